@@ -1,0 +1,36 @@
+"""Runs a 1.x script on Paddle 1.8.5 and its migration on 2.6.2, and compares the numbers."""
+
+import os
+from collections.abc import Sequence
+from typing import Literal
+
+from .result import Verification
+from .sides import Side, Target
+
+__all__ = ["Side", "Verification", "verify"]
+
+
+def verify(
+    old: Target,
+    new: Target | None = None,
+    *,
+    args: Sequence[str] = (),
+    steps: int = 5,
+    inputs: Sequence[str | os.PathLike[str]] = (),
+    rtol: float | None = None,
+    atol: float | None = None,
+    device: Literal["auto", "gpu", "cpu"] = "auto",
+    timeout: float = 600,
+    old_python: str | os.PathLike[str] | None = None,
+    new_python: str | os.PathLike[str] | None = None,
+) -> Verification:
+    """Compare two scripts, or one migrated script with its kept original.
+
+    `"net.py:Net"` names a model that has no script, to be fed `inputs`. The other arguments are
+    the flags of `paddle-migrate verify`. A script that fails is a result; a wrong call raises
+    `MigrateError`.
+    """
+    # Imported late, so that a rewrite does not wait for NumPy.
+    from .call import call
+
+    return call(old, new, args, steps, inputs, rtol, atol, device, timeout, old_python, new_python)

@@ -112,7 +112,10 @@ def _install(recipe: Recipe, console: Console) -> None:
     base = find_python(recipe.pythons, cache_folder() / "pythons", recipe.flag)
     pip_install = [uv, "pip", "install", "--quiet", "--compile-bytecode", "--python", str(folder)]
     steps = [
-        (f"a virtual environment on {base}", [uv, "venv", "--no-project", "--python", str(base), str(folder)]),
+        (
+            f"a virtual environment on {base}",
+            [uv, "venv", "--no-project", "--python", str(base), str(folder)],
+        ),
         (recipe.paddle, [*pip_install, "--no-deps", recipe.paddle]),
         ("its dependencies", [*pip_install, *recipe.needs]),
     ]

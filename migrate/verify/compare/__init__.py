@@ -1,0 +1,1 @@
+"""Two recordings in, findings out. Nothing here runs a script."""

@@ -1,0 +1,108 @@
+"""From a result that differs back to the line at which the two sides part."""
+
+from ..probe.record import EVALUATION
+from .matching import Matching
+from .state import Comparison, relative
+
+# Each version draws these with its own generator.
+_UNSHARED_RANDOM = {
+    *("bernoulli", "multinomial", "poisson", "exponential", "rrelu", "gumbel_softmax", "dirichlet"),
+    *("sampling_id", "random_crop", "shuffle_batch", "nce", "sample_logits", "class_center_sample"),
+    *("rpn_target_assign", "generate_proposal_labels", "dropout_nd"),
+}
+
+
+def _closest(matching: Matching, new: int, candidates: list[int]) -> int | None:
+    values = matching.new[new].values
+    alike = [old for old in candidates if matching.old[old].values.size == values.size]
+    # Among tensors that are all far off, the earliest is the likeliest counterpart.
+    return min(alike, key=lambda old: min(relative(matching.old[old].values, values), 0.3), default=None)
+
+
+def _unfinished_line(
+    matching: Matching, old_suspects: list[int], new_suspects: list[int]
+) -> tuple[int, int] | None:
+    """A new line that stops where the old one goes on, to an activation say: (old result, new result)."""
+    old, new = matching.old, matching.new
+    if not old_suspects:
+        return None
+    lost = old_suspects[0]
+    for source in new[new_suspects[0]].inputs:
+        shared = [number for number in old[lost].inputs if number in new.partners.get(source, ())]
+        if shared and new[source].role == "value" and new.ends_line(source):
+            goes_on = not old.ends_line(shared[0]) and old[lost].op != new[new_suspects[0]].op
+            is_applied_next = not new[new_suspects[0]].parameters and any(
+                relative(old[lost].values, new[number].values) < 0.3 for number in new_suspects[:8]
+            )
+            if (goes_on and not is_applied_next) or old[lost].op == new[source].op == "dropout":
+                return lost, source
+    return None
+
+
+def blame(comparison: Comparison, matching: Matching, old_result: int | None, new_result: int) -> None:
+    """Report why `new_result`, a computed tensor, is not `old_result`."""
+    old, new = matching.old, matching.new
+    old_suspects = old.unmatched_ancestry([] if old_result is None else [old_result])
+    new_suspects = new.unmatched_ancestry([new_result])
+    for trace, suspects in ((old, old_suspects), (new, new_suspects)):
+        if random := [trace[number].op for number in suspects if trace[number].op in _UNSHARED_RANDOM]:
+            comparison.doubts.append(
+                f"the results depend on {random[0]}, which each version draws differently"
+            )
+            return
+
+    culprit, counterpart, remark = new_result, old_result, ""
+    if new_suspects:
+        old_data = [number for number in old_suspects if old[number].role == "data"]
+        new_data = [number for number in new_suspects if new[number].role == "data"]
+        ends = [number for number in new_suspects if new[number].role == "value" and new.ends_line(number)]
+        old_ends = [number for number in old_suspects if old.ends_line(number)]
+        paired = ((number, _closest(matching, number, old_ends)) for number in ends)
+        if old_data and new_data:
+            culprit = new_data[0]
+            counterpart = _closest(matching, culprit, old_data)
+            counterpart = old_data[0] if counterpart is None else counterpart
+        elif unfinished := _unfinished_line(matching, old_suspects, new_suspects):
+            counterpart, culprit = unfinished
+            remark = f", which goes on to apply {old[counterpart].op}"
+        elif ends and not any(new[n].parameters for n in new_suspects if n < ends[0]):
+            # A line with no counterpart may be a step towards one that has, up to the next layer.
+            culprit, counterpart = ends[0], None
+            for number, closest in paired:
+                if number != ends[0] and new.line_parameters(number):
+                    break
+                if closest is not None:
+                    culprit, counterpart = number, closest
+                    break
+        elif ends:
+            culprit, counterpart = next(paired)
+    report(comparison, matching, counterpart, culprit, remark)
+
+
+def report(comparison: Comparison, matching: Matching, old: int | None, new: int, remark: str = "") -> None:
+    tensor = matching.new[new]
+    kind = "evaluation" if tensor.step == EVALUATION else "data" if tensor.role == "data" else "forward"
+    when = "in evaluation mode" if tensor.step == EVALUATION else f"at step {tensor.step + 1}"
+    what = f"the input {tensor.name}".strip() if tensor.role == "data" else f"the result of {tensor.op}"
+    if old is None:
+        message, difference = (
+            f"{when}, {what}, of shape {list(tensor.values.shape)}, has no equal in the old run",
+            1.0,
+        )
+    else:
+        ours, theirs = matching.old[old].values, tensor.values
+        source = comparison.locate_old(matching.old[old].stack)
+        against = f"that of old {source}" if source else "the old one"
+        difference = relative(ours, theirs)
+        if ours.size != theirs.size:
+            message = f"{when}, {what} has shape {list(theirs.shape)}, and {against} has {list(ours.shape)}"
+        elif ours.irregular != theirs.irregular:
+            message = f"{when}, {what} and {against} have NaN or infinity in different places"
+        elif ours.lod != theirs.lod and not difference:
+            message = f"{when}, {what} is split into other sequences than {against}"
+        else:
+            message = f"{when}, {what} differs by {difference:.1e} from {against}"
+    comparison.diverge(kind, tensor.stack, message + remark, difference)
+    comparison.row(
+        kind, tensor.name or tensor.op, tensor.stack, tensor.values.shape, difference, agrees=False
+    )

@@ -1,0 +1,105 @@
+"""Which tensors of the two sides hold the same values. No map of operator names is needed."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable
+
+from ..locations import own_frames
+from ..probe.record import Recording, Tensor
+from .state import FORWARD, Tolerance, distance
+
+_ROUNDING = 2e-7
+
+
+class Trace:
+    """One side's tensors. `partners` holds, for each, the other side's tensors of its step that agree."""
+
+    def __init__(self, recording: Recording) -> None:
+        self.tensors = recording.tensors
+        self.partners: dict[int, list[int]] = defaultdict(list)
+        self.computed = [n for n, tensor in enumerate(self.tensors) if tensor.role in ("data", "value")]
+        # A tensor that feeds another on the same line is that line's scratch work.
+        self._scratch = {
+            source
+            for tensor in self.tensors
+            if tensor.role == "value"
+            for source in tensor.inputs
+            if self.tensors[source].role == "value" and self._line(self.tensors[source]) == self._line(tensor)
+        }
+
+    def _line(self, tensor: Tensor) -> object:
+        return tensor.step, tensor.run, own_frames(tensor.stack)
+
+    def __getitem__(self, number: int) -> Tensor:
+        return self.tensors[number]
+
+    def with_role(self, role: str) -> list[int]:
+        return [number for number, tensor in enumerate(self.tensors) if tensor.role == role]
+
+    def is_matched(self, number: int) -> bool:
+        return bool(self.partners.get(number))
+
+    def ends_line(self, number: int) -> bool:
+        return number not in self._scratch
+
+    def line_parameters(self, number: int) -> set[int]:
+        """The parameters that went into a tensor on its own line."""
+        found, waiting, seen = set[int](), [number], {number}
+        while waiting:
+            tensor = self.tensors[waiting.pop()]
+            found.update(tensor.parameters)
+            earlier = {n for n in tensor.inputs if self._line(self.tensors[n]) == self._line(tensor)} - seen
+            seen |= earlier
+            waiting += earlier
+        return found
+
+    def unmatched_ancestry(self, numbers: Iterable[int]) -> list[int]:
+        """`numbers` and what led to them, back to where the two sides last agreed, oldest first."""
+        waiting = [number for number in numbers if not self.is_matched(number)]
+        found = set(waiting)
+        while waiting:
+            for source in self.tensors[waiting.pop()].inputs:
+                if source not in found and not self.is_matched(source):
+                    found.add(source)
+                    waiting.append(source)
+        return sorted(found)
+
+
+class Matching:
+    def __init__(self, old: Recording, new: Recording, tolerance: Tolerance) -> None:
+        self.old, self.new, self._tolerance = Trace(old), Trace(new), tolerance
+        groups: dict[tuple[int, int], list[tuple[float, int]]] = defaultdict(list)
+        for number in self.new.computed:
+            tensor = self.new[number]
+            groups[tensor.step, tensor.values.size].append((tensor.values.norm, number))
+        for group in groups.values():
+            group.sort()
+        for number in self.old.computed:
+            values, allowed = self.old[number].values, self.allowed(number)
+            group, norm = groups[self.old[number].step, values.size], values.norm
+            start = bisect_left(group, norm - allowed, key=lambda entry: entry[0])
+            stop = bisect_right(group, norm + allowed, key=lambda entry: entry[0])
+            # Thousands of equal tensors, zeros mostly, need not be compared each with each.
+            crowded = stop - start > 64
+            for _, other in group[start:stop]:
+                if crowded and self.old.is_matched(number) and self.new.is_matched(other):
+                    continue
+                if self._within(number, other, allowed):
+                    self.old.partners[number].append(other)
+                    self.new.partners[other].append(number)
+
+    def allowed(self, number: int) -> float:
+        """A small difference or mean of large numbers carries their rounding."""
+        tensor = self.old[number]
+        if tensor.role in ("loss", "output") and tensor.inputs:
+            return self.allowed(tensor.inputs[0])
+        largest_input = max((self.old[source].values.rms for source in tensor.inputs), default=0.0)
+        return self._tolerance.allowed(tensor.values, FORWARD, _ROUNDING * min(largest_input, 10), number)
+
+    def _within(self, old: int, new: int, allowed: float) -> bool:
+        ours, theirs = self.old[old].values, self.new[new].values
+        sequences_agree = ours.lod == theirs.lod or not (ours.lod and theirs.lod)
+        return sequences_agree and distance(ours, theirs) <= allowed
+
+    def agree(self, old: int, new: int) -> bool:
+        return self._within(old, new, self.allowed(old))

@@ -1,0 +1,136 @@
+"""Which parameters belong together, and whether they start from the same values or distribution."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+
+import numpy as np
+
+from ..probe.record import Parameter, Recording
+from ..probe.values import squeezed
+from .state import FORWARD, Comparison, distance, relative
+
+# Two samples of one distribution stay under this Kolmogorov-Smirnov score. Fewer elements tell nothing.
+_KS_LIMIT, _KS_SMALLEST_SAMPLE = 2.5, 256
+
+Pairing = list[tuple[int, int]]
+
+
+def _pair(
+    old: Recording, new: Recording, used: bool, by_creation: bool, trait: Callable[[Parameter], Hashable]
+) -> Pairing:
+    """Pairs (new, old) of parameters with the same shape and trait, in order."""
+
+    def ordered(recording: Recording) -> list[tuple[int, Parameter]]:
+        entries = [(number, p) for number, p in enumerate(recording.parameters) if p.used == used]
+        return sorted(entries, key=lambda entry: entry[1].created) if by_creation else entries
+
+    waiting = defaultdict(list)
+    for number, parameter in ordered(old):
+        waiting[squeezed(parameter.start.shape), trait(parameter)].append(number)
+    pairs = []
+    for number, parameter in ordered(new):
+        if candidates := waiting[squeezed(parameter.start.shape), trait(parameter)]:
+            pairs.append((number, candidates.pop(0)))
+    return sorted(pairs)
+
+
+def other_pairings(old: Recording, new: Recording) -> list[Pairing]:
+    """Worth a try when pairing by first use ends badly: layers may be called in another order."""
+    first = _pair(old, new, True, False, lambda p: None)
+    found = []
+    for pairing in (
+        _pair(old, new, True, False, lambda p: p.name),
+        _pair(old, new, True, True, lambda p: None),
+        _pair(old, new, True, False, lambda p: p.trainable),
+    ):
+        if pairing != first and pairing not in found and len(pairing) >= len(first):
+            found.append(pairing)
+    return found
+
+
+def unpaired(comparison: Comparison) -> str | None:
+    """A frozen parameter with fixed values is a constant, and needs no partner."""
+    old_paired, new_paired = ({pair[side] for pair in comparison.pairs} for side in (0, 1))
+    for side, recording, paired, locate in (
+        ("new", comparison.new, new_paired, comparison.locate_new),
+        ("old", comparison.old, old_paired, comparison.locate_old),
+    ):
+        alone = [
+            p
+            for n, p in enumerate(recording.parameters)
+            if n not in paired and p.used and (p.trainable or p.draw)
+        ]
+        if alone:
+            first, more = alone[0], f", nor have {len(alone) - 1} more" * (len(alone) > 1)
+            return (
+                f"the {side} parameter {first.name} of shape {list(first.start.shape)}, from "
+                f"{locate(first.stack)}, has no partner on the other side{more}"
+            )
+    return None
+
+
+def _describe(parameter: Parameter) -> str:
+    if parameter.draw:
+        kind, first, second = parameter.draw
+        if kind.endswith("normal"):
+            return f"a {kind} draw with mean {first:.4g} and deviation {second:.4g}"
+        return f"a {kind} draw between {first:.4g} and {second:.4g}"
+    sample = np.frombuffer(parameter.start_sample)
+    if parameter.overwritten:
+        return "values that the script set or loaded"
+    return f"the constant {sample[0]:.4g}" if sample.size and sample[0] == sample[-1] else "fixed values"
+
+
+def _are_draws_of_one_kind(old: Parameter, new: Parameter) -> bool:
+    """For array initializers that NumPy filled at different points of its stream."""
+    ours, theirs = np.frombuffer(old.start_sample), np.frombuffer(new.start_sample)
+    if old.overwritten or new.overwritten or np.unique(ours).size < _KS_SMALLEST_SAMPLE:
+        return False
+    if np.intersect1d(ours, theirs).size > 0.02 * ours.size + 1:
+        return False  # The same numbers in another order, or with some changed.
+    if relative(old.start, new.start) < 1e-2:
+        return False
+    both = np.concatenate([ours, theirs])
+    gap = (
+        np.abs(np.searchsorted(ours, both, "right") - np.searchsorted(theirs, both, "right")).max()
+        / ours.size
+    )
+    return bool(gap * math.sqrt(ours.size / 2) < _KS_LIMIT)
+
+
+def check_initializers(comparison: Comparison) -> None:
+    old_side, new_side = comparison.old, comparison.new
+    unused = [(old, new) for new, old in _pair(old_side, new_side, False, True, lambda p: p.name)]
+    sampled = 0
+    for old_number, new_number in comparison.pairs + unused:
+        old, new = old_side.parameters[old_number], new_side.parameters[new_number]
+        if old.draw and new.draw and old.draw[0] == new.draw[0]:
+            scale = max(map(abs, (*old.draw[1:], *new.draw[1:]))) or 1.0
+            difference = max(abs(old.draw[1] - new.draw[1]), abs(old.draw[2] - new.draw[2])) / scale
+            agrees = difference <= 1e-5
+        else:
+            difference = relative(old.start, new.start)
+            agrees = distance(old.start, new.start) <= comparison.tolerance.allowed(old.start, FORWARD, 0.0)
+            if not (agrees or old.draw or new.draw) and _are_draws_of_one_kind(old, new):
+                difference, agrees, sampled = 0.0, True, sampled + 1
+        stack = new.stack if old.overwritten or new.overwritten else new.initializer_stack
+        comparison.row("initializer", new.name, stack, new.start.shape, difference, agrees)
+        if not agrees:
+            was, now = _describe(old), _describe(new)
+            change = f"from {now}, and started from {was}" if was != now else f"from other {now}"
+            message = f"{new.name} starts {change}: a difference of {difference:.1e}"
+            comparison.diverge("initializer", stack, message, difference)
+        elif old.start.dtype != new.start.dtype:
+            message = f"{new.name} has dtype {new.start.dtype}, and had {old.start.dtype}"
+            comparison.diverge("initializer", new.stack, message)
+    if sampled:
+        comparison.notes.append(
+            f"{sampled} array initializers differ in value, and agree only as distributions."
+        )
+    names = [(old_side.parameters[old].name, new_side.parameters[new].name) for old, new in comparison.pairs]
+    if renamed := [(was, now) for was, now in names if was != now]:
+        comparison.notes.append(
+            f"{len(renamed)} parameters have other names ({renamed[0][0]} is now {renamed[0][1]}), "
+            "which matters to a checkpoint that is loaded by those names."
+        )

@@ -1,0 +1,87 @@
+"""Learning rates, at the steps that were run and far past them."""
+
+from ..probe.record import Optimizer, Recording
+from .state import Comparison
+
+_TOLERANCE = 1e-4
+# A float32 power drifts from a float64 one, by more with every step.
+_FAR_TOLERANCE, _FAR_FLOOR = 1e-3, 1e-6
+
+
+def _paired_optimizers(comparison: Comparison) -> list[tuple[int, int]]:
+    """Optimizers that update the same parameters, in the order of their first updates."""
+    partner = {new: old for old, new in comparison.pairs}
+    waiting, pairs = list(enumerate(comparison.old.optimizers)), []
+    for new, theirs in enumerate(comparison.new.optimizers):
+        updated = {partner.get(number) for number in theirs.settings}
+        for entry in waiting:
+            if updated & entry[1].settings.keys():
+                waiting.remove(entry)
+                pairs.append((entry[0], new))
+                break
+    return pairs
+
+
+def _used_rates(recording: Recording, optimizer: int) -> list[float]:
+    return [step.rates[optimizer] for step in recording.steps if optimizer in step.rates]
+
+
+def _far_curve(optimizer: Optimizer, rates: list[float], by_epoch: bool) -> dict[int, float]:
+    if optimizer.per_epoch and not by_epoch:
+        return dict.fromkeys(optimizer.curve or (), rates[-1])
+    is_set_by_script = not optimizer.schedule_stack and len(set(rates)) > 1
+    return {} if is_set_by_script else optimizer.curve or {}
+
+
+def _check_optimizer(comparison: Comparison, old: int, new: int) -> None:
+    ours, theirs = comparison.old.optimizers[old], comparison.new.optimizers[new]
+    old_rates, new_rates = _used_rates(comparison.old, old), _used_rates(comparison.new, new)
+    if not (old_rates and new_rates):
+        return
+    stack, rtol = theirs.schedule_stack or theirs.stack, comparison.tolerance.rtol
+    # Only a scheduler that could be stepped at all is assumed to be stepped once an epoch.
+    by_epoch = ours.per_epoch and bool(ours.unreached_steps)
+    old_curve = _far_curve(ours, old_rates, by_epoch)
+    new_curve = _far_curve(theirs, new_rates, by_epoch and bool(theirs.unreached_steps))
+    floor = _FAR_FLOOR * max([*old_rates, *old_curve.values()])
+    points = [
+        (f"at update {number}", was, now, (rtol or _TOLERANCE) * abs(was), False)
+        for number, (was, now) in enumerate(zip(old_rates, new_rates, strict=False), 1)
+    ]
+    for ahead in sorted(old_curve.keys() & new_curve.keys()) if len(old_rates) == len(new_rates) else ():
+        when = f"after {ahead} epochs" if by_epoch else f"at update {len(old_rates) + ahead + 1}"
+        allowed = max(rtol or 0, _FAR_TOLERANCE) * abs(old_curve[ahead]) + floor
+        points.append((when, old_curve[ahead], new_curve[ahead], allowed, True))
+    if not (old_curve and new_curve):
+        comparison.notes.append(
+            "A learning rate depends on the script or its data, so only its first steps count."
+        )
+
+    for when, was, now, allowed, is_ahead in points:
+        difference, agrees = abs(was - now) / (max(abs(was), abs(now), floor) or 1), abs(was - now) <= allowed
+        if not agrees and is_ahead and not by_epoch and theirs.per_epoch and theirs.unreached_steps:
+            comparison.doubts.append(
+                f"the old rate changes {when}, and the new scheduler has not been stepped yet. It may be "
+                f"at {comparison.locate_new(theirs.unreached_steps)}: run more steps than an epoch has"
+            )
+            return
+        comparison.row(
+            "learning rate",
+            theirs.kind,
+            stack,
+            (),
+            difference * (abs(was - now) > floor or not is_ahead),
+            agrees,
+        )
+        if not agrees:
+            message = f"{when}, the learning rate is {now:.6g}, and was {was:.6g}"
+            never_stepped = theirs.per_epoch and not theirs.unreached_steps
+            comparison.diverge(
+                "schedule", stack, message + ": the scheduler is never stepped" * never_stepped, difference
+            )
+            return
+
+
+def check_rates(comparison: Comparison) -> None:
+    for old, new in _paired_optimizers(comparison):
+        _check_optimizer(comparison, old, new)

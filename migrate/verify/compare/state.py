@@ -1,0 +1,79 @@
+"""What every check reads and writes: the two recordings, the tolerances, and the findings so far."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..locations import Locator
+from ..probe.record import Recording, Stack
+from ..probe.values import Values
+from ..result import Divergence, Row
+
+FORWARD, GRADIENT, UPDATE = 1e-5, 1e-4, 1e-4
+
+
+def distance(old: Values, new: Values) -> float:
+    """The L2 norm of the difference. Infinite if the elements do not line up."""
+    if old.size != new.size or old.irregular != new.irregular or len(old.data) != len(new.data):
+        return np.inf
+    return float(np.linalg.norm(old.vector - new.vector))
+
+
+def relative(old: Values, new: Values) -> float:
+    """The distance as a share of the larger norm, or 1 where there is no such number."""
+    gap = distance(old, new)
+    return 1.0 if gap == np.inf else gap and gap / max(old.norm, new.norm)
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """`noise` is how far each old tensor moves when the old weights change in their last bit."""
+
+    rtol: float | None = None
+    atol: float | None = None
+    noise: Mapping[Hashable, float] = field(default_factory=dict)
+
+    def allowed(self, old: Values, rtol: float, floor: float, key: Hashable = None) -> float:
+        """The largest distance from `old` that still agrees. `floor` is the rounding of one element."""
+        if not old.dtype.startswith(("float", "complex")):
+            return 0.0
+        relative_part = (rtol if self.rtol is None else self.rtol) * old.norm
+        absolute_part = (floor if self.atol is None else self.atol) * old.size**0.5
+        return float(relative_part + absolute_part + 4 * self.noise.get(key, 0.0))
+
+
+@dataclass
+class Comparison:
+    """`doubts` are reasons why agreement would prove nothing."""
+
+    old: Recording
+    new: Recording
+    locate_old: Locator
+    locate_new: Locator
+    tolerance: Tolerance
+    divergences: list[Divergence] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    rows: dict[Hashable, Row] = field(default_factory=dict)
+
+    @property
+    def pairs(self) -> list[tuple[int, int]]:
+        """Parameter numbers, (old, new), in the order in which the new side first used them."""
+        return [(p.partner, number) for number, p in enumerate(self.new.parameters) if p.partner is not None]
+
+    def found(self, *kinds: str) -> bool:
+        return any(divergence.kind in kinds for divergence in self.divergences)
+
+    def diverge(self, kind: str, stack: Stack, message: str, difference: float | None = None) -> None:
+        """Only the first of each kind is kept: the later ones mostly follow from it."""
+        if not self.found(kind):
+            self.divergences.append(Divergence(kind, self.locate_new(stack), message, difference))
+
+    def row(
+        self, kind: str, name: str, stack: Stack, shape: tuple[int, ...], difference: float, agrees: bool
+    ) -> None:
+        key = kind, name, stack, shape
+        worst = self.rows.get(key)
+        if worst is None or (not agrees, difference) > (not worst.agrees, worst.difference):
+            self.rows[key] = Row(kind, name, self.locate_new(stack), shape, difference, agrees)

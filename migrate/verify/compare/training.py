@@ -1,0 +1,165 @@
+"""Gradients, updates, running statistics, and the optimizers' own settings."""
+
+import math
+
+import numpy as np
+
+from ..probe.record import Optimizer, Recording, Stack, Step
+from ..probe.values import Values
+from .state import GRADIENT, UPDATE, Comparison, distance, relative
+
+# Rounding, as a share of the step's largest gradient: all that a bias before batch norm ever gets.
+_GRADIENT_FLOOR = 1e-6
+# An input on the edge of a ReLU can move one step's gradient by a few percent, but not by this much.
+_GROSS = 0.1
+_FLOAT32_ROUNDING = 1e-7
+
+
+def _zeros_like(values: Values) -> Values:
+    return Values(values.shape, values.dtype, bytes(len(values.data)))
+
+
+def _both(old: Values | None, new: Values | None) -> tuple[Values, Values] | None:
+    """A missing gradient or change is a zero one."""
+    if known := old or new:
+        return old or _zeros_like(known), new or _zeros_like(known)
+    return None
+
+
+def optimizer_of(recording: Recording, parameter: int) -> Optimizer | None:
+    return next((optimizer for optimizer in recording.optimizers if parameter in optimizer.settings), None)
+
+
+def _use_of(recording: Recording, parameter: int) -> Stack:
+    uses = (tensor.stack for tensor in recording.tensors if parameter in tensor.parameters)
+    return next(uses, recording.parameters[parameter].stack)
+
+
+def _has_piled_up(comparison: Comparison, step: int, old: int, new: int) -> bool:
+    """Whether the new gradient is the old one plus what an earlier backward pass left behind."""
+    now = comparison.old.steps[step].gradients.get(old), comparison.new.steps[step].gradients.get(new)
+    left = comparison.new.steps[step - 1].gradients.get(new) if step else None
+    if not (now[0] and now[1] and left):
+        return False
+    return bool(np.linalg.norm(now[1].vector - now[0].vector - left.vector) < 1e-2 * left.norm)
+
+
+def _takes_effect(old_step: Step, new_step: Step, old: int, new: int) -> bool:
+    """In a GAN, one network's backward pass leaves gradients on the other that nothing applies."""
+    is_last = not (old_step.rates or new_step.rates or old_step.changes or new_step.changes)
+    return (
+        old in old_step.changes
+        or new in new_step.changes
+        or (is_last and old in old_step.gradients and new in new_step.gradients)
+    )
+
+
+def check_gradients(comparison: Comparison) -> None:
+    steps = list(enumerate(zip(comparison.old.steps, comparison.new.steps, strict=False)))
+    largest = [max((g.rms for g in step.gradients.values()), default=0.0) for step in comparison.old.steps]
+    wavering = 0
+    # From the loss backwards: the first gradient that is wrong is the one nearest to the fault.
+    for old, new in reversed(comparison.pairs):
+        seen, misses = [], []
+        for number, (old_step, new_step) in steps:
+            pair = _both(old_step.gradients.get(old), new_step.gradients.get(new))
+            if (
+                pair
+                and old in old_step.gradients
+                and new in new_step.gradients
+                and _takes_effect(old_step, new_step, old, new)
+            ):
+                floor = _GRADIENT_FLOOR * largest[number]
+                allowed = comparison.tolerance.allowed(pair[0], GRADIENT, floor, ("gradient", number, old))
+                if pair[0].rms > 10 * floor or distance(*pair) > allowed:
+                    seen.append(relative(*pair))
+                if distance(*pair) > allowed:
+                    misses.append((number, relative(*pair)))
+        if not seen:
+            continue
+        is_wrong = len(misses) >= 0.8 * len(seen) or any(difference > _GROSS for _, difference in misses)
+        wavering += bool(misses) and not is_wrong
+        parameter, stack = comparison.new.parameters[new], _use_of(comparison.new, new)
+        comparison.row(
+            "gradient", parameter.name, parameter.stack, parameter.start.shape, max(seen), not is_wrong
+        )
+        if is_wrong:
+            number, difference = misses[0]
+            message = f"at step {number + 1}, the gradient of {parameter.name} differs by {difference:.1e}"
+            if _has_piled_up(comparison, number, old, new):
+                stack = comparison.new.steps[number].backward_stack or stack
+                message += ": it is added to the last one, which was not cleared"
+            else:
+                message += ". The forward values agree: the fault is on the way from this line to the loss"
+            comparison.diverge("gradient", stack, message, difference)
+    if wavering and not comparison.found("gradient"):
+        comparison.notes.append(
+            f"{wavering} gradients were outside the tolerance on a few steps only, "
+            "as happens when rounding flips a ReLU or a maximum."
+        )
+
+
+def _gradients_agree(old_step: Step, new_step: Step, old: int, new: int) -> bool:
+    """A sparse gradient cannot be levelled, so its noise reaches the update."""
+    pair = _both(old_step.gradients.get(old), new_step.gradients.get(new))
+    return (
+        not pair or relative(*pair) < GRADIENT or relative(*pair) > _GROSS or old in old_step.gradient_files
+    )
+
+
+def check_changes(comparison: Comparison) -> None:
+    count = min(comparison.old.updates, comparison.new.updates)
+    # Without updates there is one step, in which batch norm or the script itself may change parameters.
+    for number in range(count if count or comparison.old.stopped else 1):
+        old_step, new_step = comparison.old.steps[number], comparison.new.steps[number]
+        for old, new in comparison.pairs:
+            pair = _both(old_step.changes.get(old), new_step.changes.get(new))
+            if not pair or not _gradients_agree(old_step, new_step, old, new):
+                continue
+            parameter = comparison.new.parameters[new]
+            optimizers = optimizer_of(comparison.old, old), optimizer_of(comparison.new, new)
+            kind = "update" if any(optimizers) or parameter.trainable else "statistics"
+            weight = old_step.weight_norms.get(old) or new_step.weight_norms.get(new, 0.0)
+            floor = _FLOAT32_ROUNDING * (weight / max(pair[0].size, 1) ** 0.5 + (kind == "statistics"))
+            agrees = distance(*pair) <= comparison.tolerance.allowed(
+                pair[0], UPDATE, floor, (kind, number, old)
+            )
+            difference = relative(*pair)
+            if pair[0].rms > 100 * floor or not agrees:
+                comparison.row(
+                    kind, parameter.name, parameter.stack, parameter.start.shape, difference, agrees
+                )
+            if agrees:
+                continue
+            stack = optimizers[1].stack if optimizers[1] else parameter.stack
+            what = "update of" if kind == "update" else "running statistic"
+            message = f"at step {number + 1}, the {what} {parameter.name} differs by {difference:.1e}"
+            if not (old in old_step.changes and new in new_step.changes):
+                side = "old" if old in old_step.changes else "new"
+                message = f"at step {number + 1}, {parameter.name} changes on the {side} side only"
+                stack = parameter.stack if any(n in new_step.changes for _, n in comparison.pairs) else stack
+            comparison.diverge(kind, stack, message, difference)
+
+
+def check_settings(comparison: Comparison) -> None:
+    """A small decay, or a clipping bound that five steps never reach, leaves no trace in the updates."""
+    for old, new in comparison.pairs:
+        ours, theirs = optimizer_of(comparison.old, old), optimizer_of(comparison.new, new)
+        if not (ours and theirs and ours.kind == theirs.kind):
+            continue
+        for name, was in ours.settings[old].items():
+            now = theirs.settings[new].get(name, was)
+            if was == now or (isinstance(was, float) and math.isclose(was, now, rel_tol=1e-6)):
+                continue
+            beta2 = ours.settings[old].get("beta2", 0.0)
+            if name == "epsilon" and beta2 < 1 and was < now <= 1.001 * was / math.sqrt(1 - beta2):
+                continue  # The script aligns Adam's epsilon itself, and the updates show how well.
+            difference = abs(was - now) / max(abs(was), abs(now)) if isinstance(was, float) else None
+            parameter = comparison.new.parameters[new]
+            is_shared = all(settings.get(name) == now for settings in theirs.settings.values())
+            was_shared = all(settings.get(name) == was for settings in ours.settings.values())
+            subject = theirs.kind if is_shared and was_shared else parameter.name
+            stack = theirs.stack if is_shared and was_shared else parameter.stack
+            comparison.diverge(
+                "update", stack, f"the {name} of {subject} is {now}, and was {was}", difference
+            )

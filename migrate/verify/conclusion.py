@@ -1,0 +1,117 @@
+"""From what the runs showed to the one verdict, with its reason and notes."""
+
+from dataclasses import replace
+
+from .child import STARTUP, Run
+from .compare.state import Comparison
+from .compare.verdict import losses
+from .devices import Runtime
+from .failures import from_crash, from_death, missing_module
+from .result import Divergence, Failure, Verification
+from .trial import Outcome, Request
+
+_ALIGNED = {
+    "dropout": "Both sides used the same dropout masks, each with its own rate and mode.",
+    "random": "Both sides drew the same random numbers, each with its own bounds.",
+    "adam": "Adam's epsilon was aligned: 1.8 acts as if it were epsilon / sqrt(1 - beta2^t). "
+    "Left alone, the two versions drift apart where gradients are tiny.",
+    "data": "The new side was fed the old side's data, so that the model could still be compared.",
+    "order": "The two sides shuffle their data differently, so shuffling was turned off on both.",
+    "unrepeatable data": "The old script reads other data on every run, so the pipelines were NOT compared.",
+    "noise": "This model magnifies rounding, so the tolerances were widened by four times "
+    "what a last-bit change of the weights does to the old side.",
+}
+
+
+def _failure(side: str, run: Run, request: Request, runtime: Runtime) -> Failure | None:
+    if run.recording is None:
+        return from_death(side, run, request.timeout)
+    if run.recording.crash is None:
+        return None
+    failure = from_crash(side, run, run.recording.crash, run.phase)
+    module = missing_module(failure)
+    if module and not any(request.sides[side].root.glob(f"**/{module}.py")):
+        advice = f"If it is a package, add it with `uv pip install --python {runtime.python} PACKAGE`"
+        return replace(failure, cause=f"The runtime has no {module}. {advice}, or pass --{side}-python.")
+    return failure
+
+
+def _is_scripts_fault(failure: Failure, run: Run) -> bool:
+    """The old script got this far, so a new one that fails by itself is not the same program."""
+    if run.recording and run.recording.crash:
+        lacks_package = missing_module(failure) and failure.cause
+        return not (
+            run.recording.crash.in_probe or lacks_package or "paddle-migrate does not" in failure.message
+        )
+    return run.status is not None and failure.phase != STARTUP and failure.location is not None
+
+
+def _notes(comparison: Comparison) -> list[str]:
+    old, new = comparison.old, comparison.new
+    notes = [text for key, text in _ALIGNED.items() if key in new.aligned]
+    if comparison.pairs:
+        again = ", and again after each update" * bool(old.updates)
+        notes.insert(0, f"The new side was given the old side's weights at the start{again}.")
+    if old.stopped:
+        notes.append("The scripts were stopped early. What they do later, such as saving, was not run.")
+    for optimizer in old.optimizers:
+        if not optimizer.updates:
+            notes.append(f"The optimizer of old {comparison.locate_old(optimizer.stack)} made no update.")
+    if old.evaluation_crash:
+        notes.append("The old model cannot simply be called in evaluation mode, so that pass was left out.")
+    return notes + list(dict.fromkeys(comparison.notes))
+
+
+def _agreement(comparison: Comparison) -> str:
+    updates, count = comparison.old.updates, len(comparison.rows)
+    if not updates:
+        return f"the script does not train, and the {count} tensors that it computes agree"
+    return f"{count} tensors agree over {updates} training step{'s' * (updates != 1)}"
+
+
+def conclude(outcome: Outcome, request: Request, runtimes: dict[str, Runtime]) -> Verification:
+    runs = {side: run for side, run in (("old", outcome.old), ("new", outcome.new)) if run}
+    recordings = {side: run.recording for side, run in runs.items() if run.recording}
+    devices = {side: f"gpu ({card.name})" if (card := runtimes[side].card) else "cpu" for side in runs}
+    reasons = {side: runtime.why_not_gpu for side, runtime in runtimes.items() if runtime.why_not_gpu}
+    if len(reasons) == 2 and reasons["old"] == reasons["new"]:
+        notes = [f"Both sides use the CPU: {reasons['old']}."]
+    else:
+        notes = [f"The {side} side uses the CPU: {reason}." for side, reason in reasons.items()]
+    comparison = outcome.comparison
+    result = Verification(
+        verdict="not verified",
+        reason="",
+        steps=min((recording.updates for recording in recordings.values()), default=0),
+        devices=devices,
+        versions={side: recording.version for side, recording in recordings.items()},
+        losses={side: losses(recording) for side, recording in recordings.items()},
+        rows=tuple(comparison.rows.values()) if comparison else (),
+        notes=(*notes, *(_notes(comparison) if comparison else ())),
+    )
+
+    for side, run in runs.items():
+        if run.recording and run.recording.unsupported:
+            return replace(
+                result, reason=f"the {side} script cannot be observed: {run.recording.unsupported}"
+            )
+        failure = _failure(side, run, request, runtimes[side])
+        if side == "new" and comparison and not failure and not comparison.old.evaluation_crash:
+            crash = comparison.new.evaluation_crash
+            failure = from_crash(side, run, crash, "the evaluation-mode pass") if crash else None
+        if failure:
+            result = replace(result, failure=failure, reason=f"the {side} side failed in {failure.phase}")
+            if side == "old" or not _is_scripts_fault(failure, run):
+                return result
+            earlier = comparison.divergences if comparison else []
+            crashed = Divergence("failure", failure.location, f"only the new side fails: {failure.message}")
+            return replace(result, verdict="differs", divergences=(*earlier, crashed))
+
+    assert comparison, "both sides left a recording"
+    if comparison.divergences:
+        first = comparison.divergences[0]
+        reason = f"{first.location}: {first.message}" if first.location else first.message
+        return replace(result, verdict="differs", reason=reason, divergences=tuple(comparison.divergences))
+    if comparison.doubts:
+        return replace(result, reason=comparison.doubts[0])
+    return replace(result, verdict="same", reason=_agreement(comparison))

@@ -1,0 +1,41 @@
+"""From the frames that a side recorded to a line of the user's project."""
+
+import os
+from pathlib import Path
+
+from .probe.record import Stack
+from .result import Location
+from .sandbox import Sandbox
+
+GENERATED_HELPERS = "fluid_compat.py"
+
+
+def own_frames(stack: Stack) -> Stack:
+    """A helper is only ever as wrong as the line that called it."""
+    return tuple(frame for frame in stack if os.path.basename(frame[0]) != GENERATED_HELPERS) or stack
+
+
+def _shown(path: Path) -> str:
+    path = Path(os.path.normpath(path))
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+class Locator:
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
+        self._lines: dict[str, list[bytes]] = {}
+
+    def __call__(self, stack: Stack) -> Location | None:
+        for filename, line in own_frames(stack):
+            in_copy = Path(filename).is_relative_to(self._sandbox.folder)
+            name = Path(os.path.relpath(filename, self._sandbox.root) if in_copy else filename).as_posix()
+            if name not in self._lines:
+                self._lines[name] = (self._sandbox.side.read(name) or b"").splitlines()
+            # A loaded model quotes the lines of whatever script once saved it.
+            if 0 < line <= len(self._lines[name]):
+                source = self._lines[name][line - 1].decode(errors="replace").strip()
+                return Location(_shown(self._sandbox.side.root / name), line, source)
+        return None
+
+    def without_copy(self, text: str) -> str:
+        return text.replace(f"{self._sandbox.root}{os.sep}", "")

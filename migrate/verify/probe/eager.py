@@ -1,0 +1,276 @@
+"""Dygraph: operators, layer calls, `backward`, updates, and the values that the script reads."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+from typing import Any, Callable
+
+import numpy as np
+import paddle
+
+from . import eager_ops, runtime
+from .frames import current_stack, is_users
+from .optimizers import Optimizers, aligned_epsilon
+from .record import Stack
+from .runtime import (
+    IS_OLD,
+    EagerParameter,
+    EagerTensor,
+    eager_array,
+    framework,
+    intercept,
+    overwrite,
+    storage,
+)
+from .session import Session
+from .values import Array, fingerprint
+from .weights import Weights
+
+_READERS = (
+    "numpy",
+    "item",
+    "tolist",
+    "__float__",
+    "__int__",
+    "__array__",
+    "__str__",
+    "__repr__",
+    "__format__",
+)
+
+
+class EagerHooks:
+    """A tensor is known by its contents, which outlasts views, copies and writes in place."""
+
+    def __init__(self, session: Session, weights: Weights, optimizers: Optimizers) -> None:
+        self._session, self._weights = session, weights
+        self._producers: dict[tuple[Any, ...], int] = {}
+        self._made_at: dict[tuple[Any, ...], Stack] = {}
+        self._parameters: dict[int, Any] = {}
+        self._last_calls: dict[int, tuple[int, Any, Any, Any, Stack]] = {}
+        self._read: set[int] = set()
+        self._runs = 0
+        self._depth = 0
+        self._listening = True
+        self._pass_is_over = True
+        # During the evaluation pass: how many frames to drop, and the frames to put in their place.
+        self._replayed_from: tuple[int, Stack] = 0, ()
+        weights.on_created = self._register
+        optimizers.on_eager_update = self._on_update
+        session.evaluators.append(self._evaluate)
+        eager_ops.install(self._on_op)
+        intercept(runtime.Layer, "__call__", self._on_layer)
+        intercept(EagerTensor, "backward", self._on_backward)
+        for name in _READERS:
+            if name in vars(EagerTensor):
+                intercept(EagerTensor, name, self._on_read)
+        if not IS_OLD:
+            intercept(runtime.Initializer, "__call__", weights.while_initializing)
+            intercept(paddle.tensor.creation, "_to_tensor_non_static", self._on_to_tensor)
+            intercept(paddle._C_ops, "adam_", self._on_adam)
+            intercept(paddle._C_ops, "adamw_", self._on_adam)
+
+    @property
+    def _active(self) -> bool:
+        """Data loaders use tensors too, in threads and processes of their own."""
+        in_main = (
+            threading.current_thread() is threading.main_thread() and os.getpid() == self._session.process
+        )
+        return in_main and not self._session.busy and framework.in_dygraph_mode()
+
+    def _stack(self) -> Stack:
+        stack, (dropped, outer) = current_stack(), self._replayed_from
+        return stack[: len(stack) - dropped] + outer
+
+    def _unrecorded(self, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        self._session.busy = True
+        try:
+            return function(*args, **kwargs)
+        finally:
+            self._session.busy = False
+
+    def _register(self, parameter: Any) -> None:
+        if isinstance(parameter, EagerParameter) and id(parameter) not in self._weights.live:
+            self._parameters[id(parameter)] = parameter
+
+            def is_trainable() -> bool:
+                return bool(parameter.trainable and not parameter.stop_gradient)
+
+            with self._session.own_work():
+                self._weights.register(
+                    id(parameter), parameter.name, lambda: storage(parameter), is_trainable
+                )
+
+    def _on_to_tensor(self, original: Any, *args: Any, **kwargs: Any) -> Any:
+        tensor = original(*args, **kwargs)
+        if self._active and self._listening and (array := eager_array(tensor)) is not None:
+            self._made_at[fingerprint(array)] = self._stack()
+        return tensor
+
+    def _number(self, tensor: Any, stack: Stack) -> int | None:
+        """The record of an operator's input. One that no operator made is data."""
+        session, array = self._session, eager_array(tensor)
+        if array is None:
+            return None
+        key = fingerprint(array)
+        number = self._producers.get(key)
+        if number is not None:
+            known = session.recording.tensors[number]
+            if known.role != "data" or known.step == session.recording.updates or session.evaluating:
+                return number
+        stack = self._made_at.get(key, stack)
+        if theirs := session.reference_data(array, "", any_shape=False):
+            overwrite(storage(tensor), np.load(str(theirs.file)), session.place)
+            array = np.array(storage(tensor))
+        number = self._producers[fingerprint(array)] = session.add("data", "input", array, stack)
+        return number
+
+    def _on_op(self, op: str, attributes: dict[str, Any], tensors: list[Any], run: Any) -> Any:
+        if not self._active:
+            return run()[0]
+        session, weights = self._session, self._weights
+        parameters = [tensor for tensor in tensors if isinstance(tensor, EagerParameter)]
+        # Outside a layer, what is done to a parameter without a gradient sets it up or logs it.
+        is_upkeep = bool(parameters) and not self._depth and not runtime.gradients_enabled()
+        if weights.initializing or is_upkeep:
+            return self._run_op(op, attributes, tensors, run)[0]
+        if 0 < len(parameters) < len(tensors) and not self._depth and not session.evaluating:
+            session.stop_if_done()
+        stack = self._stack()
+        with session.own_work():
+            for parameter in parameters:
+                self._register(parameter)
+            numbers = weights.use([id(parameter) for parameter in parameters])
+            others = [t for t in tensors if self._listening and not isinstance(t, EagerParameter)]
+            inputs = tuple(n for n in (self._number(tensor, stack) for tensor in others) if n is not None)
+        returned, results = self._run_op(op, attributes, tensors, run)
+        epsilon = attributes.get("epsilon") if op.endswith("_norm") else None
+        with session.own_work():
+            for array in map(eager_array, results if self._listening else ()):
+                if array is not None:
+                    self._producers[fingerprint(array)] = session.add(
+                        "value",
+                        op.strip("_"),
+                        array,
+                        stack,
+                        inputs=inputs,
+                        parameters=numbers,
+                        epsilon=epsilon,
+                    )
+        return returned
+
+    def _run_op(self, op: str, attributes: dict[str, Any], tensors: list[Any], run: Any) -> Any:
+        session = self._session
+        returned, results = self._unrecorded(run)
+        with session.own_work():
+            if drawn := eager_ops.distribution(op, attributes):
+                own = storage(results[0])
+                array = session.draws.draw(*drawn, np.array(own), self._weights.initializing)
+                overwrite(own, array, session.place)
+            elif op == "dropout" and not attributes.get("is_test") and returned is not None:
+                like: Array = eager_array(tensors[0])
+                rate, mode = float(attributes["dropout_prob"]), attributes.get("dropout_implementation", "")
+                kept, factor = session.draws.dropout(like, rate, mode)
+                results = [tensors[0] * runtime.to_eager(np.asarray(kept * factor, like.dtype))]
+                returned = (*results, *returned[1:]) if isinstance(returned, (list, tuple)) else results[0]
+        return returned, results
+
+    def _on_layer(self, original: Any, layer: Any, *args: Any, **kwargs: Any) -> Any:
+        if not self._active:
+            return original(layer, *args, **kwargs)
+        session = self._session
+        if not self._depth and not session.evaluating and layer.parameters():
+            session.stop_if_done()
+            trains = layer.training and runtime.gradients_enabled()
+            if self._pass_is_over:
+                self._pass_is_over, self._listening = False, session.begin_pass(layer)
+            self._listening = self._listening or (trains and bool(session.recording.optimizers))
+            self._runs += 1
+            session.run = self._runs
+            if layer.training and self._listening:
+                self._last_calls[id(layer)] = self._runs, layer, args, kwargs, current_stack()
+        self._depth += 1
+        try:
+            return original(layer, *args, **kwargs)
+        finally:
+            self._depth -= 1
+            if not self._depth:
+                session.run = 0
+
+    def _on_read(self, original: Any, tensor: Any, *args: Any, **kwargs: Any) -> Any:
+        if not self._active:
+            return original(tensor, *args, **kwargs)
+        session, caller = self._session, sys._getframe(2).f_code.co_filename
+        # Paddle reads shapes and indices for itself. Its metrics read on the script's behalf.
+        in_paddle = not is_users(caller) and f"{os.sep}paddle{os.sep}" in caller and "metric" not in caller
+        if not (in_paddle or self._depth or session.evaluating or isinstance(tensor, EagerParameter)):
+            with session.own_work():
+                self._note_read(tensor)
+        return self._unrecorded(original, tensor, *args, **kwargs)
+
+    def _note_read(self, tensor: Any) -> None:
+        session, array = self._session, eager_array(tensor)
+        self._pass_is_over = True
+        number = None if array is None or not self._listening else self._producers.get(fingerprint(array))
+        if (
+            number is not None
+            and number not in self._read
+            and session.recording.tensors[number].role == "value"
+        ):
+            self._read.add(number)
+            session.add("output", "read", array, current_stack(), inputs=(number,))
+            session.recording.tensors[-1].step = session.recording.tensors[number].step
+
+    def _gradients(self) -> list[tuple[int, Any, Array]]:
+        found = [(key, parameter._grad_ivar()) for key, parameter in self._parameters.items()]
+        read = [(key, gradient, eager_array(gradient)) for key, gradient in found if gradient is not None]
+        return [entry for entry in read if entry[2] is not None]
+
+    def _on_backward(self, original: Any, loss: Any, *args: Any, **kwargs: Any) -> Any:
+        if not self._active:
+            return original(loss, *args, **kwargs)
+        session, stack = self._session, current_stack()
+        session.stop_if_done()
+        self._pass_is_over = True
+        with session.own_work():
+            if self._listening and (number := self._number(loss, stack)) is not None:
+                session.add("loss", "backward", eager_array(loss), stack, inputs=(number,))
+        returned = self._unrecorded(original, loss, *args, **kwargs)
+        with session.own_work():
+            session.step.backward_stack = stack
+            for key, _, array in self._gradients() if self._listening else ():
+                self._weights.note_gradient(key, array)
+        return returned
+
+    def _on_update(self, original: Any, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
+        if not self._active:
+            return original(optimizer, *args, **kwargs)
+        session = self._session
+        with session.own_work():
+            for key, gradient, array in self._gradients():
+                levelled = None if runtime.is_sparse(gradient) else self._weights.level_gradient(key, array)
+                if levelled is not None:
+                    overwrite(storage(gradient), levelled, session.place)
+        returned = self._unrecorded(original, optimizer, *args, **kwargs)
+        with session.own_work():
+            self._weights.end_step()
+        self._listening = self._pass_is_over = True
+        return returned
+
+    def _on_adam(self, original: Any, *args: Any) -> Any:
+        beta2_power, epsilon = args[6], args[11]
+        if isinstance(epsilon, float):
+            epsilon = aligned_epsilon(self._session, epsilon, np.array(storage(beta2_power)).item(0))
+        return original(*args[:11], epsilon, *args[12:])
+
+    def _evaluate(self) -> None:
+        if not self._last_calls:
+            return
+        self._depth, self._listening, self._producers = 0, True, {}
+        with runtime.base.dygraph.guard(self._session.place):
+            for run, layer, args, kwargs, stack in self._last_calls.values():
+                self._session.run, self._replayed_from = run, (len(current_stack()), stack)
+                layer.eval()
+                layer(*args, **kwargs)

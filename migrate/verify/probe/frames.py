@@ -1,0 +1,45 @@
+"""Telling the user's lines from Paddle's, Python's and the probe's."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from functools import lru_cache
+from types import FrameType
+from typing import Iterable
+
+from .record import Stack
+
+PROBE_FOLDER = os.path.dirname(os.path.abspath(__file__)) + os.sep
+_LIBRARY = re.compile(r"[/\\](site-packages|dist-packages|lib(64)?[/\\]python\d\.\d+)[/\\]|^<")
+FRAME = re.compile(r'File "([^"\n]+)", line (\d+)')
+
+
+@lru_cache(maxsize=None)
+def is_users(filename: str) -> bool:
+    """Cython modules report relative `.pyx` names, which are nobody's files."""
+    return not (filename.startswith(PROBE_FOLDER) or filename.endswith(".pyx") or _LIBRARY.search(filename))
+
+
+@lru_cache(maxsize=None)
+def _absolute(filename: str) -> str:
+    return os.path.abspath(filename)
+
+
+def users_only(frames: Iterable[tuple[str, int]]) -> Stack:
+    return tuple((_absolute(filename), line) for filename, line in frames if is_users(filename))
+
+
+def current_stack() -> Stack:
+    frames = []
+    frame: FrameType | None = sys._getframe(1)
+    while frame:
+        frames.append((frame.f_code.co_filename, frame.f_lineno))
+        frame = frame.f_back
+    return users_only(frames)
+
+
+def printed_stack(text: str) -> Stack:
+    """The user's frames in a printed traceback, which lists the outermost first."""
+    return users_only((filename, int(line)) for filename, line in reversed(FRAME.findall(text)))

@@ -1,0 +1,98 @@
+"""Random numbers that are the same on both sides, whose own generators never agree."""
+
+from __future__ import annotations
+
+import random
+from collections import Counter, defaultdict
+from typing import Any, Callable
+
+import numpy as np
+import paddle
+
+from .record import Job, Recording
+from .runtime import IS_OLD, intercept
+from .values import Array, sample
+
+# Operator, kind of draw, and the attributes that hold its two numbers.
+DISTRIBUTIONS = {
+    "uniform_random": ("uniform", "min", "max"),
+    "uniform_random_batch_size_like": ("uniform", "min", "max"),
+    "gaussian_random": ("normal", "mean", "std"),
+    "gaussian_random_batch_size_like": ("normal", "mean", "std"),
+    "truncated_gaussian_random": ("truncated normal", "mean", "std"),
+    "randint": ("integers", "low", "high"),
+    "randperm": ("permutation", "n", "n"),
+}
+_SAMPLE = 33
+
+
+class Draws:
+    """Each side applies its own bounds and rates to the shared numbers, so a wrong one still shows."""
+
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+        self._initial_draws: Counter[int] = Counter()
+        self._history: dict[int, list[tuple[Array, tuple[str, float, float]]]] = defaultdict(list)
+
+    def _generator(self, *key: int) -> Any:
+        return np.random.Generator(np.random.PCG64(key))
+
+    def draw(self, kind: str, first: float, second: float, like: Array, initial: bool) -> Array:
+        size = like.size
+        if initial:
+            self._initial_draws[size] += 1
+            generator = self._generator(1, size, self._initial_draws[size])
+        else:
+            # No counter here: the two sides may reach their random operators in another order.
+            generator = self._generator(2, size, self._recording.updates)
+            self._recording.aligned.add("random")
+        if kind == "permutation":
+            flat = generator.permutation(size)
+        elif kind == "integers":
+            flat = np.floor(generator.random(size) * (second - first)) + first
+        elif kind == "uniform":
+            flat = generator.random(size, "float32") * np.float32(second - first) + np.float32(first)
+        else:
+            flat = generator.standard_normal(size, "float32")
+            while kind == "truncated normal" and (outside := np.abs(flat) > 2).any():
+                flat[outside] = generator.standard_normal(int(outside.sum()), "float32")
+            flat = flat * np.float32(second) + np.float32(first)
+        drawn = flat.astype(like.dtype).reshape(like.shape)
+        if (size and flat.min() != flat.max()) or size == 1:
+            self._history[size].append((sample(drawn, _SAMPLE), (kind, float(first), float(second))))
+        return drawn
+
+    def origin(self, array: Array) -> tuple[str, float, float] | None:
+        """The distribution that most of `array` was drawn from. An embedding may have had a row zeroed."""
+        seen = sample(array, _SAMPLE)
+        return next(
+            (d for drawn, d in reversed(self._history[array.size]) if (drawn == seen).mean() > 0.4), None
+        )
+
+    def dropout(self, like: Array, rate: float, mode: str) -> tuple[Array, float]:
+        """Which elements stay, and the factor on those."""
+        self._recording.aligned.add("dropout")
+        chance = self._generator(3, like.size, self._recording.updates).random(like.size, "float32")
+        upscaled = mode == "upscale_in_train" and rate < 1
+        return (chance >= np.float32(rate)).reshape(like.shape), 1 / (1 - rate) if upscaled else 1.0
+
+
+def seed_data(job: Job, recording: Recording) -> None:
+    """Seed what data pipelines draw from, and note whether they shuffle."""
+    random.seed(job.seed)
+    np.random.seed(job.seed)
+    # Where RandomState(), default_rng() and seed(None) get their entropy.
+    np.random.bit_generator.randbits = random.Random(job.seed).getrandbits  # type: ignore[attr-defined]
+
+    def shuffling(in_order: Callable[..., Any]) -> Callable[..., Any]:
+        def hook(original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+            recording.shuffles = True
+            return (in_order if job.keep_order else original)(*args, **kwargs)
+
+        return hook
+
+    intercept(random, "shuffle", shuffling(lambda x: None))
+    intercept(np.random, "shuffle", shuffling(lambda x: None))
+    intercept(np.random, "permutation", shuffling(lambda x: np.array(x) if np.ndim(x) else np.arange(x)))
+    if not IS_OLD:
+        intercept(paddle.io.RandomSampler, "__iter__", shuffling(lambda sampler: iter(range(len(sampler)))))

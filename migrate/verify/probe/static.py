@@ -1,0 +1,214 @@
+"""Static graphs: every `Executor.run` goes through here."""
+
+from __future__ import annotations
+
+import inspect
+from typing import Any
+
+import numpy as np
+
+from . import programs
+from .files import FileGuard
+from .frames import current_stack
+from .optimizers import Optimizers
+from .randomness import DISTRIBUTIONS
+from .record import Stack
+from .runtime import base, core, intercept, lod_tensor
+from .session import Session, describe
+from .taps import Taps
+from .weights import Weights
+
+_SAVES, _LOADS = {"save", "save_combine"}, {"load", "load_combine"}
+
+
+def _name(variable: Any) -> str:
+    return str(getattr(variable, "name", variable))
+
+
+def _contents(value: Any) -> tuple[Any, Any]:
+    """The array and the LoD of something fed or fetched."""
+    if not isinstance(value, core.LoDTensor):
+        return np.asarray(value), ()
+    return (np.array(value) if value._is_initialized() else np.zeros(0, "float32")), value.lod()
+
+
+class StaticHooks:
+    def __init__(self, session: Session, weights: Weights, optimizers: Optimizers, files: FileGuard) -> None:
+        self._session, self._weights, self._optimizers, self._files = session, weights, optimizers, files
+        self._taps = Taps(session, weights, optimizers)
+        self._run = base.Executor.run
+        # Each entry holds on to its program, whose id must not be given out again.
+        self._copies: dict[tuple[Any, ...], tuple[Any, Any]] = {}
+        self._last_runs: dict[int, tuple[bool, int, Any, Any, Any, dict[str, Any]]] = {}
+        self._runs = 0
+        intercept(base.Executor, "run", self._on_run)
+        for name in ("train_from_dataset", "infer_from_dataset"):
+            intercept(base.Executor, name, self._on_dataset)
+        session.evaluators.append(self._evaluate)
+
+    def _on_dataset(self, original: Any, *args: Any, **kwargs: Any) -> None:
+        self._session.recording.unsupported = f"{original.__name__} runs its loop in C++, out of sight"
+        self._session.abort(None)
+
+    def _on_run(self, original: Any, *args: Any, **kwargs: Any) -> Any:
+        if self._session.busy:
+            return original(*args, **kwargs)
+        call = inspect.signature(original).bind(*args, **kwargs).arguments
+        executor, program = call["self"], call.get("program") or base.default_main_program()
+        program = getattr(program, "_program", program)
+        feed, fetches = call.get("feed") or {}, call.get("fetch_list")
+        if isinstance(feed, (list, tuple)) and len(feed) == 1:
+            (feed,) = feed
+        if not (isinstance(program, base.Program) and isinstance(feed, dict)):
+            self._session.recording.unsupported = "it runs a program that is built for several devices"
+            original(*args, **kwargs)
+            self._session.abort(None)
+        fetches = (
+            [] if fetches is None else list(fetches) if isinstance(fetches, (list, tuple)) else [fetches]
+        )
+        fetches, update_ops = executor._split_optimize_ops_in_fetch_list(fetches)
+        source = program
+        if update_ops or call.get("use_prune"):
+            program = executor._prune_program(program, feed, fetches, update_ops)
+            feed = executor._update_feed(program, feed)
+        scope = call.get("scope") or base.global_scope()
+        names = [_name(variable) for variable in fetches]
+        trains = any(map(programs.is_update, programs.all_ops(program.desc)))
+        if not (names or trains or feed):
+            return self._run_setup(executor, program, scope)
+
+        self._session.stop_if_done()
+        self._taps.listening = trains or self._session.begin_pass(source)
+        feed = {**feed, **self._read_batch(executor, program, scope)}
+        self._runs += 1
+        self._session.run = self._runs
+        results = self._run_tapped(executor, program, scope, feed, names)
+        if self._taps.listening:
+            self._last_runs[id(source)] = (trains, self._runs, executor, program, scope, feed)
+        if self._taps.updated:
+            with self._session.own_work():
+                self._optimizers.saw_program(executor, program, scope)
+                self._weights.end_step()
+        return base.executor.as_numpy(results) if call.get("return_numpy", True) else results
+
+    def _copy(self, purpose: str, program: Any, make: Any) -> Any:
+        key = purpose, id(program), sum(block.op_size() for block in programs.blocks(program.desc))
+        if key not in self._copies:
+            with self._session.own_work():
+                self._copies[key] = program, make()
+        return self._copies[key][1]
+
+    def _run_setup(self, executor: Any, program: Any, scope: Any) -> Any:
+        """A program that initializes, saves or loads, and gives the script nothing back."""
+        ops = list(programs.all_ops(program.desc))
+        runnable = program
+        if any(op.type() in _SAVES | _LOADS for op in ops):
+            runnable = program.clone()
+            for op in programs.all_ops(runnable.desc):
+                if op.type() in _SAVES | _LOADS and not programs.attribute(op, "model_from_memory"):
+                    op._set_attr("file_path", self._files.route(op.attr("file_path"), op.type() in _SAVES))
+            runnable.desc.flush()
+        elif any(op.type() in DISTRIBUTIONS for op in ops):
+            runnable = self._copy("setup", program, lambda: self._taps.instrument(program, setup=True))
+        results = self._run(executor, runnable, scope=scope)
+        with self._session.own_work():
+            written = {name for op in ops if op.type() not in _LOADS for name in op.output_arg_names()}
+            for parameter in program.global_block().all_parameters():
+                if parameter.name in written and self._weights.is_declared(parameter.name):
+                    self._register(parameter, scope)
+        return results
+
+    def _register(self, parameter: Any, scope: Any) -> None:
+        name = parameter.name
+        if scope.find_var(name):
+            self._weights.register(
+                name, name, lambda: scope.find_var(name).get_tensor(), lambda: bool(parameter.trainable)
+            )
+
+    def _read_batch(self, executor: Any, program: Any, scope: Any) -> dict[str, Any]:
+        """Run the program's readers on their own, so that their batch can be fed like any other."""
+        reads = [op for op in programs.ops_of(program.desc.block(0)) if op.type() == "read"]
+        names = [name for op in reads for name in op.output("Out")]
+        if not names:
+            return {}
+
+        def readers_only() -> Any:
+            description = programs.copy_of(program)
+            programs.keep_ops(description.block(0), lambda _, op: op.type().endswith(("read", "_reader")))
+            return programs.program_from(description)
+
+        reader = self._copy("read", program, readers_only)
+        return dict(
+            zip(names, self._run(executor, reader, fetch_list=names, scope=scope, return_numpy=False))
+        )
+
+    def _instrument(self, program: Any) -> Any:
+        tapped = self._taps.instrument(program, setup=False)
+        for op in programs.ops_of(program.desc.block(0)):
+            for name in op.output("Out") if op.type() == "read" else ():
+                tapped.global_block().var(name).desc.set_need_check_feed(False)
+        return tapped
+
+    def _use_parameters(self, program: Any, scope: Any) -> None:
+        for parameter in program.global_block().all_parameters():
+            if parameter.name not in self._weights.live:
+                self._register(parameter, scope)
+
+        def visit(block: Any) -> None:
+            for op in filter(programs.is_forward, programs.ops_of(block)):
+                if op.has_attr("sub_block"):
+                    visit(program.desc.block(op._block_attr_id("sub_block")))
+                else:
+                    self._weights.use(op.input_arg_names())
+
+        visit(program.desc.block(0))
+
+    def _note_feed(self, program: Any, feed: dict[str, Any], stack: Stack) -> None:
+        session = self._session
+        for name in filter(program.global_block().has_var, list(feed)):
+            array, lod = _contents(feed[name])
+            if array.dtype.kind not in "biufc":
+                continue
+            if theirs := session.reference_data(array, name, any_shape=True):
+                injected = np.load(str(theirs.file)).astype(array.dtype)
+                array = injected.reshape(array.shape) if injected.size == array.size else injected
+                lod = theirs.values.lod
+                feed[name] = lod_tensor(array, session.place, lod)
+            self._taps.producers[name] = session.add("data", "feed", array, stack, lod, name=name)
+
+    def _run_tapped(
+        self, executor: Any, program: Any, scope: Any, feed: dict[str, Any], names: list[str]
+    ) -> Any:
+        session, taps, stack = self._session, self._taps, current_stack()
+        taps.producers, taps.updated = {}, False
+        with session.own_work():
+            self._use_parameters(program, scope)
+            if taps.listening:
+                self._note_feed(program, feed, stack)
+        tapped = self._copy("tapped", program, lambda: self._instrument(program))
+        try:
+            results = self._run(executor, tapped, feed, names, scope=scope, return_numpy=False)
+        except Exception as error:
+            if session.evaluating or any(op.type() == "read" for op in programs.all_ops(program.desc)):
+                raise
+            # If the script's own program fails too, that is the error to report.
+            self._run(executor, program, feed, names, scope=scope, return_numpy=False)
+            session.abort(describe(error, in_probe=True))
+        with session.own_work():
+            for name, result in zip(names, results) if taps.listening else ():
+                if (
+                    isinstance(result, core.LoDTensor)
+                    and name not in self._weights.live
+                    and "@GRAD" not in name
+                ):
+                    array, lod = _contents(result)
+                    inputs = (taps.producers[name],) if name in taps.producers else ()
+                    session.add("output", "fetch", array, stack, lod, inputs=inputs, name=name)
+        return results
+
+    def _evaluate(self) -> None:
+        any_trains = any(trains for trains, *_ in self._last_runs.values())
+        for trains, run, executor, program, scope, feed in self._last_runs.values():
+            if trains == any_trains:
+                self._session.run, self._taps.listening = run, True
+                self._run_tapped(executor, program.clone(for_test=True), scope, feed, [])

@@ -1,0 +1,179 @@
+"""A copy of a static program that reports each result as it is made, and draws shared random numbers."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any, Callable
+
+import numpy as np
+
+from . import programs
+from .optimizers import Optimizers, aligned_epsilon
+from .programs import Cursor, attribute
+from .randomness import DISTRIBUTIONS
+from .record import Stack
+from .runtime import IS_OLD, lod_tensor
+from .session import Session
+from .weights import Weights
+
+# Outputs that only serve the backward pass, or that repeat a parameter.
+_SIDE_OUTPUTS = {
+    *("XShape", "Mask", "MeanOut", "VarianceOut", "SavedMean", "SavedVariance", "ReserveSpace", "Mean"),
+    *("Variance", "MidOut", "MaxIndex", "Norm", "Diff", "Residual", "BatchGate", "BatchHidden"),
+    *("BatchCellPreAct", "BatchResetHiddenPrev"),
+}
+_CONTROL_FLOW = {"while", "conditional_block", "recurrent", "feed", "fetch", "read"}
+
+
+class Taps:
+    """`producers` maps a variable to the recorded tensor that last wrote it in the current run."""
+
+    def __init__(self, session: Session, weights: Weights, optimizers: Optimizers) -> None:
+        self._session, self._weights, self._optimizers = session, weights, optimizers
+        self.producers: dict[str, int] = {}
+        self.listening = True
+        self.updated = False
+
+    def _guarded(self, function: Callable[..., Any], *bound: Any) -> Callable[..., Any]:
+        def call(*tensors: Any) -> Any:
+            with self._session.own_work():
+                return function(*bound, *tensors)
+
+        return call
+
+    def instrument(self, program: Any, setup: bool) -> Any:
+        """In a `setup` program, such as the startup program, only the random draws are replaced."""
+        description = programs.copy_of(program)
+        for block in programs.blocks(description):
+            programs.keep_ops(block, lambda _, op: setup or op.type() != "read")
+            ops = programs.ops_of(block)
+            gradients = {} if setup or block.id else self._final_gradients(ops)
+            for index, op in reversed(list(enumerate(ops))):
+                after = Cursor(block, index + 1)
+                self._share_randomness(after, op, setup)
+                if setup:
+                    continue
+                if programs.is_forward(op) and op.type() not in _CONTROL_FLOW:
+                    self._tap_results(after, op)
+                for parameter, gradient in gradients.get(index, ()):
+                    self._tap_gradient(after, parameter, gradient)
+                if programs.is_update(op):
+                    self._tap_update(Cursor(block, index), op)
+        tapped = programs.program_from(description)
+        if hasattr(program, "lr_scheduler"):
+            tapped.lr_scheduler = program.lr_scheduler
+        return tapped
+
+    def _share_randomness(self, cursor: Cursor, op: Any, setup: bool) -> None:
+        if op.type() in DISTRIBUTIONS:
+            kind, first, second = DISTRIBUTIONS[op.type()]
+            draw = self._guarded(self._draw, kind, op.attr(first), op.attr(second), setup)
+            cursor.call(draw, op.output("Out"), op.output("Out"))
+        elif op.type() == "dropout" and not attribute(op, "is_test"):
+            mode = attribute(op, "dropout_implementation")
+            drop = self._guarded(self._drop, op.attr("dropout_prob"), mode)
+            cursor.call(drop, op.input("X"), op.output("Out") + op.output("Mask"))
+
+    def _draw(self, kind: str, first: float, second: float, initial: bool, own: Any) -> tuple[Any, ...]:
+        drawn = self._session.draws.draw(kind, first, second, np.array(own), initial)
+        return (lod_tensor(drawn, self._session.place, own.lod()),)
+
+    def _drop(self, rate: float, mode: str, tensor: Any) -> tuple[Any, ...]:
+        array, place = np.array(tensor), self._session.place
+        kept, factor = self._session.draws.dropout(array, rate, mode)
+        dropped = array * (kept * factor).astype(array.dtype)
+        return lod_tensor(dropped, place, tensor.lod()), lod_tensor(kept.astype("uint8"), place)
+
+    def _tap_results(self, cursor: Cursor, op: Any) -> None:
+        # The loss comes last, as it is the result of an operator that also gives its softmax.
+        slots = sorted(set(op.output_names()) - _SIDE_OUTPUTS, key=lambda slot: (slot == "Loss", slot))
+        names = [name for slot in slots for name in op.output(slot)]
+        dense = [name for name in names if programs.is_dense(cursor.block, name)]
+        epsilon = attribute(op, "epsilon") if op.type().endswith("_norm") else None
+        is_loss = programs.role(op) == programs.LOSS
+        note = partial(self._note_results, op.type(), programs.stack_of(op), op.input_arg_names(), dense)
+        if dense:
+            cursor.call(self._guarded(note, epsilon, is_loss), dense)
+
+    def _note_results(
+        self,
+        op: str,
+        stack: Stack,
+        reads: list[str],
+        writes: list[str],
+        epsilon: float | None,
+        is_loss: bool,
+        *tensors: Any,
+    ) -> None:
+        if not self.listening:
+            return
+        inputs = tuple(self.producers[name] for name in reads if name in self.producers)
+        parameters = tuple(number for number in map(self._weights.number, reads) if number is not None)
+        for name, tensor in zip(writes, tensors):
+            if tensor is None:
+                continue
+            array = np.array(tensor)
+            self.producers[name] = self._session.add(
+                "value", op, array, stack, tensor.lod(), inputs=inputs, parameters=parameters, epsilon=epsilon
+            )
+            if is_loss and array.size == 1 and not self._session.evaluating:
+                self._session.add("loss", op, array, stack, inputs=(self.producers[name],))
+
+    def _final_gradients(self, ops: list[Any]) -> dict[int, list[tuple[str, str]]]:
+        """Where each parameter's gradient is complete, and neither clipped nor decayed yet."""
+        owners = {f"{name}@GRAD": name for name in self._weights.live if isinstance(name, str)}
+        last_writer = {}
+        for index, op in enumerate(ops):
+            if programs.is_backward(op):
+                marked = attribute(op, "op_role_var") or []
+                owners.update(zip(marked[1::2], marked[::2]))
+                last_writer.update(dict.fromkeys(op.output_arg_names(), index))
+        places: dict[int, list[tuple[str, str]]] = {}
+        for gradient in sorted(owners.keys() & last_writer.keys()):
+            places.setdefault(last_writer[gradient], []).append((owners[gradient], gradient))
+        return places
+
+    def _tap_gradient(self, cursor: Cursor, parameter: str, gradient: str) -> None:
+        if programs.is_dense(cursor.block, gradient):
+            cursor.call(self._guarded(self._level_gradient, parameter), [gradient], [gradient])
+            return
+        zeros, dense = f"{gradient}@ZEROS", f"{gradient}@DENSE"
+        programs.declare_like(cursor.block, zeros, parameter)
+        programs.declare_like(cursor.block, dense, parameter)
+        cursor.insert("fill_zeros_like", [parameter], [zeros]).check_attrs()
+        cursor.insert("sum", [zeros, gradient], [dense]).check_attrs()
+        cursor.call(self._guarded(self._note_gradient, parameter), [dense])
+
+    def _note_gradient(self, parameter: str, tensor: Any) -> None:
+        if tensor is not None and self.listening:
+            self._weights.note_gradient(parameter, np.array(tensor))
+
+    def _level_gradient(self, parameter: str, tensor: Any) -> tuple[Any, ...]:
+        if not self.listening:
+            return (tensor,)
+        self._note_gradient(parameter, tensor)
+        levelled = self._weights.level_gradient(parameter, np.array(tensor))
+        return (tensor if levelled is None else lod_tensor(levelled, self._session.place),)
+
+    def _tap_update(self, cursor: Cursor, op: Any) -> None:
+        (parameter,) = op.input("Param")
+        tracked = self._optimizers.owner_of(op)
+        rate = [tracked.rate_variable] if tracked and tracked.rate_variable else []
+        cursor.call(self._guarded(self._note_update, tracked, parameter), rate or [parameter])
+        has_own_epsilon = "EpsilonTensor" in op.input_names() and op.input("EpsilonTensor")
+        if op.type() in ("adam", "adamw") and not IS_OLD and not has_own_epsilon:
+            name = f"{parameter}@EPSILON"
+            programs.declare_like(cursor.block, name, op.input("Beta2Pow")[0])
+            cursor.call(self._guarded(self._epsilon, op.attr("epsilon")), op.input("Beta2Pow"), [name])
+            op.set_input("EpsilonTensor", [name])
+
+    def _note_update(self, tracked: Any, parameter: str, rate: Any) -> None:
+        self.updated = True
+        if tracked:
+            known = tracked.rate_variable and rate is not None
+            self._optimizers.note_update(tracked, [parameter], np.array(rate).item(0) if known else None)
+
+    def _epsilon(self, epsilon: float, beta2_power: Any) -> tuple[Any, ...]:
+        power = np.array(beta2_power)
+        aligned = aligned_epsilon(self._session, epsilon, power.item(0))
+        return (lod_tensor(np.full(1, aligned, power.dtype), self._session.place),)

@@ -1,0 +1,200 @@
+"""Parameters: their first values, their gradients and changes, and keeping both sides on equal weights."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Callable, Hashable
+
+import numpy as np
+
+from .frames import current_stack
+from .record import Parameter, Stack
+from .runtime import Initializer, framework, intercept, overwrite
+from .session import Session
+from .values import Array, fingerprint, sample, squeezed, summarize
+
+# A gradient further than this from the reference's is a finding, not noise to be levelled.
+_GRADIENT_NOISE = 0.1
+_DEAD_GRADIENT = 1e-5
+
+
+@dataclass
+class Declaration:
+    order: int
+    stack: Stack
+    initializer_stack: Stack
+
+
+@dataclass
+class Weight:
+    """A parameter of the running script. `storage` gives its LoDTensor."""
+
+    name: str
+    storage: Callable[[], Any]
+    is_trainable: Callable[[], bool]
+    declaration: Declaration
+    initial: tuple[Any, ...] | None
+    number: int | None = None
+    before: Array = None
+
+
+class Weights:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._records = session.recording.parameters
+        self._declarations: dict[str, Declaration] = {}
+        self._declared = 0
+        self.live: dict[Hashable, Weight] = {}
+        self.initializing = False
+        intercept(Initializer, "__init__", self._build_initializer)
+        intercept(framework.Block, "create_parameter", self._declare)
+        session.closers.append(self._close)
+        self.on_created: Callable[[Any], None] = lambda parameter: None
+
+    def _build_initializer(self, original: Any, initializer: Any, *args: Any, **kwargs: Any) -> None:
+        original(initializer, *args, **kwargs)
+        initializer._built_at = current_stack()
+
+    def while_initializing(self, original: Any, *args: Any, **kwargs: Any) -> Any:
+        was_initializing, self.initializing = self.initializing, True
+        try:
+            return original(*args, **kwargs)
+        finally:
+            self.initializing = was_initializing
+
+    def _declare(self, original: Any, *args: Any, **kwargs: Any) -> Any:
+        parameter = self.while_initializing(original, *args, **kwargs)
+        if kwargs.get("initializer") is not None:
+            stack = current_stack()
+            built_at = getattr(kwargs["initializer"], "_built_at", ())
+            self._declared += 1
+            self._declarations[parameter.name] = Declaration(self._declared, stack, built_at or stack)
+            self.on_created(parameter)
+        return parameter
+
+    def is_declared(self, name: str) -> bool:
+        return name in self._declarations
+
+    def register(
+        self, key: Hashable, name: str, storage: Callable[[], Any], is_trainable: Callable[[], bool]
+    ) -> None:
+        """Note a parameter that has just been initialized. It replaces any other under `key`."""
+        if name not in self._declarations:
+            self._declared += 1
+            self._declarations[name] = Declaration(self._declared, current_stack(), current_stack())
+        if storage()._is_initialized():
+            initial = fingerprint(np.array(storage()))
+            self.live[key] = Weight(name, storage, is_trainable, self._declarations[name], initial)
+
+    def use(self, keys: list[Any]) -> tuple[int, ...]:
+        """The numbers of the parameters that one operator reads. At first use they take the old values."""
+        weights = [self.live[key] for key in keys if key in self.live]
+        # The order of one operator's inputs is not the same in the two modes and versions.
+        for weight in sorted(weights, key=lambda weight: weight.declaration.order):
+            if weight.number is None:
+                self._enter(weight, used=True)
+        return tuple(weight.number for weight in weights if weight.number is not None)
+
+    def number(self, key: Hashable) -> int | None:
+        return self.live[key].number if key in self.live else None
+
+    def _enter(self, weight: Weight, used: bool) -> None:
+        session, array = self._session, np.array(weight.storage())
+        parameter = Parameter(
+            name=weight.name,
+            created=weight.declaration.order,
+            trainable=weight.is_trainable(),
+            stack=weight.declaration.stack,
+            initializer_stack=weight.declaration.initializer_stack,
+            start=summarize(array),
+            start_sample=np.sort(sample(array, 4096)).tobytes(),
+            draw=session.draws.origin(array),
+            overwritten=fingerprint(array) != weight.initial,
+            used=used,
+        )
+        weight.number = len(self._records)
+        if used:
+            parameter.file = session.keep(array)
+            parameter.partner = self._partner(weight.number, array.shape)
+            weight.before = array
+            if session.reference and parameter.partner is not None:
+                self._take_over(weight, session.reference.parameters[parameter.partner].file)
+        self._records.append(parameter)
+
+    def _partner(self, number: int, shape: tuple[int, ...]) -> int | None:
+        reference, pairing = self._session.reference, self._session.job.pairing
+        if pairing is not None:
+            return dict(pairing).get(number)
+        taken = {parameter.partner for parameter in self._records}
+        for other, candidate in enumerate(reference.parameters if reference else ()):
+            if other not in taken and candidate.used and squeezed(candidate.start.shape) == squeezed(shape):
+                return other
+        return None
+
+    def _take_over(self, weight: Weight, file: str | None) -> None:
+        if file is None:
+            return
+        array = np.load(file)
+        if self._session.job.jitter and array.dtype.kind == "f":
+            signs = np.random.RandomState(weight.number).randint(-1, 2, array.shape)
+            array = array * (1 + signs * np.finfo(array.dtype).eps).astype(array.dtype)
+        overwrite(weight.storage(), array, self._session.place)
+        weight.before = np.array(weight.storage())
+
+    def note_gradient(self, key: Hashable, gradient: Array) -> None:
+        if (number := self.number(key)) is not None:
+            self._session.step.gradients[number] = summarize(gradient)
+
+    def level_gradient(self, key: Hashable, gradient: Array) -> Array | None:
+        """The reference's gradient, if ours differs by mere noise. Adam makes a full step of noise."""
+        session, number = self._session, self.number(key)
+        if number is None:
+            return None
+        if file := session.keep(gradient):
+            session.step.gradient_files[number] = file
+        step, partner = session.reference_step, self._records[number].partner
+        if step is None or partner is None or partner not in step.gradient_files:
+            return None
+        theirs = np.load(step.gradient_files[partner]).reshape(gradient.shape).astype(gradient.dtype)
+        dead = _DEAD_GRADIENT * max((values.rms for values in step.gradients.values()), default=0)
+        noise = _GRADIENT_NOISE * np.linalg.norm(theirs.ravel()) + dead * gradient.size**0.5
+        return theirs if np.linalg.norm((theirs - gradient).ravel()) <= noise else None
+
+    def _note_changes(self) -> None:
+        session = self._session
+        for weight in self.live.values():
+            if weight.number is None or weight.before is None:
+                continue
+            after = np.array(weight.storage())
+            if after.shape == weight.before.shape and not np.array_equal(after, weight.before):
+                session.step.changes[weight.number] = summarize(after - weight.before)
+                session.step.weight_norms[weight.number] = float(np.linalg.norm(after.ravel()))
+                if file := session.keep(after):
+                    session.step.weight_files[weight.number] = file
+            weight.before = after
+
+    def _lock(self) -> None:
+        """Go on from the reference's weights, so that rounding does not grow from step to step."""
+        session = self._session
+        if not (session.reference and session.reference_step):
+            return
+        steps = session.reference.steps[: len(session.recording.steps)]
+        for weight in self.live.values():
+            partner = None if weight.number is None else self._records[weight.number].partner
+            if partner is not None and (
+                partner in steps[-1].changes or weight.number in session.step.changes
+            ):
+                files = [step.weight_files[partner] for step in steps if partner in step.weight_files]
+                self._take_over(weight, files[-1] if files else session.reference.parameters[partner].file)
+
+    def end_step(self) -> None:
+        self._note_changes()
+        self._lock()
+        self._session.end_step()
+
+    def _close(self) -> None:
+        self._note_changes()
+        self._lock()
+        for weight in self.live.values():
+            if weight.number is None:
+                self._enter(weight, used=False)

@@ -1,0 +1,186 @@
+"""Runs the two sides, and runs them again where a first difference may have an innocent cause."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from .child import Child, Run
+from .compare.parameters import other_pairings
+from .compare.state import Comparison, Tolerance, distance
+from .compare.verdict import measure_noise, run_checks
+from .devices import Runtime
+from .locations import Locator
+from .probe.record import Job, Recording
+from .sandbox import Sandbox
+from .sides import Side
+
+# A first difference below this could be rounding that a badly conditioned network has blown up.
+_MAY_BE_NOISE = 1e-3
+
+
+@dataclass(frozen=True)
+class Request:
+    """The dictionaries have the keys "old" and "new"."""
+
+    sides: dict[str, Side]
+    models: dict[str, str | None]
+    inputs: Path
+    args: Sequence[str]
+    steps: int
+    timeout: float
+    tolerance: Tolerance
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`new` is None if the old side failed, and `comparison` if either left no recording."""
+
+    old: Run
+    new: Run | None = None
+    comparison: Comparison | None = None
+
+
+def _data_differs(first: Recording, second: Recording) -> bool:
+    ours, theirs = (
+        [t.values for t in r.tensors if t.role == "data" and t.step >= 0] for r in (first, second)
+    )
+    return any(distance(a, b) for a, b in zip(ours, theirs, strict=False))
+
+
+def _trouble(comparison: Comparison | None) -> tuple[int, ...]:
+    """Lower is better. More tensors agree under a right pairing, even where there is a real fault."""
+    if comparison is None:
+        return (2,)
+    agreeing = sum(row.agrees for row in comparison.rows.values() if row.kind in ("forward", "initializer"))
+    return int(bool(comparison.divergences or comparison.doubts)), -agreeing
+
+
+class Trial:
+    def __init__(self, request: Request, runtimes: dict[str, Runtime], folder: Path) -> None:
+        self._request, self._runtimes, self._folder = request, runtimes, folder
+        self._children = ExitStack()
+        self._started = 0
+
+    def _working_folder(self, sandbox: Sandbox) -> Path:
+        """Where the user stands, if that is inside a project, and else the script's own folder."""
+        here = Path.cwd()
+        for side in (sandbox.side, *self._request.sides.values()):
+            if here.is_relative_to(side.root) and (sandbox.root / here.relative_to(side.root)).is_dir():
+                return sandbox.root / here.relative_to(side.root)
+        return (sandbox.root / sandbox.side.script).parent
+
+    def _start(self, side: str, hash_seed: int = 0) -> Child:
+        self._started += 1
+        sandbox = Sandbox(self._request.sides[side], self._folder / f"{side}-{self._started}")
+        sandbox.fill()
+        child = Child(self._runtimes[side], sandbox, self._working_folder(sandbox), hash_seed)
+        return self._children.enter_context(child)
+
+    def _run(
+        self, side: str, child: Child | None = None, reference: Run | None = None, **options: Any
+    ) -> Run:
+        request, child = self._request, child or self._start(side)
+        sandbox = child.sandbox
+        job = Job(
+            folder=str(sandbox.folder),
+            root=str(sandbox.root),
+            script=str(sandbox.root / sandbox.side.script),
+            args=list(request.args),
+            steps=request.steps,
+            gpu=self._runtimes[side].card is not None,
+            model=request.models[side],
+            inputs=str(request.inputs),
+            reference=str(reference.sandbox.folder) if reference else None,
+            **options,
+        )
+        return child.run(job, request.timeout)
+
+    def _compare(self, old: Run, new: Run, tolerance: Tolerance | None = None) -> Outcome:
+        if not (old.recording and new.recording) or new.recording.unsupported:
+            return Outcome(old, new)
+        locators = Locator(old.sandbox), Locator(new.sandbox)
+        comparison = Comparison(old.recording, new.recording, *locators, tolerance or self._request.tolerance)
+        run_checks(comparison)
+        return Outcome(old, new, comparison)
+
+    def _run_both(self, **options: Any) -> Outcome:
+        old_child, new_child = self._start("old"), self._start("new")
+        old = self._run("old", old_child, **options)
+        if not old.recording or old.recording.crash or old.recording.unsupported:
+            return Outcome(old)
+        return self._compare(old, self._run("new", new_child, old, **options))
+
+    def run(self) -> Outcome:
+        with self._children:
+            options: dict[str, Any] = {}
+            outcome = self._run_both()
+            if outcome.comparison and outcome.comparison.found("data"):
+                outcome, options = self._align_data(outcome, outcome.comparison)
+            outcome = self._try_other_pairings(outcome, options)
+            return self._allow_for_rounding(outcome, options)
+
+    def _align_data(self, outcome: Outcome, first: Comparison) -> tuple[Outcome, dict[str, Any]]:
+        """Data may differ by its shuffling, by chance that no seed reaches, or by a fault."""
+        if first.old.shuffles and first.new.shuffles:
+            in_order = self._run_both(keep_order=True)
+            if in_order.comparison and not in_order.comparison.found("data"):
+                in_order.comparison.new.aligned.add("order")
+                return in_order, {"keep_order": True}
+        again, replay = self._start("old", hash_seed=1), self._start("new")
+        repeated = self._run("old", again).recording
+        injected = self._compare(outcome.old, self._run("new", replay, outcome.old, inject_data=True))
+        if injected.comparison is None or injected.comparison.found("data"):
+            if repeated and _data_differs(first.old, repeated):
+                first.divergences.clear()
+                first.doubts.append(
+                    "the old script reads other data on every run, which the new one cannot be fed"
+                )
+            return outcome, {}
+        if not (repeated and _data_differs(first.old, repeated)):
+            fault = next(divergence for divergence in first.divergences if divergence.kind == "data")
+            injected.comparison.divergences.insert(0, fault)
+            injected.comparison.rows.update(
+                {key: row for key, row in first.rows.items() if row.kind == "data"}
+            )
+            return injected, {}
+        injected.comparison.new.aligned.add("unrepeatable data")
+        return injected, {"inject_data": True}
+
+    def _try_other_pairings(self, outcome: Outcome, options: dict[str, Any]) -> Outcome:
+        first = outcome.comparison
+        if not first or first.found("data") or first.new.crash:
+            return outcome
+        if not (
+            first.found("forward", "initializer")
+            or (len(first.pairs) < len(first.new.parameters) and first.doubts)
+        ):
+            return outcome
+        for pairing in other_pairings(first.old, first.new):
+            other = self._compare(
+                outcome.old, self._run("new", None, outcome.old, pairing=pairing, **options)
+            )
+            if other.comparison and _trouble(other.comparison) < _trouble(outcome.comparison):
+                other.comparison.new.aligned |= first.new.aligned
+                outcome = other
+                if not other.comparison.found("forward", "initializer") and not other.comparison.doubts:
+                    break
+        return outcome
+
+    def _allow_for_rounding(self, outcome: Outcome, options: dict[str, Any]) -> Outcome:
+        first = outcome.comparison
+        if not (first and outcome.new) or first.found("data") or self._request.tolerance.rtol is not None:
+            return outcome
+        small = [d.kind for d in first.divergences if (d.difference or 1) < _MAY_BE_NOISE]
+        is_gradient_near = any(d.kind == "gradient" and (d.difference or 1) < 0.1 for d in first.divergences)
+        if not (is_gradient_near or {"forward", "evaluation", "statistics"} & set(small)):
+            return outcome
+        jittered = self._run("old", None, outcome.old, jitter=True, **options).recording
+        if not jittered or jittered.crash:
+            return outcome
+        tolerance = replace(self._request.tolerance, noise=measure_noise(first.old, jittered))
+        widened = self._compare(outcome.old, outcome.new, tolerance)
+        if widened.comparison and widened.comparison.divergences != first.divergences:
+            widened.comparison.new.aligned.add("noise")
+        return widened
