@@ -103,9 +103,9 @@ FAULTS = {
         Fault("RMSProp rho", "rho=0.9, ", ""),
     ],
     "loader": [
-        Fault("last short batch kept", ", drop_last=True", "", "net(row)"),
-        Fault("shuffling lost", "shuffle=True, ", "", "net(row)"),
-        Fault("labels shifted", "CLASSES[index]", "CLASSES[index - 1]", "F.one_hot"),
+        Fault("last short batch kept", ", drop_last=True", ""),
+        Fault("shuffling lost", "shuffle=True, ", ""),
+        Fault("labels shifted", "CLASSES[index]", "CLASSES[index - 1]", "io.DataLoader("),
         Fault("concat order", "[left, right]", "[right, left]"),
         Fault("per-parameter rate lost", ", paddle.ParamAttr(learning_rate=2.0)", ""),
         Fault("label smoothing", "epsilon=0.1", "epsilon=0.05"),

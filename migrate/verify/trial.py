@@ -1,5 +1,7 @@
 """Runs the two sides, and runs them again where a first difference may have an innocent cause."""
 
+import os
+import re
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -71,6 +73,12 @@ class Trial:
                 return sandbox.root / here.relative_to(side.root)
         return (sandbox.root / sandbox.side.script).parent
 
+    def _argument(self, text: str, sandbox: Sandbox) -> str:
+        """A path that the user wrote from outside the project must lead to the same place from the copy."""
+        flag, equals, path = text.rpartition("=")
+        is_lost = os.path.exists(path) and not os.path.exists(self._working_folder(sandbox) / path)
+        return flag + equals + os.path.abspath(path) if is_lost and re.search(r"[./]", path) else text
+
     def _start(self, side: str, hash_seed: int = 0) -> Child:
         self._started += 1
         sandbox = Sandbox(self._request.sides[side], self._folder / f"{side}-{self._started}")
@@ -87,7 +95,7 @@ class Trial:
             folder=str(sandbox.folder),
             root=str(sandbox.root),
             script=str(sandbox.root / sandbox.side.script),
-            args=list(request.args),
+            args=[self._argument(text, sandbox) for text in request.args],
             steps=request.steps,
             gpu=self._runtimes[side].card is not None,
             model=request.models[side],
@@ -123,14 +131,19 @@ class Trial:
 
     def _align_data(self, outcome: Outcome, first: Comparison) -> tuple[Outcome, dict[str, Any]]:
         """Data may differ by its shuffling, by chance that no seed reaches, or by a fault."""
+        options: dict[str, Any] = {}
         if first.old.shuffles and first.new.shuffles:
             in_order = self._run_both(keep_order=True)
             if in_order.comparison and not in_order.comparison.found("data"):
                 in_order.comparison.new.aligned.add("order")
                 return in_order, {"keep_order": True}
+            # With the shuffling out of the way, what still differs is the fault.
+            if in_order.comparison:
+                outcome, first, options = in_order, in_order.comparison, {"keep_order": True}
         again, replay = self._start("old", hash_seed=1), self._start("new")
-        repeated = self._run("old", again).recording
-        injected = self._compare(outcome.old, self._run("new", replay, outcome.old, inject_data=True))
+        repeated = self._run("old", again, **options).recording
+        options = {**options, "inject_data": True}
+        injected = self._compare(outcome.old, self._run("new", replay, outcome.old, **options))
         if injected.comparison is None or injected.comparison.found("data"):
             if repeated and _data_differs(first.old, repeated):
                 first.divergences.clear()
@@ -146,7 +159,7 @@ class Trial:
             )
             return injected, {}
         injected.comparison.new.aligned.add("unrepeatable data")
-        return injected, {"inject_data": True}
+        return injected, options
 
     def _try_other_pairings(self, outcome: Outcome, options: dict[str, Any]) -> Outcome:
         first = outcome.comparison

@@ -10,6 +10,8 @@ _UNSHARED_RANDOM = {
     *("sampling_id", "random_crop", "shuffle_batch", "nce", "sample_logits", "class_center_sample"),
     *("rpn_target_assign", "generate_proposal_labels", "dropout_nd"),
 }
+# A difference this small may be what is left of a large one further up.
+_FAINT = 1e-4
 
 
 def _closest(matching: Matching, new: int, candidates: list[int]) -> int | None:
@@ -36,6 +38,31 @@ def _unfinished_line(
             )
             if (goes_on and not is_applied_next) or old[lost].op == new[source].op == "dropout":
                 return lost, source
+    return None
+
+
+def _same_layer(comparison: Comparison, matching: Matching, lost: int, new_result: int) -> int | None:
+    """The end of the first new line that uses the weights with which the old side made `lost`."""
+    new = matching.new
+    weights = {theirs for ours, theirs in comparison.pairs if ours in matching.old[lost].parameters}
+    lineage = [n for n in new.ancestry([new_result]) if new[n].step == matching.old[lost].step]
+    inputs = {partner for n in matching.old[lost].inputs for partner in matching.old.partners.get(n, ())}
+    first = next(
+        (n for n in lineage if weights & set(new[n].parameters) and inputs & set(new[n].inputs)), None
+    )
+    return None if first is None else next((n for n in lineage if n >= first and new.ends_line(n)), None)
+
+
+def _hidden_parting(matching: Matching, old_result: int, new_result: int) -> tuple[int, int] | None:
+    """One operator with equal inputs and unequal results. A norm after it can hide nearly all of that."""
+    old, new = matching.old, matching.new
+    lost = [n for n in old.ancestry([old_result]) if not old.is_matched(n) and old.ends_line(n)]
+    for number in new.ancestry([new_result]):
+        if not new.is_matched(number) and new.ends_line(number) and new[number].inputs:
+            sources = new.partners.get(new[number].inputs[0], ())
+            for other in lost:
+                if old[other].op == new[number].op and set(old[other].inputs) & set(sources):
+                    return other, number
     return None
 
 
@@ -76,6 +103,12 @@ def blame(comparison: Comparison, matching: Matching, old_result: int | None, ne
                     break
         elif ends:
             culprit, counterpart = next(paired)
+    layer = _same_layer(comparison, matching, old_suspects[0], new_result) if old_suspects else None
+    if layer is not None and layer < culprit:
+        culprit, remark = layer, ""
+        counterpart = next((number for number in old_suspects if old.ends_line(number)), None)
+    if counterpart is not None and 0 < relative(old[counterpart].values, new[culprit].values) < _FAINT:
+        counterpart, culprit = _hidden_parting(matching, counterpart, culprit) or (counterpart, culprit)
     report(comparison, matching, counterpart, culprit, remark)
 
 
@@ -92,7 +125,7 @@ def report(comparison: Comparison, matching: Matching, old: int | None, new: int
     else:
         ours, theirs = matching.old[old].values, tensor.values
         source = comparison.locate_old(matching.old[old].stack)
-        against = f"that of old {source}" if source else "the old one"
+        against = f"the old one at {source}" if source else "the old one"
         difference = relative(ours, theirs)
         if ours.size != theirs.size:
             message = f"{when}, {what} has shape {list(theirs.shape)}, and {against} has {list(ours.shape)}"

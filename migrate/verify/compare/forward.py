@@ -31,15 +31,15 @@ def _source(trace: Trace, number: int) -> int:
 
 
 class Forward:
-    def __init__(self, comparison: Comparison) -> None:
-        self._comparison = comparison
-        self._matching = Matching(comparison.old, comparison.new, comparison.tolerance)
+    def __init__(self, comparison: Comparison, matching: Matching) -> None:
+        self._comparison, self._matching = comparison, matching
         self._old, self._new = self._matching.old, self._matching.new
         self._partner = {new: old for old, new in comparison.pairs}
 
     def check(self) -> None:
         old, new = self._old, self._new
         self._list_lines()
+        self._check_epsilons()
         sections = {
             check: (_by_step(old, old.with_role(role)), _by_step(new, new.with_role(role)))
             for check, role in (
@@ -55,7 +55,6 @@ class Forward:
                 if self._comparison.found("data", "forward"):
                     self._list_after_divergence(step)
                     return
-        self._check_epsilons()
         self._check_evaluation()
 
     def _list_lines(self) -> None:

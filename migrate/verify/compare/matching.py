@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from ..locations import own_frames
 from ..probe.record import Recording, Tensor
@@ -53,16 +53,20 @@ class Trace:
             waiting += earlier
         return found
 
-    def unmatched_ancestry(self, numbers: Iterable[int]) -> list[int]:
-        """`numbers` and what led to them, back to where the two sides last agreed, oldest first."""
-        waiting = [number for number in numbers if not self.is_matched(number)]
+    def ancestry(self, numbers: Iterable[int], until: Callable[[int], bool] = lambda _: False) -> list[int]:
+        """`numbers` and what led to them, oldest first."""
+        waiting = [number for number in numbers if not until(number)]
         found = set(waiting)
         while waiting:
             for source in self.tensors[waiting.pop()].inputs:
-                if source not in found and not self.is_matched(source):
+                if source not in found and not until(source):
                     found.add(source)
                     waiting.append(source)
         return sorted(found)
+
+    def unmatched_ancestry(self, numbers: Iterable[int]) -> list[int]:
+        """Back to where the two sides last agreed."""
+        return self.ancestry(numbers, until=self.is_matched)
 
 
 class Matching:

@@ -4,8 +4,10 @@ import math
 
 import numpy as np
 
-from ..probe.record import Optimizer, Recording, Stack, Step
+from ..probe.record import RATE_FACTOR, Optimizer, Recording, Stack, Step
 from ..probe.values import Values
+from .flow import stopped_on_one_side
+from .matching import Matching
 from .state import GRADIENT, UPDATE, Comparison, distance, relative
 
 # Rounding, as a share of the step's largest gradient: all that a bias before batch norm ever gets.
@@ -54,7 +56,7 @@ def _takes_effect(old_step: Step, new_step: Step, old: int, new: int) -> bool:
     )
 
 
-def check_gradients(comparison: Comparison) -> None:
+def check_gradients(comparison: Comparison, matching: Matching) -> None:
     steps = list(enumerate(zip(comparison.old.steps, comparison.new.steps, strict=False)))
     largest = [max((g.rms for g in step.gradients.values()), default=0.0) for step in comparison.old.steps]
     wavering = 0
@@ -83,12 +85,14 @@ def check_gradients(comparison: Comparison) -> None:
         comparison.row(
             "gradient", parameter.name, parameter.stack, parameter.start.shape, max(seen), not is_wrong
         )
-        if is_wrong:
+        if is_wrong and not comparison.found("gradient"):
             number, difference = misses[0]
             message = f"at step {number + 1}, the gradient of {parameter.name} differs by {difference:.1e}"
             if _has_piled_up(comparison, number, old, new):
                 stack = comparison.new.steps[number].backward_stack or stack
                 message += ": it is added to the last one, which was not cleared"
+            elif stop := stopped_on_one_side(comparison, matching):
+                stack, message = stop[0], f"{message}: {stop[1]}"
             else:
                 message += ". The forward values agree: the fault is on the way from this line to the loss"
             comparison.diverge("gradient", stack, message, difference)
@@ -107,7 +111,7 @@ def _gradients_agree(old_step: Step, new_step: Step, old: int, new: int) -> bool
     )
 
 
-def check_changes(comparison: Comparison) -> None:
+def check_changes(comparison: Comparison, matching: Matching) -> None:
     count = min(comparison.old.updates, comparison.new.updates)
     # Without updates there is one step, in which batch norm or the script itself may change parameters.
     for number in range(count if count or comparison.old.stopped else 1):
@@ -129,7 +133,7 @@ def check_changes(comparison: Comparison) -> None:
                 comparison.row(
                     kind, parameter.name, parameter.stack, parameter.start.shape, difference, agrees
                 )
-            if agrees:
+            if agrees or comparison.found(kind):
                 continue
             stack = optimizers[1].stack if optimizers[1] else parameter.stack
             what = "update of" if kind == "update" else "running statistic"
@@ -138,7 +142,24 @@ def check_changes(comparison: Comparison) -> None:
                 side = "old" if old in old_step.changes else "new"
                 message = f"at step {number + 1}, {parameter.name} changes on the {side} side only"
                 stack = parameter.stack if any(n in new_step.changes for _, n in comparison.pairs) else stack
+                has_gradient = old in old_step.gradients, new in new_step.gradients
+                if len(set(has_gradient)) > 1 and (stop := stopped_on_one_side(comparison, matching)):
+                    stack, message = stop[0], f"{message}: {stop[1]}"
             comparison.diverge(kind, stack, message, difference)
+
+
+def check_membership(comparison: Comparison) -> None:
+    """A parameter that the optimizer was not given also keeps its gradient, which would get the blame."""
+    for old, new in comparison.pairs:
+        ours, theirs = comparison.old.steps, comparison.new.steps
+        is_left_out = optimizer_of(comparison.old, old) and not optimizer_of(comparison.new, new)
+        moves = any(old in step.changes for step in ours) and not any(new in step.changes for step in theirs)
+        gradients = (step.gradients[new].norm for step in theirs if new in step.gradients)
+        if is_left_out and moves and any(gradients) and len(comparison.new.optimizers) == 1:
+            message = (
+                f"{comparison.new.parameters[new].name} has a gradient, and this optimizer leaves it out"
+            )
+            comparison.diverge("update", comparison.new.optimizers[0].stack, message)
 
 
 def check_settings(comparison: Comparison) -> None:
@@ -146,6 +167,8 @@ def check_settings(comparison: Comparison) -> None:
     for old, new in comparison.pairs:
         ours, theirs = optimizer_of(comparison.old, old), optimizer_of(comparison.new, new)
         if not (ours and theirs and ours.kind == theirs.kind):
+            continue
+        if not (ours.settings[old][RATE_FACTOR] or theirs.settings[new][RATE_FACTOR]):
             continue
         for name, was in ours.settings[old].items():
             now = theirs.settings[new].get(name, was)

@@ -4,10 +4,11 @@ from collections.abc import Hashable
 
 from ..probe.record import EVALUATION, Recording
 from .forward import Forward
+from .matching import Matching
 from .parameters import check_initializers, unpaired
 from .rates import check_rates
 from .state import Comparison, distance
-from .training import check_changes, check_gradients, check_settings
+from .training import check_changes, check_gradients, check_membership, check_settings
 
 # However unsteady the old side is, no more than this share of a tensor is put down to rounding.
 _MOST_NOISE = 0.01
@@ -64,13 +65,15 @@ def run_checks(comparison: Comparison) -> None:
     if comparison.divergences or comparison.doubts:
         return
     check_initializers(comparison)
-    Forward(comparison).check()
+    matching = Matching(comparison.old, comparison.new, comparison.tolerance)
+    Forward(comparison, matching).check()
+    check_membership(comparison)
     if not comparison.doubts and not comparison.found("data", "forward"):
-        check_gradients(comparison)
+        check_gradients(comparison, matching)
     check_rates(comparison)
     check_settings(comparison)
     if not comparison.doubts and not comparison.found("data", "forward", "gradient", "schedule"):
-        check_changes(comparison)
+        check_changes(comparison, matching)
     if reason := _emptiness(comparison.old):
         comparison.doubts.insert(0, reason)
 

@@ -47,7 +47,9 @@ class EagerHooks:
     def __init__(self, session: Session, weights: Weights, optimizers: Optimizers) -> None:
         self._session, self._weights = session, weights
         self._producers: dict[tuple[Any, ...], int] = {}
+        self._keys: dict[int, tuple[Any, ...]] = {}
         self._made_at: dict[tuple[Any, ...], Stack] = {}
+        self._loaders: dict[int, Stack] = {}
         self._parameters: dict[int, Any] = {}
         self._last_calls: dict[int, tuple[int, Any, Any, Any, Stack]] = {}
         self._read: set[int] = set()
@@ -63,12 +65,16 @@ class EagerHooks:
         eager_ops.install(self._on_op)
         intercept(runtime.Layer, "__call__", self._on_layer)
         intercept(EagerTensor, "backward", self._on_backward)
+        intercept(EagerTensor, "detach", self._on_fresh_tensor)
         for name in _READERS:
             if name in vars(EagerTensor):
                 intercept(EagerTensor, name, self._on_read)
         if not IS_OLD:
             intercept(runtime.Initializer, "__call__", weights.while_initializing)
-            intercept(paddle.tensor.creation, "_to_tensor_non_static", self._on_to_tensor)
+            intercept(paddle.tensor.creation, "_to_tensor_non_static", self._on_fresh_tensor)
+            intercept(paddle.io.DataLoader, "__init__", self._on_loader)
+            for kind in paddle.io.dataloader.dataloader_iter._DataLoaderIterBase.__subclasses__():
+                intercept(kind, "__next__", self._on_batch)
             intercept(paddle._C_ops, "adam_", self._on_adam)
             intercept(paddle._C_ops, "adamw_", self._on_adam)
 
@@ -103,11 +109,25 @@ class EagerHooks:
                     id(parameter), parameter.name, lambda: storage(parameter), is_trainable
                 )
 
-    def _on_to_tensor(self, original: Any, *args: Any, **kwargs: Any) -> Any:
+    def _note_origin(self, made: Any, stack: Stack) -> None:
+        if self._active and self._listening:
+            for array in map(eager_array, eager_ops.tensors_in(made)):
+                if array is not None:
+                    self._made_at[fingerprint(array)] = stack
+
+    def _on_fresh_tensor(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         tensor = original(*args, **kwargs)
-        if self._active and self._listening and (array := eager_array(tensor)) is not None:
-            self._made_at[fingerprint(array)] = self._stack()
+        self._note_origin(tensor, self._stack())
         return tensor
+
+    def _on_loader(self, original: Any, loader: Any, *args: Any, **kwargs: Any) -> None:
+        original(loader, *args, **kwargs)
+        self._loaders[id(loader.dataset)] = current_stack()
+
+    def _on_batch(self, original: Any, batches: Any) -> Any:
+        batch = original(batches)
+        self._note_origin(batch, self._loaders.get(id(batches._dataset)) or self._stack())
+        return batch
 
     def _number(self, tensor: Any, stack: Stack) -> int | None:
         """The record of an operator's input. One that no operator made is data."""
@@ -124,7 +144,12 @@ class EagerHooks:
         if theirs := session.reference_data(array, "", any_shape=False):
             overwrite(storage(tensor), np.load(str(theirs.file)), session.place)
             array = np.array(storage(tensor))
-        number = self._producers[fingerprint(array)] = session.add("data", "input", array, stack)
+        return self._add("data", "input", array, stack)
+
+    def _add(self, role: str, op: str, array: Array, stack: Stack, **details: Any) -> int:
+        number = self._session.add(role, op, array, stack, **details)
+        self._keys[number] = fingerprint(array)
+        self._producers[self._keys[number]] = number
         return number
 
     def _on_op(self, op: str, attributes: dict[str, Any], tensors: list[Any], run: Any) -> Any:
@@ -144,19 +169,21 @@ class EagerHooks:
                 self._register(parameter)
             numbers = weights.use([id(parameter) for parameter in parameters])
             others = [t for t in tensors if self._listening and not isinstance(t, EagerParameter)]
-            inputs = tuple(n for n in (self._number(tensor, stack) for tensor in others) if n is not None)
+            known = [(t, n) for t in others if (n := self._number(t, stack)) is not None]
+            stops = {n: self._made_at.get(self._keys[n], stack) for t, n in known if t.stop_gradient}
         returned, results = self._run_op(op, attributes, tensors, run)
         epsilon = attributes.get("epsilon") if op.endswith("_norm") else None
         with session.own_work():
             for array in map(eager_array, results if self._listening else ()):
                 if array is not None:
-                    self._producers[fingerprint(array)] = session.add(
+                    self._add(
                         "value",
                         op.strip("_"),
                         array,
                         stack,
-                        inputs=inputs,
+                        inputs=tuple(number for _, number in known),
                         parameters=numbers,
+                        stops=stops,
                         epsilon=epsilon,
                     )
         return returned

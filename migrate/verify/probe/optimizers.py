@@ -10,7 +10,7 @@ import paddle
 
 from . import record, schedules
 from .frames import current_stack
-from .runtime import IS_OLD, Optimizer, framework, intercept
+from .runtime import IS_OLD, Optimizer, base, framework, intercept
 from .session import Session
 from .weights import Weights
 
@@ -62,8 +62,10 @@ def _clipping(optimizer: Any, parameter: Any) -> str:
 
 def _settings(optimizer: Any, parameter: Any) -> dict[str, Any]:
     found = {name: getattr(optimizer, f"_{name}", None) for name in _SETTINGS}
+    factor = (getattr(parameter, "optimize_attr", None) or {}).get("learning_rate", 1.0)
     return {
         **{name: float(value) for name, value in found.items() if isinstance(value, (int, float))},
+        record.RATE_FACTOR: float(factor) if isinstance(factor, (int, float)) else "computed",
         "weight decay": _decay(optimizer, parameter),
         "gradient clipping": _clipping(optimizer, parameter),
     }
@@ -158,7 +160,9 @@ class Optimizers:
             if not entry.updates:
                 continue
             if schedules.is_scheduler(scheduler):
-                schedules.trace_scheduler(entry, scheduler, tracked.positions, points)
+                # The script may have left its own guard by now.
+                with base.dygraph.guard(self._session.place):
+                    schedules.trace_scheduler(entry, scheduler, tracked.positions, points)
                 entry.unreached_steps = schedules.unreached_steps(self._scheduler_calls)
             elif tracked.last_run and tracked.rate_variable:
                 schedules.trace_graph(

@@ -14,6 +14,8 @@ Stack = Tuple[Tuple[str, int], ...]
 
 # The step number of tensors from the added evaluation-mode pass.
 EVALUATION = -10
+# Among a parameter's settings: its own multiple of the optimizer's rate.
+RATE_FACTOR = "learning-rate factor"
 
 
 @dataclass
@@ -38,7 +40,10 @@ class Job:
 
 @dataclass
 class Tensor:
-    """`role` is "data", "value" (an operator's result), "loss" or "output" (read by the script)."""
+    """`role` is "data", "value" (an operator's result), "loss" or "output" (read by the script).
+
+    `stops` holds the inputs to which no gradient goes back, each with the line that cut it off.
+    """
 
     role: str
     op: str
@@ -48,6 +53,7 @@ class Tensor:
     run: int
     inputs: tuple[int, ...] = ()
     parameters: tuple[int, ...] = ()
+    stops: dict[int, Stack] = field(default_factory=dict)
     name: str = ""
     epsilon: float | None = None
     file: str | None = None
@@ -112,7 +118,6 @@ class Crash:
 @dataclass
 class Recording:
     version: str = ""
-    device: str = ""
     tensors: list[Tensor] = field(default_factory=list)
     parameters: list[Parameter] = field(default_factory=list)
     steps: list[Step] = field(default_factory=lambda: [Step()])

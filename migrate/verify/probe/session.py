@@ -44,7 +44,7 @@ class Session:
     def __init__(self, job: Job) -> None:
         self.job = job
         self.place = CUDAPlace(0) if job.gpu else CPUPlace()
-        self.recording = Recording(version=VERSION, device="gpu" if job.gpu else "cpu")
+        self.recording = Recording(version=VERSION)
         self.reference = record.load(job.reference) if job.reference else None
         self.draws = Draws(self.recording)
         self.process = os.getpid()

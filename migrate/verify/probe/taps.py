@@ -22,7 +22,9 @@ _SIDE_OUTPUTS = {
     *("Variance", "MidOut", "MaxIndex", "Norm", "Diff", "Residual", "BatchGate", "BatchHidden"),
     *("BatchCellPreAct", "BatchResetHiddenPrev"),
 }
-_CONTROL_FLOW = {"while", "conditional_block", "recurrent", "feed", "fetch", "read"}
+_CONTROL_FLOW = {"while", "conditional_block", "recurrent"}
+# The probe feeds and fetches by name, whatever a reader or a saved model would have done.
+_TRANSFERS = {"feed", "fetch", "read"}
 
 
 class Taps:
@@ -45,7 +47,7 @@ class Taps:
         """In a `setup` program, such as the startup program, only the random draws are replaced."""
         description = programs.copy_of(program)
         for block in programs.blocks(description):
-            programs.keep_ops(block, lambda _, op: setup or op.type() != "read")
+            programs.keep_ops(block, lambda _, op: setup or op.type() not in _TRANSFERS)
             ops = programs.ops_of(block)
             gradients = {} if setup or block.id else self._final_gradients(ops)
             for index, op in reversed(list(enumerate(ops))):
@@ -54,7 +56,7 @@ class Taps:
                 if setup:
                     continue
                 if programs.is_forward(op) and op.type() not in _CONTROL_FLOW:
-                    self._tap_results(after, op)
+                    self._tap_results(after, op, program.block(block.id))
                 for parameter, gradient in gradients.get(index, ()):
                     self._tap_gradient(after, parameter, gradient)
                 if programs.is_update(op):
@@ -84,14 +86,18 @@ class Taps:
         dropped = array * (kept * factor).astype(array.dtype)
         return lod_tensor(dropped, place, tensor.lod()), lod_tensor(kept.astype("uint8"), place)
 
-    def _tap_results(self, cursor: Cursor, op: Any) -> None:
+    def _tap_results(self, cursor: Cursor, op: Any, declared: Any) -> None:
         # The loss comes last, as it is the result of an operator that also gives its softmax.
         slots = sorted(set(op.output_names()) - _SIDE_OUTPUTS, key=lambda slot: (slot == "Loss", slot))
         names = [name for slot in slots for name in op.output(slot)]
         dense = [name for name in names if programs.is_dense(cursor.block, name)]
         epsilon = attribute(op, "epsilon") if op.type().endswith("_norm") else None
         is_loss = programs.role(op) == programs.LOSS
-        note = partial(self._note_results, op.type(), programs.stack_of(op), op.input_arg_names(), dense)
+        reads = {
+            name: getattr(declared._find_var_recursive(name), "stop_gradient", False)
+            for name in op.input_arg_names()
+        }
+        note = partial(self._note_results, op.type(), programs.stack_of(op), reads, dense)
         if dense:
             cursor.call(self._guarded(note, epsilon, is_loss), dense)
 
@@ -99,23 +105,24 @@ class Taps:
         self,
         op: str,
         stack: Stack,
-        reads: list[str],
+        reads: dict[str, bool],
         writes: list[str],
         epsilon: float | None,
         is_loss: bool,
         *tensors: Any,
     ) -> None:
+        """`reads` tells for each input whether its gradient is stopped."""
         if not self.listening:
             return
-        inputs = tuple(self.producers[name] for name in reads if name in self.producers)
+        known = {self.producers[name]: stopped for name, stopped in reads.items() if name in self.producers}
+        stops = {n: self._session.recording.tensors[n].stack for n, stopped in known.items() if stopped}
         parameters = tuple(number for number in map(self._weights.number, reads) if number is not None)
+        details = {"inputs": tuple(known), "parameters": parameters, "stops": stops, "epsilon": epsilon}
         for name, tensor in zip(writes, tensors):
             if tensor is None:
                 continue
             array = np.array(tensor)
-            self.producers[name] = self._session.add(
-                "value", op, array, stack, tensor.lod(), inputs=inputs, parameters=parameters, epsilon=epsilon
-            )
+            self.producers[name] = self._session.add("value", op, array, stack, tensor.lod(), **details)
             if is_loss and array.size == 1 and not self._session.evaluating:
                 self._session.add("loss", op, array, stack, inputs=(self.producers[name],))
 
