@@ -1,0 +1,27 @@
+"""Rewrite PaddlePaddle fluid 1.x projects for Paddle 2.6, and prove that the numbers stay the same."""
+
+from .errors import MigrateError
+from .originals import Undone, undo
+from .planning import Change, MigratedSource, Plan, migrate_source, plan
+from .transforms.findings import Finding
+from .transforms.rule import Rule, call, moved
+from .transforms.template import RuleError
+from .verify import Verification, verify
+
+__all__ = [
+    "Change",
+    "Finding",
+    "MigrateError",
+    "MigratedSource",
+    "Plan",
+    "Rule",
+    "RuleError",
+    "Undone",
+    "Verification",
+    "call",
+    "migrate_source",
+    "moved",
+    "plan",
+    "undo",
+    "verify",
+]

@@ -1,0 +1,127 @@
+from given import floats, hidden, ints, options, tensor
+from paddle.fluid import layers
+
+
+def case_plain_renames():
+    x = floats(3, 4)
+    return [
+        layers.atan(x),
+        layers.ceil(x),
+        layers.cos(x),
+        layers.erf(x),
+        layers.exp(x),
+        layers.floor(x),
+        layers.round(x),
+        layers.sin(x),
+        layers.stanh(x, 0.5),
+        layers.tanh(x),
+        layers.elu(x, alpha=0.5),
+        layers.gelu(x),
+        layers.gelu(x, True),
+        layers.relu(x),
+        layers.sigmoid(x),
+        layers.softsign(x),
+        layers.abs(x),
+        layers.square(x),
+        layers.logsigmoid(x),
+        layers.tanh_shrink(x),
+        layers.softplus(x),
+    ]
+
+
+@options(gradients=False)
+def case_sign_and_halves():
+    x = tensor([-2.5, -0.5, 0.0, 0.5, 1.5])
+    return layers.sign(x), layers.round(x)
+
+
+def case_positive_inputs():
+    x = floats(3, 4, low=0.1, high=0.9)
+    return (
+        layers.acos(x),
+        layers.asin(x),
+        layers.log(x),
+        layers.reciprocal(x),
+        layers.rsqrt(x),
+        layers.sqrt(x),
+    )
+
+
+def case_defaults_of_1x():
+    x = floats(6, 8, low=-30, high=30)
+    return [
+        layers.leaky_relu(x),
+        layers.brelu(x),
+        layers.hard_sigmoid(x / 10),
+        layers.relu6(x),
+        layers.soft_relu(x),
+        layers.swish(x),
+        layers.mish(x),
+        layers.hard_swish(x / 5),
+        layers.selu(x),
+        layers.softshrink(x / 20),
+        layers.hard_shrink(x / 20),
+        layers.thresholded_relu(x / 20),
+    ]
+
+
+def case_own_constants():
+    x = floats(6, 8, low=-4, high=4)
+    return [
+        layers.leaky_relu(x, 0.3),
+        layers.brelu(x, 1.0, 2.0),
+        layers.hard_sigmoid(x, 0.3, 0.4),
+        layers.relu6(x, 2.0),
+        layers.soft_relu(x, 1.5),
+        layers.swish(x, 2.0),
+        layers.hard_swish(x, 4.0, 5.0, 2.0),
+        layers.selu(x, 0.9),
+        layers.selu(x, alpha=2.0),
+        layers.softshrink(x, 1.2),
+        layers.hard_shrink(x, 1.2),
+        layers.thresholded_relu(x, 0.4),
+        layers.softshrink(x, hidden(None)),
+        layers.hard_shrink(x, hidden(0.9)),
+        layers.thresholded_relu(x, hidden(None)),
+    ]
+
+
+def case_softmax_pow_clip_scale():
+    x = floats(2, 3, 4)
+    return [
+        layers.softmax(x),
+        layers.softmax(x, True),
+        layers.softmax(x, axis=0),
+        layers.pow(x),
+        layers.pow(x, 2.0),
+        layers.clip(x, -0.5, 1.0),
+        layers.scale(x, 2.0, 1.0),
+        layers.scale(x, 2.0, 1.0, False, "leaky_relu"),
+        layers.scale(ints(3), 2.5),
+    ]
+
+
+NAMES = """abs brelu elu exp gelu hard_shrink hard_sigmoid hard_swish leaky_relu logsigmoid mish relu relu6 selu
+    sigmoid soft_relu softmax softplus softshrink softsign square stanh swish tanh tanh_shrink thresholded_relu"""
+
+
+def case_act_known_at_run_time():
+    x, y = floats(3, 4), floats(4)
+    return [layers.elementwise_add(x, y, act=act) for act in [None, *NAMES.split()]]
+
+
+def case_act_spelled_out():
+    x, y = floats(3, 4), floats(4)
+    return [
+        layers.elementwise_add(x, y, act="brelu"),
+        layers.elementwise_add(x, y, act="hard_sigmoid"),
+        layers.elementwise_add(x, y, act="leaky_relu"),
+        layers.elementwise_add(x, y, act="soft_relu"),
+        layers.elementwise_add(x, y, act="stanh"),
+        layers.elementwise_add(x, y, act="softmax"),
+    ]
+
+
+def case_looked_up_by_name():
+    x = floats(3, 4)
+    return [getattr(layers, name)(x) for name in hidden(NAMES.split())]

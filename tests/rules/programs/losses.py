@@ -1,0 +1,70 @@
+from given import floats, ints, options
+from paddle.fluid import layers
+
+
+def case_cross_entropy():
+    p, labels = layers.softmax(floats(5, 4, batched=True)), ints(5, 1, batched=True)
+    return [
+        layers.cross_entropy(p, labels),
+        layers.cross_entropy(input=p, label=labels, ignore_index=2),
+        layers.cross_entropy(p, layers.one_hot(labels, 4), True),
+        layers.cross_entropy(p, ints(5, batched=True)),
+        layers.cross_entropy(layers.softmax(floats(2, 3, 4)), ints(2, 3, 1)),
+    ]
+
+
+def case_softmax_with_cross_entropy():
+    x, labels = floats(5, 4), ints(5, 1)
+    return [
+        layers.softmax_with_cross_entropy(x, labels),
+        layers.softmax_with_cross_entropy(x, labels, ignore_index=1),
+        layers.softmax_with_cross_entropy(floats(2, 4, 3), ints(2, 1, 3), axis=1),
+    ]
+
+
+@options(gradients=False)
+def case_softmax_is_returned():
+    return layers.softmax_with_cross_entropy(floats(5, 4), ints(5, 1), return_softmax=True)
+
+
+def case_sigmoid_cross_entropy():
+    x, labels = floats(3, 4), layers.cast(ints(3, 4, low=-1, high=2), "float32")
+    return [
+        layers.sigmoid_cross_entropy_with_logits(x, labels),
+        layers.sigmoid_cross_entropy_with_logits(x, labels, -1),
+        layers.sigmoid_cross_entropy_with_logits(x, labels, ignore_index=-1, normalize=True),
+    ]
+
+
+def case_regression():
+    x, y = floats(4, 1), floats(4, 1)
+    p, label = floats(4, 1, low=0.1, high=0.9), layers.cast(ints(4, 1, high=2), "float32")
+    return [
+        layers.square_error_cost(x, y),
+        layers.mse_loss(x, y),
+        layers.huber_loss(x, y, 0.7),
+        layers.log_loss(p, label),
+        layers.margin_rank_loss(label * 2 - 1, x, y),
+        layers.margin_rank_loss(label * 2 - 1, x, y, margin=1.0),
+    ]
+
+
+def case_smooth_l1():
+    x, y = floats(3, 2, 2), floats(3, 2, 2)
+    inside, outside = (layers.cast(ints(3, 2, 2), "float32") for _ in range(2))
+    return (
+        layers.smooth_l1(x, y),
+        layers.smooth_l1(x, y, sigma=3.0),
+        layers.smooth_l1(x, y, inside, outside, 0.5),
+    )
+
+
+def case_label_smooth_and_accuracy():
+    x, labels = floats(6, 4), ints(6, 1)
+    hot = layers.one_hot(labels, 4)
+    return [
+        layers.label_smooth(hot),
+        layers.label_smooth(label=hot, epsilon=0.3, dtype="float32"),
+        layers.accuracy(x, labels),
+        layers.accuracy(input=x, label=labels, k=2),
+    ]

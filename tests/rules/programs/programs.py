@@ -1,0 +1,97 @@
+import numpy as np
+import paddle.fluid as fluid
+from given import floats, options
+from paddle.fluid import core, layers
+from paddle.fluid.layer_helper import LayerHelper
+
+
+def case_programs_and_scopes():
+    main, start, scope = fluid.Program(), fluid.Program(), fluid.Scope()
+    with fluid.program_guard(main, start), fluid.unique_name.guard(), fluid.name_scope("block"):
+        x = fluid.data("x", [None, 2])
+        with fluid.device_guard("cpu"):
+            y = layers.fc(x, 3, param_attr=fluid.initializer.Constant(0.5))
+    executor, before = fluid.Executor(fluid.cpu_places(1)[0]), fluid.global_scope()
+    strategy, running = fluid.BuildStrategy(), fluid.ExecutionStrategy()
+    running.use_cuda = False
+    compiled = fluid.CompiledProgram(main).with_data_parallel(build_strategy=strategy, exec_strategy=running)
+    with fluid.scope_guard(scope):
+        executor.run(start)
+        values = executor.run(compiled, {"x": np.ones((2, 2), "float32")}, [y])
+    weights = [v.name for v in main.list_vars() if isinstance(v, fluid.framework.Parameter)]
+    return (
+        values,
+        sorted(weights),
+        before.find_var("fc_0.w_0"),
+        isinstance(y, fluid.Variable),
+        fluid.in_dygraph_mode(),
+    )
+
+
+@options(gradients=False)
+def case_gradients():
+    x = floats(2, 3)
+    return fluid.gradients([layers.tanh(x)], [x])
+
+
+@options(gradients=False)
+def case_append_backward():
+    pairs = fluid.backward.append_backward(layers.mean(layers.fc(floats(2, 3), 2)))
+    return {parameter.name: gradient for parameter, gradient in pairs}
+
+
+def case_without_a_card():
+    has_card = fluid.is_compiled_with_cuda() or core.is_compiled_with_cuda()
+    if has_card:
+        return fluid.CUDAPlace(0), fluid.CUDAPinnedPlace(), fluid.cuda_places(), core.get_cuda_device_count()
+    return has_card, type(fluid.CPUPlace()).__name__, fluid.CUDAPlace.__name__, fluid.CUDAPinnedPlace.__name__
+
+
+def case_types():
+    kinds = core.VarDesc.VarType
+    types = [
+        kinds.BOOL,
+        kinds.FP16,
+        kinds.FP32,
+        kinds.FP64,
+        kinds.INT8,
+        kinds.INT16,
+        kinds.INT32,
+        kinds.INT64,
+        kinds.UINT8,
+    ]
+    x = floats(2)
+    return [int(kind) for kind in types], x.dtype == kinds.FP32, x.type == core.VarDesc.VarType.LOD_TENSOR
+
+
+def case_unique_names():
+    first = fluid.unique_name.generate("own")
+    fluid.unique_name.switch()
+    return first, fluid.unique_name.generate("own"), fluid.unique_name.generate("own")
+
+
+def case_version_bounds():
+    fluid.require_version("1.6.0")
+    fluid.require_version(min_version="1.6.0", max_version="1.9.0")
+    return "it goes on"
+
+
+def case_own_operator():
+    helper = LayerHelper("own")
+    result = helper.create_variable_for_type_inference("float32")
+    helper.append_op(type="tanh", inputs={"X": floats(3)}, outputs={"Out": result})
+    return result
+
+
+def case_persistables():
+    loss = layers.mean(
+        layers.fc(layers.ones([2, 3], "float32"), 2, param_attr=fluid.initializer.Constant(0.5))
+    )
+    fluid.optimizer.Momentum(0.1, 0.9).minimize(loss)
+    executor = fluid.Executor(fluid.CPUPlace())
+    executor.run(fluid.default_startup_program())
+    executor.run()
+    fluid.io.save_persistables(executor, "saved")
+    executor.run(fluid.default_startup_program())
+    fluid.io.load_persistables(executor, "saved", main_program=fluid.default_main_program())
+    return [executor.run(fetch_list=[loss]) for _ in range(2)]

@@ -1,0 +1,134 @@
+"""Each `case_*` in programs/ runs as written on 1.8.5 and as migrated on 2.6.2, and must give the same.
+
+Values, shapes, dtypes, sequence lengths, gradients, and parameters with their names and initializers are
+compared: see harness/runner.py. A file whose name starts with `dygraph` runs outside static mode.
+"""
+
+import ast
+import os
+import pickle
+import shutil
+import subprocess
+from functools import cache
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import pytest
+
+import paddle_migrate
+from paddle_migrate.transforms.adapters import Adapters
+from paddle_migrate.transforms.passes import calls
+from paddle_migrate.transforms.rules import RULES
+from paddle_migrate.verify.runtimes import new_python, old_python
+
+HERE = Path(__file__).parent
+TOPICS = {file.stem: file for file in sorted((HERE / "programs").glob("*.py"))}
+CASES = [
+    (topic, node.name)
+    for topic, file in TOPICS.items()
+    for node in ast.parse(file.read_bytes()).body
+    if isinstance(node, ast.FunctionDef) and node.name.startswith("case_")
+]
+
+
+@cache
+def migrated(topic):
+    """The migrated source, and which form of which rule each reference took."""
+    taken = set()
+
+    def choose(rule, call, choose=calls.choose):
+        if choice := choose(rule, call):
+            taken.add((rule.api, rule.forms.index(choice.form)))
+        return choice
+
+    def value_of(self, rule, value_of=Adapters.value_of):
+        taken.add((rule.api, len(rule.forms) - 1))
+        return value_of(self, rule)
+
+    with mock.patch.object(calls, "choose", choose), mock.patch.object(Adapters, "value_of", value_of):
+        return paddle_migrate.migrate_source(TOPICS[topic].read_text("utf-8")), taken
+
+
+@pytest.fixture(scope="module")
+def reports(request, tmp_path_factory):
+    """What each selected case gave on the old Paddle and on the new."""
+    selected = [item.callspec.params for item in request.session.items if "reports" in item.fixturenames]
+    folder = tmp_path_factory.mktemp("rules")
+    for topic in {case["topic"] for case in selected}:
+        old, new = folder / "old" / topic, folder / "new" / topic
+        old.mkdir(parents=True)
+        new.mkdir(parents=True)
+        shutil.copy(TOPICS[topic], old)
+        source, _ = migrated(topic)
+        (new / f"{topic}.py").write_text(source.text, "utf-8")
+        (new / "fluid_compat.py").write_text(source.helpers or "", "utf-8")
+    environment = {**os.environ, "OMP_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+    children = []
+    for side, python in (("old", old_python()), ("new", new_python())):
+        jobs = [f"{folder / side / case['topic'] / case['topic']}.py:{case['name']}" for case in selected]
+        command = [python, "-W", "ignore", HERE / "harness" / "runner.py", folder / f"{side}.pickle", *jobs]
+        children.append(subprocess.Popen(command, env=environment, cwd=folder))
+    assert [child.wait() for child in children] == [0, 0]
+    return [pickle.loads((folder / f"{side}.pickle").read_bytes()) for side in ("old", "new")]
+
+
+def difference(old, new, options):
+    if "declared" in old:
+        # Layers read these sizes. 2.x may know one that 1.x did not.
+        known = [
+            size if was >= 0 else -1 for was, size in zip(old["declared"], new["declared"], strict=False)
+        ]
+        is_same = len(old["declared"]) == len(new["declared"]) and known == [
+            max(-1, n) for n in old["declared"]
+        ]
+        return None if is_same else f"{old['declared']} became {new['declared']}"
+    for key in ("dtype", "shape", "lengths"):
+        if old.get(key) != new.get(key):
+            return f"{key} {old.get(key)} became {new.get(key)}"
+    before, after = old["values"], new["values"]
+    tolerance = options.get("tolerance", 2e-5)
+    if options.get("random") and len(before) > 1:
+        before, after = ([np.mean(v), np.std(v), *np.quantile(v, [0.02, 0.98])] for v in (before, after))
+        tolerance = 0.1 * before[1]
+        is_same = np.allclose(before, after, rtol=0, atol=tolerance)
+    elif all(isinstance(value, float) for value in before + after):
+        is_same = len(before) == len(after) and np.allclose(before, after, rtol=5 * tolerance, atol=tolerance)
+    else:
+        is_same = before == after
+    return None if is_same else f"{before[:12]} became {after[:12]}"
+
+
+@pytest.mark.parametrize(("topic", "name"), CASES)
+def test_case_gives_what_it_gave_on_1_8_5(reports, topic, name):
+    old, new = (report[topic, name] for report in reports)
+    for version, report in (("1.8.5", old), ("2.6.2", new)):
+        if "error" in report:
+            pytest.fail(f"it fails on {version}:\n{report['error']}", pytrace=False)
+    assert old["found"] != {"result": {"values": [None]}}, "the case returns nothing to compare"
+    shared = [key for key in old["found"] if key in new["found"]]
+    faults = [f"only one side has: {key}" for key in sorted(old["found"].keys() ^ new["found"].keys())]
+    faults += [
+        f"{k}: {d}" for k in shared if (d := difference(old["found"][k], new["found"][k], old["options"]))
+    ]
+    if faults:
+        pytest.fail("\n".join(faults), pytrace=False)
+
+
+@pytest.mark.parametrize("topic", TOPICS)
+def test_topic_migrates_whole_and_once(topic):
+    source, _ = migrated(topic)
+    assert [f"{f.line}: {f.message}" for f in source.findings if f.kind != "note"] == []
+    assert "fluid." not in source.text
+    assert paddle_migrate.migrate_source(source.text).text == source.text
+
+
+def test_every_form_of_every_rule_has_a_case():
+    taken = set().union(*(migrated(topic)[1] for topic in TOPICS))
+    untested = [
+        f"{api}: {form.template.text}"
+        for api, rule in RULES.items()
+        for index, form in enumerate(rule.forms)
+        if (api, index) not in taken
+    ]
+    assert untested == []

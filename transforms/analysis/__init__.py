@@ -1,0 +1,1 @@
+"""What the project means: scopes, imports, names, values and modes. Nothing here edits."""

@@ -1,0 +1,141 @@
+"""Which calls in the project can reach each function, and how classes are related."""
+
+import ast
+from collections.abc import Iterator
+from functools import cached_property
+
+from .modules import Module
+from .names import Definition, External, Names, Package
+from .values import Defined, Instance
+
+
+class Callers:
+    def __init__(self, names: Names, modules: list[Module]) -> None:
+        self._names = names
+        self._modules = modules
+
+    def bases(self, owner: Instance) -> list[Instance]:
+        """The class and its base classes in the project, nearest first."""
+        found = [owner]
+        for current in found:
+            for base in current.node.bases:
+                symbol = self._names.resolve(current.module, base)
+                if isinstance(symbol, Definition) and isinstance(symbol.binding, ast.ClassDef):
+                    parent = Instance(symbol.module, symbol.binding)
+                    found += [parent] * (parent not in found)
+        return found
+
+    def outside_bases(self, owner: Instance) -> set[str | None]:
+        return {self._names.external(c.module, base) for c in self.bases(owner) for base in c.node.bases}
+
+    @cached_property
+    def _subclasses(self) -> dict[Instance, list[Instance]]:
+        subclasses: dict[Instance, list[Instance]] = {}
+        for module in self._modules:
+            for node in module.source.nodes(ast.ClassDef):
+                for base in self.bases(Instance(module, node))[1:]:
+                    subclasses.setdefault(base, []).append(Instance(module, node))
+        return subclasses
+
+    def relatives(self, owner: Instance) -> list[Instance]:
+        """Every class whose code can run on an object that is known as `owner`."""
+        return self.bases(owner) + self._subclasses.get(owner, [])
+
+    @cached_property
+    def _methods(self) -> dict[tuple[Module, str], list[Defined]]:
+        methods: dict[tuple[Module, str], list[Defined]] = {}
+        for module in self._modules:
+            for function in module.source.nodes(ast.FunctionDef):
+                if isinstance(module.source.parents[function], ast.ClassDef):
+                    key = self._names.modules.family[module], function.name
+                    methods.setdefault(key, []).append(Defined(module, function))
+        return methods
+
+    def methods_named(self, module: Module, name: str) -> list[Defined]:
+        """The methods that `anything.name` can mean in this module."""
+        return self._methods.get((self._names.modules.family[module], name), [])
+
+    def class_around(self, module: Module, node: ast.AST) -> Instance | None:
+        found = next((a for a in module.source.ancestors(node) if isinstance(a, ast.ClassDef)), None)
+        return None if found is None else Instance(module, found)
+
+    def _methods_of(self, classes: list[Instance], name: str) -> list[Defined]:
+        return [
+            Defined(owner.module, binding)
+            for owner in classes
+            for binding in owner.module.scopes.by_node[owner.node].bindings.get(name, ())
+            if isinstance(binding, ast.FunctionDef)
+        ]
+
+    def targets(self, module: Module, func: ast.expr) -> list[Defined]:
+        """The functions and classes of the project that an expression can name."""
+        symbols = self._names.candidates(module, func)
+        if symbols or not isinstance(func, ast.Attribute):
+            definitions = (symbol for symbol in symbols if isinstance(symbol, Definition))
+            return [
+                Defined(d.module, d.binding)
+                for d in definitions
+                if isinstance(d.binding, ast.FunctionDef | ast.ClassDef)
+            ]
+        if isinstance(self._names.resolve(module, func.value), External | Package):
+            return []
+        owner = self.class_around(module, func)
+        match func.value:
+            case ast.Name(id="self") if owner:
+                return self._methods_of(self.relatives(owner), func.attr)
+            case ast.Call(func=ast.Name(id="super")) if owner:
+                return self._methods_of(self.bases(owner)[1:], func.attr)[:1]
+        return [] if func.attr.startswith("__") else self.methods_named(module, func.attr)
+
+    def called_functions(self, module: Module, call: ast.Call) -> Iterator[Defined]:
+        for target in self.targets(module, call.func):
+            if isinstance(target.node, ast.ClassDef):
+                yield from self._methods_of(self.bases(Instance(target.module, target.node)), "__init__")[:1]
+            else:
+                yield target
+
+    @cached_property
+    def _calls(self) -> dict[ast.AST, list[tuple[Module, ast.Call]]]:
+        calls: dict[ast.AST, list[tuple[Module, ast.Call]]] = {}
+        for module in self._modules:
+            for call in module.source.nodes(ast.Call):
+                for function in self.called_functions(module, call):
+                    calls.setdefault(function.node, []).append((module, call))
+        return calls
+
+    def calls_of(self, function: ast.AST) -> list[tuple[Module, ast.Call]]:
+        return self._calls.get(function, [])
+
+    def has_hidden_callers(self, module: Module, function: ast.AST) -> bool:
+        """Whether nothing in sight calls it, or it is also handed around as a value."""
+        parents = module.source.parents
+        uses = module.scopes.uses.get(function, [])
+        return not self.calls_of(function) or any(
+            getattr(parents[use], "func", None) is not use for use in uses
+        )
+
+
+def takes_self(module: Module, function: ast.AST) -> bool:
+    decorators: list[ast.expr] = getattr(function, "decorator_list", [])
+    is_static = any(getattr(decorator, "id", None) == "staticmethod" for decorator in decorators)
+    is_method = isinstance(function, ast.FunctionDef) and isinstance(
+        module.source.parents[function], ast.ClassDef
+    )
+    return is_method and not is_static
+
+
+def passed_for(module: Module, parameter: ast.arg, call: ast.Call) -> ast.expr | None:
+    """What a call gives a parameter of the project's own function: None if nothing, a Starred if hidden."""
+    arguments = module.source.parents[parameter]
+    assert isinstance(arguments, ast.arguments)
+    for keyword in call.keywords:
+        if keyword.arg == parameter.arg:
+            return keyword.value
+    positional = [*arguments.posonlyargs, *arguments.args][
+        takes_self(module, module.source.parents[arguments]) :
+    ]
+    if parameter in positional:
+        for index, value in enumerate(call.args):
+            if isinstance(value, ast.Starred) or positional.index(parameter) == index:
+                return value
+    return next((ast.Starred(keyword.value) for keyword in call.keywords if keyword.arg is None), None)

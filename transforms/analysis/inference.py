@@ -1,0 +1,353 @@
+"""Follows values through assignments, containers, calls and attributes, to learn which are tensors.
+
+Each variable, function result and attribute is a cell. A cell is worked out when it is first asked
+for, and again whenever a cell that it read has grown, until nothing changes.
+"""
+
+import ast
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+
+from ..syntax.binder import default_nodes, literal
+from . import arithmetic
+from .callers import Callers, passed_for, takes_self
+from .modules import Module
+from .names import Definition, External, Names
+from .scopes import Binding
+from .values import (
+    ARRAY,
+    NOTHING,
+    UNKNOWN,
+    Api,
+    Atom,
+    Constant,
+    Defined,
+    Fields,
+    Instance,
+    Made,
+    Many,
+    Plain,
+    Tensor,
+    Value,
+    constant,
+    elements,
+    join,
+    one,
+    seen_by_callee,
+    sequence,
+    widen,
+)
+
+Cell = Definition | Defined | tuple[Instance, str]
+ApiResult = Callable[[str, Module, ast.Call], Value]
+
+_INT, _FLOAT, _STR = one(Plain(int)), one(Plain(float)), one(Plain(str))
+_BUILTIN_RESULTS = {"int": _INT, "len": _INT, "float": _FLOAT, "str": _STR, "range": one(Many(_INT))}
+_BUILTIN_RESULTS["xrange"] = _BUILTIN_RESULTS["range"]
+_MOST_GROWTH = 40
+
+
+class Inference:
+    def __init__(self, names: Names, callers: Callers, api_result: ApiResult) -> None:
+        self._names = names
+        self._callers = callers
+        self._api_result = api_result
+        self._cells: dict[Cell, Value] = {}
+        self._readers: dict[Cell, dict[Cell, None]] = {}
+        self._growth: dict[Cell, int] = {}
+        self._pending: dict[Cell, None] = {}
+        self._current: Cell | None = None
+        self._depth = 0
+        self._seen: dict[ast.expr, Value] = {}
+
+    def value(self, module: Module, node: ast.expr) -> Value:
+        if self._depth:
+            return self._evaluate(module, node)
+        self._depth = 1
+        try:
+            while True:
+                value = self._evaluate(module, node)
+                if not self._pending:
+                    return value
+                self._solve()
+        finally:
+            self._depth = 0
+
+    def _solve(self) -> None:
+        while self._pending:
+            cell, _ = self._pending.popitem()
+            self._current, self._seen = cell, {}
+            old = self._cells[cell]
+            if self._growth.get(cell, 0) > _MOST_GROWTH:
+                new = old | UNKNOWN
+            else:
+                new = widen(old | self._work_out(cell))
+            if new != old:
+                self._cells[cell] = new
+                self._growth[cell] = self._growth.get(cell, 0) + 1
+                self._pending.update(self._readers.get(cell, {}))
+        self._current, self._seen = None, {}
+
+    def _read(self, cell: Cell) -> Value:
+        if cell not in self._cells:
+            self._cells[cell] = NOTHING
+            self._pending[cell] = None
+        if self._current is not None:
+            self._readers.setdefault(cell, {})[self._current] = None
+        return self._cells[cell]
+
+    def _work_out(self, cell: Cell) -> Value:
+        if isinstance(cell, Definition):
+            uses = cell.module.scopes.uses.get(cell.binding, [])
+            return self._bound_value(cell.module, cell.binding) | self._put_into(cell.module, uses)
+        if isinstance(cell, Defined):
+            return self._returned(cell.module, cell.node)
+        return self._attribute_of_instance(*cell)
+
+    def _bound_value(self, module: Module, target: Binding) -> Value:
+        parent = module.source.parents[target]
+        match parent:
+            case _ if isinstance(target, ast.FunctionDef | ast.ClassDef):
+                return one(Defined(module, target))
+            case _ if isinstance(target, ast.arg):
+                return self._parameter(module, target)
+            case ast.Assign() | ast.AnnAssign() | ast.NamedExpr() if parent.value:
+                return self._evaluate(module, parent.value)
+            case ast.AugAssign():
+                left, right = self._evaluate(module, parent.target), self._evaluate(module, parent.value)
+                return arithmetic.binary(left, parent.op, right)
+            case ast.For() | ast.comprehension():
+                return _iterated(self._evaluate(module, parent.iter))
+            case ast.Tuple(elts=targets) | ast.List(elts=targets):
+                whole = self._bound_value(module, parent)
+                if any(isinstance(other, ast.Starred) for other in targets):
+                    return _iterated(whole)
+                return _item(whole, targets.index(target))
+        return UNKNOWN
+
+    def _put_into(self, module: Module, uses: list[ast.Name] | list[ast.Attribute]) -> Value:
+        """What is added to a container after it is made."""
+        added, parents = [], module.source.parents
+        for use in uses:
+            parent = parents[use]
+            if (
+                isinstance(parent, ast.Subscript)
+                and isinstance(parent.ctx, ast.Store)
+                and parent.value is use
+            ):
+                added.append(self._bound_value(module, parent))
+            elif (
+                isinstance(parent, ast.Attribute)
+                and isinstance(call := parents[parent], ast.Call)
+                and call.args
+            ):
+                if call.func is parent and parent.attr in ("append", "insert", "extend", "update"):
+                    value = self._evaluate(module, call.args[-1])
+                    added.append(value if parent.attr in ("append", "insert") else elements(value))
+        return one(Many(join(added))) if added else NOTHING
+
+    def _parameter(self, module: Module, parameter: ast.arg) -> Value:
+        arguments = module.source.parents[parameter]
+        assert isinstance(arguments, ast.arguments)
+        function = module.source.parents[arguments]
+        if takes_self(module, function) and parameter in [*arguments.posonlyargs, *arguments.args][:1]:
+            owner = self._callers.class_around(module, function)
+            return one(owner) if owner else UNKNOWN
+        if parameter in (arguments.vararg, arguments.kwarg):
+            return UNKNOWN
+        default = default_nodes(arguments).get(parameter.arg)
+        fallback = NOTHING if default is None else self._evaluate(module, default)
+        found = [UNKNOWN | fallback] if self._callers.has_hidden_callers(module, function) else []
+        for caller, call in self._callers.calls_of(function):
+            passed = passed_for(module, parameter, call)
+            if isinstance(passed, ast.Starred):
+                found.append(UNKNOWN | fallback)
+            else:
+                found.append(fallback if passed is None else seen_by_callee(self._evaluate(caller, passed)))
+        return join(found)
+
+    @cached_property
+    def _exits(self) -> dict[ast.AST | None, list[ast.Return | ast.Yield | ast.YieldFrom]]:
+        exits: dict[ast.AST | None, list[ast.Return | ast.Yield | ast.YieldFrom]] = {}
+        for module in self._names.modules.all:
+            nodes = module.source.nodes
+            for node in (*nodes(ast.Return), *nodes(ast.Yield), *nodes(ast.YieldFrom)):
+                exits.setdefault(module.function_of(node), []).append(node)
+        return exits
+
+    def _returned(self, module: Module, function: ast.AST) -> Value:
+        if isinstance(function, ast.Lambda):
+            return self._evaluate(module, function.body)
+        exits = self._exits.get(function, [])
+        if not all(isinstance(node, ast.Return) for node in exits):
+            return UNKNOWN
+        return (
+            join(self._evaluate(module, node.value) for node in exits if node.value)
+            if exits
+            else constant(None)
+        )
+
+    @cached_property
+    def _self_attributes(self) -> dict[tuple[Instance | None, str], list[ast.Attribute]]:
+        found: dict[tuple[Instance | None, str], list[ast.Attribute]] = {}
+        for module in self._names.modules.all:
+            for node in module.source.nodes(ast.Attribute):
+                if isinstance(node.value, ast.Name) and node.value.id == "self":
+                    found.setdefault((self._callers.class_around(module, node), node.attr), []).append(node)
+        return found
+
+    def _attribute_of_instance(self, instance: Instance, name: str) -> Value:
+        found = []
+        for owner in self._callers.relatives(instance):
+            module, mentions = owner.module, self._self_attributes.get((owner, name), [])
+            found += [self._bound_value(module, node) for node in mentions if isinstance(node.ctx, ast.Store)]
+            for binding in module.scopes.by_node[owner.node].bindings.get(name, ()):
+                decorators = [ast.unparse(node) for node in getattr(binding, "decorator_list", [])]
+                cell = Defined(module, binding) if "property" in decorators else Definition(module, binding)
+                found.append(self._read(cell))
+            if added := self._put_into(module, mentions):
+                found.append(added)
+        return join(found) if found else UNKNOWN
+
+    def _evaluate(self, module: Module, node: ast.expr) -> Value:
+        if node not in self._seen:
+            self._seen[node] = self._expression(module, node)
+        return self._seen[node]
+
+    def _expression(self, module: Module, node: ast.expr) -> Value:
+        def of(part: ast.expr) -> Value:
+            return self._evaluate(module, part)
+
+        if symbols := self._names.candidates(module, node):
+            return join(
+                self._read(symbol)
+                if isinstance(symbol, Definition)
+                else one(Api(symbol.name))
+                if isinstance(symbol, External)
+                else UNKNOWN
+                for symbol in symbols
+            )
+        match node:
+            case ast.Constant() | ast.UnaryOp(op=ast.USub(), operand=ast.Constant()):
+                return constant(literal(node))
+            case ast.UnaryOp(op=ast.USub() | ast.UAdd()):
+                return arithmetic.binary(of(node.operand), ast.Sub(), constant(0))
+            case ast.BinOp():
+                return arithmetic.binary(of(node.left), node.op, of(node.right))
+            case ast.Compare(ops=[operator], comparators=[right]):
+                return arithmetic.binary(of(node.left), operator, of(right))
+            case ast.IfExp():
+                return of(node.body) | of(node.orelse)
+            case ast.BoolOp():
+                return join(map(of, node.values))
+            case ast.NamedExpr():
+                return of(node.value)
+            case ast.Tuple() | ast.List() if not any(isinstance(item, ast.Starred) for item in node.elts):
+                return sequence(map(of, node.elts))
+            case ast.Dict() if all(isinstance(key, ast.Constant) for key in node.keys):
+                pairs = zip(node.keys, node.values, strict=True)
+                return one(Fields(tuple((literal(key), of(item)) for key, item in pairs if key), True))
+            case ast.ListComp() | ast.GeneratorExp():
+                return one(Many(of(node.elt)))
+            case ast.Lambda():
+                return one(Defined(module, node))
+            case ast.Subscript():
+                return self._subscript(module, node)
+            case ast.Attribute():
+                return join(self._attribute(owner, node.attr) for owner in of(node.value))
+            case ast.Call():
+                return self._call(module, node)
+        return UNKNOWN
+
+    def _subscript(self, module: Module, node: ast.Subscript) -> Value:
+        indices = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+        keys, found = self._evaluate(module, node.slice), []
+        for atom in self._evaluate(module, node.value):
+            if isinstance(atom, Tensor):
+                found.append(one(arithmetic.indexed(atom, indices)))
+            elif isinstance(node.slice, ast.Slice) and atom not in ARRAY:
+                found.append(one(Many(elements(one(atom)))) if isinstance(atom, Fields | Many) else UNKNOWN)
+            else:
+                found += [
+                    _item(one(atom), k.value) if isinstance(k, Constant) else elements(one(atom))
+                    for k in keys
+                ]
+        return join(found)
+
+    def _attribute(self, owner: Atom, name: str) -> Value:
+        if isinstance(owner, Instance):
+            return self._read((owner, name))
+        if name == "shape":
+            return one(Many(_INT))
+        return NOTHING if owner == Constant(None, type(None)) else UNKNOWN
+
+    def _call(self, module: Module, call: ast.Call) -> Value:
+        if isinstance(call.func, ast.Attribute) and not self._names.candidates(module, call.func):
+            receivers = self._evaluate(module, call.func.value)
+            return join(self._method_result(module, call, call.func, receiver) for receiver in receivers)
+        return self._result(module, call, self._evaluate(module, call.func))
+
+    def _method_result(self, module: Module, call: ast.Call, method: ast.Attribute, receiver: Atom) -> Value:
+        if isinstance(receiver, Tensor):
+            if method.attr == "astype" and len(call.args) == 1:
+                dtypes = arithmetic.dtypes(self._evaluate(module, call.args[0]))
+                return frozenset(replace(receiver, dtype=dtype) for dtype in dtypes)
+            return one(receiver) if method.attr == "detach" else UNKNOWN
+        if isinstance(receiver, Instance):
+            return self._result(module, call, self._read((receiver, method.attr)))
+        if isinstance(receiver, Fields | Many):
+            return elements(one(receiver)) if method.attr in ("pop", "get") else UNKNOWN
+        if receiver in ARRAY and method.attr not in ("tolist", "item"):
+            return ARRAY
+        if isinstance(receiver, Constant | Plain | Made):
+            return UNKNOWN
+        return self._result(module, call, UNKNOWN | frozenset(self._callers.targets(module, method)))
+
+    def _result(self, module: Module, call: ast.Call, callees: Value) -> Value:
+        found = []
+        for callee in callees:
+            match callee:
+                case Api(name=name) if name.startswith("builtins."):
+                    found.append(self._builtin_result(module, call, name.removeprefix("builtins.")))
+                case Api(name=name) if name.startswith("numpy."):
+                    found.append(ARRAY)
+                case Api():
+                    found.append(self._api_result(callee.name, module, call))
+                case Defined(node=ast.ClassDef() as node):
+                    found.append(one(Instance(callee.module, node)))
+                case Defined():
+                    found.append(self._read(callee))
+                case Instance():
+                    methods = self._read((callee, "__call__")) - UNKNOWN or self._read((callee, "forward"))
+                    found += [self._read(m) if isinstance(m, Defined) else UNKNOWN for m in methods]
+                case _:
+                    found.append(UNKNOWN)
+        return join(found)
+
+    def _builtin_result(self, module: Module, call: ast.Call, name: str) -> Value:
+        items = [_iterated(self._evaluate(module, argument)) for argument in call.args]
+        if name in ("list", "tuple", "reversed", "sorted"):
+            return one(Many(join(items[:1])))
+        if name in ("zip", "enumerate"):
+            return one(Many(sequence(items if name == "zip" else [_INT, *items[:1]])))
+        if name == "dict" and not call.args and all(keyword.arg for keyword in call.keywords):
+            return one(Fields(tuple((k.arg, self._evaluate(module, k.value)) for k in call.keywords), True))
+        return _BUILTIN_RESULTS.get(name, UNKNOWN)
+
+
+def _iterated(value: Value) -> Value:
+    return join(
+        UNKNOWN if isinstance(atom, Fields) and atom.is_dict else elements(one(atom)) for atom in value
+    )
+
+
+def _item(value: Value, key: object) -> Value:
+    found = []
+    for atom in value:
+        if isinstance(atom, Fields):
+            index = key + len(atom.items) if isinstance(key, int) and key < 0 and not atom.is_dict else key
+            found += [item for own, item in atom.items if own == index]
+        elif atom != Constant(None, type(None)):
+            found.append(elements(one(atom)))
+    return join(found)

@@ -1,0 +1,243 @@
+"""Which code builds a static graph and which runs as dygraph."""
+
+import ast
+from collections.abc import Iterator, Mapping
+from enum import Enum, auto
+from functools import cached_property
+
+from ..signatures import FLUID, OLD
+from .callers import Callers
+from .modules import Module
+from .names import Names
+from .values import Defined
+
+
+class Mode(Enum):
+    """What the use of an API says about a program."""
+
+    NEUTRAL = auto()  # Places, versions, initializers: nothing.
+    EITHER = auto()  # It makes tensors, in a graph unless dygraph is on.
+    LAYER = auto()  # It only works in a graph.
+    DRIVER = auto()  # It starts or runs a graph, so its module is more than a library of layers.
+    DYGRAPH = auto()
+
+
+_GRAPH_ONLY = {Mode.LAYER, Mode.DRIVER}
+_ASKS_ONLY = {f"{FLUID}.in_dygraph_mode"}
+# Top-level names that code written for 2.x uses, and that 1.8.5 lacks or leaves empty.
+_SINCE_2 = ("paddle.nn.", "paddle.to_tensor", "paddle.optimizer.", "paddle.disable_static", "paddle.vision.")
+
+
+class Modes:
+    def __init__(self, names: Names, callers: Callers, mode_of_api: Mapping[str, Mode]) -> None:
+        self._names = names
+        self._modules = names.modules
+        self._callers = callers
+        self._mode_of_api = mode_of_api
+        self._units: dict[Module, dict[ast.AST, set[Mode]]] = {}
+        self._mentions: dict[Module, dict[ast.AST, list[Defined]]] = {}
+
+    def _mode(self, api: str) -> Mode:
+        if api in self._mode_of_api:
+            return self._mode_of_api[api]
+        if ".dygraph." in api or api.endswith(("_dygraph", "_imperative")):
+            return Mode.NEUTRAL if api in _ASKS_ONLY else Mode.DYGRAPH
+        return Mode.EITHER if api.startswith(f"{FLUID}.layers") else Mode.NEUTRAL
+
+    def _unit(self, module: Module, node: ast.AST) -> ast.AST:
+        """The code that runs as one piece: a function, the `__main__` block, or the rest of the module."""
+        function = module.function_of(node)
+        while isinstance(function, ast.Lambda):
+            function = module.function_of(function)
+        guards = (parent for parent in module.source.ancestors(node) if parent in module.main_guards)
+        return function or next(guards, module.source.tree)
+
+    def _modes_by_unit(self, module: Module) -> dict[ast.AST, set[Mode]]:
+        if module not in self._units:
+            units = self._units[module] = {}
+            for reference in self._names.references(module):
+                mode, parent = self._mode(reference.api), module.source.parents[reference.node]
+                is_class_base = isinstance(parent, ast.ClassDef)
+                is_check = isinstance(parent, ast.Call) and parent.func is not reference.node
+                if mode is Mode.DYGRAPH or not (is_class_base or (is_check and mode in _GRAPH_ONLY)):
+                    units.setdefault(self._unit(module, reference.node), set()).add(mode)
+        return self._units[module]
+
+    def _modes_in(self, module: Module) -> set[Mode]:
+        return set().union(*self._modes_by_unit(module).values())
+
+    def _mentioned_by_unit(self, module: Module) -> Iterator[tuple[ast.AST, Defined]]:
+        for call in module.source.nodes(ast.Call):
+            handed = [*call.args, *(keyword.value for keyword in call.keywords)]
+            targets = list(self._callers.called_functions(module, call))
+            for value in handed:
+                targets += self._callers.targets(module, value) if isinstance(value, ast.Name) else []
+            if targets:
+                unit = self._unit(module, call)
+                yield from ((unit, target) for target in targets)
+
+    def _reached(self, starts: list[Defined]) -> list[Defined]:
+        """The units that can run once these do."""
+        found, seen = list(starts), set(starts)
+        for unit in found:
+            if unit.module not in self._mentions:
+                mentions = self._mentions[unit.module] = {}
+                for holder, target in self._mentioned_by_unit(unit.module):
+                    mentions.setdefault(holder, []).append(target)
+            fresh = [
+                t for t in dict.fromkeys(self._mentions[unit.module].get(unit.node, [])) if t not in seen
+            ]
+            seen.update(fresh)
+            found += fresh
+        return found
+
+    def _modes_reached(self, starts: list[Defined]) -> set[Mode]:
+        return set().union(*(self._modes_by_unit(u.module).get(u.node, ()) for u in self._reached(starts)))
+
+    def _run_of(self, script: Module) -> list[Defined]:
+        imported = [Defined(module, module.source.tree) for module in self._modules.closure(script)]
+        return imported + [Defined(script, guard) for guard in script.main_guards]
+
+    def _externals(self, module: Module) -> set[str]:
+        found = (self._names.external(module, node) for node in module.source.nodes(ast.Attribute))
+        return {name for name in found if name and name.startswith("paddle.") and name not in OLD}
+
+    def sets_own_mode(self, module: Module) -> bool:
+        return "enable_static" in module.source.text and any(
+            self._names.external(module, call.func) == "paddle.enable_static"
+            for call in module.source.nodes(ast.Call)
+        )
+
+    @cached_property
+    def _written_for_2(self) -> set[Module]:
+        return {
+            module
+            for module in self._modules.all
+            if "paddle" in module.source.text
+            and any(name.startswith(_SINCE_2) for name in self._externals(module))
+        }
+
+    @cached_property
+    def scripts(self) -> list[Module]:
+        """The modules that are run: they have a `__main__` block, or do something and nobody imports them."""
+        return [
+            module
+            for module in self._modules.all
+            if module.main_guards
+            or (
+                not self._modules.importers[module]
+                and module.path.stem != "__init__"
+                and _acts_on_import(module)
+            )
+        ]
+
+    @cached_property
+    def _programs(self) -> dict[Module, set[Mode]]:
+        """For each script: DRIVER if it builds a graph, DYGRAPH if it runs eagerly; perhaps both or neither."""
+        programs: dict[Module, set[Mode]] = {}
+        for script in self.scripts:
+            closure = self._modules.closure(script)
+            present = set().union(*map(self._modes_in, closure)) - {Mode.NEUTRAL}
+            if not present:
+                continue
+            reached = self._modes_reached(self._run_of(script))
+            is_new = any(module in self._written_for_2 for module in closure)
+            if Mode.DYGRAPH not in present and not is_new:
+                programs[script] = {Mode.DRIVER}
+                continue
+            builds = bool(reached & _GRAPH_ONLY) or any(map(self.sets_own_mode, closure))
+            eager = not builds or self._enters_dygraph(script)
+            programs[script] = {Mode.DRIVER} if builds else set()
+            programs[script] |= {Mode.DYGRAPH} if eager else set()
+        return programs
+
+    def _enters_dygraph(self, script: Module) -> bool:
+        # A class statement alone, `class Net(Layer)`, runs nothing eagerly.
+        units = {unit.node for unit in self._reached(self._run_of(script))}
+        return any(
+            reference.api.endswith((".guard", ".enable_dygraph", ".enable_imperative"))
+            and self._mode(reference.api) is Mode.DYGRAPH
+            and self._unit(module, reference.node) in units
+            for module in self._modules.closure(script)
+            for reference in self._names.references(module)
+        )
+
+    @cached_property
+    def _loading_scripts(self) -> dict[Module, list[Module]]:
+        scripts: dict[Module, list[Module]] = {module: [] for module in self._modules.all}
+        for script in self._programs:
+            for module in self._modules.closure(script):
+                scripts[module].append(script)
+        return scripts
+
+    @cached_property
+    def _run_as(self) -> dict[Module, list[set[Mode]]]:
+        """For each module, the kinds of the programs that load it."""
+        return {
+            m: [self._programs[script] for script in scripts] for m, scripts in self._loading_scripts.items()
+        }
+
+    def may_be_static(self, module: Module) -> bool:
+        programs = self._run_as[module]
+        if programs:
+            return any(Mode.DRIVER in kinds for kinds in programs)
+        modes = self._modes_in(module)
+        return bool(modes & _GRAPH_ONLY) or Mode.DYGRAPH not in modes
+
+    def may_be_eager(self, module: Module, node: ast.AST) -> bool:
+        loaders = [module, *self._modules.importers[module]]
+        in_eager_program = any(Mode.DYGRAPH in kinds for kinds in self._run_as[module])
+        if not in_eager_program and not self._run_as[module]:
+            in_eager_program = any(Mode.DYGRAPH in self._modes_in(loader) for loader in loaders)
+        if not in_eager_program:
+            return Mode.DYGRAPH in self._modes_in(module) and self._in_eager_block(module, node)
+        own = self._modes_by_unit(module).get(self._unit(module, node), set())
+        return self._in_eager_block(module, node) or not own & _GRAPH_ONLY
+
+    def _in_eager_block(self, module: Module, node: ast.AST) -> bool:
+        for parent in module.source.ancestors(node):
+            if isinstance(parent, ast.With):
+                calls = [
+                    item.context_expr for item in parent.items if isinstance(item.context_expr, ast.Call)
+                ]
+                if any(self._names.external(module, call.func) == f"{FLUID}.dygraph.guard" for call in calls):
+                    return True
+        owner = self._callers.class_around(module, node)
+        return owner is not None and f"{FLUID}.dygraph.Layer" in self._callers.outside_bases(owner)
+
+    def builds_on_import(self, module: Module) -> bool:
+        modes = self._modes_reached([Defined(module, module.source.tree)])
+        return bool(modes & _GRAPH_ONLY) or (Mode.EITHER in modes and Mode.DYGRAPH not in modes)
+
+    def shares_with_dygraph(self, module: Module) -> bool:
+        """Whether a program that must never be put into static mode loads it."""
+        return any(Mode.DRIVER not in kinds for kinds in self._run_as[module])
+
+    def static_scripts_loading(self, module: Module) -> list[Module]:
+        return [script for script in self._loading_scripts[module] if Mode.DRIVER in self._programs[script]]
+
+    def drives_graph(self, module: Module) -> bool:
+        return Mode.DRIVER in self._modes_in(module)
+
+    def is_library(self, module: Module) -> bool:
+        """Whether no script in sight loads it."""
+        return not self._run_as[module]
+
+    def is_written_for_2(self, module: Module) -> bool:
+        return module in self._written_for_2
+
+    def has_layers(self, module: Module) -> bool:
+        return Mode.LAYER in self._modes_in(module)
+
+    def has_dygraph(self, module: Module) -> bool:
+        return Mode.DYGRAPH in self._modes_in(module)
+
+
+def _acts_on_import(module: Module) -> bool:
+    definitions = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+    return any(
+        isinstance(node, ast.Call)
+        for statement in module.source.tree.body
+        if not isinstance(statement, definitions)
+        for node in ast.walk(statement)
+    )

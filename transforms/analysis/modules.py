@@ -1,0 +1,183 @@
+"""The project's modules, and which of them each import statement means."""
+
+import ast
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePath
+
+from ..syntax.source import Source
+from .scopes import Function, Scope, Scopes
+
+# A file of the project with one of these names is not what `import name` finds from elsewhere.
+_INSTALLED = sys.stdlib_module_names | {"paddle", "numpy", "six"}
+
+
+class Module:
+    def __init__(self, path: PurePath, text: str) -> None:
+        self.path = path
+        self.source = Source(text)
+        self.scopes = Scopes(self.source.tree)
+
+    @property
+    def location(self) -> PurePath:
+        """The path that its dotted name spells: a package is its folder."""
+        return self.path.parent if self.path.stem == "__init__" else self.path.with_suffix("")
+
+    @cached_property
+    def import_statements(self) -> list[ast.Import | ast.ImportFrom]:
+        found: list[ast.Import | ast.ImportFrom] = [
+            *self.source.nodes(ast.Import),
+            *self.source.nodes(ast.ImportFrom),
+        ]
+        return sorted(found, key=self.source.start)
+
+    @cached_property
+    def main_guards(self) -> list[ast.If]:
+        return [
+            statement
+            for statement in self.source.tree.body
+            if isinstance(statement, ast.If) and "__name__" in ast.unparse(statement.test)
+        ]
+
+    def function_of(self, node: ast.AST) -> Function | None:
+        """The function whose call runs this node: decorators and defaults belong to the one outside."""
+        for parent in self.source.ancestors(node):
+            if isinstance(parent, ast.Lambda) and node is parent.body:
+                return parent
+            if isinstance(parent, ast.FunctionDef | ast.AsyncFunctionDef) and isinstance(node, ast.stmt):
+                return parent
+            node = parent
+        return None
+
+    def scopes_around(self, node: ast.AST) -> Iterator[Scope]:
+        by_node = self.scopes.by_node
+        return (by_node[parent] for parent in self.source.ancestors(node) if parent in by_node)
+
+
+@dataclass(frozen=True)
+class Import:
+    """`base` is the folder that an absolute import was found in, and None for a relative import."""
+
+    importer: Module
+    location: PurePath
+    base: PurePath | None
+
+
+class Modules:
+    def __init__(self, modules: Iterable[Module]) -> None:
+        self.all = list(modules)
+        packages_last = sorted(self.all, key=lambda module: module.path.stem == "__init__")
+        self.at = {module.location: module for module in packages_last}
+        self._locations = {folder for module in self.all for folder in module.path.parents} | set(self.at)
+        self._by_name: dict[str, list[PurePath]] = {}
+        for location in sorted(self._locations):
+            self._by_name.setdefault(location.name, []).append(location)
+        self._closures: dict[Module, list[Module]] = {}
+
+    def is_package(self, folder: PurePath) -> bool:
+        return folder in self.at and self.at[folder].path.stem == "__init__"
+
+    def exists(self, location: PurePath) -> bool:
+        return location in self._locations
+
+    def base_of(self, importer: Module, dotted: str) -> PurePath | None:
+        """The folder in which an absolute import finds a module of the project."""
+        parts = dotted.split(".")
+        if parts[0] in _INSTALLED and (parts[0] == "paddle" or self.is_package(importer.path.parent)):
+            return None
+        candidates = [
+            location.parent
+            for location in self._by_name.get(parts[0], ())
+            if location.parent.joinpath(*parts) in self._locations and location != importer.location
+        ]
+        for folder in importer.path.parents:
+            if folder in candidates and (parts[0] not in _INSTALLED or folder == importer.path.parent):
+                return folder
+        if importer.location.name == parts[0] and self.is_package(importer.location):
+            return importer.location.parent
+        if parts[0] in _INSTALLED or not self._edits_path(importer):
+            return None
+        # Where sys.path is edited, the nearest folder that has the module is the likely one.
+        shared = set(importer.path.parents)
+        return max(candidates, key=lambda folder: len(shared & {folder, *folder.parents}), default=None)
+
+    def _edits_path(self, importer: Module) -> bool:
+        return any(folder in self._path_editing_folders for folder in importer.path.parents)
+
+    @cached_property
+    def _path_editing_folders(self) -> set[PurePath]:
+        return {module.path.parent for module in self.all if "sys.path" in module.source.text}
+
+    def source_of(self, importer: Module, statement: ast.ImportFrom) -> PurePath | None:
+        """Where `from X import ...` looks, if X is part of the project."""
+        parts = statement.module.split(".") if statement.module else []
+        if statement.level > len(importer.path.parents):
+            return None
+        base = importer.path.parents[statement.level - 1] if statement.level else None
+        base = base or self.base_of(importer, ".".join(parts))
+        return None if base is None else base.joinpath(*parts)
+
+    @cached_property
+    def imports(self) -> dict[Module, list[Import]]:
+        return {module: list(self._imports_of(module)) for module in self.all}
+
+    def _imports_of(self, module: Module) -> Iterator[Import]:
+        for statement in module.import_statements:
+            if isinstance(statement, ast.Import):
+                for alias in statement.names:
+                    if base := self.base_of(module, alias.name):
+                        yield Import(module, base.joinpath(*alias.name.split(".")), base)
+            elif location := self.source_of(module, statement):
+                base = None if statement.level else self.base_of(module, statement.module or "")
+                yield Import(module, location, base)
+                for alias in statement.names:
+                    if self.exists(location / alias.name):
+                        yield Import(module, location / alias.name, base)
+
+    def loaded_by(self, found: Import) -> list[Module]:
+        """The module that an import names, and the packages that it runs on the way."""
+        base = found.base or found.importer.path.parent
+        on_the_way = [folder for folder in found.location.parents if base in folder.parents]
+        return [self.at[location] for location in (found.location, *on_the_way) if location in self.at]
+
+    @cached_property
+    def imported(self) -> dict[Module, list[Module]]:
+        return {
+            module: [*dict.fromkeys(m for i in imports for m in self.loaded_by(i) if m is not module)]
+            for module, imports in self.imports.items()
+        }
+
+    @cached_property
+    def importers(self) -> dict[Module, list[Module]]:
+        importers: dict[Module, list[Module]] = {module: [] for module in self.all}
+        for module, targets in self.imported.items():
+            for target in targets:
+                importers[target].append(module)
+        return importers
+
+    def closure(self, module: Module) -> list[Module]:
+        """The module and all that it imports, directly or not."""
+        if module not in self._closures:
+            self._closures[module] = _reach(module, self.imported)
+        return self._closures[module]
+
+    @cached_property
+    def family(self) -> dict[Module, Module]:
+        """One representative for each group of modules that imports tie together."""
+        neighbours = {module: self.imported[module] + self.importers[module] for module in self.all}
+        family: dict[Module, Module] = {}
+        for module in self.all:
+            if module not in family:
+                family.update(dict.fromkeys(_reach(module, neighbours), module))
+        return family
+
+
+def _reach(start: Module, edges: dict[Module, list[Module]]) -> list[Module]:
+    found, seen = [start], {start}
+    for module in found:
+        fresh = [target for target in dict.fromkeys(edges[module]) if target not in seen]
+        seen.update(fresh)
+        found += fresh
+    return found

@@ -1,0 +1,273 @@
+"""The one name resolver: what a name or a dotted name stands for, across the project's modules."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePath
+
+from ..signatures import FLUID, OLD, is_legacy
+from ..syntax.binder import NOT_LITERAL, literal
+from .modules import Module, Modules
+from .scopes import Binding
+
+# Classes that are used for their attributes, as modules are.
+_NAMESPACES = {f"{FLUID}.{name}" for name in ("io.DataLoader", "core.VarDesc", "core.VarDesc.VarType")}
+
+
+@dataclass(frozen=True)
+class External:
+    """Something outside the project, by its dotted name. Paddle 1.x names are canonical."""
+
+    name: str
+
+    @property
+    def is_legacy(self) -> bool:
+        return is_legacy(self.name)
+
+    @property
+    def is_namespace(self) -> bool:
+        return OLD.is_module(self.name) or self.name in _NAMESPACES
+
+
+@dataclass(frozen=True)
+class Package:
+    """A module or a folder of the project."""
+
+    location: PurePath
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A function, class or variable of the project."""
+
+    module: Module
+    binding: Binding
+
+
+Symbol = External | Package | Definition
+
+
+@dataclass(frozen=True)
+class Reference:
+    """The longest expression that names a 1.x API or module."""
+
+    node: ast.expr
+    api: str
+
+
+def _external(dotted: str) -> External:
+    return External(OLD.canonical(dotted) if dotted.startswith("paddle.") else dotted)
+
+
+class Names:
+    def __init__(self, modules: Modules) -> None:
+        self.modules = modules
+        self._resolved: dict[ast.AST, tuple[Symbol, ...]] = {}
+        self._members: dict[tuple[PurePath, str], tuple[Symbol, ...]] = {}
+        self._references: dict[Module, list[Reference]] = {}
+
+    def resolve(self, module: Module, node: ast.expr) -> Symbol | None:
+        """What the expression stands for, if that is one thing.
+
+        A fallback such as `x = None` is no second thing, nor is an import that failed on 1.8.5.
+        """
+        symbols = self.candidates(module, node)
+        if len(symbols) > 1:
+            symbols = tuple(s for s in symbols if not is_none_binding(s) and not _is_missing(s))
+        return symbols[0] if len(symbols) == 1 else None
+
+    def external(self, module: Module, node: ast.expr) -> str | None:
+        symbol = self.resolve(module, node)
+        return symbol.name if isinstance(symbol, External) else None
+
+    def candidates(self, module: Module, node: ast.expr) -> tuple[Symbol, ...]:
+        if node not in self._resolved:
+            self._resolved[node] = ()  # An alias of itself stands for nothing.
+            self._resolved[node] = tuple(dict.fromkeys(self._candidates(module, node)))
+        return self._resolved[node]
+
+    def _candidates(self, module: Module, node: ast.expr) -> Iterator[Symbol]:
+        match node:
+            case ast.Name():
+                yield from self._name(module, node)
+            case ast.Attribute():
+                yield from self._attribute(self.resolve(module, node.value), node.attr)
+            case ast.Call(args=[owner, ast.Constant(value=str(name)), *default]) if not node.keywords:
+                if self.external(module, node.func) == "builtins.getattr":
+                    found = self._attribute(self.resolve(module, owner), name)
+                    yield from (s for s in found if not default or getattr(s, "name", "") in OLD)
+            case ast.Call(args=[ast.Constant(value=str(name))]) if is_legacy(name):
+                if self.external(module, node.func) == "importlib.import_module":
+                    yield _external(name)
+
+    def _attribute(self, owner: Symbol | None, name: str) -> tuple[Symbol, ...]:
+        if isinstance(owner, External):
+            return (External(OLD.member(owner.name, name)),)
+        return self.member(owner.location, name) if isinstance(owner, Package) else ()
+
+    def _name(self, module: Module, node: ast.Name) -> Iterator[Symbol]:
+        bindings = module.scopes.reaching.get(node, ())
+        if star := self.star_for(module, node):
+            yield from self._from_star(module, star, node.id)
+        elif bindings:
+            for binding in bindings:
+                yield from self.of_binding(module, binding)
+        elif (
+            node.id == "fluid"
+            and module.scopes.stars
+            and isinstance(module.source.parents[node], ast.Attribute)
+        ):
+            yield External(FLUID)  # It came by a star import from a file that is not in this run.
+        else:
+            yield External(f"builtins.{node.id}")
+
+    def star_for(self, module: Module, node: ast.Name) -> ast.alias | None:
+        """The star import that gives this use its value, if one does."""
+        bindings = module.scopes.reaching.get(node, ())
+        if not module.scopes.stars or any(
+            module.scopes.scope_of[b] is not module.scopes.module for b in bindings
+        ):
+            return None
+        before = None if module.function_of(node) else node.lineno
+        return self._overriding_star(module, node.id, bindings, before)
+
+    def _overriding_star(
+        self, module: Module, name: str, bindings: tuple[Binding, ...], before: int | None = None
+    ) -> ast.alias | None:
+        last_bound = max((binding.lineno for binding in bindings), default=0)  # type: ignore[attr-defined]
+        for star in reversed(module.scopes.stars):
+            in_time = last_bound < star.lineno and (before is None or star.lineno <= before)
+            if in_time and self._from_star(module, star, name):
+                return star
+        return None
+
+    def _from_star(self, module: Module, star: ast.alias, name: str) -> tuple[Symbol, ...]:
+        origin = self.import_source(module, star)
+        if isinstance(origin, External):
+            return self._attribute(origin, name) if name in OLD.exports(origin.name) else ()
+        exporter = self.modules.at.get(origin.location) if origin else None
+        if exporter is None:
+            return ()
+        listed = self.listed_exports.get(exporter)
+        if listed is None:
+            return () if name.startswith("_") else self.member(exporter.location, name, submodules=False)
+        return self.member(exporter.location, name) if name in listed else ()
+
+    @cached_property
+    def listed_exports(self) -> dict[Module, set[str]]:
+        """The `__all__` of each module that spells one out."""
+        listed: dict[Module, set[str]] = {}
+        for module in self.modules.all:
+            bindings = module.scopes.module.bindings.get("__all__", ())
+            values = [getattr(module.source.parents[binding], "value", None) for binding in bindings]
+            names = [NOT_LITERAL if value is None else literal(value) for value in values]
+            if names and all(isinstance(part, list | tuple) for part in names):
+                listed[module] = {name for part in names for name in part}
+        return listed
+
+    def member(self, location: PurePath, name: str, submodules: bool = True) -> tuple[Symbol, ...]:
+        key = location, name
+        if key not in self._members:
+            self._members[key] = ()  # Modules that import each other
+            self._members[key] = tuple(dict.fromkeys(self._member(location, name)))
+        if not self._members[key] and submodules and self.modules.exists(location / name):
+            return (Package(location / name),)
+        return self._members[key]
+
+    def _member(self, location: PurePath, name: str) -> Iterator[Symbol]:
+        if module := self.modules.at.get(location):
+            bindings = module.scopes.exported(name)
+            if star := self._overriding_star(module, name, bindings):
+                yield from self._from_star(module, star, name)
+            else:
+                for binding in bindings:
+                    yield from self.of_binding(module, binding)
+
+    def import_source(self, module: Module, alias: ast.alias) -> External | Package | None:
+        """The X of `from X import alias`."""
+        statement = module.source.parents[alias]
+        assert isinstance(statement, ast.ImportFrom)
+        if location := self.modules.source_of(module, statement):
+            return Package(location)
+        return None if statement.level else _external(statement.module or "")
+
+    def of_binding(self, module: Module, binding: Binding) -> tuple[Symbol, ...]:
+        parent = module.source.parents[binding]
+        if isinstance(binding, ast.alias) and isinstance(parent, ast.Import):
+            dotted = binding.name if binding.asname else binding.name.partition(".")[0]
+            base = self.modules.base_of(module, binding.name)
+            return (Package(base.joinpath(*dotted.split("."))) if base else _external(dotted),)
+        if isinstance(binding, ast.alias):
+            found = self._attribute(self.import_source(module, binding), binding.name)
+            return found or (Definition(module, binding),)
+        if isinstance(parent, ast.Assign) and self.is_alias_statement(module, parent):
+            return self.candidates(module, parent.value)
+        return (Definition(module, binding),)
+
+    def is_alias_statement(self, module: Module, statement: ast.Assign) -> bool:
+        """Whether it only gives a module another name, as `L = fluid.layers` does."""
+        if not all(isinstance(target, ast.Name) for target in statement.targets):
+            return False
+        if isinstance(module.source.parents[statement], ast.ClassDef):
+            return False
+        symbol = self.resolve(module, statement.value)
+        if isinstance(symbol, External):
+            return symbol.is_namespace or symbol.name in ("numpy", "collections")
+        return isinstance(symbol, Package)
+
+    def references(self, module: Module) -> list[Reference]:
+        if module not in self._references:
+            self._references[module] = list(self._find_references(module))
+        return self._references[module]
+
+    def _find_references(self, module: Module) -> Iterator[Reference]:
+        for name in module.source.nodes(ast.Name):
+            if not isinstance(name.ctx, ast.Load):
+                continue
+            node: ast.expr = name
+            symbol = self.resolve(module, node)
+            if symbol == External("importlib") or symbol == External("importlib.import_module"):
+                node = next((a for a in module.source.ancestors(name) if isinstance(a, ast.Call)), name)
+                symbol = self.resolve(module, node)
+            while isinstance(symbol, External | Package):
+                parent = module.source.parents[node]
+                extends = isinstance(parent, ast.Attribute) or (
+                    isinstance(parent, ast.Call) and parent.args[:1] == [node]
+                )
+                outer = self.resolve(module, parent) if extends and isinstance(parent, ast.expr) else None
+                if outer is None or not isinstance(parent, ast.expr):
+                    break
+                node, symbol = parent, outer
+            if isinstance(symbol, External) and symbol.is_legacy:
+                yield Reference(node, symbol.name)
+
+    def origins(self, module: Module, node: ast.expr) -> list[ast.stmt]:
+        """The import statements of this module that a reference leans on."""
+        while not isinstance(node, ast.Name):
+            if isinstance(node, ast.Attribute):
+                node = node.value
+            elif isinstance(node, ast.Call) and node.args:
+                node = node.args[0]
+            else:
+                return []
+        star = self.star_for(module, node)
+        found: list[ast.stmt] = []
+        for binding in [star] if star else module.scopes.reaching.get(node, ()):
+            statement = module.source.parents[binding]
+            if isinstance(statement, ast.Import | ast.ImportFrom):
+                found.append(statement)
+            elif isinstance(statement, ast.Assign) and self.is_alias_statement(module, statement):
+                found += self.origins(module, statement.value) if statement.value.lineno < node.lineno else []
+        return found
+
+
+def _is_missing(symbol: Symbol) -> bool:
+    return isinstance(symbol, External) and symbol.is_legacy and symbol.name not in OLD
+
+
+def is_none_binding(symbol: Symbol) -> bool:
+    if not isinstance(symbol, Definition):
+        return False
+    statement = symbol.module.source.parents[symbol.binding]
+    return isinstance(statement, ast.Assign) and literal(statement.value) is None

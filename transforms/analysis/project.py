@@ -1,0 +1,139 @@
+"""The survey of a whole project, which every pass reads."""
+
+import ast
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from ..signatures import OLD
+from ..syntax.binder import NOT_LITERAL, Argument, BindError, Signature, literal, same_value
+from .callers import Callers
+from .inference import Inference
+from .modes import Modes
+from .modules import Module, Modules
+from .names import Names
+from .values import UNKNOWN, Made, Value, constant, one, rank_of
+
+if TYPE_CHECKING:
+    from ..rule import Rule
+
+_NEEDS_LOD = re.compile(r"\.(sequence_(?!mask)|lod_|create_lod_tensor|dynamic_(gru|lstm)|DynamicRNN)")
+
+
+class Project:
+    def __init__(self, modules: Iterable[Module], rules: "Mapping[str, Rule]") -> None:
+        self.rules = rules
+        self.modules = Modules(modules)
+        self.names = Names(self.modules)
+        legacy = {self.modules.family[module] for module in self.modules.all if self.names.references(module)}
+        # Only these can see a value that 1.x made.
+        self.legacy_modules = [module for module in self.modules.all if self.modules.family[module] in legacy]
+        self.callers = Callers(self.names, self.legacy_modules)
+        self.modes = Modes(self.names, self.callers, {api: rule.mode for api, rule in rules.items()})
+        self.value: Callable[[Module, ast.expr], Value] = Inference(
+            self.names, self.callers, self._result
+        ).value
+
+    @cached_property
+    def uses_paddle(self) -> bool:
+        statements = (s for module in self.modules.all for s in module.import_statements)
+        return any(re.match(r"\w+ paddle\b", ast.unparse(statement)) for statement in statements)
+
+    @cached_property
+    def _apis_by_family(self) -> dict[Module, set[str]]:
+        apis: dict[Module, set[str]] = {}
+        for module in self.legacy_modules:
+            used = apis.setdefault(self.modules.family[module], set())
+            used.update(reference.api for reference in self.names.references(module))
+        return apis
+
+    def apis_near(self, module: Module) -> set[str]:
+        """The 1.x APIs used by the modules that imports tie this one to."""
+        return self._apis_by_family.get(self.modules.family[module], set())
+
+    @cached_property
+    def _families_with_lod(self) -> set[Module]:
+        found = {family for family, apis in self._apis_by_family.items() if any(map(_NEEDS_LOD.search, apis))}
+        for module in self.legacy_modules:
+            for reference in self.names.references(module):
+                call = self.bind(module, module.source.parents[reference.node])
+                for name in {"lod_level", "lod_levels"}.intersection(call.arguments if call else ()):
+                    levels = call.literal(name) if call else None
+                    if any(levels) if isinstance(levels, list | tuple) else levels:
+                        found.add(self.modules.family[module])
+        return found
+
+    def may_have_lod(self, module: Module) -> bool:
+        """Whether tensors here can carry sequence lengths, which several 2.x operations drop."""
+        return self.modules.family[module] in self._families_with_lod
+
+    def bind(self, module: Module, node: ast.AST, *apis: str) -> "Call | None":
+        """The node as a call of a 1.x API (one of `apis`, if any are named), if its arguments are in sight."""
+        if isinstance(node, ast.Call) and (api := self.names.external(module, node.func)):
+            if api in self.rules and (not apis or api in apis):
+                return self._bind(api, module, node)
+        return None
+
+    def _bind(self, api: str, module: Module, node: ast.Call) -> "Call | None":
+        signature = OLD.signature(api)
+        try:
+            return Call(self, module, node, api, signature) if signature else None
+        except BindError:
+            return None
+
+    def _result(self, api: str, module: Module, node: ast.Call) -> Value:
+        rule = self.rules.get(api)
+        if rule is None or rule.todo:
+            return UNKNOWN
+        if rule.gives is None:
+            return one(Made(api))
+        call = self._bind(api, module, node)
+        return rule.gives(call) if call else UNKNOWN
+
+
+class Call:
+    """A call of a 1.x API with its arguments bound: what a rule looks at to choose a form."""
+
+    def __init__(
+        self, project: Project, module: Module, node: ast.Call, api: str, signature: Signature
+    ) -> None:
+        self.project = project
+        self.module = module
+        self.node = node
+        self.api = api
+        self.signature = signature
+        self.arguments: dict[str, Argument] = signature.bind(node)
+
+    def written(self, parameter: str) -> ast.expr | None:
+        argument = self.arguments.get(parameter)
+        return argument.value if argument else None
+
+    def literal(self, parameter: str) -> Any:
+        """The argument's value where the call spells it out or omits it, else NOT_LITERAL."""
+        node = self.written(parameter)
+        return self.signature.defaults[parameter] if node is None else literal(node)
+
+    def is_default(self, parameter: str) -> bool:
+        default = self.signature.defaults.get(parameter, NOT_LITERAL)
+        return parameter not in self.arguments or same_value(self.literal(parameter), default)
+
+    def value(self, parameter: str) -> Value:
+        node = self.written(parameter)
+        return constant(self.literal(parameter)) if node is None else self.project.value(self.module, node)
+
+    def rank(self, parameter: str) -> int | None:
+        return rank_of(self.value(parameter))
+
+    @property
+    def is_eager(self) -> bool:
+        """Whether it can run in dygraph mode."""
+        return self.project.modes.may_be_eager(self.module, self.node)
+
+    @property
+    def may_have_lod(self) -> bool:
+        return self.project.may_have_lod(self.module)
+
+    @property
+    def is_statement(self) -> bool:
+        return isinstance(self.module.source.parents[self.node], ast.Expr)

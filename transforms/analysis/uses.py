@@ -1,0 +1,121 @@
+"""What becomes of a value: questions that decide whether a tidier rewrite is still exact."""
+
+import ast
+
+from ..signatures import FLUID
+from .callers import passed_for
+from .modules import Module
+from .project import Project
+from .scopes import Binding
+from .values import is_number, rank_of
+
+_LAYERS = f"{FLUID}.layers"
+_TAKES_ANY_RANK = {f"{_LAYERS}.mean"}
+_SHAPE_PARAMETERS = {"shape", "expand_times", "out_shape", "starts", "ends"}
+_FLAGS = {"persistable", "stop_gradient"}
+
+
+def local_uses(project: Project, module: Module, binding: Binding) -> list[ast.Name] | None:
+    """Every use of a variable, or None where another module may use it too."""
+    scope = module.scopes.scope_of.get(binding)
+    if scope is None or isinstance(scope.node, ast.ClassDef):
+        return None
+    if scope is module.scopes.module and (
+        project.modules.importers[module] or module not in project.modes.scripts
+    ):
+        return None
+    return module.scopes.uses.get(binding, [])
+
+
+def ignores_rank(
+    project: Project, module: Module, node: ast.expr, seen: frozenset[ast.AST] = frozenset()
+) -> bool:
+    """Whether every use of a one-element tensor visibly does the same for shape [] as for shape [1]."""
+    parents = module.source.parents
+    parent = parents[node]
+    match parent:
+        case ast.Assign(targets=[ast.Name() as target]) if target not in seen:
+            uses = local_uses(project, module, target)
+            # A result that nothing uses may still be fetched by name.
+            return bool(uses) and all(
+                ignores_rank(project, module, use, seen | {target}) for use in uses or ()
+            )
+        case ast.Attribute():
+            return parent.attr == "backward" or (parent.attr in _FLAGS and isinstance(parent.ctx, ast.Store))
+        case ast.UnaryOp(op=ast.USub()):
+            return ignores_rank(project, module, parent, seen)
+        case ast.BinOp():
+            other = project.value(module, parent.right if parent.left is node else parent.left)
+            if (rank_of(other) or 0) > 1:
+                return True
+            return is_number(other) and ignores_rank(project, module, parent, seen)
+        case ast.List() | ast.Tuple():
+            holder = parents[parent]
+            call = project.bind(module, parents[holder] if isinstance(holder, ast.keyword) else holder)
+            return call is not None and any(call.written(name) is parent for name in _SHAPE_PARAMETERS)
+        case ast.Call(func=ast.Attribute(attr="minimize"), args=[first, *_]) if first is node:
+            return True
+        case ast.Call(args=[first]) if first is node:
+            return project.names.external(module, parent.func) in {*_TAKES_ANY_RANK, "builtins.float"}
+    return False
+
+
+def is_last_sight(project: Project, module: Module, node: ast.expr, depth: int = 0) -> bool:
+    """Whether nothing can look at this tensor again, so that nobody would see it being changed in place."""
+    if not isinstance(node, ast.Name):
+        return _is_fresh(project, module, node)
+    bindings = module.scopes.reaching.get(node, ())
+    statement = module.source.statement(node)
+    for binding in bindings:
+        uses = local_uses(project, module, binding)
+        if uses is None or _repeats_without(module, node, binding):
+            return False
+        for use in uses:
+            earlier = module.source.start(use) < module.source.end(statement)
+            same_run = module.function_of(use) is module.function_of(node)
+            if use is not node and not (earlier and same_run and _only_looks(project, module, use)):
+                return False
+        if not _is_owned(project, module, binding, depth):
+            return False
+    return bool(bindings)
+
+
+def _is_fresh(project: Project, module: Module, node: ast.expr) -> bool:
+    return isinstance(node, ast.BinOp) or project.bind(module, node) is not None
+
+
+def _repeats_without(module: Module, use: ast.Name, binding: Binding) -> bool:
+    around = set(module.source.ancestors(binding))
+    return any(isinstance(a, ast.For | ast.While) and a not in around for a in module.source.ancestors(use))
+
+
+def _only_looks(project: Project, module: Module, use: ast.Name) -> bool:
+    parent = module.source.parents[use]
+    holder = module.source.parents[parent] if isinstance(parent, ast.keyword) else parent
+    return (
+        isinstance(parent, ast.Attribute | ast.BinOp | ast.Compare)
+        or project.bind(module, holder) is not None
+    )
+
+
+def _is_owned(project: Project, module: Module, binding: Binding, depth: int) -> bool:
+    """Whether the variable is the only way to its tensor."""
+    parent = module.source.parents[binding]
+    if isinstance(parent, ast.Assign):
+        return len(parent.targets) == 1 and _is_fresh(project, module, parent.value)
+    function = module.source.parents.get(parent)
+    if not isinstance(binding, ast.arg) or function is None or depth > 2:
+        return False
+    return not project.callers.has_hidden_callers(module, function) and all(
+        (passed := passed_for(module, binding, call)) is not None
+        and is_last_sight(project, caller, passed, depth + 1)
+        for caller, call in project.callers.calls_of(function)
+    )
+
+
+def is_unused_part(project: Project, module: Module, call: ast.Call, index: int) -> bool:
+    """Whether a call's results are unpacked, and nothing reads the one at `index`."""
+    match module.source.parents[call]:
+        case ast.Assign(targets=[ast.Tuple(elts=targets)]) if len(targets) > index:
+            return isinstance(targets[index], ast.Name) and local_uses(project, module, targets[index]) == []
+    return False

@@ -1,0 +1,178 @@
+"""What an expression can hold, as far as the source shows. A value is the set of its possibilities."""
+
+import ast
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from .modules import Module
+
+
+@dataclass(frozen=True)
+class Tensor:
+    """A result of 1.x code. `dtype` "float" is any floating type; None is not visible."""
+
+    dtype: str | None = None
+    rank: int | None = None
+    batched: bool = False  # Its first dimension is declared as -1.
+    counts: bool = False  # It holds sizes or indices, so nothing negative.
+    via_caller: bool = False  # Known only from the callers in sight.
+
+    @property
+    def is_integer(self) -> bool:
+        return self.dtype is not None and "int" in self.dtype
+
+    @property
+    def is_float(self) -> bool:
+        return self.dtype is not None and self.dtype.startswith("float")
+
+
+@dataclass(frozen=True)
+class Constant:
+    value: object
+    kind: type  # Keeps 1, 1.0 and True apart.
+
+
+@dataclass(frozen=True)
+class Plain:
+    """Some int, float or str."""
+
+    kind: type
+
+
+@dataclass(frozen=True)
+class Fields:
+    """A tuple or list by index, or a dict by key."""
+
+    items: tuple[tuple[object, "Value"], ...]
+    is_dict: bool = False
+
+
+@dataclass(frozen=True)
+class Many:
+    """A container of any length."""
+
+    item: "Value"
+
+
+@dataclass(frozen=True)
+class Api:
+    """A 1.x function or class as a value."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Made:
+    """An object that a 1.x API returned, such as an optimizer."""
+
+    api: str
+
+
+@dataclass(frozen=True)
+class Defined:
+    """A function or class of the project as a value."""
+
+    module: Module
+    node: ast.AST
+
+
+@dataclass(frozen=True)
+class Instance:
+    module: Module
+    node: ast.ClassDef
+
+
+@dataclass(frozen=True)
+class Unknown:
+    pass
+
+
+Atom = Tensor | Constant | Plain | Fields | Many | Api | Made | Defined | Instance | Unknown
+Value = frozenset[Atom]
+
+NOTHING: Value = frozenset()
+UNKNOWN: Value = frozenset([Unknown()])
+ARRAY: Value = frozenset([Made("numpy")])
+_MOST_ALTERNATIVES = 12
+_DEEPEST_NESTING = 3
+
+
+def one(atom: Atom) -> Value:
+    return frozenset([atom])
+
+
+def constant(value: object) -> Value:
+    if isinstance(value, list | tuple):
+        return sequence([constant(item) for item in value])
+    return one(Constant(value, type(value))) if isinstance(value, int | float | str | None) else UNKNOWN
+
+
+def sequence(items: Iterable[Value]) -> Value:
+    return one(Fields(tuple(enumerate(items))))
+
+
+def join(values: Iterable[Value]) -> Value:
+    return NOTHING.union(*values)
+
+
+def tensors(value: Value) -> list[Tensor]:
+    return [atom for atom in value if isinstance(atom, Tensor)]
+
+
+def is_tensor(value: Value) -> bool:
+    """Certainly, not counting None: that would have raised."""
+    return bool(tensors(value)) and all(
+        isinstance(atom, Tensor) or kind_of(atom) is type(None) for atom in value
+    )
+
+
+def kind_of(atom: Atom) -> type | None:
+    return atom.kind if isinstance(atom, Constant | Plain) else None
+
+
+def is_number(value: Value) -> bool:
+    return bool(value) and all(kind_of(atom) in (int, float) for atom in value)
+
+
+def rank_of(value: Value) -> int | None:
+    ranks = {tensor.rank for tensor in tensors(value)}
+    return ranks.pop() if is_tensor(value) and len(ranks) == 1 else None
+
+
+def elements(value: Value) -> Value:
+    """What indexing a container can give. Anything else gives what is not visible."""
+    found = []
+    for atom in value:
+        if isinstance(atom, Fields):
+            found += [item for _, item in atom.items]
+        else:
+            found.append(atom.item if isinstance(atom, Many) else ARRAY if atom in ARRAY else UNKNOWN)
+    return join(found)
+
+
+def seen_by_callee(value: Value) -> Value:
+    return frozenset(replace(atom, via_caller=True) if isinstance(atom, Tensor) else atom for atom in value)
+
+
+def widen(value: Value, depth: int = 0) -> Value:
+    """Give up detail where there is too much of it, so that loops and recursion come to rest."""
+    if depth > _DEEPEST_NESTING:
+        return UNKNOWN
+    atoms: set[Atom] = {atom for atom in value if not isinstance(atom, Fields | Many)}
+    constants = {atom for atom in atoms if isinstance(atom, Constant) and atom.value is not None}
+    crowded = len(constants) > _MOST_ALTERNATIVES
+    for atom in constants:
+        if crowded or Plain(atom.kind) in atoms:
+            atoms = atoms - {atom} | {Plain(atom.kind)}
+    shapes: dict[tuple[bool, tuple[object, ...]], list[Fields]] = {}
+    for fields in (atom for atom in value if isinstance(atom, Fields)):
+        shapes.setdefault((fields.is_dict, tuple(key for key, _ in fields.items)), []).append(fields)
+    loose = [atom.item for atom in value if isinstance(atom, Many)]
+    if len(shapes) > _MOST_ALTERNATIVES:
+        loose, shapes = [*loose, *(elements(frozenset(group)) for group in shapes.values())], {}
+    for (is_dict, keys), group in shapes.items():
+        columns = (widen(join(fields.items[i][1] for fields in group), depth + 1) for i in range(len(keys)))
+        atoms.add(Fields(tuple(zip(keys, columns, strict=True)), is_dict))
+    if loose:
+        atoms.add(Many(widen(join(loose), depth + 1)))
+    return frozenset(atoms)

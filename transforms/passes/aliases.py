@@ -1,0 +1,65 @@
+"""Names that stand for 1.x: `L = fluid.layers` goes, and a name that others rely on stays bound."""
+
+import ast
+
+from ..analysis.names import External
+from ..rewrite import Rewrite
+from ..syntax.code import Code
+
+
+def run(rewrite: Rewrite) -> None:
+    names, module = rewrite.project.names, rewrite.module
+    _keep_ambiguous_names(rewrite)
+    for reference in names.references(module):
+        statement = rewrite.source.parents[reference.node]
+        if isinstance(statement, ast.Assign) and names.is_alias_statement(module, statement):
+            if rewrite.kept_names.isdisjoint(statement.targets):
+                rewrite.claim(reference.node)
+                rewrite.editor.remove(statement)
+    for binding in module.scopes.module.bindings.get("__all__", ()):
+        listed = getattr(rewrite.source.parents[binding], "value", None)
+        if isinstance(listed, ast.List | ast.Tuple):
+            _keep_exports(rewrite, listed)
+
+
+def _keep_ambiguous_names(rewrite: Rewrite) -> None:
+    """A name that is one thing or another, by the branch taken, keeps its uses and gets a new value."""
+    names, module = rewrite.project.names, rewrite.module
+    for binding in module.scopes.scope_of:
+        if _legacy(rewrite, binding) is None:
+            continue
+        uses = module.scopes.uses.get(binding, [])
+        is_ambiguous = any(
+            names.resolve(module, use) is None and not names.star_for(module, use) for use in uses
+        )
+        exported = module.scopes.exported(getattr(binding, "asname", None) or getattr(binding, "name", ""))
+        has_rival = binding in exported and any(
+            not isinstance(rival, ast.alias | ast.Name) for rival in exported
+        )
+        if is_ambiguous or has_rival:
+            rewrite.kept_names.add(binding)
+
+
+def _legacy(rewrite: Rewrite, binding: ast.AST) -> str | None:
+    match rewrite.project.names.of_binding(rewrite.module, binding):
+        case [External() as symbol] if symbol.is_legacy:
+            return symbol.name
+    return None
+
+
+def _keep_exports(rewrite: Rewrite, listed: ast.List | ast.Tuple) -> None:
+    gone = []
+    for item in listed.elts:
+        for binding in rewrite.module.scopes.exported(str(getattr(item, "value", ""))):
+            if legacy := _legacy(rewrite, binding):
+                rule = rewrite.project.rules.get(legacy)
+                if rule and rewrite.adapters.value_of(rule):
+                    rewrite.kept_names.add(binding)
+                else:
+                    gone.append(item)
+    if gone:
+        kept = ", ".join(rewrite.source.segment(item) for item in listed.elts if item not in gone)
+        rewrite.editor.replace(
+            listed,
+            lambda: Code(f"[{kept}]" if isinstance(listed, ast.List) else f"({kept}{',' * bool(kept)})"),
+        )

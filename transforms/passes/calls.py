@@ -1,0 +1,113 @@
+"""Applies the rules to each reference to 1.x, and marks those that no rule can take."""
+
+import ast
+
+from ..analysis.names import Reference
+from ..analysis.project import Call
+from ..choice import choose
+from ..rewrite import Rewrite
+from ..rule import Rule
+from ..signatures import OLD
+from ..syntax.binder import BindError, HiddenArguments
+
+
+def run(rewrite: Rewrite) -> None:
+    for reference in rewrite.project.names.references(rewrite.module):
+        if reference.node not in rewrite.claimed and (reason := _migrate(rewrite, reference)):
+            leave(rewrite, reference, reason)
+
+
+def leave(rewrite: Rewrite, reference: Reference, reason: str) -> None:
+    """Spelled in full it needs no import of fluid, so the module still loads and a later run can find it."""
+    rewrite.claimed.add(reference.node)
+    rewrite.rename(reference.node, reference.api)
+    rewrite.todo(reference.node, f"{reference.api}: {reason}", reference.api)
+
+
+def _migrate(rewrite: Rewrite, reference: Reference) -> str | None:
+    """Queues the rewrite, or says why there is none."""
+    node, api, rules = reference.node, reference.api, rewrite.project.rules
+    while api not in rules and isinstance(node, ast.Attribute):
+        node, api = node.value, rewrite.project.names.external(rewrite.module, node.value) or ""
+    rule = rules.get(api)
+    if rule is None:
+        return _why_no_rule(reference.api)
+    if rule.todo:
+        return rule.todo
+    parent = rewrite.source.parents[node]
+    call = None
+    if isinstance(parent, ast.Call) and parent.func is node and rule.signature:
+        try:
+            call = Call(rewrite.project, rewrite.module, parent, api, rule.signature)
+        except HiddenArguments:
+            pass
+        except BindError as error:
+            return f"this call fails on 1.8.5 too, since {error}. Correct it, and migrate again."
+    reason = _migrate_call(rewrite, rule, call) if call else _migrate_value(rewrite, rule, node)
+    if reason is None:
+        rewrite.claim(reference.node)
+        note = rule.note if isinstance(rule.note, str | None) else rule.note(call) if call else None
+        if note:
+            rewrite.note(node, note, api)
+    return reason
+
+
+def _why_no_rule(api: str) -> str:
+    if OLD.is_module(api):
+        return "the module itself is used as a value. Name the functions that you need from it, and migrate again."
+    if api not in OLD and OLD.is_module(api.rpartition(".")[0]):
+        return "Paddle 1.8.5 has no such name, so what it computed is not known. Port it by hand."
+    return "there is no rule for it. Port it by hand."
+
+
+def _migrate_call(rewrite: Rewrite, rule: Rule, call: Call) -> str | None:
+    if rule.eager_todo and call.is_eager:
+        return rule.eager_todo
+    if rule.refuse and (reason := rule.refuse(call)):
+        return reason
+    for parameter, advice in rule.unsupported.items():
+        if not call.is_default(parameter):
+            return f"`{parameter}` {advice}"
+    choice, site = choose(rule, call), call.node.func
+    if choice is None:
+        return _migrate_value(rewrite, rule, site)
+    if choice.filling is None:
+        rewrite.rename(site, choice.form.template.sole_name or "")
+    elif choice.form.template.text == "None" and call.is_statement:
+        rewrite.editor.remove(rewrite.source.parents[call.node])  # type: ignore[arg-type]
+    else:
+        filling, quote = choice.filling, rewrite.quote_at(site)
+        rewrite.editor.replace(
+            call.node, lambda: filling.render(rewrite.editor, rewrite.speller(site), quote)
+        )
+    return None
+
+
+def _migrate_value(rewrite: Rewrite, rule: Rule, node: ast.expr) -> str | None:
+    parent = rewrite.source.parents[node]
+    is_type_test = _is_type_test(rewrite, node)
+    if rule.eager_todo and not is_type_test and rewrite.project.modes.may_be_eager(rewrite.module, node):
+        return rule.eager_todo
+    value = rule.is_a if is_type_test and rule.is_a else rewrite.adapters.value_of(rule)
+    if value is None:
+        return "its 2.x form depends on arguments that are out of sight here. Call it directly, and migrate again."
+    if (is_type_test or isinstance(parent, ast.ClassDef | ast.Attribute)) and not rewrite.adapters.is_class(
+        value
+    ):
+        return "it is used as a class, and 2.x has no class that works the same way. Port it by hand."
+    rewrite.rename(node, value)
+    return None
+
+
+def _is_type_test(rewrite: Rewrite, node: ast.expr) -> bool:
+    parent = rewrite.source.parents[node]
+    if isinstance(parent, ast.Tuple):
+        node, parent = parent, rewrite.source.parents[parent]
+    if isinstance(parent, ast.Compare | ast.arg | ast.AnnAssign | ast.FunctionDef):
+        return node is not getattr(parent, "value", None) and node not in getattr(
+            parent, "decorator_list", ()
+        )
+    callee = (
+        rewrite.project.names.external(rewrite.module, parent.func) if isinstance(parent, ast.Call) else None
+    )
+    return callee in ("builtins.isinstance", "builtins.issubclass")

@@ -1,0 +1,232 @@
+"""Takes out the imports of 1.x, and puts what the edits need in their place."""
+
+import ast
+from dataclasses import dataclass, field
+from functools import partial
+
+from ..analysis.names import External
+from ..analysis.scopes import bound_name
+from ..helpers import MODULE
+from ..rewrite import Need, Rewrite
+from ..signatures import is_legacy
+from ..syntax.source import Source
+
+ImportStatement = ast.Import | ast.ImportFrom
+_ENABLE_STATIC = "paddle.enable_static"
+
+
+@dataclass
+class _Place:
+    """An old import, where new ones go: the first of its block. None is the top of the module."""
+
+    statement: ImportStatement | None
+    imports: dict[tuple[str, str | None, str], None] = field(default_factory=dict)
+    closing_lines: list[str] = field(default_factory=list)
+
+
+def run(rewrite: Rewrite) -> None:
+    _Imports(rewrite).apply()
+
+
+class _Imports:
+    def __init__(self, rewrite: Rewrite) -> None:
+        self.rewrite = rewrite
+        self.source = rewrite.source
+        statements = rewrite.module.import_statements
+        self.legacy = {
+            s: aliases for s in statements if (aliases := [a for a in s.names if self._is_legacy(s, a)])
+        }
+        self.places: dict[ImportStatement | None, _Place] = {}
+
+    def _is_legacy(self, statement: ImportStatement, alias: ast.alias) -> bool:
+        names, module = self.rewrite.project.names, self.rewrite.module
+        if isinstance(statement, ast.Import):
+            return is_legacy(alias.name)
+        symbols = (
+            [names.import_source(module, alias)] if alias.name == "*" else names.of_binding(module, alias)
+        )
+        return all(isinstance(symbol, External) and symbol.is_legacy for symbol in symbols)
+
+    def apply(self) -> None:
+        rewrite = self.rewrite
+        kept = {statement: self._kept_names(statement) for statement in self.legacy}
+        rewrite.editor.settle()
+        for statement, aliases in self.legacy.items():
+            binds_paddle = isinstance(statement, ast.Import) and any(not alias.asname for alias in aliases)
+            # A guarded import goes on asking whether Paddle is there.
+            if binds_paddle or self._is_guarded(statement):
+                rewrite.needs[Need("paddle", None, "paddle", (statement,))] = None
+        if rewrite.needs_static_mode:
+            self._enable_static()
+        for need in rewrite.needs:
+            for origin in need.origins or [None]:
+                self._place_for(origin).imports[need.module, need.member, need.local_name] = None
+        for place in self.places.values():
+            self._write(place, kept.pop(place.statement, []) if place.statement else [])
+        for statement, lines in kept.items():
+            self._replace(statement, [], lines)
+
+    def _is_guarded(self, statement: ast.stmt) -> bool:
+        parent = self.source.parents[statement]
+        return isinstance(parent, ast.Try) and statement in parent.body
+
+    def _kept_names(self, statement: ImportStatement) -> list[str]:
+        rewrite, lines = self.rewrite, []
+        for alias in rewrite.kept_names.intersection(self.legacy[statement]):
+            (symbol,) = rewrite.project.names.of_binding(rewrite.module, alias)
+            assert isinstance(symbol, External)
+            rule = rewrite.project.rules.get(symbol.name)
+            value = rewrite.adapters.value_of(rule) if rule else None
+            is_only_tested = symbol.is_namespace and all(
+                rewrite.project.names.resolve(rewrite.module, use)
+                for use in rewrite.module.scopes.uses[alias]
+            )
+            if value is None and not is_only_tested:
+                message = f"{symbol.name}: this name stands for different things by the branch taken. Port it by hand."
+                rewrite.todo(statement, message, symbol.name)
+            new = "paddle" if is_only_tested else value or symbol.name
+            lines.append(f"{bound_name(alias)} = {rewrite.spell(statement, new)}")
+        return sorted(lines)
+
+    def _place_for(self, origin: ast.stmt | None) -> _Place:
+        """Module-level imports serve the whole module, so the first of them takes all that comes after it."""
+        top = [statement for statement in self.legacy if self.source.parents[statement] is self.source.tree]
+        if origin is None:
+            origin = next((s for s in self.legacy if self.rewrite.module.function_of(s) is None), None)
+        if top and (
+            origin is None or top[0].lineno <= origin.lineno or self.rewrite.module.function_of(origin)
+        ):
+            origin = top[0]
+        elif origin is not None:
+            block = self.source.block(origin)
+            origin = next(s for s in block if s in self.legacy or s is origin)  # type: ignore[assignment]
+        assert origin is None or isinstance(origin, ImportStatement)
+        return self.places.setdefault(origin, _Place(origin))
+
+    def _enable_static(self) -> None:
+        module = self.rewrite.module
+        origins: list[ImportStatement | None] = [s for s in self.legacy if module.function_of(s) is None][:1]
+        # Where Paddle is imported only inside functions, it stays that way.
+        for origin in origins or [*self.legacy] or [self._first_origin()]:
+            place = self._place_for(origin)
+            call = self.rewrite.spell(place.statement or self.source.tree, _ENABLE_STATIC)
+            place.closing_lines = ["", f"{call}()"]
+
+    def _first_origin(self) -> ImportStatement | None:
+        origins = (origin for need in self.rewrite.needs for origin in need.origins)
+        at_top = (
+            s
+            for s in origins
+            if self.source.parents[s] is self.source.tree and isinstance(s, ImportStatement)
+        )
+        return min(at_top, key=self.source.start, default=None)
+
+    def _write(self, place: _Place, kept: list[str]) -> None:
+        wanted = [entry for entry in place.imports if not self._is_present(place, entry)]
+        members: dict[str, list[str]] = {}
+        lines, helper_lines = [], []
+        for module, member, name in sorted(wanted, key=lambda entry: (entry[0], entry[1] or "", entry[2])):
+            if module == MODULE:
+                helper_lines += self.rewrite.helper_home.import_lines(name)
+            elif member:
+                members.setdefault(module, []).append(member if member == name else f"{member} as {name}")
+            else:
+                lines.append(f"import {module}" if module == name else f"import {module} as {name}")
+        lines += [f"from {module} import {', '.join(names)}" for module, names in members.items()]
+        if place.statement is None:
+            self._write_at_top(lines + helper_lines + place.closing_lines)
+            return
+        last = _end_of_run(self.source, place.statement)
+        if kept:
+            lines, helper_lines = lines + helper_lines, []
+        if self.rewrite.static_mode_before_imports and place.closing_lines:
+            lines, place.closing_lines = lines + place.closing_lines[1:], []
+        after = helper_lines + place.closing_lines
+        if last is place.statement and place.statement in self.legacy:
+            kept, after = kept + after, []
+        self._replace(place.statement, lines, kept)
+        if after:
+            self.rewrite.editor.insert_after(last, lambda: after)
+
+    def _is_present(self, place: _Place, entry: tuple[str, str | None, str]) -> bool:
+        """Whether an import that stays binds the name already, in time for this place."""
+        module, member, name = entry
+        last = (
+            _end_of_run(self.source, place.statement)
+            if place.statement
+            else _last_leading_import(self.source)
+        )
+        block = self.source.block(place.statement) if place.statement else []
+        in_function = place.statement and self.rewrite.module.function_of(place.statement)
+        for statement in self.rewrite.module.import_statements:
+            is_helper = module == MODULE and self.rewrite.module.function_of(statement) is None
+            if (
+                self.source.parents[statement] is not self.source.tree
+                and statement not in block
+                and not is_helper
+            ):
+                continue
+            if (
+                (in_function and statement not in block)
+                or is_helper
+                or (last and statement.lineno <= last.lineno)
+            ):
+                aliases = (a for a in statement.names if a not in self.legacy.get(statement, ()))
+                if any(bound_name(alias) == name for alias in aliases):
+                    return not (
+                        self.rewrite.static_mode_before_imports
+                        and statement.lineno > getattr(place.statement, "lineno", 0)
+                    )
+        return False
+
+    def _write_at_top(self, lines: list[str]) -> None:
+        source, editor = self.source, self.rewrite.editor
+        if not lines:
+            return
+        if last := _last_leading_import(source):
+            editor.insert_after(last, lambda: lines)
+        else:
+            has_docstring = ast.get_docstring(source.tree) is not None
+            editor.insert_before(source.tree.body[has_docstring], lambda: [*lines, ""])
+
+    def _replace(self, statement: ImportStatement, before: list[str], after: list[str]) -> None:
+        editor, gone = self.rewrite.editor, self.legacy.get(statement, [])
+        if len(gone) < len(statement.names):
+            cut_aliases(self.rewrite, statement, gone)
+            editor.insert_before(statement, partial(list, before))
+            if after:
+                editor.insert_after(statement, partial(list, after))
+        elif before or after:
+            lines = before + after
+            editor.replace_statement(statement, partial(list, lines[lines[0] == "" :]))
+        else:
+            editor.remove(statement)
+
+
+def cut_aliases(rewrite: Rewrite, statement: ImportStatement, gone: list[ast.alias]) -> None:
+    """Take some names out of an import statement, each with its comma."""
+    source, aliases = rewrite.source, statement.names
+    last_kept = max(index for index, alias in enumerate(aliases) if alias not in gone)
+    for index, alias in enumerate(aliases):
+        if alias in gone:
+            if index < last_kept:
+                start, end = source.start(alias), source.start(aliases[index + 1])
+            else:
+                start, end = source.end(aliases[index - 1]), source.end(alias)
+            between = source.text[start:end].replace(source.segment(alias), "", 1)
+            rewrite.editor.replace_text(start, end, between.replace(",", "", 1) if "#" in between else "")
+
+
+def _end_of_run(source: Source, statement: ast.stmt) -> ast.stmt:
+    """The last of the imports that follow one another from this one on."""
+    block = source.block(statement)
+    for following in block[block.index(statement) + 1 :]:
+        if not isinstance(following, ImportStatement):
+            break
+        statement = following
+    return statement
+
+
+def _last_leading_import(source: Source) -> ast.stmt | None:
+    body = source.tree.body[ast.get_docstring(source.tree) is not None :]
+    return _end_of_run(source, body[0]) if body and isinstance(body[0], ImportStatement) else None

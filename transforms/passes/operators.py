@@ -1,0 +1,137 @@
+"""Python's operators and indexing on tensors, where 2.x gives something else than 1.8.5 did."""
+
+import ast
+from collections.abc import Callable
+
+from ..analysis.arithmetic import ORDERINGS
+from ..analysis.uses import ignores_rank
+from ..analysis.values import Constant, Tensor, Value, is_number, is_tensor, kind_of, rank_of, tensors
+from ..rewrite import Rewrite
+from ..syntax.code import Code, is_effect_free
+
+Operator = ast.operator | ast.cmpop
+_SYMBOLS: dict[type, str] = {
+    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**",
+    ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=",
+}  # fmt: skip
+_DIVISIONS: dict[type, str] = {ast.Div: "divide", ast.FloorDiv: "floor_divide", ast.Mod: "remainder"}
+
+
+def run(rewrite: Rewrite) -> None:
+    project, source = rewrite.project, rewrite.source
+    if not project.apis_near(rewrite.module) or project.modes.is_written_for_2(rewrite.module):
+        return
+    for binary in source.nodes(ast.BinOp):
+        _operation(rewrite, binary, binary.left, binary.op, binary.right)
+    for update in source.nodes(ast.AugAssign):
+        _operation(rewrite, update, update.target, update.op, update.value)
+    for test in source.nodes(ast.Compare):
+        if len(test.ops) == 1 and isinstance(test.ops[0], ORDERINGS):
+            _operation(rewrite, test, test.left, test.ops[0], test.comparators[0])
+    for subscript in source.nodes(ast.Subscript):
+        if isinstance(subscript.ctx, ast.Load):
+            _single_element(rewrite, subscript)
+
+
+def _operation(
+    rewrite: Rewrite, node: ast.expr | ast.AugAssign, left: ast.expr, operator: Operator, right: ast.expr
+) -> None:
+    if type(operator) not in _SYMBOLS:
+        return
+    x, y = (rewrite.project.value(rewrite.module, side) for side in (left, right))
+    # The tensor whose method runs sets the type.
+    leaders = tensors(x) + ([] if is_tensor(x) else tensors(y))
+    if not leaders or any(kind_of(atom) is str for atom in x):
+        return
+    editor, quote = rewrite.editor, rewrite.quote_at(node)
+
+    def use_helper(name: str, *middle: str) -> None:
+        def call() -> str:
+            arguments = [editor.code(left).as_argument, *middle, editor.code(right).as_argument]
+            return f"{rewrite.spell(node, f'fluid_compat.{name}')}({', '.join(arguments)})"
+
+        _replace(rewrite, node, call)
+
+    symbol = quote + _SYMBOLS[type(operator)] + quote
+    may_be_integer = any(
+        tensor.is_integer or (tensor.dtype is None and type(operator) in _DIVISIONS) for tensor in leaders
+    )
+    if _lines_up_on_batch(x, y) and not rewrite.project.modes.may_be_eager(rewrite.module, node):
+        use_helper("operate", symbol)
+    elif type(operator) in _DIVISIONS and may_be_integer:
+        if not (_holds_counts(x) and _holds_counts(y)):
+            use_helper(_DIVISIONS[type(operator)])
+        elif isinstance(operator, ast.Div):
+            start, end = rewrite.source.end(left), rewrite.source.start(right)
+            slash = start + rewrite.source.text[start:end].index("/")
+            editor.replace_text(slash, slash + 1, "//")
+    elif may_be_integer and any(kind_of(atom) is float for atom in (y if tensors(x) else x)):
+        use_helper("operate", symbol)
+    elif any(_is_promoted(one, other) for one in tensors(x) for other in tensors(y)):
+        dtypes = {tensor.dtype for tensor in tensors(x)}
+        if len(dtypes) == 1 and "float" not in dtypes and is_tensor(x) and is_tensor(y):
+            editor.wrap(
+                right, lambda code: Code(f"{code.as_atom}.astype({quote}{min(map(str, dtypes))}{quote})")
+            )
+        else:
+            use_helper("operate", symbol)
+
+
+def _replace(rewrite: Rewrite, node: ast.expr | ast.AugAssign, call: Callable[[], str]) -> None:
+    editor = rewrite.editor
+    if isinstance(node, ast.expr):
+        editor.replace(node, lambda: Code(call()))
+    elif is_effect_free(node.target):
+        editor.replace_statement(node, lambda: [f"{editor.code(node.target).text} = {call()}"])
+    else:
+        rewrite.todo(
+            node, "this operator treats integer or mixed tensors otherwise in 2.x. Write it as `a = a op b`."
+        )
+
+
+def _holds_counts(value: Value) -> bool:
+    """Integers that cannot be negative, for which C's division and Python's agree."""
+    return bool(value) and all(
+        (isinstance(atom, Tensor) and atom.counts and atom.is_integer and not atom.via_caller)
+        or (isinstance(atom, Constant) and type(atom.value) is int and atom.value > 0)
+        for atom in value
+    )
+
+
+def _is_promoted(left: Tensor, right: Tensor) -> bool:
+    """1.x cast the right operand to the type of the left; 2.x takes the wider of two floating types."""
+    if not (left.is_float and right.is_float) or left.dtype == right.dtype:
+        return False
+    return left.dtype == "float16" or (right.dtype == "float64" and left.dtype != "float64")
+
+
+def _lines_up_on_batch(left: Value, right: Value) -> bool:
+    """In a graph, 1.x lined up the first dimensions where the right operand's first was -1."""
+    if is_number(left):
+        return False
+    ranks = {tensor.rank for tensor in tensors(left)} if is_tensor(left) else {None}
+    return any(
+        other.batched and other.rank is not None and (other.rank < rank if rank else other.rank == 1)
+        for other in tensors(right)
+        for rank in ranks
+    )
+
+
+def _single_element(rewrite: Rewrite, node: ast.Subscript) -> None:
+    """An index into every dimension gave shape [1], and now gives []."""
+    indices = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+    if not indices or any(
+        isinstance(index, ast.Slice) or getattr(index, "value", 0) is ... for index in indices
+    ):
+        return
+    value = rewrite.project.value(rewrite.module, node.value)
+    ranks = {tensor.rank for tensor in tensors(value)}
+    could_be_scalar = len(indices) in ranks or (None in ranks and is_tensor(value))
+    if not could_be_scalar or ignores_rank(rewrite.project, rewrite.module, node):
+        return
+    last = indices[-1]
+    if rank_of(value) == len(indices) and isinstance(last, ast.Constant) and type(last.value) is int:
+        rewrite.editor.replace(last, lambda: Code(f"{last.value}:{int(str(last.value)) + 1}"))
+    else:
+        function = "paddle.atleast_1d" if is_tensor(value) else "fluid_compat.keep_one_dimension"
+        rewrite.editor.wrap(node, lambda code: Code(f"{rewrite.spell(node, function)}({code.as_argument})"))

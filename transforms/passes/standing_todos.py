@@ -1,0 +1,36 @@
+"""TODO comments from an earlier run: one whose call has now been migrated goes, and the rest still count."""
+
+import ast
+from bisect import bisect_left
+
+from ..findings import TODO_MARK
+from ..rewrite import Rewrite
+
+_PREFIX = f"# {TODO_MARK}: "
+
+
+def run(rewrite: Rewrite) -> None:
+    source = rewrite.source
+    if _PREFIX not in source.text:
+        return
+    statements = sorted(
+        (node for node in source.parents if isinstance(node, ast.stmt | ast.ExceptHandler)), key=source.start
+    )
+    open_todos = {
+        (source.opening_line(node), text) for kind, node, text, _ in rewrite.remarks if kind == "todo"
+    }
+    references = {
+        (source.opening_line(r.node), r.api) for r in rewrite.project.names.references(rewrite.module)
+    }
+    for number, line in enumerate(source.lines):
+        if not line.lstrip().startswith(_PREFIX) or not statements:
+            continue
+        start, message = source.line_starts[number], line.strip().removeprefix(_PREFIX)
+        statement = statements[min(bisect_left(statements, start, key=source.start), len(statements) - 1)]
+        below = source.opening_line(statement)
+        if (below, message) in open_todos:
+            continue
+        if (below, message.partition(":")[0]) in references:
+            rewrite.editor.replace_text(start, start + len(line), "")
+        else:
+            rewrite.remarks.append(("todo", statement, message, None))

@@ -1,0 +1,164 @@
+"""One module on its way through the passes: its edits, its findings, and what the edits need."""
+
+import ast
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Literal
+
+from .adapters import Adapters
+from .analysis.modules import Module
+from .analysis.names import External
+from .analysis.project import Project
+from .analysis.scopes import Scope
+from .findings import TODO_MARK, Finding
+from .helpers import MODULE
+from .placement import HelperHome
+from .syntax.code import Code
+from .syntax.editor import Editor
+from .template import FUNCTIONAL
+
+Origins = tuple[ast.stmt, ...]
+
+
+@dataclass(frozen=True)
+class Need:
+    """An import that an edit relies on, and the old imports whose place it should take."""
+
+    module: str
+    member: str | None
+    local_name: str
+    origins: Origins
+
+
+@dataclass
+class Rewrite:
+    project: Project
+    module: Module
+    adapters: Adapters
+    helper_home: HelperHome
+    references_rewritten: int = 0
+    needs_static_mode: bool = False
+    # An imported module builds its graph at once, and cannot switch the mode itself.
+    static_mode_before_imports: bool = False
+    # References that an earlier pass has dealt with
+    claimed: set[ast.expr] = field(default_factory=set)
+    # Names that came from an import of 1.x and must stay bound
+    kept_names: set[ast.AST] = field(default_factory=set)
+    helpers: set[str] = field(default_factory=set)
+    needs: dict[Need, None] = field(default_factory=dict)
+    remarks: list[tuple[Literal["todo", "note"], ast.AST, str, str | None]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.source = self.module.source
+        self.editor = Editor(self.source)
+
+    def todo(self, node: ast.AST, message: str, api: str | None = None) -> None:
+        self.editor.comment_above(node, f"# {TODO_MARK}: {message}")
+        self.remarks.append(("todo", node, message, api))
+
+    def note(self, node: ast.AST, message: str, api: str | None = None) -> None:
+        self.remarks.append(("note", node, message, api))
+
+    def claim(self, reference: ast.expr) -> None:
+        """Count a reference as rewritten, and keep later passes off it."""
+        self.claimed.add(reference)
+        self.references_rewritten += 1
+
+    def rename(self, node: ast.expr, dotted: str) -> None:
+        self.editor.replace(node, lambda: Code(self.spell(node, dotted)))
+
+    def speller(self, site: ast.expr) -> Callable[[str], str]:
+        return partial(self.spell, site)
+
+    def spell(self, site: ast.AST, dotted: str) -> str:
+        """How to write a 2.x name at this place. The import that it takes is recorded."""
+        origins: Origins = (site,) if isinstance(site, ast.Import | ast.ImportFrom) else ()
+        if isinstance(site, ast.expr):
+            origins = tuple(self.project.names.origins(self.module, site))
+        home, _, member = dotted.rpartition(".")
+        if dotted.startswith(f"{MODULE}."):
+            self.helpers.add(dotted.split(".")[1])
+            name = self._name_for(site, MODULE, (self.helper_home.path.stem,))
+            self.needs[Need(MODULE, None, name, origins)] = None
+            return name + dotted.removeprefix(MODULE)
+        if isinstance(site, ast.Name) and self._imported_as(site) == member and ".fluid." not in dotted:
+            self.needs[Need(home, member, site.id, origins)] = None  # The user's way of importing it stays.
+            return site.id
+        if home == FUNCTIONAL and self._is_free_for("F", FUNCTIONAL):
+            self.needs[Need(FUNCTIONAL, None, "F", origins)] = None
+            return f"F.{member}"
+        name = self._name_for(site, "paddle", ("paddle", "pd"))
+        self.needs[Need("paddle", None, name, origins)] = None
+        return name + dotted.removeprefix("paddle")
+
+    def _imported_as(self, site: ast.Name) -> str | None:
+        bindings = self.module.scopes.reaching.get(site, ())
+        if len(bindings) == 1 and isinstance(alias := bindings[0], ast.alias):
+            statement = self.source.parents[alias]
+            if isinstance(statement, ast.ImportFrom) and (statement.module or "").startswith("paddle"):
+                return alias.name
+        return None
+
+    def _name_for(self, site: ast.AST, target: str, choices: tuple[str, ...]) -> str:
+        """The first name that means nothing else here."""
+        scopes = [*self.module.scopes_around(site), self.module.scopes.module]
+        if not any(self._means_other(scope, choices[0], target) for scope in scopes):
+            return choices[0]
+        name = choices[-1]
+        while not self._is_free_for(name, target):
+            name += "_"
+        return name
+
+    def _means_other(self, scope: Scope, name: str, target: str) -> bool:
+        for binding in scope.bindings.get(name, ()):
+            is_import = isinstance(binding, ast.alias)
+            if (
+                target == MODULE
+                and is_import
+                and getattr(binding, "name", None) == self.helper_home.path.stem
+            ):
+                continue
+            if not is_import or self.project.names.of_binding(self.module, binding) != (External(target),):
+                return True
+        return False
+
+    def _is_free_for(self, name: str, target: str) -> bool:
+        scopes = self.module.scopes
+        if any(self._means_other(scope, name, target) for scope in scopes.by_node.values()):
+            return False
+        return name in scopes.module.bindings or name not in self._names_shared_by_stars
+
+    @cached_property
+    def _names_shared_by_stars(self) -> set[str]:
+        """A star import carries our new names to other modules, and theirs to this one."""
+        modules = self.project.modules
+        partners = [m for m in modules.importers[self.module] if m.scopes.stars]
+        partners += modules.closure(self.module)[1:] if self.module.scopes.stars else []
+        unbound = {name.id for name, bindings in self.module.scopes.reaching.items() if not bindings}
+        return unbound.union(*(partner.scopes.module.bindings for partner in partners))
+
+    def unused_name(self, wish: str) -> str:
+        """A name for a new variable, which is taken from then on."""
+        while wish in self._taken_names:
+            wish += "_"
+        self._taken_names.add(wish)
+        return wish
+
+    @cached_property
+    def _taken_names(self) -> set[str]:
+        return self.module.scopes.all_names() | self._names_shared_by_stars
+
+    def quote_at(self, node: ast.AST) -> str:
+        """Before Python 3.12, code inside an f-string cannot use the string's own quote."""
+        for parent in self.source.ancestors(node):
+            if isinstance(parent, ast.JoinedStr):
+                return "'" if self.source.segment(parent).endswith('"') else '"'
+        return self.source.quote
+
+    def findings(self) -> list[Finding]:
+        """Call it after the editor has given its result."""
+        line = self.editor.new_line_of
+        return [
+            Finding(kind, self.module.path, line(node), text, api) for kind, node, text, api in self.remarks
+        ]

@@ -1,0 +1,61 @@
+"""Functions of each element alone."""
+
+from ..analysis.values import is_number
+from ..rule import Rule, call, form, moved
+from .results import floating, like
+
+_FLOAT, _SAME = floating("x"), like("x")
+_IN_PADDLE = "acos asin atan ceil cos erf exp floor log reciprocal round rsqrt sin sqrt stanh tanh"
+_IN_FUNCTIONAL = "elu gelu relu sigmoid softsign"
+
+
+def _thresholded(name: str, new: str, parameter: str, default: float) -> Rule:
+    """1.x spelled the default threshold as None."""
+    return call(
+        f"layers.{name}",
+        f"{new}(x)",
+        form(f"{new}(x, threshold={parameter})", lambda call: is_number(call.value(parameter))),
+        f"{new}(x, threshold={default} if {parameter} is None else {parameter})",
+        gives=_FLOAT,
+    )
+
+
+RULES = [
+    *(moved(f"layers.{name}", f"paddle.{name}", gives=_FLOAT) for name in _IN_PADDLE.split()),
+    *(moved(f"layers.{name}", f"F.{name}", gives=_FLOAT) for name in _IN_FUNCTIONAL.split()),
+    *(moved(f"layers.{name}", f"paddle.{name}", gives=_SAME) for name in ("abs", "sign", "square")),
+    moved("layers.logsigmoid", "F.log_sigmoid", gives=_FLOAT),
+    moved("layers.tanh_shrink", "F.tanhshrink", gives=_FLOAT),
+    call("layers.softplus", "F.softplus(x, name=name)", gives=_FLOAT),
+    call("layers.leaky_relu", "F.leaky_relu(x, negative_slope=alpha, name=name)", gives=_FLOAT),
+    call("layers.brelu", "F.hardtanh(x, min=t_min, max=t_max, name=name)", gives=_FLOAT),
+    call("layers.hard_sigmoid", "F.hardsigmoid(x, slope=slope, offset=offset, name=name)", gives=_FLOAT),
+    call("layers.relu6", "F.relu6(x, name=name)", "paddle.clip(x, 0.0, threshold, name=name)", gives=_FLOAT),
+    call("layers.soft_relu", "fluid_compat.soft_relu(x, threshold, name=name)", gives=_FLOAT),
+    # 1.8.5 ignores beta.
+    call("layers.swish", "F.swish(x, name=name)", drop="beta", gives=_FLOAT),
+    call("layers.mish", "F.mish(x, name=name)", drop="threshold", gives=_FLOAT),
+    call(
+        "layers.hard_swish",
+        "F.hardswish(x, name=name)",
+        "fluid_compat.hard_swish(x, threshold, scale, offset, name=name)",
+        gives=_FLOAT,
+    ),
+    call(
+        "layers.selu", "F.selu(x, name=name)", "fluid_compat.selu(x, scale, alpha, name=name)", gives=_FLOAT
+    ),
+    _thresholded("softshrink", "F.softshrink", "alpha", 0.5),
+    _thresholded("hard_shrink", "F.hardshrink", "threshold", 0.5),
+    _thresholded("thresholded_relu", "F.thresholded_relu", "threshold", 1.0),
+    call(
+        "layers.softmax", "F.softmax(input, axis=axis, name=name)", drop="use_cudnn", gives=floating("input")
+    ),
+    call("layers.pow", "paddle.pow(x, factor, name=name)", gives=_SAME),
+    call("layers.clip", "paddle.clip(x, min, max, name=name)", gives=_SAME),
+    call(
+        "layers.scale",
+        "paddle.scale(x, scale=scale, bias=bias, bias_after_scale=bias_after_scale, name=name)",
+        then_act=True,
+        gives=_SAME,
+    ),
+]

@@ -1,0 +1,135 @@
+"""Operations on two tensors: element by element, comparisons and matrix products."""
+
+from ..analysis.project import Call
+from ..analysis.values import Tensor, Value
+from ..rule import Rule, call, form
+from .results import as_tensors, broadcast, has_dtype, is_dense, joined, like, own_rank
+
+_BROADCAST = broadcast("x", "y")
+
+
+def _trailing_axes(call: Call) -> list[int] | None:
+    """The axes that `y` lacks after it is lined up with `x` at `axis`."""
+    axis, x, y = call.literal("axis"), own_rank(call, "x"), own_rank(call, "y")
+    if type(axis) is not int or axis < 0 or x is None or y is None or axis + y > x:
+        return None
+    return list(range(y, x - axis))
+
+
+def _lines_up_at_the_end(call: Call) -> bool:
+    return _trailing_axes(call) == []
+
+
+def _unsqueezed(call: Call) -> str | None:
+    axes = _trailing_axes(call)
+    return f"{{}}.unsqueeze({axes if len(axes) > 1 else axes[0]})" if axes else None
+
+
+def _elementwise(name: str, new: str) -> Rule:
+    return call(
+        f"layers.elementwise_{name}",
+        f"{new}(x, y, name=name)",
+        form(f"{new}(x, y, name=name)", _lines_up_at_the_end, drop="axis"),
+        form(f"{new}(x, y, name=name)", drop="axis", derive={"y": _unsqueezed}),
+        f"fluid_compat.elementwise({new}, x, y, axis=axis)",
+        drop="name",
+        then_act=True,
+        gives=_BROADCAST,
+    )
+
+
+def _as_in_c(name: str, helper: str, *native: str) -> Rule:
+    """Integers were divided as in C, towards zero."""
+    return call(
+        f"layers.elementwise_{name}",
+        *(form(text, lambda call: has_dtype(call, "x", "float")) for text in native),
+        f"fluid_compat.{helper}(x, y)",
+        f"fluid_compat.elementwise(fluid_compat.{helper}, x, y, axis=axis)",
+        drop="name",
+        then_act=True,
+        gives=_BROADCAST,
+    )
+
+
+def _comparison(name: str, drop: str = "") -> Rule:
+    return call(
+        f"layers.{name}",
+        f"paddle.{name}(x, y)",
+        f"paddle.assign(paddle.{name}(x, y), output=cond)",
+        drop=drop,
+        gives=broadcast("x", "y", "bool"),
+    )
+
+
+def _logical(name: str, operands: str = "x, y") -> Rule:
+    result = f"paddle.logical_{name}({operands}, name=name)"
+    return call(f"layers.logical_{name}", result, f"paddle.assign({result}, output=out)", gives=like("x"))
+
+
+def _product(call: Call) -> Value:
+    def rank(x: int | None, y: int | None) -> int | None:
+        return None if x is None or y is None else max(1, max(x, y) - (min(x, y) == 1))
+
+    return frozenset(
+        Tensor(x.dtype or "float", rank(x.rank, y.rank), via_caller=x.via_caller or y.via_caller)
+        for x in as_tensors(call.value("x"))
+        for y in as_tensors(call.value("y"))
+    )
+
+
+def _is_dot_product(call: Call) -> bool | None:
+    ranks = [{found.rank for found in as_tensors(call.value(side))} for side in "xy"]
+    if ranks[0] == ranks[1] == {1}:
+        return True
+    return None if 1 in ranks[0] | ranks[1] and all(side & {1, None} for side in ranks) else False
+
+
+def _are_dense_matrices(call: Call) -> bool:
+    return is_dense(call) and own_rank(call, "x") == own_rank(call, "y") == 2
+
+
+_MATMUL = "paddle.matmul(x, y, transpose_x=transpose_x, transpose_y=transpose_y, name=name)"
+
+RULES = [
+    _elementwise("add", "paddle.add"),
+    _elementwise("sub", "paddle.subtract"),
+    _elementwise("mul", "paddle.multiply"),
+    _elementwise("div", "paddle.divide"),
+    _elementwise("max", "paddle.maximum"),
+    _elementwise("min", "paddle.minimum"),
+    _elementwise("pow", "paddle.pow"),
+    _as_in_c("floordiv", "floor_divide"),
+    _as_in_c("mod", "remainder", "paddle.remainder(x, y, name=name)"),
+    _comparison("less_than", drop="force_cpu"),
+    *map(_comparison, ["less_equal", "greater_than", "greater_equal", "equal", "not_equal"]),
+    *map(_logical, ["and", "or", "xor"]),
+    _logical("not", "x"),
+    call(
+        "layers.matmul",
+        form(_MATMUL, is_dense),
+        form(f"paddle.scale({_MATMUL}, alpha)", is_dense),
+        "fluid_compat.matmul(x, y, transpose_x=transpose_x, transpose_y=transpose_y, alpha=alpha, name=name)",
+        scalar=_is_dot_product,
+        gives=_product,
+    ),
+    call(
+        "layers.mul",
+        form("paddle.matmul(x, y, name=name)", _are_dense_matrices),
+        "fluid_compat.mul",
+        gives=like("x", rank=None),
+    ),
+    call("layers.sum", "paddle.add_n(x)", gives=joined("x")),
+    call(
+        "layers.sums",
+        "paddle.add_n(input)",
+        "paddle.assign(paddle.add_n(input), output=out)",
+        gives=joined("input"),
+    ),
+    call(
+        "layers.increment",
+        "paddle.increment(x, value=value)",
+        form("paddle.increment(paddle.assign(x), value=value)", in_place=False),
+        "fluid_compat.increment",
+        gives=like("x"),
+    ),
+]

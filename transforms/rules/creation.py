@@ -1,0 +1,124 @@
+"""New tensors: inputs, constants, random numbers and parameters."""
+
+import ast
+
+from ..analysis.arithmetic import dtypes
+from ..analysis.modes import Mode
+from ..analysis.project import Call
+from ..analysis.values import Tensor, Value, one, tensors
+from ..rule import call, form, moved
+from ..syntax.binder import NOT_LITERAL
+from .results import Gives, known, length, like, made, seed_note, starts_with_batch, tensor
+
+
+def _gains_batch(call: Call) -> bool | None:
+    """Whether layers.data put -1 before the shape. None where the source does not show it."""
+    appends, listed = known(call, "append_batch_size"), call.written("shape")
+    if appends is not NOT_LITERAL and not appends:
+        return False
+    if not isinstance(listed, ast.List | ast.Tuple):
+        return None
+    if any(ast.unparse(item) in ("-1", "None") for item in listed.elts):
+        return False
+    return True if appends is True and call.literal("shape") is not NOT_LITERAL else None
+
+
+def _full_shape(call: Call) -> str | None:
+    gains = _gains_batch(call)
+    return None if gains is None else str([-1, *call.literal("shape")]) if gains else "{}"
+
+
+def _layers_data(call: Call) -> Value:
+    gains, rank = _gains_batch(call), length(call, "shape")
+    if gains is None and call.is_default("append_batch_size") and isinstance(call.written("shape"), ast.List):
+        gains = True  # Sizes held in variables are nearly always positive.
+    rank = None if gains is None or rank is None else rank + gains
+    batched = bool(gains) or starts_with_batch(call, "shape")
+    return frozenset(Tensor(name, rank, batched) for name in dtypes(call.value("dtype")))
+
+
+def _assigned(call: Call) -> Value:
+    return frozenset(tensors(call.value("input"))) or one(Tensor())
+
+
+def _one_hot(added_rank: int) -> Gives:
+    def gives(call: Call) -> Value:
+        rank = call.rank("input")
+        return one(Tensor("float32", rank and rank + added_rank, via_caller=True))
+
+    return gives
+
+
+_FULL = "paddle.full(shape, value, dtype=dtype)"
+
+RULES = [
+    call(
+        "data",
+        "paddle.static.data(name, shape, lod_level=lod_level)",
+        "paddle.static.data(name, shape, dtype, lod_level=lod_level)",
+        mode=Mode.DRIVER,
+        gives=made(),
+    ),
+    call(
+        "layers.data",
+        form(
+            "fluid_compat.unchecked(paddle.static.data(name, shape, dtype=dtype, lod_level=lod_level))",
+            drop="append_batch_size",
+            derive={"shape": _full_shape},
+        ),
+        "fluid_compat.data",
+        mode=Mode.DRIVER,
+        gives=_layers_data,
+    ),
+    call(
+        "layers.fill_constant", _FULL, f"paddle.assign({_FULL}, output=out)", drop="force_cpu", gives=made()
+    ),
+    call("layers.fill_constant_batch_size_like", "fluid_compat.fill_constant_batch_size_like", gives=made()),
+    call("layers.zeros", "paddle.zeros(shape, dtype)", drop="force_cpu", gives=made()),
+    call("layers.ones", "paddle.ones(shape, dtype)", drop="force_cpu", gives=made()),
+    call(
+        "layers.zeros_like",
+        "paddle.zeros_like(x)",
+        "paddle.assign(paddle.zeros_like(x), output=out)",
+        gives=like("x"),
+    ),
+    call(
+        "layers.ones_like",
+        "paddle.ones_like(x)",
+        "paddle.assign(paddle.ones_like(x), output=out)",
+        gives=like("x"),
+    ),
+    call("layers.range", "paddle.arange(start, end, step, dtype)", gives=made(None)),
+    call("layers.assign", "paddle.assign(input, output=output)", gives=_assigned),
+    call(
+        "layers.uniform_random",
+        "paddle.uniform(shape, dtype=dtype, min=min, max=max, seed=seed)",
+        note=seed_note,
+        gives=made(),
+    ),
+    call(
+        "layers.gaussian_random",
+        "paddle.normal(mean=mean, std=std, shape=shape)",
+        "paddle.normal(mean=mean, std=std, shape=shape).astype(dtype)",
+        drop="seed",
+        note=seed_note,
+        gives=made(),
+    ),
+    call(
+        "layers.one_hot",
+        "F.one_hot(paddle.squeeze(input, -1), depth)",
+        "fluid_compat.one_hot(paddle.squeeze(input, -1), depth, allow_out_of_range=allow_out_of_range)",
+        gives=_one_hot(0),
+    ),
+    call("one_hot", "F.one_hot(input, depth)", "fluid_compat.one_hot", gives=_one_hot(1)),
+    moved("layers.create_parameter", "paddle.create_parameter", gives=made()),
+    moved("layers.create_global_var", "paddle.static.create_global_var", gives=made()),
+    moved("layers.create_tensor", "paddle.tensor.create_tensor", gives=lambda call: one(Tensor())),
+    call(
+        "layers.is_empty",
+        "paddle.is_empty(x)",
+        "paddle.assign(paddle.is_empty(x).reshape([1]), output=cond)",
+        scalar=lambda call: call.is_default("cond"),
+        gives=tensor("bool", 1),
+    ),
+]

@@ -1,0 +1,132 @@
+"""Layers with parameters. Those in `paddle.static.nn` name them as 1.x did, so its checkpoints load."""
+
+import ast
+
+from ..analysis.modes import Mode
+from ..analysis.project import Call
+from ..analysis.values import Constant, Tensor, Value
+from ..rule import Rule, call, form, moved
+from .results import Gives, as_tensors, floating, is_dense, like, seed_note, tensor
+
+
+def _static(name: str, gives: Gives) -> Rule:
+    return moved(f"layers.{name}", f"paddle.static.nn.{name}", mode=Mode.LAYER, gives=gives)
+
+
+def _fully_connected(call: Call) -> Value:
+    kept = call.literal("num_flatten_dims")
+    rank = kept + 1 if isinstance(kept, int) and kept > 0 else None
+    return frozenset(
+        Tensor(t.dtype if t.is_float else "float", rank, t.batched) for t in as_tensors(call.value("input"))
+    )
+
+
+def _embedded(added_rank: int) -> Gives:
+    def gives(call: Call) -> Value:
+        return frozenset(
+            Tensor("float", t.rank and t.rank + added_rank, t.batched, via_caller=t.via_caller)
+            for t in as_tensors(call.value("input"))
+        )
+
+    return gives
+
+
+def _is_depthwise(call: Call) -> bool:
+    """Any other `paddle.nn.Conv2DTranspose` takes two numbers from the counter that names its weights."""
+    groups, filters = call.written("groups"), call.written("num_filters")
+    if groups is None or filters is None or call.written("filter_size") is None:
+        return False
+    is_single = Constant(1, int) in call.value("groups")
+    return ast.dump(groups) == ast.dump(filters) and not is_single and call.literal("filter_size") is not None
+
+
+def _training(call: Call) -> str:
+    is_test = call.literal("is_test")
+    return str(not is_test) if isinstance(is_test, bool) else "not {}"
+
+
+def _dropout_mode(call: Call) -> str | None:
+    modes = {"downgrade_in_infer": "'downscale_in_infer'", "upscale_in_train": "'upscale_in_train'"}
+    return modes.get(call.literal("dropout_implementation"))
+
+
+_EMBEDDING = (
+    "paddle.static.nn.embedding({}, size, is_sparse=is_sparse, is_distributed=is_distributed, "
+    "padding_idx=padding_idx, param_attr=param_attr, dtype=dtype)"
+)
+
+RULES = [
+    call(
+        "layers.fc",
+        "paddle.static.nn.fc(input, size, num_flatten_dims=num_flatten_dims, weight_attr=param_attr, "
+        "bias_attr=bias_attr, activation=act, name=name)",
+        mode=Mode.LAYER,
+        gives=_fully_connected,
+    ),
+    _static("conv2d", floating("input", rank=4, via_caller=False)),
+    _static("conv3d", floating("input", rank=5, via_caller=False)),
+    _static("conv3d_transpose", floating("input", rank=5, via_caller=False)),
+    call(
+        "layers.conv2d_transpose",
+        form(
+            "paddle.nn.Conv2DTranspose(input.shape[1], num_filters, filter_size, stride=stride, padding=padding, "
+            "dilation=dilation, groups=groups, weight_attr=param_attr, bias_attr=bias_attr)(input)",
+            _is_depthwise,
+        ),
+        "fluid_compat.conv2d_transpose",
+        then_act=True,
+        mode=Mode.LAYER,
+        gives=floating("input", rank=4, via_caller=False),
+    ),
+    _static("batch_norm", floating("input")),
+    _static("layer_norm", floating("input")),
+    _static("group_norm", floating("input")),
+    _static("bilinear_tensor_product", tensor("float", 2)),
+    call("layers.instance_norm", "fluid_compat.instance_norm", mode=Mode.LAYER, gives=floating("input")),
+    call(
+        "layers.prelu",
+        "paddle.static.nn.prelu(x, mode, param_attr=param_attr, name=name)",
+        mode=Mode.LAYER,
+        gives=floating("x"),
+    ),
+    moved("embedding", "paddle.static.nn.embedding", mode=Mode.LAYER, gives=_embedded(1)),
+    call(
+        "layers.embedding",
+        form(_EMBEDDING.format("paddle.squeeze(input, -1)"), is_dense),
+        "fluid_compat.embedding",
+        mode=Mode.LAYER,
+        gives=_embedded(0),
+    ),
+    call(
+        "layers.dropout",
+        form(
+            "F.dropout(x, p=dropout_prob, training=is_test, mode=dropout_implementation, name=name)",
+            drop="seed",
+            derive={"is_test": _training, "dropout_implementation": _dropout_mode},
+        ),
+        "fluid_compat.dropout",
+        note=seed_note,
+        eager_todo="in dygraph it followed the last train() or eval(). Pass `training=` to F.dropout.",
+        gives=floating("x"),
+    ),
+    call("layers.affine_channel", "fluid_compat.affine_channel", gives=floating("x")),
+    call(
+        "layers.lrn",
+        "fluid_compat.lrn",
+        gives=like("input"),
+    ),
+    call("nets.glu", "F.glu(input, axis=dim)", gives=floating("input")),
+    call(
+        "nets.simple_img_conv_pool",
+        "fluid_compat.simple_img_conv_pool",
+        mode=Mode.LAYER,
+        gives=tensor("float", 4),
+    ),
+    call("nets.img_conv_group", "fluid_compat.img_conv_group", mode=Mode.LAYER, gives=tensor("float", 4)),
+    call(
+        "nets.scaled_dot_product_attention",
+        "fluid_compat.scaled_dot_product_attention",
+        mode=Mode.LAYER,
+        gives=tensor("float", 3),
+    ),
+]

@@ -1,0 +1,54 @@
+"""Losses and accuracy. 1.x kept one value for each row, where 2.x takes the mean unless told otherwise."""
+
+from ..analysis.project import Call
+from ..analysis.values import UNKNOWN, Value, sequence
+from ..rule import call, moved
+from .results import always, floating, tensor
+
+
+def _loss_and_softmax(call: Call) -> Value:
+    loss, both = floating("logits")(call), call.literal("return_softmax")
+    return sequence([loss, loss]) if both is True else loss if both is False else UNKNOWN
+
+
+RULES = [
+    call(
+        "layers.cross_entropy",
+        "F.cross_entropy(input, label, soft_label=soft_label, ignore_index=ignore_index, reduction='none', "
+        "use_softmax=False)",
+        gives=floating("input"),
+    ),
+    moved("layers.softmax_with_cross_entropy", "F.softmax_with_cross_entropy", gives=_loss_and_softmax),
+    call(
+        "layers.sigmoid_cross_entropy_with_logits",
+        "F.binary_cross_entropy_with_logits(x, label, reduction='none', name=name)",
+        "fluid_compat.sigmoid_cross_entropy_with_logits",
+        gives=floating("x"),
+    ),
+    moved("layers.square_error_cost", "F.square_error_cost", gives=floating("input")),
+    moved("layers.log_loss", "F.log_loss", gives=floating("input")),
+    call("layers.mse_loss", "F.mse_loss(input, label)", scalar=always, gives=tensor("float", 1)),
+    call("layers.smooth_l1", "fluid_compat.smooth_l1", gives=floating("x", rank=2)),
+    call(
+        "layers.huber_loss",
+        "F.smooth_l1_loss(input, label, reduction='none', delta=delta)",
+        gives=floating("input"),
+    ),
+    call(
+        "layers.margin_rank_loss",
+        "F.margin_ranking_loss(left, right, label, margin=margin, reduction='none', name=name)",
+        gives=floating("left"),
+    ),
+    call(
+        "layers.label_smooth",
+        "F.label_smooth(label, prior_dist=prior_dist, epsilon=epsilon, name=name)",
+        drop="dtype",
+        gives=floating("label"),
+    ),
+    call(
+        "layers.accuracy",
+        "paddle.static.accuracy(input, label, k=k, correct=correct, total=total)",
+        scalar=always,
+        gives=tensor("float32", 1),
+    ),
+]

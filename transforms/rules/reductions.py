@@ -1,0 +1,137 @@
+"""Operations along axes. Where 2.x gives shape [], 1.x gave [1]."""
+
+import ast
+from collections.abc import Callable
+from dataclasses import replace
+
+from ..analysis.project import Call
+from ..analysis.uses import is_unused_part
+from ..analysis.values import Value
+from ..rule import Form, Rule, call, form
+from ..syntax.binder import NOT_LITERAL
+from .results import Gives, always, as_tensors, floating, has_dtype, like, may_be_integer, several, tensor
+
+
+def _axes(call: Call, parameter: str) -> list[int] | None:
+    """Empty for all axes, None where they are not visible."""
+    axes = call.literal(parameter)
+    if axes is NOT_LITERAL:
+        return None
+    return [] if axes is None else [axes] if isinstance(axes, int) else list(axes)
+
+
+def removes_every_axis(of: str, axes_parameter: str) -> Callable[[Call], bool | None]:
+    def scalar(call: Call) -> bool | None:
+        keeps = call.literal("keep_dim") if "keep_dim" in call.signature.names else False
+        axes = _axes(call, axes_parameter)
+        if keeps is not NOT_LITERAL and keeps:
+            return False
+        if axes is None or keeps is NOT_LITERAL:
+            return None
+        if not axes:
+            return True if "keep_dim" in call.signature.names else None
+        if any(axis >= len(axes) or axis < -len(axes) for axis in axes):
+            return False
+        ranks = {found.rank for found in as_tensors(call.value(of))}
+        return False if ranks and all(rank and rank > len(axes) for rank in ranks) else None
+
+    return scalar
+
+
+def _reduced(source: Gives) -> Gives:
+    def gives(call: Call) -> Value:
+        axes, keeps = _axes(call, "dim"), call.literal("keep_dim")
+
+        def rank(before: int | None) -> int | None:
+            if keeps is NOT_LITERAL or (axes is None and not keeps):
+                return None
+            return before if keeps else 1 if not axes else before and max(1, before - len(axes))
+
+        keeps_batch = bool(axes) and all(axis > 0 or axis == -1 for axis in axes or ())
+        return frozenset(
+            replace(t, rank=rank(t.rank), batched=t.batched and keeps_batch and (t.rank or 0) > 1)
+            for t in as_tensors(source(call))
+        )
+
+    return gives
+
+
+def _reduction(name: str, *forms: str | Form) -> Rule:
+    return call(
+        f"layers.reduce_{name}",
+        *(forms or [_call_of(name)]),
+        scalar=removes_every_axis("input", "dim"),
+        gives=_reduced(like("input")),
+    )
+
+
+def _call_of(name: str, more: str = "") -> str:
+    return f"paddle.{name}(input, axis=dim, keepdim=keep_dim, {more}name=name)"
+
+
+def _keeps_its_type(call: Call) -> bool:
+    return has_dtype(call, "input", "float", "int64")
+
+
+def _position(name: str) -> Rule:
+    def gives(call: Call) -> Value:
+        found = as_tensors(call.value("x"))
+        return frozenset(
+            replace(t, dtype="int64", rank=t.rank and max(1, t.rank - 1), counts=True) for t in found
+        )
+
+    return call(
+        f"layers.{name}", f"paddle.{name}(x, axis=axis)", scalar=removes_every_axis("x", "axis"), gives=gives
+    )
+
+
+def _needs_no_stop(call: Call) -> bool:
+    """1.x let no gradient through the values of topk, in a graph."""
+    parent = call.module.source.parents[call.node]
+    only_indices = isinstance(parent, ast.Subscript) and ast.unparse(parent.slice) in ("1", "-1")
+    return only_indices or is_unused_part(call.project, call.module, call.node, 0)
+
+
+_SORTED = several(like("input"), like("input", dtype="int64", counts=True))
+
+RULES = [
+    _reduction(
+        "sum",
+        form(_call_of("sum"), _keeps_its_type),
+        # 2.x sums int32 as int64 unless it is told otherwise.
+        form(
+            _call_of("sum", "dtype=input.dtype, "), lambda call: isinstance(call.written("input"), ast.Name)
+        ),
+        "fluid_compat.reduce_sum",
+    ),
+    _reduction(
+        "mean",
+        form(_call_of("mean"), lambda call: not may_be_integer(call, "input")),
+        "fluid_compat.reduce_mean",
+    ),
+    *map(_reduction, ["max", "min", "prod", "all", "any"]),
+    call(
+        "layers.mean", "paddle.mean(x, name=name)", scalar=always, gives=floating("x", rank=1, batched=False)
+    ),
+    _position("argmax"),
+    _position("argmin"),
+    call(
+        "layers.cumsum",
+        form("paddle.cumsum(x, axis=-1)", lambda call: call.literal("axis") is None),
+        form("paddle.cumsum(x, axis=axis)", lambda call: isinstance(call.literal("axis"), int)),
+        "fluid_compat.cumsum",
+        gives=like("x"),
+    ),
+    call(
+        "layers.topk",
+        form("paddle.topk(input, k, name=name)", _needs_no_stop),
+        "fluid_compat.topk",
+        gives=_SORTED,
+    ),
+    call("layers.argsort", "fluid_compat.argsort", gives=_SORTED),
+    call("layers.isfinite", "paddle.all(paddle.isfinite(x))", scalar=always, gives=tensor("bool", 1)),
+    call("layers.has_nan", "paddle.any(paddle.isnan(x))", scalar=always, gives=tensor("bool", 1)),
+    call("layers.has_inf", "paddle.any(paddle.isinf(x))", scalar=always, gives=tensor("bool", 1)),
+    call("layers.l2_normalize", "fluid_compat.l2_normalize", gives=floating("x")),
+    call("layers.cos_sim", "fluid_compat.cos_sim", gives=floating("X", rank=2)),
+]

@@ -1,0 +1,45 @@
+"""Activations with the constants of 1.x."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import paddle
+import paddle.nn.functional as F
+
+from .basics import Tensor
+
+
+def soft_relu(x: Tensor, threshold: float = 40.0, name: str | None = None) -> Tensor:
+    return paddle.log1p(paddle.exp(paddle.clip(x, -threshold, threshold)), name=name)
+
+
+def hard_swish(
+    x: Tensor, threshold: float = 6.0, scale: float = 6.0, offset: float = 3.0, name: str | None = None
+) -> Tensor:
+    return paddle.multiply(x, paddle.clip(x + offset, 0.0, threshold) / scale, name=name)
+
+
+def selu(
+    x: Tensor, scale: float | None = None, alpha: float | None = None, name: str | None = None
+) -> Tensor:
+    scale = 1.0507009873554805 if scale is None else scale
+    return paddle.scale(F.elu(x, 1.6732632423543772 if alpha is None else alpha), scale, name=name)
+
+
+def activate(x: Tensor, act: str | None) -> Tensor:
+    """Applies the activation that a 1.x `act=` argument names, with its 1.x constants."""
+    if act is None:
+        return x
+    special: dict[str, Any] = {
+        "brelu": lambda x: F.hardtanh(x, 0.0, 24.0),
+        "hard_shrink": F.hardshrink,
+        "hard_sigmoid": lambda x: F.hardsigmoid(x, slope=0.2),
+        "hard_swish": F.hardswish,
+        "leaky_relu": lambda x: F.leaky_relu(x, 0.02),
+        "logsigmoid": F.log_sigmoid,
+        "soft_relu": soft_relu,
+        "tanh_shrink": F.tanhshrink,
+    }
+    function = special.get(act) or getattr(F, act, None) or getattr(paddle, act)
+    return function(x)

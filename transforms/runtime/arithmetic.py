@@ -1,0 +1,125 @@
+"""Arithmetic by the rules of 1.x."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+import paddle
+
+from .basics import Tensor, is_integer, is_tensor, keep_one_dimension, run_operator
+
+
+def elementwise(function: Any, x: Tensor, y: Tensor, axis: int = -1) -> Tensor:
+    """Applies `function` with the operand of lower rank lined up at `axis` of the other."""
+    if axis != -1:
+        missing = abs(len(x.shape) - len(y.shape)) - axis
+        if missing > 0 and len(x.shape) > len(y.shape):
+            y = paddle.unsqueeze(y, [-1] * missing)
+        elif missing > 0:
+            x = paddle.unsqueeze(x, [-1] * missing)
+        elif missing < 0 and len(x.shape) >= len(y.shape):
+            y = paddle.squeeze(y, list(range(missing, 0)))
+    return function(x, y)
+
+
+def same_type(x: Any, y: Any) -> tuple[Any, Any]:
+    """Both operands in the type of the first tensor, as 1.x took them."""
+    dtype = x.dtype if is_tensor(x) else y.dtype
+
+    def converted(value: Any) -> Any:
+        if not is_tensor(value):
+            return paddle.full([1], value, dtype)
+        return value if value.dtype == dtype else value.astype(dtype)
+
+    return converted(x), converted(y)
+
+
+def floor_divide(x: Any, y: Any) -> Any:
+    """`x // y`. Integer tensors round towards zero, as they did in 1.x: -7 // 2 is -3."""
+    if not is_integer(x if is_tensor(x) else y):
+        return x // y
+    x, y = same_type(x, y)
+    is_negative = paddle.logical_xor(x < 0, y < 0).astype(x.dtype)
+    return paddle.floor_divide(x.abs(), y.abs()) * (1 - 2 * is_negative)
+
+
+def divide(x: Any, y: Any) -> Any:
+    """`x / y`. Integer tensors stay integers, as they did in 1.x."""
+    if is_tensor(x) and is_tensor(y):
+        x, y = same_type(x, y)
+    return floor_divide(x, y) if is_integer(x if is_tensor(x) else y) else x / y
+
+
+def remainder(x: Any, y: Any) -> Any:
+    """`x % y`. For integer tensors it has the sign of `x`, as it did in 1.x: -7 % 2 is -1."""
+    if not is_integer(x if is_tensor(x) else y):
+        return x % y
+    x, y = same_type(x, y)
+    return x - y * floor_divide(x, y)
+
+
+def operate(x: Any, symbol: str, y: Any) -> Any:
+    """A Python operator as 1.x applied it to tensors.
+
+    The left tensor sets the type. In a graph, a right operand whose first size is -1 is lined up with
+    the first dimension of the left one, and not with its last.
+    """
+    functions = {
+        "+": operator.add,
+        "-": operator.sub,
+        "*": operator.mul,
+        "/": divide,
+        "//": floor_divide,
+        "%": remainder,
+        "**": operator.pow,
+        "<": operator.lt,
+        "<=": operator.le,
+        ">": operator.gt,
+        ">=": operator.ge,
+        "==": operator.eq,
+        "!=": operator.ne,
+    }
+    if not (is_tensor(x) or is_tensor(y)):
+        return functions[symbol](x, y)
+    x, y = same_type(x, y)
+    is_batched = len(x.shape) > len(y.shape) > 0 and y.shape[0] == -1
+    return elementwise(functions[symbol], x, y, 0 if is_batched else -1)
+
+
+def increment(x: Tensor, value: float = 1.0, in_place: bool = True) -> Tensor:
+    return paddle.increment(x if in_place else paddle.assign(x), value)
+
+
+def matmul(
+    x: Tensor,
+    y: Tensor,
+    transpose_x: bool = False,
+    transpose_y: bool = False,
+    alpha: float = 1.0,
+    name: str | None = None,
+) -> Tensor:
+    """`alpha * x @ y`. It keeps the sequence lengths of `x`, which paddle.matmul drops."""
+    if paddle.in_dynamic_mode() or len(x.shape) == 1 or len(y.shape) == 1:
+        product = keep_one_dimension(paddle.matmul(x, y, transpose_x, transpose_y, name=name))
+        return product if alpha == 1 else paddle.scale(product, alpha)
+    return run_operator(
+        "matmul",
+        {"X": x, "Y": y},
+        {"Out": x.dtype},
+        transpose_X=transpose_x,
+        transpose_Y=transpose_y,
+        alpha=float(alpha),
+    )
+
+
+def mul(
+    x: Tensor, y: Tensor, x_num_col_dims: int = 1, y_num_col_dims: int = 1, name: str | None = None
+) -> Tensor:
+    """The matrix product of two tensors, each folded into a matrix after its first `num_col_dims` axes."""
+    if not paddle.in_dynamic_mode():  # This operator keeps sequence lengths.
+        folds = {"x_num_col_dims": x_num_col_dims, "y_num_col_dims": y_num_col_dims}
+        return run_operator("mul", {"X": x, "Y": y}, {"Out": x.dtype}, **folds)
+    columns = y.flatten(y_num_col_dims).flatten(0, y_num_col_dims - 1)
+    product = paddle.matmul(x.flatten(x_num_col_dims), columns, name=name)
+    return product.reshape([*x.shape[:x_num_col_dims], *y.shape[y_num_col_dims:]])

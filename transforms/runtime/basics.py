@@ -1,0 +1,43 @@
+"""What many helpers share."""
+
+from typing import Any
+
+import paddle
+
+Tensor = Any  # A paddle.Tensor, or a variable of a static program.
+
+
+def is_tensor(value: Any) -> bool:
+    return isinstance(value, (paddle.Tensor, paddle.static.Variable))
+
+
+def is_integer(x: Tensor) -> bool:
+    return is_tensor(x) and "int" in str(x.dtype).lower()
+
+
+def size_along(x: Tensor, axis: int) -> Any:
+    """A number where the size is known already, else a tensor."""
+    return x.shape[axis] if x.shape[axis] >= 0 else paddle.shape(x)[axis]
+
+
+def keep_one_dimension(value: Any) -> Any:
+    """Gives a 0-D tensor the shape [1] that it had in 1.x. Anything else stays as it is."""
+    if not is_tensor(value) or len(value.shape) > 0:
+        return value
+    if paddle.in_dynamic_mode():
+        return value.reshape([1])
+    with paddle.static.program_guard(value.block.program):
+        return value.reshape([1])
+
+
+def run_operator(name: str, inputs: dict[str, Any], outputs: dict[str, Any], **attributes: Any) -> Any:
+    """Runs an operator that 2.6 still has, but no function for.
+
+    `outputs` gives each result's dtype. One result is returned bare, and several as a list.
+    """
+    helper = paddle.framework.LayerHelper(name, name=paddle.utils.unique_name.generate(f"{name}_op"))
+    results = {slot: helper.create_variable_for_type_inference(dtype) for slot, dtype in outputs.items()}
+    inputs = {slot: value for slot, value in inputs.items() if value is not None}
+    attributes = {key: value for key, value in attributes.items() if value is not None}
+    helper.append_op(type=name, inputs=inputs, outputs=results, attrs=attributes)
+    return list(results.values()) if len(results) > 1 else results.popitem()[1]

@@ -1,0 +1,83 @@
+"""Feeding a graph from Python generators."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import paddle
+
+from .basics import Tensor
+from .creation import unchecked
+
+
+def reader_inputs(shapes: Any, dtypes: Any, lod_levels: Any = None, name: str | None = None) -> list[Tensor]:
+    """One input variable for each slot of a reader."""
+    inputs = []
+    for index, shape in enumerate(shapes):
+        slot = paddle.utils.unique_name.generate(f"{name or 'reader'}_slot")
+        lod_level = lod_levels[index] if lod_levels else 0
+        inputs.append(unchecked(paddle.static.data(slot, shape, dtypes[index], lod_level)))
+    return inputs
+
+
+def py_reader(
+    capacity: int,
+    shapes: Any,
+    dtypes: Any,
+    lod_levels: Any = None,
+    name: str | None = None,
+    use_double_buffer: bool = True,
+) -> Any:
+    """A loader that feeds the current program between its `start()` and its `reset()`."""
+    inputs = reader_inputs(shapes, dtypes, lod_levels, name)
+    return paddle.base.io.DataLoader.from_generator(inputs, capacity, use_double_buffer, iterable=False)
+
+
+def read_file(reader: Any) -> Any:
+    """The variables that a loader feeds: one bare, several as a list."""
+    inputs = list(reader._feed_list)
+    return inputs[0] if len(inputs) == 1 else inputs
+
+
+class BatchDataset(paddle.io.IterableDataset):
+    """The batches of a generator function. Read its loader with `batches`."""
+
+    def __init__(self, generator: Any) -> None:
+        self.generator = generator
+        self.error: BaseException | None = None
+
+    def __iter__(self) -> Any:
+        # An exception in the loader's thread would leave the training loop waiting for ever.
+        self.error = None
+        try:
+            for batch in self.generator():
+                yield self.columns(batch)
+        except Exception as error:
+            self.error = error
+
+    def columns(self, batch: Any) -> list[Any]:
+        return [np.array(column) for column in batch]
+
+
+class SampleListDataset(BatchDataset):
+    """The same for lists of samples. Each column takes the type and shape of its input variable."""
+
+    def __init__(self, generator: Any, inputs: Any) -> None:
+        super().__init__(generator)
+        self.dtypes = [paddle.base.data_feeder.convert_dtype(variable.dtype) for variable in inputs]
+        self.shapes = [variable.shape for variable in inputs]
+
+    def columns(self, batch: Any) -> list[Any]:
+        arrays = []
+        for index, shape in enumerate(self.shapes):
+            array = np.array([sample[index] for sample in batch], self.dtypes[index])
+            arrays.append(array.reshape(shape) if array.ndim != len(shape) else array)
+        return arrays
+
+
+def batches(loader: Any) -> Any:
+    """One pass over a loader. It raises what the generator behind it raised."""
+    yield from loader
+    if loader.dataset.error is not None:
+        raise loader.dataset.error

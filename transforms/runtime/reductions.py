@@ -1,0 +1,56 @@
+"""Operations along axes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import paddle
+
+from .arithmetic import divide
+from .basics import Tensor, is_integer, keep_one_dimension
+
+
+def reduce_sum(input: Tensor, dim: Any = None, keep_dim: bool = False, name: str | None = None) -> Tensor:
+    """A sum in the type of `input`, and of shape [1] where no axis is left."""
+    return keep_one_dimension(paddle.sum(input, dim, input.dtype, keep_dim, name))
+
+
+def reduce_mean(input: Tensor, dim: Any = None, keep_dim: bool = False, name: str | None = None) -> Tensor:
+    """A mean that also takes integers, and is of shape [1] where no axis is left."""
+    if not is_integer(input):
+        return keep_one_dimension(paddle.mean(input, dim, keep_dim, name))
+    return divide(reduce_sum(input, dim, keep_dim, name), reduce_sum(paddle.ones_like(input), dim, keep_dim))
+
+
+def cumsum(x: Tensor, axis: int | None = None, exclusive: Any = None, reverse: Any = None) -> Tensor:
+    """Running sums, along the last axis by default. `exclusive` leaves each element out of its own."""
+    axis = -1 if axis is None else axis
+    sums = paddle.cumsum(x.flip(axis), axis).flip(axis) if reverse else paddle.cumsum(x, axis)
+    return sums - x if exclusive else sums
+
+
+def topk(input: Tensor, k: Any, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """The largest values and their indices. As in 1.x, no gradient flows through the values."""
+    values, indices = paddle.topk(input, k, name=name)
+    values.stop_gradient = True
+    return values, indices
+
+
+def argsort(
+    input: Tensor, axis: int = -1, descending: bool = False, name: str | None = None
+) -> tuple[Tensor, Tensor]:
+    """The sorted values, and their indices."""
+    return paddle.sort(input, axis, descending, name), paddle.argsort(input, axis, descending)
+
+
+def l2_normalize(x: Tensor, axis: int, epsilon: float = 1e-12, name: str | None = None) -> Tensor:
+    """Unlike F.normalize, it adds `epsilon` under the root."""
+    squares = paddle.sum(paddle.square(x), axis if len(x.shape) > 1 else 0, keepdim=True)
+    return paddle.divide(x, paddle.sqrt(squares + epsilon), name=name)
+
+
+def cos_sim(X: Tensor, Y: Tensor) -> Tensor:
+    """The cosine of each row of `X` with that row of `Y`, or with its only row, in shape [N, 1]."""
+    x, y = paddle.flatten(X, 1), paddle.flatten(Y, 1)
+    x_length, y_length = (paddle.sqrt(paddle.sum(paddle.square(rows), 1, keepdim=True)) for rows in (x, y))
+    return paddle.sum(x * y, 1, keepdim=True) / (x_length * y_length)

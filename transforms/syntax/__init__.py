@@ -1,0 +1,1 @@
+"""Reading and editing Python text. Nothing here knows about Paddle."""

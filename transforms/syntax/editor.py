@@ -1,0 +1,207 @@
+"""The one editor. Passes queue edits against the original tree, and the text is spliced once at the end.
+
+An edit is a function that is called late, so that it sees the edits inside it, whichever pass made them.
+"""
+
+import ast
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from .code import Code, precedence, required_precedence
+from .source import Source, Statement, comments_in, split_lines
+
+Render = Callable[[], Code]
+Lines = Callable[[], Sequence[str]]
+
+# Of two edits with one span, the lower level holds the other.
+_INSERTION, _STATEMENT, _EXPRESSION = range(3)
+
+
+@dataclass
+class _Edit:
+    start: int
+    end: int
+    level: int
+    render: Render
+    node: ast.AST | None = None
+    result: Code | None = None
+
+    @property
+    def order(self) -> tuple[int, bool, int, int]:
+        return self.start, self.level != _INSERTION, -self.end, self.level
+
+
+class Editor:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self._edits: list[_Edit] = []
+        self._by_node: dict[ast.AST, _Edit] = {}
+        self._sorted = 0
+        self._comments: dict[int, list[str]] = {}
+        self._removed: set[Statement] = set()
+        self._growth: list[tuple[int, int]] = []
+
+    def is_replaced(self, node: ast.AST) -> bool:
+        return node in self._by_node
+
+    def replace(self, node: ast.expr, render: Render) -> None:
+        self._add(_Edit(self.source.start(node), self.source.end(node), _EXPRESSION, render, node))
+
+    def wrap(self, node: ast.expr, wrapper: Callable[[Code], Code]) -> None:
+        """Replace the node by something built around what it has become so far."""
+        if edit := self._by_node.get(node):
+            inner = edit.render
+            edit.render = lambda: wrapper(inner())
+        else:
+            self.replace(node, lambda: wrapper(self._with_inner_edits(node)))
+
+    def replace_text(self, start: int, end: int, text: str) -> None:
+        """For what is no node of its own, such as an operator or the name of an attribute."""
+        self._add(_Edit(start, end, _EXPRESSION + 1, lambda: Code(text)))
+
+    def replace_statement(self, statement: ast.stmt, lines: Lines) -> None:
+        def render() -> Code:
+            alone = self.source.starts_line(statement)
+            if not alone:
+                return Code("; ".join(filter(None, lines())))
+            return Code(self._indented(statement, lines()).strip())
+
+        self._add(
+            _Edit(self.source.start(statement), self.source.end(statement), _STATEMENT, render, statement)
+        )
+
+    def remove(self, statement: ast.stmt) -> None:
+        """Delete a statement. Its comments stay, and so does a `pass` where the syntax needs one."""
+        source = self.source
+        self._removed.add(statement)
+        emptied = self._removed.issuperset(source.block(statement))
+        if not source.stands_alone(statement) or (emptied and source.parents[statement] is not source.tree):
+            self.replace_statement(statement, lambda: ["pass"])
+            return
+        start, end = source.line_starts[statement.lineno - 1], source.line_starts[statement.end_lineno or 0]
+        kept = self._indented(statement, comments_in(source.text[start:end]))
+        self._add(_Edit(start, end, _STATEMENT, lambda: Code(kept)))
+
+    def insert_before(self, statement: ast.stmt, lines: Lines) -> None:
+        if self.source.starts_line(statement):
+            self.insert_at_line(
+                self.source.opening_line(statement), lambda: self._indented(statement, lines())
+            )
+        else:
+            self._insert(self.source.start(statement), lambda: "".join(f"{x}; " for x in lines() if x))
+
+    def insert_after(self, statement: ast.stmt, lines: Lines) -> None:
+        source = self.source
+        if source.stands_alone(statement):
+            self.insert_at_line((statement.end_lineno or 0) + 1, lambda: self._indented(statement, lines()))
+        else:
+            self._insert(source.end(statement), lambda: "".join(f"; {line}" for line in lines() if line))
+
+    def insert_at_line(self, line: int, text: Callable[[], str]) -> None:
+        source, offset = self.source, self.source.line_starts[line - 1]
+        unfinished = offset == len(source.text) and source.text[-1:] not in ("", "\n", "\r")
+        self._insert(offset, lambda: source.newline + text().rstrip("\r\n") if unfinished else text())
+
+    def comment_above(self, node: ast.AST, comment: str) -> None:
+        """Put a comment on its own line above the node's statement, unless it already stands there."""
+        line = self.source.opening_line(node)
+        above = line - 1
+        while above and self.source.lines[above - 1].lstrip().startswith("#"):
+            if self.source.lines[above - 1].strip() == comment:
+                return
+            above -= 1
+        if comment not in self._comments.setdefault(line, []):
+            self._comments[line].append(comment)
+
+    def code(self, node: ast.expr) -> Code:
+        """What the expression has become. Call it only from inside an edit."""
+        edit = self._by_node.get(node)
+        return self._rendered(edit) if edit else self._with_inner_edits(node)
+
+    def settle(self) -> None:
+        """Work out every edit queued so far, so that what they ask for on the way is known."""
+        self._splice(0, len(self.source.text), _INSERTION)
+
+    def result(self) -> str:
+        self.settle()
+        for line, comments in self._comments.items():
+            text = self.source.lines[line - 1]
+            indent = text[: len(text) - len(text.lstrip(" \t"))]
+            block = "".join(indent + comment + self.source.newline for comment in comments)
+            self._insert(self.source.line_starts[line - 1], lambda block=block: block)  # type: ignore[misc]
+        self._comments = {}
+        self._growth = []
+        return self._splice(0, len(self.source.text), _INSERTION, self._growth)
+
+    def new_line_of(self, node: ast.AST) -> int:
+        """The line of `result()` on which the node now stands."""
+        start = self.source.start(node)
+        line: int = node.lineno  # type: ignore[attr-defined]
+        return line + sum(lines for end, lines in self._growth if end <= start)
+
+    def _indented(self, statement: Statement, lines: Sequence[str]) -> str:
+        indent = self.source.indent(statement)
+        return "".join((indent + line if line else "") + self.source.newline for line in lines)
+
+    def _insert(self, offset: int, text: Callable[[], str]) -> None:
+        self._add(_Edit(offset, offset, _INSERTION, lambda: Code(text())))
+
+    def _add(self, edit: _Edit) -> None:
+        if edit.node is not None:
+            assert edit.node not in self._by_node, f"two passes replace {self.source.segment(edit.node)}"
+            self._by_node[edit.node] = edit
+        self._edits.append(edit)
+
+    def _with_inner_edits(self, node: ast.expr) -> Code:
+        start, end = self.source.start(node), self.source.end(node)
+        text = self._splice(start, end, _EXPRESSION + 1)
+        if isinstance(node, ast.Tuple) and not self._is_bracketed(node):
+            return Code(f"({text})")
+        return Code(text, precedence(node))
+
+    def _is_bracketed(self, node: ast.Tuple) -> bool:
+        opens = self.source.text[self.source.start(node)] == "("
+        return opens and (not node.elts or self.source.start(node.elts[0]) > self.source.start(node))
+
+    def _rendered(self, edit: _Edit) -> Code:
+        if edit.result is None:
+            edit.result = edit.render()
+        return edit.result
+
+    def _splice(self, start: int, end: int, level: int, growth: list[tuple[int, int]] | None = None) -> str:
+        """The text of a span with the edits inside it. One with the very same span counts from `level` on."""
+        if self._sorted != len(self._edits):
+            self._edits.sort(key=lambda edit: edit.order)
+            self._sorted = len(self._edits)
+        pieces, position, whole = [], start, level == _INSERTION
+        for index in range(bisect_left(self._edits, start, key=lambda edit: edit.start), len(self._edits)):
+            edit = self._edits[index]
+            if edit.start > end:
+                break
+            holds_span = (edit.start, edit.end) == (start, end) and edit.level < level
+            if (
+                edit.start < position
+                or edit.end > end
+                or holds_span
+                or (edit.level == _INSERTION and not whole)
+            ):
+                continue
+            old, new = self.source.text[edit.start : edit.end], self._placed(edit)
+            if whole and edit.node is not None and "#" in old:
+                for comment in Counter(comments_in(old)) - Counter(comments_in(new)):
+                    self.comment_above(edit.node, comment)
+            if growth is not None:
+                growth.append((edit.end, len(split_lines(new + ".")) - len(split_lines(old + "."))))
+            pieces += [self.source.text[position : edit.start], new]
+            position = edit.end
+        return "".join(pieces) + self.source.text[position:end]
+
+    def _placed(self, edit: _Edit) -> str:
+        code = self._rendered(edit)
+        if not isinstance(edit.node, ast.expr):
+            return code.text
+        required = required_precedence(self.source.parents[edit.node], edit.node)
+        # An original that bound too loosely for its place already has brackets round it.
+        return code.text if precedence(edit.node) < required else code.at_least(required)

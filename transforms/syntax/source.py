@@ -1,0 +1,137 @@
+"""A module's text with its tree: positions, parents and the habits of its author."""
+
+import ast
+import re
+import warnings
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TypeVar
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_STRING_OR_COMMENT = re.compile(
+    r'''"""(?:\\.|[^\\])*?"""|\'\'\'(?:\\.|[^\\])*?\'\'\'|"(?:\\.|[^\\"])*"|'(?:\\.|[^\\'])*'|\#[^\r\n]*''',
+    re.DOTALL,
+)
+
+Node = TypeVar("Node", bound=ast.AST)
+Statement = ast.stmt | ast.ExceptHandler
+
+
+def parse(text: str) -> ast.Module:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Old code is full of invalid escapes, which are not ours to report.
+        return ast.parse(text)
+
+
+def split_lines(text: str) -> list[str]:
+    """As Python counts lines: `str.splitlines` also breaks at form feeds."""
+    return _LINE.findall(text)
+
+
+def comments_in(code: str) -> list[str]:
+    if "#" not in code:
+        return []
+    return [token for token in _STRING_OR_COMMENT.findall(code) if token[0] == "#"]
+
+
+def has_multiline_string(code: str) -> bool:
+    return any("\n" in token for token in _STRING_OR_COMMENT.findall(code))
+
+
+class Source:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.tree = parse(text)
+        self.lines = split_lines(text)
+        self.line_starts = [0]
+        for line in self.lines:
+            self.line_starts.append(self.line_starts[-1] + len(line))
+        self.parents: dict[ast.AST, ast.AST] = {}
+        self._by_type: dict[type, list[ast.AST]] = {}
+        pending: list[ast.AST] = [self.tree]
+        while pending:
+            node = pending.pop()
+            self._by_type.setdefault(type(node), []).append(node)
+            children = [c for c in ast.iter_child_nodes(node) if not isinstance(c, ast.expr_context)]
+            for child in children:
+                self.parents[child] = node
+            pending.extend(reversed(children))
+
+    def nodes(self, kind: type[Node]) -> list[Node]:
+        """Every node of exactly this type, outer and earlier ones first."""
+        return self._by_type.get(kind, [])  # type: ignore[return-value]
+
+    @cached_property
+    def newline(self) -> str:
+        found = re.search(r"\r\n|\r|\n", self.text)
+        return found.group() if found else "\n"
+
+    @cached_property
+    def quote(self) -> str:
+        """The quote that most of the module's short strings use."""
+        strings = [
+            token for token in _STRING_OR_COMMENT.findall(self.text) if token[:3] not in ('"""', "'''")
+        ]
+        singles = sum(token[0] == "'" for token in strings)
+        return "'" if singles > sum(token[0] == '"' for token in strings) else '"'
+
+    def _offset(self, line: int, utf8_column: int) -> int:
+        text = self.lines[line - 1]
+        column = utf8_column if text.isascii() else len(text.encode()[:utf8_column].decode())
+        return self.line_starts[line - 1] + column
+
+    def start(self, node: ast.AST) -> int:
+        return self._offset(node.lineno, node.col_offset)  # type: ignore[attr-defined]
+
+    def end(self, node: ast.AST) -> int:
+        return self._offset(node.end_lineno, node.end_col_offset)  # type: ignore[attr-defined]
+
+    def segment(self, node: ast.AST) -> str:
+        return self.text[self.start(node) : self.end(node)]
+
+    def line_start(self, offset: int) -> int:
+        return self.line_starts[min(bisect_right(self.line_starts, offset), len(self.lines)) - 1]
+
+    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        while node in self.parents:
+            node = self.parents[node]
+            yield node
+
+    def statement(self, node: ast.AST) -> Statement:
+        while not isinstance(node, Statement):
+            node = self.parents[node]
+        return node
+
+    def block(self, statement: Statement) -> list[Statement]:
+        """The list of statements that holds this one."""
+        parent = self.parents[statement]
+        blocks = (value for _, value in ast.iter_fields(parent) if isinstance(value, list))
+        return next(block for block in blocks if statement in block)
+
+    def indent(self, statement: Statement) -> str:
+        line = self.lines[statement.lineno - 1]
+        return line[: len(line) - len(line.lstrip(" \t"))]
+
+    def starts_line(self, statement: Statement) -> bool:
+        start = self.start(statement)
+        previous = self.lines[statement.lineno - 2] if statement.lineno > 1 else ""
+        continued = previous.rstrip("\r\n").endswith("\\") and "#" not in previous
+        return not continued and not self.text[self.line_start(start) : start].strip()
+
+    def rest_of_line(self, statement: Statement) -> str:
+        """What follows the statement on its last line, with the line end."""
+        return self.text[self.end(statement) : self.line_starts[statement.end_lineno or 0]]
+
+    def stands_alone(self, statement: Statement) -> bool:
+        return self.starts_line(statement) and self.rest_of_line(statement).strip()[:1] in ("", "#")
+
+    def opening_line(self, node: ast.AST) -> int:
+        """The line above which a comment about `node` can go."""
+        statement = self.statement(node)
+        while not self.starts_line(statement):
+            block = self.block(statement)
+            index = block.index(statement)
+            statement = block[index - 1] if index else self.statement(self.parents[statement])
+        decorators: list[ast.expr] = getattr(statement, "decorator_list", [])
+        return min(part.lineno for part in (statement, *decorators))
