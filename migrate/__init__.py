@@ -3,9 +3,7 @@
 from .errors import MigrateError
 from .originals import Undone, undo
 from .planning import Change, MigratedSource, Plan, migrate_source, plan
-from .transforms.findings import Finding
-from .transforms.rule import Rule, call, moved
-from .transforms.template import RuleError
+from .transforms import Finding, Rule, RuleError, call, moved
 from .verify import Verification, verify
 
 __all__ = [

@@ -56,7 +56,8 @@ def rewrite_command(
     _say(summary(migration, not dry_run, partial(migration.copy_path, folder=out) if out else Path))
     status = migration.exit_code
     if located and status != 2:
-        status = max(status, _verify(migration, *located, in_place=not (dry_run or out), **pythons))
+        root, inside = located
+        status = max(status, _verify(migration, root, inside, not (dry_run or out), **pythons))
     sys.exit(status)
 
 

@@ -1,8 +1,6 @@
 """What a 1.x API becomes, in words."""
 
-from .transforms.rule import Form, Rule
-from .transforms.rules import RULES
-from .transforms.signatures import FLUID, OLD, is_legacy
+from .transforms import FLUID, OLD, RULES, Form, Rule, is_legacy
 
 
 def explain_api(name: str) -> str | None:

@@ -11,9 +11,7 @@ from .files import read_if_present, write_atomically
 from .originals import Store
 from .patch import unified_diff
 from .sources import SourceFile, is_skipped, read_sources, resolve_paths
-from .transforms.findings import Finding
-from .transforms.pipeline import File, Outcome, migrate_files
-from .transforms.rule import Rule
+from .transforms import File, Finding, Outcome, Rule, migrate_files
 
 StrPath = str | os.PathLike[str]
 Pass = Callable[[PurePath, str], str]

@@ -26,8 +26,9 @@ def summary(plan: Plan, written: bool, place_of: Callable[[PurePath], PurePath] 
             line = f":{finding.line}" if finding.line else ""
             lines.append(f"  {shown(place_of(finding.path))}{line}: {finding.message}")
     added = sum(change.before is None for change in plan.changes)
+    changed = "changed" if written else "would change"
     totals = [
-        f"{len(plan.changes) - added} of {counted(plan.files_read, 'file')} {'changed' if written else 'would change'}",
+        f"{len(plan.changes) - added} of {counted(plan.files_read, 'file')} {changed}",
         *[f"{counted(added, 'helper module')} {'added' if written else 'would be added'}"] * bool(added),
         f"{counted(plan.references_rewritten, 'reference')} rewritten",
         counted(counts["note"], "note"),

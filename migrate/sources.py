@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .errors import MigrateError
 from .originals import FOLDER
-from .transforms.findings import Finding
+from .transforms import Finding
 
 _SKIPPED_FOLDERS = {
     FOLDER,

@@ -1,1 +1,24 @@
-"""The rewriter: text in, text and findings out. It reads and writes none of the user's files."""
+"""Text in, text and findings out. Nothing here reads or writes the user's files."""
+
+from .findings import Finding
+from .pipeline import File, Outcome, migrate_files
+from .rule import Form, Rule, call, moved
+from .rules import RULES
+from .signatures import FLUID, OLD, is_legacy
+from .template import RuleError
+
+__all__ = [
+    "FLUID",
+    "OLD",
+    "RULES",
+    "File",
+    "Finding",
+    "Form",
+    "Outcome",
+    "Rule",
+    "RuleError",
+    "call",
+    "is_legacy",
+    "migrate_files",
+    "moved",
+]

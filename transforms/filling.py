@@ -76,7 +76,7 @@ class Filling:
                     by_position and index == 0 and first.keyword != name
                 )
             position = positional.index(name) if name in positional else index if by_position else None
-            yield _Slot(value, name, position, by_position, first and first.index, wants_position)
+            yield _Slot(value, name, position, by_position, first.index if first else None, wants_position)
 
     def _says_default(self, value: ast.expr, new_default: object) -> bool:
         if not isinstance(value, ast.Name) or value not in self._template.placeholders:

@@ -7,6 +7,7 @@ compared: see harness/runner.py. A file whose name starts with `dygraph` runs ou
 import ast
 import os
 import pickle
+import re
 import shutil
 import subprocess
 from functools import cache
@@ -77,11 +78,9 @@ def difference(old, new, options):
     if "declared" in old:
         # Layers read these sizes. 2.x may know one that 1.x did not.
         known = [
-            size if was >= 0 else -1 for was, size in zip(old["declared"], new["declared"], strict=False)
+            size if was > 0 else was for was, size in zip(old["declared"], new["declared"], strict=False)
         ]
-        is_same = len(old["declared"]) == len(new["declared"]) and known == [
-            max(-1, n) for n in old["declared"]
-        ]
+        is_same = len(old["declared"]) == len(new["declared"]) and known == old["declared"]
         return None if is_same else f"{old['declared']} became {new['declared']}"
     for key in ("dtype", "shape", "lengths"):
         if old.get(key) != new.get(key):
@@ -96,7 +95,21 @@ def difference(old, new, options):
         is_same = len(before) == len(after) and np.allclose(before, after, rtol=5 * tolerance, atol=tolerance)
     else:
         is_same = before == after
-    return None if is_same else f"{before[:12]} became {after[:12]}"
+    if is_same:
+        return None
+    gaps = [
+        abs(a - b) if isinstance(a, float) and isinstance(b, float) else a != b
+        for a, b in zip(before, after, strict=False)
+    ]
+    worst = int(np.argmax(gaps)) if gaps else 0
+    return f"from element {worst}, {before[worst : worst + 4]} became {after[worst : worst + 4]}"
+
+
+def essence(log):
+    """Our frames and the message, without Paddle's own stacks."""
+    lines = log.splitlines()
+    ours = [i for i, line in enumerate(lines) if re.search(r'File ".*/(old|new)/', line)]
+    return "\n".join([*dict.fromkeys("\n".join(lines[i : i + 2]) for i in ours), *lines[-7:]])
 
 
 @pytest.mark.parametrize(("topic", "name"), CASES)
@@ -104,7 +117,7 @@ def test_case_gives_what_it_gave_on_1_8_5(reports, topic, name):
     old, new = (report[topic, name] for report in reports)
     for version, report in (("1.8.5", old), ("2.6.2", new)):
         if "error" in report:
-            pytest.fail(f"it fails on {version}:\n{report['error']}", pytrace=False)
+            pytest.fail(f"it fails on {version}:\n{essence(report['error'])}", pytrace=False)
     assert old["found"] != {"result": {"values": [None]}}, "the case returns nothing to compare"
     shared = [key for key in old["found"] if key in new["found"]]
     faults = [f"only one side has: {key}" for key in sorted(old["found"].keys() ^ new["found"].keys())]

@@ -40,6 +40,7 @@ from .values import (
 )
 
 Cell = Definition | Defined | tuple[Instance, str]
+Exit = ast.Return | ast.Yield | ast.YieldFrom
 ApiResult = Callable[[str, Module, ast.Call], Value]
 
 _INT, _FLOAT, _STR = one(Plain(int)), one(Plain(float)), one(Plain(str))
@@ -123,7 +124,7 @@ class Inference:
                 whole = self._bound_value(module, parent)
                 if any(isinstance(other, ast.Starred) for other in targets):
                     return _iterated(whole)
-                return _item(whole, targets.index(target))
+                return _item(whole, next(i for i, other in enumerate(targets) if other is target))
         return UNKNOWN
 
     def _put_into(self, module: Module, uses: list[ast.Name] | list[ast.Attribute]) -> Value:
@@ -168,11 +169,12 @@ class Inference:
         return join(found)
 
     @cached_property
-    def _exits(self) -> dict[ast.AST | None, list[ast.Return | ast.Yield | ast.YieldFrom]]:
-        exits: dict[ast.AST | None, list[ast.Return | ast.Yield | ast.YieldFrom]] = {}
+    def _exits(self) -> dict[ast.AST | None, list[Exit]]:
+        exits: dict[ast.AST | None, list[Exit]] = {}
         for module in self._names.modules.all:
             nodes = module.source.nodes
-            for node in (*nodes(ast.Return), *nodes(ast.Yield), *nodes(ast.YieldFrom)):
+            found: list[Exit] = [*nodes(ast.Return), *nodes(ast.Yield), *nodes(ast.YieldFrom)]
+            for node in found:
                 exits.setdefault(module.function_of(node), []).append(node)
         return exits
 

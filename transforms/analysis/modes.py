@@ -133,7 +133,7 @@ class Modes:
 
     @cached_property
     def _programs(self) -> dict[Module, set[Mode]]:
-        """For each script: DRIVER if it builds a graph, DYGRAPH if it runs eagerly; perhaps both or neither."""
+        """For each script: DRIVER if it builds a graph, DYGRAPH if it runs eagerly, or both."""
         programs: dict[Module, set[Mode]] = {}
         for script in self.scripts:
             closure = self._modules.closure(script)

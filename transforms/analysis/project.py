@@ -64,12 +64,20 @@ class Project:
                         found.add(self.modules.family[module])
         return found
 
+    @cached_property
+    def _families_with_int32(self) -> set[Module]:
+        return {self.modules.family[m] for m in self.legacy_modules if "int32" in m.source.text.lower()}
+
+    def may_have_int32(self, module: Module) -> bool:
+        """Whether a tensor whose type is not visible could be int32: nothing has that type by default."""
+        return self.modules.family[module] in self._families_with_int32
+
     def may_have_lod(self, module: Module) -> bool:
         """Whether tensors here can carry sequence lengths, which several 2.x operations drop."""
         return self.modules.family[module] in self._families_with_lod
 
     def bind(self, module: Module, node: ast.AST, *apis: str) -> "Call | None":
-        """The node as a call of a 1.x API (one of `apis`, if any are named), if its arguments are in sight."""
+        """The node as a call of a 1.x API (one of `apis`, if any are named) with arguments in sight."""
         if isinstance(node, ast.Call) and (api := self.names.external(module, node.func)):
             if api in self.rules and (not apis or api in apis):
                 return self._bind(api, module, node)
@@ -121,6 +129,12 @@ class Call:
     def value(self, parameter: str) -> Value:
         node = self.written(parameter)
         return constant(self.literal(parameter)) if node is None else self.project.value(self.module, node)
+
+    def assignments(self, parameter: str) -> list[ast.AST]:
+        """Where the argument is a variable: the statements and parameter lists that can have bound it."""
+        name = self.written(parameter)
+        bindings = self.module.scopes.reaching.get(name, ()) if isinstance(name, ast.Name) else ()
+        return [self.module.source.parents[binding] for binding in bindings]
 
     def rank(self, parameter: str) -> int | None:
         return rank_of(self.value(parameter))

@@ -146,7 +146,7 @@ def _note_use(module: Module, reader: Reader, use: ast.Name) -> bool:
 def _pair(
     project: Project, module: Module, function: ast.AST | None, readers: list[Reader], ends: list[ast.expr]
 ) -> bool:
-    """Gives each reader its runs. False wherever there is any doubt, since 1.x kept this only in the program."""
+    """Gives each reader its runs. False on any doubt, since 1.x kept this only in the program."""
     source = module.source
     starts = sorted(
         ((start, r) for r in readers for start in r.starts), key=lambda pair: source.start(pair[0])

@@ -92,7 +92,7 @@ class Scopes:
                 self.uses.setdefault(binding, []).append(load)
 
     def _owner(self, scope: Scope, name: str) -> tuple[Scope, Scope, bool]:
-        """The outer scope that holds the name, its child on the way there, and whether time passes between."""
+        """The outer scope that holds the name, its child on the way, and whether time passes between."""
         later = False
         while scope.parent is not None:
             child, scope = scope, scope.parent

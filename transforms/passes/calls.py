@@ -28,7 +28,8 @@ def _migrate(rewrite: Rewrite, reference: Reference) -> str | None:
     """Queues the rewrite, or says why there is none."""
     node, api, rules = reference.node, reference.api, rewrite.project.rules
     while api not in rules and isinstance(node, ast.Attribute):
-        node, api = node.value, rewrite.project.names.external(rewrite.module, node.value) or ""
+        node = node.value
+        api = rewrite.project.names.external(rewrite.module, node) or ""
     rule = rules.get(api)
     if rule is None:
         return _why_no_rule(reference.api)
@@ -54,7 +55,7 @@ def _migrate(rewrite: Rewrite, reference: Reference) -> str | None:
 
 def _why_no_rule(api: str) -> str:
     if OLD.is_module(api):
-        return "the module itself is used as a value. Name the functions that you need from it, and migrate again."
+        return "the module itself is used as a value. Name the functions that you need, and migrate again."
     if api not in OLD and OLD.is_module(api.rpartition(".")[0]):
         return "Paddle 1.8.5 has no such name, so what it computed is not known. Port it by hand."
     return "there is no rule for it. Port it by hand."
@@ -90,7 +91,7 @@ def _migrate_value(rewrite: Rewrite, rule: Rule, node: ast.expr) -> str | None:
         return rule.eager_todo
     value = rule.is_a if is_type_test and rule.is_a else rewrite.adapters.value_of(rule)
     if value is None:
-        return "its 2.x form depends on arguments that are out of sight here. Call it directly, and migrate again."
+        return "its 2.x form depends on arguments out of sight. Call it directly, and migrate again."
     if (is_type_test or isinstance(parent, ast.ClassDef | ast.Attribute)) and not rewrite.adapters.is_class(
         value
     ):

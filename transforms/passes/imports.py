@@ -82,7 +82,7 @@ class _Imports:
                 for use in rewrite.module.scopes.uses[alias]
             )
             if value is None and not is_only_tested:
-                message = f"{symbol.name}: this name stands for different things by the branch taken. Port it by hand."
+                message = f"{symbol.name}: its meaning depends on the branch taken. Port it by hand."
                 rewrite.todo(statement, message, symbol.name)
             new = "paddle" if is_only_tested else value or symbol.name
             lines.append(f"{bound_name(alias)} = {rewrite.spell(statement, new)}")
@@ -99,13 +99,14 @@ class _Imports:
             origin = top[0]
         elif origin is not None:
             block = self.source.block(origin)
-            origin = next(s for s in block if s in self.legacy or s is origin)  # type: ignore[assignment]
+            origin = next(s for s in block if s in self.legacy or s is origin)
         assert origin is None or isinstance(origin, ImportStatement)
         return self.places.setdefault(origin, _Place(origin))
 
     def _enable_static(self) -> None:
         module = self.rewrite.module
-        origins: list[ImportStatement | None] = [s for s in self.legacy if module.function_of(s) is None][:1]
+        origins: list[ImportStatement | None] = [s for s in self.legacy if module.function_of(s) is None]
+        del origins[1:]
         # Where Paddle is imported only inside functions, it stays that way.
         for origin in origins or [*self.legacy] or [self._first_origin()]:
             place = self._place_for(origin)
@@ -150,7 +151,7 @@ class _Imports:
 
     def _is_present(self, place: _Place, entry: tuple[str, str | None, str]) -> bool:
         """Whether an import that stays binds the name already, in time for this place."""
-        module, member, name = entry
+        module, _, name = entry
         last = (
             _end_of_run(self.source, place.statement)
             if place.statement

@@ -131,7 +131,8 @@ def _single_element(rewrite: Rewrite, node: ast.Subscript) -> None:
         return
     last = indices[-1]
     if rank_of(value) == len(indices) and isinstance(last, ast.Constant) and type(last.value) is int:
-        rewrite.editor.replace(last, lambda: Code(f"{last.value}:{int(str(last.value)) + 1}"))
+        position = last.value
+        rewrite.editor.replace(last, lambda: Code(f"{position}:{position + 1}"))
     else:
         function = "paddle.atleast_1d" if is_tensor(value) else "fluid_compat.keep_one_dimension"
         rewrite.editor.wrap(node, lambda code: Code(f"{rewrite.spell(node, function)}({code.as_argument})"))

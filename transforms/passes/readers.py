@@ -100,7 +100,8 @@ def _loader_lines(rewrite: Rewrite, reader: Reader, call: ast.Call, inputs: str)
     given = {name: rewrite.editor.code(a.value).as_argument for name, a in _SOURCES[kind].bind(call).items()}
     generator = given["reader"]
     if kind == "set_sample_generator":
-        generator = f"{spell('paddle.batch')}({generator}, {given['batch_size']}, drop_last={given.get('drop_last', True)})"
+        sizes = f"{given['batch_size']}, drop_last={given.get('drop_last', True)}"
+        generator = f"{spell('paddle.batch')}({generator}, {sizes})"
     if kind == "set_batch_generator":
         dataset = f"{spell('fluid_compat.BatchDataset')}({generator})"
     else:

@@ -4,7 +4,10 @@ from ..analysis.modules import Module
 from ..analysis.project import Project
 from ..rewrite import Rewrite
 
-_LIBRARY_NOTE = "no script in sight runs these static-graph layers: the one that does must call paddle.enable_static() first."
+_LIBRARY_NOTE = (
+    "no script in sight runs these static-graph layers: "
+    "the one that does must call paddle.enable_static() first."
+)
 
 
 def run(rewrite: Rewrite) -> None:

@@ -92,9 +92,10 @@ RULES = [
     call("layers.assign", "paddle.assign(input, output=output)", gives=_assigned),
     call(
         "layers.uniform_random",
-        "paddle.uniform(shape, dtype=dtype, min=min, max=max, seed=seed)",
+        "paddle.uniform(shape, min=min, max=max, seed=seed)",
+        drop="dtype",  # 1.8.5 ignores it.
         note=seed_note,
-        gives=made(),
+        gives=lambda call: one(Tensor("float32", length(call, "shape"))),
     ),
     call(
         "layers.gaussian_random",

@@ -8,8 +8,8 @@ _BOXES = tensor("float", 4)
 RULES = [
     call(
         "layers.prior_box",
-        "paddle.vision.ops.prior_box(input, image, min_sizes, max_sizes=max_sizes, aspect_ratios=aspect_ratios, "
-        "variance=variance, flip=flip, clip=clip, steps=steps, offset=offset, "
+        "paddle.vision.ops.prior_box(input, image, min_sizes, max_sizes=max_sizes, "
+        "aspect_ratios=aspect_ratios, variance=variance, flip=flip, clip=clip, steps=steps, offset=offset, "
         "min_max_aspect_ratios_order=min_max_aspect_ratios_order, name=name)",
         gives=several(_BOXES, _BOXES),
     ),

@@ -1,5 +1,7 @@
 """Pooling and resizing."""
 
+from typing import Any
+
 from ..analysis.project import Call
 from ..analysis.values import UNKNOWN
 from ..rule import Form, Rule, call, form
@@ -59,11 +61,12 @@ def _scale_is_exact(call: Call) -> bool:
     return is_whole or known(call, "align_corners") is True
 
 
-def _bilinear(**given: object) -> list[Form]:
-    rest = "mode='bilinear', align_corners=align_corners, align_mode=align_mode, data_format=data_format, name=name"
+def _bilinear(**given: Any) -> list[Form]:
+    rest = "mode='bilinear', align_corners=align_corners, align_mode=align_mode, "
+    rest += "data_format=data_format, name=name"
     return [
-        form(f"F.interpolate(input, size=out_shape, {rest})", _has_size, **given),  # type: ignore[arg-type]
-        form(f"F.interpolate(input, scale_factor=scale, {rest})", _scale_is_exact, **given),  # type: ignore[arg-type]
+        form(f"F.interpolate(input, size=out_shape, {rest})", _has_size, **given),
+        form(f"F.interpolate(input, scale_factor=scale, {rest})", _scale_is_exact, **given),
     ]
 
 
@@ -72,7 +75,7 @@ def _nearest_is_exact(call: Call) -> bool:
     return _scale_is_exact(call) if known(call, "align_corners") is False else known(call, "scale") == 2
 
 
-def _nearest(drop: str = "", **given: object) -> list[Form]:
+def _nearest(drop: str = "", **given: Any) -> list[Form]:
     rest = "mode='nearest', data_format=data_format, name=name"
     return [
         form(
@@ -81,20 +84,20 @@ def _nearest(drop: str = "", **given: object) -> list[Form]:
             drop=drop,
             align_corners=False,
             **given,
-        ),  # type: ignore[arg-type]
+        ),
         form(
             f"F.interpolate(input, scale_factor=scale, {rest})",
             _nearest_is_exact,
             drop=f"align_corners {drop}",
             **given,
-        ),  # type: ignore[arg-type]
+        ),
     ]
 
 
 def _resize(resample: str, align_mode: str = "align_mode=align_mode, ") -> str:
     return (
-        f"fluid_compat.image_resize(input, out_shape, scale=scale, name=name, {resample}actual_shape=actual_shape, "
-        f"align_corners=align_corners, {align_mode}data_format=data_format)"
+        f"fluid_compat.image_resize(input, out_shape, scale=scale, name=name, {resample}"
+        f"actual_shape=actual_shape, align_corners=align_corners, {align_mode}data_format=data_format)"
     )
 
 

@@ -36,6 +36,12 @@ def _is_depthwise(call: Call) -> bool:
     groups, filters = call.written("groups"), call.written("num_filters")
     if groups is None or filters is None or call.written("filter_size") is None:
         return False
+    references = call.project.names.references(call.module)
+    others = (
+        call.project.bind(call.module, call.module.source.parents[r.node], call.api) for r in references
+    )
+    if any(other and not other.is_default("use_cudnn") for other in others):
+        return False  # Those take their names from a second counter, which the layer also moves.
     is_single = Constant(1, int) in call.value("groups")
     return ast.dump(groups) == ast.dump(filters) and not is_single and call.literal("filter_size") is not None
 
@@ -69,8 +75,9 @@ RULES = [
     call(
         "layers.conv2d_transpose",
         form(
-            "paddle.nn.Conv2DTranspose(input.shape[1], num_filters, filter_size, stride=stride, padding=padding, "
-            "dilation=dilation, groups=groups, weight_attr=param_attr, bias_attr=bias_attr)(input)",
+            "paddle.nn.Conv2DTranspose(input.shape[1], num_filters, filter_size, stride=stride, "
+            "padding=padding, dilation=dilation, groups=groups, "
+            "weight_attr=param_attr, bias_attr=bias_attr)(input)",
             _is_depthwise,
         ),
         "fluid_compat.conv2d_transpose",

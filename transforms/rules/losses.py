@@ -2,7 +2,7 @@
 
 from ..analysis.project import Call
 from ..analysis.values import UNKNOWN, Value, sequence
-from ..rule import call, moved
+from ..rule import call, form, moved
 from .results import always, floating, tensor
 
 
@@ -18,7 +18,12 @@ RULES = [
         "use_softmax=False)",
         gives=floating("input"),
     ),
-    moved("layers.softmax_with_cross_entropy", "F.softmax_with_cross_entropy", gives=_loss_and_softmax),
+    call(
+        "layers.softmax_with_cross_entropy",
+        form("F.softmax_with_cross_entropy", ignore_index=-100),
+        "fluid_compat.softmax_with_cross_entropy",
+        gives=_loss_and_softmax,
+    ),
     call(
         "layers.sigmoid_cross_entropy_with_logits",
         "F.binary_cross_entropy_with_logits(x, label, reduction='none', name=name)",

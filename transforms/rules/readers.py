@@ -9,6 +9,7 @@ from ..analysis.values import UNKNOWN, Fields, Many, Tensor, Value, elements, jo
 from ..rule import call, form, moved
 from ..signatures import FLUID
 
+_DECORATORS = "buffered cache chain compose firstn map_readers multiprocess_reader shuffle xmap_readers"
 _FROM_GENERATOR = "paddle.base.io.DataLoader.from_generator"
 
 
@@ -34,8 +35,8 @@ def _slots(maker: Call) -> Value:
 def _read(call: Call) -> Value:
     """One variable bare, several as a list."""
     module, found = call.module, []
-    for binding in module.scopes.reaching.get(call.written("reader"), ()):  # type: ignore[arg-type]
-        made = getattr(module.source.parents[binding], "value", binding)
+    for statement in call.assignments("reader"):
+        made = getattr(statement, "value", statement)
         maker = call.project.bind(
             module, made, f"{FLUID}.layers.py_reader", f"{FLUID}.layers.create_py_reader_by_data"
         )
@@ -74,8 +75,5 @@ RULES = [
     moved("core.EOFException", "paddle.base.core.EOFException", mode=Mode.NEUTRAL),
     moved("DataFeeder", "paddle.base.DataFeeder", mode=Mode.LAYER),
     moved("io.batch", "paddle.batch", mode=Mode.NEUTRAL),
-    *(
-        moved(f"io.{name}", f"paddle.reader.{name}", mode=Mode.NEUTRAL)
-        for name in "buffered cache chain compose firstn map_readers multiprocess_reader shuffle xmap_readers".split()
-    ),
+    *(moved(f"io.{name}", f"paddle.reader.{name}", mode=Mode.NEUTRAL) for name in _DECORATORS.split()),
 ]

@@ -1,7 +1,6 @@
 """Operations along axes. Where 2.x gives shape [], 1.x gave [1]."""
 
 import ast
-from collections.abc import Callable
 from dataclasses import replace
 
 from ..analysis.project import Call
@@ -12,35 +11,31 @@ from ..syntax.binder import NOT_LITERAL
 from .results import Gives, always, as_tensors, floating, has_dtype, like, may_be_integer, several, tensor
 
 
-def _axes(call: Call, parameter: str) -> list[int] | None:
+def _axes(call: Call) -> list[int] | None:
     """Empty for all axes, None where they are not visible."""
-    axes = call.literal(parameter)
+    axes = call.literal("dim")
     if axes is NOT_LITERAL:
         return None
     return [] if axes is None else [axes] if isinstance(axes, int) else list(axes)
 
 
-def removes_every_axis(of: str, axes_parameter: str) -> Callable[[Call], bool | None]:
-    def scalar(call: Call) -> bool | None:
-        keeps = call.literal("keep_dim") if "keep_dim" in call.signature.names else False
-        axes = _axes(call, axes_parameter)
-        if keeps is not NOT_LITERAL and keeps:
-            return False
-        if axes is None or keeps is NOT_LITERAL:
-            return None
-        if not axes:
-            return True if "keep_dim" in call.signature.names else None
-        if any(axis >= len(axes) or axis < -len(axes) for axis in axes):
-            return False
-        ranks = {found.rank for found in as_tensors(call.value(of))}
-        return False if ranks and all(rank and rank > len(axes) for rank in ranks) else None
-
-    return scalar
+def _removes_every_axis(call: Call) -> bool | None:
+    axes, keeps = _axes(call), call.literal("keep_dim")
+    if keeps is not NOT_LITERAL and keeps:
+        return False
+    if axes is None or keeps is NOT_LITERAL:
+        return None
+    if not axes:
+        return True
+    if any(axis >= len(axes) or axis < -len(axes) for axis in axes):
+        return False
+    ranks = {found.rank for found in as_tensors(call.value("input"))}
+    return False if ranks and all(rank and rank > len(axes) for rank in ranks) else None
 
 
 def _reduced(source: Gives) -> Gives:
     def gives(call: Call) -> Value:
-        axes, keeps = _axes(call, "dim"), call.literal("keep_dim")
+        axes, keeps = _axes(call), call.literal("keep_dim")
 
         def rank(before: int | None) -> int | None:
             if keeps is NOT_LITERAL or (axes is None and not keeps):
@@ -60,7 +55,7 @@ def _reduction(name: str, *forms: str | Form) -> Rule:
     return call(
         f"layers.reduce_{name}",
         *(forms or [_call_of(name)]),
-        scalar=removes_every_axis("input", "dim"),
+        scalar=_removes_every_axis,
         gives=_reduced(like("input")),
     )
 
@@ -70,19 +65,19 @@ def _call_of(name: str, more: str = "") -> str:
 
 
 def _keeps_its_type(call: Call) -> bool:
-    return has_dtype(call, "input", "float", "int64")
+    """2.x sums int32 as int64 unless it is told otherwise."""
+    found = {t.dtype for t in as_tensors(call.value("input"))}
+    return "int32" not in found and not (None in found and call.project.may_have_int32(call.module))
 
 
 def _position(name: str) -> Rule:
     def gives(call: Call) -> Value:
         found = as_tensors(call.value("x"))
         return frozenset(
-            replace(t, dtype="int64", rank=t.rank and max(1, t.rank - 1), counts=True) for t in found
+            replace(t, dtype="int64", rank=(t.rank or 1) - 1 or None, counts=True) for t in found
         )
 
-    return call(
-        f"layers.{name}", f"paddle.{name}(x, axis=axis)", scalar=removes_every_axis("x", "axis"), gives=gives
-    )
+    return call(f"layers.{name}", f"paddle.{name}(x, axis=axis)", gives=gives)
 
 
 def _needs_no_stop(call: Call) -> bool:
@@ -98,10 +93,7 @@ RULES = [
     _reduction(
         "sum",
         form(_call_of("sum"), _keeps_its_type),
-        # 2.x sums int32 as int64 unless it is told otherwise.
-        form(
-            _call_of("sum", "dtype=input.dtype, "), lambda call: isinstance(call.written("input"), ast.Name)
-        ),
+        form(_call_of("sum", "dtype='int32', "), lambda call: has_dtype(call, "input", "int32")),
         "fluid_compat.reduce_sum",
     ),
     _reduction(

@@ -119,8 +119,7 @@ def known(call: Call, parameter: str) -> Any:
     if written is not NOT_LITERAL:
         return written
     # A function's parameter can take other values from callers that are out of sight.
-    bindings = call.module.scopes.reaching.get(call.written(parameter), ())  # type: ignore[arg-type]
-    assigned = [getattr(call.module.source.parents[binding], "value", None) for binding in bindings]
+    assigned = [getattr(statement, "value", None) for statement in call.assignments(parameter)]
     values = call.value(parameter)
     if assigned and all(isinstance(node, ast.Constant) for node in assigned) and len(values) == 1:
         return next((atom.value for atom in values if isinstance(atom, Constant)), NOT_LITERAL)
@@ -150,4 +149,4 @@ def is_dense(call: Call) -> bool:
 def seed_note(call: Call) -> str | None:
     if call.literal("seed") in (None, 0):
         return None
-    return "2.x draws other random numbers from a seed. For runs that repeat, call paddle.seed once at the start."
+    return "2.x draws other random numbers from a seed. For runs that repeat, call paddle.seed first."

@@ -48,9 +48,8 @@ def _unsqueezed(call: Call, rank: int | None) -> int | None:
     return rank + count if rank and count else None
 
 
-def _squeezes_everything(call: Call) -> bool | None:
-    count = length(call, "axes")
-    return None if count == 0 or (count and count == call.rank("input")) else False
+def _one_less(call: Call, rank: int | None) -> int | None:
+    return rank - 1 if rank and rank > 1 else None
 
 
 def _is_list(call: Call) -> bool:
@@ -102,12 +101,7 @@ RULES = [
         "paddle.stack(paddle.utils.flatten(x), axis=axis)",
         gives=joined("x", added_rank=1),
     ),
-    call(
-        "layers.unstack",
-        form("paddle.unstack(x, axis=axis, num=num)", lambda call: call.rank("x") != 1),
-        "fluid_compat.unstack",
-        gives=list_of(picked_from("x", lambda call, rank: rank and max(1, rank - 1))),
-    ),
+    moved("layers.unstack", "paddle.unstack", gives=list_of(picked_from("x", _one_less))),
     call(
         "layers.split",
         "paddle.split(input, num_or_sections, axis=dim, name=name)",
@@ -116,7 +110,6 @@ RULES = [
     call(
         "layers.squeeze",
         "paddle.squeeze(input, axes, name=name)",
-        scalar=_squeezes_everything,
         gives=picked_from("input", _squeezed),
     ),
     call(
@@ -143,12 +136,12 @@ RULES = [
     call(
         "layers.gather_nd",
         "paddle.gather_nd(input, index, name=name)",
-        scalar=lambda call: None if call.rank("index") == 1 else False,
         gives=picked_from("input", any_rank),
     ),
     call(
         "layers.scatter",
-        "paddle.scatter(input, index, updates, overwrite=overwrite, name=name)",
+        form("paddle.scatter(input, index, updates, overwrite=overwrite, name=name)", _has_no_gradient),
+        "fluid_compat.scatter",
         gives=like("input"),
     ),
     call("layers.where", "paddle.nonzero(condition)", gives=tensor("int64", 2, counts=True)),

@@ -76,7 +76,8 @@ def nearest_with_aligned_corners(x: Tensor, axis: int, size: Any) -> Tensor:
     positions = steps * ((before - 1) / paddle.clip(after - 1, min=1.0))
     index = paddle.floor(positions.astype("float64") + 0.5).astype("int32")
     index.stop_gradient = True
-    return declare_shape(paddle.gather(x, index, axis), [*x.shape[:axis], size, *x.shape[axis + 1 :]])
+    # Not paddle.gather, whose gradient along an inner axis is wrong on 2.6.
+    return declare_shape(paddle.index_select(x, index, axis), [*x.shape[:axis], size, *x.shape[axis + 1 :]])
 
 
 def image_resize(

@@ -12,7 +12,8 @@ from .basics import Tensor, is_integer, keep_one_dimension
 
 def reduce_sum(input: Tensor, dim: Any = None, keep_dim: bool = False, name: str | None = None) -> Tensor:
     """A sum in the type of `input`, and of shape [1] where no axis is left."""
-    return keep_one_dimension(paddle.sum(input, dim, input.dtype, keep_dim, name))
+    dtype = "int32" if input.dtype == paddle.int32 else None
+    return keep_one_dimension(paddle.sum(input, dim, dtype, keep_dim, name))
 
 
 def reduce_mean(input: Tensor, dim: Any = None, keep_dim: bool = False, name: str | None = None) -> Tensor:
@@ -39,8 +40,10 @@ def topk(input: Tensor, k: Any, name: str | None = None) -> tuple[Tensor, Tensor
 def argsort(
     input: Tensor, axis: int = -1, descending: bool = False, name: str | None = None
 ) -> tuple[Tensor, Tensor]:
-    """The sorted values, and their indices."""
-    return paddle.sort(input, axis, descending, name), paddle.argsort(input, axis, descending)
+    """The sorted values and their indices. As in 1.x, no gradient flows through the values."""
+    values = paddle.sort(input, axis, descending, name)
+    values.stop_gradient = True
+    return values, paddle.argsort(input, axis, descending)
 
 
 def l2_normalize(x: Tensor, axis: int, epsilon: float = 1e-12, name: str | None = None) -> Tensor:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 from typing import Any
 
 import paddle
 import paddle.nn.functional as F
 
-from .basics import Tensor, is_tensor, keep_one_dimension, size_along
+from .basics import Tensor, is_tensor, size_along
 
 
 def declare_shape(x: Tensor, shape: Any) -> Tensor:
@@ -26,7 +27,15 @@ def reshape(
         return result
     if actual_shape is not None and not any(map(is_tensor, paddle.utils.flatten(shape))):
         result = declare_shape(paddle.reshape(x, actual_shape, name=name), result.shape)
-    return paddle.assign(result, output=x) if inplace else result
+    if not inplace:
+        return result
+    if x.is_data or x.persistable:
+        return paddle.assign(result, output=x)
+    # The Python object turns into the result. The graph keeps the old shape, which its gradients need.
+    x.block.vars[x.name] = copy.copy(x)
+    x.__dict__.update(result.__dict__)
+    x.block.vars[x.name] = x
+    return x
 
 
 def flatten(x: Tensor, axis: int = 1, name: str | None = None) -> Tensor:
@@ -36,10 +45,6 @@ def flatten(x: Tensor, axis: int = 1, name: str | None = None) -> Tensor:
     if axis == len(x.shape):
         return paddle.flatten(x).unsqueeze(1)
     return paddle.flatten(paddle.flatten(x, axis), 0, axis - 1, name=name)
-
-
-def unstack(x: Tensor, axis: int = 0, num: int | None = None) -> list[Tensor]:
-    return [keep_one_dimension(part) for part in paddle.unstack(x, axis, num)]
 
 
 def expand_as(x: Tensor, target_tensor: Tensor, name: str | None = None) -> Tensor:
@@ -60,6 +65,16 @@ def gather(input: Tensor, index: Tensor, overwrite: bool = True) -> Tensor:
     is_last = paddle.logical_and(is_last, paddle.ones_like(rows, "bool"))
     is_last.stop_gradient = True
     return declare_shape(paddle.where(is_last, rows, rows.detach()), rows.shape)
+
+
+def scatter(
+    input: Tensor, index: Tensor, updates: Tensor, name: str | None = None, overwrite: bool = True
+) -> Tensor:
+    """As in 1.x, replaced rows of `input` still get a gradient. paddle.scatter gives them none."""
+    if input.stop_gradient or not paddle.is_floating_point(input):
+        return paddle.scatter(input, index, updates, overwrite, name)
+    frozen = input.detach()
+    return paddle.scatter(frozen, index, updates, overwrite, name) + (input - frozen)
 
 
 def pad2d(

@@ -86,7 +86,7 @@ class Code:
         return self.at_least(ATOM)
 
     def standing_alone(self) -> "Code":
-        """Fit to leave the brackets that it was written in, which may have been holding its lines together."""
+        """Fit to leave the brackets that it was written in, which may have held its lines together."""
         if "\n" in self.text:
             try:
                 ast.parse(self.text, mode="eval")

@@ -58,7 +58,7 @@ def describe_parameters(program):
     for parameter in program.global_block().all_parameters():
         op = writers[parameter.name]
         numbers = np.hstack([[], *(op.attr(key) for key in STARTS if op.has_attr(key))])
-        found[f"{parameter.name} starts as"] = plain(op.type)
+        found[f"{parameter.name} starts as"] = plain(op.type.rstrip("2"))
         found[f"{parameter.name} starts from"] = plain(numbers)
         found[f"{parameter.name} is"] = plain(f"{list(parameter.shape)}, trainable: {parameter.trainable}")
     return found
@@ -144,7 +144,7 @@ def run_forked(file, name):
         _, status = os.waitpid(child, 0)
         if report.exists():
             return pickle.loads(report.read_bytes())
-        return {"error": f"{log.read_text(errors='replace')[-3000:]}\nstatus {status}"}
+        return {"error": f"{log.read_text(errors='replace')[-20000:]}\nstatus {status}"}
 
 
 if __name__ == "__main__":

@@ -72,9 +72,9 @@ def case_own_constants():
         layers.brelu(x, 1.0, 2.0),
         layers.hard_sigmoid(x, 0.3, 0.4),
         layers.relu6(x, 2.0),
-        layers.soft_relu(x, 1.5),
+        layers.soft_relu(x, 5.0),
         layers.swish(x, 2.0),
-        layers.hard_swish(x, 4.0, 5.0, 2.0),
+        layers.hard_swish(x, 4.0, 4.0, 2.0),
         layers.selu(x, 0.9),
         layers.selu(x, alpha=2.0),
         layers.softshrink(x, 1.2),
@@ -101,8 +101,11 @@ def case_softmax_pow_clip_scale():
     ]
 
 
-NAMES = """abs brelu elu exp gelu hard_shrink hard_sigmoid hard_swish leaky_relu logsigmoid mish relu relu6 selu
-    sigmoid soft_relu softmax softplus softshrink softsign square stanh swish tanh tanh_shrink thresholded_relu"""
+NAMES = """
+    abs brelu elu exp gelu hard_shrink hard_sigmoid hard_swish leaky_relu logsigmoid mish relu relu6 selu
+    sigmoid soft_relu softmax softplus softshrink softsign square stanh swish tanh tanh_shrink
+    thresholded_relu
+"""
 
 
 def case_act_known_at_run_time():
@@ -125,3 +128,9 @@ def case_act_spelled_out():
 def case_looked_up_by_name():
     x = floats(3, 4)
     return [getattr(layers, name)(x) for name in hidden(NAMES.split())]
+
+
+@options(gradients=False)  # 1.8.5's are not the derivatives of these values.
+def case_constants_that_clip():
+    x = floats(6, 8, low=-4, high=4)
+    return layers.soft_relu(x, 1.5), layers.hard_swish(x, 4.0, 5.0, 2.0)

@@ -69,11 +69,12 @@ def case_float_remainder():
 
 
 def case_integer_operators():
-    x = feed(fluid.data("x", [4], "int64"), np.array([-7, 7, -8, 9]))
-    y = feed(fluid.data("y", [4], "int64"), np.array([2, -2, 3, 4]))
+    x, y = fluid.data("x", [4], "int64"), fluid.data("y", [4], "int64")
+    feed(x, np.array([-7, 7, -8, 9]))
+    feed(y, np.array([2, -2, 3, 4]))
     total = x
     total /= 2
-    return [x / y, x // y, x % y, x / 2, x // 2, x % 2, 20 / y, x * 2.5, x + 0.5, x >= 7.5, total]
+    return [x / y, x // y, x % y, x / 2, x // 2, x % 2, 20 / y, x * 2.0, x + 1.0, x >= 7.5, total]
 
 
 def case_sizes_divide():

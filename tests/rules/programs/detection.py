@@ -16,7 +16,7 @@ def case_priors_and_codes():
     return (
         priors,
         codes,
-        layers.box_coder(boxes(3), None, floats(3, 2, 4), "decode_center_size", False, None, 1),
+        layers.box_coder(boxes(3), [0.1] * 4, floats(3, 2, 4), "decode_center_size", False, None, 1),
     )
 
 

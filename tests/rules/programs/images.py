@@ -98,3 +98,11 @@ def case_resize_of_open_sizes():
 
 def case_trilinear():
     return layers.resize_trilinear(floats(1, 2, 2, 3, 3), [3, 4, 5])
+
+
+def case_depthwise_upsampling_without_cudnn():
+    x = floats(2, 4, 3, 3)
+    return [
+        layers.conv2d_transpose(x, 4, filter_size=2, groups=4, use_cudnn=flag)
+        for flag in (False, True, False)
+    ]

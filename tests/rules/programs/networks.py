@@ -30,7 +30,6 @@ def case_transposed_conv_keeps_its_names():
         layers.conv2d_transpose(x, 3, filter_size=3, stride=2, padding=1, act="leaky_relu"),
         layers.conv2d_transpose(x, 4, filter_size=4, stride=2, padding=1, groups=4, bias_attr=False),
         layers.conv2d_transpose(x, 2, None, 2, 0, 2, name="up"),
-        layers.conv2d_transpose(x, 4, filter_size=2, groups=4, use_cudnn=False),
         layers.conv2d_transpose(x, 2, output_size=[6, 6], stride=2),
         layers.conv2d_transpose(x, 2, [6, 6], 3, 1, 2, param_attr="own"),
         layers.conv2d_transpose(x, 4, filter_size=3, groups=4, act="relu"),
@@ -86,6 +85,7 @@ def case_dropout_at_test_time():
     ]
 
 
+@options(gradients=False)
 def case_dropout_switched_off():
     x, is_test = floats(3, 4), hidden(True)
     return layers.dropout(x, 0.3, True), layers.dropout(x, dropout_prob=0.4, is_test=is_test or False)

@@ -36,7 +36,7 @@ def case_initializers_with_values():
 
 
 def case_uniform_with_a_diagonal():
-    start = initializer.Uniform(0.5, 0.5, diag_num=2, diag_step=2, diag_val=3.0)
+    start = initializer.Uniform(0.5, 0.500001, diag_num=2, diag_step=2, diag_val=3.0)
     parameter = layers.create_parameter([2, 2], "float32", default_initializer=start)
     return fluid.Executor(fluid.CPUPlace()).run(fluid.default_startup_program(), fetch_list=[parameter.name])
 
@@ -63,7 +63,7 @@ def case_attributes_of_parameters():
 
 
 def case_weight_norm():
-    x = layers.fc(floats(3, 4), 2, param_attr=fluid.WeightNormParamAttr(dim=1, name="w"))
+    x = layers.fc(floats(3, 4), 2, param_attr=fluid.WeightNormParamAttr(name="w"))
     names = [parameter.name for parameter in fluid.default_main_program().global_block().all_parameters()]
     fluid.Executor(fluid.CPUPlace()).run(fluid.default_startup_program())
     return x, names

@@ -17,7 +17,10 @@ def case_programs_and_scopes():
     compiled = fluid.CompiledProgram(main).with_data_parallel(build_strategy=strategy, exec_strategy=running)
     with fluid.scope_guard(scope):
         executor.run(start)
-        values = executor.run(compiled, {"x": np.ones((2, 2), "float32")}, [y])
+        values = [
+            executor.run(program, {"x": np.ones((2, 2), "float32")}, [y])
+            for program in (compiled, fluid.CompiledProgram(main.clone()))
+        ]
     weights = [v.name for v in main.list_vars() if isinstance(v, fluid.framework.Parameter)]
     return (
         values,

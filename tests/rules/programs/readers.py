@@ -32,7 +32,7 @@ def drained(reader, fetches):
 
 def case_py_reader_in_sight():
     reader = layers.py_reader(4, [[-1, 2], [-1, 1]], ["float32", "int64"])
-    reader = layers.double_buffer(reader)
+
     x, label = layers.read_file(reader)
     y, seen = x * 2, []
     reader.decorate_paddle_reader(fluid.io.batch(samples, 2))

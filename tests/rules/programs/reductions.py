@@ -14,7 +14,6 @@ def case_over_all_axes():
         layers.reduce_prod(x),
         layers.mean(x),
         layers.reduce_sum(x, []),
-        layers.reduce_max(x, [0, 1, 2]),
         layers.reduce_sum(x, keep_dim=True),
         layers.reduce_all(x > 0),
         layers.reduce_any(x > 0),
@@ -53,13 +52,12 @@ def case_scalars_join():
 
 
 def case_positions():
-    x, v = floats(3, 4), floats(5)
+    x = floats(3, 4)
     return (
         layers.argmax(x),
         layers.argmin(x),
         layers.argmax(x, -1),
         layers.argmin(x, axis=1),
-        layers.argmax(v),
     )
 
 

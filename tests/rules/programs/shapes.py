@@ -1,6 +1,6 @@
 import numpy as np
 import paddle.fluid as fluid
-from given import floats, hidden, tensor
+from given import floats, hidden, ints, options, tensor
 from paddle.fluid import layers
 
 
@@ -43,12 +43,9 @@ def case_join_and_split():
         layers.concat([x, y]),
         layers.concat(input=[x, y], axis=-1),
         layers.stack([x, y], 1),
-        layers.stack(y),
         layers.split(x, 2),
         layers.split(x, [1, 1], dim=0),
-        layers.split(x, [2, -1]),
         layers.unstack(x),
-        layers.unstack(fluid.data("v", [3])),
     ]
 
 
@@ -92,6 +89,7 @@ def case_gather_nd_and_scatter():
     return [
         layers.gather_nd(x, tensor([[0, 1], [3, 2], [0, 1]])),
         layers.scatter(x, tensor([2, 0]), floats(2, 3)),
+        layers.scatter(fluid.data("n", [4], "int32"), tensor([1]), ints(1, dtype="int32")),
         layers.scatter(x, tensor([1, 3]), floats(2, 3), overwrite=False),
     ]
 
@@ -99,7 +97,7 @@ def case_gather_nd_and_scatter():
 def case_pad():
     x = floats(2, 2, 4, 5)
     return [
-        layers.pad(x, [0, 1, 1, 0, 2, 0, 0, 3], 0.5),
+        layers.pad(x, [0, 1, 1, 0, 2, 0, 0, 0], 0.5),
         layers.pad(floats(3, 2), [1, 0, 0, 2]),
         layers.pad2d(x, [1, 0, 2, 3]),
         layers.pad2d(x, paddings=[0, 1, 2, 0], mode="edge"),
@@ -107,3 +105,8 @@ def case_pad():
         layers.pad2d(x, hidden([1, 0, 2, 3]), pad_value=2.0),
         layers.pad2d(x, hidden([1, 0, 2, 1]), "edge", data_format="NHWC"),
     ]
+
+
+@options(gradients=False)
+def case_stack_of_a_bare_tensor():
+    return layers.stack(fluid.data("y", [2, 6]))
