@@ -15,6 +15,7 @@ _ERROR_LINE = re.compile(
 )
 _DUMPED_FRAME = re.compile(r'File "([^"\n]+)", line (\d+) in ')
 _QUOTED_FRAME = re.compile(r'File "([^"\n]+)", line (\d+).*(?:\n[ \t]+(?!File ")(\S.*))?')
+_CPP_PLACE = re.compile(r"\s*(at )?\((at )?[^()]*\.(cc|h|cu):\d+\)")
 _MISSING_MODULE = re.compile(r"No module named '(?!paddle\b)(\w+)")
 _PADDLE = re.compile(
     r"[/\\]paddle[/\\]|\b(paddle|fluid)\.\w|'paddle'|EnforceNotMet|PaddlePaddle|\[operator <"
@@ -29,12 +30,9 @@ def summary(text: str) -> str:
     said = [line for line in named if not line.endswith(":") and "In user code" not in line]
     typed = re.search(r"\([A-Z]\w+\) [A-Z].*", text)
     errors = [line for line in said if "Warning" not in line.partition(":")[0]]
-    lines = [buried[1]] if buried else errors or ([typed[0]] if typed else said) or text.strip().splitlines()
-    return (
-        re.sub(r"\s*(at )?\((at )?[^()]*\.(cc|h|cu):\d+\)", "", lines[-1]).strip()[:500]
-        if lines
-        else "no message"
-    )
+    lines = [buried[1]] if buried else errors or ([typed[0]] if typed else said or named)
+    line = (lines or text.strip().splitlines() or ["no message"])[-1]
+    return _CPP_PLACE.sub("", line).strip().removeprefix("Error: ")[:500]
 
 
 def missing_module(failure: Failure) -> str | None:

@@ -87,7 +87,8 @@ KNOWN_ERRORS = (
         "or append the operator itself, which 2.6.2 still has.",
     ),
     KnownError(
-        r"must be (list of )?Tensors?, but got numpy\.ndarray|Python object is not type of .*VarBase",
+        r"must be (list of )?Tensors?, but got numpy\.ndarray|Python object is not type of .*VarBase"
+        r"|incompatible function arguments.*VarBase.*Invoked with:.*\barray\(",
         "Something that is not a tensor was given to an operation in dynamic mode: a NumPy array, or "
         "py_reader, which works only in static graphs. Wrap arrays in paddle.to_tensor (to_variable "
         "in 1.x), and replace py_reader with a data loader.",
@@ -108,10 +109,16 @@ KNOWN_ERRORS = (
         context=r"initializer|Bilinear|conv2d_transpose|Conv2DTranspose",
     ),
     KnownError(
-        r"can ?not reshape .*(0 elements|unspecified dimension)|'shape' (attribute )?in ReshapeOp is invalid"
-        r".*(size|capacity)[^.]* (=|is) -?0\b|Tensor need be reduced must not empty",
+        r"can ?not re(sh|hs)ape .*(0 elements|unspecified dimension)|numel must be equal or larger.*reshape"
+        r"|'shape' (attribute )?in ReshapeOp is invalid.*(size|capacity)[^.]* (=|is) -?0\b"
+        r"|Tensor need be reduced must not empty",
         "The tensor is empty, as when a decoder has no live beams or a mask selects nothing, so a -1 or a "
         "reduction has no value. Spell out every dimension, or skip the step when the tensor is empty.",
+    ),
+    KnownError(
+        r"Missing parentheses in call to '(print|exec)'",
+        "This is Python 2 code. paddle-migrate rewrites it, but runs the old side on Python 3.8 only: "
+        "make the original run there first.",
     ),
     KnownError(
         r"libcu\w+\.so|Cannot load cudnn|dynamic library .* not configured|cudnn_dso_handle",
@@ -123,8 +130,8 @@ KNOWN_ERRORS = (
         "The code asks for a GPU that this Paddle cannot use. Use CPUPlace, or a build for the card.",
     ),
     KnownError(
-        r"Segmentation fault|SIGSEGV",
-        "On Paddle 2.6.2 a NumPy array in the list given to concat is a segmentation fault. "
+        r"Segmentation fault|SIGSEGV|SIGABRT",
+        "On Paddle 2.6.2 a NumPy array in the list given to concat ends the process. "
         "Wrap each array in paddle.to_tensor.",
         context=r"concat",
     ),

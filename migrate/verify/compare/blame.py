@@ -117,6 +117,8 @@ def report(comparison: Comparison, matching: Matching, old: int | None, new: int
     kind = "evaluation" if tensor.step == EVALUATION else "data" if tensor.role == "data" else "forward"
     when = "in evaluation mode" if tensor.step == EVALUATION else f"at step {tensor.step + 1}"
     what = f"the input {tensor.name}".strip() if tensor.role == "data" else f"the result of {tensor.op}"
+    if tensor.role == "output":
+        what = f"the {tensor.name or tensor.op} that the script reads"
     if old is None:
         message, difference = (
             f"{when}, {what}, of shape {list(tensor.values.shape)}, has no equal in the old run",

@@ -39,6 +39,9 @@ def _check_optimizer(comparison: Comparison, old: int, new: int) -> None:
     if not (old_rates and new_rates):
         return
     stack, rtol = theirs.schedule_stack or theirs.stack, comparison.tolerance.rtol
+    for name, setting in theirs.plateau.items():
+        if ours.plateau.get(name, setting) != setting:
+            comparison.diverge("schedule", stack, f"the {name} is {setting}, and was {ours.plateau[name]}")
     # Only a scheduler that could be stepped at all is assumed to be stepped once an epoch.
     by_epoch = ours.per_epoch and bool(ours.unreached_steps)
     old_curve = _far_curve(ours, old_rates, by_epoch)

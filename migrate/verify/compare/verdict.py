@@ -67,6 +67,8 @@ def run_checks(comparison: Comparison) -> None:
     check_initializers(comparison)
     matching = Matching(comparison.old, comparison.new, comparison.tolerance)
     Forward(comparison, matching).check()
+    if reason := _emptiness(comparison.old):
+        comparison.doubts.insert(0, reason)
     check_membership(comparison)
     if not comparison.doubts and not comparison.found("data", "forward"):
         check_gradients(comparison, matching)
@@ -74,8 +76,6 @@ def run_checks(comparison: Comparison) -> None:
     check_settings(comparison)
     if not comparison.doubts and not comparison.found("data", "forward", "gradient", "schedule"):
         check_changes(comparison, matching)
-    if reason := _emptiness(comparison.old):
-        comparison.doubts.insert(0, reason)
 
 
 def measure_noise(old: Recording, jittered: Recording) -> dict[Hashable, float]:

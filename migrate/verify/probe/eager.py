@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import threading
+from functools import partial
 from typing import Any, Callable
 
 import numpy as np
@@ -53,6 +54,7 @@ class EagerHooks:
         self._parameters: dict[int, Any] = {}
         self._last_calls: dict[int, tuple[int, Any, Any, Any, Stack]] = {}
         self._read: set[int] = set()
+        self._last_gradient: Any = None
         self._runs = 0
         self._depth = 0
         self._listening = True
@@ -65,6 +67,8 @@ class EagerHooks:
         eager_ops.install(self._on_op)
         intercept(runtime.Layer, "__call__", self._on_layer)
         intercept(EagerTensor, "backward", self._on_backward)
+        intercept(EagerTensor, "gradient", self._on_gradient)
+        intercept(runtime.base.dygraph if IS_OLD else paddle, "grad", self._on_grad)
         intercept(EagerTensor, "detach", self._on_fresh_tensor)
         for name in _READERS:
             if name in vars(EagerTensor):
@@ -72,6 +76,8 @@ class EagerHooks:
         if not IS_OLD:
             intercept(runtime.Initializer, "__call__", weights.while_initializing)
             intercept(paddle.tensor.creation, "_to_tensor_non_static", self._on_fresh_tensor)
+            grad = vars(EagerTensor)["grad"]
+            EagerTensor.grad = property(partial(self._on_grad_attribute, grad.__get__), grad.__set__)
             intercept(paddle.io.DataLoader, "__init__", self._on_loader)
             for kind in paddle.io.dataloader.dataloader_iter._DataLoaderIterBase.__subclasses__():
                 intercept(kind, "__next__", self._on_batch)
@@ -238,17 +244,37 @@ class EagerHooks:
         return self._unrecorded(original, tensor, *args, **kwargs)
 
     def _note_read(self, tensor: Any) -> None:
-        session, array = self._session, eager_array(tensor)
+        session, tensors, array = self._session, self._session.recording.tensors, eager_array(tensor)
         self._pass_is_over = True
-        number = None if array is None or not self._listening else self._producers.get(fingerprint(array))
-        if (
-            number is not None
-            and number not in self._read
-            and session.recording.tensors[number].role == "value"
-        ):
+        if array is None or not self._listening:
+            return
+        number = self._producers.get(fingerprint(array))
+        if tensor is self._last_gradient:
+            session.add("output", "gradient", array, current_stack())
+        elif number is not None and number not in self._read and tensors[number].role == "value":
             self._read.add(number)
             session.add("output", "read", array, current_stack(), inputs=(number,))
-            session.recording.tensors[-1].step = session.recording.tensors[number].step
+            tensors[-1].step = tensors[number].step
+
+    def _on_gradient(self, original: Any, tensor: Any) -> Any:
+        array = self._unrecorded(original, tensor) if self._active else original(tensor)
+        is_result = isinstance(array, np.ndarray) and not isinstance(tensor, EagerParameter)
+        if is_result and self._active and self._listening:
+            self._session.add("output", "gradient", array, current_stack())
+        return array
+
+    def _on_grad_attribute(self, original: Any, tensor: Any) -> Any:
+        gradient = original(tensor)
+        if not isinstance(tensor, EagerParameter):
+            self._last_gradient = gradient
+        return gradient
+
+    def _on_grad(self, original: Any, *args: Any, **kwargs: Any) -> Any:
+        def run() -> tuple[Any, list[Any]]:
+            gradients = original(*args, **kwargs)
+            return gradients, list(eager_ops.tensors_in(gradients))
+
+        return self._on_op("grad", {}, list(eager_ops.tensors_in([args, kwargs])), run)
 
     def _gradients(self) -> list[tuple[int, Any, Array]]:
         found = [(key, parameter._grad_ivar()) for key, parameter in self._parameters.items()]

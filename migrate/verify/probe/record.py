@@ -102,6 +102,8 @@ class Optimizer:
     updates: int = 0
     curve: dict[int, float] | None = None
     per_epoch: bool = False
+    # The settings of a schedule that follows the loss, and so has no curve.
+    plateau: dict[str, str] = field(default_factory=dict)
     # Calls that may advance a scheduler, and that the run did not reach.
     unreached_steps: Stack = ()
 

@@ -21,6 +21,8 @@ POINTS = frozenset([*range(32), *np.geomspace(32, HORIZON, 64).round().astype(in
 _Scheduler: Any = (
     base.dygraph.learning_rate_scheduler.LearningRateDecay if IS_OLD else paddle.optimizer.lr.LRScheduler
 )
+_PLATEAU_WORDS = ("mode", "threshold_mode")
+_PLATEAU_NUMBERS = ("factor", "patience", "threshold", "cooldown", "min_lr")
 # Not kept on the scheduler, whose attributes go into its checkpoint.
 _BUILT_AT: dict[int, Stack] = {}
 
@@ -100,6 +102,11 @@ def _marks(scheduler: Any) -> list[float]:
 def trace_scheduler(entry: Optimizer, scheduler: Any, positions: list[int], points: set[int]) -> None:
     entry.schedule_stack = _BUILT_AT.get(id(scheduler), ())
     if "Plateau" in type(scheduler).__name__:
+        found = {name.replace("decay_rate", "factor"): value for name, value in vars(scheduler).items()}
+        entry.plateau = {name: str(found[name]) for name in _PLATEAU_WORDS if name in found}
+        entry.plateau.update(
+            {name: f"{float(found[name]):.6g}" for name in _PLATEAU_NUMBERS if name in found}
+        )
         return
     marks = _marks(scheduler)
     if IS_OLD and not hasattr(scheduler, "epoch_num"):

@@ -196,10 +196,10 @@ class StaticHooks:
             session.abort(describe(error, in_probe=True))
         with session.own_work():
             for name, result in zip(names, results) if taps.listening else ():
+                # Parameters and their gradients have checks of their own.
                 if (
                     isinstance(result, core.LoDTensor)
-                    and name not in self._weights.live
-                    and "@GRAD" not in name
+                    and name.partition("@GRAD")[0] not in self._weights.live
                 ):
                     array, lod = _contents(result)
                     inputs = (taps.producers[name],) if name in taps.producers else ()
