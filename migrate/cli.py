@@ -8,7 +8,7 @@ import click
 
 from . import originals
 from .errors import MigrateError
-from .planning import Plan, plan, root_of
+from .planning import Plan, Target, plan, root_of
 from .report import counted, shown, summary
 
 _PATH = click.Path(path_type=Path)
@@ -32,20 +32,32 @@ def _say(text: str) -> None:
 @click.option("--dry-run", "--diff", is_flag=True, help="Print a patch and write nothing.")
 @click.option("--out", type=_PATH, metavar="DIR", help="Write a migrated copy instead.")
 @click.option(
+    "--to",
+    type=click.Choice(["static", "dygraph"]),
+    default="static",
+    show_default=True,
+    help="What static-graph code becomes.",
+)
+@click.option(
     "--verify", "script", type=_PATH, metavar="SCRIPT", help="Then verify this script, a path inside PATH."
 )
 @click.option("--old-python", type=_PYTHON, help="Verify with this Python, which has Paddle 1.8.5.")
 @click.option("--new-python", type=_PYTHON, help="Verify with this Python, which has Paddle 2.6.2.")
 @click.version_option(package_name="paddle-migrate", prog_name="paddle-migrate")
 def rewrite_command(
-    paths: tuple[Path, ...], dry_run: bool, out: Path | None, script: Path | None, **pythons: Path | None
+    paths: tuple[Path, ...],
+    dry_run: bool,
+    out: Path | None,
+    to: Target,
+    script: Path | None,
+    **pythons: Path | None,
 ) -> None:
     """Rewrite fluid 1.x files and folders for Paddle 2.6, keeping the originals in .paddle-migrate/."""
     if dry_run and out:
         raise click.UsageError("--dry-run writes nothing, so it cannot go with --out")
     if any(pythons.values()) and not script:
         raise click.UsageError("--old-python and --new-python go with --verify")
-    migration = plan(*paths)
+    migration = plan(*paths, to=to)
     located = _locate(script, migration) if script else None
     if dry_run:
         click.echo(migration.diff().encode(errors="surrogateescape"), nl=False)

@@ -5,14 +5,16 @@ import shutil
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
+from typing import Literal
 
 from .errors import MigrateError
 from .files import read_if_present, write_atomically
 from .originals import Store
 from .patch import unified_diff
 from .sources import SourceFile, is_skipped, read_sources, resolve_paths
-from .transforms import File, Finding, Outcome, Rule, migrate_files
+from .transforms import File, Finding, Outcome, Rule, lift_files, migrate_files
 
+Target = Literal["static", "dygraph"]
 StrPath = str | os.PathLike[str]
 Pass = Callable[[PurePath, str], str]
 
@@ -120,7 +122,15 @@ def root_of(path: Path) -> Path:
     return path if path.is_dir() else path.parent
 
 
-def plan(*paths: StrPath, rules: Iterable[Rule] = (), passes: Sequence[Pass] = ()) -> Plan:
+def _engine(to: Target) -> Callable[[Sequence[File], Iterable[Rule]], Outcome]:
+    if to not in ("static", "dygraph"):
+        raise MigrateError(f'`to` is "static" or "dygraph", not {to!r}')
+    return lift_files if to == "dygraph" else migrate_files
+
+
+def plan(
+    *paths: StrPath, to: Target = "static", rules: Iterable[Rule] = (), passes: Sequence[Pass] = ()
+) -> Plan:
     """Work out the migration of files and folders, as one project.
 
     `rules` are added to the built-in ones, and win over them. Each of `passes` then gets every
@@ -130,7 +140,7 @@ def plan(*paths: StrPath, rules: Iterable[Rule] = (), passes: Sequence[Pass] = (
         raise MigrateError("name at least one file or folder")
     resolved = resolve_paths(paths)
     sources = read_sources(resolved)
-    outcome = migrate_files([File(f.path, f.text, f.root) for f in sources.files.values()], rules)
+    outcome = _engine(to)([File(f.path, f.text, f.root) for f in sources.files.values()], rules)
     findings = [*sources.errors, *outcome.findings]
     failed = {finding.path for finding in findings if finding.kind == "error"}
     taken = [file for file in sources.files.values() if file.root and file.path not in failed]
@@ -177,9 +187,9 @@ class MigratedSource:
     findings: tuple[Finding, ...]
 
 
-def migrate_source(text: str, *, rules: Iterable[Rule] = ()) -> MigratedSource:
+def migrate_source(text: str, *, to: Target = "static", rules: Iterable[Rule] = ()) -> MigratedSource:
     """Migrate the text of one module that stands alone. No file is read or written."""
     path, mark = PurePath("source.py"), "\ufeff" * text.startswith("\ufeff")
-    outcome: Outcome = migrate_files([File(path, text.removeprefix(mark), path.parent)], rules)
+    outcome: Outcome = _engine(to)([File(path, text.removeprefix(mark), path.parent)], rules)
     migrated = mark + outcome.texts.pop(path) if path in outcome.texts else text
     return MigratedSource(migrated, next(iter(outcome.texts.values()), None), _in_order(outcome.findings))

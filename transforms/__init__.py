@@ -1,6 +1,7 @@
 """Text in, text and findings out. Nothing here reads or writes the user's files."""
 
 from .findings import Finding
+from .lift import lift_files
 from .pipeline import File, Outcome, migrate_files
 from .rule import Form, Rule, call, moved
 from .rules import RULES
@@ -19,6 +20,7 @@ __all__ = [
     "RuleError",
     "call",
     "is_legacy",
+    "lift_files",
     "migrate_files",
     "moved",
 ]

@@ -12,6 +12,7 @@ from .findings import Finding
 from .passes import (
     aliases,
     calls,
+    dygraph,
     imports,
     lookups,
     methods,
@@ -20,6 +21,7 @@ from .passes import (
     readers,
     standing_todos,
     static_mode,
+    static_training,
 )
 from .placement import Placement
 from .rewrite import Rewrite
@@ -32,6 +34,8 @@ PASSES: list[Callable[[Rewrite], None]] = [
     aliases.run,
     lookups.run,
     readers.run,
+    static_training.run,
+    dygraph.run,
     methods.run,
     calls.run,
     # These wrap what a call has become.
