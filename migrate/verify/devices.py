@@ -51,18 +51,18 @@ class Runtime:
         }
 
 
-class _NoGpu(Exception):
-    pass
+class NoGpu(Exception):
+    """Why a side cannot use the GPU."""
 
 
 def _visible_cards() -> list[Card]:
     if not shutil.which("nvidia-smi"):
-        raise _NoGpu("no NVIDIA card was found")
+        raise NoGpu("no NVIDIA card was found")
     query = ["nvidia-smi", "--query-gpu=index,uuid,name,compute_cap", "--format=csv,noheader"]
     try:
         done = subprocess.run(query, capture_output=True, text=True, timeout=30, stdin=subprocess.DEVNULL)
     except (OSError, subprocess.TimeoutExpired) as error:
-        raise _NoGpu(f"nvidia-smi did not answer: {error}") from error
+        raise NoGpu(f"nvidia-smi did not answer: {error}") from error
     reply = " ".join((done.stdout or done.stderr).split())[:200]
     cards = {}
     try:
@@ -71,7 +71,7 @@ def _visible_cards() -> list[Card]:
             major, minor = map(int, capability.split("."))
             cards[index] = Card(uuid, name, (major, minor))
     except ValueError:
-        raise _NoGpu(f"nvidia-smi names no usable card: {reply}") from None
+        raise NoGpu(f"nvidia-smi names no usable card: {reply}") from None
     wanted = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(cards)).split(",")
     visible = [
         card
@@ -80,13 +80,13 @@ def _visible_cards() -> list[Card]:
         if entry == index or (entry.startswith("GPU-") and card.uuid.startswith(entry))
     ]
     if not visible:
-        raise _NoGpu(
+        raise NoGpu(
             "CUDA_VISIBLE_DEVICES hides every card" if cards else f"nvidia-smi lists no card: {reply}"
         )
     return visible
 
 
-def _card_for(side: str) -> Card:
+def card_for(side: str) -> Card:
     """Code compiled for one capability runs on later minor versions of the same major one."""
     cards = _visible_cards()
     for card in cards:
@@ -94,7 +94,7 @@ def _card_for(side: str) -> Card:
         if any(major == built[0] and minor >= built[1] for built in _KERNELS[side]):
             return card
     major, minor = cards[0].capability
-    raise _NoGpu(f"{_RECIPES[side][1].paddle} has no kernels for the {cards[0].name} (sm_{major}{minor})")
+    raise NoGpu(f"{_RECIPES[side][1].paddle} has no kernels for the {cards[0].name} (sm_{major}{minor})")
 
 
 def _try_kernels(runtime: Runtime) -> None:
@@ -110,18 +110,18 @@ def _try_kernels(runtime: Runtime) -> None:
             timeout=_TRIAL_SECONDS,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
-        raise _NoGpu(f"a trial kernel did not run: {error}") from error
+        raise NoGpu(f"a trial kernel did not run: {error}") from error
     if done.returncode:
         last_line = next(reversed(done.stderr.strip().splitlines()), "no message")
-        raise _NoGpu(f"a trial kernel failed with status {done.returncode}: {last_line.strip()[:300]}")
+        raise NoGpu(f"a trial kernel failed with status {done.returncode}: {last_line.strip()[:300]}")
 
 
 def _on_gpu(side: str, python: Path | None) -> Runtime:
-    card = _card_for(side) if python is None else _visible_cards()[0]
+    card = card_for(side) if python is None else _visible_cards()[0]
     try:
         runtime = Runtime(python or runtimes.build(_RECIPES[side][1]), card)
     except MigrateError as error:
-        raise _NoGpu(str(error)) from error
+        raise NoGpu(str(error)) from error
     _try_kernels(runtime)
     return runtime
 
@@ -133,18 +133,18 @@ def choose(device: str, pythons: dict[str, Path | None]) -> dict[str, Runtime]:
         # Refuse before the first download if either side is bound to be refused.
         for side, python in pythons.items():
             if device == "gpu" and python is None:
-                _card_for(side)
+                card_for(side)
         for side, python in pythons.items():
             why_not_gpu = None
             try:
                 if device != "cpu":
                     chosen[side] = _on_gpu(side, python)
                     continue
-            except _NoGpu as reason:
+            except NoGpu as reason:
                 if device == "gpu":
                     raise
                 why_not_gpu = str(reason)
             chosen[side] = Runtime(python or runtimes.build(_RECIPES[side][0]), why_not_gpu=why_not_gpu)
-    except _NoGpu as reason:
+    except NoGpu as reason:
         raise MigrateError(f"the {side} side cannot run on the GPU: {reason}. Try --device auto.") from None
     return chosen

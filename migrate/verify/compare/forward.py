@@ -78,7 +78,8 @@ class Forward:
         depth: dict[Hashable, int] = {}
         for number in self._new.computed:
             tensor = self._new[number]
-            if tensor.role == "value" and self._new.ends_line(number) and tensor.step != EVALUATION:
+            is_constant = not (tensor.inputs or tensor.parameters)
+            if not is_constant and self._new.ends_line(number) and tensor.step != EVALUATION:
                 key = "forward", tensor.op, tensor.stack, tensor.values.shape
                 depth.setdefault(key, number)
                 candidates = waiting[tensor.values.size]

@@ -1,0 +1,29 @@
+"""Large tensors are compared through sketches, which must keep distances."""
+
+import numpy as np
+import pytest
+
+from paddle_migrate.verify.compare.state import distance, relative
+from paddle_migrate.verify.probe.values import summarize
+
+
+@pytest.mark.parametrize("size", [5, 1021, 1022, 600_000])
+def test_a_change_of_one_element_or_of_all_is_measured(size):
+    random = np.random.default_rng(size)
+    array, noise = random.standard_normal((2, size))
+    changed = array.copy()
+    changed[-1] += 0.25
+    assert distance(summarize(array), summarize(changed)) == pytest.approx(0.25)
+    assert distance(summarize(array), summarize(array + noise)) == pytest.approx(
+        np.linalg.norm(noise), rel=0.1
+    )
+
+
+def test_the_same_elements_in_another_order_differ():
+    matrix = np.random.default_rng(0).standard_normal((1021, 64))
+    assert relative(summarize(matrix), summarize(matrix[::-1])) > 1
+
+
+def test_nan_does_not_pass_for_zero_or_infinity():
+    nan, zero, infinity = (summarize(np.array([1.0, value])) for value in (np.nan, 0, np.inf))
+    assert distance(nan, zero) == distance(nan, infinity) == np.inf

@@ -1,0 +1,83 @@
+"""One fault for each thing that is compared, and each way in which agreement would prove nothing."""
+
+import runpy
+
+import pytest
+from ports import MUTATION
+
+FAULTS = runpy.run_path(str(MUTATION / "faults.py"))["FAULTS"]
+
+
+def test_each_fault_of_the_benchmark_fits_its_port():
+    for pair, faults in FAULTS.items():
+        source = (MUTATION / "pairs" / pair / "new/main.py").read_text()
+        assert [fault.kind for fault in faults if source.count(fault.right) != 1] == []
+
+
+@pytest.mark.parametrize(
+    ("pair", "name", "kind"),
+    [
+        ("segmenter", "MSRA as a normal draw", "initializer"),
+        ("segmenter", "batch norm momentum", "statistics"),
+        ("segmenter", "far schedule boundary", "schedule"),
+        ("attention", "layer norm epsilon", "forward"),
+        ("attention", "clipping lost, bound not reached", "update"),
+        ("classifier", "dropout stays on in evaluation", "evaluation"),
+        ("gan", "one network's gradients pile up", "gradient"),
+        ("sequences", "stop_gradient lost", "gradient"),
+        ("recurrent", "to_tensor cuts the gradient", "gradient"),
+        ("loader", "labels shifted", "data"),
+        ("inference", "int32 sum becomes int64", "forward"),
+    ],
+)
+def test_a_fault_is_found_by_the_check_that_is_meant_for_it(port, pair, name, kind):
+    (fault,) = [fault for fault in FAULTS[pair] if fault.kind == name]
+    ported = port(pair)
+    edited = ported.new.read_text().partition(fault.right)[0].count("\n") + 1
+    result = ported.edit(fault.right, fault.wrong).verify()
+    assert (result.verdict, [found.kind for found in result.divergences]) == ("differs", [kind])
+    location = result.divergences[0].location
+    assert fault.blamed in location.source if fault.blamed else location.line == edited
+
+
+def test_a_shuffled_reader_for_the_gpu_equals_its_dygraph_loader_on_the_cpu(port):
+    result = port("loader").verify()
+    assert (result.verdict, result.devices) == ("same", {"old": "cpu", "new": "cpu"}), result.reason
+    assert any("shuffling was turned off" in note for note in result.notes)
+
+
+def test_data_that_no_seed_reaches_is_fed_across_and_said_to_be_uncompared(port):
+    unseeded = "np.random.seed(int.from_bytes(__import__('os').urandom(4), 'big'))\nVOCAB, DIM,"
+    result = port("same_static_to_dygraph").edit_both("VOCAB, DIM, L", f"{unseeded} L").verify()
+    assert result.verdict == "same", result.reason
+    assert any("NOT compared" in note for note in result.notes)
+
+
+def test_a_wider_tolerance_admits_a_small_fault(port):
+    result = port("differ_activation_slope").verify(rtol=0.5, steps=2)
+    assert (result.verdict, result.steps) == ("same", 2), result.reason
+
+
+def test_a_generated_helper_is_blamed_on_the_line_that_calls_it(port):
+    pair = port("differ_activation_slope")
+    (pair.new.parent / "fluid_compat.py").write_text(
+        "from paddle.nn.functional import relu as _relu\n\ndef leaky(x):\n    return _relu(x)\n"
+    )
+    result = pair.edit("F.leaky_relu(h)", "__import__('fluid_compat').leaky(h)").verify()
+    location = result.divergences[0].location
+    assert (location.file, location.line) == (str(pair.new), 14)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "sides", "reason"),
+    [
+        ("range(25)", "range(0)", ("old", "new"), "nothing was captured"),
+        ("np.random.randn(12,", "np.nan * np.random.randn(12,", ("old", "new"), "NaN"),
+        ("net(img)", "net(img) * 0", ("old", "new"), "gradients are all zero"),
+        ("Linear(20, 4)", "Linear(20, 5)", ("new",), "has no partner"),
+    ],
+)
+def test_empty_agreement_is_not_verified(port, before, after, sides, reason):
+    result = port("same_dygraph").edit(before, after, sides).verify()
+    assert (result.verdict, result.exit_code) == ("not verified", 2)
+    assert reason in result.reason
