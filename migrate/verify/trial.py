@@ -43,6 +43,10 @@ class Outcome:
     new: Run | None = None
     comparison: Comparison | None = None
 
+    @property
+    def differs_in_data(self) -> bool:
+        return bool(self.comparison and self.comparison.found("data"))
+
 
 def _data_differs(first: Recording, second: Recording) -> bool:
     ours, theirs = (
@@ -64,6 +68,9 @@ class Trial:
         self._request, self._runtimes, self._folder = request, runtimes, folder
         self._children = ExitStack()
         self._started = 0
+        # What an earlier run showed to be needed, and every later run keeps.
+        self._options: dict[str, Any] = {}
+        self._alignments: set[str] = set()
 
     def _working_folder(self, sandbox: Sandbox) -> Path:
         """Where the user stands, if that is inside a project, and else the script's own folder."""
@@ -101,7 +108,7 @@ class Trial:
             model=request.models[side],
             inputs=str(request.inputs),
             reference=str(reference.sandbox.folder) if reference else None,
-            **options,
+            **self._options | options,
         )
         return child.run(job, request.timeout)
 
@@ -122,46 +129,48 @@ class Trial:
 
     def run(self) -> Outcome:
         with self._children:
-            options: dict[str, Any] = {}
-            outcome = self._run_both()
-            if outcome.comparison and outcome.comparison.found("data"):
-                outcome, options = self._align_data(outcome, outcome.comparison)
-            outcome = self._try_other_pairings(outcome, options)
-            return self._allow_for_rounding(outcome, options)
+            outcome, wrong_data = self._run_both(), None
+            if outcome.differs_in_data:
+                outcome = self._without_shuffling(outcome)
+            if outcome.comparison and outcome.differs_in_data:
+                outcome, wrong_data = self._with_old_data(outcome, outcome.comparison)
+            outcome = self._allow_for_rounding(self._try_other_pairings(outcome))
+            if outcome.comparison:
+                outcome.comparison.new.aligned |= self._alignments
+                if wrong_data:
+                    outcome.comparison.put_first(wrong_data, "data")
+            return outcome
 
-    def _align_data(self, outcome: Outcome, first: Comparison) -> tuple[Outcome, dict[str, Any]]:
-        """Data may differ by its shuffling, by chance that no seed reaches, or by a fault."""
-        options: dict[str, Any] = {}
-        if first.old.shuffles and first.new.shuffles:
-            in_order = self._run_both(keep_order=True)
-            if in_order.comparison and not in_order.comparison.found("data"):
-                in_order.comparison.new.aligned.add("order")
-                return in_order, {"keep_order": True}
-            # With the shuffling out of the way, what still differs is the fault.
-            if in_order.comparison:
-                outcome, first, options = in_order, in_order.comparison, {"keep_order": True}
+    def _without_shuffling(self, outcome: Outcome) -> Outcome:
+        """Each version's loaders shuffle in their own way."""
+        if not (outcome.comparison and outcome.comparison.old.shuffles and outcome.comparison.new.shuffles):
+            return outcome
+        in_order = self._run_both(keep_order=True)
+        if in_order.comparison is None:
+            return outcome
+        self._options["keep_order"] = True
+        self._alignments.add("order")
+        return in_order
+
+    def _with_old_data(self, outcome: Outcome, first: Comparison) -> tuple[Outcome, Comparison | None]:
+        """Data differs by chance that no seed reaches, or else by a fault, which is returned too."""
         again, replay = self._start("old", hash_seed=1), self._start("new")
-        repeated = self._run("old", again, **options).recording
-        options = {**options, "inject_data": True}
-        injected = self._compare(outcome.old, self._run("new", replay, outcome.old, **options))
-        if injected.comparison is None or injected.comparison.found("data"):
-            if repeated and _data_differs(first.old, repeated):
+        repeated = self._run("old", again).recording
+        is_chance = repeated and _data_differs(first.old, repeated)
+        injected = self._compare(outcome.old, self._run("new", replay, outcome.old, inject_data=True))
+        if injected.comparison is None or injected.differs_in_data:
+            if is_chance:
                 first.divergences.clear()
                 first.doubts.append(
                     "the old script reads other data on every run, which the new one cannot be fed"
                 )
-            return outcome, {}
-        if not (repeated and _data_differs(first.old, repeated)):
-            fault = next(divergence for divergence in first.divergences if divergence.kind == "data")
-            injected.comparison.divergences.insert(0, fault)
-            injected.comparison.rows.update(
-                {key: row for key, row in first.rows.items() if row.kind == "data"}
-            )
-            return injected, {}
-        injected.comparison.new.aligned.add("unrepeatable data")
-        return injected, options
+            return outcome, None
+        self._options["inject_data"] = True
+        if is_chance:
+            self._alignments.add("unrepeatable data")
+        return injected, None if is_chance else first
 
-    def _try_other_pairings(self, outcome: Outcome, options: dict[str, Any]) -> Outcome:
+    def _try_other_pairings(self, outcome: Outcome) -> Outcome:
         first = outcome.comparison
         if not first or first.found("data") or first.new.crash:
             return outcome
@@ -171,17 +180,14 @@ class Trial:
         ):
             return outcome
         for pairing in other_pairings(first.old, first.new):
-            other = self._compare(
-                outcome.old, self._run("new", None, outcome.old, pairing=pairing, **options)
-            )
+            other = self._compare(outcome.old, self._run("new", None, outcome.old, pairing=pairing))
             if other.comparison and _trouble(other.comparison) < _trouble(outcome.comparison):
-                other.comparison.new.aligned |= first.new.aligned
                 outcome = other
                 if not other.comparison.found("forward", "initializer") and not other.comparison.doubts:
                     break
         return outcome
 
-    def _allow_for_rounding(self, outcome: Outcome, options: dict[str, Any]) -> Outcome:
+    def _allow_for_rounding(self, outcome: Outcome) -> Outcome:
         first = outcome.comparison
         if not (first and outcome.new) or first.found("data") or self._request.tolerance.rtol is not None:
             return outcome
@@ -189,11 +195,11 @@ class Trial:
         is_gradient_near = any(d.kind == "gradient" and (d.difference or 1) < 0.1 for d in first.divergences)
         if not (is_gradient_near or {"forward", "evaluation", "statistics"} & set(small)):
             return outcome
-        jittered = self._run("old", None, outcome.old, jitter=True, **options).recording
+        jittered = self._run("old", None, outcome.old, jitter=True).recording
         if not jittered or jittered.crash:
             return outcome
         tolerance = replace(self._request.tolerance, noise=measure_noise(first.old, jittered))
         widened = self._compare(outcome.old, outcome.new, tolerance)
         if widened.comparison and widened.comparison.divergences != first.divergences:
-            widened.comparison.new.aligned.add("noise")
+            self._alignments.add("noise")
         return widened

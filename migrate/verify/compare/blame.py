@@ -78,6 +78,11 @@ def blame(comparison: Comparison, matching: Matching, old_result: int | None, ne
             )
             return
 
+    # The versions treat NaN differently, in ReLU for one, and neither is right.
+    if nans := [old[number].stack for number in old_suspects if old[number].values.has_nan]:
+        comparison.doubts.append(f"the old script computes NaN at {comparison.locate_old(nans[0])}")
+        return
+
     culprit, counterpart, remark = new_result, old_result, ""
     if new_suspects:
         old_data = [number for number in old_suspects if old[number].role == "data"]

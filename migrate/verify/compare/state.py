@@ -70,6 +70,11 @@ class Comparison:
         if not self.found(kind):
             self.divergences.append(Divergence(kind, self.locate_new(stack), message, difference))
 
+    def put_first(self, earlier: "Comparison", kind: str) -> None:
+        """Keep what an earlier run found, and this one was set up to get past."""
+        self.divergences[:0] = [divergence for divergence in earlier.divergences if divergence.kind == kind]
+        self.rows.update({key: row for key, row in earlier.rows.items() if row.kind == kind})
+
     def row(
         self, kind: str, name: str, stack: Stack, shape: tuple[int, ...], difference: float, agrees: bool
     ) -> None:
