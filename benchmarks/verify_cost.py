@@ -67,9 +67,8 @@ def measure_unet(scratch: Path, side: str) -> bool:
             peak = max(peak, family_bytes(command.pid))
             time.sleep(0.1)
     largest = 1024 * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-    print(
-        f"peak {peak / 1e9:.2f} GB, largest process {largest / 1e9:.2f} GB, {time.perf_counter() - start:.0f} s"
-    )
+    elapsed = time.perf_counter() - start
+    print(f"peak {peak / 1e9:.2f} GB, largest process {largest / 1e9:.2f} GB, {elapsed:.0f} s")
     return command.returncode == 0 and max(peak, largest) < MOST_GIGABYTES * 1e9
 
 
