@@ -2,6 +2,8 @@
 
 import os
 import shutil
+from collections import deque
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -12,6 +14,8 @@ _LEFT_OUT = {FOLDER, ".git", "__pycache__"}
 _LARGEST_COPIED_FILE = 1 << 20
 _MOST_COPIED_BYTES = 64 << 20
 _MOST_ENTRIES = 2000
+# Past this, as when the scripts lie in a home folder, whole folders are linked.
+_MOST_COPIED_ENTRIES = 3000
 # How far up `../shared_code` and `../../data` still lead to the project's neighbours.
 _LEVELS_ABOVE = 2
 
@@ -38,7 +42,7 @@ class Sandbox:
         self._above = side.root.parents[:_LEVELS_ABOVE]
         self._top = self._above[-1] if self._above else side.root
         self.root = self.inside(side.root)
-        self._budget = _MOST_COPIED_BYTES
+        self._budget, self._entries = _MOST_COPIED_BYTES, 0
 
     def inside(self, path: Path) -> Path:
         return self.folder / "project" / path.relative_to(self._top)
@@ -49,7 +53,9 @@ class Sandbox:
             for entry in islice(parent.iterdir(), _MOST_ENTRIES) if os.access(parent, os.R_OK) else ():
                 if not self.inside(entry).exists():
                     self.inside(entry).symlink_to(entry)
-        self._copy(self.side.root)
+        waiting = deque([self.side.root])
+        while waiting:
+            waiting += self._copy(waiting.popleft())
         for name, content in self.side.overlay.items():
             path = self.root / name
             self._unlink_folders(path.parent)
@@ -69,9 +75,18 @@ class Sandbox:
                     for entry in source.iterdir():
                         (part / entry.name).symlink_to(entry)
 
-    def _copy(self, folder: Path) -> None:
+    def _copy(self, folder: Path) -> Iterator[Path]:
+        """Yields the folders that are still to be copied."""
+        script = self.side.root / self.side.script
+        if self._entries > _MOST_COPIED_ENTRIES or _is_bulk(folder):
+            # Nothing may run from a link, where even a plain `save` would reach the user's files.
+            if not (script.is_relative_to(folder) or Path.cwd().is_relative_to(folder)):
+                self.inside(folder).symlink_to(folder)
+                return
+        self.inside(folder).mkdir(exist_ok=True)
         for source in sorted(folder.iterdir()):
             copy = self.inside(source)
+            self._entries += 1
             if source.name in _LEFT_OUT or self.folder.parents[1] == source:
                 continue
             if source.is_symlink():
@@ -79,9 +94,8 @@ class Sandbox:
                 copy.symlink_to(self.inside(target) if target.is_relative_to(self.side.root) else target)
             elif not os.access(source, os.R_OK):
                 copy.symlink_to(source)
-            elif source.is_dir() and not _is_bulk(source):
-                copy.mkdir()
-                self._copy(source)
+            elif source.is_dir():
+                yield source
             elif source.is_file() and self._is_worth_copying(source):
                 shutil.copy2(source, copy)
                 copy.chmod(copy.stat().st_mode | 0o200)
