@@ -1,6 +1,7 @@
-"""Regenerate transforms/signatures/*.json from the real 1.8.5 and 2.6.2."""
+"""Regenerate transforms/signatures/*.json from the real 1.8.5 and 2.6.2. `--check` only compares them."""
 
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -16,4 +17,8 @@ def snapshot(python: Path) -> bytes:
 
 if __name__ == "__main__":
     for version, python in (("1.8.5", old_python()), ("2.6.2", new_python())):
-        (HERE.parent / "transforms" / "signatures" / f"paddle-{version}.json").write_bytes(snapshot(python))
+        file, real = HERE.parent / "transforms" / "signatures" / f"paddle-{version}.json", snapshot(python)
+        if "--check" not in sys.argv:
+            file.write_bytes(real)
+        elif file.read_bytes() != real:
+            sys.exit(f"{file.name} differs from the real Paddle {version}. Run this script without --check.")

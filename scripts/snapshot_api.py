@@ -11,6 +11,7 @@ import importlib
 import inspect
 import json
 import pkgutil
+import re
 import sys
 from typing import Any
 
@@ -18,18 +19,22 @@ import paddle
 
 # The 2.x namespaces that rules may name, and the classes whose methods they may name.
 NEW_MODULES = """
-    paddle paddle.amp paddle.base paddle.base.core paddle.base.dygraph paddle.base.executor
-    paddle.base.framework paddle.base.io paddle.base.layer_helper paddle.base.wrapped_decorator paddle.device
-    paddle.device.cuda paddle.distributed paddle.distributed.io paddle.framework paddle.incubate
-    paddle.incubate.optimizer paddle.inference paddle.io paddle.jit paddle.linalg paddle.metric paddle.nn
-    paddle.nn.clip paddle.nn.functional paddle.nn.initializer paddle.nn.utils paddle.optimizer
-    paddle.optimizer.lr paddle.profiler paddle.reader paddle.regularizer paddle.static paddle.static.amp
-    paddle.static.io paddle.static.nn paddle.static.nn.control_flow paddle.tensor paddle.utils
-    paddle.utils.unique_name paddle.vision.ops
+    paddle paddle.amp paddle.base paddle.base.core paddle.base.data_feeder paddle.base.dygraph
+    paddle.base.dygraph_utils paddle.base.executor paddle.base.framework paddle.base.io
+    paddle.base.layer_helper paddle.base.layer_helper_base paddle.base.log_helper paddle.base.unique_name
+    paddle.base.wrapped_decorator paddle.device paddle.device.cuda paddle.distributed paddle.distributed.fleet
+    paddle.distributed.fleet.utils paddle.distributed.io paddle.distribution paddle.framework paddle.incubate
+    paddle.incubate.layers paddle.incubate.optimizer paddle.inference paddle.io paddle.jit paddle.linalg
+    paddle.metric paddle.nn paddle.nn.clip paddle.nn.functional paddle.nn.initializer paddle.nn.utils
+    paddle.optimizer paddle.optimizer.lr paddle.profiler paddle.reader paddle.regularizer paddle.static
+    paddle.static.amp paddle.static.io paddle.static.nn paddle.static.nn.control_flow
+    paddle.static.quantization paddle.tensor paddle.utils paddle.utils.unique_name paddle.vision.ops
 """.split()
 NEW_CLASSES = {"paddle.base.io.DataLoader", "paddle.optimizer.Optimizer"}
 PRIVATE_NEW_NAMES = {"_decay_step_counter", "_get_var", "_fetch_var"}
 GPU_BUILD_ONLY = ["paddle.fluid.core.get_cuda_device_count"]
+# These objects are used as if they were modules.
+FLEET = re.compile(r"paddle\.fluid\.incubate\..*\.fleet")
 PLAIN_DATA = (bool, int, float, str, tuple, list, dict, set, type(None))
 
 
@@ -107,6 +112,10 @@ def snapshot(modules: dict[str, Any], is_old: bool) -> dict[str, Any]:
                         signatures[f"{path}.{method}"] = signature_text(getattr(value, method))
     if is_old:
         signatures.update(dict.fromkeys(GPU_BUILD_ONLY, ""))
+        for path in filter(FLEET.fullmatch, [*signatures]):
+            for member in (name for name in dir(values[path]) if name[0] != "_"):
+                found = getattr(values[path], member)
+                signatures[f"{path}.{member}"] = signature_text(found) if callable(found) else None
         types = paddle.fluid.core.VarDesc.VarType.__members__
         signatures.update(dict.fromkeys(f"paddle.fluid.core.VarDesc.VarType.{name}" for name in types))
     listed = {name: getattr(module, "__all__", None) if is_old else None for name, module in modules.items()}

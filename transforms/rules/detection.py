@@ -1,27 +1,142 @@
 """Boxes, anchors and regions."""
 
-from ..rule import call, moved
-from .results import floating, several, tensor
+from ..analysis.modes import Mode
+from ..analysis.project import Call
+from ..analysis.values import UNKNOWN, Value, sequence
+from ..rule import Rule, call, moved, todo
+from .results import Gives, floating, list_of, several, tensor
 
-_BOXES = tensor("float", 4)
+_OPS = "paddle.vision.ops"
+_GRID, _ROWS, _BATCHES = tensor("float", 4), tensor("float", 2), tensor("float", 3)
+_INDICES = tensor("int32", 2)
+_BINS = "(pooled_height, pooled_width), spatial_scale=spatial_scale"
+_NMS = (
+    "bboxes, scores, score_threshold, nms_top_k, keep_top_k, nms_threshold=nms_threshold, "
+    "normalized=normalized, nms_eta=nms_eta, background_label=background_label, name=name"
+)
 
-RULES = [
+
+def _helper(name: str, gives: Gives, mode: Mode = Mode.EITHER, **details: object) -> Rule:
+    return moved(f"layers.{name}", f"fluid_compat.{name}", gives=gives, mode=mode, **details)
+
+
+def _detections(call: Call) -> Value:
+    indexed = call.literal("return_index")
+    return (
+        sequence([_ROWS(call), _INDICES(call)])
+        if indexed is True
+        else _ROWS(call)
+        if not indexed
+        else UNKNOWN
+    )
+
+
+def _proposals(call: Call) -> Value:
+    return several(_ROWS, _ROWS)(call) if call.is_default("return_rois_num") else UNKNOWN
+
+
+def _refuse_cascade(call: Call) -> str | None:
+    if call.is_default("is_cascade_rcnn"):
+        return None
+    return "2.x samples the later stages of a cascade differently. Port the stage to NumPy, in a py_func."
+
+
+def _region_pool(name: str, rest: str) -> Rule:
+    """Without counts, a graph takes the image of each region from the sequence lengths."""
+    return call(
+        f"layers.{name}",
+        f"{_OPS}.{name}(input, rois, None, {_BINS}{rest})",
+        f"{_OPS}.{name}(input, rois, fluid_compat.counts_between(rois_lod), {_BINS}{rest})",
+        gives=floating("input", rank=4, batched=False),
+    )
+
+
+_ANCHORS = [
     call(
         "layers.prior_box",
-        "paddle.vision.ops.prior_box(input, image, min_sizes, max_sizes=max_sizes, "
+        f"{_OPS}.prior_box(input, image, min_sizes, max_sizes=max_sizes, "
         "aspect_ratios=aspect_ratios, variance=variance, flip=flip, clip=clip, steps=steps, offset=offset, "
         "min_max_aspect_ratios_order=min_max_aspect_ratios_order, name=name)",
-        gives=several(_BOXES, _BOXES),
+        gives=several(_GRID, _GRID),
     ),
+    _helper("anchor_generator", several(_GRID, _GRID)),
+    _helper("density_prior_box", several(tensor("float"), tensor("float"))),
     call(
         "layers.box_coder",
-        "paddle.vision.ops.box_coder(prior_box, prior_box_var, target_box, code_type=code_type, "
+        f"{_OPS}.box_coder(prior_box, prior_box_var, target_box, code_type=code_type, "
         "box_normalized=box_normalized, axis=axis, name=name)",
-        gives=tensor("float", 3),
+        gives=_BATCHES,
     ),
-    call("layers.iou_similarity", "fluid_compat.iou_similarity", gives=floating("x", rank=2)),
-    moved(
-        "layers.yolo_box", "paddle.vision.ops.yolo_box", gives=several(tensor("float", 3), tensor("float", 3))
-    ),
-    moved("layers.yolov3_loss", "paddle.vision.ops.yolo_loss", gives=floating("x", rank=1)),
+    _helper("box_clip", floating("input")),
+    _helper("box_decoder_and_assign", several(_ROWS, _ROWS)),
+    _helper("polygon_box_transform", floating("input")),
+    _helper("iou_similarity", floating("x", rank=2)),
 ]
+
+_SUPPRESSION = [
+    _helper("multiclass_nms", _ROWS),
+    call(
+        "contrib.multiclass_nms2",
+        f"fluid_compat.multiclass_nms({_NMS}, return_index=return_index)",
+        gives=_detections,
+    ),
+    _helper("locality_aware_nms", _ROWS),
+    _helper("matrix_nms", _detections),
+    _helper("detection_output", _detections),
+    _helper("retinanet_detection_output", _ROWS),
+]
+
+_SINGLE_STAGE = [
+    moved("layers.yolo_box", f"{_OPS}.yolo_box", gives=several(_BATCHES, _BATCHES)),
+    moved("layers.yolov3_loss", f"{_OPS}.yolo_loss", gives=floating("x", rank=1)),
+    _helper("multi_box_head", several(*[tensor("float")] * 4), Mode.LAYER),
+    _helper("bipartite_match", several(_INDICES, _ROWS)),
+    _helper("target_assign", several(tensor(None, 3), _BATCHES), Mode.LAYER),
+    _helper("ssd_loss", _ROWS, Mode.LAYER),
+    moved(
+        "layers.detection.detection_map",
+        "fluid_compat.detection_map",
+        gives=tensor("float", 1),
+        mode=Mode.LAYER,
+    ),
+    _helper("sigmoid_focal_loss", floating("x")),
+    _helper("retinanet_target_assign", several(_ROWS, _ROWS, _INDICES, _ROWS, _ROWS, _INDICES), Mode.LAYER),
+]
+
+_TWO_STAGE = [
+    _helper("generate_proposals", _proposals),
+    _helper("rpn_target_assign", several(_ROWS, _ROWS, _INDICES, _ROWS, _ROWS), Mode.LAYER),
+    _helper(
+        "generate_proposal_labels",
+        several(_ROWS, _INDICES, _ROWS, _ROWS, _ROWS),
+        Mode.LAYER,
+        refuse=_refuse_cascade,
+    ),
+    _helper("generate_mask_labels", several(_ROWS, _INDICES, _INDICES), Mode.LAYER),
+    _helper("collect_fpn_proposals", _ROWS, Mode.LAYER),
+    call(
+        "layers.distribute_fpn_proposals",
+        f"{_OPS}.distribute_fpn_proposals(fpn_rois, min_level, max_level, refer_level, refer_scale, "
+        "pixel_offset=True, name=name)[:2]",
+        gives=several(list_of(_ROWS), _INDICES),
+        mode=Mode.LAYER,
+    ),
+    _region_pool("roi_align", ", sampling_ratio=sampling_ratio, aligned=False, name=name"),
+    _region_pool("roi_pool", ""),
+    call(
+        "layers.psroi_pool",
+        f"{_OPS}.psroi_pool(input, rois, None, {_BINS}, name=name)",
+        drop="output_channels",  # It follows from the others.
+        gives=_GRID,
+        mode=Mode.LAYER,
+    ),
+    _helper("prroi_pool", _GRID),
+    _helper("deformable_roi_pooling", _GRID, Mode.LAYER),
+    todo(
+        "layers.roi_perspective_transform",
+        "2.6 has no such operator. Work out each quadrilateral's homography, and sample with F.grid_sample.",
+        Mode.LAYER,
+    ),
+]
+
+RULES = [*_ANCHORS, *_SUPPRESSION, *_SINGLE_STAGE, *_TWO_STAGE]

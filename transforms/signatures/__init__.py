@@ -18,6 +18,10 @@ class Snapshot:
     def __contains__(self, name: str) -> bool:
         return name in self._signatures or name in self._modules
 
+    @property
+    def names(self) -> list[str]:
+        return [*self._signatures]
+
     def is_module(self, name: str) -> bool:
         """A function can hide the module that it is named after, as `fluid.data` does."""
         return name in self._modules and name not in self._signatures
