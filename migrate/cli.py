@@ -3,16 +3,21 @@
 import sys
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
 from . import originals
 from .errors import MigrateError
-from .planning import Plan, Target, plan, root_of
-from .report import counted, shown, summary
+from .files import write_atomically
+from .planning import Plan, plan_with, root_of
+from .report import Report, counted, shown
+from .settings import OUTPUT_FORMATS, settings_for
+from .sources import resolve_paths
+from .terminal import print_patch, progress_bar, reviewed, say, write_out
 
-_PATH = click.Path(path_type=Path)
-_PYTHON = click.Path(path_type=Path, dir_okay=False)
+_PATH = click.Path(path_type=Path, readable=False)
+_FILE = click.Path(path_type=Path, dir_okay=False)
 _EPILOG = """\b
 Other commands, each with its own --help:
   paddle-migrate verify SCRIPT | OLD NEW | FILE:NAME
@@ -23,54 +28,109 @@ Exit status: 0 if nothing is left for a person; 1 if work is left or the numbers
 2 for a bad call, or if nothing could be done or verified."""
 
 
-def _say(text: str) -> None:
-    click.echo(text, err=True)
+def _listed(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[str] | None:
+    return [item.strip() for value in values for item in value.split(",") if item.strip()] if values else None
 
 
-@click.command(epilog=_EPILOG, no_args_is_help=True)
+_list_option = partial(click.option, multiple=True, callback=_listed)
+
+
+@click.command(epilog=_EPILOG, no_args_is_help=True, context_settings={"help_option_names": ["-h", "--help"]})
 @click.argument("paths", nargs=-1, required=True, type=_PATH, metavar="PATH...")
 @click.option("--dry-run", "--diff", is_flag=True, help="Print a patch and write nothing.")
+@click.option("--check", is_flag=True, help="Write nothing, and exit 1 if a file would change.")
+@click.option("--interactive", "-i", is_flag=True, help="Show each file's patch and ask.")
 @click.option("--out", type=_PATH, metavar="DIR", help="Write a migrated copy instead.")
 @click.option(
-    "--to",
-    type=click.Choice(["static", "dygraph"]),
-    default="static",
-    show_default=True,
-    help="What static-graph code becomes.",
+    "--to", type=click.Choice(["static", "dygraph"]), help="What static-graph code becomes. [default: static]"
 )
 @click.option(
     "--verify", "script", type=_PATH, metavar="SCRIPT", help="Then verify this script, a path inside PATH."
 )
-@click.option("--old-python", type=_PYTHON, help="Verify with this Python, which has Paddle 1.8.5.")
-@click.option("--new-python", type=_PYTHON, help="Verify with this Python, which has Paddle 2.6.2.")
+@click.option("--old-python", type=_FILE, help="Verify with this Python, which has Paddle 1.8.5.")
+@click.option("--new-python", type=_FILE, help="Verify with this Python, which has Paddle 2.6.2.")
+@_list_option("--select", metavar="IDS", help="Migrate only these, such as layers.fc,optimizer.")
+@_list_option("--ignore", metavar="IDS", help="Leave these as they are.")
+@_list_option("--exclude", metavar="PATTERNS", help="Pass over these files and folders.")
+@_list_option("--extend-exclude", metavar="PATTERNS", help="The same, on top of the configured ones.")
+@click.option("--force-exclude", is_flag=True, default=None, help="Exclude even a PATH that is named.")
+@click.option(
+    "--respect-gitignore/--no-respect-gitignore",
+    default=None,
+    help="Pass over what Git ignores. [default: do]",
+)
+@click.option("--output-format", type=click.Choice(OUTPUT_FORMATS), help="Print the findings for a program.")
+@click.option(
+    "--report", "page", type=_FILE, metavar="FILE.html", help="Write the diff and findings as one page."
+)
+@click.option(
+    "--jobs", "-j", type=click.IntRange(min=1), metavar="N", help="Processes to use. [default: all cores]"
+)
 @click.version_option(package_name="paddle-migrate", prog_name="paddle-migrate")
 def rewrite_command(
     paths: tuple[Path, ...],
     dry_run: bool,
+    check: bool,
+    interactive: bool,
     out: Path | None,
-    to: Target,
     script: Path | None,
-    **pythons: Path | None,
+    old_python: Path | None,
+    new_python: Path | None,
+    page: Path | None,
+    **options: Any,
 ) -> None:
     """Rewrite fluid 1.x files and folders for Paddle 2.6, keeping the originals in .paddle-migrate/."""
-    if dry_run and out:
-        raise click.UsageError("--dry-run writes nothing, so it cannot go with --out")
-    if any(pythons.values()) and not script:
+    writes = not (dry_run or check)
+    if out and not writes:
+        raise click.UsageError("--dry-run and --check write nothing, so they cannot go with --out")
+    if interactive and check:
+        raise click.UsageError("--check asks nothing, so it cannot go with --interactive")
+    if (old_python or new_python) and not script:
         raise click.UsageError("--old-python and --new-python go with --verify")
-    migration = plan(*paths, to=to)
+    if page and page.suffix.lower() not in (".html", ".htm"):
+        raise click.UsageError(f"--report writes a web page, so {page} must end in .html")
+    resolved = resolve_paths(paths)
+    settings = settings_for(root_of(resolved[0]), **options)
+    with progress_bar() as progress:
+        migration = plan_with(resolved, settings, progress=progress)
     located = _locate(script, migration) if script else None
-    if dry_run:
-        click.echo(migration.diff().encode(errors="surrogateescape"), nl=False)
-    elif out and migration.files_read:
-        migration.write_copy(out)
-    else:
-        migration.apply()
-    _say(summary(migration, not dry_run, partial(migration.copy_path, folder=out) if out else Path))
-    status = migration.exit_code
+    migration, pending = reviewed(migration) if interactive else (migration, [])
+    if check:
+        pending = [change.path for change in migration.changes if change.before is not None]
+    if writes and migration.exit_code != 2:
+        migration.write_copy(out) if out else migration.apply()
+    status = max(migration.exit_code, int(bool(pending)))
+    report = Report(migration, writes, status, partial(migration.copy_path, folder=out) if out else Path)
+    _print(report, settings.output_format, dry_run, pending)
+    if page:
+        _write_page(report, page)
     if located and status != 2:
-        root, inside = located
-        status = max(status, _verify(migration, root, inside, not (dry_run or out), **pythons))
+        in_place = writes and not out
+        status = max(
+            status, _verify(migration, *located, in_place, old_python=old_python, new_python=new_python)
+        )
     sys.exit(status)
+
+
+def _print(report: Report, output_format: str, with_patch: bool, pending: list[Path]) -> None:
+    if output_format == "json":
+        write_out(report.as_json(with_patch) + "\n")
+    elif output_format == "github":
+        write_out(report.as_annotations())
+    elif with_patch:
+        print_patch(report.plan.diff())
+    for path in pending:
+        say(f"Not migrated yet: {report.name(path)}")
+    say(report.summary())
+
+
+def _write_page(report: Report, path: Path) -> None:
+    from .html_report import page
+
+    try:
+        write_atomically(path, page(report))
+    except OSError as error:
+        raise MigrateError(f"{path} could not be written: {error.strerror}") from error
 
 
 def _locate(script: Path, migration: Plan) -> tuple[Path, Path]:
@@ -105,8 +165,8 @@ def undo_command(path: Path, force: bool) -> None:
     """Put back the originals of a file or folder that was migrated in place."""
     undone = originals.undo(path, force=force)
     for file in undone.edited:
-        _say(f"{shown(file)} was edited after it was migrated, and keeps those edits: --force discards them.")
-    _say(f"{counted(len(undone.restored), 'file')} restored.")
+        say(f"{shown(file)} was edited after it was migrated, and keeps those edits: --force discards them.")
+    say(f"{counted(len(undone.restored), 'file')} restored.")
     sys.exit(int(bool(undone.edited)))
 
 
@@ -128,5 +188,5 @@ def main(arguments: list[str] | None = None) -> None:
         else:
             rewrite_command.main(arguments, "paddle-migrate")
     except MigrateError as error:
-        _say(f"Error: {error}")
+        say(f"Error: {error}")
         sys.exit(2)

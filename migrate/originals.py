@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .errors import MigrateError
-from .files import read_if_present, write_atomically
+from .files import read_if_present, remove_drafts, write_atomically
 
 FOLDER = ".paddle-migrate"
 FORMAT = 1
@@ -43,6 +43,8 @@ class Store:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.folder = root / FOLDER
+        if self.folder.is_symlink():
+            raise MigrateError(f"{self.folder} is a link, which is not followed: remove it")
         self.history = self._read_manifest()
 
     def _read_manifest(self) -> dict[str, list[Rewrite]]:
@@ -112,6 +114,9 @@ class Store:
                 continue
             content = read_if_present(path)
             wanted = current = None if content is None else _digest(content)
+            # A run or an undo that was cut short leaves steps that never happened, or are undone already.
+            reached = [index for index, step in enumerate(steps) if current in step]
+            del steps[reached[-1] + 1 if reached else len(steps) :]
             while steps and (force or wanted in steps[-1]):
                 wanted = steps.pop().before
             if wanted != current:
@@ -121,6 +126,8 @@ class Store:
                 edited.append(path)
             else:
                 del self.history[name]
+        for folder in {(self.root / name).parent for name in names}:
+            remove_drafts(folder)
         if self.history:
             self._write_manifest()
         else:
@@ -166,11 +173,13 @@ def undo(path: str | os.PathLike[str], *, force: bool = False) -> Undone:
     stores = [s for s in stores if any((s.root / name).is_relative_to(target) for name in s.history)]
     if not stores:
         raise MigrateError(f"nothing to undo: no originals are kept for {path}")
+    restored: dict[Path, None] = {}
     try:
-        results = [store.undo(target, force) for store in stores]
+        # Runs on a folder and on its parts keep separate stores, and may have taken turns with a file.
+        while True:
+            results = [store.undo(target, force) for store in stores if store.history]
+            if not any(result.restored for result in results):
+                return Undone(tuple(restored), tuple(path for result in results for path in result.edited))
+            restored.update(dict.fromkeys(path for result in results for path in result.restored))
     except OSError as error:
         raise MigrateError(f"undo stopped, and can be run again: {error}") from error
-    return Undone(
-        tuple(path for result in results for path in result.restored),
-        tuple(path for result in results for path in result.edited),
-    )

@@ -2,19 +2,21 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path, PurePath
-from typing import Literal
 
 from .errors import MigrateError
+from .exclusions import is_skipped
 from .files import read_if_present, write_atomically
 from .originals import Store
 from .patch import unified_diff
-from .sources import SourceFile, is_skipped, read_sources, resolve_paths
-from .transforms import File, Finding, Outcome, Rule, lift_files, migrate_files
+from .pins import old_pins
+from .settings import Settings, settings_for
+from .sources import SourceFile, Sources, read_sources, resolve_paths
+from .transforms import File, Finding, Outcome, Rule, Target, migrate_part
+from .workers import Progress, migrate_tree
 
-Target = Literal["static", "dygraph"]
 StrPath = str | os.PathLike[str]
 Pass = Callable[[PurePath, str], str]
 
@@ -37,11 +39,16 @@ class Plan:
     findings: tuple[Finding, ...]
     files_read: int
     references_rewritten: int
+    _for_files: "Callable[[Collection[Path]], Plan]" = field(repr=False, compare=False)
+
+    def only(self, files: Iterable[StrPath]) -> "Plan":
+        """The plan for just these files, with the helpers that they need."""
+        return self._for_files({Path(file).resolve() for file in files})
 
     @property
     def exit_code(self) -> int:
         """0 if nothing is left for a person, 1 if work is left, 2 if no file could be taken at all."""
-        if not self.files_read:
+        if not self.files_read and any(finding.kind == "error" for finding in self.findings):
             return 2
         return int(any(finding.kind != "note" for finding in self.findings))
 
@@ -50,11 +57,7 @@ class Plan:
 
         Its paths start at the current folder, or at the migrated one if that lies elsewhere.
         """
-        base = Path.cwd()
-        if not all(path.is_relative_to(base) for path in self.paths):
-            base = Path(os.path.commonpath([root_of(path) for path in self.paths]))
-        patches = (unified_diff(c.path.relative_to(base).as_posix(), c.before, c.after) for c in self.changes)
-        return b"".join(patches).decode(errors="surrogateescape")
+        return "".join(patch_of(self, change) for change in self.changes)
 
     def apply(self) -> None:
         """Rewrite in place, after keeping every original in `.paddle-migrate/`."""
@@ -62,8 +65,11 @@ class Plan:
             for change in self.changes:
                 if read_if_present(change.path) != change.before:
                     raise MigrateError(f"{change.path} has changed since it was read, so nothing was written")
-            for root in dict.fromkeys(map(self._root_holding, (change.path for change in self.changes))):
-                own = [change for change in self.changes if self._root_holding(change.path) == root]
+            roots, by_root = set(map(root_of, self.paths)), dict[Path, list[Change]]()
+            for change in self.changes:
+                outermost = next(folder for folder in reversed(change.path.parents) if folder in roots)
+                by_root.setdefault(outermost, []).append(change)
+            for root, own in by_root.items():
                 Store(root).keep({c.path.relative_to(root).as_posix(): (c.before, c.after) for c in own})
             # New helper modules go first, so that no rewritten file is ever without its import.
             for change in sorted(self.changes, key=lambda change: change.before is not None):
@@ -72,12 +78,6 @@ class Plan:
             raise MigrateError(
                 f"writing stopped: {error}. `paddle-migrate undo` restores what was written"
             ) from error
-
-    def _root_holding(self, file: Path) -> Path:
-        return max(
-            (root for root in map(root_of, self.paths) if file.is_relative_to(root)),
-            key=lambda r: len(r.parts),
-        )
 
     def copy_path(self, file: PurePath, folder: StrPath) -> Path:
         """Where `write_copy(folder)` puts this file."""
@@ -122,58 +122,101 @@ def root_of(path: Path) -> Path:
     return path if path.is_dir() else path.parent
 
 
-def _engine(to: Target) -> Callable[[Sequence[File], Iterable[Rule]], Outcome]:
-    if to not in ("static", "dygraph"):
-        raise MigrateError(f'`to` is "static" or "dygraph", not {to!r}')
-    return lift_files if to == "dygraph" else migrate_files
+def patch_of(migration: Plan, change: Change) -> str:
+    base = Path.cwd()
+    if not all(path.is_relative_to(base) for path in migration.paths):
+        base = Path(os.path.commonpath([root_of(path) for path in migration.paths]))
+    name = change.path.relative_to(base).as_posix()
+    return unified_diff(name, change.before, change.after).decode(errors="surrogateescape")
 
 
 def plan(
-    *paths: StrPath, to: Target = "static", rules: Iterable[Rule] = (), passes: Sequence[Pass] = ()
+    *paths: StrPath,
+    to: Target | None = None,
+    select: Sequence[str] | None = None,
+    ignore: Sequence[str] | None = None,
+    exclude: Sequence[str] | None = None,
+    jobs: int | None = None,
+    rules: Iterable[Rule] = (),
+    passes: Sequence[Pass] = (),
 ) -> Plan:
     """Work out the migration of files and folders, as one project.
 
+    The options up to `jobs` are the command line's; None leaves one to `[tool.paddle-migrate]`.
     `rules` are added to the built-in ones, and win over them. Each of `passes` then gets every
     file's path and migrated text, and returns the text to write.
     """
     if not paths:
         raise MigrateError("name at least one file or folder")
     resolved = resolve_paths(paths)
-    sources = read_sources(resolved)
-    outcome = _engine(to)([File(f.path, f.text, f.root) for f in sources.files.values()], rules)
-    findings = [*sources.errors, *outcome.findings]
-    failed = {finding.path for finding in findings if finding.kind == "error"}
-    taken = [file for file in sources.files.values() if file.root and file.path not in failed]
-    for file in taken:
-        for own_pass in passes:
-            outcome.texts[file.path] = own_pass(file.path, outcome.texts.get(file.path, file.text))
-    changes = [
-        _change(Path(path), text, sources.files.get(Path(path)))
-        for path, text in sorted(outcome.texts.items())
-    ]
-    return Plan(
-        tuple(resolved),
-        tuple(change for change in changes if change.before != change.after),
-        _in_order(findings),
-        len(taken),
-        outcome.references_rewritten,
+    settings = settings_for(
+        root_of(resolved[0]), to=to, select=select, ignore=ignore, exclude=exclude, jobs=jobs
     )
+    return plan_with(resolved, settings, tuple(rules), passes)
 
 
-def _change(path: Path, text: str, source: SourceFile | None) -> Change:
-    if source is None and os.path.lexists(path):
+def plan_with(
+    paths: Sequence[Path],
+    settings: Settings,
+    rules: Sequence[Rule] = (),
+    passes: Sequence[Pass] = (),
+    progress: Progress | None = None,
+) -> Plan:
+    sources = read_sources(paths, settings)
+
+    def for_files(chosen: Collection[Path], progress: Progress | None = None) -> Plan:
+        files = [
+            File(f.path, f.text, f.root if f.path in chosen else None, settings.selection)
+            for f in sources.files.values()
+        ]
+        outcome = migrate_tree(files, settings.to, rules, settings.jobs, progress)
+        failed = {finding.path for finding in outcome.findings if finding.kind == "error"}
+        taken = [file for file in files if file.root and file.path not in failed]
+        for file in taken:
+            for own_pass in passes:
+                outcome.texts[file.path] = own_pass(file.path, outcome.texts.get(file.path, file.text))
+        changes = (_change(Path(path), text, sources.files) for path, text in sorted(outcome.texts.items()))
+        return Plan(
+            tuple(paths),
+            tuple(change for change in changes if change.before != change.after),
+            _in_order(_all_findings(sources, outcome, chosen)),
+            len(taken),
+            outcome.references_rewritten,
+            for_files,
+        )
+
+    return for_files(sources.files, progress)
+
+
+def _all_findings(sources: Sources, outcome: Outcome, chosen: Collection[Path]) -> list[Finding]:
+    notebooks = {f.path: f.notebook for f in sources.files.values() if f.notebook and f.path in chosen}
+    found = list(sources.findings)
+    for finding in outcome.findings:
+        notebook = notebooks.get(Path(finding.path))
+        found.append(
+            notebook.placed(finding, outcome.texts.get(finding.path, notebook.module))
+            if notebook
+            else finding
+        )
+    for path, notebook in notebooks.items():
+        if "paddle" in notebook.module:
+            found += notebook.unreadable_cells(path)
+        found += [pin for cell, text in notebook.shell_lines for pin in old_pins(path, text, cell)]
+    return found
+
+
+def _change(path: Path, text: str, sources: dict[Path, SourceFile]) -> Change:
+    if source := sources.get(path):
+        return Change(path, source.content, source.with_text(text))
+    if os.path.lexists(path):
         raise MigrateError(f"{path} is in the way of the helper module and cannot be read: repair or move it")
-    return (
-        Change(path, None, text.encode())
-        if source is None
-        else Change(path, source.content, text.encode(source.encoding))
-    )
+    return Change(path, None, text.encode())
 
 
 def _in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """By place, with each note only where it first applies."""
     first: dict[object, Finding] = {}
-    for finding in sorted(findings, key=lambda finding: (finding.path, finding.line)):
+    for finding in sorted(findings, key=lambda finding: (finding.path, finding.cell or 0, finding.line)):
         first.setdefault(finding.message if finding.kind == "note" else finding, finding)
     return tuple(first.values())
 
@@ -190,6 +233,8 @@ class MigratedSource:
 def migrate_source(text: str, *, to: Target = "static", rules: Iterable[Rule] = ()) -> MigratedSource:
     """Migrate the text of one module that stands alone. No file is read or written."""
     path, mark = PurePath("source.py"), "\ufeff" * text.startswith("\ufeff")
-    outcome: Outcome = _engine(to)([File(path, text.removeprefix(mark), path.parent)], rules)
+    if to not in ("static", "dygraph"):
+        raise MigrateError(f"`to` is one of static, dygraph, not {to!r}")
+    outcome = migrate_part([File(path, text.removeprefix(mark), path.parent)], to, tuple(rules))
     migrated = mark + outcome.texts.pop(path) if path in outcome.texts else text
     return MigratedSource(migrated, next(iter(outcome.texts.values()), None), _in_order(outcome.findings))

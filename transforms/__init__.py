@@ -1,11 +1,16 @@
 """Text in, text and findings out. Nothing here reads or writes the user's files."""
 
 from .findings import Finding
-from .lift import lift_files
+from .helpers import is_helper_module
+from .parts import joined, split
 from .pipeline import File, Outcome, migrate_files
+from .python2 import as_python3
 from .rule import Form, Rule, call, moved
 from .rules import RULES
+from .selection import Selection, full_id
 from .signatures import FLUID, OLD, is_legacy
+from .syntax.source import parse, split_lines
+from .targets import Target, migrate_part
 from .template import RuleError
 
 __all__ = [
@@ -18,9 +23,18 @@ __all__ = [
     "Outcome",
     "Rule",
     "RuleError",
+    "Selection",
+    "Target",
+    "as_python3",
     "call",
+    "full_id",
+    "is_helper_module",
     "is_legacy",
-    "lift_files",
+    "joined",
     "migrate_files",
+    "migrate_part",
     "moved",
+    "parse",
+    "split",
+    "split_lines",
 ]

@@ -1,5 +1,6 @@
 """What a run has to tell the user."""
 
+import traceback
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Literal
@@ -11,7 +12,8 @@ TODO_MARK = "TODO(paddle-migrate)"
 class Finding:
     """A `todo` is work left for a person, a `note` needs no action, an `error` is a file left as it was.
 
-    `line` counts in the migrated text, and is 0 for a finding about a whole file.
+    `line` counts in the migrated text, and is 0 for a finding about a whole file. `original_line`
+    is the same place before the rewrite. In a notebook both count from the top of `cell`, which starts at 1.
     """
 
     kind: Literal["todo", "note", "error"]
@@ -19,3 +21,11 @@ class Finding:
     line: int
     message: str
     api: str | None = None
+    original_line: int = 0
+    cell: int | None = None
+
+
+def own_fault(path: PurePath, error: Exception) -> Finding:
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    cause = f"{error!r} in {PurePath(place.filename).name}:{place.lineno}"
+    return Finding("error", path, 0, f"could not be migrated, through a fault in paddle-migrate: {cause}")

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
+from pathlib import PurePath
 
 from .signatures import NEW
 from .syntax.binder import Signature
@@ -60,6 +61,18 @@ def _defined_name(statement: ast.stmt) -> str | None:
     return None
 
 
+def _helper(statement: ast.stmt, lines: list[str]) -> Helper | None:
+    """A definition with the comments above it."""
+    if (name := _defined_name(statement)) is None:
+        return None
+    first = min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
+    while lines[first - 2].startswith("#"):
+        first -= 1
+    helper = Helper(name, "".join(lines[first - 1 : statement.end_lineno]))
+    vars(helper)["node"] = statement  # It need not be parsed again.
+    return helper
+
+
 @cache
 def _runtime() -> tuple[dict[str, Helper], dict[str, str]]:
     """The helpers by name, and the import line behind each name that they take from outside."""
@@ -67,14 +80,12 @@ def _runtime() -> tuple[dict[str, Helper], dict[str, str]]:
     imports = {"paddle": "import paddle", "F": "import paddle.nn.functional as F", "types": "import types"}
     for file in sorted(files(__package__).joinpath("runtime").iterdir(), key=lambda file: file.name):
         text = file.read_text("utf-8") if file.name.endswith(".py") else ""
-        lines = split_lines(_FOR_OUR_CHECKERS.sub("", text))
-        for statement in parse(text).body:
-            if name := _defined_name(statement):
-                first = min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
-                while lines[first - 2].startswith("#"):
-                    first -= 1
-                assert name not in helpers, f"two helpers are called {name}"
-                helpers[name] = Helper(name, "".join(lines[first - 1 : statement.end_lineno]))
+        text = _FOR_OUR_CHECKERS.sub("", text)
+        statements, lines = parse(text).body, split_lines(text)
+        for statement in statements:
+            if helper := _helper(statement, lines):
+                assert helper.name not in helpers, f"two helpers are called {helper.name}"
+                helpers[helper.name] = helper
             elif isinstance(statement, ast.Import):
                 imports.update({a.asname or a.name: ast.unparse(statement) for a in statement.names})
             elif isinstance(statement, ast.ImportFrom) and not statement.level:
@@ -88,6 +99,10 @@ def runtime_helpers() -> Mapping[str, Helper]:
 
 def is_ours(text: str) -> bool:
     return _MARK in text
+
+
+def is_helper_module(path: PurePath, text: str) -> bool:
+    return path.stem.startswith(MODULE) and is_ours(text)
 
 
 def module_text(wanted: Iterable[Helper], available: Mapping[str, Helper], existing: str | None) -> str:
@@ -120,4 +135,13 @@ def module_text(wanted: Iterable[Helper], available: Mapping[str, Helper], exist
     lines = split_lines(existing)
     imports = [s.end_lineno or 0 for s in statements if isinstance(s, ast.Import | ast.ImportFrom)]
     cut = max(imports, default=len(lines))
-    return "".join([*lines[:cut], *groups, *lines[cut:]]).rstrip("\r\n") + "\n" + body
+    newline = "\r\n" if "\r\n" in existing else "\n"
+    head = "".join([*lines[:cut], *(group.replace("\n", newline) for group in groups), *lines[cut:]])
+    return head.rstrip("\r\n") + f"\n{body}".replace("\n", newline)
+
+
+def merged(text: str, other: str) -> str:
+    """One helper module with what another holds besides."""
+    lines = split_lines(other)
+    found = {helper.name: helper for statement in parse(other).body if (helper := _helper(statement, lines))}
+    return module_text(found.values(), found, text)

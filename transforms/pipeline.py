@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import PurePath
 
-from . import helpers
+from . import helpers, python2
 from .adapters import Adapters
 from .analysis.modules import Module
 from .analysis.project import Project
-from .findings import Finding
+from .findings import Finding, own_fault
 from .passes import (
     aliases,
     calls,
+    classic_division,
     dygraph,
     imports,
     lookups,
@@ -24,28 +26,37 @@ from .passes import (
     static_training,
 )
 from .placement import Placement
-from .rewrite import Rewrite
+from .rewrite import Rewrite, TakesIgnored
 from .rule import Rule, index
 from .rules import RULES
-from .syntax.source import parse
+from .selection import Selection, ignored_spans
+from .syntax.source import MAX_DEPTH, parse
 
-PASSES: list[Callable[[Rewrite], None]] = [
+Pass = Callable[[Rewrite], None]
+
+# Each with the id that selects it. The others go by the ids of the APIs that they rewrite.
+PASSES: list[tuple[Pass, str | None]] = [
     # These see a pattern round a reference, and claim it before the rules do.
-    aliases.run,
-    lookups.run,
-    readers.run,
-    static_training.run,
-    dygraph.run,
-    methods.run,
-    calls.run,
+    (aliases.run, None),
+    (lookups.run, None),
+    (readers.run, None),
+    (static_training.run, "methods"),
+    (dygraph.run, "methods"),
+    (methods.run, "methods"),
+    (calls.run, None),
     # These wrap what a call has become.
-    operators.run,
-    python_names.run,
-    static_mode.run,
+    (operators.run, "operators"),
+    (classic_division.run, "python"),
+    (python_names.run, "python"),
+    (static_mode.run, "static-mode"),
     # Only now is it known what the module needs.
-    imports.run,
-    standing_todos.run,
+    (imports.run, None),
+    (standing_todos.run, None),
 ]
+_TOO_DEEP = f"is nested too deeply: the limit is {MAX_DEPTH} levels of syntax"
+_NEEDS_IGNORED = (
+    "this is ignored, but the code round it can only be migrated together with it. Port both by hand."
+)
 
 
 @dataclass(frozen=True)
@@ -55,6 +66,7 @@ class File:
     path: PurePath
     text: str
     root: PurePath | None
+    selection: Selection = field(default_factory=Selection)
 
 
 @dataclass
@@ -75,10 +87,12 @@ def migrate_files(files: Sequence[File], own_rules: Iterable[Rule] = ()) -> Outc
     placement = Placement(project.modules, lambda path: not helpers.is_ours(texts[path]))
     rewrites = []
     for module, file in modules.items():
-        is_helper_module = module.path.stem.startswith(helpers.MODULE) and helpers.is_ours(file.text)
-        if file.root is not None and not is_helper_module:
-            rewrite = Rewrite(project, module, adapters, placement.home(module, file.root))
-            if _run_passes(rewrite, outcome):
+        is_helper_module = helpers.is_helper_module(file.path, file.text)
+        if file.root is not None and not is_helper_module and _is_ours_to_change(project, module, file):
+            start = partial(
+                Rewrite, project, module, adapters, placement.home(module, file.root), file.selection
+            )
+            if rewrite := _migrated(start, file, outcome):
                 rewrites.append(rewrite)
     _add_helper_modules(rewrites, texts, outcome)
     return outcome
@@ -86,38 +100,58 @@ def migrate_files(files: Sequence[File], own_rules: Iterable[Rule] = ()) -> Outc
 
 def _parsed(file: File, outcome: Outcome) -> Module | None:
     try:
-        return Module(file.path, file.text)
+        return Module(file.path, file.text, python2.asks_for_python2(file.text))
     except (SyntaxError, ValueError) as error:
+        if converted := python2.as_python3(file.text):
+            return Module(file.path, converted, was_python2=True)
         line, reason = getattr(error, "lineno", None) or 0, getattr(error, "msg", error)
-        finding = Finding("error", file.path, line, f"cannot be parsed as Python 3: {reason}")
+        finding = Finding("error", file.path, line, f"has a syntax error: {reason}", original_line=line)
     except (RecursionError, MemoryError):
-        finding = Finding("error", file.path, 0, "is nested too deeply to be analysed")
+        finding = Finding("error", file.path, 0, _TOO_DEEP)
     if file.root is not None:
         outcome.findings.append(finding)
     return None
 
 
-def _run_passes(rewrite: Rewrite, outcome: Outcome) -> bool:
-    path = rewrite.module.path
+def _is_ours_to_change(project: Project, module: Module, file: File) -> bool:
+    if module.was_python2 and not (
+        python_names.is_part_of_a_paddle_project(project, module) and file.selection.wants("python")
+    ):
+        return False
+    return not any(span.is_whole_file(module.source) for span in ignored_spans(module.source))
+
+
+def _after_passes(start: Callable[[], Rewrite], blocked: dict[Pass, TakesIgnored]) -> Rewrite:
+    """A pass that cannot do without an ignored reference is left out, and the module starts again."""
+    rewrite = start()
+    for run, name in PASSES:
+        rewrite.freeze_for(name)
+        if run in blocked:
+            rewrite.remarks.append(("todo", blocked[run].args[0], _NEEDS_IGNORED, None))
+        elif name is None or rewrite.selection.wants(name):
+            try:
+                run(rewrite)
+            except TakesIgnored as error:
+                return _after_passes(start, {**blocked, run: error})
+    return rewrite
+
+
+def _migrated(start: Callable[[], Rewrite], file: File, outcome: Outcome) -> Rewrite | None:
     try:
-        for run in PASSES:
-            run(rewrite)
+        rewrite = _after_passes(start, {})
         text = rewrite.editor.result()
-        if text != rewrite.source.text:
+        if text != file.text:
             parse(text)
-            outcome.texts[path] = text
+            outcome.texts[file.path] = text
     except RecursionError:
-        outcome.findings.append(Finding("error", path, 0, "is nested too deeply to be rewritten"))
-        return False
-    except SyntaxError as error:
-        message = (
-            f"its rewrite would not parse, which is a fault in paddle-migrate: {error.msg}: {error.text!r}"
-        )
-        outcome.findings.append(Finding("error", path, 0, message))
-        return False
+        outcome.findings.append(Finding("error", file.path, 0, _TOO_DEEP))
+        return None
+    except Exception as error:  # One file must not stop the others.
+        outcome.findings.append(own_fault(file.path, error))
+        return None
     outcome.findings += rewrite.findings()
     outcome.references_rewritten += rewrite.references_rewritten
-    return True
+    return rewrite
 
 
 def _add_helper_modules(rewrites: list[Rewrite], existing: Mapping[PurePath, str], outcome: Outcome) -> None:

@@ -14,11 +14,16 @@ from .analysis.scopes import Scope
 from .findings import TODO_MARK, Finding
 from .helpers import MODULE
 from .placement import HelperHome
+from .selection import Selection, ignored_spans
 from .syntax.code import Code
 from .syntax.editor import Editor
 from .template import FUNCTIONAL
 
 Origins = tuple[ast.stmt, ...]
+
+
+class TakesIgnored(Exception):
+    """A pass needs to rewrite a reference that the user wants left as it is."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,7 @@ class Rewrite:
     module: Module
     adapters: Adapters
     helper_home: HelperHome
+    selection: Selection = field(default_factory=Selection)
     references_rewritten: int = 0
     needs_static_mode: bool = False
     # An imported module builds its graph at once, and cannot switch the mode itself.
@@ -52,8 +58,31 @@ class Rewrite:
     def __post_init__(self) -> None:
         self.source = self.module.source
         self.editor = Editor(self.source)
+        self.ignored_spans = ignored_spans(self.source)
+        # References that the user wants left as they are
+        self.ignored = {
+            reference.node
+            for reference in self.project.names.references(self.module)
+            if not self.wants(reference.api, self.source.start(reference.node))
+        }
+        self.claimed |= self.ignored
+        self._free_names: dict[tuple[str, str], bool] = {}
+        self._bound_otherwise: dict[tuple[Scope, str, str], bool] = {}
+
+    def wants(self, name: str, offset: int) -> bool:
+        """Whether an API, or one of the pass ids, is to be migrated at this place."""
+        return self.selection.wants(name) and not any(
+            span.covers(offset, name) for span in self.ignored_spans
+        )
+
+    def freeze_for(self, pass_id: str | None) -> None:
+        """Keep the next pass off the statements that comments protect from it."""
+        if spans := self.ignored_spans:
+            self.editor.is_frozen = lambda offset: any(span.covers(offset, pass_id or "") for span in spans)
 
     def todo(self, node: ast.AST, message: str, api: str | None = None) -> None:
+        if self.editor.is_frozen(self.source.start(node)):
+            return
         self.editor.comment_above(node, f"# {TODO_MARK}: {message}")
         self.remarks.append(("todo", node, message, api))
 
@@ -62,6 +91,8 @@ class Rewrite:
 
     def claim(self, reference: ast.expr) -> None:
         """Count a reference as rewritten, and keep later passes off it."""
+        if reference in self.ignored:
+            raise TakesIgnored(reference)
         self.claimed.add(reference)
         self.references_rewritten += 1
 
@@ -111,6 +142,11 @@ class Rewrite:
         return name
 
     def _means_other(self, scope: Scope, name: str, target: str) -> bool:
+        if (scope, name, target) not in self._bound_otherwise:
+            self._bound_otherwise[scope, name, target] = self._binds_otherwise(scope, name, target)
+        return self._bound_otherwise[scope, name, target]
+
+    def _binds_otherwise(self, scope: Scope, name: str, target: str) -> bool:
         for binding in scope.bindings.get(name, ()):
             is_import = isinstance(binding, ast.alias)
             if (
@@ -125,9 +161,11 @@ class Rewrite:
 
     def _is_free_for(self, name: str, target: str) -> bool:
         scopes = self.module.scopes
-        if any(self._means_other(scope, name, target) for scope in scopes.by_node.values()):
-            return False
-        return name in scopes.module.bindings or name not in self._names_shared_by_stars
+        if (name, target) not in self._free_names:
+            is_bound = any(self._binds_otherwise(scope, name, target) for scope in scopes.by_node.values())
+            is_shared = name not in scopes.module.bindings and name in self._names_shared_by_stars
+            self._free_names[name, target] = not is_bound and not is_shared
+        return self._free_names[name, target]
 
     @cached_property
     def _names_shared_by_stars(self) -> set[str]:
@@ -160,5 +198,6 @@ class Rewrite:
         """Call it after the editor has given its result."""
         line = self.editor.new_line_of
         return [
-            Finding(kind, self.module.path, line(node), text, api) for kind, node, text, api in self.remarks
+            Finding(kind, self.module.path, line(node), text, api, getattr(node, "lineno", 0))
+            for kind, node, text, api in self.remarks
         ]

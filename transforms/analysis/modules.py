@@ -15,14 +15,20 @@ _INSTALLED = sys.stdlib_module_names | {"paddle", "numpy", "six"}
 
 
 class Module:
-    def __init__(self, path: PurePath, text: str) -> None:
+    def __init__(self, path: PurePath, text: str, was_python2: bool = False) -> None:
         self.path = path
         self.source = Source(text)
-        self.scopes = Scopes(self.source.tree)
+        self.was_python2 = was_python2
 
-    @property
+    @cached_property
+    def scopes(self) -> Scopes:
+        return Scopes(self.source.tree)
+
+    @cached_property
     def location(self) -> PurePath:
-        """The path that its dotted name spells: a package is its folder."""
+        """The path that its dotted name spells: a package is its folder, and a notebook has no name."""
+        if self.path.suffix == ".ipynb":
+            return self.path
         return self.path.parent if self.path.stem == "__init__" else self.path.with_suffix("")
 
     @cached_property
@@ -71,9 +77,13 @@ class Modules:
         packages_last = sorted(self.all, key=lambda module: module.path.stem == "__init__")
         self.at = {module.location: module for module in packages_last}
         self._locations = {folder for module in self.all for folder in module.path.parents} | set(self.at)
-        self._by_name: dict[str, list[PurePath]] = {}
+        # For each dotted name, the folders in which it would be found.
+        self._homes: dict[tuple[str, ...], dict[PurePath, None]] = {}
         for location in sorted(self._locations):
-            self._by_name.setdefault(location.name, []).append(location)
+            for depth, folder in enumerate(location.parents, 1):
+                self._homes.setdefault(location.parts[-depth:], {})[folder] = None
+        self._bases: dict[tuple[Module, str], PurePath | None] = {}
+        self._sources: dict[ast.ImportFrom, PurePath | None] = {}
         self._closures: dict[Module, list[Module]] = {}
 
     def is_package(self, folder: PurePath) -> bool:
@@ -84,22 +94,28 @@ class Modules:
 
     def base_of(self, importer: Module, dotted: str) -> PurePath | None:
         """The folder in which an absolute import finds a module of the project."""
-        parts = dotted.split(".")
+        if (importer, dotted) not in self._bases:
+            self._bases[importer, dotted] = self._find_base(importer, tuple(dotted.split(".")))
+        return self._bases[importer, dotted]
+
+    def _find_base(self, importer: Module, parts: tuple[str, ...]) -> PurePath | None:
         if parts[0] in _INSTALLED and (parts[0] == "paddle" or self.is_package(importer.path.parent)):
             return None
-        candidates = [
-            location.parent
-            for location in self._by_name.get(parts[0], ())
-            if location.parent.joinpath(*parts) in self._locations and location != importer.location
-        ]
-        for folder in importer.path.parents:
-            if folder in candidates and (parts[0] not in _INSTALLED or folder == importer.path.parent):
+        homes = self._homes.get(parts, {})
+        own = importer.location.parent if importer.location.name == parts[0] else None
+        for folder in importer.path.parents if homes else ():
+            if (
+                folder in homes
+                and folder != own
+                and (parts[0] not in _INSTALLED or folder == importer.path.parent)
+            ):
                 return folder
         if importer.location.name == parts[0] and self.is_package(importer.location):
             return importer.location.parent
-        if parts[0] in _INSTALLED or not self._edits_path(importer):
+        if not homes or parts[0] in _INSTALLED or not self._edits_path(importer):
             return None
         # Where sys.path is edited, the nearest folder that has the module is the likely one.
+        candidates = (folder for folder in homes if folder != own)
         shared = set(importer.path.parents)
         return max(candidates, key=lambda folder: len(shared & {folder, *folder.parents}), default=None)
 
@@ -112,6 +128,11 @@ class Modules:
 
     def source_of(self, importer: Module, statement: ast.ImportFrom) -> PurePath | None:
         """Where `from X import ...` looks, if X is part of the project."""
+        if statement not in self._sources:
+            self._sources[statement] = self._find_source(importer, statement)
+        return self._sources[statement]
+
+    def _find_source(self, importer: Module, statement: ast.ImportFrom) -> PurePath | None:
         parts = statement.module.split(".") if statement.module else []
         if statement.level > len(importer.path.parents):
             return None

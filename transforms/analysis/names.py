@@ -1,6 +1,7 @@
 """The one name resolver: what a name or a dotted name stands for, across the project's modules."""
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,10 +10,11 @@ from pathlib import PurePath
 from ..signatures import FLUID, OLD, is_legacy
 from ..syntax.binder import NOT_LITERAL, literal
 from .modules import Module, Modules
-from .scopes import Binding
+from .scopes import Binding, bound_name
 
 # Classes that are used for their attributes, as modules are.
 _NAMESPACES = {f"{FLUID}.{name}" for name in ("io.DataLoader", "core.VarDesc", "core.VarDesc.VarType")}
+_LEGACY_WORDS = re.compile(r"fluid|compat")
 
 
 @dataclass(frozen=True)
@@ -221,9 +223,26 @@ class Names:
             self._references[module] = list(self._find_references(module))
         return self._references[module]
 
+    @cached_property
+    def _families_naming_legacy(self) -> set[Module]:
+        return {self.modules.family[m] for m in self.modules.all if _LEGACY_WORDS.search(m.source.text)}
+
+    def _may_name_legacy(self, module: Module) -> bool:
+        return self.modules.family[module] in self._families_naming_legacy
+
     def _find_references(self, module: Module) -> Iterator[Reference]:
+        if not self._may_name_legacy(module):
+            return
+        # Without a star import, only a name that an import or an alias binds can lead to 1.x.
+        leads = {bound_name(alias) for alias in module.source.nodes(ast.alias)}
+        for statement in module.source.nodes(ast.Assign):
+            if (
+                isinstance(statement.value, ast.Name | ast.Attribute | ast.Call)
+                and _root_name(statement.value) in leads
+            ):
+                leads.update(target.id for target in statement.targets if isinstance(target, ast.Name))
         for name in module.source.nodes(ast.Name):
-            if not isinstance(name.ctx, ast.Load):
+            if not isinstance(name.ctx, ast.Load) or (name.id not in leads and "*" not in leads):
                 continue
             node: ast.expr = name
             symbol = self.resolve(module, node)
@@ -242,8 +261,8 @@ class Names:
             if isinstance(symbol, External) and symbol.is_legacy:
                 yield Reference(node, symbol.name)
 
-    def origins(self, module: Module, node: ast.expr) -> list[ast.stmt]:
-        """The import statements of this module that a reference leans on."""
+    def root_bindings(self, module: Module, node: ast.expr) -> list[Binding]:
+        """The imported names and aliases of this module that a reference leans on."""
         while not isinstance(node, ast.Name):
             if isinstance(node, ast.Attribute):
                 node = node.value
@@ -252,14 +271,30 @@ class Names:
             else:
                 return []
         star = self.star_for(module, node)
-        found: list[ast.stmt] = []
-        for binding in [star] if star else module.scopes.reaching.get(node, ()):
-            statement = module.source.parents[binding]
-            if isinstance(statement, ast.Import | ast.ImportFrom):
-                found.append(statement)
-            elif isinstance(statement, ast.Assign) and self.is_alias_statement(module, statement):
-                found += self.origins(module, statement.value) if statement.value.lineno < node.lineno else []
+        found: list[Binding] = [star] if star else [*module.scopes.reaching.get(node, ())]
+        for statement in [module.source.parents[binding] for binding in found]:
+            if isinstance(statement, ast.Assign) and self.is_alias_statement(module, statement):
+                found += (
+                    self.root_bindings(module, statement.value)
+                    if statement.value.lineno < node.lineno
+                    else []
+                )
         return found
+
+    def origins(self, module: Module, node: ast.expr) -> list[ast.stmt]:
+        """The import statements among them."""
+        statements = (module.source.parents[binding] for binding in self.root_bindings(module, node))
+        return [statement for statement in statements if isinstance(statement, ast.Import | ast.ImportFrom)]
+
+
+def _root_name(node: ast.expr) -> str | None:
+    """The `a` of `a.b.c`, `a.b()` and `getattr(a, "b")`."""
+    while isinstance(node, ast.Attribute | ast.Call):
+        if isinstance(node, ast.Attribute):
+            node = node.value
+        else:
+            node = node.args[0] if getattr(node.func, "id", None) == "getattr" and node.args else node.func
+    return node.id if isinstance(node, ast.Name) else None
 
 
 def _is_missing(symbol: Symbol) -> bool:

@@ -7,10 +7,25 @@ import ast
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from ..syntax.source import children
+
 Binding = ast.AST
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _Live = dict[str, tuple[Binding, ...]]
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+# The commonest nodes that bind nothing and do not branch.
+_PLAIN = {
+    ast.Attribute,
+    ast.Constant,
+    ast.Call,
+    ast.keyword,
+    ast.Subscript,
+    ast.BinOp,
+    ast.Tuple,
+    ast.List,
+    ast.Expr,
+    ast.Compare,
+}
 # A loop's body is walked twice to carry bindings round, which doubles with each level.
 _DEEPEST_REPEATED_LOOP = 6
 
@@ -149,13 +164,13 @@ class Scopes:
         self._live = self._live if merged is None else merged
 
     def _walk(self, node: ast.AST) -> None:
+        if type(node) in _PLAIN:
+            for child in children(node):
+                self._walk(child)
+            return
         match node:
             case ast.Name():
                 self._bind(node) if isinstance(node.ctx, ast.Store) else self._load(node)
-            case ast.Attribute():
-                self._walk(node.value)
-            case ast.Constant():
-                pass
             case ast.Assign():
                 self._walk_block([node.value, *node.targets])
             case ast.AnnAssign():
@@ -186,14 +201,14 @@ class Scopes:
             case ast.While():
                 self._walk_loop([node.test, *node.body], node.orelse)
             case ast.Return() | ast.Raise() | ast.Break() | ast.Continue():
-                self._walk_block(ast.iter_child_nodes(node))
+                self._walk_block(children(node))
                 if isinstance(node, ast.Break | ast.Continue) and self._jumps:
                     self._jumps[-1].append(dict(self._live))
                 self._unreachable = True
             case ast.ExceptHandler() | ast.MatchAs() | ast.MatchStar():
                 if node.name:
                     self._bind(node)
-                self._walk_block(ast.iter_child_nodes(node))
+                self._walk_block(children(node))
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.Lambda():
                 self._walk_function(node)
             case ast.ClassDef():
@@ -205,7 +220,7 @@ class Scopes:
             case _ if hasattr(node, "handlers"):
                 self._walk_try(node)  # type: ignore[arg-type]
             case _:
-                self._walk_block(ast.iter_child_nodes(node))
+                self._walk_block(children(node))
 
     def _walk_loop(self, body: Sequence[ast.AST], orelse: Sequence[ast.stmt]) -> None:
         head: _Live | None = self._live

@@ -95,6 +95,7 @@ UNKNOWN: Value = frozenset([Unknown()])
 ARRAY: Value = frozenset([Made("numpy")])
 _MOST_ALTERNATIVES = 12
 _DEEPEST_NESTING = 3
+_NEVER_WIDENED = frozenset([Tensor, Constant, Api, Made, Defined, Instance, Unknown])
 
 
 def one(atom: Atom) -> Value:
@@ -158,6 +159,8 @@ def widen(value: Value, depth: int = 0) -> Value:
     """Give up detail where there is too much of it, so that loops and recursion come to rest."""
     if depth > _DEEPEST_NESTING:
         return UNKNOWN
+    if len(value) <= _MOST_ALTERNATIVES and _NEVER_WIDENED.issuperset(map(type, value)):
+        return value
     atoms: set[Atom] = {atom for atom in value if not isinstance(atom, Fields | Many)}
     constants = {atom for atom in atoms if isinstance(atom, Constant) and atom.value is not None}
     crowded = len(constants) > _MOST_ALTERNATIVES

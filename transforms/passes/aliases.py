@@ -9,17 +9,33 @@ from ..syntax.code import Code
 
 def run(rewrite: Rewrite) -> None:
     names, module = rewrite.project.names, rewrite.module
+    if not rewrite.project.apis_near(module):
+        return
     _keep_ambiguous_names(rewrite)
+    uses = (node for node in rewrite.ignored if not _is_aliased(rewrite, node))
+    still_used = {binding for node in uses for binding in names.root_bindings(module, node)}
     for reference in names.references(module):
         statement = rewrite.source.parents[reference.node]
-        if isinstance(statement, ast.Assign) and names.is_alias_statement(module, statement):
-            if rewrite.kept_names.isdisjoint(statement.targets):
+        if isinstance(statement, ast.Assign) and _is_aliased(rewrite, reference.node):
+            if not still_used.isdisjoint(statement.targets):
+                rewrite.claimed.add(reference.node)
+            elif rewrite.kept_names.isdisjoint(statement.targets) and not rewrite.editor.is_frozen(
+                rewrite.source.start(statement)
+            ):
+                rewrite.ignored.discard(reference.node)
                 rewrite.claim(reference.node)
                 rewrite.editor.remove(statement)
     for binding in module.scopes.module.bindings.get("__all__", ()):
         listed = getattr(rewrite.source.parents[binding], "value", None)
         if isinstance(listed, ast.List | ast.Tuple):
             _keep_exports(rewrite, listed)
+
+
+def _is_aliased(rewrite: Rewrite, node: ast.expr) -> bool:
+    statement = rewrite.source.parents[node]
+    return isinstance(statement, ast.Assign) and rewrite.project.names.is_alias_statement(
+        rewrite.module, statement
+    )
 
 
 def _keep_ambiguous_names(rewrite: Rewrite) -> None:

@@ -2,7 +2,7 @@
 
 import ast
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 from ..analysis.names import External
 from ..analysis.scopes import bound_name
@@ -38,8 +38,16 @@ class _Imports:
         }
         self.places: dict[ImportStatement | None, _Place] = {}
 
+    @cached_property
+    def _still_used(self) -> set[ast.AST]:
+        """The imported names that ignored references lean on."""
+        names, module = self.rewrite.project.names, self.rewrite.module
+        return {binding for node in self.rewrite.ignored for binding in names.root_bindings(module, node)}
+
     def _is_legacy(self, statement: ImportStatement, alias: ast.alias) -> bool:
         names, module = self.rewrite.project.names, self.rewrite.module
+        if alias in self._still_used or self.rewrite.editor.is_frozen(self.source.start(statement)):
+            return False
         if isinstance(statement, ast.Import):
             return is_legacy(alias.name)
         symbols = (

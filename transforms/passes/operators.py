@@ -1,7 +1,7 @@
 """Python's operators and indexing on tensors, where 2.x gives something else than 1.8.5 did."""
 
 import ast
-from collections.abc import Callable
+from functools import partial
 
 from ..analysis.arithmetic import ORDERINGS
 from ..analysis.uses import ignores_rank
@@ -45,13 +45,7 @@ def _operation(
         return
     editor, quote = rewrite.editor, rewrite.quote_at(node)
 
-    def use_helper(name: str, *middle: str) -> None:
-        def call() -> str:
-            arguments = [editor.code(left).as_argument, *middle, editor.code(right).as_argument]
-            return f"{rewrite.spell(node, f'fluid_compat.{name}')}({', '.join(arguments)})"
-
-        _replace(rewrite, node, call)
-
+    use_helper = partial(replace_with_helper, rewrite, node, left, right)
     symbol = quote + _SYMBOLS[type(operator)] + quote
     may_be_integer = any(
         tensor.is_integer or (tensor.dtype is None and type(operator) in _DIVISIONS) for tensor in leaders
@@ -77,8 +71,15 @@ def _operation(
             use_helper("operate", symbol)
 
 
-def _replace(rewrite: Rewrite, node: ast.expr | ast.AugAssign, call: Callable[[], str]) -> None:
+def replace_with_helper(
+    rewrite: Rewrite, node: ast.expr | ast.AugAssign, left: ast.expr, right: ast.expr, name: str, *middle: str
+) -> None:
     editor = rewrite.editor
+
+    def call() -> str:
+        arguments = [editor.code(left).as_argument, *middle, editor.code(right).as_argument]
+        return f"{rewrite.spell(node, f'fluid_compat.{name}')}({', '.join(arguments)})"
+
     if isinstance(node, ast.expr):
         editor.replace(node, lambda: Code(call()))
     elif is_effect_free(node.target):

@@ -27,7 +27,7 @@ _OTHER_FRAMEWORKS = {"tensorflow", "torch", "keras", "mxnet", "jax"}
 
 
 def run(rewrite: Rewrite) -> None:
-    if not _is_part_of_a_paddle_project(rewrite.project, rewrite.module):
+    if not is_part_of_a_paddle_project(rewrite.project, rewrite.module):
         return
     names, module, source = rewrite.project.names, rewrite.module, rewrite.source
     need_abc: set[ast.stmt] = set()
@@ -53,7 +53,7 @@ def run(rewrite: Rewrite) -> None:
             _import_from_abc(rewrite, statement)
 
 
-def _is_part_of_a_paddle_project(project: Project, module: Module) -> bool:
+def is_part_of_a_paddle_project(project: Project, module: Module) -> bool:
     if project.apis_near(module):
         return True
     imported = {ast.unparse(statement).split()[1].partition(".")[0] for statement in module.import_statements}

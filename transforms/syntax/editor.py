@@ -4,10 +4,11 @@ An edit is a function that is called late, so that it sees the edits inside it, 
 """
 
 import ast
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from .code import Code, precedence, required_precedence
 from .source import Source, Statement, comments_in, split_lines
@@ -42,6 +43,8 @@ class Editor:
         self._comments: dict[int, list[str]] = {}
         self._removed: set[Statement] = set()
         self._growth: list[tuple[int, int]] = []
+        # Edits that start at such an offset are dropped.
+        self.is_frozen: Callable[[int], bool] = lambda offset: False
 
     def is_replaced(self, node: ast.AST) -> bool:
         return node in self._by_node
@@ -132,14 +135,17 @@ class Editor:
             block = "".join(indent + comment + self.source.newline for comment in comments)
             self._insert(self.source.line_starts[line - 1], lambda block=block: block)  # type: ignore[misc]
         self._comments = {}
-        self._growth = []
-        return self._splice(0, len(self.source.text), _INSERTION, self._growth)
+        growth: list[tuple[int, int]] = []
+        text = self._splice(0, len(self.source.text), _INSERTION, growth)
+        self._growth = list(zip((end for end, _ in growth), accumulate(n for _, n in growth), strict=True))
+        return text
 
     def new_line_of(self, node: ast.AST) -> int:
         """The line of `result()` on which the node now stands."""
         start = self.source.start(node)
         line: int = node.lineno  # type: ignore[attr-defined]
-        return line + sum(lines for end, lines in self._growth if end <= start)
+        before = bisect_right(self._growth, start, key=lambda grown: grown[0])
+        return line + (self._growth[before - 1][1] if before else 0)
 
     def _indented(self, statement: Statement, lines: Sequence[str]) -> str:
         indent = self.source.indent(statement)
@@ -149,6 +155,8 @@ class Editor:
         self._add(_Edit(offset, offset, _INSERTION, lambda: Code(text())))
 
     def _add(self, edit: _Edit) -> None:
+        if edit.level != _INSERTION and self.is_frozen(edit.start):
+            return
         if edit.node is not None:
             assert edit.node not in self._by_node, f"two passes replace {self.source.segment(edit.node)}"
             self._by_node[edit.node] = edit

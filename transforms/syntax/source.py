@@ -4,8 +4,10 @@ import ast
 import re
 import warnings
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import accumulate
 from typing import TypeVar
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
@@ -13,6 +15,9 @@ _STRING_OR_COMMENT = re.compile(
     r'''"""(?:\\.|[^\\])*?"""|\'\'\'(?:\\.|[^\\])*?\'\'\'|"(?:\\.|[^\\"])*"|'(?:\\.|[^\\'])*'|\#[^\r\n]*''',
     re.DOTALL,
 )
+
+# How deep a syntax tree may be. A sum of 500 terms is, and so are 500 `elif`s.
+MAX_DEPTH = 500
 
 Node = TypeVar("Node", bound=ast.AST)
 Statement = ast.stmt | ast.ExceptHandler
@@ -22,6 +27,25 @@ def parse(text: str) -> ast.Module:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Old code is full of invalid escapes, which are not ours to report.
         return ast.parse(text)
+
+
+_CHILDLESS = {"ctx", "id", "attr", "arg", "name", "asname", "kind", "type_comment", "op", "ops", "level"}
+_CHILD_FIELDS: dict[type, list[str]] = {ast.Constant: []}
+
+
+def children(node: ast.AST) -> list[ast.AST]:
+    """As `ast.iter_child_nodes`, without operators and contexts, and several times faster."""
+    found: list[ast.AST] = []
+    kind = type(node)
+    if kind not in _CHILD_FIELDS:
+        _CHILD_FIELDS[kind] = [name for name in kind._fields if name not in _CHILDLESS]
+    for name in _CHILD_FIELDS[kind]:
+        value = getattr(node, name)
+        if type(value) is list:
+            found += [item for item in value if isinstance(item, ast.AST)]
+        elif isinstance(value, ast.AST):
+            found.append(value)
+    return found
 
 
 def split_lines(text: str) -> list[str]:
@@ -35,6 +59,10 @@ def comments_in(code: str) -> list[str]:
     return [token for token in _STRING_OR_COMMENT.findall(code) if token[0] == "#"]
 
 
+def comment_spans(code: str) -> list[tuple[int, int]]:
+    return [found.span() for found in _STRING_OR_COMMENT.finditer(code) if found.group()[0] == "#"]
+
+
 def has_multiline_string(code: str) -> bool:
     return any("\n" in token for token in _STRING_OR_COMMENT.findall(code))
 
@@ -44,19 +72,19 @@ class Source:
         self.text = text
         self.tree = parse(text)
         self.lines = split_lines(text)
-        self.line_starts = [0]
-        for line in self.lines:
-            self.line_starts.append(self.line_starts[-1] + len(line))
+        self.line_starts = [0, *accumulate(map(len, self.lines))]
         self.parents: dict[ast.AST, ast.AST] = {}
-        self._by_type: dict[type, list[ast.AST]] = {}
-        pending: list[ast.AST] = [self.tree]
-        while pending:
-            node = pending.pop()
-            self._by_type.setdefault(type(node), []).append(node)
-            children = [c for c in ast.iter_child_nodes(node) if not isinstance(c, ast.expr_context)]
-            for child in children:
-                self.parents[child] = node
-            pending.extend(reversed(children))
+        self._by_type: dict[type, list[ast.AST]] = defaultdict(list)
+        self._blocks: dict[ast.AST, list[Statement]] = {}
+        self._index(self.tree, MAX_DEPTH)
+
+    def _index(self, node: ast.AST, room: int) -> None:
+        if not room:
+            raise RecursionError(f"more than {MAX_DEPTH} levels")
+        self._by_type[type(node)].append(node)
+        for child in children(node):
+            self.parents[child] = node
+            self._index(child, room - 1)
 
     def nodes(self, kind: type[Node]) -> list[Node]:
         """Every node of exactly this type, outer and earlier ones first."""
@@ -105,9 +133,11 @@ class Source:
 
     def block(self, statement: Statement) -> list[Statement]:
         """The list of statements that holds this one."""
-        parent = self.parents[statement]
-        blocks = (value for _, value in ast.iter_fields(parent) if isinstance(value, list))
-        return next(block for block in blocks if statement in block)
+        if statement not in self._blocks:
+            for _, value in ast.iter_fields(self.parents[statement]):
+                if isinstance(value, list):
+                    self._blocks.update(dict.fromkeys(value, value))
+        return self._blocks[statement]
 
     def indent(self, statement: Statement) -> str:
         line = self.lines[statement.lineno - 1]

@@ -14,7 +14,7 @@ def case_over_all_axes():
         layers.reduce_prod(x),
         layers.mean(x),
         layers.reduce_sum(x, []),
-        layers.reduce_sum(x, keep_dim=True),
+        layers.reduce_sum(x, [0, 2], keep_dim=True),
         layers.reduce_all(x > 0),
         layers.reduce_any(x > 0),
     ]

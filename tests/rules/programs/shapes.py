@@ -38,7 +38,7 @@ def case_renames():
 
 
 def case_join_and_split():
-    x, y = floats(2, 6), fluid.data("y", [2, 6])
+    x, y = floats(2, 6), floats(2, 6)
     return [
         layers.concat([x, y]),
         layers.concat(input=[x, y], axis=-1),

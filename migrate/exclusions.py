@@ -1,0 +1,81 @@
+"""Which files and folders a run passes over."""
+
+import os
+from fnmatch import fnmatchcase
+from functools import cache
+from glob import escape
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .originals import FOLDER
+from .settings import Settings
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+_NEVER_SOURCE = {
+    FOLDER,
+    *".eggs .git .hg .ipynb_checkpoints .nox .svn .tox .venv __pycache__ node_modules".split(),
+}
+_NEVER_SOURCE |= {"site-packages", "dist-packages", "__pypackages__"}
+
+
+def is_skipped(folder: Path) -> bool:
+    """Whether it is a tool's own folder or a virtual environment."""
+    marks = ("pyvenv.cfg", "conda-meta", "bin/activate_this.py")
+    return folder.name in _NEVER_SOURCE or any(os.path.exists(folder / mark) for mark in marks)
+
+
+class Exclusions:
+    """`top` is a path that the user named, which the .gitignore files above it cannot hide as a whole."""
+
+    def __init__(self, settings: Settings, top: Path) -> None:
+        self._settings = settings
+        self._spec_in = cache(_gitignore_in)
+        repository = next((folder for folder in (top, *top.parents) if (folder / ".git").exists()), top)
+        self._highest = repository
+        on_the_way = (path for path in (top, *top.parents) if repository in path.parents)
+        if any(self._git_ignores(path) for path in on_the_way):
+            self._highest = top
+
+    def matches_pattern(self, path: Path) -> bool:
+        for base, pattern in self._settings.exclude:
+            full = os.path.normpath(os.path.join(escape(str(base)), pattern))
+            spellings = {full, full.replace("**/", ""), full.removesuffix("/**")}
+            if fnmatchcase(path.name, pattern.rstrip("/")) or any(
+                fnmatchcase(str(path), s) for s in spellings
+            ):
+                return True
+        return False
+
+    def _git_ignores(self, path: Path) -> bool:
+        ending = "/" if os.path.isdir(path) else ""
+        for folder in path.parents if self._settings.respect_gitignore else ():
+            if not folder.is_relative_to(self._highest):
+                break
+            if spec := self._spec_in(folder):
+                verdict = spec.check_file(path.relative_to(folder).as_posix() + ending).include
+                if verdict is not None:
+                    return verdict
+        return False
+
+    def hide(self, path: Path) -> bool:
+        return self.matches_pattern(path) or self._git_ignores(path)
+
+
+def _gitignore_in(folder: Path) -> "GitIgnoreSpec | None":
+    file = folder / ".gitignore"
+    if not os.path.isfile(file) or not os.access(file, os.R_OK):
+        return None
+    from pathspec import GitIgnoreSpec
+
+    def is_valid(line: str) -> bool:  # Git passes over a pattern that it cannot read.
+        try:
+            GitIgnoreSpec.from_lines([line])
+        except ValueError:
+            return False
+        return True
+
+    return GitIgnoreSpec.from_lines(
+        filter(is_valid, file.read_text("utf-8-sig", "surrogateescape").splitlines())
+    )

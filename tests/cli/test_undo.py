@@ -1,0 +1,99 @@
+"""Nothing is lost: not to a later run, a kill or a full disk."""
+
+import errno
+import hashlib
+import itertools
+import json
+import os
+import shutil
+
+import pytest
+
+import paddle_migrate
+
+NET = "from paddle.fluid import layers\ndef net(x):\n    return layers.l2_normalize(layers.tanh(x), 0)\n"
+
+
+def test_undo_goes_back_through_several_runs(tree, cli, snapshot):
+    folder = tree({"a.py": NET, "sub/b.py": NET})
+    before = snapshot(folder)
+    for arguments in ([".", "--select", "tanh"], ["sub"], ["."]):
+        assert cli(*arguments).status == 0
+    assert cli("undo", ".").status == 0
+    assert snapshot(folder) == before
+    assert not [*folder.rglob(".paddle-migrate")]
+
+
+def test_undo_keeps_later_edits_unless_forced(tree, cli, snapshot):
+    folder = tree({"a.py": NET, "b.py": NET})
+    before = snapshot(folder)
+    cli(".")
+    edited = (folder / "a.py").read_bytes() + b"# mine\n"
+    (folder / "a.py").write_bytes(edited)
+    run = cli("undo", ".")
+    assert (run.status, "a.py was edited" in run.err) == (1, True)
+    files = snapshot(folder)
+    assert (files["a.py"], files["b.py"], "fluid_compat.py" in files) == (edited, NET.encode(), True)
+    assert cli("undo", ".", "--force").status == 0
+    assert snapshot(folder) == before
+
+
+def with_fault(action, fault, step):
+    """Runs it in a child in which the file operation number `step` fails. Says whether it got that far."""
+    if child := os.fork():
+        return os.waitpid(child, 0)[1] != 0
+    count = itertools.count()
+
+    def faulty(real):
+        def operation(*arguments, **options):
+            if next(count) == step:
+                if fault == "kill":
+                    os._exit(9)
+                raise OSError(errno.ENOSPC, "No space left on device")
+            return real(*arguments, **options)
+
+        return operation
+
+    status = 1
+    try:
+        for name in ("fsync", "replace", "mkdir", "chmod", "unlink"):
+            setattr(os, name, faulty(getattr(os, name)))
+        action()
+        status = int(next(count) > step)
+    finally:
+        os._exit(status)
+
+
+@pytest.mark.parametrize("fault", ["kill", "full disk"])
+@pytest.mark.parametrize("during", ["apply", "undo"])
+def test_a_fault_at_any_point_leaves_whole_files_that_undo_restores(tree, snapshot, fault, during):
+    folder = tree({"a.py": NET, "sub/b.py": NET})
+    before, migration = snapshot(folder), paddle_migrate.plan(folder)
+    after = {change.path.relative_to(folder).as_posix(): change.after for change in migration.changes}
+    for step in itertools.count():
+        if during == "undo":
+            migration.apply()
+        action = migration.apply if during == "apply" else lambda: paddle_migrate.undo(folder)
+        was_hit = with_fault(action, fault, step)
+        files = {name: content for name, content in snapshot(folder).items() if name.endswith(".py")}
+        assert files.keys() >= before.keys()
+        assert all(content in (before.get(name), after[name]) for name, content in files.items())
+        if (folder / ".paddle-migrate/manifest.json").exists():
+            assert paddle_migrate.undo(folder).edited == ()
+        assert snapshot(folder) == before
+        shutil.rmtree(folder / ".paddle-migrate", ignore_errors=True)
+        if not was_hit:
+            break
+    assert step > 5
+
+
+def test_format_1_opens_and_a_later_format_is_refused(tree, cli):
+    old, new = (hashlib.sha256(content).hexdigest() for content in (b"old\n", b"new\n"))
+    manifest = {"format": 1, "files": {"a.py": [{"before": old, "after": new}]}}
+    kept = {"a.py": "new\n", f".paddle-migrate/originals/a.py.{old[:12]}": "old\n"}
+    folder = tree({**kept, ".paddle-migrate/manifest.json": json.dumps({**manifest, "format": 2})})
+    run = cli("undo", ".")
+    assert (run.status, "upgrade paddle-migrate" in run.err) == (2, True)
+    tree({".paddle-migrate/manifest.json": json.dumps(manifest)})
+    assert cli("undo", ".").status == 0
+    assert (folder / "a.py").read_text() == "old\n"

@@ -1,0 +1,129 @@
+"""Names resolve as Python resolves them."""
+
+import textwrap
+
+import pytest
+
+from paddle_migrate import RuleError, call, migrate_source, moved, plan
+
+
+def migrated(text):
+    return migrate_source(textwrap.dedent(text).lstrip("\n"))
+
+
+@pytest.mark.parametrize(
+    ("imports", "use"),
+    [
+        ("import paddle.fluid as fluid", "fluid.layers.tanh"),
+        ("import paddle.fluid", "paddle.fluid.layers.tanh"),
+        ("import paddle", "paddle.fluid.layers.tanh"),
+        ("from paddle import fluid as fl", "fl.layers.ops.tanh"),
+        ("import paddle.fluid.layers as L", "L.tanh"),
+        ("from paddle.fluid import layers", "layers.tanh"),
+        ("from paddle.fluid.layers import *", "tanh"),
+        ("from paddle import fluid\nL = fluid.layers\nM = L", "M.tanh"),
+        ("from paddle import fluid", "getattr(fluid.layers, 'tanh')"),
+    ],
+)
+def test_every_import_style(imports, use):
+    result = migrated(f"{imports}\ndef f(x):\n    return {use}(x)\n")
+    assert result.text == "import paddle\ndef f(x):\n    return paddle.tanh(x)\n"
+
+
+def test_the_users_own_name_for_an_api_stays():
+    result = migrated("from paddle.fluid.layers import tanh as squash\ndef f(x):\n    return squash(x)\n")
+    assert result.text == "from paddle import tanh as squash\ndef f(x):\n    return squash(x)\n"
+
+
+def test_a_local_import_stays_local():
+    result = migrated("def f(x):\n    from paddle.fluid import layers\n    return layers.tanh(x)\n")
+    assert result.text == "def f(x):\n    import paddle\n    return paddle.tanh(x)\n"
+
+
+def test_a_shadowing_name_is_not_fluid():
+    result = migrated("""
+        import paddle.fluid as fluid
+        def f(fluid, x):
+            return fluid.layers.tanh(x)
+        def g(x):
+            return fluid.layers.tanh(x)
+    """)
+    assert result.text.count("fluid.layers.tanh(x)") == result.text.count("paddle.tanh(x)") == 1
+
+
+def test_new_names_give_way_to_the_users():
+    result = migrated("""
+        import paddle.fluid as fluid
+        def f(paddle, F):
+            return fluid.layers.relu(fluid.layers.tanh(paddle * F))
+    """)
+    assert "import paddle as pd" in result.text
+    assert "pd.nn.functional.relu(pd.tanh(paddle * F))" in result.text
+
+
+def test_an_api_as_a_value_keeps_its_old_defaults():
+    result = migrated("""
+        from functools import partial
+        from paddle.fluid import layers
+        act = partial(layers.leaky_relu, name="a")
+    """)
+    assert 'partial(fluid_compat.leaky_relu, name="a")' in result.text
+    assert "def leaky_relu(x, alpha=0.02, name=None):" in result.helpers
+
+
+def test_names_come_through_the_projects_own_modules(tree):
+    folder = tree({
+        "kit/__init__.py": "from .base import *\n",
+        "kit/base.py": "import paddle.fluid as fluid\nL = fluid.layers\n",
+        "net.py": "import kit\nfrom kit import L\ndef f(x):\n    return L.tanh(x), kit.fluid.layers.exp(x)\n",
+    })  # fmt: skip
+    plan(folder).apply()
+    assert "return paddle.tanh(x), paddle.exp(x)" in (folder / "net.py").read_text()
+    assert "fluid" not in (folder / "kit/base.py").read_text()
+
+
+def test_what_has_no_rule_is_marked_and_the_module_still_loads():
+    result = migrated("import paddle.fluid as fluid\ndef f(x):\n    return fluid.layers.no_such_thing(x)\n")
+    (finding,) = result.findings
+    assert (finding.kind, finding.line, finding.original_line) == ("todo", 4, 3)
+    assert result.text.startswith("import paddle\ndef f(x):\n    # TODO(paddle-migrate): ")
+    assert result.text.endswith("    return paddle.fluid.layers.no_such_thing(x)\n")
+    again = migrate_source(result.text)
+    assert (again.text, len(again.findings)) == (result.text, 1)
+
+
+def test_a_later_rule_takes_up_what_was_marked():
+    marked = migrated("import paddle.fluid as fluid\ndef f():\n    fluid.load_op_library('x.so')\n")
+    result = migrate_source(marked.text, rules=[call("load_op_library", "paddle.jit.load(lib_filename)")])
+    assert result.text == "import paddle\ndef f():\n    paddle.jit.load('x.so')\n"
+
+
+def test_what_newer_python_and_numpy_dropped():
+    result = migrated("""
+        import collections
+        from collections import Iterable, OrderedDict
+        import numpy as np
+        import paddle
+        print(np.int, np.float, np.int32, collections.Mapping, [i for i in xrange(3)])
+    """)
+    assert "print(int, float, np.int32, collections.abc.Mapping, [i for i in range(3)])" in result.text
+    assert "from collections import OrderedDict\nfrom collections.abc import Iterable\n" in result.text
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: moved("layers.no_such_thing", "paddle.tanh"), "1.8.5 has no"),
+        (lambda: moved("layers.tanh", "paddle.no_such_thing"), "2.6.2 lacks"),
+        (lambda: moved("layers.leaky_relu", "F.leaky_relu"), "other defaults"),
+        (lambda: call("layers.tanh", "paddle.tanh(y, name=name)"), "no parameter"),
+        (lambda: call("layers.tanh", "paddle.tanh(x, label=name)"), "wrongly"),
+        (
+            lambda: call("layers.leaky_relu", "F.leaky_relu(x, name=name)"),
+            "`alpha` is neither used nor dropped",
+        ),
+    ],
+)
+def test_a_wrong_rule_fails_on_load(make, message):
+    with pytest.raises(RuleError, match=message):
+        make()

@@ -1,0 +1,44 @@
+"""In Python 2, `/` rounded down when both sides were integers."""
+
+import ast
+
+from ..analysis.values import Value, kind_of, tensors
+from ..rewrite import Rewrite
+from .operators import replace_with_helper
+
+
+def run(rewrite: Rewrite) -> None:
+    source = rewrite.source
+    futures = [a.name for s in source.nodes(ast.ImportFrom) if s.module == "__future__" for a in s.names]
+    if not rewrite.module.was_python2 or "division" in futures:
+        return
+    for binary in source.nodes(ast.BinOp):
+        if isinstance(binary.op, ast.Div):
+            _division(rewrite, binary, binary.left, binary.right)
+    for update in source.nodes(ast.AugAssign):
+        if isinstance(update.op, ast.Div):
+            _division(rewrite, update, update.target, update.value)
+
+
+def _is_always(value: Value, *kinds: type) -> bool:
+    return bool(value) and all(kind_of(atom) in kinds for atom in value)
+
+
+def _has_float_in_it(node: ast.expr) -> bool:
+    """Arithmetic with a float gives a float, whatever the other numbers are."""
+    if isinstance(node, ast.BinOp):
+        return _has_float_in_it(node.left) or _has_float_in_it(node.right)
+    return isinstance(node, ast.Constant) and isinstance(node.value, float)
+
+
+def _division(rewrite: Rewrite, node: ast.BinOp | ast.AugAssign, left: ast.expr, right: ast.expr) -> None:
+    values = [rewrite.project.value(rewrite.module, side) for side in (left, right)]
+    is_float = any(_is_always(value, float) for value in values) or any(map(_has_float_in_it, (left, right)))
+    if is_float or any(map(tensors, values)) or rewrite.editor.is_replaced(node):
+        return
+    if all(_is_always(value, int, bool) for value in values):
+        start = rewrite.source.end(left)
+        slash = start + rewrite.source.text[start : rewrite.source.start(right)].index("/")
+        rewrite.editor.replace_text(slash, slash + 1, "//")
+    else:
+        replace_with_helper(rewrite, node, left, right, "classic_divide")
