@@ -5,21 +5,23 @@ from collections.abc import Callable
 
 from ..analysis.values import Made
 from ..rewrite import Rewrite
+from ..rules.programs import ONE_DEVICE_NOTE
 from ..signatures import FLUID, OLD
 from ..syntax.binder import BindError
 from ..syntax.code import Code, is_effect_free
 from ..syntax.layout import Item, Layout
 
-ONE_DEVICE_NOTE = (
-    "data-parallel code now runs on one device, with the same numbers. For several, use "
-    "paddle.distributed.fleet and start it with `python -m paddle.distributed.launch`."
-)
 LOADER_METHODS = {
     "decorate_tensor_provider": "set_batch_generator",
     "decorate_batch_generator": "set_batch_generator",
     "decorate_paddle_reader": "set_sample_list_generator",
     "decorate_sample_list_generator": "set_sample_list_generator",
     "decorate_sample_generator": "set_sample_generator",
+}
+_PREDICTOR_METHODS = {
+    "get_input_tensor": "get_input_handle",
+    "get_output_tensor": "get_output_handle",
+    "zero_copy_run": "run",
 }
 _COMPILED_PROGRAM = f"{FLUID}.CompiledProgram"
 
@@ -60,6 +62,11 @@ def rename_keywords(rewrite: Rewrite, call: ast.Call, **new_names: str) -> None:
 def _loader_method(rewrite: Rewrite, call: ast.Call, method: ast.Attribute) -> None:
     rename_method(rewrite, method, LOADER_METHODS[method.attr])
     rename_keywords(rewrite, call, sample_generator="reader", paddle_reader="reader", func="reader")
+
+
+def _predictor_method(rewrite: Rewrite, call: ast.Call, method: ast.Attribute) -> None:
+    if f"{FLUID}.core.create_paddle_predictor" in rewrite.project.apis_near(rewrite.module):
+        rename_method(rewrite, method, _PREDICTOR_METHODS[method.attr])
 
 
 def _minimize(rewrite: Rewrite, call: ast.Call, method: ast.Attribute) -> None:
@@ -122,6 +129,7 @@ def _is_paddle_call(rewrite: Rewrite, call: ast.Call) -> bool:
 
 _HANDLERS: dict[str, Callable[[Rewrite, ast.Call, ast.Attribute], None]] = {
     **dict.fromkeys(LOADER_METHODS, _loader_method),
+    **dict.fromkeys(_PREDICTOR_METHODS, _predictor_method),
     "minimize": _minimize,
     "backward": _minimize,
     "_global_learning_rate": _global_learning_rate,

@@ -1,10 +1,22 @@
 """Programs, executors, places and the other things round a graph."""
 
+import re
+
 from ..analysis.modes import Mode
+from ..analysis.project import Call
 from ..analysis.values import Many, Tensor, one
-from ..rule import Rule, call, moved
+from ..rule import Rule, call, form, moved, todo
 
 _DTYPES = "BOOL FP16 FP32 FP64 INT8 INT16 INT32 INT64 UINT8"
+_USES_ARRAYS = re.compile(
+    r"\.(create_array|array_write|StaticRNN|DynamicRNN|rnn|dynamic_(decode|lstmp)|basic_(gru|lstm))$"
+)
+_PROFILER_NOTE = "paddle.profiler now does the timing: it prints other tables, and writes a Chrome trace."
+ONE_DEVICE_NOTE = (
+    "data-parallel code now runs on one device, with the same numbers: show it one, with CPU_NUM=1 or "
+    "CUDA_VISIBLE_DEVICES. For several, use paddle.distributed.fleet and start it with "
+    "`python -m paddle.distributed.launch`."
+)
 
 
 def _static(mode: Mode, names: str) -> list[Rule]:
@@ -15,8 +27,19 @@ def _neutral(api: str, new: str) -> Rule:
     return moved(api, new, mode=Mode.NEUTRAL)
 
 
+def _has_no_arrays(call: Call) -> bool:
+    return not any(_USES_ARRAYS.search(api) for api in call.project.apis_near(call.module))
+
+
 RULES = [
-    *_static(Mode.DRIVER, "Executor CompiledProgram Program program_guard"),
+    call(
+        "Executor",
+        form("paddle.static.Executor", _has_no_arrays),
+        "fluid_compat.Executor",
+        is_a="paddle.static.Executor",
+        mode=Mode.DRIVER,
+    ),
+    *_static(Mode.DRIVER, "CompiledProgram Program program_guard"),
     *_static(Mode.EITHER, "default_main_program default_startup_program"),
     *_static(Mode.NEUTRAL, "BuildStrategy ExecutionStrategy Scope Variable global_scope scope_guard"),
     *_static(Mode.NEUTRAL, "name_scope device_guard cpu_places cuda_places"),
@@ -39,6 +62,23 @@ RULES = [
     _neutral("unique_name.guard", "paddle.utils.unique_name.guard"),
     _neutral("unique_name.generate", "paddle.utils.unique_name.generate"),
     _neutral("unique_name.switch", "paddle.utils.unique_name.switch"),
+    moved("ParallelExecutor", "fluid_compat.ParallelExecutor", mode=Mode.DRIVER, note=ONE_DEVICE_NOTE),
+    call(
+        "memory_optimize",
+        "None",
+        drop="input_program skip_opt_set print_log level skip_grads",
+        mode=Mode.NEUTRAL,
+    ),
+    call("release_memory", "None", drop="input_program skip_opt_set", mode=Mode.NEUTRAL),
+    *(
+        moved(f"profiler.{name}", f"fluid_compat.{name}", mode=Mode.NEUTRAL, note=_PROFILER_NOTE)
+        for name in ("profiler", "start_profiler", "stop_profiler", "reset_profiler")
+    ),
+    todo(
+        "profiler.cuda_profiler",
+        "nvprof is no longer driven from Paddle. Use paddle.profiler.Profiler, or run the script under nsys.",
+        Mode.NEUTRAL,
+    ),
     # An upper bound can only name a 1.x release.
     call(
         "require_version", "paddle.utils.require_version(min_version)", drop="max_version", mode=Mode.NEUTRAL

@@ -1,15 +1,17 @@
 """Ways to feed a graph. passes/readers.py has taken the readers whose loop is in sight."""
 
 import ast
+import re
 
 from ..analysis.arithmetic import dtypes
 from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.values import UNKNOWN, Fields, Many, Tensor, Value, elements, join, one, sequence
-from ..rule import call, form, moved
+from ..rule import call, form, moved, todo
 from ..signatures import FLUID
 
 _DECORATORS = "buffered cache chain compose firstn map_readers multiprocess_reader shuffle xmap_readers"
+_DATASETS = "dataset.DatasetFactory dataset.InMemoryDataset DataFeedDesc"
 _FROM_GENERATOR = "paddle.base.io.DataLoader.from_generator"
 
 
@@ -45,6 +47,18 @@ def _read(call: Call) -> Value:
     return join(found) if found else UNKNOWN
 
 
+def _lists_by_place(call: Call) -> str | None:
+    if call.is_eager or call.literal("return_list") is False:
+        return None
+    return "with `return_list`, 2.x gives a batch and no longer a list of one for each place. Drop the [0]."
+
+
+def _only_feeds(call: Call) -> bool:
+    modules = call.project.modules
+    near = (module for module in modules.all if modules.family[module] is modules.family[call.module])
+    return not any(re.search(r"\.(decorate_reader|feed_parallel)\b", module.source.text) for module in near)
+
+
 RULES = [
     call("layers.py_reader", "fluid_compat.py_reader", mode=Mode.DRIVER),
     call(
@@ -73,7 +87,40 @@ RULES = [
     ),
     moved("io.DataLoader.from_generator", _FROM_GENERATOR, mode=Mode.NEUTRAL),
     moved("core.EOFException", "paddle.base.core.EOFException", mode=Mode.NEUTRAL),
-    moved("DataFeeder", "paddle.base.DataFeeder", mode=Mode.LAYER),
+    todo(
+        "io.DataLoader.from_dataset",
+        "2.6 has no loader over a Dataset. Run it with Executor.train_from_dataset, or read its files in a "
+        "paddle.io.IterableDataset.",
+        Mode.LAYER,
+    ),
+    call(
+        "io.DataLoader",
+        "fluid_compat.DataLoader",
+        refuse=_lists_by_place,
+        is_a="paddle.io.DataLoader",
+        mode=Mode.NEUTRAL,
+    ),
+    moved("io.Dataset", "paddle.io.Dataset", mode=Mode.NEUTRAL),
+    call(
+        "io.BatchSampler",
+        "paddle.io.BatchSampler(dataset, shuffle=shuffle, batch_size=batch_size, drop_last=drop_last)",
+        unsupported={"indices": "is now `sampler`: pass the list of indices there, and no dataset."},
+        is_a="paddle.io.BatchSampler",
+        mode=Mode.NEUTRAL,
+    ),
+    moved("io.default_collate_fn", "fluid_compat.default_collate_fn", mode=Mode.NEUTRAL),
+    call(
+        "DataFeeder", form("paddle.base.DataFeeder", _only_feeds), "fluid_compat.DataFeeder", mode=Mode.LAYER
+    ),
+    *(
+        moved(name, f"paddle.base.{name.removeprefix('dataset.')}", mode=Mode.LAYER)
+        for name in _DATASETS.split()
+    ),
+    *(
+        todo(f"dataset.{name}", f'Make it with paddle.base.DatasetFactory().create_dataset("{name}").')
+        for name in ("QueueDataset", "FileInstantDataset", "BoxPSDataset")
+    ),
+    todo("io.ComposeNotAligned", "Catch ValueError, from which the 2.x error derives.", Mode.NEUTRAL),
     moved("io.batch", "paddle.batch", mode=Mode.NEUTRAL),
     *(moved(f"io.{name}", f"paddle.reader.{name}", mode=Mode.NEUTRAL) for name in _DECORATORS.split()),
 ]

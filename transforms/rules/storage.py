@@ -1,9 +1,65 @@
-"""Saving and loading."""
+"""Saving and loading, and the predictor."""
+
+import os
 
 from ..analysis.modes import Mode
-from ..rule import moved
+from ..analysis.project import Call
+from ..rule import call, form, moved, todo
+
+_PARAMETERS = "main_program=main_program, predicate=paddle.static.io.is_parameter, filename=filename"
+_TESTS = "is_parameter is_persistable is_belong_to_optimizer get_program_persistable_vars"
+
+
+def _has_bare_file_names(call: Call) -> bool:
+    names = [call.literal("model_filename"), call.literal("params_filename")]
+    return all(name is None or (isinstance(name, str) and name == os.path.basename(name)) for name in names)
+
+
+def _model_file(call: Call) -> str:
+    """Naming a file is what makes 2.x read a folder."""
+    return "{}" if call.written("model_filename") else "'__model__'"
+
 
 RULES = [
     moved("io.save_persistables", "paddle.distributed.io.save_persistables", mode=Mode.LAYER),
     moved("io.load_persistables", "paddle.distributed.io.load_persistables", mode=Mode.LAYER),
+    moved("io.save_vars", "paddle.static.save_vars", mode=Mode.LAYER),
+    moved("io.load_vars", "paddle.static.load_vars", mode=Mode.LAYER),
+    call("io.save_params", f"paddle.static.save_vars(executor, dirname, {_PARAMETERS})", mode=Mode.LAYER),
+    call("io.load_params", f"paddle.static.load_vars(executor, dirname, {_PARAMETERS})", mode=Mode.LAYER),
+    moved("save", "paddle.static.save", mode=Mode.LAYER),
+    call("load", form("paddle.static.load", var_list=None), "fluid_compat.load", mode=Mode.LAYER),
+    moved("io.load_program_state", "paddle.static.load_program_state", mode=Mode.NEUTRAL),
+    moved("io.set_program_state", "fluid_compat.set_program_state", mode=Mode.LAYER),
+    *(moved(f"io.{name}", f"paddle.static.io.{name}", mode=Mode.NEUTRAL) for name in _TESTS.split()),
+    call("io.get_program_parameter", "program.all_parameters()", mode=Mode.NEUTRAL),
+    moved("io.prepend_feed_ops", "paddle.static.io.prepend_feed_ops", mode=Mode.LAYER),
+    moved("io.append_fetch_ops", "paddle.static.io.append_fetch_ops", mode=Mode.LAYER),
+    *(
+        todo(f"io.{name}", "Read it with np.array(paddle.static.global_scope().find_var(name).get_tensor()).")
+        for name in ("get_parameter_value", "get_parameter_value_by_name")
+    ),
+    todo(
+        "layers.load", "It raises TypeError on 1.8.5. Use paddle.static.load_vars(exe, folder, vars=[out])."
+    ),
+    moved("io.save_inference_model", "fluid_compat.save_inference_model", mode=Mode.LAYER),
+    call(
+        "io.load_inference_model",
+        form(
+            "paddle.static.load_inference_model(dirname, executor, model_filename=model_filename)",
+            _has_bare_file_names,
+            derive={"model_filename": _model_file},
+        ),
+        "fluid_compat.load_inference_model(dirname, executor, model_filename=model_filename, "
+        "params_filename=params_filename)",
+        unsupported={"pserver_endpoints": "is gone with the 1.x parameter server. Export the whole table."},
+        mode=Mode.DRIVER,
+    ),
+    moved("core.AnalysisConfig", "paddle.inference.Config", mode=Mode.NEUTRAL),
+    moved("core.create_paddle_predictor", "fluid_compat.Predictor", mode=Mode.NEUTRAL),
+    *(
+        moved(f"core.{name}", f"paddle.base.core.{name}", mode=Mode.NEUTRAL)
+        for name in ("PaddleTensor", "PaddleBuf", "PaddleDType")
+    ),
+    todo("core.NativeConfig", "Build a paddle.inference.Config from the same model folder.", Mode.NEUTRAL),
 ]

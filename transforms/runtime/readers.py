@@ -81,3 +81,59 @@ def batches(loader: Any) -> Any:
     yield from loader
     if loader.dataset.error is not None:
         raise loader.dataset.error
+
+
+def default_collate_fn(batch: Any) -> list[Any]:
+    """One array for each field of the samples. It is a list even where a sample is a single array."""
+    columns = [batch] if isinstance(batch[0], np.ndarray) else zip(*batch)
+    return [np.stack(column) for column in columns]
+
+
+class DataLoader(paddle.io.DataLoader):
+    """A loader with the 1.x defaults: feeds by name, and a batch that is always a list."""
+
+    def __init__(
+        self,
+        dataset: Any,
+        feed_list: Any = None,
+        places: Any = None,
+        return_list: bool = False,
+        batch_sampler: Any = None,
+        batch_size: int = 1,
+        shuffle: bool = False,
+        drop_last: bool = False,
+        collate_fn: Any = None,
+        num_workers: int = 0,
+        use_buffer_reader: bool = True,
+        use_shared_memory: bool = True,
+        timeout: int = 0,
+        worker_init_fn: Any = None,
+    ) -> None:
+        super().__init__(
+            dataset,
+            feed_list,
+            places,
+            return_list,
+            batch_sampler,
+            batch_size,
+            shuffle,
+            drop_last,
+            collate_fn or default_collate_fn,
+            num_workers,
+            use_buffer_reader,
+            use_shared_memory=use_shared_memory,
+            timeout=timeout,
+            worker_init_fn=worker_init_fn,
+        )
+
+
+class DataFeeder(paddle.base.DataFeeder):
+    """With the two methods that dealt batches out to devices. There is now one device."""
+
+    def feed_parallel(self, iterable: Any, num_places: int | None = None) -> Any:
+        return map(self.feed, iterable)
+
+    def decorate_reader(
+        self, reader: Any, multi_devices: bool, num_places: int | None = None, drop_last: bool = True
+    ) -> Any:
+        return lambda: ([self.feed(rows)] if multi_devices else self.feed(rows) for rows in reader())

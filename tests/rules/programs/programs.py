@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import paddle.fluid as fluid
 from given import floats, options
@@ -98,3 +100,34 @@ def case_persistables():
     executor.run(fluid.default_startup_program())
     fluid.io.load_persistables(executor, "saved", main_program=fluid.default_main_program())
     return [executor.run(fetch_list=[loss]) for _ in range(2)]
+
+
+def case_parallel_executor():
+    x = fluid.data("x", [None, 2])
+    loss = layers.mean(layers.square(layers.fc(x, 3, param_attr=fluid.initializer.Constant(0.5))))
+    test_program = fluid.default_main_program().clone(for_test=True)
+    fluid.optimizer.SGD(0.1).minimize(loss)
+    fluid.memory_optimize(fluid.default_main_program())
+    fluid.release_memory(test_program, skip_opt_set=[loss.name])
+    fluid.Executor(fluid.CPUPlace()).run(fluid.default_startup_program())
+    strategy = fluid.BuildStrategy()
+    strategy.reduce_strategy = fluid.BuildStrategy.ReduceStrategy.AllReduce
+    strategy.enable_inplace = strategy.fuse_all_optimizer_ops = strategy.fuse_elewise_add_act_ops = True
+    train = fluid.ParallelExecutor(use_cuda=False, loss_name=loss.name, build_strategy=strategy)
+    test = fluid.ParallelExecutor(False, main_program=test_program, share_vars_from=train)
+    feed = {"x": np.ones((2, 2), "float32")}
+    seen = [train.run([loss.name], feed), train.run(feed=[feed], fetch_list=[loss.name])]
+    train.drop_local_exe_scopes()
+    return seen, test.run([loss.name], feed=feed), train.device_count
+
+
+def case_profiler():
+    y, executor = layers.ones([2], "float32") * 2, fluid.Executor(fluid.CPUPlace())
+    with fluid.profiler.profiler("CPU", "total", "first"):
+        executor.run(fetch_list=[y])
+        fluid.profiler.reset_profiler()
+        seen = executor.run(fetch_list=[y])
+    fluid.profiler.start_profiler("All")
+    executor.run(fetch_list=[y])
+    fluid.profiler.stop_profiler("max", "second")
+    return seen, os.path.exists("first"), os.path.exists("second")

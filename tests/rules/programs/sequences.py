@@ -1,0 +1,136 @@
+import numpy as np
+import paddle.fluid as fluid
+from given import floats, ints, options, tensor
+from paddle.fluid import layers
+
+LENGTHS = [2, 3, 1]
+
+
+def rows(width):
+    return floats(6, width, lengths=LENGTHS)
+
+
+def case_pooling():
+    x = rows(3)
+    pooled = [layers.sequence_pool(x, kind) for kind in ("sum", "average", "sqrt", "max", "first", "last")]
+    return pooled, layers.sequence_first_step(x), layers.sequence_last_step(input=x)
+
+
+def case_convolution():
+    x = rows(3)
+    return (
+        layers.sequence_conv(x, 2, act="tanh"),
+        layers.sequence_conv(x, 2, 2, padding_start=0, bias_attr=False, name="own"),
+        fluid.nets.sequence_conv_pool(x, 2, 3),
+        fluid.nets.sequence_conv_pool(x, 2, 2, act="tanh", pool_type="sqrt"),
+    )
+
+
+def case_rearranging():
+    x, each = rows(4), floats(3, 2)
+    return (
+        layers.sequence_softmax(rows(1)),
+        layers.sequence_expand(each, x),
+        layers.sequence_expand_as(each, x),
+        layers.sequence_reverse(x),
+        layers.sequence_reshape(x, 2),
+        layers.sequence_concat([x, x * 2]),
+        layers.sequence_slice(x, tensor([[1], [0], [0]]), tensor([[1], [2], [1]])),
+        layers.sequence_enumerate(ints(6, 1, lengths=LENGTHS), 2),
+    )
+
+
+def case_scatter():
+    return layers.sequence_scatter(floats(3, 4), ints(6, 1, lengths=LENGTHS), rows(1))
+
+
+def case_padding():
+    padded, lengths = layers.sequence_pad(rows(2), layers.zeros([1], "float32"))
+    masks = layers.sequence_mask(lengths), layers.sequence_mask(lengths, maxlen=4, dtype="float32")
+    return padded, lengths, layers.sequence_unpad(padded * 2, lengths), masks
+
+
+def case_new_boundaries():
+    x = floats(6, 2)
+    offsets = tensor([0, 1, 6], "int32")
+    return (
+        layers.lod_reset(x, rows(1)),
+        layers.lod_reset(x, offsets),
+        layers.lod_reset(x, target_lod=[0, 4, 6]),
+    )
+
+
+@options(gradients=False)
+def case_one_more_level():
+    return layers.lod_append(rows(2), range(7))
+
+
+def case_tensors_with_lengths():
+    place, by_hand, array = fluid.CPUPlace(), fluid.core.LoDTensor(), fluid.LoDTensorArray()
+    by_hand.set(np.ones((3, 1), "float32"), place)
+    by_hand.set_lod([[0, 1, 3]])
+    np.random.seed(1)
+    drawn = fluid.create_random_int_lodtensor([[2, 1]], [1], place, 0, 9)
+    return by_hand, len(array), fluid.create_lod_tensor([[1, 2], [3]], [[2, 1]], place), drawn
+
+
+def case_dynamic_lstm():
+    x, start = rows(8), floats(3, 2, batched=True)
+    return (
+        layers.dynamic_lstm(x, 8),
+        layers.dynamic_lstm(x, 8, start, start * 2, use_peepholes=False, is_reverse=True, name="own"),
+        layers.dynamic_lstm(x, 8, candidate_activation="relu", cell_activation="sigmoid"),
+    )
+
+
+def case_dynamic_lstmp():
+    x = rows(12)
+    return (
+        layers.dynamic_lstmp(x, 12, 2),
+        layers.dynamic_lstmp(x, 12, 2, use_peepholes=False, is_reverse=True, proj_activation="identity"),
+        layers.dynamic_lstmp(x, 12, 2, h_0=floats(3, 2, batched=True), c_0=floats(3, 3, batched=True)),
+    )
+
+
+def case_dynamic_lstmp_activations():
+    return layers.dynamic_lstmp(rows(12), 12, 2, cell_activation="sigmoid", candidate_activation="relu")
+
+
+def case_dynamic_lstmp_clipped():
+    return layers.dynamic_lstmp(
+        rows(12), 12, 2, use_peepholes=False, proj_activation="identity", cell_clip=0.3, proj_clip=0.1
+    )
+
+
+def case_dynamic_gru():
+    x = rows(6)
+    return (
+        layers.dynamic_gru(x, 2),
+        layers.dynamic_gru(
+            x, 2, is_reverse=True, h_0=floats(3, 2, batched=True), candidate_activation="relu"
+        ),
+        layers.dynamic_gru(x, 2, origin_mode=True),
+    )
+
+
+def case_single_steps():
+    x, hidden = floats(3, 6), floats(3, 2)
+    return (
+        layers.gru_unit(x, hidden, 6)[0],
+        layers.gru_unit(x, hidden, 6, bias_attr=False, activation="relu", origin_mode=True)[0],
+        layers.lstm_unit(x, hidden, floats(3, 2), forget_bias=0.5),
+    )
+
+
+def case_crf():
+    scores, labels, moves = rows(4), ints(6, 1, lengths=LENGTHS), fluid.ParamAttr("moves")
+    cost = layers.linear_chain_crf(scores, labels, moves)
+    path = layers.crf_decoding(scores, moves)
+    return cost, path, layers.crf_decoding(scores, moves, labels), layers.chunk_eval(path, labels, "IOB", 2)
+
+
+def case_padded_crf():
+    scores, labels, lengths = floats(3, 3, 4), ints(3, 3), tensor([[2], [3], [1]])
+    cost = layers.linear_chain_crf(scores, labels, fluid.ParamAttr("moves"), length=lengths)
+    path = layers.crf_decoding(scores, fluid.ParamAttr("moves"), length=lengths)
+    return cost, path, layers.chunk_eval(path, labels, "plain", 4, [0], seq_length=lengths)

@@ -1,0 +1,101 @@
+"""Running a program, and timing it."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import paddle
+
+
+class Executor(paddle.static.Executor):
+    """Starts each run with empty tensor arrays, as 1.x did.
+
+    2.6 keeps them, so that a loop and its gradient would meet the entries of an earlier, longer run.
+    """
+
+    def run(self, program: Any = None, *args: Any, **kwargs: Any) -> Any:
+        plain = getattr(program, "_program", program) or paddle.static.default_main_program()
+        block, kind = plain.global_block(), paddle.base.core.VarDesc.VarType.LOD_TENSOR_ARRAY
+        if not block.has_var("no_entries"):
+            arrays = [v for v in block.vars.values() if v.type == kind and not v.persistable]
+            empty = block.create_var(name="no_entries", type=kind, dtype="float32")
+            for array in arrays:
+                block._prepend_op(type="assign", inputs={"X": empty}, outputs={"Out": array})
+        return super().run(program, *args, **kwargs)
+
+
+class ParallelExecutor:
+    """An executor that is tied to one program. It runs on one device."""
+
+    device_count = 1
+
+    def __init__(
+        self,
+        use_cuda: bool,
+        loss_name: str | None = None,
+        main_program: Any = None,
+        share_vars_from: ParallelExecutor | None = None,
+        exec_strategy: Any = None,
+        build_strategy: Any = None,
+        num_trainers: int = 1,
+        trainer_id: int = 0,
+        scope: Any = None,
+    ) -> None:
+        if num_trainers != 1:
+            raise NotImplementedError("Several trainers need paddle.distributed.fleet.")
+        self.executor = Executor(paddle.static.cuda_places()[0] if use_cuda else paddle.CPUPlace())
+        program = main_program or paddle.static.default_main_program()
+        self.program = paddle.static.CompiledProgram(program, build_strategy)
+        self.scope: Any = share_vars_from.scope if share_vars_from else scope or paddle.static.global_scope()
+
+    def run(self, fetch_list: Any, feed: Any = None, feed_dict: Any = None, return_numpy: bool = True) -> Any:
+        return self.executor.run(self.program, feed, fetch_list, scope=self.scope, return_numpy=return_numpy)
+
+    def drop_local_exe_scopes(self) -> None:
+        """Nothing is left to do: 2.x frees temporary results as it goes."""
+
+
+# The profiler between start_profiler and stop_profiler, if any.
+RUNNING_PROFILERS: list[Any] = []
+
+
+def start_profiler(state: str, tracer_option: str = "Default") -> None:
+    """Starts a paddle.profiler.Profiler on "CPU", "GPU" or "All", unless one is running."""
+    if not RUNNING_PROFILERS:
+        targets = [paddle.profiler.ProfilerTarget.CPU] if state == "CPU" else None
+        RUNNING_PROFILERS.append(paddle.profiler.Profiler(targets=targets, on_trace_ready=lambda _: None))
+        RUNNING_PROFILERS[0].start()
+
+
+def reset_profiler() -> None:
+    """Forgets what has been measured so far."""
+    for running in RUNNING_PROFILERS:
+        running.stop()
+        running.start()
+
+
+def stop_profiler(sorted_key: str | None = None, profile_path: str = "/tmp/profile") -> None:
+    """Prints the summary, and writes a trace for chrome://tracing."""
+    if RUNNING_PROFILERS:
+        running = RUNNING_PROFILERS.pop()
+        running.stop()
+        order = {"max": "CPUMax", "min": "CPUMin", "ave": "CPUAvg"}.get(sorted_key or "", "CPUTotal")
+        running.summary(sorted_by=paddle.profiler.SortedKeys[order])
+        running.export(profile_path)
+
+
+@contextlib.contextmanager
+def profiler(
+    state: str,
+    sorted_key: str | None = None,
+    profile_path: str = "/tmp/profile",
+    tracer_option: str = "Default",
+) -> Iterator[None]:
+    """Profiles a block."""
+    start_profiler(state, tracer_option)
+    try:
+        yield
+    finally:
+        stop_profiler(sorted_key, profile_path)
