@@ -41,11 +41,12 @@ PASSES: list[tuple[Pass, str | None]] = [
     (lookups.run, None),
     (readers.run, None),
     (static_training.run, "methods"),
-    (dygraph.run, "methods"),
+    (dygraph.run, None),
     (methods.run, "methods"),
     (calls.run, None),
     # These wrap what a call has become.
     (operators.run, "operators"),
+    (dygraph.run_after_calls, "methods"),
     (classic_division.run, "python"),
     (python_names.run, "python"),
     (static_mode.run, "static-mode"),

@@ -5,6 +5,7 @@ for, and again whenever a cell that it read has grown, until nothing changes.
 """
 
 import ast
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -47,6 +48,9 @@ _INT, _FLOAT, _STR = one(Plain(int)), one(Plain(float)), one(Plain(str))
 _BUILTIN_RESULTS = {"int": _INT, "len": _INT, "float": _FLOAT, "str": _STR, "range": one(Many(_INT))}
 _BUILTIN_RESULTS["xrange"] = _BUILTIN_RESULTS["range"]
 _MOST_GROWTH = 40
+_LAYER_WITH_ONE_RESULT = re.compile(
+    r"paddle\.fluid\.dygraph\.(Linear|Conv\w+|Pool2D|\w+Norm|Embedding|Dropout|PRelu|\w+Loss|\w+Product)"
+)
 
 
 class Inference:
@@ -295,8 +299,10 @@ class Inference:
             if method.attr == "astype" and len(call.args) == 1:
                 dtypes = arithmetic.dtypes(self._evaluate(module, call.args[0]))
                 return frozenset(replace(receiver, dtype=dtype) for dtype in dtypes)
-            return one(receiver) if method.attr == "detach" else UNKNOWN
+            return {"detach": one(receiver), "numpy": ARRAY, "gradient": ARRAY}.get(method.attr, UNKNOWN)
         if isinstance(receiver, Instance):
+            if method.attr == "create_parameter" and not self._callers.targets(module, method):
+                return one(Tensor(None if "int" in module.source.segment(call) else "float"))
             return self._result(module, call, self._read((receiver, method.attr)))
         if isinstance(receiver, Fields | Many):
             return elements(one(receiver)) if method.attr in ("pop", "get") else UNKNOWN
@@ -316,6 +322,8 @@ class Inference:
                     found.append(ARRAY)
                 case Api():
                     found.append(self._api_result(callee.name, module, call))
+                case Made(api=api) if _LAYER_WITH_ONE_RESULT.fullmatch(api):
+                    found.append(one(Tensor("float")))
                 case Defined(node=ast.ClassDef() as node):
                     found.append(one(Instance(callee.module, node)))
                 case Defined():

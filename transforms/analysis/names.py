@@ -160,7 +160,7 @@ class Names:
     def listed_exports(self) -> dict[Module, set[str]]:
         """The `__all__` of each module that spells one out."""
         listed: dict[Module, set[str]] = {}
-        for module in self.modules.all:
+        for module in (module for module in self.modules.all if "__all__" in module.source.text):
             bindings = module.scopes.module.bindings.get("__all__", ())
             values = [getattr(module.source.parents[binding], "value", None) for binding in bindings]
             names = [NOT_LITERAL if value is None else literal(value) for value in values]

@@ -13,12 +13,14 @@ from .inference import Inference
 from .modes import Modes
 from .modules import Module, Modules
 from .names import Names
-from .values import UNKNOWN, Made, Value, constant, one, rank_of
+from .values import UNKNOWN, Made, Value, constant, holds_tensor, one, rank_of
 
 if TYPE_CHECKING:
     from ..rule import Rule
 
-_NEEDS_LOD = re.compile(r"\.(sequence_(?!mask)|lod_|create_lod_tensor|dynamic_(gru|lstm)|DynamicRNN)")
+_NEEDS_LOD = re.compile(
+    r"\.(sequence_(?!mask)|lod_|create_\w*lod|dynamic_(gru|lstm)|DynamicRNN|im2sequence|generate_proposal)"
+)
 
 
 class Project:
@@ -51,6 +53,35 @@ class Project:
     def apis_near(self, module: Module) -> set[str]:
         """The 1.x APIs used by the modules that imports tie this one to."""
         return self._apis_by_family.get(self.modules.family[module], set())
+
+    @cached_property
+    def _modules_with_tensors(self) -> set[Module]:
+        found = [module for module in self.legacy_modules if self.names.references(module)]
+        seen = set(found)
+        for module in found:
+            fresh = [other for other in self.modules.importers[module] if other not in seen]
+            seen.update(fresh)
+            found += fresh
+        return seen
+
+    def may_hold_tensors(self, module: Module) -> bool:
+        """Whether it names 1.x, imports what does, or is handed a tensor."""
+        return module in self._modules_with_tensors or (
+            bool(self.apis_near(module)) and self._is_handed_tensors(module)
+        )
+
+    def _is_handed_tensors(self, module: Module) -> bool:
+        calls = (
+            call
+            for function in module.source.nodes(ast.FunctionDef)
+            for call in self.callers.calls_of(function)
+        )
+        return any(
+            holds_tensor(self.value(caller, argument))
+            for caller, call in calls
+            if caller is not module
+            for argument in (*call.args, *(keyword.value for keyword in call.keywords))
+        )
 
     @cached_property
     def _families_with_lod(self) -> set[Module]:

@@ -120,6 +120,11 @@ def tensors(value: Value) -> list[Tensor]:
     return [atom for atom in value if isinstance(atom, Tensor)]
 
 
+def holds_tensor(value: Value) -> bool:
+    containers = frozenset(atom for atom in value if isinstance(atom, Fields | Many))
+    return bool(tensors(value)) or (bool(containers) and holds_tensor(elements(containers)))
+
+
 def is_tensor(value: Value) -> bool:
     """Certainly, not counting None: that would have raised."""
     return bool(tensors(value)) and all(

@@ -44,7 +44,7 @@ def _migrate(rewrite: Rewrite, reference: Reference) -> str | None:
             pass
         except BindError as error:
             return f"this call fails on 1.8.5 too, since {error}. Correct it, and migrate again."
-    reason = _migrate_call(rewrite, rule, call) if call else _migrate_value(rewrite, rule, node)
+    reason = migrate_call(rewrite, rule, call) if call else _migrate_value(rewrite, rule, node)
     if reason is None:
         rewrite.claim(reference.node)
         note = rule.note if isinstance(rule.note, str | None) else rule.note(call) if call else None
@@ -61,7 +61,7 @@ def _why_no_rule(api: str) -> str:
     return "there is no rule for it. Port it by hand."
 
 
-def _migrate_call(rewrite: Rewrite, rule: Rule, call: Call) -> str | None:
+def migrate_call(rewrite: Rewrite, rule: Rule, call: Call) -> str | None:
     if rule.eager_todo and call.is_eager:
         return rule.eager_todo
     if rule.refuse and (reason := rule.refuse(call)):

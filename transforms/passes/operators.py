@@ -19,7 +19,7 @@ _DIVISIONS: dict[type, str] = {ast.Div: "divide", ast.FloorDiv: "floor_divide", 
 
 def run(rewrite: Rewrite) -> None:
     project, source = rewrite.project, rewrite.source
-    if not project.apis_near(rewrite.module) or project.modes.is_written_for_2(rewrite.module):
+    if not project.may_hold_tensors(rewrite.module) or project.modes.is_written_for_2(rewrite.module):
         return
     for binary in source.nodes(ast.BinOp):
         _operation(rewrite, binary, binary.left, binary.op, binary.right)
@@ -33,10 +33,32 @@ def run(rewrite: Rewrite) -> None:
             _single_element(rewrite, subscript)
 
 
+def _is_no_number(node: ast.expr) -> bool:
+    match node:
+        case ast.Constant():
+            return not isinstance(node.value, int | float)
+        case ast.BinOp():
+            return _is_no_number(node.left) or _is_no_number(node.right)
+    return isinstance(node, ast.JoinedStr | ast.List | ast.Tuple | ast.ListComp | ast.Dict)
+
+
+def _is_whole_number(node: ast.expr) -> bool:
+    """With one of these, only a division can differ."""
+    match node:
+        case ast.Constant(value=int()) | ast.UnaryOp(operand=ast.Constant(value=int())):
+            return True
+        case ast.Call(func=ast.Name(id="len" | "int")) | ast.Subscript(value=ast.Attribute(attr="shape")):
+            return True
+    return False
+
+
 def _operation(
     rewrite: Rewrite, node: ast.expr | ast.AugAssign, left: ast.expr, operator: Operator, right: ast.expr
 ) -> None:
-    if type(operator) not in _SYMBOLS:
+    # Following values is the dearest part of a run, so what cannot matter is ruled out first.
+    if type(operator) not in _SYMBOLS or _is_no_number(left) or _is_no_number(right):
+        return
+    if type(operator) not in _DIVISIONS and (_is_whole_number(left) or _is_whole_number(right)):
         return
     x, y = (rewrite.project.value(rewrite.module, side) for side in (left, right))
     # The tensor whose method runs sets the type.
@@ -124,6 +146,8 @@ def _single_element(rewrite: Rewrite, node: ast.Subscript) -> None:
     if not indices or any(
         isinstance(index, ast.Slice) or getattr(index, "value", 0) is ... for index in indices
     ):
+        return
+    if _is_whole_number(node) or any(map(_is_no_number, indices)):
         return
     value = rewrite.project.value(rewrite.module, node.value)
     ranks = {tensor.rank for tensor in tensors(value)}

@@ -51,9 +51,18 @@ def _reduced(source: Gives) -> Gives:
     return gives
 
 
+def _may_keep_lengths(call: Call) -> bool:
+    """1.x kept sequence lengths where the rows stayed, and 2.x drops them."""
+    axes = _axes(call)
+    keeps_rows = axes is None or (bool(axes) and 0 not in axes)
+    return call.may_have_lod and keeps_rows and not may_be_integer(call, "input")
+
+
 def _reduction(name: str, *forms: str | Form) -> Rule:
+    along_rows = f"fluid_compat.reduce_sequences(paddle.{name}, input, dim=dim, keep_dim=keep_dim)"
     return call(
         f"layers.reduce_{name}",
+        *[form(along_rows, _may_keep_lengths, drop="name")] * (name not in ("all", "any")),
         *(forms or [_call_of(name)]),
         scalar=_removes_every_axis,
         gives=_reduced(like("input")),

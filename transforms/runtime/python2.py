@@ -1,17 +1,35 @@
-"""What Python 2 did."""
+"""What `paddle.compat` did to make Python 2 and 3 agree."""
 
-import numbers
+from __future__ import annotations
+
+import math
 from typing import Any
 
-import numpy as np
+
+def recode(value: Any, convert: Any, inplace: bool) -> Any:
+    """Converts a string, or each one in a list, set or dict."""
+    if isinstance(value, dict):
+        result: Any = {convert(key): convert(item) for key, item in value.items()}
+    elif isinstance(value, (list, set)):
+        result = type(value)(map(convert, value))
+    else:
+        return convert(value)
+    if not inplace:
+        return result
+    if not isinstance(value, dict):  # A dict keeps its old keys too, as it did in 1.x.
+        value.clear()
+    (value.extend if isinstance(value, list) else value.update)(result)
+    return value
 
 
-def classic_divide(x: Any, y: Any) -> Any:
-    """`x / y` as in Python 2, which rounded down when both were integers."""
+def to_text(obj: Any, encoding: str = "utf-8", inplace: bool = False) -> Any:
+    return recode(obj, lambda item: item.decode(encoding) if isinstance(item, bytes) else item, inplace)
 
-    def is_whole(value: Any) -> bool:
-        return isinstance(value, numbers.Integral) or (
-            isinstance(value, np.ndarray) and value.dtype.kind in "biu"
-        )
 
-    return x // y if is_whole(x) and is_whole(y) else x / y
+def to_bytes(obj: Any, encoding: str = "utf-8", inplace: bool = False) -> Any:
+    return recode(obj, lambda item: item.encode(encoding) if isinstance(item, str) else item, inplace)
+
+
+def round_half_away(x: float, d: int = 0) -> float:
+    """Rounds halves away from zero, as Python 2 did."""
+    return math.copysign(math.floor(abs(x) * 10**d + 0.5) / 10**d, x)

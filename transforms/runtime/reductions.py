@@ -8,6 +8,7 @@ import paddle
 
 from .arithmetic import divide
 from .basics import Tensor, is_integer, keep_one_dimension
+from .sequences import with_lengths_of
 
 
 def reduce_sum(input: Tensor, dim: Any = None, keep_dim: bool = False, name: str | None = None) -> Tensor:
@@ -56,4 +57,4 @@ def cos_sim(X: Tensor, Y: Tensor) -> Tensor:
     """The cosine of each row of `X` with that row of `Y`, or with its only row, in shape [N, 1]."""
     x, y = paddle.flatten(X, 1), paddle.flatten(Y, 1)
     x_length, y_length = (paddle.sqrt(paddle.sum(paddle.square(rows), 1, keepdim=True)) for rows in (x, y))
-    return paddle.sum(x * y, 1, keepdim=True) / (x_length * y_length)
+    return with_lengths_of(X, paddle.sum(x * y, 1, keepdim=True) / (x_length * y_length))
