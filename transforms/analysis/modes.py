@@ -35,6 +35,7 @@ class Modes:
         self._callers = callers
         self._mode_of_api = mode_of_api
         self._units: dict[Module, dict[ast.AST, set[Mode]]] = {}
+        self._companions: dict[Module, tuple[Module, ...]] = {}
         self._mentions: dict[Module, dict[ast.AST, list[Defined]]] = {}
 
     def _mode(self, api: str) -> Mode:
@@ -177,6 +178,15 @@ class Modes:
             m: [self._programs[script] for script in scripts] for m, scripts in self._loading_scripts.items()
         }
 
+    def companions(self, module: Module) -> tuple[Module, ...]:
+        """The modules that can run in one process with this one."""
+        if module not in self._companions:
+            modules = self._modules
+            loaded = {m for script in self._loading_scripts[module] for m in modules.closure(script)}
+            family = (m for m in modules.all if modules.family[m] is modules.family[module])
+            self._companions[module] = tuple(m for m in family if not loaded or m in loaded)
+        return self._companions[module]
+
     def may_be_static(self, module: Module) -> bool:
         programs = self._run_as[module]
         if programs:
@@ -193,6 +203,11 @@ class Modes:
             return Mode.DYGRAPH in self._modes_in(module) and self._in_eager_block(module, node)
         own = self._modes_by_unit(module).get(self._unit(module, node), set())
         return self._in_eager_block(module, node) or not own & _GRAPH_ONLY
+
+    def is_only_eager(self, module: Module, node: ast.AST) -> bool:
+        if not self.may_be_eager(module, node):
+            return False
+        return not self.may_be_static(module) or self._in_eager_block(module, node)
 
     def _in_eager_block(self, module: Module, node: ast.AST) -> bool:
         for parent in module.source.ancestors(node):
@@ -228,6 +243,9 @@ class Modes:
 
     def has_layers(self, module: Module) -> bool:
         return Mode.LAYER in self._modes_in(module)
+
+    def has_graph_code(self, module: Module) -> bool:
+        return bool(self._modes_in(module) & _GRAPH_ONLY) or self.sets_own_mode(module)
 
     def has_dygraph(self, module: Module) -> bool:
         return Mode.DYGRAPH in self._modes_in(module)

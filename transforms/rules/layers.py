@@ -6,7 +6,7 @@ from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.values import Constant, Tensor, Value
 from ..rule import Rule, call, form, moved
-from .results import Gives, as_tensors, floating, is_dense, like, seed_note, tensor
+from .results import Gives, as_tensors, floating, is_dense, like, tensor
 
 
 def _static(name: str, gives: Gives) -> Rule:
@@ -44,16 +44,6 @@ def _is_depthwise(call: Call) -> bool:
         return False  # Those take their names from a second counter, which the layer also moves.
     is_single = Constant(1, int) in call.value("groups")
     return ast.dump(groups) == ast.dump(filters) and not is_single and call.literal("filter_size") is not None
-
-
-def _training(call: Call) -> str:
-    is_test = call.literal("is_test")
-    return str(not is_test) if isinstance(is_test, bool) else "not {}"
-
-
-def _dropout_mode(call: Call) -> str | None:
-    modes = {"downgrade_in_infer": "'downscale_in_infer'", "upscale_in_train": "'upscale_in_train'"}
-    return modes.get(call.literal("dropout_implementation"))
 
 
 _EMBEDDING = (
@@ -103,18 +93,6 @@ RULES = [
         "fluid_compat.embedding",
         mode=Mode.LAYER,
         gives=_embedded(0),
-    ),
-    call(
-        "layers.dropout",
-        form(
-            "F.dropout(x, p=dropout_prob, training=is_test, mode=dropout_implementation, name=name)",
-            drop="seed",
-            derive={"is_test": _training, "dropout_implementation": _dropout_mode},
-        ),
-        "fluid_compat.dropout",
-        note=seed_note,
-        eager_todo="in dygraph it followed the last train() or eval(). Pass `training=` to F.dropout.",
-        gives=floating("x"),
     ),
     call("layers.affine_channel", "fluid_compat.affine_channel", gives=floating("x")),
     call(

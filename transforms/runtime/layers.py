@@ -10,6 +10,7 @@ import paddle.nn.functional as F
 
 from .activations import activate
 from .basics import Tensor
+from .dygraph import in_training_mode
 
 
 def named_attr(attr: Any, stem: str) -> Any:
@@ -102,8 +103,10 @@ def dropout(
     name: str | None = None,
     dropout_implementation: str = "downgrade_in_infer",
 ) -> Tensor:
+    """In dygraph it ignores `is_test`, as 1.8.5 did."""
     mode = dropout_implementation.replace("downgrade", "downscale")
-    return F.dropout(x, dropout_prob, training=not is_test, mode=mode, name=name)
+    training = in_training_mode() if paddle.in_dynamic_mode() else not is_test
+    return F.dropout(x, dropout_prob, training=training, mode=mode, name=name)
 
 
 def affine_channel(

@@ -1,0 +1,168 @@
+"""Activations that move to a layer's calls, methods of layers, and decorators."""
+
+import ast
+from functools import partial
+
+from ...activations import ACTIVATIONS
+from ...analysis.eager import (
+    DYGRAPH,
+    MethodCall,
+    is_layer,
+    is_optimizer,
+    is_paddle_method,
+    layer_around,
+    method_calls,
+)
+from ...analysis.layer_calls import activated_calls
+from ...analysis.project import Call
+from ...analysis.schedules import is_schedule
+from ...analysis.values import UNKNOWN, Instance, Made, kind_of
+from ...choice import choose
+from ...rewrite import Rewrite
+from ...syntax.binder import literal
+from ...syntax.code import Code
+from ...template import template
+from .edits import argument, drop_argument, method_to_helper
+
+_DECORATORS = {
+    f"{DYGRAPH}.no_grad": ("paddle.no_grad", "()"),
+    f"{DYGRAPH}.declarative": ("paddle.jit.to_static", ""),
+}
+_TRANSLATOR_TODOS = {
+    "get_code": "use paddle.jit.to_static(function).code.",
+    "get_program": "use paddle.jit.to_static(function).concrete_program, after one call.",
+    "get_program_cache": "each function that paddle.jit.to_static returns has its own `program_cache`.",
+    "save_inference_model": "export the layer with paddle.jit.save(layer, prefix), which names its files otherwise.",
+}
+
+
+def run(rewrite: Rewrite) -> None:
+    project, module = rewrite.project, rewrite.module
+    for reference in project.names.references(module):
+        parent = rewrite.source.parents[reference.node]
+        if reference.node in rewrite.claimed or not reference.api.startswith(DYGRAPH):
+            continue
+        if reference.api in _DECORATORS and reference.node in getattr(parent, "decorator_list", ()):
+            rewrite.claim(reference.node)
+            rewrite.editor.replace(
+                reference.node, partial(_decorator, rewrite, reference.node, reference.api)
+            )
+        elif (call := project.bind(module, parent, reference.api)) and "act" in call.arguments:
+            _move_activation(rewrite, call)
+    if f"{DYGRAPH}.ProgramTranslator" in project.apis_near(module):
+        _translator_methods(rewrite)
+    if any(map(project.modes.has_dygraph, project.modes.companions(module))):
+        _layer_methods(rewrite)
+
+
+def _decorator(rewrite: Rewrite, node: ast.expr, api: str) -> Code:
+    name, brackets = _DECORATORS[api]
+    return Code(rewrite.spell(node, name) + brackets)
+
+
+def _move_activation(rewrite: Rewrite, call: Call) -> None:
+    rule = rewrite.project.rules[call.api]
+    choice = None if rule.refuse and rule.refuse(call) else choose(rule, call)
+    if choice and "act" in choice.form.drop:
+        for site in activated_calls(call):
+            rewrite.editor.wrap(site, partial(_activated, rewrite, site, call.literal("act")))
+
+
+def _activated(rewrite: Rewrite, site: ast.Call, act: str, code: Code) -> Code:
+    outer = template(ACTIVATIONS[act].format("..."))
+    text = outer.text
+    for name, dotted in sorted(outer.new_names.items(), key=lambda item: -item[0].col_offset):
+        text = text[: name.col_offset] + rewrite.spell(site, dotted) + text[name.end_col_offset :]
+    return Code(text.replace("...", code.as_argument))
+
+
+def _translator_methods(rewrite: Rewrite) -> None:
+    for call in method_calls([rewrite.module], *_TRANSLATOR_TODOS):
+        values = rewrite.project.value(rewrite.module, call.receiver)
+        if any(isinstance(atom, Made) and "ProgramTranslator" in atom.api for atom in values):
+            rewrite.todo(call.node, f"2.x has no ProgramTranslator: {_TRANSLATOR_TODOS[call.method.attr]}")
+
+
+def _layer_methods(rewrite: Rewrite) -> None:
+    project, module = rewrite.project, rewrite.module
+    is_new = project.modes.is_written_for_2(module)
+    for call in method_calls([module], "set_dict", "load_dict"):
+        if _loads_state(rewrite, call, is_new):
+            method_to_helper(rewrite, call, "set_dict")
+    if is_new:
+        return
+    for call in method_calls([module], "sublayers", "named_sublayers"):
+        if is_paddle_method(project, call):
+            _sublayers(rewrite, call)
+    _own_mode_switches(rewrite)
+
+
+def _loads_state(rewrite: Rewrite, call: MethodCall, is_new: bool) -> bool:
+    project, module = rewrite.project, rewrite.module
+    values = project.value(module, call.receiver)
+    state = argument(call.node, 0, "stat_dict") or argument(call.node, 0, "state_dict")
+    if (
+        state is None
+        or call.receiver_text.startswith("super(")
+        or project.names.candidates(module, call.method)
+    ):
+        return False
+    if any(is_optimizer(atom) or is_schedule(project, atom) for atom in values):
+        return is_paddle_method(project, call)
+    if is_new:
+        return False  # From 2.0 on, a layer skipped what was missing.
+    if any(is_layer(project, atom) for atom in values):
+        return is_paddle_method(project, call)
+    loaded = project.value(module, state)
+    if not values <= UNKNOWN or any(kind_of(atom) is str for atom in loaded):
+        return False
+    # Vocabularies have a load_dict too, which takes a path.
+    is_state = "state_dict()" in ast.unparse(state) or Made(f"{DYGRAPH}.load_dygraph") in loaded
+    return is_state or (call.method.attr == "set_dict" and is_paddle_method(project, call))
+
+
+def _sublayers(rewrite: Rewrite, call: MethodCall) -> None:
+    """With include_sublayers=False, 1.x gave nothing at all. 2.x has `include_self` in that position."""
+    is_named = call.method.attr == "named_sublayers"
+    flag, editor = argument(call.node, int(is_named), "include_sublayers"), rewrite.editor
+    if flag is None:
+        return
+    if literal(flag) is True and len(call.node.args) <= 1 + is_named:
+        drop_argument(rewrite, call.node, flag)
+    elif is_named:
+        rewrite.todo(
+            call.node,
+            "named_sublayers has no `include_sublayers` in 2.x. With False, 1.x gave no sublayer: remove the "
+            "argument, and pass `include_self` by name.",
+        )
+    elif literal(flag) is False:
+        parent = rewrite.source.parents[call.node]
+        if isinstance(parent, ast.Call) and ast.unparse(parent.func) == "len":
+            editor.replace(parent, lambda: Code.parse("0"))
+        else:
+            editor.replace(call.node, lambda: Code("[]"))
+    else:
+        editor.replace(
+            call.node,
+            lambda: Code.parse(f"{editor.code(call.method).text}() if {editor.code(flag).as_atom} else []"),
+        )
+
+
+def _own_mode_switches(rewrite: Rewrite) -> None:
+    """1.x called train() and eval() on each sublayer, and 2.x only sets their flags."""
+    project, module = rewrite.project, rewrite.module
+    for node in rewrite.source.nodes(ast.ClassDef):
+        methods = [m for m in node.body if isinstance(m, ast.FunctionDef) and m.name in ("train", "eval")]
+        if not methods or not is_layer(project, Instance(module, node)):
+            continue
+        constructors = (m for m in node.body if getattr(m, "name", None) == "__init__")
+        calls = [call for constructor in constructors for call in project.callers.calls_of(constructor)]
+        if any(
+            layer_around(project, *call) and ".__init__" not in ast.unparse(call[1].func) for call in calls
+        ):
+            for method in methods:
+                rewrite.todo(
+                    method,
+                    f"in 2.x, {method.name}() on the layer that holds this one no longer calls this method. "
+                    "Call it yourself.",
+                )

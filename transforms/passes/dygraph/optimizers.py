@@ -1,0 +1,106 @@
+"""Methods of optimizers and schedules, and the project's own schedule classes."""
+
+import ast
+
+from ...analysis.eager import MethodCall, is_paddle_method, method_calls
+from ...analysis.schedules import BY_EPOCH, ON_PLATEAU, SCHEDULES, SELF_STEPPING, is_schedule, may_be_schedule
+from ...analysis.values import UNKNOWN, Instance
+from ...rewrite import Rewrite
+from ...syntax.code import Code, is_effect_free
+from ..methods import rename_keywords, rename_method
+from .edits import argument, drop_argument, method_to_helper
+
+_SCHEDULE_METHODS = {"step": "get_lr", "_state_keys": "state_keys"}
+_SCHEDULE_FIELDS = {"epoch_num": "last_epoch", "best_loss": "best"}
+
+
+def run(rewrite: Rewrite) -> None:
+    project, module = rewrite.project, rewrite.module
+    for call in method_calls([module], "minimize", "apply_optimize", "current_step_lr"):
+        if call.method not in rewrite.claimed and is_paddle_method(project, call):
+            _optimizer_method(rewrite, call)
+    if project.apis_near(module) & SCHEDULES:
+        for node in rewrite.source.nodes(ast.ClassDef):
+            if is_schedule(project, Instance(module, node), SELF_STEPPING):
+                _schedule_class(rewrite, node)
+        _schedule_uses(rewrite)
+
+
+def _optimizer_method(rewrite: Rewrite, call: MethodCall) -> None:
+    modes, module = rewrite.project.modes, rewrite.module
+    if call.method.attr == "apply_optimize":
+        rename_method(rewrite, call.method, "_apply_optimize")
+    elif call.method.attr == "current_step_lr":
+        method_to_helper(rewrite, call, "last_rate")
+    elif (parameters := argument(call.node, 2, "parameter_list")) and not modes.is_written_for_2(module):
+        # 1.8.5 ignored the list in dygraph, and 2.x obeys it.
+        if modes.is_only_eager(module, call.node) and len(call.node.args) <= 3:
+            rewrite.claimed.add(call.method)
+            drop_argument(rewrite, call.node, parameters)
+        elif modes.may_be_eager(module, call.node):
+            rewrite.todo(
+                call.node, "in dygraph, 1.x ignored `parameter_list` here and 2.x obeys it. Pass None there."
+            )
+
+
+def _schedule_class(rewrite: Rewrite, node: ast.ClassDef) -> None:
+    """`step` gave the rate in 1.x. In 2.x it moves the schedule on, and `get_lr` gives the rate."""
+    methods = {method.name: method for method in node.body if isinstance(method, ast.FunctionDef)}
+    for name, method in methods.items():
+        if name == "__call__" or _SCHEDULE_METHODS.get(name) in methods:
+            rewrite.todo(
+                method,
+                "a 2.x scheduler gives its rate in get_lr(), and moves on in step(). Divide this method between them.",
+            )
+        elif name in _SCHEDULE_METHODS:
+            start = rewrite.source.text.index(name, rewrite.source.start(method) + len("def"))
+            rewrite.editor.replace_text(start, start + len(name), _SCHEDULE_METHODS[name])
+    for call in method_calls([rewrite.module], *_SCHEDULE_METHODS):
+        if node in rewrite.source.ancestors(call.node) and call.receiver_text.startswith(("self", "super(")):
+            if not call.receiver_text.startswith("self."):
+                rewrite.claimed.add(call.method)
+                rename_method(rewrite, call.method, _SCHEDULE_METHODS[call.method.attr])
+
+
+def _schedule_uses(rewrite: Rewrite) -> None:
+    project, module = rewrite.project, rewrite.module
+
+    def is_a(node: ast.expr, kinds: set[str]) -> bool:
+        return may_be_schedule(project, module, node, kinds)
+
+    for call in method_calls([module], "epoch", "step"):
+        if call.method in rewrite.claimed:
+            continue
+        if call.method.attr == "epoch":
+            is_unknown = project.value(module, call.receiver) <= UNKNOWN and is_paddle_method(project, call)
+            if is_a(call.receiver, BY_EPOCH) or (is_unknown and project.apis_near(module) & BY_EPOCH):
+                rename_method(rewrite, call.method, "step")
+        elif call.node.args or call.node.keywords:
+            if is_a(call.receiver, ON_PLATEAU):
+                rename_keywords(rewrite, call.node, loss="metrics")
+        elif is_a(call.receiver, SELF_STEPPING):
+            _rate_was_read(rewrite, call)
+    for node in rewrite.source.nodes(ast.Call):
+        if not (node.args or node.keywords) and is_a(node.func, SCHEDULES):
+            method_to_helper(
+                rewrite, MethodCall(module, node, ast.Attribute(node.func, "__call__")), "next_rate"
+            )
+    for field in rewrite.source.nodes(ast.Attribute):
+        if field.attr in _SCHEDULE_FIELDS and is_a(field.value, BY_EPOCH | ON_PLATEAU):
+            rename_method(rewrite, field, _SCHEDULE_FIELDS[field.attr])
+        elif field.attr == "learning_rate" and is_a(field.value, BY_EPOCH | ON_PLATEAU):
+            rewrite.todo(field, "a 2.x scheduler keeps its rate in `last_lr`, as a float. Use that.")
+
+
+def _rate_was_read(rewrite: Rewrite, call: MethodCall) -> None:
+    """A 1.x decay's step() only gave the present rate."""
+    statement = rewrite.source.parents[call.node]
+    if isinstance(statement, ast.Expr) and is_effect_free(call.receiver):
+        rewrite.editor.remove(statement)
+        return
+
+    def present_rate() -> Code:
+        schedule = rewrite.editor.code(call.receiver).as_atom
+        return Code(f"{rewrite.spell(call.node, 'paddle.to_tensor')}([{schedule}()])")
+
+    rewrite.editor.replace(call.node, present_rate)

@@ -1,0 +1,67 @@
+"""Dropout, which a graph switched by `is_test` and dygraph by one mode for the whole process."""
+
+from ..analysis.eager import is_graph_only, is_only_eager, layer_around
+from ..analysis.modes import Mode
+from ..analysis.project import Call
+from ..analysis.training_mode import layers_share_one_mode, uses_no_grad
+from ..rule import call, form
+from .results import floating, seed_note
+
+_DROPOUT = "F.dropout(x, p=dropout_prob, training={}, mode=dropout_implementation, name=name)"
+
+
+def _mode(call: Call) -> str | None:
+    modes = {"downgrade_in_infer": "'downscale_in_infer'", "upscale_in_train": "'upscale_in_train'"}
+    return modes.get(call.literal("dropout_implementation"))
+
+
+def _not_testing(call: Call) -> str:
+    is_test = call.literal("is_test")
+    return str(not is_test) if isinstance(is_test, bool) else "not {}"
+
+
+def _obeys_is_test(call: Call) -> bool:
+    """From 2.0 on, dygraph obeyed it too where it was given."""
+    is_new = call.project.modes.is_written_for_2(call.module)
+    return is_graph_only(call) or (
+        is_new and call.literal("is_test") is not None and "is_test" in call.arguments
+    )
+
+
+def _own_mode(call: Call) -> str | None:
+    project, module = call.project, call.module
+    is_own = layer_around(project, module, call.node) and layers_share_one_mode(project, module)
+    return "self.training" if is_own and is_only_eager(call) else None
+
+
+def _ignores_no_grad(call: Call) -> bool:
+    return call.project.modes.is_written_for_2(call.module) or not uses_no_grad(call.project, call.module)
+
+
+_OWN_MODE = {"training": _own_mode, "dropout_implementation": _mode}
+
+RULES = [
+    call(
+        "layers.dropout",
+        form(
+            _DROPOUT.format("is_test"),
+            _obeys_is_test,
+            drop="seed",
+            derive={"is_test": _not_testing, "dropout_implementation": _mode},
+        ),
+        form(_DROPOUT.format("training"), _ignores_no_grad, drop="seed is_test", derive=_OWN_MODE),
+        form(_DROPOUT.format("training and paddle.is_grad_enabled()"), drop="seed is_test", derive=_OWN_MODE),
+        "fluid_compat.dropout",
+        note=seed_note,
+        gives=floating("x"),
+    ),
+    call(
+        "dygraph.Dropout",
+        form("paddle.nn.Dropout(p, mode=dropout_implementation)", derive={"dropout_implementation": _mode}),
+        "paddle.nn.Dropout(p, mode=dropout_implementation.replace('downgrade', 'downscale'))",
+        drop="seed is_test",
+        note=seed_note,
+        is_a="paddle.nn.Dropout",
+        mode=Mode.DYGRAPH,
+    ),
+]

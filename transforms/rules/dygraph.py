@@ -1,0 +1,234 @@
+"""Dygraph's mode, inputs, gradients, checkpoints and conversion to graphs."""
+
+import ast
+
+from ..analysis.eager import assigned_values, is_layer, is_optimizer, layer_around
+from ..analysis.modes import Mode
+from ..analysis.project import Call
+from ..analysis.training_mode import layers_share_one_mode
+from ..analysis.values import ARRAY, UNKNOWN, Made, Many, Tensor, Value, one, tensors
+from ..rule import Form, Rule, call, form, moved, todo
+from ..signatures import OLD
+from .results import several
+
+SEVERAL_PROCESSES_NOTE = (
+    "one process gives the same numbers. Start several with `python -m paddle.distributed.launch`: "
+    "gradients are then averaged in backward(), and scale_loss and apply_collective_grads do nothing."
+)
+
+
+def _dygraph(api: str, *forms: str | Form, **details: object) -> Rule:
+    return call(api, *forms, mode=Mode.DYGRAPH, **details)  # type: ignore[arg-type]
+
+
+def _only_restarts_names(call: Call) -> bool:
+    """Whether dygraph is on anyway, and nothing relies on the guard to bring training mode back."""
+    project, modes = call.project, call.project.modes
+    modules = modes.companions(call.module)
+    if any(modes.may_be_static(module) and modes.has_graph_code(module) for module in modules):
+        return False
+    drops_out = any(
+        r.api.endswith("layers.dropout") for module in modules for r in project.names.references(module)
+    )
+    return not drops_out or (
+        layers_share_one_mode(project, call.module) and not _drops_out_outside_layers(call)
+    )
+
+
+def _drops_out_outside_layers(call: Call) -> bool:
+    return any(
+        reference.api.endswith("layers.dropout") and not layer_around(call.project, module, reference.node)
+        for module in call.project.modes.companions(call.module)
+        for reference in call.project.names.references(module)
+    )
+
+
+def _is_data(call: Call, node: ast.expr | None, depth: int = 0) -> bool:
+    """Whether it is an array or a piece of a batch, so that a copy of it loses no gradient."""
+    if node is None or depth > 6:
+        return False
+    values = call.project.value(call.module, node)
+    if tensors(values):
+        return False
+    if values == ARRAY:
+        return True
+    match node:
+        case ast.Subscript():
+            return _is_data(call, node.value, depth + 1)
+        case ast.Call(
+            func=ast.Attribute(attr="astype" | "reshape" | "transpose" | "copy" as name, value=inner)
+        ):
+            # A 1.x tensor has only the first of these methods.
+            is_new = call.project.modes.is_written_for_2(call.module)
+            return (name != "astype" and not is_new) or _is_data(call, inner, depth + 1)
+        case ast.Call(func=ast.Attribute(attr="numpy")):
+            return True
+        case ast.Name():
+            return all(
+                _is_data(call, value, depth + 1) for value in assigned_values(call.module, node)
+            ) or _is_batch(call, node)
+    return False
+
+
+def _is_batch(call: Call, name: ast.Name) -> bool:
+    """Whether it is the variable of a loop over what a reader yields."""
+    module, bindings = call.module, call.module.scopes.reaching.get(name, ())
+    loops = [module.source.statement(binding) for binding in bindings if isinstance(binding, ast.Name)]
+    if not bindings or len(loops) < len(bindings) or layer_around(call.project, module, name):
+        return False
+    for loop in loops:
+        source = getattr(loop, "iter", None)
+        if isinstance(source, ast.Call) and ast.unparse(source.func) == "enumerate" and source.args:
+            source = source.args[0]
+        if not isinstance(source, ast.Call) or source.args or source.keywords:
+            return False
+        if not call.project.value(module, source) <= UNKNOWN or "parameters" in ast.unparse(source):
+            return False
+    return True
+
+
+def _is_written_later(call: Call) -> bool:
+    """Whether the array can change while its tensor is in use. On the CPU, the tensor changed with it."""
+    node, source = call.written("value"), call.module.source
+    bindings = call.module.scopes.reaching.get(node, ()) if isinstance(node, ast.Name) else ()
+    for use in (use for binding in bindings for use in call.module.scopes.uses.get(binding, ())):
+        parent = source.parents[use]
+        is_stored_into = (
+            isinstance(parent, ast.Subscript) and isinstance(parent.ctx, ast.Store) and parent.value is use
+        )
+        is_updated = isinstance(parent, ast.AugAssign) and parent.target is use
+        if (
+            is_stored_into or is_updated or getattr(parent, "attr", None) == "fill"
+        ) and use.lineno > call.node.lineno:
+            return True
+    return False
+
+
+def _can_be_copied(call: Call) -> bool:
+    return _is_data(call, call.written("value")) and not _is_written_later(call)
+
+
+def _converted(call: Call) -> Value:
+    node = call.written("value")
+    sources = assigned_values(call.module, node) if isinstance(node, ast.Name) else [node]
+    return frozenset(tensors(call.value("value"))) or frozenset(
+        Tensor(_stated_dtype(call, s)) for s in sources
+    )
+
+
+def _stated_dtype(call: Call, node: ast.expr | None) -> str | None:
+    match node:
+        case ast.Call(func=ast.Attribute(attr="reshape" | "transpose", value=inner)):
+            return _stated_dtype(call, inner)
+        case (
+            ast.Call(func=ast.Attribute(attr="astype"), args=[dtype])
+            | ast.Call(keywords=[ast.keyword(arg="dtype", value=dtype)])
+        ):
+            name = ast.unparse(dtype).strip("'").rpartition(".")[2]
+            return name if name in ("float32", "float64", "int32", "int64") else None
+    return None
+
+
+def _state(call: Call) -> Value:
+    return one(Made(call.api))
+
+
+def _suffixed(call: Call) -> str | None:
+    match call.written("state_dict"):
+        case ast.Call(func=ast.Attribute(attr="state_dict", value=owner)):
+            values = call.project.value(call.module, owner)
+            if values and all(is_layer(call.project, atom) for atom in values):
+                suffix = ".pdparams"
+            elif values and all(map(is_optimizer, values)):
+                suffix = ".pdopt"
+            else:
+                return None
+            path = call.literal("model_path")
+            is_simple = isinstance(path, str) and path.isascii() and not set(path) & set("'\"\\{")
+            return repr(path + suffix) if is_simple else f"{{}} + '{suffix}'"
+    return None
+
+
+_CONVERTER = "it is a part of the 1.x converter, which 2.x does not expose. Use paddle.jit.to_static."
+
+RULES = [
+    _dygraph(
+        "dygraph.guard",
+        form("paddle.utils.unique_name.guard()", _only_restarts_names),
+        "fluid_compat.dygraph_guard",
+    ),
+    *(
+        rule
+        for name in ("dygraph", "imperative")
+        for rule in (
+            _dygraph(f"enable_{name}", "paddle.disable_static()", "fluid_compat.enable_dygraph"),
+            _dygraph(f"disable_{name}", "paddle.enable_static"),
+        )
+    ),
+    moved("dygraph.enabled", "paddle.in_dynamic_mode", mode=Mode.NEUTRAL),
+    _dygraph(
+        "dygraph.to_variable",
+        form("paddle.to_tensor(value)", _can_be_copied, drop="zero_copy"),
+        "fluid_compat.to_variable",
+        gives=_converted,
+    ),
+    _dygraph(
+        "dygraph.no_grad", "paddle.no_grad()", "paddle.no_grad() if func is None else paddle.no_grad()(func)"
+    ),
+    _dygraph(
+        "dygraph.grad",
+        "paddle.grad(outputs, inputs, grad_outputs=grad_outputs, retain_graph=retain_graph, "
+        "create_graph=create_graph, only_inputs=only_inputs, allow_unused=allow_unused, no_grad_vars=no_grad_vars)",
+        drop="backward_strategy",
+        gives=lambda call: one(Many(one(Tensor("float")))),
+    ),
+    _dygraph("dygraph.BackwardStrategy", "fluid_compat.BackwardStrategy"),
+    _dygraph(
+        "dygraph.save_dygraph",
+        form("paddle.save(state_dict, model_path)", derive={"model_path": _suffixed}),
+        "fluid_compat.save_dygraph",
+    ),
+    _dygraph("dygraph.load_dygraph", "fluid_compat.load_dygraph", gives=several(_state, _state)),
+    moved("dygraph.ParallelEnv", "paddle.distributed.ParallelEnv", mode=Mode.NEUTRAL),
+    _dygraph("dygraph.prepare_context", "paddle.distributed.init_parallel_env()", drop="strategy"),
+    _dygraph(
+        "dygraph.DataParallel",
+        "paddle.DataParallel(layers)",
+        drop="strategy",
+        is_a="paddle.DataParallel",
+        note=SEVERAL_PROCESSES_NOTE,
+        gives=lambda call: call.value("layers"),
+    ),
+    _dygraph("dygraph.declarative", "paddle.jit.to_static(func)"),
+    _dygraph("dygraph.ProgramTranslator", "fluid_compat.ProgramTranslator"),
+    _dygraph("dygraph.TracedLayer.trace", "fluid_compat.trace"),
+    todo(
+        "dygraph.TracedLayer",
+        "make it with TracedLayer.trace and migrate again, or use paddle.jit.to_static.",
+    ),
+    call(
+        "dygraph_utils._append_activation_in_dygraph",
+        "fluid_compat.activate(input, act)",
+        drop="use_cudnn use_mkldnn",
+    ),
+    todo(
+        "dygraph.dygraph_to_static_func",
+        "2.x converts Python control flow only for a whole function. Decorate the outermost one with "
+        "paddle.jit.to_static and call it in dygraph, or write paddle.static.nn.cond and while_loop.",
+    ),
+    todo(
+        "dygraph.static_runner.StaticModelRunner",
+        "load the model with paddle.jit.load(model_dir, model_filename=..., params_filename=...). Its parameters "
+        "have other keys, and it starts in evaluation mode.",
+        Mode.DYGRAPH,
+    ),
+    *(
+        todo(f"dygraph.profiler.{name}_gperf_profiler", f"use paddle.profiler.Profiler and its {name}().")
+        for name in ("start", "stop")
+    ),
+    *(
+        todo(f"dygraph.dygraph_to_static.{name}", _CONVERTER, Mode.DYGRAPH)
+        for name in OLD.exports("paddle.fluid.dygraph.dygraph_to_static")
+        if name != "ProgramTranslator"
+    ),
+]

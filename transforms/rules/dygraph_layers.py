@@ -1,0 +1,166 @@
+"""The layer classes of dygraph."""
+
+import ast
+from functools import partial
+
+from ..analysis.eager import is_only_eager
+from ..analysis.layer_calls import activated_calls
+from ..analysis.modes import Mode
+from ..analysis.project import Call
+from ..analysis.values import Constant, kind_of
+from ..rule import Derivation, Form, Rule, call, form, moved, todo
+from ..syntax.code import is_effect_free, is_plain
+from .results import known
+
+_ATTRS = "weight_attr=param_attr, bias_attr=bias_attr"
+_WINDOW = "pool_size, stride=pool_stride, padding=pool_padding, ceil_mode=ceil_mode"
+_UNUSED_BY_GLOBAL = "pool_size pool_stride pool_padding ceil_mode exclusive"
+# Paddle 3 applies a BatchNorm's activation without its constants.
+_PLAIN_ACTIVATIONS = (None, "relu", "sigmoid", "tanh")
+
+
+def _is_older_than_1_7(call: Call) -> str | None:
+    first = call.written(call.signature.names[0])
+    is_scope = first is not None and ast.unparse(first).endswith(("full_name()", "name_scope"))
+    if not is_scope and not isinstance(getattr(first, "value", None), str):
+        return None
+    return "this is the form from before 1.7, which states no input width. Replace the name scope with it."
+
+
+def _layer(name: str, *native: Form | str, is_a: str = "", drop: str = "", note: object = None) -> Rule:
+    """Our class of the same name takes what no form before it does."""
+    return call(
+        f"dygraph.{name}",
+        *native,
+        f"fluid_compat.{name}",
+        drop=drop,
+        note=note,
+        is_a=f"paddle.nn.{is_a}" if is_a else None,
+        refuse=None if name == "PRelu" or name.endswith("Loss") else _is_older_than_1_7,
+        mode=Mode.DYGRAPH,
+    )
+
+
+def _activation_can_move(call: Call) -> bool:
+    return call.literal("act") is None or bool(activated_calls(call))
+
+
+def _activated(text: str, **derive: Derivation) -> Form:
+    """A form without `act`, which the dygraph pass writes round the layer's calls."""
+    return form(f"paddle.nn.{text}", _activation_can_move, drop="act", derive=derive)
+
+
+def _groups(call: Call) -> str:
+    if call.literal("groups") is None:
+        return "1"
+    kinds = set(map(kind_of, call.value("groups")))
+    return "{}" if kinds == {int} else "{} or 1"
+
+
+def _convolution(name: str) -> Rule:
+    arguments = f"stride=stride, padding=padding, dilation=dilation, groups=groups, {_ATTRS}"
+    native = _activated(f"{name}(num_channels, num_filters, filter_size, {arguments})", groups=_groups)
+    return _layer(name, native, is_a=name, drop="use_cudnn")
+
+
+def _size(index: int, call: Call) -> str | None:
+    size = call.written("size")
+    if size is None or not is_effect_free(size):
+        return None
+    if isinstance(size, ast.List | ast.Tuple) and len(size.elts) == 2:
+        text = ast.unparse(size.elts[index])
+        return None if '"' in text else text
+    return f"{ast.unparse(size)}[{index}]" if is_plain(size) else None
+
+
+def _pool_divides_as_2x(call: Call) -> bool:
+    return known(call, "ceil_mode") is False or known(call, "exclusive") is True
+
+
+def _has_plain_activation(call: Call) -> bool:
+    is_plain_name = (
+        isinstance(atom, Constant) and atom.value in _PLAIN_ACTIVATIONS for atom in call.value("act")
+    )
+    return all(is_plain_name)
+
+
+def _group_norm_note(call: Call) -> str | None:
+    if call.literal("param_attr") is not None:
+        return None
+    return "without `param_attr`, 1.8.5 computed a wrong gradient for this layer's input. It is now the true one."
+
+
+def _batch_norm_without_is_test() -> Form:
+    names = (
+        "act momentum epsilon param_attr bias_attr dtype data_layout in_place moving_mean_name "
+        "moving_variance_name do_model_average_for_mean_and_var use_global_stats trainable_statistics"
+    )
+    return form(
+        f"paddle.nn.BatchNorm(num_channels, {', '.join(f'{name}={name}' for name in names.split())})",
+        lambda call: "is_test" in call.arguments and is_only_eager(call) and _has_plain_activation(call),
+        drop="is_test",
+    )
+
+
+def _loss(name: str, arguments: str) -> Rule:
+    return _layer(name, form(f"paddle.nn.{name}({arguments})", reduction="none"), is_a=name)
+
+
+RULES = [
+    *(
+        moved(f"dygraph.{name}", f"paddle.nn.{name}", mode=Mode.DYGRAPH)
+        for name in ("Layer", "LayerList", "ParameterList", "Sequential", "SpectralNorm")
+    ),
+    _layer("Linear", _activated(f"Linear(input_dim, output_dim, {_ATTRS})"), is_a="Linear"),
+    *map(_convolution, ["Conv2D", "Conv3D", "Conv2DTranspose"]),
+    _layer("Conv3DTranspose", is_a="Conv3DTranspose"),
+    _layer(
+        "Pool2D",
+        form("paddle.nn.AdaptiveAvgPool2D(1)", drop=_UNUSED_BY_GLOBAL, global_pooling=True, pool_type="avg"),
+        form("paddle.nn.AdaptiveMaxPool2D(1)", drop=_UNUSED_BY_GLOBAL, global_pooling=True, pool_type="max"),
+        form(f"paddle.nn.MaxPool2D({_WINDOW})", drop="exclusive", pool_type="max"),
+        form(f"paddle.nn.AvgPool2D({_WINDOW}, exclusive=exclusive)", _pool_divides_as_2x, pool_type="avg"),
+        drop="use_cudnn",
+    ),
+    _layer(
+        "BatchNorm",
+        _batch_norm_without_is_test(),
+        form("paddle.nn.BatchNorm", _has_plain_activation),
+        is_a="BatchNorm",
+    ),
+    _layer(
+        "Embedding",
+        form(
+            "paddle.nn.Embedding(rows, width, sparse=is_sparse, weight_attr=param_attr)",
+            drop="size",
+            derive={"rows": partial(_size, 0), "width": partial(_size, 1)},
+        ),
+        is_a="Embedding",
+        drop="is_distributed",
+    ),
+    _layer(
+        "LayerNorm", _activated(f"LayerNorm(normalized_shape, epsilon=epsilon, {_ATTRS})"), is_a="LayerNorm"
+    ),
+    _layer("GroupNorm", note=_group_norm_note),
+    *map(_layer, ["InstanceNorm", "PRelu", "BilinearTensorProduct", "GRUUnit"]),
+    _loss("MSELoss", "reduction=reduction"),
+    _loss("L1Loss", "reduction=reduction"),
+    _loss("BCELoss", "weight, reduction=reduction"),
+    _loss("NLLLoss", "weight, ignore_index=ignore_index, reduction=reduction"),
+    todo(
+        "dygraph.NCE",
+        "2.x has noise-contrastive estimation only in static programs. Sample negative classes yourself and use "
+        "F.binary_cross_entropy_with_logits, or use paddle.nn.HSigmoidLoss.",
+        Mode.DYGRAPH,
+    ),
+    todo(
+        "dygraph.TreeConv",
+        "2.x has no tree convolution. Gather each node's window with paddle.gather, and apply paddle.nn.Linear.",
+        Mode.DYGRAPH,
+    ),
+    todo(
+        "dygraph.nn.RowConv",
+        "1.8.5 refused it in dygraph. Use a depthwise paddle.nn.Conv1D on padded sequences.",
+    ),
+    todo("dygraph.nn.SequenceConv", "1.8.5 refused it in dygraph. Use paddle.nn.Conv1D on padded sequences."),
+]

@@ -1,0 +1,129 @@
+"""Learning-rate schedules: variables in a graph, and scheduler objects in dygraph."""
+
+import ast
+
+from ..analysis.eager import is_graph_only, is_only_eager
+from ..analysis.modes import Mode
+from ..analysis.project import Call
+from ..analysis.values import NOTHING, Made, Tensor, Value, one
+from ..rule import Form, Rule, call, form, moved
+from .results import tensor
+
+_LR = "paddle.optimizer.lr"
+_PERIODIC = "(learning_rate, decay_steps, decay_rate, staircase=staircase)"
+_POLYNOMIAL = "(learning_rate, decay_steps, {}=end_learning_rate, power=power, cycle=cycle{})"
+_NOAM = "(d_model, warmup_steps, learning_rate=learning_rate{})"
+# What 1.x schedules had, and of the new ones only our own classes have.
+_OLD_STATE = {"step_num", "create_lr_var"}
+
+
+def _rate(call: Call) -> Value:
+    in_graph = NOTHING if is_only_eager(call) else one(Tensor("float32", 1))
+    return in_graph | (one(Made(call.api)) if call.is_eager else NOTHING)
+
+
+def _is_only_stepped(call: Call) -> bool:
+    """Whether it runs in dygraph, and nothing reaches into a schedule from outside its class."""
+    modules = call.project.modules
+    return is_only_eager(call) and not any(
+        node.attr in _OLD_STATE and ast.unparse(node.value) != "self"
+        for module in call.project.legacy_modules
+        if modules.family[module] is modules.family[call.module]
+        for node in module.source.nodes(ast.Attribute)
+    )
+
+
+def _epoch_before(call: Call) -> str:
+    """A 2.x scheduler takes its first step when it is made."""
+    begin = call.literal("begin")
+    return str(begin - 1) if isinstance(begin, int) else "{} - 1"
+
+
+def _function(name: str, in_graph: str, helper: str, native: str = "") -> Rule:
+    in_graph, helper = f"{_LR}.{name}{in_graph}", f"fluid_compat.{helper}"
+    in_dygraph = form(f"{_LR}.{native}", _is_only_stepped) if native else form(helper, is_only_eager)
+    return call(
+        f"layers.{name}",
+        form(f"{_LR}.{name}", is_graph_only),
+        in_dygraph,
+        f"{helper} if paddle.in_dynamic_mode() else {in_graph}",
+        gives=_rate,
+    )
+
+
+def _class(name: str, *native: Form) -> Rule:
+    return call(f"dygraph.{name}", *native, f"fluid_compat.{name}", mode=Mode.DYGRAPH)
+
+
+def _from_begin(text: str) -> Form:
+    return form(f"{_LR}.{text}", _is_only_stepped, derive={"begin": _epoch_before})
+
+
+def _by_hand(old: str, new: str, drop: str = "") -> Rule:
+    is_a = f"{_LR}.{new.partition('(')[0]}"
+    return call(f"dygraph.{old}", f"{_LR}.{new}", drop=drop, is_a=is_a, mode=Mode.DYGRAPH)
+
+
+_COSINE = "(learning_rate, step_each_epoch, epochs)"
+_WARMUP = "(learning_rate, warmup_steps, start_lr, end_lr)"
+
+RULES = [
+    _function("exponential_decay", _PERIODIC, f"ExponentialDecay{_PERIODIC}"),
+    _function("natural_exp_decay", _PERIODIC, f"NaturalExpDecay{_PERIODIC}"),
+    _function("inverse_time_decay", _PERIODIC, f"InverseTimeDecay{_PERIODIC}"),
+    _function("cosine_decay", _COSINE, f"CosineDecay{_COSINE}"),
+    _function("linear_lr_warmup", _WARMUP, f"LinearLrWarmup{_WARMUP}"),
+    _function(
+        "piecewise_decay",
+        "(boundaries, values)",
+        "PiecewiseDecay(boundaries, values, 0)",
+        "PiecewiseDecay(boundaries, values)",
+    ),
+    _function(
+        "polynomial_decay",
+        _POLYNOMIAL.format("end_learning_rate", ""),
+        "PolynomialDecay" + _POLYNOMIAL.format("end_learning_rate", ""),
+        "PolynomialDecay" + _POLYNOMIAL.format("end_lr", ""),
+    ),
+    _function(
+        "noam_decay",
+        _NOAM.format(""),
+        "NoamDecay" + _NOAM.format(""),
+        "NoamDecay" + _NOAM.format(", last_epoch=0"),
+    ),
+    moved(
+        "layers.learning_rate_scheduler._decay_step_counter",
+        f"{_LR}._decay_step_counter",
+        mode=Mode.LAYER,
+        gives=tensor("float32", 1),
+    ),
+    moved(
+        "layers.autoincreased_step_counter",
+        f"{_LR}.autoincreased_step_counter",
+        mode=Mode.LAYER,
+        gives=tensor("int64", 1),
+    ),
+    moved(
+        "dygraph.learning_rate_scheduler.LearningRateDecay",
+        "fluid_compat.LearningRateDecay",
+        is_a=f"{_LR}.LRScheduler",
+        mode=Mode.DYGRAPH,
+    ),
+    *map(
+        _class, ["ExponentialDecay", "NaturalExpDecay", "InverseTimeDecay", "CosineDecay", "LinearLrWarmup"]
+    ),
+    _class("PiecewiseDecay", _from_begin("PiecewiseDecay(boundaries, values, last_epoch=begin)")),
+    _class("NoamDecay", _from_begin("NoamDecay" + _NOAM.format(", last_epoch=begin"))),
+    _class(
+        "PolynomialDecay", _from_begin("PolynomialDecay" + _POLYNOMIAL.format("end_lr", ", last_epoch=begin"))
+    ),
+    _by_hand("StepDecay", "StepDecay(learning_rate, step_size, gamma=decay_rate)"),
+    _by_hand("MultiStepDecay", "MultiStepDecay(learning_rate, milestones, gamma=decay_rate)"),
+    _by_hand("LambdaDecay", "LambdaDecay(learning_rate, lr_lambda)"),
+    _by_hand(
+        "ReduceLROnPlateau",
+        "ReduceOnPlateau(learning_rate, mode=mode, factor=decay_rate, patience=patience, verbose=verbose, "
+        "threshold=threshold, threshold_mode=threshold_mode, cooldown=cooldown, min_lr=min_lr, epsilon=eps)",
+        drop="dtype",
+    ),
+]

@@ -1,0 +1,391 @@
+"""Dygraph layers that no class in paddle.nn matches. Their 1.x class names keep their parameters' names."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import paddle
+import paddle.nn.functional as F
+from paddle import nn
+
+from .activations import activate
+from .basics import Tensor, keep_one_dimension
+from .images import pool
+
+
+@contextlib.contextmanager
+def parameters_of_type(dtype: Any) -> Iterator[None]:
+    """Layers in paddle.nn take no `dtype`: their parameters have the default type."""
+    before = paddle.get_default_dtype()
+    paddle.set_default_dtype(
+        str(paddle.zeros([1], dtype).dtype).lower().rpartition(".")[2].replace("fp", "float")
+    )
+    try:
+        yield
+    finally:
+        paddle.set_default_dtype(before)
+
+
+class Linear(paddle.nn.Linear):
+    """A linear layer and its activation."""
+
+    def __init__(
+        self,
+        input_dim: int,
+        output_dim: int,
+        param_attr: Any = None,
+        bias_attr: Any = None,
+        act: str | None = None,
+        dtype: Any = "float32",
+    ) -> None:
+        with parameters_of_type(dtype):
+            super().__init__(input_dim, output_dim, param_attr, bias_attr)
+        self._act = act
+
+    def forward(self, input: Tensor) -> Tensor:
+        return activate(super().forward(input), self._act)
+
+
+class Convolution:
+    """Gives a convolution layer the arguments of 1.x, and an activation."""
+
+    def __init__(
+        self,
+        num_channels: int,
+        num_filters: int,
+        filter_size: Any,
+        stride: Any = 1,
+        padding: Any = 0,
+        dilation: Any = 1,
+        groups: int | None = None,
+        param_attr: Any = None,
+        bias_attr: Any = None,
+        use_cudnn: bool = True,
+        act: str | None = None,
+        dtype: Any = "float32",
+    ) -> None:
+        sizes = (num_channels, num_filters, filter_size, stride, padding)
+        options = {
+            "dilation": dilation,
+            "groups": groups or 1,
+            "weight_attr": param_attr,
+            "bias_attr": bias_attr,
+        }
+        with parameters_of_type(dtype):
+            super().__init__(*sizes, **options)
+        self._act = act
+
+    def forward(self, input: Tensor, **options: Any) -> Tensor:
+        return activate(super().forward(input, **options), self._act)  # type: ignore[misc]
+
+
+class Conv2D(Convolution, nn.Conv2D):
+    """A convolution and its activation."""
+
+
+class Conv3D(Convolution, nn.Conv3D):
+    """A convolution and its activation."""
+
+
+class Conv2DTranspose(Convolution, nn.Conv2DTranspose):
+    """A transposed convolution that remembers the size of its result, and its activation."""
+
+    def __init__(
+        self,
+        num_channels: int,
+        num_filters: int,
+        filter_size: Any,
+        output_size: Any = None,
+        padding: Any = 0,
+        stride: Any = 1,
+        dilation: Any = 1,
+        groups: int | None = None,
+        param_attr: Any = None,
+        bias_attr: Any = None,
+        use_cudnn: bool = True,
+        act: str | None = None,
+        dtype: Any = "float32",
+    ) -> None:
+        sizes = (num_channels, num_filters, filter_size, stride, padding, dilation, groups)
+        super().__init__(*sizes, param_attr, bias_attr, use_cudnn, act, dtype)
+        self._output_size = output_size
+
+    def forward(self, input: Tensor) -> Tensor:  # type: ignore[override]
+        return super().forward(input, output_size=self._output_size)
+
+
+class Conv3DTranspose(Convolution, nn.Conv3DTranspose):
+    """As on 1.8.5, it has a bias by default, but only adds one that `bias_attr` asks for."""
+
+    def __init__(
+        self,
+        num_channels: int,
+        num_filters: int,
+        filter_size: Any,
+        padding: Any = 0,
+        stride: Any = 1,
+        dilation: Any = 1,
+        groups: int | None = None,
+        param_attr: Any = None,
+        bias_attr: Any = None,
+        use_cudnn: bool = True,
+        act: str | None = None,
+        dtype: Any = "float32",
+    ) -> None:
+        sizes = (num_channels, num_filters, filter_size, stride, padding, dilation, groups)
+        super().__init__(*sizes, param_attr, bias_attr, use_cudnn, act, dtype)
+        self._adds_bias = bool(bias_attr)
+        self._options = {"stride": stride, "padding": padding, "dilation": dilation, "groups": groups or 1}
+
+    def forward(self, input: Tensor) -> Tensor:  # type: ignore[override]
+        bias = self.bias if self._adds_bias else None
+        return activate(F.conv3d_transpose(input, self.weight, bias, **self._options), self._act)
+
+
+class Pool2D(paddle.nn.Layer):
+    """Pooling whose kind is an argument."""
+
+    def __init__(
+        self,
+        pool_size: Any = -1,
+        pool_type: str = "max",
+        pool_stride: Any = 1,
+        pool_padding: Any = 0,
+        global_pooling: bool = False,
+        use_cudnn: bool = True,
+        ceil_mode: bool = False,
+        exclusive: bool = True,
+    ) -> None:
+        super().__init__()
+        if pool_type not in ("max", "avg"):
+            raise ValueError(f"pool_type must be 'max' or 'avg', not {pool_type!r}")
+        self._options = (
+            pool_size,
+            pool_type,
+            pool_stride,
+            pool_padding,
+            global_pooling,
+            ceil_mode,
+            exclusive,
+        )
+
+    def forward(self, input: Tensor) -> Tensor:
+        return pool(input, *self._options)
+
+
+class ActivatedAfterwards:
+    """Applies a layer's second argument, `act`, in its place."""
+
+    def __init__(self, num_channels: int, act: str | None = None, *args: Any, **kwargs: Any) -> None:
+        super().__init__(num_channels, None, *args, **kwargs)  # type: ignore[call-arg]
+        self._activation = act
+
+    def forward(self, input: Tensor) -> Tensor:
+        return activate(super().forward(input), self._activation)  # type: ignore[misc]
+
+
+class BatchNorm(ActivatedAfterwards, paddle.nn.BatchNorm):
+    """Takes any activation. In Paddle 3, paddle.nn.BatchNorm takes only those without constants."""
+
+
+class Embedding(paddle.nn.Embedding):
+    """Looks up zeros for `padding_idx`, but leaves that row of the weight as it was initialized."""
+
+    def __init__(
+        self,
+        size: Any,
+        is_sparse: bool = False,
+        is_distributed: bool = False,
+        padding_idx: int | None = None,
+        param_attr: Any = None,
+        dtype: Any = "float32",
+    ) -> None:
+        with parameters_of_type(dtype):
+            super().__init__(*size, sparse=is_sparse, weight_attr=param_attr)
+        self._padding_idx = padding_idx
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.embedding(input, self.weight, padding_idx=self._padding_idx, sparse=self._sparse)
+
+
+class LayerNorm(paddle.nn.LayerNorm):
+    """Layer normalization with an optional scale and shift, and its activation."""
+
+    def __init__(
+        self,
+        normalized_shape: Any,
+        scale: bool = True,
+        shift: bool = True,
+        epsilon: float = 1e-05,
+        param_attr: Any = None,
+        bias_attr: Any = None,
+        act: str | None = None,
+        dtype: Any = "float32",
+    ) -> None:
+        weight, bias = param_attr if scale else False, bias_attr if shift else False
+        with parameters_of_type(dtype):
+            super().__init__(normalized_shape, epsilon, weight_attr=weight, bias_attr=bias)
+        self._act = act
+
+    def forward(self, input: Tensor) -> Tensor:
+        return activate(super().forward(input), self._act)
+
+
+class InstanceNorm(paddle.nn.InstanceNorm2D):
+    """Takes any rank, and names its parameters instance_norm_N as 1.x checkpoints do."""
+
+    def __init__(
+        self,
+        num_channels: int,
+        epsilon: float = 1e-05,
+        param_attr: Any = None,
+        bias_attr: Any = None,
+        dtype: Any = "float32",
+    ) -> None:
+        with parameters_of_type(dtype):
+            super().__init__(num_channels, epsilon, weight_attr=param_attr, bias_attr=bias_attr)
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.instance_norm(input, weight=self.scale, bias=self.bias, eps=self._epsilon)
+
+
+class GroupNorm(paddle.nn.Layer):
+    """Has a scale only with `param_attr`, and a bias only with `bias_attr`."""
+
+    def __init__(
+        self,
+        channels: int,
+        groups: int,
+        epsilon: float = 1e-05,
+        param_attr: Any = None,
+        bias_attr: Any = None,
+        act: str | None = None,
+        data_layout: str = "NCHW",
+        dtype: Any = "float32",
+    ) -> None:
+        super().__init__()
+        if data_layout != "NCHW":
+            raise ValueError(f"data_layout must be 'NCHW', not {data_layout!r}")
+        ones = paddle.nn.initializer.Constant(1.0)
+        self.weight = self.create_parameter([channels], param_attr or False, dtype, default_initializer=ones)
+        self.bias = self.create_parameter([channels], bias_attr or False, dtype, is_bias=True)
+        self._groups, self._epsilon, self._act = groups, epsilon, act
+
+    def forward(self, input: Tensor) -> Tensor:
+        groups = input.reshape([0, self._groups, -1])
+        result = F.layer_norm(groups, groups.shape[-1], epsilon=self._epsilon).reshape(input.shape)
+        by_channel = [-1] + [1] * (len(input.shape) - 2)
+        if self.weight is not None:
+            result = result * self.weight.reshape(by_channel)
+        if self.bias is not None:
+            result = result + self.bias.reshape(by_channel)
+        return activate(result, self._act)
+
+
+class PRelu(paddle.nn.Layer):
+    """Its slope is called `weight`, starts at 1, and has the shape that 1.x checkpoints hold."""
+
+    def __init__(
+        self,
+        mode: str,
+        channel: int | None = None,
+        input_shape: Any = None,
+        param_attr: Any = None,
+        dtype: Any = "float32",
+    ) -> None:
+        super().__init__(name_scope="prelu")
+        shape = {"all": [1], "channel": [1, channel, 1, 1], "element": [1, *(input_shape or [])[1:]]}[mode]
+        ones = paddle.nn.initializer.Constant(1.0)
+        self.weight = self.create_parameter(shape, param_attr, "float32", default_initializer=ones)
+        self._mode = mode
+
+    def forward(self, input: Tensor) -> Tensor:
+        if self._mode != "element":
+            return F.prelu(input, self.weight.flatten())
+        return F.relu(input) - self.weight * F.relu(-input)
+
+
+class BilinearTensorProduct(paddle.nn.Bilinear):
+    """paddle.nn.Bilinear and its activation."""
+
+    def __init__(
+        self,
+        input1_dim: int,
+        input2_dim: int,
+        output_dim: int,
+        name: str | None = None,
+        act: str | None = None,
+        param_attr: Any = None,
+        bias_attr: Any = None,
+        dtype: Any = "float32",
+    ) -> None:
+        with parameters_of_type(dtype):
+            super().__init__(input1_dim, input2_dim, output_dim, param_attr, bias_attr, name)
+        self._act = act
+
+    def forward(self, x: Tensor, y: Tensor) -> Tensor:
+        return activate(super().forward(x, y), self._act)
+
+
+class GRUUnit(paddle.nn.Layer):
+    """One GRU step on an input that is already projected to `size`, three times the hidden width.
+
+    Gives the new state, the reset old state, and the gates. As on 1.8.5, `origin_mode` has no effect.
+    """
+
+    def __init__(
+        self,
+        size: int,
+        param_attr: Any = None,
+        bias_attr: Any = None,
+        activation: str = "tanh",
+        gate_activation: str = "sigmoid",
+        origin_mode: bool = False,
+        dtype: Any = "float32",
+    ) -> None:
+        super().__init__()
+        self._width = size // 3
+        self.weight = self.create_parameter([self._width, 3 * self._width], param_attr, dtype)
+        self.bias = self.create_parameter([1, 3 * self._width], bias_attr, dtype, is_bias=True)
+        self._act, self._gate_act = (
+            None if act == "identity" else act for act in (activation, gate_activation)
+        )
+
+    def forward(self, input: Tensor, hidden: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        width = self._width
+        # The weight is two matrices laid end to end, not three blocks of columns.
+        for_gates, for_candidate = self.weight.flatten().split([2 * width * width, width * width])
+        input = input if self.bias is None else input + self.bias
+        gates = activate(input[:, : 2 * width] + hidden @ for_gates.reshape([width, -1]), self._gate_act)
+        update, reset = gates.split(2, axis=1)
+        kept = reset * hidden
+        candidate = activate(input[:, 2 * width :] + kept @ for_candidate.reshape([width, -1]), self._act)
+        return update * candidate + (1 - update) * hidden, kept, paddle.concat([gates, candidate], axis=1)
+
+
+class OneElementLoss:
+    """Gives a reduced loss the shape [1] that it had in 1.x."""
+
+    def forward(self, input: Tensor, label: Tensor) -> Tensor:
+        return keep_one_dimension(super().forward(input, label))  # type: ignore[misc]
+
+
+class MSELoss(OneElementLoss, paddle.nn.MSELoss):
+    """The mean squared error, with shape [1]."""
+
+
+class L1Loss(OneElementLoss, paddle.nn.L1Loss):
+    """The mean absolute error, with shape [1]."""
+
+
+class BCELoss(OneElementLoss, paddle.nn.BCELoss):
+    """The binary cross entropy of probabilities, with shape [1]."""
+
+
+class NLLLoss(OneElementLoss, paddle.nn.NLLLoss):
+    """The negative log likelihood, with shape [1]."""
+
+    def __init__(self, weight: Tensor = None, reduction: str = "mean", ignore_index: int = -100) -> None:
+        super().__init__(weight, ignore_index, reduction)
