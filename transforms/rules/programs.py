@@ -27,14 +27,14 @@ def _neutral(api: str, new: str) -> Rule:
     return moved(api, new, mode=Mode.NEUTRAL)
 
 
-def _has_no_arrays(call: Call) -> bool:
-    return not any(_USES_ARRAYS.search(api) for api in call.project.apis_near(call.module))
+def _is_plain(call: Call) -> bool:
+    return not call.may_have_lod and not any(map(_USES_ARRAYS.search, call.project.apis_near(call.module)))
 
 
 RULES = [
     call(
         "Executor",
-        form("paddle.static.Executor", _has_no_arrays),
+        form("paddle.static.Executor", _is_plain),
         "fluid_compat.Executor",
         is_a="paddle.static.Executor",
         mode=Mode.DRIVER,

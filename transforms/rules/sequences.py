@@ -1,18 +1,40 @@
 """Sequences of unequal length, recurrent layers and decoding."""
 
+from dataclasses import replace
+
+from ..analysis.arithmetic import dtypes
 from ..analysis.modes import Mode
 from ..analysis.project import Call
-from ..analysis.values import UNKNOWN, Value, sequence
+from ..analysis.values import UNKNOWN, Tensor, Value, sequence
 from ..rule import Rule, moved, todo
-from .results import Gives, floating, joined, like, several, tensor
+from .results import Gives, as_tensors, floating, joined, like, several, tensor
 
-_ROWS = tensor("float", 2)
-_IDS = tensor("int64", 2, counts=True)
 _CLASSES = "RNNCell GRUCell LSTMCell Decoder BasicDecoder DecodeHelper TrainingHelper GreedyEmbeddingHelper"
 
 
+def _batched(gives: Gives) -> Gives:
+    """The number of rows is never known, which decides how 1.x lined a result up under an operator."""
+    return lambda call: frozenset(
+        replace(a, batched=True) if isinstance(a, Tensor) else a for a in gives(call)
+    )
+
+
+def _mask(call: Call) -> Value:
+    lengths = as_tensors(call.value("x"))
+    return frozenset(
+        Tensor(name, t.rank and t.rank + 1, t.batched or t.rank is None)
+        for t in lengths
+        for name in dtypes(call.value("dtype"))
+    )
+
+
+_ROWS = _batched(tensor("float", 2))
+_IDS = _batched(tensor("int64", 2, counts=True))
+
+
 def _native(name: str, gives: Gives) -> Rule:
-    return moved(f"layers.sequence_{name}", f"paddle.static.nn.sequence_{name}", mode=Mode.LAYER, gives=gives)
+    new = f"paddle.static.nn.sequence_{name}"
+    return moved(f"layers.sequence_{name}", new, mode=Mode.LAYER, gives=_batched(gives))
 
 
 def _helper(api: str, gives: Gives, mode: Mode = Mode.LAYER) -> Rule:
@@ -33,7 +55,7 @@ RULES = [
     _native("concat", joined("input")),
     _native("pad", several(like("x", rank=None), tensor("int64", 1, counts=True))),
     _native("unpad", like("x", rank=None)),
-    moved("layers.sequence_mask", "F.sequence_mask", gives=tensor()),
+    moved("layers.sequence_mask", "F.sequence_mask", gives=_mask),
     _helper("nets.sequence_conv_pool", _ROWS),
     _helper("layers.lod_reset", like("x")),
     _helper("layers.lod_append", like("x")),

@@ -164,6 +164,18 @@ class EditDistance(MetricBase):
         return self.total_distance / self.seq_num, self.instance_error / self.seq_num
 
 
+def accuracy(
+    input: Tensor, label: Tensor, k: Any = 1, correct: Tensor = None, total: Tensor = None
+) -> Tensor:
+    """paddle.static.accuracy, with the result and the two counts in shape [1]."""
+    counts = [paddle.tensor.create_tensor("int32") for _ in range(2)]
+    share = paddle.static.accuracy(input, label, k, *counts)
+    for count, target in zip(counts, (correct, total)):
+        if target is not None:
+            paddle.assign(count.reshape([1]), target)
+    return share.reshape([1])
+
+
 def auc(
     input: Tensor,
     label: Tensor,

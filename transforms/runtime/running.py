@@ -6,24 +6,47 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import paddle
 
 
 class Executor(paddle.static.Executor):
-    """Starts each run with empty tensor arrays, as 1.x did.
+    """An executor for programs with loops or sequences."""
 
-    2.6 keeps them, so that a loop and its gradient would meet the entries of an earlier, longer run.
-    """
-
-    def run(self, program: Any = None, *args: Any, **kwargs: Any) -> Any:
+    def run(
+        self,
+        program: Any = None,
+        feed: Any = None,
+        fetch_list: Any = None,
+        feed_var_name: str = "feed",
+        fetch_var_name: str = "fetch",
+        scope: Any = None,
+        return_numpy: bool = True,
+        use_program_cache: bool = False,
+        use_prune: bool = False,
+    ) -> Any:
         plain = getattr(program, "_program", program) or paddle.static.default_main_program()
-        block, kind = plain.global_block(), paddle.base.core.VarDesc.VarType.LOD_TENSOR_ARRAY
+        if self._empty_arrays_first(plain):
+            program = plain  # A CompiledProgram holds a copy from before that.
+        names = feed_var_name, fetch_var_name
+        results = super().run(program, feed, fetch_list, *names, scope, False, use_program_cache, use_prune)
+        # 2.6 hands sequence lengths on through more operations, and then refuses to make the result an array.
+        return [self._as_numpy(result) for result in results] if return_numpy else results
+
+    def _as_numpy(self, result: Any) -> Any:
+        if isinstance(result, (list, paddle.base.LoDTensorArray)):
+            return [self._as_numpy(entry) for entry in result]
+        return np.array(result) if result._is_initialized() else None
+
+    def _empty_arrays_first(self, program: Any) -> bool:
+        """2.6 keeps tensor arrays, so a loop and its gradient would meet the entries of an earlier run."""
+        block, kind = program.global_block(), paddle.base.core.VarDesc.VarType.LOD_TENSOR_ARRAY
         if not block.has_var("no_entries"):
             arrays = [v for v in block.vars.values() if v.type == kind and not v.persistable]
             empty = block.create_var(name="no_entries", type=kind, dtype="float32")
             for array in arrays:
                 block._prepend_op(type="assign", inputs={"X": empty}, outputs={"Out": array})
-        return super().run(program, *args, **kwargs)
+        return bool(block.ops) and "no_entries" in block.ops[0].input_arg_names
 
 
 class ParallelExecutor:

@@ -6,7 +6,7 @@ from typing import Any
 
 import paddle
 
-from .basics import Tensor, is_tensor, run_operator
+from .basics import Tensor, is_tensor, keep_one_dimension, run_operator
 
 
 def lod_reset(x: Tensor, y: Tensor = None, target_lod: Any = None) -> Tensor:
@@ -18,6 +18,24 @@ def lod_append(x: Tensor, level: Any) -> Tensor:
     """`x` with one more, innermost, level of sequence boundaries."""
     y, offsets = (level, None) if is_tensor(level) else (None, list(level))
     return run_operator("lod_reset", {"X": x, "Y": y}, {"Out": x.dtype}, target_lod=offsets, append=True)
+
+
+def with_lengths_of(source: Tensor, result: Tensor) -> Tensor:
+    """`result`, which has a row for each row of `source`, with the sequence lengths that `source` may have."""
+    if paddle.in_dynamic_mode():
+        return result
+    # A sum takes its lengths from the first operand. Unlike lod_reset, it also works where there are none.
+    zeros = paddle.zeros_like(paddle.flatten(source, 1)[:, :1], result.dtype)
+    return zeros.reshape([0] + [1] * (len(result.shape) - 1)) + result
+
+
+def reduce_sequences(reduce: Any, input: Tensor, dim: Any, keep_dim: bool = False) -> Tensor:
+    """A reduction that keeps sequence lengths where it keeps the rows, as in 1.x."""
+    axes = [] if dim is None else paddle.utils.flatten(dim)
+    result = keep_one_dimension(reduce(input, axis=dim, keepdim=keep_dim).astype(input.dtype))
+    return (
+        with_lengths_of(input, result) if axes and all(axis % len(input.shape) for axis in axes) else result
+    )
 
 
 def sequence_conv_pool(

@@ -1,6 +1,6 @@
 import numpy as np
 import paddle.fluid as fluid
-from given import floats, generator, ints, options
+from given import FEEDS, floats, generator, ints, options
 from paddle.fluid import layers, metrics
 
 
@@ -125,3 +125,9 @@ def case_detection_map_of_the_evaluator_module():
     executor = fluid.Executor(fluid.CPUPlace())
     executor.run(fluid.default_startup_program())
     return [executor.run(feed=boxes(generator(step)), fetch_list=fetches) for step in range(2)]
+
+
+def case_counts_of_accuracy():
+    correct, total = layers.create_tensor("int64"), layers.create_tensor("int64")
+    share = layers.accuracy(floats(9, 3), ints(9, 1, high=3), k=2, correct=correct, total=total)
+    return fluid.Executor(fluid.CPUPlace()).run(feed=FEEDS, fetch_list=[share, correct, total])

@@ -19,6 +19,7 @@ def run(fetches, loss=None):
     weights = {p.name: fluid.global_scope().find_var(p.name).get_tensor() for p in program.all_parameters()}
     for name, weight in weights.items():
         weight.set(generator(name).uniform(-1, 1, weight.shape()).astype("float32"), place)
+    compiled = fluid.CompiledProgram(program)
     for lengths in BATCHES:
         numbers = generator(lengths).uniform(-1, 1, (len(lengths), max(lengths), 3)).astype("float32")
         joined = np.concatenate([row[:length] for row, length in zip(numbers, lengths)])
@@ -29,7 +30,7 @@ def run(fetches, loss=None):
             "joined": fluid.create_lod_tensor(joined, [lengths], place),
         }
         feeds = {name: value for name, value in feeds.items() if program.global_block().has_var(name)}
-        seen.append(executor.run(feed=feeds, fetch_list=layers.utils.flatten(fetches), return_numpy=False))
+        seen.append(executor.run(compiled, feeds, layers.utils.flatten(fetches), return_numpy=False))
     return seen, weights
 
 

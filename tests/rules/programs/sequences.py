@@ -134,3 +134,38 @@ def case_padded_crf():
     cost = layers.linear_chain_crf(scores, labels, fluid.ParamAttr("moves"), length=lengths)
     path = layers.crf_decoding(scores, fluid.ParamAttr("moves"), length=lengths)
     return cost, path, layers.chunk_eval(path, labels, "plain", 4, [0], seq_length=lengths)
+
+
+def case_a_reshaped_sequence_can_be_fetched():
+    x, place = fluid.data("x", [None, 4], lod_level=1), fluid.CPUPlace()
+    feed = {"x": fluid.create_lod_tensor(np.ones((3, 4), "float32"), [[2, 1]], place)}
+    return fluid.Executor(place).run(feed=feed, fetch_list=[layers.reshape(x, [-1, 2])])
+
+
+def case_lengths_go_through_other_layers():
+    x, ids = rows(4), ints(6, 1, lengths=LENGTHS)
+    return (
+        layers.embedding(ids, [4, 3]),
+        layers.matmul(x, floats(4, 2)),
+        layers.mul(x, floats(4, 2)),
+        layers.cross_entropy(layers.softmax(x), ids),
+        layers.softmax_with_cross_entropy(x, ids),
+        layers.dropout(x, 0.0),
+        layers.elementwise_mul(x, floats(6), axis=0),
+        layers.concat(layers.split(x, 2, 1), 1),
+        layers.one_hot(ids, 4),
+    )
+
+
+def case_lengths_go_through_reductions():
+    x = floats(6, 2, 3, lengths=LENGTHS)
+    return (
+        layers.reduce_sum(x, 1),
+        layers.reduce_sum(floats(6, 2), -1),
+        layers.reduce_sum(floats(3), -1),
+        layers.reduce_mean(x, [1, 2]),
+        layers.reduce_max(x, -1, keep_dim=True),
+        layers.reduce_min(x, dim=[1, 2], keep_dim=True),
+        layers.reduce_prod(x, 2),
+        layers.cos_sim(rows(3), rows(3)),
+    )
