@@ -77,7 +77,7 @@ def belongs_to_paddle(value: Any) -> bool:
     if inspect.ismodule(value):
         return value.__name__.startswith("paddle")
     home = getattr(value, "__module__", None) or "paddle"
-    return isinstance(value, PLAIN_DATA) or home.startswith(("paddle", "pybind"))
+    return isinstance(value, PLAIN_DATA) or home.startswith(("paddle", "pybind", "decorator"))
 
 
 def snapshot(modules: dict[str, Any], is_old: bool) -> dict[str, Any]:

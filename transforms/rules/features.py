@@ -41,10 +41,16 @@ _FEATURE_MAPS = [
     moved("layers.interpolate", "fluid_compat.image_resize", gives=floating("input")),
     moved("layers.image_resize_short", "fluid_compat.image_resize_short", gives=floating("input")),
     call("layers.affine_grid", "F.affine_grid(theta, out_shape, name=name)", gives=tensor("float", 4)),
-    call("layers.grid_sampler", "F.grid_sample(x, grid, name=name)", gives=_IMAGE),
+    moved("layers.grid_sampler", "fluid_compat.grid_sampler", gives=_IMAGE),
     call("layers.maxout", "F.maxout(x, groups, axis=axis, name=name)", gives=_IMAGE),
     moved("layers.pixel_shuffle", "F.pixel_shuffle", gives=_IMAGE),
-    call("layers.shuffle_channel", "F.channel_shuffle(x, group, name=name)", gives=_IMAGE),
+    call(
+        "layers.shuffle_channel",
+        "F.channel_shuffle(x, group, name=name)",
+        note="1.8.5 sent the gradient of shuffle_channel to the wrong channels, unless there were group**2 of them. "
+        "2.x does not, so training takes another course.",
+        gives=_IMAGE,
+    ),
     moved("layers.space_to_depth", "fluid_compat.space_to_depth", gives=_IMAGE),
     moved("layers.temporal_shift", "F.temporal_shift", gives=_IMAGE),
     moved("layers.unfold", "F.unfold", gives=floating("x", rank=3)),

@@ -1,63 +1,36 @@
-"""What projects take from fluid.core, fluid.framework and fluid.executor beyond the documented API."""
+"""Small tools from inside 1.x that projects came to rely on."""
 
 from ..analysis.modes import Mode
-from ..rule import Rule, moved, todo
-from ..signatures import NEW
-
-_KEPT = {
-    "core": "Place Graph op_proto_and_checker_maker grad_var_suffix is_compiled_with_mkldnn",
-    "framework": "Block Operator IrGraph OpProtoHolder convert_np_dtype_to_dtype_ switch_main_program "
-    "switch_startup_program grad_var_name dtype_is_floating _get_var",
-    "executor": "as_numpy _fetch_var FetchHandler",
-}
-_UNCHECKED = {
-    "core": "AnalysisPredictor AttrType BlockDesc Dataset EventSortingKey Executor LodRankTable Node OpDesc "
-    "ParallelExecutor Pass PassBuilder PaddlePlace ProfilerState ProgramDesc SelectedRows Variable "
-    "ZeroCopyTensor disable_profiler enable_profiler from_dlpack get_all_op_protos get_pass globals "
-    "init_devices init_gflags is_compiled_with_dist is_profiler_enabled op_support_gpu reset_profiler "
-    "save_op_compatible_info set_num_threads size_of_dtype",
-    "framework": "IrNode IrOpNode IrVarNode get_all_op_protos generate_control_dev_var_name",
-}
-_TRAINERS = "TrainerDesc MultiTrainer DistMultiTrainer PipelineTrainer"
+from ..rule import Rule, call, moved
 
 
-def _kept(module: str, name: str) -> Rule:
-    homes = ("paddle.static", "paddle.framework", f"paddle.base.{module}")
-    new = next(f"{home}.{name}" for home in homes if f"{home}.{name}" in NEW)
-    return moved(f"{module}.{name}", new, mode=Mode.NEUTRAL)
-
-
-def _unchecked(module: str, name: str) -> Rule:
-    new = f"paddle.base.{module}.{name}"
-    advice = f"2.6 has {new}, which may work in another way. Check it, and write that name."
-    advice = advice if new in NEW else "2.6 has nothing in its place. Do without it."
-    return todo(f"{module}.{name}", f"It is internal to Paddle. {advice}", Mode.NEUTRAL)
+def _neutral(api: str, new: str) -> Rule:
+    return moved(api, new, mode=Mode.NEUTRAL)
 
 
 RULES = [
-    *(_kept(module, name) for module, names in _KEPT.items() for name in names.split()),
-    *(_unchecked(module, name) for module, names in _UNCHECKED.items() for name in names.split()),
-    moved("cuda_pinned_places", "paddle.base.cuda_pinned_places", mode=Mode.NEUTRAL),
-    todo(
-        "backward.calc_gradient",
-        "Use paddle.static.gradients, which gives a list even for one input.",
-        Mode.LAYER,
+    _neutral("paddle.compat.to_text", "fluid_compat.to_text"),
+    _neutral("paddle.compat.to_bytes", "fluid_compat.to_bytes"),
+    _neutral("paddle.compat.round", "fluid_compat.round_half_away"),
+    call("paddle.compat.floor_division", "x // y", mode=Mode.NEUTRAL),
+    call("paddle.compat.get_exception_message", "exc.__str__()", mode=Mode.NEUTRAL),
+    _neutral("wrapped_decorator.wrap_decorator", "paddle.base.wrapped_decorator.wrap_decorator"),
+    _neutral(
+        "wrapped_decorator.signature_safe_contextmanager",
+        "paddle.base.wrapped_decorator.signature_safe_contextmanager",
     ),
-    todo(
-        "core.EnforceNotMet",
-        "2.x raises ValueError, RuntimeError, IndexError or OSError instead. Catch those that you expect.",
-        Mode.NEUTRAL,
+    _neutral("log_helper.get_logger", "paddle.base.log_helper.get_logger"),
+    _neutral("layer_helper_base.LayerHelperBase", "paddle.base.layer_helper_base.LayerHelperBase"),
+    _neutral("regularizer.WeightDecayRegularizer", "paddle.regularizer.WeightDecayRegularizer"),
+    _neutral("unique_name.generator", "paddle.base.unique_name.generator"),
+    _neutral("unique_name.UniqueNameGenerator", "paddle.base.unique_name.UniqueNameGenerator"),
+    _neutral(
+        "unique_name.generate_with_ignorable_key", "paddle.utils.unique_name.generate_with_ignorable_key"
     ),
+    *(_neutral(name, f"paddle.{name}") for name in ("get_flags", "set_flags")),
     *(
-        todo(
-            f"trainer_desc.{name}",
-            "Executor.train_from_dataset sets its trainer up by itself. Remove it.",
-            Mode.NEUTRAL,
-        )
-        for name in _TRAINERS.split()
+        _neutral(f"data_feeder.{name}", f"paddle.base.data_feeder.{name}")
+        for name in ("check_dtype", "check_type", "check_variable_and_dtype", "convert_dtype")
     ),
-    *(
-        todo(f"layers.io.{name}", "The 1.x parameter server is gone. Use paddle.distributed.fleet.")
-        for name in ("ListenAndServ", "Send", "Recv")
-    ),
+    _neutral("install_check.run_check", "paddle.utils.run_check"),
 ]

@@ -31,6 +31,12 @@ def image_resize_short(input: Tensor, out_short_len: int, resample: str = "BILIN
     return image_resize(input, [int(size * scale + 0.5) for size in input.shape[2:]], resample=resample)
 
 
+def grid_sampler(x: Tensor, grid: Tensor, name: str | None = None) -> Tensor:
+    """F.grid_sample, whose result a graph knows to be as large as `x`, as it always was in 1.x."""
+    sampled = F.grid_sample(x, grid, name=name)
+    return declare_shape(sampled, [size if size >= 0 else x.shape[i] for i, size in enumerate(sampled.shape)])
+
+
 def space_to_depth(x: Tensor, blocksize: int, name: str | None = None) -> Tensor:
     """The reorg layer of YOLOv2. F.pixel_unshuffle gives the same shape, with another order of elements."""
     channels, height, width = x.shape[1], size_along(x, 2), size_along(x, 3)

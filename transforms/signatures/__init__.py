@@ -36,6 +36,10 @@ class Snapshot:
     def member(self, owner: str, name: str) -> str:
         return self._aliases.get(f"{owner}.{name}", f"{owner}.{name}")
 
+    def spelled(self, ending: str) -> set[str]:
+        """The objects that have an alias which ends in this way."""
+        return {name for alias, name in self._aliases.items() if alias.endswith(f".{ending}")}
+
     def signature(self, name: str) -> Signature | None:
         text = self._signatures.get(name)
         return None if text is None else Signature.parse(text)
@@ -54,6 +58,13 @@ class Snapshot:
         if listed is not None:
             return listed.split()
         return self.public_members(module)
+
+    def documented(self) -> set[str]:
+        """Whatever some module lists in its `__all__`, other than modules."""
+        names = (
+            self.member(m, name) for m, listed in self._modules.items() for name in (listed or "").split()
+        )
+        return {name for name in names if name in self._signatures and is_legacy(name)}
 
     def public_members(self, module: str) -> list[str]:
         return sorted({name for name in self._members.get(module, ()) if not name.startswith("_")})

@@ -31,13 +31,18 @@ def case_rearranged_channels():
         layers.maxout(x, 2),
         layers.maxout(x, 3, None, 3),
         layers.pixel_shuffle(x, 2),
-        layers.shuffle_channel(x, 2),
+        layers.shuffle_channel(floats(2, 9, 2, 2), 3),
         layers.space_to_depth(x, 2),
         layers.temporal_shift(x, 2),
         layers.temporal_shift(x, 4, 0.125),
         layers.unfold(x, [2, 3], 2, 1),
         layers.fsp_matrix(x, floats(4, 3, 4, 6, batched=True)),
     )
+
+
+@options(gradients=False)
+def case_shuffle_into_uneven_groups():
+    return layers.shuffle_channel(floats(2, 8, 2, 2), 2)
 
 
 def case_windows_as_sequences():
@@ -53,7 +58,7 @@ def case_mean_iou():
 def case_deformable_convolutions():
     x, offsets, mask = floats(2, 2, 4, 4), floats(2, 18, 4, 4), floats(2, 9, 4, 4)
     return (
-        layers.deformable_conv(x, offsets, mask, 2, 3, padding=1, im2col_step=2),
+        layers.deformable_conv(x, offsets, mask, 2, 3, padding=1, im2col_step=1),
         layers.deformable_conv(x, offsets, mask, 2, 3, 1, 1, 1, hidden([2])[0], 1, 1, bias_attr=False),
         layers.deformable_conv(
             x, offsets, None, 3, 3, padding=1, im2col_step=1, modulated=False, name="plain"
@@ -78,9 +83,11 @@ def case_weight_and_row_layers():
 @options(gradients=False)
 def case_click_features():
     x, clicks = floats(4, 5, low=0), floats(4, 2, low=0)
-    normed = layers.data_norm(floats(4, 1), name="counts")
+    normed = layers.data_norm(x, name="counts")
+    for statistic in normed.block.all_parameters():
+        statistic.trainable = False  # So that it is seeded with positive numbers.
     return (
-        layers.cast(layers.shape(normed), "int64"),
+        normed,
         layers.continuous_value_model(x, clicks),
         layers.continuous_value_model(x, clicks, False),
     )

@@ -56,7 +56,7 @@ def case_results_into_given_tensors():
     layers.trace(floats(3, 3), out=out[2])
     layers.log1p(floats(3, low=0), out[3])
     layers.clamp(floats(2, 3), -1.0, 1.0, out[4])
-    layers.full([2, 3], 1.5, out[5])
+    layers.full(tensor([2, 3], "int32"), 1.5, out[5])
     layers.full_like(floats(2, 3), 1.5, out[6], stop_gradient=False)
     return out, out[5].stop_gradient, out[6].stop_gradient
 

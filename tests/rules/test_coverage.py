@@ -1,0 +1,33 @@
+"""Every public API of 1.8.5 is accounted for, and what is generated from the rules and runtimes is current."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import paddle_migrate
+from paddle_migrate.transforms import OLD, RULES
+
+SCRIPTS = Path(__file__).parents[2] / "scripts"
+ADVICE = {api: rule.todo for api, rule in RULES.items() if rule.todo}
+
+
+def test_each_public_api_has_a_rule_or_its_own_advice():
+    assert len(OLD.documented()) > 700
+    assert sorted(OLD.documented() - RULES.keys()) == []
+
+
+def test_each_advice_reaches_the_code_that_uses_the_api():
+    lines = [f"thing = {api}" for api in ADVICE]
+    migrated = paddle_migrate.migrate_source("\n".join(["import paddle.fluid", *lines, ""]))
+    messages = {finding.message for finding in migrated.findings if finding.kind == "todo"}
+    expected = {f"{api}: {advice}" for api, advice in ADVICE.items()}
+    # A pass can tell this one, in a project that has only one startup program.
+    assert [text for text in expected - messages if "fleet.startup_program" not in text] == []
+
+
+@pytest.mark.parametrize("script", ["generate_api_page.py", "generate_signatures.py"])
+def test_generated_files_are_current(script):
+    checked = subprocess.run([sys.executable, SCRIPTS / script, "--check"], capture_output=True, text=True)
+    assert checked.returncode == 0, checked.stderr

@@ -1,0 +1,76 @@
+"""Code that 1.8.5 itself cannot run: that for earlier releases, and fleets that need several machines."""
+
+import pytest
+
+from paddle_migrate import migrate_source
+
+HEAD = """import paddle.fluid as fluid
+from paddle.fluid import layers
+from paddle.fluid.incubate.fleet.collective import DistributedStrategy, fleet
+"""
+
+
+def migrated(code):
+    result = migrate_source(f"{HEAD}{code}\n")
+    assert migrate_source(result.text).text == result.text
+    return result.text, [finding.message for finding in result.findings if finding.kind != "note"]
+
+
+@pytest.mark.parametrize(
+    ("older", "on_1_8"),
+    [
+        ("layers.fc(x, 3, is_test=flag, act='relu')", "layers.fc(x, 3, act='relu')"),
+        ("layers.conv2d(x, 3, filter_size=1, use_mkldnn=False)", "layers.conv2d(x, 3, filter_size=1)"),
+        ("layers.batch_norm(x, fuse_with_relu=False, act='relu')", "layers.batch_norm(x, act='relu')"),
+        ("layers.pool2d(x, 2, use_mkldnn=args.mkl)", "layers.pool2d(x, 2)"),
+        ("fluid.ParamAttr(name='w', gradient_clip=None)", "fluid.ParamAttr(name='w')"),
+        (
+            "layers.yolov3_loss(x, gtbox=b, gtlabel=c, anchors=a, anchor_mask=m, class_num=2, "
+            "ignore_thresh=0.7, downsample_ratio=32, gtscore=s)",
+            "layers.yolov3_loss(x, gt_box=b, gt_label=c, anchors=a, anchor_mask=m, class_num=2, "
+            "ignore_thresh=0.7, downsample_ratio=32, gt_score=s)",
+        ),
+        ("fluid.initializer.force_init_on_cpu()", "False"),
+        ("fluid.initializer.init_on_cpu()", "fluid.device_guard()"),
+        ("fluid.contrib.layers.index_sample(x, i)", "layers.index_sample(x, i)"),
+    ],
+)
+def test_older_code_becomes_what_its_1_8_form_does(older, on_1_8):
+    text, todos = migrated(f"y = layers.relu({older})")
+    assert (text, todos) == (migrated(f"y = layers.relu({on_1_8})")[0], [])
+
+
+@pytest.mark.parametrize(
+    ("code", "advice"),
+    [
+        ("fluid.ParamAttr(gradient_clip=clip)", "grad_clip="),
+        ("layers.batch_norm(x, fuse_with_relu=True)", "act='relu'"),
+        ("layers.fc(x, 3, is_test=next(modes))", "no parameter `is_test`"),
+        ("layers.fc(x, 3, is_test=False, colour=1)", "no parameter"),
+        ("fluid.dygraph.FC('fc', 10)", "paddle.nn.Linear"),
+        ("layers.open_files(names)", "paddle.io.DataLoader"),
+        ("layers.generate_proposal_labels(r, c, k, b, i, is_cascade_rcnn=True)", "cascade"),
+        ("s = DistributedStrategy()\ns.use_amp = True", "`amp_configs`"),
+        ("s = DistributedStrategy()\ns.exec_strategy.num_threads = 2", "`exec_strategy`"),
+        ("own = fluid.Program()\nrun(fleet.startup_program)", "Name the startup program"),
+        ("context['fleet'] = fleet", "takes its place"),
+    ],
+)
+def test_what_is_not_certain_is_marked(code, advice):
+    text, (todo,) = migrated(code)
+    assert advice in todo
+    assert advice in text
+
+
+def test_a_comment_on_a_former_keyword_stays():
+    text, _ = migrated("y = layers.fc(\n    x,\n    is_test=True,  # only for export\n    size=3)")
+    assert "is_test" not in text
+    assert "# only for export" in text
+
+
+def test_fleet_attributes():
+    text, todos = migrated(
+        "s = DistributedStrategy()\ns.use_local_sgd = True\ncopy = fleet.main_program.clone()"
+    )
+    assert "s.localsgd = True\ncopy = fluid_compat.fleet_main_program().clone()" in text
+    assert todos == []

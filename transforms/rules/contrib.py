@@ -1,0 +1,80 @@
+"""`fluid.contrib`: what has a home in 2.x."""
+
+from ..analysis.modes import Mode
+from ..rule import Rule, call, moved
+from ..signatures import FLUID
+from .results import floating, like, several, tensor
+
+_SLIM, _QUANTIZATION = "contrib.slim.quantization", "paddle.static.quantization"
+_ROWS = tensor("float", 2)
+
+
+def _incubated(name: str, **details: object) -> Rule:
+    return moved(f"contrib.{name}", f"paddle.incubate.layers.{name}", mode=Mode.LAYER, **details)
+
+
+_LAYERS = [
+    _incubated("fused_embedding_seq_pool", gives=_ROWS),
+    _incubated("partial_concat", gives=tensor(None, 2)),
+    _incubated("partial_sum", gives=tensor(None, 2)),
+    _incubated("shuffle_batch", gives=like("x")),
+    _incubated("tdm_child", gives=several(tensor("int"), tensor("int"))),
+    _incubated("tdm_sampler"),
+    moved("contrib.fused_elemwise_activation", "fluid_compat.fused_elemwise_activation", gives=floating("x")),
+    moved(
+        "contrib.ctr_metric_bundle",
+        "fluid_compat.ctr_metric_bundle",
+        mode=Mode.LAYER,
+        gives=several(*[tensor("float32", 1)] * 6),
+    ),
+]
+
+_TRAINING = [
+    moved("contrib.distributed_batch_reader", "fluid_compat.distributed_batch_reader", mode=Mode.NEUTRAL),
+    moved("contrib.memory_usage", "fluid_compat.memory_usage", mode=Mode.NEUTRAL),
+    moved(
+        "contrib.mixed_precision.AutoMixedPrecisionLists",
+        "paddle.static.amp.AutoMixedPrecisionLists",
+        mode=Mode.NEUTRAL,
+    ),
+    call(
+        "contrib.mixed_precision.decorate",
+        "paddle.static.amp.decorate(optimizer, amp_lists=amp_lists, init_loss_scaling=init_loss_scaling, "
+        "incr_every_n_steps=incr_every_n_steps, decr_every_n_nan_or_inf=decr_every_n_nan_or_inf, "
+        "incr_ratio=incr_ratio, decr_ratio=decr_ratio, use_dynamic_loss_scaling=use_dynamic_loss_scaling)",
+        mode=Mode.LAYER,
+        note="2.x has its own lists of float16 operators, and raises the loss scale a step sooner than 1.8.5.",
+    ),
+]
+
+_PASSES = [
+    *(
+        moved(f"{_SLIM}.{name}", f"{_QUANTIZATION}.{name}", mode=Mode.LAYER)
+        for name in (
+            "QuantizationTransformPass",
+            "ConvertToInt8Pass",
+            "OutScaleForTrainingPass",
+            "OutScaleForInferencePass",
+        )
+    ),
+    call(
+        f"{_SLIM}.QuantizationFreezePass",
+        f"{_QUANTIZATION}.QuantizationFreezePass(scope, place, weight_bits=weight_bits, "
+        "activation_bits=activation_bits, weight_quantize_type=weight_quantize_type, "
+        "quantizable_op_type=quantizable_op_type)",
+        mode=Mode.LAYER,
+    ),
+    call(
+        f"{_SLIM}.AddQuantDequantPass",
+        f"{_QUANTIZATION}.AddQuantDequantPass(scope=scope, place=place, moving_rate=moving_rate, "
+        "quant_bits=quant_bits, skip_pattern=skip_pattern, quantizable_op_type=quantizable_op_type)",
+        unsupported={"is_full_quantized": "is gone. List every type in `quantizable_op_type`."},
+        mode=Mode.LAYER,
+    ),
+    Rule(
+        f"{FLUID}.{_SLIM}.QuantizationTransformPass._supported_quantizable_op_type",
+        todo=f"2.x lists these in {_QUANTIZATION}.quant_config.SUPPORT_WEIGHT_QUANTIZATION_OP_DICT.",
+    ),
+]
+
+RULES = [*_LAYERS, *_TRAINING, *_PASSES]

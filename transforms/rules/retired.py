@@ -1,0 +1,150 @@
+"""What has no 2.x form that is known to compute the same. Each says why, and what to use."""
+
+from ..analysis.modes import Mode
+from ..rule import Rule, todo
+from ..signatures import FLUID, OLD
+
+_FLEET = "paddle.distributed.fleet"
+_SERVER = "incubate.fleet.parameter_server"
+_QUANTIZATION = "paddle.static.quantization"
+_SERVERS = (
+    f"2.x sets up parameter servers in another way. Use {_FLEET}, with a DistributedStrategy whose "
+    "`a_sync` says how the workers wait."
+)
+_SLIM = "it left Paddle for the PaddleSlim package, whose interface differs. Use its {} tools."
+
+
+def _each(names: str, advice: str, home: str = "") -> list[Rule]:
+    return [todo(f"{home}.{name}".lstrip("."), advice, Mode.NEUTRAL) for name in names.split()]
+
+
+def _package(name: str, advice: str) -> list[Rule]:
+    """Every name that the package exports."""
+    members = (OLD.member(f"{FLUID}.{name}", member) for member in OLD.exports(f"{FLUID}.{name}"))
+    return [todo(api, advice, Mode.NEUTRAL) for api in members if api in OLD]
+
+
+_DISTRIBUTED = [
+    *_each(
+        "DistributeTranspiler DistributeTranspilerConfig",
+        f"2.x has no public transpiler. Call {_FLEET}.init, and minimize with its distributed_optimizer.",
+    ),
+    *_each(
+        "GradAllReduce LocalSGD",
+        f"2.x has no public transpiler. Call {_FLEET}.init(is_collective=True); its DistributedStrategy "
+        "has `localsgd`.",
+        "transpiler.collective",
+    ),
+    *_each("transpiler.HashName transpiler.RoundRobin communicator.Communicator", _SERVERS),
+    *_each(f"distributed.fleet.Fleet {_SERVER}.distribute_transpiler.fleet", _SERVERS),
+    Rule(f"{FLUID}.{_SERVER}.pslib.fleet", todo=_SERVERS, mode=Mode.NEUTRAL),  # It needs a special build.
+    *_package(f"{_SERVER}.distribute_transpiler.distributed_strategy", _SERVERS),
+    *_each(
+        "convert_dist_to_sparse_program load_persistables_for_increment load_persistables_for_inference",
+        _SERVERS,
+        "contrib",
+    ),
+    *_package("incubate.fleet.base.fleet_base", f"2.x has one fleet for every mode. Use {_FLEET} itself."),
+    *_each(
+        "GeneralRoleMaker MPISymetricRoleMaker RoleMakerBase UserDefinedCollectiveRoleMaker UserDefinedRoleMaker",
+        "2.x learns the roles from other arguments and variables. Start with `python -m "
+        f"paddle.distributed.launch`, and use {_FLEET}.PaddleCloudRoleMaker.",
+        "incubate.fleet.base.role_maker",
+    ),
+    *_each(
+        "contrib.HDFSClient contrib.multi_download contrib.multi_upload incubate.fleet.utils.hdfs.HDFSClient",
+        f"use {_FLEET}.utils.HDFSClient, whose methods have other arguments and raise when they fail.",
+    ),
+    *_package(
+        "incubate.fleet.utils.utils",
+        "2.x keeps it only as an internal: import it from paddle.incubate.distributed.fleet.utils.",
+    ),
+]
+
+_COMPRESSION = [
+    *_each("contrib.Compressor", _SLIM.format("compression")),
+    *_each("ConfigFactory Context Strategy", _SLIM.format("compression"), "contrib.slim.core"),
+    *_package("contrib.slim.distillation", _SLIM.format("`dist`")),
+    *_package("contrib.slim.graph", _SLIM.format("`core`")),
+    *_package("contrib.slim.nas", _SLIM.format("`nas`")),
+    *_package("contrib.slim.prune", _SLIM.format("`prune`")),
+    *_package("contrib.slim.searcher", _SLIM.format("`common`")),
+    *_each(
+        "MKLDNNPostTrainingQuantStrategy QuantizationStrategy TransformForMobilePass",
+        _SLIM.format("`quant`"),
+        "contrib.slim.quantization",
+    ),
+    *_each(
+        "PostTrainingQuantization WeightQuantization",
+        f"the class of this name in {_QUANTIZATION} reads and writes .pdmodel files, and has other internals. "
+        "Export the model with paddle.static.save_inference_model, use that class, and check the accuracy.",
+        "contrib.slim.quantization",
+    ),
+    *_each(
+        "Qat2Int8MkldnnPass QatInt8MkldnnPass",
+        f"use Quant2Int8MkldnnPass or QuantInt8MkldnnPass of {_QUANTIZATION}, which fuse other operators.",
+        "contrib.slim.quantization",
+    ),
+    *_each(
+        "contrib.slim.quantization.quantization_pass._out_scale_op_list",
+        f"2.x lists these in {_QUANTIZATION}.quant_config.SUPPORT_QUANTIZATION_OP_DICT.",
+    ),
+    *_each(
+        "contrib.QuantizeTranspiler",
+        f"2.x has only the passes. Use {_QUANTIZATION}.QuantizationTransformPass.",
+    ),
+]
+
+_CONTRIB = [
+    *_each(
+        "BeamSearchDecoder InitState StateCell TrainingDecoder",
+        "2.x has no decoder built on DynamicRNN. Use a cell with paddle.nn.BeamSearchDecoder and dynamic_decode.",
+        "contrib",
+    ),
+    *_each(
+        "contrib.extend_with_decoupled_weight_decay",
+        "use paddle.optimizer.AdamW. It multiplies the decay by the learning rate, so divide yours by that.",
+    ),
+    *_each(
+        "rank_attention search_pyramid_hash",
+        "the function of this name in paddle.incubate.layers is not known to give the same. Use it, and compare.",
+        "contrib",
+    ),
+    *_each(
+        "match_matrix_tensor sequence_topk_avg_pooling var_conv_2d",
+        "2.x has no function for it. Pad the sequences, and write it with paddle.matmul, topk or a convolution.",
+        "contrib",
+    ),
+    *_each(
+        "contrib.tree_conv", "2.6 has no such operator. Gather each node's children, and use paddle.matmul."
+    ),
+    *_each(
+        "contrib.op_freq_statistic", "it needs Python 2. Count `op.type` over program.global_block().ops."
+    ),
+    *_each("contrib.model_stat.summary", "2.x summarizes only a Layer. Use paddle.summary and paddle.flops."),
+]
+
+_INTERNALS = [
+    *_each(
+        "load_op_library",
+        "2.x cannot load operators built for 1.x. Rebuild it with paddle.utils.cpp_extension, and import it.",
+    ),
+    *_each("ComplexVariable", "2.x has complex tensors. Make one with paddle.complex(real, imag)."),
+    *_each(
+        "annotations.deprecated layers.layer_function_generator.deprecated",
+        "use paddle.utils.deprecated, which takes `update_to`, `since` and `reason`.",
+    ),
+    *_each(
+        "autodoc templatedoc",
+        "it filled a docstring from an operator's description. Remove it, and write the text out.",
+        "layers.layer_function_generator",
+    ),
+    *_each(
+        "generate_activation_fn generate_layer_fn",
+        "many operators changed their names and attributes. Call the 2.x function for the operator instead.",
+        "layers.layer_function_generator",
+    ),
+    *_package("default_scope_funcs", "use paddle.static.scope_guard and paddle.static.global_scope."),
+]
+
+RULES = [*_DISTRIBUTED, *_COMPRESSION, *_CONTRIB, *_INTERNALS]

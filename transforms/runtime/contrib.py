@@ -1,0 +1,85 @@
+"""What scripts used from `fluid.contrib` and from the collective `fleet`."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import os
+from typing import Any
+
+import paddle
+import paddle.nn.functional as F
+
+from .basics import Tensor, run_operator
+
+
+def distributed_batch_reader(batch_reader: Any) -> Any:
+    """Deals the batches out to the trainers in turn. A last round that is not complete is dropped."""
+    trainers = int(os.environ.get("PADDLE_TRAINERS_NUM", 1))
+    own = int(os.environ.get("PADDLE_TRAINER_ID", 0))
+    if own >= trainers:
+        raise ValueError(f"PADDLE_TRAINER_ID is {own}, but there are only {trainers} trainers")
+
+    def reader() -> Any:
+        batches = iter(batch_reader())
+        while len(dealt := list(itertools.islice(batches, trainers))) == trainers:
+            yield dealt[own]
+
+    return reader
+
+
+def memory_usage(program: Any, batch_size: int) -> tuple[float, float, str]:
+    """A lower and an upper estimate of what the results of the program's operators take, and their unit."""
+    block, types = program.global_block(), paddle.base.core.VarDesc.VarType
+    names = {name for op in block.ops for name in op.output_arg_names}
+    total = sum(
+        math.prod(size if size >= 0 else batch_size for size in variable.shape)
+        * paddle.base.core.size_of_dtype(variable.dtype)
+        for name, variable in block.vars.items()
+        if name in names and variable.type == types.LOD_TENSOR
+    )
+    power = (total > 1024) + (total > 1024**2)
+    return total / 1024**power * 1.05, total / 1024**power * 1.1, ["B", "KB", "MB"][power]
+
+
+def fused_elemwise_activation(
+    x: Tensor,
+    y: Tensor,
+    functor_list: Any,
+    axis: int = -1,
+    scale: float = 0.0,
+    save_intermediate_out: bool = True,
+) -> Tensor:
+    """A binary and a unary operation in one, such as ["relu", "elementwise_add"] for relu(x + y)."""
+    return run_operator(
+        "fused_elemwise_activation",
+        {"X": x, "Y": y},
+        {"Out": x.dtype, "IntermediateOut": x.dtype},
+        functor_list=functor_list.split(",") if isinstance(functor_list, str) else functor_list,
+        axis=axis,
+        scale=float(scale),
+        save_intermediate_out=save_intermediate_out,
+    )[0]
+
+
+def ctr_metric_bundle(input: Tensor, label: Tensor) -> tuple[Tensor, ...]:
+    """Running sums of squared error, absolute error, prediction, its sigmoid, positives and examples.
+
+    Each has shape [1]. paddle.static.ctr_metric_bundle gives two of them another.
+    """
+    error = input - label
+    totals = []
+    for term in (error * error, error.abs(), input, F.sigmoid(input), label, paddle.ones_like(label)):
+        total = paddle.static.create_global_var([1], 0.0, "float32", persistable=True)
+        totals.append(paddle.assign(total + term.detach().sum(), total))
+    return tuple(totals)
+
+
+def fleet_main_program() -> Any:
+    """The program that the distributed optimizer has minimized, and has changed in place."""
+    return paddle.distributed.fleet.fleet.origin_main_program
+
+
+def split_files(files: list[str]) -> Any:
+    """This worker's share of the files."""
+    return paddle.distributed.fleet.util.get_file_shard(files)
