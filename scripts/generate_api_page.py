@@ -11,18 +11,19 @@ from paddle_migrate.transforms.template import FUNCTIONAL
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "api.md"
 STATUSES = {
     "native": "Becomes a public 2.x call, or is removed because it does nothing.",
-    "native or helper": "Becomes a public call where the arguments allow, and otherwise uses `fluid_compat.py`.",
+    "native or helper": "Becomes a public call where the arguments allow, and else uses `fluid_compat.py`.",
     "helper": "Uses a function or class in the generated `fluid_compat.py`.",
     "internal": "Becomes a name in `paddle.base`, which 2.6 has but does not promise.",
     "TODO": "Is left and marked, with the advice shown.",
 }
 INTRODUCTION = """# Every 1.x API
 
-What each API of Paddle 1.8.5 becomes. `paddle-migrate explain NAME` shows its forms in full, and what differs.
-[Coverage](coverage.md) has the measurements on real code. `python scripts/generate_api_page.py` writes this page.
+What each API of Paddle 1.8.5 becomes. `paddle-migrate explain NAME` shows its forms in full, and what
+differs. [Coverage](coverage.md) has the measurements on real code.
+`python scripts/generate_api_page.py` writes this page.
 
-The page lists each name that a module of 1.8.5 has in its `__all__`, and the internals and earlier names that have a
-rule. Aliases such as `SGDOptimizer` stand under one name. `F` is `paddle.nn.functional`.
+It lists each name that a module of 1.8.5 has in its `__all__`, and the internals and earlier names
+that have a rule. Aliases such as `SGDOptimizer` stand under one name. `F` is `paddle.nn.functional`.
 """
 
 

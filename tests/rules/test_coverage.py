@@ -1,4 +1,4 @@
-"""Every public API of 1.8.5 is accounted for, and what is generated from the rules and runtimes is current."""
+"""Every public API of 1.8.5 is accounted for, and the generated files are current."""
 
 import subprocess
 import sys

@@ -43,7 +43,7 @@ _TRAINING = [
         "incr_every_n_steps=incr_every_n_steps, decr_every_n_nan_or_inf=decr_every_n_nan_or_inf, "
         "incr_ratio=incr_ratio, decr_ratio=decr_ratio, use_dynamic_loss_scaling=use_dynamic_loss_scaling)",
         mode=Mode.LAYER,
-        note="2.x has its own lists of float16 operators, and raises the loss scale a step sooner than 1.8.5.",
+        note="2.x has its own lists of float16 operators, and raises the loss scale one step sooner.",
     ),
 ]
 

@@ -19,7 +19,8 @@ RULES = [
         f"{_NEW}.distributed_optimizer(optimizer)",
         f"{_NEW}.distributed_optimizer(optimizer, strategy)",
         mode=Mode.LAYER,
-        note="Start collective training with `python -m paddle.distributed.launch`, one process for each device.",
+        note="Start collective training with `python -m paddle.distributed.launch`. "
+        "In 2.6 it needs protobuf<7. It is tested with one CPU worker only.",
     ),
     *(_neutral(f"{_OLD}.{name}", name) for name in _QUESTIONS.split()),
     # In collective training these only printed a warning.
@@ -38,7 +39,7 @@ RULES = [
     ),
     todo(
         f"{_OLD}.startup_program",
-        "2.x does not keep it. Name the startup program that was current at minimize(), which now does its job.",
+        "2.x does not keep it. Name the startup program that was current at minimize().",
         Mode.LAYER,
     ),
     todo(_OLD, f"{_NEW} takes its place, but without `main_program`, `startup_program` and check points."),

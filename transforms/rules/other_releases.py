@@ -1,4 +1,4 @@
-"""Names that 1.8.5 lacks, from the releases before and after it. passes/older.py migrates the certain ones."""
+"""Names that 1.8.5 lacks, from earlier releases. passes/older.py migrates the certain ones."""
 
 from ..analysis.modes import Mode
 from ..rule import Rule
@@ -18,7 +18,7 @@ RULES = [
     ),
     *_gone(
         "dygraph.save_persistables dygraph.load_persistables",
-        "it left in 1.6, and kept a file for each parameter. Use paddle.save and paddle.load on a state_dict().",
+        "it left in 1.6, and kept a file for each parameter. Use paddle.save and paddle.load.",
         Mode.DYGRAPH,
     ),
     *_gone(

@@ -46,7 +46,8 @@ _DISTRIBUTED = [
     ),
     *_package("incubate.fleet.base.fleet_base", f"2.x has one fleet for every mode. Use {_FLEET} itself."),
     *_each(
-        "GeneralRoleMaker MPISymetricRoleMaker RoleMakerBase UserDefinedCollectiveRoleMaker UserDefinedRoleMaker",
+        "GeneralRoleMaker MPISymetricRoleMaker RoleMakerBase UserDefinedCollectiveRoleMaker "
+        "UserDefinedRoleMaker",
         "2.x learns the roles from other arguments and variables. Start with `python -m "
         f"paddle.distributed.launch`, and use {_FLEET}.PaddleCloudRoleMaker.",
         "incubate.fleet.base.role_maker",
@@ -76,8 +77,8 @@ _COMPRESSION = [
     ),
     *_each(
         "PostTrainingQuantization WeightQuantization",
-        f"the class of this name in {_QUANTIZATION} reads and writes .pdmodel files, and has other internals. "
-        "Export the model with paddle.static.save_inference_model, use that class, and check the accuracy.",
+        f"the class of this name in {_QUANTIZATION} reads and writes .pdmodel files, and has other "
+        "internals. Export with paddle.static.save_inference_model, use that class, and check the accuracy.",
         "contrib.slim.quantization",
     ),
     *_each(
@@ -98,7 +99,7 @@ _COMPRESSION = [
 _CONTRIB = [
     *_each(
         "BeamSearchDecoder InitState StateCell TrainingDecoder",
-        "2.x has no decoder built on DynamicRNN. Use a cell with paddle.nn.BeamSearchDecoder and dynamic_decode.",
+        "2.x has no DynamicRNN. Use a cell with paddle.nn.BeamSearchDecoder and dynamic_decode.",
         "contrib",
     ),
     *_each(
@@ -107,12 +108,12 @@ _CONTRIB = [
     ),
     *_each(
         "rank_attention search_pyramid_hash",
-        "the function of this name in paddle.incubate.layers is not known to give the same. Use it, and compare.",
+        "its namesake in paddle.incubate.layers is not known to give the same. Use it, and compare.",
         "contrib",
     ),
     *_each(
         "match_matrix_tensor sequence_topk_avg_pooling var_conv_2d",
-        "2.x has no function for it. Pad the sequences, and write it with paddle.matmul, topk or a convolution.",
+        "2.x has no function for it. Pad the sequences, and use paddle.matmul, topk or a convolution.",
         "contrib",
     ),
     *_each(

@@ -25,7 +25,7 @@ def case_roles():
     fleet.init_worker()
     answers = fleet.is_first_worker(), fleet.is_worker(), fleet.is_server(), fleet.worker_index()
     fleet.stop_worker()
-    files = fleet.split_files(["a", "b", "c"])
+    files = ["a", "b"] if IS_OLD else fleet.split_files(["a", "b"])  # That of 1.8.5 needs Python 2.
     return answers, fleet.worker_num(), fleet.worker_endpoints(), files, role_maker.Role.WORKER
 
 
