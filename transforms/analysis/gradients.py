@@ -103,7 +103,7 @@ def _step(project: Project, backward: MethodCall) -> Step:
 
 
 def _is_paired(step: Step) -> bool:
-    """Whether optimizers that can be named before the backward() use its gradients, which are then cleared."""
+    """Whether its gradients go to optimizers that can be named beforehand, and are then cleared."""
     module, line = step.backward.module, step.backward.node.lineno
     for update in step.updates:
         names = (node for node in ast.walk(update.receiver) if isinstance(node, ast.Name))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from enum import Enum, auto
 from functools import cached_property
 
-from ..signatures import FLUID, OLD
+from ..signatures import FLUID, NEW, OLD
 from .callers import Callers
 from .modules import Module
 from .names import Names
@@ -24,8 +24,8 @@ class Mode(Enum):
 
 _GRAPH_ONLY = {Mode.LAYER, Mode.DRIVER}
 _ASKS_ONLY = {f"{FLUID}.in_dygraph_mode"}
-# Top-level names that code written for 2.x uses, and that 1.8.5 lacks or leaves empty.
-_SINCE_2 = ("paddle.nn.", "paddle.to_tensor", "paddle.optimizer.", "paddle.disable_static", "paddle.vision.")
+# Members of `paddle` that do not show code to be written for 2.x: 1.x had them, or they only switch it over.
+_OF_ANY_VERSION = {"batch", "dataset", "distributed", "enable_static", "reader", "static", "utils", "version"}
 
 
 class Modes:
@@ -60,8 +60,13 @@ class Modes:
                 mode, parent = self._mode(reference.api), module.source.parents[reference.node]
                 is_class_base = isinstance(parent, ast.ClassDef)
                 is_check = isinstance(parent, ast.Call) and parent.func is not reference.node
-                if mode is Mode.DYGRAPH or not (is_class_base or (is_check and mode in _GRAPH_ONLY)):
-                    units.setdefault(self._unit(module, reference.node), set()).add(mode)
+                unit = self._unit(module, reference.node)
+                # An alias or a default argument makes nothing when its module is imported.
+                is_only_named = unit is module.source.tree and not isinstance(parent, ast.Call)
+                if mode is Mode.DYGRAPH or not (
+                    is_class_base or is_only_named or (is_check and mode in _GRAPH_ONLY)
+                ):
+                    units.setdefault(unit, set()).add(mode)
         return self._units[module]
 
     def _modes_in(self, module: Module) -> set[Mode]:
@@ -99,9 +104,19 @@ class Modes:
         imported = [Defined(module, module.source.tree) for module in self._modules.closure(script)]
         return imported + [Defined(script, guard) for guard in script.main_guards]
 
-    def _externals(self, module: Module) -> set[str]:
-        found = (self._names.external(module, node) for node in module.source.nodes(ast.Attribute))
-        return {name for name in found if name and name.startswith("paddle.") and name not in OLD}
+    def _uses_2(self, module: Module) -> bool:
+        text = module.source.text
+        if "fluid_compat." in text:
+            return True
+        names = module.source.nodes(ast.Name) if "from paddle" in text else []
+        for node in [*module.source.nodes(ast.Attribute), *names] if "paddle" in text else []:
+            name = self._names.external(module, node) or ""
+            if name.startswith("paddle.") and name not in OLD:
+                member = name.split(".")[1]
+                is_new = f"paddle.{member}" in NEW and member not in _OF_ANY_VERSION and member[0] != "_"
+                if is_new or name.startswith("paddle.utils.unique_name"):
+                    return True
+        return False
 
     def sets_own_mode(self, module: Module) -> bool:
         return "enable_static" in module.source.text and any(
@@ -111,12 +126,7 @@ class Modes:
 
     @cached_property
     def _written_for_2(self) -> set[Module]:
-        return {
-            module
-            for module in self._modules.all
-            if "paddle" in module.source.text
-            and any(name.startswith(_SINCE_2) for name in self._externals(module))
-        }
+        return set(filter(self._uses_2, self._modules.all))
 
     @cached_property
     def scripts(self) -> list[Module]:
@@ -239,7 +249,12 @@ class Modes:
         return not self._run_as[module]
 
     def is_written_for_2(self, module: Module) -> bool:
-        return module in self._written_for_2
+        """A module that names no version of Paddle goes by those that it runs with."""
+        if module in self._written_for_2:
+            return True
+        if not self._written_for_2 or self._names.references(module):
+            return False
+        return not self._written_for_2.isdisjoint(self.companions(module))
 
     def has_layers(self, module: Module) -> bool:
         return Mode.LAYER in self._modes_in(module)

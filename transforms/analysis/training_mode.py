@@ -72,13 +72,36 @@ def _leaves_out_a_layer(project: Project, call: MethodCall, switches: list[Metho
         for node in module.source.nodes(ast.Call)
         if module.function_of(node) is function and node.lineno > call.node.lineno
     )
-    return any(
-        not any(f"{ast.unparse(callee)}.".startswith(f"{text}.") for text in evaluated)
-        and any(
-            isinstance(atom, Instance) and is_layer(project, atom) for atom in project.value(module, callee)
-        )
-        for callee in callees
+    others = (
+        c for c in callees if not any(f"{ast.unparse(c)}.".startswith(f"{text}.") for text in evaluated)
     )
+    return any(
+        isinstance(atom, Instance) and _may_drop_out(project, atom) and not _is_the_one(project, atom, call)
+        for callee in others
+        for atom in project.value(module, callee)
+    )
+
+
+def _may_drop_out(project: Project, layer: Instance) -> bool:
+    """Whether it is a layer that mentions dropout, or holds others of the project's."""
+    classes = project.callers.bases(layer)
+    callees = (
+        target.node
+        for owner in classes
+        for node in ast.walk(owner.node)
+        if isinstance(node, ast.Call)
+        for target in project.callers.targets(owner.module, node.func)
+    )
+    return is_layer(project, layer) and (
+        any("dropout" in owner.module.source.segment(owner.node) for owner in classes)
+        or any(isinstance(callee, ast.ClassDef) for callee in callees)
+    )
+
+
+def _is_the_one(project: Project, layer: Instance, call: MethodCall) -> bool:
+    """Whether it is the receiver under another name, since its class is made only once."""
+    constructors = [node for node in layer.node.body if getattr(node, "name", None) == "__init__"]
+    return _kind(project, call) == {layer} and [len(project.callers.calls_of(c)) for c in constructors] == [1]
 
 
 def _has_stray_layer(project: Project, module: Module) -> bool:
@@ -89,7 +112,8 @@ def _has_stray_layer(project: Project, module: Module) -> bool:
             continue
         made = project.callers.targets(module, node.func)
         if any(
-            isinstance(t.node, ast.ClassDef) and is_layer(project, Instance(t.module, t.node)) for t in made
+            isinstance(t.node, ast.ClassDef) and _may_drop_out(project, Instance(t.module, t.node))
+            for t in made
         ):
             if not _is_registered(module, node):
                 return True

@@ -178,7 +178,8 @@ RULES = [
     _dygraph(
         "dygraph.grad",
         "paddle.grad(outputs, inputs, grad_outputs=grad_outputs, retain_graph=retain_graph, "
-        "create_graph=create_graph, only_inputs=only_inputs, allow_unused=allow_unused, no_grad_vars=no_grad_vars)",
+        "create_graph=create_graph, only_inputs=only_inputs, allow_unused=allow_unused, "
+        "no_grad_vars=no_grad_vars)",
         drop="backward_strategy",
         gives=lambda call: one(Many(one(Tensor("float")))),
     ),
@@ -190,6 +191,7 @@ RULES = [
     ),
     _dygraph("dygraph.load_dygraph", "fluid_compat.load_dygraph", gives=several(_state, _state)),
     moved("dygraph.ParallelEnv", "paddle.distributed.ParallelEnv", mode=Mode.NEUTRAL),
+    _dygraph("dygraph.parallel.ParallelStrategy", "paddle.base.core.ParallelStrategy"),
     _dygraph("dygraph.prepare_context", "paddle.distributed.init_parallel_env()", drop="strategy"),
     _dygraph(
         "dygraph.DataParallel",
@@ -218,8 +220,8 @@ RULES = [
     ),
     todo(
         "dygraph.static_runner.StaticModelRunner",
-        "load the model with paddle.jit.load(model_dir, model_filename=..., params_filename=...). Its parameters "
-        "have other keys, and it starts in evaluation mode.",
+        "load the model with paddle.jit.load(model_dir, model_filename=..., params_filename=...). "
+        "Its parameters have other keys, and it starts in evaluation mode.",
         Mode.DYGRAPH,
     ),
     *(

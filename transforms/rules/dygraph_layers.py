@@ -13,7 +13,7 @@ from ..syntax.code import is_effect_free, is_plain
 from .results import known
 
 _ATTRS = "weight_attr=param_attr, bias_attr=bias_attr"
-_WINDOW = "pool_size, stride=pool_stride, padding=pool_padding, ceil_mode=ceil_mode"
+_WINDOW = "kernel_size=pool_size, stride=pool_stride, padding=pool_padding, ceil_mode=ceil_mode"
 _UNUSED_BY_GLOBAL = "pool_size pool_stride pool_padding ceil_mode exclusive"
 # Paddle 3 applies a BatchNorm's activation without its constants.
 _PLAIN_ACTIVATIONS = (None, "relu", "sigmoid", "tanh")
@@ -59,7 +59,8 @@ def _groups(call: Call) -> str:
 
 def _convolution(name: str) -> Rule:
     arguments = f"stride=stride, padding=padding, dilation=dilation, groups=groups, {_ATTRS}"
-    native = _activated(f"{name}(num_channels, num_filters, filter_size, {arguments})", groups=_groups)
+    sizes = "in_channels=num_channels, out_channels=num_filters, kernel_size=filter_size"
+    native = _activated(f"{name}({sizes}, {arguments})", groups=_groups)
     return _layer(name, native, is_a=name, drop="use_cudnn")
 
 
@@ -87,7 +88,7 @@ def _has_plain_activation(call: Call) -> bool:
 def _group_norm_note(call: Call) -> str | None:
     if call.literal("param_attr") is not None:
         return None
-    return "without `param_attr`, 1.8.5 computed a wrong gradient for this layer's input. It is now the true one."
+    return "without `param_attr`, 1.8.5 gave this layer's input a wrong gradient. It is now the true one."
 
 
 def _batch_norm_without_is_test() -> Form:
@@ -111,7 +112,11 @@ RULES = [
         moved(f"dygraph.{name}", f"paddle.nn.{name}", mode=Mode.DYGRAPH)
         for name in ("Layer", "LayerList", "ParameterList", "Sequential", "SpectralNorm")
     ),
-    _layer("Linear", _activated(f"Linear(input_dim, output_dim, {_ATTRS})"), is_a="Linear"),
+    _layer(
+        "Linear",
+        _activated(f"Linear(in_features=input_dim, out_features=output_dim, {_ATTRS})"),
+        is_a="Linear",
+    ),
     *map(_convolution, ["Conv2D", "Conv3D", "Conv2DTranspose"]),
     _layer("Conv3DTranspose", is_a="Conv3DTranspose"),
     _layer(
@@ -149,13 +154,13 @@ RULES = [
     _loss("NLLLoss", "weight, ignore_index=ignore_index, reduction=reduction"),
     todo(
         "dygraph.NCE",
-        "2.x has noise-contrastive estimation only in static programs. Sample negative classes yourself and use "
-        "F.binary_cross_entropy_with_logits, or use paddle.nn.HSigmoidLoss.",
+        "2.x has noise-contrastive estimation only in static programs. Sample negative classes yourself "
+        "and use F.binary_cross_entropy_with_logits, or use paddle.nn.HSigmoidLoss.",
         Mode.DYGRAPH,
     ),
     todo(
         "dygraph.TreeConv",
-        "2.x has no tree convolution. Gather each node's window with paddle.gather, and apply paddle.nn.Linear.",
+        "2.x has no tree convolution. Collect each node's window with paddle.gather, and apply a Linear.",
         Mode.DYGRAPH,
     ),
     todo(

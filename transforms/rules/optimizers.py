@@ -87,8 +87,8 @@ RULES = [
     ),
     todo(
         "optimizer.DGCMomentumOptimizer",
-        "2.x compresses gradients only through fleet. Use paddle.optimizer.Momentum, and for several GPUs set "
-        "`dgc = True` on a paddle.distributed.fleet.DistributedStrategy.",
+        "2.x compresses gradients only through fleet. Use paddle.optimizer.Momentum, and for several GPUs "
+        "set `dgc = True` on a paddle.distributed.fleet.DistributedStrategy.",
     ),
     todo(
         "optimizer.PipelineOptimizer",
@@ -104,7 +104,7 @@ RULES = [
     moved("clip.error_clip_callback", "paddle.nn.clip.error_clip_callback", mode=Mode.NEUTRAL),
     todo(
         "clip.GradientClipBase",
-        "derive from paddle.nn.clip.ClipGradBase, which takes no `need_clip`: read `need_clip` on each parameter.",
+        "derive from paddle.nn.clip.ClipGradBase, and read `need_clip` from each parameter.",
     ),
     todo(
         "clip.BaseErrorClipAttr", "derive from paddle.nn.clip.BaseErrorClipAttr, or use Tensor.register_hook."

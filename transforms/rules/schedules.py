@@ -46,7 +46,7 @@ def _function(name: str, in_graph: str, helper: str, native: str = "") -> Rule:
         f"layers.{name}",
         form(f"{_LR}.{name}", is_graph_only),
         in_dygraph,
-        f"{helper} if paddle.in_dynamic_mode() else {in_graph}",
+        f"({helper} if paddle.in_dynamic_mode() else {in_graph})",
         gives=_rate,
     )
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import weakref
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,7 @@ from .basics import Tensor
 
 
 def enable_dygraph(place: Any = None) -> None:
-    """Switches to dygraph on this device. paddle.disable_static ignores the place if dygraph is on already."""
+    """Switches to dygraph on this device. paddle.disable_static ignores a place if it is on already."""
     paddle.disable_static()
     if place is not None:
         paddle.set_device(f"gpu:{place.get_device_id()}" if isinstance(place, paddle.CUDAPlace) else "cpu")
@@ -35,6 +37,11 @@ def dygraph_guard(place: Any = None) -> Iterator[None]:
             paddle.enable_static()
 
 
+def selected_gpu() -> int:
+    """The GPU that the launcher gave this process. ParallelEnv has no device_id in a build without GPUs."""
+    return int(os.getenv("FLAGS_selected_gpus", "0").split(",")[0])  # noqa: SIM112
+
+
 def to_variable(value: Any, name: str | None = None, zero_copy: bool | None = None) -> Tensor:
     """Unlike paddle.to_tensor it returns a tensor itself, and on the CPU it shares an array's memory."""
     if isinstance(value, np.ndarray) and paddle.in_dynamic_mode():
@@ -49,16 +56,19 @@ def to_variable(value: Any, name: str | None = None, zero_copy: bool | None = No
 
 
 def in_training_mode() -> bool:
-    """Whether the last train() or eval() on any layer was train(), outside no_grad. 1.x dropout went by it."""
+    """What 1.x dropout went by: the last train() or eval() on any layer, and no_grad."""
     return bool(paddle.framework._dygraph_tracer()._train_mode and paddle.is_grad_enabled())
 
 
 def overwrite_gradients(parameters: Iterable[Tensor]) -> list[Tensor]:
-    """Makes each backward() replace the gradients of these parameters that it reaches, where 2.x adds to them."""
+    """Makes each backward() replace the gradients that it reaches, as in 1.x, and not add to them."""
     parameters = list(parameters)
     for parameter in parameters:
         if not parameter.stop_gradient:
-            parameter.register_hook(lambda _, own=weakref.proxy(parameter): own.clear_gradient(False))
+            # The hook runs once, with the whole new gradient, just before that is added.
+            parameter.register_hook(
+                partial(lambda own, _: own.clear_gradient(False), weakref.proxy(parameter))
+            )
     return parameters
 
 

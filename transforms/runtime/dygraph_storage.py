@@ -117,7 +117,7 @@ def layer_mode(layer: Any, training: bool) -> Iterator[None]:
 
 
 class ListedLayer(paddle.nn.Layer):
-    """Runs a layer on a list of inputs, and gives a list of its results: those numbered in `fetch`, or all."""
+    """Runs a layer on a list of inputs, and lists its results: those numbered in `fetch`, or all."""
 
     def __init__(self, layer: Any, fetch: list[int] | None = None) -> None:
         super().__init__()

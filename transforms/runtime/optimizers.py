@@ -135,7 +135,7 @@ class DecayedAdagrad(FormulaOptimizer):
 
 
 class Ftrl(FormulaOptimizer):
-    """Follow the regularized leader. As on 1.8.5, `l1` is the strength of both penalties and `l2` is unused."""
+    """Follow the regularized leader. As on 1.8.5, `l1` sets both penalties and `l2` is unused."""
 
     slots = ("squared", "linear")
 
@@ -261,7 +261,9 @@ class Lookahead:
             for fast in loss.block.all_parameters():
                 kind = {"name": f"{fast.name}@SLOW", "shape": fast.shape, "dtype": fast.dtype}
                 first = startup.global_block().create_var(persistable=True, **kind)
-                startup.global_block().append_op("assign", {"X": fast.name}, {"Out": first})
+                startup.global_block().append_op(
+                    type="assign", inputs={"X": fast.name}, outputs={"Out": first}
+                )
                 slow = loss.block.create_var(persistable=True, **kind)
                 mixed = self.alpha * fast + (1 - self.alpha) * slow
                 for target in (slow, fast):

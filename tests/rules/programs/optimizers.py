@@ -1,5 +1,6 @@
+import numpy as np
 import paddle.fluid as fluid
-from given import floats
+from given import floats, ints, options
 from paddle.fluid import layers
 
 
@@ -74,3 +75,143 @@ def case_rmsprop():
 
 def case_rmsprop_with_a_computed_rate():
     return trained(fluid.optimizer.RMSProp(computed_rate(), momentum=0.5, centered=True))
+
+
+def decay():
+    return fluid.regularizer.L2Decay(0.1)
+
+
+def case_adadelta():
+    return trained(fluid.optimizer.Adadelta(0.1, epsilon=1e-3, rho=0.8, regularization=decay()))
+
+
+def case_decayed_adagrad():
+    return trained(fluid.optimizer.DecayedAdagrad(computed_rate(), 0.8, regularization=decay()))
+
+
+def case_ftrl():
+    return trained(fluid.optimizer.Ftrl(0.1, l1=0.3, l2=5.0))
+
+
+def case_ftrl_with_another_power():
+    return trained(fluid.optimizer.FtrlOptimizer(0.1, lr_power=-0.3))
+
+
+def case_lamb():
+    def is_bias(parameter):
+        return ".b_" in parameter.name
+
+    return trained(fluid.optimizer.LambOptimizer(computed_rate(), 0.2, exclude_from_weight_decay_fn=is_bias))
+
+
+def case_lars():
+    return trained(fluid.optimizer.LarsMomentum(computed_rate(), 0.8, 0.1, 0.05, regularization=decay()))
+
+
+def case_dpsgd():
+    return trained(fluid.optimizer.Dpsgd(0.1, clip=0.5))
+
+
+@options(steps=7)
+def case_lookahead():
+    result = layers.fc(floats(4, 3), 2, param_attr=fluid.initializer.Constant(0.5))
+    optimizer = fluid.optimizer.LookaheadOptimizer(fluid.optimizer.SGD(0.1), alpha=0.4, k=3)
+    optimizer.minimize(layers.mean(layers.square(result)))
+    return result
+
+
+def case_recompute():
+    first = layers.fc(floats(4, 3), 4, act="tanh")
+    second = layers.fc(first, 4, act="tanh")
+    optimizer = fluid.optimizer.RecomputeOptimizer(fluid.optimizer.SGD(0.1))
+    optimizer._set_checkpoints([first, second])
+    optimizer.minimize(layers.mean(layers.fc(second, 1)))
+    return second
+
+
+def case_base_class():
+    optimizer = fluid.optimizer.Optimizer(0.1, regularization=decay())
+    return optimizer.regularization is None, isinstance(fluid.optimizer.Ftrl(0.1), fluid.optimizer.Optimizer)
+
+
+def case_gradients_applied_by_hand():
+    result = layers.fc(floats(4, 3), 2)
+    loss, optimizer = layers.mean(layers.square(result)), fluid.optimizer.SGD(0.1)
+    pairs = optimizer.backward(loss, callbacks=[fluid.clip.error_clip_callback])
+    fluid.clip.set_gradient_clip(fluid.clip.GradientClipByNorm(0.1))
+    optimizer.apply_optimize(loss, None, fluid.clip.append_gradient_clip_ops(pairs))
+    return result
+
+
+def is_weight(parameter):
+    return ".w_" in parameter.name
+
+
+def case_clip_by_value():
+    return trained(fluid.optimizer.SGD(0.1, grad_clip=fluid.clip.GradientClipByValue(0.1, min=-0.2)))
+
+
+def case_clip_some_by_value():
+    return trained(
+        fluid.optimizer.SGD(0.1, grad_clip=fluid.clip.GradientClipByValue(0.1, need_clip=is_weight))
+    )
+
+
+def case_clip_some_by_norm():
+    return trained(fluid.optimizer.SGD(0.1, grad_clip=fluid.clip.GradientClipByNorm(0.1, is_weight)))
+
+
+def case_clip_some_by_global_norm():
+    clip = fluid.clip.GradientClipByGlobalNorm(0.1, need_clip=is_weight)
+    return trained(fluid.optimizer.SGD(0.1, grad_clip=clip))
+
+
+def case_clip_set_before_the_layers_does_nothing():
+    fluid.clip.set_gradient_clip(fluid.clip.GradientClipByGlobalNorm(0.1))
+    return trained(fluid.optimizer.SGD(0.1))
+
+
+def case_clip_of_sparse_gradients():
+    result = layers.fc(layers.embedding(ints(6, 1), [4, 3], is_sparse=True), 2)
+    fluid.clip.set_gradient_clip(fluid.clip.GradientClipByGlobalNorm(0.1))
+    fluid.optimizer.SGD(0.5).minimize(layers.mean(layers.square(result)))
+    return result
+
+
+def case_error_clip():
+    clip = fluid.clip.ErrorClipByValue(0.5)
+    return clip.min, clip.max
+
+
+def averaged(make_average):
+    weight = layers.create_parameter([2], "float32", default_initializer=fluid.initializer.Constant(1.0))
+    fluid.optimizer.SGD(0.1).minimize(layers.reduce_sum(layers.square(weight)))
+    average, executor = make_average(), fluid.Executor(fluid.CPUPlace())
+    executor.run(fluid.default_startup_program())
+    for _ in range(6):
+        executor.run(fluid.default_main_program())
+    stored = fluid.global_scope().find_var(weight.name).get_tensor()
+    with average.apply(executor):
+        inside = np.array(stored)
+    return inside, np.array(stored)
+
+
+def updated(average):
+    average.update()
+    return average
+
+
+def case_moving_average():
+    return averaged(lambda: updated(fluid.optimizer.ExponentialMovingAverage(0.7)))
+
+
+def case_moving_average_that_starts_low():
+    def make():
+        steps = layers.learning_rate_scheduler._decay_step_counter()
+        return updated(fluid.optimizer.ExponentialMovingAverage(0.3, thres_steps=steps))
+
+    return averaged(make)
+
+
+def case_model_average():
+    return averaged(lambda: fluid.optimizer.ModelAverage(0.5, min_average_window=2, max_average_window=3))

@@ -3,21 +3,22 @@
 import ast
 from functools import partial
 
-from ...analysis.eager import MethodCall, assigned_values, is_paddle_method, method_calls, method_calls_in
+from ...analysis.eager import MethodCall, is_paddle_method, method_calls, method_calls_in
 from ...analysis.gradients import is_backward, remedy
 from ...analysis.training_mode import lost_gradients
 from ...rewrite import Rewrite
 from ...syntax.code import is_plain
 from .edits import argument, drop_argument, wrap_in_helper
+from .tensors import is_parameter
 
-_ADDS_UP = "backward() overwrote gradients in 1.x, and now adds to them. Clear those that it reaches before this line."
+_ADDS_UP = "backward() overwrote gradients in 1.x, and now adds to them. Clear them before this line."
 _UNSURE_VERSION = (
-    "this program holds 2.x code. If it ran on 1.x, backward() overwrote gradients, and they must now be cleared "
-    "before this line. If it ran on 2.0 or later, nothing changes."
+    "this program holds 2.x code. If it ran on 1.x, backward() overwrote gradients, and they must now "
+    "be cleared before this line. If it ran on 2.0 or later, nothing changes."
 )
 _EVAL_STAYS = (
-    "in 1.x this eval() turned gradients off for every layer until the next train(), so the backward() that follows "
-    "did nothing. In 2.x it trains. Call train() before it, or remove that step."
+    "in 1.x this eval() turned gradients off for every layer until the next train(), so the backward() "
+    "that follows did nothing. In 2.x it trains. Call train() before it, or remove that step."
 )
 _EVAL_RESULT = (
     "after eval(), 1.x computed this without gradients, and 2.x does not. "
@@ -72,7 +73,7 @@ def _statement(call: MethodCall) -> ast.stmt:
 
 
 def _stale_after(rewrite: Rewrite, read: MethodCall, backwards: list[MethodCall]) -> MethodCall | None:
-    """The backward() before which a gradient that is read must be cleared, where no optimizer sees to that."""
+    """The backward() before which this gradient must be cleared, where no optimizer sees to that."""
     module, source = rewrite.module, rewrite.source
     function = module.function_of(read.node)
     earlier = [
@@ -88,7 +89,7 @@ def _stale_after(rewrite: Rewrite, read: MethodCall, backwards: list[MethodCall]
     repeats = any(is_made_later or loop.lineno > made_at for loop in loops)
     if not repeats and sum(is_made_later or b.node.lineno > made_at for b in earlier) < 2:
         return None
-    is_input = isinstance(read.receiver, ast.Name) and all(assigned_values(module, read.receiver))
+    is_input = isinstance(read.receiver, ast.Name) and not is_parameter(rewrite, read.receiver)
     around = function or source.tree
     clears = method_calls_in(module, around, "clear_gradient", *([] if is_input else ["clear_gradients"]))
     if clears or (not is_input and remedy(rewrite.project, module).optimizers):

@@ -22,17 +22,20 @@ from ...rewrite import Rewrite
 from ...syntax.binder import literal
 from ...syntax.code import Code
 from ...template import template
+from ..methods import rename_method
 from .edits import argument, drop_argument, method_to_helper
 
 _DECORATORS = {
     f"{DYGRAPH}.no_grad": ("paddle.no_grad", "()"),
     f"{DYGRAPH}.declarative": ("paddle.jit.to_static", ""),
 }
+_ENVIRONMENT = Made(f"{DYGRAPH}.ParallelEnv")
+_ENVIRONMENT_FIELDS = {"nranks": "world_size", "local_rank": "rank"}
 _TRANSLATOR_TODOS = {
     "get_code": "use paddle.jit.to_static(function).code.",
     "get_program": "use paddle.jit.to_static(function).concrete_program, after one call.",
     "get_program_cache": "each function that paddle.jit.to_static returns has its own `program_cache`.",
-    "save_inference_model": "export the layer with paddle.jit.save(layer, prefix), which names its files otherwise.",
+    "save_inference_model": "export the layer with paddle.jit.save(layer, prefix), which writes other files.",
 }
 
 
@@ -49,6 +52,8 @@ def run(rewrite: Rewrite) -> None:
             )
         elif (call := project.bind(module, parent, reference.api)) and "act" in call.arguments:
             _move_activation(rewrite, call)
+    if _ENVIRONMENT.api in project.apis_near(module):
+        _environment_fields(rewrite)
     if f"{DYGRAPH}.ProgramTranslator" in project.apis_near(module):
         _translator_methods(rewrite)
     if any(map(project.modes.has_dygraph, project.modes.companions(module))):
@@ -74,6 +79,21 @@ def _activated(rewrite: Rewrite, site: ast.Call, act: str, code: Code) -> Code:
     for name, dotted in sorted(outer.new_names.items(), key=lambda item: -item[0].col_offset):
         text = text[: name.col_offset] + rewrite.spell(site, dotted) + text[name.end_col_offset :]
     return Code(text.replace("...", code.as_argument))
+
+
+def _environment_fields(rewrite: Rewrite) -> None:
+    for field in rewrite.source.nodes(ast.Attribute):
+        is_known = field.attr == "dev_id" or field.attr in _ENVIRONMENT_FIELDS
+        if not is_known or rewrite.project.value(rewrite.module, field.value) != {_ENVIRONMENT}:
+            continue
+        if field.attr == "dev_id":
+            rewrite.editor.replace(field, partial(_selected_gpu, rewrite, field))
+        else:
+            rename_method(rewrite, field, _ENVIRONMENT_FIELDS[field.attr])
+
+
+def _selected_gpu(rewrite: Rewrite, field: ast.Attribute) -> Code:
+    return Code(f"{rewrite.spell(field, 'fluid_compat.selected_gpu')}()")
 
 
 def _translator_methods(rewrite: Rewrite) -> None:

@@ -50,7 +50,7 @@ def _schedule_class(rewrite: Rewrite, node: ast.ClassDef) -> None:
         if name == "__call__" or _SCHEDULE_METHODS.get(name) in methods:
             rewrite.todo(
                 method,
-                "a 2.x scheduler gives its rate in get_lr(), and moves on in step(). Divide this method between them.",
+                "a 2.x scheduler gives its rate in get_lr() and moves on in step(). Move this code there.",
             )
         elif name in _SCHEDULE_METHODS:
             start = rewrite.source.text.index(name, rewrite.source.start(method) + len("def"))

@@ -33,7 +33,7 @@ def run(rewrite: Rewrite) -> None:
                 _stop_in_time(rewrite, node, name)
 
 
-def _is_parameter(rewrite: Rewrite, node: ast.expr | None, depth: int = 0) -> bool:
+def is_parameter(rewrite: Rewrite, node: ast.expr | None, depth: int = 0) -> bool:
     module = rewrite.module
     match node:
         case ast.Attribute(attr="weight" | "bias" | "_mean" | "_variance"):
@@ -52,7 +52,7 @@ def _is_parameter(rewrite: Rewrite, node: ast.expr | None, depth: int = 0) -> bo
                 ast.unparse(loop.iter) for loop in loops if isinstance(loop, ast.For | ast.comprehension)
             ]
             return any("parameters(" in text or "state_dict(" in text for text in sources) or any(
-                _is_parameter(rewrite, value, depth + 1) for value in assigned_values(module, node)
+                is_parameter(rewrite, value, depth + 1) for value in assigned_values(module, node)
             )
     return isinstance(node, ast.Call) and ast.unparse(node.func).endswith("create_parameter")
 
@@ -79,7 +79,7 @@ def _copy_views_of_parameters(rewrite: Rewrite) -> None:
     for view, origin in views:
         if (
             _is_kept(rewrite, view)
-            and _is_parameter(rewrite, origin)
+            and is_parameter(rewrite, origin)
             and project.modes.is_only_eager(module, view)
         ):
             is_own = isinstance(view, ast.Subscript) and ast.unparse(view.value).count(".") == 1
@@ -132,7 +132,7 @@ def _keep_gradient_after(rewrite: Rewrite, statement: ast.Assign, read: MethodCa
 
 def _is_computed(rewrite: Rewrite, value: ast.expr) -> bool:
     is_input = rewrite.project.bind(rewrite.module, value, _TO_VARIABLE)
-    return not (is_input or isinstance(value, ast.Constant) or _is_parameter(rewrite, value))
+    return not (is_input or isinstance(value, ast.Constant) or is_parameter(rewrite, value))
 
 
 def _stop_in_time(rewrite: Rewrite, statement: ast.Assign, name: ast.Name) -> None:
@@ -162,5 +162,5 @@ def _stop_in_time(rewrite: Rewrite, statement: ast.Assign, name: ast.Name) -> No
     else:
         rewrite.todo(
             statement,
-            f"in 1.x this also stopped the gradient through the uses of `{name.id}` above. Set it before them.",
+            f"in 1.x this also held for the uses of `{name.id}` above. Set it before them.",
         )

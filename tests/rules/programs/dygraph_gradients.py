@@ -1,0 +1,151 @@
+"""Gradients that are overwritten, read, stopped and switched off."""
+
+import numpy as np
+import paddle.fluid as fluid
+from given import floats, hidden
+from paddle.fluid import dygraph, layers
+
+
+def line():
+    return dygraph.Linear(3, 1, param_attr=fluid.initializer.Constant(0.5))
+
+
+def case_nothing_is_ever_cleared():
+    with dygraph.guard():
+        heads = [line(), line()]
+        optimizer = fluid.optimizer.SGD(0.1, parameter_list=heads[0].parameters() + heads[1].parameters())
+        for step in range(4):
+            loss = layers.mean(layers.square(heads[step % 2](floats(4, 3))))
+            loss.backward()
+            optimizer.minimize(loss)
+        return [head.parameters() for head in heads]
+
+
+def case_the_last_backward_wins():
+    with dygraph.guard():
+        first, second = line(), line()
+        optimizer = fluid.optimizer.Momentum(0.1, 0.9, first.parameters() + second.parameters())
+        for _ in range(2):
+            both = layers.mean(first(floats(4, 3)) * second(floats(4, 3)))
+            both.backward()
+            alone = layers.mean(first(floats(4, 3)))
+            alone.backward()
+            optimizer.minimize(alone)
+            optimizer.clear_gradients()
+        return first.parameters(), second.parameters()
+
+
+def case_gradient_of_an_input_again_and_again():
+    with dygraph.guard():
+        x, found = floats(2), []
+        for power in (2, 3):
+            layers.reduce_sum(layers.pow(x, power)).backward()
+            found.append(x.gradient())
+        return found
+
+
+class Watched(dygraph.Layer):
+    def forward(self, x):
+        self.seen = x * 2
+        return layers.square(self.seen)
+
+
+def case_gradients_of_intermediate_results():
+    with dygraph.guard():
+        model = Watched()
+        middle = layers.tanh(floats(2, 3))
+        layers.reduce_sum(model(middle)).backward()
+        return middle.gradient(), model.seen.gradient()
+
+
+def case_stop_gradient_after_the_use():
+    with dygraph.guard():
+        x = floats(3)
+        frozen = x * 3
+        loss = layers.reduce_sum(frozen * x)
+        frozen.stop_gradient = True
+        loss.backward()
+        return x.gradient()
+
+
+def case_copies_of_a_parameter_stay_behind():
+    with dygraph.guard():
+        model = line()
+        optimizer = fluid.optimizer.SGD(0.1, model.parameters())
+        saved = [parameter.detach() for parameter in model.parameters()]
+        row = model.weight[0]
+        flat = layers.reshape(model.weight, [3])
+        loss = layers.mean(model(floats(4, 3)))
+        loss.backward()
+        optimizer.minimize(loss)
+        return saved, row, flat, model.weight
+
+
+def case_to_variable():
+    with dygraph.guard():
+        x, shared, strided = floats(2), np.zeros(2, "float32"), np.arange(6).reshape(2, 3).T
+        follows = dygraph.to_variable(shared)
+        stays = dygraph.to_variable(shared, "named", zero_copy=False)
+        shared[0] = 5
+        layers.reduce_sum(dygraph.to_variable(x) * 2).backward()
+        copies = [dygraph.to_variable(value=np.ones(2)), dygraph.to_variable(hidden(strided))]
+        return follows.numpy(), stays, stays.name, x.gradient(), copies
+
+
+def case_grad():
+    with dygraph.guard():
+        x = floats(3)
+        (slope,) = dygraph.grad(
+            [x * x * x], [x], create_graph=True, backward_strategy=dygraph.BackwardStrategy()
+        )
+        layers.reduce_sum(slope).backward()
+        return slope, x.gradient()
+
+
+@dygraph.no_grad
+def doubled(x):
+    return x * 2
+
+
+class Noisy(dygraph.Layer):
+    def forward(self, x):
+        return layers.dropout(x, 0.25)
+
+
+def case_no_grad():
+    with dygraph.guard():
+        model, ones = Noisy(), layers.ones([3, 100], "float32")
+        with dygraph.no_grad():
+            quiet = model(ones)
+        stopped = [doubled(floats(2)).stop_gradient, dygraph.no_grad(layers.relu)(floats(2)).stop_gradient]
+        return quiet, np.unique(model(ones).numpy()), stopped
+
+
+def mean_of(x):
+    return layers.mean(x).numpy(), 1
+
+
+def case_one_element_as_a_number():
+    with dygraph.guard():
+        loss, total = layers.mean(floats(3)), 0.0
+        part, count = mean_of(floats(3))
+        total += part
+        text = "%.3f %d%% %.3f" % (loss.numpy(), count, np.exp(total / count))
+        return float(loss), float(loss.numpy()), text, loss.numpy()[0], loss[0], int(total * 100)
+
+
+def case_sublayers():
+    with dygraph.guard():
+        box = dygraph.Sequential(line(), dygraph.Sequential(line()))
+        counts = [len(box.sublayers(flag)) for flag in (False, True)]
+        return (
+            counts,
+            len(box.sublayers(include_sublayers=False)),
+            len(box.sublayers(True)),
+            box.sublayers(False),
+        )
+
+
+def case_activation_by_name():
+    with dygraph.guard():
+        return fluid.dygraph_utils._append_activation_in_dygraph(floats(3), "tanh")
