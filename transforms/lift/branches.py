@@ -1,0 +1,92 @@
+"""Unnamed layers are found again by their order, which a condition that changes between calls upsets."""
+
+import ast
+from collections.abc import Iterator
+
+from ..analysis.callers import passed_for
+from ..analysis.modules import Module
+from ..analysis.values import Defined
+from ..syntax.binder import literal
+from .operations import Kind, kind_of
+from .survey import HeldBack, Survey, loads
+
+MESSAGE = (
+    "this condition can change between calls of the model, and an unnamed layer under it is found again by "
+    "its order. Name its parameters, or keep the condition the same on every call."
+)
+
+
+def _branches(survey: Survey, unit: Defined) -> Iterator[ast.expr]:
+    """The conditions and loop ranges that decide whether an unnamed layer is reached."""
+    for node in ast.walk(unit.node):
+        if isinstance(node, ast.If | ast.IfExp | ast.While | ast.For):
+            test = node.iter if isinstance(node, ast.For) else node.test
+            under = [child for child in ast.iter_child_nodes(node) if child is not test]
+            if isinstance(node, ast.If) and isinstance(node.body[-1], ast.Return):
+                block = unit.module.source.block(node)
+                under += block[block.index(node) + 1 :]
+            if any(_has_unnamed_layer(survey, other) for other in survey.reached(unit.module, under)):
+                yield test
+
+
+def _has_unnamed_layer(survey: Survey, unit: Defined) -> bool:
+    for call in ast.walk(unit.node):
+        if isinstance(call, ast.Call) and kind_of(survey.called(unit.module, call)) is Kind.LAYER:
+            given = {keyword.arg: keyword.value for keyword in call.keywords}
+            attr = given.get("param_attr") or given.get("weight_attr") or given.get("attr")
+            is_bare = isinstance(attr, ast.Call) and survey.called(unit.module, attr) == "paddle.ParamAttr"
+            if isinstance(attr, ast.Call) and is_bare and not attr.args:
+                attr = next((keyword.value for keyword in attr.keywords if keyword.arg == "name"), None)
+            if all(
+                name is None or literal(name) is None for name in (attr, given.get("name"), given.get(None))
+            ):
+                return True
+    return False
+
+
+def _sources(
+    survey: Survey, module: Module, value: ast.AST, seen: set[ast.AST]
+) -> Iterator[tuple[Module, ast.AST]]:
+    """The expressions and parameters that a value is worked out from."""
+    yield module, value
+    widths = [
+        node.value for node in ast.walk(value) if isinstance(node, ast.Attribute) and node.attr == "shape"
+    ]
+    for name in loads(value):
+        for binding in () if name in widths else module.scopes.reaching.get(name, ()):
+            if binding in seen:
+                continue
+            seen.add(binding)
+            statement = module.source.parents[binding]
+            if isinstance(binding, ast.arg):
+                yield module, binding
+                for caller, call in survey.callers.calls_of(module.source.parents[statement]):
+                    if passed := passed_for(module, binding, call):
+                        yield from _sources(survey, caller, passed, seen)
+            elif isinstance(statement, ast.Assign) and not survey.computes(module, statement.value):
+                yield from _sources(survey, module, statement.value, seen)
+
+
+def _reads_open_size(value: ast.AST, axes: tuple[int, ...]) -> bool:
+    indexed = (node for node in ast.walk(value) if isinstance(node, ast.Subscript))
+    return any(
+        getattr(node.value, "attr", None) == "shape" and literal(node.slice) in axes for node in indexed
+    )
+
+
+def check_sizes(survey: Survey, unit: Defined, open_axes: tuple[int, ...]) -> None:
+    """The graph saw -1 where eager code sees a real size."""
+    for test in _branches(survey, unit):
+        if any(_reads_open_size(value, open_axes) for _, value in _sources(survey, unit.module, test, set())):
+            raise HeldBack(unit.module, test, "an unnamed layer depends on a size that the graph left open")
+
+
+def varying(survey: Survey, entry: Defined) -> Iterator[tuple[Module, ast.expr]]:
+    """The conditions that depend on what a caller out of sight gives `entry`."""
+    assert isinstance(entry.node, ast.FunctionDef)
+    given = {node for node in ast.walk(entry.node.args) if isinstance(node, ast.arg) and node.arg != "self"}
+    for unit in survey.reached(entry.module, [entry.node]):
+        for test in _branches(survey, unit) if unit.module in survey.own_modules else ():
+            sources = _sources(survey, unit.module, test, set())
+            if any(value in given or _reads_open_size(value, (0, 2, 3)) for _, value in sources):
+                yield unit.module, test

@@ -1,0 +1,162 @@
+"""A builder's Python ran once, and will now run on every step: finds what must not happen twice."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from ..analysis.modules import Module
+from ..analysis.values import UNKNOWN, Defined, Instance, elements, tensors
+from .survey import HeldBack, Survey, method_call, root_name
+
+_GENERATORS = re.compile(r"(numpy\.)?random\.(RandomState|default_rng|Random)")
+_ACTS = re.compile(
+    r"(numpy\.)?random\..*|time\..*|uuid\..*|logging\..*|pickle\.load|numpy\.(load|loadtxt|fromfile)"
+    r"|builtins\.(print|next|open|input)|paddle\.utils\.unique_name\.generate"
+)
+_DRAWS = set(
+    "rand randn randint random random_sample normal standard_normal uniform choice permutation shuffle sample "
+    "gauss binomial integers randrange laplace beta gamma exponential poisson seed".split()
+)
+_LOGS = {"debug", "info", "warning"}
+_ADDS = ("append", "extend")
+_REORDERS = ("pop", "popleft", "popitem", "remove", "reverse", "insert")
+
+
+class Effects:
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        self._has_own: dict[ast.AST, bool] = {}
+
+    def acts(self, module: Module, root: ast.AST) -> bool:
+        """Whether this code, or any that it runs, draws numbers, prints, reads files or keeps count."""
+        return any(self._acts_itself(unit) for unit in self._survey.reached(module, [root]))
+
+    def _acts_itself(self, unit: Defined) -> bool:
+        if unit.node not in self._has_own:
+            is_own = unit.module not in self._survey.helper_modules and not _restores_itself(unit.node)
+            self._has_own[unit.node] = is_own and (
+                any(self._is_act(unit.module, node) for node in ast.walk(unit.node))
+                or any(root.id != "self" for _, root in self._changes(unit))
+                or (not self._survey.computes(unit.module, unit.node) and any(self._changes(unit)))
+            )
+        return self._has_own[unit.node]
+
+    def _is_act(self, module: Module, node: ast.AST) -> bool:
+        if not isinstance(node, ast.Call):
+            return False
+        if api := self._survey.called(module, node):
+            return bool(_ACTS.fullmatch(api)) and not _GENERATORS.fullmatch(api)
+        if found := method_call(node, *_DRAWS, *_LOGS):
+            is_tensor = tensors(self._survey.value(module, found[1]))
+            return not (is_tensor or self._survey.callees(module, node) or self._is_fresh(module, found[1]))
+        return False
+
+    def _is_fresh(self, module: Module, generator: ast.expr) -> bool:
+        """Whether the function seeds this generator itself, and so draws the same numbers each time."""
+        function, made = module.function_of(generator), [generator]
+        if isinstance(generator, ast.Name):
+            bindings = module.scopes.reaching[generator]
+            if function is None or any(module.function_of(binding) is not function for binding in bindings):
+                return False
+            made = [getattr(module.source.parents[binding], "value", generator) for binding in bindings]
+        return (
+            self._survey.callers.calls_of(function or generator) != []
+            and all(
+                isinstance(call, ast.Call)
+                and call.args
+                and _GENERATORS.fullmatch(self._survey.called(module, call))
+                for call in made
+            )
+            and not _drives(module, function)
+        )
+
+    def _changes(self, unit: Defined) -> Iterator[tuple[ast.AST, ast.Name]]:
+        """Where a function changes something that outlives its call, in a way that adds up."""
+        module, function = unit.module, unit.node
+        if not isinstance(function, ast.FunctionDef) or function.name == "__init__":
+            return
+        outer_names = module.scopes.by_node[function].declared_outer
+        for node in ast.walk(function):
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.id in outer_names:
+                yield node, node
+            elif isinstance(node, ast.AugAssign) and not isinstance(node.target, ast.Name):
+                if (root := root_name(node.target)) and self._outlives(unit, root, node.target):
+                    yield node, root
+            elif (found := method_call(node, *_ADDS, *_REORDERS)) and (root := root_name(found[1])):
+                if self._outlives(unit, root, found[1]):
+                    yield node, root
+
+    def _outlives(self, unit: Defined, root: ast.Name, changed: ast.expr) -> bool:
+        module = unit.module
+        bindings = module.scopes.reaching[root]
+        if root.id == "self" or any(unit.node not in module.source.ancestors(b) for b in bindings):
+            return not self._survey.api(module, root)
+        if not any(isinstance(binding, ast.arg) for binding in bindings):
+            return False
+        # A list of tensors that is handed in was made by this same run of the builder.
+        value = self._survey.value(module, changed)
+        return not value & UNKNOWN and not tensors(value | elements(value))
+
+    def to_run_once(self, module: Module, root: ast.AST) -> list[ast.expr]:
+        """The outermost expressions in `root` that act and compute no tensor."""
+        survey, parents = self._survey, module.source.parents
+        if isinstance(root, ast.Call) and not survey.computes(module, root):
+            callees = survey.callees(module, root)
+            if self._is_act(module, root) or any(self.acts(f.module, f.node) for f in callees):
+                whole: ast.expr = root
+                while isinstance(method := parents[whole], ast.Attribute) and (
+                    found := method_call(parents[method], "astype")
+                ):
+                    whole = found[0]
+                return [whole]
+        elif isinstance(root, ast.Call) and self._is_act(module, root):
+            raise HeldBack(
+                module, root, "this call ran once while the graph was built, and computes tensors too"
+            )
+        return [found for child in ast.iter_child_nodes(root) for found in self.to_run_once(module, child)]
+
+    def check_repeatable(self, unit: Defined, graph: list[Defined] | None) -> None:
+        """`graph` is all the code that will run on each step, or None if no script says."""
+        module = unit.module
+        for node, root in () if _restores_itself(unit.node) else self._changes(unit):
+            owner = self._survey.callers.class_around(module, node)
+            if root.id != "self" or owner is None or (graph and not self._is_made_anew(owner, graph)):
+                raise HeldBack(
+                    module, node, f"this builder changes `{root.id}`, and would do so on every step"
+                )
+
+    def _is_made_anew(self, owner: Instance, graph: list[Defined]) -> bool:
+        survey, inside = self._survey, {unit.node for unit in graph}
+        classes = {Defined(relative.module, relative.node) for relative in survey.callers.relatives(owner)}
+        made = [
+            (module, call)
+            for module in survey.own_modules
+            for call in module.source.nodes(ast.Call)
+            if classes.intersection(survey.callers.targets(module, call.func))
+        ]
+        is_inside = [bool(inside.intersection(module.source.ancestors(call))) for module, call in made]
+        # A function that the graph does not reach either runs a builder of its own, or is not run.
+        return any(is_inside) and all(
+            is_in or ((f := module.function_of(call)) is not None and not _drives(module, f))
+            for is_in, (module, call) in zip(is_inside, made, strict=True)
+        )
+
+    def keeps_state(self, owner: Instance) -> bool:
+        """Whether any method but the constructor changes the object."""
+        for relative in self._survey.callers.relatives(owner):
+            for method in relative.node.body:
+                if isinstance(method, ast.FunctionDef) and method.name != "__init__":
+                    written = (n for n in ast.walk(method) if isinstance(getattr(n, "ctx", None), ast.Store))
+                    if any(getattr(root_name(node), "id", None) == "self" for node in written):
+                        return True
+                    if any(root.id == "self" for _, root in self._changes(Defined(relative.module, method))):
+                        return True
+        return False
+
+
+def _restores_itself(function: ast.AST) -> bool:
+    return any("contextmanager" in ast.unparse(node) for node in getattr(function, "decorator_list", ()))
+
+
+def _drives(module: Module, function: ast.AST | None) -> bool:
+    return function is not None and any(method_call(node, "run", "minimize") for node in ast.walk(function))

@@ -1,0 +1,262 @@
+"""Lifts one group of modules that imports tie together: all of its scripts, or none."""
+
+import ast
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePath
+
+from ..analysis.modules import Module
+from ..analysis.values import Defined
+from ..placement import HelperHome
+from . import branches, library, loops, obstacles
+from .builders import make_lazy, run_once
+from .classes import entries, make_layer, model_classes
+from .declared import check_together, declare_functions, with_children
+from .draft import Draft
+from .driver import Driver
+from .effects import Effects
+from .graphs import DEFINITIONS, Graphs
+from .imports import with_imports
+from .models import Models
+from .operations import EXECUTORS, INPUTS, Kind, kind_of, why_static
+from .sublayers import NotDeclarable
+from .survey import HeldBack, Survey, loads
+from .widths import Blueprint, Reader
+
+
+@dataclass
+class Lifted:
+    texts: dict[PurePath, str] = field(default_factory=dict)
+    # Builders that stay static, where no script runs them
+    unused: list[HeldBack] = field(default_factory=list)
+    doubts: list[tuple[Module, ast.AST]] = field(default_factory=list)
+    is_library: bool = False
+    saves: list[tuple[Module, ast.AST]] = field(default_factory=list)
+
+
+def top_code(module: Module) -> list[ast.stmt]:
+    return [statement for statement in module.source.tree.body if not isinstance(statement, DEFINITIONS)]
+
+
+class Family:
+    """`homes` says where each module that may be changed finds its helpers."""
+
+    def __init__(self, survey: Survey, homes: Mapping[PurePath, HelperHome], may_rename: bool) -> None:
+        self.survey, self.effects, self._homes, self._may_rename = survey, Effects(survey), homes, may_rename
+        self._drafts: dict[Module, Draft] = {}
+        self._running = [
+            unit for module in survey.own_modules for unit in survey.reached(module, top_code(module))
+        ]
+
+    def draft(self, module: Module) -> Draft:
+        if module not in self._drafts:
+            is_helper = module in self.survey.helper_modules
+            home = (
+                None if is_helper else self._homes.get(module.path, HelperHome(PurePath("fluid_compat.py")))
+            )
+            self._drafts[module] = Draft(module, self.survey.names, home)
+        return self._drafts[module]
+
+    def lift(self) -> Lifted:
+        survey, lifted = self.survey, Lifted()
+        drivers = [
+            Driver(Graphs(survey, self.effects, module, scope)) for module, scope in self._driver_scopes()
+        ]
+        graph = list(
+            dict.fromkeys(
+                u for d in drivers for g in d.graphs.all for u in survey.reached(d.module, g.statements)
+            )
+        )
+        for driver in drivers:
+            self._check(driver, graph)
+            lifted.saves += [
+                (driver.module_of(call), call) for call, found in driver.checkpoints.items() if found.saves
+            ]
+        self._check_the_rest(drivers, graph)
+        busy = {unit.node for unit in graph} | {visit.scope for driver in drivers for visit in driver.visits}
+        rest = library.survey_library(survey, self.effects, busy)
+        lifted.unused = rest.held
+        lifted.is_library = not drivers and not any(
+            m.main_guards or any(survey.computes(m, s) or survey.makes_layers(m, s) for s in top_code(m))
+            for m in survey.own_modules
+        )
+        models = [Models(driver, self.draft(driver.module)) for driver in drivers]
+        plans = self._blueprints(models, rest, lifted.is_library)
+        declare_functions(survey, self.draft, plans)
+        declared = {plan.function for plan in with_children(plans)}
+        statements = {s for driver in drivers for g in driver.graphs.all for s in g.statements}
+        lazy = [
+            unit
+            for unit in [*graph, *rest.units]
+            if unit.node not in declared and unit.node not in statements
+        ]
+        in_layers = {
+            u.node for d in drivers for g in d.graphs.all for u in survey.reached(d.module, g.model)
+        } | {u.node for u in rest.units}
+        for unit in lazy:
+            make_lazy(survey, self.draft(unit.module), unit.node)
+            if (
+                unit.node in in_layers
+                and unit.module in survey.own_modules
+                and survey.computes(unit.module, unit.node)
+            ):
+                run_once(self.effects, self.draft(unit.module), unit.node)
+        classes = model_classes(survey, self.effects, {unit.node for unit in lazy})
+        for found in classes:
+            make_layer(survey, self.draft, found)
+        for index, (driver, maker) in enumerate(zip(drivers, models, strict=True)):
+            loops.rewrite(
+                driver, self.draft, maker, maker.declared(plans[index]) if plans else maker.lazy(classes)
+            )
+        for module in dict.fromkeys(visit.module for driver in drivers for visit in driver.visits):
+            loops.take_items(survey, self.draft, module)
+        if lifted.is_library and not plans:
+            functions = [
+                root
+                for root in rest.roots
+                if library.is_function(root)
+                and isinstance(root.node, ast.FunctionDef)
+                and root.node.args.args
+            ]
+            for root in functions:
+                assert isinstance(root.node, ast.FunctionDef)
+                library.add_class(self.draft(root.module), root.node)
+            starts = [*functions, *(entry for found in classes for entry in entries(survey, found))]
+            lifted.doubts = list(
+                dict.fromkeys(doubt for start in starts for doubt in branches.varying(survey, start))
+            )
+        self._leave_static_mode(bool(drivers))
+        lifted.texts = self._texts()
+        return lifted
+
+    def _driver_scopes(self) -> list[tuple[Module, ast.FunctionDef | ast.Module]]:
+        """The functions and modules that declare inputs, in a group that has an executor."""
+        survey = self.survey
+        if not any(survey.calls(module, module.source.tree, *EXECUTORS) for module in survey.own_modules):
+            return []
+        running = {unit.node for unit in self._running}
+        found: list[tuple[Module, ast.FunctionDef | ast.Module]] = []
+        for module in survey.own_modules:
+            for call in survey.calls(module, module.source.tree, *INPUTS):
+                scope = module.function_of(call) or module.source.tree
+                if (
+                    isinstance(scope, ast.Module)
+                    or scope in running
+                    or survey.calls(module, scope, *EXECUTORS)
+                ):
+                    if not isinstance(scope, ast.FunctionDef | ast.Module):
+                        raise HeldBack(module, call, "this input is declared in a lambda or a coroutine")
+                    found.append((module, scope))
+        return list(dict.fromkeys(found))
+
+    def _check(self, driver: Driver, graph: list[Defined]) -> None:
+        survey, module = self.survey, driver.module
+        for node, api in survey.references(module, driver.graphs.scope):
+            if api.startswith("paddle.fluid"):
+                raise HeldBack(module, node, f"{api} has not been migrated yet")
+            if api in ("importlib.import_module", "builtins.__import__"):
+                raise HeldBack(
+                    module, node, "a module that is imported by name may hold layers, and is out of sight"
+                )
+        if isinstance(driver.graphs.scope, ast.Module) and survey.modules.importers[module]:
+            raise HeldBack(module, driver.graphs.declarations[0], "other modules import this graph")
+        for own in driver.graphs.all:
+            shapes = [Models(driver, self.draft(module)).inputs.shape(item) or (None,) for item in own.inputs]
+            open_axes = tuple({axis for shape in shapes for axis, size in enumerate(shape) if size is None})
+            for unit in survey.reached(module, own.statements):
+                obstacles.check(survey, unit)
+                self.effects.check_repeatable(unit, graph)
+                if unit.module in survey.own_modules:
+                    branches.check_sizes(survey, unit, open_axes)
+                if unit.module is module and unit.node not in own.statements:
+                    self._check_closure(driver, unit, own.statements[0])
+
+    def _check_closure(self, driver: Driver, unit: Defined, start: ast.stmt) -> None:
+        """A builder now reads its globals on every step."""
+        module = unit.module
+        for name in loads(unit.node):
+            outside = [b for b in module.scopes.reaching[name] if unit.node not in module.source.ancestors(b)]
+            if outside and driver.meanings.of(module, name, {}):
+                raise HeldBack(module, name, f"this function takes `{name.id}` of the graph from outside")
+            if len(outside) > 1 and any(module.source.start(b) > module.source.start(start) for b in outside):
+                raise HeldBack(
+                    module, name, f"this builder reads `{name.id}`, which is changed after the graph is built"
+                )
+
+    def _check_the_rest(self, drivers: list[Driver], graph: list[Defined]) -> None:
+        """Whatever else runs must not need a graph."""
+        survey = self.survey
+        seen = {unit.node for unit in graph} | {visit.scope for driver in drivers for visit in driver.visits}
+        seen |= {s for d in drivers if isinstance(d.graphs.scope, ast.Module) for s in top_code(d.module)}
+        executors = [
+            Defined(m, m.function_of(c) or m.source.statement(c))
+            for m in survey.own_modules
+            for c in survey.calls(m, m.source.tree, *EXECUTORS)
+        ]
+        for unit in [*self._running, *executors]:
+            if unit.module in survey.own_modules and not seen.intersection(
+                [
+                    unit.node,
+                    *(a for a in unit.module.source.ancestors(unit.node) if not isinstance(a, ast.Module)),
+                ]
+            ):
+                if (
+                    unit.module.function_of(unit.node) is None
+                    and isinstance(unit.node, ast.stmt)
+                    and not isinstance(unit.node, DEFINITIONS)
+                    and not drivers
+                    and unit not in executors
+                ):
+                    if "enable_static" not in unit.module.source.text:
+                        continue
+                for node, api in survey.references(unit.module, unit.node):
+                    is_graph = api.startswith(("paddle.static.", "paddle.distributed.io")) or api in EXECUTORS
+                    if is_graph and kind_of(api) in (Kind.NEEDS_GRAPH, Kind.INPUT, Kind.LAYER):
+                        reason = (
+                            why_static(api)
+                            if kind_of(api) is Kind.NEEDS_GRAPH and api not in EXECUTORS
+                            else f"{api} is called away from any graph and executor that are both in sight"
+                        )
+                        raise HeldBack(unit.module, node, reason)
+
+    def _blueprints(self, models: list[Models], rest: library.Library, is_library: bool) -> list[Blueprint]:
+        """One for each driver, or for each builder of a library. None at all, if any width is in doubt."""
+        reader = Reader(self.survey, self.effects)
+        try:
+            if not models:
+                return (
+                    library.blueprints(self.survey, reader, rest.roots)
+                    if is_library and self._may_rename
+                    else []
+                )
+            plans = [maker.blueprint(reader) for maker in models]
+            check_together(self.survey, plans)
+        except NotDeclarable:
+            return []
+        return plans
+
+    def _leave_static_mode(self, has_drivers: bool) -> None:
+        for module in self.survey.own_modules if has_drivers else ():
+            for call in self.survey.calls(module, module.source.tree, "paddle.enable_static"):
+                if isinstance(statement := module.source.parents[call], ast.Expr):
+                    self.draft(module).erase(statement)
+
+    def _texts(self) -> dict[PurePath, str]:
+        texts = {}
+        for module, draft in self._drafts.items():
+            if not draft.is_changed:
+                continue
+            if module in self.survey.helper_modules:
+                texts[module.path] = draft.finish()
+            elif module.path not in self._homes:
+                raise HeldBack(
+                    module,
+                    module.source.tree.body[0],
+                    f"{module.path.name} would have to change too, and is not part of this run",
+                )
+            else:
+                is_shared = module.path.stem == "__init__" or any(
+                    m.scopes.stars for m in self.survey.modules.importers[module]
+                )
+                texts[module.path] = with_imports(module, draft.finish(), self._homes[module.path], is_shared)
+        return texts

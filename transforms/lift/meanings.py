@@ -1,0 +1,295 @@
+"""What the driver's variables stood for: executors, programs, inputs and results of the graph.
+
+Most of them have no counterpart in eager code. They are followed here, so that the statements and parameters
+that only carry them can go.
+"""
+
+import ast
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ..analysis.modules import Module
+from ..analysis.names import Definition
+from ..syntax.binder import literal
+from .operations import EXECUTORS, HELPER, SCHEDULES, STATIC
+from .survey import HeldBack, Survey, method_call
+
+FROM_GENERATOR = "paddle.base.io.DataLoader.from_generator"
+DATA_LOADER = "paddle.io.DataLoader"
+
+
+@dataclass(frozen=True)
+class Executor:
+    """A ParallelExecutor has its own program."""
+
+    program: "Program | None" = None
+
+
+@dataclass(frozen=True)
+class Program:
+    """`made_by` is None for the default main program. `clone` is the call that copied it."""
+
+    made_by: ast.Call | None
+    clone: ast.Call | None = None
+    for_test: bool = False
+
+
+@dataclass(frozen=True)
+class DefaultStartup:
+    pass
+
+
+@dataclass(frozen=True)
+class Strategy:
+    pass
+
+
+@dataclass(frozen=True)
+class Input:
+    """Its dtype is None for float32. `slot` is its place in a reader whose shapes and types are lists."""
+
+    declared_by: ast.Call
+    name: ast.expr | None
+    shape: ast.expr
+    dtype: ast.expr | None
+    slot: int | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    """An expression over the graph's variables. It can also be a list of them, unless it is `single`."""
+
+    node: ast.expr
+
+
+@dataclass(frozen=True)
+class Listing:
+    items: tuple["Meaning", ...]
+
+
+@dataclass(frozen=True)
+class Rate:
+    """The learning rate as the graph computed it."""
+
+
+@dataclass(frozen=True)
+class Loader:
+    """A loader, or a pass over one."""
+
+    inputs: tuple[Input, ...]
+
+
+@dataclass(frozen=True)
+class Batch:
+    inputs: tuple[Input, ...]
+
+
+@dataclass(frozen=True)
+class Mixed:
+    """One of several things, by the path taken."""
+
+
+Meaning = (
+    Executor | Program | DefaultStartup | Strategy | Input | Result | Listing | Rate | Loader | Batch | Mixed
+)
+Given = Mapping[ast.AST, Meaning]
+
+
+def inputs_in(meaning: Meaning | None) -> tuple[Input, ...] | None:
+    if isinstance(meaning, Listing) and all(isinstance(item, Input) for item in meaning.items):
+        return tuple(item for item in meaning.items if isinstance(item, Input))
+    return (meaning,) if isinstance(meaning, Input) else None
+
+
+class Meanings:
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        # The variables that graph statements bind or fill
+        self.results: set[ast.AST] = set()
+        # Which program is the default one inside each `program_guard`
+        self.guards: dict[ast.AST, Program] = {}
+        self._open: set[ast.AST] = set()
+
+    def of(self, module: Module, node: ast.expr, given: Given) -> Meaning | None:
+        """`given` has the meanings of the parameters of the functions that are being followed."""
+        match node:
+            case ast.Name():
+                return self._of_name(module, node, given)
+            case ast.List() | ast.Tuple():
+                return self._listing([self.of(module, item, given) for item in node.elts])
+            case ast.BinOp(op=ast.Add()):
+                left, right = self.of(module, node.left, given), self.of(module, node.right, given)
+                if isinstance(left, Listing | Result) and isinstance(right, Listing | Result):
+                    is_listed = isinstance(left, Listing) or isinstance(right, Listing)
+                    return Listing((*_spread(left), *_spread(right))) if is_listed else None
+            case ast.ListComp(generators=[ast.comprehension(target=ast.Name(id=name), ifs=[]) as loop]):
+                if ast.unparse(node.elt) in (name, f"{name}.name"):
+                    found = self.of(module, loop.iter, given)
+                    return found if isinstance(found, Listing | Result) else None
+            case ast.IfExp():
+                return _agreed([self.of(module, node.body, given), self.of(module, node.orelse, given)])
+            case ast.Attribute() | ast.Subscript():
+                return self._of_part(module, node, given)
+            case ast.Call():
+                return self._of_call(module, node, given)
+        return None
+
+    @staticmethod
+    def _listing(items: list[Meaning | None]) -> Listing | None:
+        known = [item for item in items if isinstance(item, Input | Result | Rate)]
+        return Listing(tuple(known)) if items and len(known) == len(items) else None
+
+    def _of_name(self, module: Module, name: ast.Name, given: Given) -> Meaning | None:
+        bindings = module.scopes.reaching.get(name, (name,))
+        if any(binding in self.results for binding in bindings):
+            return Result(name)
+        symbol = self._survey.names.resolve(module, name) if name in module.scopes.reaching else None
+        if isinstance(symbol, Definition) and symbol.module is not module:
+            return None
+        return _agreed([self._of_binding(module, binding, given) for binding in bindings])
+
+    def _of_binding(self, module: Module, binding: ast.AST, given: Given) -> Meaning | None:
+        if binding in given or binding in self._open:
+            return given.get(binding)
+        self._open.add(binding)
+        try:
+            return self._assigned(module, binding, given)
+        finally:
+            self._open.remove(binding)
+
+    def _assigned(self, module: Module, target: ast.AST, given: Given) -> Meaning | None:
+        parent = module.source.parents[target]
+        if isinstance(parent, ast.Assign):
+            return self.of(module, parent.value, given)
+        if isinstance(parent, ast.For | ast.comprehension):
+            return self._element(module, parent.iter, given)
+        if isinstance(parent, ast.Tuple | ast.List) and isinstance(target, ast.expr):
+            holder, index = module.source.parents[parent], parent.elts.index(target)
+            if isinstance(holder, ast.For | ast.comprehension) and isinstance(holder.iter, ast.Call):
+                if self._survey.called(module, holder.iter) == "builtins.enumerate" and index == 1:
+                    return self._element(module, holder.iter.args[0], given)
+            if isinstance(holder, ast.Assign) and isinstance(holder.value, ast.Tuple | ast.List):
+                if len(holder.value.elts) == len(parent.elts):
+                    return self.of(module, holder.value.elts[index], given)
+            whole = self._assigned(module, parent, given)
+            if isinstance(whole, Listing) and len(whole.items) == len(parent.elts):
+                return whole.items[index]
+        return None
+
+    def _element(self, module: Module, iterable: ast.expr, given: Given) -> Meaning | None:
+        loader = self.of(module, iterable, given)
+        return Batch(loader.inputs) if isinstance(loader, Loader) else None
+
+    def _of_part(self, module: Module, node: ast.Attribute | ast.Subscript, given: Given) -> Meaning | None:
+        whole = self.of(module, node.value, given)
+        if isinstance(node, ast.Attribute) and node.attr == "name":
+            return whole if isinstance(whole, Input | Result | Rate) else None
+        if isinstance(whole, Listing) and isinstance(node, ast.Subscript):
+            index = literal(node.slice)
+            return (
+                whole.items[index] if isinstance(index, int) and abs(index + 0.5) < len(whole.items) else None
+            )
+        is_fixed = isinstance(node, ast.Attribute) or not any(
+            isinstance(n, ast.Name) for n in ast.walk(node.slice)
+        )
+        if isinstance(whole, Result) and is_fixed and getattr(node, "attr", None) not in ("shape", "dtype"):
+            step = (
+                ast.Attribute(whole.node, node.attr)
+                if isinstance(node, ast.Attribute)
+                else ast.Subscript(whole.node, node.slice)
+            )
+            return Result(step)
+        return None
+
+    def _of_call(self, module: Module, call: ast.Call, given: Given) -> Meaning | None:
+        survey, api = self._survey, self._survey.called(module, call)
+        first = self.of(module, call.args[0], given) if call.args else None
+        if api in (f"{STATIC}.BuildStrategy", f"{STATIC}.ExecutionStrategy"):
+            return Strategy()
+        if api == f"{STATIC}.Program":
+            return Program(call)
+        if api == f"{STATIC}.default_main_program":
+            return self.default_program(module, call)
+        if api == f"{STATIC}.default_startup_program":
+            return DefaultStartup()
+        if api == f"{STATIC}.CompiledProgram":
+            return self.of(module, survey.arguments(module, call)["program_or_graph"], given)
+        if api in EXECUTORS:
+            return self._executor(module, call, given)
+        if api in SCHEDULES or method_call(call, "_global_learning_rate"):
+            return Rate()
+        if api in (f"{HELPER}.unchecked", f"{HELPER}.keep_one_dimension"):
+            return first if isinstance(first, Input | Rate) else None
+        if api in (f"{STATIC}.data", f"{HELPER}.data", f"{HELPER}.reader_inputs"):
+            return self._inputs(module, call)
+        if api in (DATA_LOADER, FROM_GENERATOR):
+            listed = next(
+                (k.value for k in call.keywords if k.arg == "feed_list"),
+                call.args[0] if call.args else call.func,
+            )
+            inputs = inputs_in(self.of(module, listed, given))
+            return Loader(inputs) if inputs else None
+        if api in (f"{HELPER}.batches", "builtins.iter") and isinstance(first, Loader):
+            return first
+        if api == "builtins.next" and isinstance(first, Loader):
+            return Batch(first.inputs)
+        if api == "builtins.list" and isinstance(first, Listing | Result):
+            return first
+        if (found := method_call(call, "values")) and isinstance(
+            whole := self.of(module, found[1], given), Result
+        ):
+            return Result(ast.Call(ast.Attribute(whole.node, "values"), [], []))
+        if (found := method_call(call, "clone")) and isinstance(
+            old := self.of(module, found[1], given), Program
+        ):
+            flag = survey.arguments(module, call, "for_test=False").get("for_test")
+            for_test = literal(flag) if flag else False
+            return (
+                Program(old.made_by, old.clone or call, old.for_test or for_test)
+                if isinstance(for_test, bool)
+                else Mixed()
+            )
+        return (
+            loader
+            if not call.args and isinstance(loader := self.of(module, call.func, given), Loader)
+            else None
+        )
+
+    def default_program(self, module: Module, node: ast.AST) -> Program:
+        return next(
+            (self.guards[a] for a in module.source.ancestors(node) if a in self.guards), Program(None)
+        )
+
+    def _executor(self, module: Module, call: ast.Call, given: Given) -> Meaning:
+        if self._survey.called(module, call) == EXECUTORS[0]:
+            return Executor()
+        named = self._survey.arguments(module, call).get("main_program")
+        program = self.of(module, named, given) if named else self.default_program(module, call)
+        return Executor(program) if isinstance(program, Program) else Mixed()
+
+    def _inputs(self, module: Module, call: ast.Call) -> Meaning:
+        given = self._survey.arguments(module, call)
+        levels = given.get("lod_level") or given.get("lod_levels")
+        if (
+            levels
+            and literal(levels) not in (0, None)
+            and (not isinstance(levels, ast.List) or any(map(literal, levels.elts)))
+        ):
+            raise HeldBack(module, call, "this input holds LoD sequences")
+        if {"type", "stop_gradient"} & set(given):
+            raise HeldBack(module, call, "this input has a type or a gradient of its own")
+        if "shapes" not in given:
+            return Input(call, given["name"], given["shape"], given.get("dtype"))
+        shapes, dtypes = given["shapes"], given["dtypes"]
+        counts = [len(node.elts) for node in (shapes, dtypes) if isinstance(node, ast.List | ast.Tuple)]
+        if not counts:
+            raise HeldBack(module, call, "the number of this reader's slots is not in sight")
+        return Listing(tuple(Input(call, None, shapes, dtypes, slot) for slot in range(counts[0])))
+
+
+def _spread(meaning: Listing | Result) -> tuple[Meaning, ...]:
+    return meaning.items if isinstance(meaning, Listing) else (Result(ast.Starred(meaning.node)),)
+
+
+def _agreed(meanings: list[Meaning | None]) -> Meaning | None:
+    return Mixed() if len(set(meanings)) > 1 else meanings[0] if meanings else None

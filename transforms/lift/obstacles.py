@@ -1,0 +1,133 @@
+"""What keeps a piece of graph code from running eagerly with the same numbers."""
+
+import ast
+import sys
+from collections.abc import Iterator
+
+from ..analysis.modules import Module
+from ..analysis.names import Definition
+from ..analysis.values import Defined, Instance, is_tensor, tensors
+from ..syntax.binder import literal
+from .operations import APPLIED_AT_ONCE, GLOBAL_VAR, Kind, kind_of, why_static
+from .survey import SCHEDULE, HeldBack, Survey
+
+_GRAPH_ATTRIBUTES = {"name", "block", "op", "desc", "lod_level", "error_clip", "_set_error_clip"}
+_KNOWN_PACKAGES = sys.stdlib_module_names | {"paddle", "fluid_compat", "numpy", "six"}
+
+
+def check(survey: Survey, unit: Defined) -> None:
+    module = unit.module
+    for node, api in survey.references(module, unit.node):
+        _check_reference(survey, module, node, api)
+    if module in survey.helper_modules:
+        return
+    for part in ast.walk(unit.node):
+        if isinstance(part, ast.Call):
+            _check_call(survey, module, part)
+        elif isinstance(part, ast.Attribute) and part.attr in _GRAPH_ATTRIBUTES:
+            if is_tensor(survey.value(module, part.value)) and not _only_names_a_result(survey, module, part):
+                raise HeldBack(module, part, f"`{ast.unparse(part)}` belongs to a variable of the graph")
+        elif (
+            isinstance(part, ast.Attribute)
+            and part.attr == "stop_gradient"
+            and isinstance(part.ctx, ast.Store)
+        ):
+            if any(_uses_before(survey, module, part)):
+                reason = "`stop_gradient` is set after the value was used, which only a graph takes back"
+                raise HeldBack(module, part, reason)
+
+
+def _check_reference(survey: Survey, module: Module, node: ast.expr, api: str) -> None:
+    kind, call = kind_of(api), module.source.parents[node]
+    if kind in (Kind.INPUT, Kind.OPTIMIZER, Kind.SCHEDULE):
+        raise HeldBack(module, node, f"{api} is called inside the network, away from the script that runs it")
+    is_called = isinstance(call, ast.Call) and call.func is node
+    if api == APPLIED_AT_ONCE and not (
+        is_called and getattr(module.source.parents[call], "func", None) is call
+    ):
+        kind = Kind.NEEDS_GRAPH
+    if api == GLOBAL_VAR:
+        flag = survey.arguments(module, call).get("persistable") if isinstance(call, ast.Call) else node
+        kind = Kind.NEEDS_GRAPH if flag is not None and literal(flag) is not False else kind
+    if kind is Kind.NEEDS_GRAPH:
+        raise HeldBack(module, node, why_static(api))
+    if api == "paddle.assign" and isinstance(call, ast.Call) and is_called:
+        given = survey.arguments(module, call)
+        if "output" in given and tensors(survey.value(module, given["x"])):
+            raise HeldBack(module, node, "paddle.assign overwrites a variable of the graph")
+
+
+def _check_call(survey: Survey, module: Module, call: ast.Call) -> None:
+    api, symbol = survey.called(module, call), survey.names.resolve(module, call.func)
+    passed = [*call.args, *(keyword.value for keyword in call.keywords)]
+    is_lost_import = isinstance(symbol, Definition) and isinstance(symbol.binding, ast.alias)
+    if is_lost_import or (api and api.partition(".")[0] not in _KNOWN_PACKAGES):
+        if any(tensors(survey.value(module, value)) for value in passed):
+            raise HeldBack(
+                module, call, f"`{ast.unparse(call.func)}` is not in this run, and may make layers"
+            )
+    if isinstance(symbol, Definition) and isinstance(symbol.binding, ast.ClassDef):
+        if "paddle.nn.Layer" in survey.callers.outside_bases(Instance(symbol.module, symbol.binding)):
+            if symbol.module not in survey.helper_modules and not is_lazy(
+                survey, Instance(symbol.module, symbol.binding)
+            ):
+                raise HeldBack(module, call, f"`{symbol.binding.name}` would be made anew on every step")
+
+
+def is_lazy(survey: Survey, owner: Instance) -> bool:
+    return any(relative.node.name == "LazyLayer" for relative in survey.callers.bases(owner))
+
+
+def _only_names_a_result(survey: Survey, module: Module, attribute: ast.Attribute) -> bool:
+    """Whether it only goes into the `name=` of an operation without parameters."""
+    keyword = next((a for a in module.source.ancestors(attribute) if isinstance(a, ast.keyword)), None)
+    api = survey.called(module, module.source.parents[keyword]) if keyword else ""
+    return (
+        attribute.attr == "name"
+        and getattr(keyword, "arg", None) == "name"
+        and kind_of(api) is Kind.OPERATION
+    )
+
+
+def _uses_before(survey: Survey, module: Module, flag: ast.Attribute) -> Iterator[ast.Name]:
+    source, name = module.source, flag.value
+    if not isinstance(name, ast.Name) or literal(getattr(source.parents[flag], "value", name)) is False:
+        return
+    for binding in module.scopes.reaching[name]:
+        made = getattr(source.parents[binding], "value", None)
+        if isinstance(binding, ast.arg) or (made and _has_no_gradient(survey, module, made)):
+            continue
+        for use in module.scopes.uses[binding]:
+            if (
+                source.start(source.statement(binding))
+                < source.start(source.statement(use))
+                < source.start(source.statement(flag))
+            ):
+                user = source.parents[use]
+                while isinstance(user, ast.keyword | ast.List | ast.Tuple):
+                    user = source.parents[user]
+                computes = isinstance(user, ast.Call) and survey.computes(module, user.func)
+                if isinstance(user, ast.BinOp) or (computes and not _has_no_gradient(survey, module, user)):
+                    yield use
+
+
+def _has_no_gradient(survey: Survey, module: Module, made: ast.AST) -> bool:
+    name = survey.called(module, made).rpartition(".")[2]
+    return name.startswith(
+        ("shape", "full", "zeros", "ones", "arg", "less_", "greater_", "equal", "one_hot", "arange")
+    )
+
+
+def check_schedules(survey: Survey, unit: Defined) -> None:
+    """A scheduler is no tensor: only an optimizer or a warm-up can take it."""
+    module = unit.module
+    for node in ast.walk(unit.node):
+        if isinstance(node, ast.BinOp | ast.AugAssign):
+            operands = [node.left, node.right] if isinstance(node, ast.BinOp) else [node.target, node.value]
+            if any(SCHEDULE in survey.value(module, operand) for operand in operands):
+                raise HeldBack(module, node, "the graph computes with the learning rate")
+    for reference, api in survey.references(module, unit.node):
+        if kind_of(api) in (Kind.OPERATION, Kind.LAYER) and module not in survey.helper_modules:
+            raise HeldBack(module, reference, "the graph computes the learning rate")
+        if kind_of(api) is Kind.NEEDS_GRAPH:
+            raise HeldBack(module, reference, why_static(api))

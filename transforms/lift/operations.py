@@ -1,0 +1,101 @@
+"""What each name in a static 2.x program means for lifting it."""
+
+import re
+from enum import Enum, auto
+
+STATIC = "paddle.static"
+HELPER = "fluid_compat"
+DROPOUT = "paddle.nn.functional.dropout"
+GLOBAL_VAR = f"{STATIC}.create_global_var"
+NAME_GUARD = "paddle.utils.unique_name.guard"
+LR = "paddle.optimizer.lr"
+
+_SAME_NAME = (
+    "conv2d conv3d fc batch_norm layer_norm group_norm embedding prelu deform_conv2d bilinear_tensor_product"
+)
+# Each takes the arguments of the function that it replaces.
+LAZY = {
+    **{f"{STATIC}.nn.{name}": f"lazy_{name}" for name in _SAME_NAME.split()},
+    f"{HELPER}.conv2d_transpose": "lazy_conv2d_transpose",
+    f"{HELPER}.instance_norm": "lazy_instance_norm",
+    "paddle.create_parameter": "lazy_parameter",
+    f"{STATIC}.create_parameter": "lazy_parameter",
+    "paddle.base.framework._get_var": "lazy_parameter_named",
+}
+# The static migration writes this one as `Conv2DTranspose(...)(x)`.
+APPLIED_AT_ONCE = "paddle.nn.Conv2DTranspose"
+RENAMED = {f"{STATIC}.accuracy": "paddle.metric.accuracy"}
+SCHEDULES = {
+    f"{LR}.piecewise_decay": f"{LR}.PiecewiseDecay",
+    f"{LR}.polynomial_decay": f"{LR}.PolynomialDecay",
+    f"{LR}.noam_decay": f"{LR}.NoamDecay",
+    f"{LR}.exponential_decay": f"{HELPER}.ExponentialDecay",
+    f"{LR}.natural_exp_decay": f"{HELPER}.NaturalExpDecay",
+    f"{LR}.inverse_time_decay": f"{HELPER}.InverseTimeDecay",
+    f"{LR}.cosine_decay": f"{HELPER}.CosineDecay",
+    f"{LR}.linear_lr_warmup": f"{HELPER}.Warmup",
+}
+INPUTS = (f"{STATIC}.data", f"{HELPER}.data", f"{HELPER}.unchecked", f"{HELPER}.reader_inputs")
+EXECUTORS = (f"{STATIC}.Executor", f"{HELPER}.ParallelExecutor")
+
+_OPTIMIZER = re.compile(
+    rf"(paddle\.optimizer\.|{HELPER}\.Scheduled)(SGD|Momentum|Adam|AdamW|Adamax|Adagrad|RMSProp)"
+    rf"|{HELPER}\.(Adadelta|DecayedAdagrad|Dpsgd|Ftrl|Lamb|LarsMomentum)"
+)
+_HARMLESS = re.compile(
+    r"paddle\.(static\.(Variable|name_scope|c\w+_places)|base\.(data_feeder|core\.VarDesc)"
+    r"|base\.core\.(is_compiled|get_cuda)\w+|ParamAttr|nn\.(initializer|ClipGrad\w+)|regularizer|\w+Place|batch"
+    r"|reader|dataset|device|is_\w*(compiled|tensor)\w*|seed|in_dynamic_mode|version|__version__|set_device"
+    r"|[sg]et_flags|io|utils\.(?!unique_name\.(guard|switch))\w+|profiler|framework\.(convert_\w+|Parameter)"
+    r"|u?int\d+|float\d+|bool|Tensor|optimizer\.lr\.[A-Z]\w+|disable_signal_handler)(\..*)?"
+)
+_NEEDS_GRAPH = re.compile(
+    r"paddle\.(static|base|incubate|distributed|framework|optimizer|utils|enable_static|disable_static"
+    r"|nn\.(clip|[A-Z]\w+)|tensor\.(array_\w+|create_\w+))(\..*)?"
+)
+_REASONS = {
+    r"sequence_|lod|LoD|crf|chunk_eval|dynamic_(lstm|gru)|DynamicRNN": "works on LoD sequences",
+    r"While|while_loop|Switch|\.cond$|case$|IfElse|StaticRNN|array_|control_flow": "is control flow in the graph",
+    r"inference_model": "writes or reads an exported graph",
+    r"scope": "reaches into the scope of variables",
+    r"paddle\.nn\.[A-Z]": "would make a new Layer on every step",
+    r"counter|global_var": "keeps state in the graph",
+}
+
+
+class Kind(Enum):
+    HARMLESS = auto()
+    OPERATION = auto()  # It computes a tensor, in either mode.
+    LAYER = auto()
+    DROPOUT = auto()
+    INPUT = auto()
+    OPTIMIZER = auto()
+    SCHEDULE = auto()
+    NEEDS_GRAPH = auto()
+
+
+def kind_of(api: str) -> Kind | None:
+    """None is for what is not Paddle's, and for helpers whose own code says what they are."""
+    if api in LAZY or api == APPLIED_AT_ONCE:
+        return Kind.LAYER
+    if api in INPUTS:
+        return Kind.INPUT
+    if api in SCHEDULES:
+        return Kind.SCHEDULE
+    if _OPTIMIZER.fullmatch(api):
+        return Kind.OPTIMIZER
+    if api in EXECUTORS:
+        return Kind.NEEDS_GRAPH
+    if not api.startswith("paddle."):
+        return None
+    if api == DROPOUT:
+        return Kind.DROPOUT
+    if _HARMLESS.fullmatch(api):
+        return Kind.HARMLESS
+    is_replaced = api in RENAMED or api == GLOBAL_VAR
+    return Kind.NEEDS_GRAPH if _NEEDS_GRAPH.fullmatch(api) and not is_replaced else Kind.OPERATION
+
+
+def why_static(api: str) -> str:
+    found = (reason for pattern, reason in _REASONS.items() if re.search(pattern, api))
+    return f"{api} {next(found, 'has no eager form here')}"

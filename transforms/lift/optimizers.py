@@ -1,0 +1,150 @@
+"""The optimizer gets the model's parameters, and a schedule in the graph becomes a scheduler."""
+
+import ast
+
+from ..analysis.modules import Module
+from ..analysis.values import Defined, tensors
+from ..syntax.code import Code
+from . import obstacles
+from .draft import Drafts
+from .driver import Driver
+from .operations import HELPER, LR, SCHEDULES, Kind
+from .survey import HeldBack, Survey, method_call, rebinding
+
+_SELF_STEPPING = f"{HELPER}.Scheduled"
+_OLD_ARGUMENTS = {
+    f"{LR}.polynomial_decay": {"end_learning_rate": "end_lr"},
+}
+
+
+class Optimizer:
+    def __init__(self, driver: Driver, drafts: Drafts) -> None:
+        self._driver, self._drafts, self._draft = driver, drafts, drafts(driver.module)
+        self.name = self._scheduler = ""
+        self.statements = [
+            s
+            for s in driver.graphs.body
+            if driver.survey.kinds(driver.module, s) & {Kind.OPTIMIZER, Kind.SCHEDULE} and not self._runs(s)
+        ]
+        for unit in driver.survey.reached(driver.module, self.statements):
+            if unit.node is not driver.minimize:
+                obstacles.check_schedules(driver.survey, unit)
+            _make_schedulers(driver.survey, drafts, unit)
+        if driver.minimize:
+            self._name_it(driver.minimize)
+        elif self.statements:
+            raise HeldBack(
+                driver.module, self.statements[0], "this optimizer or schedule is not used by `minimize`"
+            )
+
+    def _runs(self, statement: ast.stmt) -> bool:
+        return any(
+            call in self._driver.runs
+            or (
+                call in self._driver.root.calls
+                and any(c in self._driver.runs for c in ast.walk(self._driver.root.calls[call].scope))
+            )
+            for call in ast.walk(statement)
+            if isinstance(call, ast.Call)
+        )
+
+    def _name_it(self, minimize: ast.stmt) -> None:
+        driver, draft, module = self._driver, self._draft, self._driver.module
+        found = method_call(getattr(minimize, "value", minimize), "minimize")
+        assert found
+        receiver = found[1]
+        if not driver.optimizers:
+            raise HeldBack(module, minimize, "this optimizer is out of sight, or has no eager form")
+        if isinstance(receiver, ast.Name):
+            if later := rebinding(module, receiver):
+                raise HeldBack(module, later, f"`{receiver.id}` is given another value after `minimize`")
+            self.name = receiver.id
+            draft.erase(minimize)
+            self.statements = [statement for statement in self.statements if statement is not minimize]
+        else:
+            self.name = draft.unused_name("optimizer")
+            start = draft.source.start(minimize)
+            if isinstance(minimize, ast.Assign):
+                draft.replace_text(start, draft.source.start(minimize.value), "")
+            draft.replace(
+                found[0], lambda: Code(f"{self.name} = {draft.shifted(receiver, len(self.name) + 3)}")
+            )
+        (where, call), *others = dict.fromkeys(driver.optimizers)
+        if (
+            not others
+            and where is module
+            and any(a in self.statements for a in module.source.ancestors(call))
+        ):
+            self._find_scheduler(call)
+
+    def _find_scheduler(self, call: ast.Call) -> None:
+        """The loop steps a scheduler that it can name. Any other is stepped by its optimizer."""
+        survey, draft, module = self._driver.survey, self._draft, self._driver.module
+        rate = _rate_of(call)
+        if rate is None or not survey.called(module, call).startswith(_SELF_STEPPING):
+            return
+        statement = module.source.statement(call)
+        if isinstance(rate, ast.Name) and not rebinding(module, rate):
+            made = [
+                getattr(module.source.parents[binding], "value", rate)
+                for binding in module.scopes.reaching[rate]
+            ]
+            self._scheduler = (
+                rate.id if all(survey.called(module, value) in SCHEDULES for value in made) else ""
+            )
+        elif (
+            survey.called(module, rate) in SCHEDULES
+            and isinstance(statement, ast.stmt)
+            and statement in self.statements
+        ):
+            name, twin = draft.unused_name("scheduler"), draft.twin()
+            _make_schedulers(survey, lambda _: twin, Defined(module, rate))
+            draft.wrap(rate, lambda _: Code(name))
+            draft.lead_with(statement, lambda: f"{name} = {twin.text_of(rate)}".splitlines())
+            self._scheduler = name
+
+    def give_parameters(self, module: Module, call: ast.Call, model: str) -> None:
+        survey, draft = self._driver.survey, self._drafts(module)
+        api, rate = survey.called(module, call), _rate_of(call)
+        if rate is not None and tensors(survey.value(module, rate)):
+            raise HeldBack(module, call, "the graph computes the learning rate")
+        if {keyword.arg for keyword in call.keywords} & {"parameters", "parameter_list", None}:
+            raise HeldBack(
+                module, call, "this optimizer chooses its parameters, or its arguments are out of sight"
+            )
+        has_schedule = any(Kind.SCHEDULE in survey.kinds(self._driver.module, s) for s in self.statements)
+        is_plain = api.startswith(_SELF_STEPPING) and (self._scheduler or not has_schedule)
+        callee = draft.spell("paddle.optimizer." + api.removeprefix(_SELF_STEPPING)) if is_plain else None
+        keyword = "parameters" if api.startswith((_SELF_STEPPING, "paddle.")) else "parameter_list"
+        draft.rewrite_call(call, callee, last=[(keyword, f"{model}.parameters()")])
+
+    def update(self, loss: str) -> list[str]:
+        lines = [f"{Code.parse(loss).as_atom}.backward()", f"{self.name}.step()", f"{self.name}.clear_grad()"]
+        return lines + [f"{self._scheduler}.step()"] * bool(self._scheduler)
+
+    def move_rate(self) -> list[str]:
+        stepping = (
+            f"{self._scheduler}.step()"
+            if self._scheduler
+            else f"{self._draft.spell(f'{HELPER}.step_schedule')}({self.name})"
+        )
+        return [f"{stepping}  # This clone held the schedule's counter too."]
+
+
+def _rate_of(optimizer: ast.Call) -> ast.expr | None:
+    named = (keyword.value for keyword in optimizer.keywords if keyword.arg == "learning_rate")
+    return next(named, optimizer.args[0] if optimizer.args else None)
+
+
+def _make_schedulers(survey: Survey, drafts: Drafts, unit: Defined) -> None:
+    for node, api in survey.references(unit.module, unit.node):
+        call = unit.module.source.parents[node]
+        if api not in SCHEDULES or drafts(unit.module).is_replaced(call):
+            continue
+        if not isinstance(call, ast.Call) or call.func is not node:
+            raise HeldBack(unit.module, node, "this schedule is handed on as a function")
+        draft, is_noam = drafts(unit.module), api.endswith("noam_decay")
+        draft.rewrite_call(call, draft.spell(SCHEDULES[api]), last=[("last_epoch", "0")] * is_noam)
+        for keyword in call.keywords:
+            if new := _OLD_ARGUMENTS.get(api, {}).get(keyword.arg or ""):
+                draft.keywords[keyword] = new

@@ -1,0 +1,2 @@
+def prepared(texts, homes):
+    return dict(texts)

@@ -1,0 +1,141 @@
+"""Each kind of `exe.run` as a function: arrays in, one eager pass and update, arrays out."""
+
+import ast
+
+from ..syntax.code import Code
+from .draft import Draft
+from .driver import RATE, Driver, Run, Step, names_in
+from .inputs import Inputs, feed_name, variable
+from .meanings import Input
+from .models import Model, Models
+from .optimizers import Optimizer
+from .survey import HeldBack, loads, rebinding
+
+
+class Steps:
+    def __init__(
+        self, driver: Driver, draft: Draft, models: Models, model: Model, optimizer: Optimizer
+    ) -> None:
+        self.driver, self.draft, self.models, self.model, self.optimizer = (
+            driver,
+            draft,
+            models,
+            model,
+            optimizer,
+        )
+        self._inputs = Inputs(driver.survey, draft)
+        self.names: dict[Step, str] = {}
+        for call, runs in driver.runs.items():
+            for run in runs:
+                self._check(call, run.step)
+                if run.step not in self.names:
+                    wish = (
+                        "train_step"
+                        if run.step.trains
+                        else "eval_step"
+                        if self._is_eval(run.step)
+                        else "forward_step"
+                    )
+                    self.names[run.step] = draft.unused_name(wish)
+
+    def _is_eval(self, step: Step) -> bool:
+        return step.for_test or (not step.trains and not self.driver.has_modes(step.graph))
+
+    def _tail(self, step: Step) -> list[ast.stmt]:
+        wanted = names_in([*step.fetches, *[self.driver.loss] * step.trains])
+        return self.driver.graphs.needed_for(wanted, step.graph.tail)
+
+    def _needed(self, step: Step) -> list[Input]:
+        read = {name.id for statement in self._tail(step) for name in loads(statement)}
+        read |= names_in([*step.fetches, *[self.driver.loss] * step.trains])
+        return [
+            item
+            for item, name in step.graph.inputs.items()
+            if name in read or item in self.models.arguments(step.graph)
+        ]
+
+    def _check(self, call: ast.Call, step: Step) -> None:
+        module, site = self.driver.module, self.driver.module_of(call)
+        if step.fed is None:
+            names = [feed_name(item) for item in step.graph.inputs]
+            own = {name.id for statement in step.graph.statements for name in loads(statement)}
+            if not all(names) or any(
+                n in own and n != v for n, v in zip(names, step.graph.inputs.values(), strict=True)
+            ):
+                raise HeldBack(
+                    site, call, "this feed is made elsewhere, and its keys cannot be the names of arguments"
+                )
+        elif not set(self._needed(step)) <= set(step.fed):
+            raise HeldBack(site, call, "this run is not fed an input that the model takes")
+        for statement in self._tail(step):
+            for name in loads(statement):
+                if not self.driver.meanings.of(module, name, {}) and (later := rebinding(module, name)):
+                    if module.scopes.scope_of[later] is module.scopes.by_node[self.driver.graphs.scope]:
+                        raise HeldBack(
+                            module, later, f"`{name.id}` is part of the graph, and is changed afterwards"
+                        )
+
+    def _parameters(self, step: Step) -> dict[Input, str]:
+        if step.fed is not None:
+            return {item: variable(step.graph, item) for item in step.fed}
+        needed = self._needed(step)
+        ordered = sorted(step.graph.inputs, key=lambda item: item not in needed)
+        return {item: feed_name(item) or "" for item in ordered}
+
+    def definitions(self) -> list[str]:
+        is_top = isinstance(self.driver.graphs.scope, ast.Module) and not self.driver.module.main_guards
+        gap = [""] * (1 + is_top)
+        return [line for step in self.names for line in [*gap, *self._definition(step)]] + gap
+
+    def _definition(self, step: Step) -> list[str]:
+        draft, graph, needed = self.draft, step.graph, self._needed(step)
+        parameters = self._parameters(step)
+        header = [
+            name if item in needed or step.fed is not None else f"{name}=None"
+            for item, name in parameters.items()
+        ]
+        body = [f"{self.model.name}.{'eval' if self._is_eval(step) else 'train'}()"]
+        if not step.trains and not self._is_eval(step):
+            body[0] += "  # This program was no test clone, so it kept the training mode."
+        for item in () if step.is_positional else needed:
+            converted = f"{draft.spell('paddle.to_tensor')}({parameters[item]}, {self._inputs.dtype(item)})"
+            body.append(f"{variable(graph, item)} = {converted}")
+        body += self.model.calls[graph]() + draft.lines_of(self._tail(step))
+        rate = "rate" + "_" * any("rate" in self.driver.graphs.written(s) for s in graph.statements)
+        if RATE in step.fetches:
+            body.append(f"{rate} = {draft.spell('paddle.full')}([1], {self.optimizer.name}.get_lr())")
+        if step.trains:
+            body += self.optimizer.update(self.driver.loss)
+        elif step.moves_rate:
+            body += self.optimizer.move_rate()
+        body.append(
+            f"return {self._results([rate if text == RATE else text for text in step.fetches], step)}"
+        )
+        decorators = [] if step.trains else [f"@{draft.spell('paddle.no_grad')}()"]
+        return [*decorators, f"def {self.names[step]}({', '.join(header)}):", *draft.indented(body)]
+
+    @staticmethod
+    def _results(fetches: list[str], step: Step) -> str:
+        if not step.as_numpy:
+            return f"[{', '.join(fetches)}]"
+        if not any(text.startswith("*") for text in fetches):
+            return f"[{', '.join(Code.parse(text).as_atom + '.numpy()' for text in fetches)}]"
+        return f"[value.numpy() for value in {fetches[0][1:] if len(fetches) == 1 else '[' + ', '.join(fetches) + ']'}]"
+
+    def call_instead(self, draft: Draft, call: ast.Call, runs: list[Run], callee: str) -> None:
+        if len({(run.step.is_positional, run.values) for run in runs}) > 1:
+            raise HeldBack(draft.module, call, "this run is fed in different ways, by the path taken")
+        run = runs[0]
+
+        def render() -> Code:
+            assert run.feed
+            stars = "*" if run.step.is_positional else "**"
+            arguments = [draft.text_of(value) for value in run.values] or [
+                stars + draft.code(run.feed).as_atom
+            ]
+            lines = draft.call_lines(callee, arguments, call.col_offset // 4)
+            return Code(
+                (draft.source.newline + draft.source.indent(draft.source.statement(call))).join(lines)
+            )
+
+        draft.replace(call, render)

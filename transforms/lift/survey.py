@@ -1,0 +1,290 @@
+"""One group of modules, already migrated to static 2.x, as the lifter reads it."""
+
+import ast
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from pathlib import PurePath
+
+from .. import helpers
+from ..analysis.callers import Callers
+from ..analysis.inference import Inference
+from ..analysis.modules import Module, Modules
+from ..analysis.names import Definition, External, Names, Package
+from ..analysis.values import UNKNOWN, Atom, Defined, Instance, Made, Many, Tensor, Value, one
+from ..signatures import NEW
+from ..syntax.binder import BindError, Signature
+from .operations import HELPER, STATIC, Kind, kind_of
+
+FETCHED = Made("fetched")
+SCHEDULE = Made("schedule")
+EXECUTOR = Made(f"{STATIC}.Executor")
+
+
+class HeldBack(Exception):
+    """Something cannot be lifted with certainty."""
+
+    def __init__(self, module: Module, node: ast.AST, reason: str) -> None:
+        super().__init__(reason)
+        self.module, self.node, self.reason = module, node, reason
+
+
+class _Inference(Inference):
+    def _method_result(self, module: Module, call: ast.Call, method: ast.Attribute, receiver: Atom) -> Value:
+        if receiver == EXECUTOR and method.attr == "run":
+            return one(Many(one(FETCHED)))
+        if isinstance(receiver, Tensor) and method.attr == "reshape":
+            return one(Tensor())
+        return super()._method_result(module, call, method, receiver)
+
+
+def _result(api: str, module: Module, call: ast.Call) -> Value:
+    kind = kind_of(api)
+    if kind is Kind.SCHEDULE:
+        return one(SCHEDULE)
+    if kind in (Kind.OPERATION, Kind.LAYER, Kind.DROPOUT, Kind.INPUT):
+        return one(Tensor())
+    return one(Made(api)) if kind else UNKNOWN
+
+
+class Survey:
+    def __init__(self, texts: Mapping[PurePath, str]) -> None:
+        self.modules = Modules(Module(path, text) for path, text in texts.items())
+        self.helper_modules = [m for m in self.modules.all if helpers.is_helper_module(m.path, m.source.text)]
+        self.own_modules = [m for m in self.modules.all if m not in self.helper_modules]
+        self.names = Names(self.modules)
+        self.callers = Callers(self.names, self.modules.all)
+        self.value = _Inference(self.names, self.callers, _result).value
+        self._mentioned: dict[ast.AST, list[Defined]] = {}
+        self._kinds: dict[ast.AST, set[Kind]] = {}
+
+    def api(self, module: Module, node: ast.AST) -> str:
+        """The dotted name of something from outside or from the helper module, else an empty string."""
+        symbol = self.names.resolve(module, node) if isinstance(node, ast.Name | ast.Attribute) else None
+        if isinstance(symbol, Definition) and symbol.module in self.helper_modules:
+            is_top = symbol.module.source.parents[symbol.binding] is symbol.module.source.tree
+            return f"{HELPER}.{getattr(symbol.binding, 'name', '')}" if is_top else ""
+        return symbol.name if isinstance(symbol, External) else ""
+
+    def called(self, module: Module, node: ast.AST) -> str:
+        return self.api(module, node.func) if isinstance(node, ast.Call) else ""
+
+    def references(self, module: Module, root: ast.AST) -> Iterator[tuple[ast.expr, str]]:
+        """The longest expressions in `root` that name an API."""
+        pending = [root]
+        while pending:
+            node = pending.pop()
+            if isinstance(node, ast.expr) and (api := self.api(module, node)):
+                yield node, api
+            else:
+                pending += reversed(list(ast.iter_child_nodes(node)))
+
+    def arguments(self, module: Module, call: ast.Call, parameters: str = "") -> dict[str, ast.expr]:
+        """What a call of an API, or of a method with these `parameters`, is given."""
+        api = self.called(module, call)
+        helper = helpers.runtime_helpers().get(api.removeprefix(f"{HELPER}."))
+        signature = (
+            Signature.parse(parameters) if parameters else helper.signature if helper else NEW.signature(api)
+        )
+        try:
+            if signature is None:
+                raise BindError("its signature is not known")
+            return {name: argument.value for name, argument in signature.bind(call).items()}
+        except BindError as error:
+            raise HeldBack(
+                module, call, f"`{ast.unparse(call.func)}` cannot be read, since {error}"
+            ) from None
+
+    def callees(self, module: Module, call: ast.Call) -> list[Defined]:
+        """The project's functions that a call is known to run."""
+        found: list[Defined] = []
+        if isinstance(call.func, ast.Attribute) and not self.names.candidates(module, call.func):
+            found = self._methods(module, call.func)
+        for atom in (
+            () if found or self.called(module, call).startswith("paddle.") else self.value(module, call.func)
+        ):
+            if isinstance(atom, Instance):
+                found += self.methods_of(atom, "__call__")
+            elif isinstance(atom, Defined) and isinstance(atom.node, ast.ClassDef):
+                found += self.methods_of(Instance(atom.module, atom.node), "__init__", subclasses=False)[:1]
+            elif isinstance(atom, Defined):
+                found.append(atom)
+        return sorted(set(found), key=lambda f: (f.module.path, f.module.source.start(f.node)))
+
+    def methods_of(self, owner: Instance, name: str, subclasses: bool = True) -> list[Defined]:
+        classes = self.callers.relatives(owner) if subclasses else self.callers.bases(owner)
+        return [
+            Defined(c.module, method)
+            for c in classes
+            for method in c.node.body
+            if isinstance(method, ast.FunctionDef) and method.name == name
+        ]
+
+    def _methods(self, module: Module, node: ast.Attribute) -> list[Defined]:
+        if getattr(getattr(node.value, "func", None), "id", None) == "super":
+            return self.callers.targets(module, node)
+        named = [
+            m for m in self.callers.methods_named(module, node.attr) if m.module not in self.helper_modules
+        ]
+        if not named and not any(self.callers.methods_named(m, node.attr) for m in self.helper_modules):
+            return []
+        receivers = self.value(module, node.value)
+        if receivers & UNKNOWN or not receivers:
+            return [] if node.attr.startswith("__") or module in self.helper_modules else named
+        classes = [
+            Instance(a.module, a.node)
+            for a in receivers
+            if isinstance(a, Instance | Defined) and isinstance(a.node, ast.ClassDef)
+        ]
+        return [method for owner in classes for method in self.methods_of(owner, node.attr)]
+
+    def mentioned(self, module: Module, root: ast.AST) -> list[Defined]:
+        """The functions that this code calls or hands on, and the tables that may hold more of them."""
+        if root not in self._mentioned:
+            found = (unit for node in ast.walk(root) for unit in self._named_by(module, node))
+            self._mentioned[root] = [unit for unit in dict.fromkeys(found) if unit.node is not root]
+        return self._mentioned[root]
+
+    def _named_by(self, module: Module, node: ast.AST) -> Iterator[Defined]:
+        if isinstance(node, ast.Call):
+            api = self.called(module, node)
+            if api in ("builtins.eval", "builtins.globals"):
+                yield from self._everything(module)
+            elif not api:
+                yield from (callee for callee in self.callees(module, node) if not self._is_opaque(callee))
+                yield from self._calls_of_unknown(module, node)
+        if not isinstance(node, ast.Name | ast.Attribute) or not isinstance(node.ctx, ast.Load):
+            return
+        symbols = self.names.candidates(module, node)
+        if not symbols and isinstance(node, ast.Attribute):
+            yield from self._methods(module, node)
+        for symbol in symbols:
+            parent = module.source.parents[node]
+            if isinstance(symbol, Definition):
+                yield from self._behind(symbol)
+            elif isinstance(symbol, Package) and getattr(parent, "attr", "__dict__") == "__dict__":
+                if package := self.modules.at.get(symbol.location):
+                    yield from self._everything(package)
+
+    def _behind(self, symbol: Definition) -> Iterator[Defined]:
+        module, node = symbol.module, symbol.binding
+        statement = module.source.parents[node]
+        if self._is_opaque(Defined(module, node)):
+            return
+        if isinstance(node, ast.FunctionDef) or (
+            isinstance(node, ast.ClassDef) and module in self.helper_modules
+        ):
+            yield Defined(module, node)
+        elif isinstance(node, ast.ClassDef):
+            yield from self.methods_of(Instance(module, node), "__init__", subclasses=False)
+        elif isinstance(statement, ast.Assign) and module.source.parents[statement] is module.source.tree:
+            is_partial = self.called(module, statement.value) == "functools.partial"
+            is_table = isinstance(
+                statement.value, ast.Dict | ast.Lambda | ast.Attribute | ast.List | ast.Tuple
+            )
+            if is_partial or is_table:
+                yield Defined(module, statement.value)
+
+    def _is_opaque(self, unit: Defined) -> bool:
+        """Helpers that the lifter knows by name, and those that ask for the mode themselves."""
+        if unit.module not in self.helper_modules or not isinstance(
+            unit.node, ast.FunctionDef | ast.ClassDef
+        ):
+            return False
+        is_known = kind_of(f"{HELPER}.{unit.node.name}") is not None or unit.node.name.startswith("lazy_")
+        return is_known or "in_dynamic_mode" in unit.module.source.segment(unit.node)
+
+    def _calls_of_unknown(self, module: Module, call: ast.Call) -> Iterator[Defined]:
+        is_method = isinstance(call.func, ast.Attribute) and ast.unparse(call.func.value) != "self"
+        if not is_method and module not in self.helper_modules and not self.callees(module, call):
+            if self.value(module, call.func) & UNKNOWN and not self.called(module, call.func):
+                yield from (
+                    m
+                    for m in self.callers.methods_named(module, "__call__")
+                    if m.module not in self.helper_modules
+                )
+
+    def _everything(self, module: Module) -> Iterator[Defined]:
+        for other in self.modules.closure(module):
+            for node in other.source.tree.body if other not in self.helper_modules else ():
+                if isinstance(node, ast.FunctionDef | ast.ClassDef):
+                    yield from self._behind(Definition(other, node))
+
+    def reached(self, module: Module, roots: Iterable[ast.AST]) -> list[Defined]:
+        """These pieces of code, and all that they can run."""
+        found = [Defined(module, root) for root in roots]
+        seen = set(found)
+        for unit in found:
+            fresh = [other for other in self.mentioned(unit.module, unit.node) if other not in seen]
+            seen.update(fresh)
+            found += fresh
+        return found
+
+    def own_kinds(self, module: Module, root: ast.AST) -> set[Kind]:
+        if root not in self._kinds:
+            apis = [api for _, api in self.references(module, root)]
+            self._kinds[root] = {kind for api in apis if (kind := kind_of(api) or self._helper_kind(api))}
+        return self._kinds[root]
+
+    @cached_property
+    def _tensor_helpers(self) -> set[str]:
+        nodes = [node for module in self.helper_modules for node in module.source.tree.body]
+        functions = [node for node in nodes if isinstance(node, ast.FunctionDef) and node.returns]
+        return {f"{HELPER}.{f.name}" for f in functions if f.returns and "Tensor" in ast.unparse(f.returns)}
+
+    def _helper_kind(self, api: str) -> Kind | None:
+        if api.startswith(f"{HELPER}.lazy_"):
+            return Kind.LAYER
+        return Kind.OPERATION if api in self._tensor_helpers else None
+
+    def kinds(self, module: Module, root: ast.AST) -> set[Kind]:
+        """The kinds of API that this code can reach."""
+        return set().union(*(self.own_kinds(unit.module, unit.node) for unit in self.reached(module, [root])))
+
+    def computes(self, module: Module, root: ast.AST) -> bool:
+        return bool(self.kinds(module, root) & {Kind.OPERATION, Kind.LAYER, Kind.DROPOUT})
+
+    def makes_layers(self, module: Module, root: ast.AST) -> bool:
+        """Dropout counts, since it needs the model's mode."""
+        return bool(self.kinds(module, root) & {Kind.LAYER, Kind.DROPOUT})
+
+    def calls(self, module: Module, root: ast.AST, *apis: str) -> list[ast.Call]:
+        found = [n for n in ast.walk(root) if isinstance(n, ast.Call) and self.called(module, n) in apis]
+        return sorted(found, key=module.source.start)
+
+
+def loads(root: ast.AST) -> list[ast.Name]:
+    """The names that are read. `x += 1` reads one too."""
+    augmented = {node.target for node in ast.walk(root) if isinstance(node, ast.AugAssign)}
+    names = (node for node in ast.walk(root) if isinstance(node, ast.Name))
+    found = [name for name in names if isinstance(name.ctx, ast.Load) or name in augmented]
+    return sorted(found, key=lambda name: (name.lineno, name.col_offset))
+
+
+def stores(root: ast.AST) -> list[ast.Name]:
+    found = [
+        node for node in ast.walk(root) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+    ]
+    return sorted(found, key=lambda name: (name.lineno, name.col_offset))
+
+
+def root_name(node: ast.AST) -> ast.Name | None:
+    """The `a` of `a.b[0].c`."""
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node if isinstance(node, ast.Name) else None
+
+
+def method_call(node: ast.AST, *names: str) -> tuple[ast.Call, ast.expr] | None:
+    """The call and its receiver, if it is `receiver.name(...)`."""
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in names:
+        return node, node.func.value
+    return None
+
+
+def rebinding(module: Module, name: ast.Name) -> ast.AST | None:
+    """The first place after this use that gives the variable another value."""
+    source, scopes = module.source, module.scopes
+    reaching = scopes.reaching.get(name, ())
+    bindings = scopes.scope_of[reaching[0]].bindings[name.id] if reaching else {}
+    later = [b for b in bindings if source.start(b) > source.end(source.statement(name))]
+    return min(later, key=source.start, default=None)

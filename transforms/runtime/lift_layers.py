@@ -1,0 +1,358 @@
+"""The 1.x layer functions, each as a `paddle.nn` sublayer of the LazyLayer that is running."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import paddle
+import paddle.nn.functional as F
+
+from .activations import activate
+from .basics import Tensor
+from .layers import conv2d_transpose, instance_norm
+from .lift_lazy import in_static_program, or_static, running_call
+
+
+def lazy_weights(kind: str, name: str | None, weight_attr: Any, bias_attr: Any) -> dict[str, Any]:
+    call = running_call()
+    name = name or call.unique(kind)
+    return {
+        "weight_attr": call.attr(weight_attr, f"{name}.w"),
+        "bias_attr": call.attr(bias_attr, f"{name}.b"),
+    }
+
+
+@or_static("static.nn.conv2d")
+def lazy_conv2d(
+    input: Tensor,
+    num_filters: int,
+    filter_size: Any,
+    stride: Any = 1,
+    padding: Any = 0,
+    dilation: Any = 1,
+    groups: int | None = None,
+    param_attr: Any = None,
+    bias_attr: Any = None,
+    use_cudnn: bool = True,
+    act: str | None = None,
+    name: str | None = None,
+    data_format: str = "NCHW",
+) -> Tensor:
+    channels = input.shape[data_format.index("C")]
+    is_depthwise = channels == groups and num_filters % channels == 0 and not use_cudnn
+    attrs = lazy_weights("depthwise_" * is_depthwise + "conv2d", name, param_attr, bias_attr)
+    window = filter_size, stride, padding, dilation, groups or 1
+    layer = running_call().sublayer(
+        paddle.nn.Conv2D, input.dtype, channels, num_filters, *window, data_format=data_format, **attrs
+    )
+    return activate(layer(input), act)
+
+
+@or_static("static.nn.conv3d")
+def lazy_conv3d(
+    input: Tensor,
+    num_filters: int,
+    filter_size: Any,
+    stride: Any = 1,
+    padding: Any = 0,
+    dilation: Any = 1,
+    groups: int | None = None,
+    param_attr: Any = None,
+    bias_attr: Any = None,
+    use_cudnn: bool = True,
+    act: str | None = None,
+    name: str | None = None,
+    data_format: str = "NCDHW",
+) -> Tensor:
+    channels, attrs = input.shape[data_format.index("C")], lazy_weights("conv3d", name, param_attr, bias_attr)
+    window = filter_size, stride, padding, dilation, groups or 1
+    layer = running_call().sublayer(
+        paddle.nn.Conv3D, input.dtype, channels, num_filters, *window, data_format=data_format, **attrs
+    )
+    return activate(layer(input), act)
+
+
+def lazy_conv2d_transpose(
+    input: Tensor,
+    num_filters: int,
+    output_size: Any = None,
+    filter_size: Any = None,
+    padding: Any = 0,
+    stride: Any = 1,
+    dilation: Any = 1,
+    groups: int | None = None,
+    param_attr: Any = None,
+    bias_attr: Any = None,
+    use_cudnn: bool = True,
+    act: str | None = None,
+    name: str | None = None,
+    data_format: str = "NCHW",
+) -> Tensor:
+    if in_static_program():
+        return conv2d_transpose(**locals())
+    channels, *sizes = input.shape[1:] if data_format == "NCHW" else (input.shape[3], *input.shape[1:3])
+    if filter_size is None:
+        pads = [0, 0] if isinstance(padding, str) else paddle.utils.flatten(padding)
+        pads = [pads[0] + pads[1], pads[2] + pads[3]] if len(pads) == 4 else [2 * pads[0], 2 * pads[-1]]
+        wanted, steps, gaps = (
+            paddle.utils.convert_to_list(v, 2, "size") for v in (output_size, stride, dilation)
+        )
+        filter_size = [(wanted[i] - (sizes[i] - 1) * steps[i] + pads[i] - 1) // gaps[i] + 1 for i in (0, 1)]
+    is_depthwise = channels == groups == num_filters and not use_cudnn
+    attrs = lazy_weights("depthwise_" * is_depthwise + "conv2d_transpose", name, param_attr, bias_attr)
+    window = filter_size, stride, padding, 0, dilation, groups or 1
+    layer = running_call().sublayer(
+        paddle.nn.Conv2DTranspose,
+        input.dtype,
+        channels,
+        num_filters,
+        *window,
+        data_format=data_format,
+        **attrs,
+    )
+    return activate(layer(input, output_size), act)
+
+
+def lazy_layer(kind: Any, *args: Any, **kwargs: Any) -> Any:
+    """A `paddle.nn` convolution that the builder makes by itself, as a sublayer."""
+    if in_static_program():
+        return kind(*args, **kwargs)
+    stem = kind.__name__.replace("Transpose", "_transpose").lower()
+    kwargs.update(lazy_weights(stem, None, kwargs.get("weight_attr"), kwargs.get("bias_attr")))
+    return running_call().sublayer(kind, paddle.get_default_dtype(), *args, **kwargs)
+
+
+@or_static("static.nn.deform_conv2d")
+def lazy_deform_conv2d(
+    x: Tensor,
+    offset: Tensor,
+    mask: Tensor,
+    num_filters: int,
+    filter_size: Any,
+    stride: Any = 1,
+    padding: Any = 0,
+    dilation: Any = 1,
+    groups: int = 1,
+    deformable_groups: int = 1,
+    im2col_step: int = 1,
+    weight_attr: Any = None,
+    bias_attr: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    attrs = lazy_weights("deformable_conv", name, weight_attr, bias_attr)
+    window = filter_size, stride, padding, dilation, deformable_groups or 1, groups or 1
+    kind = paddle.vision.ops.DeformConv2D
+    return running_call().sublayer(kind, x.dtype, x.shape[1], num_filters, *window, **attrs)(x, offset, mask)
+
+
+@or_static("static.nn.fc")
+def lazy_fc(
+    x: Any,
+    size: int,
+    num_flatten_dims: int = 1,
+    weight_attr: Any = None,
+    bias_attr: Any = None,
+    activation: str | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """Several inputs get a Linear each, and the last of those holds the bias."""
+    call, inputs = running_call(), list(x) if isinstance(x, (list, tuple)) else [x]
+    name = name or call.unique("fc")
+    given = list(weight_attr) if isinstance(weight_attr, (list, tuple)) else [weight_attr]
+    weights = [call.attr(attr, f"{name}.w") for attr in given * (len(inputs) // len(given))]
+    biases = [False] * (len(inputs) - 1) + [call.attr(bias_attr, f"{name}.b")]
+    results = []
+    for index, part in enumerate(inputs):
+        rows = paddle.flatten(part, num_flatten_dims)
+        width = math.prod(part.shape[num_flatten_dims:])
+        results.append(
+            call.sublayer(paddle.nn.Linear, part.dtype, width, size, weights[index], biases[index])(rows)
+        )
+    return activate(results[0] if len(results) == 1 else paddle.add_n(results), activation)
+
+
+@or_static("static.nn.batch_norm")
+def lazy_batch_norm(
+    input: Tensor,
+    act: str | None = None,
+    is_test: bool = False,
+    momentum: float = 0.9,
+    epsilon: float = 1e-05,
+    param_attr: Any = None,
+    bias_attr: Any = None,
+    data_layout: str = "NCHW",
+    in_place: bool = False,
+    name: str | None = None,
+    moving_mean_name: str | None = None,
+    moving_variance_name: str | None = None,
+    do_model_average_for_mean_and_var: bool = True,
+    use_global_stats: bool = False,
+) -> Tensor:
+    call = running_call()
+    name = name or call.unique("batch_norm")
+    layer = call.sublayer(
+        paddle.nn.BatchNorm,
+        input.dtype,
+        input.shape[1 if data_layout == "NCHW" else -1],
+        momentum=momentum,
+        epsilon=epsilon,
+        param_attr=call.attr(param_attr, f"{name}.w"),
+        bias_attr=call.attr(bias_attr, f"{name}.b"),
+        dtype=str(input.dtype).lower().replace("fp", "float").rpartition(".")[2],
+        data_layout=data_layout,
+        moving_mean_name=call.attr(moving_mean_name, f"{name}.w").name,
+        moving_variance_name=call.attr(moving_variance_name, f"{name}.w").name,
+        use_global_stats=use_global_stats,
+    )
+    was_training = layer.training
+    layer.training = was_training and not is_test
+    layer._is_test = not layer.training  # What paddle.jit.save reads on 2.6
+    try:
+        return activate(layer(input), act)
+    finally:
+        layer.training = was_training
+
+
+@or_static("static.nn.layer_norm")
+def lazy_layer_norm(
+    input: Tensor,
+    scale: bool = True,
+    shift: bool = True,
+    begin_norm_axis: int = 1,
+    epsilon: float = 1e-05,
+    param_attr: Any = None,
+    bias_attr: Any = None,
+    act: str | None = None,
+    name: str | None = None,
+) -> Tensor:
+    attrs = lazy_weights("layer_norm", name, param_attr if scale else False, bias_attr if shift else False)
+    shape = list(input.shape[begin_norm_axis:])
+    return activate(
+        running_call().sublayer(paddle.nn.LayerNorm, input.dtype, shape, epsilon, **attrs)(input), act
+    )
+
+
+@or_static("static.nn.group_norm")
+def lazy_group_norm(
+    input: Tensor,
+    groups: int,
+    epsilon: float = 1e-05,
+    param_attr: Any = None,
+    bias_attr: Any = None,
+    act: str | None = None,
+    data_layout: str = "NCHW",
+    name: str | None = None,
+) -> Tensor:
+    """It has a scale or a bias only where the attribute is given."""
+    attrs = lazy_weights("group_norm", name, param_attr or False, bias_attr or False)
+    x = input if data_layout == "NCHW" else paddle.moveaxis(input, -1, 1)
+    per_channel = [x.shape[1]] + [1] * (len(x.shape) - 2)
+    if all(attrs.values()):
+        x = running_call().sublayer(paddle.nn.GroupNorm, x.dtype, groups, x.shape[1], epsilon, **attrs)(x)
+    else:  # paddle.nn.GroupNorm would add frozen parameters that no checkpoint has.
+        grouped = x.reshape([0, groups, -1])
+        centred = grouped - grouped.mean(-1, keepdim=True)
+        x = (centred * paddle.rsqrt(centred.square().mean(-1, keepdim=True) + epsilon)).reshape(
+            paddle.shape(x)
+        )
+        if attrs["weight_attr"]:
+            one = paddle.nn.initializer.Constant(1.0)
+            scale = lazy_parameter(
+                per_channel[:1], x.dtype, attr=attrs["weight_attr"], default_initializer=one
+            )
+            x = x * scale.reshape(per_channel)
+        if attrs["bias_attr"]:
+            x = x + lazy_parameter(per_channel[:1], x.dtype, None, attrs["bias_attr"], True).reshape(
+                per_channel
+            )
+    return activate(x if data_layout == "NCHW" else paddle.moveaxis(x, 1, -1), act)
+
+
+def lazy_instance_norm(
+    input: Tensor,
+    epsilon: float = 1e-05,
+    param_attr: Any = None,
+    bias_attr: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    if in_static_program():
+        return instance_norm(**locals())
+    kind = getattr(paddle.nn, f"InstanceNorm{len(input.shape) - 2}D")
+    attrs = lazy_weights("instance_norm", name, param_attr, bias_attr)
+    return running_call().sublayer(kind, input.dtype, input.shape[1], epsilon, **attrs)(input)
+
+
+@or_static("static.nn.embedding")
+def lazy_embedding(
+    input: Tensor,
+    size: Any,
+    is_sparse: bool = False,
+    is_distributed: bool = False,
+    padding_idx: int | None = None,
+    param_attr: Any = None,
+    dtype: Any = "float32",
+) -> Tensor:
+    call = running_call()
+    attr = call.attr(param_attr, call.unique("embedding") + ".w")
+    # Given padding_idx, the layer would wipe that row, which a tied output layer also reads.
+    layer = call.sublayer(paddle.nn.Embedding, dtype, size[0], size[1], weight_attr=attr)
+    return layer(input) if padding_idx is None else F.embedding(input, layer.weight, padding_idx)
+
+
+class BareParameter(paddle.nn.Layer):
+    """Holds a parameter that belongs to no standard layer."""
+
+    def __init__(self, shape: Any, attr: Any, is_bias: bool, default_initializer: Any) -> None:
+        super().__init__()
+        self.weight = self.create_parameter(
+            shape, attr, paddle.get_default_dtype(), is_bias, default_initializer
+        )
+
+
+@or_static("create_parameter")
+def lazy_parameter(
+    shape: Any,
+    dtype: Any,
+    name: str | None = None,
+    attr: Any = None,
+    is_bias: bool = False,
+    default_initializer: Any = None,
+) -> Tensor:
+    call = running_call()
+    stem = (name or call.unique("create_parameter")) + (".b" if is_bias else ".w")
+    attr = call.attr(name if attr is None else attr, stem)
+    return call.sublayer(BareParameter, dtype, list(shape), attr, is_bias, default_initializer).weight
+
+
+@or_static("static.nn.prelu")
+def lazy_prelu(
+    x: Tensor, mode: str, param_attr: Any = None, data_format: str = "NCHW", name: str | None = None
+) -> Tensor:
+    call, channels = running_call(), [1] * len(x.shape)
+    channels[1 if data_format[1] == "C" else -1] = -1
+    shapes = {"all": [1], "channel": [x.shape[channels.index(-1)]], "element": [1, *x.shape[1:]]}
+    attr = call.attr(param_attr, (name or call.unique("prelu")) + ".w")
+    slope = lazy_parameter(shapes[mode], x.dtype, None, attr, False, paddle.nn.initializer.Constant(0.25))
+    return paddle.where(x > 0, x, x * (slope.reshape(channels) if mode == "channel" else slope))
+
+
+@or_static("static.nn.bilinear_tensor_product")
+def lazy_bilinear_tensor_product(
+    x: Tensor,
+    y: Tensor,
+    size: int,
+    act: str | None = None,
+    name: str | None = None,
+    param_attr: Any = None,
+    bias_attr: Any = None,
+) -> Tensor:
+    attrs = lazy_weights("bilinear_tensor_product", name, param_attr, bias_attr)
+    layer = running_call().sublayer(paddle.nn.Bilinear, x.dtype, x.shape[1], y.shape[1], size, **attrs)
+    return activate(layer(x, y), act)
+
+
+@or_static("base.framework._get_var")
+def lazy_parameter_named(name: str) -> Tensor:
+    """A parameter that the running model has made already."""
+    return running_call().owner.parameters_by_name[name]

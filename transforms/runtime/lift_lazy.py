@@ -1,0 +1,215 @@
+"""A Layer that makes its sublayers on the first call, and the record of one such call."""
+
+from __future__ import annotations
+
+import collections
+import copy
+import functools
+import operator
+import re
+import threading
+from typing import Any
+
+import paddle
+
+_running = threading.local()
+
+
+class UnbuiltParameters(collections.OrderedDict):  # type: ignore[type-arg]
+    """Paddle lists, saves and loads parameters through `items()`, also for a Layer inside another."""
+
+    def items(self) -> Any:
+        raise RuntimeError(
+            "This model has no parameters until its first call, so nothing would be trained, saved or "
+            "loaded. Call model.build(example_input) first."
+        )
+
+
+class LazyLayer(paddle.nn.Layer):
+    """A Layer that takes the widths of its sublayers from its first input.
+
+    Mark `forward` with `@builds`. Each `lazy_*` call that it reaches, in any function, then makes a
+    `paddle.nn` sublayer the first time and finds it again afterwards. Parameters have their 1.x names,
+    and one name is one parameter.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.__dict__["_parameters"] = UnbuiltParameters()
+        self._first_calls: dict[str, BuilderCall] = {}
+        self._sublayer_names: dict[Any, str] = {}
+        self.parameters_by_name: dict[str, Any] = {}
+
+    def build(self, *args: Any, method: str = "forward", **kwargs: Any) -> LazyLayer:
+        """Makes the sublayers by one call on example inputs, which leaves batch norm statistics alone."""
+        was_training = self.training
+        self.eval()
+        with paddle.no_grad():
+            getattr(self, method)(*args, **kwargs)
+        if was_training:
+            self.train()
+        return self
+
+
+class BuilderCall:
+    """One run of a `@builds` method. It counts unnamed layers as 1.x did: conv2d_0, conv2d_1, fc_0."""
+
+    def __init__(self, owner: LazyLayer, method: str, restarts_names: bool) -> None:
+        self.owner = owner
+        self.first = owner._first_calls.get(method, self)
+        earlier = [] if restarts_names else list(owner._first_calls.values())
+        self.start: dict[str, int] = earlier[-1].counts if earlier else {}
+        self.counts: dict[str, int] = dict(self.start)
+        if self.first is not self:
+            self.counts = dict(self.first.start)
+        self.values: dict[Any, list[Any]] = collections.defaultdict(list)
+        self.numbered: list[str] = []
+
+    def unique(self, stem: str) -> str:
+        self.counts[stem] = self.counts.get(stem, 0) + 1
+        return f"{stem}_{self.counts[stem] - 1}"
+
+    def attr(self, given: Any, stem: str) -> Any:
+        """A ParamAttr with the name that 1.x gave its parameter, or False for no parameter."""
+        attr = copy.copy(paddle.ParamAttr._to_attr(given))
+        if attr and attr.name is None:
+            attr.name = self.unique(stem)
+            self.numbered.append(attr.name)
+        return attr
+
+    def sublayer(self, kind: Any, dtype: Any, *args: Any, **kwargs: Any) -> Any:
+        """The sublayer `kind(*args, **kwargs)`, made if this is the first call."""
+        options = [*args, *kwargs.values()]
+        names = [option.name for option in options if isinstance(option, paddle.ParamAttr)]
+        plain = [
+            o for o in options if not isinstance(o, (paddle.ParamAttr, paddle.nn.initializer.Initializer))
+        ]
+        key, known = (kind.__name__, *names, repr(plain)), self.owner._sublayer_names
+        if key not in known:
+            if self.first is not self:
+                raise RuntimeError(
+                    f"The first call of this model made no {kind.__name__}{tuple(plain)} with the parameters "
+                    f"{names}. Every call must reach layers that the first one did, with the same widths."
+                )
+            known[key] = self._add(kind, dtype, args, kwargs, names[0] if names else kind.__name__.lower())
+        return self.owner._sub_layers[known[key]]
+
+    def _add(self, kind: Any, dtype: Any, args: Any, kwargs: Any, first_name: str) -> str:
+        usual_dtype = paddle.get_default_dtype()
+        paddle.set_default_dtype(str(dtype).replace("paddle.", ""))
+        try:
+            with paddle.utils.unique_name.guard():  # Paddle would refuse a name that is shared.
+                layer = kind(*args, **kwargs)
+        finally:
+            paddle.set_default_dtype(usual_dtype)
+        for slot, parameter in list(layer.named_parameters()):
+            shared = self.owner.parameters_by_name.setdefault(parameter.name, parameter)
+            if shared is parameter:
+                parameter.name = self._unused(parameter.name)
+            elif shared.shape != parameter.shape:
+                raise ValueError(f"{parameter.name} is used with shapes {shared.shape} and {parameter.shape}")
+            else:
+                setattr(layer, slot, shared)
+        name = re.sub(r"\W", "_", re.sub(r"\.w_0$", "", first_name))
+        while hasattr(self.owner, name):
+            name += "_"
+        self.owner.add_sublayer(name, layer)
+        layer.training = self.owner.training
+        return name
+
+    def _unused(self, name: str) -> str:
+        """Optimizers tell parameters apart by name, so a second model in the process gets other ones."""
+        if name in self.numbered:
+            return str(paddle.utils.unique_name.generate(name.rpartition("_")[0]))
+        other = paddle.utils.unique_name.generate(f"{name}.copy")
+        return name if other.endswith(".copy_0") else str(other)
+
+    def finish(self, method: str) -> None:
+        if self.numbered != self.first.numbered:
+            raise RuntimeError(
+                "This call reached other unnamed layers than the first one, so they would get one another's "
+                "weights. Name the parameters of each layer that stands under a condition."
+            )
+        if self.first is self:
+            self.owner._first_calls[method] = self
+            for layer in self.owner.sublayers(include_self=True):
+                if isinstance(layer._parameters, UnbuiltParameters):
+                    layer.__dict__["_parameters"] = collections.OrderedDict(dict.items(layer._parameters))
+
+
+def running_call() -> BuilderCall:
+    call: BuilderCall | None = getattr(_running, "call", None)
+    if call is None:
+        raise RuntimeError(
+            "This function makes layers, and no model is there to keep them. "
+            "Call it from the @builds method of a fluid_compat.LazyLayer."
+        )
+    return call
+
+
+def builds(method: Any, restarts_names: bool = False) -> Any:
+    """Marks the method of a LazyLayer that runs the network. Inside another model, that one keeps the layers."""
+
+    @paddle.jit.not_to_static  # Tracing is enough, since 1.x ran this Python only once too.
+    @functools.wraps(method)
+    def run(self: LazyLayer, *args: Any, **kwargs: Any) -> Any:
+        outer = getattr(_running, "call", None)
+        is_guest = not self._first_calls and (outer is not None or not paddle.in_dynamic_mode())
+        if is_guest or (outer is not None and outer.owner is self):
+            return method(self, *args, **kwargs)
+        call = _running.call = BuilderCall(self, method.__name__, restarts_names)
+        try:
+            result = method(self, *args, **kwargs)
+        finally:
+            _running.call = outer
+        call.finish(method.__name__)
+        return result
+
+    return run
+
+
+def rebuilds(method: Any) -> Any:
+    """Like `builds`, for a second way through the same weights: unnamed layers are counted from 0 again."""
+    return builds(method, restarts_names=True)
+
+
+def is_training() -> bool:
+    """Whether the model that is being run is in train mode."""
+    call = getattr(_running, "call", None)
+    return call is None or bool(call.owner.training)
+
+
+def once(compute: Any) -> Any:
+    """What `compute()` gave at this point of the model's first call.
+
+    A 1.x builder ran once, and `forward` runs on every step: this keeps it from drawing or printing again.
+    """
+    call = getattr(_running, "call", None)
+    if call is None:
+        return compute()
+    place = compute.__code__
+    seen, recorded = call.values[place], call.first.values[place]
+    if len(seen) < len(recorded):
+        seen.append(recorded[len(seen)])
+    else:
+        seen.append(compute())
+    return seen[-1]
+
+
+def in_static_program() -> bool:
+    """Whether a builder is being used for a static graph, and not run or traced as part of a model."""
+    return not paddle.in_dynamic_mode() and getattr(_running, "call", None) is None
+
+
+def or_static(name: str) -> Any:
+    """Lets a `lazy_*` function serve static programs too, as the Paddle function that it replaces."""
+
+    def decorate(lazy: Any) -> Any:
+        @functools.wraps(lazy)
+        def either(*args: Any, **kwargs: Any) -> Any:
+            function = operator.attrgetter(name)(paddle) if in_static_program() else lazy
+            return function(*args, **kwargs)
+
+        return either
+
+    return decorate
