@@ -168,10 +168,12 @@ def check_settings(comparison: Comparison) -> None:
         ours, theirs = optimizer_of(comparison.old, old), optimizer_of(comparison.new, new)
         if not (ours and theirs and ours.kind == theirs.kind):
             continue
-        if not (ours.settings[old][RATE_FACTOR] or theirs.settings[new][RATE_FACTOR]):
+        if ours.settings[old][RATE_FACTOR] == theirs.settings[new][RATE_FACTOR] == 0:
             continue
         for name, was in ours.settings[old].items():
-            now = theirs.settings[new].get(name, was)
+            now = theirs.settings[new].get(name)
+            if was is None or now is None:
+                continue
             if was == now or (isinstance(was, float) and math.isclose(was, now, rel_tol=1e-6)):
                 continue
             beta2 = ours.settings[old].get("beta2", 0.0)

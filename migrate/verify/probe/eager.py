@@ -42,6 +42,11 @@ _READERS = (
 )
 
 
+def _has_parameters(layer: Any) -> bool:
+    """Not by `parameters()`, which a layer that is built by its first call may refuse."""
+    return bool(layer._parameters) or any(map(_has_parameters, filter(None, layer._sub_layers.values())))
+
+
 class EagerHooks:
     """A tensor is known by its contents, which outlasts views, copies and writes in place."""
 
@@ -69,6 +74,7 @@ class EagerHooks:
         intercept(EagerTensor, "backward", self._on_backward)
         intercept(EagerTensor, "gradient", self._on_gradient)
         intercept(runtime.base.dygraph if IS_OLD else paddle, "grad", self._on_grad)
+        intercept(EagerTensor, "set_value", self._on_set)
         intercept(EagerTensor, "detach", self._on_fresh_tensor)
         for name in _READERS:
             if name in vars(EagerTensor):
@@ -114,6 +120,12 @@ class EagerHooks:
                 self._weights.register(
                     id(parameter), parameter.name, lambda: storage(parameter), is_trainable
                 )
+
+    def _on_set(self, original: Any, tensor: Any, *args: Any, **kwargs: Any) -> None:
+        original(tensor, *args, **kwargs)
+        if self._active:
+            with self._session.own_work():
+                self._weights.note_set(id(tensor))
 
     def _note_origin(self, made: Any, stack: Stack) -> None:
         if self._active and self._listening:
@@ -214,7 +226,7 @@ class EagerHooks:
         if not self._active:
             return original(layer, *args, **kwargs)
         session = self._session
-        if not self._depth and not session.evaluating and layer.parameters():
+        if not self._depth and not session.evaluating and _has_parameters(layer):
             session.stop_if_done()
             trains = layer.training and runtime.gradients_enabled()
             if self._pass_is_over:

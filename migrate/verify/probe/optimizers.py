@@ -40,6 +40,16 @@ def aligned_epsilon(session: Session, epsilon: float, beta2_power: float) -> flo
     return epsilon / math.sqrt(1 - beta2_power)
 
 
+def _is_paddles(kind: type) -> bool:
+    return kind.__module__.startswith("paddle.")
+
+
+def _kind(optimizer: Any) -> str:
+    """A subclass of Adam is still Adam."""
+    paddles = next(kind for kind in type(optimizer).__mro__ if _is_paddles(kind))
+    return (type(optimizer) if paddles is Optimizer else paddles).__name__.replace("Optimizer", "")
+
+
 def _decay(optimizer: Any, parameter: Any) -> str:
     decay = getattr(parameter, "regularizer", None) or optimizer.regularization
     kind = "L1" if "L1" in type(decay).__name__ else "L2"
@@ -50,22 +60,25 @@ def _decay(optimizer: Any, parameter: Any) -> str:
     return f"{kind} {strength:.6g}" if isinstance(strength, (int, float)) and strength else "none"
 
 
-def _clipping(optimizer: Any, parameter: Any) -> str:
+def _clipping(optimizer: Any, parameter: Any) -> str | None:
     clip = optimizer._grad_clip or getattr(parameter, "gradient_clip_attr", None)
     applies = getattr(clip, "_need_clip_func", None) or (lambda p: getattr(p, "need_clip", True))
     if clip is None or not applies(parameter):
         return "none"
+    if not _is_paddles(type(clip)):
+        return None
     if hasattr(clip, "clip_norm"):
         return f"{'global norm' if 'Global' in type(clip).__name__ else 'norm'} {clip.clip_norm:.6g}"
-    return f"{clip.min:.6g} to {clip.max:.6g}" if hasattr(clip, "max") else "custom"
+    return f"{clip.min:.6g} to {clip.max:.6g}" if hasattr(clip, "max") else None
 
 
 def _settings(optimizer: Any, parameter: Any) -> dict[str, Any]:
+    """None stands for a setting that the script's own code works out."""
     found = {name: getattr(optimizer, f"_{name}", None) for name in _SETTINGS}
     factor = (getattr(parameter, "optimize_attr", None) or {}).get("learning_rate", 1.0)
     return {
         **{name: float(value) for name, value in found.items() if isinstance(value, (int, float))},
-        record.RATE_FACTOR: float(factor) if isinstance(factor, (int, float)) else "computed",
+        record.RATE_FACTOR: float(factor) if isinstance(factor, (int, float)) else None,
         "weight decay": _decay(optimizer, parameter),
         "gradient clipping": _clipping(optimizer, parameter),
     }
@@ -93,7 +106,7 @@ class Optimizers:
         if id(optimizer) in self._tracked:
             return
         self._tracked[id(optimizer)] = Tracked(optimizer, len(records))
-        records.append(record.Optimizer(kind.__name__.replace("Optimizer", ""), current_stack()))
+        records.append(record.Optimizer(_kind(optimizer), current_stack()))
         if kind not in self._hooked:
             self._hooked.add(kind)
             intercept(kind, "_create_optimization_pass", self._on_pass)
@@ -108,6 +121,8 @@ class Optimizers:
         return self.on_eager_update(original, optimizer, *args, **kwargs)
 
     def _on_pass(self, original: Any, optimizer: Any, pairs: Any, *args: Any, **kwargs: Any) -> Any:
+        # Before the pass, in which an optimizer may step its own scheduler.
+        position = schedules.position(optimizer._learning_rate)
         ops = original(optimizer, pairs, *args, **kwargs)
         with self._session.own_work():
             self._track(optimizer)
@@ -116,8 +131,9 @@ class Optimizers:
             parameters = [parameter for parameter, gradient in listed if gradient is not None]
             if framework.in_dygraph_mode():
                 tracked.parameters = {id(parameter): parameter for parameter in parameters}
-                rate = optimizer._global_learning_rate().numpy().item(0) if IS_OLD else optimizer.get_lr()
-                self.note_update(tracked, list(tracked.parameters), float(rate))
+                used = optimizer._global_learning_rate()
+                rate = optimizer.get_lr() if used is None else used.numpy().item(0)
+                self.note_update(tracked, list(tracked.parameters), float(rate), position)
             else:
                 tracked.parameters.update({parameter.name: parameter for parameter in parameters})
                 tracked.rate_variable = getattr(optimizer._global_learning_rate(), "name", None)
@@ -130,13 +146,13 @@ class Optimizers:
     def owner_of(self, op: Any) -> Tracked | None:
         return self._owners.get(self._signature(op))
 
-    def note_update(self, tracked: Tracked, keys: list[Any], rate: float | None) -> None:
+    def note_update(self, tracked: Tracked, keys: list[Any], rate: float | None, position: int) -> None:
         recording = self._session.recording
         entry = recording.optimizers[tracked.number]
         if tracked.last_step != recording.updates:
             tracked.last_step = recording.updates
             entry.updates += 1
-            tracked.positions.append(schedules.position(tracked.optimizer._learning_rate))
+            tracked.positions.append(position)
             if rate is not None:
                 self._session.step.rates[tracked.number] = rate
         for key in keys:

@@ -48,8 +48,12 @@ def is_backward(op: Any) -> bool:
     return role(op) & (_BACKWARD | _OPTIMIZE) == _BACKWARD
 
 
-def is_update(op: Any) -> bool:
-    return {"Param", "Grad"} <= set(op.input_names()) and "ParamOut" in op.output_names()
+def updated_by(op: Any) -> str | None:
+    """The parameter that an optimizer's operator writes, which may be an `assign` after plain arithmetic."""
+    if {"Param", "Grad"} <= set(op.input_names()) and "ParamOut" in op.output_names():
+        return str(op.input("Param")[0])
+    served = attribute(op, "op_role_var") if role(op) == _OPTIMIZE else None
+    return str(served[0]) if served and served[0] in op.output_arg_names() else None
 
 
 def stack_of(op: Any) -> Stack:

@@ -16,6 +16,7 @@ from .record import Optimizer, Stack
 from .runtime import IS_OLD, base, intercept, overwrite
 
 HORIZON = 1_000_000
+_MOST_SINGLE_STEPS = 2000
 POINTS = frozenset([*range(32), *np.geomspace(32, HORIZON, 64).round().astype(int).tolist()])
 
 _Scheduler: Any = (
@@ -99,6 +100,41 @@ def _marks(scheduler: Any) -> list[float]:
     return marks
 
 
+class _Winder:
+    """Moves a scheduler forward: step by step at first, and then by leaps, if those give the same rates."""
+
+    def __init__(self, scheduler: Any) -> None:
+        self._scheduler, self._method = scheduler, "epoch" if IS_OLD else "step"
+        self._starts = [(part, position(part)) for part in _nested(scheduler)]
+        self._walked: dict[int, float] = {}
+        self._followers: list[tuple[Any, int]] | None = None
+
+    def _rate(self) -> float:
+        return float(self._scheduler().numpy().item(0) if IS_OLD else self._scheduler())
+
+    def _leap(self, target: int) -> float:
+        for part, lead in reversed(self._followers or ()):
+            getattr(part, self._method)(target + lead)
+        return self._rate()
+
+    def rate_at(self, target: int) -> float:
+        start = self._starts[0][1]
+        if target - start <= _MOST_SINGLE_STEPS:
+            while (before := position(self._scheduler)) < target:
+                getattr(self._scheduler, self._method)()
+                if position(self._scheduler) <= before:
+                    raise ValueError("the scheduler keeps its position to itself")
+            return self._walked.setdefault(target, self._rate())
+        if self._followers is None:
+            moved = position(self._scheduler) - start
+            self._followers = [
+                (part, was - start) for part, was in self._starts if position(part) - was == moved
+            ]
+            if not all(math.isclose(self._leap(at), rate, rel_tol=1e-6) for at, rate in self._walked.items()):
+                raise ValueError("each rate is worked out from the one before")
+        return self._leap(target)
+
+
 def trace_scheduler(entry: Optimizer, scheduler: Any, positions: list[int], points: set[int]) -> None:
     entry.schedule_stack = _BUILT_AT.get(id(scheduler), ())
     if "Plateau" in type(scheduler).__name__:
@@ -127,10 +163,12 @@ def trace_scheduler(entry: Optimizer, scheduler: Any, positions: list[int], poin
         return
     entry.per_epoch = not moves
 
+    winder = _Winder(scheduler)
+
     def stepped_by_script(ahead: int) -> float:
-        target = seen[0] + (ahead if entry.per_epoch else (len(positions) + ahead) // period * stride)
-        (scheduler.epoch if IS_OLD else scheduler.step)(target)
-        return float(scheduler().numpy().item(0) if IS_OLD else scheduler())
+        return winder.rate_at(
+            seen[0] + (ahead if entry.per_epoch else (len(positions) + ahead) // period * stride)
+        )
 
     entry.curve = _curve(stepped_by_script, points, marks)
 

@@ -73,7 +73,7 @@ class StaticHooks:
             feed = executor._update_feed(program, feed)
         scope = call.get("scope") or base.global_scope()
         names = [_name(variable) for variable in fetches]
-        trains = any(map(programs.is_update, programs.all_ops(program.desc)))
+        trains = any(map(programs.updated_by, programs.all_ops(program.desc)))
         if not (names or trains or feed):
             return self._run_setup(executor, program, scope)
 

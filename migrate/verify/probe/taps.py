@@ -7,7 +7,7 @@ from typing import Any, Callable
 
 import numpy as np
 
-from . import programs
+from . import programs, schedules
 from .optimizers import Optimizers, aligned_epsilon
 from .programs import Cursor, attribute
 from .randomness import DISTRIBUTIONS
@@ -59,8 +59,8 @@ class Taps:
                     self._tap_results(after, op, program.block(block.id))
                 for parameter, gradient in gradients.get(index, ()):
                     self._tap_gradient(after, parameter, gradient)
-                if programs.is_update(op):
-                    self._tap_update(Cursor(block, index), op)
+                if updated := programs.updated_by(op):
+                    self._tap_update(Cursor(block, index), op, updated)
         tapped = programs.program_from(description)
         if hasattr(program, "lr_scheduler"):
             tapped.lr_scheduler = program.lr_scheduler
@@ -162,8 +162,7 @@ class Taps:
         levelled = self._weights.level_gradient(parameter, np.array(tensor))
         return (tensor if levelled is None else lod_tensor(levelled, self._session.place),)
 
-    def _tap_update(self, cursor: Cursor, op: Any) -> None:
-        (parameter,) = op.input("Param")
+    def _tap_update(self, cursor: Cursor, op: Any, parameter: str) -> None:
         tracked = self._optimizers.owner_of(op)
         rate = [tracked.rate_variable] if tracked and tracked.rate_variable else []
         cursor.call(self._guarded(self._note_update, tracked, parameter), rate or [parameter])
@@ -178,7 +177,10 @@ class Taps:
         self.updated = True
         if tracked:
             known = tracked.rate_variable and rate is not None
-            self._optimizers.note_update(tracked, [parameter], np.array(rate).item(0) if known else None)
+            position = schedules.position(tracked.optimizer._learning_rate)
+            self._optimizers.note_update(
+                tracked, [parameter], np.array(rate).item(0) if known else None, position
+            )
 
     def _epsilon(self, epsilon: float, beta2_power: Any) -> tuple[Any, ...]:
         power = np.array(beta2_power)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Callable, Hashable
 
 import numpy as np
@@ -98,9 +98,23 @@ class Weights:
     def number(self, key: Hashable) -> int | None:
         return self.live[key].number if key in self.live else None
 
-    def _enter(self, weight: Weight, used: bool) -> None:
-        session, array = self._session, np.array(weight.storage())
-        parameter = Parameter(
+    def note_set(self, key: Hashable) -> None:
+        """A model that is built by a first call gets its checkpoint only afterwards. That is its start."""
+        session, number = self._session, self.number(key)
+        if number is None or session.recording.updates or not session.reference:
+            return
+        partner = self._records[number].partner
+        if partner is None or self._records[number].overwritten:
+            return
+        if (theirs := session.reference.parameters[partner]).overwritten:
+            weight = self.live[key]
+            self._records[number] = replace(
+                self._describe(weight, np.array(weight.storage())), partner=partner
+            )
+            self._take_over(weight, theirs.file)
+
+    def _describe(self, weight: Weight, array: Array, used: bool = True) -> Parameter:
+        return Parameter(
             name=weight.name,
             created=weight.declaration.order,
             trainable=weight.is_trainable(),
@@ -108,10 +122,14 @@ class Weights:
             initializer_stack=weight.declaration.initializer_stack,
             start=summarize(array),
             start_sample=np.sort(sample(array, 4096)).tobytes(),
-            draw=session.draws.origin(array),
+            draw=self._session.draws.origin(array),
             overwritten=fingerprint(array) != weight.initial,
             used=used,
         )
+
+    def _enter(self, weight: Weight, used: bool) -> None:
+        session, array = self._session, np.array(weight.storage())
+        parameter = self._describe(weight, array, used)
         weight.number = len(self._records)
         if used:
             parameter.file = session.keep(array)
