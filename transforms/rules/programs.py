@@ -5,7 +5,7 @@ import re
 from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.values import Many, Tensor, one
-from ..rule import Rule, call, form, moved, todo
+from ..rule import Rule, call, form, moved
 
 _DTYPES = "BOOL FP16 FP32 FP64 INT8 INT16 INT32 INT64 UINT8"
 _USES_ARRAYS = re.compile(
@@ -74,10 +74,12 @@ RULES = [
         moved(f"profiler.{name}", f"fluid_compat.{name}", mode=Mode.NEUTRAL, note=_PROFILER_NOTE)
         for name in ("profiler", "start_profiler", "stop_profiler", "reset_profiler")
     ),
-    todo(
+    call(
         "profiler.cuda_profiler",
-        "nvprof is no longer driven from Paddle. Use paddle.profiler.Profiler, or run the script under nsys.",
-        Mode.NEUTRAL,
+        "fluid_compat.profiler('GPU', profile_path=output_file)",
+        drop="output_mode config",
+        mode=Mode.NEUTRAL,
+        note=_PROFILER_NOTE,
     ),
     # An upper bound can only name a 1.x release.
     call(

@@ -49,7 +49,9 @@ class EditDistanceTotals(Totals):
     def __init__(self, input: Tensor, label: Tensor, ignored_tokens: Any = None, **kwargs: Any) -> None:
         super().__init__("edit_distance")
         distances, count = edit_distance(input, label, ignored_tokens=ignored_tokens)
-        distances.desc.set_dtype(paddle.float32)  # It is declared as int64.
+        # The operator declares other types than it gives.
+        distances.desc.set_dtype(paddle.float32)
+        count.desc.set_dtype(paddle.int64)
         distance, wrong = distances.sum().reshape([1]), (distances != 0).astype("int64").sum().reshape([1])
         self.add_up(total_distance=distance, seq_num=count, instance_error=wrong)
         self.metrics = [distance, wrong]

@@ -21,7 +21,7 @@ def lod_append(x: Tensor, level: Any) -> Tensor:
 
 
 def with_lengths_of(source: Tensor, result: Tensor) -> Tensor:
-    """`result`, which has a row for each row of `source`, with the sequence lengths that `source` may have."""
+    """`result`, which has a row for each row of `source`, with any sequence lengths that `source` has."""
     if paddle.in_dynamic_mode():
         return result
     # A sum takes its lengths from the first operand. Unlike lod_reset, it also works where there are none.

@@ -11,6 +11,7 @@ import paddle
 from .basics import Tensor, run_operator
 from .control_flow import While, array_write, create_array
 from .creation import fill_constant_batch_size_like
+from .sequences import lod_reset
 
 
 class StepLoop:
@@ -192,4 +193,6 @@ class DynamicRNN(StepLoop):
 
     def __call__(self) -> Any:
         results = [self._ranked("array_to_lod_tensor", array) for array in self.outputs]
+        # The gradient needs the lengths too. Many 2.x operators drop them, and this puts them back.
+        results = [lod_reset(result, result) for result in results]
         return results[0] if len(results) == 1 else results

@@ -48,7 +48,13 @@ def case_append_backward():
 def case_without_a_card():
     has_card = fluid.is_compiled_with_cuda() or core.is_compiled_with_cuda()
     if has_card:
-        return fluid.CUDAPlace(0), fluid.CUDAPinnedPlace(), fluid.cuda_places(), core.get_cuda_device_count()
+        with fluid.profiler.cuda_profiler("timings", "csv"):
+            return (
+                fluid.CUDAPlace(0),
+                fluid.CUDAPinnedPlace(),
+                fluid.cuda_places(),
+                core.get_cuda_device_count(),
+            )
     return has_card, type(fluid.CPUPlace()).__name__, fluid.CUDAPlace.__name__, fluid.CUDAPinnedPlace.__name__
 
 

@@ -106,6 +106,15 @@ def case_dynamic_rnn_with_attention():
     return run(loop(), layers.fc(layers.sequence_last_step(loop()), 1))
 
 
+def case_dynamic_rnn_under_a_loss_that_drops_lengths():
+    source, loop = layers.fc(joined(), 3), layers.DynamicRNN()
+    with loop.block():
+        word, whole = loop.step_input(source), loop.static_input(source)
+        loop.output(layers.softmax(word + layers.sequence_pool(layers.tanh(whole), "average")))
+    cost = layers.cross_entropy(loop(), layers.softmax(joined()), soft_label=True)
+    return run(cost, layers.reduce_sum(cost))
+
+
 def case_lstm_cell():
     outputs, states = layers.rnn(layers.LSTMCell(2), padded(), sequence_length=lengths())
     return run([outputs, states], states[0])
