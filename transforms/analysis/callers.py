@@ -13,6 +13,7 @@ class Callers:
     def __init__(self, names: Names, modules: list[Module]) -> None:
         self._names = names
         self._modules = modules
+        self._hidden: dict[ast.AST, bool] = {}
 
     def bases(self, owner: Instance) -> list[Instance]:
         """The class and its base classes in the project, nearest first."""
@@ -108,11 +109,11 @@ class Callers:
 
     def has_hidden_callers(self, module: Module, function: ast.AST) -> bool:
         """Whether nothing in sight calls it, or it is also handed around as a value."""
-        parents = module.source.parents
-        uses = module.scopes.uses.get(function, [])
-        return not self.calls_of(function) or any(
-            getattr(parents[use], "func", None) is not use for use in uses
-        )
+        if function not in self._hidden:
+            parents, uses = module.source.parents, module.scopes.uses.get(function, [])
+            is_handed_round = any(getattr(parents[use], "func", None) is not use for use in uses)
+            self._hidden[function] = is_handed_round or not self.calls_of(function)
+        return self._hidden[function]
 
 
 def takes_self(module: Module, function: ast.AST) -> bool:

@@ -48,6 +48,7 @@ _INT, _FLOAT, _STR = one(Plain(int)), one(Plain(float)), one(Plain(str))
 _BUILTIN_RESULTS = {"int": _INT, "len": _INT, "float": _FLOAT, "str": _STR, "range": one(Many(_INT))}
 _BUILTIN_RESULTS["xrange"] = _BUILTIN_RESULTS["range"]
 _MOST_GROWTH = 40
+_DEEPEST_CHAIN = 60
 _LAYER_WITH_ONE_RESULT = re.compile(
     r"paddle\.fluid\.dygraph\.(Linear|Conv\w+|Pool2D|\w+Norm|Embedding|Dropout|PRelu|\w+Loss|\w+Product)"
 )
@@ -81,23 +82,34 @@ class Inference:
 
     def _solve(self) -> None:
         while self._pending:
-            cell, _ = self._pending.popitem()
-            self._current, self._seen = cell, {}
-            old = self._cells[cell]
-            if self._growth.get(cell, 0) > _MOST_GROWTH:
-                new = old | UNKNOWN
-            else:
-                new = widen(old | self._work_out(cell))
-            if new != old:
-                self._cells[cell] = new
-                self._growth[cell] = self._growth.get(cell, 0) + 1
-                self._pending.update(self._readers.get(cell, {}))
-        self._current, self._seen = None, {}
+            cells, self._pending = self._pending, {}
+            for cell in cells:
+                self._pending.pop(cell, None)
+                self._update(cell)
+        self._seen = {}
+
+    def _update(self, cell: Cell) -> None:
+        outer = self._current, self._seen
+        self._current, self._seen = cell, {}
+        self._depth += 1
+        try:
+            old, growth = self._cells[cell], self._growth.get(cell, 0)
+            new = old | UNKNOWN if growth > _MOST_GROWTH else widen(old | self._work_out(cell))
+        finally:
+            self._depth -= 1
+            self._current, self._seen = outer
+        if new != old:
+            self._cells[cell], self._growth[cell] = new, growth + 1
+            self._pending.update(self._readers.get(cell, {}))
 
     def _read(self, cell: Cell) -> Value:
         if cell not in self._cells:
             self._cells[cell] = NOTHING
-            self._pending[cell] = None
+            # Working it out at once spares its reader a second turn.
+            if self._depth < _DEEPEST_CHAIN:
+                self._update(cell)
+            else:
+                self._pending[cell] = None
         if self._current is not None:
             self._readers.setdefault(cell, {})[self._current] = None
         return self._cells[cell]

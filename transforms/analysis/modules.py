@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
+from typing import Any
 
-from ..syntax.source import Source
+from ..syntax.source import Node, Source
 from .scopes import Function, Scope, Scopes
 
 # A file of the project with one of these names is not what `import name` finds from elsewhere.
@@ -19,6 +20,7 @@ class Module:
         self.path = path
         self.source = Source(text)
         self.was_python2 = was_python2
+        self._by_function: dict[type, dict[Function | None, list[Any]]] = {}
 
     @cached_property
     def scopes(self) -> Scopes:
@@ -56,6 +58,14 @@ class Module:
                 return parent
             node = parent
         return None
+
+    def nodes_in(self, function: Function | None, kind: type[Node]) -> list[Node]:
+        """The nodes of a type that this function runs itself, or for None those outside all functions."""
+        if kind not in self._by_function:
+            by_function = self._by_function[kind] = {}
+            for node in self.source.nodes(kind):
+                by_function.setdefault(self.function_of(node), []).append(node)
+        return self._by_function[kind].get(function, [])
 
     def scopes_around(self, node: ast.AST) -> Iterator[Scope]:
         by_node = self.scopes.by_node

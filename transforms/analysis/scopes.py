@@ -4,6 +4,7 @@ A binding is the node that binds: a stored Name, an alias, an arg, a def, a clas
 """
 
 import ast
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -28,6 +29,8 @@ _PLAIN = {
 }
 # A loop's body is walked twice to carry bindings round, which doubles with each level.
 _DEEPEST_REPEATED_LOOP = 6
+_MOST_REDEFINITIONS = 8
+_DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.alias)
 
 
 @dataclass(eq=False)
@@ -55,6 +58,10 @@ def bound_name(binding: Binding) -> str:
     return str(binding.name)  # type: ignore[attr-defined]
 
 
+def _line(binding: Binding) -> int:
+    return getattr(binding, "lineno", 0)
+
+
 def _merge(*branches: _Live | None) -> _Live | None:
     """None is a path that cannot be reached."""
     reachable = [branch for branch in branches if branch is not None]
@@ -78,6 +85,8 @@ class Scopes:
         self.stars: list[ast.alias] = []
         self._loads: dict[ast.Name, tuple[Scope, tuple[Binding, ...]]] = {}
         self._bound_from_inside: dict[Binding, Scope] = {}
+        self._rebound: dict[tuple[Scope, str], list[Binding]] = {}
+        self._ordered: dict[tuple[Scope, str], list[Binding]] = {}
         self._scope = self.module
         self._live: _Live = {}
         self._unreachable = False
@@ -101,6 +110,7 @@ class Scopes:
             owner = self.module if inner.declared_outer[name] else self._owner(inner, name)[0]
             owner.bindings.setdefault(name, {})[binding] = None
             self.scope_of[binding] = owner
+            self._rebound.setdefault((owner, name), []).append(binding)
         for load, (scope, live) in self._loads.items():
             self.reaching[load] = self._bindings_for(load.id, scope, live)
             for binding in self.reaching[load]:
@@ -126,12 +136,22 @@ class Scopes:
             scope, child, later = self._owner(scope, name)
             live, since = child.live_outside.get(name, ()), child.node.lineno  # type: ignore[attr-defined]
         # A function sees what was live when it was defined, and whatever is bound after that.
-        others = [
-            binding
-            for binding in scope.bindings.get(name, ())
-            if binding in self._bound_from_inside or (later and binding.lineno >= since)  # type: ignore[attr-defined]
-        ]
+        bound = self._in_order(scope, name) if later else []
+        after = bound[bisect_left(bound, since, key=_line) :]
+        if len(after) > _MOST_REDEFINITIONS and all(
+            isinstance(b, _DEFINITIONS) for b in after[-_MOST_REDEFINITIONS:]
+        ):
+            after = [
+                after[0],
+                after[-1],
+            ]  # Only the next or the last can be meant, and all would cost too much.
+        others = [*after, *self._rebound.get((scope, name), ())]
         return tuple(dict.fromkeys([*live, *others])) if others else live
+
+    def _in_order(self, scope: Scope, name: str) -> list[Binding]:
+        if (scope, name) not in self._ordered:
+            self._ordered[scope, name] = sorted(scope.bindings.get(name, ()), key=_line)
+        return self._ordered[scope, name]
 
     def _bind(self, binding: Binding) -> None:
         scope, name = self._scope, bound_name(binding)

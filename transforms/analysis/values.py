@@ -16,6 +16,7 @@ class Tensor:
     batched: bool = False  # Its first dimension is declared as -1.
     counts: bool = False  # It holds sizes or indices, so nothing negative.
     via_caller: bool = False  # Known only from the callers in sight.
+    is_mask: bool = False  # It covers the leading dimensions of what it is applied to.
 
     @property
     def is_integer(self) -> bool:

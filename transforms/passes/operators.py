@@ -134,7 +134,7 @@ def _lines_up_on_batch(left: Value, right: Value) -> bool:
         return False
     ranks = {tensor.rank for tensor in tensors(left)} if is_tensor(left) else {None}
     return any(
-        other.batched and other.rank is not None and (other.rank < rank if rank else other.rank == 1)
+        other.batched and (other.rank < rank if rank and other.rank else other.rank == 1 or other.is_mask)
         for other in tensors(right)
         for rank in ranks
     )

@@ -1,6 +1,6 @@
 """Functions of each element alone."""
 
-from ..analysis.values import is_number
+from ..analysis.values import ARRAY, is_number
 from ..rule import Rule, call, form, moved
 from .results import floating, like
 
@@ -23,7 +23,13 @@ def _thresholded(name: str, new: str, parameter: str, default: float) -> Rule:
 RULES = [
     *(moved(f"layers.{name}", f"paddle.{name}", gives=_FLOAT) for name in _IN_PADDLE.split()),
     *(moved(f"layers.{name}", f"F.{name}", gives=_FLOAT) for name in _IN_FUNCTIONAL.split()),
-    *(moved(f"layers.{name}", f"paddle.{name}", gives=_SAME) for name in ("abs", "sign", "square")),
+    *(moved(f"layers.{name}", f"paddle.{name}", gives=_SAME) for name in ("abs", "square")),
+    call(
+        "layers.sign",
+        form("paddle.sign(paddle.assign(x))", lambda call: call.value("x") == ARRAY),
+        "paddle.sign",
+        gives=_SAME,
+    ),
     moved("layers.logsigmoid", "F.log_sigmoid", gives=_FLOAT),
     moved("layers.tanh_shrink", "F.tanhshrink", gives=_FLOAT),
     call("layers.softplus", "F.softplus(x, name=name)", gives=_FLOAT),

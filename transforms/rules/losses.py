@@ -52,7 +52,8 @@ RULES = [
     ),
     call(
         "layers.accuracy",
-        "paddle.static.accuracy(input, label, k=k, correct=correct, total=total)",
+        "paddle.static.accuracy(input, label, k=k)",
+        "fluid_compat.accuracy",
         scalar=always,
         gives=tensor("float32", 1),
     ),

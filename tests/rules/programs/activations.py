@@ -1,3 +1,4 @@
+import numpy as np
 from given import floats, hidden, ints, options, tensor
 from paddle.fluid import layers
 
@@ -32,7 +33,7 @@ def case_plain_renames():
 @options(gradients=False)
 def case_sign_and_halves():
     x = tensor([-2.5, -0.5, 0.0, 0.5, 1.5])
-    return layers.sign(x), layers.round(x)
+    return layers.sign(x), layers.round(x), layers.sign(np.array([3.0, 0.0, -2.0], "float32"))
 
 
 def case_positive_inputs():
