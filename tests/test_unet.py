@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 SAMPLE = Path(__file__).parent.parent / "samples" / "unet"
@@ -21,3 +23,10 @@ def test_the_sample_is_the_same_until_its_slope_is_changed(cli, snapshot, tmp_pa
     assert changed.status == 1, changed.err
     assert changed.err.splitlines()[-1].startswith("differs")
     assert f"model.py:{line}" in changed.err.splitlines()[-1]
+
+
+def test_the_upgrade_script_applies_its_rule_and_verifies(tmp_path):
+    command = [sys.executable, SAMPLE.parent / "upgrade.py", SAMPLE, "train.py", tmp_path / "out"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stdout[:5]) == (0, "same:"), done.stdout + done.stderr
+    assert "logits.transpose([0, 2, 3, 1])" in (tmp_path / "out" / "train.py").read_text()

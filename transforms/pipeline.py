@@ -29,7 +29,7 @@ from .passes import (
 )
 from .placement import Placement
 from .rewrite import Rewrite, TakesIgnored
-from .rule import Rule, index
+from .rule import Rule, with_own
 from .rules import RULES
 from .selection import Selection, ignored_spans
 from .syntax.source import MAX_DEPTH, parse
@@ -87,7 +87,7 @@ def migrate_files(files: Sequence[File], own_rules: Iterable[Rule] = ()) -> Outc
     outcome = Outcome()
     texts = {file.path: file.text for file in files}
     modules = {module: file for file in files if (module := _parsed(file, outcome))}
-    rules = {**RULES, **index(own_rules)}
+    rules = with_own(RULES, own_rules)
     project, adapters = Project(modules, rules), Adapters(rules)
     placement = Placement(project.modules, lambda path: not helpers.is_ours(texts[path]))
     rewrites = []

@@ -111,6 +111,15 @@ def index(rules: Iterable[Rule]) -> dict[str, Rule]:
     return by_api
 
 
+def with_own(built_in: Mapping[str, Rule], own_rules: Iterable[Rule]) -> dict[str, Rule]:
+    """A user's rule decides the new form. What the 1.x API returns, and in which mode, stays known."""
+    rules = dict(built_in)
+    for api, own in index(own_rules).items():
+        known = built_in.get(api, own)
+        rules[api] = replace(own, gives=own.gives or known.gives, mode=known.mode)
+    return rules
+
+
 def _check(rule: Rule) -> None:
     old = rule.signature
     parameters = set(old.names if old else ())
