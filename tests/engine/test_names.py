@@ -127,3 +127,17 @@ def test_what_newer_python_and_numpy_dropped():
 def test_a_wrong_rule_fails_on_load(make, message):
     with pytest.raises(RuleError, match=message):
         make()
+
+
+def test_each_branch_that_imports_paddle_sets_the_mode():
+    result = migrated("""
+        import os
+        if os.name:
+            from paddle import fluid
+        else:
+            import paddle.fluid as fluid
+        x = fluid.data("x", [3])
+        del os, fluid
+    """)
+    assert result.text.count("    paddle.enable_static()") == 2
+    assert result.text.endswith("del os\n")

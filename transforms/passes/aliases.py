@@ -25,6 +25,8 @@ def run(rewrite: Rewrite) -> None:
                 rewrite.ignored.discard(reference.node)
                 rewrite.claim(reference.node)
                 rewrite.editor.remove(statement)
+    for deletion in rewrite.source.nodes(ast.Delete):
+        _without_gone_names(rewrite, deletion)
     for binding in module.scopes.module.bindings.get("__all__", ()):
         listed = getattr(rewrite.source.parents[binding], "value", None)
         if isinstance(listed, ast.List | ast.Tuple):
@@ -36,6 +38,18 @@ def _is_aliased(rewrite: Rewrite, node: ast.expr) -> bool:
     return isinstance(statement, ast.Assign) and rewrite.project.names.is_alias_statement(
         rewrite.module, statement
     )
+
+
+def _without_gone_names(rewrite: Rewrite, deletion: ast.Delete) -> None:
+    def is_gone(target: ast.expr) -> bool:
+        bindings = rewrite.module.scopes.reaching.get(target, ()) if isinstance(target, ast.Name) else ()
+        return any(_legacy(rewrite, b) for b in bindings) and rewrite.kept_names.isdisjoint(bindings)
+
+    left = [rewrite.source.segment(target) for target in deletion.targets if not is_gone(target)]
+    if not left:
+        rewrite.editor.remove(deletion)
+    elif len(left) < len(deletion.targets):
+        rewrite.editor.replace_statement(deletion, lambda: [f"del {', '.join(left)}"])
 
 
 def _keep_ambiguous_names(rewrite: Rewrite) -> None:

@@ -113,8 +113,11 @@ class _Imports:
 
     def _enable_static(self) -> None:
         module = self.rewrite.module
-        origins: list[ImportStatement | None] = [s for s in self.legacy if module.function_of(s) is None]
-        del origins[1:]
+        outside = [s for s in self.legacy if module.function_of(s) is None]
+        # An import in a branch may not run, so each gets the call, up to the first that always runs.
+        last = next((s for s in outside if self.source.parents[s] is self.source.tree), None)
+        origins: list[ImportStatement | None] = [last] if last else [*outside]
+        origins += [s for s in outside if last and s.lineno < last.lineno]
         # Where Paddle is imported only inside functions, it stays that way.
         for origin in origins or [*self.legacy] or [self._first_origin()]:
             place = self._place_for(origin)

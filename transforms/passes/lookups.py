@@ -128,7 +128,7 @@ def _evaluated_text(rewrite: Rewrite) -> None:
         if call.args and getattr(call.func, "id", None) in ("eval", "exec", "__import__"):
             texts = (part.value for part in ast.walk(call.args[0]) if isinstance(part, ast.Constant))
             imports_paddle = any("paddle" in ast.unparse(s) for s in rewrite.module.import_statements)
-            pattern = r"\bfluid\." if imports_paddle else r"\bpaddle\.fluid\b"
+            pattern = r"\bfluid\.|\bpaddle\.fluid\b" if imports_paddle else r"\bpaddle\.fluid\b"
             if any(isinstance(text, str) and re.search(pattern, text) for text in texts):
                 rewrite.todo(
                     call, "fluid is named inside a string that is evaluated. Use getattr, and migrate again."
