@@ -49,18 +49,28 @@ def _one_hot(added_rank: int) -> Gives:
     return gives
 
 
+def _names_no_type(call: Call) -> bool:
+    return call.written("dtype") is None
+
+
 _FULL = "paddle.full(shape, value, dtype=dtype)"
 
 RULES = [
     call(
         "data",
-        "paddle.static.data(name, shape, lod_level=lod_level)",
+        form("paddle.static.data(name, shape, lod_level=lod_level)", _names_no_type),
         "paddle.static.data(name, shape, dtype, lod_level=lod_level)",
         mode=Mode.DRIVER,
         gives=made(),
     ),
     call(
         "layers.data",
+        form(
+            "fluid_compat.unchecked(paddle.static.data(name, shape, lod_level=lod_level))",
+            _names_no_type,
+            drop="append_batch_size",
+            derive={"shape": _full_shape},
+        ),
         form(
             "fluid_compat.unchecked(paddle.static.data(name, shape, dtype=dtype, lod_level=lod_level))",
             drop="append_batch_size",
