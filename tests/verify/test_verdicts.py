@@ -53,6 +53,20 @@ def test_data_that_no_seed_reaches_is_fed_across_and_said_to_be_uncompared(port)
     assert any("NOT compared" in note for note in result.notes)
 
 
+def test_a_float32_cosine_in_the_graph_equals_a_scheduler_that_the_optimizer_steps(port):
+    pair = port("same_static_to_dygraph")
+    pair.edit("learning_rate=0.1", "fluid.layers.cosine_decay(0.1, 3, 5)", ["old"])
+    stepping = """class Stepping(paddle.optimizer.Momentum):
+    def _create_global_learning_rate(self):
+        super()._create_global_learning_rate()
+        self._learning_rate.step()
+rate = paddle.optimizer.lr.LambdaDecay(0.1, lambda n: float(np.cos(n // 3 * np.pi / 5) + 1) / 2)
+opt = Stepping(rate"""
+    result = pair.edit("opt = paddle.optimizer.Momentum(learning_rate=0.1", stepping).verify()
+    assert result.verdict == "same", result.reason
+    assert not any("only its first steps count" in note for note in result.notes)
+
+
 def test_a_wider_tolerance_admits_a_small_fault(port):
     result = port("differ_activation_slope").verify(rtol=0.5, steps=2)
     assert (result.verdict, result.steps) == ("same", 2), result.reason

@@ -1,11 +1,15 @@
 """Learning rates, at the steps that were run and far past them."""
 
+from itertools import pairwise
+
 from ..probe.record import Optimizer, Recording
 from .state import Comparison
 
 _TOLERANCE = 1e-4
 # A float32 power drifts from a float64 one, by more with every step.
 _FAR_TOLERANCE, _FAR_FLOOR = 1e-3, 1e-6
+# So does a float32 cosine, by this share of its height for each step.
+_CYCLE_DRIFT = 1e-7
 
 
 def _paired_optimizers(comparison: Comparison) -> list[tuple[int, int]]:
@@ -33,6 +37,12 @@ def _far_curve(optimizer: Optimizer, rates: list[float], by_epoch: bool) -> dict
     return {} if is_set_by_script else optimizer.curve or {}
 
 
+def _is_cyclic(curve: dict[int, float]) -> bool:
+    """Whether the rate rises again after a fall, as a cosine does past its last epoch."""
+    rises = [curve[b] > curve[a] for a, b in pairwise(sorted(curve)) if curve[a] != curve[b]]
+    return (False, True) in pairwise(rises)
+
+
 def _check_optimizer(comparison: Comparison, old: int, new: int) -> None:
     ours, theirs = comparison.old.optimizers[old], comparison.new.optimizers[new]
     old_rates, new_rates = _used_rates(comparison.old, old), _used_rates(comparison.new, new)
@@ -46,14 +56,15 @@ def _check_optimizer(comparison: Comparison, old: int, new: int) -> None:
     by_epoch = ours.per_epoch and bool(ours.unreached_steps)
     old_curve = _far_curve(ours, old_rates, by_epoch)
     new_curve = _far_curve(theirs, new_rates, by_epoch and bool(theirs.unreached_steps))
-    floor = _FAR_FLOOR * max([*old_rates, *old_curve.values()])
+    peak = max([*old_rates, *old_curve.values()])
+    floor, drift = _FAR_FLOOR * peak, _CYCLE_DRIFT * peak * _is_cyclic(old_curve)
     points = [
         (f"at update {number}", was, now, (rtol or _TOLERANCE) * abs(was), False)
         for number, (was, now) in enumerate(zip(old_rates, new_rates, strict=False), 1)
     ]
     for ahead in sorted(old_curve.keys() & new_curve.keys()) if len(old_rates) == len(new_rates) else ():
         when = f"after {ahead} epochs" if by_epoch else f"at update {len(old_rates) + ahead + 1}"
-        allowed = max(rtol or 0, _FAR_TOLERANCE) * abs(old_curve[ahead]) + floor
+        allowed = max(rtol or 0, _FAR_TOLERANCE) * abs(old_curve[ahead]) + floor + drift * ahead
         points.append((when, old_curve[ahead], new_curve[ahead], allowed, True))
     if not (old_curve and new_curve):
         comparison.notes.append(
