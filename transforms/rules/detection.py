@@ -3,9 +3,12 @@
 from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.values import UNKNOWN, Value, sequence
-from ..rule import Rule, call, moved, todo
-from .results import Gives, floating, list_of, several, tensor
+from ..rule import Rule, call, form, moved, todo
+from .results import Gives, floating, has_dtype, list_of, several, tensor
 
+ONLY_IN_GRAPHS = (
+    "its operator cannot be relied on outside a static graph. Write the step with tensor functions."
+)
 _OPS = "paddle.vision.ops"
 _GRID, _ROWS, _BATCHES = tensor("float", 4), tensor("float", 2), tensor("float", 3)
 _INDICES = tensor("int32", 2)
@@ -60,7 +63,7 @@ _ANCHORS = [
         gives=several(_GRID, _GRID),
     ),
     _helper("anchor_generator", several(_GRID, _GRID)),
-    _helper("density_prior_box", several(tensor("float"), tensor("float"))),
+    _helper("density_prior_box", several(tensor("float"), tensor("float")), eager_todo=ONLY_IN_GRAPHS),
     call(
         "layers.box_coder",
         f"{_OPS}.box_coder(prior_box, prior_box_var, target_box, code_type=code_type, "
@@ -68,8 +71,8 @@ _ANCHORS = [
         gives=_BATCHES,
     ),
     _helper("box_clip", floating("input")),
-    _helper("box_decoder_and_assign", several(_ROWS, _ROWS)),
-    _helper("polygon_box_transform", floating("input")),
+    _helper("box_decoder_and_assign", several(_ROWS, _ROWS), eager_todo=ONLY_IN_GRAPHS),
+    _helper("polygon_box_transform", floating("input"), eager_todo=ONLY_IN_GRAPHS),
     _helper("iou_similarity", floating("x", rank=2)),
 ]
 
@@ -87,7 +90,16 @@ _SUPPRESSION = [
 ]
 
 _SINGLE_STAGE = [
-    moved("layers.yolo_box", f"{_OPS}.yolo_box", gives=several(_BATCHES, _BATCHES)),
+    call(
+        "layers.yolo_box",
+        form(
+            f"{_OPS}.yolo_box(x, img_size.astype('int32'), anchors, class_num, conf_thresh, downsample_ratio, "
+            "clip_bbox=clip_bbox, name=name, scale_x_y=scale_x_y)",
+            lambda call: has_dtype(call, "img_size", "int64"),  # 1.x did not look at the declared type.
+        ),
+        f"{_OPS}.yolo_box",
+        gives=several(_BATCHES, _BATCHES),
+    ),
     moved("layers.yolov3_loss", f"{_OPS}.yolo_loss", gives=floating("x", rank=1)),
     _helper("multi_box_head", several(*[tensor("float")] * 4), Mode.LAYER),
     _helper("bipartite_match", several(_INDICES, _ROWS)),
@@ -104,7 +116,11 @@ _SINGLE_STAGE = [
 ]
 
 _TWO_STAGE = [
-    _helper("generate_proposals", _proposals),
+    _helper(
+        "generate_proposals",
+        _proposals,
+        note="An image that has no proposal of `min_size` gets one box of zeros in 2.x, where 1.8.5 gave none.",
+    ),
     _helper("rpn_target_assign", several(_ROWS, _ROWS, _INDICES, _ROWS, _ROWS), Mode.LAYER),
     _helper(
         "generate_proposal_labels",

@@ -4,6 +4,7 @@ from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.values import UNKNOWN, Value
 from ..rule import Derivation, call, form, moved
+from .detection import ONLY_IN_GRAPHS
 from .results import always, floating, seed_note, several, tensor
 
 _IMAGE = floating("x", rank=4, via_caller=False)
@@ -83,7 +84,12 @@ _WITH_PARAMETERS = [
     moved(
         "layers.spectral_norm", "paddle.static.nn.spectral_norm", mode=Mode.LAYER, gives=floating("weight")
     ),
-    moved("layers.continuous_value_model", "paddle.static.nn.continuous_value_model", gives=_ROWS),
+    moved(
+        "layers.continuous_value_model",
+        "paddle.static.nn.continuous_value_model",
+        eager_todo=ONLY_IN_GRAPHS,
+        gives=_ROWS,
+    ),
 ]
 
 _LOSSES = [
@@ -106,7 +112,12 @@ _LOSSES = [
         gives=floating("left"),
     ),
     moved("layers.bpr_loss", "fluid_compat.bpr_loss", gives=floating("input")),
-    moved("layers.teacher_student_sigmoid_loss", "fluid_compat.teacher_student_sigmoid_loss", gives=_ROWS),
+    moved(
+        "layers.teacher_student_sigmoid_loss",
+        "fluid_compat.teacher_student_sigmoid_loss",
+        eager_todo=ONLY_IN_GRAPHS,
+        gives=_ROWS,
+    ),
     moved("layers.center_loss", "fluid_compat.center_loss", mode=Mode.LAYER, gives=_ROWS),
     moved("layers.hsigmoid", "fluid_compat.hsigmoid", mode=Mode.LAYER, gives=_ROWS),
     moved("layers.nce", "paddle.static.nn.nce", mode=Mode.LAYER, note=seed_note, gives=_ROWS),

@@ -1,7 +1,8 @@
 """Small tools from inside 1.x that projects came to rely on."""
 
 from ..analysis.modes import Mode
-from ..rule import Rule, call, moved
+from ..rule import Rule, call, form, moved
+from ..signatures import FLUID
 
 
 def _neutral(api: str, new: str) -> Rule:
@@ -31,6 +32,11 @@ RULES = [
     *(
         _neutral(f"data_feeder.{name}", f"paddle.base.data_feeder.{name}")
         for name in ("check_dtype", "check_type", "check_variable_and_dtype", "convert_dtype")
+    ),
+    # Generated modules are not in the snapshots. The first name under which 1.8.5 shows it is this one.
+    *(
+        Rule(f"{FLUID}.backward.{name}", (form(f"paddle.base.framework.{name}"),), mode=Mode.NEUTRAL)
+        for name in ("framework_pb2.VarType", "framework_pb2.ProgramDesc")
     ),
     _neutral("install_check.run_check", "paddle.utils.run_check"),
 ]

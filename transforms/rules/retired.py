@@ -145,6 +145,11 @@ _INTERNALS = [
         "many operators changed their names and attributes. Call the 2.x function for the operator instead.",
         "layers.layer_function_generator",
     ),
+    *(
+        rule
+        for package in ("device_worker", "trainer_factory")
+        for rule in _package(package, "train_from_dataset of paddle.static.Executor sets this up itself.")
+    ),
     *_package("default_scope_funcs", "use paddle.static.scope_guard and paddle.static.global_scope."),
 ]
 

@@ -6,6 +6,7 @@ from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.values import UNKNOWN, Value, tensors
 from ..rule import call, form, moved, todo
+from .detection import ONLY_IN_GRAPHS
 from .results import (
     always,
     any_rank,
@@ -173,7 +174,7 @@ _PICKING = [
         "paddle.index_select(input, index, axis=dim)",
         gives=picked_from("input", same_rank),
     ),
-    call("layers.nonzero", "paddle.nonzero(input, as_tuple=as_tuple)", gives=_indices),
+    call("layers.nonzero", "paddle.nonzero(input)", "fluid_compat.nonzero", gives=_indices),
     moved("layers.multiplex", "paddle.multiplex", gives=joined("inputs")),
     moved("layers.scatter_nd", "paddle.scatter_nd", gives=picked_from("updates", any_rank)),
     call("layers.scatter_nd_add", "paddle.scatter_nd_add(ref, index, updates, name=name)", gives=like("ref")),
@@ -186,7 +187,12 @@ _PICKING = [
     ),
     call("layers.hash", "fluid_compat.hash_ids", gives=like("input", rank=3)),
     call("layers.add_position_encoding", "fluid_compat.add_position_encoding", gives=floating("input")),
-    call("layers.similarity_focus", "fluid_compat.similarity_focus", gives=floating("input")),
+    call(
+        "layers.similarity_focus",
+        "fluid_compat.similarity_focus",
+        eager_todo=ONLY_IN_GRAPHS,
+        gives=floating("input"),
+    ),
     *(
         moved(f"layers.{name}", f"paddle.nn.clip.{name}", gives=like("x"))
         for name in ("merge_selected_rows", "get_tensor_from_selected_rows")

@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 import paddle
+import paddle.nn.functional as F
 
-from .basics import Tensor, run_operator
+from .basics import Tensor, run_operator, size_along
 from .detection import without_gradient
+from .shapes import declare_shape
 
 
 def warpctc(
@@ -30,16 +32,19 @@ def ctc_greedy_decoder(
     input: Tensor, blank: int, input_length: Tensor = None, padding_value: int = 0, name: str | None = None
 ) -> Any:
     """The best class of each step, without repeats and blanks. A padded result comes with its lengths."""
-    _, best = run_operator("top_k", {"X": input}, {"Out": input.dtype, "Indices": "int64"}, k=1)
-    inputs, outputs = {"Input": without_gradient(best)}, {"Output": "int64"}
-    if input_length is not None:
-        inputs = {"Input": paddle.squeeze(best, 2), "InputLength": input_length}
-        outputs["OutputLength"] = "int64"
-    return without_gradient(
-        run_operator(
-            "ctc_align", inputs, outputs, blank=blank, merge_repeated=True, padding_value=padding_value
-        )
-    )
+    if input_length is None:
+        _, best = run_operator("top_k", {"X": input}, {"Out": input.dtype, "Indices": "int64"}, k=1)
+        merged = run_operator("ctc_align", {"Input": best}, {"Output": "int64"}, blank=blank)
+        return without_gradient([best, merged])[1]
+    best = paddle.argmax(input, 2)
+    steps = paddle.arange(size_along(best, 1), dtype="int64")
+    is_new = (best != paddle.roll(best, 1, 1)) | (steps == 0)
+    is_kept = is_new & (best != blank) & (steps < input_length.reshape([-1, 1]))
+    lengths = is_kept.astype("int64").sum(1, keepdim=True)
+    kept_first = paddle.argsort(steps + (~is_kept).astype("int64") * (steps.max() + 1), 1)
+    padding = paddle.full_like(best, padding_value)
+    decoded = paddle.where(steps < lengths, paddle.index_sample(best, kept_first), padding)
+    return without_gradient([declare_shape(decoded, best.shape), lengths])
 
 
 def edit_distance(
@@ -51,6 +56,8 @@ def edit_distance(
     label_length: Tensor = None,
 ) -> Any:
     """The Levenshtein distance of each pair of sequences, in shape [N, 1], and the number of pairs."""
+    if paddle.in_dynamic_mode():
+        return F.loss.edit_distance(input, label, normalized, ignored_tokens, input_length, label_length)
     if ignored_tokens is not None and len(ignored_tokens):
         input, label = (
             run_operator("sequence_erase", {"X": tokens}, {"Out": "int64"}, tokens=list(ignored_tokens))

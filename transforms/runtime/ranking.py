@@ -13,7 +13,13 @@ from .detection import without_gradient
 
 def bpr_loss(input: Tensor, label: Tensor, name: str | None = None) -> Tensor:
     """Bayesian personalized ranking: the mean of -log sigmoid(labelled score - other score) in each row."""
-    return run_operator("bpr_loss", {"X": input, "Label": label}, {"Y": input.dtype})
+    if not paddle.in_dynamic_mode():  # The operator keeps sequence lengths.
+        return run_operator("bpr_loss", {"X": input, "Label": label}, {"Y": input.dtype})
+    classes = input.shape[-1]
+    is_label = without_gradient(F.one_hot(label.squeeze(-1), classes).astype(input.dtype))
+    gaps = input - paddle.sum(input * is_label, -1, keepdim=True)
+    losses = F.softplus(gaps) * (1 - is_label)
+    return paddle.sum(losses, -1, keepdim=True) / (classes - 1)
 
 
 def teacher_student_sigmoid_loss(

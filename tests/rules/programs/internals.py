@@ -9,6 +9,7 @@ from given import floats
 from paddle.fluid import data_feeder, unique_name
 from paddle.fluid.layer_helper_base import LayerHelperBase
 from paddle.fluid.log_helper import get_logger
+from paddle.fluid.proto import framework_pb2
 from paddle.fluid.wrapped_decorator import signature_safe_contextmanager, wrap_decorator
 
 
@@ -76,6 +77,12 @@ def case_bases():
         isinstance(fluid.regularizer.L2Decay(0.1), fluid.regularizer.WeightDecayRegularizer),
         get_logger("trainer", logging.ERROR).level,
     )
+
+
+def case_serialized_descriptions():
+    floats(2, 3)
+    program = framework_pb2.ProgramDesc.FromString(fluid.default_main_program().desc.serialize_to_string())
+    return program.blocks[0].vars[0].name, framework_pb2.VarType.TensorDesc(dims=[2, 3]).dims[1]
 
 
 def case_flags():
