@@ -36,7 +36,8 @@ def _is_depthwise(call: Call) -> bool:
     groups, filters = call.written("groups"), call.written("num_filters")
     if groups is None or filters is None or call.written("filter_size") is None:
         return False
-    references = call.project.names.references(call.module)
+    references = call.project.names.references(call.module) if "use_cudnn" in call.module.source.text else []
+    references = [reference for reference in references if reference.api == call.api]
     others = (
         call.project.bind(call.module, call.module.source.parents[r.node], call.api) for r in references
     )

@@ -2,7 +2,9 @@
 
 import ast
 
-from ...analysis.eager import MethodCall, is_paddle_method, method_calls
+from ...analysis.eager import MethodCall, is_paddle_method, method_calls, per_program
+from ...analysis.modules import Module
+from ...analysis.project import Project
 from ...analysis.schedules import BY_EPOCH, ON_PLATEAU, SCHEDULES, SELF_STEPPING, is_schedule, may_be_schedule
 from ...analysis.values import UNKNOWN, Instance
 from ...rewrite import Rewrite
@@ -19,7 +21,9 @@ def run(rewrite: Rewrite) -> None:
     for call in method_calls([module], "minimize", "apply_optimize", "current_step_lr"):
         if call.method not in rewrite.claimed and is_paddle_method(project, call):
             _optimizer_method(rewrite, call)
-    if project.apis_near(module) & SCHEDULES:
+    if project.apis_near(module) & SCHEDULES and any(
+        map(project.modes.has_dygraph, project.modes.companions(module))
+    ):
         for node in rewrite.source.nodes(ast.ClassDef):
             if is_schedule(project, Instance(module, node), SELF_STEPPING):
                 _schedule_class(rewrite, node)
@@ -81,7 +85,11 @@ def _schedule_uses(rewrite: Rewrite) -> None:
         elif is_a(call.receiver, SELF_STEPPING):
             _rate_was_read(rewrite, call)
     for node in rewrite.source.nodes(ast.Call):
-        if not (node.args or node.keywords) and is_a(node.func, SCHEDULES):
+        if (
+            not (node.args or node.keywords)
+            and _may_hold_schedule(rewrite, node.func)
+            and is_a(node.func, SCHEDULES)
+        ):
             method_to_helper(
                 rewrite, MethodCall(module, node, ast.Attribute(node.func, "__call__")), "next_rate"
             )
@@ -90,6 +98,17 @@ def _schedule_uses(rewrite: Rewrite) -> None:
             rename_method(rewrite, field, _SCHEDULE_FIELDS[field.attr])
         elif field.attr == "learning_rate" and is_a(field.value, BY_EPOCH | ON_PLATEAU):
             rewrite.todo(field, "a 2.x scheduler keeps its rate in `last_lr`, as a float. Use that.")
+
+
+def _may_hold_schedule(rewrite: Rewrite, node: ast.expr) -> bool:
+    """Rules out the methods that most calls without arguments name, before any value is worked out."""
+    return not isinstance(node, ast.Attribute) or node.attr in _stored_fields(rewrite.project, rewrite.module)
+
+
+@per_program
+def _stored_fields(project: Project, modules: list[Module]) -> set[str]:
+    fields = (node for module in modules for node in module.source.nodes(ast.Attribute))
+    return {"_learning_rate", *(node.attr for node in fields if isinstance(node.ctx, ast.Store))}
 
 
 def _rate_was_read(rewrite: Rewrite, call: MethodCall) -> None:
