@@ -66,7 +66,7 @@ def main(args):
         train_reader.decorate_paddle_reader(pictures(epoch, 32))
         trained = run_epoch(exe, compiled, train_reader, loss, accuracy)
         tested = run_epoch(exe, test_program, test_reader, test_loss, test_accuracy)
-        print("epoch %d: loss %.6f, accuracy %.3f; test loss %.6f, accuracy %.3f" % (epoch, *trained, *tested))
+        print("epoch %d:" % epoch, "loss %.6f, accuracy %.3f;" % trained, "test %.6f, %.3f" % tested)
         fluid.io.save_persistables(exe, os.path.join(args.checkpoints, str(epoch)), train_program)
     if args.export:
         fluid.io.save_inference_model(args.export, inputs, [probabilities], exe, test_program)

@@ -152,9 +152,7 @@ def _pair(
         ((start, r) for r in readers for start in r.starts), key=lambda pair: source.start(pair[0])
     )
     first = source.start(starts[0][0])
-    calls = [
-        c for c in source.nodes(ast.Call) if module.function_of(c) is function and source.start(c) > first
-    ]
+    calls = [call for call in module.nodes_in(function, ast.Call) if source.start(call) > first]
     programs: dict[str, Reader] = {}
     for run in (call for call in calls if getattr(call.func, "attr", None) == "run"):
         around = set(source.ancestors(run))

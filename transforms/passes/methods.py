@@ -84,6 +84,9 @@ def _run(rewrite: Rewrite, call: ast.Call, method: ast.Attribute) -> None:
         rewrite.todo(
             call, "Executor.run has no `return_merged`: results now come from one device. Remove it."
         )
+    feeds = next((keyword.value for keyword in call.keywords if keyword.arg == "feed"), None)
+    if isinstance(feeds, ast.List | ast.Tuple) and len(feeds.elts) > 1:
+        rewrite.todo(call, "a run now takes one feed, not one for each device. Join them into one batch.")
 
 
 def _with_data_parallel(rewrite: Rewrite, call: ast.Call, method: ast.Attribute) -> None:

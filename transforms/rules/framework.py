@@ -12,7 +12,7 @@ _KEPT = {
 }
 _UNCHECKED = {
     "core": "AnalysisPredictor AttrType BlockDesc Dataset EventSortingKey Executor LodRankTable Node OpDesc "
-    "ParallelExecutor Pass PassBuilder PaddlePlace ProfilerState ProgramDesc SelectedRows Variable "
+    "ParallelExecutor Pass PassBuilder PaddlePlace ProfilerState ProgramDesc SelectedRows Tensor Variable "
     "ZeroCopyTensor disable_profiler enable_profiler from_dlpack get_all_op_protos get_pass globals "
     "init_devices init_gflags is_compiled_with_dist is_profiler_enabled op_support_gpu reset_profiler "
     "save_op_compatible_info set_num_threads size_of_dtype",

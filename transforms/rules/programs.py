@@ -1,8 +1,10 @@
 """Programs, executors, places and the other things round a graph."""
 
 import re
+from functools import lru_cache
 
 from ..analysis.modes import Mode
+from ..analysis.modules import Module, Modules
 from ..analysis.project import Call
 from ..analysis.values import Many, Tensor, one
 from ..rule import Rule, call, form, moved
@@ -27,6 +29,22 @@ def _neutral(api: str, new: str) -> Rule:
     return moved(api, new, mode=Mode.NEUTRAL)
 
 
+def is_spelled_near(call: Call, pattern: str) -> bool:
+    """Whether any module that imports tie to this one has such text."""
+    modules = call.project.modules
+    return modules.family[call.module] in _families_with(modules, pattern)
+
+
+@lru_cache(maxsize=4)
+def _families_with(modules: Modules, pattern: str) -> set[Module]:
+    return {modules.family[module] for module in modules.all if re.search(pattern, module.source.text)}
+
+
+def _places_note(call: Call) -> str | None:
+    count = call.literal(call.signature.names[0])
+    return None if count == 1 or (isinstance(count, list) and len(count) == 1) else ONE_DEVICE_NOTE
+
+
 def _is_plain(call: Call) -> bool:
     return not call.may_have_lod and not any(map(_USES_ARRAYS.search, call.project.apis_near(call.module)))
 
@@ -42,7 +60,11 @@ RULES = [
     *_static(Mode.DRIVER, "CompiledProgram Program program_guard"),
     *_static(Mode.EITHER, "default_main_program default_startup_program"),
     *_static(Mode.NEUTRAL, "BuildStrategy ExecutionStrategy Scope Variable global_scope scope_guard"),
-    *_static(Mode.NEUTRAL, "name_scope device_guard cpu_places cuda_places"),
+    *_static(Mode.NEUTRAL, "name_scope device_guard"),
+    *(
+        moved(name, f"paddle.static.{name}", mode=Mode.NEUTRAL, note=_places_note)
+        for name in ("cpu_places", "cuda_places")
+    ),
     moved(
         "gradients", "paddle.static.gradients", mode=Mode.LAYER, gives=lambda call: one(Many(one(Tensor())))
     ),

@@ -1,7 +1,6 @@
 """Ways to feed a graph. passes/readers.py has taken the readers whose loop is in sight."""
 
 import ast
-import re
 
 from ..analysis.arithmetic import dtypes
 from ..analysis.modes import Mode
@@ -9,6 +8,7 @@ from ..analysis.project import Call
 from ..analysis.values import UNKNOWN, Fields, Many, Tensor, Value, elements, join, one, sequence
 from ..rule import call, form, moved, todo
 from ..signatures import FLUID
+from .programs import is_spelled_near
 
 _DECORATORS = "buffered cache chain compose firstn map_readers multiprocess_reader shuffle xmap_readers"
 _DATASETS = "dataset.DatasetFactory dataset.InMemoryDataset DataFeedDesc"
@@ -54,9 +54,7 @@ def _lists_by_place(call: Call) -> str | None:
 
 
 def _only_feeds(call: Call) -> bool:
-    modules = call.project.modules
-    near = (module for module in modules.all if modules.family[module] is modules.family[call.module])
-    return not any(re.search(r"\.(decorate_reader|feed_parallel)\b", module.source.text) for module in near)
+    return not is_spelled_near(call, r"\.(decorate_reader|feed_parallel)\b")
 
 
 RULES = [

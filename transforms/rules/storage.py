@@ -5,6 +5,7 @@ import os
 from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..rule import call, form, moved, todo
+from .programs import is_spelled_near
 
 _PARAMETERS = "main_program=main_program, predicate=paddle.static.io.is_parameter, filename=filename"
 _TESTS = "is_parameter is_persistable is_belong_to_optimizer get_program_persistable_vars"
@@ -22,7 +23,15 @@ def _model_file(call: Call) -> str:
 
 RULES = [
     moved("io.save_persistables", "paddle.distributed.io.save_persistables", mode=Mode.LAYER),
-    moved("io.load_persistables", "paddle.distributed.io.load_persistables", mode=Mode.LAYER),
+    call(
+        "io.load_persistables",
+        form(
+            "paddle.distributed.io.load_persistables",
+            lambda call: not is_spelled_near(call, r"\.persistable\s*=[^=]"),
+        ),
+        "fluid_compat.load_persistables",
+        mode=Mode.LAYER,
+    ),
     moved("io.save_vars", "paddle.static.save_vars", mode=Mode.LAYER),
     moved("io.load_vars", "paddle.static.load_vars", mode=Mode.LAYER),
     call("io.save_params", f"paddle.static.save_vars(executor, dirname, {_PARAMETERS})", mode=Mode.LAYER),

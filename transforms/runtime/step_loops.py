@@ -142,7 +142,8 @@ class DynamicRNN(StepLoop):
 
     def _make(self, operator: str, inputs: dict[str, Any], kind: str, dtype: Any, **attributes: Any) -> Any:
         block = self.program.current_block()
-        made = block.create_var(type=getattr(paddle.base.core.VarDesc.VarType, kind), dtype=dtype)
+        name = paddle.utils.unique_name.generate(operator)
+        made = block.create_var(name=name, type=getattr(paddle.base.core.VarDesc.VarType, kind), dtype=dtype)
         block.append_op(type=operator, inputs=inputs, outputs={"Out": made}, attrs=attributes)
         return made
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,19 @@ from .basics import is_tensor
 def load(program: Any, model_path: str, executor: Any = None, var_list: Any = None) -> None:
     """paddle.static.load, where `var_list` only describes a single file: a folder is loaded whole."""
     paddle.static.load(program, model_path, executor, None if os.path.isdir(model_path) else var_list)
+
+
+def load_persistables(
+    executor: Any, dirname: str, main_program: Any = None, filename: str | None = None
+) -> None:
+    """Also for a program that marks results as persistable: 1.x saved those under other automatic names."""
+
+    def is_needed(variable: Any) -> bool:
+        is_result = filename is None and re.search(r"(^|[._])tmp_\d+$", variable.name)
+        may_be_missing = is_result and not os.path.exists(os.path.join(dirname, variable.name))
+        return bool(paddle.static.is_persistable(variable) and not may_be_missing)
+
+    paddle.static.load_vars(executor, dirname, main_program, predicate=is_needed, filename=filename)
 
 
 def set_program_state(program: Any, state_dict: dict[str, Any]) -> None:

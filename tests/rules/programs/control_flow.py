@@ -38,6 +38,20 @@ def case_while_loop():
     return layers.while_loop(lambda index, total: index < 3, body, [number(0, "int64"), floats(2) * 1])
 
 
+def case_while_loop_with_an_array():
+    x, index = floats(2, 3), number(0, "int64")
+
+    def body(index, trail):
+        following = layers.fc(layers.array_read(trail, index), 3, act="tanh")
+        index = layers.increment(index)
+        return index, layers.array_write(following, index, trail)
+
+    index, trail = layers.while_loop(
+        lambda index, _: index < 3, body, [index, layers.array_write(x * 2, index)]
+    )
+    return layers.array_read(trail, number(3, "int64"))
+
+
 @options(steps=4, gradients=False)
 def case_switch():
     step = layers.create_global_var([1], 0.0, "float32", persistable=True)

@@ -112,7 +112,7 @@ def case_dynamic_rnn_under_a_loss_that_drops_lengths():
         word, whole = loop.step_input(source), loop.static_input(source)
         loop.output(layers.softmax(word + layers.sequence_pool(layers.tanh(whole), "average")))
     cost = layers.cross_entropy(loop(), layers.softmax(joined()), soft_label=True)
-    return run(cost, layers.reduce_sum(cost))
+    return run(cost, layers.reduce_sum(cost) * 0.1)
 
 
 def case_lstm_cell():

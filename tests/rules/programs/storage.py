@@ -140,3 +140,14 @@ def case_predictor_with_handles():
     predictor.get_input_tensor(predictor.get_input_names()[0]).copy_from_cpu(FEED["x"])
     predictor.zero_copy_run()
     return predictor.get_output_tensor(predictor.get_output_names()[0]).copy_to_cpu()
+
+
+def case_results_that_are_marked_persistable():
+    model = Model()
+    model.loss.persistable = True
+    model.losses()
+    fluid.io.save_persistables(model.executor, "saved")
+    model.restart()
+    fluid.io.load_persistables(model.executor, "saved")
+    os.remove("saved/fc_0.b_0_velocity_0")
+    return model.losses(), raises(lambda: fluid.io.load_persistables(model.executor, "saved"))
