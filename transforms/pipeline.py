@@ -25,7 +25,6 @@ from .passes import (
     readers,
     standing_todos,
     static_mode,
-    static_training,
 )
 from .placement import Placement
 from .rewrite import Rewrite, TakesIgnored
@@ -44,7 +43,6 @@ PASSES: list[tuple[Pass, str | None]] = [
     (older.run, None),
     (fleet.run, None),
     (readers.run, None),
-    (static_training.run, "methods"),
     (dygraph.run, None),
     (methods.run, "methods"),
     (calls.run, None),

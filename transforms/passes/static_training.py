@@ -1,7 +1,0 @@
-"""Statement patterns of static training programs that no single rule can take."""
-
-from ..rewrite import Rewrite
-
-
-def run(rewrite: Rewrite) -> None:
-    pass
