@@ -30,6 +30,8 @@ def migrated(code):
             "layers.yolov3_loss(x, gt_box=b, gt_label=c, anchors=a, anchor_mask=m, class_num=2, "
             "ignore_thresh=0.7, downsample_ratio=32, gt_score=s)",
         ),
+        ("fluid.dygraph.Pool2D('pool', 2, 'avg')", "fluid.dygraph.Pool2D(2, 'avg')"),
+        ("fluid.dygraph.BatchNorm(self.full_name(), 8, act=act)", "fluid.dygraph.BatchNorm(8, act=act)"),
         ("fluid.initializer.force_init_on_cpu()", "False"),
         ("fluid.initializer.init_on_cpu()", "fluid.device_guard()"),
         ("fluid.contrib.layers.index_sample(x, i)", "layers.index_sample(x, i)"),
@@ -48,6 +50,8 @@ def test_older_code_becomes_what_its_1_8_form_does(older, on_1_8):
         ("layers.fc(x, 3, is_test=next(modes))", "no parameter `is_test`"),
         ("layers.fc(x, 3, is_test=False, colour=1)", "no parameter"),
         ("fluid.dygraph.FC('fc', 10)", "paddle.nn.Linear"),
+        ("fluid.dygraph.Embedding(self.full_name(), size=[9, 4])", "last axis of the ids"),
+        ("fluid.core.ops.conv2d(x, w)", "raw operators"),
         ("layers.open_files(names)", "paddle.io.DataLoader"),
         ("layers.generate_proposal_labels(r, c, k, b, i, is_cascade_rcnn=True)", "cascade"),
         ("s = DistributedStrategy()\ns.use_amp = True", "`amp_configs`"),

@@ -37,6 +37,17 @@ _REMOVED: dict[str, dict[str, tuple[object, str]]] = {
     "ParamAttr": {"gradient_clip": (None, "Pass `grad_clip=` to the optimizer")},
     "layers.batch_norm": {"fuse_with_relu": (False, "Pass `act='relu'` if you want the activation")},
 }
+# Before 1.7 a layer took a name scope first. Only those without advice differ in nothing else.
+_HAD_SCOPE = {
+    "BatchNorm": None,
+    "Pool2D": None,
+    "Embedding": "Remove the name scope, squeeze the last axis of the ids",
+    "LayerNorm": "Replace the name scope with the shape that is normalized",
+    **dict.fromkeys(
+        ["Conv2D", "Conv2DTranspose", "Conv3D", "Conv3DTranspose", "GroupNorm"],
+        "Replace the name scope with the number of input channels",
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -44,9 +55,11 @@ class _Translating(Signature):
     """Binds former keywords as their successors, and passes over those that have none."""
 
     successors: tuple[tuple[str, str | None], ...] = ()
+    has_scope: bool = False
 
     def bind(self, call: ast.Call) -> dict[str, Argument]:
         successors, modern = dict(self.successors), copy.copy(call)
+        modern.args = call.args[self.has_scope :]
         keywords = [ast.keyword(successors.get(k.arg or "", k.arg), k.value) for k in call.keywords]
         modern.keywords = [k for k, was in zip(keywords, call.keywords, strict=True) if k.arg or not was.arg]
         written = [*call.args, *(keyword.value for keyword in call.keywords)]
@@ -90,9 +103,14 @@ def _former_keywords(rewrite: Rewrite, reference: Reference, node: ast.Call) -> 
             successors[name] = None
         elif name in _WITHOUT_EFFECT.get(api, set()) | _ANYWHERE and is_effect_free(keyword.value):
             successors[name] = None
-    if not successors:
+    has_scope = (
+        api.startswith("dygraph.") and api.removeprefix("dygraph.") in _HAD_SCOPE and _names_scope(node)
+    )
+    if has_scope and (advice := _HAD_SCOPE[api.removeprefix("dygraph.")]):
+        return leave(rewrite, reference, f"this is the form from before 1.7. {advice}, and migrate again.")
+    if not successors and not has_scope:
         return
-    translating = _Translating(**vars(signature), successors=tuple(successors.items()))
+    translating = _Translating(**vars(signature), successors=tuple(successors.items()), has_scope=has_scope)
     try:
         call = Call(rewrite.project, rewrite.module, node, reference.api, translating)
     except BindError:
@@ -100,6 +118,13 @@ def _former_keywords(rewrite: Rewrite, reference: Reference, node: ast.Call) -> 
     rule = replace(rule, forms=tuple(_spelled_out(form, call) for form in rule.forms))
     if choose(rule, call) and migrate_call(rewrite, rule, call) is None:
         rewrite.claim(reference.node)
+
+
+def _names_scope(call: ast.Call) -> bool:
+    first = call.args[0] if call.args else None
+    if first is None or isinstance(first, ast.Constant):
+        return isinstance(getattr(first, "value", None), str)
+    return ast.unparse(first) in ("self.full_name()", "name_scope")
 
 
 def _spelled_out(form: Form, call: Call) -> Form:

@@ -6,9 +6,7 @@ from ..analysis.values import UNKNOWN, Value, sequence
 from ..rule import Rule, call, form, moved, todo
 from .results import Gives, floating, has_dtype, list_of, several, tensor
 
-ONLY_IN_GRAPHS = (
-    "its operator cannot be relied on outside a static graph. Write the step with tensor functions."
-)
+ONLY_IN_GRAPHS = "its operator needs a static graph in 2.x or 3.x. Write the step with tensor functions."
 _OPS = "paddle.vision.ops"
 _GRID, _ROWS, _BATCHES = tensor("float", 4), tensor("float", 2), tensor("float", 3)
 _INDICES = tensor("int32", 2)
@@ -119,7 +117,7 @@ _TWO_STAGE = [
     _helper(
         "generate_proposals",
         _proposals,
-        note="An image that has no proposal of `min_size` gets one box of zeros in 2.x, where 1.8.5 gave none.",
+        note="An image that has no proposal of `min_size` gets one box of zeros in 2.x. 1.8.5 gave none.",
     ),
     _helper("rpn_target_assign", several(_ROWS, _ROWS, _INDICES, _ROWS, _ROWS), Mode.LAYER),
     _helper(

@@ -5,7 +5,7 @@ from ..rule import Rule, call, moved, todo
 
 COLLECTIVE = "incubate.fleet.collective"
 _OLD, _NEW = f"{COLLECTIVE}.fleet", "paddle.distributed.fleet"
-_QUESTIONS = "is_first_worker is_worker is_server worker_index worker_num worker_endpoints"
+_QUESTIONS = "is_server worker_index worker_num worker_endpoints"
 
 
 def _neutral(api: str, name: str) -> Rule:
@@ -23,6 +23,16 @@ RULES = [
         "In 2.6 it needs protobuf<7. It is tested with one CPU worker only.",
     ),
     *(_neutral(f"{_OLD}.{name}", name) for name in _QUESTIONS.split()),
+    *(
+        moved(
+            f"{_OLD}.{name}",
+            f"{_NEW}.{name}",
+            mode=Mode.NEUTRAL,
+            note="With a collective PaddleCloudRoleMaker, 1.8.5 said that no process was a worker, or the "
+            "first. 2.x answers truly, so the code under that test now runs.",
+        )
+        for name in ("is_worker", "is_first_worker")
+    ),
     # In collective training these only printed a warning.
     *(call(f"{_OLD}.{name}", "None", mode=Mode.NEUTRAL) for name in ("init_worker", "stop_worker")),
     moved(f"{_OLD}.split_files", "fluid_compat.split_files", mode=Mode.NEUTRAL),

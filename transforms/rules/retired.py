@@ -130,6 +130,13 @@ _INTERNALS = [
         "load_op_library",
         "2.x cannot load operators built for 1.x. Rebuild it with paddle.utils.cpp_extension, and import it.",
     ),
+    *_each(
+        "core.ops", "2.x keeps its raw operators private, and with other arguments. Call the public function."
+    ),
+    *_package(
+        "dygraph.dygraph_to_static.break_continue_transformer",
+        "it is a part of the 1.x converter. Use paddle.jit.to_static.",
+    ),
     *_each("ComplexVariable", "2.x has complex tensors. Make one with paddle.complex(real, imag)."),
     *_each(
         "annotations.deprecated layers.layer_function_generator.deprecated",

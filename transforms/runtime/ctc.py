@@ -57,7 +57,8 @@ def edit_distance(
 ) -> Any:
     """The Levenshtein distance of each pair of sequences, in shape [N, 1], and the number of pairs."""
     if paddle.in_dynamic_mode():
-        return F.loss.edit_distance(input, label, normalized, ignored_tokens, input_length, label_length)
+        both = F.loss.edit_distance(input, label, normalized, ignored_tokens, input_length, label_length)
+        return tuple(sorted(both, key=paddle.is_integer))  # 2.6 gives the count first.
     if ignored_tokens is not None and len(ignored_tokens):
         input, label = (
             run_operator("sequence_erase", {"X": tokens}, {"Out": "int64"}, tokens=list(ignored_tokens))

@@ -23,7 +23,8 @@ def start_one_worker():
 def case_roles():
     start_one_worker()
     fleet.init_worker()
-    answers = fleet.is_first_worker(), fleet.is_worker(), fleet.is_server(), fleet.worker_index()
+    is_first = IS_OLD or (fleet.is_worker() and fleet.is_first_worker())  # 1.8.5 always says no.
+    answers = is_first, fleet.is_server(), fleet.worker_index()
     fleet.stop_worker()
     files = ["a", "b"] if IS_OLD else fleet.split_files(["a", "b"])  # That of 1.8.5 needs Python 2.
     return answers, fleet.worker_num(), fleet.worker_endpoints(), files, role_maker.Role.WORKER
