@@ -5,7 +5,7 @@ import inspect
 import io
 import tokenize
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from paddle_migrate import migrate_source
@@ -111,6 +111,9 @@ def own_calls(text):
 
 
 @given(pooling_calls())
+@example(
+    "from paddle import fluid\ndef f(x):\n  fluid.layers.pool2d(x, 2, 'max',  # a\n  use_cudnn=False  # a\n  )\n"
+)
 def test_a_rewrite_keeps_comments_line_ends_and_the_order_of_effects(text):
     migrated = migrate_source(text).text
     assert "F.max_pool2d(" in migrated

@@ -41,6 +41,8 @@ class Editor:
         self._by_node: dict[ast.AST, _Edit] = {}
         self._sorted = 0
         self._comments: dict[int, list[str]] = {}
+        # The comments of arguments that an edit drops, which go above its statement
+        self._rescued: dict[int, tuple[int, list[str]]] = {}
         self._removed: set[Statement] = set()
         self._growth: list[tuple[int, int]] = []
         # Edits that start at such an offset are dropped.
@@ -129,6 +131,8 @@ class Editor:
 
     def result(self) -> str:
         self.settle()
+        for line, comments in self._rescued.values():
+            self._comments[line] = [*comments, *self._comments.get(line, [])]
         for line, comments in self._comments.items():
             text = self.source.lines[line - 1]
             indent = text[: len(text) - len(text.lstrip(" \t"))]
@@ -198,8 +202,8 @@ class Editor:
                 continue
             old, new = self.source.text[edit.start : edit.end], self._placed(edit)
             if whole and edit.node is not None and "#" in old:
-                for comment in Counter(comments_in(old)) - Counter(comments_in(new)):
-                    self.comment_above(edit.node, comment)
+                lost = Counter(comments_in(old)) - Counter(comments_in(new))
+                self._rescued[edit.start] = self.source.opening_line(edit.node), [*lost.elements()]
             if growth is not None:
                 growth.append((edit.end, len(split_lines(new + ".")) - len(split_lines(old + "."))))
             pieces += [self.source.text[position : edit.start], new]

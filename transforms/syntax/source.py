@@ -2,10 +2,13 @@
 
 import ast
 import re
+import symtable
+import sys
 import warnings
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate
 from typing import TypeVar
@@ -18,6 +21,7 @@ _STRING_OR_COMMENT = re.compile(
 
 # How deep a syntax tree may be. A sum of 500 terms is, and so are 500 `elif`s.
 MAX_DEPTH = 500
+_SAFE_LENGTH = 40_000
 
 Node = TypeVar("Node", bound=ast.AST)
 Statement = ast.stmt | ast.ExceptHandler
@@ -26,6 +30,10 @@ Statement = ast.stmt | ast.ExceptHandler
 def parse(text: str) -> ast.Module:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Old code is full of invalid escapes, which are not ours to report.
+        if sys.version_info < (3, 11) and len(text) > _SAFE_LENGTH:
+            # There, ast.parse dies on a very deep tree, where this raises RecursionError.
+            with suppress(SyntaxError):
+                symtable.symtable(text, "<source>", "exec")
         return ast.parse(text)
 
 

@@ -1,0 +1,16 @@
+"""Division in files that were written for Python 2."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+
+
+def classic_divide(x: Any, y: Any) -> Any:
+    """`x / y` as in Python 2, which rounded down when both were integers."""
+
+    def is_whole(value: Any) -> bool:
+        is_array = isinstance(value, np.ndarray)
+        return value.dtype.kind in "biu" if is_array else isinstance(value, numbers.Integral)
+
+    return x // y if is_whole(x) and is_whole(y) else x / y
