@@ -1,7 +1,7 @@
 import pytest
 
-from paddle_migrate.explain import explain_api, similar_apis
 from paddle_migrate.transforms import RULES
+from paddle_migrate.transforms.explanation import explain_api, similar_apis
 
 
 @pytest.mark.parametrize(

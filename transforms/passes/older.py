@@ -106,8 +106,8 @@ def _former_keywords(rewrite: Rewrite, reference: Reference, node: ast.Call) -> 
     has_scope = (
         api.startswith("dygraph.") and api.removeprefix("dygraph.") in _HAD_SCOPE and _names_scope(node)
     )
-    if has_scope and (advice := _HAD_SCOPE[api.removeprefix("dygraph.")]):
-        return leave(rewrite, reference, f"this is the form from before 1.7. {advice}, and migrate again.")
+    if has_scope and (step := _HAD_SCOPE[api.removeprefix("dygraph.")]):
+        return leave(rewrite, reference, f"this is the form from before 1.7. {step}, and migrate again.")
     if not successors and not has_scope:
         return
     translating = _Translating(**vars(signature), successors=tuple(successors.items()), has_scope=has_scope)
