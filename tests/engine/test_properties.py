@@ -112,7 +112,8 @@ def own_calls(text):
 
 @given(pooling_calls())
 @example(
-    "from paddle import fluid\ndef f(x):\n  fluid.layers.pool2d(x, 2, 'max',  # a\n  use_cudnn=False  # a\n  )\n"
+    "from paddle import fluid\ndef f(x):\n"
+    "  fluid.layers.pool2d(x, 2, 'max',  # a\n  use_cudnn=False  # a\n  )\n"
 )
 def test_a_rewrite_keeps_comments_line_ends_and_the_order_of_effects(text):
     migrated = migrate_source(text).text
