@@ -19,6 +19,8 @@ from .syntax.code import Code
 from .syntax.editor import Editor
 from .template import FUNCTIONAL
 
+_FLEET = "paddle.distributed.fleet"
+
 Origins = tuple[ast.stmt, ...]
 
 
@@ -116,6 +118,12 @@ class Rewrite:
         if isinstance(site, ast.Name) and self._imported_as(site) == member and ".fluid." not in dotted:
             self.needs[Need(home, member, site.id, origins)] = None  # The user's way of importing it stays.
             return site.id
+        root = site
+        while isinstance(root, ast.Attribute):
+            root = root.value
+        if home == _FLEET and isinstance(root, ast.Name) and self._imported_as(root) == "fleet":
+            self.needs[Need("paddle.distributed", "fleet", root.id, origins)] = None
+            return f"{root.id}.{member}"
         if home == FUNCTIONAL and self._is_free_for("F", FUNCTIONAL):
             self.needs[Need(FUNCTIONAL, None, "F", origins)] = None
             return f"F.{member}"
