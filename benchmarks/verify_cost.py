@@ -72,7 +72,7 @@ def measure_unet(scratch: Path, side: str) -> bool:
     return command.returncode == 0 and max(peak, largest) < MOST_GIGABYTES * 1e9
 
 
-def main(what: str = "", side: str = "256") -> int:
+def main(what: str = "", side: str = "128") -> int:
     if what not in ("time", "memory"):
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as scratch:

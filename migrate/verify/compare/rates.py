@@ -79,14 +79,9 @@ def _check_optimizer(comparison: Comparison, old: int, new: int) -> None:
                 f"at {comparison.locate_new(theirs.unreached_steps)}: run more steps than an epoch has"
             )
             return
-        comparison.row(
-            "learning rate",
-            theirs.kind,
-            stack,
-            (),
-            difference * (abs(was - now) > floor or not is_ahead),
-            agrees,
-        )
+        # Far ahead a rate may be nearly zero, and only its share of the highest rate means anything.
+        shown = abs(was - now) / (peak or 1) if is_ahead and agrees else difference
+        comparison.row("learning rate", theirs.kind, stack, (), shown, agrees)
         if not agrees:
             message = f"{when}, the learning rate is {now:.6g}, and was {was:.6g}"
             never_stepped = theirs.per_epoch and not theirs.unreached_steps
