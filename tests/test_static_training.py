@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import paddle_migrate
 from paddle_migrate.verify.runtimes import new_python, old_python
 
 SAMPLES = Path(__file__).parent.parent / "samples"
@@ -53,3 +54,27 @@ def test_the_attention_model_translates_as_it_did(cli, tmp_path):
     assert "axis=0" in re.search(r"F\.softmax\(.*", (folder / "model.py").read_text())[0]
     assert len(before) == 4
     assert train(new_python(), folder, "--steps", "0", "--load", "trained") == before
+
+
+@pytest.mark.parametrize(
+    ("line", "kind", "words"),
+    [
+        ("fluid.Executor().run(feed=[a, b])", "todo", "one feed"),
+        ("fluid.Executor().run(return_merged=False)", "todo", "return_merged"),
+        ("fluid.layers.lstm(a, b, b, 5, 8, 1)", "todo", "paddle.nn.LSTM"),
+        ("fluid.io.DataLoader(a, b, fluid.CPUPlace(), True)", "todo", "return_list"),
+        ("fluid.ParallelExecutor(False)", "note", "paddle.distributed.launch"),
+        ("fluid.cuda_places()", "note", "paddle.distributed.launch"),
+        ("fluid.layers.While(a), fluid.optimizer.SGD(0.1)", "note", "wrong gradient"),
+    ],
+)
+def test_what_cannot_match_is_said(line, kind, words):
+    found = paddle_migrate.migrate_source(f"import paddle.fluid as fluid\n\n{line}\n").findings
+    assert [(finding.kind, words in finding.message) for finding in found] == [(kind, True)]
+
+
+@pytest.mark.parametrize(
+    "line", ["fluid.Executor().run(feed=[a])", "fluid.cpu_places(1)", "fluid.layers.While(a)"]
+)
+def test_what_matches_raises_no_alarm(line):
+    assert not paddle_migrate.migrate_source(f"import paddle.fluid as fluid\n\n{line}\n").findings

@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass, field
 
 from ..signatures import FLUID
-from .modules import Module
+from .modules import Function, Module
 from .project import Call, Project
 from .uses import local_uses
 
@@ -44,8 +44,8 @@ class Loops:
 def loops_in_sight(project: Project, module: Module) -> list[Loops]:
     if project.may_have_lod(module):
         return []
-    made: dict[ast.AST | None, list[ast.AST]] = {}
-    ends: dict[ast.AST | None, list[ast.expr]] = {}
+    made: dict[Function | None, list[ast.AST]] = {}
+    ends: dict[Function | None, list[ast.expr]] = {}
     for reference in project.names.references(module):
         if reference.api in _MAKERS:
             made.setdefault(module.function_of(reference.node), []).append(
@@ -144,7 +144,7 @@ def _note_use(module: Module, reader: Reader, use: ast.Name) -> bool:
 
 
 def _pair(
-    project: Project, module: Module, function: ast.AST | None, readers: list[Reader], ends: list[ast.expr]
+    project: Project, module: Module, function: Function | None, readers: list[Reader], ends: list[ast.expr]
 ) -> bool:
     """Gives each reader its runs. False on any doubt, since 1.x kept this only in the program."""
     source = module.source

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ..analysis.values import Made
 from ..rewrite import Rewrite
-from ..rules.programs import ONE_DEVICE_NOTE
+from ..rules.programs import ONE_DEVICE_NOTE, is_spelled_near
 from ..signatures import FLUID, OLD
 from ..syntax.binder import BindError
 from ..syntax.code import Code, is_effect_free
@@ -23,6 +23,7 @@ _PREDICTOR_METHODS = {
     "get_output_tensor": "get_output_handle",
     "zero_copy_run": "run",
 }
+_RATE_BY_NAME = r"""["']learning_rate_\d+["']"""
 _COMPILED_PROGRAM = f"{FLUID}.CompiledProgram"
 
 
@@ -71,12 +72,19 @@ def _predictor_method(rewrite: Rewrite, call: ast.Call, method: ast.Attribute) -
 
 def _minimize(rewrite: Rewrite, call: ast.Call, method: ast.Attribute) -> None:
     rename_keywords(rewrite, call, parameter_list="parameters")
+    if method.attr == "minimize" and is_spelled_near(rewrite.project, rewrite.module, _RATE_BY_NAME):
+        _pass_through(rewrite, call, "with_rates_in_shape_one")
 
 
 def _global_learning_rate(rewrite: Rewrite, call: ast.Call, method: ast.Attribute) -> None:
-    if not rewrite.project.modes.is_written_for_2(rewrite.module):
-        helper = "fluid_compat.keep_one_dimension"
-        rewrite.editor.wrap(call, lambda code: Code(f"{rewrite.spell(call, helper)}({code.text})"))
+    _pass_through(rewrite, call, "rate_in_shape_one")
+
+
+def _pass_through(rewrite: Rewrite, call: ast.Call, helper: str) -> None:
+    is_done = getattr(getattr(rewrite.source.parents[call], "func", None), "attr", None) == helper
+    if not is_done and not rewrite.project.modes.is_written_for_2(rewrite.module):
+        name = f"fluid_compat.{helper}"
+        rewrite.editor.wrap(call, lambda code: Code(f"{rewrite.spell(call, name)}({code.text})"))
 
 
 def _run(rewrite: Rewrite, call: ast.Call, method: ast.Attribute) -> None:

@@ -20,14 +20,29 @@ def _unknown(call: Call) -> Value:
     return UNKNOWN
 
 
+def _gradient_note(call: Call) -> str | None:
+    if call.is_eager or not any(".optimizer." in api for api in call.project.apis_near(call.module)):
+        return None
+    return (
+        "1.8.5 gave a wrong gradient through a variable that a loop overwrites, and 2.6 gives the true one. "
+        "If a loss depends on such a variable, training differs. Through tensor arrays both agree."
+    )
+
+
 RULES = [
     *(moved(f"layers.{n}", f"paddle.static.nn.{n}", gives=_unknown) for n in ("cond", "case", "switch_case")),
-    moved("layers.while_loop", "paddle.static.nn.while_loop", gives=lambda call: call.value("loop_vars")),
+    moved(
+        "layers.while_loop",
+        "paddle.static.nn.while_loop",
+        note=_gradient_note,
+        gives=lambda call: call.value("loop_vars"),
+    ),
+    moved("layers.While", "fluid_compat.While", mode=Mode.LAYER, note=_gradient_note),
     moved("layers.Switch", f"{_FLOW}.Switch", mode=Mode.LAYER),
     moved("layers.control_flow.ConditionalBlock", f"{_FLOW}.ConditionalBlock", mode=Mode.LAYER),
     *(
         moved(f"layers.{name}", f"fluid_compat.{name}", mode=Mode.LAYER)
-        for name in ("While", "IfElse", "StaticRNN", "DynamicRNN")
+        for name in ("IfElse", "StaticRNN", "DynamicRNN")
     ),
     moved("layers.create_array", "fluid_compat.create_array"),
     moved("layers.array_write", "fluid_compat.array_write"),

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from ..analysis.modes import Mode
 from ..analysis.modules import Module, Modules
-from ..analysis.project import Call
+from ..analysis.project import Call, Project
 from ..analysis.values import Many, Tensor, one
 from ..rule import Rule, call, form, moved
 
@@ -29,10 +29,9 @@ def _neutral(api: str, new: str) -> Rule:
     return moved(api, new, mode=Mode.NEUTRAL)
 
 
-def is_spelled_near(call: Call, pattern: str) -> bool:
+def is_spelled_near(project: Project, module: Module, pattern: str) -> bool:
     """Whether any module that imports tie to this one has such text."""
-    modules = call.project.modules
-    return modules.family[call.module] in _families_with(modules, pattern)
+    return project.modules.family[module] in _families_with(project.modules, pattern)
 
 
 @lru_cache(maxsize=4)

@@ -54,7 +54,7 @@ def _lists_by_place(call: Call) -> str | None:
 
 
 def _only_feeds(call: Call) -> bool:
-    return not is_spelled_near(call, r"\.(decorate_reader|feed_parallel)\b")
+    return not is_spelled_near(call.project, call.module, r"\.(decorate_reader|feed_parallel)\b")
 
 
 RULES = [

@@ -21,14 +21,15 @@ def _model_file(call: Call) -> str:
     return "{}" if call.written("model_filename") else "'__model__'"
 
 
+def _marks_nothing(call: Call) -> bool:
+    return not is_spelled_near(call.project, call.module, r"\.persistable\s*=[^=]")
+
+
 RULES = [
     moved("io.save_persistables", "paddle.distributed.io.save_persistables", mode=Mode.LAYER),
     call(
         "io.load_persistables",
-        form(
-            "paddle.distributed.io.load_persistables",
-            lambda call: not is_spelled_near(call, r"\.persistable\s*=[^=]"),
-        ),
+        form("paddle.distributed.io.load_persistables", _marks_nothing),
         "fluid_compat.load_persistables",
         mode=Mode.LAYER,
     ),

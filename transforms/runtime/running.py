@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import paddle
+
+from .basics import Tensor, is_tensor, keep_one_dimension
 
 
 class Executor(paddle.static.Executor):
@@ -122,3 +125,23 @@ def profiler(
         yield
     finally:
         stop_profiler(sorted_key, profile_path)
+
+
+def rate_in_shape_one(rate: Tensor) -> Tensor:
+    """An optimizer's learning rate in shape [1]. In a graph it stays the same variable, so it can be set."""
+    if paddle.in_dynamic_mode():
+        return keep_one_dimension(rate)
+    if is_tensor(rate) and not rate.shape:
+        with paddle.static.program_guard(rate.block.program):
+            paddle.assign(rate.reshape([1]), rate)
+    return rate
+
+
+def with_rates_in_shape_one(minimized: Any) -> Any:
+    """Takes what `minimize` returns. From the first run on, "learning_rate_0" has shape [1] again."""
+    if not paddle.in_dynamic_mode():
+        block = minimized[0][0].block.program.global_block()
+        for name, variable in list(block.vars.items()):
+            if re.fullmatch(r"learning_rate_\d+", name):
+                rate_in_shape_one(variable)
+    return minimized

@@ -137,3 +137,14 @@ def case_profiler():
     executor.run(fetch_list=[y])
     fluid.profiler.stop_profiler("max", "second")
     return seen, os.path.exists("first"), os.path.exists("second")
+
+
+def case_the_rate_can_be_read_and_set():
+    loss = layers.mean(layers.fc(layers.ones([2, 3], "float32"), 1, param_attr=fluid.initializer.Constant(1)))
+    optimizer, executor = fluid.optimizer.SGD(0.1), fluid.Executor(fluid.CPUPlace())
+    optimizer.minimize(loss)
+    executor.run(fluid.default_startup_program())
+    seen = [executor.run(fetch_list=[loss, "learning_rate_0"])]
+    rate = optimizer._global_learning_rate()
+    fluid.global_scope().find_var(rate.name).get_tensor().set(np.array([0.5], "float32"), fluid.CPUPlace())
+    return seen, [executor.run(fetch_list=[loss, rate]) for _ in range(2)]

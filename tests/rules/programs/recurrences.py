@@ -2,7 +2,7 @@
 
 import numpy as np
 import paddle.fluid as fluid
-from given import floats, generator, options, tensor
+from given import feed, floats, generator, options, tensor
 from paddle.fluid import layers
 from paddle.fluid.contrib.layers import BasicGRUUnit, BasicLSTMUnit, basic_gru, basic_lstm
 
@@ -266,3 +266,16 @@ def case_stacks_with_dropout():
 
 def case_gather_tree():
     return layers.gather_tree(tensor([[[2, 3]], [[4, 5]], [[6, 7]]]), tensor([[[0, 0]], [[1, 0]], [[1, 1]]]))
+
+
+def case_dynamic_rnn_over_sequences_of_sequences():
+    x, loop = fluid.data("x", [None, 2], lod_level=2), layers.DynamicRNN()
+    x.stop_gradient = False
+    rows = np.linspace(0, 1, 12, dtype="float32").reshape(6, 2)
+    feed(x, fluid.create_lod_tensor(rows, [[2, 1], [1, 3, 2]], fluid.CPUPlace()))
+    with loop.block():
+        sentence, before = layers.sequence_pool(loop.step_input(x), "sum"), loop.memory(shape=[2])
+        hidden = layers.fc([sentence, before], 2)
+        loop.update_memory(before, hidden)
+        loop.output(hidden)
+    return loop()

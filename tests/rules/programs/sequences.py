@@ -50,6 +50,11 @@ def case_padding():
     return padded, lengths, layers.sequence_unpad(padded * 2, lengths), masks
 
 
+def case_a_mask_covers_the_leading_dimensions():
+    mask = layers.sequence_mask(tensor([1, 2], batched=True), maxlen=2, dtype="float32")
+    return floats(2, 2, 2, batched=True) * mask
+
+
 def case_new_boundaries():
     x = floats(6, 2)
     offsets = tensor([0, 1, 6], "int32")
