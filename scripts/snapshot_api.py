@@ -1,4 +1,4 @@
-"""Print the installed Paddle's names, aliases and signatures as JSON.
+"""Print the installed Paddle's names, aliases, signatures and operators as JSON.
 
 It runs inside a Paddle runtime, so it keeps to Python 3.8. generate_signatures.py calls it.
 """
@@ -33,6 +33,7 @@ NEW_MODULES = """
 NEW_CLASSES = {"paddle.base.io.DataLoader", "paddle.optimizer.Optimizer"}
 PRIVATE_NEW_NAMES = {"_decay_step_counter", "_get_var", "_fetch_var"}
 GPU_BUILD_ONLY = ["paddle.fluid.core.get_cuda_device_count"]
+EVERY_OPERATOR = ("op_", "with_quant_attr")
 # These objects are used as if they were modules.
 FLEET = re.compile(r"paddle\.fluid\.incubate\..*\.fleet")
 PLAIN_DATA = (bool, int, float, str, tuple, list, dict, set, type(None))
@@ -125,11 +126,21 @@ def snapshot(modules: dict[str, Any], is_old: bool) -> dict[str, Any]:
     return {"version": paddle.__version__, "modules": exports, "aliases": aliases, "signatures": signatures}
 
 
+def operators(is_old: bool) -> dict[str, str]:
+    """The names of each operator's inputs, outputs and attributes."""
+    base, found = paddle.fluid if is_old else paddle.base, {}
+    for proto in base.framework.get_all_op_protos():
+        names = {part.name for part in (*proto.inputs, *proto.outputs, *proto.attrs)}
+        names.update(() if is_old else base.core.get_op_extra_attrs(proto.type))
+        found[proto.type] = " ".join(sorted(name for name in names if not name.startswith(EVERY_OPERATOR)))
+    return found
+
+
 def main() -> None:
     is_old = paddle.__version__.startswith("1.")
     with contextlib.redirect_stdout(sys.stderr):
         modules = old_modules() if is_old else {name: eval(name) for name in NEW_MODULES}
-    print(json.dumps(snapshot(modules, is_old), indent=0, sort_keys=True))
+    print(json.dumps({**snapshot(modules, is_old), "operators": operators(is_old)}, indent=0, sort_keys=True))
 
 
 if __name__ == "__main__":

@@ -78,7 +78,13 @@ _WITH_PARAMETERS = [
         mode=Mode.LAYER,
         gives=tensor("float", 4),
     ),
-    moved("layers.inplace_abn", "fluid_compat.inplace_abn", mode=Mode.LAYER, gives=floating("input")),
+    moved(
+        "layers.inplace_abn",
+        "fluid_compat.inplace_abn",
+        note="inplace_abn no longer overwrites its input, so it saves no memory.",
+        mode=Mode.LAYER,
+        gives=floating("input"),
+    ),
     moved("layers.data_norm", "paddle.static.nn.data_norm", mode=Mode.LAYER, gives=floating("input")),
     moved("layers.row_conv", "paddle.static.nn.row_conv", mode=Mode.LAYER, gives=floating("input")),
     moved(

@@ -14,6 +14,7 @@ class Snapshot:
         self._modules: dict[str, str | None] = data["modules"]
         self._aliases: dict[str, str] = data["aliases"]
         self._signatures: dict[str, str | None] = data["signatures"]
+        self._operators: dict[str, str] = data["operators"]
 
     def __contains__(self, name: str) -> bool:
         return name in self._signatures or name in self._modules
@@ -35,6 +36,10 @@ class Snapshot:
 
     def member(self, owner: str, name: str) -> str:
         return self._aliases.get(f"{owner}.{name}", f"{owner}.{name}")
+
+    def operator(self, name: str) -> set[str] | None:
+        """The names of the operator's inputs, outputs and attributes. None if there is no such operator."""
+        return set(self._operators[name].split()) if name in self._operators else None
 
     def spelled(self, ending: str) -> set[str]:
         """The objects that have an alias which ends in this way."""

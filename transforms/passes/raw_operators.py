@@ -1,0 +1,44 @@
+"""Operators that a project appends itself, as through a LayerHelper: marks those that 2.6 lacks or changed."""
+
+import ast
+import re
+
+from ..rewrite import Rewrite
+from ..signatures import NEW, OLD
+
+# Each method, with the position of its `type`.
+_APPENDERS = {"append_op": 0, "_prepend_op": 0, "_insert_op": 1}
+# These chose or tuned a kernel. 2.6 passes over them.
+_HINT = re.compile(r"use_|.*mkldnn|fuse_|is_test|data_format|workspace|exhaustive|force_|remote_prefetch")
+
+
+def run(rewrite: Rewrite) -> None:
+    if not rewrite.project.apis_near(rewrite.module):
+        return
+    for call in rewrite.source.nodes(ast.Call):
+        name = _operator_name(call)
+        if name is None or (old := OLD.operator(name)) is None:
+            continue
+        if (new := NEW.operator(name)) is None:
+            rewrite.todo(call, f"2.6 has no operator `{name}`. Call the public function that does its work.")
+        elif lost := [word for word in sorted((old - new) & _keys(rewrite, call)) if not _HINT.match(word)]:
+            rewrite.todo(call, f"the operator `{name}` ignores `{lost[0]}` in 2.6. Call its public function.")
+
+
+def _operator_name(call: ast.Call) -> str | None:
+    position = _APPENDERS.get(getattr(call.func, "attr", ""))
+    if position is None:
+        return None
+    given = [*call.args[position : position + 1], *(k.value for k in call.keywords if k.arg == "type")]
+    return next((str(node.value) for node in given if isinstance(node, ast.Constant)), None)
+
+
+def _keys(rewrite: Rewrite, call: ast.Call) -> set[str]:
+    """The strings in the call, in what its variables were assigned, and in the subscripts on those."""
+    scopes, parents = rewrite.module.scopes, rewrite.source.parents
+    places: list[ast.AST] = [call]
+    for argument in (*call.args, *(keyword.value for keyword in call.keywords)):
+        for binding in scopes.reaching.get(argument, ()) if isinstance(argument, ast.Name) else ():
+            around = [parents[node] for node in (binding, *scopes.uses.get(binding, ()))]
+            places += [node for node in around if isinstance(node, ast.Assign | ast.Subscript)]
+    return {str(node.value) for place in places for node in ast.walk(place) if isinstance(node, ast.Constant)}
