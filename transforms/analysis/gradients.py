@@ -153,7 +153,7 @@ def _is_one_object(project: Project, module: Module, node: ast.expr) -> bool:
             passed = (passed_for(module, binding, call) for _, call in project.callers.calls_of(function))
             if len({ast.dump(value) for value in passed if value}) > 1:
                 return False
-        elif not isinstance(module.source.parents[binding], ast.Assign):
+        elif not isinstance(module.source.statement(binding), ast.Assign):
             return False
     return True
 

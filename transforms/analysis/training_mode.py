@@ -161,8 +161,8 @@ def lost_gradients(project: Project, modules: list[Module]) -> LostGradients:
     if any(is_backward(project, call) for call in method_calls(modules, "backward")):
         evaluating = {call.module for call in method_calls(modules, "eval")}
         for module in modules if evaluating else []:
-            for unit in [module.source.tree, *module.source.nodes(ast.FunctionDef)]:
-                walk.block(module, unit.body, None, 0)
+            for body in [module.source.tree.body, *(f.body for f in module.source.nodes(ast.FunctionDef))]:
+                walk.block(module, body, None, 0)
     return walk.lost
 
 

@@ -34,6 +34,11 @@ def _own_mode(call: Call) -> str | None:
     return "self.training" if is_own and is_only_eager(call) else None
 
 
+def follows_own_layer(call: Call) -> bool:
+    """Whether it becomes F.dropout with `self.training`, and so needs no mode for the whole process."""
+    return bool(_own_mode(call) and _mode(call))
+
+
 def _ignores_no_grad(call: Call) -> bool:
     return call.project.modes.is_written_for_2(call.module) or not uses_no_grad(call.project, call.module)
 

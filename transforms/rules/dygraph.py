@@ -5,10 +5,10 @@ import ast
 from ..analysis.eager import assigned_values, is_layer, is_optimizer, layer_around
 from ..analysis.modes import Mode
 from ..analysis.project import Call
-from ..analysis.training_mode import layers_share_one_mode
 from ..analysis.values import ARRAY, UNKNOWN, Made, Many, Tensor, Value, one, tensors
 from ..rule import Form, Rule, call, form, moved, todo
-from ..signatures import OLD
+from ..signatures import FLUID, OLD
+from .dropout import follows_own_layer
 from .results import several
 
 SEVERAL_PROCESSES_NOTE = (
@@ -27,20 +27,13 @@ def _only_restarts_names(call: Call) -> bool:
     modules = modes.companions(call.module)
     if any(modes.may_be_static(module) and modes.has_graph_code(module) for module in modules):
         return False
-    drops_out = any(
-        r.api.endswith("layers.dropout") for module in modules for r in project.names.references(module)
+    dropouts = (
+        project.bind(module, module.source.parents[reference.node], reference.api)
+        for module in modules
+        for reference in project.names.references(module)
+        if reference.api == f"{FLUID}.layers.dropout"
     )
-    return not drops_out or (
-        layers_share_one_mode(project, call.module) and not _drops_out_outside_layers(call)
-    )
-
-
-def _drops_out_outside_layers(call: Call) -> bool:
-    return any(
-        reference.api.endswith("layers.dropout") and not layer_around(call.project, module, reference.node)
-        for module in call.project.modes.companions(call.module)
-        for reference in call.project.names.references(module)
-    )
+    return all(dropout and follows_own_layer(dropout) for dropout in dropouts)
 
 
 def _is_data(call: Call, node: ast.expr | None, depth: int = 0) -> bool:
@@ -212,6 +205,14 @@ RULES = [
         "dygraph_utils._append_activation_in_dygraph",
         "fluid_compat.activate(input, act)",
         drop="use_cudnn use_mkldnn",
+    ),
+    call("dygraph_utils._append_bias_in_dygraph", "fluid_compat.add_bias"),
+    moved("core.VarBase", "paddle.Tensor", mode=Mode.NEUTRAL),
+    moved("framework.dygraph_only", "paddle.base.framework.dygraph_only", mode=Mode.NEUTRAL),
+    todo(
+        "framework._dygraph_tracer",
+        "its train_mode() and eval_mode() switched gradients and dropout for the whole process. Call train() "
+        "or eval() on the model, and evaluate under paddle.no_grad().",
     ),
     todo(
         "dygraph.dygraph_to_static_func",

@@ -18,7 +18,10 @@ ADAM_NOTE = (
 def _rate_stands_still(call: Call) -> bool:
     """2.x optimizers refuse a rate that is computed in the graph, and do not step a scheduler."""
     if is_only_eager(call) and not call.project.apis_near(call.module) & SELF_STEPPING:
-        return not call.project.modes.is_library(call.module) or not call.value("learning_rate") & UNKNOWN
+        # A library can be handed a 1.x schedule by callers that are out of sight.
+        modes = call.project.modes
+        is_open = modes.is_library(call.module) and not modes.is_written_for_2(call.module)
+        return not is_open or not call.value("learning_rate") & UNKNOWN
     value = call.value("learning_rate")
     if tensors(value) or any(is_schedule(call.project, atom, SELF_STEPPING) for atom in value):
         return False

@@ -39,6 +39,16 @@ def _epoch_before(call: Call) -> str:
     return str(begin - 1) if isinstance(begin, int) else "{} - 1"
 
 
+def _start_is_unsure(call: Call) -> str | None:
+    is_new = call.project.modes.is_written_for_2(call.module)
+    if not (is_new and "start_lr" in call.arguments and call.is_eager) or call.literal("start_lr") == 0:
+        return None
+    return (
+        "in dygraph, 1.8.5 ignored `start_lr`, and this code ran on a later release, which may not have. "
+        "Use paddle.optimizer.lr.LinearWarmup, and step it after each update."
+    )
+
+
 def _function(name: str, in_graph: str, helper: str, native: str = "") -> Rule:
     in_graph, helper = f"{_LR}.{name}{in_graph}", f"fluid_compat.{helper}"
     in_dygraph = form(f"{_LR}.{native}", _is_only_stepped) if native else form(helper, is_only_eager)
@@ -48,11 +58,14 @@ def _function(name: str, in_graph: str, helper: str, native: str = "") -> Rule:
         in_dygraph,
         f"({helper} if paddle.in_dynamic_mode() else {in_graph})",
         gives=_rate,
+        refuse=_start_is_unsure,
     )
 
 
 def _class(name: str, *native: Form) -> Rule:
-    return call(f"dygraph.{name}", *native, f"fluid_compat.{name}", mode=Mode.DYGRAPH)
+    return call(
+        f"dygraph.{name}", *native, f"fluid_compat.{name}", refuse=_start_is_unsure, mode=Mode.DYGRAPH
+    )
 
 
 def _from_begin(text: str) -> Form:

@@ -64,11 +64,11 @@ def overwrite_gradients(parameters: Iterable[Tensor]) -> list[Tensor]:
     """Makes each backward() replace the gradients that it reaches, as in 1.x, and not add to them."""
     parameters = list(parameters)
     for parameter in parameters:
-        if not parameter.stop_gradient:
-            # The hook runs once, with the whole new gradient, just before that is added.
-            parameter.register_hook(
-                partial(lambda own, _: own.clear_gradient(False), weakref.proxy(parameter))
-            )
+        # A frozen parameter takes no hook, and may be trained later.
+        is_frozen, parameter.stop_gradient = parameter.stop_gradient, False
+        # The hook runs once, with the whole new gradient, just before that is added.
+        parameter.register_hook(partial(lambda own, _: own.clear_gradient(False), weakref.proxy(parameter)))
+        parameter.stop_gradient = is_frozen
     return parameters
 
 

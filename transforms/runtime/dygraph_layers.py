@@ -11,6 +11,7 @@ import paddle.nn.functional as F
 from paddle import nn
 
 from .activations import activate
+from .arithmetic import elementwise
 from .basics import Tensor, keep_one_dimension
 from .images import pool
 
@@ -26,6 +27,11 @@ def parameters_of_type(dtype: Any) -> Iterator[None]:
         yield
     finally:
         paddle.set_default_dtype(before)
+
+
+def add_bias(input: Tensor, bias: Tensor = None, axis: int = 1) -> Tensor:
+    """Adds a bias, if there is one, whose dimensions start at `axis`."""
+    return input if bias is None else elementwise(paddle.add, input, bias, axis)
 
 
 class Linear(paddle.nn.Linear):
@@ -74,7 +80,7 @@ class Convolution:
             "bias_attr": bias_attr,
         }
         with parameters_of_type(dtype):
-            super().__init__(*sizes, **options)
+            super().__init__(*sizes, **options)  # type: ignore[call-arg]
         self._act = act
 
     def forward(self, input: Tensor, **options: Any) -> Tensor:

@@ -13,7 +13,9 @@ def line():
 def case_nothing_is_ever_cleared():
     with dygraph.guard():
         heads = [line(), line()]
+        heads[1].weight.stop_gradient = True
         optimizer = fluid.optimizer.SGD(0.1, parameter_list=heads[0].parameters() + heads[1].parameters())
+        heads[1].weight.stop_gradient = False
         for step in range(4):
             loss = layers.mean(layers.square(heads[step % 2](floats(4, 3))))
             loss.backward()
@@ -146,6 +148,13 @@ def case_sublayers():
         )
 
 
-def case_activation_by_name():
+@fluid.framework.dygraph_only
+def own_layer(x, bias):
+    return fluid.dygraph_utils._append_activation_in_dygraph(
+        fluid.dygraph_utils._append_bias_in_dygraph(x, bias), "tanh"
+    )
+
+
+def case_parts_of_home_made_layers():
     with dygraph.guard():
-        return fluid.dygraph_utils._append_activation_in_dygraph(floats(3), "tanh")
+        return own_layer(floats(2, 3, 3), floats(3)), isinstance(floats(1), fluid.core.VarBase)

@@ -95,3 +95,31 @@ def case_one_process_of_data_parallel():
         loss = model.scale_loss(model(floats(1, 3)))
         model.apply_collective_grads()
         return loss, list(model.state_dict()), environment.nranks, environment.local_rank, environment.dev_id
+
+
+def case_rate_written_into_its_tensor():
+    with dygraph.guard():
+        model = seeded(dygraph.Linear(3, 1))
+        optimizer = fluid.optimizer.SGD(0.1, model.parameters())
+        for step in range(3):
+            update(model, optimizer, layers.mean(model(floats(4, 3))))
+            optimizer._global_learning_rate().set_value(np.array([0.5**step], "float32"))
+        return model.parameters()
+
+
+class RunningSum(dygraph.Layer):
+    def reset(self):
+        self.total = 0
+
+    def forward(self, x):
+        self.total = layers.relu(x) + self.total
+        return self.total
+
+
+def case_field_that_is_a_tensor_at_times():
+    with dygraph.guard():
+        model, found = RunningSum(), []
+        for _ in range(2):
+            model.reset()
+            found += [model(floats(3)), model(floats(3))]
+        return found, list(model.state_dict())

@@ -5,7 +5,7 @@ from functools import partial
 
 from ...analysis.eager import MethodCall, is_paddle_method, method_calls, method_calls_in
 from ...analysis.gradients import is_backward, remedy
-from ...analysis.training_mode import lost_gradients
+from ...analysis.training_mode import is_mode_switch, lost_gradients, uses_no_grad
 from ...rewrite import Rewrite
 from ...syntax.code import is_plain
 from .edits import argument, drop_argument, wrap_in_helper
@@ -19,6 +19,10 @@ _UNSURE_VERSION = (
 _EVAL_STAYS = (
     "in 1.x this eval() turned gradients off for every layer until the next train(), so the backward() "
     "that follows did nothing. In 2.x it trains. Call train() before it, or remove that step."
+)
+_EVAL_NOTE = (
+    "eval() no longer turns gradients off. The results are the same, and evaluation takes less memory "
+    "under `with paddle.no_grad():`."
 )
 _EVAL_RESULT = (
     "after eval(), 1.x computed this without gradients, and 2.x does not. "
@@ -40,6 +44,9 @@ def run(rewrite: Rewrite) -> None:
     for backward, tensor in stale:
         if backward:
             rewrite.editor.insert_before(_statement(backward), partial(list, [f"{tensor}.clear_gradient()"]))
+    for call in [] if uses_no_grad(project, module) else method_calls([module], "eval"):
+        if is_mode_switch(project, call):
+            rewrite.note(call.node, _EVAL_NOTE)
     lost = lost_gradients(project, module)
     for node in [*lost.switches, *lost.results]:
         if node in rewrite.source.parents:

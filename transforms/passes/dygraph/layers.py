@@ -16,10 +16,10 @@ from ...analysis.eager import (
 from ...analysis.layer_calls import activated_calls
 from ...analysis.project import Call
 from ...analysis.schedules import is_schedule
-from ...analysis.values import UNKNOWN, Instance, Made, kind_of
+from ...analysis.values import ARRAY, UNKNOWN, Instance, Made, kind_of, tensors
 from ...choice import choose
 from ...rewrite import Rewrite
-from ...syntax.binder import literal
+from ...syntax.binder import NOT_LITERAL, literal
 from ...syntax.code import Code
 from ...template import template
 from ..methods import rename_method
@@ -50,6 +50,8 @@ def run(rewrite: Rewrite) -> None:
             rewrite.editor.replace(
                 reference.node, partial(_decorator, rewrite, reference.node, reference.api)
             )
+        elif reference.api == f"{DYGRAPH}.to_variable" and project.modes.is_written_for_2(module):
+            _typed_to_variable(rewrite, reference.node, parent)
         elif (call := project.bind(module, parent, reference.api)) and "act" in call.arguments:
             _move_activation(rewrite, call)
     if _ENVIRONMENT.api in project.apis_near(module):
@@ -63,6 +65,22 @@ def run(rewrite: Rewrite) -> None:
 def _decorator(rewrite: Rewrite, node: ast.expr, api: str) -> Code:
     name, brackets = _DECORATORS[api]
     return Code(rewrite.spell(node, name) + brackets)
+
+
+def _typed_to_variable(rewrite: Rewrite, callee: ast.expr, call: ast.AST) -> None:
+    """From 2.0 on it took `dtype`, which the 1.8.5 signature lacks."""
+    match call:
+        case ast.Call(args=[value], keywords=[ast.keyword(arg="dtype", value=dtype)]) if call.func is callee:
+            rewrite.claim(callee)
+            if rewrite.project.value(rewrite.module, value) == ARRAY:
+                rewrite.rename(callee, "paddle.to_tensor")
+                return
+
+            def converted() -> Code:
+                tensor, kind = (rewrite.editor.code(node).as_argument for node in (value, dtype))
+                return Code(f"{rewrite.spell(callee, 'fluid_compat.to_variable')}({tensor}).astype({kind})")
+
+            rewrite.editor.replace(call, converted)
 
 
 def _move_activation(rewrite: Rewrite, call: Call) -> None:
@@ -115,6 +133,7 @@ def _layer_methods(rewrite: Rewrite) -> None:
         if is_paddle_method(project, call):
             _sublayers(rewrite, call)
     _own_mode_switches(rewrite)
+    _fields_that_were_tensors(rewrite)
 
 
 def _loads_state(rewrite: Rewrite, call: MethodCall, is_new: bool) -> bool:
@@ -166,6 +185,24 @@ def _sublayers(rewrite: Rewrite, call: MethodCall) -> None:
             call.node,
             lambda: Code.parse(f"{editor.code(call.method).text}() if {editor.code(flag).as_atom} else []"),
         )
+
+
+def _fields_that_were_tensors(rewrite: Rewrite) -> None:
+    """A 2.x layer keeps a tensor field as a buffer, and then refuses anything else in its place."""
+    project, module = rewrite.project, rewrite.module
+    for node in rewrite.source.nodes(ast.Assign):
+        match node:
+            case ast.Assign(targets=[ast.Attribute(value=ast.Name(id="self")) as field]):
+                is_start = getattr(module.function_of(node), "name", None) == "__init__"
+                is_plain = isinstance(node.value, ast.List | ast.Tuple) or literal(node.value) not in (
+                    None,
+                    NOT_LITERAL,
+                )
+                if is_plain and not is_start and layer_around(project, module, node):
+                    if tensors(project.value(module, field)):
+                        quote = rewrite.quote_at(node)
+                        line = f"self._buffers.pop({quote}{field.attr}{quote}, None)"
+                        rewrite.editor.insert_before(node, partial(list, [line]))
 
 
 def _own_mode_switches(rewrite: Rewrite) -> None:

@@ -2,7 +2,7 @@
 
 import ast
 
-from ...analysis.eager import MethodCall, is_paddle_method, method_calls, per_program
+from ...analysis.eager import MethodCall, as_method_call, is_paddle_method, method_calls, per_program
 from ...analysis.modules import Module
 from ...analysis.project import Project
 from ...analysis.schedules import BY_EPOCH, ON_PLATEAU, SCHEDULES, SELF_STEPPING, is_schedule, may_be_schedule
@@ -21,6 +21,9 @@ def run(rewrite: Rewrite) -> None:
     for call in method_calls([module], "minimize", "apply_optimize", "current_step_lr"):
         if call.method not in rewrite.claimed and is_paddle_method(project, call):
             _optimizer_method(rewrite, call)
+    for call in method_calls([module], "_global_learning_rate"):
+        if project.modes.may_be_eager(module, call.node):
+            _rate_is_set(rewrite, call)
     if project.apis_near(module) & SCHEDULES and any(
         map(project.modes.has_dygraph, project.modes.companions(module))
     ):
@@ -44,6 +47,27 @@ def _optimizer_method(rewrite: Rewrite, call: MethodCall) -> None:
         elif modes.may_be_eager(module, call.node):
             rewrite.todo(
                 call.node, "in dygraph, 1.x ignored `parameter_list` here and 2.x obeys it. Pass None there."
+            )
+
+
+def _rate_is_set(rewrite: Rewrite, call: MethodCall) -> None:
+    """1.8.5 had no set_lr, so loops wrote into the tensor that holds the rate."""
+    module, editor, parents = rewrite.module, rewrite.editor, rewrite.source.parents
+    holder = parents[call.node]
+    if (setter := as_method_call(module, parents[holder], "set_value")) and len(setter.node.args) == 1:
+
+        def set_lr() -> Code:
+            number, rate = rewrite.spell(call.node, "fluid_compat.number"), editor.code(setter.node.args[0])
+            return Code(f"{editor.code(call.receiver).as_atom}.set_lr({number}({rate.as_argument}))")
+
+        if setter.receiver is call.node:
+            rewrite.claimed.add(call.method)
+            editor.replace(setter.node, set_lr)
+    names = holder.targets if isinstance(holder, ast.Assign) else []
+    for use in [use for name in names for use in module.scopes.uses.get(name, ())]:
+        if getattr(parents[use], "attr", None) == "set_value":
+            rewrite.todo(
+                use, "writing into this tensor no longer changes the rate. Call set_lr on the optimizer."
             )
 
 

@@ -1,0 +1,210 @@
+"""What dygraph code is rewritten to, and where it is marked. Its numbers are compared in rules/programs."""
+
+import textwrap
+
+import pytest
+
+import paddle_migrate
+
+HEADER = "import numpy as np\nimport paddle.fluid as fluid\nfrom paddle.fluid import dygraph, layers\n"
+NET = """
+class Net(dygraph.Layer):
+    def __init__(self):
+        super().__init__()
+        self.fc = dygraph.Linear(2, 2, act="relu")
+
+    def forward(self, x):
+        return layers.dropout(self.fc(x), 0.5)
+"""
+START = """
+net, x = Net(), dygraph.to_variable(np.ones((1, 2), "float32"))
+sgd = fluid.optimizer.SGD(0.1, net.parameters())
+"""
+STEP = "loss = net(x)\nloss.backward()\nsgd.minimize(loss)\nnet.clear_gradients()\n"
+
+
+def program(body, classes=NET):
+    inside = textwrap.indent(
+        START + textwrap.dedent(body).replace("STEP", "; ".join(STEP.splitlines())), "    "
+    )
+    return f"{HEADER}{textwrap.dedent(classes)}\nwith dygraph.guard():{inside}"
+
+
+def migrated(text):
+    result = paddle_migrate.migrate_source(text)
+    assert paddle_migrate.migrate_source(result.text).text == result.text
+    return result
+
+
+def marked_lines(result):
+    lines = result.text.splitlines()
+    return [lines[finding.line - 1].strip() for finding in result.findings if finding.kind != "note"]
+
+
+def test_a_plain_loop_needs_no_helper():
+    result = migrated(program("for _ in range(3):\n    STEP\nnet.eval()\nprint(net(x))\n"))
+    assert result.helpers is None
+    assert marked_lines(result) == []
+    assert "clear_grad()" not in result.text
+    assert "enable_static" not in result.text
+    assert "F.dropout(F.relu(self.fc(x)), 0.5, training=self.training" in result.text
+
+
+@pytest.mark.parametrize(
+    "use",
+    ["print(net.fc(x))", "layer = net.fc", "[layer(x) for layer in net.sublayers()]", "net.fc.forward(x)"],
+)
+def test_an_activation_stays_in_a_layer_that_is_reached_from_outside(use):
+    assert 'fluid_compat.Linear(2, 2, act="relu")' in migrated(program(use)).text
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["teacher = Net()\nteacher.eval()\nnet.train()\nteacher(x)", "other = Net()\nnet.eval()\nother(x)"],
+)
+def test_dropout_follows_the_process_where_layers_can_differ_from_it(body):
+    assert "fluid_compat.dropout(" in migrated(program(body)).text
+
+
+def test_dropout_follows_the_process_in_a_layer_that_eval_does_not_reach():
+    holder = """
+class Holder(dygraph.Layer):
+    def __init__(self):
+        super().__init__()
+        self.parts = [Net()]
+"""
+    assert "fluid_compat.dropout(" in migrated(program("Holder().eval()", NET + holder)).text
+
+
+@pytest.mark.parametrize(
+    ("body", "line"),
+    [
+        ("for _ in range(3):\n    STEP\n    net.eval()", "net.eval()"),
+        ("for i in range(3):\n    STEP\n    if i % 2:\n        net.eval()", "net.eval()"),
+        ("def test():\n    net.eval()\ntest()\nSTEP", "net.eval()"),
+        ("net.eval()\ngoal = net(x)\nnet.train()\n(net(x) - goal).backward()", "goal = net(x)"),
+        (
+            "y = net(x)\nz = y * 2\nif z.shape[0]:\n    y.stop_gradient = True\nz.backward()",
+            "y.stop_gradient = True",
+        ),
+        ("net.named_sublayers('', False)", "net.named_sublayers('', False)"),
+        ("dygraph.FC('head', 10)", "paddle.fluid.dygraph.FC('head', 10)"),
+        ("dygraph.Conv2D(net.full_name(), 8, 3)", "paddle.fluid.dygraph.Conv2D(net.full_name(), 8, 3)"),
+        ("rate = dygraph.StepDecay(0.1, 2)\nrate.learning_rate = 0.5", "rate.learning_rate = 0.5"),
+        ("t = dygraph.ProgramTranslator()\nt.save_inference_model('m')", "t.save_inference_model('m')"),
+    ],
+)
+def test_what_the_source_cannot_decide_is_marked(body, line):
+    assert marked_lines(migrated(program(body))) == [line]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "for _ in range(3):\n    net.train()\n    STEP\n    net.eval()",
+        "for i in range(3):\n    STEP\n    if i % 2:\n        net.eval()\n        net.train()",
+        "def run(training):\n    if not training:\n        net.eval()\n    if training:\n        STEP",
+        "def run(test):\n    if test:\n        net.eval()\n        return\n    STEP",
+        "net.eval()\ngoal = net(x).detach()\nnet.train()\n(net(x) - goal).backward()",
+        "net.eval()\nwith dygraph.guard():\n    STEP",
+    ],
+)
+def test_evaluation_that_ends_before_training_is_not_marked(body):
+    assert marked_lines(migrated(program(body))) == []
+
+
+def test_a_sublayer_that_overrides_train_is_marked():
+    classes = """
+        class Frozen(dygraph.Layer):
+            def __init__(self):
+                super().__init__()
+
+            def train(self):
+                self.training = False
+
+        class Net(dygraph.Layer):
+            def __init__(self):
+                super().__init__()
+                self.body = Frozen()
+    """
+    assert marked_lines(migrated(program("", classes))) == ["def train(self):"]
+
+
+def test_a_vocabulary_keeps_its_own_load_dict():
+    body = """
+        class Words:
+            def load_dict(self, path): ...
+        Words().load_dict(x)
+        import tokenizer
+        tokenizer.make().load_dict("words.txt")
+        net.load_dict(net.state_dict())
+    """
+    text = migrated(program(body)).text
+    assert text.count(".load_dict(") == 2
+    assert "fluid_compat.set_dict(net, net.state_dict())" in text
+
+
+HALF_MIGRATED = """
+    import numpy as np
+    import paddle
+    from paddle import fluid
+    from paddle.nn import Linear
+
+    net = Linear(2, 2)
+    schedule = paddle.optimizer.lr.PiecewiseDecay([1], [0.1, 0.01])
+    sgd = fluid.optimizer.SGD(schedule, parameter_list=net.parameters())
+    for step in range(4):
+        x = fluid.dygraph.to_variable(np.ones((1, 2)), dtype="float32")
+        loss = fluid.layers.reduce_mean(fluid.layers.dropout(net(x), 0.5, is_test=True))
+        loss.backward()
+        if step % 2:
+            sgd.minimize(loss)
+            sgd.clear_gradients()
+            schedule.step()
+    net.set_dict({})
+"""
+
+
+def test_half_migrated_code_keeps_its_2x_behaviour():
+    result = migrated(textwrap.dedent(HALF_MIGRATED))
+    assert marked_lines(result) == []
+    assert result.helpers is None
+    assert "enable_static" not in result.text
+    for kept in (
+        "paddle.optimizer.SGD(schedule, parameters=net.parameters())",
+        "training=False",
+        "net.set_dict({})",
+    ):
+        assert kept in result.text
+    assert result.text.count("clear_grad") == 1
+
+
+def test_a_shared_module_serves_a_static_and_a_dygraph_program(tree, cli):
+    folder = tree(
+        {
+            "shared.py": """
+                import paddle.fluid as fluid
+
+                def noisy(x):
+                    return fluid.layers.dropout(x, 0.5)
+            """,
+            "graph.py": """
+                import paddle.fluid as fluid
+                from shared import noisy
+
+                noisy(fluid.data("x", [1, 2]))
+                fluid.Executor(fluid.CPUPlace())
+            """,
+            "eager.py": """
+                import paddle.fluid as fluid
+                from shared import noisy
+
+                with fluid.dygraph.guard():
+                    noisy(fluid.layers.ones([1, 2], "float32"))
+            """,
+        }
+    )
+    assert cli(folder).status == 0
+    texts = {name: (folder / f"{name}.py").read_text() for name in ("shared", "graph", "eager")}
+    assert [name for name, text in texts.items() if "enable_static" in text] == ["graph"]
+    assert "fluid_compat.dropout(x, 0.5)" in texts["shared"]
