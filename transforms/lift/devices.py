@@ -6,7 +6,7 @@ from ..analysis.modules import Module
 from ..syntax.binder import literal
 from .draft import Draft
 from .driver import Driver
-from .operations import EXECUTORS, HELPER
+from .operations import HELPER, PARALLEL_EXECUTOR
 from .survey import HeldBack, loads, stores
 
 
@@ -14,9 +14,11 @@ def choose_device(driver: Driver, draft: Draft, before: ast.stmt) -> list[str]:
     """The lines that set the device, with the statements after `before` that they depend on."""
     survey = driver.survey
     plain = [
-        (module, call) for module, call in driver.executors if survey.called(module, call) == EXECUTORS[0]
+        (module, call)
+        for module, call in driver.executors
+        if survey.called(module, call) != PARALLEL_EXECUTOR
     ]
-    if not plain or (place := survey.arguments(*plain[0]).get("place")) is None:
+    if not plain or (place := survey.arguments(*plain[0], "place=None").get("place")) is None:
         return []
     module, definition = plain[0][0], None
     if isinstance(place, ast.Name) and len(bindings := module.scopes.reaching[place]) == 1:

@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import groupby
 
+from ..analysis.callers import takes_self
+from ..analysis.values import Defined
 from ..analysis.modules import Module
-from ..analysis.names import External, Names
+from ..analysis.names import Definition, External, Names
 from ..placement import HelperHome
-from ..syntax.binder import written_arguments
+from ..syntax.binder import default_nodes, written_arguments
 from ..syntax.code import Code, is_effect_free
 from ..syntax.editor import _EXPRESSION, Editor, Lines
 from ..syntax.layout import Item, Layout, shift_lines
@@ -32,6 +34,7 @@ class Draft(Editor):
         self._dropped_lines: set[int] = set()
         self._outdents: dict[int, int] = {}
         self._added: dict[int, list[tuple[ast.stmt, Lines]]] = {}
+        self._imports: set[str] = set()
         self._leading: dict[ast.stmt, Lines] = {}
         # New names for keywords of the calls that are rewritten
         self.keywords: dict[ast.keyword, str] = {}
@@ -121,6 +124,41 @@ class Draft(Editor):
             return Code(Layout(self.source, call).write(callee or self.code(call.func).as_atom, items))
 
         self.replace(call, render)
+
+    def change_signature(
+        self, function: ast.FunctionDef, gone: Sequence[ast.arg], added: Sequence[str]
+    ) -> None:
+        """The new parameters come first."""
+        source, arguments = self.source, function.args
+        if arguments.posonlyargs or arguments.kwonlyargs or arguments.vararg:
+            raise HeldBack(self.module, function, "this function needs other parameters, and has `*` or `/`")
+        defaults = default_nodes(arguments)
+        spans = {a: (source.start(a), source.end(defaults.get(a.arg, a))) for a in arguments.args}
+        kept = [source.text[start:end] for parameter, (start, end) in spans.items() if parameter not in gone]
+        own = int(takes_self(self.module, function))
+        rest = [f"**{arguments.kwarg.arg}"] if arguments.kwarg else []
+        start = source.text.index("(", source.start(function)) + 1
+        last = (
+            source.end(arguments.kwarg)
+            if arguments.kwarg
+            else max((e for _, e in spans.values()), default=start)
+        )
+        self.replace_text(
+            start, source.text.index(")", last), ", ".join([*kept[:own], *added, *kept[own:], *rest])
+        )
+
+    def add_import(self, after: ast.stmt, line: str) -> None:
+        if line not in self._imports:
+            self._imports.add(line)
+            self.put_after(after, lambda: [line])
+
+    def drop_import_of(self, function: Defined) -> None:
+        for statement in self.source.nodes(ast.ImportFrom):
+            meant = (Definition(function.module, function.node),)
+            kept = [alias for alias in statement.names if self._names.of_binding(self.module, alias) != meant]
+            if len(kept) < len(statement.names):
+                rest = ast.unparse(ast.ImportFrom(statement.module, kept, statement.level))
+                self.swap(statement, ([rest] if kept else []).copy)
 
     def shifted(self, node: ast.expr, columns: int) -> str:
         """The expression for a place further to the right."""

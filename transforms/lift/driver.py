@@ -8,7 +8,7 @@ from ..analysis.callers import passed_for, takes_self
 from ..analysis.modules import Module
 from ..analysis.values import Defined, is_tensor
 from ..syntax.binder import literal
-from .graphs import DEFINITIONS, PROGRAM_GUARD, Graph, Graphs
+from .graphs import PROGRAM_GUARD, Graph, Graphs
 from .meanings import (
     DATA_LOADER,
     FROM_GENERATOR,
@@ -28,7 +28,7 @@ from .meanings import (
     inputs_in,
 )
 from .operations import EXECUTORS, STATIC, Kind, kind_of, why_static
-from .survey import HeldBack, loads, method_call, stores
+from .survey import DEFINITIONS, HeldBack, loads, method_call, stores
 
 FEEDER = "paddle.base.DataFeeder"
 _RUN = (
@@ -454,7 +454,9 @@ class Driver:
             for s in self.graphs.body
             if Kind.SCHEDULE in self.survey.kinds(self.module, s) and self.graphs.graph_at(s) is graph
         ]
-        moves_rate = any(self._is_in(program, statement) for statement in schedules)
+        # A test clone of a program that trains already loses the schedule with the optimizer.
+        is_pruned = program.for_test and graph is self.trained and self._is_in(program, self.minimize)
+        moves_rate = not is_pruned and any(self._is_in(program, statement) for statement in schedules)
         fetches = self._fetches(visit, call, graph, given.get("fetch_list"))
         step = Step(
             graph,

@@ -37,7 +37,6 @@ class Effects:
             self._has_own[unit.node] = is_own and (
                 any(self._is_act(unit.module, node) for node in ast.walk(unit.node))
                 or any(root.id != "self" for _, root in self._changes(unit))
-                or (not self._survey.computes(unit.module, unit.node) and any(self._changes(unit)))
             )
         return self._has_own[unit.node]
 
@@ -103,6 +102,10 @@ class Effects:
         if isinstance(root, ast.Call) and not survey.computes(module, root):
             callees = survey.callees(module, root)
             if self._is_act(module, root) or any(self.acts(f.module, f.node) for f in callees):
+                if any(isinstance(a, Instance) and self.keeps_state(a) for a in survey.value(module, root)):
+                    raise HeldBack(
+                        module, root, "this object can be made only once, and changes when it builds"
+                    )
                 whole: ast.expr = root
                 while isinstance(method := parents[whole], ast.Attribute) and (
                     found := method_call(parents[method], "astype")
@@ -119,6 +122,8 @@ class Effects:
         """`graph` is all the code that will run on each step, or None if no script says."""
         module = unit.module
         for node, root in () if _restores_itself(unit.node) else self._changes(unit):
+            if root.id != "self" and not self._survey.computes(module, unit.node):
+                continue  # Its calls are made only once.
             owner = self._survey.callers.class_around(module, node)
             if root.id != "self" or owner is None or (graph and not self._is_made_anew(owner, graph)):
                 raise HeldBack(

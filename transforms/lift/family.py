@@ -12,15 +12,14 @@ from . import branches, library, loops, obstacles
 from .builders import make_lazy, run_once
 from .classes import entries, make_layer, model_classes
 from .declared import check_together, declare_functions, with_children
-from .draft import Draft
+from .drafts import DraftSet
 from .driver import Driver
 from .effects import Effects
-from .graphs import DEFINITIONS, Graphs
-from .imports import with_imports
+from .graphs import Graphs
 from .models import Models
-from .operations import EXECUTORS, INPUTS, Kind, kind_of, why_static
+from .operations import EXECUTORS, INPUTS, STATIC, Kind, kind_of, why_static
 from .sublayers import NotDeclarable
-from .survey import HeldBack, Survey, loads
+from .survey import DEFINITIONS, HeldBack, Survey, loads, top_code
 from .widths import Blueprint, Reader
 
 
@@ -31,31 +30,15 @@ class Lifted:
     unused: list[HeldBack] = field(default_factory=list)
     doubts: list[tuple[Module, ast.AST]] = field(default_factory=list)
     is_library: bool = False
+    is_changed: bool = False
     saves: list[tuple[Module, ast.AST]] = field(default_factory=list)
 
 
-def top_code(module: Module) -> list[ast.stmt]:
-    return [statement for statement in module.source.tree.body if not isinstance(statement, DEFINITIONS)]
-
-
 class Family:
-    """`homes` says where each module that may be changed finds its helpers."""
-
     def __init__(self, survey: Survey, homes: Mapping[PurePath, HelperHome], may_rename: bool) -> None:
-        self.survey, self.effects, self._homes, self._may_rename = survey, Effects(survey), homes, may_rename
-        self._drafts: dict[Module, Draft] = {}
-        self._running = [
-            unit for module in survey.own_modules for unit in survey.reached(module, top_code(module))
-        ]
-
-    def draft(self, module: Module) -> Draft:
-        if module not in self._drafts:
-            is_helper = module in self.survey.helper_modules
-            home = (
-                None if is_helper else self._homes.get(module.path, HelperHome(PurePath("fluid_compat.py")))
-            )
-            self._drafts[module] = Draft(module, self.survey.names, home)
-        return self._drafts[module]
+        """`may_rename` is false where a builder can be looked up by a name that is out of sight."""
+        self.survey, self.effects, self._may_rename = survey, Effects(survey), may_rename
+        self.draft = DraftSet(survey, homes)
 
     def lift(self) -> Lifted:
         survey, lifted = self.survey, Lifted()
@@ -110,6 +93,7 @@ class Family:
             )
         for module in dict.fromkeys(visit.module for driver in drivers for visit in driver.visits):
             loops.take_items(survey, self.draft, module)
+            loops.update_docstrings(self.draft(module))
         if lifted.is_library and not plans:
             functions = [
                 root
@@ -126,24 +110,21 @@ class Family:
                 dict.fromkeys(doubt for start in starts for doubt in branches.varying(survey, start))
             )
         self._leave_static_mode(bool(drivers))
-        lifted.texts = self._texts()
+        lifted.texts = self.draft.texts()
+        lifted.is_changed = bool(lifted.texts)
         return lifted
 
     def _driver_scopes(self) -> list[tuple[Module, ast.FunctionDef | ast.Module]]:
         """The functions and modules that declare inputs, in a group that has an executor."""
         survey = self.survey
-        if not any(survey.calls(module, module.source.tree, *EXECUTORS) for module in survey.own_modules):
+        if not survey.executors:
             return []
-        running = {unit.node for unit in self._running}
+        running = {unit.node for unit in survey.running}
         found: list[tuple[Module, ast.FunctionDef | ast.Module]] = []
         for module in survey.own_modules:
             for call in survey.calls(module, module.source.tree, *INPUTS):
                 scope = module.function_of(call) or module.source.tree
-                if (
-                    isinstance(scope, ast.Module)
-                    or scope in running
-                    or survey.calls(module, scope, *EXECUTORS)
-                ):
+                if isinstance(scope, ast.Module) or scope in running:
                     if not isinstance(scope, ast.FunctionDef | ast.Module):
                         raise HeldBack(module, call, "this input is declared in a lambda or a coroutine")
                     found.append((module, scope))
@@ -164,7 +145,7 @@ class Family:
             shapes = [Models(driver, self.draft(module)).inputs.shape(item) or (None,) for item in own.inputs]
             open_axes = tuple({axis for shape in shapes for axis, size in enumerate(shape) if size is None})
             for unit in survey.reached(module, own.statements):
-                obstacles.check(survey, unit)
+                obstacles.check(survey, unit, trains=own is driver.trained)
                 self.effects.check_repeatable(unit, graph)
                 if unit.module in survey.own_modules:
                     branches.check_sizes(survey, unit, open_axes)
@@ -187,37 +168,17 @@ class Family:
         """Whatever else runs must not need a graph."""
         survey = self.survey
         seen = {unit.node for unit in graph} | {visit.scope for driver in drivers for visit in driver.visits}
-        seen |= {s for d in drivers if isinstance(d.graphs.scope, ast.Module) for s in top_code(d.module)}
-        executors = [
-            Defined(m, m.function_of(c) or m.source.statement(c))
-            for m in survey.own_modules
-            for c in survey.calls(m, m.source.tree, *EXECUTORS)
-        ]
-        for unit in [*self._running, *executors]:
-            if unit.module in survey.own_modules and not seen.intersection(
-                [
-                    unit.node,
-                    *(a for a in unit.module.source.ancestors(unit.node) if not isinstance(a, ast.Module)),
-                ]
-            ):
-                if (
-                    unit.module.function_of(unit.node) is None
-                    and isinstance(unit.node, ast.stmt)
-                    and not isinstance(unit.node, DEFINITIONS)
-                    and not drivers
-                    and unit not in executors
-                ):
-                    if "enable_static" not in unit.module.source.text:
-                        continue
-                for node, api in survey.references(unit.module, unit.node):
-                    is_graph = api.startswith(("paddle.static.", "paddle.distributed.io")) or api in EXECUTORS
-                    if is_graph and kind_of(api) in (Kind.NEEDS_GRAPH, Kind.INPUT, Kind.LAYER):
-                        reason = (
-                            why_static(api)
-                            if kind_of(api) is Kind.NEEDS_GRAPH and api not in EXECUTORS
-                            else f"{api} is called away from any graph and executor that are both in sight"
-                        )
-                        raise HeldBack(unit.module, node, reason)
+        for unit in survey.running:
+            module = unit.module
+            is_top = unit.node in module.source.tree.body and not isinstance(unit.node, DEFINITIONS)
+            if module in survey.helper_modules or (module.source.tree if is_top else unit.node) in seen:
+                continue
+            for node, api in survey.references(module, unit.node):
+                is_graph = api.startswith((f"{STATIC}.", "paddle.distributed.io")) or api in EXECUTORS
+                if is_graph and kind_of(api) in (Kind.NEEDS_GRAPH, Kind.INPUT, Kind.LAYER):
+                    is_apart = api in EXECUTORS or kind_of(api) is not Kind.NEEDS_GRAPH
+                    apart = f"{api} is called where no graph and its executor are both in sight"
+                    raise HeldBack(module, node, apart if is_apart else why_static(api))
 
     def _blueprints(self, models: list[Models], rest: library.Library, is_library: bool) -> list[Blueprint]:
         """One for each driver, or for each builder of a library. None at all, if any width is in doubt."""
@@ -240,23 +201,3 @@ class Family:
             for call in self.survey.calls(module, module.source.tree, "paddle.enable_static"):
                 if isinstance(statement := module.source.parents[call], ast.Expr):
                     self.draft(module).erase(statement)
-
-    def _texts(self) -> dict[PurePath, str]:
-        texts = {}
-        for module, draft in self._drafts.items():
-            if not draft.is_changed:
-                continue
-            if module in self.survey.helper_modules:
-                texts[module.path] = draft.finish()
-            elif module.path not in self._homes:
-                raise HeldBack(
-                    module,
-                    module.source.tree.body[0],
-                    f"{module.path.name} would have to change too, and is not part of this run",
-                )
-            else:
-                is_shared = module.path.stem == "__init__" or any(
-                    m.scopes.stars for m in self.survey.modules.importers[module]
-                )
-                texts[module.path] = with_imports(module, draft.finish(), self._homes[module.path], is_shared)
-        return texts

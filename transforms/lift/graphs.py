@@ -10,11 +10,10 @@ from ..syntax.binder import NOT_LITERAL, literal
 from .effects import Effects
 from .meanings import Input, Listing, Meanings, Program, Result, inputs_in
 from .operations import NAME_GUARD, STATIC, Kind
-from .survey import HeldBack, Survey, loads, method_call, root_name, stores
+from .survey import DEFINITIONS, HeldBack, Survey, loads, method_call, root_name, stores
 
 PROGRAM_GUARD = f"{STATIC}.program_guard"
 GUARDS = (PROGRAM_GUARD, NAME_GUARD, f"{STATIC}.name_scope")
-DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 _CONTAINERS = (ast.List, ast.Dict, ast.ListComp)
 
 

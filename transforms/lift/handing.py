@@ -3,10 +3,9 @@
 import ast
 from collections.abc import Callable
 
-from ..analysis.callers import passed_for, takes_self
+from ..analysis.callers import passed_for
 from ..analysis.values import Defined
-from ..syntax.binder import default_nodes
-from .draft import Draft, Drafts
+from .draft import Drafts
 from .driver import Driver, Key, Need, Visit, is_erased, parameters_of
 from .meanings import inputs_in
 from .survey import HeldBack
@@ -87,32 +86,10 @@ class Handing:
                 function.node,
                 "this function takes part in running the graph, and has other callers too",
             )
-        _change_signature(self._drafts(module), function, gone, [name for name, _ in added])
+        assert isinstance(function.node, ast.FunctionDef)
+        self._drafts(module).change_signature(function.node, gone, [name for name, _ in added])
         for call, visit in calls.items():
             passed = [value for parameter in gone if (value := passed_for(module, parameter, call))]
             self._drafts(visit.module).rewrite_call(
                 call, first=[self.name_at(call, key) for _, key in added], without=passed
             )
-
-
-def _change_signature(draft: Draft, function: Defined, gone: list[ast.arg], added: list[str]) -> None:
-    assert isinstance(function.node, ast.FunctionDef)
-    source, arguments = draft.source, function.node.args
-    if arguments.posonlyargs or arguments.kwonlyargs or arguments.vararg:
-        raise HeldBack(
-            draft.module, function.node, "this function takes part in running the graph, with `*` or `/`"
-        )
-    defaults = default_nodes(arguments)
-    spans = {a: (source.start(a), source.end(defaults.get(a.arg, a))) for a in arguments.args}
-    kept = [source.text[start:end] for parameter, (start, end) in spans.items() if parameter not in gone]
-    own = int(takes_self(draft.module, function.node))
-    text = ", ".join(
-        [*kept[:own], *added, *kept[own:], *([f"**{arguments.kwarg.arg}"] if arguments.kwarg else [])]
-    )
-    start = source.text.index("(", source.start(function.node)) + 1
-    last = (
-        source.end(arguments.kwarg)
-        if arguments.kwarg
-        else max((end for _, end in spans.values()), default=start)
-    )
-    draft.replace_text(start, source.text.index(")", last), text)

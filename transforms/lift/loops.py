@@ -21,6 +21,7 @@ from .optimizers import Optimizer
 from .steps import Steps
 from .survey import FETCHED, HeldBack, Survey
 
+_EXECUTOR_IN_PROSE = re.compile(r"\b(?:an|the) (Executor(?: loop)?)\b(?![.(]\w)")
 _NUMBER_FORMAT = re.compile(r"%(?:%|[-+ #0]*\d*(?:\.\d+)?([a-zA-Z]))")
 
 
@@ -60,6 +61,16 @@ def rewrite(driver: Driver, drafts: Drafts, models: Models, model: Model) -> Non
         for statement in graph.tail:
             make_eager(driver.survey, draft, statement)
     _arrange(driver, draft, models, model, optimizer, steps)
+
+
+def update_docstrings(draft: Draft) -> None:
+    """A docstring that says the script runs on an Executor is no longer true."""
+    source = draft.source
+    for holder in [source.tree, *source.nodes(ast.FunctionDef)]:
+        if ast.get_docstring(holder):
+            start, end = source.start(holder.body[0]), source.end(holder.body[0])
+            for found in _EXECUTOR_IN_PROSE.finditer(source.text, start, end):
+                draft.replace_text(*found.span(1), "eager loop")
 
 
 def _arrange(

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from ..analysis.modules import Module
 from ..analysis.names import Definition
 from ..syntax.binder import literal
-from .operations import EXECUTORS, HELPER, SCHEDULES, STATIC
+from .operations import EXECUTORS, HELPER, PARALLEL_EXECUTOR, SCHEDULES, STATIC
 from .survey import HeldBack, Survey, method_call
 
 FROM_GENERATOR = "paddle.base.io.DataLoader.from_generator"
@@ -261,7 +261,7 @@ class Meanings:
         )
 
     def _executor(self, module: Module, call: ast.Call, given: Given) -> Meaning:
-        if self._survey.called(module, call) == EXECUTORS[0]:
+        if self._survey.called(module, call) != PARALLEL_EXECUTOR:
             return Executor()
         named = self._survey.arguments(module, call).get("main_program")
         program = self.of(module, named, given) if named else self.default_program(module, call)

@@ -17,7 +17,7 @@ from .driver import Driver
 from .graphs import Graph
 from .inputs import Inputs, variable
 from .meanings import Input
-from .operations import HELPER
+from .operations import HELPER, Kind
 from .sublayers import NotDeclarable, known
 from .survey import HeldBack, loads, rebinding, stores
 from .widths import Blueprint, Reader
@@ -49,9 +49,11 @@ class Models:
         read = {name.id for statement in graph.tail for name in loads(statement)} | self.driver.fetched_names(
             graph
         )
-        written = (name for statement in graph.model for name in sorted(self.graphs.written(statement)))
+        written = [name.id for statement in graph.model for name in stores(statement)]
+        written += [name for statement in graph.model for name in sorted(self.graphs.written(statement))]
+        own = set().union(*map(self.graphs.written, graph.model))
         last = sorted(self.graphs.written(graph.model[-1]))
-        return [name for name in dict.fromkeys(written) if name in read] or last
+        return [name for name in dict.fromkeys(written) if name in read & own] or last
 
     def _outside_names(self, graph: Graph) -> list[ast.Name]:
         """The driver's variables that the model reads, except globals that keep their value."""
@@ -224,11 +226,9 @@ class Models:
             made.targets[0],
             {entry: c.entry for c in classes for entry in entries(self.survey, c)},
         )
+        every = (node for node in ast.walk(used) if isinstance(node, ast.Call))
         calls = [
-            c
-            for c in ast.walk(used)
-            if (isinstance(c, ast.Call) and self.survey.makes_layers(module, c.func))
-            or (isinstance(c, ast.Call) and any(f in known_entries for f in self.survey.callees(module, c)))
+            call for call in every if self.survey.kinds_run_by(module, call) & {Kind.LAYER, Kind.DROPOUT}
         ]
         owners = self.survey.value(module, made.value)
         if (

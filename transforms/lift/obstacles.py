@@ -8,19 +8,25 @@ from ..analysis.modules import Module
 from ..analysis.names import Definition
 from ..analysis.values import Defined, Instance, is_tensor, tensors
 from ..syntax.binder import literal
-from .operations import APPLIED_AT_ONCE, GLOBAL_VAR, Kind, kind_of, why_static
+from .operations import APPLIED_AT_ONCE, GLOBAL_VAR, HELPER, Kind, kind_of, why_static
 from .survey import SCHEDULE, HeldBack, Survey
 
 _GRAPH_ATTRIBUTES = {"name", "block", "op", "desc", "lod_level", "error_clip", "_set_error_clip"}
 _KNOWN_PACKAGES = sys.stdlib_module_names | {"paddle", "fluid_compat", "numpy", "six"}
 
 
-def check(survey: Survey, unit: Defined) -> None:
+def check(survey: Survey, unit: Defined, trains: bool = True) -> None:
     module = unit.module
+    if module in survey.helper_modules:
+        return  # It is checked where it is called, which is where its owner can do something about it.
     for node, api in survey.references(module, unit.node):
         _check_reference(survey, module, node, api)
-    if module in survey.helper_modules:
-        return
+        for helper in survey.reached(module, [node])[1:] if api.startswith(HELPER) else ():
+            try:
+                for inner, inner_api in survey.references(helper.module, helper.node):
+                    _check_reference(survey, helper.module, inner, inner_api)
+            except HeldBack:
+                raise HeldBack(module, node, why_static(api)) from None
     for part in ast.walk(unit.node):
         if isinstance(part, ast.Call):
             _check_call(survey, module, part)
@@ -32,7 +38,7 @@ def check(survey: Survey, unit: Defined) -> None:
             and part.attr == "stop_gradient"
             and isinstance(part.ctx, ast.Store)
         ):
-            if any(_uses_before(survey, module, part)):
+            if trains and any(uses_before(survey, module, part)):
                 reason = "`stop_gradient` is set after the value was used, which only a graph takes back"
                 raise HeldBack(module, part, reason)
 
@@ -89,32 +95,47 @@ def _only_names_a_result(survey: Survey, module: Module, attribute: ast.Attribut
     )
 
 
-def _uses_before(survey: Survey, module: Module, flag: ast.Attribute) -> Iterator[ast.Name]:
+def uses_before(survey: Survey, module: Module, flag: ast.Attribute) -> Iterator[ast.Name]:
+    """What computes with `x` before `x.stop_gradient = True`. A graph took those gradients away too."""
     source, name = module.source, flag.value
     if not isinstance(name, ast.Name) or literal(getattr(source.parents[flag], "value", name)) is False:
         return
     for binding in module.scopes.reaching[name]:
         made = getattr(source.parents[binding], "value", None)
-        if isinstance(binding, ast.arg) or (made and _has_no_gradient(survey, module, made)):
+        if made and _has_no_gradient(survey, module, made):
             continue
+        since = (
+            source.start(binding) if isinstance(binding, ast.arg) else source.end(source.statement(binding))
+        )
         for use in module.scopes.uses[binding]:
-            if (
-                source.start(source.statement(binding))
-                < source.start(source.statement(use))
-                < source.start(source.statement(flag))
-            ):
+            if since < source.start(use) < source.start(source.statement(flag)):
                 user = source.parents[use]
                 while isinstance(user, ast.keyword | ast.List | ast.Tuple):
                     user = source.parents[user]
-                computes = isinstance(user, ast.Call) and survey.computes(module, user.func)
+                computes = isinstance(user, ast.Call) and survey.kinds_run_by(module, user) - {Kind.HARMLESS}
                 if isinstance(user, ast.BinOp) or (computes and not _has_no_gradient(survey, module, user)):
                     yield use
 
 
 def _has_no_gradient(survey: Survey, module: Module, made: ast.AST) -> bool:
+    """A parameter counts: its flag is set by the call that builds the model, and then stays."""
     name = survey.called(module, made).rpartition(".")[2]
     return name.startswith(
-        ("shape", "full", "zeros", "ones", "arg", "less_", "greater_", "equal", "one_hot", "arange")
+        (
+            "shape",
+            "full",
+            "zeros",
+            "ones",
+            "arg",
+            "less_",
+            "greater_",
+            "equal",
+            "one_hot",
+            "arange",
+            "create_parameter",
+            "_get_var",
+            "data",
+        )
     )
 
 

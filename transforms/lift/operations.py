@@ -36,7 +36,8 @@ SCHEDULES = {
     f"{LR}.linear_lr_warmup": f"{HELPER}.Warmup",
 }
 INPUTS = (f"{STATIC}.data", f"{HELPER}.data", f"{HELPER}.unchecked", f"{HELPER}.reader_inputs")
-EXECUTORS = (f"{STATIC}.Executor", f"{HELPER}.ParallelExecutor")
+PARALLEL_EXECUTOR = f"{HELPER}.ParallelExecutor"
+EXECUTORS = (f"{STATIC}.Executor", f"{HELPER}.Executor", PARALLEL_EXECUTOR)
 
 _OPTIMIZER = re.compile(
     rf"(paddle\.optimizer\.|{HELPER}\.Scheduled)(SGD|Momentum|Adam|AdamW|Adamax|Adagrad|RMSProp)"

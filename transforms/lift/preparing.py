@@ -1,2 +1,178 @@
-def prepared(texts, homes):
-    return dict(texts)
+"""Rearranges a static program, which stays one, until each graph and its runs are in one driver's sight."""
+
+import ast
+from collections.abc import Mapping
+from pathlib import PurePath
+
+from ..analysis.modules import Module
+from ..analysis.values import Defined
+from ..placement import HelperHome
+from .draft import Draft
+from .drafts import DraftSet
+from .graphs import PROGRAM_GUARD
+from .inlining import hoist_inputs, inline
+from .obstacles import uses_before
+from .operations import EXECUTORS, HELPER, INPUTS, Kind
+from .survey import Survey, loads, method_call, stores
+
+_MOST_ROUNDS = 12
+
+
+def prepared(texts: Mapping[PurePath, str], homes: Mapping[PurePath, HelperHome]) -> Survey:
+    survey = Survey(texts)
+    for _ in range(_MOST_ROUNDS):
+        drafts = DraftSet(survey, homes)
+        if not any(
+            change(survey, drafts)
+            for change in (_bring_out_a_function, _write_for_loops, _stop_gradients_early)
+        ):
+            break
+        texts = {**texts, **drafts.texts()}
+        survey = Survey(texts)
+    return survey
+
+
+def _bring_out_a_function(survey: Survey, drafts: DraftSet) -> bool:
+    running = {unit.node for unit in survey.running} if survey.executors else set()
+    for module in survey.own_modules:
+        for function in module.source.nodes(ast.FunctionDef):
+            if function not in running or not _is_part_of_a_driver(survey, module, function):
+                continue
+            callee = Defined(module, function)
+            calls = [(m, c) for m, c in survey.callers.calls_of(function) if callee in survey.callees(m, c)]
+            if (
+                not calls
+                or survey.callers.has_hidden_callers(module, function)
+                or any(survey.callees(m, c) != [callee] for m, c in calls)
+            ):
+                continue
+            declarations = _leading_declarations(survey, module, function)
+            is_far = (
+                any(caller is not module for caller, _ in calls)
+                or module.source.parents[function] is not module.source.tree
+            )
+            if declarations and survey.makes_layers(module, function) and (is_far or len(calls) > 1):
+                hoist_inputs(survey, drafts, callee, calls, declarations)
+            else:
+                inline(survey, drafts, callee, calls)
+            return True
+    return False
+
+
+def _is_part_of_a_driver(survey: Survey, module: Module, function: ast.FunctionDef) -> bool:
+    """Whether it declares inputs or trains, and leaves the running to its caller."""
+    if function.name == "__init__" or any(method_call(node, "run") for node in ast.walk(function)):
+        return False
+    declares = survey.calls(module, function, *INPUTS, PROGRAM_GUARD)
+    is_whole = survey.calls(module, function, *EXECUTORS)
+    return not is_whole and bool(
+        declares or any(method_call(node, "minimize") for node in ast.walk(function))
+    )
+
+
+def _leading_declarations(survey: Survey, module: Module, function: ast.FunctionDef) -> list[ast.Assign]:
+    """The statements that declare its inputs, if the rest of it is only a network."""
+    found = [
+        s for s in function.body if isinstance(s, ast.Assign) and survey.called(module, s.value) in INPUTS[:3]
+    ]
+    rest = [statement for statement in function.body if statement not in found]
+    own = {name.id for name in stores(function)}
+    if any(
+        survey.own_kinds(module, s) & {Kind.INPUT, Kind.NEEDS_GRAPH}
+        or any(method_call(n, "minimize") for n in ast.walk(s))
+        for s in rest
+    ):
+        return []
+    is_simple = all(
+        isinstance(s.targets[0], ast.Name) and not own & {name.id for name in loads(s)} for s in found
+    )
+    return found if is_simple else []
+
+
+def _stop_gradients_early(survey: Survey, drafts: DraftSet) -> bool:
+    """In a graph the flag holds for earlier uses too, so it can move to where the variable is bound."""
+    found = False
+    for module in survey.own_modules:
+        source = module.source
+        for statement in source.nodes(ast.Assign):
+            match statement:
+                case ast.Assign(
+                    targets=[ast.Attribute(value=ast.Name() as name, attr="stop_gradient") as flag],
+                    value=ast.Constant(value=True),
+                ):
+                    bindings, function = module.scopes.reaching[name], module.function_of(statement)
+                    is_static = function is None or not survey.is_in_layer(module, function)
+                    if len(bindings) == 1 and is_static and any(uses_before(survey, module, flag)):
+                        found |= _move_up(drafts(module), statement, bindings[0])
+    return found
+
+
+def _move_up(draft: Draft, statement: ast.stmt, binding: ast.AST) -> bool:
+    block, binder = draft.source.block(statement), draft.source.statement(binding)
+    if isinstance(binder, ast.Assign | ast.AugAssign) and binder in block[: block.index(statement)]:
+        draft.put_after(binder, lambda: draft.lines_of([statement]))
+    elif isinstance(binder, ast.FunctionDef) and binder.body is block:
+        first = binder.body[ast.get_docstring(binder) is not None]
+        draft.put_before(first, lambda: draft.lines_of([statement]), above_comments=True)
+    else:
+        return False
+    draft.take(statement)
+    return True
+
+
+def _write_for_loops(survey: Survey, drafts: DraftSet) -> bool:
+    """`feeds = batches(reader)` and a `while True` that waits for StopIteration are a `for` loop."""
+    found = False
+    for module in survey.own_modules:
+        for attempt in module.source.nodes(ast.Try):
+            block = module.source.block(attempt)
+            match block[block.index(attempt) - 1], attempt:
+                case (
+                    ast.Assign(targets=[ast.Name() as feeds], value=source) as start,
+                    ast.Try(
+                        body=[ast.While(test=ast.Constant(value=True), orelse=[]) as loop],
+                        handlers=[ast.ExceptHandler(type=ast.Name(id="StopIteration"), name=None) as end],
+                        orelse=[],
+                        finalbody=[],
+                    ),
+                ) if survey.called(module, source) == f"{HELPER}.batches":
+                    found |= _write_for_loop(drafts, module, start, feeds, attempt, loop, end)
+    return found
+
+
+def _write_for_loop(
+    drafts: DraftSet,
+    module: Module,
+    start: ast.Assign,
+    feeds: ast.Name,
+    attempt: ast.Try,
+    loop: ast.While,
+    end: ast.ExceptHandler,
+) -> bool:
+    parents, draft = module.source.parents, drafts(module)
+    uses = module.scopes.uses.get(feeds, [])
+    closes = [s for s in end.body if ast.unparse(s) == f"{feeds.id}.close()"]
+    takes = [parents[use] for use in uses if module.source.statement(use) is loop.body[0]]
+    rest = [statement for statement in end.body if statement not in closes]
+    leaves = any(isinstance(node, ast.Break) for node in ast.walk(loop)) and rest
+    if (
+        len(takes) != 1
+        or len(uses) != 1 + len(closes)
+        or ast.unparse(takes[0]) != f"next({feeds.id})"
+        or leaves
+    ):
+        return False
+    assert isinstance(takes[0], ast.Call)
+    batch = draft.unused_name("batch")
+    draft.rename(takes[0], batch)
+    draft.erase(start)
+    draft.take(attempt, with_comments=False)
+    draft.put_before(
+        attempt,
+        lambda: [
+            f"for {batch} in {draft.text_of(start.value)}:",
+            *draft.indented(draft.lines_of(loop.body)),
+            *draft.lines_of(rest),
+        ],
+    )
+    return True

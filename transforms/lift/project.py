@@ -19,7 +19,7 @@ from .family import Family, Lifted
 from .imports import helper_text, helpers_used
 from .marks import STAYS_STATIC, line_map, with_comment
 from .preparing import prepared
-from .survey import HeldBack, Survey
+from .survey import HeldBack
 
 _HAS_GRAPH = re.compile(
     r"paddle\.static|from paddle import .*static|conv2d_transpose|simple_img_conv_pool|img_conv_group"
@@ -103,9 +103,12 @@ class Lifting:
         texts = {path: self._texts[path] for path in paths}
         may_rename = not any(_IMPORTS_BY_NAME.search(module.source.text) for module in self._modules.all)
         try:
-            ready = prepared(texts, homes)
-            lifted = Family(Survey(ready), homes, may_rename).lift()
+            survey = prepared(texts, homes)
+            ready = {module.path: module.source.text for module in survey.modules.all}
+            lifted = Family(survey, homes, may_rename).lift()
             lifted.texts = {**{p: text for p, text in ready.items() if text != texts[p]}, **lifted.texts}
+            if not lifted.is_changed:
+                lifted.texts = {}  # The rearranging alone is no gain.
             for module in group:
                 self._check_result(module, lifted.texts.get(module.path))
         except HeldBack as held:
@@ -135,20 +138,11 @@ class Lifting:
             )
 
     def _hold(self, held: HeldBack, group: list[Module], kind: Literal["todo", "note"]) -> None:
-        module, node = held.module, held.node
-        reason = held.reason
+        module, node, reason = held.module, held.node, held.reason
         if module.path not in self._homes:
             # The comment cannot go into the helper module, or into a file that is only read.
-            top = next(
-                n
-                for n in (node, *module.source.ancestors(node))
-                if module.source.parents[n] is module.source.tree
-            )
-            name = getattr(top, "name", "paddle")
-            own = [m for m in group if m.path in self._homes and m.source.tree.body]
-            uses = ((m, a) for m in own for a in m.source.nodes(ast.Attribute) if a.attr == name)
-            module, node = next(uses, (own[0], own[0].source.tree.body[-1]))
-            reason = f"in `{name}`, {reason}" if name != "paddle" else reason
+            module = next(m for m in group if m.path in self._homes and _HAS_GRAPH.search(m.source.text))
+            node, reason = module.source.tree.body[-1], f"in {held.module.path.name}, {reason}"
         remark = _remark(kind, module, node, f"{STAYS_STATIC}{reason}.")
         self._remarks += [remark] * (remark not in self._remarks)
 

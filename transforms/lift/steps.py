@@ -24,6 +24,7 @@ class Steps:
             optimizer,
         )
         self._inputs = Inputs(driver.survey, draft)
+        self._rate = draft.unused_name("rate", "current_rate")
         self.names: dict[Step, str] = {}
         for call, runs in driver.runs.items():
             for run in runs:
@@ -101,7 +102,7 @@ class Steps:
             converted = f"{draft.spell('paddle.to_tensor')}({parameters[item]}, {self._inputs.dtype(item)})"
             body.append(f"{variable(graph, item)} = {converted}")
         body += self.model.calls[graph]() + draft.lines_of(self._tail(step))
-        rate = "rate" + "_" * any("rate" in self.driver.graphs.written(s) for s in graph.statements)
+        rate = self._rate
         if RATE in step.fetches:
             body.append(f"{rate} = {draft.spell('paddle.full')}([1], {self.optimizer.name}.get_lr())")
         if step.trains:

@@ -13,11 +13,11 @@ from ..analysis.names import Definition, External, Names, Package
 from ..analysis.values import UNKNOWN, Atom, Defined, Instance, Made, Many, Tensor, Value, one
 from ..signatures import NEW
 from ..syntax.binder import BindError, Signature
-from .operations import HELPER, STATIC, Kind, kind_of
+from .operations import EXECUTORS, HELPER, Kind, kind_of
 
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 FETCHED = Made("fetched")
 SCHEDULE = Made("schedule")
-EXECUTOR = Made(f"{STATIC}.Executor")
 
 
 class HeldBack(Exception):
@@ -28,9 +28,20 @@ class HeldBack(Exception):
         self.module, self.node, self.reason = module, node, reason
 
 
+def _is_executor(atom: Atom) -> bool:
+    name = (
+        atom.api
+        if isinstance(atom, Made)
+        else f"{HELPER}.{atom.node.name}"
+        if isinstance(atom, Instance)
+        else ""
+    )
+    return name in EXECUTORS
+
+
 class _Inference(Inference):
     def _method_result(self, module: Module, call: ast.Call, method: ast.Attribute, receiver: Atom) -> Value:
-        if receiver == EXECUTOR and method.attr == "run":
+        if _is_executor(receiver) and method.attr == "run":
             return one(Many(one(FETCHED)))
         if isinstance(receiver, Tensor) and method.attr == "reshape":
             return one(Tensor())
@@ -56,6 +67,21 @@ class Survey:
         self.value = _Inference(self.names, self.callers, _result).value
         self._mentioned: dict[ast.AST, list[Defined]] = {}
         self._kinds: dict[ast.AST, set[Kind]] = {}
+        self._calling_unknown: set[ast.AST] = set()
+        self._callables: dict[Defined, None] = {}
+        self._find_callables()
+
+    @cached_property
+    def executors(self) -> list[tuple[Module, ast.Call]]:
+        return [(m, call) for m in self.own_modules for call in self.calls(m, m.source.tree, *EXECUTORS)]
+
+    @cached_property
+    def running(self) -> list[Defined]:
+        """The code that a script or an import can run, and that of functions which make an executor."""
+        found = [unit for module in self.own_modules for unit in self.reached(module, top_code(module))]
+        for module, call in self.executors:
+            found += self.reached(module, filter(None, [module.function_of(call)]))
+        return list(dict.fromkeys(found))
 
     def api(self, module: Module, node: ast.AST) -> str:
         """The dotted name of something from outside or from the helper module, else an empty string."""
@@ -142,7 +168,9 @@ class Survey:
         if root not in self._mentioned:
             found = (unit for node in ast.walk(root) for unit in self._named_by(module, node))
             self._mentioned[root] = [unit for unit in dict.fromkeys(found) if unit.node is not root]
-        return self._mentioned[root]
+            if any(isinstance(node, ast.Call) and self._is_unknown(module, node) for node in ast.walk(root)):
+                self._calling_unknown.add(root)
+        return self._mentioned[root] + list(self._callables if root in self._calling_unknown else ())
 
     def _named_by(self, module: Module, node: ast.AST) -> Iterator[Defined]:
         if isinstance(node, ast.Call):
@@ -151,7 +179,6 @@ class Survey:
                 yield from self._everything(module)
             elif not api:
                 yield from (callee for callee in self.callees(module, node) if not self._is_opaque(callee))
-                yield from self._calls_of_unknown(module, node)
         if not isinstance(node, ast.Name | ast.Attribute) or not isinstance(node.ctx, ast.Load):
             return
         symbols = self.names.candidates(module, node)
@@ -193,15 +220,40 @@ class Survey:
         is_known = kind_of(f"{HELPER}.{unit.node.name}") is not None or unit.node.name.startswith("lazy_")
         return is_known or "in_dynamic_mode" in unit.module.source.segment(unit.node)
 
-    def _calls_of_unknown(self, module: Module, call: ast.Call) -> Iterator[Defined]:
+    def _is_unknown(self, module: Module, call: ast.Call) -> bool:
+        """Whether it calls an object, and the source does not show which."""
         is_method = isinstance(call.func, ast.Attribute) and ast.unparse(call.func.value) != "self"
-        if not is_method and module not in self.helper_modules and not self.callees(module, call):
-            if self.value(module, call.func) & UNKNOWN and not self.called(module, call.func):
-                yield from (
-                    m
-                    for m in self.callers.methods_named(module, "__call__")
-                    if m.module not in self.helper_modules
-                )
+        if (
+            is_method
+            or module in self.helper_modules
+            or self.called(module, call)
+            or self.callees(module, call)
+        ):
+            return False
+        return bool(self.value(module, call.func) & UNKNOWN)
+
+    def _find_callables(self) -> None:
+        """Such a call can mean the `__call__` of any class that the running code names."""
+        code = [(m, top_code(m) if self.executors else m.source.tree.body) for m in self.own_modules]
+        count = -1
+        while count != (count := len(self._callables)):
+            for unit in [unit for module, roots in code for unit in self.reached(module, roots)]:
+                nodes = (node for node in ast.walk(unit.node) if isinstance(node, ast.Name | ast.Attribute))
+                for symbol in (
+                    symbol for node in nodes for symbol in self.names.candidates(unit.module, node)
+                ):
+                    if (
+                        isinstance(symbol, Definition)
+                        and isinstance(symbol.binding, ast.ClassDef)
+                        and symbol.module in self.own_modules
+                    ):
+                        self._callables.update(
+                            dict.fromkeys(
+                                self.methods_of(
+                                    Instance(symbol.module, symbol.binding), "__call__", subclasses=False
+                                )
+                            )
+                        )
 
     def _everything(self, module: Module) -> Iterator[Defined]:
         for other in self.modules.closure(module):
@@ -214,7 +266,9 @@ class Survey:
         found = [Defined(module, root) for root in roots]
         seen = set(found)
         for unit in found:
-            fresh = [other for other in self.mentioned(unit.module, unit.node) if other not in seen]
+            fresh = [
+                other for other in dict.fromkeys(self.mentioned(unit.module, unit.node)) if other not in seen
+            ]
             seen.update(fresh)
             found += fresh
         return found
@@ -247,9 +301,25 @@ class Survey:
         """Dropout counts, since it needs the model's mode."""
         return bool(self.kinds(module, root) & {Kind.LAYER, Kind.DROPOUT})
 
+    def kinds_run_by(self, module: Module, call: ast.Call) -> set[Kind]:
+        """What the call itself can reach, apart from its arguments and the object that it is made on."""
+        if self.called(module, call):
+            return self.kinds(module, call.func)
+        units = [*self.callees(module, call), *(self._callables if self._is_unknown(module, call) else ())]
+        return set().union(*(self.kinds(unit.module, unit.node) for unit in units))
+
+    def is_in_layer(self, module: Module, node: ast.AST) -> bool:
+        """Whether it is part of a class that is a Layer already."""
+        owner = self.callers.class_around(module, node)
+        return owner is not None and "paddle.nn.Layer" in self.callers.outside_bases(owner)
+
     def calls(self, module: Module, root: ast.AST, *apis: str) -> list[ast.Call]:
         found = [n for n in ast.walk(root) if isinstance(n, ast.Call) and self.called(module, n) in apis]
         return sorted(found, key=module.source.start)
+
+
+def top_code(module: Module) -> list[ast.stmt]:
+    return [statement for statement in module.source.tree.body if not isinstance(statement, DEFINITIONS)]
 
 
 def loads(root: ast.AST) -> list[ast.Name]:

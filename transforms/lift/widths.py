@@ -11,7 +11,7 @@ from ..syntax.binder import NOT_LITERAL, BindError, Signature, default_nodes, li
 from ..syntax.code import is_effect_free
 from . import shapes
 from .effects import Effects
-from .operations import APPLIED_AT_ONCE, DROPOUT
+from .operations import APPLIED_AT_ONCE, DROPOUT, Kind
 from .shapes import Shape, Size
 from .sublayers import SUBLAYERS, NotDeclarable, Sublayer, known
 from .survey import HeldBack, Survey, loads, stores
@@ -187,8 +187,10 @@ class _Reading:
     def _flow(self, node: ast.expr) -> Flow | None:
         """None if it is a plain value."""
         match node:
-            case ast.Name():
-                return self.tensors.get(node.id)
+            case ast.Name() if node.id in self.tensors:
+                return self.tensors[node.id]
+            case ast.Name() | ast.Attribute() if self.survey.makes_layers(self.module, node):
+                raise NotDeclarable  # A builder that is handed on
             case ast.Subscript(value=ast.Attribute(attr="shape", value=ast.Name(id=name))) if (
                 name in self.tensors
             ):
@@ -236,7 +238,8 @@ class _Reading:
         api = survey.called(module, call)
         if isinstance(call.func, ast.Call) and survey.called(module, call.func) == APPLIED_AT_ONCE:
             return self._applied_at_once(call, call.func)
-        receiver = self._flow(call.func) if not api else None
+        is_method = isinstance(call.func, ast.Attribute) and not survey.names.candidates(module, call.func)
+        receiver = self._flow(call.func.value) if isinstance(call.func, ast.Attribute) and is_method else None
         flows = {
             value: self._flow(value) for value in [*call.args, *(keyword.value for keyword in call.keywords)]
         }
@@ -246,11 +249,12 @@ class _Reading:
             if first is None or first.parts:
                 raise NotDeclarable
             return self._declare(call, SUBLAYERS[api](given, first.shape))
+        kinds = survey.kinds_run_by(module, call)
         if api == DROPOUT:
             self.plan.dropouts.append(call.func)
-        elif survey.makes_layers(module, call.func):
+        elif kinds & {Kind.LAYER, Kind.DROPOUT}:
             return self._builder(call, flows)
-        if not any(flows.values()) and not receiver and not survey.computes(module, call.func):
+        if not any(flows.values()) and not receiver and Kind.OPERATION not in kinds:
             return None
         if self.reader.effects.acts(module, call.func) or any(
             not flow and self.reader.effects.acts(module, value) for value, flow in flows.items()

@@ -12,7 +12,10 @@ from typing import Any
 
 import paddle
 
-_running = threading.local()
+
+def current_call() -> BuilderCall | None:
+    """It is kept on the thread, where every copy of this module in a project finds the same one."""
+    return getattr(threading.current_thread(), "builder_call", None)
 
 
 class UnbuiltParameters(collections.OrderedDict):  # type: ignore[type-arg]
@@ -77,7 +80,7 @@ class BuilderCall:
             self.numbered.append(attr.name)
         return attr
 
-    def sublayer(self, kind: Any, dtype: Any, *args: Any, **kwargs: Any) -> Any:
+    def sublayer(self, kind: Any, dtype: Any, /, *args: Any, **kwargs: Any) -> Any:
         """The sublayer `kind(*args, **kwargs)`, made if this is the first call."""
         options = [*args, *kwargs.values()]
         names = [option.name for option in options if isinstance(option, paddle.ParamAttr)]
@@ -133,12 +136,12 @@ class BuilderCall:
         if self.first is self:
             self.owner._first_calls[method] = self
             for layer in self.owner.sublayers(include_self=True):
-                if isinstance(layer._parameters, UnbuiltParameters):
+                if type(layer._parameters).__name__ == UnbuiltParameters.__name__:
                     layer.__dict__["_parameters"] = collections.OrderedDict(dict.items(layer._parameters))
 
 
 def running_call() -> BuilderCall:
-    call: BuilderCall | None = getattr(_running, "call", None)
+    call = current_call()
     if call is None:
         raise RuntimeError(
             "This function makes layers, and no model is there to keep them. "
@@ -153,15 +156,16 @@ def builds(method: Any, restarts_names: bool = False) -> Any:
     @paddle.jit.not_to_static  # Tracing is enough, since 1.x ran this Python only once too.
     @functools.wraps(method)
     def run(self: LazyLayer, *args: Any, **kwargs: Any) -> Any:
-        outer = getattr(_running, "call", None)
+        outer = current_call()
         is_guest = not self._first_calls and (outer is not None or not paddle.in_dynamic_mode())
         if is_guest or (outer is not None and outer.owner is self):
             return method(self, *args, **kwargs)
-        call = _running.call = BuilderCall(self, method.__name__, restarts_names)
+        call, thread = BuilderCall(self, method.__name__, restarts_names), vars(threading.current_thread())
+        thread["builder_call"] = call
         try:
             result = method(self, *args, **kwargs)
         finally:
-            _running.call = outer
+            thread["builder_call"] = outer
         call.finish(method.__name__)
         return result
 
@@ -175,7 +179,7 @@ def rebuilds(method: Any) -> Any:
 
 def is_training() -> bool:
     """Whether the model that is being run is in train mode."""
-    call = getattr(_running, "call", None)
+    call = current_call()
     return call is None or bool(call.owner.training)
 
 
@@ -184,7 +188,7 @@ def once(compute: Any) -> Any:
 
     A 1.x builder ran once, and `forward` runs on every step: this keeps it from drawing or printing again.
     """
-    call = getattr(_running, "call", None)
+    call = current_call()
     if call is None:
         return compute()
     place = compute.__code__
@@ -198,7 +202,7 @@ def once(compute: Any) -> Any:
 
 def in_static_program() -> bool:
     """Whether a builder is being used for a static graph, and not run or traced as part of a model."""
-    return not paddle.in_dynamic_mode() and getattr(_running, "call", None) is None
+    return not paddle.in_dynamic_mode() and current_call() is None
 
 
 def or_static(name: str) -> Any:

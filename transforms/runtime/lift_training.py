@@ -144,9 +144,9 @@ def load_checkpoint(path: str, model: Any, optimizer: Any = None) -> None:
         if name not in saved:
             raise KeyError(f"{path} has no value for the parameter {name}")
         value = np.asarray(saved[name])
-        if list(value.shape) != list(parameter.shape):
+        if [n for n in value.shape if n != 1] != [n for n in parameter.shape if n != 1]:
             raise ValueError(f"{name} has the shape {parameter.shape}, and {value.shape} in {path}")
-        parameter.set_value(value)
+        parameter.set_value(value.reshape(parameter.shape))
     if optimizer is not None and is_state_dict and state:
         optimizer.set_state_dict(state)
     elif optimizer is not None:
