@@ -16,7 +16,7 @@ def todos(code):
     [
         ("helper.append_op(type='cos_sim', inputs={'X': x})", "no operator `cos_sim`"),
         ("block._insert_op(3, 'squeeze', inputs={'X': x})", "no operator `squeeze`"),
-        ("helper.append_op('relu6', attrs={'threshold': 3.0})", "ignores `threshold`"),
+        ("helper.append_op('flip', attrs={'dims': [0]})", "ignores `dims`"),
         ("given = {'X': x}\ngiven['RoisLod'] = n\nhelper.append_op('roi_align', given)", "ignores `RoisLod`"),
     ],
 )

@@ -1,4 +1,4 @@
-"""Operators that a project appends itself, as through a LayerHelper: marks those that 2.6 lacks or changed."""
+"""Marks the operators that a project appends itself, where 2.6 lacks them or has changed them."""
 
 import ast
 import re
