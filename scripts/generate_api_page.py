@@ -38,16 +38,16 @@ def status(rule: Rule) -> str:
 
 def outcome(rule: Rule) -> str:
     if rule.todo:
-        return rule.todo.replace("|", "\\|")
+        return (rule.todo[0].upper() + rule.todo[1:]).replace("|", "\\|")
     names = dict.fromkeys(name for form in rule.forms for name in form.template.new_names.values())
     shown = list(names) or [form.template.text for form in rule.forms]
     return ", ".join("removed" if name == "None" else f"`{name.replace(FUNCTIONAL, 'F')}`" for name in shown)
 
 
 def section(api: str) -> str:
-    """`fluid.layers` for a layer, and `fluid` for what is at the top."""
+    """`fluid.layers` for a layer, `fluid` for what is at its top, and `paddle` for what is beside it."""
     parts = api.removeprefix("paddle.").split(".")
-    return "paddle.compat" if parts[0] == "compat" else ".".join(parts[: 1 + (len(parts) > 2)])
+    return ".".join(parts[: 1 + (len(parts) > 2)]) if parts[0] == "fluid" else "paddle"
 
 
 def page() -> str:

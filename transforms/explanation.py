@@ -75,6 +75,8 @@ def _filled(text: str) -> str:
 def _form_line(form: Form) -> str:
     given = ", ".join(f"{name}={value!r}" for name, value in form.given.items())
     text = "nothing: the call is removed" if form.template.text == "None" else form.template.text
+    for name in form.derive:
+        text = re.sub(rf"(?<![\w.']){name}\b(?!=)", f"<{name}>", text)
     condition = f"for {given}" if given else "where the code shows that it is the same" if form.when else ""
     return _filled(f"  {text}" + (f"  ({condition})" if condition else ""))
 
@@ -82,6 +84,10 @@ def _form_line(form: Form) -> str:
 def differences(rule: Rule) -> list[str]:
     """What someone who ports the call by hand would have to know."""
     remarks = list(dict.fromkeys(change for form in rule.forms for change in _changed_defaults(rule, form)))
+    if any(form.derive for form in rule.forms):
+        remarks.append(
+            "A <name> is worked out from the 1.x arguments or the code round the call, not copied."
+        )
     if rule.drop:
         remarks.append(f"Dropped: {', '.join(f'`{name}`' for name in sorted(rule.drop))}.")
     remarks += [f"`{parameter}` {advice} It gets a TODO." for parameter, advice in rule.unsupported.items()]

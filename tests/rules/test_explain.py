@@ -25,6 +25,7 @@ def test_a_short_name_shows_each_api_that_it_can_mean():
     [
         ("MSRAInitializer", "KaimingUniform"),
         ("reduce_mean", "shape [] where 1.x gave [1]"),
+        ("layers.dropout", "training=<is_test>"),
         ("space_to_depth", "another order of elements"),
         ("DistributeTranspiler", "gets a TODO: 2.x has no public transpiler"),
         ("dygraph.FC", "paddle.nn.Linear"),

@@ -1,4 +1,4 @@
-"""Names that 1.8.5 lacks, from earlier releases. passes/older.py migrates the certain ones."""
+"""Names outside the snapshot: from earlier releases, or beside fluid. passes/older.py migrates some more."""
 
 from ..analysis.modes import Mode
 from ..rule import Rule
@@ -9,7 +9,33 @@ def _gone(names: str, advice: str, mode: Mode = Mode.NEUTRAL) -> list[Rule]:
     return [Rule(f"{FLUID}.{name}", todo=advice, mode=mode) for name in names.split()]
 
 
+def _beside_fluid(module: str, members: str, advice: str) -> list[Rule]:
+    names = [module, *(f"{module}.{member}" for member in members.split())]
+    return [Rule(f"paddle.{name}", todo=advice, mode=Mode.NEUTRAL) for name in names]
+
+
+_PLOTS = "2.x draws no plots. Keep the steps and values in lists, and draw them with matplotlib or VisualDL."
+
 RULES = [
+    *_beside_fluid("utils.plot", "Ploter", _PLOTS),
+    *_beside_fluid("utils.Ploter", "", _PLOTS),
+    *_beside_fluid(
+        "dataset.sentiment",
+        "train test get_word_dict",
+        "2.x lacks this data set. Read NLTK's movie_reviews yourself, or use paddle.text.Imdb.",
+    ),
+    *_beside_fluid("dataset.mq2007", "train test", "2.x lacks this data set. Read the LETOR files yourself."),
+    *_beside_fluid(
+        "distributed.fs_wrapper",
+        "FS LocalFS BDFS",
+        "use LocalFS or HDFSClient of paddle.distributed.fleet.utils.",
+    ),
+    *_beside_fluid(
+        "incubate.hapi",
+        "distributed.DistributedBatchSampler vision.transforms",
+        "this preview became paddle.io.DistributedBatchSampler and paddle.vision.transforms. Use those.",
+    ),
+    *_beside_fluid("v2", "", "this interface came before fluid. Write the model anew with paddle.nn."),
     *_gone(
         "dygraph.FC dygraph.nn.FC",
         "it left in 1.7, and learned its input size at the first call. Use paddle.nn.Linear with that size, "

@@ -80,8 +80,15 @@ NEW = Snapshot("2.6.2")
 
 # Packages of 1.8.5 that 2.6.2 lacks. The first is where rule names start.
 FLUID = "paddle.fluid"
-_GONE = (FLUID, "paddle.compat")
+_GONE = (
+    FLUID,
+    *"""
+    paddle.compat paddle.dataset.mq2007 paddle.dataset.sentiment paddle.distributed.fs_wrapper
+    paddle.incubate.hapi paddle.utils.Ploter paddle.utils.plot paddle.v2
+    """.split(),
+)
+_INSIDE_GONE = tuple(f"{package}." for package in _GONE)
 
 
 def is_legacy(name: str) -> bool:
-    return any(name == package or name.startswith(package + ".") for package in _GONE)
+    return name in _GONE or name.startswith(_INSIDE_GONE)
