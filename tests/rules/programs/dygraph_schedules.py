@@ -103,4 +103,4 @@ def case_step_only_reads_the_rate():
     with dygraph.guard():
         schedule = layers.exponential_decay(0.1, 1, 0.5)
         schedule.step()
-        return schedule(), schedule.step(), schedule.step(), schedule()
+        return schedule(), schedule.step(), schedule.step(), schedule(), Ramp(None).step()

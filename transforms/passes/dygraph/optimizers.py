@@ -141,6 +141,9 @@ def _rate_was_read(rewrite: Rewrite, call: MethodCall) -> None:
     if isinstance(statement, ast.Expr) and is_effect_free(call.receiver):
         rewrite.editor.remove(statement)
         return
+    if all(isinstance(atom, Instance) for atom in rewrite.project.value(rewrite.module, call.receiver)):
+        rename_method(rewrite, call.method, "get_lr")
+        return
 
     def present_rate() -> Code:
         schedule = rewrite.editor.code(call.receiver).as_atom
