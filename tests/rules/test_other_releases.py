@@ -75,6 +75,13 @@ def test_a_comment_on_a_former_keyword_stays():
     assert "# only for export" in text
 
 
+def test_readers_of_v2_are_those_of_paddle():
+    text, todos = migrated("import paddle.v2 as old\nrows = old.batch(old.dataset.mnist.train(), 8)")
+    assert "rows = paddle.batch(paddle.dataset.mnist.train(), 8)" in text
+    assert "v2" not in text
+    assert todos == []
+
+
 def test_fleet_attributes():
     text, todos = migrated(
         "s = DistributedStrategy()\ns.use_local_sgd = True\ncopy = fleet.main_program.clone()"

@@ -9,7 +9,7 @@ from ..analysis.project import Call
 from ..choice import choose
 from ..rewrite import Rewrite
 from ..rule import Form
-from ..signatures import FLUID
+from ..signatures import FLUID, is_legacy
 from ..syntax.binder import Argument, BindError, Signature, literal
 from ..syntax.code import Code, is_effect_free
 from ..template import template
@@ -71,7 +71,7 @@ def run(rewrite: Rewrite) -> None:
         node, parent = reference.node, rewrite.source.parents[reference.node]
         if node in rewrite.claimed:
             continue
-        if new := FORMER_NAMES.get(reference.api):
+        if new := FORMER_NAMES.get(reference.api) or _outside_v2(reference.api):
             rewrite.claim(node)
             if "." in new:
                 rewrite.rename(node, new)
@@ -83,6 +83,13 @@ def run(rewrite: Rewrite) -> None:
                 rewrite.editor.replace(parent, lambda: Code("False"))
             else:
                 _former_keywords(rewrite, reference, parent)
+
+
+def _outside_v2(api: str) -> str | None:
+    """Early fluid programs took their readers and data sets from `paddle.v2`, which only passed them on."""
+    new = api.replace("paddle.v2.", "paddle.", 1)
+    is_passed_on = new != api and new.split(".")[1] in ("batch", "dataset", "reader")
+    return new if is_passed_on and not is_legacy(new) and ".creator" not in new else None
 
 
 def _former_keywords(rewrite: Rewrite, reference: Reference, node: ast.Call) -> None:
