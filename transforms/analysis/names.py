@@ -14,7 +14,7 @@ from .scopes import Binding, bound_name
 
 # Classes that are used for their attributes, as modules are.
 _NAMESPACES = {f"{FLUID}.{name}" for name in ("io.DataLoader", "core.VarDesc", "core.VarDesc.VarType")}
-_LEGACY_WORDS = re.compile(r"fluid|compat")
+_LEGACY_WORDS = re.compile(r"fluid|compat|Ploter|v2|sentiment|hapi")
 
 
 @dataclass(frozen=True)
