@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..activations import ACTIVATIONS
@@ -105,17 +104,14 @@ class Declaration:
 
     def _attribute_names(self) -> dict[ast.Call, str]:
         plan, parents = self.plan, self.draft.source.parents
-        counts = Counter(name.id for statement in plan.statements for name in stores(statement))
         wishes = {call: layer.stem for call, layer in plan.sublayers.items()}
-        for call in plan.sublayers:
-            target = getattr(parents[call], "targets", [None])[0]
-            if (
-                isinstance(target, ast.Name)
-                and counts[target.id] == 1
-                and target.id not in plan.inputs
-                and len(target.id) > 2
-            ):
-                wishes[call] = target.id
+        targets = {
+            call: ast.unparse(s.targets[0]) for call in wishes if isinstance(s := parents[call], ast.Assign)
+        }
+        for call, target in targets.items():
+            is_telling = target.isidentifier() and len(target) > 2 and target not in plan.inputs
+            if is_telling and list(targets.values()).count(target) == 1:
+                wishes[call] = target
         names: dict[ast.Call, str] = {}
         for call, wish in wishes.items():
             taken = {*names.values(), *self.stored.values(), *LAYER_ATTRIBUTES}

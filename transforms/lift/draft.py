@@ -7,9 +7,9 @@ from functools import cached_property
 from itertools import groupby
 
 from ..analysis.callers import takes_self
-from ..analysis.values import Defined
 from ..analysis.modules import Module
 from ..analysis.names import Definition, External, Names
+from ..analysis.values import Defined
 from ..placement import HelperHome
 from ..syntax.binder import default_nodes, written_arguments
 from ..syntax.code import Code, is_effect_free
@@ -121,9 +121,25 @@ class Draft(Editor):
                 if value not in gone:
                     items.append(Item(keyword, stars + self.code(value).as_argument, index, not stars))
             items += [Item(keyword, text) for keyword, text in last]
-            return Code(Layout(self.source, call).write(callee or self.code(call.func).as_atom, items))
+            return Code(
+                self._lined_up(
+                    call, Layout(self.source, call).write(callee or self.code(call.func).as_atom, items)
+                )
+            )
 
         self.replace(call, render)
+
+    def _lined_up(self, call: ast.Call, text: str) -> str:
+        """Arguments that hung under the old bracket, whose column the static migration has changed already."""
+        first, *rest = text.split("\n")
+        widths = [len(line) - len(line.lstrip(" ")) for line in rest]
+        wanted = call.col_offset + first.find("(") + 1
+        is_hanging = bool(rest) and first.count("(") - first.count(")") == 1 and first.rstrip().endswith(",")
+        return (
+            shift_lines(text, widths[0], wanted - widths[0])
+            if is_hanging and widths[0] > call.col_offset
+            else text
+        )
 
     def change_signature(
         self, function: ast.FunctionDef, gone: Sequence[ast.arg], added: Sequence[str]

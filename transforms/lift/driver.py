@@ -8,7 +8,7 @@ from ..analysis.callers import passed_for, takes_self
 from ..analysis.modules import Module
 from ..analysis.values import Defined, is_tensor
 from ..syntax.binder import literal
-from .graphs import PROGRAM_GUARD, Graph, Graphs
+from .graphs import PROGRAM_GUARD, SCOPE_GUARD, Graph, Graphs
 from .meanings import (
     DATA_LOADER,
     FROM_GENERATOR,
@@ -47,6 +47,7 @@ _CHECKPOINTS = {
     f"{STATIC}.save": (True, "program, model_path"),
     f"{STATIC}.load": (False, "program, model_path, executor=None, var_list=None"),
 }
+_SET_CLIP = "paddle.nn.clip.set_gradient_clip"
 _LOADER_METHODS = ("set_batch_generator", "set_sample_list_generator", "set_sample_generator", "close")
 
 
@@ -112,6 +113,7 @@ class Driver:
         self.erased: dict[ast.stmt, Module] = {}
         # Statements that only carry inputs, and the places that hand inputs to a function
         self.input_carriers: dict[ast.stmt, Module] = dict.fromkeys(graphs.declarations, graphs.module)
+        self.clips: list[ast.Assign | ast.Expr] = []
         self.keeps_inputs = False
         self._startups: list[tuple[Visit, ast.Call]] = []
         self._understood: set[ast.AST] = set()
@@ -220,7 +222,9 @@ class Driver:
                 and any(b in self.meanings.results for b in self.module.scopes.reaching[name])
             )
             is_foreign = is_foreign or (isinstance(meaning, Input) and meaning not in own.inputs)
-            if is_foreign or (meaning is not None and not isinstance(meaning, Input | Result)):
+            makers = [self.module.source.statement(binding) for binding in self.module.scopes.reaching[name]]
+            is_own_list = isinstance(meaning, Listing) and all(maker in own.statements for maker in makers)
+            if is_foreign or not (meaning is None or is_own_list or isinstance(meaning, Input | Result)):
                 raise HeldBack(
                     self.module,
                     name,
@@ -262,9 +266,13 @@ class Driver:
         meaning, user = self._of(visit, name), visit.module.source.parents[name]
         if meaning is None:
             return
-        if inputs_in(meaning) and (
-            isinstance(meaning, Listing) or getattr(user, "attr", None) in ("name", "shape")
-        ):
+        taker = self.survey.called(
+            visit.module, visit.module.source.parents[user] if isinstance(user, ast.keyword) else user
+        )
+        is_listed = isinstance(meaning, Listing) and (
+            not taker or taker.startswith("builtins.") or taker.endswith("Dataset")
+        )
+        if inputs_in(meaning) and (is_listed or getattr(user, "attr", None) in ("name", "shape")):
             self.keeps_inputs = True
         elif isinstance(meaning, Rate) and isinstance(user, ast.keyword | ast.Call | ast.Return | ast.Tuple):
             pass  # obstacles.check_schedules has seen to what takes it.
@@ -322,6 +330,8 @@ class Driver:
             and Kind.INPUT not in self.survey.own_kinds(module, value)
         ):
             self.input_carriers[statement] = module
+        elif self.survey.called(module, value) == _SET_CLIP and statement in self.graphs.body:
+            self.clips.append(statement)
         elif (
             (is_plain and all(map(is_erased, meanings)))
             or (targets and all(isinstance(owner, Strategy) for owner in owners))
@@ -491,6 +501,12 @@ class Driver:
                 for value in feed.values:
                     self._walk(visit, value)
                 return tuple(item for item in keyed if item), tuple(feed.values)
+            if all(
+                isinstance(literal(name), str)
+                for name in [*feed.keys, *(i.name for i in graph.inputs)]
+                if name
+            ):
+                raise HeldBack(module, call, "this run feeds a variable that is no input of its program")
         if isinstance(feed, ast.List | ast.ListComp):
             raise HeldBack(module, call, "this run is fed once for each device")
         self._walk(visit, feed)
@@ -600,6 +616,11 @@ class Driver:
             visit.needs.update({(call, key): need for key, need in inner.needs.items()})
         return True
 
+    def _optimizer_calls(self) -> set[ast.Call]:
+        return {
+            call for call in self.root.calls if Kind.OPTIMIZER in self.survey.kinds_run_by(self.module, call)
+        }
+
     def _check_order(self) -> None:
         """The parameters must be set up once, before anything else is done with them."""
         module, source = self.module, self.module.source
@@ -620,6 +641,19 @@ class Driver:
             repeats = any(isinstance(a, ast.For | ast.While) for a in visit.module.source.ancestors(call))
             if repeats or (visit is self.root and uses and source.start(call) > min(uses)):
                 raise HeldBack(visit.module, call, "this run sets the parameters back to their start")
+        places = [
+            call
+            for call, _ in self.root.needs
+            if call in self.runs
+            or call in self.checkpoints
+            or call in self.root.calls
+            and call not in self._optimizer_calls()
+        ]
+        places += [call for visit, call in self._startups if visit is self.root]
+        for guard in self.graphs.guards:
+            if any(self.survey.calls(module, item, SCOPE_GUARD) for item in guard.items):
+                if not all(guard in source.ancestors(place) for place in places):
+                    raise HeldBack(module, guard, "this scope holds a second set of the parameters")
         built = [statement for graph in self.graphs.all for statement in graph.statements]
         last = max([*built, self.minimize or built[0]], key=source.start)
         if uses and min(uses) < source.end(last):

@@ -19,7 +19,7 @@ from .graphs import Graphs
 from .models import Models
 from .operations import EXECUTORS, INPUTS, STATIC, Kind, kind_of, why_static
 from .sublayers import NotDeclarable
-from .survey import DEFINITIONS, HeldBack, Survey, loads, top_code
+from .survey import DEFINITIONS, HeldBack, Survey, loads
 from .widths import Blueprint, Reader
 
 
@@ -55,14 +55,12 @@ class Family:
             lifted.saves += [
                 (driver.module_of(call), call) for call, found in driver.checkpoints.items() if found.saves
             ]
-        self._check_the_rest(drivers, graph)
+        if survey.executors:
+            self._check_the_rest(drivers, graph)
         busy = {unit.node for unit in graph} | {visit.scope for driver in drivers for visit in driver.visits}
         rest = library.survey_library(survey, self.effects, busy)
         lifted.unused = rest.held
-        lifted.is_library = not drivers and not any(
-            m.main_guards or any(survey.computes(m, s) or survey.makes_layers(m, s) for s in top_code(m))
-            for m in survey.own_modules
-        )
+        lifted.is_library = not drivers and not any(map(self._is_script, survey.own_modules))
         models = [Models(driver, self.draft(driver.module)) for driver in drivers]
         plans = self._blueprints(models, rest, lifted.is_library)
         declare_functions(survey, self.draft, plans)
@@ -109,10 +107,20 @@ class Family:
             lifted.doubts = list(
                 dict.fromkeys(doubt for start in starts for doubt in branches.varying(survey, start))
             )
-        self._leave_static_mode(bool(drivers))
+        self._leave_static_mode(bool(drivers) or (lifted.is_library and not rest.held and bool(rest.units)))
         lifted.texts = self.draft.texts()
         lifted.is_changed = bool(lifted.texts)
         return lifted
+
+    def _is_script(self, module: Module) -> bool:
+        acts = any(
+            isinstance(s, ast.For | ast.While | ast.With)
+            or (isinstance(s, ast.Expr) and isinstance(s.value, ast.Call))
+            for s in module.source.tree.body
+        )
+        return bool(module.main_guards) or (
+            acts and module.path.stem != "__init__" and not self.survey.modules.importers[module]
+        )
 
     def _driver_scopes(self) -> list[tuple[Module, ast.FunctionDef | ast.Module]]:
         """The functions and modules that declare inputs, in a group that has an executor."""
@@ -196,8 +204,17 @@ class Family:
             return []
         return plans
 
-    def _leave_static_mode(self, has_drivers: bool) -> None:
-        for module in self.survey.own_modules if has_drivers else ():
+    def _leave_static_mode(self, is_all_eager: bool) -> None:
+        for module in self.survey.own_modules:
             for call in self.survey.calls(module, module.source.tree, "paddle.enable_static"):
-                if isinstance(statement := module.source.parents[call], ast.Expr):
-                    self.draft(module).erase(statement)
+                statement = module.source.parents[call]
+                builds = not self.survey.executors and any(
+                    self.survey.own_kinds(module, s) - {Kind.HARMLESS}
+                    for s in top_code(module)
+                    if s is not statement
+                )
+                if builds or not is_all_eager or not isinstance(statement, ast.Expr):
+                    raise HeldBack(
+                        module, call, "this module works on a graph, and nothing in sight runs one"
+                    )
+                self.draft(module).erase(statement)

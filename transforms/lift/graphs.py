@@ -13,7 +13,8 @@ from .operations import NAME_GUARD, STATIC, Kind
 from .survey import DEFINITIONS, HeldBack, Survey, loads, method_call, root_name, stores
 
 PROGRAM_GUARD = f"{STATIC}.program_guard"
-GUARDS = (PROGRAM_GUARD, NAME_GUARD, f"{STATIC}.name_scope")
+SCOPE_GUARD = f"{STATIC}.scope_guard"
+GUARDS = (PROGRAM_GUARD, NAME_GUARD, SCOPE_GUARD, f"{STATIC}.name_scope")
 _CONTAINERS = (ast.List, ast.Dict, ast.ListComp)
 
 
@@ -100,6 +101,7 @@ class Graphs:
         ]:
             for statement in pending:
                 self._add(statement)
+                self.meanings.results.difference_update(stores(statement))
             for statement in self.body:
                 if (
                     not self._is_taken(statement)
@@ -209,6 +211,8 @@ class Graphs:
             self._written[statement].add(name.id)
             for binding in module.scopes.reaching[name]:
                 made_by = module.source.statement(binding)
+                if made_by in self._written:
+                    self.meanings.results.add(binding)
                 if made_by in self.body and isinstance(made_by, ast.Assign) and not self._is_taken(made_by):
                     self._add_to(graph, made_by)
                 elif not self._is_taken(made_by) and not any(
@@ -293,6 +297,13 @@ class Graphs:
     def _makes_model(self, value: ast.expr) -> bool:
         owners = [atom for atom in self.survey.value(self.module, value) if isinstance(atom, Instance)]
         return isinstance(value, ast.Call) and any(self.survey.makes_layers(o.module, o.node) for o in owners)
+
+    def lists_inputs(self, statement: ast.stmt) -> bool:
+        """Whether it is a list of inputs, which the graph and a loader may both take."""
+        names = stores(statement)
+        return isinstance(statement, ast.Assign) and all(
+            inputs_in(self.meanings.of(self.module, n, {})) for n in names
+        )
 
     def written(self, statement: ast.stmt) -> set[str]:
         return self._written[statement]

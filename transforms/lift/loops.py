@@ -57,7 +57,8 @@ def rewrite(driver: Driver, drafts: Drafts, models: Models, model: Model) -> Non
         draft.unwrap(guard)
     for graph in graphs.all:
         for statement in graph.statements:
-            draft.take(statement)
+            if not (driver.keeps_inputs and graphs.lists_inputs(statement)):
+                draft.take(statement)
         for statement in graph.tail:
             make_eager(driver.survey, draft, statement)
     _arrange(driver, draft, models, model, optimizer, steps)

@@ -41,7 +41,7 @@ class DefaultStartup:
 
 @dataclass(frozen=True)
 class Strategy:
-    pass
+    """A strategy or a scope, which only the executor cared about."""
 
 
 @dataclass(frozen=True)
@@ -204,7 +204,7 @@ class Meanings:
     def _of_call(self, module: Module, call: ast.Call, given: Given) -> Meaning | None:
         survey, api = self._survey, self._survey.called(module, call)
         first = self.of(module, call.args[0], given) if call.args else None
-        if api in (f"{STATIC}.BuildStrategy", f"{STATIC}.ExecutionStrategy"):
+        if api in (f"{STATIC}.BuildStrategy", f"{STATIC}.ExecutionStrategy", f"{STATIC}.Scope"):
             return Strategy()
         if api == f"{STATIC}.Program":
             return Program(call)
@@ -218,7 +218,7 @@ class Meanings:
             return self._executor(module, call, given)
         if api in SCHEDULES or method_call(call, "_global_learning_rate"):
             return Rate()
-        if api in (f"{HELPER}.unchecked", f"{HELPER}.keep_one_dimension"):
+        if api in (f"{HELPER}.unchecked", f"{HELPER}.rate_in_shape_one"):
             return first if isinstance(first, Input | Rate) else None
         if api in (f"{STATIC}.data", f"{HELPER}.data", f"{HELPER}.reader_inputs"):
             return self._inputs(module, call)

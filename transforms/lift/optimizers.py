@@ -9,7 +9,7 @@ from . import obstacles
 from .draft import Drafts
 from .driver import Driver
 from .operations import HELPER, LR, SCHEDULES, Kind
-from .survey import HeldBack, Survey, method_call, rebinding
+from .survey import HeldBack, Survey, loads, method_call, rebinding
 
 _SELF_STEPPING = f"{HELPER}.Scheduled"
 _OLD_ARGUMENTS = {
@@ -32,10 +32,8 @@ class Optimizer:
             _make_schedulers(driver.survey, drafts, unit)
         if driver.minimize:
             self._name_it(driver.minimize)
-        elif self.statements:
-            raise HeldBack(
-                driver.module, self.statements[0], "this optimizer or schedule is not used by `minimize`"
-            )
+        elif idle := [*self.statements, *driver.clips]:
+            raise HeldBack(driver.module, idle[0], "this optimizer or schedule is not used by `minimize`")
 
     def _runs(self, statement: ast.stmt) -> bool:
         return any(
@@ -116,7 +114,32 @@ class Optimizer:
         is_plain = api.startswith(_SELF_STEPPING) and (self._scheduler or not has_schedule)
         callee = draft.spell("paddle.optimizer." + api.removeprefix(_SELF_STEPPING)) if is_plain else None
         keyword = "parameters" if api.startswith((_SELF_STEPPING, "paddle.")) else "parameter_list"
-        draft.rewrite_call(call, callee, last=[(keyword, f"{model}.parameters()")])
+        draft.rewrite_call(call, callee, last=[(keyword, f"{model}.parameters()"), *self._clip(call)])
+
+    def _clip(self, optimizer: ast.Call) -> list[tuple[str, str]]:
+        """`set_gradient_clip` between the layers and `minimize` is the optimizer's `grad_clip`."""
+        driver, module = self._driver, self._driver.module
+        if not driver.clips:
+            return []
+        statement, start = driver.clips[0], module.source.start
+        assert isinstance(statement.value, ast.Call) and driver.trained and driver.minimize
+        given = driver.survey.arguments(module, statement.value, "clip, param_list=None, program=None")
+        is_between = start(driver.trained.model[-1]) < start(statement) < start(driver.minimize)
+        is_plain = len(driver.clips) == len(given) == 1 and all(
+            k.arg != "grad_clip" for k in optimizer.keywords
+        )
+        bindings = [binding for name in loads(given["clip"]) for binding in module.scopes.reaching[name]]
+        is_in_sight = (
+            module.source.statement(optimizer) in self.statements
+            if optimizer in module.source.parents
+            else False
+        )
+        if not (
+            is_between and is_plain and is_in_sight and all(start(b) < start(optimizer) for b in bindings)
+        ):
+            raise HeldBack(module, statement, "this clip cannot become the optimizer's `grad_clip`")
+        self._draft.erase(statement)
+        return [("grad_clip", self._draft.twin().text_of(given["clip"]))]
 
     def update(self, loss: str) -> list[str]:
         lines = [f"{Code.parse(loss).as_atom}.backward()", f"{self.name}.step()", f"{self.name}.clear_grad()"]

@@ -24,6 +24,10 @@ from .survey import HeldBack
 _HAS_GRAPH = re.compile(
     r"paddle\.static|from paddle import .*static|conv2d_transpose|simple_img_conv_pool|img_conv_group"
 )
+_LIBRARY_NOTE = (
+    "the builders are now Layers. A fluid_compat.LazyLayer needs `model.build(example_input)` before it is "
+    "trained or loaded, and `fluid_compat.load_checkpoint(path, model)` reads 1.x checkpoints."
+)
 _READS_CHECKPOINTS = re.compile(
     r"load_persistables|load_vars|load_program_state|(static|fluid_compat)\.load\("
 )
@@ -65,6 +69,8 @@ class Lifting:
         self._homes = {path: self._home_in_use(path, home) for path, home in self._homes.items()}
         self._remarks: list[_Remark] = []
         self._errors: list[Finding] = []
+        # The helper modules of lifted libraries, whose users have 1.x checkpoints to load
+        self._library_homes: set[PurePath] = set()
 
     def _parsed(self, path: PurePath) -> Module | None:
         try:
@@ -115,8 +121,6 @@ class Lifting:
             self._hold(held, group, "todo")
             return None
         except Exception as error:  # The static program stands, and so do the other groups.
-            if "LIFTDEBUG" in __import__("os").environ:
-                raise
             self._errors.append(replace(own_fault(group[0].path, error), kind="todo"))
             return None
         return lifted
@@ -163,6 +167,9 @@ class Lifting:
                 if path in self._helper_paths
                 else text
             )
+        for module in [m for m in group if lifted.is_library and m.path in lifted.texts][:1]:
+            self._library_homes.add(self._homes[module.path].path)
+            self._remarks.append(_remark("note", module, module.source.tree.body[-1], _LIBRARY_NOTE))
         for held in lifted.unused:
             self._hold(held, group, "todo" if lifted.is_library else "note")
         self._remarks += [_remark("todo", module, node, branches.MESSAGE) for module, node in lifted.doubts]
@@ -183,9 +190,9 @@ class Lifting:
                 for name in helpers_used(self._texts[m.path], path.stem)
             }
             is_imported = any(path.stem in self._texts[m.path] for m in users)
-            text = helper_text(
-                self._texts.get(path), sorted(used) if is_imported else [], self._originals.get(path)
-            )
+            used = used if is_imported else set()
+            used |= {"load_checkpoint"} if path in self._library_homes else set()
+            text = helper_text(self._texts.get(path), sorted(used), self._originals.get(path))
             if text is not None:
                 self._texts[path] = text
             elif is_imported:

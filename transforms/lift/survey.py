@@ -319,7 +319,16 @@ class Survey:
 
 
 def top_code(module: Module) -> list[ast.stmt]:
-    return [statement for statement in module.source.tree.body if not isinstance(statement, DEFINITIONS)]
+    """What runs on import. A table of functions only names them."""
+    statements = [
+        statement for statement in module.source.tree.body if not isinstance(statement, DEFINITIONS)
+    ]
+    return [s for s in statements if not isinstance(s, ast.Assign) or _calls_at_once(module, s)]
+
+
+def _calls_at_once(module: Module, statement: ast.stmt) -> bool:
+    calls = (node for node in ast.walk(statement) if isinstance(node, ast.Call))
+    return any(module.function_of(c) is None and not ast.unparse(c.func).endswith("partial") for c in calls)
 
 
 def loads(root: ast.AST) -> list[ast.Name]:

@@ -1,0 +1,26 @@
+"""Builders with loops, which no script runs."""
+import paddle.fluid as fluid
+
+
+class Tower:
+    def __init__(self, widths):
+        self.widths = widths
+
+    def net(self, input, class_dim=3):
+        assert isinstance(input, fluid.framework.Variable)
+        x = input
+        for index, width in enumerate(self.widths):
+            x = fluid.layers.conv2d(x, width, 3, padding=1, param_attr="conv%d_weights" % index, bias_attr=False)
+            x = fluid.layers.batch_norm(x, act="relu")
+        x = fluid.layers.dropout(fluid.layers.pool2d(x, global_pooling=True, pool_type="avg"), 0.5)
+        return fluid.layers.fc(x, class_dim)
+
+
+def twins(left, right):
+    return sum(fluid.layers.fc(x, 2, param_attr="shared") for x in (left, right))
+
+
+def optional(x, extra):
+    if extra:
+        x = fluid.layers.fc(x, x.shape[1])
+    return fluid.layers.fc(x, x.shape[1])
