@@ -50,6 +50,22 @@ def test_a_plain_loop_needs_no_helper():
     assert "F.dropout(F.relu(self.fc(x)), 0.5, training=self.training" in result.text
 
 
+@pytest.mark.parametrize(("cleared", "added"), [("other", 2), ("net", 0)])
+def test_two_steps_in_one_loop_are_cleared_unless_each_clears_for_both(cleared, added):
+    owner = "other" if added else "net.fc"
+    body = f"""
+        other = Net()
+        adam = fluid.optimizer.Adam(parameter_list={owner}.parameters())
+        for _ in range(3):
+            STEP
+            loss = other(net(x))
+            loss.backward()
+            adam.minimize(loss)
+            {cleared}.clear_gradients()
+    """
+    assert migrated(program(body)).text.count("clear_grad()") == added
+
+
 @pytest.mark.parametrize(
     "use",
     ["print(net.fc(x))", "layer = net.fc", "[layer(x) for layer in net.sublayers()]", "net.fc.forward(x)"],

@@ -2,6 +2,7 @@
 
 import ast
 from dataclasses import dataclass
+from itertools import takewhile
 
 from ..signatures import FLUID
 from ..syntax.code import is_plain
@@ -88,14 +89,21 @@ def _step(project: Project, backward: MethodCall) -> Step:
     statement: ast.AST = source.statement(backward.node)
     updates: list[MethodCall] = []
     clears: list[MethodCall] = []
+
+    def has_no_backward(other: ast.AST) -> bool:
+        return not any(is_backward(project, call) for call in method_calls_in(module, other, "backward"))
+
     while isinstance(statement, ast.stmt):
         block = source.block(statement)
-        bare = (other.value for other in block if isinstance(other, ast.Expr))
+        later = block[block.index(statement) + 1 :]
+        own = list(takewhile(has_no_backward, later))
+        updates += [call for other in own for call in method_calls_in(module, other, *_UPDATES)]
+        # In a loop, what opens the block follows the last backward() in it.
+        opening = takewhile(has_no_backward, block) if own == later else []
+        bare = (other.value for other in [*own, *opening] if isinstance(other, ast.Expr))
         clears += filter(None, (as_method_call(module, node, "clear_gradients") for node in bare))
-        for later in block[block.index(statement) + 1 :]:
-            if any(is_backward(project, call) for call in method_calls_in(module, later, "backward")):
-                return Step(backward, updates, clears)
-            updates += method_calls_in(module, later, *_UPDATES)
+        if own != later:
+            break
         statement = source.parents[statement]
         if updates or not isinstance(statement, ast.If | ast.With | ast.Try):
             break

@@ -132,7 +132,7 @@ def case_one_element_as_a_number():
         loss, total = layers.mean(floats(3)), 0.0
         part, count = mean_of(floats(3))
         total += part
-        text = "%.3f %d%% %.3f" % (loss.numpy(), count, np.exp(total / count))
+        text = "%.3f %d%% %.3f" % (loss.numpy(), count, np.exp([min(total / count, 9)]))
         return float(loss), float(loss.numpy()), text, loss.numpy()[0], loss[0], int(total * 100)
 
 

@@ -60,6 +60,22 @@ def case_two_networks_through_one_function():
         return maker.parameters(), judge.parameters()
 
 
+def case_two_networks_that_each_clear_themselves():
+    with dygraph.guard():
+        maker = seeded(dygraph.Linear(3, 3))
+        judge = seeded(dygraph.Linear(3, 1))
+        first = fluid.optimizer.SGD(0.1, maker.parameters())
+        second = fluid.optimizer.SGD(0.1, judge.parameters())
+        for _ in range(3):
+            maker.clear_gradients()
+            layers.mean(judge(maker(floats(4, 3)))).backward()
+            first.minimize(floats(1))
+            judge.clear_gradients()
+            layers.mean(judge(maker(floats(4, 3)))).backward()
+            second.minimize(floats(1))
+        return maker.parameters(), judge.parameters()
+
+
 def case_only_a_part_is_cleared():
     with dygraph.guard():
         body, head = seeded(dygraph.Linear(3, 3)), seeded(dygraph.Linear(3, 1))

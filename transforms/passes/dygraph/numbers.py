@@ -49,7 +49,7 @@ def _as_number(rewrite: Rewrite, node: ast.expr) -> None:
 
 
 def _may_be_fetched(project: Project, module: Module, node: ast.AST | None, seen: set[ast.AST]) -> bool:
-    """Whether it can be what a tensor's numpy() gave, or arithmetic on that."""
+    """Whether it can be an array: what a tensor's numpy() gave, or arithmetic on that."""
     if node is None or node in seen:
         return False
     seen.add(node)
@@ -58,6 +58,10 @@ def _may_be_fetched(project: Project, module: Module, node: ast.AST | None, seen
         case ast.Call(func=ast.Attribute(attr="numpy")):
             return True
         case ast.Call() if project.names.external(module, node.func) in _KEEPS_SHAPE:
+            if any(isinstance(value, ast.List) for value in node.args):
+                return True
+            origins = [(module, value) for value in node.args]
+        case ast.Call(func=ast.Name(id="min" | "max" | "abs")):
             origins = [(module, value) for value in node.args]
         case ast.Call():
             origins = _results(project, module, node)
