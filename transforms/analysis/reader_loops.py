@@ -4,8 +4,9 @@ import ast
 from dataclasses import dataclass, field
 
 from ..signatures import FLUID
-from .modules import Function, Module
+from .modules import Module
 from .project import Call, Project
+from .scopes import Function
 from .uses import local_uses
 
 PY_READER = f"{FLUID}.layers.py_reader"

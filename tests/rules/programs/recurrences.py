@@ -2,7 +2,7 @@
 
 import numpy as np
 import paddle.fluid as fluid
-from given import feed, floats, generator, options, tensor
+from given import IS_OLD, feed, floats, generator, options, tensor
 from paddle.fluid import layers
 from paddle.fluid.contrib.layers import BasicGRUUnit, BasicLSTMUnit, basic_gru, basic_lstm
 
@@ -19,7 +19,8 @@ def run(fetches, loss=None):
     weights = {p.name: fluid.global_scope().find_var(p.name).get_tensor() for p in program.all_parameters()}
     for name, weight in weights.items():
         weight.set(generator(name).uniform(-1, 1, weight.shape()).astype("float32"), place)
-    compiled = fluid.CompiledProgram(program)
+    # Compiled, 1.8.5 sometimes reads a loop's counter out of turn.
+    compiled = program if IS_OLD else fluid.CompiledProgram(program)
     for lengths in BATCHES:
         numbers = generator(lengths).uniform(-1, 1, (len(lengths), max(lengths), 3)).astype("float32")
         joined = np.concatenate([row[:length] for row, length in zip(numbers, lengths)])
