@@ -5,7 +5,7 @@ import ast
 from ..analysis.eager import is_graph_only, is_only_eager
 from ..analysis.modes import Mode
 from ..analysis.project import Call
-from ..analysis.values import NOTHING, Made, Tensor, Value, one
+from ..analysis.values import NOTHING, Fields, Made, Tensor, Value, kind_of, one
 from ..rule import Form, Rule, call, form, moved
 from .results import tensor
 
@@ -33,6 +33,15 @@ def _is_only_stepped(call: Call) -> bool:
     )
 
 
+def _fits_new_class(call: Call) -> bool:
+    """The 2.x classes refuse an empty list of boundaries, and a number of steps that is a float."""
+    if "boundaries" in call.arguments:
+        fits = all(isinstance(atom, Fields) and atom.items for atom in call.value("boundaries"))
+    else:
+        fits = "decay_steps" not in call.arguments or set(map(kind_of, call.value("decay_steps"))) == {int}
+    return fits and _is_only_stepped(call)
+
+
 def _epoch_before(call: Call) -> str:
     """A 2.x scheduler takes its first step when it is made."""
     begin = call.literal("begin")
@@ -51,11 +60,11 @@ def _start_is_unsure(call: Call) -> str | None:
 
 def _function(name: str, in_graph: str, helper: str, native: str = "") -> Rule:
     in_graph, helper = f"{_LR}.{name}{in_graph}", f"fluid_compat.{helper}"
-    in_dygraph = form(f"{_LR}.{native}", _is_only_stepped) if native else form(helper, is_only_eager)
     return call(
         f"layers.{name}",
         form(f"{_LR}.{name}", is_graph_only),
-        in_dygraph,
+        *([form(f"{_LR}.{native}", _fits_new_class)] if native else []),
+        form(helper, is_only_eager),
         f"({helper} if paddle.in_dynamic_mode() else {in_graph})",
         gives=_rate,
         refuse=_start_is_unsure,
@@ -69,7 +78,7 @@ def _class(name: str, *native: Form) -> Rule:
 
 
 def _from_begin(text: str) -> Form:
-    return form(f"{_LR}.{text}", _is_only_stepped, derive={"begin": _epoch_before})
+    return form(f"{_LR}.{text}", _fits_new_class, derive={"begin": _epoch_before})
 
 
 def _by_hand(old: str, new: str, drop: str = "") -> Rule:

@@ -32,6 +32,8 @@ def case_functions():
             rates(layers.polynomial_decay(0.1, 3, 0.01, 2.0)),
             rates(layers.polynomial_decay(0.1, 3, cycle=True)),
             rates(layers.piecewise_decay([2, 5], [0.1, 0.05, 0.01])),
+            rates(layers.piecewise_decay([], [0.1])),
+            rates(layers.polynomial_decay(0.1, 4.5)),
             rates(layers.noam_decay(16, 3, learning_rate=2.0)),
             rates(layers.cosine_decay(0.1, 2, 4)),
         )
