@@ -39,16 +39,12 @@ HELD = {
     "only a name in the graph": {"run": 'exe.run(feed={"x": 0}, fetch_list=["fc_0.w_0"])'},
     "no input of its program": {"run": 'exe.run(feed={"x": 0, "fc_0.b_0": 1}, fetch_list=[loss])'},
     "back to their start": {"after": "exe.run(fluid.default_startup_program())"},
-    "several optimizers": {
-        "optimizer": "fluid.optimizer.SGD(1).minimize(loss)\nfluid.optimizer.SGD(2).minimize(loss)"
-    },
+    "several optimizers": {"optimizer": "fluid.optimizer.SGD(1).minimize(loss)\n" * 2},
     "chooses parameters": {"optimizer": 'fluid.optimizer.SGD(1).minimize(loss, parameter_list=["fc_0.b_0"])'},
     "`rate` is used in a way": {
         "optimizer": "rate = layers.noam_decay(4, 2)\nfluid.optimizer.SGD(rate * 2).minimize(loss)"
     },
-    "keeps state": {
-        "graph": 'hidden = hidden + layers.create_global_var([1], 1.0, "float32", persistable=True)'
-    },
+    "keeps state": {"graph": 'hidden += layers.create_global_var([1], 1.0, "float32", persistable=True)'},
     "belongs to a variable": {"graph": 'hidden = layers.fc(hidden, 4, param_attr=hidden.name + "_w")'},
     "size that the graph left open": {"graph": "if hidden.shape[0] > 0:\n    hidden = layers.fc(hidden, 4)"},
     "is not in this run": {"before": "import other_package", "graph": "hidden = other_package.block(hidden)"},
@@ -58,7 +54,7 @@ HELD = {
         "graph": "hidden = scaled(hidden)",
     },
     "would do so on every step": {
-        "before": "depth = 0\ndef deeper(x):\n    global depth\n    depth += 1\n    return layers.fc(x, depth)",
+        "before": "n = 0\ndef deeper(x):\n    global n\n    n += 1\n    return layers.fc(x, n)",
         "graph": "hidden = deeper(hidden)",
     },
     "only a graph takes back": {

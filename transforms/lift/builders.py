@@ -7,7 +7,7 @@ from ..syntax.binder import literal
 from ..syntax.code import Code, required_precedence
 from .draft import Draft
 from .effects import Effects
-from .operations import APPLIED_AT_ONCE, DROPOUT, GLOBAL_VAR, HELPER, LAZY, RENAMED
+from .operations import APPLIED_AT_ONCE, DROPOUT, GLOBAL_VAR, HELPER, LAZY, RENAMED, STATIC
 from .survey import HeldBack, Survey
 
 
@@ -58,6 +58,12 @@ def make_eager(survey: Survey, draft: Draft, root: ast.AST) -> None:
             continue
         if api in RENAMED:
             _call_instead(draft, node, draft.spell(RENAMED[api]))
+        elif (
+            api == f"{STATIC}.Variable"
+            and isinstance(call, ast.Call)
+            and survey.called(module, call) == "builtins.isinstance"
+        ):
+            draft.rewrite_call(call, draft.spell(f"{HELPER}.is_any_tensor"), without=[node])
         elif api == GLOBAL_VAR and isinstance(call, ast.Call):
             _make_constant(draft, call, survey.arguments(module, call))
     for part in ast.walk(root):

@@ -11,11 +11,11 @@ from .survey import Survey, method_call
 
 # What a Layer has already, and its owner's class must not replace.
 LAYER_ATTRIBUTES = set(
-    "add_parameter add_sublayer apply astype backward buffers build children clear_gradients create_parameter "
-    "create_tensor create_variable eval extra_repr forward full_name load_dict named_buffers named_children "
-    "named_parameters named_sublayers parameters parameters_by_name register_buffer set_dict set_state_dict "
-    "state_dict sublayers to train training _buffers _built _dtype _helper _parameters _sub_layers "
-    "__getattr__ __setattr__ __slots__ __eq__ __len__ __new__".split()
+    "add_parameter add_sublayer apply astype backward buffers build children clear_gradients "
+    "create_parameter create_tensor create_variable eval extra_repr forward full_name load_dict "
+    "named_buffers named_children named_parameters named_sublayers parameters parameters_by_name "
+    "register_buffer set_dict set_state_dict state_dict sublayers to train training _buffers _built _dtype "
+    "_helper _parameters _sub_layers __getattr__ __setattr__ __slots__ __eq__ __len__ __new__".split()
 )
 
 
@@ -25,6 +25,8 @@ class ModelClass:
 
     root: Instance
     entry: str
+    # It changes itself as it builds, or has names that a Layer has too, and so stays a plain class.
+    needs_wrapper: bool
 
 
 def model_classes(survey: Survey, effects: Effects, lazy: set[ast.AST]) -> list[ModelClass]:
@@ -35,8 +37,12 @@ def model_classes(survey: Survey, effects: Effects, lazy: set[ast.AST]) -> list[
             if isinstance(node, ast.ClassDef) and all(ast.unparse(base) == "object" for base in node.bases):
                 owner = Instance(module, node)
                 entry = _entry(survey, owner, lazy)
-                if entry and _fits(survey, owner, entry) and not effects.keeps_state(owner):
-                    found.append(ModelClass(owner, entry))
+                if entry:
+                    found.append(
+                        ModelClass(
+                            owner, entry, effects.keeps_state(owner) or not _fits(survey, owner, entry)
+                        )
+                    )
     return found
 
 

@@ -24,7 +24,7 @@ _WIDTH = 100
 
 
 class Draft(Editor):
-    """Edits inside statements are the editor's. Lines given to this class carry no indentation of their place."""
+    """Edits inside statements are the editor's. Lines are given without the indentation of their place."""
 
     def __init__(self, module: Module, names: Names, home: HelperHome | None) -> None:
         """`home` is None for the helper module itself."""
@@ -130,7 +130,7 @@ class Draft(Editor):
         self.replace(call, render)
 
     def _lined_up(self, call: ast.Call, text: str) -> str:
-        """Arguments that hung under the old bracket, whose column the static migration has changed already."""
+        """Moves arguments that hang under a bracket which the static migration has already moved."""
         first, *rest = text.split("\n")
         widths = [len(line) - len(line.lstrip(" ")) for line in rest]
         wanted = call.col_offset + first.find("(") + 1
@@ -205,7 +205,7 @@ class Draft(Editor):
             )
 
     def lines_of(self, statements: Sequence[ast.stmt], returning: ast.Assign | None = None) -> list[str]:
-        """The statements as edited, with their comments and blank lines. One assignment can become a return."""
+        """The statements as edited, with comments and blank lines. One assignment can become a return."""
         lines: list[str] = []
         for statement in statements:
             self._require_own_lines(statement)

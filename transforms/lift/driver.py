@@ -646,8 +646,7 @@ class Driver:
             for call, _ in self.root.needs
             if call in self.runs
             or call in self.checkpoints
-            or call in self.root.calls
-            and call not in self._optimizer_calls()
+            or (call in self.root.calls and call not in self._optimizer_calls())
         ]
         places += [call for visit, call in self._startups if visit is self.root]
         for guard in self.graphs.guards:

@@ -14,8 +14,8 @@ _ACTS = re.compile(
     r"|builtins\.(print|next|open|input)|paddle\.utils\.unique_name\.generate"
 )
 _DRAWS = set(
-    "rand randn randint random random_sample normal standard_normal uniform choice permutation shuffle sample "
-    "gauss binomial integers randrange laplace beta gamma exponential poisson seed".split()
+    "rand randn randint random random_sample normal standard_normal uniform choice permutation "
+    "shuffle sample gauss binomial integers randrange laplace beta gamma exponential poisson seed".split()
 )
 _LOGS = {"debug", "info", "warning"}
 _ADDS = ("append", "extend")

@@ -1,8 +1,8 @@
 """Lifts one group of modules that imports tie together: all of its scripts, or none."""
 
 import ast
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import PurePath
 
 from ..analysis.modules import Module
@@ -10,28 +10,28 @@ from ..analysis.values import Defined
 from ..placement import HelperHome
 from . import branches, library, loops, obstacles
 from .builders import make_lazy, run_once
-from .classes import entries, make_layer, model_classes
+from .classes import ModelClass, entries, make_layer, model_classes
 from .declared import check_together, declare_functions, with_children
 from .drafts import DraftSet
 from .driver import Driver
 from .effects import Effects
-from .graphs import Graphs
+from .graphs import Graph, Graphs
 from .models import Models
 from .operations import EXECUTORS, INPUTS, STATIC, Kind, kind_of, why_static
 from .sublayers import NotDeclarable
-from .survey import DEFINITIONS, HeldBack, Survey, loads
+from .survey import DEFINITIONS, HeldBack, Survey, loads, top_code
 from .widths import Blueprint, Reader
 
 
 @dataclass
 class Lifted:
-    texts: dict[PurePath, str] = field(default_factory=dict)
-    # Builders that stay static, where no script runs them
-    unused: list[HeldBack] = field(default_factory=list)
-    doubts: list[tuple[Module, ast.AST]] = field(default_factory=list)
-    is_library: bool = False
-    is_changed: bool = False
-    saves: list[tuple[Module, ast.AST]] = field(default_factory=list)
+    """`unused` are the builders that stay static where no script runs them."""
+
+    texts: dict[PurePath, str]
+    is_library: bool
+    unused: list[HeldBack]
+    doubts: list[tuple[Module, ast.expr]]
+    saves: list[tuple[Module, ast.Call]]
 
 
 class Family:
@@ -41,76 +41,87 @@ class Family:
         self.draft = DraftSet(survey, homes)
 
     def lift(self) -> Lifted:
-        survey, lifted = self.survey, Lifted()
+        survey = self.survey
         drivers = [
             Driver(Graphs(survey, self.effects, module, scope)) for module, scope in self._driver_scopes()
         ]
-        graph = list(
-            dict.fromkeys(
-                u for d in drivers for g in d.graphs.all for u in survey.reached(d.module, g.statements)
-            )
-        )
+        graph = self._reached_by(drivers, lambda own: own.statements)
         for driver in drivers:
             self._check(driver, graph)
-            lifted.saves += [
-                (driver.module_of(call), call) for call, found in driver.checkpoints.items() if found.saves
-            ]
-        if survey.executors:
-            self._check_the_rest(drivers, graph)
         busy = {unit.node for unit in graph} | {visit.scope for driver in drivers for visit in driver.visits}
+        if survey.executors:
+            self._check_the_rest(busy)
         rest = library.survey_library(survey, self.effects, busy)
-        lifted.unused = rest.held
-        lifted.is_library = not drivers and not any(map(self._is_script, survey.own_modules))
+        is_library = not drivers and not any(map(self._is_script, survey.own_modules))
         models = [Models(driver, self.draft(driver.module)) for driver in drivers]
-        plans = self._blueprints(models, rest, lifted.is_library)
+        plans = self._blueprints(models, rest, is_library)
         declare_functions(survey, self.draft, plans)
-        declared = {plan.function for plan in with_children(plans)}
-        statements = {s for driver in drivers for g in driver.graphs.all for s in g.statements}
-        lazy = [
-            unit
-            for unit in [*graph, *rest.units]
-            if unit.node not in declared and unit.node not in statements
+        classes = self._lift_builders(drivers, [*graph, *rest.units], rest, plans)
+        layers = [found for found in classes if not found.needs_wrapper]
+        for index, (driver, maker) in enumerate(zip(drivers, models, strict=True)):
+            loops.rewrite(
+                driver, self.draft, maker, maker.declared(plans[index]) if plans else maker.lazy(layers)
+            )
+        for module in dict.fromkeys(visit.module for driver in drivers for visit in driver.visits):
+            loops.take_items(survey, self.draft, module)
+            loops.update_docstrings(self.draft(module))
+        doubts = self._wrap_library(rest, classes) if is_library and not plans else []
+        self._leave_static_mode(bool(drivers) or (is_library and bool(rest.units)))
+        saves = [
+            (d.module_of(call), call) for d in drivers for call, found in d.checkpoints.items() if found.saves
         ]
-        in_layers = {
-            u.node for d in drivers for g in d.graphs.all for u in survey.reached(d.module, g.model)
-        } | {u.node for u in rest.units}
+        return Lifted(self.draft.texts(), is_library, rest.held, doubts, saves)
+
+    def _reached_by(self, drivers: list[Driver], part: Callable[[Graph], list[ast.stmt]]) -> list[Defined]:
+        units = (u for d in drivers for own in d.graphs.all for u in self.survey.reached(d.module, part(own)))
+        return list(dict.fromkeys(units))
+
+    def _lift_builders(
+        self, drivers: list[Driver], units: list[Defined], rest: library.Library, plans: list[Blueprint]
+    ) -> list[ModelClass]:
+        """Every builder that has not become a class makes its sublayers on the first call."""
+        survey = self.survey
+        done: set[ast.AST | None] = {plan.function for plan in with_children(plans)}
+        done |= {statement for driver in drivers for own in driver.graphs.all for statement in own.statements}
+        lazy = [unit for unit in dict.fromkeys(units) if unit.node not in done]
+        in_models = {*self._reached_by(drivers, lambda own: own.model), *rest.units}
         for unit in lazy:
             make_lazy(survey, self.draft(unit.module), unit.node)
             if (
-                unit.node in in_layers
+                unit in in_models
                 and unit.module in survey.own_modules
                 and survey.computes(unit.module, unit.node)
             ):
                 run_once(self.effects, self.draft(unit.module), unit.node)
         classes = model_classes(survey, self.effects, {unit.node for unit in lazy})
         for found in classes:
-            make_layer(survey, self.draft, found)
-        for index, (driver, maker) in enumerate(zip(drivers, models, strict=True)):
-            loops.rewrite(
-                driver, self.draft, maker, maker.declared(plans[index]) if plans else maker.lazy(classes)
-            )
-        for module in dict.fromkeys(visit.module for driver in drivers for visit in driver.visits):
-            loops.take_items(survey, self.draft, module)
-            loops.update_docstrings(self.draft(module))
-        if lifted.is_library and not plans:
-            functions = [
-                root
-                for root in rest.roots
-                if library.is_function(root)
-                and isinstance(root.node, ast.FunctionDef)
-                and root.node.args.args
-            ]
-            for root in functions:
-                assert isinstance(root.node, ast.FunctionDef)
-                library.add_class(self.draft(root.module), root.node)
-            starts = [*functions, *(entry for found in classes for entry in entries(survey, found))]
-            lifted.doubts = list(
-                dict.fromkeys(doubt for start in starts for doubt in branches.varying(survey, start))
-            )
-        self._leave_static_mode(bool(drivers) or (lifted.is_library and not rest.held and bool(rest.units)))
-        lifted.texts = self.draft.texts()
-        lifted.is_changed = bool(lifted.texts)
-        return lifted
+            if not found.needs_wrapper:
+                make_layer(survey, self.draft, found)
+        return classes
+
+    def _wrap_library(
+        self, rest: library.Library, classes: list[ModelClass]
+    ) -> list[tuple[Module, ast.expr]]:
+        """Gives each remaining builder a Layer. Returns the conditions that its callers could upset."""
+        starts = []
+        for root in filter(library.is_function, rest.roots):
+            if isinstance(root.node, ast.FunctionDef) and root.node.args.args:
+                library.wrap_function(self.draft(root.module), root.node)
+                starts.append(root)
+        for found in classes:
+            own = entries(self.survey, found)
+            if not found.needs_wrapper:
+                starts += own
+            elif (
+                own[0] in rest.roots
+                and own[0].module is found.root.module
+                and isinstance(own[0].node, ast.FunctionDef)
+            ):
+                library.wrap_class(self.draft(found.root.module), found.root.node, own[0].node)
+                starts += own
+        return list(
+            dict.fromkeys(doubt for start in starts for doubt in branches.varying(self.survey, start))
+        )
 
     def _is_script(self, module: Module) -> bool:
         acts = any(
@@ -172,10 +183,9 @@ class Family:
                     module, name, f"this builder reads `{name.id}`, which is changed after the graph is built"
                 )
 
-    def _check_the_rest(self, drivers: list[Driver], graph: list[Defined]) -> None:
+    def _check_the_rest(self, seen: set[ast.AST]) -> None:
         """Whatever else runs must not need a graph."""
         survey = self.survey
-        seen = {unit.node for unit in graph} | {visit.scope for driver in drivers for visit in driver.visits}
         for unit in survey.running:
             module = unit.module
             is_top = unit.node in module.source.tree.body and not isinstance(unit.node, DEFINITIONS)
@@ -215,6 +225,6 @@ class Family:
                 )
                 if builds or not is_all_eager or not isinstance(statement, ast.Expr):
                     raise HeldBack(
-                        module, call, "this module works on a graph, and nothing in sight runs one"
+                        module, call, "this module works on a graph, and no script in this run executes one"
                     )
                 self.draft(module).erase(statement)

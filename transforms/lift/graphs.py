@@ -110,7 +110,7 @@ class Graphs:
                 ):
                     self._add(statement)
 
-    def _is_taken(self, statement: ast.stmt) -> bool:
+    def _is_taken(self, statement: ast.AST) -> bool:
         return statement in self._written or statement in self.declarations
 
     def _is_declaration(self, statement: ast.stmt) -> bool:
@@ -217,7 +217,7 @@ class Graphs:
                     self._add_to(graph, made_by)
                 elif not self._is_taken(made_by) and not any(
                     map(self._written.__contains__, module.source.ancestors(binding))
-                ):  # type: ignore[arg-type]
+                ):
                     raise HeldBack(
                         module, name, f"building the graph changes `{name.id}`, which is made elsewhere"
                     )

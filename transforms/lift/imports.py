@@ -1,4 +1,4 @@
-"""After the edits: the imports and the helpers that the new text needs, and none that only the old one did."""
+"""The imports and the helpers that the new text needs, and none that only the old one did."""
 
 import ast
 from collections.abc import Iterable

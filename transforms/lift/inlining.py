@@ -1,4 +1,4 @@
-"""Brings inputs, guards and `minimize` out of functions such as `build_program`, into the driver that calls them."""
+"""Brings inputs, guards and `minimize` out of functions such as `build_program`, into their caller."""
 
 import ast
 import copy
@@ -101,7 +101,7 @@ class Expansion:
                 raise HeldBack(
                     self.module,
                     statement,
-                    "this function declares inputs or an optimizer, and returns under a condition",
+                    "this function sets up the graph, and returns under a condition",
                 )
             elif not (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)):
                 found.append(statement)
@@ -121,7 +121,7 @@ class Expansion:
     def choose_names(
         self, own: Sequence[str], pairs: Sequence[tuple[ast.expr, ast.expr]], taken: set[str]
     ) -> None:
-        """A variable that is returned takes the caller's name for it. Another one gives way to the caller's."""
+        """A variable that is returned takes the caller's name for it, and any other avoids those."""
         passed = {name.id for value in self.arguments.values() for name in loads(value)}
         inside = {name.id for name in ast.walk(self.function) if isinstance(name, ast.Name)}
         for target, value in pairs:
@@ -204,7 +204,7 @@ class Expansion:
             ):
                 line = copy.copy(statement)
                 line.names = [binding]
-                site.add_import((own or [imports[0][0]])[0], ast.unparse(line))
+                site.add_import(own[0] if own else imports[0][0], ast.unparse(line))
                 return bound_name(binding)
             if own:
                 site.add_import(own[0], f"from {'.' * own[0].level}{own[0].module or ''} import {name}")

@@ -5,7 +5,6 @@ import keyword
 import re
 
 from ..syntax.binder import NOT_LITERAL, literal
-from ..syntax.code import Code
 from . import shapes
 from .draft import Draft
 from .graphs import Graph
@@ -85,10 +84,5 @@ class Inputs:
             outer = draft.source.parents[call]
             whole = outer if self._survey.called(draft.module, outer) == f"{HELPER}.unchecked" else call
             assert isinstance(whole, ast.expr)
-            form = "{}" if own[0].slot is None else "[{}]"
-            draft.replace(
-                whole,
-                lambda own=own, form=form: Code(
-                    form.format(", ".join(self._description(graph, i) for i in own))
-                ),
-            )  # type: ignore[misc]
+            texts = ", ".join(self._description(graph, item) for item in own)
+            draft.rename(whole, texts if own[0].slot is None else f"[{texts}]")

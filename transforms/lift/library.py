@@ -108,10 +108,23 @@ def blueprints(survey: Survey, reader: Reader, roots: list[Defined]) -> list[Blu
     return plans
 
 
-def add_class(draft: Draft, function: ast.FunctionDef) -> None:
+def wrap_function(draft: Draft, function: ast.FunctionDef) -> None:
     """A Layer round a builder function, which stays as it is."""
+    _add_class(draft, function, class_name(function.name), _forward(draft, function, function.name, 0))
+
+
+def wrap_class(draft: Draft, builder: ast.ClassDef, entry: ast.FunctionDef) -> None:
+    """A Layer that is given an object of a class which cannot be a Layer itself."""
+    callee = f"{draft.spell(f'{HELPER}.fresh')}(self.builder)" + f".{entry.name}" * (entry.name != "__call__")
+    constructor = [
+        "def __init__(self, builder):",
+        *draft.indented(["super().__init__()", "self.builder = builder"]),
+    ]
+    _add_class(draft, builder, builder.name, [*constructor, "", *_forward(draft, entry, callee, 1)])
+
+
+def _forward(draft: Draft, function: ast.FunctionDef, callee: str, skipped: int) -> list[str]:
     arguments = function.args
-    name = draft.unused_name(class_name(function.name), class_name(function.name) + "Layer")
     passed = [a.arg for a in [*arguments.posonlyargs, *arguments.args]] + [
         f"*{a.arg}" for a in [arguments.vararg] if a
     ]
@@ -119,12 +132,13 @@ def add_class(draft: Draft, function: ast.FunctionDef) -> None:
         f"**{a.arg}" for a in [arguments.kwarg] if a
     ]
     header = re.split(r", (?=\*{0,2}\w+(?:=|:|, |$))", ast.unparse(arguments))
-    method = [
+    return [
         "@" + draft.spell(f"{HELPER}.builds"),
-        *draft.call_lines("def forward", ["self", *header], 1, ":"),
-        *draft.indented(draft.call_lines(f"return {function.name}", passed, 2)),
+        *draft.call_lines("def forward", ["self", *header[skipped:]], 1, ":"),
+        *draft.indented(draft.call_lines(f"return {callee}", passed[skipped:], 2)),
     ]
-    draft.put_after(
-        function,
-        lambda: ["", "", f"class {name}({draft.spell(f'{HELPER}.LazyLayer')}):", *draft.indented(method)],
-    )
+
+
+def _add_class(draft: Draft, after: ast.stmt, wish: str, body: list[str]) -> None:
+    header = f"class {draft.unused_name(wish, f'{wish}Layer')}({draft.spell(f'{HELPER}.LazyLayer')}):"
+    draft.put_after(after, lambda: ["", "", header, *draft.indented(body)])

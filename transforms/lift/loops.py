@@ -49,8 +49,8 @@ def rewrite(driver: Driver, drafts: Drafts, models: Models, model: Model) -> Non
         _use_state_dicts(drafts(driver.module_of(call)), call, checkpoint, owners)
     handing.finish()
     _rewrite_sources(driver, drafts, models)
-    for statement, module in driver.seeds.items():
-        _seed(drafts(module), statement)
+    for seed, module in driver.seeds.items():
+        _seed(drafts(module), seed)
     for statement, module in driver.erased.items():
         drafts(module).erase(statement)
     for guard in graphs.guards:
@@ -67,7 +67,8 @@ def rewrite(driver: Driver, drafts: Drafts, models: Models, model: Model) -> Non
 def update_docstrings(draft: Draft) -> None:
     """A docstring that says the script runs on an Executor is no longer true."""
     source = draft.source
-    for holder in [source.tree, *source.nodes(ast.FunctionDef)]:
+    holders: list[ast.Module | ast.FunctionDef] = [source.tree, *source.nodes(ast.FunctionDef)]
+    for holder in holders:
         if ast.get_docstring(holder):
             start, end = source.start(holder.body[0]), source.end(holder.body[0])
             for found in _EXECUTOR_IN_PROSE.finditer(source.text, start, end):

@@ -28,7 +28,7 @@ _BATCH_SIZE = re.compile(r"([\w.]+\.)?batch_?size|bs|batch", re.IGNORECASE)
 
 @dataclass
 class Model:
-    """`creation` follows each graph's last layer. `calls` gives a step the variables that the model's code bound."""
+    """`creation` follows each graph's last layer. `calls` gives a step the model's results."""
 
     name: str
     creation: dict[Graph, Lines]
@@ -308,7 +308,7 @@ class Models:
         )
 
     def _settings(self, graph: Graph) -> dict[ast.stmt, str]:
-        """Statements such as `is_train = True`, which are all that two programs from one builder differ in."""
+        """Statements such as `is_train = True`, in which two programs from one builder differ."""
         if len(self.ordered) == 1:
             return {}
         bound = [name.id for statement in graph.model for name in stores(statement)]

@@ -8,10 +8,11 @@ from ..analysis.modules import Module
 from ..analysis.names import Definition
 from ..analysis.values import Defined, Instance, is_tensor, tensors
 from ..syntax.binder import literal
-from .operations import APPLIED_AT_ONCE, GLOBAL_VAR, HELPER, Kind, kind_of, why_static
+from .operations import APPLIED_AT_ONCE, GLOBAL_VAR, HELPER, LAYER_HELPER, Kind, kind_of, why_static
 from .survey import SCHEDULE, HeldBack, Survey
 
 _GRAPH_ATTRIBUTES = {"name", "block", "op", "desc", "lod_level", "error_clip", "_set_error_clip"}
+_PARAMETER_METHODS = ("create_parameter", "input_dtype", "param_attr", "bias_attr", "name")
 _KNOWN_PACKAGES = sys.stdlib_module_names | {"paddle", "fluid_compat", "numpy", "six"}
 
 
@@ -52,6 +53,8 @@ def _check_reference(survey: Survey, module: Module, node: ast.expr, api: str) -
         is_called and getattr(module.source.parents[call], "func", None) is call
     ):
         kind = Kind.NEEDS_GRAPH
+    if api == LAYER_HELPER and not _only_makes_parameters(module, call):
+        raise HeldBack(module, node, "this LayerHelper adds operators to the graph")
     if api == GLOBAL_VAR:
         flag = survey.arguments(module, call).get("persistable") if isinstance(call, ast.Call) else node
         kind = Kind.NEEDS_GRAPH if flag is not None and literal(flag) is not False else kind
@@ -61,6 +64,14 @@ def _check_reference(survey: Survey, module: Module, node: ast.expr, api: str) -
         given = survey.arguments(module, call)
         if "output" in given and tensors(survey.value(module, given["x"])):
             raise HeldBack(module, node, "paddle.assign overwrites a variable of the graph")
+
+
+def _only_makes_parameters(module: Module, call: ast.AST) -> bool:
+    match module.source.parents[call]:
+        case ast.Assign(targets=[ast.Name() as helper]) if helper in module.scopes.uses:
+            users = [module.source.parents[use] for use in module.scopes.uses[helper]]
+            return all(getattr(user, "attr", None) in _PARAMETER_METHODS for user in users)
+    return False
 
 
 def _check_call(survey: Survey, module: Module, call: ast.Call) -> None:

@@ -8,6 +8,7 @@ HELPER = "fluid_compat"
 DROPOUT = "paddle.nn.functional.dropout"
 GLOBAL_VAR = f"{STATIC}.create_global_var"
 NAME_GUARD = "paddle.utils.unique_name.guard"
+LAYER_HELPER = "paddle.framework.LayerHelper"
 LR = "paddle.optimizer.lr"
 
 _SAME_NAME = (
@@ -18,6 +19,7 @@ LAZY = {
     **{f"{STATIC}.nn.{name}": f"lazy_{name}" for name in _SAME_NAME.split()},
     f"{HELPER}.conv2d_transpose": "lazy_conv2d_transpose",
     f"{HELPER}.instance_norm": "lazy_instance_norm",
+    LAYER_HELPER: "lazy_helper",
     "paddle.create_parameter": "lazy_parameter",
     f"{STATIC}.create_parameter": "lazy_parameter",
     "paddle.base.framework._get_var": "lazy_parameter_named",
@@ -56,7 +58,7 @@ _NEEDS_GRAPH = re.compile(
 )
 _REASONS = {
     r"sequence_|lod|LoD|crf|chunk_eval|dynamic_(lstm|gru)|DynamicRNN": "works on LoD sequences",
-    r"While|while_loop|Switch|\.cond$|case$|IfElse|StaticRNN|array_|control_flow": "is control flow in the graph",
+    r"While|while_loop|\.cond$|case$|IfElse|StaticRNN|array_|control_flow": "is control flow in the graph",
     r"inference_model": "writes or reads an exported graph",
     r"scope": "reaches into the scope of variables",
     r"paddle\.nn\.[A-Z]": "would make a new Layer on every step",

@@ -112,9 +112,8 @@ class Lifting:
             survey = prepared(texts, homes)
             ready = {module.path: module.source.text for module in survey.modules.all}
             lifted = Family(survey, homes, may_rename).lift()
-            lifted.texts = {**{p: text for p, text in ready.items() if text != texts[p]}, **lifted.texts}
-            if not lifted.is_changed:
-                lifted.texts = {}  # The rearranging alone is no gain.
+            if lifted.texts:  # The rearranging alone is no gain.
+                lifted.texts = {**{p: text for p, text in ready.items() if text != texts[p]}, **lifted.texts}
             for module in group:
                 self._check_result(module, lifted.texts.get(module.path))
         except HeldBack as held:

@@ -47,7 +47,8 @@ def combined(left: Size, operator: ast.operator, right: Size) -> Size:
 
 
 def product(sizes: Sequence[Size]) -> Size:
-    return reduce(lambda a, b: combined(a, ast.Mult(), b), sizes, ast.Constant(1))
+    one: Size = ast.Constant(1)
+    return reduce(lambda a, b: combined(a, ast.Mult(), b), sizes, one)
 
 
 def substituted(size: Size, values: Mapping[str, Size]) -> Size:
@@ -79,7 +80,7 @@ def declared(shape: ast.expr) -> Shape:
 
 
 def _pair(value: ast.expr | None, default: Size) -> tuple[Size, Size]:
-    """An option that is a name counts as one number: were it a list, the arithmetic would not come to an int."""
+    """A name counts as one number: were it a list, the arithmetic would not come to an int."""
     if value is None or literal(value) is None:
         return default, default
     if isinstance(value, ast.List | ast.Tuple):

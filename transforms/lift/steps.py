@@ -121,7 +121,8 @@ class Steps:
             return f"[{', '.join(fetches)}]"
         if not any(text.startswith("*") for text in fetches):
             return f"[{', '.join(Code.parse(text).as_atom + '.numpy()' for text in fetches)}]"
-        return f"[value.numpy() for value in {fetches[0][1:] if len(fetches) == 1 else '[' + ', '.join(fetches) + ']'}]"
+        values = fetches[0][1:] if len(fetches) == 1 else f"[{', '.join(fetches)}]"
+        return f"[value.numpy() for value in {values}]"
 
     def call_instead(self, draft: Draft, call: ast.Call, runs: list[Run], callee: str) -> None:
         if len({(run.step.is_positional, run.values) for run in runs}) > 1:

@@ -1,4 +1,4 @@
-"""Reads a straight-line builder once, and sorts it into what `__init__` declares and what `forward` computes."""
+"""Sorts a straight-line builder into what `__init__` declares and what `forward` computes."""
 
 import ast
 import copy
@@ -29,7 +29,7 @@ class Flow:
 
 @dataclass(eq=False)
 class Blueprint:
-    """A builder as a Layer. `steps` lists its plain statements and its sublayers in the order of their making."""
+    """A builder as a Layer. `steps` lists its plain statements and its sublayers, in their order."""
 
     module: Module
     statements: Sequence[ast.stmt]
@@ -83,7 +83,7 @@ class Reader:
         statements: Sequence[ast.stmt],
         inputs: Mapping[str, Shape],
     ) -> Blueprint:
-        """Widths become parameters. Heights and lengths, which only a `Linear` can need, are written as numbers."""
+        """Widths become parameters. Heights and lengths, which only a `Linear` needs, become numbers."""
         blueprint = _Reading(
             self, Blueprint(module, statements, function, dict(inputs)), as_numbers=False
         ).run()

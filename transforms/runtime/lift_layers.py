@@ -325,6 +325,35 @@ def lazy_parameter(
     return call.sublayer(BareParameter, dtype, list(shape), attr, is_bias, default_initializer).weight
 
 
+class ParameterMaker:
+    """What a custom layer takes from a LayerHelper to make its parameters."""
+
+    def __init__(self, layer_type: str, **options: Any) -> None:
+        self.options = options
+        self.name = options.get("name") or running_call().unique(layer_type)
+        self.param_attr, self.bias_attr = (
+            paddle.ParamAttr._to_attr(options.get(key)) for key in ("param_attr", "bias_attr")
+        )
+
+    def input_dtype(self, input_param_name: str = "input") -> Any:
+        return paddle.utils.flatten(self.options[input_param_name])[0].dtype
+
+    def create_parameter(
+        self, attr: Any, shape: Any, dtype: Any = None, is_bias: bool = False, default_initializer: Any = None
+    ) -> Tensor:
+        attr = running_call().attr(attr, self.name + (".b" if is_bias else ".w"))
+        return (
+            lazy_parameter(shape, dtype or "float32", None, attr, is_bias, default_initializer)
+            if attr
+            else None
+        )
+
+
+@or_static("framework.LayerHelper")
+def lazy_helper(layer_type: str, **options: Any) -> ParameterMaker:
+    return ParameterMaker(layer_type, **options)
+
+
 @or_static("static.nn.prelu")
 def lazy_prelu(
     x: Tensor, mode: str, param_attr: Any = None, data_format: str = "NCHW", name: str | None = None

@@ -5,9 +5,11 @@ from __future__ import annotations
 import collections
 import copy
 import functools
+import inspect
 import operator
 import re
 import threading
+from collections.abc import Callable
 from typing import Any
 
 import paddle
@@ -151,9 +153,8 @@ def running_call() -> BuilderCall:
 
 
 def builds(method: Any, restarts_names: bool = False) -> Any:
-    """Marks the method of a LazyLayer that runs the network. Inside another model, that one keeps the layers."""
+    """Marks the method of a LazyLayer that runs the network. A model that calls it keeps the layers."""
 
-    @paddle.jit.not_to_static  # Tracing is enough, since 1.x ran this Python only once too.
     @functools.wraps(method)
     def run(self: LazyLayer, *args: Any, **kwargs: Any) -> Any:
         outer = current_call()
@@ -169,7 +170,9 @@ def builds(method: Any, restarts_names: bool = False) -> Any:
         call.finish(method.__name__)
         return result
 
-    return run
+    # paddle.jit.save reads the signature, and would look through `__wrapped__` and leave `run` out.
+    vars(run)["__signature__"] = inspect.signature(vars(run).pop("__wrapped__"))
+    return paddle.jit.not_to_static(run)  # Tracing is enough: 1.x ran this Python only once too.
 
 
 def rebuilds(method: Any) -> Any:
@@ -181,6 +184,16 @@ def is_training() -> bool:
     """Whether the model that is being run is in train mode."""
     call = current_call()
     return call is None or bool(call.owner.training)
+
+
+def is_any_tensor(value: Any) -> bool:
+    """Whether it is a tensor, or stands for one while a graph is built or a model exported."""
+    return paddle.is_tensor(value) or isinstance(value, paddle.static.Variable)
+
+
+def fresh(builder: Any) -> Any:
+    """A copy of a builder that changes itself as it runs, and so can run only once."""
+    return copy.deepcopy(builder)
 
 
 def once(compute: Any) -> Any:
@@ -205,7 +218,7 @@ def in_static_program() -> bool:
     return not paddle.in_dynamic_mode() and current_call() is None
 
 
-def or_static(name: str) -> Any:
+def or_static(name: str) -> Callable[[Any], Callable[..., Any]]:
     """Lets a `lazy_*` function serve static programs too, as the Paddle function that it replaces."""
 
     def decorate(lazy: Any) -> Any:

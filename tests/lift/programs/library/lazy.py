@@ -24,3 +24,14 @@ def optional(x, extra):
     if extra:
         x = fluid.layers.fc(x, x.shape[1])
     return fluid.layers.fc(x, x.shape[1])
+
+
+class Counting:
+    def __init__(self):
+        self.depth = 1
+
+    def net(self, input):
+        self.depth += 1
+        helper = fluid.layer_helper.LayerHelper("gain", input=input)
+        start = fluid.initializer.Constant(self.depth)
+        return input * self.depth / 2 * helper.create_parameter(None, [1], helper.input_dtype(), False, start)
