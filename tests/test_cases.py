@@ -22,14 +22,12 @@ NUMBER = re.compile(r"(?<![\w.])[-+]?(?:\d+\.?\d*(?:[eE][-+]?\d+)?|nan|inf|True|
 ENVIRONMENT = {**os.environ, "OMP_NUM_THREADS": "1", "CPU_NUM": "1", "PYTHONDONTWRITEBYTECODE": "1"}
 
 
-def printed(folder, old, new):
-    for python, script in ((old, "prepare.py.txt"), (new, "main.py")):
-        if (folder / script).exists():
-            command = [python, "-W", "ignore", script]
-            done = subprocess.run(
-                command, cwd=folder, env=ENVIRONMENT, capture_output=True, text=True, timeout=300
-            )
-            assert done.returncode == 0, done.stderr[-3000:]
+def printed(python, script):
+    command = [python, "-W", "ignore", script.name]
+    done = subprocess.run(
+        command, cwd=script.parent, env=ENVIRONMENT, capture_output=True, text=True, timeout=300
+    )
+    assert done.returncode == 0, done.stderr[-3000:]
     return done.stdout
 
 
@@ -41,14 +39,16 @@ def runs(request, tmp_path_factory):
         for item in request.session.items
         if "runs" in item.fixturenames and item.module is request.module
     ]
-    scratch, pythons = tmp_path_factory.mktemp("programs"), (old_python(), new_python())
+    scratch = tmp_path_factory.mktemp("programs")
     with ThreadPoolExecutor(2) as pool:
         started = {}
         for name in names:
             folder = shutil.copytree(PROGRAMS / name, scratch / name)
+            if (folder / "prepare.py.txt").exists():
+                printed(old_python(), folder / "prepare.py.txt")
             plan = paddle_migrate.plan(folder)
             plan.apply()
-            started[name] = plan, pool.submit(printed, folder, *pythons)
+            started[name] = plan, pool.submit(printed, new_python(), folder / "main.py")
         yield started
 
 
