@@ -1,10 +1,12 @@
 """Functions of each element alone."""
 
+from ..analysis.eager import is_only_eager
 from ..analysis.values import ARRAY, is_number
 from ..rule import Rule, call, form, moved
 from .results import floating, like
 
 _FLOAT, _SAME = floating("x"), like("x")
+_SCALE = "paddle.scale(x, scale=scale, bias=bias, bias_after_scale=bias_after_scale, name=name)"
 _IN_PADDLE = "acos asin atan ceil cos erf exp floor log reciprocal round rsqrt sin sqrt stanh tanh"
 _IN_FUNCTIONAL = "elu gelu relu sigmoid softsign"
 
@@ -60,7 +62,8 @@ RULES = [
     call("layers.clip", "paddle.clip(x, min, max, name=name)", gives=_SAME),
     call(
         "layers.scale",
-        "paddle.scale(x, scale=scale, bias=bias, bias_after_scale=bias_after_scale, name=name)",
+        form(_SCALE, is_only_eager, drop="act"),  # There, 1.8.5 ignores it.
+        _SCALE,
         then_act=True,
         gives=_SAME,
     ),

@@ -2,8 +2,8 @@
 
 from ..analysis.project import Call
 from ..analysis.values import Tensor, Value
-from ..rule import Rule, call, form
-from .results import as_tensors, broadcast, has_dtype, is_dense, joined, like, own_rank
+from ..rule import Form, Rule, call, form
+from .results import as_tensors, broadcast, has_dtype, is_dense, joined, like, may_be_integer, own_rank
 
 _BROADCAST = broadcast("x", "y")
 
@@ -25,9 +25,15 @@ def _unsqueezed(call: Call) -> str | None:
     return f"{{}}.unsqueeze({axes if len(axes) > 1 else axes[0]})" if axes else None
 
 
-def _elementwise(name: str, new: str) -> Rule:
+def _divides_integers_eagerly(call: Call) -> bool:
+    """There, paddle.divide gives floats from 3.0 on."""
+    return call.is_eager and may_be_integer(call, "x")
+
+
+def _elementwise(name: str, new: str, *special: Form) -> Rule:
     return call(
         f"layers.elementwise_{name}",
+        *special,
         f"{new}(x, y, name=name)",
         form(f"{new}(x, y, name=name)", _lines_up_at_the_end, drop="axis"),
         form(f"{new}(x, y, name=name)", drop="axis", derive={"y": _unsqueezed}),
@@ -94,7 +100,7 @@ RULES = [
     _elementwise("add", "paddle.add"),
     _elementwise("sub", "paddle.subtract"),
     _elementwise("mul", "paddle.multiply"),
-    _elementwise("div", "paddle.divide"),
+    _elementwise("div", "paddle.divide", form("fluid_compat.divide(x, y)", _divides_integers_eagerly)),
     _elementwise("max", "paddle.maximum"),
     _elementwise("min", "paddle.minimum"),
     _elementwise("pow", "paddle.pow"),

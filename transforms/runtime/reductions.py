@@ -32,18 +32,20 @@ def cumsum(x: Tensor, axis: int | None = None, exclusive: Any = None, reverse: A
 
 
 def topk(input: Tensor, k: Any, name: str | None = None) -> tuple[Tensor, Tensor]:
-    """The largest values and their indices. As in 1.x, no gradient flows through the values."""
+    """The largest values and their indices. As in 1.x, a graph gives the values no gradient."""
     values, indices = paddle.topk(input, k, name=name)
-    values.stop_gradient = True
+    if not paddle.in_dynamic_mode():
+        values.stop_gradient = True
     return values, indices
 
 
 def argsort(
     input: Tensor, axis: int = -1, descending: bool = False, name: str | None = None
 ) -> tuple[Tensor, Tensor]:
-    """The sorted values and their indices. As in 1.x, no gradient flows through the values."""
+    """The sorted values and their indices. As in 1.x, a graph gives the values no gradient."""
     values = paddle.sort(input, axis, descending, name)
-    values.stop_gradient = True
+    if not paddle.in_dynamic_mode():
+        values.stop_gradient = True
     return values, paddle.argsort(input, axis, descending)
 
 

@@ -1,0 +1,22 @@
+"""Operations that 1.8.5 computed otherwise in dygraph than in a graph."""
+
+from given import floats, tensor
+from paddle.fluid import dygraph, layers
+
+
+def case_sorted_values_pass_gradients():
+    with dygraph.guard():
+        x = floats(2, 4)
+        largest, ordered = layers.topk(x, 2)[0], layers.argsort(x)[0]
+        (layers.reduce_sum(largest) + layers.reduce_sum(ordered * ordered)).backward()
+        return x.gradient()
+
+
+def case_scale_ignores_its_activation():
+    with dygraph.guard():
+        return layers.scale(floats(6), 2.0, act="relu")
+
+
+def case_integers_divide():
+    with dygraph.guard():
+        return layers.elementwise_div(layers.cast(tensor([-7, 7]), "int64"), tensor([2, 2]))
