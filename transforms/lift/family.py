@@ -168,7 +168,7 @@ class Family:
                 self.effects.check_repeatable(unit, graph)
                 if unit.module in survey.own_modules:
                     branches.check_sizes(survey, unit, open_axes)
-                if unit.module is module and unit.node not in own.statements:
+                if unit.module is module and isinstance(unit.node, ast.FunctionDef | ast.Lambda):
                     self._check_closure(driver, unit, own.statements[0])
 
     def _check_closure(self, driver: Driver, unit: Defined, start: ast.stmt) -> None:

@@ -9,12 +9,12 @@ from ..analysis.values import Instance
 from ..syntax.binder import NOT_LITERAL, literal
 from .effects import Effects
 from .meanings import Input, Listing, Meanings, Program, Result, inputs_in
-from .operations import NAME_GUARD, STATIC, Kind
+from .operations import NAME_GUARD, NAME_SCOPE, STATIC, Kind
 from .survey import DEFINITIONS, HeldBack, Survey, loads, method_call, root_name, stores
 
 PROGRAM_GUARD = f"{STATIC}.program_guard"
 SCOPE_GUARD = f"{STATIC}.scope_guard"
-GUARDS = (PROGRAM_GUARD, NAME_GUARD, SCOPE_GUARD, f"{STATIC}.name_scope")
+GUARDS = (PROGRAM_GUARD, NAME_GUARD, SCOPE_GUARD, NAME_SCOPE)
 _CONTAINERS = (ast.List, ast.Dict, ast.ListComp)
 
 

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from ..analysis.callers import passed_for
 from ..analysis.values import Defined
 from .draft import Drafts
-from .driver import Driver, Key, Need, Visit, is_erased, parameters_of
+from .driver import Driver, is_erased, parameters_of
 from .meanings import inputs_in
+from .runs import Key, Need, Visit
 from .survey import HeldBack
 
 

@@ -12,12 +12,13 @@ from ..syntax.code import Code
 from .builders import make_eager
 from .devices import choose_device
 from .draft import Draft, Drafts
-from .driver import FEEDER_PARAMETERS, LOADER_PARAMETERS, Checkpoint, Driver, Need
+from .driver import FEEDER_PARAMETERS, LOADER_PARAMETERS, Driver
 from .handing import Handing
 from .meanings import DATA_LOADER
 from .models import Model, Models
 from .operations import HELPER
 from .optimizers import Optimizer
+from .runs import Checkpoint, Need
 from .steps import Steps
 from .survey import FETCHED, HeldBack, Survey
 
@@ -34,7 +35,7 @@ def rewrite(driver: Driver, drafts: Drafts, models: Models, model: Model) -> Non
         return (
             {"model": model.name, "optimizer": optimizer.name}[need]
             if isinstance(need, str)
-            else steps.names[need]
+            else steps.name_of(need)
         )
 
     handing = Handing(driver, drafts, named)

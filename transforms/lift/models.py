@@ -122,7 +122,7 @@ class Models:
             and isinstance(t.node, ast.FunctionDef)
             and self.survey.makes_layers(t.module, t.node)
         }
-        is_whole = len(builders) == 1 and len(self.ordered[0].model) == 1
+        is_whole = len(builders) == 1 and builders != {"build"} and len(self.ordered[0].model) == 1
         return self.draft.unused_name(*([class_name(builders.pop())] if is_whole else []), "Net", "Network")
 
     def _define(self, lines: Lines) -> None:

@@ -9,6 +9,7 @@ DROPOUT = "paddle.nn.functional.dropout"
 GLOBAL_VAR = f"{STATIC}.create_global_var"
 NAME_GUARD = "paddle.utils.unique_name.guard"
 LAYER_HELPER = "paddle.framework.LayerHelper"
+NAME_SCOPE = f"{STATIC}.name_scope"
 LR = "paddle.optimizer.lr"
 
 _SAME_NAME = (

@@ -12,7 +12,7 @@ from .drafts import DraftSet
 from .graphs import PROGRAM_GUARD
 from .inlining import hoist_inputs, inline
 from .obstacles import uses_before
-from .operations import EXECUTORS, HELPER, INPUTS, Kind
+from .operations import EXECUTORS, HELPER, INPUTS, NAME_SCOPE, Kind
 from .survey import Survey, loads, method_call, stores
 
 _MOST_ROUNDS = 12
@@ -24,7 +24,7 @@ def prepared(texts: Mapping[PurePath, str], homes: Mapping[PurePath, HelperHome]
         drafts = DraftSet(survey, homes)
         if not any(
             change(survey, drafts)
-            for change in (_bring_out_a_function, _write_for_loops, _stop_gradients_early)
+            for change in (_bring_out_a_function, _write_for_loops, _stop_gradients_early, _drop_name_scopes)
         ):
             break
         texts = {**texts, **drafts.texts()}
@@ -118,6 +118,20 @@ def _move_up(draft: Draft, statement: ast.stmt, binding: ast.AST) -> bool:
         return False
     draft.take(statement)
     return True
+
+
+def _drop_name_scopes(survey: Survey, drafts: DraftSet) -> bool:
+    """They only labelled the operators of a graph. Those in other files do no harm, and stay."""
+    found = False
+    for module in dict.fromkeys(module for module, _ in survey.executors):
+        for block in module.source.nodes(ast.With):
+            calls = [item.context_expr for item in block.items if item.optional_vars is None]
+            if len(calls) == len(block.items) and all(
+                survey.called(module, call) == NAME_SCOPE for call in calls
+            ):
+                drafts(module).unwrap(block)
+                found = True
+    return found
 
 
 def _write_for_loops(survey: Survey, drafts: DraftSet) -> bool:

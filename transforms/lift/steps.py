@@ -1,14 +1,16 @@
 """Each kind of `exe.run` as a function: arrays in, one eager pass and update, arrays out."""
 
 import ast
+from dataclasses import replace
 
 from ..syntax.code import Code
 from .draft import Draft
-from .driver import RATE, Driver, Run, Step, names_in
+from .driver import Driver, names_in
 from .inputs import Inputs, feed_name, variable
 from .meanings import Input
 from .models import Model, Models
 from .optimizers import Optimizer
+from .runs import RATE, Run, Step
 from .survey import HeldBack, loads, rebinding
 
 
@@ -29,7 +31,7 @@ class Steps:
         for call, runs in driver.runs.items():
             for run in runs:
                 self._check(call, run.step)
-                if run.step not in self.names:
+                if run.step not in self.names and not self._stand_in(run.step):
                     wish = (
                         "train_step"
                         if run.step.trains
@@ -38,6 +40,20 @@ class Steps:
                         else "forward_step"
                     )
                     self.names[run.step] = draft.unused_name(wish)
+
+    def _stand_in(self, step: Step) -> Step | None:
+        """A step that fetches nothing, and whose result nobody reads, can be one that fetches something."""
+        driver = self.driver
+        steps = [(call, run.step) for call, runs in driver.runs.items() for run in runs]
+        users = [driver.module_of(call).source.parents[call] for call, other in steps if other == step]
+        if step.fetches or step.fed is None or not all(isinstance(user, ast.Expr) for user in users):
+            return None
+        return next(
+            (other for _, other in steps if other.fetches and replace(other, fetches=()) == step), None
+        )
+
+    def name_of(self, step: Step) -> str:
+        return self.names[self._stand_in(step) or step]
 
     def _is_eval(self, step: Step) -> bool:
         return step.for_test or (not step.trains and not self.driver.has_modes(step.graph))

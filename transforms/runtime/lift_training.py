@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import Any
 
 import numpy as np
@@ -133,11 +134,15 @@ def load_checkpoint(path: str, model: Any, optimizer: Any = None) -> None:
     if prefix.endswith((".pdparams", ".pdopt", ".pdmodel")):
         prefix = os.path.splitext(prefix)[0]
     if os.path.exists(f"{prefix}.pdparams") or not os.path.isdir(path):
-        saved = paddle.load(f"{prefix}.pdparams", return_numpy=True)
+        saved = paddle.load(f"{prefix}.pdparams", return_numpy=True, keep_name_table=True)
         has_state = optimizer is not None and os.path.exists(f"{prefix}.pdopt")
         state = paddle.load(f"{prefix}.pdopt", return_numpy=True) if has_state else {}
     else:
         saved = state = VariableFiles(path)
+    # A state dict says what each parameter was called, which serves a model that is laid out differently.
+    table = saved.pop("StructuredToParameterName@@", {}) if isinstance(saved, dict) else {}
+    for key, name in table.items():
+        saved[name] = saved[re.sub("^linear_", "fc_", name)] = saved[key]
     is_state_dict = all(key in saved for key in model.state_dict())
     parameters = model.state_dict() if is_state_dict else parameters_by_old_name(model)
     for name, parameter in parameters.items():
@@ -147,7 +152,7 @@ def load_checkpoint(path: str, model: Any, optimizer: Any = None) -> None:
         if [n for n in value.shape if n != 1] != [n for n in parameter.shape if n != 1]:
             raise ValueError(f"{name} has the shape {parameter.shape}, and {value.shape} in {path}")
         parameter.set_value(value.reshape(parameter.shape))
-    if optimizer is not None and is_state_dict and state:
+    if optimizer is not None and (is_state_dict or table) and state:
         optimizer.set_state_dict(state)
     elif optimizer is not None:
         load_old_optimizer(optimizer, state, parameters)

@@ -34,4 +34,5 @@ class Counting:
         self.depth += 1
         helper = fluid.layer_helper.LayerHelper("gain", input=input)
         start = fluid.initializer.Constant(self.depth)
+        input = fluid.layers.fc(input, 3, param_attr=fluid.initializer.Constant(0), bias_attr=False) + input
         return input * self.depth / 2 * helper.create_parameter(None, [1], helper.input_dtype(), False, start)

@@ -1,0 +1,322 @@
+"""What each `minimize`, `exe.run` and checkpoint call of a driver asks of its graphs."""
+
+import ast
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+
+from ..analysis.modules import Module
+from ..analysis.values import is_tensor
+from ..syntax.binder import literal
+from .graphs import Graph, Graphs
+from .meanings import (
+    Batch,
+    Executor,
+    Given,
+    Input,
+    Listing,
+    Meaning,
+    Program,
+    Rate,
+    Result,
+)
+from .operations import STATIC, Kind
+from .survey import HeldBack, loads, method_call, stores
+
+RATE = "<rate>"
+RUN = (
+    "program=None, feed=None, fetch_list=None, feed_var_name='', fetch_var_name='', scope=None, "
+    "return_numpy=True, use_program_cache=False, use_prune=False"
+)
+_PARALLEL_RUN = "fetch_list, feed=None, feed_dict=None, return_numpy=True"
+_MINIMIZE = "loss, startup_program=None, parameters=None, no_grad_set=None"
+_IN_FOLDER = "executor, dirname, main_program=None, vars=None, predicate=None, filename=None"
+# For each, whether it saves, and its parameters
+CHECKPOINTS = {
+    "paddle.distributed.io.save_persistables": (True, "executor, dirname, main_program=None, filename=None"),
+    "paddle.distributed.io.load_persistables": (False, "executor, dirname, main_program=None, filename=None"),
+    f"{STATIC}.save_vars": (True, _IN_FOLDER),
+    f"{STATIC}.load_vars": (False, _IN_FOLDER),
+    f"{STATIC}.save": (True, "program, model_path"),
+    f"{STATIC}.load": (False, "program, model_path, executor=None, var_list=None"),
+}
+
+
+@dataclass(frozen=True)
+class Step:
+    """A function that does what one kind of `exe.run` did. `fetches` is code over the graph's variables."""
+
+    graph: Graph
+    trains: bool
+    for_test: bool
+    moves_rate: bool
+    fetches: tuple[str, ...]
+    as_numpy: bool
+    # The inputs that it is given; None where a dict that is out of sight holds them.
+    fed: tuple[Input, ...] | None
+    is_positional: bool
+
+
+@dataclass(frozen=True)
+class Run:
+    step: Step
+    feed: ast.expr | None
+    values: tuple[ast.expr, ...]
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    saves: bool
+    path: ast.expr
+    is_folder: bool
+    with_optimizer: bool
+
+
+# What a call needs from the driver's scope: a step, "model" or "optimizer".
+Need = Step | str
+# A call, and which of its needs is meant
+Key = tuple[ast.Call, object]
+
+
+@dataclass(eq=False)
+class Visit:
+    """The driver's own code, or one call of a function that it runs."""
+
+    module: Module
+    scope: ast.AST
+    given: Given
+    needs: dict[Key, Need] = field(default_factory=dict)
+    calls: dict[ast.Call, "Visit"] = field(default_factory=dict)
+
+
+class Runs(ABC):
+    def __init__(self, graphs: Graphs) -> None:
+        self.graphs, self.survey, self.module = graphs, graphs.survey, graphs.module
+        self.meanings = graphs.meanings
+        self.runs: dict[ast.Call, list[Run]] = {}
+        self.checkpoints: dict[ast.Call, Checkpoint] = {}
+        self._understood: set[ast.AST] = set()
+        self.minimize, self.trained, self.loss = self._find_minimize()
+
+    @abstractmethod
+    def _walk(self, visit: Visit, node: ast.AST) -> None:
+        """Looks through an argument that stays in the code."""
+
+    def _find_minimize(self) -> tuple[ast.stmt | None, Graph | None, str]:
+        module = self.module
+        found = [
+            f
+            for statement in self.graphs.body
+            for n in ast.walk(statement)
+            if (f := method_call(n, "minimize"))
+        ]
+        if not found:
+            return None, None, ""
+        call, statement = found[-1][0], module.source.parents[found[-1][0]]
+        if len(found) > 1:
+            raise HeldBack(module, call, "several optimizers share the parameters")
+        is_unused = isinstance(statement, ast.Assign) and not any(
+            module.scopes.uses.get(n) for t in statement.targets for n in ast.walk(t)
+        )
+        if statement not in self.graphs.body or not (isinstance(statement, ast.Expr) or is_unused):
+            raise HeldBack(module, call, "`minimize` stands under a condition, or what it returns is used")
+        given = self.survey.arguments(module, call, _MINIMIZE)
+        loss = self.meanings.of(module, given["loss"], {})
+        if {"parameters", "no_grad_set"} & set(given):
+            raise HeldBack(module, call, "`minimize` chooses parameters by their names in the graph")
+        assert isinstance(statement, ast.stmt)
+        self._understood.update(given.values())
+        graph = self._graph_of(loss) if isinstance(loss, Result) else self.graphs.graph_at(statement)
+        if isinstance(loss, Result):
+            return statement, graph, self._fetch(module, call, graph, loss)
+        if self.survey.makes_layers(module, given["loss"]):
+            raise HeldBack(module, call, "layers are made inside the call of `minimize`")
+        for name in loads(given["loss"]):
+            if isinstance(self.meanings.of(module, name, {}), Result):
+                self._fetch(module, call, graph, Result(name))
+        return statement, graph, ast.unparse(given["loss"])
+
+    def _graph_of(self, result: Result) -> Graph:
+        name = next(node for node in ast.walk(result.node) if isinstance(node, ast.Name))
+        holders = set(self.module.source.ancestors(self.module.scopes.reaching[name][0]))
+        return next((g for g in self.graphs.all if holders.intersection(g.statements)), self.graphs.all[0])
+
+    def _of(self, visit: Visit, node: ast.expr | None) -> Meaning | None:
+        return None if node is None else self.meanings.of(visit.module, node, visit.given)
+
+    def _program(self, visit: Visit, call: ast.Call, named: ast.expr | None) -> tuple[Program, Graph]:
+        is_default = named is None or literal(named) is None
+        program = self.meanings.default_program(visit.module, call) if is_default else self._of(visit, named)
+        graph = self.graphs.by_program.get(program.made_by) if isinstance(program, Program) else None
+        if not isinstance(program, Program) or graph not in self.graphs.all:
+            raise HeldBack(
+                visit.module,
+                call,
+                "which program this call takes is not in sight, or depends on the path taken",
+            )
+        assert graph
+        return program, graph
+
+    def _is_in(self, program: Program, node: ast.AST | None) -> bool:
+        """Whether the program has what this statement built, which a clone made earlier has not."""
+        if program.clone is None or node is None:
+            return node is not None
+        if program.clone not in self.module.source.parents or self.module.function_of(
+            program.clone
+        ) is not self.module.function_of(node):
+            return True
+        return self.module.source.start(node) < self.module.source.start(program.clone)
+
+    def _trains(self, program: Program, graph: Graph) -> bool:
+        return graph is self.trained and not program.for_test and self._is_in(program, self.minimize)
+
+    def _run(self, visit: Visit, call: ast.Call, executor: Executor) -> None:
+        module = visit.module
+        given = self.survey.arguments(module, call, _PARALLEL_RUN if executor.program else RUN)
+        given = {name: value for name, value in given.items() if literal(value) is not None}
+        as_numpy = literal(given["return_numpy"]) if "return_numpy" in given else True
+        if unknown := set(given) - {"program", "feed", "fetch_list", "return_numpy", "use_program_cache"}:
+            raise HeldBack(module, call, f"`{min(unknown)}=` of this run has no eager form")
+        if not isinstance(as_numpy, bool):
+            raise HeldBack(module, call, "`return_numpy` of this run is not in sight")
+        if executor.program and executor.program.made_by in self.graphs.by_program:
+            program, graph = executor.program, self.graphs.by_program[executor.program.made_by]
+        else:
+            program, graph = self._program(visit, call, given.get("program"))
+        if not self._is_in(program, graph.model[-1]):
+            raise HeldBack(module, call, "this run takes a clone that was made before the last layer")
+        feed = given.get("feed")
+        fed, values = self._feed(visit, call, graph, feed)
+        trains = self._trains(program, graph)
+        schedules = [
+            s
+            for s in self.graphs.body
+            if Kind.SCHEDULE in self.survey.kinds(self.module, s) and self.graphs.graph_at(s) is graph
+        ]
+        # A test clone of a program that trains already loses the schedule with the optimizer.
+        is_pruned = program.for_test and graph is self.trained and self._is_in(program, self.minimize)
+        moves_rate = not is_pruned and any(self._is_in(program, statement) for statement in schedules)
+        fetches = self._fetches(visit, call, graph, given.get("fetch_list"))
+        step = Step(
+            graph,
+            trains,
+            program.for_test,
+            moves_rate,
+            fetches,
+            as_numpy,
+            fed,
+            isinstance(self._of(visit, feed), Batch),
+        )
+        self.runs.setdefault(call, []).append(Run(step, feed, values))
+        visit.needs[call, "step"] = step
+
+    def _feed(
+        self, visit: Visit, call: ast.Call, graph: Graph, feed: ast.expr | None
+    ) -> tuple[tuple[Input, ...] | None, tuple[ast.expr, ...]]:
+        module, meaning = visit.module, self._of(visit, feed)
+        if feed is None:
+            raise HeldBack(module, call, "this run is fed by a reader that is out of sight")
+        if isinstance(meaning, Batch):
+            by_name = {ast.dump(item.name): item for item in graph.inputs if item.name}
+            fed = tuple(
+                by_name.get(ast.dump(item.name), item) if item.name else item for item in meaning.inputs
+            )
+            if not set(fed) <= set(graph.inputs):
+                raise HeldBack(module, call, "this run is fed by the loader of another program")
+            return fed, ()
+        if (
+            isinstance(feed, ast.Call)
+            and self.survey.called(module, feed) == "builtins.dict"
+            and not feed.args
+        ):
+            keys: list[ast.expr | None] = [ast.Constant(k.arg) if k.arg else None for k in feed.keywords]
+            feed = ast.Dict(keys, [keyword.value for keyword in feed.keywords])
+        if isinstance(feed, ast.Dict) and all(feed.keys):
+            keyed = [self._keyed_input(visit, graph, key) for key in feed.keys if key]
+            if all(keyed):
+                for value in feed.values:
+                    self._walk(visit, value)
+                return tuple(item for item in keyed if item), tuple(feed.values)
+            if all(
+                isinstance(literal(name), str)
+                for name in [*feed.keys, *(i.name for i in graph.inputs)]
+                if name
+            ):
+                raise HeldBack(module, call, "this run feeds a variable that is no input of its program")
+        if isinstance(feed, ast.List | ast.ListComp):
+            raise HeldBack(module, call, "this run is fed once for each device")
+        for value in [*filter(None, feed.keys), *feed.values] if isinstance(feed, ast.Dict) else [feed]:
+            self._walk(visit, value)
+        return None, ()
+
+    def _keyed_input(self, visit: Visit, graph: Graph, key: ast.expr) -> Input | None:
+        meaning = self._of(visit, key)
+        name = meaning.name if isinstance(meaning, Input) else key
+        return next(
+            (item for item in graph.inputs if item.name and name and ast.dump(item.name) == ast.dump(name)),
+            None,
+        )
+
+    def _fetches(
+        self, visit: Visit, call: ast.Call, graph: Graph, listed: ast.expr | None
+    ) -> tuple[str, ...]:
+        meaning = self._of(visit, listed)
+        if listed is None or literal(listed) in ([], ()):
+            return ()
+        if isinstance(meaning, Result):
+            values = (
+                self.survey.value(self.module, meaning.node)
+                if meaning.node in self.module.source.parents
+                else None
+            )
+            is_single = values is not None and is_tensor(values)
+            return (("" if is_single else "*") + self._fetch(visit.module, call, graph, meaning),)
+        if not isinstance(meaning, Listing):
+            raise HeldBack(
+                visit.module, call, "what this run fetches is not in sight, or is only a name in the graph"
+            )
+        return tuple(self._fetch(visit.module, call, graph, item) for item in meaning.items)
+
+    def _fetch(self, module: Module, call: ast.Call, graph: Graph, item: Meaning) -> str:
+        if isinstance(item, Rate) and graph is self.trained:
+            return RATE
+        if isinstance(item, Input) and graph.inputs.get(item):
+            if not any(
+                graph.inputs[item] in self.graphs.written(statement) for statement in graph.statements
+            ):
+                return graph.inputs[item]
+        if isinstance(item, Result) and self._graph_of(item) is graph:
+            name = next(node for node in ast.walk(item.node) if isinstance(node, ast.Name))
+            binders = [s for s in graph.statements if any(n.id == name.id for n in stores(s))]
+            if any(binders[-1] in self.module.source.ancestors(b) for b in self.module.scopes.reaching[name]):
+                return ast.unparse(item.node)
+        raise HeldBack(
+            module, call, "this call takes a variable of another program, or one whose name was used again"
+        )
+
+    def _checkpoint(self, visit: Visit, call: ast.Call, saves: bool, parameters: str) -> None:
+        module = visit.module
+        given = {
+            n: v for n, v in self.survey.arguments(module, call, parameters).items() if literal(v) is not None
+        }
+        only_parameters = "predicate" in given and self.survey.api(module, given["predicate"]).endswith(
+            ".is_parameter"
+        )
+        if {"filename", "vars", "var_list"} & set(given) or (
+            "predicate" in parameters and not only_parameters
+        ):
+            raise HeldBack(
+                module, call, "this checkpoint holds chosen variables of the graph, or joins them in one file"
+            )
+        if not isinstance(module.source.parents[call], ast.Expr):
+            raise HeldBack(module, call, "this checkpoint call is part of a larger statement")
+        program, graph = self._program(visit, call, given.get("main_program") or given.get("program"))
+        path = given.get("dirname") or given["model_path"]
+        self._walk(visit, path)
+        found = Checkpoint(
+            saves, path, "dirname" in given, self._trains(program, graph) and not only_parameters
+        )
+        if self.checkpoints.setdefault(call, found) != found:
+            raise HeldBack(module, call, "this checkpoint call serves several programs")
+        visit.needs[call, "model"] = "model"
+        if found.with_optimizer:
+            visit.needs[call, "optimizer"] = "optimizer"
