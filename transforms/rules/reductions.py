@@ -3,7 +3,6 @@
 import ast
 from dataclasses import replace
 
-from ..analysis.eager import is_only_eager
 from ..analysis.project import Call
 from ..analysis.uses import is_unused_part
 from ..analysis.values import Value
@@ -91,10 +90,10 @@ def _position(name: str) -> Rule:
 
 
 def _needs_no_stop(call: Call) -> bool:
-    """1.x let no gradient through the values of topk, in a graph."""
+    """1.x let no gradient through the values of topk."""
     parent = call.module.source.parents[call.node]
     only_indices = isinstance(parent, ast.Subscript) and ast.unparse(parent.slice) in ("1", "-1")
-    return only_indices or is_only_eager(call) or is_unused_part(call.project, call.module, call.node, 0)
+    return only_indices or is_unused_part(call.project, call.module, call.node, 0)
 
 
 _SORTED = several(like("input"), like("input", dtype="int64", counts=True))

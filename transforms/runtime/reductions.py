@@ -32,10 +32,9 @@ def cumsum(x: Tensor, axis: int | None = None, exclusive: Any = None, reverse: A
 
 
 def topk(input: Tensor, k: Any, name: str | None = None) -> tuple[Tensor, Tensor]:
-    """The largest values and their indices. As in 1.x, a graph gives the values no gradient."""
+    """The largest values and their indices. As in 1.x, no gradient flows through the values."""
     values, indices = paddle.topk(input, k, name=name)
-    if not paddle.in_dynamic_mode():
-        values.stop_gradient = True
+    values.stop_gradient = True
     return values, indices
 
 

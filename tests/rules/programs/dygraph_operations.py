@@ -4,7 +4,7 @@ from given import floats, tensor
 from paddle.fluid import dygraph, layers
 
 
-def case_sorted_values_pass_gradients():
+def case_only_argsort_passes_gradients():
     with dygraph.guard():
         x = floats(2, 4)
         largest, ordered = layers.topk(x, 2)[0], layers.argsort(x)[0]
