@@ -6,7 +6,7 @@ from ..analysis.values import UNKNOWN, Value, sequence
 from ..rule import Rule, call, form, moved, todo
 from .results import Gives, floating, has_dtype, list_of, several, tensor
 
-ONLY_IN_GRAPHS = "its operator needs a static graph in 2.x or 3.x. Write the step with tensor functions."
+ONLY_IN_GRAPHS = "its operator needs a static graph in 2.x. Write the step with tensor functions."
 _OPS = "paddle.vision.ops"
 _GRID, _ROWS, _BATCHES = tensor("float", 4), tensor("float", 2), tensor("float", 3)
 _INDICES = tensor("int32", 2)
@@ -19,6 +19,10 @@ _NMS = (
 
 def _helper(name: str, gives: Gives, mode: Mode = Mode.EITHER, **details: object) -> Rule:
     return moved(f"layers.{name}", f"fluid_compat.{name}", gives=gives, mode=mode, **details)
+
+
+def gone_in_3(call: Call) -> str | None:
+    return f"{call.api} runs on 2.6, but Paddle 3 lacks its operator." if call.is_eager else None
 
 
 def _detections(call: Call) -> Value:
@@ -61,7 +65,7 @@ _ANCHORS = [
         gives=several(_GRID, _GRID),
     ),
     _helper("anchor_generator", several(_GRID, _GRID)),
-    _helper("density_prior_box", several(tensor("float"), tensor("float")), eager_todo=ONLY_IN_GRAPHS),
+    _helper("density_prior_box", several(tensor("float"), tensor("float")), note=gone_in_3),
     call(
         "layers.box_coder",
         f"{_OPS}.box_coder(prior_box, prior_box_var, target_box, code_type=code_type, "
@@ -70,7 +74,7 @@ _ANCHORS = [
     ),
     _helper("box_clip", floating("input")),
     _helper("box_decoder_and_assign", several(_ROWS, _ROWS), eager_todo=ONLY_IN_GRAPHS),
-    _helper("polygon_box_transform", floating("input"), eager_todo=ONLY_IN_GRAPHS),
+    _helper("polygon_box_transform", floating("input"), note=gone_in_3),
     _helper("iou_similarity", floating("x", rank=2)),
 ]
 

@@ -4,7 +4,7 @@ from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.values import UNKNOWN, Value
 from ..rule import Derivation, call, form, moved
-from .detection import ONLY_IN_GRAPHS
+from .detection import ONLY_IN_GRAPHS, gone_in_3
 from .results import always, floating, seed_note, several, tensor
 
 _IMAGE = floating("x", rank=4, via_caller=False)
@@ -121,7 +121,7 @@ _LOSSES = [
     moved(
         "layers.teacher_student_sigmoid_loss",
         "fluid_compat.teacher_student_sigmoid_loss",
-        eager_todo=ONLY_IN_GRAPHS,
+        note=gone_in_3,
         gives=_ROWS,
     ),
     moved("layers.center_loss", "fluid_compat.center_loss", mode=Mode.LAYER, gives=_ROWS),

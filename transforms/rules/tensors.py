@@ -6,7 +6,7 @@ from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.values import UNKNOWN, Value, tensors
 from ..rule import call, form, moved, todo
-from .detection import ONLY_IN_GRAPHS
+from .detection import gone_in_3
 from .results import (
     always,
     any_rank,
@@ -190,7 +190,7 @@ _PICKING = [
     call(
         "layers.similarity_focus",
         "fluid_compat.similarity_focus",
-        eager_todo=ONLY_IN_GRAPHS,
+        note=gone_in_3,
         gives=floating("input"),
     ),
     *(
