@@ -57,6 +57,8 @@ def migrate_tree(
     files: Sequence[File], to: Target, rules: Sequence[Rule], jobs: int | None, progress: Progress | None
 ) -> Outcome:
     parts = split(files)
+    if len(parts) > 1:
+        gc.collect()  # What splitting them took
     tasks = [partial(migrate_part, part, to, rules) for part in parts]
     counts = [sum(file.root is not None for file in part) for part in parts]
     largest_first = sorted(range(len(parts)), key=lambda index: -sum(len(file.text) for file in parts[index]))

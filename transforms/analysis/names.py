@@ -14,10 +14,11 @@ from .scopes import Binding, bound_name
 
 # Classes that are used for their attributes, as modules are.
 _NAMESPACES = {f"{FLUID}.{name}" for name in ("io.DataLoader", "core.VarDesc", "core.VarDesc.VarType")}
+_CAN_NAME = (ast.Name, ast.Attribute, ast.Call)
 _LEGACY_WORDS = re.compile(r"fluid|compat|Ploter|v2|sentiment|hapi")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class External:
     """Something outside the project, by its dotted name. Paddle 1.x names are canonical."""
 
@@ -39,7 +40,7 @@ class Package:
     location: PurePath
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Definition:
     """A function, class or variable of the project."""
 
@@ -66,6 +67,7 @@ class Names:
     def __init__(self, modules: Modules) -> None:
         self.modules = modules
         self._resolved: dict[ast.AST, tuple[Symbol, ...]] = {}
+        self._of_binding: dict[Binding, tuple[Symbol, ...]] = {}
         self._members: dict[tuple[PurePath, str], tuple[Symbol, ...]] = {}
         self._references: dict[Module, list[Reference]] = {}
 
@@ -84,10 +86,13 @@ class Names:
         return symbol.name if isinstance(symbol, External) else None
 
     def candidates(self, module: Module, node: ast.expr) -> tuple[Symbol, ...]:
-        if node not in self._resolved:
+        if type(node) not in _CAN_NAME:
+            return ()
+        if (found := self._resolved.get(node)) is None:
             self._resolved[node] = ()  # An alias of itself stands for nothing.
-            self._resolved[node] = tuple(dict.fromkeys(self._candidates(module, node)))
-        return self._resolved[node]
+            found = tuple(self._candidates(module, node))
+            found = self._resolved[node] = tuple(dict.fromkeys(found)) if len(found) > 1 else found
+        return found
 
     def _candidates(self, module: Module, node: ast.expr) -> Iterator[Symbol]:
         match node:
@@ -195,6 +200,14 @@ class Names:
         return None if statement.level else _external(statement.module or "")
 
     def of_binding(self, module: Module, binding: Binding) -> tuple[Symbol, ...]:
+        if (found := self._of_binding.get(binding)) is None:
+            found = self._meaning_of(module, binding)
+            # What an import cycle leaves open for now may be found later.
+            if not isinstance(binding, ast.alias) or found != (Definition(module, binding),):
+                self._of_binding[binding] = found
+        return found
+
+    def _meaning_of(self, module: Module, binding: Binding) -> tuple[Symbol, ...]:
         parent = module.source.parents[binding]
         if isinstance(binding, ast.alias) and isinstance(parent, ast.Import):
             dotted = binding.name if binding.asname else binding.name.partition(".")[0]

@@ -158,7 +158,8 @@ def elements(value: Value) -> Value:
 
 
 def seen_by_callee(value: Value) -> Value:
-    return frozenset(replace(atom, via_caller=True) if isinstance(atom, Tensor) else atom for atom in value)
+    own = [atom for atom in value if isinstance(atom, Tensor) and not atom.via_caller]
+    return value.difference(own).union(replace(atom, via_caller=True) for atom in own) if own else value
 
 
 def widen(value: Value, depth: int = 0) -> Value:

@@ -36,6 +36,8 @@ class _Imports:
         self.legacy = {
             s: aliases for s in statements if (aliases := [a for a in s.names if self._is_legacy(s, a)])
         }
+        self._outside_functions = [s for s in self.legacy if rewrite.module.function_of(s) is None]
+        self._at_top = [s for s in self._outside_functions if self.source.parents[s] is self.source.tree]
         self.places: dict[ImportStatement | None, _Place] = {}
 
     @cached_property
@@ -98,9 +100,8 @@ class _Imports:
 
     def _place_for(self, origin: ast.stmt | None) -> _Place:
         """Module-level imports serve the whole module, so the first of them takes all that comes after it."""
-        top = [statement for statement in self.legacy if self.source.parents[statement] is self.source.tree]
-        if origin is None:
-            origin = next((s for s in self.legacy if self.rewrite.module.function_of(s) is None), None)
+        top = self._at_top
+        origin = origin or next(iter(self._outside_functions), None)
         if top and (
             origin is None or top[0].lineno <= origin.lineno or self.rewrite.module.function_of(origin)
         ):
@@ -112,10 +113,9 @@ class _Imports:
         return self.places.setdefault(origin, _Place(origin))
 
     def _enable_static(self) -> None:
-        module = self.rewrite.module
-        outside = [s for s in self.legacy if module.function_of(s) is None]
+        outside = self._outside_functions
         # An import in a branch may not run, so each gets the call, up to the first that always runs.
-        last = next((s for s in outside if self.source.parents[s] is self.source.tree), None)
+        last = next(iter(self._at_top), None)
         origins: list[ImportStatement | None] = [last] if last else [*outside]
         origins += [s for s in outside if last and s.lineno < last.lineno]
         # Where Paddle is imported only inside functions, it stays that way.
