@@ -53,6 +53,7 @@ class Driver(Runs):
         # Statements that only carry inputs, and the places that hand inputs to a function
         self.input_carriers: dict[ast.stmt, Module] = dict.fromkeys(graphs.declarations, graphs.module)
         self.clips: list[ast.Assign | ast.Expr] = []
+        self.loader_sources: dict[ast.Call, Module] = {}
         self.keeps_inputs = False
         self._startups: list[tuple[Visit, ast.Call]] = []
         self._stack: list[ast.AST] = []
@@ -85,7 +86,9 @@ class Driver(Runs):
 
     def drops(self, module: Module, node: ast.AST) -> bool:
         """Whether it is an argument that eager code leaves out."""
-        calls = {call for _, call in [*self.executors, *self.feeders, *self.loaders]}
+        calls = {call for _, call in [*self.executors, *self.feeders, *self.loaders]} | set(
+            self.loader_sources
+        )
         parent = module.source.parents[node]
         return (module.source.parents[parent] if isinstance(parent, ast.keyword) else parent) in calls
 
@@ -169,7 +172,9 @@ class Driver(Runs):
         )
         if inputs_in(meaning) and (is_listed or getattr(user, "attr", None) in ("name", "shape")):
             self.keeps_inputs = True
-        elif isinstance(meaning, Rate) and isinstance(user, ast.keyword | ast.Call | ast.Return | ast.Tuple):
+        elif meaning == Rate(is_schedule=True) and isinstance(
+            user, ast.keyword | ast.Call | ast.Return | ast.Tuple
+        ):
             pass  # obstacles.check_schedules has seen to what takes it.
         elif isinstance(meaning, Loader) and self._is_loader_use(visit, name):
             pass
@@ -186,6 +191,8 @@ class Driver(Runs):
         module, parents = visit.module, visit.module.source.parents
         user = parents[node]
         if isinstance(user, ast.Attribute):
+            if user.attr.startswith("set_") and isinstance(call := parents[user], ast.Call):
+                self.loader_sources[call] = module
             return user.attr in _LOADER_METHODS
         if isinstance(user, ast.Call) and self.survey.called(module, user) == "builtins.enumerate":
             return isinstance(getattr(parents[user], "target", None), ast.Tuple)
@@ -279,6 +286,10 @@ class Driver(Runs):
             self._checkpoint(visit, call, *CHECKPOINTS[api])
         elif api in (FEEDER, FROM_GENERATOR) or (api == DATA_LOADER and self._of(visit, call)):
             self._source(visit, call, api)
+        elif method_call(call, "_global_learning_rate"):
+            raise HeldBack(
+                module, call, "the optimizer's variable for the rate is used, and not only fetched"
+            )
         elif kind_of(api) is Kind.OPTIMIZER:
             self.optimizers.append((module, call))
             visit.needs[call, "model"] = "model"
@@ -392,7 +403,8 @@ def is_erased(meaning: Meaning | None) -> bool:
     """Whether eager code has no value for it."""
     if isinstance(meaning, Listing):
         return not inputs_in(meaning)
-    return isinstance(meaning, Executor | Program | DefaultStartup | Strategy | Result)
+    is_rate = meaning == Rate(is_schedule=False)
+    return is_rate or isinstance(meaning, Executor | Program | DefaultStartup | Strategy | Result)
 
 
 def parameters_of(function: Defined) -> list[ast.arg]:

@@ -8,7 +8,7 @@ from ..analysis.modules import Module
 from ..analysis.values import Instance
 from ..syntax.binder import NOT_LITERAL, literal
 from .effects import Effects
-from .meanings import Input, Listing, Meanings, Program, Result, inputs_in
+from .meanings import Input, Listing, Meanings, Program, Rate, Result, inputs_in
 from .operations import NAME_GUARD, NAME_SCOPE, STATIC, Kind
 from .survey import DEFINITIONS, HeldBack, Survey, loads, method_call, root_name, stores
 
@@ -168,6 +168,10 @@ class Graphs:
             return False
         if survey.makes_layers(module, statement):
             return True
+        if isinstance(statement, ast.Assign) and isinstance(
+            self.meanings.of(module, statement.value, {}), Rate
+        ):
+            return False
         if isinstance(statement, ast.Assign) and isinstance(
             self.meanings.of(module, statement.value, {}), Input | Result
         ):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from ..analysis.modules import Module
-from ..analysis.values import one
+from ..analysis.values import elements, one
 from ..syntax.binder import literal
 from ..syntax.code import Code
 from .builders import make_eager
@@ -156,6 +156,10 @@ def _rewrite_sources(driver: Driver, drafts: Drafts, models: Models) -> None:
             ]
             helper = draft.spell(f"{HELPER}.{'Feeder' if is_feeder else 'GeneratorLoader'}")
             draft.replace(call, partial(lambda d, h, v: Code(f"{h}({d.text_of(v)})"), draft, helper, listed))
+    for call, module in driver.loader_sources.items():
+        sizes = "batch_size, drop_last=True, " * (getattr(call.func, "attr", "") == "set_sample_generator")
+        if places := survey.arguments(module, call, f"reader, {sizes}places=None").get("places"):
+            drafts(module).rewrite_call(call, without=[places])
     if driver.keeps_inputs:
         for graph in models.ordered:
             models.inputs.describe(graph)
@@ -193,6 +197,18 @@ def _is_fetched(survey: Survey, module: Module, node: ast.expr, depth: int) -> b
         "numpy.exp",
     ):
         return any(_is_fetched(survey, module, value, depth) for value in node.args[:1])
+    if isinstance(node, ast.Call) and survey.called(module, node) == "builtins.sum" and node.args:
+        return elements(survey.value(module, node.args[0])) == one(FETCHED)
+    if isinstance(node, ast.Call) and depth < 3:
+        exits = [
+            (f.module, n.value)
+            for f in survey.callees(module, node)
+            for n in ast.walk(f.node)
+            if isinstance(n, ast.Return)
+        ]
+        return bool(exits) and all(
+            value and _is_fetched(survey, where, value, depth + 1) for where, value in exits
+        )
     if isinstance(node, ast.Name) and depth < 3:
         made = [module.source.parents[binding] for binding in module.scopes.reaching.get(node, ())]
         # A total that starts at 0 is an array once a loss has been added to it.

@@ -69,7 +69,9 @@ class Listing:
 
 @dataclass(frozen=True)
 class Rate:
-    """The learning rate as the graph computed it."""
+    """The learning rate: a schedule, which becomes a scheduler, or the optimizer's variable for it."""
+
+    is_schedule: bool
 
 
 @dataclass(frozen=True)
@@ -217,7 +219,7 @@ class Meanings:
         if api in EXECUTORS:
             return self._executor(module, call, given)
         if api in SCHEDULES or method_call(call, "_global_learning_rate"):
-            return Rate()
+            return Rate(api in SCHEDULES)
         if api in (f"{HELPER}.unchecked", f"{HELPER}.rate_in_shape_one"):
             return first if isinstance(first, Input | Rate) else None
         if api in (f"{STATIC}.data", f"{HELPER}.data", f"{HELPER}.reader_inputs"):
