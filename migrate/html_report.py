@@ -1,16 +1,16 @@
 """A migration as one self-contained page: each file with its findings and its diff."""
 
-import difflib
 import re
 from collections.abc import Iterator
 from html import escape
 from pathlib import PurePath
 
 from .notebooks import Notebook
+from .patch import hunks
 from .planning import Change
 from .report import Report, counted
 from .sources import decoded
-from .transforms import Finding, split_lines
+from .transforms import Finding
 
 _LABELS = {"note": "Note", "todo": "TODO", "error": "Not migrated"}
 _VERDICTS = ("Nothing is left for a person.", "Work is left.", "Nothing could be done.")
@@ -34,17 +34,18 @@ b { padding: .05rem .45rem; border-radius: 4px; font-size: 12px; }
 """
 
 
-def _lines(change: Change, content: bytes | None) -> list[str]:
+def _readable(change: Change, content: bytes | None) -> bytes:
+    """As UTF-8, and for a notebook only the code."""
     if content is None:
-        return []
-    if change.path.suffix == ".ipynb":
-        return split_lines(Notebook(content.decode("utf-8-sig")).listing())
-    return split_lines(decoded(content)[0])
+        return b""
+    is_notebook = change.path.suffix == ".ipynb"
+    text = Notebook(content.decode("utf-8-sig")).listing() if is_notebook else decoded(content)[0]
+    return text.encode(errors="backslashreplace")
 
 
 def _diff_rows(change: Change) -> Iterator[str]:
     old = new = 0
-    for line in list(difflib.unified_diff(_lines(change, change.before), _lines(change, change.after)))[2:]:
+    for line in map(bytes.decode, hunks(_readable(change, change.before), _readable(change, change.after))):
         if hunk := re.match(r"@@ -(\d+)\S* \+(\d+)", line):
             old, new = int(hunk[1]) - 1, int(hunk[2]) - 1
             yield '<tr class="gap"><td></td><td></td><td>⋯</td></tr>' if old > 0 else ""

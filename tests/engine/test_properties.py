@@ -3,12 +3,14 @@
 import ast
 import inspect
 import io
+import re
 import tokenize
+from unittest import mock
 
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from paddle_migrate import migrate_source
+from paddle_migrate import migrate_source, patch
 from paddle_migrate.transforms.syntax.binder import BindError, Signature
 from paddle_migrate.transforms.syntax.code import Code
 from paddle_migrate.transforms.syntax.editor import Editor
@@ -122,3 +124,23 @@ def test_a_rewrite_keeps_comments_line_ends_and_the_order_of_effects(text):
     assert own_calls(migrated) == own_calls(text)
     assert migrated.count("\r\n") == (migrated.count("\n") if "\r" in text else 0)
     assert migrate_source(migrated).text == migrated
+
+
+LINES = st.lists(st.sampled_from([b"a\n", b"b\n", b"c\r\n", b"\n"]), max_size=30)
+
+
+@given(LINES, LINES)
+def test_a_patch_turns_the_old_lines_into_the_new(old, new):
+    with mock.patch.object(patch, "_WINDOW", 6):
+        lines = list(patch.hunks(b"".join(old), b"".join(new)))
+    result, position = [], 0
+    for line in lines:
+        if header := re.match(rb"@@ -(\d+)(,0 )?", line):
+            start = int(header[1]) - (not header[2])
+            result, position = result + old[position:start], start
+            continue
+        if line[:1] != b"+":
+            assert old[position] == line[1:]
+            position += 1
+        result += [line[1:]] * (line[:1] != b"-")
+    assert result + old[position:] == new
