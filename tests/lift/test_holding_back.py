@@ -61,6 +61,7 @@ HELD = {
         "before": "FROZEN = True",
         "graph": "first = hidden\nhidden = layers.fc(first, 4)\nif FROZEN:\n    first.stop_gradient = True",
     },
+    "sparse gradients": {"optimizer": "fluid.optimizer.Adam(lazy_mode=True).minimize(loss)"},
     "only a graph allows": {"after": "print(hidden.block)"},
     "cannot become the optimizer's": {
         "before": "fluid.clip.set_gradient_clip(fluid.clip.GradientClipByValue(1))"

@@ -4,6 +4,7 @@ import ast
 
 from ..analysis.modules import Module
 from ..analysis.values import Defined, tensors
+from ..syntax.binder import literal
 from ..syntax.code import Code
 from . import obstacles
 from .draft import Drafts
@@ -110,6 +111,8 @@ class Optimizer:
             raise HeldBack(
                 module, call, "this optimizer chooses its parameters, or its arguments are out of sight"
             )
+        if any(k.arg == "lazy_mode" and literal(k.value) is not False for k in call.keywords):
+            raise HeldBack(module, call, "`lazy_mode` needs the sparse gradients of the graph")
         has_schedule = any(Kind.SCHEDULE in survey.kinds(self._driver.module, s) for s in self.statements)
         is_plain = api.startswith(_SELF_STEPPING) and (self._scheduler or not has_schedule)
         callee = draft.spell("paddle.optimizer." + api.removeprefix(_SELF_STEPPING)) if is_plain else None
