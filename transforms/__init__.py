@@ -1,5 +1,6 @@
 """Text in, text and findings out. Nothing here reads or writes the user's files."""
 
+from .explanation import explain_api, similar_apis
 from .findings import Finding
 from .helpers import is_helper_module
 from .parts import joined, split
@@ -27,6 +28,7 @@ __all__ = [
     "Target",
     "as_python3",
     "call",
+    "explain_api",
     "full_id",
     "is_helper_module",
     "is_legacy",
@@ -35,6 +37,7 @@ __all__ = [
     "migrate_part",
     "moved",
     "parse",
+    "similar_apis",
     "split",
     "split_lines",
 ]

@@ -121,11 +121,13 @@ def verify_command(
 def explain_command(subject: str) -> None:
     """Say what a fluid API becomes, or, with -, what the error on stdin means."""
     if subject != "-":
-        from ..explain import explain_api
+        from ..transforms import explain_api, similar_apis
 
         explanation = explain_api(subject)
         if explanation is None:
-            raise _Refusal(f"{subject} is not an API of Paddle 1.8.5")
+            similar = ", ".join(similar_apis(subject))
+            hint = f". Did you mean: {similar}?" if similar else ""
+            raise _Refusal(f"{subject} is not an API of Paddle 1.8.5{hint}")
         click.echo(explanation)
         return
     from .failures import explain_traceback

@@ -34,7 +34,11 @@ class Locator:
             # A loaded model quotes the lines of whatever script once saved it.
             if 0 < line <= len(self._lines[name]):
                 source = self._lines[name][line - 1].decode(errors="replace").strip()
-                return Location(_shown(self._sandbox.side.root / name), line, source)
+                side = self._sandbox.side
+                if side.notebook and name == side.script.as_posix():
+                    cell, line = side.notebook.place(side.notebook.module, line)
+                    return Location(f"{_shown(side.root / name)}:cell {cell}", line, source)
+                return Location(_shown(side.root / name), line, source)
         return None
 
     def without_copy(self, text: str) -> str:

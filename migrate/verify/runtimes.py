@@ -47,12 +47,13 @@ OLD = Recipe(
     pythons=("3.8",),
     flag="--old-python",
 )
+# With protobuf 7, 2.6.2's fleet crashes.
 NEW = Recipe(
     paddle="paddlepaddle==2.6.2",
     needs=(
         *_COMMON,
         *("decorator", "httpx", "numpy==1.26.4", "opencv-python-headless==4.10.0.84"),
-        *("opt-einsum==3.3.0", "protobuf>=3.20.2", "scipy"),
+        *("opt-einsum==3.3.0", "protobuf>=3.20.2,<7", "scipy"),
     ),
     pythons=("3.11", "3.12", "3.10", "3.9"),
     flag="--new-python",

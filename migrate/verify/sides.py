@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import MigrateError
+from ..notebooks import Notebook
 from ..originals import FOLDER, find_originals
 
 
@@ -17,6 +18,7 @@ class Side:
     root: Path
     script: Path
     overlay: Mapping[str, bytes | None] = field(default_factory=dict)
+    notebook: Notebook | None = None
 
     def read(self, name: str) -> bytes | None:
         if name in self.overlay:
@@ -31,7 +33,7 @@ def split_model(target: Target) -> tuple[Path | Side, str | None]:
     """`net.py:Net` is a file and a name in it."""
     if isinstance(target, Side):
         return target, None
-    match = re.fullmatch(r"(.+?\.py):(.+)", os.fspath(target), re.DOTALL)
+    match = re.fullmatch(r"(.+?\.(?:py|ipynb)):(.+)", os.fspath(target), re.DOTALL)
     return (Path(match[1]), match[2]) if match and not Path(target).exists() else (Path(target), None)
 
 
@@ -63,9 +65,21 @@ def _checked(side: Side) -> Side:
         if not path.is_relative_to(root):
             raise MigrateError(f"{path} is outside {root}")
     side = Side(root, script.relative_to(root), side.overlay)
-    if side.read(side.script.as_posix()) is None:
+    content = side.read(side.script.as_posix())
+    if content is None:
         raise MigrateError(f"{script} does not exist")
-    return side
+    return _as_script(side, content) if script.suffix == ".ipynb" else side
+
+
+def _as_script(side: Side, content: bytes) -> Side:
+    """In the copy, the notebook's file holds its code cells."""
+    try:
+        notebook = Notebook(content.decode("utf-8-sig"))
+    except ValueError as error:
+        raise MigrateError(f"{side.root / side.script} cannot be read as a notebook: {error}") from error
+    return Side(
+        side.root, side.script, {**side.overlay, side.script.as_posix(): notebook.script().encode()}, notebook
+    )
 
 
 def resolve(old: Path | Side, new: Path | Side | None) -> tuple[Side, Side]:

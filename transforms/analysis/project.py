@@ -26,6 +26,7 @@ _NEEDS_LOD = re.compile(
 class Project:
     def __init__(self, modules: Iterable[Module], rules: "Mapping[str, Rule]") -> None:
         self.rules = rules
+        self._families_spelling: dict[str, set[Module]] = {}
         self.modules = Modules(modules)
         self.names = Names(self.modules)
         legacy = {self.modules.family[module] for module in self.modules.all if self.names.references(module)}
@@ -95,13 +96,16 @@ class Project:
                         found.add(self.modules.family[module])
         return found
 
-    @cached_property
-    def _families_with_int32(self) -> set[Module]:
-        return {self.modules.family[m] for m in self.legacy_modules if "int32" in m.source.text.lower()}
+    def is_spelled_near(self, module: Module, pattern: str) -> bool:
+        """Whether any module that imports tie to this one has such text."""
+        if pattern not in self._families_spelling:
+            spelling = (m for m in self.modules.all if re.search(pattern, m.source.text))
+            self._families_spelling[pattern] = {self.modules.family[m] for m in spelling}
+        return self.modules.family[module] in self._families_spelling[pattern]
 
     def may_have_int32(self, module: Module) -> bool:
         """Whether a tensor whose type is not visible could be int32: nothing has that type by default."""
-        return self.modules.family[module] in self._families_with_int32
+        return self.is_spelled_near(module, "int32|INT32")
 
     def may_have_lod(self, module: Module) -> bool:
         """Whether tensors here can carry sequence lengths, which several 2.x operations drop."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ..analysis.values import Made
 from ..rewrite import Rewrite
-from ..rules.programs import ONE_DEVICE_NOTE, is_spelled_near
+from ..rules.programs import ONE_DEVICE_NOTE
 from ..signatures import FLUID, OLD
 from ..syntax.binder import BindError
 from ..syntax.code import Code, is_effect_free
@@ -72,7 +72,7 @@ def _predictor_method(rewrite: Rewrite, call: ast.Call, method: ast.Attribute) -
 
 def _minimize(rewrite: Rewrite, call: ast.Call, method: ast.Attribute) -> None:
     rename_keywords(rewrite, call, parameter_list="parameters")
-    if method.attr == "minimize" and is_spelled_near(rewrite.project, rewrite.module, _RATE_BY_NAME):
+    if method.attr == "minimize" and rewrite.project.is_spelled_near(rewrite.module, _RATE_BY_NAME):
         _pass_through(rewrite, call, "with_rates_in_shape_one")
 
 

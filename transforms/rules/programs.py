@@ -1,11 +1,9 @@
 """Programs, executors, places and the other things round a graph."""
 
 import re
-from functools import lru_cache
 
 from ..analysis.modes import Mode
-from ..analysis.modules import Module, Modules
-from ..analysis.project import Call, Project
+from ..analysis.project import Call
 from ..analysis.values import Many, Tensor, one
 from ..rule import Rule, call, form, moved
 
@@ -27,16 +25,6 @@ def _static(mode: Mode, names: str) -> list[Rule]:
 
 def _neutral(api: str, new: str) -> Rule:
     return moved(api, new, mode=Mode.NEUTRAL)
-
-
-def is_spelled_near(project: Project, module: Module, pattern: str) -> bool:
-    """Whether any module that imports tie to this one has such text."""
-    return project.modules.family[module] in _families_with(project.modules, pattern)
-
-
-@lru_cache(maxsize=4)
-def _families_with(modules: Modules, pattern: str) -> set[Module]:
-    return {modules.family[module] for module in modules.all if re.search(pattern, module.source.text)}
 
 
 def _places_note(call: Call) -> str | None:

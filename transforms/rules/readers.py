@@ -8,7 +8,6 @@ from ..analysis.project import Call
 from ..analysis.values import UNKNOWN, Fields, Many, Tensor, Value, elements, join, one, sequence
 from ..rule import call, form, moved, todo
 from ..signatures import FLUID
-from .programs import is_spelled_near
 
 _DECORATORS = "buffered cache chain compose firstn map_readers multiprocess_reader shuffle xmap_readers"
 _DATASETS = "dataset.DatasetFactory dataset.InMemoryDataset DataFeedDesc"
@@ -54,7 +53,7 @@ def _lists_by_place(call: Call) -> str | None:
 
 
 def _only_feeds(call: Call) -> bool:
-    return not is_spelled_near(call.project, call.module, r"\.(decorate_reader|feed_parallel)\b")
+    return not call.project.is_spelled_near(call.module, r"\.(decorate_reader|feed_parallel)\b")
 
 
 RULES = [

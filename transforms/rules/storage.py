@@ -5,7 +5,6 @@ import os
 from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..rule import call, form, moved, todo
-from .programs import is_spelled_near
 
 _PARAMETERS = "main_program=main_program, predicate=paddle.static.io.is_parameter, filename=filename"
 _TESTS = "is_parameter is_persistable is_belong_to_optimizer get_program_persistable_vars"
@@ -22,7 +21,7 @@ def _model_file(call: Call) -> str:
 
 
 def _marks_nothing(call: Call) -> bool:
-    return not is_spelled_near(call.project, call.module, r"\.persistable\s*=[^=]")
+    return not call.project.is_spelled_near(call.module, r"\.persistable\s*=[^=]")
 
 
 RULES = [

@@ -15,6 +15,8 @@ _GRADIENT_FLOOR = 1e-6
 # An input on the edge of a ReLU can move one step's gradient by a few percent, but not by this much.
 _GROSS = 0.1
 _FLOAT32_ROUNDING = 1e-7
+# 1.8.5 adds up a norm in float32, one square at a time: for two million of them it is 4e-4 off.
+_UPDATE_UNDER_NORM_CLIPPING = 2e-3
 
 
 def _zeros_like(values: Values) -> Values:
@@ -125,8 +127,10 @@ def check_changes(comparison: Comparison, matching: Matching) -> None:
             kind = "update" if any(optimizers) or parameter.trainable else "statistics"
             weight = old_step.weight_norms.get(old) or new_step.weight_norms.get(new, 0.0)
             floor = _FLOAT32_ROUNDING * (weight / max(pair[0].size, 1) ** 0.5 + (kind == "statistics"))
+            clipping = optimizers[0].settings[old].get("gradient clipping") if optimizers[0] else None
+            share = _UPDATE_UNDER_NORM_CLIPPING if "norm" in str(clipping) else UPDATE
             agrees = distance(*pair) <= comparison.tolerance.allowed(
-                pair[0], UPDATE, floor, (kind, number, old)
+                pair[0], share, floor, (kind, number, old)
             )
             difference = relative(*pair)
             if pair[0].rms > 100 * floor or not agrees:

@@ -26,6 +26,8 @@ _CONTROL_FLOW = {"while", "conditional_block", "recurrent"}
 # The probe feeds and fetches by name, whatever a reader or a saved model would have done.
 _TRANSFERS = {"feed", "fetch", "read"}
 
+_NO_EPSILON = 1e-20
+
 
 class Taps:
     """`producers` maps a variable to the recorded tensor that last wrote it in the current run."""
@@ -167,7 +169,13 @@ class Taps:
         rate = [tracked.rate_variable] if tracked and tracked.rate_variable else []
         cursor.call(self._guarded(self._note_update, tracked, parameter), rate or [parameter])
         has_own_epsilon = "EpsilonTensor" in op.input_names() and op.input("EpsilonTensor")
-        if op.type() in ("adam", "adamw") and not IS_OLD and not has_own_epsilon:
+        if op.type() not in ("adam", "adamw") or has_own_epsilon:
+            return
+        if not programs.is_dense(cursor.block, op.input("Grad")[0]):
+            # 2.x scales it only for the rows in the batch, so no value makes the two sides agree but none.
+            op._set_attr("epsilon", _NO_EPSILON)
+            self._session.recording.aligned.add("adam")
+        elif not IS_OLD:
             name = f"{parameter}@EPSILON"
             programs.declare_like(cursor.block, name, op.input("Beta2Pow")[0])
             cursor.call(self._guarded(self._epsilon, op.attr("epsilon")), op.input("Beta2Pow"), [name])
