@@ -82,7 +82,7 @@ class Callers:
             return []
         owner = self.class_around(module, func)
         match func.value:
-            case ast.Name(id="self") if owner:
+            case ast.Name() if owner and is_self(module, func.value):
                 return self._methods_of(self.relatives(owner), func.attr)
             case ast.Call(func=ast.Name(id="super")) if owner:
                 return self._methods_of(self.bases(owner)[1:], func.attr)[:1]
@@ -123,6 +123,18 @@ def takes_self(module: Module, function: ast.AST) -> bool:
         module.source.parents[function], ast.ClassDef
     )
     return is_method and not is_static
+
+
+def is_self(module: Module, name: ast.Name) -> bool:
+    """Whether it is a method's first parameter, whatever that is called."""
+    if name.id == "self":
+        return True
+    match module.scopes.reaching.get(name, ()):
+        case [ast.arg() as parameter]:
+            arguments = module.source.parents[parameter]
+            is_first = isinstance(arguments, ast.arguments) and arguments.args[:1] == [parameter]
+            return is_first and takes_self(module, module.source.parents[arguments])
+    return False
 
 
 def passed_for(module: Module, parameter: ast.arg, call: ast.Call) -> ast.expr | None:

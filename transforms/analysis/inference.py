@@ -12,7 +12,7 @@ from functools import cached_property
 
 from ..syntax.binder import default_nodes, literal
 from . import arithmetic
-from .callers import Callers, passed_for, takes_self
+from .callers import Callers, is_self, passed_for, takes_self
 from .modules import Module
 from .names import Definition, External, Names
 from .scopes import Binding
@@ -211,7 +211,7 @@ class Inference:
         found: dict[tuple[Instance | None, str], list[ast.Attribute]] = {}
         for module in self._names.modules.all:
             for node in module.source.nodes(ast.Attribute):
-                if isinstance(node.value, ast.Name) and node.value.id == "self":
+                if isinstance(node.value, ast.Name) and is_self(module, node.value):
                     found.setdefault((self._callers.class_around(module, node), node.attr), []).append(node)
         return found
 

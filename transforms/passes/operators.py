@@ -2,10 +2,21 @@
 
 import ast
 from functools import partial
+from itertools import islice
 
 from ..analysis.arithmetic import ORDERINGS
 from ..analysis.uses import ignores_rank
-from ..analysis.values import Constant, Tensor, Value, is_number, is_tensor, kind_of, rank_of, tensors
+from ..analysis.values import (
+    UNKNOWN,
+    Constant,
+    Tensor,
+    Value,
+    is_number,
+    is_tensor,
+    kind_of,
+    rank_of,
+    tensors,
+)
 from ..rewrite import Rewrite
 from ..syntax.code import Code, is_effect_free
 
@@ -73,7 +84,7 @@ def _operation(
         tensor.is_integer or (tensor.dtype is None and type(operator) in _DIVISIONS) for tensor in leaders
     )
     if _lines_up_on_batch(x, y) and not rewrite.project.modes.may_be_eager(rewrite.module, node):
-        use_helper("operate", symbol)
+        use_helper("operate_by_row", symbol)
     elif type(operator) in _DIVISIONS and may_be_integer:
         if not (_holds_counts(x) and _holds_counts(y)):
             use_helper(_DIVISIONS[type(operator)])
@@ -150,7 +161,10 @@ def _single_element(rewrite: Rewrite, node: ast.Subscript) -> None:
     if _is_whole_number(node) or any(map(_is_no_number, indices)):
         return
     value = rewrite.project.value(rewrite.module, node.value)
-    ranks = {tensor.rank for tensor in tensors(value)}
+    if value == UNKNOWN and _is_fetched_and_indexed(rewrite, node):
+        ranks: set[int | None] = {len(indices)}
+    else:
+        ranks = {tensor.rank for tensor in tensors(value)}
     could_be_scalar = len(indices) in ranks or (None in ranks and is_tensor(value))
     if not could_be_scalar or ignores_rank(rewrite.project, rewrite.module, node):
         return
@@ -161,3 +175,11 @@ def _single_element(rewrite: Rewrite, node: ast.Subscript) -> None:
     else:
         function = "paddle.atleast_1d" if is_tensor(value) else "fluid_compat.keep_one_dimension"
         rewrite.editor.wrap(node, lambda code: Code(f"{rewrite.spell(node, function)}({code.as_argument})"))
+
+
+def _is_fetched_and_indexed(rewrite: Rewrite, node: ast.expr) -> bool:
+    """`x[i].numpy()[0]` shows that `x[i]` is a tensor, and that its shape matters."""
+    match [*islice(rewrite.source.ancestors(node), 3)]:
+        case [ast.Attribute(attr="numpy"), ast.Call(), ast.Subscript(slice=ast.Constant(value=0))]:
+            return True
+    return False

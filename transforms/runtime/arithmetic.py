@@ -62,11 +62,7 @@ def remainder(x: Any, y: Any) -> Any:
 
 
 def operate(x: Any, symbol: str, y: Any) -> Any:
-    """A Python operator as 1.x applied it to tensors.
-
-    The left tensor sets the type. In a graph, a right operand whose first size is -1 is lined up with
-    the first dimension of the left one, and not with its last.
-    """
+    """A Python operator as 1.x applied it to tensors: the left one sets the type."""
     functions = {
         "+": operator.add,
         "-": operator.sub,
@@ -84,9 +80,18 @@ def operate(x: Any, symbol: str, y: Any) -> Any:
     }
     if not (is_tensor(x) or is_tensor(y)):
         return functions[symbol](x, y)
-    x, y = same_type(x, y)
-    is_batched = len(x.shape) > len(y.shape) > 0 and y.shape[0] == -1
-    return elementwise(functions[symbol], x, y, 0 if is_batched else -1)
+    return functions[symbol](*same_type(x, y))
+
+
+def operate_by_row(x: Any, symbol: str, y: Any) -> Any:
+    """The same, where `y` may have one entry for each row of `x`.
+
+    A 1.x graph lined up such a batch with the first dimension of `x`, and not with its last.
+    """
+    if not (is_tensor(x) and is_tensor(y) and len(x.shape) > len(y.shape) > 0):
+        return operate(x, symbol, y)
+    is_batch = y.shape[0] == (x.shape[0] if paddle.in_dynamic_mode() else -1)
+    return elementwise(lambda x, y: operate(x, symbol, y), x, y, 0 if is_batch else -1)
 
 
 def increment(x: Tensor, value: float = 1.0, in_place: bool = True) -> Tensor:

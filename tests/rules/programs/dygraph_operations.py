@@ -1,7 +1,7 @@
 """Operations that 1.8.5 computed otherwise in dygraph than in a graph."""
 
 from given import floats, tensor
-from paddle.fluid import dygraph, layers
+from paddle.fluid import dygraph, initializer, layers
 
 
 def case_only_argsort_passes_gradients():
@@ -20,3 +20,17 @@ def case_scale_ignores_its_activation():
 def case_integers_divide():
     with dygraph.guard():
         return layers.elementwise_div(layers.cast(tensor([-7, 7]), "int64"), tensor([2, 2]))
+
+
+class Scorer(dygraph.Layer):
+    def __init__(this):
+        super().__init__()
+        this.linear = dygraph.Linear(3, 2, param_attr=initializer.Constant(0.5))
+
+    def forward(this, x):
+        return this.linear(x)
+
+
+def case_one_element_keeps_its_shape():
+    with dygraph.guard():
+        return Scorer()(floats(2, 3))[0][1], floats(2, 3)[1, 0].numpy()[0]

@@ -88,7 +88,7 @@ def case_what_is_missing_raises():
 
 @dygraph.declarative
 def folded(x):
-    if layers.reduce_sum(x) > 0:  # noqa: SIM108
+    if layers.reduce_sum(x) > 0:
         y = x * 2
     else:
         y = x - 1
