@@ -11,11 +11,11 @@ LARGE = b"x" * (2 << 20)
 WRITES = """
 import os, shutil, sys
 assert open(sys.argv[1]).read() == "given" and sys.argv[3:] == ["--steps", "two words"]
-for path in ("small.ckpt", "large.ckpt", "../shared/log.txt", sys.argv[2]):
+for path in ("small.ckpt", "large.ckpt", "../common/log.txt", sys.argv[2]):
     open(path, "ab").write(b"!")
     assert open(path, "rb").read()[-2:] == b"x!"
 shutil.rmtree("runs")
-os.system("rm ../shared/old.ckpt")
+os.system("rm ../common/old.ckpt")
 """
 
 
@@ -26,9 +26,9 @@ def contents(folder):
 def test_a_script_gets_its_arguments_and_changes_none_of_the_users_files(port):
     pair = port("same_static_dropout_bn").edit_both("import numpy as np\n", f"import numpy as np\n{WRITES}")
     pair.edit(
-        "for step in", "fluid.io.save_params(exe, '../shared', filename='log.txt')\nfor step in", ["old"]
+        "for step in", "fluid.io.save_params(exe, '../common', filename='log.txt')\nfor step in", ["old"]
     )
-    files = {"shared/log.txt": b"x", "shared/old.ckpt": b"x", "absolute.txt": b"x", "given.txt": b"given"}
+    files = {"common/log.txt": b"x", "common/old.ckpt": b"x", "absolute.txt": b"x", "given.txt": b"given"}
     for side in ("old", "new"):
         files |= {f"{side}/small.ckpt": b"x", f"{side}/large.ckpt": LARGE, f"{side}/runs/1": b"x"}
     for name, content in files.items():

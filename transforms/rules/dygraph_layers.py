@@ -8,7 +8,7 @@ from ..analysis.layer_calls import activated_calls
 from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.values import Constant, kind_of
-from ..rule import Derivation, Form, Rule, call, form, moved, todo
+from ..rule import Derivation, Form, Remark, Rule, call, form, moved, todo
 from ..syntax.code import is_effect_free, is_plain
 from .results import known
 
@@ -27,7 +27,14 @@ def _is_older_than_1_7(call: Call) -> str | None:
     return "this is the form from before 1.7, which states no input width. Replace the name scope with it."
 
 
-def _layer(name: str, *native: Form | str, is_a: str = "", drop: str = "", note: object = None) -> Rule:
+def _layer(
+    name: str,
+    *native: Form | str,
+    is_a: str = "",
+    drop: str = "",
+    note: object = None,
+    refuse: Remark | None = None,
+) -> Rule:
     """Our class of the same name takes what no form before it does."""
     return call(
         f"dygraph.{name}",
@@ -36,7 +43,7 @@ def _layer(name: str, *native: Form | str, is_a: str = "", drop: str = "", note:
         drop=drop,
         note=note,
         is_a=f"paddle.nn.{is_a}" if is_a else None,
-        refuse=None if name == "PRelu" or name.endswith("Loss") else _is_older_than_1_7,
+        refuse=None if name == "PRelu" or name.endswith("Loss") else refuse or _is_older_than_1_7,
         mode=Mode.DYGRAPH,
     )
 
@@ -111,7 +118,7 @@ def _is_clipped_while_sparse(call: Call) -> str | None:
     clips = any(api.endswith(".GradientClipByValue") for api in call.project.apis_near(call.module))
     if clips and call.literal("is_sparse") is not False:
         return "2.x dies when it clips a sparse gradient by value. Pass is_sparse=False, and migrate again."
-    return None
+    return _is_older_than_1_7(call)
 
 
 RULES = [
