@@ -1,5 +1,7 @@
 """The command line: a thin layer on the library. The patch goes to stdout, and all else to stderr."""
 
+import atexit
+import gc
 import sys
 from functools import partial
 from pathlib import Path
@@ -16,6 +18,8 @@ from .settings import OUTPUT_FORMATS, settings_for
 from .sources import resolve_paths
 from .terminal import print_patch, progress_bar, reviewed, say, write_out
 
+# Nearly all that a run makes lives to its end, so Python's default of 700 only costs time.
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 _PATH = click.Path(path_type=Path, readable=False)
 _FILE = click.Path(path_type=Path, dir_okay=False)
 _EPILOG = """\b
@@ -180,7 +184,10 @@ def _command(name: str) -> click.Command | None:
 
 def main(arguments: list[str] | None = None) -> None:
     """A first word that names no command is a path: write ./verify for a folder of that name."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)  # There is no point in collecting on the way out.
     command = _command(arguments[0]) if arguments else None
     try:
         if command:

@@ -59,10 +59,10 @@ def as_method_call(module: Module, node: ast.AST, *names: str) -> MethodCall | N
 
 def method_calls(modules: list[Module], *names: str) -> Iterator[MethodCall]:
     for module in modules:
-        if any(name in module.source.text for name in names):
-            yield from filter(
-                None, (as_method_call(module, node, *names) for node in module.source.nodes(ast.Call))
-            )
+        calls = [call for name in names for call in module.calls_by_name.get(name, ())]
+        for node in sorted(calls, key=module.source.start) if len(names) > 1 else calls:
+            if call := as_method_call(module, node, *names):
+                yield call
 
 
 def method_calls_in(module: Module, root: ast.AST, *names: str) -> list[MethodCall]:

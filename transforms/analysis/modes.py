@@ -151,11 +151,11 @@ class Modes:
             present = set().union(*map(self._modes_in, closure)) - {Mode.NEUTRAL}
             if not present:
                 continue
-            reached = self._modes_reached(self._run_of(script))
             is_new = any(module in self._written_for_2 for module in closure)
             if Mode.DYGRAPH not in present and not is_new:
                 programs[script] = {Mode.DRIVER}
                 continue
+            reached = self._modes_reached(self._run_of(script))
             builds = bool(reached & _GRAPH_ONLY) or any(map(self.sets_own_mode, closure))
             eager = not builds or self._enters_dygraph(script)
             programs[script] = {Mode.DRIVER} if builds else set()

@@ -49,6 +49,16 @@ class Module:
             if isinstance(statement, ast.If) and "__name__" in ast.unparse(statement.test)
         ]
 
+    @cached_property
+    def calls_by_name(self) -> dict[str, list[ast.Call]]:
+        """By the last word of what is called: the `f` of `f()` and of `x.f()`."""
+        calls: dict[str, list[ast.Call]] = {}
+        for call in self.source.nodes(ast.Call):
+            calls.setdefault(getattr(call.func, "attr", None) or getattr(call.func, "id", ""), []).append(
+                call
+            )
+        return calls
+
     def function_of(self, node: ast.AST) -> Function | None:
         """The function whose call runs this node: decorators and defaults belong to the one outside."""
         for parent in self.source.ancestors(node):

@@ -90,9 +90,13 @@ class Source:
         if not room:
             raise RecursionError(f"more than {MAX_DEPTH} levels")
         self._by_type[type(node)].append(node)
+        parents, by_type = self.parents, self._by_type
         for child in children(node):
-            self.parents[child] = node
-            self._index(child, room - 1)
+            parents[child] = node
+            if (kind := type(child)) is ast.Name or kind is ast.Constant:
+                by_type[kind].append(child)
+            else:
+                self._index(child, room - 1)
 
     def nodes(self, kind: type[Node]) -> list[Node]:
         """Every node of exactly this type, outer and earlier ones first."""
