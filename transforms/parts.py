@@ -10,9 +10,9 @@ from .analysis.modules import Module, Modules
 from .pipeline import File, Outcome
 
 # Finding too many imports only makes a part larger.
-_IMPORT = re.compile(
-    r"\b(?:from\b[ \t]*([\w.]+)[ \t]*(?:\\\s+)?)?\bimport\b[ \t]*(\((?:#.*|[^)#])*\)|(?:[\w.,* \t]|\\\s)+)"
-)
+_LISTED = re.compile(r"import\b[ \t]*(\((?:#.*|[^)#])*\)|(?:[\w.,* \t]|\\\s+)+)")
+_ORIGIN = re.compile(r"from\b[ \t]*([\w.]+)[ \t]*(?:\\\s+)?\Z")
+_LONGEST_ORIGIN = 300
 # Small families share a part up to this many characters, which the analysis takes about 40 MB for.
 _PART_SIZE = 500_000
 
@@ -21,10 +21,16 @@ def _is_dotted(name: str) -> bool:
     return all(word.isidentifier() and not keyword.iskeyword(word) for word in name.split("."))
 
 
+def _imports_in(text: str) -> Iterator[tuple[str, str]]:
+    for word in _LISTED.finditer(text):
+        origin = _ORIGIN.search(text, max(0, word.start() - _LONGEST_ORIGIN), word.start())
+        yield origin[1] if origin else "", word[1]
+
+
 def _outline(text: str) -> str:
     """A module with only what decides where imports lead. It is found without parsing the text."""
     lines = ["# sys.path"] * ("sys.path" in text)
-    for origin, listed in _IMPORT.findall(text):
+    for origin, listed in _imports_in(text):
         names = [name for name in re.findall(r"[\w.]+", listed) if _is_dotted(name)]
         if not origin:
             lines += [f"import {name}" for name in names]

@@ -13,6 +13,7 @@ class Callers:
     def __init__(self, names: Names, modules: list[Module]) -> None:
         self._names = names
         self._modules = modules
+        self._calls: dict[ast.AST, list[tuple[Module, ast.Call]]] = {}
         self._hidden: dict[ast.AST, bool] = {}
 
     def bases(self, owner: Instance) -> list[Instance]:
@@ -96,15 +97,40 @@ class Callers:
                 yield target
 
     @cached_property
-    def _calls(self) -> dict[ast.AST, list[tuple[Module, ast.Call]]]:
-        calls: dict[ast.AST, list[tuple[Module, ast.Call]]] = {}
+    def _by_word(self) -> dict[tuple[Module, str], list[tuple[Module, ast.Call]]]:
+        """The calls of each family, by the last word of what they call."""
+        found: dict[tuple[Module, str], list[tuple[Module, ast.Call]]] = {}
         for module in self._modules:
-            for call in module.source.nodes(ast.Call):
-                for function in self.called_functions(module, call):
-                    calls.setdefault(function.node, []).append((module, call))
-        return calls
+            family = self._names.modules.family[module]
+            for word, calls in module.calls_by_name.items():
+                found.setdefault((family, word), []).extend((module, call) for call in calls)
+        return found
+
+    @cached_property
+    def _other_names(self) -> dict[str, set[str]]:
+        names: dict[str, set[str]] = {}
+        for alias in (alias for module in self._modules for alias in module.source.nodes(ast.alias)):
+            if alias.asname:
+                names.setdefault(alias.name, set()).add(alias.asname)
+        return names
+
+    @cached_property
+    def _homes(self) -> dict[ast.AST, Module]:
+        return {node: module for module in self._modules for node in module.source.nodes(ast.FunctionDef)}
 
     def calls_of(self, function: ast.AST) -> list[tuple[Module, ast.Call]]:
+        """Only calls that are spelled with one of its names are resolved."""
+        if not isinstance(function, ast.FunctionDef) or (module := self._homes.get(function)) is None:
+            return []
+        words = [function.name]
+        if function.name == "__init__" and (owner := self.class_around(module, function)):
+            words += [relative.node.name for relative in (owner, *self._subclasses.get(owner, ()))]
+        for word in words:
+            words += sorted(self._other_names.get(word, set()).difference(words))
+        for key in ((self._names.modules.family[module], word) for word in words):
+            for caller, call in self._by_word.pop(key, ()):
+                for target in self.called_functions(caller, call):
+                    self._calls.setdefault(target.node, []).append((caller, call))
         return self._calls.get(function, [])
 
     def has_hidden_callers(self, module: Module, function: ast.AST) -> bool:

@@ -8,7 +8,6 @@ import ast
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
 
 from ..syntax.binder import default_nodes, literal
 from . import arithmetic
@@ -41,7 +40,6 @@ from .values import (
 )
 
 Cell = Definition | Defined | tuple[Instance, str]
-Exit = ast.Return | ast.Yield | ast.YieldFrom
 ApiResult = Callable[[str, Module, ast.Call], Value]
 
 _INT, _FLOAT, _STR = one(Plain(int)), one(Plain(float)), one(Plain(str))
@@ -64,6 +62,7 @@ class Inference:
         self._growth: dict[Cell, int] = {}
         self._pending: dict[Cell, None] = {}
         self._current: Cell | None = None
+        self._attributes: dict[Module, dict[tuple[Instance | None, str], list[ast.Attribute]]] = {}
         self._depth = 0
         self._seen: dict[ast.expr, Value] = {}
 
@@ -184,21 +183,13 @@ class Inference:
                 found.append(fallback if passed is None else seen_by_callee(self._evaluate(caller, passed)))
         return join(found)
 
-    @cached_property
-    def _exits(self) -> dict[ast.AST | None, list[Exit]]:
-        exits: dict[ast.AST | None, list[Exit]] = {}
-        for module in self._names.modules.all:
-            nodes = module.source.nodes
-            found: list[Exit] = [*nodes(ast.Return), *nodes(ast.Yield), *nodes(ast.YieldFrom)]
-            for node in found:
-                exits.setdefault(module.function_of(node), []).append(node)
-        return exits
-
     def _returned(self, module: Module, function: ast.AST) -> Value:
         if isinstance(function, ast.Lambda):
             return self._evaluate(module, function.body)
-        exits = self._exits.get(function, [])
-        if not all(isinstance(node, ast.Return) for node in exits):
+        if not isinstance(function, ast.FunctionDef):
+            return UNKNOWN
+        exits = module.nodes_in(function, ast.Return)
+        if module.nodes_in(function, ast.Yield) or module.nodes_in(function, ast.YieldFrom):
             return UNKNOWN
         return (
             join(self._evaluate(module, node.value) for node in exits if node.value)
@@ -206,19 +197,18 @@ class Inference:
             else constant(None)
         )
 
-    @cached_property
-    def _self_attributes(self) -> dict[tuple[Instance | None, str], list[ast.Attribute]]:
-        found: dict[tuple[Instance | None, str], list[ast.Attribute]] = {}
-        for module in self._names.modules.all:
+    def _self_attributes(self, module: Module) -> dict[tuple[Instance | None, str], list[ast.Attribute]]:
+        if module not in self._attributes:
+            found = self._attributes[module] = {}
             for node in module.source.nodes(ast.Attribute):
                 if isinstance(node.value, ast.Name) and is_self(module, node.value):
                     found.setdefault((self._callers.class_around(module, node), node.attr), []).append(node)
-        return found
+        return self._attributes[module]
 
     def _attribute_of_instance(self, instance: Instance, name: str) -> Value:
         found = []
         for owner in self._callers.relatives(instance):
-            module, mentions = owner.module, self._self_attributes.get((owner, name), [])
+            module, mentions = owner.module, self._self_attributes(owner.module).get((owner, name), [])
             found += [self._bound_value(module, node) for node in mentions if isinstance(node.ctx, ast.Store)]
             for binding in module.scopes.by_node[owner.node].bindings.get(name, ()):
                 decorators = [ast.unparse(node) for node in getattr(binding, "decorator_list", [])]

@@ -1,6 +1,7 @@
 """Which code builds a static graph and which runs as dygraph."""
 
 import ast
+import re
 from collections.abc import Iterator, Mapping
 from enum import Enum, auto
 from functools import cached_property
@@ -22,6 +23,7 @@ class Mode(Enum):
     DYGRAPH = auto()
 
 
+_BESIDE_FLUID = re.compile(r"paddle(?:\.(?!fluid)|\s+as\b|\s+import\s+(?!fluid\s))")
 _GRAPH_ONLY = {Mode.LAYER, Mode.DRIVER}
 _ASKS_ONLY = {f"{FLUID}.in_dygraph_mode"}
 # Members of `paddle` that do not show code to be written for 2.x: 1.x had them, or they only switch it over.
@@ -108,8 +110,10 @@ class Modes:
         text = module.source.text
         if "fluid_compat." in text:
             return True
+        if not _BESIDE_FLUID.search(text):
+            return False
         names = module.source.nodes(ast.Name) if "from paddle" in text else []
-        for node in [*module.source.nodes(ast.Attribute), *names] if "paddle" in text else []:
+        for node in [*module.source.nodes(ast.Attribute), *names]:
             name = self._names.external(module, node) or ""
             if name.startswith("paddle.") and name not in OLD:
                 member = name.split(".")[1]

@@ -104,6 +104,7 @@ class Modules:
                 self._homes.setdefault(location.parts[-depth:], {})[folder] = None
         self._bases: dict[tuple[Module, str], PurePath | None] = {}
         self._sources: dict[ast.ImportFrom, PurePath | None] = {}
+        self._loaded: dict[tuple[PurePath, PurePath], list[Module]] = {}
         self._closures: dict[Module, list[Module]] = {}
 
     def is_package(self, folder: PurePath) -> bool:
@@ -179,9 +180,13 @@ class Modules:
 
     def loaded_by(self, found: Import) -> list[Module]:
         """The module that an import names, and the packages that it runs on the way."""
-        base = found.base or found.importer.path.parent
-        on_the_way = [folder for folder in found.location.parents if base in folder.parents]
-        return [self.at[location] for location in (found.location, *on_the_way) if location in self.at]
+        key = base, _ = found.base or found.importer.path.parent, found.location
+        if key not in self._loaded:
+            on_the_way = [folder for folder in found.location.parents if base in folder.parents]
+            self._loaded[key] = [
+                self.at[place] for place in (found.location, *on_the_way) if place in self.at
+            ]
+        return self._loaded[key]
 
     @cached_property
     def imported(self) -> dict[Module, list[Module]]:

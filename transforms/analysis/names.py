@@ -237,14 +237,27 @@ class Names:
         return self._references[module]
 
     @cached_property
-    def _families_naming_legacy(self) -> set[Module]:
-        return {self.modules.family[m] for m in self.modules.all if _LEGACY_WORDS.search(m.source.text)}
-
-    def _may_name_legacy(self, module: Module) -> bool:
-        return self.modules.family[module] in self._families_naming_legacy
+    def _may_name_legacy(self) -> set[Module]:
+        """Ruled by words alone, so that the other modules' scopes need not be worked out."""
+        families: dict[Module, list[Module]] = {}
+        for module in self.modules.all:
+            families.setdefault(self.modules.family[module], []).append(module)
+        found: set[Module] = set()
+        for family in families.values():
+            suspects, carriers = [m for m in family if _LEGACY_WORDS.search(m.source.text)], set[str]()
+            while suspects:
+                found.update(suspects)
+                known = len(carriers)
+                for module in found.intersection(family):
+                    _add_carriers(module, carriers)
+                if len(carriers) == known:
+                    break
+                words = re.compile("" if "*" in carriers else rf"\b(?:{'|'.join(carriers)})\b")
+                suspects = [m for m in family if m in found or words.search(m.source.text)]
+        return found
 
     def _find_references(self, module: Module) -> Iterator[Reference]:
-        if not self._may_name_legacy(module):
+        if module not in self._may_name_legacy:
             return
         # Without a star import, only a name that an import or an alias binds can lead to 1.x.
         leads = {bound_name(alias) for alias in module.source.nodes(ast.alias)}
@@ -298,6 +311,28 @@ class Names:
         """The import statements among them."""
         statements = (module.source.parents[binding] for binding in self.root_bindings(module, node))
         return [statement for statement in statements if isinstance(statement, ast.Import | ast.ImportFrom)]
+
+
+def _add_carriers(module: Module, carriers: set[str]) -> None:
+    """The names under which a module may pass something of 1.x on. A star from 1.x passes on any."""
+    for statement in module.import_statements:
+        for alias in statement.names:
+            dotted = f"{getattr(statement, 'module', None) or ''}.{alias.name}".lstrip(".")
+            if is_legacy(dotted) or alias.name in carriers:
+                carriers.add(bound_name(alias))
+    for assignment in module.nodes_in(None, ast.Assign):
+        if isinstance(assignment.value, ast.Name | ast.Attribute | ast.Call):
+            parts = (
+                set()
+                if isinstance(assignment.value, ast.Call)
+                else {*ast.unparse(assignment.value).split(".")}
+            )
+            is_lookup = isinstance(assignment.value, ast.Call) and _root_name(assignment.value) in (
+                "importlib",
+                "import_module",
+            )
+            if is_lookup or "fluid" in parts or not carriers.isdisjoint(parts):
+                carriers.update(target.id for target in assignment.targets if isinstance(target, ast.Name))
 
 
 def _root_name(node: ast.expr) -> str | None:
