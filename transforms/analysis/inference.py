@@ -338,11 +338,11 @@ class Inference:
         return join(found)
 
     def _builtin_result(self, module: Module, call: ast.Call, name: str) -> Value:
-        items = [_iterated(self._evaluate(module, argument)) for argument in call.args]
-        if name in ("list", "tuple", "reversed", "sorted"):
+        if name in ("list", "tuple", "reversed", "sorted", "zip", "enumerate"):
+            items = [_iterated(self._evaluate(module, argument)) for argument in call.args]
+            if name in ("zip", "enumerate"):
+                return one(Many(sequence(items if name == "zip" else [_INT, *items[:1]])))
             return one(Many(join(items[:1])))
-        if name in ("zip", "enumerate"):
-            return one(Many(sequence(items if name == "zip" else [_INT, *items[:1]])))
         if name == "dict" and not call.args and all(keyword.arg for keyword in call.keywords):
             return one(Fields(tuple((k.arg, self._evaluate(module, k.value)) for k in call.keywords), True))
         return _BUILTIN_RESULTS.get(name, UNKNOWN)

@@ -38,6 +38,7 @@ class Modes:
         self._mode_of_api = mode_of_api
         self._units: dict[Module, dict[ast.AST, set[Mode]]] = {}
         self._companions: dict[Module, tuple[Module, ...]] = {}
+        self._in_module: dict[Module, set[Mode]] = {}
         self._mentions: dict[Module, dict[ast.AST, list[Defined]]] = {}
 
     def _mode(self, api: str) -> Mode:
@@ -72,7 +73,9 @@ class Modes:
         return self._units[module]
 
     def _modes_in(self, module: Module) -> set[Mode]:
-        return set().union(*self._modes_by_unit(module).values())
+        if module not in self._in_module:
+            self._in_module[module] = set().union(*self._modes_by_unit(module).values())
+        return self._in_module[module]
 
     def _mentioned_by_unit(self, module: Module) -> Iterator[tuple[ast.AST, Defined]]:
         for call in module.source.nodes(ast.Call):

@@ -15,7 +15,7 @@ from .scopes import Binding, bound_name
 # Classes that are used for their attributes, as modules are.
 _NAMESPACES = {f"{FLUID}.{name}" for name in ("io.DataLoader", "core.VarDesc", "core.VarDesc.VarType")}
 _CAN_NAME = (ast.Name, ast.Attribute, ast.Call)
-_LEGACY_WORDS = re.compile(r"fluid|compat|Ploter|v2|sentiment|hapi")
+_OTHER_LEGACY_WORDS = re.compile(r"\b(compat|fs_wrapper|hapi|mq2007|plot|Ploter|sentiment|v2)\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -237,14 +237,14 @@ class Names:
         return self._references[module]
 
     @cached_property
-    def _may_name_legacy(self) -> set[Module]:
+    def may_name_legacy(self) -> set[Module]:
         """Ruled by words alone, so that the other modules' scopes need not be worked out."""
         families: dict[Module, list[Module]] = {}
         for module in self.modules.all:
             families.setdefault(self.modules.family[module], []).append(module)
         found: set[Module] = set()
         for family in families.values():
-            suspects, carriers = [m for m in family if _LEGACY_WORDS.search(m.source.text)], set[str]()
+            suspects, carriers = [m for m in family if _has_legacy_words(m.source.text)], set[str]()
             while suspects:
                 found.update(suspects)
                 known = len(carriers)
@@ -257,7 +257,7 @@ class Names:
         return found
 
     def _find_references(self, module: Module) -> Iterator[Reference]:
-        if module not in self._may_name_legacy:
+        if module not in self.may_name_legacy:
             return
         # Without a star import, only a name that an import or an alias binds can lead to 1.x.
         leads = {bound_name(alias) for alias in module.source.nodes(ast.alias)}
@@ -311,6 +311,10 @@ class Names:
         """The import statements among them."""
         statements = (module.source.parents[binding] for binding in self.root_bindings(module, node))
         return [statement for statement in statements if isinstance(statement, ast.Import | ast.ImportFrom)]
+
+
+def _has_legacy_words(text: str) -> bool:
+    return "fluid" in text or ("paddle" in text and _OTHER_LEGACY_WORDS.search(text) is not None)
 
 
 def _add_carriers(module: Module, carriers: set[str]) -> None:

@@ -9,7 +9,7 @@ from ..syntax.code import Code
 
 def run(rewrite: Rewrite) -> None:
     names, module = rewrite.project.names, rewrite.module
-    if not rewrite.project.apis_near(module):
+    if module not in names.may_name_legacy:
         return
     _keep_ambiguous_names(rewrite)
     uses = (node for node in rewrite.ignored if not _is_aliased(rewrite, node))

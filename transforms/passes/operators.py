@@ -71,7 +71,10 @@ def _operation(
         return
     if type(operator) not in _DIVISIONS and (_is_whole_number(left) or _is_whole_number(right)):
         return
-    x, y = (rewrite.project.value(rewrite.module, side) for side in (left, right))
+    y = rewrite.project.value(rewrite.module, right)
+    if type(operator) not in _DIVISIONS and not tensors(y) and float not in map(kind_of, y):
+        return
+    x = rewrite.project.value(rewrite.module, left)
     # The tensor whose method runs sets the type.
     leaders = tensors(x) + ([] if is_tensor(x) else tensors(y))
     if not leaders or any(kind_of(atom) is str for atom in x):
