@@ -86,7 +86,8 @@ class Filling:
         return value.id not in self._call.arguments and same_value(self._call.literal(value.id), new_default)
 
     def _parameters_in(self, node: ast.AST) -> list[str]:
-        return [name.id for name in ast.walk(node) if name in self._template.placeholders]
+        parts = [node] if isinstance(node, ast.Name) else ast.walk(node)
+        return [name.id for name in parts if name in self._template.placeholders]
 
     def _has_effect(self, parameter: str) -> bool:
         written = self._call.written(parameter)

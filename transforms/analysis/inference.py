@@ -189,7 +189,7 @@ class Inference:
         if not isinstance(function, ast.FunctionDef):
             return UNKNOWN
         exits = module.nodes_in(function, ast.Return)
-        if module.nodes_in(function, ast.Yield) or module.nodes_in(function, ast.YieldFrom):
+        if len(module.nodes_in(function, ast.Yield)) + len(module.nodes_in(function, ast.YieldFrom)):
             return UNKNOWN
         return (
             join(self._evaluate(module, node.value) for node in exits if node.value)

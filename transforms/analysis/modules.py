@@ -23,6 +23,11 @@ class Module:
         self._by_function: dict[type, dict[Function | None, list[Any]]] = {}
 
     @cached_property
+    def folders(self) -> tuple[PurePath, ...]:
+        """The folders that hold it, nearest first."""
+        return tuple(self.path.parents)
+
+    @cached_property
     def scopes(self) -> Scopes:
         return Scopes(self.source.tree)
 
@@ -96,12 +101,15 @@ class Modules:
         self.all = list(modules)
         packages_last = sorted(self.all, key=lambda module: module.path.stem == "__init__")
         self.at = {module.location: module for module in packages_last}
-        self._locations = {folder for module in self.all for folder in module.path.parents} | set(self.at)
+        self._locations = {folder for module in self.all for folder in module.folders} | set(self.at)
         # For each dotted name, the folders in which it would be found.
         self._homes: dict[tuple[str, ...], dict[PurePath, None]] = {}
+        above: dict[PurePath, PurePath] = {}
         for location in sorted(self._locations):
-            for depth, folder in enumerate(location.parents, 1):
-                self._homes.setdefault(location.parts[-depth:], {})[folder] = None
+            folder, parts = location, location.parts
+            for depth in range(1, len(parts) + (not location.anchor)):
+                folder = above.get(folder) or above.setdefault(folder, folder.parent)
+                self._homes.setdefault(parts[-depth:], {})[folder] = None
         self._bases: dict[tuple[Module, str], PurePath | None] = {}
         self._sources: dict[ast.ImportFrom, PurePath | None] = {}
         self._loaded: dict[tuple[PurePath, PurePath], list[Module]] = {}
@@ -120,15 +128,15 @@ class Modules:
         return self._bases[importer, dotted]
 
     def _find_base(self, importer: Module, parts: tuple[str, ...]) -> PurePath | None:
-        if parts[0] in _INSTALLED and (parts[0] == "paddle" or self.is_package(importer.path.parent)):
+        if parts[0] in _INSTALLED and (parts[0] == "paddle" or self.is_package(importer.folders[0])):
             return None
         homes = self._homes.get(parts, {})
         own = importer.location.parent if importer.location.name == parts[0] else None
-        for folder in importer.path.parents if homes else ():
+        for folder in importer.folders if homes else ():
             if (
                 folder in homes
                 and folder != own
-                and (parts[0] not in _INSTALLED or folder == importer.path.parent)
+                and (parts[0] not in _INSTALLED or folder == importer.folders[0])
             ):
                 return folder
         if importer.location.name == parts[0] and self.is_package(importer.location):
@@ -137,11 +145,11 @@ class Modules:
             return None
         # Where sys.path is edited, the nearest folder that has the module is the likely one.
         candidates = (folder for folder in homes if folder != own)
-        shared = set(importer.path.parents)
+        shared = set(importer.folders)
         return max(candidates, key=lambda folder: len(shared & {folder, *folder.parents}), default=None)
 
     def _edits_path(self, importer: Module) -> bool:
-        return any(folder in self._path_editing_folders for folder in importer.path.parents)
+        return any(folder in self._path_editing_folders for folder in importer.folders)
 
     @cached_property
     def _path_editing_folders(self) -> set[PurePath]:
@@ -155,9 +163,9 @@ class Modules:
 
     def _find_source(self, importer: Module, statement: ast.ImportFrom) -> PurePath | None:
         parts = statement.module.split(".") if statement.module else []
-        if statement.level > len(importer.path.parents):
+        if statement.level > len(importer.folders):
             return None
-        base = importer.path.parents[statement.level - 1] if statement.level else None
+        base = importer.folders[statement.level - 1] if statement.level else None
         base = base or self.base_of(importer, ".".join(parts))
         return None if base is None else base.joinpath(*parts)
 
@@ -180,9 +188,10 @@ class Modules:
 
     def loaded_by(self, found: Import) -> list[Module]:
         """The module that an import names, and the packages that it runs on the way."""
-        key = base, _ = found.base or found.importer.path.parent, found.location
+        key = base, _ = found.base or found.importer.folders[0], found.location
         if key not in self._loaded:
-            on_the_way = [folder for folder in found.location.parents if base in folder.parents]
+            depth = len(found.location.parts) - len(base.parts) if found.location.is_relative_to(base) else 0
+            on_the_way = [found.location.parents[index] for index in range(depth - 1)]
             self._loaded[key] = [
                 self.at[place] for place in (found.location, *on_the_way) if place in self.at
             ]

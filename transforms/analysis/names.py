@@ -256,11 +256,21 @@ class Names:
                 suspects = [m for m in family if m in found or words.search(m.source.text)]
         return found
 
+    def _may_lead_on(self, module: Module, alias: ast.alias) -> bool:
+        """False for an import from another library."""
+        statement = module.source.parents[alias]
+        dotted = getattr(statement, "module", alias.name)
+        if getattr(statement, "level", 0) or dotted.partition(".")[0] in ("paddle", "importlib"):
+            return True
+        return alias.name == "*" or self.modules.base_of(module, dotted) is not None
+
     def _find_references(self, module: Module) -> Iterator[Reference]:
         if module not in self.may_name_legacy:
             return
         # Without a star import, only a name that an import or an alias binds can lead to 1.x.
-        leads = {bound_name(alias) for alias in module.source.nodes(ast.alias)}
+        leads = {
+            bound_name(alias) for alias in module.source.nodes(ast.alias) if self._may_lead_on(module, alias)
+        }
         for statement in module.source.nodes(ast.Assign):
             if (
                 isinstance(statement.value, ast.Name | ast.Attribute | ast.Call)
@@ -272,7 +282,7 @@ class Names:
                 continue
             node: ast.expr = name
             symbol = self.resolve(module, node)
-            if symbol == External("importlib") or symbol == External("importlib.import_module"):
+            if isinstance(symbol, External) and symbol.name in ("importlib", "importlib.import_module"):
                 node = next((a for a in module.source.ancestors(name) if isinstance(a, ast.Call)), name)
                 symbol = self.resolve(module, node)
             while isinstance(symbol, External | Package):

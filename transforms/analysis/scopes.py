@@ -128,6 +128,8 @@ class Scopes:
         return scope, scope, later
 
     def _bindings_for(self, name: str, scope: Scope, live: tuple[Binding, ...]) -> tuple[Binding, ...]:
+        if live and not self._rebound:
+            return live
         if scope.declared_outer.get(name):
             return tuple(self.module.bindings.get(name, ()))
         is_own = name in scope.bindings and (live or not isinstance(scope.node, ast.ClassDef))
@@ -186,7 +188,10 @@ class Scopes:
     def _walk(self, node: ast.AST) -> None:
         if type(node) in _PLAIN:
             for child in children(node):
-                self._walk(child)
+                if type(child) is ast.Name and type(child.ctx) is ast.Load:
+                    self._load(child)
+                elif type(child) is not ast.Constant:
+                    self._walk(child)
             return
         match node:
             case ast.Name():

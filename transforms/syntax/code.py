@@ -102,6 +102,8 @@ def literal_code(value: object, quote: str) -> Code:
 
 def is_effect_free(node: ast.expr) -> bool:
     """Whether it may be dropped, or evaluated in another order."""
+    if isinstance(node, ast.Name | ast.Constant):
+        return True
     effects = (ast.Call, ast.NamedExpr, ast.Yield, ast.YieldFrom, ast.Await)
     return not any(
         isinstance(part, effects) and getattr(getattr(part, "func", None), "id", None) not in _INERT_BUILTINS
