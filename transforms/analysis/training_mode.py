@@ -160,7 +160,7 @@ def lost_gradients(project: Project, modules: list[Module]) -> LostGradients:
     walk = _Walk(project)
     if any(is_backward(project, call) for call in method_calls(modules, "backward")):
         evaluating = {call.module for call in method_calls(modules, "eval")}
-        for module in modules if evaluating else []:
+        for module in (m for m in modules if not evaluating.isdisjoint(project.modules.closure(m))):
             for body in [module.source.tree.body, *(f.body for f in module.source.nodes(ast.FunctionDef))]:
                 walk.block(module, body, None, 0)
     return walk.lost
@@ -230,10 +230,10 @@ class _Walk:
         ends = [end for body, end in branches if not _leaves(body)]
         if all(ends):
             return ends[0] if ends else None
-        if inside or method_calls_in(module, node, "train"):
-            return None
         since = next(filter(None, ends), mode)
-        return since and _Evaluating(since.since, is_conditional=True)
+        if inside or since is None or method_calls_in(module, node, "train"):
+            return None
+        return _Evaluating(since.since, is_conditional=True)
 
     def _call(
         self, module: Module, node: ast.Call, mode: _Evaluating | None, depth: int
