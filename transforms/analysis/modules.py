@@ -44,7 +44,7 @@ class Module:
             *self.source.nodes(ast.Import),
             *self.source.nodes(ast.ImportFrom),
         ]
-        return sorted(found, key=self.source.start)
+        return sorted(found, key=lambda node: (node.lineno, node.col_offset))
 
     @cached_property
     def main_guards(self) -> list[ast.If]:

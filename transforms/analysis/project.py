@@ -82,6 +82,7 @@ class Project:
             for caller, call in calls
             if caller is not module
             for argument in (*call.args, *(keyword.value for keyword in call.keywords))
+            if not isinstance(argument, ast.Constant | ast.JoinedStr)
         )
 
     @cached_property

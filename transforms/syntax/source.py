@@ -38,6 +38,8 @@ def parse(text: str) -> ast.Module:
 
 
 _CHILDLESS = {"ctx", "id", "attr", "arg", "name", "asname", "kind", "type_comment", "op", "ops", "level"}
+# Their lists also hold None or strings.
+_HOLD_OTHERS = {ast.Dict, ast.arguments, ast.Global, ast.Nonlocal, ast.MatchClass}
 _CHILD_FIELDS: dict[type, list[str]] = {ast.Constant: []}
 
 
@@ -50,7 +52,7 @@ def children(node: ast.AST) -> list[ast.AST]:
     for name in _CHILD_FIELDS[kind]:
         value = getattr(node, name)
         if type(value) is list:
-            found += [item for item in value if isinstance(item, ast.AST)]
+            found += [item for item in value if isinstance(item, ast.AST)] if kind in _HOLD_OTHERS else value
         elif isinstance(value, ast.AST):
             found.append(value)
     return found
@@ -79,8 +81,6 @@ class Source:
     def __init__(self, text: str) -> None:
         self.text = text
         self.tree = parse(text)
-        self.lines = split_lines(text)
-        self.line_starts = [0, *accumulate(map(len, self.lines))]
         self.parents: dict[ast.AST, ast.AST] = {}
         self._by_type: dict[type, list[ast.AST]] = defaultdict(list)
         self._blocks: dict[ast.AST, list[Statement]] = {}
@@ -97,6 +97,14 @@ class Source:
                 by_type[kind].append(child)
             else:
                 self._index(child, room - 1)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return split_lines(self.text)
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *accumulate(map(len, self.lines))]
 
     def nodes(self, kind: type[Node]) -> list[Node]:
         """Every node of exactly this type, outer and earlier ones first."""
