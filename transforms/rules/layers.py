@@ -6,7 +6,9 @@ from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.values import Constant, Tensor, Value
 from ..rule import Rule, call, form, moved
-from .results import Gives, as_tensors, floating, is_dense, like, tensor
+from ..signatures import FLUID
+from ..syntax.binder import literal
+from .results import Gives, as_tensors, floating, is_dense, known, like, tensor
 
 
 def _static(name: str, gives: Gives) -> Rule:
@@ -31,6 +33,18 @@ def _embedded(added_rank: int) -> Gives:
     return gives
 
 
+def _has_other_channels(call: Call) -> bool:
+    """Whether the input is visibly declared with more or fewer channels than there are groups."""
+    made = (getattr(statement, "value", statement) for statement in call.assignments("input"))
+    inputs = (call.project.bind(call.module, node, f"{FLUID}.data") for node in made)
+    shapes = [
+        shape for data in inputs if data and isinstance(shape := data.written("shape"), ast.List | ast.Tuple)
+    ]
+    channels = [literal(size) for shape in shapes for size in shape.elts[1:2]]
+    groups = known(call, "groups")
+    return isinstance(groups, int) and any(isinstance(count, int) and count != groups for count in channels)
+
+
 def _is_depthwise(call: Call) -> bool:
     """Any other `paddle.nn.Conv2DTranspose` takes two numbers from the counter that names its weights."""
     groups, filters = call.written("groups"), call.written("num_filters")
@@ -43,6 +57,8 @@ def _is_depthwise(call: Call) -> bool:
     )
     if any(other and not other.is_default("use_cudnn") for other in others):
         return False  # Those take their names from a second counter, which the layer also moves.
+    if _has_other_channels(call):
+        return False
     is_single = Constant(1, int) in call.value("groups")
     return ast.dump(groups) == ast.dump(filters) and not is_single and call.literal("filter_size") is not None
 

@@ -66,6 +66,11 @@ def conv2d_transpose(
             bias,
             data_format,
         )
+        if used := (channels % (groups or 1)) and channels - channels % (groups or 1):
+            # 1.x passed over the channels that fill no group, and 2.x refuses them.
+            input = paddle.slice(input, [1 if data_format == "NCHW" else 3], [0], [used])
+            window = stride, padding, 0, dilation, groups, output_size, data_format
+            return activate(F.conv2d_transpose(input, layer.weight[:used], layer.bias, *window), act)
         return activate(layer(input, output_size), act)
 
 

@@ -121,3 +121,9 @@ def case_nets():
         fluid.nets.scaled_dot_product_attention(q, floats(2, 5, 4), floats(2, 5, 6), 2, 0.2),
         fluid.nets.scaled_dot_product_attention(q, q, q),
     ]
+
+
+def case_transposed_conv_with_a_channel_left_over():
+    side = 3
+    x = fluid.data("x", [2, 3, side, side])
+    return layers.conv2d_transpose(x, 2, filter_size=4, padding=1, stride=2, groups=2)
