@@ -4,7 +4,7 @@ import ast
 
 from ..analysis.values import Value, kind_of, tensors
 from ..rewrite import Rewrite
-from .operators import replace_with_helper
+from .operators import replace_with_helper, write_floor_division
 
 
 def run(rewrite: Rewrite) -> None:
@@ -37,8 +37,6 @@ def _division(rewrite: Rewrite, node: ast.BinOp | ast.AugAssign, left: ast.expr,
     if is_float or any(map(tensors, values)) or rewrite.editor.is_replaced(node):
         return
     if all(_is_always(value, int, bool) for value in values):
-        start = rewrite.source.end(left)
-        slash = start + rewrite.source.text[start : rewrite.source.start(right)].index("/")
-        rewrite.editor.replace_text(slash, slash + 1, "//")
+        write_floor_division(rewrite, left, right)
     else:
         replace_with_helper(rewrite, node, left, right, "classic_divide")

@@ -92,9 +92,7 @@ def _operation(
         if not (_holds_counts(x) and _holds_counts(y)):
             use_helper(_DIVISIONS[type(operator)])
         elif isinstance(operator, ast.Div):
-            start, end = rewrite.source.end(left), rewrite.source.start(right)
-            slash = start + rewrite.source.text[start:end].index("/")
-            editor.replace_text(slash, slash + 1, "//")
+            write_floor_division(rewrite, left, right)
     elif may_be_integer and any(kind_of(atom) is float for atom in (y if tensors(x) else x)):
         use_helper("operate", symbol)
     elif any(_is_promoted(one, other) for one in tensors(x) for other in tensors(y)):
@@ -105,6 +103,12 @@ def _operation(
             )
         else:
             use_helper("operate", symbol)
+
+
+def write_floor_division(rewrite: Rewrite, left: ast.expr, right: ast.expr) -> None:
+    """Turn the `/` between two operands into `//`."""
+    slash = rewrite.source.text.index("/", rewrite.source.end(left), rewrite.source.start(right))
+    rewrite.editor.replace_text(slash, slash + 1, "//")
 
 
 def replace_with_helper(

@@ -66,7 +66,8 @@ def conv2d_transpose(
             bias,
             data_format,
         )
-        if used := (channels % (groups or 1)) and channels - channels % (groups or 1):
+        used = channels - channels % (groups or 1)
+        if 0 < used < channels:
             # 1.x passed over the channels that fill no group, and 2.x refuses them.
             input = paddle.slice(input, [1 if data_format == "NCHW" else 3], [0], [used])
             window = stride, padding, 0, dilation, groups, output_size, data_format
