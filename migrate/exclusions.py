@@ -2,7 +2,6 @@
 
 import os
 from fnmatch import fnmatchcase
-from functools import cache
 from glob import escape
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -31,12 +30,12 @@ class Exclusions:
 
     def __init__(self, settings: Settings, top: Path) -> None:
         self._settings = settings
-        self._spec_in = cache(_gitignore_in)
         repository = next((folder for folder in (top, *top.parents) if (folder / ".git").exists()), top)
         self._highest = repository
+        self._specs: dict[Path, list[tuple[Path, GitIgnoreSpec]]] = {}
         on_the_way = (path for path in (top, *top.parents) if repository in path.parents)
         if any(self._git_ignores(path) for path in on_the_way):
-            self._highest = top
+            self._highest, self._specs = top, {}
 
     def matches_pattern(self, path: Path) -> bool:
         for base, pattern in self._settings.exclude:
@@ -48,15 +47,20 @@ class Exclusions:
                 return True
         return False
 
+    def _specs_over(self, folder: Path) -> "list[tuple[Path, GitIgnoreSpec]]":
+        """The .gitignore files that rule a folder, nearest first."""
+        if folder not in self._specs:
+            is_inside = folder.is_relative_to(self._highest)
+            spec = _gitignore_in(folder) if is_inside else None
+            above = self._specs_over(folder.parent) if is_inside and folder != self._highest else []
+            self._specs[folder] = [(folder, spec), *above] if spec else above
+        return self._specs[folder]
+
     def _git_ignores(self, path: Path) -> bool:
-        ending = "/" if os.path.isdir(path) else ""
-        for folder in path.parents if self._settings.respect_gitignore else ():
-            if not folder.is_relative_to(self._highest):
-                break
-            if spec := self._spec_in(folder):
-                verdict = spec.check_file(path.relative_to(folder).as_posix() + ending).include
-                if verdict is not None:
-                    return verdict
+        for folder, spec in self._specs_over(path.parent) if self._settings.respect_gitignore else ():
+            verdict = spec.check_file(path.relative_to(folder).as_posix() + "/" * os.path.isdir(path)).include
+            if verdict is not None:
+                return verdict
         return False
 
     def hide(self, path: Path) -> bool:

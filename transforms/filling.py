@@ -11,6 +11,7 @@ from .syntax.binder import NOT_LITERAL, Signature, same_value
 from .syntax.code import Code, is_effect_free, is_plain, literal_code
 from .syntax.editor import Editor
 from .syntax.layout import Item, Layout
+from .syntax.source import children
 from .template import Template
 
 Speller = Callable[[str], str]
@@ -34,6 +35,7 @@ class Filling:
         self._call = call
         self._derived = derived or {}
         self._has_comments = "#" in call.module.source.segment(call.node)
+        self._with_effect = {name for name, given in call.arguments.items() if not is_effect_free(given.value)}
         calls = template.source.nodes(ast.Call)
         self._slots = {node: self._arrange(node) for node in calls}
         # The call that holds most of the user's arguments takes over their layout.
@@ -86,12 +88,11 @@ class Filling:
         return value.id not in self._call.arguments and same_value(self._call.literal(value.id), new_default)
 
     def _parameters_in(self, node: ast.AST) -> list[str]:
-        parts = [node] if isinstance(node, ast.Name) else ast.walk(node)
+        parts = [node] if isinstance(node, ast.Name | ast.Constant) else ast.walk(node)
         return [name.id for name in parts if name in self._template.placeholders]
 
     def _has_effect(self, parameter: str) -> bool:
-        written = self._call.written(parameter)
-        return written is not None and not is_effect_free(written)
+        return parameter in self._with_effect
 
     def _effects(self, slots: list[_Slot]) -> list[str]:
         return [p for slot in slots for p in self._parameters_in(slot.value) if self._has_effect(p)]
@@ -99,11 +100,12 @@ class Filling:
     def _evaluated(self, node: ast.AST) -> Iterator[str]:
         if isinstance(node, ast.Name) and node in self._template.placeholders:
             yield node.id
-        parts: list[ast.AST] = list(ast.iter_child_nodes(node))
-        if isinstance(node, ast.Call):
-            parts = [node.func, *(slot.value for slot, _ in self._slots[node])]
-        for part in parts:
-            yield from self._evaluated(part)
+        elif isinstance(node, ast.Call):
+            for part in (node.func, *(slot.value for slot, _ in self._slots[node])):
+                yield from self._evaluated(part)
+        elif node not in self._template.new_names:
+            for child in children(node):
+                yield from self._evaluated(child)
 
     @property
     def is_faithful(self) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
 
-from .analysis.modules import Module, Modules
+from .analysis.modules import Location, Module, Modules
 from .helpers import MODULE
 
 
@@ -41,10 +41,10 @@ class Placement:
         return name
 
     @cached_property
-    def _bases(self) -> dict[Module, set[PurePath]]:
+    def _bases(self) -> dict[Module, set[Location]]:
         """For each module, the folders on sys.path from which the project's imports reach it."""
         modules = self._modules
-        bases: dict[Module, set[PurePath]] = {module: set() for module in modules.all}
+        bases: dict[Module, set[Location]] = {module: set() for module in modules.all}
         relative = []
         for imports in modules.imports.values():
             for found in imports:
@@ -62,12 +62,12 @@ class Placement:
         return bases
 
     @cached_property
-    def _path_folders(self) -> set[PurePath]:
+    def _path_folders(self) -> set[Location]:
         return set().union(*self._bases.values())
 
     def home(self, module: Module, root: PurePath) -> HelperHome:
         """`root` is the folder that the run may write in."""
-        folder, file = module.path.parent, f"{self._name}.py"
+        folder, file = module.folders[0], f"{self._name}.py"
         bases = self._bases[module]
         is_relative = any(isinstance(s, ast.ImportFrom) and s.level for s in module.import_statements)
         is_member = is_relative or module.path.stem == "__init__" or bool(bases - {folder})
@@ -78,16 +78,20 @@ class Placement:
             and (folder in bases or bool(module.main_guards))
         )
         if not is_member and (not self._modules.is_package(folder) or folder in self._path_folders):
-            return HelperHome(folder / file)
+            return HelperHome(PurePath(*folder, file))
         top = folder
-        while top != root and top.parent not in self._path_folders and self._modules.is_package(top.parent):
-            top = top.parent
+        while (
+            top[1:] != root.parts
+            and top[:-1] not in self._path_folders
+            and self._modules.is_package(top[:-1])
+        ):
+            top = top[:-1]
         if any(
-            found.base == top.parent and top in (found.location, *found.location.parents)
+            found.base == top[:-1] and found.location[: len(top)] == top
             for found in self._modules.imports[module]
         ):
-            return HelperHome(top / file, top.name)
+            return HelperHome(PurePath(*top, file), top[-1])
         # Nothing shows how a module is loaded that nobody imports.
         if is_top_level or not is_member:
-            return HelperHome(folder / file, ".", is_also_top_level=True)
-        return HelperHome(top / file, "." * (1 + len(folder.parts) - len(top.parts)))
+            return HelperHome(PurePath(*folder, file), ".", is_also_top_level=True)
+        return HelperHome(PurePath(*top, file), "." * (1 + len(folder) - len(top)))

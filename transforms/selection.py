@@ -41,6 +41,8 @@ class Selection:
     ignore: tuple[str, ...] = ()
 
     def wants(self, name: str) -> bool:
+        if "ALL" in self.select and not self.ignore:
+            return True
         return _closest(self.select, name) > _closest(self.ignore, name)
 
 

@@ -14,11 +14,15 @@ class Callers:
         self._names = names
         self._modules = modules
         self._calls: dict[ast.AST, list[tuple[Module, ast.Call]]] = {}
+        self._bases: dict[ast.ClassDef, list[Instance]] = {}
+        self._searched: set[ast.AST] = set()
         self._hidden: dict[ast.AST, bool] = {}
 
     def bases(self, owner: Instance) -> list[Instance]:
         """The class and its base classes in the project, nearest first."""
-        found = [owner]
+        if owner.node in self._bases:
+            return self._bases[owner.node]
+        found = self._bases[owner.node] = [owner]
         for current in found:
             for base in current.node.bases:
                 symbol = self._names.resolve(current.module, base)
@@ -58,7 +62,7 @@ class Callers:
         return self._methods.get((self._names.modules.family[module], name), [])
 
     def class_around(self, module: Module, node: ast.AST) -> Instance | None:
-        found = next((a for a in module.source.ancestors(node) if isinstance(a, ast.ClassDef)), None)
+        found = module.class_of(node)
         return None if found is None else Instance(module, found)
 
     def _methods_of(self, classes: list[Instance], name: str) -> list[Defined]:
@@ -73,19 +77,17 @@ class Callers:
         """The functions and classes of the project that an expression can name."""
         symbols = self._names.candidates(module, func)
         if symbols or not isinstance(func, ast.Attribute):
-            definitions = (symbol for symbol in symbols if isinstance(symbol, Definition))
             return [
-                Defined(d.module, d.binding)
-                for d in definitions
-                if isinstance(d.binding, ast.FunctionDef | ast.ClassDef)
+                Defined(symbol.module, symbol.binding)
+                for symbol in symbols
+                if type(symbol) is Definition and type(symbol.binding) in (ast.FunctionDef, ast.ClassDef)
             ]
         if isinstance(self._names.resolve(module, func.value), External | Package):
             return []
-        owner = self.class_around(module, func)
         match func.value:
-            case ast.Name() if owner and is_self(module, func.value):
+            case ast.Name() if is_self(module, func.value) and (owner := self.class_around(module, func)):
                 return self._methods_of(self.relatives(owner), func.attr)
-            case ast.Call(func=ast.Name(id="super")) if owner:
+            case ast.Call(func=ast.Name(id="super")) if owner := self.class_around(module, func):
                 return self._methods_of(self.bases(owner)[1:], func.attr)[:1]
         return [] if func.attr.startswith("__") else self.methods_named(module, func.attr)
 
@@ -122,6 +124,12 @@ class Callers:
         """Only calls that are spelled with one of its names are resolved."""
         if not isinstance(function, ast.FunctionDef) or (module := self._homes.get(function)) is None:
             return []
+        if function not in self._searched:
+            self._searched.add(function)
+            self._search_for(module, function)
+        return self._calls.get(function, [])
+
+    def _search_for(self, module: Module, function: ast.FunctionDef) -> None:
         words = [function.name]
         if function.name == "__init__" and (owner := self.class_around(module, function)):
             words += [relative.node.name for relative in (owner, *self._subclasses.get(owner, ()))]
@@ -131,7 +139,6 @@ class Callers:
             for caller, call in self._by_word.pop(key, ()):
                 for target in self.called_functions(caller, call):
                     self._calls.setdefault(target.node, []).append((caller, call))
-        return self._calls.get(function, [])
 
     def has_hidden_callers(self, module: Module, function: ast.AST) -> bool:
         """Whether nothing in sight calls it, or it is also handed around as a value."""

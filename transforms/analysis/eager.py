@@ -59,6 +59,8 @@ def as_method_call(module: Module, node: ast.AST, *names: str) -> MethodCall | N
 
 def method_calls(modules: list[Module], *names: str) -> Iterator[MethodCall]:
     for module in modules:
+        if module.calls_by_name.keys().isdisjoint(names):
+            continue
         calls = [call for name in names for call in module.calls_by_name.get(name, ())]
         for node in sorted(calls, key=module.source.start) if len(names) > 1 else calls:
             if call := as_method_call(module, node, *names):

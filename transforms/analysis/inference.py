@@ -7,13 +7,15 @@ for, and again whenever a cell that it read has grown, until nothing changes.
 import ast
 import re
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
 
 from ..syntax.binder import default_nodes, literal
 from . import arithmetic
 from .callers import Callers, is_self, passed_for, takes_self
 from .modules import Module
-from .names import Definition, External, Names
+from .names import Definition, External, Names, Symbol
 from .scopes import Binding
 from .values import (
     ARRAY,
@@ -33,13 +35,13 @@ from .values import (
     constant,
     elements,
     join,
+    kind_of,
     one,
     seen_by_callee,
     sequence,
     widen,
 )
 
-Cell = Definition | Defined | tuple[Instance, str]
 ApiResult = Callable[[str, Module, ast.Call], Value]
 
 _INT, _FLOAT, _STR = one(Plain(int)), one(Plain(float)), one(Plain(str))
@@ -52,17 +54,27 @@ _LAYER_WITH_ONE_RESULT = re.compile(
 )
 
 
+# One of the methods that work a cell out, and its arguments.
+_Recipe = tuple[Any, ...]
+
+
+@dataclass(eq=False, slots=True)
+class _Cell:
+    recipe: _Recipe
+    value: Value = NOTHING
+    growth: int = 0
+    readers: "dict[_Cell, None]" = field(default_factory=dict)
+
+
 class Inference:
     def __init__(self, names: Names, callers: Callers, api_result: ApiResult) -> None:
         self._names = names
         self._callers = callers
         self._api_result = api_result
-        self._cells: dict[Cell, Value] = {}
-        self._readers: dict[Cell, dict[Cell, None]] = {}
-        self._growth: dict[Cell, int] = {}
-        self._pending: dict[Cell, None] = {}
-        self._current: Cell | None = None
-        self._attributes: dict[Module, dict[tuple[Instance | None, str], list[ast.Attribute]]] = {}
+        self._cells: dict[_Recipe, _Cell] = {}
+        self._pending: dict[_Cell, None] = {}
+        self._current: _Cell | None = None
+        self._attributes: dict[Module, dict[tuple[ast.AST | None, str], list[ast.Attribute]]] = {}
         self._depth = 0
         self._seen: dict[ast.expr, Value] = {}
 
@@ -87,47 +99,50 @@ class Inference:
                 self._update(cell)
         self._seen = {}
 
-    def _update(self, cell: Cell) -> None:
+    def _update(self, cell: _Cell) -> None:
         outer = self._current, self._seen
         self._current, self._seen = cell, {}
         self._depth += 1
         try:
-            old, growth = self._cells[cell], self._growth.get(cell, 0)
-            new = old | UNKNOWN if growth > _MOST_GROWTH else widen(old | self._work_out(cell))
+            old, found = cell.value, UNKNOWN if cell.growth > _MOST_GROWTH else cell.recipe[0](*cell.recipe[1:])
         finally:
             self._depth -= 1
             self._current, self._seen = outer
-        if new != old:
-            self._cells[cell], self._growth[cell] = new, growth + 1
-            self._pending.update(self._readers.get(cell, {}))
+        if not found <= old and (new := widen(old | found if old else found)) != old:
+            cell.value = new
+            cell.growth += 1
+            self._pending.update(cell.readers)
 
-    def _read(self, cell: Cell) -> Value:
-        if cell not in self._cells:
-            self._cells[cell] = NOTHING
+    def _read(self, *recipe: Any) -> Value:
+        if (cell := self._cells.get(recipe)) is None:
+            cell = self._cells[recipe] = _Cell(recipe)
             # Working it out at once spares its reader a second turn.
             if self._depth < _DEEPEST_CHAIN:
                 self._update(cell)
             else:
                 self._pending[cell] = None
         if self._current is not None:
-            self._readers.setdefault(cell, {})[self._current] = None
-        return self._cells[cell]
+            cell.readers[self._current] = None
+        return cell.value
 
-    def _work_out(self, cell: Cell) -> Value:
-        if isinstance(cell, Definition):
-            uses = cell.module.scopes.uses.get(cell.binding, [])
-            return self._bound_value(cell.module, cell.binding) | self._put_into(cell.module, uses)
-        if isinstance(cell, Defined):
-            return self._returned(cell.module, cell.node)
-        return self._attribute_of_instance(*cell)
+    def _variable(self, module: Module, binding: Binding) -> Value:
+        value = self._bound_value(module, binding)
+        added = self._put_into(module, module.scopes.uses.get(binding, []))
+        return value | added if added else value
+
+    def _field(self, owner: Instance, name: str) -> Value:
+        return self._read(self._attribute_of_class, owner.module, owner.node, name)
+
+    def _result_of(self, function: Defined) -> Value:
+        return self._read(self._returned, function.module, function.node)
 
     def _bound_value(self, module: Module, target: Binding) -> Value:
+        if type(target) is ast.arg:
+            return self._parameter(module, target)
+        if type(target) in (ast.FunctionDef, ast.ClassDef):
+            return one(Defined(module, target))
         parent = module.source.parents[target]
         match parent:
-            case _ if isinstance(target, ast.FunctionDef | ast.ClassDef):
-                return one(Defined(module, target))
-            case _ if isinstance(target, ast.arg):
-                return self._parameter(module, target)
             case ast.Assign() | ast.AnnAssign() | ast.NamedExpr() if parent.value:
                 return self._evaluate(module, parent.value)
             case ast.AugAssign():
@@ -147,18 +162,10 @@ class Inference:
         added, parents = [], module.source.parents
         for use in uses:
             parent = parents[use]
-            if (
-                isinstance(parent, ast.Subscript)
-                and isinstance(parent.ctx, ast.Store)
-                and parent.value is use
-            ):
+            if type(parent) is ast.Subscript and type(parent.ctx) is ast.Store and parent.value is use:
                 added.append(self._bound_value(module, parent))
-            elif (
-                isinstance(parent, ast.Attribute)
-                and isinstance(call := parents[parent], ast.Call)
-                and call.args
-            ):
-                if call.func is parent and parent.attr in ("append", "insert", "extend", "update"):
+            elif type(parent) is ast.Attribute and parent.attr in ("append", "insert", "extend", "update"):
+                if isinstance(call := parents[parent], ast.Call) and call.args and call.func is parent:
                     value = self._evaluate(module, call.args[-1])
                     added.append(value if parent.attr in ("append", "insert") else elements(value))
         return one(Many(join(added))) if added else NOTHING
@@ -197,47 +204,55 @@ class Inference:
             else constant(None)
         )
 
-    def _self_attributes(self, module: Module) -> dict[tuple[Instance | None, str], list[ast.Attribute]]:
+    def _self_attributes(self, module: Module) -> dict[tuple[ast.AST | None, str], list[ast.Attribute]]:
+        """By class and name."""
         if module not in self._attributes:
             found = self._attributes[module] = {}
             for node in module.source.nodes(ast.Attribute):
-                if isinstance(node.value, ast.Name) and is_self(module, node.value):
-                    found.setdefault((self._callers.class_around(module, node), node.attr), []).append(node)
+                if type(node.value) is ast.Name and is_self(module, node.value):
+                    found.setdefault((module.class_of(node), node.attr), []).append(node)
         return self._attributes[module]
 
-    def _attribute_of_instance(self, instance: Instance, name: str) -> Value:
+    def _attribute_of_class(self, home: Module, definition: ast.ClassDef, name: str) -> Value:
         found = []
-        for owner in self._callers.relatives(instance):
-            module, mentions = owner.module, self._self_attributes(owner.module).get((owner, name), [])
+        for owner in self._callers.relatives(Instance(home, definition)):
+            module, mentions = owner.module, self._self_attributes(owner.module).get((owner.node, name), [])
             found += [self._bound_value(module, node) for node in mentions if isinstance(node.ctx, ast.Store)]
             for binding in module.scopes.by_node[owner.node].bindings.get(name, ()):
-                decorators = [ast.unparse(node) for node in getattr(binding, "decorator_list", [])]
-                cell = Defined(module, binding) if "property" in decorators else Definition(module, binding)
-                found.append(self._read(cell))
+                decorators = [getattr(node, "id", None) for node in getattr(binding, "decorator_list", [])]
+                work_out = self._returned if "property" in decorators else self._variable
+                found.append(self._read(work_out, module, binding))
             if added := self._put_into(module, mentions):
                 found.append(added)
         return join(found) if found else UNKNOWN
 
     def _evaluate(self, module: Module, node: ast.expr) -> Value:
-        if node not in self._seen:
-            self._seen[node] = self._expression(module, node)
-        return self._seen[node]
+        if type(node) is ast.Constant:
+            return constant(node.value)
+        if (value := self._seen.get(node)) is None:
+            symbols = self._names.candidates(module, node)
+            if len(symbols) == 1:
+                value = self._value_of(symbols[0])
+            else:
+                value = join(map(self._value_of, symbols)) if symbols else self._expression(module, node)
+            self._seen[node] = value
+        return value
+
+    def _value_of(self, symbol: Symbol) -> Value:
+        if type(symbol) is Definition:
+            return self._read(self._variable, symbol.module, symbol.binding)
+        return one(Api(symbol.name)) if type(symbol) is External else UNKNOWN
 
     def _expression(self, module: Module, node: ast.expr) -> Value:
-        def of(part: ast.expr) -> Value:
-            return self._evaluate(module, part)
-
-        if symbols := self._names.candidates(module, node):
-            return join(
-                self._read(symbol)
-                if isinstance(symbol, Definition)
-                else one(Api(symbol.name))
-                if isinstance(symbol, External)
-                else UNKNOWN
-                for symbol in symbols
-            )
+        of = partial(self._evaluate, module)
         match node:
-            case ast.Constant() | ast.UnaryOp(op=ast.USub(), operand=ast.Constant()):
+            case ast.Call():
+                return self._call(module, node)
+            case ast.Attribute():
+                return join([self._attribute(owner, node.attr) for owner in of(node.value)])
+            case ast.Subscript():
+                return self._subscript(module, node)
+            case ast.UnaryOp(op=ast.USub(), operand=ast.Constant()):
                 return constant(literal(node))
             case ast.UnaryOp(op=ast.USub() | ast.UAdd()):
                 return arithmetic.binary(of(node.operand), ast.Sub(), constant(0))
@@ -260,35 +275,31 @@ class Inference:
                 return one(Many(of(node.elt)))
             case ast.Lambda():
                 return one(Defined(module, node))
-            case ast.Subscript():
-                return self._subscript(module, node)
-            case ast.Attribute():
-                return join(self._attribute(owner, node.attr) for owner in of(node.value))
-            case ast.Call():
-                return self._call(module, node)
         return UNKNOWN
 
     def _subscript(self, module: Module, node: ast.Subscript) -> Value:
         indices = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
-        keys, found = self._evaluate(module, node.slice), []
+        found = []
         for atom in self._evaluate(module, node.value):
             if isinstance(atom, Tensor):
                 found.append(one(arithmetic.indexed(atom, indices)))
             elif isinstance(node.slice, ast.Slice) and atom not in ARRAY:
                 found.append(one(Many(elements(one(atom)))) if isinstance(atom, Fields | Many) else UNKNOWN)
+            elif not isinstance(atom, Fields):
+                found.append(_item(one(atom), None))
             else:
+                whole, keys = one(atom), self._evaluate(module, node.slice)
                 found += [
-                    _item(one(atom), k.value) if isinstance(k, Constant) else elements(one(atom))
-                    for k in keys
+                    _item(whole, k.value) if isinstance(k, Constant) else elements(whole) for k in keys
                 ]
         return join(found)
 
     def _attribute(self, owner: Atom, name: str) -> Value:
         if isinstance(owner, Instance):
-            return self._read((owner, name))
+            return self._field(owner, name)
         if name == "shape":
             return one(Many(_INT))
-        return NOTHING if owner == Constant(None, type(None)) else UNKNOWN
+        return NOTHING if kind_of(owner) is type(None) else UNKNOWN
 
     def _call(self, module: Module, call: ast.Call) -> Value:
         if isinstance(call.func, ast.Attribute) and not self._names.candidates(module, call.func):
@@ -305,7 +316,7 @@ class Inference:
         if isinstance(receiver, Instance):
             if method.attr == "create_parameter" and not self._callers.targets(module, method):
                 return one(Tensor(None if "int" in module.source.segment(call) else "float"))
-            return self._result(module, call, self._read((receiver, method.attr)))
+            return self._result(module, call, self._field(receiver, method.attr))
         if isinstance(receiver, Fields | Many):
             return elements(one(receiver)) if method.attr in ("pop", "get") else UNKNOWN
         if receiver in ARRAY and method.attr not in ("tolist", "item"):
@@ -329,10 +340,10 @@ class Inference:
                 case Defined(node=ast.ClassDef() as node):
                     found.append(one(Instance(callee.module, node)))
                 case Defined():
-                    found.append(self._read(callee))
+                    found.append(self._result_of(callee))
                 case Instance():
-                    methods = self._read((callee, "__call__")) - UNKNOWN or self._read((callee, "forward"))
-                    found += [self._read(m) if isinstance(m, Defined) else UNKNOWN for m in methods]
+                    methods = self._field(callee, "__call__") - UNKNOWN or self._field(callee, "forward")
+                    found += [self._result_of(m) if isinstance(m, Defined) else UNKNOWN for m in methods]
                 case _:
                     found.append(UNKNOWN)
         return join(found)
@@ -360,6 +371,6 @@ def _item(value: Value, key: object) -> Value:
         if isinstance(atom, Fields):
             index = key + len(atom.items) if isinstance(key, int) and key < 0 and not atom.is_dict else key
             found += [item for own, item in atom.items if own == index]
-        elif atom != Constant(None, type(None)):
+        elif kind_of(atom) is not type(None):
             found.append(elements(one(atom)))
     return join(found)

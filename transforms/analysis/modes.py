@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from enum import Enum, auto
 from functools import cached_property
 
@@ -37,9 +37,10 @@ class Modes:
         self._callers = callers
         self._mode_of_api = mode_of_api
         self._units: dict[Module, dict[ast.AST, set[Mode]]] = {}
-        self._companions: dict[Module, tuple[Module, ...]] = {}
+        self._companions: dict[tuple[Module, ...], tuple[Module, ...]] = {}
         self._in_module: dict[Module, set[Mode]] = {}
-        self._mentions: dict[Module, dict[ast.AST, list[Defined]]] = {}
+        self._calls: dict[Module, dict[ast.AST, list[ast.Call]]] = {}
+        self._mentions: dict[ast.AST, list[Defined]] = {}
 
     def _mode(self, api: str) -> Mode:
         if api in self._mode_of_api:
@@ -53,8 +54,10 @@ class Modes:
         function = module.function_of(node)
         while isinstance(function, ast.Lambda):
             function = module.function_of(function)
+        if function:
+            return function
         guards = (parent for parent in module.source.ancestors(node) if parent in module.main_guards)
-        return function or next(guards, module.source.tree)
+        return next(guards, module.source.tree)
 
     def _modes_by_unit(self, module: Module) -> dict[ast.AST, set[Mode]]:
         if module not in self._units:
@@ -77,29 +80,33 @@ class Modes:
             self._in_module[module] = set().union(*self._modes_by_unit(module).values())
         return self._in_module[module]
 
-    def _mentioned_by_unit(self, module: Module) -> Iterator[tuple[ast.AST, Defined]]:
-        for call in module.source.nodes(ast.Call):
-            handed = [*call.args, *(keyword.value for keyword in call.keywords)]
-            targets = list(self._callers.called_functions(module, call))
-            for value in handed:
-                targets += self._callers.targets(module, value) if isinstance(value, ast.Name) else []
-            if targets:
-                unit = self._unit(module, call)
-                yield from ((unit, target) for target in targets)
+    def _calls_in(self, unit: Defined) -> list[ast.Call]:
+        module = unit.module
+        if module not in self._calls:
+            calls = self._calls[module] = {}
+            for call in module.source.nodes(ast.Call):
+                calls.setdefault(self._unit(module, call), []).append(call)
+        return self._calls[module].get(unit.node, [])
+
+    def _mentioned_by(self, unit: Defined) -> list[Defined]:
+        """The functions that it calls, or hands to a call."""
+        if unit.node not in self._mentions:
+            found = self._mentions[unit.node] = []
+            for call in self._calls_in(unit):
+                found += self._callers.called_functions(unit.module, call)
+                for value in (*call.args, *(keyword.value for keyword in call.keywords)):
+                    if type(value) is ast.Name:
+                        found += self._callers.targets(unit.module, value)
+        return self._mentions[unit.node]
 
     def _reached(self, starts: list[Defined]) -> list[Defined]:
         """The units that can run once these do."""
-        found, seen = list(starts), set(starts)
+        found, seen = list(starts), {unit.node for unit in starts}
         for unit in found:
-            if unit.module not in self._mentions:
-                mentions = self._mentions[unit.module] = {}
-                for holder, target in self._mentioned_by_unit(unit.module):
-                    mentions.setdefault(holder, []).append(target)
-            fresh = [
-                t for t in dict.fromkeys(self._mentions[unit.module].get(unit.node, [])) if t not in seen
-            ]
-            seen.update(fresh)
-            found += fresh
+            for target in self._mentioned_by(unit):
+                if target.node not in seen:
+                    seen.add(target.node)
+                    found.append(target)
         return found
 
     def _modes_reached(self, starts: list[Defined]) -> set[Mode]:
@@ -126,10 +133,17 @@ class Modes:
         return False
 
     def sets_own_mode(self, module: Module) -> bool:
-        return "enable_static" in module.source.text and any(
-            self._names.external(module, call.func) == "paddle.enable_static"
+        return module in self._setting_own_mode
+
+    @cached_property
+    def _setting_own_mode(self) -> set[Module]:
+        return {
+            module
+            for module in self._modules.all
+            if "enable_static" in module.source.text
             for call in module.source.nodes(ast.Call)
-        )
+            if self._names.external(module, call.func) == "paddle.enable_static"
+        }
 
     @cached_property
     def _written_for_2(self) -> set[Module]:
@@ -197,12 +211,21 @@ class Modes:
 
     def companions(self, module: Module) -> tuple[Module, ...]:
         """The modules that can run in one process with this one."""
-        if module not in self._companions:
-            modules = self._modules
-            loaded = {m for script in self._loading_scripts[module] for m in modules.closure(script)}
+        modules, scripts = self._modules, self._loading_scripts[module]
+        key = modules.family[module], *scripts
+        if key not in self._companions:
+            loaded = {m for script in scripts for m in modules.closure(script)}
             family = (m for m in modules.all if modules.family[m] is modules.family[module])
-            self._companions[module] = tuple(m for m in family if not loaded or m in loaded)
-        return self._companions[module]
+            self._companions[key] = tuple(m for m in family if not loaded or m in loaded)
+        return self._companions[key]
+
+    @cached_property
+    def _with_dygraph(self) -> set[Module]:
+        return set(filter(self.has_dygraph, self._modules.all))
+
+    def runs_with_dygraph(self, module: Module) -> bool:
+        """Whether it or one of its companions has dygraph code."""
+        return not self._with_dygraph.isdisjoint(self.companions(module))
 
     def may_be_static(self, module: Module) -> bool:
         programs = self._run_as[module]

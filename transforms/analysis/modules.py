@@ -13,6 +13,14 @@ from .scopes import Function, Scope, Scopes
 
 # A file of the project with one of these names is not what `import name` finds from elsewhere.
 _INSTALLED = sys.stdlib_module_names | {"paddle", "numpy", "six"}
+_DEFS = {ast.FunctionDef, ast.AsyncFunctionDef}
+
+# A path as "." and its parts, which are many times quicker to extend and look up than a PurePath.
+Location = tuple[str, ...]
+
+
+def _folders_above(location: Location) -> list[Location]:
+    return [location[:depth] for depth in range(len(location) - 1, 0, -1)]
 
 
 class Module:
@@ -23,20 +31,19 @@ class Module:
         self._by_function: dict[type, dict[Function | None, list[Any]]] = {}
 
     @cached_property
-    def folders(self) -> tuple[PurePath, ...]:
+    def folders(self) -> list[Location]:
         """The folders that hold it, nearest first."""
-        return tuple(self.path.parents)
+        return _folders_above((".", *self.path.parts))
 
     @cached_property
     def scopes(self) -> Scopes:
-        return Scopes(self.source.tree)
+        return Scopes(self.source)
 
     @cached_property
-    def location(self) -> PurePath:
+    def location(self) -> Location:
         """The path that its dotted name spells: a package is its folder, and a notebook has no name."""
-        if self.path.suffix == ".ipynb":
-            return self.path
-        return self.path.parent if self.path.stem == "__init__" else self.path.with_suffix("")
+        name = self.path.name if self.path.suffix == ".ipynb" else self.path.stem
+        return self.folders[0] if name == "__init__" else (*self.folders[0], name)
 
     @cached_property
     def import_statements(self) -> list[ast.Import | ast.ImportFrom]:
@@ -66,10 +73,19 @@ class Module:
 
     def function_of(self, node: ast.AST) -> Function | None:
         """The function whose call runs this node: decorators and defaults belong to the one outside."""
-        for parent in self.source.ancestors(node):
-            if isinstance(parent, ast.Lambda) and node is parent.body:
-                return parent
-            if isinstance(parent, ast.FunctionDef | ast.AsyncFunctionDef) and isinstance(node, ast.stmt):
+        parents = self.source.parents
+        while parent := parents.get(node):
+            kind = type(parent)
+            if kind in _DEFS and isinstance(node, ast.stmt) or kind is ast.Lambda and node is parent.body:  # type: ignore[attr-defined]
+                return parent  # type: ignore[return-value]
+            node = parent
+        return None
+
+    def class_of(self, node: ast.AST) -> ast.ClassDef | None:
+        """The nearest class round the node."""
+        parents = self.source.parents
+        while parent := parents.get(node):
+            if type(parent) is ast.ClassDef:
                 return parent
             node = parent
         return None
@@ -92,8 +108,8 @@ class Import:
     """`base` is the folder that an absolute import was found in, and None for a relative import."""
 
     importer: Module
-    location: PurePath
-    base: PurePath | None
+    location: Location
+    base: Location | None
 
 
 class Modules:
@@ -102,36 +118,31 @@ class Modules:
         packages_last = sorted(self.all, key=lambda module: module.path.stem == "__init__")
         self.at = {module.location: module for module in packages_last}
         self._locations = {folder for module in self.all for folder in module.folders} | set(self.at)
-        # For each dotted name, the folders in which it would be found.
-        self._homes: dict[tuple[str, ...], dict[PurePath, None]] = {}
-        above: dict[PurePath, PurePath] = {}
-        for location in sorted(self._locations):
-            folder, parts = location, location.parts
-            for depth in range(1, len(parts) + (not location.anchor)):
-                folder = above.get(folder) or above.setdefault(folder, folder.parent)
-                self._homes.setdefault(parts[-depth:], {})[folder] = None
-        self._bases: dict[tuple[Module, str], PurePath | None] = {}
-        self._sources: dict[ast.ImportFrom, PurePath | None] = {}
-        self._loaded: dict[tuple[PurePath, PurePath], list[Module]] = {}
         self._closures: dict[Module, list[Module]] = {}
+        # For each dotted name, the folders in which it would be found.
+        self._homes: dict[tuple[str, ...], dict[Location, None]] = {}
+        for location in sorted(self._locations):
+            for depth in range(1, len(location)):
+                self._homes.setdefault(location[depth:], {})[location[:depth]] = None
+        self._bases: dict[tuple[Module, str], Location | None] = {}
 
-    def is_package(self, folder: PurePath) -> bool:
+    def is_package(self, folder: Location) -> bool:
         return folder in self.at and self.at[folder].path.stem == "__init__"
 
-    def exists(self, location: PurePath) -> bool:
+    def exists(self, location: Location) -> bool:
         return location in self._locations
 
-    def base_of(self, importer: Module, dotted: str) -> PurePath | None:
+    def base_of(self, importer: Module, dotted: str) -> Location | None:
         """The folder in which an absolute import finds a module of the project."""
         if (importer, dotted) not in self._bases:
             self._bases[importer, dotted] = self._find_base(importer, tuple(dotted.split(".")))
         return self._bases[importer, dotted]
 
-    def _find_base(self, importer: Module, parts: tuple[str, ...]) -> PurePath | None:
+    def _find_base(self, importer: Module, parts: tuple[str, ...]) -> Location | None:
         if parts[0] in _INSTALLED and (parts[0] == "paddle" or self.is_package(importer.folders[0])):
             return None
         homes = self._homes.get(parts, {})
-        own = importer.location.parent if importer.location.name == parts[0] else None
+        own = importer.location[:-1] if importer.location[-1] == parts[0] else None
         for folder in importer.folders if homes else ():
             if (
                 folder in homes
@@ -139,35 +150,28 @@ class Modules:
                 and (parts[0] not in _INSTALLED or folder == importer.folders[0])
             ):
                 return folder
-        if importer.location.name == parts[0] and self.is_package(importer.location):
-            return importer.location.parent
-        if not homes or parts[0] in _INSTALLED or not self._edits_path(importer):
+        if own and self.is_package(importer.location):
+            return own
+        if not homes or parts[0] in _INSTALLED or self._path_editing_folders.isdisjoint(importer.folders):
             return None
         # Where sys.path is edited, the nearest folder that has the module is the likely one.
         candidates = (folder for folder in homes if folder != own)
         shared = set(importer.folders)
-        return max(candidates, key=lambda folder: len(shared & {folder, *folder.parents}), default=None)
-
-    def _edits_path(self, importer: Module) -> bool:
-        return any(folder in self._path_editing_folders for folder in importer.folders)
+        return max(
+            candidates, key=lambda folder: len(shared & {folder, *_folders_above(folder)}), default=None
+        )
 
     @cached_property
-    def _path_editing_folders(self) -> set[PurePath]:
-        return {module.path.parent for module in self.all if "sys.path" in module.source.text}
+    def _path_editing_folders(self) -> set[Location]:
+        return {module.folders[0] for module in self.all if "sys.path" in module.source.text}
 
-    def source_of(self, importer: Module, statement: ast.ImportFrom) -> PurePath | None:
+    def source_of(self, importer: Module, statement: ast.ImportFrom) -> Location | None:
         """Where `from X import ...` looks, if X is part of the project."""
-        if statement not in self._sources:
-            self._sources[statement] = self._find_source(importer, statement)
-        return self._sources[statement]
-
-    def _find_source(self, importer: Module, statement: ast.ImportFrom) -> PurePath | None:
-        parts = statement.module.split(".") if statement.module else []
         if statement.level > len(importer.folders):
             return None
-        base = importer.folders[statement.level - 1] if statement.level else None
-        base = base or self.base_of(importer, ".".join(parts))
-        return None if base is None else base.joinpath(*parts)
+        dotted = statement.module or ""
+        base = importer.folders[statement.level - 1] if statement.level else self.base_of(importer, dotted)
+        return (*base, *dotted.split(".")) if base and dotted else base
 
     @cached_property
     def imports(self) -> dict[Module, list[Import]]:
@@ -178,24 +182,20 @@ class Modules:
             if isinstance(statement, ast.Import):
                 for alias in statement.names:
                     if base := self.base_of(module, alias.name):
-                        yield Import(module, base.joinpath(*alias.name.split(".")), base)
+                        yield Import(module, (*base, *alias.name.split(".")), base)
             elif location := self.source_of(module, statement):
                 base = None if statement.level else self.base_of(module, statement.module or "")
                 yield Import(module, location, base)
                 for alias in statement.names:
-                    if self.exists(location / alias.name):
-                        yield Import(module, location / alias.name, base)
+                    if self.exists(member := (*location, alias.name)):
+                        yield Import(module, member, base)
 
     def loaded_by(self, found: Import) -> list[Module]:
         """The module that an import names, and the packages that it runs on the way."""
-        key = base, _ = found.base or found.importer.folders[0], found.location
-        if key not in self._loaded:
-            depth = len(found.location.parts) - len(base.parts) if found.location.is_relative_to(base) else 0
-            on_the_way = [found.location.parents[index] for index in range(depth - 1)]
-            self._loaded[key] = [
-                self.at[place] for place in (found.location, *on_the_way) if place in self.at
-            ]
-        return self._loaded[key]
+        base, location = found.base or found.importer.folders[0], found.location
+        depths = range(len(location) - 1, len(base), -1) if location[: len(base)] == base else ()
+        places = (location, *(location[:depth] for depth in depths))
+        return [self.at[place] for place in places if place in self.at]
 
     @cached_property
     def imported(self) -> dict[Module, list[Module]]:

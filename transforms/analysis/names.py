@@ -4,12 +4,12 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from pathlib import PurePath
+from functools import cached_property, lru_cache
+from typing import Any
 
 from ..signatures import FLUID, OLD, is_legacy
 from ..syntax.binder import NOT_LITERAL, literal
-from .modules import Module, Modules
+from .modules import Location, Module, Modules
 from .scopes import Binding, bound_name
 
 # Classes that are used for their attributes, as modules are.
@@ -37,7 +37,7 @@ class External:
 class Package:
     """A module or a folder of the project."""
 
-    location: PurePath
+    location: Location
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,12 +63,17 @@ def _external(dotted: str) -> External:
     return External(OLD.canonical(dotted) if dotted.startswith("paddle.") else dotted)
 
 
+@lru_cache(maxsize=4096)
+def _outside_member(owner: str, name: str) -> tuple[External]:
+    return (External(OLD.member(owner, name)),)
+
+
 class Names:
     def __init__(self, modules: Modules) -> None:
         self.modules = modules
         self._resolved: dict[ast.AST, tuple[Symbol, ...]] = {}
         self._of_binding: dict[Binding, tuple[Symbol, ...]] = {}
-        self._members: dict[tuple[PurePath, str], tuple[Symbol, ...]] = {}
+        self._members: dict[tuple[Location, str], tuple[Symbol, ...]] = {}
         self._references: dict[Module, list[Reference]] = {}
 
     def resolve(self, module: Module, node: ast.expr) -> Symbol | None:
@@ -86,48 +91,47 @@ class Names:
         return symbol.name if isinstance(symbol, External) else None
 
     def candidates(self, module: Module, node: ast.expr) -> tuple[Symbol, ...]:
-        if type(node) not in _CAN_NAME:
-            return ()
         if (found := self._resolved.get(node)) is None:
+            if type(node) not in _CAN_NAME:
+                return ()
             self._resolved[node] = ()  # An alias of itself stands for nothing.
-            found = tuple(self._candidates(module, node))
-            found = self._resolved[node] = tuple(dict.fromkeys(found)) if len(found) > 1 else found
+            if type(node) is ast.Name:
+                found = self._name(module, node)
+            elif type(node) is ast.Attribute:
+                found = self._attribute(self.resolve(module, node.value), node.attr)
+            else:
+                found = self._lookup(module, node)
+            self._resolved[node] = found
         return found
 
-    def _candidates(self, module: Module, node: ast.expr) -> Iterator[Symbol]:
-        match node:
-            case ast.Name():
-                yield from self._name(module, node)
-            case ast.Attribute():
-                yield from self._attribute(self.resolve(module, node.value), node.attr)
-            case ast.Call(args=[owner, ast.Constant(value=str(name)), *default]) if not node.keywords:
-                if self.external(module, node.func) == "builtins.getattr":
+    def _lookup(self, module: Module, call: Any) -> tuple[Symbol, ...]:
+        match call.args:
+            case [owner, ast.Constant(value=str(name)), *default] if not call.keywords:
+                if self.external(module, call.func) == "builtins.getattr":
                     found = self._attribute(self.resolve(module, owner), name)
-                    yield from (s for s in found if not default or getattr(s, "name", "") in OLD)
-            case ast.Call(args=[ast.Constant(value=str(name))]) if is_legacy(name):
-                if self.external(module, node.func) == "importlib.import_module":
-                    yield _external(name)
+                    return tuple(s for s in found if not default or getattr(s, "name", "") in OLD)
+            case [ast.Constant(value=str(name))] if is_legacy(name):
+                if self.external(module, call.func) == "importlib.import_module":
+                    return (_external(name),)
+        return ()
 
     def _attribute(self, owner: Symbol | None, name: str) -> tuple[Symbol, ...]:
-        if isinstance(owner, External):
-            return (External(OLD.member(owner.name, name)),)
-        return self.member(owner.location, name) if isinstance(owner, Package) else ()
+        if type(owner) is External:
+            return _outside_member(owner.name, name)
+        return self.member(owner.location, name) if type(owner) is Package else ()
 
-    def _name(self, module: Module, node: ast.Name) -> Iterator[Symbol]:
-        bindings = module.scopes.reaching.get(node, ())
-        if star := self.star_for(module, node):
-            yield from self._from_star(module, star, node.id)
-        elif bindings:
-            for binding in bindings:
-                yield from self.of_binding(module, binding)
-        elif (
-            node.id == "fluid"
-            and module.scopes.stars
-            and isinstance(module.source.parents[node], ast.Attribute)
-        ):
-            yield External(FLUID)  # It came by a star import from a file that is not in this run.
-        else:
-            yield External(f"builtins.{node.id}")
+    def _name(self, module: Module, node: ast.Name) -> tuple[Symbol, ...]:
+        scopes = module.scopes
+        bindings = scopes.reaching.get(node, ())
+        if scopes.stars and (star := self.star_for(module, node)):
+            return self._from_star(module, star, node.id)
+        if len(bindings) == 1:
+            return self.of_binding(module, bindings[0])
+        if bindings:
+            return tuple(dict.fromkeys(s for binding in bindings for s in self.of_binding(module, binding)))
+        if node.id == "fluid" and scopes.stars and isinstance(module.source.parents[node], ast.Attribute):
+            return (External(FLUID),)  # It came by a star import from a file that is not in this run.
+        return _outside_member("builtins", node.id)
 
     def star_for(self, module: Module, node: ast.Name) -> ast.alias | None:
         """The star import that gives this use its value, if one does."""
@@ -173,16 +177,16 @@ class Names:
                 listed[module] = {name for part in names for name in part}
         return listed
 
-    def member(self, location: PurePath, name: str, submodules: bool = True) -> tuple[Symbol, ...]:
+    def member(self, location: Location, name: str, submodules: bool = True) -> tuple[Symbol, ...]:
         key = location, name
         if key not in self._members:
             self._members[key] = ()  # Modules that import each other
             self._members[key] = tuple(dict.fromkeys(self._member(location, name)))
-        if not self._members[key] and submodules and self.modules.exists(location / name):
-            return (Package(location / name),)
+        if not self._members[key] and submodules and self.modules.exists((*location, name)):
+            return (Package((*location, name)),)
         return self._members[key]
 
-    def _member(self, location: PurePath, name: str) -> Iterator[Symbol]:
+    def _member(self, location: Location, name: str) -> Iterator[Symbol]:
         if module := self.modules.at.get(location):
             bindings = module.scopes.exported(name)
             if star := self._overriding_star(module, name, bindings):
@@ -212,7 +216,7 @@ class Names:
         if isinstance(binding, ast.alias) and isinstance(parent, ast.Import):
             dotted = binding.name if binding.asname else binding.name.partition(".")[0]
             base = self.modules.base_of(module, binding.name)
-            return (Package(base.joinpath(*dotted.split("."))) if base else _external(dotted),)
+            return (Package((*base, *dotted.split("."))) if base else _external(dotted),)
         if isinstance(binding, ast.alias):
             found = self._attribute(self.import_source(module, binding), binding.name)
             return found or (Definition(module, binding),)
@@ -222,7 +226,7 @@ class Names:
 
     def is_alias_statement(self, module: Module, statement: ast.Assign) -> bool:
         """Whether it only gives a module another name, as `L = fluid.layers` does."""
-        if not all(isinstance(target, ast.Name) for target in statement.targets):
+        if not _may_name_module(statement.value) or any(type(t) is not ast.Name for t in statement.targets):
             return False
         if isinstance(module.source.parents[statement], ast.ClassDef):
             return False
@@ -238,47 +242,37 @@ class Names:
 
     @cached_property
     def may_name_legacy(self) -> set[Module]:
-        """Ruled by words alone, so that the other modules' scopes need not be worked out."""
-        families: dict[Module, list[Module]] = {}
+        """Ruled by words alone: the modules that imports tie to one that spells something of 1.x."""
+        family = self.modules.family
+        spelling: set[Module] = set()
         for module in self.modules.all:
-            families.setdefault(self.modules.family[module], []).append(module)
-        found: set[Module] = set()
-        for family in families.values():
-            suspects, carriers = [m for m in family if _has_legacy_words(m.source.text)], set[str]()
-            while suspects:
-                found.update(suspects)
-                known = len(carriers)
-                for module in found.intersection(family):
-                    _add_carriers(module, carriers)
-                if len(carriers) == known:
-                    break
-                words = re.compile("" if "*" in carriers else rf"\b(?:{'|'.join(carriers)})\b")
-                suspects = [m for m in family if m in found or words.search(m.source.text)]
-        return found
+            if family[module] not in spelling and _has_legacy_words(module.source.text):
+                spelling.add(family[module])
+        return {module for module in self.modules.all if family[module] in spelling}
 
     def _may_lead_on(self, module: Module, alias: ast.alias) -> bool:
-        """False for an import from another library."""
-        statement = module.source.parents[alias]
-        dotted = getattr(statement, "module", alias.name)
-        if getattr(statement, "level", 0) or dotted.partition(".")[0] in ("paddle", "importlib"):
-            return True
-        return alias.name == "*" or self.modules.base_of(module, dotted) is not None
+        """False for an import from another library, and for a function or class of the project."""
+        return alias.name == "*" or any(
+            isinstance(symbol, Package)
+            or (isinstance(symbol, External) and symbol.name.partition(".")[0] in ("paddle", "importlib"))
+            for symbol in self.of_binding(module, alias)
+        )
+
+    def _leads(self, module: Module) -> set[str]:
+        """Without a star import, only a name that an import or an alias binds can lead to 1.x."""
+        imported = module.source.nodes(ast.alias)
+        leads = {bound_name(alias) for alias in imported if self._may_lead_on(module, alias)}
+        for statement in module.source.nodes(ast.Assign) if leads else ():
+            if _may_name_module(statement.value) and _root_name(statement.value) in leads:
+                leads.update(target.id for target in statement.targets if isinstance(target, ast.Name))
+        return leads
 
     def _find_references(self, module: Module) -> Iterator[Reference]:
         if module not in self.may_name_legacy:
             return
-        # Without a star import, only a name that an import or an alias binds can lead to 1.x.
-        leads = {
-            bound_name(alias) for alias in module.source.nodes(ast.alias) if self._may_lead_on(module, alias)
-        }
-        for statement in module.source.nodes(ast.Assign):
-            if (
-                isinstance(statement.value, ast.Name | ast.Attribute | ast.Call)
-                and _root_name(statement.value) in leads
-            ):
-                leads.update(target.id for target in statement.targets if isinstance(target, ast.Name))
-        for name in module.source.nodes(ast.Name):
-            if not isinstance(name.ctx, ast.Load) or (name.id not in leads and "*" not in leads):
+        leads = self._leads(module)
+        for name in module.source.nodes(ast.Name) if leads else ():
+            if (name.id not in leads and "*" not in leads) or not isinstance(name.ctx, ast.Load):
                 continue
             node: ast.expr = name
             symbol = self.resolve(module, node)
@@ -327,26 +321,11 @@ def _has_legacy_words(text: str) -> bool:
     return "fluid" in text or ("paddle" in text and _OTHER_LEGACY_WORDS.search(text) is not None)
 
 
-def _add_carriers(module: Module, carriers: set[str]) -> None:
-    """The names under which a module may pass something of 1.x on. A star from 1.x passes on any."""
-    for statement in module.import_statements:
-        for alias in statement.names:
-            dotted = f"{getattr(statement, 'module', None) or ''}.{alias.name}".lstrip(".")
-            if is_legacy(dotted) or alias.name in carriers:
-                carriers.add(bound_name(alias))
-    for assignment in module.nodes_in(None, ast.Assign):
-        if isinstance(assignment.value, ast.Name | ast.Attribute | ast.Call):
-            parts = (
-                set()
-                if isinstance(assignment.value, ast.Call)
-                else {*ast.unparse(assignment.value).split(".")}
-            )
-            is_lookup = isinstance(assignment.value, ast.Call) and _root_name(assignment.value) in (
-                "importlib",
-                "import_module",
-            )
-            if is_lookup or "fluid" in parts or not carriers.isdisjoint(parts):
-                carriers.update(target.id for target in assignment.targets if isinstance(target, ast.Name))
+def _may_name_module(node: ast.expr) -> bool:
+    """A call does so only with the name in a string."""
+    if type(node) is ast.Call:
+        return ast.Constant in map(type, node.args[:2])
+    return type(node) in _CAN_NAME
 
 
 def _root_name(node: ast.expr) -> str | None:

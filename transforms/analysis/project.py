@@ -26,7 +26,7 @@ _NEEDS_LOD = re.compile(
 class Project:
     def __init__(self, modules: Iterable[Module], rules: "Mapping[str, Rule]") -> None:
         self.rules = rules
-        self._families_spelling: dict[str, set[Module]] = {}
+        self._is_spelled: dict[tuple[Module, str], bool] = {}
         self.modules = Modules(modules)
         self.names = Names(self.modules)
         legacy = {self.modules.family[module] for module in self.modules.all if self.names.references(module)}
@@ -99,10 +99,11 @@ class Project:
 
     def is_spelled_near(self, module: Module, pattern: str) -> bool:
         """Whether any module that imports tie to this one has such text."""
-        if pattern not in self._families_spelling:
-            spelling = (m for m in self.modules.all if re.search(pattern, m.source.text))
-            self._families_spelling[pattern] = {self.modules.family[m] for m in spelling}
-        return self.modules.family[module] in self._families_spelling[pattern]
+        family = self.modules.family[module]
+        if (family, pattern) not in self._is_spelled:
+            near = (m for m in self.modules.all if self.modules.family[m] is family)
+            self._is_spelled[family, pattern] = any(re.search(pattern, m.source.text) for m in near)
+        return self._is_spelled[family, pattern]
 
     def may_have_int32(self, module: Module) -> bool:
         """Whether a tensor whose type is not visible could be int32: nothing has that type by default."""

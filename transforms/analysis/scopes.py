@@ -8,25 +8,12 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from ..syntax.source import children
+from ..syntax.source import Source, children
 
 Binding = ast.AST
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _Live = dict[str, tuple[Binding, ...]]
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-# The commonest nodes that bind nothing and do not branch.
-_PLAIN = {
-    ast.Attribute,
-    ast.Constant,
-    ast.Call,
-    ast.keyword,
-    ast.Subscript,
-    ast.BinOp,
-    ast.Tuple,
-    ast.List,
-    ast.Expr,
-    ast.Compare,
-}
 # A loop's body is walked twice to carry bindings round, which doubles with each level.
 _DEEPEST_REPEATED_LOOP = 6
 _MOST_REDEFINITIONS = 8
@@ -76,7 +63,8 @@ def _merge(*branches: _Live | None) -> _Live | None:
 
 
 class Scopes:
-    def __init__(self, tree: ast.Module) -> None:
+    def __init__(self, source: Source) -> None:
+        tree, self._names_in = source.tree, source.names_in
         self.module = Scope(tree, None)
         self.by_node: dict[ast.AST, Scope] = {tree: self.module}
         self.scope_of: dict[Binding, Scope] = {}
@@ -111,9 +99,16 @@ class Scopes:
             owner.bindings.setdefault(name, {})[binding] = None
             self.scope_of[binding] = owner
             self._rebound.setdefault((owner, name), []).append(binding)
+        from_outside: dict[tuple[Scope, str], tuple[Binding, ...]] = {}
         for load, (scope, live) in self._loads.items():
-            self.reaching[load] = self._bindings_for(load.id, scope, live)
-            for binding in self.reaching[load]:
+            if not live:
+                if (scope, load.id) not in from_outside:
+                    from_outside[scope, load.id] = self._bindings_for(load.id, scope, live)
+                live = from_outside[scope, load.id]
+            elif self._rebound:
+                live = self._bindings_for(load.id, scope, live)
+            self.reaching[load] = live
+            for binding in live:
                 self.uses.setdefault(binding, []).append(load)
 
     def _owner(self, scope: Scope, name: str) -> tuple[Scope, Scope, bool]:
@@ -128,8 +123,6 @@ class Scopes:
         return scope, scope, later
 
     def _bindings_for(self, name: str, scope: Scope, live: tuple[Binding, ...]) -> tuple[Binding, ...]:
-        if live and not self._rebound:
-            return live
         if scope.declared_outer.get(name):
             return tuple(self.module.bindings.get(name, ()))
         is_own = name in scope.bindings and (live or not isinstance(scope.node, ast.ClassDef))
@@ -156,7 +149,7 @@ class Scopes:
         return self._ordered[scope, name]
 
     def _bind(self, binding: Binding) -> None:
-        scope, name = self._scope, bound_name(binding)
+        scope, name = self._scope, binding.id if type(binding) is ast.Name else bound_name(binding)
         if name in scope.declared_outer:
             self._bound_from_inside[binding] = scope
             return
@@ -166,14 +159,17 @@ class Scopes:
 
     def _load(self, node: ast.Name) -> None:
         live = self._live.get(node.id, ())
-        if node in self._loads:
-            live = tuple(dict.fromkeys(self._loads[node][1] + live))
+        if (earlier := self._loads.get(node)) and earlier[1] is not live:
+            live = tuple(dict.fromkeys(earlier[1] + live))
         self._loads[node] = self._scope, live
 
     def _walk_block(self, nodes: Iterable[ast.AST | None]) -> None:
         for node in nodes:
-            if node is not None:
-                self._walk(node)
+            if type(node) is ast.Name:
+                self._bind(node) if type(node.ctx) is ast.Store else self._load(node)
+            elif node is not None and type(node) is not ast.Constant:
+                names = self._names_in.get(node)
+                self._walk(node) if names is None else self._walk_block(names)
 
     def _branch(self, start: _Live | None, nodes: Sequence[ast.AST | None]) -> _Live | None:
         self._live, self._unreachable = dict(self._live if start is None else start), False
@@ -186,18 +182,11 @@ class Scopes:
         self._live = self._live if merged is None else merged
 
     def _walk(self, node: ast.AST) -> None:
-        if type(node) in _PLAIN:
-            for child in children(node):
-                if type(child) is ast.Name and type(child.ctx) is ast.Load:
-                    self._load(child)
-                elif type(child) is not ast.Constant:
-                    self._walk(child)
-            return
         match node:
-            case ast.Name():
-                self._bind(node) if isinstance(node.ctx, ast.Store) else self._load(node)
             case ast.Assign():
                 self._walk_block([node.value, *node.targets])
+            case ast.Expr() | ast.Attribute() | ast.Call():
+                self._walk_block(children(node))
             case ast.AnnAssign():
                 self._walk_block([node.annotation, node.value, node.target])
             case ast.NamedExpr():
@@ -213,15 +202,15 @@ class Scopes:
             case ast.Global() | ast.Nonlocal() if self._scope is not self.module:
                 self._scope.declared_outer.update(dict.fromkeys(node.names, isinstance(node, ast.Global)))
             case ast.If():
-                self._walk(node.test)
+                self._walk_block([node.test])
                 start = self._live
                 self._join(self._branch(start, node.body), self._branch(start, node.orelse))
             case ast.Match():
-                self._walk(node.subject)
+                self._walk_block([node.subject])
                 start = self._live
                 self._join(start, *(self._branch(start, [case]) for case in node.cases))
             case ast.For() | ast.AsyncFor():
-                self._walk(node.iter)
+                self._walk_block([node.iter])
                 self._walk_loop([node.target, *node.body], node.orelse)
             case ast.While():
                 self._walk_loop([node.test, *node.body], node.orelse)
@@ -281,7 +270,7 @@ class Scopes:
 
     def _walk_comprehension(self, node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp) -> None:
         first, *others = node.generators
-        self._walk(first.iter)
+        self._walk_block([first.iter])
         inside: list[ast.AST] = [first.target, *first.ifs]
         for generator in others:
             inside += [generator.iter, generator.target, *generator.ifs]

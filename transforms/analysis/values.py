@@ -3,11 +3,12 @@
 import ast
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from .modules import Module
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Tensor:
     """A result of 1.x code. `dtype` "float" is any floating type; None is not visible."""
 
@@ -27,20 +28,20 @@ class Tensor:
         return self.dtype is not None and self.dtype.startswith("float")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Constant:
     value: object
     kind: type  # Keeps 1, 1.0 and True apart.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Plain:
     """Some int, float or str."""
 
     kind: type
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Fields:
     """A tuple or list by index, or a dict by key."""
 
@@ -48,28 +49,28 @@ class Fields:
     is_dict: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Many:
     """A container of any length."""
 
     item: "Value"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Api:
     """A 1.x function or class as a value."""
 
     name: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Made:
     """An object that a 1.x API returned, such as an optimizer."""
 
     api: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Defined:
     """A function or class of the project as a value."""
 
@@ -77,15 +78,14 @@ class Defined:
     node: ast.AST
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Instance:
     module: Module
     node: ast.ClassDef
 
 
-@dataclass(frozen=True)
 class Unknown:
-    pass
+    """There is only the one in UNKNOWN."""
 
 
 Atom = Tensor | Constant | Plain | Fields | Many | Api | Made | Defined | Instance | Unknown
@@ -96,7 +96,6 @@ UNKNOWN: Value = frozenset([Unknown()])
 ARRAY: Value = frozenset([Made("numpy")])
 _MOST_ALTERNATIVES = 12
 _DEEPEST_NESTING = 3
-_NEVER_WIDENED = frozenset([Tensor, Constant, Api, Made, Defined, Instance, Unknown])
 
 
 def one(atom: Atom) -> Value:
@@ -106,7 +105,12 @@ def one(atom: Atom) -> Value:
 def constant(value: object) -> Value:
     if isinstance(value, list | tuple):
         return sequence([constant(item) for item in value])
-    return one(Constant(value, type(value))) if isinstance(value, int | float | str | None) else UNKNOWN
+    return _scalar(value) if isinstance(value, int | float | str | None) else UNKNOWN
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _scalar(value: object) -> Value:
+    return one(Constant(value, type(value)))
 
 
 def sequence(items: Iterable[Value]) -> Value:
@@ -166,22 +170,31 @@ def widen(value: Value, depth: int = 0) -> Value:
     """Give up detail where there is too much of it, so that loops and recursion come to rest."""
     if depth > _DEEPEST_NESTING:
         return UNKNOWN
-    if len(value) <= _MOST_ALTERNATIVES and _NEVER_WIDENED.issuperset(map(type, value)):
-        return value
-    atoms: set[Atom] = {atom for atom in value if not isinstance(atom, Fields | Many)}
-    constants = {atom for atom in atoms if isinstance(atom, Constant) and atom.value is not None}
-    crowded = len(constants) > _MOST_ALTERNATIVES
-    for atom in constants:
-        if crowded or Plain(atom.kind) in atoms:
-            atoms = atoms - {atom} | {Plain(atom.kind)}
+    kinds = set(map(type, value))
+    if len(value) <= _MOST_ALTERNATIVES and kinds.isdisjoint((Fields, Many)):
+        if Plain not in kinds or Constant not in kinds:
+            return value
+    atoms: set[Atom] = set()
+    constants: list[Constant] = []
     shapes: dict[tuple[bool, tuple[object, ...]], list[Fields]] = {}
-    for fields in (atom for atom in value if isinstance(atom, Fields)):
-        shapes.setdefault((fields.is_dict, tuple(key for key, _ in fields.items)), []).append(fields)
-    loose = [atom.item for atom in value if isinstance(atom, Many)]
+    loose: list[Value] = []
+    for atom in value:
+        if type(atom) is Fields:
+            shapes.setdefault((atom.is_dict, tuple([key for key, _ in atom.items])), []).append(atom)
+        elif type(atom) is Many:
+            loose.append(atom.item)
+        elif type(atom) is Constant and atom.value is not None:
+            constants.append(atom)
+        else:
+            atoms.add(atom)
+    for known in constants:
+        is_vague = len(constants) > _MOST_ALTERNATIVES or (Plain in kinds and Plain(known.kind) in value)
+        atoms.add(Plain(known.kind) if is_vague else known)
     if len(shapes) > _MOST_ALTERNATIVES:
         loose, shapes = [*loose, *(elements(frozenset(group)) for group in shapes.values())], {}
     for (is_dict, keys), group in shapes.items():
-        columns = (widen(join(fields.items[i][1] for fields in group), depth + 1) for i in range(len(keys)))
+        rows = [[item for _, item in fields.items] for fields in group]
+        columns = [widen(NOTHING.union(*column), depth + 1) for column in zip(*rows, strict=True)]
         atoms.add(Fields(tuple(zip(keys, columns, strict=True)), is_dict))
     if loose:
         atoms.add(Many(widen(join(loose), depth + 1)))

@@ -55,8 +55,10 @@ def _without_gone_names(rewrite: Rewrite, deletion: ast.Delete) -> None:
 def _keep_ambiguous_names(rewrite: Rewrite) -> None:
     """A name that is one thing or another, by the branch taken, keeps its uses and gets a new value."""
     names, module = rewrite.project.names, rewrite.module
-    for binding in module.scopes.scope_of:
-        if _legacy(rewrite, binding) is None:
+    holders = (module.source.parents[reference.node] for reference in names.references(module))
+    aliases = [target for holder in holders if isinstance(holder, ast.Assign) for target in holder.targets]
+    for binding in (*module.source.nodes(ast.alias), *aliases):
+        if binding not in module.scopes.scope_of or _legacy(rewrite, binding) is None:
             continue
         uses = module.scopes.uses.get(binding, [])
         is_ambiguous = any(

@@ -1,7 +1,6 @@
 """The attributes of the collective `fleet` and of its strategy, which are no calls for a rule to take."""
 
 import ast
-import re
 
 from ..analysis.names import Reference
 from ..rewrite import Rewrite
@@ -54,9 +53,7 @@ def _attribute(rewrite: Rewrite, reference: Reference, name: str) -> ast.expr | 
 
 def _has_one_startup(rewrite: Rewrite) -> bool:
     """It goes by the text, which says the same before and after a migration."""
-    family = rewrite.project.modules.family
-    near = (module for module in rewrite.project.modules.all if family[module] is family[rewrite.module])
-    return not any(re.search(r"\bProgram\(", module.source.text) for module in near)
+    return not rewrite.project.is_spelled_near(rewrite.module, r"\bProgram\(")
 
 
 def _call_instead(rewrite: Rewrite, reference: Reference, node: ast.expr, function: str) -> None:

@@ -122,10 +122,11 @@ def _presence_test(rewrite: Rewrite, reference: Reference) -> None:
 
 
 def _evaluated_text(rewrite: Rewrite) -> None:
-    if not rewrite.project.apis_near(rewrite.module) and "fluid" not in rewrite.source.text:
+    if "fluid" not in rewrite.source.text:
         return
-    for call in rewrite.source.nodes(ast.Call):
-        if call.args and getattr(call.func, "id", None) in ("eval", "exec", "__import__"):
+    by_name = rewrite.module.calls_by_name
+    for call in (call for name in ("eval", "exec", "__import__") for call in by_name.get(name, ())):
+        if call.args and isinstance(call.func, ast.Name):
             texts = (part.value for part in ast.walk(call.args[0]) if isinstance(part, ast.Constant))
             imports_paddle = any("paddle" in ast.unparse(s) for s in rewrite.module.import_statements)
             pattern = r"\bfluid\.|\bpaddle\.fluid\b" if imports_paddle else r"\bpaddle\.fluid\b"

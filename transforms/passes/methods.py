@@ -32,6 +32,8 @@ def run(rewrite: Rewrite) -> None:
     if not project.apis_near(module):
         return
     for method in rewrite.source.nodes(ast.Attribute):
+        if method.attr not in _HANDLERS and method.attr != "use_cuda":
+            continue
         parent = rewrite.source.parents[method]
         if method.attr == "use_cuda" and isinstance(parent, ast.Assign) and parent.targets == [method]:
             if Made(f"{FLUID}.ExecutionStrategy") in project.value(module, method.value):

@@ -36,7 +36,7 @@ def run(rewrite: Rewrite) -> None:
             need_abc.update(_attribute(rewrite, node, names.external(module, node) or ""))
     for origin in need_abc if "import collections.abc" not in source.text else ():
         rewrite.editor.insert_after(origin, lambda: ["import collections.abc"])
-    for name in source.nodes(ast.Name):
+    for name in source.nodes(ast.Name) if "xrange" in source.text else ():
         if (
             name.id == "xrange"
             and names.external(module, name) == "builtins.xrange"

@@ -3,6 +3,7 @@
 import ast
 import re
 
+from ..analysis.eager import method_calls
 from ..rewrite import Rewrite
 from ..signatures import NEW, OLD
 
@@ -15,8 +16,8 @@ _HINT = re.compile(r"use_|.*mkldnn|fuse_|is_test|data_format|workspace|exhaustiv
 def run(rewrite: Rewrite) -> None:
     if not rewrite.project.apis_near(rewrite.module):
         return
-    for call in rewrite.source.nodes(ast.Call):
-        name = _operator_name(call)
+    for _, call, method in method_calls([rewrite.module], *_APPENDERS):
+        name = _operator_name(call, _APPENDERS[method.attr])
         if name is None or (old := OLD.operator(name)) is None:
             continue
         if (new := NEW.operator(name)) is None:
@@ -25,10 +26,7 @@ def run(rewrite: Rewrite) -> None:
             rewrite.todo(call, f"the operator `{name}` ignores `{lost[0]}` in 2.6. Call its public function.")
 
 
-def _operator_name(call: ast.Call) -> str | None:
-    position = _APPENDERS.get(getattr(call.func, "attr", ""))
-    if position is None:
-        return None
+def _operator_name(call: ast.Call, position: int) -> str | None:
     given = [*call.args[position : position + 1], *(k.value for k in call.keywords if k.arg == "type")]
     return next((str(node.value) for node in given if isinstance(node, ast.Constant)), None)
 

@@ -3,6 +3,8 @@
 import ast
 from dataclasses import dataclass
 
+from .source import children
+
 _BARE_TUPLE, _LAMBDA, _CONDITIONAL, _OR, _AND, _NOT, _COMPARISON, _BIT_OR = range(8)
 _UNARY, _POWER, ATOM = 13, 14, 16
 _BINARY: dict[type, int] = {
@@ -20,6 +22,8 @@ _BINARY: dict[type, int] = {
     ast.Mod: 12,
     ast.Pow: _POWER,
 }
+_WITH_EFFECT = {ast.Call, ast.NamedExpr, ast.Yield, ast.YieldFrom, ast.Await}
+_INERT_BUILTINS = {"len", "int", "float", "str"}
 
 
 def precedence(node: ast.AST) -> int:
@@ -100,18 +104,11 @@ def literal_code(value: object, quote: str) -> Code:
     return Code.parse(text if '"' in text or "\\" in text else text.replace("'", quote))
 
 
-def is_effect_free(node: ast.expr) -> bool:
+def is_effect_free(node: ast.AST) -> bool:
     """Whether it may be dropped, or evaluated in another order."""
-    if isinstance(node, ast.Name | ast.Constant):
-        return True
-    effects = (ast.Call, ast.NamedExpr, ast.Yield, ast.YieldFrom, ast.Await)
-    return not any(
-        isinstance(part, effects) and getattr(getattr(part, "func", None), "id", None) not in _INERT_BUILTINS
-        for part in ast.walk(node)
-    )
-
-
-_INERT_BUILTINS = {"len", "int", "float", "str"}
+    if type(node) in _WITH_EFFECT and getattr(getattr(node, "func", None), "id", None) not in _INERT_BUILTINS:
+        return False
+    return all(map(is_effect_free, children(node)))
 
 
 def is_plain(node: ast.expr) -> bool:

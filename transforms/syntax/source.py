@@ -1,6 +1,7 @@
 """A module's text with its tree: positions, parents and the habits of its author."""
 
 import ast
+import io
 import re
 import symtable
 import sys
@@ -9,11 +10,10 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
 from typing import TypeVar
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _STRING_OR_COMMENT = re.compile(
     r'''"""(?:\\.|[^\\])*?"""|\'\'\'(?:\\.|[^\\])*?\'\'\'|"(?:\\.|[^\\"])*"|'(?:\\.|[^\\'])*'|\#[^\r\n]*''',
     re.DOTALL,
@@ -40,16 +40,21 @@ def parse(text: str) -> ast.Module:
 _CHILDLESS = {"ctx", "id", "attr", "arg", "name", "asname", "kind", "type_comment", "op", "ops", "level"}
 # Their lists also hold None or strings.
 _HOLD_OTHERS = {ast.Dict, ast.arguments, ast.Global, ast.Nonlocal, ast.MatchClass}
-_CHILD_FIELDS: dict[type, list[str]] = {ast.Constant: []}
+_WITH_OWN_BINDINGS = {ast.Lambda, ast.NamedExpr, ast.comprehension}
+
+
+@cache
+def _child_fields(kind: type[ast.AST]) -> list[str]:
+    return [] if kind is ast.Constant else [name for name in kind._fields if name not in _CHILDLESS]
 
 
 def children(node: ast.AST) -> list[ast.AST]:
     """As `ast.iter_child_nodes`, without operators and contexts, and several times faster."""
-    found: list[ast.AST] = []
     kind = type(node)
-    if kind not in _CHILD_FIELDS:
-        _CHILD_FIELDS[kind] = [name for name in kind._fields if name not in _CHILDLESS]
-    for name in _CHILD_FIELDS[kind]:
+    if kind is ast.Attribute or kind is ast.keyword:
+        return [node.value]  # type: ignore[attr-defined]
+    found: list[ast.AST] = []
+    for name in _child_fields(kind):  # type: ignore[arg-type]
         value = getattr(node, name)
         if type(value) is list:
             found += [item for item in value if isinstance(item, ast.AST)] if kind in _HOLD_OTHERS else value
@@ -60,7 +65,7 @@ def children(node: ast.AST) -> list[ast.AST]:
 
 def split_lines(text: str) -> list[str]:
     """As Python counts lines: `str.splitlines` also breaks at form feeds."""
-    return _LINE.findall(text)
+    return io.StringIO(text, newline="").readlines()
 
 
 def comments_in(code: str) -> list[str]:
@@ -84,19 +89,28 @@ class Source:
         self.parents: dict[ast.AST, ast.AST] = {}
         self._by_type: dict[type, list[ast.AST]] = defaultdict(list)
         self._blocks: dict[ast.AST, list[Statement]] = {}
+        # The names in each expression of a statement, unless it binds some itself, as a lambda does.
+        self.names_in: dict[ast.AST, list[ast.Name]] = {}
         self._index(self.tree, MAX_DEPTH)
 
-    def _index(self, node: ast.AST, room: int) -> None:
+    def _index(self, node: ast.AST, room: int) -> bool:
+        """Says whether the node holds an expression that binds names."""
         if not room:
             raise RecursionError(f"more than {MAX_DEPTH} levels")
-        self._by_type[type(node)].append(node)
-        parents, by_type = self.parents, self._by_type
+        parents, by_type, kind = self.parents, self._by_type, type(node)
+        by_type[kind].append(node)
+        binds, is_statement, names = kind in _WITH_OWN_BINDINGS, isinstance(node, ast.stmt), by_type[ast.Name]
         for child in children(node):
             parents[child] = node
             if (kind := type(child)) is ast.Name or kind is ast.Constant:
                 by_type[kind].append(child)
-            else:
-                self._index(child, room - 1)
+            elif is_statement and isinstance(child, ast.expr):
+                first = len(names)
+                if not self._index(child, room - 1):
+                    self.names_in[child] = names[first:]  # type: ignore[assignment]
+            elif self._index(child, room - 1):
+                binds = True
+        return binds
 
     @cached_property
     def lines(self) -> list[str]:

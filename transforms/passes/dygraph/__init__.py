@@ -22,6 +22,4 @@ def run_after_calls(rewrite: Rewrite) -> None:
 
 def _is_1x_dygraph(rewrite: Rewrite) -> bool:
     modes = rewrite.project.modes
-    return not modes.is_written_for_2(rewrite.module) and any(
-        map(modes.has_dygraph, modes.companions(rewrite.module))
-    )
+    return not modes.is_written_for_2(rewrite.module) and modes.runs_with_dygraph(rewrite.module)

@@ -58,7 +58,7 @@ def run(rewrite: Rewrite) -> None:
         _environment_fields(rewrite)
     if f"{DYGRAPH}.ProgramTranslator" in project.apis_near(module):
         _translator_methods(rewrite)
-    if any(map(project.modes.has_dygraph, project.modes.companions(module))):
+    if project.modes.runs_with_dygraph(module):
         _layer_methods(rewrite)
 
 

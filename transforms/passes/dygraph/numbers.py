@@ -21,10 +21,8 @@ _KEEPS_SHAPE = {
 def run(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
     for call in rewrite.source.nodes(ast.Call):
-        callee = project.names.external(module, call.func) or ""
-        if len(call.args) == 1 and (
-            callee in ("builtins.float", "builtins.int") or callee.startswith("math.")
-        ):
+        callee = (len(call.args) == 1 and project.names.external(module, call.func)) or ""
+        if callee in ("builtins.float", "builtins.int") or callee.startswith("math."):
             _as_number(rewrite, call.args[0])
     for node in rewrite.source.nodes(ast.BinOp):
         if isinstance(node.op, ast.Mod) and isinstance(text := getattr(node.left, "value", None), str):

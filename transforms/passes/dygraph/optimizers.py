@@ -24,9 +24,7 @@ def run(rewrite: Rewrite) -> None:
     for call in method_calls([module], "_global_learning_rate"):
         if project.modes.may_be_eager(module, call.node):
             _rate_is_set(rewrite, call)
-    if project.apis_near(module) & SCHEDULES and any(
-        map(project.modes.has_dygraph, project.modes.companions(module))
-    ):
+    if project.apis_near(module) & SCHEDULES and project.modes.runs_with_dygraph(module):
         for node in rewrite.source.nodes(ast.ClassDef):
             if is_schedule(project, Instance(module, node), SELF_STEPPING):
                 _schedule_class(rewrite, node)
