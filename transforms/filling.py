@@ -11,7 +11,7 @@ from .syntax.binder import NOT_LITERAL, Signature, same_value
 from .syntax.code import Code, is_effect_free, is_plain, literal_code
 from .syntax.editor import Editor
 from .syntax.layout import Item, Layout
-from .syntax.source import children
+from .syntax.source import children, walk
 from .template import Template
 
 Speller = Callable[[str], str]
@@ -35,7 +35,9 @@ class Filling:
         self._call = call
         self._derived = derived or {}
         self._has_comments = "#" in call.module.source.segment(call.node)
-        self._with_effect = {name for name, given in call.arguments.items() if not is_effect_free(given.value)}
+        self._with_effect = {
+            name for name, given in call.arguments.items() if not is_effect_free(given.value)
+        }
         calls = template.source.nodes(ast.Call)
         self._slots = {node: self._arrange(node) for node in calls}
         # The call that holds most of the user's arguments takes over their layout.
@@ -88,7 +90,7 @@ class Filling:
         return value.id not in self._call.arguments and same_value(self._call.literal(value.id), new_default)
 
     def _parameters_in(self, node: ast.AST) -> list[str]:
-        parts = [node] if isinstance(node, ast.Name | ast.Constant) else ast.walk(node)
+        parts = [node] if isinstance(node, ast.Name | ast.Constant) else walk(node)
         return [name.id for name in parts if name in self._template.placeholders]
 
     def _has_effect(self, parameter: str) -> bool:

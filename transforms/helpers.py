@@ -10,7 +10,7 @@ from pathlib import PurePath
 
 from .signatures import NEW
 from .syntax.binder import Signature
-from .syntax.source import parse, split_lines
+from .syntax.source import parse, split_lines, walk
 
 MODULE = "fluid_compat"
 HEADER = '''"""What this project used from Paddle 1.x and Paddle 2.6 has no single call for.
@@ -34,7 +34,7 @@ class Helper:
 
     @cached_property
     def mentions(self) -> set[str]:
-        nodes = list(ast.walk(self.node))
+        nodes = walk(self.node)
         local = {n.arg for n in nodes if isinstance(n, ast.arg)}
         local |= {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
         return {n.id for n in nodes if isinstance(n, ast.Name)} - local

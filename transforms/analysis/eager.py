@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 from ..signatures import FLUID, OLD
+from ..syntax.source import walk
 from .modules import Module
 from .project import Call, Project
 from .values import Atom, Instance, Made
@@ -59,8 +60,6 @@ def as_method_call(module: Module, node: ast.AST, *names: str) -> MethodCall | N
 
 def method_calls(modules: list[Module], *names: str) -> Iterator[MethodCall]:
     for module in modules:
-        if module.calls_by_name.keys().isdisjoint(names):
-            continue
         calls = [call for name in names for call in module.calls_by_name.get(name, ())]
         for node in sorted(calls, key=module.source.start) if len(names) > 1 else calls:
             if call := as_method_call(module, node, *names):
@@ -68,7 +67,7 @@ def method_calls(modules: list[Module], *names: str) -> Iterator[MethodCall]:
 
 
 def method_calls_in(module: Module, root: ast.AST, *names: str) -> list[MethodCall]:
-    return [call for node in ast.walk(root) if (call := as_method_call(module, node, *names))]
+    return [call for node in walk(root) if (call := as_method_call(module, node, *names))]
 
 
 def _is_layer_class(name: str | None) -> bool:

@@ -100,11 +100,11 @@ class Inference:
         self._seen = {}
 
     def _update(self, cell: _Cell) -> None:
-        outer = self._current, self._seen
+        outer, old = (self._current, self._seen), cell.value
         self._current, self._seen = cell, {}
         self._depth += 1
         try:
-            old, found = cell.value, UNKNOWN if cell.growth > _MOST_GROWTH else cell.recipe[0](*cell.recipe[1:])
+            found = UNKNOWN if cell.growth > _MOST_GROWTH else cell.recipe[0](*cell.recipe[1:])
         finally:
             self._depth -= 1
             self._current, self._seen = outer
@@ -152,9 +152,9 @@ class Inference:
                 return _iterated(self._evaluate(module, parent.iter))
             case ast.Tuple(elts=targets) | ast.List(elts=targets):
                 whole = self._bound_value(module, parent)
-                if any(isinstance(other, ast.Starred) for other in targets):
+                if ast.Starred in map(type, targets):
                     return _iterated(whole)
-                return _item(whole, next(i for i, other in enumerate(targets) if other is target))
+                return _item(whole, [*map(id, targets)].index(id(target)))
         return UNKNOWN
 
     def _put_into(self, module: Module, uses: list[ast.Name] | list[ast.Attribute]) -> Value:
@@ -266,7 +266,7 @@ class Inference:
                 return join(map(of, node.values))
             case ast.NamedExpr():
                 return of(node.value)
-            case ast.Tuple() | ast.List() if not any(isinstance(item, ast.Starred) for item in node.elts):
+            case ast.Tuple() | ast.List() if ast.Starred not in map(type, node.elts):
                 return sequence(map(of, node.elts))
             case ast.Dict() if all(isinstance(key, ast.Constant) for key in node.keys):
                 pairs = zip(node.keys, node.values, strict=True)
@@ -289,9 +289,7 @@ class Inference:
                 found.append(_item(one(atom), None))
             else:
                 whole, keys = one(atom), self._evaluate(module, node.slice)
-                found += [
-                    _item(whole, k.value) if isinstance(k, Constant) else elements(whole) for k in keys
-                ]
+                found += [_item(whole, k.value) if isinstance(k, Constant) else elements(whole) for k in keys]
         return join(found)
 
     def _attribute(self, owner: Atom, name: str) -> Value:

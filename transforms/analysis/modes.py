@@ -7,6 +7,7 @@ from enum import Enum, auto
 from functools import cached_property
 
 from ..signatures import FLUID, NEW, OLD
+from ..syntax.source import walk
 from .callers import Callers
 from .modules import Module
 from .names import Names
@@ -302,5 +303,5 @@ def _acts_on_import(module: Module) -> bool:
         isinstance(node, ast.Call)
         for statement in module.source.tree.body
         if not isinstance(statement, definitions)
-        for node in ast.walk(statement)
+        for node in walk(statement)
     )

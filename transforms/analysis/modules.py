@@ -71,12 +71,21 @@ class Module:
             )
         return calls
 
+    @cached_property
+    def stored_fields(self) -> dict[str, list[ast.Attribute]]:
+        """The attributes that it assigns to, by name."""
+        fields: dict[str, list[ast.Attribute]] = {}
+        for node in self.source.nodes(ast.Attribute):
+            if type(node.ctx) is ast.Store:
+                fields.setdefault(node.attr, []).append(node)
+        return fields
+
     def function_of(self, node: ast.AST) -> Function | None:
         """The function whose call runs this node: decorators and defaults belong to the one outside."""
         parents = self.source.parents
         while parent := parents.get(node):
             kind = type(parent)
-            if kind in _DEFS and isinstance(node, ast.stmt) or kind is ast.Lambda and node is parent.body:  # type: ignore[attr-defined]
+            if (kind in _DEFS and isinstance(node, ast.stmt)) or (kind is ast.Lambda and node is parent.body):  # type: ignore[attr-defined]
                 return parent  # type: ignore[return-value]
             node = parent
         return None

@@ -3,6 +3,7 @@
 import ast
 from dataclasses import dataclass, field
 
+from ..syntax.source import walk
 from .eager import (
     DYGRAPH,
     MethodCall,
@@ -88,7 +89,7 @@ def _may_drop_out(project: Project, layer: Instance) -> bool:
     callees = (
         target.node
         for owner in classes
-        for node in ast.walk(owner.node)
+        for node in walk(owner.node)
         if isinstance(node, ast.Call)
         for target in project.callers.targets(owner.module, node.func)
     )
@@ -194,7 +195,7 @@ class _Walk:
         return mode
 
     def _runs_layer(self, module: Module, value: ast.expr) -> bool:
-        calls = [node for node in ast.walk(value) if isinstance(node, ast.Call)]
+        calls = [node for node in walk(value) if isinstance(node, ast.Call)]
         if any(as_method_call(module, node, "numpy", "detach") for node in calls):
             return False
         return any(
@@ -218,7 +219,7 @@ class _Walk:
                 text = " ".join(ast.unparse(item.context_expr) for item in node.items)
                 after = self.block(module, node.body, None if "guard" in text else mode, depth)
                 return mode if "guard" in text or "no_grad" in text else after
-        for call in reversed([part for part in ast.walk(node) if isinstance(part, ast.Call)]):
+        for call in reversed([part for part in walk(node) if isinstance(part, ast.Call)]):
             mode = self._call(module, call, mode, depth)
         return mode
 
@@ -270,10 +271,10 @@ def _is_computed_with_after(
 ) -> bool:
     """Whether a later backward() in the same block can reach the assigned tensor."""
     rest = [statement for statement in module.source.block(switch) if statement.lineno > switch.lineno]
-    calls = (as_method_call(module, node, "backward") for statement in rest for node in ast.walk(statement))
+    calls = (as_method_call(module, node, "backward") for statement in rest for node in walk(statement))
     if not any(call and is_backward(project, call) for call in calls):
         return False
-    names = [node for target in assignment.targets for node in ast.walk(target) if isinstance(node, ast.Name)]
+    names = [node for target in assignment.targets for node in walk(target) if isinstance(node, ast.Name)]
     uses = (use for name in names for use in module.scopes.uses.get(name, ()))
     return any(
         getattr(module.source.parents[use], "attr", None) not in ("numpy", "detach", "shape") for use in uses

@@ -19,6 +19,11 @@ class Tensor:
     via_caller: bool = False  # Known only from the callers in sight.
     is_mask: bool = False  # It covers the leading dimensions of what it is applied to.
 
+    def __post_init__(self) -> None:
+        # Few 1.x operations took more, so a higher rank comes from following a loop round and round.
+        if self.rank and self.rank > _HIGHEST_RANK:
+            object.__setattr__(self, "rank", None)
+
     @property
     def is_integer(self) -> bool:
         return self.dtype is not None and "int" in self.dtype
@@ -96,6 +101,7 @@ UNKNOWN: Value = frozenset([Unknown()])
 ARRAY: Value = frozenset([Made("numpy")])
 _MOST_ALTERNATIVES = 12
 _DEEPEST_NESTING = 3
+_HIGHEST_RANK = 6
 
 
 def one(atom: Atom) -> Value:
@@ -171,8 +177,8 @@ def widen(value: Value, depth: int = 0) -> Value:
     if depth > _DEEPEST_NESTING:
         return UNKNOWN
     kinds = set(map(type, value))
-    if len(value) <= _MOST_ALTERNATIVES and kinds.isdisjoint((Fields, Many)):
-        if Plain not in kinds or Constant not in kinds:
+    if Fields not in kinds and Many not in kinds:
+        if Constant not in kinds or (len(value) <= _MOST_ALTERNATIVES and Plain not in kinds):
             return value
     atoms: set[Atom] = set()
     constants: list[Constant] = []
@@ -194,7 +200,8 @@ def widen(value: Value, depth: int = 0) -> Value:
         loose, shapes = [*loose, *(elements(frozenset(group)) for group in shapes.values())], {}
     for (is_dict, keys), group in shapes.items():
         rows = [[item for _, item in fields.items] for fields in group]
-        columns = [widen(NOTHING.union(*column), depth + 1) for column in zip(*rows, strict=True)]
+        joined = map(join, zip(*rows, strict=True)) if len(rows) > 1 else rows[0]
+        columns = [widen(column, depth + 1) for column in joined]
         atoms.add(Fields(tuple(zip(keys, columns, strict=True)), is_dict))
     if loose:
         atoms.add(Many(widen(join(loose), depth + 1)))

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import product, starmap
 from typing import Any
 
 from ..analysis.arithmetic import combined, dtypes
@@ -74,8 +75,9 @@ def joined(parameter: str, added_rank: int = 0) -> Gives:
 
 def broadcast(left: str, right: str, dtype: str | None = None) -> Gives:
     def gives(call: Call) -> Value:
-        pairs = (combined(a, b) for a in as_tensors(call.value(left)) for b in as_tensors(call.value(right)))
-        return frozenset(replace(t, dtype=dtype or t.dtype) for t in pairs)
+        pairs = product(as_tensors(call.value(left)), as_tensors(call.value(right)))
+        found = frozenset(starmap(combined, pairs))
+        return frozenset(replace(t, dtype=dtype) for t in found) if dtype else found
 
     return gives
 

@@ -8,11 +8,11 @@ import sys
 import warnings
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import accumulate
-from typing import TypeVar
+from typing import Any, TypeVar
 
 _STRING_OR_COMMENT = re.compile(
     r'''"""(?:\\.|[^\\])*?"""|\'\'\'(?:\\.|[^\\])*?\'\'\'|"(?:\\.|[^\\"])*"|'(?:\\.|[^\\'])*'|\#[^\r\n]*''',
@@ -37,29 +37,48 @@ def parse(text: str) -> ast.Module:
         return ast.parse(text)
 
 
-_CHILDLESS = {"ctx", "id", "attr", "arg", "name", "asname", "kind", "type_comment", "op", "ops", "level"}
-# Their lists also hold None or strings.
-_HOLD_OTHERS = {ast.Dict, ast.arguments, ast.Global, ast.Nonlocal, ast.MatchClass}
 _WITH_OWN_BINDINGS = {ast.Lambda, ast.NamedExpr, ast.comprehension}
+_NOT_CHILDREN = (ast.expr_context, ast.operator, ast.boolop, ast.unaryop, ast.cmpop)
+# For speed: nine nodes in ten are of these types.
+_CHILDREN: dict[type, Callable[[Any], list[ast.AST]]] = {
+    ast.Name: lambda node: [],
+    ast.Constant: lambda node: [],
+    ast.alias: lambda node: [],
+    ast.arg: lambda node: [node.annotation] if node.annotation else [],
+    ast.Attribute: lambda node: [node.value],
+    ast.keyword: lambda node: [node.value],
+    ast.Expr: lambda node: [node.value],
+    ast.Call: lambda node: [node.func, *node.args, *node.keywords],
+    ast.Assign: lambda node: [*node.targets, node.value],
+    ast.Subscript: lambda node: [node.value, node.slice],
+    ast.BinOp: lambda node: [node.left, node.right],
+    ast.Compare: lambda node: [node.left, *node.comparators],
+    ast.If: lambda node: [node.test, *node.body, *node.orelse],
+    ast.List: lambda node: node.elts,
+    ast.Tuple: lambda node: node.elts,
+}
 
 
-@cache
-def _child_fields(kind: type[ast.AST]) -> list[str]:
-    return [] if kind is ast.Constant else [name for name in kind._fields if name not in _CHILDLESS]
-
-
-def children(node: ast.AST) -> list[ast.AST]:
-    """As `ast.iter_child_nodes`, without operators and contexts, and several times faster."""
-    kind = type(node)
-    if kind is ast.Attribute or kind is ast.keyword:
-        return [node.value]  # type: ignore[attr-defined]
+def _any_children(node: ast.AST) -> list[ast.AST]:
     found: list[ast.AST] = []
-    for name in _child_fields(kind):  # type: ignore[arg-type]
+    for name in node._fields:
         value = getattr(node, name)
-        if type(value) is list:
-            found += [item for item in value if isinstance(item, ast.AST)] if kind in _HOLD_OTHERS else value
-        elif isinstance(value, ast.AST):
-            found.append(value)
+        for item in value if type(value) is list else (value,):
+            if isinstance(item, ast.AST) and not isinstance(item, _NOT_CHILDREN):
+                found.append(item)
+    return found
+
+
+def children(node: ast.AST) -> Sequence[ast.AST]:
+    """As `ast.iter_child_nodes`, without operators and contexts, and several times faster."""
+    return _CHILDREN.get(type(node), _any_children)(node)
+
+
+def walk(node: ast.AST) -> list[ast.AST]:
+    """As `ast.walk`, in the same order."""
+    found = [node]
+    for part in found:
+        found += children(part)
     return found
 
 
@@ -100,7 +119,7 @@ class Source:
         parents, by_type, kind = self.parents, self._by_type, type(node)
         by_type[kind].append(node)
         binds, is_statement, names = kind in _WITH_OWN_BINDINGS, isinstance(node, ast.stmt), by_type[ast.Name]
-        for child in children(node):
+        for child in _CHILDREN.get(kind, _any_children)(node):
             parents[child] = node
             if (kind := type(child)) is ast.Name or kind is ast.Constant:
                 by_type[kind].append(child)

@@ -55,6 +55,8 @@ def run(rewrite: Rewrite) -> None:
 
 def _overwrite(rewrite: Rewrite, backwards: list[MethodCall]) -> None:
     project, module = rewrite.project, rewrite.module
+    if not backwards and not project.names.references(module):
+        return
     found, companions = remedy(project, module), project.modes.companions(module)
     is_unsure = any(map(project.modes.is_written_for_2, companions))
     updates = any(method_calls(list(companions), "minimize", "apply_gradients"))

@@ -10,6 +10,7 @@ from ...analysis.project import Project
 from ...analysis.values import is_tensor, tensors
 from ...rewrite import Rewrite
 from ...syntax.code import Code
+from ...syntax.source import walk
 from .edits import wrap_in_helper
 
 _FIELD = re.compile(r"%[-+ #0]*\d*(?:\.\d+)?([a-zA-Z%])")
@@ -78,7 +79,7 @@ def _results(project: Project, module: Module, call: ast.Call) -> list[tuple[Mod
     return [
         (target.module, node.value)
         for target in project.callers.called_functions(module, call)
-        for node in ast.walk(target.node)
+        for node in walk(target.node)
         if isinstance(node, ast.Return)
     ]
 

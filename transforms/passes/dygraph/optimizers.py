@@ -129,8 +129,7 @@ def _may_hold_schedule(rewrite: Rewrite, node: ast.expr) -> bool:
 
 @per_program
 def _stored_fields(project: Project, modules: list[Module]) -> set[str]:
-    fields = (node for module in modules for node in module.source.nodes(ast.Attribute))
-    return {"_learning_rate", *(node.attr for node in fields if isinstance(node.ctx, ast.Store))}
+    return {"_learning_rate"}.union(*(module.stored_fields for module in modules))
 
 
 def _rate_was_read(rewrite: Rewrite, call: MethodCall) -> None:

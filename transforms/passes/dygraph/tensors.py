@@ -9,7 +9,10 @@ from ...analysis.eager import (
     layer_around,
     method_calls,
     method_calls_in,
+    per_program,
 )
+from ...analysis.modules import Module
+from ...analysis.project import Project
 from ...analysis.values import is_tensor
 from ...rewrite import Rewrite
 from ...signatures import FLUID
@@ -58,11 +61,8 @@ def is_parameter(rewrite: Rewrite, node: ast.expr | None, depth: int = 0) -> boo
 
 
 def _stores(rewrite: Rewrite, attribute: str) -> list[ast.Assign]:
-    return [
-        node
-        for node in rewrite.source.nodes(ast.Assign)
-        if any(isinstance(target, ast.Attribute) and target.attr == attribute for target in node.targets)
-    ]
+    holders = (rewrite.source.parents[node] for node in rewrite.module.stored_fields.get(attribute, ()))
+    return [*dict.fromkeys(holder for holder in holders if isinstance(holder, ast.Assign))]
 
 
 def _copy_views_of_parameters(rewrite: Rewrite) -> None:
@@ -102,11 +102,15 @@ def _is_kept(rewrite: Rewrite, node: ast.expr) -> bool:
     )
 
 
+@per_program
+def _gradient_reads(project: Project, modules: list[Module]) -> list[MethodCall]:
+    return [read for read in method_calls(modules, "gradient") if not read.node.args]
+
+
 def _keep_gradients(rewrite: Rewrite) -> None:
     """1.x kept the gradient of every intermediate result."""
     module, source = rewrite.module, rewrite.source
-    companions = list(rewrite.project.modes.companions(module))
-    reads = [read for read in method_calls(companions, "gradient") if not read.node.args]
+    reads = _gradient_reads(rewrite.project, module)
     attributes = {read.receiver.attr for read in reads if isinstance(read.receiver, ast.Attribute)}
     for attribute in sorted(attributes):
         for store in _stores(rewrite, attribute):
