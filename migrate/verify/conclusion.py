@@ -18,8 +18,8 @@ _ALIGNED = {
     "data": "The new side was fed the old side's data, so that the model could still be compared.",
     "order": "The two sides shuffle their data differently, so shuffling was turned off on both.",
     "unrepeatable data": "The old script reads other data on every run, so the pipelines were NOT compared.",
-    "noise": "This model magnifies rounding, so the tolerances were widened by four times "
-    "what a last-bit change of the weights does to the old side.",
+    "noise": "This model magnifies rounding, so the tolerances were widened by four times the old side's "
+    "own: the error of its long sums, and what a last-bit change of its weights does.",
 }
 
 

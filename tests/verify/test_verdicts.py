@@ -5,6 +5,8 @@ import runpy
 import pytest
 from ports import MUTATION
 
+from paddle_migrate import verify
+
 FAULTS = runpy.run_path(str(MUTATION / "faults.py"))["FAULTS"]
 
 
@@ -95,3 +97,39 @@ def test_empty_agreement_is_not_verified(port, before, after, sides, reason):
     result = port("same_dygraph").edit(before, after, sides).verify()
     assert (result.verdict, result.exit_code) == ("not verified", 2)
     assert reason in result.reason
+
+
+SUMS = """
+import numpy as np
+import paddle
+{setup}
+x = {tensor}(np.full({shape}, 0.1, "float32"))
+print(({total}(x{axes}) * {factor}).numpy())
+"""
+
+
+def verified_sum(folder, shape, axes="", factor=1):
+    fluid = (
+        "paddle.fluid.enable_dygraph()",
+        "paddle.fluid.dygraph.to_variable",
+        "paddle.fluid.layers.reduce_sum",
+    )
+    for name, (setup, tensor, total), scale in (
+        ("old", fluid, 1),
+        ("new", ("", "paddle.to_tensor", "paddle.sum"), factor),
+    ):
+        setup = f"import paddle.fluid\n{setup}" if setup else ""
+        text = SUMS.format(setup=setup, tensor=tensor, total=total, shape=shape, axes=axes, factor=scale)
+        (folder / f"{name}.py").write_text(text)
+    return verify(folder / "old.py", folder / "new.py", device="cpu")
+
+
+@pytest.mark.parametrize(("factor", "verdict"), [(1, "same"), (1.01, "differs")])
+def test_the_error_of_a_long_sum_on_1_8_is_allowed_for_and_no_more(tmp_path, factor, verdict):
+    assert verified_sum(tmp_path, (1000, 1000), factor=factor).verdict == verdict
+
+
+def test_a_reduction_that_1_8_gets_wrong_is_named(tmp_path):
+    result = verified_sum(tmp_path, (2, 3, 4, 5, 6), ", [1, 2, 3, 4]")
+    assert result.verdict != "same"
+    assert any("more than four axes" in note for note in result.notes)

@@ -1,17 +1,12 @@
 """Runs the checks in order, and asks whether their agreement means anything."""
 
-from collections.abc import Hashable
-
 from ..probe.record import EVALUATION, Recording
 from .forward import Forward
 from .matching import Matching
 from .parameters import check_initializers, unpaired
 from .rates import check_rates
-from .state import Comparison, distance
+from .state import Comparison
 from .training import check_changes, check_gradients, check_membership, check_settings
-
-# However unsteady the old side is, no more than this share of a tensor is put down to rounding.
-_MOST_NOISE = 0.01
 
 
 def losses(recording: Recording) -> list[float | None]:
@@ -57,6 +52,19 @@ def _check_update_count(comparison: Comparison) -> None:
     comparison.diverge("update", stack, message)
 
 
+def _note_broken_reductions(comparison: Comparison, matching: Matching) -> None:
+    old = matching.old
+    for number in old.computed if comparison.found("forward") else ():
+        tensor = old[number]
+        if tensor.op.startswith("reduce_") and not old.is_matched(number):
+            if any(len(old[source].values.shape) > 4 and old.is_matched(source) for source in tensor.inputs):
+                comparison.notes.append(
+                    f"{comparison.locate_old(tensor.stack)} reduces a tensor of more than four axes, which "
+                    "1.8.5 gets wrong on a CPU. To verify the rest, reshape it to four on both sides."
+                )
+                return
+
+
 def run_checks(comparison: Comparison) -> None:
     if lonely := unpaired(comparison):
         comparison.doubts.append(lonely)
@@ -67,6 +75,7 @@ def run_checks(comparison: Comparison) -> None:
     check_initializers(comparison)
     matching = Matching(comparison.old, comparison.new, comparison.tolerance)
     Forward(comparison, matching).check()
+    _note_broken_reductions(comparison, matching)
     if reason := _emptiness(comparison.old):
         comparison.doubts.insert(0, reason)
     check_membership(comparison)
@@ -76,20 +85,3 @@ def run_checks(comparison: Comparison) -> None:
     check_settings(comparison)
     if not comparison.doubts and not comparison.found("data", "forward", "gradient", "schedule"):
         check_changes(comparison, matching)
-
-
-def measure_noise(old: Recording, jittered: Recording) -> dict[Hashable, float]:
-    """How far the old side is from itself, once its weights have changed in their last bit."""
-    noise: dict[Hashable, float] = {}
-    for number, (ours, theirs) in enumerate(zip(old.tensors, jittered.tensors, strict=False)):
-        if (ours.op, ours.step) == (theirs.op, theirs.step):
-            noise[number] = min(distance(ours.values, theirs.values), _MOST_NOISE * ours.values.norm)
-    for number, (step, other) in enumerate(zip(old.steps, jittered.steps, strict=False)):
-        for kind, first, second in (
-            ("gradient", step.gradients, other.gradients),
-            ("statistics", step.changes, other.changes),
-        ):
-            for parameter in first.keys() & second.keys():
-                gap = distance(first[parameter], second[parameter])
-                noise[kind, number, parameter] = min(gap, _MOST_NOISE * first[parameter].norm)
-    return noise

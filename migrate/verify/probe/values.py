@@ -30,6 +30,7 @@ class Values:
     lod: tuple[tuple[int, ...], ...] = ()
     irregular: int = 0
     has_nan: bool = False
+    total: float = 0.0
 
     @property
     def size(self) -> int:
@@ -79,7 +80,8 @@ def summarize(array: Array, lod: Any = ()) -> Values:
         flat = np.where(kinds, 0, flat)
     vector = _sketch(flat) if flat.size > BUCKETS else flat.astype("float64")
     levels = tuple(tuple(level) for level in lod)
-    return Values(tuple(array.shape), array.dtype.name, vector.tobytes(), levels, irregular, has_nan)
+    total = float(flat.sum(dtype="float64"))
+    return Values(tuple(array.shape), array.dtype.name, vector.tobytes(), levels, irregular, has_nan, total)
 
 
 def fingerprint(array: Array) -> tuple[Any, ...]:

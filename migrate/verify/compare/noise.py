@@ -1,0 +1,54 @@
+"""How much of each old tensor is rounding, which no port can be asked to repeat."""
+
+from collections.abc import Hashable
+
+from ..probe.record import Recording, Tensor
+from ..probe.values import Values
+from .state import distance
+
+# However unsteady the old side is, no more than this share of a tensor is put down to rounding.
+_MOST_NOISE = 0.01
+_LONG_SUM = 1000
+
+
+def _error_of_sum(tensor: Tensor, recording: Recording) -> float:
+    """1.8.5 adds up one float32 at a time, so that a sum of a million can be 1e-3 off."""
+    if tensor.op not in ("reduce_sum", "reduce_mean", "mean") or len(tensor.inputs) != 1:
+        return 0.0
+    result, terms = tensor.values, recording.tensors[tensor.inputs[0]].values
+    if not result.norm or terms.size < _LONG_SUM * result.size:
+        return 0.0
+    exact = terms.total if tensor.op == "reduce_sum" else terms.total * result.size / terms.size
+    return min(abs(result.total - exact) / (result.rms * result.size), _MOST_NOISE)
+
+
+def errors_of_sums(recording: Recording) -> list[float]:
+    """For each tensor, the largest relative error among the long sums that it was computed from."""
+    errors: list[float] = []
+    for tensor in recording.tensors:
+        inherited = (errors[source] for source in tensor.inputs)
+        errors.append(max([_error_of_sum(tensor, recording), *inherited]))
+    return errors
+
+
+def measure_noise(old: Recording, jittered: Recording) -> dict[Hashable, float]:
+    """The error of its sums, and how far it moves when its weights change in their last bit."""
+
+    def bounded(ours: Values, theirs: Values, error: float) -> float:
+        return min(distance(ours, theirs) + error * ours.norm, _MOST_NOISE * ours.norm)
+
+    noise: dict[Hashable, float] = {}
+    errors, of_loss = errors_of_sums(old), dict[int, float]()
+    for number, (ours, theirs) in enumerate(zip(old.tensors, jittered.tensors, strict=False)):
+        if (ours.op, ours.step) == (theirs.op, theirs.step):
+            noise[number] = bounded(ours.values, theirs.values, errors[number])
+        if ours.role == "loss":
+            of_loss[ours.step] = errors[number]
+    for number, (step, other) in enumerate(zip(old.steps, jittered.steps, strict=False)):
+        for kind, first, second, error in (
+            ("gradient", step.gradients, other.gradients, of_loss.get(number, 0.0)),
+            ("statistics", step.changes, other.changes, 0.0),
+        ):
+            for parameter in first.keys() & second.keys():
+                noise[kind, number, parameter] = bounded(first[parameter], second[parameter], error)
+    return noise
