@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from .code import Code, precedence, required_precedence
+from .layout import shift_lines
 from .source import Source, Statement, comments_in, split_lines
 
 Render = Callable[[], Code]
@@ -183,7 +184,10 @@ class Editor:
         return edit.result
 
     def _splice(self, start: int, end: int, level: int, growth: list[tuple[int, int]] | None = None) -> str:
-        """The text of a span with the edits inside it. One with the very same span counts from `level` on."""
+        """The text of a span with the edits inside it. One with the very same span counts from `level` on.
+
+        Where a callee changes its width, the arguments that are lined up with its bracket move too.
+        """
         if self._sorted != len(self._edits):
             self._edits.sort(key=lambda edit: edit.order)
             self._sorted = len(self._edits)
@@ -208,6 +212,12 @@ class Editor:
                 growth.append((edit.end, len(split_lines(new + ".")) - len(split_lines(old + "."))))
             pieces += [self.source.text[position : edit.start], new]
             position = edit.end
+            bracket, closing = self.source.lined_up_calls.get(position, (end, end))
+            if closing < end and "\n" not in old + new:
+                arguments = self._splice(position, closing, level, growth)
+                column = bracket + 1 - self.source.line_start(bracket)
+                pieces.append(shift_lines(arguments, column, len(new) - len(old)))
+                position = closing
         return "".join(pieces) + self.source.text[position:end]
 
     def _placed(self, edit: _Edit) -> str:

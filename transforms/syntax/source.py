@@ -18,6 +18,7 @@ _STRING_OR_COMMENT = re.compile(
     r'''"""(?:\\.|[^\\])*?"""|\'\'\'(?:\\.|[^\\])*?\'\'\'|"(?:\\.|[^\\"])*"|'(?:\\.|[^\\'])*'|\#[^\r\n]*''',
     re.DOTALL,
 )
+_BRACKET_AND_ARGUMENT = re.compile(r" *\((?= *[^\s#\\])")
 
 # How deep a syntax tree may be. A sum of 500 terms is, and so are 500 `elif`s.
 MAX_DEPTH = 500
@@ -156,6 +157,13 @@ class Source:
         ]
         singles = sum(token[0] == "'" for token in strings)
         return "'" if singles > sum(token[0] == '"' for token in strings) else '"'
+
+    @cached_property
+    def lined_up_calls(self) -> dict[int, tuple[int, int]]:
+        """By a callee's end, the brackets whose arguments start on that line and go on below."""
+        calls = (call for call in self.nodes(ast.Call) if call.end_lineno != call.func.end_lineno)
+        found = ((call, _BRACKET_AND_ARGUMENT.match(self.text, self.end(call.func))) for call in calls)
+        return {start.start(): (start.end() - 1, self.end(call) - 1) for call, start in found if start}
 
     def _offset(self, line: int, utf8_column: int) -> int:
         text = self.lines[line - 1]
