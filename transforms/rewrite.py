@@ -15,7 +15,7 @@ from .findings import TODO_MARK, Finding
 from .helpers import MODULE
 from .placement import HelperHome
 from .selection import Selection, ignored_spans
-from .signatures import is_legacy
+from .signatures import NEW
 from .syntax.code import Code
 from .syntax.editor import Editor
 from .template import FUNCTIONAL
@@ -116,7 +116,7 @@ class Rewrite:
             name = self._name_for(site, MODULE, (self.helper_home.path.stem,))
             self.needs[Need(MODULE, None, name, origins)] = None
             return name + dotted.removeprefix(MODULE)
-        if isinstance(site, ast.Name) and self._imported_as(site) == member and not is_legacy(dotted):
+        if isinstance(site, ast.Name) and self._imported_as(site) == member and NEW.is_module(home):
             self.needs[Need(home, member, site.id, origins)] = None  # The user's way of importing it stays.
             return site.id
         root = site

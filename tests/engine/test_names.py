@@ -1,10 +1,14 @@
 """Names resolve as Python resolves them."""
 
 import textwrap
+from pathlib import PurePath
 
 import pytest
 
 from paddle_migrate import RuleError, call, migrate_source, moved, plan
+from paddle_migrate.transforms import RULES
+from paddle_migrate.transforms.analysis.modules import Module
+from paddle_migrate.transforms.analysis.project import Project
 
 
 def migrated(text):
@@ -148,3 +152,62 @@ def test_a_sparse_embedding_that_would_be_clipped_by_value_is_marked():
     clipped = migrate_source(f"{text}fluid.clip.GradientClipByValue(1)\n")
     assert [finding.kind for finding in clipped.findings] == ["todo"]
     assert migrate_source(text).findings == ()
+
+
+def test_lined_up_arguments_follow_their_bracket():
+    result = migrated("""
+        from paddle import fluid
+        y = fluid.layers.conv2d(x, 3,
+                                filter_size=1,  # why
+                                param_attr=fluid.ParamAttr("w",
+                                                           trainable=False))
+        z = fluid.layers.conv2d(
+                                y, 3, 1)
+        loader.decorate_sample_list_generator(rows,
+                                              places)
+    """)
+    assert result.text.endswith(
+        textwrap.dedent("""
+        y = paddle.static.nn.conv2d(x, 3,
+                                    filter_size=1,  # why
+                                    param_attr=paddle.ParamAttr("w",
+                                                                trainable=False))
+        z = paddle.static.nn.conv2d(
+                                y, 3, 1)
+        loader.set_sample_list_generator(rows,
+                                         places)
+    """)
+    )
+
+
+@pytest.mark.parametrize(
+    ("code", "todos"),
+    [
+        ("importlib.import_module('paddle.fluid.layers.' + name)", 1),
+        ("importlib.import_module(name)\nHOME = 'paddle.fluid.layers'", 1),
+        ("importlib.import_module(name)\nlogging.getLogger('paddle.fluid')", 0),
+        ("importlib.import_module(name)\nis_old = name == 'paddle.fluid'", 0),
+        ("importlib.import_module('paddle.fluid.layers').tanh(x)", 0),
+        ("LABEL = 'paddle.fluid.layers'", 0),
+    ],
+)
+def test_fluid_in_a_string_is_marked_where_it_may_be_imported(code, todos):
+    assert len(migrated(f"import importlib, logging\n{code}\n").findings) == todos
+
+
+def test_integer_division_is_marked_where_versions_are_mixed():
+    text = "import paddle\nfrom paddle import fluid\nx = paddle.arange(5)\ny = fluid.layers.{} / 2\n"
+    marked = migrate_source(text.format("argmax(x)"))
+    assert ["`//`" in finding.message for finding in marked.findings] == [True]
+    assert migrate_source(marked.text).text == marked.text
+    assert migrate_source(text.format("tanh(x)")).findings == ()
+
+
+def test_a_rank_that_grows_in_a_loop_comes_to_rest():
+    module = Module(
+        PurePath("net.py"),
+        "from paddle.fluid import layers\nx = layers.data('x', [3])\n"
+        "while more():\n    x = layers.unsqueeze(x, [0])\nx\n",
+    )
+    value = Project([module], RULES).value(module, module.source.tree.body[-1].value)
+    assert {tensor.rank for tensor in value} == {2, 3, 4, 5, 6, None}

@@ -3,7 +3,8 @@
 import subprocess
 
 from paddle_migrate import plan
-from paddle_migrate.transforms import parts
+from paddle_migrate.transforms import RULES, parts
+from paddle_migrate.transforms.adapters import Adapters
 from paddle_migrate.verify.runtimes import new_python
 
 LAYER = """
@@ -86,3 +87,60 @@ def test_parts_and_workers_give_the_result_of_one_run(tree, monkeypatch):
         return {change.path: sorted(filter(None, change.after.splitlines())) for change in migration.changes}
 
     assert (lines(serial), serial.findings) == (lines(whole), whole.findings)
+
+
+def printed_on_2(folder, script):
+    migration = plan(folder)
+    migration.apply()
+    done = subprocess.run([new_python(), "-B", script], capture_output=True, text=True)
+    assert (migration.exit_code, done.returncode) == (0, 0), done.stderr
+    return done.stdout.split()
+
+
+def test_every_name_that_is_imported_by_itself_can_be_imported_afterwards(tree):
+    adapters = Adapters(RULES)
+    apis = [api for api, rule in RULES.items() if not rule.eager_todo and adapters.value_of(rule)]
+    lines = [
+        "from {} import {} as name_{}".format(*api.rpartition(".")[::2], index)
+        + f"\nnames.append(name_{index})"
+        for index, api in enumerate(apis)
+    ]
+    folder = tree({"main.py": "\n".join(["names = []", *lines, "print(len(names))\n"])})
+    assert printed_on_2(folder, "main.py") == [str(len(apis))]
+    assert len(apis) > 500
+
+
+def test_apis_that_are_imported_by_a_string_are_still_found(tree):
+    folder = tree({
+        "ops/__init__.py": "NAMES = ['paddle.fluid.layers.tanh', 'paddle.fluid.layers.leaky_relu']\n",
+        "main.py": """
+            import importlib
+            import paddle.fluid as fluid
+            from ops import NAMES
+            x = fluid.layers.fill_constant([1], "float32", -1)
+            for home, _, name in (dotted.rpartition(".") for dotted in NAMES):
+                y = getattr(importlib.import_module(home), name)(x)
+                print("%.3f" % fluid.Executor(fluid.CPUPlace()).run(fetch_list=[y])[0].item())
+        """,
+    })  # fmt: skip
+    assert printed_on_2(folder, "main.py") == ["-0.762", "-0.020"]
+
+
+def test_one_2x_name_in_a_library_of_static_layers_makes_no_script_eager(tree):
+    folder = tree({
+        "layers.py": """
+            import paddle
+            import paddle.fluid as fluid
+            def head(x):
+                return fluid.layers.fc(x, 2)
+            def newer_head(x):
+                return paddle.arange(3)
+        """,
+        "main.py": """
+            import layers
+            if __name__ == "__main__":
+                import paddle.fluid as fluid
+                print(len(eval("layers.head")(fluid.layers.ones([3, 4], "float32")).block.ops) > 0)
+        """,
+    })  # fmt: skip
+    assert printed_on_2(folder, "main.py") == ["True"]

@@ -34,6 +34,7 @@ def migrated(code):
         ("fluid.dygraph.BatchNorm(self.full_name(), 8, act=act)", "fluid.dygraph.BatchNorm(8, act=act)"),
         ("fluid.initializer.force_init_on_cpu()", "False"),
         ("fluid.initializer.init_on_cpu()", "fluid.device_guard()"),
+        ("layers.nn.sequence_pool(x, 'max')", "layers.sequence_pool(x, 'max')"),
         ("fluid.contrib.layers.index_sample(x, i)", "layers.index_sample(x, i)"),
     ],
 )

@@ -173,7 +173,11 @@ class Modes:
             present = set().union(*map(self._modes_in, closure)) - {Mode.NEUTRAL}
             if not present:
                 continue
-            is_new = any(module in self._written_for_2 for module in closure)
+            # A library of static layers does not make its users eager by using some 2.x name.
+            is_new = any(
+                module is script or not self.has_layers(module)
+                for module in self._written_for_2.intersection(closure)
+            )
             if Mode.DYGRAPH not in present and not is_new:
                 programs[script] = {Mode.DRIVER}
                 continue

@@ -14,6 +14,7 @@ from .scopes import Binding, bound_name
 
 # Classes that are used for their attributes, as modules are.
 _NAMESPACES = {f"{FLUID}.{name}" for name in ("io.DataLoader", "core.VarDesc", "core.VarDesc.VarType")}
+_LAYERS = f"{FLUID}.layers"
 _CAN_NAME = (ast.Name, ast.Attribute, ast.Call)
 _OTHER_LEGACY_WORDS = re.compile(r"\b(compat|fs_wrapper|hapi|mq2007|plot|Ploter|sentiment|v2)\b")
 
@@ -65,7 +66,11 @@ def _external(dotted: str) -> External:
 
 @lru_cache(maxsize=4096)
 def _outside_member(owner: str, name: str) -> tuple[External]:
-    return (External(OLD.member(owner, name)),)
+    member = OLD.member(owner, name)
+    if member not in OLD and owner.startswith(f"{_LAYERS}.") and OLD.is_module(owner):
+        # Layers moved between these modules from one release to the next.
+        member = moved if (moved := OLD.member(_LAYERS, name)) in OLD else member
+    return (External(member),)
 
 
 class Names:

@@ -21,6 +21,7 @@ from .values import UNKNOWN, Defined, Instance
 
 _REGISTERS = {"add_sublayer", "LayerList", "Sequential", "DataParallel"}
 _DEEPEST_CALL = 4
+_WITHOUT_GRADIENTS = {f"{DYGRAPH}.no_grad", f"{DYGRAPH}.base._switch_tracer_mode_guard_"}
 
 
 def is_mode_switch(project: Project, call: MethodCall) -> bool:
@@ -36,7 +37,7 @@ def is_mode_switch(project: Project, call: MethodCall) -> bool:
 
 @per_program
 def uses_no_grad(project: Project, modules: list[Module]) -> bool:
-    return any(r.api == f"{DYGRAPH}.no_grad" for module in modules for r in project.names.references(module))
+    return any(r.api in _WITHOUT_GRADIENTS for module in modules for r in project.names.references(module))
 
 
 @per_program
@@ -217,7 +218,7 @@ class _Walk:
             case ast.With():
                 # A guard starts in training mode, and no_grad puts the earlier mode back.
                 text = " ".join(ast.unparse(item.context_expr) for item in node.items)
-                after = self.block(module, node.body, None if "guard" in text else mode, depth)
+                after = self.block(module, node.body, None if "guard(" in text else mode, depth)
                 return mode if "guard" in text or "no_grad" in text else after
         for call in reversed([part for part in walk(node) if isinstance(part, ast.Call)]):
             mode = self._call(module, call, mode, depth)

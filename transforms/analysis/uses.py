@@ -11,6 +11,7 @@ from .values import is_number, rank_of
 
 _LAYERS = f"{FLUID}.layers"
 _TAKES_ANY_RANK = {f"{_LAYERS}.mean"}
+_REDUCTIONS = [f"{_LAYERS}.{name}" for name in ("mean", "reduce_mean", "reduce_sum")]
 _SHAPE_PARAMETERS = {"shape", "expand_times", "out_shape", "starts", "ends"}
 _FLAGS = {"persistable", "stop_gradient"}
 
@@ -58,6 +59,25 @@ def ignores_rank(
         case ast.Call(args=[first]) if first is node:
             return project.names.external(module, parent.func) in {*_TAKES_ANY_RANK, "builtins.float"}
     return False
+
+
+def ignores_lengths(
+    project: Project, module: Module, node: ast.expr, seen: frozenset[ast.AST] = frozenset()
+) -> bool:
+    """Whether every use visibly ends in a reduction to one number, which has no sequence lengths."""
+    parents = module.source.parents
+    parent = parents[node]
+    match parent:
+        case ast.Assign(targets=[ast.Name() as target]) if target not in seen:
+            uses = local_uses(project, module, target)
+            return bool(uses) and all(
+                ignores_lengths(project, module, use, seen | {target}) for use in uses or ()
+            )
+        case ast.BinOp() | ast.UnaryOp():
+            return ignores_lengths(project, module, parent, seen)
+    holder = parents[parent] if isinstance(parent, ast.keyword) else parent
+    call = project.bind(module, holder, *_REDUCTIONS)
+    return call is not None and ("dim" not in call.arguments or call.is_default("dim"))
 
 
 def is_last_sight(project: Project, module: Module, node: ast.expr, depth: int = 0) -> bool:

@@ -26,11 +26,18 @@ _SYMBOLS: dict[type, str] = {
     ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=",
 }  # fmt: skip
 _DIVISIONS: dict[type, str] = {ast.Div: "divide", ast.FloorDiv: "floor_divide", ast.Mod: "remainder"}
+_EITHER_DIVISION = (
+    "this module mixes 1.x and 2.x names. On 1.x, `/` gave an integer tensor an integer result: "
+    "if it ran there, write `//`. If it ran on 2.0 or later, nothing changes."
+)
 
 
 def run(rewrite: Rewrite) -> None:
     project, source = rewrite.project, rewrite.source
-    if not project.may_hold_tensors(rewrite.module) or project.modes.is_written_for_2(rewrite.module):
+    if not project.may_hold_tensors(rewrite.module):
+        return
+    if project.modes.is_written_for_2(rewrite.module):
+        _mark_integer_divisions(rewrite)
         return
     for binary in source.nodes(ast.BinOp):
         _operation(rewrite, binary, binary.left, binary.op, binary.right)
@@ -42,6 +49,16 @@ def run(rewrite: Rewrite) -> None:
     for subscript in source.nodes(ast.Subscript):
         if isinstance(subscript.ctx, ast.Load):
             _single_element(rewrite, subscript)
+
+
+def _mark_integer_divisions(rewrite: Rewrite) -> None:
+    """Where 1.x and 2.x names are mixed, nothing shows which of its two meanings `/` had."""
+    project, module = rewrite.project, rewrite.module
+    dividends = [node.left for node in rewrite.source.nodes(ast.BinOp) if isinstance(node.op, ast.Div)]
+    dividends += [node.target for node in rewrite.source.nodes(ast.AugAssign) if isinstance(node.op, ast.Div)]
+    for dividend in dividends:
+        if any(tensor.is_integer for tensor in tensors(project.value(module, dividend))):
+            rewrite.todo(dividend, _EITHER_DIVISION)
 
 
 def _is_no_number(node: ast.expr) -> bool:

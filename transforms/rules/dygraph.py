@@ -169,6 +169,11 @@ RULES = [
         "dygraph.no_grad", "paddle.no_grad()", "paddle.no_grad() if func is None else paddle.no_grad()(func)"
     ),
     _dygraph(
+        "dygraph.base._switch_tracer_mode_guard_",
+        form("paddle.no_grad()", is_train=False),
+        "paddle.set_grad_enabled(is_train)",
+    ),
+    _dygraph(
         "dygraph.grad",
         "paddle.grad(outputs, inputs, grad_outputs=grad_outputs, retain_graph=retain_graph, "
         "create_graph=create_graph, only_inputs=only_inputs, allow_unused=allow_unused, "

@@ -4,7 +4,7 @@ import ast
 from dataclasses import replace
 
 from ..analysis.project import Call
-from ..analysis.uses import is_unused_part
+from ..analysis.uses import ignores_lengths, is_unused_part
 from ..analysis.values import Value
 from ..rule import Form, Rule, call, form
 from ..syntax.binder import NOT_LITERAL
@@ -55,7 +55,9 @@ def _may_keep_lengths(call: Call) -> bool:
     """1.x kept sequence lengths where the rows stayed, and 2.x drops them."""
     axes = _axes(call)
     keeps_rows = axes is None or (bool(axes) and 0 not in axes)
-    return call.may_have_lod and keeps_rows and not may_be_integer(call, "input")
+    if not (call.may_have_lod and keeps_rows) or may_be_integer(call, "input"):
+        return False
+    return not ignores_lengths(call.project, call.module, call.node)
 
 
 def _reduction(name: str, *forms: str | Form) -> Rule:

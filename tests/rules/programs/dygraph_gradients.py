@@ -123,6 +123,17 @@ def case_no_grad():
         return quiet, np.unique(model(ones).numpy()), stopped
 
 
+def case_the_switch_behind_no_grad():
+    with dygraph.guard(fluid.CPUPlace()):
+        model, ones, found = dygraph.Sequential(Noisy()), layers.ones([3, 100], "float32"), []
+        with dygraph.base._switch_tracer_mode_guard_(is_train=False):
+            quiet = model(ones)
+            for is_train in (True, False):
+                with dygraph.base._switch_tracer_mode_guard_(is_train):
+                    found.append((np.unique(model(ones).numpy()), (floats(2) * 2).stop_gradient))
+        return quiet, found
+
+
 def mean_of(x):
     return layers.mean(x).numpy(), 1
 

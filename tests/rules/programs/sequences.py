@@ -174,3 +174,9 @@ def case_lengths_go_through_reductions():
         layers.reduce_prod(x, 2),
         layers.cos_sim(rows(3), rows(3)),
     )
+
+
+def case_lengths_that_a_mean_would_drop():
+    x = floats(6, 2, 3, lengths=LENGTHS)
+    only_averaged, pooled_too = layers.reduce_sum(x, [1, 2]), layers.reduce_sum(x, 1)
+    return layers.mean(-only_averaged * 2), layers.mean(pooled_too), layers.sequence_pool(pooled_too, "max")
