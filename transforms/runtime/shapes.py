@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 from typing import Any
 
 import paddle
@@ -22,11 +23,15 @@ def reshape(
     x: Tensor, shape: Any, actual_shape: Tensor = None, inplace: bool = False, name: str | None = None
 ) -> Tensor:
     """In a graph, `actual_shape` overrides `shape` at run time, and `inplace` changes `x` itself."""
-    result = paddle.reshape(x, shape, name=name)
     if paddle.in_dynamic_mode():
-        return result
-    if actual_shape is not None and not any(map(is_tensor, paddle.utils.flatten(shape))):
-        result = declare_shape(paddle.reshape(x, actual_shape, name=name), result.shape)
+        return paddle.reshape(x, shape, name=name)
+    if actual_shape is None or any(map(is_tensor, paddle.utils.flatten(shape))):
+        result = paddle.reshape(x, shape, name=name)
+    else:
+        sizes = [size or x.shape[axis] for axis, size in enumerate(shape)]
+        if -1 in sizes and -1 not in x.shape:
+            sizes[sizes.index(-1)] = math.prod(x.shape) // -math.prod(sizes)
+        result = declare_shape(paddle.reshape(x, actual_shape, name=name), sizes)
     if not inplace:
         return result
     if x.is_data or x.persistable:

@@ -12,6 +12,7 @@ def case_reshape():
         layers.reshape(x, [layers.shape(x)[0], 4, 3]),
         layers.reshape(x * 2, [-1, 6], inplace=True),
         layers.reshape(x, [-1, 4], actual_shape=tensor([6, 4], "int32")),
+        layers.reshape(floats(2, 6), [0, 3, -1], actual_shape=tensor([2, 3, 2], "int32")),
         layers.reshape(x, layers.shape(floats(4, 6))),
     ]
 
@@ -110,3 +111,8 @@ def case_pad():
 @options(gradients=False)
 def case_stack_of_a_bare_tensor():
     return layers.stack(fluid.data("y", [2, 6]))
+
+
+def case_a_declared_shape_that_the_batch_does_not_fit():
+    x = floats(2, 3, 4, batched=True)
+    return layers.reshape(x, [7, 3, -1], actual_shape=tensor([2, 3, 4], "int32"))
