@@ -5,7 +5,7 @@ import runpy
 import pytest
 from ports import MUTATION
 
-from paddle_migrate import verify
+from paddle_migrate import plan, verify
 
 FAULTS = runpy.run_path(str(MUTATION / "faults.py"))["FAULTS"]
 
@@ -133,3 +133,28 @@ def test_a_reduction_that_1_8_gets_wrong_is_named(tmp_path):
     result = verified_sum(tmp_path, (2, 3, 4, 5, 6), ", [1, 2, 3, 4]")
     assert result.verdict != "same"
     assert any("more than four axes" in note for note in result.notes)
+
+
+TESTED_BETWEEN_UPDATES = """
+import numpy as np
+import paddle.fluid as fluid
+
+x = fluid.data("x", [None, 1000])
+weight = fluid.layers.create_parameter([1], "float32", default_initializer=fluid.initializer.Constant(1))
+loss = fluid.layers.reduce_sum(x * weight) * 1e-5
+test = fluid.default_main_program().clone(for_test=True)
+fluid.optimizer.SGD(0.01).minimize(loss)
+exe = fluid.Executor(fluid.CPUPlace())
+exe.run(fluid.default_startup_program())
+for _ in range(3):
+    exe.run(feed={"x": np.full((500, 1000), 0.1, "float32")}, fetch_list=[loss])
+    for _ in range(9):
+        exe.run(test, feed={"x": np.ones((1, 1000), "float32")}, fetch_list=[loss])
+"""
+
+
+def test_rounding_is_still_allowed_for_after_a_test_loop(tree):
+    folder = tree({"old/main.py": TESTED_BETWEEN_UPDATES})
+    plan(folder / "old").write_copy(folder / "new")
+    result = verify(folder / "old/main.py", folder / "new/main.py", device="cpu", steps=3)
+    assert result.verdict == "same", result.divergences

@@ -1,5 +1,6 @@
 """How much of each old tensor is rounding, which no port can be asked to repeat."""
 
+from collections import defaultdict, deque
 from collections.abc import Hashable
 
 from ..probe.record import Recording, Tensor
@@ -31,6 +32,11 @@ def errors_of_sums(recording: Recording) -> list[float]:
     return errors
 
 
+def _place(tensor: Tensor) -> Hashable:
+    """Without file names: each run has its own copy of the project."""
+    return tensor.step, tensor.op, *(line for _, line in tensor.stack)
+
+
 def measure_noise(old: Recording, jittered: Recording) -> dict[Hashable, float]:
     """The error of its sums, and how far it moves when its weights change in their last bit."""
 
@@ -39,9 +45,13 @@ def measure_noise(old: Recording, jittered: Recording) -> dict[Hashable, float]:
 
     noise: dict[Hashable, float] = {}
     errors, of_loss = errors_of_sums(old), dict[int, float]()
-    for number, (ours, theirs) in enumerate(zip(old.tensors, jittered.tensors, strict=False)):
-        if (ours.op, ours.step) == (theirs.op, theirs.step):
-            noise[number] = bounded(ours.values, theirs.values, errors[number])
+    # The second run may record more passes of a test loop, so positions do not line up.
+    repeats: dict[Hashable, deque[Tensor]] = defaultdict(deque)
+    for tensor in jittered.tensors:
+        repeats[_place(tensor)].append(tensor)
+    for number, ours in enumerate(old.tensors):
+        if waiting := repeats[_place(ours)]:
+            noise[number] = bounded(ours.values, waiting.popleft().values, errors[number])
         if ours.role == "loss":
             of_loss[ours.step] = errors[number]
     for number, (step, other) in enumerate(zip(old.steps, jittered.steps, strict=False)):
