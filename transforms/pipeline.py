@@ -26,6 +26,7 @@ from .passes import (
     readers,
     standing_todos,
     static_mode,
+    strings,
 )
 from .placement import Placement
 from .rewrite import Rewrite, TakesIgnored
@@ -41,6 +42,7 @@ PASSES: list[tuple[Pass, str | None]] = [
     # These see a pattern round a reference, and claim it before the rules do.
     (aliases.run, None),
     (lookups.run, None),
+    (strings.run, None),
     (older.run, None),
     (fleet.run, None),
     (raw_operators.run, "methods"),

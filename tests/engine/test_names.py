@@ -188,11 +188,21 @@ def test_lined_up_arguments_follow_their_bracket():
         ("importlib.import_module(name)\nlogging.getLogger('paddle.fluid')", 0),
         ("importlib.import_module(name)\nis_old = name == 'paddle.fluid'", 0),
         ("importlib.import_module('paddle.fluid.layers').tanh(x)", 0),
+        ("importlib.import_module(name)\nsys.modules['paddle.fluid']", 1),
         ("LABEL = 'paddle.fluid.layers'", 0),
     ],
 )
 def test_fluid_in_a_string_is_marked_where_it_may_be_imported(code, todos):
     assert len(migrated(f"import importlib, logging\n{code}\n").findings) == todos
+
+
+@pytest.mark.parametrize("use", ["known = {{{}: 1}}", "known[{}]", "is_old = name in ({}, 'other')"])
+def test_a_string_that_is_only_a_key_stays(use):
+    text = (
+        f"import importlib\nimportlib.import_module(name)\n{use.format(repr('paddle.fluid.layers.tanh'))}\n"
+    )
+    result = migrate_source(text)
+    assert (result.text, result.findings) == (text, ())
 
 
 def test_integer_division_is_marked_where_versions_are_mixed():

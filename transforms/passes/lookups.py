@@ -7,17 +7,12 @@ import re
 from ..activations import ACTIVATIONS
 from ..analysis.names import Definition, Reference, is_none_binding
 from ..analysis.values import Constant
-from ..helpers import MODULE
 from ..rewrite import Rewrite
-from ..signatures import FLUID, NEW, OLD
+from ..signatures import FLUID, OLD
 from ..syntax.code import Code
 
 _LAYERS = f"{FLUID}.layers"
 _ANYTHING = r"\w*"
-_DOTTED_NAME = re.compile(r"paddle\.fluid(\.\w+)*\.?")
-_NAME_IN_QUOTES = re.compile(rf"{_DOTTED_NAME.pattern}['\"]")
-_IMPORTS_BY_NAME = r"import_module\(|__import__\(|locate\(|resolve_name\(|sys\.modules\[|patch\("
-_TAKE_ANY_TEXT = {"getLogger", "print", "startswith", "endswith", "replace", "eval", "exec", "__import__"}
 _HOLE = re.compile(r"%s|\{\w*\}")
 
 
@@ -26,11 +21,6 @@ def run(rewrite: Rewrite) -> None:
         if reference.node not in rewrite.claimed:
             _lookup(rewrite, reference)
             _presence_test(rewrite, reference)
-    _evaluated_text(rewrite)
-    if _NAME_IN_QUOTES.search(rewrite.source.text):
-        for string in rewrite.source.nodes(ast.Constant):
-            if isinstance(string.value, str) and _DOTTED_NAME.fullmatch(string.value):
-                _dotted_text(rewrite, string, OLD.canonical(string.value))
 
 
 def _lookup(rewrite: Rewrite, reference: Reference) -> None:
@@ -128,49 +118,3 @@ def _presence_test(rewrite: Rewrite, reference: Reference) -> None:
         if all(symbol.module is rewrite.module for symbol in symbols if isinstance(symbol, Definition)):
             rewrite.claim(reference.node)
             rewrite.kept_names.update(rewrite.module.scopes.reaching.get(reference.node, ()))  # type: ignore[call-overload]
-
-
-def _evaluated_text(rewrite: Rewrite) -> None:
-    if "fluid" not in rewrite.source.text:
-        return
-    by_name = rewrite.module.calls_by_name
-    for call in (call for name in ("eval", "exec", "__import__") for call in by_name.get(name, ())):
-        if call.args and isinstance(call.func, ast.Name):
-            texts = (part.value for part in ast.walk(call.args[0]) if isinstance(part, ast.Constant))
-            imports_paddle = any("paddle" in ast.unparse(s) for s in rewrite.module.import_statements)
-            pattern = r"\bfluid\.|\bpaddle\.fluid\b" if imports_paddle else r"\bpaddle\.fluid\b"
-            if any(isinstance(text, str) and re.search(pattern, text) for text in texts):
-                rewrite.todo(
-                    call, "fluid is named inside a string that is evaluated. Use getattr, and migrate again."
-                )
-
-
-def _dotted_text(rewrite: Rewrite, string: ast.Constant, api: str) -> None:
-    """A string such as "paddle.fluid.layers.fc", in a project that imports what strings name."""
-    project, module, parent = rewrite.project, rewrite.module, rewrite.source.parents[string]
-    if not project.is_spelled_near(module, _IMPORTS_BY_NAME) or not rewrite.wants(
-        api, rewrite.source.start(string)
-    ):
-        return
-    if isinstance(parent, ast.Call):
-        callee = getattr(parent.func, "attr", None) or getattr(parent.func, "id", None)
-        if callee in _TAKE_ANY_TEXT or project.names.candidates(module, parent):
-            return
-    elif isinstance(parent, ast.Expr | ast.Compare | ast.JoinedStr):
-        return
-    rule = project.rules.get(api)
-    is_kept = not isinstance(parent, ast.Call | ast.BinOp)
-    value = rewrite.adapters.value_of(rule) if rule and is_kept and not rule.eager_todo else None
-    home, _, member = (value or "").rpartition(".")
-    quote = rewrite.quote_at(string)
-
-    def in_helper_module() -> Code:
-        helpers = rewrite.spell(string, f"{home}.{member}").rpartition(".")[0]
-        return Code.parse(f"{helpers}.__name__ + {quote}.{member}{quote}")
-
-    if home == MODULE:
-        rewrite.editor.replace(string, in_helper_module)
-    elif NEW.is_module(home):
-        rewrite.editor.replace(string, lambda: Code(f"{quote}{value}{quote}"))
-    else:
-        rewrite.todo(string, "fluid is named in a string, which 2.x cannot import. Use the object itself.")

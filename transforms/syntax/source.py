@@ -40,7 +40,7 @@ def parse(text: str) -> ast.Module:
 
 _WITH_OWN_BINDINGS = {ast.Lambda, ast.NamedExpr, ast.comprehension}
 _NOT_CHILDREN = (ast.expr_context, ast.operator, ast.boolop, ast.unaryop, ast.cmpop)
-# For speed: nine nodes in ten are of these types.
+# The commonest types, spelled out for speed.
 _CHILDREN: dict[type, Callable[[Any], list[ast.AST]]] = {
     ast.Name: lambda node: [],
     ast.Constant: lambda node: [],

@@ -1,0 +1,75 @@
+"""Names of 1.x inside strings that the project evaluates or imports."""
+
+import ast
+import re
+
+from ..helpers import MODULE
+from ..rewrite import Rewrite
+from ..signatures import NEW, OLD
+from ..syntax.code import Code
+
+_DOTTED_NAME = re.compile(r"paddle\.fluid(\.\w+)*\.?")
+_NAME_IN_QUOTES = re.compile(rf"{_DOTTED_NAME.pattern}['\"]")
+_IMPORTS_BY_NAME = r"import_module\(|__import__\(|locate\(|resolve_name\(|sys\.modules\[|patch\("
+_EVALUATORS = ("eval", "exec", "__import__")
+_TAKE_ANY_TEXT = {"getLogger", "print", "startswith", "endswith", "replace"}
+
+
+def run(rewrite: Rewrite) -> None:
+    project, source = rewrite.project, rewrite.source
+    if "fluid" not in source.text:
+        return
+    _evaluated_text(rewrite)
+    if _NAME_IN_QUOTES.search(source.text) and project.is_spelled_near(rewrite.module, _IMPORTS_BY_NAME):
+        for string in source.nodes(ast.Constant):
+            if isinstance(string.value, str) and _DOTTED_NAME.fullmatch(string.value):
+                api = OLD.canonical(string.value)
+                if rewrite.wants(api, source.start(string)) and _may_be_imported(rewrite, string):
+                    _dotted_name(rewrite, string, api)
+
+
+def _evaluated_text(rewrite: Rewrite) -> None:
+    by_name = rewrite.module.calls_by_name
+    for call in (call for name in _EVALUATORS for call in by_name.get(name, ())):
+        if call.args and isinstance(call.func, ast.Name):
+            texts = (part.value for part in ast.walk(call.args[0]) if isinstance(part, ast.Constant))
+            imports_paddle = any("paddle" in ast.unparse(s) for s in rewrite.module.import_statements)
+            pattern = r"\bfluid\.|\bpaddle\.fluid\b" if imports_paddle else r"\bpaddle\.fluid\b"
+            if any(isinstance(text, str) and re.search(pattern, text) for text in texts):
+                rewrite.todo(
+                    call, "fluid is named inside a string that is evaluated. Use getattr, and migrate again."
+                )
+
+
+def _may_be_imported(rewrite: Rewrite, node: ast.expr) -> bool:
+    """False for a label or a key, and for what has been dealt with as code."""
+    match parent := rewrite.source.parents[node]:
+        case ast.List() | ast.Tuple() | ast.Set():
+            return _may_be_imported(rewrite, parent)
+        case ast.Dict():
+            return node not in parent.keys
+        case ast.Call():
+            callee = getattr(parent.func, "attr", None) or getattr(parent.func, "id", None)
+            is_resolved = rewrite.project.names.candidates(rewrite.module, parent)
+            return not is_resolved and callee not in (*_TAKE_ANY_TEXT, *_EVALUATORS)
+        case ast.Subscript():
+            return ast.unparse(parent.value) == "sys.modules"
+    return not isinstance(parent, ast.Expr | ast.Compare | ast.JoinedStr | ast.MatchValue)
+
+
+def _dotted_name(rewrite: Rewrite, string: ast.Constant, api: str) -> None:
+    rule, quote = rewrite.project.rules.get(api), rewrite.quote_at(string)
+    is_stored = not isinstance(rewrite.source.parents[string], ast.Call | ast.BinOp | ast.Subscript)
+    value = rewrite.adapters.value_of(rule) if rule and is_stored and not rule.eager_todo else None
+    home, _, member = (value or "").rpartition(".")
+
+    def in_helper_module() -> Code:
+        helpers = rewrite.spell(string, f"{home}.{member}").rpartition(".")[0]
+        return Code.parse(f"{helpers}.__name__ + {quote}.{member}{quote}")
+
+    if home == MODULE:
+        rewrite.editor.replace(string, in_helper_module)
+    elif NEW.is_module(home):
+        rewrite.editor.replace(string, lambda: Code(f"{quote}{value}{quote}"))
+    else:
+        rewrite.todo(string, "fluid is named in a string, which 2.x cannot import. Use the object itself.")
