@@ -1,6 +1,7 @@
 """What becomes of a value: questions that decide whether a tidier rewrite is still exact."""
 
 import ast
+from collections.abc import Callable
 
 from ..signatures import FLUID
 from .callers import passed_for
@@ -28,6 +29,14 @@ def local_uses(project: Project, module: Module, binding: Binding) -> list[ast.N
     return module.scopes.uses.get(binding, [])
 
 
+def _holds_for_uses(
+    question: Callable[..., bool], project: Project, module: Module, name: ast.Name, seen: frozenset[ast.AST]
+) -> bool:
+    """A result that nothing uses may still be fetched by name."""
+    uses = local_uses(project, module, name) or []
+    return bool(uses) and all(question(project, module, use, seen | {name}) for use in uses)
+
+
 def ignores_rank(
     project: Project, module: Module, node: ast.expr, seen: frozenset[ast.AST] = frozenset()
 ) -> bool:
@@ -36,11 +45,7 @@ def ignores_rank(
     parent = parents[node]
     match parent:
         case ast.Assign(targets=[ast.Name() as target]) if target not in seen:
-            uses = local_uses(project, module, target)
-            # A result that nothing uses may still be fetched by name.
-            return bool(uses) and all(
-                ignores_rank(project, module, use, seen | {target}) for use in uses or ()
-            )
+            return _holds_for_uses(ignores_rank, project, module, target, seen)
         case ast.Attribute():
             return parent.attr == "backward" or (parent.attr in _FLAGS and isinstance(parent.ctx, ast.Store))
         case ast.UnaryOp(op=ast.USub()):
@@ -69,10 +74,7 @@ def ignores_lengths(
     parent = parents[node]
     match parent:
         case ast.Assign(targets=[ast.Name() as target]) if target not in seen:
-            uses = local_uses(project, module, target)
-            return bool(uses) and all(
-                ignores_lengths(project, module, use, seen | {target}) for use in uses or ()
-            )
+            return _holds_for_uses(ignores_lengths, project, module, target, seen)
         case ast.BinOp() | ast.UnaryOp():
             return ignores_lengths(project, module, parent, seen)
     holder = parents[parent] if isinstance(parent, ast.keyword) else parent

@@ -5,6 +5,8 @@ from ..analysis.values import UNKNOWN, Value, sequence
 from ..rule import call, form, moved
 from .results import always, floating, tensor
 
+_CROSS_ENTROPY = "F.cross_entropy(input, label, soft_label=soft_label, {}reduction='none', use_softmax=False)"
+
 
 def _loss_and_softmax(call: Call) -> Value:
     loss, both = floating("logits")(call), call.literal("return_softmax")
@@ -14,8 +16,11 @@ def _loss_and_softmax(call: Call) -> Value:
 RULES = [
     call(
         "layers.cross_entropy",
-        "F.cross_entropy(input, label, soft_label=soft_label, ignore_index=ignore_index, reduction='none', "
-        "use_softmax=False)",
+        # With soft labels, 1.x passed over `ignore_index`, and 2.x refuses it.
+        form(_CROSS_ENTROPY.format(""), drop="ignore_index", soft_label=True),
+        _CROSS_ENTROPY.format(""),
+        form(_CROSS_ENTROPY.format("ignore_index=ignore_index, "), soft_label=False),
+        _CROSS_ENTROPY.format("ignore_index=-100 if soft_label else ignore_index, "),
         gives=floating("input"),
     ),
     call(

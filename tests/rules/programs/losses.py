@@ -68,3 +68,15 @@ def case_label_smooth_and_accuracy():
         layers.accuracy(x, labels),
         layers.accuracy(input=x, label=labels, k=2),
     ]
+
+
+def case_an_ignored_index_beside_soft_labels():
+    logits, soft, hard = floats(4, 3), layers.softmax(floats(4, 3)), ints(4, 1, high=3)
+    soft.stop_gradient = True
+    found = [
+        layers.cross_entropy(layers.softmax(logits), soft, soft_label=True, ignore_index=1),
+        layers.softmax_with_cross_entropy(logits, soft, soft_label=True, ignore_index=1),
+    ]
+    for is_soft, label in ((True, soft), (False, hard)):
+        found.append(layers.cross_entropy(layers.softmax(logits), label, is_soft, ignore_index=1))
+    return found
