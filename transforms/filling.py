@@ -90,8 +90,7 @@ class Filling:
         return value.id not in self._call.arguments and same_value(self._call.literal(value.id), new_default)
 
     def _parameters_in(self, node: ast.AST) -> list[str]:
-        parts = [node] if isinstance(node, ast.Name | ast.Constant) else walk(node)
-        return [name.id for name in parts if name in self._template.placeholders]
+        return [name.id for name in walk(node) if name in self._template.placeholders]
 
     def _has_effect(self, parameter: str) -> bool:
         return parameter in self._with_effect

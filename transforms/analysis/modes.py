@@ -220,8 +220,7 @@ class Modes:
         key = modules.family[module], *scripts
         if key not in self._companions:
             loaded = {m for script in scripts for m in modules.closure(script)}
-            family = (m for m in modules.all if modules.family[m] is modules.family[module])
-            self._companions[key] = tuple(m for m in family if not loaded or m in loaded)
+            self._companions[key] = tuple(m for m in modules.near(module) if not loaded or m in loaded)
         return self._companions[key]
 
     @cached_property

@@ -237,6 +237,18 @@ class Modules:
                 family.update(dict.fromkeys(_reach(module, neighbours), module))
         return family
 
+    @cached_property
+    def members(self) -> dict[Module, list[Module]]:
+        """The modules of each family, by its representative."""
+        members: dict[Module, list[Module]] = {}
+        for module in self.all:
+            members.setdefault(self.family[module], []).append(module)
+        return members
+
+    def near(self, module: Module) -> list[Module]:
+        """The modules that imports tie to this one, itself included."""
+        return self.members[self.family[module]]
+
 
 def _reach(start: Module, edges: dict[Module, list[Module]]) -> list[Module]:
     found, seen = [start], {start}

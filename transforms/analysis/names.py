@@ -248,12 +248,12 @@ class Names:
     @cached_property
     def may_name_legacy(self) -> set[Module]:
         """Ruled by words alone: the modules that imports tie to one that spells something of 1.x."""
-        family = self.modules.family
-        spelling: set[Module] = set()
-        for module in self.modules.all:
-            if family[module] not in spelling and _has_legacy_words(module.source.text):
-                spelling.add(family[module])
-        return {module for module in self.modules.all if family[module] in spelling}
+        return {
+            module
+            for family in self.modules.members.values()
+            if any(_has_legacy_words(member.source.text) for member in family)
+            for module in family
+        }
 
     def _may_lead_on(self, module: Module, alias: ast.alias) -> bool:
         """False for an import from another library, and for a function or class of the project."""

@@ -101,7 +101,7 @@ class Project:
         """Whether any module that imports tie to this one has such text."""
         family = self.modules.family[module]
         if (family, pattern) not in self._is_spelled:
-            near = (m for m in self.modules.all if self.modules.family[m] is family)
+            near = self.modules.near(module)
             self._is_spelled[family, pattern] = any(re.search(pattern, m.source.text) for m in near)
         return self._is_spelled[family, pattern]
 

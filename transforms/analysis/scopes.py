@@ -36,10 +36,10 @@ class Scope:
 
 def bound_name(binding: Binding) -> str:
     match binding:
-        case ast.alias():
-            return binding.asname or binding.name.partition(".")[0]
         case ast.Name():
             return binding.id
+        case ast.alias():
+            return binding.asname or binding.name.partition(".")[0]
         case ast.arg():
             return binding.arg
     return str(binding.name)  # type: ignore[attr-defined]
@@ -149,7 +149,7 @@ class Scopes:
         return self._ordered[scope, name]
 
     def _bind(self, binding: Binding) -> None:
-        scope, name = self._scope, binding.id if type(binding) is ast.Name else bound_name(binding)
+        scope, name = self._scope, bound_name(binding)
         if name in scope.declared_outer:
             self._bound_from_inside[binding] = scope
             return

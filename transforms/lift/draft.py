@@ -121,25 +121,9 @@ class Draft(Editor):
                 if value not in gone:
                     items.append(Item(keyword, stars + self.code(value).as_argument, index, not stars))
             items += [Item(keyword, text) for keyword, text in last]
-            return Code(
-                self._lined_up(
-                    call, Layout(self.source, call).write(callee or self.code(call.func).as_atom, items)
-                )
-            )
+            return Code(Layout(self.source, call).write(callee or self.code(call.func).as_atom, items))
 
         self.replace(call, render)
-
-    def _lined_up(self, call: ast.Call, text: str) -> str:
-        """Moves arguments that hang under a bracket which the static migration has already moved."""
-        first, *rest = text.split("\n")
-        widths = [len(line) - len(line.lstrip(" ")) for line in rest]
-        wanted = call.col_offset + first.find("(") + 1
-        is_hanging = bool(rest) and first.count("(") - first.count(")") == 1 and first.rstrip().endswith(",")
-        return (
-            shift_lines(text, widths[0], wanted - widths[0])
-            if is_hanging and widths[0] > call.col_offset
-            else text
-        )
 
     def change_signature(
         self, function: ast.FunctionDef, gone: Sequence[ast.arg], added: Sequence[str]

@@ -84,12 +84,9 @@ class Lifting:
         return replace(home, path=next(existing, home.path))
 
     def outcome(self) -> Outcome:
-        families: dict[Module, list[Module]] = {}
-        for module in self._modules.all:
-            families.setdefault(self._modules.family[module], []).append(module)
         groups = [
             g
-            for g in families.values()
+            for g in self._modules.members.values()
             if any(m.path in self._homes and _HAS_GRAPH.search(m.source.text) for m in g)
         ]
         results = [(group, self._lift(group)) for group in groups]

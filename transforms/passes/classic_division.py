@@ -4,7 +4,7 @@ import ast
 
 from ..analysis.values import Value, kind_of, tensors
 from ..rewrite import Rewrite
-from .operators import replace_with_helper, write_floor_division
+from .operators import arithmetic_in, replace_with_helper, write_floor_division
 
 
 def run(rewrite: Rewrite) -> None:
@@ -12,12 +12,9 @@ def run(rewrite: Rewrite) -> None:
     futures = [a.name for s in source.nodes(ast.ImportFrom) if s.module == "__future__" for a in s.names]
     if not rewrite.module.was_python2 or "division" in futures:
         return
-    for binary in source.nodes(ast.BinOp):
-        if isinstance(binary.op, ast.Div):
-            _division(rewrite, binary, binary.left, binary.right)
-    for update in source.nodes(ast.AugAssign):
-        if isinstance(update.op, ast.Div):
-            _division(rewrite, update, update.target, update.value)
+    for node, left, right in arithmetic_in(source):
+        if isinstance(node.op, ast.Div):
+            _division(rewrite, node, left, right)
 
 
 def _is_always(value: Value, *kinds: type) -> bool:

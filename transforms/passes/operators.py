@@ -1,6 +1,7 @@
 """Python's operators and indexing on tensors, where 2.x gives something else than 1.8.5 did."""
 
 import ast
+from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
@@ -19,6 +20,7 @@ from ..analysis.values import (
 )
 from ..rewrite import Rewrite
 from ..syntax.code import Code, is_effect_free
+from ..syntax.source import Source
 
 Operator = ast.operator | ast.cmpop
 _SYMBOLS: dict[type, str] = {
@@ -39,10 +41,8 @@ def run(rewrite: Rewrite) -> None:
     if project.modes.is_written_for_2(rewrite.module):
         _mark_integer_divisions(rewrite)
         return
-    for binary in source.nodes(ast.BinOp):
-        _operation(rewrite, binary, binary.left, binary.op, binary.right)
-    for update in source.nodes(ast.AugAssign):
-        _operation(rewrite, update, update.target, update.op, update.value)
+    for node, left, right in arithmetic_in(source):
+        _operation(rewrite, node, left, node.op, right)
     for test in source.nodes(ast.Compare):
         if len(test.ops) == 1 and isinstance(test.ops[0], ORDERINGS):
             _operation(rewrite, test, test.left, test.ops[0], test.comparators[0])
@@ -51,12 +51,16 @@ def run(rewrite: Rewrite) -> None:
             _single_element(rewrite, subscript)
 
 
+def arithmetic_in(source: Source) -> Iterator[tuple[ast.BinOp | ast.AugAssign, ast.expr, ast.expr]]:
+    """Each `a op b` and `a op= b`, with its operands."""
+    yield from ((node, node.left, node.right) for node in source.nodes(ast.BinOp))
+    yield from ((node, node.target, node.value) for node in source.nodes(ast.AugAssign))
+
+
 def _mark_integer_divisions(rewrite: Rewrite) -> None:
     """Where 1.x and 2.x names are mixed, nothing shows which of its two meanings `/` had."""
     project, module = rewrite.project, rewrite.module
-    dividends = [node.left for node in rewrite.source.nodes(ast.BinOp) if isinstance(node.op, ast.Div)]
-    dividends += [node.target for node in rewrite.source.nodes(ast.AugAssign) if isinstance(node.op, ast.Div)]
-    for dividend in dividends:
+    for dividend in (left for node, left, _ in arithmetic_in(rewrite.source) if isinstance(node.op, ast.Div)):
         if any(tensor.is_integer for tensor in tensors(project.value(module, dividend))):
             rewrite.todo(dividend, _EITHER_DIVISION)
 
