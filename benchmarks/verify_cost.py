@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from paddle_migrate import plan
-from paddle_migrate.verify.runtimes import new_python, old_python
+from paddle_migrate.verify.runtimes.build import new_python, old_python
 
 ROOT = Path(__file__).resolve().parents[1]
 VERIFY = [sys.executable, "-m", "paddle_migrate", "verify", "--device", "cpu"]

@@ -1,7 +1,7 @@
 """Migrate whole programs and verify each: `python verify_programs.py [--to dygraph] [FOLDER...]`.
 
 A folder holds main.py, and perhaps a prepare.py.txt that leaves 1.8.5 checkpoints. The default is
-tests/programs, whose migrations the tests prove right, so none should differ.
+tests/whole/programs, whose migrations the tests prove right, so none should differ.
 """
 
 import argparse
@@ -13,9 +13,9 @@ from collections import Counter
 from pathlib import Path
 
 from paddle_migrate import plan, verify
-from paddle_migrate.verify.runtimes import old_python
+from paddle_migrate.verify.runtimes.build import old_python
 
-PROGRAMS = Path(__file__).resolve().parents[1] / "tests" / "programs"
+PROGRAMS = Path(__file__).resolve().parents[1] / "tests" / "whole" / "programs"
 TARGET = 0.9
 
 

@@ -1,9 +1,9 @@
 """Rewrite PaddlePaddle fluid 1.x projects for Paddle 2.6, and prove that the numbers stay the same."""
 
 from .errors import MigrateError
-from .originals import Undone, undo
 from .planning import Change, MigratedSource, Plan, migrate_source, plan
-from .transforms import Finding, Rule, RuleError, call, moved
+from .project.originals import Undone, undo
+from .transforms import Finding, Rule, RuleError, call, form, moved
 from .verify import Verification, verify
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "Undone",
     "Verification",
     "call",
+    "form",
     "migrate_source",
     "moved",
     "plan",

@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
 from .errors import MigrateError
-from .exclusions import is_skipped
-from .files import read_if_present, write_atomically
-from .originals import Store
-from .patch import unified_diff
-from .pins import old_pins
-from .settings import Settings, settings_for
-from .sources import SourceFile, Sources, read_sources, resolve_paths
-from .transforms import File, Finding, Outcome, Rule, Target, migrate_part
-from .workers import Progress, migrate_tree
+from .project.exclusions import is_skipped
+from .project.files import read_if_present, write_atomically
+from .project.originals import Store
+from .project.patch import unified_diff
+from .project.pins import old_pins
+from .project.settings import Settings, settings_for
+from .project.sources import SourceFile, Sources, read_sources, resolve_paths
+from .project.workers import Progress, migrate_tree
+from .transforms import File, Finding, Outcome, Rule, Target, built_in_rules, migrate_part
 
 StrPath = str | os.PathLike[str]
 Pass = Callable[[PurePath, str], str]
@@ -152,24 +152,24 @@ def plan(
     settings = settings_for(
         root_of(resolved[0]), to=to, select=select, ignore=ignore, exclude=exclude, jobs=jobs
     )
-    return plan_with(resolved, settings, tuple(rules), passes)
+    return plan_with(resolved, settings, rules, passes)
 
 
 def plan_with(
     paths: Sequence[Path],
     settings: Settings,
-    rules: Sequence[Rule] = (),
+    rules: Iterable[Rule] = (),
     passes: Sequence[Pass] = (),
     progress: Progress | None = None,
 ) -> Plan:
-    sources = read_sources(paths, settings)
+    sources, table = read_sources(paths, settings), built_in_rules().with_own(rules)
 
     def for_files(chosen: Collection[Path], progress: Progress | None = None) -> Plan:
         files = [
             File(f.path, f.text, f.root if f.path in chosen else None, settings.selection)
             for f in sources.files.values()
         ]
-        outcome = migrate_tree(files, settings.to, rules, settings.jobs, progress)
+        outcome = migrate_tree(files, settings.to, table, settings.jobs, progress)
         failed = {finding.path for finding in outcome.findings if finding.kind == "error"}
         taken = [file for file in files if file.root and file.path not in failed]
         for file in taken:
@@ -235,6 +235,8 @@ def migrate_source(text: str, *, to: Target = "static", rules: Iterable[Rule] = 
     path, mark = PurePath("source.py"), "\ufeff" * text.startswith("\ufeff")
     if to not in ("static", "dygraph"):
         raise MigrateError(f"`to` is one of static, dygraph, not {to!r}")
-    outcome = migrate_part([File(path, text.removeprefix(mark), path.parent)], to, tuple(rules))
+    outcome = migrate_part(
+        [File(path, text.removeprefix(mark), path.parent)], to, built_in_rules().with_own(rules)
+    )
     migrated = mark + outcome.texts.pop(path) if path in outcome.texts else text
     return MigratedSource(migrated, next(iter(outcome.texts.values()), None), _in_order(outcome.findings))

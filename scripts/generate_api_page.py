@@ -5,9 +5,10 @@ from collections import Counter
 from itertools import groupby
 from pathlib import Path
 
-from paddle_migrate.transforms import OLD, RULES, Rule
-from paddle_migrate.transforms.template import FUNCTIONAL
+from paddle_migrate.transforms import OLD, Rule, built_in_rules
+from paddle_migrate.transforms.engine.template import FUNCTIONAL
 
+RULES = built_in_rules()
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "api.md"
 STATUSES = {
     "native": "Becomes a public 2.x call, or is removed because it does nothing.",

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from paddle_migrate.verify.runtimes import new_python, old_python
+from paddle_migrate.verify.runtimes.build import new_python, old_python
 
 HERE = Path(__file__).resolve().parent
 

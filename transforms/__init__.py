@@ -1,43 +1,50 @@
 """Text in, text and findings out. Nothing here reads or writes the user's files."""
 
-from .explanation import explain_api, similar_apis
-from .findings import Finding
-from .helpers import is_helper_module
-from .parts import joined, split
-from .pipeline import File, Outcome, migrate_files
-from .python2 import as_python3
-from .rule import Form, Rule, call, moved
-from .rules import RULES
-from .selection import Selection, full_id
+from .compat.helpers import MODULE as HELPER_MODULE
+from .compat.helpers import is_helper_module, runtime_helpers
+from .engine.files import File, Outcome
+from .engine.findings import Finding
+from .engine.members import MemberRule
+from .engine.partition import joined, split
+from .engine.rule import Form, Rule, call, form, moved
+from .engine.selection import Selection, full_id
+from .engine.table import RuleTable
+from .engine.template import RuleError
+from .pipeline import Target, migrate_part
+from .rules import built_in_rules
 from .signatures import FLUID, OLD, is_legacy
+from .syntax.binder import NOT_LITERAL, same_value
+from .syntax.python2 import as_python3
 from .syntax.source import parse, split_lines
-from .targets import Target, migrate_part
-from .template import RuleError
 
 __all__ = [
     "FLUID",
+    "HELPER_MODULE",
+    "NOT_LITERAL",
     "OLD",
-    "RULES",
     "File",
     "Finding",
     "Form",
+    "MemberRule",
     "Outcome",
     "Rule",
     "RuleError",
+    "RuleTable",
     "Selection",
     "Target",
     "as_python3",
+    "built_in_rules",
     "call",
-    "explain_api",
+    "form",
     "full_id",
     "is_helper_module",
     "is_legacy",
     "joined",
-    "migrate_files",
     "migrate_part",
     "moved",
     "parse",
-    "similar_apis",
+    "runtime_helpers",
+    "same_value",
     "split",
     "split_lines",
 ]

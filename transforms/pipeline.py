@@ -1,15 +1,16 @@
-"""The passes in their order, run over a whole project in memory."""
+"""The passes in their order, and what each target does with them."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+import gc
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
-from pathlib import PurePath
+from typing import Literal
 
-from . import helpers, python2
-from .adapters import Adapters
-from .analysis.modules import Module
-from .analysis.project import Project
-from .findings import Finding, own_fault
+from .engine.files import File, Outcome
+from .engine.findings import own_fault
+from .engine.runner import Passes, run_passes
+from .engine.table import RuleTable
 from .passes import (
     aliases,
     calls,
@@ -19,8 +20,8 @@ from .passes import (
     imports,
     lookups,
     methods,
-    older,
     operators,
+    other_releases,
     python_names,
     raw_operators,
     readers,
@@ -28,22 +29,17 @@ from .passes import (
     static_mode,
     strings,
 )
-from .placement import Placement
-from .rewrite import Rewrite, TakesIgnored
-from .rule import Rule, with_own
-from .rules import RULES
-from .selection import Selection, ignored_spans
-from .syntax.source import MAX_DEPTH, parse
+from .syntax.source import MAX_DEPTH
 
-Pass = Callable[[Rewrite], None]
+Target = Literal["static", "dygraph"]
+_FRAMES_PER_LEVEL = 12
 
-# Each with the id that selects it. The others go by the ids of the APIs that they rewrite.
-PASSES: list[tuple[Pass, str | None]] = [
+PASSES: Passes = [
     # These see a pattern round a reference, and claim it before the rules do.
     (aliases.run, None),
     (lookups.run, None),
     (strings.run, None),
-    (older.run, None),
+    (other_releases.run, None),
     (fleet.run, None),
     (raw_operators.run, "methods"),
     (readers.run, None),
@@ -60,124 +56,30 @@ PASSES: list[tuple[Pass, str | None]] = [
     (imports.run, None),
     (standing_todos.run, None),
 ]
-_TOO_DEEP = f"is nested too deeply: the limit is {MAX_DEPTH} levels of syntax"
-_NEEDS_IGNORED = (
-    "this is ignored, but the code round it can only be migrated together with it. Port both by hand."
-)
 
 
-@dataclass(frozen=True)
-class File:
-    """`root` is the folder in which its helper module may be put, or None for a file that is only read."""
-
-    path: PurePath
-    text: str
-    root: PurePath | None
-    selection: Selection = field(default_factory=Selection)
-
-
-@dataclass
-class Outcome:
-    """`texts` holds the files that change and the helper modules."""
-
-    texts: dict[PurePath, str] = field(default_factory=dict)
-    findings: list[Finding] = field(default_factory=list)
-    references_rewritten: int = 0
-
-
-def migrate_files(files: Sequence[File], own_rules: Iterable[Rule] = ()) -> Outcome:
-    outcome = Outcome()
-    texts = {file.path: file.text for file in files}
-    modules = {module: file for file in files if (module := _parsed(file, outcome))}
-    rules = with_own(RULES, own_rules)
-    project, adapters = Project(modules, rules), Adapters(rules)
-    placement = Placement(project.modules, lambda path: not helpers.is_ours(texts[path]))
-    rewrites = []
-    for module, file in modules.items():
-        is_helper_module = helpers.is_helper_module(file.path, file.text)
-        if file.root is not None and not is_helper_module and _is_ours_to_change(project, module, file):
-            start = partial(
-                Rewrite, project, module, adapters, placement.home(module, file.root), file.selection
-            )
-            if rewrite := _migrated(start, file, outcome):
-                rewrites.append(rewrite)
-    _add_helper_modules(rewrites, texts, outcome)
-    return outcome
-
-
-def _parsed(file: File, outcome: Outcome) -> Module | None:
+@contextmanager
+def _room_for_syntax_trees() -> Iterator[None]:
+    """They are deep, and all alive until the end, so that collecting garbage on the way only costs time."""
+    limit, was_collecting = sys.getrecursionlimit(), gc.isenabled()
+    sys.setrecursionlimit(max(limit, _FRAMES_PER_LEVEL * MAX_DEPTH))
+    gc.disable()
     try:
-        return Module(file.path, file.text, python2.asks_for_python2(file.text))
-    except (SyntaxError, ValueError) as error:
-        if converted := python2.as_python3(file.text):
-            return Module(file.path, converted, was_python2=True)
-        line, reason = getattr(error, "lineno", None) or 0, getattr(error, "msg", error)
-        finding = Finding("error", file.path, line, f"has a syntax error: {reason}", original_line=line)
-    except (RecursionError, MemoryError):
-        finding = Finding("error", file.path, 0, _TOO_DEEP)
-    if file.root is not None:
-        outcome.findings.append(finding)
-    return None
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+        if was_collecting:
+            gc.enable()
 
 
-def _is_ours_to_change(project: Project, module: Module, file: File) -> bool:
-    if module.was_python2 and not (
-        python_names.is_part_of_a_paddle_project(project, module) and file.selection.wants("python")
-    ):
-        return False
-    return not any(span.is_whole_file(module.source) for span in ignored_spans(module.source))
+def migrate_part(files: Sequence[File], to: Target, rules: RuleTable) -> Outcome:
+    to_static = partial(run_passes, passes=PASSES, rules=rules)
+    with _room_for_syntax_trees():
+        try:
+            if to == "static":
+                return to_static(files)
+            from .lift import lift_files
 
-
-def _after_passes(start: Callable[[], Rewrite], blocked: dict[Pass, TakesIgnored]) -> Rewrite:
-    """A pass that cannot do without an ignored reference is left out, and the module starts again."""
-    rewrite = start()
-    for run, name in PASSES:
-        rewrite.freeze_for(name)
-        if run in blocked:
-            rewrite.remarks.append(("todo", blocked[run].args[0], _NEEDS_IGNORED, None))
-        elif name is None or rewrite.selection.wants(name):
-            try:
-                run(rewrite)
-            except TakesIgnored as error:
-                return _after_passes(start, {**blocked, run: error})
-    return rewrite
-
-
-def _migrated(start: Callable[[], Rewrite], file: File, outcome: Outcome) -> Rewrite | None:
-    try:
-        rewrite = _after_passes(start, {})
-        text = rewrite.editor.result()
-        if text != file.text:
-            parse(text)
-            outcome.texts[file.path] = text
-    except RecursionError:
-        outcome.findings.append(Finding("error", file.path, 0, _TOO_DEEP))
-        return None
-    except Exception as error:  # One file must not stop the others.
-        outcome.findings.append(own_fault(file.path, error))
-        return None
-    outcome.findings += rewrite.findings()
-    outcome.references_rewritten += rewrite.references_rewritten
-    return rewrite
-
-
-def _add_helper_modules(rewrites: list[Rewrite], existing: Mapping[PurePath, str], outcome: Outcome) -> None:
-    """`import fluid_compat` finds one copy for a whole program, so the copies that can meet hold the same."""
-    users = [rewrite for rewrite in rewrites if rewrite.helpers]
-    by_family: dict[Module, set[str]] = {}
-    for rewrite in users:
-        if rewrite.helper_home.package is None or rewrite.helper_home.is_also_top_level:
-            by_family.setdefault(rewrite.project.modules.family[rewrite.module], set()).update(
-                rewrite.helpers
-            )
-    wanted: dict[PurePath, set[str]] = {}
-    for rewrite in users:
-        names = wanted.setdefault(rewrite.helper_home.path, set())
-        names |= rewrite.helpers
-        if rewrite.helper_home.package is None or rewrite.helper_home.is_also_top_level:
-            names |= by_family[rewrite.project.modules.family[rewrite.module]]
-    for path, names in wanted.items():
-        available = users[0].adapters.helpers
-        text = helpers.module_text((available[name] for name in names), available, existing.get(path))
-        if text != existing.get(path):
-            outcome.texts[path] = text
+            return lift_files(files, to_static)
+        except Exception as error:  # The other parts can still go on.
+            return Outcome(findings=[own_fault(file.path, error) for file in files if file.root])

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import MigrateError
-from . import devices
 from .compare.state import Tolerance
 from .conclusion import conclude
 from .inputs import load_inputs
 from .result import Verification
+from .runtimes import devices
 from .sides import Target, resolve, split_model
 from .trial import Request, Trial
 

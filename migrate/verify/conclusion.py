@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from .child import STARTUP, Run
 from .compare.state import Comparison
 from .compare.verdict import losses
-from .devices import Runtime
 from .failures import from_crash, from_death, missing_module
+from .guard.child import STARTUP, Run
 from .result import Divergence, Failure, Verification
+from .runtimes.devices import Runtime
 from .trial import Outcome, Request
 
 _ALIGNED = {

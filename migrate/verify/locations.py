@@ -3,16 +3,15 @@
 import os
 from pathlib import Path
 
+from ..transforms import HELPER_MODULE
+from .guard.sandbox import Sandbox
 from .probe.record import Stack
 from .result import Location
-from .sandbox import Sandbox
-
-GENERATED_HELPERS = "fluid_compat.py"
 
 
 def own_frames(stack: Stack) -> Stack:
     """A helper is only ever as wrong as the line that called it."""
-    return tuple(frame for frame in stack if os.path.basename(frame[0]) != GENERATED_HELPERS) or stack
+    return tuple(frame for frame in stack if os.path.basename(frame[0]) != f"{HELPER_MODULE}.py") or stack
 
 
 def _shown(path: Path) -> str:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import MigrateError
-from ..notebooks import Notebook
-from ..originals import FOLDER, find_originals
+from ..project.notebooks import Notebook
+from ..project.originals import FOLDER, find_originals
 
 
 @dataclass(frozen=True)

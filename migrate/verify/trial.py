@@ -8,15 +8,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from .child import Child, Run
 from .compare.noise import errors_of_sums, measure_noise
 from .compare.parameters import other_pairings
 from .compare.state import Comparison, Tolerance, distance
 from .compare.verdict import run_checks
-from .devices import Runtime
+from .guard.child import Child, Run
+from .guard.sandbox import Sandbox
 from .locations import Locator
 from .probe.record import Job, Recording
-from .sandbox import Sandbox
+from .runtimes.devices import Runtime
 from .sides import Side
 
 # A first difference below this could be rounding that a badly conditioned network has blown up.

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 import paddle_migrate
-from paddle_migrate.transforms import OLD, RULES
+from paddle_migrate.transforms import OLD, built_in_rules
 
+RULES = built_in_rules()
 SCRIPTS = Path(__file__).parents[2] / "scripts"
 ADVICE = {api: rule.todo for api, rule in RULES.items() if rule.todo}
 

@@ -18,13 +18,15 @@ import numpy as np
 import pytest
 
 import paddle_migrate
-from paddle_migrate.transforms.adapters import Adapters
+from paddle_migrate.transforms import built_in_rules
 from paddle_migrate.transforms.passes import calls
-from paddle_migrate.transforms.rules import RULES
-from paddle_migrate.verify.runtimes import new_python, old_python
+from paddle_migrate.verify.runtimes.build import new_python, old_python
 
+RULES = built_in_rules()
 HERE = Path(__file__).parent
 TOPICS = {file.stem: file for file in sorted((HERE / "programs").glob("*.py"))}
+# test_other_releases.py has these.
+NOT_ON_1_8_5 = {api for api, rule in RULES.items() if "other_releases.py" in rule.place}
 CASES = [
     (topic, node.name)
     for topic, file in TOPICS.items()
@@ -35,26 +37,32 @@ CASES = [
 
 @cache
 def migrated(topic):
-    """The migrated source, and which form of which rule each reference took."""
+    """The migrated source, and each form that was taken, with its line and the helper that stands for it."""
     taken = set()
 
-    def choose(rule, call, choose=calls.choose):
-        if choice := choose(rule, call):
-            taken.add((rule.api, rule.forms.index(choice.form)))
-        return choice
+    def select_form(rule, call, real=calls.select_form):
+        if selected := real(rule, call):
+            taken.add((rule.api, rule.forms.index(selected.form), call.node.func.lineno, None))
+        return selected
 
-    def value_of(self, rule, value_of=Adapters.value_of):
-        taken.add((rule.api, len(rule.forms) - 1))
-        return value_of(self, rule)
+    def migrate_value(rewrite, rule, node, real=calls._migrate_value):
+        value = rewrite.adapters.value_of(rule) or ""
+        adapter = None if rewrite.adapters.is_class(value) else value.removeprefix("fluid_compat.")
+        taken.add((rule.api, len(rule.forms) - 1, node.lineno, adapter))
+        return real(rewrite, rule, node)
 
-    with mock.patch.object(calls, "choose", choose), mock.patch.object(Adapters, "value_of", value_of):
+    with mock.patch.multiple(calls, select_form=select_form, _migrate_value=migrate_value):
         return paddle_migrate.migrate_source(TOPICS[topic].read_text("utf-8")), taken
 
 
 @pytest.fixture(scope="module")
 def reports(request, tmp_path_factory):
     """What each selected case gave on the old Paddle and on the new."""
-    selected = [item.callspec.params for item in request.session.items if "reports" in item.fixturenames]
+    items = [item for item in request.session.items if "reports" in item.fixturenames]
+    are_cases = all(hasattr(item, "callspec") for item in items)
+    selected = (
+        [item.callspec.params for item in items] if are_cases else [{"topic": t, "name": n} for t, n in CASES]
+    )
     folder = tmp_path_factory.mktemp("rules")
     for topic in {case["topic"] for case in selected}:
         old, new = folder / "old" / topic, folder / "new" / topic
@@ -136,12 +144,21 @@ def test_topic_migrates_whole_and_once(topic):
     assert paddle_migrate.migrate_source(source.text).text == source.text
 
 
-def test_every_form_of_every_rule_has_a_case():
-    taken = set().union(*(migrated(topic)[1] for topic in TOPICS))
+def test_every_form_of_every_rule_ran_in_a_case(reports):
+    ran = {topic: set() for topic in TOPICS}
+    for report in reports:
+        for (topic, _), outcome in report.items():
+            ran[topic] |= outcome.get("ran", set())
+    taken = {
+        (api, index)
+        for topic in TOPICS
+        for api, index, line, adapter in migrated(topic)[1]
+        if line in ran[topic] and (adapter is None or adapter in ran[topic])
+    }
     untested = [
         f"{api}: {form.template.text}"
         for api, rule in RULES.items()
         for index, form in enumerate(rule.forms)
-        if (api, index) not in taken
+        if (api, index) not in taken and api not in NOT_ON_1_8_5
     ]
     assert untested == []

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from paddle_migrate import MigrateError
-from paddle_migrate.verify import devices, runtimes
+from paddle_migrate.verify.runtimes import build, devices
 
 V100, T4 = "Tesla V100-SXM2-16GB, 7.0", "Tesla T4, 7.5"
 A100, H100 = "NVIDIA A100-SXM4-80GB, 8.0", "NVIDIA H100 80GB HBM3, 9.0"
@@ -53,7 +53,7 @@ def test_the_first_usable_card_that_is_visible_is_taken(cards, monkeypatch):
 def test_auto_takes_the_cpu_runtimes_and_says_why(cards, reply, why):
     cards(reply)
     chosen = devices.choose("auto", {"old": None, "new": None})
-    assert [runtime.python for runtime in chosen.values()] == [runtimes.old_python(), runtimes.new_python()]
+    assert [runtime.python for runtime in chosen.values()] == [build.old_python(), build.new_python()]
     assert all(runtime.card is None and why in runtime.why_not_gpu for runtime in chosen.values())
 
 
@@ -67,7 +67,7 @@ def test_gpu_refuses_before_it_downloads_anything(cards, tmp_path, monkeypatch):
 
 def test_a_failed_trial_kernel_falls_back_to_the_cpu(cards, port):
     cards(V100)
-    pythons = {"old_python": runtimes.old_python(), "new_python": runtimes.new_python()}
+    pythons = {"old_python": build.old_python(), "new_python": build.new_python()}
     result = port("same_dygraph").verify(device="auto", **pythons)
     assert (result.verdict, result.devices) == ("same", {"old": "cpu", "new": "cpu"})
     assert "a trial kernel failed with status 1: this Paddle was built without CUDA" in result.notes[0]

@@ -10,7 +10,7 @@ import pytest
 from ports import COMMAND, PROGRAMS
 
 from paddle_migrate import verify
-from paddle_migrate.verify.runtimes import old_python
+from paddle_migrate.verify.runtimes.build import old_python
 
 UPDATE = "    opt.step()\n"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from ports import run_command
 
 from paddle_migrate.verify import Side
-from paddle_migrate.verify.sandbox import Sandbox
+from paddle_migrate.verify.guard.sandbox import Sandbox
 
 LARGE = b"x" * (2 << 20)
 WRITES = """

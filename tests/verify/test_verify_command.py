@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 from ports import HERE, PROGRAMS, run_command
 
-from paddle_migrate.verify.command import verify_command
+from paddle_migrate.cli.verify import verify_command
 
 
 def test_a_migrated_project_is_verified_against_its_kept_originals(tmp_path):

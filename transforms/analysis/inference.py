@@ -13,7 +13,7 @@ from typing import Any
 
 from ..syntax.binder import default_nodes, literal
 from . import arithmetic
-from .callers import Callers, is_self, passed_for, takes_self
+from .call_graph import CallGraph, is_self, passed_for, takes_self
 from .modules import Module
 from .names import Definition, External, Names, Symbol
 from .scopes import Binding
@@ -67,9 +67,9 @@ class _Cell:
 
 
 class Inference:
-    def __init__(self, names: Names, callers: Callers, api_result: ApiResult) -> None:
+    def __init__(self, names: Names, call_graph: CallGraph, api_result: ApiResult) -> None:
         self._names = names
-        self._callers = callers
+        self._call_graph = call_graph
         self._api_result = api_result
         self._cells: dict[_Recipe, _Cell] = {}
         self._pending: dict[_Cell, None] = {}
@@ -175,14 +175,14 @@ class Inference:
         assert isinstance(arguments, ast.arguments)
         function = module.source.parents[arguments]
         if takes_self(module, function) and parameter in [*arguments.posonlyargs, *arguments.args][:1]:
-            owner = self._callers.class_around(module, function)
+            owner = self._call_graph.class_around(module, function)
             return one(owner) if owner else UNKNOWN
         if parameter in (arguments.vararg, arguments.kwarg):
             return UNKNOWN
         default = default_nodes(arguments).get(parameter.arg)
         fallback = NOTHING if default is None else self._evaluate(module, default)
-        found = [UNKNOWN | fallback] if self._callers.has_hidden_callers(module, function) else []
-        for caller, call in self._callers.calls_of(function):
+        found = [UNKNOWN | fallback] if self._call_graph.has_hidden_callers(module, function) else []
+        for caller, call in self._call_graph.calls_of(function):
             passed = passed_for(module, parameter, call)
             if isinstance(passed, ast.Starred):
                 found.append(UNKNOWN | fallback)
@@ -215,7 +215,7 @@ class Inference:
 
     def _attribute_of_class(self, home: Module, definition: ast.ClassDef, name: str) -> Value:
         found = []
-        for owner in self._callers.relatives(Instance(home, definition)):
+        for owner in self._call_graph.relatives(Instance(home, definition)):
             module, mentions = owner.module, self._self_attributes(owner.module).get((owner.node, name), [])
             found += [self._bound_value(module, node) for node in mentions if isinstance(node.ctx, ast.Store)]
             for binding in module.scopes.by_node[owner.node].bindings.get(name, ()):
@@ -312,7 +312,7 @@ class Inference:
                 return frozenset(replace(receiver, dtype=dtype) for dtype in dtypes)
             return {"detach": one(receiver), "numpy": ARRAY, "gradient": ARRAY}.get(method.attr, UNKNOWN)
         if isinstance(receiver, Instance):
-            if method.attr == "create_parameter" and not self._callers.targets(module, method):
+            if method.attr == "create_parameter" and not self._call_graph.targets(module, method):
                 return one(Tensor(None if "int" in module.source.segment(call) else "float"))
             return self._result(module, call, self._field(receiver, method.attr))
         if isinstance(receiver, Fields | Many):
@@ -321,7 +321,7 @@ class Inference:
             return ARRAY
         if isinstance(receiver, Constant | Plain | Made):
             return UNKNOWN
-        return self._result(module, call, UNKNOWN | frozenset(self._callers.targets(module, method)))
+        return self._result(module, call, UNKNOWN | frozenset(self._call_graph.targets(module, method)))
 
     def _result(self, module: Module, call: ast.Call, callees: Value) -> Value:
         found = []

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from ..signatures import FLUID, NEW, OLD
 from ..syntax.source import walk
-from .callers import Callers
+from .call_graph import CallGraph, unit_of
 from .modules import Module
 from .names import Names
 from .values import Defined
@@ -26,39 +26,29 @@ class Mode(Enum):
 
 _BESIDE_FLUID = re.compile(r"paddle(?:\.(?!fluid)|\s+as\b|\s+import\s+(?!fluid\s))")
 _GRAPH_ONLY = {Mode.LAYER, Mode.DRIVER}
-_ASKS_ONLY = {f"{FLUID}.in_dygraph_mode"}
 # Members of `paddle` that do not show code to be written for 2.x: 1.x had them, or they only switch it over.
 _OF_ANY_VERSION = {"batch", "dataset", "distributed", "enable_static", "reader", "static", "utils", "version"}
 
 
+def implied_mode(api: str) -> Mode:
+    """The mode of an API whose rule states none. Only a layer is taken to need a graph."""
+    if ".dygraph." in api or api.endswith(("_dygraph", "_imperative")):
+        return Mode.DYGRAPH
+    return Mode.EITHER if api.startswith(f"{FLUID}.layers") else Mode.NEUTRAL
+
+
 class Modes:
-    def __init__(self, names: Names, callers: Callers, mode_of_api: Mapping[str, Mode]) -> None:
+    def __init__(self, names: Names, call_graph: CallGraph, stated: Mapping[str, Mode | None]) -> None:
         self._names = names
         self._modules = names.modules
-        self._callers = callers
-        self._mode_of_api = mode_of_api
+        self._call_graph = call_graph
+        self._stated = stated
         self._units: dict[Module, dict[ast.AST, set[Mode]]] = {}
         self._companions: dict[tuple[Module, ...], tuple[Module, ...]] = {}
         self._in_module: dict[Module, set[Mode]] = {}
-        self._calls: dict[Module, dict[ast.AST, list[ast.Call]]] = {}
-        self._mentions: dict[ast.AST, list[Defined]] = {}
 
     def _mode(self, api: str) -> Mode:
-        if api in self._mode_of_api:
-            return self._mode_of_api[api]
-        if ".dygraph." in api or api.endswith(("_dygraph", "_imperative")):
-            return Mode.NEUTRAL if api in _ASKS_ONLY else Mode.DYGRAPH
-        return Mode.EITHER if api.startswith(f"{FLUID}.layers") else Mode.NEUTRAL
-
-    def _unit(self, module: Module, node: ast.AST) -> ast.AST:
-        """The code that runs as one piece: a function, the `__main__` block, or the rest of the module."""
-        function = module.function_of(node)
-        while isinstance(function, ast.Lambda):
-            function = module.function_of(function)
-        if function:
-            return function
-        guards = (parent for parent in module.source.ancestors(node) if parent in module.main_guards)
-        return next(guards, module.source.tree)
+        return self._stated.get(api) or implied_mode(api)
 
     def _modes_by_unit(self, module: Module) -> dict[ast.AST, set[Mode]]:
         if module not in self._units:
@@ -67,7 +57,7 @@ class Modes:
                 mode, parent = self._mode(reference.api), module.source.parents[reference.node]
                 is_class_base = isinstance(parent, ast.ClassDef)
                 is_check = isinstance(parent, ast.Call) and parent.func is not reference.node
-                unit = self._unit(module, reference.node)
+                unit = unit_of(module, reference.node)
                 # An alias or a default argument makes nothing when its module is imported.
                 is_only_named = unit is module.source.tree and not isinstance(parent, ast.Call)
                 if mode is Mode.DYGRAPH or not (
@@ -81,37 +71,10 @@ class Modes:
             self._in_module[module] = set().union(*self._modes_by_unit(module).values())
         return self._in_module[module]
 
-    def _calls_in(self, unit: Defined) -> list[ast.Call]:
-        module = unit.module
-        if module not in self._calls:
-            calls = self._calls[module] = {}
-            for call in module.source.nodes(ast.Call):
-                calls.setdefault(self._unit(module, call), []).append(call)
-        return self._calls[module].get(unit.node, [])
-
-    def _mentioned_by(self, unit: Defined) -> list[Defined]:
-        """The functions that it calls, or hands to a call."""
-        if unit.node not in self._mentions:
-            found = self._mentions[unit.node] = []
-            for call in self._calls_in(unit):
-                found += self._callers.called_functions(unit.module, call)
-                for value in (*call.args, *(keyword.value for keyword in call.keywords)):
-                    if type(value) is ast.Name:
-                        found += self._callers.targets(unit.module, value)
-        return self._mentions[unit.node]
-
-    def _reached(self, starts: list[Defined]) -> list[Defined]:
-        """The units that can run once these do."""
-        found, seen = list(starts), {unit.node for unit in starts}
-        for unit in found:
-            for target in self._mentioned_by(unit):
-                if target.node not in seen:
-                    seen.add(target.node)
-                    found.append(target)
-        return found
-
     def _modes_reached(self, starts: list[Defined]) -> set[Mode]:
-        return set().union(*(self._modes_by_unit(u.module).get(u.node, ()) for u in self._reached(starts)))
+        return set().union(
+            *(self._modes_by_unit(u.module).get(u.node, ()) for u in self._call_graph.reached(starts))
+        )
 
     def _run_of(self, script: Module) -> list[Defined]:
         imported = [Defined(module, module.source.tree) for module in self._modules.closure(script)]
@@ -190,11 +153,11 @@ class Modes:
 
     def _enters_dygraph(self, script: Module) -> bool:
         # A class statement alone, `class Net(Layer)`, runs nothing eagerly.
-        units = {unit.node for unit in self._reached(self._run_of(script))}
+        units = {unit.node for unit in self._call_graph.reached(self._run_of(script))}
         return any(
             reference.api.endswith((".guard", ".enable_dygraph", ".enable_imperative"))
             and self._mode(reference.api) is Mode.DYGRAPH
-            and self._unit(module, reference.node) in units
+            and unit_of(module, reference.node) in units
             for module in self._modules.closure(script)
             for reference in self._names.references(module)
         )
@@ -245,7 +208,7 @@ class Modes:
             in_eager_program = any(Mode.DYGRAPH in self._modes_in(loader) for loader in loaders)
         if not in_eager_program:
             return Mode.DYGRAPH in self._modes_in(module) and self._in_eager_block(module, node)
-        own = self._modes_by_unit(module).get(self._unit(module, node), set())
+        own = self._modes_by_unit(module).get(unit_of(module, node), set())
         return self._in_eager_block(module, node) or not own & _GRAPH_ONLY
 
     def is_only_eager(self, module: Module, node: ast.AST) -> bool:
@@ -261,8 +224,8 @@ class Modes:
                 ]
                 if any(self._names.external(module, call.func) == f"{FLUID}.dygraph.guard" for call in calls):
                     return True
-        owner = self._callers.class_around(module, node)
-        return owner is not None and f"{FLUID}.dygraph.Layer" in self._callers.outside_bases(owner)
+        owner = self._call_graph.class_around(module, node)
+        return owner is not None and f"{FLUID}.dygraph.Layer" in self._call_graph.outside_bases(owner)
 
     def builds_on_import(self, module: Module) -> bool:
         modes = self._modes_reached([Defined(module, module.source.tree)])

@@ -4,44 +4,57 @@ import ast
 import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 from ..signatures import OLD
 from ..syntax.binder import NOT_LITERAL, Argument, BindError, Signature, literal, same_value
-from .callers import Callers
+from .call_graph import CallGraph
 from .inference import Inference
-from .modes import Modes
+from .modes import Mode, Modes
 from .modules import Module, Modules
 from .names import Names
 from .values import UNKNOWN, Made, Value, constant, holds_tensor, one, rank_of
 
-if TYPE_CHECKING:
-    from ..rule import Rule
-
+_OTHER_FRAMEWORKS = {"tensorflow", "torch", "keras", "mxnet", "jax"}
 _NEEDS_LOD = re.compile(
     r"\.(sequence_(?!mask)|lod_|create_\w*lod|dynamic_(gru|lstm)|DynamicRNN|im2sequence|generate_proposal)"
 )
 
 
+class Api(NamedTuple):
+    """What the analysis is told about a 1.x API. `gives` works out the value of a call."""
+
+    mode: Mode | None
+    gives: "Callable[[Call], Value] | None"
+
+
 class Project:
-    def __init__(self, modules: Iterable[Module], rules: "Mapping[str, Rule]") -> None:
-        self.rules = rules
+    def __init__(self, modules: Iterable[Module], apis: Mapping[str, Api]) -> None:
+        self._apis = apis
         self._is_spelled: dict[tuple[Module, str], bool] = {}
         self.modules = Modules(modules)
         self.names = Names(self.modules)
         legacy = {self.modules.family[module] for module in self.modules.all if self.names.references(module)}
         # Only these can see a value that 1.x made.
         self.legacy_modules = [module for module in self.modules.all if self.modules.family[module] in legacy]
-        self.callers = Callers(self.names, self.legacy_modules)
-        self.modes = Modes(self.names, self.callers, {api: rule.mode for api, rule in rules.items()})
+        self.call_graph = CallGraph(self.names, self.legacy_modules)
+        self.modes = Modes(self.names, self.call_graph, {name: api.mode for name, api in apis.items()})
         self.value: Callable[[Module, ast.expr], Value] = Inference(
-            self.names, self.callers, self._result
+            self.names, self.call_graph, self._result
         ).value
 
     @cached_property
     def uses_paddle(self) -> bool:
         statements = (s for module in self.modules.all for s in module.import_statements)
         return any(re.match(r"\w+ paddle\b", ast.unparse(statement)) for statement in statements)
+
+    def belongs_to_paddle(self, module: Module) -> bool:
+        if self.apis_near(module):
+            return True
+        imported = {
+            ast.unparse(statement).split()[1].partition(".")[0] for statement in module.import_statements
+        }
+        return "paddle" in imported or (self.uses_paddle and not imported & _OTHER_FRAMEWORKS)
 
     @cached_property
     def _apis_by_family(self) -> dict[Module, set[str]]:
@@ -75,7 +88,7 @@ class Project:
         calls = (
             call
             for function in module.source.nodes(ast.FunctionDef)
-            for call in self.callers.calls_of(function)
+            for call in self.call_graph.calls_of(function)
         )
         return any(
             holds_tensor(self.value(caller, argument))
@@ -116,7 +129,7 @@ class Project:
     def bind(self, module: Module, node: ast.AST, *apis: str) -> "Call | None":
         """The node as a call of a 1.x API (one of `apis`, if any are named) with arguments in sight."""
         if isinstance(node, ast.Call) and (api := self.names.external(module, node.func)):
-            if api in self.rules and (not apis or api in apis):
+            if api in self._apis and (not apis or api in apis):
                 return self._bind(api, module, node)
         return None
 
@@ -128,27 +141,32 @@ class Project:
             return None
 
     def _result(self, api: str, module: Module, node: ast.Call) -> Value:
-        rule = self.rules.get(api)
-        if rule is None or rule.todo:
+        if api not in self._apis:
             return UNKNOWN
-        if rule.gives is None:
+        if (gives := self._apis[api].gives) is None:
             return one(Made(api))
         call = self._bind(api, module, node)
-        return rule.gives(call) if call else UNKNOWN
+        return gives(call) if call else UNKNOWN
 
 
 class Call:
     """A call of a 1.x API with its arguments bound: what a rule looks at to choose a form."""
 
     def __init__(
-        self, project: Project, module: Module, node: ast.Call, api: str, signature: Signature
+        self,
+        project: Project,
+        module: Module,
+        node: ast.Call,
+        api: str,
+        signature: Signature,
+        former: Mapping[str, str | None] = {},
     ) -> None:
         self.project = project
         self.module = module
         self.node = node
         self.api = api
         self.signature = signature
-        self.arguments: dict[str, Argument] = signature.bind(node)
+        self.arguments: dict[str, Argument] = signature.bind(node, former)
 
     def written(self, parameter: str) -> ast.expr | None:
         argument = self.arguments.get(parameter)

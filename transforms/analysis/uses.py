@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable
 
 from ..signatures import FLUID
-from .callers import passed_for
+from .call_graph import passed_for
 from .modules import Module
 from .project import Project
 from .scopes import Binding
@@ -128,10 +128,10 @@ def _is_owned(project: Project, module: Module, binding: Binding, depth: int) ->
     function = module.source.parents.get(parent)
     if not isinstance(binding, ast.arg) or function is None or depth > 2:
         return False
-    return not project.callers.has_hidden_callers(module, function) and all(
+    return not project.call_graph.has_hidden_callers(module, function) and all(
         (passed := passed_for(module, binding, call)) is not None
         and is_last_sight(project, caller, passed, depth + 1)
-        for caller, call in project.callers.calls_of(function)
+        for caller, call in project.call_graph.calls_of(function)
     )
 
 

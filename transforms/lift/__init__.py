@@ -4,14 +4,13 @@ The static migration runs first and its text is what is lifted, so what cannot b
 docs/to-dygraph.md is the guide.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 
-from ..pipeline import File, Outcome, migrate_files
-from ..rule import Rule
+from ..engine.files import File, Outcome
 from .marks import without_marks
 from .project import Lifting
 
 
-def lift_files(files: Sequence[File], own_rules: Iterable[Rule] = ()) -> Outcome:
+def lift_files(files: Sequence[File], to_static: Callable[[Sequence[File]], Outcome]) -> Outcome:
     unmarked = [without_marks(file) for file in files]
-    return Lifting(files, unmarked, migrate_files(unmarked, own_rules)).outcome()
+    return Lifting(files, unmarked, to_static(unmarked)).outcome()

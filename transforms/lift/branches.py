@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from ..analysis.callers import passed_for
+from ..analysis.call_graph import passed_for
 from ..analysis.modules import Module
 from ..analysis.values import Defined
 from ..syntax.binder import literal
@@ -60,7 +60,7 @@ def _sources(
             statement = module.source.parents[binding]
             if isinstance(binding, ast.arg):
                 yield module, binding
-                for caller, call in survey.callers.calls_of(module.source.parents[statement]):
+                for caller, call in survey.call_graph.calls_of(module.source.parents[statement]):
                     if passed := passed_for(module, binding, call):
                         yield from _sources(survey, caller, passed, seen)
             elif isinstance(statement, ast.Assign) and not survey.computes(module, statement.value):

@@ -47,7 +47,7 @@ def model_classes(survey: Survey, effects: Effects, lazy: set[ast.AST]) -> list[
 
 
 def _methods(survey: Survey, owner: Instance) -> list[tuple[Instance, ast.FunctionDef]]:
-    relatives = survey.callers.relatives(owner)
+    relatives = survey.call_graph.relatives(owner)
     return [(c, node) for c in relatives for node in c.node.body if isinstance(node, ast.FunctionDef)]
 
 
@@ -67,7 +67,7 @@ def _entry(survey: Survey, owner: Instance, lazy: set[ast.AST]) -> str | None:
 
 
 def _fits(survey: Survey, owner: Instance, entry: str) -> bool:
-    for relative in survey.callers.relatives(owner):
+    for relative in survey.call_graph.relatives(owner):
         node, names = relative.node, set(relative.module.scopes.by_node[relative.node].bindings)
         names |= {
             a.attr for a in ast.walk(node) if isinstance(a, ast.Attribute) and ast.unparse(a.value) == "self"

@@ -4,9 +4,9 @@ import ast
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..activations import ACTIVATIONS
 from ..analysis.names import Definition
 from ..analysis.values import is_number
+from ..engine.activations import ACTIVATIONS
 from ..syntax.binder import NOT_LITERAL, default_nodes, literal
 from ..syntax.code import Code
 from ..syntax.source import comments_in
@@ -45,7 +45,7 @@ def check_together(survey: Survey, roots: Sequence[Blueprint]) -> None:
             continue
         ranks = [(name, shape and len(shape)) for name, shape in plan.inputs.items()]
         text = ranks, plan.needed_sizes, [ast.dump(plan.stated.get(p) or p) for p in plan.constructor_parts()]
-        is_known = all(call in calls for _, call in survey.callers.calls_of(plan.function))
+        is_known = all(call in calls for _, call in survey.call_graph.calls_of(plan.function))
         if texts.setdefault(plan.function, text) != text or not is_known or _is_handed_on(survey, plan):
             raise NotDeclarable
         for module in survey.own_modules:

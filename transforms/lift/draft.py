@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import groupby
 
-from ..analysis.callers import takes_self
+from ..analysis.call_graph import takes_self
 from ..analysis.modules import Module
 from ..analysis.names import Definition, External, Names
 from ..analysis.values import Defined
-from ..placement import HelperHome
+from ..compat.placement import HelperHome
 from ..syntax.binder import default_nodes, written_arguments
 from ..syntax.code import Code, is_effect_free
 from ..syntax.editor import _EXPRESSION, Editor, Lines

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import PurePath
 
 from ..analysis.modules import Module
-from ..helpers import MODULE
-from ..placement import HelperHome
+from ..compat.helpers import MODULE
+from ..compat.placement import HelperHome
 from .draft import Draft
 from .imports import with_imports
 from .survey import HeldBack, Survey

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator
 
-from ..analysis.callers import passed_for, takes_self
+from ..analysis.call_graph import passed_for, takes_self
 from ..analysis.modules import Module
 from ..analysis.values import Defined
 from ..syntax.binder import literal

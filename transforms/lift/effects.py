@@ -59,7 +59,7 @@ class Effects:
                 return False
             made = [getattr(module.source.parents[binding], "value", generator) for binding in bindings]
         return (
-            self._survey.callers.calls_of(function or generator) != []
+            self._survey.call_graph.calls_of(function or generator) != []
             and all(
                 isinstance(call, ast.Call)
                 and call.args
@@ -124,7 +124,7 @@ class Effects:
         for node, root in () if _restores_itself(unit.node) else self._changes(unit):
             if root.id != "self" and not self._survey.computes(module, unit.node):
                 continue  # Its calls are made only once.
-            owner = self._survey.callers.class_around(module, node)
+            owner = self._survey.call_graph.class_around(module, node)
             if root.id != "self" or owner is None or (graph and not self._is_made_anew(owner, graph)):
                 raise HeldBack(
                     module, node, f"this builder changes `{root.id}`, and would do so on every step"
@@ -132,12 +132,12 @@ class Effects:
 
     def _is_made_anew(self, owner: Instance, graph: list[Defined]) -> bool:
         survey, inside = self._survey, {unit.node for unit in graph}
-        classes = {Defined(relative.module, relative.node) for relative in survey.callers.relatives(owner)}
+        classes = {Defined(relative.module, relative.node) for relative in survey.call_graph.relatives(owner)}
         made = [
             (module, call)
             for module in survey.own_modules
             for call in module.source.nodes(ast.Call)
-            if classes.intersection(survey.callers.targets(module, call.func))
+            if classes.intersection(survey.call_graph.targets(module, call.func))
         ]
         is_inside = [bool(inside.intersection(module.source.ancestors(call))) for module, call in made]
         # A function that the graph does not reach either runs a builder of its own, or is not run.
@@ -148,7 +148,7 @@ class Effects:
 
     def keeps_state(self, owner: Instance) -> bool:
         """Whether any method but the constructor changes the object."""
-        for relative in self._survey.callers.relatives(owner):
+        for relative in self._survey.call_graph.relatives(owner):
             for method in relative.node.body:
                 if isinstance(method, ast.FunctionDef) and method.name != "__init__":
                     written = (n for n in ast.walk(method) if isinstance(getattr(n, "ctx", None), ast.Store))

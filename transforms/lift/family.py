@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from ..analysis.modules import Module
 from ..analysis.values import Defined
-from ..placement import HelperHome
+from ..compat.placement import HelperHome
 from . import branches, library, loops, obstacles
 from .builders import make_lazy, run_once
 from .classes import ModelClass, entries, make_layer, model_classes

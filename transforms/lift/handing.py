@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable
 
-from ..analysis.callers import passed_for
+from ..analysis.call_graph import passed_for
 from ..analysis.values import Defined
 from .draft import Drafts
 from .driver import Driver, is_erased, parameters_of
@@ -78,7 +78,7 @@ class Handing:
         added, calls = list(self._added.get(function.node, {}).values()), self._calls_of(function.node)
         if not gone and not added:
             return
-        callers = driver.survey.callers
+        callers = driver.survey.call_graph
         if callers.has_hidden_callers(module, function.node) or any(
             c not in calls for _, c in callers.calls_of(function.node)
         ):

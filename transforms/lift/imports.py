@@ -3,10 +3,10 @@
 import ast
 from collections.abc import Iterable
 
-from .. import helpers
 from ..analysis.modules import Module
 from ..analysis.scopes import bound_name
-from ..placement import HelperHome
+from ..compat import helpers
+from ..compat.placement import HelperHome
 from ..syntax.editor import Editor
 from ..syntax.source import parse, split_lines
 

@@ -4,7 +4,7 @@ import ast
 import copy
 from collections.abc import Sequence
 
-from ..analysis.callers import takes_self
+from ..analysis.call_graph import takes_self
 from ..analysis.modules import Module
 from ..analysis.scopes import bound_name
 from ..analysis.values import Defined

@@ -29,7 +29,7 @@ class Library:
 def _functions(survey: Survey, module: Module) -> list[ast.FunctionDef]:
     found = []
     for node in module.source.tree.body:
-        if isinstance(node, ast.ClassDef) and "paddle.nn.Layer" not in survey.callers.outside_bases(
+        if isinstance(node, ast.ClassDef) and "paddle.nn.Layer" not in survey.call_graph.outside_bases(
             Instance(module, node)
         ):
             found += [method for method in node.body if isinstance(method, ast.FunctionDef)]

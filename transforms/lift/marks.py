@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from difflib import SequenceMatcher
 
-from ..findings import TODO_MARK
-from ..pipeline import File
+from ..engine.files import File
+from ..engine.findings import TODO_MARK
 from ..syntax.source import split_lines
 
 STAYS_STATIC = "stays a static graph: "

@@ -109,7 +109,7 @@ class Models:
 
     def _class_name(self) -> str:
         callees = [
-            self.survey.callers.targets(self.module, c.func)
+            self.survey.call_graph.targets(self.module, c.func)
             for s in self.ordered[0].model
             for c in ast.walk(s)
             if isinstance(c, ast.Call)

@@ -84,7 +84,7 @@ def _check_call(survey: Survey, module: Module, call: ast.Call) -> None:
                 module, call, f"`{ast.unparse(call.func)}` is not in this run, and may make layers"
             )
     if isinstance(symbol, Definition) and isinstance(symbol.binding, ast.ClassDef):
-        if "paddle.nn.Layer" in survey.callers.outside_bases(Instance(symbol.module, symbol.binding)):
+        if "paddle.nn.Layer" in survey.call_graph.outside_bases(Instance(symbol.module, symbol.binding)):
             if symbol.module not in survey.helper_modules and not is_lazy(
                 survey, Instance(symbol.module, symbol.binding)
             ):
@@ -92,7 +92,7 @@ def _check_call(survey: Survey, module: Module, call: ast.Call) -> None:
 
 
 def is_lazy(survey: Survey, owner: Instance) -> bool:
-    return any(relative.node.name == "LazyLayer" for relative in survey.callers.bases(owner))
+    return any(relative.node.name == "LazyLayer" for relative in survey.call_graph.bases(owner))
 
 
 def _only_names_a_result(survey: Survey, module: Module, attribute: ast.Attribute) -> bool:

@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from ..analysis.modules import Module
 from ..analysis.values import Defined
-from ..placement import HelperHome
+from ..compat.placement import HelperHome
 from .draft import Draft
 from .drafts import DraftSet
 from .graphs import PROGRAM_GUARD
@@ -39,10 +39,12 @@ def _bring_out_a_function(survey: Survey, drafts: DraftSet) -> bool:
             if function not in running or not _is_part_of_a_driver(survey, module, function):
                 continue
             callee = Defined(module, function)
-            calls = [(m, c) for m, c in survey.callers.calls_of(function) if callee in survey.callees(m, c)]
+            calls = [
+                (m, c) for m, c in survey.call_graph.calls_of(function) if callee in survey.callees(m, c)
+            ]
             if (
                 not calls
-                or survey.callers.has_hidden_callers(module, function)
+                or survey.call_graph.has_hidden_callers(module, function)
                 or any(survey.callees(m, c) != [callee] for m, c in calls)
             ):
                 continue

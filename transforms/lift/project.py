@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Literal
 
-from .. import helpers
 from ..analysis.modules import Module, Modules
-from ..findings import Finding, own_fault
-from ..pipeline import File, Outcome
-from ..placement import HelperHome, Placement
-from ..selection import ignored_spans
+from ..compat import helpers
+from ..compat.placement import HelperHome, Placement
+from ..engine.files import File, Outcome
+from ..engine.findings import Finding, own_fault
+from ..engine.selection import ignored_spans
 from ..syntax.source import parse
 from . import branches
 from .family import Family, Lifted

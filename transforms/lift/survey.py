@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import PurePath
 
-from .. import helpers
-from ..analysis.callers import Callers
+from ..analysis.call_graph import CallGraph
 from ..analysis.inference import Inference
 from ..analysis.modules import Module, Modules
 from ..analysis.names import Definition, External, Names, Package
 from ..analysis.values import UNKNOWN, Atom, Defined, Instance, Made, Many, Tensor, Value, one
+from ..compat import helpers
 from ..signatures import NEW
 from ..syntax.binder import BindError, Signature
 from .operations import EXECUTORS, HELPER, Kind, kind_of
@@ -63,8 +63,8 @@ class Survey:
         self.helper_modules = [m for m in self.modules.all if helpers.is_helper_module(m.path, m.source.text)]
         self.own_modules = [m for m in self.modules.all if m not in self.helper_modules]
         self.names = Names(self.modules)
-        self.callers = Callers(self.names, self.modules.all)
-        self.value = _Inference(self.names, self.callers, _result).value
+        self.call_graph = CallGraph(self.names, self.modules.all)
+        self.value = _Inference(self.names, self.call_graph, _result).value
         self._mentioned: dict[ast.AST, list[Defined]] = {}
         self._kinds: dict[ast.AST, set[Kind]] = {}
         self._calling_unknown: set[ast.AST] = set()
@@ -137,7 +137,7 @@ class Survey:
         return sorted(set(found), key=lambda f: (f.module.path, f.module.source.start(f.node)))
 
     def methods_of(self, owner: Instance, name: str, subclasses: bool = True) -> list[Defined]:
-        classes = self.callers.relatives(owner) if subclasses else self.callers.bases(owner)
+        classes = self.call_graph.relatives(owner) if subclasses else self.call_graph.bases(owner)
         return [
             Defined(c.module, method)
             for c in classes
@@ -147,11 +147,11 @@ class Survey:
 
     def _methods(self, module: Module, node: ast.Attribute) -> list[Defined]:
         if getattr(getattr(node.value, "func", None), "id", None) == "super":
-            return self.callers.targets(module, node)
+            return self.call_graph.targets(module, node)
         named = [
-            m for m in self.callers.methods_named(module, node.attr) if m.module not in self.helper_modules
+            m for m in self.call_graph.methods_named(module, node.attr) if m.module not in self.helper_modules
         ]
-        if not named and not any(self.callers.methods_named(m, node.attr) for m in self.helper_modules):
+        if not named and not any(self.call_graph.methods_named(m, node.attr) for m in self.helper_modules):
             return []
         receivers = self.value(module, node.value)
         if receivers & UNKNOWN or not receivers:
@@ -310,8 +310,8 @@ class Survey:
 
     def is_in_layer(self, module: Module, node: ast.AST) -> bool:
         """Whether it is part of a class that is a Layer already."""
-        owner = self.callers.class_around(module, node)
-        return owner is not None and "paddle.nn.Layer" in self.callers.outside_bases(owner)
+        owner = self.call_graph.class_around(module, node)
+        return owner is not None and "paddle.nn.Layer" in self.call_graph.outside_bases(owner)
 
     def calls(self, module: Module, root: ast.AST, *apis: str) -> list[ast.Call]:
         found = [n for n in ast.walk(root) if isinstance(n, ast.Call) and self.called(module, n) in apis]

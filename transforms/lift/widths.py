@@ -351,7 +351,7 @@ class _Reading:
         )
 
     def _builder(self, call: ast.Call, flows: Mapping[ast.expr, Flow | None], is_layer: bool = True) -> Flow:
-        targets = self.survey.callers.targets(self.module, call.func)
+        targets = self.survey.call_graph.targets(self.module, call.func)
         if (
             len(targets) != 1
             or not _is_plain_function(targets[0])

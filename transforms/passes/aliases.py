@@ -3,7 +3,7 @@
 import ast
 
 from ..analysis.names import External
-from ..rewrite import Rewrite
+from ..engine.rewrite import Rewrite
 from ..syntax.code import Code
 
 
@@ -84,7 +84,7 @@ def _keep_exports(rewrite: Rewrite, listed: ast.List | ast.Tuple) -> None:
     for item in listed.elts:
         for binding in rewrite.module.scopes.exported(str(getattr(item, "value", ""))):
             if legacy := _legacy(rewrite, binding):
-                rule = rewrite.project.rules.get(legacy)
+                rule = rewrite.rules.get(legacy)
                 if rule and rewrite.adapters.value_of(rule):
                     rewrite.kept_names.add(binding)
                 else:

@@ -1,12 +1,13 @@
 """Applies the rules to each reference to 1.x, and marks those that no rule can take."""
 
 import ast
+from functools import partial
 
 from ..analysis.names import Reference
 from ..analysis.project import Call
-from ..choice import choose
-from ..rewrite import Rewrite
-from ..rule import Rule
+from ..engine.form_selection import select_form
+from ..engine.rewrite import Rewrite
+from ..engine.rule import Rule
 from ..signatures import OLD
 from ..syntax.binder import BindError, HiddenArguments
 
@@ -26,7 +27,7 @@ def leave(rewrite: Rewrite, reference: Reference, reason: str) -> None:
 
 def _migrate(rewrite: Rewrite, reference: Reference) -> str | None:
     """Queues the rewrite, or says why there is none."""
-    node, api, rules = reference.node, reference.api, rewrite.project.rules
+    node, api, rules = reference.node, reference.api, rewrite.rules
     while api not in rules and isinstance(node, ast.Attribute):
         node = node.value
         api = rewrite.project.names.external(rewrite.module, node) or ""
@@ -69,18 +70,16 @@ def migrate_call(rewrite: Rewrite, rule: Rule, call: Call) -> str | None:
     for parameter, advice in rule.unsupported.items():
         if not call.is_default(parameter):
             return f"`{parameter}` {advice}"
-    choice, site = choose(rule, call), call.node.func
-    if choice is None:
+    selected, site = select_form(rule, call), call.node.func
+    if selected is None:
         return _migrate_value(rewrite, rule, site)
-    if choice.filling is None:
-        rewrite.rename(site, choice.form.template.sole_name or "")
-    elif choice.form.template.text == "None" and call.is_statement:
+    if selected.renderer is None:
+        rewrite.rename(site, selected.form.template.sole_name or "")
+    elif selected.form.template.text == "None" and call.is_statement:
         rewrite.editor.remove(rewrite.source.parents[call.node])  # type: ignore[arg-type]
     else:
-        filling, quote = choice.filling, rewrite.quote_at(site)
-        rewrite.editor.replace(
-            call.node, lambda: filling.render(rewrite.editor, rewrite.speller(site), quote)
-        )
+        spell, quote = partial(rewrite.spell, site), rewrite.source.quote_at(site)
+        rewrite.editor.replace(call.node, partial(selected.renderer.render, rewrite.editor, spell, quote))
     return None
 
 

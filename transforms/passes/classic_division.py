@@ -3,7 +3,7 @@
 import ast
 
 from ..analysis.values import Value, kind_of, tensors
-from ..rewrite import Rewrite
+from ..engine.rewrite import Rewrite
 from .operators import arithmetic_in, replace_with_helper, write_floor_division
 
 

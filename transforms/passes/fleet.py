@@ -3,29 +3,11 @@
 import ast
 
 from ..analysis.names import Reference
-from ..rewrite import Rewrite
+from ..engine.rewrite import Rewrite
+from ..rules.distributed import strategy_advice
 from ..signatures import FLUID
-from ..syntax.code import Code
 
 _COLLECTIVE = f"{FLUID}.incubate.fleet.collective"
-_OPTIONS = {
-    "exec_strategy": "execution_strategy",
-    "use_local_sgd": "localsgd",
-    **{
-        name: name
-        for name in (
-            "fuse_all_reduce_ops hierarchical_allreduce_inter_nranks nccl_comm_num sync_batch_norm "
-            "use_hierarchical_allreduce"
-        ).split()
-    },
-}
-_ADVICE = {
-    "use_amp": "Set `amp`, and `amp_configs` for the loss scaling.",
-    "amp_loss_scaling": "Set `amp_configs = {'init_loss_scaling': ...}`.",
-    "forward_recompute": "Set `recompute`, and `recompute_configs` for the check points.",
-    "recompute_checkpoints": "Set `recompute_configs = {'checkpoints': names}`.",
-}
-_OTHER_OPTION = "Remove it, or set it on a paddle.static.BuildStrategy that you assign to `build_strategy`."
 
 
 def run(rewrite: Rewrite) -> None:
@@ -58,7 +40,7 @@ def _has_one_startup(rewrite: Rewrite) -> bool:
 
 def _call_instead(rewrite: Rewrite, reference: Reference, node: ast.expr, function: str) -> None:
     rewrite.claim(reference.node)
-    rewrite.editor.replace(node, lambda: Code(f"{rewrite.spell(node, function)}()"))
+    rewrite.wrap(node, f"{function}()")
 
 
 def _options(rewrite: Rewrite, reference: Reference) -> None:
@@ -68,9 +50,7 @@ def _options(rewrite: Rewrite, reference: Reference) -> None:
         for use in rewrite.module.scopes.uses.get(target, ()):
             if not isinstance(option := parents[use], ast.Attribute):
                 continue
-            if option.attr not in _OPTIONS or isinstance(parents[option], ast.Attribute):
-                advice = _ADVICE.get(option.attr, _OTHER_OPTION)
-                rewrite.todo(option, f"`{option.attr}` of a strategy works otherwise in 2.x. {advice}")
-            elif _OPTIONS[option.attr] != option.attr:
-                end = rewrite.source.end(option)
-                rewrite.editor.replace_text(end - len(option.attr), end, _OPTIONS[option.attr])
+            is_known = any(rule.owner == reference.api for rule in rewrite.rules.members.get(option.attr, ()))
+            if not is_known or isinstance(parents[option], ast.Attribute):
+                rewrite.claimed.add(option)
+                rewrite.todo(option, strategy_advice(option.attr))

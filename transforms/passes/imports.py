@@ -6,8 +6,9 @@ from functools import cached_property, partial
 
 from ..analysis.names import External
 from ..analysis.scopes import bound_name
-from ..helpers import MODULE
-from ..rewrite import Need, Rewrite
+from ..compat.helpers import MODULE
+from ..engine.namespace import Need
+from ..engine.rewrite import Rewrite
 from ..signatures import is_legacy
 from ..syntax.source import Source
 
@@ -65,10 +66,10 @@ class _Imports:
             binds_paddle = isinstance(statement, ast.Import) and any(not alias.asname for alias in aliases)
             # A guarded import goes on asking whether Paddle is there.
             if binds_paddle or self._is_guarded(statement):
-                rewrite.needs[Need("paddle", None, "paddle", (statement,))] = None
-        if rewrite.needs_static_mode:
+                rewrite.namespace.needs[Need("paddle", None, "paddle", (statement,))] = None
+        if rewrite.namespace.needs_static_mode:
             self._enable_static()
-        for need in rewrite.needs:
+        for need in rewrite.namespace.needs:
             for origin in need.origins or [None]:
                 self._place_for(origin).imports[need.module, need.member, need.local_name] = None
         for place in self.places.values():
@@ -85,7 +86,7 @@ class _Imports:
         for alias in rewrite.kept_names.intersection(self.legacy[statement]):
             (symbol,) = rewrite.project.names.of_binding(rewrite.module, alias)
             assert isinstance(symbol, External)
-            rule = rewrite.project.rules.get(symbol.name)
+            rule = rewrite.rules.get(symbol.name)
             value = rewrite.adapters.value_of(rule) if rule else None
             is_only_tested = symbol.is_namespace and all(
                 rewrite.project.names.resolve(rewrite.module, use)
@@ -125,7 +126,7 @@ class _Imports:
             place.closing_lines = ["", f"{call}()"]
 
     def _first_origin(self) -> ImportStatement | None:
-        origins = (origin for need in self.rewrite.needs for origin in need.origins)
+        origins = (origin for need in self.rewrite.namespace.needs for origin in need.origins)
         at_top = (
             s
             for s in origins
@@ -151,7 +152,7 @@ class _Imports:
         last = _end_of_run(self.source, place.statement)
         if kept:
             lines, helper_lines = lines + helper_lines, []
-        if self.rewrite.static_mode_before_imports and place.closing_lines:
+        if self.rewrite.namespace.static_mode_before_imports and place.closing_lines:
             lines, place.closing_lines = lines + place.closing_lines[1:], []
         after = helper_lines + place.closing_lines
         if last is place.statement and place.statement in self.legacy:
@@ -186,7 +187,7 @@ class _Imports:
                 aliases = (a for a in statement.names if a not in self.legacy.get(statement, ()))
                 if any(bound_name(alias) == name for alias in aliases):
                     return not (
-                        self.rewrite.static_mode_before_imports
+                        self.rewrite.namespace.static_mode_before_imports
                         and statement.lineno > getattr(place.statement, "lineno", 0)
                     )
         return False

@@ -4,10 +4,10 @@ import ast
 import hashlib
 import re
 
-from ..activations import ACTIVATIONS
 from ..analysis.names import Definition, Reference, is_none_binding
 from ..analysis.values import Constant
-from ..rewrite import Rewrite
+from ..engine.activations import ACTIVATIONS
+from ..engine.rewrite import Rewrite
 from ..signatures import FLUID, OLD
 from ..syntax.code import Code
 
@@ -54,7 +54,7 @@ def _lookup(rewrite: Rewrite, reference: Reference) -> None:
         return
     elif not is_open:
         label += "_" + hashlib.sha256(" ".join(names).encode()).hexdigest()[:4]
-    rules = {name: rewrite.project.rules.get(OLD.member(owner, name)) for name in names}
+    rules = {name: rewrite.rules.get(OLD.member(owner, name)) for name in names}
     eager = rewrite.project.modes.may_be_eager(rewrite.module, node)
     if eager and any(rule and rule.eager_todo for rule in rules.values()):
         return

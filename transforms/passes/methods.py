@@ -1,28 +1,16 @@
-"""Methods and attributes of 1.x objects that 2.x renamed or removed."""
+"""Applies the rules for methods and fields, and rewrites the calls that run or train a graph."""
 
 import ast
-from collections.abc import Callable
 
-from ..analysis.values import Made
-from ..rewrite import Rewrite
+from ..engine.call_edits import method_to_helper, rename_keywords, rename_method
+from ..engine.members import Access, MemberRule, calls_paddle
+from ..engine.rewrite import Rewrite
 from ..rules.programs import ONE_DEVICE_NOTE
 from ..signatures import FLUID, OLD
 from ..syntax.binder import BindError
 from ..syntax.code import Code, is_effect_free
 from ..syntax.layout import Item, Layout
 
-LOADER_METHODS = {
-    "decorate_tensor_provider": "set_batch_generator",
-    "decorate_batch_generator": "set_batch_generator",
-    "decorate_paddle_reader": "set_sample_list_generator",
-    "decorate_sample_list_generator": "set_sample_list_generator",
-    "decorate_sample_generator": "set_sample_generator",
-}
-_PREDICTOR_METHODS = {
-    "get_input_tensor": "get_input_handle",
-    "get_output_tensor": "get_output_handle",
-    "zero_copy_run": "run",
-}
 _RATE_BY_NAME = r"""["']learning_rate_\d+["']"""
 _COMPILED_PROGRAM = f"{FLUID}.CompiledProgram"
 
@@ -31,50 +19,41 @@ def run(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
     if not project.apis_near(module):
         return
-    for method in rewrite.source.nodes(ast.Attribute):
-        if method.attr not in _HANDLERS and method.attr != "use_cuda":
+    patterns = {
+        "minimize": _minimize,
+        "_global_learning_rate": _global_learning_rate,
+        "run": _run,
+        "with_data_parallel": _with_data_parallel,
+    }
+    for node in rewrite.source.nodes(ast.Attribute):
+        if node in rewrite.claimed or not (node.attr in rewrite.rules.members or node.attr in patterns):
             continue
-        parent = rewrite.source.parents[method]
-        if method.attr == "use_cuda" and isinstance(parent, ast.Assign) and parent.targets == [method]:
-            if Made(f"{FLUID}.ExecutionStrategy") in project.value(module, method.value):
-                rewrite.editor.remove(parent)
-        handler = _HANDLERS.get(method.attr)
-        if (
-            handler
-            and isinstance(parent, ast.Call)
-            and parent.func is method
-            and method not in rewrite.claimed
-        ):
-            made_by_paddle = any(isinstance(atom, Made) for atom in project.value(module, method.value))
-            if made_by_paddle or not project.callers.targets(module, method):
-                handler(rewrite, parent, method)
+        access = Access(project, module, node)
+        if rule := next((r for r in rewrite.rules.members.get(node.attr, ()) if r.applies_to(access)), None):
+            _apply(rewrite, rule, access)
+        if node.attr in patterns and access.call and calls_paddle(access):
+            patterns[node.attr](rewrite, access.call.node, node)
 
 
-def rename_method(rewrite: Rewrite, method: ast.Attribute, name: str) -> None:
-    end = rewrite.source.end(method)
-    rewrite.editor.replace_text(end - len(method.attr), end, name)
-
-
-def rename_keywords(rewrite: Rewrite, call: ast.Call, **new_names: str) -> None:
-    for keyword in call.keywords:
-        if keyword.arg in new_names:
-            start = rewrite.source.start(keyword)
-            rewrite.editor.replace_text(start, start + len(keyword.arg), new_names[keyword.arg])
-
-
-def _loader_method(rewrite: Rewrite, call: ast.Call, method: ast.Attribute) -> None:
-    rename_method(rewrite, method, LOADER_METHODS[method.attr])
-    rename_keywords(rewrite, call, sample_generator="reader", paddle_reader="reader", func="reader")
-
-
-def _predictor_method(rewrite: Rewrite, call: ast.Call, method: ast.Attribute) -> None:
-    if f"{FLUID}.core.create_paddle_predictor" in rewrite.project.apis_near(rewrite.module):
-        rename_method(rewrite, method, _PREDICTOR_METHODS[method.attr])
+def _apply(rewrite: Rewrite, rule: MemberRule, access: Access) -> None:
+    node, call, editor, text = access.node, access.call, rewrite.editor, rule.becomes
+    if rule.todo:
+        rewrite.todo(node, rule.todo)
+    elif text == "None":
+        if isinstance(statement := rewrite.source.parents[node], ast.Assign) and statement.targets == [node]:
+            editor.remove(statement)
+    elif text:
+        editor.replace(node, lambda: rewrite.write(node, text, x=editor.code(node.value)))
+    elif rule.new_name:
+        rename_method(rewrite, node, rule.new_name)
+    if call and rule.helper:
+        method_to_helper(rewrite, call, rule.helper)
+    elif call:
+        rename_keywords(rewrite, call.node, **rule.keywords)
 
 
 def _minimize(rewrite: Rewrite, call: ast.Call, method: ast.Attribute) -> None:
-    rename_keywords(rewrite, call, parameter_list="parameters")
-    if method.attr == "minimize" and rewrite.project.is_spelled_near(rewrite.module, _RATE_BY_NAME):
+    if rewrite.project.is_spelled_near(rewrite.module, _RATE_BY_NAME):
         _pass_through(rewrite, call, "with_rates_in_shape_one")
 
 
@@ -85,8 +64,7 @@ def _global_learning_rate(rewrite: Rewrite, call: ast.Call, method: ast.Attribut
 def _pass_through(rewrite: Rewrite, call: ast.Call, helper: str) -> None:
     is_done = getattr(getattr(rewrite.source.parents[call], "func", None), "attr", None) == helper
     if not is_done and not rewrite.project.modes.is_written_for_2(rewrite.module):
-        name = f"fluid_compat.{helper}"
-        rewrite.editor.wrap(call, lambda code: Code(f"{rewrite.spell(call, name)}({code.text})"))
+        rewrite.wrap(call, f"fluid_compat.{helper}(x)")
 
 
 def _run(rewrite: Rewrite, call: ast.Call, method: ast.Attribute) -> None:
@@ -138,14 +116,3 @@ def _with_data_parallel(rewrite: Rewrite, call: ast.Call, method: ast.Attribute)
 
 def _is_paddle_call(rewrite: Rewrite, call: ast.Call) -> bool:
     return (rewrite.project.names.external(rewrite.module, call.func) or "").startswith("paddle.")
-
-
-_HANDLERS: dict[str, Callable[[Rewrite, ast.Call, ast.Attribute], None]] = {
-    **dict.fromkeys(LOADER_METHODS, _loader_method),
-    **dict.fromkeys(_PREDICTOR_METHODS, _predictor_method),
-    "minimize": _minimize,
-    "backward": _minimize,
-    "_global_learning_rate": _global_learning_rate,
-    "run": _run,
-    "with_data_parallel": _with_data_parallel,
-}

@@ -18,7 +18,7 @@ from ..analysis.values import (
     rank_of,
     tensors,
 )
-from ..rewrite import Rewrite
+from ..engine.rewrite import Rewrite
 from ..syntax.code import Code, is_effect_free
 from ..syntax.source import Source
 
@@ -100,7 +100,7 @@ def _operation(
     leaders = tensors(x) + ([] if is_tensor(x) else tensors(y))
     if not leaders or any(kind_of(atom) is str for atom in x):
         return
-    editor, quote = rewrite.editor, rewrite.quote_at(node)
+    editor, quote = rewrite.editor, rewrite.source.quote_at(node)
 
     use_helper = partial(replace_with_helper, rewrite, node, left, right)
     symbol = quote + _SYMBOLS[type(operator)] + quote
@@ -202,7 +202,7 @@ def _single_element(rewrite: Rewrite, node: ast.Subscript) -> None:
         rewrite.editor.replace(last, lambda: Code(f"{position}:{position + 1}"))
     else:
         function = "paddle.atleast_1d" if is_tensor(value) else "fluid_compat.keep_one_dimension"
-        rewrite.editor.wrap(node, lambda code: Code(f"{rewrite.spell(node, function)}({code.as_argument})"))
+        rewrite.wrap(node, f"{function}(x)")
 
 
 def _is_fetched_and_indexed(rewrite: Rewrite, node: ast.expr) -> bool:

@@ -4,9 +4,7 @@ import ast
 import collections.abc
 from functools import partial
 
-from ..analysis.modules import Module
-from ..analysis.project import Project
-from ..rewrite import Rewrite
+from ..engine.rewrite import Rewrite
 from ..syntax.code import Code
 from .imports import cut_aliases
 
@@ -23,11 +21,10 @@ _NUMPY_ALIASES = {
 }
 _MOVED_TO_ABC = set(collections.abc.__all__)
 _ATTRIBUTES = {"clock", "asscalar", *_MOVED_TO_ABC, *(name.partition(".")[2] for name in _NUMPY_ALIASES)}
-_OTHER_FRAMEWORKS = {"tensorflow", "torch", "keras", "mxnet", "jax"}
 
 
 def run(rewrite: Rewrite) -> None:
-    if not is_part_of_a_paddle_project(rewrite.project, rewrite.module):
+    if not rewrite.project.belongs_to_paddle(rewrite.module):
         return
     names, module, source = rewrite.project.names, rewrite.module, rewrite.source
     need_abc: set[ast.stmt] = set()
@@ -51,13 +48,6 @@ def run(rewrite: Rewrite) -> None:
     for statement in source.nodes(ast.ImportFrom):
         if statement.module == "collections" and not statement.level and not _is_fallback(rewrite, statement):
             _import_from_abc(rewrite, statement)
-
-
-def is_part_of_a_paddle_project(project: Project, module: Module) -> bool:
-    if project.apis_near(module):
-        return True
-    imported = {ast.unparse(statement).split()[1].partition(".")[0] for statement in module.import_statements}
-    return "paddle" in imported or (project.uses_paddle and not imported & _OTHER_FRAMEWORKS)
 
 
 def _is_loop_or_call(rewrite: Rewrite, name: ast.Name) -> bool:

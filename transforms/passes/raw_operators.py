@@ -3,8 +3,8 @@
 import ast
 import re
 
-from ..analysis.eager import method_calls
-from ..rewrite import Rewrite
+from ..analysis.dygraph.objects import method_calls
+from ..engine.rewrite import Rewrite
 from ..signatures import NEW, OLD
 
 # Each method, with the position of its `type`.

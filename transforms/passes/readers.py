@@ -7,13 +7,13 @@ import ast
 from functools import partial
 
 from ..analysis.reader_loops import PY_READER, Reader, loops_in_sight
-from ..filling import Filling
-from ..rewrite import Rewrite
-from ..syntax.binder import BindError, Signature, written_arguments
+from ..engine.call_edits import with_keyword
+from ..engine.rendering import CallRenderer
+from ..engine.rewrite import Rewrite
+from ..engine.template import template
+from ..rules.readers import LOADER_METHODS
+from ..syntax.binder import BindError, Signature
 from ..syntax.code import Code
-from ..syntax.layout import Item, Layout
-from ..template import template
-from .methods import LOADER_METHODS
 
 _INPUTS = template("fluid_compat.reader_inputs(shapes, dtypes, name=name)")
 _SAME_INPUTS = template("feed_list")
@@ -39,8 +39,8 @@ def _source_kind(call: ast.Call) -> str:
     return LOADER_METHODS.get(method, method)
 
 
-def _inputs_of(reader: Reader) -> Filling:
-    return Filling(_INPUTS if reader.made.api == PY_READER else _SAME_INPUTS, reader.made)
+def _inputs_of(reader: Reader) -> CallRenderer:
+    return CallRenderer(_INPUTS if reader.made.api == PY_READER else _SAME_INPUTS, reader.made)
 
 
 def _can_be_written(reader: Reader) -> bool:
@@ -68,11 +68,13 @@ def _slot_count(reader: Reader) -> int | None:
 
 def _rewrite_reader(rewrite: Rewrite, reader: Reader) -> None:
     editor, made, name = rewrite.editor, reader.made.node, reader.target.id
-    inputs, spell = rewrite.unused_name(f"{name}_inputs"), rewrite.speller(made.func)
-    filling = _inputs_of(reader)
+    inputs, spell = rewrite.namespace.unused_name(f"{name}_inputs"), partial(rewrite.spell, made.func)
+    renderer = _inputs_of(reader)
     rewrite.claim(made.func)
     editor.replace(reader.target, partial(Code, inputs))
-    editor.replace(made, lambda: filling.render(editor, spell, rewrite.source.quote, len(inputs) - len(name)))
+    editor.replace(
+        made, lambda: renderer.render(editor, spell, rewrite.source.quote, len(inputs) - len(name))
+    )
     for buffer in reader.buffers:
         rewrite.claim(buffer.node.func)
         editor.remove(rewrite.source.parents[buffer.node])  # type: ignore[arg-type]
@@ -85,18 +87,18 @@ def _rewrite_reader(rewrite: Rewrite, reader: Reader) -> None:
         editor.replace_statement(statement, partial(_loader_lines, rewrite, reader, source, inputs))  # type: ignore[arg-type]
     for loop in reader.loops:
         editor.replace(loop, lambda: Code(f"{spell('fluid_compat.batches')}({name})"))
-    feeds = rewrite.unused_name(f"{name}_feeds")
+    feeds = rewrite.namespace.unused_name(f"{name}_feeds")
     for start in reader.starts:
         statement = rewrite.source.parents[start]
         editor.replace_statement(statement, lambda: [f"{feeds} = {spell('fluid_compat.batches')}({name})"])  # type: ignore[arg-type]
     for reset in reader.resets:
         editor.replace(reset, partial(Code, f"{feeds}.close()"))
     for call in reader.runs:
-        editor.replace(call, partial(_with_feed, rewrite, call, f"next({feeds})"))
+        editor.replace(call, partial(with_keyword, rewrite, call, "feed", f"next({feeds})"))
 
 
 def _loader_lines(rewrite: Rewrite, reader: Reader, call: ast.Call, inputs: str) -> list[str]:
-    spell, kind = rewrite.speller(reader.made.node.func), _source_kind(call)
+    spell, kind = partial(rewrite.spell, reader.made.node.func), _source_kind(call)
     given = {name: rewrite.editor.code(a.value).as_argument for name, a in _SOURCES[kind].bind(call).items()}
     generator = given["reader"]
     if kind == "set_sample_generator":
@@ -112,14 +114,3 @@ def _loader_lines(rewrite: Rewrite, reader: Reader, call: ast.Call, inputs: str)
     if not rewrite.source.starts_line(rewrite.source.statement(call)):
         return [f"{head}{dataset}, {options}"]
     return [head, f"    {dataset},", f"    {options}"]
-
-
-def _with_feed(rewrite: Rewrite, call: ast.Call, feed: str) -> Code:
-    items = []
-    for index, argument in enumerate(written_arguments(call)):
-        keyword, value = (
-            (argument.arg, argument.value) if isinstance(argument, ast.keyword) else (None, argument)
-        )
-        items.append(Item(keyword, rewrite.editor.code(value).as_argument, index, keeps_brackets=True))
-    callee = rewrite.editor.code(call.func).text
-    return Code(Layout(rewrite.source, call).write(callee, [*items, Item("feed", feed)]))

@@ -3,8 +3,8 @@
 import ast
 from bisect import bisect_left
 
-from ..findings import TODO_MARK
-from ..rewrite import Rewrite
+from ..engine.findings import TODO_MARK
+from ..engine.rewrite import Rewrite
 
 _PREFIX = f"# {TODO_MARK}: "
 

@@ -2,7 +2,7 @@
 
 from ..analysis.modules import Module
 from ..analysis.project import Project
-from ..rewrite import Rewrite
+from ..engine.rewrite import Rewrite
 
 _LIBRARY_NOTE = (
     "no script in sight runs these static-graph layers: "
@@ -16,8 +16,8 @@ def run(rewrite: Rewrite) -> None:
         return
     references = project.names.references(module)
     if _needs_static_mode(project, module):
-        rewrite.needs_static_mode = True
-        rewrite.static_mode_before_imports = any(
+        rewrite.namespace.needs_static_mode = True
+        rewrite.namespace.static_mode_before_imports = any(
             modes.builds_on_import(other) and modes.shares_with_dygraph(other)
             for other in project.modules.closure(module)[1:]
         )

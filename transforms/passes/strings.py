@@ -3,8 +3,8 @@
 import ast
 import re
 
-from ..helpers import MODULE
-from ..rewrite import Rewrite
+from ..compat.helpers import MODULE
+from ..engine.rewrite import Rewrite
 from ..signatures import NEW, OLD
 from ..syntax.code import Code
 
@@ -58,7 +58,7 @@ def _may_be_imported(rewrite: Rewrite, node: ast.expr) -> bool:
 
 
 def _dotted_name(rewrite: Rewrite, string: ast.Constant, api: str) -> None:
-    rule, quote = rewrite.project.rules.get(api), rewrite.quote_at(string)
+    rule, quote = rewrite.rules.get(api), rewrite.source.quote_at(string)
     is_stored = not isinstance(rewrite.source.parents[string], ast.Call | ast.BinOp | ast.Subscript)
     value = rewrite.adapters.value_of(rule) if rule and is_stored and not rule.eager_todo else None
     home, _, member = (value or "").rpartition(".")

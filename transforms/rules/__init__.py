@@ -2,8 +2,12 @@
 
 import importlib
 import pkgutil
+from functools import cache
 
-from ..rule import index
+from ..engine.table import RuleTable
 
-_TOPICS = [importlib.import_module(f"{__name__}.{found.name}") for found in pkgutil.iter_modules(__path__)]
-RULES = index(rule for topic in _TOPICS for rule in getattr(topic, "RULES", ()))
+
+@cache
+def built_in_rules() -> RuleTable:
+    topics = [importlib.import_module(f"{__name__}.{found.name}") for found in pkgutil.iter_modules(__path__)]
+    return RuleTable(rule for topic in topics for rule in getattr(topic, "RULES", ()))

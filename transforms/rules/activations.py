@@ -1,8 +1,8 @@
 """Functions of each element alone."""
 
-from ..analysis.eager import is_only_eager
+from ..analysis.dygraph.objects import is_only_eager
 from ..analysis.values import ARRAY, is_number
-from ..rule import Rule, call, form, moved
+from ..engine.rule import Rule, call, form, moved
 from .results import floating, like
 
 _FLOAT, _SAME = floating("x"), like("x")
@@ -56,7 +56,11 @@ RULES = [
     _thresholded("hard_shrink", "F.hardshrink", "threshold", 0.5),
     _thresholded("thresholded_relu", "F.thresholded_relu", "threshold", 1.0),
     call(
-        "layers.softmax", "F.softmax(input, axis=axis, name=name)", drop="use_cudnn", gives=floating("input")
+        "layers.softmax",
+        "F.softmax(input, axis=axis, name=name)",
+        drop="use_cudnn",
+        gives=floating("input"),
+        former_keywords={"param_attr": None, "bias_attr": None},
     ),
     call("layers.pow", "paddle.pow(x, factor, name=name)", gives=_SAME),
     call("layers.clip", "paddle.clip(x, min, max, name=name)", gives=_SAME),

@@ -2,7 +2,7 @@
 
 from ..analysis.project import Call
 from ..analysis.values import Tensor, Value
-from ..rule import Form, Rule, call, form
+from ..engine.rule import Form, Rule, call, form
 from .results import as_tensors, broadcast, has_dtype, is_dense, joined, like, may_be_integer, own_rank
 
 _BROADCAST = broadcast("x", "y")

@@ -1,7 +1,7 @@
 """`fluid.contrib`: what has a home in 2.x."""
 
 from ..analysis.modes import Mode
-from ..rule import Rule, call, moved
+from ..engine.rule import Rule, call, moved
 from ..signatures import FLUID
 from .results import floating, like, several, tensor
 
@@ -20,7 +20,12 @@ _LAYERS = [
     _incubated("shuffle_batch", gives=like("x")),
     _incubated("tdm_child", gives=several(tensor("int"), tensor("int"))),
     _incubated("tdm_sampler"),
-    moved("contrib.fused_elemwise_activation", "fluid_compat.fused_elemwise_activation", gives=floating("x")),
+    moved(
+        "contrib.fused_elemwise_activation",
+        "fluid_compat.fused_elemwise_activation",
+        mode=Mode.EITHER,
+        gives=floating("x"),
+    ),
     moved(
         "contrib.ctr_metric_bundle",
         "fluid_compat.ctr_metric_bundle",
@@ -30,12 +35,11 @@ _LAYERS = [
 ]
 
 _TRAINING = [
-    moved("contrib.distributed_batch_reader", "fluid_compat.distributed_batch_reader", mode=Mode.NEUTRAL),
-    moved("contrib.memory_usage", "fluid_compat.memory_usage", mode=Mode.NEUTRAL),
+    moved("contrib.distributed_batch_reader", "fluid_compat.distributed_batch_reader"),
+    moved("contrib.memory_usage", "fluid_compat.memory_usage"),
     moved(
         "contrib.mixed_precision.AutoMixedPrecisionLists",
         "paddle.static.amp.AutoMixedPrecisionLists",
-        mode=Mode.NEUTRAL,
     ),
     call(
         "contrib.mixed_precision.decorate",

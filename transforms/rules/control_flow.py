@@ -3,7 +3,7 @@
 from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.values import UNKNOWN, Tensor, Value, one
-from ..rule import call, moved, todo
+from ..engine.rule import call, moved, todo
 from .results import like, several, tensor
 
 _NESTS = "assert_same_structure flatten is_sequence map_structure pack_sequence_as"

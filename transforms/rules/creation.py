@@ -6,7 +6,7 @@ from ..analysis.arithmetic import dtypes
 from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.values import Tensor, Value, one, tensors
-from ..rule import call, form, moved
+from ..engine.rule import call, form, moved
 from ..syntax.binder import NOT_LITERAL
 from .results import Gives, known, length, like, made, seed_note, starts_with_batch, tensor
 
@@ -121,7 +121,7 @@ RULES = [
         "fluid_compat.one_hot(paddle.squeeze(input, -1), depth, allow_out_of_range=allow_out_of_range)",
         gives=_one_hot(0),
     ),
-    call("one_hot", "F.one_hot(input, depth)", "fluid_compat.one_hot", gives=_one_hot(1)),
+    call("one_hot", "F.one_hot(input, depth)", "fluid_compat.one_hot", mode=Mode.EITHER, gives=_one_hot(1)),
     moved("layers.create_parameter", "paddle.create_parameter", gives=made()),
     moved("layers.create_global_var", "paddle.static.create_global_var", gives=made()),
     moved("layers.create_tensor", "paddle.tensor.create_tensor", gives=lambda call: one(Tensor())),

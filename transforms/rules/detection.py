@@ -3,7 +3,7 @@
 from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.values import UNKNOWN, Value, sequence
-from ..rule import Rule, call, form, moved, todo
+from ..engine.rule import Rule, call, form, moved, todo
 from .results import Gives, floating, has_dtype, list_of, several, tensor
 
 ONLY_IN_GRAPHS = "its operator needs a static graph in 2.x. Write the step with tensor functions."
@@ -84,6 +84,7 @@ _SUPPRESSION = [
         "contrib.multiclass_nms2",
         f"fluid_compat.multiclass_nms({_NMS}, return_index=return_index)",
         gives=_detections,
+        mode=Mode.EITHER,
     ),
     _helper("locality_aware_nms", _ROWS),
     _helper("matrix_nms", _detections),
@@ -102,7 +103,12 @@ _SINGLE_STAGE = [
         f"{_OPS}.yolo_box",
         gives=several(_BATCHES, _BATCHES),
     ),
-    moved("layers.yolov3_loss", f"{_OPS}.yolo_loss", gives=floating("x", rank=1)),
+    moved(
+        "layers.yolov3_loss",
+        f"{_OPS}.yolo_loss",
+        gives=floating("x", rank=1),
+        former_keywords={"gtbox": "gt_box", "gtlabel": "gt_label", "gtscore": "gt_score"},
+    ),
     _helper("multi_box_head", several(*[tensor("float")] * 4), Mode.LAYER),
     _helper("bipartite_match", several(_INDICES, _ROWS)),
     _helper("target_assign", several(tensor(None, 3), _BATCHES), Mode.LAYER),

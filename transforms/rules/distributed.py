@@ -1,15 +1,30 @@
 """Collective `fleet` training moves to paddle.distributed.fleet. passes/fleet.py does its attributes."""
 
 from ..analysis.modes import Mode
-from ..rule import Rule, call, moved, todo
+from ..engine.members import MemberRule, member
+from ..engine.rule import Rule, call, moved, todo
 
 COLLECTIVE = "incubate.fleet.collective"
 _OLD, _NEW = f"{COLLECTIVE}.fleet", "paddle.distributed.fleet"
+_STRATEGY = f"{COLLECTIVE}.DistributedStrategy"
+_SAME_OPTIONS = """
+    fuse_all_reduce_ops hierarchical_allreduce_inter_nranks nccl_comm_num sync_batch_norm
+    use_hierarchical_allreduce
+"""
+_OTHER_OPTION = "Remove it, or set it on a paddle.static.BuildStrategy that you assign to `build_strategy`."
 _QUESTIONS = "is_server worker_index worker_num worker_endpoints"
 
 
-def _neutral(api: str, name: str) -> Rule:
-    return moved(api, f"{_NEW}.{name}", mode=Mode.NEUTRAL)
+def _in_fleet(api: str, name: str) -> Rule:
+    return moved(api, f"{_NEW}.{name}")
+
+
+def strategy_advice(option: str, advice: str = _OTHER_OPTION) -> str:
+    return f"`{option}` of a strategy works otherwise in 2.x. {advice}"
+
+
+def _changed_option(name: str, advice: str) -> MemberRule:
+    return member(f"{_STRATEGY}.{name}", todo=strategy_advice(name, advice))
 
 
 RULES = [
@@ -22,20 +37,19 @@ RULES = [
         note="Start collective training with `python -m paddle.distributed.launch`. "
         "In 2.6 it needs protobuf<7. It is tested with one CPU worker only.",
     ),
-    *(_neutral(f"{_OLD}.{name}", name) for name in _QUESTIONS.split()),
+    *(_in_fleet(f"{_OLD}.{name}", name) for name in _QUESTIONS.split()),
     *(
         moved(
             f"{_OLD}.{name}",
             f"{_NEW}.{name}",
-            mode=Mode.NEUTRAL,
             note="With a collective PaddleCloudRoleMaker, 1.8.5 said that no process was a worker, or the "
             "first. 2.x answers truly, so the code under that test now runs.",
         )
         for name in ("is_worker", "is_first_worker")
     ),
     # In collective training these only printed a warning.
-    *(call(f"{_OLD}.{name}", "None", mode=Mode.NEUTRAL) for name in ("init_worker", "stop_worker")),
-    moved(f"{_OLD}.split_files", "fluid_compat.split_files", mode=Mode.NEUTRAL),
+    *(call(f"{_OLD}.{name}", "None") for name in ("init_worker", "stop_worker")),
+    moved(f"{_OLD}.split_files", "fluid_compat.split_files"),
     call(
         f"{_OLD}.save_persistables",
         "paddle.distributed.io.save_persistables(executor, dirname, "
@@ -53,9 +67,16 @@ RULES = [
         Mode.LAYER,
     ),
     todo(_OLD, f"{_NEW} takes its place, but without `main_program`, `startup_program` and check points."),
-    _neutral(f"{COLLECTIVE}.DistributedStrategy", "DistributedStrategy"),
-    _neutral("incubate.fleet.base.role_maker.PaddleCloudRoleMaker", "PaddleCloudRoleMaker"),
-    _neutral("incubate.fleet.base.role_maker.Role", "Role"),
-    _neutral("incubate.data_generator.MultiSlotDataGenerator", "MultiSlotDataGenerator"),
-    _neutral("incubate.data_generator.MultiSlotStringDataGenerator", "MultiSlotStringDataGenerator"),
+    _in_fleet(f"{COLLECTIVE}.DistributedStrategy", "DistributedStrategy"),
+    _in_fleet("incubate.fleet.base.role_maker.PaddleCloudRoleMaker", "PaddleCloudRoleMaker"),
+    _in_fleet("incubate.fleet.base.role_maker.Role", "Role"),
+    _in_fleet("incubate.data_generator.MultiSlotDataGenerator", "MultiSlotDataGenerator"),
+    _in_fleet("incubate.data_generator.MultiSlotStringDataGenerator", "MultiSlotStringDataGenerator"),
+    *(member(f"{_STRATEGY}.{name}") for name in _SAME_OPTIONS.split()),
+    member(f"{_STRATEGY}.exec_strategy", "execution_strategy"),
+    member(f"{_STRATEGY}.use_local_sgd", "localsgd"),
+    _changed_option("use_amp", "Set `amp`, and `amp_configs` for the loss scaling."),
+    _changed_option("amp_loss_scaling", "Set `amp_configs = {'init_loss_scaling': ...}`."),
+    _changed_option("forward_recompute", "Set `recompute`, and `recompute_configs` for the check points."),
+    _changed_option("recompute_checkpoints", "Set `recompute_configs = {'checkpoints': names}`."),
 ]

@@ -1,10 +1,10 @@
 """Dropout, which a graph switched by `is_test` and dygraph by one mode for the whole process."""
 
-from ..analysis.eager import is_graph_only, is_only_eager, layer_around
+from ..analysis.dygraph.objects import is_graph_only, is_only_eager, layer_around
+from ..analysis.dygraph.training_mode import layers_share_one_mode, uses_no_grad
 from ..analysis.modes import Mode
 from ..analysis.project import Call
-from ..analysis.training_mode import layers_share_one_mode, uses_no_grad
-from ..rule import call, form
+from ..engine.rule import call, form
 from .results import floating, seed_note
 
 _DROPOUT = "F.dropout(x, p=dropout_prob, training={}, mode=dropout_implementation, name=name)"

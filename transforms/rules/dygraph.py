@@ -2,11 +2,12 @@
 
 import ast
 
-from ..analysis.eager import assigned_values, is_layer, is_optimizer, layer_around
+from ..analysis.dygraph.objects import DYGRAPH, assigned_values, is_layer, is_optimizer, layer_around
 from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.values import ARRAY, UNKNOWN, Made, Many, Tensor, Value, one, tensors
-from ..rule import Form, Rule, call, form, moved, todo
+from ..engine.members import Access, MemberRule, member
+from ..engine.rule import Form, Rule, call, form, moved, todo
 from ..signatures import FLUID, OLD
 from .dropout import follows_own_layer
 from .results import several
@@ -144,6 +145,20 @@ def _suffixed(call: Call) -> str | None:
 
 _CONVERTER = "it is a part of the 1.x converter, which 2.x does not expose. Use paddle.jit.to_static."
 
+
+def _is_environment(access: Access) -> bool:
+    return access.receiver == {Made(f"{DYGRAPH}.ParallelEnv")}
+
+
+def _is_translator(access: Access) -> bool:
+    return any(isinstance(atom, Made) and "ProgramTranslator" in atom.api for atom in access.receiver)
+
+
+def _untranslated(name: str, advice: str) -> MemberRule:
+    todo = f"2.x has no ProgramTranslator: {advice}"
+    return member(f"dygraph.ProgramTranslator.{name}", todo=todo, when=_is_translator)
+
+
 RULES = [
     _dygraph(
         "dygraph.guard",
@@ -210,10 +225,11 @@ RULES = [
         "dygraph_utils._append_activation_in_dygraph",
         "fluid_compat.activate(input, act)",
         drop="use_cudnn use_mkldnn",
+        mode=Mode.EITHER,
     ),
-    call("dygraph_utils._append_bias_in_dygraph", "fluid_compat.add_bias"),
-    moved("core.VarBase", "paddle.Tensor", mode=Mode.NEUTRAL),
-    moved("framework.dygraph_only", "paddle.base.framework.dygraph_only", mode=Mode.NEUTRAL),
+    call("dygraph_utils._append_bias_in_dygraph", "fluid_compat.add_bias", mode=Mode.EITHER),
+    moved("core.VarBase", "paddle.Tensor"),
+    moved("framework.dygraph_only", "paddle.base.framework.dygraph_only"),
     todo(
         "framework._dygraph_tracer",
         "its train_mode() and eval_mode() switched gradients and dropout for the whole process. Call train() "
@@ -228,15 +244,26 @@ RULES = [
         "dygraph.static_runner.StaticModelRunner",
         "load the model with paddle.jit.load(model_dir, model_filename=..., params_filename=...). "
         "Its parameters have other keys, and it starts in evaluation mode.",
-        Mode.DYGRAPH,
     ),
     *(
         todo(f"dygraph.profiler.{name}_gperf_profiler", f"use paddle.profiler.Profiler and its {name}().")
         for name in ("start", "stop")
     ),
     *(
-        todo(f"dygraph.dygraph_to_static.{name}", _CONVERTER, Mode.DYGRAPH)
+        todo(f"dygraph.dygraph_to_static.{name}", _CONVERTER)
         for name in OLD.exports("paddle.fluid.dygraph.dygraph_to_static")
         if name != "ProgramTranslator"
+    ),
+    member("dygraph.ParallelEnv.nranks", "world_size", when=_is_environment),
+    member("dygraph.ParallelEnv.local_rank", "rank", when=_is_environment),
+    member("dygraph.ParallelEnv.dev_id", becomes="fluid_compat.selected_gpu()", when=_is_environment),
+    _untranslated("get_code", "use paddle.jit.to_static(function).code."),
+    _untranslated("get_program", "use paddle.jit.to_static(function).concrete_program, after one call."),
+    _untranslated(
+        "get_program_cache", "each function that paddle.jit.to_static returns has its own `program_cache`."
+    ),
+    _untranslated(
+        "save_inference_model",
+        "export the layer with paddle.jit.save(layer, prefix), which writes other files.",
     ),
 ]

@@ -3,12 +3,12 @@
 import ast
 from functools import partial
 
-from ..analysis.eager import is_only_eager
-from ..analysis.layer_calls import activated_calls
-from ..analysis.modes import Mode
+from ..analysis.dygraph.layer_calls import activated_calls
+from ..analysis.dygraph.objects import is_only_eager
 from ..analysis.project import Call
 from ..analysis.values import Constant, kind_of
-from ..rule import Derivation, Form, Remark, Rule, call, form, moved, todo
+from ..engine.activations import ACTIVATIONS
+from ..engine.rule import Derivation, Form, Remark, Removed, Rule, call, form, moved, todo
 from ..syntax.code import is_effect_free, is_plain
 from .results import known
 
@@ -17,6 +17,17 @@ _WINDOW = "kernel_size=pool_size, stride=pool_stride, padding=pool_padding, ceil
 _UNUSED_BY_GLOBAL = "pool_size pool_stride pool_padding ceil_mode exclusive"
 # Paddle 3 applies a BatchNorm's activation without its constants.
 _PLAIN_ACTIVATIONS = (None, "relu", "sigmoid", "tanh")
+# Before 1.7 a layer took a name scope first. Only those without advice differ in nothing else.
+_NAME_SCOPES = {
+    "BatchNorm": None,
+    "Pool2D": None,
+    "Embedding": Removed(None, "Remove the name scope, squeeze the last axis of the ids"),
+    "LayerNorm": Removed(None, "Replace the name scope with the shape that is normalized"),
+    **dict.fromkeys(
+        ["Conv2D", "Conv2DTranspose", "Conv3D", "Conv3DTranspose", "GroupNorm"],
+        Removed(None, "Replace the name scope with the number of input channels"),
+    ),
+}
 
 
 def _is_older_than_1_7(call: Call) -> str | None:
@@ -44,12 +55,13 @@ def _layer(
         note=note,
         is_a=f"paddle.nn.{is_a}" if is_a else None,
         refuse=None if name == "PRelu" or name.endswith("Loss") else refuse or _is_older_than_1_7,
-        mode=Mode.DYGRAPH,
+        former_keywords={"name_scope": _NAME_SCOPES[name]} if name in _NAME_SCOPES else {},
     )
 
 
 def _activation_can_move(call: Call) -> bool:
-    return call.literal("act") is None or bool(activated_calls(call))
+    act = call.literal("act")
+    return act is None or (isinstance(act, str) and act in ACTIVATIONS and bool(activated_calls(call)))
 
 
 def _activated(text: str, **derive: Derivation) -> Form:
@@ -123,7 +135,7 @@ def _is_clipped_while_sparse(call: Call) -> str | None:
 
 RULES = [
     *(
-        moved(f"dygraph.{name}", f"paddle.nn.{name}", mode=Mode.DYGRAPH)
+        moved(f"dygraph.{name}", f"paddle.nn.{name}")
         for name in ("Layer", "LayerList", "ParameterList", "Sequential", "SpectralNorm")
     ),
     _layer(
@@ -171,12 +183,10 @@ RULES = [
         "dygraph.NCE",
         "2.x has noise-contrastive estimation only in static programs. Sample negative classes yourself "
         "and use F.binary_cross_entropy_with_logits, or use paddle.nn.HSigmoidLoss.",
-        Mode.DYGRAPH,
     ),
     todo(
         "dygraph.TreeConv",
         "2.x has no tree convolution. Collect each node's window with paddle.gather, and apply a Linear.",
-        Mode.DYGRAPH,
     ),
     todo(
         "dygraph.nn.RowConv",

@@ -3,7 +3,7 @@
 from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.values import UNKNOWN, Value
-from ..rule import Derivation, call, form, moved
+from ..engine.rule import Derivation, call, form, moved
 from .detection import ONLY_IN_GRAPHS, gone_in_3
 from .results import always, floating, seed_note, several, tensor
 

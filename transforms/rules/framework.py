@@ -1,7 +1,7 @@
 """What projects take from fluid.core, fluid.framework and fluid.executor beyond the documented API."""
 
 from ..analysis.modes import Mode
-from ..rule import Rule, moved, todo
+from ..engine.rule import Rule, moved, todo
 from ..signatures import NEW
 
 _KEPT = {
@@ -24,20 +24,20 @@ _TRAINERS = "TrainerDesc MultiTrainer DistMultiTrainer PipelineTrainer"
 def _kept(module: str, name: str) -> Rule:
     homes = ("paddle.static", "paddle.framework", f"paddle.base.{module}")
     new = next(f"{home}.{name}" for home in homes if f"{home}.{name}" in NEW)
-    return moved(f"{module}.{name}", new, mode=Mode.NEUTRAL)
+    return moved(f"{module}.{name}", new)
 
 
 def _unchecked(module: str, name: str) -> Rule:
     new = f"paddle.base.{module}.{name}"
     advice = f"2.6 has {new}, which may work in another way. Check it, and write that name."
     advice = advice if new in NEW else "2.6 has nothing in its place. Do without it."
-    return todo(f"{module}.{name}", f"It is internal to Paddle. {advice}", Mode.NEUTRAL)
+    return todo(f"{module}.{name}", f"It is internal to Paddle. {advice}")
 
 
 RULES = [
     *(_kept(module, name) for module, names in _KEPT.items() for name in names.split()),
     *(_unchecked(module, name) for module, names in _UNCHECKED.items() for name in names.split()),
-    moved("cuda_pinned_places", "paddle.base.cuda_pinned_places", mode=Mode.NEUTRAL),
+    moved("cuda_pinned_places", "paddle.base.cuda_pinned_places"),
     todo(
         "backward.calc_gradient",
         "Use paddle.static.gradients, which gives a list even for one input.",
@@ -46,13 +46,11 @@ RULES = [
     todo(
         "core.EnforceNotMet",
         "2.x raises ValueError, RuntimeError, IndexError or OSError instead. Catch those that you expect.",
-        Mode.NEUTRAL,
     ),
     *(
         todo(
             f"trainer_desc.{name}",
             "Executor.train_from_dataset sets its trainer up by itself. Remove it.",
-            Mode.NEUTRAL,
         )
         for name in _TRAINERS.split()
     ),

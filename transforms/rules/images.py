@@ -4,7 +4,7 @@ from typing import Any
 
 from ..analysis.project import Call
 from ..analysis.values import UNKNOWN
-from ..rule import Form, Rule, call, form
+from ..engine.rule import Form, Rule, call, form
 from .results import floating, known
 
 _IMAGE = floating("input", rank=4, via_caller=False)

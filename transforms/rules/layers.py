@@ -5,14 +5,14 @@ import ast
 from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.values import Constant, Tensor, Value
-from ..rule import Rule, call, form, moved
+from ..engine.rule import Removed, Rule, call, form, moved
 from ..signatures import FLUID
 from ..syntax.binder import literal
 from .results import Gives, as_tensors, floating, is_dense, known, like, tensor
 
 
-def _static(name: str, gives: Gives) -> Rule:
-    return moved(f"layers.{name}", f"paddle.static.nn.{name}", mode=Mode.LAYER, gives=gives)
+def _static(name: str, gives: Gives, **details: object) -> Rule:
+    return moved(f"layers.{name}", f"paddle.static.nn.{name}", mode=Mode.LAYER, gives=gives, **details)
 
 
 def _fully_connected(call: Call) -> Value:
@@ -73,6 +73,7 @@ RULES = [
         "layers.fc",
         "paddle.static.nn.fc(input, size, num_flatten_dims=num_flatten_dims, weight_attr=param_attr, "
         "bias_attr=bias_attr, activation=act, name=name)",
+        former_keywords={"is_test": None, "use_cudnn": None},
         mode=Mode.LAYER,
         gives=_fully_connected,
     ),
@@ -92,7 +93,11 @@ RULES = [
         mode=Mode.LAYER,
         gives=floating("input", rank=4, via_caller=False),
     ),
-    _static("batch_norm", floating("input")),
+    _static(
+        "batch_norm",
+        floating("input"),
+        former_keywords={"fuse_with_relu": Removed(False, "Pass `act='relu'` if you want the activation")},
+    ),
     _static("layer_norm", floating("input")),
     _static("group_norm", floating("input")),
     _static("bilinear_tensor_product", tensor("float", 2)),
@@ -117,7 +122,7 @@ RULES = [
         "fluid_compat.lrn",
         gives=like("input"),
     ),
-    call("nets.glu", "F.glu(input, axis=dim)", gives=floating("input")),
+    call("nets.glu", "F.glu(input, axis=dim)", mode=Mode.EITHER, gives=floating("input")),
     call(
         "nets.simple_img_conv_pool",
         "fluid_compat.simple_img_conv_pool",

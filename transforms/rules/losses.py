@@ -2,7 +2,7 @@
 
 from ..analysis.project import Call
 from ..analysis.values import UNKNOWN, Value, sequence
-from ..rule import call, form, moved
+from ..engine.rule import call, form, moved
 from .results import always, floating, tensor
 
 _CROSS_ENTROPY = "F.cross_entropy(input, label, soft_label=soft_label, {}reduction='none', use_softmax=False)"

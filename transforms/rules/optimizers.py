@@ -2,12 +2,13 @@
 
 import ast
 
-from ..analysis.eager import is_only_eager
+from ..analysis.dygraph.objects import is_only_eager
+from ..analysis.dygraph.schedules import SELF_STEPPING, is_schedule
 from ..analysis.modes import Mode
 from ..analysis.project import Call
-from ..analysis.schedules import SELF_STEPPING, is_schedule
 from ..analysis.values import UNKNOWN, tensors
-from ..rule import Rule, call, form, moved, todo
+from ..engine.members import calls_paddle, is_not_overridden, member
+from ..engine.rule import Rule, call, form, moved, todo
 
 ADAM_NOTE = (
     "Adam in 2.x scales epsilon by sqrt(1 - beta2^t). Updates differ slightly in the first steps, "
@@ -41,6 +42,7 @@ def _optimizer(old: str, new: str, own: str = "", note: str | None = None) -> Ru
         f"fluid_compat.Scheduled{new}{arguments}",
         is_a=f"paddle.optimizer.{new}",
         note=note,
+        mode=Mode.EITHER,
     )
 
 
@@ -51,7 +53,6 @@ def _clip(name: str, arguments: str) -> Rule:
         f"{new}({arguments})",
         f"fluid_compat.clip_only({new}({arguments}), need_clip)",
         is_a=new,
-        mode=Mode.NEUTRAL,
     )
 
 
@@ -63,7 +64,7 @@ RULES = [
     _optimizer("Adagrad", "Adagrad", "epsilon initial_accumulator_value"),
     _optimizer("RMSPropOptimizer", "RMSProp", "rho epsilon momentum centered"),
     *(
-        moved(f"optimizer.{name}Optimizer", f"fluid_compat.{name}")
+        moved(f"optimizer.{name}Optimizer", f"fluid_compat.{name}", mode=Mode.EITHER)
         for name in ("Adadelta", "DecayedAdagrad", "Dpsgd", "Ftrl", "Lamb", "LarsMomentum")
     ),
     call(
@@ -71,7 +72,6 @@ RULES = [
         "paddle.optimizer.Optimizer(learning_rate, parameters=parameter_list, weight_decay=regularization, "
         "grad_clip=grad_clip, name=name)",
         is_a="paddle.optimizer.Optimizer",
-        mode=Mode.NEUTRAL,
     ),
     moved("optimizer.LookaheadOptimizer", "fluid_compat.Lookahead", mode=Mode.LAYER),
     moved("optimizer.RecomputeOptimizer", "paddle.incubate.optimizer.RecomputeOptimizer", mode=Mode.LAYER),
@@ -101,10 +101,10 @@ RULES = [
     _clip("Value", "max, min=min"),
     _clip("Norm", "clip_norm"),
     _clip("GlobalNorm", "clip_norm, group_name=group_name"),
-    moved("clip.ErrorClipByValue", "paddle.nn.clip.ErrorClipByValue", mode=Mode.NEUTRAL),
-    moved("clip.set_gradient_clip", "paddle.nn.clip.set_gradient_clip"),
+    moved("clip.ErrorClipByValue", "paddle.nn.clip.ErrorClipByValue"),
+    moved("clip.set_gradient_clip", "paddle.nn.clip.set_gradient_clip", mode=Mode.EITHER),
     moved("clip.append_gradient_clip_ops", "paddle.nn.clip.append_gradient_clip_ops", mode=Mode.LAYER),
-    moved("clip.error_clip_callback", "paddle.nn.clip.error_clip_callback", mode=Mode.NEUTRAL),
+    moved("clip.error_clip_callback", "paddle.nn.clip.error_clip_callback"),
     todo(
         "clip.GradientClipBase",
         "derive from paddle.nn.clip.ClipGradBase, and read `need_clip` from each parameter.",
@@ -112,4 +112,10 @@ RULES = [
     todo(
         "clip.BaseErrorClipAttr", "derive from paddle.nn.clip.BaseErrorClipAttr, or use Tensor.register_hook."
     ),
+    *(
+        member(f"optimizer.Optimizer.{name}", keywords={"parameter_list": "parameters"}, when=calls_paddle)
+        for name in ("minimize", "backward")
+    ),
+    member("optimizer.Optimizer.apply_optimize", "_apply_optimize", when=is_not_overridden),
+    member("optimizer.Optimizer.current_step_lr", helper="last_rate", when=is_not_overridden),
 ]

@@ -1,7 +1,7 @@
-"""Names outside the snapshot: from earlier releases, or beside fluid. passes/older.py migrates some more."""
+"""Names outside the snapshot: from earlier releases, or beside fluid."""
 
 from ..analysis.modes import Mode
-from ..rule import Rule
+from ..engine.rule import Rule, of_other_release
 from ..signatures import FLUID
 
 
@@ -11,7 +11,7 @@ def _gone(names: str, advice: str, mode: Mode = Mode.NEUTRAL) -> list[Rule]:
 
 def _beside_fluid(module: str, members: str, advice: str) -> list[Rule]:
     names = [module, *(f"{module}.{member}" for member in members.split())]
-    return [Rule(f"paddle.{name}", todo=advice, mode=Mode.NEUTRAL) for name in names]
+    return [Rule(f"paddle.{name}", todo=advice) for name in names]
 
 
 _PLOTS = "2.x draws no plots. Keep the steps and values in lists, and draw them with matplotlib or VisualDL."
@@ -68,4 +68,11 @@ RULES = [
     *_gone(
         "layers.tree_conv", "2.6 has no such operator. Gather each node's children, and use paddle.matmul."
     ),
+    of_other_release("paddle.compat.long_type", "int"),
+    # Without a device it does nothing.
+    of_other_release(f"{FLUID}.initializer.init_on_cpu", "paddle.static.device_guard"),
+    of_other_release(f"{FLUID}.initializer.force_init_on_cpu", "False", parameters=""),
+    of_other_release(f"{FLUID}.contrib.layers.index_sample", "paddle.index_sample"),
+    of_other_release(f"{FLUID}.XPUPlace", "paddle.XPUPlace"),
+    of_other_release(f"{FLUID}.is_compiled_with_xpu", "paddle.is_compiled_with_xpu"),
 ]

@@ -1,7 +1,6 @@
 """How parameters start and are regularized."""
 
-from ..analysis.modes import Mode
-from ..rule import Form, Rule, call, form, moved
+from ..engine.rule import Form, Removed, Rule, call, form, moved
 from .results import seed_note
 
 _IN = "paddle.nn.initializer"
@@ -9,17 +8,21 @@ _IN = "paddle.nn.initializer"
 
 def _fixed(name: str, text: str, drop: str = "") -> Rule:
     new_class = f"{_IN}.{text.partition('(')[0]}"
-    return call(f"initializer.{name}", f"{_IN}.{text}", drop=drop, is_a=new_class, mode=Mode.NEUTRAL)
+    return call(f"initializer.{name}", f"{_IN}.{text}", drop=drop, is_a=new_class)
 
 
 def _random(name: str, *forms: str | Form, **details: object) -> Rule:
-    return call(f"initializer.{name}", *forms, drop="seed", note=seed_note, mode=Mode.NEUTRAL, **details)
+    return call(f"initializer.{name}", *forms, drop="seed", note=seed_note, **details)
 
 
 RULES = [
-    moved("ParamAttr", "paddle.ParamAttr", mode=Mode.NEUTRAL),
-    moved("WeightNormParamAttr", "paddle.static.WeightNormParamAttr", mode=Mode.NEUTRAL),
-    moved("initializer.Initializer", f"{_IN}.Initializer", mode=Mode.NEUTRAL),
+    moved(
+        "ParamAttr",
+        "paddle.ParamAttr",
+        former_keywords={"gradient_clip": Removed(None, "Pass `grad_clip=` to the optimizer")},
+    ),
+    moved("WeightNormParamAttr", "paddle.static.WeightNormParamAttr"),
+    moved("initializer.Initializer", f"{_IN}.Initializer"),
     _fixed("Constant", "Constant(value)", drop="force_cpu"),
     _fixed("NumpyArrayInitializer", "Assign(value)"),
     _fixed("Bilinear", "Bilinear"),
@@ -50,7 +53,6 @@ RULES = [
             f"regularizer.{name}",
             f"paddle.regularizer.{name}(regularization_coeff)",
             is_a=f"paddle.regularizer.{name}",
-            mode=Mode.NEUTRAL,
         )
         for name in ("L1Decay", "L2Decay")
     ),

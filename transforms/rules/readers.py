@@ -6,9 +6,18 @@ from ..analysis.arithmetic import dtypes
 from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.values import UNKNOWN, Fields, Many, Tensor, Value, elements, join, one, sequence
-from ..rule import call, form, moved, todo
+from ..engine.members import calls_paddle, member
+from ..engine.rule import call, form, moved, todo
 from ..signatures import FLUID
 
+LOADER_METHODS = {
+    "decorate_tensor_provider": "set_batch_generator",
+    "decorate_batch_generator": "set_batch_generator",
+    "decorate_paddle_reader": "set_sample_list_generator",
+    "decorate_sample_list_generator": "set_sample_list_generator",
+    "decorate_sample_generator": "set_sample_generator",
+}
+_SOURCE_KEYWORDS = dict.fromkeys(["sample_generator", "paddle_reader", "func"], "reader")
 _DECORATORS = "buffered cache chain compose firstn map_readers multiprocess_reader shuffle xmap_readers"
 _DATASETS = "dataset.DatasetFactory dataset.InMemoryDataset DataFeedDesc"
 _FROM_GENERATOR = "paddle.base.io.DataLoader.from_generator"
@@ -80,10 +89,9 @@ RULES = [
             f"{_FROM_GENERATOR}(feed_list=feed_list, capacity=capacity, use_double_buffer=use_double_buffer, "
             "iterable=iterable, return_list=return_list)"
         ),
-        mode=Mode.NEUTRAL,
     ),
-    moved("io.DataLoader.from_generator", _FROM_GENERATOR, mode=Mode.NEUTRAL),
-    moved("core.EOFException", "paddle.base.core.EOFException", mode=Mode.NEUTRAL),
+    moved("io.DataLoader.from_generator", _FROM_GENERATOR),
+    moved("core.EOFException", "paddle.base.core.EOFException"),
     todo(
         "io.DataLoader.from_dataset",
         "2.6 has no loader over a Dataset. Run it with Executor.train_from_dataset, or read its files in a "
@@ -95,17 +103,15 @@ RULES = [
         "fluid_compat.DataLoader",
         refuse=_lists_by_place,
         is_a="paddle.io.DataLoader",
-        mode=Mode.NEUTRAL,
     ),
-    moved("io.Dataset", "paddle.io.Dataset", mode=Mode.NEUTRAL),
+    moved("io.Dataset", "paddle.io.Dataset"),
     call(
         "io.BatchSampler",
         "paddle.io.BatchSampler(dataset, shuffle=shuffle, batch_size=batch_size, drop_last=drop_last)",
         unsupported={"indices": "is now `sampler`: pass the list of indices there, and no dataset."},
         is_a="paddle.io.BatchSampler",
-        mode=Mode.NEUTRAL,
     ),
-    moved("io.default_collate_fn", "fluid_compat.default_collate_fn", mode=Mode.NEUTRAL),
+    moved("io.default_collate_fn", "fluid_compat.default_collate_fn"),
     call(
         "DataFeeder", form("paddle.base.DataFeeder", _only_feeds), "fluid_compat.DataFeeder", mode=Mode.LAYER
     ),
@@ -117,7 +123,11 @@ RULES = [
         todo(f"dataset.{name}", f'Make it with paddle.base.DatasetFactory().create_dataset("{name}").')
         for name in ("QueueDataset", "FileInstantDataset", "BoxPSDataset")
     ),
-    todo("io.ComposeNotAligned", "Catch ValueError, from which the 2.x error derives.", Mode.NEUTRAL),
-    moved("io.batch", "paddle.batch", mode=Mode.NEUTRAL),
-    *(moved(f"io.{name}", f"paddle.reader.{name}", mode=Mode.NEUTRAL) for name in _DECORATORS.split()),
+    todo("io.ComposeNotAligned", "Catch ValueError, from which the 2.x error derives."),
+    moved("io.batch", "paddle.batch"),
+    *(moved(f"io.{name}", f"paddle.reader.{name}") for name in _DECORATORS.split()),
+    *(
+        member(f"io.PyReader.{old}", new, keywords=_SOURCE_KEYWORDS, when=calls_paddle)
+        for old, new in LOADER_METHODS.items()
+    ),
 ]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ..analysis.project import Call
 from ..analysis.uses import ignores_lengths, is_unused_part
 from ..analysis.values import Value
-from ..rule import Form, Rule, call, form
+from ..engine.rule import Form, Rule, call, form
 from ..syntax.binder import NOT_LITERAL
 from .results import Gives, always, as_tensors, floating, has_dtype, like, may_be_integer, several, tensor
 

@@ -1,7 +1,6 @@
 """What has no 2.x form that is known to compute the same. Each says why, and what to use."""
 
-from ..analysis.modes import Mode
-from ..rule import Rule, todo
+from ..engine.rule import Rule, todo
 from ..signatures import FLUID, OLD
 
 _FLEET = "paddle.distributed.fleet"
@@ -15,13 +14,13 @@ _SLIM = "it left Paddle for the PaddleSlim package, whose interface differs. Use
 
 
 def _each(names: str, advice: str, home: str = "") -> list[Rule]:
-    return [todo(f"{home}.{name}".lstrip("."), advice, Mode.NEUTRAL) for name in names.split()]
+    return [todo(f"{home}.{name}".lstrip("."), advice) for name in names.split()]
 
 
 def _package(name: str, advice: str) -> list[Rule]:
     """Every name that the package exports."""
     members = (OLD.member(f"{FLUID}.{name}", member) for member in OLD.exports(f"{FLUID}.{name}"))
-    return [todo(api, advice, Mode.NEUTRAL) for api in members if api in OLD]
+    return [todo(api, advice) for api in members if api in OLD]
 
 
 _DISTRIBUTED = [
@@ -37,7 +36,7 @@ _DISTRIBUTED = [
     ),
     *_each("transpiler.HashName transpiler.RoundRobin communicator.Communicator", _SERVERS),
     *_each(f"distributed.fleet.Fleet {_SERVER}.distribute_transpiler.fleet", _SERVERS),
-    Rule(f"{FLUID}.{_SERVER}.pslib.fleet", todo=_SERVERS, mode=Mode.NEUTRAL),  # It needs a special build.
+    Rule(f"{FLUID}.{_SERVER}.pslib.fleet", todo=_SERVERS),  # It needs a special build.
     *_package(f"{_SERVER}.distribute_transpiler.distributed_strategy", _SERVERS),
     *_each(
         "convert_dist_to_sparse_program load_persistables_for_increment load_persistables_for_inference",

@@ -1,7 +1,7 @@
 """Random tensors and distributions."""
 
 from ..analysis.project import Call
-from ..rule import call, form, moved
+from ..engine.rule import call, form, moved
 from .results import like, made, seed_note, tensor
 
 _DISTRIBUTIONS = "Normal Uniform Categorical MultivariateNormalDiag"

@@ -1,12 +1,15 @@
 """Learning-rate schedules: variables in a graph, and scheduler objects in dygraph."""
 
 import ast
+from functools import partial
 
-from ..analysis.eager import is_graph_only, is_only_eager
+from ..analysis.dygraph.objects import is_graph_only, is_only_eager
+from ..analysis.dygraph.schedules import BY_EPOCH, ON_PLATEAU, may_be_schedule
 from ..analysis.modes import Mode
 from ..analysis.project import Call
-from ..analysis.values import NOTHING, Fields, Made, Tensor, Value, kind_of, one
-from ..rule import Form, Rule, call, form, moved
+from ..analysis.values import NOTHING, UNKNOWN, Fields, Made, Tensor, Value, kind_of, one
+from ..engine.members import Access, is_not_overridden, member
+from ..engine.rule import Form, Rule, call, form, moved
 from .results import tensor
 
 _LR = "paddle.optimizer.lr"
@@ -70,9 +73,7 @@ def _function(name: str, in_graph: str, helper: str, native: str = "") -> Rule:
 
 
 def _class(name: str, *native: Form) -> Rule:
-    return call(
-        f"dygraph.{name}", *native, f"fluid_compat.{name}", refuse=_start_is_unsure, mode=Mode.DYGRAPH
-    )
+    return call(f"dygraph.{name}", *native, f"fluid_compat.{name}", refuse=_start_is_unsure)
 
 
 def _from_begin(text: str) -> Form:
@@ -81,11 +82,25 @@ def _from_begin(text: str) -> Form:
 
 def _by_hand(old: str, new: str, drop: str = "") -> Rule:
     is_a = f"{_LR}.{new.partition('(')[0]}"
-    return call(f"dygraph.{old}", f"{_LR}.{new}", drop=drop, is_a=is_a, mode=Mode.DYGRAPH)
+    return call(f"dygraph.{old}", f"{_LR}.{new}", drop=drop, is_a=is_a)
 
 
 _COSINE = "(learning_rate, step_each_epoch, epochs)"
 _WARMUP = "(learning_rate, warmup_steps, start_lr, end_lr)"
+
+
+def _is_one_of(kinds: set[str], access: Access) -> bool:
+    return may_be_schedule(access.project, access.module, access.node.value, kinds)
+
+
+_is_stepped_by_hand = partial(_is_one_of, BY_EPOCH | ON_PLATEAU)
+
+
+def _moves_on_by_epoch(access: Access) -> bool:
+    if not access.call or not access.project.apis_near(access.module) & BY_EPOCH:
+        return False
+    return _is_one_of(BY_EPOCH, access) or (access.receiver <= UNKNOWN and is_not_overridden(access))
+
 
 RULES = [
     _function("exponential_decay", _PERIODIC, f"ExponentialDecay{_PERIODIC}"),
@@ -127,7 +142,6 @@ RULES = [
         "dygraph.learning_rate_scheduler.LearningRateDecay",
         "fluid_compat.LearningRateDecay",
         is_a=f"{_LR}.LRScheduler",
-        mode=Mode.DYGRAPH,
     ),
     *map(
         _class, ["ExponentialDecay", "NaturalExpDecay", "InverseTimeDecay", "CosineDecay", "LinearLrWarmup"]
@@ -145,5 +159,16 @@ RULES = [
         "ReduceOnPlateau(learning_rate, mode=mode, factor=decay_rate, patience=patience, verbose=verbose, "
         "threshold=threshold, threshold_mode=threshold_mode, cooldown=cooldown, min_lr=min_lr, epsilon=eps)",
         drop="dtype",
+    ),
+    member("dygraph.StepDecay.epoch", "step", when=_moves_on_by_epoch),
+    member("dygraph.StepDecay.epoch_num", "last_epoch", when=_is_stepped_by_hand),
+    member(
+        "dygraph.StepDecay.learning_rate",
+        todo="a 2.x scheduler keeps its rate in `last_lr`, as a float. Use that.",
+        when=_is_stepped_by_hand,
+    ),
+    member("dygraph.ReduceLROnPlateau.best_loss", "best", when=_is_stepped_by_hand),
+    member(
+        "dygraph.ReduceLROnPlateau.step", keywords={"loss": "metrics"}, when=partial(_is_one_of, ON_PLATEAU)
     ),
 ]

@@ -6,7 +6,7 @@ from ..analysis.arithmetic import dtypes
 from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.values import UNKNOWN, Tensor, Value, sequence
-from ..rule import Rule, moved, todo
+from ..engine.rule import Rule, moved, todo
 from .results import Gives, as_tensors, floating, joined, like, several, tensor
 
 _CLASSES = "RNNCell GRUCell LSTMCell Decoder BasicDecoder DecodeHelper TrainingHelper GreedyEmbeddingHelper"
@@ -60,7 +60,7 @@ RULES = [
     _helper("layers.lod_reset", like("x")),
     _helper("layers.lod_append", like("x")),
     *(
-        moved(name, f"paddle.base.{name}", mode=Mode.NEUTRAL)
+        moved(name, f"paddle.base.{name}")
         for name in ("LoDTensor", "LoDTensorArray", "create_lod_tensor", "create_random_int_lodtensor")
     ),
     _helper("layers.dynamic_lstm", several(_ROWS, _ROWS)),
@@ -85,7 +85,10 @@ RULES = [
         "fluid_compat.SampleEmbeddingHelper",
         note="2.x draws other random numbers from a seed. For runs that repeat, call paddle.seed first.",
     ),
-    *(moved(f"contrib.layers.{name}", f"fluid_compat.{name}") for name in ("BasicGRUUnit", "BasicLSTMUnit")),
+    *(
+        moved(f"contrib.layers.{name}", f"fluid_compat.{name}", mode=Mode.EITHER)
+        for name in ("BasicGRUUnit", "BasicLSTMUnit")
+    ),
     _helper("contrib.layers.basic_gru", several(*[tensor("float", 3)] * 2)),
     _helper("contrib.layers.basic_lstm", several(*[tensor("float", 3)] * 3)),
     moved("layers.gather_tree", "F.gather_tree", gives=like("ids")),

@@ -7,7 +7,7 @@ from ..analysis.arithmetic import dtypes
 from ..analysis.project import Call
 from ..analysis.uses import is_last_sight
 from ..analysis.values import Value, tensors
-from ..rule import call, form, moved
+from ..engine.rule import call, form, moved
 from .results import (
     any_rank,
     as_tensors,

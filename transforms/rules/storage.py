@@ -4,7 +4,9 @@ import os
 
 from ..analysis.modes import Mode
 from ..analysis.project import Call
-from ..rule import call, form, moved, todo
+from ..engine.members import Access, calls_paddle, member
+from ..engine.rule import call, form, moved, todo
+from ..signatures import FLUID
 
 _PARAMETERS = "main_program=main_program, predicate=paddle.static.io.is_parameter, filename=filename"
 _TESTS = "is_parameter is_persistable is_belong_to_optimizer get_program_persistable_vars"
@@ -24,6 +26,11 @@ def _marks_nothing(call: Call) -> bool:
     return not call.project.is_spelled_near(call.module, r"\.persistable\s*=[^=]")
 
 
+def _may_be_predictor(access: Access) -> bool:
+    makes_one = f"{FLUID}.core.create_paddle_predictor" in access.project.apis_near(access.module)
+    return makes_one and calls_paddle(access)
+
+
 RULES = [
     moved("io.save_persistables", "paddle.distributed.io.save_persistables", mode=Mode.LAYER),
     call(
@@ -38,10 +45,10 @@ RULES = [
     call("io.load_params", f"paddle.static.load_vars(executor, dirname, {_PARAMETERS})", mode=Mode.LAYER),
     moved("save", "paddle.static.save", mode=Mode.LAYER),
     call("load", form("paddle.static.load", var_list=None), "fluid_compat.load", mode=Mode.LAYER),
-    moved("io.load_program_state", "paddle.static.load_program_state", mode=Mode.NEUTRAL),
+    moved("io.load_program_state", "paddle.static.load_program_state"),
     moved("io.set_program_state", "fluid_compat.set_program_state", mode=Mode.LAYER),
-    *(moved(f"io.{name}", f"paddle.static.io.{name}", mode=Mode.NEUTRAL) for name in _TESTS.split()),
-    call("io.get_program_parameter", "program.all_parameters()", mode=Mode.NEUTRAL),
+    *(moved(f"io.{name}", f"paddle.static.io.{name}") for name in _TESTS.split()),
+    call("io.get_program_parameter", "program.all_parameters()"),
     moved("io.prepend_feed_ops", "paddle.static.io.prepend_feed_ops", mode=Mode.LAYER),
     moved("io.append_fetch_ops", "paddle.static.io.append_fetch_ops", mode=Mode.LAYER),
     *(
@@ -64,11 +71,14 @@ RULES = [
         unsupported={"pserver_endpoints": "is gone with the 1.x parameter server. Export the whole table."},
         mode=Mode.DRIVER,
     ),
-    moved("core.AnalysisConfig", "paddle.inference.Config", mode=Mode.NEUTRAL),
-    moved("core.create_paddle_predictor", "fluid_compat.Predictor", mode=Mode.NEUTRAL),
+    moved("core.AnalysisConfig", "paddle.inference.Config"),
+    moved("core.create_paddle_predictor", "fluid_compat.Predictor"),
     *(
-        moved(f"core.{name}", f"paddle.base.core.{name}", mode=Mode.NEUTRAL)
+        moved(f"core.{name}", f"paddle.base.core.{name}")
         for name in ("PaddleTensor", "PaddleBuf", "PaddleDType")
     ),
-    todo("core.NativeConfig", "Build a paddle.inference.Config from the same model folder.", Mode.NEUTRAL),
+    todo("core.NativeConfig", "Build a paddle.inference.Config from the same model folder."),
+    member("core.AnalysisPredictor.get_input_tensor", "get_input_handle", when=_may_be_predictor),
+    member("core.AnalysisPredictor.get_output_tensor", "get_output_handle", when=_may_be_predictor),
+    member("core.AnalysisPredictor.zero_copy_run", "run", when=_may_be_predictor),
 ]

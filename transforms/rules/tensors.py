@@ -5,7 +5,7 @@ import ast
 from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.values import UNKNOWN, Value, tensors
-from ..rule import call, form, moved, todo
+from ..engine.rule import call, form, moved, todo
 from .detection import gone_in_3
 from .results import (
     always,

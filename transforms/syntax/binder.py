@@ -1,7 +1,8 @@
 """The one argument binder: which parameter each argument of a call reaches."""
 
 import ast
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Final
 
@@ -71,33 +72,59 @@ class Signature:
 
     def without_first(self) -> "Signature":
         """The signature of a method as its callers see it."""
-        return Signature(
-            self.positional[1:], self.keyword_only, self.defaults, self.takes_args, self.takes_kwargs
-        )
+        return replace(self, positional=self.positional[1:])
 
-    def bind(self, call: ast.Call) -> dict[str, Argument]:
-        """The arguments by parameter, as Python binds them. Those that go to * or ** are left out."""
-        if any(isinstance(value, ast.Starred) for value in call.args) or any(
-            keyword.arg is None for keyword in call.keywords
-        ):
+    def bind(self, call: ast.Call, former: Mapping[str, str | None] = {}) -> dict[str, Argument]:
+        """The arguments by parameter, as Python binds them. Those that go to * or ** are left out.
+
+        `former` gives the parameter that took the place of an earlier one, or None to pass over that.
+        """
+        arguments = list(_matched(call, self.positional))
+        if any(isinstance(argument.value, ast.Starred) for _, argument in arguments):
             raise HiddenArguments("its arguments are passed with * or **")
         if len(call.args) > len(self.positional) and not self.takes_args:
             raise BindError(f"it takes at most {len(self.positional)} positional arguments")
-        bound = {
-            name: Argument(value, None, index)
-            for index, (name, value) in enumerate(zip(self.positional, call.args, strict=False))
-        }
-        for index, keyword in enumerate(call.keywords, len(call.args)):
-            if keyword.arg in bound:
-                raise BindError(f"it is given `{keyword.arg}` twice")
-            if keyword.arg in self.names:
-                bound[keyword.arg] = Argument(keyword.value, keyword.arg, index)
-            elif not self.takes_kwargs:
-                raise BindError(f"it has no parameter `{keyword.arg}`")
+        bound: dict[str, Argument] = {}
+        for written, argument in arguments:
+            name = written and former.get(written, written)
+            if name in bound:
+                raise BindError(f"it is given `{name}` twice")
+            if name in self.names:
+                bound[name] = argument
+            elif name and not self.takes_kwargs:
+                raise BindError(f"it has no parameter `{name}`")
         for name in self.names:
-            if name not in bound and name not in self.defaults:
+            if name not in bound and name not in self.defaults and former.get(name, name):
                 raise BindError(f"it needs the argument `{name}`")
         return bound
+
+
+def _matched(call: ast.Call, positional: Sequence[str]) -> Iterator[tuple[str | None, Argument]]:
+    """Each argument with the parameter that it names or lines up with. `**x` counts as starred."""
+    for index, value in enumerate(call.args):
+        yield positional[index] if index < len(positional) else None, Argument(value, None, index)
+    for index, keyword in enumerate(call.keywords, len(call.args)):
+        value = keyword.value if keyword.arg else ast.Starred(keyword.value)
+        yield keyword.arg, Argument(value, keyword.arg, index)
+
+
+def passed(call: ast.Call, positional: Sequence[str], parameter: str) -> ast.expr | None:
+    """What a call that may not fit gives one parameter: None if nothing, a Starred if that is hidden."""
+    hidden = None
+    for name, argument in _matched(call, positional):
+        if name == parameter and (argument.keyword or not hidden):
+            return argument.value
+        is_positional = argument.index < len(call.args)
+        if isinstance(argument.value, ast.Starred) and (parameter in positional or not is_positional):
+            hidden = hidden or argument.value
+    return hidden
+
+
+def passed_in_sight(call: ast.Call, parameters: str) -> ast.expr | None:
+    """What a call spells out for the last of these leading parameters."""
+    positional = parameters.split()
+    value = passed(call, positional, positional[-1])
+    return None if isinstance(value, ast.Starred) else value
 
 
 def default_nodes(arguments: ast.arguments) -> dict[str, ast.expr]:

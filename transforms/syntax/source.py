@@ -182,6 +182,13 @@ class Source:
     def line_start(self, offset: int) -> int:
         return self.line_starts[min(bisect_right(self.line_starts, offset), len(self.lines)) - 1]
 
+    def quote_at(self, node: ast.AST) -> str:
+        """Before Python 3.12, code inside an f-string cannot use the string's own quote."""
+        for parent in self.ancestors(node):
+            if isinstance(parent, ast.JoinedStr):
+                return "'" if self.segment(parent).endswith('"') else '"'
+        return self.quote
+
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         while node in self.parents:
             node = self.parents[node]

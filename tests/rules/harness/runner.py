@@ -112,7 +112,24 @@ def run_graph(variables, options):
     return found
 
 
+def watch(file):
+    """Gathers what runs from now on: the lines of the 1.x file, and the helpers of the migrated one."""
+    ran = set()
+
+    def trace(frame, event, _):
+        if IS_OLD and frame.f_code.co_filename == str(file):
+            ran.add(frame.f_lineno)
+            return trace
+        if frame.f_code.co_filename.endswith("fluid_compat.py"):
+            ran.add(frame.f_code.co_name)
+        return None
+
+    sys.settrace(trace)
+    return ran
+
+
 def run_case(file, name):
+    ran = watch(file)
     sys.path.insert(0, str(file.parent))
     if not IS_OLD and not file.stem.startswith("dygraph"):
         paddle.enable_static()
@@ -123,7 +140,8 @@ def run_case(file, name):
         key: value for key, value in results.items() if type(value).__name__ in ("Variable", "Parameter")
     }
     found = {key: plain(value) for key, value in results.items() if key not in variables}
-    return {"options": options, "found": {**found, **(run_graph(variables, options) if variables else {})}}
+    found.update(run_graph(variables, options) if variables else {})
+    return {"options": options, "found": found, "ran": ran}
 
 
 def run_forked(file, name):

@@ -3,6 +3,12 @@ from given import floats, hidden, ints, options, tensor
 from paddle.fluid import layers
 
 
+def past_every_bound():
+    """Values on both sides of each threshold at which some activation saturates: 0.5, 1, 2.5, 3, 6, 24, 40."""
+    sizes = [0.3, 0.7, 1.3, 2.2, 2.7, 3.4, 5.5, 6.5, 17.0, 23.5, 24.5, 39.5, 40.5, 47.0]
+    return tensor(np.reshape([sizes, np.negative(sizes)], (7, 4)))
+
+
 def case_plain_renames():
     x = floats(3, 4)
     return [
@@ -49,7 +55,7 @@ def case_positive_inputs():
 
 
 def case_defaults_of_1x():
-    x = floats(6, 8, low=-30, high=30)
+    x = past_every_bound()
     return [
         layers.leaky_relu(x),
         layers.brelu(x),
@@ -103,26 +109,48 @@ def case_softmax_pow_clip_scale():
 
 
 NAMES = """
-    abs brelu elu exp gelu hard_shrink hard_sigmoid hard_swish leaky_relu logsigmoid mish relu relu6 selu
+    abs brelu elu gelu hard_shrink hard_sigmoid hard_swish leaky_relu logsigmoid mish relu relu6 selu
     sigmoid soft_relu softmax softplus softshrink softsign square stanh swish tanh tanh_shrink
     thresholded_relu
 """
 
 
 def case_act_known_at_run_time():
-    x, y = floats(3, 4), floats(4)
-    return [layers.elementwise_add(x, y, act=act) for act in [None, *NAMES.split()]]
+    x, y = past_every_bound(), floats(4, low=-0.05, high=0.05)
+    return [layers.elementwise_add(x, y, act=act) for act in [None, *NAMES.split()]] + [
+        layers.elementwise_add(x / 20, y, act=hidden("exp"))
+    ]
 
 
 def case_act_spelled_out():
-    x, y = floats(3, 4), floats(4)
+    x, y = past_every_bound(), floats(4, low=-0.05, high=0.05)
     return [
+        layers.elementwise_add(x, y, act="abs"),
         layers.elementwise_add(x, y, act="brelu"),
+        layers.elementwise_add(x, y, act="elu"),
+        layers.elementwise_add(x, y, act="gelu"),
+        layers.elementwise_add(x, y, act="hard_shrink"),
         layers.elementwise_add(x, y, act="hard_sigmoid"),
+        layers.elementwise_add(x, y, act="hard_swish"),
         layers.elementwise_add(x, y, act="leaky_relu"),
+        layers.elementwise_add(x, y, act="logsigmoid"),
+        layers.elementwise_add(x, y, act="mish"),
+        layers.elementwise_add(x, y, act="relu"),
+        layers.elementwise_add(x, y, act="relu6"),
+        layers.elementwise_add(x, y, act="selu"),
+        layers.elementwise_add(x, y, act="sigmoid"),
         layers.elementwise_add(x, y, act="soft_relu"),
-        layers.elementwise_add(x, y, act="stanh"),
         layers.elementwise_add(x, y, act="softmax"),
+        layers.elementwise_add(x, y, act="softplus"),
+        layers.elementwise_add(x, y, act="softshrink"),
+        layers.elementwise_add(x, y, act="softsign"),
+        layers.elementwise_add(x, y, act="square"),
+        layers.elementwise_add(x, y, act="stanh"),
+        layers.elementwise_add(x, y, act="swish"),
+        layers.elementwise_add(x, y, act="tanh"),
+        layers.elementwise_add(x, y, act="tanh_shrink"),
+        layers.elementwise_add(x, y, act="thresholded_relu"),
+        layers.elementwise_add(x / 20, y, act="exp"),
     ]
 
 

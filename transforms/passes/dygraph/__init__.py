@@ -1,6 +1,6 @@
 """Statement patterns of dygraph programs that no single rule can take."""
 
-from ...rewrite import Rewrite
+from ...engine.rewrite import Rewrite
 from . import gradients, layers, numbers, optimizers, tensors
 
 

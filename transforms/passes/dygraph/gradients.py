@@ -3,12 +3,13 @@
 import ast
 from functools import partial
 
-from ...analysis.eager import MethodCall, is_paddle_method, method_calls, method_calls_in
-from ...analysis.gradients import is_backward, remedy
-from ...analysis.training_mode import is_mode_switch, lost_gradients, uses_no_grad
-from ...rewrite import Rewrite
+from ...analysis.dygraph.gradients import is_backward, remedy
+from ...analysis.dygraph.objects import MethodCall, is_paddle_method, method_calls, method_calls_in
+from ...analysis.dygraph.training_mode import is_mode_switch, lost_gradients, uses_no_grad
+from ...engine.call_edits import drop_argument
+from ...engine.rewrite import Rewrite
+from ...syntax.binder import passed_in_sight
 from ...syntax.code import is_plain
-from .edits import argument, drop_argument, wrap_in_helper
 from .tensors import is_parameter
 
 _ADDS_UP = "backward() overwrote gradients in 1.x, and now adds to them. Clear them before this line."
@@ -34,7 +35,7 @@ def run(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
     backwards = [call for call in method_calls([module], "backward") if is_backward(project, call)]
     for call in backwards:
-        if strategy := argument(call.node, 0, "backward_strategy"):
+        if strategy := passed_in_sight(call.node, "backward_strategy"):
             drop_argument(rewrite, call.node, strategy)
     _overwrite(rewrite, backwards)
     reads = [
@@ -72,7 +73,7 @@ def _overwrite(rewrite: Rewrite, backwards: list[MethodCall]) -> None:
             rewrite.todo(call.node, _ADDS_UP)
     for optimizer in found.optimizers if found.unpaired and not is_unsure else []:
         if optimizer.module is module and (parameters := optimizer.written("parameter_list")):
-            wrap_in_helper(rewrite, parameters, "overwrite_gradients")
+            rewrite.wrap(parameters, "fluid_compat.overwrite_gradients(x)")
 
 
 def _statement(call: MethodCall) -> ast.stmt:

@@ -3,8 +3,8 @@
 import ast
 from functools import partial
 
-from ...activations import ACTIVATIONS
-from ...analysis.eager import (
+from ...analysis.dygraph.layer_calls import activated_calls
+from ...analysis.dygraph.objects import (
     DYGRAPH,
     MethodCall,
     is_layer,
@@ -13,30 +13,17 @@ from ...analysis.eager import (
     layer_around,
     method_calls,
 )
-from ...analysis.layer_calls import activated_calls
+from ...analysis.dygraph.schedules import is_schedule
 from ...analysis.project import Call
-from ...analysis.schedules import is_schedule
 from ...analysis.values import ARRAY, UNKNOWN, Instance, Made, kind_of, tensors
-from ...choice import choose
-from ...rewrite import Rewrite
-from ...syntax.binder import NOT_LITERAL, literal
+from ...engine.activations import ACTIVATIONS
+from ...engine.call_edits import drop_argument, method_to_helper
+from ...engine.form_selection import select_form
+from ...engine.rewrite import Rewrite
+from ...syntax.binder import NOT_LITERAL, literal, passed_in_sight
 from ...syntax.code import Code
-from ...template import template
-from ..methods import rename_method
-from .edits import argument, drop_argument, method_to_helper
 
-_DECORATORS = {
-    f"{DYGRAPH}.no_grad": ("paddle.no_grad", "()"),
-    f"{DYGRAPH}.declarative": ("paddle.jit.to_static", ""),
-}
-_ENVIRONMENT = Made(f"{DYGRAPH}.ParallelEnv")
-_ENVIRONMENT_FIELDS = {"nranks": "world_size", "local_rank": "rank"}
-_TRANSLATOR_TODOS = {
-    "get_code": "use paddle.jit.to_static(function).code.",
-    "get_program": "use paddle.jit.to_static(function).concrete_program, after one call.",
-    "get_program_cache": "each function that paddle.jit.to_static returns has its own `program_cache`.",
-    "save_inference_model": "export the layer with paddle.jit.save(layer, prefix), which writes other files.",
-}
+_DECORATORS = {f"{DYGRAPH}.no_grad": "paddle.no_grad()", f"{DYGRAPH}.declarative": "paddle.jit.to_static"}
 
 
 def run(rewrite: Rewrite) -> None:
@@ -47,24 +34,13 @@ def run(rewrite: Rewrite) -> None:
             continue
         if reference.api in _DECORATORS and reference.node in getattr(parent, "decorator_list", ()):
             rewrite.claim(reference.node)
-            rewrite.editor.replace(
-                reference.node, partial(_decorator, rewrite, reference.node, reference.api)
-            )
+            rewrite.wrap(reference.node, _DECORATORS[reference.api])
         elif reference.api == f"{DYGRAPH}.to_variable" and project.modes.is_written_for_2(module):
             _typed_to_variable(rewrite, reference.node, parent)
         elif (call := project.bind(module, parent, reference.api)) and "act" in call.arguments:
             _move_activation(rewrite, call)
-    if _ENVIRONMENT.api in project.apis_near(module):
-        _environment_fields(rewrite)
-    if f"{DYGRAPH}.ProgramTranslator" in project.apis_near(module):
-        _translator_methods(rewrite)
     if project.modes.runs_with_dygraph(module):
         _layer_methods(rewrite)
-
-
-def _decorator(rewrite: Rewrite, node: ast.expr, api: str) -> Code:
-    name, brackets = _DECORATORS[api]
-    return Code(rewrite.spell(node, name) + brackets)
 
 
 def _typed_to_variable(rewrite: Rewrite, callee: ast.expr, call: ast.AST) -> None:
@@ -77,48 +53,18 @@ def _typed_to_variable(rewrite: Rewrite, callee: ast.expr, call: ast.AST) -> Non
                 return
 
             def converted() -> Code:
-                tensor, kind = (rewrite.editor.code(node).as_argument for node in (value, dtype))
-                return Code(f"{rewrite.spell(callee, 'fluid_compat.to_variable')}({tensor}).astype({kind})")
+                x, kind = map(rewrite.editor.code, (value, dtype))
+                return rewrite.write(callee, "fluid_compat.to_variable(x).astype(kind)", x=x, kind=kind)
 
             rewrite.editor.replace(call, converted)
 
 
 def _move_activation(rewrite: Rewrite, call: Call) -> None:
-    rule = rewrite.project.rules[call.api]
-    choice = None if rule.refuse and rule.refuse(call) else choose(rule, call)
+    rule = rewrite.rules[call.api]
+    choice = None if rule.refuse and rule.refuse(call) else select_form(rule, call)
     if choice and "act" in choice.form.drop:
         for site in activated_calls(call):
-            rewrite.editor.wrap(site, partial(_activated, rewrite, site, call.literal("act")))
-
-
-def _activated(rewrite: Rewrite, site: ast.Call, act: str, code: Code) -> Code:
-    outer = template(ACTIVATIONS[act].format("..."))
-    text = outer.text
-    for name, dotted in sorted(outer.new_names.items(), key=lambda item: -item[0].col_offset):
-        text = text[: name.col_offset] + rewrite.spell(site, dotted) + text[name.end_col_offset :]
-    return Code(text.replace("...", code.as_argument))
-
-
-def _environment_fields(rewrite: Rewrite) -> None:
-    for field in rewrite.source.nodes(ast.Attribute):
-        is_known = field.attr == "dev_id" or field.attr in _ENVIRONMENT_FIELDS
-        if not is_known or rewrite.project.value(rewrite.module, field.value) != {_ENVIRONMENT}:
-            continue
-        if field.attr == "dev_id":
-            rewrite.editor.replace(field, partial(_selected_gpu, rewrite, field))
-        else:
-            rename_method(rewrite, field, _ENVIRONMENT_FIELDS[field.attr])
-
-
-def _selected_gpu(rewrite: Rewrite, field: ast.Attribute) -> Code:
-    return Code(f"{rewrite.spell(field, 'fluid_compat.selected_gpu')}()")
-
-
-def _translator_methods(rewrite: Rewrite) -> None:
-    for call in method_calls([rewrite.module], *_TRANSLATOR_TODOS):
-        values = rewrite.project.value(rewrite.module, call.receiver)
-        if any(isinstance(atom, Made) and "ProgramTranslator" in atom.api for atom in values):
-            rewrite.todo(call.node, f"2.x has no ProgramTranslator: {_TRANSLATOR_TODOS[call.method.attr]}")
+            rewrite.wrap(site, ACTIVATIONS[call.literal("act")].format("x"))
 
 
 def _layer_methods(rewrite: Rewrite) -> None:
@@ -139,7 +85,7 @@ def _layer_methods(rewrite: Rewrite) -> None:
 def _loads_state(rewrite: Rewrite, call: MethodCall, is_new: bool) -> bool:
     project, module = rewrite.project, rewrite.module
     values = project.value(module, call.receiver)
-    state = argument(call.node, 0, "stat_dict") or argument(call.node, 0, "state_dict")
+    state = passed_in_sight(call.node, "stat_dict") or passed_in_sight(call.node, "state_dict")
     if (
         state is None
         or call.receiver_text.startswith("super(")
@@ -163,7 +109,7 @@ def _loads_state(rewrite: Rewrite, call: MethodCall, is_new: bool) -> bool:
 def _sublayers(rewrite: Rewrite, call: MethodCall) -> None:
     """With include_sublayers=False, 1.x gave nothing at all. 2.x has `include_self` in that position."""
     is_named = call.method.attr == "named_sublayers"
-    flag, editor = argument(call.node, int(is_named), "include_sublayers"), rewrite.editor
+    flag, editor = passed_in_sight(call.node, "prefix " * is_named + "include_sublayers"), rewrite.editor
     if flag is None:
         return
     if literal(flag) is True and len(call.node.args) <= 1 + is_named:
@@ -200,7 +146,7 @@ def _fields_that_were_tensors(rewrite: Rewrite) -> None:
                 )
                 if is_plain and not is_start and layer_around(project, module, node):
                     if tensors(project.value(module, field)):
-                        quote = rewrite.quote_at(node)
+                        quote = rewrite.source.quote_at(node)
                         line = f"self._buffers.pop({quote}{field.attr}{quote}, None)"
                         rewrite.editor.insert_before(node, partial(list, [line]))
 
@@ -213,7 +159,7 @@ def _own_mode_switches(rewrite: Rewrite) -> None:
         if not methods or not is_layer(project, Instance(module, node)):
             continue
         constructors = (m for m in node.body if getattr(m, "name", None) == "__init__")
-        calls = [call for constructor in constructors for call in project.callers.calls_of(constructor)]
+        calls = [call for constructor in constructors for call in project.call_graph.calls_of(constructor)]
         if any(
             layer_around(project, *call) and ".__init__" not in ast.unparse(call[1].func) for call in calls
         ):

@@ -3,15 +3,14 @@
 import ast
 import re
 
-from ...analysis.callers import passed_for
-from ...analysis.eager import as_method_call
+from ...analysis.call_graph import passed_for
+from ...analysis.dygraph.objects import as_method_call
 from ...analysis.modules import Module
 from ...analysis.project import Project
 from ...analysis.values import is_tensor, tensors
-from ...rewrite import Rewrite
+from ...engine.rewrite import Rewrite
 from ...syntax.code import Code
 from ...syntax.source import walk
-from .edits import wrap_in_helper
 
 _FIELD = re.compile(r"%[-+ #0]*\d*(?:\.\d+)?([a-zA-Z%])")
 _KEEPS_SHAPE = {
@@ -44,7 +43,7 @@ def _as_number(rewrite: Rewrite, node: ast.expr) -> None:
     elif is_tensor(project.value(module, node)):
         rewrite.editor.wrap(node, lambda code: Code(f"{code.as_atom}.item()"))
     elif tensors(project.value(module, node)) or _may_be_fetched(project, module, node, set()):
-        wrap_in_helper(rewrite, node, "number")
+        rewrite.wrap(node, "fluid_compat.number(x)")
 
 
 def _may_be_fetched(project: Project, module: Module, node: ast.AST | None, seen: set[ast.AST]) -> bool:
@@ -78,7 +77,7 @@ def _may_be_fetched(project: Project, module: Module, node: ast.AST | None, seen
 def _results(project: Project, module: Module, call: ast.Call) -> list[tuple[Module, ast.AST | None]]:
     return [
         (target.module, node.value)
-        for target in project.callers.called_functions(module, call)
+        for target in project.call_graph.called_functions(module, call)
         for node in walk(target.node)
         if isinstance(node, ast.Return)
     ]
@@ -88,7 +87,7 @@ def _bound(project: Project, module: Module, binding: ast.AST) -> list[tuple[Mod
     parents = module.source.parents
     parent = parents[binding]
     if isinstance(binding, ast.arg):
-        calls = project.callers.calls_of(parents[parent])
+        calls = project.call_graph.calls_of(parents[parent])
         return [(caller, passed_for(module, binding, call)) for caller, call in calls]
     if isinstance(parent, ast.Assign):
         return [(module, parent.value)]

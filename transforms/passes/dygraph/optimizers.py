@@ -1,26 +1,37 @@
 """Methods of optimizers and schedules, and the project's own schedule classes."""
 
 import ast
+from functools import partial
 
-from ...analysis.eager import MethodCall, as_method_call, is_paddle_method, method_calls, per_program
+from ...analysis.dygraph.objects import (
+    MethodCall,
+    as_method_call,
+    is_paddle_method,
+    method_calls,
+    per_program,
+)
+from ...analysis.dygraph.schedules import (
+    SCHEDULES,
+    SELF_STEPPING,
+    is_schedule,
+    may_be_schedule,
+)
 from ...analysis.modules import Module
 from ...analysis.project import Project
-from ...analysis.schedules import BY_EPOCH, ON_PLATEAU, SCHEDULES, SELF_STEPPING, is_schedule, may_be_schedule
-from ...analysis.values import UNKNOWN, Instance
-from ...rewrite import Rewrite
+from ...analysis.values import Instance
+from ...engine.call_edits import drop_argument, method_to_helper, rename_method
+from ...engine.rewrite import Rewrite
+from ...syntax.binder import passed_in_sight
 from ...syntax.code import Code, is_effect_free
-from ..methods import rename_keywords, rename_method
-from .edits import argument, drop_argument, method_to_helper
 
 _SCHEDULE_METHODS = {"step": "get_lr", "_state_keys": "state_keys"}
-_SCHEDULE_FIELDS = {"epoch_num": "last_epoch", "best_loss": "best"}
 
 
 def run(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
-    for call in method_calls([module], "minimize", "apply_optimize", "current_step_lr"):
+    for call in method_calls([module], "minimize"):
         if call.method not in rewrite.claimed and is_paddle_method(project, call):
-            _optimizer_method(rewrite, call)
+            _parameter_list(rewrite, call)
     for call in method_calls([module], "_global_learning_rate"):
         if project.modes.may_be_eager(module, call.node):
             _rate_is_set(rewrite, call)
@@ -31,13 +42,10 @@ def run(rewrite: Rewrite) -> None:
         _schedule_uses(rewrite)
 
 
-def _optimizer_method(rewrite: Rewrite, call: MethodCall) -> None:
+def _parameter_list(rewrite: Rewrite, call: MethodCall) -> None:
     modes, module = rewrite.project.modes, rewrite.module
-    if call.method.attr == "apply_optimize":
-        rename_method(rewrite, call.method, "_apply_optimize")
-    elif call.method.attr == "current_step_lr":
-        method_to_helper(rewrite, call, "last_rate")
-    elif (parameters := argument(call.node, 2, "parameter_list")) and not modes.is_written_for_2(module):
+    parameters = passed_in_sight(call.node, "loss startup_program parameter_list")
+    if parameters and not modes.is_written_for_2(module):
         # 1.8.5 ignored the list in dygraph, and 2.x obeys it.
         if modes.is_only_eager(module, call.node) and len(call.node.args) <= 3:
             rewrite.claimed.add(call.method)
@@ -55,8 +63,8 @@ def _rate_is_set(rewrite: Rewrite, call: MethodCall) -> None:
     if (setter := as_method_call(module, parents[holder], "set_value")) and len(setter.node.args) == 1:
 
         def set_lr() -> Code:
-            number, rate = rewrite.spell(call.node, "fluid_compat.number"), editor.code(setter.node.args[0])
-            return Code(f"{editor.code(call.receiver).as_atom}.set_lr({number}({rate.as_argument}))")
+            optimizer, rate = editor.code(call.receiver), editor.code(setter.node.args[0])
+            return rewrite.write(call.node, "x.set_lr(fluid_compat.number(rate))", x=optimizer, rate=rate)
 
         if setter.receiver is call.node:
             rewrite.claimed.add(call.method)
@@ -91,21 +99,11 @@ def _schedule_class(rewrite: Rewrite, node: ast.ClassDef) -> None:
 def _schedule_uses(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
 
-    def is_a(node: ast.expr, kinds: set[str]) -> bool:
-        return may_be_schedule(project, module, node, kinds)
-
-    for call in method_calls([module], "epoch", "step"):
-        if call.method in rewrite.claimed:
-            continue
-        if call.method.attr == "epoch":
-            is_unknown = project.value(module, call.receiver) <= UNKNOWN and is_paddle_method(project, call)
-            if is_a(call.receiver, BY_EPOCH) or (is_unknown and project.apis_near(module) & BY_EPOCH):
-                rename_method(rewrite, call.method, "step")
-        elif call.node.args or call.node.keywords:
-            if is_a(call.receiver, ON_PLATEAU):
-                rename_keywords(rewrite, call.node, loss="metrics")
-        elif is_a(call.receiver, SELF_STEPPING):
-            _rate_was_read(rewrite, call)
+    is_a = partial(may_be_schedule, project, module)
+    for call in method_calls([module], "step"):
+        if call.method not in rewrite.claimed and not (call.node.args or call.node.keywords):
+            if is_a(call.receiver, SELF_STEPPING):
+                _rate_was_read(rewrite, call)
     for node in rewrite.source.nodes(ast.Call):
         if (
             not (node.args or node.keywords)
@@ -115,11 +113,6 @@ def _schedule_uses(rewrite: Rewrite) -> None:
             method_to_helper(
                 rewrite, MethodCall(module, node, ast.Attribute(node.func, "__call__")), "next_rate"
             )
-    for field in rewrite.source.nodes(ast.Attribute):
-        if field.attr in _SCHEDULE_FIELDS and is_a(field.value, BY_EPOCH | ON_PLATEAU):
-            rename_method(rewrite, field, _SCHEDULE_FIELDS[field.attr])
-        elif field.attr == "learning_rate" and is_a(field.value, BY_EPOCH | ON_PLATEAU):
-            rewrite.todo(field, "a 2.x scheduler keeps its rate in `last_lr`, as a float. Use that.")
 
 
 def _may_hold_schedule(rewrite: Rewrite, node: ast.expr) -> bool:
@@ -141,9 +134,7 @@ def _rate_was_read(rewrite: Rewrite, call: MethodCall) -> None:
     if all(isinstance(atom, Instance) for atom in rewrite.project.value(rewrite.module, call.receiver)):
         rename_method(rewrite, call.method, "get_lr")
         return
-
-    def present_rate() -> Code:
-        schedule = rewrite.editor.code(call.receiver).as_atom
-        return Code(f"{rewrite.spell(call.node, 'paddle.to_tensor')}([{schedule}()])")
-
-    rewrite.editor.replace(call.node, present_rate)
+    editor = rewrite.editor
+    editor.replace(
+        call.node, lambda: rewrite.write(call.node, "paddle.to_tensor([x()])", x=editor.code(call.receiver))
+    )

@@ -2,7 +2,7 @@
 
 import ast
 
-from ...analysis.eager import (
+from ...analysis.dygraph.objects import (
     DYGRAPH,
     MethodCall,
     assigned_values,
@@ -14,10 +14,9 @@ from ...analysis.eager import (
 from ...analysis.modules import Module
 from ...analysis.project import Project
 from ...analysis.values import is_tensor
-from ...rewrite import Rewrite
+from ...engine.rewrite import Rewrite
 from ...signatures import FLUID
 from ...syntax.code import Code
-from .edits import wrap_in_helper
 
 _TO_VARIABLE = f"{DYGRAPH}.to_variable"
 _RESHAPES = [f"{FLUID}.layers.{name}" for name in ("reshape", "flatten", "squeeze", "unsqueeze")]
@@ -118,7 +117,7 @@ def _keep_gradients(rewrite: Rewrite) -> None:
                 _is_computed(rewrite, store.value)
                 and getattr(module.function_of(store), "name", "") != "__init__"
             ):
-                wrap_in_helper(rewrite, store.value, "keep_gradient")
+                rewrite.wrap(store.value, "fluid_compat.keep_gradient(x)")
     own = [read for read in reads if read.module is module and isinstance(read.receiver, ast.Name)]
     bindings = {binding: read for read in own for binding in module.scopes.reaching.get(read.receiver, ())}  # type: ignore[call-overload]
     for binding, read in bindings.items():

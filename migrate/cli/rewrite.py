@@ -1,0 +1,157 @@
+"""`paddle-migrate PATH...`"""
+
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..errors import MigrateError
+from ..planning import Plan, plan_with, root_of
+from ..project import originals
+from ..project.files import write_atomically
+from ..project.settings import OUTPUT_FORMATS, settings_for
+from ..project.sources import resolve_paths
+from ..report.migration import Report, shown
+from ..report.terminal import print_patch, progress_bar, reviewed, say, write_out
+from ..verify import Side
+from .verify import verify_and_print
+
+_PATH = click.Path(path_type=Path, readable=False)
+_FILE = click.Path(path_type=Path, dir_okay=False)
+_EPILOG = """\b
+Other commands, each with its own --help:
+  paddle-migrate verify SCRIPT | OLD NEW | FILE:NAME
+  paddle-migrate undo PATH
+  paddle-migrate explain API | -
+
+Exit status: 0 if nothing is left for a person; 1 if work is left or the numbers differ;
+2 for a bad call, or if nothing could be done or verified."""
+
+
+def _listed(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[str] | None:
+    return [item.strip() for value in values for item in value.split(",") if item.strip()] if values else None
+
+
+_list_option = partial(click.option, multiple=True, callback=_listed)
+
+
+@click.command(epilog=_EPILOG, no_args_is_help=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.argument("paths", nargs=-1, required=True, type=_PATH, metavar="PATH...")
+@click.option("--dry-run", "--diff", is_flag=True, help="Print a patch and write nothing.")
+@click.option("--check", is_flag=True, help="Write nothing, and exit 1 if a file would change.")
+@click.option("--interactive", "-i", is_flag=True, help="Show each file's patch and ask.")
+@click.option("--out", type=_PATH, metavar="DIR", help="Write a migrated copy instead.")
+@click.option(
+    "--to", type=click.Choice(["static", "dygraph"]), help="What static-graph code becomes. [default: static]"
+)
+@click.option(
+    "--verify", "script", type=_PATH, metavar="SCRIPT", help="Then verify this script, a path inside PATH."
+)
+@click.option("--old-python", type=_FILE, help="Verify with this Python, which has Paddle 1.8.5.")
+@click.option("--new-python", type=_FILE, help="Verify with this Python, which has Paddle 2.6.2.")
+@_list_option("--select", metavar="IDS", help="Migrate only these, such as layers.fc,optimizer.")
+@_list_option("--ignore", metavar="IDS", help="Leave these as they are.")
+@_list_option("--exclude", metavar="PATTERNS", help="Pass over these files and folders.")
+@_list_option("--extend-exclude", metavar="PATTERNS", help="The same, on top of the configured ones.")
+@click.option("--force-exclude", is_flag=True, default=None, help="Exclude even a PATH that is named.")
+@click.option(
+    "--respect-gitignore/--no-respect-gitignore",
+    default=None,
+    help="Pass over what Git ignores. [default: do]",
+)
+@click.option("--output-format", type=click.Choice(OUTPUT_FORMATS), help="Print the findings for a program.")
+@click.option(
+    "--report", "page", type=_FILE, metavar="FILE.html", help="Write the diff and findings as one page."
+)
+@click.option(
+    "--jobs", "-j", type=click.IntRange(min=1), metavar="N", help="Processes to use. [default: all cores]"
+)
+@click.version_option(package_name="paddle-migrate", prog_name="paddle-migrate")
+def rewrite_command(
+    paths: tuple[Path, ...],
+    dry_run: bool,
+    check: bool,
+    interactive: bool,
+    out: Path | None,
+    script: Path | None,
+    old_python: Path | None,
+    new_python: Path | None,
+    page: Path | None,
+    **options: Any,
+) -> None:
+    """Rewrite fluid 1.x files and folders for Paddle 2.6, keeping the originals in .paddle-migrate/."""
+    writes = not (dry_run or check)
+    if out and not writes:
+        raise click.UsageError("--dry-run and --check write nothing, so they cannot go with --out")
+    if interactive and check:
+        raise click.UsageError("--check asks nothing, so it cannot go with --interactive")
+    if (old_python or new_python) and not script:
+        raise click.UsageError("--old-python and --new-python go with --verify")
+    if page and page.suffix.lower() not in (".html", ".htm"):
+        raise click.UsageError(f"--report writes a web page, so {page} must end in .html")
+    resolved = resolve_paths(paths)
+    settings = settings_for(root_of(resolved[0]), **options)
+    with progress_bar() as progress:
+        migration = plan_with(resolved, settings, progress=progress)
+    located = _locate(script, migration) if script else None
+    migration, pending = reviewed(migration) if interactive else (migration, [])
+    if check:
+        pending = [change.path for change in migration.changes if change.before is not None]
+    if writes and migration.exit_code != 2:
+        migration.write_copy(out) if out else migration.apply()
+    status = max(migration.exit_code, int(bool(pending)))
+    report = Report(migration, writes, status, partial(migration.copy_path, folder=out) if out else Path)
+    _print(report, settings.output_format, dry_run, pending)
+    if page:
+        _write_page(report, page)
+    if located and status != 2:
+        in_place = writes and not out
+        status = max(
+            status, _verify(migration, *located, in_place, old_python=old_python, new_python=new_python)
+        )
+    sys.exit(status)
+
+
+def _print(report: Report, output_format: str, with_patch: bool, pending: list[Path]) -> None:
+    if output_format == "json":
+        write_out(report.as_json(with_patch) + "\n")
+    elif output_format == "github":
+        write_out(report.as_annotations())
+    elif with_patch:
+        print_patch(report.plan.diff())
+    for path in pending:
+        say(f"Not migrated yet: {report.name(path)}")
+    say(report.summary())
+
+
+def _write_page(report: Report, path: Path) -> None:
+    from ..report.migration_page import page
+
+    try:
+        write_atomically(path, page(report))
+    except OSError as error:
+        raise MigrateError(f"{path} could not be written: {error.strerror}") from error
+
+
+def _locate(script: Path, migration: Plan) -> tuple[Path, Path]:
+    """The folder that holds the script, and the script's path from there."""
+    for root in map(root_of, migration.paths):
+        for candidate in ((root / script).resolve(), script.resolve()):
+            if candidate.is_file() and candidate.is_relative_to(root):
+                return root, candidate.relative_to(root)
+    raise MigrateError(f"--verify: there is no {script} inside {', '.join(map(shown, migration.paths))}")
+
+
+def _verify(migration: Plan, root: Path, script: Path, in_place: bool, **pythons: Path | None) -> int:
+    changes = {
+        c.path.relative_to(root).as_posix(): c for c in migration.changes if c.path.is_relative_to(root)
+    }
+    # What an earlier run migrated in place has its original in the store.
+    store = originals.Store(root)
+    before = {name: store.original(name) for name in store.history}
+    if not in_place:
+        before = {name: change.before for name, change in changes.items()} | before
+    after = {name: change.after for name, change in changes.items()}
+    return verify_and_print(Side(root, script, before), Side(root, script, after), **pythons).exit_code

@@ -1,0 +1,1 @@
+"""What an API becomes, and what an error means."""

@@ -1,0 +1,1 @@
+"""A migration or a verification as text, JSON or a web page."""

@@ -1,0 +1,115 @@
+"""What a run found, as the summary that ends it, as JSON and as GitHub annotations."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+from ..planning import Plan
+from ..transforms import Finding
+
+HEADINGS = {"note": "Notes, which need no action", "todo": "TODO", "error": "Left as they were"}
+_GITHUB_LEVELS = {"note": "notice", "todo": "warning", "error": "error"}
+
+
+def shown(path: PurePath) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+@dataclass(frozen=True)
+class Report:
+    """Places are those of the files as they are now: migrated if `written`, and under `--out` in the copy."""
+
+    plan: Plan
+    written: bool
+    exit_code: int
+    moved_to: Callable[[PurePath], PurePath] = Path
+
+    def name(self, path: PurePath) -> str:
+        return shown(self.moved_to(path))
+
+    def line(self, finding: Finding) -> int:
+        return finding.line if self.written else finding.original_line or finding.line
+
+    def place(self, finding: Finding) -> str:
+        cell = f":cell {finding.cell}" if finding.cell else ""
+        return self.name(finding.path) + cell + (f":{self.line(finding)}" if finding.line else "")
+
+    def of_kind(self, kind: str) -> list[Finding]:
+        return [finding for finding in self.plan.findings if finding.kind == kind]
+
+    def totals(self) -> str:
+        plan, errors = self.plan, len(self.of_kind("error"))
+        added = sum(change.before is None for change in plan.changes)
+        changed, new = ("changed", "added") if self.written else ("would change", "would be added")
+        totals = [
+            f"{len(plan.changes) - added} of {counted(plan.files_read, 'file')} {changed}",
+            *[f"{counted(added, 'helper module')} {new}"] * bool(added),
+            f"{counted(plan.references_rewritten, 'reference')} rewritten",
+            counted(len(self.of_kind("note")), "note"),
+            counted(len(self.of_kind("todo")), "TODO"),
+            *[f"{counted(errors, 'file')} not migrated"] * bool(errors),
+        ]
+        return ", ".join(totals) + "."
+
+    def summary(self) -> str:
+        lines = []
+        for kind, heading in HEADINGS.items():
+            if findings := self.of_kind(kind):
+                lines += [f"{heading}:", *(f"  {self.place(f)}: {f.message}" for f in findings)]
+        return "\n".join([*lines, self.totals()])
+
+    def as_json(self, with_patch: bool) -> str:
+        plan = self.plan
+        document = {
+            "exit_code": self.exit_code,
+            "written": self.written,
+            "files_read": plan.files_read,
+            "references_rewritten": plan.references_rewritten,
+            "changes": [{"path": self.name(c.path), "created": c.before is None} for c in plan.changes],
+            "findings": [
+                {
+                    "kind": finding.kind,
+                    "path": self.name(finding.path),
+                    "cell": finding.cell,
+                    "line": self.line(finding),
+                    "api": finding.api,
+                    "message": finding.message,
+                }
+                for finding in plan.findings
+            ],
+            "patch": plan.diff() if with_patch else None,
+        }
+        return json.dumps(document, indent=2)
+
+    def as_annotations(self) -> str:
+        lines = []
+        for change in self.plan.changes if not self.written else ():
+            if change.before is not None:
+                line = _first_difference(change.before, change.after)
+                lines.append(
+                    _annotation("warning", self.name(change.path), line, "This file is not migrated yet.")
+                )
+        for finding in self.plan.findings:
+            # GitHub counts the lines of a notebook's JSON, so the place goes into the message.
+            message = f"{self.place(finding)}: {finding.message}" if finding.cell else finding.message
+            line = 1 if finding.cell else self.line(finding) or 1
+            lines.append(_annotation(_GITHUB_LEVELS[finding.kind], self.name(finding.path), line, message))
+        return "".join(lines)
+
+
+def _first_difference(before: bytes, after: bytes) -> int:
+    pairs = zip(before.splitlines(), after.splitlines(), strict=False)
+    return next((number for number, (old, new) in enumerate(pairs, 1) if old != new), 1)
+
+
+def _annotation(level: str, file: str, line: int, message: str) -> str:
+    def escaped(text: str, special: str) -> str:
+        return text.translate({ord(character): f"%{ord(character):02X}" for character in special})
+
+    file, message = escaped(file, "%\r\n:,"), escaped(message, "%\r\n")
+    return f"::{level} file={file},line={line},title=paddle-migrate::{message}\n"

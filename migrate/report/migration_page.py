@@ -1,0 +1,52 @@
+"""A migration as one self-contained page: each file with its findings and its diff."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from ..planning import Change
+from ..project.notebooks import Notebook
+from ..project.patch import hunks
+from ..project.sources import decoded
+from ..transforms import Finding
+from .migration import Report, counted
+from .pages import render
+
+
+def _readable(change: Change, content: bytes | None) -> bytes:
+    """As UTF-8, and for a notebook only the code."""
+    if content is None:
+        return b""
+    is_notebook = change.path.suffix == ".ipynb"
+    text = Notebook(content.decode("utf-8-sig")).listing() if is_notebook else decoded(content)[0]
+    return text.encode(errors="backslashreplace")
+
+
+def _diff_rows(change: Change) -> Iterator[tuple[str, object, object, str]]:
+    old = new = 0
+    for line in map(bytes.decode, hunks(_readable(change, change.before), _readable(change, change.after))):
+        if hunk := re.match(r"@@ -(\d+)\S* \+(\d+)", line):
+            old, new = int(hunk[1]) - 1, int(hunk[2]) - 1
+            yield from [("gap", "", "", "⋯")] * (old > 0)
+            continue
+        old, new = old + (line[0] != "+"), new + (line[0] != "-")
+        kind, left, right = {"+": ("added", "", new), "-": ("removed", old, "")}.get(line[0], ("", old, new))
+        yield kind, left, right, line.rstrip("\r\n")
+
+
+def page(report: Report) -> bytes:
+    changes: dict[PurePath, Change] = {change.path: change for change in report.plan.changes}
+    findings: dict[PurePath, list[Finding]] = {path: [] for path in changes}
+    for finding in report.plan.findings:
+        findings.setdefault(finding.path, []).append(finding)
+    files = [
+        {
+            "name": report.name(path),
+            "is_new": path in changes and changes[path].before is None,
+            "rows": list(_diff_rows(changes[path])) if path in changes else [],
+            "findings": own,
+            "left": sum(finding.kind != "note" for finding in own),
+        }
+        for path, own in sorted(findings.items())
+    ]
+    return render("migration.html", report=report, files=files, counted=counted)

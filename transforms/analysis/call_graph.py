@@ -1,0 +1,221 @@
+"""The one call graph: who calls each function, what can run after it, and how classes are related."""
+
+import ast
+from collections.abc import Iterator
+from functools import cached_property
+
+from ..syntax.binder import passed
+from .modules import Module
+from .names import Definition, External, Names, Package
+from .values import Defined, Instance
+
+
+class CallGraph:
+    def __init__(self, names: Names, modules: list[Module]) -> None:
+        self._names = names
+        self._modules = modules
+        self._calls: dict[ast.AST, list[tuple[Module, ast.Call]]] = {}
+        self._bases: dict[ast.ClassDef, list[Instance]] = {}
+        self._searched: set[ast.AST] = set()
+        self._hidden: dict[ast.AST, bool] = {}
+        self._unit_calls: dict[Module, dict[ast.AST, list[ast.Call]]] = {}
+        self._mentions: dict[ast.AST, list[Defined]] = {}
+
+    def bases(self, owner: Instance) -> list[Instance]:
+        """The class and its base classes in the project, nearest first."""
+        if owner.node in self._bases:
+            return self._bases[owner.node]
+        found = self._bases[owner.node] = [owner]
+        for current in found:
+            for base in current.node.bases:
+                symbol = self._names.resolve(current.module, base)
+                if isinstance(symbol, Definition) and isinstance(symbol.binding, ast.ClassDef):
+                    parent = Instance(symbol.module, symbol.binding)
+                    found += [parent] * (parent not in found)
+        return found
+
+    def outside_bases(self, owner: Instance) -> set[str | None]:
+        return {self._names.external(c.module, base) for c in self.bases(owner) for base in c.node.bases}
+
+    @cached_property
+    def _subclasses(self) -> dict[Instance, list[Instance]]:
+        subclasses: dict[Instance, list[Instance]] = {}
+        for module in self._modules:
+            for node in module.source.nodes(ast.ClassDef):
+                for base in self.bases(Instance(module, node))[1:]:
+                    subclasses.setdefault(base, []).append(Instance(module, node))
+        return subclasses
+
+    def relatives(self, owner: Instance) -> list[Instance]:
+        """Every class whose code can run on an object that is known as `owner`."""
+        return self.bases(owner) + self._subclasses.get(owner, [])
+
+    @cached_property
+    def _methods(self) -> dict[tuple[Module, str], list[Defined]]:
+        methods: dict[tuple[Module, str], list[Defined]] = {}
+        for module in self._modules:
+            for function in module.source.nodes(ast.FunctionDef):
+                if isinstance(module.source.parents[function], ast.ClassDef):
+                    key = self._names.modules.family[module], function.name
+                    methods.setdefault(key, []).append(Defined(module, function))
+        return methods
+
+    def methods_named(self, module: Module, name: str) -> list[Defined]:
+        """The methods that `anything.name` can mean in this module."""
+        return self._methods.get((self._names.modules.family[module], name), [])
+
+    def class_around(self, module: Module, node: ast.AST) -> Instance | None:
+        found = module.class_of(node)
+        return None if found is None else Instance(module, found)
+
+    def _methods_of(self, classes: list[Instance], name: str) -> list[Defined]:
+        return [
+            Defined(owner.module, binding)
+            for owner in classes
+            for binding in owner.module.scopes.by_node[owner.node].bindings.get(name, ())
+            if isinstance(binding, ast.FunctionDef)
+        ]
+
+    def targets(self, module: Module, func: ast.expr) -> list[Defined]:
+        """The functions and classes of the project that an expression can name."""
+        symbols = self._names.candidates(module, func)
+        if symbols or not isinstance(func, ast.Attribute):
+            return [
+                Defined(symbol.module, symbol.binding)
+                for symbol in symbols
+                if type(symbol) is Definition and type(symbol.binding) in (ast.FunctionDef, ast.ClassDef)
+            ]
+        if isinstance(self._names.resolve(module, func.value), External | Package):
+            return []
+        match func.value:
+            case ast.Name() if is_self(module, func.value) and (owner := self.class_around(module, func)):
+                return self._methods_of(self.relatives(owner), func.attr)
+            case ast.Call(func=ast.Name(id="super")) if owner := self.class_around(module, func):
+                return self._methods_of(self.bases(owner)[1:], func.attr)[:1]
+        return [] if func.attr.startswith("__") else self.methods_named(module, func.attr)
+
+    def called_functions(self, module: Module, call: ast.Call) -> Iterator[Defined]:
+        for target in self.targets(module, call.func):
+            if isinstance(target.node, ast.ClassDef):
+                yield from self._methods_of(self.bases(Instance(target.module, target.node)), "__init__")[:1]
+            else:
+                yield target
+
+    @cached_property
+    def _by_word(self) -> dict[tuple[Module, str], list[tuple[Module, ast.Call]]]:
+        """The calls of each family, by the last word of what they call."""
+        found: dict[tuple[Module, str], list[tuple[Module, ast.Call]]] = {}
+        for module in self._modules:
+            family = self._names.modules.family[module]
+            for word, calls in module.calls_by_name.items():
+                found.setdefault((family, word), []).extend((module, call) for call in calls)
+        return found
+
+    @cached_property
+    def _other_names(self) -> dict[str, set[str]]:
+        names: dict[str, set[str]] = {}
+        for alias in (alias for module in self._modules for alias in module.source.nodes(ast.alias)):
+            if alias.asname:
+                names.setdefault(alias.name, set()).add(alias.asname)
+        return names
+
+    @cached_property
+    def _homes(self) -> dict[ast.AST, Module]:
+        return {node: module for module in self._modules for node in module.source.nodes(ast.FunctionDef)}
+
+    def calls_of(self, function: ast.AST) -> list[tuple[Module, ast.Call]]:
+        """Only calls that are spelled with one of its names are resolved."""
+        if not isinstance(function, ast.FunctionDef) or (module := self._homes.get(function)) is None:
+            return []
+        if function not in self._searched:
+            self._searched.add(function)
+            self._search_for(module, function)
+        return self._calls.get(function, [])
+
+    def _search_for(self, module: Module, function: ast.FunctionDef) -> None:
+        words = [function.name]
+        if function.name == "__init__" and (owner := self.class_around(module, function)):
+            words += [relative.node.name for relative in (owner, *self._subclasses.get(owner, ()))]
+        for word in words:
+            words += sorted(self._other_names.get(word, set()).difference(words))
+        for key in ((self._names.modules.family[module], word) for word in words):
+            for caller, call in self._by_word.pop(key, ()):
+                for target in self.called_functions(caller, call):
+                    self._calls.setdefault(target.node, []).append((caller, call))
+
+    def has_hidden_callers(self, module: Module, function: ast.AST) -> bool:
+        """Whether nothing in sight calls it, or it is also handed around as a value."""
+        if function not in self._hidden:
+            parents, uses = module.source.parents, module.scopes.uses.get(function, [])
+            is_handed_round = any(getattr(parents[use], "func", None) is not use for use in uses)
+            self._hidden[function] = is_handed_round or not self.calls_of(function)
+        return self._hidden[function]
+
+    def _calls_in(self, unit: Defined) -> list[ast.Call]:
+        module = unit.module
+        if module not in self._unit_calls:
+            calls = self._unit_calls[module] = {}
+            for call in module.source.nodes(ast.Call):
+                calls.setdefault(unit_of(module, call), []).append(call)
+        return self._unit_calls[module].get(unit.node, [])
+
+    def _mentioned_by(self, unit: Defined) -> list[Defined]:
+        """The functions that it calls, or hands to a call."""
+        if unit.node not in self._mentions:
+            found = self._mentions[unit.node] = []
+            for call in self._calls_in(unit):
+                found += self.called_functions(unit.module, call)
+                for value in (*call.args, *(keyword.value for keyword in call.keywords)):
+                    if type(value) is ast.Name:
+                        found += self.targets(unit.module, value)
+        return self._mentions[unit.node]
+
+    def reached(self, starts: list[Defined]) -> list[Defined]:
+        """The units that can run once these do."""
+        found, seen = list(starts), {unit.node for unit in starts}
+        for unit in found:
+            for target in self._mentioned_by(unit):
+                if target.node not in seen:
+                    seen.add(target.node)
+                    found.append(target)
+        return found
+
+
+def unit_of(module: Module, node: ast.AST) -> ast.AST:
+    """The code that runs as one piece: a function, the `__main__` block, or the rest of the module."""
+    function = module.function_of(node)
+    while isinstance(function, ast.Lambda):
+        function = module.function_of(function)
+    if function:
+        return function
+    guards = (parent for parent in module.source.ancestors(node) if parent in module.main_guards)
+    return next(guards, module.source.tree)
+
+
+def takes_self(module: Module, function: ast.AST) -> bool:
+    decorators: list[ast.expr] = getattr(function, "decorator_list", [])
+    is_static = any(getattr(decorator, "id", None) == "staticmethod" for decorator in decorators)
+    is_method = isinstance(function, ast.FunctionDef) and isinstance(
+        module.source.parents[function], ast.ClassDef
+    )
+    return is_method and not is_static
+
+
+def is_self(module: Module, name: ast.Name) -> bool:
+    """Whether it is a method's first parameter, whatever that is called."""
+    if name.id == "self":
+        return True
+    match module.scopes.reaching.get(name, ()):
+        case [ast.arg() as parameter]:
+            arguments = module.source.parents[parameter]
+            is_first = isinstance(arguments, ast.arguments) and arguments.args[:1] == [parameter]
+            return is_first and takes_self(module, module.source.parents[arguments])
+    return False
+
+
+def passed_for(module: Module, parameter: ast.arg, call: ast.Call) -> ast.expr | None:
+    """What a call gives a parameter of the project's own function: None if nothing, a Starred if hidden."""
+    arguments = module.source.parents[parameter]
+    assert isinstance(arguments, ast.arguments)
+    positional = [each.arg for each in (*arguments.posonlyargs, *arguments.args)]
+    return passed(call, positional[takes_self(module, module.source.parents[arguments]) :], parameter.arg)

@@ -1,0 +1,1 @@
+"""What only dygraph code needs to know: layers, gradients, schedules and the training mode."""

@@ -1,0 +1,1 @@
+"""The generated `fluid_compat.py`: what is in it and where it goes. runtime/ is its source."""

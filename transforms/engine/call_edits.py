@@ -1,0 +1,57 @@
+"""Edits to a call that keep the layout of its arguments."""
+
+import ast
+
+from ..analysis.dygraph.objects import MethodCall
+from ..syntax.binder import written_arguments
+from ..syntax.code import Code
+from ..syntax.layout import Item, Layout
+from .rewrite import Rewrite
+
+
+def _items(rewrite: Rewrite, call: ast.Call, without: ast.expr | None = None) -> list[Item]:
+    items = []
+    for index, argument in enumerate(written_arguments(call)):
+        keyword, value = (
+            (argument.arg, argument.value) if isinstance(argument, ast.keyword) else (None, argument)
+        )
+        if value is not without:
+            stars = "**" if isinstance(argument, ast.keyword) and keyword is None else ""
+            items.append(Item(keyword, stars + rewrite.editor.code(value).as_argument, index, not stars))
+    return items
+
+
+def with_keyword(rewrite: Rewrite, call: ast.Call, keyword: str, text: str) -> Code:
+    callee = rewrite.editor.code(call.func).text
+    return Code(Layout(rewrite.source, call).write(callee, [*_items(rewrite, call), Item(keyword, text)]))
+
+
+def drop_argument(rewrite: Rewrite, call: ast.Call, value: ast.expr) -> None:
+    def render() -> Code:
+        callee = rewrite.editor.code(call.func).as_atom
+        return Code(Layout(rewrite.source, call).write(callee, _items(rewrite, call, value)))
+
+    rewrite.editor.replace(call, render)
+
+
+def method_to_helper(rewrite: Rewrite, call: MethodCall, helper: str) -> None:
+    """`receiver.method(arguments)` becomes `helper(receiver, arguments)`."""
+
+    def render() -> Code:
+        items = [Item(None, rewrite.editor.code(call.receiver).as_argument), *_items(rewrite, call.node)]
+        callee = rewrite.spell(call.node, f"fluid_compat.{helper}")
+        return Code(Layout(rewrite.source, call.node).write(callee, items))
+
+    rewrite.editor.replace(call.node, render)
+
+
+def rename_method(rewrite: Rewrite, method: ast.Attribute, name: str) -> None:
+    end = rewrite.source.end(method)
+    rewrite.editor.replace_text(end - len(method.attr), end, name)
+
+
+def rename_keywords(rewrite: Rewrite, call: ast.Call, **new_names: str) -> None:
+    for keyword in call.keywords:
+        if keyword.arg in new_names:
+            start = rewrite.source.start(keyword)
+            rewrite.editor.replace_text(start, start + len(keyword.arg), new_names[keyword.arg])

@@ -1,0 +1,26 @@
+"""What goes into a run, and what comes out."""
+
+from dataclasses import dataclass, field
+from pathlib import PurePath
+
+from .findings import Finding
+from .selection import Selection
+
+
+@dataclass(frozen=True)
+class File:
+    """`root` is the folder in which its helper module may be put, or None for a file that is only read."""
+
+    path: PurePath
+    text: str
+    root: PurePath | None
+    selection: Selection = field(default_factory=Selection)
+
+
+@dataclass
+class Outcome:
+    """`texts` holds the files that change and the helper modules."""
+
+    texts: dict[PurePath, str] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+    references_rewritten: int = 0

@@ -1,0 +1,135 @@
+"""The names that a rewritten module gains, and the imports and helpers that they need."""
+
+import ast
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ..analysis.modules import Module
+from ..analysis.names import External
+from ..analysis.project import Project
+from ..analysis.scopes import Scope
+from ..compat.helpers import MODULE
+from ..compat.placement import HelperHome
+from ..signatures import NEW
+from .template import FUNCTIONAL
+
+_FLEET = "paddle.distributed.fleet"
+
+Origins = tuple[ast.stmt, ...]
+
+
+@dataclass(frozen=True)
+class Need:
+    """An import that an edit relies on, and the old imports whose place it should take."""
+
+    module: str
+    member: str | None
+    local_name: str
+    origins: Origins
+
+
+@dataclass
+class Namespace:
+    project: Project
+    module: Module
+    helper_home: HelperHome
+    helpers: set[str] = field(default_factory=set)
+    needs: dict[Need, None] = field(default_factory=dict)
+    needs_static_mode: bool = False
+    # An imported module builds its graph at once, and cannot switch the mode itself.
+    static_mode_before_imports: bool = False
+    _free_names: dict[tuple[str, str], bool] = field(default_factory=dict)
+    _bound_otherwise: dict[tuple[Scope, str, str], bool] = field(default_factory=dict)
+
+    def spell(self, site: ast.AST, dotted: str) -> str:
+        """How to write a 2.x name at this place. The import that it takes is recorded."""
+        if "." not in dotted:  # A builtin
+            return dotted
+        origins: Origins = (site,) if isinstance(site, ast.Import | ast.ImportFrom) else ()
+        if isinstance(site, ast.expr):
+            origins = tuple(self.project.names.origins(self.module, site))
+        home, _, member = dotted.rpartition(".")
+        if dotted.startswith(f"{MODULE}."):
+            self.helpers.add(dotted.split(".")[1])
+            name = self._name_for(site, MODULE, (self.helper_home.path.stem,))
+            self.needs[Need(MODULE, None, name, origins)] = None
+            return name + dotted.removeprefix(MODULE)
+        if isinstance(site, ast.Name) and self._imported_as(site) == member and NEW.is_module(home):
+            self.needs[Need(home, member, site.id, origins)] = None  # The user's way of importing it stays.
+            return site.id
+        root = site
+        while isinstance(root, ast.Attribute):
+            root = root.value
+        if home == _FLEET and isinstance(root, ast.Name) and self._imported_as(root) == "fleet":
+            self.needs[Need("paddle.distributed", "fleet", root.id, origins)] = None
+            return f"{root.id}.{member}"
+        if home == FUNCTIONAL and self._is_free_for("F", FUNCTIONAL):
+            self.needs[Need(FUNCTIONAL, None, "F", origins)] = None
+            return f"F.{member}"
+        name = self._name_for(site, "paddle", ("paddle", "pd"))
+        self.needs[Need("paddle", None, name, origins)] = None
+        return name + dotted.removeprefix("paddle")
+
+    def _imported_as(self, site: ast.Name) -> str | None:
+        bindings = self.module.scopes.reaching.get(site, ())
+        if len(bindings) == 1 and isinstance(alias := bindings[0], ast.alias):
+            statement = self.module.source.parents[alias]
+            if isinstance(statement, ast.ImportFrom) and (statement.module or "").startswith("paddle"):
+                return alias.name
+        return None
+
+    def _name_for(self, site: ast.AST, target: str, choices: tuple[str, ...]) -> str:
+        """The first name that means nothing else here."""
+        scopes = [*self.module.scopes_around(site), self.module.scopes.module]
+        if not any(self._means_other(scope, choices[0], target) for scope in scopes):
+            return choices[0]
+        name = choices[-1]
+        while not self._is_free_for(name, target):
+            name += "_"
+        return name
+
+    def _means_other(self, scope: Scope, name: str, target: str) -> bool:
+        if (scope, name, target) not in self._bound_otherwise:
+            self._bound_otherwise[scope, name, target] = self._binds_otherwise(scope, name, target)
+        return self._bound_otherwise[scope, name, target]
+
+    def _binds_otherwise(self, scope: Scope, name: str, target: str) -> bool:
+        for binding in scope.bindings.get(name, ()):
+            is_import = isinstance(binding, ast.alias)
+            if (
+                target == MODULE
+                and is_import
+                and getattr(binding, "name", None) == self.helper_home.path.stem
+            ):
+                continue
+            if not is_import or self.project.names.of_binding(self.module, binding) != (External(target),):
+                return True
+        return False
+
+    def _is_free_for(self, name: str, target: str) -> bool:
+        scopes = self.module.scopes
+        if (name, target) not in self._free_names:
+            is_bound = any(self._binds_otherwise(scope, name, target) for scope in scopes.by_node.values())
+            is_shared = name not in scopes.module.bindings and name in self._names_shared_by_stars
+            self._free_names[name, target] = not is_bound and not is_shared
+        return self._free_names[name, target]
+
+    @cached_property
+    def _names_shared_by_stars(self) -> set[str]:
+        """A star import carries our new names to other modules, and theirs to this one."""
+        modules = self.project.modules
+        partners = [m for m in modules.importers[self.module] if m.scopes.stars]
+        partners += modules.closure(self.module)[1:] if self.module.scopes.stars else []
+        unbound = {name.id for name, bindings in self.module.scopes.reaching.items() if not bindings}
+        return unbound.union(*(partner.scopes.module.bindings for partner in partners))
+
+    def unused_name(self, wish: str) -> str:
+        """A name for a new variable, which is taken from then on."""
+        while wish in self._taken_names:
+            wish += "_"
+        self._taken_names.add(wish)
+        return wish
+
+    @cached_property
+    def _taken_names(self) -> set[str]:
+        return self.module.scopes.all_names() | self._names_shared_by_stars

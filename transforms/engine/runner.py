@@ -1,0 +1,121 @@
+"""Runs passes over each module of a project, and gathers the helpers that they ask for."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import PurePath
+
+from ..analysis.modules import Module
+from ..analysis.project import Project
+from ..compat import helpers
+from ..compat.placement import Placement
+from ..syntax import python2
+from ..syntax.source import MAX_DEPTH, parse
+from .adapters import Adapters
+from .files import File, Outcome
+from .findings import Finding, own_fault
+from .rewrite import Rewrite, TakesIgnored
+from .selection import ignored_spans
+from .table import RuleTable
+
+Pass = Callable[[Rewrite], None]
+# Each with the id that selects it. The others go by the ids of the APIs that they rewrite.
+Passes = Sequence[tuple[Pass, str | None]]
+_TOO_DEEP = f"is nested too deeply: the limit is {MAX_DEPTH} levels of syntax"
+_NEEDS_IGNORED = (
+    "this is ignored, but the code round it can only be migrated together with it. Port both by hand."
+)
+
+
+def run_passes(files: Sequence[File], passes: Passes, rules: RuleTable) -> Outcome:
+    outcome = Outcome()
+    texts = {file.path: file.text for file in files}
+    modules = {module: file for file in files if (module := _parsed(file, outcome))}
+    project, adapters = Project(modules, rules.for_analysis()), Adapters(rules)
+    placement = Placement(project.modules, lambda path: not helpers.is_ours(texts[path]))
+    rewrites = []
+    for module, file in modules.items():
+        is_helper_module = helpers.is_helper_module(file.path, file.text)
+        if file.root is not None and not is_helper_module and _is_ours_to_change(project, module, file):
+            start = partial(
+                Rewrite, project, module, rules, adapters, placement.home(module, file.root), file.selection
+            )
+            if rewrite := _migrated(start, passes, file, outcome):
+                rewrites.append(rewrite)
+    _add_helper_modules(rewrites, texts, outcome)
+    return outcome
+
+
+def _parsed(file: File, outcome: Outcome) -> Module | None:
+    try:
+        return Module(file.path, file.text, python2.asks_for_python2(file.text))
+    except (SyntaxError, ValueError) as error:
+        if converted := python2.as_python3(file.text):
+            return Module(file.path, converted, was_python2=True)
+        line, reason = getattr(error, "lineno", None) or 0, getattr(error, "msg", error)
+        finding = Finding("error", file.path, line, f"has a syntax error: {reason}", original_line=line)
+    except (RecursionError, MemoryError):
+        finding = Finding("error", file.path, 0, _TOO_DEEP)
+    if file.root is not None:
+        outcome.findings.append(finding)
+    return None
+
+
+def _is_ours_to_change(project: Project, module: Module, file: File) -> bool:
+    if module.was_python2 and not (project.belongs_to_paddle(module) and file.selection.wants("python")):
+        return False
+    return not any(span.is_whole_file(module.source) for span in ignored_spans(module.source))
+
+
+def _after_passes(start: Callable[[], Rewrite], passes: Passes, blocked: dict[Pass, TakesIgnored]) -> Rewrite:
+    """A pass that cannot do without an ignored reference is left out, and the module starts again."""
+    rewrite = start()
+    for run, name in passes:
+        rewrite.freeze_for(name)
+        if run in blocked:
+            rewrite.remarks.append(("todo", blocked[run].args[0], _NEEDS_IGNORED, None))
+        elif name is None or rewrite.selection.wants(name):
+            try:
+                run(rewrite)
+            except TakesIgnored as error:
+                return _after_passes(start, passes, {**blocked, run: error})
+    return rewrite
+
+
+def _migrated(start: Callable[[], Rewrite], passes: Passes, file: File, outcome: Outcome) -> Rewrite | None:
+    try:
+        rewrite = _after_passes(start, passes, {})
+        text = rewrite.editor.result()
+        if text != file.text:
+            parse(text)
+            outcome.texts[file.path] = text
+    except RecursionError:
+        outcome.findings.append(Finding("error", file.path, 0, _TOO_DEEP))
+        return None
+    except Exception as error:  # One file must not stop the others.
+        outcome.findings.append(own_fault(file.path, error))
+        return None
+    outcome.findings += rewrite.findings()
+    outcome.references_rewritten += rewrite.references_rewritten
+    return rewrite
+
+
+def _add_helper_modules(rewrites: list[Rewrite], existing: Mapping[PurePath, str], outcome: Outcome) -> None:
+    """`import fluid_compat` finds one copy for a whole program, so the copies that can meet hold the same."""
+    users = [rewrite for rewrite in rewrites if rewrite.namespace.helpers]
+    by_family: dict[Module, set[str]] = {}
+    for rewrite in users:
+        if rewrite.helper_home.package is None or rewrite.helper_home.is_also_top_level:
+            by_family.setdefault(rewrite.project.modules.family[rewrite.module], set()).update(
+                rewrite.namespace.helpers
+            )
+    wanted: dict[PurePath, set[str]] = {}
+    for rewrite in users:
+        names = wanted.setdefault(rewrite.helper_home.path, set())
+        names |= rewrite.namespace.helpers
+        if rewrite.helper_home.package is None or rewrite.helper_home.is_also_top_level:
+            names |= by_family[rewrite.project.modules.family[rewrite.module]]
+    for path, names in wanted.items():
+        available = users[0].adapters.helpers
+        text = helpers.module_text((available[name] for name in names), available, existing.get(path))
+        if text != existing.get(path):
+            outcome.texts[path] = text

@@ -1,0 +1,85 @@
+"""Code for the releases round 1.8 whose meaning is certain: keywords and names that 1.8.5 lacks."""
+
+import ast
+from dataclasses import replace
+
+from ..analysis.names import Reference
+from ..analysis.project import Call
+from ..engine.form_selection import select_form
+from ..engine.rewrite import Rewrite
+from ..engine.rule import Form, Removed
+from ..engine.template import template
+from ..signatures import is_legacy
+from ..syntax.binder import BindError, literal
+from ..syntax.code import is_effect_free
+from .calls import leave, migrate_call
+
+# It only chose a kernel, in any layer.
+_ANYWHERE = {"use_mkldnn": None}
+
+
+def run(rewrite: Rewrite) -> None:
+    for reference in rewrite.project.names.references(rewrite.module):
+        node, parent = reference.node, rewrite.source.parents[reference.node]
+        if node in rewrite.claimed:
+            continue
+        if new := _outside_v2(reference.api):
+            rewrite.claim(node)
+            rewrite.rename(node, new)
+        elif isinstance(parent, ast.Call) and parent.func is node:
+            _former_keywords(rewrite, reference, parent)
+
+
+def _outside_v2(api: str) -> str | None:
+    """Early fluid programs took their readers and data sets from `paddle.v2`, which only passed them on."""
+    new = api.replace("paddle.v2.", "paddle.", 1)
+    is_passed_on = new != api and new.split(".")[1] in ("batch", "dataset", "reader")
+    return new if is_passed_on and not is_legacy(new) and ".creator" not in new else None
+
+
+def _former_keywords(rewrite: Rewrite, reference: Reference, node: ast.Call) -> None:
+    rule = rewrite.rules.get(reference.api)
+    signature = rule.signature if rule and rule.forms else None
+    if rule is None or signature is None or signature.takes_kwargs:
+        return
+    known, former = {**_ANYWHERE, **rule.former_keywords}, dict[str, str | None]()
+    for name, value in ((k.arg, k.value) for k in node.keywords if k.arg and k.arg not in signature.names):
+        if isinstance(fate := known.get(name, name), Removed):
+            if literal(value) is not fate.harmless:
+                return leave(
+                    rewrite, reference, f"`{name}` left before 1.8. {fate.advice}, and migrate again."
+                )
+            former[name] = None
+        elif name in known and (fate or is_effect_free(value)):
+            former[name] = fate
+    if "name_scope" in known and _names_scope(node):
+        if isinstance(fate := known["name_scope"], Removed):
+            return leave(
+                rewrite, reference, f"this is the form from before 1.7. {fate.advice}, and migrate again."
+            )
+        signature = replace(signature, positional=("name_scope", *signature.positional))
+        former["name_scope"] = None
+    if not former:
+        return
+    try:
+        call = Call(rewrite.project, rewrite.module, node, reference.api, signature, former)
+    except BindError:
+        return
+    rule = replace(rule, forms=tuple(_spelled_out(form, call) for form in rule.forms))
+    if select_form(rule, call) and migrate_call(rewrite, rule, call) is None:
+        rewrite.claim(reference.node)
+
+
+def _names_scope(call: ast.Call) -> bool:
+    first = call.args[0] if call.args else None
+    if first is None or isinstance(first, ast.Constant):
+        return isinstance(getattr(first, "value", None), str)
+    return ast.unparse(first) in ("self.full_name()", "name_scope")
+
+
+def _spelled_out(form: Form, call: Call) -> Form:
+    """A form that is only a name would leave the former keywords standing."""
+    if not form.template.sole_name:
+        return form
+    arguments = ", ".join(f"{name}={name}" for name in call.arguments)
+    return replace(form, template=template(f"{form.template.text}({arguments})"))
