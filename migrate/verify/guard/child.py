@@ -16,7 +16,7 @@ from ..probe.record import Job, Recording
 from ..runtimes.devices import Runtime
 from .sandbox import Sandbox
 
-_LAUNCHER = Path(__file__).parent / "probe" / "launch.py"
+_LAUNCHER = Path(__file__).parents[1] / "probe" / "launch.py"
 STARTUP = "start-up, before the script's first line"
 
 

@@ -15,7 +15,7 @@ _KERNELS = {
     "new": ((6, 1), (7, 0), (7, 5), (8, 0), (8, 6)),
 }
 _RECIPES = {"old": (runtimes.OLD, runtimes.OLD_GPU), "new": (runtimes.NEW, runtimes.NEW_GPU)}
-_TRIAL = Path(__file__).parent / "probe" / "gpu_trial.py"
+_TRIAL = Path(__file__).parents[1] / "probe" / "gpu_trial.py"
 _TRIAL_SECONDS = 180
 
 
