@@ -14,6 +14,7 @@ from .modes import Mode, Modes
 from .modules import Module, Modules
 from .names import Names
 from .values import UNKNOWN, Made, Value, constant, holds_tensor, one, rank_of
+from .vocabulary import Vocabulary
 
 _OTHER_FRAMEWORKS = {"tensorflow", "torch", "keras", "mxnet", "jax"}
 _NEEDS_LOD = re.compile(
@@ -32,6 +33,7 @@ class Project:
     def __init__(self, modules: Iterable[Module], apis: Mapping[str, Api]) -> None:
         self._apis = apis
         self._is_spelled: dict[tuple[Module, str], bool] = {}
+        self._vocabularies: dict[tuple[Module, bool], Vocabulary] = {}
         self.modules = Modules(modules)
         self.names = Names(self.modules)
         legacy = {self.modules.family[module] for module in self.modules.all if self.names.references(module)}
@@ -110,6 +112,15 @@ class Project:
                         found.add(self.modules.family[module])
         return found
 
+    def words_in(self, module: Module) -> Vocabulary:
+        """The names and strings of one module."""
+        return self._vocabularies.setdefault((module, False), Vocabulary([module]))
+
+    def words_near(self, module: Module) -> Vocabulary:
+        """The names and strings of all the modules that imports tie to this one."""
+        family = self.modules.family[module]
+        return self._vocabularies.setdefault((family, True), Vocabulary(self.modules.near(module)))
+
     def is_spelled_near(self, module: Module, pattern: str) -> bool:
         """Whether any module that imports tie to this one has such text."""
         family = self.modules.family[module]
@@ -120,7 +131,8 @@ class Project:
 
     def may_have_int32(self, module: Module) -> bool:
         """Whether a tensor whose type is not visible could be int32: nothing has that type by default."""
-        return self.is_spelled_near(module, "int32|INT32")
+        words = self.words_near(module)
+        return "int32" in words.strings or not words.attributes.isdisjoint(("int32", "INT32"))
 
     def may_have_lod(self, module: Module) -> bool:
         """Whether tensors here can carry sequence lengths, which several 2.x operations drop."""
