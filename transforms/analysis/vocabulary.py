@@ -1,4 +1,4 @@
-"""Which names and strings some code holds, read from its tree, so that comments and docstrings never count."""
+"""The names and strings that code holds, read from its tree so that comments and docstrings never count."""
 
 import ast
 from collections.abc import Sequence
