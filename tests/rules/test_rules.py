@@ -1,37 +1,46 @@
 """Each `case_*` in programs/ runs as written on 1.8.5 and as migrated on 2.6.2, and must give the same.
 
 Values, shapes, dtypes, sequence lengths, gradients, and parameters with their names and initializers are
-compared: see harness/runner.py. A file whose name starts with `dygraph` runs outside static mode.
+compared: see harness/runner.py. A file whose name starts with `dygraph` runs outside static mode, and on
+3.3.1 too. A file for another release than 1.8.5 has its results in recorded/: see harness/record.py.
 """
 
 import ast
+import json
 import os
 import pickle
 import re
 import shutil
 import subprocess
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import pytest
+from paddle3 import THREE
 
 import paddle_migrate
 from paddle_migrate.transforms import built_in_rules
 from paddle_migrate.transforms.passes import calls
-from paddle_migrate.verify.runtimes.build import new_python, old_python
+from paddle_migrate.verify.runtimes.build import build, new_python, old_python
 
 RULES = built_in_rules()
 HERE = Path(__file__).parent
 TOPICS = {file.stem: file for file in sorted((HERE / "programs").glob("*.py"))}
+RECORDED = {file.stem: json.loads(file.read_bytes()) for file in (HERE / "recorded").glob("*.json")}
 # test_other_releases.py has these.
 NOT_ON_1_8_5 = {api for api, rule in RULES.items() if "other_releases.py" in rule.place}
-CASES = [
-    (topic, node.name)
+CASES = {
+    (topic, node.name): node
     for topic, file in TOPICS.items()
     for node in ast.parse(file.read_bytes()).body
     if isinstance(node, ast.FunctionDef) and node.name.startswith("case_")
+}
+EAGER_CASES = [
+    case
+    for case, node in CASES.items()
+    if case[0].startswith("dygraph") and "builds_a_graph" not in map(ast.unparse, node.decorator_list)
 ]
 
 
@@ -57,14 +66,12 @@ def migrated(topic):
 
 @pytest.fixture(scope="module")
 def reports(request, tmp_path_factory):
-    """What each selected case gave on the old Paddle and on the new."""
+    """What each selected case gave, by side: "old", "new" and "three"."""
     items = [item for item in request.session.items if "reports" in item.fixturenames]
     are_cases = all(hasattr(item, "callspec") for item in items)
-    selected = (
-        [item.callspec.params for item in items] if are_cases else [{"topic": t, "name": n} for t, n in CASES]
-    )
+    chosen = {(i.callspec.params["topic"], i.callspec.params["name"]) for i in items} if are_cases else CASES
     folder = tmp_path_factory.mktemp("rules")
-    for topic in {case["topic"] for case in selected}:
+    for topic in {topic for topic, _ in chosen}:
         old, new = folder / "old" / topic, folder / "new" / topic
         old.mkdir(parents=True)
         new.mkdir(parents=True)
@@ -72,14 +79,21 @@ def reports(request, tmp_path_factory):
         source, _ = migrated(topic)
         (new / f"{topic}.py").write_text(source.text, "utf-8")
         (new / "fluid_compat.py").write_text(source.helpers or "", "utf-8")
+    sides = {
+        "old": (old_python, "old", [case for case in chosen if case[0] not in RECORDED]),
+        "new": (new_python, "new", chosen),
+        "three": (partial(build, THREE), "new", [case for case in chosen if case in EAGER_CASES]),
+    }
     environment = {**os.environ, "OMP_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": "1"}
-    children = []
-    for side, python in (("old", old_python()), ("new", new_python())):
-        jobs = [f"{folder / side / case['topic'] / case['topic']}.py:{case['name']}" for case in selected]
-        command = [python, "-W", "ignore", HERE / "harness" / "runner.py", folder / f"{side}.pickle", *jobs]
-        children.append(subprocess.Popen(command, env=environment, cwd=folder))
-    assert [child.wait() for child in children] == [0, 0]
-    return [pickle.loads((folder / f"{side}.pickle").read_bytes()) for side in ("old", "new")]
+    children = {}
+    for side, (python, code, cases) in sides.items():
+        if jobs := [f"{folder / code / topic / topic}.py:{name}" for topic, name in cases]:
+            command = [python(), "-W", "ignore", HERE / "harness" / "runner.py", f"{side}.pickle", *jobs]
+            children[side] = subprocess.Popen(command, env=environment, cwd=folder)
+    assert [child.wait() for child in children.values()] == [0] * len(children)
+    found = {side: pickle.loads((folder / f"{side}.pickle").read_bytes()) for side in children}
+    recorded = {(t, name): case for t, record in RECORDED.items() for name, case in record["cases"].items()}
+    return {**found, "old": {**found.get("old", {}), **recorded}}
 
 
 def difference(old, new, options):
@@ -120,12 +134,10 @@ def essence(log):
     return "\n".join([*dict.fromkeys("\n".join(lines[i : i + 2]) for i in ours), *lines[-7:]])
 
 
-@pytest.mark.parametrize(("topic", "name"), CASES)
-def test_case_gives_what_it_gave_on_1_8_5(reports, topic, name):
-    old, new = (report[topic, name] for report in reports)
-    for version, report in (("1.8.5", old), ("2.6.2", new)):
+def compare(old, new):
+    for side, report in (("as written", old), ("as migrated", new)):
         if "error" in report:
-            pytest.fail(f"it fails on {version}:\n{essence(report['error'])}", pytrace=False)
+            pytest.fail(f"it fails {side}:\n{essence(report['error'])}", pytrace=False)
     assert old["found"] != {"result": {"values": [None]}}, "the case returns nothing to compare"
     shared = [key for key in old["found"] if key in new["found"]]
     faults = [f"only one side has: {key}" for key in sorted(old["found"].keys() ^ new["found"].keys())]
@@ -134,6 +146,16 @@ def test_case_gives_what_it_gave_on_1_8_5(reports, topic, name):
     ]
     if faults:
         pytest.fail("\n".join(faults), pytrace=False)
+
+
+@pytest.mark.parametrize(("topic", "name"), list(CASES))
+def test_case_gives_what_it_gave_on_1_8_5(reports, topic, name):
+    compare(reports["old"][topic, name], reports["new"][topic, name])
+
+
+@pytest.mark.parametrize(("topic", "name"), EAGER_CASES)
+def test_dygraph_case_gives_the_same_on_3_3_1(reports, topic, name):
+    compare(reports["old"][topic, name], reports["three"][topic, name])
 
 
 @pytest.mark.parametrize("topic", TOPICS)
@@ -146,9 +168,9 @@ def test_topic_migrates_whole_and_once(topic):
 
 def test_every_form_of_every_rule_ran_in_a_case(reports):
     ran = {topic: set() for topic in TOPICS}
-    for report in reports:
+    for report in reports.values():
         for (topic, _), outcome in report.items():
-            ran[topic] |= outcome.get("ran", set())
+            ran[topic].update(outcome.get("ran", ()))
     taken = {
         (api, index)
         for topic in TOPICS

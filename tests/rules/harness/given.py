@@ -1,11 +1,12 @@
 """Inputs and options for the cases in ../programs. It is never migrated: it runs as it is on every Paddle."""
 
+import importlib.util
 import zlib
 
 import numpy as np
 import paddle
 
-IS_OLD = paddle.__version__.startswith("1.")
+IS_OLD = importlib.util.find_spec("paddle.fluid") is not None
 if IS_OLD:
     import paddle.fluid as base
 else:
@@ -22,6 +23,11 @@ def options(**settings):
         return case
 
     return apply
+
+
+def builds_a_graph(case):
+    """Marks a case in a dygraph topic that also runs a static program, and so cannot run on Paddle 3."""
+    return case
 
 
 def generator(key):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import paddle.fluid as fluid
+from given import builds_a_graph
 from paddle.fluid import dygraph, layers
 
 
@@ -37,6 +38,7 @@ def case_shared_code_as_dygraph():
         return found, np.unique(dropped(ones).numpy()), dygraph.enabled()
 
 
+@builds_a_graph
 def case_shared_code_in_a_graph():
     fluid.enable_dygraph()
     fluid.disable_dygraph()
