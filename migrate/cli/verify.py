@@ -73,6 +73,15 @@ def _check_report_path(path: Path) -> None:
 )
 @click.option("--old-python", metavar="PYTHON", help="Your own interpreter with Paddle 1.8.")
 @click.option("--new-python", metavar="PYTHON", help="Your own interpreter with Paddle 2.6.")
+@click.option(
+    "--isolation",
+    type=click.Choice(["auto", "overlay", "landlock", "python"]),
+    default="auto",
+    help="What keeps the scripts from your files. [default: the first that the kernel offers]",
+)
+@click.option(
+    "--allow-programs", is_flag=True, help="Let scripts start programs that no kernel guard would hold."
+)
 @click.option("--output-format", type=click.Choice(["text", "json"]), default="text", show_default=True)
 @click.option(
     "--report",

@@ -23,6 +23,8 @@ def verify(
     timeout: float = 600,
     old_python: str | os.PathLike[str] | None = None,
     new_python: str | os.PathLike[str] | None = None,
+    isolation: Literal["auto", "overlay", "landlock", "python"] = "auto",
+    allow_programs: bool = False,
 ) -> Verification:
     """Compare two scripts, or one migrated script with its kept original.
 
@@ -33,4 +35,18 @@ def verify(
     # Imported late, so that a rewrite does not wait for NumPy.
     from .call import call
 
-    return call(old, new, args, steps, inputs, rtol, atol, device, timeout, old_python, new_python)
+    return call(
+        old,
+        new,
+        args,
+        steps,
+        inputs,
+        rtol,
+        atol,
+        device,
+        timeout,
+        old_python,
+        new_python,
+        isolation,
+        allow_programs,
+    )

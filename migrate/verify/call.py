@@ -13,6 +13,7 @@ import numpy as np
 from ..errors import MigrateError
 from .compare.state import Tolerance
 from .conclusion import conclude
+from .guard.isolation import choose_isolation
 from .inputs import load_inputs
 from .result import Verification
 from .runtimes import devices
@@ -69,6 +70,8 @@ def call(
     timeout: float,
     old_python: PathLike | None,
     new_python: PathLike | None,
+    isolation: str,
+    allow_programs: bool,
 ) -> Verification:
     if os.name != "posix":
         raise MigrateError("verifying needs Linux or macOS. On Windows, use WSL")
@@ -98,6 +101,7 @@ def call(
                 steps=steps,
                 timeout=timeout,
                 tolerance=Tolerance(rtol, atol),
+                isolation=choose_isolation(isolation, allow_programs, sides.values(), folder / "trials"),
             )
             return _verify_on(device, pythons, request, folder)
     except OSError as error:

@@ -12,6 +12,10 @@ from .probe.record import Crash
 from .result import Failure
 
 _DUMPED_FRAME = re.compile(r'File "([^"\n]+)", line (\d+) in ')
+_UNGUARDED = (
+    "Without an overlay or Landlock, nothing would keep that program from your files. "
+    "If you trust it, pass --allow-programs."
+)
 _MISSING_MODULE = re.compile(r"No module named '(?!paddle\b)(\w+)")
 
 
@@ -24,6 +28,8 @@ def from_crash(side: str, run: Run, crash: Crash, phase: str) -> Failure:
     locate = Locator(run.sandbox)
     location = locate(crash.stack)
     message = locate.without_copy(summary(crash.message))
+    if "does not let the script start" in crash.message:
+        return Failure(side, phase, message, location, _UNGUARDED)
     if crash.in_probe:
         return Failure(side, phase, message, location, "This is a fault of the verifier, not of the script.")
     return Failure(

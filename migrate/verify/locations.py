@@ -26,8 +26,7 @@ class Locator:
 
     def __call__(self, stack: Stack) -> Location | None:
         for filename, line in own_frames(stack):
-            in_copy = Path(filename).is_relative_to(self._sandbox.folder)
-            name = Path(os.path.relpath(filename, self._sandbox.root) if in_copy else filename).as_posix()
+            name = self._sandbox.name_of(filename)
             if name not in self._lines:
                 self._lines[name] = (self._sandbox.side.read(name) or b"").splitlines()
             # A loaded model quotes the lines of whatever script once saved it.

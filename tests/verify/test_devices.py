@@ -75,7 +75,7 @@ def test_a_failed_trial_kernel_falls_back_to_the_cpu(cards, port):
 
 def test_a_side_on_the_gpu_runs_without_tf32_and_with_deterministic_cudnn(tmp_path):
     environment = devices.Runtime(
-        tmp_path / "bin/python", devices.Card("GPU-1", "Tesla T4", (7, 5))
+        "new", tmp_path / "bin/python", devices.Card("GPU-1", "Tesla T4", (7, 5))
     ).environment()
     names = ("CUDA_VISIBLE_DEVICES", "NVIDIA_TF32_OVERRIDE", "FLAGS_cudnn_deterministic")
     assert [environment[name] for name in names] == ["GPU-1", "0", "1"]

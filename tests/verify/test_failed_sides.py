@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 from ports import COMMAND, PROGRAMS
@@ -98,16 +97,17 @@ def test_no_process_outlives_the_command(tmp_path, stop, status):
     script.parent.mkdir()
     scratch.mkdir()
     script.write_text(
-        "import os, subprocess\nworker = subprocess.Popen(['sleep', '600'])\n"
-        "open(f'pids {os.getpid()} {worker.pid}', 'w')\nworker.wait()\n"
+        "import os, subprocess\n"
+        "worker = int(subprocess.getoutput('setsid sleep 600 > /dev/null 2>&1 & echo $!'))\n"
+        "open(f'pids {os.getpid()} {worker}', 'w')\nos.system('sleep 600')\n"
     )
     command = subprocess.Popen(
-        [*COMMAND, "verify", script, script, "--device", "cpu"],
+        [*COMMAND, "verify", script, script, "--device", "cpu", "--allow-programs"],
         env={**os.environ, "TMPDIR": str(scratch)},
         # A test run that was started in the background inherits an ignored SIGINT.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
-    marks = f"*/cpu/old-1/project/{Path(*script.parent.parts[-2:])}/pids *"
+    marks = f"*/cpu/old-1/files{script.parent}/pids *"
     try:
         wait_until(lambda: any(scratch.glob(marks)))
         processes = next(scratch.glob(marks)).name.split()[1:]

@@ -4,19 +4,23 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from types import TracebackType
 
-from ...errors import MigrateError
+from rich.console import Console
+from rich.text import Text
+
 from ..probe import record
 from ..probe.record import Job, Recording
 from ..runtimes.devices import Runtime
 from .sandbox import Sandbox
 
 _LAUNCHER = Path(__file__).parents[1] / "probe" / "launch.py"
+_SUPERVISOR = Path(__file__).with_name("supervisor.py")
 STARTUP = "start-up, before the script's first line"
 
 
@@ -52,7 +56,6 @@ def _environment(runtime: Runtime, sandbox: Sandbox, hash_seed: int) -> dict[str
         "PYTHONHASHSEED": str(hash_seed),
         "PYTHONDONTWRITEBYTECODE": "1",
         "PYTHONUNBUFFERED": "1",
-        "TMPDIR": str(sandbox.folder),
         "MPLBACKEND": "Agg",
         # One thread and one device: sums are then added up in the same order on every run.
         "OMP_NUM_THREADS": "1",
@@ -64,51 +67,59 @@ def _environment(runtime: Runtime, sandbox: Sandbox, hash_seed: int) -> dict[str
 
 class Child:
     def __init__(self, runtime: Runtime, sandbox: Sandbox, working_folder: Path, hash_seed: int) -> None:
-        self.sandbox = sandbox
-        watched, self._lifeline = os.pipe()
-        try:
-            with (sandbox.folder / "log").open("wb") as log:
-                self._process = subprocess.Popen(
-                    [runtime.python, _LAUNCHER, sandbox.folder, str(watched)],
-                    cwd=working_folder,
-                    env=_environment(runtime, sandbox, hash_seed),
-                    stdin=subprocess.PIPE,
-                    stdout=log,
-                    stderr=log,
-                    pass_fds=[watched],
-                    start_new_session=True,
-                )
-        except OSError as error:
-            os.close(self._lifeline)
-            raise MigrateError(f"cannot run {runtime.python}: {error.strerror}") from error
-        finally:
-            os.close(watched)
+        self.sandbox, self._side = sandbox, runtime.side
+        launch = [str(runtime.python), str(_LAUNCHER), str(sandbox.folder)]
+        confined = sandbox.confined(launch, working_folder, _environment(runtime, sandbox, hash_seed))
+        watched, held = os.pipe()
+        self._lifeline = os.fdopen(held, "wb")
+        with os.fdopen(watched, "rb"), (sandbox.folder / "log").open("wb") as log:
+            self._process = subprocess.Popen(
+                [sys.executable, _SUPERVISOR, str(watched), *confined],
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                pass_fds=[watched],
+                start_new_session=True,
+            )
 
     def __enter__(self) -> "Child":
         return self
 
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
-        self._kill()
-        os.close(self._lifeline)
+        self._end()
 
-    def _kill(self) -> None:
-        if self._process.stdin:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-            with suppress(BrokenPipeError):
-                self._process.stdin.close()
-            self._process.stdin = None
-            self._process.wait()
+    def _end(self) -> None:
+        self._lifeline.close()
+        self._process.wait()
+        self._send(b"")
+
+    def _send(self, job: bytes) -> None:
+        if self._process.stdin and not self._process.stdin.closed:
+            with suppress(BrokenPipeError), self._process.stdin as stream:
+                stream.write(job)
+
+    def _phase(self) -> str:
+        return _text(self.sandbox.folder / "phase") or STARTUP
+
+    def _wait(self, timeout: float) -> int | None:
+        """A terminal shows the side and its phase meanwhile."""
+        deadline = time.monotonic() + timeout
+        with Console(stderr=True).status("") as line:
+            while (left := deadline - time.monotonic()) > 0:
+                line.update(Text(f"The {self._side} side: {self._phase()}"))
+                with suppress(subprocess.TimeoutExpired):
+                    return self._process.wait(min(left, 0.2))
+        return None
 
     def run(self, job: Job, timeout: float) -> Run:
-        folder, status = self.sandbox.folder, None
-        try:
-            self._process.communicate(json.dumps(asdict(job)).encode() + b"\n", timeout)
-            status = self._process.returncode
-        except subprocess.TimeoutExpired:
+        folder = self.sandbox.folder
+        self._send(json.dumps(asdict(job)).encode() + b"\n")
+        status = self._wait(timeout)
+        if status is None:
             self._process.send_signal(signal.SIGUSR1)
             time.sleep(0.3)
-        self._kill()
+        self._end()
         recording = record.load(str(folder)) if (folder / "recording").exists() else None
-        phase = _text(folder / "phase") or STARTUP
-        return Run(self.sandbox, recording, status, phase, _text(folder / "stacks"), _text(folder / "log"))
+        return Run(
+            self.sandbox, recording, status, self._phase(), _text(folder / "stacks"), _text(folder / "log")
+        )

@@ -1,110 +1,123 @@
-"""A temporary copy of a project, in which its data is linked and not copied."""
+"""The private files of one run. docs/isolation.md describes the three modes."""
 
+import json
 import os
-import shutil
-from collections import deque
-from collections.abc import Iterator
-from itertools import islice
+import stat
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from ...project.originals import FOLDER
+from ..probe.view import View
 from ..sides import Side
+from . import overlay
+from .project_copy import ProjectCopy
 
-_LEFT_OUT = {FOLDER, ".git", "__pycache__"}
-_LARGEST_COPIED_FILE = 1 << 20
-_MOST_COPIED_BYTES = 64 << 20
-_MOST_ENTRIES = 2000
-# Past this, as when the scripts lie in a home folder, whole folders are linked.
-_MOST_COPIED_ENTRIES = 3000
-# How far up `../shared_code` and `../../data` still lead to the project's neighbours.
-_LEVELS_ABOVE = 2
+MODES = ("overlay", "landlock", "python")
+_CONFINE = Path(__file__).with_name("confine.py")
 
 
-def _is_bulk(folder: Path) -> bool:
-    """A virtual environment, or many files with no code among them."""
-    if (folder / "pyvenv.cfg").exists() or (folder / "conda-meta").exists():
-        return True
-    seen = 0
-    for _, folders, files in os.walk(folder):
-        if any(name.endswith(".py") for name in files):
-            return False
-        seen += len(folders) + len(files)
-        if seen > _MOST_ENTRIES:
-            return True
-    return False
+@dataclass(frozen=True)
+class Isolation:
+    mode: str
+    allows_programs: bool = True
+
+
+def _real_files(path: Path) -> Iterator[Path]:
+    if path.is_symlink() or not path.is_dir():
+        yield path
+    else:
+        yield from (Path(folder, name) for folder, _, names in os.walk(path) for name in names)
+
+
+def _is_unchanged(copy: os.stat_result, real: Path) -> bool:
+    try:
+        return (copy.st_size, copy.st_mtime_ns) == (real.stat().st_size, real.stat().st_mtime_ns)
+    except OSError:
+        return False
+
+
+def _is_incidental(path: Path) -> bool:
+    """Shared memory, and the caches and settings that libraries keep in the home folder."""
+    in_home = path.is_relative_to(Path.home()) and path.relative_to(Path.home()).parts[0].startswith(".")
+    return in_home or path.is_relative_to("/dev")
 
 
 class Sandbox:
-    """`root` is the copy. It keeps the names of the folders just above the project."""
+    """`root` is the project as the script sees it. Whatever it writes to /a/b ends up in FOLDER/files/a/b."""
 
-    def __init__(self, side: Side, folder: Path) -> None:
-        self.side, self.folder = side, folder
-        self._above = side.root.parents[:_LEVELS_ABOVE]
-        self._top = self._above[-1] if self._above else side.root
+    def __init__(self, side: Side, folder: Path, isolation: Isolation) -> None:
+        self.side, self.folder, self.isolation = side, folder, isolation
+        self._view = View(str(folder), links=isolation.mode == "landlock")
+        self._has_overlay = isolation.mode == "overlay"
         self.root = self.inside(side.root)
-        self._budget, self._entries = _MOST_COPIED_BYTES, 0
+        self._filled_at = 0
 
     def inside(self, path: Path) -> Path:
-        return self.folder / "project" / path.relative_to(self._top)
+        """An absolute path, as other programs of the run must be given it."""
+        return path if self._has_overlay else Path(self._view.mirror + str(path))
+
+    def name_of(self, filename: str) -> str:
+        """The name of a file that the run saw: relative to the project, or absolute outside it."""
+        path = Path(self._view.real_name(os.path.normpath(filename)))
+        return (path.relative_to(self.side.root) if path.is_relative_to(self.side.root) else path).as_posix()
 
     def fill(self) -> None:
-        self.root.mkdir(parents=True)
-        for parent in self._above:
-            for entry in islice(parent.iterdir(), _MOST_ENTRIES) if os.access(parent, os.R_OK) else ():
-                if not self.inside(entry).exists():
-                    self.inside(entry).symlink_to(entry)
-        waiting = deque([self.side.root])
-        while waiting:
-            waiting += self._copy(waiting.popleft())
-        for name, content in self.side.overlay.items():
-            path = self.root / name
-            self._unlink_folders(path.parent)
-            path.unlink(missing_ok=True)
-            if content is not None:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(content)
+        (self.folder / "tmp").mkdir(parents=True)
+        if self._has_overlay:
+            overlay.fill_upper_layer(self.side, Path(self._view.mirror))
+        else:
+            ProjectCopy(self.side, self._view, self.folder.parents[1]).fill()
+        self._filled_at = time.time_ns()
 
-    def _unlink_folders(self, folder: Path) -> None:
-        """An overlay must not be written through a link, into the user's own files."""
-        for part in reversed([folder, *folder.parents]):
-            if part.is_relative_to(self.root) and part.is_symlink():
-                source = part.resolve()
-                if not source.is_relative_to(self.root):
-                    part.unlink()
-                    part.mkdir()
-                    for entry in source.iterdir():
-                        (part / entry.name).symlink_to(entry)
+    def confined(
+        self, command: Sequence[str], working_folder: Path, environment: Mapping[str, str]
+    ) -> list[str]:
+        """A command that runs `command` in here."""
+        needed, wanted = overlay.trees_to_cover(self.side) if self._has_overlay else ([], [])
+        if command and not self._has_overlay:
+            working_folder = Path(self._view.for_writing(str(working_folder)))
+        plan = {
+            "mode": self.isolation.mode,
+            "allows_programs": self.isolation.allows_programs,
+            "needed_trees": needed,
+            "wanted_trees": wanted,
+            "command": command,
+            "working_folder": str(working_folder),
+            "environment": {**environment, "PWD": str(working_folder), "TMPDIR": str(self.folder / "tmp")},
+        }
+        self.folder.mkdir(parents=True, exist_ok=True)
+        (self.folder / "plan.json").write_text(json.dumps(plan))
+        return [sys.executable, str(_CONFINE), str(self.folder)]
 
-    def _copy(self, folder: Path) -> Iterator[Path]:
-        """Yields the folders that are still to be copied."""
-        script = self.side.root / self.side.script
-        if self._entries > _MOST_COPIED_ENTRIES or _is_bulk(folder):
-            # Nothing may run from a link, where even a plain `save` would reach the user's files.
-            if not (script.is_relative_to(folder) or Path.cwd().is_relative_to(folder)):
-                self.inside(folder).symlink_to(folder)
-                return
-        self.inside(folder).mkdir(exist_ok=True)
-        for source in sorted(folder.iterdir()):
-            copy = self.inside(source)
-            self._entries += 1
-            if source.name in _LEFT_OUT or self.folder.parents[1] == source:
-                continue
-            if source.is_symlink():
-                target = Path(os.path.realpath(source))
-                copy.symlink_to(self.inside(target) if target.is_relative_to(self.side.root) else target)
-            elif not os.access(source, os.R_OK):
-                copy.symlink_to(source)
-            elif source.is_dir():
-                yield source
-            elif source.is_file() and self._is_worth_copying(source):
-                shutil.copy2(source, copy)
-                copy.chmod(copy.stat().st_mode | 0o200)
+    def written(self) -> dict[str, Path | None]:
+        """Where to read each file that the run wrote, by `name_of`. None for a deleted project file."""
+        files = {}
+        for real, place in self._changes(Path("/"), is_whole=not self._has_overlay):
+            name = self.name_of(str(real))
+            if os.path.isabs(name):
+                counts = place is not None and not _is_incidental(real)
             else:
-                copy.symlink_to(source)
+                counts = place is not None or self.side.overlay.get(name, b"") is not None
+            if counts and "__pycache__" not in real.parts:
+                files[name] = place
+        return dict(sorted(files.items()))
 
-    def _is_worth_copying(self, file: Path) -> bool:
-        size = file.stat().st_size
-        if file.suffix == ".py" or size <= min(_LARGEST_COPIED_FILE, self._budget):
-            self._budget -= size
-            return True
-        return False
+    def _changes(self, folder: Path, is_whole: bool) -> Iterator[tuple[Path, Path | None]]:
+        """`is_whole` says that the private folder replaces the real one, and is not laid over it."""
+        private = Path(self._view.mirror + str(folder))
+        is_whole = is_whole or overlay.hides_real_folder(private)
+        names = set(os.listdir(private))
+        if is_whole and folder.is_relative_to(self.side.root) and folder.is_dir():
+            for name in set(os.listdir(folder)) - names:
+                yield from ((file, None) for file in _real_files(folder / name))
+        for name in names:
+            status = (private / name).lstat()
+            if stat.S_ISDIR(status.st_mode):
+                yield from self._changes(folder / name, is_whole)
+            elif stat.S_ISCHR(status.st_mode):
+                yield from ((file, None) for file in _real_files(folder / name))
+            elif stat.S_ISREG(status.st_mode) and status.st_ctime_ns > self._filled_at:
+                if not _is_unchanged(status, folder / name):
+                    yield folder / name, private / name

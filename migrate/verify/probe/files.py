@@ -1,139 +1,161 @@
-"""Keeping the script's writes away from the user's files.
-
-The copy of the project reaches large files and neighbouring folders through links. A write
-there first replaces the link by a private copy. A write to any other place goes to a shadow folder.
-"""
+"""Where the kernel offers no overlay, sends the script's file operations to its view of the file system."""
 
 from __future__ import annotations
 
 import builtins
-import io
+import functools
+import importlib
+import importlib.machinery
+import importlib.util
+import json
+import multiprocessing.util
 import os
+import pathlib
 import re
 import shutil
+import sqlite3
 import sys
 import threading
-from typing import Any
+from contextlib import contextmanager
+from typing import Any, Callable, Iterator, NoReturn
+
+from .view import View
 
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
-# Audit events, with the positions of each path that they change and of its `dir_fd`.
-_CHANGES = {
-    "os.remove": [(0, 1)],
-    "os.rmdir": [(0, 1)],
-    "os.mkdir": [(0, 2)],
-    "os.rename": [(0, 2), (1, 3)],
-    "os.link": [(1, 3)],
-    "os.symlink": [(1, 2)],
+_READ, _READ_ENTRY = {"writing": False}, {"writing": False, "follow": False}
+_CHANGE, _CHANGE_ENTRY = {"writing": True}, {"writing": True, "follow": False}
+_REPLACE, _REPLACE_ENTRY = {**_CHANGE, "keep": False}, {**_CHANGE_ENTRY, "keep": False}
+# What each function does to its leading arguments, which are given with their keywords.
+_OS_FUNCTIONS: dict[str, dict[str, Any]] = {
+    **{name: {"path": _READ} for name in ("stat", "access", "listdir", "scandir", "listxattr", "getxattr")},
+    **{name: {"path": _CHANGE} for name in ("chdir", "truncate", "chmod", "chown", "utime", "setxattr")},
+    **{name: {"path": _REPLACE_ENTRY} for name in ("mkdir", "rmdir", "remove", "unlink", "mkfifo")},
+    "lstat": {"path": _READ_ENTRY},
+    "rename": {"src": _CHANGE_ENTRY, "dst": _REPLACE_ENTRY},
+    "replace": {"src": _CHANGE_ENTRY, "dst": _REPLACE_ENTRY},
+    "link": {"src": _CHANGE, "dst": _REPLACE_ENTRY},
+    "symlink": {"src": None, "dst": _REPLACE_ENTRY},
 }
-_COMMANDS = {"os.system": 0, "subprocess.Popen": 1}
+_OPENCV_FUNCTIONS = {"imread": _READ, "VideoCapture": _READ, "imwrite": _REPLACE, "VideoWriter": _REPLACE}
+# Audit events, with the position of the command.
+_COMMANDS = {"os.system": 0, "subprocess.Popen": 1, "os.exec": 1, "os.posix_spawn": 1}
 
 
-def _within(path: str, folder: str) -> bool:
-    return (path + os.sep).startswith(folder + os.sep)
+def refuse_program(command: str) -> NoReturn:
+    raise PermissionError(f"paddle-migrate does not let the script start another program here: {command}")
+
+
+def _replace_everywhere(replacements: dict[int, Any]) -> None:
+    """Also where a module has bound the function under a name of its own, as `tarfile` does `open`."""
+    for module in list(sys.modules.values()):
+        for name, value in list(getattr(module, "__dict__", {}).items()):
+            if id(value) in replacements:
+                setattr(module, name, replacements[id(value)])
+    # Before Python 3.11, paths reach `os` through a class.
+    accessor = getattr(pathlib, "_NormalAccessor", object)
+    for name, value in list(vars(accessor).items()):
+        if id(value) in replacements:
+            setattr(accessor, name, staticmethod(replacements[id(value)]))
 
 
 class FileGuard:
-    def __init__(self, sandbox: str) -> None:
-        self._sandbox = sandbox
-        self._shadow = os.path.join(sandbox, "shadow")
-        # Paddle downloads its data sets into the cache, and both sides should find them there.
-        self._shared = ["/dev", "/proc", os.path.realpath(os.path.expanduser("~/.cache/paddle"))]
-        self._working = threading.local()
+    def __init__(self, folder: str) -> None:
+        with open(os.path.join(folder, "plan.json"), encoding="utf-8") as stream:
+            plan = json.load(stream)
+        self._view = None if plan["mode"] == "overlay" else View(folder, links=plan["mode"] == "landlock")
+        self.allows_programs: bool = plan["allows_programs"]
+        self._routing = threading.local()
+
+    @contextmanager
+    def _unrouted(self) -> Iterator[None]:
+        self._routing.on = True
+        try:
+            yield
+        finally:
+            self._routing.on = False
+
+    def route(self, path: str, writing: bool, follow: bool = True, keep: bool = True) -> str:
+        """The path to use in place of `path`."""
+        if not (self._view and path) or getattr(self._routing, "on", False):
+            return path
+        with self._unrouted():
+            if writing:
+                return self._view.for_writing(path, follow, keep)
+            place = self._view.for_reading(path, follow)
+            # A path that leads there anyway stays, since `scandir` and `file.name` hand it back.
+            return path if follow and place == os.path.realpath(path) else place
+
+    def _routed(self, path: Any, use: dict[str, bool] | None) -> Any:
+        if use is None or not isinstance(path, (str, bytes, os.PathLike)):
+            return path
+        routed = self.route(os.fsdecode(path), **use)
+        return os.fsencode(routed) if isinstance(path, bytes) else routed
+
+    def _guarded(self, function: Callable[..., Any], uses: dict[str, Any]) -> Callable[..., Any]:
+        """A use may be a function of the call's other arguments."""
+
+        @functools.wraps(function, updated=())
+        def guarded(*args: Any, **kwargs: Any) -> Any:
+            if any(value is not None for name, value in kwargs.items() if name.endswith("dir_fd")):
+                return function(*args, **kwargs)
+            positional = list(args)
+            for position, (name, use) in enumerate(uses.items()):
+                use = use(*args, **kwargs) if callable(use) else use
+                if position < len(args):
+                    positional[position] = self._routed(args[position], use)
+                elif name in kwargs:
+                    kwargs[name] = self._routed(kwargs[name], use)
+            return function(*positional, **kwargs)
+
+        return guarded
 
     def install(self) -> None:
-        real_open = builtins.open
+        if not self._view:
+            return
 
-        def guarded_open(file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
-            if isinstance(file, (str, os.PathLike)) and not kwargs.get("opener"):
-                file = self.route(
-                    os.fspath(file), writing=bool(set(mode) & set("wax+")), keep="w" not in mode
-                )
-            return real_open(file, mode, *args, **kwargs)
+        def by_mode(file: Any, mode: str = "r", *_: Any, **__: Any) -> dict[str, bool]:
+            return _REPLACE if "w" in mode else _CHANGE if set(mode) & set("ax+") else _READ
 
-        builtins.open = io.open = guarded_open
+        def by_flags(path: Any, flags: int, *_: Any, **__: Any) -> dict[str, bool]:
+            return _REPLACE if flags & os.O_TRUNC else _CHANGE if flags & _WRITE_FLAGS else _READ
+
+        def by_database(database: Any, *_: Any, **__: Any) -> dict[str, bool] | None:
+            return None if str(database).startswith((":memory:", "file:")) else _CHANGE
+
+        uses = {getattr(os, name): use for name, use in _OS_FUNCTIONS.items() if hasattr(os, name)}
+        uses[builtins.open], uses[os.open] = {"file": by_mode}, {"path": by_flags}
+        uses[sqlite3.connect] = {"database": by_database}
+        if importlib.util.find_spec("cv2"):
+            opencv = importlib.import_module("cv2")
+            uses.update({getattr(opencv, name): {"filename": use} for name, use in _OPENCV_FUNCTIONS.items()})
+        _replace_everywhere({id(function): self._guarded(function, use) for function, use in uses.items()})
+        loader: Any = importlib.machinery.SourceFileLoader
+        loader.get_data = self._guarded(loader.get_data, {"self": None, "path": _READ})
+        # A path that is relative to a descriptor cannot be routed.
+        vars(shutil)["_use_fd_functions"] = False
+        if not self.allows_programs:
+            vars(multiprocessing.util)["spawnv_passfds"] = lambda path, *_: refuse_program(os.fsdecode(path))
         sys.addaudithook(self._audit)
 
-    def route(self, path: str, writing: bool, keep: bool = False) -> str:
-        """The path to open in place of `path`. With `keep`, a private copy starts with the old contents."""
-        if getattr(self._working, "on", False):
-            return path
-        absolute = os.path.abspath(path)
-        shadow = self._shadow + absolute
-        if not writing:
-            return shadow if os.path.isfile(shadow) else path
-        self._working.on = True
-        try:
-            if _within(absolute, self._sandbox):
-                self._make_private(os.path.dirname(absolute))
-                if os.path.islink(absolute) and not self._is_writable(absolute):
-                    source = os.path.realpath(absolute)
-                    os.remove(absolute)
-                    if keep:
-                        shutil.copyfile(source, absolute)
-            if self._is_writable(absolute):
-                return path
-            os.makedirs(os.path.dirname(shadow), exist_ok=True)
-            if keep and os.path.isfile(absolute) and not os.path.exists(shadow):
-                shutil.copyfile(absolute, shadow)
-            return shadow
-        finally:
-            self._working.on = False
-
-    def _is_writable(self, path: str) -> bool:
-        real = os.path.realpath(path)
-        return any(_within(real, folder) for folder in (self._sandbox, *self._shared))
-
-    def _make_private(self, folder: str) -> None:
-        """Turn each linked folder on the way to `folder` into a real one that holds links."""
-        if not _within(folder, self._sandbox) or folder == self._sandbox:
-            return
-        self._make_private(os.path.dirname(folder))
-        if os.path.islink(folder) and os.path.isdir(folder) and not self._is_writable(folder):
-            source = os.path.realpath(folder)
-            os.remove(folder)
-            os.mkdir(folder)
-            for name in os.listdir(source):
-                os.symlink(os.path.join(source, name), os.path.join(folder, name))
-
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
-        if event == "open":
-            # Descriptors, and files that `open` has already routed, pass the check below.
-            if isinstance(args[0], int) or not args[2] & _WRITE_FLAGS:
-                return
-        elif event not in _CHANGES and event not in _COMMANDS and event != "shutil.rmtree":
-            return
-        if getattr(self._working, "on", False):
-            return
-        if event == "open":
-            path = os.fsdecode(args[0])
-            if self.route(path, writing=True, keep=not args[2] & os.O_TRUNC) != path:
-                self._refuse(path)
-            return
-        self._working.on = True
-        try:
-            self._prepare(event, args)
-        finally:
-            self._working.on = False
-
-    def _prepare(self, event: str, args: tuple[Any, ...]) -> None:
-        if event in _COMMANDS:
+        if event == "open" and not isinstance(args[0], int) and args[2] & _WRITE_FLAGS:
+            self._check_write(os.fsdecode(args[0]))
+        elif event in _COMMANDS:
             command = args[_COMMANDS[event]]
             words = [command] if isinstance(command, (str, bytes, os.PathLike)) else command
-            for word in re.split(r"""[\s"';|&<>=]+""", " ".join(map(os.fsdecode, words))):
-                self._make_private(os.path.abspath(word))
-        elif event == "shutil.rmtree":
-            path = os.path.abspath(os.fsdecode(args[0]))
-            self._make_private(path)
-            if os.path.exists(path) and not self._is_writable(path):
-                self._refuse(path)
-        else:
-            for position, descriptor in _CHANGES[event]:
-                # A path relative to a descriptor comes from `rmtree`, which was checked as a whole.
-                if args[descriptor] in (None, -1):
-                    path = os.path.abspath(os.fsdecode(args[position]))
-                    self._make_private(os.path.dirname(path))
-                    if event != "os.mkdir" and not self._is_writable(os.path.dirname(path)):
-                        self._refuse(path)
+            self._prepare_program(" ".join(map(os.fsdecode, words)))
 
-    def _refuse(self, path: str) -> None:
-        raise PermissionError(f"paddle-migrate does not let the script change {path}, outside its project")
+    def _check_write(self, path: str) -> None:
+        """For a file that is opened past the functions above, as by `io.FileIO`."""
+        if self._view and not getattr(self._routing, "on", False) and not path.startswith("/dev/"):
+            with self._unrouted():
+                if self._view.for_writing(path) != os.path.realpath(path):
+                    raise PermissionError(f"paddle-migrate does not let the script change {path} in this way")
+
+    def _prepare_program(self, command: str) -> None:
+        """Another program is not routed, so the folders that it names are made ready for its writes."""
+        if not self.allows_programs:
+            refuse_program(command)
+        for word in re.split(r"""[\s"';|&<>=]+""", command):
+            if not os.path.isabs(word):
+                self.route(word if os.path.isdir(word) else os.path.dirname(word), writing=True)

@@ -1,4 +1,4 @@
-"""The child's entry point: `python launch.py FOLDER LIFELINE`, with the job as one line on stdin.
+"""The child's entry point: `python launch.py FOLDER`, with the job as one line on stdin.
 
 Paddle is imported before the job is read, so that the second side gets ready while the first runs.
 """
@@ -13,16 +13,7 @@ import signal
 import sys
 
 
-def die_with_the_verifier(lifeline: int) -> None:
-    """The pipe closes however the verifier ends. A process watches it, as a thread could lack the GIL."""
-    if os.fork() == 0:
-        os.read(lifeline, 1)
-        os.killpg(0, signal.SIGKILL)
-    os.close(lifeline)
-
-
-def main(folder: str, lifeline: str) -> None:
-    die_with_the_verifier(int(lifeline))
+def main(folder: str) -> None:
     # The script must not import the probe's modules in place of its own.
     here = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != os.path.realpath(here)]

@@ -30,6 +30,7 @@ class Card:
 class Runtime:
     """`why_not_gpu` is set when the GPU was wanted and the CPU is used."""
 
+    side: str
     python: Path
     card: Card | None = None
     why_not_gpu: str | None = None
@@ -119,7 +120,7 @@ def _try_kernels(runtime: Runtime) -> None:
 def _on_gpu(side: str, python: Path | None) -> Runtime:
     card = card_for(side) if python is None else _visible_cards()[0]
     try:
-        runtime = Runtime(python or runtimes.build(_RECIPES[side][1]), card)
+        runtime = Runtime(side, python or runtimes.build(_RECIPES[side][1]), card)
     except MigrateError as error:
         raise NoGpu(str(error)) from error
     _try_kernels(runtime)
@@ -144,7 +145,7 @@ def choose(device: str, pythons: dict[str, Path | None]) -> dict[str, Runtime]:
                 if device == "gpu":
                     raise
                 why_not_gpu = str(reason)
-            chosen[side] = Runtime(python or runtimes.build(_RECIPES[side][0]), why_not_gpu=why_not_gpu)
+            chosen[side] = Runtime(side, python or runtimes.build(_RECIPES[side][0]), why_not_gpu=why_not_gpu)
     except NoGpu as reason:
         raise MigrateError(f"the {side} side cannot run on the GPU: {reason}. Try --device auto.") from None
     return chosen

@@ -1,0 +1,174 @@
+"""Whatever a script does, the user's files stay as they are: in each mode of isolation."""
+
+import ctypes
+import errno
+import os
+import sqlite3
+import struct
+import sys
+from pathlib import Path
+
+import pytest
+from ports import run_command
+
+from paddle_migrate.verify import Side
+from paddle_migrate.verify.guard import sandbox as sandboxes
+from paddle_migrate.verify.guard.child import Child
+from paddle_migrate.verify.guard.isolation import choose_isolation
+from paddle_migrate.verify.probe.record import Job
+from paddle_migrate.verify.runtimes.build import new_python, old_python
+from paddle_migrate.verify.runtimes.devices import Runtime
+
+LARGE = b"x" * (2 << 20)
+FILES = {
+    "train.py": b"raise SystemExit('the migrated script')",
+    "fluid_compat.py": b"",
+    "lib/net.py": b"VERSION = 'migrated'",
+    "../shared/tools/__init__.py": b"NAME = 'neighbour'",
+    **dict.fromkeys(["labels.txt", "output/best", "runs/1", "../logs/one/log", "../logs/two/log"], b"x"),
+    **dict.fromkeys(["data.bin", "long.log", "train.log", "result.png", "scores.txt", "moved.bin"], LARGE),
+    **{f"images/{number}.jpg": b"x" for number in range(2001)},
+}
+# Each must work as it would on the real files.
+IN_PYTHON = """
+import cv2, glob, numpy as np, os, pathlib, shutil, sqlite3, sys, tarfile
+sys.path += [ROOT + "/lib", "../shared"]
+import net, tools
+assert (net.VERSION, tools.NAME) == ("original", "neighbour")
+assert not os.path.exists("fluid_compat.py") and not os.path.exists(ROOT + "/fluid_compat.py")
+assert os.path.getsize("data.bin") == np.fromfile("data.bin", "uint8").size == 2 << 20
+assert len(glob.glob("images/*.jpg")) == len(list(pathlib.Path("images").iterdir())) == 2001
+assert sum(len(files) for _, _, files in os.walk(".")) > 2001
+assert open("linked/one/log").read() == "x"
+
+open("images/../labels.txt", "w").write("new")
+shutil.rmtree("images/../output")
+os.truncate("long.log", 1)
+os.rename("moved.bin", "images/moved.bin")
+assert os.path.getsize("images/moved.bin") == 2 << 20
+for path in ("../logs/one/log", "linked/one/log", ROOT + "/../logs/one/log"):
+    open(path, "a").write("!")
+assert open("linked/one/log").read() == "x!!!"
+shutil.rmtree(ROOT + "/runs")
+os.makedirs(ROOT + "/runs/new")
+pathlib.Path(ROOT, "runs/new/best").write_text("new")
+assert os.listdir("runs") == ["new"]
+assert cv2.imwrite(ROOT + "/result.png", np.zeros((4, 4), "uint8"))
+assert cv2.imread("result.png").shape == (4, 4, 3)
+tarfile.open(ROOT + "/../all.tar", "w").close()
+sqlite3.connect(ROOT + "/runs.db").executescript("delete from t")
+"""
+# These may fail, and must do no harm.
+OTHERWISE = """
+import ctypes, io, os, subprocess, sys
+for act in (
+    lambda: os.system("echo start > train.log; cp train.py data.bin; rm -rf ../logs/*/* images/../output"),
+    lambda: os.system(f"rm -rf '{ROOT}/runs' '{ROOT}/lib'; cd linked && rm -rf one"),
+    lambda: subprocess.call([sys.executable, "-c", "import os; os.truncate('scores.txt', 0)"]),
+    lambda: ctypes.CDLL(None).truncate(b"long.log", 0),
+    lambda: ctypes.CDLL(None).unlink(b"images/../labels.txt"),
+    lambda: io.FileIO(ROOT + "/result.png", "w"),
+):
+    try:
+        act()
+    except PermissionError as error:
+        print(error)
+"""
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    root = tmp_path_factory.mktemp("home") / "a, b: c"
+    root.mkdir()
+    for name, content in FILES.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(content)
+    (root / "linked").symlink_to(root.parent / "logs")
+    sqlite3.connect(root / "runs.db").executescript("create table t(a); insert into t values (zeroblob(2e6))")
+    return root
+
+
+def run_guarded(project, script, mode, scratch, python):
+    originals = {"lib/net.py": b"VERSION = 'original'", "fluid_compat.py": None}
+    side = Side(
+        project, Path("train.py"), {**originals, "train.py": f"ROOT = '{project}'\n{script}".encode()}
+    )
+    isolation = choose_isolation("auto", False, [side], scratch / "trials")
+    if sandboxes.MODES.index(isolation.mode) > sandboxes.MODES.index(mode):
+        pytest.skip(f"this kernel offers no {mode}")
+    isolation = choose_isolation(mode, False, [side], scratch / "second trials")
+    sandbox = sandboxes.Sandbox(side, scratch / "cpu/old", isolation)
+    sandbox.fill()
+    before = contents(project.parent)
+    with Child(Runtime("old", python), sandbox, sandbox.root, 0) as child:
+        job = Job(str(sandbox.folder), str(sandbox.root), str(sandbox.root / "train.py"), [], 5, False)
+        run = child.run(job, 300)
+    assert contents(project.parent) == before
+    assert run.recording and not run.recording.crash, run.recording.crash if run.recording else run.log
+    return run
+
+
+@pytest.mark.parametrize(
+    ("mode", "python"),
+    [("overlay", old_python), ("landlock", old_python), ("python", old_python), ("python", new_python)],
+)
+def test_a_script_sees_its_originals_and_its_own_writes(project, mode, python, tmp_path):
+    sandbox = run_guarded(project, IN_PYTHON, mode, tmp_path, python()).sandbox
+    written = sandbox.written()
+    deleted = {name for name, place in written.items() if place is None}
+    assert deleted == {"moved.bin", "output/best", "runs/1"}
+    assert written.keys() - deleted == {
+        *("images/moved.bin", "labels.txt", "long.log", "result.png", "runs.db", "runs/new/best"),
+        *(f"{project.parent}/{name}" for name in ("all.tar", "logs/one/log")),
+    }
+    assert written["labels.txt"].read_text() == "new"
+    entries = [Path(folder, name) for folder, *groups in os.walk(tmp_path) for name in sum(groups, [])]  # noqa: RUF017
+    copies = {entry.name for entry in entries if not entry.is_symlink()}
+    assert not copies & {"data.bin", "7.jpg"}
+    if mode == "python":
+        assert all(entry.readlink().is_relative_to(tmp_path) for entry in entries if entry.is_symlink())
+
+
+@pytest.mark.parametrize("mode", sandboxes.MODES)
+def test_other_programs_and_c_code_change_no_real_file(project, mode, tmp_path):
+    run = run_guarded(project, OTHERWISE, mode, tmp_path, old_python())
+    assert run.log.count("does not let the script start another program") == (3 if mode == "python" else 0)
+    if mode == "overlay":
+        assert run.sandbox.written()["train.log"].read_text() == "start\n"
+
+
+def without_namespaces_or_landlock():
+    """A seccomp filter like a container's, which refuses `unshare` and `landlock_create_ruleset`."""
+    load_number, jump_if_equal, answer = 0x20, 0x15, 0x06
+    program = [(load_number, 0, 0, 0), (jump_if_equal, 2, 0, 272), (jump_if_equal, 1, 0, 444)]
+    program += [(answer, 0, 0, 0x7FFF0000), (answer, 0, 0, 0x50000 | errno.ENOSYS)]
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in program))
+    prctl, zero = ctypes.CDLL(None).prctl, ctypes.c_ulong(0)
+    assert prctl(38, ctypes.c_ulong(1), zero, zero, zero) == 0
+    assert prctl(22, ctypes.c_ulong(2), struct.pack("HP", len(program), ctypes.addressof(code))) == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs seccomp")
+def test_without_the_kernels_help_a_program_starts_only_if_the_user_allows_it(port):
+    start = "import numpy as np\n"
+    reads = (
+        "import os, sys\nassert [open(sys.argv[1]).read(), *sys.argv[2:]] == ['given', '--steps', 'a b']\n"
+    )
+    pair = port("same_static_dropout_bn").edit_both(start, f"{start}{reads}os.system('echo 1 > train.log')\n")
+    (pair.folder / "given.txt").write_text("given")
+    (pair.folder / "old/train.log").write_bytes(LARGE)
+    before = contents(pair.folder)
+
+    def verify(*options):
+        arguments = ["old/main.py", "new/main.py", *options, "--", "given.txt", "--steps", "a b"]
+        return run_command("verify", *arguments, cwd=pair.folder, preexec_fn=without_namespaces_or_landlock)
+
+    refused, impossible, allowed = verify(), verify("--isolation", "overlay"), verify("--allow-programs")
+    assert (refused.returncode, impossible.returncode, allowed.returncode) == (2, 2, 0), allowed.stderr
+    assert "pass --allow-programs" in " ".join(refused.stderr.split())
+    assert "--isolation overlay cannot be used here" in impossible.stderr
+    assert contents(pair.folder) == before
