@@ -13,7 +13,7 @@ from .compare.parameters import other_pairings
 from .compare.state import Comparison, Tolerance, distance
 from .compare.verdict import run_checks
 from .guard.child import Child, Run
-from .guard.sandbox import Sandbox
+from .guard.sandbox import Isolation, Sandbox
 from .locations import Locator
 from .probe.record import Job, Recording
 from .runtimes.devices import Runtime
@@ -34,6 +34,7 @@ class Request:
     steps: int
     timeout: float
     tolerance: Tolerance
+    isolation: Isolation
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,9 @@ class Trial:
 
     def _start(self, side: str, hash_seed: int = 0) -> Child:
         self._started += 1
-        sandbox = Sandbox(self._request.sides[side], self._folder / f"{side}-{self._started}")
+        sandbox = Sandbox(
+            self._request.sides[side], self._folder / f"{side}-{self._started}", self._request.isolation
+        )
         sandbox.fill()
         child = Child(self._runtimes[side], sandbox, self._working_folder(sandbox), hash_seed)
         return self._children.enter_context(child)
