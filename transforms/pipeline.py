@@ -14,7 +14,7 @@ from .engine.table import RuleTable
 from .passes import (
     aliases,
     calls,
-    classic_division,
+    drift,
     dygraph,
     fleet,
     imports,
@@ -22,7 +22,6 @@ from .passes import (
     methods,
     operators,
     other_releases,
-    python_names,
     raw_operators,
     readers,
     standing_todos,
@@ -49,8 +48,7 @@ PASSES: Passes = [
     # These wrap what a call has become.
     (operators.run, "operators"),
     (dygraph.run_after_calls, "methods"),
-    (classic_division.run, "python"),
-    (python_names.run, "python"),
+    (drift.run, "python"),
     (static_mode.run, "static-mode"),
     # Only now is it known what the module needs.
     (imports.run, None),

@@ -104,18 +104,6 @@ def test_a_later_rule_takes_up_what_was_marked():
     assert result.text == "import paddle\ndef f():\n    paddle.jit.load('x.so')\n"
 
 
-def test_what_newer_python_and_numpy_dropped():
-    result = migrated("""
-        import collections
-        from collections import Iterable, OrderedDict
-        import numpy as np
-        import paddle
-        print(np.int, np.float, np.int32, collections.Mapping, [i for i in xrange(3)])
-    """)
-    assert "print(int, float, np.int32, collections.abc.Mapping, [i for i in range(3)])" in result.text
-    assert "from collections import OrderedDict\nfrom collections.abc import Iterable\n" in result.text
-
-
 def test_each_branch_that_imports_paddle_sets_the_mode():
     result = migrated("""
         import os

@@ -6,6 +6,7 @@ from pathlib import PurePath
 
 from ..analysis.modules import Module
 from ..analysis.project import Project
+from ..analysis.python2 import python2_modules
 from ..compat import helpers
 from ..compat.placement import Placement
 from ..syntax import python2
@@ -30,6 +31,7 @@ def run_passes(files: Sequence[File], passes: Passes, rules: RuleTable) -> Outco
     outcome = Outcome()
     texts = {file.path: file.text for file in files}
     modules = {module: file for file in files if (module := _parsed(file, outcome))}
+    modules = _with_python2_marked(modules)
     project, adapters = Project(modules, rules.for_analysis()), Adapters(rules)
     placement = Placement(project.modules, lambda path: not helpers.is_ours(texts[path]))
     rewrites = []
@@ -47,7 +49,7 @@ def run_passes(files: Sequence[File], passes: Passes, rules: RuleTable) -> Outco
 
 def _parsed(file: File, outcome: Outcome) -> Module | None:
     try:
-        return Module(file.path, file.text, python2.asks_for_python2(file.text))
+        return Module(file.path, file.text)
     except (SyntaxError, ValueError) as error:
         if converted := python2.as_python3(file.text):
             return Module(file.path, converted, was_python2=True)
@@ -58,6 +60,18 @@ def _parsed(file: File, outcome: Outcome) -> Module | None:
     if file.root is not None:
         outcome.findings.append(finding)
     return None
+
+
+def _with_python2_marked(modules: dict[Module, File]) -> dict[Module, File]:
+    """Converts the modules of Python 2 programs that happen to parse as Python 3."""
+    converted = {}
+    for module in python2_modules(modules):
+        file, text = modules[module], module.source.text
+        if not module.was_python2 and file.selection.wants("python") and not ignored_spans(module.source):
+            converted[module] = Module(
+                file.path, python2.as_python3(text, parses=True) or text, was_python2=True
+            )
+    return {converted.get(module, module): file for module, file in modules.items()}
 
 
 def _is_ours_to_change(project: Project, module: Module, file: File) -> bool:

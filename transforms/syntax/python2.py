@@ -9,17 +9,20 @@ from typing import Any
 
 from .source import parse
 
-_FIXERS = """
-    apply basestring dict except exec execfile filter funcattrs has_key imports input itertools
-    itertools_imports long map metaclass ne next nonzero numliterals paren print raise raw_input reduce
-    renames repr standarderror tuple_params unicode urllib xrange xreadlines zip
+_SYNTAX = """
+    apply except exec execfile funcattrs input long ne numliterals paren print raise renames repr tuple_params
+    xreadlines
 """
-_INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
-_SHEBANG = re.compile(r"#!.*\bpython2")
+# For code that Python 3 can parse, but runs in another way
+_HABITS = """
+    dict filter has_key imports itertools itertools_imports map metaclass next nonzero urllib xrange zip
+"""
+_INDENT = re.compile(r"^[ \t]+")
+_SHEBANG = re.compile(r"\A(#!.*\bpython)2[.\d]*")
 
 
 @cache
-def _tool() -> Any:
+def _tool(fixers: str) -> Any:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         from bowler.tool import BowlerTool
@@ -28,7 +31,7 @@ def _tool() -> Any:
         module = importlib.import_module(f"fissix.fixes.fix_{name}")
         return getattr(module, "Fix" + name.title().replace("_", ""))
 
-    tool = BowlerTool([fixer(name) for name in _FIXERS.split()], interactive=False, silent=True)
+    tool = BowlerTool([fixer(name) for name in fixers.split()], interactive=False, silent=True)
     tool.logger = logging.Logger(__name__, logging.CRITICAL)  # The caller reports what cannot be parsed.
     return tool
 
@@ -37,21 +40,35 @@ def asks_for_python2(text: str) -> bool:
     return _SHEBANG.match(text) is not None
 
 
-def as_python3(text: str) -> str | None:
-    """None if the text is no Python 2 either."""
+def as_python3(text: str, *, parses: bool = False) -> str | None:
+    """None if the text is no Python 2 either. With `parses`, its syntax is already that of Python 3."""
     ending = "" if text.endswith("\n") else "\n"
     try:
-        tree = _tool().refactor_string(text + ending, "<source>")
+        tree = _tool(_HABITS if parses else _SYNTAX + _HABITS).refactor_string(text + ending, "<source>")
         if tree is None:
             return None
-        converted = str(tree).removesuffix(ending)
+        converted = _SHEBANG.sub(r"\g<1>3", str(tree).removesuffix(ending))
         if "\r\n" in text:
             converted = re.sub(r"(?<!\r)\n", "\r\n", converted)
         try:
             parse(converted)
-        except TabError:  # Python 2 let tabs and spaces mix, with a tab stop every 8 columns.
-            converted = _INDENT.sub(lambda indent: indent.group().expandtabs(8), converted)
-            parse(converted)
+        except TabError:
+            parse(converted := _without_tabs(tree, converted))
     except (SyntaxError, ValueError, RecursionError):
         return None
     return converted
+
+
+def _without_tabs(tree: Any, text: str) -> str:
+    """Python 2 let tabs and spaces mix, with a tab stop every 8 columns. Those in strings are data."""
+    in_strings, line = set[int](), 0
+    for leaf in tree.leaves():
+        line += leaf.prefix.count("\n")
+        breaks = leaf.value.count("\n")
+        if leaf.value.strip():
+            in_strings.update(range(line + 1, line + breaks + 1))
+        line += breaks
+    return "\n".join(
+        row if index in in_strings else _INDENT.sub(lambda indent: indent.group().expandtabs(8), row)
+        for index, row in enumerate(text.split("\n"))
+    )

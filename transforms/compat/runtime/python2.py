@@ -1,8 +1,9 @@
-"""What `paddle.compat` did to make Python 2 and 3 agree."""
+"""What Python 2 did, and what `paddle.compat` did to make Python 2 and 3 agree."""
 
 from __future__ import annotations
 
 import math
+import pickle
 from typing import Any
 
 
@@ -33,3 +34,23 @@ def to_bytes(obj: Any, encoding: str = "utf-8", inplace: bool = False) -> Any:
 def round_half_away(x: float, d: int = 0) -> float:
     """Rounds halves away from zero, as Python 2 did."""
     return math.copysign(math.floor(abs(x) * 10**d + 0.5) / 10**d, x)
+
+
+def decoded(text: Any, encoding: str = "utf-8", errors: str = "strict") -> Any:
+    """`text.decode(...)` as in Python 2, where what a file gave was still to be decoded."""
+    return text.decode(encoding, errors) if isinstance(text, bytes) else text
+
+
+def cmp(x: Any, y: Any) -> int:
+    """Python 2's comparison: -1, 0 or 1."""
+    return int(x > y) - int(x < y)
+
+
+def load_pickle(file: Any) -> Any:
+    """`pickle.load` for what Python 2 may have written: text in UTF-8, or arrays, which need Latin-1."""
+    start = file.tell()
+    try:
+        return pickle.load(file, encoding="utf-8")
+    except UnicodeError:
+        file.seek(start)
+        return pickle.load(file, encoding="latin1")

@@ -1,0 +1,96 @@
+"""Where Python and its libraries have moved on. tests/whole/programs compares the numbers."""
+
+import textwrap
+
+import pytest
+
+from paddle_migrate import migrate_source, plan
+
+FLUID = "import paddle.fluid as fluid\nplace = fluid.CPUPlace()\n"
+HALF = "def half(items):\n    return len(items) / 2\n"
+
+
+def migrated(code):
+    result = migrate_source(FLUID + textwrap.dedent(code).lstrip("\n"))
+    assert migrate_source(result.text).text == result.text
+    return result
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("import numpy as np\nprint(np.int, np.int32, np.NaN)", "print(int, np.int32, np.nan)"),
+        ("import numpy as np\nint = 3\nprint(np.int)", "print(np.int_)"),
+        ("from numpy import product, zeros", "from numpy import zeros\nfrom numpy import prod as product"),
+        ("def f():\n    import cPickle as pickle, os", "    import os\n    import pickle"),
+        ("def f(d):\n    return not d.has_key(1), xrange(3)", "return not 1 in d, range(3)"),
+        (
+            "def f(n):\n    steps = n / 2\n    return range(steps + 1), n / 2",
+            "n // 2\n    return range(steps + 1), n / 2",
+        ),
+        ("sorted(a, lambda x, y: 1)", "sorted(a, key=functools.cmp_to_key(lambda x, y: 1))"),
+        ("print 1\nimport time\nt = time.time() - a\nt / 60", "\nt / 60"),
+        ("import yaml as y\ny.load(text)", "y.load(text, Loader=y.FullLoader)"),
+        ("import logging\nlogging.basicConfig(level=20)", "logging.basicConfig(level=20, force=True)"),
+        (
+            "import logging\nlogging.basicConfig()",
+            "fluid_compat.release_root_logger()\nlogging.basicConfig()",
+        ),
+    ],
+)
+def test_what_is_gone_is_replaced(old, new):
+    assert new in migrated(old + "\n").text
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "try:\n    import cPickle as pickle\nexcept ImportError:\n    import pickle",
+        "try:\n    range = xrange\nexcept NameError:\n    pass",
+        "import sys\nif sys.version_info[0] < 3:\n    reload(sys)\n    sys.setdefaultencoding('utf8')",
+        "array.sort(0)",
+        "import six\nitems = six.iteritems({})",
+        "import yaml\nyaml.load(text, yaml.SafeLoader)",
+        "import numpy as np\nrows = np.array([line.split() for line in lines]).astype('int64')",
+        "import os\nfrom PIL import Image\nos.path.getsize('a')",
+        "text = data.decode('utf8').encode('utf8')",
+        "import logging\nlog = logging.getLogger(__name__)",
+    ],
+)
+def test_code_that_still_works_stays(code):
+    assert migrated(code + "\n").text.endswith(code + "\n")
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("import cgi; cgi.escape(a)", "html.escape"),
+        ("print 1\nopen('a').read().decode('gbk')", "encoding='gbk'"),
+    ],
+)
+def test_what_has_no_stand_in_is_marked(line, advice):
+    assert [advice in finding.message for finding in migrated(line + "\n").findings] == [True]
+
+
+@pytest.mark.parametrize(
+    ("files", "is_python2"),
+    [
+        ({"train.py": "import util\nprint 'go'\n"}, True),
+        ({"train.py": "#!/usr/bin/env python2.7\nimport util\n"}, True),
+        ({"train.py": "import util\ndef main():\n    xrange(3)\nmain()\n"}, True),
+        ({"train.py": "import util, old\n", "old.py": "import cPickle\n"}, True),
+        ({"train.py": "import util\ndef unused():\n    xrange(3)\n"}, False),
+        ({"train.py": "import util\n", "tool.py": "print 'go'\n"}, False),
+        ({"train.py": "import util\nprint(f'{util}')\n", "tool.py": "import util\nprint 'go'\n"}, False),
+    ],
+)
+def test_division_rounds_down_in_the_programs_that_ran_on_python_2(tree, files, is_python2):
+    folder = tree({**files, "train.py": files["train.py"] + FLUID, "util.py": HALF})
+    plan(folder).apply()
+    assert ("len(items) / 2" not in (folder / "util.py").read_text()) == is_python2
+    assert plan(folder).changes == ()
+
+
+def test_a_tab_inside_a_string_stays_where_tabs_and_spaces_mix():
+    text = migrate_source(FLUID + "def f():\n        s = '''a\n\tb'''\n\treturn s\n").text
+    assert text.endswith("a\n\tb'''\n        return s\n")

@@ -1,0 +1,3 @@
+import logging
+
+logging.basicConfig(filename="train.log", filemode="w", level=logging.DEBUG, format="%(message)s")

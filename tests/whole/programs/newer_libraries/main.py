@@ -1,0 +1,39 @@
+"""What Python, NumPy, Pillow and PyYAML have dropped since 2020."""
+import base64
+import collections
+import imp
+import inspect
+import json
+import random
+import threading
+from collections import Iterable, OrderedDict
+from fractions import gcd
+
+import numpy as np
+import paddle.fluid as fluid
+from PIL import Image, ImageDraw, ImageFont
+from yaml import load
+
+scale = load("scale: 2.0")["scale"] * json.loads("[1.5]", encoding="utf8")[0]
+print("OUT names", np.product([2, 3]), np.Inf > 0, np.float(3), np.asscalar(np.ones(1)), gcd(4, 6))
+print("OUT kinds", isinstance([], Iterable), isinstance(OrderedDict(), collections.Mapping))
+copied = np.fromstring(np.arange(3, dtype="uint8").tostring(), dtype="uint8")
+copied[0] = 7
+print("OUT copied", *copied, len(base64.encodestring(b"abc")), threading.current_thread().isAlive())
+sentences = np.array([line.split() for line in ["a b c", "d"]])
+records = []
+for label in range(2):
+    pixels = np.zeros(4).reshape(2, 2)
+    records.append((pixels, label))
+print("OUT ragged", *sentences.shape, *np.array(records).shape)
+print("OUT sample", *sorted(random.sample({1: 0, 2: 0}.keys(), 2)))
+arguments, _, options, _ = inspect.getargspec(lambda a, **b: a)
+with open("setting.txt", "w") as out:
+    out.write("SIZE = 4")
+print("OUT setting", len(arguments), imp.load_source("setting", "setting.txt").SIZE, len(open("setting.txt", "rU").read()))
+picture = Image.new("L", (8, 8), 128).resize((4, 4), Image.ANTIALIAS)
+font = ImageFont.load_default()
+print("OUT text", ImageDraw.Draw(picture).textsize("ab", font=font)[0] == font.getsize("ab")[0] > 0)
+with fluid.dygraph.guard():
+    x = fluid.dygraph.to_variable(np.array(picture, "float32"))
+    print("OUT mean", fluid.layers.reduce_mean(x * scale).numpy()[0])

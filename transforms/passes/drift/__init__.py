@@ -1,0 +1,16 @@
+"""What changed round Paddle: Python itself, and the libraries that every project uses."""
+
+from ...engine.rewrite import Rewrite
+from . import division, library_calls, python2_imports, python2_text, removed_names, root_logger
+
+
+def run(rewrite: Rewrite) -> None:
+    if not rewrite.project.belongs_to_paddle(rewrite.module):
+        return
+    # These take whole statements and calls, and claim the names in them.
+    python2_text.run(rewrite)
+    python2_imports.run(rewrite)
+    library_calls.run(rewrite)
+    removed_names.run(rewrite)
+    root_logger.run(rewrite)
+    division.run(rewrite)

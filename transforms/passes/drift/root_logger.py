@@ -1,0 +1,61 @@
+"""Importing Paddle 2.6 gives the root logger a handler and a level, so `basicConfig` does nothing."""
+
+import ast
+from functools import partial
+
+from ...analysis.modules import Module
+from ...analysis.project import Project
+from ...engine.call_edits import with_keyword
+from ...engine.rewrite import Rewrite
+
+_RELEASE = "release_root_logger"
+
+
+def run(rewrite: Rewrite) -> None:
+    project, module, source = rewrite.project, rewrite.module, rewrite.source
+    setups = _setups(project, module)
+    if not setups or _RELEASE in module.calls_by_name:
+        return
+    companions = project.modes.companions(module)
+    programs = [module, *(script for script in project.modes.scripts if script in companions)]
+    loaded = (project.modules.closure(program) for program in programs)
+    if not any(module in some and any(map(project.names.references, some)) for some in loaded):
+        return
+    if sum(len(_setups(project, other)) for other in companions) == 1 and _can_force(rewrite, setups[0]):
+        rewrite.editor.replace(setups[0], partial(with_keyword, rewrite, setups[0], "force", "True"))
+        return
+    first_in_block: dict[ast.AST, ast.stmt] = {}
+    for statement in sorted(map(source.statement, setups), key=source.start):
+        if isinstance(statement, ast.stmt):
+            first_in_block.setdefault(source.block(statement)[0], statement)
+    for statement in first_in_block.values():
+        rewrite.editor.insert_before(statement, partial(_release, rewrite, statement))
+
+
+def _release(rewrite: Rewrite, statement: ast.stmt) -> list[str]:
+    return [rewrite.write(statement, f"fluid_compat.{_RELEASE}()").text]
+
+
+def _setups(project: Project, module: Module) -> list[ast.Call]:
+    """The calls with which it configures the root logger, or takes hold of it to do so."""
+    found = []
+    for call in (c for name in ("basicConfig", "getLogger") for c in module.calls_by_name.get(name, ())):
+        match project.names.external(module, call.func), call.args:
+            case "logging.basicConfig", _ if all(keyword.arg != "force" for keyword in call.keywords):
+                found.append(call)
+            case "logging.getLogger", [] | [ast.Constant(value=None | "")] if not call.keywords:
+                found.append(call)
+    return found
+
+
+def _can_force(rewrite: Rewrite, call: ast.Call) -> bool:
+    """Whether it runs once, after Paddle's import, and sets the level that the import changed."""
+    module = rewrite.module
+    origins = (
+        rewrite.project.names.origins(module, r.node) for r in rewrite.project.names.references(module)
+    )
+    return (
+        module.function_of(call) is None
+        and any(keyword.arg == "level" for keyword in call.keywords)
+        and any(s in module.source.tree.body and s.lineno < call.lineno for found in origins for s in found)
+    )
