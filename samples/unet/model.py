@@ -15,8 +15,8 @@ def down(x):
 
 
 def up(x, skip):
-    channels = x.shape[1]
-    # One fixed bilinear kernel for each channel: it is neither trained nor decayed.
+    channels = x.shape[1] // 2
+    # Fixed bilinear kernels double the size and halve the channels. They are neither trained nor decayed.
     frozen = ParamAttr(learning_rate=0., regularizer=L2Decay(0.), initializer=Bilinear())
     x = fluid.layers.conv2d_transpose(
         x,

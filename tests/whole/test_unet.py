@@ -12,7 +12,7 @@ def test_the_sample_is_the_same_until_its_slope_is_changed(cli, snapshot, tmp_pa
     assert "same" in migrated.err.splitlines()[-1]
     assert snapshot(SAMPLE) == before
     model = (out / "model.py").read_text()
-    assert "paddle.nn.Conv2DTranspose(" in model
+    assert "paddle.nn.Conv2DTranspose(" in (out / "fluid_compat.py").read_text()
     assert "paddle.io.DataLoader(" in (out / "train.py").read_text()
 
     right = 'paddle.static.nn.conv2d(x, num_filters=width, filter_size=3, padding=1, act="leaky_relu")'

@@ -1,14 +1,10 @@
 """Layers with parameters. Those in `paddle.static.nn` name them as 1.x did, so its checkpoints load."""
 
-import ast
-
 from ..analysis.modes import Mode
 from ..analysis.project import Call
-from ..analysis.values import Constant, Tensor, Value
+from ..analysis.values import Tensor, Value
 from ..engine.rule import Removed, Rule, call, form, moved
-from ..signatures import FLUID
-from ..syntax.binder import literal
-from .results import Gives, as_tensors, floating, is_dense, known, like, tensor
+from .results import Gives, as_tensors, floating, is_dense, like, tensor
 
 
 def _static(name: str, gives: Gives, **details: object) -> Rule:
@@ -33,36 +29,6 @@ def _embedded(added_rank: int) -> Gives:
     return gives
 
 
-def _has_other_channels(call: Call) -> bool:
-    """Whether the input is visibly declared with more or fewer channels than there are groups."""
-    made = (getattr(statement, "value", statement) for statement in call.assignments("input"))
-    inputs = (call.project.bind(call.module, node, f"{FLUID}.data") for node in made)
-    shapes = [
-        shape for data in inputs if data and isinstance(shape := data.written("shape"), ast.List | ast.Tuple)
-    ]
-    channels = [literal(size) for shape in shapes for size in shape.elts[1:2]]
-    groups = known(call, "groups")
-    return isinstance(groups, int) and any(isinstance(count, int) and count != groups for count in channels)
-
-
-def _is_depthwise(call: Call) -> bool:
-    """Any other `paddle.nn.Conv2DTranspose` takes two numbers from the counter that names its weights."""
-    groups, filters = call.written("groups"), call.written("num_filters")
-    if groups is None or filters is None or call.written("filter_size") is None:
-        return False
-    references = call.project.names.references(call.module) if "use_cudnn" in call.module.source.text else []
-    references = [reference for reference in references if reference.api == call.api]
-    others = (
-        call.project.bind(call.module, call.module.source.parents[r.node], call.api) for r in references
-    )
-    if any(other and not other.is_default("use_cudnn") for other in others):
-        return False  # Those take their names from a second counter, which the layer also moves.
-    if _has_other_channels(call):
-        return False
-    is_single = Constant(1, int) in call.value("groups")
-    return ast.dump(groups) == ast.dump(filters) and not is_single and call.literal("filter_size") is not None
-
-
 _EMBEDDING = (
     "paddle.static.nn.embedding({}, size, is_sparse=is_sparse, is_distributed=is_distributed, "
     "padding_idx=padding_idx, param_attr=param_attr, dtype=dtype)"
@@ -82,14 +48,7 @@ RULES = [
     _static("conv3d_transpose", floating("input", rank=5, via_caller=False)),
     call(
         "layers.conv2d_transpose",
-        form(
-            "paddle.nn.Conv2DTranspose(input.shape[1], num_filters, filter_size, stride=stride, "
-            "padding=padding, dilation=dilation, groups=groups, "
-            "weight_attr=param_attr, bias_attr=bias_attr)(input)",
-            _is_depthwise,
-        ),
         "fluid_compat.conv2d_transpose",
-        then_act=True,
         mode=Mode.LAYER,
         gives=floating("input", rank=4, via_caller=False),
     ),

@@ -6,13 +6,14 @@ from ..analysis.dygraph.objects import is_only_eager
 from ..analysis.dygraph.schedules import SELF_STEPPING, is_schedule
 from ..analysis.modes import Mode
 from ..analysis.project import Call
+from ..analysis.training import may_fetch_gradients, may_have_sparse_gradients
 from ..analysis.values import UNKNOWN, tensors
 from ..engine.members import calls_paddle, is_not_overridden, member
-from ..engine.rule import Rule, call, form, moved, todo
+from ..engine.rule import Condition, Rule, call, form, moved, todo
 
-ADAM_NOTE = (
-    "Adam in 2.x scales epsilon by sqrt(1 - beta2^t). Updates differ slightly in the first steps, "
-    "and more where gradients are as small as epsilon."
+_STOCK_ADAM_NOTE = (
+    "as asked, this is the Adam of 2.x, which scales epsilon by sqrt(1 - beta2^t). It trains to other "
+    "numbers than 1.x wherever gradients are small."
 )
 
 
@@ -30,49 +31,72 @@ def _rate_stands_still(call: Call) -> bool:
     return not value & UNKNOWN or (is_option and not call.is_eager)
 
 
-def _optimizer(old: str, new: str, own: str = "", note: str | None = None) -> Rule:
-    passed = "".join(f"{name}={name}, " for name in own.split())
+def _hides_gradients(call: Call) -> bool:
+    return not may_fetch_gradients(call.project, call.module)
+
+
+def _may_fuse_decay(call: Call) -> bool:
+    decays = not call.is_default("regularization") or any(
+        ".regularizer." in api for api in call.project.apis_near(call.module)
+    )
+    is_unseen = _hides_gradients(call) and not may_have_sparse_gradients(call.project, call.module)
+    return _rate_stands_still(call) and (is_unseen or not decays)
+
+
+def _optimizer(name: str, own: str, *classes: tuple[str, Condition | None], note: str | None = None) -> Rule:
+    """`own` lists the arguments of its formula. A call takes the first class whose condition holds."""
+    passed = "".join(f"{argument}={argument}, " for argument in own.split())
     arguments = (
         f"(learning_rate=learning_rate, {passed}parameters=parameter_list, weight_decay=regularization, "
         "grad_clip=grad_clip, name=name)"
     )
     return call(
-        f"optimizer.{old}",
-        form(f"paddle.optimizer.{new}{arguments}", _rate_stands_still),
-        f"fluid_compat.Scheduled{new}{arguments}",
-        is_a=f"paddle.optimizer.{new}",
+        f"optimizer.{name}",
+        *(form(f"{new}{arguments}", when) for new, when in classes),
+        f"fluid_compat.{name}Optimizer",
+        is_a=f"paddle.optimizer.{name}",
         note=note,
         mode=Mode.EITHER,
     )
 
 
-def _clip(name: str, arguments: str) -> Rule:
-    new = f"paddle.nn.ClipGradBy{name}"
-    return call(
-        f"clip.GradientClipBy{name}",
-        f"{new}({arguments})",
-        f"fluid_compat.clip_only({new}({arguments}), need_clip)",
-        is_a=new,
-    )
+def _stock(name: str, own: str = "", note: str | None = None) -> Rule:
+    classes = (f"paddle.optimizer.{name}", _rate_stands_still), (f"fluid_compat.Scheduled{name}", None)
+    return _optimizer(name, own, *classes, note=note)
 
+
+def _clip(name: str, arguments: str, copying: str | None = None) -> Rule:
+    """`copying` is the class to take where the 2.x one would overwrite a gradient that is fetched."""
+    new = f"paddle.nn.ClipGradBy{name}"
+    forms = [form(f"{new}({arguments})", _hides_gradients if copying else None)]
+    if copying:
+        forms.append(form(f"{copying}({arguments})"))
+    partial = f"fluid_compat.clip_only({copying or new}({arguments}), need_clip)"
+    return call(f"clip.GradientClipBy{name}", *forms, partial, is_a=new)
+
+
+_ADAM = "beta1 beta2 epsilon lazy_mode"
+# What --stock-adam puts in the place of the built-in rule.
+STOCK_ADAM = _stock("Adam", _ADAM, _STOCK_ADAM_NOTE)
 
 RULES = [
-    _optimizer("SGD", "SGD"),
-    _optimizer("Momentum", "Momentum", "momentum use_nesterov"),
-    _optimizer("Adam", "Adam", "beta1 beta2 epsilon lazy_mode", ADAM_NOTE),
-    _optimizer("Adamax", "Adamax", "beta1 beta2 epsilon"),
-    _optimizer("Adagrad", "Adagrad", "epsilon initial_accumulator_value"),
-    _optimizer("RMSPropOptimizer", "RMSProp", "rho epsilon momentum centered"),
+    _stock("SGD"),
+    _stock("Adamax", "beta1 beta2 epsilon"),
+    _stock("Adagrad", "epsilon initial_accumulator_value"),
+    _stock("RMSProp", "rho epsilon momentum centered"),
+    _optimizer(
+        "Momentum",
+        "momentum use_nesterov",
+        ("paddle.optimizer.Momentum", _may_fuse_decay),
+        ("fluid_compat.Momentum", None),
+    ),
+    _optimizer("Adam", _ADAM, ("fluid_compat.Adam", None)),
+    moved("contrib.extend_with_decoupled_weight_decay", "fluid_compat.extend_with_decoupled_weight_decay"),
     *(
         moved(f"optimizer.{name}Optimizer", f"fluid_compat.{name}", mode=Mode.EITHER)
         for name in ("Adadelta", "DecayedAdagrad", "Dpsgd", "Ftrl", "Lamb", "LarsMomentum")
     ),
-    call(
-        "optimizer.Optimizer",
-        "paddle.optimizer.Optimizer(learning_rate, parameters=parameter_list, weight_decay=regularization, "
-        "grad_clip=grad_clip, name=name)",
-        is_a="paddle.optimizer.Optimizer",
-    ),
+    moved("optimizer.Optimizer", "fluid_compat.Optimizer", is_a="paddle.optimizer.Optimizer"),
     moved("optimizer.LookaheadOptimizer", "fluid_compat.Lookahead", mode=Mode.LAYER),
     moved("optimizer.RecomputeOptimizer", "paddle.incubate.optimizer.RecomputeOptimizer", mode=Mode.LAYER),
     call(
@@ -100,7 +124,7 @@ RULES = [
     ),
     _clip("Value", "max, min=min"),
     _clip("Norm", "clip_norm"),
-    _clip("GlobalNorm", "clip_norm, group_name=group_name"),
+    _clip("GlobalNorm", "clip_norm, group_name=group_name", "fluid_compat.ClipCopiesByGlobalNorm"),
     moved("clip.ErrorClipByValue", "paddle.nn.clip.ErrorClipByValue"),
     moved("clip.set_gradient_clip", "paddle.nn.clip.set_gradient_clip", mode=Mode.EITHER),
     moved("clip.append_gradient_clip_ops", "paddle.nn.clip.append_gradient_clip_ops", mode=Mode.LAYER),

@@ -102,10 +102,6 @@ _CONTRIB = [
         "contrib",
     ),
     *_each(
-        "contrib.extend_with_decoupled_weight_decay",
-        "use paddle.optimizer.AdamW. It multiplies the decay by the learning rate, so divide yours by that.",
-    ),
-    *_each(
         "rank_attention search_pyramid_hash",
         "its namesake in paddle.incubate.layers is not known to give the same. Use it, and compare.",
         "contrib",

@@ -45,6 +45,62 @@ def case_adam_with_a_computed_rate():
     return trained(fluid.optimizer.AdamOptimizer(computed_rate(), beta1=0.8))
 
 
+def faintly_trained(optimizer, is_sparse=False):
+    """Its gradients are about as small as epsilon, and some rows of the table have none in a later step."""
+    step = layers.autoincreased_step_counter()
+    ids = layers.elementwise_mod(ints(3, 1, high=7) + step, layers.fill_constant([1], "int64", 7))
+    result = layers.fc(layers.embedding(ids, [7, 3], is_sparse=is_sparse), 2)
+    optimizer.minimize(layers.mean(layers.square(result)) * 1e-3)
+    return result
+
+
+def case_adam_with_small_gradients():
+    return faintly_trained(fluid.optimizer.Adam(0.1, epsilon=1e-4))
+
+
+def case_adam_with_sparse_gradients():
+    return faintly_trained(fluid.optimizer.Adam(computed_rate(), epsilon=1e-4), True)
+
+
+def case_lazy_adam():
+    return faintly_trained(fluid.optimizer.Adam(0.1, epsilon=1e-4, lazy_mode=True), True)
+
+
+def case_adam_with_sparse_gradients_that_are_clipped():
+    clip = fluid.clip.GradientClipByGlobalNorm(1e-4)
+    return faintly_trained(fluid.optimizer.Adam(0.1, epsilon=1e-4, grad_clip=clip), True)
+
+
+def case_adam_with_sparse_gradients_and_decay():
+    return faintly_trained(fluid.optimizer.Adam(0.1, epsilon=1e-2, regularization=decay()), True)
+
+
+def case_momentum_with_sparse_gradients_and_decay():
+    return faintly_trained(
+        fluid.optimizer.Momentum(100.0, 0.9, regularization=fluid.regularizer.L2Decay(1e-4)), True
+    )
+
+
+def fetched_gradients(optimizer, clip=None):
+    own = fluid.ParamAttr(regularizer=fluid.regularizer.L2Decay(0.3))
+    loss = layers.mean(layers.square(layers.fc(floats(4, 3), 2, bias_attr=own)))
+    if clip:
+        fluid.clip.set_gradient_clip(clip)
+    return [gradient for _, gradient in optimizer.minimize(loss)[1]]
+
+
+def case_a_fetched_gradient_is_not_clipped():
+    return fetched_gradients(fluid.optimizer.SGD(0.1, grad_clip=fluid.clip.GradientClipByGlobalNorm(0.1)))
+
+
+def case_a_fetched_gradient_is_not_clipped_by_the_programs_clip():
+    return fetched_gradients(fluid.optimizer.SGD(0.1), fluid.clip.GradientClipByGlobalNorm(0.1))
+
+
+def case_a_fetched_gradient_holds_the_decay():
+    return fetched_gradients(fluid.optimizer.Momentum(0.1, 0.9, regularization=decay()))
+
+
 def case_adamax():
     return trained(fluid.optimizer.Adamax(0.1, 0.8, regularization=fluid.regularizer.L2Decay(0.1)))
 

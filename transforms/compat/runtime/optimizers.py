@@ -1,4 +1,4 @@
-"""Optimizers whose rate moves by itself, and those whose 1.x formula 2.x lacks."""
+"""The optimizers, averages and clips of 2.x, where they need help to take the steps of 1.x."""
 
 from __future__ import annotations
 
@@ -24,6 +24,7 @@ class SelfStepping:
         is_computed = not paddle.in_dynamic_mode() and isinstance(learning_rate, paddle.static.Variable)
         super().__init__(0.0 if is_computed else learning_rate, *args, **kwargs)  # type: ignore[call-arg]
         if is_computed:
+            self._learning_rate = learning_rate
             self._learning_rate_map[paddle.static.default_main_program()] = learning_rate
 
     def _create_global_learning_rate(self) -> None:
@@ -37,12 +38,8 @@ class ScheduledSGD(SelfStepping, paddle.optimizer.SGD):
     """SGD that steps its own schedule."""
 
 
-class ScheduledMomentum(SelfStepping, paddle.optimizer.Momentum):
-    """Momentum that steps its own schedule."""
-
-
 class ScheduledAdam(SelfStepping, paddle.optimizer.Adam):
-    """Adam that steps its own schedule."""
+    """The Adam of 2.x, stepping its own schedule."""
 
 
 class ScheduledAdamax(SelfStepping, paddle.optimizer.Adamax):
@@ -57,193 +54,69 @@ class ScheduledRMSProp(SelfStepping, paddle.optimizer.RMSProp):
     """RMSProp that steps its own schedule."""
 
 
-class FormulaOptimizer(SelfStepping, paddle.optimizer.Optimizer):
-    """An optimizer written in tensor operations, for static programs and dygraph. Gradients must be dense.
+def is_sparse(grad: Tensor) -> bool:
+    if paddle.in_dynamic_mode():
+        return bool(grad.is_selected_rows())
+    return bool(grad.type == paddle.base.core.VarDesc.VarType.SELECTED_ROWS)
 
-    `slots` names what is kept for each parameter. `update` gives the new parameter, then the new slots.
+
+class Adam(SelfStepping, paddle.optimizer.Adam):
+    """Adam that takes the steps of 1.x, and keeps the same state as paddle.optimizer.Adam.
+
+    2.x multiplies epsilon by sqrt(1 - beta2^t), so its steps are longer wherever gradients are small.
     """
 
-    slots: tuple[str, ...] = ()
+    _rate_factor: Any = None
 
-    def update(self, param: Tensor, grad: Tensor, rate: Tensor, state: list[Tensor]) -> list[Tensor]:
-        raise NotImplementedError
-
-    def _create_accumulators(self, block: Any, parameters: list[Tensor]) -> None:
-        for param in parameters:
-            for slot in self.slots:
-                self._add_accumulator(slot, param)
-
-    def _append_optimize_op(self, block: Any, param_and_grad: tuple[Tensor, Tensor]) -> None:
+    def _append_optimize_op(self, block: Any, param_and_grad: tuple[Tensor, Tensor]) -> Any:
         param, grad = param_and_grad
-        state = [self._get_accumulator(slot, param) for slot in self.slots]
-        values = self.update(param, grad, self._create_param_lr(param_and_grad), state)
-        for index, target in enumerate([param, *state]):
-            if paddle.in_dynamic_mode():
-                target.set_value(values[index])
-            else:
-                paddle.assign(values[index], target)
+        # On a CPU, the sparse kernels of both versions correct the bias as for one step later.
+        is_ahead = is_sparse(grad) and paddle.get_device() == "cpu"
+        with paddle.static.device_guard("cpu"):  # The powers are there, and a GPU would have to wait.
+            correction = self._correction(2, param, is_ahead and self._lazy_mode) ** 0.5
+            scaled = self._epsilon / correction
+        if is_sparse(grad) and not self._lazy_mode:
+            # That of 2.x has one epsilon for the rows of a batch and another for the rest.
+            grad = paddle.add_n([paddle.zeros_like(param), grad])
+            if is_ahead:
+                first = self._correction(1, param) / self._correction(1, param, True)
+                self._rate_factor = first * self._correction(2, param, True) ** 0.5 / correction
+        epsilon, self._epsilon = self._epsilon, scaled
+        try:
+            return super()._append_optimize_op(block, (param, grad))
+        finally:
+            self._epsilon, self._rate_factor = epsilon, None
+
+    def _correction(self, moment: int, param: Tensor, is_ahead: bool = False) -> Any:
+        """1 - beta^t for the first or second moment."""
+        power = self._get_accumulator_master(f"beta{moment}_pow_acc", param)
+        power = power.item() if paddle.in_dynamic_mode() else power
+        return 1 - (power * getattr(self, f"_beta{moment}") if is_ahead else power)
+
+    def _create_param_lr(self, param_and_grad: tuple[Tensor, Tensor]) -> Tensor:
+        rate = super()._create_param_lr(param_and_grad)
+        return rate if self._rate_factor is None else rate * self._rate_factor
 
 
-class Adadelta(FormulaOptimizer):
-    """Unlike paddle.optimizer.Adadelta it ignores the rate, and sizes a step by an average that holds it."""
+class Momentum(SelfStepping, paddle.optimizer.Momentum):
+    """Momentum that adds the weight decay to the gradient first.
 
-    slots = ("_avg_squared_grad", "_avg_squared_update")
+    2.x does that inside the update, where it loses rows of a sparse gradient and no fetch can see it.
+    """
 
-    def __init__(
-        self,
-        learning_rate: Any,
-        epsilon: float = 1e-06,
-        rho: float = 0.95,
-        parameter_list: Any = None,
-        regularization: Any = None,
-        grad_clip: Any = None,
-        name: str | None = None,
-    ) -> None:
-        super().__init__(learning_rate, parameter_list, regularization, grad_clip, name)
-        self.epsilon, self.rho = epsilon, rho
+    def _create_regularization_of_grad(self, param: Tensor, grad: Tensor, regularization: Any = None) -> Any:
+        if self._regularization_method:
+            regularization = paddle.regularizer.L2Decay(self._regularization_coeff)
+        return paddle.optimizer.Optimizer._create_regularization_of_grad(self, param, grad, regularization)
 
-    def update(self, param: Tensor, grad: Tensor, rate: Tensor, state: list[Tensor]) -> list[Tensor]:
-        grads, steps = state
-        grads = self.rho * grads + (1 - self.rho) * grad * grad
-        steps = self.rho * steps + (1 - self.rho) * grad * grad * (steps + self.epsilon) / (
-            grads + self.epsilon
-        )
-        return [param - grad * paddle.sqrt((steps + self.epsilon) / (grads + self.epsilon)), grads, steps]
-
-
-class DecayedAdagrad(FormulaOptimizer):
-    """Adagrad on a moving average of the squared gradients."""
-
-    slots = ("moment",)
-
-    def __init__(
-        self,
-        learning_rate: Any,
-        decay: float = 0.95,
-        epsilon: float = 1e-06,
-        parameter_list: Any = None,
-        regularization: Any = None,
-        grad_clip: Any = None,
-        name: str | None = None,
-    ) -> None:
-        super().__init__(learning_rate, parameter_list, regularization, grad_clip, name)
-        self.decay, self.epsilon = decay, epsilon
-
-    def update(self, param: Tensor, grad: Tensor, rate: Tensor, state: list[Tensor]) -> list[Tensor]:
-        moment = self.decay * state[0] + (1 - self.decay) * grad * grad
-        return [param - grad * rate / (paddle.sqrt(moment) + self.epsilon), moment]
-
-
-class Ftrl(FormulaOptimizer):
-    """Follow the regularized leader. As on 1.8.5, `l1` sets both penalties and `l2` is unused."""
-
-    slots = ("squared", "linear")
-
-    def __init__(
-        self,
-        learning_rate: Any,
-        l1: float = 0.0,
-        l2: float = 0.0,
-        lr_power: float = -0.5,
-        parameter_list: Any = None,
-        regularization: Any = None,
-        grad_clip: Any = None,
-        name: str | None = None,
-    ) -> None:
-        super().__init__(learning_rate, parameter_list, regularization, grad_clip, name)
-        self.l1, self.l2, self.power = l1, l1, -lr_power
-
-    def update(self, param: Tensor, grad: Tensor, rate: Tensor, state: list[Tensor]) -> list[Tensor]:
-        before, linear = state
-        squared = before + grad * grad
-        linear = linear + grad - (squared**self.power - before**self.power) / rate * param
-        shrunk = (self.l1 * paddle.sign(linear) - linear) / (squared**self.power / rate + 2 * self.l2)
-        return [paddle.where(paddle.abs(linear) > self.l1, shrunk, paddle.zeros_like(param)), squared, linear]
-
-
-def length_of(x: Tensor) -> Tensor:
-    return paddle.sqrt(paddle.sum(x * x))
-
-
-def trust_ratio(weights: Tensor, steps: Tensor, ratio: Tensor) -> Tensor:
-    """`ratio`, or 1 where either of the two lengths is zero."""
-    return paddle.where(paddle.minimum(weights, steps) > 0, ratio, paddle.ones_like(ratio))
-
-
-class Lamb(FormulaOptimizer):
-    """Unlike paddle.optimizer.Lamb it does not correct the bias of its moments, and takes a regularizer."""
-
-    slots = ("moment1", "moment2")
-
-    def __init__(
-        self,
-        learning_rate: Any = 0.001,
-        lamb_weight_decay: float = 0.01,
-        beta1: float = 0.9,
-        beta2: float = 0.999,
-        epsilon: float = 1e-06,
-        parameter_list: Any = None,
-        regularization: Any = None,
-        grad_clip: Any = None,
-        exclude_from_weight_decay_fn: Callable[[Tensor], bool] | None = None,
-        name: str | None = None,
-    ) -> None:
-        super().__init__(learning_rate, parameter_list, regularization, grad_clip, name)
-        self.decay, self.is_excluded = lamb_weight_decay, exclude_from_weight_decay_fn
-        self.beta1, self.beta2, self.epsilon = beta1, beta2, epsilon
-
-    def update(self, param: Tensor, grad: Tensor, rate: Tensor, state: list[Tensor]) -> list[Tensor]:
-        mean = self.beta1 * state[0] + (1 - self.beta1) * grad
-        square = self.beta2 * state[1] + (1 - self.beta2) * grad * grad
-        decay = 0.0 if self.is_excluded and self.is_excluded(param) else self.decay
-        step = mean / (paddle.sqrt(square) + self.epsilon) + decay * param
-        weights, steps = length_of(param), length_of(step)
-        return [param - step * rate * trust_ratio(weights, steps, weights / steps), mean, square]
-
-
-class LarsMomentum(FormulaOptimizer):
-    """Momentum with a rate for each parameter, in proportion to its length."""
-
-    slots = ("velocity",)
-
-    def __init__(
-        self,
-        learning_rate: Any,
-        momentum: float,
-        lars_coeff: float = 0.001,
-        lars_weight_decay: float = 0.0005,
-        parameter_list: Any = None,
-        regularization: Any = None,
-        grad_clip: Any = None,
-        name: str | None = None,
-    ) -> None:
-        super().__init__(learning_rate, parameter_list, regularization, grad_clip, name)
-        self.momentum, self.coefficient, self.decay = momentum, lars_coeff, lars_weight_decay
-
-    def update(self, param: Tensor, grad: Tensor, rate: Tensor, state: list[Tensor]) -> list[Tensor]:
-        weights, grads = length_of(param), length_of(grad)
-        ratio = trust_ratio(weights, grads, self.coefficient * weights / (grads + self.decay * weights))
-        velocity = self.momentum * state[0] + (grad + self.decay * param) * rate * ratio
-        return [param - velocity, velocity]
-
-
-class Dpsgd(FormulaOptimizer):
-    """SGD on gradients that are clipped to a length, and shifted by one random number for each parameter."""
-
-    def __init__(
-        self,
-        learning_rate: Any = 0.001,
-        clip: float = 0.9,
-        batch_size: float = 0.999,
-        sigma: float = 1e-08,
-        parameter_list: Any = None,
-    ) -> None:
-        super().__init__(learning_rate, parameter_list)
-        self.clip, self.spread = clip, sigma / batch_size
-
-    def update(self, param: Tensor, grad: Tensor, rate: Tensor, state: list[Tensor]) -> list[Tensor]:
-        clipped = grad / paddle.clip(length_of(grad) / self.clip, min=1.0)
-        return [param - (clipped + self.spread * paddle.randn([1], grad.dtype)) * rate]
+    def _append_optimize_op(self, block: Any, param_and_grad: tuple[Tensor, Tensor]) -> Any:
+        # The update leaves out the decay of a parameter that has a regularizer of a kind unknown to it.
+        param = param_and_grad[0]
+        own, param.regularizer = param.regularizer, paddle.regularizer.WeightDecayRegularizer()
+        try:
+            return super()._append_optimize_op(block, param_and_grad)
+        finally:
+            param.regularizer = own
 
 
 class Lookahead:
@@ -284,6 +157,24 @@ class ExponentialMovingAverage(paddle.static.ExponentialMovingAverage):
                 early = paddle.cast((steps + 1.0) / (steps + 10.0), "float32").reshape([1])
                 paddle.assign(paddle.clip(early, max=self._decay), decay)
         return decay
+
+
+class ClipCopiesByGlobalNorm(paddle.nn.ClipGradByGlobalNorm):
+    """Leaves the gradients of a program as they were, for whoever fetches them. 2.x clips them in place."""
+
+    def _static_clip(self, pairs: list[tuple[Tensor, Tensor]]) -> Any:
+        return super()._static_clip([self._copied(param, grad) for param, grad in pairs])
+
+    def _create_operators(self, param: Tensor, grad: Tensor) -> Any:
+        return super()._create_operators(*self._copied(param, grad))
+
+    def _copied(self, param: Tensor, grad: Tensor) -> tuple[Tensor, Tensor]:
+        if grad is None:
+            return param, grad
+        copy = grad.block.create_var(type=grad.type, dtype=grad.dtype, shape=grad.shape)
+        with param.block.program._optimized_guard([param, grad]):
+            grad.block.append_op(type="assign", inputs={"X": grad}, outputs={"Out": copy})
+        return param, copy
 
 
 def clip_only(clip: Any, need_clip: Callable[[Tensor], bool] | None) -> Any:

@@ -1,0 +1,200 @@
+"""Optimizers whose 1.x formula 2.x lacks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import paddle
+
+from .basics import Tensor
+from .optimizer_bases import Optimizer
+
+
+class FormulaOptimizer(Optimizer):
+    """An optimizer written in tensor operations, for static programs and dygraph. Gradients must be dense.
+
+    `slots` names what is kept for each parameter. `update` gives the new parameter, then the new slots.
+    """
+
+    slots: tuple[str, ...] = ()
+
+    def update(self, param: Tensor, grad: Tensor, rate: Tensor, state: list[Tensor]) -> list[Tensor]:
+        raise NotImplementedError
+
+    def _create_accumulators(self, block: Any, parameters: list[Tensor]) -> None:
+        for param in parameters:
+            for slot in self.slots:
+                self._add_accumulator(slot, param)
+
+    def _append_optimize_op(self, block: Any, param_and_grad: tuple[Tensor, Tensor]) -> None:
+        param, grad = param_and_grad
+        state = [self._get_accumulator(slot, param) for slot in self.slots]
+        values = self.update(param, grad, self._create_param_lr(param_and_grad), state)
+        for index, target in enumerate([param, *state]):
+            if paddle.in_dynamic_mode():
+                target.set_value(values[index])
+            else:
+                paddle.assign(values[index], target)
+
+
+class Adadelta(FormulaOptimizer):
+    """Unlike paddle.optimizer.Adadelta it ignores the rate, and sizes a step by an average that holds it."""
+
+    slots = ("_avg_squared_grad", "_avg_squared_update")
+
+    def __init__(
+        self,
+        learning_rate: Any,
+        epsilon: float = 1e-06,
+        rho: float = 0.95,
+        parameter_list: Any = None,
+        regularization: Any = None,
+        grad_clip: Any = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(learning_rate, parameter_list, regularization, grad_clip, name)
+        self.epsilon, self.rho = epsilon, rho
+
+    def update(self, param: Tensor, grad: Tensor, rate: Tensor, state: list[Tensor]) -> list[Tensor]:
+        grads, steps = state
+        grads = self.rho * grads + (1 - self.rho) * grad * grad
+        steps = self.rho * steps + (1 - self.rho) * grad * grad * (steps + self.epsilon) / (
+            grads + self.epsilon
+        )
+        return [param - grad * paddle.sqrt((steps + self.epsilon) / (grads + self.epsilon)), grads, steps]
+
+
+class DecayedAdagrad(FormulaOptimizer):
+    """Adagrad on a moving average of the squared gradients."""
+
+    slots = ("moment",)
+
+    def __init__(
+        self,
+        learning_rate: Any,
+        decay: float = 0.95,
+        epsilon: float = 1e-06,
+        parameter_list: Any = None,
+        regularization: Any = None,
+        grad_clip: Any = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(learning_rate, parameter_list, regularization, grad_clip, name)
+        self.decay, self.epsilon = decay, epsilon
+
+    def update(self, param: Tensor, grad: Tensor, rate: Tensor, state: list[Tensor]) -> list[Tensor]:
+        moment = self.decay * state[0] + (1 - self.decay) * grad * grad
+        return [param - grad * rate / (paddle.sqrt(moment) + self.epsilon), moment]
+
+
+class Ftrl(FormulaOptimizer):
+    """Follow the regularized leader. As on 1.8.5, `l1` sets both penalties and `l2` is unused."""
+
+    slots = ("squared", "linear")
+
+    def __init__(
+        self,
+        learning_rate: Any,
+        l1: float = 0.0,
+        l2: float = 0.0,
+        lr_power: float = -0.5,
+        parameter_list: Any = None,
+        regularization: Any = None,
+        grad_clip: Any = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(learning_rate, parameter_list, regularization, grad_clip, name)
+        self.l1, self.l2, self.power = l1, l1, -lr_power
+
+    def update(self, param: Tensor, grad: Tensor, rate: Tensor, state: list[Tensor]) -> list[Tensor]:
+        before, linear = state
+        squared = before + grad * grad
+        linear = linear + grad - (squared**self.power - before**self.power) / rate * param
+        shrunk = (self.l1 * paddle.sign(linear) - linear) / (squared**self.power / rate + 2 * self.l2)
+        return [paddle.where(paddle.abs(linear) > self.l1, shrunk, paddle.zeros_like(param)), squared, linear]
+
+
+def length_of(x: Tensor) -> Tensor:
+    return paddle.sqrt(paddle.sum(x * x))
+
+
+def trust_ratio(weights: Tensor, steps: Tensor, ratio: Tensor) -> Tensor:
+    """`ratio`, or 1 where either of the two lengths is zero."""
+    return paddle.where(paddle.minimum(weights, steps) > 0, ratio, paddle.ones_like(ratio))
+
+
+class Lamb(FormulaOptimizer):
+    """Unlike paddle.optimizer.Lamb it does not correct the bias of its moments, and takes a regularizer."""
+
+    slots = ("moment1", "moment2")
+
+    def __init__(
+        self,
+        learning_rate: Any = 0.001,
+        lamb_weight_decay: float = 0.01,
+        beta1: float = 0.9,
+        beta2: float = 0.999,
+        epsilon: float = 1e-06,
+        parameter_list: Any = None,
+        regularization: Any = None,
+        grad_clip: Any = None,
+        exclude_from_weight_decay_fn: Callable[[Tensor], bool] | None = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(learning_rate, parameter_list, regularization, grad_clip, name)
+        self.decay, self.is_excluded = lamb_weight_decay, exclude_from_weight_decay_fn
+        self.beta1, self.beta2, self.epsilon = beta1, beta2, epsilon
+
+    def update(self, param: Tensor, grad: Tensor, rate: Tensor, state: list[Tensor]) -> list[Tensor]:
+        mean = self.beta1 * state[0] + (1 - self.beta1) * grad
+        square = self.beta2 * state[1] + (1 - self.beta2) * grad * grad
+        decay = 0.0 if self.is_excluded and self.is_excluded(param) else self.decay
+        step = mean / (paddle.sqrt(square) + self.epsilon) + decay * param
+        weights, steps = length_of(param), length_of(step)
+        return [param - step * rate * trust_ratio(weights, steps, weights / steps), mean, square]
+
+
+class LarsMomentum(FormulaOptimizer):
+    """Momentum with a rate for each parameter, in proportion to its length."""
+
+    slots = ("velocity",)
+
+    def __init__(
+        self,
+        learning_rate: Any,
+        momentum: float,
+        lars_coeff: float = 0.001,
+        lars_weight_decay: float = 0.0005,
+        parameter_list: Any = None,
+        regularization: Any = None,
+        grad_clip: Any = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(learning_rate, parameter_list, regularization, grad_clip, name)
+        self.momentum, self.coefficient, self.decay = momentum, lars_coeff, lars_weight_decay
+
+    def update(self, param: Tensor, grad: Tensor, rate: Tensor, state: list[Tensor]) -> list[Tensor]:
+        weights, grads = length_of(param), length_of(grad)
+        ratio = trust_ratio(weights, grads, self.coefficient * weights / (grads + self.decay * weights))
+        velocity = self.momentum * state[0] + (grad + self.decay * param) * rate * ratio
+        return [param - velocity, velocity]
+
+
+class Dpsgd(FormulaOptimizer):
+    """SGD on gradients that are clipped to a length, and shifted by one random number for each parameter."""
+
+    def __init__(
+        self,
+        learning_rate: Any = 0.001,
+        clip: float = 0.9,
+        batch_size: float = 0.999,
+        sigma: float = 1e-08,
+        parameter_list: Any = None,
+    ) -> None:
+        super().__init__(learning_rate, parameter_list)
+        self.clip, self.spread = clip, sigma / batch_size
+
+    def update(self, param: Tensor, grad: Tensor, rate: Tensor, state: list[Tensor]) -> list[Tensor]:
+        clipped = grad / paddle.clip(length_of(grad) / self.clip, min=1.0)
+        return [param - (clipped + self.spread * paddle.randn([1], grad.dtype)) * rate]
