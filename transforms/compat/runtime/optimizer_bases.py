@@ -108,7 +108,7 @@ def extend_with_decoupled_weight_decay(base_optimizer: Any) -> Any:
     Unlike paddle.optimizer.AdamW, it does not multiply that by the learning rate.
     """
 
-    class DecoupledWeightDecay(base_optimizer):  # type: ignore[misc]
+    class DecoupledWeightDecay(base_optimizer):
         def __init__(
             self, weight_decay: Any, apply_decay_param_fun: Callable[[str], bool] | None = None, **kwargs: Any
         ) -> None:

@@ -66,6 +66,7 @@ class Adam(SelfStepping, paddle.optimizer.Adam):
     2.x multiplies epsilon by sqrt(1 - beta2^t), so its steps are longer wherever gradients are small.
     """
 
+    _epsilon: Any
     _rate_factor: Any = None
 
     def _append_optimize_op(self, block: Any, param_and_grad: tuple[Tensor, Tensor]) -> Any:
