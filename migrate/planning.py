@@ -162,7 +162,7 @@ def plan_with(
     passes: Sequence[Pass] = (),
     progress: Progress | None = None,
 ) -> Plan:
-    sources, table = read_sources(paths, settings), built_in_rules().with_own(rules)
+    sources, table = read_sources(paths, settings), built_in_rules(settings.stock_adam).with_own(rules)
 
     def for_files(chosen: Collection[Path], progress: Progress | None = None) -> Plan:
         files = [

@@ -51,6 +51,11 @@ _list_option = partial(click.option, multiple=True, callback=_listed)
 )
 @click.option("--old-python", type=_FILE, help="Verify with this Python, which has Paddle 1.8.5.")
 @click.option("--new-python", type=_FILE, help="Verify with this Python, which has Paddle 2.6.2.")
+@click.option(
+    "--stock-adam/--no-stock-adam",
+    default=None,
+    help="Write paddle.optimizer.Adam, though it trains to other numbers than 1.x. [default: don't]",
+)
 @_list_option("--select", metavar="IDS", help="Migrate only these, such as layers.fc,optimizer.")
 @_list_option("--ignore", metavar="IDS", help="Leave these as they are.")
 @_list_option("--exclude", metavar="PATTERNS", help="Pass over these files and folders.")

@@ -11,7 +11,7 @@ from ..transforms import Selection, Target, full_id
 OUTPUT_FORMATS = ("text", "json", "github")
 _LISTS = ("select", "ignore", "exclude", "extend-exclude")
 _CHOICES = {"to": ("static", "dygraph"), "output-format": OUTPUT_FORMATS}
-_FLAGS = ("respect-gitignore", "force-exclude")
+_FLAGS = ("respect-gitignore", "force-exclude", "stock-adam")
 _KEYS = (*_LISTS, *_CHOICES, *_FLAGS, "jobs")
 
 
@@ -26,6 +26,7 @@ class Settings:
     force_exclude: bool
     jobs: int | None
     output_format: str
+    stock_adam: bool
 
 
 def _configured(start: Path) -> tuple[Path, dict[str, Any]]:
@@ -91,4 +92,5 @@ def settings_for(start: Path, **passed: Any) -> Settings:
         options.get("force-exclude", False),
         options.get("jobs"),
         options.get("output-format", "text"),
+        options.get("stock-adam", False),
     )
