@@ -13,8 +13,6 @@ from .trial import Outcome, Request
 _ALIGNED = {
     "dropout": "Both sides used the same dropout masks, each with its own rate and mode.",
     "random": "Both sides drew the same random numbers, each with its own bounds.",
-    "adam": "Adam's epsilon was aligned: 1.8 acts as if it were epsilon / sqrt(1 - beta2^t). "
-    "Left alone, the two versions drift apart where gradients are tiny.",
     "data": "The new side was fed the old side's data, so that the model could still be compared.",
     "order": "The two sides shuffle their data differently, so shuffling was turned off on both.",
     "unrepeatable data": "The old script reads other data on every run, so the pipelines were NOT compared.",
@@ -49,6 +47,12 @@ def _is_scripts_fault(failure: Failure, run: Run) -> bool:
 def _notes(comparison: Comparison) -> list[str]:
     old, new = comparison.old, comparison.new
     notes = [text for key, text in _ALIGNED.items() if key in new.aligned]
+    if "adam" in new.aligned:
+        gap = (new.adam_gap / (new.adam_step or 1)) ** 0.5
+        notes.append(
+            "The new script uses Paddle's own Adam, whose epsilon was aligned with 1.8's, "
+            f"epsilon / sqrt(1 - beta2^t). That hides a difference of {gap:.1e} in the first update."
+        )
     if comparison.pairs:
         again = ", and again after each update" * bool(old.updates)
         notes.insert(0, f"The new side was given the old side's weights at the start{again}.")

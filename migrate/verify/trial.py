@@ -97,6 +97,9 @@ class Trial:
         child = Child(self._runtimes[side], sandbox, self._working_folder(sandbox), hash_seed)
         return self._children.enter_context(child)
 
+    def _cudnn_side(self) -> int:
+        return bool(self._runtimes["new"].card) - bool(self._runtimes["old"].card)
+
     def _run(
         self, side: str, child: Child | None = None, reference: Run | None = None, **options: Any
     ) -> Run:
@@ -109,6 +112,7 @@ class Trial:
             args=[self._argument(text, sandbox) for text in request.args],
             steps=request.steps,
             gpu=self._runtimes[side].card is not None,
+            cudnn_side=self._cudnn_side() if side == "new" else 0,
             model=request.models[side],
             inputs=str(request.inputs),
             reference=str(reference.sandbox.folder) if reference else None,

@@ -11,9 +11,9 @@ from typing import Any, Callable
 import numpy as np
 import paddle
 
-from . import eager_ops, runtime
+from . import adam, eager_ops, runtime
 from .frames import current_stack, is_users
-from .optimizers import Optimizers, aligned_epsilon
+from .optimizers import Optimizers
 from .record import Stack
 from .runtime import (
     IS_OLD,
@@ -87,8 +87,8 @@ class EagerHooks:
             intercept(paddle.io.DataLoader, "__init__", self._on_loader)
             for kind in paddle.io.dataloader.dataloader_iter._DataLoaderIterBase.__subclasses__():
                 intercept(kind, "__next__", self._on_batch)
-            intercept(paddle._C_ops, "adam_", self._on_adam)
-            intercept(paddle._C_ops, "adamw_", self._on_adam)
+            for kind in (paddle.optimizer.Adam, paddle.optimizer.AdamW):
+                intercept(kind, "_append_optimize_op", self._on_adam)
 
     @property
     def _active(self) -> bool:
@@ -214,6 +214,8 @@ class EagerHooks:
                 own = storage(results[0])
                 array = session.draws.draw(*drawn, np.array(own), self._weights.initializing)
                 overwrite(own, array, session.place)
+            elif op == "batch_norm" and session.job.cudnn_side and "variance" in attributes:
+                self._weights.note_batch_norm(id(attributes["variance"]), eager_array(tensors[0]), attributes)
             elif op == "dropout" and not attributes.get("is_test") and returned is not None:
                 like: Array = eager_array(tensors[0])
                 rate, mode = float(attributes["dropout_prob"]), attributes.get("dropout_implementation", "")
@@ -324,11 +326,18 @@ class EagerHooks:
         self._listening = self._pass_is_over = True
         return returned
 
-    def _on_adam(self, original: Any, *args: Any) -> Any:
-        beta2_power, epsilon = args[6], args[11]
-        if isinstance(epsilon, float):
-            epsilon = aligned_epsilon(self._session, epsilon, np.array(storage(beta2_power)).item(0))
-        return original(*args[:11], epsilon, *args[12:])
+    def _on_adam(self, original: Any, optimizer: Any, block: Any, pair: Any) -> Any:
+        epsilon = optimizer._epsilon
+        if framework.in_dygraph_mode() and isinstance(epsilon, float) and adam.is_paddles_own(optimizer):
+            parameter, gradient = pair["params"] if isinstance(pair, dict) else pair
+            power = optimizer._accumulators[optimizer._beta2_pow_acc_str][parameter.name]
+            optimizer._epsilon = adam.aligned_epsilon(
+                self._session, epsilon, np.array(storage(power)).item(0), lambda: eager_array(gradient)
+            )
+        try:
+            return original(optimizer, block, pair)
+        finally:
+            optimizer._epsilon = epsilon
 
     def _evaluate(self) -> None:
         if not self._last_calls:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import partial
 from typing import Any, Callable, Iterator
 
@@ -18,21 +19,21 @@ _TENSOR_METHODS = (
     "astype",
 )
 
-# 2.6 passes attributes by position. Here they get the operator and attribute names of 1.8.
-_POSITIONS = {
-    "uniform": ("uniform_random", {"min": 2, "max": 3}),
-    "uniform_inplace_": ("uniform_random", {"min": 1, "max": 2}),
-    "gaussian": ("gaussian_random", {"mean": 1, "std": 2}),
-    "gaussian_inplace_": ("gaussian_random", {"mean": 1, "std": 2}),
-    "truncated_gaussian_random": ("truncated_gaussian_random", {"mean": 1, "std": 2}),
-    "randint": ("randint", {"low": 0, "high": 1}),
-    "randperm": ("randperm", {"n": 0}),
-    "dropout": ("dropout", {"dropout_prob": 2, "is_test": 3, "dropout_implementation": 4}),
-    "batch_norm": ("batch_norm", {"epsilon": 7}),
-    "layer_norm": ("layer_norm", {"epsilon": 3}),
-    "group_norm": ("group_norm", {"epsilon": 3}),
-    "instance_norm": ("instance_norm", {"epsilon": 3}),
+# Operators and attributes go by their names of 1.8.
+_OLD_OPS = {
+    "uniform": "uniform_random",
+    "uniform_inplace_": "uniform_random",
+    "gaussian": "gaussian_random",
+    "gaussian_inplace_": "gaussian_random",
+    "batch_norm_": "batch_norm",
 }
+_OLD_ATTRIBUTES = {
+    ("dropout", "p"): "dropout_prob",
+    ("dropout", "mode"): "dropout_implementation",
+    ("batch_norm", "data_format"): "data_layout",
+}
+# 2.6 and 3.x pass attributes by position, each in its own order.
+_ARGUMENTS: dict[str, list[str]] = {} if IS_OLD else paddle._C_ops.get_core_ops_args_info()
 _ONE_RESULT = {"batch_norm", "layer_norm", "group_norm", "instance_norm", "dropout", "reshape2", "transpose2"}
 _ONE_RESULT |= {"squeeze2", "unsqueeze2", "flatten2"}
 
@@ -52,14 +53,20 @@ def distribution(op: str, attributes: dict[str, Any]) -> tuple[str, float, float
     if op not in DISTRIBUTIONS:
         return None
     kind, first, second = DISTRIBUTIONS[op]
-    return kind, float(attributes[first]), float(attributes[second])
+    numbers = float(attributes[first]), float(attributes[second])
+    # 3.x cuts at the values a and b, and the earlier versions at two deviations.
+    if "b" in attributes and not math.isclose(attributes["b"], numbers[0] + 2 * numbers[1], rel_tol=1e-5):
+        kind = "differently truncated normal"
+    return (kind, *numbers)
 
 
 def install(hook: OpHook) -> None:
     def call(name: str, by_position: bool, original: Any, *args: Any, **kwargs: Any) -> Any:
-        op, positions = _POSITIONS.get(name, (name, {})) if by_position else (name, {})
-        attributes = {attribute: args[index] for attribute, index in positions.items() if index < len(args)}
-        if not by_position:
+        op = _OLD_OPS.get(name, name) if by_position else name
+        if by_position:
+            named = zip(_ARGUMENTS.get(name, ()), args)
+            attributes = {_OLD_ATTRIBUTES.get((op, key), key): value for key, value in named}
+        else:
             start = next((index for index, arg in enumerate(args) if isinstance(arg, str)), len(args))
             attributes = dict(zip(args[start::2], args[start + 1 :: 2]))
 

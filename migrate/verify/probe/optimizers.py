@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, field
 from typing import Any, Callable
 
@@ -28,16 +27,6 @@ class Tracked:
     positions: list[int] = field(default_factory=list)
     last_step: int = -1
     last_run: tuple[Any, Any, Any] | None = None
-
-
-def aligned_epsilon(session: Session, epsilon: float, beta2_power: float) -> float:
-    """The epsilon that makes 2.x Adam take the step of 1.x Adam. One that the script adapts stays."""
-    optimizers = session.reference.optimizers if session.reference else []
-    old = {settings.get("epsilon", 0) for optimizer in optimizers for settings in optimizer.settings.values()}
-    if beta2_power >= 1 or not any(math.isclose(epsilon, other, rel_tol=1e-6) for other in old):
-        return epsilon
-    session.recording.aligned.add("adam")
-    return epsilon / math.sqrt(1 - beta2_power)
 
 
 def _is_paddles(kind: type) -> bool:

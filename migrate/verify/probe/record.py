@@ -36,6 +36,8 @@ class Job:
     inject_data: bool = False
     keep_order: bool = False
     jitter: bool = False
+    # 1 if only this side's batch norm may be cuDNN's, and -1 if only the reference's may be.
+    cudnn_side: int = 0
 
 
 @dataclass
@@ -126,6 +128,9 @@ class Recording:
     optimizers: list[Optimizer] = field(default_factory=list)
     # Any of "dropout", "random", "adam", "data": what was made equal to the other side.
     aligned: set[str] = field(default_factory=set)
+    # Sums of squares: of what aligning epsilon took off Adam's first step, and of that step.
+    adam_gap: float = 0.0
+    adam_step: float = 0.0
     shuffles: bool = False
     stopped: bool = False
     unsupported: str | None = None

@@ -49,8 +49,9 @@ def lod_tensor(array: Array, place: Any, lod: Any = ()) -> Any:
 
 
 def overwrite(tensor: Any, array: Array, place: Any) -> None:
-    """Give a LoDTensor new elements, and keep its shape and type."""
+    """Give a LoDTensor new elements, and keep its shape and type. One on the CPU stays there."""
     current = np.array(tensor)
+    place = place if tensor._place().is_gpu_place() else CPUPlace()
     tensor.set(np.require(array.reshape(current.shape), current.dtype, "C"), place)
 
 

@@ -7,8 +7,8 @@ from typing import Any, Callable
 
 import numpy as np
 
-from . import programs, schedules
-from .optimizers import Optimizers, aligned_epsilon
+from . import adam, programs, schedules
+from .optimizers import Optimizers
 from .programs import Cursor, attribute
 from .randomness import DISTRIBUTIONS
 from .record import Stack
@@ -59,6 +59,10 @@ class Taps:
                     continue
                 if programs.is_forward(op) and op.type() not in _CONTROL_FLOW:
                     self._tap_results(after, op, program.block(block.id))
+                if op.type() == "batch_norm" and self._session.job.cudnn_side:
+                    settings = {name: op.attr(name) for name in op.attr_names()}
+                    note = self._guarded(self._note_batch_norm, op.input("Variance")[0], settings)
+                    after.call(note, op.input("X"))
                 for parameter, gradient in gradients.get(index, ()):
                     self._tap_gradient(after, parameter, gradient)
                 if updated := programs.updated_by(op):
@@ -128,6 +132,9 @@ class Taps:
             if is_loss and array.size == 1 and not self._session.evaluating:
                 self._session.add("loss", op, array, stack, inputs=(self.producers[name],))
 
+    def _note_batch_norm(self, variance: str, settings: dict[str, Any], batch: Any) -> None:
+        self._weights.note_batch_norm(variance, np.array(batch), settings)
+
     def _final_gradients(self, ops: list[Any]) -> dict[int, list[tuple[str, str]]]:
         """Where each parameter's gradient is complete, and neither clipped nor decayed yet."""
         owners = {f"{name}@GRAD": name for name in self._weights.live if isinstance(name, str)}
@@ -158,11 +165,11 @@ class Taps:
             self._weights.note_gradient(parameter, np.array(tensor))
 
     def _level_gradient(self, parameter: str, tensor: Any) -> tuple[Any, ...]:
-        if not self.listening:
-            return (tensor,)
+        array = np.array(tensor)
         self._note_gradient(parameter, tensor)
-        levelled = self._weights.level_gradient(parameter, np.array(tensor))
-        return (tensor if levelled is None else lod_tensor(levelled, self._session.place),)
+        levelled = self._weights.level_gradient(parameter, array) if self.listening else None
+        # `tensor` is a copy on the CPU, which a GPU kernel could not take.
+        return (lod_tensor(array if levelled is None else levelled, self._session.place, tensor.lod()),)
 
     def _tap_update(self, cursor: Cursor, op: Any, parameter: str) -> None:
         tracked = self._optimizers.owner_of(op)
@@ -171,14 +178,17 @@ class Taps:
         has_own_epsilon = "EpsilonTensor" in op.input_names() and op.input("EpsilonTensor")
         if op.type() not in ("adam", "adamw") or has_own_epsilon:
             return
+        is_aligned = not IS_OLD and (not tracked or adam.is_paddles_own(tracked.optimizer))
         if not programs.is_dense(cursor.block, op.input("Grad")[0]):
             # 2.x scales it only for the rows in the batch, so no value makes the two sides agree but none.
-            op._set_attr("epsilon", _NO_EPSILON)
-            self._session.recording.aligned.add("adam")
-        elif not IS_OLD:
+            if IS_OLD or is_aligned:
+                self._session.recording.aligned.add("adam")
+                op._set_attr("epsilon", _NO_EPSILON)
+        elif is_aligned:
             name = f"{parameter}@EPSILON"
             programs.declare_like(cursor.block, name, op.input("Beta2Pow")[0])
-            cursor.call(self._guarded(self._epsilon, op.attr("epsilon")), op.input("Beta2Pow"), [name])
+            epsilon = self._guarded(self._epsilon, op.attr("epsilon"))
+            cursor.call(epsilon, op.input("Beta2Pow") + op.input("Grad"), [name])
             op.set_input("EpsilonTensor", [name])
 
     def _note_update(self, tracked: Any, parameter: str, rate: Any) -> None:
@@ -190,7 +200,7 @@ class Taps:
                 tracked, [parameter], np.array(rate).item(0) if known else None, position
             )
 
-    def _epsilon(self, epsilon: float, beta2_power: Any) -> tuple[Any, ...]:
+    def _epsilon(self, epsilon: float, beta2_power: Any, gradient: Any) -> tuple[Any, ...]:
         power = np.array(beta2_power)
-        aligned = aligned_epsilon(self._session, epsilon, power.item(0))
+        aligned = adam.aligned_epsilon(self._session, epsilon, power.item(0), lambda: np.array(gradient))
         return (lod_tensor(np.full(1, aligned, power.dtype), self._session.place),)

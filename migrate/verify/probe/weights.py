@@ -11,7 +11,7 @@ from .frames import current_stack
 from .record import Parameter, Stack
 from .runtime import Initializer, framework, intercept, overwrite
 from .session import Session
-from .values import Array, fingerprint, sample, squeezed, summarize
+from .values import Array, Values, fingerprint, sample, squeezed, summarize
 
 # A gradient further than this from the reference's is a finding, not noise to be levelled.
 _GRADIENT_NOISE = 0.1
@@ -36,6 +36,8 @@ class Weight:
     initial: tuple[Any, ...] | None
     number: int | None = None
     before: Array = None
+    # For a running variance: how much more this step adds to it with unbiased batch variances.
+    unbiasing: Array = 0.0
 
 
 class Weights:
@@ -178,6 +180,26 @@ class Weights:
         noise = _GRADIENT_NOISE * np.linalg.norm(theirs.ravel()) + dead * gradient.size**0.5
         return theirs if np.linalg.norm((theirs - gradient).ravel()) <= noise else None
 
+    def note_batch_norm(self, variance: Hashable, batch: Array, settings: dict[str, Any]) -> None:
+        """cuDNN's running variance takes in n / (n - 1) times the batch's, unlike the CPU's."""
+        if variance not in self.live or settings.get("is_test") or settings.get("use_global_stats"):
+            return
+        channels = np.moveaxis(batch, -1 if settings["data_layout"].endswith("C") else 1, 0)
+        channels, momentum = channels.reshape(len(channels), -1), settings["momentum"]
+        excess = (1 - momentum) * channels.var(axis=1, dtype="float64") / max(channels.shape[1] - 1, 1)
+        self.live[variance].unbiasing = momentum * self.live[variance].unbiasing + excess
+
+    def _change(self, weight: Weight, number: int, after: Array) -> Values:
+        """By the reference's formula for a running variance. A GPU does not use cuDNN for every shape."""
+        session, change = self._session, after - weight.before
+        unbiasing, weight.unbiasing = weight.unbiasing, 0.0
+        step, partner = session.reference_step, self._records[number].partner
+        if not (np.any(unbiasing) and step and partner in step.changes):
+            return summarize(change)
+        converted = (change - session.job.cudnn_side * unbiasing).astype(change.dtype)
+        theirs = step.changes[partner].vector
+        return min(map(summarize, (change, converted)), key=lambda ours: np.abs(ours.vector - theirs).sum())
+
     def _note_changes(self) -> None:
         session = self._session
         for weight in self.live.values():
@@ -185,7 +207,7 @@ class Weights:
                 continue
             after = np.array(weight.storage())
             if after.shape == weight.before.shape and not np.array_equal(after, weight.before):
-                session.step.changes[weight.number] = summarize(after - weight.before)
+                session.step.changes[weight.number] = self._change(weight, weight.number, after)
                 session.step.weight_norms[weight.number] = float(np.linalg.norm(after.ravel()))
                 if file := session.keep(after):
                     session.step.weight_files[weight.number] = file
