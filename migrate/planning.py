@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 from .errors import MigrateError
 from .project.exclusions import is_skipped
 from .project.files import read_if_present, write_atomically
-from .project.originals import Store
+from .project.originals import History
 from .project.patch import unified_diff
 from .project.pins import old_pins
 from .project.settings import Settings, settings_for
@@ -70,7 +70,7 @@ class Plan:
                 outermost = next(folder for folder in reversed(change.path.parents) if folder in roots)
                 by_root.setdefault(outermost, []).append(change)
             for root, own in by_root.items():
-                Store(root).keep({c.path.relative_to(root).as_posix(): (c.before, c.after) for c in own})
+                History().record(root, [(c.path, c.before, c.after) for c in own], {})
             # New helper modules go first, so that no rewritten file is ever without its import.
             for change in sorted(self.changes, key=lambda change: change.before is not None):
                 write_atomically(change.path, change.after)
@@ -166,7 +166,7 @@ def plan_with(
 
     def for_files(chosen: Collection[Path], progress: Progress | None = None) -> Plan:
         files = [
-            File(f.path, f.text, f.root if f.path in chosen else None, settings.selection)
+            File(f.path, f.text, f.root if f.path in chosen else None, settings.selection, settings.options)
             for f in sources.files.values()
         ]
         outcome = migrate_tree(files, settings.to, table, settings.jobs, progress)

@@ -154,8 +154,7 @@ def _verify(migration: Plan, root: Path, script: Path, in_place: bool, **pythons
         c.path.relative_to(root).as_posix(): c for c in migration.changes if c.path.is_relative_to(root)
     }
     # What an earlier run migrated in place has its original in the store.
-    store = originals.Store(root)
-    before = {name: store.original(name) for name in store.history}
+    before = originals.first_originals(root)
     if not in_place:
         before = {name: change.before for name, change in changes.items()} | before
     after = {name: change.after for name, change in changes.items()}

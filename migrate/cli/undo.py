@@ -5,18 +5,25 @@ from pathlib import Path
 
 import click
 
-from ..project import originals
+from ..project.undoing import undo
 from ..report.migration import counted, shown
 from ..report.terminal import say
 
 
 @click.command()
 @click.argument("path", type=click.Path(path_type=Path, readable=False))
-@click.option("--force", is_flag=True, help="Restore even the files that were edited since.")
+@click.option("--force", is_flag=True, help="Restore even the files that were edited or deleted since.")
 def undo_command(path: Path, force: bool) -> None:
     """Put back the originals of a file or folder that was migrated in place."""
-    undone = originals.undo(path, force=force)
+    undone = undo(path, force=force)
     for file in undone.edited:
-        say(f"{shown(file)} was edited after it was migrated, and keeps those edits: --force discards them.")
+        say(f"{shown(file)} was edited after its migration, and keeps those edits: --force sets them aside.")
+    for file in undone.missing:
+        if file.resolve() != file:
+            say(f"{shown(file)} now lies behind a link, which is not followed. Its original is still kept.")
+        else:
+            say(f"{shown(file)} is gone. Its original is still kept: --force puts it back.")
+    for copy in undone.set_aside:
+        say(f"A version that is nowhere else was set aside as {shown(copy)}.")
     say(f"{counted(len(undone.restored), 'file')} restored.")
-    sys.exit(int(bool(undone.edited)))
+    sys.exit(int(bool(undone.edited or undone.missing)))

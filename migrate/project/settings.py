@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import MigrateError
-from ..transforms import Selection, Target, full_id
+from ..transforms import Options, Selection, Target, full_id
 
 OUTPUT_FORMATS = ("text", "json", "github")
 _LISTS = ("select", "ignore", "exclude", "extend-exclude")
@@ -27,6 +27,7 @@ class Settings:
     jobs: int | None
     output_format: str
     stock_adam: bool
+    options: Options
 
 
 def _configured(start: Path) -> tuple[Path, dict[str, Any]]:
@@ -93,4 +94,5 @@ def settings_for(start: Path, **passed: Any) -> Settings:
         options.get("jobs"),
         options.get("output-format", "text"),
         options.get("stock-adam", False),
+        Options(),
     )

@@ -34,8 +34,10 @@ def test_undo_keeps_later_edits_unless_forced(tree, cli, snapshot):
     assert (run.status, "a.py was edited" in run.err) == (1, True)
     files = snapshot(folder)
     assert (files["a.py"], files["b.py"], "fluid_compat.py" in files) == (edited, NET.encode(), True)
-    assert cli("undo", ".", "--force").status == 0
-    assert snapshot(folder) == before
+    run = cli("undo", ".", "--force")
+    assert (run.status, snapshot(folder)) == (0, before)
+    (copy,) = folder.glob(".paddle-migrate/set-aside/*")
+    assert (copy.read_bytes(), copy.name in run.err) == (edited, True)
 
 
 def with_fault(action, fault, step):

@@ -8,6 +8,18 @@ from .selection import Selection
 
 
 @dataclass(frozen=True)
+class Options:
+    """What the user chose, and what is known of the project from outside its code.
+
+    `helpers` is the file that the user wants the helper module in. `distributed_from` has the folders
+    whose packages are built into a wheel or installed, and so cannot rely on a module beside them.
+    """
+
+    helpers: PurePath | None = None
+    distributed_from: frozenset[PurePath] = frozenset()
+
+
+@dataclass(frozen=True)
 class File:
     """`root` is the folder in which its helper module may be put, or None for a file that is only read."""
 
@@ -15,6 +27,7 @@ class File:
     text: str
     root: PurePath | None
     selection: Selection = field(default_factory=Selection)
+    options: Options = Options()
 
 
 @dataclass

@@ -38,9 +38,8 @@ def run_passes(files: Sequence[File], passes: Passes, rules: RuleTable) -> Outco
     for module, file in modules.items():
         is_helper_module = helpers.is_helper_module(file.path, file.text)
         if file.root is not None and not is_helper_module and _is_ours_to_change(project, module, file):
-            start = partial(
-                Rewrite, project, module, rules, adapters, placement.home(module, file.root), file.selection
-            )
+            home = placement.home(module, file.root)
+            start = partial(Rewrite, project, module, rules, adapters, home, file.selection, file.options)
             if rewrite := _migrated(start, passes, file, outcome):
                 rewrites.append(rewrite)
     _add_helper_modules(rewrites, texts, outcome)

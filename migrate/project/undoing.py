@@ -1,0 +1,136 @@
+"""Putting the kept originals back, without destroying the only copy of anything."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import MigrateError
+from ..transforms import is_helper_module
+from .exclusions import is_skipped
+from .files import read_if_present, remove_drafts, sole_writer, write_atomically
+from .originals import History, Write, digest, lineage
+
+
+@dataclass(frozen=True)
+class Undone:
+    """What `undo` did.
+
+    `edited` files were changed after the migration, and still hold those edits. `missing` ones are gone, or
+    now lie behind a link that leads out of the project. `set_aside` are the copies of discarded versions.
+    """
+
+    restored: tuple[Path, ...]
+    edited: tuple[Path, ...]
+    missing: tuple[Path, ...] = ()
+    set_aside: tuple[Path, ...] = ()
+
+
+def undo(path: str | os.PathLike[str], *, force: bool = False) -> Undone:
+    """Put back the originals of `path`, a file or folder that was migrated in place.
+
+    Edits made since the migration stay, unless `force` is set.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise MigrateError(f"undo takes the path of one file or folder, not {path!r}")
+    try:
+        with sole_writer():
+            return _Undo(Path(path), force).run()
+    except OSError as error:
+        raise MigrateError(f"undo stopped, and can be run again: {error}") from error
+
+
+class _Undo:
+    def __init__(self, path: Path, force: bool) -> None:
+        self._named, self._target, self._force = path, path.resolve(), force
+        history = History()
+        self._stores = history.stores_about(self._target)
+        recorded = sorted({store.root / name for store in self._stores for name in store.history})
+        self._writes = {file: writes for file in recorded if (writes := history.writes(file))}
+        # What a run wrote can be written again, so it needs no keeping.
+        self._disposable = {write.after for writes in self._writes.values() for write in writes}
+        self._now_at = {file: file for file in self._writes} | dict(self._renamed())
+        self._restored: list[Path] = []
+        self._edited: list[Path] = []
+        self._missing: list[Path] = []
+
+    def _renamed(self) -> Iterator[tuple[Path, Path]]:
+        """A file that is gone is found again by its bytes."""
+        gone = {writes[-1].after: file for file, writes in self._writes.items() if not os.path.lexists(file)}
+        suffixes = {file.suffix for file in gone.values()}
+        for root in {self._writes[file][-1].store.root for file in gone.values()}:
+            for folder, subfolders, names in os.walk(root):
+                subfolders[:] = sorted(name for name in subfolders if not is_skipped(Path(folder, name)))
+                for path in map(Path(folder).joinpath, sorted(names)):
+                    if path.suffix in suffixes and path not in self._writes and path.is_file():
+                        if former := gone.pop(digest(path.read_bytes()), None):
+                            yield former, path
+
+    def run(self) -> Undone:
+        chosen = [
+            file
+            for file, now in self._now_at.items()
+            if file.is_relative_to(self._target) or now.is_relative_to(self._target)
+        ]
+        if not chosen:
+            raise MigrateError(
+                f"nothing to undo: no originals are kept for {self._named}"
+                if self._target.exists()
+                else f"{self._named} does not exist"
+            )
+        helpers = {file for file in self._writes if self._is_helper_module(file)}
+        for file in chosen:
+            if file not in helpers:
+                self._undo(file)
+        still_migrated = [self._content(file) or b"" for file in self._writes.keys() - helpers]
+        # Helper modules go with the last file that may import one.
+        for helper in sorted(helpers):
+            if not any(os.fsencode(helper.stem) in content for content in still_migrated):
+                self._undo(helper)
+        for folder in {file.parent for file in self._now_at.values()}:
+            remove_drafts(folder)
+        set_aside = []
+        for store in self._stores:
+            store.save()
+            set_aside += store.sweep(self._disposable)
+        return Undone(*map(tuple, (self._restored, self._edited, self._missing, set_aside)))
+
+    def _content(self, file: Path) -> bytes | None:
+        return read_if_present(self._now_at[file])
+
+    def _is_helper_module(self, file: Path) -> bool:
+        text = (self._content(file) or b"").decode(errors="replace")
+        return self._writes[file][0].before is None or is_helper_module(file, text)
+
+    def _undo(self, file: Path) -> None:
+        path, writes = self._now_at[file], self._writes[file]
+        if not path.resolve().is_relative_to(writes[-1].store.root):
+            self._missing.append(path)
+            return
+        content = self._content(file)
+        left, wanted, last_undone = lineage(writes, content), digest(content), None
+        if not left and wanted not in {write.before for write in writes}:  # 1.x code that no run has seen
+            left = lineage(writes, content=None) or writes
+        while left and (self._force or left[-1].after == wanted):
+            last_undone = left.pop()
+            wanted = last_undone.before
+        if last_undone and wanted != digest(content):
+            self._restore(path, content, last_undone)
+        if left:
+            (self._missing if content is None else self._edited).append(path)
+        else:
+            del self._writes[file]
+        # The older writes of a file that stays migrated may be those of another branch.
+        for write in writes[writes.index(left[-1]) + 1 :] if left else writes:
+            write.store.history[write.name].remove(write)
+
+    def _restore(self, path: Path, content: bytes | None, write: Write) -> None:
+        original = write.replaced()
+        if digest(content) not in self._disposable:
+            write.store.keep(write.name, content)
+        if original is None:
+            path.unlink()
+        else:
+            write_atomically(path.resolve(), original, like=None if path.exists() else write.kept_path)
+        self._disposable.add(write.before)
+        self._restored.append(path)
