@@ -2,7 +2,7 @@
 
 from .errors import MigrateError
 from .planning import Change, MigratedSource, Plan, migrate_source, plan
-from .project.originals import Undone, undo
+from .project.undoing import Undone, undo
 from .transforms import Finding, Rule, RuleError, call, form, moved
 from .verify import Verification, verify
 

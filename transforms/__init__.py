@@ -2,7 +2,7 @@
 
 from .compat.helpers import MODULE as HELPER_MODULE
 from .compat.helpers import is_helper_module, runtime_helpers
-from .engine.files import File, Outcome
+from .engine.files import File, Options, Outcome
 from .engine.findings import Finding
 from .engine.members import MemberRule
 from .engine.partition import joined, split
@@ -26,6 +26,7 @@ __all__ = [
     "Finding",
     "Form",
     "MemberRule",
+    "Options",
     "Outcome",
     "Rule",
     "RuleError",

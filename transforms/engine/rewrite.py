@@ -11,6 +11,7 @@ from ..compat.placement import HelperHome
 from ..syntax.code import Code
 from ..syntax.editor import Editor
 from .adapters import Adapters
+from .files import Options
 from .findings import TODO_MARK, Finding
 from .namespace import Namespace
 from .selection import Selection, ignored_spans
@@ -30,6 +31,7 @@ class Rewrite:
     adapters: Adapters
     helper_home: HelperHome
     selection: Selection = field(default_factory=Selection)
+    options: Options = field(default_factory=Options)
     references_rewritten: int = 0
     # References that an earlier pass has dealt with
     claimed: set[ast.expr] = field(default_factory=set)
@@ -65,8 +67,15 @@ class Rewrite:
     def todo(self, node: ast.AST, message: str, api: str | None = None) -> None:
         if self.editor.is_frozen(self.source.start(node)):
             return
+        message = self._fit_for_comment(message)
         self.editor.comment_above(node, f"# {TODO_MARK}: {message}")
         self.remarks.append(("todo", node, message, api))
+
+    def _fit_for_comment(self, text: str) -> str:
+        """Text from the user's strings may hold a line break, or what the file's encoding lacks."""
+        return "".join(
+            c if c.isprintable() and (c.isascii() or c in self.source.text) else ascii(c)[1:-1] for c in text
+        )
 
     def note(self, node: ast.AST, message: str, api: str | None = None) -> None:
         self.remarks.append(("note", node, message, api))
