@@ -1,6 +1,7 @@
 """What a project does with its static programs: questions that decide whether a plain 2.x class will do."""
 
 import ast
+import re
 from collections.abc import Callable
 from functools import wraps
 from weakref import WeakKeyDictionary
@@ -11,6 +12,7 @@ from .modules import Module
 from .project import Project
 
 Question = Callable[[Project, Module], bool]
+_COUNTS_STEPS = re.compile(r"\.layers\..*(_decay|_warmup|_step_counter)$")
 _MAKES_GRADIENTS = {f"{FLUID}.gradients", f"{FLUID}.backward.append_backward"}
 
 
@@ -53,3 +55,39 @@ def may_fetch_gradients(project: Project, module: Module) -> bool:
             for call in calls
         )
     )
+
+
+def is_data_parallel(project: Project, module: Module) -> bool:
+    """Whether a step may take one batch for each of several devices."""
+    return not project.words_near(module).called.isdisjoint({"with_data_parallel", "ParallelExecutor"})
+
+
+def knows_of_trainers(project: Project, module: Module) -> bool:
+    """Whether it was written to run as several processes, each of which reads its own share of the data."""
+    words = project.words_near(module)
+    return "num_trainers" in words.stored_attributes | words.keywords or any(
+        ".fleet." in api for api in project.apis_near(module)
+    )
+
+
+@_per_family
+def counts_steps(project: Project, module: Module) -> bool:
+    """Whether a graph may hold a counter that each run moves on, as every schedule does."""
+    return any(map(_COUNTS_STEPS.search, project.apis_near(module)))
+
+
+def may_fetch_across_programs(project: Project, module: Module) -> bool:
+    """Whether one program may be asked for a rate or counter that only another declares."""
+    words, apis = project.words_near(module), project.apis_near(module)
+    has_state = (
+        counts_steps(project, module)
+        or f"{FLUID}.layers.create_global_var" in apis
+        or "_global_learning_rate" in words.called
+        or names_the_rate(project, module)
+    )
+    return has_state and ("clone" in words.called or f"{FLUID}.Program" in apis)
+
+
+@_per_family
+def names_the_rate(project: Project, module: Module) -> bool:
+    return any(re.fullmatch(r"learning_rate_\d+", text) for text in project.words_near(module).strings)

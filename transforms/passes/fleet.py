@@ -34,8 +34,7 @@ def _attribute(rewrite: Rewrite, reference: Reference, name: str) -> ast.expr | 
 
 
 def _has_one_startup(rewrite: Rewrite) -> bool:
-    """It goes by the text, which says the same before and after a migration."""
-    return not rewrite.project.is_spelled_near(rewrite.module, r"\bProgram\(")
+    return "Program" not in rewrite.project.words_near(rewrite.module).called
 
 
 def _call_instead(rewrite: Rewrite, reference: Reference, node: ast.expr, function: str) -> None:

@@ -7,6 +7,7 @@ import ast
 from functools import partial
 
 from ..analysis.reader_loops import PY_READER, Reader, loops_in_sight
+from ..analysis.training import counts_steps, is_data_parallel
 from ..engine.call_edits import with_keyword
 from ..engine.rendering import CallRenderer
 from ..engine.rewrite import Rewrite
@@ -25,8 +26,13 @@ _SOURCES = {
 
 
 def run(rewrite: Rewrite) -> None:
-    for loops in loops_in_sight(rewrite.project, rewrite.module):
-        if all(map(_can_be_written, loops.readers)):
+    project, module = rewrite.project, rewrite.module
+    if is_data_parallel(project, module):
+        return  # A step takes one batch for each device.
+    for loops in loops_in_sight(project, module):
+        # The run that meets the end of the data also counts as a step, so it must still take place.
+        is_counted = loops.ends and counts_steps(project, module)
+        if not is_counted and all(map(_can_be_written, loops.readers)):
             for reader in loops.readers:
                 _rewrite_reader(rewrite, reader)
             for end in loops.ends:

@@ -1,51 +1,76 @@
 """Programs, executors, places and the other things round a graph."""
 
+import ast
 import re
 
 from ..analysis.modes import Mode
 from ..analysis.project import Call
+from ..analysis.training import counts_steps, is_data_parallel, knows_of_trainers, may_fetch_across_programs
 from ..analysis.values import Many, Tensor, one
-from ..engine.members import member
+from ..engine.members import Access, member
 from ..engine.rule import Rule, call, form, moved
+from ..syntax.binder import literal
 
 _DTYPES = "BOOL FP16 FP32 FP64 INT8 INT16 INT32 INT64 UINT8"
 _USES_ARRAYS = re.compile(
     r"\.(create_array|array_write|StaticRNN|DynamicRNN|rnn|dynamic_(decode|lstmp)|basic_(gru|lstm))$"
 )
 _PROFILER_NOTE = "paddle.profiler now does the timing: it prints other tables, and writes a Chrome trace."
-ONE_DEVICE_NOTE = (
-    "data-parallel code now runs on one device, with the same numbers: show it one, with CPU_NUM=1 or "
-    "CUDA_VISIBLE_DEVICES. For several, use paddle.distributed.fleet and start it with "
-    "`python -m paddle.distributed.launch`."
-)
 
 
 def _static(mode: Mode, names: str) -> list[Rule]:
     return [moved(name, f"paddle.static.{name}", mode=mode) for name in names.split()]
 
 
-def _places_note(call: Call) -> str | None:
-    count = call.literal(call.signature.names[0])
-    return None if count == 1 or (isinstance(count, list) and len(count) == 1) else ONE_DEVICE_NOTE
+def _runs_plainly(call: Call) -> bool:
+    """Whether nothing here needs what the helper Executor does."""
+    project, module = call.project, call.module
+    apis = project.apis_near(module)
+    return not (
+        call.may_have_lod
+        or any(map(_USES_ARRAYS.search, apis))
+        or is_data_parallel(project, module)
+        or may_fetch_across_programs(project, module)
+        or (counts_steps(project, module) and "start" in project.words_near(module).called)
+    )
 
 
-def _is_plain(call: Call) -> bool:
-    return not call.may_have_lod and not any(map(_USES_ARRAYS.search, call.project.apis_near(call.module)))
+def _has_one_device(call: Call) -> bool:
+    return not is_data_parallel(call.project, call.module)
+
+
+def _counts_own_devices(call: Call) -> bool:
+    return _has_one_device(call) or knows_of_trainers(call.project, call.module)
+
+
+def _synchronizes_devices(access: Access) -> bool:
+    match access.module.source.parents[access.node]:
+        case ast.Assign(value=value) if isinstance(access.node.ctx, ast.Store):
+            return literal(value) is not False and is_data_parallel(access.project, access.module)
+    return False
 
 
 RULES = [
     call(
         "Executor",
-        form("paddle.static.Executor", _is_plain),
+        form("paddle.static.Executor", _runs_plainly),
         "fluid_compat.Executor",
         is_a="paddle.static.Executor",
         mode=Mode.DRIVER,
     ),
-    *_static(Mode.DRIVER, "CompiledProgram Program program_guard"),
+    call(
+        "CompiledProgram",
+        form("paddle.static.CompiledProgram", _has_one_device),
+        "fluid_compat.CompiledProgram",
+        is_a="paddle.static.CompiledProgram",
+        mode=Mode.DRIVER,
+    ),
+    *_static(Mode.DRIVER, "Program program_guard"),
     *_static(Mode.EITHER, "default_main_program default_startup_program"),
     *_static(Mode.NEUTRAL, "BuildStrategy ExecutionStrategy Scope Variable global_scope scope_guard"),
     *_static(Mode.NEUTRAL, "name_scope device_guard"),
-    *(moved(name, f"paddle.static.{name}", note=_places_note) for name in ("cpu_places", "cuda_places")),
+    moved("cpu_places", "paddle.static.cpu_places"),
+    call("cuda_places", form("paddle.static.cuda_places", _counts_own_devices), "fluid_compat.cuda_places"),
     moved(
         "gradients", "paddle.static.gradients", mode=Mode.LAYER, gives=lambda call: one(Many(one(Tensor())))
     ),
@@ -65,7 +90,7 @@ RULES = [
     moved("unique_name.guard", "paddle.utils.unique_name.guard"),
     moved("unique_name.generate", "paddle.utils.unique_name.generate"),
     moved("unique_name.switch", "paddle.utils.unique_name.switch"),
-    moved("ParallelExecutor", "fluid_compat.ParallelExecutor", mode=Mode.DRIVER, note=ONE_DEVICE_NOTE),
+    moved("ParallelExecutor", "fluid_compat.ParallelExecutor", mode=Mode.DRIVER),
     call(
         "memory_optimize",
         "None",
@@ -84,5 +109,11 @@ RULES = [
     ),
     # An upper bound can only name a 1.x release.
     call("require_version", "paddle.utils.require_version(min_version)", drop="max_version"),
+    member(
+        "BuildStrategy.sync_batch_norm",
+        todo="the devices' batches now run one after another, so each is normalized by itself. To share the "
+        "statistics, give one device the whole batch, and remove this.",
+        when=_synchronizes_devices,
+    ),
     member("ExecutionStrategy.use_cuda", becomes="None"),
 ]

@@ -62,7 +62,7 @@ def _lists_by_place(call: Call) -> str | None:
 
 
 def _only_feeds(call: Call) -> bool:
-    return not call.project.is_spelled_near(call.module, r"\.(decorate_reader|feed_parallel)\b")
+    return call.project.words_near(call.module).attributes.isdisjoint({"decorate_reader", "feed_parallel"})
 
 
 RULES = [

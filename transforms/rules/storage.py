@@ -23,7 +23,7 @@ def _model_file(call: Call) -> str:
 
 
 def _marks_nothing(call: Call) -> bool:
-    return not call.project.is_spelled_near(call.module, r"\.persistable\s*=[^=]")
+    return "persistable" not in call.project.words_near(call.module).stored_attributes
 
 
 def _may_be_predictor(access: Access) -> bool:

@@ -9,6 +9,7 @@ import paddle
 
 from .basics import Tensor
 from .creation import unchecked
+from .workers import cuda_places
 
 
 def reader_inputs(shapes: Any, dtypes: Any, lod_levels: Any = None, name: str | None = None) -> list[Tensor]:
@@ -128,7 +129,7 @@ class DataLoader(paddle.io.DataLoader):
 
 
 class DataFeeder(paddle.base.DataFeeder):
-    """With the two methods that dealt batches out to devices. There is now one device."""
+    """With the two methods that deal batches out to devices."""
 
     def feed_parallel(self, iterable: Any, num_places: int | None = None) -> Any:
         return map(self.feed, iterable)
@@ -136,4 +137,15 @@ class DataFeeder(paddle.base.DataFeeder):
     def decorate_reader(
         self, reader: Any, multi_devices: bool, num_places: int | None = None, drop_last: bool = True
     ) -> Any:
-        return lambda: ([self.feed(rows)] if multi_devices else self.feed(rows) for rows in reader())
+        def steps() -> Any:
+            places = cuda_places if isinstance(self.place, paddle.CUDAPlace) else paddle.static.cpu_places
+            count, feeds = int(num_places or len(places())), []
+            for batch in reader():
+                feeds.append(self.feed(batch))
+                if len(feeds) == count:
+                    yield feeds
+                    feeds = []
+            if feeds and not drop_last:
+                raise ValueError(f"The last step has {len(feeds)} batches for {count} places.")
+
+        return steps if multi_devices else lambda: map(self.feed, reader())

@@ -13,8 +13,32 @@ import paddle
 from .basics import Tensor, is_tensor, keep_one_dimension
 
 
+@contextlib.contextmanager
+def counting_the_last_run(program: Any, scope: Any) -> Iterator[None]:
+    """In 1.x the run that met the end of the data had already moved a plain program's schedule on."""
+    counters = []
+    for op in program.global_block().ops if isinstance(program, paddle.static.Program) else ():
+        if op.type not in ("increment", "assign"):
+            break  # Counters stand first.
+        held = op.type == "increment" and scope.find_var(op.output("Out")[0])
+        if held and held.get_tensor()._is_initialized():
+            count = np.array(held.get_tensor())
+            counters.append((held.get_tensor(), count + count.dtype.type(op.attr("step"))))
+    try:
+        yield
+    except paddle.base.core.EOFException:
+        for tensor, count in counters:
+            tensor.set(count, paddle.CPUPlace())
+        raise
+
+
 class Executor(paddle.static.Executor):
-    """An executor for programs with loops or sequences."""
+    """Runs loops, sequences, readers and data-parallel programs as 1.x did."""
+
+    def __init__(self, place: Any = None) -> None:
+        # Under the launcher each worker has a GPU of its own, whichever the script names.
+        is_launched = isinstance(place, paddle.CUDAPlace) and paddle.distributed.get_world_size() > 1
+        super().__init__(paddle.static.cuda_places()[0] if is_launched else place)
 
     def run(
         self,
@@ -28,13 +52,32 @@ class Executor(paddle.static.Executor):
         use_program_cache: bool = False,
         use_prune: bool = False,
     ) -> Any:
-        plain = getattr(program, "_program", program) or paddle.static.default_main_program()
-        if self._empty_arrays_first(plain):
-            program = plain  # A CompiledProgram holds a copy from before that.
-        names = feed_var_name, fetch_var_name
-        results = super().run(program, feed, fetch_list, *names, scope, False, use_program_cache, use_prune)
+        program = program or paddle.static.default_main_program()
+        scope = scope or paddle.static.global_scope()
+        fetches = self._check_fetch_list(fetch_list)
+        if steps := hasattr(program, "steps_on") and program.steps_on(self, scope):
+            results = steps.run(feed, [getattr(fetch, "name", fetch) for fetch in fetches])
+        else:
+            names = {"feed_var_name": feed_var_name, "fetch_var_name": fetch_var_name}
+            with counting_the_last_run(program, scope):
+                results = self.run_once(program, feed, fetches, scope, use_prune=use_prune, **names)
         # 2.6 hands sequence lengths on through more operations, and then refuses to make the result an array.
         return [self._as_numpy(result) for result in results] if return_numpy else results
+
+    def run_once(self, program: Any, feed: Any, fetches: list[Any], scope: Any, **options: Any) -> list[Any]:
+        plain = getattr(program, "_program", program)
+        if self._empty_arrays_first(plain):
+            program = plain  # A CompiledProgram holds a copy from before that.
+        # 1.x also fetched what only another program declares, such as the learning rate.
+        names = [getattr(fetch, "name", fetch) for fetch in fetches]
+        absent = [name for name in names if isinstance(name, str) and not plain.global_block().has_var(name)]
+        stored = [name for name in absent if scope.find_var(name)]
+        own = [fetch for fetch, name in zip(fetches, names) if name not in stored]
+        results = list(super().run(program, feed, own, scope=scope, return_numpy=False, **options))
+        for index, name in enumerate(names):
+            if name in stored:
+                results.insert(index, scope.find_var(name).get_tensor()._copy(paddle.CPUPlace()))
+        return results
 
     def _as_numpy(self, result: Any) -> Any:
         if isinstance(result, (list, paddle.base.LoDTensorArray)):
@@ -50,37 +93,6 @@ class Executor(paddle.static.Executor):
             for array in arrays:
                 block._prepend_op(type="assign", inputs={"X": empty}, outputs={"Out": array})
         return bool(block.ops) and "no_entries" in block.ops[0].input_arg_names
-
-
-class ParallelExecutor:
-    """An executor that is tied to one program. It runs on one device."""
-
-    device_count = 1
-
-    def __init__(
-        self,
-        use_cuda: bool,
-        loss_name: str | None = None,
-        main_program: Any = None,
-        share_vars_from: ParallelExecutor | None = None,
-        exec_strategy: Any = None,
-        build_strategy: Any = None,
-        num_trainers: int = 1,
-        trainer_id: int = 0,
-        scope: Any = None,
-    ) -> None:
-        if num_trainers != 1:
-            raise NotImplementedError("Several trainers need paddle.distributed.fleet.")
-        self.executor = Executor(paddle.static.cuda_places()[0] if use_cuda else paddle.CPUPlace())
-        program = main_program or paddle.static.default_main_program()
-        self.program = paddle.static.CompiledProgram(program, build_strategy)
-        self.scope: Any = share_vars_from.scope if share_vars_from else scope or paddle.static.global_scope()
-
-    def run(self, fetch_list: Any, feed: Any = None, feed_dict: Any = None, return_numpy: bool = True) -> Any:
-        return self.executor.run(self.program, feed, fetch_list, scope=self.scope, return_numpy=return_numpy)
-
-    def drop_local_exe_scopes(self) -> None:
-        """Nothing is left to do: 2.x frees temporary results as it goes."""
 
 
 # The profiler between start_profiler and stop_profiler, if any.
