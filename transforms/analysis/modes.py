@@ -1,16 +1,16 @@
 """Which code builds a static graph and which runs as dygraph."""
 
 import ast
-import re
 from collections.abc import Mapping
 from enum import Enum, auto
 from functools import cached_property
 
-from ..signatures import FLUID, NEW, OLD
+from ..signatures import FLUID
 from ..syntax.source import walk
 from .call_graph import CallGraph, unit_of
 from .modules import Module
 from .names import Names
+from .source_version import SourceVersions
 from .values import Defined
 
 
@@ -24,10 +24,7 @@ class Mode(Enum):
     DYGRAPH = auto()
 
 
-_BESIDE_FLUID = re.compile(r"paddle(?:\.(?!fluid)|\s+as\b|\s+import\s+(?!fluid\s))")
 _GRAPH_ONLY = {Mode.LAYER, Mode.DRIVER}
-# Members of `paddle` that do not show code to be written for 2.x: 1.x had them, or they only switch it over.
-_OF_ANY_VERSION = {"batch", "dataset", "distributed", "enable_static", "reader", "static", "utils", "version"}
 
 
 def implied_mode(api: str) -> Mode:
@@ -38,7 +35,10 @@ def implied_mode(api: str) -> Mode:
 
 
 class Modes:
-    def __init__(self, names: Names, call_graph: CallGraph, stated: Mapping[str, Mode | None]) -> None:
+    def __init__(
+        self, names: Names, call_graph: CallGraph, versions: SourceVersions, stated: Mapping[str, Mode | None]
+    ) -> None:
+        self._versions = versions
         self._names = names
         self._modules = names.modules
         self._call_graph = call_graph
@@ -80,22 +80,6 @@ class Modes:
         imported = [Defined(module, module.source.tree) for module in self._modules.closure(script)]
         return imported + [Defined(script, guard) for guard in script.main_guards]
 
-    def _uses_2(self, module: Module) -> bool:
-        text = module.source.text
-        if "fluid_compat." in text:
-            return True
-        if not _BESIDE_FLUID.search(text):
-            return False
-        names = module.source.nodes(ast.Name) if "from paddle" in text else []
-        for node in [*module.source.nodes(ast.Attribute), *names]:
-            name = self._names.external(module, node) or ""
-            if name.startswith("paddle.") and name not in OLD:
-                member = name.split(".")[1]
-                is_new = f"paddle.{member}" in NEW and member not in _OF_ANY_VERSION and member[0] != "_"
-                if is_new or name.startswith("paddle.utils.unique_name"):
-                    return True
-        return False
-
     def sets_own_mode(self, module: Module) -> bool:
         return module in self._setting_own_mode
 
@@ -111,7 +95,7 @@ class Modes:
 
     @cached_property
     def _written_for_2(self) -> set[Module]:
-        return set(filter(self._uses_2, self._modules.all))
+        return {module for module in self._modules.all if self._versions.of(module).is_2}
 
     @cached_property
     def scripts(self) -> list[Module]:

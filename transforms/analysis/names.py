@@ -1,13 +1,12 @@
 """The one name resolver: what a name or a dotted name stands for, across the project's modules."""
 
 import ast
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
-from ..signatures import FLUID, OLD, is_legacy
+from ..signatures import FLUID, LATE, OLD, is_legacy
 from ..syntax.binder import NOT_LITERAL, literal
 from .modules import Location, Module, Modules
 from .scopes import Binding, bound_name
@@ -16,7 +15,6 @@ from .scopes import Binding, bound_name
 _NAMESPACES = {f"{FLUID}.{name}" for name in ("io.DataLoader", "core.VarDesc", "core.VarDesc.VarType")}
 _LAYERS = f"{FLUID}.layers"
 _CAN_NAME = (ast.Name, ast.Attribute, ast.Call)
-_OTHER_LEGACY_WORDS = re.compile(r"\b(compat|fs_wrapper|hapi|mq2007|plot|Ploter|sentiment|v2)\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +29,7 @@ class External:
 
     @property
     def is_namespace(self) -> bool:
-        return OLD.is_module(self.name) or self.name in _NAMESPACES
+        return (OLD if self.name in OLD else LATE).is_module(self.name) or self.name in _NAMESPACES
 
 
 @dataclass(frozen=True)
@@ -61,7 +59,10 @@ class Reference:
 
 
 def _external(dotted: str) -> External:
-    return External(OLD.canonical(dotted) if dotted.startswith("paddle.") else dotted)
+    name, *parts = dotted.split(".")
+    for part in parts:
+        name = _outside_member(name, part)[0].name
+    return External(name)
 
 
 @lru_cache(maxsize=4096)
@@ -70,7 +71,7 @@ def _outside_member(owner: str, name: str) -> tuple[External]:
     if member not in OLD and owner.startswith(f"{_LAYERS}.") and OLD.is_module(owner):
         # Layers moved between these modules from one release to the next.
         member = moved if (moved := OLD.member(_LAYERS, name)) in OLD else member
-    return (External(member),)
+    return (External(member if member in OLD else LATE.member(*member.rsplit(".", 1))),)
 
 
 class Names:
@@ -80,6 +81,7 @@ class Names:
         self._of_binding: dict[Binding, tuple[Symbol, ...]] = {}
         self._members: dict[tuple[Location, str], tuple[Symbol, ...]] = {}
         self._references: dict[Module, list[Reference]] = {}
+        self._paddle_names: dict[Module, dict[ast.expr, str]] = {}
 
     def resolve(self, module: Module, node: ast.expr) -> Symbol | None:
         """What the expression stands for, if that is one thing.
@@ -242,16 +244,24 @@ class Names:
 
     def references(self, module: Module) -> list[Reference]:
         if module not in self._references:
-            self._references[module] = list(self._find_references(module))
+            self._references[module] = [
+                Reference(node, name) for node, name in self.paddle_names(module).items() if is_legacy(name)
+            ]
         return self._references[module]
+
+    def paddle_names(self, module: Module) -> dict[ast.expr, str]:
+        """The longest expressions that name something in Paddle, whether 2.6 has it or not."""
+        if module not in self._paddle_names:
+            self._paddle_names[module] = dict(self._find_paddle_names(module))
+        return self._paddle_names[module]
 
     @cached_property
     def may_name_legacy(self) -> set[Module]:
-        """Ruled by words alone: the modules that imports tie to one that spells something of 1.x."""
+        """Ruled by words alone: the modules that imports tie to one that spells something of Paddle."""
         return {
             module
             for family in self.modules.members.values()
-            if any(_has_legacy_words(member.source.text) for member in family)
+            if any("paddle" in member.source.text or "fluid" in member.source.text for member in family)
             for module in family
         }
 
@@ -272,7 +282,7 @@ class Names:
                 leads.update(target.id for target in statement.targets if isinstance(target, ast.Name))
         return leads
 
-    def _find_references(self, module: Module) -> Iterator[Reference]:
+    def _find_paddle_names(self, module: Module) -> Iterator[tuple[ast.expr, str]]:
         if module not in self.may_name_legacy:
             return
         leads = self._leads(module)
@@ -293,8 +303,8 @@ class Names:
                 if outer is None or not isinstance(parent, ast.expr):
                     break
                 node, symbol = parent, outer
-            if isinstance(symbol, External) and symbol.is_legacy:
-                yield Reference(node, symbol.name)
+            if isinstance(symbol, External) and symbol.name.partition(".")[0] == "paddle":
+                yield node, symbol.name
 
     def root_bindings(self, module: Module, node: ast.expr) -> list[Binding]:
         """The imported names and aliases of this module that a reference leans on."""
@@ -320,10 +330,6 @@ class Names:
         """The import statements among them."""
         statements = (module.source.parents[binding] for binding in self.root_bindings(module, node))
         return [statement for statement in statements if isinstance(statement, ast.Import | ast.ImportFrom)]
-
-
-def _has_legacy_words(text: str) -> bool:
-    return "fluid" in text or ("paddle" in text and _OTHER_LEGACY_WORDS.search(text) is not None)
 
 
 def _may_name_module(node: ast.expr) -> bool:

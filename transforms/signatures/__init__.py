@@ -1,7 +1,7 @@
-"""What the real 1.8.5 and 2.6.2 contain, from the snapshots that scripts/generate_signatures.py writes."""
+"""What the real 1.8.5, 2.4.2 and 2.6.2 contain, from the snapshots that the scripts in scripts/ write."""
 
 import json
-from functools import cached_property
+from functools import cached_property, lru_cache
 from importlib.resources import files
 
 from ..syntax.binder import Signature
@@ -10,7 +10,7 @@ from ..syntax.binder import Signature
 class Snapshot:
     def __init__(self, version: str) -> None:
         self.version = version
-        data = json.loads(files(__name__).joinpath(f"paddle-{version}.json").read_bytes())
+        data = self._data = json.loads(files(__name__).joinpath(f"paddle-{version}.json").read_bytes())
         self._modules: dict[str, str | None] = data["modules"]
         self._aliases: dict[str, str] = data["aliases"]
         self._signatures: dict[str, str | None] = data["signatures"]
@@ -75,7 +75,50 @@ class Snapshot:
         return sorted({name for name in self._members.get(module, ()) if not name.startswith("_")})
 
 
+class LateSnapshot(Snapshot):
+    """The last release that had fluid. It holds only what 2.6.2 lacks, under 1.8.5's name if there is one."""
+
+    def has_or_holds(self, name: str) -> bool:
+        """Whether it has the name, or a class or other object that the name leads into."""
+        while name and name not in self:
+            name = name.rpartition(".")[0]
+        return name in self._signatures
+
+    def drops(self, name: str) -> bool:
+        """Whether 2.6.2 lacks the name, or something on the way to it."""
+        while name and name not in self and name not in self._aliases:
+            name = name.rpartition(".")[0]
+        return bool(name)
+
+    def public_name(self, name: str) -> str | None:
+        """The documented name that the very same object had then, and still has."""
+        return self._data["public_names"].get(name)  # type: ignore[no-any-return]
+
+    def successor(self, name: str) -> str | None:
+        """Where 2.6.2 keeps it, taking the same arguments."""
+        return self.public_name(name) or self._data["new_homes"].get(name)
+
+    def came_later(self, name: str) -> bool:
+        return name in self._added_later or f"{name}.".startswith("paddle.base.")
+
+    @cached_property
+    def _added_later(self) -> set[str]:
+        return set(self._data["added_later"])
+
+    def change_of(self, name: str) -> tuple[Signature, Signature] | None:
+        """The signatures of 2.4.2 and 2.6.2, where the same call can mean something else now."""
+        texts = self._data["changed"].get(name)
+        return (Signature.parse(texts[0]), Signature.parse(texts[1])) if texts else None
+
+    @cached_property
+    def raw_operators(self) -> dict[str, tuple[set[str], set[str]]]:
+        """For each module of raw operators, its members in 2.4.2 and in 2.6.2."""
+        listed = self._data["raw_operators"]
+        return {module: (set(old.split()), set(new.split())) for module, (old, new) in listed.items()}
+
+
 OLD = Snapshot("1.8.5")
+LATE = LateSnapshot("2.4.2")
 NEW = Snapshot("2.6.2")
 
 # Packages of 1.8.5 that 2.6.2 lacks. The first is where rule names start.
@@ -90,5 +133,7 @@ _GONE = (
 _INSIDE_GONE = tuple(f"{package}." for package in _GONE)
 
 
+@lru_cache(maxsize=4096)
 def is_legacy(name: str) -> bool:
-    return name in _GONE or name.startswith(_INSIDE_GONE)
+    """Whether it is a name of an earlier release that 2.6.2 lacks."""
+    return name in _GONE or name.startswith(_INSIDE_GONE) or LATE.drops(name)

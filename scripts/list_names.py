@@ -1,0 +1,62 @@
+"""Print every name in every module of the installed Paddle 2.x as JSON, with the object that it stands for.
+
+It runs inside a Paddle runtime, so it keeps to Python 3.8. snapshot_2_4.py compares two such lists.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import inspect
+import json
+import pkgutil
+import sys
+from typing import Any
+
+import paddle
+from snapshot_api import PLAIN_DATA, belongs_to_paddle, signature_text
+
+# Importing these starts programs or needs other hardware.
+NOT_IMPORTED = {"tests", "libs", "launch", "__main__", "cinn", "cinn_config", "proto"}
+# Modules that live inside the compiled core
+COMPILED = ("core.eager", "core.eager.ops", "core.eager.ops.legacy")
+
+
+def all_modules() -> dict[str, Any]:
+    for found in pkgutil.walk_packages(paddle.__path__, "paddle.", onerror=lambda name: None):
+        if NOT_IMPORTED.isdisjoint(found.name.split(".")):
+            with contextlib.suppress(Exception):
+                importlib.import_module(found.name)
+    modules = {name: module for name, module in sys.modules.items() if name.split(".")[0] == "paddle"}
+    base = "paddle.base" if hasattr(paddle, "base") else "paddle.fluid"
+    modules.update({f"{base}.{name}": eval(f"{base}.{name}") for name in COMPILED})
+    return {name: module for name, module in modules.items() if not name.endswith("_pb2")}
+
+
+def describe(path: str, value: Any) -> dict[str, Any]:
+    if inspect.ismodule(value):
+        return {"module": value.__name__, "id": id(value)}
+    is_data = isinstance(value, PLAIN_DATA)
+    return {
+        "id": path if is_data else id(value),
+        "home": None if is_data else getattr(value, "__module__", None),
+        "signature": signature_text(value) if callable(value) else None,
+    }
+
+
+def main() -> None:
+    with contextlib.redirect_stdout(sys.stderr):
+        modules = all_modules()
+    names = {name: describe(name, module) for name, module in modules.items()}
+    for name, module in modules.items():
+        for member, value in [*vars(module).items()]:
+            if not member.startswith("__") and belongs_to_paddle(value):
+                is_public = member in getattr(module, "__all__", ())
+                names[f"{name}.{member}"] = {**describe(f"{name}.{member}", value), "is_public": is_public}
+    for member in dir(paddle.Tensor):
+        names[f"paddle.Tensor.{member}"] = describe(member, getattr(paddle.Tensor, member))
+    print(json.dumps({"modules": sorted(modules), "names": names}))
+
+
+if __name__ == "__main__":
+    main()

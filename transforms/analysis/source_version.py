@@ -1,0 +1,185 @@
+"""Which release of Paddle each module was written for. Migrated code computes what it did on that one."""
+
+import ast
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from ..signatures import FLUID, LATE, NEW, OLD, is_legacy
+from .modules import Module
+from .names import Names
+
+# Each stands for the releases that behave like it: up to 1.6, 1.7 and 1.8, 2.0 to 2.4, and from 2.5 on.
+Release = Literal["1.6", "1.8", "2.4", "2.6"]
+RELEASE_NAMES: dict[Release, str] = {
+    "1.6": "1.6 or earlier",
+    "1.8": "1.7 or 1.8",
+    "2.4": "2.0 to 2.4",
+    "2.6": "2.5 or later",
+}
+# Members of `paddle` that 1.x had too, though with other contents
+_OF_ANY_VERSION = {"batch", "dataset", "distributed", "reader", "utils", "version"}
+# 1.x code that is kept running on both often has these under a condition.
+_SWITCHES = {"enable_static", "static"}
+_BEFORE_1_7 = {
+    f"{FLUID}.dygraph.{name}" for name in ("FC", "nn.FC", "save_persistables", "load_persistables")
+}
+_CONDITIONS = (ast.If, ast.IfExp, ast.BoolOp, ast.Try, ast.While)
+
+
+@dataclass(frozen=True)
+class SourceVersion:
+    """`reason` says what shows it. `is_chosen` is for one that the user gave, which wins over the code."""
+
+    release: Release
+    reason: str
+    is_chosen: bool = False
+
+    @property
+    def is_2(self) -> bool:
+        return self.release >= "2"
+
+
+def release_of(major: int, minor: int) -> Release:
+    version = major, minor
+    return "1.6" if version < (1, 7) else "1.8" if major < 2 else "2.4" if version < (2, 5) else "2.6"
+
+
+_MIGRATED = SourceVersion("2.6", "it is migrated already")
+
+
+class SourceVersions:
+    """`stated` holds what the user chose, or else what the project's requirements ask for."""
+
+    def __init__(self, names: Names, stated: Mapping[Module, SourceVersion | None]) -> None:
+        self._names = names
+        self._modules = names.modules
+        self._stated = stated
+        self._found: dict[Module, SourceVersion] = {}
+        self._ages: dict[Module, SourceVersion | None] = {}
+
+    def of(self, module: Module) -> SourceVersion:
+        if module not in self._found:
+            self._found[module] = self._work_out(module)
+        return self._found[module]
+
+    def _work_out(self, module: Module) -> SourceVersion:
+        stated = self._stated.get(module)
+        if module in self._with_helpers:
+            return _MIGRATED
+        if stated and stated.is_chosen:
+            is_done = not stated.is_2 and self.shows_2(module) and not self._imports_fluid(module)
+            return _MIGRATED if is_done else stated
+        reason = self._own_signs.get(module) or self._loaded_with_2.get(module)
+        if reason is None and not (stated and stated.is_2):
+            return self._version_1(module, stated)
+        if self._modules.family[module] in self._migrated_families and not self._imports_fluid(module):
+            return _MIGRATED
+        if stated and stated.release == "2.4":
+            return stated
+        if age := self._age(module):
+            return SourceVersion(age.release, f"{reason or stated and stated.reason}, and {age.reason}")
+        return SourceVersion("2.6", "nothing in it is older")
+
+    def _version_1(self, module: Module, pinned: SourceVersion | None) -> SourceVersion:
+        for reference in self._names.references(module):
+            if reference.api in _BEFORE_1_7:
+                return SourceVersion("1.6", f"{module.path.name} uses {reference.api}")
+        return pinned or SourceVersion("1.8", "it uses nothing of 2.x")
+
+    def shows_2(self, module: Module) -> bool:
+        """Whether the module itself uses something that came with 2.0."""
+        return module in self._own_signs or module in self._with_helpers
+
+    def _signs_of_2(self, module: Module) -> Iterator[tuple[ast.expr, str]]:
+        for node, name in self._names.paddle_names(module).items():
+            member = [*name.split("."), ""][1]
+            if name in OLD or member.startswith("_") or "xpu" in name.lower():
+                continue
+            if member in _SWITCHES or member == "fluid":
+                is_sign = (member != "fluid" or name in LATE) and not is_conditional(module, node)
+            else:
+                is_new = f"paddle.{member}" in NEW and member not in _OF_ANY_VERSION
+                is_sign = is_new or name.startswith("paddle.utils.unique_name")
+            if is_sign:
+                yield node, f"{module.path.name} uses {name}"
+
+    @cached_property
+    def _own_signs(self) -> dict[Module, str]:
+        return {m: sign[1] for m in self._modules.all if (sign := next(self._signs_of_2(m), None))}
+
+    @cached_property
+    def _loaded_with_2(self) -> dict[Module, str]:
+        """The modules that run in one process with one that cannot even start on 1.x."""
+        needing = {}
+        for module in self._own_signs:
+            if self._modules.family[module] not in self._migrated_families:
+                is_script = not self._modules.importers[module] and module.path.stem != "__init__"
+                for node, reason in self._signs_of_2(module):
+                    if (is_script or not module.function_of(node)) and not is_conditional(module, node):
+                        needing[module] = reason
+                        break
+        return _spread(_spread(needing, self._modules.importers), self._modules.imported)
+
+    def _age(self, module: Module) -> SourceVersion | None:
+        """What tells 2.0 to 2.4 from later releases, in the modules that imports tie to this one."""
+        family = self._modules.family[module]
+        if family not in self._ages:
+            self._ages[family] = self._find_age(self._modules.near(module))
+        return self._ages[family]
+
+    def _find_age(self, modules: Iterable[Module]) -> SourceVersion | None:
+        older = None
+        for module in modules:
+            for name in self._names.paddle_names(module).values():
+                if LATE.came_later(name):
+                    return SourceVersion("2.6", f"{module.path.name} uses {name}")
+                if older is None and self._is_dropped(module, name):
+                    older = SourceVersion("2.4", f"{module.path.name} uses {name}")
+        return older
+
+    def _is_dropped(self, module: Module, name: str) -> bool:
+        """A name of 1.8.5 in full, with no import of fluid, can also be what an earlier run had to leave."""
+        if self._imports_fluid(module):
+            return is_legacy(name)
+        is_plain = name not in OLD or name.startswith(f"{FLUID}.core.VarDesc") or LATE.public_name(name)
+        return bool(is_plain) and LATE.has_or_holds(name)
+
+    def _imports_fluid(self, module: Module) -> bool:
+        return any(name.startswith(FLUID) for name in _imported_names(module))
+
+    @cached_property
+    def _with_helpers(self) -> set[Module]:
+        return {
+            module
+            for module in self._modules.all
+            if any(name.rpartition(".")[2].startswith("fluid_compat") for name in _imported_names(module))
+        }
+
+    @cached_property
+    def _migrated_families(self) -> set[Module]:
+        return {self._modules.family[module] for module in self._with_helpers}
+
+
+def _imported_names(module: Module) -> Iterator[str]:
+    for statement in module.import_statements:
+        origin = f"{statement.module}." if isinstance(statement, ast.ImportFrom) else ""
+        yield from (origin + alias.name for alias in statement.names)
+
+
+def _spread(reasons: dict[Module, str], edges: Mapping[Module, list[Module]]) -> dict[Module, str]:
+    pending = list(reasons)
+    for module in pending:
+        fresh = [other for other in edges[module] if other not in reasons]
+        reasons |= dict.fromkeys(fresh, reasons[module])
+        pending += fresh
+    return reasons
+
+
+def is_conditional(module: Module, node: ast.AST) -> bool:
+    """Whether a branch or a handler of errors, other than the `__main__` block, stands round the node."""
+    return any(
+        isinstance(parent, _CONDITIONS) and parent not in module.main_guards
+        for parent in module.source.ancestors(node)
+    )
