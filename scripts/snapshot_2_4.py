@@ -110,13 +110,16 @@ def snapshot(old: Listing, new: Listing) -> dict[str, Any]:
         gone = [path for path in paths if path not in new.names]
         if not gone:
             continue
-        name = own_name(gone, old)
+        module = old.names[gone[0]].get("module")
+        name = module if module in new.names else own_name(gone, old)
         data["aliases"] |= {path: name for path in gone if path != name and OLD.canonical(path) not in OLD}
-        if "module" in old.names[gone[0]]:
-            data["modules"][name] = None
+        if module:
+            data["modules"] |= {} if name in new.names else {name: None}
             continue
         # Some objects that are one in 2.4.2 were two in 1.8.5.
         for each in {name, *(known for path in gone if (known := OLD.canonical(path)) in OLD)}:
+            if each in new.names:
+                continue
             data["signatures"][each] = old.names[gone[0]]["signature"]
             if public := public_name(paths, old, new):
                 data["public_names"][each] = public

@@ -109,6 +109,7 @@ def test_json_has_the_lines_of_the_files_as_they_are(tree, cli):
         "written": True,
         "files_read": 1,
         "references_rewritten": 1,
+        "source_versions": {"net.py": "1.8"},
         "changes": [{"path": "net.py", "created": False}],
         "findings": [{"kind": "todo", "path": "net.py", "cell": None, "line": 6, "api": api}],
         "patch": None,

@@ -1,14 +1,17 @@
 """Which release of Paddle each module was written for. Migrated code computes what it did on that one."""
 
 import ast
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PurePath
 from typing import Literal
 
 from ..signatures import FLUID, LATE, NEW, OLD, is_legacy
-from .modules import Module
+from .modules import Module, Modules
 from .names import Names
+from .vocabulary import names_in
 
 # Each stands for the releases that behave like it: up to 1.6, 1.7 and 1.8, 2.0 to 2.4, and from 2.5 on.
 Release = Literal["1.6", "1.8", "2.4", "2.6"]
@@ -46,6 +49,7 @@ def release_of(major: int, minor: int) -> Release:
     return "1.6" if version < (1, 7) else "1.8" if major < 2 else "2.4" if version < (2, 5) else "2.6"
 
 
+_NOTHING_OF_2 = SourceVersion("1.8", "nothing in it needs 2.x")
 _MIGRATED = SourceVersion("2.6", "it is migrated already")
 
 
@@ -79,14 +83,15 @@ class SourceVersions:
         if stated and stated.release == "2.4":
             return stated
         if age := self._age(module):
-            return SourceVersion(age.release, f"{reason or stated and stated.reason}, and {age.reason}")
+            reasons = dict.fromkeys([reason or (stated or age).reason, age.reason])
+            return SourceVersion(age.release, ", and ".join(reasons))
         return SourceVersion("2.6", "nothing in it is older")
 
     def _version_1(self, module: Module, pinned: SourceVersion | None) -> SourceVersion:
         for reference in self._names.references(module):
             if reference.api in _BEFORE_1_7:
                 return SourceVersion("1.6", f"{module.path.name} uses {reference.api}")
-        return pinned or SourceVersion("1.8", "it uses nothing of 2.x")
+        return pinned or _NOTHING_OF_2
 
     def shows_2(self, module: Module) -> bool:
         """Whether the module itself uses something that came with 2.0."""
@@ -129,22 +134,15 @@ class SourceVersions:
             self._ages[family] = self._find_age(self._modules.near(module))
         return self._ages[family]
 
-    def _find_age(self, modules: Iterable[Module]) -> SourceVersion | None:
-        older = None
+    def _find_age(self, modules: list[Module]) -> SourceVersion | None:
+        older, has_fluid = None, any(map(self._imports_fluid, modules))
         for module in modules:
-            for name in self._names.paddle_names(module).values():
+            for node, name in self._names.paddle_names(module).items():
                 if LATE.came_later(name):
                     return SourceVersion("2.6", f"{module.path.name} uses {name}")
-                if older is None and self._is_dropped(module, name):
+                if older is None and is_legacy(name) and (has_fluid or not _may_be_left_over(node, name)):
                     older = SourceVersion("2.4", f"{module.path.name} uses {name}")
         return older
-
-    def _is_dropped(self, module: Module, name: str) -> bool:
-        """A name of 1.8.5 in full, with no import of fluid, can also be what an earlier run had to leave."""
-        if self._imports_fluid(module):
-            return is_legacy(name)
-        is_plain = name not in OLD or name.startswith(f"{FLUID}.core.VarDesc") or LATE.public_name(name)
-        return bool(is_plain) and LATE.has_or_holds(name)
 
     def _imports_fluid(self, module: Module) -> bool:
         return any(name.startswith(FLUID) for name in _imported_names(module))
@@ -160,6 +158,28 @@ class SourceVersions:
     @cached_property
     def _migrated_families(self) -> set[Module]:
         return {self._modules.family[module] for module in self._with_helpers}
+
+
+def source_version_of(
+    script: PurePath, texts: Mapping[PurePath, str], stated: SourceVersion | None = None
+) -> SourceVersion:
+    """The release that one of these modules was written for. Only Python 2 code does not parse."""
+    modules = {}
+    for path, text in texts.items():
+        with suppress(SyntaxError, ValueError, RecursionError):
+            modules[path] = Module(path, text)
+    if script not in modules:
+        return stated or _NOTHING_OF_2
+    versions = SourceVersions(Names(Modules(modules.values())), dict.fromkeys(modules.values(), stated))
+    return versions.of(modules[script])
+
+
+def _may_be_left_over(node: ast.expr, name: str) -> bool:
+    """Whether it can be what an earlier run left of 1.x code: that is spelled in full, with no import."""
+    if not LATE.has_or_holds(name):
+        return True
+    is_never_left = ".VarDesc" in name or (LATE.public_name(name) and ".layers." not in name)
+    return name in OLD and not is_never_left and not names_in(node).isdisjoint(["fluid", "compat"])
 
 
 def _imported_names(module: Module) -> Iterator[str]:

@@ -1,0 +1,58 @@
+"""The release of Paddle that the user names with `--from`, or that the project's requirements ask for."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from ..errors import MigrateError
+from ..transforms import SourceVersion, release_of
+from .pins import lists_requirements, requirements_in
+
+# A folder with such a child is the top of a project, and one with such a name holds many.
+_TOP, _INSTALLED = ".git", ("site-packages", "dist-packages")
+
+
+def chosen_version(text: object) -> SourceVersion:
+    found = re.fullmatch(r"([0-3])\.(\d+)(\.\w+)*", str(text))
+    if not found:
+        raise MigrateError(f"`from` is a release of Paddle, such as 1.8 or 2.3.2, not {text!r}")
+    return SourceVersion(release_of(int(found[1]), int(found[2])), f"`from` is {text}", is_chosen=True)
+
+
+class PinnedVersions:
+    """The nearest requirements in or above a folder that name Paddle speak for the code in it."""
+
+    def __init__(self) -> None:
+        self._found: dict[Path, SourceVersion | None] = {}
+
+    def of(self, folder: Path) -> SourceVersion | None:
+        if folder not in self._found:
+            is_top = folder == folder.parent or folder.parent.name in _INSTALLED or (folder / _TOP).exists()
+            self._found[folder] = _pinned_in(folder) or (None if is_top else self.of(folder.parent))
+        return self._found[folder]
+
+
+def _pinned_in(folder: Path) -> SourceVersion | None:
+    with suppress(OSError):
+        for path in sorted([*folder.iterdir(), *folder.glob("requirements/*")]):
+            if lists_requirements(path) and path.is_file():
+                for _, found in requirements_in(path.read_text(errors="replace")):
+                    if version := _meaning(found["versions"], f"{path.name} asks for {found.group()}"):
+                        return version
+    return None
+
+
+def _meaning(clauses: str, reason: str) -> SourceVersion | None:
+    """A pin of 2.5 or later says nothing: people raise it before they migrate. Nor does `>=1.6`."""
+    lowest, highest = (0, 0), None
+    for operator, major, minor in re.findall(r"([<>=~!]+)\s*(\d+)(?:\.(\d+))?", clauses):
+        version = int(major), int(minor or 0)
+        if operator[0] in ">=~":
+            lowest = version
+        if operator[0] in "<=":
+            highest = version
+    if lowest >= (2, 5):
+        return None
+    if lowest >= (2, 0):
+        return SourceVersion("2.4" if highest and highest <= (2, 5) else "2.6", reason)
+    return SourceVersion(release_of(*min(highest, (1, 8))), reason) if highest and highest <= (2, 0) else None
