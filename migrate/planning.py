@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
@@ -14,8 +14,9 @@ from .project.patch import unified_diff
 from .project.pins import old_pins
 from .project.settings import Settings, settings_for
 from .project.sources import SourceFile, Sources, read_sources, resolve_paths
+from .project.stated_version import PinnedVersions
 from .project.workers import Progress, migrate_tree
-from .transforms import File, Finding, Outcome, Rule, Target, built_in_rules, migrate_part
+from .transforms import File, Finding, Outcome, Rule, SourceVersion, Target, built_in_rules, migrate_part
 
 StrPath = str | os.PathLike[str]
 Pass = Callable[[PurePath, str], str]
@@ -39,6 +40,7 @@ class Plan:
     findings: tuple[Finding, ...]
     files_read: int
     references_rewritten: int
+    source_versions: Mapping[PurePath, SourceVersion]
     _for_files: "Callable[[Collection[Path]], Plan]" = field(repr=False, compare=False)
 
     def only(self, files: Iterable[StrPath]) -> "Plan":
@@ -133,6 +135,7 @@ def patch_of(migration: Plan, change: Change) -> str:
 def plan(
     *paths: StrPath,
     to: Target | None = None,
+    from_: str | None = None,
     select: Sequence[str] | None = None,
     ignore: Sequence[str] | None = None,
     exclude: Sequence[str] | None = None,
@@ -150,7 +153,7 @@ def plan(
         raise MigrateError("name at least one file or folder")
     resolved = resolve_paths(paths)
     settings = settings_for(
-        root_of(resolved[0]), to=to, select=select, ignore=ignore, exclude=exclude, jobs=jobs
+        root_of(resolved[0]), to=to, from_=from_, select=select, ignore=ignore, exclude=exclude, jobs=jobs
     )
     return plan_with(resolved, settings, rules, passes)
 
@@ -163,10 +166,18 @@ def plan_with(
     progress: Progress | None = None,
 ) -> Plan:
     sources, table = read_sources(paths, settings), built_in_rules(settings.stock_adam).with_own(rules)
+    pinned = PinnedVersions()
 
     def for_files(chosen: Collection[Path], progress: Progress | None = None) -> Plan:
         files = [
-            File(f.path, f.text, f.root if f.path in chosen else None, settings.selection, settings.options)
+            File(
+                f.path,
+                f.text,
+                f.root if f.path in chosen else None,
+                settings.selection,
+                settings.options,
+                settings.source_version or pinned.of(f.path.parent),
+            )
             for f in sources.files.values()
         ]
         outcome = migrate_tree(files, settings.to, table, settings.jobs, progress)
@@ -182,6 +193,7 @@ def plan_with(
             _in_order(_all_findings(sources, outcome, chosen)),
             len(taken),
             outcome.references_rewritten,
+            outcome.source_versions,
             for_files,
         )
 

@@ -1,5 +1,6 @@
 """Text in, text and findings out. Nothing here reads or writes the user's files."""
 
+from .analysis.source_version import RELEASE_NAMES, SourceVersion, release_of, source_version_of
 from .compat.helpers import MODULE as HELPER_MODULE
 from .compat.helpers import is_helper_module, runtime_helpers
 from .engine.files import File, Options, Outcome
@@ -22,6 +23,7 @@ __all__ = [
     "HELPER_MODULE",
     "NOT_LITERAL",
     "OLD",
+    "RELEASE_NAMES",
     "File",
     "Finding",
     "Form",
@@ -32,6 +34,7 @@ __all__ = [
     "RuleError",
     "RuleTable",
     "Selection",
+    "SourceVersion",
     "Target",
     "as_python3",
     "built_in_rules",
@@ -44,8 +47,10 @@ __all__ = [
     "migrate_part",
     "moved",
     "parse",
+    "release_of",
     "runtime_helpers",
     "same_value",
+    "source_version_of",
     "split",
     "split_lines",
 ]

@@ -47,6 +47,12 @@ _list_option = partial(click.option, multiple=True, callback=_listed)
     "--to", type=click.Choice(["static", "dygraph"]), help="What static-graph code becomes. [default: static]"
 )
 @click.option(
+    "--from",
+    "from_",
+    metavar="RELEASE",
+    help="The Paddle that the code is for. [default: detect]",
+)
+@click.option(
     "--verify", "script", type=_PATH, metavar="SCRIPT", help="Then verify this script, a path inside PATH."
 )
 @click.option("--old-python", type=_FILE, help="Verify with this Python, which has Paddle 1.8.5.")

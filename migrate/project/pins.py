@@ -38,11 +38,16 @@ def _admits_2_6(versions: str) -> bool:
     return any(version in wanted for version in ("2.6.0", "2.6.2", "3.3.1"))
 
 
-def old_pins(path: PurePath, text: str, cell: int | None = None) -> Iterator[Finding]:
+def requirements_in(text: str) -> Iterator[tuple[int, re.Match[str]]]:
+    """Each requirement of a release of Paddle, with its line."""
     for number, line in enumerate(text.splitlines(), 1):
-        for found in _REQUIREMENT.finditer(line.partition("#")[0]):
-            if not _admits_2_6(found["versions"]):
-                message = (
-                    f"`{found.group()}` installs a Paddle that migrated code does not run on. Ask for 2.6.2."
-                )
-                yield Finding("todo", path, number, message, None, number, cell)
+        yield from ((number, found) for found in _REQUIREMENT.finditer(line.partition("#")[0]))
+
+
+def old_pins(path: PurePath, text: str, cell: int | None = None) -> Iterator[Finding]:
+    for number, found in requirements_in(text):
+        if not _admits_2_6(found["versions"]):
+            message = (
+                f"`{found.group()}` installs a Paddle that migrated code does not run on. Ask for 2.6.2."
+            )
+            yield Finding("todo", path, number, message, None, number, cell)

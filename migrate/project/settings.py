@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import MigrateError
-from ..transforms import Options, Selection, Target, full_id
+from ..transforms import Options, Selection, SourceVersion, Target, full_id
+from .stated_version import chosen_version
 
 OUTPUT_FORMATS = ("text", "json", "github")
 _LISTS = ("select", "ignore", "exclude", "extend-exclude")
 _CHOICES = {"to": ("static", "dygraph"), "output-format": OUTPUT_FORMATS}
 _FLAGS = ("respect-gitignore", "force-exclude", "stock-adam")
-_KEYS = (*_LISTS, *_CHOICES, *_FLAGS, "jobs")
+_KEYS = (*_LISTS, *_CHOICES, *_FLAGS, "jobs", "from")
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Settings:
     force_exclude: bool
     jobs: int | None
     output_format: str
+    source_version: SourceVersion | None
     stock_adam: bool
     options: Options
 
@@ -73,7 +75,7 @@ def _ids(names: Iterable[str]) -> tuple[str, ...]:
 
 def settings_for(start: Path, **passed: Any) -> Settings:
     """An option that is None was not passed."""
-    given = {key.replace("_", "-"): value for key, value in passed.items() if value is not None}
+    given = {key.rstrip("_").replace("_", "-"): value for key, value in passed.items() if value is not None}
     file, configured = _configured(start)
     _check(configured, f"{file}: ")
     _check(given, "")
@@ -93,6 +95,7 @@ def settings_for(start: Path, **passed: Any) -> Settings:
         options.get("force-exclude", False),
         options.get("jobs"),
         options.get("output-format", "text"),
+        chosen_version(options["from"]) if "from" in options else None,
         options.get("stock-adam", False),
         Options(),
     )

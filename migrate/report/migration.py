@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from ..planning import Plan
-from ..transforms import Finding
+from ..transforms import RELEASE_NAMES, Finding
 
 HEADINGS = {"note": "Notes, which need no action", "todo": "TODO", "error": "Left as they were"}
 _GITHUB_LEVELS = {"note": "notice", "todo": "warning", "error": "error"}
@@ -56,8 +56,16 @@ class Report:
         ]
         return ", ".join(totals) + "."
 
+    def source_versions(self) -> list[str]:
+        found, lines = self.plan.source_versions, []
+        for release, name in RELEASE_NAMES.items():
+            if reasons := [found[path].reason for path in sorted(found) if found[path].release == release]:
+                share = f" ({counted(len(reasons), 'file')})" * (len(reasons) < len(found))
+                lines.append(f"Taken as code for Paddle {name}{share}: {reasons[0]}.")
+        return lines
+
     def summary(self) -> str:
-        lines = []
+        lines = self.source_versions()
         for kind, heading in HEADINGS.items():
             if findings := self.of_kind(kind):
                 lines += [f"{heading}:", *(f"  {self.place(f)}: {f.message}" for f in findings)]
@@ -70,6 +78,7 @@ class Report:
             "written": self.written,
             "files_read": plan.files_read,
             "references_rewritten": plan.references_rewritten,
+            "source_versions": {self.name(p): v.release for p, v in sorted(plan.source_versions.items())},
             "changes": [{"path": self.name(c.path), "created": c.before is None} for c in plan.changes],
             "findings": [
                 {

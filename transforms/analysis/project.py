@@ -13,6 +13,7 @@ from .inference import Inference
 from .modes import Mode, Modes
 from .modules import Module, Modules
 from .names import Names
+from .source_version import SourceVersion, SourceVersions
 from .values import UNKNOWN, Made, Value, constant, holds_tensor, one, rank_of
 from .vocabulary import Vocabulary
 
@@ -30,7 +31,12 @@ class Api(NamedTuple):
 
 
 class Project:
-    def __init__(self, modules: Iterable[Module], apis: Mapping[str, Api]) -> None:
+    def __init__(
+        self,
+        modules: Iterable[Module],
+        apis: Mapping[str, Api],
+        stated: Mapping[Module, SourceVersion | None] = {},
+    ) -> None:
         self._apis = apis
         self._is_spelled: dict[tuple[Module, str], bool] = {}
         self._vocabularies: dict[tuple[Module, bool], Vocabulary] = {}
@@ -39,8 +45,13 @@ class Project:
         legacy = {self.modules.family[module] for module in self.modules.all if self.names.references(module)}
         # Only these can see a value that 1.x made.
         self.legacy_modules = [module for module in self.modules.all if self.modules.family[module] in legacy]
-        self.call_graph = CallGraph(self.names, self.legacy_modules)
-        self.modes = Modes(self.names, self.call_graph, {name: api.mode for name, api in apis.items()})
+        self.versions = SourceVersions(self.names, stated)
+        self.call_graph = CallGraph(
+            self.names, [m for m in self.modules.all if m in self.names.may_name_legacy]
+        )
+        self.modes = Modes(
+            self.names, self.call_graph, self.versions, {name: api.mode for name, api in apis.items()}
+        )
         self.value: Callable[[Module, ast.expr], Value] = Inference(
             self.names, self.call_graph, self._result
         ).value

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
+from ..analysis.source_version import SourceVersion
 from .findings import Finding
 from .selection import Selection
 
@@ -28,6 +29,8 @@ class File:
     root: PurePath | None
     selection: Selection = field(default_factory=Selection)
     options: Options = Options()
+    # What the user chose, or else what the project's requirements ask for
+    stated_version: SourceVersion | None = None
 
 
 @dataclass
@@ -37,3 +40,5 @@ class Outcome:
     texts: dict[PurePath, str] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     references_rewritten: int = 0
+    # Of the files that use Paddle
+    source_versions: dict[PurePath, SourceVersion] = field(default_factory=dict)

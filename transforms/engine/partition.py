@@ -100,6 +100,7 @@ def joined(outcomes: Iterable[Outcome]) -> Outcome:
     whole = Outcome()
     for outcome in outcomes:
         whole.findings += outcome.findings
+        whole.source_versions |= outcome.source_versions
         whole.references_rewritten += outcome.references_rewritten
         for path, text in outcome.texts.items():
             # Only a helper module can come from two parts.

@@ -32,7 +32,8 @@ def run_passes(files: Sequence[File], passes: Passes, rules: RuleTable) -> Outco
     texts = {file.path: file.text for file in files}
     modules = {module: file for file in files if (module := _parsed(file, outcome))}
     modules = _with_python2_marked(modules)
-    project, adapters = Project(modules, rules.for_analysis()), Adapters(rules)
+    stated = {module: file.stated_version for module, file in modules.items()}
+    project, adapters = Project(modules, rules.for_analysis(), stated), Adapters(rules)
     placement = Placement(project.modules, lambda path: not helpers.is_ours(texts[path]))
     rewrites = []
     for module, file in modules.items():
@@ -109,6 +110,8 @@ def _migrated(start: Callable[[], Rewrite], passes: Passes, file: File, outcome:
         return None
     outcome.findings += rewrite.findings()
     outcome.references_rewritten += rewrite.references_rewritten
+    if rewrite.project.names.paddle_names(rewrite.module):
+        outcome.source_versions[file.path] = rewrite.project.versions.of(rewrite.module)
     return rewrite
 
 

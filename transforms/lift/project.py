@@ -217,7 +217,7 @@ class Lifting:
             elif "enable_static" not in finding.message or "enable_static" in new:
                 findings.append(replace(finding, line=line_map(old, new)(finding.line)))
         texts = {path: text for path, text in self._texts.items() if text != self._originals.get(path)}
-        return Outcome(texts, findings, self._static.references_rewritten)
+        return Outcome(texts, findings, self._static.references_rewritten, self._static.source_versions)
 
 
 def _statement_start(path: PurePath, text: str, line: int) -> int:
