@@ -12,19 +12,7 @@ import click
 from ..errors import MigrateError
 from ..project.files import write_atomically
 from ..verify import Side, Verification, verify
-
-
-class _ScriptArguments(click.Command):
-    """What follows `--` is the script's, however much it looks like a second path."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        split = args.index("--") if "--" in args else len(args)
-        rest = super().parse_args(ctx, args[:split])
-        ctx.params["args"] = args[split + 1 :]
-        return rest
-
-    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
-        return [*super().collect_usage_pieces(ctx), "[-- ARGS]"]
+from .verify_options import WithScriptArguments, runtime_options
 
 
 def verify_and_print(old: str | Side, new: str | Side | None, **options: Any) -> Verification:
@@ -52,7 +40,7 @@ def _check_report_path(path: Path) -> None:
         raise MigrateError(f"cannot write {path}: {path.parent} is not a writable folder")
 
 
-@click.command("verify", cls=_ScriptArguments)
+@click.command("verify", cls=WithScriptArguments)
 @click.argument("old", metavar="SCRIPT | OLD")
 @click.argument("new", required=False)
 @click.option(
@@ -67,21 +55,10 @@ def _check_report_path(path: Path) -> None:
 )
 @click.option("--rtol", type=float, help="Relative tolerance. [default: 1e-5 forward, 1e-4 backward]")
 @click.option("--atol", type=float, help="Absolute tolerance for each element. [default: float32 rounding]")
-@click.option("--device", type=click.Choice(["auto", "gpu", "cpu"]), default="auto", show_default=True)
 @click.option(
     "--timeout", type=float, default=600, show_default=True, help="Seconds for each run of a script."
 )
-@click.option("--old-python", metavar="PYTHON", help="Your own interpreter with Paddle 1.8.")
-@click.option("--new-python", metavar="PYTHON", help="Your own interpreter with Paddle 2.6.")
-@click.option(
-    "--isolation",
-    type=click.Choice(["auto", "overlay", "landlock", "python"]),
-    default="auto",
-    help="What keeps the scripts from your files. [default: the first that the kernel offers]",
-)
-@click.option(
-    "--allow-programs", is_flag=True, help="Let scripts start programs that no kernel guard would hold."
-)
+@runtime_options
 @click.option("--output-format", type=click.Choice(["text", "json"]), default="text", show_default=True)
 @click.option(
     "--report",
@@ -92,7 +69,7 @@ def _check_report_path(path: Path) -> None:
 def verify_command(
     old: str, new: str | None, output_format: str, report: Path | None, **options: Any
 ) -> None:
-    """Run the old code on Paddle 1.8.5 and the new on 2.6.2, and compare the numbers.
+    """Run the old code and the new, each on its real Paddle, and compare the numbers.
 
     \b
     verify SCRIPT                 a migrated script against its kept original

@@ -19,34 +19,45 @@ def verify(
     inputs: Sequence[str | os.PathLike[str]] = (),
     rtol: float | None = None,
     atol: float | None = None,
-    device: Literal["auto", "gpu", "cpu"] = "auto",
+    device: Literal["auto", "gpu", "new-gpu", "cpu"] = "auto",
     timeout: float = 600,
     old_python: str | os.PathLike[str] | None = None,
     new_python: str | os.PathLike[str] | None = None,
+    old_paddle: Literal["auto", "1.8", "2.4"] = "auto",
+    new_paddle: Literal["2.6", "3.3"] = "2.6",
+    packages: Sequence[str] = (),
+    requirements: bool = True,
+    yes: bool = False,
     isolation: Literal["auto", "overlay", "landlock", "python"] = "auto",
     allow_programs: bool = False,
 ) -> Verification:
     """Compare two scripts, or one migrated script with its kept original.
 
     `"net.py:Net"` names a model that has no script, to be fed `inputs`. The other arguments are
-    the flags of `paddle-migrate verify`. A script that fails is a result; a wrong call raises
+    the flags of `paddle-migrate verify`, with `packages` for `--with`.
+    A script that fails is a result; a wrong call raises
     `MigrateError`.
     """
     # Imported late, so that a rewrite does not wait for NumPy.
     from .call import call
+    from .options import Options
 
-    return call(
-        old,
-        new,
-        args,
-        steps,
-        inputs,
-        rtol,
-        atol,
-        device,
-        timeout,
-        old_python,
-        new_python,
-        isolation,
-        allow_programs,
+    options = Options(
+        args=args,
+        steps=steps,
+        inputs=inputs,
+        rtol=rtol,
+        atol=atol,
+        device=device,
+        timeout=timeout,
+        old_python=old_python,
+        new_python=new_python,
+        old_paddle=old_paddle,
+        new_paddle=new_paddle,
+        packages=packages,
+        requirements=requirements,
+        yes=yes,
+        isolation=isolation,
+        allow_programs=allow_programs,
     )
+    return call(old, new, options)

@@ -1,7 +1,10 @@
 """Short reports of a side that failed."""
 
 import re
+import shlex
 import signal
+
+from uv import find_uv_bin
 
 from ..explain.known_errors import cause_of
 from ..explain.tracebacks import ERROR_LINE, summary
@@ -10,6 +13,8 @@ from .locations import Locator
 from .probe.frames import users_only
 from .probe.record import Crash
 from .result import Failure
+from .runtimes.cache import cache_folder
+from .runtimes.devices import Runtime
 
 _DUMPED_FRAME = re.compile(r'File "([^"\n]+)", line (\d+) in ')
 _UNGUARDED = (
@@ -17,11 +22,31 @@ _UNGUARDED = (
     "If you trust it, pass --allow-programs."
 )
 _MISSING_MODULE = re.compile(r"No module named '(?!paddle\b)(\w+)")
+_PACKAGES_BY_MODULE = {
+    "Crypto": "pycryptodome",
+    "PIL": "pillow",
+    "attr": "attrs",
+    "bs4": "beautifulsoup4",
+    "cv2": "opencv-python-headless",
+    "dateutil": "python-dateutil",
+    "skimage": "scikit-image",
+    "sklearn": "scikit-learn",
+    "yaml": "pyyaml",
+}
 
 
 def missing_module(failure: Failure) -> str | None:
     match = _MISSING_MODULE.search(failure.message)
     return match[1] if match else None
+
+
+def how_to_add(module: str, runtime: Runtime) -> str:
+    package = shlex.quote(_PACKAGES_BY_MODULE.get(module, module))
+    advice = f"The runtime has no {module}. If it is a package, pass --with {package}"
+    if runtime.python.is_relative_to(cache_folder()):
+        return f"{advice}."
+    command = shlex.join([find_uv_bin(), "pip", "install", "--python", str(runtime.python), package])
+    return f"{advice}, or add it to your interpreter with `{command}`."
 
 
 def from_crash(side: str, run: Run, crash: Crash, phase: str) -> Failure:

@@ -50,6 +50,7 @@ def _environment(runtime: Runtime, sandbox: Sandbox, hash_seed: int) -> dict[str
         return str(sandbox.inside(path) if path.is_relative_to(sandbox.side.root) else path)
 
     paths = [in_copy(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
+    paths += [str(runtime.added_packages)] if runtime.added_packages else []
     return {
         **runtime.environment(),
         "PYTHONPATH": os.pathsep.join(paths),

@@ -27,8 +27,6 @@ def _obstacle(isolation: Isolation, side: Side, folder: Path) -> str | None:
 
 def choose_isolation(wanted: str, allow_programs: bool, sides: Collection[Side], scratch: Path) -> Isolation:
     """One for all sides, so that their scripts meet the same limits."""
-    if wanted not in ("auto", *MODES):
-        raise MigrateError(f"isolation must be auto, {', '.join(MODES)}, not {wanted!r}")
     for mode in MODES[:-1]:
         if wanted not in ("auto", mode):
             continue

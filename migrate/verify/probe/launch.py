@@ -17,8 +17,6 @@ def main(folder: str) -> None:
     # The script must not import the probe's modules in place of its own.
     here = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != os.path.realpath(here)]
-    if sys.version_info < (3, 8):  # noqa: UP036
-        sys.exit("the verifier needs Python 3.8 or newer in each runtime")
     spec = importlib.util.spec_from_file_location("paddle_migrate_probe", os.path.join(here, "__init__.py"))
     assert spec
     sys.modules[spec.name] = importlib.util.module_from_spec(spec)

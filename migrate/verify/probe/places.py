@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from typing import Any
 
@@ -11,15 +12,18 @@ from .frames import is_users
 from .runtime import IS_OLD, CPUPlace, CUDAPlace, base, core, framework, intercept
 
 
-def _stand_in(real: Any, place: Any) -> type:
-    """A class that `isinstance` takes for `real`, and whose constructor gives `place`."""
+def stand_in(real: Any, place: Any) -> type:
+    """A class that `isinstance` takes for `real`, and whose constructor gives the script `place`."""
+    process = os.getpid()
 
     class StandIn(type):
         def __instancecheck__(cls, instance: Any) -> bool:
             return isinstance(instance, real)
 
         def __call__(cls, *args: Any) -> Any:
-            return place
+            # Paddle's own code and a loader's workers ask for the CPU in order to stay off the card.
+            is_script = is_users(sys._getframe(1).f_code.co_filename) and os.getpid() == process
+            return real() if real is CPUPlace and not is_script else place
 
     return StandIn(real.__name__, (), {})
 
@@ -38,9 +42,9 @@ def _answer_the_script(owners: list[Any], name: str, answer: Any) -> None:
 def override(place: Any, gpu: bool) -> None:
     public = [base] if IS_OLD else [base, paddle]
     for module in (*public, core):
-        module.CUDAPlace = _stand_in(CUDAPlace, place)
+        module.CUDAPlace = stand_in(CUDAPlace, place)
     for module in public if gpu else ():
-        module.CPUPlace = _stand_in(CPUPlace, place)
+        module.CPUPlace = stand_in(CPUPlace, place)
     listing = [base, framework] if IS_OLD else [base, framework, paddle.static]
     _answer_the_script(listing, "cuda_places", [place])
     _answer_the_script(listing, "cpu_places", [place])

@@ -1,97 +1,29 @@
 """The real Paddle runtimes, each built once into the user's cache."""
 
-import hashlib
-import shutil
-import subprocess
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import platform
+import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from filelock import FileLock
-from platformdirs import user_cache_path
+import click
 from rich.console import Console
-from uv import find_uv_bin
 
 from ...errors import MigrateError
+from .cache import cache_folder, ensure, folder_for, is_whole
+from .installer import InstallError, uv
 from .pythons import conda_create, find_conda, find_python
+from .recipes import NEW, OLD, PADDLE_3, Recipe
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """`paddle` is installed without its declared needs, and `needs` in their place."""
-
-    paddle: str
-    needs: tuple[str, ...]
-    pythons: tuple[str, ...]
-    flag: str
-    conda_libraries: tuple[str, ...] = ()
-
-    @property
-    def folder(self) -> Path:
-        digest = hashlib.sha256(repr(self).encode()).hexdigest()[:8]
-        return cache_folder() / f"{self.paddle.replace('==', '-')}-{digest}"
-
-
-# Both sides get these, so that a script's own imports work on both or on neither.
-_COMMON = ("astor", "nltk", "pillow", "prettytable", "pyyaml", "requests", "setuptools", "six")
-
-# 1.8.5 does not import with the newest protobuf or NumPy that its metadata admits, and the
-# OpenCV that it asks for needs X11 libraries.
-OLD = Recipe(
-    paddle="paddlepaddle==1.8.5",
-    needs=(
-        *_COMMON,
-        *("decorator==4.4.2", "funcsigs", "gast==0.3.3", "numpy==1.19.5", "objgraph"),
-        *("opencv-python-headless==4.2.0.34", "protobuf==3.20.3", "scipy==1.7.3"),
-    ),
-    pythons=("3.8",),
-    flag="--old-python",
-)
-# With protobuf 7, 2.6.2's fleet crashes.
-NEW = Recipe(
-    paddle="paddlepaddle==2.6.2",
-    needs=(
-        *_COMMON,
-        *("decorator", "httpx", "numpy==1.26.4", "opencv-python-headless==4.10.0.84"),
-        *("opt-einsum==3.3.0", "protobuf>=3.20.2,<7", "scipy"),
-    ),
-    pythons=("3.11", "3.12", "3.10", "3.9"),
-    flag="--new-python",
-)
-# The GPU wheels load CUDA's libraries at run time, but neither bundle nor declare them.
-OLD_GPU = replace(
-    OLD, paddle="paddlepaddle-gpu==1.8.5.post107", conda_libraries=("cudatoolkit=10.0", "cudnn=7.6")
-)
-NEW_GPU = replace(
-    NEW,
-    paddle="paddlepaddle-gpu==2.6.2",
-    needs=(
-        *NEW.needs,
-        "nvidia-cudnn-cu11==8.6.0.163",
-        *(
-            f"nvidia-{library}-cu11"
-            for library in ("cublas", "cuda-nvrtc", "cuda-runtime", "cufft", "curand", "cusolver", "cusparse")
-        ),
-    ),
-)
-
-
-def cache_folder() -> Path:
-    return user_cache_path("paddle-migrate") / "runtimes"
+def folder_of(recipe: Recipe) -> Path:
+    contents = recipe.needs, recipe.index, recipe.conda_libraries
+    return folder_for(recipe.paddle.replace("==", "-"), contents)
 
 
 def library_folder(python: Path) -> Path:
-    """Where a GPU runtime keeps CUDA's libraries, under the names that Paddle loads."""
+    """Where a runtime keeps CUDA's libraries, under the names that Paddle loads."""
     return python.parent.parent / "cuda-libraries"
-
-
-def _run(command: Sequence[str | Path], recipe: Recipe) -> None:
-    done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
-    if done.returncode:
-        raise MigrateError(
-            f"could not install {recipe.paddle}:\n{done.stderr.strip()[-1500:]}\n"
-            f"To use an interpreter that already has it, pass {recipe.flag}."
-        )
 
 
 def _link_cuda_libraries(folder: Path) -> None:
@@ -105,46 +37,76 @@ def _link_cuda_libraries(folder: Path) -> None:
                     (links / name).symlink_to(library)
 
 
-def _install(recipe: Recipe, console: Console) -> None:
-    uv, folder = find_uv_bin(), recipe.folder
-    conda = find_conda()
-    if recipe.conda_libraries and not conda:
-        raise MigrateError(f"{recipe.paddle} needs CUDA 10 libraries from conda, which is not on the PATH")
+def check_machine(recipe: Recipe) -> None:
+    """Refuses what is bound to fail, before anything is downloaded."""
+    here = f"{platform.system()} {platform.machine()}"
+    if here not in recipe.platforms:
+        raise MigrateError(
+            f"{recipe.paddle} has no wheel for {here}. Verify on Linux x86_64, as in a container, "
+            f"or name an interpreter that has your own build with {recipe.flag}"
+        )
+    if recipe.conda_libraries and not find_conda() and not is_whole(folder_of(recipe)):
+        raise MigrateError(
+            f"{recipe.paddle} needs CUDA 10 libraries from conda-forge: put conda, mamba or micromamba "
+            f"on the PATH, or name an interpreter that has it with {recipe.flag}"
+        )
+
+
+def _ask_to_download(recipe: Recipe, purpose: str, agreed: bool) -> None:
+    need = f"{purpose} needs {recipe.paddle} with its CUDA libraries, about {recipe.gigabytes} GB"
+    if agreed:
+        click.echo(f"{need[0].upper()}{need[1:]}.", err=True)
+    elif not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        raise MigrateError(f"{need}: pass --yes to download them, or name an interpreter with {recipe.flag}")
+    elif not click.confirm(f"{need[0].upper()}{need[1:]}, in {cache_folder()}. Download them?", err=True):
+        raise MigrateError(f"the download of {recipe.paddle} was declined")
+
+
+def _install(recipe: Recipe, is_repair: bool) -> None:
+    folder, console = folder_of(recipe), Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
     base = find_python(recipe.pythons, cache_folder() / "pythons", recipe.flag)
-    pip_install = [uv, "pip", "install", "--quiet", "--compile-bytecode", "--python", str(folder)]
-    steps = [
-        (
-            f"a virtual environment on {base}",
-            [uv, "venv", "--no-project", "--python", str(base), str(folder)],
+    # uv links files from its own cache, which therefore shares their damage.
+    options = ["--compile-bytecode", "--python", str(folder), *["--no-cache"] * is_repair]
+    install = partial(uv, "pip", "install", "--quiet", *options)
+    source = ["--index", recipe.index] if recipe.index else ["--no-deps"]
+    steps: dict[str, Callable[[], object]] = {
+        f"a virtual environment on {base}": partial(uv, "venv", "--no-project", "--python", base, folder),
+        recipe.paddle + (f" from {recipe.index}" if recipe.index else ""): partial(
+            install, *source, recipe.paddle
         ),
-        (recipe.paddle, [*pip_install, "--no-deps", recipe.paddle]),
-        ("its dependencies", [*pip_install, *recipe.needs]),
-    ]
-    if conda and recipe.conda_libraries:
-        steps.append(("CUDA's libraries", conda_create(conda, folder / "conda", recipe.conda_libraries)))
-    shutil.rmtree(folder, ignore_errors=True)
-    console.print(f"Building a runtime for {recipe.paddle} in {folder}. This happens once.")
-    for number, (what, command) in enumerate(steps, 1):
+        "its dependencies": partial(install, *recipe.needs),
+    }
+    if recipe.conda_libraries:
+        steps["CUDA's libraries"] = partial(conda_create, folder / "conda", recipe.conda_libraries)
+    why = "It was damaged." if is_repair else "This happens once."
+    console.print(f"Building a runtime for {recipe.paddle} in {folder}. {why}")
+    for number, (what, step) in enumerate(steps.items(), 1):
         console.print(f"  [{number}/{len(steps)}] {what}")
-        with console.status("installing"):
-            _run(command, recipe)
+        try:
+            with console.status("installing"):
+                step()
+        except InstallError as error:
+            only_there = "Only Paddle's own index has this wheel, and no mirror of PyPI.\n" * (
+                " from " in what
+            )
+            raise MigrateError(
+                f"the runtime for {recipe.paddle} could not get {what}:\n{error}\n{only_there}"
+                f"To use an interpreter that already has it, pass {recipe.flag}"
+            ) from error
     _link_cuda_libraries(folder)
 
 
-def build(recipe: Recipe) -> Path:
-    """The runtime's interpreter. A build that was cut short has no marker, and starts again."""
-    python, marker = recipe.folder / "bin/python", recipe.folder / "ready"
-    if marker.exists() and python.exists():
-        return python
-    try:
-        cache_folder().mkdir(parents=True, exist_ok=True)
-        with FileLock(cache_folder() / "lock"):
-            if not (marker.exists() and python.exists()):
-                _install(recipe, Console(stderr=True, markup=False, highlight=False, soft_wrap=True))
-                marker.touch()
-    except OSError as error:
-        raise MigrateError(f"could not build a runtime in {cache_folder()}: {error}") from error
-    return python
+def build(recipe: Recipe, purpose: str = "verifying", agreed: bool = False) -> Path:
+    """The runtime's interpreter. Gigabytes are downloaded only if the user has `agreed`, or agrees now."""
+
+    def fill(is_repair: bool) -> None:
+        check_machine(recipe)
+        if recipe.gigabytes:
+            _ask_to_download(recipe, purpose, agreed)
+        _install(recipe, is_repair)
+
+    ensure(folder_of(recipe), fill)
+    return folder_of(recipe) / "bin/python"
 
 
 def old_python() -> Path:
@@ -155,3 +117,8 @@ def old_python() -> Path:
 def new_python() -> Path:
     """An interpreter with Paddle 2.6.2 for the CPU."""
     return build(NEW)
+
+
+def paddle3_python() -> Path:
+    """An interpreter with Paddle 3.3.1 for the CPU."""
+    return build(PADDLE_3)

@@ -1,29 +1,31 @@
 """Choosing the GPU for each side where its Paddle has kernels for the card, and the CPU otherwise."""
 
 import os
-import shutil
 import subprocess
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ...errors import MigrateError
-from . import build as runtimes
+from .build import build, check_machine, library_folder
+from .cards import Card, NoGpu, visible_cards
+from .packages import Packages, add_packages
+from .recipes import ON_CPU, ON_GPU, Recipe
 
-# The compute capabilities that each wheel was compiled for. Neither holds PTX for later cards.
-_KERNELS = {
-    "old": ((3, 0), (3, 5), (5, 0), (5, 2), (6, 0), (6, 1), (7, 0), (7, 5)),
-    "new": ((6, 1), (7, 0), (7, 5), (8, 0), (8, 6)),
-}
-_RECIPES = {"old": (runtimes.OLD, runtimes.OLD_GPU), "new": (runtimes.NEW, runtimes.NEW_GPU)}
+# The values of --device, each with the sides that must not fall back to the CPU.
+GPU_REQUIRED = {"auto": (), "gpu": ("old", "new"), "new-gpu": ("new",), "cpu": ()}
 _TRIAL = Path(__file__).parents[1] / "probe" / "gpu_trial.py"
 _TRIAL_SECONDS = 180
 
 
 @dataclass(frozen=True)
-class Card:
-    uuid: str
-    name: str
-    capability: tuple[int, int]
+class Needs:
+    """What one side runs on: our runtime for the release `paddle`, or else the user's own `python`."""
+
+    side: str
+    paddle: str
+    python: Path | None = None
+    packages: Packages = field(default_factory=Packages)
 
 
 @dataclass(frozen=True)
@@ -34,16 +36,20 @@ class Runtime:
     python: Path
     card: Card | None = None
     why_not_gpu: str | None = None
+    added_packages: Path | None = None
 
     def environment(self) -> dict[str, str]:
-        inherited = {name: value for name, value in os.environ.items() if name != "PYTHONHOME"}
+        environment = {name: value for name, value in os.environ.items() if name != "PYTHONHOME"}
+        # A script's `python prepare.py` then gets this runtime too.
+        folders = {"PATH": self.python.parent, "LD_LIBRARY_PATH": library_folder(self.python)}
+        for name, folder in folders.items():
+            if folder.is_dir():
+                environment[name] = os.pathsep.join(filter(None, [str(folder), environment.get(name)]))
         if self.card is None:
-            return {**inherited, "CUDA_VISIBLE_DEVICES": ""}
-        libraries = [str(runtimes.library_folder(self.python)), os.environ.get("LD_LIBRARY_PATH", "")]
+            return {**environment, "CUDA_VISIBLE_DEVICES": ""}
         return {
-            **inherited,
+            **environment,
             "CUDA_VISIBLE_DEVICES": self.card.uuid,
-            "LD_LIBRARY_PATH": os.pathsep.join(filter(None, libraries)),
             "NVIDIA_TF32_OVERRIDE": "0",
             "FLAGS_cudnn_deterministic": "1",
             "FLAGS_embedding_deterministic": "1",
@@ -52,50 +58,17 @@ class Runtime:
         }
 
 
-class NoGpu(Exception):
-    """Why a side cannot use the GPU."""
-
-
-def _visible_cards() -> list[Card]:
-    if not shutil.which("nvidia-smi"):
-        raise NoGpu("no NVIDIA card was found")
-    query = ["nvidia-smi", "--query-gpu=index,uuid,name,compute_cap", "--format=csv,noheader"]
-    try:
-        done = subprocess.run(query, capture_output=True, text=True, timeout=30, stdin=subprocess.DEVNULL)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise NoGpu(f"nvidia-smi did not answer: {error}") from error
-    reply = " ".join((done.stdout or done.stderr).split())[:200]
-    cards = {}
-    try:
-        for line in done.stdout.strip().splitlines():
-            index, uuid, name, capability = (field.strip() for field in line.split(","))
-            major, minor = map(int, capability.split("."))
-            cards[index] = Card(uuid, name, (major, minor))
-    except ValueError:
-        raise NoGpu(f"nvidia-smi names no usable card: {reply}") from None
-    wanted = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(cards)).split(",")
-    visible = [
-        card
-        for entry in filter(None, map(str.strip, wanted))
-        for index, card in cards.items()
-        if entry == index or (entry.startswith("GPU-") and card.uuid.startswith(entry))
-    ]
-    if not visible:
-        raise NoGpu(
-            "CUDA_VISIBLE_DEVICES hides every card" if cards else f"nvidia-smi lists no card: {reply}"
-        )
-    return visible
-
-
-def card_for(side: str) -> Card:
-    """Code compiled for one capability runs on later minor versions of the same major one."""
-    cards = _visible_cards()
-    for card in cards:
-        major, minor = card.capability
-        if any(major == built[0] and minor >= built[1] for built in _KERNELS[side]):
-            return card
-    major, minor = cards[0].capability
-    raise NoGpu(f"{_RECIPES[side][1].paddle} has no kernels for the {cards[0].name} (sm_{major}{minor})")
+def card_for(paddle: str) -> tuple[Card, Recipe]:
+    """For a card of unknown capability, the trial kernel decides."""
+    cards = visible_cards()
+    for card in sorted(cards, key=lambda card: card.capability is None):
+        for recipe in ON_GPU[paddle]:
+            if card.capability is None or recipe.runs_on(card.capability):
+                return card, recipe
+    reason = f"our runtime of Paddle {paddle} has no kernels for the {cards[0]}"
+    if paddle == "2.6" and any(recipe.runs_on(cards[0].capability or (0, 0)) for recipe in ON_GPU["3.3"]):
+        reason += ", which dygraph code can use with --new-paddle 3.3"
+    raise NoGpu(reason)
 
 
 def _try_kernels(runtime: Runtime) -> None:
@@ -117,35 +90,52 @@ def _try_kernels(runtime: Runtime) -> None:
         raise NoGpu(f"a trial kernel failed with status {done.returncode}: {last_line.strip()[:300]}")
 
 
-def _on_gpu(side: str, python: Path | None) -> Runtime:
-    card = card_for(side) if python is None else _visible_cards()[0]
-    try:
-        runtime = Runtime(side, python or runtimes.build(_RECIPES[side][1]), card)
-    except MigrateError as error:
-        raise NoGpu(str(error)) from error
+def _on_gpu(needs: Needs, agreed: bool) -> Runtime:
+    if needs.python:
+        runtime = Runtime(needs.side, needs.python, visible_cards()[0])
+    else:
+        card, recipe = card_for(needs.paddle)
+        try:
+            runtime = Runtime(
+                needs.side, build(recipe, f"running the {needs.side} side on the {card.name}", agreed), card
+            )
+        except MigrateError as error:
+            raise NoGpu(str(error)) from error
     _try_kernels(runtime)
     return runtime
 
 
-def choose(device: str, pythons: dict[str, Path | None]) -> dict[str, Runtime]:
-    """A runtime for "old" and for "new". An interpreter in `pythons` is used in place of ours."""
-    chosen, side = {}, "old"
+def _refusal(side: str, reason: NoGpu) -> MigrateError:
+    other = "new-gpu" if side == "old" else "auto"
+    return MigrateError(f"the {side} side cannot run on the GPU: {reason}. Try --device {other}.")
+
+
+def _runtime(needs: Needs, device: str, agreed: bool) -> Runtime:
+    why_not_gpu, is_required = None, needs.side in GPU_REQUIRED[device]
     try:
-        # Refuse before the first download if either side is bound to be refused.
-        for side, python in pythons.items():
-            if device == "gpu" and python is None:
-                card_for(side)
-        for side, python in pythons.items():
-            why_not_gpu = None
-            try:
-                if device != "cpu":
-                    chosen[side] = _on_gpu(side, python)
-                    continue
-            except NoGpu as reason:
-                if device == "gpu":
-                    raise
-                why_not_gpu = str(reason)
-            chosen[side] = Runtime(side, python or runtimes.build(_RECIPES[side][0]), why_not_gpu=why_not_gpu)
+        if device != "cpu":
+            return _on_gpu(needs, agreed)
     except NoGpu as reason:
-        raise MigrateError(f"the {side} side cannot run on the GPU: {reason}. Try --device auto.") from None
+        if is_required:
+            raise _refusal(needs.side, reason) from None
+        why_not_gpu = str(reason)
+    python = needs.python or build(ON_CPU[needs.paddle], f"the {needs.side} side", agreed)
+    return Runtime(needs.side, python, why_not_gpu=why_not_gpu)
+
+
+def choose(device: str, sides: Sequence[Needs], agreed: bool = False) -> dict[str, Runtime]:
+    """A runtime for each side. `agreed` stands for the user's yes to every large download."""
+    # Refuse before the first download if either side is bound to be refused.
+    for needs in sides:
+        try:
+            if needs.python is None:
+                check_machine(ON_CPU[needs.paddle])
+            if needs.side in GPU_REQUIRED[device]:
+                visible_cards() if needs.python else card_for(needs.paddle)
+        except NoGpu as reason:
+            raise _refusal(needs.side, reason) from None
+    chosen = {}
+    for needs in sides:
+        runtime = _runtime(needs, device, agreed)
+        chosen[needs.side] = replace(runtime, added_packages=add_packages(runtime.python, needs.packages))
     return chosen
