@@ -7,6 +7,7 @@ import sys
 from ..errors import MigrateError
 from ..report.terminal import say
 from ..transforms import RuleError
+from .check_gpu import check_gpu_command
 from .explain import explain_command
 from .rewrite import rewrite_command
 from .undo import undo_command
@@ -14,7 +15,12 @@ from .verify import verify_command
 
 # Nearly all that a run makes lives to its end, so Python's default of 700 only costs time.
 _OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
-_COMMANDS = {"explain": explain_command, "undo": undo_command, "verify": verify_command}
+_COMMANDS = {
+    "check-gpu": check_gpu_command,
+    "explain": explain_command,
+    "undo": undo_command,
+    "verify": verify_command,
+}
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -12,7 +12,7 @@ RUN = "import paddle_migrate.cli as cli; print(cli.__file__); cli.main(['net.py'
 
 def test_the_wheel_holds_all_that_a_run_needs(tmp_path):
     source, site, project = tmp_path / "source", tmp_path / "site", tmp_path / "project"
-    for name in ("migrate", "transforms"):
+    for name in ("migrate", "transforms", "samples"):
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, source)
@@ -26,6 +26,7 @@ def test_the_wheel_holds_all_that_a_run_needs(tmp_path):
         assert [
             file for file in files if file.suffix != ".pyi" and not (site / installed / file).exists()
         ] == []
+    assert (site / "paddle_migrate/samples/unet/train.py").exists()
 
     project.mkdir()
     (project / "net.py").write_text(

@@ -6,10 +6,7 @@ import shutil
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from ports import HERE, PROGRAMS, run_command
-
-from paddle_migrate.cli.verify import verify_command
 
 
 def test_a_migrated_project_is_verified_against_its_kept_originals(tmp_path):
@@ -68,6 +65,7 @@ def test_the_report_of_a_model_function_stands_alone_and_keeps_source_as_text(tm
         (". new.py", "is a folder"),
         ("new.py", "no originals are kept"),
         ("old.py new.py --steps 0", "steps must be"),
+        ("old.py new.py --new-paddle 2.5", "must be one of 2.6, 3.3"),
         ("old.py new.py --rtol nan", "rtol must be"),
         ("old.py new.py --timeout -1", "timeout must be"),
         ("old.py new.py --report old.py", "must end in .html"),
@@ -78,8 +76,19 @@ def test_the_report_of_a_model_function_stands_alone_and_keeps_source_as_text(tm
         ("old.py:Attention new.py:Attention --input absent.npz", "cannot read absent.npz"),
     ],
 )
-def test_a_bad_call_is_refused(monkeypatch, arguments, complaint):
+def test_a_bad_call_is_refused(cli, monkeypatch, arguments, complaint):
     monkeypatch.chdir(PROGRAMS / "masked")
-    done = CliRunner().invoke(verify_command, arguments.split())
-    assert (done.exit_code, done.stdout) == (2, "")
-    assert complaint in done.stderr
+    done = cli("verify", *arguments.split())
+    assert (done.status, done.out) == (2, b"")
+    assert complaint in done.err
+
+
+def test_a_rewrite_passes_verifys_options_and_arguments_on_and_says_what_to_install(tree, cli):
+    script = (HERE / "pairs/same_dygraph/old/main.py").read_text()
+    tree({"main.py": script + "import sys\nassert sys.argv[1:] == ['--out', 'x']\n"})
+    assert "--device goes with --verify" in cli(".", "--device", "cpu").err
+    assert cli("--check", "--", "main.py").status == 1
+    run = cli(".", "--verify", "main.py", "--device", "cpu", "--", "--out", "x")
+    assert run.status == 0, run.err
+    assert "on Python 3.8 to 3.12: pip install paddlepaddle==2.6.2 setuptools" in run.err
+    assert "Both sides use the CPU" not in run.err

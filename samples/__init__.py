@@ -1,0 +1,1 @@
+"""Small 1.x projects. They are installed with the tool, for `paddle-migrate check-gpu`."""
