@@ -13,16 +13,19 @@ from ..project import originals
 from ..project.files import write_atomically
 from ..project.settings import OUTPUT_FORMATS, settings_for
 from ..project.sources import resolve_paths
+from ..report.installing import what_to_install
 from ..report.migration import Report, shown
 from ..report.terminal import print_patch, progress_bar, reviewed, say, write_out
 from ..verify import Side
 from .verify import verify_and_print
+from .verify_options import WithVerifyFlag, runtime_options, take_verify_options
 
 _PATH = click.Path(path_type=Path, readable=False)
 _FILE = click.Path(path_type=Path, dir_okay=False)
 _EPILOG = """\b
 Other commands, each with its own --help:
   paddle-migrate verify SCRIPT | OLD NEW | FILE:NAME
+  paddle-migrate check-gpu
   paddle-migrate undo PATH
   paddle-migrate explain API | -
 
@@ -37,7 +40,12 @@ def _listed(context: click.Context, option: click.Parameter, values: tuple[str, 
 _list_option = partial(click.option, multiple=True, callback=_listed)
 
 
-@click.command(epilog=_EPILOG, no_args_is_help=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.command(
+    cls=WithVerifyFlag,
+    epilog=_EPILOG,
+    no_args_is_help=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.argument("paths", nargs=-1, required=True, type=_PATH, metavar="PATH...")
 @click.option("--dry-run", "--diff", is_flag=True, help="Print a patch and write nothing.")
 @click.option("--check", is_flag=True, help="Write nothing, and exit 1 if a file would change.")
@@ -55,8 +63,7 @@ _list_option = partial(click.option, multiple=True, callback=_listed)
 @click.option(
     "--verify", "script", type=_PATH, metavar="SCRIPT", help="Then verify this script, a path inside PATH."
 )
-@click.option("--old-python", type=_FILE, help="Verify with this Python, which has Paddle 1.8.5.")
-@click.option("--new-python", type=_FILE, help="Verify with this Python, which has Paddle 2.6.2.")
+@runtime_options
 @click.option(
     "--stock-adam/--no-stock-adam",
     default=None,
@@ -87,8 +94,6 @@ def rewrite_command(
     interactive: bool,
     out: Path | None,
     script: Path | None,
-    old_python: Path | None,
-    new_python: Path | None,
     page: Path | None,
     **options: Any,
 ) -> None:
@@ -98,8 +103,7 @@ def rewrite_command(
         raise click.UsageError("--dry-run and --check write nothing, so they cannot go with --out")
     if interactive and check:
         raise click.UsageError("--check asks nothing, so it cannot go with --interactive")
-    if (old_python or new_python) and not script:
-        raise click.UsageError("--old-python and --new-python go with --verify")
+    verify_options = take_verify_options(options)
     if page and page.suffix.lower() not in (".html", ".htm"):
         raise click.UsageError(f"--report writes a web page, so {page} must end in .html")
     resolved = resolve_paths(paths)
@@ -115,13 +119,13 @@ def rewrite_command(
     status = max(migration.exit_code, int(bool(pending)))
     report = Report(migration, writes, status, partial(migration.copy_path, folder=out) if out else Path)
     _print(report, settings.output_format, dry_run, pending)
+    if writes and migration.changes and status != 2:
+        say(what_to_install(settings.to))
     if page:
         _write_page(report, page)
     if located and status != 2:
         in_place = writes and not out
-        status = max(
-            status, _verify(migration, *located, in_place, old_python=old_python, new_python=new_python)
-        )
+        status = max(status, _verify(migration, *located, in_place, **verify_options))
     sys.exit(status)
 
 
@@ -155,7 +159,7 @@ def _locate(script: Path, migration: Plan) -> tuple[Path, Path]:
     raise MigrateError(f"--verify: there is no {script} inside {', '.join(map(shown, migration.paths))}")
 
 
-def _verify(migration: Plan, root: Path, script: Path, in_place: bool, **pythons: Path | None) -> int:
+def _verify(migration: Plan, root: Path, script: Path, in_place: bool, **options: Any) -> int:
     changes = {
         c.path.relative_to(root).as_posix(): c for c in migration.changes if c.path.is_relative_to(root)
     }
@@ -164,4 +168,4 @@ def _verify(migration: Plan, root: Path, script: Path, in_place: bool, **pythons
     if not in_place:
         before = {name: change.before for name, change in changes.items()} | before
     after = {name: change.after for name, change in changes.items()}
-    return verify_and_print(Side(root, script, before), Side(root, script, after), **pythons).exit_code
+    return verify_and_print(Side(root, script, before), Side(root, script, after), **options).exit_code

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from .compare.state import Comparison
 from .compare.verdict import losses
-from .failures import from_crash, from_death, missing_module
+from .failures import from_crash, from_death, how_to_add, missing_module
 from .guard.child import STARTUP, Run
 from .result import Divergence, Failure, Verification
 from .runtimes.devices import Runtime
@@ -29,8 +29,7 @@ def _failure(side: str, run: Run, request: Request, runtime: Runtime) -> Failure
     failure = from_crash(side, run, run.recording.crash, run.phase)
     module = missing_module(failure)
     if module and not any(request.sides[side].root.glob(f"**/{module}.py")):
-        advice = f"If it is a package, add it with `uv pip install --python {runtime.python} PACKAGE`"
-        return replace(failure, cause=f"The runtime has no {module}. {advice}, or pass --{side}-python.")
+        return replace(failure, cause=how_to_add(module, runtime))
     return failure
 
 

@@ -12,18 +12,17 @@ import pickle
 import re
 import shutil
 import subprocess
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import pytest
-from paddle3 import THREE
 
 import paddle_migrate
 from paddle_migrate.transforms import built_in_rules
 from paddle_migrate.transforms.passes import calls
-from paddle_migrate.verify.runtimes.build import build, new_python, old_python
+from paddle_migrate.verify.runtimes.build import new_python, old_python, paddle3_python
 
 RULES = built_in_rules()
 HERE = Path(__file__).parent
@@ -82,7 +81,7 @@ def reports(request, tmp_path_factory):
     sides = {
         "old": (old_python, "old", [case for case in chosen if case[0] not in RECORDED]),
         "new": (new_python, "new", chosen),
-        "three": (partial(build, THREE), "new", [case for case in chosen if case in EAGER_CASES]),
+        "three": (paddle3_python, "new", [case for case in chosen if case in EAGER_CASES]),
     }
     environment = {**os.environ, "OMP_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": "1"}
     children = {}
