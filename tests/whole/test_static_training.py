@@ -59,12 +59,13 @@ def test_the_attention_model_translates_as_it_did(cli, tmp_path):
 @pytest.mark.parametrize(
     ("line", "kind", "words"),
     [
-        ("fluid.Executor().run(feed=[a, b])", "todo", "one feed"),
         ("fluid.Executor().run(return_merged=False)", "todo", "return_merged"),
         ("fluid.layers.lstm(a, b, b, 5, 8, 1)", "todo", "paddle.nn.LSTM"),
         ("fluid.io.DataLoader(a, b, fluid.CPUPlace(), True)", "todo", "return_list"),
-        ("fluid.ParallelExecutor(False)", "note", "paddle.distributed.launch"),
-        ("fluid.cuda_places()", "note", "paddle.distributed.launch"),
+        ("fluid.ParallelExecutor(True); a.sync_batch_norm = b", "todo", "whole batch"),
+        ("a.persistable = True; fluid.io.load_persistables(b, c, filename=d)", "todo", "as a folder"),
+        ("fluid.layers.mean(a); fetch = 'mean_0.tmp_0'", "todo", "mean_0.tmp_0"),
+        ("fluid.layers.embedding(a, b); [o.type == 'lookup_table' for o in c.ops]", "todo", "lookup_table"),
         ("fluid.layers.While(a), fluid.optimizer.SGD(0.1)", "note", "wrong gradient"),
     ],
 )
@@ -74,7 +75,35 @@ def test_what_cannot_match_is_said(line, kind, words):
 
 
 @pytest.mark.parametrize(
-    "line", ["fluid.Executor().run(feed=[a])", "fluid.cpu_places(1)", "fluid.layers.While(a)"]
+    "line",
+    [
+        "fluid.ParallelExecutor(True).run(a, feed=[b, c]); a.sync_batch_norm = False",
+        "fluid.cuda_places()",
+        "fluid.layers.While(a)",
+        "fluid.layers.fc(a, 2); fetch = 'fc_0.tmp_1'",
+        "fluid.io.load_inference_model(a, b); fetch = 'mean_0.tmp_0'",
+        "fluid.layers.conv2d(a, 2, 1); [o.type == 'conv2d' for o in c.ops]",
+        "fluid.layers.mean(a); c.ops, loss.type == 'mean'",
+    ],
 )
 def test_what_matches_raises_no_alarm(line):
     assert not paddle_migrate.migrate_source(f"import paddle.fluid as fluid\n\n{line}\n").findings
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "fluid.Executor(place).run(fluid.CompiledProgram(program)), fluid.cuda_places()",
+        "x = fluid.data('x', [2])\nx.stop_gradient = False\ny = fluid.layers.tanh(x)\ny.stop_gradient = True",
+        "fluid.io.load_inference_model('exported', fluid.Executor(place))",
+    ],
+)
+def test_a_plain_script_needs_no_helper(code):
+    assert paddle_migrate.migrate_source(f"import paddle.fluid as fluid\n\n{code}\n").helpers is None
+
+
+def test_code_for_2_keeps_its_devices():
+    call = "paddle.static.Executor().run(paddle.static.CompiledProgram(p).with_data_parallel())"
+    code = f"import paddle\n\n{call}\n"
+    expected = "fluid_compat.Executor().run(fluid_compat.CompiledProgram(p).with_data_parallel())"
+    assert expected in paddle_migrate.migrate_source(code).text

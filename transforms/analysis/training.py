@@ -16,7 +16,7 @@ _COUNTS_STEPS = re.compile(r"\.layers\..*(_decay|_warmup|_step_counter)$")
 _MAKES_GRADIENTS = {f"{FLUID}.gradients", f"{FLUID}.backward.append_backward"}
 
 
-def _per_family(question: Question) -> Question:
+def per_family(question: Question) -> Question:
     """Asks once for all the modules that imports tie together."""
     answers: WeakKeyDictionary[Project, dict[Module, bool]] = WeakKeyDictionary()
 
@@ -30,7 +30,7 @@ def _per_family(question: Question) -> Question:
     return ask
 
 
-@_per_family
+@per_family
 def may_have_sparse_gradients(project: Project, module: Module) -> bool:
     for other in project.modules.near(module):
         for reference in project.names.references(other):
@@ -40,7 +40,7 @@ def may_have_sparse_gradients(project: Project, module: Module) -> bool:
     return False
 
 
-@_per_family
+@per_family
 def may_fetch_gradients(project: Project, module: Module) -> bool:
     """Whether the code has a way to the gradient variables of a static program."""
     words = project.words_near(module)
@@ -70,7 +70,7 @@ def knows_of_trainers(project: Project, module: Module) -> bool:
     )
 
 
-@_per_family
+@per_family
 def counts_steps(project: Project, module: Module) -> bool:
     """Whether a graph may hold a counter that each run moves on, as every schedule does."""
     return any(map(_COUNTS_STEPS.search, project.apis_near(module)))
@@ -88,6 +88,6 @@ def may_fetch_across_programs(project: Project, module: Module) -> bool:
     return has_state and ("clone" in words.called or f"{FLUID}.Program" in apis)
 
 
-@_per_family
+@per_family
 def names_the_rate(project: Project, module: Module) -> bool:
     return any(re.fullmatch(r"learning_rate_\d+", text) for text in project.words_near(module).strings)

@@ -15,7 +15,6 @@ _DTYPES = "BOOL FP16 FP32 FP64 INT8 INT16 INT32 INT64 UINT8"
 _USES_ARRAYS = re.compile(
     r"\.(create_array|array_write|StaticRNN|DynamicRNN|rnn|dynamic_(decode|lstmp)|basic_(gru|lstm))$"
 )
-_PROFILER_NOTE = "paddle.profiler now does the timing: it prints other tables, and writes a Chrome trace."
 
 
 def _static(mode: Mode, names: str) -> list[Rule]:
@@ -71,8 +70,12 @@ RULES = [
     *_static(Mode.NEUTRAL, "name_scope device_guard"),
     moved("cpu_places", "paddle.static.cpu_places"),
     call("cuda_places", form("paddle.static.cuda_places", _counts_own_devices), "fluid_compat.cuda_places"),
-    moved(
-        "gradients", "paddle.static.gradients", mode=Mode.LAYER, gives=lambda call: one(Many(one(Tensor())))
+    call(
+        "gradients",
+        form("paddle.static.gradients", no_grad_set=None),
+        "fluid_compat.gradients",
+        mode=Mode.LAYER,
+        gives=lambda call: one(Many(one(Tensor()))),
     ),
     moved("backward.append_backward", "paddle.static.append_backward", mode=Mode.LAYER),
     *(moved(name, f"paddle.{name}") for name in ("CPUPlace", "CUDAPlace", "CUDAPinnedPlace")),
@@ -98,14 +101,13 @@ RULES = [
     ),
     call("release_memory", "None", drop="input_program skip_opt_set"),
     *(
-        moved(f"profiler.{name}", f"fluid_compat.{name}", note=_PROFILER_NOTE)
+        moved(f"profiler.{name}", f"fluid_compat.{name}")
         for name in ("profiler", "start_profiler", "stop_profiler", "reset_profiler")
     ),
     call(
         "profiler.cuda_profiler",
         "fluid_compat.profiler('GPU', profile_path=output_file)",
         drop="output_mode config",
-        note=_PROFILER_NOTE,
     ),
     # An upper bound can only name a 1.x release.
     call("require_version", "paddle.utils.require_version(min_version)", drop="max_version"),

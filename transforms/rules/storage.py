@@ -4,6 +4,7 @@ import os
 
 from ..analysis.modes import Mode
 from ..analysis.project import Call
+from ..analysis.values import Constant
 from ..engine.members import Access, calls_paddle, member
 from ..engine.rule import call, form, moved, todo
 from ..signatures import FLUID
@@ -12,7 +13,11 @@ _PARAMETERS = "main_program=main_program, predicate=paddle.static.io.is_paramete
 _TESTS = "is_parameter is_persistable is_belong_to_optimizer get_program_persistable_vars"
 
 
-def _has_bare_file_names(call: Call) -> bool:
+def _is_plain_folder(call: Call) -> bool:
+    """2.x refuses a folder that ends in a slash, and takes file names with their folders."""
+    folders = [atom.value if isinstance(atom, Constant) else None for atom in call.value("dirname")]
+    if not all(isinstance(folder, str) and folder == os.path.normpath(folder) for folder in folders):
+        return False
     names = [call.literal("model_filename"), call.literal("params_filename")]
     return all(name is None or (isinstance(name, str) and name == os.path.basename(name)) for name in names)
 
@@ -26,6 +31,15 @@ def _marks_nothing(call: Call) -> bool:
     return "persistable" not in call.project.words_near(call.module).stored_attributes
 
 
+def _reads_by_position(call: Call) -> str | None:
+    if _marks_nothing(call) or call.is_default("filename"):
+        return None
+    return (
+        "a single file is read in the order of the names, and results that are marked persistable now have "
+        "other names. Load it on 1.8.5, save it as a folder, and drop `filename`."
+    )
+
+
 def _may_be_predictor(access: Access) -> bool:
     makes_one = f"{FLUID}.core.create_paddle_predictor" in access.project.apis_near(access.module)
     return makes_one and calls_paddle(access)
@@ -37,6 +51,7 @@ RULES = [
         "io.load_persistables",
         form("paddle.distributed.io.load_persistables", _marks_nothing),
         "fluid_compat.load_persistables",
+        refuse=_reads_by_position,
         mode=Mode.LAYER,
     ),
     moved("io.save_vars", "paddle.static.save_vars", mode=Mode.LAYER),
@@ -63,7 +78,7 @@ RULES = [
         "io.load_inference_model",
         form(
             "paddle.static.load_inference_model(dirname, executor, model_filename=model_filename)",
-            _has_bare_file_names,
+            _is_plain_folder,
             derive={"model_filename": _model_file},
         ),
         "fluid_compat.load_inference_model(dirname, executor, model_filename=model_filename, "

@@ -79,6 +79,7 @@ def load_inference_model(
 ) -> Any:
     """Reads a `__model__` folder. The two file names count without any folder before them."""
     if dirname is not None:
+        dirname = os.path.normpath(dirname)
         model_filename = os.path.basename(model_filename or "__model__")
         params_filename = params_filename and os.path.basename(params_filename)
     return paddle.static.load_inference_model(

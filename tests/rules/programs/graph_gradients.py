@@ -1,0 +1,29 @@
+import paddle.fluid as fluid
+from given import options
+from paddle.fluid import layers
+
+
+@options(gradients=False)
+def case_a_gradient_that_is_asked_for_late():
+    x = fluid.data("x", [None, 3])
+    stopped = layers.tanh(x)
+    stopped.stop_gradient = True
+    score = layers.fc([x, layers.square(x) * 2.0, layers.exp(stopped), layers.topk(x, 2)[0]], 1)
+    x.stop_gradient = False
+    return fluid.gradients(score, x)
+
+
+def critic(x):
+    for name, width in ("first", 2), ("last", 1):
+        x = layers.leaky_relu(layers.conv2d(x, width, 2, param_attr=name, bias_attr=False), 0.2)
+    return x
+
+
+def case_a_penalty_on_the_gradient():
+    image = fluid.data("image", [None, 1, 4, 4])
+    mixed = image * 0.5
+    mixed.stop_gradient = False
+    (slope,) = fluid.gradients(critic(mixed), mixed, no_grad_set=["first", "last"])
+    loss = layers.reduce_mean(layers.square(slope - 1.0)) + layers.reduce_mean(critic(image))
+    fluid.optimizer.SGD(0.1).minimize(loss)
+    return slope

@@ -1,0 +1,51 @@
+"""Gradients of a static program, and its operators."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import paddle
+
+from .basics import Tensor
+
+
+def gradients(targets: Any, inputs: Any, target_gradients: Any = None, no_grad_set: Any = None) -> Any:
+    """paddle.static.gradients, whose result cannot be derived again if `no_grad_set` holds weights.
+
+    Leaving them out of it changes no gradient that is asked for.
+    """
+    asked = inputs if isinstance(inputs, (list, tuple)) else [inputs]
+    weights = {weight.name for weight in asked[0].block.program.all_parameters()}
+    names = {getattr(variable, "name", variable) for variable in no_grad_set or ()}
+    names -= weights - {variable.name for variable in asked}
+    return paddle.static.gradients(targets, inputs, target_gradients, names or None)
+
+
+def set_graph_stop_gradient(variable: Tensor, stop: bool) -> None:
+    """Sets the flag in a graph that is already built.
+
+    2.x copies it to the results of each operator whose inputs all have it. Clearing it clears those again.
+    """
+    was_stopped, variable.stop_gradient = getattr(variable, "stop_gradient", False), stop
+    if not isinstance(variable, paddle.static.Variable):
+        return
+    variable.is_stopped_on_purpose = stop
+    if stop or not was_stopped:
+        return
+    cleared = {variable.name}
+    for block in variable.block.program.blocks:
+        for op in block.ops:
+            # The results of these had the flag in 1.x too.
+            if cleared.isdisjoint(op.input_arg_names) or op.type in ("top_k_v2", "argsort", "share_data"):
+                continue
+            for result in map(block._var_recursive, op.output_arg_names):
+                is_kept = result.persistable or getattr(result, "is_stopped_on_purpose", False)
+                if result.stop_gradient and not is_kept and paddle.is_floating_point(result):
+                    result.stop_gradient = False
+                    cleared.add(result.name)
+
+
+def operator_input(op: Any, slot: str) -> Any:
+    """`op.input(slot)`. 2.x lacks some slots that 1.x left empty, such as a convolution's "Bias"."""
+    is_absent = isinstance(op, paddle.base.framework.Operator) and slot not in op.input_names
+    return [] if is_absent else op.input(slot)

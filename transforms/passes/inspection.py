@@ -1,0 +1,95 @@
+"""Code that looks into a program: its operators, and the names that its results got by themselves."""
+
+import ast
+import re
+
+from ..analysis.dygraph.objects import is_paddle_method, method_calls
+from ..analysis.vocabulary import is_used_string, names_in
+from ..engine.call_edits import method_to_helper
+from ..engine.rewrite import Rewrite
+from ..syntax.binder import NOT_LITERAL, literal
+
+_AUTOMATIC_NAME = re.compile(r"((?P<layer>\w+)_\d+\.)?tmp_\d+(@GRAD)?")
+# tests/rules/programs/inspection.py compares the next two lists with the real Paddles.
+_LAYERS_THAT_KEEP_NAMES = {"fc", "conv2d", "depthwise_conv2d", "layer_norm", "embedding", "sequence_pool"}
+_KEPT_OPERATORS = {
+    *(
+        "mul",
+        "conv2d",
+        "conv2d_transpose",
+        "batch_norm",
+        "layer_norm",
+        "group_norm",
+        "instance_norm",
+        "pool2d",
+    ),
+    *("relu", "relu6", "leaky_relu", "prelu", "sigmoid", "tanh", "softmax", "dropout", "scale", "cast"),
+    *("concat", "split", "reshape2", "transpose2", "fill_constant", "sequence_pool", "accuracy", "auc"),
+    *("elementwise_add", "elementwise_sub", "elementwise_mul", "elementwise_div"),
+}
+_LAYER_OF_OPERATOR = {"lookup_table": "embedding", "top_k": "topk"}
+_DROPPED_SLOTS = ("Bias", "ResidualData")
+
+
+def run(rewrite: Rewrite) -> None:
+    project, module = rewrite.project, rewrite.module
+    if not project.apis_near(module):
+        return
+    for node in rewrite.source.nodes(ast.Constant):
+        if isinstance(node.value, str) and "tmp_" in node.value and is_used_string(rewrite.source, node):
+            _automatic_name(rewrite, node, node.value)
+    if project.words_near(module).attributes.isdisjoint({"ops", "op"}):
+        return
+    for call in method_calls([module], "input"):
+        slots = [literal(argument) for argument in call.node.args]
+        may_be_dropped = len(slots) == 1 and (slots[0] is NOT_LITERAL or slots[0] in _DROPPED_SLOTS)
+        is_foreign = project.names.external(module, call.method) or not is_paddle_method(project, call)
+        if may_be_dropped and not call.node.keywords and not is_foreign:
+            method_to_helper(rewrite, call, "operator_input")
+    for comparison in rewrite.source.nodes(ast.Compare):
+        _operator_types(rewrite, comparison)
+
+
+def _layers_in_use(rewrite: Rewrite) -> set[str]:
+    """A program that is only loaded has what its file says, so the project must build such a layer."""
+    apis = rewrite.project.apis_near(rewrite.module)
+    return {api.rpartition(".")[2] for api in apis if ".layers." in api}
+
+
+def _automatic_name(rewrite: Rewrite, node: ast.Constant, name: str) -> None:
+    found = _AUTOMATIC_NAME.fullmatch(name)
+    if found and found["layer"] not in _LAYERS_THAT_KEEP_NAMES and _layers_in_use(rewrite):
+        rewrite.todo(
+            node,
+            f"2.x names results in another way, so `{name}` may be missing or mean another. "
+            "Keep the variable that the layer returns, and use its `name`.",
+        )
+
+
+def _operator_types(rewrite: Rewrite, comparison: ast.Compare) -> None:
+    match comparison:
+        case ast.Compare(left=ast.Attribute(attr="type", value=op), comparators=[other]) if _is_operator(
+            rewrite, op
+        ):
+            value = literal(other)
+        case _:
+            return
+    for kind in sorted(value, key=str) if isinstance(value, list | tuple | set) else [value]:
+        forward = str(kind).removesuffix("_grad")
+        layer = _LAYER_OF_OPERATOR.get(forward, forward)
+        if forward not in _KEPT_OPERATORS and {layer, layer.removesuffix("2")} & _layers_in_use(rewrite):
+            rewrite.todo(
+                comparison,
+                f"the migrated network may no longer hold `{kind}` operators. "
+                "Print the program to see which took their place, and look for those.",
+            )
+
+
+def _is_operator(rewrite: Rewrite, node: ast.expr) -> bool:
+    """Whether it comes from `block.ops` or `variable.op`, or is called so."""
+    bindings = rewrite.module.scopes.reaching.get(node, ()) if isinstance(node, ast.Name) else ()
+    origins: list[ast.AST] = [node]
+    for binding in bindings:
+        holder = next(a for a in rewrite.source.ancestors(binding) if not isinstance(a, ast.Tuple))
+        origins.append(getattr(holder, "iter", None) or getattr(holder, "value", binding))
+    return any(not names_in(origin).isdisjoint({"ops", "op"}) for origin in origins)
