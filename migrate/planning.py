@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 from .errors import MigrateError
 from .project.exclusions import is_skipped
 from .project.files import read_if_present, write_atomically
+from .project.launch_scripts import old_launch_flags
 from .project.originals import History
 from .project.patch import unified_diff
 from .project.pins import old_pins
@@ -213,7 +214,8 @@ def _all_findings(sources: Sources, outcome: Outcome, chosen: Collection[Path]) 
     for path, notebook in notebooks.items():
         if "paddle" in notebook.module:
             found += notebook.unreadable_cells(path)
-        found += [pin for cell, text in notebook.shell_lines for pin in old_pins(path, text, cell)]
+        for cell, text in notebook.shell_lines:
+            found += [*old_pins(path, text, cell), *old_launch_flags(path, text, cell)]
     return found
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from ..errors import MigrateError
 from ..transforms import Finding
 from .exclusions import Exclusions, is_skipped
+from .launch_scripts import is_shell_script, old_launch_flags
 from .notebooks import Notebook
 from .pins import lists_requirements, old_pins
 from .settings import Settings
@@ -98,6 +99,10 @@ class Sources:
         try:
             if root and lists_requirements(path):
                 self.findings += old_pins(path, _content(path, MAX_CODE_SIZE).decode(errors="replace"))
+            if root and is_shell_script(path):
+                self.findings += old_launch_flags(
+                    path, _content(path, MAX_CODE_SIZE).decode(errors="replace")
+                )
             if path.suffix in (".py", ""):
                 self.files[path] = _read_module(path, root)
             elif path.suffix == ".ipynb":
@@ -154,7 +159,7 @@ def _read_folder(sources: Sources, root: Path, exclusions: Exclusions) -> bool:
         inside += [
             p
             for p in map(Path(folder).joinpath, sorted(names))
-            if p.suffix in _SUFFIXES or lists_requirements(p)
+            if p.suffix in _SUFFIXES or lists_requirements(p) or is_shell_script(p)
         ]
         for helper in (
             path for path in inside if path.name.startswith("fluid_compat") and exclusions.hide(path)
