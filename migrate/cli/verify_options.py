@@ -45,7 +45,7 @@ _OPTIONS = [
     ),
     click.option(
         "--old-paddle",
-        metavar="1.8|2.4",
+        metavar="1.8|2.4|2.6",
         default="auto",
         callback=_release,
         help="The old side's Paddle. [default: the one that its code is for]",

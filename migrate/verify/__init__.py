@@ -23,7 +23,7 @@ def verify(
     timeout: float = 600,
     old_python: str | os.PathLike[str] | None = None,
     new_python: str | os.PathLike[str] | None = None,
-    old_paddle: Literal["auto", "1.8", "2.4"] = "auto",
+    old_paddle: Literal["auto", "1.8", "2.4", "2.6"] = "auto",
     new_paddle: Literal["2.6", "3.3"] = "2.6",
     packages: Sequence[str] = (),
     requirements: bool = True,

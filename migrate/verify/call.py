@@ -13,12 +13,13 @@ from .compare.state import Tolerance
 from .conclusion import conclude
 from .guard.isolation import choose_isolation
 from .inputs import load_inputs
+from .old_code import examine
 from .options import Options, interpreter
 from .result import Verification
 from .runtimes import devices
 from .runtimes.devices import Needs
 from .runtimes.packages import Packages, listed_in
-from .sides import Side, Target, resolve, split_model
+from .sides import Side, Target, as_script, resolve, split_model
 from .trial import Request, Trial
 
 
@@ -63,12 +64,13 @@ def call(old: Target, new: Target | None, options: Options) -> Verification:
         with tempfile.TemporaryDirectory(prefix="paddle-migrate-", ignore_cleanup_errors=True) as scratch:
             folder = Path(scratch).resolve()
             np.savez(folder / "inputs.npz", *arrays)
-            old_paddle = "1.8" if options.old_paddle == "auto" else options.old_paddle
+            old_code = examine(old_side, folder / "old code")
+            old_paddle = old_code.paddle if options.old_paddle == "auto" else options.old_paddle
             needs = [
                 Needs("old", old_paddle, old_python, _packages(old_side, options)),
                 Needs("new", options.new_paddle, new_python, _packages(new_side, options)),
             ]
-            sides = {"old": old_side, "new": new_side}
+            sides = {"old": as_script(old_code.side), "new": as_script(new_side)}
             request = Request(
                 sides=sides,
                 models={"old": old_model, "new": new_model},
@@ -81,6 +83,7 @@ def call(old: Target, new: Target | None, options: Options) -> Verification:
                     options.isolation, options.allow_programs, sides.values(), folder / "trials"
                 ),
             )
-            return _verify_on(options.device, needs, request, options.yes, folder)
+            result = _verify_on(options.device, needs, request, options.yes, folder)
+            return replace(result, notes=(*old_code.notes, *result.notes))
     except OSError as error:
         raise MigrateError(f"could not verify: {error}") from error

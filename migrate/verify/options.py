@@ -65,7 +65,7 @@ class Options:
             if value is not None and not 0 <= value < math.inf:
                 raise MigrateError(f"{name} must be a finite number of at least 0, not {value!r}")
         _check_choice("device", self.device, GPU_REQUIRED)
-        _check_choice("old_paddle", self.old_paddle, ("auto", "1.8", "2.4"))
+        _check_choice("old_paddle", self.old_paddle, ("auto", "1.8", "2.4", "2.6"))
         _check_choice("new_paddle", self.new_paddle, ("2.6", "3.3"))
         _check_choice("isolation", self.isolation, ("auto", *MODES))
         if any(isinstance(value, str | os.PathLike) for value in (self.args, self.inputs, self.packages)):

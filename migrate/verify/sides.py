@@ -65,14 +65,16 @@ def _checked(side: Side) -> Side:
         if not path.is_relative_to(root):
             raise MigrateError(f"{path} is outside {root}")
     side = Side(root, script.relative_to(root), side.overlay)
-    content = side.read(side.script.as_posix())
-    if content is None:
+    if side.read(side.script.as_posix()) is None:
         raise MigrateError(f"{script} does not exist")
-    return _as_script(side, content) if script.suffix == ".ipynb" else side
+    return side
 
 
-def _as_script(side: Side, content: bytes) -> Side:
-    """In the copy, the notebook's file holds its code cells."""
+def as_script(side: Side) -> Side:
+    """For the run, a notebook's file holds its code cells."""
+    if side.script.suffix != ".ipynb":
+        return side
+    content = side.read(side.script.as_posix()) or b""
     try:
         notebook = Notebook(content.decode("utf-8-sig"))
     except ValueError as error:

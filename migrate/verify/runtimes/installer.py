@@ -88,7 +88,7 @@ def _environment() -> dict[str, str]:
         if value and not any(name in environment for name in _FOR_UV[key]):
             environment[_FOR_UV[key][0]] = value
     # As pip does, take a version from whichever index has it.
-    environment.setdefault("UV_INDEX_STRATEGY", "unsafe-first-match")
+    environment.setdefault("UV_INDEX_STRATEGY", "unsafe-best-match")
     return environment
 
 

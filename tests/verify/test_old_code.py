@@ -1,0 +1,51 @@
+"""The old side runs on the Paddle and the Python that its code can take."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+from ports import HERE
+
+from paddle_migrate import MigrateError, verify
+from paddle_migrate.verify import Side
+from paddle_migrate.verify.old_code import examine
+from paddle_migrate.verify.runtimes.build import old_python
+
+FLUID = "import paddle.fluid as fluid\n"
+OF_2_4 = "import paddle\nfrom paddle.fluid.initializer import Constant\nnet = paddle.nn.Linear(3, 2, Constant(1))\n"
+
+
+@pytest.mark.parametrize(
+    ("original", "paddle"),
+    [
+        (FLUID + "import time\ntime.clock()\n", "1.8"),
+        (OF_2_4, "2.4"),
+        ("import paddle\npaddle.ones([1])\n", "2.6"),
+    ],
+)
+def test_the_original_decides_the_release_and_python_3_stays_as_it_is(tree, tmp_path, original, paddle):
+    side = Side(tree({"train.py": "import paddle.base\n"}), Path("train.py"), {"train.py": original.encode()})
+    found = examine(side, tmp_path / "scratch")
+    assert (found.paddle, found.side, found.notes) == (paddle, side, ())
+
+
+def test_2_4_is_not_downloaded_unasked(tree, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    tree({"train.py": OF_2_4})
+    with pytest.raises(MigrateError, match=r"paddlepaddle-gpu==2\.4\.2 .*--old-python"):
+        verify("train.py", "train.py", device="cpu")
+
+
+def test_a_python_2_original_runs_with_only_its_python_converted(tree, cli):
+    script = (HERE / "pairs/same_static_dropout_bn/old/main.py").read_text()
+    habits = "import sizes\nprint 'half:', sizes.half([1, 2, 3])\nassert sizes.half([1, 2, 3]) == 1\n"
+    tree({"train.py": script + habits, "sizes.py": "def half(items):\n    return len(items) / 2\n"})
+    run = cli(".", "--verify", "train.py", "--device", "cpu")
+    assert run.status == 0, run.err
+    assert "The original is Python 2 (sizes.py, train.py)" in run.err
+    assert "old: Paddle 1.8.5" in run.err
+
+
+def test_the_old_side_has_libraries_of_its_time():
+    code = "import yaml, PIL.Image; assert yaml.load('a: 1') == {'a': 1} and PIL.Image.ANTIALIAS"
+    subprocess.run([old_python(), "-c", code], check=True)
