@@ -12,7 +12,7 @@ from paddle_migrate.verify.old_code import examine
 from paddle_migrate.verify.runtimes.build import old_python
 
 FLUID = "import paddle.fluid as fluid\n"
-OF_2_4 = "import paddle\nfrom paddle.fluid.initializer import Constant\nnet = paddle.nn.Linear(3, 2, Constant(1))\n"
+OF_2_4 = "import paddle\nfrom paddle.fluid.initializer import Constant\npaddle.nn.Linear(3, 2, Constant(1))\n"
 
 
 @pytest.mark.parametrize(
