@@ -8,6 +8,7 @@ from .engine.findings import Finding
 from .engine.members import MemberRule
 from .engine.partition import joined, split
 from .engine.rule import Form, Rule, call, form, moved
+from .engine.runner import python2_files
 from .engine.selection import Selection, full_id
 from .engine.table import RuleTable
 from .engine.template import RuleError
@@ -47,6 +48,7 @@ __all__ = [
     "migrate_part",
     "moved",
     "parse",
+    "python2_files",
     "release_of",
     "runtime_helpers",
     "same_value",

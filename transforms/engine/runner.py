@@ -74,6 +74,12 @@ def _with_python2_marked(modules: dict[Module, File]) -> dict[Module, File]:
     return {converted.get(module, module): file for module, file in modules.items()}
 
 
+def python2_files(texts: Mapping[PurePath, str]) -> set[PurePath]:
+    """Those that a rewrite takes for Python 2."""
+    modules = (_parsed(File(path, text, None), Outcome()) for path, text in texts.items())
+    return {module.path for module in python2_modules(filter(None, modules))}
+
+
 def _is_ours_to_change(project: Project, module: Module, file: File) -> bool:
     if module.was_python2 and not (project.belongs_to_paddle(module) and file.selection.wants("python")):
         return False
