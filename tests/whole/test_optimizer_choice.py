@@ -5,6 +5,7 @@ import pytest
 import paddle_migrate
 
 HEADER = "import paddle.fluid as fluid\n\n"
+FOR_2 = "import paddle\n\npaddle.enable_static()\nx = paddle.static.data('x', [1])\npaddle.nn.Linear(1, 1)\n"
 MOMENTUM = "fluid.optimizer.Momentum(0.1, 0.9, regularization=fluid.regularizer.L2Decay(0.1))"
 CLIPPED = "fluid.optimizer.SGD(0.1, grad_clip=fluid.clip.GradientClipByGlobalNorm(1.0))"
 
@@ -13,6 +14,9 @@ CLIPPED = "fluid.optimizer.SGD(0.1, grad_clip=fluid.clip.GradientClipByGlobalNor
     ("code", "expected"),
     [
         ("fluid.optimizer.Adam(0.1).minimize(loss)", "fluid_compat.Adam("),
+        ("class Own(fluid.optimizer.Adam): pass", "fluid_compat.AdamOptimizer"),
+        (f"{FOR_2}fluid.optimizer.Adam(0.1).minimize(loss)", "paddle.optimizer.Adam("),
+        (f"{FOR_2}class Own(fluid.optimizer.Adam): pass", "fluid_compat.StockAdamOptimizer"),
         (f"{MOMENTUM}.minimize(loss)", "paddle.optimizer.Momentum("),
         (f"fluid.embedding(x, [9, 3], is_sparse=sparse)\n{MOMENTUM}", "fluid_compat.Momentum("),
         (f"fluid.embedding(x, [9, 3], is_sparse=False)\n{MOMENTUM}", "paddle.optimizer.Momentum("),

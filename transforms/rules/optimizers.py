@@ -35,6 +35,10 @@ def _hides_gradients(call: Call) -> bool:
     return not may_fetch_gradients(call.project, call.module)
 
 
+def _may_clip_in_place(call: Call) -> bool:
+    return call.project.versions.of(call.module).release == "2.4" or _hides_gradients(call)
+
+
 def _may_fuse_decay(call: Call) -> bool:
     decays = not call.is_default("regularization") or any(
         ".regularizer." in api for api in call.project.apis_near(call.module)
@@ -43,8 +47,13 @@ def _may_fuse_decay(call: Call) -> bool:
     return _rate_stands_still(call) and (is_unseen or not decays)
 
 
-def _optimizer(name: str, own: str, *classes: tuple[str, Condition | None], note: str | None = None) -> Rule:
-    """`own` lists the arguments of its formula. A call takes the first class whose condition holds."""
+def _optimizer(
+    name: str, own: str, *classes: tuple[str, Condition | None], base: str = "", note: str | None = None
+) -> Rule:
+    """`own` lists the arguments of its formula. A call takes the first class whose condition holds.
+
+    As a value or a base class it becomes `base`, which takes the 1.x arguments.
+    """
     passed = "".join(f"{argument}={argument}, " for argument in own.split())
     arguments = (
         f"(learning_rate=learning_rate, {passed}parameters=parameter_list, weight_decay=regularization, "
@@ -53,22 +62,22 @@ def _optimizer(name: str, own: str, *classes: tuple[str, Condition | None], note
     return call(
         f"optimizer.{name}",
         *(form(f"{new}{arguments}", when) for new, when in classes),
-        f"fluid_compat.{name}Optimizer",
+        f"fluid_compat.{base or name}Optimizer",
         is_a=f"paddle.optimizer.{name}",
         note=note,
         mode=Mode.EITHER,
     )
 
 
-def _stock(name: str, own: str = "", note: str | None = None) -> Rule:
+def _stock(name: str, own: str = "", base: str = "", note: str | None = None) -> Rule:
     classes = (f"paddle.optimizer.{name}", _rate_stands_still), (f"fluid_compat.Scheduled{name}", None)
-    return _optimizer(name, own, *classes, note=note)
+    return _optimizer(name, own, *classes, base=base, note=note)
 
 
 def _clip(name: str, arguments: str, copying: str | None = None) -> Rule:
     """`copying` is the class to take where the 2.x one would overwrite a gradient that is fetched."""
     new = f"paddle.nn.ClipGradBy{name}"
-    forms = [form(f"{new}({arguments})", _hides_gradients if copying else None)]
+    forms = [form(f"{new}({arguments})", _may_clip_in_place if copying else None)]
     if copying:
         forms.append(form(f"{copying}({arguments})"))
     partial = f"fluid_compat.clip_only({copying or new}({arguments}), need_clip)"
@@ -76,8 +85,10 @@ def _clip(name: str, arguments: str, copying: str | None = None) -> Rule:
 
 
 _ADAM = "beta1 beta2 epsilon lazy_mode"
-# What --stock-adam puts in the place of the built-in rule.
-STOCK_ADAM = _stock("Adam", _ADAM, _STOCK_ADAM_NOTE)
+ADAM = _optimizer("Adam", _ADAM, ("fluid_compat.Adam", None))
+# These take its place: in code for 2.0 to 2.4, whose Adam already scaled epsilon, and with --stock-adam.
+ADAM_OF_2 = _stock("Adam", _ADAM, "StockAdam")
+STOCK_ADAM = _stock("Adam", _ADAM, "StockAdam", _STOCK_ADAM_NOTE)
 
 RULES = [
     _stock("SGD"),
@@ -90,7 +101,7 @@ RULES = [
         ("paddle.optimizer.Momentum", _may_fuse_decay),
         ("fluid_compat.Momentum", None),
     ),
-    _optimizer("Adam", _ADAM, ("fluid_compat.Adam", None)),
+    ADAM,
     moved("contrib.extend_with_decoupled_weight_decay", "fluid_compat.extend_with_decoupled_weight_decay"),
     *(
         moved(f"optimizer.{name}Optimizer", f"fluid_compat.{name}", mode=Mode.EITHER)

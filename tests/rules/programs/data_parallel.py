@@ -150,3 +150,11 @@ def case_the_gradient_of_the_loss_is_fed():
     executor, train = started(), parallel(loss, build_strategy=strategy)
     feed = {"x": rows(9), loss.name + "@GRAD": np.array([0.1, 0.2, 0.7], "float32")}
     return [executor.run(train, feed, [loss]) for _ in range(2)], weights()
+
+
+def case_what_is_added_after_compiling_is_not_run():
+    loss = layers.mean(layers.fc(fluid.data("x", [None, 3]), 1))
+    test = fluid.CompiledProgram(fluid.default_main_program()).with_data_parallel()
+    fluid.optimizer.SGD(0.1).minimize(loss)
+    executor = started()
+    return [executor.run(test, {"x": rows(6)}, [loss]) for _ in range(2)]

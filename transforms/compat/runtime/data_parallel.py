@@ -113,8 +113,8 @@ class DeviceSteps:
     """
 
     def __init__(self, compiled: CompiledProgram, executor: Any, scope: Any) -> None:
-        self.executor, self.scope = executor, scope
-        self.split = split = SplitProgram(compiled._program)
+        self.scope = scope
+        self.split = split = SplitProgram(compiled.snapshot)
         strategy = compiled._build_strategy or paddle.static.BuildStrategy()
         # Fleet has put collectives of its own into such a program.
         trains_alone = not split.gradients or any(op.type.startswith("c_") for op in split.block.ops)
@@ -141,6 +141,13 @@ class DeviceSteps:
         self.programs = [split.for_device(not k, scale, names) for k, names in enumerate(self.own_names)]
         self.reader = copy_with_operators(split.program, split.reading)
         self.update = split.for_update()
+        # An executor keeps only a few programs ready to run.
+        self.executors = {
+            part: Executor(executor.place) for part in (self.reader, *self.programs, self.update)
+        }
+
+    def _run(self, program: Any, feed: Any, fetches: list[str]) -> Any:
+        return self.executors[program].run(program, feed, fetches, scope=self.scope, return_numpy=False)
 
     def _own_state(self, device: int, shared: DeviceSteps | None) -> dict[str, str]:
         """The names of a device's copies of the state. The first keeps the usual names, which are saved."""
@@ -161,7 +168,7 @@ class DeviceSteps:
         names = [name for op in reads for name in op.output("Out")]
         for device in range(len(feeds)) if reads else ():
             try:
-                batch = self.executor.run_once(self.reader, None, names, self.scope)
+                batch = self._run(self.reader, None, names)
             except paddle.base.core.EOFException:
                 if not device or self.split.gradients or reads[0].attr("drop_last"):
                     raise
@@ -172,20 +179,20 @@ class DeviceSteps:
         return feeds
 
     def run(self, feed: Any, fetches: list[str]) -> list[Any]:
-        split, run = self.split, self.executor.run_once
+        split = self.split
         feeds = self._feeds(feed)[self.share.start : self.share.stop]
         late = [name for name in fetches if name in split.updated or name in split.gradients]
         early = [name for name in fetches if name not in late]
         results = []
         for program, names, batch in zip(self.programs, self.own_names, feeds):
-            values = run(program, batch, [names.get(name, name) for name in early], self.scope)
+            values = self._run(program, batch, [names.get(name, name) for name in early])
             results.append(dict(zip(early, map(as_portable, values))))
         if self.workers:
             for name in split.gradients:
                 self.workers.add_up(self.update.global_block().var(f"{name}@SUM"))
         if self.update.global_block().ops:
             needed = {name: value for name, value in feeds[0].items() if name in split.read_by_update}
-            values = dict(zip(late, map(as_portable, run(self.update, needed, late, self.scope))))
+            values = dict(zip(late, map(as_portable, self._run(self.update, needed, late))))
             results = [{**result, **values} for result in results]
         if self.workers and len(self.share) < self.count:
             results = [result for share in self.workers.gather(results) for result in share]
@@ -208,6 +215,9 @@ class CompiledProgram(paddle.static.CompiledProgram):
     ) -> CompiledProgram:
         self._build_strategy: Any = build_strategy or self._build_strategy or paddle.static.BuildStrategy()
         self.is_data_parallel, self.share_vars_from, self.places = True, share_vars_from, places
+        # What is added to the program from now on is no part of a step.
+        program = self._program or paddle.base.framework.IrGraph(self._graph).to_program()
+        self.snapshot = program.clone()
         return self
 
     def count_devices(self, place: Any) -> int:

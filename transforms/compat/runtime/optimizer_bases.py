@@ -12,6 +12,7 @@ from .optimizers import (
     Adam,
     Momentum,
     ScheduledAdagrad,
+    ScheduledAdam,
     ScheduledAdamax,
     ScheduledRMSProp,
     ScheduledSGD,
@@ -87,6 +88,10 @@ class MomentumOptimizer(FluidArguments, Momentum):
 
 
 class AdamOptimizer(FluidArguments, Adam):
+    positions = "learning_rate beta1 beta2 epsilon parameters weight_decay grad_clip name lazy_mode"
+
+
+class StockAdamOptimizer(FluidArguments, ScheduledAdam):
     positions = "learning_rate beta1 beta2 epsilon parameters weight_decay grad_clip name lazy_mode"
 
 

@@ -60,12 +60,14 @@ class Executor(paddle.static.Executor):
         else:
             names = {"feed_var_name": feed_var_name, "fetch_var_name": fetch_var_name}
             with counting_the_last_run(program, scope):
-                results = self.run_once(program, feed, fetches, scope, use_prune=use_prune, **names)
+                results = self._run_once(program, feed, fetches, scope, use_prune=use_prune, **names)
         # 2.6 hands sequence lengths on through more operations, and then refuses to make the result an array.
         return [self._as_numpy(result) for result in results] if return_numpy else results
 
-    def run_once(self, program: Any, feed: Any, fetches: list[Any], scope: Any, **options: Any) -> list[Any]:
+    def _run_once(self, program: Any, feed: Any, fetches: list[Any], scope: Any, **options: Any) -> list[Any]:
         plain = getattr(program, "_program", program)
+        if plain is None:  # It was compiled from a graph.
+            return list(super().run(program, feed, fetches, scope=scope, return_numpy=False, **options))
         if self._empty_arrays_first(plain):
             program = plain  # A CompiledProgram holds a copy from before that.
         # 1.x also fetched what only another program declares, such as the learning rate.
