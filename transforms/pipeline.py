@@ -21,6 +21,7 @@ from .passes import (
     graph_gradients,
     imports,
     inspection,
+    later_adam,
     lookups,
     methods,
     operators,
@@ -37,6 +38,7 @@ Target = Literal["static", "dygraph"]
 _FRAMES_PER_LEVEL = 12
 
 PASSES: Passes = [
+    (later_adam.run, None),
     # These see a pattern round a reference, and claim it before the rules do.
     (aliases.run, None),
     (lookups.run, None),
