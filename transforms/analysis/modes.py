@@ -10,8 +10,9 @@ from ..syntax.source import walk
 from .call_graph import CallGraph, unit_of
 from .modules import Module
 from .names import Names
-from .source_version import SourceVersions
+from .source_version import SourceVersions, is_conditional
 from .values import Defined
+from .vocabulary import names_in
 
 
 class Mode(Enum):
@@ -66,6 +67,9 @@ class Modes:
                     units.setdefault(unit, set()).add(mode)
         return self._units[module]
 
+    def units_with(self, module: Module, mode: Mode) -> list[ast.AST]:
+        return [unit for unit, modes in self._modes_by_unit(module).items() if mode in modes]
+
     def _modes_in(self, module: Module) -> set[Mode]:
         if module not in self._in_module:
             self._in_module[module] = set().union(*self._modes_by_unit(module).values())
@@ -88,9 +92,8 @@ class Modes:
         return {
             module
             for module in self._modules.all
-            if "enable_static" in module.source.text
-            for call in module.source.nodes(ast.Call)
-            if self._names.external(module, call.func) == "paddle.enable_static"
+            for node, name in self._names.paddle_names(module).items()
+            if name == "paddle.enable_static" and (self._versions.shows_2(module) or _runs_on_2(module, node))
         }
 
     @cached_property
@@ -128,12 +131,20 @@ class Modes:
             if Mode.DYGRAPH not in present and not is_new:
                 programs[script] = {Mode.DRIVER}
                 continue
+            if self._versions.shows_2(script) and not self._is_switched_over(script):
+                programs[script] = {Mode.DYGRAPH}
+                continue
             reached = self._modes_reached(self._run_of(script))
             builds = bool(reached & _GRAPH_ONLY) or any(map(self.sets_own_mode, closure))
             eager = not builds or self._enters_dygraph(script)
             programs[script] = {Mode.DRIVER} if builds else set()
             programs[script] |= {Mode.DYGRAPH} if eager else set()
         return programs
+
+    def _is_switched_over(self, script: Module) -> bool:
+        """A 2.x script starts in dygraph and stays there, whatever graphs its libraries build."""
+        closure = self._modules.closure(script)
+        return self.has_graph_code(script) or any(map(self.sets_own_mode, closure))
 
     def _enters_dygraph(self, script: Module) -> bool:
         # A class statement alone, `class Net(Layer)`, runs nothing eagerly.
@@ -191,16 +202,16 @@ class Modes:
         if not in_eager_program and not self._run_as[module]:
             in_eager_program = any(Mode.DYGRAPH in self._modes_in(loader) for loader in loaders)
         if not in_eager_program:
-            return Mode.DYGRAPH in self._modes_in(module) and self._in_eager_block(module, node)
+            return Mode.DYGRAPH in self._modes_in(module) and self.is_in_eager_block(module, node)
         own = self._modes_by_unit(module).get(unit_of(module, node), set())
-        return self._in_eager_block(module, node) or not own & _GRAPH_ONLY
+        return self.is_in_eager_block(module, node) or not own & _GRAPH_ONLY
 
     def is_only_eager(self, module: Module, node: ast.AST) -> bool:
         if not self.may_be_eager(module, node):
             return False
-        return not self.may_be_static(module) or self._in_eager_block(module, node)
+        return not self.may_be_static(module) or self.is_in_eager_block(module, node)
 
-    def _in_eager_block(self, module: Module, node: ast.AST) -> bool:
+    def is_in_eager_block(self, module: Module, node: ast.AST) -> bool:
         for parent in module.source.ancestors(node):
             if isinstance(parent, ast.With):
                 calls = [
@@ -218,6 +229,9 @@ class Modes:
     def shares_with_dygraph(self, module: Module) -> bool:
         """Whether a program that must never be put into static mode loads it."""
         return any(Mode.DRIVER not in kinds for kinds in self._run_as[module])
+
+    def scripts_loading(self, module: Module) -> list[Module]:
+        return self._loading_scripts[module]
 
     def static_scripts_loading(self, module: Module) -> list[Module]:
         return [script for script in self._loading_scripts[module] if Mode.DRIVER in self._programs[script]]
@@ -245,6 +259,19 @@ class Modes:
 
     def has_dygraph(self, module: Module) -> bool:
         return Mode.DYGRAPH in self._modes_in(module)
+
+
+def _runs_on_2(module: Module, node: ast.AST) -> bool:
+    """Whether each condition round it only asks which Paddle this is."""
+    if not is_conditional(module, node):
+        return True
+    branches = (
+        p for p in module.source.ancestors(node) if isinstance(p, ast.If) and p not in module.main_guards
+    )
+    return all(
+        any(word in name.lower() for name in names_in(branch.test) for word in ("paddle", "version"))
+        for branch in branches
+    )
 
 
 def _acts_on_import(module: Module) -> bool:

@@ -135,12 +135,13 @@ class SourceVersions:
         return self._ages[family]
 
     def _find_age(self, modules: list[Module]) -> SourceVersion | None:
-        older, has_fluid = None, any(map(self._imports_fluid, modules))
+        importer = next(filter(self._imports_fluid, modules), None)
+        older = importer and SourceVersion("2.4", f"{importer.path.name} imports paddle.fluid")
         for module in modules:
             for node, name in self._names.paddle_names(module).items():
                 if LATE.came_later(name):
                     return SourceVersion("2.6", f"{module.path.name} uses {name}")
-                if older is None and is_legacy(name) and (has_fluid or not _may_be_left_over(node, name)):
+                if older is None and is_legacy(name) and not _may_be_left_over(node, name):
                     older = SourceVersion("2.4", f"{module.path.name} uses {name}")
         return older
 

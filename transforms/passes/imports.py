@@ -11,6 +11,7 @@ from ..engine.namespace import Need
 from ..engine.rewrite import Rewrite
 from ..signatures import is_legacy
 from ..syntax.source import Source
+from . import re_exports
 
 ImportStatement = ast.Import | ast.ImportFrom
 _ENABLE_STATIC = "paddle.enable_static"
@@ -84,10 +85,12 @@ class _Imports:
     def _kept_names(self, statement: ImportStatement) -> list[str]:
         rewrite, lines = self.rewrite, []
         for alias in rewrite.kept_names.intersection(self.legacy[statement]):
+            if alias in rewrite.exported_names:
+                lines += filter(None, [re_exports.binding_line(rewrite, statement, alias)])
+                continue
             (symbol,) = rewrite.project.names.of_binding(rewrite.module, alias)
             assert isinstance(symbol, External)
-            rule = rewrite.rules.get(symbol.name)
-            value = rewrite.adapters.value_of(rule) if rule else None
+            value = re_exports.value_of(rewrite, symbol.name)
             is_only_tested = symbol.is_namespace and all(
                 rewrite.project.names.resolve(rewrite.module, use)
                 for use in rewrite.module.scopes.uses[alias]
@@ -152,8 +155,6 @@ class _Imports:
         last = _end_of_run(self.source, place.statement)
         if kept:
             lines, helper_lines = lines + helper_lines, []
-        if self.rewrite.namespace.static_mode_before_imports and place.closing_lines:
-            lines, place.closing_lines = lines + place.closing_lines[1:], []
         after = helper_lines + place.closing_lines
         if last is place.statement and place.statement in self.legacy:
             kept, after = kept + after, []
@@ -186,10 +187,7 @@ class _Imports:
             ):
                 aliases = (a for a in statement.names if a not in self.legacy.get(statement, ()))
                 if any(bound_name(alias) == name for alias in aliases):
-                    return not (
-                        self.rewrite.namespace.static_mode_before_imports
-                        and statement.lineno > getattr(place.statement, "lineno", 0)
-                    )
+                    return True
         return False
 
     def _write_at_top(self, lines: list[str]) -> None:

@@ -1,38 +1,23 @@
-"""1.x started in static mode and 2.x does not: decides which modules call `paddle.enable_static()`."""
+"""1.x started in static mode and 2.x does not: decides which scripts call `paddle.enable_static()`."""
 
 from ..analysis.modules import Module
 from ..analysis.project import Project
 from ..engine.rewrite import Rewrite
-
-_LIBRARY_NOTE = (
-    "no script in sight runs these static-graph layers: "
-    "the one that does must call paddle.enable_static() first."
-)
+from . import library_mode
 
 
 def run(rewrite: Rewrite) -> None:
     project, module, modes = rewrite.project, rewrite.module, rewrite.project.modes
-    if modes.sets_own_mode(module) or modes.shares_with_dygraph(module):
+    if modes.sets_own_mode(module):
         return
-    references = project.names.references(module)
-    if _needs_static_mode(project, module):
+    if rewrite.libraries.serves_dygraph(module):
+        library_mode.run(rewrite)
+    elif _needs_static_mode(project, module):
         rewrite.namespace.needs_static_mode = True
-        rewrite.namespace.static_mode_before_imports = any(
-            modes.builds_on_import(other) and modes.shares_with_dygraph(other)
-            for other in project.modules.closure(module)[1:]
-        )
-    elif references and modes.is_library(module) and modes.has_layers(module):
-        loaders = project.modules.importers[module]
-        if not loaders:
-            rewrite.note(references[0].node, _LIBRARY_NOTE)
 
 
 def _needs_static_mode(project: Project, module: Module) -> bool:
     modes = project.modes
-    if modes.is_library(module):
-        if modes.is_written_for_2(module) or modes.has_dygraph(module):
-            return False
-        return modes.drives_graph(module) or modes.builds_on_import(module)
     scripts = [script for script in modes.static_scripts_loading(module) if not _has_mode(project, script)]
     if not scripts:
         return False

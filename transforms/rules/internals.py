@@ -30,5 +30,5 @@ RULES = [
         Rule(f"{FLUID}.backward.{name}", (form(f"paddle.base.framework.{name}"),))
         for name in ("framework_pb2.VarType", "framework_pb2.ProgramDesc")
     ),
-    moved("install_check.run_check", "paddle.utils.run_check"),
+    moved("install_check.run_check", "fluid_compat.run_check"),
 ]

@@ -1,0 +1,111 @@
+"""Code whose callers are out of sight, and which of its functions build or run a graph."""
+
+import ast
+import re
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from pathlib import PurePath
+
+from ..signatures import FLUID
+from .call_graph import unit_of
+from .modes import Mode
+from .modules import Location, Module
+from .project import Project
+from .values import Defined, Made
+
+_EXECUTORS = {Made(f"{FLUID}.Executor"), Made(f"{FLUID}.ParallelExecutor")}
+# These work on the default programs, which are others in dygraph.
+_NEEDS_DEFAULT_PROGRAMS = re.compile(r".*\.(default_\w+_program|io\.(save|load)_\w+)")
+
+
+class Libraries:
+    """`distributed_from` has the folders whose packages are built into a wheel or installed."""
+
+    def __init__(self, project: Project, distributed_from: Collection[PurePath]) -> None:
+        self._project = project
+        self._modules = project.modules
+        self._modes = project.modes
+        self._distributed = {(".", *folder.parts) for folder in distributed_from}
+        self._graph_functions: dict[Module, set[ast.AST]] = {}
+
+    def top_package(self, module: Module) -> Location | None:
+        top = None
+        for folder in module.folders:
+            if not self._modules.is_package(folder):
+                break
+            top = folder
+        return top
+
+    @cached_property
+    def _loaded_with_package(self) -> set[Module]:
+        tops = {top for module in self._modules.all if (top := self.top_package(module))}
+        return {module for top in tops for module in self._modules.closure(self._modules.at[top])}
+
+    def is_open(self, module: Module) -> bool:
+        """Whether code out of sight may import it. A project's own scripts beside a package say otherwise."""
+        modes, top = self._modes, self.top_package(module)
+        is_program = module in modes.scripts and not self._modules.importers[module]
+        if modes.is_library(module) or is_program or top is None:
+            return modes.is_library(module)
+        if top[:-1] in self._distributed:
+            return True
+        has_own_scripts = any(top not in script.folders for script in modes.scripts_loading(module))
+        return module in self._loaded_with_package and not has_own_scripts
+
+    def serves_dygraph(self, module: Module) -> bool:
+        """Whether it can be imported by a program that is not in static mode."""
+        return self.is_open(module) or self._modes.shares_with_dygraph(module)
+
+    def needs_static_mode(self, module: Module, function: ast.FunctionDef) -> bool:
+        """Whether the function has to enter static mode itself, since its callers may not."""
+        family = self._modules.family[module]
+        if family not in self._graph_functions:
+            self._graph_functions[family] = self._find_graph_functions(self._modules.near(module))
+        return function in self._graph_functions[family]
+
+    def _find_graph_functions(self, modules: list[Module]) -> set[ast.AST]:
+        """A function of layers is handed variables, so one that is called in sight relies on its caller."""
+        call_graph = self._project.call_graph
+        drivers = {unit for module in modules for unit in self._drivers(module)}
+        if not drivers:
+            return set()
+        layers = (Defined(m, unit) for m in modules for unit in self._modes.units_with(m, Mode.LAYER))
+        pending = [unit for unit in {*drivers, *layers} if self._is_static_function(unit)]
+        seen, found = set(pending), set[ast.AST]()
+        for unit in pending:
+            is_driver = unit in drivers or not drivers.isdisjoint(call_graph.reached([unit]))
+            if is_driver or call_graph.has_hidden_callers(unit.module, unit.node):
+                found.add(unit.node)
+                continue
+            callers = {Defined(m, unit_of(m, call)) for m, call in call_graph.calls_of(unit.node)}
+            pending += filter(self._is_static_function, callers - seen)
+            seen |= callers
+        return found
+
+    def _drivers(self, module: Module) -> Iterator[Defined]:
+        units = self._modes.units_with(module, Mode.DRIVER)
+        units += [unit_of(module, call) for call in self.executor_runs(module)]
+        if not self._modes.has_dygraph(module):
+            references = self._project.names.references(module)
+            units += [unit_of(module, r.node) for r in references if _NEEDS_DEFAULT_PROGRAMS.fullmatch(r.api)]
+        return (Defined(module, unit) for unit in units)
+
+    def executor_runs(self, module: Module) -> Iterator[ast.Call]:
+        for call in module.calls_by_name.get("run", ()):
+            if isinstance(call.func, ast.Attribute) and (
+                any(keyword.arg == "fetch_list" for keyword in call.keywords)
+                or not _EXECUTORS.isdisjoint(self._project.value(module, call.func.value))
+            ):
+                yield call
+
+    def _is_static_function(self, unit: Defined) -> bool:
+        """False for a Layer's methods, and for a function that goes by its caller's mode."""
+        module, function = unit.module, unit.node
+        if not isinstance(function, ast.FunctionDef) or self._modes.is_in_eager_block(module, function):
+            return False
+        apis = {r.api for r in self._project.names.references(module) if unit_of(module, r.node) is function}
+        if any(api.endswith(("in_dygraph_mode", "dygraph.enabled")) for api in apis):
+            return False
+        return f"{FLUID}.dygraph.guard" in apis or function not in self._modes.units_with(
+            module, Mode.DYGRAPH
+        )

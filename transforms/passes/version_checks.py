@@ -1,0 +1,98 @@
+"""Marks a project's own checks of Paddle's version, where 2.6.2 would fail them or take another branch."""
+
+import ast
+from collections.abc import Iterator
+
+from ..analysis.modules import Module
+from ..analysis.version_tests import outcome, parts_of, reads_version
+from ..engine.rewrite import Rewrite
+from ..syntax.binder import literal, passed_in_sight
+
+_NEW = "2.6.2"
+_OLD = {"1.6": "1.6.1", "1.8": "1.8.5", "2.4": "2.4.2"}
+_EXITS = {"sys.exit", "os._exit", "builtins.exit", "builtins.quit"}
+
+
+def run(rewrite: Rewrite) -> None:
+    project, module, source = rewrite.project, rewrite.module, rewrite.source
+    if not project.words_near(module).names & {"__version__", "version", "require_version"}:
+        return
+    if (old := _OLD.get(project.versions.of(module).release)) is None:
+        return
+    _upper_bounds(rewrite)
+    if any(
+        reads_version(n)
+        for m in project.modules.closure(module)
+        for n in project.names.paddle_names(m).values()
+    ):
+        for kind in (ast.If, ast.IfExp, ast.Assert):
+            for check in source.nodes(kind):
+                assert isinstance(check, ast.If | ast.IfExp | ast.Assert)
+                if message := _trouble(rewrite, check, old):
+                    rewrite.todo(check.test, message)
+
+
+def _upper_bounds(rewrite: Rewrite) -> None:
+    for node, name in rewrite.project.names.paddle_names(rewrite.module).items():
+        call = rewrite.source.parents[node]
+        if name == "paddle.utils.require_version" and isinstance(call, ast.Call):
+            bound = passed_in_sight(call, "min_version max_version")
+            if bound and literal(bound) is not None and not str(literal(bound)) >= _NEW:
+                rewrite.todo(
+                    node, f"`max_version` refuses Paddle {_NEW}, unless it is at least that. Raise it."
+                )
+
+
+def _trouble(rewrite: Rewrite, check: ast.If | ast.IfExp | ast.Assert, old: str) -> str | None:
+    project, module = rewrite.project, rewrite.module
+    changed = [
+        term
+        for term in _terms(check.test)
+        if any(_is_version(rewrite, *part) for part in parts_of(project, module, term))
+        and (
+            (now := outcome(project, module, term, _NEW)) is None
+            or now != outcome(project, module, term, old)
+        )
+    ]
+    if not changed:
+        return None
+    now = outcome(project, module, check.test, _NEW)
+    if any(now in (None, branch) and _stops(rewrite, check, branch) for branch in (True, False)):
+        return f"this check of Paddle's version {'can stop' if now is None else 'stops'} the program on {_NEW}. Allow that version."
+    if not all(_names_2(rewrite, term) for term in changed):
+        return f"this test of Paddle's version may go another way on {_NEW} than on {old}. Keep the branch of {old}."
+    return None
+
+
+def _terms(test: ast.expr) -> Iterator[ast.expr]:
+    if isinstance(test, ast.BoolOp):
+        yield from (term for value in test.values for term in _terms(value))
+    else:
+        yield test
+
+
+def _is_version(rewrite: Rewrite, module: Module, node: ast.AST) -> bool:
+    return isinstance(node, ast.expr) and reads_version(rewrite.project.names.external(module, node) or "")
+
+
+def _names_2(rewrite: Rewrite, term: ast.expr) -> bool:
+    """Whether its author knew of 2.x, and so wrote the other branch for it."""
+    return any(
+        isinstance(node, ast.Constant)
+        and str(node.value).startswith("2")
+        and not isinstance(home.source.parents[node], ast.Slice | ast.Subscript)
+        for home, node in parts_of(rewrite.project, rewrite.module, term)
+    )
+
+
+def _stops(rewrite: Rewrite, check: ast.If | ast.IfExp | ast.Assert, branch: bool) -> bool:
+    if not isinstance(check, ast.If):
+        return isinstance(check, ast.Assert) and not branch
+    for statement in check.body if branch else check.orelse:
+        call = getattr(statement, "value", None)
+        callee = (
+            rewrite.project.names.external(rewrite.module, call.func) if isinstance(call, ast.Call) else None
+        )
+        if isinstance(statement, ast.Raise) or callee in _EXITS:
+            return True
+    return False
