@@ -136,7 +136,7 @@ class SourceVersions:
 
     def _find_age(self, modules: list[Module]) -> SourceVersion | None:
         importer = next(filter(self._imports_fluid, modules), None)
-        older = importer and SourceVersion("2.4", f"{importer.path.name} imports paddle.fluid")
+        older = SourceVersion("2.4", f"{importer.path.name} imports paddle.fluid") if importer else None
         for module in modules:
             for node, name in self._names.paddle_names(module).items():
                 if LATE.came_later(name):

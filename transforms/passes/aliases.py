@@ -3,8 +3,10 @@
 import ast
 
 from ..analysis.names import External
+from ..analysis.scopes import bound_name
 from ..engine.rewrite import Rewrite
 from ..syntax.code import Code
+from . import re_exports
 
 
 def run(rewrite: Rewrite) -> None:
@@ -84,11 +86,11 @@ def _keep_exports(rewrite: Rewrite, listed: ast.List | ast.Tuple) -> None:
     for item in listed.elts:
         for binding in rewrite.module.scopes.exported(str(getattr(item, "value", ""))):
             if legacy := _legacy(rewrite, binding):
-                rule = rewrite.rules.get(legacy)
-                if rule and rewrite.adapters.value_of(rule):
+                if re_exports.value_of(rewrite, legacy):
                     rewrite.kept_names.add(binding)
                 else:
                     gone.append(item)
+                    re_exports.mark_lost(rewrite, listed, legacy, [bound_name(binding)])
     if gone:
         kept = ", ".join(rewrite.source.segment(item) for item in listed.elts if item not in gone)
         rewrite.editor.replace(

@@ -40,6 +40,7 @@ class _Imports:
         }
         self._outside_functions = [s for s in self.legacy if rewrite.module.function_of(s) is None]
         self._at_top = [s for s in self._outside_functions if self.source.parents[s] is self.source.tree]
+        self._exported = set(re_exports.exported(rewrite))
         self.places: dict[ImportStatement | None, _Place] = {}
 
     @cached_property
@@ -62,6 +63,7 @@ class _Imports:
     def apply(self) -> None:
         rewrite = self.rewrite
         kept = {statement: self._kept_names(statement) for statement in self.legacy}
+        needs_helpers_early = any(kept.values())
         rewrite.editor.settle()
         for statement, aliases in self.legacy.items():
             binds_paddle = isinstance(statement, ast.Import) and any(not alias.asname for alias in aliases)
@@ -74,7 +76,7 @@ class _Imports:
             for origin in need.origins or [None]:
                 self._place_for(origin).imports[need.module, need.member, need.local_name] = None
         for place in self.places.values():
-            self._write(place, kept.pop(place.statement, []) if place.statement else [])
+            self._write(place, kept.pop(place.statement, []) if place.statement else [], needs_helpers_early)
         for statement, lines in kept.items():
             self._replace(statement, [], lines)
 
@@ -83,9 +85,9 @@ class _Imports:
         return isinstance(parent, ast.Try) and statement in parent.body
 
     def _kept_names(self, statement: ImportStatement) -> list[str]:
-        rewrite, lines = self.rewrite, []
-        for alias in rewrite.kept_names.intersection(self.legacy[statement]):
-            if alias in rewrite.exported_names:
+        rewrite, lines = self.rewrite, list[str]()
+        for alias in (rewrite.kept_names | self._exported).intersection(self.legacy[statement]):
+            if alias in self._exported:
                 lines += filter(None, [re_exports.binding_line(rewrite, statement, alias)])
                 continue
             (symbol,) = rewrite.project.names.of_binding(rewrite.module, alias)
@@ -137,7 +139,7 @@ class _Imports:
         )
         return min(at_top, key=self.source.start, default=None)
 
-    def _write(self, place: _Place, kept: list[str]) -> None:
+    def _write(self, place: _Place, kept: list[str], needs_helpers_early: bool) -> None:
         wanted = [entry for entry in place.imports if not self._is_present(place, entry)]
         members: dict[str, list[str]] = {}
         lines, helper_lines = [], []
@@ -153,7 +155,7 @@ class _Imports:
             self._write_at_top(lines + helper_lines + place.closing_lines)
             return
         last = _end_of_run(self.source, place.statement)
-        if kept:
+        if needs_helpers_early:
             lines, helper_lines = lines + helper_lines, []
         after = helper_lines + place.closing_lines
         if last is place.statement and place.statement in self.legacy:

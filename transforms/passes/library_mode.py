@@ -1,7 +1,8 @@
-"""A library leaves its caller's mode alone: the code that builds or runs a graph enters static mode itself."""
+"""A library leaves its caller's mode alone: code that builds or runs a graph enters static mode itself."""
 
 import ast
 
+from ..analysis.libraries import Libraries
 from ..analysis.source_version import is_conditional
 from ..engine.rewrite import Rewrite
 
@@ -12,6 +13,10 @@ _LAYERS_NOTE = (
 _IMPORTS = (ast.Import, ast.ImportFrom)
 
 
+def libraries_of(rewrite: Rewrite) -> Libraries:
+    return rewrite.project.once(Libraries, rewrite.options.distributed_from)
+
+
 def run(rewrite: Rewrite) -> None:
     project, module, modes = rewrite.project, rewrite.module, rewrite.project.modes
     references = project.names.references(module)
@@ -20,14 +25,14 @@ def run(rewrite: Rewrite) -> None:
     functions = [
         function
         for function in rewrite.source.nodes(ast.FunctionDef)
-        if project.apis_near(module) and rewrite.libraries.needs_static_mode(module, function)
+        if project.apis_near(module) and libraries_of(rewrite).needs_static_mode(module, function)
     ]
     for function in functions:
         if module.function_of(function) not in functions or project.call_graph.has_hidden_callers(
             module, function
         ):
             _run_in_static_mode(rewrite, function)
-    if modes.builds_on_import(module) and not modes.has_dygraph(module):
+    if modes.builds_on_import(module):
         _build_in_static_mode(rewrite)
     if module in modes.static_scripts_loading(module):
         for guard in module.main_guards:

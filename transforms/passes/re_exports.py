@@ -1,25 +1,28 @@
 """What a library takes from fluid only to pass it on stays there, for the callers that are out of sight."""
 
 import ast
+from collections.abc import Iterator
 
 from ..analysis.names import External
 from ..analysis.scopes import bound_name
 from ..compat.helpers import MODULE
 from ..engine.rewrite import Rewrite
 from ..signatures import FLUID, LATE, OLD
+from .library_mode import libraries_of
 
 _INPUTS = {f"{FLUID}.data", f"{FLUID}.layers.data"}
 _MOST_LISTED = 4
 
 
-def run(rewrite: Rewrite) -> None:
+def exported(rewrite: Rewrite) -> Iterator[ast.alias]:
+    """The imported names that are meant for callers. aliases.py keeps those in `__all__`."""
     module, names = rewrite.module, rewrite.project.names
     statements = [s for s in rewrite.source.nodes(ast.ImportFrom) if module.function_of(s) is None]
     origins = {alias: _origin(rewrite, alias) for statement in statements for alias in statement.names}
     legacy = [alias for alias, origin in origins.items() if origin and origin.name != FLUID]
-    if not legacy or module in names.listed_exports or not rewrite.libraries.top_package(module):
+    if not legacy or module in names.listed_exports or not libraries_of(rewrite).top_package(module):
         return
-    if not rewrite.libraries.is_open(module):
+    if not libraries_of(rewrite).is_open(module):
         return
     used = {b for reference in names.references(module) for b in names.root_bindings(module, reference.node)}
     # In any other module, an import that nothing uses is only an oversight.
@@ -32,8 +35,7 @@ def run(rewrite: Rewrite) -> None:
         else:
             is_exported = only_passes_on and alias not in used and not bound_name(alias).startswith("_")
         if is_exported:
-            rewrite.kept_names.add(alias)
-            rewrite.exported_names.add(alias)
+            yield alias
 
 
 def _is_handed_on(rewrite: Rewrite) -> bool:
@@ -66,7 +68,7 @@ def binding_line(rewrite: Rewrite, statement: ast.stmt, alias: ast.alias) -> str
             f"globals().update(vars({spelled}))" if alias.name == "*" else f"{bound_name(alias)} = {spelled}"
         )
     if (value := value_of(rewrite, origin.name)) is None:
-        _mark_lost(rewrite, statement, origin.name, [alias.name])
+        mark_lost(rewrite, statement, origin.name, [alias.name])
         return None
     spelled = rewrite.spell(statement, value)
     if origin.name in _INPUTS:
@@ -84,16 +86,16 @@ def _namespace(rewrite: Rewrite, statement: ast.stmt, owner: str, members: list[
         elif api in documented:
             lost.append(name)
     if lost or not values:
-        _mark_lost(rewrite, statement, owner, lost or ["its members"])
+        mark_lost(rewrite, statement, owner, lost or ["its members"])
     label = owner.removeprefix("paddle.").replace(".", "_")
     return rewrite.adapters.namespace(label, values) if values else None
 
 
-def _mark_lost(rewrite: Rewrite, statement: ast.stmt, api: str, lost: list[str]) -> None:
+def mark_lost(rewrite: Rewrite, place: ast.AST, api: str, lost: list[str]) -> None:
     more = len(lost) - _MOST_LISTED
     listed = ", ".join(lost[:_MOST_LISTED]) + f" and {more} more" * (more > 0)
     message = (
-        f"this module no longer passes on {listed} from {api}, since 2.6 has nothing that takes the same "
+        f"this module no longer passes on {listed} ({api}), since 2.6 has nothing that takes the same "
         "calls. Define here what your users need."
     )
-    rewrite.todo(statement, message, api)
+    rewrite.todo(place, message, api)

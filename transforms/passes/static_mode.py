@@ -10,7 +10,7 @@ def run(rewrite: Rewrite) -> None:
     project, module, modes = rewrite.project, rewrite.module, rewrite.project.modes
     if modes.sets_own_mode(module):
         return
-    if rewrite.libraries.serves_dygraph(module):
+    if library_mode.libraries_of(rewrite).serves_dygraph(module):
         library_mode.run(rewrite)
     elif _needs_static_mode(project, module):
         rewrite.namespace.needs_static_mode = True

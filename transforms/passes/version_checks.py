@@ -58,9 +58,10 @@ def _trouble(rewrite: Rewrite, check: ast.If | ast.IfExp | ast.Assert, old: str)
         return None
     now = outcome(project, module, check.test, _NEW)
     if any(now in (None, branch) and _stops(rewrite, check, branch) for branch in (True, False)):
-        return f"this check of Paddle's version {'can stop' if now is None else 'stops'} the program on {_NEW}. Allow that version."
+        verb = "can stop" if now is None else "stops"
+        return f"this check of Paddle's version {verb} the program on {_NEW}. Allow that version."
     if not all(_names_2(rewrite, term) for term in changed):
-        return f"this test of Paddle's version may go another way on {_NEW} than on {old}. Keep the branch of {old}."
+        return f"this test of Paddle's version may go another way on {_NEW}. Keep the branch that {old} took."
     return None
 
 
