@@ -31,6 +31,7 @@ from .passes import (
     standing_todos,
     static_mode,
     strings,
+    version_checks,
 )
 from .syntax.source import MAX_DEPTH
 
@@ -57,6 +58,7 @@ PASSES: Passes = [
     (operators.run, "operators"),
     (dygraph.run_after_calls, "methods"),
     (drift.run, "python"),
+    (version_checks.run, "methods"),
     (static_mode.run, "static-mode"),
     # Only now is it known what the module needs.
     (imports.run, None),

@@ -2,9 +2,9 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ..signatures import OLD
 from ..syntax.binder import NOT_LITERAL, Argument, BindError, Signature, literal, same_value
@@ -21,6 +21,7 @@ _OTHER_FRAMEWORKS = {"tensorflow", "torch", "keras", "mxnet", "jax"}
 _NEEDS_LOD = re.compile(
     r"\.(sequence_(?!mask)|lod_|create_\w*lod|dynamic_(gru|lstm)|DynamicRNN|im2sequence|generate_proposal)"
 )
+Analysis = TypeVar("Analysis")
 
 
 class Api(NamedTuple):
@@ -38,6 +39,7 @@ class Project:
         stated: Mapping[Module, SourceVersion | None] = {},
     ) -> None:
         self._apis = apis
+        self._analyses: dict[tuple[Any, ...], Any] = {}
         self._is_spelled: dict[tuple[Module, str], bool] = {}
         self._vocabularies: dict[tuple[Module, bool], Vocabulary] = {}
         self.modules = Modules(modules)
@@ -55,6 +57,12 @@ class Project:
         self.value: Callable[[Module, ast.expr], Value] = Inference(
             self.names, self.call_graph, self._result
         ).value
+
+    def once(self, analysis: Callable[..., Analysis], *arguments: Hashable) -> Analysis:
+        """`analysis(project, *arguments)`, made at the first call and shared by all modules."""
+        if (key := (analysis, *arguments)) not in self._analyses:
+            self._analyses[key] = analysis(self, *arguments)
+        return self._analyses[key]  # type: ignore[no-any-return]
 
     @cached_property
     def uses_paddle(self) -> bool:

@@ -36,8 +36,6 @@ class Namespace:
     helpers: set[str] = field(default_factory=set)
     needs: dict[Need, None] = field(default_factory=dict)
     needs_static_mode: bool = False
-    # An imported module builds its graph at once, and cannot switch the mode itself.
-    static_mode_before_imports: bool = False
     _free_names: dict[tuple[str, str], bool] = field(default_factory=dict)
     _bound_otherwise: dict[tuple[Scope, str, str], bool] = field(default_factory=dict)
 
