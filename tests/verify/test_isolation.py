@@ -6,6 +6,8 @@ import os
 import sqlite3
 import struct
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -97,11 +99,11 @@ def run_guarded(project, script, mode, scratch, python):
     side = Side(
         project, Path("train.py"), {**originals, "train.py": f"ROOT = '{project}'\n{script}".encode()}
     )
-    isolation = choose_isolation("auto", False, [side], scratch / "trials")
+    isolation = choose_isolation("auto", False, [side], scratch / mode / "any")
     if sandboxes.MODES.index(isolation.mode) > sandboxes.MODES.index(mode):
         pytest.skip(f"this kernel offers no {mode}")
-    isolation = choose_isolation(mode, False, [side], scratch / "second trials")
-    sandbox = sandboxes.Sandbox(side, scratch / "cpu/old", isolation)
+    isolation = choose_isolation(mode, False, [side], scratch / mode / "this")
+    sandbox = sandboxes.Sandbox(side, scratch / "cpu" / mode, isolation)
     sandbox.fill()
     before = contents(project.parent)
     with Child(Runtime("old", python), sandbox, sandbox.root, 0) as child:
@@ -139,6 +141,47 @@ def test_other_programs_and_c_code_change_no_real_file(project, mode, tmp_path):
     assert run.log.count("does not let the script start another program") == (3 if mode == "python" else 0)
     if mode == "overlay":
         assert run.sandbox.written()["train.log"].read_text() == "start\n"
+
+
+DATA_SETS = """
+import hashlib, paddle.dataset.common, paddle.fluid as fluid
+assert open(paddle.dataset.common.download(URL, "toy", hashlib.md5(b"x").hexdigest())).read() == "x"
+def rows(command):
+    dataset = fluid.DatasetFactory().create_dataset("InMemoryDataset")
+    dataset.set_use_var([fluid.data(command, [None, 1], "int64")])
+    dataset.set_filelist(["rows.txt"])
+    dataset.set_pipe_command(command)
+    dataset.load_into_memory()
+    return dataset.get_memory_data_size()
+try:
+    assert rows("cat") == rows("tee piped.txt") == 2
+except PermissionError as error:
+    print(error)
+"""
+
+
+def test_paddles_data_sets_are_downloaded_once_and_not_into_the_home_folder(tmp_path, monkeypatch):
+    project, python, requests = tmp_path / "home/project", old_python(), []
+    project.mkdir(parents=True)
+    (project / "rows.txt").write_bytes(b"1 7\n1 8" + b" " * len(LARGE) + b"\n")
+    monkeypatch.setenv("HOME", str(project.parent))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            requests.append(self.path)
+            self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\nx")
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        script = f"URL = 'http://127.0.0.1:{server.server_port}/toy.txt'\n{DATA_SETS}"
+        runs = {
+            mode: run_guarded(project, script, mode, tmp_path / "scratch", python) for mode in sandboxes.MODES
+        }
+        server.shutdown()
+    assert requests == ["/toy.txt"]
+    assert [list(run.sandbox.written()) for run in runs.values()] == [["piped.txt"], ["piped.txt"], []]
+    assert "another program here: tee" in runs["python"].log
 
 
 def without_namespaces_or_landlock():

@@ -2,6 +2,7 @@
 
 import json
 import os
+import site
 import stat
 import sys
 import time
@@ -71,6 +72,12 @@ class Sandbox:
             ProjectCopy(self.side, self._view, self.folder.parents[1]).fill()
         self._filled_at = time.time_ns()
 
+    def _private_home(self) -> dict[str, str]:
+        """Paddle makes this folder as it is imported, before any hook is in place."""
+        home = Path.home().resolve()
+        os.makedirs(self._view.for_writing(str(home / ".cache/paddle/dataset")), exist_ok=True)
+        return {"HOME": str(self.inside(home)), "PYTHONUSERBASE": site.getuserbase()}
+
     def confined(
         self, command: Sequence[str], working_folder: Path, environment: Mapping[str, str]
     ) -> list[str]:
@@ -78,6 +85,7 @@ class Sandbox:
         needed, wanted = overlay.trees_to_cover(self.side) if self._has_overlay else ([], [])
         if command and not self._has_overlay:
             working_folder = Path(self._view.for_writing(str(working_folder)))
+            environment = {**environment, **self._private_home()}
         plan = {
             "mode": self.isolation.mode,
             "allows_programs": self.isolation.allows_programs,

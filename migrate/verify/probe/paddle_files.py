@@ -1,0 +1,40 @@
+"""The files that Paddle's own data sets download and read."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Any
+
+from paddle.dataset import common
+
+from .files import FileGuard, refuse_program
+from .runtime import core, intercept
+
+_PIPE_COMMAND = re.compile(r'pipe_command: "(.*)"')
+
+
+def install(folder: str, files: FileGuard) -> None:
+    def download(original: Any, url: str, module_name: str, md5sum: str, save_name: str | None = None) -> Any:
+        """What the user's cache lacks is downloaded once, for all runs of this verification."""
+        home = common.DATA_HOME
+        if not os.path.exists(os.path.join(home, module_name, save_name or url.split("/")[-1])):
+            common.DATA_HOME = os.path.join(os.path.dirname(folder), "downloads")
+        try:
+            return original(url, module_name, md5sum, save_name)
+        finally:
+            common.DATA_HOME = home
+
+    def set_files(original: Any, dataset: Any, paths: list[str]) -> None:
+        original(dataset, [files.route(path, writing=False) for path in paths])
+
+    def describe_feed(original: Any, dataset: Any, description: str) -> None:
+        """C++ starts this command, out of Python's sight. `cat` is the default."""
+        command = _PIPE_COMMAND.search(description)
+        if command and command[1] != "cat" and not files.allows_programs:
+            refuse_program(command[1])
+        original(dataset, description)
+
+    intercept(common, "download", download)
+    intercept(core.Dataset, "set_filelist", set_files)
+    intercept(core.Dataset, "set_data_feed_desc", describe_feed)
