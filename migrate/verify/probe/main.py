@@ -7,7 +7,7 @@ import sys
 import types
 from typing import Any, NoReturn
 
-from . import model, places
+from . import model, paddle_files, places
 from .eager import EagerHooks
 from .files import FileGuard
 from .frames import current_stack
@@ -39,6 +39,7 @@ def run(job: Job) -> NoReturn:
         places.override(session.place, job.gpu)
         seed_data(job, session.recording)
         intercept(os, "_exit", on_exit)
+        paddle_files.install(job.folder, files)
         files.install()
     sys.argv = [job.script, *job.args]
     sys.path.insert(0, os.path.dirname(job.script))
