@@ -70,7 +70,7 @@ def test_edits_to_our_helpers_stay_when_more_are_added(tree):
     helpers.write_text(edited)
     tree({"more.py": LAYER.replace("l2_normalize(x, 0)", "cos_sim(x, x)")})
     plan(folder).apply()
-    assert helpers.read_text().startswith(edited)
+    assert all(text in helpers.read_text() for text in ("1e-6", "MINE = 1"))
     assert "def cos_sim(" in helpers.read_text()
 
 

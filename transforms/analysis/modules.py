@@ -1,8 +1,9 @@
 """The project's modules, and which of them each import statement means."""
 
 import ast
+import posixpath
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
@@ -10,6 +11,7 @@ from typing import Any
 
 from ..syntax.source import Node, Source
 from .scopes import Function, Scope, Scopes
+from .search_path import PathEdit, imports_by_string, path_edits
 
 # A file of the project with one of these names is not what `import name` finds from elsewhere.
 _INSTALLED = sys.stdlib_module_names | {"paddle", "numpy", "six"}
@@ -17,6 +19,10 @@ _DEFS = {ast.FunctionDef, ast.AsyncFunctionDef}
 
 # A path as "." and its parts, which are many times quicker to extend and look up than a PurePath.
 Location = tuple[str, ...]
+
+
+def location_of(path: PurePath) -> Location:
+    return (".", *path.parts)
 
 
 def _folders_above(location: Location) -> list[Location]:
@@ -33,7 +39,15 @@ class Module:
     @cached_property
     def folders(self) -> list[Location]:
         """The folders that hold it, nearest first."""
-        return _folders_above((".", *self.path.parts))
+        return _folders_above(location_of(self.path))
+
+    @property
+    def is_notebook(self) -> bool:
+        return self.path.suffix == ".ipynb"
+
+    @property
+    def is_importable(self) -> bool:
+        return self.path.suffix == ".py"
 
     @cached_property
     def scopes(self) -> Scopes:
@@ -41,8 +55,8 @@ class Module:
 
     @cached_property
     def location(self) -> Location:
-        """The path that its dotted name spells: a package is its folder, and a notebook has no name."""
-        name = self.path.name if self.path.suffix == ".ipynb" else self.path.stem
+        """The path that its dotted name spells: a package is its folder, and no name spells a notebook."""
+        name = self.path.stem if self.is_importable else f"{self.path.name}."
         return self.folders[0] if name == "__init__" else (*self.folders[0], name)
 
     @cached_property
@@ -52,6 +66,21 @@ class Module:
             *self.source.nodes(ast.ImportFrom),
         ]
         return sorted(found, key=lambda node: (node.lineno, node.col_offset))
+
+    @cached_property
+    def paddle_imports(self) -> list[ast.Import | ast.ImportFrom]:
+        return [
+            statement
+            for statement in self.import_statements
+            if any(
+                (getattr(statement, "module", None) or alias.name).partition(".")[0] == "paddle"
+                for alias in statement.names
+            )
+        ]
+
+    @cached_property
+    def path_edits(self) -> list[PathEdit]:
+        return [*path_edits(self.source)]
 
     @cached_property
     def main_guards(self) -> list[ast.If]:
@@ -119,6 +148,7 @@ class Import:
     importer: Module
     location: Location
     base: Location | None
+    node: ast.stmt | ast.Call
 
 
 class Modules:
@@ -152,7 +182,8 @@ class Modules:
             return None
         homes = self._homes.get(parts, {})
         own = importer.location[:-1] if importer.location[-1] == parts[0] else None
-        for folder in importer.folders if homes else ():
+        nearest, *above = importer.folders
+        for folder in (nearest, *self._added_by(importer), *above) if homes else ():
             if (
                 folder in homes
                 and folder != own
@@ -161,7 +192,11 @@ class Modules:
                 return folder
         if own and self.is_package(importer.location):
             return own
-        if not homes or parts[0] in _INSTALLED or self._path_editing_folders.isdisjoint(importer.folders):
+        if not homes or parts[0] in _INSTALLED:
+            return None
+        if found := next((f for f in self.searched_for(importer) if f in homes and f != own), None):
+            return found
+        if self._added_in.keys().isdisjoint(importer.folders):
             return None
         # Where sys.path is edited, the nearest folder that has the module is the likely one.
         candidates = (folder for folder in homes if folder != own)
@@ -170,9 +205,25 @@ class Modules:
             candidates, key=lambda folder: len(shared & {folder, *_folders_above(folder)}), default=None
         )
 
+    def searched_for(self, importer: Module) -> Iterator[Location]:
+        """The folders above it, their `src`, and those that the modules in them add to the path."""
+        for folder in importer.folders:
+            yield from (folder, *self._added_in.get(folder, ()), (*folder, "src"))
+
+    def _added_by(self, module: Module) -> Iterator[Location]:
+        """A relative path starts at the current folder, which may be any above the module."""
+        for route in filter(None, (edit.folder for edit in module.path_edits)):
+            parts = posixpath.normpath(route).split("/")
+            up, down = parts.count(".."), [part for part in parts if part not in (".", "..")]
+            places = ((*folder, *down) for folder in module.folders[up:])
+            yield from [place for place in places if place in self._locations][:1]
+
     @cached_property
-    def _path_editing_folders(self) -> set[Location]:
-        return {module.folders[0] for module in self.all if "sys.path" in module.source.text}
+    def _added_in(self) -> dict[Location, list[Location]]:
+        added: dict[Location, list[Location]] = {}
+        for module in (module for module in self.all if module.path_edits):
+            added.setdefault(module.folders[0], []).extend(self._added_by(module))
+        return added
 
     def source_of(self, importer: Module, statement: ast.ImportFrom) -> Location | None:
         """Where `from X import ...` looks, if X is part of the project."""
@@ -191,13 +242,18 @@ class Modules:
             if isinstance(statement, ast.Import):
                 for alias in statement.names:
                     if base := self.base_of(module, alias.name):
-                        yield Import(module, (*base, *alias.name.split(".")), base)
+                        yield Import(module, (*base, *alias.name.split(".")), base, statement)
             elif location := self.source_of(module, statement):
                 base = None if statement.level else self.base_of(module, statement.module or "")
-                yield Import(module, location, base)
+                yield Import(module, location, base, statement)
                 for alias in statement.names:
                     if self.exists(member := (*location, alias.name)):
-                        yield Import(module, member, base)
+                        yield Import(module, member, base, statement)
+        for call, name in imports_by_string(module.source):
+            if not name.startswith(".") and (base := self.base_of(module, name.removesuffix("."))):
+                location = (*base, *name.removesuffix(".").split("."))
+                members = [place for place in self.at if place[:-1] == location] if name[-1] == "." else []
+                yield from (Import(module, place, base, call) for place in (location, *members))
 
     def loaded_by(self, found: Import) -> list[Module]:
         """The module that an import names, and the packages that it runs on the way."""
@@ -230,12 +286,7 @@ class Modules:
     @cached_property
     def family(self) -> dict[Module, Module]:
         """One representative for each group of modules that imports tie together."""
-        neighbours = {module: self.imported[module] + self.importers[module] for module in self.all}
-        family: dict[Module, Module] = {}
-        for module in self.all:
-            if module not in family:
-                family.update(dict.fromkeys(_reach(module, neighbours), module))
-        return family
+        return {module: group[0] for module, group in self.groups(id).items()}
 
     @cached_property
     def members(self) -> dict[Module, list[Module]]:
@@ -244,6 +295,21 @@ class Modules:
         for module in self.all:
             members.setdefault(self.family[module], []).append(module)
         return members
+
+    def groups(self, unit: Callable[[Module], Hashable]) -> dict[Module, list[Module]]:
+        """For each module, those that imports or a shared `unit` tie to it."""
+        neighbours = {module: self.imported[module] + self.importers[module] for module in self.all}
+        firsts: dict[Hashable, Module] = {}
+        for module in self.all:
+            first = firsts.setdefault(unit(module), module)
+            neighbours[first].append(module)
+            neighbours[module].append(first)
+        groups: dict[Module, list[Module]] = {}
+        for module in self.all:
+            if module not in groups:
+                group = _reach(module, neighbours)
+                groups.update(dict.fromkeys(group, group))
+        return groups
 
     def near(self, module: Module) -> list[Module]:
         """The modules that imports tie to this one, itself included."""

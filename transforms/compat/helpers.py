@@ -1,8 +1,9 @@
-"""The helpers in runtime/, and the text of a `fluid_compat.py` that holds some of them."""
+"""The helpers in runtime/, each as it is written into a user's `fluid_compat.py`."""
 
 import ast
 import re
-from collections.abc import Iterable, Mapping
+import symtable
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
@@ -10,17 +11,13 @@ from pathlib import PurePath
 
 from ..signatures import NEW
 from ..syntax.binder import Signature
-from ..syntax.source import parse, split_lines, walk
+from ..syntax.source import Source, parse, split_lines
 
 MODULE = "fluid_compat"
-HEADER = '''"""What this project used from Paddle 1.x and Paddle 2.6 has no single call for.
-
-Written by paddle-migrate. It needs nothing from that tool and is yours to edit: a later run only adds to it.
-"""
-'''
-_MARK = "Written by paddle-migrate."
+MARK = "Written by paddle-migrate."
 _FOR_OUR_CHECKERS = re.compile(r"  # (type: ignore|noqa|fmt:).*")
-_FUTURE = "from __future__ import annotations"
+_WRAPPED_SIGNATURE = re.compile(r"^( *def \w+\()\n((?: +[^#\n]+\n)+?) *\):$", re.MULTILINE)
+_WIDTH = 110
 
 
 @dataclass(frozen=True)
@@ -33,11 +30,16 @@ class Helper:
         return parse(self.text).body[0]
 
     @cached_property
+    def written(self) -> str:
+        """Without our type annotations, which say little but `Any`, and on which `paddle.jit` can trip."""
+        source, text = Source(self.text), self.text
+        for start, end, new in sorted(_annotations(source), reverse=True):
+            text = text[:start] + new + text[end:]
+        return _WRAPPED_SIGNATURE.sub(_on_one_line, text)
+
+    @cached_property
     def mentions(self) -> set[str]:
-        nodes = walk(self.node)
-        local = {n.arg for n in nodes if isinstance(n, ast.arg)}
-        local |= {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
-        return {n.id for n in nodes if isinstance(n, ast.Name)} - local
+        return global_names(self.written)
 
     @property
     def signature(self) -> Signature | None:
@@ -52,7 +54,43 @@ class Helper:
         return NEW.signature(ast.unparse(node.bases[-1])) if node.bases else None
 
 
-def _defined_name(statement: ast.stmt) -> str | None:
+def _annotations(source: Source) -> Iterator[tuple[int, int, str]]:
+    """The spans to replace. The fields of a dataclass or a NamedTuple need theirs."""
+    text = source.text
+    for parameter in (node for node in source.nodes(ast.arg) if node.annotation):
+        end = source.end(parameter)
+        has_default = text.startswith(" = ", end)
+        yield source.start(parameter) + len(parameter.arg), end + 3 * has_default, "=" * has_default
+    for function in source.nodes(ast.FunctionDef):
+        if function.returns:
+            start = text.rindex(" ->", 0, source.start(function.returns))
+            yield start, text.index(":", source.end(function.returns)), ""
+    for statement in source.nodes(ast.AnnAssign):
+        owner = source.parents[statement]
+        if isinstance(owner, ast.ClassDef):
+            if owner.decorator_list or any("NamedTuple" in ast.unparse(base) for base in owner.bases):
+                continue
+        if statement.value:
+            yield source.end(statement.target), source.end(statement.annotation), ""
+        else:
+            yield source.line_starts[statement.lineno - 1], source.line_starts[statement.end_lineno or 0], ""
+
+
+def _on_one_line(signature: re.Match[str]) -> str:
+    line = f"{signature[1]}{' '.join(map(str.strip, signature[2].splitlines())).rstrip(',')}):"
+    return line if len(line) <= _WIDTH else signature[0]
+
+
+def global_names(code: str) -> set[str]:
+    """The names that some code reads from its module."""
+    tables = [symtable.symtable(code, "<helper>", "exec")]
+    for table in tables:
+        tables += table.get_children()
+    symbols = (symbol for table in tables for symbol in table.get_symbols())
+    return {symbol.get_name() for symbol in symbols if symbol.is_global() and symbol.is_referenced()}
+
+
+def defined_name(statement: ast.stmt) -> str | None:
     match statement:
         case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
             return name
@@ -61,21 +99,24 @@ def _defined_name(statement: ast.stmt) -> str | None:
     return None
 
 
-def _helper(statement: ast.stmt, lines: list[str]) -> Helper | None:
-    """A definition with the comments above it."""
-    if (name := _defined_name(statement)) is None:
-        return None
+def first_line(statement: ast.stmt, lines: list[str]) -> int:
+    """Counting its decorators and the comments above it."""
     first = min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
-    while lines[first - 2].startswith("#"):
+    while first > 1 and lines[first - 2].startswith("#"):
         first -= 1
-    helper = Helper(name, "".join(lines[first - 1 : statement.end_lineno]))
+    return first
+
+
+def helper_of(statement: ast.stmt, lines: list[str]) -> Helper | None:
+    if (name := defined_name(statement)) is None:
+        return None
+    helper = Helper(name, "".join(lines[first_line(statement, lines) - 1 : statement.end_lineno]))
     vars(helper)["node"] = statement  # It need not be parsed again.
     return helper
 
 
 @cache
 def _runtime() -> tuple[dict[str, Helper], dict[str, str]]:
-    """The helpers by name, and the import line behind each name that they take from outside."""
     helpers: dict[str, Helper] = {}
     imports = {"paddle": "import paddle", "F": "import paddle.nn.functional as F", "types": "import types"}
     for file in sorted(files(__package__).joinpath("runtime").iterdir(), key=lambda file: file.name):
@@ -83,65 +124,28 @@ def _runtime() -> tuple[dict[str, Helper], dict[str, str]]:
         text = _FOR_OUR_CHECKERS.sub("", text)
         statements, lines = parse(text).body, split_lines(text)
         for statement in statements:
-            if helper := _helper(statement, lines):
+            if helper := helper_of(statement, lines):
                 assert helper.name not in helpers, f"two helpers are called {helper.name}"
                 helpers[helper.name] = helper
             elif isinstance(statement, ast.Import):
                 imports.update({a.asname or a.name: ast.unparse(statement) for a in statement.names})
             elif isinstance(statement, ast.ImportFrom) and not statement.level:
-                imports.update({a.name: f"from {statement.module} import {a.name}" for a in statement.names})
+                for alias in statement.names:
+                    imports[alias.asname or alias.name] = (
+                        f"from {statement.module} import {ast.unparse(alias)}"
+                    )
     return helpers, imports
 
 
 def runtime_helpers() -> Mapping[str, Helper]:
+    """By name, one topic after another."""
     return _runtime()[0]
 
 
-def is_ours(text: str) -> bool:
-    return _MARK in text
+def runtime_imports() -> Mapping[str, str]:
+    """The import line behind each name that helpers take from outside."""
+    return _runtime()[1]
 
 
 def is_helper_module(path: PurePath, text: str) -> bool:
-    return path.stem.startswith(MODULE) and is_ours(text)
-
-
-def module_text(wanted: Iterable[Helper], available: Mapping[str, Helper], existing: str | None) -> str:
-    """A module with these helpers and all that they need. An existing one keeps every line that it has."""
-    statements = parse(existing or "").body
-    present = {_defined_name(statement) for statement in statements}
-    added: dict[str, Helper] = {}
-
-    def add(helper: Helper) -> None:
-        if helper.name not in present:
-            present.add(helper.name)
-            for name in sorted(helper.mentions):
-                if name in available:
-                    add(available[name])
-            added[helper.name] = helper
-
-    for helper in sorted(wanted, key=lambda helper: helper.name):
-        add(helper)
-    if not added:
-        return existing or ""
-    known = _runtime()[1]
-    needed = {known[name] for helper in added.values() for name in helper.mentions if name in known}
-    needed -= {ast.unparse(statement) for statement in statements}
-    third_party = sorted(line for line in needed if line.split()[1].startswith(("paddle", "numpy")))
-    standard = sorted(needed.difference(third_party), key=lambda line: (line.startswith("from"), line))
-    groups = ["".join(f"{line}\n" for line in group) for group in (standard, third_party) if group]
-    body = "".join(f"\n\n{helper.text}" for helper in added.values())
-    if existing is None:
-        return "\n".join([HEADER, f"{_FUTURE}\n", *groups]) + body
-    lines = split_lines(existing)
-    imports = [s.end_lineno or 0 for s in statements if isinstance(s, ast.Import | ast.ImportFrom)]
-    cut = max(imports, default=len(lines))
-    newline = "\r\n" if "\r\n" in existing else "\n"
-    head = "".join([*lines[:cut], *(group.replace("\n", newline) for group in groups), *lines[cut:]])
-    return head.rstrip("\r\n") + f"\n{body}".replace("\n", newline)
-
-
-def merged(text: str, other: str) -> str:
-    """One helper module with what another holds besides."""
-    lines = split_lines(other)
-    found = {helper.name: helper for statement in parse(other).body if (helper := _helper(statement, lines))}
-    return module_text(found.values(), found, text)
+    return path.suffix == ".py" and f"\n{MARK} It needs" in text

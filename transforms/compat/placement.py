@@ -1,97 +1,179 @@
-"""Where `fluid_compat.py` goes so that a module's imports will find it, however that module is loaded."""
+"""Which helper module serves a module, and an import that finds it however that module is loaded."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from pathlib import PurePath
 
-from ..analysis.modules import Location, Module, Modules
-from .helpers import MODULE
+from ..analysis.loading import Loading
+from ..analysis.modules import Location, Module, Modules, location_of
+from .helpers import MODULE, is_helper_module
 
 
 @dataclass(frozen=True)
 class HelperHome:
-    """`package` is the X of `from X import fluid_compat`, or None for a plain import."""
+    """`package` is the X of `from X import fluid_compat`, or None for a plain import.
+
+    With `is_also_top_level`, the plain import serves where the module is not loaded as part of a package.
+    `path_setup` has the lines that put the helper module's folder on `sys.path`.
+    """
 
     path: PurePath
     package: str | None = None
     is_also_top_level: bool = False
+    path_setup: tuple[str, ...] = ()
+
+    @property
+    def may_be_top_level(self) -> bool:
+        return self.package is None or self.is_also_top_level
 
     def import_lines(self, local_name: str) -> list[str]:
         name = self.path.stem if local_name == self.path.stem else f"{self.path.stem} as {local_name}"
-        if self.package is None:
-            return [f"import {name}"]
+        plain, member = f"import {name}", f"from {self.package} import {name}"
         if self.is_also_top_level:
-            return ["if __package__:", f"    from . import {name}", "else:", f"    import {name}"]
-        return [f"from {self.package} import {name}"]
+            return [
+                "if __package__:",
+                f"    {member}",
+                "else:",
+                *(f"    {x}" for x in (*self.path_setup, plain)),
+            ]
+        return [*self.path_setup, member if self.package else plain]
 
 
 class Placement:
-    def __init__(self, modules: Modules, is_taken: Callable[[PurePath], bool]) -> None:
-        self._modules = modules
-        self._is_taken = is_taken
+    """A program gets one helper module, at its top. A package that is used or shipped by itself has its own.
+
+    The choice does not depend on which modules need helpers, so runs on single files agree with one on all.
+    """
+
+    def __init__(
+        self, modules: Modules, chosen: PurePath | None = None, distributed_from: Collection[PurePath] = ()
+    ) -> None:
+        self._modules, self._chosen = modules, chosen
+        self._distributed_from = set(map(location_of, distributed_from))
+        self._existing = {m: m.path for m in modules.all if is_helper_module(m.path, m.source.text)}
+        self._loading = Loading(modules, ignored=self._existing)
+        self._libraries: dict[Location, Location | None] = {}
+        self._shared_packages: dict[Module, Location | None] = {}
 
     @cached_property
     def _name(self) -> str:
         """A user's own fluid_compat.py anywhere could shadow ours, so ours gives way."""
+        taken = {module.path.stem for module in self._modules.all if module not in self._existing}
         name = MODULE
-        while any(self._is_taken(module.path) for module in self._modules.all if module.path.stem == name):
+        while name in taken:
             name += "_"
         return name
 
-    @cached_property
-    def _bases(self) -> dict[Module, set[Location]]:
-        """For each module, the folders on sys.path from which the project's imports reach it."""
-        modules = self._modules
-        bases: dict[Module, set[Location]] = {module: set() for module in modules.all}
-        relative = []
-        for imports in modules.imports.values():
-            for found in imports:
-                for target in modules.loaded_by(found):
-                    if found.base:
-                        bases[target].add(found.base)
-                    else:
-                        relative.append((found.importer, target))
-        changed = True
-        while changed:
-            changed = False
-            for importer, target in relative:
-                changed |= not bases[importer] <= bases[target]
-                bases[target] |= bases[importer]
-        return bases
-
-    @cached_property
-    def _path_folders(self) -> set[Location]:
-        return set().union(*self._bases.values())
-
     def home(self, module: Module, root: PurePath) -> HelperHome:
         """`root` is the folder that the run may write in."""
-        folder, file = module.folders[0], f"{self._name}.py"
-        bases = self._bases[module]
-        is_relative = any(isinstance(s, ast.ImportFrom) and s.level for s in module.import_statements)
-        is_member = is_relative or module.path.stem == "__init__" or bool(bases - {folder})
-        is_member = is_member or bool(self._modules.importers[module] and not bases)
-        is_top_level = (
-            not is_relative
-            and module.path.stem != "__init__"
-            and (folder in bases or bool(module.main_guards))
-        )
-        if not is_member and (not self._modules.is_package(folder) or folder in self._path_folders):
-            return HelperHome(PurePath(*folder, file))
-        top = folder
-        while (
-            top[1:] != root.parts
-            and top[:-1] not in self._path_folders
-            and self._modules.is_package(top[:-1])
-        ):
-            top = top[:-1]
-        if any(
-            found.base == top[:-1] and found.location[: len(top)] == top
-            for found in self._modules.imports[module]
-        ):
-            return HelperHome(PurePath(*top, file), top[-1])
-        # Nothing shows how a module is loaded that nobody imports.
-        if is_top_level or not is_member:
-            return HelperHome(PurePath(*folder, file), ".", is_also_top_level=True)
-        return HelperHome(PurePath(*top, file), "." * (1 + len(folder) - len(top)))
+        top = location_of(root)
+        if path := self.imported_by(module, root) or self._chosen:
+            return self._reach(module, path, top)
+        wanted = self._reach(module, PurePath(*self._folder_for(module, top), f"{self._name}.py"), top)
+        if wanted.path not in self._existing.values():
+            above = (path for m, path in self._existing.items() if m.folders[0] in module.folders)
+            for path in sorted(above, key=lambda path: len(path.parts)):
+                if path.is_relative_to(root) and not (home := self._reach(module, path, top)).path_setup:
+                    if home.package or not self._is_distributed(self._loading.package_of(module)):
+                        return home
+        return wanted
+
+    def imported_by(self, module: Module, root: PurePath) -> PurePath | None:
+        """The helper module that an earlier run made it import, even if that has gone missing."""
+        for other in self._modules.imported[module]:
+            if other in self._existing:
+                return other.path
+        name = self._chosen.stem if self._chosen else self._name
+        for statement in module.import_statements:
+            if any(alias.name == name for alias in statement.names):
+                if isinstance(statement, ast.ImportFrom):
+                    folder = self._modules.source_of(module, statement)
+                    return (folder and PurePath(*folder, f"{name}.py")) or None
+                top = location_of(root)
+                path = self._chosen or PurePath(*self._folder_for(module, top), f"{name}.py")
+                is_plain = self._reach(module, path, top).may_be_top_level
+                return path if is_plain else module.path.with_name(path.name)
+        return None
+
+    def _folder_for(self, module: Module, top: Location) -> Location:
+        loading = self._loading
+        inside = [folder for folder in module.folders if len(folder) >= len(top)]
+        package, shared = loading.package_of(module), self._shared_package(module)
+        if shared and shared[: len(top)] == top:
+            return shared
+        if package is None:
+            for imported in loading.packages_imported_by(module):
+                if self._is_distributed(imported) and imported[: len(top)] == top:
+                    return imported
+        tops = [folder for folder in inside if folder in loading.program_folders(module)]
+        if package and (not tops or self._is_distributed(package)):
+            return max(package, top, key=len)
+        if tops:
+            library = self._library_beside(tops[-1])
+            return library if library and library[: len(top)] == top else tops[-1]
+        return next((folder for folder in inside if folder in loading.all_program_folders), inside[0])
+
+    def _library_beside(self, program: Location) -> Location | None:
+        """The one package of Paddle code that a program takes from outside its folder, if there is one."""
+        if program not in self._libraries:
+            own = (module for module in self._modules.all if program in module.folders)
+            imported = {other for module in own for other in self._modules.imported[module]}
+            outside = (m for m in imported if m.paddle_imports and program not in m.folders)
+            packages = set(map(self._loading.package_of, outside))
+            self._libraries[program] = packages.pop() if len(packages) == 1 else None
+        return self._libraries[program]
+
+    def _is_distributed(self, package: Location | None) -> bool:
+        return package is not None and not self._distributed_from.isdisjoint([package[:-1], package[:-2]])
+
+    def _shared_package(self, module: Module) -> Location | None:
+        """The one package that all of a program's Paddle code is in or imports, if there is one."""
+        loading, group = self._loading, self._loading.group[module]
+        if group[0] not in self._shared_packages:
+            users = [member for member in group if member.paddle_imports and member not in self._existing]
+            packages = {package for user in users if (package := loading.package_of(user))}
+            only = packages.pop() if len(packages) == 1 else None
+            serves_all = all(loading.package_of(m) or only in loading.packages_imported_by(m) for m in users)
+            self._shared_packages[group[0]] = only if serves_all else None
+        return self._shared_packages[group[0]]
+
+    def _reach(self, module: Module, path: PurePath, top: Location) -> HelperHome:
+        own, folder = module.folders[0], location_of(path.parent)
+        ways = self._loading.ways(top)[module]
+        on_path = frozenset.intersection(*ways.values())
+        # An installed package is found though the folder of its source is not on the path.
+        if folder in on_path and (folder == own or folder not in self._distributed_from):
+            return HelperHome(path)
+        for package in self._loading.packages_imported_by(module):
+            if folder[: len(package)] == package:
+                return HelperHome(path, ".".join(folder[len(package) - 1 :]))
+        dots = "." * (1 + len(own) - len(folder))
+        is_member = folder in module.folders and all(len(base) < len(folder) for base in ways if base != own)
+        if is_member and own not in ways:
+            return HelperHome(path, dots)
+        if folder == own:
+            return HelperHome(path, dots, is_also_top_level=True)
+        if is_member and len(ways) > 1:
+            return HelperHome(path, dots, True, (*_path_setup(module, folder),))
+        above = [folder[:depth] for depth in range(len(folder), 0, -1)]
+        packages = [*takewhile(self._modules.is_package, above)]
+        base = next((b for b in above[: len(packages) + 1] if b in on_path), above[len(packages)])
+        setup = () if base in on_path - self._distributed_from else (*_path_setup(module, base),)
+        return HelperHome(path, ".".join(folder[len(base) :]) or None, path_setup=setup)
+
+
+def _path_setup(module: Module, folder: Location) -> Iterator[str]:
+    own = module.folders[0]
+    common = next(above for above in module.folders if folder[: len(above)] == above)
+    route = "/".join([*[".."] * (len(own) - len(common)), *folder[len(common) :]])
+    literal = repr(route).replace("'", module.source.quote) if "'" not in route else repr(route)
+    has_file = not module.is_notebook
+    last = module.paddle_imports[0].lineno if module.paddle_imports else 0
+    early = (s for s in module.source.tree.body if isinstance(s, ast.Import) and s.lineno <= last)
+    bound = {alias.name for statement in early for alias in statement.names if not alias.asname}
+    yield from (f"import {name}" for name in ["os"] * has_file + ["sys"] if name not in bound)
+    here = "os.path.dirname(os.path.realpath(__file__))"
+    yield f"sys.path.append(os.path.join({here}, {literal}))" if has_file else f"sys.path.append({literal})"

@@ -1,8 +1,8 @@
 """Runs passes over each module of a project, and gathers the helpers that they ask for."""
 
-from collections.abc import Callable, Mapping, Sequence
+import sys
+from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import PurePath
 
 from ..analysis.modules import Module
 from ..analysis.project import Project
@@ -12,8 +12,9 @@ from ..compat.placement import Placement
 from ..syntax import python2
 from ..syntax.source import MAX_DEPTH, parse
 from .adapters import Adapters
-from .files import File, Outcome
+from .files import File, Options, Outcome
 from .findings import Finding, own_fault
+from .helper_files import add_helper_modules
 from .rewrite import Rewrite, TakesIgnored
 from .selection import ignored_spans
 from .table import RuleTable
@@ -22,6 +23,9 @@ Pass = Callable[[Rewrite], None]
 # Each with the id that selects it. The others go by the ids of the APIs that they rewrite.
 Passes = Sequence[tuple[Pass, str | None]]
 _TOO_DEEP = f"is nested too deeply: the limit is {MAX_DEPTH} levels of syntax"
+_NEWER_SYNTAX = "This is Python {}.{}: for code that needs a newer one, run paddle-migrate on that.".format(
+    *sys.version_info
+)
 _NEEDS_IGNORED = (
     "this is ignored, but the code round it can only be migrated together with it. Port both by hand."
 )
@@ -29,12 +33,12 @@ _NEEDS_IGNORED = (
 
 def run_passes(files: Sequence[File], passes: Passes, rules: RuleTable) -> Outcome:
     outcome = Outcome()
-    texts = {file.path: file.text for file in files}
     modules = {module: file for file in files if (module := _parsed(file, outcome))}
     modules = _with_python2_marked(modules)
     stated = {module: file.stated_version for module, file in modules.items()}
     project, adapters = Project(modules, rules.for_analysis(), stated), Adapters(rules)
-    placement = Placement(project.modules, lambda path: not helpers.is_ours(texts[path]))
+    options = next((file.options for file in files if file.root), Options())
+    placement = Placement(project.modules, options.helpers, options.distributed_from)
     rewrites = []
     for module, file in modules.items():
         is_helper_module = helpers.is_helper_module(file.path, file.text)
@@ -43,7 +47,7 @@ def run_passes(files: Sequence[File], passes: Passes, rules: RuleTable) -> Outco
             start = partial(Rewrite, project, module, rules, adapters, home, file.selection, file.options)
             if rewrite := _migrated(start, passes, file, outcome):
                 rewrites.append(rewrite)
-    _add_helper_modules(rewrites, texts, outcome)
+    add_helper_modules(rewrites, [*modules.values()], rules, adapters, outcome)
     return outcome
 
 
@@ -54,7 +58,8 @@ def _parsed(file: File, outcome: Outcome) -> Module | None:
         if converted := python2.as_python3(file.text):
             return Module(file.path, converted, was_python2=True)
         line, reason = getattr(error, "lineno", None) or 0, getattr(error, "msg", error)
-        finding = Finding("error", file.path, line, f"has a syntax error: {reason}", original_line=line)
+        message = f"has a syntax error: {reason}. {_NEWER_SYNTAX}"
+        finding = Finding("error", file.path, line, message, original_line=line)
     except (RecursionError, MemoryError):
         finding = Finding("error", file.path, 0, _TOO_DEEP)
     if file.root is not None:
@@ -119,25 +124,3 @@ def _migrated(start: Callable[[], Rewrite], passes: Passes, file: File, outcome:
     if rewrite.project.names.paddle_names(rewrite.module):
         outcome.source_versions[file.path] = rewrite.project.versions.of(rewrite.module)
     return rewrite
-
-
-def _add_helper_modules(rewrites: list[Rewrite], existing: Mapping[PurePath, str], outcome: Outcome) -> None:
-    """`import fluid_compat` finds one copy for a whole program, so the copies that can meet hold the same."""
-    users = [rewrite for rewrite in rewrites if rewrite.namespace.helpers]
-    by_family: dict[Module, set[str]] = {}
-    for rewrite in users:
-        if rewrite.helper_home.package is None or rewrite.helper_home.is_also_top_level:
-            by_family.setdefault(rewrite.project.modules.family[rewrite.module], set()).update(
-                rewrite.namespace.helpers
-            )
-    wanted: dict[PurePath, set[str]] = {}
-    for rewrite in users:
-        names = wanted.setdefault(rewrite.helper_home.path, set())
-        names |= rewrite.namespace.helpers
-        if rewrite.helper_home.package is None or rewrite.helper_home.is_also_top_level:
-            names |= by_family[rewrite.project.modules.family[rewrite.module]]
-    for path, names in wanted.items():
-        available = users[0].adapters.helpers
-        text = helpers.module_text((available[name] for name in names), available, existing.get(path))
-        if text != existing.get(path):
-            outcome.texts[path] = text
