@@ -35,9 +35,12 @@ class Loading:
 
     def package_of(self, module: Module) -> Location | None:
         """The top-level package that it is part of. A folder of scripts is none, even with an __init__.py."""
+        return self.package_among(module.folders)
+
+    def package_among(self, folders: list[Location]) -> Location | None:
         is_package = self._modules.is_package
-        named = (folder for folder in module.folders if folder in self._named and is_package(folder))
-        chain = [*takewhile(lambda folder: is_package(folder) and folder not in self._bases, module.folders)]
+        named = (folder for folder in folders if folder in self._named and is_package(folder))
+        chain = [*takewhile(lambda folder: is_package(folder) and folder not in self._bases, folders)]
         return next(named, chain[-1] if chain else None)
 
     def _early_imports(self, module: Module) -> list[Import]:

@@ -4,7 +4,6 @@ import ast
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
 from pathlib import PurePath
 
 from ..analysis.loading import Loading
@@ -158,9 +157,8 @@ class Placement:
             return HelperHome(path, dots, is_also_top_level=True)
         if is_member and len(ways) > 1:
             return HelperHome(path, dots, True, (*_path_setup(module, folder),))
-        above = [folder[:depth] for depth in range(len(folder), 0, -1)]
-        packages = [*takewhile(self._modules.is_package, above)]
-        base = next((b for b in above[: len(packages) + 1] if b in on_path), above[len(packages)])
+        package_around = self._loading.package_among([folder[:depth] for depth in range(len(folder), 0, -1)])
+        base = package_around[:-1] if package_around else folder
         setup = () if base in on_path - self._distributed_from else (*_path_setup(module, base),)
         return HelperHome(path, ".".join(folder[len(base) :]) or None, path_setup=setup)
 

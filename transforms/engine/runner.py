@@ -1,8 +1,9 @@
 """Runs passes over each module of a project, and gathers the helpers that they ask for."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from pathlib import PurePath
 
 from ..analysis.modules import Module
 from ..analysis.project import Project
