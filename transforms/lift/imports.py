@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from ..analysis.modules import Module
 from ..analysis.scopes import bound_name
-from ..compat import helpers
+from ..compat import helper_module, helpers
 from ..compat.placement import HelperHome
 from ..syntax.editor import Editor
 from ..syntax.source import parse, split_lines
@@ -59,8 +59,8 @@ def helper_text(text: str | None, used: Iterable[str], original: str | None) -> 
     """The helper module with what is used. What this run put there for the static program goes again."""
     available = helpers.runtime_helpers()
     statements = parse(text or "").body
-    own = {name: s for s in statements if (name := helpers._defined_name(s))}
-    wanted = [*used, *(filter(None, map(helpers._defined_name, parse(original or "").body)))]
+    own = {name: s for s in statements if (name := helpers.defined_name(s))}
+    wanted = [*used, *(filter(None, map(helpers.defined_name, parse(original or "").body)))]
     for name in wanted:
         node = own.get(name) or (available[name].node if name in available else ast.Pass())
         mentions = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
@@ -72,16 +72,16 @@ def helper_text(text: str | None, used: Iterable[str], original: str | None) -> 
         return None
     if original is None:
         lines = split_lines(text or "")
-        kept = {name: helper for name, s in own.items() if (helper := helpers._helper(s, lines))}
+        kept = {name: helper for name, s in own.items() if (helper := helpers.helper_of(s, lines))}
         everything = {**available, **kept}
-        return helpers.module_text(
+        return helper_module.module_text(
             (everything[name] for name in wanted if name in everything), everything, None
         )
     lines = split_lines(text or "")
     for name, statement in reversed(own.items()):
-        if name not in wanted and (helper := helpers._helper(statement, lines)):
+        if name not in wanted and (helper := helpers.helper_of(statement, lines)):
             end = statement.end_lineno or 0
             del lines[end - len(split_lines(helper.text)) - 2 : end]
-    return helpers.module_text(
+    return helper_module.module_text(
         (available[name] for name in wanted if name in available), available, "".join(lines)
     )

@@ -8,7 +8,7 @@ from pathlib import PurePath
 from typing import Literal
 
 from ..analysis.modules import Module, Modules
-from ..compat import helpers
+from ..compat import helper_module, helpers
 from ..compat.placement import HelperHome, Placement
 from ..engine.files import File, Outcome
 from ..engine.findings import Finding, own_fault
@@ -61,7 +61,7 @@ class Lifting:
         self._failed = {finding.path for finding in static.findings if finding.kind == "error"}
         parsed = (self._parsed(path) for path in self._texts if path not in self._helper_paths)
         self._modules = Modules(module for module in parsed if module)
-        placement = Placement(self._modules, lambda path: not helpers.is_ours(self._texts[path]))
+        placement = Placement(self._modules)
         roots = {file.path: file.root for file in files}
         self._homes = {
             m.path: placement.home(m, root) for m in self._modules.all if (root := roots.get(m.path))
@@ -192,7 +192,7 @@ class Lifting:
             if text is not None:
                 self._texts[path] = text
             elif is_imported:
-                self._texts[path] = helpers.HEADER
+                self._texts[path] = helper_module.HEADER
             else:
                 self._texts.pop(path, None)
 
