@@ -51,7 +51,7 @@ def test_a_plain_loop_needs_no_helper():
 
 
 @pytest.mark.parametrize(("cleared", "added"), [("other", 2), ("net", 0)])
-def test_two_steps_in_one_loop_are_cleared_unless_each_clears_for_both(cleared, added):
+def test_two_steps_in_one_loop_overwrite_unless_each_clears_for_both(cleared, added):
     owner = "other" if added else "net.fc"
     body = f"""
         other = Net()
@@ -63,7 +63,96 @@ def test_two_steps_in_one_loop_are_cleared_unless_each_clears_for_both(cleared, 
             adam.minimize(loss)
             {cleared}.clear_gradients()
     """
-    assert migrated(program(body)).text.count("clear_grad()") == added
+    assert migrated(program(body)).text.count("overwrite_gradients(") == added
+
+
+def in_loop(*lines):
+    return program("for i in range(3):\n    loss = net(x)\n" + textwrap.indent("\n".join(lines), "    "))
+
+
+UPDATE, CLEAR = "sgd.minimize(loss)", "net.clear_gradients()"
+
+
+@pytest.mark.parametrize(
+    ("overwrites", "lines"),
+    [
+        (True, ["loss.backward()", "if i: continue", UPDATE, CLEAR]),
+        (True, ["loss.backward()", UPDATE, "if i: break", CLEAR]),
+        (True, ["loss.backward()", UPDATE, f"if i: {CLEAR}"]),
+        (True, ["try:", "    loss.backward()", f"    {UPDATE}", f"    {CLEAR}", "except ValueError: pass"]),
+        (True, ["def step():", "    loss.backward()", "    if i: return", f"    {UPDATE}", f"    {CLEAR}"]),
+        (True, ["def probe(): net(x).backward()", CLEAR, "probe()", "loss.backward()", UPDATE]),
+        (False, ["if i: continue", "loss.backward()", UPDATE, CLEAR, "if i: break"]),
+        (False, [CLEAR, "loss.backward()", "if i: continue", UPDATE]),
+        (False, ["loss.backward()", f"if i: {UPDATE}", CLEAR]),
+        (False, ["if i:", "    loss.backward()", f"    {UPDATE}", CLEAR]),
+    ],
+)
+def test_gradients_are_overwritten_unless_every_way_clears_them(overwrites, lines):
+    assert ("overwrite_gradients(" in migrated(in_loop(*lines)).text) == overwrites
+
+
+def test_an_optimizer_that_is_chosen_at_run_time_overwrites_too():
+    body = """
+        kind = {"adam": fluid.optimizer.Adam}["adam"]
+        kind(0.1, parameter_list=net.fc.parameters()).minimize(net(x).backward())
+    """
+    assert "overwrite_gradients(net.fc.parameters())" in migrated(program(body)).text
+
+
+FREEZE = "for p in net.parameters():\n    p.{}\n"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "y = net(x)\ny.stop_gradient = True\n(y * net(x)).backward()",
+        "y = net(x)\nprint(y.shape)\nz = y\nz.stop_gradient = True",
+        "net(x)\nx.stop_gradient = True",
+        "net.held = x * 2\nnet.held.stop_gradient = True",
+        "def cost(label):\n    label.stop_gradient = True\ncost(net(x))\ncost(x)",
+        "h = x\nfor _ in range(3):\n    h = net(h)\n    (h * 2).backward()\n    h.stop_gradient = True",
+        FREEZE.format("stop_gradient = True") + "STEP",
+        FREEZE.format("trainable = False") + "STEP",
+        "fluid.ParamAttr().trainable = False",
+    ],
+)
+def test_a_flag_that_is_set_in_time_stays_as_it_is(body):
+    assert "GradientFlags" not in migrated(program(body)).text
+
+
+@pytest.mark.parametrize(
+    ("count", "body"),
+    [
+        (1, "y = net(x)\nz = y * 2\nif z.shape[0]:\n    y.stop_gradient = True\nz.backward()"),
+        (1, "y = net(x)\nz = y * 2\nsame = y\nsame.stop_gradient = True"),
+        (1, "def stop(t):\n    t.stop_gradient = True\ny = net(x)\nz = y * 2\nstop(y)"),
+        (1, "ys = [net(x)]\nz = ys[0] * 2\nfor y in ys:\n    y.stop_gradient = True"),
+        (2, "x.stop_gradient = False\nz = net(x)\nx.stop_gradient = True"),
+        (1, "STEP\n" + FREEZE.format("stop_gradient = True")),
+        (1, "for i in range(3):\n    net.fc.weight.trainable = i > 0\n    STEP"),
+        (1, "fluid.ParamAttr(trainable=False)\n" + FREEZE.format("stop_gradient = False")),
+        (2, FREEZE.format("stop_gradient = True") + "[p for p in net.parameters() if p.trainable]"),
+    ],
+)
+def test_any_other_flag_keeps_its_1x_meaning(count, body):
+    assert migrated(program(body)).text.count("GradientFlags(") == count
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "print(layers.transpose(net.fc.weight, [1, 0]).numpy(), net.fc.weight[0] * 2)",
+        "first = net.parameters()[0]\nheld = net.state_dict()['fc.weight']",
+        "y = layers.matmul(x, layers.transpose(net.fc.weight, [1, 0]))",
+        "y = layers.reshape(net(x), [-1])\ny.stop_gradient = True",
+        "y = layers.dropout(net(x), 0.5)\ny.stop_gradient = True",
+        "row = net(x)[0]",
+    ],
+)
+def test_a_result_that_nothing_changes_is_not_copied(body):
+    text = migrated(program(body)).text
+    assert not any(copy in text for copy in (".clone()", "assign(", "unshared("))
 
 
 @pytest.mark.parametrize(
@@ -95,14 +184,6 @@ class Holder(dygraph.Layer):
 @pytest.mark.parametrize(
     ("body", "line"),
     [
-        ("for _ in range(3):\n    STEP\n    net.eval()", "net.eval()"),
-        ("for i in range(3):\n    STEP\n    if i % 2:\n        net.eval()", "net.eval()"),
-        ("def test():\n    net.eval()\ntest()\nSTEP", "net.eval()"),
-        ("net.eval()\ngoal = net(x)\nnet.train()\n(net(x) - goal).backward()", "goal = net(x)"),
-        (
-            "y = net(x)\nz = y * 2\nif z.shape[0]:\n    y.stop_gradient = True\nz.backward()",
-            "y.stop_gradient = True",
-        ),
         ("net.named_sublayers('', False)", "net.named_sublayers('', False)"),
         ("dygraph.FC('head', 10)", "paddle.fluid.dygraph.FC('head', 10)"),
         ("dygraph.Conv2D(net.full_name(), 8, 3)", "paddle.fluid.dygraph.Conv2D(net.full_name(), 8, 3)"),
@@ -119,14 +200,36 @@ def test_what_the_source_cannot_decide_is_marked(body, line):
     [
         "for _ in range(3):\n    net.train()\n    STEP\n    net.eval()",
         "for i in range(3):\n    STEP\n    if i % 2:\n        net.eval()\n        net.train()",
-        "def run(training):\n    if not training:\n        net.eval()\n    if training:\n        STEP",
+        "def test():\n    net.eval()\n    y = net(x)\n    net.train()\n    return y\nprint(test())\nSTEP",
         "def run(test):\n    if test:\n        net.eval()\n        return\n    STEP",
         "net.eval()\ngoal = net(x).detach()\nnet.train()\n(net(x) - goal).backward()",
         "net.eval()\nwith dygraph.guard():\n    STEP",
     ],
 )
-def test_evaluation_that_ends_before_training_is_not_marked(body):
-    assert marked_lines(migrated(program(body))) == []
+def test_evaluation_that_ends_before_training_stays_plain(body):
+    result = migrated(program(body))
+    assert ("eval_mode(" in result.text, result.findings) == (False, ())
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "for _ in range(3):\n    STEP\n    net.eval()",
+        "for i in range(3):\n    STEP\n    net.eval()\n    if i: continue\n    net.train()",
+        "def test():\n    net.eval()\ntest()\nSTEP",
+        "def test():\n    net.eval()\nfor hook in [test]: hook()\nSTEP",
+        "net.eval()\ngoal = net(x)\nnet.train()\n(net(x) - goal).backward()",
+        "def f():\n    net.eval()\n    y = net(x)\n    net.train()\n    return y\n(x - f()).backward()",
+        "net.eval()\ngoals = []\ngoals.append(net(x))\nnet.train()\n(net(x) - goals[0]).backward()",
+    ],
+)
+def test_any_other_evaluation_still_turns_gradients_off(body):
+    assert "fluid_compat.eval_mode(net)" in migrated(program(body)).text
+
+
+def test_a_library_cannot_turn_gradients_off_for_its_callers():
+    text = f"{HEADER}{NET}\ndef fit(x):\n    net = Net()\n    net.eval()\n    net(x).backward()\n"
+    assert marked_lines(migrated(text)) == ["net.eval()"]
 
 
 def test_a_sublayer_that_overrides_train_is_marked():

@@ -2,20 +2,17 @@
 
 import ast
 
+from ..analysis.dygraph.evaluation import switches_gradients
 from ..analysis.dygraph.objects import DYGRAPH, assigned_values, is_layer, is_optimizer, layer_around
 from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.values import ARRAY, UNKNOWN, Made, Many, Tensor, Value, one, tensors
+from ..analysis.vocabulary import names_in
 from ..engine.members import Access, MemberRule, member
 from ..engine.rule import Form, Rule, call, form, moved, todo
 from ..signatures import FLUID, OLD
 from .dropout import follows_own_layer
 from .results import several
-
-SEVERAL_PROCESSES_NOTE = (
-    "one process gives the same numbers. Start several with `python -m paddle.distributed.launch`: "
-    "gradients are then averaged in backward(), and scale_loss and apply_collective_grads do nothing."
-)
 
 
 def _dygraph(api: str, *forms: str | Form, **details: object) -> Rule:
@@ -27,6 +24,8 @@ def _only_restarts_names(call: Call) -> bool:
     project, modes = call.project, call.project.modes
     modules = modes.companions(call.module)
     if any(modes.may_be_static(module) and modes.has_graph_code(module) for module in modules):
+        return False
+    if switches_gradients(project, call.module):
         return False
     dropouts = (
         project.bind(module, module.source.parents[reference.node], reference.api)
@@ -72,11 +71,14 @@ def _is_batch(call: Call, name: ast.Name) -> bool:
         return False
     for loop in loops:
         source = getattr(loop, "iter", None)
-        if isinstance(source, ast.Call) and ast.unparse(source.func) == "enumerate" and source.args:
+        if isinstance(source, ast.Call) and getattr(source.func, "id", None) == "enumerate" and source.args:
             source = source.args[0]
         if not isinstance(source, ast.Call) or source.args or source.keywords:
             return False
-        if not call.project.value(module, source) <= UNKNOWN or "parameters" in ast.unparse(source):
+        if not call.project.value(module, source) <= UNKNOWN or names_in(source) & {
+            "parameters",
+            "named_parameters",
+        }:
             return False
     return True
 
@@ -84,17 +86,28 @@ def _is_batch(call: Call, name: ast.Name) -> bool:
 def _is_written_later(call: Call) -> bool:
     """Whether the array can change while its tensor is in use. On the CPU, the tensor changed with it."""
     node, source = call.written("value"), call.module.source
-    bindings = call.module.scopes.reaching.get(node, ()) if isinstance(node, ast.Name) else ()
-    for use in (use for binding in bindings for use in call.module.scopes.uses.get(binding, ())):
-        parent = source.parents[use]
-        is_stored_into = (
-            isinstance(parent, ast.Subscript) and isinstance(parent.ctx, ast.Store) and parent.value is use
+    loops = [outer for outer in source.ancestors(call.node) if isinstance(outer, ast.For | ast.While)]
+    for binding in call.module.scopes.reaching.get(node, ()) if isinstance(node, ast.Name) else ():
+        # An array that outlives a round of a loop is written again by the next.
+        since = min(
+            source.start(n)
+            for n in (call.node, *loops)
+            if source.start(n) > source.start(binding) or n is call.node
         )
-        is_updated = isinstance(parent, ast.AugAssign) and parent.target is use
-        if (
-            is_stored_into or is_updated or getattr(parent, "attr", None) == "fill"
-        ) and use.lineno > call.node.lineno:
+        for use in call.module.scopes.uses.get(binding, ()):
+            if source.start(use) > since and _is_written(source.parents[use], use):
+                return True
+    return False
+
+
+def _is_written(parent: ast.AST, array: ast.Name) -> bool:
+    match parent:
+        case ast.Subscript(ctx=ast.Store(), value=target) | ast.AugAssign(target=target):
+            return target is array
+        case ast.Attribute(attr="fill" | "sort") | ast.keyword(arg="out"):
             return True
+        case ast.Call(func=ast.Attribute(attr="shuffle" | "copyto"), args=[first, *_]):
+            return first is array
     return False
 
 
@@ -208,10 +221,9 @@ RULES = [
     _dygraph("dygraph.prepare_context", "paddle.distributed.init_parallel_env()", drop="strategy"),
     _dygraph(
         "dygraph.DataParallel",
-        "paddle.DataParallel(layers)",
+        "paddle.DataParallel(layers, find_unused_parameters=True)",
         drop="strategy",
         is_a="paddle.DataParallel",
-        note=SEVERAL_PROCESSES_NOTE,
         gives=lambda call: call.value("layers"),
     ),
     _dygraph("dygraph.declarative", "paddle.jit.to_static(func)"),

@@ -169,3 +169,48 @@ def own_layer(x, bias):
 def case_parts_of_home_made_layers():
     with dygraph.guard():
         return own_layer(floats(2, 3, 3), floats(3)), isinstance(floats(1), fluid.core.VarBase)
+
+
+def case_a_skipped_batch_leaves_its_gradient_only_where_the_next_does_not_reach():
+    with dygraph.guard():
+        body, heads = dygraph.Linear(3, 3, fluid.initializer.Constant(0.2)), [line(), line()]
+        model = dygraph.Sequential(body, *heads)
+        optimizer = fluid.optimizer.SGD(0.1, model.parameters())
+        for step in range(4):
+            loss = layers.mean(layers.square(heads[step % 2](body(floats(4, 3)))))
+            loss.backward()
+            if step == 1:
+                continue
+            optimizer.minimize(loss)
+            model.clear_gradients()
+        return model.parameters()
+
+
+def halves(x):
+    return layers.split(layers.tanh(x), 2)
+
+
+def case_gradients_of_results_that_are_handed_round():
+    with dygraph.guard():
+        left, right = halves(floats(4))
+        steps = [left * right]
+        steps.append(steps[0] * left)
+        layers.reduce_sum(steps[1]).backward()
+        return left.gradient(), [step.gradient() for step in steps]
+
+
+class Late(dygraph.Layer):
+    def _build_once(self, x):
+        """Its size is that of the first input."""
+        self.gain = self.create_parameter(x.shape, default_initializer=fluid.initializer.Constant(1.0))
+
+    def forward(self, x):
+        return x * self.gain
+
+
+def case_a_layer_is_built_only_once():
+    with dygraph.guard():
+        model = Late()
+        model(floats(3))
+        model.gain.set_value(np.full(3, 2, "float32"))
+        return model(floats(3))

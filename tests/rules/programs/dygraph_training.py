@@ -1,4 +1,4 @@
-"""Loops whose gradients are cleared, so that clear_grad() before backward() is enough."""
+"""Training loops that clear their gradients."""
 
 import numpy as np
 import paddle.fluid as fluid

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from ...signatures import FLUID
-from ...syntax.code import is_plain
+from ...syntax.source import walk
 from ..call_graph import passed_for
 from ..modules import Module
 from ..project import Call, Project
@@ -19,11 +19,14 @@ from .objects import (
     is_paddle_method,
     method_calls,
     method_calls_in,
+    per_family,
     per_program,
 )
+from .origins import callees, functions_reaching
 
 _UPDATES = ("minimize", "apply_gradients", "apply_optimize")
 _STRATEGY = Made(f"{DYGRAPH}.BackwardStrategy")
+_EXITS = (ast.Continue, ast.Break, ast.Return, ast.Raise, ast.Yield)
 
 
 @dataclass(frozen=True)
@@ -32,19 +35,8 @@ class Step:
 
     backward: MethodCall
     updates: list[MethodCall]
-    clears: list[MethodCall]
-
-
-@dataclass(frozen=True)
-class Remedy:
-    """`clear_before` names the optimizers to clear before a backward(), where that is enough.
-
-    For the calls in `unpaired` it is not, and the parameters of `optimizers` must be made to overwrite.
-    """
-
-    clear_before: dict[ast.Call, list[str]]
-    unpaired: list[ast.Call]
-    optimizers: list[Call]
+    cleared_before: list[MethodCall]
+    cleared_after: list[MethodCall]
 
 
 def is_backward(project: Project, call: MethodCall) -> bool:
@@ -70,73 +62,127 @@ def optimizers_in(project: Project, modules: list[Module]) -> list[Call]:
     return [call for call in calls if call and "parameter_list" in call.arguments and call.is_eager]
 
 
+@per_family
+def backwards(project: Project, modules: list[Module]) -> list[MethodCall]:
+    return [call for call in method_calls(modules, "backward") if is_backward(project, call)]
+
+
+@per_family
+def _functions_with_backward(project: Project, modules: list[Module]) -> set[ast.AST]:
+    return functions_reaching(project, [(call.module, call.node) for call in backwards(project, modules[0])])
+
+
+def runs_backward(project: Project, module: Module, node: ast.AST) -> bool:
+    """Whether it holds a backward(), or a call of a function that reaches one."""
+    own, functions = (
+        {call.node for call in backwards(project, module)},
+        _functions_with_backward(project, module),
+    )
+    return any(
+        call in own
+        or (functions and any(function in functions for _, function in callees(project, module, call)))
+        for call in walk(node)
+        if isinstance(call, ast.Call)
+    )
+
+
+def backward_statements(project: Project, module: Module, node: ast.AST) -> list[ast.AST]:
+    """The backward() statements that every way to this place passes in its function."""
+    source, function = module.source, module.function_of(node)
+    around = set(source.ancestors(node))
+    statements = (source.parents[call.node] for call in backwards(project, module) if call.module is module)
+    return [
+        statement
+        for statement in statements
+        if isinstance(statement, ast.Expr)
+        and source.end(statement) < source.start(node)
+        and module.function_of(statement) is function
+        and not around.isdisjoint(source.block(statement))
+    ]
+
+
 @per_program
-def remedy(project: Project, modules: list[Module]) -> Remedy:
-    old = [module for module in modules if not project.modes.is_written_for_2(module)]
-    steps = [_step(project, call) for call in method_calls(old, "backward") if is_backward(project, call)]
+def may_add_up(project: Project, modules: list[Module]) -> list[MethodCall]:
+    """The backward() calls that are not shown to start from cleared gradients."""
+    old = {module for module in modules if not project.modes.is_written_for_2(module)}
+    steps = [_step(project, call) for call in backwards(project, modules[0]) if call.module in old]
     optimizers = optimizers_in(project, modules)
-    if unpaired := [step.backward.node for step in steps if not _is_paired(step)]:
-        return Remedy({}, unpaired, optimizers)
-    exposed = [step for step in steps if not _starts_clean(project, step, steps, optimizers)]
-    names = {
-        step.backward.node: list(dict.fromkeys(u.receiver_text for u in step.updates)) for step in exposed
-    }
-    return Remedy(names, [], optimizers)
+    return [step.backward for step in steps if not _starts_clean(project, step, steps, optimizers)]
 
 
 def _step(project: Project, backward: MethodCall) -> Step:
     module, source = backward.module, backward.module.source
     statement: ast.AST = source.statement(backward.node)
-    updates: list[MethodCall] = []
-    clears: list[MethodCall] = []
+    step = Step(backward, [], [], [])
+    is_first = is_last = is_certain = True
 
-    def has_no_backward(other: ast.AST) -> bool:
-        return not any(is_backward(project, call) for call in method_calls_in(module, other, "backward"))
+    def is_quiet(other: ast.AST) -> bool:
+        return not runs_backward(project, module, other)
+
+    def stays(other: ast.AST) -> bool:
+        return not any(isinstance(node, _EXITS) for node in walk(other))
 
     while isinstance(statement, ast.stmt):
         block = source.block(statement)
-        later = block[block.index(statement) + 1 :]
-        own = list(takewhile(has_no_backward, later))
-        updates += [call for other in own for call in method_calls_in(module, other, *_UPDATES)]
-        # In a loop, what opens the block follows the last backward() in it.
-        opening = takewhile(has_no_backward, block) if own == later else []
-        bare = (other.value for other in [*own, *opening] if isinstance(other, ast.Expr))
-        clears += filter(None, (as_method_call(module, node, "clear_gradients") for node in bare))
-        if own != later:
-            break
-        statement = source.parents[statement]
-        if updates or not isinstance(statement, ast.If | ast.With | ast.Try):
-            break
-    return Step(backward, updates, clears)
-
-
-def _is_paired(step: Step) -> bool:
-    """Whether its gradients go to optimizers that can be named beforehand, and are then cleared."""
-    module, line = step.backward.module, step.backward.node.lineno
-    for update in step.updates:
-        names = (node for node in ast.walk(update.receiver) if isinstance(node, ast.Name))
-        bindings = (binding for name in names for binding in module.scopes.reaching.get(name, ()))
-        is_bound_later = any(
-            line <= getattr(binding, "lineno", 0) <= update.node.lineno for binding in bindings
+        earlier, later = block[: block.index(statement)], block[block.index(statement) + 1 :]
+        before = [*takewhile(is_quiet, reversed(earlier))] if is_first else []
+        after = [*takewhile(is_quiet, later)] if is_last else []
+        certain = (
+            [*takewhile(stays, after)]
+            if is_certain and not _may_be_retried(project, module, statement)
+            else []
         )
-        if is_bound_later or not is_plain(update.receiver):
-            return False
-    return bool(step.updates and step.clears) and isinstance(
-        module.source.parents[step.backward.node], ast.Expr
+        step.updates.extend(call for other in after for call in method_calls_in(module, other, *_UPDATES))
+        step.cleared_before.extend(_clearing_calls(module, before))
+        step.cleared_after.extend(_clearing_calls(module, certain))
+        is_first, is_last, is_certain = (
+            len(before) == len(earlier) and is_first,
+            after == later and is_last,
+            certain == later and is_certain,
+        )
+        statement = source.parents[statement]
+        if not isinstance(statement, ast.If | ast.With | ast.Try):
+            break
+    return step
+
+
+def _clearing_calls(module: Module, statements: list[ast.stmt]) -> list[MethodCall]:
+    bare = (statement.value for statement in statements if isinstance(statement, ast.Expr))
+    return [call for node in bare if (call := as_method_call(module, node, "clear_gradients"))]
+
+
+def _may_be_retried(project: Project, module: Module, node: ast.AST, depth: int = 0) -> bool:
+    """Whether an exception can skip what follows, in a loop that then goes on."""
+    around = [*module.source.ancestors(node)]
+    caught_at = next(
+        (i for i, outer in enumerate(around) if isinstance(outer, ast.Try) and outer.handlers), None
     )
+    if caught_at is not None:
+        is_in_loop = any(isinstance(outer, ast.For | ast.While) for outer in around[caught_at:])
+        return is_in_loop or not any(isinstance(inner, ast.For | ast.While) for inner in around[:caught_at])
+    function = module.function_of(node)
+    is_one_step = not any(isinstance(outer, ast.For | ast.While) for outer in around)
+    calls = project.call_graph.calls_of(function) if function and is_one_step and depth < 3 else []
+    return any(_may_be_retried(project, *call, depth + 1) for call in calls)
 
 
 def _starts_clean(project: Project, step: Step, steps: list[Step], optimizers: list[Call]) -> bool:
     """Whether whatever ran before this backward() has visibly cleared the gradients that its updates use."""
     module, function = step.backward.module, step.backward.module.function_of(step.backward.node)
-    receivers = [call.receiver for call in step.updates + step.clears]
+    if not step.updates:
+        return False
+    if all(_clears(project, step.cleared_before, update, optimizers) for update in step.updates):
+        return True
+    receivers = [call.receiver for call in step.updates + step.cleared_after]
     if not all(_is_one_object(project, module, receiver) for receiver in receivers):
         return False
     if function and all(_is_made_in(module, receiver, function) for receiver in receivers):
         steps = [s for s in steps if s.backward.module.function_of(s.backward.node) is function]
     if len(steps) > 1 and any(s.backward.module.function_of(s.backward.node) is not function for s in steps):
         return False
-    return all(_clears(project, other, update, optimizers) for other in steps for update in step.updates)
+    return all(
+        _clears(project, s.cleared_after, update, optimizers) for s in steps for update in step.updates
+    )
 
 
 def _is_made_in(module: Module, node: ast.expr, function: ast.AST) -> bool:
@@ -166,8 +212,8 @@ def _is_one_object(project: Project, module: Module, node: ast.expr) -> bool:
     return True
 
 
-def _clears(project: Project, step: Step, update: MethodCall, optimizers: list[Call]) -> bool:
-    cleared = {clear.receiver_text for clear in step.clears}
+def _clears(project: Project, clears: list[MethodCall], update: MethodCall, optimizers: list[Call]) -> bool:
+    cleared = {clear.receiver_text for clear in clears}
     if update.receiver_text in cleared:
         return True
     made_here = (
@@ -183,7 +229,7 @@ def _clears(project: Project, step: Step, update: MethodCall, optimizers: list[C
             # A model that is handed to the function which makes the optimizer goes by another name there.
             is_elsewhere = module.function_of(owner) is not update.module.function_of(update.node)
             kinds = project.value(module, owner) - UNKNOWN
-            is_alike = any(kinds & project.value(clear.module, clear.receiver) for clear in step.clears)
+            is_alike = any(kinds & project.value(clear.module, clear.receiver) for clear in clears)
             if not is_named and not (is_elsewhere and is_alike and len(owners) == 1):
                 return False
     return bool(candidates)

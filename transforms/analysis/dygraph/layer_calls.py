@@ -1,16 +1,35 @@
 """Finds every call of a sublayer, so that its `act=` can be written there."""
 
 import ast
-import re
 
-from ..project import Call
-from .objects import DYGRAPH, layer_around
+from ...syntax.binder import literal, passed_in_sight
+from ..modules import Module
+from ..project import Call, Project
+from ..vocabulary import names_in
+from .objects import DYGRAPH, layer_around, method_calls, per_program
 
 _PARTS = {"weight", "bias", "parameters", "_mean", "_variance"}
 # These reach a sublayer, or what it returns, without naming it.
-_UNNAMED_ACCESS = re.compile(
-    r"_sub_layers|sublayers\((?!include_sublayers=False|False)|children\(|register_forward_post_hook|getattr\(self"
-)
+_UNNAMED_ACCESS = {
+    "_sub_layers",
+    "children",
+    "named_children",
+    "named_sublayers",
+    "register_forward_post_hook",
+}
+
+
+@per_program
+def _reaches_layers_unnamed(project: Project, modules: list[Module]) -> bool:
+    flags = (passed_in_sight(call.node, "include_sublayers") for call in method_calls(modules, "sublayers"))
+    owners = (
+        value for m in modules for call in m.calls_by_name.get("getattr", ()) for value in call.args[:1]
+    )
+    return (
+        any(project.words_in(module).attributes & _UNNAMED_ACCESS for module in modules)
+        or any(flag is None or literal(flag) is not False for flag in flags)
+        or any("self" in names_in(owner) for owner in owners)
+    )
 
 
 def activated_calls(call: Call) -> list[ast.Call]:
@@ -22,16 +41,16 @@ def activated_calls(call: Call) -> list[ast.Call]:
             pass
         case _:
             return []
-    if owner is None:
+    if owner is None or _reaches_layers_unnamed(project, module):
         return []
     is_plain_layer = project.call_graph.outside_bases(owner) == {f"{DYGRAPH}.Layer"}
     if not is_plain_layer or len(project.call_graph.relatives(owner)) > 1 or project.modes.is_library(module):
         return []
     calls = []
     for other in project.modes.companions(module):
-        if _UNNAMED_ACCESS.search(other.source.text):
-            return []
-        for mention in other.source.nodes(ast.Attribute) if target.attr in other.source.text else []:
+        for mention in (
+            other.source.nodes(ast.Attribute) if target.attr in project.words_in(other).attributes else []
+        ):
             if mention.attr != target.attr or mention is target:
                 continue
             parent, is_own = other.source.parents[mention], ast.unparse(mention.value) == "self"

@@ -1,7 +1,7 @@
 """What the analyses of dygraph code share."""
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import wraps
 from typing import NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
@@ -13,6 +13,7 @@ from ..project import Call, Project
 from ..values import Atom, Instance, Made
 
 Answer = TypeVar("Answer")
+_Question = Callable[[Project, list[Module]], Answer]
 DYGRAPH = f"{FLUID}.dygraph"
 
 
@@ -38,18 +39,29 @@ def is_only_eager(call: Call) -> bool:
     return call.project.modes.is_only_eager(call.module, call.node)
 
 
-def per_program(question: Callable[[Project, list[Module]], Answer]) -> Callable[[Project, Module], Answer]:
-    """Asks a question once about the modules that can run together with the given one."""
+def _asked_once(
+    question: _Question[Answer], group: Callable[[Project, Module], Sequence[Module]]
+) -> Callable[[Project, Module], Answer]:
     answers: WeakKeyDictionary[Project, dict[tuple[Module, ...], Answer]] = WeakKeyDictionary()
 
     @wraps(question)
     def ask(project: Project, module: Module) -> Answer:
-        known, modules = answers.setdefault(project, {}), project.modes.companions(module)
+        known, modules = answers.setdefault(project, {}), tuple(group(project, module))
         if modules not in known:
             known[modules] = question(project, list(modules))
         return known[modules]
 
     return ask
+
+
+def per_program(question: _Question[Answer]) -> Callable[[Project, Module], Answer]:
+    """Asks a question once about the modules that can run together with the given one."""
+    return _asked_once(question, lambda project, module: project.modes.companions(module))
+
+
+def per_family(question: _Question[Answer]) -> Callable[[Project, Module], Answer]:
+    """Asks once about all modules that imports tie together, where they must agree on the answer."""
+    return _asked_once(question, lambda project, module: project.modules.near(module))
 
 
 def as_method_call(module: Module, node: ast.AST, *names: str) -> MethodCall | None:

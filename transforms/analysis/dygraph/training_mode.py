@@ -1,27 +1,23 @@
-"""In 1.x, train() and eval() on any layer switched dropout and gradients for the whole process."""
+"""In 1.x, train() and eval() on any layer switched dropout for the whole process."""
 
 import ast
-from dataclasses import dataclass, field
 
 from ...syntax.source import walk
 from ..modules import Module
 from ..project import Project
-from ..values import UNKNOWN, Defined, Instance
-from .gradients import is_backward
+from ..values import UNKNOWN, Instance
+from ..vocabulary import names_in
 from .objects import (
     DYGRAPH,
     MethodCall,
-    as_method_call,
     is_layer,
     is_paddle_method,
     method_calls,
-    method_calls_in,
     per_program,
 )
 
 _REGISTERS = {"add_sublayer", "LayerList", "Sequential", "DataParallel"}
-_DEEPEST_CALL = 4
-_WITHOUT_GRADIENTS = {f"{DYGRAPH}.no_grad", f"{DYGRAPH}.base._switch_tracer_mode_guard_"}
+NO_GRAD = {f"{DYGRAPH}.no_grad", f"{DYGRAPH}.base._switch_tracer_mode_guard_"}
 
 
 def is_mode_switch(project: Project, call: MethodCall) -> bool:
@@ -37,7 +33,7 @@ def is_mode_switch(project: Project, call: MethodCall) -> bool:
 
 @per_program
 def uses_no_grad(project: Project, modules: list[Module]) -> bool:
-    return any(r.api in _WITHOUT_GRADIENTS for module in modules for r in project.names.references(module))
+    return any(r.api in NO_GRAD for module in modules for r in project.names.references(module))
 
 
 @per_program
@@ -95,7 +91,7 @@ def _may_drop_out(project: Project, layer: Instance) -> bool:
         for target in project.call_graph.targets(owner.module, node.func)
     )
     return is_layer(project, layer) and (
-        any("dropout" in owner.module.source.segment(owner.node) for owner in classes)
+        any("dropout" in name.lower() for owner in classes for name in names_in(owner.node))
         or any(isinstance(callee, ast.ClassDef) for callee in callees)
     )
 
@@ -126,7 +122,7 @@ def _has_stray_layer(project: Project, module: Module) -> bool:
 
 def _is_registered(module: Module, node: ast.expr, depth: int = 0) -> bool:
     for parent in module.source.ancestors(node):
-        if isinstance(parent, ast.Call) and ast.unparse(parent.func).rpartition(".")[2] in _REGISTERS:
+        if isinstance(parent, ast.Call) and names_in(parent.func) & _REGISTERS:
             return True
         if isinstance(parent, ast.stmt):
             break
@@ -140,145 +136,3 @@ def _is_registered(module: Module, node: ast.expr, depth: int = 0) -> bool:
             uses = (use for binding in bindings for use in module.scopes.uses.get(binding, ()))
             return any(use is not holder and _is_registered(module, use, 2) for use in uses)
     return False
-
-
-@dataclass
-class LostGradients:
-    """What 1.x computed without gradients, and 2.x would train on."""
-
-    # eval() calls that are still in force at a backward()
-    switches: dict[ast.Call, None] = field(default_factory=dict)
-    # Results of layers in evaluation mode, which are used once training is on again
-    results: dict[ast.Assign, None] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class _Evaluating:
-    since: ast.Call
-    # An `if` decided it, and a later `if` may well test the opposite.
-    is_conditional: bool = False
-
-
-@per_program
-def lost_gradients(project: Project, modules: list[Module]) -> LostGradients:
-    walk = _Walk(project)
-    if any(is_backward(project, call) for call in method_calls(modules, "backward")):
-        evaluating = {call.module for call in method_calls(modules, "eval")}
-        for module in (m for m in modules if not evaluating.isdisjoint(project.modules.closure(m))):
-            for body in [module.source.tree.body, *(f.body for f in module.source.nodes(ast.FunctionDef))]:
-                walk.block(module, body, None, 0)
-    return walk.lost
-
-
-class _Walk:
-    """Follows the process-wide mode through statements and calls, in the order in which they run."""
-
-    def __init__(self, project: Project) -> None:
-        self.project = project
-        self.lost = LostGradients()
-        self._after: dict[tuple[ast.AST, _Evaluating | None], _Evaluating | None] = {}
-
-    def block(
-        self, module: Module, body: list[ast.stmt], mode: _Evaluating | None, depth: int
-    ) -> _Evaluating | None:
-        computed: list[ast.Assign] = []
-        for statement in body:
-            before, mode = mode, self._statement(module, statement, mode, depth)
-            if (
-                before
-                and mode
-                and isinstance(statement, ast.Assign)
-                and self._runs_layer(module, statement.value)
-            ):
-                computed.append(statement)
-            elif before and not mode:
-                used = (a for a in computed if _is_computed_with_after(self.project, module, a, statement))
-                self.lost.results.update(dict.fromkeys(used))
-                computed = []
-        return mode
-
-    def _runs_layer(self, module: Module, value: ast.expr) -> bool:
-        calls = [node for node in walk(value) if isinstance(node, ast.Call)]
-        if any(as_method_call(module, node, "numpy", "detach") for node in calls):
-            return False
-        return any(
-            is_layer(self.project, atom) for node in calls for atom in self.project.value(module, node.func)
-        )
-
-    def _statement(
-        self, module: Module, node: ast.stmt, mode: _Evaluating | None, depth: int
-    ) -> _Evaluating | None:
-        match node:
-            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-                return mode
-            case ast.If():
-                return self._branches(module, node, mode, depth)
-            case ast.For() | ast.While():
-                return self.block(module, node.body, self.block(module, node.body, mode, depth), depth)
-            case ast.Try():
-                return self.block(module, node.body + node.orelse + node.finalbody, mode, depth)
-            case ast.With():
-                # A guard starts in training mode, and no_grad puts the earlier mode back.
-                text = " ".join(ast.unparse(item.context_expr) for item in node.items)
-                after = self.block(module, node.body, None if "guard(" in text else mode, depth)
-                return mode if "guard" in text or "no_grad" in text else after
-        for call in reversed([part for part in walk(node) if isinstance(part, ast.Call)]):
-            mode = self._call(module, call, mode, depth)
-        return mode
-
-    def _branches(
-        self, module: Module, node: ast.If, mode: _Evaluating | None, depth: int
-    ) -> _Evaluating | None:
-        inside = None if mode and mode.is_conditional else mode
-        branches = [(body, self.block(module, body, inside, depth)) for body in (node.body, node.orelse)]
-        ends = [end for body, end in branches if not _leaves(body)]
-        if all(ends):
-            return ends[0] if ends else None
-        since = next(filter(None, ends), mode)
-        if inside or since is None or method_calls_in(module, node, "train"):
-            return None
-        return _Evaluating(since.since, is_conditional=True)
-
-    def _call(
-        self, module: Module, node: ast.Call, mode: _Evaluating | None, depth: int
-    ) -> _Evaluating | None:
-        call = as_method_call(module, node, "train", "eval", "backward")
-        if call and call.method.attr == "backward":
-            if mode and is_backward(self.project, call):
-                self.lost.switches[mode.since] = None
-        elif call and is_mode_switch(self.project, call):
-            return _Evaluating(node) if call.method.attr == "eval" else None
-        targets = list(self.project.call_graph.called_functions(module, node))
-        if len(targets) == 1 and depth < _DEEPEST_CALL:
-            return self._function(targets[0], mode, depth)
-        return None if call and call.method.attr == "train" else mode
-
-    def _function(self, target: Defined, mode: _Evaluating | None, depth: int) -> _Evaluating | None:
-        assert isinstance(target.node, ast.FunctionDef)
-        if any("no_grad" in ast.unparse(decorator) for decorator in target.node.decorator_list):
-            return mode
-        if (target.node, mode) not in self._after:
-            self._after[target.node, mode] = self.block(target.module, target.node.body, mode, depth + 1)
-        return self._after[target.node, mode]
-
-
-def _leaves(body: list[ast.stmt]) -> bool:
-    if not body:
-        return False
-    exits = isinstance(body[-1], ast.Expr) and "exit(" in ast.unparse(body[-1])
-    return exits or isinstance(body[-1], ast.Return | ast.Raise | ast.Break)
-
-
-def _is_computed_with_after(
-    project: Project, module: Module, assignment: ast.Assign, switch: ast.stmt
-) -> bool:
-    """Whether a later backward() in the same block can reach the assigned tensor."""
-    rest = [statement for statement in module.source.block(switch) if statement.lineno > switch.lineno]
-    calls = (as_method_call(module, node, "backward") for statement in rest for node in walk(statement))
-    if not any(call and is_backward(project, call) for call in calls):
-        return False
-    names = [node for target in assignment.targets for node in walk(target) if isinstance(node, ast.Name)]
-    uses = (use for name in names for use in module.scopes.uses.get(name, ()))
-    return any(
-        getattr(module.source.parents[use], "attr", None) not in ("numpy", "detach", "shape") for use in uses
-    )

@@ -1,18 +1,16 @@
-"""Dygraph's mode, its inputs and its gradients."""
+"""Dygraph's mode, and its inputs."""
 
 from __future__ import annotations
 
 import contextlib
 import os
-import weakref
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import paddle
 
-from .basics import Tensor
+from .basics import Tensor, is_tensor
 
 
 def enable_dygraph(place: Any = None) -> None:
@@ -29,7 +27,7 @@ def dygraph_guard(place: Any = None) -> Iterator[None]:
     enable_dygraph(place)
     paddle.framework._dygraph_tracer().train_mode()
     try:
-        with paddle.utils.unique_name.guard():
+        with paddle.utils.unique_name.guard(), paddle.set_grad_enabled(True):
             yield
     finally:
         paddle.set_device(device)
@@ -60,23 +58,23 @@ def in_training_mode() -> bool:
     return bool(paddle.framework._dygraph_tracer()._train_mode and paddle.is_grad_enabled())
 
 
-def overwrite_gradients(parameters: Iterable[Tensor]) -> list[Tensor]:
-    """Makes each backward() replace the gradients that it reaches, as in 1.x, and not add to them."""
-    parameters = list(parameters)
-    for parameter in parameters:
-        # A frozen parameter takes no hook, and may be trained later.
-        is_frozen, parameter.stop_gradient = parameter.stop_gradient, False
-        # The hook runs once, with the whole new gradient, just before that is added.
-        parameter.register_hook(partial(lambda own, _: own.clear_gradient(False), weakref.proxy(parameter)))
-        parameter.stop_gradient = is_frozen
-    return parameters
+def train_mode(layer: Any) -> None:
+    """layer.train(), which in 1.x also turned gradients back on for the whole process."""
+    layer.train()
+    paddle.set_grad_enabled(True)
 
 
-def keep_gradient(tensor: Tensor) -> Tensor:
-    """2.x keeps the gradient of an intermediate result only on request."""
-    if not tensor.stop_gradient and not tensor.is_leaf:
-        tensor.retain_grads()
-    return tensor
+def eval_mode(layer: Any) -> None:
+    """layer.eval(), which in 1.x also turned gradients off for the whole process."""
+    layer.eval()
+    paddle.set_grad_enabled(False)
+
+
+def unshared(value: Any) -> Any:
+    """A copy of a tensor that may be a view of another, or of each in a list. Anything else stays."""
+    if isinstance(value, list):
+        return [unshared(item) for item in value]
+    return paddle.assign(value) if is_tensor(value) else value
 
 
 def number(value: Any) -> Any:
@@ -87,7 +85,7 @@ def number(value: Any) -> Any:
 def last_rate(optimizer: Any) -> Any:
     """The rate of the latest update. get_lr() gives that of the next one."""
     rate = optimizer._global_learning_rate()
-    return optimizer.get_lr() if rate is None else rate.numpy().reshape(-1)[0]
+    return optimizer.get_lr() if rate is None else rate.item()
 
 
 class BackwardStrategy:

@@ -5,18 +5,31 @@ from . import gradients, layers, numbers, optimizers, tensors
 
 
 def run(rewrite: Rewrite) -> None:
+    """What belongs to the migration of a reference, and so goes by that reference's name."""
+    if rewrite.project.apis_near(rewrite.module):
+        layers.run(rewrite)
+
+
+def run_on_methods(rewrite: Rewrite) -> None:
     if not rewrite.project.apis_near(rewrite.module):
         return
     optimizers.run(rewrite)
-    layers.run(rewrite)
+    if rewrite.project.modes.runs_with_dygraph(rewrite.module):
+        layers.run_on_methods(rewrite)
     if _is_1x_dygraph(rewrite):
         gradients.run(rewrite)
 
 
 def run_after_calls(rewrite: Rewrite) -> None:
     """What wraps an expression, which a rule or the operators may have replaced."""
-    if rewrite.project.apis_near(rewrite.module) and _is_1x_dygraph(rewrite):
-        tensors.run(rewrite)
+    project, module = rewrite.project, rewrite.module
+    if not project.apis_near(module) or project.modes.is_written_for_2(module):
+        return
+    tensors.copy_results(rewrite)
+    if project.modes.runs_with_dygraph(module):
+        gradients.overwrite(rewrite)
+        tensors.keep_gradients(rewrite)
+        tensors.separate_flags(rewrite)
         numbers.run(rewrite)
 
 

@@ -3,14 +3,17 @@
 import ast
 from functools import partial
 
-from ...analysis.dygraph.gradients import is_backward, remedy
+from ...analysis.dygraph.evaluation import evaluations_that_matter, switches_gradients
+from ...analysis.dygraph.gradients import backwards, may_add_up, optimizers_in
 from ...analysis.dygraph.objects import MethodCall, is_paddle_method, method_calls, method_calls_in
-from ...analysis.dygraph.training_mode import is_mode_switch, lost_gradients, uses_no_grad
-from ...engine.call_edits import drop_argument
+from ...analysis.dygraph.origins import is_parameter, origins
+from ...analysis.dygraph.training_mode import is_mode_switch
+from ...analysis.modules import Module
+from ...analysis.project import Project
+from ...engine.call_edits import drop_argument, method_to_helper
 from ...engine.rewrite import Rewrite
 from ...syntax.binder import passed_in_sight
 from ...syntax.code import is_plain
-from .tensors import is_parameter
 
 _ADDS_UP = "backward() overwrote gradients in 1.x, and now adds to them. Clear them before this line."
 _UNSURE_VERSION = (
@@ -18,62 +21,79 @@ _UNSURE_VERSION = (
     "be cleared before this line. If it ran on 2.0 or later, nothing changes."
 )
 _EVAL_STAYS = (
-    "in 1.x this eval() turned gradients off for every layer until the next train(), so the backward() "
-    "that follows did nothing. In 2.x it trains. Call train() before it, or remove that step."
-)
-_EVAL_NOTE = (
-    "eval() no longer turns gradients off. The results are the same, and evaluation takes less memory "
-    "under `with paddle.no_grad():`."
-)
-_EVAL_RESULT = (
-    "after eval(), 1.x computed this without gradients, and 2.x does not. "
-    "Put it under `with paddle.no_grad():`, or the backward() below reaches through it."
+    "in 1.x this eval() turned gradients off for every layer until the next train(), and a backward() "
+    "reaches what is computed in between. In 2.x that trains. Put it under `with paddle.no_grad():`."
 )
 
 
 def run(rewrite: Rewrite) -> None:
-    project, module = rewrite.project, rewrite.module
-    backwards = [call for call in method_calls([module], "backward") if is_backward(project, call)]
-    for call in backwards:
+    own = [call for call in backwards(rewrite.project, rewrite.module) if call.module is rewrite.module]
+    for call in own:
         if strategy := passed_in_sight(call.node, "backward_strategy"):
             drop_argument(rewrite, call.node, strategy)
-    _overwrite(rewrite, backwards)
+    _clear_what_is_read(rewrite, own)
+    _mode_switches(rewrite)
+
+
+def overwrite(rewrite: Rewrite) -> None:
+    project, module = rewrite.project, rewrite.module
+    if not (exposed := may_add_up(project, module)):
+        return
+    companions = list(project.modes.companions(module))
+    lists = _parameter_lists(project, companions)
+    if any(map(project.modes.is_written_for_2, companions)):
+        advice = _UNSURE_VERSION
+    elif not lists and any(method_calls(companions, "minimize", "apply_gradients")):
+        advice = _ADDS_UP
+    else:
+        for parameters in (node for node in lists if node in rewrite.source.parents):
+            rewrite.wrap(parameters, "fluid_compat.overwrite_gradients(x)")
+        return
+    for call in exposed:
+        if call.module is module:
+            rewrite.todo(call.node, advice)
+
+
+def _parameter_lists(project: Project, modules: list[Module]) -> list[ast.expr]:
+    """What optimizers are given, also where their class is the project's own or is chosen at run time."""
+    found = [call.arguments["parameter_list"].value for call in optimizers_in(project, modules)]
+    for module in modules:
+        for keyword in module.source.nodes(ast.keyword):
+            call = module.source.parents[keyword]
+            if (
+                keyword.arg == "parameter_list"
+                and isinstance(call, ast.Call)
+                and not project.bind(module, call)
+            ):
+                is_update = getattr(call.func, "attr", None) in ("minimize", "backward")
+                # A function of the project that only hands them on has its optimizer in sight.
+                is_handed_on = any(
+                    isinstance(t.node, ast.FunctionDef) for t in project.call_graph.targets(module, call.func)
+                )
+                found += [keyword.value] * (not is_update and not (is_handed_on and found))
+    return found
+
+
+def _clear_what_is_read(rewrite: Rewrite, backwards: list[MethodCall]) -> None:
     reads = [
-        c for c in method_calls([module], "gradient") if not c.node.args and is_paddle_method(project, c)
+        c
+        for c in method_calls([rewrite.module], "gradient")
+        if not c.node.args and is_paddle_method(rewrite.project, c)
     ]
     stale = {(_stale_after(rewrite, read, backwards), read.receiver_text): None for read in reads}
     for backward, tensor in stale:
         if backward:
             rewrite.editor.insert_before(_statement(backward), partial(list, [f"{tensor}.clear_gradient()"]))
-    for call in [] if uses_no_grad(project, module) else method_calls([module], "eval"):
-        if is_mode_switch(project, call):
-            rewrite.note(call.node, _EVAL_NOTE)
-    lost = lost_gradients(project, module)
-    for node in [*lost.switches, *lost.results]:
-        if node in rewrite.source.parents:
-            rewrite.todo(node, _EVAL_STAYS if node in lost.switches else _EVAL_RESULT)
 
 
-def _overwrite(rewrite: Rewrite, backwards: list[MethodCall]) -> None:
+def _mode_switches(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
-    if not backwards and not project.names.references(module):
-        return
-    found, companions = remedy(project, module), project.modes.companions(module)
-    is_unsure = any(map(project.modes.is_written_for_2, companions))
-    updates = any(method_calls(list(companions), "minimize", "apply_gradients"))
-    for call in backwards:
-        if call.node not in found.clear_before and call.node not in found.unpaired:
-            continue
-        if is_unsure:
-            rewrite.todo(call.node, _UNSURE_VERSION)
-        elif call.node in found.clear_before:
-            lines = [f"{optimizer}.clear_grad()" for optimizer in found.clear_before[call.node]]
-            rewrite.editor.insert_before(_statement(call), partial(list, lines))
-        elif updates and not found.optimizers:
-            rewrite.todo(call.node, _ADDS_UP)
-    for optimizer in found.optimizers if found.unpaired and not is_unsure else []:
-        if optimizer.module is module and (parameters := optimizer.written("parameter_list")):
-            rewrite.wrap(parameters, "fluid_compat.overwrite_gradients(x)")
+    for call in method_calls([module], "train", "eval"):
+        if switches_gradients(project, module):
+            if is_mode_switch(project, call):
+                method_to_helper(rewrite, call, f"{call.method.attr}_mode")
+        elif call.node in evaluations_that_matter(project, module):
+            rewrite.todo(call.node, _EVAL_STAYS)
 
 
 def _statement(call: MethodCall) -> ast.stmt:
@@ -99,10 +119,11 @@ def _stale_after(rewrite: Rewrite, read: MethodCall, backwards: list[MethodCall]
     repeats = any(is_made_later or loop.lineno > made_at for loop in loops)
     if not repeats and sum(is_made_later or b.node.lineno > made_at for b in earlier) < 2:
         return None
-    is_input = isinstance(read.receiver, ast.Name) and not is_parameter(rewrite, read.receiver)
+    project = rewrite.project
+    is_input = not is_parameter(project, origins(project, module, read.receiver))
     around = function or source.tree
     clears = method_calls_in(module, around, "clear_gradient", *([] if is_input else ["clear_gradients"]))
-    if clears or (not is_input and remedy(rewrite.project, module).optimizers):
+    if clears or (not is_input and optimizers_in(project, list(project.modes.companions(module)))):
         return None
     if is_made_later or not is_plain(read.receiver):
         rewrite.todo(last.node, _ADDS_UP)

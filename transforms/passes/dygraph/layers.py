@@ -16,6 +16,7 @@ from ...analysis.dygraph.objects import (
 from ...analysis.dygraph.schedules import is_schedule
 from ...analysis.project import Call
 from ...analysis.values import ARRAY, UNKNOWN, Instance, Made, kind_of, tensors
+from ...analysis.vocabulary import names_in
 from ...engine.activations import ACTIVATIONS
 from ...engine.call_edits import drop_argument, method_to_helper
 from ...engine.form_selection import select_form
@@ -39,8 +40,6 @@ def run(rewrite: Rewrite) -> None:
             _typed_to_variable(rewrite, reference.node, parent)
         elif (call := project.bind(module, parent, reference.api)) and "act" in call.arguments:
             _move_activation(rewrite, call)
-    if project.modes.runs_with_dygraph(module):
-        _layer_methods(rewrite)
 
 
 def _typed_to_variable(rewrite: Rewrite, callee: ast.expr, call: ast.AST) -> None:
@@ -67,7 +66,7 @@ def _move_activation(rewrite: Rewrite, call: Call) -> None:
             rewrite.wrap(site, ACTIVATIONS[call.literal("act")].format("x"))
 
 
-def _layer_methods(rewrite: Rewrite) -> None:
+def run_on_methods(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
     is_new = project.modes.is_written_for_2(module)
     for call in method_calls([module], "set_dict", "load_dict"):
@@ -79,6 +78,7 @@ def _layer_methods(rewrite: Rewrite) -> None:
         if is_paddle_method(project, call):
             _sublayers(rewrite, call)
     _own_mode_switches(rewrite)
+    _builds_once(rewrite)
     _fields_that_were_tensors(rewrite)
 
 
@@ -102,7 +102,7 @@ def _loads_state(rewrite: Rewrite, call: MethodCall, is_new: bool) -> bool:
     if not values <= UNKNOWN or any(kind_of(atom) is str for atom in loaded):
         return False
     # Vocabularies have a load_dict too, which takes a path.
-    is_state = "state_dict()" in ast.unparse(state) or Made(f"{DYGRAPH}.load_dygraph") in loaded
+    is_state = "state_dict" in names_in(state) or Made(f"{DYGRAPH}.load_dygraph") in loaded
     return is_state or (call.method.attr == "set_dict" and is_paddle_method(project, call))
 
 
@@ -160,12 +160,19 @@ def _own_mode_switches(rewrite: Rewrite) -> None:
             continue
         constructors = (m for m in node.body if getattr(m, "name", None) == "__init__")
         calls = [call for constructor in constructors for call in project.call_graph.calls_of(constructor)]
-        if any(
-            layer_around(project, *call) and ".__init__" not in ast.unparse(call[1].func) for call in calls
-        ):
+        if any(layer_around(project, *call) and "__init__" not in names_in(call[1].func) for call in calls):
             for method in methods:
                 rewrite.todo(
                     method,
                     f"in 2.x, {method.name}() on the layer that holds this one no longer calls this method. "
                     "Call it yourself.",
                 )
+
+
+def _builds_once(rewrite: Rewrite) -> None:
+    """2.6 calls `_build_once` before every forward, unless the layer says that it is built."""
+    for method in rewrite.source.nodes(ast.FunctionDef):
+        if method.name == "_build_once" and layer_around(rewrite.project, rewrite.module, method.body[0]):
+            first = method.body[ast.get_docstring(method) is not None :][:1]
+            for statement in first if "_built" not in names_in(method) else []:
+                rewrite.editor.insert_before(statement, lambda: ["self._built = True"])

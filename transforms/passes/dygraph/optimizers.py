@@ -3,6 +3,7 @@
 import ast
 from functools import partial
 
+from ...analysis.dygraph.gradient_flags import separates_flags
 from ...analysis.dygraph.objects import (
     MethodCall,
     as_method_call,
@@ -31,7 +32,7 @@ def run(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
     for call in method_calls([module], "minimize"):
         if call.method not in rewrite.claimed and is_paddle_method(project, call):
-            _parameter_list(rewrite, call)
+            _minimize(rewrite, call)
     for call in method_calls([module], "_global_learning_rate"):
         if project.modes.may_be_eager(module, call.node):
             _rate_is_set(rewrite, call)
@@ -42,18 +43,20 @@ def run(rewrite: Rewrite) -> None:
         _schedule_uses(rewrite)
 
 
-def _parameter_list(rewrite: Rewrite, call: MethodCall) -> None:
-    modes, module = rewrite.project.modes, rewrite.module
+def _minimize(rewrite: Rewrite, call: MethodCall) -> None:
+    """In dygraph, 1.x ignored `parameter_list` here, and until 1.7 it took `grad_clip`."""
+    project, module = rewrite.project, rewrite.module
+    if project.modes.is_written_for_2(module) or not project.modes.may_be_eager(module, call.node):
+        return
     parameters = passed_in_sight(call.node, "loss startup_program parameter_list")
-    if parameters and not modes.is_written_for_2(module):
-        # 1.8.5 ignored the list in dygraph, and 2.x obeys it.
-        if modes.is_only_eager(module, call.node) and len(call.node.args) <= 3:
-            rewrite.claimed.add(call.method)
-            drop_argument(rewrite, call.node, parameters)
-        elif modes.may_be_eager(module, call.node):
-            rewrite.todo(
-                call.node, "in dygraph, 1.x ignored `parameter_list` here and 2.x obeys it. Pass None there."
-            )
+    clips = passed_in_sight(call.node, "loss startup_program parameter_list no_grad_set grad_clip")
+    can_drop = project.modes.is_only_eager(module, call.node) and len(call.node.args) <= 3
+    if clips or (parameters and not can_drop) or separates_flags(project, module):
+        rewrite.claimed.add(call.method)
+        method_to_helper(rewrite, call, "minimize")
+    elif parameters:
+        rewrite.claimed.add(call.method)
+        drop_argument(rewrite, call.node, parameters)
 
 
 def _rate_is_set(rewrite: Rewrite, call: MethodCall) -> None:

@@ -1,169 +1,85 @@
-"""Dygraph tensors that 2.x shares where 1.x copied, and gradients that it stops or keeps at another time."""
+"""Tensors that 2.x shares where 1.x copied, and gradients that it stops or keeps at another time."""
 
 import ast
 
-from ...analysis.dygraph.objects import (
-    DYGRAPH,
-    MethodCall,
-    assigned_values,
-    layer_around,
-    method_calls,
-    method_calls_in,
-    per_program,
-)
+from ...analysis.dygraph.aliasing import results_to_copy
+from ...analysis.dygraph.gradient_flags import differing_flags
+from ...analysis.dygraph.objects import DYGRAPH, method_calls, per_family
+from ...analysis.dygraph.origins import callees, is_parameter, origins
 from ...analysis.modules import Module
 from ...analysis.project import Project
-from ...analysis.values import is_tensor
+from ...analysis.values import UNKNOWN, is_tensor, tensors
 from ...engine.rewrite import Rewrite
-from ...signatures import FLUID
 from ...syntax.code import Code
 
-_TO_VARIABLE = f"{DYGRAPH}.to_variable"
-_RESHAPES = [f"{FLUID}.layers.{name}" for name in ("reshape", "flatten", "squeeze", "unsqueeze")]
-_ONLY_LOOKS = {"shape", "dtype", "numpy", "stop_gradient", "name", "detach"}
+
+def copy_results(rewrite: Rewrite) -> None:
+    project, module = rewrite.project, rewrite.module
+    for node in results_to_copy(project, module):
+        is_detached = isinstance(node, ast.Call) and getattr(node.func, "attr", None) == "detach"
+        if not is_detached and not is_tensor(project.value(module, node)):
+            rewrite.wrap(node, "fluid_compat.unshared(x)")
+        elif project.modes.is_only_eager(module, node):
+            rewrite.editor.wrap(node, lambda code: Code(f"{code.as_atom}.clone()"))
+        else:
+            rewrite.wrap(node, "paddle.assign(x)")
 
 
-def run(rewrite: Rewrite) -> None:
-    _copy_views_of_parameters(rewrite)
-    _keep_gradients(rewrite)
-    for node in rewrite.source.nodes(ast.Assign):
-        match node:
-            case ast.Assign(
-                targets=[ast.Attribute(attr="stop_gradient", value=ast.Name() as name)],
-                value=ast.Constant(value=True),
-            ) if rewrite.project.modes.may_be_eager(rewrite.module, node):
-                _stop_in_time(rewrite, node, name)
+def separate_flags(rewrite: Rewrite) -> None:
+    for flag in differing_flags(rewrite.project, rewrite.module):
+        if flag in rewrite.source.parents:
+            rewrite.wrap(flag.value, "fluid_compat.GradientFlags(x)")
 
 
-def is_parameter(rewrite: Rewrite, node: ast.expr | None, depth: int = 0) -> bool:
-    module = rewrite.module
-    match node:
-        case ast.Attribute(attr="weight" | "bias" | "_mean" | "_variance"):
-            return True
-        case ast.Attribute():
-            return any(
-                "create_parameter(" in ast.unparse(store.value) for store in _stores(rewrite, node.attr)
-            )
-        case ast.Name() if depth < 3:
-            holders = (module.source.ancestors(binding) for binding in module.scopes.reaching.get(node, ()))
-            loops = (
-                next((a for a in chain if isinstance(a, ast.stmt | ast.comprehension)), None)
-                for chain in holders
-            )
-            sources = [
-                ast.unparse(loop.iter) for loop in loops if isinstance(loop, ast.For | ast.comprehension)
-            ]
-            return any("parameters(" in text or "state_dict(" in text for text in sources) or any(
-                is_parameter(rewrite, value, depth + 1) for value in assigned_values(module, node)
-            )
-    return isinstance(node, ast.Call) and ast.unparse(node.func).endswith("create_parameter")
+def keep_gradients(rewrite: Rewrite) -> None:
+    """1.x kept the gradient of every intermediate result."""
+    for node in _asked_for_gradient(rewrite.project, rewrite.module):
+        if node not in rewrite.source.parents:
+            continue
+        if isinstance(node, ast.Name):
+            _keep_after(rewrite, node)
+        else:
+            rewrite.wrap(node, "fluid_compat.keep_gradient(x)")
 
 
-def _stores(rewrite: Rewrite, attribute: str) -> list[ast.Assign]:
-    holders = (rewrite.source.parents[node] for node in rewrite.module.stored_fields.get(attribute, ()))
-    return [*dict.fromkeys(holder for holder in holders if isinstance(holder, ast.Assign))]
-
-
-def _copy_views_of_parameters(rewrite: Rewrite) -> None:
-    """A view that is kept would follow the optimizer's updates."""
-    project, module, source = rewrite.project, rewrite.module, rewrite.source
-    views: list[tuple[ast.expr, ast.expr | None]] = [
-        (c.node, c.receiver) for c in method_calls([module], "detach")
-    ]
-    outside = [node for node in source.nodes(ast.Subscript) if isinstance(node.ctx, ast.Load)]
-    views += [(node, node.value) for node in outside if isinstance(node.value, ast.Attribute)]
-    for reference in project.names.references(module):
-        if call := project.bind(module, source.parents[reference.node], *_RESHAPES):
-            views.append((call.node, call.written(call.signature.names[0])))
-    for view, origin in views:
-        if (
-            _is_kept(rewrite, view)
-            and is_parameter(rewrite, origin)
-            and project.modes.is_only_eager(module, view)
-        ):
-            is_own = isinstance(view, ast.Subscript) and ast.unparse(view.value).count(".") == 1
-            if (
-                not is_own
-                or not ast.unparse(view).startswith("self.")
-                or is_tensor(project.value(module, view))
-            ):
-                rewrite.editor.wrap(view, lambda code: Code(f"{code.as_atom}.clone()"))
-
-
-def _is_kept(rewrite: Rewrite, node: ast.expr) -> bool:
-    """Whether it can outlive an update. A layer's local variables do not."""
-    parent = rewrite.source.parents[node]
-    if layer_around(rewrite.project, rewrite.module, node):
-        return isinstance(parent, ast.Assign) and isinstance(parent.targets[0], ast.Attribute)
-    is_appended = isinstance(parent, ast.Call) and getattr(parent.func, "attr", None) == "append"
-    return is_appended or isinstance(
-        parent, ast.Assign | ast.ListComp | ast.DictComp | ast.Return | ast.List | ast.Dict
+def _keep_after(rewrite: Rewrite, name: ast.Name) -> None:
+    statement = rewrite.source.statement(name)
+    assert isinstance(statement, ast.stmt)
+    rewrite.editor.insert_after(
+        statement, lambda: [f"{rewrite.spell(name, 'fluid_compat.keep_gradient')}({name.id})"]
     )
 
 
-@per_program
-def _gradient_reads(project: Project, modules: list[Module]) -> list[MethodCall]:
-    return [read for read in method_calls(modules, "gradient") if not read.node.args]
-
-
-def _keep_gradients(rewrite: Rewrite) -> None:
-    """1.x kept the gradient of every intermediate result."""
-    module, source = rewrite.module, rewrite.source
-    reads = _gradient_reads(rewrite.project, module)
-    attributes = {read.receiver.attr for read in reads if isinstance(read.receiver, ast.Attribute)}
-    for attribute in sorted(attributes):
-        for store in _stores(rewrite, attribute):
+@per_family
+def _asked_for_gradient(project: Project, modules: list[Module]) -> list[ast.expr]:
+    """The computations whose result meets gradient(), or the variable that one of several results goes to."""
+    found: dict[ast.expr, None] = {}
+    for read in method_calls(modules, "gradient"):
+        places = [] if read.node.args else origins(project, read.module, read.receiver)
+        for module, node, depth in places if not is_parameter(project, places) else []:
+            parent = module.source.parents[node]
+            if depth or not isinstance(node, ast.expr):
+                continue
             if (
-                _is_computed(rewrite, store.value)
-                and getattr(module.function_of(store), "name", "") != "__init__"
+                isinstance(node, ast.Name)
+                and isinstance(parent, ast.Tuple)
+                and isinstance(node.ctx, ast.Store)
             ):
-                rewrite.wrap(store.value, "fluid_compat.keep_gradient(x)")
-    own = [read for read in reads if read.module is module and isinstance(read.receiver, ast.Name)]
-    bindings = {binding: read for read in own for binding in module.scopes.reaching.get(read.receiver, ())}  # type: ignore[call-overload]
-    for binding, read in bindings.items():
-        statement = source.statement(binding)
-        if isinstance(statement, ast.Assign) and _is_computed(rewrite, statement.value):
-            _keep_gradient_after(rewrite, statement, read)
+                if isinstance(module.source.parents[parent], ast.Assign):
+                    found[node] = None
+            elif _computes(project, module, node):
+                found[node] = None
+    return list(found)
 
 
-def _keep_gradient_after(rewrite: Rewrite, statement: ast.Assign, read: MethodCall) -> None:
-    def line() -> list[str]:
-        return [f"{rewrite.spell(read.node, 'fluid_compat.keep_gradient')}({read.receiver_text})"]
-
-    rewrite.editor.insert_after(statement, line)
-
-
-def _is_computed(rewrite: Rewrite, value: ast.expr) -> bool:
-    is_input = rewrite.project.bind(rewrite.module, value, _TO_VARIABLE)
-    return not (is_input or isinstance(value, ast.Constant) or is_parameter(rewrite, value))
-
-
-def _stop_in_time(rewrite: Rewrite, statement: ast.Assign, name: ast.Name) -> None:
-    """1.x read stop_gradient during backward(). 2.x reads it when the tensor is used."""
-    module, source = rewrite.module, rewrite.source
-    bindings = module.scopes.reaching.get(name, ())
-    made = [source.statement(binding) for binding in bindings]
-    if not all(isinstance(s, ast.Assign) and _is_computed(rewrite, s.value) for s in made):
-        return
-    earlier = [
-        use
-        for binding in bindings
-        for use in module.scopes.uses.get(binding, ())
-        if getattr(binding, "lineno", 0) < use.lineno < statement.lineno
-        and getattr(source.parents[use], "attr", None) not in _ONLY_LOOKS
-        and not isinstance(source.statement(use), ast.Expr | ast.If | ast.Assert)
-    ]
-    if not earlier:
-        return
-    block = source.block(statement)
-    between = [other for other in block if earlier[0].lineno <= (other.end_lineno or 0) < statement.lineno]
-    if any(method_calls_in(module, other, "backward") for other in between):
-        return
-    if len(made) == 1 and made[0] in block and isinstance(made[0], ast.Assign):
-        rewrite.editor.remove(statement)
-        rewrite.editor.insert_after(made[0], lambda: [source.segment(statement)])
-    else:
-        rewrite.todo(
-            statement,
-            f"in 1.x this also held for the uses of `{name.id}` above. Set it before them.",
-        )
+def _computes(project: Project, module: Module, node: ast.expr) -> bool:
+    if isinstance(node, ast.Subscript):
+        return isinstance(node.ctx, ast.Load) and is_tensor(project.value(module, node.value))
+    if not isinstance(node, ast.Call | ast.BinOp | ast.UnaryOp) or project.bind(
+        module, node, f"{DYGRAPH}.to_variable"
+    ):
+        return False
+    if isinstance(node, ast.Call) and callees(project, module, node):
+        return False  # What it returns is among the origins.
+    values = project.value(module, node)
+    return bool(tensors(values) or values & UNKNOWN)

@@ -1,0 +1,145 @@
+"""Finds results that 1.x copied and 2.x does not, where a later write or flag would show it."""
+
+import ast
+from collections.abc import Iterator
+
+from ...signatures import FLUID
+from ...syntax.binder import literal
+from ..modules import Module
+from ..project import Call, Project
+from ..uses import local_uses
+from ..values import ARRAY, UNKNOWN, Made, is_tensor, tensors
+from .objects import DYGRAPH, as_method_call, is_layer, layer_around, method_calls, per_family
+from .origins import is_parameter, origins
+
+_LAYERS = f"{FLUID}.layers"
+# In dygraph, their results share the memory of their input.
+_VIEWS = [
+    f"{_LAYERS}.{name}" for name in "reshape flatten squeeze unsqueeze transpose slice strided_slice".split()
+]
+_WRITERS = {f"{_LAYERS}.assign": "output", f"{_LAYERS}.increment": "x", f"{_LAYERS}.fill_constant": "out"}
+_COPYING_ATTRIBUTES = {"numpy", "shape", "dtype", "clone", "astype", "name"}
+
+
+def results_to_copy(project: Project, module: Module) -> list[ast.expr]:
+    flagged, written = _flagged(project, module), _written(project, module)
+    touched = (node for node in flagged | written if node in module.source.parents)
+    found = {
+        node for node in touched if isinstance(node, ast.expr) and _may_be_its_input(project, module, node)
+    }
+    for view, source in _views(project, module):
+        if view in written or (
+            _is_kept(project, module, view) and _may_change(project, module, source, written)
+        ):
+            found.add(view)
+    return sorted(found, key=module.source.start)
+
+
+def _objects(project: Project, module: Module, node: ast.expr) -> set[ast.AST]:
+    return {place.node for place in origins(project, module, node) if not place.depth}
+
+
+@per_family
+def _flagged(project: Project, modules: list[Module]) -> set[ast.AST]:
+    """The origins of the tensors whose `stop_gradient` is set."""
+    flags = ((module, node) for module in modules for node in module.stored_fields.get("stop_gradient", ()))
+    return {origin for module, flag in flags for origin in _objects(project, module, flag.value)}
+
+
+@per_family
+def _written(project: Project, modules: list[Module]) -> set[ast.AST]:
+    """The origins of the tensors that are written in place."""
+    targets = [(call.module, call.receiver) for call in method_calls(modules, "set_value")]
+    for module in modules:
+        for node in (
+            node for api in _WRITERS for node in module.calls_by_name.get(api.rpartition(".")[2], ())
+        ):
+            if (call := project.bind(module, node, *_WRITERS)) and (
+                target := call.written(_WRITERS[call.api])
+            ):
+                targets.append((module, target))
+    return {origin for target in targets for origin in _objects(project, *target)}
+
+
+def _may_be_its_input(project: Project, module: Module, node: ast.expr) -> bool:
+    """Whether 2.x can find nothing to do, and hand back the very tensor that it was given."""
+    if not isinstance(node, ast.Call):
+        whole = isinstance(node, ast.Subscript) and ast.unparse(node.slice) in (":", "...")
+        return whole and isinstance(node.ctx, ast.Load) and is_tensor(project.value(module, node))  # type: ignore[attr-defined]
+    values = project.value(module, node)
+    if is_tensor(values) and all(tensor.is_integer for tensor in tensors(values)):
+        return False
+    if call := project.bind(module, node, f"{_LAYERS}.dropout"):
+        rate = call.literal("dropout_prob")
+        return not (isinstance(rate, float) and rate > 0)
+    if call := project.bind(module, node, f"{_LAYERS}.reshape"):
+        return call.is_eager and not _leaves_a_size_open(call)
+    if cast := as_method_call(module, node, "astype"):
+        return project.modes.may_be_eager(module, node) and _may_have_float_input(
+            project, module, cast.receiver
+        )
+    return Made(f"{DYGRAPH}.Dropout") in project.value(module, node.func)
+
+
+def _leaves_a_size_open(reshape: Call) -> bool:
+    return any(literal(size) in (-1, 0) for size in getattr(reshape.written("shape"), "elts", ()))
+
+
+def _may_have_float_input(project: Project, module: Module, node: ast.expr) -> bool:
+    values = project.value(module, node)
+    return bool(values & UNKNOWN) or any(not t.is_integer and t.dtype != "bool" for t in tensors(values))
+
+
+def _views(project: Project, module: Module) -> Iterator[tuple[ast.expr, ast.expr]]:
+    """Each expression that may give a view, with the tensor that it looks into."""
+    if not project.modes.runs_with_dygraph(module):
+        return
+    found: list[tuple[ast.expr, ast.expr]] = [(c.node, c.receiver) for c in method_calls([module], "detach")]
+    for node in module.source.nodes(ast.Subscript):
+        if isinstance(node.ctx, ast.Load) and not isinstance(literal(node.slice), str):
+            found.append((node, node.value))
+    for reference in project.names.references(module):
+        if reference.api in _VIEWS and (
+            call := project.bind(module, module.source.parents[reference.node], *_VIEWS)
+        ):
+            found.append((call.node, call.arguments[call.signature.names[0]].value))
+    for view, source in found:
+        values = project.value(module, source)
+        if (
+            values != ARRAY
+            and (values & UNKNOWN or tensors(values))
+            and project.modes.may_be_eager(module, view)
+        ):
+            yield view, source
+
+
+def _may_change(project: Project, module: Module, tensor: ast.expr, written: set[ast.AST]) -> bool:
+    places = origins(project, module, tensor)
+    return is_parameter(project, places) or any(place.node in written for place in places if not place.depth)
+
+
+def _is_kept(project: Project, module: Module, node: ast.expr, depth: int = 0) -> bool:
+    """False where it is visibly used up at once, or within a layer's method."""
+    parents = module.source.parents
+    holder = parents[node]
+    match holder:
+        case (
+            ast.BinOp() | ast.UnaryOp() | ast.Compare() | ast.AugAssign() | ast.FormattedValue() | ast.Expr()
+        ):
+            return False
+        case ast.Attribute():
+            return holder.attr not in _COPYING_ATTRIBUTES
+        case ast.Assign(targets=[ast.Name() as name]) if layer_around(project, module, node) and depth < 4:
+            uses = local_uses(project, module, name)
+            return uses is None or any(_is_kept(project, module, use, depth + 1) for use in uses)
+        case ast.keyword() | ast.List() | ast.Tuple() if isinstance(parents[holder], ast.Call):
+            holder = parents[holder]
+    if not isinstance(holder, ast.Call):
+        return True
+    if call := project.bind(module, holder):
+        passes_on = call.api in _VIEWS or call.api == f"{DYGRAPH}.to_variable"
+        return passes_on and _is_kept(project, module, holder, depth)
+    is_read = project.names.external(module, holder.func) or as_method_call(module, holder, "set_value")
+    return not is_read and not any(
+        isinstance(a, Made) and is_layer(project, a) for a in project.value(module, holder.func)
+    )

@@ -1,0 +1,196 @@
+"""In 1.x, eval() on any layer turned gradients off until the next train(): finds where that can be seen."""
+
+import ast
+from dataclasses import dataclass, field
+
+from ...syntax.source import children, walk
+from ..modules import Module
+from ..project import Project
+from ..values import ARRAY, is_number
+from .gradients import backwards
+from .objects import DYGRAPH, is_layer, method_calls, per_family
+from .origins import Place, callees, functions_reaching, sources
+from .training_mode import NO_GRAD, is_mode_switch
+
+# The eval() that may be in force, or None in training mode
+_Mode = ast.Call | None
+_CUTS_GRADIENT = {"numpy", "detach", "shape", "gradient"}
+_GUARD = f"{DYGRAPH}.guard"
+
+
+@per_family
+def switches_gradients(project: Project, modules: list[Module]) -> bool:
+    """Whether train() and eval() go on switching gradients, which needs every train() to be in sight."""
+    modes = project.modes
+    is_closed = not all(map(modes.is_library, modules)) and not any(map(modes.is_written_for_2, modules))
+    return is_closed and bool(evaluations_that_matter(project, modules[0]))
+
+
+@per_family
+def evaluations_that_matter(project: Project, modules: list[Module]) -> set[ast.Call]:
+    """The eval() calls that may be in force at a backward(), or while what it reaches is computed."""
+    trainings = backwards(project, modules[0])
+    switches = [
+        call for call in method_calls(modules, "train", "eval") if trainings and is_mode_switch(project, call)
+    ]
+    evaluations = [call for call in switches if call.method.attr == "eval"]
+    if not evaluations:
+        return set()
+    grads = [(m, c) for m in modules for c in m.calls_by_name.get("grad", ()) if project.bind(m, c)]
+    ends = [*((call.module, call.node) for call in trainings), *grads]
+    flow = _Flow(
+        project,
+        {call.node: call.method.attr for call in switches},
+        functions_reaching(project, [*ends, *((call.module, call.node) for call in switches)]),
+    )
+    for module in modules:
+        flow.block(module, module.source.tree.body, None, [])
+        for function in flow.followed.intersection(module.source.nodes(ast.FunctionDef)):
+            assert isinstance(function, ast.FunctionDef)
+            left = flow.function(module, function, None)
+            # Whoever calls a function that is handed round is out of sight.
+            if (
+                left
+                and module.scopes.uses.get(function)
+                and project.call_graph.has_hidden_callers(module, function)
+            ):
+                flow.evaluated.update(dict.fromkeys((node for _, node in ends), left))
+    reached = _computed_for(project, ends, flow.followed)
+    return {since for call, since in flow.evaluated.items() if call in reached}
+
+
+@dataclass
+class _Flow:
+    """Follows the process-wide mode through statements and calls, along every way that they can take."""
+
+    project: Project
+    switches: dict[ast.Call, str]
+    # The functions that switch the mode or reach a backward()
+    followed: set[ast.AST]
+    # Each call that may run without gradients, with the reason
+    evaluated: dict[ast.Call, ast.Call] = field(default_factory=dict)
+    _after: dict[tuple[ast.AST, _Mode], _Mode] = field(default_factory=dict)
+
+    def function(self, module: Module, node: ast.FunctionDef, mode: _Mode) -> _Mode:
+        if NO_GRAD & self._apis(module, node.decorator_list):
+            return mode
+        if (node, mode) not in self._after:
+            self._after[node, mode] = mode  # For a recursive call
+            exits: list[tuple[ast.stmt, _Mode]] = []
+            end = self.block(module, node.body, mode, exits)
+            self._after[node, mode] = _either(end, *(left for _, left in exits))
+        return self._after[node, mode]
+
+    def block(
+        self, module: Module, body: list[ast.stmt], mode: _Mode, exits: list[tuple[ast.stmt, _Mode]]
+    ) -> _Mode:
+        """The mode at its end. Where it is left early, the statement and the mode go to `exits`."""
+        for statement in body:
+            mode = self._statement(module, statement, mode, exits)
+            if isinstance(statement, ast.Return | ast.Break | ast.Continue):
+                exits.append((statement, mode))
+                return None
+            if isinstance(statement, ast.Raise) or self._ends_process(module, statement):
+                return None
+        return mode
+
+    def _statement(
+        self, module: Module, node: ast.stmt, mode: _Mode, exits: list[tuple[ast.stmt, _Mode]]
+    ) -> _Mode:
+        match node:
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                return mode
+            case ast.If():
+                mode = self._calls(module, node.test, mode)
+                return _either(*[self.block(module, body, mode, exits) for body in (node.body, node.orelse)])
+            case ast.For() | ast.While():
+                mode = self._calls(module, node.iter if isinstance(node, ast.For) else node.test, mode)
+                own: list[tuple[ast.stmt, _Mode]] = []
+                # A loop is taken to run: training that never happens has no gradients to lose.
+                for _ in range(2):
+                    start, end = mode, self.block(module, node.body, mode, own)
+                    mode = _either(end, *(left for way, left in own if isinstance(way, ast.Continue)))
+                    if start or not mode:
+                        break
+                exits += [(way, left) for way, left in own if isinstance(way, ast.Return)]
+                broken = (left for way, left in own if isinstance(way, ast.Break))
+                return _either(self.block(module, node.orelse, mode, exits), *broken)
+            case ast.Try():
+                end = self.block(module, node.body + node.orelse, mode, exits)
+                inside = (c for part in node.body for c in walk(part) if self.switches.get(c) == "eval")  # type: ignore[call-overload]
+                caught = _either(mode, end, *inside)  # type: ignore[arg-type]
+                ends = [self.block(module, handler.body, caught, exits) for handler in node.handlers]
+                return self.block(module, node.finalbody, _either(end, *ends), exits)
+            case ast.With():
+                # A guard starts in training mode, and both it and no_grad put the earlier mode back.
+                apis = self._apis(module, [item.context_expr for item in node.items])
+                if NO_GRAD & apis:
+                    return mode
+                end = self.block(
+                    module, node.body, None if _GUARD in apis else mode, [] if _GUARD in apis else exits
+                )
+                return mode if _GUARD in apis else end
+        return self._calls(module, node, mode)
+
+    def _calls(self, module: Module, root: ast.AST, mode: _Mode) -> _Mode:
+        for call in sorted((n for n in walk(root) if isinstance(n, ast.Call)), key=module.source.end):
+            functions = [each for each in callees(self.project, module, call) if each[1] in self.followed]
+            if call in self.switches:
+                mode = call if self.switches[call] == "eval" else None
+            elif functions:
+                mode = _either(*[self.function(home, function, mode) for home, function in functions])
+            elif mode:
+                self.evaluated[call] = mode
+        return mode
+
+    def _apis(self, module: Module, nodes: list[ast.expr]) -> set[str | None]:
+        return {self.project.names.external(module, getattr(node, "func", node)) for node in nodes}
+
+    def _ends_process(self, module: Module, node: ast.stmt) -> bool:
+        return isinstance(node, ast.Expr) and bool(
+            self._apis(module, [node.value]) & {"sys.exit", "builtins.exit"}
+        )
+
+
+def _either(*modes: _Mode) -> _Mode:
+    return next(filter(None, modes), None)
+
+
+def _computed_for(
+    project: Project, ends: list[tuple[Module, ast.Call]], followed: set[ast.AST]
+) -> set[ast.AST]:
+    """These calls, and those of layers and of the project's functions that their gradients can reach."""
+    found: set[ast.AST] = {node for _, node in ends}
+    pending = [Place(*end) for end in ends]
+    seen = set(pending)
+    for module, node, _ in pending:
+        if getattr(node, "attr", None) in _CUTS_GRADIENT:
+            continue
+        earlier = [
+            Place(module, part)
+            for part in children(node)
+            if isinstance(part, ast.expr | ast.keyword | ast.comprehension)
+        ]
+        if isinstance(node, ast.Call):
+            values = project.value(module, node)
+            if getattr(node.func, "attr", None) in _CUTS_GRADIENT or values == ARRAY or is_number(values):
+                continue
+            functions = {function for _, function in callees(project, module, node)}
+            if _may_run_layer(project, module, node):
+                found.add(node)
+            if functions & followed:
+                earlier += sources(project, Place(module, node))
+        else:
+            # At depth 1, what was put into a container counts too.
+            earlier += [*sources(project, Place(module, node, 1)), *sources(project, Place(module, node))]
+        fresh = {Place(p.module, p.node) for p in earlier} - seen
+        seen |= fresh
+        pending += fresh
+    return found
+
+
+def _may_run_layer(project: Project, module: Module, call: ast.Call) -> bool:
+    """False for what Paddle or a library offers by name, and for a constructor."""
+    if project.names.external(module, call.func):
+        return False
+    return not any(is_layer(project, atom) for atom in project.value(module, call))

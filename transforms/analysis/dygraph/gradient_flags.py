@@ -1,0 +1,249 @@
+"""Where `stop_gradient` and `trainable` are shown to do in 2.x what they did in 1.x.
+
+1.x read `stop_gradient` during backward() too, so it also held for earlier uses of a tensor. And on a
+parameter the two were separate flags: one stopped its gradient, the other its update.
+"""
+
+import ast
+
+from ...signatures import FLUID
+from ...syntax.binder import literal
+from ..modules import Module
+from ..project import Project
+from ..values import ARRAY, UNKNOWN, Instance, Made, is_tensor, tensors
+from .gradients import backward_statements, runs_backward
+from .objects import DYGRAPH, is_layer, per_family
+from .origins import Place, callees, callers, is_parameter, origins, sources
+
+_ONLY_LOOKS = {"shape", "dtype", "numpy", "stop_gradient", "persistable", "name", "detach"}
+_CONSTANTS = (
+    "fill_constant fill_constant_batch_size_like zeros ones zeros_like ones_like one_hot sequence_mask"
+)
+_WITHOUT_GRADIENT = {f"{FLUID}.one_hot", *(f"{FLUID}.layers.{name}" for name in _CONSTANTS.split())}
+_DEEPEST_STEP = 6
+
+
+@per_family
+def separates_flags(project: Project, modules: list[Module]) -> bool:
+    """Whether a parameter can get two flags of its own, which each update must then obey."""
+    return any(
+        is_parameter(project, places) or not is_tensor(project.value(places[0].module, flag.value))
+        for flag, places in differing_flags(project, modules[0]).items()
+    )
+
+
+@per_family
+def differing_flags(project: Project, modules: list[Module]) -> dict[ast.Attribute, list[Place]]:
+    """The reads and writes of the flags that are not shown to mean the same, with their tensors' origins."""
+    words = [project.words_in(module) for module in modules]
+    if not any({"stop_gradient", "trainable"} & each.attributes for each in words):
+        return {}
+    flags = {
+        node: origins(project, module, node.value)
+        for module in modules
+        if not project.modes.is_written_for_2(module)
+        for node in module.source.nodes(ast.Attribute)
+        if node.attr in ("stop_gradient", "trainable") and _is_eager_flag(project, module, node)
+    }
+    of_parameters = {node: places for node, places in flags.items() if is_parameter(project, places)}
+    stores = {node: places for node, places in flags.items() if isinstance(node.ctx, ast.Store)}
+    started = {
+        place
+        for node, places in stores.items()
+        if _stored(places[0].module, node) is not True
+        for place in places
+    }
+    late = {
+        place
+        for node, places in stores.items()
+        if node.attr == "stop_gradient" and node not in of_parameters
+        if not _is_set_in_time(project, node, places, started)
+        for place in places
+    }
+    # What stops earlier uses must also hear when the flag is cleared again.
+    found = {
+        node for node, places in stores.items() if node not in of_parameters and not late.isdisjoint(places)
+    }
+    declares = any("trainable" in each.keywords for each in words)
+    reads_gradients = any("gradient" in each.called for each in words)
+    if not _are_one_flag(project, of_parameters, declares, reads_gradients):
+        found.update(of_parameters, (node for node in flags if node.attr == "trainable" and node in stores))
+    return {node: places for node, places in flags.items() if node in found}
+
+
+def _is_eager_flag(project: Project, module: Module, node: ast.Attribute) -> bool:
+    if isinstance(node.ctx, ast.Del) or not project.modes.may_be_eager(module, node):
+        return False
+    values = project.value(module, node.value)
+    return not values or any(
+        atom in UNKNOWN or atom in tensors(values) or _is_made_eagerly(atom) for atom in values
+    )
+
+
+def _is_made_eagerly(atom: object) -> bool:
+    return isinstance(atom, Made) and atom.api.startswith(f"{FLUID}.layers.")
+
+
+def _stored(module: Module, flag: ast.Attribute) -> object:
+    statement = module.source.parents[flag]
+    return literal(statement.value) if isinstance(statement, ast.Assign) else None
+
+
+def _are_one_flag(
+    project: Project, flags: dict[ast.Attribute, list[Place]], declares: bool, reads_gradients: bool
+) -> bool:
+    """Whether the parameters are only ever frozen by one of the flags, and before any training."""
+    stores = [(places[0].module, node) for node, places in flags.items() if isinstance(node.ctx, ast.Store)]
+    written = {node.attr for _, node in stores}
+    if written and len({node.attr for node in flags}) > 1:
+        return False
+    if "trainable" in written and reads_gradients:
+        return False
+    only_freezes = {node for module, node in stores if _stored(module, node) is True}
+    if declares and any(node.attr == "stop_gradient" and node not in only_freezes for node in flags):
+        return False
+    return not any(_may_follow_training(project, module, node, set()) for module, node in stores)
+
+
+def _may_follow_training(project: Project, module: Module, node: ast.AST, seen: set[ast.AST]) -> bool:
+    """Whether a layer or a backward() can have run before this place. A constructor's parameters are new."""
+    source, function = module.source, module.function_of(node)
+    if function in seen or getattr(function, "name", "") == "__init__":
+        return False
+    loops = [a for a in source.ancestors(node) if isinstance(a, ast.For | ast.While)]
+    end = max(map(source.end, loops), default=source.start(node))
+    for call in module.nodes_in(function, ast.Call):
+        if source.end(call) <= end and (
+            runs_backward(project, module, call)
+            or any(is_layer(project, a) for a in project.value(module, call.func))
+        ):
+            return True
+    if function is None:
+        return False
+    calls = callers(project, module, function)
+    return not calls or any(_may_follow_training(project, *call, seen | {function}) for call in calls)
+
+
+def _is_set_in_time(project: Project, flag: ast.Attribute, places: list[Place], started: set[Place]) -> bool:
+    """Whether no gradient can still flow through an earlier use of the tensor."""
+    module = places[0].module
+    if _stored(module, flag) is False:
+        return True  # That never reached back.
+    return _is_unused(project, module, flag.value, may_be_started=not started.isdisjoint(places))
+
+
+def _is_unused(project: Project, module: Module, node: ast.AST, may_be_started: bool, steps: int = 0) -> bool:
+    if steps > _DEEPEST_STEP or not isinstance(node, ast.expr):
+        return False
+    values = project.value(module, node)
+    if values == ARRAY or (
+        is_tensor(values) and all(t.is_integer or t.dtype == "bool" for t in tensors(values))
+    ):
+        return True
+    if not may_be_started and _has_no_gradient(project, module, node):
+        return True
+    earlier = _previous_holders(project, module, node)
+    return earlier is not None and all(
+        _is_unused(project, home, value, may_be_started, steps + 1) for home, value in earlier
+    )
+
+
+def _has_no_gradient(project: Project, module: Module, node: ast.expr) -> bool:
+    """Whether it is data or a constant, wherever it is used."""
+    places = origins(project, module, node)
+    ends = [p for p in places if isinstance(p.node, ast.Call | ast.BinOp | ast.UnaryOp | ast.Compare)]
+    has_open_end = any(
+        isinstance(p.node, ast.arg) and not callers(project, p.module, _function_of_parameter(p))
+        for p in places
+    )
+    return bool(ends) and not has_open_end and all(_makes_data(project, place) for place in ends)
+
+
+def _function_of_parameter(place: Place) -> ast.AST:
+    return place.module.source.parents[place.module.source.parents[place.node]]
+
+
+def _makes_data(project: Project, place: Place) -> bool:
+    module, node, _ = place
+    if not isinstance(node, ast.Call):
+        return False
+    if call := project.bind(module, node, f"{DYGRAPH}.to_variable"):
+        return not tensors(call.value("value"))
+    name = project.names.external(module, node.func) or ""
+    is_loader = any(isinstance(a, Made) and "Loader" in a.api for a in project.value(module, node.func))
+    # The results of the project's functions and of builtins are among the origins themselves.
+    passes_on = name.startswith("builtins.") or bool(callees(project, module, node))
+    return name in _WITHOUT_GRADIENT or "Loader" in name or is_loader or passes_on
+
+
+def _previous_holders(
+    project: Project, module: Module, node: ast.expr
+) -> list[tuple[Module, ast.AST]] | None:
+    """The expressions that handed the tensor on unused: none for a new result, and None if it may be used."""
+    source = module.source
+    match node:
+        case ast.BinOp() | ast.UnaryOp() | ast.Compare() | ast.Constant():
+            return []
+        case ast.IfExp():
+            return [(module, node.body), (module, node.orelse)]
+        case ast.Subscript():
+            return [] if is_tensor(project.value(module, node.value)) else None
+        case ast.Call():
+            return _results(project, module, node)
+        case ast.Attribute():
+            block = source.block(statement := source.statement(node))
+            match block[: block.index(statement)][-1:]:
+                case [ast.Assign(targets=[target], value=value)] if ast.unparse(target) == ast.unparse(node):
+                    return [(module, value)]
+        case ast.Name() if bindings := module.scopes.reaching.get(node):
+            holders = [_holders_of_variable(project, module, node, binding) for binding in bindings]
+            return None if None in holders else [holder for some in holders for holder in some or ()]
+    return None
+
+
+def _results(project: Project, module: Module, call: ast.Call) -> list[tuple[Module, ast.AST]] | None:
+    if converted := project.bind(module, call, f"{DYGRAPH}.to_variable"):
+        return [(module, converted.arguments["value"].value)]
+    kinds = project.value(module, call.func)
+    is_paddles_layer = bool(kinds) and all(
+        is_layer(project, a) and not isinstance(a, Instance) for a in kinds
+    )
+    if (
+        is_paddles_layer
+        or project.bind(module, call)
+        or getattr(call.func, "attr", "") in ("astype", "detach")
+    ):
+        return []
+    exits = [
+        (home, node.value)
+        for home, function in callees(project, module, call)
+        for node in home.nodes_in(function, ast.Return)
+        if node.value
+    ]
+    return [*exits] or None
+
+
+def _holders_of_variable(
+    project: Project, module: Module, name: ast.Name, binding: ast.AST
+) -> list[tuple[Module, ast.AST]] | None:
+    source, function = module.source, module.function_of(name)
+    bound_at, here = source.start(binding), source.start(source.statement(name))
+    is_own = isinstance(binding, ast.arg) or module.function_of(binding) is function
+    # backward() has released whatever was computed before it.
+    released_at = max((source.end(s) for s in backward_statements(project, module, name)), default=0)
+    for use in module.scopes.uses.get(binding, ()):
+        at = source.start(use)
+        is_earlier = released_at < at < source.start(name) or (
+            bound_at > here and at > bound_at and not released_at
+        )
+        if use is not name and is_earlier and getattr(source.parents[use], "attr", None) not in _ONLY_LOOKS:
+            return None
+    if released_at > bound_at or not is_own:
+        return [] if is_own else None
+    if isinstance(binding, ast.Name) and isinstance(source.parents[binding], ast.Tuple):
+        # Each result of one of Paddle's functions is new.
+        whole = source.parents[source.parents[binding]]
+        if isinstance(whole, ast.Assign) and project.bind(module, whole.value):
+            return []
+    places = [*sources(project, Place(module, binding))]
+    return [(p.module, p.node) for p in places] if places and not any(p.depth for p in places) else None

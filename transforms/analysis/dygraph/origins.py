@@ -1,0 +1,232 @@
+"""Follows a value back through variables, fields, containers and calls, to the expressions that made it."""
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...signatures import FLUID
+from ..call_graph import passed_for
+from ..modules import Module
+from ..names import Definition
+from ..project import Project
+from ..values import UNKNOWN, Instance
+from .objects import is_layer, per_family
+
+_DEEPEST_NESTING = 3
+_SAME_ITEMS = {f"builtins.{name}" for name in "list tuple set dict sorted reversed filter iter".split()}
+_SAME_ITEMS |= {"itertools.chain", "collections.OrderedDict"}
+# How many containers deep these methods hold their parameters
+_LISTINGS = {
+    "create_parameter": 0,
+    "add_parameter": 0,
+    "parameters": 1,
+    "state_dict": 1,
+    "named_parameters": 2,
+}
+_PARAMETER_FIELDS = {"weight", "bias", "_mean", "_variance", "weight_u", "weight_v"}
+
+
+class Place(NamedTuple):
+    """An expression or a binding. The value that is followed lies `depth` containers deep in it."""
+
+    module: Module
+    node: ast.AST
+    depth: int = 0
+
+
+def origins(project: Project, module: Module, node: ast.AST) -> list[Place]:
+    """Every place in sight that the very same object can have passed through, this one first."""
+    found = [Place(module, node)]
+    seen = set(found)
+    for place in found:
+        for earlier in sources(project, place):
+            if earlier not in seen and 0 <= earlier.depth <= _DEEPEST_NESTING:
+                seen.add(earlier)
+                found.append(earlier)
+    return found
+
+
+def sources(project: Project, place: Place) -> Iterator[Place]:
+    """One step back."""
+    module, node, depth = place
+    if isinstance(node, ast.arg) or isinstance(getattr(node, "ctx", None), ast.Store):
+        yield from _bound(project, place)
+        return
+    parts: list[ast.expr] = []
+    match node:
+        case ast.Name() | ast.Attribute():
+            for home, binding in _bindings(project, module, node):
+                yield Place(home, binding, depth)
+        case ast.Subscript():
+            parts, depth = [node.value], depth + (not (depth and isinstance(node.slice, ast.Slice)))
+        case ast.List() | ast.Tuple() | ast.Set():
+            parts, depth = node.elts, depth - 1
+        case ast.Dict():
+            parts, depth = node.values, depth - 1
+        case ast.ListComp() | ast.GeneratorExp() | ast.SetComp():
+            parts, depth = [node.elt], depth - 1
+        case ast.DictComp():
+            parts, depth = [node.value], depth - 1
+        case ast.Starred():
+            parts, depth = [node.value], depth + 1
+        case ast.IfExp():
+            parts = [node.body, node.orelse]
+        case ast.BoolOp():
+            parts = node.values
+        case ast.BinOp(op=ast.Add()) if depth:
+            parts = [node.left, node.right]
+        case ast.Call():
+            yield from _returned(project, module, node, depth)
+    yield from (Place(module, part, depth) for part in parts)
+
+
+def _bindings(
+    project: Project, module: Module, node: ast.Name | ast.Attribute
+) -> list[tuple[Module, ast.AST]]:
+    symbols = project.names.candidates(module, node)
+    if symbols or isinstance(node, ast.Name):
+        return [(symbol.module, symbol.binding) for symbol in symbols if isinstance(symbol, Definition)]
+    stores = _stores_by_name(project, module).get(node.attr, [])
+    owners = project.value(module, node.value) if stores else UNKNOWN
+    if owners & UNKNOWN:
+        return list(stores)
+    classes = {c.node for o in owners if isinstance(o, Instance) for c in project.call_graph.relatives(o)}
+    return [(home, store) for home, store in stores if home.class_of(store) in (*classes, None)]
+
+
+@per_family
+def _stores_by_name(project: Project, modules: list[Module]) -> dict[str, list[tuple[Module, ast.Attribute]]]:
+    stores: dict[str, list[tuple[Module, ast.Attribute]]] = {}
+    for module in modules:
+        for name, nodes in module.stored_fields.items():
+            stores.setdefault(name, []).extend((module, node) for node in nodes)
+    return stores
+
+
+def _bound(project: Project, place: Place) -> Iterator[Place]:
+    module, target, depth = place
+    parent = module.source.parents[target]
+    if isinstance(target, ast.arg):
+        for caller, call in callers(project, module, module.source.parents[parent]):
+            if value := passed_for(module, target, call):
+                yield Place(caller, value, depth)
+    match parent:
+        case ast.Assign() | ast.AnnAssign() | ast.NamedExpr() if parent.value:
+            yield Place(module, parent.value, depth)
+        case ast.AugAssign() if depth:
+            yield Place(module, parent.value, depth)
+        case ast.For() | ast.comprehension():
+            yield Place(module, parent.iter, depth + 1)
+        case ast.Tuple() | ast.List():
+            yield from _unpacked(project, Place(module, parent, depth + 1), parent.elts.index(target))  # type: ignore[arg-type]
+    if depth:
+        yield from _put_into(place)
+
+
+def _unpacked(project: Project, targets: Place, index: int) -> Iterator[Place]:
+    """Where a tuple is in sight, only its item at this index."""
+    for whole in _bound(project, targets):
+        results = [*sources(project, whole)] if isinstance(whole.node, ast.Call) else []
+        for module, node, depth in results if results and whole.depth == targets.depth else [whole]:
+            if isinstance(node, ast.Tuple) and depth == targets.depth and index < len(node.elts):
+                yield Place(module, node.elts[index], depth - 1)
+            else:
+                yield Place(module, node, depth)
+
+
+def _put_into(container: Place) -> Iterator[Place]:
+    module, binding, depth = container
+    parents = module.source.parents
+    mentions: list[ast.expr] = [*module.scopes.uses.get(binding, ())]
+    if isinstance(binding, ast.Attribute):
+        mentions = [node for node in module.source.nodes(ast.Attribute) if node.attr == binding.attr]
+    for mention in mentions:
+        match parents[mention]:
+            case ast.Subscript(ctx=ast.Store()) as item if item.value is mention:
+                yield Place(module, item, depth - 1)
+            case ast.Attribute(attr="append" | "insert" | "add" | "extend" | "update") as method:
+                for value in getattr(parents[method], "args", [])[-1:]:
+                    yield Place(module, value, depth - (method.attr not in ("extend", "update")))
+
+
+def _returned(project: Project, module: Module, call: ast.Call, depth: int) -> Iterator[Place]:
+    name = project.names.external(module, call.func)
+    if name in _SAME_ITEMS and depth:
+        yield from (Place(module, value, depth) for value in call.args)
+    elif name in ("builtins.zip", "builtins.enumerate") and depth > 1:
+        yield from (Place(module, value, depth - 1) for value in call.args)
+    elif name == "builtins.next":
+        yield from (Place(module, value, depth + 1) for value in call.args[:1])
+    elif name is None:
+        change = {"values": 0, "items": -1, "get": 1, "pop": 1}.get(getattr(call.func, "attr", ""))
+        if isinstance(call.func, ast.Attribute) and change is not None:
+            yield Place(module, call.func.value, depth + change)
+        for home, function in callees(project, module, call):
+            for node in home.nodes_in(function, ast.Return):
+                yield from [Place(home, node.value, depth)] if node.value else []
+            for result in home.nodes_in(function, ast.Yield):
+                yield from [Place(home, result.value, depth - 1)] if result.value else []
+
+
+def callees(project: Project, module: Module, call: ast.Call) -> list[tuple[Module, ast.FunctionDef]]:
+    """The project's functions that a call runs: for one of its layers, that is `forward`."""
+    found = [(target.module, target.node) for target in project.call_graph.called_functions(module, call)]
+    for atom in project.value(module, call.func) if not found else ():
+        for owner in project.call_graph.relatives(atom) if isinstance(atom, Instance) else ():
+            found += [(owner.module, node) for node in owner.node.body if _runs_when_called(node)]
+    return [(home, node) for home, node in found if isinstance(node, ast.FunctionDef)]
+
+
+def _runs_when_called(method: ast.AST) -> bool:
+    return isinstance(method, ast.FunctionDef) and method.name in ("forward", "__call__")
+
+
+def callers(project: Project, module: Module, function: ast.AST) -> list[tuple[Module, ast.Call]]:
+    by_object = _calls_of_objects(project, module).get(function, []) if _runs_when_called(function) else []
+    return [*dict.fromkeys([*project.call_graph.calls_of(function), *by_object])]
+
+
+@per_family
+def _calls_of_objects(
+    project: Project, modules: list[Module]
+) -> dict[ast.AST, list[tuple[Module, ast.Call]]]:
+    found: dict[ast.AST, list[tuple[Module, ast.Call]]] = {}
+    fields = _stores_by_name(project, modules[0])
+    for module in modules:
+        for call in module.source.nodes(ast.Call):
+            if not isinstance(call.func, ast.Attribute) or call.func.attr in fields:
+                for _, function in callees(project, module, call):
+                    found.setdefault(function, []).append((module, call))
+    return found
+
+
+def functions_reaching(project: Project, places: list[tuple[Module, ast.Call]]) -> set[ast.AST]:
+    """The functions that hold one of these calls, and those that call them in turn."""
+    found: set[ast.AST] = set()
+    pending = list(places)
+    for module, call in pending:
+        if (function := module.function_of(call)) and function not in found:
+            found.add(function)
+            pending += callers(project, module, function)
+    return found
+
+
+def is_parameter(project: Project, places: list[Place]) -> bool:
+    """Whether the value with these origins can visibly be a layer's parameter."""
+    return any(_makes_parameter(project, place) for place in places)
+
+
+def _makes_parameter(project: Project, place: Place) -> bool:
+    module, node, depth = place
+    match node:
+        case ast.Attribute(ctx=ast.Load()) if node.attr in _PARAMETER_FIELDS and not depth:
+            owners = project.value(module, node.value)
+            # The project's own class says what it stores under that name.
+            return any(not isinstance(o, Instance) and (o in UNKNOWN or is_layer(project, o)) for o in owners)
+        case ast.Attribute(attr="_parameter_list" | "_parameters"):
+            return depth == 1
+        case ast.Call(func=ast.Attribute(attr=method)) if method in _LISTINGS:
+            return depth == _LISTINGS[method]
+        case ast.Call() if not depth:
+            return project.names.external(module, node.func) == f"{FLUID}.layers.create_parameter"
+    return False
