@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ...signatures import FLUID
 from ...syntax.binder import literal
+from ...syntax.source import children
 from ..modules import Module
 from ..project import Call, Project
 from ..uses import local_uses
@@ -24,8 +25,8 @@ _COPYING_ATTRIBUTES = {"numpy", "shape", "dtype", "clone", "astype", "name"}
 def results_to_copy(project: Project, module: Module) -> list[ast.expr]:
     flagged, written = _flagged(project, module), _written(project, module)
     touched = (node for node in flagged | written if node in module.source.parents)
-    found = {
-        node for node in touched if isinstance(node, ast.expr) and _may_be_its_input(project, module, node)
+    found: set[ast.expr] = {
+        node for node in touched if isinstance(node, ast.Call) and _may_be_its_input(project, module, node)
     }
     for view, source in _views(project, module):
         if view in written or (
@@ -61,11 +62,8 @@ def _written(project: Project, modules: list[Module]) -> set[ast.AST]:
     return {origin for target in targets for origin in _objects(project, *target)}
 
 
-def _may_be_its_input(project: Project, module: Module, node: ast.expr) -> bool:
+def _may_be_its_input(project: Project, module: Module, node: ast.Call) -> bool:
     """Whether 2.x can find nothing to do, and hand back the very tensor that it was given."""
-    if not isinstance(node, ast.Call):
-        whole = isinstance(node, ast.Subscript) and ast.unparse(node.slice) in (":", "...")
-        return whole and isinstance(node.ctx, ast.Load) and is_tensor(project.value(module, node))  # type: ignore[attr-defined]
     values = project.value(module, node)
     if is_tensor(values) and all(tensor.is_integer for tensor in tensors(values)):
         return False
@@ -96,7 +94,9 @@ def _views(project: Project, module: Module) -> Iterator[tuple[ast.expr, ast.exp
         return
     found: list[tuple[ast.expr, ast.expr]] = [(c.node, c.receiver) for c in method_calls([module], "detach")]
     for node in module.source.nodes(ast.Subscript):
-        if isinstance(node.ctx, ast.Load) and not isinstance(literal(node.slice), str):
+        # For `x[:]`, 1.x gave the tensor itself.
+        is_whole = isinstance(node.slice, ast.Slice) and not children(node.slice)
+        if isinstance(node.ctx, ast.Load) and not is_whole and not isinstance(literal(node.slice), str):
             found.append((node, node.value))
     for reference in project.names.references(module):
         if reference.api in _VIEWS and (

@@ -85,7 +85,7 @@ def minimize(
     no_grad_set: Any = None,
     grad_clip: Any = None,
 ) -> Any:
-    """In dygraph it updates what is trainable and has a gradient, and ignores `parameter_list`, as 1.x did."""
+    """In dygraph it updates what is trainable and has a gradient, and ignores `parameter_list`."""
     if not paddle.in_dynamic_mode():
         return optimizer.minimize(loss, startup_program, parameter_list, no_grad_set)
     with contextlib.ExitStack() as afterwards:
