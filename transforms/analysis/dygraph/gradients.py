@@ -1,6 +1,7 @@
 """backward() overwrote gradients in 1.x and adds to them in 2.x: finds where that can be seen."""
 
 import ast
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -146,7 +147,7 @@ def _step(project: Project, backward: MethodCall) -> Step:
     return step
 
 
-def _clearing_calls(module: Module, statements: list[ast.stmt]) -> list[MethodCall]:
+def _clearing_calls(module: Module, statements: Sequence[ast.AST]) -> list[MethodCall]:
     bare = (statement.value for statement in statements if isinstance(statement, ast.Expr))
     return [call for node in bare if (call := as_method_call(module, node, "clear_gradients"))]
 
