@@ -52,6 +52,7 @@ PASSES: Passes = [
     (inspection.run, "methods"),
     (graph_gradients.run, "methods"),
     (dygraph.run, None),
+    (dygraph.run_on_methods, "methods"),
     (methods.run, "methods"),
     (calls.run, None),
     # These wrap what a call has become.
