@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from .values import (
     ARRAY,
+    NO_TENSOR,
     NOTHING,
     UNKNOWN,
     Api,
@@ -19,10 +20,13 @@ from .values import (
     join,
     kind_of,
     one,
+    operands,
+    tensors,
 )
 
 _DTYPES = {"bool", "float16", "float32", "float64", "int8", "int16", "int32", "int64", "uint8"}
 _DTYPE_SPELLINGS = {"int": "int64", "float": "float64", "double": "float64"}
+LARGEST_INTEGER = 2**63
 ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
 
 
@@ -40,6 +44,10 @@ def dtypes(value: Value) -> set[str | None]:
 def binary(left: Value, operator: ast.operator | ast.cmpop, right: Value) -> Value:
     if isinstance(operator, ast.cmpop) and not isinstance(operator, ORDERINGS):
         return UNKNOWN
+    if tensors(left) and not operands(right):
+        right -= UNKNOWN
+    elif tensors(right) and not operands(left):
+        left -= UNKNOWN
     return join(_binary(a, operator, b) for a in left for b in right)
 
 
@@ -58,13 +66,23 @@ def _binary(left: Atom, operator: ast.operator | ast.cmpop, right: Atom) -> Valu
     if isinstance(left, Tensor) or isinstance(right, Tensor):
         result = combined(left, right)
         keeps_sign = not isinstance(operator, ast.Sub) and _is_count(left) and _is_count(right)
-        dtype = "bool" if isinstance(operator, ast.cmpop) else result.dtype
+        dtype = result.dtype or ("float" if needs_floats(operator, left, right) else None)
+        dtype = "bool" if isinstance(operator, ast.cmpop) else dtype
         return one(replace(result, dtype=dtype, counts=keeps_sign))
     if (left in ARRAY and (right in ARRAY or kinds[1])) or (kinds[0] and right in ARRAY):
         return ARRAY
     if kinds[0] in (int, float) and kinds[1] in (int, float) and isinstance(operator, ast.operator):
         return one(Plain(float if float in kinds or isinstance(operator, ast.Div) else int))
-    return UNKNOWN
+    return UNKNOWN | one(NO_TENSOR) if NO_TENSOR in (left, right) and all(kinds) else UNKNOWN
+
+
+def needs_floats(operator: ast.operator | ast.cmpop, *sides: Atom) -> bool:
+    """1.x refused to add a fraction to an integer tensor, or to multiply one by it."""
+    numbers = [side.value for side in sides if isinstance(side, Constant)]
+    is_fraction = any(
+        isinstance(n, float) and not (n.is_integer() and abs(n) < LARGEST_INTEGER) for n in numbers
+    )
+    return is_fraction and isinstance(operator, ast.Add | ast.Sub | ast.Mult)
 
 
 def _is_count(atom: Atom) -> bool:
@@ -76,22 +94,60 @@ def _is_count(atom: Atom) -> bool:
 def combined(left: Atom, right: Atom) -> Tensor:
     """Two operands broadcast together. The right one was cast to the type of the left."""
     if isinstance(left, Tensor) and isinstance(right, Tensor):
-        rank = None if left.rank is None or right.rank is None else max(left.rank, right.rank)
-        batched = any(side.batched and side.rank == rank for side in (left, right))
-        return Tensor(left.dtype, rank, batched, via_caller=left.via_caller or right.via_caller)
+        via_caller = left.via_caller or right.via_caller
+        result = replace(_broadcast(left, right), may_be_empty=left.may_be_empty or right.may_be_empty)
+        return replace(result, dtype=left.dtype, counts=False, via_caller=via_caller)
     tensor, other = (left, right) if isinstance(left, Tensor) else (right, left)
     if not isinstance(tensor, Tensor):
         return Tensor()
     if kind_of(other):
         return replace(tensor, counts=False)
     # What is not visible is taken to be a number or a tensor of the same type.
-    return Tensor(tensor.dtype)
+    return Tensor(tensor.dtype, may_be_empty=tensor.may_be_empty)
+
+
+def _broadcast(left: Tensor, right: Tensor) -> Tensor:
+    for single, other in ((left, right), (right, left)):
+        if single.is_single and single.rank == 1:
+            return other
+    rank = max(left.rank, right.rank) if left.rank and right.rank else None
+    leading = {side.batched for side in (left, right) if side.rank == rank or not rank}
+    batched = leading.pop() if len(leading) == 1 else None
+    ranked_like = left.ranked_like if same_rank(left, right) else None
+    return Tensor(
+        None, rank, batched, lacks_axes=left.lacks_axes and right.lacks_axes, ranked_like=ranked_like
+    )
+
+
+def same_rank(left: Tensor, right: Tensor) -> bool:
+    if left.ranked_like is not None and left.ranked_like == right.ranked_like:
+        return True
+    return left.rank is not None and left.rank == right.rank
+
+
+def indices_of(node: ast.Subscript) -> list[ast.expr]:
+    return node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+
+
+def has_steps(indices: list[ast.expr]) -> bool:
+    return any(isinstance(index, ast.Slice) and index.step for index in indices)
+
+
+def without_axes(tensor: Tensor, count: int, batched: bool | None = None) -> Tensor:
+    """1.x had no tensor of rank 0: without its last axis, one had shape [1]."""
+    if tensor.rank is not None and tensor.rank <= count:
+        return tensor.as_single()
+    result = tensor.reshaped(tensor.rank and tensor.rank - count, batched)
+    is_named = isinstance(tensor.ranked_like, ast.AST)  # One step only, or a loop would never come to rest.
+    return replace(result, lacks_axes=True, ranked_like=(tensor.ranked_like, count) if is_named else None)
 
 
 def indexed(tensor: Tensor, indices: list[ast.expr]) -> Tensor:
     dropped = sum(not isinstance(index, ast.Slice) for index in indices)
-    rank = None if tensor.rank is None else max(1, tensor.rank - dropped)
-    whole = (
-        isinstance(first := indices[0], ast.Slice) and not (first.lower or first.upper) if indices else False
-    )
-    return replace(tensor, rank=rank, batched=tensor.batched and whole)
+    adds_axes = any(isinstance(index, ast.Constant) and index.value in (None, ...) for index in indices)
+    if not indices or adds_axes or (dropped and has_steps(indices)):
+        return tensor.reshaped(None)
+    first = indices[0]
+    keeps_rows = isinstance(first, ast.Slice) and not (first.lower or first.upper)
+    batched = tensor.batched if keeps_rows else None
+    return without_axes(tensor, dropped, batched) if dropped else replace(tensor, batched=batched)

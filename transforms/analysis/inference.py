@@ -14,11 +14,13 @@ from typing import Any
 from ..syntax.binder import default_nodes, literal
 from . import arithmetic
 from .call_graph import CallGraph, is_self, passed_for, takes_self
+from .demands import Demands
 from .modules import Module
 from .names import Definition, External, Names, Symbol
 from .scopes import Binding
 from .values import (
     ARRAY,
+    NO_TENSOR,
     NOTHING,
     UNKNOWN,
     Api,
@@ -37,7 +39,9 @@ from .values import (
     join,
     kind_of,
     one,
+    ranked_like,
     seen_by_callee,
+    seen_from_outside,
     sequence,
     widen,
 )
@@ -47,6 +51,11 @@ ApiResult = Callable[[str, Module, ast.Call], Value]
 _INT, _FLOAT, _STR = one(Plain(int)), one(Plain(float)), one(Plain(str))
 _BUILTIN_RESULTS = {"int": _INT, "len": _INT, "float": _FLOAT, "str": _STR, "range": one(Many(_INT))}
 _BUILTIN_RESULTS["xrange"] = _BUILTIN_RESULTS["range"]
+_FLOAT_CONSTANTS = {f"{home}.{name}" for home in ("math", "numpy") for name in ("pi", "e", "inf")}
+_SETTING = UNKNOWN | one(NO_TENSOR)
+_WITHOUT_TENSORS = {"argparse", "configparser", "json", "math", "os", "time", "yaml"}
+# Methods of a block or a layer helper
+_MAKE_VARIABLES = {"var", "create_var", "create_variable_for_type_inference", "create_tmp_variable"}
 _MOST_GROWTH = 40
 _DEEPEST_CHAIN = 60
 _LAYER_WITH_ONE_RESULT = re.compile(
@@ -68,6 +77,7 @@ class _Cell:
 
 class Inference:
     def __init__(self, names: Names, call_graph: CallGraph, api_result: ApiResult) -> None:
+        self.demands = Demands(names)
         self._names = names
         self._call_graph = call_graph
         self._api_result = api_result
@@ -126,7 +136,8 @@ class Inference:
         return cell.value
 
     def _variable(self, module: Module, binding: Binding) -> Value:
-        value = self._bound_value(module, binding)
+        value = self.demands.refined(module, binding, self._bound_value(module, binding))
+        value = ranked_like(binding, value)
         added = self._put_into(module, module.scopes.uses.get(binding, []))
         return value | added if added else value
 
@@ -182,7 +193,7 @@ class Inference:
         default = default_nodes(arguments).get(parameter.arg)
         fallback = NOTHING if default is None else self._evaluate(module, default)
         found = [UNKNOWN | fallback] if self._call_graph.has_hidden_callers(module, function) else []
-        for caller, call in self._call_graph.calls_of(function):
+        for caller, call in self._call_graph.calls_of(function) + self._layer_calls(module, function):
             passed = passed_for(module, parameter, call)
             if isinstance(passed, ast.Starred):
                 found.append(UNKNOWN | fallback)
@@ -190,16 +201,38 @@ class Inference:
                 found.append(fallback if passed is None else seen_by_callee(self._evaluate(caller, passed)))
         return join(found)
 
+    def _layer_calls(self, module: Module, function: ast.AST) -> list[tuple[Module, ast.Call]]:
+        """The calls of a `forward` that go through its object: `self.block = Block()`, `self.block(x)`."""
+        owner = module.source.parents[function]
+        if getattr(function, "name", None) not in ("forward", "__call__") or not isinstance(
+            owner, ast.ClassDef
+        ):
+            return []
+        found: list[tuple[Module, ast.Call]] = []
+        for caller in self._names.modules.near(module):
+            for made in caller.calls_by_name.get(owner.name, ()):
+                match caller.source.parents[made]:
+                    case ast.Assign(targets=[ast.Name(id=word) | ast.Attribute(attr=word)]):
+                        calls = caller.calls_by_name.get(word, [])
+                    case ast.Call() as call:
+                        calls = [call]
+                    case _:
+                        calls = []
+                found += [
+                    (caller, c) for c in calls if Instance(module, owner) in self._evaluate(caller, c.func)
+                ]
+        return found
+
     def _returned(self, module: Module, function: ast.AST) -> Value:
         if isinstance(function, ast.Lambda):
-            return self._evaluate(module, function.body)
+            return seen_from_outside(self._evaluate(module, function.body))
         if not isinstance(function, ast.FunctionDef):
             return UNKNOWN
         exits = module.nodes_in(function, ast.Return)
         if len(module.nodes_in(function, ast.Yield)) + len(module.nodes_in(function, ast.YieldFrom)):
             return UNKNOWN
         return (
-            join(self._evaluate(module, node.value) for node in exits if node.value)
+            seen_from_outside(join(self._evaluate(module, node.value) for node in exits if node.value))
             if exits
             else constant(None)
         )
@@ -224,7 +257,7 @@ class Inference:
                 found.append(self._read(work_out, module, binding))
             if added := self._put_into(module, mentions):
                 found.append(added)
-        return join(found) if found else UNKNOWN
+        return ranked_like((definition, name), seen_from_outside(join(found))) if found else UNKNOWN
 
     def _evaluate(self, module: Module, node: ast.expr) -> Value:
         if type(node) is ast.Constant:
@@ -241,7 +274,9 @@ class Inference:
     def _value_of(self, symbol: Symbol) -> Value:
         if type(symbol) is Definition:
             return self._read(self._variable, symbol.module, symbol.binding)
-        return one(Api(symbol.name)) if type(symbol) is External else UNKNOWN
+        if type(symbol) is not External:
+            return UNKNOWN
+        return _FLOAT if symbol.name in _FLOAT_CONSTANTS else one(Api(symbol.name))
 
     def _expression(self, module: Module, node: ast.expr) -> Value:
         of = partial(self._evaluate, module)
@@ -278,11 +313,15 @@ class Inference:
         return UNKNOWN
 
     def _subscript(self, module: Module, node: ast.Subscript) -> Value:
-        indices = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
         found = []
         for atom in self._evaluate(module, node.value):
             if isinstance(atom, Tensor):
-                found.append(one(arithmetic.indexed(atom, indices)))
+                indices = arithmetic.indices_of(node)
+                result = arithmetic.indexed(atom, indices)
+                if not (atom.rank and result.rank and atom.rank < len(indices)):  # That would have raised.
+                    found.append(one(result))
+            elif atom == NO_TENSOR:
+                found.append(_SETTING)
             elif isinstance(node.slice, ast.Slice) and atom not in ARRAY:
                 found.append(one(Many(elements(one(atom)))) if isinstance(atom, Fields | Many) else UNKNOWN)
             elif not isinstance(atom, Fields):
@@ -297,6 +336,8 @@ class Inference:
             return self._field(owner, name)
         if name == "shape":
             return one(Many(_INT))
+        if owner == NO_TENSOR:
+            return _SETTING
         return NOTHING if kind_of(owner) is type(None) else UNKNOWN
 
     def _call(self, module: Module, call: ast.Call) -> Value:
@@ -313,15 +354,23 @@ class Inference:
             return {"detach": one(receiver), "numpy": ARRAY, "gradient": ARRAY}.get(method.attr, UNKNOWN)
         if isinstance(receiver, Instance):
             if method.attr == "create_parameter" and not self._call_graph.targets(module, method):
-                return one(Tensor(None if "int" in module.source.segment(call) else "float"))
+                return self._parameter_made_by(module, call)
             return self._result(module, call, self._field(receiver, method.attr))
+        if method.attr in _MAKE_VARIABLES and receiver not in ARRAY and call.args:
+            return UNKNOWN | one(Tensor())
         if isinstance(receiver, Fields | Many):
             return elements(one(receiver)) if method.attr in ("pop", "get") else UNKNOWN
         if receiver in ARRAY and method.attr not in ("tolist", "item"):
             return ARRAY
         if isinstance(receiver, Constant | Plain | Made):
-            return UNKNOWN
+            return _SETTING if receiver == NO_TENSOR else UNKNOWN
         return self._result(module, call, UNKNOWN | frozenset(self._call_graph.targets(module, method)))
+
+    def _parameter_made_by(self, module: Module, call: ast.Call) -> Value:
+        given = {keyword.arg: keyword.value for keyword in call.keywords}
+        dtype = given.get("dtype", call.args[2] if len(call.args) > 2 else None)
+        names = arithmetic.dtypes(self._evaluate(module, dtype)) if dtype else {"float32"}
+        return frozenset(Tensor(name or "float", batched=False) for name in names)
 
     def _result(self, module: Module, call: ast.Call, callees: Value) -> Value:
         found = []
@@ -331,6 +380,8 @@ class Inference:
                     found.append(self._builtin_result(module, call, name.removeprefix("builtins.")))
                 case Api(name=name) if name.startswith("numpy."):
                     found.append(ARRAY)
+                case Api(name=name) if name.partition(".")[0] in _WITHOUT_TENSORS:
+                    found.append(_SETTING)
                 case Api():
                     found.append(self._api_result(callee.name, module, call))
                 case Made(api=api) if _LAYER_WITH_ONE_RESULT.fullmatch(api):
@@ -352,15 +403,32 @@ class Inference:
             if name in ("zip", "enumerate"):
                 return one(Many(sequence(items if name == "zip" else [_INT, *items[:1]])))
             return one(Many(join(items[:1])))
+        if name == "map" and call.args:
+            functions = self._evaluate(module, call.args[0])
+            return one(Many(join(map(self._mapped, functions))))
+        if name == "sum" and call.args:
+            return arithmetic.binary(_iterated(self._evaluate(module, call.args[0])), ast.Add(), constant(0))
         if name == "dict" and not call.args and all(keyword.arg for keyword in call.keywords):
             return one(Fields(tuple((k.arg, self._evaluate(module, k.value)) for k in call.keywords), True))
         return _BUILTIN_RESULTS.get(name, UNKNOWN)
 
+    def _mapped(self, function: Atom) -> Value:
+        if isinstance(function, Defined) and not isinstance(function.node, ast.ClassDef):
+            return self._result_of(function)
+        if not isinstance(function, Api):
+            return UNKNOWN
+        if function.name.endswith(".to_variable"):
+            return one(Tensor())
+        return UNKNOWN | one(Tensor()) if ".fluid.layers." in function.name else UNKNOWN
+
 
 def _iterated(value: Value) -> Value:
-    return join(
-        UNKNOWN if isinstance(atom, Fields) and atom.is_dict else elements(one(atom)) for atom in value
-    )
+    def items(atom: Atom) -> Value:
+        if isinstance(atom, Tensor):
+            return one(arithmetic.without_axes(atom, 1))
+        return UNKNOWN if isinstance(atom, Fields) and atom.is_dict else elements(one(atom))
+
+    return join(map(items, value))
 
 
 def _item(value: Value, key: object) -> Value:
@@ -370,5 +438,5 @@ def _item(value: Value, key: object) -> Value:
             index = key + len(atom.items) if isinstance(key, int) and key < 0 and not atom.is_dict else key
             found += [item for own, item in atom.items if own == index]
         elif kind_of(atom) is not type(None):
-            found.append(elements(one(atom)))
+            found.append(_iterated(one(atom)))
     return join(found)

@@ -13,6 +13,7 @@ from .inference import Inference
 from .modes import Mode, Modes
 from .modules import Module, Modules
 from .names import Names
+from .origins import Origins
 from .source_version import SourceVersion, SourceVersions
 from .values import UNKNOWN, Made, Value, constant, holds_tensor, one, rank_of
 from .vocabulary import Vocabulary
@@ -54,9 +55,10 @@ class Project:
         self.modes = Modes(
             self.names, self.call_graph, self.versions, {name: api.mode for name, api in apis.items()}
         )
-        self.value: Callable[[Module, ast.expr], Value] = Inference(
-            self.names, self.call_graph, self._result
-        ).value
+        inference = Inference(self.names, self.call_graph, self._result)
+        self.value: Callable[[Module, ast.expr], Value] = inference.value
+        self.demands = inference.demands
+        self.origins = Origins(self.names, self.value)
 
     def once(self, analysis: Callable[..., Analysis], *arguments: Hashable) -> Analysis:
         """`analysis(project, *arguments)`, made at the first call and shared by all modules."""
@@ -120,16 +122,24 @@ class Project:
         )
 
     @cached_property
-    def _families_with_lod(self) -> set[Module]:
-        found = {family for family, apis in self._apis_by_family.items() if any(map(_NEEDS_LOD.search, apis))}
+    def modules_with_lod(self) -> set[Module]:
+        """Those that declare sequences, or call what needs them."""
+        found = set()
         for module in self.legacy_modules:
             for reference in self.names.references(module):
-                call = self.bind(module, module.source.parents[reference.node])
-                for name in {"lod_level", "lod_levels"}.intersection(call.arguments if call else ()):
-                    levels = call.literal(name) if call else None
-                    if any(levels) if isinstance(levels, list | tuple) else levels:
-                        found.add(self.modules.family[module])
+                if _NEEDS_LOD.search(reference.api):
+                    found.add(module)
+                elif reference.api.endswith(("data", "reader", "open_files")):
+                    call = self.bind(module, module.source.parents[reference.node])
+                    for name in {"lod_level", "lod_levels"}.intersection(call.arguments if call else ()):
+                        levels = call.literal(name) if call else None
+                        if any(levels) if isinstance(levels, list | tuple) else levels:
+                            found.add(module)
         return found
+
+    @cached_property
+    def _families_with_lod(self) -> set[Module]:
+        return {self.modules.family[module] for module in self.modules_with_lod}
 
     def words_in(self, module: Module) -> Vocabulary:
         """The names and strings of one module."""

@@ -43,6 +43,8 @@ def ignores_rank(
     """Whether every use of a one-element tensor visibly does the same for shape [] as for shape [1]."""
     parents = module.source.parents
     parent = parents[node]
+    if (getattr(project.demands.of(module, node, 0), "rank", None) or 0) > 1:
+        return True
     match parent:
         case ast.Assign(targets=[ast.Name() as target]) if target not in seen:
             return _holds_for_uses(ignores_rank, project, module, target, seen)

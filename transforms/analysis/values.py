@@ -1,7 +1,7 @@
 """What an expression can hold, as far as the source shows. A value is the set of its possibilities."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -10,19 +10,30 @@ from .modules import Module
 
 @dataclass(frozen=True, slots=True)
 class Tensor:
-    """A result of 1.x code. `dtype` "float" is any floating type; None is not visible."""
+    """A result of 1.x code. `dtype` "float" is any floating type. In every field, None is not visible."""
 
     dtype: str | None = None
     rank: int | None = None
-    batched: bool = False  # Its first dimension is declared as -1.
+    batched: bool | None = None  # Its first dimension is declared as -1.
     counts: bool = False  # It holds sizes or indices, so nothing negative.
     via_caller: bool = False  # Known only from the callers in sight.
-    is_mask: bool = False  # It covers the leading dimensions of what it is applied to.
+    is_single: bool = False  # It has one element.
+    may_be_empty: bool = False  # Its rows were picked by a condition.
+    lacks_axes: bool = False  # It has fewer axes than the batch that it was made from, or describes.
+    ranked_like: Hashable = None  # A variable or field that has the same rank, whatever that is.
 
     def __post_init__(self) -> None:
         # Few 1.x operations took more, so a higher rank comes from following a loop round and round.
         if self.rank and self.rank > _HIGHEST_RANK:
             object.__setattr__(self, "rank", None)
+
+    def reshaped(self, rank: int | None, batched: bool | None = None) -> "Tensor":
+        """Its elements in another shape."""
+        return replace(self, rank=rank, batched=batched, is_single=False, lacks_axes=False, ranked_like=None)
+
+    def as_single(self) -> "Tensor":
+        """One element of its type, in shape [1]."""
+        return replace(self.reshaped(1, False), is_single=True, may_be_empty=False)
 
     @property
     def is_integer(self) -> bool:
@@ -41,7 +52,7 @@ class Constant:
 
 @dataclass(frozen=True, slots=True)
 class Plain:
-    """Some int, float or str."""
+    """Some int, float or str. The kind `object` is anything but a tensor, such as a setting."""
 
     kind: type
 
@@ -99,6 +110,7 @@ Value = frozenset[Atom]
 NOTHING: Value = frozenset()
 UNKNOWN: Value = frozenset([Unknown()])
 ARRAY: Value = frozenset([Made("numpy")])
+NO_TENSOR = Plain(object)
 _MOST_ALTERNATIVES = 12
 _DEEPEST_NESTING = 3
 _HIGHEST_RANK = 6
@@ -167,9 +179,43 @@ def elements(value: Value) -> Value:
     return join(found)
 
 
+def operands(value: Value) -> list[Tensor]:
+    """The tensors that an operand can be. What is out of sight counts as one, unless it may be a number."""
+    is_hidden = value >= UNKNOWN and not any(kind_of(atom) in (int, float, str, object) for atom in value)
+    return tensors(value) + [Tensor()] * is_hidden
+
+
+def with_tensors(value: Value, change: Callable[[Tensor], Tensor]) -> Value:
+    """The value with each of its tensors changed, in containers too."""
+
+    def changed(atom: Atom) -> Atom:
+        if type(atom) is Fields:
+            return Fields(tuple((key, with_tensors(item, change)) for key, item in atom.items), atom.is_dict)
+        if type(atom) is Many:
+            return Many(with_tensors(atom.item, change))
+        return change(atom) if type(atom) is Tensor else atom
+
+    return frozenset(map(changed, value))
+
+
+def ranked_like(holder: Hashable, value: Value) -> Value:
+    """Where the rank is not visible, it is still known to be that of the variable or field."""
+    found = tensors(value)
+    if not found or rank_of(frozenset(found)):
+        return value
+    return value.difference(found).union(
+        t if t.ranked_like else replace(t, ranked_like=holder) for t in found
+    )
+
+
+def seen_from_outside(value: Value) -> Value:
+    """A function's variables have other ranks in each call."""
+    return with_tensors(value, lambda t: replace(t, ranked_like=None) if t.ranked_like else t)
+
+
 def seen_by_callee(value: Value) -> Value:
     own = [atom for atom in value if isinstance(atom, Tensor) and not atom.via_caller]
-    return value.difference(own).union(replace(atom, via_caller=True) for atom in own) if own else value
+    return seen_from_outside(value.difference(own).union(replace(atom, via_caller=True) for atom in own))
 
 
 def widen(value: Value, depth: int = 0) -> Value:

@@ -1,26 +1,30 @@
-"""Python's operators and indexing on tensors, where 2.x gives something else than 1.8.5 did."""
+"""Python's operators on tensors. One stays as it is only where the analysis shows that 2.x gives the same."""
 
 import ast
+import re
 from collections.abc import Iterator
-from functools import partial
-from itertools import islice
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product, starmap
 
-from ..analysis.arithmetic import ORDERINGS
-from ..analysis.uses import ignores_rank
+from ..analysis.arithmetic import LARGEST_INTEGER, ORDERINGS, needs_floats, same_rank
 from ..analysis.values import (
-    UNKNOWN,
+    Atom,
     Constant,
+    Made,
     Tensor,
     Value,
-    is_number,
     is_tensor,
     kind_of,
+    operands,
     rank_of,
     tensors,
 )
 from ..engine.rewrite import Rewrite
+from ..syntax.binder import literal
 from ..syntax.code import Code, is_effect_free
-from ..syntax.source import Source
+from ..syntax.source import Source, walk
+from . import indexing
 
 Operator = ast.operator | ast.cmpop
 _SYMBOLS: dict[type, str] = {
@@ -28,41 +32,29 @@ _SYMBOLS: dict[type, str] = {
     ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=",
 }  # fmt: skip
 _DIVISIONS: dict[type, str] = {ast.Div: "divide", ast.FloorDiv: "floor_divide", ast.Mod: "remainder"}
-_EITHER_DIVISION = (
-    "this module mixes 1.x and 2.x names. On 1.x, `/` gave an integer tensor an integer result: "
-    "if it ran there, write `//`. If it ran on 2.0 or later, nothing changes."
-)
+_CONDITIONS = (ast.If, ast.While, ast.Assert, ast.BoolOp)
+_LOADER = re.compile(r"DataLoader|PyReader")
+_LONGEST_SPELLED = 10**6
 
 
 def run(rewrite: Rewrite) -> None:
     project, source = rewrite.project, rewrite.source
     if not project.may_hold_tensors(rewrite.module):
         return
+    indexing.run(rewrite)
     if project.modes.is_written_for_2(rewrite.module):
-        _mark_integer_divisions(rewrite)
         return
     for node, left, right in arithmetic_in(source):
-        _operation(rewrite, node, left, node.op, right)
+        _migrate(_Operation(rewrite, node, left, node.op, right))
     for test in source.nodes(ast.Compare):
         if len(test.ops) == 1 and isinstance(test.ops[0], ORDERINGS):
-            _operation(rewrite, test, test.left, test.ops[0], test.comparators[0])
-    for subscript in source.nodes(ast.Subscript):
-        if isinstance(subscript.ctx, ast.Load):
-            _single_element(rewrite, subscript)
+            _migrate(_Operation(rewrite, test, test.left, test.ops[0], test.comparators[0]))
 
 
 def arithmetic_in(source: Source) -> Iterator[tuple[ast.BinOp | ast.AugAssign, ast.expr, ast.expr]]:
     """Each `a op b` and `a op= b`, with its operands."""
     yield from ((node, node.left, node.right) for node in source.nodes(ast.BinOp))
     yield from ((node, node.target, node.value) for node in source.nodes(ast.AugAssign))
-
-
-def _mark_integer_divisions(rewrite: Rewrite) -> None:
-    """Where 1.x and 2.x names are mixed, nothing shows which of its two meanings `/` had."""
-    project, module = rewrite.project, rewrite.module
-    for dividend in (left for node, left, _ in arithmetic_in(rewrite.source) if isinstance(node.op, ast.Div)):
-        if any(tensor.is_integer for tensor in tensors(project.value(module, dividend))):
-            rewrite.todo(dividend, _EITHER_DIVISION)
 
 
 def _is_no_number(node: ast.expr) -> bool:
@@ -84,51 +76,224 @@ def _is_whole_number(node: ast.expr) -> bool:
     return False
 
 
-def _operation(
-    rewrite: Rewrite, node: ast.expr | ast.AugAssign, left: ast.expr, operator: Operator, right: ast.expr
-) -> None:
-    # Following values is the dearest part of a run, so what cannot matter is ruled out first.
-    if type(operator) not in _SYMBOLS or _is_no_number(left) or _is_no_number(right):
-        return
-    if type(operator) not in _DIVISIONS and (_is_whole_number(left) or _is_whole_number(right)):
-        return
-    y = rewrite.project.value(rewrite.module, right)
-    if type(operator) not in _DIVISIONS and not tensors(y) and float not in map(kind_of, y):
-        return
-    x = rewrite.project.value(rewrite.module, left)
-    # The tensor whose method runs sets the type.
-    leaders = tensors(x) + ([] if is_tensor(x) else tensors(y))
-    if not leaders or any(kind_of(atom) is str for atom in x):
-        return
-    editor, quote = rewrite.editor, rewrite.source.quote_at(node)
+@dataclass
+class _Operation:
+    rewrite: Rewrite
+    node: ast.expr | ast.AugAssign
+    left: ast.expr
+    operator: Operator
+    right: ast.expr
 
-    use_helper = partial(replace_with_helper, rewrite, node, left, right)
-    symbol = quote + _SYMBOLS[type(operator)] + quote
-    may_be_integer = any(
-        tensor.is_integer or (tensor.dtype is None and type(operator) in _DIVISIONS) for tensor in leaders
+    @cached_property
+    def x(self) -> Value:
+        return self.rewrite.project.value(self.rewrite.module, self.left)
+
+    @cached_property
+    def y(self) -> Value:
+        return self.rewrite.project.value(self.rewrite.module, self.right)
+
+    @cached_property
+    def demand(self) -> Tensor | None:
+        """The tensor that the code round it takes the result for."""
+        demands, module = self.rewrite.project.demands, self.rewrite.module
+        found = demands.of(module, self.node) if isinstance(self.node, ast.expr) else None
+        return found if isinstance(found, Tensor) else None
+
+    @cached_property
+    def leaders(self) -> list[Tensor]:
+        """The tensors that can set the result's type: the left operand, or the right one beside a number."""
+        has_reflection = not isinstance(self.operator, ast.FloorDiv | ast.Mod)
+        return operands(self.x) + (operands(self.y) if has_reflection and not is_tensor(self.x) else [])
+
+    @property
+    def is_division(self) -> bool:
+        return type(self.operator) in _DIVISIONS
+
+    @property
+    def is_on_tensors(self) -> bool:
+        if tensors(self.x) or tensors(self.y) or self.demand:
+            return True
+        return self.is_division and bool(operands(self.x)) and _is_input(self.rewrite, self.left)
+
+    @property
+    def may_be_integer(self) -> bool:
+        if self.demand and self.demand.is_float:
+            return False
+        return any(tensor.is_integer or tensor.dtype is None for tensor in self.leaders)
+
+    def use_helper(self, name: str) -> None:
+        quote = self.rewrite.source.quote_at(self.node)
+        symbol = [] if name in _DIVISIONS.values() else [quote + _SYMBOLS[type(self.operator)] + quote]
+        replace_with_helper(self.rewrite, self.node, self.left, self.right, name, *symbol)
+
+
+def _migrate(operation: _Operation) -> None:
+    # Following values is the dearest part of a run, so what cannot matter is ruled out first.
+    sides = operation.left, operation.right
+    if type(operation.operator) not in _SYMBOLS or any(map(_is_no_number, sides)):
+        return
+    if not operation.is_division and any(map(_is_whole_number, sides)):
+        return
+    if not operation.is_on_tensors or any(kind_of(atom) is str for atom in operation.x):
+        return
+    rewrite = operation.rewrite
+    in_graph = not rewrite.project.modes.is_only_eager(rewrite.module, operation.node)
+    if in_graph and _may_line_up_rows(operation):
+        _line_up_rows(operation)
+    elif operation.is_division and operation.may_be_integer:
+        _divide_integers(operation)
+    elif _may_be_promoted(operation, in_graph):
+        _keep_left_type(operation)
+    elif operation.may_be_integer:
+        _keep_integers(operation)
+
+
+def _is_input(rewrite: Rewrite, node: ast.expr) -> bool:
+    """Whether it is what a layer's `forward` is given, or a part of a batch from a loader."""
+    while isinstance(node, ast.Subscript):
+        node = node.value
+    module = rewrite.module
+    for binding in module.scopes.reaching.get(node, ()) if isinstance(node, ast.Name) else ():
+        match module.source.statement(binding):
+            case ast.FunctionDef(name="forward"):
+                return True
+            case ast.Assign(value=ast.Name() | ast.Subscript() as source) if source.lineno < node.lineno:
+                if _is_input(rewrite, source):
+                    return True
+            case ast.For(iter=batches):
+                names = (part for part in walk(batches) if isinstance(part, ast.Name))
+                atoms = (atom for name in names for atom in rewrite.project.value(module, name))
+                if any(isinstance(atom, Made) and _LOADER.search(atom.api) for atom in atoms):
+                    return True
+    return False
+
+
+def _may_line_up_rows(operation: _Operation) -> bool:
+    """Where the right operand's first size was open, a graph lined up the first axes and not the last."""
+    rewrite = operation.rewrite
+    if isinstance(rewrite.source.parents[operation.node], _CONDITIONS):
+        return False
+    lefts, rights = operands(operation.x), operands(operation.y)
+    variables = {tensor.ranked_like for tensor in lefts}
+    if None not in variables and variables == {tensor.ranked_like for tensor in rights}:
+        return False
+    may_differ = any(
+        right.batched is not False and not (left.is_single or right.is_single or same_rank(left, right))
+        for left, right in product(lefts, rights)
     )
-    if _lines_up_on_batch(x, y) and not rewrite.project.modes.may_be_eager(rewrite.module, node):
-        use_helper("operate_by_row", symbol)
-    elif type(operator) in _DIVISIONS and may_be_integer:
-        if not (_holds_counts(x) and _holds_counts(y)):
-            use_helper(_DIVISIONS[type(operator)])
-        elif isinstance(operator, ast.Div):
-            write_floor_division(rewrite, left, right)
-    elif may_be_integer and any(kind_of(atom) is float for atom in (y if tensors(x) else x)):
-        use_helper("operate", symbol)
-    elif any(_is_promoted(one, other) for one in tensors(x) for other in tensors(y)):
-        dtypes = {tensor.dtype for tensor in tensors(x)}
-        if len(dtypes) == 1 and "float" not in dtypes and is_tensor(x) and is_tensor(y):
-            editor.wrap(
-                right, lambda code: Code(f"{code.as_atom}.astype({quote}{min(map(str, dtypes))}{quote})")
-            )
-        else:
-            use_helper("operate", symbol)
+    return may_differ and (
+        _are_set_apart(lefts, rights) or rewrite.project.origins.has_batches_of_several_ranks(rewrite.module)
+    )
+
+
+def _are_set_apart(*sides: list[Tensor]) -> bool:
+    """Whether the operands themselves show a sign of having different ranks."""
+    left, right = ({tensor.rank for tensor in side} for side in sides)
+    if None not in left | right:
+        return left != right
+    return len({any(tensor.rank == 1 or tensor.lacks_axes for tensor in side) for side in sides}) > 1
+
+
+def _line_up_rows(operation: _Operation) -> None:
+    rewrite, left, right = operation.rewrite, rank_of(operation.x), rank_of(operation.y)
+    if rewrite.project.modes.may_be_eager(rewrite.module, operation.node):
+        operation.use_helper("operate")
+    elif left and right and _only_lacks_axes(operation):
+        axes = list(range(min(left, right), max(left, right)))
+        lower = operation.left if left < right else operation.right
+        rewrite.wrap(lower, f"x.unsqueeze({axes if len(axes) > 1 else axes[0]})")
+    else:
+        operation.use_helper("operate_by_row")
+
+
+def _only_lacks_axes(operation: _Operation) -> bool:
+    """Whether the batch is certain, whoever calls the function, and the types need no care."""
+    lefts, rights = tensors(operation.x), tensors(operation.y)
+    if any(tensor.via_caller for tensor in lefts + rights) or not all(tensor.batched for tensor in rights):
+        return False
+    divides_integers = operation.is_division and operation.may_be_integer
+    is_stored = isinstance(operation.node, ast.AugAssign) and (lefts[0].rank or 0) < (rights[0].rank or 0)
+    return not (divides_integers or is_stored or _may_be_promoted(operation, in_graph=True))
+
+
+def _divide_integers(operation: _Operation) -> None:
+    if not (_holds_counts(operation.x) and _holds_counts(operation.y)):
+        operation.use_helper(_DIVISIONS[type(operation.operator)])
+    elif isinstance(operation.operator, ast.Div):
+        write_floor_division(operation.rewrite, operation.left, operation.right)
+
+
+def _may_be_promoted(operation: _Operation, in_graph: bool) -> bool:
+    """1.x cast the right operand to the type of the left; 2.x takes the wider of two floating types."""
+    origins, module = operation.rewrite.project.origins, operation.rewrite.module
+
+    def may_be_wider(left: Tensor, right: Tensor) -> bool:
+        if left.dtype == "float16":
+            return right.is_float and right.dtype != "float16"
+        if left.dtype not in (None, "float", "float32"):
+            return False
+        return right.dtype == "float64" or (
+            in_graph and right.dtype in (None, "float") and origins.has_float64(module)
+        )
+
+    return any(starmap(may_be_wider, product(operands(operation.x), tensors(operation.y))))
+
+
+def _keep_left_type(operation: _Operation) -> None:
+    dtypes = {tensor.dtype for tensor in tensors(operation.x)}
+    if dtypes in ({"float16"}, {"float32"}) and is_tensor(operation.x) and is_tensor(operation.y):
+        operation.rewrite.wrap(operation.right, f"x.astype({dtypes.pop()!r})")
+    else:
+        operation.use_helper("operate")
+
+
+def _keep_integers(operation: _Operation) -> None:
+    """A Python float left an integer tensor its type. Now it makes a float of it."""
+    sides = [(operation.right, operation.y, operation.x), (operation.left, operation.x, operation.y)]
+    for number, value, other in sides:
+        floats = [a for a in value if kind_of(a) is float and not needs_floats(operation.operator, a)]
+        if not floats or not (found := [t for t in operands(other) if t.is_integer or t.dtype is None]):
+            continue
+        written = literal(number)
+        if type(written) is float and written.is_integer() and abs(written) < LARGEST_INTEGER:
+            if isinstance(operation.operator, ast.cmpop):
+                return
+            if is_tensor(other) or operation.demand:
+                _write_as_integer(operation.rewrite, number, int(written))
+                return
+        is_converted = isinstance(number, ast.Call) and getattr(number.func, "id", None) == "float"
+        if (
+            is_converted
+            or any(tensor.is_integer for tensor in found)
+            or any(_suits_integers(operation, f) for f in floats)
+        ):
+            operation.use_helper("operate")
+            return
+
+
+def _suits_integers(operation: _Operation, number: Atom) -> bool:
+    """Whether 1.x took this float beside an integer tensor. One that is worked out counts as a fraction."""
+    if not isinstance(number, Constant) or not isinstance(number.value, float):
+        return False
+    if isinstance(operation.operator, ast.cmpop):
+        # The fraction was cut off, which `x > 0.5` and `x <= 0.5` do not show.
+        is_hidden = isinstance(operation.operator, ast.Gt | ast.LtE) and number in operation.y
+        return not number.value.is_integer() and not (is_hidden and number.value > 0)
+    return number.value.is_integer() or isinstance(operation.operator, ast.Pow)
+
+
+def _write_as_integer(rewrite: Rewrite, node: ast.expr, number: int) -> None:
+    if abs(number) < _LONGEST_SPELLED:
+        rewrite.editor.replace(node, lambda: Code.parse(str(number)))
+    else:
+        rewrite.wrap(node, "int(x)")
 
 
 def write_floor_division(rewrite: Rewrite, left: ast.expr, right: ast.expr) -> None:
     """Turn the `/` between two operands into `//`."""
-    slash = rewrite.source.text.index("/", rewrite.source.end(left), rewrite.source.start(right))
+    start = rewrite.source.end(left)
+    between = rewrite.source.text[start : rewrite.source.start(right)]
+    slash = start + re.sub(r"#.*", lambda comment: " " * len(comment[0]), between).index("/")
     rewrite.editor.replace_text(slash, slash + 1, "//")
 
 
@@ -158,56 +323,3 @@ def _holds_counts(value: Value) -> bool:
         or (isinstance(atom, Constant) and type(atom.value) is int and atom.value > 0)
         for atom in value
     )
-
-
-def _is_promoted(left: Tensor, right: Tensor) -> bool:
-    """1.x cast the right operand to the type of the left; 2.x takes the wider of two floating types."""
-    if not (left.is_float and right.is_float) or left.dtype == right.dtype:
-        return False
-    return left.dtype == "float16" or (right.dtype == "float64" and left.dtype != "float64")
-
-
-def _lines_up_on_batch(left: Value, right: Value) -> bool:
-    """In a graph, 1.x lined up the first dimensions where the right operand's first was -1."""
-    if is_number(left):
-        return False
-    ranks = {tensor.rank for tensor in tensors(left)} if is_tensor(left) else {None}
-    return any(
-        other.batched and (other.rank < rank if rank and other.rank else other.rank == 1 or other.is_mask)
-        for other in tensors(right)
-        for rank in ranks
-    )
-
-
-def _single_element(rewrite: Rewrite, node: ast.Subscript) -> None:
-    """An index into every dimension gave shape [1], and now gives []."""
-    indices = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
-    if not indices or any(
-        isinstance(index, ast.Slice) or getattr(index, "value", 0) is ... for index in indices
-    ):
-        return
-    if _is_whole_number(node) or any(map(_is_no_number, indices)):
-        return
-    value = rewrite.project.value(rewrite.module, node.value)
-    if value == UNKNOWN and _is_fetched_and_indexed(rewrite, node):
-        ranks: set[int | None] = {len(indices)}
-    else:
-        ranks = {tensor.rank for tensor in tensors(value)}
-    could_be_scalar = len(indices) in ranks or (None in ranks and is_tensor(value))
-    if not could_be_scalar or ignores_rank(rewrite.project, rewrite.module, node):
-        return
-    last = indices[-1]
-    if rank_of(value) == len(indices) and isinstance(last, ast.Constant) and type(last.value) is int:
-        position = last.value
-        rewrite.editor.replace(last, lambda: Code(f"{position}:{position + 1}"))
-    else:
-        function = "paddle.atleast_1d" if is_tensor(value) else "fluid_compat.keep_one_dimension"
-        rewrite.wrap(node, f"{function}(x)")
-
-
-def _is_fetched_and_indexed(rewrite: Rewrite, node: ast.expr) -> bool:
-    """`x[i].numpy()[0]` shows that `x[i]` is a tensor, and that its shape matters."""
-    match [*islice(rewrite.source.ancestors(node), 3)]:
-        case [ast.Attribute(attr="numpy"), ast.Call(), ast.Subscript(slice=ast.Constant(value=0))]:
-            return True
-    return False

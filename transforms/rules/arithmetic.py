@@ -76,11 +76,22 @@ def _product(call: Call) -> Value:
     def rank(x: int | None, y: int | None) -> int | None:
         return None if x is None or y is None else max(1, max(x, y) - (min(x, y) == 1))
 
+    def batched(x: Tensor, y: Tensor) -> bool | None:
+        keeps_rows = x.rank and y.rank and x.rank >= max(y.rank, 2 if call.is_default("transpose_x") else 3)
+        return x.batched if keeps_rows else None
+
     return frozenset(
-        Tensor(x.dtype or "float", rank(x.rank, y.rank), via_caller=x.via_caller or y.via_caller)
+        Tensor(
+            x.dtype or "float", rank(x.rank, y.rank), batched(x, y), via_caller=x.via_caller or y.via_caller
+        )
         for x in as_tensors(call.value("x"))
         for y in as_tensors(call.value("y"))
     )
+
+
+def _folded_product(call: Call) -> Value:
+    is_matrix = call.is_default("x_num_col_dims") and call.is_default("y_num_col_dims")
+    return like("x", rank=call.rank("y") if is_matrix else None)(call)
 
 
 def _is_dot_product(call: Call) -> bool | None:
@@ -122,7 +133,7 @@ RULES = [
         "layers.mul",
         form("paddle.matmul(x, y, name=name)", _are_dense_matrices),
         "fluid_compat.mul",
-        gives=like("x", rank=None),
+        gives=_folded_product,
     ),
     call("layers.sum", "paddle.add_n(x)", gives=joined("x")),
     call(

@@ -8,7 +8,7 @@ from ..analysis.project import Call
 from ..analysis.values import Tensor, Value, one, tensors
 from ..engine.rule import call, form, moved
 from ..syntax.binder import NOT_LITERAL
-from .results import Gives, known, length, like, made, seed_note, starts_with_batch, tensor
+from .results import Gives, as_tensors, known, length, like, made, seed_note, starts_with_batch, tensor
 
 
 def _gains_batch(call: Call) -> bool | None:
@@ -33,7 +33,7 @@ def _layers_data(call: Call) -> Value:
     if gains is None and call.is_default("append_batch_size") and isinstance(call.written("shape"), ast.List):
         gains = True  # Sizes held in variables are nearly always positive.
     rank = None if gains is None or rank is None else rank + gains
-    batched = bool(gains) or starts_with_batch(call, "shape")
+    batched = None if gains is None else gains or starts_with_batch(call, "shape")
     return frozenset(Tensor(name, rank, batched) for name in dtypes(call.value("dtype")))
 
 
@@ -43,8 +43,10 @@ def _assigned(call: Call) -> Value:
 
 def _one_hot(added_rank: int) -> Gives:
     def gives(call: Call) -> Value:
-        rank = call.rank("input")
-        return one(Tensor("float32", rank and rank + added_rank, via_caller=True))
+        return frozenset(
+            Tensor("float32", t.rank and t.rank + added_rank, t.batched, via_caller=t.via_caller)
+            for t in as_tensors(call.value("input"))
+        )
 
     return gives
 
@@ -83,7 +85,11 @@ RULES = [
     call(
         "layers.fill_constant", _FULL, f"paddle.assign({_FULL}, output=out)", drop="force_cpu", gives=made()
     ),
-    call("layers.fill_constant_batch_size_like", "fluid_compat.fill_constant_batch_size_like", gives=made()),
+    call(
+        "layers.fill_constant_batch_size_like",
+        "fluid_compat.fill_constant_batch_size_like",
+        gives=made(batched=None, is_single=False),
+    ),
     call("layers.zeros", "paddle.zeros(shape, dtype)", drop="force_cpu", gives=made()),
     call("layers.ones", "paddle.ones(shape, dtype)", drop="force_cpu", gives=made()),
     call(
@@ -122,8 +128,8 @@ RULES = [
         gives=_one_hot(0),
     ),
     call("one_hot", "F.one_hot(input, depth)", "fluid_compat.one_hot", mode=Mode.EITHER, gives=_one_hot(1)),
-    moved("layers.create_parameter", "paddle.create_parameter", gives=made()),
-    moved("layers.create_global_var", "paddle.static.create_global_var", gives=made()),
+    moved("layers.create_parameter", "paddle.create_parameter", gives=made(batched=False)),
+    moved("layers.create_global_var", "paddle.static.create_global_var", gives=made(batched=False)),
     moved("layers.create_tensor", "paddle.tensor.create_tensor", gives=lambda call: one(Tensor())),
     call(
         "layers.is_empty",

@@ -52,7 +52,7 @@ def _region_pool(name: str, rest: str) -> Rule:
         f"layers.{name}",
         f"{_OPS}.{name}(input, rois, None, {_BINS}{rest})",
         f"{_OPS}.{name}(input, rois, fluid_compat.counts_between(rois_lod), {_BINS}{rest})",
-        gives=floating("input", rank=4, batched=False),
+        gives=floating("input", rank=4, batched=None),
     )
 
 

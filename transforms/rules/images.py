@@ -13,8 +13,14 @@ _UNUSED_BY_GLOBAL = "pool_size pool_stride pool_padding ceil_mode exclusive"
 
 
 def _divides_as_2x(call: Call) -> bool:
-    """With ceil_mode and without exclusive, 1.x divided an overhanging window by its full size."""
-    return known(call, "ceil_mode") is False or known(call, "exclusive") is True
+    """Without exclusive, 1.x divided by the full window, even past the padding or where that is uneven."""
+    padding = known(call, "pool_padding")
+    is_even = (
+        isinstance(padding, int)
+        or (isinstance(padding, list | tuple) and len(padding) < 4)
+        or padding == "VALID"
+    )
+    return (is_even and known(call, "ceil_mode") is False) or known(call, "exclusive") is True
 
 
 def _pool(size: int) -> Rule:

@@ -3,7 +3,8 @@
 from ..analysis.project import Call
 from ..analysis.values import UNKNOWN, Value, sequence
 from ..engine.rule import call, form, moved
-from .results import always, floating, tensor
+from ..signatures import FLUID
+from .results import always, floating, single, tensor
 
 _CROSS_ENTROPY = "F.cross_entropy(input, label, soft_label=soft_label, {}reduction='none', use_softmax=False)"
 
@@ -12,6 +13,23 @@ def _loss_and_softmax(call: Call) -> Value:
     loss, both = floating("logits")(call), call.literal("return_softmax")
     return sequence([loss, loss]) if both is True else loss if both is False else UNKNOWN
 
+
+def _ignored_labels_note(call: Call) -> str | None:
+    if call.is_default("ignore_index") or call.literal("soft_label") is True:
+        return None
+    return (
+        "an ignored label now gives no gradient. On 1.8.5 it gave one, and another on a GPU than on a CPU, "
+        "unless the loss was masked afterwards."
+    )
+
+
+def _label_is_input(call: Call) -> bool:
+    made = [getattr(statement, "value", statement) for statement in call.assignments("label")]
+    inputs = f"{FLUID}.data", f"{FLUID}.layers.data"
+    return bool(made) and all(call.project.bind(call.module, node, *inputs) for node in made)
+
+
+_MARGIN_RANKING = "F.margin_ranking_loss(left, right, {}, margin=margin, reduction='none', name=name)"
 
 RULES = [
     call(
@@ -23,10 +41,10 @@ RULES = [
         _CROSS_ENTROPY.format("ignore_index=-100 if soft_label else ignore_index, "),
         gives=floating("input"),
     ),
-    call(
+    moved(
         "layers.softmax_with_cross_entropy",
-        form("F.softmax_with_cross_entropy", ignore_index=-100),
-        "fluid_compat.softmax_with_cross_entropy",
+        "F.softmax_with_cross_entropy",
+        note=_ignored_labels_note,
         gives=_loss_and_softmax,
     ),
     call(
@@ -37,7 +55,7 @@ RULES = [
     ),
     moved("layers.square_error_cost", "F.square_error_cost", gives=floating("input")),
     moved("layers.log_loss", "F.log_loss", gives=floating("input")),
-    call("layers.mse_loss", "F.mse_loss(input, label)", scalar=always, gives=tensor("float", 1)),
+    call("layers.mse_loss", "F.mse_loss(input, label)", scalar=always, gives=single(tensor("float"))),
     call("layers.smooth_l1", "fluid_compat.smooth_l1", gives=floating("x", rank=2)),
     call(
         "layers.huber_loss",
@@ -46,7 +64,8 @@ RULES = [
     ),
     call(
         "layers.margin_rank_loss",
-        "F.margin_ranking_loss(left, right, label, margin=margin, reduction='none', name=name)",
+        form(_MARGIN_RANKING.format("label"), _label_is_input),
+        _MARGIN_RANKING.format("label.detach()"),  # 1.x gave the label no gradient.
         gives=floating("left"),
     ),
     call(
@@ -60,6 +79,6 @@ RULES = [
         "paddle.static.accuracy(input, label, k=k)",
         "fluid_compat.accuracy",
         scalar=always,
-        gives=tensor("float32", 1),
+        gives=single(tensor("float32")),
     ),
 ]

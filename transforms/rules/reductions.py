@@ -3,12 +3,25 @@
 import ast
 from dataclasses import replace
 
+from ..analysis.arithmetic import without_axes
 from ..analysis.project import Call
 from ..analysis.uses import ignores_lengths, is_unused_part
-from ..analysis.values import Value
+from ..analysis.values import Tensor, Value
 from ..engine.rule import Form, Rule, call, form
 from ..syntax.binder import NOT_LITERAL
-from .results import Gives, always, as_tensors, floating, has_dtype, like, may_be_integer, several, tensor
+from .results import (
+    Gives,
+    always,
+    as_tensors,
+    floating,
+    has_dtype,
+    like,
+    may_be_integer,
+    several,
+    single,
+    spares_rows,
+    tensor,
+)
 
 
 def _axes(call: Call) -> list[int] | None:
@@ -33,20 +46,19 @@ def _removes_every_axis(call: Call) -> bool | None:
     return False if ranks and all(rank and rank > len(axes) for rank in ranks) else None
 
 
-def _reduced(source: Gives) -> Gives:
+def _reduced(operand: Gives) -> Gives:
     def gives(call: Call) -> Value:
         axes, keeps = _axes(call), call.literal("keep_dim")
 
-        def rank(before: int | None) -> int | None:
+        def reduced(source: Tensor) -> Tensor:
+            batched = source.batched if spares_rows(call, "dim", source.rank) else None
             if keeps is NOT_LITERAL or (axes is None and not keeps):
-                return None
-            return before if keeps else 1 if not axes else before and max(1, before - len(axes))
+                return replace(source.reshaped(None), lacks_axes=True)
+            if keeps:
+                return replace(source, batched=batched)
+            return without_axes(source, len(axes), batched) if axes else source.as_single()
 
-        keeps_batch = bool(axes) and all(axis > 0 or axis == -1 for axis in axes or ())
-        return frozenset(
-            replace(t, rank=rank(t.rank), batched=t.batched and keeps_batch and (t.rank or 0) > 1)
-            for t in as_tensors(source(call))
-        )
+        return frozenset(map(reduced, as_tensors(operand(call))))
 
     return gives
 
@@ -60,6 +72,22 @@ def _may_keep_lengths(call: Call) -> bool:
     return not ignores_lengths(call.project, call.module, call.node)
 
 
+def _averaged(call: Call) -> Value:
+    """paddle.mean, which is written unless integers are in sight, takes only floats."""
+    return (like if may_be_integer(call, "input") else floating)("input")(call)
+
+
+def _wrong_in_1(call: Call) -> str | None:
+    axes, rank = _axes(call), call.rank("input") or 0
+    if axes and rank > 2 and (len(axes) == rank or (rank > 4 and len(axes) > 1)):
+        return "1.8.5 gave wrong numbers for this many axes at once. 2.6 gives the true ones."
+    if axes == [] and call.literal("keep_dim") is True:
+        return (
+            "1.8.5 gave a wrong gradient for a reduction of all axes with `keep_dim`. 2.6 gives the true one."
+        )
+    return None
+
+
 def _reduction(name: str, *forms: str | Form) -> Rule:
     along_rows = f"fluid_compat.reduce_sequences(paddle.{name}, input, dim=dim, keep_dim=keep_dim)"
     return call(
@@ -67,7 +95,8 @@ def _reduction(name: str, *forms: str | Form) -> Rule:
         *[form(along_rows, _may_keep_lengths, drop="name")] * (name not in ("all", "any")),
         *(forms or [_call_of(name)]),
         scalar=_removes_every_axis,
-        gives=_reduced(like("input")),
+        note=_wrong_in_1,
+        gives=_reduced(_averaged if name == "mean" else like("input")),
     )
 
 
@@ -81,11 +110,15 @@ def _keeps_its_type(call: Call) -> bool:
     return "int32" not in found and not (None in found and call.project.may_have_int32(call.module))
 
 
+def _may_be_empty(call: Call) -> bool:
+    return any(found.may_be_empty for found in as_tensors(call.value("input")))
+
+
 def _position(name: str) -> Rule:
     def gives(call: Call) -> Value:
-        found = as_tensors(call.value("x"))
         return frozenset(
-            replace(t, dtype="int64", rank=(t.rank or 1) - 1 or None, counts=True) for t in found
+            without_axes(t, 1, t.batched if spares_rows(call, "axis", t.rank) else None)
+            for t in as_tensors(like("x", dtype="int64", counts=True)(call))
         )
 
     return call(f"layers.{name}", f"paddle.{name}(x, axis=axis)", gives=gives)
@@ -103,8 +136,10 @@ _SORTED = several(like("input"), like("input", dtype="int64", counts=True))
 RULES = [
     _reduction(
         "sum",
+        form("fluid_compat.sum_of_any_rows(input, dim=dim, keep_dim=keep_dim, name=name)", _may_be_empty),
         form(_call_of("sum"), _keeps_its_type),
         form(_call_of("sum", "dtype='int32', "), lambda call: has_dtype(call, "input", "int32")),
+        _call_of("sum") + ".astype(input.dtype)",
         "fluid_compat.reduce_sum",
     ),
     _reduction(
@@ -113,9 +148,7 @@ RULES = [
         "fluid_compat.reduce_mean",
     ),
     *map(_reduction, ["max", "min", "prod", "all", "any"]),
-    call(
-        "layers.mean", "paddle.mean(x, name=name)", scalar=always, gives=floating("x", rank=1, batched=False)
-    ),
+    call("layers.mean", "paddle.mean(x, name=name)", scalar=always, gives=single(floating("x"))),
     _position("argmax"),
     _position("argmin"),
     call(
@@ -132,9 +165,9 @@ RULES = [
         gives=_SORTED,
     ),
     call("layers.argsort", "fluid_compat.argsort", gives=_SORTED),
-    call("layers.isfinite", "paddle.all(paddle.isfinite(x))", scalar=always, gives=tensor("bool", 1)),
-    call("layers.has_nan", "paddle.any(paddle.isnan(x))", scalar=always, gives=tensor("bool", 1)),
-    call("layers.has_inf", "paddle.any(paddle.isinf(x))", scalar=always, gives=tensor("bool", 1)),
+    call("layers.isfinite", "paddle.all(paddle.isfinite(x))", scalar=always, gives=single(tensor("bool"))),
+    call("layers.has_nan", "paddle.any(paddle.isnan(x))", scalar=always, gives=single(tensor("bool"))),
+    call("layers.has_inf", "paddle.any(paddle.isinf(x))", scalar=always, gives=single(tensor("bool"))),
     call("layers.l2_normalize", "fluid_compat.l2_normalize", gives=floating("x")),
     call("layers.cos_sim", "fluid_compat.cos_sim", gives=floating("X", rank=2)),
 ]

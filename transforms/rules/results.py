@@ -8,7 +8,20 @@ from typing import Any
 
 from ..analysis.arithmetic import combined, dtypes
 from ..analysis.project import Call
-from ..analysis.values import Constant, Fields, Many, Tensor, Value, elements, kind_of, one, sequence
+from ..analysis.values import (
+    UNKNOWN,
+    Atom,
+    Constant,
+    Fields,
+    Many,
+    Tensor,
+    Value,
+    elements,
+    kind_of,
+    one,
+    sequence,
+    tensors,
+)
 from ..syntax.binder import NOT_LITERAL
 
 Gives = Callable[[Call], Value]
@@ -29,9 +42,16 @@ def tensor(dtype: str | None = None, rank: int | None = None, counts: bool = Fal
     return lambda call: one(Tensor(dtype, rank, counts=counts))
 
 
+def single(gives: Gives) -> Gives:
+    """One element, in shape [1]."""
+    return lambda call: frozenset(found.as_single() for found in as_tensors(gives(call)))
+
+
 def like(parameter: str, **changes: Any) -> Gives:
     """A tensor of the argument's type and shape."""
     changes = {"counts": False, **changes}
+    if "rank" in changes:
+        changes = {"is_single": False, "ranked_like": None, "lacks_axes": False, **changes}
     return lambda call: frozenset(replace(found, **changes) for found in as_tensors(call.value(parameter)))
 
 
@@ -45,14 +65,26 @@ def floating(parameter: str, **changes: Any) -> Gives:
     return gives
 
 
-def picked_from(parameter: str, rank: Callable[[Call, int | None], int | None]) -> Gives:
-    """The argument's elements in another shape."""
+def spares_rows(call: Call, parameter: str, rank: int | None) -> bool:
+    """Whether the axes that an argument lists visibly leave out the first."""
+    axes = call.literal(parameter)
+    listed = axes if isinstance(axes, list | tuple) else [axes]
+    return bool(listed) and all(type(a) is int and (a > 0 or -(rank or 0) < a < 0) for a in listed)
 
-    def gives(call: Call) -> Value:
-        found = as_tensors(call.value(parameter))
-        return frozenset(replace(t, rank=rank(call, t.rank), batched=False) for t in found)
 
-    return gives
+def picked_from(
+    parameter: str, rank: Callable[[Call, int | None], int | None], along: str | None = None
+) -> Gives:
+    """The argument's elements in another shape. `along` is the parameter that lists the axes that change."""
+
+    def picked(call: Call, source: Tensor) -> Tensor:
+        batched = source.batched if along and spares_rows(call, along, source.rank) else None
+        result = source.reshaped(rank(call, source.rank), batched)
+        if rank is not same_rank:
+            return result
+        return replace(result, ranked_like=source.ranked_like, lacks_axes=source.lacks_axes)
+
+    return lambda call: frozenset(picked(call, found) for found in as_tensors(call.value(parameter)))
 
 
 def same_rank(call: Call, rank: int | None) -> int | None:
@@ -63,12 +95,19 @@ def any_rank(call: Call, rank: int | None) -> int | None:
     return None
 
 
-def joined(parameter: str, added_rank: int = 0) -> Gives:
-    """The tensors of a list, put together."""
+def joined(parameter: str, added_rank: int = 0, along: str | None = None) -> Gives:
+    """The tensors of a list, put together. They have one rank, so those that show it speak for all."""
 
     def gives(call: Call) -> Value:
-        found = as_tensors(elements(call.value(parameter)))
-        return frozenset(replace(t, rank=t.rank and t.rank + added_rank, batched=False) for t in found)
+        value = call.value(parameter)
+        found = tensors(value) + as_tensors(elements(value.difference(tensors(value))))
+        return frozenset(
+            t.reshaped(
+                t.rank and t.rank + added_rank,
+                t.batched if along and spares_rows(call, along, t.rank and t.rank + added_rank) else None,
+            )
+            for t in [t for t in found if t.rank] or found
+        )
 
     return gives
 
@@ -91,18 +130,30 @@ def length(call: Call, parameter: str) -> int | None:
     return lengths.pop() if len(lengths) == 1 else None
 
 
-def starts_with_batch(call: Call, parameter: str) -> bool:
-    node = call.written(parameter)
-    first = node.elts[0] if isinstance(node, ast.List | ast.Tuple) and node.elts else None
-    return first is not None and ast.unparse(first) in ("-1", "None")
+def starts_with_batch(call: Call, parameter: str) -> bool | None:
+    """Whether a shape argument leaves its first size open. None where that is not visible."""
+
+    def is_open(size: Atom) -> bool | None:
+        if isinstance(size, Constant):
+            return size.value in (-1, None) or (None if size.value == 0 else False)
+        return None
+
+    found = {
+        is_open(size)
+        for shape in call.value(parameter)
+        for size in (shape.items[0][1] if isinstance(shape, Fields) and shape.items else UNKNOWN)
+    }
+    return found.pop() if len(found) == 1 else None
 
 
-def made(shape: str | None = "shape", dtype: str = "dtype") -> Gives:
+def made(shape: str | None = "shape", dtype: str = "dtype", **changes: Any) -> Gives:
     """A new tensor whose shape and type are arguments. Without `shape` it is a vector."""
 
     def gives(call: Call) -> Value:
-        rank, batched = (length(call, shape), starts_with_batch(call, shape)) if shape else (1, False)
-        return frozenset(Tensor(name, rank, batched) for name in dtypes(call.value(dtype)))
+        rank, batched = (length(call, shape), starts_with_batch(call, shape)) if shape else (1, None)
+        is_single = shape is not None and call.literal(shape) in ([1], (1,))
+        found = (Tensor(name, rank, batched, is_single=is_single) for name in dtypes(call.value(dtype)))
+        return frozenset(replace(tensor, **changes) for tensor in found)
 
     return gives
 

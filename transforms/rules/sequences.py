@@ -22,7 +22,7 @@ def _batched(gives: Gives) -> Gives:
 def _mask(call: Call) -> Value:
     lengths = as_tensors(call.value("x"))
     return frozenset(
-        Tensor(name, t.rank and t.rank + 1, t.batched or t.rank is None, is_mask=True)
+        Tensor(name, t.rank and t.rank + 1, t.batched, lacks_axes=True)
         for t in lengths
         for name in dtypes(call.value("dtype"))
     )

@@ -1,15 +1,17 @@
 """Operations that pick, move or join elements."""
 
 import ast
+from collections.abc import Callable
 from dataclasses import replace
 
-from ..analysis.arithmetic import dtypes
+from ..analysis.arithmetic import dtypes, without_axes
 from ..analysis.project import Call
-from ..analysis.uses import is_last_sight
-from ..analysis.values import Value, tensors
+from ..analysis.uses import ignores_lengths, is_last_sight
+from ..analysis.values import Tensor, Value, one, tensors
 from ..engine.rule import call, form, moved
+from ..syntax.binder import literal
 from .results import (
-    any_rank,
+    Gives,
     as_tensors,
     has_dtype,
     joined,
@@ -18,19 +20,46 @@ from .results import (
     list_of,
     picked_from,
     same_rank,
+    spares_rows,
     starts_with_batch,
-    tensor,
 )
 
 
+def _copies_rows(call: Call) -> bool:
+    listed = call.written("shape")
+    return isinstance(listed, ast.List | ast.Tuple) and [*map(literal, listed.elts[:1])] == [0]
+
+
+def _leaves_lengths_right(call: Call, parameter: str = "x") -> bool:
+    """2.6 keeps sequence lengths even where the rows that they count have changed."""
+    if call.module not in call.project.modules_with_lod or call.is_eager:
+        return True
+    is_dense = all(found.batched is False for found in as_tensors(call.value(parameter)))
+    return (
+        is_dense
+        or (parameter == "x" and _copies_rows(call))
+        or ignores_lengths(call.project, call.module, call.node)
+    )
+
+
 def _reshaped(call: Call) -> Value:
-    rank, batched = length(call, "shape"), starts_with_batch(call, "shape")
-    return frozenset(replace(t, rank=rank, batched=batched) for t in as_tensors(call.value("x")))
+    rank, is_open, copies = length(call, "shape"), starts_with_batch(call, "shape"), _copies_rows(call)
+
+    def batched(source: Tensor) -> bool | None:
+        # A -1 is worked out at once where all the sizes are known.
+        return source.batched if copies else (source.batched or None) if is_open else is_open
+
+    return frozenset(t.reshaped(rank, batched(t)) for t in as_tensors(call.value("x")))
+
+
+def _sizes(call: Call) -> Value:
+    return one(Tensor("int32", 1, batched=False, counts=True))
 
 
 def _nobody_sees_it_change(call: Call) -> bool:
     written = call.written("x")
-    return written is not None and is_last_sight(call.project, call.module, written)
+    is_unseen = written is not None and is_last_sight(call.project, call.module, written)
+    return is_unseen and _leaves_lengths_right(call)
 
 
 def _cast(call: Call) -> Value:
@@ -38,9 +67,14 @@ def _cast(call: Call) -> Value:
     return frozenset(replace(t, dtype=name) for t in as_tensors(call.value("x")) for name in names)
 
 
-def _squeezed(call: Call, rank: int | None) -> int | None:
+def _squeezed(call: Call) -> Value:
     count = length(call, "axes")
-    return max(1, rank - count) if rank and count else None
+    return frozenset(
+        without_axes(t, count, t.batched if spares_rows(call, "axes", t.rank) else None)
+        if count
+        else replace(t.reshaped(None), lacks_axes=True)
+        for t in as_tensors(call.value("input"))
+    )
 
 
 def _unsqueezed(call: Call, rank: int | None) -> int | None:
@@ -57,8 +91,40 @@ def _is_list(call: Call) -> bool:
     return not tensors(call.value("x"))
 
 
+def _tiled(call: Call) -> Value:
+    """A first size that is open stays open."""
+    found = as_tensors(call.value("x"))
+    return frozenset(replace(t, is_single=False, batched=t.batched or None) for t in found)
+
+
 def _has_no_gradient(call: Call) -> bool:
     return has_dtype(call, "input", "int", "bool")
+
+
+def _gathers_no_lengths(call: Call) -> bool:
+    return _leaves_lengths_right(call, "input")
+
+
+def _ends_as_in_2(call: Call) -> bool:
+    """Going backwards, 2.6 cannot pass the first element, and counts longer steps from the other end."""
+    ends, strides = call.literal("ends"), call.literal("strides")
+    if not isinstance(strides, list | tuple):
+        return False
+    shortest = min(strides, default=1)
+    return shortest > 0 or (shortest == -1 and isinstance(ends, list | tuple) and min(ends) >= -1)
+
+
+def _gathered(rank: Callable[[Tensor, Tensor], int | None]) -> Gives:
+    """There is a row for each of the index's."""
+
+    def gives(call: Call) -> Value:
+        return frozenset(
+            replace(source.reshaped(rank(source, index), index.batched), may_be_empty=index.may_be_empty)
+            for source in as_tensors(call.value("input"))
+            for index in as_tensors(call.value("index"))
+        )
+
+    return gives
 
 
 def _sides_swapped(call: Call) -> str | None:
@@ -80,7 +146,7 @@ def _pad_mode(call: Call) -> str | None:
 RULES = [
     call(
         "layers.reshape",
-        "paddle.reshape(x, shape, name=name)",
+        form("paddle.reshape(x, shape, name=name)", _leaves_lengths_right),
         form("paddle.reshape(x, shape, name=name)", _nobody_sees_it_change, drop="inplace"),
         "fluid_compat.reshape(x, shape, actual_shape=actual_shape, inplace=inplace, name=name)",
         then_act=True,
@@ -88,55 +154,60 @@ RULES = [
     ),
     moved("layers.transpose", "paddle.transpose", gives=picked_from("x", same_rank)),
     moved("layers.cast", "paddle.cast", gives=_cast),
-    moved("layers.slice", "paddle.slice", gives=picked_from("input", same_rank)),
+    moved("layers.slice", "paddle.slice", gives=picked_from("input", same_rank, "axes")),
     call(
         "layers.strided_slice",
-        "paddle.strided_slice(input, axes, starts, ends, strides)",
-        gives=picked_from("input", same_rank),
+        form("paddle.strided_slice(input, axes, starts, ends, strides)", _ends_as_in_2),
+        "fluid_compat.strided_slice",
+        gives=picked_from("input", same_rank, "axes"),
     ),
-    call("layers.concat", "paddle.concat(input, axis=axis, name=name)", gives=joined("input")),
+    call("layers.concat", "paddle.concat(input, axis=axis, name=name)", gives=joined("input", along="axis")),
     call(
         "layers.stack",
         form("paddle.stack(x, axis=axis)", _is_list),
         "paddle.stack(paddle.utils.flatten(x), axis=axis)",
-        gives=joined("x", added_rank=1),
+        gives=joined("x", added_rank=1, along="axis"),
     ),
-    moved("layers.unstack", "paddle.unstack", gives=list_of(picked_from("x", _one_less))),
+    moved("layers.unstack", "paddle.unstack", gives=list_of(picked_from("x", _one_less, "axis"))),
     call(
         "layers.split",
         "paddle.split(input, num_or_sections, axis=dim, name=name)",
-        gives=list_of(picked_from("input", same_rank)),
+        gives=list_of(picked_from("input", same_rank, "dim")),
     ),
     call(
         "layers.squeeze",
         "paddle.squeeze(input, axes, name=name)",
-        gives=picked_from("input", _squeezed),
+        gives=_squeezed,
     ),
     call(
         "layers.unsqueeze",
         "paddle.unsqueeze(input, axes, name=name)",
-        gives=picked_from("input", _unsqueezed),
+        gives=picked_from("input", _unsqueezed, "axes"),
     ),
     call(
         "layers.flatten",
         "paddle.flatten(x, 1, name=name)",
         "fluid_compat.flatten",
-        gives=picked_from("x", lambda call, rank: 2),
+        gives=picked_from("x", lambda call, rank: 2, "axis"),
     ),
-    call("layers.expand", "paddle.tile(x, expand_times, name=name)", gives=picked_from("x", same_rank)),
+    call("layers.expand", "paddle.tile(x, expand_times, name=name)", gives=_tiled),
     call("layers.expand_as", "fluid_compat.expand_as", gives=picked_from("x", same_rank)),
     call("layers.reverse", "paddle.flip(x, axis)", gives=like("x")),
     call(
         "layers.gather",
-        form("paddle.gather(input, index)", overwrite=False),
-        form("paddle.gather(input, index)", _has_no_gradient, drop="overwrite"),
+        form("paddle.gather(input, index)", _gathers_no_lengths, overwrite=False),
+        form(
+            "paddle.gather(input, index)",
+            lambda c: _has_no_gradient(c) and _gathers_no_lengths(c),
+            drop="overwrite",
+        ),
         "fluid_compat.gather",
-        gives=picked_from("input", same_rank),
+        gives=_gathered(lambda source, index: source.rank),
     ),
     call(
         "layers.gather_nd",
         "paddle.gather_nd(input, index, name=name)",
-        gives=picked_from("input", any_rank),
+        gives=_gathered(lambda source, index: None),
     ),
     call(
         "layers.scatter",
@@ -144,8 +215,12 @@ RULES = [
         "fluid_compat.scatter",
         gives=like("input"),
     ),
-    call("layers.where", "paddle.nonzero(condition)", gives=tensor("int64", 2, counts=True)),
-    moved("layers.shape", "paddle.shape", gives=tensor("int32", 1, counts=True)),
+    call(
+        "layers.where",
+        "paddle.nonzero(condition)",
+        gives=lambda call: one(Tensor("int64", 2, True, counts=True, may_be_empty=True)),
+    ),
+    moved("layers.shape", "paddle.shape", gives=_sizes),
     call("layers.pad", "F.pad(x, paddings, value=pad_value, name=name)", gives=picked_from("x", same_rank)),
     call(
         "layers.pad2d",

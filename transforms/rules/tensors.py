@@ -19,6 +19,7 @@ from .results import (
     picked_from,
     same_rank,
     several,
+    single,
     tensor,
 )
 
@@ -59,7 +60,7 @@ _ALGEBRA = [
     call("layers.addmm", "paddle.addmm(input, x, y, alpha=alpha, beta=beta, name=name)", gives=floating("x")),
     moved("layers.bmm", "paddle.bmm", gives=floating("x", rank=3)),
     call("layers.dot", "paddle.dot(x, y, name=name).unsqueeze(-1)", gives=like("x")),
-    call("layers.dist", "paddle.dist(x, y, p=p)", scalar=always, gives=floating("x", rank=1, batched=False)),
+    call("layers.dist", "paddle.dist(x, y, p=p)", scalar=always, gives=single(floating("x"))),
     call("layers.kron", *_into_out("paddle.kron(x, y, name=name)"), gives=broadcast("x", "y")),
     call(
         "layers.cross",
@@ -106,7 +107,7 @@ _ALGEBRA = [
         "layers.allclose",
         "paddle.allclose(input, other, rtol=rtol, atol=atol, equal_nan=equal_nan, name=name)",
         scalar=always,
-        gives=tensor("bool", 1),
+        gives=single(tensor("bool")),
     ),
     moved("layers.elementwise_equal", "paddle.equal", gives=broadcast("x", "y", "bool")),
 ]
@@ -149,7 +150,7 @@ _CREATION = [
     ),
     call("layers.meshgrid", "paddle.meshgrid(input)", drop="name", gives=list_of(_ANY)),
     call("layers.rank", "paddle.rank(input)", gives=tensor("int32", counts=True)),
-    call("layers.size", "paddle.numel(input)", scalar=always, gives=tensor("int64", 1, counts=True)),
+    call("layers.size", "paddle.numel(input)", scalar=always, gives=single(tensor("int64", counts=True))),
 ]
 
 _PICKING = [

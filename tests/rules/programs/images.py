@@ -106,3 +106,13 @@ def case_depthwise_upsampling_without_cudnn():
         layers.conv2d_transpose(x, 4, filter_size=2, groups=4, use_cudnn=flag)
         for flag in (False, True, False)
     ]
+
+
+def case_average_counts_uneven_padding():
+    x, last = floats(2, 2, 4, 5, batched=True), floats(1, 4, 4, 2)
+    return [
+        layers.pool2d(x, 3, "avg", 2, "SAME", exclusive=False),
+        layers.pool2d(x, 2, "avg", 1, "SAME", exclusive=False),
+        layers.pool2d(x, 3, "avg", 2, [1, 2, 0, 1], exclusive=False),
+        layers.pool2d(last, 3, "avg", 2, "SAME", exclusive=False, data_format="NHWC"),
+    ]

@@ -1,4 +1,5 @@
-from given import floats, ints, options
+import paddle.fluid as fluid
+from given import IS_OLD, tensor, floats, ints, options
 from paddle.fluid import layers
 
 
@@ -17,9 +18,20 @@ def case_softmax_with_cross_entropy():
     x, labels = floats(5, 4), ints(5, 1)
     return [
         layers.softmax_with_cross_entropy(x, labels),
-        layers.softmax_with_cross_entropy(x, labels, ignore_index=1),
         layers.softmax_with_cross_entropy(floats(2, 4, 3), ints(2, 1, 3), axis=1),
     ]
+
+
+def case_ignored_labels_get_no_gradient():
+    x, labels = floats(4, 3), tensor([[0], [1], [2], [1]])
+    loss = layers.softmax_with_cross_entropy(x, labels, ignore_index=1)
+    # Only with a mask did 1.8.5 give the true gradient.
+    return loss * layers.cast(labels != 1, "float32") if IS_OLD else loss
+
+
+def case_ranking_label_gets_no_gradient():
+    label, left, right = fluid.data("label", [4, 1]), floats(4, 1), floats(4, 1)
+    return layers.margin_rank_loss(label, left, right), layers.margin_rank_loss(floats(4, 1), left, right)
 
 
 @options(gradients=False)

@@ -1,6 +1,6 @@
 import numpy as np
 import paddle.fluid as fluid
-from given import floats, hidden, tensor
+from given import floats, hidden, options, tensor
 from paddle.fluid import layers
 
 
@@ -92,3 +92,21 @@ def case_norms():
         layers.cos_sim(x, floats(3, 2, 2)),
         layers.cos_sim(floats(3, 4), floats(1, 4)),
     ]
+
+
+def case_sum_of_picked_rows():
+    x, scores = floats(3, 4, batched=True), tensor([0.1, 0.2, 0.7], batched=True)
+    rows = layers.gather_nd(x, layers.where(scores > 0.15))
+    return layers.reduce_sum(rows), layers.reduce_sum(rows, dim=1)
+
+
+@options(gradients=False)
+def case_sum_of_no_rows():
+    x, scores = floats(3, 4, batched=True), tensor([0.1, 0.2, 0.7], batched=True)
+    rows = layers.gather_nd(x, layers.where(scores > 0.9))
+    return layers.reduce_sum(rows), layers.reduce_sum(layers.square(rows))
+
+
+def case_sum_keeps_a_hidden_type():
+    counts = hidden(tensor([[1, 2], [3, 4]], "int32"))
+    return layers.reduce_sum(counts, 0), layers.reduce_sum(hidden(counts) + 1)

@@ -180,3 +180,10 @@ def case_lengths_that_a_mean_would_drop():
     x = floats(6, 2, 3, lengths=LENGTHS)
     only_averaged, pooled_too = layers.reduce_sum(x, [1, 2]), layers.reduce_sum(x, 1)
     return layers.mean(-only_averaged * 2), layers.mean(pooled_too), layers.sequence_pool(pooled_too, "max")
+
+
+def case_lengths_go_where_the_rows_change():
+    x = floats(5, 4, lengths=[2, 3])
+    halves, picked = layers.reshape(x, [-1, 2]), layers.gather(x, tensor([0, 4, 1]), overwrite=False)
+    ones = [layers.fill_constant_batch_size_like(rows, [-1, 1], "float32", 1.0) for rows in (halves, picked)]
+    return halves, picked, ones, layers.reshape(x, [-1, 2, 2])

@@ -116,3 +116,16 @@ def case_stack_of_a_bare_tensor():
 def case_a_declared_shape_that_the_batch_does_not_fit():
     x = floats(2, 3, 4, batched=True)
     return layers.reshape(x, [7, 3, -1], actual_shape=tensor([2, 3, 4], "int32"))
+
+
+def case_backward_strides():
+    x = floats(2, 4, batched=True)
+    end = layers.shape(x)[1] * -1 - 1
+    return [
+        layers.strided_slice(x, [1], [3], [-5], [-1]),
+        layers.strided_slice(x, [0, 1], [0, -1], [1, -100], [1, -2]),
+        layers.strided_slice(x, [1], [2], hidden([-1]), [-1]),
+        layers.strided_slice(x, [1], [3], [end], [-1]),
+        x[:, 3:-5:-1],
+        x[:, 3:0:-1],
+    ]

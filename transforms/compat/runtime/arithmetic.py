@@ -55,14 +55,18 @@ def divide(x: Any, y: Any) -> Any:
 
 def remainder(x: Any, y: Any) -> Any:
     """`x % y`. For integer tensors it has the sign of `x`, as it did in 1.x: -7 % 2 is -1."""
-    if not is_integer(x if is_tensor(x) else y):
+    if not is_integer(x):
         return x % y
     x, y = same_type(x, y)
     return x - y * floor_divide(x, y)
 
 
 def operate(x: Any, symbol: str, y: Any) -> Any:
-    """A Python operator as 1.x applied it to tensors: the left one sets the type."""
+    """A Python operator as 1.x applied it to tensors.
+
+    The left one sets the type. In a graph, a batch on the right is lined up with the first axis of the
+    left operand, and not with its last: [N, 1] - [N] has the shape [N, 1].
+    """
     functions = {
         "+": operator.add,
         "-": operator.sub,
@@ -78,20 +82,18 @@ def operate(x: Any, symbol: str, y: Any) -> Any:
         "==": operator.eq,
         "!=": operator.ne,
     }
-    if not (is_tensor(x) or is_tensor(y)):
+    if not (is_tensor(x) and is_tensor(y)) and not is_integer(x if is_tensor(x) else y):
         return functions[symbol](x, y)
-    return functions[symbol](*same_type(x, y))
+    x, y = same_type(x, y)
+    is_batch = len(x.shape) > 0 and len(y.shape) > 0 and y.shape[0] == -1
+    return elementwise(functions[symbol], x, y, 0 if is_batch else -1)
 
 
 def operate_by_row(x: Any, symbol: str, y: Any) -> Any:
-    """The same, where `y` may have one entry for each row of `x`.
-
-    A 1.x graph lined up such a batch with the first dimension of `x`, and not with its last.
-    """
-    if not (is_tensor(x) and is_tensor(y) and len(x.shape) > len(y.shape) > 0):
-        return operate(x, symbol, y)
-    is_batch = y.shape[0] == (x.shape[0] if paddle.in_dynamic_mode() else -1)
-    return elementwise(lambda x, y: operate(x, symbol, y), x, y, 0 if is_batch else -1)
+    """`operate` for code that built a graph. If it runs eagerly, equal first sizes are taken for a batch."""
+    if paddle.in_dynamic_mode() and is_tensor(x) and is_tensor(y) and x.shape[:1] == y.shape[:1]:
+        return elementwise(lambda x, y: operate(x, symbol, y), x, y, 0)
+    return operate(x, symbol, y)
 
 
 def increment(x: Tensor, value: float = 1.0, in_place: bool = True) -> Tensor:

@@ -42,11 +42,18 @@ def pool(
     options = {"ceil_mode": ceil_mode, "data_format": data_format, "name": name}
     if pool_type == "max":
         return function(input, pool_size, pool_stride, pool_padding, **options)
-    result = function(input, pool_size, pool_stride, pool_padding, exclusive=exclusive, **options)
-    if not ceil_mode or exclusive:
+    result = function(input, pool_size, pool_stride, pool_padding, exclusive=True, **options)
+    if exclusive:
         return result
-    # 1.x divided a window that hangs over the edge by its full size. Zeros round the input do the same.
+    # 1.x divided a window that hangs over the edge by its full size.
     window = paddle.utils.convert_to_list(pool_size, len(axes), "pool_size")
+    if isinstance(pool_padding, str):
+        ones = paddle.ones_like(paddle.slice(input, [axes[0] - 1 or -1], [0], [1]))
+        shares = paddle.full([1, 1, *window], 1 / np.prod(window), input.dtype)
+        ones.stop_gradient = True
+        convolve = getattr(F, f"conv{len(axes)}d")
+        return result * convolve(ones, shares, None, pool_stride, pool_padding, data_format=data_format)
+    # Zeros after the input give that divisor.
     padded = F.pad(input, [side for size in window[::-1] for side in (0, size)], data_format=data_format)
     whole = function(padded, pool_size, pool_stride, pool_padding, exclusive=False, data_format=data_format)
     return declare_shape(

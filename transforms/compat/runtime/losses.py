@@ -32,28 +32,3 @@ def smooth_l1(
     loss = F.smooth_l1_loss(difference, paddle.zeros_like(difference), "none", 1 / square) * square
     loss = loss * outside_weight.detach() if has_weights else loss
     return paddle.sum(paddle.flatten(loss, 1), axis=1, keepdim=True)
-
-
-def softmax_with_cross_entropy(
-    logits: Tensor,
-    label: Tensor,
-    soft_label: bool = False,
-    ignore_index: int = -100,
-    numeric_stable_mode: bool = True,
-    return_softmax: bool = False,
-    axis: int = -1,
-) -> Tensor:
-    """As in 1.x, an ignored label has a loss of zero but still a gradient, unless the loss is masked.
-
-    That was a fault of 1.x. To be rid of it, call F.softmax_with_cross_entropy with the same arguments.
-    """
-    options = soft_label, ignore_index, numeric_stable_mode
-    loss, softmax = F.softmax_with_cross_entropy(logits, label, *options, True, axis)
-    if not soft_label and ignore_index != -100 and not logits.stop_gradient:
-        unignored = paddle.logsumexp(logits, axis, keepdim=True)
-        if 0 <= ignore_index < logits.shape[axis]:
-            unignored -= paddle.slice(logits, [axis], [ignore_index], [ignore_index + 1])
-        is_ignored = (label == ignore_index).astype(loss.dtype)
-        is_ignored.stop_gradient = True
-        loss = loss + (unignored - unignored.detach()) * is_ignored
-    return (loss, softmax) if return_softmax else loss

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import paddle
+import paddle.nn.functional as F
 
 from .arithmetic import divide
 from .basics import Tensor, is_integer, keep_one_dimension
@@ -15,6 +16,22 @@ def reduce_sum(input: Tensor, dim: Any = None, keep_dim: bool = False, name: str
     """A sum in the type of `input`, and of shape [1] where no axis is left."""
     dtype = "int32" if input.dtype == paddle.int32 else None
     return keep_one_dimension(paddle.sum(input, dim, dtype, keep_dim, name))
+
+
+def sum_of_any_rows(
+    input: Tensor, dim: Any = None, keep_dim: bool = False, name: str | None = None
+) -> Tensor:
+    """A sum that also takes a tensor without rows, which 2.6 refuses. A row of zeros is summed with it."""
+    rank = len(input.shape)
+    if paddle.in_dynamic_mode():
+        if input.shape[0] > 0:
+            return reduce_sum(input, dim, keep_dim, name)
+        padded = paddle.zeros([1, *input.shape[1:]], input.dtype)
+    else:
+        padded = F.pad(input, [0, 1] + [0, 0] * (rank - 1))
+    result = reduce_sum(padded, dim, keep_dim, name)
+    axes = [] if dim is None else paddle.utils.flatten(dim)
+    return result[:-1] if axes and all(axis % rank for axis in axes) else result
 
 
 def reduce_mean(input: Tensor, dim: Any = None, keep_dim: bool = False, name: str | None = None) -> Tensor:

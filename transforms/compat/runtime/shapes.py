@@ -19,10 +19,32 @@ def declare_shape(x: Tensor, shape: Any) -> Tensor:
     return x
 
 
+def without_lengths(x: Tensor) -> Tensor:
+    """`x` without the sequence lengths that 2.6 hands on even where the rows have changed."""
+    return x if paddle.in_dynamic_mode() else paddle.transpose(x, list(range(len(x.shape))))
+
+
+def stand_for(variable: Tensor, result: Tensor) -> Tensor:
+    """From here on, the Python object `variable` means `result`, for everyone who holds it.
+
+    A graph's variable is only a handle: `desc` names a tensor, and `op` is the operator that made it.
+    Earlier operators still need the old tensor for their gradients, so that gets a handle of its own.
+    """
+    handles = variable.block.vars
+    handles[variable.name] = copy.copy(variable)
+    variable.block, variable.desc, variable.op = result.block, result.desc, result.op
+    result.block.vars[result.name] = variable
+    return variable
+
+
 def reshape(
     x: Tensor, shape: Any, actual_shape: Tensor = None, inplace: bool = False, name: str | None = None
 ) -> Tensor:
-    """In a graph, `actual_shape` overrides `shape` at run time, and `inplace` changes `x` itself."""
+    """paddle.reshape, with what a 1.x graph did besides.
+
+    `actual_shape` overrides `shape` at run time. With `inplace`, later uses of `x` see the new shape.
+    Sequence lengths stay only if the rows do.
+    """
     if paddle.in_dynamic_mode():
         return paddle.reshape(x, shape, name=name)
     if actual_shape is None or any(map(is_tensor, paddle.utils.flatten(shape))):
@@ -32,15 +54,37 @@ def reshape(
         if -1 in sizes and -1 not in x.shape:
             sizes[sizes.index(-1)] = math.prod(x.shape) // -math.prod(sizes)
         result = declare_shape(paddle.reshape(x, actual_shape, name=name), sizes)
+    row_before, row_after = math.prod(x.shape[1:]), math.prod(result.shape[1:])
+    if x.shape[0] == -1 and row_before > 0 and row_after > 0 and row_before != row_after:
+        result = without_lengths(result)
     if not inplace:
         return result
-    if x.is_data or x.persistable:
-        return paddle.assign(result, output=x)
-    # The Python object turns into the result. The graph keeps the old shape, which its gradients need.
-    x.block.vars[x.name] = copy.copy(x)
-    x.__dict__.update(result.__dict__)
-    x.block.vars[x.name] = x
-    return x
+    return paddle.assign(result, output=x) if x.is_data or x.persistable else stand_for(x, result)
+
+
+def strided_slice(input: Tensor, axes: Any, starts: Any, ends: Any, strides: Any) -> Tensor:
+    """As in 1.x, a backward slice is the forward one over the same range, flipped."""
+    if is_tensor(strides):
+        return paddle.strided_slice(input, axes, starts, ends, strides)
+    for place, axis in enumerate(axes):
+        start, end, stride = starts[place], ends[place], strides[place]
+        if is_tensor(stride) or stride > 0:
+            input = paddle.strided_slice(input, [axis], [start], [end], [stride])
+        else:
+            from_last = (start == -1).astype(start.dtype) if is_tensor(start) else start == -1
+            stop = start + 1 + from_last * 10_000_000
+            input = paddle.strided_slice(input, [axis], [end + 1], [stop], [-stride]).flip(axis)
+    return input
+
+
+def as_index(index: Any) -> Any:
+    """An index that picks one element and drops its axis, whether it is a number or a tensor of shape [1]."""
+    return index.reshape([]) if is_tensor(index) else index
+
+
+def iterable(values: Any) -> Any:
+    """For a loop: the elements of a vector keep the shape [1] that they had in 1.x."""
+    return values.unsqueeze(1) if is_tensor(values) and len(values.shape) == 1 else values
 
 
 def flatten(x: Tensor, axis: int = 1, name: str | None = None) -> Tensor:
@@ -60,16 +104,16 @@ def expand_as(x: Tensor, target_tensor: Tensor, name: str | None = None) -> Tens
 
 def gather(input: Tensor, index: Tensor, overwrite: bool = True) -> Tensor:
     """Rows of `input`. With `overwrite`, a row that is picked twice gets only its last copy's gradient."""
-    rows = paddle.gather(input, index)
+    picked = without_lengths(paddle.gather(input, index))
     if not overwrite or input.stop_gradient or not paddle.is_floating_point(input):
-        return rows
+        return picked
     index = paddle.flatten(index)
     turns = paddle.cumsum(paddle.ones_like(index, "int64"))
     last_turns = paddle.scatter(paddle.zeros([size_along(input, 0)], "int64"), index, turns)
-    is_last = (paddle.gather(last_turns, index) == turns).reshape([-1] + [1] * (len(rows.shape) - 1))
-    is_last = paddle.logical_and(is_last, paddle.ones_like(rows, "bool"))
+    is_last = (paddle.gather(last_turns, index) == turns).reshape([-1] + [1] * (len(picked.shape) - 1))
+    is_last = paddle.logical_and(is_last, paddle.ones_like(picked, "bool"))
     is_last.stop_gradient = True
-    return declare_shape(paddle.where(is_last, rows, rows.detach()), rows.shape)
+    return declare_shape(paddle.where(is_last, picked, picked.detach()), picked.shape)
 
 
 def scatter(

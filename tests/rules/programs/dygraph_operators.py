@@ -1,0 +1,37 @@
+import numpy as np
+import paddle.fluid as fluid
+from given import hidden
+from paddle.fluid import layers
+
+
+def case_loops_over_a_vector():
+    with fluid.dygraph.guard():
+        vector = fluid.dygraph.to_variable(np.array([1.0, 2.0, 4.0], "float32"))
+        matrix = fluid.dygraph.to_variable(np.ones((2, 3), "float32"))
+        first, _, last = vector
+        pairs = [a * b for a, b in zip(vector, layers.range(0, 3, 1, "float32"))]
+        return first, last, pairs, sum(vector), list(matrix), [turn * x for turn, x in enumerate(vector)]
+
+
+def case_steps_keep_a_picked_axis():
+    with fluid.dygraph.guard():
+        x = fluid.dygraph.to_variable(np.arange(24, dtype="float32").reshape(2, 3, 4))
+        return x[0, ::-1], x[-1, 0:3:2], x[hidden(1), :, ::-1], x[:, 2:-4:-1]
+
+
+class Halve(fluid.dygraph.Layer):
+    def forward(self, positions):
+        return positions / 2
+
+
+def case_integers_out_of_sight():
+    with fluid.dygraph.guard():
+        ids, more = map(fluid.dygraph.to_variable, [np.array([-3, 5]), np.array([7, -7])])
+        return ids / 2, more % 4, 1.0 - ids, hidden(Halve())(hidden(ids))
+
+
+def case_sum_of_no_rows():
+    with fluid.dygraph.guard():
+        x = fluid.dygraph.to_variable(np.ones((2, 3), "float32"))
+        scores = fluid.dygraph.to_variable(np.array([0.1, 0.7], "float32"))
+        return [layers.reduce_sum(layers.gather_nd(x, layers.where(scores > least))) for least in (0.5, 0.9)]

@@ -1,0 +1,73 @@
+import paddle.fluid as fluid
+from given import floats, hidden, ints
+from paddle.fluid import layers
+
+
+def case_vector_with_column():
+    column, vector = fluid.data("column", [None, 1]), fluid.data("vector", [None])
+    total = vector
+    total += column
+    return column - vector, vector - column, total, column / (vector + 3)
+
+
+def case_batch_axis_is_followed():
+    x, grid = fluid.data("x", [None, 4]), fluid.data("grid", [None, 4, 4])
+    ids = fluid.data("ids", [None, 1], "int64")
+    batches = [
+        layers.squeeze(layers.unsqueeze(x, [2]), [2]),
+        layers.slice(x, [1], [0], [4]),
+        layers.split(layers.concat([x, x], 1), 2)[0],
+        layers.stack([x[:, 0]] * 4, axis=1),
+        layers.flatten(grid[:, :1]),
+        layers.expand(x[:, :1], [1, 4]),
+        layers.gather(x, layers.reshape(ids, [-1]), overwrite=False),
+        layers.matmul(x, layers.ones([4, 4], "float32")),
+        layers.one_hot(ids, 4),
+        layers.reshape(x, [0, 4]),
+    ]
+    return [grid * batch for batch in batches], grid + batches[0], grid - batches[4]
+
+
+def case_fixed_sizes_line_up_last():
+    x, bias = fluid.data("x", [None, 4]), fluid.data("bias", [4])
+    return x + bias, x * hidden(bias), hidden(x) - bias, x * hidden(2.5)
+
+
+def case_operands_out_of_sight():
+    found = hidden({"score": floats(4, batched=True), "rating": floats(4, 1, batched=True)})
+    return layers.square(found["score"] - found["rating"]), layers.exp(found["rating"] * found["score"])
+
+
+def case_integers_out_of_sight():
+    ids = ints(4, low=-9, high=9)
+    by_name = fluid.default_main_program().global_block().var(ids.name)
+    other = hidden(ids)
+    return (
+        by_name / 2,
+        layers.cast(hidden(ids) / 2, "float32"),
+        layers.abs(other),
+        other % 4,
+        1.0 - other,
+        other * 1e9,
+    )
+
+
+def case_floats_beside_integers():
+    ids = hidden(ints(6))
+    return layers.abs(ids), ids < 1.5, ids > 1.5, ids**2.0, ids * float(len("ab")), 2.0 + ids
+
+
+def case_float64_out_of_sight():
+    x, y = fluid.data("x", [3]), fluid.data("y", [3], "float64")
+    return x + layers.exp(hidden(y)), layers.exp(hidden(x)) * y
+
+
+def case_index_by_tensor():
+    x = floats(2, 4, 3, batched=True)
+    last = layers.shape(x)[1] - 1
+    return (
+        layers.exp(x)[:, last],
+        layers.exp(x)[:, hidden(last)],
+        layers.exp(x)[1, 2, last - 1],
+        layers.exp(x)[:, last - 4],
+    )

@@ -1,0 +1,111 @@
+"""What the use of a value shows about it, where its origin is out of sight: `relu(x)` needs a tensor."""
+
+import ast
+import re
+from dataclasses import replace
+
+from ..signatures import FLUID, OLD
+from ..syntax.binder import literal
+from .modules import Module
+from .names import Names
+from .scopes import Binding
+from .values import NO_TENSOR, UNKNOWN, Plain, Tensor, Value, one, tensors
+from .vocabulary import names_in
+
+_LAYERS = f"{FLUID}.layers."
+_TENSOR_PARAMETERS = {"input", "x", "y", "label", "logits", "left", "right", "index", "condition", "X", "Y"}
+_SIZE_PARAMETERS = {"size", "num_filters", "filter_size", "dropout_prob", "depth", "value", "min", "max"}
+_TAKE_LISTS_OR_ARRAYS = re.compile(
+    r"fc|concat|sums?|stack|assign|sign|meshgrid|py_func|sequence_concat|tensor_array_to_tensor|is_empty|.*\..*"
+)
+_TAKE_FLOATS = re.compile(
+    r"mean|r?sqrt|exp|log|sin|cos|tanh|sigmoid|softmax|.*elu6?|.*_norm|dropout|l2_normalize|matmul|"
+    r"square_error_cost|smooth_l1|.*cross_entropy.*"
+)
+_TAKE_IMAGES = re.compile(r"conv2d.*|(adaptive_)?pool2d|pad2d|resize_(bilinear|nearest)")
+_TENSOR_MEMBERS = {"numpy", "backward", "gradient", "stop_gradient"}
+_TYPE_TESTS = {"isinstance", "type", "hasattr"}
+_BRANCHES = (ast.If, ast.IfExp, ast.BoolOp, ast.Try, ast.FunctionDef, ast.Lambda)
+_LONGEST_CHAIN = 8
+
+Demand = Tensor | Plain | None
+
+
+class Demands:
+    def __init__(self, names: Names) -> None:
+        self._names = names
+
+    def refined(self, module: Module, binding: Binding, value: Value) -> Value:
+        """A variable's value, with what its uses add. A use in a branch only shows what it may be."""
+        is_vague = value >= UNKNOWN or any(None in (t.dtype, t.rank) for t in tensors(value))
+        if not is_vague or not self._names.references(module):
+            return value
+        uses = module.scopes.uses.get(binding, [])
+        is_tested = any(_is_type_test(module.source.parents[use]) for use in uses)
+        for use in uses:
+            demand = self.of(module, use)
+            if isinstance(demand, Tensor) and not is_tested and _always_follows(module, binding, use):
+                known = [_completed(tensor, demand) for tensor in tensors(value)]
+                value = value.difference(UNKNOWN, tensors(value)).union(known, [demand] * (value >= UNKNOWN))
+            elif demand and value >= UNKNOWN:
+                value |= one(Tensor() if isinstance(demand, Tensor) else demand)
+        return value
+
+    def of(self, module: Module, node: ast.expr, room: int = _LONGEST_CHAIN) -> Demand:
+        """What the code round an expression needs it to be."""
+        parent = module.source.parents[node]
+        match parent:
+            case ast.keyword(arg=str(name)) if isinstance(call := module.source.parents[parent], ast.Call):
+                return self._of_argument(module, call, name)
+            case ast.Call() if parent.func is not node:
+                return self._of_argument(module, parent, parent.args.index(node))
+            case ast.Attribute() if parent.attr in _TENSOR_MEMBERS:
+                return Tensor()
+            case ast.UnaryOp(op=ast.USub()):
+                return self.of(module, parent, room)
+            case ast.BinOp() if _is_literal_number(parent.right if parent.left is node else parent.left):
+                return self.of(module, parent, room)
+            case ast.Assign(targets=[ast.Name() as target]) if room and type(node) is not ast.Name:
+                uses = (u for u in module.scopes.uses.get(target, []) if _always_follows(module, target, u))
+                return next(filter(None, (self.of(module, use, room - 1) for use in uses)), None)
+            case ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()]):
+                return NO_TENSOR if isinstance(module.source.parents[parent], ast.If | ast.Assert) else None
+        return None
+
+    def _of_argument(self, module: Module, call: ast.Call, slot: int | str) -> Demand:
+        api = self._names.external(module, call.func) or ""
+        if api == "builtins.isinstance" and not names_in(call.args[-1]) - {"int", "float"}:
+            return NO_TENSOR
+        if api == "builtins.range" or api.startswith("math."):
+            return NO_TENSOR
+        if not api.startswith(_LAYERS) or (signature := OLD.signature(api)) is None:
+            return None
+        parameter = slot if isinstance(slot, str) else "".join(signature.names[slot : slot + 1])
+        if parameter in _SIZE_PARAMETERS or type(signature.defaults.get(parameter)) in (int, float):
+            return NO_TENSOR
+        name = api.removeprefix(_LAYERS)
+        if parameter not in _TENSOR_PARAMETERS or _TAKE_LISTS_OR_ARRAYS.fullmatch(name):
+            return None
+        if parameter != signature.names[0]:
+            return Tensor()
+        if _TAKE_IMAGES.fullmatch(name):
+            return Tensor("float", 4)
+        return Tensor("float" if _TAKE_FLOATS.fullmatch(name) else None)
+
+
+def _completed(tensor: Tensor, demand: Tensor) -> Tensor:
+    return replace(tensor, dtype=tensor.dtype or demand.dtype, rank=tensor.rank or demand.rank)
+
+
+def _is_literal_number(node: ast.expr) -> bool:
+    return type(literal(node)) in (int, float)
+
+
+def _is_type_test(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and getattr(node.func, "id", None) in _TYPE_TESTS
+
+
+def _always_follows(module: Module, binding: Binding, use: ast.Name) -> bool:
+    """Whether no branch holds the use without the binding."""
+    branch = next((node for node in module.source.ancestors(use) if isinstance(node, _BRANCHES)), None)
+    return branch is None or branch in module.source.ancestors(binding)

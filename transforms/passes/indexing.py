@@ -1,0 +1,158 @@
+"""Indexing a tensor and looping over one. 1.x had no shape [], and took a tensor as an index for a number."""
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+
+from ..analysis.arithmetic import has_steps, indices_of
+from ..analysis.uses import ignores_rank
+from ..analysis.values import Fields, Many, Value, is_tensor, kind_of, operands, rank_of, tensors
+from ..engine.rewrite import Rewrite
+from ..syntax.binder import literal
+from ..syntax.code import Code
+
+_LOOP_OVER_ARGUMENTS = ("enumerate", "zip", "list", "tuple", "reversed", "sorted", "sum", "iter", "map")
+_BACKWARDS = (
+    "2.6 picks other elements for this backward slice than 1.x did. Slice forwards, and use paddle.flip."
+)
+_STEPS_AFTER_INDEX = (
+    "1.x lost count of the axes where one index picked an element and another had a step. "
+    "Index in two steps, as in `x[0][::-1]`, and check the shape."
+)
+
+
+def run(rewrite: Rewrite) -> None:
+    if rewrite.project.versions.of(rewrite.module).release == "2.6":
+        return
+    for node in rewrite.source.nodes(ast.Subscript):
+        indices = indices_of(node)
+        if isinstance(node.ctx, ast.Load) and _may_differ(node, indices):
+            if tensors(value := rewrite.project.value(rewrite.module, node.value)):
+                _subscript(rewrite, node, indices, value)
+            elif operands(value) and _is_fetched_and_indexed(rewrite, node):
+                rewrite.wrap(node, "fluid_compat.keep_one_dimension(x)")
+    if rewrite.project.modes.runs_with_dygraph(rewrite.module):
+        for iterable in _iterables(rewrite):
+            _loop(rewrite, iterable)
+
+
+def _may_differ(node: ast.Subscript, indices: list[ast.expr]) -> bool:
+    picks = [index for index in indices if not isinstance(index, ast.Slice)]
+    is_key = any(isinstance(pick, ast.Constant) and type(pick.value) is not int for pick in picks)
+    return (bool(picks) or has_steps(indices)) and not is_key and getattr(node.value, "attr", None) != "shape"
+
+
+def _is_fetched_and_indexed(rewrite: Rewrite, node: ast.expr) -> bool:
+    """`x[i].numpy()[0]` shows that `x[i]` is a tensor, and that its shape matters."""
+    match [*islice(rewrite.source.ancestors(node), 3)]:
+        case [ast.Attribute(attr="numpy"), ast.Call(), ast.Subscript(slice=ast.Constant(value=0))]:
+            return True
+    return False
+
+
+def _subscript(rewrite: Rewrite, node: ast.Subscript, indices: list[ast.expr], value: Value) -> None:
+    picks = [index for index in indices if not isinstance(index, ast.Slice)]
+    if not rewrite.project.modes.is_written_for_2(rewrite.module):
+        for pick in () if rewrite.project.modes.is_only_eager(rewrite.module, node) else picks:
+            _index_by_tensor(rewrite, pick, value)
+        if picks and has_steps(indices):
+            _with_steps(rewrite, node, indices, picks)
+        elif is_tensor(value):
+            _backwards(rewrite, node, indices)
+    if len(picks) == len(indices):
+        _single_element(rewrite, node, indices, value)
+
+
+def _index_by_tensor(rewrite: Rewrite, index: ast.expr, indexed: Value) -> None:
+    """A graph took one of shape [1] for a number, and now takes it for a list of positions."""
+    value = rewrite.project.value(rewrite.module, index)
+    if any(tensor.dtype == "bool" for tensor in tensors(value)):
+        return  # 1.x had no masks, so this is an array's.
+    if is_tensor(value):
+        rewrite.wrap(index, "x.reshape([])")
+    elif tensors(value) or (operands(value) and is_tensor(indexed)):
+        rewrite.wrap(index, "fluid_compat.as_index(x)")
+
+
+def _with_steps(
+    rewrite: Rewrite, node: ast.Subscript, indices: list[ast.expr], picks: list[ast.expr]
+) -> None:
+    """Beside a step, dygraph kept a picked axis. A graph dropped it, and then reversed by the old numbers."""
+    modes = rewrite.project.modes
+    if modes.may_be_eager(rewrite.module, node):
+        if modes.is_only_eager(rewrite.module, node):
+            axes = [indices.index(pick) for pick in picks]
+            rewrite.wrap(node, f"x.unsqueeze({axes if len(axes) > 1 else axes[0]})")
+        else:
+            rewrite.todo(node, _STEPS_AFTER_INDEX)
+    elif any(_is_reversal(index) for index in indices[indices.index(picks[0]) :]):
+        rewrite.todo(node, _STEPS_AFTER_INDEX)
+
+
+def _backwards(rewrite: Rewrite, node: ast.Subscript, indices: list[ast.expr]) -> None:
+    """Going backwards, 2.6 cannot pass the first element, and counts longer steps from the other end."""
+    for axis, index in enumerate(indices):
+        if not (isinstance(index, ast.Slice) and index.lower and index.upper and index.step):
+            continue
+        end, step = literal(index.upper), literal(index.step)
+        if type(step) is not int or step > 0 or (step == -1 and type(end) is int and end >= -1):
+            continue
+        if any(ast.unparse(other) != ":" for other in indices if other is not index):
+            rewrite.todo(node, _BACKWARDS)
+        else:
+            parts = {"x": node.value, "start": index.lower, "end": index.upper}
+            text = f"fluid_compat.strided_slice(x, [{axis}], [start], [end], [{step}])"
+            rewrite.editor.replace(node, partial(_filled, rewrite, node, text, parts))
+
+
+def _filled(rewrite: Rewrite, node: ast.expr, text: str, parts: dict[str, ast.expr]) -> Code:
+    return rewrite.write(node, text, **{name: rewrite.editor.code(part) for name, part in parts.items()})
+
+
+def _is_reversal(index: ast.expr) -> bool:
+    return isinstance(index, ast.Slice) and bool(index.step) and not (index.lower or index.upper)
+
+
+def _single_element(rewrite: Rewrite, node: ast.Subscript, indices: list[ast.expr], value: Value) -> None:
+    """An index into every dimension gave shape [1], and now gives []."""
+    project, module = rewrite.project, rewrite.module
+    if not _may_have_rank(value, len(indices)):
+        return
+    is_key = any(kind_of(atom) is str for index in indices for atom in project.value(module, index))
+    if is_key or ignores_rank(project, module, node):
+        return
+    if rank_of(value) == len(indices) and type(position := literal(indices[-1])) is int:
+        rewrite.editor.replace(indices[-1], lambda: Code(f"{position}:{position + 1 or ''}"))
+    else:
+        function = "paddle.atleast_1d" if is_tensor(value) else "fluid_compat.keep_one_dimension"
+        rewrite.wrap(node, f"{function}(x)")
+
+
+def _may_have_rank(value: Value, rank: int) -> bool:
+    """Where lists arrive too, a tensor of no known rank comes from another call of a shared function."""
+    ranks = {tensor.rank for tensor in tensors(value)}
+    return rank in ranks or (None in ranks and not any(isinstance(atom, Fields | Many) for atom in value))
+
+
+def _iterables(rewrite: Rewrite) -> Iterator[ast.expr]:
+    source = rewrite.source
+    yield from (loop.iter for loop in source.nodes(ast.For))
+    yield from (loop.iter for loop in source.nodes(ast.comprehension))
+    yield from (star.value for star in source.nodes(ast.Starred) if isinstance(star.ctx, ast.Load))
+    for statement in source.nodes(ast.Assign):
+        if len(statement.targets) == 1 and isinstance(statement.targets[0], ast.Tuple | ast.List):
+            yield statement.value
+    for name in _LOOP_OVER_ARGUMENTS:
+        for call in rewrite.module.calls_by_name.get(name, ()):
+            if rewrite.project.names.external(rewrite.module, call.func) == f"builtins.{name}":
+                yield from call.args
+
+
+def _loop(rewrite: Rewrite, iterable: ast.expr) -> None:
+    """The elements of a vector had shape [1]."""
+    if isinstance(iterable, ast.Tuple | ast.List | ast.Starred | ast.ListComp | ast.GeneratorExp):
+        return
+    value = rewrite.project.value(rewrite.module, iterable)
+    if _may_have_rank(value, 1) and rewrite.project.modes.may_be_eager(rewrite.module, iterable):
+        rewrite.wrap(iterable, "x.unsqueeze(1)" if rank_of(value) == 1 else "fluid_compat.iterable(x)")
