@@ -1,0 +1,105 @@
+"""Run generated programs on 1.8.5 and, migrated, on 2.6.2: `python differences.py FIRST_SEED COUNT`.
+
+A program that differs is shrunk and printed. The exit status is 1 if any differs with no TODO.
+"""
+
+import json
+import os
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from programs import PRELUDE, Program, generate
+
+from paddle_migrate import migrate_source
+from paddle_migrate.verify.runtimes.build import new_python, old_python
+
+# By default, each fork would first clear 500 MB.
+ENVIRONMENT = {"OMP_NUM_THREADS": "1", "FLAGS_initial_cpu_memory_in_mb": "4", "PYTHONDONTWRITEBYTECODE": "1"}
+SILENT = ("wrong", "crash")
+
+
+class Verdict(NamedTuple):
+    """`kind` is same, wrong, crash, flagged, or invalid where 1.8.5 fails or gives no finite numbers."""
+
+    kind: str
+    detail: str = ""
+
+
+class Judge:
+    def __init__(self, old: subprocess.Popen, new: subprocess.Popen) -> None:
+        self._old, self._new = old, new
+
+    def __call__(self, program: Program) -> Verdict:
+        old = _ask(self._old, program.source, "")
+        if "error" in old or not all(np.isfinite(values).all() for _, _, values in old["results"]):
+            return Verdict("invalid", old.get("error", "not finite"))
+        migrated = migrate_source(program.source)
+        if work := [finding.message for finding in migrated.findings if finding.kind != "note"]:
+            return Verdict("flagged", work[0])
+        new = _ask(self._new, migrated.text, migrated.helpers or "")
+        if "error" in new:
+            return Verdict("crash", new["error"])
+        difference = next(_differences(old["results"], new["results"]), None)
+        return Verdict("wrong", difference) if difference else Verdict("same")
+
+    def shrink(self, program: Program, verdict: Verdict) -> tuple[Program, Verdict]:
+        """Takes parts away for as long as the program goes wrong in the same way."""
+        for smaller in program.smaller():
+            if (found := self(smaller)).kind == verdict.kind:
+                return self.shrink(smaller, found)
+        return program, verdict
+
+
+def _ask(worker: subprocess.Popen, source: str, helpers: str) -> dict:
+    print(json.dumps({"source": source, "helpers": helpers}), file=worker.stdin, flush=True)
+    return json.loads(worker.stdout.readline())
+
+
+def _differences(old: list, new: list) -> Iterator[str]:
+    if len(old) != len(new):
+        yield f"{len(old)} results became {len(new)}"
+    for number, (before, after) in enumerate(zip(old, new, strict=False)):
+        if before[:2] != after[:2]:
+            yield f"result {number}: {before[:2]} became {after[:2]}"
+        elif not np.allclose(before[2], after[2], rtol=2e-4 * ("float" in before[0]), atol=2e-4):
+            yield f"result {number}: {before[2][:6]} became {after[2][:6]}"
+
+
+@contextmanager
+def judge() -> Iterator[Judge]:
+    def start(python: Path) -> subprocess.Popen:
+        command = [python, "-W", "ignore", Path(__file__).with_name("worker.py")]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        return subprocess.Popen(command, text=True, env={**os.environ, **ENVIRONMENT}, **pipes)
+
+    with start(old_python()) as old, start(new_python()) as new:
+        yield Judge(old, new)
+
+
+def main(first: int, count: int) -> int:
+    kinds = Counter()
+    with judge() as verdict_on:
+        for seed in range(first, first + count):
+            program = generate(seed)
+            verdict = verdict_on(program)
+            kinds[verdict.kind] += 1
+            if verdict.kind in SILENT:
+                program, verdict = verdict_on.shrink(program, verdict)
+                print(f"# Seed {seed}: {verdict.kind}: {verdict.detail[-500:]}")
+                print(program.source.removeprefix(PRELUDE), flush=True)
+            elif verdict.kind == "flagged":
+                print(f"# Seed {seed}: flagged: {verdict.detail}", flush=True)
+    print(
+        f"{count} programs from seed {first}: " + ", ".join(f"{n} {kind}" for kind, n in kinds.most_common())
+    )
+    return int(any(kinds[kind] for kind in SILENT))
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(int, sys.argv[1:])))
