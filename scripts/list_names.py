@@ -10,7 +10,9 @@ import importlib
 import inspect
 import json
 import pkgutil
+import re
 import sys
+from pathlib import Path
 from typing import Any
 
 import paddle
@@ -44,7 +46,16 @@ def describe(path: str, value: Any) -> dict[str, Any]:
     }
 
 
+def raw_parameters() -> dict[str, list[str]]:
+    """Python cannot see the parameters of `paddle._C_ops`, but the C++ header beside them has them."""
+    header = Path(paddle.__file__).parent / "include/paddle/phi/api/include/api.h"
+    declarations = re.findall(r"^PADDLE_API .*? (\w+)\((.*)\);", header.read_text(), re.MULTILINE)
+    without_defaults = ((name, re.sub(r" = (\{.*?\}|[^,]*)", "", text)) for name, text in declarations)
+    return {name: [part.split()[-1] for part in text.split(", ") if part] for name, text in without_defaults}
+
+
 def main() -> None:
+    loaded = [name for name in sys.modules if name.startswith("paddle")]
     with contextlib.redirect_stdout(sys.stderr):
         modules = all_modules()
     names = {name: describe(name, module) for name, module in modules.items()}
@@ -55,7 +66,7 @@ def main() -> None:
                 names[f"{name}.{member}"] = {**describe(f"{name}.{member}", value), "is_public": is_public}
     for member in dir(paddle.Tensor):
         names[f"paddle.Tensor.{member}"] = describe(member, getattr(paddle.Tensor, member))
-    print(json.dumps({"modules": sorted(modules), "names": names}))
+    print(json.dumps({"names": names, "loaded": loaded, "raw_parameters": raw_parameters()}))
 
 
 if __name__ == "__main__":

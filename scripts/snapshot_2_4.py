@@ -20,7 +20,6 @@ from paddle_migrate.transforms.syntax.binder import Signature
 from paddle_migrate.verify.runtimes.build import new_python
 
 HERE = Path(__file__).resolve().parent
-RAW = ("paddle._C_ops", "paddle._legacy_C_ops")
 # Raw operators have a table of their own, and a tensor's members are not found by name.
 NOT_NAMES = re.compile(r"paddle\.(_C_ops|_legacy_C_ops|Tensor|fluid\.(core\.eager\.ops|libpaddle|proto))\.")
 
@@ -33,6 +32,8 @@ class Listing:
             command = [python, "-B", "-W", "ignore", HERE / "list_names.py"]
             data = json.loads(subprocess.check_output(command, cwd=scratch))
         self.names: dict[str, dict[str, Any]] = data["names"]
+        self.loaded: list[str] = data["loaded"]
+        self.raw_parameters: dict[str, list[str]] = data["raw_parameters"]
         self.paths: dict[object, list[str]] = defaultdict(list)
         self.by_word: dict[str, set[object]] = defaultdict(set)
         for path in sorted(self.names, key=self._preference):
@@ -104,6 +105,12 @@ def changed_signatures(old: Listing, new: Listing) -> dict[str, list[str]]:
     return changed
 
 
+def raw_operators(listing: Listing) -> dict[str, str | None]:
+    """The members of `paddle._C_ops`, with their parameters where those are known."""
+    found = {name: listing.raw_parameters.get(name) for name in listing.members("paddle._C_ops").split()}
+    return {name: None if names is None else " ".join(names) for name, names in found.items()}
+
+
 def snapshot(old: Listing, new: Listing) -> dict[str, Any]:
     data: dict[str, Any] = defaultdict(dict)
     for paths in old.paths.values():
@@ -126,12 +133,15 @@ def snapshot(old: Listing, new: Listing) -> dict[str, Any]:
             elif home := new_home(paths, old, new):
                 data["new_homes"][each] = home
     added = (p for p, found in new.names.items() if p not in old.names and not NOT_NAMES.match(p))
+    homes = {p.rpartition(".")[0] for p in (*data["new_homes"].values(), *data["public_names"].values())}
     return data | {
         "version": "2.4.2",
         "operators": {},
         "added_later": sorted(p for p in added if new.names[p].get("is_public") and ".base." not in p),
         "changed": changed_signatures(old, new),
-        "raw_operators": {module: [old.members(module), new.members(module)] for module in RAW},
+        "not_loaded": sorted(homes - {*new.loaded} - {"paddle.base.core"}),
+        "raw_operators": [raw_operators(old), raw_operators(new)],
+        "legacy_operators": new.members("paddle._legacy_C_ops"),
     }
 
 

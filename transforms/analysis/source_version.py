@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from pathlib import PurePath
 from typing import Literal
 
@@ -82,7 +83,7 @@ class SourceVersions:
             return _MIGRATED
         if stated and stated.release == "2.4":
             return stated
-        if age := self._age(module):
+        if age := self._age(module) or self._age(self._package_of(module)):
             reasons = dict.fromkeys([reason or (stated or age).reason, age.reason])
             return SourceVersion(age.release, ", and ".join(reasons))
         return SourceVersion("2.6", "nothing in it is older")
@@ -125,7 +126,16 @@ class SourceVersions:
                     if (is_script or not module.function_of(node)) and not is_conditional(module, node):
                         needing[module] = reason
                         break
-        return _spread(_spread(needing, self._modules.importers), self._modules.imported)
+        found = _spread(_spread(needing, self._modules.importers), self._modules.imported)
+        for module in self._modules.all:
+            if (package := self._package_of(module)) in found:
+                found.setdefault(module, found[package])
+        return found
+
+    def _package_of(self, module: Module) -> Module:
+        """The outermost `__init__.py` that runs before it, or else the module itself."""
+        packages = [*takewhile(self._modules.is_package, module.folders)]
+        return self._modules.at[packages[-1]] if packages else module
 
     def _age(self, module: Module) -> SourceVersion | None:
         """What tells 2.0 to 2.4 from later releases, in the modules that imports tie to this one."""
@@ -141,7 +151,7 @@ class SourceVersions:
             for node, name in self._names.paddle_names(module).items():
                 if LATE.came_later(name):
                     return SourceVersion("2.6", f"{module.path.name} uses {name}")
-                if older is None and is_legacy(name) and not _may_be_left_over(node, name):
+                if older is None and _left_with_2_5(node, name):
                     older = SourceVersion("2.4", f"{module.path.name} uses {name}")
         return older
 
@@ -175,12 +185,14 @@ def source_version_of(
     return versions.of(modules[script])
 
 
-def _may_be_left_over(node: ast.expr, name: str) -> bool:
-    """Whether it can be what an earlier run left of 1.x code: that is spelled in full, with no import."""
-    if not LATE.has_or_holds(name):
-        return True
+def _left_with_2_5(node: ast.expr, name: str) -> bool:
+    """False for what an earlier run may have left of 1.x code: that is spelled in full, with no import."""
+    if name.startswith("paddle._C_ops."):
+        return name.split(".")[2] not in LATE.raw_operators[1]
+    if not is_legacy(name) or not LATE.has_or_holds(name):
+        return False
     is_never_left = ".VarDesc" in name or (LATE.public_name(name) and ".layers." not in name)
-    return name in OLD and not is_never_left and not names_in(node).isdisjoint(["fluid", "compat"])
+    return name not in OLD or bool(is_never_left) or names_in(node).isdisjoint(["fluid", "compat"])
 
 
 def _imported_names(module: Module) -> Iterator[str]:

@@ -7,10 +7,10 @@ from ..analysis.names import Reference
 from ..analysis.project import Call
 from ..engine.form_selection import select_form
 from ..engine.rewrite import Rewrite
-from ..engine.rule import Form, Removed
+from ..engine.rule import Form, Removed, Rule
 from ..engine.template import template
 from ..signatures import is_legacy
-from ..syntax.binder import BindError, literal
+from ..syntax.binder import BindError, Signature, literal
 from ..syntax.code import is_effect_free
 from .calls import leave, migrate_call
 
@@ -59,8 +59,16 @@ def _former_keywords(rewrite: Rewrite, reference: Reference, node: ast.Call) -> 
             )
         signature = replace(signature, positional=("name_scope", *signature.positional))
         former["name_scope"] = None
-    if not former:
-        return
+    if former:
+        migrate_former_call(rewrite, reference, rule, signature, former)
+
+
+def migrate_former_call(
+    rewrite: Rewrite, reference: Reference, rule: Rule, signature: Signature, former: dict[str, str | None]
+) -> None:
+    """Apply a rule to a call of another signature. `former` maps its keywords to the rule's, or to None."""
+    node = rewrite.source.parents[reference.node]
+    assert isinstance(node, ast.Call)
     try:
         call = Call(rewrite.project, rewrite.module, node, reference.api, signature, former)
     except BindError:

@@ -1,7 +1,7 @@
 """`fluid.contrib`: what has a home in 2.x."""
 
 from ..analysis.modes import Mode
-from ..engine.rule import Rule, call, moved
+from ..engine.rule import Rule, call, moved, of_other_release
 from ..signatures import FLUID
 from .results import floating, like, several, tensor
 
@@ -75,9 +75,13 @@ _PASSES = [
         unsupported={"is_full_quantized": "is gone. List every type in `quantizable_op_type`."},
         mode=Mode.LAYER,
     ),
-    Rule(
-        f"{FLUID}.{_SLIM}.QuantizationTransformPass._supported_quantizable_op_type",
-        todo=f"2.x lists these in {_QUANTIZATION}.quant_config.SUPPORT_WEIGHT_QUANTIZATION_OP_DICT.",
+    *(
+        of_other_release(f"{FLUID}.{_SLIM}.{field}", f"fluid_compat.{operators}")
+        for field, operators in (
+            ("QuantizationTransformPass._supported_quantizable_op_type", "WEIGHT_QUANTIZED_OPERATORS"),
+            ("AddQuantDequantPass._supported_quantizable_op_type", "INPUT_QUANTIZED_OPERATORS"),
+            ("AddQuantDequantPass._activation_type", "QUANTIZED_ACTIVATIONS"),
+        )
     ),
 ]
 

@@ -78,6 +78,9 @@ class Snapshot:
 class LateSnapshot(Snapshot):
     """The last release that had fluid. It holds only what 2.6.2 lacks, under 1.8.5's name if there is one."""
 
+    def parameters(self, name: str) -> str | None:
+        return self._signatures[name]
+
     def has_or_holds(self, name: str) -> bool:
         """Whether it has the name, or a class or other object that the name leads into."""
         while name and name not in self:
@@ -110,11 +113,20 @@ class LateSnapshot(Snapshot):
         texts = self._data["changed"].get(name)
         return (Signature.parse(texts[0]), Signature.parse(texts[1])) if texts else None
 
+    def needs_import(self, module: str) -> bool:
+        """Whether `import paddle` leaves out this home of a successor."""
+        return module in self._data["not_loaded"]
+
+    @property
+    def raw_operators(self) -> tuple[dict[str, str | None], dict[str, str | None]]:
+        """The members of `paddle._C_ops` in 2.4.2 and in 2.6.2, with their parameters where known."""
+        old, new = self._data["raw_operators"]
+        return old, new
+
     @cached_property
-    def raw_operators(self) -> dict[str, tuple[set[str], set[str]]]:
-        """For each module of raw operators, its members in 2.4.2 and in 2.6.2."""
-        listed = self._data["raw_operators"]
-        return {module: (set(old.split()), set(new.split())) for module, (old, new) in listed.items()}
+    def legacy_operators(self) -> set[str]:
+        """The members of `paddle._legacy_C_ops` in 2.6.2."""
+        return set(self._data["legacy_operators"].split())
 
 
 OLD = Snapshot("1.8.5")

@@ -92,3 +92,11 @@ def case_quantization_passes():
         results.append(executor.run(graph.to_program(), feed, [y.name]))
     quantization.ConvertToInt8Pass(scope, place).apply(graph)
     return results, np.array(scope.find_var("w.int8").get_tensor())
+
+
+def case_quantizable_operators():
+    return [
+        quantization.QuantizationTransformPass._supported_quantizable_op_type,
+        quantization.AddQuantDequantPass._supported_quantizable_op_type,
+        quantization.AddQuantDequantPass._activation_type,
+    ]

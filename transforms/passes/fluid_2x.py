@@ -1,0 +1,118 @@
+"""Fluid as it was from 2.0 to 2.4: the names that 1.8.5 lacks, and the calls that took other arguments."""
+
+import ast
+from dataclasses import replace
+
+from ..analysis.names import Reference
+from ..analysis.project import Call
+from ..engine.namespace import Need
+from ..engine.rewrite import Rewrite
+from ..engine.rule import Rule, takes_same_arguments
+from ..rules.fluid_2x import WITH_NEW_ARGUMENTS
+from ..signatures import LATE, OLD
+from ..syntax.binder import BindError, Signature, literal, same_value
+from ..syntax.code import is_effect_free
+from .calls import leave, migrate_call
+from .other_releases import migrate_former_call
+
+# They name a result or choose a kernel.
+_WITHOUT_EFFECT = {"name", "use_mkldnn", "return_names", "print_tensor_layout", "protocol"}
+
+
+def run(rewrite: Rewrite) -> None:
+    is_2 = rewrite.project.versions.of(rewrite.module).is_2
+    for reference in rewrite.project.names.references(rewrite.module):
+        if reference.node in rewrite.claimed:
+            continue
+        node, api = _known_part(rewrite, reference)
+        rule = rewrite.rules.get(api)
+        if rule is None or (rule.todo and is_2):
+            _follow_move(rewrite, reference, node, api, is_2)
+        elif rule.forms and node is reference.node:
+            _later_arguments(rewrite, reference, rule, is_2)
+
+
+def _known_part(rewrite: Rewrite, reference: Reference) -> tuple[ast.expr, str]:
+    """Of `_DatasetKind.ITER`, the class."""
+    node, api = reference.node, reference.api
+    while api not in rewrite.rules and api not in LATE and isinstance(node, ast.Attribute):
+        node = node.value
+        api = rewrite.project.names.external(rewrite.module, node) or ""
+    return node, api
+
+
+def _follow_move(rewrite: Rewrite, reference: Reference, node: ast.expr, api: str, is_2: bool) -> None:
+    old, late, new = OLD.signature(api), LATE.signature(api), LATE.successor(api)
+    is_same = is_2 or api not in OLD or (old and late and takes_same_arguments(old, late))
+    is_private_member = reference.api.startswith(f"{api}._") and not reference.api.endswith("__")
+    if new and is_same and not is_private_member:
+        rewrite.claim(reference.node)
+        rewrite.rename(node, new)
+        if LATE.needs_import(home := new.rpartition(".")[0]):
+            origins = tuple(rewrite.project.names.origins(rewrite.module, node))
+            rewrite.namespace.needs[Need(home, None, home, origins)] = None
+    elif api not in OLD and api not in rewrite.rules and LATE.has_or_holds(api) and not LATE.is_module(api):
+        reason = "2.6 has nothing of this name that takes the same arguments. Port it by hand."
+        leave(
+            rewrite,
+            reference,
+            f"it is a private part of what is now {new}. Check it there." if new else reason,
+        )
+
+
+def _later_arguments(rewrite: Rewrite, reference: Reference, rule: Rule, is_2: bool) -> None:
+    """Code that shows no release of 2.x gets here too, where it passes what only 2.x took."""
+    old, late, call = rule.signature, LATE.signature(rule.api), rewrite.source.parents[reference.node]
+    if not (old and late and isinstance(call, ast.Call) and call.func is reference.node) or old == late:
+        return
+    before, after = _bound(old, call), _bound(late, call)
+    if before is not None and (not is_2 or (before == after and not _changed_defaults(old, late))):
+        return
+    public = LATE.public_name(rule.api)
+    if public and is_2 and (after is None or _changed_defaults(old, late) or before != after):
+        rewrite.claim(reference.node)
+        rewrite.rename(reference.node, public)
+    elif after is not None and before != after and not late.takes_kwargs:
+        _migrate_later_call(rewrite, reference, rule, call, late, after)
+
+
+def _bound(signature: Signature, call: ast.Call) -> dict[str, ast.expr] | None:
+    try:
+        return {name: argument.value for name, argument in signature.bind(call).items()}
+    except BindError:
+        return None
+
+
+def _changed_defaults(old: Signature, late: Signature) -> bool:
+    return any(name in late.defaults and late.defaults[name] != value for name, value in old.defaults.items())
+
+
+def _migrate_later_call(
+    rewrite: Rewrite,
+    reference: Reference,
+    rule: Rule,
+    call: ast.Call,
+    late: Signature,
+    given: dict[str, ast.expr],
+) -> None:
+    old = rule.signature
+    assert old is not None
+    added = [name for name in given if name not in old.names]
+    needed = [
+        name
+        for name in added
+        if not same_value(literal(given[name]), late.defaults.get(name, ...))
+        and not (name in _WITHOUT_EFFECT and is_effect_free(given[name]))
+    ]
+    if not needed:
+        others = tuple(name for name in old.names if name not in late.positional)
+        signature = replace(late, keyword_only=others, defaults=late.defaults | old.defaults)
+        migrate_former_call(rewrite, reference, rule, signature, dict.fromkeys(added))
+        return
+    reason: str | None = f"`{needed[0]}` came with 2.x, and no rule takes it. Port the call by hand."
+    if later := WITH_NEW_ARGUMENTS.get(rule.api):
+        reason = migrate_call(rewrite, later, Call(rewrite.project, rewrite.module, call, rule.api, late))
+    if reason:
+        leave(rewrite, reference, reason)
+    else:
+        rewrite.claim(reference.node)

@@ -1,0 +1,78 @@
+"""What 2.0 to 2.4 had and 2.6 lacks, where it did not only move. The 2.4.2 snapshot lists what moved."""
+
+from typing import Any
+
+from ..analysis.modes import Mode
+from ..engine.rule import Form, Rule, form, of_other_release, old_name
+from ..signatures import FLUID, LATE
+
+
+def _late(api: str, *forms: str | Form, **details: Any) -> Rule:
+    """`call` for the arguments that 2.4.2 took."""
+    return of_other_release(api, *forms, parameters=LATE.parameters(api), **details)
+
+
+def _gone(names: str, advice: str) -> list[Rule]:
+    return [Rule(LATE.canonical(f"paddle.{name}"), todo=advice, mode=Mode.NEUTRAL) for name in names.split()]
+
+
+def _in_gpu_builds(name: str) -> Rule:
+    """The snapshot of 2.6.2 is of a build without GPUs."""
+    return Rule(f"{FLUID}.core.{name}", (form(f"paddle.base.core.{name}"),))
+
+
+# For the calls that pass an argument which 1.8.5 did not take
+WITH_NEW_ARGUMENTS = {
+    rule.api: rule
+    for rule in (
+        _late(
+            old_name("dygraph.to_variable"),
+            "paddle.to_tensor(value, dtype=dtype)",
+            drop="name zero_copy",
+        ),
+        _late(old_name("layers.create_array"), "paddle.tensor.create_array(dtype, initialized_list)"),
+        _late(old_name("layers.softplus"), "F.softplus(x, beta=beta, threshold=threshold, name=name)"),
+        _late(
+            old_name("layers.temporal_shift"),
+            "F.temporal_shift(x, seg_num, shift_ratio=shift_ratio, name=name, data_format=data_format)",
+        ),
+        _late(
+            old_name("layers.roi_align"),
+            "paddle.vision.ops.roi_align(input, rois, rois_num, (pooled_height, pooled_width), "
+            "spatial_scale=spatial_scale, sampling_ratio=sampling_ratio, aligned=False, name=name)",
+        ),
+        _late(
+            old_name("layers.yolo_box"),
+            "paddle.vision.ops.yolo_box(x, img_size, anchors, class_num, conf_thresh, downsample_ratio, "
+            "clip_bbox=clip_bbox, name=name, scale_x_y=scale_x_y, iou_aware=iou_aware, "
+            "iou_aware_factor=iou_aware_factor)",
+        ),
+        _late(
+            old_name("initializer.MSRA"),
+            "paddle.nn.initializer.MSRAInitializer(uniform=uniform, fan_in=fan_in, seed=seed, "
+            "negative_slope=negative_slope, nonlinearity=nonlinearity)",
+        ),
+    )
+}
+
+RULES = [
+    _late(f"{FLUID}.framework._in_legacy_dygraph", "False"),
+    _late(f"{FLUID}.framework._in_eager_without_dygraph_check", "True"),
+    of_other_release(f"{FLUID}.framework._in_eager_mode", "paddle.in_dynamic_mode"),
+    *(
+        of_other_release(LATE.canonical(f"{home}.is_compiled_with_{device}"), "False", parameters="")
+        for home in ("paddle.device", f"{FLUID}.core")
+        for device in ("npu", "mlu")
+    ),
+    of_other_release(f"{FLUID}.framework.ParamBase", "paddle.base.framework.EagerParamBase"),
+    Rule(f"{FLUID}.framework._varbase_creator", (form("paddle.base.framework._create_tensor"),)),
+    *map(_in_gpu_builds, ("default_cuda_generator", "cudnn_version", "cuda_empty_cache")),
+    *_gone(
+        "NPUPlace MLUPlace static.npu_places static.mlu_places",
+        "these devices are plug-ins now. Install yours, and use paddle.CustomPlace('npu', index) or 'mlu'.",
+    ),
+    *_gone(
+        "utils.Profiler utils.ProfilerOptions utils.get_profiler",
+        "use paddle.profiler.Profiler, with its start(), step() and stop().",
+    ),
+]
