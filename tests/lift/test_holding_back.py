@@ -31,41 +31,37 @@ USUAL = {
     "run": 'exe.run(feed={"x": np.ones((2, 4), "float32")}, fetch_list=[loss])',
     "after": "",
 }
+BLOCKS = {"after": "print(fluid.default_main_program().global_block().ops)"}
 HELD = {
-    "LoD sequences": {"options": ", lod_level=1"},
+    "sequences of sequences": {"options": ", lod_level=2"},
     "control flow": {"graph": "hidden = layers.cond(layers.mean(x) > 0, lambda: hidden, lambda: -hidden)"},
-    "scope of variables": {"after": 'print(fluid.global_scope().find_var("fc_0.w_0"))'},
-    "exported graph": {"after": 'fluid.io.save_inference_model("out", ["x"], [hidden], exe)'},
-    "only a name in the graph": {"run": 'exe.run(feed={"x": 0}, fetch_list=["fc_0.w_0"])'},
-    "no input of its program": {"run": 'exe.run(feed={"x": 0, "fc_0.b_0": 1}, fetch_list=[loss])'},
-    "back to their start": {"after": "exe.run(fluid.default_startup_program())"},
-    "several optimizers": {"optimizer": "fluid.optimizer.SGD(1).minimize(loss)\n" * 2},
-    "chooses parameters": {"optimizer": 'fluid.optimizer.SGD(1).minimize(loss, parameter_list=["fc_0.b_0"])'},
-    "`rate` is used in a way": {
-        "optimizer": "rate = layers.noam_decay(4, 2)\nfluid.optimizer.SGD(rate * 2).minimize(loss)"
-    },
-    "keeps state": {"graph": 'hidden += layers.create_global_var([1], 1.0, "float32", persistable=True)'},
-    "belongs to a variable": {"graph": 'hidden = layers.fc(hidden, 4, param_attr=hidden.name + "_w")'},
-    "size that the graph left open": {"graph": "if hidden.shape[0] > 0:\n    hidden = layers.fc(hidden, 4)"},
+    "automatic name of a result": {"run": 'exe.run(feed={"x": 0}, fetch_list=["fc_0.tmp_1"])'},
+    "named after `hidden.name`": {"graph": 'hidden = layers.fc(hidden, 4, param_attr=hidden.name + "_w")'},
     "is not in this run": {"before": "import other_package", "graph": "hidden = other_package.block(hidden)"},
-    "is changed afterwards": {"before": "step = 2", "graph": "hidden = hidden * step"},
-    "changed after the graph is built": {
-        "before": "step = 2\ndef scaled(x):\n    return layers.fc(x, 4) * step",
-        "graph": "hidden = scaled(hidden)",
-    },
-    "would do so on every step": {
+    "changes the global `n`": {
         "before": "n = 0\ndef deeper(x):\n    global n\n    n += 1\n    return layers.fc(x, n)",
         "graph": "hidden = deeper(hidden)",
     },
+    "takes `x` from outside": {
+        "before": "def with_input(h):\n    return layers.fc(h + x, 4)",
+        "graph": "hidden = with_input(hidden)",
+    },
+    "reads `width`, which changes": {
+        "before": "width = 2\ndef scaled(x):\n    return layers.fc(x, 4) * width",
+        "graph": "hidden = scaled(hidden)\nwidth = 3",
+    },
+    "size that the graph left open": {
+        "before": "def maybe(x):\n    if x.shape[0] > 0:\n        x = layers.fc(x, 4)\n    return x",
+        "graph": "hidden = maybe(hidden)",
+    },
     "only a graph takes back": {
-        "before": "FROZEN = True",
-        "graph": "first = hidden\nhidden = layers.fc(first, 4)\nif FROZEN:\n    first.stop_gradient = True",
+        "before": "def frozen(first):\n    h = layers.fc(first, 4)\n    if h.shape[1]:\n"
+        "        first.stop_gradient = True\n    return h",
+        "graph": "hidden = frozen(hidden)",
     },
-    "sparse gradients": {"optimizer": "fluid.optimizer.Adam(lazy_mode=True).minimize(loss)"},
-    "only a graph allows": {"after": "print(hidden.block)"},
-    "cannot become the optimizer's": {
-        "before": "fluid.clip.set_gradient_clip(fluid.clip.GradientClipByValue(1))"
-    },
+    "`lazy_mode` needs a graph": {"optimizer": "fluid.optimizer.Adam(lazy_mode=True).minimize(loss)"},
+    "looks into the operators": BLOCKS,
+    "in a call that runs a program": {"run": 'exe.run(feed={"x": 0}, fetch_list=[layers.relu(loss)])'},
 }
 
 
@@ -96,45 +92,51 @@ def test_the_static_program_stays_with_its_reason(reason):
 
 
 def test_a_mark_stands_once_and_goes_with_its_cause(tree):
-    folder = tree({"main.py": script(**HELD["scope of variables"])})
+    folder = tree({"main.py": script(**BLOCKS)})
     paddle_migrate.plan(folder, to="dygraph").apply()
     again = paddle_migrate.plan(folder, to="dygraph")
     assert (again.changes, len(again.findings), again.exit_code) == ((), 1, 1)
     lines = (folder / "main.py").read_text().splitlines(keepends=True)
-    (folder / "main.py").write_text("".join(line for line in lines if "find_var" not in line))
+    (folder / "main.py").write_text("".join(line for line in lines if ".ops" not in line))
     paddle_migrate.plan(folder, to="dygraph").apply()
     assert "TODO" not in (folder / "main.py").read_text()
     assert "def train_step(x):" in (folder / "main.py").read_text()
 
 
-def test_scripts_that_share_a_model_are_lifted_together_or_not_at_all(tree):
-    uses = {"before": "from net import block", "graph": "hidden = block(hidden)"}
-    net = "import paddle.fluid as fluid\n\ndef block(x):\n    return fluid.layers.fc(x, 4)\n"
-    folder = tree(
-        {
-            "net.py": net,
-            "train.py": script(**uses),
-            "export.py": script(**uses, **HELD["exported graph"]),
-            "alone.py": script(),
-        }
-    )
-    paddle_migrate.plan(folder, to="dygraph").apply()
-    assert "paddle.static.nn.fc" in (folder / "net.py").read_text()
-    assert "enable_static" in (folder / "train.py").read_text()
-    assert "enable_static" not in (folder / "alone.py").read_text()
+def test_a_todo_names_every_blocker():
+    lifted = lift(script(**BLOCKS, **HELD["control flow"], **HELD["`lazy_mode` needs a graph"]))
+    (finding,) = [finding for finding in lifted.findings if finding.kind == "todo"]
+    assert all(cause in finding.message for cause in ("`.ops`", "control flow", "lazy_mode"))
 
 
-def test_a_checkpoint_that_a_static_script_reads_keeps_its_format(tree):
+def test_a_float16_branch_is_marked_and_holds_nothing_back():
+    lifted = lift(script(before="use_fp16 = False", after=f"if use_fp16:\n    {BLOCKS['after']}"))
+    (finding,) = [finding for finding in lifted.findings if finding.kind == "todo"]
+    assert finding.message.startswith("does not run on Paddle 3")
+    assert "enable_static" not in lifted.text
+    assert "fluid_compat.needs_a_graph(" in lifted.text
+
+
+def test_a_checkpoint_that_a_neighbour_reads_keeps_its_format(tree):
     reader = script(
-        before='FOLDER = "out"', after="fluid.io.load_persistables(exe, FOLDER)\nprint(hidden.block)"
+        before='FOLDER = "out"', after=f"fluid.io.load_persistables(exe, FOLDER)\n{BLOCKS['after']}"
     )
     folder = tree(
         {"train.py": script(after='fluid.io.save_persistables(exe, "out")'), "inspect_it.py": reader}
     )
-    plan = paddle_migrate.plan(folder, to="dygraph")
-    plan.apply()
-    assert "save_persistables" in (folder / "train.py").read_text()
-    assert any("may read this checkpoint" in finding.message for finding in plan.findings)
+    paddle_migrate.plan(folder, to="dygraph").apply()
+    assert "fluid_compat.write_all_variables(" in (folder / "train.py").read_text()
+
+
+def test_an_operator_that_a_layer_appends_is_marked():
+    lifted = lift("""\
+        import paddle.fluid as fluid
+
+        class Loss(fluid.dygraph.Layer):
+            def forward(self, x):
+                self._helper.append_op(type="linear_chain_crf", inputs={"Emission": x})
+        """)
+    assert [f.message.partition(":")[0] for f in lifted.findings] == ["does not run on Paddle 3"]
 
 
 def test_a_clip_before_minimize_goes_to_the_optimizer():

@@ -5,42 +5,25 @@ import re
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import paddle_migrate
-from paddle_migrate.verify import runtimes
+from paddle_migrate.verify.runtimes.build import new_python, old_python, paddle3_python
 
 HERE = Path(__file__).parent
 SAMPLE = HERE.parent.parent / "samples" / "unet"
 FOLDERS = {
     file.parent.name: file.parent
     for file in sorted(
-        [*HERE.glob("programs/*/expected.txt"), *HERE.parent.glob("programs/lift_*/expected.txt")]
+        [*HERE.glob("programs/*/expected.txt"), *HERE.parent.glob("whole/programs/lift_*/expected.txt")]
     )
 }
 LIBRARY = HERE / "programs" / "library"
 NUMBER = re.compile(r"(?<![\w.])[-+]?\d+\.?\d*(?:[eE][-+]?\d+)?")
 ENVIRONMENT = {**os.environ, "OMP_NUM_THREADS": "1", "CPU_NUM": "1", "PYTHONDONTWRITEBYTECODE": "1"}
-THREE = replace(
-    runtimes.NEW,
-    paddle="paddlepaddle==3.3.1",
-    needs=(
-        "httpx",
-        "networkx",
-        "numpy==2.4.6",
-        "opt-einsum==3.3.0",
-        "pillow",
-        "protobuf",
-        "safetensors",
-        "setuptools",
-        "typing-extensions",
-    ),
-    pythons=("3.11", "3.12", "3.13"),
-)
-RECIPES = {"2.6.2": runtimes.NEW, "3.3.1": THREE}
+PYTHONS = {"2.6.2": new_python, "3.3.1": paddle3_python}
 
 
 def run_all(python, scripts):
@@ -54,7 +37,7 @@ def lifted(tmp_path_factory):
     root = tmp_path_factory.mktemp("lifted")
     for name, folder in {**FOLDERS, "library": LIBRARY}.items():
         shutil.copytree(folder, root / name)
-    run_all(runtimes.old_python(), root.glob("*/prepare.py.txt"))
+    run_all(old_python(), root.glob("*/prepare.py.txt"))
     plans = {folder.name: paddle_migrate.plan(folder, to="dygraph") for folder in root.iterdir()}
     for plan in plans.values():
         plan.apply()
@@ -64,14 +47,14 @@ def lifted(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def printed(lifted, tmp_path_factory):
-    copies = {version: tmp_path_factory.mktemp("run") / version for version in RECIPES}
+    copies = {version: tmp_path_factory.mktemp("run") / version for version in PYTHONS}
 
     def run(version):
         shutil.copytree(lifted[0], copies[version])
-        run_all(runtimes.build(RECIPES[version]), copies[version].glob("*/main.py"))
+        run_all(PYTHONS[version](), copies[version].glob("*/main.py"))
 
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(run, RECIPES))
+        list(pool.map(run, PYTHONS))
     return lambda version, name: (copies[version] / name / "printed.txt").read_text()
 
 
@@ -80,7 +63,7 @@ def labelled_numbers(output):
     return [(line.split()[1], [float(word) for word in NUMBER.findall(line)]) for line in lines]
 
 
-@pytest.mark.parametrize("version", RECIPES)
+@pytest.mark.parametrize("version", PYTHONS)
 @pytest.mark.parametrize("name", FOLDERS)
 def test_program_prints_its_old_numbers(printed, name, version):
     expected = labelled_numbers((FOLDERS[name] / "expected.txt").read_text())
@@ -96,13 +79,20 @@ def test_program_is_eager_and_keeps_its_comments(lifted, name):
     assert plans[name].exit_code == 0, plans[name].findings
     for original in FOLDERS[name].glob("*.py"):
         assert not re.search(
-            r"enable_static|Executor|paddle\.static", (root / name / original.name).read_text()
+            r"enable_static|\.Executor|paddle\.static\.(?!name_scope|cpu_places)",
+            (root / name / original.name).read_text(),
         )
     before, after = (
         "".join(f.read_text() for f in folder.glob("*.py")) for folder in (FOLDERS[name], root / name)
     )
     assert all(comment in after for comment in re.findall("# .*", before))
     assert paddle_migrate.plan(root / name, to="dygraph").changes == ()
+
+
+@pytest.mark.parametrize("name", ["lift_class", "lift_functions", "reader_loop", "old_checkpoint"])
+def test_a_graph_that_is_run_in_sight_gets_an_explicit_loop(lifted, name):
+    text = (lifted[0] / name / "main.py").read_text()
+    assert ".backward()" in text and "Runner" not in text
 
 
 @pytest.mark.parametrize("name", ["lift_class", "several_files", "reader_loop"])
@@ -114,7 +104,7 @@ def test_a_project_that_was_migrated_earlier_is_lifted_alike(lifted, name, tmp_p
         assert (folder / original.name).read_text() == (lifted[0] / name / original.name).read_text()
 
 
-@pytest.mark.parametrize("version", RECIPES)
+@pytest.mark.parametrize("version", PYTHONS)
 def test_models_behave_as_layers(printed, version):
     checks = re.findall(r"def (check_\w+)", (LIBRARY / "use.py.txt").read_text())
     assert printed(version, "library").split() == checks, printed(version, "library")

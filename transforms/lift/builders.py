@@ -5,6 +5,7 @@ import ast
 from ..analysis.modules import Module
 from ..syntax.binder import literal
 from ..syntax.code import Code, required_precedence
+from ..syntax.source import walk
 from .draft import Draft
 from .effects import Effects
 from .operations import APPLIED_AT_ONCE, DROPOUT, GLOBAL_VAR, HELPER, LAZY, RENAMED, STATIC
@@ -18,20 +19,12 @@ def make_lazy(survey: Survey, draft: Draft, root: ast.AST) -> None:
         if draft.is_replaced(node) or draft.is_replaced(call):
             continue  # A nested function is reached twice.
         if api in LAZY:
-            _call_instead(draft, node, draft.spell(f"{HELPER}.{LAZY[api]}"))
+            draft.call_instead(node, draft.spell(f"{HELPER}.{LAZY[api]}"))
         elif api == APPLIED_AT_ONCE and isinstance(call, ast.Call):
             draft.rewrite_call(call, draft.spell(f"{HELPER}.lazy_layer"), first=[module.source.segment(node)])
         elif api == DROPOUT:
             follow_mode(survey, draft, node, draft.spell(f"{HELPER}.is_training") + "()")
     make_eager(survey, draft, root)
-
-
-def _call_instead(draft: Draft, node: ast.expr, name: str) -> None:
-    call = draft.source.parents[node]
-    if isinstance(call, ast.Call) and call.func is node:
-        draft.rewrite_call(call, name)
-    else:
-        draft.rename(node, name)
 
 
 def follow_mode(survey: Survey, draft: Draft, dropout: ast.expr, mode: str) -> None:
@@ -57,7 +50,7 @@ def make_eager(survey: Survey, draft: Draft, root: ast.AST) -> None:
         if draft.is_replaced(node) or draft.is_replaced(call):
             continue
         if api in RENAMED:
-            _call_instead(draft, node, draft.spell(RENAMED[api]))
+            draft.call_instead(node, draft.spell(RENAMED[api]))
         elif (
             api == f"{STATIC}.Variable"
             and isinstance(call, ast.Call)
@@ -66,7 +59,7 @@ def make_eager(survey: Survey, draft: Draft, root: ast.AST) -> None:
             draft.rewrite_call(call, draft.spell(f"{HELPER}.is_any_tensor"), without=[node])
         elif api == GLOBAL_VAR and isinstance(call, ast.Call):
             _make_constant(draft, call, survey.arguments(module, call))
-    for part in ast.walk(root):
+    for part in walk(root):
         if isinstance(part, ast.BinOp | ast.Compare):
             operands = [part.left, *([part.right] if isinstance(part, ast.BinOp) else part.comparators)]
             if any(isinstance(operand, ast.Tuple) for operand in operands):

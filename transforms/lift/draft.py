@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import groupby
 
-from ..analysis.call_graph import takes_self
 from ..analysis.modules import Module
 from ..analysis.names import Definition, External, Names
 from ..analysis.values import Defined
 from ..compat.placement import HelperHome
-from ..syntax.binder import default_nodes, written_arguments
+from ..syntax.binder import written_arguments
 from ..syntax.code import Code, is_effect_free
 from ..syntax.editor import _EXPRESSION, Editor, Lines
 from ..syntax.layout import Item, Layout, shift_lines
@@ -125,27 +124,13 @@ class Draft(Editor):
 
         self.replace(call, render)
 
-    def change_signature(
-        self, function: ast.FunctionDef, gone: Sequence[ast.arg], added: Sequence[str]
-    ) -> None:
-        """The new parameters come first."""
-        source, arguments = self.source, function.args
-        if arguments.posonlyargs or arguments.kwonlyargs or arguments.vararg:
-            raise HeldBack(self.module, function, "this function needs other parameters, and has `*` or `/`")
-        defaults = default_nodes(arguments)
-        spans = {a: (source.start(a), source.end(defaults.get(a.arg, a))) for a in arguments.args}
-        kept = [source.text[start:end] for parameter, (start, end) in spans.items() if parameter not in gone]
-        own = int(takes_self(self.module, function))
-        rest = [f"**{arguments.kwarg.arg}"] if arguments.kwarg else []
-        start = source.text.index("(", source.start(function)) + 1
-        last = (
-            source.end(arguments.kwarg)
-            if arguments.kwarg
-            else max((e for _, e in spans.values()), default=start)
-        )
-        self.replace_text(
-            start, source.text.index(")", last), ", ".join([*kept[:own], *added, *kept[own:], *rest])
-        )
+    def call_instead(self, node: ast.expr, name: str) -> None:
+        """Rename it. Where it is called, the arguments stay lined up."""
+        call = self.source.parents[node]
+        if isinstance(call, ast.Call) and call.func is node and not self.is_replaced(call):
+            self.rewrite_call(call, name)
+        else:
+            self.rename(node, name)
 
     def add_import(self, after: ast.stmt, line: str) -> None:
         if line not in self._imports:
@@ -213,6 +198,15 @@ class Draft(Editor):
         self._taken.add(statement)
         first = self.first_line(statement) if with_comments else statement.lineno
         self._dropped_lines.update(range(first, (statement.end_lineno or 0) + 1))
+
+    def take_all(self, statements: Sequence[ast.stmt]) -> None:
+        """Statements that follow one another, with the lines between them."""
+        for statement in statements:
+            self.take(statement)
+        self._dropped_lines.update(range(statements[0].lineno, statements[-1].lineno))
+
+    def drop_line(self, line: int) -> None:
+        self._dropped_lines.add(line)
 
     def erase(self, statement: ast.stmt) -> None:
         """Delete a statement. Its comments stay."""

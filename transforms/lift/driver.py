@@ -1,11 +1,9 @@
-"""Follows a driver from its graph to every place that runs, feeds, saves or loads it."""
+"""Finds every place that runs, feeds, saves or loads a graph, in the one function that built it."""
 
 import ast
 from collections.abc import Iterable, Iterator
 
-from ..analysis.call_graph import passed_for, takes_self
 from ..analysis.modules import Module
-from ..analysis.values import Defined
 from ..syntax.binder import literal
 from .graphs import PROGRAM_GUARD, SCOPE_GUARD, Graph, Graphs
 from .meanings import (
@@ -14,7 +12,6 @@ from .meanings import (
     Batch,
     DefaultStartup,
     Executor,
-    Given,
     Input,
     Listing,
     Loader,
@@ -27,7 +24,7 @@ from .meanings import (
     inputs_in,
 )
 from .operations import EXECUTORS, Kind, kind_of, why_static
-from .runs import CHECKPOINTS, RATE, RUN, Runs, Step, Visit
+from .runs import CHECKPOINTS, RATE, RUN, Runs
 from .survey import DEFINITIONS, HeldBack, loads, method_call
 
 FEEDER = "paddle.base.DataFeeder"
@@ -43,7 +40,6 @@ _LOADER_METHODS = ("set_batch_generator", "set_sample_list_generator", "set_samp
 class Driver(Runs):
     def __init__(self, graphs: Graphs) -> None:
         super().__init__(graphs)
-        self.visits: list[Visit] = []
         self.optimizers: list[tuple[Module, ast.Call]] = []
         self.feeders: list[tuple[Module, ast.Call]] = []
         self.loaders: list[tuple[Module, ast.Call]] = []
@@ -55,24 +51,19 @@ class Driver(Runs):
         self.clips: list[ast.Assign | ast.Expr] = []
         self.loader_sources: dict[ast.Call, Module] = {}
         self.keeps_inputs = False
-        self._startups: list[tuple[Visit, ast.Call]] = []
-        self._stack: list[ast.AST] = []
-        self.root = self._visit(graphs.module, graphs.scope, {})
-        for function in self._unvisited_closures():
-            self._visit(graphs.module, function, {})
+        self._startups: list[ast.Call] = []
+        # The driver's own code, and the functions inside it that use its executor or its graph
+        self.scopes: list[ast.AST] = [graphs.scope, *self._closures()]
+        built = {statement for graph in graphs.all for statement in graph.statements}
+        for statement in [*graphs.body, *(s for f in self.scopes[1:] for s in getattr(f, "body", ()))]:
+            if statement in built:
+                self._check_graph_statement(statement)
+            elif statement not in graphs.declarations:
+                self._walk(statement)
         self._check_order()
 
-    def module_of(self, call: ast.Call) -> Module:
-        return next(visit.module for visit in self.visits if call in visit.module.source.parents)
-
     def fetched_names(self, graph: Graph) -> set[str]:
-        texts = [
-            text
-            for runs in self.runs.values()
-            for run in runs
-            if run.step.graph is graph
-            for text in run.step.fetches
-        ]
+        texts = [text for run in self.runs.values() if run.step.graph is graph for text in run.step.fetches]
         return names_in(texts + [self.loss] * (graph is self.trained))
 
     def has_modes(self, graph: Graph) -> bool:
@@ -92,31 +83,16 @@ class Driver(Runs):
         parent = module.source.parents[node]
         return (module.source.parents[parent] if isinstance(parent, ast.keyword) else parent) in calls
 
-    def _unvisited_closures(self) -> Iterator[ast.FunctionDef]:
-        """Callbacks, which can run the graph without any call of them being in sight."""
+    def _closures(self) -> Iterator[ast.FunctionDef]:
         for node in ast.walk(self.graphs.scope):
-            if isinstance(node, ast.FunctionDef) and all(visit.scope is not node for visit in self.visits):
-                if any(self.meanings.of(self.module, name, {}) for name in loads(node)):
+            if isinstance(node, ast.FunctionDef) and node is not self.graphs.scope:
+                if any(self.meanings.of(self.module, name) for name in loads(node)):
                     yield node
-
-    def _visit(self, module: Module, scope: ast.AST, given: Given) -> Visit:
-        visit = Visit(module, scope, given)
-        self.visits.append(visit)
-        self._stack.append(scope)
-        is_root = scope is self.graphs.scope
-        built = {statement for graph in self.graphs.all for statement in graph.statements}
-        for statement in self.graphs.body if is_root else getattr(scope, "body", []):
-            if statement in built:
-                self._check_graph_statement(statement)
-            elif statement not in self.graphs.declarations:
-                self._walk(visit, statement)
-        self._stack.pop()
-        return visit
 
     def _check_graph_statement(self, statement: ast.stmt) -> None:
         own = next(graph for graph in self.graphs.all if statement in graph.statements)
         for name in loads(statement):
-            meaning = self.meanings.of(self.module, name, {})
+            meaning = self.meanings.of(self.module, name)
             is_foreign = (
                 isinstance(meaning, Result)
                 and self._graph_of(meaning) is not own
@@ -132,40 +108,40 @@ class Driver(Runs):
                     f"the graph is built from `{name.id}`, which is not one of its own tensors",
                 )
 
-    def _walk(self, visit: Visit, node: ast.AST) -> None:
+    def _walk(self, node: ast.AST) -> None:
         if node in self._understood or isinstance(node, DEFINITIONS):
             return
-        if isinstance(node, ast.Assign | ast.Expr) and self._only_carries(visit, node):
+        if isinstance(node, ast.Assign | ast.Expr) and self._only_carries(node):
             return
-        if isinstance(node, ast.Call) and self._understand(visit, node):
+        if isinstance(node, ast.Call) and self._understand(node):
             return
-        if isinstance(node, ast.expr) and (api := self.survey.api(visit.module, node)):
+        if isinstance(node, ast.expr) and (api := self.survey.api(self.module, node)):
             if kind_of(api) in (Kind.NEEDS_GRAPH, Kind.INPUT, Kind.LAYER):
                 raise HeldBack(
-                    visit.module,
+                    self.module,
                     node,
                     why_static(api)
                     if kind_of(api) is Kind.NEEDS_GRAPH
                     else f"{api} is called under a condition, or away from the rest of the graph",
                 )
-            for unit in self.survey.reached(visit.module, [node])[1:]:
+            for unit in self.survey.reached(self.module, [node])[1:]:
                 if (
                     self.survey.own_kinds(unit.module, unit.node) & {Kind.NEEDS_GRAPH, Kind.LAYER}
                     and "Dataset" not in api
                 ):
-                    raise HeldBack(visit.module, node, why_static(api))
+                    raise HeldBack(self.module, node, why_static(api))
         elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
-            self._check_use(visit, node)
+            self._check_use(node)
         else:
             for child in ast.iter_child_nodes(node):
-                self._walk(visit, child)
+                self._walk(child)
 
-    def _check_use(self, visit: Visit, name: ast.Name) -> None:
-        meaning, user = self._of(visit, name), visit.module.source.parents[name]
+    def _check_use(self, name: ast.Name) -> None:
+        meaning, user = self._of(name), self.module.source.parents[name]
         if meaning is None:
             return
         taker = self.survey.called(
-            visit.module, visit.module.source.parents[user] if isinstance(user, ast.keyword) else user
+            self.module, self.module.source.parents[user] if isinstance(user, ast.keyword) else user
         )
         is_listed = isinstance(meaning, Listing) and (
             not taker or taker.startswith("builtins.") or taker.endswith("Dataset")
@@ -176,7 +152,7 @@ class Driver(Runs):
             user, ast.keyword | ast.Call | ast.Return | ast.Tuple
         ):
             pass  # obstacles.check_schedules has seen to what takes it.
-        elif isinstance(meaning, Loader) and self._is_loader_use(visit, name):
+        elif isinstance(meaning, Loader) and self._is_loader_use(name):
             pass
         else:
             what = (
@@ -185,10 +161,10 @@ class Driver(Runs):
                 else "is used in a way that only a graph allows"
             )
             shown = user if isinstance(user, ast.Attribute) else name
-            raise HeldBack(visit.module, name, f"`{ast.unparse(shown)}` {what}")
+            raise HeldBack(self.module, name, f"`{ast.unparse(shown)}` {what}")
 
-    def _is_loader_use(self, visit: Visit, node: ast.expr) -> bool:
-        module, parents = visit.module, visit.module.source.parents
+    def _is_loader_use(self, node: ast.expr) -> bool:
+        module, parents = self.module, self.module.source.parents
         user = parents[node]
         if isinstance(user, ast.Attribute):
             if user.attr.startswith("set_") and isinstance(call := parents[user], ast.Call):
@@ -197,7 +173,7 @@ class Driver(Runs):
         if isinstance(user, ast.Call) and self.survey.called(module, user) == "builtins.enumerate":
             return isinstance(getattr(parents[user], "target", None), ast.Tuple)
         if isinstance(user, ast.expr):
-            return isinstance(self._of(visit, user), Loader | Batch) and self._is_loader_use(visit, user)
+            return isinstance(self._of(user), Loader | Batch) and self._is_loader_use(user)
         targets = (
             [user.target]
             if isinstance(user, ast.For | ast.comprehension)
@@ -205,21 +181,21 @@ class Driver(Runs):
         )
         return all(isinstance(target, ast.Name) for target in targets)
 
-    def _only_carries(self, visit: Visit, statement: ast.Assign | ast.Expr) -> bool:
+    def _only_carries(self, statement: ast.Assign | ast.Expr) -> bool:
         """Whether eager code has no use for the statement."""
-        module, value = visit.module, statement.value
+        module, value = self.module, statement.value
         targets = statement.targets if isinstance(statement, ast.Assign) else []
         values = (
             value.elts
             if isinstance(value, ast.Tuple) and targets and isinstance(targets[0], ast.Tuple)
             else [value]
         )
-        meanings = [self._of(visit, item) for item in values]
-        owners = [self._of(visit, t.value) if isinstance(t, ast.Attribute) else None for t in targets]
+        meanings = [self._of(item) for item in values]
+        owners = [self._of(t.value) if isinstance(t, ast.Attribute) else None for t in targets]
         is_plain = not any(
             isinstance(part, ast.Attribute | ast.Subscript) for t in targets for part in ast.walk(t)
         )
-        closes = (found := method_call(value, "close")) and isinstance(self._of(visit, found[1]), Executor)
+        closes = (found := method_call(value, "close")) and isinstance(self._of(found[1]), Executor)
         if targets and all(
             isinstance(o, Program | DefaultStartup) and getattr(t, "attr", "") == "random_seed"
             for o, t in zip(owners, targets, strict=True)
@@ -239,7 +215,7 @@ class Driver(Runs):
             or (targets and all(isinstance(owner, Strategy) for owner in owners))
             or closes
             or self.survey.called(module, value) == "paddle.enable_static"
-            or (not targets and self._starts_up(visit, value))
+            or (not targets and self._starts_up(value))
         ):
             self.erased[statement] = module
             self._note_executors(module, statement)
@@ -250,17 +226,17 @@ class Driver(Runs):
     def _note_executors(self, module: Module, root: ast.AST) -> None:
         self.executors += [(module, call) for call in self.survey.calls(module, root, *EXECUTORS)]
 
-    def _starts_up(self, visit: Visit, call: ast.expr) -> bool:
+    def _starts_up(self, call: ast.expr) -> bool:
         found = method_call(call, "run")
-        if not found or self._of(visit, found[1]) != Executor():
+        if not found or self._of(found[1]) != Executor():
             return False
-        given = self.survey.arguments(visit.module, found[0], RUN)
-        program = self._of(visit, given.get("program"))
+        given = self.survey.arguments(self.module, found[0], RUN)
+        program = self._of(given.get("program"))
         is_startup = program == DefaultStartup() or (
             isinstance(program, Program) and program in self._startup_programs()
         )
         if is_startup and set(given) == {"program"}:
-            self._startups.append((visit, found[0]))
+            self._startups.append(found[0])
             return True
         return False
 
@@ -272,42 +248,39 @@ class Driver(Runs):
             for call in self.survey.calls(self.module, item, PROGRAM_GUARD)
         ]
         named = [self.survey.arguments(self.module, call).get("startup_program") for call in guards]
-        return [self.meanings.of(self.module, node, {}) for node in named if node]
+        return [self.meanings.of(self.module, node) for node in named if node]
 
-    def _understand(self, visit: Visit, call: ast.Call) -> bool:
+    def _understand(self, call: ast.Call) -> bool:
         """Takes note of a call that has to change. False if its parts are still to be looked at."""
-        module, api = visit.module, self.survey.called(visit.module, call)
-        if (found := method_call(call, "run")) and isinstance(
-            executor := self._of(visit, found[1]), Executor
-        ):
+        module, api = self.module, self.survey.called(self.module, call)
+        if (found := method_call(call, "run")) and isinstance(executor := self._of(found[1]), Executor):
             self._note_executors(module, found[1])
-            self._run(visit, call, executor)
+            self._run(call, executor)
         elif api in CHECKPOINTS:
-            self._checkpoint(visit, call, *CHECKPOINTS[api])
-        elif api in (FEEDER, FROM_GENERATOR) or (api == DATA_LOADER and self._of(visit, call)):
-            self._source(visit, call, api)
+            self._checkpoint(call, *CHECKPOINTS[api])
+        elif api in (FEEDER, FROM_GENERATOR) or (api == DATA_LOADER and self._of(call)):
+            self._source(call, api)
         elif method_call(call, "_global_learning_rate"):
             raise HeldBack(
                 module, call, "the optimizer's variable for the rate is used, and not only fetched"
             )
         elif kind_of(api) is Kind.OPTIMIZER:
             self.optimizers.append((module, call))
-            visit.needs[call, "model"] = "model"
             return False
         elif method_call(call, "minimize") and module.source.parents[call] is not self.minimize:
             raise HeldBack(module, call, "`minimize` is called away from the graph that it trains")
         else:
-            return not api and self._follow(visit, call)
+            return False
         return True
 
-    def _source(self, visit: Visit, call: ast.Call, api: str) -> None:
-        module = visit.module
+    def _source(self, call: ast.Call, api: str) -> None:
+        module = self.module
         given = self.survey.arguments(
             module,
             call,
             "" if api == DATA_LOADER else FEEDER_PARAMETERS if api == FEEDER else LOADER_PARAMETERS,
         )
-        if not inputs_in(self._of(visit, given.get("feed_list"))):
+        if not inputs_in(self._of(given.get("feed_list"))):
             raise HeldBack(module, call, "the inputs that this feeds are not in sight")
         if api == FROM_GENERATOR and any(
             literal(given[n]) is not v for n, v in [("iterable", True), ("return_list", False)] if n in given
@@ -317,45 +290,9 @@ class Driver(Runs):
             )
         (self.feeders if api == FEEDER else self.loaders).append((module, call))
         if api == DATA_LOADER:
-            self._walk(visit, given["dataset"])
+            self._walk(given["dataset"])
         else:
             self.keeps_inputs = True
-
-    def _follow(self, visit: Visit, call: ast.Call) -> bool:
-        """Goes into a function of the project, with the meanings of its arguments."""
-        callees = [f for f in self.survey.callees(visit.module, call) if f.module in self.survey.own_modules]
-        if (
-            len(callees) != 1
-            or not isinstance(function := callees[0].node, ast.FunctionDef)
-            or function in self._stack
-        ):
-            return False
-        given = dict(visit.given)
-        handed: list[ast.expr] = []
-        for parameter in parameters_of(callees[0]):
-            passed = passed_for(callees[0].module, parameter, call)
-            if passed is not None and (meaning := self._of(visit, passed)) and not isinstance(meaning, Mixed):
-                given[parameter] = meaning
-                handed.append(passed)
-                self._note_executors(visit.module, passed)
-        for child in [call.func, *call.args, *(keyword.value for keyword in call.keywords)]:
-            if child not in handed:
-                self._walk(visit, child)
-        is_closure = any(self.meanings.of(callees[0].module, name, given) for name in loads(function))
-        if (
-            handed
-            or is_closure
-            or self.graphs.drives(function)
-            or self.survey.kinds(visit.module, call) - {Kind.HARMLESS}
-        ):
-            inner = visit.calls[call] = self._visit(callees[0].module, function, given)
-            visit.needs.update({(call, key): need for key, need in inner.needs.items()})
-        return True
-
-    def _optimizer_calls(self) -> set[ast.Call]:
-        return {
-            call for call in self.root.calls if Kind.OPTIMIZER in self.survey.kinds_run_by(self.module, call)
-        }
 
     def _check_order(self) -> None:
         """The parameters must be set up once, before anything else is done with them."""
@@ -368,23 +305,13 @@ class Driver(Runs):
             raise HeldBack(
                 module, self.graphs.all[0].statements[0], "this graph takes its parameters from another one"
             )
-        uses = [
-            source.start(call)
-            for (call, _), need in self.root.needs.items()
-            if isinstance(need, Step) or call in self.checkpoints
-        ]
-        for visit, call in self._startups:
-            repeats = any(isinstance(a, ast.For | ast.While) for a in visit.module.source.ancestors(call))
-            if repeats or (visit is self.root and uses and source.start(call) > min(uses)):
-                raise HeldBack(visit.module, call, "this run sets the parameters back to their start")
-        places = [
-            call
-            for call, _ in self.root.needs
-            if call in self.runs
-            or call in self.checkpoints
-            or (call in self.root.calls and call not in self._optimizer_calls())
-        ]
-        places += [call for visit, call in self._startups if visit is self.root]
+        uses = [source.start(call) for call in (*self.runs, *self.checkpoints)]
+        for call in self._startups:
+            repeats = any(isinstance(a, ast.For | ast.While) for a in source.ancestors(call))
+            is_apart = (module.function_of(call) or source.tree) is not self.graphs.scope
+            if repeats or is_apart or (uses and source.start(call) > min(uses)):
+                raise HeldBack(module, call, "this run sets the parameters back to their start")
+        places = [*self.runs, *self.checkpoints, *self._startups]
         for guard in self.graphs.guards:
             if any(self.survey.calls(module, item, SCOPE_GUARD) for item in guard.items):
                 if not all(guard in source.ancestors(place) for place in places):
@@ -405,11 +332,3 @@ def is_erased(meaning: Meaning | None) -> bool:
         return not inputs_in(meaning)
     is_rate = meaning == Rate(is_schedule=False)
     return is_rate or isinstance(meaning, Executor | Program | DefaultStartup | Strategy | Result)
-
-
-def parameters_of(function: Defined) -> list[ast.arg]:
-    assert isinstance(function.node, ast.FunctionDef)
-    arguments = function.node.args
-    return [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs][
-        takes_self(function.module, function.node) :
-    ]

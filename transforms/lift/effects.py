@@ -6,6 +6,8 @@ from collections.abc import Iterator
 
 from ..analysis.modules import Module
 from ..analysis.values import UNKNOWN, Defined, Instance, elements, tensors
+from ..syntax.source import children, walk
+from .operations import Kind
 from .survey import HeldBack, Survey, method_call, root_name
 
 _GENERATORS = re.compile(r"(numpy\.)?random\.(RandomState|default_rng|Random)")
@@ -26,17 +28,20 @@ class Effects:
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
         self._has_own: dict[ast.AST, bool] = {}
+        self._acting: dict[ast.AST, bool] = {}
 
     def acts(self, module: Module, root: ast.AST) -> bool:
         """Whether this code, or any that it runs, draws numbers, prints, reads files or keeps count."""
-        return any(self._acts_itself(unit) for unit in self._survey.reached(module, [root]))
+        if root not in self._acting:
+            self._acting[root] = any(map(self._acts_itself, self._survey.reached(module, [root])))
+        return self._acting[root]
 
     def _acts_itself(self, unit: Defined) -> bool:
         if unit.node not in self._has_own:
             is_own = unit.module not in self._survey.helper_modules and not _restores_itself(unit.node)
             self._has_own[unit.node] = is_own and (
-                any(self._is_act(unit.module, node) for node in ast.walk(unit.node))
-                or any(root.id != "self" for _, root in self._changes(unit))
+                any(self._is_act(unit.module, node) for node in walk(unit.node))
+                or any(root.id != "self" for _, root in self.changes(unit))
             )
         return self._has_own[unit.node]
 
@@ -69,13 +74,13 @@ class Effects:
             and not _drives(module, function)
         )
 
-    def _changes(self, unit: Defined) -> Iterator[tuple[ast.AST, ast.Name]]:
+    def changes(self, unit: Defined) -> Iterator[tuple[ast.AST, ast.Name]]:
         """Where a function changes something that outlives its call, in a way that adds up."""
         module, function = unit.module, unit.node
         if not isinstance(function, ast.FunctionDef) or function.name == "__init__":
             return
         outer_names = module.scopes.by_node[function].declared_outer
-        for node in ast.walk(function):
+        for node in walk(function):
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.id in outer_names:
                 yield node, node
             elif isinstance(node, ast.AugAssign) and not isinstance(node.target, ast.Name):
@@ -99,9 +104,11 @@ class Effects:
     def to_run_once(self, module: Module, root: ast.AST) -> list[ast.expr]:
         """The outermost expressions in `root` that act and compute no tensor."""
         survey, parents = self._survey, module.source.parents
-        if isinstance(root, ast.Call) and not survey.computes(module, root):
-            callees = survey.callees(module, root)
-            if self._is_act(module, root) or any(self.acts(f.module, f.node) for f in callees):
+        if isinstance(root, ast.Call) and (
+            self._is_act(module, root)
+            or any(self.acts(f.module, f.node) for f in survey.callees(module, root))
+        ):
+            if survey.kinds(module, root) <= {Kind.HARMLESS}:
                 if any(isinstance(a, Instance) and self.keeps_state(a) for a in survey.value(module, root)):
                     raise HeldBack(
                         module, root, "this object can be made only once, and changes when it builds"
@@ -112,16 +119,16 @@ class Effects:
                 ):
                     whole = found[0]
                 return [whole]
-        elif isinstance(root, ast.Call) and self._is_act(module, root):
-            raise HeldBack(
-                module, root, "this call ran once while the graph was built, and computes tensors too"
-            )
-        return [found for child in ast.iter_child_nodes(root) for found in self.to_run_once(module, child)]
+            if self._is_act(module, root) and survey.computes(module, root):
+                raise HeldBack(
+                    module, root, "a call that ran once while the graph was built computes tensors too"
+                )
+        return [found for child in children(root) for found in self.to_run_once(module, child)]
 
     def check_repeatable(self, unit: Defined, graph: list[Defined] | None) -> None:
         """`graph` is all the code that will run on each step, or None if no script says."""
         module = unit.module
-        for node, root in () if _restores_itself(unit.node) else self._changes(unit):
+        for node, root in () if _restores_itself(unit.node) else self.changes(unit):
             if root.id != "self" and not self._survey.computes(module, unit.node):
                 continue  # Its calls are made only once.
             owner = self._survey.call_graph.class_around(module, node)
@@ -151,10 +158,10 @@ class Effects:
         for relative in self._survey.call_graph.relatives(owner):
             for method in relative.node.body:
                 if isinstance(method, ast.FunctionDef) and method.name != "__init__":
-                    written = (n for n in ast.walk(method) if isinstance(getattr(n, "ctx", None), ast.Store))
+                    written = (n for n in walk(method) if isinstance(getattr(n, "ctx", None), ast.Store))
                     if any(getattr(root_name(node), "id", None) == "self" for node in written):
                         return True
-                    if any(root.id == "self" for _, root in self._changes(Defined(relative.module, method))):
+                    if any(root.id == "self" for _, root in self.changes(Defined(relative.module, method))):
                         return True
         return False
 
@@ -164,4 +171,4 @@ def _restores_itself(function: ast.AST) -> bool:
 
 
 def _drives(module: Module, function: ast.AST | None) -> bool:
-    return function is not None and any(method_call(node, "run", "minimize") for node in ast.walk(function))
+    return function is not None and any(method_call(node, "run", "minimize") for node in walk(function))

@@ -1,7 +1,7 @@
 """Lifts one group of modules that imports tie together: all of its scripts, or none."""
 
 import ast
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -17,10 +17,12 @@ from .driver import Driver
 from .effects import Effects
 from .graphs import Graph, Graphs
 from .models import Models
-from .operations import EXECUTORS, INPUTS, STATIC, Kind, kind_of, why_static
+from .operations import INPUTS, Kind, kind_of
 from .sublayers import NotDeclarable
 from .survey import DEFINITIONS, HeldBack, Survey, loads, top_code
 from .widths import Blueprint, Reader
+
+_OF_A_GRAPH = (Kind.NEEDS_GRAPH, Kind.INPUT, Kind.LAYER, Kind.OPTIMIZER)
 
 
 @dataclass
@@ -28,10 +30,10 @@ class Lifted:
     """`unused` are the builders that stay static where no script runs them."""
 
     texts: dict[PurePath, str]
-    is_library: bool
-    unused: list[HeldBack]
-    doubts: list[tuple[Module, ast.expr]]
-    saves: list[tuple[Module, ast.Call]]
+    is_library: bool = False
+    unused: Sequence[HeldBack] = ()
+    doubts: Sequence[tuple[Module, ast.expr]] = ()
+    saves: Sequence[tuple[Module, ast.Call]] = ()
 
 
 class Family:
@@ -48,11 +50,11 @@ class Family:
         graph = self._reached_by(drivers, lambda own: own.statements)
         for driver in drivers:
             self._check(driver, graph)
-        busy = {unit.node for unit in graph} | {visit.scope for driver in drivers for visit in driver.visits}
+        busy = {unit.node for unit in graph} | {scope for driver in drivers for scope in driver.scopes}
         if survey.executors:
             self._check_the_rest(busy)
         rest = library.survey_library(survey, self.effects, busy)
-        is_library = not drivers and not any(map(self._is_script, survey.own_modules))
+        is_library = not drivers and not any(map(survey.is_script, survey.own_modules))
         models = [Models(driver, self.draft(driver.module)) for driver in drivers]
         plans = self._blueprints(models, rest, is_library)
         declare_functions(survey, self.draft, plans)
@@ -62,14 +64,11 @@ class Family:
             loops.rewrite(
                 driver, self.draft, maker, maker.declared(plans[index]) if plans else maker.lazy(layers)
             )
-        for module in dict.fromkeys(visit.module for driver in drivers for visit in driver.visits):
+        for module in dict.fromkeys(driver.module for driver in drivers):
             loops.take_items(survey, self.draft, module)
-            loops.update_docstrings(self.draft(module))
         doubts = self._wrap_library(rest, classes) if is_library and not plans else []
         self._leave_static_mode(bool(drivers) or (is_library and bool(rest.units)))
-        saves = [
-            (d.module_of(call), call) for d in drivers for call, found in d.checkpoints.items() if found.saves
-        ]
+        saves = [(d.module, call) for d in drivers for call, found in d.checkpoints.items() if found.saves]
         return Lifted(self.draft.texts(), is_library, rest.held, doubts, saves)
 
     def _reached_by(self, drivers: list[Driver], part: Callable[[Graph], list[ast.stmt]]) -> list[Defined]:
@@ -123,16 +122,6 @@ class Family:
             dict.fromkeys(doubt for start in starts for doubt in branches.varying(self.survey, start))
         )
 
-    def _is_script(self, module: Module) -> bool:
-        acts = any(
-            isinstance(s, ast.For | ast.While | ast.With)
-            or (isinstance(s, ast.Expr) and isinstance(s.value, ast.Call))
-            for s in module.source.tree.body
-        )
-        return bool(module.main_guards) or (
-            acts and module.path.stem != "__init__" and not self.survey.modules.importers[module]
-        )
-
     def _driver_scopes(self) -> list[tuple[Module, ast.FunctionDef | ast.Module]]:
         """The functions and modules that declare inputs, in a group that has an executor."""
         survey = self.survey
@@ -176,7 +165,7 @@ class Family:
         module = unit.module
         for name in loads(unit.node):
             outside = [b for b in module.scopes.reaching[name] if unit.node not in module.source.ancestors(b)]
-            if outside and driver.meanings.of(module, name, {}):
+            if outside and driver.meanings.of(module, name):
                 raise HeldBack(module, name, f"this function takes `{name.id}` of the graph from outside")
             if len(outside) > 1 and any(module.source.start(b) > module.source.start(start) for b in outside):
                 raise HeldBack(
@@ -192,11 +181,8 @@ class Family:
             if module in survey.helper_modules or (module.source.tree if is_top else unit.node) in seen:
                 continue
             for node, api in survey.references(module, unit.node):
-                is_graph = api.startswith((f"{STATIC}.", "paddle.distributed.io")) or api in EXECUTORS
-                if is_graph and kind_of(api) in (Kind.NEEDS_GRAPH, Kind.INPUT, Kind.LAYER):
-                    is_apart = api in EXECUTORS or kind_of(api) is not Kind.NEEDS_GRAPH
-                    apart = f"{api} is called where no graph and its executor are both in sight"
-                    raise HeldBack(module, node, apart if is_apart else why_static(api))
+                if kind_of(api) in _OF_A_GRAPH and api != "paddle.enable_static":
+                    raise HeldBack(module, node, f"{api} is called away from the graph and its runs")
 
     def _blueprints(self, models: list[Models], rest: library.Library, is_library: bool) -> list[Blueprint]:
         """One for each driver, or for each builder of a library. None at all, if any width is in doubt."""

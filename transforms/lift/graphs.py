@@ -76,7 +76,7 @@ class Graphs:
                 raise HeldBack(self.module, call, "this guard gives the parameters a prefix")
             if api == PROGRAM_GUARD:
                 program = self.meanings.of(
-                    self.module, self.survey.arguments(self.module, call)["main_program"], {}
+                    self.module, self.survey.arguments(self.module, call)["main_program"]
                 )
                 if not isinstance(program, Program) or program.clone:
                     raise HeldBack(
@@ -116,7 +116,7 @@ class Graphs:
     def _is_declaration(self, statement: ast.stmt) -> bool:
         """Whether it binds inputs to names, by declaring or unpacking them."""
         if not isinstance(statement, ast.Assign) or not inputs_in(
-            self.meanings.of(self.module, statement.value, {})
+            self.meanings.of(self.module, statement.value)
         ):
             return False
         if any(
@@ -127,7 +127,7 @@ class Graphs:
             return False
         declares = Kind.INPUT in self.survey.own_kinds(self.module, statement)
         named = [
-            (self.meanings.of(self.module, name, {}), name.id)
+            (self.meanings.of(self.module, name), name.id)
             for name in stores(statement)
             if name not in self._loop_names(statement)
         ]
@@ -153,7 +153,7 @@ class Graphs:
             isinstance(t, ast.Name) for t in statement.targets
         ):
             return False
-        meaning = self.meanings.of(self.module, statement.value, {})
+        meaning = self.meanings.of(self.module, statement.value)
         is_names = any(getattr(node, "attr", None) == "name" for node in ast.walk(statement.value))
         return isinstance(meaning, Listing) or (is_names and isinstance(meaning, Input | Result))
 
@@ -168,12 +168,10 @@ class Graphs:
             return False
         if survey.makes_layers(module, statement):
             return True
-        if isinstance(statement, ast.Assign) and isinstance(
-            self.meanings.of(module, statement.value, {}), Rate
-        ):
+        if isinstance(statement, ast.Assign) and isinstance(self.meanings.of(module, statement.value), Rate):
             return False
         if isinstance(statement, ast.Assign) and isinstance(
-            self.meanings.of(module, statement.value, {}), Input | Result
+            self.meanings.of(module, statement.value), Input | Result
         ):
             return True
         reads = [name for name in loads(statement) if self._holds_tensors(name)]
@@ -183,11 +181,11 @@ class Graphs:
         described = [
             n for n in reads if getattr(module.source.parents[n], "attr", None) in ("name", "shape", "dtype")
         ]
-        is_about_inputs = all(n in described and inputs_in(self.meanings.of(module, n, {})) for n in reads)
+        is_about_inputs = all(n in described and inputs_in(self.meanings.of(module, n)) for n in reads)
         return survey.computes(module, statement) or not (is_about_inputs or self._is_after_a_run(statement))
 
     def _holds_tensors(self, name: ast.Name) -> bool:
-        return isinstance(self.meanings.of(self.module, name, {}), Input | Result | Listing)
+        return isinstance(self.meanings.of(self.module, name), Input | Result | Listing)
 
     def drives(self, statement: ast.stmt) -> bool:
         """Whether it runs, feeds or optimizes a graph, itself or through a function."""
@@ -306,7 +304,7 @@ class Graphs:
         """Whether it is a list of inputs, which the graph and a loader may both take."""
         names = stores(statement)
         return isinstance(statement, ast.Assign) and all(
-            inputs_in(self.meanings.of(self.module, n, {})) for n in names
+            inputs_in(self.meanings.of(self.module, n)) for n in names
         )
 
     def written(self, statement: ast.stmt) -> set[str]:

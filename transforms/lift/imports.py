@@ -1,14 +1,14 @@
 """The imports and the helpers that the new text needs, and none that only the old one did."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 from ..analysis.modules import Module
 from ..analysis.scopes import bound_name
-from ..compat import helper_module, helpers
+from ..compat.helper_module import HelperModule, module_text
+from ..compat.helpers import Helper, global_names, runtime_helpers
 from ..compat.placement import HelperHome
 from ..syntax.editor import Editor
-from ..syntax.source import parse, split_lines
 
 _LINES = {"paddle": "import paddle", "nn": "import paddle.nn as nn", "F": "import paddle.nn.functional as F"}
 
@@ -50,38 +50,27 @@ def with_imports(old: Module, text: str, home: HelperHome, is_shared: bool) -> s
     return editor.result()
 
 
-def helpers_used(text: str, module_name: str) -> set[str]:
-    attributes = (node for node in ast.walk(parse(text)) if isinstance(node, ast.Attribute))
-    return {node.attr for node in attributes if getattr(node.value, "id", None) == module_name}
+def helpers_used(module: Module, helper_name: str) -> set[str]:
+    attributes = module.source.nodes(ast.Attribute)
+    return {node.attr for node in attributes if getattr(node.value, "id", None) == helper_name}
 
 
-def helper_text(text: str | None, used: Iterable[str], original: str | None) -> str | None:
-    """The helper module with what is used. What this run put there for the static program goes again."""
-    available = helpers.runtime_helpers()
-    statements = parse(text or "").body
-    own = {name: s for s in statements if (name := helpers.defined_name(s))}
-    wanted = [*used, *(filter(None, map(helpers.defined_name, parse(original or "").body)))]
-    for name in wanted:
-        node = own.get(name) or (available[name].node if name in available else ast.Pass())
-        mentions = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
-        local = {p.arg for p in ast.walk(node) if isinstance(p, ast.arg)} | {
-            p.id for p in ast.walk(node) if isinstance(p, ast.Name) and isinstance(p.ctx, ast.Store)
-        }
-        wanted += sorted((mentions - local).intersection([*own, *available]).difference(wanted))
-    if not wanted:
-        return None
-    if original is None:
-        lines = split_lines(text or "")
-        kept = {name: helper for name, s in own.items() if (helper := helpers.helper_of(s, lines))}
-        everything = {**available, **kept}
-        return helper_module.module_text(
-            (everything[name] for name in wanted if name in everything), everything, None
-        )
-    lines = split_lines(text or "")
-    for name, statement in reversed(own.items()):
-        if name not in wanted and (helper := helpers.helper_of(statement, lines)):
-            end = statement.end_lineno or 0
-            del lines[end - len(split_lines(helper.text)) - 2 : end]
-    return helper_module.module_text(
-        (available[name] for name in wanted if name in available), available, "".join(lines)
-    )
+def helpers_in(text: str | None) -> dict[str, Helper]:
+    return HelperModule(text, {}).present
+
+
+def helper_text(
+    used: set[str], static: str | None, original: str | None, lifted: Mapping[str, Helper]
+) -> str:
+    """The user's `original` helper module with what is used. What only the static program needed stays out.
+
+    A helper that makes layers has been `lifted` too. A later run then takes it as edited, and leaves it.
+    """
+    available, text, count = {**helpers_in(static), **runtime_helpers()}, "", -1
+    while count != (count := len(used)):
+        text = module_text((available[name] for name in used & available.keys()), available, original)
+        present = helpers_in(text) if lifted else {}
+        used = used.union(*(global_names(lifted[name].text) for name in lifted.keys() & present))
+    for name in lifted.keys() & present:
+        text = text.replace(present[name].text, lifted[name].text)
+    return text

@@ -13,16 +13,14 @@ from .builders import make_eager
 from .devices import choose_device
 from .draft import Draft, Drafts
 from .driver import FEEDER_PARAMETERS, LOADER_PARAMETERS, Driver
-from .handing import Handing
 from .meanings import DATA_LOADER
 from .models import Model, Models
 from .operations import HELPER
 from .optimizers import Optimizer
-from .runs import Checkpoint, Need
+from .runs import Checkpoint
 from .steps import Steps
 from .survey import FETCHED, HeldBack, Survey
 
-_EXECUTOR_IN_PROSE = re.compile(r"\b(?:an|the) (Executor(?: loop)?)\b(?![.(]\w)")
 _NUMBER_FORMAT = re.compile(r"%(?:%|[-+ #0]*\d*(?:\.\d+)?([a-zA-Z]))")
 
 
@@ -30,25 +28,12 @@ def rewrite(driver: Driver, drafts: Drafts, models: Models, model: Model) -> Non
     draft, graphs = drafts(driver.module), driver.graphs
     optimizer = Optimizer(driver, drafts)
     steps = Steps(driver, draft, models, model, optimizer)
-
-    def named(need: Need) -> str:
-        return (
-            {"model": model.name, "optimizer": optimizer.name}[need]
-            if isinstance(need, str)
-            else steps.name_of(need)
-        )
-
-    handing = Handing(driver, drafts, named)
-    for call, runs in driver.runs.items():
-        steps.call_instead(drafts(driver.module_of(call)), call, runs, handing.name_at(call, "step"))
+    for call, run in driver.runs.items():
+        steps.call_instead(draft, call, run, steps.name_of(run.step))
     for module, call in dict.fromkeys(driver.optimizers):
-        optimizer.give_parameters(module, call, handing.name_at(call, "model"))
+        optimizer.give_parameters(module, call, model.name)
     for call, checkpoint in driver.checkpoints.items():
-        owners = [
-            handing.name_at(call, what) for what in ("model", "optimizer")[: 1 + checkpoint.with_optimizer]
-        ]
-        _use_state_dicts(drafts(driver.module_of(call)), call, checkpoint, owners)
-    handing.finish()
+        _use_state_dicts(draft, call, checkpoint, [model.name, *[optimizer.name] * checkpoint.with_optimizer])
     _rewrite_sources(driver, drafts, models)
     for seed, module in driver.seeds.items():
         _seed(drafts(module), seed)
@@ -63,17 +48,6 @@ def rewrite(driver: Driver, drafts: Drafts, models: Models, model: Model) -> Non
         for statement in graph.tail:
             make_eager(driver.survey, draft, statement)
     _arrange(driver, draft, models, model, optimizer, steps)
-
-
-def update_docstrings(draft: Draft) -> None:
-    """A docstring that says the script runs on an Executor is no longer true."""
-    source = draft.source
-    holders: list[ast.Module | ast.FunctionDef] = [source.tree, *source.nodes(ast.FunctionDef)]
-    for holder in holders:
-        if ast.get_docstring(holder):
-            start, end = source.start(holder.body[0]), source.end(holder.body[0])
-            for found in _EXECUTOR_IN_PROSE.finditer(source.text, start, end):
-                draft.replace_text(*found.span(1), "eager loop")
 
 
 def _arrange(

@@ -10,7 +10,8 @@ from ..engine.findings import TODO_MARK
 from ..syntax.source import split_lines
 
 STAYS_STATIC = "stays a static graph: "
-_MARK = re.compile(rf"^[ \t]*# {re.escape(f'{TODO_MARK}: {STAYS_STATIC}')}.*\n", re.MULTILINE)
+NOT_ON_PADDLE_3 = "does not run on Paddle 3: "
+_MARK = re.compile(rf"^[ \t]*# {re.escape(TODO_MARK)}: ({STAYS_STATIC}|{NOT_ON_PADDLE_3}).*\n", re.MULTILINE)
 
 
 def without_marks(file: File) -> File:

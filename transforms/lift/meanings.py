@@ -5,7 +5,6 @@ that only carry them can go.
 """
 
 import ast
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ..analysis.modules import Module
@@ -94,7 +93,6 @@ class Mixed:
 Meaning = (
     Executor | Program | DefaultStartup | Strategy | Input | Result | Listing | Rate | Loader | Batch | Mixed
 )
-Given = Mapping[ast.AST, Meaning]
 
 
 def inputs_in(meaning: Meaning | None) -> tuple[Input, ...] | None:
@@ -112,28 +110,27 @@ class Meanings:
         self.guards: dict[ast.AST, Program] = {}
         self._open: set[ast.AST] = set()
 
-    def of(self, module: Module, node: ast.expr, given: Given) -> Meaning | None:
-        """`given` has the meanings of the parameters of the functions that are being followed."""
+    def of(self, module: Module, node: ast.expr) -> Meaning | None:
         match node:
             case ast.Name():
-                return self._of_name(module, node, given)
+                return self._of_name(module, node)
             case ast.List() | ast.Tuple():
-                return self._listing([self.of(module, item, given) for item in node.elts])
+                return self._listing([self.of(module, item) for item in node.elts])
             case ast.BinOp(op=ast.Add()):
-                left, right = self.of(module, node.left, given), self.of(module, node.right, given)
+                left, right = self.of(module, node.left), self.of(module, node.right)
                 if isinstance(left, Listing | Result) and isinstance(right, Listing | Result):
                     is_listed = isinstance(left, Listing) or isinstance(right, Listing)
                     return Listing((*_spread(left), *_spread(right))) if is_listed else None
             case ast.ListComp(generators=[ast.comprehension(target=ast.Name(id=name), ifs=[]) as loop]):
                 if ast.unparse(node.elt) in (name, f"{name}.name"):
-                    found = self.of(module, loop.iter, given)
+                    found = self.of(module, loop.iter)
                     return found if isinstance(found, Listing | Result) else None
             case ast.IfExp():
-                return _agreed([self.of(module, node.body, given), self.of(module, node.orelse, given)])
+                return _agreed([self.of(module, node.body), self.of(module, node.orelse)])
             case ast.Attribute() | ast.Subscript():
-                return self._of_part(module, node, given)
+                return self._of_part(module, node)
             case ast.Call():
-                return self._of_call(module, node, given)
+                return self._of_call(module, node)
         return None
 
     @staticmethod
@@ -141,49 +138,49 @@ class Meanings:
         known = [item for item in items if isinstance(item, Input | Result | Rate)]
         return Listing(tuple(known)) if items and len(known) == len(items) else None
 
-    def _of_name(self, module: Module, name: ast.Name, given: Given) -> Meaning | None:
+    def _of_name(self, module: Module, name: ast.Name) -> Meaning | None:
         bindings = module.scopes.reaching.get(name, (name,))
         if any(binding in self.results for binding in bindings):
             return Result(name)
         symbol = self._survey.names.resolve(module, name) if name in module.scopes.reaching else None
         if isinstance(symbol, Definition) and symbol.module is not module:
             return None
-        return _agreed([self._of_binding(module, binding, given) for binding in bindings])
+        return _agreed([self._of_binding(module, binding) for binding in bindings])
 
-    def _of_binding(self, module: Module, binding: ast.AST, given: Given) -> Meaning | None:
-        if binding in given or binding in self._open:
-            return given.get(binding)
+    def _of_binding(self, module: Module, binding: ast.AST) -> Meaning | None:
+        if binding in self._open:
+            return None
         self._open.add(binding)
         try:
-            return self._assigned(module, binding, given)
+            return self._assigned(module, binding)
         finally:
             self._open.remove(binding)
 
-    def _assigned(self, module: Module, target: ast.AST, given: Given) -> Meaning | None:
+    def _assigned(self, module: Module, target: ast.AST) -> Meaning | None:
         parent = module.source.parents[target]
         if isinstance(parent, ast.Assign):
-            return self.of(module, parent.value, given)
+            return self.of(module, parent.value)
         if isinstance(parent, ast.For | ast.comprehension):
-            return self._element(module, parent.iter, given)
+            return self._element(module, parent.iter)
         if isinstance(parent, ast.Tuple | ast.List) and isinstance(target, ast.expr):
             holder, index = module.source.parents[parent], parent.elts.index(target)
             if isinstance(holder, ast.For | ast.comprehension) and isinstance(holder.iter, ast.Call):
                 if self._survey.called(module, holder.iter) == "builtins.enumerate" and index == 1:
-                    return self._element(module, holder.iter.args[0], given)
+                    return self._element(module, holder.iter.args[0])
             if isinstance(holder, ast.Assign) and isinstance(holder.value, ast.Tuple | ast.List):
                 if len(holder.value.elts) == len(parent.elts):
-                    return self.of(module, holder.value.elts[index], given)
-            whole = self._assigned(module, parent, given)
+                    return self.of(module, holder.value.elts[index])
+            whole = self._assigned(module, parent)
             if isinstance(whole, Listing) and len(whole.items) == len(parent.elts):
                 return whole.items[index]
         return None
 
-    def _element(self, module: Module, iterable: ast.expr, given: Given) -> Meaning | None:
-        loader = self.of(module, iterable, given)
+    def _element(self, module: Module, iterable: ast.expr) -> Meaning | None:
+        loader = self.of(module, iterable)
         return Batch(loader.inputs) if isinstance(loader, Loader) else None
 
-    def _of_part(self, module: Module, node: ast.Attribute | ast.Subscript, given: Given) -> Meaning | None:
-        whole = self.of(module, node.value, given)
+    def _of_part(self, module: Module, node: ast.Attribute | ast.Subscript) -> Meaning | None:
+        whole = self.of(module, node.value)
         if isinstance(node, ast.Attribute) and node.attr == "name":
             return whole if isinstance(whole, Input | Result | Rate) else None
         if isinstance(whole, Listing) and isinstance(node, ast.Subscript):
@@ -203,9 +200,9 @@ class Meanings:
             return Result(step)
         return None
 
-    def _of_call(self, module: Module, call: ast.Call, given: Given) -> Meaning | None:
+    def _of_call(self, module: Module, call: ast.Call) -> Meaning | None:
         survey, api = self._survey, self._survey.called(module, call)
-        first = self.of(module, call.args[0], given) if call.args else None
+        first = self.of(module, call.args[0]) if call.args else None
         if api in (f"{STATIC}.BuildStrategy", f"{STATIC}.ExecutionStrategy", f"{STATIC}.Scope"):
             return Strategy()
         if api == f"{STATIC}.Program":
@@ -215,9 +212,9 @@ class Meanings:
         if api == f"{STATIC}.default_startup_program":
             return DefaultStartup()
         if api == f"{STATIC}.CompiledProgram":
-            return self.of(module, survey.arguments(module, call)["program_or_graph"], given)
+            return self.of(module, survey.arguments(module, call)["program_or_graph"])
         if api in EXECUTORS:
-            return self._executor(module, call, given)
+            return self._executor(module, call)
         if api in SCHEDULES or method_call(call, "_global_learning_rate"):
             return Rate(api in SCHEDULES)
         if api in (f"{HELPER}.unchecked", f"{HELPER}.rate_in_shape_one"):
@@ -229,7 +226,7 @@ class Meanings:
                 (k.value for k in call.keywords if k.arg == "feed_list"),
                 call.args[0] if call.args else call.func,
             )
-            inputs = inputs_in(self.of(module, listed, given))
+            inputs = inputs_in(self.of(module, listed))
             return Loader(inputs) if inputs else None
         if api in (f"{HELPER}.batches", "builtins.iter") and isinstance(first, Loader):
             return first
@@ -237,13 +234,9 @@ class Meanings:
             return Batch(first.inputs)
         if api == "builtins.list" and isinstance(first, Listing | Result):
             return first
-        if (found := method_call(call, "values")) and isinstance(
-            whole := self.of(module, found[1], given), Result
-        ):
+        if (found := method_call(call, "values")) and isinstance(whole := self.of(module, found[1]), Result):
             return Result(ast.Call(ast.Attribute(whole.node, "values"), [], []))
-        if (found := method_call(call, "clone")) and isinstance(
-            old := self.of(module, found[1], given), Program
-        ):
+        if (found := method_call(call, "clone")) and isinstance(old := self.of(module, found[1]), Program):
             flag = survey.arguments(module, call, "for_test=False").get("for_test")
             for_test = literal(flag) if flag else False
             return (
@@ -251,22 +244,18 @@ class Meanings:
                 if isinstance(for_test, bool)
                 else Mixed()
             )
-        return (
-            loader
-            if not call.args and isinstance(loader := self.of(module, call.func, given), Loader)
-            else None
-        )
+        return loader if not call.args and isinstance(loader := self.of(module, call.func), Loader) else None
 
     def default_program(self, module: Module, node: ast.AST) -> Program:
         return next(
             (self.guards[a] for a in module.source.ancestors(node) if a in self.guards), Program(None)
         )
 
-    def _executor(self, module: Module, call: ast.Call, given: Given) -> Meaning:
+    def _executor(self, module: Module, call: ast.Call) -> Meaning:
         if self._survey.called(module, call) != PARALLEL_EXECUTOR:
             return Executor()
         named = self._survey.arguments(module, call).get("main_program")
-        program = self.of(module, named, given) if named else self.default_program(module, call)
+        program = self.of(module, named) if named else self.default_program(module, call)
         return Executor(program) if isinstance(program, Program) else Mixed()
 
     def _inputs(self, module: Module, call: ast.Call) -> Meaning:

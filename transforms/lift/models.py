@@ -99,7 +99,7 @@ class Models:
                             module.function_of(b) in (None, self.graphs.scope)
                             for b in module.scopes.reaching[root[0]]
                         )
-                        and not self.graphs.meanings.of(module, root[0], {})
+                        and not self.graphs.meanings.of(module, root[0])
                     ):
                         return text
         return None

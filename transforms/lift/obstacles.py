@@ -9,10 +9,13 @@ from ..analysis.names import Definition
 from ..analysis.values import Defined, Instance, is_tensor, tensors
 from ..syntax.binder import literal
 from .operations import APPLIED_AT_ONCE, GLOBAL_VAR, HELPER, LAYER_HELPER, Kind, kind_of, why_static
-from .survey import SCHEDULE, HeldBack, Survey
+from .survey import SCHEDULE, HeldBack, Survey, method_call
 
 _GRAPH_ATTRIBUTES = {"name", "block", "op", "desc", "lod_level", "error_clip", "_set_error_clip"}
 _PARAMETER_METHODS = ("create_parameter", "input_dtype", "param_attr", "bias_attr", "name")
+_CONVOLUTION_METHODS = ("create_variable_for_type_inference", "append_bias_op", "append_activation")
+_CONVOLUTION_KEYS = {"Input", "Filter", "Output", "strides", "paddings", "dilations", "groups"}
+LATE_STOP = "`stop_gradient` is set after the value was used, which only a graph takes back"
 _KNOWN_PACKAGES = sys.stdlib_module_names | {"paddle", "fluid_compat", "numpy", "six"}
 
 
@@ -30,18 +33,28 @@ def check(survey: Survey, unit: Defined, trains: bool = True) -> None:
                 raise HeldBack(module, node, why_static(api)) from None
     for part in ast.walk(unit.node):
         if isinstance(part, ast.Call):
-            _check_call(survey, module, part)
+            if reason := why_not_callable(survey, module, part):
+                raise HeldBack(module, part, reason)
         elif isinstance(part, ast.Attribute) and part.attr in _GRAPH_ATTRIBUTES:
             if is_tensor(survey.value(module, part.value)) and not _only_names_a_result(survey, module, part):
                 raise HeldBack(module, part, f"`{ast.unparse(part)}` belongs to a variable of the graph")
-        elif (
-            isinstance(part, ast.Attribute)
-            and part.attr == "stop_gradient"
-            and isinstance(part.ctx, ast.Store)
-        ):
-            if trains and any(uses_before(survey, module, part)):
-                reason = "`stop_gradient` is set after the value was used, which only a graph takes back"
-                raise HeldBack(module, part, reason)
+        elif isinstance(part, ast.Attribute) and trains and stops_gradient_late(survey, module, part):
+            raise HeldBack(module, part, LATE_STOP)
+
+
+def stops_gradient_late(survey: Survey, module: Module, flag: ast.Attribute) -> bool:
+    is_set = flag.attr == "stop_gradient" and isinstance(flag.ctx, ast.Store)
+    return is_set and any(uses_before(survey, module, flag))
+
+
+def names_a_parameter(survey: Survey, module: Module, attribute: ast.Attribute) -> bool:
+    """Whether it is a tensor's `name`, inside the call of a layer or of ParamAttr."""
+    if attribute.attr != "name" or not tensors(survey.value(module, attribute.value)):
+        return False
+    api = next(
+        (survey.called(module, a) for a in module.source.ancestors(attribute) if survey.called(module, a)), ""
+    )
+    return api == "paddle.ParamAttr" or kind_of(api) is Kind.LAYER
 
 
 def _check_reference(survey: Survey, module: Module, node: ast.expr, api: str) -> None:
@@ -53,7 +66,7 @@ def _check_reference(survey: Survey, module: Module, node: ast.expr, api: str) -
         is_called and getattr(module.source.parents[call], "func", None) is call
     ):
         kind = Kind.NEEDS_GRAPH
-    if api == LAYER_HELPER and not _only_makes_parameters(module, call):
+    if api == LAYER_HELPER and not has_eager_helper(survey, module, call):
         raise HeldBack(module, node, "this LayerHelper adds operators to the graph")
     if api == GLOBAL_VAR:
         flag = survey.arguments(module, call).get("persistable") if isinstance(call, ast.Call) else node
@@ -66,29 +79,48 @@ def _check_reference(survey: Survey, module: Module, node: ast.expr, api: str) -
             raise HeldBack(module, node, "paddle.assign overwrites a variable of the graph")
 
 
-def _only_makes_parameters(module: Module, call: ast.AST) -> bool:
+def has_eager_helper(survey: Survey, module: Module, call: ast.AST) -> bool:
+    """Whether a LayerHelper only makes parameters, or a convolution from a filter that it is given."""
     match module.source.parents[call]:
         case ast.Assign(targets=[ast.Name() as helper]) if helper in module.scopes.uses:
             users = [module.source.parents[use] for use in module.scopes.uses[helper]]
-            return all(getattr(user, "attr", None) in _PARAMETER_METHODS for user in users)
+            convolves = any(is_convolution(survey, module, user) for user in users)
+            allowed = _PARAMETER_METHODS + _CONVOLUTION_METHODS * convolves
+            return all(
+                getattr(u, "attr", None) in allowed or is_convolution(survey, module, u) for u in users
+            )
     return False
 
 
-def _check_call(survey: Survey, module: Module, call: ast.Call) -> None:
+def is_convolution(survey: Survey, module: Module, method: ast.AST) -> bool:
+    found = method_call(module.source.parents[method], "append_op")
+    given = {keyword.arg: keyword.value for keyword in found[0].keywords} if found else {}
+    if not {"type", "inputs", "outputs", "attrs"} <= given.keys():
+        return False
+    keys = {literal(key) for part in given.values() for key in getattr(part, "keys", ())}
+    kinds = {getattr(atom, "value", None) for atom in survey.value(module, given["type"])}
+    return kinds <= {"conv2d", "depthwise_conv2d"} and keys - {"use_cudnn", "use_mkldnn"} == _CONVOLUTION_KEYS
+
+
+def why_not_callable(survey: Survey, module: Module, call: ast.Call) -> str | None:
+    """What keeps a call from running on every step."""
     api, symbol = survey.called(module, call), survey.names.resolve(module, call.func)
     passed = [*call.args, *(keyword.value for keyword in call.keywords)]
     is_lost_import = isinstance(symbol, Definition) and isinstance(symbol.binding, ast.alias)
-    if is_lost_import or (api and api.partition(".")[0] not in _KNOWN_PACKAGES):
+    if is_lost_import or is_of_another_package(api):
         if any(tensors(survey.value(module, value)) for value in passed):
-            raise HeldBack(
-                module, call, f"`{ast.unparse(call.func)}` is not in this run, and may make layers"
-            )
+            return f"`{ast.unparse(call.func)}` is not in this run, and may make layers"
     if isinstance(symbol, Definition) and isinstance(symbol.binding, ast.ClassDef):
         if "paddle.nn.Layer" in survey.call_graph.outside_bases(Instance(symbol.module, symbol.binding)):
             if symbol.module not in survey.helper_modules and not is_lazy(
                 survey, Instance(symbol.module, symbol.binding)
             ):
-                raise HeldBack(module, call, f"`{symbol.binding.name}` would be made anew on every step")
+                return f"`{symbol.binding.name}` would be made anew on every step"
+    return None
+
+
+def is_of_another_package(api: str) -> bool:
+    return bool(api) and api.partition(".")[0] not in _KNOWN_PACKAGES
 
 
 def is_lazy(survey: Survey, owner: Instance) -> bool:

@@ -2,9 +2,12 @@
 
 import re
 from enum import Enum, auto
+from functools import cache
+
+from .counterparts import COUNTERPARTS
+from .counterparts import HELPER as HELPER
 
 STATIC = "paddle.static"
-HELPER = "fluid_compat"
 DROPOUT = "paddle.nn.functional.dropout"
 GLOBAL_VAR = f"{STATIC}.create_global_var"
 NAME_GUARD = "paddle.utils.unique_name.guard"
@@ -42,28 +45,31 @@ INPUTS = (f"{STATIC}.data", f"{HELPER}.data", f"{HELPER}.unchecked", f"{HELPER}.
 PARALLEL_EXECUTOR = f"{HELPER}.ParallelExecutor"
 EXECUTORS = (f"{STATIC}.Executor", f"{HELPER}.Executor", PARALLEL_EXECUTOR)
 
-_OPTIMIZER = re.compile(
-    rf"(paddle\.optimizer\.|{HELPER}\.Scheduled)(SGD|Momentum|Adam|AdamW|Adamax|Adagrad|RMSProp)"
-    rf"|{HELPER}\.(Adadelta|DecayedAdagrad|Dpsgd|Ftrl|Lamb|LarsMomentum)"
+MODE_SWITCHES = (
+    "paddle.enable_static",
+    *(f"{HELPER}.{name}_static_mode" for name in ("in", "enter", "leave")),
 )
+
+_OPTIMIZER = re.compile(
+    rf"(paddle\.optimizer\.|{HELPER}\.(Scheduled)?)(SGD|Momentum|Adam|AdamW|Adamax|Adagrad|RMSProp)"
+)
+_OLD_OPTIMIZER = re.compile(rf"{HELPER}\.(\w+Optimizer|Adadelta|DecayedAdagrad|Dpsgd|Ftrl|Lamb|LarsMomentum)")
 _HARMLESS = re.compile(
-    r"paddle\.(static\.(Variable|name_scope|c\w+_places)|base\.(data_feeder|core\.VarDesc)"
+    r"paddle\.(static\.(Variable|name_scope|c\w+_places)|base\.(data_feeder|wrapped_decorator|core\.VarDesc)"
     r"|base\.core\.(is_compiled|get_cuda)\w+|ParamAttr|nn\.(initializer|ClipGrad\w+)|regularizer|\w+Place|batch"
     r"|reader|dataset|device|is_\w*(compiled|tensor)\w*|seed|in_dynamic_mode|version|__version__|set_device"
     r"|[sg]et_flags|io|utils\.(?!unique_name\.(guard|switch))\w+|profiler|framework\.(convert_\w+|Parameter)"
-    r"|u?int\d+|float\d+|bool|Tensor|optimizer\.lr\.[A-Z]\w+|disable_signal_handler)(\..*)?"
+    r"|u?int\d+|float\d+|bool|Tensor|optimizer\.lr\.[A-Z]\w+|disable_signal_handler|get_device|inference)(\..*)?"
 )
 _NEEDS_GRAPH = re.compile(
     r"paddle\.(static|base|incubate|distributed|framework|optimizer|utils|enable_static|disable_static"
     r"|nn\.(clip|[A-Z]\w+)|tensor\.(array_\w+|create_\w+))(\..*)?"
 )
 _REASONS = {
-    r"sequence_|lod|LoD|crf|chunk_eval|dynamic_(lstm|gru)|DynamicRNN": "works on LoD sequences",
+    r"sequence_|lod|LoD|DynamicRNN": "works on LoD sequences",
     r"While|while_loop|\.cond$|case$|IfElse|StaticRNN|array_|control_flow": "is control flow in the graph",
-    r"inference_model": "writes or reads an exported graph",
-    r"scope": "reaches into the scope of variables",
     r"paddle\.nn\.[A-Z]": "would make a new Layer on every step",
-    r"counter|global_var": "keeps state in the graph",
+    r"distributed|fleet": "trains on several machines",
 }
 
 
@@ -78,6 +84,11 @@ class Kind(Enum):
     NEEDS_GRAPH = auto()
 
 
+def takes_old_arguments(optimizer: str) -> bool:
+    return bool(_OLD_OPTIMIZER.fullmatch(optimizer))
+
+
+@cache
 def kind_of(api: str) -> Kind | None:
     """None is for what is not Paddle's, and for helpers whose own code says what they are."""
     if api in LAZY or api == APPLIED_AT_ONCE:
@@ -86,9 +97,11 @@ def kind_of(api: str) -> Kind | None:
         return Kind.INPUT
     if api in SCHEDULES:
         return Kind.SCHEDULE
-    if _OPTIMIZER.fullmatch(api):
+    if _OPTIMIZER.fullmatch(api) or takes_old_arguments(api):
         return Kind.OPTIMIZER
-    if api in EXECUTORS:
+    if api in MODE_SWITCHES:
+        return Kind.NEEDS_GRAPH
+    if api.startswith(HELPER) and api in COUNTERPARTS and not api.endswith((".accuracy", "_shape_one")):
         return Kind.NEEDS_GRAPH
     if not api.startswith("paddle."):
         return None
@@ -102,4 +115,4 @@ def kind_of(api: str) -> Kind | None:
 
 def why_static(api: str) -> str:
     found = (reason for pattern, reason in _REASONS.items() if re.search(pattern, api))
-    return f"{api} {next(found, 'has no eager form here')}"
+    return f"{api} {next(found, 'has no eager form that runs on Paddle 3')}"

@@ -9,7 +9,7 @@ from ..syntax.code import Code
 from . import obstacles
 from .draft import Drafts
 from .driver import Driver
-from .operations import HELPER, LR, SCHEDULES, Kind
+from .operations import HELPER, LR, SCHEDULES, Kind, takes_old_arguments
 from .survey import HeldBack, Survey, loads, method_call, rebinding
 
 _SELF_STEPPING = f"{HELPER}.Scheduled"
@@ -37,15 +37,7 @@ class Optimizer:
             raise HeldBack(driver.module, idle[0], "this optimizer or schedule is not used by `minimize`")
 
     def _runs(self, statement: ast.stmt) -> bool:
-        return any(
-            call in self._driver.runs
-            or (
-                call in self._driver.root.calls
-                and any(c in self._driver.runs for c in ast.walk(self._driver.root.calls[call].scope))
-            )
-            for call in ast.walk(statement)
-            if isinstance(call, ast.Call)
-        )
+        return any(node in self._driver.runs for node in ast.walk(statement))
 
     def _name_it(self, minimize: ast.stmt) -> None:
         driver, draft, module = self._driver, self._draft, self._driver.module
@@ -116,7 +108,7 @@ class Optimizer:
         has_schedule = any(Kind.SCHEDULE in survey.kinds(self._driver.module, s) for s in self.statements)
         is_plain = api.startswith(_SELF_STEPPING) and (self._scheduler or not has_schedule)
         callee = draft.spell("paddle.optimizer." + api.removeprefix(_SELF_STEPPING)) if is_plain else None
-        keyword = "parameters" if api.startswith((_SELF_STEPPING, "paddle.")) else "parameter_list"
+        keyword = "parameter_list" if takes_old_arguments(api) else "parameters"
         draft.rewrite_call(call, callee, last=[(keyword, f"{model}.parameters()"), *self._clip(call)])
 
     def _clip(self, optimizer: ast.Call) -> list[tuple[str, str]]:

@@ -1,94 +1,30 @@
-"""Rearranges a static program, which stays one, until each graph and its runs are in one driver's sight."""
+"""Rearranges a static program, which stays one, so that more of it can be lifted."""
 
 import ast
 from collections.abc import Mapping
 from pathlib import PurePath
 
 from ..analysis.modules import Module
-from ..analysis.values import Defined
 from ..compat.placement import HelperHome
 from .draft import Draft
 from .drafts import DraftSet
-from .graphs import PROGRAM_GUARD
-from .inlining import hoist_inputs, inline
 from .obstacles import uses_before
-from .operations import EXECUTORS, HELPER, INPUTS, NAME_SCOPE, Kind
-from .survey import Survey, loads, method_call, stores
+from .operations import HELPER, NAME_SCOPE
+from .survey import Survey
 
 _MOST_ROUNDS = 12
 
 
-def prepared(texts: Mapping[PurePath, str], homes: Mapping[PurePath, HelperHome]) -> Survey:
-    survey = Survey(texts)
+def prepared(survey: Survey, homes: Mapping[PurePath, HelperHome]) -> Survey:
     for _ in range(_MOST_ROUNDS):
         drafts = DraftSet(survey, homes)
         if not any(
-            change(survey, drafts)
-            for change in (_bring_out_a_function, _write_for_loops, _stop_gradients_early, _drop_name_scopes)
+            change(survey, drafts) for change in (_write_for_loops, _stop_gradients_early, _drop_name_scopes)
         ):
             break
-        texts = {**texts, **drafts.texts()}
-        survey = Survey(texts)
+        texts = drafts.texts()
+        survey = Survey(Module(m.path, texts[m.path]) if m.path in texts else m for m in survey.modules.all)
     return survey
-
-
-def _bring_out_a_function(survey: Survey, drafts: DraftSet) -> bool:
-    running = {unit.node for unit in survey.running} if survey.executors else set()
-    for module in survey.own_modules:
-        for function in module.source.nodes(ast.FunctionDef):
-            if function not in running or not _is_part_of_a_driver(survey, module, function):
-                continue
-            callee = Defined(module, function)
-            calls = [
-                (m, c) for m, c in survey.call_graph.calls_of(function) if callee in survey.callees(m, c)
-            ]
-            if (
-                not calls
-                or survey.call_graph.has_hidden_callers(module, function)
-                or any(survey.callees(m, c) != [callee] for m, c in calls)
-            ):
-                continue
-            declarations = _leading_declarations(survey, module, function)
-            is_far = (
-                any(caller is not module for caller, _ in calls)
-                or module.source.parents[function] is not module.source.tree
-            )
-            if declarations and survey.makes_layers(module, function) and (is_far or len(calls) > 1):
-                hoist_inputs(survey, drafts, callee, calls, declarations)
-            else:
-                inline(survey, drafts, callee, calls)
-            return True
-    return False
-
-
-def _is_part_of_a_driver(survey: Survey, module: Module, function: ast.FunctionDef) -> bool:
-    """Whether it declares inputs or trains, and leaves the running to its caller."""
-    if function.name == "__init__" or any(method_call(node, "run") for node in ast.walk(function)):
-        return False
-    declares = survey.calls(module, function, *INPUTS, PROGRAM_GUARD)
-    is_whole = survey.calls(module, function, *EXECUTORS)
-    return not is_whole and bool(
-        declares or any(method_call(node, "minimize") for node in ast.walk(function))
-    )
-
-
-def _leading_declarations(survey: Survey, module: Module, function: ast.FunctionDef) -> list[ast.Assign]:
-    """The statements that declare its inputs, if the rest of it is only a network."""
-    found = [
-        s for s in function.body if isinstance(s, ast.Assign) and survey.called(module, s.value) in INPUTS[:3]
-    ]
-    rest = [statement for statement in function.body if statement not in found]
-    own = {name.id for name in stores(function)}
-    if any(
-        survey.own_kinds(module, s) & {Kind.INPUT, Kind.NEEDS_GRAPH}
-        or any(method_call(n, "minimize") for n in ast.walk(s))
-        for s in rest
-    ):
-        return []
-    is_simple = all(
-        isinstance(s.targets[0], ast.Name) and not own & {name.id for name in loads(s)} for s in found
-    )
-    return found if is_simple else []
 
 
 def _stop_gradients_early(survey: Survey, drafts: DraftSet) -> bool:

@@ -2,36 +2,35 @@
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Literal
 
 from ..analysis.modules import Module, Modules
-from ..compat import helper_module, helpers
+from ..compat import helpers
+from ..compat.helpers import Helper
 from ..compat.placement import HelperHome, Placement
 from ..engine.files import File, Outcome
 from ..engine.findings import Finding, own_fault
 from ..engine.selection import ignored_spans
 from ..syntax.source import parse
 from . import branches
+from .blockers import raw_operators
 from .family import Family, Lifted
-from .imports import helper_text, helpers_used
+from .imports import helper_text, helpers_in, helpers_used
 from .marks import STAYS_STATIC, line_map, with_comment
 from .preparing import prepared
-from .survey import HeldBack
+from .scripts import Scripts
+from .survey import HeldBack, Survey
 
-_HAS_GRAPH = re.compile(
-    r"paddle\.static|from paddle import .*static|conv2d_transpose|simple_img_conv_pool|img_conv_group"
-)
+_GRAPH_WORD = re.compile(r"(paddle\.)?static(\..*)?|\w*Executor|conv2d_transpose|\w*img_conv_\w+")
 _LIBRARY_NOTE = (
     "the builders are now Layers. A fluid_compat.LazyLayer needs `model.build(example_input)` before it is "
     "trained or loaded, and `fluid_compat.load_checkpoint(path, model)` reads 1.x checkpoints."
 )
-_READS_CHECKPOINTS = re.compile(
-    r"load_persistables|load_vars|load_program_state|(static|fluid_compat)\.load\("
-)
-_IMPORTS_BY_NAME = re.compile(r"import_module|__import__|load_source|spec_from_file_location")
+_READ_CHECKPOINTS = {"load_persistables", "load_vars", "load_program_state", "load"}
+_IMPORT_BY_NAME = {"import_module", "__import__", "load_source", "spec_from_file_location"}
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,6 @@ class Lifting:
         self._helper_paths = {
             path for path, text in self._texts.items() if helpers.is_helper_module(path, text)
         }
-        self._failed = {finding.path for finding in static.findings if finding.kind == "error"}
         parsed = (self._parsed(path) for path in self._texts if path not in self._helper_paths)
         self._modules = Modules(module for module in parsed if module)
         placement = Placement(self._modules)
@@ -67,6 +65,9 @@ class Lifting:
             m.path: placement.home(m, root) for m in self._modules.all if (root := roots.get(m.path))
         }
         self._homes = {path: self._home_in_use(path, home) for path, home in self._homes.items()}
+        self._may_rename = all(_IMPORT_BY_NAME.isdisjoint(m.calls_by_name) for m in self._modules.all)
+        self._lifted_helpers: dict[PurePath, dict[str, Helper]] = {}
+        self._surveys: dict[Module, Survey] = {}
         self._remarks: list[_Remark] = []
         self._errors: list[Finding] = []
         # The helper modules of lifted libraries, whose users have 1.x checkpoints to load
@@ -87,32 +88,57 @@ class Lifting:
         groups = [
             g
             for g in self._modules.members.values()
-            if any(m.path in self._homes and _HAS_GRAPH.search(m.source.text) for m in g)
+            if any(m.path in self._homes and _has_graph(m) for m in g)
         ]
-        results = [(group, self._lift(group)) for group in groups]
-        static = [module for group, lifted in results if lifted is None for module in group]
-        for group, lifted in results:
-            if lifted is not None and not self._strands_a_reader(lifted, static):
+        explicit = {group[0]: self._lift(group, self._with_explicit_loops) for group in groups}
+        others = [module for group in groups if explicit[group[0]] is None for module in group]
+        for group in groups:
+            lifted = explicit[group[0]]
+            if lifted is None or _strands_a_reader(lifted, others):
+                lifted = self._lift(group, self._with_runner)
+            if lifted is not None:
                 self._accept(group, lifted)
+        self._mark_raw_operators()
         self._settle_helpers()
         return self._with_findings()
 
-    def _lift(self, group: list[Module]) -> Lifted | None:
-        homes = {m.path: self._homes[m.path] for m in group if m.path in self._homes}
-        paths = [
-            *(m.path for m in group),
-            *sorted(self._helper_paths & {home.path for home in homes.values()}),
-        ]
-        texts = {path: self._texts[path] for path in paths}
-        may_rename = not any(_IMPORTS_BY_NAME.search(module.source.text) for module in self._modules.all)
+    def _survey(self, group: list[Module]) -> Survey:
+        if group[0] not in self._surveys:
+            homes = {self._homes[m.path].path for m in group if m.path in self._homes}
+            helper_modules = [
+                Module(path, self._static_texts[path]) for path in sorted(homes & self._helper_paths)
+            ]
+            self._surveys[group[0]] = prepared(Survey([*group, *helper_modules]), self._homes)
+        return self._surveys[group[0]]
+
+    def _with_explicit_loops(self, survey: Survey) -> Lifted | None:
+        """Declared sublayers, `backward` and `step`: for libraries, and where each graph is run in sight."""
+        if survey.has_runner:
+            return None
         try:
-            survey = prepared(texts, homes)
-            ready = {module.path: module.source.text for module in survey.modules.all}
-            lifted = Family(survey, homes, may_rename).lift()
-            if lifted.texts:  # The rearranging alone is no gain.
-                lifted.texts = {**{p: text for p, text in ready.items() if text != texts[p]}, **lifted.texts}
-            for module in group:
-                self._check_result(module, lifted.texts.get(module.path))
+            return Family(survey, self._homes, self._may_rename).lift()
+        except HeldBack:
+            if survey.executors:
+                return None
+            raise
+
+    def _with_runner(self, survey: Survey) -> Lifted | None:
+        if not survey.executors:
+            return None
+        scripts = Scripts(survey, self._homes)
+        self._remarks += (_remark("todo", m, node, message) for m, node, message in scripts.todos())
+        return Lifted(scripts.lifted_texts())
+
+    def _lift(self, group: list[Module], way: Callable[[Survey], Lifted | None]) -> Lifted | None:
+        try:
+            survey = self._survey(group)
+            lifted = way(survey)
+            if lifted and lifted.texts:  # The rearranging alone is no gain.
+                ready = {m.path: m.source.text for m in survey.own_modules if m not in group}
+                changed = {path: text for path, text in ready.items() if text != self._static_texts[path]}
+                lifted.texts = {**changed, **lifted.texts}
+                for module in group:
+                    self._check_result(module, lifted.texts.get(module.path))
         except HeldBack as held:
             self._hold(held, group, "todo")
             return None
@@ -120,6 +146,12 @@ class Lifting:
             self._errors.append(replace(own_fault(group[0].path, error), kind="todo"))
             return None
         return lifted
+
+    def _mark_raw_operators(self) -> None:
+        """Code that is eager already can still be tied to 2.x."""
+        for module in self._modules.all:
+            if module.path in self._homes:
+                self._remarks += (_remark("todo", module, node, why) for node, why in raw_operators(module))
 
     def _check_result(self, module: Module, text: str | None) -> None:
         if text is None:
@@ -141,28 +173,21 @@ class Lifting:
         module, node, reason = held.module, held.node, held.reason
         if module.path not in self._homes:
             # The comment cannot go into the helper module, or into a file that is only read.
-            module = next(m for m in group if m.path in self._homes and _HAS_GRAPH.search(m.source.text))
+            module = next(m for m in group if m.path in self._homes and _has_graph(m))
             node, reason = module.source.tree.body[-1], f"in {held.module.path.name}, {reason}"
         remark = _remark(kind, module, node, f"{STAYS_STATIC}{reason}.")
         self._remarks += [remark] * (remark not in self._remarks)
 
-    def _strands_a_reader(self, lifted: Lifted, static: list[Module]) -> bool:
-        """A script that stays static could not load the state dicts that its lifted neighbour would save."""
-        for module, call in lifted.saves:
-            for other in static:
-                if other.path.parent == module.path.parent and _READS_CHECKPOINTS.search(other.source.text):
-                    reason = f"{other.path.name} stays static, and may read this checkpoint."
-                    self._remarks.append(_remark("todo", module, call, STAYS_STATIC + reason))
-                    return True
-        return False
-
     def _accept(self, group: list[Module], lifted: Lifted) -> None:
         for path, text in lifted.texts.items():
-            self._texts[path] = (
-                _with_both(self._static_texts[path], self._texts[path], text)
-                if path in self._helper_paths
-                else text
-            )
+            if path in self._helper_paths:
+                before = helpers_in(self._static_texts[path])
+                changed = {
+                    name: new for name, new in helpers_in(text).items() if new.text != before[name].text
+                }
+                self._lifted_helpers.setdefault(path, {}).update(changed)
+            else:
+                self._texts[path] = text
         for module in [m for m in group if lifted.is_library and m.path in lifted.texts][:1]:
             self._library_homes.add(self._homes[module.path].path)
             self._remarks.append(_remark("note", module, module.source.tree.body[-1], _LIBRARY_NOTE))
@@ -172,27 +197,20 @@ class Lifting:
 
     def _settle_helpers(self) -> None:
         """As in the static migration, the copies that a plain import can confuse hold the same."""
-        changed = [path for path in self._homes if self._texts[path] != self._static_texts[path]]
-        for path in {self._homes[path].path for path in changed}:
-            users = [
-                m for m in self._modules.all if m.path in self._homes and self._homes[m.path].path == path
-            ]
-            families = {self._modules.family[m] for m in users}
-            partners = [m for m in self._modules.all if self._modules.family[m] in families]
-            used = {
-                name
-                for m in partners
-                if path.stem in self._texts[m.path]
-                for name in helpers_used(self._texts[m.path], path.stem)
-            }
-            is_imported = any(path.stem in self._texts[m.path] for m in users)
-            used = used if is_imported else set()
-            used |= {"load_checkpoint"} if path in self._library_homes else set()
-            text = helper_text(self._texts.get(path), sorted(used), self._originals.get(path))
-            if text is not None:
-                self._texts[path] = text
-            elif is_imported:
-                self._texts[path] = helper_module.HEADER
+        changed = {path for path in self._homes if self._texts[path] != self._static_texts[path]}
+        users: dict[PurePath, list[Module]] = {self._homes[path].path: [] for path in changed}
+        for module in self._modules.all:
+            if module.path in self._homes:
+                users.get(self._homes[module.path].path, []).append(module)
+        current = {m: self._parsed(m.path) or m if m.path in changed else m for m in self._modules.all}
+        for path, modules in users.items():
+            used = {"load_checkpoint"} if path in self._library_homes else set()
+            if any(helpers_used(current[module], path.stem) for module in modules):
+                partners = {partner for module in modules for partner in self._modules.near(module)}
+                used = used.union(*(helpers_used(current[partner], path.stem) for partner in partners))
+            static, original = self._static_texts.get(path), self._originals.get(path)
+            if used or original:
+                self._texts[path] = helper_text(used, static, original, self._lifted_helpers.get(path, {}))
             else:
                 self._texts.pop(path, None)
 
@@ -220,19 +238,23 @@ class Lifting:
         return Outcome(texts, findings, self._static.references_rewritten, self._static.source_versions)
 
 
+def _has_graph(module: Module) -> bool:
+    """By its words alone: which groups are worth a survey."""
+    words = {node.attr for node in module.source.nodes(ast.Attribute)}
+    words.update(node.module or "" for node in module.source.nodes(ast.ImportFrom))
+    words.update(alias.name for alias in module.source.nodes(ast.alias))
+    return any(map(_GRAPH_WORD.fullmatch, words))
+
+
+def _strands_a_reader(lifted: Lifted, others: list[Module]) -> bool:
+    """Its neighbours could not load the state dicts that an explicit loop saves."""
+    folders = {module.path.parent for module, _ in lifted.saves}
+    return any(m.path.parent in folders and not _READ_CHECKPOINTS.isdisjoint(m.calls_by_name) for m in others)
+
+
 def _statement_start(path: PurePath, text: str, line: int) -> int:
     source = Module(path, text).source
     holding = [
         n for n in source.parents if isinstance(n, ast.stmt) and n.lineno <= line <= (n.end_lineno or 0)
     ]
     return source.opening_line(max(holding, key=source.start)) if holding else line
-
-
-def _with_both(base: str, current: str, new: str) -> str:
-    """Two groups can change different helpers in one module."""
-    old_parts, new_parts = (
-        [ast.get_source_segment(text, s) or "" for s in parse(text).body] for text in (base, new)
-    )
-    for before, after in zip(old_parts, new_parts, strict=True):
-        current = current.replace(before, after) if before != after else current
-    return current

@@ -2,7 +2,7 @@
 
 import ast
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ..analysis.modules import Module
 from ..analysis.values import is_tensor
@@ -11,7 +11,6 @@ from .graphs import Graph, Graphs
 from .meanings import (
     Batch,
     Executor,
-    Given,
     Input,
     Listing,
     Meaning,
@@ -71,34 +70,17 @@ class Checkpoint:
     with_optimizer: bool
 
 
-# What a call needs from the driver's scope: a step, "model" or "optimizer".
-Need = Step | str
-# A call, and which of its needs is meant
-Key = tuple[ast.Call, object]
-
-
-@dataclass(eq=False)
-class Visit:
-    """The driver's own code, or one call of a function that it runs."""
-
-    module: Module
-    scope: ast.AST
-    given: Given
-    needs: dict[Key, Need] = field(default_factory=dict)
-    calls: dict[ast.Call, "Visit"] = field(default_factory=dict)
-
-
 class Runs(ABC):
     def __init__(self, graphs: Graphs) -> None:
         self.graphs, self.survey, self.module = graphs, graphs.survey, graphs.module
         self.meanings = graphs.meanings
-        self.runs: dict[ast.Call, list[Run]] = {}
+        self.runs: dict[ast.Call, Run] = {}
         self.checkpoints: dict[ast.Call, Checkpoint] = {}
         self._understood: set[ast.AST] = set()
         self.minimize, self.trained, self.loss = self._find_minimize()
 
     @abstractmethod
-    def _walk(self, visit: Visit, node: ast.AST) -> None:
+    def _walk(self, node: ast.AST) -> None:
         """Looks through an argument that stays in the code."""
 
     def _find_minimize(self) -> tuple[ast.stmt | None, Graph | None, str]:
@@ -120,7 +102,7 @@ class Runs(ABC):
         if statement not in self.graphs.body or not (isinstance(statement, ast.Expr) or is_unused):
             raise HeldBack(module, call, "`minimize` stands under a condition, or what it returns is used")
         given = self.survey.arguments(module, call, _MINIMIZE)
-        loss = self.meanings.of(module, given["loss"], {})
+        loss = self.meanings.of(module, given["loss"])
         if {"parameters", "no_grad_set"} & set(given):
             raise HeldBack(module, call, "`minimize` chooses parameters by their names in the graph")
         assert isinstance(statement, ast.stmt)
@@ -131,7 +113,7 @@ class Runs(ABC):
         if self.survey.makes_layers(module, given["loss"]):
             raise HeldBack(module, call, "layers are made inside the call of `minimize`")
         for name in loads(given["loss"]):
-            if isinstance(self.meanings.of(module, name, {}), Result):
+            if isinstance(self.meanings.of(module, name), Result):
                 self._fetch(module, call, graph, Result(name))
         return statement, graph, ast.unparse(given["loss"])
 
@@ -140,16 +122,16 @@ class Runs(ABC):
         holders = set(self.module.source.ancestors(self.module.scopes.reaching[name][0]))
         return next((g for g in self.graphs.all if holders.intersection(g.statements)), self.graphs.all[0])
 
-    def _of(self, visit: Visit, node: ast.expr | None) -> Meaning | None:
-        return None if node is None else self.meanings.of(visit.module, node, visit.given)
+    def _of(self, node: ast.expr | None) -> Meaning | None:
+        return None if node is None else self.meanings.of(self.module, node)
 
-    def _program(self, visit: Visit, call: ast.Call, named: ast.expr | None) -> tuple[Program, Graph]:
+    def _program(self, call: ast.Call, named: ast.expr | None) -> tuple[Program, Graph]:
         is_default = named is None or literal(named) is None
-        program = self.meanings.default_program(visit.module, call) if is_default else self._of(visit, named)
+        program = self.meanings.default_program(self.module, call) if is_default else self._of(named)
         graph = self.graphs.by_program.get(program.made_by) if isinstance(program, Program) else None
         if not isinstance(program, Program) or graph not in self.graphs.all:
             raise HeldBack(
-                visit.module,
+                self.module,
                 call,
                 "which program this call takes is not in sight, or depends on the path taken",
             )
@@ -169,8 +151,8 @@ class Runs(ABC):
     def _trains(self, program: Program, graph: Graph) -> bool:
         return graph is self.trained and not program.for_test and self._is_in(program, self.minimize)
 
-    def _run(self, visit: Visit, call: ast.Call, executor: Executor) -> None:
-        module = visit.module
+    def _run(self, call: ast.Call, executor: Executor) -> None:
+        module = self.module
         given = self.survey.arguments(module, call, _PARALLEL_RUN if executor.program else RUN)
         given = {name: value for name, value in given.items() if literal(value) is not None}
         as_numpy = literal(given["return_numpy"]) if "return_numpy" in given else True
@@ -181,11 +163,11 @@ class Runs(ABC):
         if executor.program and executor.program.made_by in self.graphs.by_program:
             program, graph = executor.program, self.graphs.by_program[executor.program.made_by]
         else:
-            program, graph = self._program(visit, call, given.get("program"))
+            program, graph = self._program(call, given.get("program"))
         if not self._is_in(program, graph.model[-1]):
             raise HeldBack(module, call, "this run takes a clone that was made before the last layer")
         feed = given.get("feed")
-        fed, values = self._feed(visit, call, graph, feed)
+        fed, values = self._feed(call, graph, feed)
         trains = self._trains(program, graph)
         schedules = [
             s
@@ -195,7 +177,7 @@ class Runs(ABC):
         # A test clone of a program that trains already loses the schedule with the optimizer.
         is_pruned = program.for_test and graph is self.trained and self._is_in(program, self.minimize)
         moves_rate = not is_pruned and any(self._is_in(program, statement) for statement in schedules)
-        fetches = self._fetches(visit, call, graph, given.get("fetch_list"))
+        fetches = self._fetches(call, graph, given.get("fetch_list"))
         step = Step(
             graph,
             trains,
@@ -204,15 +186,14 @@ class Runs(ABC):
             fetches,
             as_numpy,
             fed,
-            isinstance(self._of(visit, feed), Batch),
+            isinstance(self._of(feed), Batch),
         )
-        self.runs.setdefault(call, []).append(Run(step, feed, values))
-        visit.needs[call, "step"] = step
+        self.runs[call] = Run(step, feed, values)
 
     def _feed(
-        self, visit: Visit, call: ast.Call, graph: Graph, feed: ast.expr | None
+        self, call: ast.Call, graph: Graph, feed: ast.expr | None
     ) -> tuple[tuple[Input, ...] | None, tuple[ast.expr, ...]]:
-        module, meaning = visit.module, self._of(visit, feed)
+        module, meaning = self.module, self._of(feed)
         if feed is None:
             raise HeldBack(module, call, "this run is fed by a reader that is out of sight")
         if isinstance(meaning, Batch):
@@ -231,10 +212,10 @@ class Runs(ABC):
             keys: list[ast.expr | None] = [ast.Constant(k.arg) if k.arg else None for k in feed.keywords]
             feed = ast.Dict(keys, [keyword.value for keyword in feed.keywords])
         if isinstance(feed, ast.Dict) and all(feed.keys):
-            keyed = [self._keyed_input(visit, graph, key) for key in feed.keys if key]
+            keyed = [self._keyed_input(graph, key) for key in feed.keys if key]
             if all(keyed):
                 for value in feed.values:
-                    self._walk(visit, value)
+                    self._walk(value)
                 return tuple(item for item in keyed if item), tuple(feed.values)
             if all(
                 isinstance(literal(name), str)
@@ -245,21 +226,19 @@ class Runs(ABC):
         if isinstance(feed, ast.List | ast.ListComp):
             raise HeldBack(module, call, "this run is fed once for each device")
         for value in [*filter(None, feed.keys), *feed.values] if isinstance(feed, ast.Dict) else [feed]:
-            self._walk(visit, value)
+            self._walk(value)
         return None, ()
 
-    def _keyed_input(self, visit: Visit, graph: Graph, key: ast.expr) -> Input | None:
-        meaning = self._of(visit, key)
+    def _keyed_input(self, graph: Graph, key: ast.expr) -> Input | None:
+        meaning = self._of(key)
         name = meaning.name if isinstance(meaning, Input) else key
         return next(
             (item for item in graph.inputs if item.name and name and ast.dump(item.name) == ast.dump(name)),
             None,
         )
 
-    def _fetches(
-        self, visit: Visit, call: ast.Call, graph: Graph, listed: ast.expr | None
-    ) -> tuple[str, ...]:
-        meaning = self._of(visit, listed)
+    def _fetches(self, call: ast.Call, graph: Graph, listed: ast.expr | None) -> tuple[str, ...]:
+        meaning = self._of(listed)
         if listed is None or literal(listed) in ([], ()):
             return ()
         if isinstance(meaning, Result):
@@ -269,12 +248,12 @@ class Runs(ABC):
                 else None
             )
             is_single = values is not None and is_tensor(values)
-            return (("" if is_single else "*") + self._fetch(visit.module, call, graph, meaning),)
+            return (("" if is_single else "*") + self._fetch(self.module, call, graph, meaning),)
         if not isinstance(meaning, Listing):
             raise HeldBack(
-                visit.module, call, "what this run fetches is not in sight, or is only a name in the graph"
+                self.module, call, "what this run fetches is not in sight, or is only a name in the graph"
             )
-        return tuple(self._fetch(visit.module, call, graph, item) for item in meaning.items)
+        return tuple(self._fetch(self.module, call, graph, item) for item in meaning.items)
 
     def _fetch(self, module: Module, call: ast.Call, graph: Graph, item: Meaning) -> str:
         if isinstance(item, Rate) and graph is self.trained:
@@ -293,8 +272,8 @@ class Runs(ABC):
             module, call, "this call takes a variable of another program, or one whose name was used again"
         )
 
-    def _checkpoint(self, visit: Visit, call: ast.Call, saves: bool, parameters: str) -> None:
-        module = visit.module
+    def _checkpoint(self, call: ast.Call, saves: bool, parameters: str) -> None:
+        module = self.module
         given = {
             n: v for n, v in self.survey.arguments(module, call, parameters).items() if literal(v) is not None
         }
@@ -309,14 +288,8 @@ class Runs(ABC):
             )
         if not isinstance(module.source.parents[call], ast.Expr):
             raise HeldBack(module, call, "this checkpoint call is part of a larger statement")
-        program, graph = self._program(visit, call, given.get("main_program") or given.get("program"))
+        program, graph = self._program(call, given.get("main_program") or given.get("program"))
         path = given.get("dirname") or given["model_path"]
-        self._walk(visit, path)
-        found = Checkpoint(
-            saves, path, "dirname" in given, self._trains(program, graph) and not only_parameters
-        )
-        if self.checkpoints.setdefault(call, found) != found:
-            raise HeldBack(module, call, "this checkpoint call serves several programs")
-        visit.needs[call, "model"] = "model"
-        if found.with_optimizer:
-            visit.needs[call, "optimizer"] = "optimizer"
+        self._walk(path)
+        with_optimizer = self._trains(program, graph) and not only_parameters
+        self.checkpoints[call] = Checkpoint(saves, path, "dirname" in given, with_optimizer)

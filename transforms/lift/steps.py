@@ -28,24 +28,17 @@ class Steps:
         self._inputs = Inputs(driver.survey, draft)
         self._rate = draft.unused_name("rate", "current_rate")
         self.names: dict[Step, str] = {}
-        for call, runs in driver.runs.items():
-            for run in runs:
-                self._check(call, run.step)
-                if run.step not in self.names and not self._stand_in(run.step):
-                    wish = (
-                        "train_step"
-                        if run.step.trains
-                        else "eval_step"
-                        if self._is_eval(run.step)
-                        else "forward_step"
-                    )
-                    self.names[run.step] = draft.unused_name(wish)
+        for call, run in driver.runs.items():
+            self._check(call, run.step)
+            if run.step not in self.names and not self._stand_in(run.step):
+                kind = "train" if run.step.trains else "eval" if self._is_eval(run.step) else "forward"
+                self.names[run.step] = draft.unused_name(f"{kind}_step")
 
     def _stand_in(self, step: Step) -> Step | None:
         """A step that fetches nothing, and whose result nobody reads, can be one that fetches something."""
         driver = self.driver
-        steps = [(call, run.step) for call, runs in driver.runs.items() for run in runs]
-        users = [driver.module_of(call).source.parents[call] for call, other in steps if other == step]
+        steps = [(call, run.step) for call, run in driver.runs.items()]
+        users = [driver.module.source.parents[call] for call, other in steps if other == step]
         if step.fetches or step.fed is None or not all(isinstance(user, ast.Expr) for user in users):
             return None
         return next(
@@ -72,7 +65,7 @@ class Steps:
         ]
 
     def _check(self, call: ast.Call, step: Step) -> None:
-        module, site = self.driver.module, self.driver.module_of(call)
+        module = self.driver.module
         if step.fed is None:
             names = [feed_name(item) for item in step.graph.inputs]
             own = {name.id for statement in step.graph.statements for name in loads(statement)}
@@ -80,13 +73,13 @@ class Steps:
                 n in own and n != v for n, v in zip(names, step.graph.inputs.values(), strict=True)
             ):
                 raise HeldBack(
-                    site, call, "this feed is made elsewhere, and its keys cannot be the names of arguments"
+                    module, call, "this feed is made elsewhere, and its keys cannot be the names of arguments"
                 )
         elif not set(self._needed(step)) <= set(step.fed):
-            raise HeldBack(site, call, "this run is not fed an input that the model takes")
+            raise HeldBack(module, call, "this run is not fed an input that the model takes")
         for statement in self._tail(step):
             for name in loads(statement):
-                if not self.driver.meanings.of(module, name, {}) and (later := rebinding(module, name)):
+                if not self.driver.meanings.of(module, name) and (later := rebinding(module, name)):
                     if module.scopes.scope_of[later] is module.scopes.by_node[self.driver.graphs.scope]:
                         raise HeldBack(
                             module, later, f"`{name.id}` is part of the graph, and is changed afterwards"
@@ -140,11 +133,7 @@ class Steps:
         values = fetches[0][1:] if len(fetches) == 1 else f"[{', '.join(fetches)}]"
         return f"[value.numpy() for value in {values}]"
 
-    def call_instead(self, draft: Draft, call: ast.Call, runs: list[Run], callee: str) -> None:
-        if len({(run.step.is_positional, run.values) for run in runs}) > 1:
-            raise HeldBack(draft.module, call, "this run is fed in different ways, by the path taken")
-        run = runs[0]
-
+    def call_instead(self, draft: Draft, call: ast.Call, run: Run, callee: str) -> None:
         def render() -> Code:
             assert run.feed
             stars = "*" if run.step.is_positional else "**"

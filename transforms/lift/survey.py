@@ -1,9 +1,9 @@
 """One group of modules, already migrated to static 2.x, as the lifter reads it."""
 
 import ast
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
-from pathlib import PurePath
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
 
 from ..analysis.call_graph import CallGraph
 from ..analysis.inference import Inference
@@ -13,9 +13,11 @@ from ..analysis.values import UNKNOWN, Atom, Defined, Instance, Made, Many, Tens
 from ..compat import helpers
 from ..signatures import NEW
 from ..syntax.binder import BindError, Signature
+from ..syntax.source import children, walk
 from .operations import EXECUTORS, HELPER, Kind, kind_of
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+IS_STATIC = f"{HELPER}.in_static_program"
 FETCHED = Made("fetched")
 SCHEDULE = Made("schedule")
 
@@ -52,14 +54,14 @@ def _result(api: str, module: Module, call: ast.Call) -> Value:
     kind = kind_of(api)
     if kind is Kind.SCHEDULE:
         return one(SCHEDULE)
-    if kind in (Kind.OPERATION, Kind.LAYER, Kind.DROPOUT, Kind.INPUT):
+    if kind in (Kind.OPERATION, Kind.LAYER, Kind.DROPOUT, Kind.INPUT) or ".nn.sequence_" in api:
         return one(Tensor())
     return one(Made(api)) if kind else UNKNOWN
 
 
 class Survey:
-    def __init__(self, texts: Mapping[PurePath, str]) -> None:
-        self.modules = Modules(Module(path, text) for path, text in texts.items())
+    def __init__(self, modules: Iterable[Module]) -> None:
+        self.modules = Modules(modules)
         self.helper_modules = [m for m in self.modules.all if helpers.is_helper_module(m.path, m.source.text)]
         self.own_modules = [m for m in self.modules.all if m not in self.helper_modules]
         self.names = Names(self.modules)
@@ -67,6 +69,9 @@ class Survey:
         self.value = _Inference(self.names, self.call_graph, _result).value
         self._mentioned: dict[ast.AST, list[Defined]] = {}
         self._kinds: dict[ast.AST, set[Kind]] = {}
+        self._reached_kinds: dict[Defined, set[Kind]] = {}
+        self._references: dict[ast.AST, list[tuple[ast.expr, str]]] = {}
+        self._callees: dict[ast.Call, list[Defined]] = {}
         self._calling_unknown: set[ast.AST] = set()
         self._callables: dict[Defined, None] = {}
         self._find_callables()
@@ -74,6 +79,12 @@ class Survey:
     @cached_property
     def executors(self) -> list[tuple[Module, ast.Call]]:
         return [(m, call) for m in self.own_modules for call in self.calls(m, m.source.tree, *EXECUTORS)]
+
+    @cached_property
+    def has_runner(self) -> bool:
+        """Whether an earlier run has lifted a script of the group onto the runner."""
+        runners = (f"{HELPER}.Runner", f"{HELPER}.ProgramRunner")
+        return any(api in runners for m in self.own_modules for _, api in self.references(m, m.source.tree))
 
     @cached_property
     def running(self) -> list[Defined]:
@@ -92,17 +103,34 @@ class Survey:
         return symbol.name if isinstance(symbol, External) else ""
 
     def called(self, module: Module, node: ast.AST) -> str:
-        return self.api(module, node.func) if isinstance(node, ast.Call) else ""
+        """In code that an earlier run left for both modes, it is the static choice."""
+        if not isinstance(node, ast.Call):
+            return ""
+        is_choice = isinstance(node.func, ast.IfExp) and self.called(module, node.func.test) == IS_STATIC
+        return self.api(module, node.func.body if is_choice else node.func)  # type: ignore[attr-defined]
 
-    def references(self, module: Module, root: ast.AST) -> Iterator[tuple[ast.expr, str]]:
+    def references(self, module: Module, root: ast.AST) -> list[tuple[ast.expr, str]]:
         """The longest expressions in `root` that name an API."""
-        pending = [root]
-        while pending:
-            node = pending.pop()
-            if isinstance(node, ast.expr) and (api := self.api(module, node)):
-                yield node, api
-            else:
-                pending += reversed(list(ast.iter_child_nodes(node)))
+        if root not in self._references:
+            found, pending = self._references.setdefault(root, []), [root]
+            while pending:
+                node = pending.pop()
+                if isinstance(node, ast.Name | ast.Attribute) and (api := self.api(module, node)):
+                    found.append((node, api))
+                elif isinstance(node, ast.FunctionDef) and node is not root:
+                    found += self.references(module, node)
+                else:
+                    pending += reversed(children(node))
+        return self._references[root]
+
+    def is_script(self, module: Module) -> bool:
+        acts = any(
+            isinstance(s, ast.For | ast.While | ast.With)
+            or (isinstance(s, ast.Expr) and isinstance(s.value, ast.Call))
+            for s in module.source.tree.body
+        )
+        is_alone = module.path.stem != "__init__" and not self.modules.importers[module]
+        return bool(module.main_guards) or (acts and is_alone)
 
     def arguments(self, module: Module, call: ast.Call, parameters: str = "") -> dict[str, ast.expr]:
         """What a call of an API, or of a method with these `parameters`, is given."""
@@ -122,6 +150,15 @@ class Survey:
 
     def callees(self, module: Module, call: ast.Call) -> list[Defined]:
         """The project's functions that a call is known to run."""
+        if call not in self._callees:
+            self._callees[call] = self._find_callees(module, call)
+        return self._callees[call]
+
+    def may_call(self, module: Module, call: ast.Call) -> list[Defined]:
+        """Those, or for an object that is out of sight any `__call__`."""
+        return [*self.callees(module, call), *(self._callables if self._is_unknown(module, call) else ())]
+
+    def _find_callees(self, module: Module, call: ast.Call) -> list[Defined]:
         found: list[Defined] = []
         if isinstance(call.func, ast.Attribute) and not self.names.candidates(module, call.func):
             found = self._methods(module, call.func)
@@ -166,9 +203,9 @@ class Survey:
     def mentioned(self, module: Module, root: ast.AST) -> list[Defined]:
         """The functions that this code calls or hands on, and the tables that may hold more of them."""
         if root not in self._mentioned:
-            found = (unit for node in ast.walk(root) for unit in self._named_by(module, node))
+            found = (unit for node in walk(root) for unit in self._named_by(module, node))
             self._mentioned[root] = [unit for unit in dict.fromkeys(found) if unit.node is not root]
-            if any(isinstance(node, ast.Call) and self._is_unknown(module, node) for node in ast.walk(root)):
+            if any(isinstance(node, ast.Call) and self._is_unknown(module, node) for node in walk(root)):
                 self._calling_unknown.add(root)
         return self._mentioned[root] + list(self._callables if root in self._calling_unknown else ())
 
@@ -238,7 +275,7 @@ class Survey:
         count = -1
         while count != (count := len(self._callables)):
             for unit in [unit for module, roots in code for unit in self.reached(module, roots)]:
-                nodes = (node for node in ast.walk(unit.node) if isinstance(node, ast.Name | ast.Attribute))
+                nodes = (node for node in walk(unit.node) if isinstance(node, ast.Name | ast.Attribute))
                 for symbol in (
                     symbol for node in nodes for symbol in self.names.candidates(unit.module, node)
                 ):
@@ -256,10 +293,13 @@ class Survey:
                         )
 
     def _everything(self, module: Module) -> Iterator[Defined]:
-        for other in self.modules.closure(module):
-            for node in other.source.tree.body if other not in self.helper_modules else ():
-                if isinstance(node, ast.FunctionDef | ast.ClassDef):
-                    yield from self._behind(Definition(other, node))
+        """The functions and classes that a lookup by name in this module can find."""
+        homes = self.modules.closure(module) if module.scopes.stars else [module]
+        for home in (home for home in homes if home not in self.helper_modules):
+            for binding in (b for bindings in home.scopes.module.bindings.values() for b in bindings):
+                for symbol in self.names.of_binding(home, binding):
+                    if isinstance(symbol, Definition) and isinstance(symbol.binding, DEFINITIONS):
+                        yield from self._behind(symbol)
 
     def reached(self, module: Module, roots: Iterable[ast.AST]) -> list[Defined]:
         """These pieces of code, and all that they can run."""
@@ -279,20 +319,20 @@ class Survey:
             self._kinds[root] = {kind for api in apis if (kind := kind_of(api) or self._helper_kind(api))}
         return self._kinds[root]
 
-    @cached_property
-    def _tensor_helpers(self) -> set[str]:
-        nodes = [node for module in self.helper_modules for node in module.source.tree.body]
-        functions = [node for node in nodes if isinstance(node, ast.FunctionDef) and node.returns]
-        return {f"{HELPER}.{f.name}" for f in functions if f.returns and "Tensor" in ast.unparse(f.returns)}
-
     def _helper_kind(self, api: str) -> Kind | None:
         if api.startswith(f"{HELPER}.lazy_"):
             return Kind.LAYER
-        return Kind.OPERATION if api in self._tensor_helpers else None
+        return Kind.OPERATION if gives_tensors(api) else None
 
     def kinds(self, module: Module, root: ast.AST) -> set[Kind]:
         """The kinds of API that this code can reach."""
-        return set().union(*(self.own_kinds(unit.module, unit.node) for unit in self.reached(module, [root])))
+        found = set(self.own_kinds(module, root))
+        for unit in self.mentioned(module, root):
+            if unit not in self._reached_kinds:
+                reached = self.reached(unit.module, [unit.node])
+                self._reached_kinds[unit] = set().union(*(self.own_kinds(u.module, u.node) for u in reached))
+            found |= self._reached_kinds[unit]
+        return found
 
     def computes(self, module: Module, root: ast.AST) -> bool:
         return bool(self.kinds(module, root) & {Kind.OPERATION, Kind.LAYER, Kind.DROPOUT})
@@ -305,8 +345,7 @@ class Survey:
         """What the call itself can reach, apart from its arguments and the object that it is made on."""
         if self.called(module, call):
             return self.kinds(module, call.func)
-        units = [*self.callees(module, call), *(self._callables if self._is_unknown(module, call) else ())]
-        return set().union(*(self.kinds(unit.module, unit.node) for unit in units))
+        return set().union(*(self.kinds(unit.module, unit.node) for unit in self.may_call(module, call)))
 
     def is_in_layer(self, module: Module, node: ast.AST) -> bool:
         """Whether it is part of a class that is a Layer already."""
@@ -314,8 +353,17 @@ class Survey:
         return owner is not None and "paddle.nn.Layer" in self.call_graph.outside_bases(owner)
 
     def calls(self, module: Module, root: ast.AST, *apis: str) -> list[ast.Call]:
-        found = [n for n in ast.walk(root) if isinstance(n, ast.Call) and self.called(module, n) in apis]
+        users = ((module.source.parents[n], n) for n, api in self.references(module, root) if api in apis)
+        found = [user for user, node in users if isinstance(user, ast.Call) and user.func is node]
         return sorted(found, key=module.source.start)
+
+
+@cache
+def gives_tensors(api: str) -> bool:
+    """Whether it is a helper whose annotation says so."""
+    helper = helpers.runtime_helpers().get(api.removeprefix(f"{HELPER}.")) if api.startswith(HELPER) else None
+    returns = getattr(helper and helper.node, "returns", None)
+    return returns is not None and bool(re.search(r"\bTensor", ast.unparse(returns)))
 
 
 def top_code(module: Module) -> list[ast.stmt]:
@@ -327,22 +375,20 @@ def top_code(module: Module) -> list[ast.stmt]:
 
 
 def _calls_at_once(module: Module, statement: ast.stmt) -> bool:
-    calls = (node for node in ast.walk(statement) if isinstance(node, ast.Call))
+    calls = (node for node in walk(statement) if isinstance(node, ast.Call))
     return any(module.function_of(c) is None and not ast.unparse(c.func).endswith("partial") for c in calls)
 
 
 def loads(root: ast.AST) -> list[ast.Name]:
     """The names that are read. `x += 1` reads one too."""
-    augmented = {node.target for node in ast.walk(root) if isinstance(node, ast.AugAssign)}
-    names = (node for node in ast.walk(root) if isinstance(node, ast.Name))
+    augmented = {node.target for node in walk(root) if isinstance(node, ast.AugAssign)}
+    names = (node for node in walk(root) if isinstance(node, ast.Name))
     found = [name for name in names if isinstance(name.ctx, ast.Load) or name in augmented]
     return sorted(found, key=lambda name: (name.lineno, name.col_offset))
 
 
 def stores(root: ast.AST) -> list[ast.Name]:
-    found = [
-        node for node in ast.walk(root) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
-    ]
+    found = [node for node in walk(root) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
     return sorted(found, key=lambda name: (name.lineno, name.col_offset))
 
 

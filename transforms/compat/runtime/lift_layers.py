@@ -297,7 +297,9 @@ def lazy_embedding(
     attr = call.attr(param_attr, call.unique("embedding") + ".w")
     # Given padding_idx, the layer would wipe that row, which a tied output layer also reads.
     layer = call.sublayer(paddle.nn.Embedding, dtype, size[0], size[1], weight_attr=attr)
-    return layer(input) if padding_idx is None else F.embedding(input, layer.weight, padding_idx)
+    if padding_idx is None and not is_sparse:
+        return layer(input)
+    return F.embedding(input, layer.weight, padding_idx, sparse=is_sparse and paddle.in_dynamic_mode())
 
 
 class BareParameter(paddle.nn.Layer):
@@ -348,6 +350,23 @@ class ParameterMaker:
             else None
         )
 
+    def create_variable_for_type_inference(self, dtype: Any) -> Tensor:
+        return paddle.zeros([1], dtype)
+
+    def append_op(self, type: str, inputs: Any, outputs: Any, attrs: Any) -> None:
+        """A convolution whose filter is a tensor, which 1.x had no function for."""
+        window = attrs["strides"], attrs["paddings"], attrs["dilations"], attrs["groups"] or 1
+        paddle.assign(F.conv2d(inputs["Input"], inputs["Filter"], None, *window), outputs["Output"])
+
+    def append_bias_op(self, input_var: Tensor, dim_start: int = 1, dim_end: int | None = None) -> Tensor:
+        shape = input_var.shape[dim_start:dim_end]
+        bias = self.create_parameter(self.bias_attr, shape, input_var.dtype, is_bias=True)
+        ones = [1] * (len(input_var.shape) - dim_start - len(shape))
+        return input_var if bias is None else input_var + bias.reshape([*shape, *ones])
+
+    def append_activation(self, input_var: Tensor) -> Tensor:
+        return activate(input_var, self.options.get("act"))
+
 
 @or_static("framework.LayerHelper")
 def lazy_helper(layer_type: str, **options: Any) -> ParameterMaker:
@@ -385,3 +404,18 @@ def lazy_bilinear_tensor_product(
 def lazy_parameter_named(name: str) -> Tensor:
     """A parameter that the running model has made already."""
     return running_call().owner.parameters_by_name[name]
+
+
+def lazy_spectral_norm(
+    weight: Tensor, dim: int = 0, power_iters: int = 1, eps: float = 1e-12, name: str | None = None
+) -> Tensor:
+    """`weight` over its largest singular value, as estimated from two fixed random vectors."""
+    maker, matrix = ParameterMaker("spectral_norm", name=name), paddle.moveaxis(weight, dim, 0).flatten(1)
+    attr, normal = paddle.ParamAttr(trainable=False), paddle.nn.initializer.Normal(0.0, 1.0)
+    u, v = (maker.create_parameter(attr, [size], weight.dtype, False, normal) for size in matrix.shape)
+    for _ in range(power_iters):
+        v = paddle.mv(matrix.detach().t(), u)
+        v = v / (paddle.norm(v) + eps)
+        u = paddle.mv(matrix.detach(), v)
+        u = u / (paddle.norm(u) + eps)
+    return weight / (u * paddle.mv(matrix, v)).sum()

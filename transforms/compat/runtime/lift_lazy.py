@@ -56,6 +56,24 @@ class LazyLayer(paddle.nn.Layer):
         return self
 
 
+def sublayer_key(kind: Any, args: Any, kwargs: Any) -> tuple[str, ...]:
+    """What a sublayer is found by: its kind, its plain options, and the names of its parameters."""
+    options = [*args, *kwargs.values()]
+    names = [option.name for option in options if isinstance(option, paddle.ParamAttr)]
+    plain = [o for o in options if not isinstance(o, (paddle.ParamAttr, paddle.nn.initializer.Initializer))]
+    return (kind.__name__, repr(tuple(plain)), *names)
+
+
+def new_layer(kind: Any, dtype: Any, args: Any, kwargs: Any) -> Any:
+    usual_dtype = paddle.get_default_dtype()
+    paddle.set_default_dtype(paddle.base.data_feeder.convert_dtype(dtype))
+    try:
+        with paddle.utils.unique_name.guard():  # Paddle would refuse a name that is shared.
+            return kind(*args, **kwargs)
+    finally:
+        paddle.set_default_dtype(usual_dtype)
+
+
 class BuilderCall:
     """One run of a `@builds` method. It counts unnamed layers as 1.x did: conv2d_0, conv2d_1, fc_0."""
 
@@ -69,6 +87,13 @@ class BuilderCall:
             self.counts = dict(self.first.start)
         self.values: dict[Any, list[Any]] = collections.defaultdict(list)
         self.numbered: list[str] = []
+        self.training: bool = owner.training
+
+    def remembered(self, key: Any, compute: Callable[[], Any]) -> Any:
+        """What `compute()` gave when the first call came to this key as often as this one has."""
+        seen, recorded = self.values[key], self.first.values[key]
+        seen.append(recorded[len(seen)] if len(seen) < len(recorded) else compute())
+        return seen[-1]
 
     def unique(self, stem: str) -> str:
         self.counts[stem] = self.counts.get(stem, 0) + 1
@@ -84,29 +109,17 @@ class BuilderCall:
 
     def sublayer(self, kind: Any, dtype: Any, /, *args: Any, **kwargs: Any) -> Any:
         """The sublayer `kind(*args, **kwargs)`, made if this is the first call."""
-        options = [*args, *kwargs.values()]
-        names = [option.name for option in options if isinstance(option, paddle.ParamAttr)]
-        plain = [
-            o for o in options if not isinstance(o, (paddle.ParamAttr, paddle.nn.initializer.Initializer))
-        ]
-        key, known = (kind.__name__, *names, repr(plain)), self.owner._sublayer_names
+        key, known = sublayer_key(kind, args, kwargs), self.owner._sublayer_names
         if key not in known:
             if self.first is not self:
                 raise RuntimeError(
-                    f"The first call of this model made no {kind.__name__}{tuple(plain)} with the parameters "
-                    f"{names}. Every call must reach layers that the first one did, with the same widths."
+                    f"The first call of this model made no {key[0]}{key[1]} with the parameters {key[2:]}. "
+                    "Every call must reach layers that the first one did, with the same widths."
                 )
-            known[key] = self._add(kind, dtype, args, kwargs, names[0] if names else kind.__name__.lower())
+            self._add(key, new_layer(kind, dtype, args, kwargs))
         return self.owner._sub_layers[known[key]]
 
-    def _add(self, kind: Any, dtype: Any, args: Any, kwargs: Any, first_name: str) -> str:
-        usual_dtype = paddle.get_default_dtype()
-        paddle.set_default_dtype(str(dtype).replace("paddle.", ""))
-        try:
-            with paddle.utils.unique_name.guard():  # Paddle would refuse a name that is shared.
-                layer = kind(*args, **kwargs)
-        finally:
-            paddle.set_default_dtype(usual_dtype)
+    def _add(self, key: tuple[str, ...], layer: Any) -> None:
         for slot, parameter in list(layer.named_parameters()):
             shared = self.owner.parameters_by_name.setdefault(parameter.name, parameter)
             if shared is parameter:
@@ -115,12 +128,12 @@ class BuilderCall:
                 raise ValueError(f"{parameter.name} is used with shapes {shared.shape} and {parameter.shape}")
             else:
                 setattr(layer, slot, shared)
-        name = re.sub(r"\W", "_", re.sub(r"\.w_0$", "", first_name))
+        name = re.sub(r"\W", "_", re.sub(r"\.w_0$", "", key[2] if key[2:] else key[0].lower()))
         while hasattr(self.owner, name):
             name += "_"
         self.owner.add_sublayer(name, layer)
-        layer.training = self.owner.training
-        return name
+        self.owner._sublayer_names[key] = name
+        layer.training = self.training
 
     def _unused(self, name: str) -> str:
         """Optimizers tell parameters apart by name, so a second model in the process gets other ones."""
@@ -147,7 +160,7 @@ def running_call() -> BuilderCall:
     if call is None:
         raise RuntimeError(
             "This function makes layers, and no model is there to keep them. "
-            "Call it from the @builds method of a fluid_compat.LazyLayer."
+            "Call it through fluid_compat.section, or from the @builds method of a fluid_compat.LazyLayer."
         )
     return call
 
@@ -183,12 +196,17 @@ def rebuilds(method: Any) -> Any:
 def is_training() -> bool:
     """Whether the model that is being run is in train mode."""
     call = current_call()
-    return call is None or bool(call.owner.training)
+    return call is None or call.training
+
+
+def is_handle(value: Any) -> bool:
+    """It goes by the name of the class, since a project can hold several copies of this module."""
+    return type(value).__name__ == "TensorHandle"
 
 
 def is_any_tensor(value: Any) -> bool:
     """Whether it is a tensor, or stands for one while a graph is built or a model exported."""
-    return paddle.is_tensor(value) or isinstance(value, paddle.static.Variable)
+    return paddle.is_tensor(value) or isinstance(value, paddle.static.Variable) or is_handle(value)
 
 
 def fresh(builder: Any) -> Any:
@@ -202,15 +220,7 @@ def once(compute: Any) -> Any:
     A 1.x builder ran once, and `forward` runs on every step: this keeps it from drawing or printing again.
     """
     call = current_call()
-    if call is None:
-        return compute()
-    place = compute.__code__
-    seen, recorded = call.values[place], call.first.values[place]
-    if len(seen) < len(recorded):
-        seen.append(recorded[len(seen)])
-    else:
-        seen.append(compute())
-    return seen[-1]
+    return compute() if call is None else call.remembered(compute.__code__, compute)
 
 
 def in_static_program() -> bool:

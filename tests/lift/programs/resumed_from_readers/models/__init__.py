@@ -1,0 +1,3 @@
+from .residual import Residual1, Residual2
+
+__all__ = ["Residual1", "Residual2"]

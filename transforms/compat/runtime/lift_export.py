@@ -1,0 +1,100 @@
+"""Exports an eager program with paddle.jit.save, and runs such exports and those of 1.x."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import numpy as np
+import paddle
+
+from .lift_runner import SameProgram
+from .lift_sections import TensorHandle
+from .lift_values import HostTensor
+
+
+def export_model(
+    dirname: str,
+    feeded_var_names: Any,
+    target_vars: Any,
+    executor: Any,
+    main_program: Any = None,
+    model_filename: str | None = None,
+    params_filename: str | None = None,
+    export_for_deployment: bool = True,
+    program_only: bool = False,
+) -> list[str]:
+    """Writes `dirname/model.*` with paddle.jit.save, whatever the file names. Returns the outputs' names."""
+    program = SameProgram(main_program)._program
+    layer = getattr(program, "_program", program).as_layer(
+        paddle.utils.flatten(feeded_var_names), paddle.utils.flatten(target_vars)
+    )
+    specs = []
+    for handle in layer.inputs:
+        specs.append(paddle.static.InputSpec(handle.shape, handle.dtype, handle.name))
+        if handle.lod_level:
+            specs.append(paddle.static.InputSpec([-1], "int64", f"{handle.name}.lengths"))
+    layer.eval()
+    with paddle.utils.unique_name.guard():
+        paddle.jit.save(paddle.jit.to_static(layer, specs, full_graph=True), os.path.join(dirname, "model"))
+    return [handle.name for handle in layer.outputs]
+
+
+class ExportedModel:
+    """An export as a program that a runner can run. It goes through paddle.inference."""
+
+    is_shared_by_runs = True
+    loaders = ()
+
+    def __init__(self, config: Any) -> None:
+        config.disable_glog_info()
+        config.switch_ir_optim(False)
+        if paddle.get_device().startswith("gpu"):
+            config.enable_use_gpu(100, int(paddle.get_device().partition(":")[2]))
+        else:
+            config.disable_mkldnn()
+        self.predictor = paddle.inference.create_predictor(config)
+
+    def clone(self, for_test: bool = False) -> ExportedModel:
+        return self
+
+    def predict(self, feed: dict[str, Any], names: list[str]) -> list[HostTensor]:
+        inputs = self.predictor.get_input_names()
+        for name in inputs:
+            handle = self.predictor.get_input_handle(name)
+            if name not in feed and name.endswith(".lengths"):
+                handle.copy_from_cpu(np.array(feed[name[: -len(".lengths")]].lengths[-1], "int64"))
+                continue
+            handle.copy_from_cpu(np.ascontiguousarray(feed[name]))
+            if getattr(feed[name], "lengths", None) and f"{name}.lengths" not in inputs:
+                handle.set_lod(feed[name].lod())
+        self.predictor.run()
+        results = []
+        for handle in map(self.predictor.get_output_handle, names):
+            results.append(HostTensor(handle.copy_to_cpu()))
+            results[-1].set_lod(handle.lod())
+        return results
+
+
+def load_export(
+    dirname: str, executor: Any = None, model_filename: Any = None, params_filename: Any = None
+) -> list[Any]:
+    """The model, its inputs' names, and its outputs: from `export_model`, or a 1.x `__model__` folder."""
+    prefix = os.path.join(dirname, "model")
+    # Paddle 3 writes .json, and 2.x .pdmodel.
+    new = [path for path in (f"{prefix}.json", f"{prefix}.pdmodel") if os.path.exists(path)]
+    old = os.path.join(dirname, os.path.basename(model_filename or "__model__"))
+    found = [*new, old] if os.path.exists(old) else new
+    if not found:
+        raise ValueError(f"{dirname} holds no exported model.")
+    model = max(found, key=os.path.getmtime)
+    if model in new:
+        config = paddle.inference.Config(model, f"{prefix}.pdiparams")
+    elif params_filename:
+        config = paddle.inference.Config(old, os.path.join(dirname, os.path.basename(params_filename)))
+    else:
+        config = paddle.inference.Config(os.fspath(dirname))
+    exported = ExportedModel(config)
+    inputs = [name for name in exported.predictor.get_input_names() if not name.endswith(".lengths")]
+    outputs = [TensorHandle(exported, n, (), None, "result") for n in exported.predictor.get_output_names()]
+    return [exported, inputs, outputs]

@@ -1,0 +1,350 @@
+"""Runs the sections of a program on a batch, and brings the batches."""
+
+from __future__ import annotations
+
+import types
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import paddle
+
+from .lift_lazy import in_static_program, is_any_tensor, is_handle, once
+from .lift_sections import Run, current_run, current_weights, main_program, section_input
+from .lift_training import device_of
+from .lift_values import HostTensor, as_fetched, overwrite
+
+
+class Runner:
+    """Calls the sections of a program on one batch, and returns the values that are asked for."""
+
+    is_shared_by_runs = True
+
+    def __init__(self, place: Any = None) -> None:
+        self.place = place
+        if place is not None and paddle.get_device() != device_of(place):
+            paddle.set_device(device_of(place))
+            current_weights().move_to(device_of(place))
+
+    def run(
+        self,
+        program: Any = None,
+        feed: Any = None,
+        fetch_list: Any = None,
+        feed_var_name: str = "feed",
+        fetch_var_name: str = "fetch",
+        scope: Any = None,
+        return_numpy: bool = True,
+        use_program_cache: bool = False,
+        use_prune: bool = False,
+    ) -> list[Any]:
+        if current_run():
+            raise RuntimeError(
+                "A section cannot run a program. Call its function directly, not as a section."
+            )
+        if use_prune:
+            raise NotImplementedError("Every section runs. Use program.as_layer(inputs, outputs) for a part.")
+        is_plain, weights = not hasattr(program, "_program"), scope or current_weights()
+        program = getattr(program, "_program", program) or main_program()
+        require_one_device(feed)
+        fed = dict(feed[0] if isinstance(feed, (list, tuple)) else feed or {})
+        try:
+            for loader in program.loaders:
+                fed.update(loader.next_batch())
+        except paddle.base.core.EOFException:
+            # In 1.x, the run of a plain program that met the end had moved its schedule on already.
+            steps = {name: n for part in program.sections for name, n in part.counter_steps.items()}
+            for name in steps if is_plain else ():
+                overwrite(weights.tensor(name), weights.tensor(name).numpy() + steps[name])
+            raise
+        wanted = paddle.utils.flatten([] if fetch_list is None else fetch_list)
+        names = [getattr(value, "name", value) for value in wanted]
+        if hasattr(program, "predict"):
+            return [fetched(value, return_numpy) for value in program.predict(fed, names)]
+        if program.started_sections:
+            program.start(weights)
+        program.build(weights)
+        run = Run(program, weights, {})
+        for name, value in fed.items():
+            self._feed(run, name, value)
+        learns = any(part.takes_gradients or (part.updates and run.updates) for part in program.sections)
+        with paddle.set_grad_enabled(learns):
+            run.through(program.sections)
+        return [fetched(self._fetch(run, name), return_numpy) for name in names]
+
+    def _feed(self, run: Run, name: str, value: Any) -> None:
+        handle = run.program.handles.get(name)
+        if run.weights.tensor(name) is not None:
+            overwrite(run.weights.tensor(name), value)
+        elif handle is not None and handle.role != "input":
+            raise ValueError(f"{name} is computed by a section, so it cannot be fed. Make it an input.")
+        elif handle is not None:
+            array = np.asarray(value, paddle.base.data_feeder.convert_dtype(handle.dtype))
+            run.values[name] = paddle.to_tensor(np.atleast_1d(array), stop_gradient=handle.stop_gradient)
+            run.values[name].name = name
+            if getattr(value, "lengths", None):
+                run.lengths[name] = paddle.to_tensor(value.lengths[-1], "int64")
+
+    def _fetch(self, run: Run, name: str) -> HostTensor:
+        handle = run.program.handles.get(name)
+        tensor = run.values.get(name, run.weights.tensor(name)) if handle is None else run.value_of(handle)
+        if tensor is None and name.endswith("@GRAD"):
+            tensor = getattr(run.weights.tensor(name[: -len("@GRAD")]), "grad", None)
+        if tensor is None or is_handle(tensor):
+            raise KeyError(
+                f"This run has no value for {name}. Return the tensor from a section, and fetch that."
+            )
+        lengths = [found.tolist() for found in run.lengths.values()]
+        return HostTensor(
+            tensor.numpy(), [found for found in lengths if [sum(found)] == tensor.shape[:1]][:1]
+        )
+
+    def close(self) -> None:
+        """It holds nothing to release."""
+
+
+def fetched(value: HostTensor, as_array: bool) -> Any:
+    return as_fetched(value.array) if as_array else HostTensor(np.atleast_1d(value.array), value.lengths)
+
+
+def require_one_device(places: Any) -> None:
+    """1.x gave each device a share of the batch, or a batch of its own, which gives other numbers."""
+    if isinstance(places, (list, tuple)) and len(places) > 1:
+        raise NotImplementedError(
+            f"The runner works on one device, and is given {len(places)}. "
+            "Show it one, with CPU_NUM=1 or CUDA_VISIBLE_DEVICES, and mind the batch size."
+        )
+
+
+def all_places() -> Any:
+    return (
+        paddle.static.cuda_places() if paddle.get_device().startswith("gpu") else paddle.static.cpu_places()
+    )
+
+
+class ProgramRunner:
+    """A runner that is tied to one program. It runs on one device."""
+
+    is_shared_by_runs = True
+    device_count = 1
+
+    def __init__(
+        self, use_cuda: bool, loss_name: str | None = None, main_program: Any = None, *_: Any, **options: Any
+    ) -> None:
+        if options.get("num_trainers", 1) != 1:
+            raise NotImplementedError("Several trainers need paddle.DataParallel.")
+        self.runner = Runner(paddle.static.cuda_places()[0] if use_cuda else paddle.CPUPlace())
+        self.program = SameProgram(main_program).with_data_parallel()
+        self.scope = options.get("scope") or current_weights()
+
+    def run(self, fetch_list: Any, feed: Any = None, feed_dict: Any = None, return_numpy: bool = True) -> Any:
+        feed = feed_dict if feed is None else feed
+        return self.runner.run(self.program, feed, fetch_list, scope=self.scope, return_numpy=return_numpy)
+
+    def drop_local_exe_scopes(self) -> None:
+        """Nothing is kept between runs."""
+
+
+class SameProgram:
+    """Eager code needs no compiling: to run this is to run the program that it is given."""
+
+    is_shared_by_runs = True
+
+    def __init__(self, program_or_graph: Any, build_strategy: Any = None) -> None:
+        self._program = program_or_graph or main_program()
+
+    def with_data_parallel(self, *unused: Any, places: Any = None, **options: Any) -> SameProgram:
+        require_one_device(places or all_places())
+        return self
+
+
+class UnusedOptions(types.SimpleNamespace):
+    """Takes the options for compiling and running a graph, which eager code has no use for."""
+
+
+class SampleFeeder:
+    """Stacks a list of samples into one array for each input."""
+
+    is_shared_by_runs = True
+
+    def __init__(self, feed_list: Any, place: Any = None, program: Any = None) -> None:
+        program = program or main_program()
+        self.inputs = [v if is_handle(v) else program.handles[getattr(v, "name", v)] for v in feed_list]
+
+    def feed(self, iterable: Any) -> dict[str, HostTensor]:
+        samples = list(iterable)
+        if any(len(sample) != len(self.inputs) for sample in samples):
+            raise ValueError(f"Each sample must have {len(self.inputs)} fields, one for each input.")
+        return {h.name: self._column(h, [sample[i] for sample in samples]) for i, h in enumerate(self.inputs)}
+
+    def _column(self, handle: Any, values: list[Any]) -> HostTensor:
+        lengths = [[len(value) for value in values]] if handle.lod_level else []
+        rows = [row for value in values for row in value] if handle.lod_level else values
+        array = np.array(rows, paddle.base.data_feeder.convert_dtype(handle.dtype))
+        can_reshape = array.ndim != len(handle.shape) and handle.shape.count(-1) <= 1
+        return HostTensor(array.reshape(handle.shape) if can_reshape else array, lengths)
+
+    def feed_parallel(self, iterable: Any, num_places: int | None = None) -> Any:
+        return map(self.feed, iterable)
+
+    def decorate_reader(
+        self, reader: Any, multi_devices: bool, num_places: int | None = None, drop_last: bool = True
+    ) -> Any:
+        return lambda: ([self.feed(rows)] if multi_devices else self.feed(rows) for rows in reader())
+
+
+class BatchSource:
+    """Makes feeds from a generator. Unless it is `iterable`, runs take them between `start` and `reset`."""
+
+    is_shared_by_runs = True
+
+    def __init__(self, feed_list: Any, iterable: bool, return_list: bool) -> None:
+        self.feeder, self.iterable, self.return_list = SampleFeeder(feed_list), iterable, return_list
+        self.feeds: Any = None
+        self.started: Any = None
+        if not iterable:
+            main_program().loaders.append(self)
+
+    def set_batch_generator(self, reader: Any, places: Any = None) -> BatchSource:
+        require_one_device(places)
+        names = [handle.name for handle in self.feeder.inputs]
+        self.feeds = lambda: (
+            batch if isinstance(batch, dict) else dict(zip(names, batch)) for batch in reader()
+        )
+        return self
+
+    def set_sample_list_generator(self, reader: Any, places: Any = None) -> BatchSource:
+        require_one_device(places)
+        self.feeds = lambda: map(self.feeder.feed, reader())
+        return self
+
+    def set_sample_generator(
+        self, reader: Any, batch_size: int, drop_last: bool = True, places: Any = None
+    ) -> BatchSource:
+        return self.set_sample_list_generator(paddle.batch(reader, batch_size, drop_last), places)
+
+    def __iter__(self) -> Iterator[Any]:
+        """Each batch is a list with one feed, for the one device."""
+        for feed in self.feeds():
+            feed = {
+                name: v if hasattr(v, "lengths") else HostTensor(np.asarray(v)) for name, v in feed.items()
+            }
+            yield [list(feed.values()) if self.return_list else feed]
+
+    __call__ = __iter__
+
+    def start(self) -> None:
+        self.started = self.feeds()
+
+    def reset(self) -> None:
+        self.started = None
+
+    def next_batch(self) -> Any:
+        if self.started is None:
+            raise RuntimeError("Call start() on the program's loader before running it.")
+        batch = next(self.started, None)
+        if batch is None:
+            raise paddle.base.core.EOFException("There is no next batch.")
+        return batch
+
+    @property
+    def queue(self) -> Any:
+        """Batches are read when they are needed, so none are waiting."""
+        return types.SimpleNamespace(size=lambda: 0)
+
+
+def batch_source(
+    feed_list: Any = None,
+    capacity: int | None = None,
+    use_double_buffer: bool = True,
+    iterable: bool = True,
+    return_list: bool = False,
+    use_multiprocess: bool = False,
+    drop_last: bool = True,
+) -> Any:
+    return once(lambda: BatchSource(feed_list, iterable, return_list))
+
+
+def slot_inputs(shapes: Any, dtypes: Any, lod_levels: Any = None, name: str | None = None) -> list[Any]:
+    """One input for each slot of a reader."""
+    names = once(lambda: [paddle.utils.unique_name.generate(f"{name or 'reader'}_slot") for _ in shapes])
+    return list(map(section_input, names, shapes, dtypes, lod_levels or [0] * len(shapes)))
+
+
+def slot_source(
+    capacity: int,
+    shapes: Any,
+    dtypes: Any,
+    lod_levels: Any = None,
+    name: str | None = None,
+    use_double_buffer: bool = True,
+) -> Any:
+    """A source with inputs of its own, which `inputs_of` gives."""
+    return batch_source(slot_inputs(shapes, dtypes, lod_levels, name), iterable=False)
+
+
+def inputs_of(reader: Any) -> Any:
+    """The inputs that a source feeds: one bare, several as a list."""
+    run = current_run()
+    inputs = [run.value_of(handle) if run else handle for handle in reader.feeder.inputs]
+    return inputs[0] if len(inputs) == 1 else inputs
+
+
+class NamedBatches:
+    """The batches of a dataset that makes whole batches, as feeds."""
+
+    is_shared_by_runs = True
+
+    def __init__(self, dataset: Any, feed_list: Any, **options: Any) -> None:
+        self.dataset, self.source = dataset, BatchSource(feed_list, True, False)
+        self.source.set_batch_generator(dataset.__iter__)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.source)
+
+
+def is_parameter(variable: Any) -> bool:
+    kinds = paddle.framework.Parameter, paddle.base.framework.EagerParamBase
+    return variable.role == "parameter" if is_handle(variable) else isinstance(variable, kinds)
+
+
+def is_kept(variable: Any) -> bool:
+    """Whether it is a parameter, a counter or a moment."""
+    return variable.role in ("parameter", "state") if is_handle(variable) else bool(variable.persistable)
+
+
+def is_given(value: Any) -> bool:
+    """`bool(value)`, where a tensor counts as true whatever it holds, as a variable of a graph did."""
+    return is_any_tensor(value) or bool(value)
+
+
+def needs_a_graph(reason: str) -> None:
+    """Stands before code that still works only in a static program."""
+    if not in_static_program():
+        raise NotImplementedError(f"{reason}. Port the code below this call, or run without its option.")
+
+
+def unknown_memory_usage(program: Any, batch_size: int) -> tuple[float, float, str]:
+    """There is no graph to estimate it from. paddle.device.cuda.max_memory_allocated() measures it."""
+    return float("nan"), float("nan"), "MB"
+
+
+def unchanged(variable: Any) -> Any:
+    return variable
+
+
+class TypeTest(type):
+    def __instancecheck__(cls, value: Any) -> bool:
+        return bool(vars(cls)["test"](value))
+
+
+class AnyParameter(metaclass=TypeTest):
+    """For `isinstance`: a parameter, or a handle of one."""
+
+    test = is_parameter
+
+
+class AnyTensor(metaclass=TypeTest):
+    """For `isinstance`: a tensor, or a handle of one."""
+
+    test = is_any_tensor

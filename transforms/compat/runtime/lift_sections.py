@@ -1,0 +1,597 @@
+"""A program as a list of functions that run eagerly, one after the other, on every batch."""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import copy
+import functools
+import inspect
+import operator
+import sys
+import threading
+import types
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import paddle
+
+from .basics import Tensor
+from .lift_lazy import BuilderCall, current_call, in_static_program, is_handle, new_layer, sublayer_key
+from .lift_training import example_input, with_batch_axis
+from .lift_values import StoredTensor, TensorWalk, overwrite
+
+# The shape of the zeros that an input is built with, by its name. Fill it in where an error asks for it.
+EXAMPLE_SHAPES: dict[str, list[int]] = {}
+
+
+def defaults() -> Any:
+    """The current programs and weights. They are kept where every copy of this module finds them."""
+    shared = vars(threading.main_thread())
+    if "eager_defaults" not in shared:
+        shared["eager_defaults"] = types.SimpleNamespace(
+            main=EagerProgram(), startup=EagerProgram(), weights=Weights()
+        )
+    return shared["eager_defaults"]
+
+
+def main_program() -> Any:
+    run = current_run()
+    return run.program if run else defaults().main
+
+
+def startup_program() -> Any:
+    return defaults().startup
+
+
+def current_weights() -> Any:
+    return defaults().weights
+
+
+def current_run() -> Any:
+    return getattr(current_call(), "run", None)
+
+
+@contextlib.contextmanager
+def adding_to(main_program: Any, startup_program: Any = None) -> Iterator[None]:
+    """The sections and inputs in this block belong to `main_program`."""
+    if current_run():
+        raise RuntimeError("A section cannot change programs. Call its function directly, not as a section.")
+    state = defaults()
+    before = state.main, state.startup
+    state.main, state.startup = main_program, startup_program or state.startup
+    try:
+        yield
+    finally:
+        state.main, state.startup = before
+
+
+@contextlib.contextmanager
+def using_weights(scope: Any) -> Iterator[None]:
+    state = defaults()
+    before, state.weights = state.weights, scope or state.weights
+    try:
+        yield
+    finally:
+        state.weights = before
+
+
+class Weights(paddle.nn.Layer):
+    """The sublayers of all programs, and their counters and moments, by their 1.x names."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._sublayer_names: dict[Any, str] = {}
+        self.parameters_by_name: dict[str, Any] = {}
+        self.other_state: dict[str, Any] = {}
+        self.optimizers: dict[Any, Any] = {}
+        self.moments: set[str] = set()
+        self.built: set[Any] = set()
+        # What a startup program or a checkpoint has set already
+        self.started: set[str] = set()
+
+    def tensor(self, name: str) -> Tensor:
+        return self.parameters_by_name.get(name, self.other_state.get(name))
+
+    def holds(self, tensor: Tensor) -> bool:
+        return bool(tensor.persistable) and self.tensor(tensor.name) is tensor
+
+    def move_to(self, device: str) -> None:
+        """1.x chose the device after the network was built. Tensors move, and stay the same objects."""
+        for tensor in [*self.parameters_by_name.values(), *self.other_state.values()]:
+            moved = tensor.cpu() if device == "cpu" else tensor.cuda(int(device.partition(":")[2]))
+            tensor.get_tensor()._share_data_with(moved.get_tensor())
+
+    def find_var(self, name: str) -> StoredTensor | None:
+        return None if self.tensor(name) is None else StoredTensor(self.tensor(name))
+
+    def var(self, name: str) -> StoredTensor:
+        if self.tensor(name) is None:
+            raise KeyError(f"No program has made {name} here. Run its startup program first.")
+        return StoredTensor(self.tensor(name))
+
+
+class TensorHandle:
+    """Stands for a tensor outside the sections: an input, a result to fetch, or a parameter."""
+
+    def __init__(
+        self, program: Any, name: str, shape: Any, dtype: Any, role: str, lod_level: int = 0
+    ) -> None:
+        vars(self).update(program=program, name=name, shape=tuple(shape), dtype=dtype, role=role)
+        vars(self).update(lod_level=lod_level, persistable=role in ("parameter", "state"))
+        if role == "input":
+            self.stop_gradient = True
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "block":
+            return self.program
+        if vars(self).get("role") == "parameter" and not name.startswith("_"):
+            return getattr(current_weights().tensor(self.name), name)
+        raise AttributeError(f"`{name}` needs a real tensor. Use it inside a fluid_compat.section.")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if self.role == "parameter":
+            setattr(current_weights().tensor(self.name), name, value)
+        elif self.role == "result" and name == "stop_gradient":
+            section(setattr, self, name, value)
+        else:
+            vars(self)[name] = value
+
+    def __repr__(self) -> str:
+        return f"<{self.role} {self.name} of shape {list(self.shape)}, without a value here>"
+
+    def _operator(name: Any, is_reflected: bool = False) -> Any:
+        def apply(*operands: Any) -> Any:
+            if current_run():
+                raise TypeError(f"{operands[0]} is used in a section.")
+            return section(getattr(operator, name), *operands[:: -1 if is_reflected else 1])
+
+        return apply
+
+    __add__, __radd__ = _operator("add"), _operator("add", True)
+    __sub__, __rsub__ = _operator("sub"), _operator("sub", True)
+    __mul__, __rmul__ = _operator("mul"), _operator("mul", True)
+    __truediv__, __rtruediv__ = _operator("truediv"), _operator("truediv", True)
+    __neg__, __pow__ = _operator("neg"), _operator("pow")
+
+
+class Section:
+    """A function, with its arguments as they were when it was added."""
+
+    def __init__(self, program: Any, call: Any) -> None:
+        self.program, self.call = program, TensorWalk(lambda value, _: value, copies=True)(call)
+        self.stem = paddle.utils.unique_name.generate(getattr(call[0], "__name__", "section").strip("<>"))
+        # Names, loaders and random numbers, which only the first call works out
+        self.memory: dict[Any, list[Any]] = collections.defaultdict(list)
+        self.result_names: dict[tuple[Any, ...], str] = {}
+        self.layers: dict[Any, None] = {}
+        # How to make the first value of each parameter and counter
+        self.initializers: dict[str, Callable[[], Tensor]] = {}
+        self.updates = 0
+        self.counter_steps: dict[str, int] = {}
+        self.takes_gradients = self.touches_tensors = False
+
+
+class SectionCall(BuilderCall):
+    """One call of a section, in which the `lazy_*` functions find their sublayers."""
+
+    def __init__(self, run: Run, section: Section) -> None:
+        self.run, self.section, self.owner, self.training = run, section, run.weights, run.training
+        self.numbered = []
+        self.counts = collections.Counter()
+
+    def remembered(self, key: Any, compute: Callable[[], Any]) -> Any:
+        recorded, index = self.section.memory[key], self.counts[key]
+        self.counts[key] += 1
+        if index == len(recorded):
+            recorded.append(compute())
+        return recorded[index]
+
+    def unique(self, stem: str) -> str:
+        return str(self.remembered(stem, lambda: paddle.utils.unique_name.generate(stem)))
+
+    def sublayer(self, kind: Any, dtype: Any, /, *args: Any, **kwargs: Any) -> Any:
+        key, known = sublayer_key(kind, args, kwargs), self.owner._sublayer_names
+        if key not in self.section.layers and not self.run.is_example:
+            raise RuntimeError(
+                f"This batch asks for a {key[0]}{key[1]} with the parameters {key[2:]}, which the section "
+                "did not make at first. If a width depends on an open size, give the real shape of the "
+                "input in fluid_compat.EXAMPLE_SHAPES. Otherwise, make every call reach the same layers."
+            )
+        make = functools.partial(new_layer, kind, dtype, args, kwargs)
+        if key not in known:
+            self._add(key, self._in_place_of_others(make()))
+        layer = self.owner._sub_layers[known[key]]
+        vars(layer)["training"] = self.training
+        if self.run.is_example:
+            self.section.layers[key] = None
+            for slot, parameter in layer.named_parameters():
+                first_value = functools.partial(lambda slot: getattr(make(), slot), slot)
+                self.section.initializers.setdefault(parameter.name, first_value)
+        return layer
+
+    def _in_place_of_others(self, layer: Any) -> Any:
+        """A later network may use a name again, with another shape."""
+        for parameter in layer.parameters():
+            other = self.owner.parameters_by_name.get(parameter.name)
+            is_own = parameter.name in self.section.initializers
+            if other is not None and other.shape != parameter.shape and not is_own:
+                del self.owner.parameters_by_name[parameter.name]
+        return layer
+
+    def _unused(self, name: str) -> str:
+        return name
+
+    def state(self, name: str, first_value: Callable[[], Tensor]) -> Tensor:
+        """A tensor that is kept from run to run, and is no parameter."""
+        self.section.initializers.setdefault(name, first_value)
+        if name not in self.owner.other_state:
+            tensor = self.owner.other_state[name] = first_value()
+            tensor.name, tensor.persistable = name, True
+        return self.owner.other_state[name]
+
+
+class Run:
+    """One pass through a program. Without `values` it works on zeros, only to make the sublayers."""
+
+    def __init__(self, program: Any, weights: Weights, values: dict[str, Tensor] | None = None) -> None:
+        self.program, self.weights, self.is_example = program, weights, values is None
+        self.values = dict(values or {})
+        self.training = self.updates = not (self.is_example or program.is_test)
+        self.unfed: set[str] = set()
+        # The lengths of the sequences in each input that has them
+        self.lengths: dict[Any, Tensor] = {}
+        self.moved_counters: set[str] = set()
+        # For the zeros: the batch size, and whether sequences are as long in every input
+        self.guess = program.guess
+
+    def value_of(self, handle: Any) -> Any:
+        """Without a value it stays a handle, which raises if it is computed with."""
+        if handle.role in ("parameter", "state"):
+            tensor = self.weights.tensor(handle.name)
+            return handle if tensor is None else tensor
+        if handle.role == "input" and handle.name not in self.values:
+            if not self.is_example:
+                self.unfed.add(handle.name)
+                return handle
+            self.add_example(handle)
+        return self.values.get(handle.name, handle)
+
+    def add_example(self, handle: Any) -> None:
+        rows, is_even = self.guess
+        shape = EXAMPLE_SHAPES.get(handle.name, handle.shape)
+        if rows == 1:  # Any product of open sizes is then 1 too.
+            shape = [abs(size) for size in shape]
+        if handle.lod_level:
+            length = 1 if rows == 1 else 2 if is_even else 2 + len(self.lengths)
+            self.lengths[handle.name], rows = paddle.full([rows], length, "int64"), rows * length
+        self.values[handle.name] = example_input(shape, handle.dtype, rows)
+        if self.is_example:
+            self.values[handle.name].name = handle.name
+
+    def call(self, section: Section, function: Any, args: Any, kwargs: Any) -> Any:
+        thread = vars(threading.current_thread())
+        outer, thread["builder_call"] = current_call(), SectionCall(self, section)
+        state = self.weights.other_state
+        before = {name: tensor.numpy() for name, tensor in state.items() if self.is_example}
+        try:
+            with paddle.no_grad() if self.is_example else contextlib.nullcontext():
+                return function(*args, **kwargs)
+        except (TypeError, ValueError, AttributeError, RuntimeError) as error:
+            if self.unfed and ("TensorHandle" in str(error) or "section" in str(error)):
+                raise ValueError(
+                    f"The program needs one of the unfed inputs {sorted(self.unfed)}."
+                ) from error
+            raise
+        finally:
+            thread["builder_call"] = outer
+            for name in state.keys() & section.initializers if self.is_example else ():
+                overwrite(state[name], before[name] if name in before else section.initializers[name]())
+
+    def through(self, sections: list[Section]) -> Run:
+        for part in sections:
+            call = TensorWalk(lambda value, _: self.value_of(value), copies=True)(part.call)
+            result = self.call(part, *call)
+
+            def keep(tensor: Any, path: tuple[Any, ...], names: Any = part.result_names) -> Any:
+                if path in names:
+                    self.values[names[path]] = tensor
+                return tensor
+
+            TensorWalk(keep)((result, call))
+            self.weights.built.add(part)
+        return self
+
+    def add(self, part: Section, call: Any) -> Any:
+        """A section's first call. It works on the caller's own objects, and leaves handles in them."""
+        handles: dict[int, tuple[Any, Any]] = {}
+
+        def to_tensor(handle: Any, path: tuple[Any, ...]) -> Any:
+            if not is_handle(handle):
+                raise TypeError(f"{part.stem} is given a tensor that was computed outside the sections.")
+            tensor = self.value_of(handle)
+            if handle.role == "result" and tensor is not handle:
+                tensor = tensor.detach()  # Results of two programs can have one name.
+            handles[id(tensor)] = tensor, handle
+            return tensor
+
+        def to_handle(tensor: Any, path: tuple[Any, ...]) -> Any:
+            if id(tensor) not in handles and not is_handle(tensor):
+                handles[id(tensor)] = tensor, self._new_handle(part, tensor, path)
+            return handles[id(tensor)][1] if id(tensor) in handles else tensor
+
+        walk, known = TensorWalk(to_tensor), len(self.values)
+        try:
+            call = walk(call)
+            result = TensorWalk(to_handle)((self.call(part, *call), call))[0]
+        except BaseException:
+            walk.undo()
+            raise
+        part.touches_tensors = bool(handles) or len(self.values) > known
+        return result
+
+    def _new_handle(self, part: Section, tensor: Tensor, path: tuple[Any, ...]) -> Any:
+        if self.weights.holds(tensor):
+            return self.program.handle_of_state(tensor.name, self.weights)
+        own_name = tensor.name
+        if own_name in self.program.handles and self.values.get(own_name) is tensor:
+            return self.program.handles[own_name]
+        name = part.result_names[path] = ".".join([part.stem, *map(str, path[1:])])
+        shape = [
+            -1 if axis == 0 and size == self.guess[0] > 1 else size for axis, size in enumerate(tensor.shape)
+        ]
+        handle = TensorHandle(self.program, name, shape, tensor.dtype, "result")
+        # The section may have noted `tensor.name`, to fetch it by.
+        self.program.handles[name] = self.program.handles[own_name] = handle
+        self.values[name] = tensor
+        return handle
+
+
+def batch_sizes_near(call: Any) -> list[int]:
+    """The numbers that a section's arguments, their attributes and the script's globals call a batch size."""
+    walk = TensorWalk(lambda value, _: value)
+    walk((call, list(vars(sys.modules["__main__"]).values())[-100:]))
+    tables = [call[2], *(content for _, content in walk.contents), vars(sys.modules["__main__"])]
+    named = [item for table in tables if isinstance(table, dict) for item in table.items()]
+    sizes = [size for name, size in named if "batch" in str(name).lower() and type(size) is int]
+    return [size for size in sizes + [n for n in call[1] if type(n) is int] if 2 < size <= 1024]
+
+
+def section(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Adds `function(*args, **kwargs)` to the current program, which calls it again on every batch.
+
+    It is first called now, on zeros, to make its sublayers. That call's result comes back, with a handle in
+    the place of each tensor. Later calls get copies of the arguments, with the tensors of their batch.
+    """
+    if current_call() or in_static_program():
+        return function(*args, **kwargs)
+    return main_program().add((function, args, kwargs))
+
+
+def own_section(function: Any) -> Any:
+    """Lets a function be called outside the sections too, where it becomes one."""
+    return functools.wraps(function)(lambda *args, **kwargs: section(function, *args, **kwargs))
+
+
+def section_input(
+    name: str,
+    shape: Any,
+    dtype: Any = None,
+    lod_level: int = 0,
+) -> Any:
+    """Declares an input of the current program. In a section it gives what was fed."""
+    program, run = main_program(), current_run()
+    if run is None or run.is_example:
+        sizes = [-1 if size is None else size for size in shape]
+        program.handles[name] = TensorHandle(program, name, sizes, dtype or "float32", "input", lod_level)
+    return run.value_of(program.handles[name]) if run else program.handles[name]
+
+
+def batched_input(
+    name: str,
+    shape: Any,
+    append_batch_size: bool = True,
+    dtype: Any = "float32",
+    lod_level: int = 0,
+    type: Any = None,
+    stop_gradient: bool = True,
+) -> Any:
+    """An input whose shape gains a batch axis, unless it has an open one already."""
+    declared = section_input(name, with_batch_axis(shape) if append_batch_size else shape, dtype, lod_level)
+    declared.stop_gradient = stop_gradient
+    return declared
+
+
+def name_to_fetch(tensor: Any) -> str:
+    """`tensor.name`, as a name that is the same on every batch and can be fetched."""
+    call: Any = current_call()
+    if not (current_run() and paddle.is_tensor(tensor) and paddle.in_dynamic_mode()):
+        return str(tensor.name)
+    run = call.run
+    if run.weights.holds(tensor) or run.values.get(tensor.name) is tensor:
+        return str(tensor.name)
+    name: str = call.unique("named_result")
+    run.values[name] = tensor
+    run.program.handles.setdefault(
+        name, TensorHandle(run.program, name, tensor.shape, tensor.dtype, "result")
+    )
+    return name
+
+
+class EagerProgram:
+    """The sections that one run calls, and the inputs and results that it knows by name."""
+
+    is_shared_by_runs = True
+
+    def __init__(self) -> None:
+        self.sections: list[Section] = []
+        self.handles: dict[str, Any] = {}
+        self.loaders: list[Any] = []
+        # For a startup program: the sections whose parameters it sets to their first values
+        self.started_sections: list[Section] = []
+        self.is_test, self.seed = False, 0
+        self.gradient_clip: tuple[Any, list[str]] = None, []
+        self.guess = 2, False
+        self._example: Run | None = None
+
+    @property
+    def random_seed(self) -> int:
+        return self.seed
+
+    @random_seed.setter
+    def random_seed(self, seed: int) -> None:
+        self.seed = seed
+        if seed:
+            paddle.seed(seed)
+
+    def add(self, call: Any) -> Any:
+        part, weights = Section(self, call), current_weights()
+        errors: list[Exception] = []
+        guesses = [self.guess]
+        for guess in guesses:
+            self.guess = guess
+            try:
+                if errors or self._example is None or self._example.weights is not weights:
+                    self._example = Run(self, weights).through(self.sections)
+                result = self._example.add(part, call)
+                break
+            except (ValueError, RuntimeError, IndexError, AssertionError) as error:
+                errors.append(error)
+                part.layers, part.initializers, part.updates = {}, {}, 0
+                sizes = [2, *batch_sizes_near(call)[:6], 1]
+                guesses += [(size, True) for size in dict.fromkeys(sizes) if (size, True) not in guesses]
+        else:
+            self.guess, self._example = guesses[0], None
+            shapes = {h.name: list(h.shape) for h in self.handles.values() if h.role == "input"}
+            raise RuntimeError(
+                f"{part.stem} fails on zeros of guessed sizes. If the cause above is a shape, give the real "
+                f"ones of a batch in fluid_compat.EXAMPLE_SHAPES. The inputs are {shapes}."
+            ) from errors[0]
+        if part.touches_tensors or part.initializers:  # Else it only set things up, which is done now.
+            self.sections.append(part)
+            startup_program().started_sections.append(part)
+        weights.built.add(part)
+        return result
+
+    def clone(self, for_test: bool = False) -> EagerProgram:
+        other = copy.copy(self)
+        other.sections, other.handles, other.loaders = [*self.sections], {**self.handles}, [*self.loaders]
+        other.started_sections, other._example = [*self.started_sections], None
+        other.is_test = self.is_test or for_test
+        return other
+
+    def build(self, weights: Weights) -> None:
+        """Makes its sublayers in these weights, if they were made in others."""
+        for part in self.sections + self.started_sections:
+            if part not in weights.built:
+                Run(part.program, weights).through(part.program.sections)
+
+    def start(self, weights: Weights) -> None:
+        """As a startup program: sets what has been used or loaded before back to its first values."""
+        self.build(weights)
+        first_values = {
+            n: make for part in self.started_sections[::-1] for n, make in part.initializers.items()
+        }
+        for name in first_values.keys() & weights.started:
+            overwrite(weights.tensor(name), first_values[name]().numpy())
+        weights.started.update(first_values)
+
+    def handle_of_state(self, name: str, weights: Weights) -> TensorHandle:
+        role = "parameter" if name in weights.parameters_by_name else "state"
+        return TensorHandle(self, name, weights.tensor(name).shape, weights.tensor(name).dtype, role)
+
+    def state_names(self) -> list[str]:
+        """The names of its parameters, counters and moments. In a section, those that are made by then."""
+        call: Any = current_call()
+        sections = self.sections + self.started_sections
+        if current_run() and call.run.program is self and call.section not in sections:
+            sections = [*sections, call.section]
+        return list(dict.fromkeys(name for part in sections for name in part.initializers))
+
+    def list_vars(self) -> list[Any]:
+        run = current_run()
+        weights = run.weights if run else current_weights()
+        if run is None:
+            self.build(weights)
+        names = [name for name in self.state_names() if weights.tensor(name) is not None]
+        state = [weights.tensor(name) if run else self.handle_of_state(name, weights) for name in names]
+        return state + list(dict.fromkeys(self.handles.values()))
+
+    def all_parameters(self) -> list[Any]:
+        run = current_run()
+        parameters = (run.weights if run else current_weights()).parameters_by_name
+        return [variable for variable in self.list_vars() if variable.name in parameters]
+
+    @property
+    def vars(self) -> dict[str, Any]:
+        return {**self.handles, **{variable.name: variable for variable in self.list_vars()}}
+
+    def has_var(self, name: str) -> bool:
+        return name in self.vars
+
+    def var(self, name: str) -> Any:
+        if not self.has_var(name):
+            raise ValueError(f"The program has no input, result or parameter {name}.")
+        found, run = self.vars[name], current_run()
+        return run.value_of(found) if run and is_handle(found) else found
+
+    def global_block(self, index: int = 0) -> EagerProgram:
+        return self
+
+    block = current_block = global_block
+
+    def as_layer(self, inputs: Any, outputs: Any) -> ProgramLayer:
+        """A paddle.nn.Layer from these inputs to these outputs, on the weights that the runner trains."""
+        layer = ProgramLayer(self, inputs, outputs)
+
+        def forward(self: ProgramLayer, *tensors: Tensor) -> Any:
+            return self.compute(*tensors)
+
+        # paddle.jit.save needs a parameter for each input.
+        count = sum(2 if handle.lod_level else 1 for handle in layer.inputs)
+        names = ["self", *(f"x{index}" for index in range(count))]
+        kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+        vars(forward)["__signature__"] = inspect.Signature([inspect.Parameter(name, kind) for name in names])
+        layer.__class__ = type(
+            "ProgramLayer", (ProgramLayer,), {"forward": paddle.jit.not_to_static(forward)}
+        )
+        return layer
+
+
+class ProgramLayer(paddle.nn.Layer):
+    """A program's network, without its updates. An input with sequences is followed by their lengths."""
+
+    def __init__(self, program: Any, inputs: Any, outputs: Any) -> None:
+        super().__init__()
+        weights = current_weights()
+        program.build(weights)
+        self.inputs, self.outputs = (
+            tuple(program.var(getattr(value, "name", value)) for value in given)
+            for given in (inputs, outputs)
+        )
+        wanted = {handle.name for handle in self.outputs}
+        makers = [i for i, part in enumerate(program.sections) if wanted & set(part.result_names.values())]
+        is_all_found = wanted <= {name for part in program.sections for name in part.result_names.values()}
+        self.sections = program.sections[: max(makers) + 1] if makers and is_all_found else program.sections
+        self.new_run = functools.partial(Run, program, weights)
+        for key in (key for part in self.sections for key in part.layers):
+            name = weights._sublayer_names[key]
+            self.add_sublayer(name, weights._sub_layers[name])
+
+    def compute(self, *tensors: Tensor) -> Any:
+        run, given = self.new_run({}), iter(tensors)
+        run.training, run.updates = self.training, False
+        for handle in self.inputs:
+            run.values[handle.name] = next(given)
+            if handle.lod_level:
+                run.lengths[handle.name] = next(given)
+        if self.inputs:
+            # What only the loss needs, such as labels, is zeros.
+            run.guess = next(iter(run.lengths.values()), tensors[0]).shape[0], True
+            run.guess = run.guess if run.guess[0] > 0 else run.program.guess
+        for handle in run.program.handles.values():
+            if handle.role == "input" and handle.name not in run.values:
+                run.add_example(handle)
+        run.through(self.sections)
+        results = [run.value_of(handle) for handle in self.outputs]
+        return results[0] if len(results) == 1 else results

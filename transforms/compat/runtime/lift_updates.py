@@ -1,0 +1,393 @@
+"""Optimizers, schedules and other state in a section."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import inspect
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import paddle
+
+from .basics import Tensor
+from .lift_lazy import current_call, is_any_tensor, is_handle, once, running_call
+from .lift_sections import (
+    adding_to,
+    current_run,
+    current_weights,
+    main_program,
+    own_section,
+    section,
+)
+from .lift_values import overwrite
+from .schedules import (
+    CosineDecay,
+    ExponentialDecay,
+    InverseTimeDecay,
+    NaturalExpDecay,
+    NoamDecay,
+    PiecewiseDecay,
+    PolynomialDecay,
+)
+
+
+def kept_tensor(name: str, shape: Any, value: float, dtype: Any = "float32") -> Tensor:
+    call: Any = current_call()
+    return call.state(name, lambda: paddle.full(shape, value, dtype))
+
+
+class Update:
+    """An optimizer that gets its parameters from the program. `minimize` is backward and step."""
+
+    def __init__(self, kind: Any, /, *args: Any, **options: Any) -> None:
+        self.kind, self.args, self.options = kind, args[1:], options
+        self._learning_rate = args[0] if args else options.pop("learning_rate", 0.001)
+        # The rate and each moment get their 1.x name once, however often `minimize` is called.
+        self.name_for = once(lambda: functools.lru_cache(None)(paddle.utils.unique_name.generate))
+
+    def _global_learning_rate(self, program: Any = None) -> Tensor:
+        if is_any_tensor(self._learning_rate):
+            return self._learning_rate
+        return section(kept_tensor, self.name_for("learning_rate"), [1], self._learning_rate)
+
+    def minimize(
+        self, loss: Tensor, startup_program: Any = None, parameters: Any = None, no_grad_set: Any = None
+    ) -> tuple[list[Any], list[tuple[Tensor, Tensor]]]:
+        if current_run() is None:
+            with adding_to(loss.program, startup_program):
+                return section(self.minimize, loss, None, parameters, no_grad_set)  # type: ignore[no-any-return]
+        pairs = self.backward(loss, None, parameters, no_grad_set)
+        return self.apply_gradients(pairs), pairs
+
+    @own_section
+    def backward(
+        self, loss: Tensor, startup_program: Any = None, parameters: Any = None, no_grad_set: Any = None
+    ) -> list[tuple[Tensor, Tensor]]:
+        call: Any = current_call()
+        run, held = call.run, call.run.weights.parameters_by_name
+        if is_handle(loss):
+            raise ValueError(f"{loss.name} belongs to another program than the section that minimizes it.")
+        everything = once(lambda: [name for name in run.program.state_names() if name in held])
+        chosen = parameters or self.options.get("parameters") or self.options.get("parameter_list")
+        skipped = {getattr(p, "name", p) for p in no_grad_set or ()}
+        if not skipped <= held.keys():
+            raise NotImplementedError(
+                "no_grad_set takes only parameters. Set stop_gradient on other tensors."
+            )
+        names = [getattr(p, "name", p) for p in chosen or everything]
+        trained = [held[n] for n in names if n not in skipped and not held[n].stop_gradient]
+        if run.is_example:
+            call.section.updates += 1
+            return [(parameter, paddle.zeros_like(parameter)) for parameter in trained]
+        if not run.updates:
+            return []
+        for name in everything:
+            held[name].clear_gradient(False)
+        loss.backward(retain_graph=sum(part.updates for part in run.program.sections) > 1)
+        pairs = [(parameter, parameter.grad) for parameter in trained if parameter.grad is not None]
+        if not pairs:
+            raise RuntimeError("No gradient of this loss reaches a parameter, so nothing would be trained.")
+        return pairs
+
+    @own_section
+    def apply_gradients(self, params_grads: Any) -> list[Any]:
+        run, rate, token = current_run(), self._global_learning_rate(), once(lambda: object())
+        if run.is_example:
+            run.weights.optimizers[token] = self._optimizer([parameter for parameter, _ in params_grads])
+        elif run.updates:
+            optimizer, rate = run.weights.optimizers[token], float(rate.item())
+            if optimizer.get_lr() != rate:
+                optimizer.set_lr(rate)
+            with paddle.no_grad():
+                optimizer._apply_optimize(None, None, list(params_grads))
+        return []
+
+    def _optimizer(self, parameters: list[Tensor]) -> Any:
+        call: Any = current_call()
+        options, (clip, clipped) = dict(self.options), main_program().gradient_clip
+        takes_old_name = "parameter_list" in inspect.signature(self.kind).parameters
+        options["parameter_list" if takes_old_name else "parameters"] = parameters
+        if clipped and options.get("grad_clip") is None:
+            options["grad_clip"] = clip
+            for parameter in parameters:
+                parameter.need_clip = parameter.name in clipped
+        optimizer = self.kind(0.0, *self.args, **options)
+        with paddle.utils.unique_name.guard():
+            optimizer.helper = paddle.framework.LayerHelper(type(optimizer).__name__)
+            optimizer._create_accumulators(
+                paddle.base.framework.default_main_program().global_block(), parameters
+            )
+        for slot, moments in optimizer._accumulators.items():
+            for owner, moment in moments.items():
+                first = float(moment.reshape([-1])[0])
+                moments[owner] = kept_tensor(
+                    self.name_for(f"{owner}_{slot}"), moment.shape, first, moment.dtype
+                )
+                call.owner.moments.add(moments[owner].name)
+        return optimizer
+
+
+def deferred(kind: Any) -> Any:
+    """`deferred(paddle.optimizer.Adam)(0.001)` makes the optimizer when `minimize` shows its parameters."""
+    return functools.partial(Update, kind)
+
+
+def clip_gradients(clip: Any, param_list: Any = None, program: Any = None) -> None:
+    """Clips the gradients of these parameters, or of all that the program has by now."""
+    program, run = program or main_program(), current_run()
+    if run is None or run.is_example:
+        program.gradient_clip = clip, [getattr(p, "name", p) for p in param_list or program.all_parameters()]
+
+
+@own_section
+def gradients_of(targets: Any, inputs: Any, target_gradients: Any = None, no_grad_set: Any = None) -> Any:
+    """The gradients as tensors that a loss can depend on. `no_grad_set` only saved work."""
+    call: Any = current_call()
+    call.section.takes_gradients, inputs = True, paddle.utils.flatten(inputs)
+    if call.run.is_example:
+        return [paddle.zeros_like(x) for x in inputs]
+    learns = call.run.updates and any(part.updates for part in call.run.program.sections)
+    return paddle.grad(targets, inputs, target_gradients, retain_graph=True, create_graph=learns)
+
+
+def gradient_pairs(loss: Tensor, parameter_list: Any = None, no_grad_set: Any = None) -> Any:
+    """Each parameter, or each variable in the list, with its gradient."""
+    run = current_run()
+    if run is None:
+        with adding_to(loss.program):
+            return section(gradient_pairs, loss, parameter_list, no_grad_set)
+    call: Any = current_call()
+    call.section.takes_gradients, skipped = True, {getattr(p, "name", p) for p in no_grad_set or ()}
+    listed = once(lambda: [getattr(p, "name", p) for p in parameter_list or run.program.all_parameters()])
+    variables = [v for v in map(run.program.var, listed) if v.name not in skipped]
+    if run.is_example:
+        return [(v, paddle.zeros_like(v)) for v in variables if parameter_list or not v.stop_gradient]
+    variables = [variable for variable in variables if not variable.stop_gradient]
+    gradients = paddle.grad(loss, variables, retain_graph=True, allow_unused=True)
+    pairs = [(v, paddle.zeros_like(v) if g is None else g) for v, g in zip(variables, gradients)]
+    run.values.update({f"{variable.name}@GRAD": gradient for variable, gradient in pairs})
+    return pairs
+
+
+@own_section
+def kept_variable(
+    shape: Any, value: float, dtype: Any, persistable: bool = False, force_cpu: bool = False, name: Any = None
+) -> Tensor:
+    """A tensor that keeps what is assigned to it from run to run, if it is `persistable`."""
+    call: Any = current_call()
+    if not persistable:
+        return paddle.full(shape, value, dtype)
+    return kept_tensor(name or call.unique("_generated_var"), shape, value, dtype)
+
+
+@own_section
+def empty_tensor(dtype: Any, name: str | None = None, persistable: bool = False) -> Tensor:
+    """Something to assign to."""
+    return paddle.zeros([1], dtype)
+
+
+def assign_to(x: Any, output: Tensor = None) -> Tensor:
+    """paddle.assign, which also takes a parameter or a counter as `output`."""
+    run = current_run()
+    if run is None or output is None or not run.weights.holds(output):
+        return paddle.assign(x, output)
+    if paddle.in_dynamic_mode() and (run.updates or output.name in run.weights.other_state):
+        with paddle.no_grad():
+            paddle.assign(paddle.assign(x).astype(output.dtype).reshape(output.shape), output)
+    return output
+
+
+@own_section
+def step_counter(counter_name: str | None = None, begin: int = 1, step: int = 1) -> Tensor:
+    """`begin` on the first run, and `step` more on each later one."""
+    run, name = current_run(), counter_name or "@STEP_COUNTER@"
+    counter, call = kept_tensor(name, [1], begin - 1, "int64"), running_call()
+    call.section.counter_steps[name] = step  # type: ignore[attr-defined]
+    if name not in run.moved_counters and not run.is_example and paddle.in_dynamic_mode():
+        run.moved_counters.add(name)
+        counter.set_value(counter + step)
+    return paddle.full([1], begin, "int64") if run.is_example else counter
+
+
+@own_section
+def schedule_step(begin: int = 0) -> Tensor:
+    return step_counter("@LR_DECAY_COUNTER@", begin).astype("float32")
+
+
+def scheduled_rate(rate_at: Callable[[int], Any], begin: int = 0, kept_as: str | None = None) -> Tensor:
+    """The rate of this run. 1.x checkpoints hold some rates, under the name `kept_as`."""
+    step = schedule_step(begin)
+    rate = paddle.full([1], rate_at(int(step.item())) if paddle.in_dynamic_mode() else 0.0, "float32")
+    if kept_as:
+        assign_to(rate, kept_tensor(kept_as, [1], 0.0))
+    return rate
+
+
+def as_number(rate: Any) -> Any:
+    return rate.item() if paddle.is_tensor(rate) else rate
+
+
+@own_section
+def piecewise_rate(boundaries: Any, values: Any) -> Tensor:
+    return scheduled_rate(lambda step: PiecewiseDecay(boundaries, values, step)(), kept_as="learning_rate")
+
+
+@own_section
+def exponential_rate(
+    learning_rate: Any, decay_steps: int, decay_rate: float, staircase: bool = False
+) -> Tensor:
+    options = as_number(learning_rate), decay_steps, decay_rate, staircase
+    return scheduled_rate(lambda step: ExponentialDecay(*options, step)())
+
+
+@own_section
+def natural_exp_rate(
+    learning_rate: Any, decay_steps: int, decay_rate: float, staircase: bool = False
+) -> Tensor:
+    options = as_number(learning_rate), decay_steps, decay_rate, staircase
+    return scheduled_rate(lambda step: NaturalExpDecay(*options, step)())
+
+
+@own_section
+def inverse_time_rate(
+    learning_rate: Any, decay_steps: int, decay_rate: float, staircase: bool = False
+) -> Tensor:
+    options = as_number(learning_rate), decay_steps, decay_rate, staircase
+    return scheduled_rate(lambda step: InverseTimeDecay(*options, step)())
+
+
+@own_section
+def polynomial_rate(
+    learning_rate: Any,
+    decay_steps: int,
+    end_learning_rate: float = 0.0001,
+    power: float = 1.0,
+    cycle: bool = False,
+) -> Tensor:
+    options = as_number(learning_rate), decay_steps, end_learning_rate, power, cycle
+    return scheduled_rate(lambda step: PolynomialDecay(*options, step)())
+
+
+@own_section
+def cosine_rate(learning_rate: Any, step_each_epoch: int, epochs: int) -> Tensor:
+    return scheduled_rate(lambda step: CosineDecay(as_number(learning_rate), step_each_epoch, epochs, step)())
+
+
+@own_section
+def noam_rate(d_model: float, warmup_steps: int, learning_rate: Any = 1.0) -> Tensor:
+    def rate_at(step: int) -> float:
+        return step and NoamDecay(d_model, warmup_steps, step, learning_rate=as_number(learning_rate))()
+
+    return scheduled_rate(rate_at, begin=1)
+
+
+@own_section
+def warmup_rate(learning_rate: Any, warmup_steps: int, start_lr: float, end_lr: float) -> Tensor:
+    def rate_at(step: int) -> Any:
+        is_over = step >= warmup_steps
+        return as_number(learning_rate) if is_over else start_lr + (end_lr - start_lr) * step / warmup_steps
+
+    return scheduled_rate(rate_at, kept_as="learning_rate_warmup")
+
+
+class MovingAverage:
+    """An exponential moving average of the parameters. `update` goes into the program, after `minimize`."""
+
+    def __init__(self, decay: float = 0.999, thres_steps: Tensor = None, name: str | None = None) -> None:
+        self.decay, self.thres_steps, self.name = decay, thres_steps, name or ""
+        program, generate = main_program(), paddle.utils.unique_name.generate
+        parameters = [p.name for p in program.all_parameters() if p.do_model_average is not False]
+        self.averages = once(lambda: {p: generate(f"{self.name}{p}_ema") for p in parameters})
+        self.backups: dict[str, Any] = {}
+
+    @own_section
+    def update(self) -> None:
+        run, decay = current_run(), self.decay
+        if self.thres_steps is not None:
+            steps = self.thres_steps.item()
+            decay = min(decay, (steps + 1) / (steps + 10))
+        assign_to(paddle.full([1], decay), kept_tensor("scheduled_ema_decay_rate", [1], self.decay))
+        step_counter("@EMA_STEP_COUNTER@")
+        for name, average_name in self.averages.items():
+            parameter = run.weights.tensor(name).detach()
+            average = kept_tensor(average_name, parameter.shape, 0.0, parameter.dtype)
+            if run.updates:
+                assign_to(average * decay + parameter * (1 - decay), average)
+
+    @contextlib.contextmanager
+    def apply(self, executor: Any = None, need_restore: bool = True) -> Iterator[None]:
+        """Inside the block, the parameters are their averages."""
+        tensor = current_weights().tensor
+        share = 1 - tensor("scheduled_ema_decay_rate").item() ** tensor("@EMA_STEP_COUNTER@").item()
+        for name, average_name in self.averages.items():
+            self.backups[name] = tensor(name).numpy()
+            overwrite(tensor(name), tensor(average_name).numpy() / (share or 1))
+        try:
+            yield
+        finally:
+            if need_restore:
+                self.restore()
+
+    def restore(self, executor: Any = None) -> None:
+        for name, values in self.backups.items():
+            overwrite(current_weights().tensor(name), values)
+
+
+def area_under_curve(positives: Any, negatives: Any) -> float:
+    """From how many samples of either kind fell into each bin of scores."""
+    above = positives[::-1].cumsum()[::-1]
+    area = float((negatives * (above - positives / 2)).sum())
+    return area / (float(positives.sum()) * float(negatives.sum()) or 1)
+
+
+@own_section
+def running_auc(
+    input: Tensor,
+    label: Tensor,
+    curve: str = "ROC",
+    num_thresholds: int = 4095,
+    topk: int = 1,
+    slide_steps: int = 1,
+) -> tuple[Tensor, Tensor, list[Tensor]]:
+    """The area over all batches and over the last `slide_steps`, and the counts that they come from."""
+    call: Any = current_call()
+    stem, bins = call.unique("auc") + ".tmp", num_thresholds + 1
+    # As in 1.x: a row of bins for each recent batch, a row for their sum, and the number of batches.
+    sizes = [[(slide_steps + 1) * bins + (slide_steps > 0)]] * 2 + [[1, bins]] * 2
+    states = [kept_tensor(call.unique(stem), size, 0, "int64") for size in sizes]
+    if not paddle.in_dynamic_mode():
+        return paddle.zeros([1], "float64"), paddle.zeros([1], "float64"), states
+    scores = input.numpy().reshape(len(input), -1)[:, -1]
+    found, truth = (np.nan_to_num(scores) * num_thresholds).astype("int64"), label.numpy().ravel()
+    recent, overall = [], []
+    for side, is_counted in enumerate([truth > 0, truth == 0]):
+        counts, window = np.bincount(found[is_counted], minlength=bins), states[side].numpy()
+        rows = window[: (slide_steps + 1) * bins].reshape(-1, bins)
+        if slide_steps:
+            rows[-1] -= rows[window[-1] % slide_steps]
+            rows[window[-1] % slide_steps] = counts
+            window[-1] += 1
+        rows[-1] += counts
+        recent.append(rows[-1])
+        overall.append(states[side + 2].numpy()[0] + counts)
+        overwrite(states[side], window)
+        overwrite(states[side + 2], overall[-1])
+    areas = [paddle.full([1], area_under_curve(*counts), "float64") for counts in (overall, recent)]
+    return areas[0], areas[1], states
+
+
+def counted_accuracy(
+    input: Tensor, label: Tensor, k: int = 1, correct: Tensor = None, total: Tensor = None
+) -> Tensor:
+    """The accuracy in shape [1]. It writes the number of hits and of samples to `correct` and `total`."""
+    share, rows = (
+        paddle.metric.accuracy(input, label, k).reshape([1]),
+        paddle.shape(input)[:1].astype("int32"),
+    )
+    if correct is not None:
+        assign_to(paddle.round(share * rows.astype("float32")).astype(correct.dtype), correct)
+    if total is not None:
+        assign_to(rows.astype(total.dtype), total)
+    return share

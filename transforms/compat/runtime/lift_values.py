@@ -1,0 +1,185 @@
+"""How tensors get into and out of a section, whatever lists, dicts and objects they are kept in."""
+
+from __future__ import annotations
+
+import functools
+import os
+import sys
+import types
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import paddle
+
+from .basics import Tensor
+from .lift_lazy import is_any_tensor
+
+
+@functools.lru_cache(maxsize=None)
+def is_plain_class(kind: type) -> bool:
+    """Whether an object is no more than its attributes. Files, loggers and Paddle's own objects are more."""
+
+    def is_users(base: type) -> bool:
+        file = getattr(sys.modules.get(base.__module__), "__file__", None) or ""
+        is_standard = file.startswith(os.path.dirname(os.__file__)) and "-packages" not in file
+        is_foreign = base.__module__.partition(".")[0] in ("builtins", "paddle", "numpy")
+        return not (is_standard or is_foreign) and bool(base.__flags__ & 1 << 9)  # Written in Python
+
+    usual = ("object", "dict", "list", "OrderedDict", "defaultdict", "Namespace", "_AttributeHolder", "ABC")
+    is_special = any(hasattr(kind, name) for name in ("__del__", "is_shared_by_runs"))
+    return not is_special and all(base.__name__ in usual or is_users(base) for base in kind.__mro__)
+
+
+def is_bulk_data(items: Any) -> bool:
+    """A long list or dict that does not start with a tensor, such as a vocabulary."""
+    if len(items) <= 100:
+        return False
+    first = next(iter(items.values() if isinstance(items, dict) else items))
+    return not any(map(is_any_tensor, first if isinstance(first, (list, tuple)) else [first]))
+
+
+class TensorWalk:
+    """Goes through containers and objects, and puts `swap(tensor, path)` in the place of each tensor.
+
+    With `copies` it leaves them as they are, and works on copies. Otherwise it can be undone.
+    """
+
+    def __init__(self, swap: Callable[[Any, tuple[Any, ...]], Any], copies: bool = False) -> None:
+        self.swap, self.copies = swap, copies
+        self.seen: dict[int, Any] = {}
+        self.contents: list[tuple[Any, Any]] = []
+
+    def __call__(self, value: Any, path: tuple[Any, ...] = ()) -> Any:
+        kind: Any = type(value)
+        if value is None or kind in (str, int, float, bool):
+            return value
+        if is_any_tensor(value):
+            return self.swap(value, path)
+        if kind is types.MethodType:
+            return types.MethodType(value.__func__, self(value.__self__, path))
+        if kind is functools.partial:
+            function, args, keywords = self((value.func, value.args, value.keywords), path)
+            return functools.partial(function, *args, **keywords)
+        if isinstance(value, (list, dict, tuple)) and is_bulk_data(value):
+            return value
+        if kind is tuple or hasattr(kind, "_make"):
+            items = [self(item, (*path, index)) for index, item in enumerate(value)]
+            return getattr(kind, "_make", tuple)(items)
+        if id(value) not in self.seen and is_plain_class(kind):
+            self._go_into(value, path)
+        return self.seen.get(id(value), value)
+
+    def _go_into(self, value: Any, path: tuple[Any, ...]) -> None:
+        kind: Any = type(value)
+        container = next(base for base in kind.__mro__ if base.__module__ in ("builtins", "collections"))
+        target = self.seen[id(value)] = container.__new__(kind) if self.copies else value
+        if self.copies and hasattr(container, "default_factory"):
+            target.default_factory = value.default_factory
+        if isinstance(value, list):
+            self.contents.append((value, list(value)))
+            target[:] = [self(item, (*path, index)) for index, item in enumerate(value)]
+        elif isinstance(value, dict):
+            self.contents.append((value, dict(value)))
+            for key, item in list(container.items(value)):
+                container.__setitem__(target, key, self(item, (*path, key)))
+        if kind.__dictoffset__ and vars(value) is value:  # A dict whose keys are its attributes
+            object.__setattr__(target, "__dict__", target)
+        elif kind.__dictoffset__:
+            self.contents.append((vars(value), dict(vars(value))))
+            vars(target).update({key: self(item, (*path, key)) for key, item in list(vars(value).items())})
+
+    def undo(self) -> None:
+        for container, content in self.contents:
+            container.clear()
+            container.extend(content) if isinstance(container, list) else container.update(content)
+
+
+class FetchedNumber(np.ndarray):
+    """An array with one entry that works as a number in `float(x)` and `"%f" % x`, as NumPy 1 allowed."""
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __repr__(self) -> str:
+        return repr(np.asarray(self))
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return np.asarray(self).__reduce_ex__(protocol)
+
+    def __array_wrap__(self, array: Any, *_: Any) -> Any:
+        return as_fetched(array) if array.ndim else array[()]
+
+
+def as_fetched(value: Any) -> Any:
+    array = np.atleast_1d(np.asarray(value))
+    return array.view(FetchedNumber) if array.size == 1 else array
+
+
+class HostTensor:
+    """An array to feed, or one that was fetched. It can hold the rows of several sequences, end to end."""
+
+    def __init__(self, array: Any = None, lengths: Any = ()) -> None:
+        self.array, self.lengths = array, [list(level) for level in lengths]
+
+    def set(self, array: Any, place: Any = None) -> None:
+        self.array = np.array(array)
+
+    def set_recursive_sequence_lengths(self, lengths: Any) -> None:
+        self.lengths = [list(level) for level in lengths]
+
+    def recursive_sequence_lengths(self) -> list[list[int]]:
+        return self.lengths
+
+    def set_lod(self, offsets: Any) -> None:
+        self.lengths = [np.diff(level).tolist() for level in offsets]
+
+    def lod(self) -> list[list[int]]:
+        return [np.cumsum([0, *level]).tolist() for level in self.lengths]
+
+    def shape(self) -> list[int]:
+        return list(self.array.shape)
+
+    _get_dims = shape
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+        return np.array(self.array, dtype)
+
+
+def host_sequences(data: Any, recursive_seq_lens: Any, place: Any = None) -> HostTensor:
+    """Sequences to feed, from their rows or from a list of lists."""
+    if isinstance(data, list):
+        data = np.concatenate([np.asarray(sequence) for sequence in data])[:, None]
+    return HostTensor(np.array(data), recursive_seq_lens)
+
+
+def overwrite(tensor: Tensor, array: Any) -> None:
+    """Gives a parameter or a counter other values. Only axes of size 1 may differ."""
+    array = np.asarray(array)
+    if [n for n in array.shape if n != 1] != [n for n in tensor.shape if n != 1]:
+        raise ValueError(f"{tensor.name} has the shape {tensor.shape}, and is given {list(array.shape)}")
+    tensor.set_value(array.reshape(tensor.shape).astype(paddle.base.data_feeder.convert_dtype(tensor.dtype)))
+
+
+class StoredTensor:
+    """What `find_var(name)` gives: a way to read and set a parameter between runs."""
+
+    def __init__(self, tensor: Tensor) -> None:
+        self.tensor = tensor
+
+    def get_tensor(self) -> StoredTensor:
+        return self
+
+    def set(self, array: Any, place: Any = None) -> None:
+        overwrite(self.tensor, array)
+
+    def shape(self) -> list[int]:
+        return list(self.tensor.shape)
+
+    _get_dims = shape
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+        return np.array(self.tensor.numpy(), dtype)

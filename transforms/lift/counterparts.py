@@ -1,0 +1,127 @@
+"""What the runner in fluid_compat.py has in the place of each static name. Both take the same arguments."""
+
+HELPER = "fluid_compat"
+
+
+def _table(home: str, **helpers: str) -> dict[str, str]:
+    return {f"{home}.{name}": f"{HELPER}.{helper}" for name, helper in helpers.items()}
+
+
+_SHARED_BY_HELPERS = {
+    "Executor": "Runner",
+    "CompiledProgram": "SameProgram",
+    "load": "read_program_state",
+    "load_inference_model": "load_export",
+    "set_program_state": "set_state",
+}
+# These make, change, run, save or load programs, so they stay outside the sections.
+DRIVING = {
+    **_table("paddle.static", **_SHARED_BY_HELPERS),
+    **_table(HELPER, **_SHARED_BY_HELPERS),
+    **_table(
+        "paddle.static",
+        Program="EagerProgram",
+        program_guard="adding_to",
+        Scope="Weights",
+        scope_guard="using_weights",
+        global_scope="current_weights",
+        save="write_program_state",
+        save_vars="write_variables",
+        load_vars="read_variables",
+    ),
+    **_table("paddle.distributed.io", save_persistables="write_all_variables"),
+    **_table("paddle.distributed.io", load_persistables="read_all_variables"),
+    **_table(
+        HELPER,
+        ParallelExecutor="ProgramRunner",
+        load_persistables="read_all_variables",
+        save_inference_model="export_model",
+    ),
+}
+# These work only inside a section.
+COMPUTING = {
+    **_table(
+        "paddle.static.nn",
+        sequence_pool="pool_sequences",
+        sequence_first_step="first_rows",
+        sequence_last_step="last_rows",
+        sequence_softmax="softmax_sequences",
+        sequence_reverse="reverse_sequences",
+        sequence_expand_as="repeat_along_sequences",
+        sequence_pad="pad_sequences",
+        sequence_unpad="unpad_sequences",
+        sequence_reshape="reshape_sequences",
+        sequence_conv="lazy_sequence_conv",
+        spectral_norm="lazy_spectral_norm",
+    ),
+    **_table("paddle.static.nn.control_flow", Switch="FirstMatch"),
+    **_table(
+        HELPER,
+        dynamic_lstm="lazy_lstm",
+        dynamic_gru="lazy_gru",
+        gru_unit="lazy_gru_unit",
+        accuracy="counted_accuracy",
+        StaticRNN="Recurrence",
+    ),
+}
+# These work on either side.
+NEUTRAL = {
+    f"{HELPER}.cuda_places": "paddle.static.cuda_places",
+    f"{HELPER}.ClipCopiesByGlobalNorm": "paddle.nn.ClipGradByGlobalNorm",
+    **_table(
+        "paddle.static",
+        data="section_input",
+        default_main_program="main_program",
+        default_startup_program="startup_program",
+        BuildStrategy="UnusedOptions",
+        ExecutionStrategy="UnusedOptions",
+        Variable="AnyTensor",
+        create_global_var="kept_variable",
+        append_backward="gradient_pairs",
+        gradients="gradients_of",
+        load_program_state="saved_state",
+        ExponentialMovingAverage="MovingAverage",
+    ),
+    **_table(
+        "paddle.static.io",
+        is_parameter="is_parameter",
+        is_persistable="is_kept",
+        is_belong_to_optimizer="is_moment",
+        get_program_persistable_vars="kept_variables",
+    ),
+    **_table(
+        "paddle.optimizer.lr",
+        piecewise_decay="piecewise_rate",
+        exponential_decay="exponential_rate",
+        natural_exp_decay="natural_exp_rate",
+        inverse_time_decay="inverse_time_rate",
+        polynomial_decay="polynomial_rate",
+        cosine_decay="cosine_rate",
+        noam_decay="noam_rate",
+        linear_lr_warmup="warmup_rate",
+        autoincreased_step_counter="step_counter",
+        _decay_step_counter="schedule_step",
+    ),
+    **_table(
+        "paddle.base", DataFeeder="SampleFeeder", LoDTensor="HostTensor", create_lod_tensor="host_sequences"
+    ),
+    **_table("paddle.base.io.DataLoader", from_generator="batch_source"),
+    **_table("paddle.framework", Parameter="AnyParameter"),
+    **_table("paddle.nn.clip", set_gradient_clip="clip_gradients"),
+    **_table("paddle.tensor", create_tensor="empty_tensor"),
+    **_table(
+        HELPER,
+        data="batched_input",
+        reader_inputs="slot_inputs",
+        py_reader="slot_source",
+        read_file="inputs_of",
+        DataFeeder="SampleFeeder",
+        memory_usage="unknown_memory_usage",
+        auc="running_auc",
+        ExponentialMovingAverage="MovingAverage",
+        unchecked="unchanged",
+        rate_in_shape_one="unchanged",
+        with_rates_in_shape_one="unchanged",
+    ),
+}
+COUNTERPARTS = {**DRIVING, **COMPUTING, **NEUTRAL}
