@@ -60,6 +60,11 @@ def test_the_attention_model_translates_as_it_did(cli, tmp_path):
     ("line", "kind", "words"),
     [
         ("fluid.Executor().run(return_merged=False)", "todo", "return_merged"),
+        (
+            "fluid.ParallelExecutor(True); fluid.DistributeTranspiler().transpile(0, pservers=a)",
+            "todo",
+            "fleet",
+        ),
         ("fluid.layers.lstm(a, b, b, 5, 8, 1)", "todo", "paddle.nn.LSTM"),
         ("fluid.io.DataLoader(a, b, fluid.CPUPlace(), True)", "todo", "return_list"),
         ("fluid.ParallelExecutor(True); a.sync_batch_norm = b", "todo", "whole batch"),

@@ -1,5 +1,6 @@
 """Saving and loading, and the predictor."""
 
+import ast
 import os
 
 from ..analysis.modes import Mode
@@ -31,8 +32,19 @@ def _marks_nothing(call: Call) -> bool:
     return "persistable" not in call.project.words_near(call.module).stored_attributes
 
 
+def _marks_only_later(call: Call) -> bool:
+    return all(
+        module is call.module
+        and module.function_of(node) is module.function_of(module.source.statement(call.node))
+        and node.lineno > call.node.lineno
+        for module in call.project.modules.near(call.module)
+        for node in module.source.nodes(ast.Attribute)
+        if node.attr == "persistable" and isinstance(node.ctx, ast.Store)
+    )
+
+
 def _reads_by_position(call: Call) -> str | None:
-    if _marks_nothing(call) or call.is_default("filename"):
+    if _marks_nothing(call) or call.is_default("filename") or _marks_only_later(call):
         return None
     return (
         "a single file is read in the order of the names, and results that are marked persistable now have "

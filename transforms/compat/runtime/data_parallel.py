@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Container
 from typing import Any
 
+import numpy as np
 import paddle
 
 from .device_feeds import as_portable, join_results, split_feed
+from .optimizers import is_sparse
 from .running import Executor
 from .workers import Workers, cuda_places
 
@@ -39,6 +41,7 @@ class SplitProgram:
         backward = {index for index, op in enumerate(ops) if op.attr("op_role") & int(roles.Backward)}
         pairs = [ops[index].attr("op_role_var") for index in backward if ops[index].has_attr("op_role_var")]
         self.gradients = sorted({name for names in pairs for name in names[1::2]})
+        self.sparse = [name for name in self.gradients if is_sparse(self.block.var(name))]
         self.seeds = {index for index in backward if ops[index].attr("op_role") & int(roles.Loss)}
         weights = {weight.name for weight in self.block.all_parameters() if weight.trainable}
         self.read_by_update: set[str] = set()
@@ -74,7 +77,10 @@ class SplitProgram:
         }
 
     def for_device(self, is_first: bool, scale: float | None, own_names: dict[str, str]) -> Any:
-        """Adds one batch's gradients, times `scale`, to NAME@SUM. With None the loss's gradient is fed."""
+        """Adds one batch's gradients, times `scale`, to NAME@SUM. A sparse one is only put there.
+
+        With no `scale`, the gradient of the loss is fed.
+        """
         kept = sorted(self.computing - self.seeds if scale is None else self.computing)
         program = copy_with_operators(self.program, set(kept))
         block = program.global_block()
@@ -83,7 +89,8 @@ class SplitProgram:
                 op._set_attr("value", scale)
         for name in self.gradients:
             total = persistable_like(block, name, f"{name}@SUM")
-            kind, terms = ("assign", [name]) if is_first else ("sum", [total.name, name])
+            is_added = not is_first and name not in self.sparse
+            kind, terms = ("sum", [total.name, name]) if is_added else ("assign", [name])
             block.append_op(type=kind, inputs={"X": terms}, outputs={"Out": total})
         for name in self.carried if is_first else ():
             block.var(name).persistable = True
@@ -113,7 +120,7 @@ class DeviceSteps:
     """
 
     def __init__(self, compiled: CompiledProgram, executor: Any, scope: Any) -> None:
-        self.scope = scope
+        self.place, self.scope = executor.place, scope
         self.split = split = SplitProgram(compiled.snapshot)
         strategy = compiled._build_strategy or paddle.static.BuildStrategy()
         # Fleet has put collectives of its own into such a program.
@@ -178,24 +185,37 @@ class DeviceSteps:
             raise ValueError(f"This step has {len(feeds)} batches for {self.count} places.")
         return feeds
 
+    def _sparse_sums(self) -> list[Any]:
+        return [self.scope.find_var(f"{name}@SUM").get_selected_rows() for name in self.split.sparse]
+
+    def _add_up(self, rows: list[Any]) -> None:
+        """Completes the sums. `rows` has each batch's sparse gradients, which are put one after another."""
+        if self.workers:
+            self.workers.add_up(
+                f"{name}@SUM" for name in self.split.gradients if name not in self.split.sparse
+            )
+            rows = self.workers.gather(rows) if self.split.sparse else rows
+        for table, parts in zip(self._sparse_sums(), zip(*rows)):
+            table.set_rows([row for indices, _ in parts for row in indices])
+            table.get_tensor().set(np.concatenate([values for _, values in parts]), self.place)
+
     def run(self, feed: Any, fetches: list[str]) -> list[Any]:
         split = self.split
         feeds = self._feeds(feed)[self.share.start : self.share.stop]
         late = [name for name in fetches if name in split.updated or name in split.gradients]
         early = [name for name in fetches if name not in late]
-        results = []
+        results, rows = [], []
         for program, names, batch in zip(self.programs, self.own_names, feeds):
             values = self._run(program, batch, [names.get(name, name) for name in early])
             results.append(dict(zip(early, map(as_portable, values))))
-        if self.workers:
-            for name in split.gradients:
-                self.workers.add_up(self.update.global_block().var(f"{name}@SUM"))
+            rows.append([(table.rows(), np.array(table.get_tensor())) for table in self._sparse_sums()])
+        self._add_up(rows)
         if self.update.global_block().ops:
             needed = {name: value for name, value in feeds[0].items() if name in split.read_by_update}
             values = dict(zip(late, map(as_portable, self._run(self.update, needed, late))))
             results = [{**result, **values} for result in results]
         if self.workers and len(self.share) < self.count:
-            results = [result for share in self.workers.gather(results) for result in share]
+            results = self.workers.gather(results)
         return [join_results([result[name] for result in results]) for name in fetches]
 
 

@@ -78,7 +78,9 @@ class Executor(paddle.static.Executor):
         results = list(super().run(program, feed, own, scope=scope, return_numpy=False, **options))
         for index, name in enumerate(names):
             if name in stored:
-                results.insert(index, scope.find_var(name).get_tensor()._copy(paddle.CPUPlace()))
+                copy = paddle.base.LoDTensor()
+                copy._copy_from(scope.find_var(name).get_tensor(), paddle.CPUPlace())
+                results.insert(index, copy)
         return results
 
     def _as_numpy(self, result: Any) -> Any:

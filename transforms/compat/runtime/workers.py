@@ -18,6 +18,23 @@ def cuda_places(device_ids: Any = None) -> list[Any]:
     return list(paddle.static.cuda_places(device_ids))
 
 
+class DistributeTranspilerConfig:
+    """Only `mode` is read. The launcher now chooses how the workers talk."""
+
+    mode = "pserver"
+
+
+class DistributeTranspiler:
+    """In "nccl2" mode it connected the trainers, which a data-parallel program now does at its first step."""
+
+    def __init__(self, config: DistributeTranspilerConfig | None = None) -> None:
+        self.config = config or DistributeTranspilerConfig()
+
+    def transpile(self, *args: Any, **kwargs: Any) -> None:
+        if self.config.mode != "nccl2":
+            raise NotImplementedError(f"The mode {self.config.mode!r} needs paddle.distributed.fleet.")
+
+
 class Workers:
     """Collectives on the variables of a scope. They run eagerly, between two runs of a program."""
 
@@ -32,12 +49,12 @@ class Workers:
                 paddle.distributed.init_parallel_env()
             yield
 
-    def gather(self, value: Any) -> list[Any]:
-        """Each worker's value, in the order of their ranks."""
-        values: list[Any] = []
+    def gather(self, items: list[Any]) -> list[Any]:
+        """The items of all the workers, in the order of their ranks."""
+        shares: list[Any] = []
         with self._connected():
-            paddle.distributed.all_gather_object(values, value)
-        return values
+            paddle.distributed.all_gather_object(shares, items)
+        return [item for share in shares for item in share]
 
     def broadcast(self, names: Iterable[str]) -> None:
         """Gives every worker the values of the first."""
@@ -48,16 +65,11 @@ class Workers:
                 paddle.distributed.broadcast(value, 0)
                 held.set(value.numpy(), self.place)
 
-    def add_up(self, variable: Any) -> None:
-        """Makes a gradient the sum of all the workers' gradients."""
-        held = self.scope.find_var(variable.name)
-        if variable.type == paddle.base.core.VarDesc.VarType.SELECTED_ROWS:
-            table = held.get_selected_rows()
-            rows, values = zip(*self.gather((table.rows(), np.array(table.get_tensor()))))
-            table.set_rows([row for part in rows for row in part])
-            table.get_tensor().set(np.concatenate(values), self.place)
-            return
+    def add_up(self, names: Iterable[str]) -> None:
+        """Gives every worker the sums of all their values."""
         with self._connected():
-            shared = paddle.Tensor(held.get_tensor(), self.place)
-            paddle.distributed.all_reduce(shared)
-            held.get_tensor()._share_data_with(shared.get_tensor())
+            for name in names:
+                held = self.scope.find_var(name).get_tensor()
+                shared = paddle.Tensor(held, self.place)
+                paddle.distributed.all_reduce(shared)
+                held._share_data_with(shared.get_tensor())

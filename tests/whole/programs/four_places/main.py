@@ -23,6 +23,11 @@ guess = fluid.layers.fc(vector, 1, param_attr=weights(3, 1))
 loss = fluid.layers.reduce_sum(fluid.layers.square(guess - 1.0))
 fluid.optimizer.Momentum(fluid.layers.exponential_decay(0.05, 1, 0.8), 0.9).minimize(loss)
 
+if strategy.num_trainers > 1:
+    config = fluid.DistributeTranspilerConfig()
+    config.mode = "nccl2"
+    fluid.DistributeTranspiler(config).transpile(rank, trainers=os.environ["PADDLE_TRAINER_ENDPOINTS"])
+
 exe = fluid.Executor(fluid.CPUPlace())
 exe.run(fluid.default_startup_program())
 program = fluid.CompiledProgram(fluid.default_main_program()).with_data_parallel(loss.name, strategy)
