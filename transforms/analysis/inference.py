@@ -43,6 +43,7 @@ from .values import (
     seen_by_callee,
     seen_from_outside,
     sequence,
+    tensors,
     widen,
 )
 
@@ -196,10 +197,18 @@ class Inference:
         for caller, call in self._call_graph.calls_of(function) + self._layer_calls(module, function):
             passed = passed_for(module, parameter, call)
             if isinstance(passed, ast.Starred):
-                found.append(UNKNOWN | fallback)
+                found.append(UNKNOWN | fallback | self._unpacked(caller, call, parameter))
             else:
                 found.append(fallback if passed is None else seen_by_callee(self._evaluate(caller, passed)))
         return join(found)
+
+    def _unpacked(self, caller: Module, call: ast.Call, parameter: ast.arg) -> Value:
+        """The tensors that `*values` or `**values` may hand to a parameter."""
+        lists = [node.value for node in call.args if isinstance(node, ast.Starred)]
+        dicts = [keyword.value for keyword in call.keywords if keyword.arg is None]
+        found = [_iterated(self._evaluate(caller, node)) for node in lists]
+        found += [_item(self._evaluate(caller, node), parameter.arg) for node in dicts]
+        return seen_by_callee(frozenset(tensors(join(found))))
 
     def _layer_calls(self, module: Module, function: ast.AST) -> list[tuple[Module, ast.Call]]:
         """The calls of a `forward` that go through its object: `self.block = Block()`, `self.block(x)`."""

@@ -41,7 +41,6 @@ class Project:
     ) -> None:
         self._apis = apis
         self._analyses: dict[tuple[Any, ...], Any] = {}
-        self._is_spelled: dict[tuple[Module, str], bool] = {}
         self._vocabularies: dict[tuple[Module, bool], Vocabulary] = {}
         self.modules = Modules(modules)
         self.names = Names(self.modules)
@@ -149,14 +148,6 @@ class Project:
         """The names and strings of all the modules that imports tie to this one."""
         family = self.modules.family[module]
         return self._vocabularies.setdefault((family, True), Vocabulary(self.modules.near(module)))
-
-    def is_spelled_near(self, module: Module, pattern: str) -> bool:
-        """Whether any module that imports tie to this one has such text."""
-        family = self.modules.family[module]
-        if (family, pattern) not in self._is_spelled:
-            near = self.modules.near(module)
-            self._is_spelled[family, pattern] = any(re.search(pattern, m.source.text) for m in near)
-        return self._is_spelled[family, pattern]
 
     def may_have_int32(self, module: Module) -> bool:
         """Whether a tensor whose type is not visible could be int32: nothing has that type by default."""

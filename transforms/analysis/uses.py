@@ -4,6 +4,7 @@ import ast
 from collections.abc import Callable
 
 from ..signatures import FLUID
+from ..syntax.binder import literal
 from .call_graph import passed_for
 from .modules import Module
 from .project import Project
@@ -11,7 +12,8 @@ from .scopes import Binding
 from .values import is_number, rank_of
 
 _LAYERS = f"{FLUID}.layers"
-_TAKES_ANY_RANK = {f"{_LAYERS}.mean"}
+# What these give does not depend on it, or they refuse a single element.
+_TAKE_ANY_RANK = [f"{_LAYERS}.{name}" for name in ("mean", "reshape", "fc", "softmax_with_cross_entropy")]
 _REDUCTIONS = [f"{_LAYERS}.{name}" for name in ("mean", "reduce_mean", "reduce_sum")]
 _SHAPE_PARAMETERS = {"shape", "expand_times", "out_shape", "starts", "ends"}
 _FLAGS = {"persistable", "stop_gradient"}
@@ -64,8 +66,14 @@ def ignores_rank(
         case ast.Call(func=ast.Attribute(attr="minimize"), args=[first, *_]) if first is node:
             return True
         case ast.Call(args=[first]) if first is node:
-            return project.names.external(module, parent.func) in {*_TAKES_ANY_RANK, "builtins.float"}
-    return False
+            if project.names.external(module, parent.func) == "builtins.float":
+                return True
+    holder = parents[parent] if isinstance(parent, ast.keyword) else parent
+    call = project.bind(module, holder, *_TAKE_ANY_RANK)
+    if call is None or call.written(call.signature.names[0]) is not node:
+        return False
+    sizes = call.written("shape")
+    return sizes is None or (isinstance(sizes, ast.List) and [*map(literal, sizes.elts[:1])] != [0])
 
 
 def ignores_lengths(

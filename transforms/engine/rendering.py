@@ -32,7 +32,6 @@ class CallRenderer:
         self._template = template
         self._call = call
         self._derived = derived or {}
-        self._has_comments = "#" in call.module.source.segment(call.node)
         self._with_effect = {
             name for name, given in call.arguments.items() if not is_effect_free(given.value)
         }
@@ -56,7 +55,7 @@ class CallRenderer:
                 after = as_written.index(slots[index - 1]) + 1 if index and slot.by_position else 0
                 as_written.insert(after if slot.by_position else len(as_written), slot)
         tidy = sorted(as_written, key=lambda s: s.position or 0 if s.wants_position else len(signature.names))
-        may_reorder = not self._has_comments and self._effects(tidy) == self._effects(as_written)
+        may_reorder = self._effects(tidy) == self._effects(as_written)
         best = max([as_written, tidy][: 1 + may_reorder], key=_positional_count)
         return [(slot, index < _positional_count(best)) for index, slot in enumerate(best)]
 

@@ -58,7 +58,7 @@ def _subscript(rewrite: Rewrite, node: ast.Subscript, indices: list[ast.expr], v
             _index_by_tensor(rewrite, pick, value)
         if picks and has_steps(indices):
             _with_steps(rewrite, node, indices, picks)
-        elif is_tensor(value):
+        else:
             _backwards(rewrite, node, indices)
     if len(picks) == len(indices):
         _single_element(rewrite, node, indices, value)

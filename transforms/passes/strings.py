@@ -3,14 +3,14 @@
 import ast
 import re
 
+from ..analysis.vocabulary import is_used_string
 from ..compat.helpers import MODULE
 from ..engine.rewrite import Rewrite
 from ..signatures import NEW, OLD
 from ..syntax.code import Code
 
 _DOTTED_NAME = re.compile(r"paddle\.fluid(\.\w+)*\.?")
-_NAME_IN_QUOTES = re.compile(rf"{_DOTTED_NAME.pattern}['\"]")
-_IMPORTS_BY_NAME = r"import_module\(|__import__\(|locate\(|resolve_name\(|sys\.modules\[|patch\("
+_IMPORT_BY_NAME = {"import_module", "__import__", "locate", "resolve_name", "patch"}
 _EVALUATORS = ("eval", "exec", "__import__")
 _TAKE_ANY_TEXT = {"getLogger", "print", "startswith", "endswith", "replace"}
 
@@ -20,12 +20,16 @@ def run(rewrite: Rewrite) -> None:
     if "fluid" not in source.text:
         return
     _evaluated_text(rewrite)
-    if _NAME_IN_QUOTES.search(source.text) and project.is_spelled_near(rewrite.module, _IMPORTS_BY_NAME):
-        for string in source.nodes(ast.Constant):
-            if isinstance(string.value, str) and _DOTTED_NAME.fullmatch(string.value):
-                api = OLD.canonical(string.value)
-                if rewrite.wants(api, source.start(string)) and _may_be_imported(rewrite, string):
-                    _dotted_name(rewrite, string, api)
+    for string in source.nodes(ast.Constant):
+        if is_used_string(source, string) and _DOTTED_NAME.fullmatch(name := str(string.value)):
+            api, words = OLD.canonical(name), project.words_near(rewrite.module)
+            imports_by_name = bool(words.called & _IMPORT_BY_NAME) or {"sys", "modules"} <= words.names
+            if (
+                imports_by_name
+                and rewrite.wants(api, source.start(string))
+                and _may_be_imported(rewrite, string)
+            ):
+                _dotted_name(rewrite, string, api)
 
 
 def _evaluated_text(rewrite: Rewrite) -> None:

@@ -98,7 +98,11 @@ def _is_dot_product(call: Call) -> bool | None:
     ranks = [{found.rank for found in as_tensors(call.value(side))} for side in "xy"]
     if ranks[0] == ranks[1] == {1}:
         return True
-    return None if 1 in ranks[0] | ranks[1] and all(side & {1, None} for side in ranks) else False
+    is_transposed = True in (call.literal("transpose_x"), call.literal("transpose_y"))
+    may_be_vectors = all(side & {1, None} for side in ranks) and (
+        1 in ranks[0] | ranks[1] or not is_transposed
+    )
+    return None if may_be_vectors else False
 
 
 def _are_dense_matrices(call: Call) -> bool:

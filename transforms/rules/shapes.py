@@ -86,6 +86,11 @@ def _one_less(call: Call, rank: int | None) -> int | None:
     return rank - 1 if rank and rank > 1 else None
 
 
+def _is_no_vector(call: Call) -> bool:
+    """paddle.flatten raises for one, where 1.x gave a column."""
+    return all((found.rank or 0) > 1 for found in as_tensors(call.value("x")))
+
+
 def _is_list(call: Call) -> bool:
     """1.x also stacked a bare tensor."""
     return not tensors(call.value("x"))
@@ -186,7 +191,7 @@ RULES = [
     ),
     call(
         "layers.flatten",
-        "paddle.flatten(x, 1, name=name)",
+        form("paddle.flatten(x, 1, name=name)", _is_no_vector),
         "fluid_compat.flatten",
         gives=picked_from("x", lambda call, rank: 2, "axis"),
     ),

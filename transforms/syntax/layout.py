@@ -95,8 +95,7 @@ class Layout:
         if not items:
             return f"{callee}()"
         texts = [self._item_text(item) for item in items]
-        gaps = [self._gap_between(one, other) for one, other in pairwise(self._places(items))]
-        gaps.append(self._last_gap(items[-1]))
+        gaps = [*self._inner_gaps(items), self._last_gap(items[-1])]
         inside = self._lead.text
         for index, (text, gap) in enumerate(zip(texts, gaps, strict=True)):
             if index and items[index].origin is None and not gaps[index - 1].line_ends:
@@ -110,11 +109,14 @@ class Layout:
         text = old.opening + item.text + old.closing if item.keeps_brackets else item.text
         return item.keyword + old.equals + text if item.keyword else text
 
-    @staticmethod
-    def _places(items: Sequence[Item]) -> list[int | None]:
-        """Reordered arguments take over the gaps by position."""
-        origins = iter(sorted(item.origin for item in items if item.origin is not None))
-        return [None if item.origin is None else next(origins) for item in items]
+    def _inner_gaps(self, items: Sequence[Item]) -> list[Gap]:
+        """Reordered arguments take over the gaps by position, unless a comment has to stay with one."""
+        own = [item.origin for item in items]
+        in_order = iter(sorted(origin for origin in own if origin is not None))
+        places = [None if origin is None else next(in_order) for origin in own]
+        if places != own and any("#" in old.gap.line_ends for old in self._written):
+            return [self._gap_between(origin, None) for origin in own[:-1]]
+        return [self._gap_between(one, other) for one, other in pairwise(places)]
 
     def _usual_gap(self) -> Gap:
         inner = [old.gap for old in self._written[:-1]]

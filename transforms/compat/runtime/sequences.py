@@ -29,6 +29,13 @@ def with_lengths_of(source: Tensor, result: Tensor) -> Tensor:
     return zeros.reshape([0] + [1] * (len(result.shape) - 1)) + result
 
 
+def chunk_eval_outputs(outputs: dict[str, Any]) -> dict[str, Any]:
+    """The operator's output "F1-Score" is called "F1_Score" in dygraph, which leaves any other empty."""
+    if not paddle.in_dynamic_mode():
+        return outputs
+    return {name.replace("-", "_"): value for name, value in outputs.items()}
+
+
 def reduce_sequences(reduce: Any, input: Tensor, dim: Any, keep_dim: bool = False) -> Tensor:
     """A reduction that keeps sequence lengths where it keeps the rows, as in 1.x."""
     axes = [] if dim is None else paddle.utils.flatten(dim)

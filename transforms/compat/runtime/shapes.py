@@ -68,7 +68,10 @@ def strided_slice(input: Tensor, axes: Any, starts: Any, ends: Any, strides: Any
         return paddle.strided_slice(input, axes, starts, ends, strides)
     for place, axis in enumerate(axes):
         start, end, stride = starts[place], ends[place], strides[place]
-        if is_tensor(stride) or stride > 0:
+        if not is_tensor(input):
+            part = slice(start, end, stride)
+            input = input[(*[slice(None)] * axis, part) if axis else part]
+        elif is_tensor(stride) or stride > 0:
             input = paddle.strided_slice(input, [axis], [start], [end], [stride])
         else:
             from_last = (start == -1).astype(start.dtype) if is_tensor(start) else start == -1

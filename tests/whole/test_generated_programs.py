@@ -1,0 +1,42 @@
+"""A quick slice of benchmarks/generated: programs made from a seed give the same on 1.8.5 and migrated."""
+
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+SEEDS = range(60)
+
+
+@pytest.fixture(scope="module")
+def differences():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(Path(__file__).parents[2] / "benchmarks" / "generated")
+        import differences
+
+        yield differences
+
+
+@pytest.fixture(scope="module")
+def judge(differences):
+    with differences.judge() as started:
+        yield started
+
+
+def test_generated_programs_give_the_same(differences, judge):
+    verdicts = {seed: judge(differences.generate(seed)) for seed in SEEDS}
+    assert {seed: found for seed, found in verdicts.items() if found.kind not in ("same", "invalid")} == {}
+    assert sum(found.kind == "same" for found in verdicts.values()) > 0.8 * len(SEEDS)
+
+
+def test_a_planted_fault_is_found_and_shrunk(differences, judge):
+    def faulty(source, real=differences.migrate_source):
+        return real(source.replace("layers.reduce_sum(", "layers.reduce_prod("))
+
+    programs = map(differences.generate, SEEDS)
+    with mock.patch.object(differences, "migrate_source", faulty):
+        program = next(p for p in programs if "reduce_sum" in str(p.steps) and judge(p).kind == "wrong")
+        small, _ = judge.shrink(program, judge(program))
+    assert "reduce_sum" in small.steps[-1].code
+    assert len(small.steps) < len(program.steps)
+    assert small.options == {}
