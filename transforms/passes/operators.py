@@ -197,7 +197,7 @@ def _are_set_apart(*sides: list[Tensor]) -> bool:
 def _line_up_rows(operation: _Operation) -> None:
     rewrite, left, right = operation.rewrite, rank_of(operation.x), rank_of(operation.y)
     if rewrite.project.modes.may_be_eager(rewrite.module, operation.node):
-        operation.use_helper("operate")
+        operation.use_helper("operate_by_mode")
     elif left and right and _only_lacks_axes(operation):
         axes = list(range(min(left, right), max(left, right)))
         lower = operation.left if left < right else operation.right

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ..analysis.arithmetic import dtypes, without_axes
+from ..analysis.dygraph.objects import is_only_eager
 from ..analysis.project import Call
 from ..analysis.uses import ignores_lengths, is_last_sight
 from ..analysis.values import Tensor, Value, one, tensors
@@ -153,6 +154,7 @@ RULES = [
         "layers.reshape",
         form("paddle.reshape(x, shape, name=name)", _leaves_lengths_right),
         form("paddle.reshape(x, shape, name=name)", _nobody_sees_it_change, drop="inplace"),
+        form("paddle.reshape(x, shape, name=name)", is_only_eager, drop="inplace actual_shape"),
         "fluid_compat.reshape(x, shape, actual_shape=actual_shape, inplace=inplace, name=name)",
         then_act=True,
         gives=_reshaped,

@@ -35,3 +35,9 @@ def case_sum_of_no_rows():
         x = fluid.dygraph.to_variable(np.ones((2, 3), "float32"))
         scores = fluid.dygraph.to_variable(np.array([0.1, 0.7], "float32"))
         return [layers.reduce_sum(layers.gather_nd(x, layers.where(scores > least))) for least in (0.5, 0.9)]
+
+
+def case_reshape_leaves_its_input():
+    with fluid.dygraph.guard():
+        x = fluid.dygraph.to_variable(np.arange(6, dtype="float32"))
+        return layers.reshape(x, [2, 3], inplace=True), x, layers.flatten(x), layers.matmul(x, x)

@@ -62,11 +62,7 @@ def remainder(x: Any, y: Any) -> Any:
 
 
 def operate(x: Any, symbol: str, y: Any) -> Any:
-    """A Python operator as 1.x applied it to tensors.
-
-    The left one sets the type. In a graph, a batch on the right is lined up with the first axis of the
-    left operand, and not with its last: [N, 1] - [N] has the shape [N, 1].
-    """
+    """A Python operator as 1.x applied it to tensors: the left one sets the type."""
     functions = {
         "+": operator.add,
         "-": operator.sub,
@@ -84,16 +80,23 @@ def operate(x: Any, symbol: str, y: Any) -> Any:
     }
     if not (is_tensor(x) and is_tensor(y)) and not is_integer(x if is_tensor(x) else y):
         return functions[symbol](x, y)
-    x, y = same_type(x, y)
-    is_batch = len(x.shape) > 0 and len(y.shape) > 0 and y.shape[0] == -1
-    return elementwise(functions[symbol], x, y, 0 if is_batch else -1)
+    return functions[symbol](*same_type(x, y))
 
 
 def operate_by_row(x: Any, symbol: str, y: Any) -> Any:
-    """`operate` for code that built a graph. If it runs eagerly, equal first sizes are taken for a batch."""
-    if paddle.in_dynamic_mode() and is_tensor(x) and is_tensor(y) and x.shape[:1] == y.shape[:1]:
-        return elementwise(lambda x, y: operate(x, symbol, y), x, y, 0)
-    return operate(x, symbol, y)
+    """`operate` as in a 1.x graph, which lined up a batch on the right with the first axis on the left.
+
+    So [N, 1] - [N] has the shape [N, 1]. In dygraph, equal first sizes are taken for a batch.
+    """
+    if not (is_tensor(x) and is_tensor(y) and len(x.shape) > 0 and len(y.shape) > 0):
+        return operate(x, symbol, y)
+    is_batch = y.shape[0] == (x.shape[0] if paddle.in_dynamic_mode() else -1)
+    return elementwise(lambda x, y: operate(x, symbol, y), x, y, 0 if is_batch else -1)
+
+
+def operate_by_mode(x: Any, symbol: str, y: Any) -> Any:
+    """For code that runs both ways: 1.x lined up rows in a graph, and the last axes in dygraph."""
+    return operate(x, symbol, y) if paddle.in_dynamic_mode() else operate_by_row(x, symbol, y)
 
 
 def increment(x: Tensor, value: float = 1.0, in_place: bool = True) -> Tensor:
