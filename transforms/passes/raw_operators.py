@@ -24,6 +24,9 @@ def run(rewrite: Rewrite) -> None:
             rewrite.todo(call, f"2.6 has no operator `{name}`. Call the public function that does its work.")
         elif lost := [word for word in sorted((old - new) & _keys(rewrite, call)) if not _HINT.match(word)]:
             rewrite.todo(call, f"the operator `{name}` ignores `{lost[0]}` in 2.6. Call its public function.")
+        elif name == "chunk_eval" and rewrite.project.modes.may_be_eager(rewrite.module, call):
+            for outputs in [*call.args[2:3], *(k.value for k in call.keywords if k.arg == "outputs")]:
+                rewrite.wrap(outputs, "fluid_compat.chunk_eval_outputs(x)")
 
 
 def _operator_name(call: ast.Call, position: int) -> str | None:
