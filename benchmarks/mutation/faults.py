@@ -142,4 +142,40 @@ FAULTS = {
         Fault("remainder's sign", 'counts - (counts / 4).cast("int32") * 4', "counts % 4"),
         Fault("isfinite by element", ".all()", ""),
     ],
+    # The faults from here on show only after the first five steps.
+    "averages": [
+        Fault("averages never updated", "average.update()\n", "", "ExponentialMovingAverage"),
+        Fault("decay of the averages", "Average(0.9)", "Average(0.99)"),
+        Fault("test program trains", "clone(for_test=True)", "clone()"),
+        Fault("test error squared", "paddle.abs(", "paddle.square("),
+        Fault("last batch of an epoch lost", "range(0, 64, 8)", "range(0, 56, 8)", "exe.run(feed=batch"),
+        Fault(
+            "checkpoint lacks statistics",
+            'paddle.distributed.io.save_persistables(exe, "checkpoint")',
+            'static.save_vars(exe, "checkpoint", predicate=lambda v: v.is_parameter and v.trainable)',
+        ),
+        Fault("exit status", '"checkpoint")\n', '"checkpoint")\nraise SystemExit(3)\n', "raise"),
+    ],
+    "phases": [
+        Fault("mean over unlabelled rows", ".sum() / known.sum()", ".mean()"),
+        Fault("eval() lost", "    model.eval()\n", "", "scores = "),
+        Fault("train() lost", "    model.train()\n", "", "loss = loss_of"),
+        Fault("argmax of the metric", "argmax(axis=1)", "argmax()"),
+        Fault("metric in NumPy", ".max(1).mean()", ".max(0).mean()", 'print("epoch"'),
+        Fault("second optimizer's rate", "Momentum(0.01, 0.9,", "Momentum(momentum=0.9,"),
+        Fault("second phase a late one", "epoch == 2", "epoch == 3", "Momentum(0.01"),
+        Fault(
+            "checkpoint not loaded",
+            'restored.set_state_dict(paddle.load("tagger.pdparams"))\n',
+            "",
+            "nn.Embedding",
+        ),
+    ],
+    "marathon": [
+        Fault("log lost to Paddle's logger", ", force=True", ""),
+        Fault("an epoch too few", "range(EPOCHS)", "range(1, EPOCHS)"),
+        Fault("export lacks its softmax", "net, nn.Softmax())", "net)", "paddle.jit.load"),
+        Fault("saved array transposed", 'npy", found)', 'npy", found.T)'),
+        Fault("class names swapped", '"no\\n", "yes\\n"', '"yes\\n", "no\\n"', "with open"),
+    ],
 }

@@ -1,5 +1,7 @@
 """A verification as it reads in a terminal."""
 
+from itertools import groupby
+
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -9,7 +11,9 @@ from ..verify.result import Location, Row, Verification
 KINDS = (
     *("data", "initializer", "forward", "loss", "output"),
     *("gradient", "update", "statistics", "learning rate", "evaluation"),
+    *("printed", "checkpoint", "export", "file"),
 )
+_MOST_FILES = 10
 _COLOURS = {"same": "green", "differs": "red", "not verified": "yellow"}
 
 
@@ -22,6 +26,39 @@ def sides_line(result: Verification) -> str:
         f"{side}: {f'Paddle {result.versions[side]} ' if side in result.versions else ''}on {device}"
         for side, device in result.devices.items()
     )
+
+
+def headline(result: Verification) -> str:
+    return "same so far" if result.verdict == "same" and not result.finished else result.verdict
+
+
+def cut_lines(result: Verification) -> list[str]:
+    return [
+        f"The loop at {cut.location} was cut to {cut.rounds} rounds"
+        + (f" of {cut.length:,}, the last among them." if cut.length else ".")
+        for cut in result.cuts
+    ]
+
+
+def coverage_line(result: Verification) -> str:
+    if not (result.coverage and result.coverage.rewritten):
+        return ""
+    total = result.coverage.rewritten
+    ran = total - len(result.coverage.not_run)
+    return f"{ran} of {total} rewritten lines ran ({100 * ran // total}%)."
+
+
+def _ranges(lines: list[int]) -> str:
+    runs = [[line for _, line in run] for _, run in groupby(enumerate(lines), lambda pair: pair[1] - pair[0])]
+    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+
+
+def _not_run(result: Verification) -> list[str]:
+    files = groupby(result.coverage.not_run if result.coverage else (), lambda location: location.file)
+    lines = [f"  not run: {file}:{_ranges([place.line for place in places])}" for file, places in files]
+    if len(lines) > _MOST_FILES:
+        lines[_MOST_FILES:] = [f"  and lines in {len(lines) - _MOST_FILES} more files, which --report lists"]
+    return lines
 
 
 def _table(result: Verification) -> Table:
@@ -42,8 +79,10 @@ def print_report(result: Verification) -> None:
     console.print(sides_line(result))
     if result.rows:
         console.print(_table(result))
-    for note in result.notes:
+    for note in (*result.notes, *cut_lines(result)):
         console.print(f"note: {note}")
+    if ran := coverage_line(result):
+        console.print(ran, *_not_run(result), sep="\n")
     if failure := result.failure:
         where = f", at {failure.location}" if failure.location else ""
         console.print(f"\nThe {failure.side} side failed in {failure.phase}{where}{_quote(failure.location)}")
@@ -57,4 +96,4 @@ def print_report(result: Verification) -> None:
     reason = result.reason
     if result.divergences and (first := result.divergences[0].location):
         reason = f"first at {first}"
-    console.print(Text.assemble("\n", (result.verdict, f"bold {_COLOURS[result.verdict]}"), f": {reason}"))
+    console.print(Text.assemble("\n", (headline(result), f"bold {_COLOURS[result.verdict]}"), f": {reason}"))

@@ -3,7 +3,7 @@
 from ..verify.result import Verification
 from . import plots
 from .pages import render
-from .verification import rows_by_kind, sides_line
+from .verification import coverage_line, cut_lines, headline, rows_by_kind, sides_line
 
 
 def page(result: Verification, title: str) -> bytes:
@@ -11,6 +11,9 @@ def page(result: Verification, title: str) -> bytes:
         "verification.html",
         result=result,
         title=title,
+        headline=headline(result),
+        cuts=cut_lines(result),
+        coverage=coverage_line(result),
         sides=sides_line(result),
         losses=plots.loss_curves(result.losses),
         depths=plots.difference_by_depth(result.rows),

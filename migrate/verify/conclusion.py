@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from .compare.state import Comparison
 from .compare.verdict import losses
+from .coverage import coverage
 from .failures import from_crash, from_death, how_to_add, missing_module
 from .guard.child import STARTUP, Run
-from .result import Divergence, Failure, Verification
+from .result import Divergence, Failure, ShortenedLoop, Verification
 from .runtimes.devices import Runtime
 from .trial import Outcome, Request
 
@@ -16,8 +17,19 @@ _ALIGNED = {
     "data": "The new side was fed the old side's data, so that the model could still be compared.",
     "order": "The two sides shuffle their data differently, so shuffling was turned off on both.",
     "unrepeatable data": "The old script reads other data on every run, so the pipelines were NOT compared.",
+    "dataset": "A Dataset was read by one thread, in the order of its files.",
+    "uneven": "The loops of the two scripts could not be cut alike, so both were stopped early.",
+    "times": "Numbers that change from one run of the old script to the next, such as times, were left out.",
     "noise": "This model magnifies rounding, so the tolerances were widened by four times the old side's "
     "own: the error of its long sums, and what a last-bit change of its weights does.",
+}
+_REPAIRED = {
+    "average": "1.8.5 writes the bias correction of ExponentialMovingAverage.apply back into the averages",
+    "halves": "The versions round halves differently",
+    "kink": "The versions take other slopes for leaky_relu at exactly 0",
+    "ignored labels": "1.8.5 gives a gradient to the rows whose label is ignored",
+    "five axes": "On a CPU, 1.8.5 miscomputes a reduction of more than four axes",
+    "sparse adam": "On a sparse gradient, Paddle's own Adam applies epsilon differently in the two versions",
 }
 
 
@@ -55,6 +67,14 @@ def _notes(comparison: Comparison) -> list[str]:
     if comparison.pairs:
         again = ", and again after each update" * bool(old.updates)
         notes.insert(0, f"The new side was given the old side's weights at the start{again}.")
+    for fault in sorted(_REPAIRED.keys() & new.aligned):
+        locate, side = (
+            (comparison.locate_old, old) if fault in old.known_faults else (comparison.locate_new, new)
+        )
+        where = locate(side.known_faults.get(fault, ()))
+        notes.append(
+            f"{_REPAIRED[fault]}{f', at {where}' * bool(where)}. That was taken out of the comparison."
+        )
     if old.stopped:
         notes.append("The scripts were stopped early. What they do later, such as saving, was not run.")
     for optimizer in old.optimizers:
@@ -65,11 +85,39 @@ def _notes(comparison: Comparison) -> list[str]:
     return notes + list(dict.fromkeys(comparison.notes))
 
 
+def _cuts(comparison: Comparison) -> tuple[ShortenedLoop, ...]:
+    cuts = {cut.site: cut for cut in sorted(comparison.new.cuts, key=lambda cut: -cut.rounds)}
+    return tuple(
+        ShortenedLoop(comparison.locate_new((site,)), cut.rounds, cut.length)
+        for site, cut in sorted(cuts.items())
+    )
+
+
 def _agreement(comparison: Comparison) -> str:
-    updates, count = comparison.old.updates, len(comparison.rows)
-    if not updates:
-        return f"the script does not train, and the {count} tensors that it computes agree"
-    return f"{count} tensors agree over {updates} training step{'s' * (updates != 1)}"
+    old, count = comparison.old, len(comparison.rows)
+    if old.updates:
+        reason = f"{count} tensors agree over {old.updates} training step{'s' * (old.updates != 1)}"
+    else:
+        reason = f"the script does not train, and the {count} tensors that it computes agree"
+    if old.crash and old.crash.status is not None:
+        return f"{reason}, and both scripts exit with status {old.crash.status}"
+    if not comparison.is_whole:
+        return f"{reason}, but the scripts did not reach their end"
+    return reason + ", with long loops cut short" * bool(old.cuts)
+
+
+def _is_excused(side: str, comparison: Comparison | None) -> bool:
+    """Whether the way in which a side ended is compared, or put down to the cutting of its loops."""
+    if not comparison or (comparison.new.crash and comparison.new.crash.in_probe):
+        return False
+    old, new = comparison.old, comparison.new
+    if not old.crash:
+        return False
+    if side == "new":
+        is_as_far = new.updates >= old.updates and old.crash.status is None
+        return is_as_far or bool(new.crash and new.crash.status is not None)
+    may_be_cut = bool(old.cuts) and "No module named" not in old.crash.message
+    return old.crash.status is not None or may_be_cut or bool(comparison.divergences)
 
 
 def conclude(outcome: Outcome, request: Request, runtimes: dict[str, Runtime]) -> Verification:
@@ -91,6 +139,9 @@ def conclude(outcome: Outcome, request: Request, runtimes: dict[str, Runtime]) -
         losses={side: losses(recording) for side, recording in recordings.items()},
         rows=tuple(comparison.rows.values()) if comparison else (),
         notes=(*notes, *(_notes(comparison) if comparison else ())),
+        finished=bool(comparison and comparison.is_whole and not comparison.old.crash),
+        cuts=_cuts(comparison) if comparison else (),
+        coverage=coverage(outcome.old, outcome.new) if comparison and outcome.new else None,
     )
 
     for side, run in runs.items():
@@ -102,7 +153,11 @@ def conclude(outcome: Outcome, request: Request, runtimes: dict[str, Runtime]) -
         if side == "new" and comparison and not failure and not comparison.old.evaluation_crash:
             crash = comparison.new.evaluation_crash
             failure = from_crash(side, run, crash, "the evaluation-mode pass") if crash else None
-        if failure:
+        if failure and _is_excused(side, comparison):
+            if side == "old":
+                note = f"The old script ended at {failure.location}: {failure.message}"
+                result = replace(result, notes=(*result.notes, note))
+        elif failure:
             result = replace(result, failure=failure, reason=f"the {side} side failed in {failure.phase}")
             if side == "old" or not _is_scripts_fault(failure, run):
                 return result

@@ -52,8 +52,28 @@ class Row:
 
 
 @dataclass(frozen=True)
+class Coverage:
+    """How many lines of the new code differ from the old, and those of them that did not run."""
+
+    rewritten: int
+    not_run: tuple[Location, ...]
+
+
+@dataclass(frozen=True)
+class ShortenedLoop:
+    """A loop of the new code that was cut to as few as `rounds`. `length` is its full count, if known."""
+
+    location: Location | None
+    rounds: int
+    length: int | None
+
+
+@dataclass(frozen=True)
 class Verification:
-    """`reason` says in one sentence why the verdict is what it is."""
+    """`reason` says in one sentence why the verdict is what it is.
+
+    `finished` is false where the scripts did not reach their end, so that "same" holds only that far.
+    """
 
     verdict: Verdict
     reason: str
@@ -65,6 +85,9 @@ class Verification:
     losses: dict[str, list[float | None]] = field(default_factory=dict)
     rows: tuple[Row, ...] = field(default=(), repr=False)
     notes: tuple[str, ...] = ()
+    finished: bool = False
+    cuts: tuple[ShortenedLoop, ...] = ()
+    coverage: Coverage | None = field(default=None, repr=False)
 
     @property
     def exit_code(self) -> int:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -21,6 +22,8 @@ from .sides import Side
 
 # A first difference below this could be rounding that a badly conditioned network has blown up.
 _MAY_BE_NOISE = 1e-3
+# For a model without a script, and the least for a script that cannot be run to its end.
+_STEPS = 5
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Request:
     models: dict[str, str | None]
     inputs: Path
     args: Sequence[str]
-    steps: int
+    steps: int | None
     timeout: float
     tolerance: Tolerance
     isolation: Isolation
@@ -61,8 +64,24 @@ def _trouble(comparison: Comparison | None) -> tuple[int, ...]:
     """Lower is better. More tensors agree under a right pairing, even where there is a real fault."""
     if comparison is None:
         return (2,)
-    agreeing = sum(row.agrees for row in comparison.rows.values() if row.kind in ("forward", "initializer"))
+    agreeing = sum(row.agrees for row in comparison.rows.values())
     return int(bool(comparison.divergences or comparison.doubts)), -agreeing
+
+
+def _fails_after_a_leap(outcome: Outcome) -> bool:
+    """A script may index a list by its epoch, and a port may loop over a loader in place of a range."""
+    recordings = [run.recording for run in (outcome.old, outcome.new) if run and run.recording]
+    leaps = [[(cut.position, bool(cut.length)) for cut in recording.cuts] for recording in recordings]
+    has_leapt = any(leapt for side in leaps for _, leapt in side)
+    return has_leapt and (leaps[0] != leaps[-1] or any(recording.crash for recording in recordings))
+
+
+def _is_cut_unevenly(comparison: Comparison) -> bool:
+    """One side's training is cut where the other's is not. A phase that one side lacks is a difference."""
+    old, new = (sorted({cut.position[0] for cut in side.cuts}) for side in (comparison.old, comparison.new))
+    is_never_cut = bool(old) != bool(new) and comparison.old.updates != comparison.new.updates
+    goes_on = comparison.new.updates > comparison.old.updates if old else comparison.old.stopped
+    return any(a != b for a, b in zip(old, new, strict=False)) or (is_never_cut and goes_on)
 
 
 class Trial:
@@ -71,7 +90,10 @@ class Trial:
         self._children = ExitStack()
         self._started = 0
         # What an earlier run showed to be needed, and every later run keeps.
-        self._options: dict[str, Any] = {}
+        self._options: dict[str, Any] = {
+            "steps": request.steps or (_STEPS if request.models["old"] else None),
+            "now": time.time(),
+        }
         self._alignments: set[str] = set()
 
     def _working_folder(self, sandbox: Sandbox) -> Path:
@@ -110,7 +132,6 @@ class Trial:
             root=str(sandbox.root),
             script=str(sandbox.root / sandbox.side.script),
             args=[self._argument(text, sandbox) for text in request.args],
-            steps=request.steps,
             gpu=self._runtimes[side].card is not None,
             cudnn_side=self._cudnn_side() if side == "new" else 0,
             model=request.models[side],
@@ -120,34 +141,88 @@ class Trial:
         )
         return child.run(job, request.timeout)
 
-    def _compare(self, old: Run, new: Run, tolerance: Tolerance | None = None) -> Outcome:
+    def _compare(
+        self, old: Run, new: Run, tolerance: Tolerance | None = None, control: Run | None = None
+    ) -> Outcome:
         if not (old.recording and new.recording) or new.recording.unsupported:
             return Outcome(old, new)
         locators = Locator(old.sandbox), Locator(new.sandbox)
         comparison = Comparison(old.recording, new.recording, *locators, tolerance or self._request.tolerance)
-        run_checks(comparison)
+        run_checks(comparison, old, new, control)
         return Outcome(old, new, comparison)
 
     def _run_both(self, **options: Any) -> Outcome:
         old_child, new_child = self._start("old"), self._start("new")
         old = self._run("old", old_child, **options)
-        if not old.recording or old.recording.crash or old.recording.unsupported:
+        recording = old.recording
+        if not recording or recording.unsupported:
+            return Outcome(old)
+        # What a script computed before it failed can still differ.
+        if recording.crash and (recording.crash.in_probe or not recording.has_results):
             return Outcome(old)
         return self._compare(old, self._run("new", new_child, old, **options))
 
     def run(self) -> Outcome:
         with self._children:
-            outcome, wrong_data = self._run_both(), None
+            outcome, wrong_data = self._cut_alike(self._run_both()), None
             if outcome.differs_in_data:
                 outcome = self._without_shuffling(outcome)
             if outcome.comparison and outcome.differs_in_data:
                 outcome, wrong_data = self._with_old_data(outcome, outcome.comparison)
-            outcome = self._allow_for_rounding(self._try_other_pairings(outcome))
+            outcome = self._repair_known_faults(self._try_other_pairings(outcome))
+            outcome = self._leave_out_times(self._allow_for_rounding(outcome))
             if outcome.comparison:
                 outcome.comparison.new.aligned |= self._alignments
                 if wrong_data:
                     outcome.comparison.put_first(wrong_data, "data")
             return outcome
+
+    def _cut_alike(self, outcome: Outcome) -> Outcome:
+        """Where the loops of the two sides cannot be cut alike, both are stopped before the first cut."""
+        start = outcome.old.recording and outcome.old.recording.cut_from
+        if not start:
+            return outcome
+        self._options["cut_from"] = start
+        if outcome.comparison and outcome.comparison.horizon < start[0] and not outcome.differs_in_data:
+            return outcome
+        if _fails_after_a_leap(outcome):
+            self._options["leap"] = False
+            outcome = self._run_both()
+        if not (outcome.comparison and _is_cut_unevenly(outcome.comparison)):
+            return outcome
+        self._options["steps"] = max(start[0], _STEPS)
+        self._alignments.add("uneven")
+        return self._run_both()
+
+    def _repair_known_faults(self, outcome: Outcome) -> Outcome:
+        """A port may keep a fault of 1.8.5 or be free of it, and is right either way."""
+        first = outcome.comparison
+        if not (first and first.divergences):
+            return outcome
+        met = list(first.old.known_faults | first.new.known_faults)
+        for repairs in [met, *([fault] for fault in met if len(met) > 1)] if met else ():
+            other = self._run_both(pairing=[(new, old) for old, new in first.pairs], repairs=repairs)
+            if other.comparison and _trouble(other.comparison) < _trouble(outcome.comparison):
+                outcome = other
+                self._options["repairs"] = repairs
+                if not other.comparison.divergences:
+                    break
+        self._alignments.update(self._options.get("repairs", ()))
+        return outcome
+
+    def _leave_out_times(self, outcome: Outcome) -> Outcome:
+        """What changes when the old script runs again, on another clock, is no result."""
+        first = outcome.comparison
+        if not (first and outcome.new and first.found("printed", "file")):
+            return outcome
+        child = self._start("old", hash_seed=1)
+        control = self._run("old", child, outcome.old, is_control=True, inject_data=False)
+        if not control.recording or bool(control.recording.crash) != bool(first.old.crash):
+            return outcome
+        again = self._compare(outcome.old, outcome.new, first.tolerance, control)
+        if again.comparison and again.comparison.divergences != first.divergences:
+            self._alignments.add("times")
+        return again
 
     def _without_shuffling(self, outcome: Outcome) -> Outcome:
         """Each version's loaders shuffle in their own way."""
@@ -182,8 +257,11 @@ class Trial:
         first = outcome.comparison
         if not first or first.found("data") or first.new.crash:
             return outcome
+        last_new = max((p.step for p in first.new.parameters if p.partner is not None), default=0)
+        if last_new < first.horizon and not (first.found("initializer", "parameter") or first.doubts):
+            return outcome  # The sides agreed for a whole step with this pairing.
         if not (
-            first.found("forward", "initializer")
+            first.found("forward", "initializer", "parameter")
             or (len(first.pairs) < len(first.new.parameters) and first.doubts)
         ):
             return outcome

@@ -1,5 +1,7 @@
 """Whole ports, right or with one fault, through the command line."""
 
+import re
+
 import pytest
 from ports import HERE, run_command
 
@@ -10,7 +12,7 @@ PAIRS = HERE / "pairs"
 def test_a_right_port_is_the_same(pair):
     done = run_command("verify", "old/main.py", "new/main.py", cwd=pair)
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
-    assert "agree over 5 training steps" in done.stderr
+    assert re.search(r"\nsame: \d+ tensors agree over (25|30) training steps\n$", done.stderr)
 
 
 @pytest.mark.parametrize("pair", sorted(PAIRS.glob("differ_*")), ids=lambda pair: pair.name)

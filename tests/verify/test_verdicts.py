@@ -36,14 +36,14 @@ def test_a_fault_is_found_by_the_check_that_is_meant_for_it(port, pair, name, ki
     (fault,) = [fault for fault in FAULTS[pair] if fault.kind == name]
     ported = port(pair)
     edited = ported.new.read_text().partition(fault.right)[0].count("\n") + 1
-    result = ported.edit(fault.right, fault.wrong).verify()
+    result = ported.edit(fault.right, fault.wrong).verify(steps=5)
     assert (result.verdict, [found.kind for found in result.divergences]) == ("differs", [kind])
     location = result.divergences[0].location
     assert fault.blamed in location.source if fault.blamed else location.line == edited
 
 
 def test_a_shuffled_reader_for_the_gpu_equals_its_dygraph_loader_on_the_cpu(port):
-    result = port("loader").verify()
+    result = port("loader").verify(steps=5)
     assert (result.verdict, result.devices) == ("same", {"old": "cpu", "new": "cpu"}), result.reason
     assert any("shuffling was turned off" in note for note in result.notes)
 
@@ -90,13 +90,17 @@ def test_a_generated_helper_is_blamed_on_the_line_that_calls_it(port):
         ("range(25)", "range(0)", ("old", "new"), "nothing was captured"),
         ("np.random.randn(12,", "np.nan * np.random.randn(12,", ("old", "new"), "NaN"),
         ("net(img)", "net(img) * 0", ("old", "new"), "gradients are all zero"),
-        ("Linear(20, 4)", "Linear(20, 5)", ("new",), "has no partner"),
     ],
 )
 def test_empty_agreement_is_not_verified(port, before, after, sides, reason):
     result = port("same_dygraph").edit(before, after, sides).verify()
     assert (result.verdict, result.exit_code) == ("not verified", 2)
     assert reason in result.reason
+
+
+def test_a_parameter_that_only_one_side_has_is_a_difference(port):
+    result = port("same_dygraph").edit("Linear(20, 4)", "Linear(20, 5)").verify(steps=1)
+    assert (result.verdict, result.divergences[0].kind) == ("differs", "parameter")
 
 
 SUMS = """
@@ -129,9 +133,10 @@ def test_the_error_of_a_long_sum_on_1_8_is_allowed_for_and_no_more(tmp_path, fac
     assert verified_sum(tmp_path, (1000, 1000), factor=factor).verdict == verdict
 
 
-def test_a_reduction_that_1_8_gets_wrong_is_named(tmp_path):
-    result = verified_sum(tmp_path, (2, 3, 4, 5, 6), ", [1, 2, 3, 4]")
-    assert result.verdict != "same"
+@pytest.mark.parametrize(("factor", "verdict"), [(1, "same"), (1.01, "differs")])
+def test_a_reduction_that_1_8_gets_wrong_is_named_and_what_follows_is_compared(tmp_path, factor, verdict):
+    result = verified_sum(tmp_path, (2, 3, 4, 5, 6), ", [1, 2, 3, 4]", factor)
+    assert result.verdict == verdict
     assert any("more than four axes" in note for note in result.notes)
 
 

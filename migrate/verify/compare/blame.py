@@ -1,6 +1,6 @@
 """From a result that differs back to the line at which the two sides part."""
 
-from ..probe.record import EVALUATION
+from ..probe.record import EVALUATION, MODE_OPS
 from .matching import Matching
 from .state import Comparison, relative
 
@@ -117,6 +117,11 @@ def blame(comparison: Comparison, matching: Matching, old_result: int | None, ne
     report(comparison, matching, counterpart, culprit, remark)
 
 
+def _depends_on_mode(matching: Matching, old: int, new: int) -> bool:
+    sides = (matching.old, old), (matching.new, new)
+    return any(trace[n].op in MODE_OPS for trace, end in sides for n in trace.unmatched_ancestry([end]))
+
+
 def report(comparison: Comparison, matching: Matching, old: int | None, new: int, remark: str = "") -> None:
     tensor = matching.new[new]
     kind = "evaluation" if tensor.step == EVALUATION else "data" if tensor.role == "data" else "forward"
@@ -142,7 +147,13 @@ def report(comparison: Comparison, matching: Matching, old: int | None, new: int
             message = f"{when}, {what} is split into other sequences than {against}"
         else:
             message = f"{when}, {what} differs by {difference:.1e} from {against}"
-    comparison.diverge(kind, tensor.stack, message + remark, difference)
+    stack = tensor.stack
+    if old is not None and kind == "forward" and _depends_on_mode(matching, old, new):
+        was, now = comparison.old.modes.get(matching.old[old].run), comparison.new.modes.get(tensor.run)
+        if was and now and was[0] != now[0]:
+            stack, modes = now[1], ("evaluation", "training")
+            remark = f": the model is in {modes[now[0]]} mode, and was in {modes[was[0]]} mode"
+    comparison.diverge(kind, stack, message + remark, difference)
     comparison.row(
         kind, tensor.name or tensor.op, tensor.stack, tensor.values.shape, difference, agrees=False
     )

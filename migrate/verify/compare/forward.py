@@ -34,6 +34,7 @@ class Forward:
     def __init__(self, comparison: Comparison, matching: Matching) -> None:
         self._comparison, self._matching = comparison, matching
         self._old, self._new = self._matching.old, self._matching.new
+        self._new_by_step = _by_step(self._new, self._new.computed)
         self._partner = {new: old for old, new in comparison.pairs}
 
     def check(self) -> None:
@@ -49,13 +50,15 @@ class Forward:
                 (self._check_layers, "value"),
             )
         }
-        for step in range(min(len(self._comparison.old.steps), len(self._comparison.new.steps))):
+        for step in self._comparison.steps:
             for check, (old_steps, new_steps) in sections.items():
                 check(old_steps[step], new_steps[step])
                 if self._comparison.found("data", "forward"):
+                    self._comparison.horizon = step
                     self._list_after_divergence(step)
                     return
-        self._check_evaluation()
+        if self._comparison.old.updates == self._comparison.new.updates:
+            self._check_evaluation()
 
     def _list_lines(self) -> None:
         for number in self._new.computed:
@@ -139,20 +142,23 @@ class Forward:
             return True
         if tensor.values.size == 1 and any(
             math.isclose(tensor.values.vector[0], rate, rel_tol=1e-5)
-            for s in rates
+            for s in rates[max(tensor.step - 1, 0) : tensor.step + 2]
             for rate in s.rates.values()
         ):
             return True
-        return any(
-            abs(self._new[n].step - tensor.step) <= 1 and self._matching.agree(old, n)
-            for n in self._new.computed
-        )
+        near = (n for step in range(tensor.step - 1, tensor.step + 2) for n in self._new_by_step[step])
+        return any(self._matching.agree(old, number) for number in near)
+
+    def _agreeing(self, old: int, waiting: list[int]) -> list[int]:
+        """A test loop gives thousands of outputs, nearly always in the same order."""
+        near = [number for number in waiting[:8] if self._matching.agree(old, number)]
+        return near or [number for number in waiting[8:] if self._matching.agree(old, number)]
 
     def _check_outputs(self, old_outputs: list[int], new_outputs: list[int]) -> None:
         old, new = self._old, self._new
         waiting, lost = list(new_outputs), []
         for number in old_outputs:
-            agreeing = [other for other in waiting if self._matching.agree(number, other)]
+            agreeing = self._agreeing(number, waiting)
             if agreeing:
                 other = min(agreeing, key=lambda other: self._change_of_form(number, other) is not None)
                 waiting.remove(other)
@@ -160,6 +166,8 @@ class Forward:
             else:
                 lost.append(number)
         for number in lost:
+            if self._comparison.found("data", "forward"):
+                return
             is_computed = self._is_computed_by_new(number)
             strange = [n for n in waiting if not new.is_matched(_source(new, n))]
             alike = [n for n in strange + waiting if new[n].values.size == old[number].values.size]
@@ -178,9 +186,11 @@ class Forward:
                 self._compare("output", number, candidates[0])
             elif not is_computed:
                 where = self._comparison.locate_old(old[_source(old, number)].stack)
-                self._comparison.doubts.append(
-                    f"the old script reads a result of {where} that the new one lacks"
-                )
+                message = f"the old script reads a result of {where} that the new one lacks"
+                if self._comparison.is_whole:
+                    self._comparison.diverge("forward", (), message)
+                elif old[number].step < self._comparison.new.updates or not self._comparison.new.crash:
+                    self._comparison.doubts.append(message)
 
     def _check_layers(self, old_values: list[int], new_values: list[int]) -> None:
         """A saturated softmax hides a fault from the loss, but not from the layers before it."""

@@ -49,25 +49,34 @@ def other_pairings(old: Recording, new: Recording) -> list[Pairing]:
     return found
 
 
-def unpaired(comparison: Comparison) -> str | None:
-    """A frozen parameter with fixed values is a constant, and needs no partner."""
-    old_paired, new_paired = ({pair[side] for pair in comparison.pairs} for side in (0, 1))
-    for side, recording, paired, locate in (
-        ("new", comparison.new, new_paired, comparison.locate_new),
-        ("old", comparison.old, old_paired, comparison.locate_old),
-    ):
-        alone = [
-            p
-            for n, p in enumerate(recording.parameters)
-            if n not in paired and p.used and (p.trainable or p.draw)
-        ]
-        if alone:
-            first, more = alone[0], f", nor have {len(alone) - 1} more" * (len(alone) > 1)
-            return (
-                f"the {side} parameter {first.name} of shape {list(first.start.shape)}, from "
-                f"{locate(first.stack)}, has no partner on the other side{more}"
-            )
-    return None
+def _lonely(recording: Recording, paired: set[int]) -> list[Parameter]:
+    """A parameter with fixed or loaded values that nothing updates is a constant, and needs no partner."""
+    updated = {number for optimizer in recording.optimizers for number in optimizer.settings}
+    return [
+        parameter
+        for number, parameter in enumerate(recording.parameters)
+        if number not in paired and parameter.used
+        if number in updated or (parameter.draw and not parameter.overwritten)
+    ]
+
+
+def check_partners(comparison: Comparison) -> None:
+    old = _lonely(comparison.old, {old for old, _ in comparison.pairs})
+    new = _lonely(comparison.new, {new for _, new in comparison.pairs})
+    # A run that ended early has not come to all of its parameters.
+    if not (new or (old and not comparison.new.crash)):
+        return
+    side, alone, locate = ("new", new, comparison.locate_new) if new else ("old", old, comparison.locate_old)
+    first, more = alone[0], f", nor have {len(alone) - 1} more" * (len(alone) > 1)
+    message = (
+        f"the {side} parameter {first.name} of shape {list(first.start.shape)}, from "
+        f"{locate(first.stack)}, has no partner on the other side{more}"
+    )
+    # The same number of weights may be the same model, laid out differently.
+    if sum(p.start.size for p in old) == sum(p.start.size for p in new) or comparison.old.crash:
+        comparison.doubts.append(message)
+    else:
+        comparison.diverge("parameter", first.stack if new else (), message)
 
 
 def _describe(parameter: Parameter) -> str:
@@ -105,6 +114,8 @@ def check_initializers(comparison: Comparison) -> None:
     sampled = 0
     for old_number, new_number in comparison.pairs + unused:
         old, new = old_side.parameters[old_number], new_side.parameters[new_number]
+        if new.step > comparison.horizon:
+            continue
         if old.draw and new.draw and old.draw[0] == new.draw[0]:
             scale = max(map(abs, (*old.draw[1:], *new.draw[1:]))) or 1.0
             difference = max(abs(old.draw[1] - new.draw[1]), abs(old.draw[2] - new.draw[2])) / scale

@@ -1,7 +1,9 @@
 """What every check reads and writes: the two recordings, the tolerances, and the findings so far."""
 
+import sys
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -10,14 +12,14 @@ from ..probe.record import Recording, Stack
 from ..probe.values import Values
 from ..result import Divergence, Row
 
-FORWARD, GRADIENT, UPDATE = 1e-5, 1e-4, 1e-4
+FORWARD, GRADIENT, UPDATE, PRINTED = 1e-5, 1e-4, 1e-4, 1e-4
 
 
 def distance(old: Values, new: Values) -> float:
     """The L2 norm of the difference. Infinite if the elements do not line up."""
     if old.size != new.size or old.irregular != new.irregular or len(old.data) != len(new.data):
         return np.inf
-    return float(np.linalg.norm(old.vector - new.vector))
+    return 0.0 if old.data == new.data else float(np.linalg.norm(old.vector - new.vector))
 
 
 def relative(old: Values, new: Values) -> float:
@@ -56,11 +58,33 @@ class Comparison:
     doubts: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     rows: dict[Hashable, Row] = field(default_factory=dict)
+    # The first step at which the sides part. What comes from there on says nothing new.
+    horizon: int = sys.maxsize
 
     @property
     def pairs(self) -> list[tuple[int, int]]:
         """Parameter numbers, (old, new), in the order in which the new side first used them."""
         return [(p.partner, number) for number, p in enumerate(self.new.parameters) if p.partner is not None]
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether both scripts reached their end."""
+        return not (self.old.is_unfinished or self.new.is_unfinished)
+
+    @cached_property
+    def noisiest(self) -> float:
+        """The largest share of any result that was found to be rounding."""
+        results = ((n, t.values.norm) for n, t in enumerate(self.old.tensors) if t.role in ("loss", "output"))
+        return max((4 * self.tolerance.noise.get(n, 0.0) / norm for n, norm in results if norm), default=0.0)
+
+    @property
+    def text_tolerance(self) -> float:
+        return max(self.tolerance.rtol or PRINTED, self.noisiest)
+
+    @property
+    def steps(self) -> range:
+        """Those that both sides have, before the horizon."""
+        return range(min(len(self.old.steps), len(self.new.steps), self.horizon))
 
     def found(self, *kinds: str) -> bool:
         return any(divergence.kind in kinds for divergence in self.divergences)
@@ -78,7 +102,7 @@ class Comparison:
     def row(
         self, kind: str, name: str, stack: Stack, shape: tuple[int, ...], difference: float, agrees: bool
     ) -> None:
-        key = kind, name, stack, shape
+        key, difference = (kind, name, stack, shape), float(difference)
         worst = self.rows.get(key)
         if worst is None or (not agrees, difference) > (not worst.agrees, worst.difference):
             self.rows[key] = Row(kind, name, self.locate_new(stack), shape, difference, agrees)

@@ -1,6 +1,7 @@
 """Gradients, updates, running statistics, and the optimizers' own settings."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from .state import GRADIENT, UPDATE, Comparison, distance, relative
 _GRADIENT_FLOOR = 1e-6
 # An input on the edge of a ReLU can move one step's gradient by a few percent, but not by this much.
 _GROSS = 0.1
+# In a long run, a few such steps in a row come by chance.
+_FIRST_STEPS, _LATER_STEPS = 5, 10
 _FLOAT32_ROUNDING = 1e-7
 # 1.8.5 adds up a norm in float32, one square at a time: for two million of them it is 4e-4 off.
 _UPDATE_UNDER_NORM_CLIPPING = 2e-3
@@ -34,6 +37,10 @@ def optimizer_of(recording: Recording, parameter: int) -> Optimizer | None:
     return next((optimizer for optimizer in recording.optimizers if parameter in optimizer.settings), None)
 
 
+def update_tolerance(settings: dict[str, Any]) -> float:
+    return _UPDATE_UNDER_NORM_CLIPPING if "norm" in str(settings.get("gradient clipping")) else UPDATE
+
+
 def _use_of(recording: Recording, parameter: int) -> Stack:
     uses = (tensor.stack for tensor in recording.tensors if parameter in tensor.parameters)
     return next(uses, recording.parameters[parameter].stack)
@@ -48,47 +55,54 @@ def _has_piled_up(comparison: Comparison, step: int, old: int, new: int) -> bool
     return bool(np.linalg.norm(now[1].vector - now[0].vector - left.vector) < 1e-2 * left.norm)
 
 
-def _takes_effect(old_step: Step, new_step: Step, old: int, new: int) -> bool:
+def _takes_effect(comparison: Comparison, step: int, old: int, new: int) -> bool:
     """In a GAN, one network's backward pass leaves gradients on the other that nothing applies."""
-    is_last = not (old_step.rates or new_step.rates or old_step.changes or new_step.changes)
-    return (
-        old in old_step.changes
-        or new in new_step.changes
-        or (is_last and old in old_step.gradients and new in new_step.gradients)
+    if not comparison.old.updates:
+        return True
+    is_applied = optimizer_of(comparison.old, old) or optimizer_of(comparison.new, new)
+    return bool(is_applied) and (
+        old in comparison.old.steps[step].changes or new in comparison.new.steps[step].changes
     )
 
 
+def _first_fault(seen: list[tuple[int, float, bool]]) -> tuple[int, float] | None:
+    """Of (step, difference, is a miss): the first miss that is gross, or that 4 in 5 of the next share."""
+    for start, (number, difference, is_miss) in enumerate(seen):
+        window = seen[:_FIRST_STEPS] if start < _FIRST_STEPS else seen[start : start + _LATER_STEPS]
+        is_long_enough = start < _FIRST_STEPS or len(window) >= _FIRST_STEPS
+        is_steady = is_long_enough and sum(miss for *_, miss in window) >= 0.8 * len(window)
+        if is_miss and (difference > _GROSS or is_steady):
+            return number, difference
+    return None
+
+
 def check_gradients(comparison: Comparison, matching: Matching) -> None:
-    steps = list(enumerate(zip(comparison.old.steps, comparison.new.steps, strict=False)))
+    steps = [
+        (number, (comparison.old.steps[number], comparison.new.steps[number])) for number in comparison.steps
+    ]
     largest = [max((g.rms for g in step.gradients.values()), default=0.0) for step in comparison.old.steps]
+    # As training converges, the terms of a gradient cancel, and their rounding stays.
+    at_first = float(np.median(largest[:_FIRST_STEPS]))
     wavering = 0
     # From the loss backwards: the first gradient that is wrong is the one nearest to the fault.
     for old, new in reversed(comparison.pairs):
-        seen, misses = [], []
+        seen = []
         for number, (old_step, new_step) in steps:
-            pair = _both(old_step.gradients.get(old), new_step.gradients.get(new))
-            if (
-                pair
-                and old in old_step.gradients
-                and new in new_step.gradients
-                and _takes_effect(old_step, new_step, old, new)
-            ):
-                floor = _GRADIENT_FLOOR * largest[number]
-                allowed = comparison.tolerance.allowed(pair[0], GRADIENT, floor, ("gradient", number, old))
-                if pair[0].rms > 10 * floor or distance(*pair) > allowed:
-                    seen.append(relative(*pair))
-                if distance(*pair) > allowed:
-                    misses.append((number, relative(*pair)))
+            ours, theirs = old_step.gradients.get(old), new_step.gradients.get(new)
+            if ours and theirs and _takes_effect(comparison, number, old, new):
+                floor = _GRADIENT_FLOOR * max(largest[number], at_first * (number >= _FIRST_STEPS))
+                allowed = comparison.tolerance.allowed(ours, GRADIENT, floor, ("gradient", number, old))
+                is_miss = distance(ours, theirs) > allowed
+                if is_miss or ours.rms > 10 * floor:
+                    seen.append((number, relative(ours, theirs), is_miss))
         if not seen:
             continue
-        is_wrong = len(misses) >= 0.8 * len(seen) or any(difference > _GROSS for _, difference in misses)
-        wavering += bool(misses) and not is_wrong
-        parameter, stack = comparison.new.parameters[new], _use_of(comparison.new, new)
-        comparison.row(
-            "gradient", parameter.name, parameter.stack, parameter.start.shape, max(seen), not is_wrong
-        )
-        if is_wrong and not comparison.found("gradient"):
-            number, difference = misses[0]
+        fault = _first_fault(seen)
+        wavering += not fault and any(is_miss for *_, is_miss in seen)
+        parameter, worst = comparison.new.parameters[new], max(difference for _, difference, _ in seen)
+        comparison.row("gradient", parameter.name, parameter.stack, parameter.start.shape, worst, not fault)
+        if fault and not comparison.found("gradient"):
+            (number, difference), stack = fault, _use_of(comparison.new, new)
             message = f"at step {number + 1}, the gradient of {parameter.name} differs by {difference:.1e}"
             if _has_piled_up(comparison, number, old, new):
                 stack = comparison.new.steps[number].backward_stack or stack
@@ -98,6 +112,7 @@ def check_gradients(comparison: Comparison, matching: Matching) -> None:
             else:
                 message += ". The forward values agree: the fault is on the way from this line to the loss"
             comparison.diverge("gradient", stack, message, difference)
+            comparison.horizon = number
     if wavering and not comparison.found("gradient"):
         comparison.notes.append(
             f"{wavering} gradients were outside the tolerance on a few steps only, "
@@ -109,14 +124,14 @@ def _gradients_agree(old_step: Step, new_step: Step, old: int, new: int) -> bool
     """A sparse gradient cannot be levelled, so its noise reaches the update."""
     pair = _both(old_step.gradients.get(old), new_step.gradients.get(new))
     return (
-        not pair or relative(*pair) < GRADIENT or relative(*pair) > _GROSS or old in old_step.gradient_files
+        not pair or relative(*pair) < GRADIENT or relative(*pair) > _GROSS or old in old_step.kept_gradients
     )
 
 
 def check_changes(comparison: Comparison, matching: Matching) -> None:
     count = min(comparison.old.updates, comparison.new.updates)
-    # Without updates there is one step, in which batch norm or the script itself may change parameters.
-    for number in range(count if count or comparison.old.stopped else 1):
+    # After the last update, batch norm or the script itself may still change parameters.
+    for number in comparison.steps[: count + comparison.is_whole]:
         old_step, new_step = comparison.old.steps[number], comparison.new.steps[number]
         for old, new in comparison.pairs:
             pair = _both(old_step.changes.get(old), new_step.changes.get(new))
@@ -127,8 +142,7 @@ def check_changes(comparison: Comparison, matching: Matching) -> None:
             kind = "update" if any(optimizers) or parameter.trainable else "statistics"
             weight = old_step.weight_norms.get(old) or new_step.weight_norms.get(new, 0.0)
             floor = _FLOAT32_ROUNDING * (weight / max(pair[0].size, 1) ** 0.5 + (kind == "statistics"))
-            clipping = optimizers[0].settings[old].get("gradient clipping") if optimizers[0] else None
-            share = _UPDATE_UNDER_NORM_CLIPPING if "norm" in str(clipping) else UPDATE
+            share = update_tolerance(optimizers[0].settings[old] if optimizers[0] else {})
             agrees = distance(*pair) <= comparison.tolerance.allowed(
                 pair[0], share, floor, (kind, number, old)
             )

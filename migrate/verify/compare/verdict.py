@@ -1,12 +1,17 @@
 """Runs the checks in order, and asks whether their agreement means anything."""
 
+from ..guard.child import Run
 from ..probe.record import EVALUATION, Recording
 from .forward import Forward
 from .matching import Matching
-from .parameters import check_initializers, unpaired
+from .parameters import check_initializers, check_partners
+from .printed import check_printed
 from .rates import check_rates
 from .state import Comparison
 from .training import check_changes, check_gradients, check_membership, check_settings
+from .written import check_exports, check_files
+
+_ENOUGH_STEPS = 3
 
 
 def losses(recording: Recording) -> list[float | None]:
@@ -39,7 +44,7 @@ def _emptiness(recording: Recording) -> str | None:
 
 def _check_update_count(comparison: Comparison) -> None:
     old, new = comparison.old, comparison.new
-    if old.updates == new.updates or new.crash or (old.stopped and new.updates > old.updates):
+    if old.updates == new.updates or new.crash or (old.is_unfinished and new.updates > old.updates):
         return
     together = [max(len(step.rates) for step in recording.steps) for recording in (old, new)]
     if min(together) and together[0] != together[1]:
@@ -48,40 +53,64 @@ def _check_update_count(comparison: Comparison) -> None:
     stack = next(
         (optimizer.stack for optimizer in new.optimizers), new.tensors[-1].stack if new.tensors else ()
     )
-    message = f"the new script makes {new.updates} updates where the old one makes {old.updates}"
-    comparison.diverge("update", stack, message)
+    count = f"{'over ' * new.stopped}{new.updates}"
+    comparison.diverge(
+        "update", stack, f"the new script makes {count} updates where the old one makes {old.updates}"
+    )
 
 
-def _note_broken_reductions(comparison: Comparison, matching: Matching) -> None:
-    old = matching.old
-    for number in old.computed if comparison.found("forward") else ():
-        tensor = old[number]
-        if tensor.op.startswith("reduce_") and not old.is_matched(number):
-            if any(len(old[source].values.shape) > 4 and old.is_matched(source) for source in tensor.inputs):
-                comparison.notes.append(
-                    f"{comparison.locate_old(tensor.stack)} reduces a tensor of more than four axes, which "
-                    "1.8.5 gets wrong on a CPU. To verify the rest, reshape it to four on both sides."
-                )
-                return
+def _check_ending(comparison: Comparison) -> None:
+    """A new side that raises is reported as a failure."""
+    old, new = comparison.old, comparison.new
+    for ours, theirs in zip(old.cuts, new.cuts, strict=False):
+        if ours.length and theirs.length and ours.length != theirs.length:
+            message = f"this loop has {theirs.length:,} rounds, and had {ours.length:,}"
+            comparison.diverge("ending", (theirs.site,), message)
+    if new.stopped and not old.is_unfinished and old.updates == new.updates and new.work > 2 * old.work:
+        comparison.diverge("ending", new.tensors[-1].stack, "the new script goes on where the old one ends")
+    if comparison.is_whole and old.crash and old.crash.status != (new.crash and new.crash.status):
+        where = comparison.locate_old(old.crash.stack)
+        status = new.crash.status if new.crash else 0
+        message = f"the script exits with status {status}, and did with {old.crash.status} at {where}"
+        comparison.diverge("ending", new.crash.stack if new.crash else (), message)
 
 
-def run_checks(comparison: Comparison) -> None:
-    if lonely := unpaired(comparison):
-        comparison.doubts.append(lonely)
-        return
-    _check_update_count(comparison)
-    if comparison.divergences or comparison.doubts:
-        return
-    check_initializers(comparison)
+def _check_tensors(comparison: Comparison) -> None:
     matching = Matching(comparison.old, comparison.new, comparison.tolerance)
     Forward(comparison, matching).check()
-    _note_broken_reductions(comparison, matching)
+    check_initializers(comparison)
     if reason := _emptiness(comparison.old):
         comparison.doubts.insert(0, reason)
     check_membership(comparison)
-    if not comparison.doubts and not comparison.found("data", "forward"):
+    if not comparison.doubts:
         check_gradients(comparison, matching)
     check_rates(comparison)
     check_settings(comparison)
-    if not comparison.doubts and not comparison.found("data", "forward", "gradient", "schedule"):
+    if not comparison.doubts and not comparison.found("gradient", "schedule"):
         check_changes(comparison, matching)
+    # These were looked for only before the step at which the results part, so they may be its cause.
+    causes = ("gradient", "statistics") if comparison.found("data", "forward") else ()
+    comparison.divergences.sort(key=lambda found: (found.kind != "initializer", found.kind not in causes))
+
+
+def run_checks(comparison: Comparison, old: Run, new: Run, control: Run | None) -> None:
+    """`control` is a repeat of the old run."""
+    check_partners(comparison)
+    if comparison.divergences or comparison.doubts:
+        return
+    updates = comparison.old.updates, comparison.new.updates
+    if updates[0] != updates[1] and not (comparison.old.is_unfinished or comparison.new.crash):
+        comparison.horizon = min(updates)
+    _check_update_count(comparison)
+    if not comparison.doubts and not (comparison.divergences and comparison.horizon < _ENOUGH_STEPS):
+        # A wrong result that ends the training early says more than the count does.
+        counted, comparison.divergences = comparison.divergences, []
+        _check_tensors(comparison)
+        comparison.divergences += counted
+    if comparison.divergences or comparison.doubts:
+        return
+    _check_ending(comparison)
+    check_printed(comparison, old, new, control)
+    if comparison.is_whole:
+        check_exports(comparison)
+        check_files(comparison, old, new, control)

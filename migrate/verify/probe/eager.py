@@ -11,7 +11,7 @@ from typing import Any, Callable
 import numpy as np
 import paddle
 
-from . import adam, eager_ops, runtime
+from . import adam, eager_ops, known_faults, runtime
 from .frames import current_stack, is_users
 from .optimizers import Optimizers
 from .record import Stack
@@ -160,7 +160,7 @@ class EagerHooks:
                 return number
         stack = self._made_at.get(key, stack)
         if theirs := session.reference_data(array, "", any_shape=False):
-            overwrite(storage(tensor), np.load(str(theirs.file)), session.place)
+            overwrite(storage(tensor), session.kept(theirs.kept or 0), session.place)
             array = np.array(storage(tensor))
         return self._add("data", "input", array, stack)
 
@@ -180,7 +180,7 @@ class EagerHooks:
         if weights.initializing or is_upkeep:
             return self._run_op(op, attributes, tensors, run)[0]
         if 0 < len(parameters) < len(tensors) and not self._depth and not session.evaluating:
-            session.stop_if_done()
+            session.stop_if_done(in_pass=not self._pass_is_over)
         stack = self._stack()
         with session.own_work():
             for parameter in parameters:
@@ -208,12 +208,27 @@ class EagerHooks:
 
     def _run_op(self, op: str, attributes: dict[str, Any], tensors: list[Any], run: Any) -> Any:
         session = self._session
+        if IS_OLD and op == "leaky_relu":
+            with session.own_work():
+                moved = known_faults.off_the_kink(session, self._stack(), eager_array(tensors[0]))
+                overwrite(storage(tensors[0]), moved, session.place)
         returned, results = self._unrecorded(run)
         with session.own_work():
             if drawn := eager_ops.distribution(op, attributes):
                 own = storage(results[0])
                 array = session.draws.draw(*drawn, np.array(own), self._weights.initializing)
                 overwrite(own, array, session.place)
+            elif tensors and known_faults.may_be_wrong(op, lambda: tensors[0].shape):
+                arrays = eager_array(tensors[0]), eager_array(results[0])
+                right = known_faults.right_result(session, op, attributes, self._stack(), *arrays)
+                overwrite(storage(results[0]), right, session.place)
+            elif IS_OLD and op == "softmax_with_cross_entropy" and returned is not None:
+                counted = known_faults.counted_rows(
+                    session, attributes, self._stack(), eager_array(tensors[1])
+                )
+                if counted is not None:
+                    factor = runtime.to_eager(counted.reshape(results[1].shape)).astype(results[1].dtype)
+                    returned = results = [results[0], results[1] * factor]
             elif op == "batch_norm" and session.job.cudnn_side and "variance" in attributes:
                 self._weights.note_batch_norm(id(attributes["variance"]), eager_array(tensors[0]), attributes)
             elif op == "dropout" and not attributes.get("is_test") and returned is not None:
@@ -229,22 +244,37 @@ class EagerHooks:
             return original(layer, *args, **kwargs)
         session = self._session
         if not self._depth and not session.evaluating and _has_parameters(layer):
-            session.stop_if_done()
+            session.stop_if_done(in_pass=not self._pass_is_over)
             trains = layer.training and runtime.gradients_enabled()
             if self._pass_is_over:
                 self._pass_is_over, self._listening = False, session.begin_pass(layer)
             self._listening = self._listening or (trains and bool(session.recording.optimizers))
             self._runs += 1
             session.run = self._runs
+            session.recording.modes[self._runs] = layer.training, current_stack()
             if layer.training and self._listening:
                 self._last_calls[id(layer)] = self._runs, layer, args, kwargs, current_stack()
         self._depth += 1
         try:
-            return original(layer, *args, **kwargs)
+            returned = original(layer, *args, **kwargs)
+            if self._depth == 1 and self._listening:
+                self._note_unseen(returned, [args, kwargs])
+            return returned
         finally:
             self._depth -= 1
             if not self._depth:
                 session.run = 0
+
+    def _note_unseen(self, returned: Any, given: Any) -> None:
+        """A layer that was loaded, or turned into a graph, runs its operators out of sight."""
+        with self._session.own_work():
+            for array in map(eager_array, eager_ops.tensors_in(returned)):
+                if array is not None and fingerprint(array) not in self._producers:
+                    stack = self._stack()
+                    numbers = (self._number(tensor, stack) for tensor in eager_ops.tensors_in(given))
+                    self._add(
+                        "value", "the layer", array, stack, inputs=tuple(n for n in numbers if n is not None)
+                    )
 
     def _on_read(self, original: Any, tensor: Any, *args: Any, **kwargs: Any) -> Any:
         if not self._active:
@@ -299,7 +329,7 @@ class EagerHooks:
         if not self._active:
             return original(loss, *args, **kwargs)
         session, stack = self._session, current_stack()
-        session.stop_if_done()
+        session.stop_if_done(in_pass=True)
         self._pass_is_over = True
         with session.own_work():
             if self._listening and (number := self._number(loss, stack)) is not None:

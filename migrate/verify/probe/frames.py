@@ -22,6 +22,10 @@ def is_users(filename: str) -> bool:
     return not (filename.startswith(PROBE_FOLDER) or filename.endswith(".pyx") or _LIBRARY.search(filename))
 
 
+def is_helper(filename: str) -> bool:
+    return os.path.basename(filename) == "fluid_compat.py"
+
+
 @lru_cache(maxsize=None)
 def _absolute(filename: str) -> str:
     return os.path.abspath(filename)

@@ -7,14 +7,17 @@ import sys
 import types
 from typing import Any, NoReturn
 
-from . import model, paddle_files, places
+from . import datasets, instrument, known_faults, model, paddle_files, places
 from .eager import EagerHooks
 from .files import FileGuard
 from .frames import current_stack
+from .loops import Loops
 from .optimizers import Optimizers
+from .printing import Printing
 from .randomness import seed_data
-from .record import Crash, Job
+from .record import Crash, Job, Stack
 from .runtime import intercept
+from .saving import Saving
 from .session import Session, describe, set_phase
 from .static import StaticHooks
 from .weights import Weights
@@ -27,9 +30,7 @@ def run(job: Job) -> NoReturn:
     def on_exit(original: Any, status: int) -> None:
         if os.getpid() != session.process:
             original(status)
-        if status:
-            session.abort(Crash(f"the script exited with status {status}", current_stack()))
-        session.finish(stopped=False)
+        session.finish(crash=_exit_with(status, current_stack()))
 
     with session.own_work():
         weights = Weights(session)
@@ -38,6 +39,12 @@ def run(job: Job) -> NoReturn:
         EagerHooks(session, weights, optimizers)
         places.override(session.place, job.gpu)
         seed_data(job, session.recording)
+        known_faults.watch_averages(session)
+        loops = Loops(session)
+        instrument.install(session, loops)
+        datasets.install(session, loops)
+        Printing(session)
+        Saving(session)
         intercept(os, "_exit", on_exit)
         paddle_files.install(job.folder, files)
         files.install()
@@ -50,15 +57,16 @@ def run(job: Job) -> NoReturn:
         else:
             _run_as_main(job.script)
     except SystemExit as request:
-        if request.code:
-            crash = describe(request)
-            reason = (
-                f"with status {request.code}" if isinstance(request.code, int) else f"saying: {request.code}"
-            )
-            session.abort(Crash(f"the script exited {reason}", crash.stack))
+        session.finish(crash=_exit_with(request.code, describe(request).stack))
     except BaseException as error:
-        session.abort(describe(error))
-    session.finish(stopped=False)
+        session.finish(crash=describe(error))
+    session.finish()
+
+
+def _exit_with(code: object, stack: Stack) -> Crash | None:
+    if isinstance(code, int) or code is None:
+        return Crash(f"the script exited with status {code}", stack, status=code) if code else None
+    return Crash(f"the script exited saying: {code}", stack, status=1)
 
 
 def _run_as_main(script: str) -> None:
@@ -66,5 +74,5 @@ def _run_as_main(script: str) -> None:
     main = sys.modules["__main__"] = types.ModuleType("__main__")
     main.__file__ = script
     with open(script, "rb") as source:
-        code = compile(source.read(), script, "exec", dont_inherit=True)
+        code = instrument.compiled(source.read(), script)
     exec(code, vars(main))

@@ -87,7 +87,7 @@ def _build_graph(model: Any, arrays: list[Array]) -> tuple[list[Any], bool]:
 
 
 def train(session: Session) -> None:
-    job = session.job
+    job, steps = session.job, session.job.steps or 0
     with np.load(str(job.inputs)) as archive:
         arrays = [archive[name] for name in archive.files]
     sys.path.append(job.root)
@@ -98,8 +98,8 @@ def train(session: Session) -> None:
         if not isinstance(model, Layer) and (inspect.isclass(model) or _takes_no_input(model)):
             model = model()
         if isinstance(model, Layer):
-            _train_eagerly(model, arrays, job.steps)
-            session.finish(stopped=False)
+            _train_eagerly(model, arrays, steps)
+            session.finish()
     if not IS_OLD:
         paddle.enable_static()
     try:
@@ -108,11 +108,11 @@ def train(session: Session) -> None:
         # A plain function does not say which mode it was written for.
         try:
             with base.dygraph.guard(session.place):
-                _train_eagerly(model, arrays, job.steps)
+                _train_eagerly(model, arrays, steps)
         except Exception:
             raise static_error from None
         return
     executor = base.Executor(session.place)
     executor.run(base.default_startup_program())
-    for _ in range(job.steps if trains else 1):
+    for _ in range(steps if trains else 1):
         executor.run(feed={f"input_{index}": array for index, array in enumerate(arrays)}, fetch_list=outputs)

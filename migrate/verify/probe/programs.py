@@ -36,6 +36,10 @@ def attribute(op: Any, name: str, default: Any = None) -> Any:
     return op.attr(name) if op.has_attr(name) else default
 
 
+def attributes(op: Any) -> dict[str, Any]:
+    return {name: op.attr(name) for name in op.attr_names()}
+
+
 def role(op: Any) -> int:
     return int(attribute(op, "op_role", 0))
 

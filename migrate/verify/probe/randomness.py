@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import random
+import threading
+import time
 from collections import Counter, defaultdict
 from typing import Any, Callable
 
@@ -75,6 +78,25 @@ class Draws:
         chance = self._generator(3, like.size, self._recording.updates).random(like.size, "float32")
         upscaled = mode == "upscale_in_train" and rate < 1
         return (chance >= np.float32(rate)).reshape(like.shape), 1 / (1 - rate) if upscaled else 1.0
+
+
+def _wait_for_readers() -> None:
+    """Until the other threads have filled their queues, and use no more time."""
+    idle = 0
+    for _ in range(500 if threading.active_count() > 1 else 0):
+        before = time.process_time()
+        time.sleep(0.02)
+        idle = idle + 1 if time.process_time() - before < 0.002 else 0
+        if idle == 3:
+            return
+
+
+def reseed(seed: int) -> None:
+    """After a loop is cut: each side's reader has drawn ahead, by the length of its own queue."""
+    _wait_for_readers()
+    for found in gc.get_objects():
+        if type(found) in (random.Random, np.random.RandomState):
+            found.seed(seed)
 
 
 def seed_data(job: Job, recording: Recording) -> None:

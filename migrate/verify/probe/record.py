@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import os
 import pickle
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Tuple
 
 from .values import Values
 
 # The user's frames as (file, line), innermost first.
 Stack = Tuple[Tuple[str, int], ...]
+Site = Tuple[str, int]
+# How far a run is, whatever its loops look like: its updates, and the rounds of a model since the last.
+Position = Tuple[int, int]
 
 # The step number of tensors from the added evaluation-mode pass.
 EVALUATION = -10
+# The operators that differ between training and evaluation.
+MODE_OPS = ("dropout", "batch_norm")
 # Among a parameter's settings: its own multiple of the optimizer's rate.
 RATE_FACTOR = "learning-rate factor"
 
@@ -24,8 +29,11 @@ class Job:
     root: str
     script: str
     args: list[str]
-    steps: int
+    # None runs the script to its end.
+    steps: int | None
     gpu: bool
+    # Where the script's clock starts.
+    now: float
     model: str | None = None
     inputs: str | None = None
     # The folder of the recording whose weights this run takes over.
@@ -36,6 +44,13 @@ class Job:
     inject_data: bool = False
     keep_order: bool = False
     jitter: bool = False
+    # A repeat of the old side, which shows what changes from run to run.
+    is_control: bool = False
+    # Where an earlier run began to cut its loops, and whether one over a range leaps to its last value.
+    cut_from: Position | None = None
+    leap: bool = True
+    # The known faults that this run puts right.
+    repairs: list[str] = field(default_factory=list)
     # 1 if only this side's batch norm may be cuDNN's, and -1 if only the reference's may be.
     cudnn_side: int = 0
 
@@ -58,7 +73,7 @@ class Tensor:
     stops: dict[int, Stack] = field(default_factory=dict)
     name: str = ""
     epsilon: float | None = None
-    file: str | None = None
+    kept: int | None = None
 
 
 @dataclass
@@ -75,7 +90,8 @@ class Parameter:
     draw: tuple[str, float, float] | None
     overwritten: bool
     used: bool
-    file: str | None = None
+    step: int
+    kept: int | None = None
     partner: int | None = None
 
 
@@ -86,8 +102,8 @@ class Step:
     gradients: dict[int, Values] = field(default_factory=dict)
     changes: dict[int, Values] = field(default_factory=dict)
     weight_norms: dict[int, float] = field(default_factory=dict)
-    gradient_files: dict[int, str] = field(default_factory=dict)
-    weight_files: dict[int, str] = field(default_factory=dict)
+    kept_gradients: dict[int, int] = field(default_factory=dict)
+    kept_weights: dict[int, int] = field(default_factory=dict)
     rates: dict[int, float] = field(default_factory=dict)
     backward_stack: Stack = ()
     passes: int = 0
@@ -117,6 +133,35 @@ class Crash:
     message: str
     stack: Stack
     in_probe: bool = False
+    # Set where the script asked to exit, with another status than 0.
+    status: int | None = None
+
+
+@dataclass
+class Cut:
+    """A loop that was ended after `rounds`. `length` is given for a range that leapt to its last value."""
+
+    site: Site
+    position: Position
+    rounds: int
+    length: int | None
+
+
+@dataclass
+class Message:
+    text: str
+    stack: Stack
+    step: int
+
+
+@dataclass
+class Export:
+    """A saved inference model. `results` is what it makes of made-up inputs, if it takes those."""
+
+    stack: Stack
+    inputs: int
+    outputs: int
+    results: list[Values] | None = None
 
 
 @dataclass
@@ -126,12 +171,25 @@ class Recording:
     parameters: list[Parameter] = field(default_factory=list)
     steps: list[Step] = field(default_factory=lambda: [Step()])
     optimizers: list[Optimizer] = field(default_factory=list)
-    # Any of "dropout", "random", "adam", "data": what was made equal to the other side.
+    # What was made equal to the other side.
     aligned: set[str] = field(default_factory=set)
     # Sums of squares: of what aligning epsilon took off Adam's first step, and of that step.
     adam_gap: float = 0.0
     adam_step: float = 0.0
     shuffles: bool = False
+    known_faults: dict[str, Stack] = field(default_factory=dict)
+    # For each run of a model: whether it was in training mode, and the line that answers for that.
+    modes: dict[int, tuple[bool, Stack]] = field(default_factory=dict)
+    messages: list[Message] = field(default_factory=list)
+    # The last texts in which Paddle described one of its objects.
+    descriptions: list[str] = field(default_factory=list)
+    statements: set[Site] = field(default_factory=set)
+    writers: dict[str, Stack] = field(default_factory=dict)
+    log_files: set[str] = field(default_factory=set)
+    program_files: set[str] = field(default_factory=set)
+    exports: list[Export] = field(default_factory=list)
+    cut_from: Position | None = None
+    cuts: list[Cut] = field(default_factory=list)
     stopped: bool = False
     unsupported: str | None = None
     crash: Crash | None = None
@@ -141,10 +199,23 @@ class Recording:
     def updates(self) -> int:
         return len(self.steps) - 1
 
+    @property
+    def work(self) -> int:
+        return self.updates + sum(step.passes for step in self.steps)
+
+    @property
+    def has_results(self) -> bool:
+        return any(tensor.role in ("loss", "output") for tensor in self.tensors)
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.stopped or bool(self.crash and self.crash.status is None)
+
     def save(self, folder: str) -> None:
         draft = os.path.join(folder, "recording.draft")
         with open(draft, "wb") as stream:
-            pickle.dump(self, stream, protocol=4)
+            # The script's threads may still be running.
+            pickle.dump(replace(self, statements=self.statements.copy()), stream, protocol=4)
         os.replace(draft, os.path.join(folder, "recording"))
 
 
@@ -152,7 +223,8 @@ class _Reader(pickle.Unpickler):
     """Reads these classes and no others, whatever the writer called this package."""
 
     def find_class(self, module: str, name: str) -> Any:
-        return {c.__name__: c for c in (Values, Tensor, Parameter, Step, Optimizer, Crash, Recording)}[name]
+        kinds = Values, Tensor, Parameter, Step, Optimizer, Crash, Cut, Message, Export, Recording
+        return {kind.__name__: kind for kind in kinds}[name]
 
 
 def load(folder: str) -> Recording:

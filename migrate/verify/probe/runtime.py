@@ -61,7 +61,7 @@ def is_sparse(tensor: Any) -> bool:
 
 def storage(tensor: Any) -> Any:
     """The LoDTensor inside a dygraph tensor."""
-    return tensor.value().get_tensor()
+    return (tensor.value() if IS_OLD else tensor).get_tensor()
 
 
 def eager_array(tensor: Any) -> Array | None:

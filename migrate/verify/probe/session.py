@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import pickle
+import time
 import traceback
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import contextmanager
 from typing import Any, Callable, Iterator, NoReturn
 
@@ -13,13 +15,19 @@ import numpy as np
 from . import record
 from .frames import PROBE_FOLDER, printed_stack, users_only
 from .randomness import Draws
-from .record import EVALUATION, Crash, Job, Recording, Stack, Step, Tensor
+from .record import EVALUATION, Crash, Cut, Job, Recording, Stack, Step, Tensor
 from .runtime import VERSION, CPUPlace, CUDAPlace
 from .values import Array, squeezed, summarize
 
 # How long to wait for an optimizer that has been built to make an update.
 _MOST_PASSES_BETWEEN_UPDATES = 1000
 _STEPS_FACTOR_FOR_IDLE_OPTIMIZERS = 4
+
+# A script is long once its recording or its time passes one of these.
+_MOST_TENSORS, _MOST_ELEMENTS, _MOST_SECONDS = 20_000, 200_000_000, 20
+_FEWEST_ROUNDS = 5
+# A long script is stopped if it does this many passes and updates with no loop that can be cut.
+_MOST_WORK_BETWEEN_CUTS, _MOST_TENSORS_EVER = 60, 150_000
 
 exit_now = os._exit
 
@@ -44,7 +52,9 @@ class Session:
     def __init__(self, job: Job) -> None:
         self.job = job
         self.place = CUDAPlace(0) if job.gpu else CPUPlace()
-        self.recording = Recording(version=VERSION)
+        self.recording = Recording(
+            version=VERSION, cut_from=job.cut_from and (job.cut_from[0], job.cut_from[1])
+        )
         self.reference = record.load(job.reference) if job.reference else None
         self.draws = Draws(self.recording)
         self.process = os.getpid()
@@ -54,9 +64,23 @@ class Session:
         self.run = 0
         self.closers: list[Callable[[], None]] = []
         self.evaluators: list[Callable[[], None]] = []
+        # Passes and updates so far.
+        self.work = 0
         self._passes: Counter[int] = Counter()
-        self._files = 0
-        self._injected: set[int] = set()
+        self._elements = 0
+        self._started_at: float | None = None
+        self._work_at_cut: int | None = None
+        self._most_work = 2 * self.reference.work + _MOST_WORK_BETWEEN_CUTS if self.reference else 0
+        path = os.path.join(job.reference or job.folder, "arrays")
+        self._arrays = open(path, "rb" if job.reference else "wb")  # noqa: SIM115
+        self._uninjected: dict[int, list[Tensor]] = defaultdict(list)
+        for tensor in self.reference.tensors if self.reference and job.inject_data else ():
+            if tensor.kept is not None:
+                self._uninjected[tensor.step].append(tensor)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.job.steps is None
 
     @property
     def step(self) -> Step:
@@ -78,88 +102,128 @@ class Session:
         finally:
             self.busy = was_busy
 
-    def keep(self, array: Array) -> str | None:
+    def keep(self, array: Array) -> int | None:
         """Store an array whole, if a later run may need it."""
         if self.reference:
             return None
-        self._files += 1
-        path = os.path.join(self.job.folder, f"{self._files}.npy")
-        np.save(path, array)
-        return path
+        self._elements += array.size
+        offset = self._arrays.tell()
+        pickle.dump((array.tobytes(), array.dtype.str, array.shape), self._arrays, protocol=4)
+        self._arrays.flush()  # A forked worker would write what is left a second time.
+        return offset
+
+    def kept(self, offset: int) -> Array:
+        """An array that the reference stored."""
+        self._arrays.seek(offset)
+        data, dtype, shape = pickle.load(self._arrays)
+        return np.frombuffer(data, dtype).reshape(shape).copy()
+
+    def meets(self, fault: str, stack: Stack) -> bool:
+        """Note a known fault, and say whether this run is to put it right."""
+        self.recording.known_faults.setdefault(fault, stack)
+        return fault in self.job.repairs
 
     def add(self, role: str, op: str, array: Array, stack: Stack, lod: Any = (), **details: Any) -> int:
         step = EVALUATION if self.evaluating else self.recording.updates
         tensor = Tensor(role, op, summarize(array, lod), stack, step, self.run, **details)
         if role == "data" and not self.evaluating:
-            tensor.file = self.keep(array)
+            tensor.kept = self.keep(array)
+        self._elements += array.size
         self.recording.tensors.append(tensor)
         return len(self.recording.tensors) - 1
 
     def reference_data(self, array: Array, name: str, any_shape: bool) -> Tensor | None:
         """The reference's input that stands where `array` does, if data is to be taken from there."""
-        if not (self.reference and self.job.inject_data) or self.evaluating:
-            return None
-        waiting = [
-            (number, tensor)
-            for number, tensor in enumerate(self.reference.tensors)
-            if tensor.file and tensor.step == self.recording.updates and number not in self._injected
-            if np.dtype(tensor.values.dtype).kind == array.dtype.kind
-        ]
-        fitting = [entry for entry in waiting if squeezed(entry[1].values.shape) == squeezed(array.shape)]
+        left = [] if self.evaluating else self._uninjected[self.recording.updates]
+        waiting = [tensor for tensor in left if np.dtype(tensor.values.dtype).kind == array.dtype.kind]
+        fitting = [tensor for tensor in waiting if squeezed(tensor.values.shape) == squeezed(array.shape)]
         candidates = fitting + waiting if any_shape else fitting
-        for number, tensor in sorted(candidates, key=lambda entry: not name or entry[1].name != name):
-            self._injected.add(number)
+        for tensor in sorted(candidates, key=lambda tensor: not name or tensor.name != name):
+            left.remove(tensor)
             self.recording.aligned.add("data")
             return tensor
         return None
 
-    def stop_if_done(self) -> None:
+    def is_long(self, rounds: int) -> bool:
+        """Whether the budget for running the script whole is spent."""
+        self._started_at = self._started_at or time.process_time()
+        return rounds >= _FEWEST_ROUNDS and (
+            len(self.recording.tensors) > _MOST_TENSORS
+            or self._elements > _MOST_ELEMENTS
+            or time.process_time() - self._started_at > _MOST_SECONDS
+        )
+
+    def note_cut(self, cut: Cut) -> None:
+        self.recording.cuts.append(cut)
+        self._work_at_cut = self.work
+
+    def _has_no_end_in_sight(self) -> bool:
+        if self.reference:
+            return self.work > self._most_work
+        if self._work_at_cut is None and self.is_long(self.work):
+            self._work_at_cut = self.work
+        since_cut = 0 if self._work_at_cut is None else self.work - self._work_at_cut
+        return since_cut > _MOST_WORK_BETWEEN_CUTS or len(self.recording.tensors) > _MOST_TENSORS_EVER
+
+    def stop_if_done(self, in_pass: bool = False) -> None:
         """Called when the script is about to compute again, so that it has read its last results."""
-        updates, wanted = self.recording.updates, self.job.steps
-        if self.reference and self.reference.stopped and self.reference.updates:
-            done = updates >= self.reference.updates and self.step.passes >= self.reference.steps[-1].passes
+        updates, wanted, reference = self.recording.updates, self.job.steps, self.reference
+        if reference and reference.is_unfinished and (reference.updates or self.is_whole):
+            passes = self.step.passes - (in_pass and self.is_whole)
+            done = (updates, passes) >= (reference.updates, reference.steps[-1].passes)
+        elif wanted is None:
+            done = self._has_no_end_in_sight()
         else:
             idle = any(not optimizer.updates for optimizer in self.recording.optimizers)
             done = updates >= wanted * (_STEPS_FACTOR_FOR_IDLE_OPTIMIZERS if idle else 1)
-            done = done and not (self.reference and updates <= self.reference.updates)
+            done = done and not (reference and updates <= reference.updates)
         if done:
             self.finish(stopped=True)
 
     def begin_pass(self, model: object) -> bool:
         """Count a pass that may not lead to an update. False if enough like it are on record."""
-        self._passes[id(model)] += 1
-        # The new side gets slack, so that it covers whatever the old side recorded.
-        enough = self._passes[id(model)] > self.job.steps + (2 if self.reference else 0)
-        if self.reference_step:
-            limit = 2 * self.reference_step.passes + self.job.steps
-        else:
-            limit = _MOST_PASSES_BETWEEN_UPDATES if self.recording.optimizers else 0
-        if enough and self.step.passes >= limit:
-            self.finish(stopped=True)
+        enough, steps = False, self.job.steps
+        if steps is not None:
+            self._passes[id(model)] += 1
+            # The new side gets slack, so that it covers whatever the old side recorded.
+            enough = self._passes[id(model)] > steps + (2 if self.reference else 0)
+            if self.reference_step:
+                limit = 2 * self.reference_step.passes + steps
+            else:
+                limit = _MOST_PASSES_BETWEEN_UPDATES if self.recording.optimizers else 0
+            if enough and self.step.passes >= limit:
+                self.finish(stopped=True)
         self.step.passes += 1
+        self.work += 1
         return not enough
 
     def end_step(self) -> None:
         self.recording.steps.append(Step())
         self._passes.clear()
+        self.work += 1
         set_phase(self.job.folder, f"step {len(self.recording.steps)}")
 
-    def finish(self, stopped: bool) -> NoReturn:
-        self.recording.stopped = stopped
+    def finish(self, stopped: bool = False, crash: Crash | None = None) -> NoReturn:
+        recording = self.recording
+        recording.stopped, recording.crash = stopped, crash
+        if crash and not recording.has_results:
+            self.abort(crash)
         with self.own_work():
             for close in self.closers:
                 close()
+        if crash:
+            self.abort(crash)
         set_phase(self.job.folder, "the evaluation-mode pass")
         self.evaluating, self.busy = True, False
         # The script never asked for this pass, so what came before must survive a crash in it.
-        self.recording.evaluation_crash = Crash("the process died", ())
-        self.recording.save(self.job.folder)
-        self.recording.evaluation_crash = None
+        recording.evaluation_crash = Crash("the process died", ())
+        recording.save(self.job.folder)
+        recording.evaluation_crash = None
         try:
             for evaluate in self.evaluators:
                 evaluate()
         except (Exception, SystemExit) as error:
-            self.recording.evaluation_crash = describe(error)
+            recording.evaluation_crash = describe(error)
         self.abort(None)
 
     def abort(self, crash: Crash | None) -> NoReturn:

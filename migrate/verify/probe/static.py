@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import inspect
-from typing import Any
+import os
+from typing import Any, Iterator
 
 import numpy as np
 
@@ -12,8 +13,8 @@ from .files import FileGuard
 from .frames import current_stack
 from .optimizers import Optimizers
 from .randomness import DISTRIBUTIONS
-from .record import Stack
-from .runtime import base, core, intercept, lod_tensor
+from .record import MODE_OPS, Stack
+from .runtime import IS_OLD, base, core, intercept, lod_tensor
 from .session import Session, describe
 from .taps import Taps
 from .weights import Weights
@@ -32,28 +33,48 @@ def _contents(value: Any) -> tuple[Any, Any]:
     return (np.array(value) if value._is_initialized() else np.zeros(0, "float32")), value.lod()
 
 
+def _read_names(program: Any) -> list[str]:
+    reads = [op for op in programs.ops_of(program.desc.block(0)) if op.type() == "read"]
+    return [name for op in reads for name in op.output("Out")]
+
+
+def _is_in_training_mode(program: Any) -> bool:
+    ops = (op for op in programs.all_ops(program.desc) if op.type() in MODE_OPS)
+    return any(not programs.attribute(op, "is_test") for op in ops)
+
+
+def _on_clone(original: Any, *args: Any, **kwargs: Any) -> Any:
+    clone = original(*args, **kwargs)
+    clone._cloned_at = current_stack()
+    return clone
+
+
+def _forward_inputs(description: Any, block: int = 0) -> Iterator[list[str]]:
+    for op in filter(programs.is_forward, programs.ops_of(description.block(block))):
+        if op.has_attr("sub_block"):
+            yield from _forward_inputs(description, op._block_attr_id("sub_block"))
+        else:
+            yield op.input_arg_names()
+
+
 class StaticHooks:
     def __init__(self, session: Session, weights: Weights, optimizers: Optimizers, files: FileGuard) -> None:
         self._session, self._weights, self._optimizers, self._files = session, weights, optimizers, files
         self._taps = Taps(session, weights, optimizers)
         self._run = base.Executor.run
+        self._signature = inspect.signature(self._run)
         # Each entry holds on to its program, whose id must not be given out again.
         self._copies: dict[tuple[Any, ...], tuple[Any, Any]] = {}
         self._last_runs: dict[int, tuple[bool, int, Any, Any, Any, dict[str, Any]]] = {}
         self._runs = 0
         intercept(base.Executor, "run", self._on_run)
-        for name in ("train_from_dataset", "infer_from_dataset"):
-            intercept(base.Executor, name, self._on_dataset)
+        intercept(base.Program, "clone", _on_clone)
         session.evaluators.append(self._evaluate)
-
-    def _on_dataset(self, original: Any, *args: Any, **kwargs: Any) -> None:
-        self._session.recording.unsupported = f"{original.__name__} runs its loop in C++, out of sight"
-        self._session.abort(None)
 
     def _on_run(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         if self._session.busy:
             return original(*args, **kwargs)
-        call = inspect.signature(original).bind(*args, **kwargs).arguments
+        call = self._signature.bind(*args, **kwargs).arguments
         executor, program = call["self"], call.get("program") or base.default_main_program()
         program = getattr(program, "_program", program)
         feed, fetches = call.get("feed") or {}, call.get("fetch_list")
@@ -73,15 +94,22 @@ class StaticHooks:
             feed = executor._update_feed(program, feed)
         scope = call.get("scope") or base.global_scope()
         names = [_name(variable) for variable in fetches]
-        trains = any(map(programs.updated_by, programs.all_ops(program.desc)))
+        trains = self._copy(
+            "trains", program, lambda: any(map(programs.updated_by, programs.all_ops(program.desc)))
+        )
         if not (names or trains or feed):
             return self._run_setup(executor, program, scope)
 
         self._session.stop_if_done()
-        self._taps.listening = trains or self._session.begin_pass(source)
         feed = {**feed, **self._read_batch(executor, program, scope)}
+        self._taps.listening = trains or self._session.begin_pass(source)
         self._runs += 1
         self._session.run = self._runs
+        in_training = self._copy("mode", program, lambda: _is_in_training_mode(program))
+        self._session.recording.modes[self._runs] = (
+            in_training,
+            getattr(source, "_cloned_at", ()) or current_stack(),
+        )
         results = self._run_tapped(executor, program, scope, feed, names)
         if self._taps.listening:
             self._last_runs[id(source)] = (trains, self._runs, executor, program, scope, feed)
@@ -106,6 +134,10 @@ class StaticHooks:
             runnable = program.clone()
             for op in programs.all_ops(runnable.desc):
                 if op.type() in _SAVES | _LOADS and not programs.attribute(op, "model_from_memory"):
+                    if op.type() in _SAVES:
+                        self._session.recording.writers[os.path.abspath(op.attr("file_path"))] = (
+                            current_stack()
+                        )
                     op._set_attr("file_path", self._files.route(op.attr("file_path"), op.type() in _SAVES))
             runnable.desc.flush()
         elif any(op.type() in DISTRIBUTIONS for op in ops):
@@ -127,8 +159,7 @@ class StaticHooks:
 
     def _read_batch(self, executor: Any, program: Any, scope: Any) -> dict[str, Any]:
         """Run the program's readers on their own, so that their batch can be fed like any other."""
-        reads = [op for op in programs.ops_of(program.desc.block(0)) if op.type() == "read"]
-        names = [name for op in reads for name in op.output("Out")]
+        names = self._copy("read names", program, lambda: _read_names(program))
         if not names:
             return {}
 
@@ -138,30 +169,28 @@ class StaticHooks:
             return programs.program_from(description)
 
         reader = self._copy("read", program, readers_only)
-        return dict(
-            zip(names, self._run(executor, reader, fetch_list=names, scope=scope, return_numpy=False))
-        )
+        try:
+            batch = self._run(executor, reader, fetch_list=names, scope=scope, return_numpy=False)
+        except core.EOFException:
+            if (
+                IS_OLD
+            ):  # It raises too, but has first run what stands before the reader: a schedule's counter.
+                self._run(executor, program, scope=scope)
+            raise
+        return dict(zip(names, batch))
 
     def _instrument(self, program: Any) -> Any:
         tapped = self._taps.instrument(program, setup=False)
-        for op in programs.ops_of(program.desc.block(0)):
-            for name in op.output("Out") if op.type() == "read" else ():
-                tapped.global_block().var(name).desc.set_need_check_feed(False)
+        for name in _read_names(program):
+            tapped.global_block().var(name).desc.set_need_check_feed(False)
         return tapped
 
     def _use_parameters(self, program: Any, scope: Any) -> None:
         for parameter in program.global_block().all_parameters():
             if parameter.name not in self._weights.live:
                 self._register(parameter, scope)
-
-        def visit(block: Any) -> None:
-            for op in filter(programs.is_forward, programs.ops_of(block)):
-                if op.has_attr("sub_block"):
-                    visit(program.desc.block(op._block_attr_id("sub_block")))
-                else:
-                    self._weights.use(op.input_arg_names())
-
-        visit(program.desc.block(0))
+        for names in self._copy("inputs", program, lambda: list(_forward_inputs(program.desc))):
+            self._weights.use(names)
 
     def _note_feed(self, program: Any, feed: dict[str, Any], stack: Stack) -> None:
         session = self._session
@@ -170,7 +199,7 @@ class StaticHooks:
             if array.dtype.kind not in "biufc":
                 continue
             if theirs := session.reference_data(array, name, any_shape=True):
-                injected = np.load(str(theirs.file)).astype(array.dtype)
+                injected = session.kept(theirs.kept or 0).astype(array.dtype)
                 array = injected.reshape(array.shape) if injected.size == array.size else injected
                 lod = theirs.values.lod
                 feed[name] = lod_tensor(array, session.place, lod)
@@ -189,7 +218,7 @@ class StaticHooks:
         try:
             results = self._run(executor, tapped, feed, names, scope=scope, return_numpy=False)
         except Exception as error:
-            if session.evaluating or any(op.type() == "read" for op in programs.all_ops(program.desc)):
+            if session.evaluating or _read_names(program):
                 raise
             # If the script's own program fails too, that is the error to report.
             self._run(executor, program, feed, names, scope=scope, return_numpy=False)

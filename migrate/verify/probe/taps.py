@@ -7,13 +7,14 @@ from typing import Any, Callable
 
 import numpy as np
 
-from . import adam, programs, schedules
+from . import adam, known_faults, programs, schedules
 from .optimizers import Optimizers
 from .programs import Cursor, attribute
 from .randomness import DISTRIBUTIONS
 from .record import Stack
 from .runtime import IS_OLD, lod_tensor
 from .session import Session
+from .values import Array
 from .weights import Weights
 
 # Outputs that only serve the backward pass, or that repeat a parameter.
@@ -57,16 +58,19 @@ class Taps:
                 self._share_randomness(after, op, setup)
                 if setup:
                     continue
+                self._watch_result(after, op)
                 if programs.is_forward(op) and op.type() not in _CONTROL_FLOW:
                     self._tap_results(after, op, program.block(block.id))
                 if op.type() == "batch_norm" and self._session.job.cudnn_side:
-                    settings = {name: op.attr(name) for name in op.attr_names()}
+                    settings = programs.attributes(op)
                     note = self._guarded(self._note_batch_norm, op.input("Variance")[0], settings)
                     after.call(note, op.input("X"))
                 for parameter, gradient in gradients.get(index, ()):
                     self._tap_gradient(after, parameter, gradient)
                 if updated := programs.updated_by(op):
                     self._tap_update(Cursor(block, index), op, updated)
+                elif IS_OLD:
+                    self._watch_gradient(Cursor(block, index), op)
         tapped = programs.program_from(description)
         if hasattr(program, "lr_scheduler"):
             tapped.lr_scheduler = program.lr_scheduler
@@ -91,6 +95,37 @@ class Taps:
         kept, factor = self._session.draws.dropout(array, rate, mode)
         dropped = array * (kept * factor).astype(array.dtype)
         return lod_tensor(dropped, place, tensor.lod()), lod_tensor(kept.astype("uint8"), place)
+
+    def _watch_result(self, after: Cursor, op: Any) -> None:
+        session, kind = self._session, op.type()
+        if known_faults.may_be_wrong(kind, lambda: programs.variable(after.block, op.input("X")[0]).shape()):
+            right = partial(
+                known_faults.right_result, session, kind, programs.attributes(op), programs.stack_of(op)
+            )
+            self._replace(after, right, op.input("X") + op.output("Out"))
+
+    def _watch_gradient(self, before: Cursor, op: Any) -> None:
+        session = self._session
+        if op.type() == "leaky_relu":
+            self._replace(
+                before, partial(known_faults.off_the_kink, session, programs.stack_of(op)), op.input("X")
+            )
+        elif op.type() == "softmax_with_cross_entropy_grad":
+            rows = partial(known_faults.counted_rows, session, programs.attributes(op), programs.stack_of(op))
+
+            def masked(labels: Array, gradient: Array) -> Array:
+                counted = rows(labels)
+                return gradient if counted is None else gradient * counted.reshape(gradient.shape)
+
+            self._replace(before, masked, op.input("Label") + op.input("Loss@GRAD"))
+
+    def _replace(self, cursor: Cursor, function: Callable[..., Array], names: list[str]) -> None:
+        """The last of the variables gets what `function` makes of their arrays."""
+
+        def call(*tensors: Any) -> tuple[Any, ...]:
+            return (lod_tensor(function(*map(np.array, tensors)), self._session.place, tensors[-1].lod()),)
+
+        cursor.call(self._guarded(call), names, names[-1:])
 
     def _tap_results(self, cursor: Cursor, op: Any, declared: Any) -> None:
         # The loss comes last, as it is the result of an operator that also gives its softmax.
@@ -181,8 +216,9 @@ class Taps:
         is_aligned = not IS_OLD and (not tracked or adam.is_paddles_own(tracked.optimizer))
         if not programs.is_dense(cursor.block, op.input("Grad")[0]):
             # 2.x scales it only for the rows in the batch, so no value makes the two sides agree but none.
-            if IS_OLD or is_aligned:
-                self._session.recording.aligned.add("adam")
+            if is_aligned:
+                self._session.meets("sparse adam", programs.stack_of(op))
+            if "sparse adam" in self._session.job.repairs:
                 op._set_attr("epsilon", _NO_EPSILON)
         elif is_aligned:
             name = f"{parameter}@EPSILON"

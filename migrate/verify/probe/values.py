@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -43,9 +43,10 @@ class Values:
     def vector(self) -> Array:
         return np.frombuffer(self.data)
 
-    @property
+    @cached_property
     def norm(self) -> float:
-        return float(np.linalg.norm(self.vector))
+        vector = self.vector
+        return float(vector.dot(vector) ** 0.5)
 
     @property
     def rms(self) -> float:

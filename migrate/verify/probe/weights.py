@@ -46,6 +46,8 @@ class Weights:
         self._records = session.recording.parameters
         self._declarations: dict[str, Declaration] = {}
         self._declared = 0
+        # Where the reference keeps the latest value of each of its parameters.
+        self._latest: dict[int, int] = {}
         self.live: dict[Hashable, Weight] = {}
         self.initializing = False
         intercept(Initializer, "__init__", self._build_initializer)
@@ -81,11 +83,12 @@ class Weights:
         self, key: Hashable, name: str, storage: Callable[[], Any], is_trainable: Callable[[], bool]
     ) -> None:
         """Note a parameter that has just been initialized. It replaces any other under `key`."""
-        if name not in self._declarations:
+        is_loaded = name not in self._declarations
+        if is_loaded:
             self._declared += 1
             self._declarations[name] = Declaration(self._declared, current_stack(), current_stack())
         if storage()._is_initialized():
-            initial = fingerprint(np.array(storage()))
+            initial = None if is_loaded else fingerprint(np.array(storage()))
             self.live[key] = Weight(name, storage, is_trainable, self._declarations[name], initial)
 
     def use(self, keys: list[Any]) -> tuple[int, ...]:
@@ -113,7 +116,7 @@ class Weights:
             self._records[number] = replace(
                 self._describe(weight, np.array(weight.storage())), partner=partner
             )
-            self._take_over(weight, theirs.file)
+            self._take_over(weight, theirs.kept)
 
     def _describe(self, weight: Weight, array: Array, used: bool = True) -> Parameter:
         return Parameter(
@@ -127,6 +130,7 @@ class Weights:
             draw=self._session.draws.origin(array),
             overwritten=fingerprint(array) != weight.initial,
             used=used,
+            step=self._session.recording.updates,
         )
 
     def _enter(self, weight: Weight, used: bool) -> None:
@@ -134,16 +138,16 @@ class Weights:
         parameter = self._describe(weight, array, used)
         weight.number = len(self._records)
         if used:
-            parameter.file = session.keep(array)
+            parameter.kept = session.keep(array)
             parameter.partner = self._partner(weight.number, array.shape)
             weight.before = array
             if session.reference and parameter.partner is not None:
-                self._take_over(weight, session.reference.parameters[parameter.partner].file)
+                self._take_over(weight, session.reference.parameters[parameter.partner].kept)
         self._records.append(parameter)
 
     def _partner(self, number: int, shape: tuple[int, ...]) -> int | None:
         reference, pairing = self._session.reference, self._session.job.pairing
-        if pairing is not None:
+        if reference and pairing is not None:
             return dict(pairing).get(number)
         taken = {parameter.partner for parameter in self._records}
         for other, candidate in enumerate(reference.parameters if reference else ()):
@@ -151,10 +155,10 @@ class Weights:
                 return other
         return None
 
-    def _take_over(self, weight: Weight, file: str | None) -> None:
-        if file is None:
+    def _take_over(self, weight: Weight, kept: int | None) -> None:
+        if kept is None:
             return
-        array = np.load(file)
+        array = self._session.kept(kept)
         if self._session.job.jitter and array.dtype.kind == "f":
             signs = np.random.RandomState(weight.number).randint(-1, 2, array.shape)
             array = array * (1 + signs * np.finfo(array.dtype).eps).astype(array.dtype)
@@ -170,12 +174,12 @@ class Weights:
         session, number = self._session, self.number(key)
         if number is None:
             return None
-        if file := session.keep(gradient):
-            session.step.gradient_files[number] = file
+        if (kept := session.keep(gradient)) is not None:
+            session.step.kept_gradients[number] = kept
         step, partner = session.reference_step, self._records[number].partner
-        if step is None or partner is None or partner not in step.gradient_files:
+        if step is None or partner is None or partner not in step.kept_gradients:
             return None
-        theirs = np.load(step.gradient_files[partner]).reshape(gradient.shape).astype(gradient.dtype)
+        theirs = session.kept(step.kept_gradients[partner]).reshape(gradient.shape).astype(gradient.dtype)
         dead = _DEAD_GRADIENT * max((values.rms for values in step.gradients.values()), default=0)
         noise = _GRADIENT_NOISE * np.linalg.norm(theirs.ravel()) + dead * gradient.size**0.5
         return theirs if np.linalg.norm((theirs - gradient).ravel()) <= noise else None
@@ -209,23 +213,20 @@ class Weights:
             if after.shape == weight.before.shape and not np.array_equal(after, weight.before):
                 session.step.changes[weight.number] = self._change(weight, weight.number, after)
                 session.step.weight_norms[weight.number] = float(np.linalg.norm(after.ravel()))
-                if file := session.keep(after):
-                    session.step.weight_files[weight.number] = file
+                if (kept := session.keep(after)) is not None:
+                    session.step.kept_weights[weight.number] = kept
             weight.before = after
 
     def _lock(self) -> None:
         """Go on from the reference's weights, so that rounding does not grow from step to step."""
         session = self._session
-        if not (session.reference and session.reference_step):
+        if not (session.reference and (step := session.reference_step)):
             return
-        steps = session.reference.steps[: len(session.recording.steps)]
+        self._latest.update(step.kept_weights)
         for weight in self.live.values():
             partner = None if weight.number is None else self._records[weight.number].partner
-            if partner is not None and (
-                partner in steps[-1].changes or weight.number in session.step.changes
-            ):
-                files = [step.weight_files[partner] for step in steps if partner in step.weight_files]
-                self._take_over(weight, files[-1] if files else session.reference.parameters[partner].file)
+            if partner is not None and (partner in step.changes or weight.number in session.step.changes):
+                self._take_over(weight, self._latest.get(partner, session.reference.parameters[partner].kept))
 
     def end_step(self) -> None:
         self._note_changes()

@@ -1,0 +1,58 @@
+"""`train_from_dataset` loops in C++, out of sight. Here it is a Python loop over the same batches."""
+
+from __future__ import annotations
+
+import inspect
+from functools import partial
+from typing import Any
+
+from . import programs
+from .frames import current_stack
+from .loops import Loops
+from .runtime import CPUPlace, base, core, intercept
+from .session import Session
+
+
+def _batches(dataset: Any) -> Any:
+    slots = [slot.name for slot in dataset.proto_desc.multi_slot_desc.slots if slot.is_used]
+    place = core.Place()
+    place.set_place(CPUPlace())
+    batches = core.IterableDatasetWrapper(
+        dataset.dataset, slots, [place], dataset.proto_desc.batch_size, False
+    )
+    batches._start()
+    while True:
+        try:
+            yield batches._next()[0]
+        except StopIteration:
+            return
+
+
+def _run(loops: Loops, trains: bool, original: Any, *args: Any, **kwargs: Any) -> None:
+    call = inspect.signature(original).bind(*args, **kwargs).arguments
+    executor, dataset = call["self"], call["dataset"]
+    program = call.get("program") or base.default_main_program()
+    program = getattr(program, "_program", program)
+    if not trains:
+        description = programs.copy_of(program)
+        programs.keep_ops(description.block(0), lambda _, op: programs.is_forward(op))
+        program = programs.program_from(description)
+    dataset._prepare_to_run()
+    dataset._dynamic_adjust_before_train(1)
+    for feed in loops.over(_batches(dataset), current_stack()[0], False):
+        executor.run(program, feed, call.get("fetch_list"), scope=call.get("scope"), return_numpy=False)
+    dataset._dynamic_adjust_after_train()
+    dataset._finish_to_run()
+
+
+def install(session: Session, loops: Loops) -> None:
+    def on_threads(original: Any, dataset: Any, count: int) -> None:
+        session.recording.aligned.add("dataset")
+        original(dataset, 1)
+
+    intercept(base.Executor, "train_from_dataset", partial(_run, loops, True))
+    intercept(base.Executor, "infer_from_dataset", partial(_run, loops, False))
+    intercept(core.Dataset, "set_thread_num", on_threads)
+    # C++ shuffles with a seed from the clock.
+    for name in ("local_shuffle", "global_shuffle"):
+        intercept(core.Dataset, name, lambda original, *args: None)

@@ -1,0 +1,153 @@
+"""Compiles the user's modules with a mark before each statement, and with loops that can be cut.
+
+Lines keep their numbers, and the files are not touched.
+"""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import os
+from importlib.machinery import SourceFileLoader
+from types import CodeType, SimpleNamespace
+from typing import Any, Iterator
+
+from .clock import Clock
+from .frames import is_helper, is_users
+from .loops import Loops
+from .runtime import intercept
+from .session import Session
+
+_HOOKS = "__paddle_migrate__"
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
+_NOW = {"now", "utcnow", "today"}
+
+
+def _within(node: ast.AST) -> Iterator[ast.AST]:
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, _SCOPES):
+            yield child
+            yield from _within(child)
+
+
+def _may_be_cut(loop: ast.AST) -> bool:
+    """A loop that yields is cut by cutting the loop that reads from it."""
+    kinds = {type(node) for node in _within(loop)}
+    return ast.Call in kinds and not kinds & {ast.Yield, ast.YieldFrom}
+
+
+def _end_of_data(node: ast.AST) -> ast.expr | None:
+    """The exception by which a `try` statement learns that a graph's reader has run dry."""
+    handlers = node.handlers if isinstance(node, ast.Try) else []
+    kinds = [kind for handler in handlers for kind in getattr(handler.type, "elts", [handler.type])]
+    return next((k for k in kinds if getattr(k, "attr", getattr(k, "id", "")) == "EOFException"), None)
+
+
+def _reading_loop(attempt: ast.Try) -> ast.While | ast.For | None:
+    """The loop inside a `try` that goes on until the reader raises."""
+    for node in _within(ast.Module(attempt.body, [])):
+        if isinstance(node, ast.While):
+            return node
+        if isinstance(node, ast.For) and any(getattr(part, "attr", "") == "run" for part in _within(node)):
+            return node
+    return None
+
+
+def _must_come_first(statement: ast.stmt) -> bool:
+    is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+    return is_text or (isinstance(statement, ast.ImportFrom) and statement.module == "__future__")
+
+
+def _hook(name: str, *args: Any) -> ast.Call:
+    function = ast.Attribute(ast.Name(_HOOKS, ast.Load()), name, ast.Load())
+    return ast.Call(function, [arg if isinstance(arg, ast.expr) else ast.Constant(arg) for arg in args], [])
+
+
+def _at(node: Any, model: ast.AST) -> Any:
+    """Later lines of a long statement would otherwise be taken for the place of the added code."""
+    node.lineno = node.end_lineno = model.lineno  # type: ignore[attr-defined]
+    node.col_offset = node.end_col_offset = 0
+    return node
+
+
+class _Rewriter(ast.NodeTransformer):
+    def __init__(self, filename: str) -> None:
+        self._filename = filename
+        self._ended_by_reader: set[ast.AST] = set()
+
+    def _site(self, node: Any) -> tuple[str, int]:
+        return self._filename, node.lineno
+
+    def visit(self, node: ast.AST) -> Any:
+        visited = super().visit(node)
+        if not isinstance(node, ast.stmt) or _must_come_first(node) or getattr(node, "is_added", False):
+            return visited
+        mark = _at(ast.Expr(_hook("ran", self._site(node))), node)
+        return [mark, *visited] if isinstance(visited, list) else [mark, visited]
+
+    def _end_by_raising(self, loop: Any, body: list[ast.stmt], exception: ast.expr) -> None:
+        """A plain `break` would pass over the handler, which resets the reader."""
+        statement = ast.If(_hook("is_out_of_data", self._site(loop)), [ast.Raise(exception, None)], [])
+        for added in (statement, *statement.body):
+            added.is_added = True  # type: ignore[attr-defined]
+        body.insert(0, _at(statement, loop))
+        self._ended_by_reader.add(loop)
+
+    def visit_Try(self, node: ast.Try) -> Any:
+        if (exception := _end_of_data(node)) and (loop := _reading_loop(node)):
+            self._end_by_raising(loop, loop.body, exception)
+        return self.generic_visit(node)
+
+    def _prepare(self, loop: ast.For | ast.While) -> bool:
+        for statement in loop.body:
+            if isinstance(statement, ast.Try) and not _reading_loop(statement):
+                if exception := _end_of_data(statement):
+                    self._end_by_raising(loop, statement.body, exception)
+        may_be_cut = _may_be_cut(loop)
+        self.generic_visit(loop)
+        return may_be_cut
+
+    def visit_For(self, node: ast.For) -> Any:
+        if self._prepare(node):
+            node.iter = _at(_hook("over", node.iter, self._site(node), node in self._ended_by_reader), node)
+        return node
+
+    def visit_While(self, node: ast.While) -> Any:
+        if not self._prepare(node):
+            return node
+        node.test = ast.BoolOp(ast.And(), [_hook("goes_on", self._site(node)), node.test])
+        return [_at(ast.Expr(_hook("begin", self._site(node), node in self._ended_by_reader)), node), node]
+
+    def visit_ListComp(self, node: ast.ListComp | ast.GeneratorExp) -> Any:
+        self.generic_visit(node)
+        first = node.generators[0]
+        if not first.is_async and any(isinstance(part, ast.Call) for part in ast.walk(node.elt)):
+            first.iter = _at(_hook("over", first.iter, self._site(node), False), node)
+        return node
+
+    visit_GeneratorExp = visit_ListComp
+
+    def visit_Call(self, node: ast.Call) -> Any:
+        """`datetime` is a C type, whose methods cannot be replaced."""
+        self.generic_visit(node)
+        return _at(_hook("moment", node), node) if getattr(node.func, "attr", "") in _NOW else node
+
+
+def compiled(source: bytes, filename: str) -> CodeType:
+    tree = compile(source, filename, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+    tree = ast.fix_missing_locations(_Rewriter(os.path.abspath(filename)).visit(tree))
+    code: CodeType = compile(tree, filename, "exec", dont_inherit=True)
+    return code
+
+
+def install(session: Session, loops: Loops) -> None:
+    hooks = {name: getattr(loops, name) for name in ("over", "begin", "goes_on", "is_out_of_data")}
+    ran, moment = session.recording.statements.add, Clock(session.job).moment
+    setattr(builtins, _HOOKS, SimpleNamespace(ran=ran, moment=moment, **hooks))
+
+    def get_code(original: Any, loader: Any, name: str) -> Any:
+        path = loader.get_filename(name)
+        is_wanted = is_users(path) and not is_helper(path)
+        return compiled(loader.get_data(path), path) if is_wanted else original(loader, name)
+
+    intercept(SourceFileLoader, "get_code", get_code)

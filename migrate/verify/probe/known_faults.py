@@ -1,0 +1,67 @@
+"""Where 1.8.5 is at fault, or the versions follow other conventions.
+
+A run notes each that it meets. If the sides then differ, a second run puts them right.
+"""
+
+from __future__ import annotations
+
+from contextlib import contextmanager
+from typing import Any, Callable, Iterator, Sequence
+
+import numpy as np
+
+from .frames import current_stack
+from .record import Stack
+from .runtime import IS_OLD, base, intercept, overwrite
+from .session import Session
+from .values import Array
+
+_REDUCTIONS = {f"reduce_{name}": getattr(np, name) for name in ("sum", "mean", "max", "min", "prod")}
+_MOST_AXES = 4
+
+
+def may_be_wrong(op: str, shape: Callable[[], Sequence[int]]) -> bool:
+    return op == "round" or (IS_OLD and op in _REDUCTIONS and len(shape()) > _MOST_AXES)
+
+
+def right_result(
+    session: Session, op: str, attributes: dict[str, Any], stack: Stack, given: Array, result: Array
+) -> Array:
+    if op == "round":
+        fault, right = "halves", np.where(np.abs(given) % 1 == 0.5, given + np.sign(given) / 2, result)
+    else:
+        axes = None if attributes.get("reduce_all") else tuple(attributes["dim"])
+        fault, right = "five axes", np.reshape(_REDUCTIONS[op](given.astype("float64"), axes), result.shape)
+    is_wrong = not np.allclose(result, right, rtol=1e-4, atol=1e-5 * np.abs(given).max(initial=0))
+    return right.astype(result.dtype) if is_wrong and session.meets(fault, stack) else result
+
+
+def off_the_kink(session: Session, stack: Stack, given: Array) -> Array:
+    """The input of `leaky_relu`, with each zero on the side whose slope 2.x takes there."""
+    if given.all() or not session.meets("kink", stack):
+        return given
+    return np.where(given, given, -1e-30).astype(given.dtype)
+
+
+def counted_rows(session: Session, attributes: dict[str, Any], stack: Stack, labels: Array) -> Array | None:
+    """The factor that keeps the gradient of `softmax_with_cross_entropy` from its ignored rows."""
+    counted = labels != attributes.get("ignore_index", -100)
+    is_met = not (attributes.get("soft_label") or counted.all()) and session.meets("ignored labels", stack)
+    return counted if is_met else None
+
+
+def watch_averages(session: Session) -> None:
+    """`apply` writes the bias correction back into the averages."""
+
+    @contextmanager
+    def on_apply(original: Any, average: Any, *args: Any, **kwargs: Any) -> Iterator[None]:
+        names = [v.name for v in average._ema_vars.values() if session.meets("average", current_stack())]
+        tensors = [base.global_scope().find_var(name).get_tensor() for name in names]
+        before = [np.array(tensor) for tensor in tensors]
+        with original(average, *args, **kwargs):
+            for tensor, array in zip(tensors, before):
+                overwrite(tensor, array, session.place)
+            yield
+
+    if IS_OLD:
+        intercept(base.optimizer.ExponentialMovingAverage, "apply", on_apply)

@@ -1,0 +1,97 @@
+"""Which line writes each file, and what the models that the script exports compute."""
+
+from __future__ import annotations
+
+import gc
+import io
+import os
+import sys
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from . import programs
+from .frames import current_stack
+from .record import Export
+from .runtime import base, core, framework, lod_tensor
+from .session import Session
+from .tensor_files import read_tensors
+from .values import Array, summarize
+
+_LARGEST_PROGRAM = 50 << 20
+_OPEN_BATCH, _OPEN_EXTENT = 2, 32
+
+
+class Saving:
+    def __init__(self, session: Session) -> None:
+        self._session, self._writers = session, session.recording.writers
+        sys.addaudithook(self._audit)
+        session.closers.append(self._close)
+
+    def _audit(self, event: str, args: tuple[Any, ...]) -> None:
+        if event == "open" and not isinstance(args[0], int) and args[2] & (os.O_WRONLY | os.O_RDWR):
+            if not self._session.busy:
+                self._writers[os.path.abspath(os.fsdecode(args[0]))] = current_stack()
+
+    def _close(self) -> None:
+        if not self._writers or self._session.recording.stopped:
+            return
+        # The probe leaves by `os._exit`, and many scripts never close their files.
+        for found in gc.get_objects():
+            if type(found) in (io.TextIOWrapper, io.BufferedWriter):
+                with suppress(OSError, ValueError):
+                    found.flush()
+        for path in filter(os.path.isfile, list(self._writers)):
+            if (description := _program_in(path)) is not None:
+                self._session.recording.program_files.add(path)
+                if any(op.type() == "fetch" for op in programs.all_ops(description)):
+                    self._session.recording.exports.append(self._try_out(path, description))
+
+    def _try_out(self, path: str, description: Any) -> Export:
+        ops = programs.ops_of(description.block(0))
+        inputs = {op.attr("col"): op.output("Out")[0] for op in ops if op.type() == "feed"}
+        outputs = {op.attr("col"): op.input("X")[0] for op in ops if op.type() == "fetch"}
+        export = Export(self._writers[path], len(inputs), len(outputs))
+        programs.keep_ops(description.block(0), lambda _, op: op.type() not in ("feed", "fetch"))
+        place, scope = self._session.place, core.Scope()
+        # Made-up inputs need not suit the model. Its weights are then compared all the same.
+        with suppress(Exception), framework._dygraph_guard(None):
+            program = programs.program_from(description)
+            for name, array in _weights_of(program, path).items():
+                scope.var(name).get_tensor().set(array, place)
+            feed = {name: _made_up(program.block(0).var(name), at, place) for at, name in inputs.items()}
+            fetches = [name for _, name in sorted(outputs.items())]
+            results = base.Executor(place).run(program, feed, fetches, scope=scope, return_numpy=False)
+            export.results = [summarize(np.array(result)) for result in results]
+        return export
+
+
+def _program_in(path: str) -> Any:
+    with open(path, "rb") as stream:
+        # A program starts with its first block.
+        if stream.read(1) != b"\n" or os.path.getsize(path) > _LARGEST_PROGRAM:
+            return None
+        data = b"\n" + stream.read()
+    with suppress(Exception):
+        return core.ProgramDesc(data)
+    return None
+
+
+def _weights_of(program: Any, path: str) -> dict[str, Array]:
+    """They lie beside the program, each in its own file, or in one file in the order of their names."""
+    dense, folder = core.VarDesc.VarType.LOD_TENSOR, os.path.dirname(path)
+    names = sorted({v.name for v in program.list_vars() if v.persistable and v.type == dense})
+    combined = os.path.splitext(path)[0] + ".pdiparams"
+    if not os.path.exists(combined) and all(os.path.exists(os.path.join(folder, name)) for name in names):
+        return {name: read_tensors(os.path.join(folder, name))[0] for name in names}
+    files = [combined, *(os.path.join(folder, name) for name in sorted(os.listdir(folder)))]
+    return dict(zip(names, next(found for found in map(read_tensors, files) if len(found) == len(names))))
+
+
+def _made_up(variable: Any, seed: int, place: Any) -> Any:
+    shape = [n if n >= 0 else _OPEN_EXTENT if axis else _OPEN_BATCH for axis, n in enumerate(variable.shape)]
+    dtype = np.dtype(base.data_feeder.convert_dtype(variable.dtype))
+    drawn = np.random.RandomState(seed).uniform(0, 2 if dtype.kind in "iu" else 1, shape)
+    lod = [[0, 1]] * (variable.lod_level - 1) + [[0, shape[0]]] if variable.lod_level else ()
+    return lod_tensor(drawn.astype(dtype), place, lod)

@@ -1,0 +1,203 @@
+"""Scripts are compared to their last line: late steps, printed numbers, files, and how they end."""
+
+import json
+import runpy
+
+import pytest
+from ports import MUTATION, run_command
+
+from paddle_migrate import verify
+from paddle_migrate.verify.trial import Trial
+
+FAULTS = runpy.run_path(str(MUTATION / "faults.py"))["FAULTS"]
+
+OLD = """
+import datetime, os, sys, time
+import numpy as np
+import paddle.fluid as fluid
+from paddle.fluid import layers
+fluid.enable_dygraph()
+tensor, net = fluid.dygraph.to_variable, fluid.dygraph.Linear(3, 4)
+optimizer = fluid.optimizer.SGD(0.1, parameter_list=net.parameters())
+"""
+NEW = """
+import datetime, os, sys, time
+import numpy as np
+import paddle
+import paddle.nn.functional as layers
+
+tensor, net = paddle.to_tensor, paddle.nn.Linear(3, 4)
+optimizer = paddle.optimizer.SGD(0.1, parameters=net.parameters())
+"""
+TRAIN = """
+def train(x, loss_of=lambda y: (y * y)[0][0]):
+    loss = loss_of(net(tensor(x.astype("float32"))))
+    loss.backward()
+    optimizer.minimize(loss)
+    net.clear_gradients()
+    return float(loss.numpy().sum())
+"""
+# Each of these batches is a fifth of what a script may compute before it counts as long.
+HEAVY = "train(np.ones((6_000_000, 3)) / 9)"
+
+
+@pytest.fixture
+def verified(tree):
+    def run(old, new=None, **options):
+        folder = tree({"old/main.py": OLD + TRAIN + old, "new/main.py": NEW + TRAIN + (new or old)})
+        return verify(folder / "old/main.py", folder / "new/main.py", device="cpu", **options)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("pair", "name", "kind"),
+    [
+        ("phases", "eval() lost", "forward"),
+        ("phases", "metric in NumPy", "printed"),
+        ("phases", "second optimizer's rate", "schedule"),
+        ("averages", "checkpoint lacks statistics", "checkpoint"),
+    ],
+)
+def test_a_late_fault_is_found_at_its_line(port, pair, name, kind):
+    (fault,) = [fault for fault in FAULTS[pair] if fault.kind == name]
+    first = port(pair).edit(fault.right, fault.wrong).verify().divergences[0]
+    assert first.kind == kind
+    assert (fault.blamed or fault.wrong) in first.location.source
+
+
+def test_a_million_steps_reach_the_export_and_say_what_was_cut(port):
+    result = port("marathon").verify()
+    assert (result.verdict, result.finished) == ("same", True), result.reason
+    assert [cut.length for cut in result.cuts] == [1000, None, None]
+    assert {"printed", "checkpoint", "export", "file"} <= {row.kind for row in result.rows}
+    assert result.coverage.not_run == ()
+
+
+def test_loops_of_another_form_are_cut_alike_without_the_leap(verified):
+    result = verified(f"for step in range(10**6): {HEAVY}", f"for step in iter(int, 1): {HEAVY}")
+    assert (result.verdict, result.finished, result.steps) == ("same", True, 6), result.reason
+
+
+def test_a_cut_loop_of_another_length_differs(verified):
+    result = verified(*(f"for step in range({count}): {HEAVY}" for count in (2000, 1000)))
+    assert "has 1,000 rounds, and had 2,000" in result.reason
+
+
+def test_times_and_process_numbers_are_no_results(verified):
+    script = """
+started = time.time()
+loss = train(np.ones((2, 3)))
+print(datetime.datetime.now(), os.getpid(), "loss", loss, "in", time.time() - started, net.bias)
+open(time.strftime("%H%M%S") + f"-{os.getpid()}.txt", "w").write(f"{loss} at {time.time()}")
+"""
+    result = verified(script, script.replace("loss = ", "time.time()\nloss = "))
+    assert result.verdict == "same", result.reason
+    assert {row.kind for row in result.rows} >= {"printed", "file"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [
+        ("open('score.txt', 'w').write('0.51')", "", "only the old script writes score.txt"),
+        ("np.savez('a', x=[1.0, 2])", "np.savez('a', x=[1.0, 3])", "a.npz differs by 3.2e-01 in x"),
+        ("sys.exit(3)", "", "exits with status 0, and did with 3"),
+    ],
+)
+def test_what_follows_the_training_is_compared(verified, old, new, reason):
+    result = verified(*(f"train(np.ones((2, 3)))\n{ending}" for ending in (old, new)))
+    assert result.verdict == "differs"
+    assert reason in result.reason
+
+
+def test_an_old_script_that_fails_late_is_not_verified(verified):
+    result = verified("for _ in range(7): train(np.ones((2, 3)))\nopen('absent')")
+    assert (result.verdict, result.failure.side, result.steps) == ("not verified", "old", 7)
+
+
+def test_a_stopped_run_says_so_and_lists_the_rewritten_lines_that_it_missed(tree):
+    loop = "for _ in range(9):\n    train(np.ones((2, 3)))\n"
+    folder = tree({"old/main.py": OLD + TRAIN + loop, "new/main.py": f"{NEW}{TRAIN}{loop}print('<end>')\n"})
+    options = "--steps", 2, "--output-format", "json", "--report", "page.html"
+    done = run_command("verify", "old/main.py", "new/main.py", *options, cwd=folder)
+    result = json.loads(done.stdout)
+    (missed,) = result["coverage"]["not_run"]
+    assert (done.returncode, result["finished"], missed["source"]) == (0, False, "print('<end>')")
+    assert f"4 of 5 rewritten lines ran (80%).\n  not run: new/main.py:{missed['line']}\n" in done.stderr
+    assert done.stderr.splitlines()[-1].startswith("same so far: ")
+    assert "&lt;end&gt;" in (folder / "page.html").read_text()
+
+
+def test_the_faults_of_1_8_are_named_and_taken_out(verified):
+    script = """
+labels = tensor(np.array([[1], [2], [0]], "int64"))
+def loss_of(y):
+    each = layers.softmax_with_cross_entropy(layers.leaky_relu(y, 0.2), labels, ignore_index=2)
+    return sum_(each) * sum_(round_(tensor(np.arange(16, dtype="float32") + 0.5)))
+train(np.array([[0, 0, 0], [1, 2, 3], [3, 1, 2]]), loss_of)
+"""
+    old, new = "round_, sum_ = layers.round, layers.reduce_sum", "round_, sum_ = paddle.round, paddle.sum"
+    result = verified(old + script, new + script)
+    assert result.verdict == "same", result.reason
+    for words in ("leaky_relu at exactly 0", "label is ignored", "round halves"):
+        assert any(words in note for note in result.notes)
+
+
+DATASET = """
+import numpy as np
+import paddle
+{setup}
+open("rows", "w").write("".join(f"2 {{n}} 1 1 {{n % 3}}\\n" for n in range(9)))
+x, y = data("x", [-1, 2], "float32"), data("y", [-1, 1], "float32")
+SGD({rate}).minimize(mean((fc(x, 1) - y) ** 2))
+executor = static.Executor(static.cpu_places()[0])
+executor.run(static.default_startup_program())
+dataset = fluid.DatasetFactory().create_dataset("InMemoryDataset")
+dataset.set_use_var([x, y])
+dataset.set_batch_size(2)
+dataset.set_thread(2)
+dataset.set_filelist(["rows"])
+dataset.load_into_memory()
+dataset.local_shuffle()
+for _ in range(2):
+    executor.train_from_dataset(static.default_main_program(), dataset)
+"""
+
+
+@pytest.mark.parametrize(("rate", "verdict"), [(0.01, "same"), (0.02, "differs")])
+def test_training_from_a_dataset_gets_a_verdict(tree, rate, verdict):
+    old = """from paddle import fluid, fluid as static
+from paddle.fluid import data
+from paddle.fluid.layers import fc, mean
+from paddle.fluid.optimizer import SGD"""
+    new = """from paddle import base as fluid, mean, static
+from paddle.optimizer import SGD
+from paddle.static import data
+from paddle.static.nn import fc
+paddle.enable_static()"""
+    scripts = {
+        "old/main.py": DATASET.format(setup=old, rate=0.01),
+        "new/main.py": DATASET.format(setup=new, rate=rate),
+    }
+    folder = tree(scripts)
+    result = verify(folder / "old/main.py", folder / "new/main.py", device="cpu")
+    assert (result.verdict, result.steps) == (verdict, 10), result.reason
+
+
+@pytest.mark.parametrize(("cudnn_side", "verdict"), [(1, "same"), (0, "differs")])
+def test_cudnns_unbiased_variance_is_allowed_for_only_beside_a_cpu(
+    verified, monkeypatch, cudnn_side, verdict
+):
+    """The new script stands in for cuDNN."""
+    script = """
+norm, x = {norm}(4), np.arange(9).reshape(3, 3)
+def loss_of(y):
+    result = norm(y)
+    norm._variance.set_value(norm._variance.numpy() + {excess} * y.numpy().var(0))
+    return (result * y)[0][0]
+for _ in range(2): train(x, loss_of)
+"""
+    monkeypatch.setattr(Trial, "_cudnn_side", lambda trial: cudnn_side)
+    old = script.format(norm="fluid.dygraph.BatchNorm", excess=0)
+    result = verified(old, script.format(norm="paddle.nn.BatchNorm1D", excess=0.1 / (3 - 1)))
+    assert result.verdict == verdict, result.reason
