@@ -17,13 +17,18 @@ def batches(count):
         yield rows, (rows[:, :1] > 0).astype("int64")
 
 
-row, label = fluid.data("row", [None, 512]), fluid.data("label", [None, 1], "int64")
-hidden = layers.dropout(layers.fc(row, 64, act="tanh"), 0.1)
-logits = layers.fc(hidden, 2)
-chances = layers.softmax(logits)
-loss = layers.mean(layers.softmax_with_cross_entropy(logits, label))
-test_program = fluid.default_main_program().clone(for_test=True)
-loader = fluid.io.DataLoader.from_generator([row, label], 4, iterable=False)
+def network(has_loader):
+    with fluid.unique_name.guard():
+        row, label = fluid.data("row", [None, 512]), fluid.data("label", [None, 1], "int64")
+        loader = has_loader and fluid.io.DataLoader.from_generator([row, label], 4, iterable=False)
+        logits = layers.fc(layers.dropout(layers.fc(row, 64, act="tanh"), 0.1), 2)
+        return loader, layers.softmax(logits), layers.mean(layers.softmax_with_cross_entropy(logits, label))
+
+
+with fluid.program_guard(fluid.Program(), fluid.Program()):
+    _, chances, test_loss = network(False)
+    test_program = fluid.default_main_program().clone(for_test=True)
+loader, _, loss = network(True)
 loader.set_batch_generator(lambda: batches(BATCHES))
 fluid.optimizer.Momentum(0.05, 0.9).minimize(loss)
 
@@ -37,7 +42,7 @@ for epoch in range(EPOCHS):
             exe.run(fetch_list=[loss])
     except fluid.core.EOFException:
         loader.reset()
-    losses = [exe.run(test_program, {"row": x, "label": y}, [loss])[0] for x, y in batches(100)]
+    losses = [exe.run(test_program, {"row": x, "label": y}, [test_loss])[0] for x, y in batches(100)]
     logging.info("epoch %d: test loss %.5f, %.3f s", epoch, np.mean(losses), time.time() - started)
     if epoch == EPOCHS - 1:
         fluid.io.save_inference_model("model", ["row"], [chances], exe, test_program)
