@@ -24,6 +24,8 @@ from .sides import Side
 _MAY_BE_NOISE = 1e-3
 # For a model without a script, and the least for a script that cannot be run to its end.
 _STEPS = 5
+# About a thousand steps of a small model run whole.
+_BUDGET_OF_TENSORS = 20_000
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,7 @@ class Trial:
         # What an earlier run showed to be needed, and every later run keeps.
         self._options: dict[str, Any] = {
             "steps": request.steps or (_STEPS if request.models["old"] else None),
+            "budget": _BUDGET_OF_TENSORS,
             "now": time.time(),
         }
         self._alignments: set[str] = set()

@@ -1,5 +1,6 @@
 """Scripts are compared to their last line: late steps, printed numbers, files, and how they end."""
 
+import importlib
 import json
 import runpy
 
@@ -7,8 +8,8 @@ import pytest
 from ports import MUTATION, run_command
 
 from paddle_migrate import verify
-from paddle_migrate.verify.trial import Trial
 
+trial = importlib.import_module("paddle_migrate.verify.trial")
 FAULTS = runpy.run_path(str(MUTATION / "faults.py"))["FAULTS"]
 
 OLD = """
@@ -37,8 +38,12 @@ def train(x, loss_of=lambda y: (y * y)[0][0]):
     net.clear_gradients()
     return float(loss.numpy().sum())
 """
-# Each of these batches is a fifth of what a script may compute before it counts as long.
-HEAVY = "train(np.ones((6_000_000, 3)) / 9)"
+STEP = "train(np.ones((2, 3)))"
+
+
+@pytest.fixture
+def small_budget(monkeypatch):
+    monkeypatch.setattr(trial, "_BUDGET_OF_TENSORS", 10)
 
 
 @pytest.fixture
@@ -66,7 +71,7 @@ def test_a_late_fault_is_found_at_its_line(port, pair, name, kind):
     assert (fault.blamed or fault.wrong) in first.location.source
 
 
-def test_a_million_steps_reach_the_export_and_say_what_was_cut(port):
+def test_a_million_steps_reach_the_export_and_say_what_was_cut(port, small_budget):
     result = port("marathon").verify()
     assert (result.verdict, result.finished) == ("same", True), result.reason
     assert [cut.length for cut in result.cuts] == [1000, None, None]
@@ -74,13 +79,13 @@ def test_a_million_steps_reach_the_export_and_say_what_was_cut(port):
     assert result.coverage.not_run == ()
 
 
-def test_loops_of_another_form_are_cut_alike_without_the_leap(verified):
-    result = verified(f"for step in range(10**6): {HEAVY}", f"for step in iter(int, 1): {HEAVY}")
-    assert (result.verdict, result.finished, result.steps) == ("same", True, 6), result.reason
+def test_loops_of_another_form_are_cut_alike_without_the_leap(verified, small_budget):
+    result = verified(f"for step in range(10**6): {STEP}", f"for step in iter(int, 1): {STEP}")
+    assert (result.verdict, result.finished, len(result.cuts)) == ("same", True, 1), result.reason
 
 
-def test_a_cut_loop_of_another_length_differs(verified):
-    result = verified(*(f"for step in range({count}): {HEAVY}" for count in (2000, 1000)))
+def test_a_cut_loop_of_another_length_differs(verified, small_budget):
+    result = verified(*(f"for step in range({count}): {STEP}" for count in (2000, 1000)))
     assert "has 1,000 rounds, and had 2,000" in result.reason
 
 
@@ -181,7 +186,7 @@ paddle.enable_static()"""
     }
     folder = tree(scripts)
     result = verify(folder / "old/main.py", folder / "new/main.py", device="cpu")
-    assert (result.verdict, result.steps) == (verdict, 10), result.reason
+    assert (result.verdict, result.steps) == (verdict, 10), result.failure
 
 
 @pytest.mark.parametrize(("cudnn_side", "verdict"), [(1, "same"), (0, "differs")])
@@ -197,7 +202,7 @@ def loss_of(y):
     return (result * y)[0][0]
 for _ in range(2): train(x, loss_of)
 """
-    monkeypatch.setattr(Trial, "_cudnn_side", lambda trial: cudnn_side)
+    monkeypatch.setattr(trial.Trial, "_cudnn_side", lambda _: cudnn_side)
     old = script.format(norm="fluid.dygraph.BatchNorm", excess=0)
     result = verified(old, script.format(norm="paddle.nn.BatchNorm1D", excess=0.1 / (3 - 1)))
     assert result.verdict == verdict, result.reason

@@ -208,7 +208,7 @@ class EagerHooks:
 
     def _run_op(self, op: str, attributes: dict[str, Any], tensors: list[Any], run: Any) -> Any:
         session = self._session
-        if IS_OLD and op == "leaky_relu":
+        if known_faults.may_have_kink(session, op):
             with session.own_work():
                 moved = known_faults.off_the_kink(session, self._stack(), eager_array(tensors[0]))
                 overwrite(storage(tensors[0]), moved, session.place)

@@ -36,11 +36,15 @@ def right_result(
     return right.astype(result.dtype) if is_wrong and session.meets(fault, stack) else result
 
 
+def may_have_kink(session: Session, op: str) -> bool:
+    return op == "leaky_relu" and (IS_OLD or "kink" in session.job.repairs)
+
+
 def off_the_kink(session: Session, stack: Stack, given: Array) -> Array:
-    """The input of `leaky_relu`, with each zero on the side whose slope 2.x takes there."""
+    """The input of `leaky_relu`, with each zero moved to where all kernels take the same slope."""
     if given.all() or not session.meets("kink", stack):
         return given
-    return np.where(given, given, -1e-30).astype(given.dtype)
+    return np.where(given, given, 1e-30).astype(given.dtype)
 
 
 def counted_rows(session: Session, attributes: dict[str, Any], stack: Stack, labels: Array) -> Array | None:

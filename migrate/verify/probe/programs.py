@@ -17,7 +17,9 @@ def copy_of(program: Any) -> Any:
 
 def program_from(description: Any) -> Any:
     description.flush()
-    return framework.Program._construct_from_desc(description)
+    program = framework.Program._construct_from_desc(description)
+    program._is_probes = True
+    return program
 
 
 def blocks(description: Any) -> list[Any]:

@@ -32,6 +32,8 @@ class Job:
     # None runs the script to its end.
     steps: int | None
     gpu: bool
+    # A script counts as long once it has computed this many tensors.
+    budget: int
     # Where the script's clock starts.
     now: float
     model: str | None = None

@@ -23,8 +23,8 @@ from .values import Array, squeezed, summarize
 _MOST_PASSES_BETWEEN_UPDATES = 1000
 _STEPS_FACTOR_FOR_IDLE_OPTIMIZERS = 4
 
-# A script is long once its recording or its time passes one of these.
-_MOST_TENSORS, _MOST_ELEMENTS, _MOST_SECONDS = 20_000, 200_000_000, 20
+# Beside the job's budget of tensors, a script is long once it passes one of these.
+_MOST_ELEMENTS, _MOST_SECONDS = 100_000_000, 15
 _FEWEST_ROUNDS = 5
 # A long script is stopped if it does this many passes and updates with no loop that can be cut.
 _MOST_WORK_BETWEEN_CUTS, _MOST_TENSORS_EVER = 60, 150_000
@@ -148,7 +148,7 @@ class Session:
         """Whether the budget for running the script whole is spent."""
         self._started_at = self._started_at or time.process_time()
         return rounds >= _FEWEST_ROUNDS and (
-            len(self.recording.tensors) > _MOST_TENSORS
+            len(self.recording.tensors) > self.job.budget
             or self._elements > _MOST_ELEMENTS
             or time.process_time() - self._started_at > _MOST_SECONDS
         )

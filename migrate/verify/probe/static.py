@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import os
+from functools import partial
 from typing import Any, Iterator
 
 import numpy as np
@@ -69,6 +70,8 @@ class StaticHooks:
         self._runs = 0
         intercept(base.Executor, "run", self._on_run)
         intercept(base.Program, "clone", _on_clone)
+        if IS_OLD:
+            intercept(base.Executor, "_add_feed_fetch_ops", self._on_feed_ops)
         session.evaluators.append(self._evaluate)
 
     def _on_run(self, original: Any, *args: Any, **kwargs: Any) -> Any:
@@ -118,6 +121,15 @@ class StaticHooks:
                 self._optimizers.saw_program(executor, program, scope)
                 self._weights.end_step()
         return base.executor.as_numpy(results) if call.get("return_numpy", True) else results
+
+    def _on_feed_ops(
+        self, original: Any, executor: Any, program: Any, feed: Any, fetch_list: Any, **names: Any
+    ) -> Any:
+        """1.x copies a program for every run, which is slower than running it. The probe's never change."""
+        add = partial(original, executor, program, feed, fetch_list, **names)
+        if not getattr(program, "_is_probes", False):
+            return add()
+        return self._copy(f"feed {list(feed)} fetch {list(map(_name, fetch_list))}", program, add)
 
     def _copy(self, purpose: str, program: Any, make: Any) -> Any:
         key = purpose, id(program), sum(block.op_size() for block in programs.blocks(program.desc))

@@ -69,7 +69,7 @@ class Taps:
                     self._tap_gradient(after, parameter, gradient)
                 if updated := programs.updated_by(op):
                     self._tap_update(Cursor(block, index), op, updated)
-                elif IS_OLD:
+                else:
                     self._watch_gradient(Cursor(block, index), op)
         tapped = programs.program_from(description)
         if hasattr(program, "lr_scheduler"):
@@ -106,11 +106,11 @@ class Taps:
 
     def _watch_gradient(self, before: Cursor, op: Any) -> None:
         session = self._session
-        if op.type() == "leaky_relu":
+        if known_faults.may_have_kink(session, op.type()):
             self._replace(
                 before, partial(known_faults.off_the_kink, session, programs.stack_of(op)), op.input("X")
             )
-        elif op.type() == "softmax_with_cross_entropy_grad":
+        elif IS_OLD and op.type() == "softmax_with_cross_entropy_grad":
             rows = partial(known_faults.counted_rows, session, programs.attributes(op), programs.stack_of(op))
 
             def masked(labels: Array, gradient: Array) -> Array:
