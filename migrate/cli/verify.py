@@ -43,9 +43,7 @@ def _check_report_path(path: Path) -> None:
 @click.command("verify", cls=WithScriptArguments)
 @click.argument("old", metavar="SCRIPT | OLD")
 @click.argument("new", required=False)
-@click.option(
-    "--steps", type=int, default=5, show_default=True, help="Stop each script after this many updates."
-)
+@click.option("--steps", type=int, help="Stop each script after this many updates. [default: run to the end]")
 @click.option(
     "--input",
     "inputs",

@@ -15,7 +15,7 @@ def verify(
     new: Target | None = None,
     *,
     args: Sequence[str] = (),
-    steps: int = 5,
+    steps: int | None = None,
     inputs: Sequence[str | os.PathLike[str]] = (),
     rtol: float | None = None,
     atol: float | None = None,

@@ -1,17 +1,18 @@
 """From the frames that a side recorded to a line of the user's project."""
 
 import os
+from functools import cache
 from pathlib import Path
 
-from ..transforms import HELPER_MODULE
 from .guard.sandbox import Sandbox
+from .probe.frames import is_helper
 from .probe.record import Stack
 from .result import Location
 
 
 def own_frames(stack: Stack) -> Stack:
     """A helper is only ever as wrong as the line that called it."""
-    return tuple(frame for frame in stack if os.path.basename(frame[0]) != f"{HELPER_MODULE}.py") or stack
+    return tuple(frame for frame in stack if not is_helper(frame[0])) or stack
 
 
 def _shown(path: Path) -> str:
@@ -22,11 +23,12 @@ def _shown(path: Path) -> str:
 class Locator:
     def __init__(self, sandbox: Sandbox) -> None:
         self._sandbox = sandbox
+        self._names = cache(sandbox.name_of)
         self._lines: dict[str, list[bytes]] = {}
 
     def __call__(self, stack: Stack) -> Location | None:
         for filename, line in own_frames(stack):
-            name = self._sandbox.name_of(filename)
+            name = self._names(filename)
             if name not in self._lines:
                 self._lines[name] = (self._sandbox.side.read(name) or b"").splitlines()
             # A loaded model quotes the lines of whatever script once saved it.
@@ -40,4 +42,5 @@ class Locator:
         return None
 
     def without_copy(self, text: str) -> str:
-        return text.replace(f"{self._sandbox.root}{os.sep}", "")
+        text = text.replace(f"{self._sandbox.root}{os.sep}", "").replace(str(self._sandbox.root), os.curdir)
+        return text.replace(str(self._sandbox.folder), "")

@@ -40,7 +40,7 @@ class Options:
     """The keyword arguments of `verify`."""
 
     args: Sequence[str]
-    steps: int
+    steps: int | None
     inputs: Sequence[PathLike]
     rtol: float | None
     atol: float | None
@@ -57,7 +57,7 @@ class Options:
     allow_programs: bool
 
     def __post_init__(self) -> None:
-        if not isinstance(self.steps, int) or self.steps < 1:
+        if self.steps is not None and (not isinstance(self.steps, int) or self.steps < 1):
             raise MigrateError(f"steps must be a whole number of at least 1, not {self.steps!r}")
         if not 0 < self.timeout <= 1e6:
             raise MigrateError(f"timeout must be between 0 and 1,000,000 seconds, not {self.timeout!r}")
