@@ -185,8 +185,6 @@ class Holder(dygraph.Layer):
     ("body", "line"),
     [
         ("net.named_sublayers('', False)", "net.named_sublayers('', False)"),
-        ("dygraph.FC('head', 10)", "paddle.fluid.dygraph.FC('head', 10)"),
-        ("dygraph.Conv2D(net.full_name(), 8, 3)", "paddle.fluid.dygraph.Conv2D(net.full_name(), 8, 3)"),
         ("rate = dygraph.StepDecay(0.1, 2)\nrate.learning_rate = 0.5", "rate.learning_rate = 0.5"),
         ("t = dygraph.ProgramTranslator()\nt.save_inference_model('m')", "t.save_inference_model('m')"),
     ],
@@ -230,6 +228,47 @@ def test_any_other_evaluation_still_turns_gradients_off(body):
 def test_a_library_cannot_turn_gradients_off_for_its_callers():
     text = f"{HEADER}{NET}\ndef fit(x):\n    net = Net()\n    net.eval()\n    net(x).backward()\n"
     assert marked_lines(migrated(text)) == ["net.eval()"]
+
+
+@pytest.mark.parametrize(
+    ("use", "helper"),
+    [
+        ("isinstance(net.fc, (dygraph.Conv2D, int))", False),
+        ("KINDS = [dygraph.Conv2D]", True),
+        ("type(net.fc) is dygraph.Conv2D", True),
+        ("[layer._num_filters for layer in net.sublayers()]", True),
+        ("getattr(net.fc, '_filter_size', 1)", True),
+        ("net._num_filters = 3", False),
+    ],
+)
+def test_a_layer_is_of_the_helper_class_only_where_the_project_looks_at_it(use, helper):
+    assert (
+        "fluid_compat.Conv2D(1, 1, 1)" in migrated(program(f"dygraph.Conv2D(1, 1, 1)\n{use}")).text
+    ) == helper
+
+
+@pytest.mark.parametrize(
+    "sign",
+    [
+        "dygraph.FC(prefix, 10)",
+        "dygraph.Conv2D(prefix + '_conv', 8, 3)",
+        "where = self.full_name(); dygraph.Conv2D(where, num_filters=8, filter_size=3)",
+        "dygraph.Pool2D(name_scope=prefix, pool_size=2)",
+        "pass\nwith dygraph.guard():\n    fluid.optimizer.SGD(0.1)",
+    ],
+)
+def test_one_sign_shows_a_program_to_be_from_before_1_7(sign):
+    lines = [
+        "class Net(dygraph.Layer):",
+        "    def __init__(self, prefix):",
+        "        super().__init__(prefix)",
+    ]
+    result = migrated(
+        HEADER + "\n".join([*lines, "        dygraph.Embedding(prefix, [9, 4])", f"        {sign}\n"])
+    )
+    assert "class Net(fluid_compat.ScopedLayer)" in result.text
+    assert "fluid_compat.ScopedEmbedding(prefix, [9, 4])" in result.text
+    assert marked_lines(result) == []
 
 
 def test_a_sublayer_that_overrides_train_is_marked():

@@ -30,6 +30,8 @@ TOPICS = {file.stem: file for file in sorted((HERE / "programs").glob("*.py"))}
 RECORDED = {file.stem: json.loads(file.read_bytes()) for file in (HERE / "recorded").glob("*.json")}
 # test_other_releases.py has these.
 NOT_ON_1_8_5 = {api for api, rule in RULES.items() if "other_releases.py" in rule.place}
+# No runtime here has these, which left in 1.6. test_checkpoints_of_1_5.py has them.
+NOT_ON_1_8_5 |= {f"paddle.fluid.dygraph.{verb}_persistables" for verb in ("save", "load")}
 CASES = {
     (topic, node.name): node
     for topic, file in TOPICS.items()

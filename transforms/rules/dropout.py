@@ -1,5 +1,7 @@
 """Dropout, which a graph switched by `is_test` and dygraph by one mode for the whole process."""
 
+from ..analysis.dygraph.layer_classes import is_inspected
+from ..analysis.dygraph.name_scopes import is_before_1_7
 from ..analysis.dygraph.objects import is_graph_only, is_only_eager, layer_around
 from ..analysis.dygraph.training_mode import layers_share_one_mode, uses_no_grad
 from ..analysis.modes import Mode
@@ -43,6 +45,13 @@ def _ignores_no_grad(call: Call) -> bool:
     return call.project.modes.is_written_for_2(call.module) or not uses_no_grad(call.project, call.module)
 
 
+def _is_older(call: Call) -> bool:
+    """Before 1.7, no layer had a mode of its own, and dygraph obeyed `is_test`."""
+    return is_before_1_7(call.project, call.module)
+
+
+_PROCESS_MODE = "fluid_compat.in_training_mode()"
+_ANY_MODE = {"dropout_implementation": lambda call: _mode(call) or "{}.replace('downgrade', 'downscale')"}
 _OWN_MODE = {"training": _own_mode, "dropout_implementation": _mode}
 
 RULES = [
@@ -54,6 +63,8 @@ RULES = [
             drop="seed",
             derive={"is_test": _not_testing, "dropout_implementation": _mode},
         ),
+        form(_DROPOUT.format(_PROCESS_MODE), _is_older, drop="seed", derive=_ANY_MODE, is_test=False),
+        form(_DROPOUT.format(f"not is_test and {_PROCESS_MODE}"), _is_older, drop="seed", derive=_ANY_MODE),
         form(_DROPOUT.format("training"), _ignores_no_grad, drop="seed is_test", derive=_OWN_MODE),
         form(_DROPOUT.format("training and paddle.is_grad_enabled()"), drop="seed is_test", derive=_OWN_MODE),
         "fluid_compat.dropout",
@@ -62,8 +73,12 @@ RULES = [
     ),
     call(
         "dygraph.Dropout",
-        form("paddle.nn.Dropout(p, mode=dropout_implementation)", derive={"dropout_implementation": _mode}),
-        "paddle.nn.Dropout(p, mode=dropout_implementation.replace('downgrade', 'downscale'))",
+        form(
+            "paddle.nn.Dropout(p, mode=dropout_implementation)",
+            lambda call: not is_inspected(call),
+            derive={"dropout_implementation": _mode},
+        ),
+        "fluid_compat.Dropout",
         drop="seed is_test",
         note=seed_note,
         is_a="paddle.nn.Dropout",

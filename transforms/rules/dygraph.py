@@ -3,6 +3,7 @@
 import ast
 
 from ..analysis.dygraph.evaluation import switches_gradients
+from ..analysis.dygraph.name_scopes import is_before_1_7
 from ..analysis.dygraph.objects import DYGRAPH, assigned_values, is_layer, is_optimizer, layer_around
 from ..analysis.modes import Mode
 from ..analysis.project import Call
@@ -111,8 +112,12 @@ def _is_written(parent: ast.AST, array: ast.Name) -> bool:
     return False
 
 
+def _always_copied(call: Call) -> bool:
+    return is_before_1_7(call.project, call.module)
+
+
 def _can_be_copied(call: Call) -> bool:
-    return _is_data(call, call.written("value")) and not _is_written_later(call)
+    return _is_data(call, call.written("value")) and (_always_copied(call) or not _is_written_later(call))
 
 
 def _converted(call: Call) -> Value:
@@ -190,6 +195,7 @@ RULES = [
     _dygraph(
         "dygraph.to_variable",
         form("paddle.to_tensor(value)", _can_be_copied, drop="zero_copy"),
+        form("fluid_compat.to_variable(value, name, zero_copy=False)", _always_copied),
         "fluid_compat.to_variable",
         gives=_converted,
     ),

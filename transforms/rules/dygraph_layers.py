@@ -1,14 +1,18 @@
 """The layer classes of dygraph."""
 
 import ast
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from ..analysis.dygraph.layer_calls import activated_calls
-from ..analysis.dygraph.objects import is_only_eager
+from ..analysis.dygraph.layer_classes import is_inspected
+from ..analysis.dygraph.objects import is_layer, is_only_eager
 from ..analysis.project import Call
-from ..analysis.values import Constant, kind_of
+from ..analysis.values import Constant, Made, kind_of
 from ..engine.activations import ACTIVATIONS
-from ..engine.rule import Derivation, Form, Remark, Removed, Rule, call, form, moved, todo
+from ..engine.members import member
+from ..engine.rule import Condition, Derivation, Form, Rule, call, form, moved, todo
 from ..syntax.code import is_effect_free, is_plain
 from .results import known
 
@@ -17,46 +21,22 @@ _WINDOW = "kernel_size=pool_size, stride=pool_stride, padding=pool_padding, ceil
 _UNUSED_BY_GLOBAL = "pool_size pool_stride pool_padding ceil_mode exclusive"
 # Paddle 3 applies a BatchNorm's activation without its constants.
 _PLAIN_ACTIVATIONS = (None, "relu", "sigmoid", "tanh")
-# Before 1.7 a layer took a name scope first. Only those without advice differ in nothing else.
-_NAME_SCOPES = {
-    "BatchNorm": None,
-    "Pool2D": None,
-    "Embedding": Removed(None, "Remove the name scope, squeeze the last axis of the ids"),
-    "LayerNorm": Removed(None, "Replace the name scope with the shape that is normalized"),
-    **dict.fromkeys(
-        ["Conv2D", "Conv2DTranspose", "Conv3D", "Conv3DTranspose", "GroupNorm"],
-        Removed(None, "Replace the name scope with the number of input channels"),
-    ),
-}
 
 
-def _is_older_than_1_7(call: Call) -> str | None:
-    first = call.written(call.signature.names[0])
-    is_scope = first is not None and ast.unparse(first).endswith(("full_name()", "name_scope"))
-    if not is_scope and not isinstance(getattr(first, "value", None), str):
-        return None
-    return "this is the form from before 1.7, which states no input width. Replace the name scope with it."
-
-
-def _layer(
-    name: str,
-    *native: Form | str,
-    is_a: str = "",
-    drop: str = "",
-    note: object = None,
-    refuse: Remark | None = None,
-) -> Rule:
+def _layer(name: str, *native: Form, is_a: str = "", **details: Any) -> Rule:
     """Our class of the same name takes what no form before it does."""
+    forms = (replace(option, when=partial(_can_be_native, option.when)) for option in native)
     return call(
         f"dygraph.{name}",
-        *native,
+        *forms,
         f"fluid_compat.{name}",
-        drop=drop,
-        note=note,
         is_a=f"paddle.nn.{is_a}" if is_a else None,
-        refuse=None if name == "PRelu" or name.endswith("Loss") else refuse or _is_older_than_1_7,
-        former_keywords={"name_scope": _NAME_SCOPES[name]} if name in _NAME_SCOPES else {},
+        **details,
     )
+
+
+def _can_be_native(when: Condition | None, call: Call) -> bool:
+    return not is_inspected(call) and (when is None or when(call))
 
 
 def _activation_can_move(call: Call) -> bool:
@@ -130,7 +110,7 @@ def _is_clipped_while_sparse(call: Call) -> str | None:
     clips = any(api.endswith(".GradientClipByValue") for api in call.project.apis_near(call.module))
     if clips and call.literal("is_sparse") is not False:
         return "2.x dies when it clips a sparse gradient by value. Pass is_sparse=False, and migrate again."
-    return _is_older_than_1_7(call)
+    return None
 
 
 RULES = [
@@ -179,6 +159,11 @@ RULES = [
     _loss("L1Loss", "reduction=reduction"),
     _loss("BCELoss", "weight, reduction=reduction"),
     _loss("NLLLoss", "weight, ignore_index=ignore_index, reduction=reduction"),
+    member(
+        "dygraph.Layer._l_type",
+        todo="a 2.x layer does not keep the name of its operator. Test the layer's class.",
+        when=lambda access: any(isinstance(a, Made) and is_layer(access.project, a) for a in access.receiver),
+    ),
     todo(
         "dygraph.NCE",
         "2.x has noise-contrastive estimation only in static programs. Sample negative classes yourself "

@@ -1,5 +1,6 @@
 """How parameters start and are regularized."""
 
+from ..analysis.dygraph.objects import is_graph_only
 from ..engine.rule import Form, Removed, Rule, call, form, moved
 from .results import seed_note
 
@@ -27,7 +28,12 @@ RULES = [
     _fixed("NumpyArrayInitializer", "Assign(value)"),
     _fixed("Bilinear", "Bilinear"),
     _random("Normal", f"{_IN}.Normal(mean=loc, std=scale)", is_a=f"{_IN}.Normal"),
-    _random("TruncatedNormal", f"{_IN}.TruncatedNormal(mean=loc, std=scale)", is_a=f"{_IN}.TruncatedNormal"),
+    _random(
+        "TruncatedNormal",
+        form(f"{_IN}.TruncatedNormal(mean=loc, std=scale)", is_graph_only),
+        "fluid_compat.TruncatedNormal(mean=loc, std=scale)",
+        is_a=f"{_IN}.TruncatedNormal",
+    ),
     _random(
         "Uniform",
         f"{_IN}.Uniform(low=low, high=high)",

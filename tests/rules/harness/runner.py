@@ -147,7 +147,8 @@ def run_case(file, name):
 def run_forked(file, name):
     with tempfile.TemporaryDirectory() as scratch:
         report, log = Path(scratch, ".report"), Path(scratch, ".log")
-        if not (child := os.fork()):
+        child = os.fork()  # It also runs on Python 3.7, for Paddle 1.6.
+        if not child:
             signal.alarm(120)
             os.chdir(scratch)
             descriptor = os.open(log, os.O_WRONLY | os.O_CREAT)

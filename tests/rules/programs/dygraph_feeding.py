@@ -19,6 +19,18 @@ def case_loader_from_a_generator():
         return [[column.numpy() for column in batch] for _ in range(2) for batch in loader()]
 
 
+def loader_of_a_static_version():
+    inputs = [fluid.data("x", [None, 2], "float32"), layers.data("y", [1], dtype="int64")]
+    return fluid.io.DataLoader.from_generator(inputs, capacity=2, return_list=True)
+
+
+def case_inputs_that_dygraph_never_uses():
+    with fluid.dygraph.guard():
+        loader = loader_of_a_static_version()
+        loader.set_sample_list_generator(fluid.io.batch(samples, 2), places=fluid.CPUPlace())
+        return [[column.numpy() for column in batch] for batch in loader()]
+
+
 class Rows(fluid.io.Dataset):
     def __getitem__(self, index):
         return np.array([index, 1.5], "float32")

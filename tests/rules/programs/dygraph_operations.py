@@ -1,6 +1,6 @@
 """Operations that 1.8.5 computed otherwise in dygraph than in a graph."""
 
-from given import floats, tensor
+from given import floats, options, tensor
 from paddle.fluid import dygraph, initializer, layers
 
 
@@ -20,6 +20,12 @@ def case_scale_ignores_its_activation():
 def case_integers_divide():
     with dygraph.guard():
         return layers.elementwise_div(layers.cast(tensor([-7, 7]), "int64"), tensor([2, 2]))
+
+
+@options(random=True)
+def case_truncated_normal_stays_within_two_deviations():
+    with dygraph.guard():
+        return dygraph.Linear(200, 200, initializer.TruncatedNormal(0.5, 0.02)).weight
 
 
 class Scorer(dygraph.Layer):

@@ -63,6 +63,19 @@ def case_state_whose_kind_is_out_of_sight():
         return weights["StructuredToParameterName@@"], moments, sorted(dygraph.load_dygraph("both")[0])
 
 
+def case_weights_of_a_static_program():
+    """Each file is what save_persistables writes for a float32 vector."""
+    os.mkdir("pretrained")
+    for name, values in {"scale": [2, 3], "shift": [4, 5]}.items():
+        with open(os.path.join("pretrained", name), "wb") as file:
+            file.write(bytes(16) + bytes([4, 0, 0, 0, 8, 5, 16, 2]) + np.array(values, "float32").tobytes())
+    state = fluid.io.load_program_state("pretrained")
+    with dygraph.guard():
+        norm = dygraph.LayerNorm(2, param_attr="scale", bias_attr="shift")
+        norm.set_dict(state, use_structured_name=False)
+        return state, norm.parameters()
+
+
 def fails(action):
     try:
         action()

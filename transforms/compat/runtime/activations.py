@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import paddle
 import paddle.nn.functional as F
 
@@ -31,7 +29,7 @@ def activate(x: Tensor, act: str | None) -> Tensor:
     """Applies the activation that a 1.x `act=` argument names, with its 1.x constants."""
     if act is None:
         return x
-    special: dict[str, Any] = {
+    special = {
         "brelu": lambda x: F.hardtanh(x, 0.0, 24.0),
         "hard_shrink": F.hardshrink,
         "hard_sigmoid": lambda x: F.hardsigmoid(x, slope=0.2),

@@ -11,6 +11,7 @@ import numpy as np
 import paddle
 
 from .basics import Tensor, is_tensor
+from .creation import data
 
 
 def enable_dygraph(place: Any = None) -> None:
@@ -53,9 +54,35 @@ def to_variable(value: Any, name: str | None = None, zero_copy: bool | None = No
     return paddle.to_tensor(value) if isinstance(value, (np.ndarray, list, tuple)) else value
 
 
+def declare_input(name: str, shape: Any, dtype: Any = "float32", lod_level: int = 0) -> Any:
+    """paddle.static.data. Dygraph feeds nothing, so there it only describes the input."""
+    if paddle.in_dynamic_mode():
+        return paddle.static.InputSpec(shape, dtype, name)
+    return paddle.static.data(name, shape, dtype, lod_level)
+
+
+def declare_batch_input(
+    name: str, shape: Any, append_batch_size: bool = True, dtype: Any = "float32", *args: Any, **kwargs: Any
+) -> Any:
+    """`data`. Dygraph feeds nothing, so there it only describes the input."""
+    if not paddle.in_dynamic_mode():
+        return data(name, shape, append_batch_size, dtype, *args, **kwargs)
+    gains_batch = append_batch_size and all(size is not None and size >= 0 for size in shape)
+    return paddle.static.InputSpec([-1] * gains_batch + list(shape), dtype, name)
+
+
+class TruncatedNormal(paddle.nn.initializer.TruncatedNormal):
+    """Stays within two standard deviations. Paddle 3 would cut at the values -2 and 2."""
+
+    def __init__(self, mean: float = 0.0, std: float = 1.0) -> None:
+        super().__init__(mean, std)
+        self._a, self._b = mean - 2 * std, mean + 2 * std
+
+
 def in_training_mode() -> bool:
     """What 1.x dropout went by: the last train() or eval() on any layer, and no_grad."""
-    return bool(paddle.framework._dygraph_tracer()._train_mode and paddle.is_grad_enabled())
+    tracer = paddle.framework._dygraph_tracer()
+    return tracer is None or bool(tracer._train_mode and paddle.is_grad_enabled())
 
 
 def train_mode(layer: Any) -> None:

@@ -51,11 +51,16 @@ class Linear(paddle.nn.Linear):
         self._act = act
 
     def forward(self, input: Tensor) -> Tensor:
-        return activate(super().forward(input), self._act)
+        return activate(F.linear(input, self.weight, self.bias), self._act)
 
 
 class Convolution:
-    """Gives a convolution layer the arguments of 1.x, and an activation."""
+    """Gives a convolution layer the arguments and fields of 1.x, and an activation."""
+
+    weight: Tensor
+    _stride: list[int]
+    _dilation: list[int]
+    _groups: int
 
     def __init__(
         self,
@@ -81,18 +86,29 @@ class Convolution:
         }
         with parameters_of_type(dtype):
             super().__init__(*sizes, **options)  # type: ignore[call-arg]
+        self._num_channels, self._num_filters, self._filter_size = num_channels, num_filters, filter_size
+        self._padding = paddle.utils.convert_to_list(padding, len(self._stride), "padding")
         self._act = act
 
-    def forward(self, input: Tensor, **options: Any) -> Tensor:
-        return activate(super().forward(input, **options), self._act)  # type: ignore[misc]
+    def convolve(self, function: Any, input: Tensor, bias: Tensor, **options: Any) -> Tensor:
+        window = {"stride": self._stride, "padding": self._padding, "dilation": self._dilation}
+        return activate(
+            function(input, self.weight, bias, groups=self._groups, **window, **options), self._act
+        )
 
 
 class Conv2D(Convolution, nn.Conv2D):
     """A convolution and its activation."""
 
+    def forward(self, input: Tensor) -> Tensor:
+        return self.convolve(F.conv2d, input, self.bias)
+
 
 class Conv3D(Convolution, nn.Conv3D):
     """A convolution and its activation."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        return self.convolve(F.conv3d, input, self.bias)
 
 
 class Conv2DTranspose(Convolution, nn.Conv2DTranspose):
@@ -116,10 +132,13 @@ class Conv2DTranspose(Convolution, nn.Conv2DTranspose):
     ) -> None:
         sizes = (num_channels, num_filters, filter_size, stride, padding, dilation, groups)
         super().__init__(*sizes, param_attr, bias_attr, use_cudnn, act, dtype)
-        self._output_size = output_size
+        self._filter_size = self._kernel_size
+        self._output_size = (
+            [] if output_size is None else paddle.utils.convert_to_list(output_size, 2, "size")
+        )
 
-    def forward(self, input: Tensor) -> Tensor:  # type: ignore[override]
-        return super().forward(input, output_size=self._output_size)
+    def forward(self, input: Tensor) -> Tensor:
+        return self.convolve(F.conv2d_transpose, input, self.bias, output_size=self._output_size or None)
 
 
 class Conv3DTranspose(Convolution, nn.Conv3DTranspose):
@@ -142,12 +161,10 @@ class Conv3DTranspose(Convolution, nn.Conv3DTranspose):
     ) -> None:
         sizes = (num_channels, num_filters, filter_size, stride, padding, dilation, groups)
         super().__init__(*sizes, param_attr, bias_attr, use_cudnn, act, dtype)
-        self._adds_bias = bool(bias_attr)
-        self._options = {"stride": stride, "padding": padding, "dilation": dilation, "groups": groups or 1}
+        self._filter_size = self._kernel_size
 
-    def forward(self, input: Tensor) -> Tensor:  # type: ignore[override]
-        bias = self.bias if self._adds_bias else None
-        return activate(F.conv3d_transpose(input, self.weight, bias, **self._options), self._act)
+    def forward(self, input: Tensor) -> Tensor:
+        return self.convolve(F.conv3d_transpose, input, self.bias if self._bias_attr else None)
 
 
 class Pool2D(paddle.nn.Layer):
@@ -167,33 +184,46 @@ class Pool2D(paddle.nn.Layer):
         super().__init__()
         if pool_type not in ("max", "avg"):
             raise ValueError(f"pool_type must be 'max' or 'avg', not {pool_type!r}")
-        self._options = (
-            pool_size,
-            pool_type,
-            pool_stride,
-            pool_padding,
-            global_pooling,
-            ceil_mode,
-            exclusive,
+        self._pool_size, self._pool_stride, self._pool_padding = (
+            paddle.utils.convert_to_list(value, 2, "window")
+            for value in (pool_size, pool_stride, pool_padding)
         )
+        self._pool_type, self._global_pooling = pool_type, global_pooling
+        self._ceil_mode, self._exclusive = ceil_mode, exclusive
 
     def forward(self, input: Tensor) -> Tensor:
-        return pool(input, *self._options)
+        window = (self._pool_size, self._pool_type, self._pool_stride, self._pool_padding)
+        return pool(input, *window, self._global_pooling, self._ceil_mode, self._exclusive)
 
 
-class ActivatedAfterwards:
-    """Applies a layer's second argument, `act`, in its place."""
-
-    def __init__(self, num_channels: int, act: str | None = None, *args: Any, **kwargs: Any) -> None:
-        super().__init__(num_channels, None, *args, **kwargs)  # type: ignore[call-arg]
-        self._activation = act
-
-    def forward(self, input: Tensor) -> Tensor:
-        return activate(super().forward(input), self._activation)  # type: ignore[misc]
-
-
-class BatchNorm(ActivatedAfterwards, paddle.nn.BatchNorm):
+class BatchNorm(paddle.nn.BatchNorm):
     """Takes any activation. In Paddle 3, paddle.nn.BatchNorm takes only those without constants."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        is_fixed = self._use_global_stats or not (self.training or self._trainable_statistics)
+        parameters = (self._mean, self._variance, self.weight, self.bias)
+        result = F.batch_norm(
+            input, *parameters, not is_fixed, self._momentum, self._epsilon, self._data_layout
+        )
+        return activate(result, self._act)
+
+
+class Dropout(paddle.nn.Dropout):
+    """Keeps its settings under their 1.x names. As on 1.8.5, it follows train() and eval(), not `is_test`."""
+
+    def __init__(
+        self,
+        p: float = 0.5,
+        seed: int | None = None,
+        dropout_implementation: str = "downgrade_in_infer",
+        is_test: bool = False,
+    ) -> None:
+        super().__init__()
+        self._dropout_prob, self._dropout_implementation = p, dropout_implementation
+
+    def forward(self, input: Tensor) -> Tensor:
+        mode = self._dropout_implementation.replace("downgrade", "downscale")
+        return F.dropout(input, self._dropout_prob, training=self.training, mode=mode)
 
 
 class Embedding(paddle.nn.Embedding):
@@ -210,10 +240,12 @@ class Embedding(paddle.nn.Embedding):
     ) -> None:
         with parameters_of_type(dtype):
             super().__init__(*size, sparse=is_sparse, weight_attr=param_attr)
-        self._padding_idx = padding_idx
+        self._padding_idx = -1 if padding_idx is None else padding_idx % size[0]
+        self._is_sparse, self._param_attr = is_sparse, param_attr
 
     def forward(self, input: Tensor) -> Tensor:
-        return F.embedding(input, self.weight, padding_idx=self._padding_idx, sparse=self._sparse)
+        padding = None if self._padding_idx == -1 else self._padding_idx
+        return F.embedding(input, self.weight, padding_idx=padding, sparse=self._is_sparse)
 
 
 class LayerNorm(paddle.nn.LayerNorm):
@@ -233,10 +265,11 @@ class LayerNorm(paddle.nn.LayerNorm):
         weight, bias = param_attr if scale else False, bias_attr if shift else False
         with parameters_of_type(dtype):
             super().__init__(normalized_shape, epsilon, weight_attr=weight, bias_attr=bias)
-        self._act = act
+        self._scale, self._shift, self._param_attr, self._act = scale, shift, param_attr, act
 
     def forward(self, input: Tensor) -> Tensor:
-        return activate(super().forward(input), self._act)
+        result = F.layer_norm(input, self._normalized_shape, self.weight, self.bias, self._epsilon)
+        return activate(result, self._act)
 
 
 class InstanceNorm(paddle.nn.InstanceNorm2D):
@@ -277,7 +310,7 @@ class GroupNorm(paddle.nn.Layer):
         ones = paddle.nn.initializer.Constant(1.0)
         self.weight = self.create_parameter([channels], param_attr or False, dtype, default_initializer=ones)
         self.bias = self.create_parameter([channels], bias_attr or False, dtype, is_bias=True)
-        self._groups, self._epsilon, self._act = groups, epsilon, act
+        self._channels, self._groups, self._epsilon, self._act = channels, groups, epsilon, act
 
     def forward(self, input: Tensor) -> Tensor:
         groups = input.reshape([0, self._groups, -1])
@@ -332,7 +365,7 @@ class BilinearTensorProduct(paddle.nn.Bilinear):
         self._act = act
 
     def forward(self, x: Tensor, y: Tensor) -> Tensor:
-        return activate(super().forward(x, y), self._act)
+        return activate(F.bilinear(x, y, self.weight, self.bias), self._act)
 
 
 class GRUUnit(paddle.nn.Layer):
@@ -375,7 +408,9 @@ class OneElementLoss:
     """Gives a reduced loss the shape [1] that it had in 1.x."""
 
     def forward(self, input: Tensor, label: Tensor) -> Tensor:
-        return keep_one_dimension(super().forward(input, label))  # type: ignore[misc]
+        # paddle.jit.save cannot convert a bare super().
+        loss = super(OneElementLoss, self).forward(input, label)  # type: ignore[misc]  # noqa: UP008
+        return keep_one_dimension(loss)
 
 
 class MSELoss(OneElementLoss, paddle.nn.MSELoss):

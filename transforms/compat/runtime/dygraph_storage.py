@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,26 @@ def load_dygraph(
     weights = paddle.load(f"{stem}.pdparams", return_numpy=True, keep_name_table=keep_name_table)
     has_optimizer = os.path.exists(f"{stem}.pdopt")
     return weights, paddle.load(f"{stem}.pdopt", return_numpy=True) if has_optimizer else None
+
+
+def load_program_state(model_path: str, var_list: Any = None) -> dict[str, Any]:
+    """The arrays of a static program's checkpoint. For a folder, Paddle 3's function finds none."""
+    if var_list is None and os.path.isdir(model_path) and not os.path.exists(f"{model_path}.pdparams"):
+        return load_tensor_files(model_path)
+    return dict(paddle.static.load_program_state(model_path, var_list))
+
+
+def load_tensor_files(folder: str) -> dict[str, Any]:
+    """The arrays in a folder that has a file for each, by their paths in it. Other files are passed over."""
+    state = {}
+    for path in sorted(Path(folder).rglob("*")):
+        if path.is_file():
+            with open(path, "rb") as file:
+                # A tensor's file starts with its version, and then no sequence lengths and another version.
+                is_tensor_file = file.read(16) == bytes(16)
+            if is_tensor_file:
+                state[path.relative_to(folder).as_posix()] = np.array(paddle.load(str(path)))
+    return state
 
 
 def set_schedule_state(schedule: Any, state: dict[str, Any]) -> None:
@@ -77,6 +98,8 @@ def set_dict(
         set_optimizer_state(target, stat_dict)
     elif isinstance(target, paddle.optimizer.lr.LRScheduler):
         set_schedule_state(target, stat_dict)
+    elif hasattr(target, "load_by_name"):
+        target.load_by_name(stat_dict)
     else:
         # 1.8.5 loads the sublayers whatever `include_sublayers` says.
         for key, parameter in target.state_dict().items():

@@ -1,12 +1,14 @@
 """Statement patterns of dygraph programs that no single rule can take."""
 
 from ...engine.rewrite import Rewrite
-from . import gradients, layers, numbers, optimizers, tensors
+from . import gradients, inputs, layers, name_scopes, numbers, optimizers, tensors
 
 
 def run(rewrite: Rewrite) -> None:
     """What belongs to the migration of a reference, and so goes by that reference's name."""
     if rewrite.project.apis_near(rewrite.module):
+        name_scopes.run(rewrite)
+        inputs.run(rewrite)
         layers.run(rewrite)
 
 

@@ -5,6 +5,7 @@ from functools import partial
 
 from ...analysis.dygraph.evaluation import evaluations_that_matter, switches_gradients
 from ...analysis.dygraph.gradients import backwards, may_add_up, optimizers_in
+from ...analysis.dygraph.name_scopes import is_before_1_7
 from ...analysis.dygraph.objects import MethodCall, is_paddle_method, method_calls, method_calls_in
 from ...analysis.dygraph.origins import is_parameter, origins
 from ...analysis.dygraph.training_mode import is_mode_switch
@@ -32,12 +33,14 @@ def run(rewrite: Rewrite) -> None:
         if strategy := passed_in_sight(call.node, "backward_strategy"):
             drop_argument(rewrite, call.node, strategy)
     _clear_what_is_read(rewrite, own)
-    _mode_switches(rewrite)
+    if not is_before_1_7(rewrite.project, rewrite.module):
+        _mode_switches(rewrite)
 
 
 def overwrite(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
-    if not (exposed := may_add_up(project, module)):
+    # Before 1.7, the helper layers see to it for every parameter.
+    if is_before_1_7(project, module) or not (exposed := may_add_up(project, module)):
         return
     companions = list(project.modes.companions(module))
     lists = _parameter_lists(project, companions)

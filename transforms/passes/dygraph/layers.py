@@ -4,6 +4,8 @@ import ast
 from functools import partial
 
 from ...analysis.dygraph.layer_calls import activated_calls
+from ...analysis.dygraph.layer_classes import inspected_classes
+from ...analysis.dygraph.name_scopes import is_before_1_7
 from ...analysis.dygraph.objects import (
     DYGRAPH,
     MethodCall,
@@ -38,6 +40,12 @@ def run(rewrite: Rewrite) -> None:
             rewrite.wrap(reference.node, _DECORATORS[reference.api])
         elif reference.api == f"{DYGRAPH}.to_variable" and project.modes.is_written_for_2(module):
             _typed_to_variable(rewrite, reference.node, parent)
+        elif (
+            reference.api in inspected_classes(project, module)
+            and getattr(parent, "func", None) is not reference.node
+        ):
+            rewrite.claim(reference.node)
+            rewrite.rename(reference.node, f"fluid_compat.{reference.api.rpartition('.')[2]}")
         elif (call := project.bind(module, parent, reference.api)) and "act" in call.arguments:
             _move_activation(rewrite, call)
 
@@ -74,12 +82,14 @@ def run_on_methods(rewrite: Rewrite) -> None:
             method_to_helper(rewrite, call, "set_dict")
     if is_new:
         return
+    _fields_that_were_tensors(rewrite)
+    if is_before_1_7(project, module):
+        return  # Its layers derive from a helper class, which has the methods of that time.
     for call in method_calls([module], "sublayers", "named_sublayers"):
         if is_paddle_method(project, call):
             _sublayers(rewrite, call)
     _own_mode_switches(rewrite)
     _builds_once(rewrite)
-    _fields_that_were_tensors(rewrite)
 
 
 def _loads_state(rewrite: Rewrite, call: MethodCall, is_new: bool) -> bool:

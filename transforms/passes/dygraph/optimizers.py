@@ -4,6 +4,7 @@ import ast
 from functools import partial
 
 from ...analysis.dygraph.gradient_flags import separates_flags
+from ...analysis.dygraph.name_scopes import is_before_1_7
 from ...analysis.dygraph.objects import (
     MethodCall,
     as_method_call,
@@ -51,7 +52,10 @@ def _minimize(rewrite: Rewrite, call: MethodCall) -> None:
     parameters = passed_in_sight(call.node, "loss startup_program parameter_list")
     clips = passed_in_sight(call.node, "loss startup_program parameter_list no_grad_set grad_clip")
     can_drop = project.modes.is_only_eager(module, call.node) and len(call.node.args) <= 3
-    if clips or (parameters and not can_drop) or separates_flags(project, module):
+    if is_before_1_7(project, module):
+        rewrite.claimed.add(call.method)
+        method_to_helper(rewrite, call, "minimize_all")
+    elif clips or (parameters and not can_drop) or separates_flags(project, module):
         rewrite.claimed.add(call.method)
         method_to_helper(rewrite, call, "minimize")
     elif parameters:
