@@ -13,7 +13,8 @@ from paddle.fluid.dygraph_grad_clip import GradClipByGlobalNorm, GradClipByNorm,
 
 def seed(layer):
     for name, parameter in layer.state_dict().items():
-        low = 0.1 if name.endswith("w_2") else -1
+        # A variance is positive, and 1.6.1 gave a negative slope a wrong gradient.
+        low = 0.1 if name.endswith("w_2") or "PRelu" in name else -1
         parameter.set_value(generator(name).uniform(low, 1, parameter.shape).astype("float32"))
 
 
@@ -81,13 +82,13 @@ def case_convolutions():
         )
 
 
-@options(random=True)
+@options(tolerance=0.005)
 def case_default_weights():
     with dygraph.guard():
         made = [Conv2D("conv", 40, 3), dygraph.Conv2DTranspose("up", 40, filter_size=3), FC("fc", 40)]
         for layer in made:
             layer(layers.ones([1, 16, 3, 3], "float32"))
-        return [layer.weight.numpy() for layer in made]
+        return [(layer.weight.numpy().std(), np.abs(layer.weight.numpy()).mean()) for layer in made]
 
 
 @options(tolerance=2e-4)

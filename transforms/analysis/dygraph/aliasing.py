@@ -10,8 +10,8 @@ from ..modules import Module
 from ..project import Call, Project
 from ..uses import local_uses
 from ..values import ARRAY, UNKNOWN, Made, is_tensor, tensors
+from .lineage import is_parameter, origins
 from .objects import DYGRAPH, as_method_call, is_layer, layer_around, method_calls, per_family
-from .origins import is_parameter, origins
 
 _LAYERS = f"{FLUID}.layers"
 # In dygraph, their results share the memory of their input.

@@ -8,8 +8,8 @@ from ..modules import Module
 from ..project import Project
 from ..values import ARRAY, is_number
 from .gradients import backwards
+from .lineage import Place, callees, functions_reaching, sources
 from .objects import DYGRAPH, is_layer, method_calls, per_family
-from .origins import Place, callees, functions_reaching, sources
 from .training_mode import NO_GRAD, is_mode_switch
 
 # The eval() that may be in force, or None in training mode

@@ -12,8 +12,8 @@ from ..modules import Module
 from ..project import Project
 from ..values import ARRAY, UNKNOWN, Instance, Made, is_tensor, tensors
 from .gradients import backward_statements, runs_backward
+from .lineage import Place, callees, callers, is_parameter, origins, sources
 from .objects import DYGRAPH, is_layer, per_family
-from .origins import Place, callees, callers, is_parameter, origins, sources
 
 _ONLY_LOOKS = {"shape", "dtype", "numpy", "stop_gradient", "persistable", "name", "detach"}
 _CONSTANTS = (

@@ -11,6 +11,7 @@ from ..call_graph import passed_for
 from ..modules import Module
 from ..project import Call, Project
 from ..values import UNKNOWN, Made, tensors
+from .lineage import callees, functions_reaching
 from .objects import (
     DYGRAPH,
     MethodCall,
@@ -23,7 +24,6 @@ from .objects import (
     per_family,
     per_program,
 )
-from .origins import callees, functions_reaching
 
 _UPDATES = ("minimize", "apply_gradients", "apply_optimize")
 _STRATEGY = Made(f"{DYGRAPH}.BackwardStrategy")

@@ -6,8 +6,8 @@ from ...signatures import FLUID
 from ..modules import Module
 from ..project import Project
 from ..values import kind_of
+from .lineage import origins
 from .objects import DYGRAPH, per_program
-from .origins import origins
 
 SCOPED_LAYERS = {
     f"{DYGRAPH}.{name}"

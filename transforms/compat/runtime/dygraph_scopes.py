@@ -105,10 +105,16 @@ def minimize_all(
     no_grad_set: Any = None,
     grad_clip: Any = None,
 ) -> Any:
-    """Updates `parameter_list`, or else every parameter that a ScopedLayer has made so far."""
+    """Updates `parameter_list`, or else every parameter that a ScopedLayer has made so far.
+
+    As on 1.6.1, Adagrad forgets its sum of squares before each update.
+    """
     if paddle.in_dynamic_mode():
         chosen = ScopedLayer.all_parameters.values() if parameter_list is None else parameter_list
         optimizer._parameter_list = optimizer._param_groups = list(chosen)
+        if isinstance(optimizer, paddle.optimizer.Adagrad):
+            for moment in optimizer._accumulators["moment"].values():
+                moment.fill_(optimizer.initial_accumulator_value)
     return minimize(optimizer, loss, startup_program, parameter_list, no_grad_set, grad_clip)
 
 

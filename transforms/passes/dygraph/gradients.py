@@ -5,9 +5,9 @@ from functools import partial
 
 from ...analysis.dygraph.evaluation import evaluations_that_matter, switches_gradients
 from ...analysis.dygraph.gradients import backwards, may_add_up, optimizers_in
+from ...analysis.dygraph.lineage import is_parameter, origins
 from ...analysis.dygraph.name_scopes import is_before_1_7
 from ...analysis.dygraph.objects import MethodCall, is_paddle_method, method_calls, method_calls_in
-from ...analysis.dygraph.origins import is_parameter, origins
 from ...analysis.dygraph.training_mode import is_mode_switch
 from ...analysis.modules import Module
 from ...analysis.project import Project

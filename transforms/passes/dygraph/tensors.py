@@ -4,8 +4,8 @@ import ast
 
 from ...analysis.dygraph.aliasing import results_to_copy
 from ...analysis.dygraph.gradient_flags import differing_flags
+from ...analysis.dygraph.lineage import callees, is_parameter, origins
 from ...analysis.dygraph.objects import DYGRAPH, method_calls, per_family
-from ...analysis.dygraph.origins import callees, is_parameter, origins
 from ...analysis.modules import Module
 from ...analysis.project import Project
 from ...analysis.values import UNKNOWN, is_tensor, tensors
