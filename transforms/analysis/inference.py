@@ -60,7 +60,7 @@ _MAKE_VARIABLES = {"var", "create_var", "create_variable_for_type_inference", "c
 _MOST_GROWTH = 40
 _DEEPEST_CHAIN = 60
 _LAYER_WITH_ONE_RESULT = re.compile(
-    r"paddle\.fluid\.dygraph\.(Linear|Conv\w+|Pool2D|\w+Norm|Embedding|Dropout|PRelu|\w+Loss|\w+Product)"
+    r"paddle\.fluid\.dygraph\.(Linear|(nn\.)?FC|Conv\w+|Pool2D|\w+Norm|Embedding|Dropout|PRelu|\w+Loss|\w+Product)"
 )
 
 

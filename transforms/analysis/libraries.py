@@ -99,9 +99,12 @@ class Libraries:
                 yield call
 
     def _is_static_function(self, unit: Defined) -> bool:
-        """False for a Layer's methods, and for a function that goes by its caller's mode."""
+        """False for what only dygraph runs, and for a function that goes by its caller's mode."""
         module, function = unit.module, unit.node
         if not isinstance(function, ast.FunctionDef) or self._modes.is_in_eager_block(module, function):
+            return False
+        calls = self._project.call_graph.calls_of(function)
+        if calls and all(self._modes.is_in_eager_block(*call) for call in calls):
             return False
         apis = {r.api for r in self._project.names.references(module) if unit_of(module, r.node) is function}
         if any(api.endswith(("in_dygraph_mode", "dygraph.enabled")) for api in apis):

@@ -52,13 +52,6 @@ def _former_keywords(rewrite: Rewrite, reference: Reference, node: ast.Call) -> 
             former[name] = None
         elif name in known and (fate or is_effect_free(value)):
             former[name] = fate
-    if "name_scope" in known and _names_scope(node):
-        if isinstance(fate := known["name_scope"], Removed):
-            return leave(
-                rewrite, reference, f"this is the form from before 1.7. {fate.advice}, and migrate again."
-            )
-        signature = replace(signature, positional=("name_scope", *signature.positional))
-        former["name_scope"] = None
     if former:
         migrate_former_call(rewrite, reference, rule, signature, former)
 
@@ -76,13 +69,6 @@ def migrate_former_call(
     rule = replace(rule, forms=tuple(_spelled_out(form, call) for form in rule.forms))
     if select_form(rule, call) and migrate_call(rewrite, rule, call) is None:
         rewrite.claim(reference.node)
-
-
-def _names_scope(call: ast.Call) -> bool:
-    first = call.args[0] if call.args else None
-    if first is None or isinstance(first, ast.Constant):
-        return isinstance(getattr(first, "value", None), str)
-    return ast.unparse(first) in ("self.full_name()", "name_scope")
 
 
 def _spelled_out(form: Form, call: Call) -> Form:

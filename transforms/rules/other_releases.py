@@ -14,11 +14,9 @@ def _beside_fluid(module: str, members: str, advice: str) -> list[Rule]:
     return [Rule(f"paddle.{name}", todo=advice) for name in names]
 
 
-_PLOTS = "2.x draws no plots. Keep the steps and values in lists, and draw them with matplotlib or VisualDL."
-
 RULES = [
-    *_beside_fluid("utils.plot", "Ploter", _PLOTS),
-    *_beside_fluid("utils.Ploter", "", _PLOTS),
+    *_beside_fluid("utils.plot", "", "2.x draws no plots. Import Ploter from it by name, and migrate again."),
+    *(of_other_release(f"paddle.utils.{name}", "fluid_compat.Ploter") for name in ("Ploter", "plot.Ploter")),
     *_beside_fluid(
         "dataset.sentiment",
         "train test get_word_dict",
@@ -36,17 +34,6 @@ RULES = [
         "this preview became paddle.io.DistributedBatchSampler and paddle.vision.transforms. Use those.",
     ),
     *_beside_fluid("v2", "", "this interface came before fluid. Write the model anew with paddle.nn."),
-    *_gone(
-        "dygraph.FC dygraph.nn.FC",
-        "it left in 1.7, and learned its input size at the first call. Use paddle.nn.Linear with that size, "
-        "after paddle.flatten(x, 1), and call the activation yourself.",
-        Mode.DYGRAPH,
-    ),
-    *_gone(
-        "dygraph.save_persistables dygraph.load_persistables",
-        "it left in 1.6, and kept a file for each parameter. Use paddle.save and paddle.load.",
-        Mode.DYGRAPH,
-    ),
     *_gone(
         "layers.open_files layers.open_recordio_file layers.random_data_generator layers.Preprocessor "
         "layers.batch layers.shuffle recordio_writer.convert_reader_to_recordio_file",

@@ -72,7 +72,11 @@ RULES = [
     call("io.load_params", f"paddle.static.load_vars(executor, dirname, {_PARAMETERS})", mode=Mode.LAYER),
     moved("save", "paddle.static.save", mode=Mode.LAYER),
     call("load", form("paddle.static.load", var_list=None), "fluid_compat.load", mode=Mode.LAYER),
-    moved("io.load_program_state", "paddle.static.load_program_state"),
+    call(
+        "io.load_program_state",
+        form("paddle.static.load_program_state", lambda c: not c.project.modes.runs_with_dygraph(c.module)),
+        "fluid_compat.load_program_state",
+    ),
     moved("io.set_program_state", "fluid_compat.set_program_state", mode=Mode.LAYER),
     *(moved(f"io.{name}", f"paddle.static.io.{name}") for name in _TESTS.split()),
     call("io.get_program_parameter", "program.all_parameters()"),
