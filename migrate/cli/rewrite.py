@@ -8,15 +8,17 @@ from typing import Any
 import click
 
 from ..errors import MigrateError
-from ..planning import Plan, plan_with, root_of
+from ..planning import Change, Plan, plan_with, run_of
 from ..project import originals
+from ..project.discovery import root_of
 from ..project.files import write_atomically
-from ..project.settings import OUTPUT_FORMATS, settings_for
-from ..project.sources import resolve_paths
+from ..project.settings import OUTPUT_FORMATS
+from ..project.surroundings import extent_of
 from ..report.installing import what_to_install
 from ..report.migration import Report, shown
 from ..report.terminal import print_patch, progress_bar, reviewed, say, write_out
 from ..verify import Side
+from .package_options import package_options
 from .verify import verify_and_print
 from .verify_options import WithVerifyFlag, runtime_options, take_verify_options
 
@@ -46,7 +48,8 @@ _list_option = partial(click.option, multiple=True, callback=_listed)
     no_args_is_help=True,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-@click.argument("paths", nargs=-1, required=True, type=_PATH, metavar="PATH...")
+@click.argument("paths", nargs=-1, type=_PATH, metavar="PATH...")
+@package_options
 @click.option("--dry-run", "--diff", is_flag=True, help="Print a patch and write nothing.")
 @click.option("--check", is_flag=True, help="Write nothing, and exit 1 if a file would change.")
 @click.option("--interactive", "-i", is_flag=True, help="Show each file's patch and ask.")
@@ -68,6 +71,9 @@ _list_option = partial(click.option, multiple=True, callback=_listed)
     "--stock-adam/--no-stock-adam",
     default=None,
     help="Write paddle.optimizer.Adam, though it trains to other numbers than 1.x. [default: don't]",
+)
+@click.option(
+    "--helpers", metavar="MODULE", help="Put the helpers into this module, such as mypackage.compat."
 )
 @_list_option("--select", metavar="IDS", help="Migrate only these, such as layers.fc,optimizer.")
 @_list_option("--ignore", metavar="IDS", help="Leave these as they are.")
@@ -106,14 +112,15 @@ def rewrite_command(
     verify_options = take_verify_options(options)
     if page and page.suffix.lower() not in (".html", ".htm"):
         raise click.UsageError(f"--report writes a web page, so {page} must end in .html")
-    resolved = resolve_paths(paths)
-    settings = settings_for(root_of(resolved[0]), **options)
+    resolved, settings = run_of(paths, **options)
     with progress_bar() as progress:
-        migration = plan_with(resolved, settings, progress=progress)
+        migration = plan_with(resolved, settings, progress=progress, is_for_copy=bool(out))
     located = _locate(script, migration) if script else None
     migration, pending = reviewed(migration) if interactive else (migration, [])
     if check:
-        pending = [change.path for change in migration.changes if change.before is not None]
+        pending = [change for change in migration.changes if not change.is_helper_module] or [
+            *migration.changes
+        ]
     if writes and migration.exit_code != 2:
         migration.write_copy(out) if out else migration.apply()
     status = max(migration.exit_code, int(bool(pending)))
@@ -129,15 +136,16 @@ def rewrite_command(
     sys.exit(status)
 
 
-def _print(report: Report, output_format: str, with_patch: bool, pending: list[Path]) -> None:
+def _print(report: Report, output_format: str, with_patch: bool, pending: list[Change]) -> None:
     if output_format == "json":
         write_out(report.as_json(with_patch) + "\n")
     elif output_format == "github":
         write_out(report.as_annotations())
     elif with_patch:
         print_patch(report.plan.diff())
-    for path in pending:
-        say(f"Not migrated yet: {report.name(path)}")
+    for change in pending:
+        state = "Missing" if change.before is None else "Out of date"
+        say(f"{state if change.is_helper_module else 'Not migrated yet'}: {report.name(change.path)}")
     say(report.summary())
 
 
@@ -151,10 +159,11 @@ def _write_page(report: Report, path: Path) -> None:
 
 
 def _locate(script: Path, migration: Plan) -> tuple[Path, Path]:
-    """The folder that holds the script, and the script's path from there."""
-    for root in map(root_of, migration.paths):
-        for candidate in ((root / script).resolve(), script.resolve()):
-            if candidate.is_file() and candidate.is_relative_to(root):
+    """The project that holds the script, and the script's path from there."""
+    for named in map(root_of, migration.paths):
+        for candidate in ((named / script).resolve(), script.resolve()):
+            if candidate.is_file() and candidate.is_relative_to(named):
+                root = extent_of(named).folder
                 return root, candidate.relative_to(root)
     raise MigrateError(f"--verify: there is no {script} inside {', '.join(map(shown, migration.paths))}")
 

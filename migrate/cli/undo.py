@@ -8,14 +8,16 @@ import click
 from ..project.undoing import undo
 from ..report.migration import counted, shown
 from ..report.terminal import say
+from .package_options import package_options
 
 
 @click.command()
-@click.argument("path", type=click.Path(path_type=Path, readable=False))
+@click.argument("path", type=click.Path(path_type=Path, readable=False), required=False)
+@package_options
 @click.option("--force", is_flag=True, help="Restore even the files that were edited or deleted since.")
-def undo_command(path: Path, force: bool) -> None:
-    """Put back the originals of a file or folder that was migrated in place."""
-    undone = undo(path, force=force)
+def undo_command(path: Path | None, package: str | None, python: Path | None, force: bool) -> None:
+    """Put back the originals of a file, folder or installed package that was migrated in place."""
+    undone = undo(path, package=package, python=python, force=force)
     for file in undone.edited:
         say(f"{shown(file)} was edited after its migration, and keeps those edits: --force sets them aside.")
     for file in undone.missing:

@@ -1,7 +1,10 @@
 """Which files and folders a run passes over."""
 
 import os
+import shutil
+import subprocess
 from fnmatch import fnmatchcase
+from functools import cached_property
 from glob import escape
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,11 +15,11 @@ from .settings import Settings
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
-_NEVER_SOURCE = {
-    FOLDER,
-    *".eggs .git .hg .ipynb_checkpoints .nox .svn .tox .venv __pycache__ node_modules".split(),
-}
-_NEVER_SOURCE |= {"site-packages", "dist-packages", "__pypackages__"}
+INSTALLED = ("site-packages", "dist-packages")
+_NEVER_SOURCE = {FOLDER, *INSTALLED, "__MACOSX", "__pycache__", "__pypackages__", "node_modules"}
+_NEVER_SOURCE.update(".eggs .git .hg .ipynb_checkpoints .nox .svn .tox .venv".split())
+# A repository's own configuration could make Git start a program.
+_TRACKED_THOUGH_IGNORED = "git -c core.fsmonitor=false ls-files -z --cached --ignored --exclude-standard"
 
 
 def is_skipped(folder: Path) -> bool:
@@ -31,10 +34,10 @@ class Exclusions:
     def __init__(self, settings: Settings, top: Path) -> None:
         self._settings = settings
         repository = next((folder for folder in (top, *top.parents) if (folder / ".git").exists()), top)
-        self._highest = repository
+        self._repository = self._highest = repository
         self._specs: dict[Path, list[tuple[Path, GitIgnoreSpec]]] = {}
         on_the_way = (path for path in (top, *top.parents) if repository in path.parents)
-        if any(self._git_ignores(path) for path in on_the_way):
+        if any(self._matches_gitignore(path) for path in on_the_way):
             self._highest, self._specs = top, {}
 
     def matches_pattern(self, path: Path) -> bool:
@@ -56,15 +59,24 @@ class Exclusions:
             self._specs[folder] = [(folder, spec), *above] if spec else above
         return self._specs[folder]
 
-    def _git_ignores(self, path: Path) -> bool:
+    def _matches_gitignore(self, path: Path) -> bool:
         for folder, spec in self._specs_over(path.parent) if self._settings.respect_gitignore else ():
             verdict = spec.check_file(path.relative_to(folder).as_posix() + "/" * os.path.isdir(path)).include
             if verdict is not None:
                 return verdict
         return False
 
-    def hide(self, path: Path) -> bool:
-        return self.matches_pattern(path) or self._git_ignores(path)
+    def git_ignores(self, path: Path) -> bool:
+        return self._matches_gitignore(path) and path not in self._tracked
+
+    @cached_property
+    def _tracked(self) -> set[Path]:
+        """The files that Git tracks though a pattern matches them, and their folders."""
+        if not (self._repository / ".git").exists() or not shutil.which("git"):
+            return set()
+        listed = subprocess.run(_TRACKED_THOUGH_IGNORED.split(), cwd=self._repository, capture_output=True)
+        files = (self._repository / os.fsdecode(name) for name in listed.stdout.split(b"\0") if name)
+        return {path for file in files for path in (file, *file.parents)}
 
 
 def _gitignore_in(folder: Path) -> "GitIgnoreSpec | None":

@@ -3,129 +3,169 @@
 In the module, a bare name stands for each cell border and each magic, so that no pass can join or lose them.
 """
 
+import ast
+import builtins
 import json
+import os
 import re
+import textwrap
 from bisect import bisect_right
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import PurePath
+from typing import Any
 
-from ..transforms import Finding, as_python3, parse, split_lines
+from ..transforms import Finding, parse, split_lines
+from .magics import Magics
 
 _BORDER = "_notebook_cell_\n"
 _BORDERS = re.compile(r"^_notebook_cell_(?:\r?\n|\Z)", re.MULTILINE)
-_MASK = re.compile(r"_notebook_magic_(\d+)_(?:; )?")
-# The part of a line that is no Python. What follows `%time` is.
-_MAGIC = re.compile(
-    r"\s*(?:[\w.,()\[\] ]+=\s*(?=[%!]))?"
-    r"(?P<magic>(?P<prefix>%time\s+|%timeit\s+(?!-))|[%!?](?:.*\\\n)*.*|[\w.]+\?\??[ \t]*$)",
-    re.MULTILINE,
+_CELL_MAGIC = re.compile(r"\s*%%.*\n?")
+_BEFORE_PYTHON = re.compile(r"\s*%%(time|timeit|capture|prun|debug|memit)\b")
+_BEFORE_PROGRAM = re.compile(
+    r"\s*%%((script\s+\S*)?python|(writefile|file)\s+['\"]?(?P<file>[^\s'\"-]\S*\.py)\b)"
 )
-_PYTHON_CELL_MAGICS = ("%%time", "%%capture", "%%prun")
-_SOURCE_KEY = re.compile(r'"source"\s*:\s*')
+_USES_FLUID = re.compile(r"import\s.*\bfluid\b|from\s+paddle\.fluid|[{(=]\s*fluid\.\w|\bfluid\.[\w.]+\(")
+_IS_PROSE = re.compile(r"\s*%%(markdown|html|latex|svg)\b")
+_SEPARATOR = re.compile(r"[\s,:]*")
+
+
+@dataclass
+class _Cell:
+    """`code` is its part of the module. `program` is a file that it writes, or a script that it runs."""
+
+    number: int
+    source: str
+    code: str
+    indent: str = ""
+    is_python: bool = True
+    program: str | None = None
+    file: str | None = None
+    error: SyntaxError | None = None
+
+    @property
+    def header(self) -> str:
+        return self.source.removesuffix(self.program or "")
 
 
 class Notebook:
     """Raises ValueError for a text that is no notebook."""
 
     def __init__(self, text: str) -> None:
-        self._json = text
+        self._json, self._magics = text, Magics()
         document = json.loads(text)
         try:
-            self._sources = [cell.get("source", "") for cell in document["cells"]]
-            language = document.get("metadata", {}).get("kernelspec", {}).get("language", "python")
-            is_code = [
-                cell["cell_type"] == "code" and language.startswith("python") for cell in document["cells"]
-            ]
-            texts = ["".join(source) for source in self._sources]
+            cells = enumerate(document["cells"] if _is_in_python(document.get("metadata") or {}) else (), 1)
+            sources = {
+                n: "".join(cell.get("source") or "") for n, cell in cells if cell["cell_type"] == "code"
+            }
         except (LookupError, TypeError, AttributeError) as error:
             raise ValueError("it has no list of cells in format 4") from error
-        self._magics: list[str] = []
-        self._broken: dict[int, SyntaxError] = {}
-        masked = {index: self._masked(index, text) for index, text in enumerate(texts) if is_code[index]}
-        self._cells = {index: text for index, text in masked.items() if text is not None}
-        self.module = _BORDER.join(f"{text}\n" for text in self._cells.values())
-        self.shell_lines = [(index + 1, texts[index]) for index in masked if "install" in texts[index]]
+        self._cells = [self._cell(number, source) for number, source in sources.items()]
+        self._programs = [cell for cell in self._cells if cell.program is not None]
+        self.module = _BORDER.join(f"{cell.code}\n" for cell in self._cells)
+        with_imports = self._magics.with_runs_as_imports(self.module)
+        if with_imports != self.module and _has_unbound_names(self.module):
+            self.module = with_imports
+        self.shell_lines = [(c.number, c.source) for c in self._cells if self._magics.within(c.code)]
 
-    def _masked(self, index: int, text: str) -> str | None:
-        """A line is a magic only where Python refuses it: `%` also starts lines in brackets and strings."""
-        if text.lstrip().startswith("%%") and not text.lstrip().startswith(_PYTHON_CELL_MAGICS):
-            return None
-        while True:
-            try:
-                parse(text)
-                return text
-            except SyntaxError as error:
-                if (masked := self._with_magic_masked(text, error.lineno or 1)) is not None:
-                    text = masked
-                    continue
-                # Python 2 stops the parser before it gets to the magics.
-                for number in range(len(split_lines(text)), 0, -1):
-                    text = self._with_magic_masked(text, number) or text
-                if as_python3(text) is None:
-                    self._broken[index] = error
-                return None if index in self._broken else text
+    def _cell(self, number: int, source: str) -> _Cell:
+        header = _CELL_MAGIC.match(source)
+        if header and not _BEFORE_PYTHON.match(source):
+            cell = _Cell(number, source, self._magics.mask(source), is_python=False)
+            if program := _BEFORE_PROGRAM.match(source):
+                cell.program, cell.file = source[header.end() :], program["file"]
+            return cell
+        first = next((line for line in split_lines(source) if line.strip()[:1] not in ("", "#")), "")
+        indent = first[: len(first) - len(first.lstrip(" \t"))]
+        try:
+            dedented = "".join(line.removeprefix(indent) for line in split_lines(source))
+            return _Cell(number, source, self._magics.masked(dedented), indent)
+        except SyntaxError as error:
+            return _Cell(number, source, "", is_python=False, error=error)
 
-    def _with_magic_masked(self, text: str, line: int) -> str | None:
-        start = sum(map(len, split_lines(text)[: line - 1]))
-        found = _MAGIC.match(text, start)
-        if found is None or "\n" in text[start : found.start("magic")]:
-            return None
-        self._magics.append(found["magic"])
-        mask = f"_notebook_magic_{len(self._magics) - 1}_" + "; " * bool(found["prefix"])
-        return text[: found.start("magic")] + mask + text[found.end() :]
+    def modules(self, path: PurePath) -> dict[PurePath, str]:
+        """Its own module, and one for each program. `net.py#...` is imported as the file net.py is."""
+        modules = {path: self.module}
+        for cell in self._programs:
+            file = PurePath(os.path.normpath(path.parent / (cell.file or "__main__.py")))
+            file = file if file.is_relative_to(path.parent) else path.with_name("__main__.py")
+            tag = f"{path.name.replace('.', '-')}-{cell.number}"
+            modules[file.with_name(f"{file.name}#{tag}")] = cell.program or ""
+        return modules
 
-    def script(self) -> str:
-        """The code cells as a program that runs, line for line as in `module`, without their magics."""
-        return _MASK.sub(
-            lambda mask: "" if mask.group().endswith(" ") else "None", _BORDERS.sub("\n", self.module)
-        )
+    def script(self, as_call: Callable[[str, bool], str] = lambda magic, is_assigned: "None") -> str:
+        """The code cells as a program, line for line as in `module`.
+
+        `as_call` gives an expression for a magic, and is told whether its value is assigned.
+        """
+        return self._magics.as_calls(_BORDERS.sub("\n", self.module), as_call)
 
     def listing(self) -> str:
         """The code cells, for a person to read."""
-        return "".join(f"# cell {index + 1}\n{''.join(self._sources[index])}\n" for index in self._cells)
+        return "".join(f"# cell {cell.number}\n{cell.source}\n" for cell in self._cells)
 
-    def unreadable_cells(self, path: PurePath) -> list[Finding]:
-        message = "this cell has a syntax error, and is left as it is"
-        return [
-            Finding("todo", path, e.lineno or 1, f"{message}: {e.msg}", None, e.lineno or 1, index + 1)
-            for index, e in self._broken.items()
-        ]
+    def left_as_it_is(self, path: PurePath) -> Iterator[Finding]:
+        """The cells that cannot be parsed, and fluid where no rewrite reaches."""
+        uses_paddle = any("paddle" in cell.source or "fluid" in cell.source for cell in self._cells)
+        for cell in self._cells if uses_paddle else ():
+            if cell.error:
+                message = f"this cell has a syntax error, and is left as it is: {cell.error.msg}"
+                yield Finding(
+                    "todo", path, cell.error.lineno or 1, message, None, cell.error.lineno or 1, cell.number
+                )
+            for line, magic in self._magics.within(cell.code) if cell.program is None else ():
+                if _USES_FLUID.search(magic) and not _IS_PROSE.match(magic):
+                    message = (
+                        f"fluid is used under `{magic.split()[0]}`, which is not migrated. Port it by hand."
+                    )
+                    yield Finding("todo", path, line, message, None, line, cell.number)
 
-    def placed(self, finding: Finding, migrated: str) -> Finding:
-        """The finding with its cell, and its lines counted from there."""
+    def placed(self, finding: Finding, path: PurePath, migrated: Mapping[PurePath, str]) -> Finding:
+        """A finding in one of its modules, with its cell, and its lines counted from there."""
+        if finding.path != path:
+            cell = self._programs[[*self.modules(path)].index(finding.path) - 1]
+            above = len(split_lines(cell.header))
+            line, before = finding.line + above, finding.original_line + above
+            return replace(finding, path=path, cell=cell.number, line=line, original_line=before)
         if not finding.line:
             return finding
-        (cell, line), (_, before) = (
-            self.place(migrated, finding.line),
-            self.place(self.module, finding.original_line),
-        )
-        return replace(finding, cell=cell, line=line, original_line=before)
+        number, line = self.place(migrated.get(path, self.module), finding.line)
+        _, before = self.place(self.module, finding.original_line)
+        return replace(finding, cell=number, line=line, original_line=before)
 
     def place(self, module: str, line: int) -> tuple[int, int]:
         starts = [0, *accumulate(len(split_lines(cell)) + 1 for cell in _BORDERS.split(module))]
         position = min(max(bisect_right(starts, line - 1) - 1, 0), len(self._cells) - 1)
-        return [*self._cells][position] + 1, line - starts[position]
+        return self._cells[position].number, line - starts[position]
 
-    def with_module(self, module: str) -> str:
+    def with_modules(self, modules: Sequence[str]) -> str:
         """The notebook's text with only the sources of changed cells written anew."""
-        changed = {
-            index: _MASK.sub(lambda mask: self._magics[int(mask[1])], new.removesuffix("\n"))
-            for (index, old), new in zip(self._cells.items(), _BORDERS.split(module), strict=True)
-            if new != f"{old}\n"
-        }
-        text, decoder, pieces, copied, index = self._json, json.JSONDecoder(), [], 0, 0
-        for key in _SOURCE_KEY.finditer(text):
-            value, end = decoder.raw_decode(text, key.end())
-            if index < len(self._sources) and value == self._sources[index]:
-                if index in changed:
-                    pieces += [
-                        text[copied : key.end()],
-                        self._written_like(text[key.end() : end], changed[index]),
-                    ]
-                    copied = end
-                index += 1
+        sources = dict(self._changed_sources(modules[0]))
+        for cell, program in zip(self._programs, modules[1:], strict=True):
+            sources |= {cell.number: cell.header + program} if program != cell.program else {}
+        text, pieces, copied = self._json, [], 0
+        cells = _members(text, _members(text, text.index("{"))["cells"][0])
+        for number, source in sorted(sources.items()):
+            start, end = _members(text, cells[number - 1][0])["source"]
+            pieces += [text[copied:start], self._written_like(text[start:end], source)]
+            copied = end
         return "".join(pieces) + text[copied:]
+
+    def _changed_sources(self, module: str) -> Iterator[tuple[int, str]]:
+        """New lines at the top of the module go into the first cell of Python, and below its `%%time`."""
+        carried = ""
+        for cell, old, new in zip(self._cells, *map(_BORDERS.split, (self.module, module)), strict=True):
+            if not cell.is_python:
+                carried += new.replace(old, "", 1)
+            elif carried + new != old:
+                lines = split_lines(self._magics.unmasked(carried + new).removesuffix("\n"))
+                if _BEFORE_PYTHON.match(cell.source):
+                    lines.insert(0, lines.pop(next(i for i, x in enumerate(lines) if x.startswith("%%"))))
+                carried = ""
+                yield cell.number, textwrap.indent("".join(lines), cell.indent)
 
     def _written_like(self, old: str, source: str) -> str:
         escapes = self._json.isascii()
@@ -135,3 +175,36 @@ class Notebook:
         inside = old[1:-1]
         lead, tail = inside[: len(inside) - len(inside.lstrip())], inside[len(inside.rstrip()) :]
         return f"[{lead}{(',' + (lead or ' ')).join(lines)}{tail}]" if lines else "[]"
+
+
+def _is_in_python(metadata: Mapping[str, Any]) -> bool:
+    kernel, details = metadata.get("kernelspec") or {}, metadata.get("language_info") or {}
+    return "python" in (kernel.get("language") or details.get("name") or "python").lower()
+
+
+def _has_unbound_names(module: str) -> bool:
+    with suppress(SyntaxError):
+        nodes = [*ast.walk(parse(module))]
+        read = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
+        bound = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+        bound |= {
+            str(getattr(n, field, "")).partition(".")[0] for n in nodes for field in ("name", "asname", "arg")
+        }
+        return any(not name.startswith("_notebook_") for name in read - bound - vars(builtins).keys())
+    return True
+
+
+def _members(text: str, start: int) -> dict[str | int, tuple[int, int]]:
+    """Where each value of the JSON object or list at `start` lies. No JSON library keeps the other bytes."""
+    decoder, spans, is_list = json.JSONDecoder(), dict[str | int, tuple[int, int]](), text[start] == "["
+
+    def following(position: int) -> int:
+        separator = _SEPARATOR.match(text, position)
+        return separator.end() if separator else position
+
+    position = following(start + 1)
+    while text[position] not in "]}":
+        key, position = (len(spans), position) if is_list else decoder.raw_decode(text, position)
+        end = decoder.raw_decode(text, position := following(position))[1]
+        spans[key], position = (position, end), following(end)
+    return spans

@@ -13,11 +13,18 @@ _FILES = (
     "setup.py",
     "setup.cfg",
     "pyproject.toml",
+    "pipfile",
     "environment.y*ml",
 )
 _CLAUSE = r"(?:===?|~=|[<>!]=?)\s*\d[\w.*]*"
 _REQUIREMENT = re.compile(
     rf"\bpaddlepaddle(?:[-_]gpu)?\s*\(?(?P<versions>{_CLAUSE}(?:\s*,\s*{_CLAUSE})*|=\d[\w.]*)", re.I
+)
+# Poetry and Pipenv give the versions as a value: `paddlepaddle = "^1.8"`, or `version = ...` in a table.
+_AS_VALUE = re.compile(
+    r"""(?:^|\.)["']?(?P<name>paddlepaddle(?:[-_]gpu)?)["']?"""
+    r"""(?:\s*=\s*(?:\[?\s*\{[^}]*?\bversion\s*=\s*)?|\][^[]*?^version\s*=\s*)["'](?P<versions>[^"']+)""",
+    re.I | re.M,
 )
 
 
@@ -40,8 +47,20 @@ def _admits_2_6(versions: str) -> bool:
 
 def requirements_in(text: str) -> Iterator[tuple[int, re.Match[str]]]:
     """Each requirement of a release of Paddle, with its line."""
-    for number, line in enumerate(text.splitlines(), 1):
-        yield from ((number, found) for found in _REQUIREMENT.finditer(line.partition("#")[0]))
+    lines = [line.partition("#")[0] for line in text.splitlines()]
+    text = "\n".join(lines)
+    for value in _AS_VALUE.finditer(text):
+        lines[text.count("\n", 0, value.start("name"))] = value["name"] + _as_clauses(value["versions"])
+    for number, line in enumerate(lines, 1):
+        yield from ((number, found) for found in _REQUIREMENT.finditer(line))
+
+
+def _as_clauses(versions: str) -> str:
+    """In Poetry, `^1.8` allows all of 1.x from 1.8 on, `~1.8` all of 1.8, and a bare version only itself."""
+    if found := re.fullmatch(r"([~^])\s*((\d+)(?:\.(\d+))?[\w.]*)", versions):
+        is_minor = found[1] == "~" and found[4]
+        return f">={found[2]},<" + (f"{found[3]}.{int(found[4]) + 1}" if is_minor else f"{int(found[3]) + 1}")
+    return "==" * versions[0].isdigit() + versions
 
 
 def old_pins(path: PurePath, text: str, cell: int | None = None) -> Iterator[Finding]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from keyword import iskeyword
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,12 @@ OUTPUT_FORMATS = ("text", "json", "github")
 _LISTS = ("select", "ignore", "exclude", "extend-exclude")
 _CHOICES = {"to": ("static", "dygraph"), "output-format": OUTPUT_FORMATS}
 _FLAGS = ("respect-gitignore", "force-exclude", "stock-adam")
-_KEYS = (*_LISTS, *_CHOICES, *_FLAGS, "jobs", "from")
+_KEYS = (*_LISTS, *_CHOICES, *_FLAGS, "jobs", "from", "helpers")
 
 
 @dataclass(frozen=True)
 class Settings:
-    """`exclude` holds each pattern with the folder that it starts from."""
+    """`exclude` holds each pattern with the folder that it starts from. `folder` has the pyproject.toml."""
 
     to: Target
     selection: Selection
@@ -30,6 +31,10 @@ class Settings:
     source_version: SourceVersion | None
     stock_adam: bool
     options: Options
+    helpers: str | None
+    folder: Path | None
+    # The paths are an installed package, whose files may be links into an installer's cache.
+    is_installed: bool = False
 
 
 def _configured(start: Path) -> tuple[Path, dict[str, Any]]:
@@ -57,8 +62,15 @@ def _check(options: dict[str, Any], where: str) -> None:
             raise MigrateError(f"{where}`{key}` is one of {', '.join(_CHOICES[key])}, not {value!r}")
         if key in _FLAGS and not isinstance(value, bool):
             raise MigrateError(f"{where}`{key}` is true or false, not {value!r}")
+        if key == "helpers" and not _is_module_name(value):
+            raise MigrateError(f"{where}`helpers` names a module, such as mypackage.compat, not {value!r}")
         if key == "jobs" and not (type(value) is int and value > 0):
             raise MigrateError(f"{where}`jobs` is a number from 1 up, not {value!r}")
+
+
+def _is_module_name(value: object) -> bool:
+    words = value.split(".") if isinstance(value, str) else [""]
+    return all(word.isidentifier() and not iskeyword(word) for word in words) and words[-1] != "py"
 
 
 def _ids(names: Iterable[str]) -> tuple[str, ...]:
@@ -98,4 +110,6 @@ def settings_for(start: Path, **passed: Any) -> Settings:
         chosen_version(options["from"]) if "from" in options else None,
         options.get("stock-adam", False),
         Options(),
+        options.get("helpers"),
+        file.parent if configured else None,
     )

@@ -9,6 +9,7 @@ from ..errors import MigrateError
 from ..transforms import is_helper_module
 from .exclusions import is_skipped
 from .files import read_if_present, remove_drafts, sole_writer, write_atomically
+from .installed import installed_paths
 from .originals import History, Write, digest, lineage
 
 
@@ -26,25 +27,35 @@ class Undone:
     set_aside: tuple[Path, ...] = ()
 
 
-def undo(path: str | os.PathLike[str], *, force: bool = False) -> Undone:
-    """Put back the originals of `path`, a file or folder that was migrated in place.
+def undo(
+    path: str | os.PathLike[str] | None = None,
+    *,
+    package: str | None = None,
+    python: str | os.PathLike[str] | None = None,
+    force: bool = False,
+) -> Undone:
+    """Put back the originals of a file, folder or installed package that was migrated in place.
 
     Edits made since the migration stay, unless `force` is set.
     """
-    if not isinstance(path, str | os.PathLike):
-        raise MigrateError(f"undo takes the path of one file or folder, not {path!r}")
+    if isinstance(package, str) and path is None:
+        paths = installed_paths(package, python)
+    elif isinstance(path, str | os.PathLike) and package is None:
+        paths = [Path(path)]
+    else:
+        raise MigrateError("name one file or folder, or else an installed package")
     try:
         with sole_writer():
-            return _Undo(Path(path), force).run()
+            return _Undo(paths, force).run()
     except OSError as error:
         raise MigrateError(f"undo stopped, and can be run again: {error}") from error
 
 
 class _Undo:
-    def __init__(self, path: Path, force: bool) -> None:
-        self._named, self._target, self._force = path, path.resolve(), force
+    def __init__(self, paths: list[Path], force: bool) -> None:
+        self._named, self._targets, self._force = paths[0], [path.resolve() for path in paths], force
         history = History()
-        self._stores = history.stores_about(self._target)
+        self._stores = [*dict.fromkeys(s for target in self._targets for s in history.stores_about(target))]
         recorded = sorted({store.root / name for store in self._stores for name in store.history})
         self._writes = {file: writes for file in recorded if (writes := history.writes(file))}
         # What a run wrote can be written again, so it needs no keeping.
@@ -70,12 +81,12 @@ class _Undo:
         chosen = [
             file
             for file, now in self._now_at.items()
-            if file.is_relative_to(self._target) or now.is_relative_to(self._target)
+            if any(file.is_relative_to(target) or now.is_relative_to(target) for target in self._targets)
         ]
         if not chosen:
             raise MigrateError(
                 f"nothing to undo: no originals are kept for {self._named}"
-                if self._target.exists()
+                if self._named.exists()
                 else f"{self._named} does not exist"
             )
         helpers = {file for file in self._writes if self._is_helper_module(file)}

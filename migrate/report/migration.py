@@ -44,11 +44,13 @@ class Report:
 
     def totals(self) -> str:
         plan, errors = self.plan, len(self.of_kind("error"))
-        added = sum(change.before is None for change in plan.changes)
-        changed, new = ("changed", "added") if self.written else ("would change", "would be added")
+        helpers = [change for change in plan.changes if change.is_helper_module]
+        added = sum(change.before is None for change in helpers)
+        changed, be = ("changed", "") if self.written else ("would change", "would be ")
         totals = [
-            f"{len(plan.changes) - added} of {counted(plan.files_read, 'file')} {changed}",
-            *[f"{counted(added, 'helper module')} {new}"] * bool(added),
+            f"{len(plan.changes) - len(helpers)} of {counted(plan.files_read, 'file')} {changed}",
+            *[f"{counted(added, 'helper module')} {be}added"] * bool(added),
+            *[f"{counted(len(helpers) - added, 'helper module')} {be}updated"] * (len(helpers) > added),
             f"{counted(plan.references_rewritten, 'reference')} rewritten",
             counted(len(self.of_kind("note")), "note"),
             counted(len(self.of_kind("todo")), "TODO"),
@@ -69,6 +71,9 @@ class Report:
         for kind, heading in HEADINGS.items():
             if findings := self.of_kind(kind):
                 lines += [f"{heading}:", *(f"  {self.place(f)}: {f.message}" for f in findings)]
+        for change in self.plan.changes:
+            if change.is_helper_module and not any(map(change.path.is_relative_to, self.plan.paths)):
+                lines.append(f"Helper module: {self.name(change.path)}")
         return "\n".join([*lines, self.totals()])
 
     def as_json(self, with_patch: bool) -> str:
@@ -98,11 +103,14 @@ class Report:
     def as_annotations(self) -> str:
         lines = []
         for change in self.plan.changes if not self.written else ():
+            line = _first_difference(change.before or b"", change.after)
             if change.before is not None:
-                line = _first_difference(change.before, change.after)
-                lines.append(
-                    _annotation("warning", self.name(change.path), line, "This file is not migrated yet.")
+                message = (
+                    "This file is out of date."
+                    if change.is_helper_module
+                    else "This file is not migrated yet."
                 )
+                lines.append(_annotation("warning", self.name(change.path), line, message))
         for finding in self.plan.findings:
             # GitHub counts the lines of a notebook's JSON, so the place goes into the message.
             message = f"{self.place(finding)}: {finding.message}" if finding.cell else finding.message

@@ -5,13 +5,11 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
 import click
 
-from ..planning import Plan, patch_of
+from ..planning import Change, Plan, patch_of
 from ..project.workers import Progress
-from ..transforms import is_helper_module
 from .migration import shown
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -77,13 +75,9 @@ def progress_bar() -> Iterator[Progress | None]:
         yield update
 
 
-def reviewed(migration: Plan) -> tuple[Plan, list[Path]]:
+def reviewed(migration: Plan) -> tuple[Plan, list[Change]]:
     """The plan for the files that were accepted, and the others."""
-    asked = [
-        change
-        for change in migration.changes
-        if not is_helper_module(change.path, change.after.decode(errors="replace"))
-    ]
+    asked = [change for change in migration.changes if not change.is_helper_module]
     declined, answer = [], ""
     for change in asked:
         if answer not in ("a", "q"):
@@ -94,6 +88,6 @@ def reviewed(migration: Plan) -> tuple[Plan, list[Path]]:
             question = _QUESTION.format(_harmless(shown(change.path)))
             answer = click.prompt(question, type=choices, show_choices=False, err=True)[0]
         if answer in ("n", "q"):
-            declined.append(change.path)
-    accepted = [change.path for change in asked if change.path not in declined]
+            declined.append(change)
+    accepted = [change.path for change in asked if change not in declined]
     return migration.only(accepted) if declined else migration, declined

@@ -47,7 +47,8 @@ class Module:
 
     @property
     def is_importable(self) -> bool:
-        return self.path.suffix == ".py"
+        """A file that a notebook's cell writes is called `net.py#cell`."""
+        return self.path.suffix.partition("#")[0] == ".py"
 
     @cached_property
     def scopes(self) -> Scopes:
@@ -154,7 +155,7 @@ class Import:
 class Modules:
     def __init__(self, modules: Iterable[Module]) -> None:
         self.all = list(modules)
-        packages_last = sorted(self.all, key=lambda module: module.path.stem == "__init__")
+        packages_last = sorted(self.all, key=lambda m: (m.path.stem == "__init__", m.path.suffix == ".py"))
         self.at = {module.location: module for module in packages_last}
         self._locations = {folder for module in self.all for folder in module.folders} | set(self.at)
         self._closures: dict[Module, list[Module]] = {}

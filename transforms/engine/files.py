@@ -42,3 +42,9 @@ class Outcome:
     references_rewritten: int = 0
     # Of the files that use Paddle
     source_versions: dict[PurePath, SourceVersion] = field(default_factory=dict)
+
+    def add(self, later: "Outcome") -> None:
+        self.texts |= later.texts
+        self.findings += later.findings
+        self.references_rewritten += later.references_rewritten
+        self.source_versions |= later.source_versions

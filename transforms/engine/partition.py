@@ -1,50 +1,17 @@
 """Splits a tree into parts that no import connects, to be migrated one by one or side by side."""
 
-import keyword
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import PurePath
 
 from ..analysis.loading import Loading
 from ..analysis.modules import Module, Modules
 from ..compat import helpers
 from ..compat.helper_module import merged
-from ..engine.files import File, Outcome
+from .files import File, Outcome
+from .outlines import EDITS_PATH, outline
 
-# Finding too many imports only makes a part larger.
-_LISTED = re.compile(r"import\b[ \t]*(\((?:#.*|[^)#])*\)|(?:[\w.,* \t]|\\\s+)+)")
-_ORIGIN = re.compile(r"from\b[ \t]*([\w.]+)[ \t]*(?:\\\s+)?\Z")
-_LONGEST_ORIGIN = 300
-_NEEDS_PARSING = re.compile(r"sys\.path|import_module|__import__")
-_EDITS_PATH = "sys.path += unknown"
 # Small families share a part up to this many characters, which the analysis takes about 40 MB for.
 _PART_SIZE = 500_000
-
-
-def _is_dotted(name: str) -> bool:
-    return all(word.isidentifier() and not keyword.iskeyword(word) for word in name.split("."))
-
-
-def _imports_in(text: str) -> Iterator[tuple[str, str]]:
-    for word in _LISTED.finditer(text):
-        origin = _ORIGIN.search(text, max(0, word.start() - _LONGEST_ORIGIN), word.start())
-        yield origin[1] if origin else "", word[1]
-
-
-def outline(path: PurePath, text: str) -> Module:
-    """A module with only what decides where imports lead. For most, that is found without parsing."""
-    if _NEEDS_PARSING.search(text):
-        with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
-            return Module(path, text)
-    lines = [_EDITS_PATH] * ("sys.path" in text)
-    for origin, listed in _imports_in(text):
-        names = [name for name in re.findall(r"[\w.]+", listed) if _is_dotted(name)]
-        if not origin:
-            lines += [f"import {name}" for name in names]
-        elif not origin.strip(".") or _is_dotted(origin.lstrip(".")):
-            lines.append(f"from {origin} import {', '.join(n for n in names if '.' not in n) or '*'}")
-    return Module(path, "\n".join(dict.fromkeys(lines)))
 
 
 def split(files: Sequence[File]) -> list[list[File]]:
@@ -81,7 +48,7 @@ def _stand_ins(outlines: Mapping[Module, File]) -> tuple[dict[PurePath, list[Fil
         if helpers.is_helper_module(file.path, file.text):
             local.setdefault(file.path.parent, []).append(File(file.path, file.text, None))
         elif edits_path or file.path.stem == "__init__":
-            local.setdefault(file.path.parent, []).append(File(file.path, _EDITS_PATH * edits_path, None))
+            local.setdefault(file.path.parent, []).append(File(file.path, EDITS_PATH * edits_path, None))
     named = [f for f in outlines.values() if f.path.stem.startswith(helpers.MODULE)]
     rivals = [File(f.path, "", None) for f in named if not helpers.is_helper_module(f.path, f.text)]
     chosen = [File(f.path, f.text, None) for f in outlines.values() if f.path == f.options.helpers]
@@ -103,25 +70,12 @@ def _context(
     return iter({file.path: file for file in (*near, *everywhere) if file.path not in own}.values())
 
 
-def are_tied(inside: Iterable[Module], outside: Iterable[Module]) -> bool:
-    """Whether an import leads from one of these outlines into the others, and not by a guess."""
-    own = set(inside)
-    modules = Modules([*own, *outside])
-    return any(
-        found.base is None or found.base in modules.searched_for(module)
-        for module, imports in modules.imports.items()
-        for found in imports
-        if any((target in own) != (module in own) for target in modules.loaded_by(found))
-    )
-
-
 def joined(outcomes: Iterable[Outcome]) -> Outcome:
     whole = Outcome()
     for outcome in outcomes:
-        whole.findings += outcome.findings
-        whole.source_versions |= outcome.source_versions
-        whole.references_rewritten += outcome.references_rewritten
-        for path, text in outcome.texts.items():
-            # Only a helper module can come from two parts.
-            whole.texts[path] = merged(whole.texts[path], text) if path in whole.texts else text
+        # Only a helper module can come from two parts.
+        both = whole.texts.keys() & outcome.texts.keys()
+        helper_modules = {path: merged(whole.texts[path], outcome.texts[path]) for path in both}
+        whole.add(outcome)
+        whole.texts |= helper_modules
     return whole

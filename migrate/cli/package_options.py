@@ -1,0 +1,17 @@
+"""The options that name an installed package in the place of a path."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+
+def package_options(command: Callable[..., None]) -> Callable[..., None]:
+    python = click.option(
+        "--python",
+        type=click.Path(path_type=Path, dir_okay=False),
+        metavar="EXE",
+        help="The Python that has the package. [default: the python on PATH]",
+    )
+    package = click.option("--package", metavar="NAME", help="Take this installed package, and no PATH.")
+    return package(python(command))

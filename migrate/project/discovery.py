@@ -1,0 +1,154 @@
+"""Finds the files of a run, and those of its project that are read only to understand them."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ..errors import MigrateError
+from ..transforms import HELPER_MODULE, Finding, import_words, imported_among, names_fluid, outline
+from .exclusions import Exclusions, is_skipped
+from .launch_scripts import is_shell_script, old_launch_flags
+from .pins import lists_requirements, old_pins
+from .settings import Settings
+from .sources import Refused, SourceFile, is_source, read_source, read_text
+from .surroundings import Extent, extent_of, modules_near, rough_text
+
+_NAMES_FLUID = re.compile(r"^[^#\n]*(\bpaddle\.fluid\b|\bfrom paddle import fluid\b)")
+_NOT_PYTHON = "fluid is used here, in a kind of file that is not migrated. Port it by hand."
+_LINKED = "is a link out of the tree to code that uses fluid. To migrate that too, also name {}"
+
+
+def root_of(path: Path) -> Path:
+    return path if path.is_dir() else path.parent
+
+
+def _is_only_searched(path: Path) -> bool:
+    return lists_requirements(path) or is_shell_script(path) or path.suffix == ".pyx"
+
+
+def resolve_paths(paths: Sequence[str | os.PathLike[str]]) -> list[Path]:
+    """The paths in full. A link to nothing stays itself, so that it can be named."""
+    for path in map(Path, paths):
+        if not os.path.lexists(path):
+            raise MigrateError(f"{path} does not exist")
+        if path.is_file() and path.suffix and not is_source(path) and not _is_only_searched(path):
+            raise MigrateError(f"{path} is neither a Python file nor a notebook")
+    return [
+        *dict.fromkeys(p.resolve() if p.exists() else p.parent.resolve() / p.name for p in map(Path, paths))
+    ]
+
+
+class Sources:
+    """`files` has all that was read. `taken` has those to migrate, each with the folder that was named."""
+
+    def __init__(self, paths: Sequence[Path], settings: Settings) -> None:
+        self.files: dict[Path, SourceFile] = {}
+        self.taken: dict[Path, Path] = {}
+        self.findings: list[Finding] = []
+        self.extents: list[Extent] = []
+        self._paths, self._settings = sorted(paths, key=lambda path: len(path.parts)), settings
+        self.seen: set[Path] = set()
+        self._walked: set[Path] = set()
+        # What was passed over, each with the named folder if only .gitignore was against it
+        self._hidden: dict[Path, Path | None] = {}
+        for path in self._paths:
+            exclusions = Exclusions(settings, path)
+            if settings.force_exclude and any(map(exclusions.matches_pattern, (path, *path.parents))):
+                self._hidden[path] = None
+            elif path.is_dir():
+                self._read_folder(Extent(path, True), path, exclusions)
+            else:
+                self.read(path, path.parent)
+        if not self.files and not self.findings and not self._hidden:
+            raise MigrateError(f"there is no Python file in {', '.join(map(str, paths))}")
+        for path in self._paths:
+            if not any(extent.holds(path) for extent in self.extents):
+                self.extents.append(extent := extent_of(path))
+                self._read_folder(extent, None, Exclusions(settings, extent.folder))
+        self._read_hidden_imports()
+
+    def top_of(self, path: Path) -> Path:
+        """The folder of the project that it is part of."""
+        tops = (extent.folder for extent in self.extents if path.is_relative_to(extent.folder))
+        return min(tops, key=lambda folder: len(folder.parts), default=path.parent)
+
+    def read(self, path: Path, named: Path | None) -> None:
+        if path in self.seen:
+            return
+        self.seen.add(path)
+        try:
+            if named and _is_only_searched(path):
+                self.findings += _found_in(path, read_text(path))
+            if is_source(path) or (path in self._paths and not path.suffix and not _is_only_searched(path)):
+                self.files[path] = read_source(path)
+                self.taken.update({path: named} if named else {})
+        except OSError as error:
+            self._fail(path, named, f"cannot be read: {error.strerror}")
+        except Refused as refusal:
+            self._fail(path, named, str(refusal))
+
+    def _fail(self, path: Path, named: Path | None, message: str) -> None:
+        if named is not None:
+            self.findings.append(Finding("error", path, 0, message))
+
+    def _read_folder(self, extent: Extent, named: Path | None, exclusions: Exclusions) -> None:
+        def unreadable(error: OSError) -> None:
+            self._fail(Path(error.filename), named, f"cannot be read: {error.strerror}")
+
+        def is_shown(path: Path) -> bool:
+            if exclusions.matches_pattern(path):
+                self._hidden.setdefault(path, None)
+            elif exclusions.git_ignores(path):
+                self._hidden.setdefault(path, named)
+            elif os.path.islink(path) and os.path.exists(path) and not self._settings.is_installed:
+                self._name_link(path, named)
+            else:
+                return True
+            return False
+
+        for folder, subfolders, names in os.walk(extent.folder, onerror=unreadable):
+            if (here := Path(folder)) in self._walked:
+                subfolders.clear()
+                continue
+            self._walked.update([here] * extent.is_deep)
+            inner = map(here.joinpath, sorted(subfolders) if extent.is_deep else ())
+            subfolders[:] = [path.name for path in inner if not is_skipped(path) and is_shown(path)]
+            for path in (here / name for name in sorted(names) if not name.startswith("._")):
+                if (is_source(path) or (named and _is_only_searched(path))) and is_shown(path):
+                    self.read(path, named)
+
+    def _name_link(self, link: Path, named: Path | None) -> None:
+        target = link.resolve()
+        if named and not any(target.is_relative_to(path) for path in self._paths):
+            files = modules_near(target) if target.is_dir() else [target]
+            if any(names_fluid(rough_text(file)) for file in files):
+                self._fail(link, named, _LINKED.format(target))
+
+    def _read_hidden_imports(self) -> None:
+        """What the project imports is part of it, as `data/reader.py` is where Git ignores `data/`."""
+        for path in [path for path in self._hidden if path.name.startswith(HELPER_MODULE)]:
+            self.read(path, None)
+        candidates: dict[Path, Path | None] = {}
+        known = 0
+        while self._hidden and known < len(self.files):
+            known = len(self.files)
+            texts = {path: text for file in self.files.values() for path, text in file.texts.items()}
+            words = set().union(*map(import_words, texts.values()))
+            for path, named in self._hidden.items():
+                if path.stem in words:
+                    candidates |= dict.fromkeys(modules_near(path) if path.is_dir() else [path], named)
+            if unread := [outline(path, "") for path in candidates if path not in self.seen]:
+                for found in map(Path, imported_among((outline(*file) for file in texts.items()), unread)):
+                    is_excluded = Exclusions(self._settings, found).matches_pattern(found)
+                    self.read(found, None if is_excluded or found.is_symlink() else candidates[found])
+
+
+def _found_in(path: Path, text: str) -> Iterator[Finding]:
+    if lists_requirements(path):
+        yield from old_pins(path, text)
+        return
+    yield from old_launch_flags(path, text)
+    for number, line in enumerate(text.splitlines(), 1):
+        if _NAMES_FLUID.match(line):
+            yield Finding("todo", path, number, _NOT_PYTHON, original_line=number)

@@ -1,0 +1,132 @@
+"""The project round a file or folder: what must be read for a run on a part to equal one on the whole."""
+
+import os
+import re
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from ..errors import MigrateError
+from ..transforms import are_tied, import_words, outline
+from .exclusions import INSTALLED, is_skipped
+from .sources import MAX_CODE_SIZE
+
+# The search for importers goes this many folders up without finding one, and this many down from each.
+_REACH = 3
+_MOST_ENTRIES = 20_000
+_BUILDS = re.compile(rb"^\[(build-system|project|tool\.poetry)\]", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Extent:
+    """A folder's own modules, and with `is_deep` those of its subfolders."""
+
+    folder: Path
+    is_deep: bool
+
+    def holds(self, path: Path) -> bool:
+        return path.is_relative_to(self.folder) if self.is_deep else path.parent == self.folder
+
+
+def modules_near(folder: Path, depth: int = _REACH) -> Iterator[Path]:
+    """Nearest first, and only as far as a quick look goes: a neighbour may hold a million pictures."""
+    pending, room = [(folder, depth)], _MOST_ENTRIES
+    for current, left in pending:
+        with suppress(OSError), os.scandir(current) as entries:
+            for entry in entries:
+                if (room := room - 1) < 0:
+                    return
+                if entry.name.endswith((".py", ".ipynb")) and entry.is_file():
+                    yield Path(entry.path)
+                elif left > 1 and entry.name[0] != "." and entry.is_dir(follow_symlinks=False):
+                    pending += [] if is_skipped(Path(entry.path)) else [(Path(entry.path), left - 1)]
+
+
+def rough_text(path: Path) -> str:
+    """Good enough to find imports in, also for a notebook."""
+    with suppress(OSError), path.open("rb") as stream:
+        text = stream.read(MAX_CODE_SIZE).decode(errors="replace")
+        return text.replace("\\n", "\n") if path.suffix == ".ipynb" else text
+    return ""
+
+
+class _Part:
+    """The modules found so far."""
+
+    def __init__(self, extent: Extent) -> None:
+        self.extent = extent
+
+    @cached_property
+    def _texts(self) -> dict[Path, str]:
+        depth = 2 * _REACH if self.extent.is_deep else 1
+        return {path: rough_text(path) for path in modules_near(self.extent.folder, depth)}
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return set().union(*map(import_words, self._texts.values()))
+
+    def is_tied_within(self, folder: Path) -> bool:
+        own_names = self.extent.folder.relative_to(folder).parts or [path.stem for path in self._texts]
+        names = {*own_names, *(path.stem for path in self._texts)}
+        outside = []
+        for path in (path for path in modules_near(folder) if not self.extent.holds(path)):
+            text = rough_text(path)
+            if any(name in text for name in own_names) and import_words(text).intersection(own_names):
+                outside.append(outline(path, text))
+            elif not (self._words | names).isdisjoint(path.relative_to(folder).with_suffix("").parts):
+                outside.append(outline(path, ""))
+        return bool(outside) and are_tied((outline(*file) for file in self._texts.items()), outside)
+
+
+def _is_package(folder: Path) -> bool:
+    return os.path.isfile(folder / "__init__.py")
+
+
+def _holds_unrelated_things(folder: Path) -> bool:
+    is_shared = folder == folder.parent or bool(folder.stat().st_mode & stat.S_ISVTX)
+    return is_shared or folder == Path.home() or is_skipped(folder) or not os.access(folder, os.W_OK)
+
+
+def is_distributed_from(folder: Path) -> bool:
+    """Whether the packages in it are installed, or built into a wheel."""
+    if (
+        folder.name in INSTALLED
+        or os.path.isfile(folder / "setup.py")
+        or os.path.isfile(folder / "setup.cfg")
+    ):
+        return True
+    return os.path.isfile(folder / "pyproject.toml") and bool(
+        _BUILDS.search(rough_text(folder / "pyproject.toml").encode())
+    )
+
+
+def extent_of(path: Path) -> Extent:
+    """Widens from the path for as long as imports or a package lead on, but never out of a repository."""
+    part = _Part(Extent(path, True) if path.is_dir() else Extent(path.parent, False))
+    for folder in path.parents:
+        top = part.extent.folder
+        distance = len(top.parts) - len(folder.parts)
+        if distance > _REACH or _holds_unrelated_things(folder):
+            break
+        if any(os.path.exists(inner / ".git") for inner in (top, *top.parents)[:distance]):
+            break
+        # The kept originals go beside a package that is built, so that they stay out of its wheel.
+        is_enclosing = (distance <= 1 and _is_package(folder)) or (
+            distance <= 2 and is_distributed_from(folder)
+        )
+        if (_is_package(top) and is_enclosing) or part.is_tied_within(folder):
+            part = _Part(Extent(folder, True))
+    return part.extent
+
+
+def helper_file(module: str, folders: Iterable[Path]) -> Path:
+    """The file of a dotted name, starting from the first of these folders in which its package is."""
+    *package, name = module.split(".")
+    for folder in folders:
+        for base in (folder, folder / "src", *[folder.parent] * (package[:1] == [folder.name])):
+            if base.joinpath(*package).is_dir():
+                return base.joinpath(*package, f"{name}.py").resolve()
+    raise MigrateError(f"`helpers` is {module}, but the project has no folder {'/'.join(package)}")

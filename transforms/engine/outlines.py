@@ -1,0 +1,75 @@
+"""Which files import which, found without analysing them."""
+
+import keyword
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import PurePath
+
+from ..analysis.modules import Module, Modules
+from ..analysis.vocabulary import Vocabulary
+
+EDITS_PATH = "sys.path += unknown"
+# Finding too many imports only ties more files together.
+_LISTED = re.compile(r"import\b[ \t]*(\((?:#.*|[^)#])*\)|(?:[\w.,* \t]|\\\s+)+)")
+_ORIGIN = re.compile(r"from\b[ \t]*([\w.]+)[ \t]*(?:\\\s+)?\Z")
+_LONGEST_ORIGIN = 300
+_NEEDS_PARSING = re.compile(r"sys\.path|import_module|__import__")
+_MAY_IMPORT = re.compile(r"^.*(?:import|sys\.path)(?:[^\n(]*\([^)]*)?.*", re.MULTILINE)
+_UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+
+
+def _is_dotted(name: str) -> bool:
+    return all(word.isidentifier() and not keyword.iskeyword(word) for word in name.split("."))
+
+
+def _imports_in(text: str) -> Iterator[tuple[str, str]]:
+    for word in _LISTED.finditer(text):
+        origin = _ORIGIN.search(text, max(0, word.start() - _LONGEST_ORIGIN), word.start())
+        yield origin[1] if origin else "", word[1]
+
+
+def outline(path: PurePath, text: str) -> Module:
+    """A module with only what decides where imports lead. For most, that is found without parsing."""
+    if _NEEDS_PARSING.search(text):
+        with suppress(*_UNPARSABLE):
+            return Module(path, text)
+    lines = [EDITS_PATH] * ("sys.path" in text)
+    for origin, listed in _imports_in(text):
+        names = [name for name in re.findall(r"[\w.]+", listed) if _is_dotted(name)]
+        if not origin:
+            lines += [f"import {name}" for name in names]
+        elif not origin.strip(".") or _is_dotted(origin.lstrip(".")):
+            lines.append(f"from {origin} import {', '.join(n for n in names if '.' not in n) or '*'}")
+    return Module(path, "\n".join(dict.fromkeys(lines)))
+
+
+def import_words(text: str) -> set[str]:
+    """A file or folder whose name is not among these is not imported here."""
+    return set(re.findall(r"\w+", " ".join(_MAY_IMPORT.findall(text))))
+
+
+def are_tied(inside: Iterable[Module], outside: Iterable[Module]) -> bool:
+    """Whether an import leads from one of these sets into the other, and not by a guess."""
+    own = set(inside)
+    modules = Modules([*own, *outside])
+    return any(
+        found.base is None or found.base in modules.searched_for(module)
+        for module, imports in modules.imports.items()
+        for found in imports
+        if any((target in own) != (module in own) for target in modules.loaded_by(found))
+    )
+
+
+def imported_among(importers: Iterable[Module], candidates: Iterable[Module]) -> list[PurePath]:
+    own = set(importers)
+    modules = Modules([*own, *candidates])
+    return sorted({other.path for module in own for other in modules.imported[module] if other not in own})
+
+
+def names_fluid(text: str) -> bool:
+    if re.search(r"\bfluid\b", text) is None:
+        return False
+    with suppress(*_UNPARSABLE):
+        return "fluid" in Vocabulary([Module(PurePath(), text)]).names
+    return True
