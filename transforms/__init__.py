@@ -6,6 +6,7 @@ from .compat.helpers import is_helper_module, runtime_helpers
 from .engine.files import File, Options, Outcome
 from .engine.findings import Finding
 from .engine.members import MemberRule
+from .engine.outlines import are_tied, import_words, imported_among, names_fluid, outline
 from .engine.partition import joined, split
 from .engine.rule import Form, Rule, call, form, moved
 from .engine.runner import python2_files
@@ -37,16 +38,21 @@ __all__ = [
     "Selection",
     "SourceVersion",
     "Target",
+    "are_tied",
     "as_python3",
     "built_in_rules",
     "call",
     "form",
     "full_id",
+    "import_words",
+    "imported_among",
     "is_helper_module",
     "is_legacy",
     "joined",
     "migrate_part",
     "moved",
+    "names_fluid",
+    "outline",
     "parse",
     "python2_files",
     "release_of",

@@ -7,6 +7,7 @@ from pathlib import Path
 from ..errors import MigrateError
 from ..transforms import SourceVersion, release_of
 from .pins import lists_requirements, requirements_in
+from .sources import Refused, read_text
 
 # A folder with such a child is the top of a project, and one with such a name holds many.
 _TOP, _INSTALLED = ".git", ("site-packages", "dist-packages")
@@ -33,10 +34,10 @@ class PinnedVersions:
 
 
 def _pinned_in(folder: Path) -> SourceVersion | None:
-    with suppress(OSError):
+    with suppress(OSError, Refused):
         for path in sorted([*folder.iterdir(), *folder.glob("requirements/*")]):
             if lists_requirements(path) and path.is_file():
-                for _, found in requirements_in(path.read_text(errors="replace")):
+                for _, found in requirements_in(read_text(path)):
                     if version := _meaning(found["versions"], f"{path.name} asks for {found.group()}"):
                         return version
     return None

@@ -6,8 +6,8 @@ from pathlib import Path, PurePath
 
 from ..errors import MigrateError
 from ..planning import plan_with
+from ..project.discovery import Sources
 from ..project.settings import settings_for
-from ..project.sources import read_sources
 from ..project.stated_version import PinnedVersions
 from ..transforms import python2_files, source_version_of
 from .sides import Side
@@ -31,7 +31,7 @@ def _copy_code(side: Side, copy: Path) -> None:
     # A script that lies in the home folder does not make all of that a project.
     scope = side.root / side.script if Path.home().is_relative_to(side.root) else side.root
     with suppress(MigrateError):
-        found = read_sources([scope], settings_for(side.root)).seen
+        found = Sources([scope], settings_for(side.root)).seen
         names.update(p.relative_to(side.root).as_posix() for p in found if p.is_relative_to(side.root))
     for name in names:
         with suppress(PermissionError):
@@ -48,7 +48,7 @@ def examine(side: Side, scratch: Path) -> OldCode:
         settings_for(side.root, to="static", select=["python"], ignore=[], jobs=1),
     )
     texts: dict[PurePath, str] = {
-        path: file.text for path, file in read_sources([copy], settings).files.items()
+        path: file.texts[path] for path, file in Sources([copy], settings).files.items()
     }
     stated = settings.source_version or PinnedVersions().of(script.parent)
     paddle = _RUNTIMES[source_version_of(script, texts, stated).release]
