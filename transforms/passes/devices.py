@@ -1,8 +1,11 @@
 """The parts of data-parallel training that no rule for a single call can decide."""
 
+import ast
+
 from ..analysis.training import is_data_parallel
 from ..engine.rewrite import Rewrite
 from ..signatures import FLUID
+from ..syntax.source import walk
 
 _TRANSPILER = {f"{FLUID}.DistributeTranspiler", f"{FLUID}.DistributeTranspilerConfig"}
 
@@ -28,16 +31,11 @@ def _programs_of_2(rewrite: Rewrite) -> None:
 def _nccl_transpiler(rewrite: Rewrite) -> None:
     """In "nccl2" mode it only connected the trainers. For a parameter server, its rule leaves a TODO."""
     project, module = rewrite.project, rewrite.module
-    references = [r for r in project.names.references(module) if r.api in _TRANSPILER]
-    if not references or not is_data_parallel(project, module):
-        return
-    words = project.words_in(module)
-    if (
-        "nccl2" in words.strings
-        and "pservers" not in words.keywords
-        and "get_trainer_program" not in words.called
-    ):
-        for reference in references:
-            if reference.node not in rewrite.claimed:
+    for reference in project.names.references(module):
+        if reference.api in _TRANSPILER and reference.node not in rewrite.claimed:
+            around = walk(module.function_of(reference.node) or module.source.tree)
+            words = {node.arg for node in around if isinstance(node, ast.keyword)}
+            words |= {str(node.value) for node in around if isinstance(node, ast.Constant)}
+            if "nccl2" in words and "pservers" not in words and is_data_parallel(project, module):
                 rewrite.claim(reference.node)
                 rewrite.rename(reference.node, reference.api.replace(FLUID, "fluid_compat"))

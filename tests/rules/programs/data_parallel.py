@@ -158,3 +158,31 @@ def case_what_is_added_after_compiling_is_not_run():
     fluid.optimizer.SGD(0.1).minimize(loss)
     executor = started()
     return [executor.run(test, {"x": rows(6)}, [loss]) for _ in range(2)]
+
+
+def case_a_fed_rate_goes_whole_to_every_device():
+    x = fluid.data("x", [None, 3])
+    x.persistable = True
+    _, loss = network(x)
+    rate = layers.create_global_var([1], 0.0, "float32", persistable=True, name="rate")
+    fluid.optimizer.SGD(rate).minimize(loss)
+    executor, train = started(), parallel(loss)
+    feed = {"x": rows(9), "rate": np.array([0.1], "float32")}
+    return [executor.run(train, feed, [loss]) for _ in range(2)], weights()
+
+
+class Rows(fluid.io.Dataset):
+    def __len__(self):
+        return 12
+
+    def __getitem__(self, index):
+        return [rows(1, index)[0]]
+
+
+def case_a_loader_over_a_dataset():
+    x = fluid.data("x", [None, 3])
+    _, loss = network(x)
+    fluid.optimizer.SGD(0.1).minimize(loss)
+    loader = fluid.io.DataLoader(Rows(), [x], fluid.cpu_places(), batch_size=2, drop_last=True)
+    executor, train = started(), parallel(loss)
+    return [executor.run(train, feed, [loss]) for feed in loader()], weights()

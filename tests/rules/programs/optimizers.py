@@ -62,6 +62,17 @@ def case_adam_with_sparse_gradients():
     return faintly_trained(fluid.optimizer.Adam(computed_rate(), epsilon=1e-4), True)
 
 
+@options(gradients=False, steps=3)
+def case_adam_in_a_branch():
+    result = layers.fc(floats(4, 3), 2)
+
+    def update():
+        fluid.optimizer.Adam(0.1, epsilon=0.1).minimize(layers.mean(layers.square(result)))
+
+    layers.cond(layers.fill_constant([1], "bool", True), update)
+    return result
+
+
 def case_lazy_adam():
     return faintly_trained(fluid.optimizer.Adam(0.1, epsilon=1e-4, lazy_mode=True), True)
 

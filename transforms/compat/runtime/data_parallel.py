@@ -122,25 +122,13 @@ class DeviceSteps:
     def __init__(self, compiled: CompiledProgram, executor: Any, scope: Any) -> None:
         self.place, self.scope = executor.place, scope
         self.split = split = SplitProgram(compiled.snapshot)
-        strategy = compiled._build_strategy or paddle.static.BuildStrategy()
-        # Fleet has put collectives of its own into such a program.
-        trains_alone = not split.gradients or any(op.type.startswith("c_") for op in split.block.ops)
-        is_alone = trains_alone or paddle.distributed.get_world_size() == 1
-        self.workers = None if is_alone else Workers(executor.place, scope)
-        self.count = compiled.count_devices(executor.place)
+        strategy = compiled._build_strategy
+        self.count = compiled.count_devices(self.place)
+        self.workers = self._joined_workers(strategy.num_trainers)
+        # A script that counts its trainers has dealt the data out itself.
         self.share = range(self.count)
         if self.workers and strategy.num_trainers == 1:
-            size, left = divmod(self.count, self.workers.count)
-            if left:
-                raise ValueError(
-                    f"{self.workers.count} workers cannot share {self.count} places: "
-                    f"give the script a multiple of {self.workers.count}, as with CPU_NUM."
-                )
-            self.share = range(self.workers.rank * size, (self.workers.rank + 1) * size)
-        elif split.gradients and strategy.num_trainers > 1 and paddle.distributed.get_world_size() == 1:
-            raise ValueError("Start several trainers with `python -m paddle.distributed.launch`.")
-        if self.workers:
-            self.workers.broadcast(weight.name for weight in split.block.all_parameters())
+            self.share = self.workers.share_of(self.count)
         mean = 1 / (self.count * strategy.num_trainers)
         scale = {"CoeffNumDevice": mean, "One": 1.0}.get(strategy.gradient_scale_strategy.name)
         shared = compiled.share_vars_from.steps if compiled.share_vars_from else None
@@ -152,6 +140,19 @@ class DeviceSteps:
         self.executors = {
             part: Executor(executor.place) for part in (self.reader, *self.programs, self.update)
         }
+
+    def _joined_workers(self, trainers: int) -> Workers | None:
+        """The launcher's workers, now with equal weights, if there are any to train with."""
+        # Fleet has put collectives of its own into a program that it minimized.
+        if not self.split.gradients or any(op.type.startswith("c_") for op in self.split.block.ops):
+            return None
+        if paddle.distributed.get_world_size() == 1:
+            if trainers > 1:
+                raise ValueError("Start several trainers with `python -m paddle.distributed.launch`.")
+            return None
+        workers = Workers(self.place, self.scope)
+        workers.broadcast(weight.name for weight in self.split.block.all_parameters())
+        return workers
 
     def _run(self, program: Any, feed: Any, fetches: list[str]) -> Any:
         return self.executors[program].run(program, feed, fetches, scope=self.scope, return_numpy=False)
@@ -224,6 +225,7 @@ class CompiledProgram(paddle.static.CompiledProgram):
 
     is_data_parallel = False
     steps: DeviceSteps | None = None
+    share_vars_from: CompiledProgram | None = None
 
     def with_data_parallel(
         self,
@@ -243,6 +245,8 @@ class CompiledProgram(paddle.static.CompiledProgram):
     def count_devices(self, place: Any) -> int:
         if self.places is not None:
             return len(self.places) if isinstance(self.places, (list, tuple)) else 1
+        if self.share_vars_from:
+            return self.share_vars_from.count_devices(place)
         if not isinstance(place, paddle.CUDAPlace):
             return len(paddle.static.cpu_places())
         # A script that knows of the other trainers counts only its own GPUs.

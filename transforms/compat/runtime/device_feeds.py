@@ -32,9 +32,11 @@ def split_batch(batch: Any, count: int) -> list[Any]:
 
 
 def split_feed(feed: dict[str, Any], count: int, block: Any) -> list[dict[str, Any]]:
-    """One feed for each device that gets a part. All get the whole of a persistable, such as a rate."""
-    whole = {name: value for name, value in feed.items() if block.var(name).persistable}
-    parts = {name: split_batch(value, count) for name, value in feed.items() if name not in whole}
+    """One feed for each device that gets a part. All get a persistable of one row, such as a rate."""
+    parts = {name: split_batch(value, count) for name, value in feed.items()}
+    whole = {
+        name: parts.pop(name)[0] for name in feed if block.var(name).persistable and len(parts[name]) == 1
+    }
     sizes = {name: len(values) for name, values in parts.items()}
     if len(set(sizes.values())) > 1:
         raise ValueError(f"The inputs split into different numbers of parts: {sizes}.")

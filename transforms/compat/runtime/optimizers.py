@@ -172,7 +172,8 @@ class ClipCopiesByGlobalNorm(paddle.nn.ClipGradByGlobalNorm):
     def _copied(self, param: Tensor, grad: Tensor) -> tuple[Tensor, Tensor]:
         if grad is None:
             return param, grad
-        copy = grad.block.create_var(type=grad.type, dtype=grad.dtype, shape=grad.shape)
+        name = paddle.utils.unique_name.generate(f"{grad.name}@CLIPPED")
+        copy = grad.block.create_var(name=name, type=grad.type, dtype=grad.dtype, shape=grad.shape)
         with param.block.program._optimized_guard([param, grad]):
             grad.block.append_op(type="assign", inputs={"X": grad}, outputs={"Out": copy})
         return param, copy

@@ -42,6 +42,16 @@ class Workers:
         self.place, self.scope = place, scope
         self.rank, self.count = paddle.distributed.get_rank(), paddle.distributed.get_world_size()
 
+    def share_of(self, places: int) -> range:
+        """Which batches of a step this worker takes."""
+        size, left = divmod(places, self.count)
+        if left:
+            raise ValueError(
+                f"{self.count} workers cannot share {places} places: "
+                f"give the script a multiple of {self.count}, as with CPU_NUM."
+            )
+        return range(self.rank * size, (self.rank + 1) * size)
+
     @contextlib.contextmanager
     def _connected(self) -> Iterator[None]:
         with paddle.base.dygraph.guard(self.place):
