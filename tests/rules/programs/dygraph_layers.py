@@ -42,10 +42,11 @@ class Activated(dygraph.Layer):
         self.spread = dygraph.Conv2DTranspose(4, 2, 3, stride=2, act="leaky_relu")
         self.shrink = dygraph.Conv2D(2, 3, 3, 2, act="softmax")
         self.norm = dygraph.LayerNorm(5, act="hard_sigmoid")
+        self.plain = dygraph.Linear(5, 5, act=None)
         self.last = dygraph.Linear(5, 5, None, None, "soft_relu")
 
     def forward(self, x):
-        return self.last(self.last(self.norm(self.shrink(self.spread(x)))))
+        return self.last(self.plain(self.last(self.norm(self.shrink(self.spread(x))))))
 
 
 def case_activations_at_the_calls():

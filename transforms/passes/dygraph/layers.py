@@ -69,7 +69,7 @@ def _typed_to_variable(rewrite: Rewrite, callee: ast.expr, call: ast.AST) -> Non
 def _move_activation(rewrite: Rewrite, call: Call) -> None:
     rule = rewrite.rules[call.api]
     choice = None if rule.refuse and rule.refuse(call) else select_form(rule, call)
-    if choice and "act" in choice.form.drop:
+    if choice and "act" in choice.form.drop and call.literal("act") is not None:
         for site in activated_calls(call):
             rewrite.wrap(site, ACTIVATIONS[call.literal("act")].format("x"))
 
