@@ -242,6 +242,7 @@ class Run:
         # The lengths of the sequences in each input that has them
         self.lengths: dict[Any, Tensor] = {}
         self.moved_counters: set[str] = set()
+        self.own_gradients: dict[int, Tensor] = {}
         # For the zeros: the batch size, and whether sequences are as long in every input
         self.guess = program.guess
 

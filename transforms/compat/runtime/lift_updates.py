@@ -87,6 +87,7 @@ class Update:
             held[name].clear_gradient(False)
         loss.backward(retain_graph=sum(part.updates for part in run.program.sections) > 1)
         pairs = [(parameter, parameter.grad) for parameter in trained if parameter.grad is not None]
+        run.own_gradients = {id(gradient): gradient for _, gradient in pairs}
         if not pairs:
             raise RuntimeError("No gradient of this loss reaches a parameter, so nothing would be trained.")
         return pairs
@@ -100,8 +101,10 @@ class Update:
             optimizer, rate = run.weights.optimizers[token], float(rate.item())
             if optimizer.get_lr() != rate:
                 optimizer.set_lr(rate)
-            with paddle.no_grad():
-                optimizer._apply_optimize(None, None, list(params_grads))
+            for parameter, gradient in params_grads:
+                if id(gradient) not in run.own_gradients:  # The script has worked on it.
+                    parameter.grad = gradient.detach()
+            optimizer.step()
         return []
 
     def _optimizer(self, parameters: list[Tensor]) -> Any:
