@@ -11,7 +11,7 @@ from .builders import make_lazy
 from .counterparts import COUNTERPARTS, HELPER
 from .draft import Draft
 from .operations import Kind, kind_of
-from .survey import IS_STATIC, Survey, method_call
+from .survey import FETCHED, IS_STATIC, Survey, method_call
 
 _BOOKKEEPING = ("_lr_schedule_guard", "_optimized_guard", "_backward_role_guard")
 
@@ -39,6 +39,11 @@ class Conversion:
         new = COUNTERPARTS.get(api)
         if api == "paddle.assign" and len(arguments) != 1:
             draft.call_instead(node, draft.spell(f"{HELPER}.assign_to"))
+        elif api == "numpy.array" and isinstance(call, ast.Call) and len(arguments) == len(call.args) == 1:
+            if FETCHED in self._survey.value(
+                self._module, call.args[0]
+            ):  # It stays one that formats as a number.
+                draft.call_instead(node, draft.spell(f"{HELPER}.as_fetched"))
         elif api == "paddle.io.DataLoader" and "feed_list" in keywords:
             self._swap(node, draft.spell(f"{HELPER}.NamedBatches"))
         elif kind_of(api) is Kind.OPTIMIZER and not _is_type_test(self._survey, self._module, node):

@@ -586,6 +586,8 @@ class ProgramLayer(paddle.nn.Layer):
             run.values[handle.name] = next(given)
             if handle.lod_level:
                 run.lengths[handle.name] = next(given)
+                if handle.shape.count(-1) == 1:  # Ids were fed with or without a last axis of 1.
+                    run.values[handle.name] = run.values[handle.name].reshape(handle.shape)
         if self.inputs:
             # What only the loss needs, such as labels, is zeros.
             run.guess = next(iter(run.lengths.values()), tensors[0]).shape[0], True

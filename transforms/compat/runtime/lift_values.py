@@ -95,8 +95,8 @@ class TensorWalk:
             container.extend(content) if isinstance(container, list) else container.update(content)
 
 
-class FetchedNumber(np.ndarray):
-    """An array with one entry that works as a number in `float(x)` and `"%f" % x`, as NumPy 1 allowed."""
+class FetchedArray(np.ndarray):
+    """With one entry, it works as a number in `float(x)` and `"%f" % x`, as NumPy 1 allowed."""
 
     def __float__(self) -> float:
         return float(self.item())
@@ -115,8 +115,7 @@ class FetchedNumber(np.ndarray):
 
 
 def as_fetched(value: Any) -> Any:
-    array = np.atleast_1d(np.asarray(value))
-    return array.view(FetchedNumber) if array.size == 1 else array
+    return np.atleast_1d(value).view(FetchedArray)
 
 
 class HostTensor:
