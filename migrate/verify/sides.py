@@ -9,6 +9,7 @@ from pathlib import Path
 from ..errors import MigrateError
 from ..project.notebooks import Notebook
 from ..project.originals import FOLDER, find_originals
+from .notebook_script import script_of
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ def as_script(side: Side) -> Side:
     except ValueError as error:
         raise MigrateError(f"{side.root / side.script} cannot be read as a notebook: {error}") from error
     return Side(
-        side.root, side.script, {**side.overlay, side.script.as_posix(): notebook.script().encode()}, notebook
+        side.root, side.script, {**side.overlay, side.script.as_posix(): script_of(notebook).encode()}, notebook
     )
 
 
