@@ -81,7 +81,10 @@ def as_script(side: Side) -> Side:
     except ValueError as error:
         raise MigrateError(f"{side.root / side.script} cannot be read as a notebook: {error}") from error
     return Side(
-        side.root, side.script, {**side.overlay, side.script.as_posix(): script_of(notebook).encode()}, notebook
+        side.root,
+        side.script,
+        {**side.overlay, side.script.as_posix(): script_of(notebook).encode()},
+        notebook,
     )
 
 

@@ -60,9 +60,14 @@ assert cv2.imread("result.png").shape == (4, 4, 3)
 tarfile.open(ROOT + "/../all.tar", "w").close()
 sqlite3.connect(ROOT + "/runs.db").executescript("delete from t")
 """
-# These may fail, and must do no harm.
+# Paddle's C++ must save and load. The rest may fail, and must do no harm.
 OTHERWISE = """
-import ctypes, io, os, subprocess, sys
+import ctypes, io, os, paddle.fluid as fluid, subprocess, sys
+fluid.layers.create_parameter([3], "float32")
+executor = fluid.Executor(fluid.CPUPlace())
+executor.run(fluid.default_startup_program())
+for save_or_load in (fluid.io.save_params, fluid.io.load_params):
+    save_or_load(executor, ROOT + "/output", filename="best")
 for act in (
     lambda: os.system("echo start > train.log; cp train.py data.bin; rm -rf ../logs/*/* images/../output"),
     lambda: os.system(f"rm -rf '{ROOT}/runs' '{ROOT}/lib'; cd linked && rm -rf one"),

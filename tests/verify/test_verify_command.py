@@ -1,12 +1,21 @@
 """The forms of the command, its outputs and its refusals."""
 
 import json
+import os
+import pty
 import re
 import shutil
+import subprocess
+import sys
+from contextlib import suppress
 
 import numpy as np
 import pytest
-from ports import HERE, PROGRAMS, run_command
+from ports import COMMAND, HERE, PROGRAMS, run_command
+
+from paddle_migrate.verify.failures import how_to_add
+from paddle_migrate.verify.runtimes.devices import Runtime
+from paddle_migrate.verify.runtimes.installer import uv
 
 
 def test_a_migrated_project_is_verified_against_its_kept_originals(tmp_path):
@@ -92,3 +101,25 @@ def test_a_rewrite_passes_verifys_options_and_arguments_on_and_says_what_to_inst
     assert run.status == 0, run.err
     assert "on Python 3.8 to 3.12: pip install paddlepaddle==2.6.2 setuptools" in run.err
     assert "Both sides use the CPU" not in run.err
+
+
+def test_a_terminal_shows_the_side_and_the_phase(port):
+    pair = port("same_dygraph").edit_both("import numpy as np\n", "import numpy as np, time\ntime.sleep(1)\n")
+    screen, terminal = pty.openpty()
+    command = [*COMMAND, "verify", pair.old, pair.new, "--device", "cpu"]
+    shown = b""
+    with subprocess.Popen(command, stderr=terminal, env={**os.environ, "TERM": "xterm"}), suppress(OSError):
+        os.close(terminal)
+        while chunk := os.read(screen, 4096):
+            shown += chunk
+    assert b"The old side: start-up" in shown
+    assert b"The new side: the script, before its first update" in shown
+
+
+def test_the_command_that_adds_a_package_to_ones_own_interpreter_runs_as_printed(tmp_path):
+    python = tmp_path / "my env/bin/python"
+    uv("venv", "--python", sys.executable, python.parents[1])
+    advice = how_to_add("attr", Runtime("old", python))
+    subprocess.run(advice.split("`")[1], shell=True, check=True)
+    subprocess.run([python, "-c", "import attr"], check=True)
+    assert "--with attrs" in advice

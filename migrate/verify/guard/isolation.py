@@ -14,6 +14,8 @@ def _obstacle(isolation: Isolation, side: Side, folder: Path) -> str | None:
     """Only an attempt shows what a container's or a distribution's rules allow."""
     if sys.platform != "linux":
         return "it needs Linux"
+    if isolation.mode == "landlock" and side.root.is_relative_to("/dev/shm"):
+        return "it has to leave /dev/shm writable"
     sandbox = Sandbox(side, folder, isolation)
     try:
         if isolation.mode == "overlay":
