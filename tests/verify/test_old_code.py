@@ -1,15 +1,18 @@
-"""The old side runs on the Paddle and the Python that its code can take."""
+"""Each side runs on the Paddle and the Python that its code can take."""
 
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
-from ports import HERE
+from ports import HERE, PROGRAMS
 
 from paddle_migrate import MigrateError, verify
 from paddle_migrate.verify import Side
 from paddle_migrate.verify.old_code import examine
-from paddle_migrate.verify.runtimes.build import old_python
+from paddle_migrate.verify.runtimes.build import folder_of, old_python
+from paddle_migrate.verify.runtimes.cache import is_whole
+from paddle_migrate.verify.runtimes.recipes import PADDLE_2_4
 
 FLUID = "import paddle.fluid as fluid\n"
 OF_2_4 = "import paddle\nfrom paddle.fluid.initializer import Constant\npaddle.nn.Linear(3, 2, Constant(1))\n"
@@ -49,3 +52,20 @@ def test_a_python_2_original_runs_with_only_its_python_converted(tree, cli):
 def test_the_old_side_has_libraries_of_its_time():
     code = "import yaml, PIL.Image; assert yaml.load('a: 1') == {'a': 1} and PIL.Image.ANTIALIAS"
     subprocess.run([old_python(), "-c", code], check=True)
+
+
+@pytest.mark.skipif(not is_whole(folder_of(PADDLE_2_4)), reason="needs the 3 GB runtime, which --yes builds")
+@pytest.mark.parametrize("program", ["dygraph.py", "static.py"])
+def test_code_for_2_4_is_the_same_as_on_the_real_2_4(tree, cli, program):
+    tree({program: (PROGRAMS / "for_2_4" / program).read_text()})
+    run = cli(".", "--verify", program, "--device", "cpu")
+    assert run.status == 0, run.err
+    assert "old: Paddle 2.4.2" in run.err
+    assert "Adam's epsilon" not in run.err
+
+
+def test_the_transformer_is_the_same_on_paddle_3(tmp_path, cli):
+    project = shutil.copytree(HERE.parents[1] / "samples/transformer", tmp_path / "transformer")
+    run = cli(project, "--verify", "train.py", "--new-paddle", "3", "--device", "cpu")
+    assert run.status == 0, run.err
+    assert "new: Paddle 3.3.1" in run.err
