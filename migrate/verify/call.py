@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from .compare.state import Tolerance
 from .conclusion import conclude
 from .guard.isolation import choose_isolation
 from .inputs import load_inputs
+from .notebook_script import needs_ipython
 from .old_code import examine
 from .options import Options, interpreter
 from .result import Verification
@@ -23,11 +24,16 @@ from .sides import Side, Target, as_script, resolve, split_model
 from .trial import Request, Trial
 
 
-def _packages(side: Side, options: Options) -> Packages:
-    """The project's list is the nearest one above the script."""
-    files = (side.root / folder / "requirements.txt" for folder in side.script.parents)
-    file = next(filter(Path.is_file, files), None) if options.requirements else None
-    return Packages(tuple(options.packages), tuple(listed_in(file)) if file else ())
+def _packages(sides: Iterable[Side], options: Options) -> Packages:
+    """For both sides alike. A project's list is the nearest one above its script."""
+    listed: list[str] = []
+    for side in sides:
+        files = (side.root / folder / "requirements.txt" for folder in side.script.parents)
+        if options.requirements and (file := next(filter(Path.is_file, files), None)):
+            listed += listed_in(file)
+        if side.notebook and needs_ipython(side.notebook):
+            listed.append("ipython")
+    return Packages(tuple(options.packages), tuple(dict.fromkeys(listed)))
 
 
 def _verify_on(
@@ -66,11 +72,12 @@ def call(old: Target, new: Target | None, options: Options) -> Verification:
             np.savez(folder / "inputs.npz", *arrays)
             old_code = examine(old_side, folder / "old code")
             old_paddle = old_code.paddle if options.old_paddle == "auto" else options.old_paddle
-            needs = [
-                Needs("old", old_paddle, old_python, _packages(old_side, options)),
-                Needs("new", options.new_paddle, new_python, _packages(new_side, options)),
-            ]
             sides = {"old": as_script(old_code.side), "new": as_script(new_side)}
+            packages = _packages(sides.values(), options)
+            needs = [
+                Needs("old", old_paddle, old_python, packages),
+                Needs("new", options.new_paddle, new_python, packages),
+            ]
             request = Request(
                 sides=sides,
                 models={"old": old_model, "new": new_model},

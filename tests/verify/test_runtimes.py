@@ -127,7 +127,7 @@ def test_a_projects_packages_are_added_beside_the_shared_runtime(tmp_path, capsy
     python = build(TINY)
     added = add_packages(python, Packages(listed=tuple(listed_in(tmp_path / "requirements.txt"))))
     assert versions(python, "extra", "model", "pinned", path=added) == ["1", "3", "1"]
-    assert "absent of requirements.txt is left out" in capsys.readouterr().err
+    assert "absent is left out" in capsys.readouterr().err
     assert not any(folder_of(TINY).glob("lib/*/site-packages/extra.py"))
 
 

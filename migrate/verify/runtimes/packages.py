@@ -77,7 +77,7 @@ def _install(folder: Path, python: Path, packages: Packages, present: dict[str, 
         # An old version seldom builds on a newer Python.
         if failure_of("--only-binary", ":all:", requirement):
             if failure := failure_of(_without_version(requirement)):
-                failures.append(f"{requirement} of requirements.txt is left out: {failure}")
+                failures.append(f"{requirement} is left out: {failure}")
     if packages.named and (failure := failure_of("--", *packages.named)):
         raise MigrateError(f"could not add {', '.join(packages.named)} to {python}:\n{failure}")
     return failures

@@ -22,5 +22,5 @@ for pictures, labels in paddle.io.DataLoader(Pictures(), batch_size=4, shuffle=T
     adam.step()
     adam.clear_grad()
     rate.step()
-    print("loss", loss.numpy()[0])
+    print("loss", float(loss))
 paddle.save(net.state_dict(), "net.pdparams")
