@@ -11,6 +11,8 @@ _LEFT_OUT = {
     *("matplotlib", "pip", "prun", "reload_ext", "tensorboard", "time"),
 }
 _INSTALLS = re.compile(r"\b(pip[\d.]*|conda|apt|apt-get)\s+(-\S+\s+)*(install|uninstall)\b")
+# These are valid Python, which IPython takes for a command that only shows something.
+_BARE_LISTING = re.compile(r"^(ls|pwd)( +-\w+)* *$", re.MULTILINE)
 
 
 def _as_call(magic: str, is_assigned: bool) -> str:
@@ -29,7 +31,7 @@ def _as_call(magic: str, is_assigned: bool) -> str:
 
 
 def script_of(notebook: Notebook) -> str:
-    return notebook.script(_as_call)
+    return _BARE_LISTING.sub("None", notebook.script(_as_call))
 
 
 def needs_ipython(notebook: Notebook) -> bool:

@@ -43,10 +43,8 @@ def _copy_code(side: Side, copy: Path) -> None:
 def examine(side: Side, scratch: Path) -> OldCode:
     copy = scratch / side.root.name
     _copy_code(side, copy)
-    script, settings = (
-        copy / side.script,
-        settings_for(side.root, to="static", select=["python"], ignore=[], jobs=1),
-    )
+    script = copy / side.script
+    settings = settings_for(side.root, to="static", select=["python"], ignore=[], jobs=1)
     texts: dict[PurePath, str] = {
         path: file.texts[path] for path, file in Sources([copy], settings).files.items()
     }
