@@ -3,7 +3,7 @@
 import json
 
 CELLS = [
-    "%%writefile sizes.py\nimport paddle.fluid as fluid\nWIDTH, activate = 3, lambda x: fluid.layers.relu6(x)",
+    "%%writefile sizes.py\nimport paddle.fluid as fluid\nWIDTH, activate = 3, fluid.layers.tanh",
     "%matplotlib inline\n!pip install paddlepaddle==2.6.2\nimport numpy as np\nimport paddle.fluid as fluid",
     "from __future__ import (\n    annotations,\n)\ndef later(x: NotYetDefined): ...",
     "%run sizes.py\nfolder = 'work'\n!mkdir {folder} && echo 'ROWS = 2' > $folder/rows.py\n%cd work",
