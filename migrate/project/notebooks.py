@@ -96,7 +96,7 @@ class Notebook:
             modules[file.with_name(f"{file.name}#{tag}")] = cell.program or ""
         return modules
 
-    def script(self, as_call: Callable[[str, bool], str] = lambda magic, is_assigned: "None") -> str:
+    def script(self, as_call: Callable[[str, bool], str]) -> str:
         """The code cells as a program, line for line as in `module`.
 
         `as_call` gives an expression for a magic, and is told whether its value is assigned.

@@ -100,9 +100,9 @@ class Trial:
         self._alignments: set[str] = set()
 
     def _working_folder(self, sandbox: Sandbox) -> Path:
-        """Where the user stands, if that is inside a project, and else the script's own folder."""
+        """Where the user stands in a project. Otherwise, and for a notebook, the script's own folder."""
         here = Path.cwd()
-        for side in (sandbox.side, *self._request.sides.values()):
+        for side in () if sandbox.side.notebook else (sandbox.side, *self._request.sides.values()):
             if here.is_relative_to(side.root) and (sandbox.root / here.relative_to(side.root)).is_dir():
                 return sandbox.root / here.relative_to(side.root)
         return (sandbox.root / sandbox.side.script).parent

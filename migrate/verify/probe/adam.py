@@ -21,7 +21,7 @@ def aligned_epsilon(
 ) -> float:
     """The epsilon that makes 2.x Adam take the step of 1.x Adam. One that the script adapts stays."""
     recording = session.recording
-    optimizers = session.reference.optimizers if session.reference else []
+    optimizers = session.reference.optimizers if session.reference and session.reference.version < "2" else []
     old = {settings.get("epsilon", 0) for optimizer in optimizers for settings in optimizer.settings.values()}
     if beta2_power >= 1 or not any(math.isclose(epsilon, other, rel_tol=1e-6) for other in old):
         return epsilon

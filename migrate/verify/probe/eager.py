@@ -85,7 +85,8 @@ class EagerHooks:
             grad = vars(EagerTensor)["grad"]
             EagerTensor.grad = property(partial(self._on_grad_attribute, grad.__get__), grad.__set__)
             intercept(paddle.io.DataLoader, "__init__", self._on_loader)
-            for kind in paddle.io.dataloader.dataloader_iter._DataLoaderIterBase.__subclasses__():
+            loading = getattr(paddle.io, "dataloader", None) or runtime.base.dataloader
+            for kind in loading.dataloader_iter._DataLoaderIterBase.__subclasses__():
                 intercept(kind, "__next__", self._on_batch)
             for kind in (paddle.optimizer.Adam, paddle.optimizer.AdamW):
                 intercept(kind, "_append_optimize_op", self._on_adam)

@@ -23,6 +23,7 @@ _TENSOR_METHODS = (
 _OLD_OPS = {
     "uniform": "uniform_random",
     "uniform_inplace_": "uniform_random",
+    "uniform_random_inplace_": "uniform_random",
     "gaussian": "gaussian_random",
     "gaussian_inplace_": "gaussian_random",
     "batch_norm_": "batch_norm",

@@ -15,6 +15,7 @@ from typing import Any, Iterator
 from .clock import Clock
 from .frames import is_helper, is_users
 from .loops import Loops
+from .notebook import put_futures_first
 from .runtime import intercept
 from .session import Session
 
@@ -134,7 +135,9 @@ class _Rewriter(ast.NodeTransformer):
 
 
 def compiled(source: bytes, filename: str) -> CodeType:
-    tree = compile(source, filename, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+    tree = ast.parse(source, filename)
+    if filename.endswith(".ipynb"):
+        put_futures_first(tree)
     tree = ast.fix_missing_locations(_Rewriter(os.path.abspath(filename)).visit(tree))
     code: CodeType = compile(tree, filename, "exec", dont_inherit=True)
     return code

@@ -7,7 +7,7 @@ import sys
 import types
 from typing import Any, NoReturn
 
-from . import datasets, instrument, known_faults, model, paddle_files, places
+from . import datasets, instrument, known_faults, model, notebook, paddle_files, places
 from .eager import EagerHooks
 from .files import FileGuard
 from .frames import current_stack
@@ -50,6 +50,8 @@ def run(job: Job) -> NoReturn:
         files.install()
     sys.argv = [job.script, *job.args]
     sys.path.insert(0, os.path.dirname(job.script))
+    if job.script.endswith(".ipynb"):
+        notebook.install()
     set_phase(job.folder, "the script, before its first update")
     try:
         if job.model:

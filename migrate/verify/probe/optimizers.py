@@ -9,7 +9,7 @@ import paddle
 
 from . import record, schedules
 from .frames import current_stack
-from .runtime import IS_OLD, Optimizer, base, framework, intercept
+from .runtime import IS_OLD, OPTIMIZERS, base, framework, intercept
 from .session import Session
 from .weights import Weights
 
@@ -36,7 +36,7 @@ def _is_paddles(kind: type) -> bool:
 def _kind(optimizer: Any) -> str:
     """A subclass of Adam is still Adam."""
     paddles = next(kind for kind in type(optimizer).__mro__ if _is_paddles(kind))
-    return (type(optimizer) if paddles is Optimizer else paddles).__name__.replace("Optimizer", "")
+    return (type(optimizer) if paddles in OPTIMIZERS else paddles).__name__.replace("Optimizer", "")
 
 
 def _decay(optimizer: Any, parameter: Any) -> str:
@@ -81,7 +81,8 @@ class Optimizers:
         self._hooked: set[type] = set()
         self._scheduler_calls = schedules.watch_schedulers()
         self.on_eager_update: Callable[..., Any] = lambda original, *args, **kwargs: original(*args, **kwargs)
-        intercept(Optimizer, "__init__", self._on_init)
+        for kind in OPTIMIZERS:
+            intercept(kind, "__init__", self._on_init)
         if not IS_OLD:  # AdamW does not call the base constructor.
             intercept(paddle.optimizer.AdamW, "__init__", self._on_init)
         session.closers.append(self._close)

@@ -14,14 +14,16 @@ from .values import Array
 VERSION: str = paddle.__version__
 IS_OLD = VERSION.startswith("1.")
 
-base: Any = importlib.import_module("paddle.fluid" if IS_OLD else "paddle.base")
+base: Any = importlib.import_module("paddle.base" if hasattr(paddle, "base") else "paddle.fluid")
 core: Any = base.core
 framework: Any = base.framework
 EagerTensor: Any = core.VarBase if IS_OLD else core.eager.Tensor
 EagerParameter: Any = framework.ParamBase if IS_OLD else framework.EagerParamBase
 Layer: Any = base.dygraph.Layer if IS_OLD else paddle.nn.Layer
-Optimizer: Any = base.optimizer.Optimizer if IS_OLD else paddle.optimizer.Optimizer
-Initializer: Any = base.initializer.Initializer if IS_OLD else paddle.nn.initializer.Initializer
+# Their base classes. 2.4 has the optimizers of 1.x and those of 2.x.
+OPTIMIZERS: list[Any] = [base.optimizer.Optimizer] if base.__name__ == "paddle.fluid" else []
+OPTIMIZERS += [] if IS_OLD else [paddle.optimizer.Optimizer]
+Initializer: Any = getattr(base.initializer, "Initializer", None) or paddle.nn.initializer.Initializer
 
 # Kept from before the probe replaces them.
 CPUPlace: Any = core.CPUPlace
