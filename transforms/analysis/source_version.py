@@ -10,9 +10,11 @@ from pathlib import PurePath
 from typing import Literal
 
 from ..signatures import FLUID, LATE, NEW, OLD, is_legacy
+from .call_graph import CallGraph
 from .modules import Module, Modules
 from .names import Names
 from .vocabulary import names_in
+from .zero_dim import ELEMENT, RESULT, ZeroDimInference, first_of_array
 
 # Each stands for the releases that behave like it: up to 1.6, 1.7 and 1.8, 2.0 to 2.4, and from 2.5 on.
 Release = Literal["1.6", "1.8", "2.4", "2.6"]
@@ -57,7 +59,10 @@ _MIGRATED = SourceVersion("2.6", "it is migrated already")
 class SourceVersions:
     """`stated` holds what the user chose, or else what the project's requirements ask for."""
 
-    def __init__(self, names: Names, stated: Mapping[Module, SourceVersion | None]) -> None:
+    def __init__(
+        self, names: Names, call_graph: CallGraph, stated: Mapping[Module, SourceVersion | None]
+    ) -> None:
+        self.zero_dim = ZeroDimInference(names, call_graph)
         self._names = names
         self._modules = names.modules
         self._stated = stated
@@ -153,7 +158,15 @@ class SourceVersions:
                     return SourceVersion("2.6", f"{module.path.name} uses {name}")
                 if older is None and _left_with_2_5(node, name):
                     older = SourceVersion("2.4", f"{module.path.name} uses {name}")
-        return older
+        return older or next(filter(None, map(self._indexes_zero_dim, modules)), None)
+
+    def _indexes_zero_dim(self, module: Module) -> SourceVersion | None:
+        """`loss.numpy()[0]` fails from 2.6 on."""
+        for call in module.calls_by_name.get("numpy", ()):
+            if isinstance(call.func, ast.Attribute) and first_of_array(module, call.func.value):
+                if self.zero_dim.value(module, call.func.value) in ({RESULT}, {ELEMENT}):
+                    return SourceVersion("2.4", f"{module.path.name} indexes a result that is now 0-D")
+        return None
 
     def _imports_fluid(self, module: Module) -> bool:
         return any(name.startswith(FLUID) for name in _imported_names(module))
@@ -181,7 +194,10 @@ def source_version_of(
             modules[path] = Module(path, text)
     if script not in modules:
         return stated or _NOTHING_OF_2
-    versions = SourceVersions(Names(Modules(modules.values())), dict.fromkeys(modules.values(), stated))
+    names = Names(Modules(modules.values()))
+    versions = SourceVersions(
+        names, CallGraph(names, names.modules.all), dict.fromkeys(modules.values(), stated)
+    )
     return versions.of(modules[script])
 
 

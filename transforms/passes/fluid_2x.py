@@ -17,6 +17,8 @@ from .other_releases import migrate_former_call
 
 # They name a result or choose a kernel.
 _WITHOUT_EFFECT = {"name", "use_mkldnn", "return_names", "print_tensor_layout", "protocol"}
+# These kept their arguments, but already did in 2.4 what they do in 2.6, and not what they did in 1.8.
+_LOADERS = "paddle.io."
 
 
 def run(rewrite: Rewrite) -> None:
@@ -26,7 +28,7 @@ def run(rewrite: Rewrite) -> None:
             continue
         node, api = _known_part(rewrite, reference)
         rule = rewrite.rules.get(api)
-        if rule is None or (rule.todo and is_2):
+        if rule is None or (is_2 and (rule.todo or (LATE.successor(api) or "").startswith(_LOADERS))):
             _follow_move(rewrite, reference, node, api, is_2)
         elif rule.forms and node is reference.node:
             _later_arguments(rewrite, reference, rule, is_2)

@@ -16,11 +16,6 @@ def _gone(names: str, advice: str) -> list[Rule]:
     return [Rule(LATE.canonical(f"paddle.{name}"), todo=advice, mode=Mode.NEUTRAL) for name in names.split()]
 
 
-def _in_gpu_builds(name: str) -> Rule:
-    """The snapshot of 2.6.2 is of a build without GPUs."""
-    return Rule(f"{FLUID}.core.{name}", (form(f"paddle.base.core.{name}"),))
-
-
 # For the calls that pass an argument which 1.8.5 did not take
 WITH_NEW_ARGUMENTS = {
     rule.api: rule
@@ -58,7 +53,6 @@ WITH_NEW_ARGUMENTS = {
 RULES = [
     _late(f"{FLUID}.framework._in_legacy_dygraph", "False"),
     _late(f"{FLUID}.framework._in_eager_without_dygraph_check", "True"),
-    of_other_release(f"{FLUID}.framework._in_eager_mode", "paddle.in_dynamic_mode"),
     *(
         of_other_release(LATE.canonical(f"{home}.is_compiled_with_{device}"), "False", parameters="")
         for home in ("paddle.device", f"{FLUID}.core")
@@ -66,7 +60,6 @@ RULES = [
     ),
     of_other_release(f"{FLUID}.framework.ParamBase", "paddle.base.framework.EagerParamBase"),
     Rule(f"{FLUID}.framework._varbase_creator", (form("paddle.base.framework._create_tensor"),)),
-    *map(_in_gpu_builds, ("default_cuda_generator", "cudnn_version", "cuda_empty_cache")),
     *_gone(
         "NPUPlace MLUPlace static.npu_places static.mlu_places",
         "these devices are plug-ins now. Install yours, and use paddle.CustomPlace('npu', index) or 'mlu'.",

@@ -1,7 +1,7 @@
 """Names outside the snapshot: from earlier releases, or beside fluid."""
 
 from ..analysis.modes import Mode
-from ..engine.rule import Rule, of_other_release
+from ..engine.rule import Rule, form, of_other_release
 from ..signatures import FLUID
 
 
@@ -56,6 +56,11 @@ RULES = [
         "layers.tree_conv", "2.6 has no such operator. Gather each node's children, and use paddle.matmul."
     ),
     of_other_release("paddle.compat.long_type", "int"),
+    # Only builds for GPUs have these, and the snapshot of 2.6.2 is of one without.
+    *(
+        Rule(f"{FLUID}.core.{name}", (form(f"paddle.base.core.{name}"),))
+        for name in ("default_cuda_generator", "cudnn_version", "cuda_empty_cache")
+    ),
     # Without a device it does nothing.
     of_other_release(f"{FLUID}.initializer.init_on_cpu", "paddle.static.device_guard"),
     of_other_release(f"{FLUID}.initializer.force_init_on_cpu", "False", parameters=""),

@@ -1,0 +1,90 @@
+"""Which release a project is taken for, and what that changes."""
+
+import pytest
+
+from paddle_migrate import plan
+
+OLD = "import paddle.fluid as fluid\n\ndef half(x):\n    return fluid.layers.argmax(x) / 2\n"
+STACKS = "import paddle\nx = paddle.ones([2, 3])\nterms = paddle.stack([x.mean(), x.max()])\n"
+MIXED = "import paddle\nfrom paddle.fluid import core\nlayer = paddle.nn.Linear(2, 2)\n"
+
+
+def releases(folder, **options):
+    return {path.name: found.release for path, found in plan(folder, **options).source_versions.items()}
+
+
+@pytest.mark.parametrize(
+    ("text", "release"),
+    [
+        (OLD, "1.8"),
+        (f"# paddle.nn.Linear, fluid_compat.py\n{OLD}", "1.8"),
+        (f"{OLD}import paddle\nif hasattr(paddle, 'enable_static'):\n    paddle.enable_static()\n", "1.8"),
+        (f"{OLD}import paddle\npaddle.enable_static()\n", "2.4"),
+        ("from paddle.fluid.dygraph import FC\nhead = FC('head', 10)\n", "1.6"),
+        (MIXED, "2.4"),
+        ("import paddle\nx = paddle.ones([2])\nprint(paddle.is_compiled_with_npu())\n", "2.4"),
+        ("import paddle\nprint(paddle.ones([2]).mean().numpy()[0])\n", "2.4"),
+        ("import paddle\nprint(paddle.ones([2, 2]).mean(1).numpy()[0])\n", "2.6"),
+        (STACKS, "2.6"),
+        (f"{STACKS}try:\n    from paddle.base import core\nexcept ImportError:\n    pass\ncore.x\n", "2.6"),
+    ],
+)
+def test_the_code_shows_it(tree, text, release):
+    assert releases(tree({"main.py": text})) == {"main.py": release}
+
+
+@pytest.mark.parametrize(
+    ("pin", "text", "release"),
+    [
+        ("paddlepaddle-gpu==2.2.2.post112", STACKS, "2.4"),
+        ("paddlepaddle>=2.0,<2.5", OLD, "2.4"),
+        ("paddlepaddle>=2.1", OLD, "2.4"),
+        ("paddlepaddle>=2.1", STACKS, "2.6"),
+        ("paddlepaddle==1.5.1", OLD, "1.6"),
+        ("paddlepaddle>=1.6", OLD, "1.8"),
+        ("paddlepaddle==2.6.2", OLD, "1.8"),
+        ("paddlepaddle==1.8.5", MIXED, "2.4"),
+    ],
+)
+def test_a_pin_shows_it(tree, pin, text, release):
+    folder = tree({"requirements.txt": f"numpy\n{pin}\n", "src/main.py": text})
+    assert releases(folder) == releases(folder / "src") == {"main.py": release}
+
+
+def test_a_module_goes_by_the_script_that_loads_it(tree):
+    folder = tree({"net.py": OLD, "main.py": f"import net\n{STACKS}", "other.py": OLD})
+    assert releases(folder) == {"net.py": "2.4", "main.py": "2.4", "other.py": "1.8"}
+
+
+def test_the_option_wins_over_the_setting_and_that_over_the_code(tree, cli):
+    folder = tree({"main.py": STACKS, "pyproject.toml": '[tool.paddle-migrate]\nfrom = "2.3"\n'})
+    assert "Taken as code for Paddle 2.0 to 2.4: `from` is 2.3." in cli("--check", ".").err
+    assert cli("--check", "--from", "2.6", ".").status == 0
+    assert "such as 1.8" in cli("--from", "fluid", ".").err
+    assert cli(".").status == 0
+    assert "[paddle.atleast_1d(x.mean()), paddle.atleast_1d(x.max())]" in (folder / "main.py").read_text()
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "loss = F.mse_loss(x, y)\nloss.backward()\nprint(float(loss), loss.item(), '%f' % loss.numpy())",
+        "row = x[paddle.argmax(x.sum(1))]\nflat = paddle.reshape(x, [x.numel(), -1])",
+        "both = paddle.concat([x / x.sum(), x.mean(0, keepdim=True), y - y.max()])",
+        "first = F.softmax(x).numpy()[0]\nrows = paddle.stack([x.sum(1), y.sum(1)])",
+        "totals = np.stack([np.ones(3).sum(), x.numpy().mean()])",
+    ],
+)
+def test_code_that_cannot_tell_keeps_its_bytes(tree, code):
+    head = (
+        "import numpy as np\nimport paddle\nimport paddle.nn.functional as F\nx = y = paddle.ones([2, 3])\n"
+    )
+    migration = plan(tree({"main.py": f"{head}{code}\n"}), from_="2.4")
+    assert (migration.changes, migration.findings) == ((), ())
+
+
+def test_a_second_run_without_the_originals_changes_nothing(tree, tmp_path):
+    code = f"{STACKS}total = terms.sum()\nprint(total[0], paddle.amp.GradScaler(), paddle.dot(x, x).shape)\n"
+    plan(tree({"main.py": code}), from_="2.4").write_copy(tmp_path / "copy")
+    assert "init_loss_scaling=32768.0" in (tmp_path / "copy" / "main.py").read_text()
+    assert plan(tmp_path / "copy", from_="2.4").changes == ()

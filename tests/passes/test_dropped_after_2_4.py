@@ -1,0 +1,42 @@
+"""What cannot run on a CPU, or has no form in 2.6. rules/programs/fluid_2_4.py runs the rest."""
+
+import pytest
+
+from paddle_migrate import migrate_source
+
+HEAD = "import paddle\nfrom paddle import _C_ops, fluid\nx = paddle.ones([2])\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("_C_ops.matmul_v2(x, x, 'trans_x', True)", "paddle._legacy_C_ops.matmul_v2(x, x, 'trans_x', True)"),
+        ("_C_ops.argsort(x, 'axis', 0)", "paddle._legacy_C_ops.argsort(x, 'axis', 0)"),
+        ("_C_ops.final_state_relu(x)", "paddle._C_ops.relu(x)"),
+        ("fluid.core.ops.relu(x)", "paddle._legacy_C_ops.relu(x)"),
+        ("fluid.core.default_cuda_generator(0)", "paddle.base.core.default_cuda_generator(0)"),
+        ("fluid.reader._DatasetKind.ITER", "._DatasetKind.ITER"),
+        ("paddle.static.sparsity.prune_model(x)", "paddle.incubate.asp.prune_model(x)"),
+    ],
+)
+def test_it_is_found_in_its_new_place(old, new):
+    result = migrate_source(f"{HEAD}y = {old}\n")
+    assert new in result.text
+    assert ("fluid" not in result.text, result.findings) == (True, ())
+
+
+@pytest.mark.parametrize(
+    ("code", "advice"),
+    [
+        ("_C_ops.gaussian_random([2], 0.0, 1.0, 0, kind, place)", "no raw operator `gaussian_random`"),
+        ("_C_ops.layer_norm(x, w, b, 1e-5, 1, False)", "takes (x, scale, bias, epsilon, begin_norm_axis)"),
+        ("fluid.core.ops.cos_sim(x, x)", "no raw operator `cos_sim`"),
+        ("paddle.NPUPlace(0)", "CustomPlace"),
+        ("fluid.dygraph.Pool2D(2, data_format='NHWC')", "`data_format` came with 2.x"),
+        ("fluid.dygraph.base._switch_declarative_mode_guard_()", "nothing of this name"),
+        ("paddle.utils.require_version('2.0', '2.4.2')", "`max_version`"),
+    ],
+)
+def test_the_rest_is_marked(code, advice):
+    (finding,) = migrate_source(f"{HEAD}y = {code}\n").findings
+    assert (finding.kind, advice in finding.message) == ("todo", True)

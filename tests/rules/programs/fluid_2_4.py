@@ -1,0 +1,107 @@
+"""Names and arguments that fluid gained from 2.0 to 2.4, and names beside it that left. Recorded on 2.4.2."""
+
+import numpy as np
+import paddle
+from given import floats, options, tensor
+from paddle import _C_ops, fluid
+from paddle.fluid import core, framework, layers
+from paddle.fluid.dataloader import TensorDataset
+from paddle.fluid.dataloader.collate import default_collate_fn
+from paddle.fluid.layers.utils import map_structure
+
+paddle.enable_static()
+
+
+def case_names_that_moved():
+    paddle.disable_static()
+    rows = TensorDataset([floats(4, 2)])
+    loader = fluid.io.DataLoader(rows, batch_size=3)
+    return (
+        default_collate_fn([np.ones(2), np.zeros(2)]),
+        map_structure(abs, {"a": [-1, 2]}),
+        next(iter(loader)),
+        str(framework._current_expected_place()),
+        paddle.framework.is_grad_enabled(),
+    )
+
+
+def case_questions_about_the_build_and_mode():
+    paddle.disable_static()
+    weight = paddle.nn.Linear(2, 2).weight
+    return (
+        framework._non_static_mode(),
+        framework._in_legacy_dygraph(),
+        framework._in_eager_without_dygraph_check(),
+        [paddle.is_compiled_with_npu(), paddle.device.is_compiled_with_mlu()],
+        [core.is_compiled_with_npu(), core.is_compiled_with_mlu(), core.is_compiled_with_rocm()],
+        isinstance(weight, (framework.ParamBase, framework.EagerParamBase)),
+        framework._varbase_creator(dtype="int32", shape=[2]).dtype == paddle.int32,
+    )
+
+
+def case_raw_operators():
+    paddle.disable_static()
+    x = floats(2, 3)
+    return (
+        core.eager.ops.legacy.scale(x, "scale", 2.0, "bias", 1.0),
+        core.eager.ops.scale(x, 2.0, 1.0, False),
+        _C_ops.matmul(x, x, False, True),
+    )
+
+
+def case_a_type_for_to_variable():
+    paddle.disable_static()
+    return fluid.dygraph.to_variable(np.arange(3), dtype="float32")
+
+
+def case_dropout_obeys_is_test():
+    paddle.disable_static()
+    return layers.dropout(floats(2, 3), 0.25, is_test=True)
+
+
+def case_gradients_add_up():
+    paddle.disable_static()
+    x = floats(2, 3)
+    for _ in range(2):
+        layers.reduce_sum(layers.square(x)).backward()
+    return x.gradient()
+
+
+def case_arguments_without_effect():
+    x = floats(2, 3)
+    return layers.stack([x, x], 1, name="pair"), layers.erf(x, name="error"), layers.softplus(x, 1, 20)
+
+
+@options(gradients=False)
+def case_new_arguments():
+    x, frames = floats(2, 3), floats(4, 2, 2, 8)
+    array = layers.create_array("float32", [x, x * 2])
+    return (
+        layers.softplus(x, beta=3),
+        layers.temporal_shift(frames, 2, data_format="NHWC"),
+        layers.array_read(array, layers.fill_constant([1], "int64", 1)),
+    )
+
+
+def case_regions_counted_by_image():
+    boxes, counts = tensor([[0.0, 0, 3, 3], [1, 1, 4, 5], [2, 0, 5, 2]]), tensor([2, 1], "int32")
+    boxes.stop_gradient = True
+    return layers.roi_align(floats(2, 2, 6, 6), boxes, 2, 3, rois_num=counts)
+
+
+def case_boxes_that_know_their_overlap():
+    x, sizes = floats(1, 16, 2, 2), tensor([[64, 64]], "int32")
+    x.stop_gradient = True
+    return layers.yolo_box(x, sizes, [10, 13, 16, 30], 2, 0.01, 32, iou_aware=True)
+
+
+def case_a_slope_for_msra():
+    start = fluid.initializer.MSRA(negative_slope=0.5, nonlinearity="leaky_relu")
+    return layers.fc(floats(2, 3), 4, param_attr=fluid.ParamAttr(initializer=start, need_clip=False))
+
+
+def case_fetched_loss():
+    x = paddle.static.data("x", [2, 3])
+    loss = paddle.mean(x)
+    executor = paddle.static.Executor(paddle.CPUPlace())
+    return executor.run(feed={"x": np.ones([2, 3], "float32")}, fetch_list=[loss, x])

@@ -1,0 +1,251 @@
+"""Which results of 2.x calls had shape [1] until 2.4 and have shape [] now, followed through a project."""
+
+import ast
+import re
+
+from ..signatures import NEW, is_legacy
+from ..syntax.binder import literal, passed
+from .call_graph import CallGraph
+from .inference import Inference
+from .modules import Module
+from .names import Names
+from .scopes import Binding
+from .values import ARRAY, NOTHING, UNKNOWN, Made, Value, elements, is_number, join, kind_of, one
+from .vocabulary import names_in
+
+# A reduction to one number, or a loss
+RESULT = Made("0-D result")
+# The same method called on something out of sight, which may be an array
+RESULT_IF_TENSOR = Made("0-D result, if it is of a tensor")
+# An index, a size or a constant. As an index it must stay 0-D.
+ELEMENT = Made("0-D element")
+# It has lost an axis, and may have had only that one.
+MAYBE = Made("perhaps 0-D")
+VECTOR, TENSOR = Made("1-D tensor"), Made("tensor")
+ZERO_DIM = frozenset([RESULT, RESULT_IF_TENSOR, ELEMENT])
+TENSORS = frozenset([RESULT, ELEMENT, MAYBE, VECTOR, TENSOR])
+_LOSS_LAYER = Made("loss layer that reduces")
+
+# Each with its parameters up to the axis
+_REDUCTIONS = {
+    **dict.fromkeys(
+        "sum mean max min amax amin prod logsumexp median nansum nanmean".split(), "x axis keepdim"
+    ),
+    **dict.fromkeys("any all argmax argmin count_nonzero".split(), "x axis keepdim"),
+    **dict.fromkeys(["std", "var"], "x axis unbiased keepdim"),
+    "norm": "x p axis keepdim",
+}
+_COUNTS = {"any", "all", "argmax", "argmin", "count_nonzero", "numel", "allclose", "equal_all", "is_empty"}
+_ALWAYS = {"dist", "accuracy", "dice_loss", "npair_loss", "numel", "allclose", "equal_all", "is_empty"}
+_OF_MATRICES = {"trace", "det", "cond", "matrix_rank", "tensordot", "multi_dot"}
+_OF_VECTORS = {"matmul", "mm", "inner", "cosine_similarity", "pairwise_distance"}
+_ELEMENTWISE = set(
+    """abs exp expm1 log log2 log10 log1p sqrt rsqrt square sin cos tan tanh sigmoid relu softplus floor ceil
+    round sign neg reciprocal clip scale cast astype detach clone cpu cuda assign zeros_like
+    ones_like""".split()
+)
+_BROADCASTING = {"add", "subtract", "multiply", "divide", "maximum", "minimum", "pow"}
+_MAKES_TENSORS = re.compile(r"paddle\.((nn\.functional|linalg|tensor(\.\w+)?|metric)\.)?[a-z]\w*")
+_LOSS_CLASS = re.compile(r"paddle\.nn\.(layer\.)?(loss\.)?\w+Loss")
+
+
+class ZeroDimInference(Inference):
+    """Inference in which a tensor is one of the kinds above, and nothing more."""
+
+    def __init__(self, names: Names, call_graph: CallGraph) -> None:
+        super().__init__(names, call_graph, _outside_result)
+
+    def _bound_value(self, module: Module, target: Binding) -> Value:
+        parent = module.source.parents.get(target)
+        if isinstance(parent, ast.AugAssign):
+            return self._broadcast(module, parent.target, parent.value)
+        if isinstance(parent, ast.For | ast.comprehension) and VECTOR in self._evaluate(module, parent.iter):
+            return one(ELEMENT)
+        return super()._bound_value(module, target)
+
+    def _expression(self, module: Module, node: ast.expr) -> Value:
+        match node:
+            case ast.BinOp(op=ast.MatMult()):
+                return self._product(module, [node.left, node.right])
+            case ast.BinOp(left=left, right=right) | ast.Compare(left=left, comparators=[right]):
+                found = self._broadcast(module, left, right)
+                return found if found & {*TENSORS, RESULT_IF_TENSOR} else super()._expression(module, node)
+            case ast.UnaryOp(op=ast.USub(), operand=ast.Name() | ast.Call() | ast.BinOp() | ast.Subscript()):
+                return self._evaluate(module, node.operand)
+            case ast.Subscript() if (owner := self._evaluate(module, node.value)) and owner <= TENSORS:
+                return self._indexed(module, node, owner)
+            case ast.Call() if (result := self._tensor_call(module, node)) is not None:
+                return result
+        return super()._expression(module, node)
+
+    def _broadcast(self, module: Module, left: ast.expr, right: ast.expr) -> Value:
+        found: set[object] = set()
+        for own, other in ((left, right), (right, left)):
+            value, beside = self._evaluate(module, own), self._evaluate(module, other)
+            small = value & {*ZERO_DIM, MAYBE}
+            found |= value & {VECTOR, TENSOR}
+            # In `x / x.sum()`, x has elements to add up.
+            is_larger = (beside and beside <= {VECTOR, TENSOR}) or names_in(other) & _reduced_names(own)
+            if small and is_larger and not beside & ZERO_DIM:
+                found.add(TENSOR)
+            elif small and beside:
+                found |= small | (
+                    {TENSOR} if beside - ZERO_DIM and not is_number(beside - ZERO_DIM) else set()
+                )
+        if found:
+            return frozenset(found)  # type: ignore[arg-type]
+        return self._evaluate(module, left) | self._evaluate(module, right)
+
+    def _indexed(self, module: Module, node: ast.Subscript, owner: Value) -> Value:
+        indices = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+        if any(isinstance(index, ast.Slice) for index in indices):
+            return one(VECTOR if owner == {VECTOR} and len(indices) == 1 else TENSOR)
+        values = join(self._evaluate(module, index) for index in indices)
+        if not all(kind_of(atom) is int or atom == ELEMENT for atom in values):
+            return one(TENSOR)
+        return frozenset(MAYBE if atom in (TENSOR, MAYBE) else ELEMENT for atom in owner)
+
+    def _product(self, module: Module, operands: list[ast.expr]) -> Value:
+        values = join(self._evaluate(module, operand) for operand in operands)
+        return one(RESULT if values == {VECTOR} else TENSOR) if values & TENSORS else values
+
+    def _tensor_call(self, module: Module, call: ast.Call) -> Value | None:
+        """None for a call that is not of Paddle."""
+        name = self._names.external(module, call.func)
+        if name == "builtins.sum" and call.args:
+            found = elements(self._evaluate(module, call.args[0]))
+            return found if found & ZERO_DIM else None
+        if name is not None:
+            is_paddle = _MAKES_TENSORS.fullmatch(name) and not is_legacy(name)
+            return self._function(module, call, name) if is_paddle else None
+        if isinstance(call.func, ast.Attribute) and not self._names.candidates(module, call.func):
+            if (result := self._method(module, call, call.func)) is not None:
+                return result
+        callees = self._evaluate(module, call.func)
+        if _LOSS_LAYER in callees:
+            return one(RESULT)
+        return one(TENSOR) if callees == {Made("layer")} else None
+
+    def _function(self, module: Module, call: ast.Call, name: str) -> Value:
+        word, signature = name.rpartition(".")[2], NEW.signature(name)
+        if signature and "reduction" in signature.names:
+            return _loss(call, name, RESULT, TENSOR)
+        first = (
+            passed(call, signature.positional, signature.positional[0])
+            if signature and signature.positional
+            else None
+        )
+        operands = [first] if first else call.args[:1]
+        if word in _BROADCASTING and len(call.args) == 2:
+            return self._broadcast(module, *call.args) & TENSORS or one(TENSOR)
+        if word in _OF_VECTORS:
+            return self._product(module, call.args[:2]) & TENSORS or one(TENSOR)
+        value = join(self._evaluate(module, operand) for operand in operands)
+        if word == "to_tensor":
+            is_flat = isinstance(first, ast.List) and is_number(elements(value))
+            return one(ELEMENT if is_number(value) else VECTOR if is_flat else TENSOR) if value else NOTHING
+        if word == "add_n":
+            return _of_tensors(elements(value))
+        if word in ("shape", "arange", "linspace", "randperm", "masked_select"):
+            return one(VECTOR)
+        if word in ("zeros", "ones", "full", "rand", "randn") and isinstance(first, ast.List):
+            return one(VECTOR if len(first.elts) == 1 else TENSOR)
+        return _applied(word, call, 0, _of_tensors(value)) or (
+            one(TENSOR) if value or not operands else NOTHING
+        )
+
+    def _method(self, module: Module, call: ast.Call, method: ast.Attribute) -> Value | None:
+        receiver = self._evaluate(module, method.value)
+        known = receiver & {*TENSORS, RESULT_IF_TENSOR}
+        if not known:
+            is_unseen = receiver >= UNKNOWN and not receiver & ARRAY
+            if is_unseen and not self._call_graph.targets(module, method) and method.attr in _REDUCTIONS:
+                is_whole = not call.args and not call.keywords and method.attr not in _COUNTS
+                return one(RESULT_IF_TENSOR) if is_whole else None
+            return ARRAY if is_unseen and method.attr == "numpy" else None
+        if method.attr in ("numpy", "item", "tolist"):
+            return ARRAY
+        return _applied(method.attr, call, 1, known) or one(TENSOR)
+
+
+def _outside_result(name: str, module: Module, call: ast.Call) -> Value:
+    if _LOSS_CLASS.fullmatch(name):
+        return _loss(call, name, _LOSS_LAYER, Made("layer"))
+    if name.startswith("paddle.nn.") and name.rpartition(".")[2] not in (
+        "LayerList",
+        "Sequential",
+        "LayerDict",
+    ):
+        return one(Made("layer"))
+    # The rules keep the shapes of fluid's results.
+    return one(TENSOR) if ".fluid.layers." in name else UNKNOWN
+
+
+def _loss(call: ast.Call, name: str, reduced: Made, whole: Made) -> Value:
+    signature = NEW.signature(name) or NEW.signature(f"paddle.nn.{name.rpartition('.')[2]}")
+    if signature is None or "reduction" not in signature.names:
+        return one(whole)
+    given = passed(call, signature.positional, "reduction")
+    reduction = signature.defaults["reduction"] if given is None else literal(given)
+    return one(whole if reduction == "none" else reduced) | (
+        NOTHING if isinstance(reduction, str) else {whole}
+    )
+
+
+def _of_tensors(value: Value) -> Value:
+    """What Paddle is given is a tensor, even where the source does not show it."""
+    return frozenset(RESULT if a == RESULT_IF_TENSOR else a if a in TENSORS else TENSOR for a in value)
+
+
+def _applied(word: str, call: ast.Call, skipped: int, operand: Value) -> Value | None:
+    """The result of a function, or with one parameter skipped, of the method of that name."""
+    single = ELEMENT if word in _COUNTS else RESULT
+    if word in _ELEMENTWISE:
+        return operand
+    if word in _ALWAYS:
+        return one(single)
+    if word in _OF_MATRICES:
+        return frozenset([single, TENSOR])
+    if word in ("flatten", "reshape") and not call.keywords:
+        rest = call.args[1 - skipped :]
+        is_flat = (
+            not rest if word == "flatten" else [len(getattr(shape, "elts", ())) for shape in rest] == [1]
+        )
+        return one(VECTOR if is_flat else TENSOR)
+    if word not in _REDUCTIONS:
+        return None
+    parameters = _REDUCTIONS[word].split()[skipped:]
+    axis, keepdim = (passed(call, parameters, name) for name in ("axis", "keepdim"))
+    if keepdim is not None and literal(keepdim) is not False:
+        return one(TENSOR)
+    if axis is None or literal(axis) in (None, []):
+        return one(single)
+    if literal(axis) in (0, -1, [0], [-1]):
+        return frozenset(MAYBE if atom in (TENSOR, MAYBE) else single for atom in operand)
+    return one(MAYBE if literal(axis) in ([0, 1], (0, 1)) else TENSOR)
+
+
+def _reduced_names(node: ast.expr) -> set[str]:
+    """The `x` of each `x.sum()` and `paddle.sum(x)` inside."""
+    calls = (call for call in ast.walk(node) if isinstance(call, ast.Call))
+    return {
+        operand.id
+        for call in calls
+        if isinstance(call.func, ast.Attribute) and call.func.attr in _REDUCTIONS
+        for operand in (call.func.value, *call.args[:1])
+        if isinstance(operand, ast.Name) and operand.id != "paddle"
+    }
+
+
+def first_of_array(module: Module, node: ast.AST) -> bool:
+    """Whether it is the `x` of `x.numpy()[0]`."""
+    parents = module.source.parents
+    method = parents[node]
+    if not (isinstance(method, ast.Attribute) and method.attr in ("numpy", "tolist")):
+        return False
+    index = parents.get(parents[method])
+    return (
+        isinstance(index, ast.Subscript)
+        and index.value is parents[method]
+        and literal(index.slice) in (0, -1)
+    )
