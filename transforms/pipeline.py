@@ -35,6 +35,7 @@ from .passes import (
     static_mode,
     strings,
     version_checks,
+    zero_dim,
 )
 from .syntax.source import MAX_DEPTH
 
@@ -63,6 +64,7 @@ PASSES: Passes = [
     # These wrap what a call has become.
     (operators.run, "operators"),
     (dygraph.run_after_calls, "methods"),
+    (zero_dim.run, "operators"),
     (changed_arguments.run, "methods"),
     (drift.run, "python"),
     (version_checks.run, "methods"),

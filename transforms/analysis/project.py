@@ -47,10 +47,10 @@ class Project:
         legacy = {self.modules.family[module] for module in self.modules.all if self.names.references(module)}
         # Only these can see a value that 1.x made.
         self.legacy_modules = [module for module in self.modules.all if self.modules.family[module] in legacy]
-        self.versions = SourceVersions(self.names, stated)
         self.call_graph = CallGraph(
             self.names, [m for m in self.modules.all if m in self.names.may_name_legacy]
         )
+        self.versions = SourceVersions(self.names, self.call_graph, stated)
         self.modes = Modes(
             self.names, self.call_graph, self.versions, {name: api.mode for name, api in apis.items()}
         )
