@@ -40,8 +40,6 @@ def floor_divide(x: Any, y: Any) -> Any:
     if not is_integer(x if is_tensor(x) else y):
         return x // y
     x, y = same_type(x, y)
-    if not paddle.in_dynamic_mode():  # In a graph, this still divides as 1.x did.
-        return paddle.divide(x, y)
     is_negative = paddle.logical_xor(x < 0, y < 0).astype(x.dtype)
     return paddle.floor_divide(x.abs(), y.abs()) * (1 - 2 * is_negative)
 

@@ -8,7 +8,7 @@ Tensor = Any  # A paddle.Tensor, or a variable of a static program.
 
 
 def is_tensor(value: Any) -> bool:
-    return isinstance(value, (paddle.Tensor, paddle.static.Variable))
+    return isinstance(value, (paddle.Tensor, paddle.static.Variable, paddle.pir.Value))
 
 
 def is_integer(x: Tensor) -> bool:
@@ -17,7 +17,8 @@ def is_integer(x: Tensor) -> bool:
 
 def size_along(x: Tensor, axis: int) -> Any:
     """A number where the size is known already, else a tensor."""
-    return x.shape[axis] if x.shape[axis] >= 0 else paddle.shape(x)[axis]
+    size = x.shape[axis]
+    return size if is_tensor(size) or size >= 0 else paddle.shape(x)[axis]
 
 
 def keep_one_dimension(value: Any) -> Any:

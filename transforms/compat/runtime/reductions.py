@@ -22,16 +22,15 @@ def sum_of_any_rows(
     input: Tensor, dim: Any = None, keep_dim: bool = False, name: str | None = None
 ) -> Tensor:
     """A sum that also takes a tensor without rows, which 2.6 refuses. A row of zeros is summed with it."""
-    rank = len(input.shape)
-    if paddle.in_dynamic_mode():
-        if input.shape[0] > 0:
-            return reduce_sum(input, dim, keep_dim, name)
-        padded = paddle.zeros([1, *input.shape[1:]], input.dtype)
-    else:
-        padded = F.pad(input, [0, 1] + [0, 0] * (rank - 1))
-    result = reduce_sum(padded, dim, keep_dim, name)
     axes = [] if dim is None else paddle.utils.flatten(dim)
-    return result[:-1] if axes and all(axis % rank for axis in axes) else result
+    keeps_rows = len(axes) > 0 and 0 not in [axis % input.ndim for axis in axes]
+    if not paddle.in_dynamic_mode():
+        padded = F.pad(input, [0, 1] + [0, 0] * (input.ndim - 1))
+    else:
+        zeros = paddle.zeros([1, *input.shape[1:]], input.dtype)
+        padded = paddle.concat([input, zeros]) if input.shape[0] > 0 else zeros
+    result = reduce_sum(padded, dim, keep_dim, name)
+    return result[:-1] if keeps_rows else result
 
 
 def reduce_mean(input: Tensor, dim: Any = None, keep_dim: bool = False, name: str | None = None) -> Tensor:

@@ -14,7 +14,7 @@ from .basics import Tensor, is_tensor, size_along
 
 def declare_shape(x: Tensor, shape: Any) -> Tensor:
     """Tells a graph the sizes that it cannot work out, for the layers that follow."""
-    if not paddle.in_dynamic_mode():
+    if not paddle.in_dynamic_mode() and hasattr(x, "desc"):  # The graphs of Paddle 3 have none.
         x.desc.set_shape([-1 if is_tensor(size) else int(size) for size in shape])
     return x
 
