@@ -133,8 +133,10 @@ def operator(c):
     x = c.pick()
     dtypes = FLOATS + INTEGERS if c.is_static and c.rng.random() < 0.3 else (x.dtype,)
     y = c.pick(dtypes, lambda y: y is not x and broadcast(x, y, c.is_static and y.is_batch))
+    # Where the left operand is the smaller one, 1.8.5 swaps those of `//` and `%`.
+    has_all_axes = x.rank >= y.rank
     forms = ["{0} + {1}", "{0} - {1}", "{0} * {1}", "{0} / ({1} * {1} + 1)"]
-    forms += ["{0} // ({1} * {1} + 1)", "{0} % ({1} * {1} + 2)"] * (x.dtype in INTEGERS)
+    forms += ["{0} // ({1} * {1} + 1)", "{0} % ({1} * {1} + 2)"] * (x.dtype in INTEGERS and has_all_axes)
     return joined(c.rng.choice(forms).format(x, y), x, y, c.is_static and y.is_batch)
 
 

@@ -23,6 +23,7 @@ _TAKE_FLOATS = re.compile(
     r"square_error_cost|smooth_l1|.*cross_entropy.*"
 )
 _TAKE_IMAGES = re.compile(r"conv2d.*|(adaptive_)?pool2d|pad2d|resize_(bilinear|nearest)")
+_JOIN_TENSORS = {f"{_LAYERS}{name}" for name in ("concat", "stack", "sums")}
 _TENSOR_MEMBERS = {"numpy", "backward", "gradient", "stop_gradient"}
 _TYPE_TESTS = {"isinstance", "type", "hasattr"}
 _BRANCHES = (ast.If, ast.IfExp, ast.BoolOp, ast.Try, ast.FunctionDef, ast.Lambda)
@@ -59,6 +60,8 @@ class Demands:
                 return self._of_argument(module, call, name)
             case ast.Call() if parent.func is not node:
                 return self._of_argument(module, parent, parent.args.index(node))
+            case ast.List() | ast.Tuple() | ast.ListComp():
+                return Tensor() if self._is_joined(module, parent) else None
             case ast.Attribute() if parent.attr in _TENSOR_MEMBERS:
                 return Tensor()
             case ast.UnaryOp(op=ast.USub()):
@@ -71,6 +74,11 @@ class Demands:
             case ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()]):
                 return NO_TENSOR if isinstance(module.source.parents[parent], ast.If | ast.Assert) else None
         return None
+
+    def _is_joined(self, module: Module, listed: ast.expr) -> bool:
+        call = module.source.parents[listed]
+        call = module.source.parents[call] if isinstance(call, ast.keyword) else call
+        return isinstance(call, ast.Call) and self._names.external(module, call.func) in _JOIN_TENSORS
 
     def _of_argument(self, module: Module, call: ast.Call, slot: int | str) -> Demand:
         api = self._names.external(module, call.func) or ""

@@ -407,11 +407,13 @@ class Inference:
         return join(found)
 
     def _builtin_result(self, module: Module, call: ast.Call, name: str) -> Value:
-        if name in ("list", "tuple", "reversed", "sorted", "zip", "enumerate"):
+        if name in ("list", "tuple", "iter", "reversed", "sorted", "zip", "enumerate"):
             items = [_iterated(self._evaluate(module, argument)) for argument in call.args]
             if name in ("zip", "enumerate"):
                 return one(Many(sequence(items if name == "zip" else [_INT, *items[:1]])))
             return one(Many(join(items[:1])))
+        if name == "next" and call.args:
+            return _iterated(self._evaluate(module, call.args[0])) | (UNKNOWN if call.args[1:] else NOTHING)
         if name == "map" and call.args:
             functions = self._evaluate(module, call.args[0])
             return one(Many(join(map(self._mapped, functions))))

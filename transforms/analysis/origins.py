@@ -38,6 +38,9 @@ class Origins:
             for made in self._made_in(other)
         ]
 
+    def makes_vectors(self, module: Module) -> bool:
+        return any(tensor.rank == 1 and not tensor.is_single for _, tensor in self._made_in(module))
+
     def has_float64(self, module: Module) -> bool:
         return any(tensor.dtype == "float64" for _, tensor in self._made_near(module))
 

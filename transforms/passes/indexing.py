@@ -7,10 +7,22 @@ from itertools import islice
 
 from ..analysis.arithmetic import has_steps, indices_of
 from ..analysis.uses import ignores_rank
-from ..analysis.values import Fields, Many, Value, is_tensor, kind_of, operands, rank_of, tensors
+from ..analysis.values import (
+    UNKNOWN,
+    Fields,
+    Many,
+    Tensor,
+    Value,
+    is_tensor,
+    kind_of,
+    operands,
+    rank_of,
+    tensors,
+)
 from ..engine.rewrite import Rewrite
 from ..syntax.binder import literal
 from ..syntax.code import Code
+from ..syntax.source import walk
 
 _LOOP_OVER_ARGUMENTS = ("enumerate", "zip", "list", "tuple", "reversed", "sorted", "sum", "iter", "map")
 _BACKWARDS = (
@@ -30,7 +42,7 @@ def run(rewrite: Rewrite) -> None:
         if isinstance(node.ctx, ast.Load) and _may_differ(node, indices):
             if tensors(value := rewrite.project.value(rewrite.module, node.value)):
                 _subscript(rewrite, node, indices, value)
-            elif operands(value) and _is_fetched_and_indexed(rewrite, node):
+            elif operands(value) and _may_be_element(rewrite, node, indices):
                 rewrite.wrap(node, "fluid_compat.keep_one_dimension(x)")
     if rewrite.project.modes.runs_with_dygraph(rewrite.module):
         for iterable in _iterables(rewrite):
@@ -43,12 +55,29 @@ def _may_differ(node: ast.Subscript, indices: list[ast.expr]) -> bool:
     return (bool(picks) or has_steps(indices)) and not is_key and getattr(node.value, "attr", None) != "shape"
 
 
-def _is_fetched_and_indexed(rewrite: Rewrite, node: ast.expr) -> bool:
-    """`x[i].numpy()[0]` shows that `x[i]` is a tensor, and that its shape matters."""
+def _is_taken_for_vector(rewrite: Rewrite, *nodes: ast.expr) -> bool:
+    """For what comes out of a value that is out of sight: whether it is used as a tensor, of any rank.
+
+    Nearly always that value is a list, so this counts only in a module that visibly makes a vector.
+    """
+    demands = (rewrite.project.demands.of(rewrite.module, node) for node in nodes)
+    is_used = any(isinstance(demand, Tensor) and demand.rank is None for demand in demands)
+    return is_used and rewrite.project.origins.makes_vectors(rewrite.module)
+
+
+def _may_be_element(rewrite: Rewrite, node: ast.Subscript, indices: list[ast.expr]) -> bool:
+    if any(isinstance(index, ast.Slice) for index in indices):
+        return False
+    # `x[i].numpy()[0]` shows that `x[i]` is a tensor, and that its shape matters.
     match [*islice(rewrite.source.ancestors(node), 3)]:
         case [ast.Attribute(attr="numpy"), ast.Call(), ast.Subscript(slice=ast.Constant(value=0))]:
             return True
-    return False
+    is_number = all(kind_of(atom) is int for atom in rewrite.project.value(rewrite.module, indices[0]))
+    return (
+        is_number
+        and _is_taken_for_vector(rewrite, node)
+        and not ignores_rank(rewrite.project, rewrite.module, node)
+    )
 
 
 def _subscript(rewrite: Rewrite, node: ast.Subscript, indices: list[ast.expr], value: Value) -> None:
@@ -154,5 +183,20 @@ def _loop(rewrite: Rewrite, iterable: ast.expr) -> None:
     if isinstance(iterable, ast.Tuple | ast.List | ast.Starred | ast.ListComp | ast.GeneratorExp):
         return
     value = rewrite.project.value(rewrite.module, iterable)
-    if _may_have_rank(value, 1) and rewrite.project.modes.may_be_eager(rewrite.module, iterable):
+    is_hidden = value == UNKNOWN and _is_taken_for_vector(rewrite, *_loop_results(rewrite, iterable))
+    if (is_hidden or _may_have_rank(value, 1)) and rewrite.project.modes.may_be_eager(
+        rewrite.module, iterable
+    ):
         rewrite.wrap(iterable, "x.unsqueeze(1)" if rank_of(value) == 1 else "fluid_compat.iterable(x)")
+
+
+def _loop_results(rewrite: Rewrite, iterable: ast.expr) -> list[ast.expr]:
+    """The uses of a loop's variables, and what a comprehension makes of them."""
+    parents = rewrite.source.parents
+    loop = parents[iterable]
+    if isinstance(loop, ast.Call):
+        return [loop, *_loop_results(rewrite, loop)]
+    if not isinstance(loop, ast.For | ast.comprehension):
+        return []
+    uses = [use for target in walk(loop.target) for use in rewrite.module.scopes.uses.get(target, ())]
+    return [*uses, owner.elt] if isinstance(owner := parents[loop], ast.ListComp) else [*uses]

@@ -41,3 +41,9 @@ def case_reshape_leaves_its_input():
     with fluid.dygraph.guard():
         x = fluid.dygraph.to_variable(np.arange(6, dtype="float32"))
         return layers.reshape(x, [2, 3], inplace=True), x, layers.flatten(x), layers.matmul(x, x)
+
+
+def case_vector_out_of_sight():
+    with fluid.dygraph.guard():
+        vector = hidden(layers.range(0, 3, 1, "float32"))
+        return layers.stack([value * 2 for value in vector]), layers.exp(vector[1])
