@@ -16,7 +16,7 @@ from ..syntax.source import Source, parse, split_lines
 MODULE = "fluid_compat"
 MARK = "Written by paddle-migrate."
 _FOR_OUR_CHECKERS = re.compile(r"  # (type: ignore|noqa|fmt:).*")
-_WRAPPED_SIGNATURE = re.compile(r"^( *def \w+\()\n((?: +[^#\n]+\n)+?) *\):$", re.MULTILINE)
+_WRAPPED_SIGNATURE = re.compile(r"^( *def \w+\()\n((?: [^#\n]+\n)+?) *\):$", re.MULTILINE)
 _WIDTH = 110
 
 
