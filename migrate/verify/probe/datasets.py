@@ -52,7 +52,8 @@ def install(session: Session, loops: Loops) -> None:
 
     intercept(base.Executor, "train_from_dataset", partial(_run, loops, True))
     intercept(base.Executor, "infer_from_dataset", partial(_run, loops, False))
-    intercept(core.Dataset, "set_thread_num", on_threads)
+    for name in ("set_thread_num", "set_queue_num"):
+        intercept(core.Dataset, name, on_threads)
     # C++ shuffles with a seed from the clock.
     for name in ("local_shuffle", "global_shuffle"):
         intercept(core.Dataset, name, lambda original, *args: None)

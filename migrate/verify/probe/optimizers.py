@@ -24,9 +24,10 @@ class Tracked:
     number: int
     parameters: dict[Any, Any] = field(default_factory=dict)
     rate_variable: str | None = None
+    program: Any = None
     positions: list[int] = field(default_factory=list)
     last_step: int = -1
-    last_run: tuple[Any, Any, Any] | None = None
+    last_run: tuple[Any, Any] | None = None
 
 
 def _is_paddles(kind: type) -> bool:
@@ -127,6 +128,7 @@ class Optimizers:
             else:
                 tracked.parameters.update({parameter.name: parameter for parameter in parameters})
                 tracked.rate_variable = getattr(optimizer._global_learning_rate(), "name", None)
+                tracked.program = base.default_main_program()
                 self._owners.update({self._signature(op.desc): tracked for op in ops or ()})
         return ops
 
@@ -150,10 +152,10 @@ class Optimizers:
             if number is not None and number not in entry.settings:
                 entry.settings[number] = _settings(tracked.optimizer, tracked.parameters[key])
 
-    def saw_program(self, executor: Any, program: Any, scope: Any) -> None:
+    def saw_program(self, executor: Any, scope: Any) -> None:
         for tracked in self._tracked.values():
             if tracked.last_step == self._session.recording.updates:
-                tracked.last_run = executor, program, scope
+                tracked.last_run = executor, scope
 
     def _close(self) -> None:
         reference = self._session.reference
@@ -172,7 +174,12 @@ class Optimizers:
                 entry.unreached_steps = schedules.unreached_steps(self._scheduler_calls)
             elif tracked.last_run and tracked.rate_variable:
                 schedules.trace_graph(
-                    entry, tracked.rate_variable, *tracked.last_run, self._session.place, points
+                    entry,
+                    tracked.rate_variable,
+                    tracked.program,
+                    *tracked.last_run,
+                    self._session.place,
+                    points,
                 )
             elif isinstance(scheduler, float):
                 entry.curve = dict.fromkeys(points or schedules.POINTS, scheduler)

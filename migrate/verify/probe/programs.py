@@ -15,10 +15,13 @@ def copy_of(program: Any) -> Any:
     return core.ProgramDesc(program.desc)
 
 
-def program_from(description: Any) -> Any:
+def program_from(description: Any, like: Any = None) -> Any:
+    """`like` is a program that knows which variables are parameters, as a description does not."""
     description.flush()
     program = framework.Program._construct_from_desc(description)
     program._is_probes = True
+    if like is not None:
+        program._copy_param_info_from(like)
     return program
 
 
@@ -52,6 +55,10 @@ def is_forward(op: Any) -> bool:
 
 def is_backward(op: Any) -> bool:
     return role(op) & (_BACKWARD | _OPTIMIZE) == _BACKWARD
+
+
+def is_optimizing(op: Any) -> bool:
+    return bool(role(op) & _OPTIMIZE)
 
 
 def updated_by(op: Any) -> str | None:

@@ -174,7 +174,7 @@ def trace_scheduler(entry: Optimizer, scheduler: Any, positions: list[int], poin
 
 
 def trace_graph(
-    entry: Optimizer, rate: str, executor: Any, program: Any, scope: Any, place: Any, points: set[int]
+    entry: Optimizer, rate: str, program: Any, executor: Any, scope: Any, place: Any, points: set[int]
 ) -> None:
     """Run only the operators that compute the rate, with their step counters set forward."""
     description = programs.copy_of(program)

@@ -9,7 +9,7 @@ from typing import Any, Iterator
 
 import numpy as np
 
-from . import programs
+from . import data_parallel, programs
 from .files import FileGuard
 from .frames import current_stack
 from .optimizers import Optimizers
@@ -68,6 +68,7 @@ class StaticHooks:
         self._copies: dict[tuple[Any, ...], tuple[Any, Any]] = {}
         self._last_runs: dict[int, tuple[bool, int, Any, Any, Any, dict[str, Any]]] = {}
         self._runs = 0
+        self._devices = data_parallel.Devices(session.place)
         intercept(base.Executor, "run", self._on_run)
         intercept(base.Program, "clone", _on_clone)
         if IS_OLD:
@@ -78,38 +79,66 @@ class StaticHooks:
         if self._session.busy:
             return original(*args, **kwargs)
         call = self._signature.bind(*args, **kwargs).arguments
-        executor, program = call["self"], call.get("program") or base.default_main_program()
-        program = getattr(program, "_program", program)
+        executor, compiled = call["self"], call.get("program") or base.default_main_program()
+        program, scope = getattr(compiled, "_program", compiled), call.get("scope") or base.global_scope()
         feed, fetches = call.get("feed") or {}, call.get("fetch_list")
+        count = data_parallel.device_count(compiled, self._session.job.gpu) if IS_OLD else 1
         if isinstance(feed, (list, tuple)) and len(feed) == 1:
             (feed,) = feed
-        if not (isinstance(program, base.Program) and isinstance(feed, dict)):
-            self._session.recording.unsupported = "it runs a program that is built for several devices"
+        if not (isinstance(program, base.Program) and (isinstance(feed, dict) or count > 1)):
             original(*args, **kwargs)
+            self._session.recording.unsupported = "it runs a graph that has no program, or feeds several GPUs"
             self._session.abort(None)
         fetches = (
             [] if fetches is None else list(fetches) if isinstance(fetches, (list, tuple)) else [fetches]
         )
         fetches, update_ops = executor._split_optimize_ops_in_fetch_list(fetches)
-        source = program
+        source, is_plain = program, program is compiled
         if update_ops or call.get("use_prune"):
             program = executor._prune_program(program, feed, fetches, update_ops)
             feed = executor._update_feed(program, feed)
-        scope = call.get("scope") or base.global_scope()
         names = [_name(variable) for variable in fetches]
-        trains = self._copy(
-            "trains", program, lambda: any(map(programs.updated_by, programs.all_ops(program.desc)))
-        )
-        if not (names or trains or feed):
+        if not (names or feed or self._trains(program) or self._has_gradients(program)):
             return self._run_setup(executor, program, scope)
 
         self._session.stop_if_done()
-        feed = {**feed, **self._read_batch(executor, program, scope)}
-        self._taps.listening = trains or self._session.begin_pass(source)
+        if count > 1:
+            feeds = self._shares(executor, program, scope, data_parallel.split_feed(feed, count, program))
+            results = self._devices.run(
+                compiled, feeds, names, scope, partial(self._step, executor, scope, source)
+            )
+        else:
+            feed = {**feed, **self._read_batch(executor, program, scope, is_plain)}
+            results = self._step(executor, scope, source, program, feed, names)
+        return base.executor.as_numpy(results) if call.get("return_numpy", True) else results
+
+    def _trains(self, program: Any) -> Any:
+        ops = programs.all_ops(program.desc)
+        return self._copy("trains", program, lambda: any(map(programs.updated_by, ops)))
+
+    def _has_gradients(self, program: Any) -> bool:
+        return any(map(programs.is_backward, programs.all_ops(program.desc)))
+
+    def _shares(self, executor: Any, program: Any, scope: Any, feeds: list[Any]) -> list[Any]:
+        """Each device reads a batch of its own. Only a test goes on with fewer than all."""
+        shares: list[Any] = []
+        try:
+            for feed in feeds:
+                shares.append({**feed, **self._read_batch(executor, program, scope, is_plain=False)})
+        except core.EOFException:
+            drops = any(programs.attribute(op, "drop_last") for op in programs.all_ops(program.desc))
+            if not shares or drops or self._trains(program):
+                raise
+        return shares
+
+    def _step(self, executor: Any, scope: Any, source: Any, program: Any, feed: Any, names: list[str]) -> Any:
+        """`source` is the script's own program, from which `program` may have been made."""
+        session, trains = self._session, self._trains(program)
+        self._taps.listening = trains or session.begin_pass(source)
         self._runs += 1
-        self._session.run = self._runs
+        session.run = self._runs
         in_training = self._copy("mode", program, lambda: _is_in_training_mode(program))
-        self._session.recording.modes[self._runs] = (
+        session.recording.modes[self._runs] = (
             in_training,
             getattr(source, "_cloned_at", ()) or current_stack(),
         )
@@ -117,10 +146,10 @@ class StaticHooks:
         if self._taps.listening:
             self._last_runs[id(source)] = (trains, self._runs, executor, program, scope, feed)
         if self._taps.updated:
-            with self._session.own_work():
-                self._optimizers.saw_program(executor, program, scope)
+            with session.own_work():
+                self._optimizers.saw_program(executor, scope)
                 self._weights.end_step()
-        return base.executor.as_numpy(results) if call.get("return_numpy", True) else results
+        return results
 
     def _on_feed_ops(
         self, original: Any, executor: Any, program: Any, feed: Any, fetch_list: Any, **names: Any
@@ -169,7 +198,7 @@ class StaticHooks:
                 name, name, lambda: scope.find_var(name).get_tensor(), lambda: bool(parameter.trainable)
             )
 
-    def _read_batch(self, executor: Any, program: Any, scope: Any) -> dict[str, Any]:
+    def _read_batch(self, executor: Any, program: Any, scope: Any, is_plain: bool) -> dict[str, Any]:
         """Run the program's readers on their own, so that their batch can be fed like any other."""
         names = self._copy("read names", program, lambda: _read_names(program))
         if not names:
@@ -184,9 +213,8 @@ class StaticHooks:
         try:
             batch = self._run(executor, reader, fetch_list=names, scope=scope, return_numpy=False)
         except core.EOFException:
-            if (
-                IS_OLD
-            ):  # It raises too, but has first run what stands before the reader: a schedule's counter.
+            # On 1.x the whole program raises too, but after what stands before its reader: a step counter.
+            if IS_OLD and is_plain:
                 self._run(executor, program, scope=scope)
             raise
         return dict(zip(names, batch))

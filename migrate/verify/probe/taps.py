@@ -53,6 +53,7 @@ class Taps:
             programs.keep_ops(block, lambda _, op: setup or op.type() not in _TRANSFERS)
             ops = programs.ops_of(block)
             gradients = {} if setup or block.id else self._final_gradients(ops)
+            trains = any(map(programs.updated_by, programs.all_ops(description)))
             for index, op in reversed(list(enumerate(ops))):
                 after = Cursor(block, index + 1)
                 self._share_randomness(after, op, setup)
@@ -66,7 +67,7 @@ class Taps:
                     note = self._guarded(self._note_batch_norm, op.input("Variance")[0], settings)
                     after.call(note, op.input("X"))
                 for parameter, gradient in gradients.get(index, ()):
-                    self._tap_gradient(after, parameter, gradient)
+                    self._tap_gradient(after, parameter, gradient, trains)
                 if updated := programs.updated_by(op):
                     self._tap_update(Cursor(block, index), op, updated)
                 else:
@@ -179,14 +180,18 @@ class Taps:
                 marked = attribute(op, "op_role_var") or []
                 owners.update(zip(marked[1::2], marked[::2]))
                 last_writer.update(dict.fromkeys(op.output_arg_names(), index))
+            elif op.type() == "assign":  # An update on its own takes the gradients that other runs added up.
+                last_writer.setdefault(op.output("Out")[0], index)
         places: dict[int, list[tuple[str, str]]] = {}
         for gradient in sorted(owners.keys() & last_writer.keys()):
             places.setdefault(last_writer[gradient], []).append((owners[gradient], gradient))
         return places
 
-    def _tap_gradient(self, cursor: Cursor, parameter: str, gradient: str) -> None:
+    def _tap_gradient(self, cursor: Cursor, parameter: str, gradient: str, trains: bool) -> None:
+        """A program that makes no update may hold only a share of the gradient, which is left as it is."""
         if programs.is_dense(cursor.block, gradient):
-            cursor.call(self._guarded(self._level_gradient, parameter), [gradient], [gradient])
+            tap = self._level_gradient if trains else self._note_gradient
+            cursor.call(self._guarded(tap, parameter), [gradient], [gradient] * trains)
             return
         zeros, dense = f"{gradient}@ZEROS", f"{gradient}@DENSE"
         programs.declare_like(cursor.block, zeros, parameter)
