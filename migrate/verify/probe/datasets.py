@@ -38,10 +38,8 @@ def _run(loops: Loops, trains: bool, original: Any, *args: Any, **kwargs: Any) -
         programs.keep_ops(description.block(0), lambda _, op: programs.is_forward(op))
         program = programs.program_from(description)
     dataset._prepare_to_run()
-    dataset._dynamic_adjust_before_train(1)
     for feed in loops.over(_batches(dataset), current_stack()[0], False):
         executor.run(program, feed, call.get("fetch_list"), scope=call.get("scope"), return_numpy=False)
-    dataset._dynamic_adjust_after_train()
     dataset._finish_to_run()
 
 
