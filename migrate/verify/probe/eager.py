@@ -228,7 +228,7 @@ class EagerHooks:
                     session, attributes, self._stack(), eager_array(tensors[1])
                 )
                 if counted is not None:
-                    factor = runtime.to_eager(counted.reshape(results[1].shape)).astype(results[1].dtype)
+                    factor = runtime.to_eager(np.ones_like(eager_array(results[1])) * counted)
                     returned = results = [results[0], results[1] * factor]
             elif op == "batch_norm" and session.job.cudnn_side and "variance" in attributes:
                 self._weights.note_batch_norm(id(attributes["variance"]), eager_array(tensors[0]), attributes)

@@ -27,6 +27,7 @@ class Tracked:
     program: Any = None
     positions: list[int] = field(default_factory=list)
     last_step: int = -1
+    is_set_by_script: bool = False
     last_run: tuple[Any, Any] | None = None
 
 
@@ -101,9 +102,16 @@ class Optimizers:
         if kind not in self._hooked:
             self._hooked.add(kind)
             intercept(kind, "_create_optimization_pass", self._on_pass)
-            for name in ("step", "minimize", "apply_optimize", "apply_gradients"):
+            for name in ("step", "minimize", "apply_optimize", "_apply_optimize", "apply_gradients"):
                 if hasattr(kind, name):
                     intercept(kind, name, self._on_update)
+            if hasattr(kind, "set_lr"):
+                intercept(kind, "set_lr", self._on_set_rate)
+
+    def _on_set_rate(self, original: Any, optimizer: Any, *args: Any, **kwargs: Any) -> None:
+        original(optimizer, *args, **kwargs)
+        if id(optimizer) in self._tracked:
+            self._tracked[id(optimizer)].is_set_by_script = True
 
     def _on_update(self, original: Any, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
         if not framework.in_dygraph_mode():
@@ -181,5 +189,5 @@ class Optimizers:
                     self._session.place,
                     points,
                 )
-            elif isinstance(scheduler, float):
+            elif isinstance(scheduler, float) and not tracked.is_set_by_script:
                 entry.curve = dict.fromkeys(points or schedules.POINTS, scheduler)

@@ -81,7 +81,8 @@ class StaticHooks:
         call = self._signature.bind(*args, **kwargs).arguments
         executor, compiled = call["self"], call.get("program") or base.default_main_program()
         program, scope = getattr(compiled, "_program", compiled), call.get("scope") or base.global_scope()
-        feed, fetches = call.get("feed") or {}, call.get("fetch_list")
+        feed: Any = call.get("feed") or {}
+        fetches = call.get("fetch_list")
         count = data_parallel.device_count(compiled, self._session.job.gpu) if IS_OLD else 1
         if isinstance(feed, (list, tuple)) and len(feed) == 1:
             (feed,) = feed
