@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from functools import partial
 from typing import Any
 
 import paddle
@@ -39,6 +40,12 @@ def _answer_the_script(owners: list[Any], name: str, answer: Any) -> None:
         intercept(owner, name, hook)
 
 
+def _cpu_places(place: Any, original: Any, *args: Any, **kwargs: Any) -> Any:
+    """As many as the script asks for."""
+    places = original(*args, **kwargs)
+    return [place] * len(places) if is_users(sys._getframe(2).f_code.co_filename) else places
+
+
 def override(place: Any, gpu: bool) -> None:
     public = [base] if IS_OLD else [base, paddle]
     for module in (*public, core):
@@ -47,7 +54,8 @@ def override(place: Any, gpu: bool) -> None:
         module.CPUPlace = stand_in(CPUPlace, place)
     listing = [base, framework] if IS_OLD else [base, framework, paddle.static]
     _answer_the_script(listing, "cuda_places", [place])
-    _answer_the_script(listing, "cpu_places", [place])
+    for owner in listing:
+        intercept(owner, "cpu_places", partial(_cpu_places, place))
     _answer_the_script([*public, core] + ([] if IS_OLD else [paddle.device]), "is_compiled_with_cuda", True)
     _answer_the_script([core], "get_cuda_device_count", 1)
     intercept(base.Executor, "__init__", lambda original, executor, *_, **__: original(executor, place))
