@@ -2,7 +2,7 @@
 
 import ast
 
-from ..analysis.training import names_the_rate
+from ..analysis.training import is_data_parallel, names_the_rate
 from ..engine.call_edits import method_to_helper, rename_keywords, rename_method
 from ..engine.members import Access, MemberRule, calls_paddle
 from ..engine.rewrite import Rewrite
@@ -60,7 +60,8 @@ def _pass_through(rewrite: Rewrite, call: ast.Call, helper: str) -> None:
 
 
 def _run(rewrite: Rewrite, call: ast.Call, method: ast.Attribute) -> None:
-    if any(keyword.arg == "return_merged" for keyword in call.keywords):
+    is_asked = any(keyword.arg == "return_merged" for keyword in call.keywords)
+    if is_asked and not is_data_parallel(rewrite.project, rewrite.module):
         rewrite.todo(
-            call, "Executor.run has no `return_merged`: the devices' results are always joined. Remove it."
+            call, "Executor.run has no `return_merged`, which only counts on several devices. Remove it."
         )

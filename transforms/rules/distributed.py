@@ -34,8 +34,6 @@ RULES = [
         f"{_NEW}.distributed_optimizer(optimizer)",
         f"{_NEW}.distributed_optimizer(optimizer, strategy)",
         mode=Mode.LAYER,
-        note="Start collective training with `python -m paddle.distributed.launch`. "
-        "In 2.6 it needs protobuf<7. It is tested with one CPU worker only.",
     ),
     *(_in_fleet(f"{_OLD}.{name}", name) for name in _QUESTIONS.split()),
     *(

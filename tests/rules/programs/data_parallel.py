@@ -48,7 +48,7 @@ def case_a_batch_is_split_and_each_device_has_its_own_statistics():
     seen = [executor.run(train, {"x": rows(count, count)}, fetches) for count in (9, 11, 8)]
     test = fluid.CompiledProgram(test).with_data_parallel(share_vars_from=train)
     seen += [executor.run(test, {"x": rows(count)}, [result, loss]) for count in (6, 4, 1)]
-    return seen, weights()
+    return seen, executor.run(test, {"x": rows(5)}, [result], return_merged=False), weights()
 
 
 def case_weight_decay_by_hand_and_a_rate_in_a_switch():

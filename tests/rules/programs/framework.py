@@ -37,3 +37,10 @@ def case_places():
         type(core.is_compiled_with_mkldnn()).__name__,
         fluid.cuda_pinned_places.__name__,
     )
+
+
+def case_no_places_without_a_card():
+    try:
+        return len(fluid.cuda_places())
+    except AssertionError as error:
+        return "CUDA" in str(error)

@@ -148,3 +148,10 @@ def case_the_rate_can_be_read_and_set():
     rate = optimizer._global_learning_rate()
     fluid.global_scope().find_var(rate.name).get_tensor().set(np.array([0.5], "float32"), fluid.CPUPlace())
     return seen, [executor.run(fetch_list=[loss, rate]) for _ in range(2)]
+
+
+def case_no_places_without_a_card():
+    try:
+        return len(fluid.cuda_places())
+    except AssertionError as error:
+        return "CUDA" in str(error)

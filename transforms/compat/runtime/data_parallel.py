@@ -200,7 +200,7 @@ class DeviceSteps:
             table.set_rows([row for indices, _ in parts for row in indices])
             table.get_tensor().set(np.concatenate([values for _, values in parts]), self.place)
 
-    def run(self, feed: Any, fetches: list[str]) -> list[Any]:
+    def run(self, feed: Any, fetches: list[str], is_merged: bool) -> list[Any]:
         split = self.split
         feeds = self._feeds(feed)[self.share.start : self.share.stop]
         late = [name for name in fetches if name in split.updated or name in split.gradients]
@@ -217,6 +217,8 @@ class DeviceSteps:
             results = [{**result, **values} for result in results]
         if self.workers and len(self.share) < self.count:
             results = self.workers.gather(results)
+        if not is_merged:
+            return [[join_results([result[name]]) for result in results] for name in fetches]
         return [join_results([result[name] for result in results]) for name in fetches]
 
 

@@ -50,17 +50,20 @@ class Executor(paddle.static.Executor):
         scope: Any = None,
         return_numpy: bool = True,
         use_program_cache: bool = False,
+        return_merged: bool = True,
         use_prune: bool = False,
     ) -> Any:
         program = program or paddle.static.default_main_program()
         scope = scope or paddle.static.global_scope()
         fetches = self._check_fetch_list(fetch_list)
         if steps := hasattr(program, "steps_on") and program.steps_on(self, scope):
-            results = steps.run(feed, [getattr(fetch, "name", fetch) for fetch in fetches])
+            results = steps.run(feed, [getattr(fetch, "name", fetch) for fetch in fetches], return_merged)
         else:
             names = {"feed_var_name": feed_var_name, "fetch_var_name": fetch_var_name}
             with counting_the_last_run(program, scope):
                 results = self._run_once(program, feed, fetches, scope, use_prune=use_prune, **names)
+            if not return_merged and isinstance(program, paddle.static.CompiledProgram):
+                results = [[result] for result in results]
         # 2.6 hands sequence lengths on through more operations, and then refuses to make the result an array.
         return [self._as_numpy(result) for result in results] if return_numpy else results
 
