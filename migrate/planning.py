@@ -17,7 +17,7 @@ from .project.patch import unified_diff
 from .project.pins import old_pins
 from .project.settings import Settings, settings_for
 from .project.stated_version import PinnedVersions
-from .project.surroundings import helper_file, is_distributed_from
+from .project.surroundings import helper_file, is_distributed_from, rough_text
 from .project.workers import Progress, migrate_tree
 from .transforms import (
     File,
@@ -342,7 +342,7 @@ class _Planner:
 
     def _change(self, path: Path, texts: Mapping[PurePath, str]) -> Change:
         source = self.sources.files.get(path)
-        if source is None and not os.path.lexists(path):
+        if source is None and not self._is_in_the_way(path):
             return Change(path, None, texts[path].encode())
         try:
             if source and source.is_helper_module:
@@ -354,6 +354,11 @@ class _Planner:
                 f"{path} is in the way of the helper module and cannot be read: repair or move it"
             )
         return Change(path, source.content, self.earlier.start_of(path).with_texts(texts))
+
+    def _is_in_the_way(self, path: Path) -> bool:
+        """A helper module that another run has made since the project was read is taken in by `apply`."""
+        is_new = path not in self.sources.seen and is_helper_module(path, rough_text(path))
+        return os.path.lexists(path) and not is_new
 
     def _findings(self, outcome: Outcome, chosen: Collection[Path]) -> list[Finding]:
         notebooks = {path: notebook for path in chosen if (notebook := self.earlier.start_of(path).notebook)}

@@ -4,13 +4,16 @@ import ast
 import difflib
 import re
 import textwrap
+from collections.abc import Iterable
 
 from ..transforms import (
     FLUID,
     HELPER_MODULE,
+    LATE,
     NOT_LITERAL,
     OLD,
     Form,
+    MemberRule,
     Rule,
     built_in_rules,
     is_legacy,
@@ -24,8 +27,32 @@ RULES = built_in_rules()
 
 def explain_api(name: str) -> str | None:
     """None if no such API is known. The name may start at `paddle`, `fluid`, any module or the API itself."""
-    apis = _matches(name.strip().removesuffix("()"))
-    return "\n\n".join(map(_explanation, apis)) or None
+    name = name.strip().removesuffix("()")
+    members = member_rules(name)
+    apis = [api for api in _matches(name) if api in RULES or not members]
+    return "\n\n".join([*map(_explanation, apis), *map(explain_member, members)]) or None
+
+
+def member_rules(name: str) -> list[MemberRule]:
+    """A rule for a class also serves its relatives, and `reader.decorate_...` names no class at all."""
+    owner, _, last = name.rpartition(".")
+    rules = RULES.members.get(last, [])
+    if any(OLD.is_module(api) for api in _matches(owner)) and any(api in RULES for api in _matches(name)):
+        return []
+    return [rule for rule in rules if rule.owner in _matches(owner)] or rules
+
+
+def explain_member(rule: MemberRule) -> str:
+    if rule.todo:
+        return _filled(f"{rule.api} is not migrated, and gets a TODO: {rule.todo}")
+    helper = rule.helper and f"{HELPER_MODULE}.{rule.helper}"
+    new = rule.becomes or (f"{helper}(x, ...)" if helper else f"x.{rule.new_name or rule.name}")
+    lines = [f"{rule.api}, of an object x, becomes:", f"  {new}"]
+    if rule.keywords:
+        lines.append(
+            _filled(f"Keywords: {', '.join(f'`{old}` is `{now}`' for old, now in rule.keywords.items())}.")
+        )
+    return "\n".join([*lines, *_helper_lines(re.findall(rf"{HELPER_MODULE}\.\w+", new))])
 
 
 def similar_apis(name: str) -> list[str]:
@@ -44,7 +71,8 @@ def _matches(name: str) -> list[str]:
         found = {OLD.canonical(f"{FLUID}{home}.{name}") for home in ("", ".layers", ".dygraph", ".io")}
         found |= {api for api in RULES if api.endswith(f".{name}")}
         found |= {api for api in OLD.spelled(name) if api in RULES}
-    return sorted(api for api in found if api in RULES or (api in OLD and is_legacy(api)))
+        found |= {api for api in LATE.names if api.endswith(f".{name}") and found.isdisjoint(RULES)}
+    return sorted(api for api in found if api in RULES or ((api in OLD or api in LATE) and is_legacy(api)))
 
 
 def _explanation(api: str) -> str:
@@ -57,16 +85,19 @@ def _explanation(api: str) -> str:
     lines = [f"{api} {heading}", *map(_form_line, rule.forms)]
     if remarks := differences(rule):
         lines += ["What differs:", *(_filled(f"  - {remark}") for remark in remarks)]
-    return "\n".join([*lines, *_helper_lines(rule)])
+    new_names = (name for form in rule.forms for name in form.template.new_names.values())
+    return "\n".join([*lines, *_helper_lines(new_names)])
 
 
 def _without_rule(api: str) -> str:
     owner = api.rpartition(".")[0]
-    if OLD.is_module(api):
+    if OLD.is_module(api) or LATE.is_module(api):
         return f"{api} is a module. Its import is removed, and each name in it is migrated by its own rule."
+    if successor := LATE.successor(api):
+        return f"{api} becomes:\n  {successor}"
     if owner in RULES:
         return f"{api} goes with its class.\n\n{_explanation(owner)}"
-    return f"{api} is an internal of 1.x without a rule. It gets a TODO, and must be ported by hand."
+    return f"{api} is an internal without a rule. It gets a TODO, and must be ported by hand."
 
 
 def _filled(text: str) -> str:
@@ -123,9 +154,9 @@ def _changed_defaults(rule: Rule, form: Form) -> list[str]:
     return changes
 
 
-def _helper_lines(rule: Rule) -> list[str]:
+def _helper_lines(new_names: Iterable[str]) -> list[str]:
     lines = []
-    for name in dict.fromkeys(name for form in rule.forms for name in form.template.new_names.values()):
+    for name in dict.fromkeys(new_names):
         node = getattr(runtime_helpers().get(name.removeprefix(f"{HELPER_MODULE}.")), "node", None)
         if isinstance(node, ast.FunctionDef | ast.ClassDef) and (doc := ast.get_docstring(node)):
             lines.append(_filled(f"{name}: {' '.join(doc.split())}"))

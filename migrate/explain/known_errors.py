@@ -15,8 +15,23 @@ class KnownError(NamedTuple):
 KNOWN_ERRORS = (
     KnownError(
         r"No module named '?paddle\.fluid|cannot import name '?fluid|'paddle' has no attribute 'fluid'",
-        "paddle.fluid was removed in Paddle 2.6. Run paddle-migrate on the code that uses it. "
-        "If that code is an installed library, upgrade the library.",
+        "paddle.fluid was removed in Paddle 2.6. Run paddle-migrate on the code that uses it.",
+    ),
+    KnownError(
+        r"cannot import name '?FC\b|'paddle\.fluid[\w.]*' has no attribute '(FC|Trainer|Inferencer)'"
+        r"|No module named '?paddle\.(utils\.plot|v2)",
+        "This is code from before Paddle 1.7, which even the last paddle.fluid does not run. "
+        "Run paddle-migrate on it.",
+    ),
+    KnownError(
+        r"has no attribute '_append_decoupled_weight_decay'",
+        "A subclass of AdamW uses a private method that left in Paddle 2.4. paddle.optimizer.AdamW now "
+        "decays in its own operator, and takes `lr_ratio` for a rate by layer.",
+    ),
+    KnownError(
+        r"should be one of \[str, bytes, Variable\].*received ?: Value\(",
+        "This is a static graph on Paddle 3, which has a new graph format. Run it on 2.6.2, "
+        "or migrate it with --to dygraph.",
     ),
     KnownError(
         r"module 'paddle\.base[\w.]*' has no attribute|cannot import name .* from 'paddle\.base",

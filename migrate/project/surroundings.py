@@ -117,7 +117,7 @@ def extent_of(path: Path) -> Extent:
         is_enclosing = (distance <= 1 and _is_package(folder)) or (
             distance <= 2 and is_distributed_from(folder)
         )
-        if (_is_package(top) and is_enclosing) or part.is_tied_within(folder):
+        if ((_is_package(top) or not part.extent.is_deep) and is_enclosing) or part.is_tied_within(folder):
             part = _Part(Extent(folder, True))
     return part.extent
 

@@ -30,7 +30,7 @@ def test_a_short_name_shows_each_api_that_it_can_mean():
         ("layers.dropout", "training=<is_test>"),
         ("space_to_depth", "another order of elements"),
         ("DistributeTranspiler", "gets a TODO: 2.x has no public transpiler"),
-        ("dygraph.FC", "paddle.nn.Linear"),
+        ("dygraph.FC", "fluid_compat.FC"),
         ("init_on_cpu", "paddle.static.device_guard"),
         ("fluid.layers", "is a module"),
         ("Executor.close", "goes with its class"),
@@ -53,3 +53,23 @@ def test_a_misspelling_is_recognised():
 
 def test_every_rule_can_be_explained():
     assert [api for api in RULES if not (explain_api(api) or "").startswith(api)] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("ParallelEnv.nranks", "x.world_size"),
+        ("reader.decorate_paddle_reader()", "x.set_sample_list_generator"),
+        ("fluid.optimizer.Adam.minimize", "`parameter_list` is `parameters`"),
+        ("current_step_lr", "fluid_compat.last_rate(x, ...)"),
+        ("ProgramTranslator.get_code", "gets a TODO"),
+        ("fluid.framework._non_static_mode", "paddle.in_dynamic_mode"),
+    ],
+)
+def test_methods_fields_and_names_of_2x_are_explained(name, words):
+    assert words in " ".join(explain_api(name).split())
+
+
+def test_every_member_rule_can_be_explained():
+    apis = [rule.api for rules in RULES.members.values() for rule in rules]
+    assert [api for api in apis if api not in explain_api(api)] == []

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Collection
 from functools import cached_property
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from .modules import Import, Location, Module, Modules
 
@@ -40,7 +40,8 @@ class Loading:
     def package_among(self, folders: list[Location]) -> Location | None:
         is_package = self._modules.is_package
         named = (folder for folder in folders if folder in self._named and is_package(folder))
-        chain = [*takewhile(lambda folder: is_package(folder) and folder not in self._bases, folders)]
+        below_bases = takewhile(lambda folder: folder not in self._bases, folders)
+        chain = [*takewhile(is_package, dropwhile(lambda folder: not is_package(folder), below_bases))]
         return next(named, chain[-1] if chain else None)
 
     def _early_imports(self, module: Module) -> list[Import]:

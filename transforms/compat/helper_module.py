@@ -5,7 +5,7 @@ import hashlib
 import json
 import re
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from importlib.resources import files
 
@@ -87,11 +87,13 @@ class HelperModule:
         """The outdated helpers that new calls of these would reach."""
         return sorted(self.outdated & self._with_needs(names, self._staying).keys()) if self.outdated else []
 
-    def text(self, wanted: Iterable[str]) -> str:
+    def text(self, wanted: Collection[str]) -> str:
         """With these helpers too. All that its owner has written keeps its text and its order."""
         topics = {name: index for index, name in enumerate(runtime_helpers())}
         kept = [name for name in self.present if name in self._staying or not name.startswith("_")]
-        names = sorted({*wanted, *kept}, key=lambda name: (topics.get(name, len(topics)), name))
+        needed = self._with_needs([*wanted, *kept], self._staying)
+        roots = (name for name in needed if name in self._staying or not name.startswith("_"))
+        names = sorted({*roots, *wanted}, key=lambda name: (topics.get(name, len(topics)), name))
         others = [s for s in self._statements[1:] if s not in self._by_statement]
         used = global_names("\n".join(map(ast.unparse, others)))
         helpers = self._with_needs([*names, *sorted(used & self.present.keys())], self._staying)
@@ -178,7 +180,7 @@ def _takes_same_use(old: ast.stmt, new: ast.stmt) -> bool:
 
 
 def module_text(wanted: Iterable[Helper], available: Mapping[str, Helper], existing: str | None) -> str:
-    return HelperModule(existing, available).text(helper.name for helper in wanted)
+    return HelperModule(existing, available).text([helper.name for helper in wanted])
 
 
 def merged(text: str, other: str) -> str:

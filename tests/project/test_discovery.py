@@ -1,0 +1,184 @@
+"""No fluid is left in silence, and ordinary input is not refused."""
+
+import json
+import subprocess
+
+import pytest
+
+import paddle_migrate
+from paddle_migrate import MigrateError, migrate_source, plan
+
+NET = "import paddle.fluid as fluid\n\n\ndef f(x):\n    return fluid.layers.tanh(x)\n"
+MIGRATED = "import paddle\n\n\ndef f(x):\n    return paddle.tanh(x)\n"
+IMPORT, IMPORTED = "import paddle.fluid as fluid", "import paddle"
+
+
+def notebook(*sources, **metadata):
+    cells = [{"cell_type": "code", "metadata": {"source": s}, "source": s.splitlines(True)} for s in sources]
+    return json.dumps({"cells": [{"cell_type": "markdown"}, *cells], "metadata": metadata}).encode()
+
+
+def cells_of(path):
+    return ["".join(cell["source"]) for cell in json.loads(path.read_bytes())["cells"][1:]]
+
+
+@pytest.mark.parametrize(
+    "start",
+    ["%%writefile net.py\n", "%%file models/net.py\n", "%%python\n", "%%script python3\n", "%%timeit -n 3\n"],
+)
+def test_code_under_a_cell_magic_is_migrated(tree, cli, start):
+    folder = tree({"n.ipynb": notebook(start + NET, kernelspec={"language": "Python"})})
+    assert (cli(".").status, cells_of(folder / "n.ipynb")) == (0, [start + MIGRATED])
+    assert cli(".", "--check").status == 0
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "%timeit -n 10 -r2 fluid.layers.tanh(x)",
+        "y = %time fluid.layers.tanh(x)",
+        "%prun -s cumulative fluid.layers.tanh(x)",
+        "  if x:\n      !ls\n      y = fluid.layers.tanh(x)",
+        "cd work\npip install -q visualdl\ny = fluid.layers.tanh(x)",
+        "!echo don't \\\n  stop\ny = fluid.layers.tanh(x)",
+    ],
+)
+def test_code_among_magics_is_migrated(tree, cli, cell):
+    folder = tree({"n.ipynb": notebook(IMPORT, cell)})
+    assert cli(".").status == 0
+    assert cells_of(folder / "n.ipynb")[1] == cell.replace("fluid.layers", "paddle")
+
+
+def test_a_notebook_sees_the_file_that_it_writes(tree, cli):
+    ids = f"%%writefile net.py\n{IMPORT}\ndef ids(x):\n    return fluid.layers.cast(x, 'int64')\n"
+    user = "import net\nwith net.fluid.dygraph.guard():\n    print(net.ids(x) / net.ids(y))"
+    folder = tree({"n.ipynb": notebook("%%bash\nls", ids, f"%%time\n{user}")})
+    assert cli(".").status == 0
+    shell, _, used = cells_of(folder / "n.ipynb")
+    assert (shell, used[:7], "fluid_compat." in used, " / " in used) == (
+        "%%bash\nls",
+        "%%time\n",
+        True,
+        False,
+    )
+
+
+def test_names_from_run_are_followed(tree, cli):
+    common = "from paddle.fluid import layers\n"
+    folder = tree(
+        {"common.py": common, "n.ipynb": notebook("%run common.py", "def f(x):\n    return layers.tanh(x)")}
+    )
+    assert cli(".").status == 0
+    first, second = cells_of(folder / "n.ipynb")
+    assert (first.splitlines()[-1], "paddle.tanh(x)" in second) == ("%run common.py", True)
+
+
+@pytest.mark.parametrize(
+    ("files", "place"),
+    [
+        ({"n.ipynb": notebook("x = 1\n!python -c 'import paddle.fluid'")}, "n.ipynb:cell 2:2"),
+        ({"n.ipynb": notebook("%%writefile -a net.py\ny = fluid.layers.tanh(x)")}, "n.ipynb:cell 2:1"),
+        ({"n.ipynb": notebook(f"%%writefile a.py\n{IMPORT}\nfluid.layers.nothing()")}, "n.ipynb:cell 2:"),
+        ({"check.sh": "# paddle.fluid\npython -c 'import paddle.fluid'\n"}, "check.sh:2"),
+        ({"pyproject.toml": '[tool.poetry.dependencies]\npaddlepaddle = "^1.8"\n'}, "pyproject.toml:2"),
+        (
+            {"pyproject.toml": '[a]\npaddlepaddle-gpu = { version = "1.8.5", optional = true }\n'},
+            "pyproject.toml:2",
+        ),
+        (
+            {"pyproject.toml": '[tool.poetry.dependencies.paddlepaddle]\nversion = "~2.3"\n'},
+            "pyproject.toml:1",
+        ),
+        ({"Pipfile": '[packages]\n"paddlepaddle" = "==1.8.5"\n'}, "Pipfile:2"),
+        ({"requirements.txt": "numpy\r\npaddlepaddle==1.8.5\r\n".encode("utf-16")}, "requirements.txt:2"),
+        ({"pyproject.toml": '[tool.poetry.dependencies]\npaddlepaddle = "^2.4"\n'}, None),
+        ({"__MACOSX/._a.py": b"\0\5\x16\7\xb0", "._a.py": b"\0\5\x16\7\xb0"}, None),
+    ],
+)
+def test_what_is_not_rewritten_is_named(tree, cli, files, place):
+    tree({"a.py": NET, **files})
+    run = cli(".")
+    assert (run.status, f"  {place}" in run.err) == ((1, True) if place else (0, False))
+
+
+def test_scripts_are_found_by_their_first_line(tree, cli):
+    shebang = "#!/usr/bin/env python3\n"
+    folder = tree(
+        {"bin/train": shebang + NET, "app.wsgi": NET, "LICENSE": "a ( b", "bin/go": "#!/bin/sh\nfi ("}
+    )
+    assert cli("--force-exclude", "app.wsgi").status == cli(".").status == 0
+    assert ((folder / "bin/train").read_text(), (folder / "app.wsgi").read_text()) == (
+        shebang + MIGRATED,
+        MIGRATED,
+    )
+
+
+def test_what_git_ignores_is_migrated_if_it_is_imported_or_tracked(tree):
+    names = ["data/reader.py", "data/deeper.py", "out/tracked.py", "out/scratch.py", "data/scratch.py"]
+    folder = tree(
+        {**dict.fromkeys(names, NET), "train.py": "from data import reader\n", ".gitignore": "data/\nout\n"}
+    )
+    tree({"data/reader.py": f"from . import deeper\n{NET}"})
+    subprocess.run(["git", "init", "-q"], check=True)
+    subprocess.run(["git", "add", "--force", "out/tracked.py"], check=True)
+    assert {change.path for change in plan(folder).changes} == {folder / name for name in names[:3]}
+
+
+def test_a_linked_folder_is_named_until_it_is_migrated_too(tree, cli):
+    folder = tree({"lib/net.py": NET, "data/a.txt": "", "app/train.py": f"from lib import net\n{NET}"})
+    for name in ("lib", "data"):
+        (folder / "app" / name).symlink_to(f"../{name}")
+    run = cli("app")
+    assert (run.status, "app/lib: is a link" in run.err, "app/data" in run.err) == (1, True, False)
+    assert cli("app", "lib").status == cli("app").status == 0
+
+
+def test_links_in_a_copy_lead_where_they_should(tree, cli, tmp_path):
+    folder = tree({"app/net.py": NET, "data/a.txt": "1"})
+    (folder / "app/data").symlink_to("../data")
+    (folder / "app/same.py").symlink_to(folder / "app/net.py")
+    assert cli("app", "--out", tmp_path / "far/copy").status == 0
+    assert [(tmp_path / "far/copy" / name).read_text() for name in ("data/a.txt", "same.py")] == [
+        "1",
+        MIGRATED,
+    ]
+
+
+@pytest.mark.parametrize("name", [r"a\nprint(1)#", r"a\rb", r"\u540d"])
+def test_text_from_a_string_stays_text(tree, cli, name):
+    folder = tree({"a.py": f"# coding: ascii\n{IMPORT}\ny = getattr(fluid.layers, '{name}')(x)\n"})
+    assert "fault" not in cli(".").err
+    text = (folder / "a.py").read_bytes().decode("ascii")
+    compile(text, "a.py", "exec")
+    assert [line for line in text.splitlines() if line.startswith(("print", "b"))] == []
+
+
+@pytest.mark.parametrize(
+    "wrong_call",
+    [
+        lambda: plan(["."]),
+        lambda: plan(),
+        lambda: plan(".", passes=[lambda path, text: None]),
+        lambda: plan(".", passes=print),
+        lambda: plan(".", rules=["layers.fc"]),
+        lambda: plan(".", helpers="compat.py"),
+        lambda: plan(".", helpers="a"),
+        lambda: plan(".", helpers="no_package.compat"),
+        lambda: plan(".").only(["typo.py"]),
+        lambda: plan(".").only("a.py"),
+        lambda: plan(".").copy_path("../b.py", "copy"),
+        lambda: plan(".").write_copy(None),
+        lambda: migrate_source(b""),
+        lambda: paddle_migrate.undo(["."]),
+    ],
+)
+def test_a_wrong_library_call_raises_migrate_error(tree, wrong_call):
+    tree({"a.py": NET})
+    with pytest.raises(MigrateError):
+        wrong_call()
+
+
+def test_the_library_takes_folders_and_relative_paths(tree):
+    folder = tree({"models/a.py": NET, "b.py": NET})
+    assert [change.path for change in plan(".").only(["models"]).changes] == [folder / "models/a.py"]
+    assert plan(".").copy_path("models/a.py", "copy").as_posix() == "copy/models/a.py"

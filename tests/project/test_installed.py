@@ -1,0 +1,72 @@
+"""`--package`: an installed package is migrated where it is, and its installer's cache is not."""
+
+import os
+import subprocess
+import sys
+import venv
+
+import pytest
+
+NET = "import paddle.fluid as fluid\n\n\ndef f(x):\n    return fluid.layers.l2_normalize(x, 0)\n"
+FILES = {"Seg/__init__.py": "raise SystemExit('imported')\n", "Seg/nets/net.py": NET, "other/net.py": NET}
+
+
+@pytest.fixture
+def install(tree):
+    """Links the files from a cache into a new environment, as uv and conda do."""
+
+    def into_environment(link):
+        folder = tree({f"cache/{name}": text for name, text in FILES.items()} | {"Seg/checkout.py": NET})
+        venv.create(folder / "env", symlinks=True)
+        (site,) = folder.glob("env/lib/*/site-packages")
+        for name in FILES:
+            (site / name).parent.mkdir(parents=True, exist_ok=True)
+            link(folder / "cache" / name, site / name)
+        info = site.relative_to(folder) / "paddle_seg-1.dist-info"
+        tree(
+            {
+                info / "METADATA": "Name: paddle-seg\n",
+                info / "RECORD": "Seg/__init__.py,,\n",
+                "env/.gitignore": "*",
+            }
+        )
+        return folder, site, folder / "env/bin/python"
+
+    return into_environment
+
+
+@pytest.mark.parametrize(("link", "name"), [(os.link, "Seg"), (os.symlink, "paddle-seg")])
+def test_a_package_is_migrated_and_undone_and_the_cache_keeps_its_bytes(install, cli, snapshot, link, name):
+    folder, site, python = install(link)
+    cache, before = snapshot(folder / "cache"), snapshot(site)
+    assert cli("--package", name, "--python", python).status == 0
+    changed = {path for path, content in snapshot(site).items() if before.get(path) != content}
+    assert (changed, snapshot(folder / "cache")) == ({"Seg/nets/net.py", "Seg/fluid_compat.py"}, cache)
+    assert "from .. import fluid_compat" in (site / "Seg/nets/net.py").read_text()
+    assert cli("undo", "--package", name, "--python", python).status == 0
+    assert (snapshot(site), snapshot(folder / "cache")) == (before, cache)
+
+
+def test_explain_prints_a_command_that_runs(install, tree):
+    _, site, python = install(os.link)
+    failed = subprocess.run([python, "-c", "import other.net"], capture_output=True, text=True)
+    traceback = failed.stderr.replace("named 'paddle'", "named 'paddle.fluid'")
+    tool = [sys.executable, "-m", "paddle_migrate"]
+    said = subprocess.run([*tool, "explain", "-"], input=traceback, capture_output=True, text=True).stdout
+    subprocess.run([*tool, *said.splitlines()[-1].split()[1:]], check=True)
+    assert "paddle.fluid" not in (site / "other/net.py").read_text()
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["--package", "nowhere"],
+        ["--package", "paddle"],
+        [".", "--package", "a"],
+        ["--package", "a", "--python", "no"],
+    ],
+)
+def test_a_bad_call_exits_2(tree, cli, arguments):
+    tree({"net.py": NET})
+    run = cli(*arguments)
+    assert (run.status, run.err[:6]) == (2, "Error:")
