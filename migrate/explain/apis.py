@@ -61,12 +61,18 @@ def similar_apis(name: str) -> list[str]:
     return [by_last_part[close] for close in difflib.get_close_matches(name.rpartition(".")[2], by_last_part)]
 
 
+def canonical(name: str) -> str:
+    """The name that its rule has, whether it is spelled as in 1.8.5 or as in 2.4.2."""
+    known = (OLD.canonical(name), LATE.canonical(name), LATE.canonical(OLD.canonical(name)))
+    return next((api for api in known if api in RULES or api in OLD or api in LATE), known[0])
+
+
 def _matches(name: str) -> list[str]:
     """A name from `fluid` on means one API. A shorter one can mean several, as `embedding` does."""
     if not re.fullmatch(r"[\w.]+", name):
         return []
     if is_legacy(name) or is_legacy(f"paddle.{name}"):
-        found = {OLD.canonical(f"paddle.{name.removeprefix('paddle.')}")}
+        found = {canonical(f"paddle.{name.removeprefix('paddle.')}")}
     else:
         found = {OLD.canonical(f"{FLUID}{home}.{name}") for home in ("", ".layers", ".dygraph", ".io")}
         found |= {api for api in RULES if api.endswith(f".{name}")}

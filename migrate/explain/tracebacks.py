@@ -2,9 +2,9 @@
 
 import re
 
-from ..transforms import FLUID, HELPER_MODULE, OLD, is_legacy
+from ..transforms import FLUID, HELPER_MODULE, is_legacy
 from ..verify.probe.frames import is_users
-from .apis import RULES, explain_api, explain_member, member_rules
+from .apis import RULES, canonical, explain_api, explain_member, member_rules
 from .known_errors import cause_of
 from .libraries import advice_for_library, ends_in_paddle
 
@@ -47,7 +47,7 @@ def _missing_name(message: str, traceback: str) -> str | None:
     for found in filter(None, (pattern.search(message) for pattern in _NO_NAME)):
         # Before Python 3.7 the message does not name the module.
         owner = found["owner"] or "".join(re.findall(r"from (paddle[\w.]*) import", traceback)[-1:])
-        name = OLD.canonical(re.sub(r"^paddle\.base\b", FLUID, f"{owner}.{found['name']}"))
+        name = canonical(re.sub(r"^paddle\.base\b", FLUID, f"{owner}.{found['name']}"))
         if is_legacy(name) and name != FLUID:
             return explain_api(name) or explain_api(found["name"])
     return None

@@ -57,7 +57,7 @@ def test_nothing_pasted_is_a_bad_call():
             "left in Paddle 2.4",
         ),
         (
-            "TypeError: should be one of [str, bytes, Variable]. but received : Value(define_op_name=pd_op.data",
+            "should be one of [str, bytes, Variable]. but received : Value(define_op_name=pd_op.data",
             "Paddle 3",
         ),
         ("AttributeError: 'Clock' object has no attribute 'epoch'", "not Paddle's"),
