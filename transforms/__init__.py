@@ -15,7 +15,7 @@ from .engine.table import RuleTable
 from .engine.template import RuleError
 from .pipeline import Target, migrate_part
 from .rules import built_in_rules
-from .signatures import FLUID, OLD, is_legacy
+from .signatures import FLUID, LATE, OLD, is_legacy
 from .syntax.binder import NOT_LITERAL, same_value
 from .syntax.python2 import as_python3
 from .syntax.source import parse, split_lines
@@ -23,6 +23,7 @@ from .syntax.source import parse, split_lines
 __all__ = [
     "FLUID",
     "HELPER_MODULE",
+    "LATE",
     "NOT_LITERAL",
     "OLD",
     "RELEASE_NAMES",

@@ -114,7 +114,8 @@ class Names:
     def _lookup(self, module: Module, call: Any) -> tuple[Symbol, ...]:
         match call.args:
             case [owner, ast.Constant(value=str(name)), *default] if not call.keywords:
-                if self.external(module, call.func) == "builtins.getattr":
+                is_word = name.isidentifier() and name.isascii()
+                if is_word and self.external(module, call.func) == "builtins.getattr":
                     found = self._attribute(self.resolve(module, owner), name)
                     return tuple(s for s in found if not default or getattr(s, "name", "") in OLD)
             case [ast.Constant(value=str(name))] if is_legacy(name):
