@@ -5,6 +5,9 @@ from typing import Any
 
 import click
 
+from ..project.stated_version import chosen_version
+from ..verify.runtimes.recipes import RUNTIME_FOR
+
 _Command = Callable[..., Any]
 
 
@@ -90,4 +93,7 @@ def take_verify_options(options: dict[str, Any]) -> dict[str, Any]:
         is_given = context.get_parameter_source(option.name or "") is click.core.ParameterSource.COMMANDLINE
         if option.name in names and is_given and not context.params["script"]:
             raise click.UsageError(f"{option.opts[0]} goes with --verify")
-    return {name: options.pop(name) for name in ["args", *names] if name}
+    taken = {name: options.pop(name) for name in ["args", *names] if name}
+    if options["from_"] and taken["old_paddle"] == "auto":
+        taken["old_paddle"] = RUNTIME_FOR[chosen_version(options["from_"]).release]
+    return taken

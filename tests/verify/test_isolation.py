@@ -7,6 +7,7 @@ import sqlite3
 import struct
 import sys
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -39,13 +40,15 @@ import net, tools
 assert (net.VERSION, tools.NAME) == ("original", "neighbour")
 assert not os.path.exists("fluid_compat.py") and not os.path.exists(ROOT + "/fluid_compat.py")
 assert os.path.getsize("data.bin") == np.fromfile("data.bin", "uint8").size == 2 << 20
-assert len(glob.glob("images/*.jpg")) == len(list(pathlib.Path("images").iterdir())) == 2001
+assert len(glob.glob("images/*.jpg")) == len(list(pathlib.Path("images").iterdir())) - 1 == 2001
 assert sum(len(files) for _, _, files in os.walk(".")) > 2001
 assert open("linked/one/log").read() == "x"
 
 open("images/../labels.txt", "w").write("new")
 shutil.rmtree("images/../output")
 os.truncate("long.log", 1)
+open("images/to logs/two/log", "w").write("new")
+os.remove("0.jpg", dir_fd=os.open(ROOT + "/images", os.O_RDONLY))
 os.rename("moved.bin", "images/moved.bin")
 assert os.path.getsize("images/moved.bin") == 2 << 20
 for path in ("../logs/one/log", "linked/one/log", ROOT + "/../logs/one/log"):
@@ -94,6 +97,7 @@ def project(tmp_path_factory):
     for name, content in FILES.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_bytes(content)
+    (root / "images/to logs").symlink_to("../../logs")
     (root / "linked").symlink_to(root.parent / "logs")
     sqlite3.connect(root / "runs.db").executescript("create table t(a); insert into t values (zeroblob(2e6))")
     return root
@@ -112,7 +116,8 @@ def run_guarded(project, script, mode, scratch, python):
     sandbox.fill()
     before = contents(project.parent)
     with Child(Runtime("old", python), sandbox, sandbox.root, 0) as child:
-        job = Job(str(sandbox.folder), str(sandbox.root), str(sandbox.root / "train.py"), [], 5, False)
+        paths = map(str, (sandbox.folder, sandbox.root, sandbox.root / "train.py"))
+        job = Job(*paths, args=[], steps=None, gpu=False, budget=1000, now=time.time())
         run = child.run(job, 300)
     assert contents(project.parent) == before
     assert run.recording and not run.recording.crash, run.recording.crash if run.recording else run.log
@@ -127,10 +132,10 @@ def test_a_script_sees_its_originals_and_its_own_writes(project, mode, python, t
     sandbox = run_guarded(project, IN_PYTHON, mode, tmp_path, python()).sandbox
     written = sandbox.written()
     deleted = {name for name, place in written.items() if place is None}
-    assert deleted == {"moved.bin", "output/best", "runs/1"}
+    assert deleted == {"images/0.jpg", "moved.bin", "output/best", "runs/1"}
     assert written.keys() - deleted == {
         *("images/moved.bin", "labels.txt", "long.log", "result.png", "runs.db", "runs/new/best"),
-        *(f"{project.parent}/{name}" for name in ("all.tar", "logs/one/log")),
+        *(f"{project.parent}/{name}" for name in ("all.tar", "logs/one/log", "logs/two/log")),
     }
     assert written["labels.txt"].read_text() == "new"
     entries = [Path(folder, name) for folder, *groups in os.walk(tmp_path) for name in sum(groups, [])]  # noqa: RUF017

@@ -27,16 +27,24 @@ OF_2_4 = "import paddle\nfrom paddle.fluid.initializer import Constant\npaddle.n
     ],
 )
 def test_the_original_decides_the_release_and_python_3_stays_as_it_is(tree, tmp_path, original, paddle):
-    side = Side(tree({"train.py": "import paddle.base\n"}), Path("train.py"), {"train.py": original.encode()})
+    side = Side(
+        tree({"train.py": "import paddle.base\n", "stray.py": FLUID + "print 2\n"}),
+        Path("train.py"),
+        {"train.py": original.encode()},
+    )
     found = examine(side, tmp_path / "scratch")
     assert (found.paddle, found.side, found.notes) == (paddle, side, ())
 
 
-def test_2_4_is_not_downloaded_unasked(tree, tmp_path, monkeypatch):
+def test_2_4_is_not_downloaded_unasked(tree, cli, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     tree({"train.py": OF_2_4})
     with pytest.raises(MigrateError, match=r"paddlepaddle-gpu==2\.4\.2 .*--old-python"):
         verify("train.py", "train.py", device="cpu")
+    tree({"train.py": FLUID})
+    assert (
+        "paddlepaddle-gpu==2.4.2" in cli(".", "--from", "2.3", "--verify", "train.py", "--device", "cpu").err
+    )
 
 
 def test_a_python_2_original_runs_with_only_its_python_converted(tree, cli):

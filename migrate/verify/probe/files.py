@@ -85,10 +85,13 @@ class FileGuard:
             # A path that leads there anyway stays, since `scandir` and `file.name` hand it back.
             return path if follow and place == os.path.realpath(path) else place
 
-    def _routed(self, path: Any, use: dict[str, bool] | None) -> Any:
-        if use is None or not isinstance(path, (str, bytes, os.PathLike)):
+    def _routed(self, path: Any, use: dict[str, bool], folder: int | None) -> Any:
+        """`folder` is the descriptor that the path starts from."""
+        if not isinstance(path, (str, bytes, os.PathLike)):
             return path
-        routed = self.route(os.fsdecode(path), **use)
+        routed = self.route(
+            os.path.join("" if folder is None else f"/proc/self/fd/{folder}", os.fsdecode(path)), **use
+        )
         return os.fsencode(routed) if isinstance(path, bytes) else routed
 
     def _guarded(self, function: Callable[..., Any], uses: dict[str, Any]) -> Callable[..., Any]:
@@ -96,15 +99,16 @@ class FileGuard:
 
         @functools.wraps(function, updated=())
         def guarded(*args: Any, **kwargs: Any) -> Any:
-            if any(value is not None for name, value in kwargs.items() if name.endswith("dir_fd")):
-                return function(*args, **kwargs)
             positional = list(args)
             for position, (name, use) in enumerate(uses.items()):
                 use = use(*args, **kwargs) if callable(use) else use
+                if use is None:
+                    continue
+                folder = kwargs.pop("dir_fd", kwargs.pop(f"{name}_dir_fd", None))
                 if position < len(args):
-                    positional[position] = self._routed(args[position], use)
+                    positional[position] = self._routed(args[position], use, folder)
                 elif name in kwargs:
-                    kwargs[name] = self._routed(kwargs[name], use)
+                    kwargs[name] = self._routed(kwargs[name], use, folder)
             return function(*positional, **kwargs)
 
         return guarded
@@ -131,7 +135,7 @@ class FileGuard:
         _replace_everywhere({id(function): self._guarded(function, use) for function, use in uses.items()})
         loader: Any = importlib.machinery.SourceFileLoader
         loader.get_data = self._guarded(loader.get_data, {"self": None, "path": _READ})
-        # A path that is relative to a descriptor cannot be routed.
+        # With descriptors, `rmtree` would take a folder that has just been expanded for another.
         vars(shutil)["_use_fd_functions"] = False
         if not self.allows_programs:
             vars(multiprocessing.util)["spawnv_passfds"] = lambda path, *_: refuse_program(os.fsdecode(path))

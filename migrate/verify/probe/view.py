@@ -83,7 +83,8 @@ class View:
         """A private place for `path`. With `keep`, a file there starts with the real one's content."""
         place = self._place(path, follow)
         self._make_private(place, keep)
-        return place
+        # A folder that has only now been expanded may hold a link of the user's.
+        return place if place == self._place(path, follow) else self.for_writing(path, follow, keep)
 
     def _make_private(self, place: str, keep: bool) -> None:
         if place == self.mirror or not is_within(place, self.mirror):

@@ -95,6 +95,8 @@ def _for_cards(recipe: Recipe, version: str, cuda: str | None, *kernels: Capabil
     return replace(recipe, paddle=paddle, platforms=(_LINUX,), index=index, kernels=kernels, gigabytes=6)
 
 
+# By the release that code was written for.
+RUNTIME_FOR = {"1.6": "1.8", "1.8": "1.8", "2.4": "2.4", "2.6": "2.6"}
 ON_CPU = {"1.8": OLD, "2.4": PADDLE_2_4, "2.6": NEW, "3.3": PADDLE_3}
 # Before Paddle 3, the GPU wheels load CUDA's libraries at run time, but neither bundle nor declare them.
 ON_GPU = {
