@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import PurePath
 
-from ..analysis.modules import Module
+from ..analysis.modules import Module, Modules
 from ..analysis.project import Project
 from ..analysis.python2 import python2_modules
 from ..compat import helpers
@@ -80,10 +80,13 @@ def _with_python2_marked(modules: dict[Module, File]) -> dict[Module, File]:
     return {converted.get(module, module): file for module, file in modules.items()}
 
 
-def python2_files(texts: Mapping[PurePath, str]) -> set[PurePath]:
-    """Those that a rewrite takes for Python 2."""
-    modules = (_parsed(File(path, text, None), Outcome()) for path, text in texts.items())
-    return {module.path for module in python2_modules(filter(None, modules))}
+def python2_files(script: PurePath, texts: Mapping[PurePath, str]) -> set[PurePath]:
+    """Those that a rewrite takes for Python 2, or none if `script` loads none of them."""
+    parsed = (_parsed(File(path, text, None), Outcome()) for path, text in texts.items())
+    modules = {module.path: module for module in parsed if module}
+    found = python2_modules(modules.values())
+    loaded = Modules(modules.values()).closure(modules[script]) if script in modules else []
+    return set() if set(found).isdisjoint(loaded) else {module.path for module in found}
 
 
 def _is_ours_to_change(project: Project, module: Module, file: File) -> bool:
