@@ -7,7 +7,7 @@ import runpy
 import pytest
 from ports import MUTATION, run_command
 
-from paddle_migrate import verify
+from paddle_migrate import plan, verify
 
 trial = importlib.import_module("paddle_migrate.verify.trial")
 FAULTS = runpy.run_path(str(MUTATION / "faults.py"))["FAULTS"]
@@ -37,6 +37,21 @@ def train(x, loss_of=lambda y: (y * y)[0][0]):
     optimizer.minimize(loss)
     net.clear_gradients()
     return float(loss.numpy().sum())
+"""
+TWO_DEVICES = """
+import os
+import numpy as np
+import paddle.fluid as fluid
+os.environ["CPU_NUM"] = "2"
+ids = fluid.data("ids", [None, 1], "int64")
+hidden = fluid.layers.batch_norm(fluid.layers.embedding(ids, [9, 3], is_sparse=True))
+loss = fluid.layers.reduce_sum(fluid.layers.square(fluid.layers.fc(hidden, 1) - 1))
+fluid.optimizer.SGD(fluid.layers.exponential_decay(0.01, 2, 0.5)).minimize(loss)
+executor = fluid.Executor(fluid.CPUPlace())
+executor.run(fluid.default_startup_program())
+program = fluid.CompiledProgram(fluid.default_main_program()).with_data_parallel(loss.name)
+for _ in range(3):
+    print(executor.run(program, {"ids": np.random.randint(0, 9, (8, 1))}, [loss.name]))
 """
 STEP = "train(np.ones((2, 3)))"
 
@@ -146,6 +161,16 @@ train(np.array([[0, 0, 0], [1, 2, 3], [3, 1, 2]]), loss_of)
     assert result.verdict == "same", result.reason
     for words in ("leaky_relu at exactly 0", "label is ignored", "round halves"):
         assert any(words in note for note in result.notes)
+
+
+@pytest.mark.parametrize(("migrated_with", "verdict"), [("2", "same"), ("1", "differs")])
+def test_a_step_on_two_devices_is_not_a_step_on_one(tree, migrated_with, verdict):
+    folder = tree({"old/main.py": TWO_DEVICES})
+    plan(folder / "old").write_copy(folder / "new")
+    script = folder / "new/main.py"
+    script.write_text(script.read_text().replace('= "2"', f'= "{migrated_with}"'))
+    result = verify(folder / "old/main.py", script, device="cpu")
+    assert result.verdict == verdict, result.reason
 
 
 DATASET = """

@@ -14,6 +14,7 @@ from ..probe.values import squeezed
 from .blame import blame, report
 from .matching import Matching, Trace
 from .state import Comparison, relative
+from .texts import shows
 
 # Two layer outputs closer than this are one value gone wrong, not two different values.
 _NEAR_MISS = 0.25
@@ -35,6 +36,9 @@ class Forward:
         self._comparison, self._matching = comparison, matching
         self._old, self._new = self._matching.old, self._matching.new
         self._new_by_step = _by_step(self._new, self._new.computed)
+        self._printed: dict[int, list[str]] = defaultdict(list)
+        for message in comparison.new.messages:
+            self._printed[message.step].append(message.text)
         self._partner = {new: old for old, new in comparison.pairs}
 
     def check(self) -> None:
@@ -149,6 +153,14 @@ class Forward:
         near = (n for step in range(tensor.step - 1, tensor.step + 2) for n in self._new_by_step[step])
         return any(self._matching.agree(old, number) for number in near)
 
+    def _is_printed_by_new(self, old: int) -> bool:
+        """A port may work out a metric in NumPy."""
+        tensor, comparison = self._old[old], self._comparison
+        near = (text for step in (-1, 0, 1) for text in self._printed[tensor.step + step])
+        return tensor.values.size == 1 and any(
+            shows(text, tensor.values.vector[0], comparison.text_tolerance) for text in near
+        )
+
     def _agreeing(self, old: int, waiting: list[int]) -> list[int]:
         """A test loop gives thousands of outputs, nearly always in the same order."""
         near = [number for number in waiting[:8] if self._matching.agree(old, number)]
@@ -184,7 +196,7 @@ class Forward:
             if candidates:
                 waiting.remove(candidates[0])
                 self._compare("output", number, candidates[0])
-            elif not is_computed:
+            elif not (is_computed or self._is_printed_by_new(number)):
                 where = self._comparison.locate_old(old[_source(old, number)].stack)
                 message = f"the old script reads a result of {where} that the new one lacks"
                 if self._comparison.is_whole:

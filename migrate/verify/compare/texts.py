@@ -49,6 +49,13 @@ def _last_place(number: str) -> float:
     return 1.01 * 10.0 ** (min(int(exponent or 0), 300) - places) if places > 1 else 0.0
 
 
+def shows(text: str, value: float, rtol: float) -> bool:
+    return any(
+        abs(_value(number) - value) <= rtol * abs(value) + _last_place(number)
+        for number in parse(text).fractions.numbers
+    )
+
+
 def first_mismatch(old: Text, new: Text, control: Text | None, rtol: float) -> str | None:
     """In words. A number that changes in the `control`, a repeat of the old run, is a time or the like."""
     if control and len(control.numbers) != len(old.numbers):

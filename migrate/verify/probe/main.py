@@ -7,7 +7,7 @@ import sys
 import types
 from typing import Any, NoReturn
 
-from . import datasets, instrument, known_faults, model, notebook, paddle_files, places
+from . import datasets, instrument, known_faults, model, notebook, paddle_files, places, predictors
 from .eager import EagerHooks
 from .files import FileGuard
 from .frames import current_stack
@@ -43,6 +43,7 @@ def run(job: Job) -> NoReturn:
         loops = Loops(session)
         instrument.install(session, loops)
         datasets.install(session, loops)
+        predictors.install(session)
         Printing(session)
         Saving(session)
         intercept(os, "_exit", on_exit)
