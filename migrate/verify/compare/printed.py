@@ -85,5 +85,6 @@ def check_printed(comparison: Comparison, old_run: Run, new_run: Run, control_ru
     for line, now, was in uneven:
         message = f"the script prints {now} lines such as {_quoted(line)}, and printed {was}"
         comparison.diverge("printed", line.message.stack, message)
-    for lines in steps.values():
-        _check_reworded(comparison, *lines)
+    # One script may print a loss before its update, and the other after it.
+    for step, (ours, _) in list(steps.items()):
+        _check_reworded(comparison, ours, [line for near in (0, -1, 1) for line in steps[step + near][1]])

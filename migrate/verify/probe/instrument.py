@@ -21,6 +21,7 @@ from .session import Session
 
 _HOOKS = "__paddle_migrate__"
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
+_COMPILERS = {"jit", "njit", "vectorize", "guvectorize"}
 _NOW = {"now", "utcnow", "today"}
 
 
@@ -93,6 +94,12 @@ class _Rewriter(ast.NodeTransformer):
             added.is_added = True  # type: ignore[attr-defined]
         body.insert(0, _at(statement, loop))
         self._ended_by_reader.add(loop)
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> Any:
+        """Numba and its like would compile the added calls too."""
+        parts = (part for decorator in node.decorator_list for part in ast.walk(decorator))
+        is_compiled = any(getattr(part, "attr", getattr(part, "id", "")) in _COMPILERS for part in parts)
+        return node if is_compiled else self.generic_visit(node)
 
     def visit_Try(self, node: ast.Try) -> Any:
         if (exception := _end_of_data(node)) and (loop := _reading_loop(node)):

@@ -7,6 +7,7 @@ import io
 import logging
 import os
 import sys
+import threading
 from collections import deque
 from contextlib import suppress
 from typing import Any
@@ -42,6 +43,8 @@ class Printing:
         session, messages = self._session, self._session.recording.messages
         if not is_users(caller) or is_helper(caller) or session.evaluating or len(messages) >= _MOST_MESSAGES:
             return
+        if threading.current_thread() is not threading.main_thread():
+            return  # A reader runs ahead, by the length of its queue.
         for description in sorted(self._descriptions, key=len, reverse=True):
             text = text.replace(description, "")
         if text.strip():

@@ -7,7 +7,7 @@ import pickle
 import time
 import traceback
 from collections import Counter, defaultdict
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Callable, Iterator, NoReturn
 
 import numpy as np
@@ -144,23 +144,23 @@ class Session:
             return tensor
         return None
 
-    def is_long(self, rounds: int) -> bool:
+    def is_long(self, rounds: int, budgets: int = 1) -> bool:
         """Whether the budget for running the script whole is spent."""
         self._started_at = self._started_at or time.process_time()
         return rounds >= _FEWEST_ROUNDS and (
-            len(self.recording.tensors) > self.job.budget
-            or self._elements > _MOST_ELEMENTS
-            or time.process_time() - self._started_at > _MOST_SECONDS
+            len(self.recording.tensors) > budgets * self.job.budget
+            or self._elements > budgets * _MOST_ELEMENTS
+            or time.process_time() - self._started_at > budgets * _MOST_SECONDS
         )
 
     def note_cut(self, cut: Cut) -> None:
         self.recording.cuts.append(cut)
-        self._work_at_cut = self.work
+        self._work_at_cut = None
 
     def _has_no_end_in_sight(self) -> bool:
         if self.reference:
             return self.work > self._most_work
-        if self._work_at_cut is None and self.is_long(self.work):
+        if self._work_at_cut is None and self.is_long(self.work, budgets=2):
             self._work_at_cut = self.work
         since_cut = 0 if self._work_at_cut is None else self.work - self._work_at_cut
         return since_cut > _MOST_WORK_BETWEEN_CUTS or len(self.recording.tensors) > _MOST_TENSORS_EVER
@@ -208,7 +208,8 @@ class Session:
         recording.stopped, recording.crash = stopped, crash
         if crash and not recording.has_results:
             self.abort(crash)
-        with self.own_work():
+        # What a failed script leaves behind may be past reading.
+        with self.own_work(), suppress(*[Exception] if crash else []):
             for close in self.closers:
                 close()
         if crash:

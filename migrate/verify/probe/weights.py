@@ -106,7 +106,7 @@ class Weights:
     def note_set(self, key: Hashable) -> None:
         """A model that is built by a first call gets its checkpoint only afterwards. That is its start."""
         session, number = self._session, self.number(key)
-        if number is None or session.recording.updates or not session.reference:
+        if number is None or self._records[number].step != session.recording.updates or not session.reference:
             return
         partner = self._records[number].partner
         if partner is None or self._records[number].overwritten:
