@@ -295,7 +295,7 @@ class _Planner:
     def plan(self, files: Collection[Path], progress: Progress | None = None) -> Plan:
         settings, chosen = self.settings, frozenset(file for file in files if file in self.sources.taken)
 
-        def run(texts: Mapping[PurePath, str], taken: Collection[PurePath]) -> Outcome:
+        def run(texts: Mapping[PurePath, str], taken: Collection[PurePath], to: Target) -> Outcome:
             files = [
                 File(
                     path,
@@ -307,9 +307,9 @@ class _Planner:
                 )
                 for path, text in texts.items()
             ]
-            return migrate_tree(files, settings.to, self._table, settings.jobs, progress)
+            return migrate_tree(files, to, self._table, settings.jobs, progress)
 
-        outcome = self.earlier.migrate(chosen, run)
+        outcome = self.earlier.migrate(chosen, settings.to, run)
         failed = {finding.path for finding in outcome.findings if finding.kind == "error"}
         taken = sorted(path for path in chosen - failed if not self.sources.files[path].is_helper_module)
         for path in taken:

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path, PurePath
 
-from ..transforms import Outcome, names_fluid
+from ..transforms import Outcome, Target, names_fluid
 from .originals import History, Write, digest
 from .sources import SourceFile, source_of
 
-# Is given the text of each module, and those of them that it is to migrate.
-Migrate = Callable[[Mapping[PurePath, str], Collection[PurePath]], Outcome]
+# Is given the text of each module, those of them that it is to migrate, and the target.
+Migrate = Callable[[Mapping[PurePath, str], Collection[PurePath], Target], Outcome]
 
 
 class EarlierRuns:
@@ -44,16 +44,19 @@ class EarlierRuns:
         texts = self._files[path].texts.values()
         return not self._lineages or self.history.is_waiting(path) or any(map(names_fluid, texts))
 
-    def migrate(self, chosen: Collection[Path], run: Migrate) -> Outcome:
+    def migrate(self, chosen: Collection[Path], to: Target, run: Migrate) -> Outcome:
         """Old code is analysed among the originals, and then the rest among the files as they will be."""
-        old = {path for path in chosen if self._is_old_code(path)}
-        rest, outcome = {*chosen} - old, Outcome()
+        if not self._lineages:
+            return run(_texts(self._files, self._files), _texts(self._files, chosen), to)
+        old, outcome = {path for path in chosen if self._is_old_code(path)}, Outcome()
         if old:
             originals = {path: self._original(path) for path in self._files}
-            outcome = run(_texts(originals, originals), _texts(originals, old))
-        if rest:
-            texts = _texts(self._files, self._files) | outcome.texts
-            outcome.add(run(texts, _texts(self._files, rest)))
+            outcome = run(_texts(originals, originals), _texts(originals, old), "static")
+        # Lifting starts from the static program, and finds its TODOs again.
+        if to != "static":
+            old, outcome.findings = set(), [finding for finding in outcome.findings if finding.kind == "note"]
+        if rest := {*chosen} - old:
+            outcome.add(run(_texts(self._files, self._files) | outcome.texts, _texts(self._files, rest), to))
         return outcome
 
     def waiting_after(self, chosen: Collection[Path], can_be_redone: bool) -> dict[Path, bool]:

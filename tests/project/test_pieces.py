@@ -97,3 +97,15 @@ def test_a_copy_of_a_part_stands_alone(tree, snapshot, tmp_path):
     plan("models").write_copy(tmp_path / "models")
     assert b"def cos_sim" in snapshot(tmp_path / "data")["fluid_compat.py"]
     assert b"def l2_normalize" in snapshot(tmp_path / "models")["fluid_compat.py"]
+
+
+@pytest.mark.parametrize("helpers", [None, "compat"])
+def test_lifting_after_a_part_was_migrated_gives_the_code_of_one_run(tree, snapshot, helpers):
+    folder = tree({path.name: path.read_bytes() for path in SEQ2SEQ.with_name("classifier").glob("*.py")})
+    lifted = {
+        change.path.name: change.after for change in plan(folder, to="dygraph", helpers=helpers).changes
+    }
+    assert sorted(lifted) == [f"{helpers or 'fluid_compat'}.py", "network.py", "train.py"]
+    plan("network.py", helpers=helpers).apply()
+    plan(folder, to="dygraph", helpers=helpers).apply()
+    assert all(snapshot(folder)[name] == lifted[name] for name in ("network.py", "train.py"))

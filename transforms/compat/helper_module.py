@@ -19,6 +19,8 @@ HEADER = f'{_OPENING} adds what\nis missing, and corrects only the helpers that 
 _HEADER_OF_0_1 = f'{_OPENING} only adds to it.\n"""\n'
 _CHECKSUMS_TITLE = "# Checksums of the helpers as they were written, by which a later run tells your edits:\n"
 _CHECKSUMS = re.compile(rf"^{_CHECKSUMS_TITLE}((?:#[ 0-9a-f]+$\n?)*)", re.MULTILINE)
+# Later arguments are passed by name.
+_BY_POSITION = 8
 _FUTURE = "from __future__ import annotations"
 
 
@@ -160,11 +162,12 @@ def _takes_same_use(old: ast.stmt, new: ast.stmt) -> bool:
     match old, new:
         case ast.FunctionDef(args=was), ast.FunctionDef(args=now):
             before, after = ([a.arg for a in (*x.posonlyargs, *x.args)] for x in (was, now))
-            keywords = {*after, *(argument.arg for argument in now.kwonlyargs)}
+            lost = {*before, *(a.arg for a in was.kwonlyargs)} - {*after, *(a.arg for a in now.kwonlyargs)}
+            shared = min(len(before), _BY_POSITION, len(after) if now.vararg else _BY_POSITION)
             return (
-                (before == after[: len(before)] or (now.vararg is not None and after == before[: len(after)]))
+                before[:shared] == after[:shared]
                 and len(after) - len(now.defaults) <= len(before) - len(was.defaults)
-                and (now.kwarg is not None or keywords.issuperset(a.arg for a in was.kwonlyargs))
+                and (now.kwarg is not None or not lost)
             )
         case ast.ClassDef(body=members), ast.ClassDef(body=new_members):
             methods = {member.name: member for member in new_members if isinstance(member, ast.FunctionDef)}

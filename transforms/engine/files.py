@@ -47,4 +47,4 @@ class Outcome:
         self.texts |= later.texts
         self.findings += later.findings
         self.references_rewritten += later.references_rewritten
-        self.source_versions |= later.source_versions
+        self.source_versions = later.source_versions | self.source_versions
