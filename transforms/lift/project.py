@@ -11,7 +11,7 @@ from ..analysis.modules import Module, Modules
 from ..compat import helpers
 from ..compat.helpers import Helper
 from ..compat.placement import HelperHome, Placement
-from ..engine.files import File, Outcome
+from ..engine.files import File, Options, Outcome
 from ..engine.findings import Finding, own_fault
 from ..engine.selection import ignored_spans
 from ..syntax.source import parse
@@ -59,7 +59,8 @@ class Lifting:
         }
         parsed = (self._parsed(path) for path in self._texts if path not in self._helper_paths)
         self._modules = Modules(module for module in parsed if module)
-        placement = Placement(self._modules)
+        options = next((file.options for file in files if file.root), Options())
+        placement = Placement(self._modules, options.helpers, options.distributed_from)
         roots = {file.path: file.root for file in files}
         self._homes = {
             m.path: placement.home(m, root) for m in self._modules.all if (root := roots.get(m.path))
