@@ -40,6 +40,7 @@ def test_a_check_that_2_6_answers_otherwise_is_marked(code, message):
         "assert [int(part) for part in paddle.__version__.split('.')] >= [1, 7]",
         "from packaging.version import parse\nassert parse(paddle.__version__) >= parse('1.7')",
         "if paddle.__version__ >= '2.0':\n    paddle.enable_static()",
+        "def check(least):\n    if paddle.version.minor < least[1]:\n        raise RuntimeError",
         "fluid.require_version('1.6.0', '1.8.5')",
     ],
 )

@@ -16,6 +16,7 @@ _FIELDS: dict[str, Callable[[str], str]] = {
     "paddle.version.full_version": str,
     "paddle.version.major": lambda version: version.split(".")[0],
     "paddle.version.minor": lambda version: version.split(".")[1],
+    "paddle.version.rc": lambda version: "0",
     "paddle.version.patch": lambda version: version.split(".")[2],
 }
 _OPERATORS: dict[type, Callable[..., Any]] = {

@@ -173,7 +173,6 @@ def _outside_result(name: str, module: Module, call: ast.Call) -> Value:
         return _loss(call, name, _LOSS_LAYER, Made("layer"))
     if name.startswith("paddle.nn.") and name.rpartition(".")[2] not in (
         "LayerList",
-        "Sequential",
         "LayerDict",
     ):
         return one(Made("layer"))

@@ -3,7 +3,6 @@
 import ast
 from collections.abc import Iterator
 
-from ..analysis.modules import Module
 from ..analysis.version_tests import outcome, parts_of, reads_version
 from ..engine.rewrite import Rewrite
 from ..syntax.binder import literal, passed_in_sight
@@ -45,10 +44,12 @@ def _upper_bounds(rewrite: Rewrite) -> None:
 
 def _trouble(rewrite: Rewrite, check: ast.If | ast.IfExp | ast.Assert, old: str) -> str | None:
     project, module = rewrite.project, rewrite.module
+    if outcome(project, module, check.test, _NEW) is None and _is_lower_bound(rewrite, check):
+        return None
     changed = [
         term
         for term in _terms(check.test)
-        if any(_is_version(rewrite, *part) for part in parts_of(project, module, term))
+        if _depends_on_version(rewrite, term)
         and (
             (now := outcome(project, module, term, _NEW)) is None
             or now != outcome(project, module, term, old)
@@ -65,6 +66,18 @@ def _trouble(rewrite: Rewrite, check: ast.If | ast.IfExp | ast.Assert, old: str)
     return None
 
 
+def _is_lower_bound(rewrite: Rewrite, check: ast.If | ast.IfExp | ast.Assert) -> bool:
+    """Whether it compares the version with a bound out of sight, and lets the higher ones pass."""
+    match check.test:
+        case ast.Compare(
+            left=left, ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE() as order], comparators=[right]
+        ):
+            on_left, on_right = (_depends_on_version(rewrite, side) for side in (left, right))
+            when_higher = on_left == isinstance(order, ast.Gt | ast.GtE)
+            return on_left != on_right and not _stops(rewrite, check, when_higher)
+    return False
+
+
 def _terms(test: ast.expr) -> Iterator[ast.expr]:
     if isinstance(test, ast.BoolOp):
         yield from (term for value in test.values for term in _terms(value))
@@ -72,8 +85,11 @@ def _terms(test: ast.expr) -> Iterator[ast.expr]:
         yield test
 
 
-def _is_version(rewrite: Rewrite, module: Module, node: ast.AST) -> bool:
-    return isinstance(node, ast.expr) and reads_version(rewrite.project.names.external(module, node) or "")
+def _depends_on_version(rewrite: Rewrite, node: ast.expr) -> bool:
+    return any(
+        isinstance(part, ast.expr) and reads_version(rewrite.project.names.external(home, part) or "")
+        for home, part in parts_of(rewrite.project, rewrite.module, node)
+    )
 
 
 def _names_2(rewrite: Rewrite, term: ast.expr) -> bool:

@@ -74,9 +74,7 @@ class _ZeroDim:
     def _member(self, member: ast.Attribute) -> None:
         owner = member.value
         if zero_dim.first_of_array(self.module, owner):
-            self._keep_axis(
-                owner, {*ZERO_DIM, MAYBE, *(UNKNOWN if self._may_be_loss(owner) else ())}, is_tensor=True
-            )
+            self._keep_axis(owner, {*ZERO_DIM, MAYBE, *UNKNOWN}, is_tensor=True)
         elif member.attr in ("numpy", "tolist") and not self._is_used_as_number(self.parents[member]):
             self._keep_axis(owner, ZERO_DIM, is_tensor=True)
         elif member.attr in _NEEDS_AXIS and isinstance(member.ctx, ast.Load):
@@ -188,14 +186,6 @@ class _ZeroDim:
         return bool(targets) and not any(
             getattr(target.node, "name", "_").startswith("_") for target in targets
         )
-
-    def _may_be_loss(self, node: ast.expr) -> bool:
-        """For a value from out of sight: it is differentiated, or computed from two others, as a loss is."""
-        bindings = self.module.scopes.reaching.get(node, ()) if isinstance(node, ast.Name) else ()
-        uses = (self.parents[use] for binding in bindings for use in self.module.scopes.uses[binding])
-        made = self._assigned(node) or node
-        is_computed = isinstance(made, ast.Call) and len(made.args) > 1 and not self._callee(made)
-        return is_computed or any(getattr(use, "attr", None) == "backward" for use in uses)
 
     def _is_used_as_number(self, node: ast.AST, depth: int = 0) -> bool:
         """Whether each use only shows or converts the number. With `depth` 1 the node is a list of them."""
