@@ -109,12 +109,16 @@ def test_a_todo_names_every_blocker():
     assert all(cause in finding.message for cause in ("`.ops`", "control flow", "lazy_mode"))
 
 
-def test_a_float16_branch_is_marked_and_holds_nothing_back():
+def test_a_float16_branch_is_marked_and_holds_nothing_back(tree):
     lifted = lift(script(before="use_fp16 = False", after=f"if use_fp16:\n    {BLOCKS['after']}"))
     (finding,) = [finding for finding in lifted.findings if finding.kind == "todo"]
     assert finding.message.startswith("does not run on Paddle 3")
     assert "enable_static" not in lifted.text
     assert "fluid_compat.needs_a_graph(" in lifted.text
+    again = paddle_migrate.plan(
+        tree({"main.py": lifted.text, "fluid_compat.py": lifted.helpers}), to="dygraph"
+    )
+    assert (again.changes, again.exit_code) == ((), 1)
 
 
 def test_a_checkpoint_that_a_neighbour_reads_keeps_its_format(tree):

@@ -35,6 +35,7 @@ _AUTOMATIC_NAME = re.compile(r"[\w.]*tmp_\d+(@GRAD)?")
 _OTHER_SETUP = re.compile(
     r"fp16|float16|(^|_)(amp|ema|dali|dgc)($|_)|distribut|num_trainers|trainer_count|nccl"
 )
+_OF_THE_RUNNER = {*COUNTERPARTS.values(), *(f"{HELPER}.{n}" for n in ("section", "deferred", "NamedBatches"))}
 _IMPORTS_BY_NAME = ("importlib.import_module", "builtins.__import__", "imp.load_source")
 
 
@@ -139,6 +140,8 @@ class Blockers:
         for node in walk(unit.node):
             if isinstance(node, ast.Call) and (reason := obstacles.why_not_callable(survey, module, node)):
                 yield node, reason
+            elif isinstance(node, ast.Compare) and _expects_open_size(node):
+                yield node, "a builder expects -1 in a shape, where eager code has the real size"
             elif isinstance(node, ast.Attribute):
                 if obstacles.stops_gradient_late(survey, module, node):
                     yield node, obstacles.LATE_STOP
@@ -196,6 +199,13 @@ class Blockers:
                     yield HeldBack(module, use, f"a builder reads `{ast.unparse(node)}`, which changes later")
 
 
+def _expects_open_size(comparison: ast.Compare) -> bool:
+    """Whether it compares a whole shape with one that has -1. One size is tested in order to serve both."""
+    nodes = walk(comparison)
+    has_open_shape = any(isinstance(n, ast.Tuple | ast.List) and -1 in map(literal, n.elts) for n in nodes)
+    return has_open_shape and any(getattr(node, "attr", None) == "shape" for node in nodes)
+
+
 def _why_not_option(keyword: ast.keyword) -> str | None:
     value = literal(keyword.value)
     if keyword.arg == "lod_level" and isinstance(value, int) and value > 1:
@@ -208,7 +218,7 @@ def _why_not_option(keyword: ast.keyword) -> str | None:
 @cache
 def has_eager_form(api: str) -> bool:
     """A helper has one if all that it uses has one, or if it asks for the mode itself."""
-    if api in COUNTERPARTS or api in MODE_SWITCHES or ".unique_name." in api:
+    if api in COUNTERPARTS or api in _OF_THE_RUNNER or api in MODE_SWITCHES or ".unique_name." in api:
         return True
     if kind := kind_of(api):
         return kind is not Kind.NEEDS_GRAPH or api == "paddle.base.core.EOFException"
@@ -221,6 +231,7 @@ def _static_parts(name: str, outer: tuple[str, ...]) -> bool:
     if (
         helper is None
         or name in outer
+        or name.startswith("lazy_")
         or f"{HELPER}.{name}" in COUNTERPARTS
         or kind_of(f"{HELPER}.{name}") is Kind.LAYER
     ):

@@ -4,7 +4,7 @@ import ast
 from functools import partial
 
 from ..analysis.modules import Module
-from ..analysis.values import UNKNOWN, Made, is_tensor, tensors
+from ..analysis.values import UNKNOWN, Made, elements, is_tensor, tensors
 from ..syntax.code import Code
 from ..syntax.source import walk
 from .builders import make_lazy
@@ -40,9 +40,8 @@ class Conversion:
         if api == "paddle.assign" and len(arguments) != 1:
             draft.call_instead(node, draft.spell(f"{HELPER}.assign_to"))
         elif api == "numpy.array" and isinstance(call, ast.Call) and len(arguments) == len(call.args) == 1:
-            if FETCHED in self._survey.value(
-                self._module, call.args[0]
-            ):  # It stays one that formats as a number.
+            value = self._survey.value(self._module, call.args[0])
+            if FETCHED in value | elements(value):  # It has to go on formatting as a number.
                 draft.call_instead(node, draft.spell(f"{HELPER}.as_fetched"))
         elif api == "paddle.io.DataLoader" and "feed_list" in keywords:
             self._swap(node, draft.spell(f"{HELPER}.NamedBatches"))
@@ -115,7 +114,8 @@ class Conversion:
 
 def _is_chosen_already(survey: Survey, module: Module, node: ast.expr) -> bool:
     choices = (a for a in module.source.ancestors(node) if isinstance(a, ast.IfExp))
-    return any(survey.called(module, choice.test) == IS_STATIC for choice in choices)
+    is_deferred = survey.called(module, module.source.parents[node]) == f"{HELPER}.deferred"
+    return is_deferred or any(survey.called(module, choice.test) == IS_STATIC for choice in choices)
 
 
 def _is_type_test(survey: Survey, module: Module, node: ast.expr) -> bool:

@@ -2,39 +2,27 @@
 
 import ast
 
-from ..analysis.modules import Module
 from ..syntax.binder import literal
 from .draft import Draft
 from .driver import Driver
-from .operations import HELPER, PARALLEL_EXECUTOR
-from .survey import HeldBack, loads, stores
+from .operations import HELPER
+from .survey import NeedsRunner, loads, stores
 
 
 def choose_device(driver: Driver, draft: Draft, before: ast.stmt) -> list[str]:
     """The lines that set the device, with the statements after `before` that they depend on."""
-    survey = driver.survey
-    plain = [
-        (module, call)
-        for module, call in driver.executors
-        if survey.called(module, call) != PARALLEL_EXECUTOR
-    ]
-    if not plain or (place := survey.arguments(*plain[0], "place=None").get("place")) is None:
+    survey, module, definition = driver.survey, driver.module, None
+    if not driver.executors or not (
+        place := survey.arguments(module, driver.executors[0], "place=None").get("place")
+    ):
         return []
-    module, definition = plain[0][0], None
     if isinstance(place, ast.Name) and len(bindings := module.scopes.reaching[place]) == 1:
         statement = module.source.parents[bindings[0]]
-        if isinstance(statement, ast.Assign) and _device(driver, draft, module, statement.value):
-            is_idle = all(driver.drops(module, use) for use in module.scopes.uses[bindings[0]])
-            place, definition = statement.value, statement if is_idle and module is driver.module else None
-    text = (
-        _device(driver, draft, module, place) or f"{draft.spell(f'{HELPER}.device_of')}({ast.unparse(place)})"
-    )
+        if isinstance(statement, ast.Assign) and _device(driver, draft, statement.value):
+            is_idle = all(map(driver.drops, module.scopes.uses[bindings[0]]))
+            place, definition = statement.value, statement if is_idle else None
+    text = _device(driver, draft, place) or f"{draft.spell(f'{HELPER}.device_of')}({ast.unparse(place)})"
     names = [name for name in loads(place) if not survey.api(module, name)]
-    scopes = (driver.module.scopes.module, driver.module.scopes.by_node[driver.graphs.scope])
-    if any(module.scopes.scope_of[b] not in scopes for name in names for b in module.scopes.reaching[name]):
-        raise HeldBack(
-            module, plain[0][1], "the device is chosen away from the graph, and a model needs it first"
-        )
     moved = _preparations(driver, names, before)
     for statement in moved:
         draft.take(statement)
@@ -43,10 +31,10 @@ def choose_device(driver: Driver, draft: Draft, before: ast.stmt) -> list[str]:
     return [*draft.twin().lines_of(moved), f"{draft.spell('paddle.set_device')}({text})"]
 
 
-def _device(driver: Driver, draft: Draft, module: Module, place: ast.expr) -> str | None:
-    api = driver.survey.called(module, place)
+def _device(driver: Driver, draft: Draft, place: ast.expr) -> str | None:
+    api = driver.survey.called(driver.module, place)
     if isinstance(place, ast.IfExp):
-        first, second = (_device(driver, draft, module, part) for part in (place.body, place.orelse))
+        first, second = (_device(driver, draft, part) for part in (place.body, place.orelse))
         return first and second and f"{first} if {ast.unparse(place.test)} else {second}"
     if api == "paddle.CUDAPlace" and isinstance(place, ast.Call) and place.args:
         index = literal(place.args[0])
@@ -73,9 +61,7 @@ def _preparations(driver: Driver, names: list[ast.Name], before: ast.stmt) -> li
                 ]
                 is_read = any(n.id in bound for statement in passed for n in loads(statement))
                 if is_read or graphs.drives(holder) or graphs.effects.acts(module, holder):
-                    raise HeldBack(
-                        module, holder, "the device is chosen too late for a model to be made on it"
-                    )
+                    raise NeedsRunner("the device is chosen too late for a model to be made on it")
                 found.add(holder)
                 names += loads(holder)
     return sorted(found, key=module.source.start)

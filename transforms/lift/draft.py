@@ -7,8 +7,7 @@ from functools import cached_property
 from itertools import groupby
 
 from ..analysis.modules import Module
-from ..analysis.names import Definition, External, Names
-from ..analysis.values import Defined
+from ..analysis.names import External, Names
 from ..compat.placement import HelperHome
 from ..syntax.binder import written_arguments
 from ..syntax.code import Code, is_effect_free
@@ -33,7 +32,6 @@ class Draft(Editor):
         self._dropped_lines: set[int] = set()
         self._outdents: dict[int, int] = {}
         self._added: dict[int, list[tuple[ast.stmt, Lines]]] = {}
-        self._imports: set[str] = set()
         self._leading: dict[ast.stmt, Lines] = {}
         # New names for keywords of the calls that are rewritten
         self.keywords: dict[ast.keyword, str] = {}
@@ -131,19 +129,6 @@ class Draft(Editor):
             self.rewrite_call(call, name)
         else:
             self.rename(node, name)
-
-    def add_import(self, after: ast.stmt, line: str) -> None:
-        if line not in self._imports:
-            self._imports.add(line)
-            self.put_after(after, lambda: [line])
-
-    def drop_import_of(self, function: Defined) -> None:
-        for statement in self.source.nodes(ast.ImportFrom):
-            meant = (Definition(function.module, function.node),)
-            kept = [alias for alias in statement.names if self._names.of_binding(self.module, alias) != meant]
-            if len(kept) < len(statement.names):
-                rest = ast.unparse(ast.ImportFrom(statement.module, kept, statement.level))
-                self.swap(statement, ([rest] if kept else []).copy)
 
     def shifted(self, node: ast.expr, columns: int) -> str:
         """The expression for a place further to the right."""

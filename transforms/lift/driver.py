@@ -1,11 +1,10 @@
 """Finds every place that runs, feeds, saves or loads a graph, in the one function that built it."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-from ..analysis.modules import Module
 from ..syntax.binder import literal
-from .graphs import PROGRAM_GUARD, SCOPE_GUARD, Graph, Graphs
+from .graphs import PROGRAM_GUARD, Graph, Graphs
 from .meanings import (
     DATA_LOADER,
     FROM_GENERATOR,
@@ -16,16 +15,15 @@ from .meanings import (
     Listing,
     Loader,
     Meaning,
-    Mixed,
     Program,
     Rate,
     Result,
     Strategy,
     inputs_in,
 )
-from .operations import EXECUTORS, Kind, kind_of, why_static
+from .operations import EXECUTORS, Kind, kind_of
 from .runs import CHECKPOINTS, RATE, RUN, Runs
-from .survey import DEFINITIONS, HeldBack, loads, method_call
+from .survey import DEFINITIONS, NeedsRunner, loads, method_call
 
 FEEDER = "paddle.base.DataFeeder"
 FEEDER_PARAMETERS = "feed_list, place, program=None"
@@ -40,31 +38,35 @@ _LOADER_METHODS = ("set_batch_generator", "set_sample_list_generator", "set_samp
 class Driver(Runs):
     def __init__(self, graphs: Graphs) -> None:
         super().__init__(graphs)
-        self.optimizers: list[tuple[Module, ast.Call]] = []
-        self.feeders: list[tuple[Module, ast.Call]] = []
-        self.loaders: list[tuple[Module, ast.Call]] = []
-        self.executors: list[tuple[Module, ast.Call]] = []
-        self.seeds: dict[ast.Assign, Module] = {}
-        self.erased: dict[ast.stmt, Module] = {}
-        # Statements that only carry inputs, and the places that hand inputs to a function
-        self.input_carriers: dict[ast.stmt, Module] = dict.fromkeys(graphs.declarations, graphs.module)
+        self.optimizers: list[ast.Call] = []
+        self.feeders: list[ast.Call] = []
+        self.loaders: list[ast.Call] = []
+        self.executors: list[ast.Call] = []
+        self.seeds: list[ast.Assign] = []
+        self.erased: list[ast.stmt] = []
+        # Statements that only carry inputs
+        self.input_carriers: list[ast.stmt] = [*graphs.declarations]
         self.clips: list[ast.Assign | ast.Expr] = []
-        self.loader_sources: dict[ast.Call, Module] = {}
+        self.loader_sources: list[ast.Call] = []
         self.keeps_inputs = False
         self._startups: list[ast.Call] = []
-        # The driver's own code, and the functions inside it that use its executor or its graph
-        self.scopes: list[ast.AST] = [graphs.scope, *self._closures()]
-        built = {statement for graph in graphs.all for statement in graph.statements}
-        for statement in [*graphs.body, *(s for f in self.scopes[1:] for s in getattr(f, "body", ()))]:
+        # The functions inside the driver that use its executor or its graph
+        self.closures = [
+            node
+            for node in ast.walk(graphs.scope)
+            if isinstance(node, ast.FunctionDef) and node is not graphs.scope
+            if any(self.meanings.of(self.module, name) for name in loads(node))
+        ]
+        built = set(self.graph.statements)
+        for statement in [*graphs.body, *(s for function in self.closures for s in function.body)]:
             if statement in built:
                 self._check_graph_statement(statement)
             elif statement not in graphs.declarations:
                 self._walk(statement)
         self._check_order()
 
-    def fetched_names(self, graph: Graph) -> set[str]:
-        texts = [text for run in self.runs.values() if run.step.graph is graph for text in run.step.fetches]
-        return names_in(texts + [self.loss] * (graph is self.trained))
+    def fetched_names(self) -> set[str]:
+        return names_in([self.loss, *(text for run in self.runs.values() for text in run.step.fetches)])
 
     def has_modes(self, graph: Graph) -> bool:
         """Whether it computes something else in train mode."""
@@ -75,38 +77,20 @@ class Driver(Runs):
             for _, api in self.survey.references(u.module, u.node)
         )
 
-    def drops(self, module: Module, node: ast.AST) -> bool:
+    def drops(self, node: ast.AST) -> bool:
         """Whether it is an argument that eager code leaves out."""
-        calls = {call for _, call in [*self.executors, *self.feeders, *self.loaders]} | set(
-            self.loader_sources
-        )
-        parent = module.source.parents[node]
-        return (module.source.parents[parent] if isinstance(parent, ast.keyword) else parent) in calls
-
-    def _closures(self) -> Iterator[ast.FunctionDef]:
-        for node in ast.walk(self.graphs.scope):
-            if isinstance(node, ast.FunctionDef) and node is not self.graphs.scope:
-                if any(self.meanings.of(self.module, name) for name in loads(node)):
-                    yield node
+        parents = self.module.source.parents
+        call = parents[parents[node]] if isinstance(parents[node], ast.keyword) else parents[node]
+        return call in (*self.executors, *self.feeders, *self.loaders, *self.loader_sources)
 
     def _check_graph_statement(self, statement: ast.stmt) -> None:
-        own = next(graph for graph in self.graphs.all if statement in graph.statements)
+        own = self.graph
         for name in loads(statement):
             meaning = self.meanings.of(self.module, name)
-            is_foreign = (
-                isinstance(meaning, Result)
-                and self._graph_of(meaning) is not own
-                and any(b in self.meanings.results for b in self.module.scopes.reaching[name])
-            )
-            is_foreign = is_foreign or (isinstance(meaning, Input) and meaning not in own.inputs)
             makers = [self.module.source.statement(binding) for binding in self.module.scopes.reaching[name]]
             is_own_list = isinstance(meaning, Listing) and all(maker in own.statements for maker in makers)
-            if is_foreign or not (meaning is None or is_own_list or isinstance(meaning, Input | Result)):
-                raise HeldBack(
-                    self.module,
-                    name,
-                    f"the graph is built from `{name.id}`, which is not one of its own tensors",
-                )
+            if not (meaning is None or is_own_list or isinstance(meaning, Input | Result)):
+                raise NeedsRunner(f"the graph is built from `{name.id}`, which is not one of its own tensors")
 
     def _walk(self, node: ast.AST) -> None:
         if node in self._understood or isinstance(node, DEFINITIONS):
@@ -117,19 +101,9 @@ class Driver(Runs):
             return
         if isinstance(node, ast.expr) and (api := self.survey.api(self.module, node)):
             if kind_of(api) in (Kind.NEEDS_GRAPH, Kind.INPUT, Kind.LAYER):
-                raise HeldBack(
-                    self.module,
-                    node,
-                    why_static(api)
-                    if kind_of(api) is Kind.NEEDS_GRAPH
-                    else f"{api} is called under a condition, or away from the rest of the graph",
-                )
-            for unit in self.survey.reached(self.module, [node])[1:]:
-                if (
-                    self.survey.own_kinds(unit.module, unit.node) & {Kind.NEEDS_GRAPH, Kind.LAYER}
-                    and "Dataset" not in api
-                ):
-                    raise HeldBack(self.module, node, why_static(api))
+                raise NeedsRunner(f"{api} is called under a condition, or away from the rest of the graph")
+            if "Dataset" not in api and self.survey.kinds(self.module, node) & {Kind.NEEDS_GRAPH, Kind.LAYER}:
+                raise NeedsRunner(f"{api} works on a graph")
         elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
             self._check_use(node)
         else:
@@ -155,20 +129,14 @@ class Driver(Runs):
         elif isinstance(meaning, Loader) and self._is_loader_use(name):
             pass
         else:
-            what = (
-                "depends on the path taken"
-                if isinstance(meaning, Mixed)
-                else "is used in a way that only a graph allows"
-            )
-            shown = user if isinstance(user, ast.Attribute) else name
-            raise HeldBack(self.module, name, f"`{ast.unparse(shown)}` {what}")
+            raise NeedsRunner(f"`{name.id}` is used in a way that only a graph allows")
 
     def _is_loader_use(self, node: ast.expr) -> bool:
         module, parents = self.module, self.module.source.parents
         user = parents[node]
         if isinstance(user, ast.Attribute):
             if user.attr.startswith("set_") and isinstance(call := parents[user], ast.Call):
-                self.loader_sources[call] = module
+                self.loader_sources.append(call)
             return user.attr in _LOADER_METHODS
         if isinstance(user, ast.Call) and self.survey.called(module, user) == "builtins.enumerate":
             return isinstance(getattr(parents[user], "target", None), ast.Tuple)
@@ -201,13 +169,13 @@ class Driver(Runs):
             for o, t in zip(owners, targets, strict=True)
         ):
             assert isinstance(statement, ast.Assign)
-            self.seeds[statement] = module
+            self.seeds.append(statement)
         elif (
             is_plain
             and all(map(inputs_in, meanings))
             and Kind.INPUT not in self.survey.own_kinds(module, value)
         ):
-            self.input_carriers[statement] = module
+            self.input_carriers.append(statement)
         elif self.survey.called(module, value) == _SET_CLIP and statement in self.graphs.body:
             self.clips.append(statement)
         elif (
@@ -217,14 +185,11 @@ class Driver(Runs):
             or self.survey.called(module, value) == "paddle.enable_static"
             or (not targets and self._starts_up(value))
         ):
-            self.erased[statement] = module
-            self._note_executors(module, statement)
+            self.erased.append(statement)
+            self.executors += self.survey.calls(module, statement, *EXECUTORS)
         else:
             return False
         return True
-
-    def _note_executors(self, module: Module, root: ast.AST) -> None:
-        self.executors += [(module, call) for call in self.survey.calls(module, root, *EXECUTORS)]
 
     def _starts_up(self, call: ast.expr) -> bool:
         found = method_call(call, "run")
@@ -253,22 +218,20 @@ class Driver(Runs):
     def _understand(self, call: ast.Call) -> bool:
         """Takes note of a call that has to change. False if its parts are still to be looked at."""
         module, api = self.module, self.survey.called(self.module, call)
-        if (found := method_call(call, "run")) and isinstance(executor := self._of(found[1]), Executor):
-            self._note_executors(module, found[1])
-            self._run(call, executor)
+        if (found := method_call(call, "run")) and self._of(found[1]) == Executor():
+            self.executors += self.survey.calls(module, found[1], *EXECUTORS)
+            self._run(call)
         elif api in CHECKPOINTS:
             self._checkpoint(call, *CHECKPOINTS[api])
         elif api in (FEEDER, FROM_GENERATOR) or (api == DATA_LOADER and self._of(call)):
             self._source(call, api)
         elif method_call(call, "_global_learning_rate"):
-            raise HeldBack(
-                module, call, "the optimizer's variable for the rate is used, and not only fetched"
-            )
+            raise NeedsRunner("the optimizer's variable for the rate is used, and not only fetched")
         elif kind_of(api) is Kind.OPTIMIZER:
-            self.optimizers.append((module, call))
+            self.optimizers.append(call)
             return False
         elif method_call(call, "minimize") and module.source.parents[call] is not self.minimize:
-            raise HeldBack(module, call, "`minimize` is called away from the graph that it trains")
+            raise NeedsRunner("`minimize` is called away from the graph that it trains")
         else:
             return False
         return True
@@ -281,14 +244,12 @@ class Driver(Runs):
             "" if api == DATA_LOADER else FEEDER_PARAMETERS if api == FEEDER else LOADER_PARAMETERS,
         )
         if not inputs_in(self._of(given.get("feed_list"))):
-            raise HeldBack(module, call, "the inputs that this feeds are not in sight")
+            raise NeedsRunner("the inputs that this feeds are not in sight")
         if api == FROM_GENERATOR and any(
             literal(given[n]) is not v for n, v in [("iterable", True), ("return_list", False)] if n in given
         ):
-            raise HeldBack(
-                module, call, "this reader feeds the graph by itself, from a loop that is out of sight"
-            )
-        (self.feeders if api == FEEDER else self.loaders).append((module, call))
+            raise NeedsRunner("this reader feeds the graph by itself, from a loop that is out of sight")
+        (self.feeders if api == FEEDER else self.loaders).append(call)
         if api == DATA_LOADER:
             self._walk(given["dataset"])
         else:
@@ -296,30 +257,32 @@ class Driver(Runs):
 
     def _check_order(self) -> None:
         """The parameters must be set up once, before anything else is done with them."""
-        module, source = self.module, self.module.source
+        _module, source = self.module, self.module.source
         if not self.runs and not self.checkpoints:
-            raise HeldBack(
-                module, self.graphs.all[0].statements[0], "the code that runs this graph is out of sight"
-            )
+            raise NeedsRunner("the code that runs this graph is out of sight")
         if not self._startups and all(checkpoint.saves for checkpoint in self.checkpoints.values()):
-            raise HeldBack(
-                module, self.graphs.all[0].statements[0], "this graph takes its parameters from another one"
+            raise NeedsRunner("this graph takes its parameters from another one")
+        calls = [
+            call
+            for call in (*self.runs, *self.checkpoints)
+            if self.module.function_of(call) not in self.closures
+        ]
+        uses = [
+            *map(
+                source.start,
+                calls + [use for f in self.closures for use in self.module.scopes.uses.get(f, ())],
             )
-        uses = [source.start(call) for call in (*self.runs, *self.checkpoints)]
+        ]
         for call in self._startups:
-            repeats = any(isinstance(a, ast.For | ast.While) for a in source.ancestors(call))
-            is_apart = (module.function_of(call) or source.tree) is not self.graphs.scope
-            if repeats or is_apart or (uses and source.start(call) > min(uses)):
-                raise HeldBack(module, call, "this run sets the parameters back to their start")
-        places = [*self.runs, *self.checkpoints, *self._startups]
-        for guard in self.graphs.guards:
-            if any(self.survey.calls(module, item, SCOPE_GUARD) for item in guard.items):
-                if not all(guard in source.ancestors(place) for place in places):
-                    raise HeldBack(module, guard, "this scope holds a second set of the parameters")
-        built = [statement for graph in self.graphs.all for statement in graph.statements]
+            repeats = any(
+                isinstance(a, ast.For | ast.While) or a in self.closures for a in source.ancestors(call)
+            )
+            if repeats or (uses and source.start(call) > min(uses)):
+                raise NeedsRunner("this run sets the parameters back to their start")
+        built = self.graph.statements
         last = max([*built, self.minimize or built[0]], key=source.start)
         if uses and min(uses) < source.end(last):
-            raise HeldBack(module, last, "the graph is extended after it has been run or loaded")
+            raise NeedsRunner("the graph is extended after it has been run or loaded")
 
 
 def names_in(fetches: Iterable[str]) -> set[str]:

@@ -16,10 +16,11 @@ from .drafts import DraftSet
 from .driver import Driver
 from .effects import Effects
 from .graphs import Graph, Graphs
+from .inputs import Inputs
 from .models import Models
 from .operations import INPUTS, Kind, kind_of
 from .sublayers import NotDeclarable
-from .survey import DEFINITIONS, HeldBack, Survey, loads, top_code
+from .survey import DEFINITIONS, HeldBack, NeedsRunner, Survey, loads, top_code
 from .widths import Blueprint, Reader
 
 _OF_A_GRAPH = (Kind.NEEDS_GRAPH, Kind.INPUT, Kind.LAYER, Kind.OPTIMIZER)
@@ -50,7 +51,7 @@ class Family:
         graph = self._reached_by(drivers, lambda own: own.statements)
         for driver in drivers:
             self._check(driver, graph)
-        busy = {unit.node for unit in graph} | {scope for driver in drivers for scope in driver.scopes}
+        busy = {unit.node for unit in graph} | {f for d in drivers for f in (d.graphs.scope, *d.closures)}
         if survey.executors:
             self._check_the_rest(busy)
         rest = library.survey_library(survey, self.effects, busy)
@@ -72,7 +73,7 @@ class Family:
         return Lifted(self.draft.texts(), is_library, rest.held, doubts, saves)
 
     def _reached_by(self, drivers: list[Driver], part: Callable[[Graph], list[ast.stmt]]) -> list[Defined]:
-        units = (u for d in drivers for own in d.graphs.all for u in self.survey.reached(d.module, part(own)))
+        units = (u for d in drivers for u in self.survey.reached(d.module, part(d.graph)))
         return list(dict.fromkeys(units))
 
     def _lift_builders(
@@ -81,7 +82,7 @@ class Family:
         """Every builder that has not become a class makes its sublayers on the first call."""
         survey = self.survey
         done: set[ast.AST | None] = {plan.function for plan in with_children(plans)}
-        done |= {statement for driver in drivers for own in driver.graphs.all for statement in own.statements}
+        done |= {statement for driver in drivers for statement in driver.graph.statements}
         lazy = [unit for unit in dict.fromkeys(units) if unit.node not in done]
         in_models = {*self._reached_by(drivers, lambda own: own.model), *rest.units}
         for unit in lazy:
@@ -149,24 +150,24 @@ class Family:
                 )
         if isinstance(driver.graphs.scope, ast.Module) and survey.modules.importers[module]:
             raise HeldBack(module, driver.graphs.declarations[0], "other modules import this graph")
-        for own in driver.graphs.all:
-            shapes = [Models(driver, self.draft(module)).inputs.shape(item) or (None,) for item in own.inputs]
-            open_axes = tuple({axis for shape in shapes for axis, size in enumerate(shape) if size is None})
-            for unit in survey.reached(module, own.statements):
-                obstacles.check(survey, unit, trains=own is driver.trained)
-                self.effects.check_repeatable(unit, graph)
-                if unit.module in survey.own_modules:
-                    branches.check_sizes(survey, unit, open_axes)
-                if unit.module is module and isinstance(unit.node, ast.FunctionDef | ast.Lambda):
-                    self._check_closure(driver, unit, own.statements[0])
+        own, inputs = driver.graph, Inputs(survey, self.draft(module))
+        shapes = [inputs.shape(item) or (None,) for item in own.inputs]
+        open_axes = tuple({axis for shape in shapes for axis, size in enumerate(shape) if size is None})
+        for unit in survey.reached(module, own.statements):
+            obstacles.check(survey, unit, trains=driver.minimize is not None)
+            self.effects.check_repeatable(unit, graph)
+            if unit.module in survey.own_modules:
+                branches.check_sizes(survey, unit, open_axes)
+            if unit.module is module and isinstance(unit.node, ast.FunctionDef | ast.Lambda):
+                self._check_closure(driver, unit, own.statements[0])
 
     def _check_closure(self, driver: Driver, unit: Defined, start: ast.stmt) -> None:
         """A builder now reads its globals on every step."""
         module = unit.module
         for name in loads(unit.node):
             outside = [b for b in module.scopes.reaching[name] if unit.node not in module.source.ancestors(b)]
-            if outside and driver.meanings.of(module, name):
-                raise HeldBack(module, name, f"this function takes `{name.id}` of the graph from outside")
+            if unit.node in driver.closures:
+                raise NeedsRunner("a builder takes a tensor from outside")
             if len(outside) > 1 and any(module.source.start(b) > module.source.start(start) for b in outside):
                 raise HeldBack(
                     module, name, f"this builder reads `{name.id}`, which is changed after the graph is built"

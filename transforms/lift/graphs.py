@@ -1,4 +1,4 @@
-"""Finds the statements of a driver that built each program, and splits them into model and step."""
+"""Finds the statements of a driver that built its one program, and splits them into model and step."""
 
 import ast
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,25 +10,22 @@ from ..syntax.binder import NOT_LITERAL, literal
 from .effects import Effects
 from .meanings import Input, Listing, Meanings, Program, Rate, Result, inputs_in
 from .operations import NAME_GUARD, NAME_SCOPE, STATIC, Kind
-from .survey import DEFINITIONS, HeldBack, Survey, loads, method_call, root_name, stores
+from .survey import DEFINITIONS, NeedsRunner, Survey, loads, method_call, root_name, stores
 
 PROGRAM_GUARD = f"{STATIC}.program_guard"
-SCOPE_GUARD = f"{STATIC}.scope_guard"
-GUARDS = (PROGRAM_GUARD, NAME_GUARD, SCOPE_GUARD, NAME_SCOPE)
+GUARDS = (PROGRAM_GUARD, NAME_GUARD, NAME_SCOPE)
 _CONTAINERS = (ast.List, ast.Dict, ast.ListComp)
 
 
 @dataclass(eq=False)
 class Graph:
-    """One main program. `model` holds the statements that the Layer takes, and `tail` the rest."""
+    """`model` holds the statements that the Layer takes, and `tail` the rest."""
 
     program: Program
     inputs: dict[Input, str] = field(default_factory=dict)
     statements: list[ast.stmt] = field(default_factory=list)
     model: list[ast.stmt] = field(default_factory=list)
     tail: list[ast.stmt] = field(default_factory=list)
-    # Whether its unnamed layers were counted from 0 again
-    restarts_names: bool = False
 
 
 class Graphs:
@@ -41,18 +38,20 @@ class Graphs:
         self.meanings = Meanings(survey)
         self.guards: list[ast.With] = []
         self.body = list(self._flattened(scope.body))
-        self.by_program: dict[ast.Call | None, Graph] = {}
+        self._graph: Graph | None = None
         self.declarations: list[ast.Assign] = []
         self._written: dict[ast.stmt, set[str]] = {}
         self._find_statements()
         self._adopt_plain_statements()
-        for graph in self.all:
-            self._split(graph)
-        self._count_names()
+        self._split(self.graph)
+        if len([g for g in self.guards for item in g.items if survey.calls(module, item, NAME_GUARD)]) > 1:
+            raise NeedsRunner("unnamed layers are counted several times")
 
     @property
-    def all(self) -> list[Graph]:
-        return [graph for graph in self.by_program.values() if graph.inputs or graph.statements]
+    def graph(self) -> Graph:
+        if self._graph is None:
+            raise NeedsRunner("the graph is built out of sight")
+        return self._graph
 
     def _flattened(self, block: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
         survey, module = self.survey, self.module
@@ -73,20 +72,21 @@ class Graphs:
             call, api = item.context_expr, self.survey.called(self.module, item.context_expr)
             assert isinstance(call, ast.Call)
             if api == NAME_GUARD and (call.args or call.keywords):
-                raise HeldBack(self.module, call, "this guard gives the parameters a prefix")
+                raise NeedsRunner("this guard gives the parameters a prefix")
             if api == PROGRAM_GUARD:
                 program = self.meanings.of(
                     self.module, self.survey.arguments(self.module, call)["main_program"]
                 )
                 if not isinstance(program, Program) or program.clone:
-                    raise HeldBack(
-                        self.module, call, "this guard builds into a program that is a clone, or out of sight"
-                    )
+                    raise NeedsRunner("this guard builds into a program that is a clone, or out of sight")
                 self.meanings.guards[guard] = program
 
     def graph_at(self, node: ast.AST) -> Graph:
         program = self.meanings.default_program(self.module, node)
-        return self.by_program.setdefault(program.made_by, Graph(program))
+        self._graph = self._graph or Graph(program)
+        if self._graph.program.made_by is not program.made_by:
+            raise NeedsRunner("several programs are built")
+        return self._graph
 
     def _find_statements(self) -> None:
         for statement in self.body:
@@ -122,7 +122,7 @@ class Graphs:
         if any(
             isinstance(part, ast.Attribute | ast.Subscript) for t in statement.targets for part in ast.walk(t)
         ):
-            raise HeldBack(self.module, statement, "this input is kept in an object")
+            raise NeedsRunner("this input is kept in an object")
         if getattr(statement.value, "attr", None) == "name":
             return False
         declares = Kind.INPUT in self.survey.own_kinds(self.module, statement)
@@ -220,9 +220,7 @@ class Graphs:
                 elif not self._is_taken(made_by) and not any(
                     map(self._written.__contains__, module.source.ancestors(binding))
                 ):
-                    raise HeldBack(
-                        module, name, f"building the graph changes `{name.id}`, which is made elsewhere"
-                    )
+                    raise NeedsRunner(f"building the graph changes `{name.id}`, which is made elsewhere")
 
     def _add_to(self, graph: Graph, statement: ast.stmt) -> None:
         graph.statements = sorted([*graph.statements, statement], key=self.module.source.start)
@@ -335,28 +333,4 @@ class Graphs:
         graph.model = kept[::-1]
         graph.tail = [statement for statement in graph.statements if statement not in kept]
         if not any(Kind.LAYER in survey.kinds(module, statement) for statement in graph.model):
-            raise HeldBack(
-                module,
-                next(iter(graph.inputs)).declared_by if graph.inputs else graph.statements[0],
-                "this program has no parameters",
-            )
-
-    def _count_names(self) -> None:
-        """Each `unique_name.guard()` numbers the unnamed layers inside it from 0."""
-        survey, module = self.survey, self.module
-        counting = [
-            g
-            for g in self.guards
-            if any(survey.called(module, i.context_expr) == NAME_GUARD for i in g.items)
-        ]
-        counters: list[ast.AST | None] = []
-        end = 0
-        for graph in sorted(self.all, key=lambda graph: module.source.start(graph.model[-1])):
-            building = [statement for statement in graph.model if survey.makes_layers(module, statement)]
-            own = {next((a for a in module.source.ancestors(s) if a in counting), None) for s in building}
-            counter = own.pop()
-            if own or counter in counters[:-1] or module.source.start(building[0]) < end:
-                raise HeldBack(module, building[0], "the layers of several programs are numbered in turns")
-            graph.restarts_names = bool(counters) and counter not in counters
-            counters += [counter] * (counter not in counters)
-            end = module.source.end(building[-1])
+            raise NeedsRunner("this program has no parameters")

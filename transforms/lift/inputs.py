@@ -63,13 +63,13 @@ class Inputs:
         # A reader's "float" and "int" only described what it was fed.
         return re.sub(r"""^(['"])float\1$""", r"\1float32\1", text) if item.slot is not None else text
 
-    def example(self, item: Input, batch_size: str | None) -> str:
+    def example(self, item: Input) -> str:
         shape, dtype = self.shape(item), self.dtype(item)
         typed = [dtype] * (dtype.strip("'\"") != "float32")
         if shape and all(shape[1:]) and (shape[0] is None or literal(shape[0]) is not NOT_LITERAL):
-            sizes = [self._text(size) if size else batch_size or "2" for size in shape]
+            sizes = [self._text(size) if size else "2" for size in shape]
             return f"{self._draft.spell('paddle.zeros')}({', '.join(['[' + ', '.join(sizes) + ']', *typed])})"
-        arguments = [self._shape_text(item), *typed, *([f"batch_size={batch_size}"] if batch_size else [])]
+        arguments = [self._shape_text(item), *typed]
         return f"{self._draft.spell(f'{HELPER}.example_input')}({', '.join(arguments)})"
 
     def _description(self, graph: Graph, item: Input) -> str:

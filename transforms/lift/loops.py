@@ -19,7 +19,7 @@ from .operations import HELPER
 from .optimizers import Optimizer
 from .runs import Checkpoint
 from .steps import Steps
-from .survey import FETCHED, HeldBack, Survey
+from .survey import FETCHED, NeedsRunner, Survey
 
 _NUMBER_FORMAT = re.compile(r"%(?:%|[-+ #0]*\d*(?:\.\d+)?([a-zA-Z]))")
 
@@ -30,44 +30,38 @@ def rewrite(driver: Driver, drafts: Drafts, models: Models, model: Model) -> Non
     steps = Steps(driver, draft, models, model, optimizer)
     for call, run in driver.runs.items():
         steps.call_instead(draft, call, run, steps.name_of(run.step))
-    for module, call in dict.fromkeys(driver.optimizers):
-        optimizer.give_parameters(module, call, model.name)
+    for call in driver.optimizers:
+        optimizer.give_parameters(call, model.name)
     for call, checkpoint in driver.checkpoints.items():
         _use_state_dicts(draft, call, checkpoint, [model.name, *[optimizer.name] * checkpoint.with_optimizer])
-    _rewrite_sources(driver, drafts, models)
-    for seed, module in driver.seeds.items():
-        _seed(drafts(module), seed)
-    for statement, module in driver.erased.items():
-        drafts(module).erase(statement)
+    _rewrite_sources(driver, draft, models)
+    for seed in driver.seeds:
+        _seed(draft, seed)
+    for statement in driver.erased:
+        draft.erase(statement)
     for guard in graphs.guards:
         draft.unwrap(guard)
-    for graph in graphs.all:
-        for statement in graph.statements:
-            if not (driver.keeps_inputs and graphs.lists_inputs(statement)):
-                draft.take(statement)
-        for statement in graph.tail:
-            make_eager(driver.survey, draft, statement)
-    _arrange(driver, draft, models, model, optimizer, steps)
+    for statement in driver.graph.statements:
+        if not (driver.keeps_inputs and graphs.lists_inputs(statement)):
+            draft.take(statement)
+    for statement in driver.graph.tail:
+        make_eager(driver.survey, draft, statement)
+    _arrange(driver, draft, model, optimizer, steps)
 
 
-def _arrange(
-    driver: Driver, draft: Draft, models: Models, model: Model, optimizer: Optimizer, steps: Steps
-) -> None:
+def _arrange(driver: Driver, draft: Draft, model: Model, optimizer: Optimizer, steps: Steps) -> None:
     """Device, model, optimizer, steps: each needs the one before."""
-    source, first = draft.source, models.ordered[0]
-    device = choose_device(driver, draft, first.model[-1])
-    for graph in models.ordered:
-        draft.put_after(
-            graph.model[-1], partial(lambda g: (device if g is first else []) + model.creation[g](), graph)
-        )
-        _check_draws(driver, graph.model)
-    trained = (driver.trained or first).model[-1]
+    source, trained = draft.source, driver.graph.model[-1]
+    device = choose_device(driver, draft, trained)
+    draft.put_after(trained, lambda: device + model.creation())
+    _check_draws(driver, driver.graph.model)
     early = [s for s in optimizer.statements if source.start(s) < source.start(trained)]
     for statement in early:
         draft.take(statement)
     draft.put_after(trained, lambda: draft.lines_of(early))
-    built = [statement for graph in models.ordered for statement in graph.statements]
-    last = max([*built, *optimizer.statements, driver.minimize or trained], key=source.start)
+    last = max(
+        [*driver.graph.statements, *optimizer.statements, driver.minimize or trained], key=source.start
+    )
     draft.put_after(last, steps.definitions)
 
 
@@ -79,7 +73,7 @@ def _check_draws(driver: Driver, model: Sequence[ast.stmt]) -> None:
     for statement in between:
         is_print = driver.survey.called(module, getattr(statement, "value", statement)) == "builtins.print"
         if statement not in model and not is_print and graphs.effects.acts(module, statement):
-            raise HeldBack(module, statement, "this statement draws numbers in turns with the layers")
+            raise NeedsRunner("this statement draws numbers in turns with the layers")
 
 
 def _seed(draft: Draft, statement: ast.Assign) -> None:
@@ -114,32 +108,30 @@ def _use_state_dicts(draft: Draft, call: ast.Call, checkpoint: Checkpoint, owner
     draft.swap(statement, lines)
 
 
-def _rewrite_sources(driver: Driver, drafts: Drafts, models: Models) -> None:
-    survey = driver.survey
-    for module, call in dict.fromkeys([*driver.feeders, *driver.loaders]):
-        draft = drafts(module)
+def _rewrite_sources(driver: Driver, draft: Draft, models: Models) -> None:
+    survey, module = driver.survey, driver.module
+    for call in [*driver.feeders, *driver.loaders]:
         if survey.called(module, call) == DATA_LOADER:
             given = survey.arguments(module, call)
             draft.rewrite_call(
                 call, without=[given[n] for n in ("feed_list", "places", "return_list") if n in given]
             )
         else:
-            is_feeder = (module, call) in driver.feeders
+            is_feeder = call in driver.feeders
             listed = survey.arguments(module, call, FEEDER_PARAMETERS if is_feeder else LOADER_PARAMETERS)[
                 "feed_list"
             ]
             helper = draft.spell(f"{HELPER}.{'Feeder' if is_feeder else 'GeneratorLoader'}")
             draft.replace(call, partial(lambda d, h, v: Code(f"{h}({d.text_of(v)})"), draft, helper, listed))
-    for call, module in driver.loader_sources.items():
+    for call in driver.loader_sources:
         sizes = "batch_size, drop_last=True, " * (getattr(call.func, "attr", "") == "set_sample_generator")
         if places := survey.arguments(module, call, f"reader, {sizes}places=None").get("places"):
-            drafts(module).rewrite_call(call, without=[places])
+            draft.rewrite_call(call, without=[places])
     if driver.keeps_inputs:
-        for graph in models.ordered:
-            models.inputs.describe(graph)
+        models.inputs.describe(driver.graph)
     else:
-        for statement, module in driver.input_carriers.items():
-            drafts(module).erase(statement)
+        for statement in driver.input_carriers:
+            draft.erase(statement)
 
 
 def take_items(survey: Survey, drafts: Drafts, module: Module) -> None:

@@ -11,7 +11,7 @@ from ..analysis.modules import Module
 from ..analysis.names import Definition
 from ..syntax.binder import literal
 from .operations import EXECUTORS, HELPER, PARALLEL_EXECUTOR, SCHEDULES, STATIC
-from .survey import HeldBack, Survey, method_call
+from .survey import NeedsRunner, Survey, method_call
 
 FROM_GENERATOR = "paddle.base.io.DataLoader.from_generator"
 DATA_LOADER = "paddle.io.DataLoader"
@@ -19,9 +19,7 @@ DATA_LOADER = "paddle.io.DataLoader"
 
 @dataclass(frozen=True)
 class Executor:
-    """A ParallelExecutor has its own program."""
-
-    program: "Program | None" = None
+    pass
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ class DefaultStartup:
 
 @dataclass(frozen=True)
 class Strategy:
-    """A strategy or a scope, which only the executor cared about."""
+    """Options that only the executor cared about."""
 
 
 @dataclass(frozen=True)
@@ -203,7 +201,7 @@ class Meanings:
     def _of_call(self, module: Module, call: ast.Call) -> Meaning | None:
         survey, api = self._survey, self._survey.called(module, call)
         first = self.of(module, call.args[0]) if call.args else None
-        if api in (f"{STATIC}.BuildStrategy", f"{STATIC}.ExecutionStrategy", f"{STATIC}.Scope"):
+        if api in (f"{STATIC}.BuildStrategy", f"{STATIC}.ExecutionStrategy"):
             return Strategy()
         if api == f"{STATIC}.Program":
             return Program(call)
@@ -213,8 +211,8 @@ class Meanings:
             return DefaultStartup()
         if api == f"{STATIC}.CompiledProgram":
             return self.of(module, survey.arguments(module, call)["program_or_graph"])
-        if api in EXECUTORS:
-            return self._executor(module, call)
+        if api in EXECUTORS and api != PARALLEL_EXECUTOR:
+            return Executor()
         if api in SCHEDULES or method_call(call, "_global_learning_rate"):
             return Rate(api in SCHEDULES)
         if api in (f"{HELPER}.unchecked", f"{HELPER}.rate_in_shape_one"):
@@ -251,13 +249,6 @@ class Meanings:
             (self.guards[a] for a in module.source.ancestors(node) if a in self.guards), Program(None)
         )
 
-    def _executor(self, module: Module, call: ast.Call) -> Meaning:
-        if self._survey.called(module, call) != PARALLEL_EXECUTOR:
-            return Executor()
-        named = self._survey.arguments(module, call).get("main_program")
-        program = self.of(module, named) if named else self.default_program(module, call)
-        return Executor(program) if isinstance(program, Program) else Mixed()
-
     def _inputs(self, module: Module, call: ast.Call) -> Meaning:
         given = self._survey.arguments(module, call)
         levels = given.get("lod_level") or given.get("lod_levels")
@@ -266,15 +257,15 @@ class Meanings:
             and literal(levels) not in (0, None)
             and (not isinstance(levels, ast.List) or any(map(literal, levels.elts)))
         ):
-            raise HeldBack(module, call, "this input holds LoD sequences")
+            raise NeedsRunner("this input holds LoD sequences")
         if {"type", "stop_gradient"} & set(given):
-            raise HeldBack(module, call, "this input has a type or a gradient of its own")
+            raise NeedsRunner("this input has a type or a gradient of its own")
         if "shapes" not in given:
             return Input(call, given["name"], given["shape"], given.get("dtype"))
         shapes, dtypes = given["shapes"], given["dtypes"]
         counts = [len(node.elts) for node in (shapes, dtypes) if isinstance(node, ast.List | ast.Tuple)]
         if not counts:
-            raise HeldBack(module, call, "the number of this reader's slots is not in sight")
+            raise NeedsRunner("the number of this reader's slots is not in sight")
         return Listing(tuple(Input(call, None, shapes, dtypes, slot) for slot in range(counts[0])))
 
 

@@ -4,7 +4,6 @@ import ast
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
 
 from ..analysis.values import Defined, Instance
 from ..syntax.code import is_effect_free
@@ -19,36 +18,36 @@ from .inputs import Inputs, variable
 from .meanings import Input
 from .operations import HELPER, Kind
 from .sublayers import NotDeclarable, known
-from .survey import HeldBack, loads, rebinding, stores
+from .survey import NeedsRunner, loads, rebinding, stores
 from .widths import Blueprint, Reader
 
 Lines = Callable[[], list[str]]
-_BATCH_SIZE = re.compile(r"([\w.]+\.)?batch_?size|bs|batch", re.IGNORECASE)
+_BATCH_SIZE = re.compile(r"\w*batch_?size|bs", re.IGNORECASE)
 
 
 @dataclass
 class Model:
-    """`creation` follows each graph's last layer. `calls` gives a step the model's results."""
+    """`creation` follows the last layer. `call` gives a step the model's results."""
 
     name: str
-    creation: dict[Graph, Lines]
-    calls: dict[Graph, Lines]
+    creation: Lines
+    call: Lines
 
 
 class Models:
     def __init__(self, driver: Driver, draft: Draft) -> None:
         self.driver, self.draft, self.survey, self.module = driver, draft, driver.survey, driver.module
         self.graphs, self.inputs = driver.graphs, Inputs(driver.survey, draft)
-        self.ordered = sorted(self.graphs.all, key=lambda graph: self.module.source.start(graph.model[-1]))
+        self.graph = driver.graph
 
     def arguments(self, graph: Graph) -> list[Input]:
         read = {name.id for statement in graph.model for name in loads(statement)}
         return [item for item, name in graph.inputs.items() if name in read]
 
     def _outputs(self, graph: Graph) -> list[str]:
-        read = {name.id for statement in graph.tail for name in loads(statement)} | self.driver.fetched_names(
-            graph
-        )
+        read = {
+            name.id for statement in graph.tail for name in loads(statement)
+        } | self.driver.fetched_names()
         written = [name.id for statement in graph.model for name in stores(statement)]
         written += [name for statement in graph.model for name in sorted(self.graphs.written(statement))]
         own = set().union(*map(self.graphs.written, graph.model))
@@ -66,51 +65,29 @@ class Models:
             if module.scopes.scope_of[bindings[0]] is not module.scopes.module or rebinding(module, name):
                 found.append(name)
             if (later := rebinding(module, name)) and module.source.start(later) < module.source.start(
-                self.ordered[-1].model[-1]
+                self.graph.model[-1]
             ):
-                raise HeldBack(module, later, f"`{name.id}` changes while the graph is being built")
+                raise NeedsRunner(f"`{name.id}` changes while the graph is being built")
         return found
 
-    @cached_property
-    def _batch_size(self) -> str | None:
-        """The size that the network has written into it, if any."""
-        module = self.module
-        for unit in self.survey.reached(module, self.ordered[0].model):
-            for call in self.survey.calls(unit.module, unit.node, "paddle.reshape"):
-                shape = next(
-                    (
-                        v
-                        for v in [*call.args[1:], *(k.value for k in call.keywords)]
-                        if isinstance(v, ast.List | ast.Tuple)
-                    ),
-                    None,
-                )
-                if shape and shape.elts and (shapes.number(shape.elts[0]) or 0) > 1:
-                    return ast.unparse(shape.elts[0])
-            for node in ast.walk(unit.node):
-                if isinstance(node, ast.Name | ast.Attribute) and _BATCH_SIZE.fullmatch(
-                    text := ast.unparse(node)
-                ):
-                    root = loads(node)
-                    if (
-                        root
-                        and unit.module is module
-                        and all(
-                            module.function_of(b) in (None, self.graphs.scope)
-                            for b in module.scopes.reaching[root[0]]
-                        )
-                        and not self.graphs.meanings.of(module, root[0])
-                    ):
-                        return text
-        return None
-
-    def _examples(self, graph: Graph) -> list[str]:
-        return [self.inputs.example(item, self._batch_size) for item in self.arguments(graph)]
+    def _check_batch_size(self) -> None:
+        """The model is built on a batch of two. The runner tries other sizes too."""
+        for unit in self.survey.reached(self.module, self.graph.model):
+            words = (getattr(node, "attr", getattr(node, "id", "")) for node in ast.walk(unit.node))
+            calls = self.survey.calls(unit.module, unit.node, "paddle.reshape")
+            given = (
+                part for call in calls for part in ast.walk(call) if isinstance(part, ast.List | ast.Tuple)
+            )
+            is_fixed = any((shapes.number(size) or 0) > 1 for shape in given for size in shape.elts[:1])
+            if unit.module in self.survey.own_modules and (
+                is_fixed or any(map(_BATCH_SIZE.fullmatch, words))
+            ):
+                raise NeedsRunner("the network has a batch size written into it")
 
     def _class_name(self) -> str:
         callees = [
             self.survey.call_graph.targets(self.module, c.func)
-            for s in self.ordered[0].model
+            for s in self.graph.model
             for c in ast.walk(s)
             if isinstance(c, ast.Call)
         ]
@@ -122,19 +99,19 @@ class Models:
             and isinstance(t.node, ast.FunctionDef)
             and self.survey.makes_layers(t.module, t.node)
         }
-        is_whole = len(builders) == 1 and builders != {"build"} and len(self.ordered[0].model) == 1
+        is_whole = len(builders) == 1 and builders != {"build"} and len(self.graph.model) == 1
         return self.draft.unused_name(*([class_name(builders.pop())] if is_whole else []), "Net", "Network")
 
     def _define(self, lines: Lines) -> None:
         """Before the driver function, or in the place of a graph that is built at the top of the module."""
-        source, first = self.module.source, self.ordered[0].model[-1]
+        source, first = self.module.source, self.graph.model[-1]
         top = next(node for node in (first, *source.ancestors(first)) if source.parents[node] is source.tree)
         assert isinstance(top, ast.stmt)
         if top is first and isinstance(self.graphs.scope, ast.Module):
             start = self.graphs.declarations[0] if self.graphs.declarations[0] in source.tree.body else first
             needed = [
                 b
-                for s in self.ordered[0].model
+                for s in self.graph.model
                 for n in loads(s)
                 for b in self.module.scopes.reaching[n]
                 if b not in self.graphs.meanings.results
@@ -156,9 +133,7 @@ class Models:
         return lambda: [f"{', '.join(self._outputs(graph))} = {callee}({arguments})"]
 
     def blueprint(self, reader: Reader) -> Blueprint:
-        if len(self.ordered) > 1:
-            raise NotDeclarable
-        graph = self.ordered[0]
+        graph = self.graph
         inputs = {variable(graph, item): self.inputs.shape(item) for item in self.arguments(graph)}
         plan = reader.read(self.module, None, graph.model, inputs)
         for symbol in plan.needed_sizes:
@@ -173,7 +148,7 @@ class Models:
         return known((plan.inputs[name] or ())[axis])
 
     def declared(self, plan: Blueprint) -> Model:
-        graph, draft = self.ordered[0], self.draft
+        graph, draft = self.graph, self.draft
         name = draft.unused_name("model", "net", "network")
         if len(plan.steps) == len(plan.children) == len(graph.model) == 1 and not plan.dropouts:
             (call,) = plan.children
@@ -190,8 +165,8 @@ class Models:
             make_eager(self.survey, draft, graph.model[0])
             return Model(
                 name,
-                {graph: lambda: whole.constructor(call, name, 1)},
-                {graph: lambda: draft.lines_of(graph.model)},
+                lambda: whole.constructor(call, name, 1),
+                lambda: draft.lines_of(graph.model),
             )
         outside = list(dict.fromkeys(node.id for node in self._outside_names(graph)))
         declaration, kind = (
@@ -203,17 +178,18 @@ class Models:
         arguments = [*(ast.unparse(self._size_of(plan, symbol)) for symbol in plan.needed_sizes), *outside]
         return Model(
             name,
-            {graph: lambda: draft.call_lines(f"{name} = {kind}", arguments, 1)},
-            {graph: self._call(graph, name)},
+            lambda: draft.call_lines(f"{name} = {kind}", arguments, 1),
+            self._call(graph, name),
         )
 
     def lazy(self, classes: Sequence[ModelClass]) -> Model:
+        self._check_batch_size()
         return self._own_object(classes) or self._wrapper()
 
     def _own_object(self, classes: Sequence[ModelClass]) -> Model | None:
         """`model = ResNet()` and one `model.net(image)` need no class round them."""
-        graph, module, draft = self.ordered[0], self.module, self.draft
-        if len(self.ordered) > 1 or len(graph.model) != 2:
+        graph, module, draft = self.graph, self.module, self.draft
+        if len(graph.model) != 2:
             return None
         made, used = graph.model
         if (
@@ -268,128 +244,45 @@ class Models:
 
         def example(value: ast.expr) -> str:
             item = inputs.get(getattr(value, "id", ""))
-            return self.inputs.example(item, self._batch_size) if item else draft.text_of(value)
+            return self.inputs.example(item) if item else draft.text_of(value)
 
         def creation() -> list[str]:
             arguments = [*map(example, call.args), *(f"{k.arg}={example(k.value)}" for k in call.keywords)]
             return [*draft.lines_of([made]), *draft.call_lines(f"{target.id}.build", arguments, 1)]
 
-        return Model(target.id, {graph: creation}, {graph: lambda: draft.lines_of([used])})
+        return Model(target.id, creation, lambda: draft.lines_of([used]))
 
     def _wrapper(self) -> Model:
-        draft, first = self.draft, self.ordered[0]
+        draft, graph = self.draft, self.graph
         name, kind = draft.unused_name("model", "net", "network"), self._class_name()
-        outside = [node for graph in self.ordered for node in self._outside_names(graph)]
+        outside = self._outside_names(graph)
         attributes = {
             n.id: "owner" if n.id == "self" else n.id + "_" * (n.id in LAYER_ATTRIBUTES) for n in outside
         }
         for node in outside:
             draft.rename(node, f"self.{attributes[node.id]}")
-        for statement in (statement for graph in self.ordered for statement in graph.model):
+        for statement in graph.model:
             make_lazy(self.survey, draft, statement)
             run_once(self.graphs.effects, draft, statement)
-        methods = self._method_names()
-        self._define(lambda: self._wrapper_lines(kind, attributes, methods))
+        self._define(lambda: self._wrapper_lines(kind, list(attributes.values())))
 
-        def creation(graph: Graph) -> list[str]:
-            lines = draft.call_lines(f"{name} = {kind}", list(attributes), 1) if graph is first else []
-            if graph is not first and methods[graph] == "forward":
-                return lines
-            chosen = [f"method={draft.quoted(methods[graph])}"] * (graph is not first)
-            return lines + draft.call_lines(f"{name}.build", self._examples(graph) + chosen, 1)
+        def creation() -> list[str]:
+            made = draft.call_lines(f"{name} = {kind}", list(attributes), 1)
+            return made + draft.call_lines(
+                f"{name}.build", [*map(self.inputs.example, self.arguments(graph))], 1
+            )
 
-        callees = {
-            graph: name if method == "forward" else f"{name}.{method}" for graph, method in methods.items()
-        }
-        return Model(
-            name,
-            {g: partial(creation, g) for g in self.ordered},
-            {g: self._call(g, callees[g]) for g in self.ordered},
-        )
+        return Model(name, creation, self._call(graph, name))
 
-    def _settings(self, graph: Graph) -> dict[ast.stmt, str]:
-        """Statements such as `is_train = True`, in which two programs from one builder differ."""
-        if len(self.ordered) == 1:
-            return {}
-        bound = [name.id for statement in graph.model for name in stores(statement)]
-        return {
-            s: s.targets[0].id
-            for s in graph.model
-            if isinstance(s, ast.Assign)
-            and isinstance(s.targets[0], ast.Name)
-            and isinstance(s.value, ast.Constant)
-            and bound.count(s.targets[0].id) == 1
-            and s.targets[0].id not in self._outputs(graph)
-        }
-
-    def _outline(self, graph: Graph) -> str:
-        """The model's code with its own variables numbered, and without the values of its settings."""
-        settings = self._settings(graph)
-        own = [
-            *(variable(graph, item) for item in self.arguments(graph)),
-            *(n.id for s in graph.model for n in stores(s)),
+    def _wrapper_lines(self, kind: str, attributes: list[str]) -> list[str]:
+        draft, graph = self.draft, self.graph
+        setup = ["super().__init__()", *(f"self.{name} = {name}" for name in attributes)]
+        constructor = [f"def __init__({', '.join(['self', *attributes])}):", *draft.indented(setup), ""]
+        inputs = [variable(graph, item) for item in self.arguments(graph)]
+        lines = [
+            *constructor * bool(attributes),
+            f"@{draft.spell(f'{HELPER}.builds')}",
+            f"def forward({', '.join(['self', *inputs])}):",
+            *draft.indented(self._body(graph, graph.model)),
         ]
-        numbers = {name: str(number) for number, name in enumerate(dict.fromkeys(own))}
-        dumps = [settings[s].join(("Name(id='", "'")) if s in settings else ast.dump(s) for s in graph.model]
-        text = " ".join([*dumps, *(f"Name(id='{name}'" for name in self._outputs(graph))])
-        return re.sub(r"Name\(id='(\w+)'", lambda found: numbers.get(found[1], found[0]), text)
-
-    def _is_alike(self, graph: Graph) -> bool:
-        return self._outline(graph) == self._outline(self.ordered[0])
-
-    def _setting_values(self, graph: Graph) -> list[str]:
-        return [
-            self.module.source.segment(s.value) for s in self._settings(graph) if isinstance(s, ast.Assign)
-        ]
-
-    def _method_names(self) -> dict[Graph, str]:
-        first, names = self.ordered[0], {self.ordered[0]: "forward"}
-        for number, graph in enumerate(self.ordered[1:], 2):
-            is_pure = not any(self.graphs.effects.acts(self.module, statement) for statement in graph.model)
-            is_same = self._is_alike(graph) and self._setting_values(graph) == self._setting_values(first)
-            wish = "forward_train" if graph is self.driver.trained else "forward_test"
-            names[graph] = (
-                "forward"
-                if is_same and is_pure and graph.restarts_names
-                else wish + f"_{number}" * (wish in names.values())
-            )
-        return names
-
-    def _wrapper_lines(self, kind: str, attributes: dict[str, str], methods: dict[Graph, str]) -> list[str]:
-        draft, first = self.draft, self.ordered[0]
-        own = [graph for graph in self.ordered if graph is first or methods[graph] != "forward"]
-        alike = [graph for graph in own if self._is_alike(graph)]
-        shared = alike if len(alike) > 1 and len(first.model) - len(self._settings(first)) > 1 else []
-        blocks = []
-        if attributes:
-            setup = ["super().__init__()", *(f"self.{name} = {name}" for name in attributes.values())]
-            blocks.append(
-                [f"def __init__({', '.join(['self', *attributes.values()])}):", *draft.indented(setup)]
-            )
-        for graph in own:
-            named = first if graph in shared else graph
-            inputs = [variable(named, item) for item in self.arguments(named)]
-            settings = [
-                f"{n}={v}"
-                for n, v in zip(self._settings(first).values(), self._setting_values(graph), strict=False)
-            ]
-            body = (
-                [f"return self.network({', '.join(inputs + settings)})"]
-                if graph in shared
-                else self._body(graph, graph.model)
-            )
-            mark = draft.spell(f"{HELPER}.{'rebuilds' if graph.restarts_names else 'builds'}")
-            blocks.append(
-                [f"@{mark}", f"def {methods[graph]}({', '.join(['self', *inputs])}):", *draft.indented(body)]
-            )
-        if shared:
-            names = [
-                *(variable(first, item) for item in self.arguments(first)),
-                *self._settings(first).values(),
-            ]
-            body = self._body(
-                first, [statement for statement in first.model if statement not in self._settings(first)]
-            )
-            blocks.append([f"def network({', '.join(['self', *names])}):", *draft.indented(body)])
-        lines = [line for block in blocks for line in ["", *block]][1:]
         return [f"class {kind}({draft.spell(f'{HELPER}.LazyLayer')}):", *draft.indented(lines)]

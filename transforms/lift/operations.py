@@ -30,7 +30,10 @@ LAZY = {
 }
 # The static migration writes this one as `Conv2DTranspose(...)(x)`.
 APPLIED_AT_ONCE = "paddle.nn.Conv2DTranspose"
-RENAMED = {f"{STATIC}.accuracy": "paddle.metric.accuracy"}
+RENAMED = {
+    f"{STATIC}.accuracy": "paddle.metric.accuracy",
+    "paddle.nn.initializer.TruncatedNormal": f"{HELPER}.TruncatedNormal",
+}
 SCHEDULES = {
     f"{LR}.piecewise_decay": f"{LR}.PiecewiseDecay",
     f"{LR}.polynomial_decay": f"{LR}.PolynomialDecay",
@@ -45,6 +48,7 @@ INPUTS = (f"{STATIC}.data", f"{HELPER}.data", f"{HELPER}.unchecked", f"{HELPER}.
 PARALLEL_EXECUTOR = f"{HELPER}.ParallelExecutor"
 EXECUTORS = (f"{STATIC}.Executor", f"{HELPER}.Executor", PARALLEL_EXECUTOR)
 
+RUNNERS = (f"{HELPER}.Runner", f"{HELPER}.ProgramRunner")
 MODE_SWITCHES = (
     "paddle.enable_static",
     *(f"{HELPER}.{name}_static_mode" for name in ("in", "enter", "leave")),

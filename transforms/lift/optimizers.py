@@ -2,7 +2,6 @@
 
 import ast
 
-from ..analysis.modules import Module
 from ..analysis.values import Defined, tensors
 from ..syntax.binder import literal
 from ..syntax.code import Code
@@ -10,7 +9,7 @@ from . import obstacles
 from .draft import Drafts
 from .driver import Driver
 from .operations import HELPER, LR, SCHEDULES, Kind, takes_old_arguments
-from .survey import HeldBack, Survey, loads, method_call, rebinding
+from .survey import NeedsRunner, Survey, loads, method_call, rebinding
 
 _SELF_STEPPING = f"{HELPER}.Scheduled"
 _OLD_ARGUMENTS = {
@@ -20,7 +19,7 @@ _OLD_ARGUMENTS = {
 
 class Optimizer:
     def __init__(self, driver: Driver, drafts: Drafts) -> None:
-        self._driver, self._drafts, self._draft = driver, drafts, drafts(driver.module)
+        self._driver, self._draft = driver, drafts(driver.module)
         self.name = self._scheduler = ""
         self.statements = [
             s
@@ -33,8 +32,8 @@ class Optimizer:
             _make_schedulers(driver.survey, drafts, unit)
         if driver.minimize:
             self._name_it(driver.minimize)
-        elif idle := [*self.statements, *driver.clips]:
-            raise HeldBack(driver.module, idle[0], "this optimizer or schedule is not used by `minimize`")
+        elif self.statements or driver.clips:
+            raise NeedsRunner("this optimizer or schedule is not used by `minimize`")
 
     def _runs(self, statement: ast.stmt) -> bool:
         return any(node in self._driver.runs for node in ast.walk(statement))
@@ -45,10 +44,10 @@ class Optimizer:
         assert found
         receiver = found[1]
         if not driver.optimizers:
-            raise HeldBack(module, minimize, "this optimizer is out of sight, or has no eager form")
+            raise NeedsRunner("this optimizer is out of sight, or has no eager form")
         if isinstance(receiver, ast.Name):
-            if later := rebinding(module, receiver):
-                raise HeldBack(module, later, f"`{receiver.id}` is given another value after `minimize`")
+            if rebinding(module, receiver):
+                raise NeedsRunner(f"`{receiver.id}` is given another value after `minimize`")
             self.name = receiver.id
             draft.erase(minimize)
             self.statements = [statement for statement in self.statements if statement is not minimize]
@@ -60,12 +59,8 @@ class Optimizer:
             draft.replace(
                 found[0], lambda: Code(f"{self.name} = {draft.shifted(receiver, len(self.name) + 3)}")
             )
-        (where, call), *others = dict.fromkeys(driver.optimizers)
-        if (
-            not others
-            and where is module
-            and any(a in self.statements for a in module.source.ancestors(call))
-        ):
+        call, *others = driver.optimizers
+        if not others and any(a in self.statements for a in module.source.ancestors(call)):
             self._find_scheduler(call)
 
     def _find_scheduler(self, call: ast.Call) -> None:
@@ -94,17 +89,15 @@ class Optimizer:
             draft.lead_with(statement, lambda: f"{name} = {twin.text_of(rate)}".splitlines())
             self._scheduler = name
 
-    def give_parameters(self, module: Module, call: ast.Call, model: str) -> None:
-        survey, draft = self._driver.survey, self._drafts(module)
+    def give_parameters(self, call: ast.Call, model: str) -> None:
+        survey, draft, module = self._driver.survey, self._draft, self._driver.module
         api, rate = survey.called(module, call), _rate_of(call)
         if rate is not None and tensors(survey.value(module, rate)):
-            raise HeldBack(module, call, "the graph computes the learning rate")
+            raise NeedsRunner("the graph computes the learning rate")
         if {keyword.arg for keyword in call.keywords} & {"parameters", "parameter_list", None}:
-            raise HeldBack(
-                module, call, "this optimizer chooses its parameters, or its arguments are out of sight"
-            )
+            raise NeedsRunner("this optimizer chooses its parameters, or its arguments are out of sight")
         if any(k.arg == "lazy_mode" and literal(k.value) is not False for k in call.keywords):
-            raise HeldBack(module, call, "`lazy_mode` needs the sparse gradients of the graph")
+            raise NeedsRunner("`lazy_mode` needs the sparse gradients of the graph")
         has_schedule = any(Kind.SCHEDULE in survey.kinds(self._driver.module, s) for s in self.statements)
         is_plain = api.startswith(_SELF_STEPPING) and (self._scheduler or not has_schedule)
         callee = draft.spell("paddle.optimizer." + api.removeprefix(_SELF_STEPPING)) if is_plain else None
@@ -117,36 +110,24 @@ class Optimizer:
         if not driver.clips:
             return []
         statement, start = driver.clips[0], module.source.start
-        assert isinstance(statement.value, ast.Call) and driver.trained and driver.minimize
+        assert isinstance(statement.value, ast.Call) and driver.minimize
         given = driver.survey.arguments(module, statement.value, "clip, param_list=None, program=None")
-        is_between = start(driver.trained.model[-1]) < start(statement) < start(driver.minimize)
+        is_between = start(driver.graph.model[-1]) < start(statement) < start(driver.minimize)
         is_plain = len(driver.clips) == len(given) == 1 and all(
             k.arg != "grad_clip" for k in optimizer.keywords
         )
         bindings = [binding for name in loads(given["clip"]) for binding in module.scopes.reaching[name]]
-        is_in_sight = (
-            module.source.statement(optimizer) in self.statements
-            if optimizer in module.source.parents
-            else False
-        )
+        is_in_sight = module.source.statement(optimizer) in self.statements
         if not (
             is_between and is_plain and is_in_sight and all(start(b) < start(optimizer) for b in bindings)
         ):
-            raise HeldBack(module, statement, "this clip cannot become the optimizer's `grad_clip`")
+            raise NeedsRunner("this clip cannot become the optimizer's `grad_clip`")
         self._draft.erase(statement)
         return [("grad_clip", self._draft.twin().text_of(given["clip"]))]
 
     def update(self, loss: str) -> list[str]:
         lines = [f"{Code.parse(loss).as_atom}.backward()", f"{self.name}.step()", f"{self.name}.clear_grad()"]
         return lines + [f"{self._scheduler}.step()"] * bool(self._scheduler)
-
-    def move_rate(self) -> list[str]:
-        stepping = (
-            f"{self._scheduler}.step()"
-            if self._scheduler
-            else f"{self._draft.spell(f'{HELPER}.step_schedule')}({self.name})"
-        )
-        return [f"{stepping}  # This clone held the schedule's counter too."]
 
 
 def _rate_of(optimizer: ast.Call) -> ast.expr | None:
@@ -160,7 +141,7 @@ def _make_schedulers(survey: Survey, drafts: Drafts, unit: Defined) -> None:
         if api not in SCHEDULES or drafts(unit.module).is_replaced(call):
             continue
         if not isinstance(call, ast.Call) or call.func is not node:
-            raise HeldBack(unit.module, node, "this schedule is handed on as a function")
+            raise NeedsRunner("this schedule is handed on as a function")
         draft, is_noam = drafts(unit.module), api.endswith("noam_decay")
         draft.rewrite_call(call, draft.spell(SCHEDULES[api]), last=[("last_epoch", "0")] * is_noam)
         for keyword in call.keywords:

@@ -9,7 +9,7 @@ from ..compat.placement import HelperHome
 from .draft import Draft
 from .drafts import DraftSet
 from .obstacles import uses_before
-from .operations import HELPER, NAME_SCOPE
+from .operations import HELPER
 from .survey import Survey
 
 _MOST_ROUNDS = 12
@@ -18,9 +18,7 @@ _MOST_ROUNDS = 12
 def prepared(survey: Survey, homes: Mapping[PurePath, HelperHome]) -> Survey:
     for _ in range(_MOST_ROUNDS):
         drafts = DraftSet(survey, homes)
-        if not any(
-            change(survey, drafts) for change in (_write_for_loops, _stop_gradients_early, _drop_name_scopes)
-        ):
+        if not any(change(survey, drafts) for change in (_write_for_loops, _stop_gradients_early)):
             break
         texts = drafts.texts()
         survey = Survey(Module(m.path, texts[m.path]) if m.path in texts else m for m in survey.modules.all)
@@ -56,20 +54,6 @@ def _move_up(draft: Draft, statement: ast.stmt, binding: ast.AST) -> bool:
         return False
     draft.take(statement)
     return True
-
-
-def _drop_name_scopes(survey: Survey, drafts: DraftSet) -> bool:
-    """They only labelled the operators of a graph. Those in other files do no harm, and stay."""
-    found = False
-    for module in dict.fromkeys(module for module, _ in survey.executors):
-        for block in module.source.nodes(ast.With):
-            calls = [item.context_expr for item in block.items if item.optional_vars is None]
-            if len(calls) == len(block.items) and all(
-                survey.called(module, call) == NAME_SCOPE for call in calls
-            ):
-                drafts(module).unwrap(block)
-                found = True
-    return found
 
 
 def _write_for_loops(survey: Survey, drafts: DraftSet) -> bool:

@@ -22,9 +22,12 @@ from .imports import helper_text, helpers_in, helpers_used
 from .marks import STAYS_STATIC, line_map, with_comment
 from .preparing import prepared
 from .scripts import Scripts
-from .survey import HeldBack, Survey
+from .survey import HeldBack, NeedsRunner, Survey
 
-_GRAPH_WORD = re.compile(r"(paddle\.)?static(\..*)?|\w*Executor|conv2d_transpose|\w*img_conv_\w+")
+_GRAPH_WORD = re.compile(r"(paddle\.)?static(\..*)?|\w*(Executor|Runner)|conv2d_transpose|\w*img_conv_\w+")
+_SPECTRAL_NOTE = (
+    "1.8.5 gave a wrong gradient through spectral_norm. It is now the true one, so training differs."
+)
 _LIBRARY_NOTE = (
     "the builders are now Layers. A fluid_compat.LazyLayer needs `model.build(example_input)` before it is "
     "trained or loaded, and `fluid_compat.load_checkpoint(path, model)` reads 1.x checkpoints."
@@ -118,17 +121,21 @@ class Lifting:
             return None
         try:
             return Family(survey, self._homes, self._may_rename).lift()
-        except HeldBack:
+        except (HeldBack, NeedsRunner):
             if survey.executors:
                 return None
             raise
 
     def _with_runner(self, survey: Survey) -> Lifted | None:
-        if not survey.executors:
+        if not (survey.executors or survey.has_runner):
             return None
         scripts = Scripts(survey, self._homes)
         self._remarks += (_remark("todo", m, node, message) for m, node, message in scripts.todos())
-        return Lifted(scripts.lifted_texts())
+        texts = scripts.lifted_texts()
+        for module in (module for module in survey.own_modules if module.path in texts):
+            calls = survey.calls(module, module.source.tree, "paddle.static.nn.spectral_norm")
+            self._remarks += (_remark("note", module, call, _SPECTRAL_NOTE) for call in calls)
+        return Lifted(texts)
 
     def _lift(self, group: list[Module], way: Callable[[Survey], Lifted | None]) -> Lifted | None:
         try:

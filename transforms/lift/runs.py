@@ -4,13 +4,11 @@ import ast
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
-from ..analysis.modules import Module
 from ..analysis.values import is_tensor
 from ..syntax.binder import literal
 from .graphs import Graph, Graphs
 from .meanings import (
     Batch,
-    Executor,
     Input,
     Listing,
     Meaning,
@@ -19,14 +17,13 @@ from .meanings import (
     Result,
 )
 from .operations import STATIC, Kind
-from .survey import HeldBack, loads, method_call, stores
+from .survey import NeedsRunner, loads, method_call, stores
 
 RATE = "<rate>"
 RUN = (
     "program=None, feed=None, fetch_list=None, feed_var_name='', fetch_var_name='', scope=None, "
     "return_numpy=True, use_program_cache=False, use_prune=False"
 )
-_PARALLEL_RUN = "fetch_list, feed=None, feed_dict=None, return_numpy=True"
 _MINIMIZE = "loss, startup_program=None, parameters=None, no_grad_set=None"
 _IN_FOLDER = "executor, dirname, main_program=None, vars=None, predicate=None, filename=None"
 # For each, whether it saves, and its parameters
@@ -47,7 +44,6 @@ class Step:
     graph: Graph
     trains: bool
     for_test: bool
-    moves_rate: bool
     fetches: tuple[str, ...]
     as_numpy: bool
     # The inputs that it is given; None where a dict that is out of sight holds them.
@@ -73,17 +69,17 @@ class Checkpoint:
 class Runs(ABC):
     def __init__(self, graphs: Graphs) -> None:
         self.graphs, self.survey, self.module = graphs, graphs.survey, graphs.module
-        self.meanings = graphs.meanings
+        self.meanings, self.graph = graphs.meanings, graphs.graph
         self.runs: dict[ast.Call, Run] = {}
         self.checkpoints: dict[ast.Call, Checkpoint] = {}
         self._understood: set[ast.AST] = set()
-        self.minimize, self.trained, self.loss = self._find_minimize()
+        self.minimize, self.loss = self._find_minimize()
 
     @abstractmethod
     def _walk(self, node: ast.AST) -> None:
         """Looks through an argument that stays in the code."""
 
-    def _find_minimize(self) -> tuple[ast.stmt | None, Graph | None, str]:
+    def _find_minimize(self) -> tuple[ast.stmt | None, str]:
         module = self.module
         found = [
             f
@@ -92,97 +88,76 @@ class Runs(ABC):
             if (f := method_call(n, "minimize"))
         ]
         if not found:
-            return None, None, ""
+            return None, ""
         call, statement = found[-1][0], module.source.parents[found[-1][0]]
         if len(found) > 1:
-            raise HeldBack(module, call, "several optimizers share the parameters")
+            raise NeedsRunner("several optimizers share the parameters")
         is_unused = isinstance(statement, ast.Assign) and not any(
             module.scopes.uses.get(n) for t in statement.targets for n in ast.walk(t)
         )
         if statement not in self.graphs.body or not (isinstance(statement, ast.Expr) or is_unused):
-            raise HeldBack(module, call, "`minimize` stands under a condition, or what it returns is used")
+            raise NeedsRunner("`minimize` stands under a condition, or what it returns is used")
         given = self.survey.arguments(module, call, _MINIMIZE)
         loss = self.meanings.of(module, given["loss"])
         if {"parameters", "no_grad_set"} & set(given):
-            raise HeldBack(module, call, "`minimize` chooses parameters by their names in the graph")
+            raise NeedsRunner("`minimize` chooses parameters by their names in the graph")
         assert isinstance(statement, ast.stmt)
         self._understood.update(given.values())
-        graph = self._graph_of(loss) if isinstance(loss, Result) else self.graphs.graph_at(statement)
         if isinstance(loss, Result):
-            return statement, graph, self._fetch(module, call, graph, loss)
+            return statement, self._fetch(loss)
         if self.survey.makes_layers(module, given["loss"]):
-            raise HeldBack(module, call, "layers are made inside the call of `minimize`")
+            raise NeedsRunner("layers are made inside the call of `minimize`")
         for name in loads(given["loss"]):
             if isinstance(self.meanings.of(module, name), Result):
-                self._fetch(module, call, graph, Result(name))
-        return statement, graph, ast.unparse(given["loss"])
-
-    def _graph_of(self, result: Result) -> Graph:
-        name = next(node for node in ast.walk(result.node) if isinstance(node, ast.Name))
-        holders = set(self.module.source.ancestors(self.module.scopes.reaching[name][0]))
-        return next((g for g in self.graphs.all if holders.intersection(g.statements)), self.graphs.all[0])
+                self._fetch(Result(name))
+        return statement, ast.unparse(given["loss"])
 
     def _of(self, node: ast.expr | None) -> Meaning | None:
         return None if node is None else self.meanings.of(self.module, node)
 
-    def _program(self, call: ast.Call, named: ast.expr | None) -> tuple[Program, Graph]:
+    def _program(self, call: ast.Call, named: ast.expr | None) -> Program:
         is_default = named is None or literal(named) is None
         program = self.meanings.default_program(self.module, call) if is_default else self._of(named)
-        graph = self.graphs.by_program.get(program.made_by) if isinstance(program, Program) else None
-        if not isinstance(program, Program) or graph not in self.graphs.all:
-            raise HeldBack(
-                self.module,
-                call,
-                "which program this call takes is not in sight, or depends on the path taken",
-            )
-        assert graph
-        return program, graph
+        if not isinstance(program, Program) or program.made_by is not self.graph.program.made_by:
+            raise NeedsRunner("which program a call takes is not in sight")
+        return program
 
     def _is_in(self, program: Program, node: ast.AST | None) -> bool:
         """Whether the program has what this statement built, which a clone made earlier has not."""
         if program.clone is None or node is None:
             return node is not None
-        if program.clone not in self.module.source.parents or self.module.function_of(
-            program.clone
-        ) is not self.module.function_of(node):
+        if self.module.function_of(program.clone) is not self.module.function_of(node):
             return True
         return self.module.source.start(node) < self.module.source.start(program.clone)
 
-    def _trains(self, program: Program, graph: Graph) -> bool:
-        return graph is self.trained and not program.for_test and self._is_in(program, self.minimize)
+    def _trains(self, program: Program) -> bool:
+        return not program.for_test and self._is_in(program, self.minimize)
 
-    def _run(self, call: ast.Call, executor: Executor) -> None:
+    def _run(self, call: ast.Call) -> None:
         module = self.module
-        given = self.survey.arguments(module, call, _PARALLEL_RUN if executor.program else RUN)
+        given = self.survey.arguments(module, call, RUN)
         given = {name: value for name, value in given.items() if literal(value) is not None}
         as_numpy = literal(given["return_numpy"]) if "return_numpy" in given else True
         if unknown := set(given) - {"program", "feed", "fetch_list", "return_numpy", "use_program_cache"}:
-            raise HeldBack(module, call, f"`{min(unknown)}=` of this run has no eager form")
+            raise NeedsRunner(f"`{min(unknown)}=` of this run has no eager form")
         if not isinstance(as_numpy, bool):
-            raise HeldBack(module, call, "`return_numpy` of this run is not in sight")
-        if executor.program and executor.program.made_by in self.graphs.by_program:
-            program, graph = executor.program, self.graphs.by_program[executor.program.made_by]
-        else:
-            program, graph = self._program(call, given.get("program"))
+            raise NeedsRunner("`return_numpy` of this run is not in sight")
+        program, graph = self._program(call, given.get("program")), self.graph
         if not self._is_in(program, graph.model[-1]):
-            raise HeldBack(module, call, "this run takes a clone that was made before the last layer")
+            raise NeedsRunner("this run takes a clone that was made before the last layer")
         feed = given.get("feed")
         fed, values = self._feed(call, graph, feed)
-        trains = self._trains(program, graph)
-        schedules = [
-            s
-            for s in self.graphs.body
-            if Kind.SCHEDULE in self.survey.kinds(self.module, s) and self.graphs.graph_at(s) is graph
-        ]
+        trains = self._trains(program)
+        schedules = [s for s in self.graphs.body if Kind.SCHEDULE in self.survey.kinds(self.module, s)]
         # A test clone of a program that trains already loses the schedule with the optimizer.
-        is_pruned = program.for_test and graph is self.trained and self._is_in(program, self.minimize)
-        moves_rate = not is_pruned and any(self._is_in(program, statement) for statement in schedules)
+        is_pruned = program.for_test and self._is_in(program, self.minimize)
+        if not (trains or is_pruned) and any(self._is_in(program, statement) for statement in schedules):
+            raise NeedsRunner("a run that does not train moves the schedule on")
         fetches = self._fetches(call, graph, given.get("fetch_list"))
         step = Step(
             graph,
             trains,
             program.for_test,
-            moves_rate,
             fetches,
             as_numpy,
             fed,
@@ -195,14 +170,14 @@ class Runs(ABC):
     ) -> tuple[tuple[Input, ...] | None, tuple[ast.expr, ...]]:
         module, meaning = self.module, self._of(feed)
         if feed is None:
-            raise HeldBack(module, call, "this run is fed by a reader that is out of sight")
+            raise NeedsRunner("this run is fed by a reader that is out of sight")
         if isinstance(meaning, Batch):
             by_name = {ast.dump(item.name): item for item in graph.inputs if item.name}
             fed = tuple(
                 by_name.get(ast.dump(item.name), item) if item.name else item for item in meaning.inputs
             )
             if not set(fed) <= set(graph.inputs):
-                raise HeldBack(module, call, "this run is fed by the loader of another program")
+                raise NeedsRunner("this run is fed by the loader of another program")
             return fed, ()
         if (
             isinstance(feed, ast.Call)
@@ -222,9 +197,9 @@ class Runs(ABC):
                 for name in [*feed.keys, *(i.name for i in graph.inputs)]
                 if name
             ):
-                raise HeldBack(module, call, "this run feeds a variable that is no input of its program")
+                raise NeedsRunner("this run feeds a variable that is no input of its program")
         if isinstance(feed, ast.List | ast.ListComp):
-            raise HeldBack(module, call, "this run is fed once for each device")
+            raise NeedsRunner("this run is fed once for each device")
         for value in [*filter(None, feed.keys), *feed.values] if isinstance(feed, ast.Dict) else [feed]:
             self._walk(value)
         return None, ()
@@ -248,29 +223,26 @@ class Runs(ABC):
                 else None
             )
             is_single = values is not None and is_tensor(values)
-            return (("" if is_single else "*") + self._fetch(self.module, call, graph, meaning),)
+            return (("" if is_single else "*") + self._fetch(meaning),)
         if not isinstance(meaning, Listing):
-            raise HeldBack(
-                self.module, call, "what this run fetches is not in sight, or is only a name in the graph"
-            )
-        return tuple(self._fetch(self.module, call, graph, item) for item in meaning.items)
+            raise NeedsRunner("what this run fetches is not in sight, or is only a name in the graph")
+        return tuple(self._fetch(item) for item in meaning.items)
 
-    def _fetch(self, module: Module, call: ast.Call, graph: Graph, item: Meaning) -> str:
-        if isinstance(item, Rate) and graph is self.trained:
+    def _fetch(self, item: Meaning) -> str:
+        graph = self.graph
+        if isinstance(item, Rate) and self.minimize:
             return RATE
         if isinstance(item, Input) and graph.inputs.get(item):
             if not any(
                 graph.inputs[item] in self.graphs.written(statement) for statement in graph.statements
             ):
                 return graph.inputs[item]
-        if isinstance(item, Result) and self._graph_of(item) is graph:
+        if isinstance(item, Result):
             name = next(node for node in ast.walk(item.node) if isinstance(node, ast.Name))
             binders = [s for s in graph.statements if any(n.id == name.id for n in stores(s))]
             if any(binders[-1] in self.module.source.ancestors(b) for b in self.module.scopes.reaching[name]):
                 return ast.unparse(item.node)
-        raise HeldBack(
-            module, call, "this call takes a variable of another program, or one whose name was used again"
-        )
+        raise NeedsRunner("this call takes a variable of another program, or one whose name was used again")
 
     def _checkpoint(self, call: ast.Call, saves: bool, parameters: str) -> None:
         module = self.module
@@ -283,13 +255,13 @@ class Runs(ABC):
         if {"filename", "vars", "var_list"} & set(given) or (
             "predicate" in parameters and not only_parameters
         ):
-            raise HeldBack(
-                module, call, "this checkpoint holds chosen variables of the graph, or joins them in one file"
+            raise NeedsRunner(
+                "this checkpoint holds chosen variables of the graph, or joins them in one file"
             )
         if not isinstance(module.source.parents[call], ast.Expr):
-            raise HeldBack(module, call, "this checkpoint call is part of a larger statement")
-        program, graph = self._program(call, given.get("main_program") or given.get("program"))
+            raise NeedsRunner("this checkpoint call is part of a larger statement")
+        program = self._program(call, given.get("main_program") or given.get("program"))
         path = given.get("dirname") or given["model_path"]
         self._walk(path)
-        with_optimizer = self._trains(program, graph) and not only_parameters
+        with_optimizer = self._trains(program) and not only_parameters
         self.checkpoints[call] = Checkpoint(saves, path, "dirname" in given, with_optimizer)

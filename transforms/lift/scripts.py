@@ -19,7 +19,7 @@ from .draft import Draft
 from .drafts import DraftSet
 from .effects import Effects
 from .marks import NOT_ON_PADDLE_3, STAYS_STATIC
-from .operations import EXECUTORS, MODE_SWITCHES
+from .operations import EXECUTORS, MODE_SWITCHES, RUNNERS
 from .roles import Roles
 from .sections import Sections
 from .survey import DEFINITIONS, HeldBack, Survey, top_code
@@ -51,6 +51,9 @@ class Scripts:
         self.all = [script for script in candidates if any(map(self._uses_programs, script.units))]
         for script in self.all:
             self._find_blockers(script)
+            apis = {api for unit in script.units for _, api in survey.references(unit.module, unit.node)}
+            if apis.isdisjoint(MODE_SWITCHES) and not apis.isdisjoint(RUNNERS):
+                script.blockers = []  # It was lifted earlier, and is now its owner's.
         self._hold_importers_of_shared_graphs()
 
     def _own(self, units: Iterable[Defined]) -> list[Defined]:
@@ -71,7 +74,9 @@ class Scripts:
         return _reach(self._starts(script), lambda u: self._survey.mentioned(u.module, u.node), loaded)
 
     def _uses_programs(self, unit: Defined) -> bool:
-        return any(api in EXECUTORS for _, api in self._survey.references(unit.module, unit.node))
+        return any(
+            api in (*EXECUTORS, *RUNNERS) for _, api in self._survey.references(unit.module, unit.node)
+        )
 
     def _cut_into_sections(self) -> dict[ast.AST, Sections]:
         survey = self._survey
@@ -173,7 +178,7 @@ class Scripts:
                 yield script.module, self._anchor(script.module), f"{STAYS_STATIC}{'; '.join(causes)}."
         for held in self._left_in_options():
             message = f"{held.reason}. Only an option of the script needs this: port it to use that."
-            yield held.module, held.node, NOT_ON_PADDLE_3 + message
+            yield held.module, _refusal_above(held) or held.node, NOT_ON_PADDLE_3 + message
         loaded = self._loaded(are_held=True) | self._loaded(are_held=False)
         for module, call in dict(self._survey.executors).items():
             if module not in loaded and module.path in self._homes:
@@ -277,12 +282,22 @@ def _reach(
     return found
 
 
+def _refusal_above(held: HeldBack) -> ast.AST | None:
+    statement = held.module.source.statement(held.node)
+    block = held.module.source.block(statement)
+    above = block[: block.index(statement)][-1:]
+    return next((n for s in above for n in walk(s) if getattr(n, "attr", "") == "needs_a_graph"), None)
+
+
 def _refuse_to_run(draft: Draft, held: HeldBack) -> None:
     """Static code can also go wrong quietly in eager mode."""
     statement = draft.source.statement(held.node)
-    if isinstance(statement, ast.stmt) and not isinstance(statement, DEFINITIONS):
-        is_elif = draft.source.segment(statement).startswith("elif")
-        if draft.source.stands_alone(statement) and not is_elif:
+    if (
+        isinstance(statement, ast.stmt)
+        and not isinstance(statement, DEFINITIONS)
+        and not _refusal_above(held)
+    ):
+        if draft.source.stands_alone(statement) and not draft.source.segment(statement).startswith("elif"):
             reason = literal_code(held.reason, draft.source.quote).text
             draft.lead_with(statement, [f"{draft.spell(f'{HELPER}.needs_a_graph')}({reason})"].copy)
 

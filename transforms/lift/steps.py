@@ -11,7 +11,7 @@ from .meanings import Input
 from .models import Model, Models
 from .optimizers import Optimizer
 from .runs import RATE, Run, Step
-from .survey import HeldBack, loads, rebinding
+from .survey import NeedsRunner, loads, rebinding
 
 
 class Steps:
@@ -72,18 +72,16 @@ class Steps:
             if not all(names) or any(
                 n in own and n != v for n, v in zip(names, step.graph.inputs.values(), strict=True)
             ):
-                raise HeldBack(
-                    module, call, "this feed is made elsewhere, and its keys cannot be the names of arguments"
+                raise NeedsRunner(
+                    "this feed is made elsewhere, and its keys cannot be the names of arguments"
                 )
         elif not set(self._needed(step)) <= set(step.fed):
-            raise HeldBack(module, call, "this run is not fed an input that the model takes")
+            raise NeedsRunner("this run is not fed an input that the model takes")
         for statement in self._tail(step):
             for name in loads(statement):
                 if not self.driver.meanings.of(module, name) and (later := rebinding(module, name)):
                     if module.scopes.scope_of[later] is module.scopes.by_node[self.driver.graphs.scope]:
-                        raise HeldBack(
-                            module, later, f"`{name.id}` is part of the graph, and is changed afterwards"
-                        )
+                        raise NeedsRunner(f"`{name.id}` is part of the graph, and is changed afterwards")
 
     def _parameters(self, step: Step) -> dict[Input, str]:
         if step.fed is not None:
@@ -110,14 +108,12 @@ class Steps:
         for item in () if step.is_positional else needed:
             converted = f"{draft.spell('paddle.to_tensor')}({parameters[item]}, {self._inputs.dtype(item)})"
             body.append(f"{variable(graph, item)} = {converted}")
-        body += self.model.calls[graph]() + draft.lines_of(self._tail(step))
+        body += self.model.call() + draft.lines_of(self._tail(step))
         rate = self._rate
         if RATE in step.fetches:
             body.append(f"{rate} = {draft.spell('paddle.full')}([1], {self.optimizer.name}.get_lr())")
         if step.trains:
             body += self.optimizer.update(self.driver.loss)
-        elif step.moves_rate:
-            body += self.optimizer.move_rate()
         body.append(
             f"return {self._results([rate if text == RATE else text for text in step.fetches], step)}"
         )

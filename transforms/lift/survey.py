@@ -14,7 +14,7 @@ from ..compat import helpers
 from ..signatures import NEW
 from ..syntax.binder import BindError, Signature
 from ..syntax.source import children, walk
-from .operations import EXECUTORS, HELPER, Kind, kind_of
+from .operations import EXECUTORS, HELPER, RUNNERS, Kind, kind_of
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 IS_STATIC = f"{HELPER}.in_static_program"
@@ -28,6 +28,10 @@ class HeldBack(Exception):
     def __init__(self, module: Module, node: ast.AST, reason: str) -> None:
         super().__init__(reason)
         self.module, self.node, self.reason = module, node, reason
+
+
+class NeedsRunner(Exception):
+    """A script cannot become an explicit loop."""
 
 
 def _is_executor(atom: Atom) -> bool:
@@ -83,8 +87,7 @@ class Survey:
     @cached_property
     def has_runner(self) -> bool:
         """Whether an earlier run has lifted a script of the group onto the runner."""
-        runners = (f"{HELPER}.Runner", f"{HELPER}.ProgramRunner")
-        return any(api in runners for m in self.own_modules for _, api in self.references(m, m.source.tree))
+        return any(api in RUNNERS for m in self.own_modules for _, api in self.references(m, m.source.tree))
 
     @cached_property
     def running(self) -> list[Defined]:
@@ -353,9 +356,11 @@ class Survey:
         return owner is not None and "paddle.nn.Layer" in self.call_graph.outside_bases(owner)
 
     def calls(self, module: Module, root: ast.AST, *apis: str) -> list[ast.Call]:
-        users = ((module.source.parents[n], n) for n, api in self.references(module, root) if api in apis)
-        found = [user for user, node in users if isinstance(user, ast.Call) and user.func is node]
-        return sorted(found, key=module.source.start)
+        parents = module.source.parents
+        users = (parents[node] for node, api in self.references(module, root) if api in apis)
+        outer = (parents[user] if isinstance(user, ast.IfExp) else user for user in users)
+        found = [call for call in outer if isinstance(call, ast.Call) and self.called(module, call) in apis]
+        return sorted(set(found), key=module.source.start)
 
 
 @cache

@@ -265,6 +265,7 @@ class Run:
             shape = [abs(size) for size in shape]
         if handle.lod_level:
             length = 1 if rows == 1 else 2 if is_even else 2 + len(self.lengths)
+            length = EXAMPLE_SHAPES[handle.name][0] // rows if handle.name in EXAMPLE_SHAPES else length
             self.lengths[handle.name], rows = paddle.full([rows], length, "int64"), rows * length
         self.values[handle.name] = example_input(shape, handle.dtype, rows)
         if self.is_example:
@@ -597,4 +598,6 @@ class ProgramLayer(paddle.nn.Layer):
                 run.add_example(handle)
         run.through(self.sections)
         results = [run.value_of(handle) for handle in self.outputs]
+        if not paddle.in_dynamic_mode():  # Paddle 3 refuses to export an input that no output depends on.
+            results[0] = results[0] + sum(0 * paddle.shape(x)[0] for x in tensors).astype(results[0].dtype)
         return results[0] if len(results) == 1 else results

@@ -51,7 +51,9 @@ class Padding:
         return rows.reshape([size_along(self.mask, 0), size_along(self.mask, 1), *x.shape[1:]])
 
     def rows(self, padded: Tensor) -> Tensor:
-        return paddle.gather(padded.flatten(0, 1), paddle.nonzero(self.mask.flatten()).flatten())
+        return paddle.gather(
+            padded.flatten(0, 1), paddle.nonzero(self.mask.astype("int64").flatten()).flatten()
+        )
 
     def reversed(self, x: Tensor) -> Tensor:
         return paddle.gather(x, self.rows(self.starts + self.lengths - 1 - self.steps))
@@ -112,7 +114,11 @@ def unpad_sequences(x: Tensor, length: Tensor, name: str | None = None) -> Tenso
 
 def reshape_sequences(input: Tensor, new_dim: int) -> Tensor:
     call: Any = running_call()
-    call.run.lengths[call.unique("sequence_reshape")] = lengths_of(input) * input.shape[1] // new_dim
+    lengths = lengths_of(input) * input.shape[1] // new_dim
+    if call.run.is_example:  # Guessed lengths need not divide.
+        lengths = lengths.clip(min=1)
+        input = paddle.zeros([int(lengths.sum()), new_dim], input.dtype)
+    call.run.lengths[call.unique("sequence_reshape")] = lengths
     return input.reshape([-1, new_dim])
 
 

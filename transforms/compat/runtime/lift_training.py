@@ -95,12 +95,6 @@ class Warmup(paddle.optimizer.lr.LRScheduler):
         return float(self.inner())
 
 
-def step_schedule(optimizer: Any) -> None:
-    """Moves the optimizer's scheduler on, if it has one."""
-    if isinstance(optimizer._learning_rate, paddle.optimizer.lr.LRScheduler):
-        optimizer._learning_rate.step()
-
-
 def parameters_by_old_name(model: Any) -> dict[str, Tensor]:
     """A model's parameters under the names that they had in the 1.x program."""
     if hasattr(model, "parameters_by_name"):

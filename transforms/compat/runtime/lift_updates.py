@@ -390,7 +390,7 @@ def counted_accuracy(
         paddle.shape(input)[:1].astype("int32"),
     )
     if correct is not None:
-        assign_to(paddle.round(share * rows.astype("float32")).astype(correct.dtype), correct)
+        assign_to(paddle.round(share * rows.astype("float32")).astype("int32"), correct)
     if total is not None:
-        assign_to(rows.astype(total.dtype), total)
+        assign_to(rows, total)
     return share
