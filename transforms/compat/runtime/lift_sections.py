@@ -599,5 +599,6 @@ class ProgramLayer(paddle.nn.Layer):
         run.through(self.sections)
         results = [run.value_of(handle) for handle in self.outputs]
         if not paddle.in_dynamic_mode():  # Paddle 3 refuses to export an input that no output depends on.
-            results[0] = results[0] + sum(0 * paddle.shape(x)[0] for x in tensors).astype(results[0].dtype)
+            for tensor in tensors:
+                results[0] = results[0] + 0 * paddle.shape(tensor)[0].astype(results[0].dtype)
         return results[0] if len(results) == 1 else results
