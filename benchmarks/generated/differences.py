@@ -1,6 +1,7 @@
 """Run generated programs on 1.8.5 and, migrated, on 2.6.2: `python differences.py FIRST_SEED COUNT`.
 
-A program that differs is shrunk and printed. The exit status is 1 if any differs with no TODO.
+A program that differs is shrunk and printed. The exit status is 1 if any differs with no TODO. Ctrl-C
+ends the run early, with the count so far.
 """
 
 import json
@@ -9,7 +10,7 @@ import subprocess
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -84,7 +85,7 @@ def judge() -> Iterator[Judge]:
 
 def main(first: int, count: int) -> int:
     kinds = Counter()
-    with judge() as verdict_on:
+    with judge() as verdict_on, suppress(KeyboardInterrupt):
         for seed in range(first, first + count):
             program = generate(seed)
             verdict = verdict_on(program)
@@ -96,7 +97,8 @@ def main(first: int, count: int) -> int:
             elif verdict.kind == "flagged":
                 print(f"# Seed {seed}: flagged: {verdict.detail}", flush=True)
     print(
-        f"{count} programs from seed {first}: " + ", ".join(f"{n} {kind}" for kind, n in kinds.most_common())
+        f"{kinds.total()} programs from seed {first}: "
+        + ", ".join(f"{n} {kind}" for kind, n in kinds.most_common())
     )
     return int(any(kinds[kind] for kind in SILENT))
 

@@ -325,6 +325,28 @@ def layer(c):
     return replace(x, code=code, shape=(*x.shape[:kept], size))
 
 
+@operation(4)
+def image(c):
+    x = c.pick(("float32",), lambda x: x.rank == 4)
+    rows, channels, height, width = x.shape
+    kind, size = c.one_of("max", "avg"), c.one_of(2, 3)
+    halved = (rows, channels, (height + 1) // 2, (width + 1) // 2)
+    forms = [
+        (f"layers.pool2d({x}, 3, {kind!r}, 2, 'SAME', exclusive={c.one_of(True, False)})", halved),
+        (f"layers.pool2d({x}, pool_type={kind!r}, global_pooling=True)", (rows, channels, 1, 1)),
+        (f"layers.resize_{c.one_of('bilinear', 'nearest')}({x}, [{size}, 4])", (rows, channels, size, 4)),
+        (f"layers.pad2d({x}, [1, 0, 0, 2], 'edge')", (rows, channels, height + 1, width + 2)),
+    ]
+    if c.is_static:
+        start = c.weights(size, channels, 3, 3)
+        forms += [
+            (f"layers.conv2d({x}, {size}, 3, padding=1, param_attr={start})", (rows, size, height, width))
+        ]
+        forms += [(f"layers.{name}_norm({x}, epsilon=0.1)", x.shape) for name in ("batch", "layer")]
+    code, shape = c.rng.choice(forms)
+    return replace(x, code=code, shape=shape)
+
+
 @operation(3)
 def detour(c):
     """The same tensor, by a way that the analysis may or may not follow."""

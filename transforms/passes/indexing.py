@@ -58,11 +58,12 @@ def _may_differ(node: ast.Subscript, indices: list[ast.expr]) -> bool:
 def _is_taken_for_vector(rewrite: Rewrite, *nodes: ast.expr) -> bool:
     """For what comes out of a value that is out of sight: whether it is used as a tensor, of any rank.
 
-    Nearly always that value is a list, so this counts only in a module that visibly makes a vector.
+    Nearly always that value is a list, so this counts only in a script that visibly makes a vector.
     """
     demands = (rewrite.project.demands.of(rewrite.module, node) for node in nodes)
     is_used = any(isinstance(demand, Tensor) and demand.rank is None for demand in demands)
-    return is_used and rewrite.project.origins.makes_vectors(rewrite.module)
+    project, module = rewrite.project, rewrite.module
+    return is_used and not project.modules.importers[module] and project.origins.makes_vectors(module)
 
 
 def _may_be_element(rewrite: Rewrite, node: ast.Subscript, indices: list[ast.expr]) -> bool:
@@ -87,7 +88,7 @@ def _subscript(rewrite: Rewrite, node: ast.Subscript, indices: list[ast.expr], v
             _index_by_tensor(rewrite, pick, value)
         if picks and has_steps(indices):
             _with_steps(rewrite, node, indices, picks)
-        else:
+        elif not _may_be_container(value):
             _backwards(rewrite, node, indices)
     if len(picks) == len(indices):
         _single_element(rewrite, node, indices, value)
@@ -158,10 +159,14 @@ def _single_element(rewrite: Rewrite, node: ast.Subscript, indices: list[ast.exp
         rewrite.wrap(node, f"{function}(x)")
 
 
+def _may_be_container(value: Value) -> bool:
+    return any(isinstance(atom, Fields | Many) for atom in value)
+
+
 def _may_have_rank(value: Value, rank: int) -> bool:
     """Where lists arrive too, a tensor of no known rank comes from another call of a shared function."""
     ranks = {tensor.rank for tensor in tensors(value)}
-    return rank in ranks or (None in ranks and not any(isinstance(atom, Fields | Many) for atom in value))
+    return rank in ranks or (None in ranks and not _may_be_container(value))
 
 
 def _iterables(rewrite: Rewrite) -> Iterator[ast.expr]:

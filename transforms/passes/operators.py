@@ -119,7 +119,9 @@ class _Operation:
     def may_be_integer(self) -> bool:
         if self.demand and self.demand.is_float:
             return False
-        return any(tensor.is_integer or tensor.dtype is None for tensor in self.leaders)
+        # One that is visibly a float speaks for those whose way here is lost.
+        is_hidden = not any(tensor.is_float for tensor in operands(self.x) or self.leaders)
+        return any(tensor.is_integer or (is_hidden and tensor.dtype is None) for tensor in self.leaders)
 
     def use_helper(self, name: str) -> None:
         quote = self.rewrite.source.quote_at(self.node)
@@ -191,6 +193,8 @@ def _are_set_apart(*sides: list[Tensor]) -> bool:
     left, right = ({tensor.rank for tensor in side} for side in sides)
     if None not in left | right:
         return left != right
+    if (left & right) - {None}:
+        return False
     return len({any(tensor.rank == 1 or tensor.lacks_axes for tensor in side) for side in sides}) > 1
 
 

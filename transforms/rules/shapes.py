@@ -32,8 +32,12 @@ def _copies_rows(call: Call) -> bool:
 
 
 def _leaves_lengths_right(call: Call, parameter: str = "x") -> bool:
-    """2.6 keeps sequence lengths even where the rows that they count have changed."""
+    """2.6 keeps sequence lengths even where their rows have changed. A batch size or a fetch shows that."""
     if call.module not in call.project.modules_with_lod or call.is_eager:
+        return True
+    if not any(
+        name.endswith(("batch_size_like", "Executor")) for name in call.project.words_in(call.module).called
+    ):
         return True
     is_dense = all(found.batched is False for found in as_tensors(call.value(parameter)))
     return (
