@@ -96,15 +96,6 @@ def _is_no_vector(call: Call) -> bool:
     return all((found.rank or 0) > 1 for found in as_tensors(call.value("x")))
 
 
-def _ranks_can_agree(call: Call) -> bool:
-    """1.x also took tensors with further axes of size 1."""
-    listed = call.written("input")
-    items = listed.elts if isinstance(listed, ast.List | ast.Tuple) else []
-    ranks = [{t.rank for t in tensors(call.project.value(call.module, item))} - {None} for item in items]
-    visible = [found for found in ranks if found]
-    return not visible or bool(set.intersection(*visible))
-
-
 def _is_list(call: Call) -> bool:
     """1.x also stacked a bare tensor."""
     return not tensors(call.value("x"))
@@ -181,12 +172,7 @@ RULES = [
         "fluid_compat.strided_slice",
         gives=picked_from("input", same_rank, "axes"),
     ),
-    call(
-        "layers.concat",
-        form("paddle.concat(input, axis=axis, name=name)", _ranks_can_agree),
-        "fluid_compat.concat",
-        gives=joined("input", along="axis"),
-    ),
+    call("layers.concat", "paddle.concat(input, axis=axis, name=name)", gives=joined("input", along="axis")),
     call(
         "layers.stack",
         form("paddle.stack(x, axis=axis)", _is_list),

@@ -129,8 +129,3 @@ def case_backward_strides():
         x[:, 3:-5:-1],
         x[:, 3:0:-1],
     ]
-
-
-def case_concat_takes_further_axes():
-    x, y = layers.reshape(floats(2, 3), [2, 3]), layers.reshape(floats(2, 1), [2, 1, 1, 1])
-    return layers.concat([x, y], 1)

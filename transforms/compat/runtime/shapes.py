@@ -90,14 +90,6 @@ def iterable(values: Any) -> Any:
     return values.unsqueeze(1) if is_tensor(values) and len(values.shape) == 1 else values
 
 
-def concat(input: Any, axis: Any = 0, name: str | None = None) -> Tensor:
-    """As in 1.x, the later tensors may have further axes of size 1 after those of the first."""
-    rank = len(input[0].shape)
-    return paddle.concat(
-        [paddle.flatten(x, rank - 1) if len(x.shape) > rank else x for x in input], axis, name
-    )
-
-
 def flatten(x: Tensor, axis: int = 1, name: str | None = None) -> Tensor:
     """A matrix: the axes before `axis` make its rows, and the others its columns."""
     if axis == 0:
