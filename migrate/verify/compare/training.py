@@ -181,7 +181,7 @@ def check_membership(comparison: Comparison) -> None:
 
 
 def check_settings(comparison: Comparison) -> None:
-    """A small decay, or a clipping bound that five steps never reach, leaves no trace in the updates."""
+    """A small decay, or a clipping bound that is never reached, leaves no trace in the updates."""
     for old, new in comparison.pairs:
         ours, theirs = optimizer_of(comparison.old, old), optimizer_of(comparison.new, new)
         if not (ours and theirs and ours.kind == theirs.kind):

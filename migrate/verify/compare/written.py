@@ -130,8 +130,10 @@ def _check_checkpoints(comparison: Comparison, old_files: list[_File], new_files
         comparison.diverge(
             "checkpoint", stack, f"no new checkpoint holds what {where} saves as {missing[0]}{more}"
         )
+    # A second copy, in another layout, is nothing new.
     for saved in filter(matters, extra.values()):
-        comparison.diverge("checkpoint", saved.file.stack, f"only the new script saves {saved}")
+        if not any(_agree(comparison, other.values, saved.values, 2 * rtol) for other in old):
+            comparison.diverge("checkpoint", saved.file.stack, f"only the new script saves {saved}")
 
 
 def _change_in_text(

@@ -176,8 +176,11 @@ class EagerHooks:
             return run()[0]
         session, weights = self._session, self._weights
         parameters = [tensor for tensor in tensors if isinstance(tensor, EagerParameter)]
-        # Outside a layer, what is done to a parameter without a gradient sets it up or logs it.
-        is_upkeep = bool(parameters) and not self._depth and not runtime.gradients_enabled()
+        # Outside a layer, what is done to a parameter alone without a gradient sets it up or logs it.
+        meets_data = len(parameters) < len(tensors) and not op.endswith(
+            ("setitem__", "assign", "assign_out_")
+        )
+        is_upkeep = bool(parameters) and not (meets_data or self._depth or runtime.gradients_enabled())
         if weights.initializing or is_upkeep:
             return self._run_op(op, attributes, tensors, run)[0]
         if 0 < len(parameters) < len(tensors) and not self._depth and not session.evaluating:

@@ -6,7 +6,7 @@ from typing import Any, Callable, Iterator, Sequence
 
 from .frames import printed_stack
 from .record import Stack
-from .runtime import core, framework
+from .runtime import IS_OLD, core, framework
 
 _BACKWARD, _OPTIMIZE, LOSS = 0x1, 0x2, 0x100
 
@@ -70,7 +70,9 @@ def updated_by(op: Any) -> str | None:
 
 
 def stack_of(op: Any) -> Stack:
-    return printed_stack("\n".join(attribute(op, "op_callstack", ())))
+    frames = attribute(op, "op_callstack", [])
+    # 1.x lists the innermost frame first.
+    return printed_stack("\n".join(frames[::-1] if IS_OLD else frames))
 
 
 def variable(block: Any, name: str) -> Any:

@@ -42,10 +42,14 @@ class Saving:
             if type(found) in (io.TextIOWrapper, io.BufferedWriter):
                 with suppress(OSError, ValueError):
                     found.flush()
+        seen = set()
         for path in filter(os.path.isfile, list(self._writers)):
             if (description := _program_in(path)) is not None:
                 self._session.recording.program_files.add(path)
-                if any(op.type() == "fetch" for op in programs.all_ops(description)):
+                # One folder may hold one model in the layouts of both versions.
+                key = os.path.dirname(path), description.serialize_to_string()
+                if key not in seen and any(op.type() == "fetch" for op in programs.all_ops(description)):
+                    seen.add(key)
                     self._session.recording.exports.append(self._try_out(path, description))
 
     def _try_out(self, path: str, description: Any) -> Export:
