@@ -97,7 +97,8 @@ class Loading:
         ways: Ways = {}
         if not level and module.path.stem != "__init__" and (is_script or not package or own in self._bases):
             ways[own] = frozenset([own])
-        if module.is_importable and (package or level or own != top or self._modules.is_package(own)):
+        has_dotted_name = module.is_importable and (level or own[-1].isidentifier())
+        if has_dotted_name and (package or level or own != top or self._modules.is_package(own)):
             above = module.folders[max(level, 1) :] or module.folders[-1:]
             known = (folder for folder in above if folder in self._bases or len(folder) <= len(top))
             base = package[:-1] if package else next(known, above[0])
