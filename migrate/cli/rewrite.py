@@ -8,10 +8,11 @@ from typing import Any
 import click
 
 from ..errors import MigrateError
-from ..planning import Change, Plan, plan_with, run_of
+from ..planning import Plan, plan_with, run_of
 from ..project import originals
 from ..project.discovery import root_of
 from ..project.files import write_atomically
+from ..project.planner import Change
 from ..project.settings import OUTPUT_FORMATS
 from ..project.surroundings import extent_of
 from ..report.installing import what_to_install

@@ -10,7 +10,7 @@ from ..transforms import is_helper_module
 from .exclusions import is_skipped
 from .files import read_if_present, remove_drafts, sole_writer, write_atomically
 from .installed import installed_paths
-from .originals import History, Write, digest, lineage
+from .originals import History, Store, Write, digest, lineage
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,7 @@ class _Undo:
         # What a run wrote can be written again, so it needs no keeping.
         self._disposable = {write.after for writes in self._writes.values() for write in writes}
         self._now_at = {file: file for file in self._writes} | dict(self._renamed())
+        self._changed_stores: dict[Store, None] = {}
         self._restored: list[Path] = []
         self._edited: list[Path] = []
         self._missing: list[Path] = []
@@ -101,7 +102,7 @@ class _Undo:
         for folder in {file.parent for file in self._now_at.values()}:
             remove_drafts(folder)
         set_aside = []
-        for store in self._stores:
+        for store in self._changed_stores:
             store.save()
             set_aside += store.sweep(self._disposable)
         return Undone(*map(tuple, (self._restored, self._edited, self._missing, set_aside)))
@@ -115,6 +116,7 @@ class _Undo:
 
     def _undo(self, file: Path) -> None:
         path, writes = self._now_at[file], self._writes[file]
+        self._changed_stores |= dict.fromkeys(write.store for write in writes)
         if not path.resolve().is_relative_to(writes[-1].store.root):
             self._missing.append(path)
             return

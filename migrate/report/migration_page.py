@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from ..planning import Change
 from ..project.notebooks import Notebook
 from ..project.patch import hunks
+from ..project.planner import Change
 from ..project.sources import decoded
 from ..transforms import Finding
 from .migration import Report, counted

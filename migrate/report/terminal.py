@@ -8,7 +8,8 @@ from contextlib import ExitStack, contextmanager
 
 import click
 
-from ..planning import Change, Plan, patch_of
+from ..planning import Plan, patch_of
+from ..project.planner import Change
 from ..project.workers import Progress
 from .migration import shown
 

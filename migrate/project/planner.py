@@ -1,0 +1,197 @@
+"""Works out what a run changes: reads the project, has its texts migrated, and makes bytes of them again."""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+from ..errors import MigrateError
+from ..transforms import (
+    File,
+    Finding,
+    Outcome,
+    Rule,
+    RuleTable,
+    Selection,
+    SourceVersion,
+    Target,
+    built_in_rules,
+    is_helper_module,
+    parse,
+)
+from .discovery import Sources, root_of
+from .earlier_runs import EarlierRuns
+from .launch_scripts import old_launch_flags
+from .pins import old_pins
+from .settings import Settings
+from .stated_version import PinnedVersions
+from .surroundings import Extent, helper_file, is_distributed_from, rough_text
+from .workers import Progress, migrate_tree
+
+Pass = Callable[[PurePath, str], str]
+
+
+@dataclass(frozen=True)
+class Change:
+    """`before` is None for a new file."""
+
+    path: Path
+    before: bytes | None
+    after: bytes
+
+    @property
+    def is_helper_module(self) -> bool:
+        return is_helper_module(self.path, self.after.decode(errors="replace"))
+
+
+class Result(NamedTuple):
+    changes: tuple[Change, ...]
+    findings: tuple[Finding, ...]
+    files_read: int
+    references_rewritten: int
+    source_versions: Mapping[PurePath, SourceVersion]
+
+
+def common_folder(paths: Iterable[Path]) -> Path:
+    return Path(os.path.commonpath([root_of(path) for path in paths]))
+
+
+@dataclass
+class Planner:
+    """Reads the project once. A copy must stand alone, so for one all helpers go into the named folders."""
+
+    paths: Sequence[Path]
+    settings: Settings
+    rules: Sequence[Rule]
+    passes: Sequence[Pass]
+    is_for_copy: bool
+
+    def __post_init__(self) -> None:
+        settings = self.settings
+        self.sources = sources = Sources(self.paths, settings)
+        self._table: RuleTable = built_in_rules(settings.stock_adam).with_own(self.rules)
+        self._pinned = PinnedVersions()
+        packages = (path.parents[1:3] for path in sources.files if path.name == "__init__.py")
+        distributed_from = frozenset(filter(is_distributed_from, set().union(*packages)))
+        self._options = replace(
+            settings.options, helpers=self._helper_file(), distributed_from=distributed_from
+        )
+        base = common_folder(self.paths)
+        for path in [path for path, file in sources.files.items() if file.is_helper_module]:
+            if self.is_for_copy and not path.is_relative_to(base):
+                del sources.files[path]
+        self.earlier = EarlierRuns(sources.files, is_final=settings.selection == Selection())
+        self._file_of = {name: path for path, file in sources.files.items() for name in file.texts}
+
+    def _helper_file(self) -> Path | None:
+        if self.settings.helpers is None:
+            return None
+        first = root_of(self.paths[0])
+        folders = (
+            [first] if self.is_for_copy else [self.settings.folder, self.sources.top_of(first), Path.cwd()]
+        )
+        path = helper_file(self.settings.helpers, filter(None, folders))
+        self.sources.read(path, None)
+        if os.path.lexists(path) and not (
+            path in self.sources.files and self.sources.files[path].is_helper_module
+        ):
+            raise MigrateError(f"{path} is not a module that paddle-migrate wrote: give `helpers` a new name")
+        if not self.is_for_copy:  # One store is to hold the module and the files that import it.
+            self.sources.extents.append(Extent(common_folder([self.sources.top_of(first), path]), True))
+        return path
+
+    def waiting_after(self, chosen: Collection[Path]) -> dict[Path, bool]:
+        is_plain = self.settings.to == "static" and not self.rules and not self.passes
+        return self.earlier.waiting_after(chosen, is_plain and self.settings.selection != Selection())
+
+    def _root(self, name: PurePath) -> Path:
+        path = self._file_of[name]
+        return self.sources.taken[path] if self.is_for_copy else self.sources.top_of(path)
+
+    def result(self, files: Collection[Path], progress: Progress | None = None) -> Result:
+        settings, chosen = self.settings, frozenset(file for file in files if file in self.sources.taken)
+
+        def run(texts: Mapping[PurePath, str], taken: Collection[PurePath], to: Target) -> Outcome:
+            files = [
+                File(
+                    path,
+                    text,
+                    self._root(path) if path in taken else None,
+                    settings.selection,
+                    self._options,
+                    settings.source_version or self._pinned.of(Path(path).parent),
+                )
+                for path, text in texts.items()
+            ]
+            return migrate_tree(files, to, self._table, settings.jobs, progress)
+
+        outcome = self.earlier.migrate(chosen, settings.to, run)
+        failed = {finding.path for finding in outcome.findings if finding.kind == "error"}
+        taken = sorted(path for path in chosen - failed if not self.sources.files[path].is_helper_module)
+        for path in taken:
+            self._finish(path, outcome.texts)
+        changed = sorted({self._file_of.get(name, Path(name)) for name in outcome.texts})
+        changes = (self._change(path, outcome.texts) for path in changed)
+        return Result(
+            tuple(change for change in changes if change.before != change.after),
+            in_order(self._findings(outcome, chosen)),
+            len(taken),
+            outcome.references_rewritten,
+            {path: version for path, version in outcome.source_versions.items() if path in chosen},
+        )
+
+    def _finish(self, path: Path, texts: dict[PurePath, str]) -> None:
+        for name, text in self.earlier.start_of(path).texts.items():
+            # A cell that has written its file comes out as that file does, which its importers see.
+            written = self.sources.files.get(Path(name).with_suffix(".py")) if name != path else None
+            if written and written.path in texts and written.texts[written.path].strip() == text.strip():
+                texts[name] = texts[written.path]
+        for own_pass in self.passes:
+            texts[path] = own_pass(path, texts.get(path, self.earlier.start_of(path).texts[path]))
+            if not isinstance(texts[path], str):
+                raise MigrateError(
+                    f"a pass returns the text to write, but for {path} it gave {texts[path]!r}"
+                )
+
+    def _change(self, path: Path, texts: Mapping[PurePath, str]) -> Change:
+        source = self.sources.files.get(path)
+        if source is None and not self._is_in_the_way(path):
+            return Change(path, None, texts[path].encode())
+        try:
+            if source and source.is_helper_module:
+                parse(source.texts[path])
+        except SyntaxError:
+            source = None
+        if source is None:
+            raise MigrateError(
+                f"{path} is in the way of the helper module and cannot be read: repair or move it"
+            )
+        return Change(path, source.content, self.earlier.start_of(path).with_texts(texts))
+
+    def _is_in_the_way(self, path: Path) -> bool:
+        """A helper module that another run has made since the project was read is taken in by `apply`."""
+        is_new = path not in self.sources.seen and is_helper_module(path, rough_text(path))
+        return os.path.lexists(path) and not is_new
+
+    def _findings(self, outcome: Outcome, chosen: Collection[Path]) -> list[Finding]:
+        notebooks = {path: notebook for path in chosen if (notebook := self.earlier.start_of(path).notebook)}
+        found = list(self.sources.findings)
+        for finding in outcome.findings:
+            path = self._file_of.get(finding.path)
+            found.append(
+                notebooks[path].placed(finding, path, outcome.texts) if path in notebooks else finding
+            )
+        for path, notebook in notebooks.items():
+            found += notebook.left_as_it_is(path)
+            for cell, text in notebook.shell_lines:
+                found += [*old_pins(path, text, cell), *old_launch_flags(path, text, cell)]
+        return found
+
+
+def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """By place, with each note only where it first applies."""
+    first: dict[object, Finding] = {}
+    for finding in sorted(findings, key=lambda finding: (finding.path, finding.cell or 0, finding.line)):
+        first.setdefault(finding.message if finding.kind == "note" else finding, finding)
+    return tuple(first.values())
