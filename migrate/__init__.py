@@ -1,7 +1,8 @@
 """Rewrite PaddlePaddle fluid 1.x projects for Paddle 2.6, and prove that the numbers stay the same."""
 
 from .errors import MigrateError
-from .planning import Change, MigratedSource, Plan, migrate_source, plan
+from .planning import MigratedSource, Plan, migrate_source, plan
+from .project.planner import Change
 from .project.undoing import Undone, undo
 from .transforms import Finding, Rule, RuleError, call, form, moved
 from .verify import Verification, verify
