@@ -166,6 +166,9 @@ def _computed_for(
     for module, node, _ in pending:
         if getattr(node, "attr", None) in _CUTS_GRADIENT:
             continue
+        # The arguments of the call that led here are among the pending already, and other calls do not count.
+        if isinstance(node, ast.arg) and module.source.parents[module.source.parents[node]] not in followed:
+            continue
         earlier = [
             Place(module, part)
             for part in children(node)

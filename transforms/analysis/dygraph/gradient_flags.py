@@ -17,7 +17,8 @@ from .objects import DYGRAPH, is_layer, per_family
 
 _ONLY_LOOKS = {"shape", "dtype", "numpy", "stop_gradient", "persistable", "name", "detach"}
 _CONSTANTS = (
-    "fill_constant fill_constant_batch_size_like zeros ones zeros_like ones_like one_hot sequence_mask"
+    "fill_constant fill_constant_batch_size_like zeros ones zeros_like ones_like one_hot sequence_mask "
+    "create_global_var"
 )
 _WITHOUT_GRADIENT = {f"{FLUID}.one_hot", *(f"{FLUID}.layers.{name}" for name in _CONSTANTS.split())}
 _DEEPEST_STEP = 6
@@ -186,11 +187,11 @@ def _previous_holders(
             return []
         case ast.IfExp():
             return [(module, node.body), (module, node.orelse)]
-        case ast.Subscript():
-            return [] if is_tensor(project.value(module, node.value)) else None
+        case ast.Subscript() if is_tensor(project.value(module, node.value)):
+            return []
         case ast.Call():
             return _results(project, module, node)
-        case ast.Attribute():
+        case ast.Attribute() | ast.Subscript():
             block = source.block(statement := source.statement(node))
             match block[: block.index(statement)][-1:]:
                 case [ast.Assign(targets=[target], value=value)] if ast.unparse(target) == ast.unparse(node):

@@ -11,7 +11,7 @@ from ..call_graph import passed_for
 from ..modules import Module
 from ..project import Call, Project
 from ..values import UNKNOWN, Made, tensors
-from .lineage import callees, functions_reaching
+from .lineage import Place, callees, functions_reaching, sources
 from .objects import (
     DYGRAPH,
     MethodCall,
@@ -27,6 +27,7 @@ from .objects import (
 
 _UPDATES = ("minimize", "apply_gradients", "apply_optimize")
 _STRATEGY = Made(f"{DYGRAPH}.BackwardStrategy")
+_LONGEST_WAY = 10
 _EXITS = (ast.Continue, ast.Break, ast.Return, ast.Raise, ast.Yield)
 
 
@@ -222,7 +223,7 @@ def _clears(project: Project, clears: list[MethodCall], update: MethodCall, opti
     )
     candidates = [call for call in optimizers if call.node in made_here] or optimizers
     for optimizer in candidates:
-        owners = _owners(project, optimizer.module, optimizer.written("parameter_list"))
+        owners = _owners(project, Place(optimizer.module, optimizer.arguments["parameter_list"].value, 1))
         for module, owner in owners:
             if owner is None:
                 return False
@@ -236,25 +237,14 @@ def _clears(project: Project, clears: list[MethodCall], update: MethodCall, opti
     return bool(candidates)
 
 
-def _owners(
-    project: Project, module: Module, node: ast.expr | None, depth: int = 0
-) -> list[tuple[Module, ast.expr | None]]:
+def _owners(project: Project, place: Place, steps: int = 0) -> list[tuple[Module, ast.expr | None]]:
     """The layers whose parameters() make up a list. None stands for any other part."""
-    match node:
+    match place.node:
         case ast.Call(func=ast.Attribute(attr="parameters", value=owner)):
-            return [(module, owner)]
-        case ast.BinOp(op=ast.Add()):
-            return _owners(project, module, node.left, depth) + _owners(project, module, node.right, depth)
-        case ast.Name() if depth < 4 and module.scopes.reaching.get(node):
-            origins: list[tuple[Module, ast.expr | None]] = []
-            for binding in module.scopes.reaching[node]:
-                parent = module.source.parents[binding]
-                if isinstance(binding, ast.arg):
-                    calls = project.call_graph.calls_of(module.source.parents[parent])
-                    origins += [(caller, passed_for(module, binding, call)) for caller, call in calls]
-                else:
-                    origins.append((module, parent.value if isinstance(parent, ast.Assign) else None))
-            return [found for origin in origins for found in _owners(project, *origin, depth + 1)] or [
-                (module, None)
-            ]
-    return [(module, None)]
+            return [(place.module, owner)]
+        case ast.Name() | ast.Attribute() | ast.arg() | ast.BinOp() if steps < _LONGEST_WAY:
+            if found := [
+                o for earlier in sources(project, place) for o in _owners(project, earlier, steps + 1)
+            ]:
+                return found
+    return [(place.module, None)]
