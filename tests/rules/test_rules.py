@@ -43,6 +43,10 @@ EAGER_CASES = [
     for case, node in CASES.items()
     if case[0].startswith("dygraph") and "builds_a_graph" not in map(ast.unparse, node.decorator_list)
 ]
+# The topics whose helpers a Layer can call
+WITH_LAYERS = {f"dygraph_{t}" for t in "layers before_1_7 storage gradients feeding operations".split()}
+WITH_OPERATIONS = {"activations", "arithmetic", "creation", "detection", "features", "images", "losses"}
+WITH_OPERATIONS |= {"metrics", "reductions", "sampling", "shapes", "tensors"}
 
 
 @cache
@@ -65,6 +69,14 @@ def migrated(topic):
         return paddle_migrate.migrate_source(TOPICS[topic].read_text("utf-8")), taken
 
 
+def write_migrated(topic, folder):
+    source, _ = migrated(topic)
+    folder.mkdir(parents=True)
+    (folder / "fluid_compat.py").write_text(source.helpers or "", "utf-8")
+    (folder / f"{topic}.py").write_text(source.text, "utf-8")
+    return folder / f"{topic}.py"
+
+
 @pytest.fixture(scope="module")
 def reports(request, tmp_path_factory):
     """What each selected case gave, by side: "old", "new" and "three"."""
@@ -73,13 +85,9 @@ def reports(request, tmp_path_factory):
     chosen = {(i.callspec.params["topic"], i.callspec.params["name"]) for i in items} if are_cases else CASES
     folder = tmp_path_factory.mktemp("rules")
     for topic in {topic for topic, _ in chosen}:
-        old, new = folder / "old" / topic, folder / "new" / topic
-        old.mkdir(parents=True)
-        new.mkdir(parents=True)
-        shutil.copy(TOPICS[topic], old)
-        source, _ = migrated(topic)
-        (new / f"{topic}.py").write_text(source.text, "utf-8")
-        (new / "fluid_compat.py").write_text(source.helpers or "", "utf-8")
+        (folder / "old" / topic).mkdir(parents=True)
+        shutil.copy(TOPICS[topic], folder / "old" / topic)
+        write_migrated(topic, folder / "new" / topic)
     sides = {
         "old": (old_python, "old", [case for case in chosen if case[0] not in RECORDED]),
         "new": (new_python, "new", chosen),
@@ -185,3 +193,15 @@ def test_every_form_of_every_rule_ran_in_a_case(reports):
         if (api, index) not in taken and api not in NOT_ON_1_8_5
     ]
     assert untested == []
+
+
+@pytest.mark.parametrize("python", [new_python, paddle3_python])
+def test_helpers_that_a_layer_can_call_are_exported(python, tmp_path):
+    """Only dygraph output is promised on Paddle 3."""
+    topics = [t for t in TOPICS if t in WITH_LAYERS or (t in WITH_OPERATIONS and python is new_python)]
+    files = [write_migrated(topic, tmp_path / topic) for topic in topics]
+    command = [python(), "-B", "-W", "ignore", HERE / "harness" / "exporter.py", "report.json", *files]
+    subprocess.run(command, cwd=tmp_path, env={**os.environ, "OMP_NUM_THREADS": "1"}, check=True)
+    report = json.loads((tmp_path / "report.json").read_bytes())
+    assert {"activate", "Conv2D", "FC", "MSELoss"} <= report.keys()
+    assert {name: error for name, error in report.items() if error} == {}

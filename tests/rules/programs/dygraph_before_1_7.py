@@ -202,6 +202,20 @@ def case_one_mode_for_the_process():
         return found, np.unique(layers.dropout(ones, 0.25).numpy())
 
 
+class Scorer(dygraph.Layer):
+    def forward(self, x, label=None):
+        if label and x.shape:
+            return (x - label).numpy()
+        return x.numpy()
+
+
+def case_a_tensor_is_a_python_object():
+    with dygraph.guard():
+        zero = layers.zeros([1], "float32")
+        zero.permissions = True
+        return Scorer("scorer")(floats(2), floats(2)), Scorer("scorer")(floats(2)), 1 if zero else 2
+
+
 def case_shared_weights_and_copied_arrays():
     with dygraph.guard():
         first, second = (dygraph.Embedding("words", [3, 2]) for _ in range(2))

@@ -17,6 +17,11 @@ def case_scale_ignores_its_activation():
         return layers.scale(floats(6), 2.0, act="relu")
 
 
+def case_sizes_are_int32():
+    with dygraph.guard():
+        return layers.shape(floats(2, 3))
+
+
 def case_integers_divide():
     with dygraph.guard():
         return layers.elementwise_div(layers.cast(tensor([-7, 7]), "int64"), tensor([2, 2]))

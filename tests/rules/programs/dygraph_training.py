@@ -120,6 +120,8 @@ def case_rate_written_into_its_tensor():
         for step in range(3):
             update(model, optimizer, layers.mean(model(floats(4, 3))))
             optimizer._global_learning_rate().set_value(np.array([0.5**step], "float32"))
+        if hasattr(optimizer, "set_lr"):  # It came with 2.0.
+            optimizer.set_lr(optimizer.current_step_lr() * 0.5)
         return model.parameters()
 
 

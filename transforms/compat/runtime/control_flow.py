@@ -50,9 +50,10 @@ def tensor_array_to_tensor(
     input: Any, axis: int = 1, name: str | None = None, use_stack: bool = False
 ) -> Any:
     """The entries joined along `axis`, and the size of each."""
-    joined, sizes = paddle.tensor.manipulation.tensor_array_to_tensor(input, axis, use_stack, name)
-    if paddle.in_dynamic_mode():
-        return joined, sizes
+    if isinstance(input, list):  # In dygraph, and in a layer that is being exported
+        joined = (paddle.stack if use_stack else paddle.concat)(input, axis)
+        return joined, paddle.to_tensor([entry.shape[axis] for entry in input], "int64")
+    joined, _ = paddle.tensor.manipulation.tensor_array_to_tensor(input, axis, use_stack, name)
 
     # In a graph, 2.6 leaves the sizes empty.
     def measure(index: Tensor, sizes: Tensor) -> list[Tensor]:

@@ -106,13 +106,13 @@ def unshared(value: Any) -> Any:
 
 def number(value: Any) -> Any:
     """The number in an array or tensor of one element. NumPy 2.4 no longer takes it out by itself."""
-    return value.item() if isinstance(value, (np.ndarray, paddle.Tensor)) else value
+    return value.item() if isinstance(value, (np.ndarray, np.generic, paddle.Tensor)) else value
 
 
 def last_rate(optimizer: Any) -> Any:
     """The rate of the latest update. get_lr() gives that of the next one."""
     rate = optimizer._global_learning_rate()
-    return optimizer.get_lr() if rate is None else rate.item()
+    return optimizer.get_lr() if rate is None else rate.numpy().reshape(-1)[0]
 
 
 class BackwardStrategy:

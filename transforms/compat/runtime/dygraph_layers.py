@@ -202,9 +202,10 @@ class BatchNorm(paddle.nn.BatchNorm):
     def forward(self, input: Tensor) -> Tensor:
         is_fixed = self._use_global_stats or not (self.training or self._trainable_statistics)
         parameters = (self._mean, self._variance, self.weight, self.bias)
-        result = F.batch_norm(
-            input, *parameters, not is_fixed, self._momentum, self._epsilon, self._data_layout
-        )
+        settings = (not is_fixed, self._momentum, self._epsilon, self._data_layout)
+        # Given as False, it also holds in an exported model.
+        everywhere = is_fixed if self._trainable_statistics else None
+        result = F.batch_norm(input, *parameters, *settings, use_global_stats=everywhere)
         return activate(result, self._act)
 
 

@@ -174,7 +174,10 @@ class ScopedPool2D(ScopedLayer):
 
     def __init__(self, name_scope: str, *args: Any, dtype: Any = "float32", **kwargs: Any) -> None:
         super().__init__(name_scope, dtype)
-        self.forward = Pool2D(*args, **kwargs).forward
+        window = Pool2D(*args, **kwargs)
+        vars(self).update({name: value for name, value in vars(window).items() if name not in vars(self)})
+
+    forward = Pool2D.forward
 
 
 class ScopedBatchNorm(WeightedLayer):
@@ -216,9 +219,12 @@ class ScopedBatchNorm(WeightedLayer):
 
     def forward(self, input: Tensor) -> Tensor:
         learns = not self._is_test if in_training_mode() else self._trainable_statistics
+        is_fixed = self._use_global_stats or not learns
         parameters = (self._mean, self._variance, self.weight, self.bias)
-        settings = (learns and not self._use_global_stats, self._momentum, self._epsilon, self._data_layout)
-        return activate(F.batch_norm(input, *parameters, *settings), self._act)
+        settings = (not is_fixed, self._momentum, self._epsilon, self._data_layout)
+        # Given as False, it also holds in an exported model.
+        everywhere = is_fixed if self._trainable_statistics else None
+        return activate(F.batch_norm(input, *parameters, *settings, use_global_stats=everywhere), self._act)
 
 
 class ScopedEmbedding(WeightedLayer):

@@ -14,7 +14,7 @@ from typing import Any, ClassVar
 import numpy as np
 import paddle
 
-from .basics import Tensor
+from .basics import Tensor, is_tensor
 from .dygraph import dygraph_guard
 from .dygraph_gradients import minimize, overwrite_gradients
 from .dygraph_storage import load_dygraph, load_tensor_files
@@ -95,6 +95,11 @@ def scoped_guard(place: Any = None) -> Iterator[None]:
             yield
     finally:
         ScopedLayer.all_parameters = outer
+
+
+def is_true(value: Any) -> bool:
+    """Before 1.7, every tensor counted as true, whatever it held."""
+    return is_tensor(value) or bool(value)
 
 
 def minimize_all(

@@ -1,7 +1,7 @@
 """Statement patterns of dygraph programs that no single rule can take."""
 
 from ...engine.rewrite import Rewrite
-from . import gradients, inputs, layers, name_scopes, numbers, optimizers, tensors
+from . import gradients, inputs, layers, name_scopes, numbers, optimizers, python_variables, tensors
 
 
 def run(rewrite: Rewrite) -> None:
@@ -25,7 +25,10 @@ def run_on_methods(rewrite: Rewrite) -> None:
 def run_after_calls(rewrite: Rewrite) -> None:
     """What wraps an expression, which a rule or the operators may have replaced."""
     project, module = rewrite.project, rewrite.module
-    if not project.apis_near(module) or project.modes.is_written_for_2(module):
+    if not project.apis_near(module):
+        return
+    numbers.rates(rewrite)
+    if project.modes.is_written_for_2(module):
         return
     tensors.copy_results(rewrite)
     if project.modes.runs_with_dygraph(module):
@@ -33,6 +36,7 @@ def run_after_calls(rewrite: Rewrite) -> None:
         tensors.keep_gradients(rewrite)
         tensors.separate_flags(rewrite)
         numbers.run(rewrite)
+        python_variables.run(rewrite)
 
 
 def _is_1x_dygraph(rewrite: Rewrite) -> bool:

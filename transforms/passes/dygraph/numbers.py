@@ -4,7 +4,7 @@ import ast
 import re
 
 from ...analysis.call_graph import passed_for
-from ...analysis.dygraph.objects import as_method_call
+from ...analysis.dygraph.objects import as_method_call, method_calls
 from ...analysis.modules import Module
 from ...analysis.project import Project
 from ...analysis.values import is_tensor, tensors
@@ -31,6 +31,14 @@ def run(rewrite: Rewrite) -> None:
             for kind, value in zip(kinds, values, strict=True) if len(kinds) == len(values) else ():
                 if kind in "diefgEFG":
                     _as_number(rewrite, value)
+
+
+def rates(rewrite: Rewrite) -> None:
+    """current_step_lr() gives a float32, which stays one under NumPy 2, and set_lr takes only a float."""
+    for call in method_calls([rewrite.module], "set_lr"):
+        if "current_step_lr" in rewrite.project.words_near(rewrite.module).called:
+            for rate in (node for node in call.node.args if not isinstance(node, ast.Constant | ast.Starred)):
+                rewrite.wrap(rate, "fluid_compat.number(x)")
 
 
 def _as_number(rewrite: Rewrite, node: ast.expr) -> None:
