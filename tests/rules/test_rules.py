@@ -29,9 +29,11 @@ HERE = Path(__file__).parent
 TOPICS = {file.stem: file for file in sorted((HERE / "programs").glob("*.py"))}
 RECORDED = {file.stem: json.loads(file.read_bytes()) for file in (HERE / "recorded").glob("*.json")}
 # test_other_releases.py has these.
-NOT_ON_1_8_5 = {api for api, rule in RULES.items() if "other_releases.py" in rule.place}
+CANNOT_RUN = {api for api, rule in RULES.items() if "other_releases.py" in rule.place}
+# These need a graphics card.
+CANNOT_RUN |= {api for api in RULES if api.endswith((".get_cuda_device_count", ".cuda_profiler"))}
 # No runtime here has these, which left in 1.6. test_checkpoints_of_1_5.py has them.
-NOT_ON_1_8_5 |= {f"paddle.fluid.dygraph.{verb}_persistables" for verb in ("save", "load")}
+CANNOT_RUN |= {f"paddle.fluid.dygraph.{verb}_persistables" for verb in ("save", "load")}
 CASES = {
     (topic, node.name): node
     for topic, file in TOPICS.items()
@@ -190,7 +192,7 @@ def test_every_form_of_every_rule_ran_in_a_case(reports):
         f"{api}: {form.template.text}"
         for api, rule in RULES.items()
         for index, form in enumerate(rule.forms)
-        if (api, index) not in taken and api not in NOT_ON_1_8_5
+        if (api, index) not in taken and api not in CANNOT_RUN
     ]
     assert untested == []
 

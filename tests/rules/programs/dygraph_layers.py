@@ -105,6 +105,7 @@ def case_batch_norm():
         return (
             with_input_gradient(dygraph.BatchNorm(4, "relu", momentum=0.5), images()),
             compared(dygraph.BatchNorm(3, is_test=True), floats(5, 3)),
+            compared(dygraph.BatchNorm(4, act="hard_sigmoid"), images()),
             compared(dygraph.BatchNorm(4, act="leaky_relu", trainable_statistics=True), images()),
             compared(dygraph.BatchNorm(5, data_layout="NHWC", moving_mean_name="mean"), images()),
             compared(dygraph.BatchNorm(4, param_attr=fluid.ParamAttr(), use_global_stats=True), images()),

@@ -113,6 +113,13 @@ def overwrite_gradients(parameters: Iterable[Tensor] | None) -> list[Tensor] | N
     return parameters
 
 
+def detached(value: Any) -> Any:
+    """The tensors of an earlier step, cut off from its graph. 1.x stopped at what a backward() had freed."""
+    return paddle.utils.map_structure(
+        lambda x: x.detach() if isinstance(x, paddle.Tensor) and not x.is_leaf else x, value
+    )
+
+
 def keep_gradient(tensor: Tensor) -> Tensor:
     """2.x keeps the gradient of an intermediate result only on request."""
     if isinstance(tensor, paddle.Tensor) and not tensor.stop_gradient and not tensor.is_leaf:

@@ -168,12 +168,12 @@ def accuracy(
     input: Tensor, label: Tensor, k: Any = 1, correct: Tensor = None, total: Tensor = None
 ) -> Tensor:
     """paddle.static.accuracy, with the result and the two counts in shape [1]."""
-    counts = [paddle.tensor.create_tensor("int32") for _ in range(2)]
-    share = paddle.static.accuracy(input, label, k, *counts)
-    for count, target in zip(counts, (correct, total)):
+    share = paddle.static.accuracy(input, label, k).reshape([1])
+    rows = paddle.shape(input)[:1].astype(share.dtype)
+    for count, target in ((paddle.round(share * rows), correct), (rows, total)):
         if target is not None:
-            paddle.assign(count.reshape([1]), target)
-    return share.reshape([1])
+            paddle.assign(count.astype("int32"), target)
+    return share
 
 
 def auc(

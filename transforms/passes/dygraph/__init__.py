@@ -34,6 +34,7 @@ def run_after_calls(rewrite: Rewrite) -> None:
     if project.modes.runs_with_dygraph(module):
         gradients.overwrite(rewrite)
         tensors.keep_gradients(rewrite)
+        tensors.detach_carried_states(rewrite)
         tensors.separate_flags(rewrite)
         numbers.run(rewrite)
         python_variables.run(rewrite)

@@ -3,6 +3,7 @@
 import ast
 
 from ...analysis.dygraph.aliasing import results_to_copy
+from ...analysis.dygraph.carried_states import carried_states
 from ...analysis.dygraph.gradient_flags import differing_flags
 from ...analysis.dygraph.lineage import callees, is_parameter, origins
 from ...analysis.dygraph.objects import DYGRAPH, method_calls, per_family
@@ -23,6 +24,11 @@ def copy_results(rewrite: Rewrite) -> None:
             rewrite.editor.wrap(node, lambda code: Code(f"{code.as_atom}.clone()"))
         else:
             rewrite.wrap(node, "paddle.assign(x)")
+
+
+def detach_carried_states(rewrite: Rewrite) -> None:
+    for node in carried_states(rewrite.project, rewrite.module):
+        rewrite.wrap(node, "fluid_compat.detached(x)")
 
 
 def separate_flags(rewrite: Rewrite) -> None:
