@@ -202,6 +202,17 @@ def case_one_mode_for_the_process():
         return found, np.unique(layers.dropout(ones, 0.25).numpy())
 
 
+def case_a_state_that_is_carried_to_the_next_step():
+    with dygraph.guard():
+        cell, state, found = FC("cell", 3, param_attr=fluid.initializer.Constant(0.2)), floats(2, 3), []
+        for _ in range(3):
+            last = layers.tanh(cell(state))
+            state = last
+            layers.mean(last * last).backward()
+            found.append(cell.weight.gradient())
+        return found
+
+
 class Scorer(dygraph.Layer):
     def forward(self, x, label=None):
         if label and x.shape:

@@ -186,18 +186,6 @@ def case_a_skipped_batch_leaves_its_gradient_only_where_the_next_does_not_reach(
         return model.parameters()
 
 
-def case_a_state_that_is_carried_to_the_next_step():
-    with dygraph.guard():
-        cell, state, found = dygraph.Linear(3, 3, fluid.initializer.Constant(0.2)), floats(2, 3), []
-        for _ in range(3):
-            last = layers.tanh(cell(state))
-            state = last
-            layers.mean(last * last).backward()
-            found.append(cell.weight.gradient())
-            cell.clear_gradients()
-        return found
-
-
 def halves(x):
     return layers.split(layers.tanh(x), 2)
 

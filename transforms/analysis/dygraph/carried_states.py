@@ -11,7 +11,7 @@ from .objects import DYGRAPH, is_layer
 
 
 def carried_states(project: Project, module: Module) -> Iterator[ast.Name]:
-    """Their uses as the input of a layer. 1.x stopped the gradient there, and 2.x raises."""
+    """Their uses as the input of a layer. Until 1.7 the gradient stopped there, and later releases raise."""
     source = module.source
     steps = {source.statement(call.node) for call in backwards(project, module) if call.module is module}
     loops: list[ast.For | ast.While] = [*source.nodes(ast.For), *source.nodes(ast.While)] if steps else []

@@ -84,7 +84,7 @@ def method_calls_in(module: Module, root: ast.AST, *names: str) -> list[MethodCa
 
 def _is_layer_class(name: str | None) -> bool:
     if name and name.startswith(DYGRAPH):
-        return name.endswith("List") or OLD.signature(f"{name}.forward") is not None
+        return name.endswith(("List", ".FC")) or OLD.signature(f"{name}.forward") is not None
     return bool(name and name.startswith("paddle.nn."))
 
 

@@ -114,7 +114,7 @@ def overwrite_gradients(parameters: Iterable[Tensor] | None) -> list[Tensor] | N
 
 
 def detached(value: Any) -> Any:
-    """The tensors of an earlier step, cut off from its graph. 1.x stopped at what a backward() had freed."""
+    """The tensors of an earlier step, cut off from its graph. Until 1.7, a gradient stopped there."""
     return paddle.utils.map_structure(
         lambda x: x.detach() if isinstance(x, paddle.Tensor) and not x.is_leaf else x, value
     )

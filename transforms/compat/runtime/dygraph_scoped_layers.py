@@ -175,7 +175,7 @@ class ScopedPool2D(ScopedLayer):
     def __init__(self, name_scope: str, *args: Any, dtype: Any = "float32", **kwargs: Any) -> None:
         super().__init__(name_scope, dtype)
         window = Pool2D(*args, **kwargs)
-        vars(self).update({name: value for name, value in vars(window).items() if name not in vars(self)})
+        self.__dict__.update({name: value for name, value in vars(window).items() if name not in vars(self)})
 
     forward = Pool2D.forward
 
