@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ..analysis.arithmetic import dtypes, without_axes
-from ..analysis.dygraph.objects import is_only_eager
+from ..analysis.dygraph.objects import is_graph_only, is_only_eager
 from ..analysis.project import Call
 from ..analysis.uses import ignores_lengths, is_last_sight
 from ..analysis.values import Tensor, Value, one, tensors
@@ -231,7 +231,13 @@ RULES = [
         "paddle.nonzero(condition)",
         gives=lambda call: one(Tensor("int64", 2, True, counts=True, may_be_empty=True)),
     ),
-    moved("layers.shape", "paddle.shape", gives=_sizes),
+    # In Paddle 3, which runs only dygraph output, the result is int64.
+    call(
+        "layers.shape",
+        form("paddle.shape", is_graph_only),
+        "paddle.shape(input).astype('int32')",
+        gives=_sizes,
+    ),
     call("layers.pad", "F.pad(x, paddings, value=pad_value, name=name)", gives=picked_from("x", same_rank)),
     call(
         "layers.pad2d",
