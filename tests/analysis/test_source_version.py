@@ -83,6 +83,12 @@ def test_code_that_cannot_tell_keeps_its_bytes(tree, code):
     assert (migration.changes, migration.findings) == ((), ())
 
 
+def test_items_of_what_is_out_of_sight_may_be_0_d(tree):
+    code = "import paddle\ndef join(counts):\n    return paddle.concat([counts[0], counts[1]]{})\n"
+    assert "paddle.atleast_1d(counts[0])" in plan(tree({"a.py": code.format("")}), from_="2.4").diff()
+    assert plan(tree({"a.py": code.format(", axis=1")}), from_="2.4").changes == ()
+
+
 def test_a_second_run_without_the_originals_changes_nothing(tree, tmp_path):
     code = f"{STACKS}total = terms.sum()\nprint(total[0], paddle.amp.GradScaler(), paddle.dot(x, x).shape)\n"
     plan(tree({"main.py": code}), from_="2.4").write_copy(tmp_path / "copy")

@@ -16,6 +16,7 @@ from .values import Defined, Made
 _EXECUTORS = {Made(f"{FLUID}.Executor"), Made(f"{FLUID}.ParallelExecutor")}
 # These work on the default programs, which are others in dygraph.
 _NEEDS_DEFAULT_PROGRAMS = re.compile(r".*\.(default_\w+_program|io\.(save|load)_\w+)")
+_STARTS_OR_ENDS_GRAPH = re.compile(r".*\.(data|py_reader|append_backward|optimizer\.\w+)")
 
 
 class Libraries:
@@ -64,17 +65,28 @@ class Libraries:
         return function in self._graph_functions[family]
 
     def _find_graph_functions(self, modules: list[Module]) -> set[ast.AST]:
-        """A function of layers is handed variables, so one that is called in sight relies on its caller."""
+        """A function that only adds layers is handed variables, and so relies on its caller.
+
+        So does a private one that is only called in sight.
+        """
         call_graph = self._project.call_graph
         drivers = {unit for module in modules for unit in self._drivers(module)}
         if not drivers:
             return set()
+        starters = {
+            Defined(m, unit) for m in modules for unit in self._units_naming(m, _STARTS_OR_ENDS_GRAPH)
+        }
         layers = (Defined(m, unit) for m in modules for unit in self._modes.units_with(m, Mode.LAYER))
-        pending = [unit for unit in {*drivers, *layers} if self._is_static_function(unit)]
+        pending = [*filter(self._is_static_function, {*drivers, *starters, *layers})]
         seen, found = set(pending), set[ast.AST]()
         for unit in pending:
-            is_driver = unit in drivers or not drivers.isdisjoint(call_graph.reached([unit]))
-            if is_driver or call_graph.has_hidden_callers(unit.module, unit.node):
+            reached = call_graph.reached([unit])
+            is_private = re.fullmatch(r"_\w*[^_]", getattr(unit.node, "name", ""))
+            if call_graph.has_hidden_callers(unit.module, unit.node):
+                is_entry = not (drivers.isdisjoint(reached) and starters.isdisjoint(reached))
+            else:
+                is_entry = not is_private and not drivers.isdisjoint(reached)
+            if is_entry:
                 found.add(unit.node)
                 continue
             callers = {Defined(m, unit_of(m, call)) for m, call in call_graph.calls_of(unit.node)}
@@ -82,12 +94,16 @@ class Libraries:
             seen |= callers
         return found
 
+    def _units_naming(self, module: Module, apis: re.Pattern[str]) -> list[ast.AST]:
+        return [
+            unit_of(module, r.node) for r in self._project.names.references(module) if apis.fullmatch(r.api)
+        ]
+
     def _drivers(self, module: Module) -> Iterator[Defined]:
         units = self._modes.units_with(module, Mode.DRIVER)
         units += [unit_of(module, call) for call in self.executor_runs(module)]
         if not self._modes.has_dygraph(module):
-            references = self._project.names.references(module)
-            units += [unit_of(module, r.node) for r in references if _NEEDS_DEFAULT_PROGRAMS.fullmatch(r.api)]
+            units += self._units_naming(module, _NEEDS_DEFAULT_PROGRAMS)
         return (Defined(module, unit) for unit in units)
 
     def executor_runs(self, module: Module) -> Iterator[ast.Call]:

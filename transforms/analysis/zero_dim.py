@@ -21,6 +21,8 @@ RESULT_IF_TENSOR = Made("0-D result, if it is of a tensor")
 ELEMENT = Made("0-D element")
 # It has lost an axis, and may have had only that one.
 MAYBE = Made("perhaps 0-D")
+# What a number picks from something out of sight: a list, an array, or a tensor with one axis or more
+ITEM = Made("item")
 VECTOR, TENSOR = Made("1-D tensor"), Made("tensor")
 ZERO_DIM = frozenset([RESULT, RESULT_IF_TENSOR, ELEMENT])
 TENSORS = frozenset([RESULT, ELEMENT, MAYBE, VECTOR, TENSOR])
@@ -74,6 +76,9 @@ class ZeroDimInference(Inference):
                 return self._evaluate(module, node.operand)
             case ast.Subscript() if (owner := self._evaluate(module, node.value)) and owner <= TENSORS:
                 return self._indexed(module, node, owner)
+            case ast.Subscript() if self._evaluate(module, node.value) >= UNKNOWN:
+                is_numbered = any(kind_of(atom) is int for atom in self._evaluate(module, node.slice))
+                return super()._expression(module, node) | (one(ITEM) if is_numbered else NOTHING)
             case ast.Call() if (result := self._tensor_call(module, node)) is not None:
                 return result
         return super()._expression(module, node)

@@ -6,9 +6,9 @@ from functools import cached_property
 
 from ..analysis import zero_dim
 from ..analysis.values import ARRAY, UNKNOWN, Fields, Many, Value, elements
-from ..analysis.zero_dim import ELEMENT, MAYBE, RESULT, RESULT_IF_TENSOR, TENSORS, VECTOR, ZERO_DIM
+from ..analysis.zero_dim import ELEMENT, ITEM, MAYBE, RESULT, RESULT_IF_TENSOR, TENSORS, VECTOR, ZERO_DIM
 from ..engine.rewrite import Rewrite
-from ..syntax.binder import literal, passed_in_sight
+from ..syntax.binder import NOT_LITERAL, literal, passed_in_sight
 from ..syntax.code import Code
 from .library_mode import libraries_of
 
@@ -102,20 +102,24 @@ class _ZeroDim:
             if not self._is_used_as_number(call):
                 self.rewrite.wrap(call, "x.unsqueeze(-1)")
         elif first and callee in _JOINS:
-            self._items(first, {*ZERO_DIM, MAYBE} if callee.startswith("paddle.") else {RESULT, ELEMENT})
+            self._items(call, first)
         elif first and (callee == "builtins.len" or callee.removeprefix("paddle.") in _NEEDS_AXIS):
             self._keep_axis(first, {RESULT, ELEMENT})
 
-    def _items(self, joined: ast.expr, kinds: Collection[object]) -> None:
-        # paddle.to_tensor also takes arrays and numbers.
-        is_tensor = self._callee(self.rewrite.source.parents[joined]) in ("paddle.stack", "paddle.concat")
+    def _items(self, call: ast.Call, joined: ast.expr) -> None:
+        # The others also take arrays and numbers.
+        is_tensor = self._callee(call) in ("paddle.stack", "paddle.concat")
+        kinds = {*ZERO_DIM, MAYBE, ITEM} if is_tensor else {RESULT, ELEMENT}
+        axis = passed_in_sight(call, "x axis")
+        if self._callee(call) == "paddle.concat" and axis and literal(axis) not in (0, -1, NOT_LITERAL):
+            return
         if isinstance(joined, ast.List | ast.Tuple | ast.ListComp):
             for item in [joined.elt] if isinstance(joined, ast.ListComp) else joined.elts:
-                self._keep_axis(item, kinds if is_tensor else {RESULT, ELEMENT}, is_tensor)
+                self._keep_axis(item, kinds, is_tensor)
             return
         lists = frozenset(atom for atom in self._value(joined) if isinstance(atom, Fields | Many))
         items = elements(lists)
-        if items & (ZERO_DIM if is_tensor else {RESULT, ELEMENT}):
+        if items & kinds:
             keep = "paddle.atleast_1d" if is_tensor or items <= TENSORS else "fluid_compat.keep_one_dimension"
             self.rewrite.editor.wrap(
                 joined,
@@ -180,7 +184,11 @@ class _ZeroDim:
     def _is_passed_on(self, node: ast.expr) -> bool:
         """Whether it is the result of a public function of the project, which has kept the shape itself."""
         made = self._assigned(node) or node
-        if not isinstance(made, ast.Call):
+        if not isinstance(made, ast.Call) or self._callee(made):
+            return False
+        if isinstance(made.func, ast.Attribute) and not self._value(made.func.value).isdisjoint(
+            {*TENSORS, *UNKNOWN}
+        ):
             return False
         targets = self.rewrite.project.call_graph.targets(self.module, made.func)
         return bool(targets) and not any(
@@ -235,7 +243,7 @@ class _ZeroDim:
             return
         is_tensor = (is_tensor and value.isdisjoint(ARRAY)) or value <= TENSORS
         # One edit then serves all the uses. But an index of shape [1] would now keep its axis.
-        if value.isdisjoint([ELEMENT, MAYBE]):
+        if value.isdisjoint([ELEMENT, MAYBE, ITEM]):
             node = self._assigned(node) or node
         if node not in self.wrapped and self._callee(node) != "paddle.atleast_1d":
             self.wrapped.add(node)
