@@ -19,8 +19,8 @@ from .verify_options import runtime_options
 
 # Between them: convolutions, batch norm, dropout, attention and a recurrent loop, static and dygraph.
 _SAMPLES = ("unet", "classifier", "transformer", "seq2seq")
-# A comparison that works must notice one percent more in the U-Net's loss.
-_LOSS, _FAULTY_LOSS = "fluid.layers.mean(", "1.01 * fluid.layers.mean("
+# A comparison that works must notice one percent more in the loss. This sample runs on Paddle 3 too.
+_LOSS, _FAULTY_LOSS = "loss = batch_loss(", "loss = 1.01 * batch_loss("
 
 
 def _machine() -> Iterator[str]:
@@ -42,8 +42,13 @@ def _scripts(sample: str, has_fault: bool, folder: Path) -> tuple[Path, Path]:
     return old, new
 
 
+def _holds(result: Verification, expected: str) -> bool:
+    """A side that crashes "differs" too, and has found nothing."""
+    return result.verdict == expected and result.failure is None
+
+
 def _lines(title: str, result: Verification, expected: str) -> Iterator[str]:
-    yield f"\n{'ok' if result.verdict == expected else 'FAILED'}  {title}: {result.verdict}, {result.reason}"
+    yield f"\n{'ok' if _holds(result, expected) else 'FAILED'}  {title}: {result.verdict}, {result.reason}"
     for side, device in result.devices.items():
         yield f"    {side}: Paddle {result.versions.get(side, '?')} on {device}"
     for kind in dict.fromkeys(row.kind for row in result.rows):
@@ -65,7 +70,7 @@ def check_gpu_command(samples: tuple[str, ...], **options: Any) -> None:
     if options["device"] == "auto":
         options["device"] = "new-gpu"
     samples, failures = samples or _SAMPLES, 0
-    cases = [*((sample, "same") for sample in samples), ("unet", "differs")]
+    cases = [*((sample, "same") for sample in samples), ("transformer", "differs")]
     with tempfile.TemporaryDirectory(prefix="paddle-migrate-") as scratch:
         for sample, expected in cases:
             scripts = _scripts(sample, expected == "differs", Path(scratch, expected, sample))
@@ -76,6 +81,6 @@ def check_gpu_command(samples: tuple[str, ...], **options: Any) -> None:
                 sys.exit(2)
             title = sample + " with a planted fault" * (expected == "differs")
             click.echo("\n".join(_lines(title, result, expected)))
-            failures += result.verdict != expected
+            failures += not _holds(result, expected)
     click.echo(f"\n{len(cases) - failures} of {len(cases)} checks hold.")
     sys.exit(int(bool(failures)))

@@ -2,11 +2,11 @@
 
 
 def test_it_verifies_a_sample_and_finds_a_planted_fault(cli):
-    run = cli("check-gpu", "unet", "--device", "cpu")
+    run = cli("check-gpu", "transformer", "--device", "cpu")
     report = run.out.decode()
     assert run.status == 0, report
-    assert "ok  unet: same" in report
-    assert "ok  unet with a planted fault: differs" in report
+    assert "ok  transformer: same" in report
+    assert "ok  transformer with a planted fault: differs" in report
     assert "new: Paddle 2.6.2 on cpu" in report
 
 

@@ -55,9 +55,9 @@ def test_a_process_that_dies_gives_the_phase_and_the_line(port, statement, messa
 def test_a_script_that_hangs_is_stopped_at_its_line(tmp_path):
     script = tmp_path / "wait.py"
     script.write_text("import time\ntime.sleep(600)\n")
-    result = verify(script, script, timeout=6, device="cpu", new_python=old_python())
+    result = verify(script, script, timeout=3, device="cpu", new_python=old_python())
     assert (result.verdict, result.failure.location.line) == ("not verified", 2)
-    assert "no result within 6 s" in result.failure.message
+    assert "no result within 3 s" in result.failure.message
 
 
 def test_a_runtime_that_dies_before_the_script_starts(port, tmp_path):

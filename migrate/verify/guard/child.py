@@ -21,6 +21,7 @@ from .sandbox import Sandbox
 
 _LAUNCHER = Path(__file__).parents[1] / "probe" / "launch.py"
 _SUPERVISOR = Path(__file__).with_name("supervisor.py")
+_LEAST_STARTUP_SECONDS = 120
 STARTUP = "start-up, before the script's first line"
 
 
@@ -103,11 +104,14 @@ class Child:
         return _text(self.sandbox.folder / "phase") or STARTUP
 
     def _wait(self, timeout: float) -> int | None:
-        """A terminal shows the side and its phase meanwhile."""
-        deadline = time.monotonic() + timeout
+        """A terminal shows the side and its phase meanwhile. The time starts with the script."""
+        deadline, has_begun = time.monotonic() + max(timeout, _LEAST_STARTUP_SECONDS), False
         with Console(stderr=True).status("") as line:
             while (left := deadline - time.monotonic()) > 0:
-                line.update(Text(f"The {self._side} side: {self._phase()}"))
+                phase = self._phase()
+                if phase != STARTUP and not has_begun:
+                    deadline, has_begun = time.monotonic() + timeout, True
+                line.update(Text(f"The {self._side} side: {phase}"))
                 with suppress(subprocess.TimeoutExpired):
                     return self._process.wait(min(left, 0.2))
         return None

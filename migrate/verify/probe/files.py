@@ -157,9 +157,12 @@ class FileGuard:
                     raise PermissionError(f"paddle-migrate does not let the script change {path} in this way")
 
     def _prepare_program(self, command: str) -> None:
-        """Another program is not routed, so the folders that it names are made ready for its writes."""
+        """Another program is not routed, so its folders and `>` targets are made ready for its writes."""
         if not self.allows_programs:
             refuse_program(command)
+        for arrow, target in re.findall(r"""(>>?)\s*["']?([^\s"';|&<>]+)""", command):
+            if not os.path.isabs(target):
+                self.route(target, writing=True, keep=arrow == ">>")
         for word in re.split(r"""[\s"';|&<>=]+""", command):
             if not os.path.isabs(word):
                 self.route(word if os.path.isdir(word) else os.path.dirname(word), writing=True)
