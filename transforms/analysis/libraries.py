@@ -90,7 +90,9 @@ class Libraries:
                 found.add(unit.node)
                 continue
             callers = {Defined(m, unit_of(m, call)) for m, call in call_graph.calls_of(unit.node)}
-            pending += filter(self._is_static_function, callers - seen)
+            # A method is found by its name alone, so a caller that names no fluid is likely another's.
+            own = (caller for caller in callers - seen if self._project.names.references(caller.module))
+            pending += filter(self._is_static_function, own)
             seen |= callers
         return found
 
