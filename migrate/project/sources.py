@@ -52,7 +52,7 @@ def is_source(path: Path) -> bool:
     if path.suffix in _MAY_BE_SCRIPT and path.is_file():
         with suppress(OSError), path.open("rb") as stream:
             return _SHEBANG.match(stream.read(200)) is not None
-    return path.suffix in _SUFFIXES
+    return path.suffix.lower() in _SUFFIXES
 
 
 def _content(path: Path, limit: int) -> bytes:
@@ -73,11 +73,13 @@ def read_text(path: Path) -> str:
 
 
 def read_source(path: Path) -> SourceFile:
-    return source_of(path, _content(path, MAX_NOTEBOOK_SIZE if path.suffix == ".ipynb" else MAX_CODE_SIZE))
+    return source_of(
+        path, _content(path, MAX_NOTEBOOK_SIZE if path.suffix.lower() == ".ipynb" else MAX_CODE_SIZE)
+    )
 
 
 def source_of(path: Path, content: bytes) -> SourceFile:
-    return _notebook(path, content) if path.suffix == ".ipynb" else _module(path, content)
+    return _notebook(path, content) if path.suffix.lower() == ".ipynb" else _module(path, content)
 
 
 def decoded(content: bytes) -> tuple[str, str]:

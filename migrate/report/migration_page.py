@@ -17,7 +17,7 @@ def _readable(change: Change, content: bytes | None) -> bytes:
     """As UTF-8, and for a notebook only the code."""
     if content is None:
         return b""
-    is_notebook = change.path.suffix == ".ipynb"
+    is_notebook = change.path.suffix.lower() == ".ipynb"
     text = Notebook(content.decode("utf-8-sig")).listing() if is_notebook else decoded(content)[0]
     return text.encode(errors="backslashreplace")
 

@@ -113,6 +113,12 @@ def test_scripts_are_found_by_their_first_line(tree, cli):
     )
 
 
+def test_a_suffix_in_capitals_is_a_suffix(tree):
+    folder = tree({"NET.PY": NET, "N.IPYNB": notebook(NET)})
+    plan(folder).apply()
+    assert [(folder / "NET.PY").read_text(), *cells_of(folder / "N.IPYNB")] == [MIGRATED, MIGRATED]
+
+
 def test_what_git_ignores_is_migrated_if_it_is_imported_or_tracked(tree):
     names = ["data/reader.py", "data/deeper.py", "out/tracked.py", "out/scratch.py", "data/scratch.py"]
     folder = tree(

@@ -43,7 +43,7 @@ class Module:
 
     @property
     def is_notebook(self) -> bool:
-        return self.path.suffix == ".ipynb"
+        return self.path.suffix.lower() == ".ipynb"
 
     @property
     def is_importable(self) -> bool:
