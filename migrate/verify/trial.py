@@ -70,6 +70,12 @@ def _trouble(comparison: Comparison | None) -> tuple[int, ...]:
     return int(bool(comparison.divergences or comparison.doubts)), -agreeing
 
 
+def _is_closer(one: Comparison, other: Comparison) -> bool:
+    """Where as many tensors agree, the size of the first difference decides."""
+    sizes = [next((found.difference or 1.0 for found in side.divergences), 0.0) for side in (one, other)]
+    return (_trouble(one), sizes[0]) < (_trouble(other), sizes[1])
+
+
 def _fails_after_a_leap(outcome: Outcome) -> bool:
     """A script may index a list by its epoch, and a port may loop over a loader in place of a range."""
     recordings = [run.recording for run in (outcome.old, outcome.new) if run and run.recording]
@@ -205,7 +211,7 @@ class Trial:
         met = list(first.old.known_faults | first.new.known_faults)
         for repairs in [met, *([fault] for fault in met if len(met) > 1)] if met else ():
             other = self._run_both(pairing=[(new, old) for old, new in first.pairs], repairs=repairs)
-            if other.comparison and _trouble(other.comparison) < _trouble(outcome.comparison):
+            if other.comparison and _is_closer(other.comparison, outcome.comparison or first):
                 outcome = other
                 self._options["repairs"] = repairs
                 if not other.comparison.divergences:
