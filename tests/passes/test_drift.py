@@ -30,6 +30,26 @@ def migrated(code):
         ),
         ("sorted(a, lambda x, y: 1)", "sorted(a, key=functools.cmp_to_key(lambda x, y: 1))"),
         ("print 1\nimport time\nt = time.time() - a\nt / 60", "\nt / 60"),
+        ("a = []\na.sort(cmp=f)\na.sort(cmp=g)", "import functools\nimport paddle\n"),
+        (
+            "import numpy as np\nif args.version and hasattr(args, 'w'):\n    np.zeros(3, np.int)",
+            "zeros(3, int)",
+        ),
+        ("import pickle\npickle.load(open('a',))", "open('a', mode='rb'"),
+        (
+            "import numpy as np\nnp.array([list(map(int, line.split()[1:])) for line in lines])",
+            "fluid_compat.ragged_array([list(",
+        ),
+        (
+            "import logging\nif a:\n    pass\nelif logging.getLogger().handlers:\n    pass",
+            "release_root_logger()\nif a:",
+        ),
+        (
+            "import logging\nlogging.root.setLevel(10)\nlogging.getLogger().addHandler(h)",
+            "release_root_logger()\nlogging.root",
+        ),
+        ("print 1\nimport io, PIL.Image\nPIL.Image.open(io.StringIO(data))", "open(io.BytesIO(data))"),
+        ("print 1\nwith open('a', 'wb') as f:\n    f.write(record['blob'])", "open('a', 'wb')"),
         ("import yaml as y\ny.load(text)", "y.load(text, Loader=y.FullLoader)"),
         ("import logging\nlogging.basicConfig(level=20)", "logging.basicConfig(level=20, force=True)"),
         (
@@ -49,6 +69,8 @@ def test_what_is_gone_is_replaced(old, new):
         "try:\n    range = xrange\nexcept NameError:\n    pass",
         "import sys\nif sys.version_info[0] < 3:\n    reload(sys)\n    sys.setdefaultencoding('utf8')",
         "array.sort(0)",
+        "import numpy as np\ngrid = np.mgrid[-n / 2 : n / 2, 0 : n / 2]",
+        "import time\nnow = time.clock() if hasattr(time, 'clock') else 0",
         "import six\nitems = six.iteritems({})",
         "import yaml\nyaml.load(text, yaml.SafeLoader)",
         "import numpy as np\nrows = np.array([line.split() for line in lines]).astype('int64')",
@@ -66,6 +88,8 @@ def test_code_that_still_works_stays(code):
     [
         ("import cgi; cgi.escape(a)", "html.escape"),
         ("print 1\nopen('a').read().decode('gbk')", "encoding='gbk'"),
+        ("print 1\nunicode(line, 'gbk')", "encoding='gbk'"),
+        ("print 1\nline.decode('string_escape')", "codecs.decode"),
     ],
 )
 def test_what_has_no_stand_in_is_marked(line, advice):
@@ -79,6 +103,19 @@ def test_what_has_no_stand_in_is_marked(line, advice):
         ({"train.py": "#!/usr/bin/env python2.7\nimport util\n"}, True),
         ({"train.py": "import util\ndef main():\n    xrange(3)\nmain()\n"}, True),
         ({"train.py": "import util, old\n", "old.py": "import cPickle\n"}, True),
+        ({"train.py": "import util, old\nif hasattr(util, 'a'): pass\n", "old.py": "print 1\n"}, True),
+        ({"train.py": "#!/usr/bin/env python2\nimport util\nprint(f'{util}')\n"}, False),
+        ({"train.py": "#!/usr/bin/env python2\nimport util, new\n", "new.py": "a: int = 1\n"}, False),
+        ({"train.py": "import util, copied\n", "copied.py": "#!/usr/bin/env python2\n"}, False),
+        ({"train.py": "import util, Queue\n", "Queue.py": "size = 1\n"}, False),
+        (
+            {
+                "train.py": "import util\ntry: import old\nexcept ImportError: pass\n",
+                "old.py": "import cPickle\n",
+            },
+            False,
+        ),
+        ({"train.py": "import util, six\ndef f():\n    if six.PY3: return\n    unicode()\nf()\n"}, False),
         ({"train.py": "import util\ndef unused():\n    xrange(3)\n"}, False),
         ({"train.py": "import util\n", "tool.py": "print 'go'\n"}, False),
         ({"train.py": "import util\nprint(f'{util}')\n", "tool.py": "import util\nprint 'go'\n"}, False),

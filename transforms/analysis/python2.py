@@ -9,7 +9,7 @@ from .modules import Module, Modules
 
 _BUILTINS = {"basestring", "execfile", "long", "raw_input", "reload", "unichr", "unicode", "xrange"}
 _MODULES = {"ConfigParser", "Queue", "StringIO", "__builtin__", "cPickle", "cStringIO", "urllib2", "urlparse"}
-_VERSION_TESTS = {"PY2", "PY3", "hasattr", "python_version", "version", "version_info"}
+_VERSION_TESTS = {"hexversion", "python_version", "version_info"}
 _FOR_BOTH = {"builtins", "future", "past", "six"}
 _ONLY_IN_3 = (ast.JoinedStr, ast.AnnAssign, ast.Nonlocal, ast.YieldFrom, ast.NamedExpr, ast.AsyncFunctionDef)
 _BRANCHES = (ast.If, ast.IfExp, ast.BoolOp, ast.Try)
@@ -21,20 +21,31 @@ def python2_modules(parsed: Iterable[Module]) -> list[Module]:
     One stray script must not decide for a whole project, since `/` would change its value.
     """
     everything = list(parsed)
-    found = [
-        module
-        for module in everything
-        if module.was_python2 or asks_for_python2(module.source.text) or _fails_on_python3(module)
-    ]
+    own_names = {part for module in everything for part in module.location}
+    failing = {m for m in everything if m.was_python2 or _fails_on_python3(m, own_names)}
+    found = [m for m in everything if m in failing or asks_for_python2(m.source.text)]
     if not found:
         return []
     modules = Modules(everything)
-    aware = {module for module in everything if module not in found and _knows_python3(module)}
+    newer = {module for module in everything if not module.was_python2 and _has_python3_syntax(module)}
+
+    def can_run_on_2(module: Module) -> bool:
+        return module.was_python2 or newer.isdisjoint(modules.closure(module))
+
+    # The shebang of a module that is imported, often a copy from elsewhere, does not choose the Python.
+    found = [m for m in found if (m in failing or not modules.importers[m]) and can_run_on_2(m)]
+    aware = {m for m in everything if m not in found and (not can_run_on_2(m) or _is_for_both(m))}
     seen = set(found)
     for module in found:
-        fresh = [other for other in modules.importers[module] if other not in seen and other not in aware]
-        seen.update(fresh)
-        found += fresh
+        for other in modules.importers[module]:
+            imports = (i for i in modules.imports[other] if module in modules.loaded_by(i))
+            if (
+                other not in seen
+                and other not in aware
+                and not all(is_guarded(other, i.node) for i in imports)
+            ):
+                seen.add(other)
+                found.append(other)
     loaded = {other for module in found for other in modules.closure(module)}
     programs = (module for module in aware - loaded if seen.isdisjoint(modules.closure(module)))
     shared = {other for module in programs for other in modules.closure(module)}
@@ -50,7 +61,9 @@ def is_guarded(module: Module, node: ast.AST) -> bool:
     """Whether the author has provided for its absence, by a test of the version or a short `try`."""
     inner = node
     for parent in module.source.ancestors(node):
-        if isinstance(parent, ast.If | ast.IfExp) and _tests_version(parent.test):
+        if isinstance(parent, ast.If | ast.IfExp) and (
+            _tests_version(parent.test) or _looks_for(parent.test, node)
+        ):
             return True
         if isinstance(parent, ast.Try) and parent.handlers and len(parent.body) <= 3:
             caught = {getattr(part, "id", "") for h in parent.handlers for part in ast.walk(h.type or h)}
@@ -62,31 +75,53 @@ def is_guarded(module: Module, node: ast.AST) -> bool:
 
 
 def _tests_version(test: ast.expr) -> bool:
-    words = (getattr(part, "attr", None) or getattr(part, "id", "") for part in ast.walk(test))
-    return any(word in _VERSION_TESTS or "PY2" in word.upper() or "PY3" in word.upper() for word in words)
+    for part in ast.walk(test):
+        word = getattr(part, "attr", None) or getattr(part, "id", "")
+        if word in _VERSION_TESTS or "PY2" in word.upper() or "PY3" in word.upper():
+            return True
+        if word == "version" and ast.unparse(part) == "sys.version":
+            return True
+    return False
 
 
-def _knows_python3(module: Module) -> bool:
+def _looks_for(test: ast.expr, node: ast.AST) -> bool:
+    """Whether it asks `hasattr` for this very name, or about the interpreter."""
+    used = getattr(node, "func", node)
+    for part in ast.walk(test):
+        match part:
+            case ast.Call(func=ast.Name(id="hasattr"), args=[owner, ast.Constant(value=name)]):
+                is_this = name == getattr(used, "attr", getattr(used, "id", None))
+                if is_this or ast.unparse(owner) in ("sys", "__builtins__"):
+                    return True
+    return False
+
+
+def _has_python3_syntax(module: Module) -> bool:
     source = module.source
-    if any(source.nodes(kind) for kind in _ONLY_IN_3) or any(a.annotation for a in source.nodes(ast.arg)):
-        return True
-    imported = {ast.unparse(statement).split()[1].partition(".")[0] for statement in module.import_statements}
-    prints = (call for call in module.calls_by_name.get("print", ()) if call.keywords)
+    prints = (c for c in module.calls_by_name.get("print", ()) if c.keywords and type(c.func) is ast.Name)
     return (
-        bool(imported & _FOR_BOTH)
-        or any(_tests_version(branch.test) for branch in source.nodes(ast.If))
+        any(source.nodes(kind) for kind in _ONLY_IN_3)
+        or any(argument.annotation for argument in source.nodes(ast.arg))
+        or any(function.returns for function in source.nodes(ast.FunctionDef))
         or (any(prints) and not has_future(module, "print_function"))
     )
 
 
-def _fails_on_python3(module: Module) -> bool:
+def _is_for_both(module: Module) -> bool:
+    imported = {ast.unparse(statement).split()[1].partition(".")[0] for statement in module.import_statements}
+    branches = module.source.nodes(ast.If)
+    return bool(imported & _FOR_BOTH) or any(_tests_version(branch.test) for branch in branches)
+
+
+def _fails_on_python3(module: Module, own_names: set[str]) -> bool:
     """Whether something that only Python 2 had is sure to run when the module does."""
-    certain = [node for node in _only_in_2(module) if _always_runs(module, node)]
+    certain = [node for node in _only_in_2(module, _MODULES - own_names) if _always_runs(module, node)]
     if not certain:
         return False
     functions = {s.name: s for s in module.source.tree.body if isinstance(s, ast.FunctionDef)}
     units: list[ast.AST] = [module.source.tree, *module.main_guards]
-    for unit in units:
+    # In code for both, `if PY3: return` can come first.
+    for unit in () if _is_for_both(module) else units:
         for name, function in functions.items():
             calls = (c for c in module.calls_by_name.get(name, ()) if isinstance(c.func, ast.Name))
             if function not in units and any(
@@ -103,10 +138,10 @@ def _always_runs(module: Module, node: ast.AST) -> bool:
     )
 
 
-def _only_in_2(module: Module) -> Iterator[ast.AST]:
+def _only_in_2(module: Module, gone: set[str]) -> Iterator[ast.AST]:
     for statement in module.source.nodes(ast.Import):
-        yield from (statement for alias in statement.names if alias.name in _MODULES)
-    yield from (s for s in module.source.nodes(ast.ImportFrom) if s.module in _MODULES and not s.level)
+        yield from (statement for alias in statement.names if alias.name in gone)
+    yield from (s for s in module.source.nodes(ast.ImportFrom) if s.module in gone and not s.level)
     for name in _BUILTINS.intersection(module.calls_by_name):
         if not module.scopes.stars:
             callees = (call.func for call in module.calls_by_name[name])

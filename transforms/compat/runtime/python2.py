@@ -38,6 +38,8 @@ def round_half_away(x: float, d: int = 0) -> float:
 
 def decoded(text: Any, encoding: str = "utf-8", errors: str = "strict") -> Any:
     """`text.decode(...)` as in Python 2, where what a file gave was still to be decoded."""
+    if isinstance(text, str) and errors != "strict":
+        text = text.encode()
     return text.decode(encoding, errors) if isinstance(text, bytes) else text
 
 

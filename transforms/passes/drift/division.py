@@ -1,4 +1,4 @@
-"""In Python 2, `/` rounded down when both sides were integers."""
+"""In Python 2, `/` rounded down when both sides were integers, and `round` took halves away from zero."""
 
 import ast
 
@@ -7,12 +7,17 @@ from ...analysis.python2 import has_future
 from ...analysis.values import Value, kind_of, tensors
 from ...engine.rewrite import Rewrite
 from ..operators import arithmetic_in, replace_with_helper, write_floor_division
+from .library_calls import calls_of
 
+_SLICED_BY_FLOATS = {"c_", "loc", "mgrid", "ogrid", "r_", "s_"}
 _GIVE_FLOATS = {"exp", "float", "float32", "float64", "log", "mean", "norm", "sqrt", "std", "time"}
 
 
 def run(rewrite: Rewrite) -> None:
     module = rewrite.module
+    for call in calls_of(rewrite, "builtins.round") if module.was_python2 else ():
+        if len(call.args) == 1 and not call.keywords:
+            rewrite.rename(call.func, "fluid_compat.round_half_away")
     if has_future(module, "division"):
         return
     whole = set() if module.was_python2 else _needed_whole(rewrite)
@@ -31,15 +36,21 @@ def run(rewrite: Rewrite) -> None:
 def _needed_whole(rewrite: Rewrite) -> set[ast.AST]:
     """What bounds a range or a slice. Python 3 raises on a quotient there, so it was written for Python 2."""
     module = rewrite.module
-    ranges = (call for name in ("range", "xrange") for call in module.calls_by_name.get(name, ()))
-    found = [bound for call in ranges if isinstance(call.func, ast.Name) for bound in call.args]
-    found += [bound for s in rewrite.source.nodes(ast.Slice) for bound in (s.lower, s.upper) if bound]
+    ranges = (call for name in ("range", "xrange") for call in calls_of(rewrite, f"builtins.{name}"))
+    found = [bound for call in ranges for bound in call.args]
+    slices = (s for s in rewrite.source.nodes(ast.Slice) if _counts_items(rewrite, s))
+    found += [bound for s in slices for bound in (s.lower, s.upper) if bound]
     for node in found:
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub | ast.Mult):
             found += [node.left, node.right]
         elif isinstance(node, ast.Name) and len(values := assigned_values(module, node)) == 1:
             found += [value for value in values if value and value not in found]
     return {node for node in found if isinstance(getattr(node, "op", None), ast.Div)}
+
+
+def _counts_items(rewrite: Rewrite, part: ast.Slice) -> bool:
+    sliced = next(a.value for a in rewrite.source.ancestors(part) if isinstance(a, ast.Subscript))
+    return getattr(sliced, "attr", getattr(sliced, "id", None)) not in _SLICED_BY_FLOATS
 
 
 def _is_always(value: Value, *kinds: type) -> bool:
@@ -58,6 +69,8 @@ def _has_float_in_it(rewrite: Rewrite, node: ast.expr, depth: int = 3) -> bool:
             return "float" in ast.unparse(dtype)
         case ast.Call(func=ast.Attribute(attr="reshape" | "transpose", value=array)):
             return _has_float_in_it(rewrite, array, depth)
+        case ast.Call(func=ast.Name(id="round")):
+            return rewrite.module.was_python2
         case ast.Call(func=func):
             return getattr(func, "attr", getattr(func, "id", None)) in _GIVE_FLOATS
     return isinstance(node, ast.Constant) and isinstance(node.value, float)
@@ -73,4 +86,5 @@ def _division(rewrite: Rewrite, node: ast.BinOp | ast.AugAssign, left: ast.expr,
     if all(_is_always(value, int, bool) for value in values):
         write_floor_division(rewrite, left, right)
     else:
-        replace_with_helper(rewrite, node, left, right, "classic_divide")
+        helper = "classic_divide_in_place" if isinstance(node, ast.AugAssign) else "classic_divide"
+        replace_with_helper(rewrite, node, left, right, helper)

@@ -4,23 +4,18 @@ import ast
 import codecs
 from contextlib import suppress
 
-from ...analysis.dygraph.objects import MethodCall, assigned_values, method_calls
+from ...analysis.dygraph.objects import MethodCall, method_calls
 from ...analysis.python2 import is_guarded
 from ...engine.call_edits import method_to_helper
 from ...engine.rewrite import Rewrite
 from ...syntax.binder import literal, passed
 from .library_calls import calls_of, set_text
+from .python2_bytes import Bytes, opened_by, set_mode
 
 _PICKLE = ("pickle", "cPickle", "six.moves.cPickle")
-_TAKE_BYTES = {"b64encode", "crc32", "len", "md5", "pack", "send", "sendall", "sha1", "sha256", "update"}
-_TAKE_TEXT_FILES = {
-    "csv.reader",
-    "csv.writer",
-    "csv.DictReader",
-    "csv.DictWriter",
-    "json.dump",
-    "builtins.enumerate",
-}
+# Python 3 has these only in `codecs`, or not at all.
+_TRANSFORMS = {"base64", "bz2", "hex", "rot13", "rot_13", "string_escape", "unicode_escape", "zlib"}
+_OPEN_WITH = "in Python 3 a file gives text. Open it with encoding='{}', and remove this call."
 
 
 def run(rewrite: Rewrite) -> None:
@@ -30,14 +25,16 @@ def run(rewrite: Rewrite) -> None:
             for call in calls_of(rewrite, f"{package}.{name}"):
                 _pickle(rewrite, call, position)
     if rewrite.module.was_python2:
+        binary = Bytes(rewrite)
         for method in method_calls([rewrite.module], "decode", "encode"):
-            _recoding(rewrite, method)
-        for call in calls_of(rewrite, "builtins.open"):
-            _text_file(rewrite, call)
+            _recoding(rewrite, method, binary)
+        binary.convert()
     for call in calls_of(rewrite, "builtins.unicode"):
         if call.args[1:]:
             rewrite.claimed.add(call.func)
             rewrite.rename(call.func, "fluid_compat.decoded")
+            if (codec := _codec(call.args[1])) not in (None, "utf-8", "ascii"):
+                rewrite.todo(call, _OPEN_WITH.format(codec))
     for call in calls_of(rewrite, "builtins.file"):
         rewrite.rename(call.func, "open")
 
@@ -51,91 +48,43 @@ def _default_encoding(rewrite: Rewrite) -> None:
             rewrite.editor.remove(statement)
 
 
-def _codec(call: ast.Call) -> str | None:
-    name = passed(call, ["encoding"], "encoding")
+def _codec(name: ast.expr | None) -> str | None:
     with suppress(LookupError, TypeError):
         return codecs.lookup(literal(name)).name if name else "ascii"
     return None
 
 
-def _recoding(rewrite: Rewrite, method: MethodCall) -> None:
-    call, module, codec = method.node, rewrite.module, _codec(method.node)
-    if codec is None or is_guarded(module, call):
+def _recoding(rewrite: Rewrite, method: MethodCall, binary: Bytes) -> None:
+    call, module = method.node, rewrite.module
+    name = passed(call, ["encoding"], "encoding")
+    if is_guarded(module, call) or (not name and rewrite.project.call_graph.targets(module, method.method)):
         return
-    if codec == "ascii" and not call.args and rewrite.project.call_graph.targets(module, method.method):
-        return
-    user = getattr(rewrite.source.parents[call], "func", None)
-    if codec not in ("utf-8", "ascii"):
-        rewrite.todo(
-            call, f"in Python 3 a file gives text. Open it with encoding='{codec}', and remove this call."
-        )
-    elif method.method.attr == "decode":
+    codec, statement = _codec(name), rewrite.source.parents[call]
+    if isinstance(name, ast.Constant) and str(name.value).replace("-", "_") in _TRANSFORMS:
+        rewrite.todo(call, f"Python 3 keeps text and bytes apart. Use codecs.{method.method.attr} on bytes.")
+    elif codec not in (None, "utf-8", "ascii"):
+        rewrite.todo(call, _OPEN_WITH.format(codec))
+    elif codec and method.method.attr == "decode":
         method_to_helper(rewrite, method, "decoded")
-    elif getattr(user, "attr", getattr(user, "id", None)) not in _TAKE_BYTES:
-        statement = rewrite.source.parents[call]
-        if isinstance(statement, ast.Assign) and list(map(ast.unparse, statement.targets)) == [
-            method.receiver_text
-        ]:
+    elif codec and not binary.keeps(call):
+        targets = statement.targets if isinstance(statement, ast.Assign) else []
+        if codec == "ascii" and passed(call, ["encoding", "errors"], "errors"):
+            rewrite.wrap(call, "x.decode()")  # It drops or replaces characters.
+        elif isinstance(statement, ast.Assign) and list(map(ast.unparse, targets)) == [method.receiver_text]:
             rewrite.editor.remove(statement)
         else:
             rewrite.editor.replace(call, lambda: rewrite.editor.code(method.receiver))
 
 
-def _opened_by(rewrite: Rewrite, file: ast.expr) -> list[ast.Call]:
-    module, makers = rewrite.module, list[ast.expr | None]([file])
-    if isinstance(file, ast.Name):
-        holders = (module.source.parents[binding] for binding in module.scopes.reaching.get(file, ()))
-        makers = [*assigned_values(module, file), *(getattr(h, "context_expr", None) for h in holders)]
-    calls = (call for call in makers if isinstance(call, ast.Call))
-    return [
-        c
-        for c in calls
-        if rewrite.project.names.external(module, c.func) in ("builtins.open", "builtins.file")
-    ]
-
-
 def _pickle(rewrite: Rewrite, call: ast.Call, position: int) -> None:
     if len(call.args) <= position:
         return
-    for opening in _opened_by(rewrite, call.args[position]):
+    for opening in opened_by(rewrite, call.args[position]):
         mode = passed(opening, ["file", "mode"], "mode")
-        if mode is None and opening.args and opening.args[0] not in rewrite.claimed:
-            rewrite.claimed.add(opening.args[0])
-            quote = rewrite.source.quote_at(opening)
-            rewrite.editor.replace_text(
-                rewrite.source.end(opening) - 1, rewrite.source.end(opening), f", {quote}rb{quote})"
-            )
+        if mode is None and not rewrite.editor.is_replaced(opening):
+            set_mode(rewrite, opening, "rb")
         elif isinstance(mode, ast.Constant) and "b" not in str(mode.value):
             if not rewrite.editor.is_replaced(mode):
                 set_text(rewrite, mode, str(mode.value).replace("t", "").replace("U", "") + "b")
     if rewrite.module.was_python2 and position == 0 and not call.keywords:
         rewrite.rename(call.func, "fluid_compat.load_pickle")
-
-
-def _text_file(rewrite: Rewrite, opening: ast.Call) -> None:
-    """A file that was opened as binary, but only read by lines or written text to."""
-    mode, parents = passed(opening, ["file", "mode"], "mode"), rewrite.source.parents
-    if not isinstance(mode, ast.Constant) or "b" not in str(mode.value):
-        return
-    holder = parents[opening]
-    names = getattr(holder, "targets", None) or [getattr(holder, "optional_vars", None)]
-    uses: list[ast.expr] = [use for name in names if name for use in rewrite.module.scopes.uses.get(name, ())]
-    uses = [use for use in uses or [opening] if getattr(parents[use], "attr", None) not in ("close", "flush")]
-    if uses and all(_is_used_for_text(rewrite, use) for use in uses):
-        set_text(rewrite, mode, str(mode.value).replace("b", ""))
-
-
-def _is_used_for_text(rewrite: Rewrite, file: ast.expr) -> bool:
-    parents = rewrite.source.parents
-    match parent := parents[file]:
-        case ast.For() | ast.comprehension() | ast.Attribute(attr="readline" | "readlines"):
-            return True
-        case ast.keyword(arg="file"):
-            return getattr(getattr(parents[parent], "func", None), "id", None) == "print"
-        case ast.Call():
-            return rewrite.project.names.external(rewrite.module, parent.func) in _TAKE_TEXT_FILES
-        case ast.Attribute(attr="write" | "writelines"):
-            parts = list(ast.walk(parents[parent]))
-            is_packed = any(getattr(part, "attr", None) in ("pack", "tostring", "tobytes") for part in parts)
-            return not is_packed and any(isinstance(getattr(part, "value", None), str) for part in parts)
-    return False

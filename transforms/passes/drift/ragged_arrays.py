@@ -39,7 +39,7 @@ def _rows(module: Module, rows: ast.expr) -> list[ast.expr]:
     return found
 
 
-def _may_vary(module: Module, row: ast.expr) -> bool:
+def _may_vary(module: Module, row: ast.expr, depth: int = 4) -> bool:
     """Whether its length follows the data, or it is a record of a sequence and something else."""
     for value in _values(module, row):
         match value:
@@ -50,6 +50,11 @@ def _may_vary(module: Module, row: ast.expr) -> bool:
             case ast.ListComp():
                 return True
             case ast.Call(func=ast.Attribute(attr=name)) if name in _MAKE_ROWS:
+                return True
+            case (
+                ast.Call(func=ast.Name(id="list" | "map") | ast.Attribute(attr="array"), args=[*_, items])
+                | ast.Subscript(value=items, slice=ast.Slice())
+            ) if depth and _may_vary(module, items, depth - 1):
                 return True
             case ast.Tuple(elts=fields) | ast.List(elts=fields) if fields[1:]:
                 if any(_is_sequence(module, field) for field in fields):

@@ -1,4 +1,4 @@
-"""Applies rules/libraries.py: names, modules and methods that are gone."""
+"""Applies rules/removed_names.py: names, modules and methods that are gone."""
 
 import ast
 from functools import partial
@@ -8,7 +8,7 @@ from ...analysis.python2 import is_guarded
 from ...compat.helpers import MODULE
 from ...engine.call_edits import rename_method
 from ...engine.rewrite import Rewrite
-from ...rules.libraries import (
+from ...rules.removed_names import (
     NUMPY_SCALARS,
     REMOVED_METHODS,
     REMOVED_MODULES,
@@ -27,16 +27,13 @@ def run(rewrite: Rewrite) -> None:
     source, names, module = rewrite.source, rewrite.project.names, rewrite.module
     uses: list[ast.Name | ast.Attribute] = [n for n in source.nodes(ast.Attribute) if n.attr in _LAST_WORDS]
     uses += [name for name in source.nodes(ast.Name) if name.id in _BUILTINS and not _is_probe(rewrite, name)]
-    imports: dict[str, ast.expr] = {}
     for node in uses:
         if isinstance(node.ctx, ast.Load) and node not in rewrite.claimed:
             old = names.external(module, node) or ""
             is_own = isinstance(node, ast.Name) and not old.startswith("builtins.")
             if old in REMOVED_NAMES and not is_own and not is_guarded(module, node):
                 if needed := _use(rewrite, node, old, REMOVED_NAMES[old]):
-                    imports.setdefault(needed, node)
-    for dotted, site in imports.items():
-        add_import(rewrite, dotted, site)
+                    add_import(rewrite, needed, node)
     for statement in module.import_statements:
         if not getattr(statement, "level", 0):
             _import(rewrite, statement)
@@ -48,7 +45,9 @@ def run(rewrite: Rewrite) -> None:
 def add_import(rewrite: Rewrite, dotted: str, site: ast.expr) -> None:
     """Imports a module at the top, unless that is done before the site."""
     body, line = rewrite.source.tree.body, f"import {dotted}"
-    if not any(ast.unparse(s) == line and s.lineno < site.lineno for s in body if isinstance(s, ast.Import)):
+    earlier = (ast.unparse(s) for s in body if isinstance(s, ast.Import) and s.lineno < site.lineno)
+    if dotted not in rewrite.added_imports and line not in earlier:
+        rewrite.added_imports.add(dotted)
         code = body[ast.get_docstring(rewrite.source.tree) is not None :]
         first = next(s for s in code if getattr(s, "module", None) != "__future__")
         rewrite.editor.insert_before(first, lambda: [line])

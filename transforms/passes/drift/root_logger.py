@@ -21,11 +21,14 @@ def run(rewrite: Rewrite) -> None:
     loaded = (project.modules.closure(program) for program in programs)
     if not any(module in some and any(map(project.names.references, some)) for some in loaded):
         return
-    if sum(len(_setups(project, other)) for other in companions) == 1 and _can_force(rewrite, setups[0]):
-        rewrite.editor.replace(setups[0], partial(with_keyword, rewrite, setups[0], "force", "True"))
+    only = setups[0] if sum(len(_setups(project, other)) for other in companions) == 1 else None
+    if isinstance(only, ast.Call) and _can_force(rewrite, only):
+        rewrite.editor.replace(only, partial(with_keyword, rewrite, only, "force", "True"))
         return
     first_in_block: dict[ast.AST, ast.stmt] = {}
     for statement in sorted(map(source.statement, setups), key=source.start):
+        while source.text.startswith("elif", source.start(statement)) and isinstance(statement, ast.If):
+            statement = source.statement(source.parents[statement])
         if isinstance(statement, ast.stmt):
             first_in_block.setdefault(source.block(statement)[0], statement)
     for statement in first_in_block.values():
@@ -36,12 +39,16 @@ def _release(rewrite: Rewrite, statement: ast.stmt) -> list[str]:
     return [rewrite.write(statement, f"fluid_compat.{_RELEASE}()").text]
 
 
-def _setups(project: Project, module: Module) -> list[ast.Call]:
-    """The calls with which it configures the root logger, or takes hold of it to do so."""
-    found = []
-    for call in (c for name in ("basicConfig", "getLogger") for c in module.calls_by_name.get(name, ())):
+def _setups(project: Project, module: Module) -> list[ast.expr]:
+    """Where it configures the root logger, or takes hold of it to do so."""
+    roots = (node for node in module.source.nodes(ast.Attribute) if node.attr == "root")
+    found: list[ast.expr] = [node for node in roots if project.names.external(module, node) == "logging.root"]
+    names = ("basicConfig", "dictConfig", "fileConfig", "getLogger")
+    for call in (c for name in names for c in module.calls_by_name.get(name, ())):
         match project.names.external(module, call.func), call.args:
             case "logging.basicConfig", _ if all(keyword.arg != "force" for keyword in call.keywords):
+                found.append(call)
+            case "logging.config.dictConfig" | "logging.config.fileConfig", _:
                 found.append(call)
             case "logging.getLogger", [] | [ast.Constant(value=None | "")] if not call.keywords:
                 found.append(call)
@@ -55,7 +62,8 @@ def _can_force(rewrite: Rewrite, call: ast.Call) -> bool:
         rewrite.project.names.origins(module, r.node) for r in rewrite.project.names.references(module)
     )
     return (
-        module.function_of(call) is None
+        module in rewrite.project.modes.scripts  # A library would override the logging of its user.
+        and module.function_of(call) is None
         and any(keyword.arg == "level" for keyword in call.keywords)
         and any(s in module.source.tree.body and s.lineno < call.lineno for found in origins for s in found)
     )
