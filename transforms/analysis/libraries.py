@@ -11,7 +11,7 @@ from .call_graph import unit_of
 from .modes import Mode
 from .modules import Location, Module
 from .project import Project
-from .values import Defined, Made
+from .values import UNKNOWN, Defined, Instance, Made
 
 _EXECUTORS = {Made(f"{FLUID}.Executor"), Made(f"{FLUID}.ParallelExecutor")}
 # These work on the default programs, which are others in dygraph.
@@ -45,10 +45,13 @@ class Libraries:
     def is_open(self, module: Module) -> bool:
         """Whether code out of sight may import it. A project's own scripts beside a package say otherwise."""
         modes, top = self._modes, self.top_package(module)
-        is_program = module in modes.scripts and not self._modules.importers[module]
-        if modes.is_library(module) or is_program or top is None:
+        if modes.is_library(module) or top is None:
             return modes.is_library(module)
-        if top[:-1] in self._distributed:
+        is_distributed = top[:-1] in self._distributed
+        if module in modes.scripts and not self._modules.importers[module]:
+            # Setting up a logger does not make it a program, and a demo under `__main__` can stay there.
+            return not modes.builds_on_import(module) and (is_distributed or not module.main_guards)
+        if is_distributed:
             return True
         has_own_scripts = any(top not in script.folders for script in modes.scripts_loading(module))
         return module in self._loaded_with_package and not has_own_scripts
@@ -63,6 +66,16 @@ class Libraries:
         if family not in self._graph_functions:
             self._graph_functions[family] = self._find_graph_functions(self._modules.near(module))
         return function in self._graph_functions[family]
+
+    def is_graph_class(self, module: Module, owner: ast.ClassDef) -> bool:
+        """Whether several of its methods work on a graph, and none is for dygraph."""
+        methods = [node for node in owner.body if isinstance(node, ast.FunctionDef)]
+        with_layers = {
+            *self._modes.units_with(module, Mode.EITHER),
+            *self._modes.units_with(module, Mode.LAYER),
+        }
+        working = [m for m in methods if m in with_layers or self.needs_static_mode(module, m)]
+        return len(working) > 1 and all(self._is_static_function(Defined(module, m)) for m in methods)
 
     def _find_graph_functions(self, modules: list[Module]) -> set[ast.AST]:
         """A function that only adds layers is handed variables, and so relies on its caller.
@@ -89,12 +102,22 @@ class Libraries:
             if is_entry:
                 found.add(unit.node)
                 continue
-            callers = {Defined(m, unit_of(m, call)) for m, call in call_graph.calls_of(unit.node)}
-            # A method is found by its name alone, so a caller that names no fluid is likely another's.
-            own = (caller for caller in callers - seen if self._project.names.references(caller.module))
-            pending += filter(self._is_static_function, own)
+            callers = set(self._callers(unit))
+            pending += filter(self._is_static_function, callers - seen)
             seen |= callers
         return found
+
+    def _callers(self, function: Defined) -> Iterator[Defined]:
+        """The call graph goes by a method's name alone, so leave out the calls that show another object."""
+        project = self._project
+        owner = project.call_graph.class_around(function.module, function.node)
+        relatives = project.call_graph.relatives(owner) if owner else []
+        for module, call in project.call_graph.calls_of(function.node):
+            receiver = call.func.value if owner and isinstance(call.func, ast.Attribute) else None
+            objects = project.value(module, receiver) if receiver else UNKNOWN
+            is_other = objects and all(isinstance(o, Instance) and o not in relatives for o in objects)
+            if project.names.references(module) and not is_other:
+                yield Defined(module, unit_of(module, call))
 
     def _units_naming(self, module: Module, apis: re.Pattern[str]) -> list[ast.AST]:
         return [

@@ -3,6 +3,7 @@
 import ast
 
 from ..analysis.libraries import Libraries
+from ..analysis.modules import Module
 from ..analysis.source_version import is_conditional
 from ..engine.rewrite import Rewrite
 
@@ -10,7 +11,7 @@ _LAYERS_NOTE = (
     "no script in sight runs these static-graph layers: "
     "the one that does must call paddle.enable_static() first."
 )
-_IMPORTS = (ast.Import, ast.ImportFrom)
+_Definition = ast.FunctionDef | ast.ClassDef
 
 
 def libraries_of(rewrite: Rewrite) -> Libraries:
@@ -27,11 +28,18 @@ def run(rewrite: Rewrite) -> None:
         for function in rewrite.source.nodes(ast.FunctionDef)
         if project.apis_near(module) and libraries_of(rewrite).needs_static_mode(module, function)
     ]
-    for function in functions:
-        if module.function_of(function) not in functions or project.call_graph.has_hidden_callers(
-            module, function
-        ):
-            _run_in_static_mode(rewrite, function)
+    outermost = [
+        function
+        for function in functions
+        if module.function_of(function) not in functions
+        or project.call_graph.has_hidden_callers(module, function)
+    ]
+    if _always_imports_paddle(module):
+        for definition in _to_decorate(rewrite, outermost):
+            _decorate(rewrite, definition)
+    else:
+        for function in outermost:
+            _enable_static_in(rewrite, function)
     if modes.builds_on_import(module):
         _build_in_static_mode(rewrite)
     if module in modes.static_scripts_loading(module):
@@ -45,31 +53,45 @@ def _call_before(rewrite: Rewrite, statement: ast.stmt, function: str, site: ast
     rewrite.editor.insert_before(statement, lambda: [f"{rewrite.spell(site or statement, function)}()"])
 
 
-def _run_in_static_mode(rewrite: Rewrite, function: ast.FunctionDef) -> None:
+def _always_imports_paddle(module: Module) -> bool:
+    """A decorator from the helper module would stop one that also loads where there is no Paddle."""
+    imports = module.paddle_imports
+    return not imports or any(not module.function_of(s) and not is_conditional(module, s) for s in imports)
+
+
+def _to_decorate(rewrite: Rewrite, functions: list[ast.FunctionDef]) -> list[_Definition]:
+    """One decorator on a class serves all its plain methods."""
+    module, parents = rewrite.module, rewrite.source.parents
+    owners = dict.fromkeys(parents[function] for function in functions)
+    classes = [
+        owner
+        for owner in owners
+        if isinstance(owner, ast.ClassDef) and libraries_of(rewrite).is_graph_class(module, owner)
+    ]
+    return [*classes, *(f for f in functions if parents[f] not in classes or _is_generator(module, f))]
+
+
+def _is_generator(module: Module, function: ast.FunctionDef) -> bool:
+    return bool(module.nodes_in(function, ast.Yield) or module.nodes_in(function, ast.YieldFrom))
+
+
+def _decorate(rewrite: Rewrite, definition: _Definition) -> None:
+    line = rewrite.source.indent(definition) + "@{}" + rewrite.source.newline
+    rewrite.editor.insert_at_line(
+        definition.lineno, lambda: line.format(rewrite.spell(definition, "fluid_compat.in_static_mode"))
+    )
+
+
+def _enable_static_in(rewrite: Rewrite, function: ast.FunctionDef) -> None:
+    """Before its first use of Paddle, which is after the import that it may hold."""
     module, source = rewrite.module, rewrite.source
-    imports = [s for s in module.import_statements if _imports_paddle(s)]
-    if not imports or any(not module.function_of(s) and not is_conditional(module, s) for s in imports):
-        line = source.indent(function) + "@{}" + source.newline
-        rewrite.editor.insert_at_line(
-            function.lineno, lambda: line.format(rewrite.spell(function, "fluid_compat.in_static_mode"))
-        )
-        return
-    # The module also loads where there is no Paddle, which a decorator would end.
     references = rewrite.project.names.references(module)
     if first := next((r.node for r in references if module.function_of(r.node) is function), None):
-        statement = next(s for s in source.ancestors(first) if s in function.body)
-        assert isinstance(statement, ast.stmt)
-        own = [s for s in imports if statement in source.ancestors(s)]
-        _call_before(rewrite, source.statement(first) if own else statement, "paddle.enable_static", first)  # type: ignore[arg-type]
-
-
-def _imports_paddle(statement: ast.Import | ast.ImportFrom) -> bool:
-    origins = (
-        [statement.module or ""]
-        if isinstance(statement, ast.ImportFrom)
-        else [a.name for a in statement.names]
-    )
-    return any(origin.partition(".")[0] == "paddle" for origin in origins)
+        statement = next(s for s in function.body if s in source.ancestors(first))
+        holds_import = any(statement in source.ancestors(s) for s in module.paddle_imports)
+        place = source.statement(first) if holds_import else statement
+        assert isinstance(place, ast.stmt)
+        _call_before(rewrite, place, "paddle.enable_static", first)
 
 
 def _build_in_static_mode(rewrite: Rewrite) -> None:
@@ -78,7 +100,7 @@ def _build_in_static_mode(rewrite: Rewrite) -> None:
     calls = module.nodes_in(None, ast.Call)
     tops = {top for call in calls for top in rewrite.source.ancestors(call)}
     # What comes before Paddle is imported builds nothing.
-    imports = [index for index, s in enumerate(body) if isinstance(s, _IMPORTS) and _imports_paddle(s)]
+    imports = [index for index, s in enumerate(body) if s in module.paddle_imports]
     acting = [statement for statement in body[min(imports, default=0) :] if statement in tops]
     if acting:
         last = next(

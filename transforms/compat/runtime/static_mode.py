@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import inspect
 from collections.abc import Callable, Iterator
@@ -9,39 +10,52 @@ from typing import Any
 
 import paddle
 
-# For each enter_static_mode() that is still open, the state of dygraph, or None if that was off
-_suspended: list[Any] = []
+# A block for each enter_static_mode() that is still open
+_open_blocks: list[Any] = []
+
+
+@contextlib.contextmanager
+def static_mode() -> Iterator[None]:
+    """A block in static mode, after which dygraph goes on with its no_grad, device and parameter names."""
+    thread = paddle.base.framework.global_var
+    tracer = thread._dygraph_tracer_
+    with contextlib.ExitStack() as restore:
+        if tracer is not None and thread._functional_dygraph_context_manager is None:
+            # paddle.enable_static() does nothing in another thread than the one that started dygraph.
+            restore.callback(vars(thread).update, _dygraph_tracer_=tracer)
+            vars(thread).update(_dygraph_tracer_=None)
+        elif tracer is not None:
+            restore.callback(paddle.utils.unique_name.switch, *paddle.utils.unique_name.switch())
+            restore.callback(paddle.set_device, paddle.get_device())
+            restore.callback(setattr, thread, "_dygraph_tracer_", tracer)
+            restore.callback(paddle.disable_static)
+            paddle.enable_static()
+        yield
 
 
 def enter_static_mode() -> None:
-    """paddle.enable_static(), until the matching leave_static_mode()."""
-    state = None
-    if paddle.in_dynamic_mode():
-        state = paddle.framework._dygraph_tracer(), paddle.get_device(), paddle.utils.unique_name.switch()
-    _suspended.append(state)
-    paddle.enable_static()
+    """Static mode for what a module builds when it is imported, until leave_static_mode()."""
+    _open_blocks.append(static_mode())
+    _open_blocks[-1].__enter__()
 
 
 def leave_static_mode() -> None:
-    """Goes back to the caller's mode. paddle.disable_static() alone forgets no_grad, device and names."""
-    state = _suspended.pop()
-    if state is not None:
-        tracer, device, names = state
-        paddle.disable_static()
-        paddle.base.framework.global_var._dygraph_tracer_ = tracer
-        paddle.set_device(device)
-        paddle.utils.unique_name.switch(*names)
+    """Goes back to the mode that the matching enter_static_mode() found."""
+    _open_blocks.pop().__exit__(None, None, None)
 
 
-def in_static_mode(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Runs a function in static mode, as all of 1.x ran, and leaves its caller's mode as it was."""
+def in_static_mode(function: Any) -> Any:
+    """Runs a function, or each method of a class, in static mode, and leaves the caller's mode as it was."""
+    if isinstance(function, type):
+        for name, member in list(vars(function).items()):
+            is_hook = name.startswith("__") and name.endswith("__") and name not in ("__init__", "__call__")
+            if not is_hook:
+                setattr(function, name, _member_in_static_mode(member))
+        return function
 
     def run(step: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        enter_static_mode()
-        try:
+        with static_mode():
             return step(*args, **kwargs)
-        finally:
-            leave_static_mode()
 
     def call(*args: Any, **kwargs: Any) -> Any:
         return run(function, *args, **kwargs)
@@ -60,6 +74,16 @@ def in_static_mode(function: Callable[..., Any]) -> Callable[..., Any]:
                 resume, given = steps.throw, error
 
     return functools.wraps(function)(generate if inspect.isgeneratorfunction(function) else call)
+
+
+def _member_in_static_mode(member: Any) -> Any:
+    """A generator is left alone: most only read data, and one that runs a graph has its own decorator."""
+    if isinstance(member, (staticmethod, classmethod)):
+        return type(member)(_member_in_static_mode(member.__func__))
+    if isinstance(member, property):
+        return member.getter(_member_in_static_mode(member.fget)).setter(_member_in_static_mode(member.fset))
+    is_plain = inspect.isfunction(member) and not inspect.isgeneratorfunction(member)
+    return in_static_mode(member) if is_plain else member
 
 
 def starts_graph(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -14,6 +14,14 @@ class Scorer:
         self.executor = fluid.Executor(fluid.CPUPlace())
         self.executor.run(startup)
 
+    @property
+    def squared_cost(self):
+        with fluid.program_guard(self.main):
+            return fluid.layers.square(self.cost)
+
+    def run(self, rows, wanted):
+        return self.executor.run(self.main, feed={"x": rows}, fetch_list=[wanted])[0]
+
     def steps(self, rows):
         for _ in range(2):
             yield self.executor.run(self.main, feed={"x": rows}, fetch_list=[self.cost])[0]
