@@ -4,8 +4,8 @@ import ast
 from collections.abc import Iterator
 from functools import cached_property
 
-from ..syntax.binder import passed
-from .modules import Module
+from ..syntax.binder import argument_values, passed
+from .modules import Module, reachable
 from .names import Definition, External, Names, Package
 from .values import Defined, Instance
 
@@ -165,20 +165,14 @@ class CallGraph:
             found = self._mentions[unit.node] = []
             for call in self._calls_in(unit):
                 found += self.called_functions(unit.module, call)
-                for value in (*call.args, *(keyword.value for keyword in call.keywords)):
+                for value in argument_values(call):
                     if type(value) is ast.Name:
                         found += self.targets(unit.module, value)
         return self._mentions[unit.node]
 
     def reached(self, starts: list[Defined]) -> list[Defined]:
         """The units that can run once these do."""
-        found, seen = list(starts), {unit.node for unit in starts}
-        for unit in found:
-            for target in self._mentioned_by(unit):
-                if target.node not in seen:
-                    seen.add(target.node)
-                    found.append(target)
-        return found
+        return reachable(starts, self._mentioned_by)
 
 
 def unit_of(module: Module, node: ast.AST) -> ast.AST:

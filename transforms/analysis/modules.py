@@ -7,9 +7,9 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
-from typing import Any
+from typing import Any, TypeVar
 
-from ..syntax.source import Node, Source
+from ..syntax.source import Node, Source, last_word
 from .scopes import Function, Scope, Scopes
 from .search_path import PathEdit, imports_by_string, path_edits
 
@@ -19,6 +19,7 @@ _DEFS = {ast.FunctionDef, ast.AsyncFunctionDef}
 
 # A path as "." and its parts, which are many times quicker to extend and look up than a PurePath.
 Location = tuple[str, ...]
+Vertex = TypeVar("Vertex")
 
 
 def location_of(path: PurePath) -> Location:
@@ -69,6 +70,13 @@ class Module:
         return sorted(found, key=lambda node: (node.lineno, node.col_offset))
 
     @cached_property
+    def imported_packages(self) -> set[str]:
+        """The first word of each absolute import."""
+        origins = (s.module or "" for s in self.source.nodes(ast.ImportFrom) if not s.level)
+        plain = (alias.name for statement in self.source.nodes(ast.Import) for alias in statement.names)
+        return {dotted.partition(".")[0] for dotted in (*origins, *plain)}
+
+    @cached_property
     def paddle_imports(self) -> list[ast.Import | ast.ImportFrom]:
         return [
             statement
@@ -96,9 +104,7 @@ class Module:
         """By the last word of what is called: the `f` of `f()` and of `x.f()`."""
         calls: dict[str, list[ast.Call]] = {}
         for call in self.source.nodes(ast.Call):
-            calls.setdefault(getattr(call.func, "attr", None) or getattr(call.func, "id", ""), []).append(
-                call
-            )
+            calls.setdefault(last_word(call.func), []).append(call)
         return calls
 
     @cached_property
@@ -281,7 +287,7 @@ class Modules:
     def closure(self, module: Module) -> list[Module]:
         """The module and all that it imports, directly or not."""
         if module not in self._closures:
-            self._closures[module] = _reach(module, self.imported)
+            self._closures[module] = reachable([module], self.imported.__getitem__)
         return self._closures[module]
 
     @cached_property
@@ -308,7 +314,7 @@ class Modules:
         groups: dict[Module, list[Module]] = {}
         for module in self.all:
             if module not in groups:
-                group = _reach(module, neighbours)
+                group = reachable([module], neighbours.__getitem__)
                 groups.update(dict.fromkeys(group, group))
         return groups
 
@@ -317,10 +323,13 @@ class Modules:
         return self.members[self.family[module]]
 
 
-def _reach(start: Module, edges: dict[Module, list[Module]]) -> list[Module]:
-    found, seen = [start], {start}
-    for module in found:
-        fresh = [target for target in dict.fromkeys(edges[module]) if target not in seen]
-        seen.update(fresh)
-        found += fresh
+def reachable(starts: Iterable[Vertex], successors: Callable[[Vertex], Iterable[Vertex]]) -> list[Vertex]:
+    """The starts, and all that can be reached from them, nearest first."""
+    found = list(starts)
+    seen = set(found)
+    for vertex in found:
+        for target in successors(vertex):
+            if target not in seen:
+                seen.add(target)
+                found.append(target)
     return found

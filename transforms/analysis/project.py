@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from ..signatures import OLD
-from ..syntax.binder import NOT_LITERAL, Argument, BindError, Signature, literal, same_value
+from ..syntax.binder import NOT_LITERAL, Argument, BindError, Signature, argument_values, literal, same_value
 from .call_graph import CallGraph
 from .inference import Inference
 from .modes import Mode, Modes
-from .modules import Module, Modules
+from .modules import Module, Modules, reachable
 from .names import Names
 from .origins import Origins
 from .source_version import SourceVersion, SourceVersions
@@ -67,16 +67,12 @@ class Project:
 
     @cached_property
     def uses_paddle(self) -> bool:
-        statements = (s for module in self.modules.all for s in module.import_statements)
-        return any(re.match(r"\w+ paddle\b", ast.unparse(statement)) for statement in statements)
+        return any("paddle" in module.imported_packages for module in self.modules.all)
 
     def belongs_to_paddle(self, module: Module) -> bool:
-        if self.apis_near(module):
+        if self.apis_near(module) or "paddle" in module.imported_packages:
             return True
-        imported = {
-            ast.unparse(statement).split()[1].partition(".")[0] for statement in module.import_statements
-        }
-        return "paddle" in imported or (self.uses_paddle and not imported & _OTHER_FRAMEWORKS)
+        return self.uses_paddle and module.imported_packages.isdisjoint(_OTHER_FRAMEWORKS)
 
     @cached_property
     def _apis_by_family(self) -> dict[Module, set[str]]:
@@ -92,13 +88,8 @@ class Project:
 
     @cached_property
     def _modules_with_tensors(self) -> set[Module]:
-        found = [module for module in self.legacy_modules if self.names.references(module)]
-        seen = set(found)
-        for module in found:
-            fresh = [other for other in self.modules.importers[module] if other not in seen]
-            seen.update(fresh)
-            found += fresh
-        return seen
+        users = filter(self.names.references, self.legacy_modules)
+        return set(reachable(users, self.modules.importers.__getitem__))
 
     def may_hold_tensors(self, module: Module) -> bool:
         """Whether it names 1.x, imports what does, or is handed a tensor."""
@@ -116,7 +107,7 @@ class Project:
             holds_tensor(self.value(caller, argument))
             for caller, call in calls
             if caller is not module
-            for argument in (*call.args, *(keyword.value for keyword in call.keywords))
+            for argument in argument_values(call)
             if not isinstance(argument, ast.Constant | ast.JoinedStr)
         )
 

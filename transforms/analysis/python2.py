@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 
 from ..syntax.python2 import asks_for_python2
+from ..syntax.source import last_word
 from .call_graph import unit_of
 from .modules import Module, Modules
 
@@ -76,7 +77,7 @@ def is_guarded(module: Module, node: ast.AST) -> bool:
 
 def _tests_version(test: ast.expr) -> bool:
     for part in ast.walk(test):
-        word = getattr(part, "attr", None) or getattr(part, "id", "")
+        word = last_word(part)
         if word in _VERSION_TESTS or "PY2" in word.upper() or "PY3" in word.upper():
             return True
         if word == "version" and ast.unparse(part) == "sys.version":
@@ -90,7 +91,7 @@ def _looks_for(test: ast.expr, node: ast.AST) -> bool:
     for part in ast.walk(test):
         match part:
             case ast.Call(func=ast.Name(id="hasattr"), args=[owner, ast.Constant(value=name)]):
-                is_this = name == getattr(used, "attr", getattr(used, "id", None))
+                is_this = name == last_word(used)
                 if is_this or ast.unparse(owner) in ("sys", "__builtins__"):
                     return True
     return False
@@ -108,9 +109,10 @@ def _has_python3_syntax(module: Module) -> bool:
 
 
 def _is_for_both(module: Module) -> bool:
-    imported = {ast.unparse(statement).split()[1].partition(".")[0] for statement in module.import_statements}
     branches = module.source.nodes(ast.If)
-    return bool(imported & _FOR_BOTH) or any(_tests_version(branch.test) for branch in branches)
+    return bool(module.imported_packages & _FOR_BOTH) or any(
+        _tests_version(branch.test) for branch in branches
+    )
 
 
 def _fails_on_python3(module: Module, own_names: set[str]) -> bool:

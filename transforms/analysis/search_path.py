@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..syntax.source import Source
+from ..syntax.source import Source, last_word
 
 _SAME_PATH = {"Path", "absolute", "abspath", "as_posix", "normpath", "realpath", "resolve", "str"}
 _IMPORTERS = {"__import__", "import_module"}
@@ -20,7 +20,7 @@ class PathEdit(NamedTuple):
 
 def path_edits(source: Source) -> Iterator[PathEdit]:
     for node in source.nodes(ast.Attribute) if "sys.path" in source.text else ():
-        if node.attr == "path" and _last_word(node.value) == "sys":
+        if node.attr == "path" and last_word(node.value) == "sys":
             match source.statement(node):
                 case ast.Expr(value=ast.Call(func=ast.Attribute(value=receiver), args=[*_, added])):
                     if receiver is node:
@@ -28,10 +28,6 @@ def path_edits(source: Source) -> Iterator[PathEdit]:
                             yield PathEdit(node.lineno, _folder(source, item))
                 case ast.Assign(targets=[target]) | ast.AugAssign(target=target) if node in ast.walk(target):
                     yield PathEdit(node.lineno, None)
-
-
-def _last_word(node: ast.expr) -> str:
-    return getattr(node, "attr", None) or getattr(node, "id", "")
 
 
 def _folder(source: Source, node: ast.expr) -> str | None:
@@ -49,7 +45,7 @@ def _folder(source: Source, node: ast.expr) -> str | None:
             return "file.py"
         case ast.Name(id=name):
             earlier = (s for s in source.tree.body if isinstance(s, ast.Assign) and s.lineno < node.lineno)
-            values = [s.value for s in earlier if _last_word(s.targets[0]) == name]
+            values = [s.value for s in earlier if last_word(s.targets[0]) == name]
             return _folder(source, values[-1]) if values else None
         case ast.Attribute(attr="pardir"):
             return ".."
@@ -58,7 +54,7 @@ def _folder(source: Source, node: ast.expr) -> str | None:
         case ast.BinOp(op=ast.Div() | ast.Add()):
             return joined(node.left, node.right)
         case ast.Call(func=function, args=arguments):
-            word = _last_word(function)
+            word = last_word(function)
             if word in _SAME_PATH:
                 return joined(arguments[0] if arguments else getattr(function, "value", "."))
             if word in ("dirname", "join", "getcwd"):
@@ -69,7 +65,7 @@ def _folder(source: Source, node: ast.expr) -> str | None:
 def imports_by_string(source: Source) -> Iterator[tuple[ast.Call, str]]:
     """Each with the dotted name, which ends in a dot where the last part is only known at run time."""
     for call in source.nodes(ast.Call) if any(word in source.text for word in _IMPORTERS) else ():
-        if call.args and _last_word(call.func) in _IMPORTERS:
+        if call.args and last_word(call.func) in _IMPORTERS:
             match call.args[0]:
                 case ast.Constant(value=str(name)):
                     yield call, name

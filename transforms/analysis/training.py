@@ -2,37 +2,19 @@
 
 import ast
 import re
-from collections.abc import Callable
-from functools import wraps
-from weakref import WeakKeyDictionary
 
 from ..signatures import FLUID
-from .dygraph.objects import method_calls
+from .dygraph.objects import method_calls, per_family
 from .modules import Module
 from .project import Project
 
-Question = Callable[[Project, Module], bool]
 _COUNTS_STEPS = re.compile(r"\.layers\..*(_decay|_warmup|_step_counter)$")
 _MAKES_GRADIENTS = {f"{FLUID}.gradients", f"{FLUID}.backward.append_backward"}
 
 
-def per_family(question: Question) -> Question:
-    """Asks once for all the modules that imports tie together."""
-    answers: WeakKeyDictionary[Project, dict[Module, bool]] = WeakKeyDictionary()
-
-    @wraps(question)
-    def ask(project: Project, module: Module) -> bool:
-        known, family = answers.setdefault(project, {}), project.modules.family[module]
-        if family not in known:
-            known[family] = question(project, module)
-        return known[family]
-
-    return ask
-
-
 @per_family
-def may_have_sparse_gradients(project: Project, module: Module) -> bool:
-    for other in project.modules.near(module):
+def may_have_sparse_gradients(project: Project, modules: list[Module]) -> bool:
+    for other in modules:
         for reference in project.names.references(other):
             call = project.bind(other, other.source.parents[reference.node])
             if call and "is_sparse" in call.arguments and call.literal("is_sparse") is not False:
@@ -41,14 +23,14 @@ def may_have_sparse_gradients(project: Project, module: Module) -> bool:
 
 
 @per_family
-def may_fetch_gradients(project: Project, module: Module) -> bool:
+def may_fetch_gradients(project: Project, modules: list[Module]) -> bool:
     """Whether the code has a way to the gradient variables of a static program."""
-    words = project.words_near(module)
-    calls = method_calls(list(project.modules.near(module)), "minimize", "backward")
+    words = project.words_near(modules[0])
+    calls = method_calls(modules, "minimize", "backward")
     return (
         any("@GRAD" in text for text in words.strings)
         or not words.names.isdisjoint({"grad_name", "grad_var_name", "grad_var_suffix"})
-        or not _MAKES_GRADIENTS.isdisjoint(project.apis_near(module))
+        or not _MAKES_GRADIENTS.isdisjoint(project.apis_near(modules[0]))
         or any(
             not isinstance(call.module.source.parents[call.node], ast.Expr)
             and not project.modes.is_only_eager(call.module, call.node)
@@ -71,9 +53,9 @@ def knows_of_trainers(project: Project, module: Module) -> bool:
 
 
 @per_family
-def counts_steps(project: Project, module: Module) -> bool:
+def counts_steps(project: Project, modules: list[Module]) -> bool:
     """Whether a graph may hold a counter that each run moves on, as every schedule does."""
-    return any(map(_COUNTS_STEPS.search, project.apis_near(module)))
+    return any(map(_COUNTS_STEPS.search, project.apis_near(modules[0])))
 
 
 def may_fetch_across_programs(project: Project, module: Module) -> bool:
@@ -89,5 +71,5 @@ def may_fetch_across_programs(project: Project, module: Module) -> bool:
 
 
 @per_family
-def names_the_rate(project: Project, module: Module) -> bool:
-    return any(re.fullmatch(r"learning_rate_\d+", text) for text in project.words_near(module).strings)
+def names_the_rate(project: Project, modules: list[Module]) -> bool:
+    return any(re.fullmatch(r"learning_rate_\d+", text) for text in project.words_near(modules[0]).strings)

@@ -43,8 +43,7 @@ def ignores_rank(
     project: Project, module: Module, node: ast.expr, seen: frozenset[ast.AST] = frozenset()
 ) -> bool:
     """Whether every use of a one-element tensor visibly does the same for shape [] as for shape [1]."""
-    parents = module.source.parents
-    parent = parents[node]
+    parent = module.source.parents[node]
     if (getattr(project.demands.of(module, node, 0), "rank", None) or 0) > 1:
         return True
     match parent:
@@ -60,16 +59,14 @@ def ignores_rank(
                 return True
             return is_number(other) and ignores_rank(project, module, parent, seen)
         case ast.List() | ast.Tuple():
-            holder = parents[parent]
-            call = project.bind(module, parents[holder] if isinstance(holder, ast.keyword) else holder)
+            call = project.bind(module, module.source.holder(parent))
             return call is not None and any(call.written(name) is parent for name in _SHAPE_PARAMETERS)
         case ast.Call(func=ast.Attribute(attr="minimize"), args=[first, *_]) if first is node:
             return True
         case ast.Call(args=[first]) if first is node:
             if project.names.external(module, parent.func) == "builtins.float":
                 return True
-    holder = parents[parent] if isinstance(parent, ast.keyword) else parent
-    call = project.bind(module, holder, *_TAKE_ANY_RANK)
+    call = project.bind(module, module.source.holder(node), *_TAKE_ANY_RANK)
     if call is None or call.written(call.signature.names[0]) is not node:
         return False
     sizes = call.written("shape")
@@ -80,15 +77,13 @@ def ignores_lengths(
     project: Project, module: Module, node: ast.expr, seen: frozenset[ast.AST] = frozenset()
 ) -> bool:
     """Whether every use visibly ends in a reduction to one number, which has no sequence lengths."""
-    parents = module.source.parents
-    parent = parents[node]
+    parent = module.source.parents[node]
     match parent:
         case ast.Assign(targets=[ast.Name() as target]) if target not in seen:
             return _holds_for_uses(ignores_lengths, project, module, target, seen)
         case ast.BinOp() | ast.UnaryOp():
             return ignores_lengths(project, module, parent, seen)
-    holder = parents[parent] if isinstance(parent, ast.keyword) else parent
-    call = project.bind(module, holder, *_REDUCTIONS)
+    call = project.bind(module, module.source.holder(node), *_REDUCTIONS)
     return call is not None and ("dim" not in call.arguments or call.is_default("dim"))
 
 
@@ -122,12 +117,8 @@ def _repeats_without(module: Module, use: ast.Name, binding: Binding) -> bool:
 
 
 def _only_looks(project: Project, module: Module, use: ast.Name) -> bool:
-    parent = module.source.parents[use]
-    holder = module.source.parents[parent] if isinstance(parent, ast.keyword) else parent
-    return (
-        isinstance(parent, ast.Attribute | ast.BinOp | ast.Compare)
-        or project.bind(module, holder) is not None
-    )
+    holder = module.source.holder(use)
+    return isinstance(holder, ast.Attribute | ast.BinOp | ast.Compare) or bool(project.bind(module, holder))
 
 
 def _is_owned(project: Project, module: Module, binding: Binding, depth: int) -> bool:

@@ -1,6 +1,8 @@
 """Edits to a call that keep the layout of its arguments."""
 
 import ast
+from collections.abc import Callable
+from functools import partial
 
 from ..analysis.dygraph.objects import MethodCall
 from ..syntax.binder import written_arguments
@@ -21,17 +23,17 @@ def _items(rewrite: Rewrite, call: ast.Call, without: ast.expr | None = None) ->
     return items
 
 
-def with_keyword(rewrite: Rewrite, call: ast.Call, keyword: str, text: str) -> Code:
-    callee = rewrite.editor.code(call.func).text
-    return Code(Layout(rewrite.source, call).write(callee, [*_items(rewrite, call), Item(keyword, text)]))
+def add_keyword(rewrite: Rewrite, call: ast.Call, keyword: str, text: str) -> None:
+    _write_anew(rewrite, call, lambda: [*_items(rewrite, call), Item(keyword, text)])
 
 
 def drop_argument(rewrite: Rewrite, call: ast.Call, value: ast.expr) -> None:
-    def render() -> Code:
-        callee = rewrite.editor.code(call.func).as_atom
-        return Code(Layout(rewrite.source, call).write(callee, _items(rewrite, call, value)))
+    _write_anew(rewrite, call, lambda: _items(rewrite, call, value))
 
-    rewrite.editor.replace(call, render)
+
+def _write_anew(rewrite: Rewrite, call: ast.Call, items: Callable[[], list[Item]]) -> None:
+    editor, layout = rewrite.editor, partial(Layout, rewrite.source, call)
+    editor.replace(call, lambda: Code(layout().write(editor.code(call.func).as_atom, items())))
 
 
 def method_to_helper(rewrite: Rewrite, call: MethodCall, helper: str) -> None:

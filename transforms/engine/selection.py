@@ -65,9 +65,7 @@ def ignored_spans(source: Source) -> list[Ignored]:
     """A comment is about its statement. On a line of its own it is about the next, or at the top the file."""
     if "paddle-migrate:" not in source.text:
         return []
-    statements = sorted(
-        (n for n in source.parents if isinstance(n, ast.stmt | ast.ExceptHandler)), key=source.start
-    )
+    statements = source.statements
     starts = [source.start(statement) for statement in statements]
     has_docstring = ast.get_docstring(source.tree) is not None
     spans = []

@@ -6,9 +6,9 @@ In 1.x the flag counted only once the gradients were asked for. 2.x hands it on 
 import ast
 from functools import partial
 
+from ..analysis.dygraph.objects import per_family
 from ..analysis.modules import Module
 from ..analysis.project import Project
-from ..analysis.training import per_family
 from ..engine.rewrite import Rewrite
 from ..syntax.binder import literal
 
@@ -45,10 +45,10 @@ def _stores(project: Project, module: Module) -> list[tuple[ast.Assign, ast.Attr
 
 
 @per_family
-def _clears_late(project: Project, module: Module) -> bool:
+def _clears_late(project: Project, modules: list[Module]) -> bool:
     return any(
         literal(statement.value) is not True and not _is_before_any_use(project, other, target)
-        for other in project.modules.near(module)
+        for other in modules
         for statement, target in _stores(project, other)
     )
 

@@ -10,7 +10,7 @@ from ..compat.helpers import MODULE
 from ..engine.namespace import Need
 from ..engine.rewrite import Rewrite
 from ..signatures import is_legacy
-from ..syntax.source import Source
+from ..syntax.source import Source, after_docstring
 from . import re_exports
 
 ImportStatement = ast.Import | ast.ImportFrom
@@ -199,8 +199,7 @@ class _Imports:
         if last := _last_leading_import(source):
             editor.insert_after(last, lambda: lines)
         else:
-            has_docstring = ast.get_docstring(source.tree) is not None
-            editor.insert_before(source.tree.body[has_docstring], lambda: [*lines, ""])
+            editor.insert_before(after_docstring(source.tree)[0], lambda: [*lines, ""])
 
     def _replace(self, statement: ImportStatement, before: list[str], after: list[str]) -> None:
         editor, gone = self.rewrite.editor, self.legacy.get(statement, [])
@@ -241,5 +240,5 @@ def _end_of_run(source: Source, statement: ast.stmt) -> ast.stmt:
 
 
 def _last_leading_import(source: Source) -> ast.stmt | None:
-    body = source.tree.body[ast.get_docstring(source.tree) is not None :]
+    body = after_docstring(source.tree)
     return _end_of_run(source, body[0]) if body and isinstance(body[0], ImportStatement) else None

@@ -6,6 +6,8 @@ from ..analysis.training import is_data_parallel, names_the_rate
 from ..engine.call_edits import method_to_helper, rename_keywords, rename_method
 from ..engine.members import Access, MemberRule, calls_paddle
 from ..engine.rewrite import Rewrite
+from ..syntax.binder import keyword_value
+from ..syntax.source import called_word
 
 
 def run(rewrite: Rewrite) -> None:
@@ -54,14 +56,13 @@ def _global_learning_rate(rewrite: Rewrite, call: ast.Call, method: ast.Attribut
 
 
 def _pass_through(rewrite: Rewrite, call: ast.Call, helper: str) -> None:
-    is_done = getattr(getattr(rewrite.source.parents[call], "func", None), "attr", None) == helper
+    is_done = called_word(rewrite.source.parents[call]) == helper
     if not is_done and not rewrite.project.modes.is_written_for_2(rewrite.module):
         rewrite.wrap(call, f"fluid_compat.{helper}(x)")
 
 
 def _run(rewrite: Rewrite, call: ast.Call, method: ast.Attribute) -> None:
-    is_asked = any(keyword.arg == "return_merged" for keyword in call.keywords)
-    if is_asked and not is_data_parallel(rewrite.project, rewrite.module):
+    if keyword_value(call, "return_merged") and not is_data_parallel(rewrite.project, rewrite.module):
         rewrite.todo(
             call, "Executor.run has no `return_merged`, which only counts on several devices. Remove it."
         )

@@ -1,6 +1,5 @@
 """TODO comments from an earlier run: one whose call has now been migrated goes, and the rest still count."""
 
-import ast
 from bisect import bisect_left
 
 from ..engine.findings import TODO_MARK
@@ -13,9 +12,7 @@ def run(rewrite: Rewrite) -> None:
     source = rewrite.source
     if _PREFIX not in source.text:
         return
-    statements = sorted(
-        (node for node in source.parents if isinstance(node, ast.stmt | ast.ExceptHandler)), key=source.start
-    )
+    statements = source.statements
     open_todos = {
         (source.opening_line(node), text) for kind, node, text, _ in rewrite.remarks if kind == "todo"
     }

@@ -8,6 +8,7 @@ from ..compat.helpers import MODULE
 from ..engine.rewrite import Rewrite
 from ..signatures import NEW, OLD
 from ..syntax.code import Code
+from ..syntax.source import called_word
 
 _DOTTED_NAME = re.compile(r"paddle\.fluid(\.\w+)*\.?")
 _IMPORT_BY_NAME = {"import_module", "__import__", "locate", "resolve_name", "patch"}
@@ -37,7 +38,7 @@ def _evaluated_text(rewrite: Rewrite) -> None:
     for call in (call for name in _EVALUATORS for call in by_name.get(name, ())):
         if call.args and isinstance(call.func, ast.Name):
             texts = (part.value for part in ast.walk(call.args[0]) if isinstance(part, ast.Constant))
-            imports_paddle = any("paddle" in ast.unparse(s) for s in rewrite.module.import_statements)
+            imports_paddle = any("paddle" in name for name in rewrite.module.imported_packages)
             pattern = r"\bfluid\.|\bpaddle\.fluid\b" if imports_paddle else r"\bpaddle\.fluid\b"
             if any(isinstance(text, str) and re.search(pattern, text) for text in texts):
                 rewrite.todo(
@@ -53,9 +54,8 @@ def _may_be_imported(rewrite: Rewrite, node: ast.expr) -> bool:
         case ast.Dict():
             return node not in parent.keys
         case ast.Call():
-            callee = getattr(parent.func, "attr", None) or getattr(parent.func, "id", None)
             is_resolved = rewrite.project.names.candidates(rewrite.module, parent)
-            return not is_resolved and callee not in (*_TAKE_ANY_TEXT, *_EVALUATORS)
+            return not is_resolved and called_word(parent) not in (*_TAKE_ANY_TEXT, *_EVALUATORS)
         case ast.Subscript():
             return ast.unparse(parent.value) == "sys.modules"
     return not isinstance(parent, ast.Expr | ast.Compare | ast.JoinedStr | ast.MatchValue)

@@ -44,6 +44,14 @@ def written_arguments(call: ast.Call) -> list[ast.expr | ast.keyword]:
     return sorted(arguments, key=lambda node: (node.lineno, node.col_offset))
 
 
+def argument_values(call: ast.Call) -> list[ast.expr]:
+    return [*call.args, *(keyword.value for keyword in call.keywords)]
+
+
+def keyword_value(call: ast.Call, name: str) -> ast.expr | None:
+    return next((keyword.value for keyword in call.keywords if keyword.arg == name), None)
+
+
 @dataclass(frozen=True)
 class Signature:
     positional: tuple[str, ...]

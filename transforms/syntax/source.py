@@ -83,6 +83,16 @@ def walk(node: ast.AST) -> list[ast.AST]:
     return found
 
 
+def last_word(node: ast.AST | None) -> str:
+    """The `b` of `a.b` and of `b`, and "" for any other node."""
+    return getattr(node, "attr", None) or getattr(node, "id", "")
+
+
+def called_word(node: ast.AST | None) -> str:
+    """The `b` of `a.b()` and of `b()`, and "" for any other node."""
+    return last_word(getattr(node, "func", None))
+
+
 def split_lines(text: str) -> list[str]:
     """As Python counts lines: `str.splitlines` also breaks at form feeds."""
     return io.StringIO(text, newline="").readlines()
@@ -96,6 +106,10 @@ def comments_in(code: str) -> list[str]:
 
 def comment_spans(code: str) -> list[tuple[int, int]]:
     return [found.span() for found in _STRING_OR_COMMENT.finditer(code) if found.group()[0] == "#"]
+
+
+def after_docstring(node: ast.Module | ast.FunctionDef) -> list[ast.stmt]:
+    return node.body[ast.get_docstring(node) is not None :]
 
 
 def has_multiline_string(code: str) -> bool:
@@ -193,6 +207,16 @@ class Source:
         while node in self.parents:
             node = self.parents[node]
             yield node
+
+    def holder(self, node: ast.AST) -> ast.AST:
+        """The parent, or the call where it is passed by keyword."""
+        parent = self.parents[node]
+        return self.parents[parent] if isinstance(parent, ast.keyword) else parent
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        """At any depth, in the order of the text."""
+        return sorted((node for node in self.parents if isinstance(node, Statement)), key=self.start)
 
     def statement(self, node: ast.AST) -> Statement:
         while not isinstance(node, Statement):

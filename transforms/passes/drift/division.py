@@ -6,6 +6,7 @@ from ...analysis.dygraph.objects import assigned_values
 from ...analysis.python2 import has_future
 from ...analysis.values import Value, kind_of, tensors
 from ...engine.rewrite import Rewrite
+from ...syntax.source import last_word
 from ..operators import arithmetic_in, replace_with_helper, write_floor_division
 from .library_calls import calls_of
 
@@ -50,7 +51,7 @@ def _needed_whole(rewrite: Rewrite) -> set[ast.AST]:
 
 def _counts_items(rewrite: Rewrite, part: ast.Slice) -> bool:
     sliced = next(a.value for a in rewrite.source.ancestors(part) if isinstance(a, ast.Subscript))
-    return getattr(sliced, "attr", getattr(sliced, "id", None)) not in _SLICED_BY_FLOATS
+    return last_word(sliced) not in _SLICED_BY_FLOATS
 
 
 def _is_always(value: Value, *kinds: type) -> bool:
@@ -72,7 +73,7 @@ def _has_float_in_it(rewrite: Rewrite, node: ast.expr, depth: int = 3) -> bool:
         case ast.Call(func=ast.Name(id="round")):
             return rewrite.module.was_python2
         case ast.Call(func=func):
-            return getattr(func, "attr", getattr(func, "id", None)) in _GIVE_FLOATS
+            return last_word(func) in _GIVE_FLOATS
     return isinstance(node, ast.Constant) and isinstance(node.value, float)
 
 

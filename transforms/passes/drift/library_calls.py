@@ -4,11 +4,11 @@ import ast
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from ...analysis.dygraph.objects import MethodCall, assigned_values
+from ...analysis.dygraph.objects import as_method_call, assigned_values
 from ...analysis.python2 import is_guarded
-from ...engine.call_edits import drop_argument, method_to_helper, rename_method, with_keyword
+from ...engine.call_edits import add_keyword, drop_argument, method_to_helper, rename_method
 from ...engine.rewrite import Rewrite
-from ...syntax.binder import literal, passed
+from ...syntax.binder import keyword_value, literal, passed
 from ...syntax.code import Code, literal_code
 from .ragged_arrays import keep_ragged_arrays
 from .removed_names import add_import
@@ -35,23 +35,18 @@ def calls_of(rewrite: Rewrite, dotted: str) -> Iterator[ast.Call]:
             yield call
 
 
-def _add_keyword(rewrite: Rewrite, call: ast.Call, keyword: str, text: str) -> None:
-    rewrite.editor.replace(call, partial(with_keyword, rewrite, call, keyword, text))
-
-
 def _yaml_loader(rewrite: Rewrite, call: ast.Call) -> None:
     """PyYAML 5 took this loader where none was named."""
     if passed(call, ["stream", "Loader"], "Loader") is None:
         if not isinstance(call.func, ast.Attribute):
             add_import(rewrite, "yaml", call)
         package = ast.unparse(call.func.value) if isinstance(call.func, ast.Attribute) else "yaml"
-        _add_keyword(rewrite, call, "Loader", f"{package}.FullLoader")
+        add_keyword(rewrite, call, "Loader", f"{package}.FullLoader")
 
 
 def _json_encoding(rewrite: Rewrite, call: ast.Call) -> None:
-    for keyword in call.keywords:
-        if keyword.arg == "encoding":
-            drop_argument(rewrite, call, keyword.value)
+    if encoding := keyword_value(call, "encoding"):
+        drop_argument(rewrite, call, encoding)
 
 
 def _universal_newlines(rewrite: Rewrite, call: ast.Call) -> None:
@@ -102,7 +97,7 @@ def _comparison_function(rewrite: Rewrite, call: ast.Call) -> None:
         return
     if is_named := isinstance(holder := rewrite.source.parents[given], ast.keyword):
         start = rewrite.source.start(holder)
-        if any(keyword.arg == "key" for keyword in call.keywords):
+        if keyword_value(call, "key"):
             return rewrite.todo(
                 call, "Python 3 sorts by `key` alone. Join both in functools.cmp_to_key(...)."
             )
@@ -123,14 +118,14 @@ def _text_sizes(rewrite: Rewrite) -> None:
     module = rewrite.module
     for name, helper in (("textsize", "text_size"), ("getsize", "size_in_font")):
         for call in module.calls_by_name.get(name, ()):
-            imports = (
-                ast.unparse(s) for m in rewrite.project.modules.near(module) for s in m.import_statements
-            )
-            if isinstance(call.func, ast.Attribute) and not rewrite.project.names.candidates(
-                module, call.func
+            method = as_method_call(module, call, name)
+            if (
+                method
+                and not rewrite.project.names.candidates(module, call.func)
+                and not is_guarded(module, call)
             ):
-                if any("PIL" in line for line in imports) and not is_guarded(module, call):
-                    method_to_helper(rewrite, MethodCall(module, call, call.func), helper)
+                if any("PIL" in other.imported_packages for other in rewrite.project.modules.near(module)):
+                    method_to_helper(rewrite, method, helper)
 
 
 _FIXES: dict[str, Fix] = {

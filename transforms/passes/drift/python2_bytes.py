@@ -2,13 +2,13 @@
 
 import ast
 from collections.abc import Iterator
-from functools import partial
 
 from ...analysis.dygraph.objects import assigned_values
-from ...engine.call_edits import rename_method, with_keyword
+from ...engine.call_edits import add_keyword, rename_method
 from ...engine.rewrite import Rewrite
 from ...syntax.binder import literal, passed
 from ...syntax.code import literal_code
+from ...syntax.source import called_word
 from .library_calls import calls_of, set_text
 
 _HASHES = {"adler32", "crc32", "md5", "sha1", "sha224", "sha256", "sha384", "sha512", "update"}
@@ -44,12 +44,7 @@ def set_mode(rewrite: Rewrite, opening: ast.Call, mode: str) -> None:
         set_text(rewrite, old, mode)
     else:
         text = literal_code(mode, rewrite.source.quote_at(opening)).text
-        rewrite.editor.replace(opening, partial(with_keyword, rewrite, opening, "mode", text))
-
-
-def _callee(node: ast.AST) -> str | None:
-    function = getattr(node, "func", None)
-    return getattr(function, "attr", getattr(function, "id", None))
+        add_keyword(rewrite, opening, "mode", text)
 
 
 def _is_text(node: ast.AST) -> bool:
@@ -62,7 +57,7 @@ def _is_text(node: ast.AST) -> bool:
             return _is_text(item)
         case ast.Constant(value=str(text)):
             return text != "" and "\0" not in text
-    return _callee(node) in ("encode", "str")
+    return called_word(node) in ("encode", "str")
 
 
 class Bytes:
@@ -108,7 +103,9 @@ class Bytes:
         for use in self._uses(value):
             while isinstance(parent := self._parents[use], ast.BinOp):
                 use = parent
-            if use in self._needed or (_callee(parent) in _TAKE_BYTES and use in getattr(parent, "args", ())):
+            if use in self._needed or (
+                called_word(parent) in _TAKE_BYTES and use in getattr(parent, "args", ())
+            ):
                 yield use
 
     def _reader(self, file: ast.expr) -> str | None:
@@ -128,7 +125,7 @@ class Bytes:
         if uses and all(map(self._is_used_for_text, uses)):
             return set_mode(self._rewrite, opening, text_mode)
         for data in filter(None, (self._written(use, "write") for use in uses)):
-            if _callee(data) not in _GIVE_BYTES and not isinstance(literal(data), bytes):
+            if called_word(data) not in _GIVE_BYTES and not isinstance(literal(data), bytes):
                 self._needed[data] = None
 
     def _is_used_for_text(self, file: ast.expr) -> bool:
@@ -136,7 +133,7 @@ class Bytes:
             case ast.For() | ast.comprehension() | ast.Attribute(attr="readline" | "readlines"):
                 return True
             case ast.keyword(arg="file"):
-                return _callee(self._parents[parent]) == "print"
+                return called_word(self._parents[parent]) == "print"
         if data := self._written(file, "write", "writelines"):
-            return _is_text(data) and not any(_callee(part) in _GIVE_BYTES for part in ast.walk(data))
+            return _is_text(data) and not any(called_word(part) in _GIVE_BYTES for part in ast.walk(data))
         return self._reader(file) in _TAKE_TEXT_FILES

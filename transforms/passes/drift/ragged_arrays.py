@@ -5,6 +5,7 @@ import ast
 from ...analysis.dygraph.objects import assigned_values
 from ...analysis.modules import Module
 from ...engine.rewrite import Rewrite
+from ...syntax.source import last_word
 
 _MAKE_ROWS = {"encode", "split", "tokenize", "convert_tokens_to_ids"}
 # What only a rectangular array is given to
@@ -14,11 +15,7 @@ _NEED_A_RECTANGLE = {"astype", "reshape", "transpose", "to_variable", "to_tensor
 def keep_ragged_arrays(rewrite: Rewrite, call: ast.Call) -> None:
     module, parent = rewrite.module, rewrite.source.parents[call]
     user = parent.func if isinstance(parent, ast.Call) else parent
-    if (
-        len(call.args) != 1
-        or call.keywords
-        or getattr(user, "attr", getattr(user, "id", "")) in _NEED_A_RECTANGLE
-    ):
+    if len(call.args) != 1 or call.keywords or last_word(user) in _NEED_A_RECTANGLE:
         return
     if any(_may_vary(module, row) for row in _rows(module, call.args[0])):
         rewrite.rename(call.func, "fluid_compat.ragged_array")

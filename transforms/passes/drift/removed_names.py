@@ -17,6 +17,7 @@ from ...rules.removed_names import (
     Advice,
 )
 from ...syntax.code import Code
+from ...syntax.source import after_docstring
 from ..imports import cut_aliases
 
 _LAST_WORDS = {name.rpartition(".")[2] for name in REMOVED_NAMES}
@@ -48,7 +49,7 @@ def add_import(rewrite: Rewrite, dotted: str, site: ast.expr) -> None:
     earlier = (ast.unparse(s) for s in body if isinstance(s, ast.Import) and s.lineno < site.lineno)
     if dotted not in rewrite.added_imports and line not in earlier:
         rewrite.added_imports.add(dotted)
-        code = body[ast.get_docstring(rewrite.source.tree) is not None :]
+        code = after_docstring(rewrite.source.tree)
         first = next(s for s in code if getattr(s, "module", None) != "__future__")
         rewrite.editor.insert_before(first, lambda: [line])
 

@@ -5,8 +5,9 @@ from functools import partial
 
 from ...analysis.modules import Module
 from ...analysis.project import Project
-from ...engine.call_edits import with_keyword
+from ...engine.call_edits import add_keyword
 from ...engine.rewrite import Rewrite
+from ...syntax.binder import keyword_value
 
 _RELEASE = "release_root_logger"
 
@@ -23,7 +24,7 @@ def run(rewrite: Rewrite) -> None:
         return
     only = setups[0] if sum(len(_setups(project, other)) for other in companions) == 1 else None
     if isinstance(only, ast.Call) and _can_force(rewrite, only):
-        rewrite.editor.replace(only, partial(with_keyword, rewrite, only, "force", "True"))
+        add_keyword(rewrite, only, "force", "True")
         return
     first_in_block: dict[ast.AST, ast.stmt] = {}
     for statement in sorted(map(source.statement, setups), key=source.start):
@@ -46,7 +47,7 @@ def _setups(project: Project, module: Module) -> list[ast.expr]:
     names = ("basicConfig", "dictConfig", "fileConfig", "getLogger")
     for call in (c for name in names for c in module.calls_by_name.get(name, ())):
         match project.names.external(module, call.func), call.args:
-            case "logging.basicConfig", _ if all(keyword.arg != "force" for keyword in call.keywords):
+            case "logging.basicConfig", _ if not keyword_value(call, "force"):
                 found.append(call)
             case "logging.config.dictConfig" | "logging.config.fileConfig", _:
                 found.append(call)
@@ -64,6 +65,6 @@ def _can_force(rewrite: Rewrite, call: ast.Call) -> bool:
     return (
         module in rewrite.project.modes.scripts  # A library would override the logging of its user.
         and module.function_of(call) is None
-        and any(keyword.arg == "level" for keyword in call.keywords)
+        and keyword_value(call, "level") is not None
         and any(s in module.source.tree.body and s.lineno < call.lineno for found in origins for s in found)
     )
