@@ -10,7 +10,6 @@ from .project.copying import copy_file, copy_folder
 from .project.discovery import resolve_paths, root_of
 from .project.files import read_if_present, sole_writer, write_atomically
 from .project.installed import installed_paths
-from .project.originals import History
 from .project.patch import unified_diff
 from .project.planner import Change, Pass, Planner, common_folder, in_order
 from .project.settings import Settings, settings_for
@@ -39,6 +38,7 @@ class Plan:
     files_read: int
     references_rewritten: int
     source_versions: Mapping[PurePath, SourceVersion]
+    left_for_later: tuple[Path, ...]
     _planner: Planner = field(repr=False, compare=False)
     _chosen: frozenset[Path] = field(repr=False, compare=False)
 
@@ -87,13 +87,8 @@ class Plan:
         return _plan_of(replace(self._planner), self._chosen) if is_outdated else self
 
     def _write(self) -> None:
-        sources, waiting = self._planner.sources, self._planner.waiting_after(self._chosen)
-        for top in {sources.top_of(path) for path in (*self._chosen, *(c.path for c in self.changes))}:
-            History().record(
-                top,
-                [(c.path, c.before, c.after) for c in self.changes if sources.top_of(c.path) == top],
-                {path: waits for path, waits in waiting.items() if sources.top_of(path) == top},
-            )
+        failed = {finding.path for finding in self.findings if finding.kind == "error"}
+        self._planner.keep_originals(self.changes, self._chosen - failed)
         # Helper modules go first, so that no rewritten file is ever without what it imports.
         for change in sorted(self.changes, key=lambda change: not change.is_helper_module):
             write_atomically(change.path, change.after)

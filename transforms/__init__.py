@@ -4,13 +4,13 @@ from .analysis.source_version import RELEASE_NAMES, SourceVersion, release_of, s
 from .compat.helpers import MODULE as HELPER_MODULE
 from .compat.helpers import is_helper_module, runtime_helpers
 from .engine.files import File, Options, Outcome
-from .engine.findings import Finding
+from .engine.findings import TODO_MARK, Finding
 from .engine.members import MemberRule
-from .engine.outlines import are_tied, import_words, imported_among, names_fluid, outline
+from .engine.outlines import are_tied, families, import_words, imported_among, names_fluid, outline
 from .engine.partition import joined, split
 from .engine.rule import Form, Rule, call, form, moved
 from .engine.runner import python2_files
-from .engine.selection import Selection, full_id
+from .engine.selection import PASS_IDS, Selection, full_id
 from .engine.table import RuleTable
 from .engine.template import RuleError
 from .pipeline import Target, migrate_part
@@ -26,7 +26,9 @@ __all__ = [
     "LATE",
     "NOT_LITERAL",
     "OLD",
+    "PASS_IDS",
     "RELEASE_NAMES",
+    "TODO_MARK",
     "File",
     "Finding",
     "Form",
@@ -43,6 +45,7 @@ __all__ = [
     "as_python3",
     "built_in_rules",
     "call",
+    "families",
     "form",
     "full_id",
     "import_words",

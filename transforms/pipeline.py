@@ -26,6 +26,7 @@ from .passes import (
     later_adam,
     lookups,
     methods,
+    migrated_neighbours,
     operators,
     other_releases,
     raw_calls,
@@ -43,6 +44,7 @@ Target = Literal["static", "dygraph"]
 _FRAMES_PER_LEVEL = 12
 
 PASSES: Passes = [
+    (migrated_neighbours.run, None),
     (later_adam.run, None),
     # These see a pattern round a reference, and claim it before the rules do.
     (aliases.run, None),

@@ -49,24 +49,37 @@ class Sources:
         self.extents: list[Extent] = []
         self._paths, self._settings = sorted(paths, key=lambda path: len(path.parts)), settings
         self.seen: set[Path] = set()
+        self.listed_folders: set[Path] = set()
         self._walked: set[Path] = set()
+        self._unentered: set[Path] = set()
         # What was passed over, each with the named folder if only .gitignore was against it
         self._hidden: dict[Path, Path | None] = {}
         for path in self._paths:
-            exclusions = Exclusions(settings, path)
-            if settings.force_exclude and any(map(exclusions.matches_pattern, (path, *path.parents))):
+            if settings.force_exclude and self.is_excluded(path):
                 self._hidden[path] = None
             elif path.is_dir():
-                self._read_folder(Extent(path, True), path, exclusions)
+                self._read_folder(Extent(path, True), path, Exclusions(settings, path))
             else:
                 self.read(path, path.parent)
         if not self.files and not self.findings and not self._hidden:
             raise MigrateError(f"there is no Python file in {', '.join(map(str, paths))}")
         for path in self._paths:
             if not any(extent.holds(path) for extent in self.extents):
-                self.extents.append(extent := extent_of(path))
-                self._read_folder(extent, None, Exclusions(settings, extent.folder))
+                self.extend(extent_of(path))
         self._read_hidden_imports()
+
+    def extend(self, extent: Extent) -> None:
+        """Read this too, as part of the project."""
+        self.extents.append(extent)
+        self._read_folder(extent, None, Exclusions(self._settings, extent.folder))
+
+    @property
+    def passed_over(self) -> set[Path]:
+        """The files and folders that were met and not read."""
+        return {*self._hidden, *self._unentered, *self.seen} - self.files.keys() - self.listed_folders
+
+    def is_excluded(self, path: Path) -> bool:
+        return any(map(Exclusions(self._settings, path).matches_pattern, (path, *path.parents)))
 
     def top_of(self, path: Path) -> Path:
         """The folder of the project that it is part of."""
@@ -111,7 +124,9 @@ class Sources:
             if (here := Path(folder)) in self._walked:
                 subfolders.clear()
                 continue
+            self.listed_folders.add(here)
             self._walked.update([here] * extent.is_deep)
+            self._unentered.update(() if extent.is_deep else map(here.joinpath, subfolders))
             inner = map(here.joinpath, sorted(subfolders) if extent.is_deep else ())
             subfolders[:] = [path.name for path in inner if not is_skipped(path) and is_shown(path)]
             for path in (here / name for name in sorted(names) if not name.startswith("._")):

@@ -1,75 +1,104 @@
 """Makes a migration in pieces equal one of the whole, by analysing what earlier runs replaced."""
 
+import re
 from collections.abc import Callable, Collection, Mapping
+from functools import cached_property
 from pathlib import Path, PurePath
 
-from ..transforms import Outcome, Target, names_fluid
-from .originals import History, Write, digest
+from ..transforms import PASS_IDS, TODO_MARK, Outcome, Selection, Target, families, outline
+from .originals import History
 from .sources import SourceFile, source_of
+from .stages import next_stage
 
 # Is given the text of each module, those of them that it is to migrate, and the target.
 Migrate = Callable[[Mapping[PurePath, str], Collection[PurePath], Target], Outcome]
+_BLIND = (
+    f"# {TODO_MARK}: this file was changed after an earlier stage, so operators and methods on the results "
+    "of its migrated calls were not checked. Undo it with --force, repeat the change and migrate it again."
+)
+_FIRST_IMPORT = re.compile(r"^(?=(import|from) )|\Z", re.MULTILINE)
 
 
 class EarlierRuns:
-    """`is_final` says that this run selects everything, and so can redo what an earlier one did in part."""
-
-    def __init__(self, files: Mapping[Path, SourceFile], is_final: bool) -> None:
+    def __init__(self, files: Mapping[Path, SourceFile], selection: Selection) -> None:
         self.history = History()
-        self._files = files
+        self._files, self._selection = files, selection
         lineages = {path: self.history.lineage(path, file.content) for path, file in files.items()}
         self._lineages = {
             path: writes
             for path, writes in lineages.items()
             if writes and writes[0].before and not files[path].is_helper_module
         }
-        self._redone = {
-            path
+        self._stages = {path: next_stage(files[path], lineages[path], selection) for path in self._lineages}
+
+    @cached_property
+    def _originals(self) -> dict[Path, SourceFile]:
+        return {**self._files} | {
+            path: self._stages[path].start or source_of(path, writes[0].replaced() or b"")
             for path, writes in self._lineages.items()
-            if is_final and self.history.is_waiting(path) and _is_unedited(writes, files[path].content)
         }
 
-    def _original(self, path: Path) -> SourceFile:
-        content = self._lineages[path][0].replaced() if path in self._lineages else None
-        return self._files[path] if content is None else source_of(path, content)
+    @cached_property
+    def _families(self) -> list[set[Path]]:
+        outlines = (outline(path, file.texts[path]) for path, file in self._originals.items())
+        return [set(map(Path, family)) for family in families(outlines)]
 
     def start_of(self, path: Path) -> SourceFile:
         """The version of a file that this run rewrites."""
-        return self._original(path) if path in self._redone else self._files[path]
+        return (path in self._stages and self._stages[path].start) or self._files[path]
 
-    def _is_old_code(self, path: Path) -> bool:
-        """False for what is migrated already, and for code that was written since, for 2.x."""
-        if path in self._lineages:
-            return path in self._redone
-        texts = self._files[path].texts.values()
-        return not self._lineages or self.history.is_waiting(path) or any(map(names_fluid, texts))
+    def selection_for(self, path: Path | None) -> Selection:
+        return self._stages[path].selection if path in self._stages else self._selection
+
+    @cached_property
+    def _old_code(self) -> set[Path]:
+        """Neither what is migrated already, nor code that was written since, for 2.x."""
+        untouched = {path for path, file in self._files.items() if not file.is_helper_module}
+        untouched -= self._lineages.keys()
+        if not self._lineages:
+            return untouched
+        old = {path for path, stage in self._stages.items() if stage.start}
+        # A file that has writes and no lineage was put back, as by Git.
+        old.update(path for path in untouched if self.history.is_waiting(path) or self.history.writes(path))
+        if added := {path for path in untouched - old if self._files[path].names_fluid}:
+            old.update(
+                added, *(family for family in self._families if family & added and family <= untouched)
+            )
+        return old
+
+    def old_code_tied_to(self, chosen: Collection[Path]) -> list[set[Path]]:
+        """What else of their families is not migrated yet."""
+        if not (rest := self._old_code.difference(chosen)):
+            return []
+        return [family & rest for family in self._families if not family.isdisjoint(chosen)]
 
     def migrate(self, chosen: Collection[Path], to: Target, run: Migrate) -> Outcome:
         """Old code is analysed among the originals, and then the rest among the files as they will be."""
+        current = _texts(self._files, self._files)
         if not self._lineages:
-            return run(_texts(self._files, self._files), _texts(self._files, chosen), to)
-        old, outcome = {path for path in chosen if self._is_old_code(path)}, Outcome()
+            return run(current, _texts(self._files, chosen), to)
+        old, outcome = self._old_code.intersection(chosen), Outcome()
         if old:
-            originals = {path: self._original(path) for path in self._files}
-            outcome = run(_texts(originals, originals), _texts(originals, old), "static")
+            outcome = run(_texts(self._originals, self._files), _texts(self._originals, old), "static")
+        for path in chosen:
+            if path in self._stages and self._stages[path].is_blind and _BLIND not in current[path]:
+                outcome.texts[path] = _with_comment(current[path], _BLIND)
         # Lifting starts from the static program, and finds its TODOs again.
         if to != "static":
             old, outcome.findings = set(), [finding for finding in outcome.findings if finding.kind == "note"]
         if rest := {*chosen} - old:
-            outcome.add(run(_texts(self._files, self._files) | outcome.texts, _texts(self._files, rest), to))
+            outcome.add(run(current | outcome.texts, _texts(self._files, rest), to))
         return outcome
 
-    def waiting_after(self, chosen: Collection[Path], can_be_redone: bool) -> dict[Path, bool]:
-        """Which files a later run is to take as old code. The first run on a project finds them."""
-        waiting = dict.fromkeys(() if self._lineages else self._files, True)
-        for path in chosen:
-            waiting[path] = can_be_redone and (self._is_old_code(path) or self.history.is_waiting(path))
-        return waiting
+    def waiting_after(self, done: Collection[Path]) -> dict[Path, bool]:
+        """Which files a later run is to take as old code, though they may name no fluid."""
+        finished = done if all(map(self._selection.wants, PASS_IDS)) else ()
+        return {path: path in self._old_code and path not in finished for path in self._files}
 
 
 def _texts(files: Mapping[Path, SourceFile], paths: Collection[Path]) -> dict[PurePath, str]:
     return {name: text for path in paths for name, text in files[path].texts.items()}
 
 
-def _is_unedited(writes: list[Write], content: bytes) -> bool:
-    return [write.after for write in writes] == [*(write.before for write in writes[1:]), digest(content)]
+def _with_comment(text: str, comment: str) -> str:
+    return _FIRST_IMPORT.sub(comment + ("\r\n" if "\r\n" in text else "\n"), text, count=1)

@@ -9,12 +9,12 @@ from glob import escape
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .originals import FOLDER
-from .settings import Settings
-
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
+    from .settings import Settings
+
+FOLDER = ".paddle-migrate"
 INSTALLED = ("site-packages", "dist-packages")
 _NEVER_SOURCE = {FOLDER, *INSTALLED, "__MACOSX", "__pycache__", "__pypackages__", "node_modules"}
 _NEVER_SOURCE.update(".eggs .git .hg .ipynb_checkpoints .nox .svn .tox .venv".split())
@@ -31,7 +31,7 @@ def is_skipped(folder: Path) -> bool:
 class Exclusions:
     """`top` is a path that the user named, which the .gitignore files above it cannot hide as a whole."""
 
-    def __init__(self, settings: Settings, top: Path) -> None:
+    def __init__(self, settings: "Settings", top: Path) -> None:
         self._settings = settings
         repository = next((folder for folder in (top, *top.parents) if (folder / ".git").exists()), top)
         self._repository = self._highest = repository

@@ -5,20 +5,25 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePath
+from typing import Any
 
 from ..errors import MigrateError
+from ..transforms import Selection
+from .exclusions import FOLDER, is_skipped
 from .files import make_folder, read_if_present, remove_drafts, write_atomically
+from .surroundings import extent_of
 
-FOLDER = ".paddle-migrate"
 FORMAT = 1
 _MANIFEST = "manifest.json"
 _SHORT = 12
-_IMPORTS_FLUID = re.compile(rb"(import|from)\s.*\bfluid\b")
-_IS_MIGRATED = re.compile(rb"^[^#]*\b(fluid_compat|F|paddle(?!\.(fluid|batch|reader|dataset)))\.")
+# A copy of a project gives its files new times, in any order.
+_SECONDS_OF_A_COPY = 60
+IMPORTS_FLUID = re.compile(rb"(import|from)\s.*\bfluid\b")
+IS_MIGRATED = re.compile(rb"^[^#]*\b(fluid_compat|F|paddle(?!\.(fluid|batch|reader|dataset)))\.")
 
 
 def digest(content: bytes | None) -> str | None:
@@ -27,16 +32,29 @@ def digest(content: bytes | None) -> str | None:
 
 @dataclass(frozen=True, eq=False)
 class Write:
-    """One write of one file, as SHA-256 digests. `before` is None for a file that we created."""
+    """One write of one file, as SHA-256 digests. `before` is None for a file that we created.
+
+    `selection` is None where 0.1 wrote, which did not record it.
+    """
 
     store: "Store"
     name: str
     before: str | None
     after: str | None
+    selection: Selection | None = None
 
     @property
     def kept_path(self) -> Path:
-        return self.store.folder / "originals" / f"{self.name}.{(self.before or '')[:_SHORT]}"
+        return self.store.copy_path(self.name, self.before)
+
+    def result(self) -> bytes | None:
+        """Kept only for a stage that a later one can do again."""
+        content = read_if_present(self.store.copy_path(self.name, self.after))
+        return content if digest(content) == self.after else None
+
+    def as_json(self) -> dict[str, Any]:
+        stage = {"select": self.selection.select, "ignore": self.selection.ignore} if self.selection else {}
+        return {"before": self.before, "after": self.after, **stage}
 
     def replaced(self) -> bytes | None:
         content = read_if_present(self.kept_path) if self.before else None
@@ -51,7 +69,7 @@ class Write:
 class Store:
     """`history` has the writes of each file, oldest first, by its path below `root`.
 
-    `waiting` has the files of the project that runs have seen and not yet migrated in full.
+    `waiting` has the files that are still old code, and the folders that no run has read.
     """
 
     def __init__(self, root: Path) -> None:
@@ -60,7 +78,8 @@ class Store:
         if self.folder.is_symlink():
             raise MigrateError(f"{self.folder} is a link, which is not followed: remove it")
         self.history: dict[str, list[Write]] = {}
-        self.waiting: set[str] = set()
+        self.waiting = {"."}
+        self._unlisted_until: float | None = None
         self.manifest = read_if_present(self.folder / _MANIFEST)
         if self.manifest is not None:
             self._read(self.manifest)
@@ -77,8 +96,14 @@ class Store:
             for name, writes in manifest["files"].items():
                 if PurePath(name).anchor or ".." in PurePath(name).parts:
                     raise MigrateError(f"{path} names {name}, which is outside {self.root}")
-                self.history[name] = [Write(self, name, w["before"], w["after"]) for w in writes]
-            self.waiting = set(manifest.get("waiting", ()))
+                self.history[name] = [
+                    Write(self, name, write["before"], write["after"], _selection_of(write))
+                    for write in writes
+                ]
+            if "waiting" in manifest:
+                self.waiting = set(manifest["waiting"])
+            else:
+                self._unlisted_until = path.stat().st_mtime + _SECONDS_OF_A_COPY
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise MigrateError(f"{path} is damaged: {error!r}") from error
 
@@ -93,20 +118,36 @@ class Store:
     def name_of(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
 
-    def keep(self, name: str, content: bytes | None, after: str | None = None) -> Write:
-        """Copy what is about to be replaced."""
-        write = Write(self, name, digest(content), after)
+    def is_waiting(self, path: Path) -> bool:
+        """0.1 kept no list, so there a file waits unless it has been saved since."""
+        if self._unlisted_until and path.is_file():
+            return path.stat().st_mtime <= self._unlisted_until
+        name = path.relative_to(self.root)
+        return any(place.as_posix() in self.waiting for place in (name, *name.parents))
+
+    def update_waiting(self, waiting: Mapping[Path, bool]) -> bool:
+        """Says whether anything has changed."""
+        own = {self.name_of(path): waits for path, waits in waiting.items() if path.is_relative_to(self.root)}
+        before = self.waiting
+        self.waiting = (before - own.keys()) | {name for name, waits in own.items() if waits}
+        return self.waiting != before
+
+    def copy_path(self, name: str, content_digest: str | None) -> Path:
+        return self.folder / "originals" / f"{name}.{(content_digest or '')[:_SHORT]}"
+
+    def keep(self, name: str, content: bytes | None) -> None:
+        """Copy a version of a file."""
+        copy = self.copy_path(name, digest(content))
         if not (self.folder / ".gitignore").exists():
             write_atomically(self.folder / ".gitignore", b"*\n")
         if content is not None:
             make_folder(self.folder / "originals")
-            make_folder(write.kept_path.parent, like=(self.root / name).parent)
-            write_atomically(write.kept_path, content, like=self.root / name)
-        return write
+            make_folder(copy.parent, like=(self.root / name).parent)
+            write_atomically(copy, content, like=self.root / name)
 
     def save(self) -> None:
         files = {
-            name: [{"before": write.before, "after": write.after} for write in writes]
+            name: [write.as_json() for write in writes]
             for name, writes in sorted(self.history.items())
             if writes
         }
@@ -118,7 +159,8 @@ class Store:
 
     def sweep(self, disposable: set[str | None]) -> list[Path]:
         """Clear out the copies that no write needs, and give those that were set aside as the only ones."""
-        needed = {write.kept_path for writes in self.history.values() for write in writes}
+        writes = [write for own in self.history.values() for write in own]
+        needed = {self.copy_path(w.name, version) for w in writes for version in (w.before, w.after)}
         originals, set_aside = self.folder / "originals", []
         for folder in [Path(folder) for folder, _, _ in os.walk(originals, topdown=False)]:
             remove_drafts(folder)
@@ -137,6 +179,10 @@ class Store:
         if {path.name for path in self.folder.iterdir()} <= {".gitignore"}:
             shutil.rmtree(self.folder)
         return set_aside
+
+
+def _selection_of(write: Mapping[str, Any]) -> Selection | None:
+    return Selection(tuple(write["select"]), tuple(write["ignore"])) if "select" in write else None
 
 
 class History:
@@ -195,30 +241,39 @@ class History:
         former = (store.root / name for store in stores for name in store.names_by_result.get(wanted, ()))
         return next((self.writes(old) for old in former if not old.exists()), [])
 
-    def is_waiting(self, path: Path) -> bool:
-        return any(store.name_of(path) in store.waiting for store in self.stores_above(path.parent))
+    def places(self, stores: Iterable[Store]) -> dict[Path, Path]:
+        """Where each file that was written is now. One that is gone is found again by its bytes."""
+        places = {file: file for file in sorted({s.root / name for s in stores for name in s.history})}
+        gone = {w.after: w for file in places if not os.path.lexists(file) for w in self.writes(file)[-1:]}
+        suffixes = {PurePath(write.name).suffix for write in gone.values()}
+        for root in {write.store.root for write in gone.values()}:
+            for folder, subfolders, names in os.walk(root):
+                subfolders[:] = sorted(name for name in subfolders if not is_skipped(Path(folder, name)))
+                for path in map(Path(folder).joinpath, sorted(names)):
+                    if path.suffix in suffixes and path not in places and path.is_file():
+                        if write := gone.pop(digest(path.read_bytes()), None):
+                            places[write.store.root / write.name] = path
+        return places
 
-    def record(
-        self, root: Path, changes: Iterable[tuple[Path, bytes | None, bytes]], waiting: dict[Path, bool]
-    ) -> None:
-        """Keep what is about to be replaced. Call it before writing any of the files."""
-        touched: dict[Store, None] = {}
-        for path, before, after in changes:
-            earlier = self.writes(path)
-            store = earlier[-1].store if earlier else self.store_in(root)
-            write = store.keep(store.name_of(path), before, digest(after))
-            store.history.setdefault(write.name, []).append(write)
-            touched[store] = None
-        home = self.store_in(root)
-        for path, is_waiting in waiting.items():
-            if is_waiting and home in touched:
-                home.waiting.add(home.name_of(path))
-            for store in () if is_waiting else self.stores_above(path.parent):
-                if store.name_of(path) in store.waiting:
-                    store.waiting.remove(store.name_of(path))
-                    touched[store] = None
-        for store in touched:
-            store.save()
+    def is_waiting(self, path: Path) -> bool:
+        stores = self.stores_above(path.parent)
+        return not stores or stores[0].is_waiting(path)
+
+    def add(self, top: Path, path: Path, before: bytes | None, after: bytes, selection: Selection) -> Write:
+        """Keep what is about to be replaced: beside the file's earlier versions, or else in `top`."""
+        earlier = self.writes(path)
+        store = earlier[-1].store if earlier else self.store_in(top)
+        write = Write(store, store.name_of(path), digest(before), digest(after), selection)
+        store.keep(write.name, before)
+        store.history.setdefault(write.name, []).append(write)
+        return write
+
+    def save(self, writes: Iterable[Write], waiting: Mapping[Path, bool]) -> None:
+        """Call it before writing any of the files."""
+        written = {write.store for write in writes}
+        for store in written.union(*(self.stores_above(path.parent) for path in waiting)):
+            if store.update_waiting(waiting) or store in written:
+                store.save()
 
 
 def _has_store(folder: Path) -> bool:
@@ -248,13 +303,13 @@ def _is_before(write: Write, content: bytes | None) -> bool:
     if content is None or replaced is None or content == replaced:
         return content == replaced
     old, new = ({line.strip() for line in version.splitlines()} for version in (replaced, content))
-    return any(map(_IMPORTS_FLUID.match, old & new)) and not any(map(_IS_MIGRATED.search, new - old))
+    return any(map(IMPORTS_FLUID.match, old & new)) and not any(map(IS_MIGRATED.search, new - old))
 
 
 def first_originals(root: Path) -> dict[str, bytes | None]:
     """The files that turn a folder back into what it was before the first run. None is one that runs made."""
     history, originals = History(), {}
-    paths = {store.root / name for store in history.stores_about(root) for name in store.history}
+    paths = set(history.places(history.stores_about(root)).values())
     for path in sorted(path for path in paths if path.is_relative_to(root) and path.is_file()):
         if writes := history.lineage(path, path.read_bytes()):
             originals[path.relative_to(root).as_posix()] = writes[0].replaced()
@@ -264,4 +319,8 @@ def first_originals(root: Path) -> dict[str, bytes | None]:
 def find_originals(script: Path) -> tuple[Path, dict[str, bytes | None]] | None:
     """The migrated project that holds `script`, and its first originals."""
     stores = History().stores_above(script.resolve().parent)
-    return (stores[0].root, first_originals(stores[0].root)) if stores else None
+    if not stores:
+        return None
+    # Runs on two folders may have kept a store in each, though one imports the other.
+    root = min(stores[0].root, extent_of(script.resolve()).folder, key=lambda folder: len(folder.parts))
+    return root, first_originals(root)

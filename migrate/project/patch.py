@@ -7,7 +7,7 @@ from difflib import Match, SequenceMatcher
 _WINDOW = 600
 
 
-class _Matcher(SequenceMatcher[bytes]):
+class LineMatcher(SequenceMatcher[bytes]):
     """Matches a window at a time, since difflib's cost grows with the square of a long file's length."""
 
     a: Sequence[bytes]
@@ -39,7 +39,7 @@ def _span(start: int, end: int) -> bytes:
 def hunks(before: bytes, after: bytes) -> Iterator[bytes]:
     """The lines of a unified diff below its two names."""
     old, new = io.BytesIO(before).readlines(), io.BytesIO(after).readlines()
-    for group in _Matcher(None, old, new).get_grouped_opcodes():
+    for group in LineMatcher(None, old, new).get_grouped_opcodes():
         first, last = group[0], group[-1]
         yield b"@@ -%s +%s @@\n" % (_span(first[1], last[2]), _span(first[3], last[4]))
         for tag, old_start, old_end, new_start, new_end in group:

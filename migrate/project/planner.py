@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from ..errors import MigrateError
 from ..transforms import (
     File,
     Finding,
+    Options,
     Outcome,
     Rule,
     RuleTable,
@@ -23,6 +24,7 @@ from ..transforms import (
 from .discovery import Sources, root_of
 from .earlier_runs import EarlierRuns
 from .launch_scripts import old_launch_flags
+from .originals import History
 from .pins import old_pins
 from .settings import Settings
 from .stated_version import PinnedVersions
@@ -30,6 +32,7 @@ from .surroundings import Extent, helper_file, is_distributed_from, rough_text
 from .workers import Progress, migrate_tree
 
 Pass = Callable[[PurePath, str], str]
+_LEFT_BEHIND = "names no fluid, but has to change with the code that imports tie it to. Migrate it too."
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class Result(NamedTuple):
     files_read: int
     references_rewritten: int
     source_versions: Mapping[PurePath, SourceVersion]
+    left_for_later: tuple[Path, ...]
 
 
 def common_folder(paths: Iterable[Path]) -> Path:
@@ -72,16 +76,15 @@ class Planner:
         self.sources = sources = Sources(self.paths, settings)
         self._table: RuleTable = built_in_rules(settings.stock_adam).with_own(self.rules)
         self._pinned = PinnedVersions()
+        helper_module = self._helper_file()
         packages = (path.parents[1:3] for path in sources.files if path.name == "__init__.py")
         distributed_from = frozenset(filter(is_distributed_from, set().union(*packages)))
-        self._options = replace(
-            settings.options, helpers=self._helper_file(), distributed_from=distributed_from
-        )
+        self._options = Options(helper_module, distributed_from)
         base = common_folder(self.paths)
         for path in [path for path, file in sources.files.items() if file.is_helper_module]:
             if self.is_for_copy and not path.is_relative_to(base):
                 del sources.files[path]
-        self.earlier = EarlierRuns(sources.files, is_final=settings.selection == Selection())
+        self.earlier = EarlierRuns(sources.files, settings.selection)
         self._file_of = {name: path for path, file in sources.files.items() for name in file.texts}
 
     def _helper_file(self) -> Path | None:
@@ -98,19 +101,29 @@ class Planner:
         ):
             raise MigrateError(f"{path} is not a module that paddle-migrate wrote: give `helpers` a new name")
         if not self.is_for_copy:  # One store is to hold the module and the files that import it.
-            self.sources.extents.append(Extent(common_folder([self.sources.top_of(first), path]), True))
+            self.sources.extend(Extent(common_folder([self.sources.top_of(first), path]), True))
         return path
 
-    def waiting_after(self, chosen: Collection[Path]) -> dict[Path, bool]:
-        is_plain = self.settings.to == "static" and not self.rules and not self.passes
-        return self.earlier.waiting_after(chosen, is_plain and self.settings.selection != Selection())
+    def keep_originals(self, changes: Iterable[Change], done: Collection[Path]) -> None:
+        """Record a run that is about to be written, and what it leaves for later ones."""
+        sources, selection, history = self.sources, self.settings.selection, History()
+        waiting = {path: history.is_waiting(path) for path in sources.passed_over}
+        waiting |= dict.fromkeys(sources.listed_folders, False) | self.earlier.waiting_after(done)
+        can_be_redone = self.settings.to == "static" and not self.rules and not self.passes
+        writes = []
+        for change in changes:
+            top = sources.top_of(change.path)
+            writes.append(write := history.add(top, change.path, change.before, change.after, selection))
+            if can_be_redone and selection != Selection() and not change.is_helper_module:
+                write.store.keep(write.name, change.after)
+        history.save(writes, waiting)
 
     def _root(self, name: PurePath) -> Path:
         path = self._file_of[name]
         return self.sources.taken[path] if self.is_for_copy else self.sources.top_of(path)
 
-    def result(self, files: Collection[Path], progress: Progress | None = None) -> Result:
-        settings, chosen = self.settings, frozenset(file for file in files if file in self.sources.taken)
+    def _migrate(self, chosen: Collection[Path], to: Target, progress: Progress | None = None) -> Outcome:
+        settings = self.settings
 
         def run(texts: Mapping[PurePath, str], taken: Collection[PurePath], to: Target) -> Outcome:
             files = [
@@ -118,7 +131,7 @@ class Planner:
                     path,
                     text,
                     self._root(path) if path in taken else None,
-                    settings.selection,
+                    self.earlier.selection_for(self._file_of.get(path)),
                     self._options,
                     settings.source_version or self._pinned.of(Path(path).parent),
                 )
@@ -126,7 +139,23 @@ class Planner:
             ]
             return migrate_tree(files, to, self._table, settings.jobs, progress)
 
-        outcome = self.earlier.migrate(chosen, settings.to, run)
+        return self.earlier.migrate(chosen, to, run)
+
+    def _left_for_later(self, chosen: Collection[Path]) -> tuple[list[Path], list[Path]]:
+        """Tied to these files: those that name fluid, and those that would fail in silence once none does."""
+        with_fluid: list[Path] = []
+        others: list[Path] = []
+        for family in self.earlier.old_code_tied_to(chosen):
+            rest = [path for path in family if not self.sources.is_excluded(path)]
+            with_fluid += (found := [path for path in rest if self.sources.files[path].names_fluid])
+            others += [] if found else rest
+        changed = self._migrate(others, "static").texts if others else {}
+        return sorted(with_fluid), [path for path in others if path in changed]
+
+    def result(self, files: Collection[Path], progress: Progress | None = None) -> Result:
+        chosen = frozenset(file for file in files if file in self.sources.taken)
+        outcome = self._migrate(chosen, self.settings.to, progress)
+        later, silent = self._left_for_later(chosen) if outcome.texts and not self.is_for_copy else ([], [])
         failed = {finding.path for finding in outcome.findings if finding.kind == "error"}
         taken = sorted(path for path in chosen - failed if not self.sources.files[path].is_helper_module)
         for path in taken:
@@ -135,10 +164,13 @@ class Planner:
         changes = (self._change(path, outcome.texts) for path in changed)
         return Result(
             tuple(change for change in changes if change.before != change.after),
-            in_order(self._findings(outcome, chosen)),
+            in_order(
+                [*self._findings(outcome, chosen), *(Finding("todo", p, 0, _LEFT_BEHIND) for p in silent)]
+            ),
             len(taken),
             outcome.references_rewritten,
             {path: version for path, version in outcome.source_versions.items() if path in chosen},
+            tuple(later),
         )
 
     def _finish(self, path: Path, texts: dict[PurePath, str]) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import MigrateError
-from ..transforms import Options, Selection, SourceVersion, Target, full_id
+from ..transforms import Selection, SourceVersion, Target, full_id
 from .stated_version import chosen_version
 
 OUTPUT_FORMATS = ("text", "json", "github")
@@ -30,7 +30,6 @@ class Settings:
     output_format: str
     source_version: SourceVersion | None
     stock_adam: bool
-    options: Options
     helpers: str | None
     folder: Path | None
     # The paths are an installed package, whose files may be links into an installer's cache.
@@ -109,7 +108,6 @@ def settings_for(start: Path, **passed: Any) -> Settings:
         options.get("output-format", "text"),
         chosen_version(options["from"]) if "from" in options else None,
         options.get("stock-adam", False),
-        Options(),
         options.get("helpers"),
         file.parent if configured else None,
     )

@@ -7,9 +7,10 @@ import tokenize
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePath
 
-from ..transforms import is_helper_module
+from ..transforms import is_helper_module, names_fluid
 from .notebooks import Notebook
 
 _MB = 1_000_000
@@ -38,6 +39,10 @@ class SourceFile:
     @property
     def is_helper_module(self) -> bool:
         return is_helper_module(self.path, self.texts[self.path])
+
+    @cached_property
+    def names_fluid(self) -> bool:
+        return any(map(names_fluid, self.texts.values()))
 
     def with_texts(self, migrated: Mapping[PurePath, str]) -> bytes:
         texts = {path: migrated.get(path, text) for path, text in self.texts.items()}

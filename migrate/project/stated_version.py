@@ -6,11 +6,9 @@ from pathlib import Path
 
 from ..errors import MigrateError
 from ..transforms import SourceVersion, release_of
+from .exclusions import INSTALLED
 from .pins import lists_requirements, requirements_in
 from .sources import Refused, read_text
-
-# A folder with such a child is the top of a project, and one with such a name holds many.
-_TOP, _INSTALLED = ".git", ("site-packages", "dist-packages")
 
 
 def chosen_version(text: object) -> SourceVersion:
@@ -28,7 +26,7 @@ class PinnedVersions:
 
     def of(self, folder: Path) -> SourceVersion | None:
         if folder not in self._found:
-            is_top = folder == folder.parent or folder.parent.name in _INSTALLED or (folder / _TOP).exists()
+            is_top = folder == folder.parent or folder.parent.name in INSTALLED or (folder / ".git").exists()
             self._found[folder] = _pinned_in(folder) or (None if is_top else self.of(folder.parent))
         return self._found[folder]
 

@@ -1,12 +1,14 @@
 """The project round a file or folder: what must be read for a run on a part to equal one on the whole."""
 
+import math
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import islice, takewhile
 from pathlib import Path
 
 from ..errors import MigrateError
@@ -14,9 +16,10 @@ from ..transforms import are_tied, import_words, outline
 from .exclusions import INSTALLED, is_skipped
 from .sources import MAX_CODE_SIZE
 
-# The search for importers goes this many folders up without finding one, and this many down from each.
+# Outside a repository, importers are looked for this many folders down from each of this many above.
 _REACH = 3
-_MOST_ENTRIES = 20_000
+# A neighbour may hold a million pictures.
+_LARGEST_FOLDER, _MOST_ENTRIES = 2000, 100_000
 _BUILDS = re.compile(rb"^\[(build-system|project|tool\.poetry)\]", re.MULTILINE)
 
 
@@ -31,18 +34,20 @@ class Extent:
         return path.is_relative_to(self.folder) if self.is_deep else path.parent == self.folder
 
 
-def modules_near(folder: Path, depth: int = _REACH) -> Iterator[Path]:
-    """Nearest first, and only as far as a quick look goes: a neighbour may hold a million pictures."""
+def modules_near(folder: Path, depth: float = math.inf, names: Container[str] = ()) -> Iterator[Path]:
+    """Nearest first. Past `depth`, only folders with these `names` are entered."""
     pending, room = [(folder, depth)], _MOST_ENTRIES
     for current, left in pending:
-        with suppress(OSError), os.scandir(current) as entries:
-            for entry in entries:
-                if (room := room - 1) < 0:
-                    return
-                if entry.name.endswith((".py", ".ipynb")) and entry.is_file():
-                    yield Path(entry.path)
-                elif left > 1 and entry.name[0] != "." and entry.is_dir(follow_symlinks=False):
-                    pending += [] if is_skipped(Path(entry.path)) else [(Path(entry.path), left - 1)]
+        with suppress(OSError), os.scandir(current) as listing:
+            entries = [*islice(listing, _LARGEST_FOLDER)]
+            modules = [Path(e.path) for e in entries if e.name.endswith((".py", ".ipynb")) and e.is_file()]
+            yield from modules
+            if modules or len(entries) < _LARGEST_FOLDER:
+                inner = (e for e in entries if e.name[0] != "." and e.is_dir(follow_symlinks=False))
+                wanted = (Path(entry.path) for entry in inner if left > 1 or entry.name in names)
+                pending += [(path, left - 1) for path in wanted if not is_skipped(path)]
+            if (room := room - len(entries)) < 0:
+                return
 
 
 def rough_text(path: Path) -> str:
@@ -56,24 +61,26 @@ def rough_text(path: Path) -> str:
 class _Part:
     """The modules found so far."""
 
-    def __init__(self, extent: Extent) -> None:
-        self.extent = extent
+    def __init__(self, extent: Extent, read: Callable[[Path], str]) -> None:
+        self.extent, self._read = extent, read
 
     @cached_property
     def _texts(self) -> dict[Path, str]:
-        depth = 2 * _REACH if self.extent.is_deep else 1
-        return {path: rough_text(path) for path in modules_near(self.extent.folder, depth)}
+        depth = math.inf if self.extent.is_deep else 1
+        return {path: self._read(path) for path in modules_near(self.extent.folder, depth)}
 
     @cached_property
     def _words(self) -> set[str]:
         return set().union(*map(import_words, self._texts.values()))
 
-    def is_tied_within(self, folder: Path) -> bool:
+    def is_tied_within(self, folder: Path, depth: float) -> bool:
         own_names = self.extent.folder.relative_to(folder).parts or [path.stem for path in self._texts]
         names = {*own_names, *(path.stem for path in self._texts)}
         outside = []
-        for path in (path for path in modules_near(folder) if not self.extent.holds(path)):
-            text = rough_text(path)
+        for path in (
+            path for path in modules_near(folder, depth, self._words) if not self.extent.holds(path)
+        ):
+            text = self._read(path)
             if any(name in text for name in own_names) and import_words(text).intersection(own_names):
                 outside.append(outline(path, text))
             elif not (self._words | names).isdisjoint(path.relative_to(folder).with_suffix("").parts):
@@ -105,20 +112,22 @@ def is_distributed_from(folder: Path) -> bool:
 
 def extent_of(path: Path) -> Extent:
     """Widens from the path for as long as imports or a package lead on, but never out of a repository."""
-    part = _Part(Extent(path, True) if path.is_dir() else Extent(path.parent, False))
-    for folder in path.parents:
+    read = cache(rough_text)
+    part = _Part(Extent(path, True) if path.is_dir() else Extent(path.parent, False), read)
+    above = [*takewhile(lambda folder: not _holds_unrelated_things(folder), path.parents)]
+    repository = next((folder for folder in (path, *above) if os.path.exists(folder / ".git")), None)
+    for folder in (folder for folder in above if folder.is_relative_to(repository or folder)):
         top = part.extent.folder
         distance = len(top.parts) - len(folder.parts)
-        if distance > _REACH or _holds_unrelated_things(folder):
-            break
-        if any(os.path.exists(inner / ".git") for inner in (top, *top.parents)[:distance]):
-            break
+        depth = math.inf if repository else _REACH if distance <= _REACH else 1
         # The kept originals go beside a package that is built, so that they stay out of its wheel.
         is_enclosing = (distance <= 1 and _is_package(folder)) or (
             distance <= 2 and is_distributed_from(folder)
         )
-        if ((_is_package(top) or not part.extent.is_deep) and is_enclosing) or part.is_tied_within(folder):
-            part = _Part(Extent(folder, True))
+        if ((_is_package(top) or not part.extent.is_deep) and is_enclosing) or part.is_tied_within(
+            folder, depth
+        ):
+            part = _Part(Extent(folder, True), read)
     return part.extent
 
 

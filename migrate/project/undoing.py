@@ -1,13 +1,11 @@
 """Putting the kept originals back, without destroying the only copy of anything."""
 
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import MigrateError
 from ..transforms import is_helper_module
-from .exclusions import is_skipped
 from .files import read_if_present, remove_drafts, sole_writer, write_atomically
 from .installed import installed_paths
 from .originals import History, Store, Write, digest, lineage
@@ -54,29 +52,16 @@ def undo(
 class _Undo:
     def __init__(self, paths: list[Path], force: bool) -> None:
         self._named, self._targets, self._force = paths[0], [path.resolve() for path in paths], force
-        history = History()
-        self._stores = [*dict.fromkeys(s for target in self._targets for s in history.stores_about(target))]
-        recorded = sorted({store.root / name for store in self._stores for name in store.history})
-        self._writes = {file: writes for file in recorded if (writes := history.writes(file))}
+        self._history = history = History()
+        places = history.places(store for target in self._targets for store in history.stores_about(target))
+        self._writes = {file: writes for file in places if (writes := history.writes(file))}
         # What a run wrote can be written again, so it needs no keeping.
         self._disposable = {write.after for writes in self._writes.values() for write in writes}
-        self._now_at = {file: file for file in self._writes} | dict(self._renamed())
+        self._now_at = {file: places[file] for file in self._writes}
         self._changed_stores: dict[Store, None] = {}
         self._restored: list[Path] = []
         self._edited: list[Path] = []
         self._missing: list[Path] = []
-
-    def _renamed(self) -> Iterator[tuple[Path, Path]]:
-        """A file that is gone is found again by its bytes."""
-        gone = {writes[-1].after: file for file, writes in self._writes.items() if not os.path.lexists(file)}
-        suffixes = {file.suffix for file in gone.values()}
-        for root in {self._writes[file][-1].store.root for file in gone.values()}:
-            for folder, subfolders, names in os.walk(root):
-                subfolders[:] = sorted(name for name in subfolders if not is_skipped(Path(folder, name)))
-                for path in map(Path(folder).joinpath, sorted(names)):
-                    if path.suffix in suffixes and path not in self._writes and path.is_file():
-                        if former := gone.pop(digest(path.read_bytes()), None):
-                            yield former, path
 
     def run(self) -> Undone:
         chosen = [
@@ -133,6 +118,9 @@ class _Undo:
             (self._missing if content is None else self._edited).append(path)
         else:
             del self._writes[file]
+            for store in self._history.stores_above(path.parent) if writes[0].before else ():
+                store.update_waiting({path: True})
+                self._changed_stores[store] = None
         # The older writes of a file that stays migrated may be those of another branch.
         for write in writes[writes.index(left[-1]) + 1 :] if left else writes:
             write.store.history[write.name].remove(write)

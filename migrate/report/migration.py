@@ -9,6 +9,7 @@ from ..planning import Plan
 from ..transforms import RELEASE_NAMES, Finding
 
 HEADINGS = {"note": "Notes, which need no action", "todo": "TODO", "error": "Left as they were"}
+_NAMES_SHOWN = 3
 _GITHUB_LEVELS = {"note": "notice", "todo": "warning", "error": "error"}
 
 
@@ -74,6 +75,12 @@ class Report:
         for change in self.plan.changes:
             if change.is_helper_module and not any(map(change.path.is_relative_to, self.plan.paths)):
                 lines.append(f"Helper module: {self.name(change.path)}")
+        if later := [*map(shown, self.plan.left_for_later)]:
+            more = f" and {len(later) - _NAMES_SHOWN} more" * (len(later) > _NAMES_SHOWN)
+            lines.append(
+                f"Imports tie this code to {', '.join(later[:_NAMES_SHOWN])}{more}, where fluid is "
+                "still used. Migrate the rest in this checkout, since the kept originals are not committed."
+            )
         return "\n".join([*lines, self.totals()])
 
     def as_json(self, with_patch: bool) -> str:

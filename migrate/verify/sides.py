@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import MigrateError
+from ..project.exclusions import FOLDER
 from ..project.notebooks import Notebook
-from ..project.originals import FOLDER, find_originals
+from ..project.originals import find_originals
 from .notebook_script import script_of
 
 

@@ -65,7 +65,7 @@ def test_code_without_paddle_keeps_its_bytes(tree, cli, snapshot):
         (b"x = 1\n" * 400_000, "the limit is 2 MB"),
         (b"x = 1" + b" + 1" * 600, "the limit is 500 levels"),
         (b"x = 1" + b" + 1" * 200_000, "the limit is 500 levels"),
-        (b"x = " + b"(" * 5000 + b")" * 5000, "too many nested parentheses"),
+        (b"x = " + b"(" * 300 + b")" * 300, "too many nested parentheses"),
     ],
     ids=range(9),
 )
@@ -134,7 +134,7 @@ def test_python_2_is_converted_and_divides_as_it_did():
         'print("size", 7 // 2, fluid_compat.classic_divide(n, 2), n / 2.0, float(n) / 3)',
         "except KeyError as error:",
         "in options.items():",
-        "n = fluid_compat.classic_divide(n, 0o777)",
+        "n = fluid_compat.classic_divide_in_place(n, 0o777)",
         "return F.relu(x) / n",
     ):
         assert text in result.text

@@ -120,3 +120,17 @@ def test_the_store_stays_out_of_a_package_that_is_built(tree, package):
     plan(package).apply()
     assert [*folder.rglob(".paddle-migrate")] == [folder / ".paddle-migrate"]
     assert [*folder.rglob("fluid_compat.py")] == [folder / package / "fluid_compat.py"]
+
+
+def test_verify_finds_the_original_of_a_renamed_file_and_of_a_neighbour_with_its_own_store(tree):
+    folder = tree({"task/train.py": NET, "shared/net.py": f"{NET}SHARED = 1\n"})
+    for name in ("task", "shared"):
+        plan(name).apply()
+    script = (folder / "task/train.py").rename(folder / "task/main.py")
+    tree({"task/paths.py": "import sys\nsys.path.append('../shared')\nimport net\n"})
+    root, originals = find_originals(script)
+    assert (root, originals["task/main.py"], b"SHARED" in originals["shared/net.py"]) == (
+        folder,
+        NET.encode(),
+        True,
+    )

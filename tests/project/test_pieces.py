@@ -1,14 +1,19 @@
 """A project that is migrated piece by piece comes out as it does at once."""
 
+import json
+import os
 import random
 import shutil
+import time
 from pathlib import Path
 
 import pytest
 
-from paddle_migrate import plan
+from paddle_migrate import migrate_source, plan, undo
 
 SEQ2SEQ = Path(__file__).parents[2] / "samples/seq2seq"
+IDS = "from paddle import fluid\ndef ids(x):\n    return fluid.layers.cast(x, 'int64')\n"
+HALF = "from {} import ids\ndef half(x):\n    return ids(x) / ids(x * 0 + 2)\n"
 PROJECT = {
     "common.py": "import paddle.fluid as fluid\n",
     "models/ids.py": """
@@ -109,3 +114,157 @@ def test_lifting_after_a_part_was_migrated_gives_the_code_of_one_run(tree, snaps
     plan("network.py", helpers=helpers).apply()
     plan(folder, to="dygraph", helpers=helpers).apply()
     assert all(snapshot(folder)[name] == lifted[name] for name in ("network.py", "train.py"))
+
+
+def without_fluid(folder):
+    return [folder / name for name in ("halves.py", "models/deep/ratio.py")]
+
+
+def test_a_run_says_what_is_left_and_the_last_one_with_fluid_exits_1_for_it(tree, cli):
+    """As with `grep -l fluid | xargs paddle-migrate`."""
+    tree(PROJECT)
+    first = cli("common.py", "data")
+    assert (first.status, "tie this code to models/ids.py, train.py," in first.err) == (0, True)
+    run = cli("models/ids.py", "train.py", "--exclude", "halves.py")
+    assert (run.status, "ratio.py: names no fluid" in run.err, "halves" in run.err) == (1, True, False)
+    assert cli(".").status == 0
+
+
+@pytest.mark.parametrize("first", ["models/ids.py", "data", "train.py"])
+def test_a_clone_that_was_committed_halfway_is_told_so(tree, cli, first):
+    folder = tree({name: text.replace("from common", "from paddle") for name, text in PROJECT.items()})
+    assert cli(first).status == 0
+    shutil.rmtree(folder / ".paddle-migrate")
+    assert cli(".").status == 1
+    assert "is 2.x code, and no 1.x original of it is kept here" in cli(".").err
+
+
+@pytest.mark.parametrize(
+    ("net", "more"),
+    [
+        ("net.py", {"requirements.txt": "paddlepaddle>=2.1"}),
+        ("net.py", {"net.py": f"import paddle\npaddle.to_tensor(1)\n{IDS}"}),
+        ("net/__init__.py", {}),
+    ],
+)
+def test_a_program_for_2x_is_not_taken_for_such_a_clone(tree, net, more):
+    assert (
+        plan(tree({net: IDS, "main.py": "import net, paddle\npaddle.to_tensor(1)\n", **more})).exit_code == 0
+    )
+
+
+def test_a_clone_of_a_finished_migration_has_nothing_left(tree, cli):
+    folder = tree(PROJECT)
+    cli(".", "--ignore", "layers.cos_sim")
+    shutil.rmtree(folder / ".paddle-migrate")
+    assert cli(".", "--check", "--ignore", "layers.cos_sim").status == 0
+
+
+@pytest.mark.parametrize(
+    ("net", "user", "is_repository"),
+    [
+        ("a/b/c/d/e/net.py", "half.py", False),
+        ("net.py", "a/b/c/d/e/half.py", False),
+        ("a/b/c/d/e/net.py", "f/g/h/i/j/half.py", True),
+    ],
+)
+def test_a_far_file_comes_out_as_in_one_run(tree, snapshot, at_once, net, user, is_repository):
+    folder = tree({net: IDS, user: HALF.format(net[:-3].replace("/", "."))})
+    if is_repository:
+        (folder / ".git").mkdir()
+    expected = at_once(folder)
+    assert b" / " not in expected[user]
+    plan(net).apply()
+    plan(folder).apply()
+    assert snapshot(folder)[user].replace(b"\n", b"") == expected[user].replace(b"\n", b"")
+
+
+def excluded_at_first(folder):
+    plan(folder, exclude=["deep", "halves.py"]).apply()
+
+
+def begun_with_0_1(folder):
+    plan("models/ids.py").apply()
+    manifest = json.loads((path := folder / ".paddle-migrate/manifest.json").read_text())
+    files = {
+        name: [{k: w[k] for k in ("before", "after")} for w in own] for name, own in manifest["files"].items()
+    }
+    path.write_text(json.dumps({"format": 1, "files": files}))
+    (folder / "newer.py").write_text(HALF.format("models.ids"))
+    os.utime(folder / "newer.py", (time.time() + 3600,) * 2)
+
+
+def undone_in_part(folder):
+    plan(folder).apply()
+    for path in without_fluid(folder):
+        undo(path)
+
+
+def put_back_by_git(folder):
+    originals = {path: path.read_bytes() for path in without_fluid(folder)}
+    plan(folder).apply()
+    for path, content in originals.items():
+        path.write_bytes(content)
+
+
+@pytest.mark.parametrize("begin", [excluded_at_first, begun_with_0_1, undone_in_part, put_back_by_git])
+def test_a_file_that_names_no_fluid_is_still_known_as_old_code(tree, begin):
+    begin(folder := tree(PROJECT))
+    plan(folder).apply()
+    assert [" / " in path.read_text() for path in without_fluid(folder)] == [False, False]
+    assert all(" / " in path.read_text() for path in folder.glob("newer.py"))
+
+
+def test_an_old_program_that_is_added_later_is_old_code_throughout(tree):
+    plan(tree(PROJECT)).apply()
+    folder = tree({"other/net.py": IDS, "other/half.py": HALF.format("net")})
+    plan(folder).apply()
+    assert " / " not in (folder / "other/half.py").read_text()
+
+
+STAGED = """\
+from paddle import fluid
+
+SIZE = 2
+
+
+def half(x):
+    ids = fluid.layers.cast(x, "int64")
+    print("ids")
+    return fluid.layers.tanh(x), ids / ids
+"""
+
+
+@pytest.mark.parametrize(
+    ("stages", "ignore"),
+    [
+        ([["cast"], ["tanh"], ["operators"]], None),
+        ([["layers"], None], ["profiler"]),
+        ([["operators"], None], None),
+    ],
+)
+def test_stages_add_up_and_edits_between_them_are_kept(tree, stages, ignore):
+    net, edited = tree({"net.py": STAGED}) / "net.py", STAGED
+    for number, select in enumerate(stages, 2):
+        edit = f"SIZE = {number}\n", f"SIZE = {number + 1}\n"
+        net.write_text(net.read_text().replace(*edit))
+        edited = edited.replace(*edit)
+        (migration := plan(net, select=select, ignore=ignore)).apply()
+    assert (net.read_text(), migration.exit_code) == (migrate_source(edited).text, 0)
+    assert " / " not in net.read_text()
+
+
+@pytest.mark.parametrize("edit", [('"int64"', '"int32"'), ('print("ids")', "print(paddle.abs(x))")])
+def test_an_edit_that_no_original_can_take_is_kept_and_marked(tree, cli, edit):
+    net = tree({"net.py": STAGED}) / "net.py"
+    cli(".", "--select", "cast")
+    net.write_text(net.read_text().replace(*edit))
+    assert [cli(".").status, cli(".").status] == [1, 1]
+    assert (edit[1] in net.read_text(), net.read_text().count("changed after an earlier stage")) == (True, 1)
+
+
+def test_what_is_typed_into_a_file_that_runs_is_2x_code(tree, cli):
+    net = tree({"net.py": STAGED}) / "net.py"
+    cli(".", "--ignore", "profiler")
+    net.write_text(edited := net.read_text().replace('"ids"', "ids / ids"))
+    assert (cli(".").status, net.read_text()) == (0, edited)

@@ -1,0 +1,70 @@
+"""Migration in stages, by `--select` and `--ignore`. Each stage starts again from a file's original."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from ..transforms import Selection
+from .originals import IMPORTS_FLUID, IS_MIGRATED, Write, digest
+from .patch import LineMatcher
+from .sources import Refused, SourceFile, source_of
+
+# These go by what a 1.x call returns, which a migrated call no longer shows.
+_AFTER_CALLS = ("operators", "methods")
+
+
+@dataclass(frozen=True)
+class Stage:
+    """`start` is the original with the user's edits, or None where the run goes on from the file as it is.
+
+    Then `is_blind` says that the run needed the original.
+    """
+
+    selection: Selection
+    start: SourceFile | None = None
+    is_blind: bool = False
+
+
+def next_stage(file: SourceFile, writes: Sequence[Write], selection: Selection) -> Stage:
+    imports_fluid = any(IMPORTS_FLUID.match(line.strip(b' \t"')) for line in file.content.splitlines())
+    # 0.1 left the import only where something was not selected, or was ignored by a comment.
+    is_partial = imports_fluid and b"paddle-migrate: ignore" not in file.content
+    unrecorded = Selection(select=()) if is_partial else Selection()
+    so_far = replace(selection, earlier=tuple(write.selection or unrecorded for write in writes))
+    if not so_far.adds():
+        return Stage(selection)
+    needs_original = so_far.adds(*_AFTER_CALLS)
+    later = [*(write.replaced() or b"" for write in writes[1:]), file.content]
+    is_edited = [*map(digest, later)] != [write.after for write in writes]
+    # Once a file runs on 2.6, what is typed into it is meant as 2.x.
+    if imports_fluid or needs_original or not is_edited:
+        with suppress(Refused):
+            if (content := _edited_original(writes, later)) is not None:
+                return Stage(so_far, source_of(file.path, content))
+    return Stage(selection, is_blind=needs_original)
+
+
+def _edited_original(writes: Sequence[Write], later: Sequence[bytes]) -> bytes | None:
+    """`later` has what each write's result had become by the next run."""
+    original = writes[0].replaced()
+    for write, edited in zip(writes, later, strict=True):
+        result = edited if write.selection is None and digest(edited) == write.after else write.result()
+        if original is None or result is None:
+            return None
+        original = _with_edits(original, result, edited)
+    return original
+
+
+def _with_edits(original: bytes, result: bytes, edited: bytes) -> bytes | None:
+    """None if an edit changes a line that was migrated, or is 2.x code."""
+    lines, before, after = (content.splitlines(keepends=True) for content in (original, result, edited))
+    unmigrated = LineMatcher(None, before, lines).get_matching_blocks()
+    for tag, start, end, new_start, new_end in reversed(LineMatcher(None, before, after).get_opcodes()):
+        if tag != "equal":
+            shifts = [
+                block.b - block.a for block in unmigrated if block.a <= start <= end <= block.a + block.size
+            ]
+            if not shifts or any(map(IS_MIGRATED.search, after[new_start:new_end])):
+                return None
+            lines[start + shifts[0] : end + shifts[0]] = after[new_start:new_end]
+    return b"".join(lines)

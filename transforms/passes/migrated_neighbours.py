@@ -1,0 +1,52 @@
+"""1.x code beside a module that is 2.x already, as in a clone that was committed halfway through.
+
+Where the original of that module is kept, it is analysed in its place, and nothing is found here.
+"""
+
+from itertools import takewhile
+
+from ..analysis.modules import Module
+from ..analysis.project import Project
+from ..engine.rewrite import Rewrite
+
+_UNFOLLOWED = (
+    "{} is 2.x code, and no 1.x original of it is kept here. If it had one, put both files back, as from "
+    "Git, and migrate them together: what they share was not analysed. If not, delete this line."
+)
+
+
+def run(rewrite: Rewrite) -> None:
+    project, module = rewrite.project, rewrite.module
+    references = [
+        found.node for found in project.names.references(module) if found.node not in rewrite.ignored
+    ]
+    stated, closure = project.stated_versions.get(module), project.modules.closure
+    if not references or not _imports_fluid(module) or (stated and stated.is_2):
+        return
+    for other in project.once(_migrated, project.modules.family[module]):
+        if (other in closure(module) or module in closure(other)) and not _uses_library(
+            project, other, module
+        ):
+            rewrite.todo(references[0], _UNFOLLOWED.format(other.path.name))
+            return
+
+
+def _migrated(project: Project, family: Module) -> list[Module]:
+    """None where a module mixes fluid with 2.x, as code for 2.0 to 2.4 does."""
+    in_2 = [module for module in project.modules.near(family) if project.versions.shows_2(module)]
+    return [] if any(map(_imports_fluid, in_2)) else in_2
+
+
+def _uses_library(project: Project, user: Module, module: Module) -> bool:
+    """A program for 2.x that imports a package in fluid is common, and shows no helper module."""
+    packages = [*takewhile(project.modules.is_package, module.folders)]
+    is_outside = bool(packages) and packages[-1] not in user.folders
+    return is_outside and project.versions.of(user).release != "2.6"
+
+
+def _imports_fluid(module: Module) -> bool:
+    return any(
+        "fluid" in f"{getattr(statement, 'module', '')}.{alias.name}".split(".")
+        for statement in module.paddle_imports
+        for alias in statement.names
+    )
