@@ -50,6 +50,7 @@ class Project:
         self.call_graph = CallGraph(
             self.names, [m for m in self.modules.all if m in self.names.may_name_legacy]
         )
+        self.stated_versions = stated
         self.versions = SourceVersions(self.names, self.call_graph, stated)
         self.modes = Modes(
             self.names, self.call_graph, self.versions, {name: api.mode for name, api in apis.items()}

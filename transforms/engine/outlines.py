@@ -67,6 +67,11 @@ def imported_among(importers: Iterable[Module], candidates: Iterable[Module]) ->
     return sorted({other.path for module in own for other in modules.imported[module] if other not in own})
 
 
+def families(outlines: Iterable[Module]) -> list[set[PurePath]]:
+    """The files that imports tie together."""
+    return [{module.path for module in members} for members in Modules(outlines).members.values()]
+
+
 def names_fluid(text: str) -> bool:
     if re.search(r"\bfluid\b", text) is None:
         return False

@@ -35,15 +35,25 @@ def _closest(ids: Iterable[str], name: str) -> int:
 
 @dataclass(frozen=True)
 class Selection:
-    """Of a selected and an ignored id that both cover a name, the longer wins."""
+    """Of a selected and an ignored id that both cover a name, the longer wins.
+
+    What the `earlier` stages of a migration selected stays selected.
+    """
 
     select: tuple[str, ...] = ("ALL",)
     ignore: tuple[str, ...] = ()
+    earlier: "tuple[Selection, ...]" = ()
 
     def wants(self, name: str) -> bool:
         if "ALL" in self.select and not self.ignore:
             return True
-        return _closest(self.select, name) > _closest(self.ignore, name)
+        is_selected = _closest(self.select, name) > _closest(self.ignore, name)
+        return is_selected or any(stage.wants(name) for stage in self.earlier)
+
+    def adds(self, *ids: str) -> bool:
+        """Whether it selects something, or one of these ids, that the earlier stages did not."""
+        ids = ids or (*self.select, *(name for stage in self.earlier for name in stage.ignore))
+        return any(self.wants(name) and not any(stage.wants(name) for stage in self.earlier) for name in ids)
 
 
 @dataclass(frozen=True)
