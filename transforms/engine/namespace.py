@@ -36,6 +36,7 @@ class Namespace:
     helpers: set[str] = field(default_factory=set)
     needs: dict[Need, None] = field(default_factory=dict)
     needs_static_mode: bool = False
+    lines_with_helpers: set[int] = field(default_factory=set)
     _free_names: dict[tuple[str, str], bool] = field(default_factory=dict)
     _bound_otherwise: dict[tuple[Scope, str, str], bool] = field(default_factory=dict)
 
@@ -49,6 +50,7 @@ class Namespace:
         home, _, member = dotted.rpartition(".")
         if dotted.startswith(f"{MODULE}."):
             self.helpers.add(dotted.split(".")[1])
+            self.lines_with_helpers.add(getattr(site, "lineno", 0))
             name = self._name_for(site, MODULE, (self.helper_home.path.stem,))
             self.needs[Need(MODULE, None, name, origins)] = None
             return name + dotted.removeprefix(MODULE)
