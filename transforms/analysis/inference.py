@@ -102,6 +102,12 @@ class Inference:
         finally:
             self._depth = 0
 
+    def forget(self) -> None:
+        """Cells refer to each other, and to this object."""
+        for cell in self._cells.values():
+            cell.readers.clear()
+        self._cells.clear()
+
     def _solve(self) -> None:
         while self._pending:
             cells, self._pending = self._pending, {}

@@ -44,6 +44,8 @@ def _upper_bounds(rewrite: Rewrite) -> None:
 
 def _trouble(rewrite: Rewrite, check: ast.If | ast.IfExp | ast.Assert, old: str) -> str | None:
     project, module = rewrite.project, rewrite.module
+    if not _depends_on_version(rewrite, check.test):
+        return None
     if outcome(project, module, check.test, _NEW) is None and _is_lower_bound(rewrite, check):
         return None
     changed = [

@@ -1,7 +1,7 @@
 """Finds results that 1.x copied and 2.x does not, where a later write or flag would show it."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ...signatures import FLUID
 from ...syntax.binder import literal
@@ -9,8 +9,8 @@ from ...syntax.source import children
 from ..modules import Module
 from ..project import Call, Project
 from ..uses import local_uses
-from ..values import ARRAY, UNKNOWN, Made, is_tensor, tensors
-from .lineage import is_parameter, origins
+from ..values import UNKNOWN, Made, Value, is_tensor, tensors
+from .lineage import makes_parameter, origin_test, origins
 from .objects import DYGRAPH, as_method_call, is_layer, layer_around, method_calls, per_family
 
 _LAYERS = f"{FLUID}.layers"
@@ -28,10 +28,10 @@ def results_to_copy(project: Project, module: Module) -> list[ast.expr]:
     found: set[ast.expr] = {
         node for node in touched if isinstance(node, ast.Call) and _may_be_its_input(project, module, node)
     }
+    may_change = _changing(project, module)
     for view, source in _views(project, module):
-        if view in written or (
-            _is_kept(project, module, view) and _may_change(project, module, source, written)
-        ):
+        is_exposed = view in written or (_is_kept(project, module, view) and may_change(module, source))
+        if is_exposed and _may_be_tensor(project.value(module, source)):
             found.add(view)
     return sorted(found, key=module.source.start)
 
@@ -103,19 +103,20 @@ def _views(project: Project, module: Module) -> Iterator[tuple[ast.expr, ast.exp
             call := project.bind(module, module.source.parents[reference.node], *_VIEWS)
         ):
             found.append((call.node, call.arguments[call.signature.names[0]].value))
-    for view, source in found:
-        values = project.value(module, source)
-        if (
-            values != ARRAY
-            and (values & UNKNOWN or tensors(values))
-            and project.modes.may_be_eager(module, view)
-        ):
-            yield view, source
+    yield from ((view, source) for view, source in found if project.modes.may_be_eager(module, view))
 
 
-def _may_change(project: Project, module: Module, tensor: ast.expr, written: set[ast.AST]) -> bool:
-    places = origins(project, module, tensor)
-    return is_parameter(project, places) or any(place.node in written for place in places if not place.depth)
+def _may_be_tensor(values: Value) -> bool:
+    return bool(values & UNKNOWN or tensors(values))
+
+
+@per_family
+def _changing(project: Project, modules: list[Module]) -> Callable[[Module, ast.AST], bool]:
+    """The test for a tensor that is updated or written in place."""
+    written = _written(project, modules[0])
+    return origin_test(
+        project, lambda place: makes_parameter(project, place) or (not place.depth and place.node in written)
+    )
 
 
 def _is_kept(project: Project, module: Module, node: ast.expr, depth: int = 0) -> bool:

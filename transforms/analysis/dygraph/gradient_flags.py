@@ -246,5 +246,5 @@ def _holders_of_variable(
         whole = source.parents[source.parents[binding]]
         if isinstance(whole, ast.Assign) and project.bind(module, whole.value):
             return []
-    places = [*sources(project, Place(module, binding))]
+    places = sources(project, Place(module, binding))
     return [(p.module, p.node) for p in places] if places and not any(p.depth for p in places) else None

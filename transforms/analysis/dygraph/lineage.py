@@ -1,7 +1,7 @@
 """Follows a value back through variables, fields, containers and calls, to the expressions that made it."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
 from typing import NamedTuple
 
 from ...signatures import FLUID
@@ -36,18 +36,48 @@ class Place(NamedTuple):
 
 def origins(project: Project, module: Module, node: ast.AST) -> list[Place]:
     """Every place in sight that the very same object can have passed through, this one first."""
-    found = [Place(module, node)]
-    seen = set(found)
+    return [*_way_back(project, Place(module, node), frozenset())]
+
+
+def _way_back(project: Project, start: Place, skipped: Container[Place]) -> Iterator[Place]:
+    found, seen = [start], {start}
     for place in found:
+        yield place
         for earlier in sources(project, place):
-            if earlier not in seen and 0 <= earlier.depth <= _DEEPEST_NESTING:
+            if earlier not in seen and 0 <= earlier.depth <= _DEEPEST_NESTING and earlier not in skipped:
                 seen.add(earlier)
                 found.append(earlier)
-    return found
 
 
-def sources(project: Project, place: Place) -> Iterator[Place]:
+def origin_test(project: Project, is_wanted: Callable[[Place], bool]) -> Callable[[Module, ast.AST], bool]:
+    """Asks of many values whether one of their origins is wanted, and takes no way in vain twice."""
+    in_vain: set[Place] = set()
+
+    def test(module: Module, node: ast.AST) -> bool:
+        passed = []
+        for place in _way_back(project, Place(module, node), in_vain):
+            if is_wanted(place):
+                return True
+            passed.append(place)
+        in_vain.update(passed)
+        return False
+
+    return test
+
+
+def sources(project: Project, place: Place) -> list[Place]:
     """One step back."""
+    known = project.once(_known_sources)
+    if place not in known:
+        known[place] = [*_sources(project, place)]
+    return known[place]
+
+
+def _known_sources(project: Project) -> dict[Place, list[Place]]:
+    return {}
+
+
+def _sources(project: Project, place: Place) -> Iterator[Place]:
     module, node, depth = place
     if isinstance(node, ast.arg) or isinstance(getattr(node, "ctx", None), ast.Store):
         yield from _bound(project, place)
@@ -126,7 +156,7 @@ def _bound(project: Project, place: Place) -> Iterator[Place]:
 def _unpacked(project: Project, targets: Place, index: int) -> Iterator[Place]:
     """Where a tuple is in sight, only its item at this index."""
     for whole in _bound(project, targets):
-        results = [*sources(project, whole)] if isinstance(whole.node, ast.Call) else []
+        results = sources(project, whole) if isinstance(whole.node, ast.Call) else []
         for module, node, depth in results if results and whole.depth == targets.depth else [whole]:
             if isinstance(node, ast.Tuple) and depth == targets.depth and index < len(node.elts):
                 yield Place(module, node.elts[index], depth - 1)
@@ -213,10 +243,10 @@ def functions_reaching(project: Project, places: list[tuple[Module, ast.Call]]) 
 
 def is_parameter(project: Project, places: list[Place]) -> bool:
     """Whether the value with these origins can visibly be a layer's parameter."""
-    return any(_makes_parameter(project, place) for place in places)
+    return any(makes_parameter(project, place) for place in places)
 
 
-def _makes_parameter(project: Project, place: Place) -> bool:
+def makes_parameter(project: Project, place: Place) -> bool:
     module, node, depth = place
     match node:
         case ast.Attribute(ctx=ast.Load()) if node.attr in _PARAMETER_FIELDS and not depth:

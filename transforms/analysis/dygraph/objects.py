@@ -1,10 +1,8 @@
 """What the analyses of dygraph code share."""
 
 import ast
-from collections.abc import Callable, Iterator, Sequence
-from functools import wraps
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
-from weakref import WeakKeyDictionary
 
 from ...signatures import FLUID, OLD
 from ...syntax.source import walk
@@ -39,29 +37,22 @@ def is_only_eager(call: Call) -> bool:
     return call.project.modes.is_only_eager(call.module, call.node)
 
 
-def _asked_once(
-    question: _Question[Answer], group: Callable[[Project, Module], Sequence[Module]]
-) -> Callable[[Project, Module], Answer]:
-    answers: WeakKeyDictionary[Project, dict[tuple[Module, ...], Answer]] = WeakKeyDictionary()
-
-    @wraps(question)
-    def ask(project: Project, module: Module) -> Answer:
-        known, modules = answers.setdefault(project, {}), tuple(group(project, module))
-        if modules not in known:
-            known[modules] = question(project, list(modules))
-        return known[modules]
-
-    return ask
-
-
 def per_program(question: _Question[Answer]) -> Callable[[Project, Module], Answer]:
     """Asks a question once about the modules that can run together with the given one."""
-    return _asked_once(question, lambda project, module: project.modes.companions(module))
+
+    def answer(project: Project, companions: tuple[Module, ...]) -> Answer:
+        return question(project, list(companions))
+
+    return lambda project, module: project.once(answer, project.modes.companions(module))
 
 
 def per_family(question: _Question[Answer]) -> Callable[[Project, Module], Answer]:
     """Asks once about all modules that imports tie together, where they must agree on the answer."""
-    return _asked_once(question, lambda project, module: project.modules.near(module))
+
+    def answer(project: Project, family: Module) -> Answer:
+        return question(project, project.modules.near(family))
+
+    return lambda project, module: project.once(answer, project.modules.family[module])
 
 
 def as_method_call(module: Module, node: ast.AST, *names: str) -> MethodCall | None:
