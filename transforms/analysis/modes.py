@@ -209,9 +209,20 @@ class Modes:
     def is_only_eager(self, module: Module, node: ast.AST) -> bool:
         if not self.may_be_eager(module, node):
             return False
-        return not self.may_be_static(module) or self.is_in_eager_block(module, node)
+        if not self.may_be_static(module) or self._is_under_guard(module, node):
+            return True
+        # A Layer can also be part of a graph, or build and run one itself.
+        programs = self._run_as[module]
+        return (
+            self._is_in_layer(module, node)
+            and (not programs or any(Mode.DYGRAPH in kinds for kinds in programs))
+            and Mode.DRIVER not in self._modes_by_unit(module).get(unit_of(module, node), ())
+        )
 
     def is_in_eager_block(self, module: Module, node: ast.AST) -> bool:
+        return self._is_under_guard(module, node) or self._is_in_layer(module, node)
+
+    def _is_under_guard(self, module: Module, node: ast.AST) -> bool:
         for parent in module.source.ancestors(node):
             if isinstance(parent, ast.With):
                 calls = [
@@ -219,6 +230,9 @@ class Modes:
                 ]
                 if any(self._names.external(module, call.func) == f"{FLUID}.dygraph.guard" for call in calls):
                     return True
+        return False
+
+    def _is_in_layer(self, module: Module, node: ast.AST) -> bool:
         owner = self._call_graph.class_around(module, node)
         return owner is not None and f"{FLUID}.dygraph.Layer" in self._call_graph.outside_bases(owner)
 
