@@ -152,6 +152,21 @@ def case_units():
     return BasicGRUUnit("gru", 2)(x, hidden), BasicLSTMUnit("lstm", 2, forget_bias=0.5)(x, hidden, hidden * 2)
 
 
+class ShiftedGRUUnit(BasicGRUUnit):
+    def _build_once(self, input, pre_hidden):
+        super()._build_once(input, pre_hidden)
+        self._shift = self.create_parameter([self._hiden_size], self._bias_attr, self._dtype, is_bias=True)
+
+    def forward(self, input, pre_hidden):
+        hidden = super().forward(input, pre_hidden)
+        return self._activation(hidden + self._shift + self._candidate_bias)
+
+
+def case_a_subclass_of_a_unit_uses_its_fields():
+    unit, x = ShiftedGRUUnit("gru", 2), floats(2, 3)
+    return unit(x, unit(x, floats(2, 2)))
+
+
 def embedded(ids):
     return fluid.embedding(ids, [WORDS, 3], param_attr="table")
 

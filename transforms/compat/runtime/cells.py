@@ -14,7 +14,10 @@ from .step_loops import StaticRNN
 
 
 class GatedUnit(paddle.nn.Layer):
-    """A step whose weights are made at its first call, when the width of the input is known."""
+    """A step whose weights are made at its first call, when the width of the input is known.
+
+    Its fields are spelled as in 1.x, for the classes that derive from it.
+    """
 
     def __init__(
         self,
@@ -27,33 +30,42 @@ class GatedUnit(paddle.nn.Layer):
         dtype: Any = "float32",
     ) -> None:
         super().__init__(name_scope, dtype)
-        self.stem = paddle.utils.unique_name.generate(f"{name_scope}/{type(self).__name__}")
-        self.hidden_size, self.param_attr, self.bias_attr = hidden_size, param_attr, bias_attr
-        self.gate_activation, self.activation = gate_activation or F.sigmoid, activation or paddle.tanh
+        self._full_name = paddle.utils.unique_name.generate(f"{name_scope}/{type(self).__name__}")
+        self._helper: Any = type(self._helper)(self._full_name)
+        self._hiden_size, self._param_attr, self._bias_attr = hidden_size, param_attr, bias_attr
+        self._gate_activation, self._activation = gate_activation or F.sigmoid, activation or paddle.tanh
 
-    def affine(self, inputs: list[Tensor], gates: int, part: str = "") -> Tensor:
-        x, width = paddle.concat(inputs, axis=1), gates * self.hidden_size
-        if not hasattr(self, f"{part}_weight"):
-            self.add_parameter(f"{part}_weight", self._parameter(self.param_attr, part, [x.shape[1], width]))
-            self.add_parameter(f"{part}_bias", self._parameter(self.bias_attr, part, [width]))
-        return paddle.matmul(x, getattr(self, f"{part}_weight")) + getattr(self, f"{part}_bias")
+    def __call__(self, *inputs: Any, **kwargs: Any) -> Any:
+        if not self._built:  # type: ignore[has-type]
+            self._build_once(*inputs, **kwargs)
+            self._built = True
+        return super().__call__(*inputs, **kwargs)
 
-    def _parameter(self, attr: Any, part: str, shape: list[int]) -> Tensor:
-        attr, is_bias = copy.deepcopy(paddle.ParamAttr._to_attr(attr)), len(shape) == 1
-        own_name = f"{self.stem}.{'b' if is_bias else 'w'}"
-        attr.name = attr.name + part if attr.name else paddle.utils.unique_name.generate(own_name)
-        return self.create_parameter(shape, attr, self._dtype, is_bias)
+    def _add_gates(self, input: Tensor, gates: int, part: str = "") -> None:
+        self._input_size, width = input.shape[-1], gates * self._hiden_size
+        for kind, attr, shape in (
+            ("weight", self._param_attr, [self._input_size + self._hiden_size, width]),
+            ("bias", self._bias_attr, [width]),
+        ):
+            own = copy.deepcopy(paddle.ParamAttr._to_attr(attr))
+            own.name = own.name and own.name + part
+            self.add_parameter(
+                f"{part}_{kind}", self.create_parameter(shape, own, self._dtype, kind == "bias")
+            )
 
 
 class BasicGRUUnit(GatedUnit):
     """One GRU step."""
 
+    def _build_once(self, input: Tensor, pre_hidden: Tensor) -> None:
+        self._add_gates(input, 2, "_gate")
+        self._add_gates(input, 1, "_candidate")
+
     def forward(self, input: Tensor, pre_hidden: Tensor) -> Tensor:
-        reset, keep = paddle.split(
-            self.gate_activation(self.affine([input, pre_hidden], 2, "_gate")), 2, axis=1
-        )
-        candidate = self.activation(self.affine([input, reset * pre_hidden], 1, "_candidate"))
-        return keep * pre_hidden + (1 - keep) * candidate
+        gates = paddle.matmul(paddle.concat([input, pre_hidden], 1), self._gate_weight) + self._gate_bias
+        reset, keep = paddle.split(self._gate_activation(gates), 2, axis=1)
+        candidate = paddle.matmul(paddle.concat([input, reset * pre_hidden], 1), self._candidate_weight)
+        return keep * pre_hidden + (1 - keep) * self._activation(candidate + self._candidate_bias)
 
 
 class BasicLSTMUnit(GatedUnit):
@@ -70,12 +82,16 @@ class BasicLSTMUnit(GatedUnit):
         forget_bias: float = 1.0,
         dtype: Any = "float32",
     ) -> None:
-        super().__init__(name_scope, hidden_size, param_attr, bias_attr, dtype=dtype)
-        self.forget_bias = forget_bias
+        super().__init__(name_scope, hidden_size, param_attr, bias_attr, gate_activation, activation, dtype)
+        self._forget_bias = forget_bias
+
+    def _build_once(self, input: Tensor, pre_hidden: Tensor, pre_cell: Tensor) -> None:
+        self._add_gates(input, 4)
 
     def forward(self, input: Tensor, pre_hidden: Tensor, pre_cell: Tensor) -> tuple[Tensor, Tensor]:
-        write, candidate, keep, show = paddle.split(self.affine([input, pre_hidden], 4), 4, axis=1)
-        cell = F.sigmoid(keep + self.forget_bias) * pre_cell + F.sigmoid(write) * paddle.tanh(candidate)
+        gates = paddle.matmul(paddle.concat([input, pre_hidden], 1), self._weight) + self._bias
+        write, candidate, keep, show = paddle.split(gates, 4, axis=1)
+        cell = F.sigmoid(keep + self._forget_bias) * pre_cell + F.sigmoid(write) * paddle.tanh(candidate)
         return F.sigmoid(show) * paddle.tanh(cell), cell
 
 
