@@ -55,10 +55,15 @@ class Project:
         self.modes = Modes(
             self.names, self.call_graph, self.versions, {name: api.mode for name, api in apis.items()}
         )
-        inference = Inference(self.names, self.call_graph, self._result)
+        self._inference = inference = Inference(self.names, self.call_graph, self._result)
         self.value: Callable[[Module, ast.expr], Value] = inference.value
         self.demands = inference.demands
         self.origins = Origins(self.names, self.value)
+
+    def close(self) -> None:
+        """Frees the syntax trees now. Left to the garbage collector, they take a fifth of a run's time."""
+        self._inference.forget()
+        vars(self).clear()
 
     def once(self, analysis: Callable[..., Analysis], *arguments: Hashable) -> Analysis:
         """`analysis(project, *arguments)`, made at the first call and shared by all modules."""

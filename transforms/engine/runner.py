@@ -49,6 +49,9 @@ def run_passes(files: Sequence[File], passes: Passes, rules: RuleTable) -> Outco
             if rewrite := _migrated(start, passes, file, outcome):
                 rewrites.append(rewrite)
     add_helper_modules(rewrites, [*modules.values()], rules, adapters, outcome)
+    for rewrite in rewrites:
+        rewrite.editor.discard_edits()
+    project.close()
     return outcome
 
 

@@ -49,6 +49,12 @@ class Editor:
         # Edits that start at such an offset are dropped.
         self.is_frozen: Callable[[int], bool] = lambda offset: False
 
+    def discard_edits(self) -> None:
+        """They refer back to the editor, which would keep the syntax tree until a garbage collection."""
+        self._edits.clear()
+        self._by_node.clear()
+        self.is_frozen = lambda offset: False
+
     def is_replaced(self, node: ast.AST) -> bool:
         return node in self._by_node
 
