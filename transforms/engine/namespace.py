@@ -102,7 +102,9 @@ class Namespace:
                 and getattr(binding, "name", None) == self.helper_home.path.stem
             ):
                 continue
-            if not is_import or self.project.names.of_binding(self.module, binding) != (External(target),):
+            meaning = self.project.names.of_binding(self.module, binding) if is_import else ()
+            # `import paddle.v2 as paddle` is taken out with the other old imports.
+            if meaning not in ((External(target),), (External(f"{target}.v2"),)):
                 return True
         return False
 

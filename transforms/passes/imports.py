@@ -75,10 +75,19 @@ class _Imports:
         for need in rewrite.namespace.needs:
             for origin in need.origins or [None]:
                 self._place_for(origin).imports[need.module, need.member, need.local_name] = None
+        self._drop_repeats()
         for place in self.places.values():
             self._write(place, kept.pop(place.statement, []) if place.statement else [], needs_helpers_early)
         for statement, lines in kept.items():
             self._replace(statement, [], lines)
+
+    def _drop_repeats(self) -> None:
+        """At the top level, only the first place that needs an import gets it."""
+        earlier: set[tuple[str, str | None, str]] = set()
+        for statement in self.source.tree.body:
+            if isinstance(statement, ImportStatement) and (place := self.places.get(statement)):
+                place.imports = {entry: None for entry in place.imports if entry not in earlier}
+                earlier.update(place.imports)
 
     def _is_guarded(self, statement: ast.stmt) -> bool:
         parent = self.source.parents[statement]

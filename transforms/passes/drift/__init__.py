@@ -1,7 +1,7 @@
 """What changed round Paddle: Python itself, and the libraries that every project uses."""
 
 from ...engine.rewrite import Rewrite
-from . import division, library_calls, python2_imports, python2_text, removed_names, root_logger
+from . import division, library_calls, python2_imports, python2_text, removed_names, root_logger, zlib_first
 
 
 def run(rewrite: Rewrite) -> None:
@@ -14,3 +14,4 @@ def run(rewrite: Rewrite) -> None:
     removed_names.run(rewrite)
     root_logger.run(rewrite)
     division.run(rewrite)
+    zlib_first.run(rewrite)
