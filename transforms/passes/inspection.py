@@ -11,7 +11,15 @@ from ..syntax.binder import NOT_LITERAL, literal
 
 _AUTOMATIC_NAME = re.compile(r"((?P<layer>\w+)_\d+\.)?tmp_\d+(@GRAD)?")
 # tests/rules/programs/inspection.py compares the next two lists with the real Paddles.
-_LAYERS_THAT_KEEP_NAMES = {"fc", "conv2d", "depthwise_conv2d", "layer_norm", "embedding", "sequence_pool"}
+_LAYERS_THAT_KEEP_NAMES = {
+    "fc",
+    "conv2d",
+    "depthwise_conv2d",
+    "layer_norm",
+    "embedding",
+    "sequence_pool",
+    "auc",
+}
 _KEPT_OPERATORS = {
     *(
         "mul",

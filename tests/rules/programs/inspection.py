@@ -15,6 +15,7 @@ def case_results_that_keep_their_names():
         layers.layer_norm(x),
         layers.embedding(ints(4, 1), [4, 2]),
         layers.sequence_pool(floats(4, 3, lengths=[1, 3]), "sum"),
+        *layers.auc(floats(4, 2, low=0.1, high=0.9), ints(4, 1, high=2))[:2],
     ]
     return [result.name for result in results]
 

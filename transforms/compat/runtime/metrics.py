@@ -186,4 +186,6 @@ def auc(
 ) -> tuple[Tensor, Tensor, list[Tensor]]:
     """paddle.static.auc, with both areas in shape [1]."""
     overall, recent, states = paddle.static.auc(input, label, curve, num_thresholds, topk, slide_steps)
-    return overall.reshape([1]), recent.reshape([1]), states
+    for area in (overall, recent):
+        paddle.assign(area.reshape([1]), area)  # In place, so that it keeps its name.
+    return overall, recent, states
