@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path, PurePath
 
 from .errors import MigrateError
@@ -65,6 +66,11 @@ class Plan:
         Its paths start at the current folder, or at the migrated one if that lies elsewhere.
         """
         return "".join(patch_of(self, change) for change in self.changes)
+
+    @cached_property
+    def _base_of_patch(self) -> Path:
+        here, paths = Path.cwd(), [*self.paths, *(change.path for change in self.changes)]
+        return here if all(path.is_relative_to(here) for path in paths) else common_folder(paths)
 
     def apply(self) -> None:
         """Rewrite in place, after keeping every original in `.paddle-migrate/`."""
@@ -140,10 +146,7 @@ def _checked_paths(paths: Iterable[StrPath], rule: str) -> list[StrPath]:
 
 
 def patch_of(migration: Plan, change: Change) -> str:
-    base, paths = Path.cwd(), [*migration.paths, *(other.path for other in migration.changes)]
-    if not all(path.is_relative_to(base) for path in paths):
-        base = common_folder(paths)
-    name = change.path.relative_to(base).as_posix()
+    name = change.path.relative_to(migration._base_of_patch).as_posix()
     return unified_diff(name, change.before, change.after).decode(errors="surrogateescape")
 
 

@@ -4,6 +4,7 @@ import ast
 
 from ..analysis.dygraph.objects import method_calls
 from ..analysis.training import is_data_parallel
+from ..compat.helpers import is_helper_module
 from ..engine.rewrite import Rewrite
 from ..signatures import FLUID
 from ..syntax.source import walk
@@ -22,6 +23,9 @@ def _programs_of_2(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
     calls = [call for name in ("CompiledProgram", "Executor") for call in module.calls_by_name.get(name, ())]
     if not calls or "with_data_parallel" not in project.words_near(module).called:
+        return
+    # A helper module ties together the migrated programs that share it.
+    if any(is_helper_module(other.path, other.source.text) for other in project.modules.near(module)):
         return
     for call in calls:
         api = project.names.external(module, call.func) or ""
