@@ -116,13 +116,7 @@ RULES = [
         "fluid_compat.ExponentialMovingAverage",
         mode=Mode.LAYER,
     ),
-    call(
-        "optimizer.ModelAverage",
-        "paddle.incubate.ModelAverage(average_window_rate, min_average_window=min_average_window, "
-        "max_average_window=max_average_window, name=name)",
-        drop="regularization",
-        mode=Mode.LAYER,
-    ),
+    moved("optimizer.ModelAverage", "fluid_compat.ModelAverage", mode=Mode.LAYER),
     todo(
         "optimizer.DGCMomentumOptimizer",
         "2.x compresses gradients only through fleet. Use paddle.optimizer.Momentum, and for several GPUs "

@@ -282,3 +282,13 @@ def case_moving_average_that_starts_low():
 
 def case_model_average():
     return averaged(lambda: fluid.optimizer.ModelAverage(0.5, min_average_window=2, max_average_window=3))
+
+
+def case_model_average_leaves_out_what_asks_for_it_and_stores_the_same():
+    attr = fluid.ParamAttr(do_model_average=False)
+    loss = layers.mean(layers.fc(layers.ones([2, 3], "float32"), 1, bias_attr=attr))
+    fluid.optimizer.SGD(0.1).minimize(loss)
+    fluid.optimizer.ModelAverage(0.5)
+    main = fluid.default_main_program()
+    tested = [op.type for op in main.clone(for_test=True).global_block().ops]
+    return sorted(v.name for v in main.list_vars() if v.persistable), "average_accumulates" in tested

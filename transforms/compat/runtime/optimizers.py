@@ -160,6 +160,25 @@ class ExponentialMovingAverage(paddle.static.ExponentialMovingAverage):
         return decay
 
 
+class ModelAverage(paddle.incubate.ModelAverage):
+    """Heeds `do_model_average`, and adds nothing to a checkpoint that those of 1.x lack."""
+
+    def __init__(
+        self,
+        average_window_rate: float,
+        min_average_window: int = 10000,
+        max_average_window: int = 10000,
+        regularization: Any = None,
+        name: str | None = None,
+    ) -> None:
+        program = paddle.static.default_main_program()
+        averaged = [weight for weight in program.all_parameters() if weight.do_model_average is not False]
+        with program._optimized_guard([]):  # So that a clone for testing leaves the sums alone.
+            super().__init__(average_window_rate, averaged, min_average_window, max_average_window, name)
+        for weight in averaged:
+            program.global_block()._remove_var(self._get_accumulator("restore", weight).name)
+
+
 class ClipCopiesByGlobalNorm(paddle.nn.ClipGradByGlobalNorm):
     """Leaves the gradients of a program as they were, for whoever fetches them. 2.x clips them in place."""
 
