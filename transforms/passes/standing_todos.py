@@ -17,7 +17,9 @@ def run(rewrite: Rewrite) -> None:
         (source.opening_line(node), text) for kind, node, text, _ in rewrite.remarks if kind == "todo"
     }
     references = {
-        (source.opening_line(r.node), r.api) for r in rewrite.project.names.references(rewrite.module)
+        (source.opening_line(reference.node), reference.api)
+        for reference in rewrite.project.names.references(rewrite.module)
+        if reference.node not in rewrite.ignored
     }
     for number, line in enumerate(source.lines):
         if not line.lstrip().startswith(_PREFIX) or not statements:
