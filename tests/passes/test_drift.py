@@ -8,6 +8,7 @@ from paddle_migrate import migrate_source, plan
 
 FLUID = "import paddle.fluid as fluid\nplace = fluid.CPUPlace()\n"
 HALF = "def half(items):\n    return len(items) / 2\n"
+SHOW = "def show(table):\n    print(sorted(table.iteritems()))\n"
 
 
 def migrated(code):
@@ -50,6 +51,26 @@ def migrated(code):
         ),
         ("print 1\nimport io, PIL.Image\nPIL.Image.open(io.StringIO(data))", "open(io.BytesIO(data))"),
         ("print 1\nwith open('a', 'wb') as f:\n    f.write(record['blob'])", "open('a', 'wb')"),
+        ("print 1\nimport commands\ncommands.getoutput('ls')", "import subprocess\nsubprocess.getoutput("),
+        ("print 1\nprint('%d' % n)\nprint (a, b)", "print('%d' % n)\nprint((a, b))"),
+        ("""print ur'[\\u4e00]\\d\\\\\\''""", """print(u'[\\u4e00]\\\\d\\\\\\\\\\\\\\'')"""),
+        (
+            "import cPickle\na = map(f, b)  # paddle-migrate: ignore\nc = map(f, b), len(b) / 2",
+            "a = map(f, b)  # paddle-migrate: ignore\nc = list(map(f, b)), len(b) // 2",
+        ),
+        ("def f(n):\n    return xrange(3), n / 2", "range(3), fluid_compat.classic_divide(n, 2)"),
+        (
+            "import numpy as np\ndef rows():\n    for line in lines:\n        yield line.split()\n"
+            "def shuffled(data):\n    return np.array(data)\nshuffled(list(rows()))",
+            "return fluid_compat.ragged_array(data)",
+        ),
+        ("print 1\nimport hashlib\nfor line in open('a'):\n    hashlib.md5(line)", "open('a'):"),
+        ("print 1\nlines = [line for line in open('a')]\nfor line in lines[:3]: pass", ")]\nfor line"),
+        ("print 1\nimport codecs, sys\ncodecs.getwriter('utf8')(sys.stdout)", "(sys.stdout.buffer)"),
+        (
+            "a = f()\na[len(a) / 2], a[n / 2], a.reshape((n / 2, 2))",
+            "a[len(a) // 2], a[n / 2], a.reshape((n // 2, 2))",
+        ),
         ("import yaml as y\ny.load(text)", "y.load(text, Loader=y.FullLoader)"),
         ("import logging\nlogging.basicConfig(level=20)", "logging.basicConfig(level=20, force=True)"),
         (
@@ -75,6 +96,9 @@ def test_what_is_gone_is_replaced(old, new):
         "import yaml\nyaml.load(text, yaml.SafeLoader)",
         "import numpy as np\nrows = np.array([line.split() for line in lines]).astype('int64')",
         "import os\nfrom PIL import Image\nos.path.getsize('a')",
+        "from PIL import Image\nclass Box:\n    def getsize(self, a): ...\nbox.getsize(1)",
+        "def f():\n    return [c for line in open('a') for c in line]",
+        "import pickle\ndef g(f, old):\n    return pickle.load(f) if old else f.read()\ng(open('a'), 0)",
         "text = data.decode('utf8').encode('utf8')",
         "import logging\nlog = logging.getLogger(__name__)",
     ],
@@ -89,6 +113,17 @@ def test_code_that_still_works_stays(code):
         ("import cgi; cgi.escape(a)", "html.escape"),
         ("print 1\nopen('a').read().decode('gbk')", "encoding='gbk'"),
         ("print 1\nunicode(line, 'gbk')", "encoding='gbk'"),
+        ("print 1\nline.decode(args.encoding)", "encoding=args.encoding"),
+        ("print 1\nis_jpeg = data[:2] == '\\xff\\xd8'", "write b before"),
+        ("print 1\nwords = list(set(tokens))\nids = {w: i for i, w in enumerate(words)}", "another order"),
+        ("def old():\n    return xrange(3)\ndef mean(a, b):\n    return len(a) / len(b)", "Write `//`"),
+        (
+            "print 1\ndef ids(text):\n    return [table[c] for c in text]\n"
+            "def decoded(text):\n    return list(text.decode('utf8') if text else text)\n"
+            "for line in open('a'):\n    text, words = line.strip().split('|')\n"
+            "    ids(text), decoded(text), [w for w in words.split()]",
+            "byte by byte",
+        ),
         ("print 1\nline.decode('string_escape')", "codecs.decode"),
     ],
 )
@@ -116,6 +151,9 @@ def test_what_has_no_stand_in_is_marked(line, advice):
             False,
         ),
         ({"train.py": "import util, six\ndef f():\n    if six.PY3: return\n    unicode()\nf()\n"}, False),
+        ({"train.py": "import util, log\nlog.show({})\n", "log.py": SHOW}, True),
+        ({"train.py": "import util, log\nif util.debug: log.show({})\n", "log.py": SHOW}, False),
+        ({"train.py": "import util, log, pandas\nlog.show(pandas.Series())\n", "log.py": SHOW}, False),
         ({"train.py": "import util\ndef unused():\n    xrange(3)\n"}, False),
         ({"train.py": "import util\n", "tool.py": "print 'go'\n"}, False),
         ({"train.py": "import util\nprint(f'{util}')\n", "tool.py": "import util\nprint 'go'\n"}, False),
@@ -126,6 +164,17 @@ def test_division_rounds_down_in_the_programs_that_ran_on_python_2(tree, files, 
     plan(folder).apply()
     assert ("len(items) / 2" not in (folder / "util.py").read_text()) == is_python2
     assert plan(folder).changes == ()
+
+
+def test_a_module_of_the_project_keeps_a_name_that_python_2_also_had(tree):
+    folder = tree({"train.py": FLUID + "import commands\nprint commands.ALL\n", "commands.py": "ALL = 1\n"})
+    plan(folder).apply()
+    assert (folder / "train.py").read_text().endswith("import commands\nprint(commands.ALL)\n")
+
+
+def test_selecting_python_alone_leaves_the_imports_of_fluid(tree):
+    text = "from paddle.fluid.layers import *\nfrom paddle.fluid import core\nimport paddle.fluid as fluid\n"
+    assert plan(tree({"layers/__init__.py": text}), select=["python"]).changes == ()
 
 
 def test_a_tab_inside_a_string_stays_where_tabs_and_spaces_mix():

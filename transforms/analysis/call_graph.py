@@ -151,7 +151,7 @@ class CallGraph:
             self._hidden[function] = is_handed_round or not self.calls_of(function)
         return self._hidden[function]
 
-    def _calls_in(self, unit: Defined) -> list[ast.Call]:
+    def calls_in(self, unit: Defined) -> list[ast.Call]:
         module = unit.module
         if module not in self._unit_calls:
             calls = self._unit_calls[module] = {}
@@ -163,7 +163,7 @@ class CallGraph:
         """The functions that it calls, or hands to a call."""
         if unit.node not in self._mentions:
             found = self._mentions[unit.node] = []
-            for call in self._calls_in(unit):
+            for call in self.calls_in(unit):
                 found += self.called_functions(unit.module, call)
                 for value in argument_values(call):
                     if type(value) is ast.Name:

@@ -1,14 +1,18 @@
 """Which modules ran on Python 2, though their syntax may also be valid Python 3."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
 from ..syntax.python2 import asks_for_python2
 from ..syntax.source import last_word
-from .call_graph import unit_of
-from .modules import Module, Modules
+from .call_graph import CallGraph, unit_of
+from .modules import Module, Modules, reachable
+from .names import Names
+from .values import Defined
 
-_BUILTINS = {"basestring", "execfile", "long", "raw_input", "reload", "unichr", "unicode", "xrange"}
+_BUILTINS = {"cmp", "execfile", "long", "raw_input", "reduce", "reload", "unichr", "unicode", "xrange"}
+_DICT_METHODS = {"iteritems", "iterkeys", "itervalues"}
 _MODULES = {"ConfigParser", "Queue", "StringIO", "__builtin__", "cPickle", "cStringIO", "urllib2", "urlparse"}
 _VERSION_TESTS = {"hexversion", "python_version", "version_info"}
 _FOR_BOTH = {"builtins", "future", "past", "six"}
@@ -22,12 +26,12 @@ def python2_modules(parsed: Iterable[Module]) -> list[Module]:
     One stray script must not decide for a whole project, since `/` would change its value.
     """
     everything = list(parsed)
-    own_names = {part for module in everything for part in module.location}
-    failing = {m for m in everything if m.was_python2 or _fails_on_python3(m, own_names)}
-    found = [m for m in everything if m in failing or asks_for_python2(m.source.text)]
-    if not found:
+    doomed = {module: units for module in everything if (units := _units_for_2(module, everything))}
+    if not doomed and not any(m.was_python2 or asks_for_python2(m.source.text) for m in everything):
         return []
     modules = Modules(everything)
+    failing = {*(m for m in everything if m.was_python2), *_failing_on_python3(modules, doomed)}
+    found = [m for m in everything if m in failing or asks_for_python2(m.source.text)]
     newer = {module for module in everything if not module.was_python2 and _has_python3_syntax(module)}
 
     def can_run_on_2(module: Module) -> bool:
@@ -115,22 +119,44 @@ def _is_for_both(module: Module) -> bool:
     )
 
 
-def _fails_on_python3(module: Module, own_names: set[str]) -> bool:
-    """Whether something that only Python 2 had is sure to run when the module does."""
-    certain = [node for node in _only_in_2(module, _MODULES - own_names) if _always_runs(module, node)]
-    if not certain:
-        return False
-    functions = {s.name: s for s in module.source.tree.body if isinstance(s, ast.FunctionDef)}
-    units: list[ast.AST] = [module.source.tree, *module.main_guards]
-    # In code for both, `if PY3: return` can come first.
-    for unit in () if _is_for_both(module) else units:
-        for name, function in functions.items():
-            calls = (c for c in module.calls_by_name.get(name, ()) if isinstance(c.func, ast.Name))
-            if function not in units and any(
-                unit_of(module, c) is unit and _always_runs(module, c) for c in calls
-            ):
-                units.append(function)
-    return any(unit_of(module, node) in units for node in certain)
+def defines(modules: Iterable[Module], name: str) -> bool:
+    return any(
+        function.name == name for module in modules for function in module.source.nodes(ast.FunctionDef)
+    )
+
+
+def python2_units(module: Module, near: Sequence[Module]) -> set[ast.AST]:
+    """The units that are sure to use what only Python 2 had, in a module that shows no other Python."""
+    units = _units_for_2(module, near)
+    return units if units and not _is_for_both(module) and not _has_python3_syntax(module) else set()
+
+
+def _units_for_2(module: Module, near: Sequence[Module]) -> set[ast.AST]:
+    return {unit_of(module, node) for node in _only_in_2(module, near) if _always_runs(module, node)}
+
+
+def _failing_on_python3(modules: Modules, doomed: dict[Module, set[ast.AST]]) -> Iterator[Module]:
+    """Those that are sure to run one of these units."""
+    names = Names(modules)
+    call_graph = CallGraph(names, modules.all)
+
+    @cache
+    def always_called(unit: Defined) -> list[Defined]:
+        module, found = unit.module, []
+        for call in call_graph.calls_in(unit):
+            # Other methods are found by their name alone.
+            if names.resolve(module, call.func) or last_word(getattr(call.func, "value", None)) == "self":
+                targets = list(call_graph.called_functions(module, call))
+                found += targets if len(targets) == 1 and _always_runs(module, call) else []
+        # In code for both, `if PY3: return` can come first.
+        return [target for target in found if target.module not in for_both]
+
+    candidates = reachable(doomed, modules.importers.__getitem__)
+    for_both = set(filter(_is_for_both, candidates))
+    for module in candidates:
+        starts = [Defined(module, unit) for unit in (module.source.tree, *module.main_guards)]
+        if any(unit.node in doomed.get(unit.module, ()) for unit in reachable(starts, always_called)):
+            yield module
 
 
 def _always_runs(module: Module, node: ast.AST) -> bool:
@@ -140,12 +166,16 @@ def _always_runs(module: Module, node: ast.AST) -> bool:
     )
 
 
-def _only_in_2(module: Module, gone: set[str]) -> Iterator[ast.AST]:
-    for statement in module.source.nodes(ast.Import):
-        yield from (statement for alias in statement.names if alias.name in gone)
-    yield from (s for s in module.source.nodes(ast.ImportFrom) if s.module in gone and not s.level)
+def _only_in_2(module: Module, near: Sequence[Module]) -> Iterator[ast.AST]:
+    for name in _MODULES & module.imported_packages:
+        if not any(name in other.location for other in near):
+            yield from (s for s in module.source.nodes(ast.ImportFrom) if s.module == name and not s.level)
+            yield from (s for s in module.source.nodes(ast.Import) if any(a.name == name for a in s.names))
     for name in _BUILTINS.intersection(module.calls_by_name):
         if not module.scopes.stars:
             callees = (call.func for call in module.calls_by_name[name])
             yield from (f for f in callees if isinstance(f, ast.Name) and not module.scopes.reaching.get(f))
+    for name in _DICT_METHODS.intersection(module.calls_by_name):
+        if not defines(near, name) and not any("pandas" in other.imported_packages for other in near):
+            yield from (call for call in module.calls_by_name[name] if not call.args)
     yield from module.calls_by_name.get("setdefaultencoding", ())

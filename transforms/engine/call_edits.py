@@ -6,7 +6,7 @@ from functools import partial
 
 from ..analysis.dygraph.objects import MethodCall
 from ..syntax.binder import written_arguments
-from ..syntax.code import Code
+from ..syntax.code import Code, literal_code
 from ..syntax.layout import Item, Layout
 from .rewrite import Rewrite
 
@@ -23,8 +23,8 @@ def _items(rewrite: Rewrite, call: ast.Call, without: ast.expr | None = None) ->
     return items
 
 
-def add_keyword(rewrite: Rewrite, call: ast.Call, keyword: str, text: str) -> None:
-    _write_anew(rewrite, call, lambda: [*_items(rewrite, call), Item(keyword, text)])
+def add_keywords(rewrite: Rewrite, call: ast.Call, **texts: str) -> None:
+    _write_anew(rewrite, call, lambda: [*_items(rewrite, call), *(Item(*pair) for pair in texts.items())])
 
 
 def drop_argument(rewrite: Rewrite, call: ast.Call, value: ast.expr) -> None:
@@ -50,6 +50,10 @@ def method_to_helper(rewrite: Rewrite, call: MethodCall, helper: str) -> None:
 def rename_method(rewrite: Rewrite, method: ast.Attribute, name: str) -> None:
     end = rewrite.source.end(method)
     rewrite.editor.replace_text(end - len(method.attr), end, name)
+
+
+def replace_string(rewrite: Rewrite, string: ast.Constant, text: str) -> None:
+    rewrite.editor.replace(string, partial(literal_code, text, rewrite.source.segment(string)[-1]))
 
 
 def rename_keywords(rewrite: Rewrite, call: ast.Call, **new_names: str) -> None:

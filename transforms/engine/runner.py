@@ -75,11 +75,13 @@ def _with_python2_marked(modules: dict[Module, File]) -> dict[Module, File]:
     """Converts the modules of Python 2 programs that happen to parse as Python 3."""
     converted = {}
     for module in python2_modules(modules):
-        file, text = modules[module], module.source.text
-        if not module.was_python2 and file.selection.wants("python") and not ignored_spans(module.source):
-            converted[module] = Module(
-                file.path, python2.as_python3(text, parses=True) or text, was_python2=True
-            )
+        file, source = modules[module], module.source
+        if not module.was_python2 and file.selection.wants("python"):
+            spans = ignored_spans(source)
+            lines = enumerate(source.line_starts, 1)
+            kept = frozenset(line for line, start in lines if any(s.covers(start, "python") for s in spans))
+            text = python2.as_python3(source.text, parses=True, kept_lines=kept)
+            converted[module] = Module(file.path, text or source.text, was_python2=True)
     return {converted.get(module, module): file for module, file in modules.items()}
 
 

@@ -1,15 +1,15 @@
 """Takes out the imports of 1.x, and puts what the edits need in their place."""
 
 import ast
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
-from ..analysis.names import External
+from ..analysis.names import External, Symbol
 from ..analysis.scopes import bound_name
 from ..compat.helpers import MODULE
 from ..engine.namespace import Need
 from ..engine.rewrite import Rewrite
-from ..signatures import is_legacy
 from ..syntax.source import Source, after_docstring
 from . import re_exports
 
@@ -53,12 +53,18 @@ class _Imports:
         names, module = self.rewrite.project.names, self.rewrite.module
         if alias in self._still_used or self.rewrite.editor.is_frozen(self.source.start(statement)):
             return False
-        if isinstance(statement, ast.Import):
-            return is_legacy(alias.name)
-        symbols = (
-            [names.import_source(module, alias)] if alias.name == "*" else names.of_binding(module, alias)
+        symbols: Sequence[Symbol | None] = [External(alias.name)]
+        if isinstance(statement, ast.ImportFrom):
+            symbols = (
+                [names.import_source(module, alias)] if alias.name == "*" else names.of_binding(module, alias)
+            )
+        # One that was not selected goes only with its last use, as other modules may take the name from here.
+        return all(
+            isinstance(symbol, External)
+            and symbol.is_legacy
+            and (self.rewrite.selection.wants(symbol.name) or alias in module.scopes.uses)
+            for symbol in symbols
         )
-        return all(isinstance(symbol, External) and symbol.is_legacy for symbol in symbols)
 
     def apply(self) -> None:
         rewrite = self.rewrite

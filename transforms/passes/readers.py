@@ -8,7 +8,7 @@ from functools import partial
 
 from ..analysis.reader_loops import PY_READER, Reader, loops_in_sight
 from ..analysis.training import counts_steps, is_data_parallel
-from ..engine.call_edits import add_keyword
+from ..engine.call_edits import add_keywords
 from ..engine.rendering import CallRenderer
 from ..engine.rewrite import Rewrite
 from ..engine.template import template
@@ -100,7 +100,7 @@ def _rewrite_reader(rewrite: Rewrite, reader: Reader) -> None:
     for reset in reader.resets:
         editor.replace(reset, partial(Code, f"{feeds}.close()"))
     for call in reader.runs:
-        add_keyword(rewrite, call, "feed", f"next({feeds})")
+        add_keywords(rewrite, call, feed=f"next({feeds})")
 
 
 def _loader_lines(rewrite: Rewrite, reader: Reader, call: ast.Call, inputs: str) -> list[str]:

@@ -6,7 +6,7 @@ import re
 from ..analysis.vocabulary import is_used_string
 from ..compat.helpers import MODULE
 from ..engine.rewrite import Rewrite
-from ..signatures import NEW, OLD
+from ..signatures import FLUID, NEW, OLD
 from ..syntax.code import Code
 from ..syntax.source import called_word
 
@@ -36,7 +36,7 @@ def run(rewrite: Rewrite) -> None:
 def _evaluated_text(rewrite: Rewrite) -> None:
     by_name = rewrite.module.calls_by_name
     for call in (call for name in _EVALUATORS for call in by_name.get(name, ())):
-        if call.args and isinstance(call.func, ast.Name):
+        if call.args and isinstance(call.func, ast.Name) and rewrite.selection.wants(FLUID):
             texts = (part.value for part in ast.walk(call.args[0]) if isinstance(part, ast.Constant))
             imports_paddle = any("paddle" in name for name in rewrite.module.imported_packages)
             pattern = r"\bfluid\.|\bpaddle\.fluid\b" if imports_paddle else r"\bpaddle\.fluid\b"

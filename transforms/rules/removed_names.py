@@ -28,20 +28,31 @@ NUMPY_SCALARS = {
     "str": "str_",
 }
 REMOVED_MODULES = {
+    "BaseHTTPServer": "http.server",
     "ConfigParser": "configparser",
+    "Cookie": "http.cookies",
+    "HTMLParser": "html.parser",
     "Queue": "queue",
+    "SimpleHTTPServer": "http.server",
+    "SimpleXMLRPCServer": "xmlrpc.server",
+    "SocketServer": "socketserver",
     "StringIO": "io",
+    "Tkinter": "tkinter",
     "__builtin__": "builtins",
     "cPickle": "pickle",
     "cStringIO": "io",
     "commands": "subprocess",
+    "cookielib": "http.cookiejar",
     "copy_reg": "copyreg",
+    "htmlentitydefs": "html.entities",
+    "httplib": "http.client",
     "thread": "_thread",
     "urlparse": "urllib.parse",
+    "xmlrpclib": "xmlrpc.client",
 }
 # These have no successor, so their import goes with their last use.
 RETIRED_MODULES = {"imp", "scipy.misc", "urllib2"}
-_PYTHON2 = {
+_PYTHON2: dict[str, str | Advice] = {
     **_within("builtins", long="int", raw_input="input", unichr="chr", xrange="range"),
     **_within("builtins", basestring="str", unicode="str", StandardError="Exception"),
     **_within("itertools", izip_longest="zip_longest", ifilterfalse="filterfalse"),
@@ -50,15 +61,24 @@ _PYTHON2 = {
     **_moved("urllib", "urllib.parse", "quote unquote urlencode"),
     **_moved("urllib2", "urllib.request", "Request urlopen"),
     **_moved("urllib2", "urllib.error", "HTTPError URLError"),
+    **{
+        f"string.{name}": Advice(f"Use the `{name}` of str.")
+        for name in "find join lower maketrans replace split strip translate upper".split()
+    },
+    **{f"types.{name}Type": f"builtins.{name.lower()}" for name in "Dict Float Int List Tuple".split()},
     "builtins.cmp": "fluid_compat.cmp",
     "builtins.reduce": "functools.reduce",
     "builtins.reload": "importlib.reload",
     "itertools.ifilter": "builtins.filter",
     "itertools.imap": "builtins.map",
     "itertools.izip": "builtins.zip",
+    "operator.div": "fluid_compat.classic_divide",
+    "os.getcwdu": "os.getcwd",
     "string.atof": "builtins.float",
     "string.atoi": "builtins.int",
     "sys.maxint": "sys.maxsize",
+    "types.StringType": "builtins.str",
+    "types.UnicodeType": "builtins.str",
 }
 _STANDARD_LIBRARY: dict[str, str | Advice] = {
     **_moved("collections", "collections.abc", " ".join(collections.abc.__all__)),

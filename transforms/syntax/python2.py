@@ -15,38 +15,64 @@ _SYNTAX = """
 """
 # For code that Python 3 can parse, but runs in another way
 _HABITS = """
-    dict filter has_key imports itertools itertools_imports map metaclass next nonzero urllib xrange zip
+    dict filter has_key itertools itertools_imports map metaclass next nonzero urllib xrange zip
 """
 _INDENT = re.compile(r"^[ \t]+")
 _SHEBANG = re.compile(r"\A(#!.*\bpython)2[.\d]*")
 
 
 @cache
-def _tool(fixers: str) -> Any:
+def _tool(fixers: str, kept_lines: frozenset[int]) -> Any:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         from bowler.tool import BowlerTool
 
     def fixer(name: str) -> Any:
         module = importlib.import_module(f"fissix.fixes.fix_{name}")
-        return getattr(module, "Fix" + name.title().replace("_", ""))
+        base = getattr(module, "Fix" + name.title().replace("_", ""))
+
+        def match(self: Any, node: Any) -> Any:
+            is_kept = node.get_lineno() in kept_lines or (name == "print" and _is_print_call(node))
+            return not is_kept and base.match(self, node)
+
+        return type(base.__name__, (base,), {"match": match})
 
     tool = BowlerTool([fixer(name) for name in fixers.split()], interactive=False, silent=True)
     tool.logger = logging.Logger(__name__, logging.CRITICAL)  # The caller reports what cannot be parsed.
     return tool
 
 
+def _is_print_call(node: Any) -> bool:
+    """`print("%d" % n)` needs no second pair of brackets."""
+    match node.children:
+        case [_, argument] if [str(part).strip() for part in argument.children[::2]] == ["(", ")"]:
+            return not any(getattr(part, "value", "") == "," for part in argument.children[1].children)
+    return False
+
+
+def _without_ur(tree: Any) -> None:
+    r"""In `ur"\d\u4e00"`, only `\u` was an escape."""
+    for leaf in tree.leaves():
+        if re.match("(?i)ur['\"]", leaf.value):
+            escape = re.compile(r"""\\([\\'"]|(?![uU]))""")
+            leaf.value = "u" + escape.sub(
+                lambda found: "\\\\" + "\\" * len(found[1]) + found[1], leaf.value[2:]
+            )
+
+
 def asks_for_python2(text: str) -> bool:
     return _SHEBANG.match(text) is not None
 
 
-def as_python3(text: str, *, parses: bool = False) -> str | None:
+def as_python3(text: str, *, parses: bool = False, kept_lines: frozenset[int] = frozenset()) -> str | None:
     """None if the text is no Python 2 either. With `parses`, its syntax is already that of Python 3."""
     ending = "" if text.endswith("\n") else "\n"
     try:
-        tree = _tool(_HABITS if parses else _SYNTAX + _HABITS).refactor_string(text + ending, "<source>")
+        tool = _tool(_HABITS if parses else _SYNTAX + _HABITS, kept_lines)
+        tree = tool.refactor_string(text + ending, "<source>")
         if tree is None:
             return None
+        _without_ur(tree)
         converted = _SHEBANG.sub(r"\g<1>3", str(tree).removesuffix(ending))
         if "\r\n" in text:
             converted = re.sub(r"(?<!\r)\n", "\r\n", converted)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import io
 import math
 import pickle
-from typing import Any
+from typing import Any, ClassVar
+
+import numpy as np
 
 
 def recode(value: Any, convert: Any, inplace: bool) -> Any:
@@ -48,11 +51,50 @@ def cmp(x: Any, y: Any) -> int:
     return int(x > y) - int(x < y)
 
 
-def load_pickle(file: Any) -> Any:
-    """`pickle.load` for what Python 2 may have written: text in UTF-8, or arrays, which need Latin-1."""
-    start = file.tell()
-    try:
-        return pickle.load(file, encoding="utf-8")
-    except UnicodeError:
-        file.seek(start)
-        return pickle.load(file, encoding="latin1")
+def classic_hash(value: Any) -> int:
+    """`hash` as in Python 2 on 64 bits, where a string's was the same in every run."""
+    data = value.encode() if isinstance(value, str) else value
+    if not isinstance(data, bytes) or not data:
+        return hash(value)
+    state = data[0] << 7
+    for byte in data:
+        state = (1000003 * state ^ byte) % 2**64
+    signed = ((state ^ len(data)) + 2**63) % 2**64 - 2**63
+    return -2 if signed == -1 else signed
+
+
+class Python2Unpickler(pickle._Unpickler):
+    """A `str` of Python 2 becomes text if it is UTF-8, and else bytes. NumPy gets its data as bytes."""
+
+    stack: list[Any]
+
+    def _decode_string(self, data: bytes) -> Any:
+        try:
+            return data.decode()
+        except UnicodeDecodeError:
+            return data
+
+    def find_class(self, module: str, name: str) -> Any:
+        found = super().find_class(module, name)
+        is_scalar = module.startswith("numpy") and name == "scalar"
+        return (lambda dtype, data: found(dtype, to_bytes(data))) if is_scalar else found
+
+    def build(self) -> None:
+        target, state = self.stack[-2:]
+        if type(target) is np.ndarray and isinstance(state[-1], str):
+            self.stack[-1] = (*state[:-1], state[-1].encode())
+        super().load_build()  # type: ignore[misc]
+
+    dispatch: ClassVar[Any] = {**pickle._Unpickler.dispatch, pickle.BUILD[0]: build}
+
+
+def load_pickle(source: Any) -> Any:
+    """`pickle.load` or `loads` for what Python 2 may have written."""
+    file = source if hasattr(source, "read") else io.BytesIO(to_bytes(source))
+    if file.seekable():
+        start = file.tell()
+        try:
+            return pickle.load(file)  # Much quicker, and right as long as all is ASCII.
+        except UnicodeDecodeError:
+            file.seek(start)
+    return Python2Unpickler(file).load()

@@ -2,16 +2,21 @@
 
 import ast
 
-from ...analysis.dygraph.objects import assigned_values
-from ...analysis.python2 import has_future
+from ...analysis.call_graph import unit_of
+from ...analysis.dygraph.objects import assigned_values, method_calls
+from ...analysis.python2 import has_future, python2_units
 from ...analysis.values import Value, kind_of, tensors
 from ...engine.rewrite import Rewrite
-from ...syntax.source import last_word
+from ...syntax.source import called_word, last_word
 from ..operators import arithmetic_in, replace_with_helper, write_floor_division
-from .library_calls import calls_of
+from .library_names import calls_of
 
 _SLICED_BY_FLOATS = {"c_", "loc", "mgrid", "ogrid", "r_", "s_"}
 _GIVE_FLOATS = {"exp", "float", "float32", "float64", "log", "mean", "norm", "sqrt", "std", "time"}
+_WHICH_PYTHON = (
+    "parts of this module need Python 2, where `/` rounded these integers down. "
+    "Write `//` if that is what it ran on."
+)
 
 
 def run(rewrite: Rewrite) -> None:
@@ -21,28 +26,49 @@ def run(rewrite: Rewrite) -> None:
             rewrite.rename(call.func, "fluid_compat.round_half_away")
     if has_future(module, "division"):
         return
-    whole = set() if module.was_python2 else _needed_whole(rewrite)
-    for node, left, right in arithmetic_in(rewrite.source) if module.was_python2 or whole else ():
-        if isinstance(node.op, ast.Div):
-            if module.was_python2:
-                _division(rewrite, node, left, right)
-            elif (
-                node in whole
-                and not any(_has_float_in_it(rewrite, side) for side in (left, right))
-                and not rewrite.editor.is_replaced(node)
-            ):
-                write_floor_division(rewrite, left, right)
+    quotients = [found for found in arithmetic_in(rewrite.source) if isinstance(found[0].op, ast.Div)]
+    whole = _needed_whole(rewrite) if quotients else set()
+    only_for_2 = python2_units(module, rewrite.project.modules.near(module)) if quotients else set()
+    for node, left, right in quotients:
+        if not (module.was_python2 or only_for_2 or node in whole) or rewrite.editor.is_replaced(node):
+            continue
+        values = [rewrite.project.value(module, side) for side in (left, right)]
+        if any(_is_always(value, float) for value in values) or any(
+            _has_float_in_it(rewrite, side) for side in (left, right)
+        ):
+            continue
+        are_integers = all(_is_always(value, int, bool) for value in values)
+        is_classic = module.was_python2 or unit_of(module, node) in only_for_2
+        if (is_classic and are_integers) or (node in whole and not module.was_python2):
+            write_floor_division(rewrite, left, right)
+        elif is_classic and not any(map(tensors, values)):
+            helper = "classic_divide_in_place" if isinstance(node, ast.AugAssign) else "classic_divide"
+            replace_with_helper(rewrite, node, left, right, helper)
+        elif are_integers and called_word(rewrite.source.parents[node]) not in ("floor", "int"):
+            rewrite.todo(node, _WHICH_PYTHON)
 
 
 def _needed_whole(rewrite: Rewrite) -> set[ast.AST]:
-    """What bounds a range or a slice. Python 3 raises on a quotient there, so it was written for Python 2."""
+    """Bounds and sizes. Python 3 raises on a quotient there, so it was written for Python 2."""
     module = rewrite.module
-    ranges = (call for name in ("range", "xrange") for call in calls_of(rewrite, f"builtins.{name}"))
-    found = [bound for call in ranges for bound in call.args]
+    found = [bound for call in calls_of(rewrite, "builtins.range", "builtins.xrange") for bound in call.args]
     slices = (s for s in rewrite.source.nodes(ast.Slice) if _counts_items(rewrite, s))
     found += [bound for s in slices for bound in (s.lower, s.upper) if bound]
+    for call in method_calls([module], "reshape"):
+        if not rewrite.project.names.candidates(module, call.method):
+            found += call.node.args
+    found += [
+        size
+        for call in calls_of(rewrite, "numpy.empty", "numpy.ones", "numpy.zeros")
+        for size in call.args[:1]
+    ]
+    # Any other index may be the key of a dict.
+    indices = (item.slice for item in rewrite.source.nodes(ast.Subscript))
+    found += [index for index in indices if called_word(getattr(index, "left", None)) == "len"]
     for node in found:
-        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub | ast.Mult):
+        if isinstance(node, ast.List | ast.Tuple):
+            found += node.elts
+        elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub | ast.Mult):
             found += [node.left, node.right]
         elif isinstance(node, ast.Name) and len(values := assigned_values(module, node)) == 1:
             found += [value for value in values if value and value not in found]
@@ -75,17 +101,3 @@ def _has_float_in_it(rewrite: Rewrite, node: ast.expr, depth: int = 3) -> bool:
         case ast.Call(func=func):
             return last_word(func) in _GIVE_FLOATS
     return isinstance(node, ast.Constant) and isinstance(node.value, float)
-
-
-def _division(rewrite: Rewrite, node: ast.BinOp | ast.AugAssign, left: ast.expr, right: ast.expr) -> None:
-    values = [rewrite.project.value(rewrite.module, side) for side in (left, right)]
-    is_float = any(_is_always(value, float) for value in values) or any(
-        _has_float_in_it(rewrite, side) for side in (left, right)
-    )
-    if is_float or any(map(tensors, values)) or rewrite.editor.is_replaced(node):
-        return
-    if all(_is_always(value, int, bool) for value in values):
-        write_floor_division(rewrite, left, right)
-    else:
-        helper = "classic_divide_in_place" if isinstance(node, ast.AugAssign) else "classic_divide"
-        replace_with_helper(rewrite, node, left, right, helper)

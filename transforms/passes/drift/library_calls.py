@@ -1,38 +1,31 @@
 """Calls that still exist, but no longer take the arguments that they took."""
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 
-from ...analysis.dygraph.objects import as_method_call, assigned_values
-from ...analysis.python2 import is_guarded
-from ...engine.call_edits import add_keyword, drop_argument, method_to_helper, rename_method
+from ...analysis.dygraph.objects import assigned_values, method_calls
+from ...analysis.modules import Module
+from ...analysis.python2 import defines, is_guarded
+from ...engine.call_edits import add_keywords, drop_argument, method_to_helper, rename_method, replace_string
 from ...engine.rewrite import Rewrite
-from ...syntax.binder import keyword_value, literal, passed
-from ...syntax.code import Code, literal_code
+from ...syntax.binder import argument_values, keyword_value, literal, passed
+from ...syntax.code import Code
+from ...syntax.source import called_word
+from .library_names import add_import, callee, calls_of
 from .ragged_arrays import keep_ragged_arrays
-from .removed_names import add_import
 
 Fix = Callable[[Rewrite, ast.Call], None]
+_TEXT_SIZES = {"textsize": "text_size", "getsize": "size_in_font"}
 
 
 def run(rewrite: Rewrite) -> None:
-    for name, fix in _FIXES.items():
-        for call in calls_of(rewrite, name):
-            if not rewrite.editor.is_replaced(call):
-                fix(rewrite, call)
+    for call in calls_of(rewrite, *_FIXES):
+        if not rewrite.editor.is_replaced(call):
+            _FIXES[callee(rewrite.project, rewrite.module, call) or ""](rewrite, call)
     for call in rewrite.module.calls_by_name.get("sort", ()):
         _comparison_function(rewrite, call)
     _text_sizes(rewrite)
-
-
-def calls_of(rewrite: Rewrite, dotted: str) -> Iterator[ast.Call]:
-    """The calls of something outside the project that their author has not guarded."""
-    module, word = rewrite.module, dotted.rpartition(".")[2]
-    words = {word, *(alias.asname for alias in module.source.nodes(ast.alias) if alias.name == word)}
-    for call in (call for name in words if name for call in module.calls_by_name.get(name, ())):
-        if rewrite.project.names.external(module, call.func) == dotted and not is_guarded(module, call):
-            yield call
 
 
 def _yaml_loader(rewrite: Rewrite, call: ast.Call) -> None:
@@ -41,7 +34,7 @@ def _yaml_loader(rewrite: Rewrite, call: ast.Call) -> None:
         if not isinstance(call.func, ast.Attribute):
             add_import(rewrite, "yaml", call)
         package = ast.unparse(call.func.value) if isinstance(call.func, ast.Attribute) else "yaml"
-        add_keyword(rewrite, call, "Loader", f"{package}.FullLoader")
+        add_keywords(rewrite, call, Loader=f"{package}.FullLoader")
 
 
 def _json_encoding(rewrite: Rewrite, call: ast.Call) -> None:
@@ -52,18 +45,13 @@ def _json_encoding(rewrite: Rewrite, call: ast.Call) -> None:
 def _universal_newlines(rewrite: Rewrite, call: ast.Call) -> None:
     mode = passed(call, ["file", "mode"], "mode")
     if isinstance(mode, ast.Constant) and "U" in str(mode.value) and not rewrite.editor.is_replaced(mode):
-        set_text(rewrite, mode, "r" + str(mode.value).replace("U", "").replace("r", ""))
-
-
-def set_text(rewrite: Rewrite, string: ast.Constant, text: str) -> None:
-    rewrite.editor.replace(string, partial(literal_code, text, rewrite.source.segment(string)[-1]))
+        replace_string(rewrite, mode, "r" + str(mode.value).replace("U", "").replace("r", ""))
 
 
 def _binary_fromstring(rewrite: Rewrite, call: ast.Call) -> None:
     """It copied the bytes, so its result could be written to."""
-    if passed(call, ["string", "dtype", "count", "sep"], "sep") is None and isinstance(
-        call.func, ast.Attribute
-    ):
+    separator = passed(call, ["string", "dtype", "count", "sep"], "sep")
+    if separator is None and isinstance(call.func, ast.Attribute):
         rename_method(rewrite, call.func, "frombuffer")
         rewrite.wrap(call, "x.copy()")
 
@@ -76,19 +64,19 @@ def _asscalar(rewrite: Rewrite, call: ast.Call) -> None:
 
 def _sample_of_a_set(rewrite: Rewrite, call: ast.Call) -> None:
     """Until Python 3.11 it made a sequence of a set or of a dict's keys by itself."""
-
-    def is_set(node: ast.expr | None) -> bool:
-        match node:
-            case ast.Call(func=ast.Name(id="set" | "frozenset") | ast.Attribute(attr="keys" | "items")):
-                return True
-            case ast.BinOp(left=left):
-                return is_set(left)
-        return isinstance(node, ast.Set | ast.SetComp)
-
     if population := passed(call, ["population"], "population"):
-        values = assigned_values(rewrite.module, population) if isinstance(population, ast.Name) else []
-        if any(map(is_set, [population, *values])):
+        if is_set(rewrite.module, population, "keys", "items"):
             rewrite.wrap(population, "list(x)")
+
+
+def is_set(module: Module, node: ast.expr, *methods: str) -> bool:
+    """Whether it visibly is a set, or the result of one of these methods."""
+    for value in assigned_values(module, node) if isinstance(node, ast.Name) else [node]:
+        while isinstance(value, ast.BinOp):
+            value = value.left
+        if isinstance(value, ast.Set | ast.SetComp) or called_word(value) in ("set", "frozenset", *methods):
+            return True
+    return False
 
 
 def _comparison_function(rewrite: Rewrite, call: ast.Call) -> None:
@@ -115,17 +103,13 @@ def _is_function(rewrite: Rewrite, node: ast.expr) -> bool:
 
 def _text_sizes(rewrite: Rewrite) -> None:
     """Pillow 10 dropped these methods of drawings and fonts."""
-    module = rewrite.module
-    for name, helper in (("textsize", "text_size"), ("getsize", "size_in_font")):
-        for call in module.calls_by_name.get(name, ()):
-            method = as_method_call(module, call, name)
-            if (
-                method
-                and not rewrite.project.names.candidates(module, call.func)
-                and not is_guarded(module, call)
-            ):
-                if any("PIL" in other.imported_packages for other in rewrite.project.modules.near(module)):
-                    method_to_helper(rewrite, method, helper)
+    project, module = rewrite.project, rewrite.module
+    for method in method_calls([module], *_TEXT_SIZES):
+        near = project.modules.near(module)
+        is_pillows = any("PIL" in m.imported_packages for m in near) and not defines(near, method.method.attr)
+        if is_pillows and not project.names.candidates(module, method.method):
+            if argument_values(method.node) and not is_guarded(module, method.node):
+                method_to_helper(rewrite, method, _TEXT_SIZES[method.method.attr])
 
 
 _FIXES: dict[str, Fix] = {

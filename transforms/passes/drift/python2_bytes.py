@@ -1,50 +1,119 @@
-"""Where a Python 2 `str` was binary data, and which "binary" files held text."""
+"""Where a Python 2 `str` was binary data, and which files held text and which did not."""
 
 import ast
 from collections.abc import Iterator
+from functools import partial
 
-from ...analysis.dygraph.objects import assigned_values
-from ...engine.call_edits import add_keyword, rename_method
+from ...analysis.dygraph.objects import assigned_values, method_calls, per_family
+from ...analysis.modules import Module
+from ...analysis.project import Project
+from ...engine.call_edits import add_keywords, rename_method, replace_string
 from ...engine.rewrite import Rewrite
-from ...syntax.binder import literal, passed
-from ...syntax.code import literal_code
-from ...syntax.source import called_word
-from .library_calls import calls_of, set_text
+from ...syntax.binder import keyword_value, literal, passed
+from ...syntax.code import Code, literal_code
+from ...syntax.source import called_word, last_word, walk
+from .file_data import OPEN, files_read_for, openings
+from .library_names import add_import, callee, calls_in, calls_of
 
-_HASHES = {"adler32", "crc32", "md5", "sha1", "sha224", "sha256", "sha384", "sha512", "update"}
-_TAKE_BYTES = {
-    *_HASHES,
-    *("BytesIO", "b64encode", "bytearray", "compress", "frombuffer", "fromstring", "hexlify", "len", "pack"),
-    *("send", "sendall", "sendto", "urlsafe_b64encode"),
-}
-_GIVE_BYTES = {"SerializeToString", "getvalue", "pack", "read", "tobytes", "tostring"}
+_HASHES = [f"hashlib.{name}" for name in ("md5", "sha1", "sha224", "sha256", "sha384", "sha512")]
+_BASE64 = [f"base64.{name}" for name in ("b64encode", "encodestring", "urlsafe_b64encode")]
+_TAKE_BYTES = (
+    *(
+        *_HASHES,
+        *_BASE64,
+        "binascii.crc32",
+        "binascii.hexlify",
+        "zlib.adler32",
+        "zlib.compress",
+        "zlib.crc32",
+    ),
+    *("io.BytesIO", "numpy.frombuffer", "numpy.fromstring", "pickle.loads"),
+)
+_MAKE_BYTES = {"SerializeToString", "pack", "serialize_to_string", "tobytes", "tostring"}
+_GIVE_TEXT_AS_BYTES = (*_BASE64, "binascii.hexlify", "subprocess.check_output")
 _TAKE_TEXT_FILES = {
     *(f"csv.{name}" for name in ("reader", "writer", "DictReader", "DictWriter")),
-    "json.dump",
-    "builtins.enumerate",
+    *("json.dump", "builtins.enumerate"),
 }
-_TAKE_BINARY_FILES = {"PIL.Image.open", "numpy.load", "pickle.load"}
+_READ_BINARY_FILES = ("PIL.Image.open", "numpy.load", "pickle.load")
 
 
-def opened_by(rewrite: Rewrite, file: ast.expr) -> list[ast.Call]:
-    module, makers = rewrite.module, list[ast.expr | None]([file])
-    if isinstance(file, ast.Name):
-        holders = (module.source.parents[binding] for binding in module.scopes.reaching.get(file, ()))
-        makers = [*assigned_values(module, file), *(getattr(h, "context_expr", None) for h in holders)]
-    calls = (call for call in makers if isinstance(call, ast.Call))
-    return [
-        c
-        for c in calls
-        if rewrite.project.names.external(module, c.func) in ("builtins.open", "builtins.file")
-    ]
+def mode_of(opening: ast.Call, default: str = "r") -> str | None:
+    given = passed(opening, ["file", "mode"], "mode")
+    mode = literal(given) if given else default
+    return mode if isinstance(mode, str) else None
 
 
-def set_mode(rewrite: Rewrite, opening: ast.Call, mode: str) -> None:
+def _set_mode(rewrite: Rewrite, opening: ast.Call, **keywords: str) -> None:
     if isinstance(old := passed(opening, ["file", "mode"], "mode"), ast.Constant):
-        set_text(rewrite, old, mode)
-    else:
-        text = literal_code(mode, rewrite.source.quote_at(opening)).text
-        add_keyword(rewrite, opening, "mode", text)
+        replace_string(rewrite, old, keywords.pop("mode"))
+    quote = rewrite.source.quote_at(opening)
+    if texts := {
+        name: literal_code(value, quote).text.replace("'", quote) for name, value in keywords.items()
+    }:
+        add_keywords(rewrite, opening, **texts)
+
+
+def _binary_arguments(project: Project, module: Module) -> Iterator[ast.expr]:
+    """What Python 3 takes only as bytes."""
+    for call in calls_in(project, module, *_TAKE_BYTES):
+        if not keyword_value(call, "sep"):
+            yield from call.args[:1]
+    yield from (data for call in calls_in(project, module, "struct.unpack") for data in call.args[1:])
+    words = ["update", "ParseFromString", "parse_from_string"]
+    words += ["send", "sendall", "sendto"] * ("socket" in module.imported_packages)
+    for method in method_calls([module], *words):
+        makers = assigned_values(module, method.receiver) if isinstance(method.receiver, ast.Name) else []
+        if method.method.attr != "update" or any(m and callee(project, module, m) in _HASHES for m in makers):
+            yield from method.node.args[:1]
+
+
+@per_family
+def _binary_files(project: Project, modules: list[Module]) -> set[ast.Call]:
+    """The calls of `open` whose file holds binary data, whatever their mode says."""
+    found = set()
+    for module in modules:
+        given = [
+            file
+            for call in calls_in(project, module, *_READ_BINARY_FILES, "numpy.save")
+            for file in call.args[:1]
+        ]
+        given += [file for call in calls_in(project, module, "pickle.dump") for file in call.args[1:2]]
+        if not module.was_python2:  # It may work as it is, so only what is plain to see counts.
+            for file in given:
+                calls = set(module.nodes_in(module.function_of(file), ast.Call))
+                found |= calls.intersection(openings(project, module, file))
+            continue
+        for write in method_calls([module], "write"):
+            given += [write.receiver for data in write.node.args if called_word(data) in _MAKE_BYTES]
+        files = [(module, file) for file in given]
+        for data in _binary_arguments(project, module):
+            files += [read for read in files_read_for(project, module, data) if not _is_read_as_text(*read)]
+        found.update(opening for file in files for opening in openings(project, *file))
+    return found
+
+
+def _uses(module: Module, value: ast.expr) -> list[ast.expr]:
+    """The uses of the variable that it is given to, or else the expression itself."""
+    holder = module.source.parents[value]
+    names = getattr(holder, "targets", None) or [getattr(holder, "optional_vars", None)]
+    return [use for name in names if name for use in module.scopes.uses.get(name, ())] or [value]
+
+
+def _is_read_as_text(module: Module, file: ast.expr) -> bool:
+    """Of `file.read()`, whether the result is cut up as text is."""
+    parents = module.source.parents
+    call = parents[parents[file]]
+    uses = _uses(module, call) if isinstance(call, ast.Call) and not call.args else []
+    return any(last_word(parents[use]) in ("replace", "split", "splitlines", "strip") for use in uses)
+
+
+def open_binary_files(rewrite: Rewrite) -> None:
+    for opening in calls_of(rewrite, *OPEN):
+        mode = mode_of(opening)
+        if mode and "b" not in mode and len(opening.args) < 3 and not keyword_value(opening, "encoding"):
+            if opening in _binary_files(rewrite.project, rewrite.module):
+                _set_mode(rewrite, opening, mode=(mode.replace("t", "").replace("U", "") or "r") + "b")
 
 
 def _is_text(node: ast.AST) -> bool:
@@ -65,23 +134,24 @@ class Bytes:
 
     def __init__(self, rewrite: Rewrite) -> None:
         self._rewrite, self._parents = rewrite, rewrite.source.parents
+        self._uses = partial(_uses, rewrite.module)
         # Expressions that must give bytes, and may not
-        self._needed: dict[ast.expr, None] = {}
-        for name, default, text in (("builtins.open", "r", ""), ("gzip.open", "rb", "t")):
-            for opening in calls_of(rewrite, name):
-                given = passed(opening, ["file", "mode"], "mode")
-                mode = literal(given) if given else default
-                if isinstance(mode, str) and ("b" in mode or (text and text not in mode)):
-                    self._file(opening, mode.replace("b", "") + text)
+        self._needed = dict.fromkeys(_binary_arguments(rewrite.project, rewrite.module))
+        binary = _binary_files(rewrite.project, rewrite.module)
+        for opening in calls_of(rewrite, *OPEN):
+            if (mode := mode_of(opening)) and ("b" in mode or opening in binary):
+                self._file(opening, None if opening in binary else mode.replace("b", ""))
+        for opening in calls_of(rewrite, "gzip.open"):
+            if (mode := mode_of(opening, "rb")) and "t" not in mode:
+                self._file(opening, mode.replace("b", "") + "t")
         for buffer in calls_of(rewrite, "io.StringIO"):
-            if any(self._reader(use) in _TAKE_BINARY_FILES for use in self._uses(buffer)):
-                if isinstance(buffer.func, ast.Attribute):
-                    rename_method(rewrite, buffer.func, "BytesIO")
+            if any(self._user(use) in _READ_BINARY_FILES for use in self._uses(buffer)):
+                self._binary_buffer(buffer)
 
     def keeps(self, encoding: ast.Call) -> bool:
         """Whether an `encode` stays. If not, those of its uses that take bytes get them from `convert`."""
         takers = list(self._takers(encoding))
-        if takers == self._uses(encoding) and takers:
+        if takers == self._uses(encoding):
             for node in takers:
                 self._needed.pop(node, None)
             return True
@@ -89,44 +159,47 @@ class Bytes:
         return False
 
     def convert(self) -> None:
+        for call in calls_of(self._rewrite, *_GIVE_TEXT_AS_BYTES):
+            is_decoded = last_word(self._parents[call]) == "decode" or isinstance(
+                self._parents[call], ast.Expr
+            )
+            if not is_decoded and self._needed.keys().isdisjoint(self._takers(call)):
+                self._rewrite.wrap(call, "fluid_compat.decoded(x)")
         for node in self._needed:
-            self._rewrite.wrap(node, "fluid_compat.to_bytes(x)")
-
-    def _uses(self, value: ast.expr) -> list[ast.expr]:
-        """The uses of the variable that it is given to, or else the expression itself."""
-        holder = self._parents[value]
-        names = getattr(holder, "targets", None) or [getattr(holder, "optional_vars", None)]
-        uses = self._rewrite.module.scopes.uses
-        return [use for name in names if name for use in uses.get(name, ())] or [value]
+            values = assigned_values(self._rewrite.module, node) if isinstance(node, ast.Name) else [node]
+            if not all(value and _gives_bytes(value) for value in values) and not isinstance(
+                node, ast.Starred
+            ):
+                self._rewrite.wrap(node, "fluid_compat.to_bytes(x)")
 
     def _takers(self, value: ast.expr) -> Iterator[ast.expr]:
+        """Its uses that must be bytes, or that count them."""
         for use in self._uses(value):
             while isinstance(parent := self._parents[use], ast.BinOp):
                 use = parent
-            if use in self._needed or (
-                called_word(parent) in _TAKE_BYTES and use in getattr(parent, "args", ())
-            ):
+            if use in self._needed or called_word(parent) in ("bytearray", "len", "pack"):
                 yield use
 
-    def _reader(self, file: ast.expr) -> str | None:
-        call = self._parents[file]
-        names = self._rewrite.project.names
-        return names.external(self._rewrite.module, call.func) if isinstance(call, ast.Call) else None
+    def _user(self, value: ast.expr) -> str | None:
+        return callee(self._rewrite.project, self._rewrite.module, self._parents[value])
 
     def _written(self, file: ast.expr, *methods: str) -> ast.expr | None:
         call = self._parents.get(self._parents[file])
-        is_write = getattr(self._parents[file], "attr", None) in methods
+        is_write = last_word(self._parents[file]) in methods
         return call.args[0] if is_write and isinstance(call, ast.Call) and call.args else None
 
-    def _file(self, opening: ast.Call, text_mode: str) -> None:
-        """One that is only read by lines or written text to becomes a text file."""
-        uses = self._uses(opening)
-        uses = [use for use in uses if getattr(self._parents[use], "attr", None) not in ("close", "flush")]
-        if uses and all(map(self._is_used_for_text, uses)):
-            return set_mode(self._rewrite, opening, text_mode)
-        for data in filter(None, (self._written(use, "write") for use in uses)):
-            if called_word(data) not in _GIVE_BYTES and not isinstance(literal(data), bytes):
-                self._needed[data] = None
+    def _binary_buffer(self, buffer: ast.Call) -> None:
+        if isinstance(buffer.func, ast.Attribute) and last_word(buffer.func.value) == "io":
+            return rename_method(self._rewrite, buffer.func, "BytesIO")
+        self._rewrite.editor.replace(buffer.func, lambda: Code("io.BytesIO"))
+        add_import(self._rewrite, "io", buffer)
+
+    def _file(self, opening: ast.Call, text_mode: str | None) -> None:
+        """One that is only read by lines or written text to becomes a text file, with its line ends kept."""
+        uses = [use for use in self._uses(opening) if last_word(self._parents[use]) not in ("close", "flush")]
+        if text_mode and uses and all(map(self._is_used_for_text, uses)):
+            return _set_mode(self._rewrite, opening, mode=text_mode, newline="\n")
+        self._needed.update(dict.fromkeys(filter(None, (self._written(use, "write") for use in uses))))
 
     def _is_used_for_text(self, file: ast.expr) -> bool:
         match parent := self._parents[file]:
@@ -134,6 +207,14 @@ class Bytes:
                 return True
             case ast.keyword(arg="file"):
                 return called_word(self._parents[parent]) == "print"
+            case ast.Attribute(attr="read"):
+                return _is_read_as_text(self._rewrite.module, file)
         if data := self._written(file, "write", "writelines"):
-            return _is_text(data) and not any(called_word(part) in _GIVE_BYTES for part in ast.walk(data))
-        return self._reader(file) in _TAKE_TEXT_FILES
+            return _is_text(data) and not any(map(_gives_bytes, walk(data)))
+        return self._user(file) in _TAKE_TEXT_FILES
+
+
+def _gives_bytes(node: ast.AST) -> bool:
+    return called_word(node) in (*_MAKE_BYTES, "getvalue", "read") or isinstance(
+        getattr(node, "value", None), bytes
+    )

@@ -4,7 +4,9 @@ import ast
 from functools import partial
 
 from ...analysis.python2 import has_future
+from ...analysis.scopes import bound_name
 from ...engine.rewrite import Rewrite
+from ...rules.removed_names import REMOVED_MODULES
 
 
 def run(rewrite: Rewrite) -> None:
@@ -51,7 +53,8 @@ def _relative(rewrite: Rewrite, statement: ast.Import | ast.ImportFrom) -> list[
     for alias in statement.names:
         package, _, name = alias.name.rpartition(".")
         if not is_sibling(alias.name):
-            lines.append(f"import {ast.unparse(alias)}")
+            new = REMOVED_MODULES.get(alias.name)
+            lines.append(f"import {new} as {bound_name(alias)}" if new else f"import {ast.unparse(alias)}")
         elif alias.asname or not package:
             lines.append(f"from .{package} import {ast.unparse(ast.alias(name, alias.asname))}")
         else:

@@ -2,33 +2,42 @@
 
 import ast
 import codecs
+import re
 from contextlib import suppress
+from functools import partial
 
-from ...analysis.dygraph.objects import MethodCall, method_calls
-from ...analysis.python2 import is_guarded
+from ...analysis.dygraph.objects import MethodCall, assigned_values, method_calls
+from ...analysis.python2 import has_future, is_guarded
+from ...analysis.vocabulary import is_used_string
 from ...engine.call_edits import method_to_helper
 from ...engine.rewrite import Rewrite
 from ...syntax.binder import literal, passed
-from .library_calls import calls_of, set_text
-from .python2_bytes import Bytes, opened_by, set_mode
+from ...syntax.code import Code
+from ...syntax.source import called_word, last_word
+from .file_data import is_undecoded_text
+from .library_calls import is_set
+from .library_names import calls_of
+from .python2_bytes import Bytes, open_binary_files
 
-_PICKLE = ("pickle", "cPickle", "six.moves.cPickle")
 # Python 3 has these only in `codecs`, or not at all.
 _TRANSFORMS = {"base64", "bz2", "hex", "rot13", "rot_13", "string_escape", "unicode_escape", "zlib"}
 _OPEN_WITH = "in Python 3 a file gives text. Open it with encoding='{}', and remove this call."
+_BY_BYTES = (
+    "Python 2 went through this text byte by byte, and Python 3 goes by characters. "
+    "Unless it is ASCII, use its .encode() to keep the old items."
+)
+_SET_ORDER = (
+    "a set of strings has another order in each run of Python 3. Sort it, "
+    "or, if a trained model relies on the old numbers, save them from Python 2 and load them."
+)
+_HELPERS = {"builtins.hash": "classic_hash", "pickle.load": "load_pickle", "pickle.loads": "load_pickle"}
+_HIGH_BYTES = re.compile(r"(?<!\\)((?:\\\\)*)((?:\\x[89a-fA-F][0-9a-fA-F])+)")
+_NAMES_A_CODEC = re.compile(r"(?i)(en)?cod(ing|ec)$|charset$")
 
 
 def run(rewrite: Rewrite) -> None:
     _default_encoding(rewrite)
-    for package in _PICKLE:
-        for position, name in enumerate(("load", "dump")):
-            for call in calls_of(rewrite, f"{package}.{name}"):
-                _pickle(rewrite, call, position)
-    if rewrite.module.was_python2:
-        binary = Bytes(rewrite)
-        for method in method_calls([rewrite.module], "decode", "encode"):
-            _recoding(rewrite, method, binary)
-        binary.convert()
+    open_binary_files(rewrite)
     for call in calls_of(rewrite, "builtins.unicode"):
         if call.args[1:]:
             rewrite.claimed.add(call.func)
@@ -37,6 +46,18 @@ def run(rewrite: Rewrite) -> None:
                 rewrite.todo(call, _OPEN_WITH.format(codec))
     for call in calls_of(rewrite, "builtins.file"):
         rewrite.rename(call.func, "open")
+    if rewrite.module.was_python2:
+        for name, helper in _HELPERS.items():
+            for call in (call for call in calls_of(rewrite, name) if not call.keywords):
+                rewrite.rename(call.func, f"fluid_compat.{helper}")
+        _escaped_bytes(rewrite)
+        _recoded_streams(rewrite)
+        binary = Bytes(rewrite)
+        for method in method_calls([rewrite.module], "decode", "encode"):
+            _recoding(rewrite, method, binary)
+        binary.convert()
+        _loops_over_bytes(rewrite)
+        _numbered_sets(rewrite)
 
 
 def _default_encoding(rewrite: Rewrite) -> None:
@@ -64,6 +85,9 @@ def _recoding(rewrite: Rewrite, method: MethodCall, binary: Bytes) -> None:
         rewrite.todo(call, f"Python 3 keeps text and bytes apart. Use codecs.{method.method.attr} on bytes.")
     elif codec not in (None, "utf-8", "ascii"):
         rewrite.todo(call, _OPEN_WITH.format(codec))
+    elif not codec and _NAMES_A_CODEC.search(last_word(name)):
+        if not rewrite.project.call_graph.targets(module, method.method):
+            rewrite.todo(call, _OPEN_WITH.replace("'{}'", ast.unparse(name or call)))
     elif codec and method.method.attr == "decode":
         method_to_helper(rewrite, method, "decoded")
     elif codec and not binary.keeps(call):
@@ -76,15 +100,57 @@ def _recoding(rewrite: Rewrite, method: MethodCall, binary: Bytes) -> None:
             rewrite.editor.replace(call, lambda: rewrite.editor.code(method.receiver))
 
 
-def _pickle(rewrite: Rewrite, call: ast.Call, position: int) -> None:
-    if len(call.args) <= position:
+def _recoded_streams(rewrite: Rewrite) -> None:
+    """`codecs.getwriter("utf8")(sys.stdout)` wraps a stream of bytes."""
+    for codec in calls_of(rewrite, "codecs.getreader", "codecs.getwriter"):
+        for stream in getattr(rewrite.source.parents[codec], "args", ())[:1]:
+            if last_word(stream) in ("stdin", "stdout", "stderr"):
+                rewrite.wrap(stream, "x.buffer")
+
+
+def _escaped_bytes(rewrite: Rewrite) -> None:
+    r"""`"\xe4\xb8\xad"` was one character in UTF-8, and would now be three."""
+
+    def as_characters(run: re.Match[str]) -> str:
+        text = bytes.fromhex(run[2].replace("\\x", "")).decode()
+        return run[1] + "".join(f"\\u{ord(c):04x}" if ord(c) < 0x10000 else f"\\U{ord(c):08x}" for c in text)
+
+    source = rewrite.source
+    if "\\x" not in source.text or has_future(rewrite.module, "unicode_literals"):
         return
-    for opening in opened_by(rewrite, call.args[position]):
-        mode = passed(opening, ["file", "mode"], "mode")
-        if mode is None and not rewrite.editor.is_replaced(opening):
-            set_mode(rewrite, opening, "rb")
-        elif isinstance(mode, ast.Constant) and "b" not in str(mode.value):
-            if not rewrite.editor.is_replaced(mode):
-                set_text(rewrite, mode, str(mode.value).replace("t", "").replace("U", "") + "b")
-    if rewrite.module.was_python2 and position == 0 and not call.keywords:
-        rewrite.rename(call.func, "fluid_compat.load_pickle")
+    for string in source.nodes(ast.Constant):
+        if is_used_string(source, string) and string.kind != "u" and not rewrite.editor.is_replaced(string):
+            try:
+                text, count = _HIGH_BYTES.subn(as_characters, source.segment(string))
+            except UnicodeDecodeError:
+                rewrite.todo(
+                    string, "these bytes are not UTF-8. If they are binary data, write b before the string."
+                )
+            else:
+                if count:
+                    rewrite.editor.replace(string, partial(Code, text))
+
+
+def _loops_over_bytes(rewrite: Rewrite) -> None:
+    source = rewrite.source
+    looped = [loop.iter for loop in source.nodes(ast.For)]
+    looped += [loop.iter for loop in source.nodes(ast.comprehension)]
+    looped += [
+        text for call in calls_of(rewrite, "builtins.enumerate", "builtins.list") for text in call.args[:1]
+    ]
+    for text in looped:
+        if is_undecoded_text(rewrite.project, rewrite.module, text):
+            rewrite.todo(text, _BY_BYTES)
+
+
+def _numbered_sets(rewrite: Rewrite) -> None:
+    """The order came from the hash, which Python 3 draws anew for text in each run."""
+    for call in calls_of(rewrite, "builtins.enumerate", "builtins.zip"):
+        for items in call.args[:1]:
+            values = assigned_values(rewrite.module, items) if isinstance(items, ast.Name) else [items]
+            inner = (
+                v.args[0] if isinstance(v, ast.Call) and called_word(v) == "list" and v.args else v
+                for v in values
+            )
+            if any(value and is_set(rewrite.module, value) for value in inner):
+                rewrite.todo(call, _SET_ORDER)

@@ -4,7 +4,7 @@ import ast
 from functools import partial
 
 from ...analysis.names import External
-from ...analysis.python2 import is_guarded
+from ...analysis.python2 import defines, is_guarded
 from ...compat.helpers import MODULE
 from ...engine.call_edits import rename_method
 from ...engine.rewrite import Rewrite
@@ -17,8 +17,8 @@ from ...rules.removed_names import (
     Advice,
 )
 from ...syntax.code import Code
-from ...syntax.source import after_docstring
 from ..imports import cut_aliases
+from .library_names import add_import
 
 _LAST_WORDS = {name.rpartition(".")[2] for name in REMOVED_NAMES}
 _BUILTINS = {name.removeprefix("builtins.") for name in REMOVED_NAMES if name.startswith("builtins.")}
@@ -41,17 +41,6 @@ def run(rewrite: Rewrite) -> None:
     for name in REMOVED_METHODS.keys() & module.calls_by_name.keys():
         for call in module.calls_by_name[name]:
             _method(rewrite, call, REMOVED_METHODS[name])
-
-
-def add_import(rewrite: Rewrite, dotted: str, site: ast.expr) -> None:
-    """Imports a module at the top, unless that is done before the site."""
-    body, line = rewrite.source.tree.body, f"import {dotted}"
-    earlier = (ast.unparse(s) for s in body if isinstance(s, ast.Import) and s.lineno < site.lineno)
-    if dotted not in rewrite.added_imports and line not in earlier:
-        rewrite.added_imports.add(dotted)
-        code = after_docstring(rewrite.source.tree)
-        first = next(s for s in code if getattr(s, "module", None) != "__future__")
-        rewrite.editor.insert_before(first, lambda: [line])
 
 
 def _is_probe(rewrite: Rewrite, name: ast.Name) -> bool:
@@ -105,7 +94,8 @@ def _import(rewrite: Rewrite, statement: ast.Import | ast.ImportFrom) -> None:
             for use in rewrite.module.scopes.uses.get(alias, ()):
                 rewrite.rename(use, new)
         elif new and isinstance(statement, ast.Import):
-            heads[f"import {new}"] = [f" as {local}" * (local != new)]
+            keeps_name = local != new and not _renamed_everywhere(rewrite, alias, new)
+            heads[f"import {new}"] = [f" as {local}" * keeps_name]
         elif new:
             heads.setdefault(f"from {home} import ", []).append(name + f" as {local}" * (local != name))
         elif not _is_retired(rewrite, statement, alias):
@@ -117,6 +107,19 @@ def _import(rewrite: Rewrite, statement: ast.Import | ast.ImportFrom) -> None:
     elif gone:
         cut_aliases(rewrite, statement, gone)
         rewrite.editor.insert_after(statement, lines.copy)
+
+
+def _renamed_everywhere(rewrite: Rewrite, alias: ast.alias, new: str) -> bool:
+    """`Queue.Queue()` becomes `queue.Queue()`, unless `queue` is taken or another module may want `Queue`."""
+    project, module = rewrite.project, rewrite.module
+    uses, importers = module.scopes.uses.get(alias, ()), project.modules.importers[module]
+    is_wanted = any(alias.name in project.words_in(other).names for other in importers)
+    is_shared = is_wanted or any(module.scopes.reaching[use] != (alias,) for use in uses)
+    if alias.asname or "." in new or is_shared or rewrite.namespace.unused_name(new) != new:
+        return False
+    for use in uses:
+        rewrite.editor.replace(use, partial(Code, new))
+    return True
 
 
 def _is_retired(rewrite: Rewrite, statement: ast.stmt, alias: ast.alias) -> bool:
@@ -148,8 +151,11 @@ def _method(rewrite: Rewrite, call: ast.Call, text: str) -> None:
     project, module, method = rewrite.project, rewrite.module, call.func
     if not isinstance(method, ast.Attribute) or call.keywords or len(call.args) != text.startswith("y"):
         return
-    defined = (f.name for other in project.modules.near(module) for f in other.source.nodes(ast.FunctionDef))
-    if method.attr in defined or project.names.external(module, method) or is_guarded(module, call):
+    if (
+        defines(project.modules.near(module), method.attr)
+        or project.names.external(module, method)
+        or is_guarded(module, call)
+    ):
         return
     if text.startswith("x."):
         rename_method(rewrite, method, text[2:-2])

@@ -5,7 +5,7 @@ from functools import partial
 
 from ...analysis.modules import Module
 from ...analysis.project import Project
-from ...engine.call_edits import add_keyword
+from ...engine.call_edits import add_keywords
 from ...engine.rewrite import Rewrite
 from ...syntax.binder import keyword_value
 
@@ -24,7 +24,7 @@ def run(rewrite: Rewrite) -> None:
         return
     only = setups[0] if sum(len(_setups(project, other)) for other in companions) == 1 else None
     if isinstance(only, ast.Call) and _can_force(rewrite, only):
-        add_keyword(rewrite, only, "force", "True")
+        add_keywords(rewrite, only, force="True")
         return
     first_in_block: dict[ast.AST, ast.stmt] = {}
     for statement in sorted(map(source.statement, setups), key=source.start):

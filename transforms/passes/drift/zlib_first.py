@@ -51,7 +51,9 @@ def _imported_by(modules: Modules, module: Module, statement: ast.stmt, seen: se
         for found in (found for found in modules.imports[module] if found.node is inner):
             for other in (other for other in reversed(modules.loaded_by(found)) if other not in seen):
                 seen.add(other)
-                loaded += [p for top in other.source.tree.body for p in _imported_by(modules, other, top, seen)]
+                loaded += [
+                    p for top in other.source.tree.body for p in _imported_by(modules, other, top, seen)
+                ]
         yield from (package for package in loaded if inner is statement or package == "paddle")
 
 
@@ -60,5 +62,8 @@ def _may_unpack(project: Project, module: Module) -> bool:
     return (
         not _HARMLESS.issuperset(packages)
         or any(name.startswith(_READING_ARCHIVES) for name in project.names.paddle_names(module).values())
-        or any(project.names.external(module, c.func) == "numpy.load" for c in module.calls_by_name.get("load", ()))
+        or any(
+            project.names.external(module, c.func) == "numpy.load"
+            for c in module.calls_by_name.get("load", ())
+        )
     )

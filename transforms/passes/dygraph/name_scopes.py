@@ -82,6 +82,7 @@ def _no_operators_to_clear(rewrite: Rewrite) -> None:
     """`_dygraph_tracer()._clear_ops()` freed a graph, which now goes with its tensors."""
     for call in method_calls([rewrite.module], "_clear_ops"):
         tracer = rewrite.project.bind(rewrite.module, call.receiver, f"{FLUID}.framework._dygraph_tracer")
-        if tracer and isinstance(statement := rewrite.source.parents[call.node], ast.Expr):
+        statement = rewrite.source.parents[call.node]
+        if tracer and tracer.node.func not in rewrite.claimed and isinstance(statement, ast.Expr):
             rewrite.claim(tracer.node.func)
             rewrite.editor.remove(statement)

@@ -1,0 +1,65 @@
+"""Follows a value back to the file that it was read from, or the list that it was put in."""
+
+import ast
+from collections.abc import Iterator, Mapping
+
+from ...analysis.dygraph.lineage import Place, sources
+from ...analysis.dygraph.objects import as_method_call
+from ...analysis.modules import Module, reachable
+from ...analysis.project import Project
+from ...syntax.source import called_word, last_word
+from .library_names import callee
+
+OPEN = ("builtins.open", "builtins.file")
+_DEEPEST_NESTING = 3
+# How many containers deeper the text lies in the receiver. A file counts as the container of its lines.
+_READS = {"read": 1, "readline": 1, "readlines": 0}
+_CUTS = {"split": -1, "splitlines": -1, **dict.fromkeys("lower lstrip replace rstrip strip upper".split(), 0)}
+
+
+def traced(project: Project, start: Place, methods: Mapping[str, int] = {}) -> list[Place]:
+    """Every place in sight that the value can have come through, also by these methods."""
+
+    def earlier(place: Place) -> Iterator[Place]:
+        module, node, depth = place
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in methods:
+            yield Place(module, node.func.value, depth + methods[node.func.attr])
+        elif isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice):
+            yield Place(module, node.value, depth)
+        elif isinstance(item := module.source.parents.get(node), ast.withitem) and node is item.optional_vars:
+            yield Place(module, item.context_expr, depth)
+        else:
+            yield from sources(project, place)
+
+    return reachable([start], lambda place: (p for p in earlier(place) if 0 <= p.depth <= _DEEPEST_NESTING))
+
+
+def openings(project: Project, module: Module, file: ast.expr) -> list[ast.Call]:
+    """The calls of `open` that can have given the file."""
+    return [
+        node
+        for home, node, depth in traced(project, Place(module, file))
+        if not depth and isinstance(node, ast.Call) and callee(project, home, node) in OPEN
+    ]
+
+
+def files_read_for(project: Project, module: Module, data: ast.expr) -> list[tuple[Module, ast.expr]]:
+    """The `file` of each `file.read()` that can have given the data."""
+    reads = (as_method_call(home, node, "read") for home, node, _ in traced(project, Place(module, data)))
+    return [(read.module, read.receiver) for read in reads if read]
+
+
+def is_undecoded_text(project: Project, module: Module, node: ast.expr) -> bool:
+    """Whether it is a piece of a file, and nothing on any of its ways decodes it or makes it a list."""
+    places = traced(project, Place(module, node), _READS | _CUTS)
+    return any(
+        depth == 1 and (callee(project, home, found) in OPEN or last_word(found) == "stdin")
+        for home, found, depth in places
+    ) and not any(
+        called_word(found) in ("decode", "unicode")
+        or (
+            not depth
+            and (isinstance(found, ast.List | ast.ListComp) or called_word(found) in ("list", "split"))
+        )
+        for _, found, depth in places
+    )
