@@ -132,7 +132,8 @@ def python2_units(module: Module, near: Sequence[Module]) -> set[ast.AST]:
 
 
 def _units_for_2(module: Module, near: Sequence[Module]) -> set[ast.AST]:
-    return {unit_of(module, node) for node in _only_in_2(module, near) if _always_runs(module, node)}
+    units = {unit_of(module, node) for node in _only_in_2(module, near) if _always_runs(module, node)}
+    return units | {module.source.tree} if stars_in_functions(module) else units
 
 
 def _failing_on_python3(modules: Modules, doomed: dict[Module, set[ast.AST]]) -> Iterator[Module]:
@@ -179,3 +180,23 @@ def _only_in_2(module: Module, near: Sequence[Module]) -> Iterator[ast.AST]:
         if not defines(near, name) and not any("pandas" in other.imported_packages for other in near):
             yield from (call for call in module.calls_by_name[name] if not call.args)
     yield from module.calls_by_name.get("setdefaultencoding", ())
+    yield from prints_with_a_tail(module)
+
+
+def stars_in_functions(module: Module) -> list[ast.ImportFrom]:
+    stars = (s for s in module.source.nodes(ast.ImportFrom) if s.names[0].name == "*")
+    return [statement for statement in stars if module.function_of(statement)]
+
+
+def prints_with_a_tail(module: Module) -> list[ast.Call]:
+    """The `print(text)` of statements such as `print(text).format(x)` and `print(text) % x`."""
+    source = module.source
+    return [
+        call
+        for call in module.calls_by_name.get("print", ())
+        if isinstance(source.parents[call], ast.Attribute | ast.BinOp)
+        and isinstance(call.func, ast.Name)
+        and isinstance(statement := source.statement(call), ast.Expr)
+        and source.start(statement) == source.start(call)
+        and not has_future(module, "print_function")
+    ]

@@ -1,0 +1,50 @@
+"""Statements of Python 2 that Python 3 parses, but cannot run."""
+
+import ast
+from functools import partial
+
+from ...analysis.names import External
+from ...analysis.python2 import prints_with_a_tail, stars_in_functions
+from ...engine.rewrite import Rewrite
+from ...syntax.source import walk
+
+
+def run(rewrite: Rewrite) -> None:
+    if rewrite.module.was_python2:
+        for call in prints_with_a_tail(rewrite.module):
+            _print_all(rewrite, call)
+        for statement in stars_in_functions(rewrite.module):
+            _import_by_name(rewrite, statement)
+
+
+def _print_all(rewrite: Rewrite, call: ast.Call) -> None:
+    """`print("{}").format(x)` printed the formatted text."""
+    source, editor = rewrite.source, rewrite.editor
+    if len(call.args) == 1 and isinstance(call.args[0], ast.Constant | ast.Name):
+        editor.replace_text(source.end(call) - 1, source.end(call), "")
+    else:
+        editor.replace_text(source.start(call.func), source.end(call.func), "print(")
+    end = source.end(source.statement(call))
+    editor.replace_text(end, end, ")")
+
+
+def _import_by_name(rewrite: Rewrite, statement: ast.ImportFrom) -> None:
+    module, names = rewrite.module, rewrite.project.names
+    uses = [n for n in walk(module.function_of(statement) or statement) if isinstance(n, ast.Name)]
+    # What is used before the import has another source, which a local name would hide.
+    earlier = {use.id for use in uses if use.lineno < statement.lineno}
+    needed = {
+        use.id
+        for use in uses
+        if use.id not in earlier
+        and names.star_for(module, use) is statement.names[0]
+        and not (isinstance(symbol := names.resolve(module, use), External) and symbol.is_legacy)
+    }
+    if needed:
+        aliases = [ast.alias(name) for name in sorted(needed)]
+        line = ast.unparse(ast.ImportFrom(statement.module, aliases, statement.level))
+        rewrite.editor.replace_statement(statement, partial(list, [line]))
+    elif not (
+        isinstance(origin := names.import_source(module, statement.names[0]), External) and origin.is_legacy
+    ):
+        rewrite.todo(statement, "Python 3 has no `import *` in a function. Name what you use from it.")
