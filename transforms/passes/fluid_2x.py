@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ..analysis.names import Reference
 from ..analysis.project import Call
+from ..engine.findings import TODO_MARK
 from ..engine.namespace import Need
 from ..engine.rewrite import Rewrite
 from ..engine.rule import Rule, takes_same_arguments
@@ -22,10 +23,12 @@ _LOADERS = "paddle.io."
 
 
 def run(rewrite: Rewrite) -> None:
-    is_2 = rewrite.project.versions.of(rewrite.module).is_2
+    version = rewrite.project.versions.of(rewrite.module)
     for reference in rewrite.project.names.references(rewrite.module):
         if reference.node in rewrite.claimed:
             continue
+        # What an earlier run left is no code for 2.x, though the rest of its file now is.
+        is_2 = version.is_2 and f"{TODO_MARK}: {reference.api}:" not in rewrite.source.text
         node, api = _known_part(rewrite, reference)
         rule = rewrite.rules.get(api)
         if rule is None or (is_2 and (rule.todo or (LATE.successor(api) or "").startswith(_LOADERS))):
