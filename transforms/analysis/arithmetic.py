@@ -26,6 +26,7 @@ from .values import (
 
 _DTYPES = {"bool", "float16", "float32", "float64", "int8", "int16", "int32", "int64", "uint8"}
 _DTYPE_SPELLINGS = {"int": "int64", "float": "float64", "double": "float64"}
+_ANY_FLOAT = "floating"
 LARGEST_INTEGER = 2**63
 ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
 
@@ -37,8 +38,13 @@ def dtypes(value: Value) -> set[str | None]:
         spelled = atom.name.rpartition(".")[2] if isinstance(atom, Api) else getattr(atom, "value", None)
         name = str(spelled).lower().replace("fp", "float")
         name = _DTYPE_SPELLINGS.get(name, name)
-        found.add(name if name in _DTYPES else None)
+        found.add(name if name in _DTYPES else "float" if name == _ANY_FLOAT else None)
     return found
+
+
+def dtype_of(tensor: Tensor) -> Value:
+    """Its `dtype` attribute."""
+    return one(Api(_ANY_FLOAT if tensor.dtype == "float" else tensor.dtype)) if tensor.dtype else UNKNOWN
 
 
 def binary(left: Value, operator: ast.operator | ast.cmpop, right: Value) -> Value:
@@ -66,9 +72,10 @@ def _binary(left: Atom, operator: ast.operator | ast.cmpop, right: Atom) -> Valu
     if isinstance(left, Tensor) or isinstance(right, Tensor):
         result = combined(left, right)
         keeps_sign = not isinstance(operator, ast.Sub) and _is_count(left) and _is_count(right)
-        dtype = result.dtype or ("float" if needs_floats(operator, left, right) else None)
+        dtype = result.dtype or ("float" if takes_only_floats(operator, left, right) else None)
         dtype = "bool" if isinstance(operator, ast.cmpop) else dtype
-        return one(replace(result, dtype=dtype, counts=keeps_sign))
+        is_ready = dtype == result.dtype and not keeps_sign
+        return one(result if is_ready else replace(result, dtype=dtype, counts=keeps_sign))
     if (left in ARRAY and (right in ARRAY or kinds[1])) or (kinds[0] and right in ARRAY):
         return ARRAY
     if kinds[0] in (int, float) and kinds[1] in (int, float) and isinstance(operator, ast.operator):
@@ -76,7 +83,7 @@ def _binary(left: Atom, operator: ast.operator | ast.cmpop, right: Atom) -> Valu
     return UNKNOWN | one(NO_TENSOR) if NO_TENSOR in (left, right) and all(kinds) else UNKNOWN
 
 
-def needs_floats(operator: ast.operator | ast.cmpop, *sides: Atom) -> bool:
+def takes_only_floats(operator: ast.operator | ast.cmpop, *sides: Atom) -> bool:
     """1.x refused to add a fraction to an integer tensor, or to multiply one by it."""
     numbers = [side.value for side in sides if isinstance(side, Constant)]
     is_fraction = any(
@@ -94,14 +101,18 @@ def _is_count(atom: Atom) -> bool:
 def combined(left: Atom, right: Atom) -> Tensor:
     """Two operands broadcast together. The right one was cast to the type of the left."""
     if isinstance(left, Tensor) and isinstance(right, Tensor):
-        via_caller = left.via_caller or right.via_caller
-        result = replace(_broadcast(left, right), may_be_empty=left.may_be_empty or right.may_be_empty)
-        return replace(result, dtype=left.dtype, counts=False, via_caller=via_caller)
+        return replace(
+            _broadcast(left, right),
+            dtype=left.dtype,
+            counts=False,
+            via_caller=left.via_caller or right.via_caller,
+            may_be_empty=left.may_be_empty or right.may_be_empty,
+        )
     tensor, other = (left, right) if isinstance(left, Tensor) else (right, left)
     if not isinstance(tensor, Tensor):
         return Tensor()
     if kind_of(other):
-        return replace(tensor, counts=False)
+        return replace(tensor, counts=False) if tensor.counts else tensor
     # What is not visible is taken to be a number or a tensor of the same type.
     return Tensor(tensor.dtype, may_be_empty=tensor.may_be_empty)
 

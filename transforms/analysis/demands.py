@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from ..signatures import FLUID, OLD
 from ..syntax.binder import literal
+from .arithmetic import takes_only_floats
 from .modules import Module
 from .names import Names
 from .scopes import Binding
-from .values import NO_TENSOR, UNKNOWN, Plain, Tensor, Value, one, tensors
+from .values import NO_TENSOR, UNKNOWN, Plain, Tensor, Value, constant, one, tensors
 from .vocabulary import names_in
 
 _LAYERS = f"{FLUID}.layers."
@@ -20,13 +21,18 @@ _TAKE_LISTS_OR_ARRAYS = re.compile(
 )
 _TAKE_FLOATS = re.compile(
     r"mean|r?sqrt|exp|log|sin|cos|tanh|sigmoid|softmax|.*elu6?|.*_norm|dropout|l2_normalize|matmul|"
-    r"square_error_cost|smooth_l1|.*cross_entropy.*"
+    r"square_error_cost|smooth_l1|.*cross_entropy.*|clip"
+)
+_KEEP_THE_TYPE = re.compile(
+    r"reshape|transpose|(strided_)?slice|(un)?squeeze|flatten|expand|gather|scale|abs|square|"
+    r"elementwise_.*|reduce_(sum|mean|max|min)"
 )
 _TAKE_IMAGES = re.compile(r"conv2d.*|(adaptive_)?pool2d|pad2d|resize_(bilinear|nearest)")
 _JOIN_TENSORS = {f"{_LAYERS}{name}" for name in ("concat", "stack", "sums")}
 _TENSOR_MEMBERS = {"numpy", "backward", "gradient", "stop_gradient"}
 _TYPE_TESTS = {"isinstance", "type", "hasattr"}
 _BRANCHES = (ast.If, ast.IfExp, ast.BoolOp, ast.Try, ast.FunctionDef, ast.Lambda)
+_EXITS = (ast.Return, ast.Continue, ast.Break)
 _LONGEST_CHAIN = 8
 
 Demand = Tensor | Plain | None
@@ -35,31 +41,61 @@ Demand = Tensor | Plain | None
 class Demands:
     def __init__(self, names: Names) -> None:
         self._names = names
+        self._of_uses: dict[Binding, list[tuple[Tensor | Plain, bool]]] = {}
+        self._floats: dict[tuple[ast.expr, int], bool] = {}
 
     def refined(self, module: Module, binding: Binding, value: Value) -> Value:
         """A variable's value, with what its uses add. A use in a branch only shows what it may be."""
-        is_vague = value >= UNKNOWN or any(None in (t.dtype, t.rank) for t in tensors(value))
-        if not is_vague or not self._names.references(module):
+        if not self._names.references(module):
             return value
-        uses = module.scopes.uses.get(binding, [])
-        is_tested = any(_is_type_test(module.source.parents[use]) for use in uses)
-        for use in uses:
-            demand = self.of(module, use)
-            if isinstance(demand, Tensor) and not is_tested and _always_follows(module, binding, use):
+        if not (value >= UNKNOWN or any(t.via_caller or not (t.is_float and t.rank) for t in tensors(value))):
+            return value
+        for demand, is_certain in self._on_variable(module, binding):
+            if isinstance(demand, Tensor) and is_certain:
                 known = [_completed(tensor, demand) for tensor in tensors(value)]
                 value = value.difference(UNKNOWN, tensors(value)).union(known, [demand] * (value >= UNKNOWN))
-            elif demand and value >= UNKNOWN:
+            elif value >= UNKNOWN:
                 value |= one(Tensor() if isinstance(demand, Tensor) else demand)
         return value
+
+    def _on_variable(self, module: Module, binding: Binding) -> list[tuple[Tensor | Plain, bool]]:
+        """What its uses need, and whether every value that it gets must meet that."""
+        if binding not in self._of_uses:
+            uses = module.scopes.uses.get(binding, [])
+            is_tested = any(_is_type_test(module.source.parents[use]) for use in uses)
+            found = (
+                (demand, not is_tested and _always_follows(module, binding, use))
+                for use in uses
+                if (demand := self.of(module, use))
+            )
+            self._of_uses[binding] = [*dict.fromkeys(found)]
+        return self._of_uses[binding]
+
+    def needs_floats(self, module: Module, node: ast.expr, room: int = _LONGEST_CHAIN) -> bool:
+        """Whether a tensor here hands its type on to something that refused integers."""
+        if (node, room) not in self._floats:
+            self._floats[node, room] = self._leads_to_floats(module, node, room)
+        return self._floats[node, room]
+
+    def _leads_to_floats(self, module: Module, node: ast.expr, room: int) -> bool:
+        match module.source.parents[node]:
+            case ast.BinOp() as result if result.left is node or _is_literal_number(result.left):
+                other = constant(literal(result.right if result.left is node else result.left))
+                return takes_only_floats(result.op, *other) or self.needs_floats(module, result, room)
+            case ast.Assign(targets=[ast.Name() as target]):
+                uses = (u for u in module.scopes.uses.get(target, []) if _always_follows(module, target, u))
+                return room > 0 and any(self.needs_floats(module, use, room - 1) for use in uses)
+        demand = self.of(module, node, room)
+        return isinstance(demand, Tensor) and demand.is_float
 
     def of(self, module: Module, node: ast.expr, room: int = _LONGEST_CHAIN) -> Demand:
         """What the code round an expression needs it to be."""
         parent = module.source.parents[node]
         match parent:
             case ast.keyword(arg=str(name)) if isinstance(call := module.source.parents[parent], ast.Call):
-                return self._of_argument(module, call, name)
+                return self._of_argument(module, call, name, room)
             case ast.Call() if parent.func is not node:
-                return self._of_argument(module, parent, parent.args.index(node))
+                return self._of_argument(module, parent, parent.args.index(node), room)
             case ast.List() | ast.Tuple() | ast.ListComp():
                 return Tensor() if self._is_joined(module, parent) else None
             case ast.Attribute() if parent.attr in _TENSOR_MEMBERS:
@@ -80,7 +116,7 @@ class Demands:
         call = module.source.parents[call] if isinstance(call, ast.keyword) else call
         return isinstance(call, ast.Call) and self._names.external(module, call.func) in _JOIN_TENSORS
 
-    def _of_argument(self, module: Module, call: ast.Call, slot: int | str) -> Demand:
+    def _of_argument(self, module: Module, call: ast.Call, slot: int | str, room: int) -> Demand:
         api = self._names.external(module, call.func) or ""
         if api == "builtins.isinstance" and not names_in(call.args[-1]) - {"int", "float"}:
             return NO_TENSOR
@@ -98,11 +134,18 @@ class Demands:
             return Tensor()
         if _TAKE_IMAGES.fullmatch(name):
             return Tensor("float", 4)
-        return Tensor("float" if _TAKE_FLOATS.fullmatch(name) else None)
+        is_float = _TAKE_FLOATS.fullmatch(name) or (
+            _KEEP_THE_TYPE.fullmatch(name) and self.needs_floats(module, call, room)
+        )
+        return Tensor("float" if is_float else None)
 
 
 def _completed(tensor: Tensor, demand: Tensor) -> Tensor:
-    return replace(tensor, dtype=tensor.dtype or demand.dtype, rank=tensor.rank or demand.rank)
+    """A rank that a use demands holds whoever calls the function."""
+    if demand.rank:
+        tensor = replace(tensor, rank=demand.rank, via_caller=False, is_single=False)
+    is_refused = demand.is_float and not tensor.is_float
+    return replace(tensor, dtype="float", counts=False) if is_refused else tensor
 
 
 def _is_literal_number(node: ast.expr) -> bool:
@@ -114,6 +157,10 @@ def _is_type_test(node: ast.AST) -> bool:
 
 
 def _always_follows(module: Module, binding: Binding, use: ast.Name) -> bool:
-    """Whether no branch holds the use without the binding."""
+    """Whether no branch holds the use without the binding, and no early exit lies between the two."""
     branch = next((node for node in module.source.ancestors(use) if isinstance(node, _BRANCHES)), None)
-    return branch is None or branch in module.source.ancestors(binding)
+    if branch is not None and branch not in module.source.ancestors(binding):
+        return False
+    function, start = module.function_of(use), getattr(binding, "lineno", 0)
+    exits = (node for kind in _EXITS for node in module.nodes_in(function, kind))
+    return not any(start <= node.lineno and (node.end_lineno or 0) < use.lineno for node in exits)

@@ -18,6 +18,7 @@ from .demands import Demands
 from .modules import Module
 from .names import Definition, External, Names, Symbol
 from .scopes import Binding
+from .settings import setting_names
 from .values import (
     ARRAY,
     NO_TENSOR,
@@ -39,6 +40,7 @@ from .values import (
     join,
     kind_of,
     one,
+    ranked_as_argument,
     ranked_like,
     seen_by_callee,
     seen_from_outside,
@@ -57,6 +59,10 @@ _SETTING = UNKNOWN | one(NO_TENSOR)
 _WITHOUT_TENSORS = {"argparse", "configparser", "json", "math", "os", "time", "yaml"}
 # Methods of a block or a layer helper
 _MAKE_VARIABLES = {"var", "create_var", "create_variable_for_type_inference", "create_tmp_variable"}
+_LIST_PARAMETERS = {"all_parameters", "iter_parameters"}
+_PARAMETER = one(Tensor("float", batched=False))
+# What an optimizer's minimize() gives: its operators, and each parameter with its gradient.
+_MINIMIZED = sequence([UNKNOWN, one(Many(sequence([_PARAMETER, _PARAMETER])))])
 _MOST_GROWTH = 40
 _DEEPEST_CHAIN = 60
 _LAYER_WITH_ONE_RESULT = re.compile(
@@ -86,6 +92,7 @@ class Inference:
         self._pending: dict[_Cell, None] = {}
         self._current: _Cell | None = None
         self._attributes: dict[Module, dict[tuple[ast.AST | None, str], list[ast.Attribute]]] = {}
+        self._settings: dict[Module, set[str]] = {}
         self._depth = 0
         self._seen: dict[ast.expr, Value] = {}
 
@@ -152,7 +159,18 @@ class Inference:
         return self._read(self._attribute_of_class, owner.module, owner.node, name)
 
     def _result_of(self, function: Defined) -> Value:
-        return self._read(self._returned, function.module, function.node)
+        return seen_from_outside(self._read(self._returned, function.module, function.node))
+
+    def _result_in(self, module: Module, call: ast.Call, function: Defined) -> Value:
+        """What has the rank of a parameter has, in this call, that of the argument."""
+        value = self._read(self._returned, function.module, function.node)
+        own = [tensor for tensor in tensors(value) if tensor.ranked_like]
+        found = [seen_from_outside(value.difference(own))]
+        for tensor in own:
+            assert isinstance(tensor.ranked_like, ast.arg)
+            passed = passed_for(function.module, tensor.ranked_like, call)
+            found.append(ranked_as_argument(tensor, self._evaluate(module, passed) if passed else UNKNOWN))
+        return join(found)
 
     def _bound_value(self, module: Module, target: Binding) -> Value:
         if type(target) is ast.arg:
@@ -178,15 +196,20 @@ class Inference:
     def _put_into(self, module: Module, uses: list[ast.Name] | list[ast.Attribute]) -> Value:
         """What is added to a container after it is made."""
         added, parents = [], module.source.parents
+        by_key: dict[object, Value] = {}
         for use in uses:
             parent = parents[use]
             if type(parent) is ast.Subscript and type(parent.ctx) is ast.Store and parent.value is use:
-                added.append(self._bound_value(module, parent))
+                if isinstance(key := literal(parent.slice), str):
+                    by_key[key] = by_key.get(key, NOTHING) | self._bound_value(module, parent)
+                else:
+                    added.append(self._bound_value(module, parent))
             elif type(parent) is ast.Attribute and parent.attr in ("append", "insert", "extend", "update"):
                 if isinstance(call := parents[parent], ast.Call) and call.args and call.func is parent:
                     value = self._evaluate(module, call.args[-1])
                     added.append(value if parent.attr in ("append", "insert") else elements(value))
-        return one(Many(join(added))) if added else NOTHING
+        keyed = one(Fields(tuple(by_key.items()), True)) if by_key else NOTHING
+        return keyed | one(Many(join(added))) if added else keyed
 
     def _parameter(self, module: Module, parameter: ast.arg) -> Value:
         arguments = module.source.parents[parameter]
@@ -246,11 +269,8 @@ class Inference:
         exits = module.nodes_in(function, ast.Return)
         if len(module.nodes_in(function, ast.Yield)) + len(module.nodes_in(function, ast.YieldFrom)):
             return UNKNOWN
-        return (
-            seen_from_outside(join(self._evaluate(module, node.value) for node in exits if node.value))
-            if exits
-            else constant(None)
-        )
+        results = join(self._evaluate(module, node.value) for node in exits if node.value)
+        return seen_from_outside(results, function.args.args) if exits else constant(None)
 
     def _self_attributes(self, module: Module) -> dict[tuple[ast.AST | None, str], list[ast.Attribute]]:
         """By class and name."""
@@ -283,8 +303,20 @@ class Inference:
                 value = self._value_of(symbols[0])
             else:
                 value = join(map(self._value_of, symbols)) if symbols else self._expression(module, node)
+            if type(node) is ast.Name and value > UNKNOWN and self._is_taken_for_tensor(module, node, value):
+                value = join(map(self._as_tensor, symbols))
             self._seen[node] = value
         return value
+
+    def _is_taken_for_tensor(self, module: Module, name: ast.Name, value: Value) -> bool:
+        return bool(tensors(value)) and isinstance(self.demands.of(module, name, 0), Tensor)
+
+    def _as_tensor(self, symbol: Symbol) -> Value:
+        """What is out of sight still has the rank of its variable."""
+        value = self._value_of(symbol)
+        if type(symbol) is not Definition or not value >= UNKNOWN:
+            return value
+        return value - UNKNOWN | one(Tensor(ranked_like=symbol.binding))
 
     def _value_of(self, symbol: Symbol) -> Value:
         if type(symbol) is Definition:
@@ -299,7 +331,7 @@ class Inference:
             case ast.Call():
                 return self._call(module, node)
             case ast.Attribute():
-                return join([self._attribute(owner, node.attr) for owner in of(node.value)])
+                return join([self._attribute(module, owner, node.attr) for owner in of(node.value)])
             case ast.Subscript():
                 return self._subscript(module, node)
             case ast.UnaryOp(op=ast.USub(), operand=ast.Constant()):
@@ -328,8 +360,10 @@ class Inference:
         return UNKNOWN
 
     def _subscript(self, module: Module, node: ast.Subscript) -> Value:
-        found = []
-        for atom in self._evaluate(module, node.value):
+        found, containers = [], self._evaluate(module, node.value)
+        if containers and all(_lacks(atom, literal(node.slice)) for atom in containers):
+            return UNKNOWN  # It is filled out of sight.
+        for atom in containers:
             if isinstance(atom, Tensor):
                 indices = arithmetic.indices_of(node)
                 result = arithmetic.indexed(atom, indices)
@@ -346,14 +380,22 @@ class Inference:
                 found += [_item(whole, k.value) if isinstance(k, Constant) else elements(whole) for k in keys]
         return join(found)
 
-    def _attribute(self, owner: Atom, name: str) -> Value:
+    def _attribute(self, module: Module, owner: Atom, name: str) -> Value:
         if isinstance(owner, Instance):
             return self._field(owner, name)
         if name == "shape":
             return one(Many(_INT))
-        if owner == NO_TENSOR:
+        if name == "dtype" and isinstance(owner, Tensor):
+            return arithmetic.dtype_of(owner)
+        if owner == NO_TENSOR or (owner in UNKNOWN and name in self._setting_names(module)):
             return _SETTING
         return NOTHING if kind_of(owner) is type(None) else UNKNOWN
+
+    def _setting_names(self, module: Module) -> set[str]:
+        modules = self._names.modules
+        if (family := modules.family[module]) not in self._settings:
+            self._settings[family] = setting_names(modules.near(module))
+        return self._settings[family]
 
     def _call(self, module: Module, call: ast.Call) -> Value:
         if isinstance(call.func, ast.Attribute) and not self._names.candidates(module, call.func):
@@ -373,6 +415,10 @@ class Inference:
             return self._result(module, call, self._field(receiver, method.attr))
         if method.attr in _MAKE_VARIABLES and receiver not in ARRAY and call.args:
             return UNKNOWN | one(Tensor())
+        if method.attr in _LIST_PARAMETERS and not self._call_graph.targets(module, method):
+            return one(Many(_PARAMETER))
+        if method.attr == "minimize" and isinstance(receiver, Made) and ".optimizer." in receiver.api:
+            return _MINIMIZED
         if isinstance(receiver, Fields | Many):
             return elements(one(receiver)) if method.attr in ("pop", "get") else UNKNOWN
         if receiver in ARRAY and method.attr not in ("tolist", "item"):
@@ -393,6 +439,8 @@ class Inference:
             match callee:
                 case Api(name=name) if name.startswith("builtins."):
                     found.append(self._builtin_result(module, call, name.removeprefix("builtins.")))
+                case Api(name="collections.OrderedDict") if not (call.args or call.keywords):
+                    found.append(one(Fields((), True)))
                 case Api(name=name) if name.startswith("numpy."):
                     found.append(ARRAY)
                 case Api(name=name) if name.partition(".")[0] in _WITHOUT_TENSORS:
@@ -404,10 +452,13 @@ class Inference:
                 case Defined(node=ast.ClassDef() as node):
                     found.append(one(Instance(callee.module, node)))
                 case Defined():
-                    found.append(self._result_of(callee))
+                    found.append(self._result_in(module, call, callee))
                 case Instance():
                     methods = self._field(callee, "__call__") - UNKNOWN or self._field(callee, "forward")
-                    found += [self._result_of(m) if isinstance(m, Defined) else UNKNOWN for m in methods]
+                    found += [
+                        self._result_in(module, call, m) if isinstance(m, Defined) else UNKNOWN
+                        for m in methods
+                    ]
                 case _:
                     found.append(UNKNOWN)
         return join(found)
@@ -446,6 +497,12 @@ def _iterated(value: Value) -> Value:
         return UNKNOWN if isinstance(atom, Fields) and atom.is_dict else elements(one(atom))
 
     return join(map(items, value))
+
+
+def _lacks(container: Atom, key: object) -> bool:
+    if not isinstance(container, Fields):
+        return False
+    return not container.items or (isinstance(key, str) and key not in dict(container.items))
 
 
 def _item(value: Value, key: object) -> Value:

@@ -15,6 +15,7 @@ class Origins:
         self._names = names
         self._value = value
         self._made: dict[Module, list[tuple[str, Tensor]]] = {}
+        self._near: dict[Module, list[tuple[str, Tensor]]] = {}
 
     def _made_in(self, module: Module) -> list[tuple[str, Tensor]]:
         if module not in self._made:
@@ -30,13 +31,15 @@ class Origins:
     def _made_near(self, module: Module) -> list[tuple[str, Tensor]]:
         """By those that declare a graph's inputs, among the module and the scripts that import it."""
         importers = self._names.modules.importers
-        near = [module, *(other for other in importers[module] if other.main_guards or not importers[other])]
-        return [
-            made
-            for other in near
-            if any(reference.api.endswith(_DECLARES_INPUTS) for reference in self._names.references(other))
-            for made in self._made_in(other)
-        ]
+        if module not in self._near:
+            scripts = (other for other in importers[module] if other.main_guards or not importers[other])
+            self._near[module] = [
+                made
+                for other in (module, *scripts)
+                if any(found.api.endswith(_DECLARES_INPUTS) for found in self._names.references(other))
+                for made in self._made_in(other)
+            ]
+        return self._near[module]
 
     def makes_vectors(self, module: Module) -> bool:
         return any(tensor.rank == 1 and not tensor.is_single for _, tensor in self._made_in(module))

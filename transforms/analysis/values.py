@@ -1,7 +1,7 @@
 """What an expression can hold, as far as the source shows. A value is the set of its possibilities."""
 
 import ast
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Container, Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -111,7 +111,9 @@ NOTHING: Value = frozenset()
 UNKNOWN: Value = frozenset([Unknown()])
 ARRAY: Value = frozenset([Made("numpy")])
 NO_TENSOR = Plain(object)
+_HOLD_TENSORS = {Tensor, Fields, Many}
 _MOST_ALTERNATIVES = 12
+_MOST_TENSORS = 4
 _DEEPEST_NESTING = 3
 _HIGHEST_RANK = 6
 
@@ -195,22 +197,36 @@ def with_tensors(value: Value, change: Callable[[Tensor], Tensor]) -> Value:
             return Many(with_tensors(atom.item, change))
         return change(atom) if type(atom) is Tensor else atom
 
-    return frozenset(map(changed, value))
+    return value if _HOLD_TENSORS.isdisjoint(map(type, value)) else frozenset(map(changed, value))
 
 
 def ranked_like(holder: Hashable, value: Value) -> Value:
-    """Where the rank is not visible, it is still known to be that of the variable or field."""
+    """Where the rank is not visible or goes by the call, it is still that of the variable or field."""
     found = tensors(value)
-    if not found or rank_of(frozenset(found)):
+    if not found or (type(holder) is not ast.arg and rank_of(frozenset(found))):
         return value
     return value.difference(found).union(
         t if t.ranked_like else replace(t, ranked_like=holder) for t in found
     )
 
 
-def seen_from_outside(value: Value) -> Value:
-    """A function's variables have other ranks in each call."""
-    return with_tensors(value, lambda t: replace(t, ranked_like=None) if t.ranked_like else t)
+def seen_from_outside(value: Value, parameters: Container[Hashable] = ()) -> Value:
+    """A function's variables have other ranks in each call. Those of its `parameters` a caller knows."""
+
+    def change(tensor: Tensor) -> Tensor:
+        stays = tensor.ranked_like is None or tensor.ranked_like in parameters
+        return tensor if stays else replace(tensor, ranked_like=None)
+
+    return with_tensors(value, change)
+
+
+def ranked_as_argument(result: Tensor, argument: Value) -> Value:
+    """A result that has the rank of a parameter, in a call that gives this argument for it."""
+    return frozenset(
+        replace(result, rank=result.rank or given.rank, ranked_like=given.ranked_like)
+        for given in tensors(argument) + [Tensor()] * (argument >= UNKNOWN)
+        if None in (given.rank, result.rank) or given.rank == result.rank
+    )
 
 
 def seen_by_callee(value: Value) -> Value:
@@ -218,11 +234,29 @@ def seen_by_callee(value: Value) -> Value:
     return seen_from_outside(value.difference(own).union(replace(atom, via_caller=True) for atom in own))
 
 
+def _with_tensors_merged(value: Value) -> Value:
+    """One tensor for each type and rank. It claims only what holds for all that it stands for."""
+    found, merged = tensors(value), dict[Hashable, Tensor]()
+    for new in found:
+        key = new.dtype, new.rank, new.is_single, new.lacks_axes, new.ranked_like
+        if (old := merged.setdefault(key, new)) is not new:
+            merged[key] = replace(
+                old,
+                batched=old.batched if old.batched == new.batched else None,
+                counts=old.counts and new.counts,
+                via_caller=old.via_caller or new.via_caller,
+                may_be_empty=old.may_be_empty or new.may_be_empty,
+            )
+    return value if len(merged) == len(found) else value.difference(found).union(merged.values())
+
+
 def widen(value: Value, depth: int = 0) -> Value:
     """Give up detail where there is too much of it, so that loops and recursion come to rest."""
     if depth > _DEEPEST_NESTING:
         return UNKNOWN
     kinds = set(map(type, value))
+    if Tensor in kinds and len(value) > _MOST_TENSORS:
+        value = _with_tensors_merged(value)
     if Fields not in kinds and Many not in kinds:
         if Constant not in kinds or (len(value) <= _MOST_ALTERNATIVES and Plain not in kinds):
             return value

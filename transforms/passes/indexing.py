@@ -52,6 +52,8 @@ def run(rewrite: Rewrite) -> None:
 def _may_differ(node: ast.Subscript, indices: list[ast.expr]) -> bool:
     picks = [index for index in indices if not isinstance(index, ast.Slice)]
     is_key = any(isinstance(pick, ast.Constant) and type(pick.value) is not int for pick in picks)
+    if any(isinstance(pick, ast.Compare) for pick in picks):
+        return False  # 1.x had no masks, so this is an array's.
     return (bool(picks) or has_steps(indices)) and not is_key and getattr(node.value, "attr", None) != "shape"
 
 
@@ -147,7 +149,7 @@ def _is_reversal(index: ast.expr) -> bool:
 def _single_element(rewrite: Rewrite, node: ast.Subscript, indices: list[ast.expr], value: Value) -> None:
     """An index into every dimension gave shape [1], and now gives []."""
     project, module = rewrite.project, rewrite.module
-    if not _may_have_rank(value, len(indices)):
+    if not _may_have_rank(value, len(indices)) or _is_unpacked(rewrite, node, value):
         return
     is_key = any(kind_of(atom) is str for index in indices for atom in project.value(module, index))
     if is_key or ignores_rank(project, module, node):
@@ -157,6 +159,20 @@ def _single_element(rewrite: Rewrite, node: ast.Subscript, indices: list[ast.exp
     else:
         function = "paddle.atleast_1d" if is_tensor(value) else "fluid_compat.keep_one_dimension"
         rewrite.wrap(node, f"{function}(x)")
+
+
+def _is_unpacked(rewrite: Rewrite, node: ast.Subscript, value: Value) -> bool:
+    """For a loss or a tuple of outputs: whether its block also takes a later item, which a loss lacks."""
+    source, scopes = rewrite.source, rewrite.module.scopes
+    if not isinstance(node.value, ast.Name) or not _may_be_container(value):
+        return False
+    uses = (use for binding in scopes.reaching.get(node.value, ()) for use in scopes.uses[binding])
+    return all(tensor.is_single for tensor in tensors(value) if tensor.rank == 1) and any(
+        isinstance(other := source.parents[use], ast.Subscript)
+        and literal(other.slice) == 1
+        and source.statement(use) in source.block(source.statement(node))
+        for use in uses
+    )
 
 
 def _may_be_container(value: Value) -> bool:

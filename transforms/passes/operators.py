@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product, starmap
 
-from ..analysis.arithmetic import LARGEST_INTEGER, ORDERINGS, needs_floats, same_rank
+from ..analysis.arithmetic import LARGEST_INTEGER, ORDERINGS, same_rank, takes_only_floats
 from ..analysis.values import (
     Atom,
     Constant,
@@ -115,9 +115,10 @@ class _Operation:
             return True
         return self.is_division and bool(operands(self.x)) and _is_input(self.rewrite, self.left)
 
-    @property
+    @cached_property
     def may_be_integer(self) -> bool:
-        if self.demand and self.demand.is_float:
+        demands, module = self.rewrite.project.demands, self.rewrite.module
+        if isinstance(self.node, ast.BinOp) and demands.needs_floats(module, self.node):
             return False
         # One that is visibly a float speaks for those whose way here is lost.
         is_hidden = not any(tensor.is_float for tensor in operands(self.x) or self.leaders)
@@ -231,9 +232,12 @@ def _may_be_promoted(operation: _Operation, in_graph: bool) -> bool:
     """1.x cast the right operand to the type of the left; 2.x takes the wider of two floating types."""
     origins, module = operation.rewrite.project.origins, operation.rewrite.module
 
+    # One switch for half precision shows on both sides.
+    switches = any(tensor.dtype == "float16" for tensor in tensors(operation.y))
+
     def may_be_wider(left: Tensor, right: Tensor) -> bool:
         if left.dtype == "float16":
-            return right.is_float and right.dtype != "float16"
+            return right.is_float and right.dtype != "float16" and not switches
         if left.dtype not in (None, "float", "float32"):
             return False
         return right.dtype == "float64" or (
@@ -255,7 +259,7 @@ def _keep_integers(operation: _Operation) -> None:
     """A Python float left an integer tensor its type. Now it makes a float of it."""
     sides = [(operation.right, operation.y, operation.x), (operation.left, operation.x, operation.y)]
     for number, value, other in sides:
-        floats = [a for a in value if kind_of(a) is float and not needs_floats(operation.operator, a)]
+        floats = [a for a in value if kind_of(a) is float and not takes_only_floats(operation.operator, a)]
         if not floats or not (found := [t for t in operands(other) if t.is_integer or t.dtype is None]):
             continue
         written = literal(number)

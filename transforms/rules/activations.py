@@ -63,7 +63,7 @@ RULES = [
         former_keywords={"param_attr": None, "bias_attr": None},
     ),
     call("layers.pow", "paddle.pow(x, factor, name=name)", gives=_SAME),
-    call("layers.clip", "paddle.clip(x, min, max, name=name)", gives=_SAME),
+    call("layers.clip", "paddle.clip(x, min, max, name=name)", gives=_FLOAT),
     call(
         "layers.scale",
         form(_SCALE, is_only_eager, drop="act"),  # There, 1.8.5 ignores it.

@@ -1,5 +1,6 @@
 """Operations on two tensors: element by element, comparisons and matrix products."""
 
+from ..analysis.lengths import ignores_lengths
 from ..analysis.project import Call
 from ..analysis.values import Tensor, Value
 from ..engine.rule import Form, Rule, call, form
@@ -105,8 +106,12 @@ def _is_dot_product(call: Call) -> bool | None:
     return None if may_be_vectors else False
 
 
+def _needs_no_lengths(call: Call) -> bool:
+    return is_dense(call) or ignores_lengths(call.project, call.module, call.node)
+
+
 def _are_dense_matrices(call: Call) -> bool:
-    return is_dense(call) and own_rank(call, "x") == own_rank(call, "y") == 2
+    return _needs_no_lengths(call) and own_rank(call, "x") == own_rank(call, "y") == 2
 
 
 _MATMUL = "paddle.matmul(x, y, transpose_x=transpose_x, transpose_y=transpose_y, name=name)"
@@ -127,8 +132,8 @@ RULES = [
     _logical("not", "x"),
     call(
         "layers.matmul",
-        form(_MATMUL, is_dense),
-        form(f"paddle.scale({_MATMUL}, alpha)", is_dense),
+        form(_MATMUL, _needs_no_lengths),
+        form(f"paddle.scale({_MATMUL}, alpha)", _needs_no_lengths),
         "fluid_compat.matmul(x, y, transpose_x=transpose_x, transpose_y=transpose_y, alpha=alpha, name=name)",
         scalar=_is_dot_product,
         gives=_product,

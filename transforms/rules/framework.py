@@ -1,13 +1,13 @@
 """What projects take from fluid.core, fluid.framework and fluid.executor beyond the documented API."""
 
 from ..analysis.modes import Mode
-from ..engine.rule import Rule, moved, todo
+from ..engine.rule import Rule, call, moved, todo
 from ..signatures import NEW
 
 _KEPT = {
     "core": "Place Graph op_proto_and_checker_maker grad_var_suffix is_compiled_with_mkldnn",
     "framework": "Block Operator IrGraph OpProtoHolder convert_np_dtype_to_dtype_ switch_main_program "
-    "switch_startup_program grad_var_name dtype_is_floating _get_var",
+    "switch_startup_program grad_var_name dtype_is_floating",
     "executor": "as_numpy _fetch_var FetchHandler",
 }
 _UNCHECKED = {
@@ -37,6 +37,11 @@ def _unchecked(module: str, name: str) -> Rule:
 RULES = [
     *(_kept(module, name) for module, names in _KEPT.items() for name in names.split()),
     *(_unchecked(module, name) for module, names in _UNCHECKED.items() for name in names.split()),
+    call(
+        "framework._get_var",
+        "paddle.static.default_main_program().global_block().var(name)",
+        "paddle.base.framework._get_var",
+    ),
     moved("cuda_pinned_places", "paddle.base.cuda_pinned_places"),
     todo(
         "backward.calc_gradient",

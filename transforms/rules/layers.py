@@ -1,5 +1,6 @@
 """Layers with parameters. Those in `paddle.static.nn` name them as 1.x did, so its checkpoints load."""
 
+from ..analysis.arithmetic import dtypes
 from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.values import Tensor, Value
@@ -22,8 +23,9 @@ def _fully_connected(call: Call) -> Value:
 def _embedded(added_rank: int) -> Gives:
     def gives(call: Call) -> Value:
         return frozenset(
-            Tensor("float", t.rank and t.rank + added_rank, t.batched, via_caller=t.via_caller)
+            Tensor(dtype or "float", t.rank and t.rank + added_rank, t.batched, via_caller=t.via_caller)
             for t in as_tensors(call.value("input"))
+            for dtype in dtypes(call.value("dtype"))
         )
 
     return gives

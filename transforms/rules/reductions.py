@@ -4,8 +4,9 @@ import ast
 from dataclasses import replace
 
 from ..analysis.arithmetic import without_axes
+from ..analysis.lengths import ignores_lengths
 from ..analysis.project import Call
-from ..analysis.uses import ignores_lengths, is_unused_part
+from ..analysis.uses import is_unused_part
 from ..analysis.values import Tensor, Value
 from ..engine.rule import Form, Rule, call, form
 from ..syntax.binder import NOT_LITERAL
@@ -107,7 +108,8 @@ def _call_of(name: str, more: str = "") -> str:
 def _keeps_its_type(call: Call) -> bool:
     """2.x sums int32 as int64 unless it is told otherwise."""
     found = {t.dtype for t in as_tensors(call.value("input"))}
-    return "int32" not in found and not (None in found and call.project.may_have_int32(call.module))
+    may_be_int32 = "int32" in found or (None in found and call.project.may_have_int32(call.module))
+    return not may_be_int32 or call.project.demands.needs_floats(call.module, call.node)
 
 
 def _may_be_empty(call: Call) -> bool:
@@ -155,6 +157,7 @@ RULES = [
         "layers.cumsum",
         form("paddle.cumsum(x, axis=-1)", lambda call: call.literal("axis") is None),
         form("paddle.cumsum(x, axis=axis)", lambda call: isinstance(call.literal("axis"), int)),
+        form("paddle.cumsum(x, axis=-1) - x", exclusive=True),
         "fluid_compat.cumsum",
         gives=like("x"),
     ),

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import product, starmap
+from itertools import product
 from typing import Any
 
 from ..analysis.arithmetic import combined, dtypes
@@ -115,8 +115,8 @@ def joined(parameter: str, added_rank: int = 0, along: str | None = None) -> Giv
 def broadcast(left: str, right: str, dtype: str | None = None) -> Gives:
     def gives(call: Call) -> Value:
         pairs = product(as_tensors(call.value(left)), as_tensors(call.value(right)))
-        found = frozenset(starmap(combined, pairs))
-        return frozenset(replace(t, dtype=dtype) for t in found) if dtype else found
+        # Unlike an operator, a function refused two types.
+        return frozenset(replace(combined(x, y), dtype=dtype or x.dtype or y.dtype) for x, y in pairs)
 
     return gives
 

@@ -10,7 +10,7 @@ from ..analysis.project import Call
 from ..analysis.values import NOTHING, UNKNOWN, Fields, Made, Tensor, Value, kind_of, one
 from ..engine.members import Access, is_not_overridden, member
 from ..engine.rule import Form, Rule, call, form, moved
-from .results import tensor
+from .results import single, tensor
 
 _LR = "paddle.optimizer.lr"
 _PERIODIC = "(learning_rate, decay_steps, decay_rate, staircase=staircase)"
@@ -21,7 +21,7 @@ _OLD_STATE = {"step_num", "create_lr_var"}
 
 
 def _rate(call: Call) -> Value:
-    in_graph = NOTHING if is_only_eager(call) else one(Tensor("float32", 1))
+    in_graph = NOTHING if is_only_eager(call) else one(Tensor("float32").as_single())
     return in_graph | (one(Made(call.api)) if call.is_eager else NOTHING)
 
 
@@ -130,13 +130,13 @@ RULES = [
         "layers.learning_rate_scheduler._decay_step_counter",
         f"{_LR}._decay_step_counter",
         mode=Mode.LAYER,
-        gives=tensor("float32", 1),
+        gives=single(tensor("float32")),
     ),
     moved(
         "layers.autoincreased_step_counter",
         f"{_LR}.autoincreased_step_counter",
         mode=Mode.LAYER,
-        gives=tensor("int64", 1),
+        gives=single(tensor("int64")),
     ),
     moved(
         "dygraph.learning_rate_scheduler.LearningRateDecay",

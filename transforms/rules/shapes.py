@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from ..analysis.arithmetic import dtypes, without_axes
 from ..analysis.dygraph.objects import is_graph_only, is_only_eager
+from ..analysis.lengths import ignores_lengths
 from ..analysis.project import Call
-from ..analysis.uses import ignores_lengths, is_last_sight
+from ..analysis.uses import is_last_sight
 from ..analysis.values import Tensor, Value, one, tensors
 from ..engine.rule import call, form, moved
 from ..syntax.binder import literal

@@ -77,3 +77,13 @@ def case_an_array_that_is_filled_again():
             batch[:] = step
             kept.append(dygraph.to_variable(batch))
         return [tensor.numpy() for tensor in kept]
+
+
+def case_an_item_of_an_unseen_container_is_the_tensor_itself():
+    with dygraph.guard():
+        model = Net()
+        state, weight = hidden(model.state_dict()), hidden(model.line.weight)
+        for key in list(state):
+            state[key].set_value(state[key].numpy() * 2)
+        weight[0].set_value(np.zeros(2, "float32"))
+        return model.parameters()

@@ -16,6 +16,7 @@ def case_parts_of_a_program():
         framework.OpProtoHolder.instance().get_op_proto("tanh").type,
         framework.grad_var_name(framework._get_var("w").name) == "w" + core.grad_var_suffix(),
         framework.dtype_is_floating(framework.convert_np_dtype_to_dtype_(np.float32)),
+        framework._get_var("w", fluid.default_main_program()).name,
         executor._fetch_var("w"),
         executor.as_numpy(fluid.global_scope().find_var("w").get_tensor()),
         executor.FetchHandler({"w": weight}, 5).period_secs,

@@ -71,3 +71,28 @@ def case_index_by_tensor():
         layers.exp(x)[1, 2, last - 1],
         layers.exp(x)[:, last - 4],
     )
+
+
+def squash(x):
+    return layers.tanh(x)
+
+
+def case_a_shared_function_keeps_the_rank_of_each_argument():
+    grid, row = fluid.data("grid", [None, 4, 4]), fluid.data("row", [None, 4])
+    return grid + squash(grid), grid + squash(row), squash(row) - squash(hidden(grid))
+
+
+def halved_or_squashed(x, is_raw):
+    if is_raw:
+        return x / 2
+    return layers.sigmoid(x)
+
+
+def case_a_use_after_an_early_return_shows_nothing():
+    return hidden(halved_or_squashed)(hidden(ints(4, low=-9, high=9)), True)
+
+
+def case_a_dict_that_is_filled_out_of_sight():
+    inputs = {}
+    hidden(inputs)["ids"] = ints(4, low=-9, high=9)
+    return layers.abs(inputs["ids"] / 2)

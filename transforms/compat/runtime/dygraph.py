@@ -98,9 +98,7 @@ def eval_mode(layer: Any) -> None:
 
 
 def unshared(value: Any) -> Any:
-    """A copy of a tensor that may be a view of another, or of each in a list. Anything else stays."""
-    if isinstance(value, list):
-        return [unshared(item) for item in value]
+    """A copy of a tensor, so that it shares no memory with another. Anything else stays as it is."""
     return paddle.assign(value) if is_tensor(value) else value
 
 

@@ -18,7 +18,10 @@ def copy_results(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
     for node in results_to_copy(project, module):
         is_detached = isinstance(node, ast.Call) and getattr(node.func, "attr", None) == "detach"
-        if not is_detached and not is_tensor(project.value(module, node)):
+        if isinstance(node, ast.Subscript) and not is_tensor(project.value(module, node.value)):
+            # An item of a list or a dict must stay the tensor that it is.
+            rewrite.wrap(node.value, "fluid_compat.unshared(x)")
+        elif not is_detached and not is_tensor(project.value(module, node)):
             rewrite.wrap(node, "fluid_compat.unshared(x)")
         elif project.modes.is_only_eager(module, node):
             rewrite.editor.wrap(node, lambda code: Code(f"{code.as_atom}.clone()"))

@@ -1,0 +1,124 @@
+"""Where an operator or a call stays plain, and where not. Its numbers are compared in rules/programs."""
+
+import re
+import textwrap
+
+import pytest
+
+import paddle_migrate
+
+HEADER = """\
+import paddle.fluid as fluid
+from elsewhere import hidden
+from paddle.fluid import layers
+
+cfg = hidden()
+image, row = fluid.data("image", [None, 3, 8, 8]), fluid.data("row", [None, 3])
+ids, vector = fluid.data("ids", [None, 1], "int64"), fluid.data("vector", [None])
+"""
+NORM = "def norm(x):\n    return layers.batch_norm(x)\nnorm(row), norm(hidden())\n"
+SEQUENCE = "words = fluid.data('words', [None, 2, 3], lod_level=1)\n"
+
+
+def helpers_in(code, header=HEADER):
+    return re.findall(
+        r"fluid_compat\.(\w+)", paddle_migrate.migrate_source(header + textwrap.dedent(code)).text
+    )
+
+
+PLAIN = {
+    "a result has the rank of its argument": NORM + "image + norm(layers.conv2d(image, 3, 1))",
+    "a use shows the rank": "def gate(x):\n    return layers.pool2d(x, 2) * x * layers.pool2d(image, 2)",
+    "a use shows the rank to every caller": """
+        def gate(x):
+            return layers.elementwise_mul(x, layers.fc(layers.pool2d(x, 2), 3), axis=0)
+        gate(image)
+    """,
+    "a float use shows the type": "layers.exp(layers.reshape(layers.abs(hidden()) / 2, [-1]))",
+    "a fraction shows the type": "half = layers.abs(hidden()) / 2\nprint(0.5 * half)",
+    "a function takes one type": "layers.elementwise_add(hidden(), row) / 2",
+    "a type is copied": "layers.cast(ids, row.dtype) / 2",
+    "a dict keeps its keys apart": "inputs = {}\ninputs['ids'] = ids\ninputs['row'] = row\ninputs['row'] / 2",
+    "an option is a number": "hidden().add_argument('--l2-weight', type=float)\nrow * cfg.l2_weight",
+    "a field that is set to numbers is one": "cfg.margin = 0.5\nrow * hidden().margin",
+    "a step counter has one element": "layers.learning_rate_scheduler._decay_step_counter() / hidden()",
+    "a parameter is no batch": """
+        copies = {}
+        for p in fluid.default_main_program().global_block().all_parameters():
+            copies[p.name] = p * 1.0
+        for p, gradient in fluid.optimizer.SGD(0.1).minimize(layers.mean(row))[1]:
+            p - copies[p.name] * layers.noam_decay(8, 10)
+    """,
+    "one switch sets the precision": """
+        x = layers.cast(image, "float16") if cfg.half else image
+        x * layers.sigmoid(x)
+    """,
+    "a tuple of outputs is no loss": """
+        def build():
+            return (row, row) if cfg.test else layers.mean(row)
+        out = build()
+        print(out[0], out[1])
+    """,
+    "lengths end in a mean": SEQUENCE
+    + "def f(x):\n    return layers.reduce_sum(x, 1)\nlayers.mean(f(words) * 2)",
+    "lengths come from the left": SEQUENCE + "print(words - layers.reduce_max(words, 2, keep_dim=True))",
+}
+WITH_HELPER = {
+    "a result has the rank of its argument": (NORM + "image + norm(row)", "operate_by_row"),
+    "an early return comes before the use": (
+        """
+        def scale(x):
+            if cfg.raw:
+                return layers.abs(x) / 2
+            return layers.sigmoid(x)
+        """,
+        "divide",
+    ),
+    "a cast hides the type": ("layers.exp(layers.cast(layers.abs(hidden()) / 2, 'float32'))", "divide"),
+    "a dict is filled out of sight": ("inputs = {}\nhidden(inputs)\nlayers.abs(inputs['ids'] / 2)", "divide"),
+    "a field also holds tensors": (
+        "cfg.margin = 0.5\ncfg.margin = hidden()\nrow * cfg.margin",
+        "operate_by_row",
+    ),
+    "lengths reach a sequence layer": (
+        SEQUENCE + "layers.sequence_pool(layers.tanh(layers.reduce_sum(words, 1)), 'sum')",
+        "reduce_sequences",
+    ),
+    "lengths reach an unseen caller": (
+        SEQUENCE + "def f(x):\n    return layers.reduce_sum(x, 1)",
+        "reduce_sequences",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", PLAIN)
+def test_ordinary_code_stays_plain(case):
+    assert helpers_in(PLAIN[case]) == []
+
+
+@pytest.mark.parametrize("case", WITH_HELPER)
+def test_what_the_source_does_not_show_gets_a_helper(case):
+    code, helper = WITH_HELPER[case]
+    assert helpers_in(code) == [helper]
+
+
+def test_a_module_of_another_framework_is_left_alone(tree, cli):
+    folder = tree(
+        {
+            "net.py": f"{HEADER}from other import halve\nhalve(ids)\n",
+            "other.py": (code := "import torch\n\ndef halve(x):\n    return x / 2\n"),
+        }
+    )
+    assert cli(folder).status == 0
+    assert (folder / "other.py").read_text() == code
+
+
+def test_a_layer_can_have_a_method_that_builds_a_graph():
+    code = """
+        class Module(fluid.dygraph.Layer):
+            def context(self):
+                with fluid.program_guard(fluid.Program()):
+                    return fluid.data("column", [None, 1]) - fluid.data("vector", [None])
+    """
+    text = paddle_migrate.migrate_source("import paddle.fluid as fluid\n" + textwrap.dedent(code)).text
+    assert 'paddle.static.data("vector", [None]).unsqueeze(1)' in text

@@ -1,0 +1,64 @@
+"""Where it can matter that a result has the sequence lengths of its input, which several 2.x calls drop."""
+
+import ast
+import re
+
+from ..signatures import FLUID
+from .modules import Module
+from .project import Project
+from .uses import local_uses
+from .values import Value, kind_of, tensors
+
+_LAYERS = f"{FLUID}.layers."
+_REDUCES = re.compile(r"mean|reduce_(sum|mean|max|min|prod)")
+# Their numbers do not depend on the lengths, which they at most hand on.
+_PASSES_LENGTHS_ON = re.compile(
+    r"elementwise_\w+|reduce_\w+|abs|square|r?sqrt|exp|log|tanh|sigmoid|softmax|\w*elu6?|scale|clip|cast|"
+    r"dropout|fc|conv2d|pool2d|\w+_norm|concat|sums?|stack|(un)?squeeze|reshape|transpose|slice|expand|matmul|"
+    r"square_error_cost|smooth_l1|\w*cross_entropy\w*|argmax|argmin|one_hot"
+)
+_WITHOUT_LENGTHS = {"shape", "dtype", "stop_gradient", "persistable"}
+_Use = tuple[Module, ast.AST]
+
+
+def ignores_lengths(project: Project, module: Module, node: ast.expr) -> bool:
+    """Whether every use visibly ends where the lengths are gone, such as in a reduction to one number."""
+    pending: list[_Use] = [(module, node)]
+    seen = set(pending)
+    for use in pending:
+        if (heirs := _heirs(project, *use)) is None:
+            return False
+        pending += [heir for heir in heirs if heir not in seen]
+        seen.update(heirs)
+    return True
+
+
+def _heirs(project: Project, module: Module, node: ast.AST) -> list[_Use] | None:
+    """The expressions that get their lengths from this one. None where something may look at them."""
+    parent = module.source.parents[node]
+    match parent:
+        case ast.Assign(targets=[ast.Name() as target]) | ast.AugAssign(target=ast.Name() as target):
+            # A result that nothing uses may still be fetched by name.
+            return [(module, use) for use in local_uses(project, module, target) or []] or None
+        case ast.BinOp() if parent.right is node and _is_no_number(project.value(module, parent.left)):
+            return []  # The left operand gives its own.
+        case ast.BinOp() | ast.UnaryOp() | ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()]):
+            return [(module, parent)]
+        case ast.Attribute():
+            return [] if parent.attr in _WITHOUT_LENGTHS else None
+        case ast.List() | ast.Tuple() if project.bind(module, module.source.holder(parent)):
+            return [(module, parent)]
+        case ast.Return() if function := module.function_of(parent):
+            is_hidden = project.call_graph.has_hidden_callers(module, function)
+            return None if is_hidden else [*project.call_graph.calls_of(function)]
+    call = project.bind(module, module.source.holder(node))
+    if call is None or not call.api.startswith(_LAYERS) or not call.is_default("out"):
+        return None
+    name = call.api.removeprefix(_LAYERS)
+    if _REDUCES.fullmatch(name) and call.is_default("dim"):
+        return []
+    return [(module, call.node)] if _PASSES_LENGTHS_ON.fullmatch(name) else None
+
+
+def _is_no_number(value: Value) -> bool:
+    return bool(tensors(value)) and not any(kind_of(atom) in (int, float, object) for atom in value)
