@@ -172,6 +172,22 @@ def test_a_module_of_the_project_keeps_a_name_that_python_2_also_had(tree):
     assert (folder / "train.py").read_text().endswith("import commands\nprint(commands.ALL)\n")
 
 
+@pytest.mark.parametrize(
+    ("above", "todos"),
+    [
+        ("import logging\nlogging.basicConfig()\n", 0),
+        ("def half(n):\n    return n / 2\nprint half(input())\n", 0),
+        ("import logging, os\nlogging.basicConfig()\nos.environ['FLAGS_a'] = '1'\n", 1),
+    ],
+)
+def test_the_helpers_are_imported_before_code_that_runs_above_fluid(above, todos):
+    result = migrate_source(above + FLUID)
+    top = [
+        line for line in result.text.splitlines() if line.startswith(("import fluid_c", "fluid_c", "print"))
+    ]
+    assert (top[0], len(top), len(result.findings)) == ("import fluid_compat", 2, todos)
+
+
 def test_selecting_python_alone_leaves_the_imports_of_fluid(tree):
     text = "from paddle.fluid.layers import *\nfrom paddle.fluid import core\nimport paddle.fluid as fluid\n"
     assert plan(tree({"layers/__init__.py": text}), select=["python"]).changes == ()

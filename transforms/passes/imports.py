@@ -7,6 +7,7 @@ from functools import cached_property, partial
 
 from ..analysis.names import External, Symbol
 from ..analysis.scopes import bound_name
+from ..analysis.vocabulary import names_in
 from ..compat.helpers import MODULE
 from ..engine.namespace import Need
 from ..engine.rewrite import Rewrite
@@ -15,6 +16,7 @@ from . import re_exports
 
 ImportStatement = ast.Import | ast.ImportFrom
 _ENABLE_STATIC = "paddle.enable_static"
+_BEFORE_ENVIRONMENT = "the helpers may load Paddle here, before the environment is set below. Set that first."
 
 
 @dataclass
@@ -78,6 +80,7 @@ class _Imports:
                 rewrite.namespace.needs[Need("paddle", None, "paddle", (statement,))] = None
         if rewrite.namespace.needs_static_mode:
             self._enable_static()
+        self._import_helpers_for_early_use()
         for need in rewrite.namespace.needs:
             for origin in need.origins or [None]:
                 self._place_for(origin).imports[need.module, need.member, need.local_name] = None
@@ -94,6 +97,23 @@ class _Imports:
             if isinstance(statement, ImportStatement) and (place := self.places.get(statement)):
                 place.imports = {entry: None for entry in place.imports if entry not in earlier}
                 earlier.update(place.imports)
+
+    def _import_helpers_for_early_use(self) -> None:
+        """Code above the old imports may need a helper too, as one that sets up logging does."""
+        rewrite, needs = self.rewrite, self.rewrite.namespace.needs
+        first = min((statement.lineno for statement in self._outside_functions), default=0)
+        above = [s for s in self.source.tree.body if (s.end_lineno or 0) < first]
+        lines = rewrite.namespace.lines_with_helpers
+        users = [s for s in above if not lines.isdisjoint(range(s.lineno, (s.end_lineno or 0) + 1))]
+        defined = {s.name for s in users if isinstance(s, ast.FunctionDef | ast.ClassDef)}
+        actions = (s for s in above if not isinstance(s, ast.FunctionDef | ast.ClassDef))
+        if (user := next((s for s in actions if s in users or defined & names_in(s)), None)) is None:
+            return
+        for name in {need.local_name for need in needs if need.module == MODULE}:
+            rewrite.editor.insert_first_before(user, partial(rewrite.helper_home.import_lines, name))
+        rewrite.namespace.needs = {need: None for need in needs if need.module != MODULE}
+        if any("environ" in names_in(statement) for statement in above[above.index(user) + 1 :]):
+            rewrite.todo(user, _BEFORE_ENVIRONMENT)
 
     def _is_guarded(self, statement: ast.stmt) -> bool:
         parent = self.source.parents[statement]

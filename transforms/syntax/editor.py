@@ -104,6 +104,11 @@ class Editor:
         else:
             self._insert(self.source.start(statement), lambda: "".join(f"{x}; " for x in lines() if x))
 
+    def insert_first_before(self, statement: ast.stmt, lines: Lines) -> None:
+        """Above whatever else is put before the statement."""
+        self.insert_before(statement, lines)
+        self._edits.insert(0, self._edits.pop())
+
     def insert_after(self, statement: ast.stmt, lines: Lines) -> None:
         source = self.source
         if source.stands_alone(statement):
