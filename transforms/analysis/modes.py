@@ -234,7 +234,18 @@ class Modes:
 
     def _is_in_layer(self, module: Module, node: ast.AST) -> bool:
         owner = self._call_graph.class_around(module, node)
-        return owner is not None and f"{FLUID}.dygraph.Layer" in self._call_graph.outside_bases(owner)
+        if owner is None or f"{FLUID}.dygraph.Layer" not in self._call_graph.outside_bases(owner):
+            return False
+        return not self._builds_graph(module, unit_of(module, node))
+
+    def _builds_graph(self, module: Module, unit: ast.AST) -> bool:
+        """A Layer can have a method that builds a program. Dygraph also had inputs, and layers such as fc."""
+
+        def calls(name: str) -> bool:
+            return any(unit_of(module, call) is unit for call in module.calls_by_name.get(name, ()))
+
+        has_layers = Mode.LAYER in self._modes_by_unit(module).get(unit, ())
+        return calls("program_guard") or (has_layers and calls("data"))
 
     def builds_on_import(self, module: Module) -> bool:
         modes = self._modes_reached([Defined(module, module.source.tree)])
