@@ -98,7 +98,9 @@ class Project:
         return set(reachable(users, self.modules.importers.__getitem__))
 
     def may_hold_tensors(self, module: Module) -> bool:
-        """Whether it names 1.x, imports what does, or is handed a tensor."""
+        """Whether it names 1.x, imports what does, or is handed a tensor, and is not another framework's."""
+        if not module.imported_packages.isdisjoint(_OTHER_FRAMEWORKS) and not self.names.paddle_names(module):
+            return False
         return module in self._modules_with_tensors or (
             bool(self.apis_near(module)) and self._is_handed_tensors(module)
         )

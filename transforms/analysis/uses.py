@@ -14,7 +14,6 @@ from .values import is_number, rank_of
 _LAYERS = f"{FLUID}.layers"
 # What these give does not depend on it, or they refuse a single element.
 _TAKE_ANY_RANK = [f"{_LAYERS}.{name}" for name in ("mean", "reshape", "fc", "softmax_with_cross_entropy")]
-_REDUCTIONS = [f"{_LAYERS}.{name}" for name in ("mean", "reduce_mean", "reduce_sum")]
 _SHAPE_PARAMETERS = {"shape", "expand_times", "out_shape", "starts", "ends"}
 _FLAGS = {"persistable", "stop_gradient"}
 
@@ -71,20 +70,6 @@ def ignores_rank(
         return False
     sizes = call.written("shape")
     return sizes is None or (isinstance(sizes, ast.List) and [*map(literal, sizes.elts[:1])] != [0])
-
-
-def ignores_lengths(
-    project: Project, module: Module, node: ast.expr, seen: frozenset[ast.AST] = frozenset()
-) -> bool:
-    """Whether every use visibly ends in a reduction to one number, which has no sequence lengths."""
-    parent = module.source.parents[node]
-    match parent:
-        case ast.Assign(targets=[ast.Name() as target]) if target not in seen:
-            return _holds_for_uses(ignores_lengths, project, module, target, seen)
-        case ast.BinOp() | ast.UnaryOp():
-            return ignores_lengths(project, module, parent, seen)
-    call = project.bind(module, module.source.holder(node), *_REDUCTIONS)
-    return call is not None and ("dim" not in call.arguments or call.is_default("dim"))
 
 
 def is_last_sight(project: Project, module: Module, node: ast.expr, depth: int = 0) -> bool:

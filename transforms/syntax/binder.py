@@ -11,6 +11,8 @@ NOT_LITERAL: Final[Any] = ...
 
 
 def literal(node: ast.expr) -> Any:
+    if type(node) in (ast.Name, ast.Attribute, ast.Subscript):
+        return NOT_LITERAL  # For the commonest nodes, an exception costs too much.
     try:
         return ast.literal_eval(node)
     except (ValueError, TypeError):
