@@ -213,6 +213,15 @@ def case_a_state_that_is_carried_to_the_next_step():
         return found
 
 
+def case_a_parameter_outside_any_layer_is_trained():
+    with dygraph.guard():
+        gain = layers.create_parameter([2], "float32", default_initializer=fluid.initializer.Constant(1.0))
+        loss = layers.reduce_sum(gain * floats(2))
+        loss.backward()
+        fluid.optimizer.SGD(0.1).minimize(loss)
+        return gain.numpy()
+
+
 class Scorer(dygraph.Layer):
     def forward(self, x, label=None):
         if label and x.shape:

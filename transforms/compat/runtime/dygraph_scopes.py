@@ -7,7 +7,7 @@ import io
 import os
 import re
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -41,13 +41,9 @@ class ScopedLayer(paddle.nn.Layer):
         # Layer.__call__ would run _build_once every time.
         result = self._dygraph_call_func(*inputs, **kwargs)
         if is_first:
-            self.register(self.parameters())
+            for parameter in self.parameters():
+                register_parameter(parameter)
         return result
-
-    def register(self, parameters: Iterable[Tensor]) -> None:
-        new = {p.name: p for p in parameters if p is not None and p.name not in self.all_parameters}
-        self.all_parameters.update(new)
-        overwrite_gradients(new.values())
 
     def create_parameter(
         self, attr: Any, shape: Any, dtype: Any, is_bias: bool = False, default_initializer: Any = None
@@ -57,8 +53,7 @@ class ScopedLayer(paddle.nn.Layer):
         elif getattr(attr, "name", None) is not None:
             attr.name = f"{self.full_name()}.{attr.name}"
         parameter = super().create_parameter(list(shape), attr, dtype, is_bias, default_initializer)
-        self.register([parameter])
-        return parameter
+        return register_parameter(parameter)
 
     def sublayers(self, include_sublayers: bool = True, include_self: bool = False) -> list[Any]:
         return list(super().sublayers(include_self) if include_sublayers else self.children())
@@ -86,6 +81,14 @@ class ScopedLayer(paddle.nn.Layer):
     set_dict = load_dict = load_by_name
 
 
+def register_parameter(parameter: Tensor) -> Tensor:
+    """Makes it one of those that `minimize_all` updates."""
+    if parameter is not None and parameter.name not in ScopedLayer.all_parameters:
+        ScopedLayer.all_parameters[parameter.name] = parameter
+        overwrite_gradients([parameter])
+    return parameter
+
+
 @contextlib.contextmanager
 def scoped_guard(place: Any = None) -> Iterator[None]:
     """A dygraph block whose optimizers update only the parameters that are made in it."""
@@ -110,7 +113,7 @@ def minimize_all(
     no_grad_set: Any = None,
     grad_clip: Any = None,
 ) -> Any:
-    """Updates `parameter_list`, or else every parameter that a ScopedLayer has made so far.
+    """Updates `parameter_list`, or else every parameter that was made under the present guard.
 
     As on 1.6.1, Adagrad forgets its sum of squares before each update.
     """

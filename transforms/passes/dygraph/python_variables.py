@@ -1,4 +1,7 @@
-"""Before 1.7 a dygraph tensor was a plain Python object: it was always true, and took any attribute."""
+"""Before 1.7 a dygraph tensor was a plain Python object: it was always true, and took any attribute.
+
+Each new parameter was also entered in one list, from which the optimizers took theirs.
+"""
 
 import ast
 from collections.abc import Iterator
@@ -16,6 +19,9 @@ def run(rewrite: Rewrite) -> None:
     project, module, source = rewrite.project, rewrite.module, rewrite.source
     if not is_before_1_7(project, module):
         return
+    for call in module.calls_by_name.get("create_parameter", ()):
+        if project.bind(module, call) and project.modes.is_only_eager(module, call):
+            rewrite.wrap(call, "fluid_compat.register_parameter(x)")
     branches: list[ast.If | ast.IfExp | ast.While | ast.Assert] = [
         *source.nodes(ast.If),
         *source.nodes(ast.IfExp),
