@@ -29,10 +29,12 @@ class _Edit:
     render: Render
     node: ast.AST | None = None
     result: Code | None = None
+    # Lines that follow one statement come before those that lead up to the next.
+    is_trailing: bool = False
 
     @property
-    def order(self) -> tuple[int, bool, int, int]:
-        return self.start, self.level != _INSERTION, -self.end, self.level
+    def order(self) -> tuple[int, bool, int, int, bool]:
+        return self.start, self.level != _INSERTION, -self.end, self.level, not self.is_trailing
 
 
 class Editor:
@@ -115,6 +117,7 @@ class Editor:
             self.insert_at_line((statement.end_lineno or 0) + 1, lambda: self._indented(statement, lines()))
         else:
             self._insert(source.end(statement), lambda: "".join(f"; {line}" for line in lines() if line))
+        self._edits[-1].is_trailing = True
 
     def insert_at_line(self, line: int, text: Callable[[], str]) -> None:
         source, offset = self.source, self.source.line_starts[line - 1]

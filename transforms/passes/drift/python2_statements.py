@@ -38,7 +38,7 @@ def _import_by_name(rewrite: Rewrite, statement: ast.ImportFrom) -> None:
         for use in uses
         if use.id not in earlier
         and names.star_for(module, use) is statement.names[0]
-        and not (isinstance(symbol := names.resolve(module, use), External) and symbol.is_legacy)
+        and not _is_there_without_it(rewrite, use)
     }
     if needed:
         aliases = [ast.alias(name) for name in sorted(needed)]
@@ -48,3 +48,13 @@ def _import_by_name(rewrite: Rewrite, statement: ast.ImportFrom) -> None:
         isinstance(origin := names.import_source(module, statement.names[0]), External) and origin.is_legacy
     ):
         rewrite.todo(statement, "Python 3 has no `import *` in a function. Name what you use from it.")
+
+
+def _is_there_without_it(rewrite: Rewrite, use: ast.Name) -> bool:
+    """Whether the module binds it to the same thing, or it is a name of 1.x, which is rewritten."""
+    module, names = rewrite.module, rewrite.project.names
+    symbol = names.resolve(module, use)
+    is_legacy = isinstance(symbol, External) and symbol.is_legacy
+    return is_legacy or any(
+        names.of_binding(module, b) == (symbol,) for b in module.scopes.reaching.get(use, ())
+    )
