@@ -1,0 +1,26 @@
+"""Statements that show a program to be Python 2, and what they become."""
+
+import pytest
+
+from paddle_migrate import plan
+
+FLUID = "import paddle.fluid as fluid\nplace = fluid.CPUPlace()\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('print("{}").format(3 / 2)', 'print("{}".format(3 // 2))'),
+        ('print("%s" + "%s") % (1, 2)', 'print(("%s" + "%s") % (1, 2))'),
+        (
+            "import os\ndef f():\n    os.sep\n    from rows import *\n    return os.sep, read(), size",
+            "    from rows import read, size\n",
+        ),
+        ("import os\ndef f():\n    from rows import *\n    return os.sep, size", "from rows import size\n"),
+        ("def f():\n    from unseen import *\n    return read()", "# TODO(paddle-migrate): Python 3 has no"),
+    ],
+)
+def test_it_gets_a_form_that_python_3_runs(tree, old, new):
+    folder = tree({"main.py": f"{FLUID}{old}\n", "rows.py": "import os\nsize = 1\ndef read(): pass\n"})
+    plan(folder).apply()
+    assert new in (folder / "main.py").read_text()
