@@ -71,6 +71,12 @@ def migrated(code):
             "a = f()\na[len(a) / 2], a[n / 2], a.reshape((n / 2, 2))",
             "a[len(a) // 2], a[n / 2], a.reshape((n // 2, 2))",
         ),
+        (
+            "print 1\nd = {}\nsorted(d.iteritems(), key=f), [k for k in d.keys()], [k for k in d.keys()[1:]]",
+            "sorted(d.items(), key=f), [k for k in d.keys()], [k for k in list(d.keys())[1:]]",
+        ),
+        ("print 1\nfor k in d.keys(): del d[k]\nsorted(d.keys() + a)", "(d.keys()): del d[k]\nsorted(list("),
+        ("row = '%s %d' % (word.encode('utf-8'), 1)", "% (word, 1)"),
         ("import yaml as y\ny.load(text)", "y.load(text, Loader=y.FullLoader)"),
         ("import logging\nlogging.basicConfig(level=20)", "logging.basicConfig(level=20, force=True)"),
         (

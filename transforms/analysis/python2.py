@@ -32,7 +32,7 @@ def python2_modules(parsed: Iterable[Module]) -> list[Module]:
     modules = Modules(everything)
     failing = {*(m for m in everything if m.was_python2), *_failing_on_python3(modules, doomed)}
     found = [m for m in everything if m in failing or asks_for_python2(m.source.text)]
-    newer = {module for module in everything if not module.was_python2 and _has_python3_syntax(module)}
+    newer = {module for module in everything if not module.was_python2 and has_python3_syntax(module)}
 
     def can_run_on_2(module: Module) -> bool:
         return module.was_python2 or newer.isdisjoint(modules.closure(module))
@@ -101,7 +101,7 @@ def _looks_for(test: ast.expr, node: ast.AST) -> bool:
     return False
 
 
-def _has_python3_syntax(module: Module) -> bool:
+def has_python3_syntax(module: Module) -> bool:
     source = module.source
     prints = (c for c in module.calls_by_name.get("print", ()) if c.keywords and type(c.func) is ast.Name)
     return (
@@ -128,7 +128,7 @@ def defines(modules: Iterable[Module], name: str) -> bool:
 def python2_units(module: Module, near: Sequence[Module]) -> set[ast.AST]:
     """The units that are sure to use what only Python 2 had, in a module that shows no other Python."""
     units = _units_for_2(module, near)
-    return units if units and not _is_for_both(module) and not _has_python3_syntax(module) else set()
+    return units if units and not _is_for_both(module) and not has_python3_syntax(module) else set()
 
 
 def _units_for_2(module: Module, near: Sequence[Module]) -> set[ast.AST]:

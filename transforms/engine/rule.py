@@ -1,7 +1,7 @@
 """How a rule is declared, and what is checked when it loads. docs/rules.md is the guide."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ..analysis.modes import Mode
@@ -70,6 +70,17 @@ class Rule:
     @property
     def signature(self) -> Signature | None:
         return OLD.signature(self.api) if self.parameters is None else Signature.parse(self.parameters)
+
+    def spelled_out(self, parameters: Iterable[str]) -> "Rule":
+        """A form that is only a name leaves the arguments as they are. This makes it a call with these."""
+        arguments = ", ".join(f"{name}={name}" for name in dict.fromkeys(parameters))
+        forms = (
+            replace(old, template=template(f"{old.template.text}({arguments})"))
+            if old.template.sole_name
+            else old
+            for old in self.forms
+        )
+        return replace(self, forms=tuple(forms))
 
 
 def form(

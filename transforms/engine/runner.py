@@ -1,5 +1,6 @@
 """Runs passes over each module of a project, and gathers the helpers that they ask for."""
 
+import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -24,6 +25,8 @@ Pass = Callable[[Rewrite], None]
 # Each with the id that selects it. The others go by the ids of the APIs that they rewrite.
 Passes = Sequence[tuple[Pass, str | None]]
 _TOO_DEEP = f"is nested too deeply: the limit is {MAX_DEPTH} levels of syntax"
+# What came after 3.10: freer f-strings, t-strings, type parameters, `except*` and `[*shape]`
+_MAY_BE_NEWER = re.compile(r"""f-string|\b[ft]r?["']|\n\s*(type \w|(def|class) \w+\[|except\b)|\[\*""")
 _NEWER_SYNTAX = "This is Python {}.{}: for code that needs a newer one, run paddle-migrate on that.".format(
     *sys.version_info
 )
@@ -62,7 +65,9 @@ def _parsed(file: File, outcome: Outcome) -> Module | None:
         if converted := python2.as_python3(file.text):
             return Module(file.path, converted, was_python2=True)
         line, reason = getattr(error, "lineno", None) or 0, getattr(error, "msg", error)
-        message = f"has a syntax error: {reason}. {_NEWER_SYNTAX}"
+        message = f"has a syntax error: {reason}."
+        if _MAY_BE_NEWER.search(f"{reason}\n{getattr(error, 'text', '')}"):
+            message += f" {_NEWER_SYNTAX}"
         finding = Finding("error", file.path, line, message, original_line=line)
     except (RecursionError, MemoryError):
         finding = Finding("error", file.path, 0, _TOO_DEEP)

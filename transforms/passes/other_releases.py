@@ -1,14 +1,12 @@
 """Code for the releases round 1.8 whose meaning is certain: keywords and names that 1.8.5 lacks."""
 
 import ast
-from dataclasses import replace
 
 from ..analysis.names import Reference
 from ..analysis.project import Call
 from ..engine.form_selection import select_form
 from ..engine.rewrite import Rewrite
-from ..engine.rule import Form, Removed, Rule
-from ..engine.template import template
+from ..engine.rule import Removed, Rule
 from ..signatures import is_legacy
 from ..syntax.binder import BindError, Signature, literal
 from ..syntax.code import is_effect_free
@@ -66,14 +64,6 @@ def migrate_former_call(
         call = Call(rewrite.project, rewrite.module, node, reference.api, signature, former)
     except BindError:
         return
-    rule = replace(rule, forms=tuple(_spelled_out(form, call) for form in rule.forms))
+    rule = rule.spelled_out(call.arguments)
     if select_form(rule, call) and migrate_call(rewrite, rule, call) is None:
         rewrite.claim(reference.node)
-
-
-def _spelled_out(form: Form, call: Call) -> Form:
-    """A form that is only a name would leave the former keywords standing."""
-    if not form.template.sole_name:
-        return form
-    arguments = ", ".join(f"{name}={name}" for name in call.arguments)
-    return replace(form, template=template(f"{form.template.text}({arguments})"))

@@ -17,6 +17,7 @@ _SYNTAX = """
 _HABITS = """
     dict filter has_key itertools itertools_imports map metaclass next nonzero urllib xrange zip
 """
+_ONE_VIEW = re.compile(r"[\w.]+\.(iter)?(items|keys|values)\(\)")
 _INDENT = re.compile(r"^[ \t]+")
 _SHEBANG = re.compile(r"\A(#!.*\bpython)2[.\d]*")
 
@@ -32,7 +33,7 @@ def _tool(fixers: str, kept_lines: frozenset[int]) -> Any:
         base = getattr(module, "Fix" + name.title().replace("_", ""))
 
         def match(self: Any, node: Any) -> Any:
-            is_kept = node.get_lineno() in kept_lines or (name == "print" and _is_print_call(node))
+            is_kept = node.get_lineno() in kept_lines or (name in _NEEDLESS and _NEEDLESS[name](node))
             return not is_kept and base.match(self, node)
 
         return type(base.__name__, (base,), {"match": match})
@@ -48,6 +49,21 @@ def _is_print_call(node: Any) -> bool:
         case [_, argument] if [str(part).strip() for part in argument.children[::2]] == ["(", ")"]:
             return not any(getattr(part, "value", "") == "," for part in argument.children[1].children)
     return False
+
+
+def _is_view_enough(node: Any) -> bool:
+    """`d.items()` needs no `list` where `sorted` or a comprehension goes through it at once."""
+    if not _ONE_VIEW.fullmatch(str(node).strip()):
+        return False
+    holder = node.parent
+    outer = holder.parent and holder.parent.parent
+    opening = getattr(outer.children[0], "value", "") if outer else ""
+    if getattr(holder.children[0], "value", "") == "for":
+        return opening in ("[", "{")
+    return opening == "sorted" and holder.children[0] is node and str(holder.children[1]).strip() == ","
+
+
+_NEEDLESS = {"print": _is_print_call, "dict": _is_view_enough}
 
 
 def _without_ur(tree: Any) -> None:

@@ -59,7 +59,10 @@ def _binary_arguments(project: Project, module: Module) -> Iterator[ast.expr]:
     for call in calls_in(project, module, *_TAKE_BYTES):
         if not keyword_value(call, "sep"):
             yield from call.args[:1]
-    yield from (data for call in calls_in(project, module, "struct.unpack") for data in call.args[1:])
+    for call in calls_in(
+        project, module, "struct.unpack", "urllib.request.Request", "urllib.request.urlopen"
+    ):
+        yield from call.args[1:2]
     words = ["update", "ParseFromString", "parse_from_string"]
     words += ["send", "sendall", "sendto"] * ("socket" in module.imported_packages)
     for method in method_calls([module], *words):

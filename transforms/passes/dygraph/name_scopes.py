@@ -9,7 +9,6 @@ from ...analysis.names import Reference
 from ...analysis.project import Call
 from ...analysis.values import is_number
 from ...engine.rewrite import Rewrite
-from ...engine.template import template
 from ...signatures import FLUID
 from ...syntax.binder import BindError
 from ..calls import leave, migrate_call
@@ -67,14 +66,7 @@ def _optimizer(rewrite: Rewrite, reference: Reference, node: ast.AST) -> None:
         call = Call(rewrite.project, rewrite.module, node, reference.api, signature)
     except BindError:
         return leave(rewrite, reference, _NO_PARAMETERS)
-    arguments = ", ".join(f"{name}={name}" for name in dict.fromkeys([*call.arguments, "parameter_list"]))
-    forms = (
-        replace(form, template=template(f"{form.template.text}({arguments})"))
-        if form.template.sole_name
-        else form
-        for form in rule.forms
-    )
-    if migrate_call(rewrite, replace(rule, forms=tuple(forms)), call) is None:
+    if migrate_call(rewrite, rule.spelled_out([*call.arguments, "parameter_list"]), call) is None:
         rewrite.claim(reference.node)
 
 
