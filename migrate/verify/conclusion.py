@@ -1,12 +1,14 @@
 """From what the runs showed to the one verdict, with its reason and notes."""
 
 from dataclasses import replace
+from difflib import SequenceMatcher
 
 from .compare.state import Comparison
 from .compare.verdict import losses
 from .coverage import coverage
 from .failures import from_crash, from_death, how_to_add, missing_module
 from .guard.child import STARTUP, Run
+from .probe.record import Crash
 from .result import Divergence, Failure, ShortenedLoop, Verification
 from .runtimes.devices import Runtime
 from .trial import Outcome, Request
@@ -31,6 +33,10 @@ _REPAIRED = {
     "five axes": "On a CPU, 1.8.5 miscomputes a reduction of more than four axes",
     "sparse adam": "On a sparse gradient, Paddle's own Adam applies epsilon differently in the two versions",
 }
+_MAY_BE_CUT = (
+    "Its loops were cut, which may be why, and the new script fails at another line. "
+    "Pass arguments that make the run short, or --steps."
+)
 
 
 def _failure(side: str, run: Run, request: Request, runtime: Runtime) -> Failure | None:
@@ -106,18 +112,32 @@ def _agreement(comparison: Comparison) -> str:
     return reason + ", with long loops cut short" * bool(old.cuts)
 
 
+def _fail_at_one_place(comparison: Comparison, old: Crash, new: Crash) -> bool:
+    """Whether the new script fails at the line of the old failure, or at what that line became."""
+    (before, was), (after, now) = (
+        comparison.locate_old.place(old.stack),
+        comparison.locate_new.place(new.stack),
+    )
+    return any(
+        start <= was < stop and first <= now < last and (tag != "equal" or was - start == now - first)
+        for tag, start, stop, first, last in SequenceMatcher(None, before, after).get_opcodes()
+    )
+
+
 def _is_excused(side: str, comparison: Comparison | None) -> bool:
     """Whether the way in which a side ended is compared, or put down to the cutting of its loops."""
-    if not comparison or (comparison.new.crash and comparison.new.crash.in_probe):
+    if not (comparison and comparison.old.crash) or (comparison.new.crash and comparison.new.crash.in_probe):
         return False
-    old, new = comparison.old, comparison.new
-    if not old.crash:
-        return False
+    old, new = comparison.old.crash, comparison.new.crash
+    if old.status is not None:
+        return side == "old" or bool(new and new.status is not None)
+    is_as_far = comparison.new.updates >= comparison.old.updates
     if side == "new":
-        is_as_far = new.updates >= old.updates and old.crash.status is None
-        return is_as_far or bool(new.crash and new.crash.status is not None)
-    may_be_cut = bool(old.cuts) and "No module named" not in old.crash.message
-    return old.crash.status is not None or may_be_cut or bool(comparison.divergences)
+        return is_as_far
+    # Of two other failures after the last update, the new one may be the earlier, and a fault of the port.
+    is_unclear = new and is_as_far and not _fail_at_one_place(comparison, old, new)
+    may_be_cut = comparison.old.cuts and "No module named" not in old.message
+    return bool(comparison.divergences or (may_be_cut and not is_unclear))
 
 
 def conclude(outcome: Outcome, request: Request, runtimes: dict[str, Runtime]) -> Verification:
@@ -158,6 +178,8 @@ def conclude(outcome: Outcome, request: Request, runtimes: dict[str, Runtime]) -
                 note = f"The old script ended at {failure.location}: {failure.message}"
                 result = replace(result, notes=(*result.notes, note))
         elif failure:
+            if side == "old" and comparison and comparison.old.cuts:
+                failure = replace(failure, cause=failure.cause or _MAY_BE_CUT)
             result = replace(result, failure=failure, reason=f"the {side} side failed in {failure.phase}")
             if side == "old" or not _is_scripts_fault(failure, run):
                 return result

@@ -41,6 +41,12 @@ class Locator:
                 return Location(_shown(side.root / name), line, source)
         return None
 
+    def place(self, stack: Stack) -> tuple[list[bytes], int]:
+        """The stripped lines of the file that a stack ends in, and the index of that line."""
+        filename, line = next(iter(own_frames(stack)), ("", 0))
+        source = self._sandbox.side.read(self._names(filename)) or b""
+        return [text.strip() for text in source.splitlines()], line - 1
+
     def without_copy(self, text: str) -> str:
         text = text.replace(f"{self._sandbox.root}{os.sep}", "").replace(str(self._sandbox.root), os.curdir)
         return text.replace(str(self._sandbox.folder), "")

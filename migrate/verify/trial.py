@@ -67,13 +67,7 @@ def _trouble(comparison: Comparison | None) -> tuple[int, ...]:
     if comparison is None:
         return (2,)
     agreeing = sum(row.agrees for row in comparison.rows.values())
-    return int(bool(comparison.divergences or comparison.doubts)), -agreeing
-
-
-def _is_closer(one: Comparison, other: Comparison) -> bool:
-    """Where as many tensors agree, the size of the first difference decides."""
-    sizes = [next((found.difference or 1.0 for found in side.divergences), 0.0) for side in (one, other)]
-    return (_trouble(one), sizes[0]) < (_trouble(other), sizes[1])
+    return int(bool(comparison.divergences or comparison.doubts)), -agreeing, -comparison.matched
 
 
 def _fails_after_a_leap(outcome: Outcome) -> bool:
@@ -211,7 +205,7 @@ class Trial:
         met = list(first.old.known_faults | first.new.known_faults)
         for repairs in [met, *([fault] for fault in met if len(met) > 1)] if met else ():
             other = self._run_both(pairing=[(new, old) for old, new in first.pairs], repairs=repairs)
-            if other.comparison and _is_closer(other.comparison, outcome.comparison or first):
+            if other.comparison and _trouble(other.comparison) < _trouble(outcome.comparison):
                 outcome = other
                 self._options["repairs"] = repairs
                 if not other.comparison.divergences:
@@ -225,7 +219,7 @@ class Trial:
         if not (first and outcome.new and first.found("printed", "file")):
             return outcome
         child = self._start("old", hash_seed=1)
-        control = self._run("old", child, outcome.old, is_control=True, inject_data=False)
+        control = self._run("old", child, outcome.old, is_control=True)
         if not control.recording or bool(control.recording.crash) != bool(first.old.crash):
             return outcome
         again = self._compare(outcome.old, outcome.new, first.tolerance, control)

@@ -1,5 +1,7 @@
 """Migrations by the tool itself, of what needs a word of its own from the verifier."""
 
+import pytest
+
 SPARSE = """
     import numpy as np
     import paddle.fluid as fluid
@@ -11,9 +13,39 @@ SPARSE = """
     for step in range(5):
         exe.run(feed={"ids": np.array([step, 1])}, fetch_list=[loss])
 """
+ONE_OPTIMIZER_TWO_PROGRAMS = """
+    import numpy as np
+    import paddle.fluid as fluid
+    fluid.install_check.run_check()
+    programs, optimizer = [fluid.Program(), fluid.Program()], fluid.optimizer.SGD(0.1)
+    for program in programs:
+        with fluid.program_guard(program):
+            optimizer.minimize(fluid.layers.mean(fluid.layers.fc(fluid.data("x", [None, 2]), 1)))
+    exe = fluid.Executor(fluid.CPUPlace())
+    exe.run(fluid.default_startup_program())
+    for program in programs * 2:
+        exe.run(program, {"x": np.ones((1, 2), "float32")})
+    fluid.enable_dygraph()
+"""
+ONLY_AN_EXPORT = """
+    import paddle.fluid as fluid
+    scores = fluid.layers.leaky_relu(fluid.layers.fc(fluid.data("x", [None, 2]), 9))
+    exe = fluid.Executor(fluid.CPUPlace())
+    exe.run(fluid.default_startup_program())
+    fluid.io.save_inference_model("model", ["x"], [scores], exe)
+"""
 
 
-def test_adam_on_a_sparse_gradient_is_the_same(tree, cli):
-    tree({"train.py": SPARSE})
+@pytest.mark.parametrize("script", [SPARSE, ONE_OPTIMIZER_TWO_PROGRAMS], ids=["sparse Adam", "two programs"])
+def test_a_right_migration_is_the_same(tree, cli, script):
+    tree({"train.py": script})
     run = cli(".", "--verify", "train.py")
     assert run.status == 0, run.err
+
+
+def test_a_script_that_only_exports_is_compared_on_its_export(tree, cli):
+    script = tree({"export.py": ONLY_AN_EXPORT}) / "export.py"
+    run = cli(".", "--verify", "export.py")
+    assert run.status == 0, run.err
+    script.write_text(script.read_text().replace("0.02", "0.01"))
+    assert "output 1 of the exported model differs" in cli("verify", "export.py").err

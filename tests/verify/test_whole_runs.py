@@ -13,7 +13,7 @@ trial = importlib.import_module("paddle_migrate.verify.trial")
 FAULTS = runpy.run_path(str(MUTATION / "faults.py"))["FAULTS"]
 
 OLD = """
-import datetime, os, sys, time
+import datetime, os, pickle, sys, time
 import numpy as np
 import paddle.fluid as fluid
 from paddle.fluid import layers
@@ -22,7 +22,7 @@ tensor, net = fluid.dygraph.to_variable, fluid.dygraph.Linear(3, 4)
 optimizer = fluid.optimizer.SGD(0.1, parameter_list=net.parameters())
 """
 NEW = """
-import datetime, os, sys, time
+import datetime, os, pickle, sys, time
 import numpy as np
 import paddle
 import paddle.nn.functional as layers
@@ -94,6 +94,31 @@ def test_a_million_steps_reach_the_export_and_say_what_was_cut(port, small_budge
     assert result.coverage.not_run == ()
 
 
+PY_READER = """
+import numpy as np
+import paddle.fluid as fluid
+reader = fluid.layers.py_reader(4, [[-1, 2]], ["float32"])
+fluid.optimizer.SGD(0.1).minimize(fluid.layers.mean(fluid.layers.fc(fluid.layers.read_file(reader), 1)))
+reader.decorate_tensor_provider(lambda: ([np.random.rand(3, 2).astype("float32")] for _ in range(999)))
+executor = fluid.Executor(fluid.CPUPlace())
+executor.run(fluid.default_startup_program())
+for _ in range(99):
+    reader.start()
+    try:
+        while True:
+            executor.run()
+    except fluid.core.EOFException:
+        reader.reset()
+"""
+
+
+def test_a_py_reader_that_was_cut_serves_the_next_epoch(tree, small_budget):
+    plan(tree({"main.py": PY_READER})).apply()
+    result = verify("main.py", device="cpu")
+    assert (result.verdict, result.finished) == ("same", True), result.reason
+    assert [(cut.rounds, cut.length) for cut in result.cuts] == [(2, 99), (4, None)]
+
+
 def test_loops_of_another_form_are_cut_alike_without_the_leap(verified, small_budget):
     result = verified(f"for step in range(10**6): {STEP}", f"for step in iter(int, 1): {STEP}")
     assert (result.verdict, result.finished, len(result.cuts)) == ("same", True, 1), result.reason
@@ -121,6 +146,7 @@ open(time.strftime("%H%M%S") + f"-{os.getpid()}.txt", "w").write(f"{loss} at {ti
     [
         ("open('score.txt', 'w').write('0.51')", "", "only the old script writes score.txt"),
         ("np.savez('a', x=[1.0, 2])", "np.savez('a', x=[1.0, 3])", "a.npz differs by 3.2e-01 in x"),
+        ("pickle.dump({'a': 0.5, 'b': 2}, open('scores', 'wb'))", "", "only the old script writes scores"),
         ("sys.exit(3)", "", "exits with status 0, and did with 3"),
     ],
 )
@@ -133,6 +159,72 @@ def test_what_follows_the_training_is_compared(verified, old, new, reason):
 def test_an_old_script_that_fails_late_is_not_verified(verified):
     result = verified("for _ in range(7): train(np.ones((2, 3)))\nopen('absent')")
     assert (result.verdict, result.failure.side, result.steps) == ("not verified", "old", 7)
+
+
+@pytest.mark.parametrize(("more", "verdict"), [("", "same"), ("paddle.absent()\n", "not verified")])
+def test_a_failure_after_a_cut_excuses_only_the_same_failure(verified, small_budget, more, verdict):
+    loop, rest = f"losses = [{STEP} for _ in range(99)]\n", "last = 98\nprint(losses[last])"
+    result = verified(loop + rest, loop + more + rest)
+    assert (result.verdict, result.finished) == (verdict, False), result.reason
+
+
+def test_a_gradient_that_is_slightly_wrong_at_one_step_differs(verified):
+    script = """
+def loss_of(y):
+    each = y * y
+    return (each + (each - each.detach()) * ({} * (step == 6)))[0][0]
+for step in range(9): train(np.eye(3), loss_of)
+"""
+    assert "at step 7, the gradient" in verified(script.format(0.0), script.format(0.02)).reason
+
+
+@pytest.mark.parametrize(("kept", "verdict"), [(True, "same"), (False, "differs")])
+def test_a_few_elements_that_the_script_sets_in_a_random_draw_are_compared(verified, kept, verdict):
+    edit = "weights = net.weight.numpy()\nweights[0] = 0\nnet.weight.set_value(weights)\n"
+    result = verified(edit + STEP, edit * kept + STEP)
+    assert result.verdict == verdict, result.reason
+
+
+def test_a_printed_result_is_compared_where_the_data_follows_the_order_of_a_set(verified):
+    script = """
+words = list(set(map(chr, range(97, 121))))
+open("words", "w").write("\\n".join(words))
+for word in words: print("bit", ord(word) % 2)
+print("loss", {} * train(np.array([ord(word) / 99 for word in words]).reshape(8, 3)))
+"""
+    result = verified(script.format(1), script.format(2))
+    assert [found.location.source[:12] for found in result.divergences] == ['print("loss"']
+
+
+SERVED = """
+class Served(type(net).__base__):
+    def __init__(self, after):
+        super().__init__()
+        self.net, self.after = net, after
+    def forward(self, x):
+        return self.after(self.net(x))
+"""
+OLD_EXPORTS = """
+for name, after in ("a", layers.tanh), ("b", layers.tanh), ("c", lambda y: y + layers.uniform_random([4])):
+    traced = fluid.dygraph.TracedLayer.trace(Served(after), [tensor(np.ones((5, 3), "float32"))])[1]
+    traced.save_inference_model(name)
+"""
+NEW_EXPORTS = """
+first = paddle.jit.to_static(Served({}), [paddle.static.InputSpec([None, None])])
+paddle.jit.save(first, "a")
+paddle.jit.save(first, "b")
+paddle.jit.save(Served(lambda y: y + paddle.uniform([4])), "c", [paddle.static.InputSpec([None, 3])])
+"""
+
+
+@pytest.mark.parametrize(
+    ("after", "verdict"),
+    [("layers.tanh", "same"), ("lambda y: layers.tanh(y).reshape([7, 4])", "not verified")],
+)
+def test_exports_may_share_a_folder_leave_extents_open_and_draw_but_must_run(verified, after, verdict):
+    result = verified(STEP + SERVED + OLD_EXPORTS, STEP + SERVED + NEW_EXPORTS.format(after))
+    assert result.verdict == verdict, result.reason
+    assert verdict == "same" or "exports fails where the old one runs" in result.reason
 
 
 def test_a_stopped_run_says_so_and_lists_the_rewritten_lines_that_it_missed(tree):

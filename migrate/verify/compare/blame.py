@@ -1,15 +1,9 @@
 """From a result that differs back to the line at which the two sides part."""
 
-from ..probe.record import EVALUATION, MODE_OPS
+from ..probe.record import EVALUATION, MODE_OPS, UNSHARED_RANDOM_OPS
 from .matching import Matching
 from .state import Comparison, relative
 
-# Each version draws these with its own generator.
-_UNSHARED_RANDOM = {
-    *("bernoulli", "multinomial", "poisson", "exponential", "rrelu", "gumbel_softmax", "dirichlet"),
-    *("sampling_id", "random_crop", "shuffle_batch", "nce", "sample_logits", "class_center_sample"),
-    *("rpn_target_assign", "generate_proposal_labels", "dropout_nd"),
-}
 # A difference this small may be what is left of a large one further up.
 _FAINT = 1e-4
 
@@ -72,7 +66,7 @@ def blame(comparison: Comparison, matching: Matching, old_result: int | None, ne
     old_suspects = old.unmatched_ancestry([] if old_result is None else [old_result])
     new_suspects = new.unmatched_ancestry([new_result])
     for trace, suspects in ((old, old_suspects), (new, new_suspects)):
-        if random := [trace[number].op for number in suspects if trace[number].op in _UNSHARED_RANDOM]:
+        if random := [trace[number].op for number in suspects if trace[number].op in UNSHARED_RANDOM_OPS]:
             comparison.doubts.append(
                 f"the results depend on {random[0]}, which each version draws differently"
             )

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import cached_property
 
 from ..locations import own_frames
 from ..probe.record import Recording, Tensor
@@ -91,6 +92,15 @@ class Matching:
                 if self._within(number, other, allowed):
                     self.old.partners[number].append(other)
                     self.new.partners[other].append(number)
+
+    @cached_property
+    def rounded_steps(self) -> set[int]:
+        """Those in which two tensors agree, but not to the last bit."""
+        return {
+            self.old[old].step
+            for old, partners in self.old.partners.items()
+            if partners and all(self.old[old].values.data != self.new[new].values.data for new in partners)
+        }
 
     def allowed(self, number: int) -> float:
         """A small difference or mean of large numbers carries their rounding."""

@@ -82,9 +82,10 @@ def check_partners(comparison: Comparison) -> None:
 def _describe(parameter: Parameter) -> str:
     if parameter.draw:
         kind, first, second = parameter.draw
+        edits = f", {parameter.edited:,} of whose elements the script set" * bool(parameter.edited)
         if kind.endswith("normal"):
-            return f"a {kind} draw with mean {first:.4g} and deviation {second:.4g}"
-        return f"a {kind} draw between {first:.4g} and {second:.4g}"
+            return f"a {kind} draw with mean {first:.4g} and deviation {second:.4g}{edits}"
+        return f"a {kind} draw between {first:.4g} and {second:.4g}{edits}"
     sample = np.frombuffer(parameter.start_sample)
     if parameter.overwritten:
         return "values that the script set or loaded"
@@ -108,6 +109,14 @@ def _are_draws_of_one_kind(old: Parameter, new: Parameter) -> bool:
     return bool(gap * math.sqrt(ours.size / 2) < _KS_LIMIT)
 
 
+def _are_edited_alike(comparison: Comparison, old: Parameter, new: Parameter) -> bool:
+    """2.x itself zeroes an embedding's padding row, so the new side may have set more zeros."""
+    if not (old.edits and new.edits):
+        return True
+    allowed = comparison.tolerance.allowed(old.edits, FORWARD, 0.0)
+    return new.edited >= old.edited and distance(old.edits, new.edits) <= allowed
+
+
 def check_initializers(comparison: Comparison) -> None:
     old_side, new_side = comparison.old, comparison.new
     unused = [(old, new) for new, old in _pair(old_side, new_side, False, True, lambda p: p.name)]
@@ -116,7 +125,7 @@ def check_initializers(comparison: Comparison) -> None:
         old, new = old_side.parameters[old_number], new_side.parameters[new_number]
         if new.step > comparison.horizon:
             continue
-        if old.draw and new.draw and old.draw[0] == new.draw[0]:
+        if old.draw and new.draw and old.draw[0] == new.draw[0] and _are_edited_alike(comparison, old, new):
             scale = max(map(abs, (*old.draw[1:], *new.draw[1:]))) or 1.0
             difference = max(abs(old.draw[1] - new.draw[1]), abs(old.draw[2] - new.draw[2])) / scale
             agrees = difference <= 1e-5

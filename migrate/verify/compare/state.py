@@ -60,6 +60,8 @@ class Comparison:
     rows: dict[Hashable, Row] = field(default_factory=dict)
     # The first step at which the sides part. What comes from there on says nothing new.
     horizon: int = sys.maxsize
+    # How many tensors of the new side have an equal, those within a line too.
+    matched: int = 0
 
     @property
     def pairs(self) -> list[tuple[int, int]]:

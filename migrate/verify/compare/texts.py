@@ -2,7 +2,9 @@
 
 import math
 import re
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
 
 _NUMBER = re.compile(
     r"(?<![A-Za-z_\d.])(?:[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|(?:nan|-?inf|True|False)\b)"
@@ -17,14 +19,17 @@ _SHARE_OF_NEIGHBOURS, _FLOOR = 1e-5, 1e-6
 
 @dataclass(frozen=True)
 class Text:
-    """In `words`, each run of numbers is one "#"."""
+    """In `words`, each run of numbers is one "#". `unsteady` holds the places of times and the like."""
 
     words: tuple[str, ...]
     numbers: tuple[str, ...]
+    unsteady: frozenset[int] = frozenset()
 
     @property
     def fractions(self) -> "Text":
-        return Text(self.words, tuple(number for number in self.numbers if _is_fraction(number)))
+        places = [place for place, number in enumerate(self.numbers) if _is_fraction(number)]
+        unsteady = frozenset(new for new, place in enumerate(places) if place in self.unsteady)
+        return Text(self.words, tuple(self.numbers[place] for place in places), unsteady)
 
 
 def parse(text: str) -> Text:
@@ -32,6 +37,25 @@ def parse(text: str) -> Text:
     found = _WORD.findall(_NUMBER.sub(" # ", text))
     words = [word for word, before in zip(found, ["", *found], strict=False) if (word, before) != ("#", "#")]
     return Text(tuple(words), tuple(_NUMBER.findall(text)))
+
+
+def mark_unsteady(texts: list[Text], repeats: list[Text], kinds: Sequence[Hashable]) -> list[Text | None]:
+    """By `repeats`, from a second run. None stands for a text that changes in more than its numbers.
+
+    A number that changes in one text of its kind stays the same in another only by chance.
+    """
+    changed: dict[Hashable, set[int]] = defaultdict(set)
+    places: list[set[int] | None] = []
+    for text, repeat, kind in zip(texts, repeats, kinds, strict=True):
+        if (text.words, len(text.numbers)) == (repeat.words, len(repeat.numbers)):
+            places.append(of_kind := changed[kind, text.words, len(text.numbers)])
+            of_kind.update(n for n, number in enumerate(text.numbers) if number != repeat.numbers[n])
+        else:
+            places.append(None)
+    return [
+        None if found is None else replace(text, unsteady=frozenset(found))
+        for text, found in zip(texts, places, strict=True)
+    ]
 
 
 def _is_fraction(number: str) -> bool:
@@ -56,20 +80,18 @@ def shows(text: str, value: float, rtol: float) -> bool:
     )
 
 
-def first_mismatch(old: Text, new: Text, control: Text | None, rtol: float) -> str | None:
-    """In words. A number that changes in the `control`, a repeat of the old run, is a time or the like."""
-    if control and len(control.numbers) != len(old.numbers):
-        return None
+def first_mismatch(old: Text, new: Text, rtol: float) -> str | None:
+    """In words."""
     if len(old.numbers) != len(new.numbers):
         return f"{len(new.numbers)} numbers in place of {len(old.numbers)}"
     if old.numbers == new.numbers:
         return None
     sizes = [abs(_value(number)) for number in old.fractions.numbers]
     floor = _FLOOR + _SHARE_OF_NEIGHBOURS * min(max(filter(math.isfinite, sizes), default=0), 10)
-    for was, now, again in zip(old.numbers, new.numbers, (control or old).numbers, strict=True):
+    for place, (was, now) in enumerate(zip(old.numbers, new.numbers, strict=True)):
         allowed = 0.0
         if _is_fraction(was) or _is_fraction(now):
             allowed = rtol * abs(_value(was)) + floor + max(map(_last_place, (was, now)))
-        if was == again != now and not abs(_value(was) - _value(now)) <= allowed:
+        if was != now and place not in old.unsteady and not abs(_value(was) - _value(now)) <= allowed:
             return f"{now} in place of {was}"
     return None

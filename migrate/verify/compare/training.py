@@ -1,7 +1,7 @@
 """Gradients, updates, running statistics, and the optimizers' own settings."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from .state import GRADIENT, UPDATE, Comparison, distance, relative
 _GRADIENT_FLOOR = 1e-6
 # An input on the edge of a ReLU can move one step's gradient by a few percent, but not by this much.
 _GROSS = 0.1
+# Where the forward values are equal to the last bit, nothing can flip, and this many tolerances are gross.
+_GROSS_AFTER_EXACT_VALUES = 30
 # In a long run, a few such steps in a row come by chance.
 _FIRST_STEPS, _LATER_STEPS = 5, 10
 _FLOAT32_ROUNDING = 1e-7
@@ -65,14 +67,23 @@ def _takes_effect(comparison: Comparison, step: int, old: int, new: int) -> bool
     )
 
 
-def _first_fault(seen: list[tuple[int, float, bool]]) -> tuple[int, float] | None:
-    """Of (step, difference, is a miss): the first miss that is gross, or that 4 in 5 of the next share."""
-    for start, (number, difference, is_miss) in enumerate(seen):
+class _Gradient(NamedTuple):
+    """How one parameter's two gradients compare at one step."""
+
+    step: int
+    difference: float
+    is_miss: bool
+    is_gross: bool
+
+
+def _first_fault(seen: list[_Gradient]) -> _Gradient | None:
+    """The first miss that is gross, or that 4 in 5 of the next steps share."""
+    for start, gradient in enumerate(seen):
         window = seen[:_FIRST_STEPS] if start < _FIRST_STEPS else seen[start : start + _LATER_STEPS]
         is_long_enough = start < _FIRST_STEPS or len(window) >= _FIRST_STEPS
-        is_steady = is_long_enough and sum(miss for *_, miss in window) >= 0.8 * len(window)
-        if is_miss and (difference > _GROSS or is_steady):
-            return number, difference
+        is_steady = is_long_enough and sum(other.is_miss for other in window) >= 0.8 * len(window)
+        if gradient.is_miss and (gradient.is_gross or is_steady):
+            return gradient
     return None
 
 
@@ -92,17 +103,20 @@ def check_gradients(comparison: Comparison, matching: Matching) -> None:
             if ours and theirs and _takes_effect(comparison, number, old, new):
                 floor = _GRADIENT_FLOOR * max(largest[number], at_first * (number >= _FIRST_STEPS))
                 allowed = comparison.tolerance.allowed(ours, GRADIENT, floor, ("gradient", number, old))
-                is_miss = distance(ours, theirs) > allowed
-                if is_miss or ours.rms > 10 * floor:
-                    seen.append((number, relative(ours, theirs), is_miss))
+                gap, difference = distance(ours, theirs), relative(ours, theirs)
+                is_gross = difference > _GROSS or (
+                    gap > _GROSS_AFTER_EXACT_VALUES * allowed and number not in matching.rounded_steps
+                )
+                if gap > allowed or ours.rms > 10 * floor:
+                    seen.append(_Gradient(number, difference, gap > allowed, is_gross))
         if not seen:
             continue
         fault = _first_fault(seen)
-        wavering += not fault and any(is_miss for *_, is_miss in seen)
-        parameter, worst = comparison.new.parameters[new], max(difference for _, difference, _ in seen)
+        wavering += not fault and any(gradient.is_miss for gradient in seen)
+        parameter, worst = comparison.new.parameters[new], max(gradient.difference for gradient in seen)
         comparison.row("gradient", parameter.name, parameter.stack, parameter.start.shape, worst, not fault)
         if fault and not comparison.found("gradient"):
-            (number, difference), stack = fault, _use_of(comparison.new, new)
+            number, difference, stack = fault.step, fault.difference, _use_of(comparison.new, new)
             message = f"at step {number + 1}, the gradient of {parameter.name} differs by {difference:.1e}"
             if _has_piled_up(comparison, number, old, new):
                 stack = comparison.new.steps[number].backward_stack or stack

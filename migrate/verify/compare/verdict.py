@@ -23,14 +23,23 @@ def losses(recording: Recording) -> list[float | None]:
     ]
 
 
+def _lack_of_results(comparison: Comparison) -> str | None:
+    """A script that only exports a model needs none, if the exports ran."""
+    old, new = comparison.old, comparison.new
+    exported = all(any(export.results for export in side.exports) for side in (old, new))
+    if old.has_results or (exported and not old.optimizers):
+        return None
+    if old.parameters and not old.tensors:
+        return "nothing was captured but the initializers: the old script never runs its model"
+    return "nothing was captured: the old script neither trains nor reads a result from Paddle"
+
+
 def _emptiness(recording: Recording) -> str | None:
-    """Why the old side's numbers could agree with those of a wrong migration."""
+    """Why the old side's results could agree with those of a wrong migration."""
     results = [t for t in recording.tensors if t.role in ("loss", "output") and t.step != EVALUATION]
     gradients = [values for step in recording.steps for values in step.gradients.values()]
     if not results:
-        if recording.parameters and not recording.tensors:
-            return "nothing was captured but the initializers: the old script never runs its model"
-        return "nothing was captured: the old script neither trains nor reads a result from Paddle"
+        return None
     if any(t.values.has_nan or (t.role == "loss" and t.values.irregular) for t in results):
         return "the old script's results hold NaN or an infinite loss"
     if any(values.irregular for values in gradients):
@@ -77,6 +86,7 @@ def _check_ending(comparison: Comparison) -> None:
 
 def _check_tensors(comparison: Comparison) -> None:
     matching = Matching(comparison.old, comparison.new, comparison.tolerance)
+    comparison.matched = sum(map(matching.new.is_matched, matching.new.computed))
     Forward(comparison, matching).check()
     check_initializers(comparison)
     if reason := _emptiness(comparison.old):
@@ -107,10 +117,11 @@ def run_checks(comparison: Comparison, old: Run, new: Run, control: Run | None) 
         counted, comparison.divergences = comparison.divergences, []
         _check_tensors(comparison)
         comparison.divergences += counted
-    if comparison.divergences or comparison.doubts:
-        return
-    _check_ending(comparison)
-    check_printed(comparison, old, new, control)
-    if comparison.is_whole:
-        check_exports(comparison)
-        check_files(comparison, old, new, control)
+    if not (comparison.divergences or comparison.doubts):
+        _check_ending(comparison)
+        check_printed(comparison, old, new, control)
+        if comparison.is_whole:
+            check_exports(comparison)
+            check_files(comparison, old, new, control)
+    if reason := _lack_of_results(comparison):
+        comparison.doubts.insert(0, reason)

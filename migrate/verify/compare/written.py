@@ -11,13 +11,14 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import PurePosixPath
 
+from ...explain.tracebacks import summary
 from ..guard.child import Run
 from ..locations import Locator
 from ..probe.record import Stack
 from ..probe.values import Values
 from . import contents
 from .state import FORWARD, Comparison, distance, relative
-from .texts import first_mismatch, parse
+from .texts import first_mismatch, mark_unsteady, parse
 from .training import update_tolerance
 
 _CHECKPOINTS = (".pdparams", ".pdopt", ".pdiparams", ".pdema", ".pdstates")
@@ -43,6 +44,11 @@ class _File:
     @property
     def is_checkpoint(self) -> bool:
         return bool(self.contents and (self.contents.is_raw or self.name.endswith(_CHECKPOINTS)))
+
+    @property
+    def may_be_checkpoint(self) -> bool:
+        """`paddle.save` takes any name."""
+        return len(self.tensors) > 1 and any(values.size > 1 for values in self.tensors.values())
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,22 +142,23 @@ def _check_checkpoints(comparison: Comparison, old_files: list[_File], new_files
             comparison.diverge("checkpoint", saved.file.stack, f"only the new script saves {saved}")
 
 
-def _change_in_text(
-    comparison: Comparison, old: list[str], new: list[str], control: list[str] | None
-) -> str | None:
-    if control is not None and len(control) != len(old):
+def _change_in_text(comparison: Comparison, old: list[str], new: list[str], control: list[str]) -> str | None:
+    if len(control) != len(old):
         return None
     if len(old) != len(new):
         return f"has {len(new)} lines, and had {len(old)}"
-    for number, (was, now, again) in enumerate(zip(old, new, control or old, strict=True), 1):
-        if was == now:
+    texts = list(map(parse, old))
+    marked = mark_unsteady(texts, texts if control is old else list(map(parse, control)), [None] * len(old))
+    # In the order of a set, say, in which a few lines keep their places by chance.
+    if marked.count(None) > len(old) / 2:
+        return None
+    for number, (was, now, ours) in enumerate(zip(old, new, marked, strict=True), 1):
+        if was == now or ours is None:
             continue
-        ours, theirs, repeat = parse(was), parse(now), parse(again)
-        if ours.words != repeat.words:
-            continue
+        theirs = parse(now)
         if ours.words != theirs.words:
             return f'has "{now[:60]}" in line {number}, and had "{was[:60]}"'
-        if mismatch := first_mismatch(ours, theirs, repeat, comparison.text_tolerance):
+        if mismatch := first_mismatch(ours, theirs, comparison.text_tolerance):
             return f"has {mismatch} in line {number}"
     return None
 
@@ -170,7 +177,7 @@ def _change(comparison: Comparison, old: _File, new: _File, control: _File | Non
             if ours == repeats.get(name) and not _agree(comparison, ours, theirs, 10 * FORWARD):
                 return f"differs by {relative(ours, theirs):.1e} in {name}"
     elif old.lines is not None and new.lines is not None:
-        return _change_in_text(comparison, old.lines, new.lines, (control and control.lines) or None)
+        return _change_in_text(comparison, old.lines, new.lines, (control or old).lines or old.lines)
     else:
         kind = PurePosixPath(new.name).suffix or new.name
         comparison.notes.append(f"Both sides write {kind} files, whose bytes differ and cannot be read here.")
@@ -192,8 +199,7 @@ def check_files(comparison: Comparison, old_run: Run, new_run: Run, control_run:
     old, new, control = _files(old_run), _files(new_run), _files(control_run) if control_run else {}
 
     def take_checkpoints(files: dict[str, _File], others: set[str]) -> list[_File]:
-        """`paddle.save` takes any name."""
-        names = [n for n, f in files.items() if f.is_checkpoint or (len(f.tensors) > 1 and n not in others)]
+        names = [n for n, f in files.items() if f.is_checkpoint or (f.may_be_checkpoint and n not in others)]
         return [files.pop(name) for name in names]
 
     old_names, new_names = set(old), set(new)
@@ -221,7 +227,10 @@ def check_exports(comparison: Comparison) -> None:
         message = f"the new script exports {len(new)} models, and the old one {len(old)}"
         comparison.diverge("export", new[-1].stack if new else (), message)
     for ours, theirs in zip_longest(old, new):
-        if not (ours and theirs and ours.results is not None and theirs.results is not None):
+        if ours and theirs and ours.results is not None and theirs.error:
+            where, error = comparison.locate_new(theirs.stack), summary(theirs.error)
+            comparison.doubts.append(f"the model that {where} exports fails where the old one runs: {error}")
+        elif not (ours and theirs and ours.results is not None and theirs.results is not None):
             comparison.notes.append("An exported model could not be run, so only its weights were compared.")
         if not (ours and theirs):
             continue

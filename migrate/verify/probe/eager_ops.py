@@ -62,7 +62,7 @@ def distribution(op: str, attributes: dict[str, Any]) -> tuple[str, float, float
 
 
 def install(hook: OpHook) -> None:
-    def call(name: str, by_position: bool, original: Any, *args: Any, **kwargs: Any) -> Any:
+    def call(name: str, by_position: bool, original: Any, /, *args: Any, **kwargs: Any) -> Any:
         op = _OLD_OPS.get(name, name) if by_position else name
         if by_position:
             named = zip(_ARGUMENTS.get(name, ()), args)

@@ -69,3 +69,19 @@ def watch_averages(session: Session) -> None:
 
     if IS_OLD:
         intercept(base.optimizer.ExponentialMovingAverage, "apply", on_apply)
+
+
+def mend_py_readers() -> None:
+    """An early reset, as after a cut, leaves a `py_reader` closed by its thread. A second one opens it."""
+
+    def on_reset(original: Any) -> None:
+        original()
+        original()
+
+    def on_reader(original: Any, *args: Any, **kwargs: Any) -> Any:
+        reader = original(*args, **kwargs)
+        intercept(reader, "reset", on_reset)
+        return reader
+
+    if base.__name__ == "paddle.fluid":
+        intercept(base.layers.io, "_py_reader", on_reader)

@@ -7,7 +7,17 @@ import sys
 import types
 from typing import Any, NoReturn
 
-from . import datasets, instrument, known_faults, model, notebook, paddle_files, places, predictors
+from . import (
+    datasets,
+    install_check,
+    instrument,
+    known_faults,
+    model,
+    notebook,
+    paddle_files,
+    places,
+    predictors,
+)
 from .eager import EagerHooks
 from .files import FileGuard
 from .frames import current_stack
@@ -40,10 +50,12 @@ def run(job: Job) -> NoReturn:
         places.override(session.place, job.gpu)
         seed_data(job, session.recording)
         known_faults.watch_averages(session)
+        known_faults.mend_py_readers()
         loops = Loops(session)
         instrument.install(session, loops)
         datasets.install(session, loops)
         predictors.install(session)
+        install_check.install()
         Printing(session)
         Saving(session)
         intercept(os, "_exit", on_exit)

@@ -9,7 +9,7 @@ import paddle
 
 from . import record, schedules
 from .frames import current_stack
-from .runtime import IS_OLD, OPTIMIZERS, base, framework, intercept
+from .runtime import IS_OLD, OPTIMIZERS, base, framework, intercept, static_mode
 from .session import Session
 from .weights import Weights
 
@@ -79,7 +79,7 @@ class Optimizers:
     def __init__(self, session: Session, weights: Weights) -> None:
         self._session, self._weights = session, weights
         self._tracked: dict[int, Tracked] = {}
-        self._owners: dict[tuple[str, ...], Tracked] = {}
+        self._owners: dict[tuple[str, ...], tuple[Tracked, str | None]] = {}
         self._hooked: set[type] = set()
         self._scheduler_calls = schedules.watch_schedulers()
         self.on_eager_update: Callable[..., Any] = lambda original, *args, **kwargs: original(*args, **kwargs)
@@ -137,14 +137,16 @@ class Optimizers:
                 tracked.parameters.update({parameter.name: parameter for parameter in parameters})
                 tracked.rate_variable = getattr(optimizer._global_learning_rate(), "name", None)
                 tracked.program = base.default_main_program()
-                self._owners.update({self._signature(op.desc): tracked for op in ops or ()})
+                owner = tracked, tracked.rate_variable
+                self._owners.update({self._signature(op.desc): owner for op in ops or ()})
         return ops
 
     def _signature(self, op: Any) -> tuple[str, ...]:
         return (op.type(), *sorted(op.input_arg_names()))
 
-    def owner_of(self, op: Any) -> Tracked | None:
-        return self._owners.get(self._signature(op))
+    def owner_of(self, op: Any) -> tuple[Tracked | None, str | None]:
+        """With the variable that holds its rate, of which an optimizer has one in each program."""
+        return self._owners.get(self._signature(op), (None, None))
 
     def note_update(self, tracked: Tracked, keys: list[Any], rate: float | None, position: int) -> None:
         recording = self._session.recording
@@ -181,13 +183,8 @@ class Optimizers:
                     schedules.trace_scheduler(entry, scheduler, tracked.positions, points)
                 entry.unreached_steps = schedules.unreached_steps(self._scheduler_calls)
             elif tracked.last_run and tracked.rate_variable:
-                schedules.trace_graph(
-                    entry,
-                    tracked.rate_variable,
-                    tracked.program,
-                    *tracked.last_run,
-                    self._session.place,
-                    points,
-                )
+                graph = tracked.rate_variable, tracked.program, *tracked.last_run
+                with static_mode():
+                    schedules.trace_graph(entry, *graph, self._session.place, points)
             elif isinstance(scheduler, float) and not tracked.is_set_by_script:
                 entry.curve = dict.fromkeys(points or schedules.POINTS, scheduler)

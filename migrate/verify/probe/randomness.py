@@ -7,7 +7,7 @@ import random
 import threading
 import time
 from collections import Counter, defaultdict
-from typing import Any, Callable
+from typing import Any, Callable, NamedTuple
 
 import numpy as np
 import paddle
@@ -29,26 +29,18 @@ DISTRIBUTIONS = {
 _SAMPLE = 33
 
 
-class Draws:
-    """Each side applies its own bounds and rates to the shared numbers, so a wrong one still shows."""
+def _generator(*key: int) -> Any:
+    return np.random.Generator(np.random.PCG64(key))
 
-    def __init__(self, recording: Recording) -> None:
-        self._recording = recording
-        self._initial_draws: Counter[int] = Counter()
-        self._history: dict[int, list[tuple[Array, tuple[str, float, float]]]] = defaultdict(list)
 
-    def _generator(self, *key: int) -> Any:
-        return np.random.Generator(np.random.PCG64(key))
+class Draw(NamedTuple):
+    """`key` seeds it, and `distribution` is its kind with that kind's two numbers."""
 
-    def draw(self, kind: str, first: float, second: float, like: Array, initial: bool) -> Array:
-        size = like.size
-        if initial:
-            self._initial_draws[size] += 1
-            generator = self._generator(1, size, self._initial_draws[size])
-        else:
-            # No counter here: the two sides may reach their random operators in another order.
-            generator = self._generator(2, size, self._recording.updates)
-            self._recording.aligned.add("random")
+    key: tuple[int, ...]
+    distribution: tuple[str, float, float]
+
+    def values(self, like: Array) -> Array:
+        generator, size, (kind, first, second) = _generator(*self.key), like.size, self.distribution
         if kind == "permutation":
             flat = generator.permutation(size)
         elif kind == "integers":
@@ -60,13 +52,34 @@ class Draws:
             while kind == "truncated normal" and (outside := np.abs(flat) > 2).any():
                 flat[outside] = generator.standard_normal(int(outside.sum()), "float32")
             flat = flat * np.float32(second) + np.float32(first)
-        drawn = flat.astype(like.dtype).reshape(like.shape)
-        if (size and flat.min() != flat.max()) or size == 1:
-            self._history[size].append((sample(drawn, _SAMPLE), (kind, float(first), float(second))))
+        return flat.astype(like.dtype).reshape(like.shape)
+
+
+class Draws:
+    """Each side applies its own bounds and rates to the shared numbers, so a wrong one still shows."""
+
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+        self._initial_draws: Counter[int] = Counter()
+        self._history: dict[int, list[tuple[Array, Draw]]] = defaultdict(list)
+
+    def draw(self, kind: str, first: float, second: float, like: Array, initial: bool) -> Array:
+        size = like.size
+        if initial:
+            self._initial_draws[size] += 1
+            key = 1, size, self._initial_draws[size]
+        else:
+            # No counter here: the two sides may reach their random operators in another order.
+            key = 2, size, self._recording.updates
+            self._recording.aligned.add("random")
+        draw = Draw(key, (kind, float(first), float(second)))
+        drawn = draw.values(like)
+        if (size and drawn.min() != drawn.max()) or size == 1:
+            self._history[size].append((sample(drawn, _SAMPLE), draw))
         return drawn
 
-    def origin(self, array: Array) -> tuple[str, float, float] | None:
-        """The distribution that most of `array` was drawn from. An embedding may have had a row zeroed."""
+    def origin(self, array: Array) -> Draw | None:
+        """The draw that most of `array` comes from. An embedding may have had some rows set."""
         seen = sample(array, _SAMPLE)
         return next(
             (d for drawn, d in reversed(self._history[array.size]) if (drawn == seen).mean() > 0.4), None
@@ -75,7 +88,7 @@ class Draws:
     def dropout(self, like: Array, rate: float, mode: str) -> tuple[Array, float]:
         """Which elements stay, and the factor on those."""
         self._recording.aligned.add("dropout")
-        chance = self._generator(3, like.size, self._recording.updates).random(like.size, "float32")
+        chance = _generator(3, like.size, self._recording.updates).random(like.size, "float32")
         upscaled = mode == "upscale_in_train" and rate < 1
         return (chance >= np.float32(rate)).reshape(like.shape), 1 / (1 - rate) if upscaled else 1.0
 

@@ -19,6 +19,12 @@ Position = Tuple[int, int]
 EVALUATION = -10
 # The operators that differ between training and evaluation.
 MODE_OPS = ("dropout", "batch_norm")
+# Each version draws these with its own generator.
+UNSHARED_RANDOM_OPS = {
+    *("bernoulli", "multinomial", "poisson", "exponential", "rrelu", "gumbel_softmax", "dirichlet"),
+    *("sampling_id", "random_crop", "shuffle_batch", "nce", "sample_logits", "class_center_sample"),
+    *("rpn_target_assign", "generate_proposal_labels", "dropout_nd"),
+}
 # Among a parameter's settings: its own multiple of the optimizer's rate.
 RATE_FACTOR = "learning-rate factor"
 
@@ -80,7 +86,10 @@ class Tensor:
 
 @dataclass
 class Parameter:
-    """`draw` is the distribution that the first value came from, if it still is a random draw."""
+    """`draw` is the distribution that the first value came from, if most of it still is a random draw.
+
+    `edits` holds the `edited` elements that the script then set, and zeros for the others.
+    """
 
     name: str
     created: int
@@ -95,6 +104,8 @@ class Parameter:
     step: int
     kept: int | None = None
     partner: int | None = None
+    edits: Values | None = None
+    edited: int = 0
 
 
 @dataclass
@@ -158,12 +169,14 @@ class Message:
 
 @dataclass
 class Export:
-    """A saved inference model. `results` is what it makes of made-up inputs, if it takes those."""
+    """A saved inference model, with its `results` for made-up inputs of `shapes`, or else its `error`."""
 
     stack: Stack
     inputs: int
     outputs: int
+    shapes: list[tuple[int, ...]] = field(default_factory=list)
     results: list[Values] | None = None
+    error: str | None = None
 
 
 @dataclass
@@ -207,7 +220,7 @@ class Recording:
 
     @property
     def has_results(self) -> bool:
-        return any(tensor.role in ("loss", "output") for tensor in self.tensors)
+        return any(t.role in ("loss", "output") and t.step != EVALUATION for t in self.tensors)
 
     @property
     def is_unfinished(self) -> bool:

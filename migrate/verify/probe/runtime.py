@@ -42,6 +42,11 @@ def intercept(owner: Any, name: str, hook: Callable[..., Any]) -> None:
     setattr(owner, name, replacement)
 
 
+def static_mode() -> Any:
+    """A context for the probe's own graphs, since a script may end in dygraph."""
+    return framework._dygraph_guard(None)
+
+
 def lod_tensor(array: Array, place: Any, lod: Any = ()) -> Any:
     tensor = core.LoDTensor()
     tensor.set(np.require(array, requirements="C"), place)

@@ -6,6 +6,7 @@ import gc
 import io
 import os
 import sys
+from collections import Counter
 from contextlib import suppress
 from typing import Any
 
@@ -13,9 +14,10 @@ import numpy as np
 
 from . import programs
 from .frames import current_stack
-from .record import Export
-from .runtime import base, core, framework, lod_tensor
-from .session import Session
+from .randomness import DISTRIBUTIONS
+from .record import UNSHARED_RANDOM_OPS, Export
+from .runtime import base, core, lod_tensor, static_mode
+from .session import Session, describe
 from .tensor_files import read_tensors
 from .values import Array, summarize
 
@@ -42,32 +44,50 @@ class Saving:
             if type(found) in (io.TextIOWrapper, io.BufferedWriter):
                 with suppress(OSError, ValueError):
                     found.flush()
-        seen = set()
+        seen: Counter[tuple[str, bytes, bool]] = Counter()
         for path in filter(os.path.isfile, list(self._writers)):
             if (description := _program_in(path)) is not None:
                 self._session.recording.program_files.add(path)
                 # One folder may hold one model in the layouts of both versions.
-                key = os.path.dirname(path), description.serialize_to_string()
-                if key not in seen and any(op.type() == "fetch" for op in programs.all_ops(description)):
-                    seen.add(key)
+                model, layout = (
+                    (os.path.dirname(path), description.serialize_to_string()),
+                    path.endswith(".pdmodel"),
+                )
+                seen[(*model, layout)] += 1
+                is_copy = seen[(*model, layout)] <= seen[(*model, not layout)]
+                if not is_copy and any(op.type() == "fetch" for op in programs.all_ops(description)):
                     self._session.recording.exports.append(self._try_out(path, description))
+
+    def _reference_shapes(self) -> dict[int, tuple[int, ...]]:
+        """Of the inputs that the old side made up for the export that comes next."""
+        session = self._session
+        exports = session.reference.exports[len(session.recording.exports) :] if session.reference else []
+        return dict(enumerate(exports[0].shapes if exports else ()))
 
     def _try_out(self, path: str, description: Any) -> Export:
         ops = programs.ops_of(description.block(0))
         inputs = {op.attr("col"): op.output("Out")[0] for op in ops if op.type() == "feed"}
         outputs = {op.attr("col"): op.input("X")[0] for op in ops if op.type() == "fetch"}
         export = Export(self._writers[path], len(inputs), len(outputs))
+        if any(op.type() in {*DISTRIBUTIONS, *UNSHARED_RANDOM_OPS} for op in programs.all_ops(description)):
+            return export
         programs.keep_ops(description.block(0), lambda _, op: op.type() not in ("feed", "fetch"))
-        place, scope = self._session.place, core.Scope()
+        place, scope, shapes = self._session.place, core.Scope(), self._reference_shapes()
         # Made-up inputs need not suit the model. Its weights are then compared all the same.
-        with suppress(Exception), framework._dygraph_guard(None):
-            program = programs.program_from(description)
-            for name, array in _weights_of(program, path).items():
-                scope.var(name).get_tensor().set(array, place)
-            feed = {name: _made_up(program.block(0).var(name), at, place) for at, name in inputs.items()}
-            fetches = [name for _, name in sorted(outputs.items())]
-            results = base.Executor(place).run(program, feed, fetches, scope=scope, return_numpy=False)
-            export.results = [summarize(np.array(result)) for result in results]
+        try:
+            with static_mode():
+                program, feed = programs.program_from(description), {}
+                for name, array in _weights_of(program, path).items():
+                    scope.var(name).get_tensor().set(array, place)
+                for at, name in sorted(inputs.items()):
+                    variable = program.block(0).var(name)
+                    export.shapes.append(_filled_in(variable.shape, shapes.get(at, ())))
+                    feed[name] = _made_up(variable, export.shapes[-1], at, place)
+                fetches = [name for _, name in sorted(outputs.items())]
+                results = base.Executor(place).run(program, feed, fetches, scope=scope, return_numpy=False)
+                export.results = [summarize(np.array(result)) for result in results]
+        except Exception as error:
+            export.error = describe(error).message
         return export
 
 
@@ -90,11 +110,19 @@ def _weights_of(program: Any, path: str) -> dict[str, Array]:
     if not os.path.exists(combined) and all(os.path.exists(os.path.join(folder, name)) for name in names):
         return {name: read_tensors(os.path.join(folder, name))[0] for name in names}
     files = [combined, *(os.path.join(folder, name) for name in sorted(os.listdir(folder)))]
-    return dict(zip(names, next(found for found in map(read_tensors, files) if len(found) == len(names))))
+    for found in map(read_tensors, files):
+        if len(found) == len(names):
+            return dict(zip(names, found))
+    raise FileNotFoundError(f"no file beside it holds its {len(names)} weights")
 
 
-def _made_up(variable: Any, seed: int, place: Any) -> Any:
-    shape = [n if n >= 0 else _OPEN_EXTENT if axis else _OPEN_BATCH for axis, n in enumerate(variable.shape)]
+def _filled_in(declared: tuple[int, ...], theirs: tuple[int, ...]) -> tuple[int, ...]:
+    """A port may leave an extent open that the old model fixed."""
+    others = theirs if len(theirs) == len(declared) else (_OPEN_BATCH, *[_OPEN_EXTENT] * len(declared))
+    return tuple(other if extent < 0 else extent for extent, other in zip(declared, others))
+
+
+def _made_up(variable: Any, shape: tuple[int, ...], seed: int, place: Any) -> Any:
     dtype = np.dtype(base.data_feeder.convert_dtype(variable.dtype))
     drawn = np.random.RandomState(seed).uniform(0, 2 if dtype.kind in "iu" else 1, shape)
     lod = [[0, 1]] * (variable.lod_level - 1) + [[0, shape[0]]] if variable.lod_level else ()

@@ -15,7 +15,7 @@ from .frames import current_stack
 from .optimizers import Optimizers
 from .randomness import DISTRIBUTIONS
 from .record import MODE_OPS, Stack
-from .runtime import IS_OLD, base, core, intercept, lod_tensor
+from .runtime import IS_OLD, base, core, intercept, lod_tensor, static_mode
 from .session import Session, describe
 from .taps import Taps
 from .weights import Weights
@@ -281,4 +281,5 @@ class StaticHooks:
         for trains, run, executor, program, scope, feed in self._last_runs.values():
             if trains == any_trains:
                 self._session.run, self._taps.listening = run, True
-                self._run_tapped(executor, program.clone(for_test=True), scope, feed, [])
+                with static_mode():
+                    self._run_tapped(executor, program.clone(for_test=True), scope, feed, [])

@@ -212,9 +212,8 @@ class Taps:
         return (lod_tensor(array if levelled is None else levelled, self._session.place, tensor.lod()),)
 
     def _tap_update(self, cursor: Cursor, op: Any, parameter: str) -> None:
-        tracked = self._optimizers.owner_of(op)
-        rate = [tracked.rate_variable] if tracked and tracked.rate_variable else []
-        cursor.call(self._guarded(self._note_update, tracked, parameter), rate or [parameter])
+        tracked, rate = self._optimizers.owner_of(op)
+        cursor.call(self._guarded(self._note_update, tracked, parameter), [rate or parameter])
         has_own_epsilon = "EpsilonTensor" in op.input_names() and op.input("EpsilonTensor")
         if op.type() not in ("adam", "adamw") or has_own_epsilon:
             return

@@ -119,7 +119,8 @@ class Weights:
             self._take_over(weight, theirs.kept)
 
     def _describe(self, weight: Weight, array: Array, used: bool = True) -> Parameter:
-        return Parameter(
+        draw = self._session.draws.origin(array)
+        parameter = Parameter(
             name=weight.name,
             created=weight.declaration.order,
             trainable=weight.is_trainable(),
@@ -127,11 +128,15 @@ class Weights:
             initializer_stack=weight.declaration.initializer_stack,
             start=summarize(array),
             start_sample=np.sort(sample(array, 4096)).tobytes(),
-            draw=self._session.draws.origin(array),
+            draw=draw.distribution if draw else None,
             overwritten=fingerprint(array) != weight.initial,
             used=used,
             step=self._session.recording.updates,
         )
+        if draw:
+            is_edited = array != draw.values(array) if parameter.overwritten else np.zeros(array.shape, bool)
+            parameter.edits, parameter.edited = summarize(array * is_edited), int(is_edited.sum())
+        return parameter
 
     def _enter(self, weight: Weight, used: bool) -> None:
         session, array = self._session, np.array(weight.storage())
