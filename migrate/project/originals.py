@@ -22,7 +22,7 @@ _MANIFEST = "manifest.json"
 _SHORT = 12
 # A copy of a project gives its files new times, in any order.
 _SECONDS_OF_A_COPY = 60
-IMPORTS_FLUID = re.compile(rb"(import|from)\s.*\bfluid\b")
+IMPORTS_FLUID = re.compile(rb"(import\s[^#]*|from\s+([\w.]+\s+import\s[^#]*|[\w.]*\.))\bfluid\b")
 IS_MIGRATED = re.compile(rb"^[^#]*\b(fluid_compat|F|paddle(?!\.(fluid|batch|reader|dataset)))\.")
 
 

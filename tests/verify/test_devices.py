@@ -158,6 +158,34 @@ def test_the_trial_kernel_runs_and_only_the_scripts_own_cpu_place_is_replaced(py
     )
 
 
+# Paddle hands a `py_func` copies on the CPU, and passes on whatever it returns.
+WATCHING_THE_TAPS = """
+import sys
+from paddle.base import core
+taps, placed, handed = sys.modules["paddle_migrate_probe.taps"], [], []
+def lod_tensor(array, place, *lod, make=taps.lod_tensor):
+    placed.append(make(array, place, *lod))
+    return placed[-1]
+def register(tap, register=core._append_python_callable_object_and_return_id):
+    def call(*tensors):
+        results = tap(*tensors)
+        handed.extend(result for result in results if result is not None)
+        return results
+    return register(call)
+taps.lod_tensor, core._append_python_callable_object_and_return_id = lod_tensor, register
+"""
+
+
+def test_each_tensor_that_a_tap_hands_to_a_kernel_is_put_on_the_sides_device(port):
+    pair, start = port("same_static_dropout_bn"), "import numpy as np\n"
+    pair.edit(start, start + WATCHING_THE_TAPS)
+    pair.new.write_text(
+        f"{pair.new.read_text()}assert handed and {{*map(id, handed)}} <= {{*map(id, placed)}}\n"
+    )
+    result = pair.verify()
+    assert result.verdict == "same", result.failure
+
+
 @pytest.mark.skipif(not card_name("2.6"), reason="needs an NVIDIA card that Paddle 2.6.2 has kernels for")
 @pytest.mark.parametrize("pair", ["same_dygraph", "same_static_dropout_bn", "same_static_to_dygraph"])
 def test_a_right_port_is_the_same_on_a_real_card(port, pair):

@@ -1,0 +1,30 @@
+"""A second run changes nothing and finds the same work, also in a clone that lacks the originals."""
+
+import shutil
+
+import pytest
+
+from paddle_migrate import plan
+
+FLUID = "import paddle.fluid as fluid\n"
+PROJECTS = {
+    "a TODO whose name 2.4 had too": {
+        "net.py": f"{FLUID}def f(x):\n    fluid.DistributeTranspiler()\n"
+        "    return fluid.layers.cos_sim(x, x)\n",
+    },
+    "programs that share only the helper module": {
+        "infer.py": f"{FLUID}fluid.Executor(fluid.CPUPlace())\n"
+        "fluid.io.load_inference_model(a, b)\nimport tools\n",
+        "train.py": f"{FLUID}fluid.CompiledProgram(fluid.default_main_program()).with_data_parallel()\n",
+    },
+}
+
+
+@pytest.mark.parametrize("name", PROJECTS)
+def test_a_second_run_changes_nothing(tree, name):
+    folder = tree(PROJECTS[name])
+    (first := plan(folder)).apply()
+    with_store = plan(folder)
+    shutil.rmtree(folder / ".paddle-migrate")
+    for second in (with_store, plan(folder), plan(folder, select=["methods"])):
+        assert (second.changes, second.exit_code) == ((), first.exit_code)
