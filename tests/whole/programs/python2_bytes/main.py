@@ -2,12 +2,39 @@
 # -*- coding: utf-8 -*-
 """Python 2 strings as binary data, and arithmetic that Python 3 does in another way."""
 from __future__ import print_function
+import base64
 import gzip
 import hashlib
 import struct
+import subprocess
+import Queue
+from cStringIO import StringIO
 
 import numpy as np
 import paddle.fluid as fluid
+from PIL import Image
+
+try:
+    import cPickle as pickle
+except ImportError:
+    import pickle
+
+# Python 2 pickled {"中": [array([42178], uint16), float32(1), uint16(42178), two bytes that are no text]}.
+PICKLED = (
+    "gAJ9cQFVA+S4rXECXXEDKGNudW1weS5jb3JlLm11bHRpYXJyYXkKX3JlY29uc3RydWN0CnEEY251bXB5Cm5kYXJyYXkKcQVLAIVV"
+    "AWKHUnEGKEsBSwGFY251bXB5CmR0eXBlCnEHVQJ1MksASwGHUnEIKEsDVQE8Tk5OSv////9K/////0sAdGKJVQLCpHRiY251bXB5"
+    "LmNvcmUubXVsdGlhcnJheQpzY2FsYXIKcQloB1UCZjRLAEsBh1JxCihLA1UBPE5OTkr/////Sv////9LAHRiVQQAAIA/hlJxC2gJ"
+    "aAhVAsKkhlJxDFUC/9hxDWVzLg=="
+)
+
+
+def content(path):
+    with open(path) as file:
+        return file.read()
+
+
+def digest(data):
+    return int(hashlib.md5(data).hexdigest()[:3], 16)
 
 
 def scale(rows, by):
@@ -29,6 +56,26 @@ print("OUT size", len(open("record.bin", "rb").read()))
 with gzip.open("words.gz", "wb") as out:
     out.write("a b\n")
 print("OUT known", sum(token in ("a", "b") for line in gzip.open("words.gz") for token in line.split()))
+
+with open("lines.txt", "w") as out:
+    out.write("a\rb\n中\r\n")
+print("OUT lines", *[len(line.decode("utf-8")) for line in open("lines.txt", "rb")])
+print("OUT whole", len(open("lines.txt", "rb").read().split("\n")), "\xe4\xb8\xad" in open("lines.txt").read())
+
+Image.new("L", (2, 3), 200).save("grey.png")
+with open("number.bin", "w") as out:
+    out.write(struct.pack("f", 1.0))
+print("OUT picture", *Image.open(StringIO(content("grey.png"))).size)
+print("OUT binary", np.fromstring(content("number.bin"), "float32")[0], digest("中"), digest(content("grey.png")[:8]))
+print("OUT texts", len("%s" % base64.b64encode("abc")), subprocess.check_output(["echo", "a"]).count("\n"))
+print("OUT hash", hash("abc") % 1009, hash("中" * 9) % 1009, hash(7))
+
+with open("old.pkl", "wb") as out:
+    out.write(base64.b64decode(PICKLED))
+array, one, number, blob = pickle.load(open("old.pkl"))["中"]
+print("OUT pickled", array[0] == number == 42178, one, len(blob), digest(blob))
+queue = Queue.Queue(3)
+print("OUT queue", queue.maxsize, Queue.Queue().maxsize)
 
 table = np.ones((2, 2), "float32")
 scale(table, np.array([2.0, 4.0]))
