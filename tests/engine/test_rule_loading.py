@@ -16,6 +16,9 @@ from paddle_migrate import RuleError, call, form, migrate_source, moved, transfo
     [
         (lambda: moved("layers.no_such_thing", "paddle.tanh"), "1.8.5 has no"),
         (lambda: moved("layers.tanh", "paddle.no_such_thing"), "2.6.2 lacks"),
+        (lambda: moved("layers.tanh", "fluid_compat.no_such_thing"), "compat/runtime lacks"),
+        (lambda: moved("layers.tanh", "paddle.tanh", gievs=None), "no detail `gievs`"),
+        (lambda: moved("layers.tanh", "paddle.tanh", former_keywords={"input": "y"}), "no parameter `y`"),
         (lambda: moved("layers.leaky_relu", "F.leaky_relu"), "other defaults"),
         (lambda: call("layers.tanh", "paddle.tanh(y, name=name)"), "no parameter"),
         (lambda: call("layers.tanh", "paddle.tanh(x, label=name)"), "wrongly"),

@@ -1,7 +1,7 @@
 """How a rule is declared, and what is checked when it loads. docs/rules.md is the guide."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
 from ..analysis.modes import Mode
@@ -126,6 +126,8 @@ def todo(api: str, advice: str, mode: Mode | None = None) -> Rule:
 
 def _checked(api: str, forms: Iterable[str | Form], drop: str, details: Mapping[str, Any]) -> Rule:
     try:
+        if unknown := details.keys() - {known.name for known in fields(Rule)}:
+            raise RuleError(f"a rule has no detail `{min(unknown)}`")
         options = tuple(option if isinstance(option, Form) else form(option) for option in forms)
         rule = Rule(api, options, frozenset(drop.split()), **details)
         _check(rule)
@@ -138,6 +140,7 @@ def _check(rule: Rule) -> None:
     old = rule.signature
     parameters = set(old.names if old else ())
     covered = {*rule.drop, *rule.unsupported, *["act"] * rule.then_act}
+    successors = {new for new in rule.former_keywords.values() if isinstance(new, str)}
     if not rule.forms:
         raise RuleError("it has no form")
     if rule.is_a:
@@ -150,7 +153,7 @@ def _check(rule: Rule) -> None:
             covered |= parameters
         elif old is None:
             raise RuleError("1.8.5 does not show its signature, so it can only be moved")
-    if unknown := covered - parameters:
+    if unknown := (covered | successors) - parameters:
         raise RuleError(f"1.8.5 has no parameter `{min(unknown)}` there")
     if lost := parameters - covered:
         raise RuleError(f"the parameter `{min(lost)}` is neither used nor dropped")

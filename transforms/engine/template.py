@@ -88,7 +88,8 @@ class Template:
             raise RuleError(f"`{self.text}` uses `{min(unknown)}`, which is no parameter of the 1.8.5 API")
         for dotted in self.new_names.values():
             if dotted not in NEW and dotted.removeprefix(f"{MODULE}.") not in runtime_helpers():
-                raise RuleError(f"`{self.text}` names {dotted}, which 2.6.2 lacks")
+                owner = "compat/runtime" if dotted.startswith(MODULE) else "2.6.2"
+                raise RuleError(f"`{self.text}` names {dotted}, which {owner} lacks")
         for call in self.source.nodes(ast.Call):
             try:
                 if signature := self.signature(call):
