@@ -34,7 +34,30 @@ USUAL = {
 BLOCKS = {"after": "print(fluid.default_main_program().global_block().ops)"}
 HELD = {
     "sequences of sequences": {"options": ", lod_level=2"},
-    "control flow": {"graph": "hidden = layers.cond(layers.mean(x) > 0, lambda: hidden, lambda: -hidden)"},
+    "control flow": {"graph": "hidden = layers.switch_case(layers.argmax(x)[0], [lambda: x, lambda: -x])"},
+    "only one way through": {
+        "graph": "hidden = layers.cond(layers.mean(x) > 0, lambda: hidden, lambda: -hidden)",
+        "after": 'fluid.io.save_inference_model("out", ["x"], [hidden], exe)',
+    },
+    "`x` is bound again": {
+        "before": "def unroll(x):\n    rnn = layers.StaticRNN()\n    with rnn.step():\n"
+        "        x = rnn.step_input(x)\n        rnn.step_output(x)\n    return rnn()",
+        "graph": "hidden = unroll(hidden)",
+    },
+    "`rows` belongs to a loop": {
+        "graph": 'rows = layers.array_write(hidden, layers.zeros([1], "int64"))\nprint("written")\n'
+        'hidden = layers.array_read(rows, layers.zeros([1], "int64"))'
+    },
+    "several devices": {
+        "before": 'import os\nos.environ["CPU_NUM"] = "2"',
+        "after": "fluid.CompiledProgram(fluid.default_main_program()).with_data_parallel()",
+    },
+    "`.to_string` looks": {"after": "print(fluid.default_main_program().to_string(True))"},
+    "number of boxes": {"graph": "hidden = layers.roi_align(hidden, x)"},
+    "decoupled_weight_decay": {
+        "optimizer": "kind = fluid.contrib.extend_with_decoupled_weight_decay(fluid.optimizer.SGD)\n"
+        "kind(0.1, learning_rate=0.1).minimize(loss)"
+    },
     "automatic name of a result": {"run": 'exe.run(feed={"x": 0}, fetch_list=["fc_0.tmp_1"])'},
     "named after `hidden.name`": {"graph": 'hidden = layers.fc(hidden, 4, param_attr=hidden.name + "_w")'},
     "is not in this run": {"before": "import other_package", "graph": "hidden = other_package.block(hidden)"},
@@ -141,6 +164,19 @@ def test_an_operator_that_a_layer_appends_is_marked():
                 self._helper.append_op(type="linear_chain_crf", inputs={"Emission": x})
         """)
     assert [f.message.partition(":")[0] for f in lifted.findings] == ["does not run on Paddle 3"]
+
+
+def test_an_owners_own_loop_is_left_alone(tree):
+    folder = tree({"main.py": script(after="print(fluid.global_scope())")})
+    paddle_migrate.plan(folder, to="dygraph").apply()
+    with open(folder / "main.py", "a") as file:
+        file.write("weights = model.parameters()\nown = paddle.optimizer.SGD(0.1, weights)\n")
+    assert paddle_migrate.plan(folder, to="dygraph").changes == ()
+
+
+def test_a_gradient_that_was_wrong_gets_a_note():
+    lifted = lift(script(graph="hidden = layers.group_norm(layers.reshape(hidden, [-1, 4, 1, 1]), 2)"))
+    assert [finding.kind for finding in lifted.findings if "wrong gradient" in finding.message] == ["note"]
 
 
 def test_a_clip_before_minimize_goes_to_the_optimizer():

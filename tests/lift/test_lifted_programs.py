@@ -20,6 +20,8 @@ FOLDERS = {
         [*HERE.glob("programs/*/expected.txt"), *HERE.parent.glob("whole/programs/lift_*/expected.txt")]
     )
 }
+# Each is run on 1.8.5 too, and takes `weights.py` with it.
+SMALL = {file.stem: file for file in sorted(HERE.glob("programs/small/*.py")) if file.stem != "weights"}
 LIBRARY = HERE / "programs" / "library"
 NUMBER = re.compile(r"(?<![\w.])[-+]?\d+\.?\d*(?:[eE][-+]?\d+)?")
 ENVIRONMENT = {**os.environ, "OMP_NUM_THREADS": "1", "CPU_NUM": "1", "PYTHONDONTWRITEBYTECODE": "1"}
@@ -37,7 +39,14 @@ def lifted(tmp_path_factory):
     root = tmp_path_factory.mktemp("lifted")
     for name, folder in {**FOLDERS, "library": LIBRARY}.items():
         shutil.copytree(folder, root / name)
-    run_all(old_python(), root.glob("*/prepare.py.txt"))
+    for name, file in SMALL.items():
+        (root / name).mkdir()
+        shutil.copy(file, root / name / "main.py")
+        shutil.copy(file.with_name("weights.py"), root / name)
+    run_all(old_python(), [*root.glob("*/prepare.py.txt"), *(root / name / "main.py" for name in SMALL)])
+    for name in SMALL:
+        (root / name / "printed.txt").rename(root / name / "expected.txt")
+        shutil.rmtree(root / name / "exported", ignore_errors=True)
     plans = {folder.name: paddle_migrate.plan(folder, to="dygraph") for folder in root.iterdir()}
     for plan in plans.values():
         plan.apply()
@@ -64,9 +73,12 @@ def labelled_numbers(output):
 
 
 @pytest.mark.parametrize("version", PYTHONS)
-@pytest.mark.parametrize("name", FOLDERS)
-def test_program_prints_its_old_numbers(printed, name, version):
-    expected = labelled_numbers((FOLDERS[name] / "expected.txt").read_text())
+@pytest.mark.parametrize("name", [*FOLDERS, *SMALL])
+def test_program_prints_its_old_numbers(lifted, printed, name, version):
+    old = (lifted[0] / name / "expected.txt").read_text()
+    expected = labelled_numbers(old)
+    assert expected and "Traceback" not in old, old
+    assert lifted[1][name].exit_code == 0, lifted[1][name].findings
     assert "Traceback" not in printed(version, name), printed(version, name)
     assert labelled_numbers(printed(version, name)) == [
         (label, pytest.approx(numbers, rel=2e-4, abs=2e-6)) for label, numbers in expected
@@ -75,8 +87,7 @@ def test_program_prints_its_old_numbers(printed, name, version):
 
 @pytest.mark.parametrize("name", FOLDERS)
 def test_program_is_eager_and_keeps_its_comments(lifted, name):
-    root, plans = lifted
-    assert plans[name].exit_code == 0, plans[name].findings
+    root = lifted[0]
     for original in FOLDERS[name].glob("*.py"):
         assert not re.search(
             r"enable_static|\.Executor|paddle\.static\.(?!name_scope|cpu_places)",
@@ -89,10 +100,19 @@ def test_program_is_eager_and_keeps_its_comments(lifted, name):
     assert paddle_migrate.plan(root / name, to="dygraph").changes == ()
 
 
-@pytest.mark.parametrize("name", ["lift_class", "lift_functions", "reader_loop", "old_checkpoint"])
+@pytest.mark.parametrize(
+    "name", ["lift_class", "lift_functions", "reader_loop", "old_checkpoint", "fetches_as_numbers_in_a_loop"]
+)
 def test_a_graph_that_is_run_in_sight_gets_an_explicit_loop(lifted, name):
     text = (lifted[0] / name / "main.py").read_text()
     assert ".backward()" in text and "Runner" not in text
+
+
+def test_a_script_that_exports_gets_an_explicit_loop(lifted):
+    folder = lifted[0] / "export_from_a_loop"
+    text = (folder / "main.py").read_text()
+    assert ".backward()" in text and "export_function(" in text and "section" not in text
+    assert paddle_migrate.plan(folder, to="dygraph").changes == ()
 
 
 @pytest.mark.parametrize("name", ["lift_class", "several_files", "reader_loop"])

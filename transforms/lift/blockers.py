@@ -1,4 +1,4 @@
-"""What the runner cannot do with the numbers of the static program."""
+"""What keeps code from running eagerly with the numbers of the static program."""
 
 import ast
 import re
@@ -7,53 +7,44 @@ from functools import cache
 from pathlib import PurePath
 
 from ..analysis.modules import Module
-from ..analysis.values import Defined
+from ..analysis.names import Definition
+from ..analysis.values import Defined, Instance, is_tensor, tensors
 from ..compat.helpers import runtime_helpers
 from ..syntax.binder import NOT_LITERAL, literal
 from ..syntax.source import walk
-from . import branches, obstacles
+from .branches import tests_of_open_sizes
 from .counterparts import COUNTERPARTS, HELPER
 from .effects import Effects
-from .marks import NOT_ON_PADDLE_3
-from .operations import LAYER_HELPER, MODE_SWITCHES, Kind, kind_of, why_static
-from .roles import evaluated
-from .sections import Sections
-from .survey import HeldBack, Survey, method_call, root_name
+from .gradient_flags import late_flags
+from .layer_helpers import has_eager_helper, is_convolution
+from .operations import (
+    APPLIED_AT_ONCE,
+    GLOBAL_VAR,
+    LAYER_HELPER,
+    MODE_SWITCHES,
+    Kind,
+    is_of_another_package,
+    kind_of,
+    why_static,
+)
+from .survey import HeldBack, Survey, assigned_values, bound_names, loads, passed_values
 
-_RAW_OPERATORS = ("append_op", "_insert_op", "_prepend_op", "_remove_op")
+Found = Iterator[tuple[ast.AST, str]]
+_EDITS = (
+    "append_op _insert_op _prepend_op _remove_op create_var _clone_variable _rename_var _remove_var _prune"
+)
 _METHODS = {
-    **dict.fromkeys(
-        [*_RAW_OPERATORS, "create_var", "_clone_variable", "_rename_var", "_remove_var", "_prune"],
-        "edits the operators of a graph",
-    ),
+    **dict.fromkeys([*_EDITS.split(), "_prune_with_input"], "edits the operators of a graph"),
     **dict.fromkeys(["train_from_dataset", "infer_from_dataset"], "runs a graph on a Dataset"),
     "_set_error_clip": "clips a gradient in the graph",
     "decorate_sample_generator": "belongs to a reader that was not migrated",
 }
 _FIELDS = ("desc", "ops", "op", "blocks")
+_OF_A_PROGRAM = ("to_string", "num_blocks", "idx")
+_OF_A_VARIABLE = ("name", "block", "lod_level", "error_clip")
 _AUTOMATIC_NAME = re.compile(r"[\w.]*tmp_\d+(@GRAD)?")
-_OTHER_SETUP = re.compile(
-    r"fp16|float16|(^|_)(amp|ema|dali|dgc)($|_)|distribut|num_trainers|trainer_count|nccl"
-)
 _OF_THE_RUNNER = {*COUNTERPARTS.values(), *(f"{HELPER}.{n}" for n in ("section", "deferred", "NamedBatches"))}
 _IMPORTS_BY_NAME = ("importlib.import_module", "builtins.__import__", "imp.load_source")
-
-
-def optional_branch(statement: ast.AST) -> list[ast.stmt]:
-    """The branch of an `if` that only float16, averaged weights or several machines take."""
-    if not isinstance(statement, ast.If):
-        return []
-    test, is_negated = statement.test, False
-    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
-        test, is_negated = test.operand, True
-    conditions = test.values if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) else [test]
-    for condition in conditions:
-        if isinstance(condition, ast.Compare) and isinstance(condition.ops[0], ast.Gt):
-            condition = condition.left
-        word = getattr(condition, "attr", getattr(condition, "id", "")).lower()
-        if _OTHER_SETUP.search(word) or (word == "is_local" and len(conditions) == 1):
-            return statement.orelse if is_negated != (word == "is_local") else statement.body
-    return []
 
 
 class Blockers:
@@ -63,140 +54,164 @@ class Blockers:
         self._found: dict[tuple[ast.AST, bool], list[HeldBack]] = {}
 
     def of(self, unit: Defined, is_repeated: bool) -> list[HeldBack]:
-        """`is_repeated` says that the code runs inside a section, and so on every batch."""
+        """`is_repeated` says that the code ran once, to build a graph, and will run on every batch."""
         if (unit.node, is_repeated) not in self._found:
-            found = [*self._anywhere(unit), *(self._when_repeated(unit) if is_repeated else ())]
-            self._found[unit.node, is_repeated] = [HeldBack(unit.module, *pair) for pair in found]
+            found = [*self.of(unit, False)] if is_repeated else []
+            own = self._when_repeated(unit) if is_repeated else self._anywhere(unit)
+            self._found[unit.node, is_repeated] = found + [HeldBack(unit.module, *pair) for pair in own]
         return self._found[unit.node, is_repeated]
 
-    def _anywhere(self, unit: Defined) -> Iterator[tuple[ast.AST, str]]:
+    def in_a_layer(self, unit: Defined) -> list[HeldBack]:
+        """Without the runner. A helper is checked where it is called, which is where its owner can act."""
+        if unit.module in self._survey.helper_modules:
+            return []
+        return self.of(unit, True) + [HeldBack(unit.module, *pair) for pair in self._without_program(unit)]
+
+    def _anywhere(self, unit: Defined) -> Found:
         survey, module = self._survey, unit.module
         for reference, api in survey.references(module, unit.node):
             if reason := self._why_not(module, reference, api):
                 yield reference, reason
         for node in walk(unit.node):
-            if isinstance(node, ast.Attribute) and not survey.names.candidates(module, node):
-                is_own = getattr(node.value, "id", None) == "self"
-                if node.attr in _METHODS and not (is_own or obstacles.is_convolution(survey, module, node)):
-                    yield node, f"`{node.attr}` {_METHODS[node.attr]}"
-                elif node.attr in _FIELDS and not is_own and not self._is_own_field(node.attr):
+            if isinstance(node, ast.Attribute) and getattr(node.value, "id", None) != "self":
+                if node.attr in _METHODS and not is_convolution(survey, module, node):
+                    if not survey.names.candidates(module, node):
+                        yield node, f"`{node.attr}` {_METHODS[node.attr]}"
+                elif self._looks_into_graph(module, node):
                     yield node, f"`.{node.attr}` looks into the operators of a graph"
-            elif isinstance(node, ast.keyword):
-                if reason := _why_not_option(node):
-                    yield node.value, reason
+            elif isinstance(node, ast.keyword) and (reason := _why_not_option(node)):
+                yield node.value, reason
             elif isinstance(node, ast.Constant) and _AUTOMATIC_NAME.fullmatch(str(node.value)):
                 yield node, f"{node.value!r} is the automatic name of a result in the graph"
 
-    def _is_own_field(self, name: str) -> bool:
-        return any(name in module.stored_fields for module in self._survey.own_modules)
+    def _looks_into_graph(self, module: Module, node: ast.Attribute) -> bool:
+        survey = self._survey
+        if node.attr in _OF_A_PROGRAM:
+            return any("rogram" in getattr(atom, "api", "") for atom in survey.value(module, node.value))
+        if node.attr not in _FIELDS or survey.names.candidates(module, node):
+            return False
+        return not any(node.attr in other.stored_fields for other in survey.own_modules)
 
     def _why_not(self, module: Module, reference: ast.expr, api: str) -> str | None:
+        user = module.source.parents[reference]
         if api.startswith("paddle.fluid"):
             is_conditional = any(isinstance(a, ast.If | ast.Try) for a in module.source.ancestors(reference))
             return None if is_conditional else f"{api} has not been migrated yet"
-        if api in _IMPORTS_BY_NAME and not self._imports_known_module(module, reference):
+        if api in _IMPORTS_BY_NAME and not self._imports_known_module(module, user):
             return "a module that is imported by name may hold layers, and is out of sight"
-        if api == LAYER_HELPER and not obstacles.has_eager_helper(
-            self._survey, module, module.source.parents[reference]
-        ):
+        if api == LAYER_HELPER and not has_eager_helper(self._survey, module, user):
             return "a LayerHelper adds operators to the graph"
-        is_base = isinstance(module.source.parents[reference], ast.ClassDef)
-        if is_base and (api in COUNTERPARTS or kind_of(api) is Kind.OPTIMIZER):
+        if api.endswith(("roi_align", "roi_pool")) and None in map(literal, getattr(user, "args", [])[2:3]):
+            return f"{api} takes the number of boxes in each image from their LoD"
+        if isinstance(user, ast.ClassDef) and (api in COUNTERPARTS or kind_of(api) is Kind.OPTIMIZER):
             return f"a class derives from {api}"
         return None if api == "paddle.nn.Layer" or has_eager_form(api) else why_static(api)
 
-    def _imports_known_module(self, module: Module, function: ast.expr) -> bool:
+    def _imports_known_module(self, module: Module, call: ast.AST) -> bool:
         """Whether the name starts with a package that imports all its modules anyway."""
-        name, modules = (
-            next(iter(getattr(module.source.parents[function], "args", ())), None),
-            self._survey.modules,
-        )
-        if isinstance(name, ast.Name) and len(bindings := module.scopes.reaching[name]) == 1:
-            name = getattr(module.source.parents[bindings[0]], "value", None)
+        name, modules = next(iter(getattr(call, "args", ())), None), self._survey.modules
+        if isinstance(name, ast.Name) and len(values := assigned_values(module, name)) == 1:
+            name = values[0]
         start = literal(name.left) if isinstance(name, ast.BinOp) else None
         dotted = start.rpartition(".")[0] if isinstance(start, str) else ""
         base = modules.base_of(module, dotted) if dotted else None
-        package = modules.at.get((*base, *dotted.split("."))) if base else None
-        if package is None:
+        if not base or not (package := modules.at.get((*base, *dotted.split(".")))):
             return False
         loaded = {other.path for other in modules.closure(package)}
         return all(path in loaded for path in self._paths if package.path.parent in path.parents)
 
-    def _when_repeated(self, unit: Defined) -> Iterator[tuple[ast.AST, str]]:
-        survey, module = self._survey, unit.module
+    def _when_repeated(self, unit: Defined) -> Found:
+        survey, module, scopes = self._survey, unit.module, unit.module.scopes
         if survey.computes(module, unit.node):
             for node, root in self._effects.changes(unit):
-                scopes = module.scopes
                 if all(scopes.scope_of[b] is scopes.module for b in scopes.reaching.get(root, ())):
                     yield node, f"a builder changes the global `{root.id}`, and would do so on every batch"
             try:
                 self._effects.to_run_once(module, unit.node)
             except HeldBack as held:
                 yield held.node, held.reason
-        try:
-            branches.check_sizes(survey, unit, (0,))
-        except HeldBack as held:
-            yield held.node, held.reason
+        for test in tests_of_open_sizes(survey, unit, (0,)):
+            yield test, "an unnamed layer depends on a size that the graph left open"
+        for flag in (flag for flag in late_flags(survey, module, unit.node) if flag.value is not False):
+            yield flag.name, "`stop_gradient` is set after the value was used, which only a graph takes back"
         for node in walk(unit.node):
-            if isinstance(node, ast.Call) and (reason := obstacles.why_not_callable(survey, module, node)):
+            if isinstance(node, ast.Call) and (reason := why_not_callable(survey, module, node)):
                 yield node, reason
             elif isinstance(node, ast.Compare) and _expects_open_size(node):
                 yield node, "a builder expects -1 in a shape, where eager code has the real size"
-            elif isinstance(node, ast.Attribute):
-                if obstacles.stops_gradient_late(survey, module, node):
-                    yield node, obstacles.LATE_STOP
-                elif obstacles.names_a_parameter(survey, module, node):
-                    yield node, f"a parameter is named after `{ast.unparse(node)}`, a name in the graph"
+            elif isinstance(node, ast.Attribute) and _names_a_parameter(survey, module, node):
+                yield node, f"a parameter is named after `{ast.unparse(node)}`, a name in the graph"
+            elif isinstance(node, ast.With) and survey.block_method(module, node) in ("step", "block"):
+                for name in _carried_over(module, node):
+                    yield name, f"`{name.id}` is bound again in a block that Python ran only once"
 
-    def of_sections(self, sections: Sections, repeated: set[ast.AST]) -> Iterator[HeldBack]:
-        """`repeated` holds the functions that sections call."""
-        module, source = sections.module, sections.module.source
-        for node in sections.misplaced:
-            yield HeldBack(
-                module, node, "a tensor is computed in a condition, or in a call that runs a program"
-            )
-        for section in sections.all:
-            if section.call and (reason := obstacles.why_not_callable(self._survey, module, section.call)):
-                yield HeldBack(module, section.call, reason)
-            for statement in () if section.call else section.statements:
-                if not source.stands_alone(statement):
-                    yield HeldBack(
-                        module, statement, "a statement that has to move shares its line with another"
-                    )
-                elif self._survey.calls(module, statement, f"{HELPER}.StaticRNN"):
-                    yield HeldBack(
-                        module, statement, "a StaticRNN is built in a function that also runs programs"
-                    )
-        yield from self._changed_later(sections, repeated)
-        for variable in sections.graph_variables():
-            for use in module.scopes.uses.get(variable, ()):
-                user = module.function_of(use)
-                if user is not module.function_of(variable) and user in repeated:
-                    if isinstance(user, ast.FunctionDef) and not method_call(source.parents[use], "append"):
-                        yield HeldBack(
-                            module, use, f"a builder takes `{use.id}` from outside, not as an argument"
-                        )
+    def _without_program(self, unit: Defined) -> Found:
+        survey, module = self._survey, unit.module
+        for node, api in survey.references(module, unit.node):
+            helpers = survey.reached(module, [node])[1:] if api.startswith(HELPER) else ()
+            inner = ((h.module, *pair) for h in helpers for pair in survey.references(h.module, h.node))
+            if any(_needs_program(survey, *found) for found in [(module, node, api), *inner]):
+                yield node, f"{api} works only in a program, and no script in this run builds it into one"
+        for part in walk(unit.node):
+            if isinstance(part, ast.Attribute) and part.attr in _OF_A_VARIABLE:
+                if is_tensor(survey.value(module, part.value)) and not _names_a_result(survey, module, part):
+                    yield part, f"`{ast.unparse(part)}` belongs to a variable of the graph"
 
-    def _changed_later(self, sections: Sections, repeated: set[ast.AST]) -> Iterator[HeldBack]:
-        """A section keeps its arguments as they were, but its functions read other variables anew."""
-        module, scopes = sections.module, sections.module.scopes
-        start = min((module.source.start(section.statements[0]) for section in sections.all), default=None)
-        for node in evaluated(sections.unit) if start is not None else ():
-            is_store = isinstance(getattr(node, "ctx", None), ast.Store)
-            if not is_store or module.source.start(node) < (start or 0) or not (root := root_name(node)):
-                continue
-            bindings = [root] if root is node else scopes.reaching.get(root, ())
-            scope = scopes.scope_of[bindings[0]] if bindings else None
-            if scope is None or (root is node and len(scope.bindings[root.id]) == 1):
-                continue
-            for use in (use for binding in bindings for use in scopes.uses.get(binding, ())):
-                reader, field = module.function_of(use), getattr(module.source.parents[use], "attr", None)
-                if (
-                    reader in repeated
-                    and reader is not scope.node
-                    and (root is node or field == getattr(node, "attr", ""))
-                ):
-                    yield HeldBack(module, use, f"a builder reads `{ast.unparse(node)}`, which changes later")
+
+def _needs_program(survey: Survey, module: Module, node: ast.expr, api: str) -> bool:
+    parents, call = module.source.parents, module.source.parents[node]
+    if api not in (APPLIED_AT_ONCE, GLOBAL_VAR, "paddle.assign"):
+        return kind_of(api) in (Kind.INPUT, Kind.OPTIMIZER, Kind.SCHEDULE, Kind.NEEDS_GRAPH)
+    if not isinstance(call, ast.Call) or call.func is not node:
+        return api != "paddle.assign"
+    if api == APPLIED_AT_ONCE:
+        return getattr(parents[call], "func", None) is not call
+    given = survey.arguments(module, call)
+    if api == GLOBAL_VAR:
+        return "persistable" in given and literal(given["persistable"]) is not False
+    return "output" in given and (
+        module in survey.helper_modules or bool(tensors(survey.value(module, given["x"])))
+    )
+
+
+def why_not_callable(survey: Survey, module: Module, call: ast.Call) -> str | None:
+    """What keeps a call from running on every step."""
+    symbol = survey.names.resolve(module, call.func)
+    binding = symbol.binding if isinstance(symbol, Definition) else None
+    if isinstance(binding, ast.alias) or is_of_another_package(survey.called(module, call)):
+        if any(tensors(survey.value(module, value)) for value in passed_values(call)):
+            return f"`{ast.unparse(call.func)}` is not in this run, and may make layers"
+    if isinstance(symbol, Definition) and isinstance(binding, ast.ClassDef):
+        owner, graph = Instance(symbol.module, binding), survey.call_graph
+        if "paddle.nn.Layer" in graph.outside_bases(owner) and owner.module not in survey.helper_modules:
+            if all(base.node.name != "LazyLayer" for base in graph.bases(owner)):
+                return f"`{binding.name}` would be made anew on every step"
+    return None
+
+
+def _call_around(survey: Survey, module: Module, node: ast.AST) -> str:
+    return next(filter(None, (survey.called(module, outer) for outer in module.source.ancestors(node))), "")
+
+
+def _names_a_parameter(survey: Survey, module: Module, attribute: ast.Attribute) -> bool:
+    """Whether it is a tensor's `name`, inside the call of a layer or of ParamAttr."""
+    if attribute.attr != "name" or not tensors(survey.value(module, attribute.value)):
+        return False
+    return (api := _call_around(survey, module, attribute)) == "paddle.ParamAttr" or kind_of(
+        api
+    ) is Kind.LAYER
+
+
+def _names_a_result(survey: Survey, module: Module, attribute: ast.Attribute) -> bool:
+    """Whether it is a `name` that only goes into an operation without parameters."""
+    return attribute.attr == "name" and kind_of(_call_around(survey, module, attribute)) is Kind.OPERATION
+
+
+def _carried_over(module: Module, block: ast.With) -> list[ast.Name]:
+    """The variables from outside that the block reads and then binds."""
+    bound, reaching, ancestors = bound_names([block]), module.scopes.reaching, module.source.ancestors
+    names = (name for statement in block.body for name in loads(statement) if name.id in bound)
+    return [name for name in names if all(block not in ancestors(b) for b in reaching.get(name, [name]))]
 
 
 def _expects_open_size(comparison: ast.Compare) -> bool:
@@ -207,12 +222,10 @@ def _expects_open_size(comparison: ast.Compare) -> bool:
 
 
 def _why_not_option(keyword: ast.keyword) -> str | None:
-    value = literal(keyword.value)
-    if keyword.arg == "lod_level" and isinstance(value, int) and value > 1:
-        return "an input holds sequences of sequences"
-    if keyword.arg in ("use_prune", "lazy_mode") and value is not NOT_LITERAL and value:
-        return f"`{keyword.arg}` needs a graph"
-    return None
+    value = literal(keyword.value) if keyword.arg in ("lod_level", "use_prune", "lazy_mode") else NOT_LITERAL
+    if keyword.arg == "lod_level":
+        return "an input holds sequences of sequences" if isinstance(value, int) and value > 1 else None
+    return f"`{keyword.arg}` needs a graph" if value is not NOT_LITERAL and value else None
 
 
 @cache
@@ -222,38 +235,19 @@ def has_eager_form(api: str) -> bool:
         return True
     if kind := kind_of(api):
         return kind is not Kind.NEEDS_GRAPH or api == "paddle.base.core.EOFException"
-    name = api.removeprefix(f"{HELPER}.")
-    return not (api.startswith(f"{HELPER}.") and _static_parts(name, ()))
+    return not (api.startswith(f"{HELPER}.") and _static_parts(api.removeprefix(f"{HELPER}."), ()))
 
 
 def _static_parts(name: str, outer: tuple[str, ...]) -> bool:
-    helper = runtime_helpers().get(name)
-    if (
-        helper is None
-        or name in outer
-        or name.startswith("lazy_")
-        or f"{HELPER}.{name}" in COUNTERPARTS
-        or kind_of(f"{HELPER}.{name}") is Kind.LAYER
-    ):
+    helper, api = runtime_helpers().get(name), f"{HELPER}.{name}"
+    is_known = name.startswith("lazy_") or api in COUNTERPARTS or kind_of(api) in (Kind.LAYER, Kind.OPTIMIZER)
+    if helper is None or is_known or name in (*outer, "set_graph_stop_gradient"):
         return False
-    nodes = walk(helper.node)
-    words = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
-    if "in_dynamic_mode" in words:
-        return False
-    inner = {node.value for node in nodes if isinstance(node, ast.Attribute)}
-    apis = [ast.unparse(n) for n in nodes if isinstance(n, ast.Attribute) and n not in inner]
-    return (
-        not words.isdisjoint(_METHODS)
+    attributes = [node for node in walk(helper.node) if isinstance(node, ast.Attribute)]
+    words, inner = {node.attr for node in attributes}, {node.value for node in attributes}
+    apis = [ast.unparse(node) for node in attributes if node not in inner]
+    return "in_dynamic_mode" not in words and (
+        not words.isdisjoint([*_METHODS, *_FIELDS, "block"])
         or not all(has_eager_form(api) for api in apis if api.startswith("paddle."))
         or any(_static_parts(other, (*outer, name)) for other in helper.mentions)
     )
-
-
-def raw_operators(module: Module) -> Iterator[tuple[ast.AST, str]]:
-    """Where a Layer appends an operator by its name."""
-    for call in module.calls_by_name.get("append_op", ()):
-        if ast.unparse(call.func) == "self._helper.append_op":
-            yield (
-                call,
-                f"{NOT_ON_PADDLE_3}a Layer appends an operator. Write it with tensor functions.",
-            )

@@ -7,8 +7,9 @@ from ..analysis.call_graph import passed_for
 from ..analysis.modules import Module
 from ..analysis.values import Defined
 from ..syntax.binder import literal
+from ..syntax.source import walk
 from .operations import Kind, kind_of
-from .survey import HeldBack, Survey, loads
+from .survey import Survey, loads
 
 MESSAGE = (
     "this condition can change between calls of the model, and an unnamed layer under it is found again by "
@@ -16,17 +17,19 @@ MESSAGE = (
 )
 
 
-def _branches(survey: Survey, unit: Defined) -> Iterator[ast.expr]:
-    """The conditions and loop ranges that decide whether an unnamed layer is reached."""
-    for node in ast.walk(unit.node):
-        if isinstance(node, ast.If | ast.IfExp | ast.While | ast.For):
-            test = node.iter if isinstance(node, ast.For) else node.test
-            under = [child for child in ast.iter_child_nodes(node) if child is not test]
-            if isinstance(node, ast.If) and isinstance(node.body[-1], ast.Return):
-                block = unit.module.source.block(node)
-                under += block[block.index(node) + 1 :]
-            if any(_has_unnamed_layer(survey, other) for other in survey.reached(unit.module, under)):
-                yield test
+def _tests(root: ast.AST) -> list[ast.expr]:
+    """The conditions and the ranges of loops."""
+    nodes = (node for node in walk(root) if isinstance(node, ast.If | ast.IfExp | ast.While | ast.For))
+    return [node.iter if isinstance(node, ast.For) else node.test for node in nodes]
+
+
+def _decides_on_a_layer(survey: Survey, module: Module, test: ast.expr) -> bool:
+    node = module.source.parents[test]
+    under = [child for child in ast.iter_child_nodes(node) if child is not test]
+    if isinstance(node, ast.If) and isinstance(node.body[-1], ast.Return):
+        block = module.source.block(node)
+        under += block[block.index(node) + 1 :]
+    return any(_has_unnamed_layer(survey, unit) for unit in survey.reached(module, under))
 
 
 def _has_unnamed_layer(survey: Survey, unit: Defined) -> bool:
@@ -37,9 +40,7 @@ def _has_unnamed_layer(survey: Survey, unit: Defined) -> bool:
             is_bare = isinstance(attr, ast.Call) and survey.called(unit.module, attr) == "paddle.ParamAttr"
             if isinstance(attr, ast.Call) and is_bare and not attr.args:
                 attr = next((keyword.value for keyword in attr.keywords if keyword.arg == "name"), None)
-            if all(
-                name is None or literal(name) is None for name in (attr, given.get("name"), given.get(None))
-            ):
+            if all(n is None or literal(n) is None for n in (attr, given.get("name"), given.get(None))):
                 return True
     return False
 
@@ -49,9 +50,7 @@ def _sources(
 ) -> Iterator[tuple[Module, ast.AST]]:
     """The expressions and parameters that a value is worked out from."""
     yield module, value
-    widths = [
-        node.value for node in ast.walk(value) if isinstance(node, ast.Attribute) and node.attr == "shape"
-    ]
+    widths = [n.value for n in walk(value) if isinstance(n, ast.Attribute) and n.attr == "shape"]
     for name in loads(value):
         for binding in () if name in widths else module.scopes.reaching.get(name, ()):
             if binding in seen:
@@ -69,16 +68,15 @@ def _sources(
 
 def _reads_open_size(value: ast.AST, axes: tuple[int, ...]) -> bool:
     indexed = (node for node in ast.walk(value) if isinstance(node, ast.Subscript))
-    return any(
-        getattr(node.value, "attr", None) == "shape" and literal(node.slice) in axes for node in indexed
-    )
+    return any(getattr(n.value, "attr", None) == "shape" and literal(n.slice) in axes for n in indexed)
 
 
-def check_sizes(survey: Survey, unit: Defined, open_axes: tuple[int, ...]) -> None:
-    """The graph saw -1 where eager code sees a real size."""
-    for test in _branches(survey, unit):
-        if any(_reads_open_size(value, open_axes) for _, value in _sources(survey, unit.module, test, set())):
-            raise HeldBack(unit.module, test, "an unnamed layer depends on a size that the graph left open")
+def tests_of_open_sizes(survey: Survey, unit: Defined, axes: tuple[int, ...]) -> Iterator[ast.expr]:
+    """The conditions round an unnamed layer in which the graph saw -1, and eager code sees a real size."""
+    for test in _tests(unit.node):
+        if any(_reads_open_size(value, axes) for _, value in _sources(survey, unit.module, test, set())):
+            if _decides_on_a_layer(survey, unit.module, test):
+                yield test
 
 
 def varying(survey: Survey, entry: Defined) -> Iterator[tuple[Module, ast.expr]]:
@@ -86,7 +84,8 @@ def varying(survey: Survey, entry: Defined) -> Iterator[tuple[Module, ast.expr]]
     assert isinstance(entry.node, ast.FunctionDef)
     given = {node for node in ast.walk(entry.node.args) if isinstance(node, ast.arg) and node.arg != "self"}
     for unit in survey.reached(entry.module, [entry.node]):
-        for test in _branches(survey, unit) if unit.module in survey.own_modules else ():
+        for test in _tests(unit.node) if unit.module in survey.own_modules else ():
             sources = _sources(survey, unit.module, test, set())
             if any(value in given or _reads_open_size(value, (0, 2, 3)) for _, value in sources):
-                yield unit.module, test
+                if _decides_on_a_layer(survey, unit.module, test):
+                    yield unit.module, test

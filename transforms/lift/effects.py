@@ -8,7 +8,7 @@ from ..analysis.modules import Module
 from ..analysis.values import UNKNOWN, Defined, Instance, elements, tensors
 from ..syntax.source import children, walk
 from .operations import Kind
-from .survey import HeldBack, Survey, method_call, root_name
+from .survey import HeldBack, Survey, assigned_values, method_call, root_name
 
 _GENERATORS = re.compile(r"(numpy\.)?random\.(RandomState|default_rng|Random)")
 _ACTS = re.compile(
@@ -62,17 +62,10 @@ class Effects:
             bindings = module.scopes.reaching[generator]
             if function is None or any(module.function_of(binding) is not function for binding in bindings):
                 return False
-            made = [getattr(module.source.parents[binding], "value", generator) for binding in bindings]
-        return (
-            self._survey.call_graph.calls_of(function or generator) != []
-            and all(
-                isinstance(call, ast.Call)
-                and call.args
-                and _GENERATORS.fullmatch(self._survey.called(module, call))
-                for call in made
-            )
-            and not _drives(module, function)
-        )
+            made = assigned_values(module, generator)
+        is_seeded = all(_GENERATORS.fullmatch(self._survey.called(module, c)) and c.args for c in made)  # type: ignore[attr-defined]
+        is_called = self._survey.call_graph.calls_of(function or generator) != []
+        return is_seeded and is_called and not _drives(module, function)
 
     def changes(self, unit: Defined) -> Iterator[tuple[ast.AST, ast.Name]]:
         """Where a function changes something that outlives its call, in a way that adds up."""
@@ -104,28 +97,22 @@ class Effects:
     def to_run_once(self, module: Module, root: ast.AST) -> list[ast.expr]:
         """The outermost expressions in `root` that act and compute no tensor."""
         survey, parents = self._survey, module.source.parents
-        if isinstance(root, ast.Call) and (
-            self._is_act(module, root)
-            or any(self.acts(f.module, f.node) for f in survey.callees(module, root))
-        ):
+        callees = survey.callees(module, root) if isinstance(root, ast.Call) else ()
+        if self._is_act(module, root) or any(self.acts(f.module, f.node) for f in callees):
+            assert isinstance(root, ast.expr)
             if survey.kinds(module, root) <= {Kind.HARMLESS}:
                 if any(isinstance(a, Instance) and self.keeps_state(a) for a in survey.value(module, root)):
-                    raise HeldBack(
-                        module, root, "this object can be made only once, and changes when it builds"
-                    )
-                whole: ast.expr = root
-                while isinstance(method := parents[whole], ast.Attribute) and (
-                    found := method_call(parents[method], "astype")
+                    raise HeldBack(module, root, "an object can be made only once, and changes as it builds")
+                while isinstance(parents[root], ast.Attribute) and (
+                    cast := method_call(parents[parents[root]], "astype")
                 ):
-                    whole = found[0]
-                return [whole]
+                    root = cast[0]
+                return [root]
             if self._is_act(module, root) and survey.computes(module, root):
-                raise HeldBack(
-                    module, root, "a call that ran once while the graph was built computes tensors too"
-                )
+                raise HeldBack(module, root, "a call that has to run only once computes tensors too")
         return [found for child in children(root) for found in self.to_run_once(module, child)]
 
-    def check_repeatable(self, unit: Defined, graph: list[Defined] | None) -> None:
+    def lasting_changes(self, unit: Defined, graph: list[Defined] | None) -> Iterator[HeldBack]:
         """`graph` is all the code that will run on each step, or None if no script says."""
         module = unit.module
         for node, root in () if _restores_itself(unit.node) else self.changes(unit):
@@ -133,9 +120,7 @@ class Effects:
                 continue  # Its calls are made only once.
             owner = self._survey.call_graph.class_around(module, node)
             if root.id != "self" or owner is None or (graph and not self._is_made_anew(owner, graph)):
-                raise HeldBack(
-                    module, node, f"this builder changes `{root.id}`, and would do so on every step"
-                )
+                yield HeldBack(module, node, f"a builder changes `{root.id}`, and would do so on every step")
 
     def _is_made_anew(self, owner: Instance, graph: list[Defined]) -> bool:
         survey, inside = self._survey, {unit.node for unit in graph}

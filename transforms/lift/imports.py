@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Mapping
+from itertools import takewhile
 
 from ..analysis.modules import Module
 from ..analysis.scopes import bound_name
@@ -25,19 +26,14 @@ def with_imports(old: Module, text: str, home: HelperHome, is_shared: bool) -> s
     unbound -= {name.id for name, bindings in old.scopes.reaching.items() if not bindings}
     top = [s for s in source.tree.body if isinstance(s, ast.Import | ast.ImportFrom)]
     leading = [
-        s
-        for s in top
-        if all(o in top or o is source.tree.body[0] for o in source.tree.body[: source.tree.body.index(s)])
+        s for s in takewhile(lambda s: s in top or s is source.tree.body[0], source.tree.body) if s in top
     ]
     of_paddle = [s for s in top if ast.unparse(s).split()[1].partition(".")[0] == "paddle"]
     early = [s for s in of_paddle if s in leading] or of_paddle[:1]
-    for anchors, lines in [
-        (early[:1] or leading, [line for name, line in _LINES.items() if name in unbound]),
-        (
-            [s for s in leading if not early or s.lineno >= early[-1].lineno] or early,
-            home.import_lines(helper) * (helper in unbound),
-        ),
-    ]:
+    for_paddle = [line for name, line in _LINES.items() if name in unbound]
+    for_helpers = home.import_lines(helper) * (helper in unbound)
+    later = [s for s in leading if not early or s.lineno >= early[-1].lineno]
+    for anchors, lines in [(early[:1] or leading, for_paddle), (later or early, for_helpers)]:
         if lines and anchors:
             editor.insert_after(anchors[-1], lines.copy)
         elif lines:

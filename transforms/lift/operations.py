@@ -1,6 +1,7 @@
 """What each name in a static 2.x program means for lifting it."""
 
 import re
+import sys
 from enum import Enum, auto
 from functools import cache
 
@@ -34,6 +35,12 @@ RENAMED = {
     f"{STATIC}.accuracy": "paddle.metric.accuracy",
     "paddle.nn.initializer.TruncatedNormal": f"{HELPER}.TruncatedNormal",
 }
+# In eager mode these helpers compute as 1.x's dygraph did, and not as its graphs.
+AS_IN_A_GRAPH = {
+    "argsort": "sort_without_gradient",
+    "reshape": "reshape_variable",
+    "fill_constant_batch_size_like": "full_like_batch",
+}
 SCHEDULES = {
     f"{LR}.piecewise_decay": f"{LR}.PiecewiseDecay",
     f"{LR}.polynomial_decay": f"{LR}.PolynomialDecay",
@@ -48,6 +55,7 @@ INPUTS = (f"{STATIC}.data", f"{HELPER}.data", f"{HELPER}.unchecked", f"{HELPER}.
 PARALLEL_EXECUTOR = f"{HELPER}.ParallelExecutor"
 EXECUTORS = (f"{STATIC}.Executor", f"{HELPER}.Executor", PARALLEL_EXECUTOR)
 
+EXPORT = f"{HELPER}.save_inference_model"
 RUNNERS = (f"{HELPER}.Runner", f"{HELPER}.ProgramRunner")
 MODE_SWITCHES = (
     "paddle.enable_static",
@@ -69,9 +77,11 @@ _NEEDS_GRAPH = re.compile(
     r"paddle\.(static|base|incubate|distributed|framework|optimizer|utils|enable_static|disable_static"
     r"|nn\.(clip|[A-Z]\w+)|tensor\.(array_\w+|create_\w+))(\..*)?"
 )
+_ALSO_IN_A_LAYER = (".accuracy", ".increment", "_shape_one")
 _REASONS = {
     r"sequence_|lod|LoD|DynamicRNN": "works on LoD sequences",
-    r"While|while_loop|\.cond$|case$|IfElse|StaticRNN|array_|control_flow": "is control flow in the graph",
+    r"switch_case|IfElse|control_flow": "is control flow in the graph",
+    r"BeamSearch": "belongs to a beam search in the graph",
     r"paddle\.nn\.[A-Z]": "would make a new Layer on every step",
     r"distributed|fleet": "trains on several machines",
 }
@@ -86,6 +96,11 @@ class Kind(Enum):
     OPTIMIZER = auto()
     SCHEDULE = auto()
     NEEDS_GRAPH = auto()
+
+
+def is_of_another_package(api: str) -> bool:
+    package = api.partition(".")[0]
+    return package not in sys.stdlib_module_names and package not in ("", "paddle", HELPER, "numpy", "six")
 
 
 def takes_old_arguments(optimizer: str) -> bool:
@@ -105,7 +120,7 @@ def kind_of(api: str) -> Kind | None:
         return Kind.OPTIMIZER
     if api in MODE_SWITCHES:
         return Kind.NEEDS_GRAPH
-    if api.startswith(HELPER) and api in COUNTERPARTS and not api.endswith((".accuracy", "_shape_one")):
+    if api.startswith(HELPER) and api in COUNTERPARTS and not api.endswith(_ALSO_IN_A_LAYER):
         return Kind.NEEDS_GRAPH
     if not api.startswith("paddle."):
         return None

@@ -16,18 +16,20 @@ from ..engine.findings import Finding, own_fault
 from ..engine.selection import ignored_spans
 from ..syntax.source import parse
 from . import branches
-from .blockers import raw_operators
-from .family import Family, Lifted
+from .editor import Editors
+from .gradient_flags import set_flags_early
 from .imports import helper_text, helpers_in, helpers_used
-from .marks import STAYS_STATIC, line_map, with_comment
-from .preparing import prepared
-from .scripts import Scripts
+from .loops.group import ExplicitLifting, Lifted
+from .marks import NOT_ON_PADDLE_3, STAYS_STATIC, line_map, with_comment
+from .reader_loops import write_for_loops
+from .runner.scripts import Scripts
 from .survey import HeldBack, NeedsRunner, Survey
 
 _GRAPH_WORD = re.compile(r"(paddle\.)?static(\..*)?|\w*(Executor|Runner)|conv2d_transpose|\w*img_conv_\w+")
-_SPECTRAL_NOTE = (
-    "1.8.5 gave a wrong gradient through spectral_norm. It is now the true one, so training differs."
+_GRADIENT_NOTE = (
+    "1.8.5 gave a wrong gradient through this layer. It is now the true one, so training differs."
 )
+_RAW_OPERATOR = f"{NOT_ON_PADDLE_3}a Layer appends an operator. Write it with tensor functions."
 _LIBRARY_NOTE = (
     "the builders are now Layers. A fluid_compat.LazyLayer needs `model.build(example_input)` before it is "
     "trained or loaded, and `fluid_compat.load_checkpoint(path, model)` reads 1.x checkpoints."
@@ -57,18 +59,14 @@ class Lifting:
         self._static = static
         self._static_texts = {**{file.path: file.text for file in unmarked}, **static.texts}
         self._texts = dict(self._static_texts)
-        self._helper_paths = {
-            path for path, text in self._texts.items() if helpers.is_helper_module(path, text)
-        }
+        self._helper_paths = {p for p, text in self._texts.items() if helpers.is_helper_module(p, text)}
         parsed = (self._parsed(path) for path in self._texts if path not in self._helper_paths)
         self._modules = Modules(module for module in parsed if module)
         options = next((file.options for file in files if file.root), Options())
         placement = Placement(self._modules, options.helpers, options.distributed_from)
         roots = {file.path: file.root for file in files}
-        self._homes = {
-            m.path: placement.home(m, root) for m in self._modules.all if (root := roots.get(m.path))
-        }
-        self._homes = {path: self._home_in_use(path, home) for path, home in self._homes.items()}
+        homes = {m.path: placement.home(m, root) for m in self._modules.all if (root := roots.get(m.path))}
+        self._homes = {path: self._home_in_use(home) for path, home in homes.items()}
         self._may_rename = all(_IMPORT_BY_NAME.isdisjoint(m.calls_by_name) for m in self._modules.all)
         self._lifted_helpers: dict[PurePath, dict[str, Helper]] = {}
         self._surveys: dict[Module, Survey] = {}
@@ -83,17 +81,13 @@ class Lifting:
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             return None  # The static migration has reported it.
 
-    def _home_in_use(self, path: PurePath, home: HelperHome) -> HelperHome:
+    def _home_in_use(self, home: HelperHome) -> HelperHome:
         """A user's own fluid_compat.py makes ours take another name."""
         existing = (p for p in self._helper_paths if p.parent == home.path.parent)
         return replace(home, path=next(existing, home.path))
 
     def outcome(self) -> Outcome:
-        groups = [
-            g
-            for g in self._modules.members.values()
-            if any(m.path in self._homes and _has_graph(m) for m in g)
-        ]
+        groups = [group for group in self._modules.members.values() if any(map(self._has_graph, group))]
         explicit = {group[0]: self._lift(group, self._with_explicit_loops) for group in groups}
         others = [module for group in groups if explicit[group[0]] is None for module in group]
         for group in groups:
@@ -102,25 +96,41 @@ class Lifting:
                 lifted = self._lift(group, self._with_runner)
             if lifted is not None:
                 self._accept(group, lifted)
-        self._mark_raw_operators()
+        for module in (module for module in self._modules.all if module.path in self._homes):
+            for call in module.calls_by_name.get("append_op", ()):  # Eager code can be tied to 2.x too.
+                if ast.unparse(call.func) == "self._helper.append_op":
+                    self._remarks.append(_remark("todo", module, call, _RAW_OPERATOR))
         self._settle_helpers()
         return self._with_findings()
 
     def _survey(self, group: list[Module]) -> Survey:
         if group[0] not in self._surveys:
             homes = {self._homes[m.path].path for m in group if m.path in self._homes}
-            helper_modules = [
-                Module(path, self._static_texts[path]) for path in sorted(homes & self._helper_paths)
-            ]
-            self._surveys[group[0]] = prepared(Survey([*group, *helper_modules]), self._homes)
+            helper_modules = [Module(p, self._static_texts[p]) for p in sorted(homes & self._helper_paths)]
+            survey = Survey([*group, *helper_modules])
+            # These rearrange the static program, which stays one, so that more of it can be lifted.
+            for change in (write_for_loops, set_flags_early):
+                editors = Editors(survey, self._homes)
+                for module in survey.own_modules:
+                    change(survey, editors, module)
+                if new := {path: Module(path, text) for path, text in editors.texts().items()}:
+                    survey = Survey(new.get(module.path, module) for module in survey.modules.all)
+            self._surveys[group[0]] = survey
         return self._surveys[group[0]]
+
+    def _has_graph(self, module: Module) -> bool:
+        """By its words alone: which groups are worth a survey."""
+        words = {node.attr for node in module.source.nodes(ast.Attribute)}
+        words.update(node.module or "" for node in module.source.nodes(ast.ImportFrom))
+        words.update(alias.name for alias in module.source.nodes(ast.alias))
+        return module.path in self._homes and any(map(_GRAPH_WORD.fullmatch, words))
 
     def _with_explicit_loops(self, survey: Survey) -> Lifted | None:
         """Declared sublayers, `backward` and `step`: for libraries, and where each graph is run in sight."""
         if survey.has_runner:
             return None
         try:
-            return Family(survey, self._homes, self._may_rename).lift()
+            return ExplicitLifting(survey, self._homes, self._may_rename).lift()
         except (HeldBack, NeedsRunner):
             if survey.executors:
                 return None
@@ -131,11 +141,7 @@ class Lifting:
             return None
         scripts = Scripts(survey, self._homes)
         self._remarks += (_remark("todo", m, node, message) for m, node, message in scripts.todos())
-        texts = scripts.lifted_texts()
-        for module in (module for module in survey.own_modules if module.path in texts):
-            calls = survey.calls(module, module.source.tree, "paddle.static.nn.spectral_norm")
-            self._remarks += (_remark("note", module, call, _SPECTRAL_NOTE) for call in calls)
-        return Lifted(texts)
+        return Lifted(scripts.lifted_texts())
 
     def _lift(self, group: list[Module], way: Callable[[Survey], Lifted | None]) -> Lifted | None:
         try:
@@ -147,6 +153,9 @@ class Lifting:
                 lifted.texts = {**changed, **lifted.texts}
                 for module in group:
                     self._check_result(module, lifted.texts.get(module.path))
+                for module in (module for module in survey.own_modules if module.path in lifted.texts):
+                    calls = _with_true_gradient(survey, module)
+                    self._remarks += (_remark("note", module, call, _GRADIENT_NOTE) for call in calls)
         except HeldBack as held:
             self._hold(held, group, "todo")
             return None
@@ -155,33 +164,21 @@ class Lifting:
             return None
         return lifted
 
-    def _mark_raw_operators(self) -> None:
-        """Code that is eager already can still be tied to 2.x."""
-        for module in self._modules.all:
-            if module.path in self._homes:
-                self._remarks += (_remark("todo", module, node, why) for node, why in raw_operators(module))
-
     def _check_result(self, module: Module, text: str | None) -> None:
         if text is None:
             return
         parse(text)
-        for span in ignored_spans(module.source):
-            if module.source.text[span.start : span.end] not in text:
-                raise HeldBack(
-                    module,
-                    module.source.tree.body[0],
-                    "code that a comment tells the tool to ignore would have to change",
-                )
+        source, first = module.source, module.source.tree.body[0]
+        if any(source.text[span.start : span.end] not in text for span in ignored_spans(source)):
+            raise HeldBack(module, first, "code that a comment tells the tool to ignore would have to change")
         if module.path.suffix == ".ipynb":
-            raise HeldBack(
-                module, module.source.tree.body[0], "code would have to move between the cells of a notebook"
-            )
+            raise HeldBack(module, first, "code would have to move between the cells of a notebook")
 
     def _hold(self, held: HeldBack, group: list[Module], kind: Literal["todo", "note"]) -> None:
         module, node, reason = held.module, held.node, held.reason
         if module.path not in self._homes:
             # The comment cannot go into the helper module, or into a file that is only read.
-            module = next(m for m in group if m.path in self._homes and _has_graph(m))
+            module = next(filter(self._has_graph, group))
             node, reason = module.source.tree.body[-1], f"in {held.module.path.name}, {reason}"
         remark = _remark(kind, module, node, f"{STAYS_STATIC}{reason}.")
         self._remarks += [remark] * (remark not in self._remarks)
@@ -190,9 +187,7 @@ class Lifting:
         for path, text in lifted.texts.items():
             if path in self._helper_paths:
                 before = helpers_in(self._static_texts[path])
-                changed = {
-                    name: new for name, new in helpers_in(text).items() if new.text != before[name].text
-                }
+                changed = {n: new for n, new in helpers_in(text).items() if new.text != before[n].text}
                 self._lifted_helpers.setdefault(path, {}).update(changed)
             else:
                 self._texts[path] = text
@@ -228,10 +223,8 @@ class Lifting:
         unmarked = dict(self._texts)
         for remark, line in sorted(placed, key=lambda pair: -pair[1]):
             if remark.kind == "todo" and remark.path.suffix != ".ipynb":
-                statement_line = _statement_start(remark.path, unmarked[remark.path], line)
-                self._texts[remark.path] = with_comment(
-                    self._texts[remark.path], statement_line, remark.message
-                )
+                start = _statement_start(remark.path, unmarked[remark.path], line)
+                self._texts[remark.path] = with_comment(self._texts[remark.path], start, remark.message)
         for remark, line in placed:
             moved = line_map(unmarked[remark.path], self._texts[remark.path])(line)
             original = line_map(remark.text, self._originals[remark.path])(remark.line)
@@ -246,12 +239,11 @@ class Lifting:
         return Outcome(texts, findings, self._static.references_rewritten, self._static.source_versions)
 
 
-def _has_graph(module: Module) -> bool:
-    """By its words alone: which groups are worth a survey."""
-    words = {node.attr for node in module.source.nodes(ast.Attribute)}
-    words.update(node.module or "" for node in module.source.nodes(ast.ImportFrom))
-    words.update(alias.name for alias in module.source.nodes(ast.alias))
-    return any(map(_GRAPH_WORD.fullmatch, words))
+def _with_true_gradient(survey: Survey, module: Module) -> list[ast.Call]:
+    tree, nn = module.source.tree, "paddle.static.nn"
+    norms = survey.calls(module, tree, f"{nn}.group_norm")
+    unscaled = [call for call in norms if not any(k.arg in ("param_attr", None) for k in call.keywords)]
+    return survey.calls(module, tree, f"{nn}.spectral_norm") + [c for c in unscaled if len(c.args) < 4]
 
 
 def _strands_a_reader(lifted: Lifted, others: list[Module]) -> bool:
@@ -262,7 +254,6 @@ def _strands_a_reader(lifted: Lifted, others: list[Module]) -> bool:
 
 def _statement_start(path: PurePath, text: str, line: int) -> int:
     source = Module(path, text).source
-    holding = [
-        n for n in source.parents if isinstance(n, ast.stmt) and n.lineno <= line <= (n.end_lineno or 0)
-    ]
+    statements = (node for node in source.parents if isinstance(node, ast.stmt))
+    holding = [s for s in statements if s.lineno <= line <= (s.end_lineno or 0)]
     return source.opening_line(max(holding, key=source.start)) if holding else line

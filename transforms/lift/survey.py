@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
 
 from ..analysis.call_graph import CallGraph
@@ -12,11 +12,12 @@ from ..analysis.names import Definition, External, Names, Package
 from ..analysis.values import UNKNOWN, Atom, Defined, Instance, Made, Many, Tensor, Value, one
 from ..compat import helpers
 from ..signatures import NEW
-from ..syntax.binder import BindError, Signature
+from ..syntax.binder import BindError, Signature, literal
 from ..syntax.source import children, walk
 from .operations import EXECUTORS, HELPER, RUNNERS, Kind, kind_of
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+_TABLES = (ast.Dict, ast.Lambda, ast.Attribute, ast.List, ast.Tuple)
 IS_STATIC = f"{HELPER}.in_static_program"
 FETCHED = Made("fetched")
 SCHEDULE = Made("schedule")
@@ -34,20 +35,28 @@ class NeedsRunner(Exception):
     """A script cannot become an explicit loop."""
 
 
-def _is_executor(atom: Atom) -> bool:
-    name = (
-        atom.api
-        if isinstance(atom, Made)
-        else f"{HELPER}.{atom.node.name}"
-        if isinstance(atom, Instance)
-        else ""
-    )
-    return name in EXECUTORS
+def _class_name(atom: Atom) -> str:
+    """That of the API or the helper that made an object."""
+    if isinstance(atom, Instance):
+        return f"{HELPER}.{atom.node.name}"
+    return atom.api if isinstance(atom, Made) else ""
+
+
+def reach(starts: Iterable[Defined], successors: Callable[[Defined], Iterable[Defined]]) -> list[Defined]:
+    """These, and all that can be reached from them."""
+    found = list(dict.fromkeys(starts))
+    seen = set(found)
+    for unit in found:
+        fresh = [other for other in dict.fromkeys(successors(unit)) if other not in seen]
+        seen.update(fresh)
+        found += fresh
+    return found
 
 
 class _Inference(Inference):
     def _method_result(self, module: Module, call: ast.Call, method: ast.Attribute, receiver: Atom) -> Value:
-        if _is_executor(receiver) and method.attr == "run":
+        fetches = any(keyword.arg == "fetch_list" for keyword in call.keywords)
+        if method.attr == "run" and (fetches or _class_name(receiver) in EXECUTORS):
             return one(Many(one(FETCHED)))
         if isinstance(receiver, Tensor) and method.attr == "reshape":
             return one(Tensor())
@@ -88,6 +97,11 @@ class Survey:
     def has_runner(self) -> bool:
         """Whether an earlier run has lifted a script of the group onto the runner."""
         return any(api in RUNNERS for m in self.own_modules for _, api in self.references(m, m.source.tree))
+
+    @cached_property
+    def has_sequences(self) -> bool:
+        keywords = (k for m in self.own_modules for k in m.source.nodes(ast.keyword))
+        return any(k.arg in ("lod_level", "lod_levels") and literal(k.value) != 0 for k in keywords)
 
     @cached_property
     def running(self) -> list[Defined]:
@@ -139,17 +153,14 @@ class Survey:
         """What a call of an API, or of a method with these `parameters`, is given."""
         api = self.called(module, call)
         helper = helpers.runtime_helpers().get(api.removeprefix(f"{HELPER}."))
-        signature = (
-            Signature.parse(parameters) if parameters else helper.signature if helper else NEW.signature(api)
-        )
+        signature = helper.signature if helper else NEW.signature(api)
         try:
-            if signature is None:
+            if (signature := Signature.parse(parameters) if parameters else signature) is None:
                 raise BindError("its signature is not known")
             return {name: argument.value for name, argument in signature.bind(call).items()}
         except BindError as error:
-            raise HeldBack(
-                module, call, f"`{ast.unparse(call.func)}` cannot be read, since {error}"
-            ) from None
+            reason = f"`{ast.unparse(call.func)}` cannot be read, since {error}"
+            raise HeldBack(module, call, reason) from None
 
     def callees(self, module: Module, call: ast.Call) -> list[Defined]:
         """The project's functions that a call is known to run."""
@@ -165,9 +176,8 @@ class Survey:
         found: list[Defined] = []
         if isinstance(call.func, ast.Attribute) and not self.names.candidates(module, call.func):
             found = self._methods(module, call.func)
-        for atom in (
-            () if found or self.called(module, call).startswith("paddle.") else self.value(module, call.func)
-        ):
+        is_settled = found or self.called(module, call).startswith("paddle.")
+        for atom in () if is_settled else self.value(module, call.func):
             if isinstance(atom, Instance):
                 found += self.methods_of(atom, "__call__")
             elif isinstance(atom, Defined) and isinstance(atom.node, ast.ClassDef):
@@ -188,10 +198,9 @@ class Survey:
     def _methods(self, module: Module, node: ast.Attribute) -> list[Defined]:
         if getattr(getattr(node.value, "func", None), "id", None) == "super":
             return self.call_graph.targets(module, node)
-        named = [
-            m for m in self.call_graph.methods_named(module, node.attr) if m.module not in self.helper_modules
-        ]
-        if not named and not any(self.call_graph.methods_named(m, node.attr) for m in self.helper_modules):
+        methods_named = self.call_graph.methods_named
+        named = [m for m in methods_named(module, node.attr) if m.module not in self.helper_modules]
+        if not named and not any(methods_named(m, node.attr) for m in self.helper_modules):
             return []
         receivers = self.value(module, node.value)
         if receivers & UNKNOWN or not receivers:
@@ -229,7 +238,8 @@ class Survey:
             if isinstance(symbol, Definition):
                 yield from self._behind(symbol)
             elif isinstance(symbol, Package) and getattr(parent, "attr", "__dict__") == "__dict__":
-                if package := self.modules.at.get(symbol.location):
+                is_only_listed = self.called(module, parent) in ("builtins.dir", "builtins.hasattr")
+                if not is_only_listed and (package := self.modules.at.get(symbol.location)):
                     yield from self._everything(package)
 
     def _behind(self, symbol: Definition) -> Iterator[Defined]:
@@ -237,63 +247,47 @@ class Survey:
         statement = module.source.parents[node]
         if self._is_opaque(Defined(module, node)):
             return
-        if isinstance(node, ast.FunctionDef) or (
-            isinstance(node, ast.ClassDef) and module in self.helper_modules
-        ):
+        is_helper_class = isinstance(node, ast.ClassDef) and module in self.helper_modules
+        if isinstance(node, ast.FunctionDef) or is_helper_class:
             yield Defined(module, node)
         elif isinstance(node, ast.ClassDef):
             yield from self.methods_of(Instance(module, node), "__init__", subclasses=False)
         elif isinstance(statement, ast.Assign) and module.source.parents[statement] is module.source.tree:
             is_partial = self.called(module, statement.value) == "functools.partial"
-            is_table = isinstance(
-                statement.value, ast.Dict | ast.Lambda | ast.Attribute | ast.List | ast.Tuple
-            )
-            if is_partial or is_table:
+            if is_partial or isinstance(statement.value, _TABLES):
                 yield Defined(module, statement.value)
 
     def _is_opaque(self, unit: Defined) -> bool:
         """Helpers that the lifter knows by name, and those that ask for the mode themselves."""
-        if unit.module not in self.helper_modules or not isinstance(
-            unit.node, ast.FunctionDef | ast.ClassDef
-        ):
+        if unit.module not in self.helper_modules or not (name := getattr(unit.node, "name", "")):
             return False
-        is_known = kind_of(f"{HELPER}.{unit.node.name}") is not None or unit.node.name.startswith("lazy_")
+        is_known = kind_of(f"{HELPER}.{name}") is not None or name.startswith("lazy_")
         return is_known or "in_dynamic_mode" in unit.module.source.segment(unit.node)
 
     def _is_unknown(self, module: Module, call: ast.Call) -> bool:
         """Whether it calls an object, and the source does not show which."""
         is_method = isinstance(call.func, ast.Attribute) and ast.unparse(call.func.value) != "self"
-        if (
-            is_method
-            or module in self.helper_modules
-            or self.called(module, call)
-            or self.callees(module, call)
-        ):
+        if is_method or module in self.helper_modules or self.called(module, call):
             return False
-        return bool(self.value(module, call.func) & UNKNOWN)
+        return not self.callees(module, call) and bool(self.value(module, call.func) & UNKNOWN)
 
     def _find_callables(self) -> None:
         """Such a call can mean the `__call__` of any class that the running code names."""
+        if not any(f.name == "__call__" for m in self.own_modules for f in m.source.nodes(ast.FunctionDef)):
+            return
         code = [(m, top_code(m) if self.executors else m.source.tree.body) for m in self.own_modules]
         count = -1
         while count != (count := len(self._callables)):
             for unit in [unit for module, roots in code for unit in self.reached(module, roots)]:
-                nodes = (node for node in walk(unit.node) if isinstance(node, ast.Name | ast.Attribute))
-                for symbol in (
-                    symbol for node in nodes for symbol in self.names.candidates(unit.module, node)
-                ):
-                    if (
-                        isinstance(symbol, Definition)
-                        and isinstance(symbol.binding, ast.ClassDef)
-                        and symbol.module in self.own_modules
-                    ):
-                        self._callables.update(
-                            dict.fromkeys(
-                                self.methods_of(
-                                    Instance(symbol.module, symbol.binding), "__call__", subclasses=False
-                                )
-                            )
-                        )
+                for owner in self._classes_named_in(unit):
+                    self._callables |= dict.fromkeys(self.methods_of(owner, "__call__", subclasses=False))
+
+    def _classes_named_in(self, unit: Defined) -> Iterator[Instance]:
+        nodes = (node for node in walk(unit.node) if isinstance(node, ast.Name | ast.Attribute))
+        for symbol in (symbol for node in nodes for symbol in self.names.candidates(unit.module, node)):
+            if isinstance(symbol, Definition) and symbol.module not in self.helper_modules:
+                if isinstance(symbol.binding, ast.ClassDef):
+                    yield Instance(symbol.module, symbol.binding)
 
     def _everything(self, module: Module) -> Iterator[Defined]:
         """The functions and classes that a lookup by name in this module can find."""
@@ -306,26 +300,16 @@ class Survey:
 
     def reached(self, module: Module, roots: Iterable[ast.AST]) -> list[Defined]:
         """These pieces of code, and all that they can run."""
-        found = [Defined(module, root) for root in roots]
-        seen = set(found)
-        for unit in found:
-            fresh = [
-                other for other in dict.fromkeys(self.mentioned(unit.module, unit.node)) if other not in seen
-            ]
-            seen.update(fresh)
-            found += fresh
-        return found
+        return reach((Defined(module, root) for root in roots), lambda u: self.mentioned(u.module, u.node))
+
+    def apis(self, *units: Defined) -> set[str]:
+        return {api for unit in units for _, api in self.references(unit.module, unit.node)}
 
     def own_kinds(self, module: Module, root: ast.AST) -> set[Kind]:
         if root not in self._kinds:
             apis = [api for _, api in self.references(module, root)]
-            self._kinds[root] = {kind for api in apis if (kind := kind_of(api) or self._helper_kind(api))}
+            self._kinds[root] = {kind for api in apis if (kind := kind_of(api) or _helper_kind(api))}
         return self._kinds[root]
-
-    def _helper_kind(self, api: str) -> Kind | None:
-        if api.startswith(f"{HELPER}.lazy_"):
-            return Kind.LAYER
-        return Kind.OPERATION if gives_tensors(api) else None
 
     def kinds(self, module: Module, root: ast.AST) -> set[Kind]:
         """The kinds of API that this code can reach."""
@@ -355,12 +339,29 @@ class Survey:
         owner = self.call_graph.class_around(module, node)
         return owner is not None and "paddle.nn.Layer" in self.call_graph.outside_bases(owner)
 
+    def is_graph_block(self, module: Module, owner: ast.expr) -> bool:
+        """Whether it is a Switch, a While or a StaticRNN."""
+        items = (module.source.parents[binding] for binding in module.scopes.reaching.get(owner, ()))  # type: ignore[call-overload]
+        entered = (self.called(module, i.context_expr) for i in items if isinstance(i, ast.withitem))
+        names = (*map(_class_name, self.value(module, owner)), *entered)
+        return any(name.endswith((".Switch", ".While", ".StaticRNN")) for name in names)
+
+    def block_method(self, module: Module, node: ast.AST) -> str:
+        """The `step` of `with rnn.step():`, and the like. For anything else it is empty."""
+        header = node.items[0].context_expr if isinstance(node, ast.With) else node
+        found = method_call(header, "case", "default", "step", "block")
+        return getattr(found[0].func, "attr", "") if found and self.is_graph_block(module, found[1]) else ""
+
     def calls(self, module: Module, root: ast.AST, *apis: str) -> list[ast.Call]:
         parents = module.source.parents
         users = (parents[node] for node, api in self.references(module, root) if api in apis)
         outer = (parents[user] if isinstance(user, ast.IfExp) else user for user in users)
         found = [call for call in outer if isinstance(call, ast.Call) and self.called(module, call) in apis]
         return sorted(set(found), key=module.source.start)
+
+
+def _helper_kind(api: str) -> Kind | None:
+    return Kind.LAYER if api.startswith(f"{HELPER}.lazy_") else Kind.OPERATION if gives_tensors(api) else None
 
 
 @cache
@@ -373,9 +374,7 @@ def gives_tensors(api: str) -> bool:
 
 def top_code(module: Module) -> list[ast.stmt]:
     """What runs on import. A table of functions only names them."""
-    statements = [
-        statement for statement in module.source.tree.body if not isinstance(statement, DEFINITIONS)
-    ]
+    statements = [s for s in module.source.tree.body if not isinstance(s, DEFINITIONS)]
     return [s for s in statements if not isinstance(s, ast.Assign) or _calls_at_once(module, s)]
 
 
@@ -395,6 +394,24 @@ def loads(root: ast.AST) -> list[ast.Name]:
 def stores(root: ast.AST) -> list[ast.Name]:
     found = [node for node in walk(root) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
     return sorted(found, key=lambda name: (name.lineno, name.col_offset))
+
+
+def read_names(roots: Iterable[ast.AST]) -> set[str]:
+    return {name.id for root in roots for name in loads(root)}
+
+
+def bound_names(roots: Iterable[ast.AST]) -> set[str]:
+    return {name.id for root in roots for name in stores(root)}
+
+
+def assigned_values(module: Module, name: ast.Name) -> list[ast.expr]:
+    """What the statements that bind it give it. The name itself stands for a binding without a value."""
+    statements = (module.source.parents[binding] for binding in module.scopes.reaching.get(name, ()))
+    return [getattr(statement, "value", None) or name for statement in statements]
+
+
+def passed_values(call: ast.Call) -> list[ast.expr]:
+    return [*call.args, *(keyword.value for keyword in call.keywords)]
 
 
 def root_name(node: ast.AST) -> ast.Name | None:

@@ -1,9 +1,9 @@
-"""The blocks of `Switch` and `StaticRNN` as Python conditions and loops in a section."""
+"""The control flow of a graph as Python conditions and loops in a section."""
 
 from __future__ import annotations
 
 import collections
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import paddle
@@ -95,6 +95,96 @@ class Recurrence:
     def __call__(self) -> Any:
         results = [paddle.stack(list(column)) for column in zip(*self.outputs)]
         return results[0] if len(results) == 1 else results
+
+
+class Loop:
+    """`for _ in loop.block():` runs its body for as long as the tensor `cond` holds."""
+
+    MOST_EXAMPLE_ROUNDS = 500  # Zeros may never meet the condition that ends it.
+
+    def __init__(self, cond: Tensor, is_test: bool = False, name: str | None = None) -> None:
+        self.cond = cond
+
+    def block(self) -> Iterator[None]:
+        call: Any = running_call()
+        after, rounds = call.remembered("loop", dict), 0
+        before, is_example = collections.Counter(call.counts), call.run.is_example
+        call.section.has_branches = True
+        while (is_example and not rounds) or (
+            self.cond and not (is_example and rounds > self.MOST_EXAMPLE_ROUNDS)
+        ):
+            call.counts = collections.Counter(before)  # Every round finds the layers of the first.
+            yield None
+            after.update(call.counts)
+            rounds += 1
+        call.counts = collections.Counter(after)
+
+
+def repeat_while(cond: Any, body: Any, loop_vars: Any, is_test: bool = False, name: str | None = None) -> Any:
+    """`loop_vars = body(*loop_vars)`, for as long as `cond(*loop_vars)` holds."""
+    loop, loop_vars = Loop(cond(*loop_vars)), list(loop_vars)
+    for _ in loop.block():
+        results = body(*loop_vars)
+        loop_vars = list(results) if isinstance(results, (list, tuple)) else [results]
+        loop.cond = cond(*loop_vars)
+    return loop_vars
+
+
+def first_branch(pred_fn_pairs: Any, default: Any = None, name: str | None = None) -> Any:
+    """Calls the first function whose condition holds. If none does, `default`, or else the last."""
+    call: Any = running_call()
+    functions = [function for _, function in pred_fn_pairs] + [default] * (default is not None)
+    # How far the unnamed layers are counted before each branch, and after the last
+    counts = call.remembered("branches", list)
+    if call.run.is_example:
+        call.section.has_branches, counts[:], results = True, [dict(call.counts)], []
+        for function in functions:
+            results.append(function())
+            counts.append(dict(call.counts))
+        return results[0]
+    chosen = next((i for i, (holds, _) in enumerate(pred_fn_pairs) if holds), len(functions) - 1)
+    call.counts = collections.Counter(counts[chosen])
+    result = functions[chosen]()
+    call.counts = collections.Counter(counts[-1])
+    return result
+
+
+def branch(
+    pred: Tensor,
+    true_fn: Callable[[], Any] | None = None,
+    false_fn: Callable[[], Any] | None = None,
+    name: str | None = None,
+) -> Any:
+    """`true_fn() if pred else false_fn()`, where both may make layers."""
+    return first_branch([(pred, true_fn or (lambda: None))], false_fn or (lambda: None))
+
+
+def new_array(dtype: Any) -> list[Tensor]:
+    return []
+
+
+def write_entry(x: Tensor, i: Tensor, array: Any = None) -> list[Tensor]:
+    """`array[i] = x` on a copy of `x`. The array grows as needed."""
+    entries, index = [] if array is None else array, int(i.item())
+    entries += [None] * (index + 1 - len(entries))
+    entries[index] = paddle.assign(x)
+    return entries
+
+
+def read_entry(array: Any, i: Tensor) -> Tensor:
+    return paddle.assign(array[int(i.item())])
+
+
+def entry_count(array: Any) -> Tensor:
+    return paddle.full([1], len(array), "int64")
+
+
+def joined_entries(
+    input: Any, axis: int = 1, name: str | None = None, use_stack: bool = False
+) -> tuple[Tensor, Tensor]:
+    """The entries joined along `axis`, and the size of each."""
+    joined = (paddle.stack if use_stack else paddle.concat)(input, axis)
+    return joined, paddle.to_tensor([entry.shape[axis] for entry in input], "int32")
 
 
 def passes_through(block: Any) -> Iterator[Any]:

@@ -10,6 +10,7 @@ import paddle
 
 from .lift_runner import SameProgram
 from .lift_sections import TensorHandle
+from .lift_training import save_export
 from .lift_values import HostTensor
 
 
@@ -34,9 +35,7 @@ def export_model(
         specs.append(paddle.static.InputSpec(handle.shape, handle.dtype, handle.name))
         if handle.lod_level:
             specs.append(paddle.static.InputSpec([-1], "int64", f"{handle.name}.lengths"))
-    layer.eval()
-    with paddle.utils.unique_name.guard():
-        paddle.jit.save(paddle.jit.to_static(layer, specs, full_graph=True), os.path.join(dirname, "model"))
+    save_export(layer, dirname, specs)
     return [handle.name for handle in layer.outputs]
 
 

@@ -164,8 +164,10 @@ def lazy_fc(
     biases = [False] * (len(inputs) - 1) + [call.attr(bias_attr, f"{name}.b")]
     results = []
     for index, part in enumerate(inputs):
-        rows = paddle.flatten(part, num_flatten_dims)
-        width = math.prod(part.shape[num_flatten_dims:])
+        leading, sizes = part.shape[:num_flatten_dims], part.shape[num_flatten_dims:]
+        width = math.prod(sizes)
+        # Unlike this, `flatten` has no second derivative on Paddle 3.
+        rows = part if len(sizes) == 1 else part.reshape([0] * len(leading) + [width])
         results.append(
             call.sublayer(paddle.nn.Linear, part.dtype, width, size, weights[index], biases[index])(rows)
         )
@@ -297,6 +299,8 @@ def lazy_embedding(
     attr = call.attr(param_attr, call.unique("embedding") + ".w")
     # Given padding_idx, the layer would wipe that row, which a tied output layer also reads.
     layer = call.sublayer(paddle.nn.Embedding, dtype, size[0], size[1], weight_attr=attr)
+    run = getattr(call, "run", None)
+    is_sparse = is_sparse and not (run and layer.weight.name in run.program.decayed)
     if padding_idx is None and not is_sparse:
         return layer(input)
     return F.embedding(input, layer.weight, padding_idx, sparse=is_sparse and paddle.in_dynamic_mode())
@@ -379,7 +383,7 @@ def lazy_prelu(
 ) -> Tensor:
     call, channels = running_call(), [1] * len(x.shape)
     channels[1 if data_format[1] == "C" else -1] = -1
-    shapes = {"all": [1], "channel": [x.shape[channels.index(-1)]], "element": [1, *x.shape[1:]]}
+    shapes = {"all": [1], "channel": [1, x.shape[channels.index(-1)], 1, 1], "element": [1, *x.shape[1:]]}
     attr = call.attr(param_attr, (name or call.unique("prelu")) + ".w")
     slope = lazy_parameter(shapes[mode], x.dtype, None, attr, False, paddle.nn.initializer.Constant(0.25))
     return paddle.where(x > 0, x, x * (slope.reshape(channels) if mode == "channel" else slope))

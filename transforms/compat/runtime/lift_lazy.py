@@ -193,6 +193,24 @@ def rebuilds(method: Any) -> Any:
     return builds(method, restarts_names=True)
 
 
+def with_forward(layer: Any, count: int) -> Any:
+    """Gives it a `forward` that calls `compute`, with the `count` parameters that paddle.jit.save needs."""
+
+    def forward(self: Any, *tensors: Any) -> Any:
+        results = paddle.utils.flatten(self.compute(*tensors))
+        # Paddle 3 refuses to export an input that no output depends on.
+        for tensor in () if paddle.in_dynamic_mode() else tensors:
+            results[0] = results[0] + 0 * paddle.shape(tensor)[0].astype(results[0].dtype)
+        return results[0] if len(results) == 1 else results
+
+    names, kind = ["self", *(f"x{i}" for i in range(count))], inspect.Parameter.POSITIONAL_OR_KEYWORD
+    vars(forward)["__signature__"] = inspect.Signature([inspect.Parameter(name, kind) for name in names])
+    layer.__class__ = type(
+        type(layer).__name__, (type(layer),), {"forward": paddle.jit.not_to_static(forward)}
+    )
+    return layer
+
+
 def is_training() -> bool:
     """Whether the model that is being run is in train mode."""
     call = current_call()

@@ -64,7 +64,10 @@ class Runner:
         if program.started_sections:
             program.start(weights)
         program.build(weights)
+        for options in (program.parameter_options, *(part.trained for part in program.sections)):
+            weights.set_options(options)
         run = Run(program, weights, {})
+        run.watched = {name[: -len("@GRAD")] for name in names if name.endswith("@GRAD")}
         for name, value in fed.items():
             self._feed(run, name, value)
         learns = any(part.takes_gradients or (part.updates and run.updates) for part in program.sections)
@@ -80,7 +83,10 @@ class Runner:
             raise ValueError(f"{name} is computed by a section, so it cannot be fed. Make it an input.")
         elif handle is not None:
             array = np.asarray(value, paddle.base.data_feeder.convert_dtype(handle.dtype))
-            run.values[name] = paddle.to_tensor(np.atleast_1d(array), stop_gradient=handle.stop_gradient)
+            # A graph could be asked for the gradient of anything, also of what depends only on inputs.
+            is_derived = array.dtype.kind == "f" and any(p.takes_gradients for p in run.program.sections)
+            is_constant = handle.stop_gradient and not is_derived
+            run.values[name] = paddle.to_tensor(np.atleast_1d(array), stop_gradient=is_constant)
             run.values[name].name = name
             if getattr(value, "lengths", None):
                 run.lengths[name] = paddle.to_tensor(value.lengths[-1], "int64")
@@ -89,7 +95,8 @@ class Runner:
         handle = run.program.handles.get(name)
         tensor = run.values.get(name, run.weights.tensor(name)) if handle is None else run.value_of(handle)
         if tensor is None and name.endswith("@GRAD"):
-            tensor = getattr(run.weights.tensor(name[: -len("@GRAD")]), "grad", None)
+            owner = name[: -len("@GRAD")]
+            tensor = getattr(run.values.get(owner, run.weights.tensor(owner)), "grad", None)
         if tensor is None or is_handle(tensor):
             raise KeyError(
                 f"This run has no value for {name}. Return the tensor from a section, and fetch that."
@@ -160,6 +167,9 @@ class SameProgram:
 
 class UnusedOptions(types.SimpleNamespace):
     """Takes the options for compiling and running a graph, which eager code has no use for."""
+
+    ReduceStrategy = types.SimpleNamespace(AllReduce=0, Reduce=1)
+    num_threads, num_trainers, trainer_id, num_iteration_per_drop_scope = 0, 1, 0, 100
 
 
 class SampleFeeder:

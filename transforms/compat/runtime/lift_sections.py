@@ -6,23 +6,33 @@ import collections
 import contextlib
 import copy
 import functools
-import inspect
 import operator
 import sys
 import threading
 import types
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import paddle
 
+from .arithmetic import operate
 from .basics import Tensor
-from .lift_lazy import BuilderCall, current_call, in_static_program, is_handle, new_layer, sublayer_key
+from .lift_lazy import (
+    BuilderCall,
+    current_call,
+    in_static_program,
+    is_handle,
+    new_layer,
+    sublayer_key,
+    with_forward,
+)
 from .lift_training import example_input, with_batch_axis
 from .lift_values import StoredTensor, TensorWalk, overwrite
 
 # The shape of the zeros that an input is built with, by its name. Fill it in where an error asks for it.
 EXAMPLE_SHAPES: dict[str, list[int]] = {}
+# Programs that share a parameter each have their own value of these.
+PARAMETER_OPTIONS = ("stop_gradient", "optimize_attr", "regularizer")
 
 
 def defaults() -> Any:
@@ -30,7 +40,7 @@ def defaults() -> Any:
     shared = vars(threading.main_thread())
     if "eager_defaults" not in shared:
         shared["eager_defaults"] = types.SimpleNamespace(
-            main=EagerProgram(), startup=EagerProgram(), weights=Weights()
+            main=EagerProgram(), startup=EagerProgram(), weights=Weights(), is_updating=False
         )
     return shared["eager_defaults"]
 
@@ -76,6 +86,18 @@ def using_weights(scope: Any) -> Iterator[None]:
         state.weights = before
 
 
+@contextlib.contextmanager
+def part_of_update() -> Iterator[None]:
+    """This block belongs to the optimizer, so a test clone that is made after `minimize` leaves it out."""
+    state = defaults()
+    before, state.is_updating = state.is_updating, True
+    try:
+        with paddle.no_grad():
+            yield
+    finally:
+        state.is_updating = before
+
+
 class Weights(paddle.nn.Layer):
     """The sublayers of all programs, and their counters and moments, by their 1.x names."""
 
@@ -89,12 +111,27 @@ class Weights(paddle.nn.Layer):
         self.built: set[Any] = set()
         # What a startup program or a checkpoint has set already
         self.started: set[str] = set()
+        # The parameters that share their memory with a result
+        self.viewed: set[str] = set()
 
     def tensor(self, name: str) -> Tensor:
         return self.parameters_by_name.get(name, self.other_state.get(name))
 
+    def for_sections(self, name: str) -> Tensor:
+        """In an export, what is no parameter becomes a constant."""
+        is_constant = name in self.other_state and not paddle.in_dynamic_mode()
+        return paddle.assign(self.tensor(name).numpy()) if is_constant else self.tensor(name)
+
     def holds(self, tensor: Tensor) -> bool:
         return bool(tensor.persistable) and self.tensor(tensor.name) is tensor
+
+    def options_of(self, name: str) -> dict[str, Any]:
+        return {key: copy.copy(getattr(self.tensor(name), key)) for key in PARAMETER_OPTIONS}
+
+    def set_options(self, options: dict[str, dict[str, Any]]) -> None:
+        for name in options.keys() & self.parameters_by_name.keys():
+            for key, value in options[name].items():
+                setattr(self.parameters_by_name[name], key, value)
 
     def move_to(self, device: str) -> None:
         """1.x chose the device after the network was built. Tensors move, and stay the same objects."""
@@ -126,33 +163,49 @@ class TensorHandle:
         if name == "block":
             return self.program
         if vars(self).get("role") == "parameter" and not name.startswith("_"):
-            return getattr(current_weights().tensor(self.name), name)
+            return getattr(self._parameter(), name)
         raise AttributeError(f"`{name}` needs a real tensor. Use it inside a fluid_compat.section.")
 
     def __setattr__(self, name: str, value: Any) -> None:
         if self.role == "parameter":
-            setattr(current_weights().tensor(self.name), name, value)
+            setattr(self._parameter(), name, value)
+            self.program.parameter_options[self.name] = current_weights().options_of(self.name)
         elif self.role == "result" and name == "stop_gradient":
             section(setattr, self, name, value)
         else:
             vars(self)[name] = value
 
+    def _parameter(self) -> Tensor:
+        current_weights().set_options({self.name: self.program.parameter_options.get(self.name, {})})
+        return current_weights().tensor(self.name)
+
     def __repr__(self) -> str:
         return f"<{self.role} {self.name} of shape {list(self.shape)}, without a value here>"
 
-    def _operator(name: Any, is_reflected: bool = False) -> Any:
-        def apply(*operands: Any) -> Any:
-            if current_run():
-                raise TypeError(f"{operands[0]} is used in a section.")
-            return section(getattr(operator, name), *operands[:: -1 if is_reflected else 1])
+    def _apply(self, function: Any, *operands: Any) -> Any:
+        if current_run():
+            raise TypeError(f"{self} is used in a section.")
+        return section(function, *operands)
 
-        return apply
+    def __getitem__(self, index: Any) -> Any:
+        return self._apply(operator.getitem, self, index)
 
-    __add__, __radd__ = _operator("add"), _operator("add", True)
-    __sub__, __rsub__ = _operator("sub"), _operator("sub", True)
-    __mul__, __rmul__ = _operator("mul"), _operator("mul", True)
-    __truediv__, __rtruediv__ = _operator("truediv"), _operator("truediv", True)
-    __neg__, __pow__ = _operator("neg"), _operator("pow")
+    def astype(self, dtype: Any) -> Any:
+        return self._apply(paddle.cast, self, dtype)
+
+    def _operator(symbol: Any) -> Any:
+        return lambda self, other: self._apply(operate, self, symbol, other)
+
+    def _reflected(symbol: Any) -> Any:
+        return lambda self, other: self._apply(operate, other, symbol, self)
+
+    def __neg__(self) -> Any:
+        return self._apply(operator.neg, self)
+
+    __add__, __sub__, __mul__, __truediv__, __pow__ = map(_operator, ("+", "-", "*", "/", "**"))
+    __radd__, __rsub__, __rmul__, __rtruediv__, __rpow__ = map(_reflected, ("+", "-", "*", "/", "**"))
+    __floordiv__, __mod__, __lt__, __le__, __gt__, __ge__ = map(_operator, ("//", "%", "<", "<=", ">", ">="))
+    __iter__ = None  # Else Python would index it without end.
 
 
 class Section:
@@ -160,7 +213,10 @@ class Section:
 
     def __init__(self, program: Any, call: Any) -> None:
         self.program, self.call = program, TensorWalk(lambda value, _: value, copies=True)(call)
-        self.stem = paddle.utils.unique_name.generate(getattr(call[0], "__name__", "section").strip("<>"))
+        # Without the prefix, a function called `fc` would take the number of a layer.
+        name = getattr(call[0], "__name__", "call").strip("<>")
+        self.stem = paddle.utils.unique_name.generate(f"section.{name}")
+        self.is_new, self.is_updating = True, defaults().is_updating
         # Names, loaders and random numbers, which only the first call works out
         self.memory: dict[Any, list[Any]] = collections.defaultdict(list)
         self.result_names: dict[tuple[Any, ...], str] = {}
@@ -168,8 +224,10 @@ class Section:
         # How to make the first value of each parameter and counter
         self.initializers: dict[str, Callable[[], Tensor]] = {}
         self.updates = 0
+        # The parameters that it updates, with the options that they had at `minimize`
+        self.trained: dict[str, dict[str, Any]] = {}
         self.counter_steps: dict[str, int] = {}
-        self.takes_gradients = self.touches_tensors = False
+        self.takes_gradients = self.touches_tensors = self.has_branches = False
 
 
 class SectionCall(BuilderCall):
@@ -208,6 +266,10 @@ class SectionCall(BuilderCall):
             for slot, parameter in layer.named_parameters():
                 first_value = functools.partial(lambda slot: getattr(make(), slot), slot)
                 self.section.initializers.setdefault(parameter.name, first_value)
+        for attr in (*args, *kwargs.values()) if self.section.is_new else ():
+            if isinstance(attr, paddle.ParamAttr) and attr.name in self.owner.parameters_by_name:
+                values = not attr.trainable, {"learning_rate": attr.learning_rate}, attr.regularizer
+                self.owner.set_options({attr.name: dict(zip(PARAMETER_OPTIONS, values))})
         return layer
 
     def _in_place_of_others(self, layer: Any) -> Any:
@@ -228,7 +290,16 @@ class SectionCall(BuilderCall):
         if name not in self.owner.other_state:
             tensor = self.owner.other_state[name] = first_value()
             tensor.name, tensor.persistable = name, True
-        return self.owner.other_state[name]
+        return self.owner.for_sections(name)
+
+
+class Guess(NamedTuple):
+    """The sizes of the zeros. `stretched` inputs, such as labels of steps, have `factor` rows a sample."""
+
+    rows: int = 2
+    is_even: bool = False  # Sequences are as long in every input.
+    stretched: tuple[str, ...] = ()
+    factor: int = 1
 
 
 class Run:
@@ -243,13 +314,19 @@ class Run:
         self.lengths: dict[Any, Tensor] = {}
         self.moved_counters: set[str] = set()
         self.own_gradients: dict[int, Tensor] = {}
-        # For the zeros: the batch size, and whether sequences are as long in every input
+        # The results whose gradients are fetched
+        self.watched: set[str] = set()
         self.guess = program.guess
+
+    @property
+    def is_left_out(self) -> bool:
+        """Whether the code that is running belongs to an update that this program has lost."""
+        return bool(self.program.lost_updates and defaults().is_updating)
 
     def value_of(self, handle: Any) -> Any:
         """Without a value it stays a handle, which raises if it is computed with."""
         if handle.role in ("parameter", "state"):
-            tensor = self.weights.tensor(handle.name)
+            tensor = self.weights.for_sections(handle.name)
             return handle if tensor is None else tensor
         if handle.role == "input" and handle.name not in self.values:
             if not self.is_example:
@@ -259,25 +336,28 @@ class Run:
         return self.values.get(handle.name, handle)
 
     def add_example(self, handle: Any) -> None:
-        rows, is_even = self.guess
+        rows, is_even, stretched, factor = self.guess
         shape = EXAMPLE_SHAPES.get(handle.name, handle.shape)
         if rows == 1:  # Any product of open sizes is then 1 too.
-            shape = [abs(size) for size in shape]
+            shape = [*shape[:1], *map(abs, shape[1:])]
         if handle.lod_level:
             length = 1 if rows == 1 else 2 if is_even else 2 + len(self.lengths)
             length = EXAMPLE_SHAPES[handle.name][0] // rows if handle.name in EXAMPLE_SHAPES else length
             self.lengths[handle.name], rows = paddle.full([rows], length, "int64"), rows * length
-        self.values[handle.name] = example_input(shape, handle.dtype, rows)
+        self.values[handle.name] = example_input(
+            shape, handle.dtype, rows * factor ** (handle.name in stretched)
+        )
         if self.is_example:
             self.values[handle.name].name = handle.name
 
     def call(self, section: Section, function: Any, args: Any, kwargs: Any) -> Any:
         thread = vars(threading.current_thread())
         outer, thread["builder_call"] = current_call(), SectionCall(self, section)
-        state = self.weights.other_state
-        before = {name: tensor.numpy() for name, tensor in state.items() if self.is_example}
+        state, moments = self.weights.other_state, self.weights.moments
+        before = {name: state[name].numpy() for name in state.keys() - moments} if self.is_example else {}
+        gradients = paddle.no_grad if self.is_example else contextlib.nullcontext
         try:
-            with paddle.no_grad() if self.is_example else contextlib.nullcontext():
+            with gradients(), part_of_update() if section.is_updating else contextlib.nullcontext():
                 return function(*args, **kwargs)
         except (TypeError, ValueError, AttributeError, RuntimeError) as error:
             if self.unfed and ("TensorHandle" in str(error) or "section" in str(error)):
@@ -287,7 +367,7 @@ class Run:
             raise
         finally:
             thread["builder_call"] = outer
-            for name in state.keys() & section.initializers if self.is_example else ():
+            for name in state.keys() - moments if self.is_example else ():
                 overwrite(state[name], before[name] if name in before else section.initializers[name]())
 
     def through(self, sections: list[Section]) -> Run:
@@ -298,6 +378,8 @@ class Run:
             def keep(tensor: Any, path: tuple[Any, ...], names: Any = part.result_names) -> Any:
                 if path in names:
                     self.values[names[path]] = tensor
+                    if names[path] in self.watched and not tensor.stop_gradient:
+                        tensor.retain_grads()
                 return tensor
 
             TensorWalk(keep)((result, call))
@@ -323,13 +405,17 @@ class Run:
             return handles[id(tensor)][1] if id(tensor) in handles else tensor
 
         walk, known = TensorWalk(to_tensor), len(self.values)
+        options = self.program.parameter_options
+        self.weights.set_options(options)
         try:
             call = walk(call)
             result = TensorWalk(to_handle)((self.call(part, *call), call))[0]
         except BaseException:
             walk.undo()
             raise
-        part.touches_tensors = bool(handles) or len(self.values) > known
+        part.touches_tensors, part.is_new = bool(handles) or len(self.values) > known, False
+        parameters = {*options, *part.initializers} & self.weights.parameters_by_name.keys()
+        options.update({name: self.weights.options_of(name) for name in parameters})
         return result
 
     def _new_handle(self, part: Section, tensor: Tensor, path: tuple[Any, ...]) -> Any:
@@ -338,9 +424,12 @@ class Run:
         own_name = tensor.name
         if own_name in self.program.handles and self.values.get(own_name) is tensor:
             return self.program.handles[own_name]
+        parameters = self.weights.parameters_by_name
+        self.weights.viewed.update(n for n in parameters if tensor._is_shared_buffer_with(parameters[n]))
         name = part.result_names[path] = ".".join([part.stem, *map(str, path[1:])])
         shape = [
-            -1 if axis == 0 and size == self.guess[0] > 1 else size for axis, size in enumerate(tensor.shape)
+            -1 if axis == 0 and size == self.guess.rows > 1 else size
+            for axis, size in enumerate(tensor.shape)
         ]
         handle = TensorHandle(self.program, name, shape, tensor.dtype, "result")
         # The section may have noted `tensor.name`, to fetch it by.
@@ -400,7 +489,8 @@ def batched_input(
 ) -> Any:
     """An input whose shape gains a batch axis, unless it has an open one already."""
     declared = section_input(name, with_batch_axis(shape) if append_batch_size else shape, dtype, lod_level)
-    declared.stop_gradient = stop_gradient
+    if not stop_gradient:
+        declared.stop_gradient = False
     return declared
 
 
@@ -431,9 +521,12 @@ class EagerProgram:
         self.loaders: list[Any] = []
         # For a startup program: the sections whose parameters it sets to their first values
         self.started_sections: list[Section] = []
-        self.is_test, self.seed = False, 0
+        self.is_test, self.lost_updates, self.seed = False, False, 0
+        self.parameter_options: dict[str, dict[str, Any]] = {}
         self.gradient_clip: tuple[Any, list[str]] = None, []
-        self.guess = 2, False
+        # Weight decay makes the gradient of a sparse embedding dense, and Paddle's Adam wants it so at once.
+        self.decayed: frozenset[str] = frozenset()
+        self.guess = Guess()
         self._example: Run | None = None
 
     @property
@@ -458,10 +551,11 @@ class EagerProgram:
                 result = self._example.add(part, call)
                 break
             except (ValueError, RuntimeError, IndexError, AssertionError) as error:
+                if not any(handle.role == "input" for handle in self.handles.values()):
+                    raise
                 errors.append(error)
-                part.layers, part.initializers, part.updates = {}, {}, 0
-                sizes = [2, *batch_sizes_near(call)[:6], 1]
-                guesses += [(size, True) for size in dict.fromkeys(sizes) if (size, True) not in guesses]
+                part.layers, part.initializers, part.trained, part.updates = {}, {}, {}, 0
+                guesses += [other for other in self._guesses(call) if other not in guesses]
         else:
             self.guess, self._example = guesses[0], None
             shapes = {h.name: list(h.shape) for h in self.handles.values() if h.role == "input"}
@@ -475,11 +569,21 @@ class EagerProgram:
         weights.built.add(part)
         return result
 
+    def _guesses(self, call: Any) -> list[Guess]:
+        inputs = [handle for handle in self.handles.values() if handle.role == "input"]
+        narrow = tuple(handle.name for handle in inputs if handle.shape in ((-1,), (-1, 1)))
+        groups = dict.fromkeys([narrow, *((name,) for name in narrow[:4])] if narrow else [])
+        factors = dict.fromkeys(size for handle in inputs for size in handle.shape[1:2] if size > 1)
+        sizes = list(dict.fromkeys([2, *batch_sizes_near(call)[:6], 1]))
+        plain = [Guess(size, True) for size in sizes]
+        return plain + [Guess(size, True, g, f) for size in sizes for g in groups for f in list(factors)[:3]]
+
     def clone(self, for_test: bool = False) -> EagerProgram:
         other = copy.copy(self)
         other.sections, other.handles, other.loaders = [*self.sections], {**self.handles}, [*self.loaders]
         other.started_sections, other._example = [*self.started_sections], None
-        other.is_test = self.is_test or for_test
+        other.is_test, other.parameter_options = self.is_test or for_test, {**self.parameter_options}
+        other.lost_updates = other.is_test and any(part.updates for part in self.sections)
         return other
 
     def build(self, weights: Weights) -> None:
@@ -524,6 +628,9 @@ class EagerProgram:
         parameters = (run.weights if run else current_weights()).parameters_by_name
         return [variable for variable in self.list_vars() if variable.name in parameters]
 
+    def iter_parameters(self) -> Iterator[Any]:
+        return iter(self.all_parameters())
+
     @property
     def vars(self) -> dict[str, Any]:
         return {**self.handles, **{variable.name: variable for variable in self.list_vars()}}
@@ -535,29 +642,20 @@ class EagerProgram:
         if not self.has_var(name):
             raise ValueError(f"The program has no input, result or parameter {name}.")
         found, run = self.vars[name], current_run()
+        if is_handle(found) and found.role == "result" and not run:  # A clone has results of its own.
+            return TensorHandle(self, found.name, found.shape, found.dtype, found.role)
         return run.value_of(found) if run and is_handle(found) else found
 
     def global_block(self, index: int = 0) -> EagerProgram:
         return self
 
     block = current_block = global_block
+    program = property(global_block)
 
-    def as_layer(self, inputs: Any, outputs: Any) -> ProgramLayer:
+    def as_layer(self, inputs: Any, outputs: Any) -> Any:
         """A paddle.nn.Layer from these inputs to these outputs, on the weights that the runner trains."""
         layer = ProgramLayer(self, inputs, outputs)
-
-        def forward(self: ProgramLayer, *tensors: Tensor) -> Any:
-            return self.compute(*tensors)
-
-        # paddle.jit.save needs a parameter for each input.
-        count = sum(2 if handle.lod_level else 1 for handle in layer.inputs)
-        names = ["self", *(f"x{index}" for index in range(count))]
-        kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
-        vars(forward)["__signature__"] = inspect.Signature([inspect.Parameter(name, kind) for name in names])
-        layer.__class__ = type(
-            "ProgramLayer", (ProgramLayer,), {"forward": paddle.jit.not_to_static(forward)}
-        )
-        return layer
+        return with_forward(layer, sum(2 if handle.lod_level else 1 for handle in layer.inputs))
 
 
 class ProgramLayer(paddle.nn.Layer):
@@ -591,14 +689,11 @@ class ProgramLayer(paddle.nn.Layer):
                     run.values[handle.name] = run.values[handle.name].reshape(handle.shape)
         if self.inputs:
             # What only the loss needs, such as labels, is zeros.
-            run.guess = next(iter(run.lengths.values()), tensors[0]).shape[0], True
-            run.guess = run.guess if run.guess[0] > 0 else run.program.guess
+            rows = next(iter(run.lengths.values()), tensors[0]).shape[0]
+            run.guess = run.guess._replace(rows=rows, is_even=True) if rows > 0 else run.guess
         for handle in run.program.handles.values():
             if handle.role == "input" and handle.name not in run.values:
                 run.add_example(handle)
         run.through(self.sections)
         results = [run.value_of(handle) for handle in self.outputs]
-        if not paddle.in_dynamic_mode():  # Paddle 3 refuses to export an input that no output depends on.
-            for tensor in tensors:
-                results[0] = results[0] + 0 * paddle.shape(tensor)[0].astype(results[0].dtype)
         return results[0] if len(results) == 1 else results

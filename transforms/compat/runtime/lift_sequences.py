@@ -10,8 +10,9 @@ import paddle.nn.functional as F
 
 from .activations import activate
 from .basics import Tensor, size_along
+from .creation import fill_constant_batch_size_like
 from .lift_layers import ParameterMaker
-from .lift_lazy import running_call
+from .lift_lazy import current_call, in_static_program, once, running_call
 
 
 def lengths_of(x: Tensor) -> Tensor:
@@ -83,6 +84,27 @@ def first_rows(input: Tensor) -> Tensor:
 
 def last_rows(input: Tensor) -> Tensor:
     return pool_sequences(input, "last")
+
+
+def full_like_batch(
+    input: Tensor,
+    shape: Any,
+    dtype: Any,
+    value: float,
+    input_dim_idx: int = 0,
+    output_dim_idx: int = 0,
+    force_cpu: bool = False,
+) -> Tensor:
+    """A constant with the batch size of `input`: for sequences, that is how many there are."""
+    if in_static_program():
+        return fill_constant_batch_size_like(**locals())
+    shape, run = list(shape), getattr(current_call(), "run", None)
+    shape[output_dim_idx] = size_along(input, input_dim_idx)
+    if run and input_dim_idx == 0:
+        sources = once(lambda: [name for name, lengths in run.lengths.items() if lengths.sum() == len(input)])
+        if sources and once(lambda: len(input) > 1):  # One row of the example fits any input.
+            shape[output_dim_idx] = size_along(lengths_of(input), 0)
+    return paddle.full(shape, value, dtype)
 
 
 def softmax_sequences(input: Tensor, use_cudnn: bool = False, name: str | None = None) -> Tensor:

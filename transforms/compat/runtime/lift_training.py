@@ -10,6 +10,7 @@ import numpy as np
 import paddle
 
 from .basics import Tensor
+from .lift_lazy import with_forward
 from .readers import BatchDataset, SampleListDataset, batches
 
 
@@ -71,6 +72,27 @@ class GeneratorLoader:
 def device_of(place: Any) -> str:
     """The name that paddle.set_device takes for a place."""
     return f"gpu:{place.get_device_id()}" if isinstance(place, paddle.CUDAPlace) else "cpu"
+
+
+class Predictions(paddle.nn.Layer):
+    """A function with the model that it calls, since paddle.jit.save finds parameters only in a Layer."""
+
+    def __init__(self, function: Any, model: Any) -> None:
+        super().__init__()
+        self.compute, self.model = function, model
+
+
+def save_export(layer: Any, folder: Any, specs: list[Any]) -> None:
+    """Writes `folder/model.*`, for eval mode."""
+    layer.eval()
+    with paddle.utils.unique_name.guard():
+        paddle.jit.save(paddle.jit.to_static(layer, specs, full_graph=True), os.path.join(folder, "model"))
+
+
+def export_function(function: Any, model: Any, folder: Any, inputs: list[Input]) -> None:
+    """Exports a function that calls `model`. `load_export` and paddle.jit.load read the result."""
+    specs = [paddle.static.InputSpec(item.shape, item.dtype, item.name) for item in inputs]
+    save_export(with_forward(Predictions(function, model), len(specs)), folder, specs)
 
 
 class Warmup(paddle.optimizer.lr.LRScheduler):

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import paddle
 
+from .arithmetic import operate
 from .basics import Tensor
 from .lift_lazy import current_call, is_any_tensor, is_handle, once, running_call
 from .lift_sections import (
@@ -19,9 +20,10 @@ from .lift_sections import (
     current_weights,
     main_program,
     own_section,
+    part_of_update,
     section,
 )
-from .lift_values import overwrite
+from .lift_values import overwrite, rebind
 from .schedules import (
     CosineDecay,
     ExponentialDecay,
@@ -77,15 +79,22 @@ class Update:
                 "no_grad_set takes only parameters. Set stop_gradient on other tensors."
             )
         names = [getattr(p, "name", p) for p in chosen or everything]
-        trained = [held[n] for n in names if n not in skipped and not held[n].stop_gradient]
+        listed = once(lambda: [n for n in names if n not in skipped and not held[n].stop_gradient])
+        trained = [held[name] for name in listed]
         if run.is_example:
-            call.section.updates += 1
+            if call.section.is_new:
+                call.section.updates += 1
+                call.section.trained.update({name: run.weights.options_of(name) for name in listed})
             return [(parameter, paddle.zeros_like(parameter)) for parameter in trained]
         if not run.updates:
             return []
         for name in everything:
             held[name].clear_gradient(False)
         loss.backward(retain_graph=sum(part.updates for part in run.program.sections) > 1)
+        # In a graph, a branch that was not taken gave its parameters a gradient of zeros.
+        for parameter in trained if any(part.has_branches for part in run.program.sections) else ():
+            if parameter.grad is None:
+                (parameter * 0).sum().backward()
         pairs = [(parameter, parameter.grad) for parameter in trained if parameter.grad is not None]
         run.own_gradients = {id(gradient): gradient for _, gradient in pairs}
         if not pairs:
@@ -104,8 +113,16 @@ class Update:
             for parameter, gradient in params_grads:
                 if id(gradient) not in run.own_gradients:  # The script has worked on it.
                     parameter.grad = gradient.detach()
+            for name in run.weights.viewed:  # Results keep the values from before the update.
+                own = run.weights.tensor(name).detach().clone()
+                run.weights.tensor(name).get_tensor()._share_data_with(own.get_tensor())
             optimizer.step()
         return []
+
+    def _apply_optimize(self, loss: Tensor, startup_program: Any, params_grads: Any) -> list[Any]:
+        return self.apply_gradients(params_grads)  # type: ignore[no-any-return]
+
+    apply_optimize = _apply_optimize
 
     def _optimizer(self, parameters: list[Tensor]) -> Any:
         call: Any = current_call()
@@ -116,7 +133,10 @@ class Update:
             options["grad_clip"] = clip
             for parameter in parameters:
                 parameter.need_clip = parameter.name in clipped
+        if isinstance(options.get("grad_clip"), paddle.nn.ClipGradByValue):
+            options["grad_clip"] = with_sparse_gradients(options["grad_clip"])
         optimizer = self.kind(0.0, *self.args, **options)
+        call.run.program.decayed |= {p.name for p in parameters if optimizer.regularization or p.regularizer}
         with paddle.utils.unique_name.guard():
             optimizer.helper = paddle.framework.LayerHelper(type(optimizer).__name__)
             optimizer._create_accumulators(
@@ -130,6 +150,33 @@ class Update:
                 )
                 call.owner.moments.add(moments[owner].name)
         return optimizer
+
+
+def with_sparse_gradients(clip: Any) -> Any:
+    """Paddle's clip by value fails on the gradient of a sparse embedding."""
+
+    def clipped(pairs: list[tuple[Tensor, Tensor]]) -> list[tuple[Tensor, Tensor]]:
+        results = clip([pair for pair in pairs if not pair[1].is_selected_rows()])
+        for parameter, gradient in (pair for pair in pairs if pair[1].is_selected_rows()):
+            merged = paddle.nn.clip.merge_selected_rows(gradient)
+            rows = merged.get_selected_rows().get_tensor()
+            if parameter.need_clip:
+                rows.set(
+                    np.clip(np.array(rows), clip.min, clip.max), paddle.framework._current_expected_place()
+                )
+            results.append((parameter, merged))
+        return results  # type: ignore[no-any-return]
+
+    wrapper = paddle.nn.ClipGradByValue(clip.max, clip.min)
+    wrapper._dygraph_clip = clipped
+    return wrapper
+
+
+class ClipCopies(paddle.nn.ClipGradByGlobalNorm):
+    """Leaves the gradients as they were, for whoever fetches them."""
+
+    def _dygraph_clip(self, pairs: list[tuple[Tensor, Tensor]]) -> Any:
+        return super()._dygraph_clip([(p, g if g.is_selected_rows() else g.clone()) for p, g in pairs])
 
 
 def deferred(kind: Any) -> Any:
@@ -194,12 +241,20 @@ def empty_tensor(dtype: Any, name: str | None = None, persistable: bool = False)
 def assign_to(x: Any, output: Tensor = None) -> Tensor:
     """paddle.assign, which also takes a parameter or a counter as `output`."""
     run = current_run()
-    if run is None or output is None or not run.weights.holds(output):
+    if run is None or output is None:
         return paddle.assign(x, output)
-    if paddle.in_dynamic_mode() and (run.updates or output.name in run.weights.other_state):
+    if not run.weights.holds(output):
+        return rebind(output, paddle.assign(x))
+    is_state = output.name in run.weights.other_state
+    if paddle.in_dynamic_mode() and (run.updates or is_state) and not run.is_left_out:
         with paddle.no_grad():
             paddle.assign(paddle.assign(x).astype(output.dtype).reshape(output.shape), output)
     return output
+
+
+def increase(x: Tensor, value: float = 1.0, in_place: bool = True, name: str | None = None) -> Tensor:
+    total = operate(x, "+", value)
+    return assign_to(total, x) if in_place else total
 
 
 @own_section
@@ -208,7 +263,11 @@ def step_counter(counter_name: str | None = None, begin: int = 1, step: int = 1)
     run, name = current_run(), counter_name or "@STEP_COUNTER@"
     counter, call = kept_tensor(name, [1], begin - 1, "int64"), running_call()
     call.section.counter_steps[name] = step  # type: ignore[attr-defined]
-    if name not in run.moved_counters and not run.is_example and paddle.in_dynamic_mode():
+    if (
+        name not in run.moved_counters
+        and not (run.is_example or run.is_left_out)
+        and paddle.in_dynamic_mode()
+    ):
         run.moved_counters.add(name)
         counter.set_value(counter + step)
     return paddle.full([1], begin, "int64") if run.is_example else counter
@@ -221,15 +280,14 @@ def schedule_step(begin: int = 0) -> Tensor:
 
 def scheduled_rate(rate_at: Callable[[int], Any], begin: int = 0, kept_as: str | None = None) -> Tensor:
     """The rate of this run. 1.x checkpoints hold some rates, under the name `kept_as`."""
-    step = schedule_step(begin)
-    rate = paddle.full([1], rate_at(int(step.item())) if paddle.in_dynamic_mode() else 0.0, "float32")
-    if kept_as:
-        assign_to(rate, kept_tensor(kept_as, [1], 0.0))
-    return rate
+    with part_of_update():
+        step = schedule_step(begin)
+        rate = paddle.full([1], rate_at(int(step.item())) if paddle.in_dynamic_mode() else 0.0, "float32")
+        return assign_to(rate, kept_tensor(kept_as, [1], 0.0)) if kept_as else rate
 
 
 def as_number(rate: Any) -> Any:
-    return rate.item() if paddle.is_tensor(rate) else rate
+    return rate.item() if paddle.is_tensor(rate) and paddle.in_dynamic_mode() else rate
 
 
 @own_section

@@ -118,6 +118,11 @@ def as_fetched(value: Any) -> Any:
     return np.atleast_1d(value).view(FetchedArray)
 
 
+def formattable(result: Any) -> Any:
+    """What NumPy has made of fetched arrays goes on working as a number too."""
+    return as_fetched(result) if type(result) is np.ndarray and result.ndim else result
+
+
 class HostTensor:
     """An array to feed, or one that was fetched. It can hold the rows of several sequences, end to end."""
 
@@ -161,6 +166,14 @@ def overwrite(tensor: Tensor, array: Any) -> None:
     if [n for n in array.shape if n != 1] != [n for n in tensor.shape if n != 1]:
         raise ValueError(f"{tensor.name} has the shape {tensor.shape}, and is given {list(array.shape)}")
     tensor.set_value(array.reshape(tensor.shape).astype(paddle.base.data_feeder.convert_dtype(tensor.dtype)))
+
+
+def rebind(tensor: Tensor, value: Tensor) -> Tensor:
+    """From here on `tensor` is `value`, for everyone who holds it. Gradients still see the old one."""
+    if paddle.in_dynamic_mode():
+        tensor.stop_gradient = True  # It gets the flag of `value`, and no way back to what it was.
+        paddle.zeros([1], value.dtype)._share_underline_tensor_to(tensor)
+    return paddle.assign(value, tensor)
 
 
 class StoredTensor:

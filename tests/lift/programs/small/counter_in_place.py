@@ -1,0 +1,20 @@
+"""Counters are changed in place, and building the sections must not move them."""
+
+import paddle.fluid as fluid
+from paddle.fluid import layers
+from weights import batches, fixed, show
+
+x, y = fluid.data("x", [None, 4]), fluid.data("y", [None, 1])
+hidden = layers.fc(x, 3, param_attr=fixed("a", 4, 3), act="tanh")
+out = layers.fc(hidden, 1, param_attr=fixed("b", 3, 1))
+loss = layers.mean(layers.square_error_cost(out, y))
+steps = layers.create_global_var([1], 0, "float32", persistable=True)
+layers.increment(steps)
+total = layers.create_global_var([1], 0, "float32", persistable=True, name="total")
+layers.assign(total + loss, total)
+loss = loss * steps
+fluid.optimizer.SGD(0.1).minimize(loss)
+exe = fluid.Executor(fluid.CPUPlace())
+exe.run(fluid.default_startup_program())
+for feed in batches():
+    show("loss", *exe.run(feed=feed, fetch_list=[loss, steps, total]))

@@ -1,0 +1,44 @@
+"""Operations that 1.x computed in one way in a graph and in another in dygraph, as the graph did."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import paddle
+
+from .basics import Tensor, is_tensor
+from .lift_lazy import current_call, in_static_program
+from .lift_values import rebind
+from .shapes import reshape
+
+
+def sort_without_gradient(
+    input: Tensor, axis: int = -1, descending: bool = False, name: str | None = None
+) -> tuple[Tensor, Tensor]:
+    """The sorted values and their indices."""
+    values = paddle.sort(input, axis, descending)
+    values.stop_gradient = True
+    return values, paddle.argsort(input, axis, descending)
+
+
+def reshape_variable(
+    x: Tensor, shape: Any, actual_shape: Tensor = None, inplace: bool = False, name: str | None = None
+) -> Tensor:
+    """paddle.reshape. `actual_shape` overrides `shape`, and with `inplace` the result becomes `x`."""
+    if in_static_program():
+        return reshape(x, shape, actual_shape, inplace, name)
+    run = getattr(current_call(), "run", None)
+    is_zeros = run is not None and run.is_example and is_tensor(actual_shape) and not actual_shape.any()
+    is_overridden = actual_shape is not None and not any(map(is_tensor, paddle.utils.flatten(shape)))
+    result = paddle.reshape(x, actual_shape if is_overridden and not is_zeros else shape)
+    return rebind(x, result) if inplace and not x.persistable else result
+
+
+def print_tensor(input: Tensor, first_n: int = -1, message: str | None = None, **options: Any) -> Tensor:
+    call: Any = current_call()
+    printed = call.remembered("printed", lambda: [0])
+    if paddle.in_dynamic_mode() and not call.run.is_example:
+        printed[0] += 1
+        if first_n < 0 or printed[0] <= first_n:
+            print(message or "", input)
+    return input

@@ -1,0 +1,108 @@
+"""Builder code stays where it is: its layer calls become sublayers that are built on the first call."""
+
+import ast
+
+from ...analysis.modules import Module
+from ...syntax.binder import literal
+from ...syntax.code import Code, required_precedence
+from ...syntax.source import walk
+from ..editor import BlockEditor
+from ..effects import Effects
+from ..operations import APPLIED_AT_ONCE, AS_IN_A_GRAPH, DROPOUT, GLOBAL_VAR, HELPER, LAZY, RENAMED, STATIC
+from ..survey import HeldBack, Survey, assigned_values, method_call
+
+
+def make_lazy(survey: Survey, editor: BlockEditor, root: ast.AST, was_graph: bool = True) -> None:
+    module = editor.module
+    for node, api in survey.references(module, root):
+        call = module.source.parents[node]
+        if editor.is_replaced(node) or editor.is_replaced(call):
+            continue  # A nested function is reached twice.
+        if api in LAZY:
+            editor.call_instead(node, editor.spell(f"{HELPER}.{LAZY[api]}"))
+        elif api == APPLIED_AT_ONCE and isinstance(call, ast.Call):
+            editor.rewrite_call(
+                call, editor.spell(f"{HELPER}.lazy_layer"), first=[module.source.segment(node)]
+            )
+        elif api == DROPOUT:
+            follow_mode(survey, editor, node, editor.spell(f"{HELPER}.is_training") + "()")
+    make_eager(survey, editor, root, was_graph)
+
+
+def follow_mode(survey: Survey, editor: BlockEditor, dropout: ast.expr, mode: str) -> None:
+    """A test clone turned off every dropout, whatever its own flag said."""
+    call = editor.source.parents[dropout]
+    if not isinstance(call, ast.Call) or call.func is not dropout:
+        raise HeldBack(
+            editor.module, dropout, "F.dropout is handed on, so it cannot be told the model's mode"
+        )
+    flag = survey.arguments(editor.module, call).get("training")
+    if flag is None:
+        editor.rewrite_call(call, last=[("training", mode)])
+    elif literal(flag) is True:
+        editor.rename(flag, mode)
+    elif literal(flag) is not False and "is_training()" not in ast.unparse(flag):
+        needed = required_precedence(ast.BoolOp(ast.And(), [flag]), flag)
+        editor.wrap(flag, lambda code: Code.parse(f"{mode} and {code.at_least(needed)}"))
+
+
+def make_eager(survey: Survey, editor: BlockEditor, root: ast.AST, was_graph: bool = True) -> None:
+    """What has no parameters, and still differs between the modes. `was_graph` if it all built a graph."""
+    module, parents = editor.module, editor.source.parents
+    for node, api in survey.references(module, root):
+        call, helper = parents[node], api.removeprefix(f"{HELPER}.")
+        if editor.is_replaced(node) or editor.is_replaced(call):
+            continue
+        if api in RENAMED:
+            editor.call_instead(node, editor.spell(RENAMED[api]))
+        elif was_graph and helper in AS_IN_A_GRAPH and (survey.has_sequences or "batch" not in helper):
+            editor.call_instead(node, editor.spell(f"{HELPER}.{AS_IN_A_GRAPH[helper]}"))
+        elif not isinstance(call, ast.Call):
+            continue
+        elif api == f"{STATIC}.Variable" and survey.called(module, call) == "builtins.isinstance":
+            editor.rewrite_call(call, editor.spell(f"{HELPER}.is_any_tensor"), without=[node])
+        elif api == GLOBAL_VAR:
+            _make_constant(editor, call, survey.arguments(module, call))
+        elif api == "paddle.shape" and was_graph and module in survey.own_modules and _has_int32(module):
+            # Paddle 3 gives int64, and does not compute with two kinds of integer.
+            if getattr(parents[call], "attr", None) != "astype":
+                editor.wrap(call, lambda code: Code(f"{code.text}.astype({editor.quoted('int32')})"))
+    for part in (part for part in walk(root) if isinstance(part, ast.BinOp | ast.Compare)):
+        operands = [part.left, *([part.right] if isinstance(part, ast.BinOp) else part.comparators)]
+        for operand in operands if any(isinstance(operand, ast.Tuple) for operand in operands) else ():
+            if _is_shape(module, operand) and not editor.is_replaced(operand):
+                editor.wrap_in(operand, "tuple")  # It is a list in dygraph.
+
+
+def _has_int32(module: Module) -> bool:
+    return any(constant.value == "int32" for constant in module.source.nodes(ast.Constant))
+
+
+def _make_constant(editor: BlockEditor, call: ast.Call, given: dict[str, ast.expr]) -> None:
+    def render() -> Code:
+        shape, value, dtype = (editor.text_of(given[name]) for name in ("shape", "value", "dtype"))
+        return Code(f"{editor.spell('paddle.full')}({shape}, {value}, {dtype})")
+
+    editor.replace(call, render)
+
+
+def _is_shape(module: Module, node: ast.expr) -> bool:
+    if isinstance(node, ast.Name):
+        return any(getattr(value, "attr", None) == "shape" for value in assigned_values(module, node))
+    if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice):
+        return _is_shape(module, node.value)
+    return isinstance(node, ast.Attribute) and node.attr == "shape"
+
+
+def run_once(effects: Effects, editor: BlockEditor, root: ast.AST) -> None:
+    module, once = editor.module, editor.spell(f"{HELPER}.once")
+    for node in effects.to_run_once(module, root):
+        calls = (module.source.parents[a] for a in module.source.ancestors(node) if isinstance(a, ast.Lambda))
+        if editor.is_replaced(node) or any(method_call(call, "once") for call in calls):
+            continue
+        statement = module.source.statement(node)
+        for target in getattr(statement, "targets", ()) if getattr(statement, "value", None) is node else ():
+            for use in module.scopes.uses.get(target, ()):
+                if isinstance(module.source.parents[use], ast.AugAssign) and isinstance(use.ctx, ast.Store):
+                    raise HeldBack(module, use, f"`{use.id}` is drawn once, and would change on every step")
+        editor.wrap(node, lambda code: Code(f"{once}(lambda: {code.as_argument})"))

@@ -1,0 +1,216 @@
+"""Writes a plan as a Layer with its sublayers in `__init__`."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from ...analysis.names import Definition
+from ...analysis.values import is_number
+from ...engine.activations import ACTIVATIONS
+from ...syntax.binder import NOT_LITERAL, default_nodes, literal
+from ...syntax.code import Code
+from ...syntax.source import comments_in
+from ..editor import BlockEditor, Editors
+from ..operations import HELPER
+from ..survey import Survey, bound_names, stores
+from .builders import follow_mode, make_eager
+from .classes import LAYER_ATTRIBUTES, attribute_for
+from .sublayers import NotDeclarable, Sublayer, known
+from .widths import LayerPlan, forward_loads, parameter_names
+
+
+def class_name(function: str) -> str:
+    words = re.sub(r"^_*(build|create|make|get)_(?=\w)", "", function).split("_")
+    return "".join(word[:1].upper() + word[1:] for word in words)
+
+
+def with_children(plans: Iterable[LayerPlan]) -> Iterator[LayerPlan]:
+    for plan in plans:
+        yield plan
+        yield from with_children(plan.children.values())
+
+
+def check_together(survey: Survey, roots: Sequence[LayerPlan]) -> None:
+    """A function can only become a class if every use of it is one of these, and all of them agree."""
+    plans = list(with_children(roots))
+    calls = {call for plan in plans for call in plan.children}
+    texts: dict[ast.AST, object] = {}
+    for plan in plans:
+        names = parameter_names(plan)
+        if len(names) != len(set(names)) or re.search("float(16|64)", plan.module.source.text):
+            raise NotDeclarable
+        _stored_names(plan, [])
+        if plan.function is None:
+            continue
+        ranks = [(name, shape and len(shape)) for name, shape in plan.inputs.items()]
+        text = ranks, plan.needed_sizes, [ast.dump(plan.stated.get(p) or p) for p in plan.constructor_parts()]
+        is_known = all(call in calls for _, call in survey.call_graph.calls_of(plan.function))
+        if texts.setdefault(plan.function, text) != text or not is_known or _is_handed_on(survey, plan):
+            raise NotDeclarable
+        for module in survey.own_modules:
+            if class_name(plan.function.name) in module.scopes.all_names() - {plan.function.name}:
+                raise NotDeclarable
+
+
+def _is_handed_on(survey: Survey, plan: LayerPlan) -> bool:
+    assert plan.function
+    for module in survey.own_modules:
+        mentions: list[ast.expr] = [n for n in module.source.nodes(ast.Name) if n.id == plan.function.name]
+        mentions += [n for n in module.source.nodes(ast.Attribute) if n.attr == plan.function.name]
+        for node in mentions:
+            if Definition(plan.module, plan.function) in survey.names.candidates(module, node):
+                if getattr(module.source.parents[node], "func", None) is not node:
+                    return True
+    return False
+
+
+def _plain_parameters(plan: LayerPlan) -> list[str]:
+    return [a.arg for a in plan.function.args.args if a.arg not in plan.inputs] if plan.function else []
+
+
+def _stored_names(plan: LayerPlan, parameters: Sequence[str]) -> list[str]:
+    """The plain values that `forward` reads, and so finds on `self`."""
+    plain = (step for step in plan.steps if isinstance(step, ast.stmt) and step not in plan.forward)
+    bound = [*parameters, *_plain_parameters(plan), *(name.id for step in plain for name in stores(step))]
+    read = {name.id for name in forward_loads(plan)}
+    stored = [name for name in bound if name in read]
+    if len(stored) != len(set(stored)) or bound_names(plan.forward).intersection(stored) or "self" in read:
+        raise NotDeclarable
+    return stored
+
+
+class Declaration:
+    """`parameters` are the driver's variables that a plan without a function reads."""
+
+    def __init__(
+        self, survey: Survey, editor: BlockEditor, plan: LayerPlan, parameters: Sequence[str] = ()
+    ) -> None:
+        self.survey, self.editor, self.plan, self.parameters = survey, editor, plan, parameters
+        # The constructor says `in_channels` where `forward` still says `x.shape[1]`.
+        self.stating = editor.twin()
+        self.stored = {name: attribute_for(name) for name in _stored_names(plan, parameters)}
+        for node in {n for whole in plan.constructor_parts() for n in ast.walk(whole) if n in plan.stated}:
+            assert isinstance(node, ast.expr)
+            self.stating.rename(node, ast.unparse(known(plan.stated[node])))
+
+    def _attribute_names(self) -> dict[ast.Call, str]:
+        plan, parents = self.plan, self.editor.source.parents
+        wishes = {call: layer.stem for call, layer in plan.sublayers.items()}
+        targets = {c: ast.unparse(s.targets[0]) for c in wishes if isinstance(s := parents[c], ast.Assign)}
+        for call, target in targets.items():
+            is_telling = target.isidentifier() and len(target) > 2 and target not in plan.inputs
+            if is_telling and list(targets.values()).count(target) == 1:
+                wishes[call] = target
+        names: dict[ast.Call, str] = {}
+        for call, wish in wishes.items():
+            taken = {*names.values(), *self.stored.values(), *LAYER_ATTRIBUTES}
+            is_alone = list(wishes.values()).count(wish) == 1 and wish not in taken
+            numbered = (f"{wish}{number}" for number in range(1, len(taken) + len(wishes) + 2))
+            names[call] = (
+                wish if is_alone else next(n for n in numbered if n not in (*taken, *wishes.values()))
+            )
+        return names
+
+    def _text(self, node: ast.expr) -> str:
+        return self.stating.text_of(node) if node in self.editor.source.parents else ast.unparse(node)
+
+    def constructor(self, call: ast.Call, target: str, depth: int) -> list[str]:
+        layer, child = self.plan.sublayers[call], self.plan.children.get(call)
+        kind = self._child_class(call, child) if child else self.editor.spell(f"paddle.nn.{layer.kind}")
+        arguments = [self._text(value) for value in layer.positional]
+        for name, value in layer.keywords.items():
+            is_groups = name == "groups" and not child  # The old function took None for it.
+            may_be_none = is_groups and not is_number(self.survey.value(self.plan.module, value))
+            arguments.append(f"{name}={self._text(value)}" + " or 1" * may_be_none)
+        return self.editor.call_lines(f"{target} = {kind}", arguments, depth)
+
+    def _child_class(self, call: ast.Call, child: LayerPlan) -> str:
+        assert child.function
+        owner, dot, name = ast.unparse(call.func).rpartition(".")
+        return owner + dot + (class_name(name) if name == child.function.name else name)
+
+    def call_instead(self, call: ast.Call, callee: str) -> None:
+        layer = self.plan.sublayers[call]
+        self.editor.replace(call, lambda: Code(self._applied(layer, callee)))
+
+    def _applied(self, layer: Sublayer, callee: str) -> str:
+        editor = self.editor
+        inputs = [editor.text_of(value) for value in layer.inputs]
+        if layer.flatten_from:
+            inputs = [f"{editor.spell('paddle.flatten')}({inputs[0]}, {layer.flatten_from})"]
+        text = f"{callee}({', '.join(inputs)})"
+        if layer.act is None:
+            return text
+        if literal(layer.act) is NOT_LITERAL or literal(layer.act) not in ACTIVATIONS:
+            return f"{editor.spell(f'{HELPER}.activate')}({text}, {editor.text_of(layer.act)})"
+        form = ACTIVATIONS[literal(layer.act)]
+        return re.sub(r"\bF\.(\w+)", lambda m: editor.spell(f"paddle.nn.functional.{m[1]}"), form).format(
+            text
+        )
+
+    def edit_forward(self) -> dict[ast.Call, str]:
+        plan, editor, names = self.plan, self.editor, self._attribute_names()
+        for call, name in names.items():
+            self.call_instead(call, f"self.{name}")
+        for read in forward_loads(plan):
+            if read.id in self.stored:
+                editor.rename(read, f"self.{self.stored[read.id]}")
+        for dropout in plan.dropouts:
+            follow_mode(self.survey, editor, dropout, "self.training")
+        for statement in plan.forward:
+            make_eager(self.survey, editor, statement)
+        return names
+
+    def lines(self, name: str, names: dict[ast.Call, str], ending: Sequence[str]) -> list[str]:
+        """`ending` stands in for the last statement of a plan without a function."""
+        plan, editor, function = self.plan, self.editor, self.plan.function
+        defaults = {n: self._text(v) for n, v in default_nodes(function.args).items()} if function else {}
+        options = [n + (f"={defaults[n]}" if n in defaults else "") for n in _plain_parameters(plan)]
+        setup = ["super().__init__()"]
+        for step in plan.steps:
+            if isinstance(step, ast.Call):
+                setup += comments_in(editor.source.segment(step))
+                setup += self.constructor(step, f"self.{names[step]}", 2)
+            else:
+                setup += self.stating.lines_of([step])
+        setup += [f"self.{attribute} = {value}" for value, attribute in self.stored.items()]
+        docstring = (
+            [*editor.lines_of(function.body[:1]), ""] if function and ast.get_docstring(function) else []
+        )
+        parameters = ["self", *plan.needed_sizes, *self.parameters, *options]
+        body = [
+            *docstring,
+            *editor.call_lines("def __init__", parameters, 1, ":"),
+            *editor.indented(setup),
+            "",
+            f"def forward({', '.join(['self', *plan.inputs])}):",
+            *editor.indented(ending or editor.lines_of(plan.forward)),
+        ]
+        return [f"class {name}({editor.spell('paddle.nn.Layer')}):", *editor.indented(body)]
+
+
+def declare_functions(survey: Survey, editors: Editors, roots: Sequence[LayerPlan]) -> None:
+    for function, plan in {plan.function: plan for plan in with_children(roots)}.items():
+        if function:
+            _declare(survey, editors(plan.module), plan, function)
+            _rename_imports(survey, editors, Definition(plan.module, function), function.name)
+
+
+def _declare(survey: Survey, editor: BlockEditor, plan: LayerPlan, function: ast.FunctionDef) -> None:
+    declaration = Declaration(survey, editor, plan)
+    names = declaration.edit_forward()
+    editor.take(function, with_comments=False)
+    editor.put_before(function, lambda: declaration.lines(class_name(function.name), names, ()))
+
+
+def _rename_imports(survey: Survey, editors: Editors, symbol: Definition, old: str) -> None:
+    for module in survey.own_modules:
+        source = module.source
+        for alias in source.nodes(ast.alias):
+            if alias.name == old and symbol in survey.names.of_binding(module, alias):
+                start = source.start(alias)
+                editors(module).replace_text(start, start + len(old), class_name(old))
+        for binding in module.scopes.module.bindings.get("__all__", ()):
+            for item in ast.walk(source.parents[binding]):
+                if isinstance(item, ast.Constant) and item.value == old:
+                    editors(module).rename(item, editors(module).quoted(class_name(old)))

@@ -1,0 +1,121 @@
+"""Builders that no script in sight runs. Each is lifted if it can be, and else stays as it is."""
+
+import ast
+import re
+from dataclasses import dataclass, field
+from functools import cache
+
+from ...analysis.modules import Module
+from ...analysis.values import Defined
+from ...syntax.binder import default_nodes
+from ..blockers import Blockers
+from ..editor import BlockEditor
+from ..effects import Effects
+from ..operations import HELPER, LAZY, STATIC
+from ..survey import HeldBack, Survey
+from .declared import check_together, class_name
+from .sublayers import NotDeclarable
+from .widths import LayerPlan, Planner
+
+
+@dataclass
+class Library:
+    """`units` is the code that can run eagerly, and `roots` the builders in it that no other one calls."""
+
+    units: list[Defined] = field(default_factory=list)
+    roots: list[Defined] = field(default_factory=list)
+    held: list[HeldBack] = field(default_factory=list)
+
+
+def _functions(survey: Survey, module: Module) -> list[ast.FunctionDef]:
+    found = []
+    for node in module.source.tree.body:
+        if isinstance(node, ast.ClassDef) and not survey.is_in_layer(module, node.body[0]):
+            found += [method for method in node.body if isinstance(method, ast.FunctionDef)]
+        elif isinstance(node, ast.FunctionDef):
+            found.append(node)
+    return found
+
+
+def _is_static_layer(api: str) -> bool:
+    return api.startswith(f"{STATIC}.nn.") or (api in LAZY and api.startswith(HELPER))
+
+
+def survey_library(survey: Survey, effects: Effects, blockers: Blockers, busy: set[ast.AST]) -> Library:
+    """`busy` is the code that the drivers have dealt with."""
+    library, builders = Library(), []
+    is_static = cache(lambda unit: any(map(_is_static_layer, survey.apis(unit))))
+    blockers_of = cache(lambda unit: [*blockers.in_a_layer(unit), *effects.lasting_changes(unit, None)])
+    for module in survey.own_modules:
+        for function in (function for function in _functions(survey, module) if function not in busy):
+            if not any(map(is_static, reached := survey.reached(module, [function]))):
+                continue
+            units = [unit for unit in reached if unit.node not in busy]
+            if held := next((held for unit in units for held in blockers_of(unit)), None):
+                library.held += [held] * (held not in library.held)
+            else:
+                builders.append(Defined(module, function))
+                library.units += units
+    library.units = list(dict.fromkeys(library.units))
+    called = {other for unit in builders for other in survey.mentioned(unit.module, unit.node)}
+    library.roots = [unit for unit in builders if unit not in called]
+    return library
+
+
+def is_function(unit: Defined) -> bool:
+    return unit.module.source.parents[unit.node] is unit.module.source.tree
+
+
+def layer_plans(survey: Survey, planner: Planner, roots: list[Defined]) -> list[LayerPlan]:
+    """Only a convolution says what rank its input has."""
+    plans = []
+    for root in roots:
+        function = root.node
+        if not isinstance(function, ast.FunctionDef) or not is_function(root) or not function.args.args:
+            raise NotDeclarable
+        first, *others = function.args.args
+        plan = planner.read(root.module, function, function.body, {first.arg: (None, None, None, None)})
+        leading = plan
+        while leading.sublayers and (call := next(iter(leading.sublayers))) in leading.children:
+            leading = leading.children[call]
+        options = plan.constructor_names() | set(default_nodes(function.args))
+        kinds = [layer.kind for layer in leading.sublayers.values()]
+        if kinds[:1] != ["Conv2D"] or any(parameter.arg not in options for parameter in others):
+            raise NotDeclarable
+        plans.append(plan)
+    check_together(survey, plans)
+    return plans
+
+
+def wrap_function(editor: BlockEditor, function: ast.FunctionDef) -> None:
+    """A Layer round a builder function, which stays as it is."""
+    _add_class(editor, function, class_name(function.name), _forward(editor, function, function.name, 0))
+
+
+def wrap_class(editor: BlockEditor, builder: ast.ClassDef, entry: ast.FunctionDef) -> None:
+    """A Layer that is given an object of a class which cannot be a Layer itself."""
+    callee = f"{editor.spell(f'{HELPER}.fresh')}(self.builder)" + f".{entry.name}" * (
+        entry.name != "__call__"
+    )
+    setup = editor.indented(["super().__init__()", "self.builder = builder"])
+    constructor = ["def __init__(self, builder):", *setup]
+    _add_class(editor, builder, builder.name, [*constructor, "", *_forward(editor, entry, callee, 1)])
+
+
+def _forward(editor: BlockEditor, function: ast.FunctionDef, callee: str, skipped: int) -> list[str]:
+    arguments = function.args
+    passed = [a.arg for a in [*arguments.posonlyargs, *arguments.args]]
+    passed += [f"*{a.arg}" for a in [arguments.vararg] if a]
+    passed += [f"{a.arg}={a.arg}" for a in arguments.kwonlyargs]
+    passed += [f"**{a.arg}" for a in [arguments.kwarg] if a]
+    header = re.split(r", (?=\*{0,2}\w+(?:=|:|, |$))", ast.unparse(arguments))
+    return [
+        "@" + editor.spell(f"{HELPER}.builds"),
+        *editor.call_lines("def forward", ["self", *header[skipped:]], 1, ":"),
+        *editor.indented(editor.call_lines(f"return {callee}", passed[skipped:], 2)),
+    ]
+
+
+def _add_class(editor: BlockEditor, after: ast.stmt, wish: str, body: list[str]) -> None:
+    header = f"class {editor.unused_name(wish, f'{wish}Layer')}({editor.spell(f'{HELPER}.LazyLayer')}):"
+    editor.put_after(after, lambda: ["", "", header, *editor.indented(body)])

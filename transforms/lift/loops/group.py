@@ -1,0 +1,208 @@
+"""Gives all the scripts of a group of modules explicit loops, or none of them."""
+
+import ast
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from ...analysis.modules import Module
+from ...analysis.values import Defined
+from ...compat.placement import HelperHome
+from .. import branches
+from ..blockers import Blockers
+from ..editor import Editors
+from ..effects import Effects
+from ..layers import library
+from ..layers.builders import make_lazy, run_once
+from ..layers.classes import ModelClass, entries, make_layer, model_classes
+from ..layers.declared import check_together, declare_functions, with_children
+from ..layers.sublayers import NotDeclarable
+from ..layers.widths import LayerPlan, Planner
+from ..operations import INPUTS, Kind, kind_of
+from ..runner.conversion import Conversion, keep_formattable
+from ..survey import DEFINITIONS, HeldBack, NeedsRunner, Survey, loads, top_code
+from . import rewrite
+from .driver import Driver
+from .graphs import Graph, Graphs
+from .inputs import Inputs
+from .models import Models
+
+Doubts = Sequence[tuple[Module, ast.expr]]
+_OF_A_GRAPH = (Kind.NEEDS_GRAPH, Kind.INPUT, Kind.LAYER, Kind.OPTIMIZER)
+_LOADS_AN_EXPORT = re.compile(r".*\.(load_inference_model|Executor|Scope|scope_guard)")
+
+
+@dataclass
+class Lifted:
+    """`unused` are the builders that stay static where no script runs them."""
+
+    texts: dict[PurePath, str]
+    is_library: bool = False
+    unused: Sequence[HeldBack] = ()
+    doubts: Doubts = ()
+    saves: Sequence[tuple[Module, ast.Call]] = ()
+
+
+class ExplicitLifting:
+    def __init__(self, survey: Survey, homes: Mapping[PurePath, HelperHome], may_rename: bool) -> None:
+        """`may_rename` is false where a builder can be looked up by a name that is out of sight."""
+        self.survey, self.effects, self._may_rename = survey, Effects(survey), may_rename
+        self.editors, self._blockers = Editors(survey, homes), Blockers(survey, self.effects, homes)
+
+    def lift(self) -> Lifted:
+        survey = self.survey
+        drivers = [Driver(Graphs(survey, self.effects, *found)) for found in self._driver_scopes()]
+        graph = self._reached_by(drivers, lambda own: own.statements)
+        for driver in drivers:
+            self._check(driver, graph)
+        busy = {unit.node for unit in graph} | {f for d in drivers for f in (d.graphs.scope, *d.closures)}
+        reloading = self._reloading(busy) if survey.executors else []
+        if reloading and not drivers:
+            raise NeedsRunner("nothing is built")
+        rest = library.survey_library(survey, self.effects, self._blockers, busy)
+        is_library = not drivers and not any(map(survey.is_script, survey.own_modules))
+        models = [Models(driver, self.editors(driver.module)) for driver in drivers]
+        plans = self._layer_plans(models, rest, is_library)
+        declare_functions(survey, self.editors, plans)
+        classes = self._lift_builders(drivers, [*graph, *rest.units], rest, plans)
+        layers = [found for found in classes if not found.needs_wrapper]
+        for index, (driver, maker) in enumerate(zip(drivers, models, strict=True)):
+            model = maker.declared(plans[index]) if plans else maker.lazy(layers)
+            rewrite.rewrite_driver(driver, self.editors, maker, model)
+        for unit in reloading:
+            Conversion(survey, self.editors(unit.module), is_shared=False).convert(unit.node)
+        for unit in survey.running if drivers else ():
+            if unit.module in survey.own_modules and unit not in reloading:
+                keep_formattable(survey, self.editors(unit.module), unit.node)
+        doubts = self._wrap_library(rest, classes) if is_library and not plans else []
+        self._leave_static_mode(bool(drivers) or (is_library and bool(rest.units)))
+        saves = [(d.module, call) for d in drivers for call, found in d.checkpoints.items() if found.saves]
+        return Lifted(self.editors.texts(), is_library, rest.held, doubts, saves)
+
+    def _reached_by(self, drivers: list[Driver], part: Callable[[Graph], list[ast.stmt]]) -> list[Defined]:
+        units = (u for d in drivers for u in self.survey.reached(d.module, part(d.graph)))
+        return list(dict.fromkeys(units))
+
+    def _lift_builders(
+        self, drivers: list[Driver], units: list[Defined], rest: library.Library, plans: list[LayerPlan]
+    ) -> list[ModelClass]:
+        """Every builder that has not become a class makes its sublayers on the first call."""
+        survey = self.survey
+        done: set[ast.AST | None] = {plan.function for plan in with_children(plans)}
+        done |= {statement for driver in drivers for statement in driver.graph.statements}
+        lazy = [unit for unit in dict.fromkeys(units) if unit.node not in done]
+        in_models = {*self._reached_by(drivers, lambda own: own.model), *rest.units}
+        for unit in lazy:
+            make_lazy(survey, self.editors(unit.module), unit.node)
+            if unit in in_models and survey.computes(unit.module, unit.node):
+                run_once(self.effects, self.editors(unit.module), unit.node)
+        classes = model_classes(survey, self.effects, {unit.node for unit in lazy})
+        for found in classes:
+            if not found.needs_wrapper:
+                make_layer(survey, self.editors, found)
+        return classes
+
+    def _wrap_library(self, rest: library.Library, classes: list[ModelClass]) -> Doubts:
+        """Gives each remaining builder a Layer. Returns the conditions that its callers could upset."""
+        starts = []
+        for root in filter(library.is_function, rest.roots):
+            if isinstance(root.node, ast.FunctionDef) and root.node.args.args:
+                library.wrap_function(self.editors(root.module), root.node)
+                starts.append(root)
+        for found in classes:
+            own = entries(self.survey, found)
+            if not found.needs_wrapper:
+                starts += own
+            elif own[0] in rest.roots and own[0].module is found.root.module:
+                assert isinstance(own[0].node, ast.FunctionDef)
+                library.wrap_class(self.editors(found.root.module), found.root.node, own[0].node)
+                starts += own
+        return list(dict.fromkeys(d for start in starts for d in branches.varying(self.survey, start)))
+
+    def _driver_scopes(self) -> list[tuple[Module, ast.FunctionDef | ast.Module]]:
+        """The functions and modules that declare inputs, in a group that has an executor."""
+        survey = self.survey
+        if not survey.executors:
+            return []
+        running = {unit.node for unit in survey.running}
+        found: list[tuple[Module, ast.FunctionDef | ast.Module]] = []
+        for module in survey.own_modules:
+            for call in survey.calls(module, module.source.tree, *INPUTS):
+                scope = module.function_of(call) or module.source.tree
+                if isinstance(scope, ast.Module) or scope in running:
+                    if not isinstance(scope, ast.FunctionDef | ast.Module):
+                        raise HeldBack(module, call, "this input is declared in a lambda or a coroutine")
+                    found.append((module, scope))
+        return list(dict.fromkeys(found))
+
+    def _check(self, driver: Driver, graph: list[Defined]) -> None:
+        survey, module, scope = self.survey, driver.module, driver.graphs.scope
+        is_imported = isinstance(scope, ast.Module) and survey.modules.importers[module]
+        if is_imported or self._blockers.of(Defined(module, scope), False):
+            raise NeedsRunner("other modules import the graph, or a part of the driver needs one")
+        own, inputs = driver.graph, Inputs(survey, self.editors(module))
+        shapes = [inputs.shape(item) or (None,) for item in own.inputs]
+        open_axes = tuple({axis for shape in shapes for axis, size in enumerate(shape) if size is None})
+        for unit in survey.reached(module, own.statements):
+            tests = (
+                branches.tests_of_open_sizes(survey, unit, open_axes)
+                if unit.module in survey.own_modules
+                else ()
+            )
+            if any([*self._blockers.in_a_layer(unit), *self.effects.lasting_changes(unit, graph), *tests]):
+                raise NeedsRunner("a builder cannot be part of a Layer")
+            if unit.module is module and isinstance(unit.node, ast.FunctionDef | ast.Lambda):
+                if unit.node in driver.closures or _reads_what_changes(unit, own.statements[0]):
+                    raise NeedsRunner("a builder takes a tensor or a changing variable from outside")
+
+    def _reloading(self, seen: set[ast.AST]) -> list[Defined]:
+        """The functions that only run an export. Whatever else runs must not need a graph."""
+        survey, found = self.survey, []
+        for unit in survey.running:
+            module, is_function = unit.module, isinstance(unit.node, DEFINITIONS)
+            is_top = not is_function and unit.node in module.source.tree.body
+            if module in survey.helper_modules or (module.source.tree if is_top else unit.node) in seen:
+                continue
+            apis = {api for api in survey.apis(unit) if kind_of(api) in _OF_A_GRAPH} - {
+                "paddle.enable_static"
+            }
+            if is_function and any("load_" in api for api in apis) and not survey.computes(module, unit.node):
+                apis = {api for api in apis if not _LOADS_AN_EXPORT.fullmatch(api)}
+                found.append(unit)
+            if apis:
+                raise NeedsRunner("a graph is worked on away from its runs")
+        return found
+
+    def _layer_plans(self, models: list[Models], rest: library.Library, is_library: bool) -> list[LayerPlan]:
+        """One for each driver, or for each builder of a library. None at all, if any width is in doubt."""
+        planner = Planner(self.survey, self.effects)
+        try:
+            if not models:
+                may_declare = is_library and self._may_rename
+                return library.layer_plans(self.survey, planner, rest.roots) if may_declare else []
+            plans = [maker.layer_plan(planner) for maker in models]
+            check_together(self.survey, plans)
+        except NotDeclarable:
+            return []
+        return plans
+
+    def _leave_static_mode(self, is_all_eager: bool) -> None:
+        for module in self.survey.own_modules:
+            for call in self.survey.calls(module, module.source.tree, "paddle.enable_static"):
+                statement = module.source.parents[call]
+                others = (self.survey.own_kinds(module, s) for s in top_code(module) if s is not statement)
+                builds = not self.survey.executors and any(kinds - {Kind.HARMLESS} for kinds in others)
+                if builds or not is_all_eager or not isinstance(statement, ast.Expr):
+                    raise HeldBack(module, call, "this module works on a graph, and no script here runs one")
+                self.editors(module).erase(statement)
+
+
+def _reads_what_changes(builder: Defined, graph_start: ast.stmt) -> bool:
+    """A builder now reads its globals on every step."""
+    source, reaching = builder.module.source, builder.module.scopes.reaching
+    for name in loads(builder.node):
+        outside = [binding for binding in reaching[name] if builder.node not in source.ancestors(binding)]
+        if len(outside) > 1 and max(map(source.start, outside)) > source.start(graph_start):
+            return True
+    return False

@@ -1,0 +1,260 @@
+"""What the driver's variables stood for: executors, programs, inputs and results of the graph.
+
+Most of them have no counterpart in eager code. They are followed here, so that the statements and parameters
+that only carry them can go.
+"""
+
+import ast
+from dataclasses import dataclass
+
+from ...analysis.modules import Module
+from ...analysis.names import Definition
+from ...syntax.binder import literal
+from ..operations import EXECUTORS, HELPER, PARALLEL_EXECUTOR, SCHEDULES, STATIC
+from ..survey import NeedsRunner, Survey, loads, method_call
+
+FROM_GENERATOR = "paddle.base.io.DataLoader.from_generator"
+DATA_LOADER = "paddle.io.DataLoader"
+
+
+@dataclass(frozen=True)
+class Executor:
+    pass
+
+
+@dataclass(frozen=True)
+class Program:
+    """`made_by` is None for the default main program. `clone` is the call that copied it."""
+
+    made_by: ast.Call | None
+    clone: ast.Call | None = None
+    for_test: bool = False
+
+
+@dataclass(frozen=True)
+class DefaultStartup:
+    pass
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """Options that only the executor cared about."""
+
+
+@dataclass(frozen=True)
+class Input:
+    """Its dtype is None for float32. `slot` is its place in a reader whose shapes and types are lists."""
+
+    declared_by: ast.Call
+    name: ast.expr | None
+    shape: ast.expr
+    dtype: ast.expr | None
+    slot: int | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    """An expression over the graph's variables. It can also be a list of them, unless it is `single`."""
+
+    node: ast.expr
+
+
+@dataclass(frozen=True)
+class Listing:
+    items: tuple["Handle", ...]
+
+
+@dataclass(frozen=True)
+class Rate:
+    """The learning rate: a schedule, which becomes a scheduler, or the optimizer's variable for it."""
+
+    is_schedule: bool
+
+
+@dataclass(frozen=True)
+class Loader:
+    """A loader, or a pass over one."""
+
+    inputs: tuple[Input, ...]
+
+
+@dataclass(frozen=True)
+class Batch:
+    inputs: tuple[Input, ...]
+
+
+@dataclass(frozen=True)
+class Mixed:
+    """One of several things, by the path taken."""
+
+
+Handle = (
+    Executor | Program | DefaultStartup | Strategy | Input | Result | Listing | Rate | Loader | Batch | Mixed
+)
+
+
+def inputs_in(handle: Handle | None) -> tuple[Input, ...] | None:
+    if isinstance(handle, Listing) and all(isinstance(item, Input) for item in handle.items):
+        return tuple(item for item in handle.items if isinstance(item, Input))
+    return (handle,) if isinstance(handle, Input) else None
+
+
+class Handles:
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        # The variables that graph statements bind or fill
+        self.results: set[ast.AST] = set()
+        # Which program is the default one inside each `program_guard`
+        self.guards: dict[ast.AST, Program] = {}
+        self._open: set[ast.AST] = set()
+
+    def of(self, module: Module, node: ast.expr) -> Handle | None:
+        match node:
+            case ast.Name():
+                return self._of_name(module, node)
+            case ast.List() | ast.Tuple():
+                return self._listing([self.of(module, item) for item in node.elts])
+            case ast.BinOp(op=ast.Add()):
+                left, right = self.of(module, node.left), self.of(module, node.right)
+                if isinstance(left, Listing | Result) and isinstance(right, Listing | Result):
+                    is_listed = isinstance(left, Listing) or isinstance(right, Listing)
+                    return Listing((*_spread(left), *_spread(right))) if is_listed else None
+            case ast.ListComp(generators=[ast.comprehension(target=ast.Name(id=name), ifs=[]) as loop]):
+                if ast.unparse(node.elt) in (name, f"{name}.name"):
+                    found = self.of(module, loop.iter)
+                    return found if isinstance(found, Listing | Result) else None
+            case ast.IfExp():
+                return _agreed([self.of(module, node.body), self.of(module, node.orelse)])
+            case ast.Attribute() | ast.Subscript():
+                return self._of_part(module, node)
+            case ast.Call():
+                return self._of_call(module, node)
+        return None
+
+    @staticmethod
+    def _listing(items: list[Handle | None]) -> Listing | None:
+        known = [item for item in items if isinstance(item, Input | Result | Rate)]
+        return Listing(tuple(known)) if items and len(known) == len(items) else None
+
+    def _of_name(self, module: Module, name: ast.Name) -> Handle | None:
+        bindings = module.scopes.reaching.get(name, (name,))
+        if any(binding in self.results for binding in bindings):
+            return Result(name)
+        symbol = self._survey.names.resolve(module, name) if name in module.scopes.reaching else None
+        if isinstance(symbol, Definition) and symbol.module is not module:
+            return None
+        return _agreed([self._of_binding(module, binding) for binding in bindings])
+
+    def _of_binding(self, module: Module, binding: ast.AST) -> Handle | None:
+        if binding in self._open:
+            return None
+        self._open.add(binding)
+        try:
+            return self._assigned(module, binding)
+        finally:
+            self._open.remove(binding)
+
+    def _assigned(self, module: Module, target: ast.AST) -> Handle | None:
+        parent = module.source.parents[target]
+        if isinstance(parent, ast.Assign):
+            return self.of(module, parent.value)
+        if isinstance(parent, ast.For | ast.comprehension):
+            return self._element(module, parent.iter)
+        if isinstance(parent, ast.Tuple | ast.List) and isinstance(target, ast.expr):
+            holder, index = module.source.parents[parent], parent.elts.index(target)
+            if isinstance(holder, ast.For | ast.comprehension) and isinstance(holder.iter, ast.Call):
+                if self._survey.called(module, holder.iter) == "builtins.enumerate" and index == 1:
+                    return self._element(module, holder.iter.args[0])
+            if isinstance(holder, ast.Assign) and isinstance(holder.value, ast.Tuple | ast.List):
+                if len(holder.value.elts) == len(parent.elts):
+                    return self.of(module, holder.value.elts[index])
+            whole = self._assigned(module, parent)
+            if isinstance(whole, Listing) and len(whole.items) == len(parent.elts):
+                return whole.items[index]
+        return None
+
+    def _element(self, module: Module, iterable: ast.expr) -> Handle | None:
+        loader = self.of(module, iterable)
+        return Batch(loader.inputs) if isinstance(loader, Loader) else None
+
+    def _of_part(self, module: Module, node: ast.Attribute | ast.Subscript) -> Handle | None:
+        whole = self.of(module, node.value)
+        if isinstance(node, ast.Attribute) and node.attr == "name":
+            return whole if isinstance(whole, Input | Result | Rate) else None
+        if isinstance(whole, Listing) and isinstance(node, ast.Subscript):
+            index = literal(node.slice)
+            is_inside = isinstance(index, int) and -len(whole.items) <= index < len(whole.items)
+            return whole.items[index] if is_inside else None
+        if not isinstance(whole, Result):
+            return None
+        if isinstance(node, ast.Attribute):
+            return None if node.attr in ("shape", "dtype") else Result(ast.Attribute(whole.node, node.attr))
+        return None if loads(node.slice) else Result(ast.Subscript(whole.node, node.slice))
+
+    def _of_call(self, module: Module, call: ast.Call) -> Handle | None:
+        survey, api = self._survey, self._survey.called(module, call)
+        first = self.of(module, call.args[0]) if call.args else None
+        if api in (f"{STATIC}.BuildStrategy", f"{STATIC}.ExecutionStrategy"):
+            return Strategy()
+        if api == f"{STATIC}.Program":
+            return Program(call)
+        if api == f"{STATIC}.default_main_program":
+            return self.default_program(module, call)
+        if api == f"{STATIC}.default_startup_program":
+            return DefaultStartup()
+        if api == f"{STATIC}.CompiledProgram":
+            return self.of(module, survey.arguments(module, call)["program_or_graph"])
+        if api in EXECUTORS and api != PARALLEL_EXECUTOR:
+            return Executor()
+        if api in SCHEDULES or method_call(call, "_global_learning_rate"):
+            return Rate(api in SCHEDULES)
+        if api in (f"{HELPER}.unchecked", f"{HELPER}.rate_in_shape_one"):
+            return first if isinstance(first, Input | Rate) else None
+        if api in (f"{STATIC}.data", f"{HELPER}.data", f"{HELPER}.reader_inputs"):
+            return self._inputs(module, call)
+        if api in (DATA_LOADER, FROM_GENERATOR):
+            listed = [*(k.value for k in call.keywords if k.arg == "feed_list"), *call.args, call.func][0]
+            inputs = inputs_in(self.of(module, listed))
+            return Loader(inputs) if inputs else None
+        if api in (f"{HELPER}.batches", "builtins.iter") and isinstance(first, Loader):
+            return first
+        if api == "builtins.next" and isinstance(first, Loader):
+            return Batch(first.inputs)
+        if api == "builtins.list" and isinstance(first, Listing | Result):
+            return first
+        if (found := method_call(call, "values")) and isinstance(whole := self.of(module, found[1]), Result):
+            return Result(ast.Call(ast.Attribute(whole.node, "values"), [], []))
+        if (found := method_call(call, "clone")) and isinstance(old := self.of(module, found[1]), Program):
+            flag = survey.arguments(module, call, "for_test=False").get("for_test")
+            for_test = literal(flag) if flag else False
+            if not isinstance(for_test, bool):
+                return Mixed()
+            return Program(old.made_by, old.clone or call, old.for_test or for_test)
+        return loader if not call.args and isinstance(loader := self.of(module, call.func), Loader) else None
+
+    def default_program(self, module: Module, node: ast.AST) -> Program:
+        guarded = (self.guards[outer] for outer in module.source.ancestors(node) if outer in self.guards)
+        return next(guarded, Program(None))
+
+    def _inputs(self, module: Module, call: ast.Call) -> Handle:
+        given = self._survey.arguments(module, call)
+        levels = given.get("lod_level") or given.get("lod_levels")
+        if levels and any(literal(level) not in (0, None) for level in getattr(levels, "elts", [levels])):
+            raise NeedsRunner("this input holds LoD sequences")
+        if {"type", "stop_gradient"} & set(given):
+            raise NeedsRunner("this input has a type or a gradient of its own")
+        if "shapes" not in given:
+            return Input(call, given["name"], given["shape"], given.get("dtype"))
+        shapes, dtypes = given["shapes"], given["dtypes"]
+        counts = [len(node.elts) for node in (shapes, dtypes) if isinstance(node, ast.List | ast.Tuple)]
+        if not counts:
+            raise NeedsRunner("the number of this reader's slots is not in sight")
+        return Listing(tuple(Input(call, None, shapes, dtypes, slot) for slot in range(counts[0])))
+
+
+def _spread(handle: Listing | Result) -> tuple[Handle, ...]:
+    return handle.items if isinstance(handle, Listing) else (Result(ast.Starred(handle.node)),)
+
+
+def _agreed(handles: list[Handle | None]) -> Handle | None:
+    return Mixed() if len(set(handles)) > 1 else handles[0] if handles else None

@@ -1,0 +1,86 @@
+"""The graph's inputs as they are written in eager code: tensors, examples to build with, and descriptions."""
+
+import ast
+import keyword
+import re
+
+from ...syntax.binder import NOT_LITERAL, literal
+from ..editor import BlockEditor
+from ..layers import shapes
+from ..operations import HELPER
+from ..survey import Survey
+from .graphs import Graph
+from .handles import Input
+
+
+def _part(item: Input, listed: ast.expr) -> ast.expr:
+    if item.slot is None:
+        return listed
+    if isinstance(listed, ast.List | ast.Tuple):
+        return listed.elts[item.slot]
+    return ast.Subscript(listed, ast.Constant(item.slot))
+
+
+def feed_name(item: Input) -> str | None:
+    """Its name, if that can be a parameter's."""
+    name = literal(item.name) if item.name else None
+    return name if isinstance(name, str) and name.isidentifier() and not keyword.iskeyword(name) else None
+
+
+def variable(graph: Graph, item: Input) -> str:
+    return graph.inputs[item] or feed_name(item) or f"input_{list(graph.inputs).index(item)}"
+
+
+class Inputs:
+    def __init__(self, survey: Survey, editor: BlockEditor) -> None:
+        self._survey, self._editor = survey, editor
+
+    def _text(self, node: ast.expr) -> str:
+        return self._editor.text_of(node) if node in self._editor.source.parents else ast.unparse(node)
+
+    def _gains_batch_axis(self, item: Input) -> bool:
+        if self._survey.called(self._editor.module, item.declared_by) != f"{HELPER}.data":
+            return False
+        flag = self._survey.arguments(self._editor.module, item.declared_by).get("append_batch_size")
+        return flag is None or literal(flag) is not False
+
+    def shape(self, item: Input) -> shapes.Shape:
+        shape = shapes.declared(_part(item, item.shape))
+        return (None, *shape) if shape and all(shape) and self._gains_batch_axis(item) else shape
+
+    def _shape_text(self, item: Input) -> str:
+        text, helper = self._text(_part(item, item.shape)), self._editor.spell(f"{HELPER}.with_batch_axis")
+        return f"{helper}({text})" if self._gains_batch_axis(item) else text
+
+    def dtype(self, item: Input) -> str:
+        text = self._text(_part(item, item.dtype)) if item.dtype else self._editor.quoted("float32")
+        # A reader's "float" and "int" only described what it was fed.
+        return re.sub(r"""^(['"])float\1$""", r"\1float32\1", text) if item.slot is not None else text
+
+    def example(self, item: Input) -> str:
+        shape, dtype = self.shape(item), self.dtype(item)
+        typed = [dtype] * (dtype.strip("'\"") != "float32")
+        if shape and all(shape[1:]) and (shape[0] is None or literal(shape[0]) is not NOT_LITERAL):
+            sizes = [self._text(size) if size else "2" for size in shape]
+            return (
+                f"{self._editor.spell('paddle.zeros')}({', '.join(['[' + ', '.join(sizes) + ']', *typed])})"
+            )
+        arguments = [self._shape_text(item), *typed]
+        return f"{self._editor.spell(f'{HELPER}.example_input')}({', '.join(arguments)})"
+
+    def description(self, graph: Graph, item: Input) -> str:
+        name = self._text(item.name) if item.name else self._editor.quoted(variable(graph, item))
+        return (
+            f"{self._editor.spell(f'{HELPER}.Input')}({name}, {self._shape_text(item)}, {self.dtype(item)})"
+        )
+
+    def describe(self, graph: Graph) -> None:
+        """Feeders and loaders need each input's shape and type when they run."""
+        editor = self._editor
+        for call in dict.fromkeys(item.declared_by for item in graph.inputs):
+            own = [item for item in graph.inputs if item.declared_by is call]
+            outer = editor.source.parents[call]
+            whole = outer if self._survey.called(editor.module, outer) == f"{HELPER}.unchecked" else call
+            assert isinstance(whole, ast.expr)
+            texts = ", ".join(self.description(graph, item) for item in own)
+            editor.rename(whole, texts if own[0].slot is None else f"[{texts}]")

@@ -1,0 +1,144 @@
+"""Each kind of `exe.run` as a function: arrays in, one eager pass and update, arrays out."""
+
+import ast
+from dataclasses import replace
+
+from ...syntax.binder import literal
+from ...syntax.code import Code
+from ..editor import BlockEditor
+from ..operations import HELPER
+from ..survey import NeedsRunner, loads, read_names, rebinding
+from .driver import names_in
+from .handles import Input
+from .inputs import feed_name, variable
+from .models import Model, Models
+from .optimizers import Optimizer
+from .runs import RATE, Run, Step
+
+
+class Steps:
+    def __init__(self, editor: BlockEditor, models: Models, model: Model, optimizer: Optimizer) -> None:
+        self.editor, self.models, self.model, self.optimizer = editor, models, model, optimizer
+        self.driver = driver = models.driver
+        self._rate = editor.unused_name("rate", "current_rate")
+        self.names: dict[Step, str] = {}
+        for run in driver.runs.values():
+            self._check(run.step)
+            if run.step not in self.names and not self._stand_in(run.step):
+                kind = "train" if run.step.trains else "eval" if self._is_eval(run.step) else "forward"
+                self.names[run.step] = editor.unused_name("predict" if run.folder else f"{kind}_step")
+
+    def _stand_in(self, step: Step) -> Step | None:
+        """A step that fetches nothing, and whose result nobody reads, can be one that fetches something."""
+        driver = self.driver
+        steps = [(call, run.step) for call, run in driver.runs.items()]
+        users = [driver.module.source.parents[call] for call, other in steps if other == step]
+        if step.fetches or step.fed is None or not all(isinstance(user, ast.Expr) for user in users):
+            return None
+        return next(
+            (other for _, other in steps if other.fetches and replace(other, fetches=()) == step), None
+        )
+
+    def _is_eval(self, step: Step) -> bool:
+        return step.for_test or (not step.trains and not self.driver.has_modes(step.graph))
+
+    def _tail(self, step: Step) -> list[ast.stmt]:
+        wanted = names_in([*step.fetches, *[self.driver.loss] * step.trains])
+        return self.driver.graphs.needed_for(wanted, step.graph.tail)
+
+    def _needed(self, step: Step) -> list[Input]:
+        read = read_names(self._tail(step)) | names_in([*step.fetches, *[self.driver.loss] * step.trains])
+        taken = self.models.arguments(step.graph)
+        return [item for item, name in step.graph.inputs.items() if name in read or item in taken]
+
+    def _check(self, step: Step) -> None:
+        module = self.driver.module
+        if step.fed is None:
+            own = read_names(step.graph.statements)
+            for item, variable_name in step.graph.inputs.items():
+                if not (key := feed_name(item)) or (key in own and key != variable_name):
+                    raise NeedsRunner("this feed is made elsewhere, and its keys cannot name arguments")
+        elif not set(self._needed(step)) <= set(step.fed):
+            raise NeedsRunner("this run is not fed an input that the model takes")
+        for statement in self._tail(step):
+            for name in loads(statement):
+                if not self.driver.handles.of(module, name) and (later := rebinding(module, name)):
+                    if module.scopes.scope_of[later] is module.scopes.by_node[self.driver.graphs.scope]:
+                        raise NeedsRunner(f"`{name.id}` is part of the graph, and is changed afterwards")
+
+    def _parameters(self, step: Step) -> dict[Input, str]:
+        if step.fed is not None:
+            return {item: variable(step.graph, item) for item in step.fed}
+        needed = self._needed(step)
+        ordered = sorted(step.graph.inputs, key=lambda item: item not in needed)
+        return {item: feed_name(item) or "" for item in ordered}
+
+    def definitions(self) -> list[str]:
+        is_top = isinstance(self.driver.graphs.scope, ast.Module) and not self.driver.module.main_guards
+        gap = [""] * (1 + is_top)
+        return [line for step in self.names for line in [*gap, *self._definition(step)]] + gap
+
+    def _definition(self, step: Step) -> list[str]:
+        editor, graph, needed = self.editor, step.graph, self._needed(step)
+        parameters = self._parameters(step)
+        header = [name + "=None" * (step.fed is None and i not in needed) for i, name in parameters.items()]
+        body = [f"{self.model.name}.{'eval' if self._is_eval(step) else 'train'}()"]
+        if not step.trains and not self._is_eval(step):
+            body[0] += "  # This program was no test clone, so it kept the training mode."
+        for item in () if step.is_positional else needed:
+            converted = (
+                f"{editor.spell('paddle.to_tensor')}({parameters[item]}, {self.models.inputs.dtype(item)})"
+            )
+            body.append(f"{variable(graph, item)} = {converted}")
+        body += self.model.call() + editor.lines_of(self._tail(step))
+        rate = self._rate
+        if RATE in step.fetches:
+            body.append(f"{rate} = {editor.spell('paddle.full')}([1], {self.optimizer.name}.get_lr())")
+        if step.trains:
+            body += self.optimizer.update(self.driver.loss)
+        body.append(f"return {self._results(step)}")
+        decorators = [] if step.trains else [f"@{editor.spell('paddle.no_grad')}()"]
+        return [*decorators, f"def {self.names[step]}({', '.join(header)}):", *editor.indented(body)]
+
+    def _results(self, step: Step) -> str:
+        fetches = [self._rate if text == RATE else text for text in step.fetches]
+        if not step.as_numpy:
+            return f"[{', '.join(fetches)}]"
+        # Paddle 3 comes with a NumPy that refuses an array of one entry in `float(x)` and `"%f" % x`.
+        is_plain = all(
+            self._takes_numbers(c, step) for c, run in self.driver.runs.items() if run.step == step
+        )
+        form = "{}.numpy()" if is_plain else self.editor.spell(f"{HELPER}.as_fetched") + "({})"
+        if not any(text.startswith("*") for text in fetches):
+            return f"[{', '.join(form.format(Code.parse(text).as_atom) for text in fetches)}]"
+        values = fetches[0][1:] if len(fetches) == 1 else f"[{', '.join(fetches)}]"
+        return f"[{form.format('value')} for value in {values}]"
+
+    def _takes_numbers(self, call: ast.Call, step: Step) -> bool:
+        """Whether the results of a run are unused, or it is `loss, = ...` and only `loss[0]` is read."""
+        parents, uses = self.editor.source.parents, self.driver.module.scopes.uses
+        match parents[call]:
+            case ast.Assign(targets=[ast.Tuple(elts=[ast.Name() as loss])]) if step.fetches == (
+                self.driver.loss,
+            ):
+                return all(literal(getattr(parents[use], "slice", use)) == 0 for use in uses.get(loss, ()))
+        return isinstance(parents[call], ast.Expr)
+
+    def call_instead(self, call: ast.Call, run: Run) -> None:
+        editor, step, callee = self.editor, run.step, self.names[self._stand_in(run.step) or run.step]
+
+        def render() -> Code:
+            if run.folder:
+                inputs = ", ".join(
+                    self.models.inputs.description(step.graph, item) for item in step.fed or ()
+                )
+                head = editor.spell(f"{HELPER}.export_function")
+                arguments = [callee, self.model.name, editor.text_of(run.folder), f"[{inputs}]"]
+            else:
+                assert run.feed
+                head, stars = callee, "*" if step.is_positional else "**"
+                arguments = [*map(editor.text_of, run.values)] or [stars + editor.code(run.feed).as_atom]
+            line_break = editor.source.newline + editor.source.indent(editor.source.statement(call))
+            return Code(line_break.join(editor.call_lines(head, arguments, call.col_offset // 4)))
+
+        editor.replace(call, render)

@@ -1,0 +1,47 @@
+"""`feeds = batches(reader)` and a `while True` that waits for StopIteration become a `for` loop."""
+
+import ast
+
+from ..analysis.modules import Module
+from .editor import BlockEditor, Editors
+from .operations import HELPER
+from .survey import Survey
+
+
+def write_for_loops(survey: Survey, editors: Editors, module: Module) -> None:
+    for attempt in module.source.nodes(ast.Try):
+        block = module.source.block(attempt)
+        match block[block.index(attempt) - 1], attempt:
+            case (
+                ast.Assign(targets=[ast.Name() as feeds], value=source) as start,
+                ast.Try(
+                    body=[ast.While(test=ast.Constant(value=True), orelse=[]) as loop],
+                    handlers=[ast.ExceptHandler(type=ast.Name(id="StopIteration"), name=None)],
+                    orelse=[],
+                    finalbody=[],
+                ),
+            ) if survey.called(module, source) == f"{HELPER}.batches":
+                _write_for_loop(editors(module), start, feeds, attempt, loop)
+
+
+def _write_for_loop(
+    editor: BlockEditor, start: ast.Assign, feeds: ast.Name, attempt: ast.Try, loop: ast.While
+) -> None:
+    source, uses, end = editor.source, editor.module.scopes.uses.get(feeds, []), attempt.handlers[0]
+    closes = [s for s in end.body if ast.unparse(s) == f"{feeds.id}.close()"]
+    takes = [source.parents[use] for use in uses if source.statement(use) is loop.body[0]]
+    rest = [statement for statement in end.body if statement not in closes]
+    leaves = any(isinstance(node, ast.Break) for node in ast.walk(loop)) and rest
+    if [*map(ast.unparse, takes)] != [f"next({feeds.id})"] or len(uses) != 1 + len(closes) or leaves:
+        return
+    assert isinstance(takes[0], ast.Call)
+    batch = editor.unused_name("batch")
+    editor.rename(takes[0], batch)
+    editor.erase(start)
+    editor.take(attempt, with_comments=False)
+
+    def lines() -> list[str]:
+        body = editor.indented(editor.lines_of(loop.body))
+        return [f"for {batch} in {editor.text_of(start.value)}:", *body, *editor.lines_of(rest)]
+
+    editor.put_before(attempt, lines)

@@ -1,0 +1,154 @@
+"""Puts the runner's names in the place of the static ones, throughout a module."""
+
+import ast
+from functools import partial
+
+from ...analysis.modules import Module
+from ...analysis.values import UNKNOWN, elements, is_tensor, tensors
+from ...syntax.code import Code
+from ...syntax.source import walk
+from ..counterparts import COUNTERPARTS, HELPER
+from ..editor import BlockEditor
+from ..layers.builders import make_eager, make_lazy
+from ..operations import Kind, kind_of
+from ..survey import FETCHED, IS_STATIC, Survey, method_call, passed_values
+
+_BOOKKEEPING = ("_lr_schedule_guard", "_optimized_guard", "_backward_role_guard")
+
+
+class Conversion:
+    """With `is_shared`, static scripts use the module too, and each name is chosen when the code runs."""
+
+    def __init__(self, survey: Survey, editor: BlockEditor, is_shared: bool) -> None:
+        self._survey, self._editor, self._module, self._is_shared = survey, editor, editor.module, is_shared
+
+    def convert(self, root: ast.AST) -> None:
+        survey, module = self._survey, self._module
+        for node, api in survey.references(module, root):
+            if not _is_chosen_already(survey, module, node):
+                self._convert_name(node, api)
+        make_lazy(survey, self._editor, root, was_graph=False)
+        keep_formattable(survey, self._editor, root)
+        for block in walk(root):
+            if isinstance(block, ast.With):
+                self._convert_block(block)
+
+    def _convert_name(self, node: ast.expr, api: str) -> None:
+        editor, call = self._editor, self._module.source.parents[node]
+        arguments = [*call.args, *call.keywords] if isinstance(call, ast.Call) and call.func is node else []
+        keywords = {argument.arg for argument in arguments if isinstance(argument, ast.keyword)}
+        new = COUNTERPARTS.get(api)
+        if api == "paddle.assign" and len(arguments) != 1:
+            editor.call_instead(node, editor.spell(f"{HELPER}.assign_to"))
+        elif api == "paddle.io.DataLoader" and "feed_list" in keywords:
+            self._swap(node, editor.spell(f"{HELPER}.NamedBatches"))
+        elif kind_of(api) is Kind.OPTIMIZER and not _is_eager_use(self._survey, self._module, node):
+            self._swap(node, f"{editor.spell(f'{HELPER}.deferred')}({editor.source.segment(node)})")
+        elif new == f"{HELPER}.unchanged" and not self._is_shared and arguments:
+            assert isinstance(call, ast.Call)
+            editor.replace(call, lambda: editor.code(call.args[0]).standing_alone())
+        elif new:
+            self._swap(node, editor.spell(new))
+
+    def _swap(self, node: ast.expr, eager: str) -> None:
+        editor = self._editor
+        if self._is_shared:
+            editor.wrap(node, partial(self._either, eager))
+        else:
+            editor.call_instead(node, eager)
+
+    def _either(self, eager: str, static: Code) -> Code:
+        return Code.parse(f"{static.text} if {self._editor.spell(IS_STATIC)}() else {eager}")
+
+    def _convert_block(self, block: ast.With) -> None:
+        editor, source = self._editor, self._module.source
+        for item in block.items:
+            if method_call(item.context_expr, *_BOOKKEEPING):
+                self._swap(item.context_expr, f"{editor.spell(f'{HELPER}.part_of_update')}()")
+        if (method := self._survey.block_method(self._module, block)) and len(block.items) == 1:
+            start, is_branch = source.start(block), method in ("case", "default") and not self._is_shared
+            editor.replace_text(start, start + len("with"), "if" if is_branch else "for _ in")
+            if self._is_shared:
+                editor.wrap_in(block.items[0].context_expr, f"{HELPER}.passes_through")
+
+    def convert_repeated(self, root: ast.AST) -> None:
+        """In code that runs on every batch: a real tensor has a truth value, and a new name each time."""
+        survey, module, editor = self._survey, self._module, self._editor
+        for node in walk(root):
+            if not isinstance(node, ast.Name | ast.Attribute | ast.Subscript) or editor.is_replaced(node):
+                continue
+            user = module.source.parents[node]
+            if _is_tested(module, node):
+                value = survey.value(module, node)
+                if is_tensor(value):
+                    editor.wrap(node, lambda code: Code.parse(f"{code.text} is not None"))
+                elif tensors(value) or (value & UNKNOWN and _is_operand_nearby(survey, module, node)):
+                    editor.wrap_in(node, f"{HELPER}.is_given")
+            elif isinstance(user, ast.BoolOp) and user.values[:-1] == [node]:
+                if tensors(survey.value(module, node)):
+                    editor.replace(user, partial(self._choice, user))
+            elif isinstance(node, ast.Attribute) and node.attr == "name" and isinstance(node.ctx, ast.Load):
+                if tensors(survey.value(module, node.value)):
+                    editor.replace(node, partial(self._name_to_fetch, node.value))
+        make_eager(survey, editor, root)
+
+    def _choice(self, node: ast.BoolOp) -> Code:
+        """`a or b`, where a tensor is true whatever it holds."""
+        first, second = (self._editor.code(value).at_least(4) for value in node.values)
+        yes, no = (first, second) if isinstance(node.op, ast.Or) else (second, first)
+        return Code.parse(f"{yes} if {self._editor.spell(f'{HELPER}.is_given')}({first}) else {no}")
+
+    def _name_to_fetch(self, tensor: ast.expr) -> Code:
+        return Code(f"{self._editor.spell(f'{HELPER}.name_to_fetch')}({self._editor.code(tensor).text})")
+
+
+def keep_formattable(survey: Survey, editor: BlockEditor, root: ast.AST) -> None:
+    """NumPy makes plain arrays of fetched ones, and since 2.4 refuses those in `float(x)` and `"%f" % x`."""
+    module, parents = editor.module, editor.source.parents
+    for node, api in survey.references(module, root):
+        call, copies = parents[node], api in ("numpy.array", "numpy.asarray")
+        if api.startswith("numpy.") and isinstance(call, ast.Call) and call.func is node and call.args:
+            if copies or (api.endswith((".mean", ".sum", ".average")) and passed_values(call)[1:]):
+                value = survey.value(module, call.args[0])
+                is_fetched = FETCHED in elements(value) or (copies and FETCHED in value)
+                if is_fetched and survey.called(module, parents[call]) != f"{HELPER}.formattable":
+                    editor.wrap_in(call, f"{HELPER}.formattable")
+
+
+def _is_chosen_already(survey: Survey, module: Module, node: ast.expr) -> bool:
+    choices = (a for a in module.source.ancestors(node) if isinstance(a, ast.IfExp))
+    is_deferred = survey.called(module, module.source.parents[node]) == f"{HELPER}.deferred"
+    return is_deferred or any(survey.called(module, choice.test) == IS_STATIC for choice in choices)
+
+
+def _is_eager_use(survey: Survey, module: Module, optimizer: ast.expr) -> bool:
+    """Whether it only serves as a type, or is given the parameters of a Layer."""
+    user = module.source.parents[optimizer]
+    user = module.source.parents[user] if isinstance(user, ast.Tuple) else user
+    is_type = isinstance(user, ast.ClassDef) or survey.called(module, user) == "builtins.isinstance"
+    return is_type or any(method_call(node, "parameters") for node in walk(user))
+
+
+def _is_tested(module: Module, node: ast.expr) -> bool:
+    """Whether only its truth is asked for."""
+    user = module.source.parents[node]
+    if isinstance(user, ast.BoolOp):
+        return _is_tested(module, user)
+    return getattr(user, "test", None) is node or isinstance(getattr(user, "op", None), ast.Not)
+
+
+def _is_operand_nearby(survey: Survey, module: Module, node: ast.expr) -> bool:
+    """Whether the statement that tests a variable also adds it to a tensor, or hands it to an operation."""
+    statement = module.source.statement(node)
+    for use in walk(statement):
+        if isinstance(use, ast.Name) and use.id == getattr(node, "id", None) and use is not node:
+            user = module.source.parents[use]
+            if isinstance(user, ast.keyword) and user.arg in ("x", "y", "input"):
+                user = module.source.parents[user]
+            elif isinstance(user, ast.Call) and use not in user.args[:2]:
+                continue
+            api = survey.called(module, user)
+            is_operation = kind_of(api) is Kind.OPERATION or api.startswith(HELPER)
+            if is_operation or isinstance(user, ast.BinOp | ast.AugAssign):
+                return True
+    return False

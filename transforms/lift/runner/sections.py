@@ -1,0 +1,238 @@
+"""Turns the statements that built a graph, in code that also drives it, into sections of the runner."""
+
+import ast
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from ...analysis.scopes import bound_name
+from ...analysis.values import Defined
+from ...syntax.binder import NOT_LITERAL, literal
+from ...syntax.code import Code
+from ...syntax.source import children, walk
+from ..blockers import Found, why_not_callable
+from ..counterparts import HELPER
+from ..editor import BlockEditor
+from ..operations import INPUTS
+from ..survey import DEFINITIONS, HeldBack, Survey, loads, method_call, root_name, stores
+from .usage import GraphUsage, evaluated
+
+SECTION = f"{HELPER}.section"
+_BOUND_TO_A_SECTION = [f"{HELPER}.{name}" for name in ("StaticRNN", "While", "create_array", "array_write")]
+_BLOCKS = (ast.stmt, ast.ExceptHandler, ast.match_case)
+
+
+@dataclass(frozen=True)
+class Section:
+    """Statements that become a function. With `call`, it is one call of a function that exists already."""
+
+    statements: tuple[ast.stmt, ...]
+    call: ast.Call | None = None
+
+
+class Sections:
+    """Those of one function, or of a module's own code. `misplaced` computes where no section can go."""
+
+    def __init__(self, survey: Survey, usage: GraphUsage, unit: Defined) -> None:
+        self._survey, self._usage, self.module, self.unit = survey, usage, unit.module, unit.node
+        self.all: list[Section] = []
+        self.misplaced: list[ast.AST] = []
+        # Functions that only compute, and are called by a statement that may also mean one that drives
+        self.called_bare: list[Defined] = []
+        self._cut(getattr(unit.node, "body", []))
+
+    def _cut(self, block: Sequence[ast.AST]) -> None:
+        run: list[ast.stmt] = []
+        between: list[ast.stmt] = []
+
+        def close() -> None:
+            self.all += [Section(tuple(run))] * bool(run)
+            run.clear()
+            between.clear()
+
+        for statement in block:
+            if isinstance(statement, DEFINITIONS):
+                close()
+            elif not isinstance(statement, ast.stmt) or self._is_plain_compound(statement):
+                close()
+                self._go_into(statement)
+            elif not (parts := self._computations(statement)):
+                between.append(statement) if run and self._can_repeat(statement) else close()
+            elif call := self._sole_call(statement, parts):
+                close()
+                self.all.append(Section((statement,), call))
+            else:
+                run += [*between, statement]
+                between.clear()
+        close()
+
+    def _is_plain_compound(self, statement: ast.stmt) -> bool:
+        """Its condition is Python's, so each branch gets its own sections. A `Switch` stays whole."""
+        if any(self._usage.computations(self.module, item) for item in getattr(statement, "items", ())):
+            return False
+        return any(isinstance(child, _BLOCKS) for child in children(statement))
+
+    def _go_into(self, statement: ast.AST) -> None:
+        for _, value in ast.iter_fields(statement):
+            parts = value if isinstance(value, list) else [value]
+            if parts and isinstance(parts[0], _BLOCKS):
+                self._cut(parts)
+            else:
+                headers = (part for part in parts if isinstance(part, ast.expr | ast.withitem))
+                self.misplaced += (c for part in headers for c in self._usage.computations(self.module, part))
+
+    def _computations(self, statement: ast.stmt) -> list[ast.AST]:
+        usage, module = self._usage, self.module
+        parts = usage.computations(module, statement)
+        if not usage.drives(module, statement):
+            return parts
+        self.misplaced += parts
+        calls = (node for node in evaluated(statement) if isinstance(node, ast.Call))
+        functions = (f for call in calls for f in usage.run_by(module, call))
+        self.called_bare += (f for f in functions if f in usage.computing and f not in usage.driving)
+        return []
+
+    def _can_repeat(self, statement: ast.stmt) -> bool:
+        """Whether a statement between two that compute can simply run with them."""
+        calls = (node for node in walk(statement) if isinstance(node, ast.Call))
+        apis = [self._survey.called(self.module, call) for call in calls]
+        return isinstance(statement, ast.Assign | ast.AugAssign) and all(
+            api in (*INPUTS, "builtins.len", "builtins.int", "paddle.ParamAttr") or ".initializer." in api
+            for api in apis
+        )
+
+    def _sole_call(self, statement: ast.stmt, parts: list[ast.AST]) -> ast.Call | None:
+        call = getattr(statement, "value", None)
+        if (
+            not isinstance(call, ast.Call)
+            or parts != [call]
+            or self._survey.references(self.module, call.func)
+        ):
+            return None
+        return None if self._survey.is_graph_block(self.module, call.func) else call
+
+    def _is_own(self, section: Section, node: ast.AST) -> bool:
+        source = self.module.source
+        return source.start(section.statements[0]) <= source.start(node) < source.end(section.statements[-1])
+
+    def parameters(self, section: Section) -> list[str]:
+        """The variables that it takes from outside, apart from constants, functions and modules."""
+        names = []
+        for name in (name for statement in section.statements for name in loads(statement)):
+            outside = [b for b in self.module.scopes.reaching.get(name, ()) if not self._is_own(section, b)]
+            names += [name.id] * (not self._is_fixed(outside))
+        return list(dict.fromkeys(names))
+
+    def _is_fixed(self, bindings: list[ast.AST]) -> bool:
+        module = self.module
+        if all(isinstance(binding, (*DEFINITIONS, ast.alias)) for binding in bindings):
+            return True
+        if len(bindings) > 1 or module.scopes.scope_of[bindings[0]] is not module.scopes.module:
+            return False
+        value = getattr(module.source.parents[bindings[0]], "value", None)
+        known = NOT_LITERAL if value is None else literal(value)
+        is_bound_once = len(module.scopes.module.bindings[bound_name(bindings[0])]) == 1
+        return is_bound_once and isinstance(known, int | float | str | tuple)
+
+    def results(self, section: Section) -> list[str]:
+        """The variables that it binds, and that other code or its own next round may read."""
+        module, scopes = self.module, self.module.scopes
+        scope = scopes.by_node[self.unit]
+        is_exported = scope is scopes.module and bool(self._survey.modules.importers[module])
+        names = []
+        for name in (name for statement in section.statements for name in stores(statement)):
+            uses = scopes.uses.get(name, ())
+            end = module.source.end(module.source.statement(name))
+            is_read = any(not self._is_own(section, use) or module.source.start(use) < end for use in uses)
+            is_outer = name.id in scope.declared_outer
+            if is_outer or (scopes.scope_of[name] is scope and (is_read or is_exported)):
+                names.append(name.id)
+        return list(dict.fromkeys(names))
+
+    def blockers(self, repeated: Collection[ast.AST]) -> Iterator[HeldBack]:
+        """`repeated` holds the functions that sections call."""
+        found = [*self._of_statements(), *self._taken_from_outside(repeated), *self._changed_later(repeated)]
+        for node in self.misplaced:
+            found.append((node, "a tensor is computed in a condition, or in a call that runs a program"))
+        return (HeldBack(self.module, *pair) for pair in found)
+
+    def _of_statements(self) -> Found:
+        survey, module = self._survey, self.module
+        for section in self.all:
+            if section.call and (reason := why_not_callable(survey, module, section.call)):
+                yield section.call, reason
+            for statement in () if section.call else section.statements:
+                if not module.source.stands_alone(statement):
+                    yield statement, "a statement that has to move shares its line with another"
+                elif survey.called(module, getattr(statement, "value", statement)) in _BOUND_TO_A_SECTION:
+                    for name in (name for name in stores(statement) if name.id in self.results(section)):
+                        yield name, f"`{name.id}` belongs to a loop of the graph, and is used away from it"
+
+    def _taken_from_outside(self, repeated: Collection[ast.AST]) -> Found:
+        module, statements = self.module, [s for section in self.all for s in section.statements]
+        assignments = (node for node in evaluated(self.unit) if isinstance(node, ast.Assign))
+        statements += (s for s in assignments if self._survey.called(module, s.value) in INPUTS)
+        for variable in (name for statement in statements for name in stores(statement)):
+            for use in module.scopes.uses.get(variable, ()):
+                user = module.function_of(use)
+                if user is not module.function_of(variable) and user in repeated:
+                    if isinstance(user, ast.FunctionDef) and not method_call(
+                        module.source.parents[use], "append"
+                    ):
+                        yield use, f"a builder takes `{use.id}` from outside, not as an argument"
+
+    def _changed_later(self, repeated: Collection[ast.AST]) -> Found:
+        """A section keeps its arguments as they were, but its functions read other variables anew."""
+        module, scopes, start = self.module, self.module.scopes, self.module.source.start
+        for node in evaluated(self.unit) if self.all else ():
+            is_store = isinstance(getattr(node, "ctx", None), ast.Store)
+            if (
+                not is_store
+                or start(node) < start(self.all[0].statements[0])
+                or not (root := root_name(node))
+            ):
+                continue
+            bindings = [root] if root is node else scopes.reaching.get(root, ())
+            scope = scopes.scope_of[bindings[0]] if bindings else None
+            if scope is None or (root is node and len(scope.bindings[root.id]) == 1):
+                continue
+            for use in (use for binding in bindings for use in scopes.uses.get(binding, ())):
+                reader, field = module.function_of(use), getattr(module.source.parents[use], "attr", None)
+                is_same = root is node or field == getattr(node, "attr", "")
+                if is_same and reader in repeated and reader is not scope.node:
+                    yield use, f"a builder reads `{ast.unparse(node)}`, which changes later"
+
+    def write(self, editor: BlockEditor) -> None:
+        for section in self.all:
+            if section.call:
+                callee = Code.parse(editor.source.segment(section.call.func)).standing_alone().as_argument
+                editor.rewrite_call(section.call, editor.spell(SECTION), first=[callee])
+            else:
+                editor.take_all(section.statements)
+                lines = partial(self._function_lines, editor, section, self._name_for(editor, section))
+                editor.put_before(section.statements[0], lines, above_comments=True)
+
+    def _name_for(self, editor: BlockEditor, section: Section) -> str:
+        nodes = (node for statement in section.statements for node in walk(statement))
+        bound = [n for n in nodes if isinstance(n, ast.Name | ast.Attribute) and isinstance(n.ctx, ast.Store)]
+        last = [getattr(node, "id", None) or getattr(node, "attr", "") for node in bound[-1:]]
+        stem = [*self.results(section), *last, "step"][0].strip("_")
+        return editor.unused_name(f"compute_{stem}")
+
+    def _function_lines(self, editor: BlockEditor, section: Section, name: str) -> list[str]:
+        parameters, results = self.parameters(section), ", ".join(self.results(section))
+        body, last = editor.lines_of(section.statements), section.statements[-1]
+        depth = len(editor.source.indent(last)) // 4
+        if isinstance(last, ast.Return):
+            target = "return "
+        else:
+            body += [f"return {results}"] * bool(results)
+            target = f"{results} = " * bool(results)
+        above = editor.source.lines[editor.first_line(section.statements[0]) - 2].rstrip()
+        return [
+            *[""] * (bool(above) and not above.endswith(":")),
+            *editor.call_lines(f"def {name}", parameters, depth, ":"),
+            *editor.indented(body),
+            "",
+            *editor.call_lines(f"{target}{editor.spell(SECTION)}", [name, *parameters], depth),
+        ]

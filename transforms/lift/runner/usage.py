@@ -1,0 +1,130 @@
+"""Which code computes tensors, and which drives programs. Sections are cut between the two."""
+
+import ast
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from ...analysis.modules import Module
+from ...analysis.values import Defined, holds_tensor, is_tensor, tensors
+from ...compat.helpers import runtime_helpers
+from ...syntax.binder import literal
+from ...syntax.source import children, walk
+from ..counterparts import COMPUTING, COUNTERPARTS, DRIVING, HELPER
+from ..operations import Kind, is_of_another_package, kind_of
+from ..survey import Survey, gives_tensors, method_call, passed_values, reach
+
+_FEEDS_A_LOADER = ("set_batch_generator", "set_sample_list_generator", "set_sample_generator")
+_TAKES_A_FUNCTION = ("builtins.map", "functools.reduce", "paddle.utils.map_structure")
+
+
+@cache
+def api_computes(api: str) -> bool:
+    """A helper goes by its annotations: one that takes anything, such as a division, is no sign."""
+    if api in COUNTERPARTS or api in COUNTERPARTS.values():
+        return api in COMPUTING or api in COMPUTING.values()
+    if kind := kind_of(api):
+        return kind in (Kind.OPERATION, Kind.LAYER, Kind.DROPOUT)
+    if not api.startswith(f"{HELPER}."):
+        return False
+    is_adapter = api.removeprefix(f"{HELPER}.") not in runtime_helpers()  # A layer function used as a value
+    return is_adapter or gives_tensors(api) or api.startswith(f"{HELPER}.lazy_")
+
+
+def is_operator_helper(api: str) -> bool:
+    """One that stands for an operator, and takes numbers and tensors alike."""
+    helper = runtime_helpers().get(api.removeprefix(f"{HELPER}.")) if api.startswith(HELPER) else None
+    return helper is not None and api not in COUNTERPARTS and "is_tensor" in helper.mentions
+
+
+def evaluated(root: ast.AST) -> Iterator[ast.AST]:
+    """The nodes that run when `root` does: not the bodies of functions."""
+    pending = [root]
+    while pending:
+        yield (node := pending.pop())
+        pending += (c for c in children(node) if not isinstance(c, ast.FunctionDef | ast.Lambda))
+
+
+class GraphUsage:
+    """A function that drives is cut into sections itself. One that only computes is called from one."""
+
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        functions = [Defined(m, f) for m in survey.own_modules for f in m.source.nodes(ast.FunctionDef)]
+        self._callers: dict[Defined, list[Defined]] = {}
+        self._units = reach(functions, self._own_callees)
+        self.driving = self._reaching(self._drives_itself)
+        self.computing = self._reaching(self._computes_itself)
+
+    def _own_callees(self, unit: Defined) -> Iterator[Defined]:
+        for other in self._survey.mentioned(unit.module, unit.node):
+            self._callers.setdefault(other, []).append(unit)
+            if other.module not in self._survey.helper_modules:
+                yield other
+
+    def _reaching(self, holds: Callable[[Defined], bool]) -> set[Defined]:
+        return set(reach(filter(holds, self._units), lambda unit: self._callers.get(unit, ())))
+
+    def _computes_itself(self, unit: Defined) -> bool:
+        survey, apis = self._survey, self._survey.apis(unit)
+        operators = survey.calls(unit.module, unit.node, *filter(is_operator_helper, apis))
+        return any(map(api_computes, apis)) or any(self._takes_tensors(unit.module, c) for c in operators)
+
+    def _takes_tensors(self, module: Module, call: ast.Call) -> bool:
+        return any(holds_tensor(self._survey.value(module, value)) for value in passed_values(call))
+
+    def _drives_itself(self, unit: Defined) -> bool:
+        return any(self._is_driving_call(unit.module, node) for node in walk(unit.node))
+
+    def _is_driving_call(self, module: Module, node: ast.AST) -> bool:
+        if not isinstance(node, ast.Call):
+            return False
+        if api := self._survey.called(module, node):
+            return api in DRIVING or api in DRIVING.values()
+        if method_call(node, "run", "clone", *_FEEDS_A_LOADER):
+            is_own = any(f.module in self._survey.own_modules for f in self._survey.callees(module, node))
+            has_option = any(k.arg in ("feed", "fetch_list", "for_test") for k in node.keywords)
+            return has_option or not (is_own or self._survey.is_in_layer(module, node))
+        return False
+
+    def run_by(self, module: Module, call: ast.Call) -> list[Defined]:
+        """The project's functions that a call can run, apart from what its arguments call."""
+        survey, api = self._survey, self._survey.called(module, call)
+        if api in _TAKES_A_FUNCTION and call.args:
+            return survey.mentioned(module, call.args[0])
+        if api:
+            return []
+        is_looked_up = isinstance(call.func, ast.Subscript | ast.Call)
+        return survey.may_call(module, call) + (survey.mentioned(module, call.func) if is_looked_up else [])
+
+    def drives(self, module: Module, root: ast.AST) -> bool:
+        return any(
+            self._is_driving_call(module, node) or not self.driving.isdisjoint(self.run_by(module, node))
+            for node in evaluated(root)
+            if isinstance(node, ast.Call)
+        )
+
+    def computations(self, module: Module, root: ast.AST) -> list[ast.AST]:
+        """The parts of `root` that need real tensors, and so have to be in a section."""
+        return [node for node in evaluated(root) if self._computes(module, node)]
+
+    def _computes(self, module: Module, node: ast.AST) -> bool:
+        survey = self._survey
+        if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Tuple):
+            return bool(tensors(survey.value(module, node.value)))
+        if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq | ast.NotEq):
+            return is_tensor(survey.value(module, node.left)) and literal(node.comparators[0]) is not None
+        if not isinstance(node, ast.Call):
+            return False
+        api, functions = survey.called(module, node), self.run_by(module, node)
+        if survey.block_method(module, node) or (functions and survey.is_graph_block(module, node.func)):
+            return True
+        if functions:
+            return self.driving.isdisjoint(functions) and not self.computing.isdisjoint(functions)
+        if api in _TAKES_A_FUNCTION and node.args:
+            return any(api_computes(name) for _, name in survey.references(module, node.args[0]))
+        if api_computes(api):
+            return True
+        if isinstance(node.func, ast.Attribute) and not api:
+            return node.func.attr == "astype" and bool(tensors(survey.value(module, node.func.value)))
+        is_unknown = not api or is_operator_helper(api) or is_of_another_package(api)
+        return is_unknown and self._takes_tensors(module, node)
