@@ -46,6 +46,20 @@ def describe(path: str, value: Any) -> dict[str, Any]:
     }
 
 
+def static_methods(path: str, value: Any) -> list[tuple[str, Any]]:
+    """Those of the loader are called like a module's functions, and 2.5 dropped them."""
+    members = vars(value) if path.endswith(".DataLoader") else {}
+    return [(f"{path}.{name}", getattr(value, name)) for name in members if name.startswith("from_")]
+
+
+def is_hidden(module: str) -> bool:
+    """`paddle.amp.auto_cast` is a module, but as an attribute it is a function."""
+    parent, _, name = module.rpartition(".")
+    if parent not in sys.modules:
+        return False
+    return is_hidden(parent) or not inspect.ismodule(getattr(sys.modules[parent], name, paddle))
+
+
 def raw_parameters() -> dict[str, list[str]]:
     """Python cannot see the parameters of `paddle._C_ops`, but the C++ header beside them has them."""
     header = Path(paddle.__file__).parent / "include/paddle/phi/api/include/api.h"
@@ -64,9 +78,14 @@ def main() -> None:
             if not member.startswith("__") and belongs_to_paddle(value):
                 is_public = member in getattr(module, "__all__", ())
                 names[f"{name}.{member}"] = {**describe(f"{name}.{member}", value), "is_public": is_public}
+                for path, method in static_methods(f"{name}.{member}", value):
+                    names[path] = describe(path, method)
     for member in dir(paddle.Tensor):
         names[f"paddle.Tensor.{member}"] = describe(member, getattr(paddle.Tensor, member))
-    print(json.dumps({"names": names, "loaded": loaded, "raw_parameters": raw_parameters()}))
+    hidden = [*filter(is_hidden, modules)]
+    print(
+        json.dumps({"names": names, "loaded": loaded, "hidden": hidden, "raw_parameters": raw_parameters()})
+    )
 
 
 if __name__ == "__main__":

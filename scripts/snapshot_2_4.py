@@ -21,7 +21,10 @@ from paddle_migrate.verify.runtimes.build import new_python
 
 HERE = Path(__file__).resolve().parent
 # Raw operators have a table of their own, and a tensor's members are not found by name.
-NOT_NAMES = re.compile(r"paddle\.(_C_ops|_legacy_C_ops|Tensor|fluid\.(core\.eager\.ops|libpaddle|proto))\.")
+# What `tqdm` and `cv2` stand for depends on whether those libraries are installed.
+NOT_NAMES = re.compile(
+    r"paddle\.(_C_ops|_legacy_C_ops|Tensor|fluid\.(core\.eager\.ops|libpaddle|proto))\.|.*\.(tqdm|cv2)$"
+)
 
 
 class Listing:
@@ -33,6 +36,7 @@ class Listing:
             data = json.loads(subprocess.check_output(command, cwd=scratch))
         self.names: dict[str, dict[str, Any]] = data["names"]
         self.loaded: list[str] = data["loaded"]
+        self.hidden: list[str] = data["hidden"]
         self.raw_parameters: dict[str, list[str]] = data["raw_parameters"]
         self.paths: dict[object, list[str]] = defaultdict(list)
         self.by_word: dict[str, set[object]] = defaultdict(set)
@@ -76,7 +80,8 @@ def new_home(paths: list[str], old: Listing, new: Listing) -> str | None:
     if before is not None and len(namesakes) == 1:
         candidates += new.paths[next(iter(namesakes))]
     for path in candidates:
-        if path in new.names and "module" not in new.names[path]:
+        is_in_module = "module" in new.names.get(path.rpartition(".")[0], {})
+        if is_in_module and path in new.names and "module" not in new.names[path]:
             after = new.signature(path)
             if before == after or (before and after and takes_same_arguments(before, after)):
                 return new.best_path(path)
@@ -139,7 +144,8 @@ def snapshot(old: Listing, new: Listing) -> dict[str, Any]:
         "operators": {},
         "added_later": sorted(p for p in added if new.names[p].get("is_public") and ".base." not in p),
         "changed": changed_signatures(old, new),
-        "not_loaded": sorted(homes - {*new.loaded} - {"paddle.base.core"}),
+        "not_loaded": sorted(h for h in homes.difference(new.loaded) if not h.startswith("paddle.base.core")),
+        "hidden": sorted(homes.intersection(new.hidden)),
         "raw_operators": [raw_operators(old), raw_operators(new)],
         "legacy_operators": new.members("paddle._legacy_C_ops"),
     }

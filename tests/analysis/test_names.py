@@ -176,12 +176,10 @@ def test_a_string_that_is_only_a_key_stays(use):
     assert (result.text, result.findings) == (text, ())
 
 
-def test_integer_division_is_marked_where_versions_are_mixed():
-    text = "import paddle\nfrom paddle import fluid\nx = paddle.arange(5)\ny = fluid.layers.{} / 2\n"
-    marked = migrate_source(text.format("argmax(x)"))
-    assert ["`//`" in finding.message for finding in marked.findings] == [True]
-    assert migrate_source(marked.text).text == marked.text
-    assert migrate_source(text.format("tanh(x)")).findings == ()
+def test_division_stays_as_it_is_in_code_for_2_x():
+    text = "import paddle\nfrom paddle import fluid\nx = paddle.arange(5)\ny = fluid.layers.argmax(x) / 2\n"
+    result = migrate_source(text)
+    assert (result.text.endswith(") / 2\n"), result.findings) == (True, ())
 
 
 def test_a_rank_that_grows_in_a_loop_comes_to_rest():

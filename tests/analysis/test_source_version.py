@@ -22,6 +22,7 @@ def releases(folder, **options):
         (f"{OLD}import paddle\npaddle.enable_static()\n", "2.4"),
         ("from paddle.fluid.dygraph import FC\nhead = FC('head', 10)\n", "1.6"),
         (MIXED, "2.4"),
+        (f"{STACKS}paddle.fluid.layers.relu(x)\n", "2.4"),
         ("import paddle\nx = paddle.ones([2])\nprint(paddle.is_compiled_with_npu())\n", "2.4"),
         ("import paddle\nprint(paddle.ones([2]).mean().numpy()[0])\n", "2.4"),
         ("import paddle\nprint(paddle.ones([2, 2]).mean(1).numpy()[0])\n", "2.6"),
@@ -73,6 +74,9 @@ def test_the_option_wins_over_the_setting_and_that_over_the_code(tree, cli):
         "both = paddle.concat([x / x.sum(), x.mean(0, keepdim=True), y - y.max()])",
         "first = F.softmax(x).numpy()[0]\nrows = paddle.stack([x.sum(1), y.sum(1)])",
         "totals = np.stack([np.ones(3).sum(), x.numpy().mean()])",
+        "first = read_table()['name'].tolist()[0]\ncorner = read_image().numpy()[0][0]",
+        "scaled = read_rows() / x.sum()\nfor row in scaled[:2]:\n    print(len(scaled), scaled.shape[1])",
+        "def load(path):\n    return paddle.create_parameter([2, 3], 'float32')[0] + paddle.arange(3)",
     ],
 )
 def test_code_that_cannot_tell_keeps_its_bytes(tree, code):
@@ -94,3 +98,54 @@ def test_a_second_run_without_the_originals_changes_nothing(tree, tmp_path):
     plan(tree({"main.py": code}), from_="2.4").write_copy(tmp_path / "copy")
     assert "init_loss_scaling=32768.0" in (tmp_path / "copy" / "main.py").read_text()
     assert plan(tmp_path / "copy", from_="2.4").changes == ()
+
+
+LOSS = """
+    import paddle
+    {}
+    class Loss(paddle.nn.Layer):
+        def forward(self, x):
+            return paddle.mean(x)
+"""
+
+
+@pytest.mark.parametrize(
+    ("decorator", "use", "is_kept"),
+    [("", "print(float(Loss()(x)))", False), ("@register", "print(float(Loss()(x)))", True), ("", "", True)],
+)
+def test_a_package_keeps_the_shape_of_a_result_for_callers_out_of_sight(tree, decorator, use, is_kept):
+    script = f"import paddle\nfrom kit.losses import Loss\nx = paddle.ones([2])\n{use}\n"
+    folder = tree({"kit/__init__.py": "", "kit/losses.py": LOSS.format(decorator), "main.py": script})
+    assert ("paddle.atleast_1d(paddle.mean(x))" in plan(folder, from_="2.4").diff()) == is_kept
+
+
+def test_a_result_that_has_its_axis_back_is_not_followed_further(tree):
+    code = "import paddle\ndef cost(x):\n    return paddle.mean(x)\n"
+    code += "def both(x):\n    return paddle.stack([cost(x), cost(-x)])\n"
+    assert plan(tree({"kit/__init__.py": code}), from_="2.4").diff().count("atleast_1d") == 1
+
+
+def test_what_may_be_no_paddle_tensor_is_not_made_one(tree):
+    code = """
+        import paddle, torch
+        def first(model):
+            out = model()
+            return out if isinstance(out, tuple) else out.numpy()[0]
+    """
+    diff = plan(tree({"main.py": code}), from_="2.4").diff()
+    assert "fluid_compat.keep_one_dimension(" in diff
+    assert "paddle.atleast_1d" not in diff
+
+
+@pytest.mark.parametrize("call", ["relu(x)", "rnn(paddle.nn.GRUCell(2, 2), x)"])
+def test_a_script_for_2_x_stays_in_dygraph(tree, call):
+    code = f"import paddle\nfrom paddle import fluid\nx = read()\nfluid.layers.{call}\n"
+    folder = tree({"main.py": code})
+    plan(folder, from_="2.4").apply()
+    assert "static" not in (folder / "main.py").read_text()
+
+
+def test_what_an_earlier_run_left_does_not_date_the_file(tree, tmp_path):
+    code = "import paddle.fluid as fluid\nx = fluid.layers.argmax(y)\nfluid.layers.lstm(x, x, x, 1, 1, 1)\n"
+    plan(tree({"main.py": code})).write_copy(tmp_path / "copy")
+    assert releases(tmp_path / "copy") == {"main.py": "2.6"}

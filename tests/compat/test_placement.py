@@ -6,6 +6,7 @@ from paddle_migrate import plan
 from paddle_migrate.transforms import built_in_rules
 from paddle_migrate.transforms.engine import partition
 from paddle_migrate.transforms.engine.adapters import Adapters
+from paddle_migrate.transforms.rules.other_releases import ONLY_FOR_GPUS
 from paddle_migrate.verify.runtimes.build import new_python
 
 RULES = built_in_rules()
@@ -102,6 +103,7 @@ def printed_on_2(folder, script):
 def test_every_name_that_is_imported_by_itself_can_be_imported_afterwards(tree):
     adapters = Adapters(RULES)
     apis = [api for api, rule in RULES.items() if not rule.eager_todo and adapters.value_of(rule)]
+    apis = [api for api in apis if not api.endswith(ONLY_FOR_GPUS)]
     lines = [
         "from {} import {} as name_{}".format(*api.rpartition(".")[::2], index)
         + f"\nnames.append(name_{index})"

@@ -1,8 +1,12 @@
 """What cannot run on a CPU, or has no form in 2.6. rules/programs/fluid_2_4.py runs the rest."""
 
+import subprocess
+
 import pytest
 
-from paddle_migrate import migrate_source
+from paddle_migrate import migrate_source, plan
+from paddle_migrate.transforms import LATE, built_in_rules
+from paddle_migrate.verify.runtimes.build import new_python
 
 HEAD = "import paddle\nfrom paddle import _C_ops, fluid\nx = paddle.ones([2])\n"
 
@@ -13,6 +17,10 @@ HEAD = "import paddle\nfrom paddle import _C_ops, fluid\nx = paddle.ones([2])\n"
         ("_C_ops.matmul_v2(x, x, 'trans_x', True)", "paddle._legacy_C_ops.matmul_v2(x, x, 'trans_x', True)"),
         ("_C_ops.argsort(x, 'axis', 0)", "paddle._legacy_C_ops.argsort(x, 'axis', 0)"),
         ("_C_ops.final_state_relu(x)", "paddle._C_ops.relu(x)"),
+        ("getattr(fluid.core.ops, kind)(x)", "getattr(paddle._legacy_C_ops, kind)(x)"),
+        ("getattr(_C_ops, kind)(x, *attributes)", "getattr(paddle._legacy_C_ops, kind)(x, *attributes)"),
+        ("getattr(_C_ops, kind)(x, 2.0), fluid.CPUPlace()", "getattr(_C_ops, kind)(x, 2.0)"),
+        ("fluid.core_avx.PaddleTensor()", "paddle.base.core.PaddleTensor()"),
         ("fluid.core.ops.relu(x)", "paddle._legacy_C_ops.relu(x)"),
         ("fluid.core.default_cuda_generator(0)", "paddle.base.core.default_cuda_generator(0)"),
         ("fluid.reader._DatasetKind.ITER", "._DatasetKind.ITER"),
@@ -40,3 +48,13 @@ def test_it_is_found_in_its_new_place(old, new):
 def test_the_rest_is_marked(code, advice):
     (finding,) = migrate_source(f"{HEAD}y = {code}\n").findings
     assert (finding.kind, advice in finding.message) == ("todo", True)
+
+
+def test_every_name_that_only_moved_is_there_on_2_6(tree):
+    rules = built_in_rules()
+    names = [name for name in LATE.names if LATE.successor(name) and name not in rules]
+    folder = tree({"main.py": HEAD + "".join(f"callable({name})\n" for name in names)})
+    migration = plan(folder)
+    migration.apply()
+    done = subprocess.run([new_python(), "-B", "main.py"], capture_output=True, text=True)
+    assert (len(names) > 1000, migration.findings, done.returncode) == (True, (), 0), done.stderr[-1000:]

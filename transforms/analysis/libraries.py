@@ -56,6 +56,21 @@ class Libraries:
         has_own_scripts = any(top not in script.folders for script in modes.scripts_loading(module))
         return module in self._loaded_with_package and not has_own_scripts
 
+    def is_only_library(self, module: Module) -> bool:
+        """Like `is_open`, but a script counts even if it names no fluid, as most for 2.0 to 2.4 do not."""
+        top = self.top_package(module)
+        return (top is not None and top[:-1] in self._distributed) or module not in self._used_by_scripts
+
+    @cached_property
+    def _used_by_scripts(self) -> set[Module]:
+        """A script inside a package is only a tool or a demo of it."""
+        return {
+            module
+            for script in self._modes.scripts
+            for module in self._modules.closure(script)
+            if self.top_package(module) not in script.folders
+        }
+
     def serves_dygraph(self, module: Module) -> bool:
         """Whether it can be imported by a program that is not in static mode."""
         return self.is_open(module) or self._modes.shares_with_dygraph(module)

@@ -13,7 +13,6 @@ from ..signatures import FLUID, LATE, NEW, OLD, is_legacy
 from .call_graph import CallGraph
 from .modules import Module, Modules
 from .names import Names
-from .vocabulary import names_in
 from .zero_dim import ELEMENT, RESULT, ZeroDimInference, first_of_array
 
 # Each stands for the releases that behave like it: up to 1.6, 1.7 and 1.8, 2.0 to 2.4, and from 2.5 on.
@@ -153,10 +152,10 @@ class SourceVersions:
         importer = next(filter(self._imports_fluid, modules), None)
         older = SourceVersion("2.4", f"{importer.path.name} imports paddle.fluid") if importer else None
         for module in modules:
-            for node, name in self._names.paddle_names(module).items():
+            for name in self._names.paddle_names(module).values():
                 if LATE.came_later(name):
                     return SourceVersion("2.6", f"{module.path.name} uses {name}")
-                if older is None and _left_with_2_5(node, name):
+                if older is None and _left_with_2_5(module, name):
                     older = SourceVersion("2.4", f"{module.path.name} uses {name}")
         return older or next(filter(None, map(self._indexes_zero_dim, modules)), None)
 
@@ -201,14 +200,13 @@ def source_version_of(
     return versions.of(modules[script])
 
 
-def _left_with_2_5(node: ast.expr, name: str) -> bool:
-    """False for what an earlier run may have left of 1.x code: that is spelled in full, with no import."""
+def _left_with_2_5(module: Module, name: str) -> bool:
+    """False for what an earlier run may have left of 1.x code: that is spelled in full, under its TODO."""
     if name.startswith("paddle._C_ops."):
         return name.split(".")[2] not in LATE.raw_operators[1]
     if not is_legacy(name) or not LATE.has_or_holds(name):
         return False
-    is_never_left = ".VarDesc" in name or (LATE.public_name(name) and ".layers." not in name)
-    return name not in OLD or bool(is_never_left) or names_in(node).isdisjoint(["fluid", "compat"])
+    return name not in OLD or "# TODO(paddle-migrate)" not in module.source.text
 
 
 def _imported_names(module: Module) -> Iterator[str]:

@@ -10,7 +10,7 @@ from .inference import Inference
 from .modules import Module
 from .names import Names
 from .scopes import Binding
-from .values import ARRAY, NOTHING, UNKNOWN, Made, Value, elements, is_number, join, kind_of, one
+from .values import ARRAY, NOTHING, UNKNOWN, Atom, Made, Value, elements, is_number, join, kind_of, one
 from .vocabulary import names_in
 
 # A reduction to one number, or a loss
@@ -47,7 +47,9 @@ _ELEMENTWISE = set(
     ones_like""".split()
 )
 _BROADCASTING = {"add", "subtract", "multiply", "divide", "maximum", "minimum", "pow"}
-_MAKES_TENSORS = re.compile(r"paddle\.((nn\.functional|linalg|tensor(\.\w+)?|metric)\.)?[a-z]\w*")
+_MAKES_TENSORS = re.compile(
+    r"paddle\.((nn\.functional|linalg|tensor(\.\w+)?|metric)\.)?[a-z]\w*|.*static\.accuracy"
+)
 _LOSS_CLASS = re.compile(r"paddle\.nn\.(layer\.)?(loss\.)?\w+Loss")
 
 
@@ -61,8 +63,11 @@ class ZeroDimInference(Inference):
         parent = module.source.parents.get(target)
         if isinstance(parent, ast.AugAssign):
             return self._broadcast(module, parent.target, parent.value)
-        if isinstance(parent, ast.For | ast.comprehension) and VECTOR in self._evaluate(module, parent.iter):
-            return one(ELEMENT)
+        if isinstance(parent, ast.For | ast.comprehension):
+            if VECTOR in (iterated := self._evaluate(module, parent.iter)):
+                return one(ELEMENT) | (
+                    NOTHING if iterated == {VECTOR} else super()._bound_value(module, target)
+                )
         return super()._bound_value(module, target)
 
     def _expression(self, module: Module, node: ast.expr) -> Value:
@@ -76,6 +81,8 @@ class ZeroDimInference(Inference):
                 return self._evaluate(module, node.operand)
             case ast.Subscript() if (owner := self._evaluate(module, node.value)) and owner <= TENSORS:
                 return self._indexed(module, node, owner)
+            case ast.Subscript(slice=ast.Tuple(elts=indices)) if ast.Slice in map(type, indices):
+                return UNKNOWN if self._evaluate(module, node.value) else NOTHING
             case ast.Subscript() if self._evaluate(module, node.value) >= UNKNOWN:
                 is_numbered = any(kind_of(atom) is int for atom in self._evaluate(module, node.slice))
                 return super()._expression(module, node) | (one(ITEM) if is_numbered else NOTHING)
@@ -84,7 +91,7 @@ class ZeroDimInference(Inference):
         return super()._expression(module, node)
 
     def _broadcast(self, module: Module, left: ast.expr, right: ast.expr) -> Value:
-        found: set[object] = set()
+        found: set[Atom] = set()
         for own, other in ((left, right), (right, left)):
             value, beside = self._evaluate(module, own), self._evaluate(module, other)
             small = value & {*ZERO_DIM, MAYBE}
@@ -97,9 +104,11 @@ class ZeroDimInference(Inference):
                 found |= small | (
                     {TENSOR} if beside - ZERO_DIM and not is_number(beside - ZERO_DIM) else set()
                 )
-        if found:
-            return frozenset(found)  # type: ignore[arg-type]
-        return self._evaluate(module, left) | self._evaluate(module, right)
+        operands = [self._evaluate(module, side) for side in (left, right)]
+        if not found:
+            return join(operands)
+        may_be_array = all(not value.isdisjoint(UNKNOWN | ARRAY) or is_number(value) for value in operands)
+        return frozenset(found) | (UNKNOWN if may_be_array else NOTHING)
 
     def _indexed(self, module: Module, node: ast.Subscript, owner: Value) -> Value:
         indices = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
@@ -242,7 +251,7 @@ def _reduced_names(node: ast.expr) -> set[str]:
 
 
 def first_of_array(module: Module, node: ast.AST) -> bool:
-    """Whether it is the `x` of `x.numpy()[0]`."""
+    """Whether it is the `x` of `x.numpy()[0]`, but not of `x.numpy()[0][1]`, which has more axes."""
     parents = module.source.parents
     method = parents[node]
     if not (isinstance(method, ast.Attribute) and method.attr in ("numpy", "tolist")):
@@ -252,4 +261,5 @@ def first_of_array(module: Module, node: ast.AST) -> bool:
         isinstance(index, ast.Subscript)
         and index.value is parents[method]
         and literal(index.slice) in (0, -1)
+        and not (isinstance(outer := parents[index], ast.Subscript) and outer.value is index)
     )

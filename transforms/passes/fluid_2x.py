@@ -12,7 +12,7 @@ from ..engine.rule import Rule, takes_same_arguments
 from ..rules.fluid_2x import WITH_NEW_ARGUMENTS
 from ..signatures import LATE, OLD
 from ..syntax.binder import BindError, Signature, literal, same_value
-from ..syntax.code import is_effect_free
+from ..syntax.code import Code, is_effect_free
 from .calls import leave, migrate_call
 from .other_releases import migrate_former_call
 
@@ -52,10 +52,7 @@ def _follow_move(rewrite: Rewrite, reference: Reference, node: ast.expr, api: st
     is_private_member = reference.api.startswith(f"{api}._") and not reference.api.endswith("__")
     if new and is_same and not is_private_member:
         rewrite.claim(reference.node)
-        rewrite.rename(node, new)
-        if LATE.needs_import(home := new.rpartition(".")[0]):
-            origins = tuple(rewrite.project.names.origins(rewrite.module, node))
-            rewrite.namespace.needs[Need(home, None, home, origins)] = None
+        _rename(rewrite, node, new)
     elif api not in OLD and api not in rewrite.rules and LATE.has_or_holds(api) and not LATE.is_module(api):
         reason = "2.6 has nothing of this name that takes the same arguments. Port it by hand."
         leave(
@@ -63,6 +60,20 @@ def _follow_move(rewrite: Rewrite, reference: Reference, node: ast.expr, api: st
             reference,
             f"it is a private part of what is now {new}. Check it there." if new else reason,
         )
+
+
+def _rename(rewrite: Rewrite, node: ast.expr, new: str) -> None:
+    home, _, member = new.rpartition(".")
+    origins = tuple(rewrite.project.names.origins(rewrite.module, node))
+    if LATE.is_hidden(home):
+        is_free = member not in rewrite.module.scopes.all_names()
+        name = getattr(node, "id", None) or (member if is_free else rewrite.namespace.unused_name(member))
+        rewrite.namespace.needs[Need(home, member, name, origins)] = None
+        rewrite.editor.replace(node, lambda: Code(name))
+        return
+    rewrite.rename(node, new)
+    if LATE.needs_import(home):
+        rewrite.namespace.needs[Need(home, None, home, origins)] = None
 
 
 def _later_arguments(rewrite: Rewrite, reference: Reference, rule: Rule, is_2: bool) -> None:

@@ -8,7 +8,8 @@ import re
 
 from ..analysis.names import Reference
 from ..engine.rewrite import Rewrite
-from ..signatures import LATE, NEW, is_legacy
+from ..signatures import FLUID, LATE, NEW, is_legacy
+from ..syntax.source import called_word
 from .calls import leave
 
 _LEGACY, _CURRENT = "paddle._legacy_C_ops", "paddle._C_ops"
@@ -24,6 +25,9 @@ def run(rewrite: Rewrite) -> None:
     if rewrite.project.versions.of(rewrite.module).release != "2.4":
         return
     for node, api in rewrite.project.names.paddle_names(rewrite.module).items():
+        if node not in rewrite.claimed and _is_legacy_table(rewrite, node, api):
+            rewrite.claim(node)
+            rewrite.rename(node, _LEGACY)
         if node in rewrite.claimed or not (found := _RAW.fullmatch(api)) or found["name"] == "legacy":
             continue
         parent = rewrite.source.parents[node]
@@ -39,6 +43,19 @@ def run(rewrite: Rewrite) -> None:
         elif f"{new}.{name}" != api:
             rewrite.claim(node)
             rewrite.rename(node, f"{new}.{name}")
+
+
+def _is_legacy_table(rewrite: Rewrite, node: ast.expr, api: str) -> bool:
+    """Whether it is the module itself, from which an operator is picked that takes pairs."""
+    parents = rewrite.source.parents
+    if api != _CURRENT or called_word(lookup := parents[node]) != "getattr":
+        return api == f"{FLUID}.core.ops"
+    holder = parents[lookup]
+    uses = (
+        rewrite.module.scopes.uses.get(holder.targets[0], []) if isinstance(holder, ast.Assign) else [lookup]
+    )
+    calls = (call for use in uses if isinstance(call := parents[use], ast.Call) and call.func is use)
+    return any(len(_attributes(call)) > 1 or ast.Starred in map(type, call.args[1:]) for call in calls)
 
 
 def _attributes(call: ast.Call | None) -> list[str]:

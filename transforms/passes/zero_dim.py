@@ -1,12 +1,13 @@
 """Gives back the shape [1] of 2.0 to 2.4, at the places where code can tell it from shape []."""
 
 import ast
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import cached_property
 
 from ..analysis import zero_dim
+from ..analysis.public_results import PublicResults, assigned_value
 from ..analysis.values import ARRAY, UNKNOWN, Fields, Many, Value, elements
-from ..analysis.zero_dim import ELEMENT, ITEM, MAYBE, RESULT, RESULT_IF_TENSOR, TENSORS, VECTOR, ZERO_DIM
+from ..analysis.zero_dim import ELEMENT, ITEM, MAYBE, RESULT, TENSOR, TENSORS, VECTOR, ZERO_DIM
 from ..engine.rewrite import Rewrite
 from ..syntax.binder import NOT_LITERAL, literal, passed_in_sight
 from ..syntax.code import Code
@@ -15,19 +16,9 @@ from .library_mode import libraries_of
 _JOINS = {"paddle.stack", "paddle.concat", "paddle.to_tensor"}
 _JOINS |= {f"numpy.{name}" for name in ("array", "asarray", "stack", "concatenate")}
 # As functions of their first argument, and as methods
-_NEEDS_AXIS = {
-    "shape",
-    "ndim",
-    "dim",
-    "unsqueeze",
-    "transpose",
-    "split",
-    "tile",
-    "topk",
-    "unbind",
-    "mm",
-    "matmul",
-}
+_ADDS_AXIS = {"unsqueeze", "tile"}
+_NEEDS_AXIS = set("shape ndim dim transpose split topk unbind mm matmul".split())
+_LARGER = {TENSOR, VECTOR, *ARRAY}
 _TAKES_INDEX = {"paddle.gather", "paddle.index_select"}
 _TAKES_NUMBER = {f"builtins.{name}" for name in ("float", "int", "bool", "print", "str")} | {"numpy.mean"}
 
@@ -43,10 +34,11 @@ class _ZeroDim:
         self.rewrite = rewrite
         self.module = rewrite.module
         self.parents = rewrite.source.parents
+        self.inference = rewrite.project.once(PublicResults, rewrite.options.distributed_from)
         self.wrapped: set[ast.AST] = set()
 
     def _value(self, node: ast.expr) -> Value:
-        return self.rewrite.project.versions.zero_dim.value(self.module, node)
+        return self.inference.value(self.module, node)
 
     def _callee(self, call: ast.AST) -> str:
         names = self.rewrite.project.names
@@ -54,6 +46,8 @@ class _ZeroDim:
 
     def apply(self) -> None:
         source = self.rewrite.source
+        for result, kinds in self.inference.results(self.module).items():
+            self._keep_axis(result, kinds)
         for member in source.nodes(ast.Attribute):
             self._member(member)
         for subscript in source.nodes(ast.Subscript):
@@ -62,34 +56,39 @@ class _ZeroDim:
             self._call(call)
         loops: list[ast.For | ast.comprehension] = [*source.nodes(ast.For), *source.nodes(ast.comprehension)]
         for loop in loops:
-            self._keep_axis(loop.iter, {RESULT, ELEMENT})
+            self._keep_axis_if_single(loop.iter)
         for call in libraries_of(self.rewrite).executor_runs(self.module):
             self._fetch(call)
-        if libraries_of(self.rewrite).is_open(self.module) or libraries_of(self.rewrite).top_package(
-            self.module
-        ):
-            for function in source.nodes(ast.FunctionDef):
-                self._results(function)
 
     def _member(self, member: ast.Attribute) -> None:
-        owner = member.value
+        owner, is_array = member.value, member.attr == "numpy"
         if zero_dim.first_of_array(self.module, owner):
-            self._keep_axis(owner, {*ZERO_DIM, MAYBE, *UNKNOWN}, is_tensor=True)
+            # Arrays and tables have `tolist()` too.
+            self._keep_axis(owner, {*ZERO_DIM, MAYBE, *(UNKNOWN if is_array else ())}, is_tensor=is_array)
         elif member.attr in ("numpy", "tolist") and not self._is_used_as_number(self.parents[member]):
-            self._keep_axis(owner, ZERO_DIM, is_tensor=True)
-        elif member.attr in _NEEDS_AXIS and isinstance(member.ctx, ast.Load):
-            self._keep_axis(owner, {RESULT, ELEMENT})
+            self._keep_axis(owner, ZERO_DIM, is_tensor=is_array)
+        elif isinstance(member.ctx, ast.Load):
+            self._shape_operation(member.attr, owner)
+
+    def _shape_operation(self, name: str, operand: ast.expr) -> None:
+        if name in _ADDS_AXIS:
+            self._keep_axis(operand, {RESULT, ELEMENT})
+        elif name in _NEEDS_AXIS:
+            self._keep_axis_if_single(operand)
 
     def _subscript(self, subscript: ast.Subscript) -> None:
-        if literal(subscript.slice) in (0, -1) or isinstance(subscript.slice, ast.Slice):
-            self._keep_axis(subscript.value, {RESULT, ELEMENT})
+        if literal(subscript.slice) in (0, -1):
+            if not any(isinstance(atom, Fields | Many) for atom in self._value(subscript.value)):
+                self._keep_axis(subscript.value, {RESULT, ELEMENT})
+        elif isinstance(subscript.slice, ast.Slice):
+            self._keep_axis_if_single(subscript.value)
         elif isinstance(subscript.ctx, ast.Load) and self._is_one_index(subscript.slice):
             # Such an index took its axis away, as a 0-D one does now.
             self.rewrite.wrap(subscript.slice, "x.reshape([])")
             self.rewrite.wrap(subscript, "fluid_compat.keep_one_dimension(x)")
 
     def _is_one_index(self, index: ast.expr) -> bool:
-        match self._assigned(index) or index:
+        match assigned_value(self.module, index) or index:
             case ast.Call(args=[ast.List(elts=[_]), *_]) as call if self._callee(call) == "paddle.to_tensor":
                 return self._value(call) == {VECTOR}
         return False
@@ -103,8 +102,10 @@ class _ZeroDim:
                 self.rewrite.wrap(call, "x.unsqueeze(-1)")
         elif first and callee in _JOINS:
             self._items(call, first)
-        elif first and (callee == "builtins.len" or callee.removeprefix("paddle.") in _NEEDS_AXIS):
-            self._keep_axis(first, {RESULT, ELEMENT})
+        elif first and callee == "builtins.len":
+            self._keep_axis_if_single(first)
+        elif first:
+            self._shape_operation(callee.removeprefix("paddle."), first)
 
     def _items(self, call: ast.Call, joined: ast.expr) -> None:
         # The others also take arrays and numbers.
@@ -140,60 +141,11 @@ class _ZeroDim:
         """Whether a 2.x call that can give a 0-D result is in sight at all."""
         project = self.rewrite.project
         return any(
-            RESULT in project.versions.zero_dim.value(module, call)
+            RESULT in self.inference.value_as_written(module, call)
             for module in project.modules.closure(self.module)
             for node in project.names.paddle_names(module)
             if isinstance(call := module.source.parents[node], ast.Call) and call.func is node
         ) or any(name.endswith("Loss") for name in project.words_near(self.module).called)
-
-    def _results(self, function: ast.FunctionDef) -> None:
-        """Callers that are out of sight may rely on the shape."""
-        if function.name.startswith("_") and function.name != "__call__":
-            return
-        names = self.rewrite.project.names.paddle_names(self.module)
-        has_tensors = function.name == "forward" or any(self.module.function_of(n) is function for n in names)
-        for statement in self.module.nodes_in(function, ast.Return):
-            for result in self._parts(statement.value):
-                if not self._is_passed_on(result):
-                    self._keep_axis(result, {RESULT, RESULT_IF_TENSOR} if has_tensors else {RESULT})
-
-    def _parts(self, node: ast.expr | None) -> Iterator[ast.expr]:
-        """What is returned, alone or in a container that the function fills."""
-        if isinstance(node, ast.Tuple | ast.List | ast.Dict):
-            for item in node.values if isinstance(node, ast.Dict) else node.elts:
-                yield from self._parts(item)
-        elif (
-            isinstance(node, ast.Name)
-            and isinstance(made := self._assigned(node), ast.Dict | ast.List | ast.Call)
-            and any(isinstance(atom, Fields | Many) for atom in self._value(node))
-        ):
-            yield from (
-                self._parts(made) if not isinstance(made, ast.Call) else (k.value for k in made.keywords)
-            )
-            for use in self.module.scopes.uses[self.module.scopes.reaching[node][0]]:
-                match self.parents[self.parents[use]]:
-                    case ast.Assign(targets=[ast.Subscript(value=owner)], value=item) if owner is use:
-                        yield item
-                    case ast.Call(func=ast.Attribute(value=owner, attr="append"), args=[item]) if (
-                        owner is use
-                    ):
-                        yield item
-        elif node is not None:
-            yield node
-
-    def _is_passed_on(self, node: ast.expr) -> bool:
-        """Whether it is the result of a public function of the project, which has kept the shape itself."""
-        made = self._assigned(node) or node
-        if not isinstance(made, ast.Call) or self._callee(made):
-            return False
-        if isinstance(made.func, ast.Attribute) and not self._value(made.func.value).isdisjoint(
-            {*TENSORS, *UNKNOWN}
-        ):
-            return False
-        targets = self.rewrite.project.call_graph.targets(self.module, made.func)
-        return bool(targets) and not any(
-            getattr(target.node, "name", "_").startswith("_") for target in targets
-        )
 
     def _is_used_as_number(self, node: ast.AST, depth: int = 0) -> bool:
         """Whether each use only shows or converts the number. With `depth` 1 the node is a list of them."""
@@ -222,34 +174,35 @@ class _ZeroDim:
             for use in uses
         )
 
-    def _assigned(self, node: ast.expr) -> ast.expr | None:
-        """The one value that a variable can have here."""
-        match self.module.scopes.reaching.get(node, ()) if isinstance(node, ast.Name) else ():
-            case [binding] if isinstance(statement := self.parents[binding], ast.Assign):
-                return statement.value
-            case [binding] if isinstance(targets := self.parents[binding], ast.Tuple):
-                values = getattr(self.parents[targets], "value", None)
-                if isinstance(values, ast.Tuple) and len(values.elts) == len(targets.elts):
-                    return values.elts[[*map(id, targets.elts)].index(id(binding))]
-        return None
+    def _keep_axis_if_single(self, node: ast.expr) -> None:
+        """For uses that are meant for several elements, such as a loop: a mere "perhaps" is then a "no"."""
+        if not any(isinstance(atom, Fields | Many) or atom in _LARGER for atom in self._value(node)):
+            self._keep_axis(node, {RESULT, ELEMENT})
 
     def _keep_axis(self, node: ast.expr, kinds: Collection[object], is_tensor: bool = False) -> None:
+        """`is_tensor` is for a use that takes nothing else."""
         if isinstance(node, ast.Starred | ast.Constant) or not isinstance(
             getattr(node, "ctx", ast.Load()), ast.Load
         ):
             return
-        value = self._value(node)
-        if value.isdisjoint(kinds) or self._callee(node) == "paddle.atleast_1d":
+        value, made = self.inference.value_as_written(self.module, node), assigned_value(self.module, node)
+        if value.isdisjoint(kinds) or "paddle.atleast_1d" in map(self._callee, (node, made or node)):
             return
-        is_tensor = (is_tensor and value.isdisjoint(ARRAY)) or value <= TENSORS
+        is_surely_tensor = value <= TENSORS
+        is_tensor = is_surely_tensor or (is_tensor and value.isdisjoint(ARRAY) and self._has_only_paddle)
         # One edit then serves all the uses. But an index of shape [1] would now keep its axis.
-        if value.isdisjoint([ELEMENT, MAYBE, ITEM]):
-            node = self._assigned(node) or node
-        if node not in self.wrapped and self._callee(node) != "paddle.atleast_1d":
+        if made and value.isdisjoint([ELEMENT, MAYBE, ITEM]) and is_tensor == is_surely_tensor:
+            node = made
+        if self.wrapped.isdisjoint([node, made]):
             self.wrapped.add(node)
             self.rewrite.wrap(
                 node, "paddle.atleast_1d(x)" if is_tensor else "fluid_compat.keep_one_dimension(x)"
             )
+
+    @cached_property
+    def _has_only_paddle(self) -> bool:
+        """Other frameworks' tensors have `numpy()` too."""
+        return self.rewrite.project.words_in(self.module).names.isdisjoint(["torch", "tf", "tensorflow"])
 
 
 def _is_formatting(node: ast.AST) -> bool:

@@ -58,6 +58,7 @@ RULES = [
         for home in ("paddle.device", f"{FLUID}.core")
         for device in ("npu", "mlu")
     ),
+    of_other_release(f"{FLUID}.is_compiled_with_npu", "False", parameters=""),
     of_other_release(f"{FLUID}.framework.ParamBase", "paddle.base.framework.EagerParamBase"),
     Rule(f"{FLUID}.framework._varbase_creator", (form("paddle.base.framework._create_tensor"),)),
     *_gone(

@@ -4,6 +4,9 @@ from ..analysis.modes import Mode
 from ..engine.rule import Rule, form, of_other_release
 from ..signatures import FLUID
 
+# Members of `core` that the snapshot of 2.6.2 lacks, since it is of a build for CPUs
+ONLY_FOR_GPUS = ("default_cuda_generator", "cudnn_version", "cuda_empty_cache", "get_cuda_current_device_id")
+
 
 def _gone(names: str, advice: str, mode: Mode = Mode.NEUTRAL) -> list[Rule]:
     return [Rule(f"{FLUID}.{name}", todo=advice, mode=mode) for name in names.split()]
@@ -56,11 +59,7 @@ RULES = [
         "layers.tree_conv", "2.6 has no such operator. Gather each node's children, and use paddle.matmul."
     ),
     of_other_release("paddle.compat.long_type", "int"),
-    # Only builds for GPUs have these, and the snapshot of 2.6.2 is of one without.
-    *(
-        Rule(f"{FLUID}.core.{name}", (form(f"paddle.base.core.{name}"),))
-        for name in ("default_cuda_generator", "cudnn_version", "cuda_empty_cache")
-    ),
+    *(Rule(f"{FLUID}.core.{name}", (form(f"paddle.base.core.{name}"),)) for name in ONLY_FOR_GPUS),
     # Without a device it does nothing.
     of_other_release(f"{FLUID}.initializer.init_on_cpu", "paddle.static.device_guard"),
     of_other_release(f"{FLUID}.initializer.force_init_on_cpu", "False", parameters=""),

@@ -6,6 +6,10 @@ from importlib.resources import files
 
 from ..syntax.binder import Signature
 
+# Where rule names start
+FLUID = "paddle.fluid"
+_BUILDS_OF_CORE = {f"{FLUID}.{name}" for name in ("core_avx", "core_noavx", "libpaddle")}
+
 
 class Snapshot:
     def __init__(self, version: str) -> None:
@@ -35,6 +39,8 @@ class Snapshot:
         return name
 
     def member(self, owner: str, name: str) -> str:
+        if owner in _BUILDS_OF_CORE and f"{owner}.{name}" not in self:
+            owner = f"{FLUID}.core"
         return self._aliases.get(f"{owner}.{name}", f"{owner}.{name}")
 
     def operator(self, name: str) -> set[str] | None:
@@ -117,6 +123,10 @@ class LateSnapshot(Snapshot):
         """Whether `import paddle` leaves out this home of a successor."""
         return module in self._data["not_loaded"]
 
+    def is_hidden(self, module: str) -> bool:
+        """Whether a function has taken this home's dotted name, so that only `from` can reach into it."""
+        return module in self._data["hidden"]
+
     @property
     def raw_operators(self) -> tuple[dict[str, str | None], dict[str, str | None]]:
         """The members of `paddle._C_ops` in 2.4.2 and in 2.6.2, with their parameters where known."""
@@ -133,8 +143,7 @@ OLD = Snapshot("1.8.5")
 LATE = LateSnapshot("2.4.2")
 NEW = Snapshot("2.6.2")
 
-# Packages of 1.8.5 that 2.6.2 lacks. The first is where rule names start.
-FLUID = "paddle.fluid"
+# Packages of 1.8.5 that 2.6.2 lacks
 _GONE = (
     FLUID,
     *"""

@@ -74,6 +74,21 @@ def case_an_index_keeps_its_meaning():
     return x[best], best.numpy()[0], paddle.gather(x, best), x[chosen]
 
 
+def _named_losses(x):
+    losses = {}
+    losses["mean"] = paddle.mean(x)
+    return losses
+
+
+def case_results_of_a_private_function():
+    return _named_losses(floats(2, 3))
+
+
+def case_a_range_of_floats_held_integers():
+    width = hidden(8)
+    return paddle.arange(3, 9, 2.0), paddle.arange(width / 2), paddle.arange(2.0, dtype="float32")
+
+
 def case_dot():
     x = floats(2, 3)
     return paddle.dot(x, x), paddle.dot(x[0], x[1])

@@ -34,6 +34,7 @@ def case_questions_about_the_build_and_mode():
         framework._in_eager_without_dygraph_check(),
         [paddle.is_compiled_with_npu(), paddle.device.is_compiled_with_mlu()],
         [core.is_compiled_with_npu(), core.is_compiled_with_mlu(), core.is_compiled_with_rocm()],
+        fluid.is_compiled_with_npu(),
         isinstance(weight, (framework.ParamBase, framework.EagerParamBase)),
         framework._varbase_creator(dtype="int32", shape=[2]).dtype == paddle.int32,
     )
@@ -98,6 +99,19 @@ def case_boxes_that_know_their_overlap():
 def case_a_slope_for_msra():
     start = fluid.initializer.MSRA(negative_slope=0.5, nonlinearity="leaky_relu")
     return layers.fc(floats(2, 3), 4, param_attr=fluid.ParamAttr(initializer=start, need_clip=False))
+
+
+def case_a_loader_from_a_generator():
+    x = paddle.static.data("x", [2, 3])
+    loader = paddle.io.DataLoader.from_generator(feed_list=[x], capacity=2)
+    loader.set_batch_generator(lambda: iter([[np.ones([2, 3], "float32")]]), paddle.CPUPlace())
+    return [np.array(feed[0]["x"]) for feed in loader()]
+
+
+def case_a_name_in_a_module_that_a_function_hides():
+    paddle.disable_static()
+    with fluid.dygraph.amp_guard(enable=False):
+        return floats(2, 3) * 2
 
 
 def case_fetched_loss():

@@ -1,0 +1,126 @@
+"""What a library gets in the place of `enable_static()`, and what it passes on.
+
+whole/programs/library_keeps_the_callers_mode runs such a library.
+"""
+
+import pytest
+
+from paddle_migrate import plan
+
+FLUID = "import paddle.fluid as fluid\n"
+DECORATOR = "@fluid_compat.in_static_mode"
+TRAINER = f"""{FLUID}
+class Trainer:
+    def __init__(self):
+        self.x = fluid.data("x", [2])
+        self.executor = fluid.Executor(fluid.CPUPlace())
+
+    def doubled(self):
+        return fluid.layers.scale(self.x, 2)
+
+    def steps(self, feed):
+        yield self.executor.run(feed=feed, fetch_list=[self.x])
+"""
+
+
+@pytest.fixture
+def migrated(tree):
+    def run(files):
+        folder = tree({"setup.py": "from setuptools import setup\nsetup()\n", "kit/__init__.py": "", **files})
+        plan(folder).apply()
+        return {name: (folder / name).read_text() for name in files}
+
+    return run
+
+
+def decorated(text):
+    lines = [line.strip() for line in text.splitlines()]
+    return [lines[number + 1] for number, line in enumerate(lines) if line == DECORATOR]
+
+
+def test_a_class_is_decorated_once_and_its_generators_by_themselves(migrated):
+    text = migrated({"kit/train.py": TRAINER})["kit/train.py"]
+    assert decorated(text) == ["class Trainer:", "def steps(self, feed):"]
+
+
+def test_a_class_that_also_serves_dygraph_is_decorated_by_method(migrated):
+    eager = "\n    def eager(self, rows):\n        return fluid.dygraph.to_variable(rows)\n"
+    text = migrated({"kit/train.py": TRAINER + eager})["kit/train.py"]
+    assert decorated(text) == ["def __init__(self):", "def steps(self, feed):"]
+
+
+def test_a_namesake_of_a_graph_method_leaves_its_callers_plain(migrated):
+    code = f"""{FLUID}
+class Net:
+    def build(self):
+        return fluid.data("x", [2])
+
+class Settings:
+    def build(self):
+        return {{}}
+
+def read_settings():
+    return Settings().build()
+
+def make():
+    return Net().build(), fluid.Executor(fluid.CPUPlace())
+"""
+    assert decorated(migrated({"kit/net.py": code})["kit/net.py"]) == ["def build(self):", "def make():"]
+
+
+@pytest.mark.parametrize(
+    "ending", ["import logging\nlogging.getLogger()\n", "if __name__ == '__main__':\n    Trainer()\n"]
+)
+def test_a_module_that_nothing_in_sight_imports_does_not_switch_on_import(migrated, ending):
+    text = migrated({"kit/train.py": TRAINER + ending})["kit/train.py"]
+    assert "\npaddle.enable_static()" not in text
+    assert ("    paddle.enable_static()" in text) == ("__main__" in ending)
+    assert decorated(text)
+
+
+def test_a_script_in_a_package_stays_a_script(migrated):
+    text = migrated({"kit/train.py": f"{TRAINER}Trainer()\n"})["kit/train.py"]
+    assert ("\npaddle.enable_static()" in text, decorated(text)) == (True, [])
+
+
+def test_a_module_that_loads_without_paddle_goes_on_doing_so(migrated):
+    code = "def start():\n    import paddle.fluid as fluid\n    return fluid.Executor(fluid.CPUPlace())\n"
+    first, *body = migrated({"kit/lazy.py": code})["kit/lazy.py"].splitlines()
+    assert first == "def start():"
+    assert all(line.startswith("    ") for line in body)
+
+
+def test_a_name_that_cannot_be_passed_on_is_marked(tree):
+    folder = tree({"kit/__init__.py": "from paddle.fluid.layers import lstm, relu\n"})
+    migration = plan(folder)
+    migration.apply()
+    (finding,) = migration.findings
+    assert "no longer passes on lstm " in finding.message
+    assert "\nrelu = " in (folder / "kit/__init__.py").read_text()
+
+
+def test_a_script_loads_the_package_no_sooner_than_it_did(migrated):
+    script = f"{FLUID}import os\nos.environ['KIT_HOME'] = '.'\nimport kit.train\n"
+    use = "fluid.layers.l2_normalize(fluid.data('x', [2]), 0)\n"
+    files = migrated({"kit/train.py": TRAINER, "main.py": script + use})
+    assert "\nimport kit.train\nfrom kit import fluid_compat\n" in files["main.py"]
+
+
+def test_the_helpers_are_imported_once(migrated):
+    code = "import paddle\nimport kit.train\nunit = paddle.fluid.layers.l2_normalize(x, 0)\n"
+    text = migrated(
+        {
+            "kit/train.py": TRAINER,
+            "kit/ops.py": f"{code}import PIL.ImageFont as f\nf.truetype().getsize('a')\n",
+        }
+    )
+    assert text["kit/ops.py"].count("import fluid_compat") == 1
+    assert text["kit/ops.py"].count("fluid_compat.") == 2
+
+
+@pytest.mark.parametrize(
+    "code", ["x = fluid.data('x', [2])", "def start():\n    return fluid.data('x', [2])"]
+)
+def test_the_helpers_are_imported_before_a_line_that_follows_the_imports(migrated, code):
+    text = migrated({"kit/__init__.py": f"{FLUID}import os\n{code}\n"})["kit/__init__.py"]
+    assert text.index("import fluid_compat") < text.index("fluid_compat.")

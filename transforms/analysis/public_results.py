@@ -1,0 +1,124 @@
+"""The 0-D results that a 2.0 to 2.4 package hands to callers out of sight, which may rely on shape [1]."""
+
+import ast
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from .libraries import Libraries
+from .modules import Module
+from .project import Project
+from .values import UNKNOWN, Value
+from .zero_dim import RESULT, RESULT_IF_TENSOR, TENSOR, ZeroDimInference
+
+_CALLED_THROUGH_OBJECT = ("forward", "__call__")
+_CONTAINERS = {"builtins.dict", "builtins.list", "collections.OrderedDict", "collections.defaultdict"}
+
+
+class PublicResults(ZeroDimInference):
+    """Inference for the migrated code: such a result gets its axis back, so no caller sees it as 0-D."""
+
+    def __init__(self, project: Project, distributed_from: frozenset[PurePath]) -> None:
+        super().__init__(project.names, project.call_graph)
+        self._project = project
+        self._libraries = project.once(Libraries, distributed_from)
+        self._results: dict[Module, dict[ast.expr, Value]] = {}
+        self._entered: set[ast.FunctionDef] = set()
+
+    def results(self, module: Module) -> dict[ast.expr, Value]:
+        """Each expression that a public function returns, with the kinds that get their axis back there."""
+        if module not in self._results:
+            self._results[module] = dict(self._find_results(module))
+        return self._results[module]
+
+    def value_as_written(self, module: Module, node: ast.expr) -> Value:
+        self.value(module, node)
+        return super()._evaluate(module, node)
+
+    def _evaluate(self, module: Module, node: ast.expr) -> Value:
+        value, kept = super()._evaluate(module, node), self.results(module).get(node)
+        if kept is None or value.isdisjoint(kept):
+            return value
+        return value - kept | {TENSOR} | (UNKNOWN if RESULT_IF_TENSOR in value else set())
+
+    def _find_results(self, module: Module) -> Iterator[tuple[ast.expr, Value]]:
+        project = self._project
+        if project.versions.of(module).release != "2.4" or not project.belongs_to_paddle(module):
+            return
+        with_paddle = {module.function_of(node) for node in project.names.paddle_names(module)}
+        for function in module.source.nodes(ast.FunctionDef):
+            if self._is_public(module, function):
+                has_tensors = function.name == "forward" or function in with_paddle
+                kinds = frozenset([RESULT, RESULT_IF_TENSOR] if has_tensors else [RESULT])
+                for statement in module.nodes_in(function, ast.Return):
+                    yield from ((part, kinds) for part in self._parts(module, statement.value))
+
+    def _is_public(self, module: Module, function: ast.FunctionDef) -> bool:
+        """In a package that scripts in sight use, that is what they reach only by a registry or the like."""
+        if _is_private(function):
+            return False
+        if (is_library := self._libraries.is_only_library(module)) or not self._libraries.top_package(module):
+            return is_library
+        owner = module.source.parents[function]
+        if function.name in _CALLED_THROUGH_OBJECT and isinstance(owner, ast.ClassDef):
+            is_made_in_sight = any(owner.name in m.calls_by_name for m in self._names.modules.near(module))
+            return bool(owner.decorator_list) or not is_made_in_sight
+        return bool(function.decorator_list) or self._call_graph.has_hidden_callers(module, function)
+
+    def _parts(self, module: Module, node: ast.expr | None) -> Iterator[ast.expr]:
+        """What is returned, alone or in a container that the function fills."""
+        made = assigned_value(module, node) if node else None
+        if isinstance(node, ast.Tuple | ast.List | ast.Dict):
+            for item in node.values if isinstance(node, ast.Dict) else node.elts:
+                yield from self._parts(module, item)
+        elif isinstance(node, ast.Call) and self._is_container(module, node):
+            yield from (keyword.value for keyword in node.keywords if keyword.arg)
+        elif isinstance(node, ast.Name) and made and self._is_container(module, made):
+            yield from self._parts(module, made)
+            yield from _items_put_in(module, node)
+        elif node is not None and not isinstance(node, ast.Starred):
+            yield node
+            yield from self._parts_from_private(module, made or node)
+
+    def _parts_from_private(self, module: Module, call: ast.expr) -> Iterator[ast.expr]:
+        """The items of a container that a private function of the module fills for it."""
+        for target in self._call_graph.targets(module, call.func) if isinstance(call, ast.Call) else ():
+            function = target.node
+            if target.module is module and isinstance(function, ast.FunctionDef):
+                if _is_private(function) and function not in self._entered:
+                    self._entered.add(function)
+                    for statement in module.nodes_in(function, ast.Return):
+                        yield from (
+                            p for p in self._parts(module, statement.value) if p is not statement.value
+                        )
+
+    def _is_container(self, module: Module, node: ast.expr) -> bool:
+        if isinstance(node, ast.Call):
+            return self._names.external(module, node.func) in _CONTAINERS
+        return isinstance(node, ast.Dict | ast.List)
+
+
+def _is_private(function: ast.FunctionDef) -> bool:
+    return function.name.startswith("_") and function.name != "__call__"
+
+
+def _items_put_in(module: Module, container: ast.Name) -> Iterator[ast.expr]:
+    parents = module.source.parents
+    for use in module.scopes.uses[module.scopes.reaching[container][0]]:
+        match parents[parents[use]]:
+            case ast.Assign(targets=[ast.Subscript(value=owner)], value=item) if owner is use:
+                yield item
+            case ast.Call(func=ast.Attribute(value=owner, attr="append"), args=[item]) if owner is use:
+                yield item
+
+
+def assigned_value(module: Module, node: ast.expr) -> ast.expr | None:
+    """The one value that a variable can have here."""
+    parents = module.source.parents
+    match module.scopes.reaching.get(node, ()) if isinstance(node, ast.Name) else ():
+        case [binding] if isinstance(statement := parents[binding], ast.Assign):
+            return statement.value
+        case [binding] if isinstance(targets := parents[binding], ast.Tuple):
+            values = getattr(parents[targets], "value", None)
+            if isinstance(values, ast.Tuple) and len(values.elts) == len(targets.elts):
+                return values.elts[[*map(id, targets.elts)].index(id(binding))]
+    return None
