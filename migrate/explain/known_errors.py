@@ -21,7 +21,7 @@ KNOWN_ERRORS = (
         r"cannot import name '?FC\b|'paddle\.fluid[\w.]*' has no attribute '(FC|Trainer|Inferencer)'"
         r"|No module named '?paddle\.(utils\.plot|v2)",
         "This is code from before Paddle 1.7, which even the last paddle.fluid does not run. "
-        "Run paddle-migrate on it.",
+        "paddle-migrate rewrites it, but has no Paddle that old to verify it against.",
     ),
     KnownError(
         r"has no attribute '_append_decoupled_weight_decay'",
