@@ -144,7 +144,7 @@ class Modes:
     def _is_switched_over(self, script: Module) -> bool:
         """A 2.x script starts in dygraph and stays there, whatever graphs its libraries build."""
         closure = self._modules.closure(script)
-        return self.has_graph_code(script) or any(map(self.sets_own_mode, closure))
+        return self.drives_graph(script) or any(map(self.sets_own_mode, closure))
 
     def _enters_dygraph(self, script: Module) -> bool:
         # A class statement alone, `class Net(Layer)`, runs nothing eagerly.
@@ -249,7 +249,8 @@ class Modes:
 
     def builds_on_import(self, module: Module) -> bool:
         modes = self._modes_reached([Defined(module, module.source.tree)])
-        return bool(modes & _GRAPH_ONLY) or (Mode.EITHER in modes and Mode.DYGRAPH not in modes)
+        starts_static = Mode.DYGRAPH not in modes and not self._versions.of(module).is_2
+        return bool(modes & _GRAPH_ONLY) or (Mode.EITHER in modes and starts_static)
 
     def shares_with_dygraph(self, module: Module) -> bool:
         """Whether a program that must never be put into static mode loads it."""
