@@ -82,8 +82,8 @@ class _Imports:
             self._enable_static()
         self._import_helpers_for_early_use()
         for need in rewrite.namespace.needs:
-            for origin in need.origins or [None]:
-                self._place_for(origin).imports[need.module, need.member, need.local_name] = None
+            for place in self._places_for(need):
+                place.imports[need.module, need.member, need.local_name] = None
         self._drop_repeats()
         for place in self.places.values():
             self._write(place, kept.pop(place.statement, []) if place.statement else [], needs_helpers_early)
@@ -93,8 +93,8 @@ class _Imports:
     def _drop_repeats(self) -> None:
         """At the top level, only the first place that needs an import gets it."""
         earlier: set[tuple[str, str | None, str]] = set()
-        for statement in self.source.tree.body:
-            if isinstance(statement, ImportStatement) and (place := self.places.get(statement)):
+        for statement in [None, *self.source.tree.body]:
+            if isinstance(statement, ImportStatement | None) and (place := self.places.get(statement)):
                 place.imports = {entry: None for entry in place.imports if entry not in earlier}
                 earlier.update(place.imports)
 
@@ -138,6 +138,27 @@ class _Imports:
             new = "paddle" if is_only_tested else value or symbol.name
             lines.append(f"{bound_name(alias)} = {rewrite.spell(statement, new)}")
         return sorted(lines)
+
+    def _places_for(self, need: Need) -> list[_Place]:
+        places = [self._place_for(origin) for origin in need.origins or [None]]
+        later = self._package_import if need.module == MODULE else None
+        ends = (place.statement and _end_of_run(self.source, place.statement) for place in places)
+        if later and all(end and end.lineno < later.lineno for end in ends):
+            return [self.places.setdefault(later, _Place(later))]
+        return places
+
+    @cached_property
+    def _package_import(self) -> ImportStatement | None:
+        """Where a script imports the package that holds the helpers, if it uses none of them before.
+
+        The lines above may prepare for that package, so the helpers must not load it sooner.
+        """
+        package = (self.rewrite.helper_home.package or "").partition(".")[0]
+        first_use = min(self.rewrite.namespace.lines_with_helpers, default=0)
+        for statement in self.rewrite.module.import_statements if package else ():
+            if self.source.parents[statement] is self.source.tree and package in _packages_of(statement):
+                return statement if statement.lineno < first_use else None
+        return None
 
     def _place_for(self, origin: ast.stmt | None) -> _Place:
         """Module-level imports serve the whole module, so the first of them takes all that comes after it."""
@@ -262,6 +283,12 @@ def cut_aliases(rewrite: Rewrite, statement: ImportStatement, gone: list[ast.ali
                 start, end = source.end(aliases[index - 1]), source.end(alias)
             between = source.text[start:end].replace(source.segment(alias), "", 1)
             rewrite.editor.replace_text(start, end, between.replace(",", "", 1) if "#" in between else "")
+
+
+def _packages_of(statement: ImportStatement) -> list[str]:
+    if isinstance(statement, ast.Import):
+        return [alias.name.partition(".")[0] for alias in statement.names]
+    return [] if statement.level else [(statement.module or "").partition(".")[0]]
 
 
 def _end_of_run(source: Source, statement: ast.stmt) -> ast.stmt:
