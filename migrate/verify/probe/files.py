@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import errno
 import functools
 import importlib
 import importlib.machinery
@@ -18,6 +19,7 @@ import sys
 import threading
 from contextlib import contextmanager
 from typing import Any, Callable, Iterator, NoReturn
+from urllib.parse import unquote, urlsplit
 
 from .view import View
 
@@ -56,6 +58,29 @@ def _replace_everywhere(replacements: dict[int, Any]) -> None:
     for name, value in list(vars(accessor).items()):
         if id(value) in replacements:
             setattr(accessor, name, staticmethod(replacements[id(value)]))
+
+
+def _across_mounts(rename: Callable[..., None]) -> Callable[..., None]:
+    """Overlays split one file system into several, and cannot rename a folder that was there before."""
+
+    @functools.wraps(rename)
+    def move(src: Any, dst: Any, **folders: Any) -> None:
+        try:
+            rename(src, dst, **folders)
+        except OSError as error:
+            if error.errno != errno.EXDEV or folders:
+                raise
+            os.lstat(src)  # The kernel refuses before it looks for the source.
+            if os.path.lexists(dst):
+                (os.rmdir if os.path.isdir(src) else os.remove)(dst)
+            if os.path.isdir(src) and not os.path.islink(src):
+                shutil.copytree(src, dst, symlinks=True)
+                shutil.rmtree(src)
+            else:
+                shutil.copy2(src, dst, follow_symlinks=False)
+                os.remove(src)
+
+    return move
 
 
 class FileGuard:
@@ -115,6 +140,7 @@ class FileGuard:
 
     def install(self) -> None:
         if not self._view:
+            _replace_everywhere({id(rename): _across_mounts(rename) for rename in (os.rename, os.replace)})
             return
 
         def by_mode(file: Any, mode: str = "r", *_: Any, **__: Any) -> dict[str, bool]:
@@ -124,6 +150,9 @@ class FileGuard:
             return _REPLACE if flags & os.O_TRUNC else _CHANGE if flags & _WRITE_FLAGS else _READ
 
         def by_database(database: Any, *_: Any, **__: Any) -> dict[str, bool] | None:
+            address = urlsplit(str(database))
+            if address.scheme == "file" and not re.search(r"mode=ro|=memory|:memory:", str(database)):
+                self._check_write(unquote(address.path))
             return None if str(database).startswith((":memory:", "file:")) else _CHANGE
 
         uses = {getattr(os, name): use for name, use in _OS_FUNCTIONS.items() if hasattr(os, name)}
