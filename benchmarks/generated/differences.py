@@ -1,4 +1,6 @@
-"""Run generated programs on 1.8.5 and, migrated, on 2.6.2: `python differences.py FIRST_SEED COUNT`.
+"""Run generated programs on 1.8.5 and, migrated, on 2.6.2 and for dygraph on 3.3.1.
+
+    python differences.py FIRST_SEED COUNT
 
 A program that differs is shrunk and printed. The exit status is 1 if any differs with no TODO. Ctrl-C
 ends the run early, with the count so far.
@@ -18,7 +20,7 @@ import numpy as np
 from programs import PRELUDE, Program, generate
 
 from paddle_migrate import migrate_source
-from paddle_migrate.verify.runtimes.build import new_python, old_python
+from paddle_migrate.verify.runtimes.build import new_python, old_python, paddle3_python
 
 # By default, each fork would first clear 500 MB.
 ENVIRONMENT = {"OMP_NUM_THREADS": "1", "FLAGS_initial_cpu_memory_in_mb": "4", "PYTHONDONTWRITEBYTECODE": "1"}
@@ -33,8 +35,8 @@ class Verdict(NamedTuple):
 
 
 class Judge:
-    def __init__(self, old: subprocess.Popen, new: subprocess.Popen) -> None:
-        self._old, self._new = old, new
+    def __init__(self, old: subprocess.Popen, new: subprocess.Popen, three: subprocess.Popen) -> None:
+        self._old, self._new, self._three = old, new, three
 
     def __call__(self, program: Program) -> Verdict:
         old = _ask(self._old, program.source, "")
@@ -43,11 +45,14 @@ class Judge:
         migrated = migrate_source(program.source)
         if work := [finding.message for finding in migrated.findings if finding.kind != "note"]:
             return Verdict("flagged", work[0])
-        new = _ask(self._new, migrated.text, migrated.helpers or "")
-        if "error" in new:
-            return Verdict("crash", new["error"])
-        difference = next(_differences(old["results"], new["results"]), None)
-        return Verdict("wrong", difference) if difference else Verdict("same")
+        targets = {"2.6.2": self._new} | ({} if program.is_static else {"3.3.1": self._three})
+        for version, worker in targets.items():
+            new = _ask(worker, migrated.text, migrated.helpers or "")
+            if "error" in new:
+                return Verdict("crash", f"{new['error']}on {version}")
+            if difference := next(_differences(old["results"], new["results"]), None):
+                return Verdict("wrong", f"{difference} on {version}")
+        return Verdict("same")
 
     def shrink(self, program: Program, verdict: Verdict) -> tuple[Program, Verdict]:
         """Takes parts away for as long as the program goes wrong in the same way."""
@@ -79,8 +84,8 @@ def judge() -> Iterator[Judge]:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         return subprocess.Popen(command, text=True, env={**os.environ, **ENVIRONMENT}, **pipes)
 
-    with start(old_python()) as old, start(new_python()) as new:
-        yield Judge(old, new)
+    with start(old_python()) as old, start(new_python()) as new, start(paddle3_python()) as three:
+        yield Judge(old, new, three)
 
 
 def main(first: int, count: int) -> int:

@@ -135,7 +135,7 @@ def operator(c):
     y = c.pick(dtypes, lambda y: y is not x and broadcast(x, y, c.is_static and y.is_batch))
     # Where the left operand is the smaller one, 1.8.5 swaps those of `//` and `%`.
     has_all_axes = x.rank >= y.rank
-    forms = ["{0} + {1}", "{0} - {1}", "{0} * {1}", "{0} / ({1} * {1} + 1)"]
+    forms = ["{0} + {1}", "{0} - {1}", "{0} * {1}", "{0} / ({1} * {1} + 1)", "sum([{0}, {1}])"]
     forms += ["{0} // ({1} * {1} + 1)", "{0} % ({1} * {1} + 2)"] * (x.dtype in INTEGERS and has_all_axes)
     return joined(c.rng.choice(forms).format(x, y), x, y, c.is_static and y.is_batch)
 
@@ -352,6 +352,7 @@ def detour(c):
     """The same tensor, by a way that the analysis may or may not follow."""
     x = c.pick()
     code = c.one_of(
-        "same({})", "dict(key={})['key']", "copy.copy([{}])[0]", "next(iter([{}]))", "Box({}).held"
-    )
+        "same({})", "dict(key={})['key']", "copy.copy([{}])[0]", "next(iter([{}]))", "Box({}).held",
+        "filed({}, gain)['value']", *["squash({})"] * 2 * (x.dtype in FLOATS),
+    )  # fmt: skip
     return replace(x, code=code.format(x))

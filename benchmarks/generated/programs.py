@@ -30,6 +30,17 @@ def same(value):
     return value
 
 
+def squash(value):
+    return layers.tanh(value)
+
+
+def filed(value, other):
+    found = {}
+    found["value"] = value
+    found["other"] = other
+    return found
+
+
 class Box:
     def __init__(self, held):
         self.held = held
@@ -66,6 +77,7 @@ DYGRAPH_OPTIONS = {
     "skip": ("continue", "break"),
     "clear": ("pass", "optimizer.clear_gradients()"),
     "freeze": ("net.gain.stop_gradient = step == 1", "net.gain.trainable = step != 2"),
+    "read": ("results.append(net.gain.gradient())",),
     "test": ("with fluid.dygraph.no_grad():\n    results.append(net(*batch)[0].numpy())",),
 }
 
@@ -159,6 +171,7 @@ class Program:
             f"batch = [{', '.join(f'fluid.dygraph.to_variable({code})' for code in self._batch())}]",
             "outputs = net(*batch)\nloss = outputs[0]\nresults += [output.numpy() for output in outputs]",
             "loss.backward()",
+            *filter(None, [self.options.get("read")]),
             *self._exit("skip", 2),
             "optimizer.minimize(loss)",
             *["other.minimize(loss)"] * has_two,

@@ -366,3 +366,33 @@ def test_a_shared_module_serves_a_static_and_a_dygraph_program(tree, cli):
     texts = {name: (folder / f"{name}.py").read_text() for name in ("shared", "graph", "eager")}
     assert [name for name, text in texts.items() if "enable_static" in text] == ["graph"]
     assert "fluid_compat.dropout(x, 0.5)" in texts["shared"]
+
+
+@pytest.mark.parametrize(("cleared", "overwrites"), [("model", False), ("other", True)])
+def test_clearing_another_network_of_the_same_class_is_not_enough(cleared, overwrites):
+    body = f"""
+        other = Net()
+        def step(model):
+            loss = model(x)
+            loss.backward()
+            sgd.minimize(loss)
+            {cleared}.clear_gradients()
+        step(net)
+    """
+    assert ("overwrite_gradients(" in migrated(program(body)).text) == overwrites
+
+
+@pytest.mark.parametrize(("layer", "is_cleared_first"), [("net", False), ("other", True)])
+def test_a_gradient_that_is_read_and_never_cleared_starts_from_zero(layer, is_cleared_first):
+    body = f"other = Net()\nfor _ in range(3):\n    STEP\n    print({layer}.fc.weight.gradient())"
+    assert (f"{layer}.fc.weight.clear_gradient()" in migrated(program(body)).text) == is_cleared_first
+
+
+def test_the_gradient_of_an_untrainable_parameter_is_marked():
+    body = "fluid.ParamAttr(trainable=False)\nSTEP\nprint(net.fc.weight.gradient())"
+    assert marked_lines(migrated(program(body))) == ["print(net.fc.weight.gradient())"]
+
+
+def test_a_logged_loss_is_a_number():
+    body = "import logging\nlogging.info('%s: %.3f', 'loss', layers.mean(x).numpy())"
+    assert "'loss', paddle.mean(x).reshape([1]).item())" in migrated(program(body)).text

@@ -122,3 +122,22 @@ def test_a_layer_can_have_a_method_that_builds_a_graph():
     """
     text = paddle_migrate.migrate_source("import paddle.fluid as fluid\n" + textwrap.dedent(code)).text
     assert 'paddle.static.data("vector", [None]).unsqueeze(1)' in text
+
+
+@pytest.mark.parametrize(
+    ("call", "is_noted"), [("row, [0, 1]", True), ("hidden(), [0, 4]", True), ("image, [2, 3]", False)]
+)
+def test_a_reduction_that_1_8_5_got_wrong_has_a_note(call, is_noted):
+    findings = paddle_migrate.migrate_source(f"{HEADER}layers.reduce_sum({call})").findings
+    assert [finding.kind for finding in findings] == ["note"] * is_noted
+
+
+@pytest.mark.parametrize(
+    ("code", "count"),
+    [
+        ("layers.abs(hidden())[0][0]", 1),
+        ("layers.transpose(layers.matmul(hidden(), hidden()), [1, 0])[0]", 0),
+    ],
+)
+def test_only_what_may_have_no_axis_is_given_one(code, count):
+    assert paddle_migrate.migrate_source(HEADER + code).text.count("atleast_1d") == count

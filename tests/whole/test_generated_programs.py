@@ -31,12 +31,12 @@ def test_generated_programs_give_the_same(differences, judge):
 
 def test_a_planted_fault_is_found_and_shrunk(differences, judge):
     def faulty(source, real=differences.migrate_source):
-        return real(source.replace("layers.reduce_sum(", "layers.reduce_prod("))
+        return real(source.replace("layers.reduce_max(", "layers.reduce_min("))
 
     programs = map(differences.generate, SEEDS)
     with mock.patch.object(differences, "migrate_source", faulty):
-        program = next(p for p in programs if "reduce_sum" in str(p.steps) and judge(p).kind == "wrong")
+        program = next(p for p in programs if "reduce_max" in str(p.steps) and judge(p).kind == "wrong")
         small, _ = judge.shrink(program, judge(program))
-    assert "reduce_sum" in small.steps[-1].code
+    assert "reduce_max" in small.steps[-1].code
     assert len(small.steps) < len(program.steps)
     assert small.options == {}

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 
 from ..signatures import FLUID, OLD
-from ..syntax.binder import literal
+from ..syntax.binder import literal, passed_in_sight
 from .arithmetic import takes_only_floats
 from .modules import Module
 from .names import Names
@@ -137,7 +137,9 @@ class Demands:
         is_float = _TAKE_FLOATS.fullmatch(name) or (
             _KEEP_THE_TYPE.fullmatch(name) and self.needs_floats(module, call, room)
         )
-        return Tensor("float" if is_float else None)
+        order = passed_in_sight(call, "x perm") if name == "transpose" else None
+        axes = literal(order) if order else None
+        return Tensor("float" if is_float else None, len(axes) if isinstance(axes, list | tuple) else None)
 
 
 def _completed(tensor: Tensor, demand: Tensor) -> Tensor:

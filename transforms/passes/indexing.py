@@ -153,6 +153,12 @@ def _single_element(rewrite: Rewrite, node: ast.Subscript, indices: list[ast.exp
     project, module = rewrite.project, rewrite.module
     if not _may_have_rank(value, len(indices)) or _is_unpacked(rewrite, node, value):
         return
+    # What is indexed again is no single element, unless the source shows that.
+    is_indexed = (
+        getattr(outer := rewrite.source.parents[node], "value", None) is node and type(outer) is ast.Subscript
+    )
+    if is_indexed and len(indices) not in {tensor.rank for tensor in tensors(value)}:
+        return
     is_key = any(kind_of(atom) is str for index in indices for atom in project.value(module, index))
     if is_key or ignores_rank(project, module, node):
         return

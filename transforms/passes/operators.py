@@ -9,11 +9,13 @@ from itertools import product, starmap
 
 from ..analysis.arithmetic import LARGEST_INTEGER, ORDERINGS, same_rank, takes_only_floats
 from ..analysis.values import (
+    ARRAY,
     Atom,
     Constant,
     Made,
     Tensor,
     Value,
+    elements,
     is_tensor,
     kind_of,
     operands,
@@ -49,6 +51,19 @@ def run(rewrite: Rewrite) -> None:
     for test in source.nodes(ast.Compare):
         if len(test.ops) == 1 and isinstance(test.ops[0], ORDERINGS):
             _migrate(_Operation(rewrite, test, test.left, test.ops[0], test.comparators[0]))
+    for call in rewrite.module.calls_by_name.get("sum", ()):
+        if _adds_up_batches(rewrite, call):
+            rewrite.rename(call.func, "fluid_compat.sum_by_row")
+
+
+def _adds_up_batches(rewrite: Rewrite, call: ast.Call) -> bool:
+    """Whether it is Python's `sum`, in a graph, of batches that visibly differ in rank."""
+    project, module = rewrite.project, rewrite.module
+    if not call.args or project.names.external(module, call.func) != "builtins.sum":
+        return False
+    items = [t for t in tensors(elements(project.value(module, call.args[0]))) if t.rank and not t.is_single]
+    differ = len({item.rank for item in items}) > 1 and any(item.batched is not False for item in items)
+    return differ and not project.modes.may_be_eager(module, call)
 
 
 def arithmetic_in(source: Source) -> Iterator[tuple[ast.BinOp | ast.AugAssign, ast.expr, ast.expr]]:
@@ -105,6 +120,10 @@ class _Operation:
         has_reflection = not isinstance(self.operator, ast.FloorDiv | ast.Mod)
         return operands(self.x) + (operands(self.y) if has_reflection and not is_tensor(self.x) else [])
 
+    @cached_property
+    def in_graph(self) -> bool:
+        return not self.rewrite.project.modes.is_only_eager(self.rewrite.module, self.node)
+
     @property
     def is_division(self) -> bool:
         return type(self.operator) in _DIVISIONS
@@ -119,6 +138,9 @@ class _Operation:
     def may_be_integer(self) -> bool:
         demands, module = self.rewrite.project.demands, self.rewrite.module
         if isinstance(self.node, ast.BinOp) and demands.needs_floats(module, self.node):
+            return False
+        # Dygraph refused two types.
+        if is_tensor(self.y) and all(tensor.is_float for tensor in tensors(self.y)) and not self.in_graph:
             return False
         # One that is visibly a float speaks for those whose way here is lost.
         is_hidden = not any(tensor.is_float for tensor in operands(self.x) or self.leaders)
@@ -139,13 +161,11 @@ def _migrate(operation: _Operation) -> None:
         return
     if not operation.is_on_tensors or any(kind_of(atom) is str for atom in operation.x):
         return
-    rewrite = operation.rewrite
-    in_graph = not rewrite.project.modes.is_only_eager(rewrite.module, operation.node)
-    if in_graph and _may_line_up_rows(operation):
+    if operation.in_graph and _may_line_up_rows(operation):
         _line_up_rows(operation)
     elif operation.is_division and operation.may_be_integer:
         _divide_integers(operation)
-    elif _may_be_promoted(operation, in_graph):
+    elif _may_be_promoted(operation):
         _keep_left_type(operation)
     elif operation.may_be_integer:
         _keep_integers(operation)
@@ -218,7 +238,7 @@ def _only_lacks_axes(operation: _Operation) -> bool:
         return False
     divides_integers = operation.is_division and operation.may_be_integer
     is_stored = isinstance(operation.node, ast.AugAssign) and (lefts[0].rank or 0) < (rights[0].rank or 0)
-    return not (divides_integers or is_stored or _may_be_promoted(operation, in_graph=True))
+    return not (divides_integers or is_stored or _may_be_promoted(operation))
 
 
 def _divide_integers(operation: _Operation) -> None:
@@ -228,7 +248,7 @@ def _divide_integers(operation: _Operation) -> None:
         write_floor_division(operation.rewrite, operation.left, operation.right)
 
 
-def _may_be_promoted(operation: _Operation, in_graph: bool) -> bool:
+def _may_be_promoted(operation: _Operation) -> bool:
     """1.x cast the right operand to the type of the left; 2.x takes the wider of two floating types."""
     origins, module = operation.rewrite.project.origins, operation.rewrite.module
 
@@ -241,7 +261,7 @@ def _may_be_promoted(operation: _Operation, in_graph: bool) -> bool:
         if left.dtype not in (None, "float", "float32"):
             return False
         return right.dtype == "float64" or (
-            in_graph and right.dtype in (None, "float") and origins.has_float64(module)
+            operation.in_graph and right.dtype in (None, "float") and origins.has_float64(module)
         )
 
     return any(starmap(may_be_wider, product(operands(operation.x), tensors(operation.y))))
@@ -259,6 +279,9 @@ def _keep_integers(operation: _Operation) -> None:
     """A Python float left an integer tensor its type. Now it makes a float of it."""
     sides = [(operation.right, operation.y, operation.x), (operation.left, operation.x, operation.y)]
     for number, value, other in sides:
+        if value >= ARRAY and any(tensor.is_integer for tensor in tensors(other)):
+            operation.use_helper("operate")  # NumPy's float64 is a Python float.
+            return
         floats = [a for a in value if kind_of(a) is float and not takes_only_floats(operation.operator, a)]
         if not floats or not (found := [t for t in operands(other) if t.is_integer or t.dtype is None]):
             continue

@@ -26,9 +26,12 @@ def _unsqueezed(call: Call) -> str | None:
     return f"{{}}.unsqueeze({axes if len(axes) > 1 else axes[0]})" if axes else None
 
 
-def _divides_integers_eagerly(call: Call) -> bool:
-    """There, paddle.divide gives floats from 3.0 on."""
-    return call.is_eager and may_be_integer(call, "x")
+def _may_divide_integers(call: Call) -> bool:
+    """Run eagerly, as lifted graph code is too, paddle.divide gives floats from 3.0 on."""
+    if call.project.demands.needs_floats(call.module, call.node):
+        return False
+    is_float = any(tensor.is_float for side in "xy" for tensor in as_tensors(call.value(side)))
+    return may_be_integer(call, "x") or (call.is_eager and not is_float)
 
 
 def _elementwise(name: str, new: str, *special: Form) -> Rule:
@@ -120,7 +123,7 @@ RULES = [
     _elementwise("add", "paddle.add"),
     _elementwise("sub", "paddle.subtract"),
     _elementwise("mul", "paddle.multiply"),
-    _elementwise("div", "paddle.divide", form("fluid_compat.divide(x, y)", _divides_integers_eagerly)),
+    _elementwise("div", "paddle.divide", form("fluid_compat.divide(x, y)", _may_divide_integers)),
     _elementwise("max", "paddle.maximum"),
     _elementwise("min", "paddle.minimum"),
     _elementwise("pow", "paddle.pow"),

@@ -80,7 +80,7 @@ def _averaged(call: Call) -> Value:
 
 def _wrong_in_1(call: Call) -> str | None:
     axes, rank = _axes(call), call.rank("input") or 0
-    if axes and rank > 2 and (len(axes) == rank or (rank > 4 and len(axes) > 1)):
+    if axes and len(axes) > 1 and (len(axes) == rank or max(rank, max(axes) + 1, -min(axes)) > 4):
         return "1.8.5 gave wrong numbers for this many axes at once. 2.6 gives the true ones."
     if axes == [] and call.literal("keep_dim") is True:
         return (
@@ -105,11 +105,15 @@ def _call_of(name: str, more: str = "") -> str:
     return f"paddle.{name}(input, axis=dim, keepdim=keep_dim, {more}name=name)"
 
 
+def _may_be_int32(call: Call, parameter: str) -> bool:
+    found = {t.dtype for t in as_tensors(call.value(parameter))}
+    is_possible = "int32" in found or (None in found and call.project.may_have_int32(call.module))
+    return is_possible and not call.project.demands.needs_floats(call.module, call.node)
+
+
 def _keeps_its_type(call: Call) -> bool:
     """2.x sums int32 as int64 unless it is told otherwise."""
-    found = {t.dtype for t in as_tensors(call.value("input"))}
-    may_be_int32 = "int32" in found or (None in found and call.project.may_have_int32(call.module))
-    return not may_be_int32 or call.project.demands.needs_floats(call.module, call.node)
+    return not _may_be_int32(call, "input")
 
 
 def _may_be_empty(call: Call) -> bool:
@@ -124,6 +128,11 @@ def _position(name: str) -> Rule:
         )
 
     return call(f"layers.{name}", f"paddle.{name}(x, axis=axis)", gives=gives)
+
+
+def _may_widen_in_3(call: Call) -> bool:
+    """Paddle 3 gives running sums of int32 as int64."""
+    return call.is_eager and _may_be_int32(call, "x")
 
 
 def _needs_no_stop(call: Call) -> bool:
@@ -155,6 +164,7 @@ RULES = [
     _position("argmin"),
     call(
         "layers.cumsum",
+        form("fluid_compat.cumsum", _may_widen_in_3),
         form("paddle.cumsum(x, axis=-1)", lambda call: call.literal("axis") is None),
         form("paddle.cumsum(x, axis=axis)", lambda call: isinstance(call.literal("axis"), int)),
         form("paddle.cumsum(x, axis=-1) - x", exclusive=True),

@@ -58,6 +58,11 @@ def _reshaped(call: Call) -> Value:
     return frozenset(t.reshaped(rank, batched(t)) for t in as_tensors(call.value("x")))
 
 
+def _transposed(call: Call) -> Value:
+    found = as_tensors(picked_from("x", same_rank)(call))
+    return frozenset(replace(t, rank=length(call, "perm") or t.rank) for t in found)
+
+
 def _sizes(call: Call) -> Value:
     return one(Tensor("int32", 1, batched=False, counts=True))
 
@@ -164,7 +169,7 @@ RULES = [
         then_act=True,
         gives=_reshaped,
     ),
-    moved("layers.transpose", "paddle.transpose", gives=picked_from("x", same_rank)),
+    moved("layers.transpose", "paddle.transpose", gives=_transposed),
     moved("layers.cast", "paddle.cast", gives=_cast),
     moved("layers.slice", "paddle.slice", gives=picked_from("input", same_rank, "axes")),
     call(

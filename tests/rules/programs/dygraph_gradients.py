@@ -214,3 +214,36 @@ def case_a_layer_is_built_only_once():
         model(floats(3))
         model.gain.set_value(np.full(3, 2, "float32"))
         return model(floats(3))
+
+
+def slope_at(model, x):
+    layers.mean(model(x)).backward()
+    return x.gradient()
+
+
+def case_gradient_of_an_input_in_each_call():
+    with dygraph.guard():
+        model, x = Watched(), floats(2, 3)
+        found = [slope_at(model, x), slope_at(model, x)]
+        for _ in range(2):
+            slope_at(model, x * 3)
+            found.append(x.gradient())
+        return found
+
+
+class Unregistered(dygraph.Layer):
+    def __init__(self):
+        super().__init__()
+        self.parts = [dygraph.Linear(3, 1, param_attr=fluid.initializer.Constant(0.5))]
+
+
+def case_clearing_misses_a_layer_in_a_plain_list():
+    with dygraph.guard():
+        model = Unregistered()
+        optimizer = fluid.optimizer.SGD(0.1, model.parts[0].parameters())
+        for _ in range(3):
+            loss = layers.mean(model.parts[0](floats(4, 3)))
+            loss.backward()
+            optimizer.minimize(loss)
+            model.clear_gradients()
+        return model.parts[0].weight

@@ -1,6 +1,7 @@
 """Operations that 1.8.5 computed otherwise in dygraph than in a graph."""
 
-from given import floats, options, tensor
+import numpy as np
+from given import floats, hidden, options, tensor
 from paddle.fluid import dygraph, initializer, layers
 
 
@@ -45,3 +46,28 @@ class Scorer(dygraph.Layer):
 def case_one_element_keeps_its_shape():
     with dygraph.guard():
         return Scorer()(floats(2, 3))[0][1], floats(2, 3)[1, 0].numpy()[0]
+
+
+def case_integers_keep_their_type():
+    with dygraph.guard():
+        ids = tensor([7, -7, 3], "int32")
+        return layers.cumsum(ids), layers.elementwise_div(hidden(ids), hidden(ids * ids - 47))
+
+
+class Meter:
+    def __init__(self):
+        self.total = 0
+
+    def add(self, value):
+        self.total += value
+
+
+def case_fetched_arrays_are_numbers():
+    with dygraph.guard():
+        meter, table, history = Meter(), np.zeros(2), []
+        for step in range(2):
+            loss = layers.mean(floats(3))
+            table[step] = loss.numpy()
+            meter.add(loss.numpy())
+            history.append(loss.numpy())
+        return table, float(history[-1]), float("%.3f" % (sum(history) / 2)), int(meter.total * 100)

@@ -1,3 +1,4 @@
+import numpy as np
 import paddle.fluid as fluid
 from given import floats, hidden, ints
 from paddle.fluid import layers
@@ -96,3 +97,11 @@ def case_a_dict_that_is_filled_out_of_sight():
     inputs = {}
     hidden(inputs)["ids"] = ints(4, low=-9, high=9)
     return layers.abs(inputs["ids"] / 2)
+
+
+def case_sum_of_a_column_and_a_vector():
+    return sum([fluid.data("column", [None, 1]), fluid.data("vector", [None])])
+
+
+def case_a_numpy_float_beside_integers():
+    return fluid.data("ids", [3], "int64") * np.sqrt(4.0)

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from ...signatures import FLUID
 from ...syntax.binder import literal
@@ -10,7 +11,7 @@ from ..modules import Module
 from ..project import Call, Project
 from ..uses import local_uses
 from ..values import UNKNOWN, Made, Value, is_tensor, tensors
-from .lineage import makes_parameter, origin_test, origins
+from .lineage import makes_parameter, origin_test, origins, sources
 from .objects import DYGRAPH, as_method_call, is_layer, layer_around, method_calls, per_family
 
 _LAYERS = f"{FLUID}.layers"
@@ -115,7 +116,8 @@ def _changing(project: Project, modules: list[Module]) -> Callable[[Module, ast.
     """The test for a tensor that is updated or written in place."""
     written = _written(project, modules[0])
     return origin_test(
-        project, lambda place: makes_parameter(project, place) or (not place.depth and place.node in written)
+        partial(sources, project),
+        lambda place: makes_parameter(project, place) or (not place.depth and place.node in written),
     )
 
 

@@ -10,8 +10,8 @@ from ...syntax.source import walk
 from ..call_graph import passed_for
 from ..modules import Module
 from ..project import Call, Project
-from ..values import UNKNOWN, Made, tensors
-from .lineage import Place, callees, functions_reaching, sources
+from ..values import Made, tensors
+from .lineage import Place, callees, functions_reaching, origins, sources
 from .objects import (
     DYGRAPH,
     MethodCall,
@@ -223,22 +223,40 @@ def _clears(project: Project, clears: list[MethodCall], update: MethodCall, opti
     )
     candidates = [call for call in optimizers if call.node in made_here] or optimizers
     for optimizer in candidates:
-        owners = _owners(project, Place(optimizer.module, optimizer.arguments["parameter_list"].value, 1))
-        for module, owner in owners:
+        for module, owner in parameter_owners(optimizer):
             if owner is None:
                 return False
-            is_named = any(f"{ast.unparse(owner)}.".startswith(f"{text}.") for text in cleared)
             # A model that is handed to the function which makes the optimizer goes by another name there.
-            is_elsewhere = module.function_of(owner) is not update.module.function_of(update.node)
-            kinds = project.value(module, owner) - UNKNOWN
-            is_alike = any(kinds & project.value(clear.module, clear.receiver) for clear in clears)
-            if not is_named and not (is_elsewhere and is_alike and len(owners) == 1):
+            made = _makers(project, module, owner)
+            if not any(
+                holds(clear.receiver, owner)
+                or (made and made == _makers(project, clear.module, clear.receiver))
+                for clear in clears
+            ):
                 return False
     return bool(candidates)
 
 
+def holds(layer: ast.expr, part: ast.expr) -> bool:
+    """Whether `part` is the layer or a field of it. A list in between may be one that it does not know of."""
+    text = ast.unparse(layer)
+    while ast.unparse(part) != text:
+        if not isinstance(part, ast.Attribute):
+            return False
+        part = part.value
+    return True
+
+
+def _makers(project: Project, module: Module, node: ast.expr) -> set[ast.AST]:
+    return {p.node for p in origins(project, module, node) if isinstance(p.node, ast.Call) and not p.depth}
+
+
+def parameter_owners(optimizer: Call) -> list[tuple[Module, ast.expr | None]]:
+    """The layers whose parameters() make up its list. None stands for any other part."""
+    return _owners(optimizer.project, Place(optimizer.module, optimizer.arguments["parameter_list"].value, 1))
+
+
 def _owners(project: Project, place: Place, steps: int = 0) -> list[tuple[Module, ast.expr | None]]:
-    """The layers whose parameters() make up a list. None stands for any other part."""
     match place.node:
         case ast.Call(func=ast.Attribute(attr="parameters", value=owner)):
             return [(place.module, owner)]

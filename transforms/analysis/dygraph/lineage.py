@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Container, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from ...signatures import FLUID
@@ -34,28 +35,31 @@ class Place(NamedTuple):
     depth: int = 0
 
 
+_Step = Callable[[Place], list[Place]]
+
+
 def origins(project: Project, module: Module, node: ast.AST) -> list[Place]:
     """Every place in sight that the very same object can have passed through, this one first."""
-    return [*_way_back(project, Place(module, node), frozenset())]
+    return [*_way_back(Place(module, node), partial(sources, project), ())]
 
 
-def _way_back(project: Project, start: Place, skipped: Container[Place]) -> Iterator[Place]:
+def _way_back(start: Place, step: _Step, skipped: Container[Place]) -> Iterator[Place]:
     found, seen = [start], {start}
     for place in found:
         yield place
-        for earlier in sources(project, place):
+        for earlier in step(place):
             if earlier not in seen and 0 <= earlier.depth <= _DEEPEST_NESTING and earlier not in skipped:
                 seen.add(earlier)
                 found.append(earlier)
 
 
-def origin_test(project: Project, is_wanted: Callable[[Place], bool]) -> Callable[[Module, ast.AST], bool]:
+def origin_test(step: _Step, is_wanted: Callable[[Place], bool]) -> Callable[[Module, ast.AST], bool]:
     """Asks of many values whether one of their origins is wanted, and takes no way in vain twice."""
     in_vain: set[Place] = set()
 
     def test(module: Module, node: ast.AST) -> bool:
         passed = []
-        for place in _way_back(project, Place(module, node), in_vain):
+        for place in _way_back(Place(module, node), step, in_vain):
             if is_wanted(place):
                 return True
             passed.append(place)

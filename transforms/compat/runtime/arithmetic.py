@@ -97,6 +97,13 @@ def operate_by_mode(x: Any, symbol: str, y: Any) -> Any:
     return operate(x, symbol, y) if paddle.in_dynamic_mode() else operate_by_row(x, symbol, y)
 
 
+def sum_by_row(terms: Any, start: Any = 0) -> Any:
+    """Python's `sum`, with the `+` of a 1.x graph."""
+    for term in terms:
+        start = operate_by_row(start, "+", term)
+    return start
+
+
 def increment(x: Tensor, value: float = 1.0, in_place: bool = True) -> Tensor:
     return paddle.increment(x if in_place else paddle.assign(x), value)
 

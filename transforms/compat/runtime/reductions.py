@@ -44,6 +44,7 @@ def cumsum(x: Tensor, axis: int | None = None, exclusive: Any = None, reverse: A
     """Running sums, along the last axis by default. `exclusive` leaves each element out of its own."""
     axis = -1 if axis is None else axis
     sums = paddle.cumsum(x.flip(axis), axis).flip(axis) if reverse else paddle.cumsum(x, axis)
+    sums = sums if sums.dtype == x.dtype else sums.astype(x.dtype)  # Paddle 3 widens int32.
     return sums - x if exclusive else sums
 
 

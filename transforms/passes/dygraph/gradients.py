@@ -4,19 +4,22 @@ import ast
 from functools import partial
 
 from ...analysis.dygraph.evaluation import evaluations_that_matter, switches_gradients
+from ...analysis.dygraph.gradient_reads import reads_of_untrainable, stale_reads
 from ...analysis.dygraph.gradients import backwards, may_add_up, optimizers_in
-from ...analysis.dygraph.lineage import is_parameter, origins
 from ...analysis.dygraph.name_scopes import is_before_1_7
-from ...analysis.dygraph.objects import MethodCall, is_paddle_method, method_calls, method_calls_in
+from ...analysis.dygraph.objects import method_calls
 from ...analysis.dygraph.training_mode import is_mode_switch
 from ...analysis.modules import Module
 from ...analysis.project import Project
 from ...engine.call_edits import drop_argument, method_to_helper
 from ...engine.rewrite import Rewrite
 from ...syntax.binder import passed_in_sight
-from ...syntax.code import is_plain
 
 _ADDS_UP = "backward() overwrote gradients in 1.x, and now adds to them. Clear them before this line."
+_NO_GRADIENT = (
+    "in 2.x a parameter that is declared with `trainable=False` has no gradient, and this gives None for it. "
+    "If you need that gradient, declare it trainable and leave it out of the optimizer."
+)
 _UNSURE_VERSION = (
     "this program holds 2.x code. If it ran on 1.x, backward() overwrote gradients, and they must now "
     "be cleared before this line. If it ran on 2.0 or later, nothing changes."
@@ -32,7 +35,7 @@ def run(rewrite: Rewrite) -> None:
     for call in own:
         if strategy := passed_in_sight(call.node, "backward_strategy"):
             drop_argument(rewrite, call.node, strategy)
-    _clear_what_is_read(rewrite, own)
+    _gradient_reads(rewrite)
     if not is_before_1_7(rewrite.project, rewrite.module):
         _mode_switches(rewrite)
 
@@ -77,16 +80,15 @@ def _parameter_lists(project: Project, modules: list[Module]) -> list[ast.expr]:
     return found
 
 
-def _clear_what_is_read(rewrite: Rewrite, backwards: list[MethodCall]) -> None:
-    reads = [
-        c
-        for c in method_calls([rewrite.module], "gradient")
-        if not c.node.args and is_paddle_method(rewrite.project, c)
-    ]
-    stale = {(_stale_after(rewrite, read, backwards), read.receiver_text): None for read in reads}
-    for backward, tensor in stale:
-        if backward:
-            rewrite.editor.insert_before(_statement(backward), partial(list, [f"{tensor}.clear_gradient()"]))
+def _gradient_reads(rewrite: Rewrite) -> None:
+    for backward, tensor in dict.fromkeys(stale_reads(rewrite.project, rewrite.module)):
+        statement = rewrite.source.statement(backward)
+        if tensor and isinstance(statement, ast.stmt):
+            rewrite.editor.insert_before(statement, partial(list, [f"{tensor}.clear_gradient()"]))
+        else:
+            rewrite.todo(backward, _ADDS_UP)
+    for read in reads_of_untrainable(rewrite.project, rewrite.module):
+        rewrite.todo(read.node, _NO_GRADIENT)
 
 
 def _mode_switches(rewrite: Rewrite) -> None:
@@ -97,38 +99,3 @@ def _mode_switches(rewrite: Rewrite) -> None:
                 method_to_helper(rewrite, call, f"{call.method.attr}_mode")
         elif call.node in evaluations_that_matter(project, module):
             rewrite.todo(call.node, _EVAL_STAYS)
-
-
-def _statement(call: MethodCall) -> ast.stmt:
-    statement = call.module.source.statement(call.node)
-    assert isinstance(statement, ast.stmt)
-    return statement
-
-
-def _stale_after(rewrite: Rewrite, read: MethodCall, backwards: list[MethodCall]) -> MethodCall | None:
-    """The backward() before which this gradient must be cleared, where no optimizer sees to that."""
-    module, source = rewrite.module, rewrite.source
-    function = module.function_of(read.node)
-    earlier = [
-        b for b in backwards if module.function_of(b.node) is function and b.node.lineno <= read.node.lineno
-    ]
-    root = next((node for node in ast.walk(read.receiver) if isinstance(node, ast.Name)), None)
-    if not earlier or root is None:
-        return None
-    last, bindings = earlier[-1], module.scopes.reaching.get(root, ())
-    made_at = max((getattr(binding, "lineno", 0) for binding in bindings), default=0)
-    is_made_later = made_at > last.node.lineno
-    loops = [a for a in source.ancestors(last.node) if isinstance(a, ast.For | ast.While)]
-    repeats = any(is_made_later or loop.lineno > made_at for loop in loops)
-    if not repeats and sum(is_made_later or b.node.lineno > made_at for b in earlier) < 2:
-        return None
-    project = rewrite.project
-    is_input = not is_parameter(project, origins(project, module, read.receiver))
-    around = function or source.tree
-    clears = method_calls_in(module, around, "clear_gradient", *([] if is_input else ["clear_gradients"]))
-    if clears or (not is_input and optimizers_in(project, list(project.modes.companions(module)))):
-        return None
-    if is_made_later or not is_plain(read.receiver):
-        rewrite.todo(last.node, _ADDS_UP)
-        return None
-    return last
