@@ -11,7 +11,7 @@ from .exclusions import Exclusions, is_skipped
 from .launch_scripts import is_shell_script, old_launch_flags
 from .pins import lists_requirements, old_pins
 from .settings import Settings
-from .sources import Refused, SourceFile, is_source, read_source, read_text
+from .sources import MAX_CODE_SIZE, MAX_NOTEBOOK_SIZE, Refused, SourceFile, is_source, read_source, read_text
 from .surroundings import Extent, extent_of, modules_near, rough_text
 
 _NAMES_FLUID = re.compile(r"^[^#\n]*(\bpaddle\.fluid\b|\bfrom paddle import fluid\b)")
@@ -25,6 +25,14 @@ def root_of(path: Path) -> Path:
 
 def _is_only_searched(path: Path) -> bool:
     return lists_requirements(path) or is_shell_script(path) or path.suffix == ".pyx"
+
+
+def _is_large_table(path: Path) -> bool:
+    """A generated module, as jieba's probabilities are, that has nothing to migrate."""
+    is_large = (
+        path.suffix == ".py" and path.is_file() and MAX_CODE_SIZE < path.stat().st_size < MAX_NOTEBOOK_SIZE
+    )
+    return is_large and not re.search(rb"paddle|fluid", path.read_bytes())
 
 
 def resolve_paths(paths: Sequence[str | os.PathLike[str]]) -> list[Path]:
@@ -99,7 +107,7 @@ class Sources:
         except OSError as error:
             self._fail(path, named, f"cannot be read: {error.strerror}")
         except Refused as refusal:
-            self._fail(path, named, str(refusal))
+            self._fail(path, None if _is_large_table(path) else named, str(refusal))
 
     def _fail(self, path: Path, named: Path | None, message: str) -> None:
         if named is not None:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import MigrateError
-from ..transforms import is_helper_module
+from ..transforms import imported_among, is_helper_module, outline
 from .files import read_if_present, remove_drafts, sole_writer, write_atomically
 from .installed import installed_paths
 from .originals import History, Store, Write, digest, lineage
+from .surroundings import rough_text
 
 
 @dataclass(frozen=True)
@@ -79,11 +80,8 @@ class _Undo:
         for file in chosen:
             if file not in helpers:
                 self._undo(file)
-        still_migrated = [self._content(file) or b"" for file in self._writes.keys() - helpers]
-        # Helper modules go with the last file that may import one.
-        for helper in sorted(helpers):
-            if not any(os.fsencode(helper.stem) in content for content in still_migrated):
-                self._undo(helper)
+        for helper in self._unused(helpers):
+            self._undo(helper)
         for folder in {file.parent for file in self._now_at.values()}:
             remove_drafts(folder)
         set_aside = []
@@ -91,6 +89,18 @@ class _Undo:
             store.save()
             set_aside += store.sweep(self._disposable)
         return Undone(*map(tuple, (self._restored, self._edited, self._missing, set_aside)))
+
+    def _unused(self, helpers: set[Path]) -> list[Path]:
+        """A helper module goes with the last file of its project that may import it."""
+        texts = {file: rough_text(self._now_at[file]) for file in self._writes.keys() - helpers}
+        outlines = (outline(file, text) for file, text in texts.items())
+        imported = imported_among(outlines, (outline(helper, "") for helper in helpers))
+
+        def is_named(helper: Path) -> bool:
+            root = self._writes[helper][-1].store.root
+            return any(file.is_relative_to(root) and helper.stem in text for file, text in texts.items())
+
+        return sorted(helper for helper in helpers if helper not in imported and not is_named(helper))
 
     def _content(self, file: Path) -> bytes | None:
         return read_if_present(self._now_at[file])

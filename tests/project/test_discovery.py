@@ -92,6 +92,7 @@ def test_names_from_run_are_followed(tree, cli):
         ({"Pipfile": '[packages]\n"paddlepaddle" = "==1.8.5"\n'}, "Pipfile:2"),
         ({"requirements.txt": "numpy\r\npaddlepaddle==1.8.5\r\n".encode("utf-16")}, "requirements.txt:2"),
         ({"pyproject.toml": '[tool.poetry.dependencies]\npaddlepaddle = "^2.4"\n'}, None),
+        ({"table.py": b"x = 1\n" * 400_000}, None),
         ({"__MACOSX/._a.py": b"\0\5\x16\7\xb0", "._a.py": b"\0\5\x16\7\xb0"}, None),
     ],
 )

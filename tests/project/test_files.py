@@ -62,7 +62,7 @@ def test_code_without_paddle_keeps_its_bytes(tree, cli, snapshot):
         (NET.encode("utf-16"), "is not valid UTF-8"),
         (b"# coding: nope\n", "unknown encoding"),
         (b"x = 1\0\n", "null bytes"),
-        (b"x = 1\n" * 400_000, "the limit is 2 MB"),
+        (b"import paddle\n" * 200_000, "the limit is 2 MB"),
         (b"x = 1" + b" + 1" * 600, "the limit is 500 levels"),
         (b"x = 1" + b" + 1" * 200_000, "the limit is 500 levels"),
         (b"x = " + b"(" * 300 + b")" * 300, "too many nested parentheses"),

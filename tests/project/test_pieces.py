@@ -130,8 +130,9 @@ def test_a_run_says_what_is_left_and_the_last_one_with_fluid_exits_1_for_it(tree
     assert cli(".").status == 0
 
 
-@pytest.mark.parametrize("first", ["models/ids.py", "data", "train.py"])
-def test_a_clone_that_was_committed_halfway_is_told_so(tree, cli, first):
+@pytest.mark.parametrize(("first", "pin"), [("models/ids.py", ""), ("data", ""), ("train.py", "==1.8.5")])
+def test_a_clone_that_was_committed_halfway_is_told_so(tree, cli, first, pin):
+    tree({"requirements.txt": f"paddlepaddle{pin}"})
     folder = tree({name: text.replace("from common", "from paddle") for name, text in PROJECT.items()})
     assert cli(first).status == 0
     shutil.rmtree(folder / ".paddle-migrate")
@@ -142,15 +143,16 @@ def test_a_clone_that_was_committed_halfway_is_told_so(tree, cli, first):
 @pytest.mark.parametrize(
     ("net", "more"),
     [
-        ("net.py", {"requirements.txt": "paddlepaddle>=2.1"}),
+        ("net.py", {}),
         ("net.py", {"net.py": f"import paddle\npaddle.to_tensor(1)\n{IDS}"}),
-        ("net/__init__.py", {}),
+        ("net/__init__.py", {"requirements.txt": "paddlepaddle==1.8.5"}),
     ],
 )
 def test_a_program_for_2x_is_not_taken_for_such_a_clone(tree, net, more):
-    assert (
-        plan(tree({net: IDS, "main.py": "import net, paddle\npaddle.to_tensor(1)\n", **more})).exit_code == 0
-    )
+    folder = tree({net: IDS, "main.py": "import net, paddle\npaddle.to_tensor(1)\n", **more})
+    assert not [
+        found for found in plan(folder).findings if found.kind == "todo" and found.path.suffix == ".py"
+    ]
 
 
 def test_a_clone_of_a_finished_migration_has_nothing_left(tree, cli):

@@ -99,3 +99,14 @@ def test_format_1_opens_and_a_later_format_is_refused(tree, cli):
     tree({".paddle-migrate/manifest.json": json.dumps(manifest)})
     assert cli("undo", ".").status == 0
     assert (folder / "a.py").read_text() == "old\n"
+
+
+def test_a_helper_module_stays_only_for_files_that_can_import_it(tree, snapshot):
+    """The outer project has a helper module of its own, and its store lies above the inner one's."""
+    folder = tree({"a.py": NET})
+    paddle_migrate.plan(folder).apply()
+    before = snapshot(tree({"env/site-packages/b/__init__.py": NET}))
+    paddle_migrate.plan(inner := folder / "env/site-packages/b").apply()
+    assert (inner / ".paddle-migrate").is_dir() and (inner / "fluid_compat.py").exists()
+    paddle_migrate.undo(inner)
+    assert snapshot(folder) == before

@@ -28,13 +28,15 @@ FILES = {
     "fluid_compat.py": b"",
     "lib/net.py": b"VERSION = 'migrated'",
     "../shared/tools/__init__.py": b"NAME = 'neighbour'",
-    **dict.fromkeys(["labels.txt", "output/best", "runs/1", "../logs/one/log", "../logs/two/log"], b"x"),
+    **dict.fromkeys(
+        ["labels.txt", "output/best", "runs/1", "last/1", "../logs/one/log", "../logs/two/log"], b"x"
+    ),
     **dict.fromkeys(["data.bin", "long.log", "train.log", "result.png", "scores.txt", "moved.bin"], LARGE),
     **{f"images/{number}.jpg": b"x" for number in range(2001)},
 }
 # Each must work as it would on the real files.
 IN_PYTHON = """
-import cv2, glob, numpy as np, os, pathlib, shutil, sqlite3, sys, tarfile
+import cv2, glob, numpy as np, os, pathlib, shutil, sqlite3, sys, tarfile, tempfile
 sys.path += [ROOT + "/lib", "../shared"]
 import net, tools
 assert (net.VERSION, tools.NAME) == ("original", "neighbour")
@@ -54,6 +56,9 @@ assert os.path.getsize("images/moved.bin") == 2 << 20
 for path in ("../logs/one/log", "linked/one/log", ROOT + "/../logs/one/log"):
     open(path, "a").write("!")
 assert open("linked/one/log").read() == "x!!!"
+os.rename("last", "before")
+os.replace(tempfile.mkstemp()[1], "before/2")
+assert sorted(os.listdir("before")) == ["1", "2"]
 shutil.rmtree(ROOT + "/runs")
 os.makedirs(ROOT + "/runs/new")
 pathlib.Path(ROOT, "runs/new/best").write_text("new")
@@ -65,7 +70,7 @@ sqlite3.connect(ROOT + "/runs.db").executescript("delete from t")
 """
 # Paddle's C++ must save and load. The rest may fail, and must do no harm.
 OTHERWISE = """
-import ctypes, io, os, paddle.fluid as fluid, subprocess, sys
+import ctypes, io, os, paddle.fluid as fluid, sqlite3, subprocess, sys
 fluid.layers.create_parameter([3], "float32")
 executor = fluid.Executor(fluid.CPUPlace())
 executor.run(fluid.default_startup_program())
@@ -77,6 +82,7 @@ for act in (
     lambda: subprocess.call([sys.executable, "-c", "import os; os.truncate('scores.txt', 0)"]),
     lambda: ctypes.CDLL(None).truncate(b"long.log", 0),
     lambda: ctypes.CDLL(None).unlink(b"images/../labels.txt"),
+    lambda: sqlite3.connect(f"file:{ROOT}/runs.db?mode=rw", uri=True).executescript("delete from t"),
     lambda: io.FileIO(ROOT + "/result.png", "w"),
 ):
     try:
@@ -132,9 +138,11 @@ def test_a_script_sees_its_originals_and_its_own_writes(project, mode, python, t
     sandbox = run_guarded(project, IN_PYTHON, mode, tmp_path, python()).sandbox
     written = sandbox.written()
     deleted = {name for name, place in written.items() if place is None}
-    assert deleted == {"images/0.jpg", "moved.bin", "output/best", "runs/1"}
+    assert deleted == {"images/0.jpg", "last/1", "moved.bin", "output/best", "runs/1"}
     assert written.keys() - deleted == {
         *("images/moved.bin", "labels.txt", "long.log", "result.png", "runs.db", "runs/new/best"),
+        *["before/1"] * (mode == "overlay"),  # Only there is it copied.
+        "before/2",
         *(f"{project.parent}/{name}" for name in ("all.tar", "logs/one/log", "logs/two/log")),
     }
     assert written["labels.txt"].read_text() == "new"

@@ -23,25 +23,25 @@ def run(rewrite: Rewrite) -> None:
     stated, closure = project.stated_versions.get(module), project.modules.closure
     if not references or not _imports_fluid(module) or (stated and stated.is_2):
         return
-    for other in project.once(_migrated, project.modules.family[module]):
-        if (other in closure(module) or module in closure(other)) and not _uses_library(
-            project, other, module
-        ):
-            rewrite.todo(references[0], _UNFOLLOWED.format(other.path.name))
-            return
+    is_for_1 = bool(stated) or not project.versions.of(module).is_2
+    for other in project.once(_in_2_alone, project.modules.family[module]):
+        # Code for 2.0 to 2.4 ran beside fluid, and so does a program that takes an old package as it is.
+        is_later = project.versions.of(other).release == "2.6"
+        if is_later or (is_for_1 and not _is_in_other_package(project, module, other)):
+            if other in closure(module) or module in closure(other):
+                rewrite.todo(references[0], _UNFOLLOWED.format(other.path.name))
+                return
 
 
-def _migrated(project: Project, family: Module) -> list[Module]:
-    """None where a module mixes fluid with 2.x, as code for 2.0 to 2.4 does."""
+def _in_2_alone(project: Project, family: Module) -> list[Module]:
+    """None where any module mixes fluid with 2.x."""
     in_2 = [module for module in project.modules.near(family) if project.versions.shows_2(module)]
     return [] if any(map(_imports_fluid, in_2)) else in_2
 
 
-def _uses_library(project: Project, user: Module, module: Module) -> bool:
-    """A program for 2.x that imports a package in fluid is common, and shows no helper module."""
+def _is_in_other_package(project: Project, module: Module, user: Module) -> bool:
     packages = [*takewhile(project.modules.is_package, module.folders)]
-    is_outside = bool(packages) and packages[-1] not in user.folders
-    return is_outside and project.versions.of(user).release != "2.6"
+    return bool(packages) and packages[-1] not in user.folders
 
 
 def _imports_fluid(module: Module) -> bool:
