@@ -43,6 +43,12 @@ def test_a_class_is_decorated_once_and_its_generators_by_themselves(migrated):
     assert decorated(text) == ["class Trainer:", "def steps(self, feed):"]
 
 
+def test_the_decorator_on_a_class_serves_its_subclasses_in_the_module(migrated):
+    derived = "\nclass Tuner(Trainer):\n    def label(self):\n        return fluid.data('y', [1])\n"
+    text = migrated({"kit/train.py": TRAINER + derived})["kit/train.py"]
+    assert decorated(text) == ["class Trainer:", "def steps(self, feed):"]
+
+
 def test_a_class_that_also_serves_dygraph_is_decorated_by_method(migrated):
     eager = "\n    def eager(self, rows):\n        return fluid.dygraph.to_variable(rows)\n"
     text = migrated({"kit/train.py": TRAINER + eager})["kit/train.py"]

@@ -19,10 +19,13 @@ def test_each_public_api_has_a_rule_or_its_own_advice():
     assert sorted(OLD.documented() - RULES.keys()) == []
 
 
-def test_each_advice_reaches_the_code_that_uses_the_api():
+def test_each_advice_reaches_the_code_that_uses_the_api(tree):
     lines = [f"thing = {api}" for api in ADVICE]
-    migrated = paddle_migrate.migrate_source("\n".join(["import paddle.fluid", *lines, ""]))
-    messages = {finding.message for finding in migrated.findings if finding.kind == "todo"}
+    # Among them are names of 2.x, and code for 2.x finds many of the others in paddle.base.
+    migration = paddle_migrate.plan(
+        tree({"main.py": "\n".join(["import paddle.fluid", *lines, ""])}), from_="1.8"
+    )
+    messages = {finding.message for finding in migration.findings if finding.kind == "todo"}
     expected = {f"{api}: {advice}" for api, advice in ADVICE.items()}
     # A pass can tell this one, in a project that has only one startup program.
     assert [text for text in expected - messages if "fleet.startup_program" not in text] == []

@@ -63,7 +63,9 @@ def migrated(topic):
 
     def migrate_value(rewrite, rule, node, real=calls._migrate_value):
         value = rewrite.adapters.value_of(rule) or ""
-        adapter = None if rewrite.adapters.is_class(value) else value.removeprefix("fluid_compat.")
+        helper = value.removeprefix("fluid_compat.")
+        # Only a function shows among what ran.
+        adapter = None if rewrite.adapters.is_class(value) or helper.isupper() else helper
         taken.add((rule.api, len(rule.forms) - 1, node.lineno, adapter))
         return real(rewrite, rule, node)
 

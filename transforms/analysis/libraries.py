@@ -82,15 +82,34 @@ class Libraries:
             self._graph_functions[family] = self._find_graph_functions(self._modules.near(module))
         return function in self._graph_functions[family]
 
-    def is_graph_class(self, module: Module, owner: ast.ClassDef) -> bool:
-        """Whether several of its methods work on a graph, and none is for dygraph."""
-        methods = [node for node in owner.body if isinstance(node, ast.FunctionDef)]
-        with_layers = {
+    def graph_classes(self, module: Module) -> dict[ast.ClassDef, list[ast.ClassDef]]:
+        """The classes that can be put into static mode whole, each with its subclasses in this module."""
+        found: dict[ast.ClassDef, list[ast.ClassDef]] = {}
+        classes = module.source.nodes(ast.ClassDef)
+        bases = {node: self._project.call_graph.bases(Instance(module, node)) for node in classes}
+        for node in sorted(classes, key=lambda node: node.lineno):
+            kin = [other for other in classes if Instance(module, node) in bases[other]]
+            is_served = any(node in served for served in found.values())
+            if not is_served and self._work_on_a_graph(module, kin):
+                found[node] = kin
+        return found
+
+    def _work_on_a_graph(self, module: Module, classes: list[ast.ClassDef]) -> bool:
+        """Whether several of their methods do, and none is for dygraph."""
+        methods = [node for owner in classes for node in owner.body if isinstance(node, ast.FunctionDef)]
+        entries = {method for method in methods if self.needs_static_mode(module, method)}
+        with_layers = [
             *self._modes.units_with(module, Mode.EITHER),
             *self._modes.units_with(module, Mode.LAYER),
-        }
-        working = [m for m in methods if m in with_layers or self.needs_static_mode(module, m)]
-        return len(working) > 1 and all(self._is_static_function(Defined(module, m)) for m in methods)
+        ]
+        return (
+            bool(entries)
+            and len(entries | {method for method in methods if method in with_layers}) > 1
+            and all(
+                m.name != "__init_subclass__" and self._is_static_function(Defined(module, m))
+                for m in methods
+            )
+        )
 
     def _find_graph_functions(self, modules: list[Module]) -> set[ast.AST]:
         """A function that only adds layers is handed variables, and so relies on its caller.
@@ -160,7 +179,12 @@ class Libraries:
         if not isinstance(function, ast.FunctionDef) or self._modes.is_in_eager_block(module, function):
             return False
         calls = self._project.call_graph.calls_of(function)
-        if calls and all(self._modes.is_in_eager_block(*call) for call in calls):
+        # The calls that bear a method's name may be those of another class.
+        if (
+            calls
+            and not module.class_of(function)
+            and all(self._modes.is_in_eager_block(*call) for call in calls)
+        ):
             return False
         apis = {r.api for r in self._project.names.references(module) if unit_of(module, r.node) is function}
         if any(api.endswith(("in_dygraph_mode", "dygraph.enabled")) for api in apis):

@@ -62,13 +62,9 @@ def _always_imports_paddle(module: Module) -> bool:
 def _to_decorate(rewrite: Rewrite, functions: list[ast.FunctionDef]) -> list[_Definition]:
     """One decorator on a class serves all its plain methods."""
     module, parents = rewrite.module, rewrite.source.parents
-    owners = dict.fromkeys(parents[function] for function in functions)
-    classes = [
-        owner
-        for owner in owners
-        if isinstance(owner, ast.ClassDef) and libraries_of(rewrite).is_graph_class(module, owner)
-    ]
-    return [*classes, *(f for f in functions if parents[f] not in classes or _is_generator(module, f))]
+    classes = libraries_of(rewrite).graph_classes(module) if functions else {}
+    served = {owner for kin in classes.values() for owner in kin}
+    return [*classes, *(f for f in functions if parents[f] not in served or _is_generator(module, f))]
 
 
 def _is_generator(module: Module, function: ast.FunctionDef) -> bool:

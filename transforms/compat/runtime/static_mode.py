@@ -45,13 +45,12 @@ def leave_static_mode() -> None:
 
 
 def in_static_mode(function: Any) -> Any:
-    """Runs a function, or each method of a class, in static mode, and leaves the caller's mode as it was."""
+    """Runs a function in static mode, as all of 1.x ran, and leaves its caller's mode as it was.
+
+    On a class it does so for each method, and for those of the subclasses in the same module.
+    """
     if isinstance(function, type):
-        for name, member in list(vars(function).items()):
-            is_hook = name.startswith("__") and name.endswith("__") and name not in ("__init__", "__call__")
-            if not is_hook:
-                setattr(function, name, _member_in_static_mode(member))
-        return function
+        return _class_in_static_mode(function)
 
     def run(step: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         with static_mode():
@@ -74,6 +73,22 @@ def in_static_mode(function: Any) -> Any:
                 resume, given = steps.throw, error
 
     return functools.wraps(function)(generate if inspect.isgeneratorfunction(function) else call)
+
+
+def _class_in_static_mode(base: Any) -> Any:
+    def wrap_methods(cls: Any) -> None:
+        for name, member in list(vars(cls).items()):
+            if not name.endswith("__") or name in ("__init__", "__call__"):
+                setattr(cls, name, _member_in_static_mode(member))
+
+    def init_subclass(cls: Any, **kwargs: Any) -> None:
+        super(base, cls).__init_subclass__(**kwargs)
+        if cls.__module__ == base.__module__:
+            wrap_methods(cls)
+
+    wrap_methods(base)
+    base.__init_subclass__ = classmethod(init_subclass)
+    return base
 
 
 def _member_in_static_mode(member: Any) -> Any:

@@ -2,4 +2,4 @@
 from paddle.fluid.layers import relu
 
 from .fixed import doubled
-from .model import Scorer
+from .model import Scorer, SquaringScorer

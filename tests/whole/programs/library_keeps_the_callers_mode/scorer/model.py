@@ -14,11 +14,6 @@ class Scorer:
         self.executor = fluid.Executor(fluid.CPUPlace())
         self.executor.run(startup)
 
-    @property
-    def squared_cost(self):
-        with fluid.program_guard(self.main):
-            return fluid.layers.square(self.cost)
-
     def run(self, rows, wanted):
         return self.executor.run(self.main, feed={"x": rows}, fetch_list=[wanted])[0]
 
@@ -30,6 +25,13 @@ class Scorer:
     def fail():
         fluid.Program()
         raise ValueError
+
+
+class SquaringScorer(Scorer):
+    @property
+    def squared_cost(self):
+        with fluid.program_guard(self.main):
+            return fluid.layers.square(self.cost)
 
 
 if __name__ == "__main__":
