@@ -35,6 +35,13 @@ PLAIN = {
         gate(image)
     """,
     "a float use shows the type": "layers.exp(layers.reshape(layers.abs(hidden()) / 2, [-1]))",
+    "each branch leads to a float use": """
+        if cfg.half:
+            part = layers.abs(hidden()) / 2
+        else:
+            part = layers.abs(hidden()) / 3
+        layers.exp(part)
+    """,
     "a fraction shows the type": "half = layers.abs(hidden()) / 2\nprint(0.5 * half)",
     "a function takes one type": "layers.elementwise_add(hidden(), row) / 2",
     "a type is copied": "layers.cast(ids, row.dtype) / 2",
@@ -74,6 +81,14 @@ WITH_HELPER = {
         """,
         "divide",
     ),
+    "a branch casts it before the use": (
+        "half = ids / 2\nif cfg.cast:\n    half = layers.cast(half, 'float32')\nlayers.exp(half)",
+        "divide",
+    ),
+    "an option has the name of a field": (
+        "cfg.add_argument('--mask', type=int)\nnamedtuple('Batch', 'ids mask')\nrow * hidden().mask",
+        "operate_by_row",
+    ),
     "a cast hides the type": ("layers.exp(layers.cast(layers.abs(hidden()) / 2, 'float32'))", "divide"),
     "a dict is filled out of sight": ("inputs = {}\nhidden(inputs)\nlayers.abs(inputs['ids'] / 2)", "divide"),
     "a field also holds tensors": (
@@ -102,15 +117,12 @@ def test_what_the_source_does_not_show_gets_a_helper(case):
     assert helpers_in(code) == [helper]
 
 
-def test_a_module_of_another_framework_is_left_alone(tree, cli):
-    folder = tree(
-        {
-            "net.py": f"{HEADER}from other import halve\nhalve(ids)\n",
-            "other.py": (code := "import torch\n\ndef halve(x):\n    return x / 2\n"),
-        }
-    )
+@pytest.mark.parametrize(("use", "is_changed"), [("hidden().halve(ids)", False), ("other.halve(ids)", True)])
+def test_a_module_of_another_framework_changes_only_if_it_is_handed_a_tensor(tree, cli, use, is_changed):
+    code = "import torch\ndef halve(x): return x / 2\nclass Net:\n    def halve(self, x): return x / 2\n"
+    folder = tree({"net.py": f"{HEADER}import other\n{use}\n", "other.py": code})
     assert cli(folder).status == 0
-    assert (folder / "other.py").read_text() == code
+    assert ("fluid_compat.divide" in (folder / "other.py").read_text()) == is_changed
 
 
 def test_a_layer_can_have_a_method_that_builds_a_graph():

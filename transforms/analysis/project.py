@@ -98,14 +98,15 @@ class Project:
         return set(reachable(users, self.modules.importers.__getitem__))
 
     def may_hold_tensors(self, module: Module) -> bool:
-        """Whether it names 1.x, imports what does, or is handed a tensor, and is not another framework's."""
+        """Whether it names 1.x, imports what does, or is handed a tensor."""
         if not module.imported_packages.isdisjoint(_OTHER_FRAMEWORKS) and not self.names.paddle_names(module):
-            return False
+            # A method that only shares its name with one of the Paddle code shows nothing there.
+            return self._is_handed_tensors(module, by_import=True)
         return module in self._modules_with_tensors or (
             bool(self.apis_near(module)) and self._is_handed_tensors(module)
         )
 
-    def _is_handed_tensors(self, module: Module) -> bool:
+    def _is_handed_tensors(self, module: Module, by_import: bool = False) -> bool:
         calls = (
             call
             for function in module.source.nodes(ast.FunctionDef)
@@ -114,7 +115,7 @@ class Project:
         return any(
             holds_tensor(self.value(caller, argument))
             for caller, call in calls
-            if caller is not module
+            if caller is not module and (not by_import or self.names.candidates(caller, call.func))
             for argument in argument_values(call)
             if not isinstance(argument, ast.Constant | ast.JoinedStr)
         )

@@ -167,7 +167,6 @@ RULES = [
         form("fluid_compat.cumsum", _may_widen_in_3),
         form("paddle.cumsum(x, axis=-1)", lambda call: call.literal("axis") is None),
         form("paddle.cumsum(x, axis=axis)", lambda call: isinstance(call.literal("axis"), int)),
-        form("paddle.cumsum(x, axis=-1) - x", exclusive=True),
         "fluid_compat.cumsum",
         gives=like("x"),
     ),

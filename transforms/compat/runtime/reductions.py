@@ -42,10 +42,14 @@ def reduce_mean(input: Tensor, dim: Any = None, keep_dim: bool = False, name: st
 
 def cumsum(x: Tensor, axis: int | None = None, exclusive: Any = None, reverse: Any = None) -> Tensor:
     """Running sums, along the last axis by default. `exclusive` leaves each element out of its own."""
-    axis = -1 if axis is None else axis
-    sums = paddle.cumsum(x.flip(axis), axis).flip(axis) if reverse else paddle.cumsum(x, axis)
+    axis = (-1 if axis is None else axis) % len(x.shape)
+    terms = x.flip(axis) if reverse else x
+    if exclusive:
+        shifted = paddle.concat([paddle.zeros_like(paddle.slice(terms, [axis], [0], [1])), terms], axis)
+        terms = paddle.zeros_like(terms) + paddle.slice(shifted, [axis], [0], [-1])  # With any lengths
+    sums = paddle.cumsum(terms, axis)
     sums = sums if sums.dtype == x.dtype else sums.astype(x.dtype)  # Paddle 3 widens int32.
-    return sums - x if exclusive else sums
+    return sums.flip(axis) if reverse else sums
 
 
 def topk(input: Tensor, k: Any, name: str | None = None) -> tuple[Tensor, Tensor]:
