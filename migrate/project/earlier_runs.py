@@ -16,7 +16,8 @@ _BLIND = (
     f"# {TODO_MARK}: this file was changed after an earlier stage, so operators and methods on the results "
     "of its migrated calls were not checked. Undo it with --force, repeat the change and migrate it again."
 )
-_FIRST_IMPORT = re.compile(r"^(?=(import|from) )|\Z", re.MULTILINE)
+# A shebang and an encoding have to stay in the first lines.
+_OPENING_COMMENTS = re.compile(r"(#.*\n)*")
 
 
 class EarlierRuns:
@@ -101,4 +102,5 @@ def _texts(files: Mapping[Path, SourceFile], paths: Collection[Path]) -> dict[Pu
 
 
 def _with_comment(text: str, comment: str) -> str:
-    return _FIRST_IMPORT.sub(comment + ("\r\n" if "\r\n" in text else "\n"), text, count=1)
+    line = comment + ("\r\n" if "\r\n" in text else "\n")
+    return _OPENING_COMMENTS.sub(lambda opening: opening[0] + line, text, count=1)

@@ -101,7 +101,7 @@ class Store:
                     for write in writes
                 ]
             if "waiting" in manifest:
-                self.waiting = set(manifest["waiting"])
+                self.waiting, self._unlisted_until = set(manifest["waiting"]), manifest.get("waiting_until")
             else:
                 self._unlisted_until = path.stat().st_mtime + _SECONDS_OF_A_COPY
         except (ValueError, LookupError, TypeError, AttributeError) as error:
@@ -119,11 +119,12 @@ class Store:
         return path.relative_to(self.root).as_posix()
 
     def is_waiting(self, path: Path) -> bool:
-        """0.1 kept no list, so there a file waits unless it has been saved since."""
-        if self._unlisted_until and path.is_file():
-            return path.stat().st_mtime <= self._unlisted_until
         name = path.relative_to(self.root)
-        return any(place.as_posix() in self.waiting for place in (name, *name.parents))
+        if name.as_posix() in self.waiting:
+            return True
+        # 0.1 kept no list, so a file that has been saved since its run counts as newer code.
+        is_newer = self._unlisted_until and path.is_file() and path.stat().st_mtime > self._unlisted_until
+        return not is_newer and any(folder.as_posix() in self.waiting for folder in name.parents)
 
     def update_waiting(self, waiting: Mapping[Path, bool]) -> bool:
         """Says whether anything has changed."""
@@ -152,6 +153,7 @@ class Store:
             if writes
         }
         manifest = {"format": FORMAT, "files": files, "waiting": sorted(self.waiting)}
+        manifest |= {"waiting_until": self._unlisted_until} if self._unlisted_until else {}
         if files:
             write_atomically(self.folder / _MANIFEST, json.dumps(manifest, indent=1).encode())
         else:

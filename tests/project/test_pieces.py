@@ -196,6 +196,12 @@ def begun_with_0_1(folder):
     os.utime(folder / "newer.py", (time.time() + 3600,) * 2)
 
 
+def begun_with_0_1_and_undone_in_part(folder):
+    plan("data").apply()
+    begun_with_0_1(folder)
+    undo("data")
+
+
 def undone_in_part(folder):
     plan(folder).apply()
     for path in without_fluid(folder):
@@ -209,7 +215,10 @@ def put_back_by_git(folder):
         path.write_bytes(content)
 
 
-@pytest.mark.parametrize("begin", [excluded_at_first, begun_with_0_1, undone_in_part, put_back_by_git])
+@pytest.mark.parametrize(
+    "begin",
+    [excluded_at_first, begun_with_0_1, begun_with_0_1_and_undone_in_part, undone_in_part, put_back_by_git],
+)
 def test_a_file_that_names_no_fluid_is_still_known_as_old_code(tree, begin):
     begin(folder := tree(PROJECT))
     plan(folder).apply()
@@ -225,6 +234,8 @@ def test_an_old_program_that_is_added_later_is_old_code_throughout(tree):
 
 
 STAGED = """\
+'''The net
+from the paper.'''
 from paddle import fluid
 
 SIZE = 2
@@ -262,6 +273,7 @@ def test_an_edit_that_no_original_can_take_is_kept_and_marked(tree, cli, edit):
     cli(".", "--select", "cast")
     net.write_text(net.read_text().replace(*edit))
     assert [cli(".").status, cli(".").status] == [1, 1]
+    assert "The net\nfrom the paper." in net.read_text()
     assert (edit[1] in net.read_text(), net.read_text().count("changed after an earlier stage")) == (True, 1)
 
 
