@@ -21,3 +21,8 @@ def test_a_line_put_straight_after_the_imports_comes_after_the_new_ones():
         "import logging\nimport paddle.fluid as fluid\nimport os\nlogging.basicConfig()\nfluid.CPUPlace()\n"
     )
     assert "import fluid_compat\nfluid_compat.release_root_logger()" in migrate_source(code).text
+
+
+def test_a_reader_that_2_6_keeps_as_a_partial_function_stays():
+    result = migrate_source("import paddle\npaddle.dataset.movielens.train(), paddle.fluid.CPUPlace()\n")
+    assert result.findings == ()
