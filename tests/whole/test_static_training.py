@@ -114,3 +114,26 @@ def test_code_for_2_keeps_its_devices():
     code = f"import paddle\n\n{call}\n"
     expected = "fluid_compat.Executor().run(fluid_compat.CompiledProgram(p).with_data_parallel())"
     assert expected in paddle_migrate.migrate_source(code).text
+
+
+@pytest.mark.parametrize(
+    ("other", "is_plain"),
+    [
+        ("", True),
+        ("fluid.optimizer.SGD(fluid.layers.noam_decay(1, 2)), fluid.Program()", True),
+        ("rate = fluid.layers.noam_decay(1, 2)\nfluid.Program()", False),
+        ("fluid.io.load_inference_model(folder, exe)", False),
+    ],
+)
+def test_a_script_keeps_the_plain_executor_whatever_its_neighbour_needs(tree, other, is_plain):
+    start = "import paddle.fluid as fluid\nimport shared\nexe = fluid.Executor(place)\n"
+    folder = tree(
+        {
+            "train.py": f"{start}fluid.CompiledProgram(p).with_data_parallel()\n",
+            "other.py": f"{start}{other}\n",
+            "shared.py": "",
+        }
+    )
+    paddle_migrate.plan(folder).apply()
+    assert "fluid_compat.Executor" in (folder / "train.py").read_text()
+    assert ("paddle.static.Executor" in (folder / "other.py").read_text()) == is_plain

@@ -4,11 +4,16 @@ import ast
 import re
 
 from ..signatures import FLUID
-from .dygraph.objects import method_calls, per_family
+from .dygraph.objects import method_calls, per_family, per_program
 from .modules import Module
 from .project import Project
+from .vocabulary import Vocabulary
 
 _COUNTS_STEPS = re.compile(r"\.layers\..*(_decay|_warmup|_step_counter)$")
+_USES_ARRAYS = re.compile(
+    r"\.(create_array|array_write|StaticRNN|DynamicRNN|rnn|dynamic_(decode|lstmp)|basic_(gru|lstm))$"
+)
+_SPREADING = {"with_data_parallel", "ParallelExecutor"}
 _MAKES_GRADIENTS = {f"{FLUID}.gradients", f"{FLUID}.backward.append_backward"}
 
 
@@ -41,7 +46,7 @@ def may_fetch_gradients(project: Project, modules: list[Module]) -> bool:
 
 def is_data_parallel(project: Project, module: Module) -> bool:
     """Whether a step may take one batch for each of several devices."""
-    return not project.words_near(module).called.isdisjoint({"with_data_parallel", "ParallelExecutor"})
+    return not project.words_near(module).called.isdisjoint(_SPREADING)
 
 
 def knows_of_trainers(project: Project, module: Module) -> bool:
@@ -58,16 +63,45 @@ def counts_steps(project: Project, modules: list[Module]) -> bool:
     return any(map(_COUNTS_STEPS.search, project.apis_near(modules[0])))
 
 
-def may_fetch_across_programs(project: Project, module: Module) -> bool:
-    """Whether one program may be asked for a rate or counter that only another declares."""
-    words, apis = project.words_near(module), project.apis_near(module)
-    has_state = (
-        counts_steps(project, module)
+@per_program
+def needs_own_executor(project: Project, companions: list[Module]) -> bool:
+    """Whether the program has one of the things for which `fluid_compat.Executor` is there."""
+    modules = _sources_of_graphs(project, companions)
+    words = Vocabulary(modules)
+    references = [(module, found) for module in modules for found in project.names.references(module)]
+    apis = {reference.api for _, reference in references}
+    schedules = [(module, found.node) for module, found in references if _COUNTS_STEPS.search(found.api)]
+    holds_state = (
+        not all(_goes_to_optimizer(project, module, node) for module, node in schedules)
         or f"{FLUID}.layers.create_global_var" in apis
         or "_global_learning_rate" in words.called
-        or names_the_rate(project, module)
+        or any("@LR_DECAY" in text for text in words.strings)
+        or names_the_rate(project, modules[0])
     )
-    return has_state and ("clone" in words.called or f"{FLUID}.Program" in apis)
+    return (
+        not project.modules_with_lod.isdisjoint(modules)
+        or any(map(_USES_ARRAYS.search, apis))
+        or not words.called.isdisjoint(_SPREADING)
+        or (bool(schedules) and "start" in words.called)
+        # One program may be asked for a rate or counter that only another declares.
+        or (holds_state and ("clone" in words.called or f"{FLUID}.Program" in apis))
+    )
+
+
+def _sources_of_graphs(project: Project, companions: list[Module]) -> list[Module]:
+    """With them, what may be imported out of sight. Any script of the family may have made an export."""
+    family = project.modules.near(companions[0])
+    if any("load_inference_model" in module.calls_by_name for module in companions):
+        return family
+    return [*dict.fromkeys([*companions, *filter(project.modes.is_library, family)])]
+
+
+def _goes_to_optimizer(project: Project, module: Module, schedule: ast.expr) -> bool:
+    """Whether the rate is made in an optimizer's arguments, so that no variable holds it."""
+    parents = module.source.parents
+    taker = parents[parents[schedule]]
+    call = project.bind(module, parents[taker] if isinstance(taker, ast.keyword) else taker)
+    return call is not None and call.api.startswith(f"{FLUID}.optimizer.")
 
 
 @per_family

@@ -1,20 +1,16 @@
 """Programs, executors, places and the other things round a graph."""
 
 import ast
-import re
 
 from ..analysis.modes import Mode
 from ..analysis.project import Call
-from ..analysis.training import counts_steps, is_data_parallel, knows_of_trainers, may_fetch_across_programs
+from ..analysis.training import is_data_parallel, knows_of_trainers, needs_own_executor
 from ..analysis.values import Many, Tensor, one
 from ..engine.members import Access, member
 from ..engine.rule import Rule, call, form, moved
 from ..syntax.binder import literal
 
 _DTYPES = "BOOL FP16 FP32 FP64 INT8 INT16 INT32 INT64 UINT8"
-_USES_ARRAYS = re.compile(
-    r"\.(create_array|array_write|StaticRNN|DynamicRNN|rnn|dynamic_(decode|lstmp)|basic_(gru|lstm))$"
-)
 
 
 def _static(mode: Mode, names: str) -> list[Rule]:
@@ -22,16 +18,7 @@ def _static(mode: Mode, names: str) -> list[Rule]:
 
 
 def _runs_plainly(call: Call) -> bool:
-    """Whether nothing here needs what the helper Executor does."""
-    project, module = call.project, call.module
-    apis = project.apis_near(module)
-    return not (
-        call.may_have_lod
-        or any(map(_USES_ARRAYS.search, apis))
-        or is_data_parallel(project, module)
-        or may_fetch_across_programs(project, module)
-        or (counts_steps(project, module) and "start" in project.words_near(module).called)
-    )
+    return not needs_own_executor(call.project, call.module)
 
 
 def _has_one_device(call: Call) -> bool:
