@@ -27,6 +27,22 @@ ONE_OPTIMIZER_TWO_PROGRAMS = """
         exe.run(program, {"x": np.ones((1, 2), "float32")})
     fluid.enable_dygraph()
 """
+FOLDS_WITH_DECAY = """
+    import numpy as np
+    import paddle.fluid as fluid
+    for fold in range(2):
+        main, startup = fluid.Program(), fluid.Program()
+        with fluid.program_guard(main, startup), fluid.unique_name.guard():
+            loss = fluid.layers.mean(fluid.layers.square(fluid.layers.fc(fluid.data("x", [None, 2]), 3)))
+            _, pairs = fluid.optimizer.SGD(0.1).minimize(loss)
+            for weight, gradient in pairs:
+                with weight.block.program._optimized_guard([weight, gradient]):
+                    fluid.layers.assign(weight * 0.9, output=weight)
+        exe = fluid.Executor(fluid.CPUPlace())
+        exe.run(startup)
+        for _ in range(2):
+            exe.run(main, {"x": np.ones((1, 2), "float32")}, [loss])
+"""
 ONLY_AN_EXPORT = """
     import paddle.fluid as fluid
     scores = fluid.layers.leaky_relu(fluid.layers.fc(fluid.data("x", [None, 2]), 9))
@@ -36,10 +52,14 @@ ONLY_AN_EXPORT = """
 """
 
 
-@pytest.mark.parametrize("script", [SPARSE, ONE_OPTIMIZER_TWO_PROGRAMS], ids=["sparse Adam", "two programs"])
-def test_a_right_migration_is_the_same(tree, cli, script):
+@pytest.mark.parametrize(
+    ("script", "target"),
+    [(SPARSE, "static"), (ONE_OPTIMIZER_TWO_PROGRAMS, "static"), (FOLDS_WITH_DECAY, "dygraph")],
+    ids=["sparse Adam", "two programs", "folds with decay"],
+)
+def test_a_right_migration_is_the_same(tree, cli, script, target):
     tree({"train.py": script})
-    run = cli(".", "--verify", "train.py")
+    run = cli(".", "--to", target, "--verify", "train.py")
     assert run.status == 0, run.err
 
 

@@ -17,29 +17,30 @@ def test_each_fault_of_the_benchmark_fits_its_port():
 
 
 @pytest.mark.parametrize(
-    ("pair", "name", "kind"),
+    ("pair", "kinds"),
     [
-        ("segmenter", "MSRA as a normal draw", "initializer"),
-        ("segmenter", "batch norm momentum", "statistics"),
-        ("segmenter", "far schedule boundary", "schedule"),
-        ("attention", "layer norm epsilon", "forward"),
-        ("attention", "clipping lost, bound not reached", "update"),
-        ("classifier", "dropout stays on in evaluation", "evaluation"),
-        ("gan", "one network's gradients pile up", "gradient"),
-        ("sequences", "stop_gradient lost", "gradient"),
-        ("recurrent", "to_tensor cuts the gradient", "gradient"),
-        ("loader", "labels shifted", "data"),
-        ("inference", "int32 sum becomes int64", "forward"),
+        ("segmenter", {"MSRA as a normal draw": "initializer", "batch norm momentum": "statistics"}),
+        ("segmenter", {"far schedule boundary": "schedule"}),
+        ("attention", {"layer norm epsilon": "forward", "clipping lost, bound not reached": "update"}),
+        ("classifier", {"dropout stays on in evaluation": "evaluation"}),
+        ("gan", {"one network's gradients pile up": "gradient"}),
+        ("sequences", {"stop_gradient lost": "gradient"}),
+        ("recurrent", {"to_tensor cuts the gradient": "gradient"}),
+        ("loader", {"labels shifted": "data"}),
+        ("inference", {"int32 sum becomes int64": "forward"}),
     ],
+    ids=lambda value: value if isinstance(value, str) else " and ".join(value),
 )
-def test_a_fault_is_found_by_the_check_that_is_meant_for_it(port, pair, name, kind):
-    (fault,) = [fault for fault in FAULTS[pair] if fault.kind == name]
-    ported = port(pair)
-    edited = ported.new.read_text().partition(fault.right)[0].count("\n") + 1
-    result = ported.edit(fault.right, fault.wrong).verify(steps=5)
-    assert (result.verdict, [found.kind for found in result.divergences]) == ("differs", [kind])
-    location = result.divergences[0].location
-    assert fault.blamed in location.source if fault.blamed else location.line == edited
+def test_a_fault_is_found_by_the_check_that_is_meant_for_it(port, pair, kinds):
+    ported, faults = port(pair), {kinds[fault.kind]: fault for fault in FAULTS[pair] if fault.kind in kinds}
+    source = ported.new.read_text()
+    for fault in faults.values():
+        ported.edit(fault.right, fault.wrong)
+    found = {divergence.kind: divergence.location for divergence in ported.verify(steps=5).divergences}
+    assert found.keys() == set(kinds.values())
+    for kind, fault in faults.items():
+        edited = source.partition(fault.right)[0].count("\n") + 1
+        assert fault.blamed in found[kind].source if fault.blamed else found[kind].line == edited
 
 
 def test_a_shuffled_reader_for_the_gpu_equals_its_dygraph_loader_on_the_cpu(port):
@@ -108,35 +109,37 @@ import numpy as np
 import paddle
 {setup}
 x = {tensor}(np.full({shape}, 0.1, "float32"))
+print(({total}(x{axes}) * 2).numpy())
 print(({total}(x{axes}) * {factor}).numpy())
 """
 
 
-def verified_sum(folder, shape, axes="", factor=1):
-    fluid = (
-        "paddle.fluid.enable_dygraph()",
-        "paddle.fluid.dygraph.to_variable",
-        "paddle.fluid.layers.reduce_sum",
+def verified_sums(tree, shape, axes=""):
+    """The first of the two is right, and the second is 1% off."""
+    old = {
+        "setup": "paddle.fluid.enable_dygraph()",
+        "tensor": "paddle.fluid.dygraph.to_variable",
+        "total": "paddle.fluid.layers.reduce_sum",
+        "factor": 3,
+    }
+    new = {"setup": "", "tensor": "paddle.to_tensor", "total": "paddle.sum", "factor": 3.03}
+    tree(
+        {
+            name: SUMS.format(shape=shape, axes=axes, **side)
+            for name, side in (("old.py", old), ("new.py", new))
+        }
     )
-    for name, (setup, tensor, total), scale in (
-        ("old", fluid, 1),
-        ("new", ("", "paddle.to_tensor", "paddle.sum"), factor),
-    ):
-        setup = f"import paddle.fluid\n{setup}" if setup else ""
-        text = SUMS.format(setup=setup, tensor=tensor, total=total, shape=shape, axes=axes, factor=scale)
-        (folder / f"{name}.py").write_text(text)
-    return verify(folder / "old.py", folder / "new.py", device="cpu")
+    return verify("old.py", "new.py", device="cpu")
 
 
-@pytest.mark.parametrize(("factor", "verdict"), [(1, "same"), (1.01, "differs")])
-def test_the_error_of_a_long_sum_on_1_8_is_allowed_for_and_no_more(tmp_path, factor, verdict):
-    assert verified_sum(tmp_path, (1000, 1000), factor=factor).verdict == verdict
+def test_the_error_of_a_long_sum_on_1_8_is_allowed_for_and_no_more(tree):
+    (found,) = verified_sums(tree, (1000, 1000)).divergences
+    assert "3.03" in found.location.source
 
 
-@pytest.mark.parametrize(("factor", "verdict"), [(1, "same"), (1.01, "differs")])
-def test_a_reduction_that_1_8_gets_wrong_is_named_and_what_follows_is_compared(tmp_path, factor, verdict):
-    result = verified_sum(tmp_path, (2, 3, 4, 5, 6), ", [1, 2, 3, 4]", factor)
-    assert result.verdict == verdict
+def test_a_reduction_that_1_8_gets_wrong_is_named_and_what_follows_is_compared(tree):
+    result = verified_sums(tree, (2, 3, 4, 5, 6), ", [1, 2, 3, 4]")
+    assert "3.03" in result.divergences[0].location.source
     assert any("more than four axes" in note for note in result.notes)
 
 

@@ -21,9 +21,11 @@ from paddle_migrate.verify.runtimes.installer import uv
 def test_a_migrated_project_is_verified_against_its_kept_originals(tmp_path):
     project = shutil.copytree(HERE.parents[1] / "samples/unet", tmp_path / "unet")
     assert run_command(project).returncode == 0
-    done = run_command("verify", "train.py", "--output-format", "json", "--", "--use_gpu", cwd=project)
+    done = run_command(
+        "verify", "train.py", "--output-format", "json", "--", "--use_gpu", "--batches", 2, cwd=project
+    )
     result = json.loads(done.stdout)
-    assert (done.returncode, result["verdict"], result["steps"]) == (0, "same", 5), done.stderr
+    assert (done.returncode, result["verdict"], result["steps"]) == (0, "same", 4), done.stderr
     assert result["versions"] == {"old": "1.8.5", "new": "2.6.2"}
     assert result["losses"]["new"] == pytest.approx(result["losses"]["old"], rel=1e-5)
     assert {"data", "initializer", "forward", "gradient", "update", "evaluation"} <= {

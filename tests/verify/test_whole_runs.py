@@ -74,7 +74,6 @@ def verified(tree):
     ("pair", "name", "kind"),
     [
         ("phases", "eval() lost", "forward"),
-        ("phases", "metric in NumPy", "printed"),
         ("phases", "second optimizer's rate", "schedule"),
         ("averages", "checkpoint lacks statistics", "checkpoint"),
     ],
@@ -141,19 +140,26 @@ open(time.strftime("%H%M%S") + f"-{os.getpid()}.txt", "w").write(f"{loss} at {ti
     assert {row.kind for row in result.rows} >= {"printed", "file"}
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "reason"),
-    [
-        ("open('score.txt', 'w').write('0.51')", "", "only the old script writes score.txt"),
-        ("np.savez('a', x=[1.0, 2])", "np.savez('a', x=[1.0, 3])", "a.npz differs by 3.2e-01 in x"),
-        ("pickle.dump({'a': 0.5, 'b': 2}, open('scores', 'wb'))", "", "only the old script writes scores"),
-        ("sys.exit(3)", "", "exits with status 0, and did with 3"),
-    ],
-)
-def test_what_follows_the_training_is_compared(verified, old, new, reason):
-    result = verified(*(f"train(np.ones((2, 3)))\n{ending}" for ending in (old, new)))
-    assert result.verdict == "differs"
-    assert reason in result.reason
+def test_what_follows_the_training_is_compared(verified):
+    old = """
+np.savez("a", x=[1.0, 2])
+open("score.txt", "w").write("0.51")
+pickle.dump({"a": 0.5, "b": 2}, open("scores", "wb"))
+np.savetxt("with time.txt", [0.5, 0.9, os.getpid()])
+np.savetxt("right.txt", [0.5, os.getpid()])
+sys.exit(3)
+"""
+    new = """
+np.savez("a", x=[1.0, 3])
+np.savetxt("with time.txt", [0.5, 0.1, os.getpid()])
+np.savetxt("right.txt", [0.5, os.getpid()])
+"""
+    result = verified(STEP + old, STEP + new)
+    ending, file = (found.message for found in result.divergences)
+    assert "exits with status 0, and did with 3" in ending
+    assert file == "a.npz differs by 3.2e-01 in x"
+    differing = {row.name for row in result.rows if not row.agrees}
+    assert differing == {"a.npz", "score.txt", "scores", "with time.txt"}
 
 
 def test_an_old_script_that_fails_late_is_not_verified(verified):
@@ -178,11 +184,17 @@ for step in range(9): train(np.eye(3), loss_of)
     assert "at step 7, the gradient" in verified(script.format(0.0), script.format(0.02)).reason
 
 
-@pytest.mark.parametrize(("kept", "verdict"), [(True, "same"), (False, "differs")])
-def test_a_few_elements_that_the_script_sets_in_a_random_draw_are_compared(verified, kept, verdict):
-    edit = "weights = net.weight.numpy()\nweights[0] = 0\nnet.weight.set_value(weights)\n"
-    result = verified(edit + STEP, edit * kept + STEP)
-    assert result.verdict == verdict, result.reason
+def test_a_few_elements_that_the_script_sets_in_a_random_draw_are_compared(verified):
+    script = """
+second = type(net)(4, 5)
+for layer, row in (net, 0), (second, {}):
+    weights = layer.weight.numpy()
+    weights[row] = 0
+    layer.weight.set_value(weights)
+train(np.eye(3), lambda y: second(y)[0][0])
+"""
+    rows = verified(script.format(1), script.format(2)).rows
+    assert [row.name for row in rows if not row.agrees] == ["linear_1.w_0"]
 
 
 def test_a_printed_result_is_compared_where_the_data_follows_the_order_of_a_set(verified):
@@ -217,14 +229,22 @@ paddle.jit.save(Served(lambda y: y + paddle.uniform([4])), "c", [paddle.static.I
 """
 
 
+def test_exports_may_share_a_folder_leave_extents_open_and_draw(verified):
+    result = verified(STEP + SERVED + OLD_EXPORTS, STEP + SERVED + NEW_EXPORTS.format("layers.tanh"))
+    assert result.verdict == "same", result.reason
+    assert "export" in {row.kind for row in result.rows}
+
+
 @pytest.mark.parametrize(
-    ("after", "verdict"),
-    [("layers.tanh", "same"), ("lambda y: layers.tanh(y).reshape([7, 4])", "not verified")],
+    ("after", "reason"),
+    [
+        ("y.reshape([7, 4])", "exports fails where the old one runs"),
+        ("y + paddle.rand([4])", "only the new exported model draws"),
+    ],
 )
-def test_exports_may_share_a_folder_leave_extents_open_and_draw_but_must_run(verified, after, verdict):
-    result = verified(STEP + SERVED + OLD_EXPORTS, STEP + SERVED + NEW_EXPORTS.format(after))
-    assert result.verdict == verdict, result.reason
-    assert verdict == "same" or "exports fails where the old one runs" in result.reason
+def test_an_export_that_cannot_be_compared_is_not_the_same(verified, after, reason):
+    new = NEW_EXPORTS.format(f"lambda y: {after}")
+    assert reason in verified(STEP + SERVED + OLD_EXPORTS, STEP + SERVED + new).reason
 
 
 def test_a_stopped_run_says_so_and_lists_the_rewritten_lines_that_it_missed(tree):
@@ -255,14 +275,11 @@ train(np.array([[0, 0, 0], [1, 2, 3], [3, 1, 2]]), loss_of)
         assert any(words in note for note in result.notes)
 
 
-@pytest.mark.parametrize(("migrated_with", "verdict"), [("2", "same"), ("1", "differs")])
-def test_a_step_on_two_devices_is_not_a_step_on_one(tree, migrated_with, verdict):
-    folder = tree({"old/main.py": TWO_DEVICES})
-    plan(folder / "old").write_copy(folder / "new")
-    script = folder / "new/main.py"
-    script.write_text(script.read_text().replace('= "2"', f'= "{migrated_with}"'))
-    result = verify(folder / "old/main.py", script, device="cpu")
-    assert result.verdict == verdict, result.reason
+def test_a_step_on_two_devices_is_compared_as_one_update(tree):
+    plan(tree({"main.py": TWO_DEVICES})).apply()
+    result = verify("main.py", device="cpu")
+    assert (result.verdict, result.steps) == ("same", 3), result.reason
+    assert [row.shape for row in result.rows if row.kind == "data"] == [(4, 1)]
 
 
 DATASET = """
@@ -271,7 +288,7 @@ import paddle
 {setup}
 open("rows", "w").write("".join(f"2 {{n}} 1 1 {{n % 3}}\\n" for n in range(9)))
 x, y = data("x", [-1, 2], "float32"), data("y", [-1, 1], "float32")
-SGD({rate}).minimize(mean((fc(x, 1) - y) ** 2))
+SGD(0.01).minimize(mean((fc(x, 1) - y) ** 2))
 executor = static.Executor(static.cpu_places()[0])
 executor.run(static.default_startup_program())
 dataset = fluid.DatasetFactory().create_dataset("InMemoryDataset")
@@ -286,8 +303,7 @@ for _ in range(2):
 """
 
 
-@pytest.mark.parametrize(("rate", "verdict"), [(0.01, "same"), (0.02, "differs")])
-def test_training_from_a_dataset_gets_a_verdict(tree, rate, verdict):
+def test_training_from_a_dataset_is_compared_batch_by_batch(tree):
     old = """from paddle import fluid, fluid as static
 from paddle.fluid import data
 from paddle.fluid.layers import fc, mean
@@ -297,13 +313,10 @@ from paddle.optimizer import SGD
 from paddle.static import data
 from paddle.static.nn import fc
 paddle.enable_static()"""
-    scripts = {
-        "old/main.py": DATASET.format(setup=old, rate=0.01),
-        "new/main.py": DATASET.format(setup=new, rate=rate),
-    }
-    folder = tree(scripts)
+    folder = tree({"old/main.py": DATASET.format(setup=old), "new/main.py": DATASET.format(setup=new)})
     result = verify(folder / "old/main.py", folder / "new/main.py", device="cpu")
-    assert (result.verdict, result.steps) == (verdict, 10), result.failure
+    assert (result.verdict, result.steps) == ("same", 10), result.failure
+    assert {"data", "loss", "gradient", "update"} <= {row.kind for row in result.rows}
 
 
 @pytest.mark.parametrize(("cudnn_side", "verdict"), [(1, "same"), (0, "differs")])

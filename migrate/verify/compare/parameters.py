@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable
 import numpy as np
 
 from ..probe.record import Parameter, Recording
-from ..probe.values import squeezed
+from ..probe.values import Array, squeezed
 from .state import FORWARD, Comparison, distance, relative
 
 # Two samples of one distribution stay under this Kolmogorov-Smirnov score. Fewer elements tell nothing.
@@ -79,10 +79,16 @@ def check_partners(comparison: Comparison) -> None:
         comparison.diverge("parameter", first.stack if new else (), message)
 
 
+def _edited(parameter: Parameter) -> Array:
+    bits = np.frombuffer(parameter.edited or bytes(1), "uint8")
+    return np.unpackbits(bits, count=parameter.start.size).astype(bool)
+
+
 def _describe(parameter: Parameter) -> str:
     if parameter.draw:
         kind, first, second = parameter.draw
-        edits = f", {parameter.edited:,} of whose elements the script set" * bool(parameter.edited)
+        count = int(_edited(parameter).sum())
+        edits = f", {count:,} of whose elements the script set" * bool(count)
         if kind.endswith("normal"):
             return f"a {kind} draw with mean {first:.4g} and deviation {second:.4g}{edits}"
         return f"a {kind} draw between {first:.4g} and {second:.4g}{edits}"
@@ -110,11 +116,15 @@ def _are_draws_of_one_kind(old: Parameter, new: Parameter) -> bool:
 
 
 def _are_edited_alike(comparison: Comparison, old: Parameter, new: Parameter) -> bool:
-    """2.x itself zeroes an embedding's padding row, so the new side may have set more zeros."""
-    if not (old.edits and new.edits):
+    """2.x itself zeroes an embedding's padding row, so the new side may have set one more row of zeros."""
+    if not (old.edits or new.edits):
         return True
-    allowed = comparison.tolerance.allowed(old.edits, FORWARD, 0.0)
-    return new.edited >= old.edited and distance(old.edits, new.edits) <= allowed
+    ours, theirs = _edited(old), _edited(new)
+    if (ours & ~theirs).any() or (theirs & ~ours).sum() > math.prod(new.start.shape[1:]):
+        return False
+    if old.edits and new.edits:
+        return distance(old.edits, new.edits) <= comparison.tolerance.allowed(old.edits, FORWARD, 0.0)
+    return not (new.edits and new.edits.norm)
 
 
 def check_initializers(comparison: Comparison) -> None:
@@ -138,7 +148,7 @@ def check_initializers(comparison: Comparison) -> None:
         comparison.row("initializer", new.name, stack, new.start.shape, difference, agrees)
         if not agrees:
             was, now = _describe(old), _describe(new)
-            change = f"from {now}, and started from {was}" if was != now else f"from other {now}"
+            change = f"from {now}, and started from {was}" if was != now else f"differently, from {now}"
             message = f"{new.name} starts {change}: a difference of {difference:.1e}"
             comparison.diverge("initializer", stack, message, difference)
         elif old.start.dtype != new.start.dtype:

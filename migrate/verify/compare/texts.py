@@ -39,22 +39,30 @@ def parse(text: str) -> Text:
     return Text(tuple(words), tuple(_NUMBER.findall(text)))
 
 
-def mark_unsteady(texts: list[Text], repeats: list[Text], kinds: Sequence[Hashable]) -> list[Text | None]:
-    """By `repeats`, from a second run. None stands for a text that changes in more than its numbers.
+def _unsteady_rows(column: list[str], again: list[str]) -> list[int]:
+    """A number stays by chance where the others are shuffled, or where they take its value too."""
+    changed = [pair for pair in zip(column, again, strict=True) if pair[0] != pair[1]]
+    if changed and sorted(column) == sorted(again):
+        return list(range(len(column)))
+    values = {number for pair in changed for number in pair}
+    return [row for row, number in enumerate(column) if number in values]
 
-    A number that changes in one text of its kind stays the same in another only by chance.
-    """
-    changed: dict[Hashable, set[int]] = defaultdict(set)
-    places: list[set[int] | None] = []
-    for text, repeat, kind in zip(texts, repeats, kinds, strict=True):
+
+def mark_unsteady(texts: list[Text], repeats: list[Text], kinds: Sequence[Hashable]) -> list[Text | None]:
+    """By `repeats`, from a second run. None stands for a text that changes in more than its numbers."""
+    tables: dict[tuple[Hashable, tuple[str, ...], int], list[int]] = defaultdict(list)
+    for index, (text, repeat, kind) in enumerate(zip(texts, repeats, kinds, strict=True)):
         if (text.words, len(text.numbers)) == (repeat.words, len(repeat.numbers)):
-            places.append(of_kind := changed[kind, text.words, len(text.numbers)])
-            of_kind.update(n for n, number in enumerate(text.numbers) if number != repeat.numbers[n])
-        else:
-            places.append(None)
+            tables[kind, text.words, len(text.numbers)].append(index)
+    places: dict[int, set[int]] = {index: set() for rows in tables.values() for index in rows}
+    for (*_, width), rows in tables.items():
+        for place in range(width):
+            column, again = ([side[index].numbers[place] for index in rows] for side in (texts, repeats))
+            for row in _unsteady_rows(column, again):
+                places[rows[row]].add(place)
     return [
-        None if found is None else replace(text, unsteady=frozenset(found))
-        for text, found in zip(texts, places, strict=True)
+        replace(text, unsteady=frozenset(places[index])) if index in places else None
+        for index, text in enumerate(texts)
     ]
 
 

@@ -26,7 +26,10 @@ def losses(recording: Recording) -> list[float | None]:
 def _lack_of_results(comparison: Comparison) -> str | None:
     """A script that only exports a model needs none, if the exports ran."""
     old, new = comparison.old, comparison.new
-    exported = all(any(export.results for export in side.exports) for side in (old, new))
+    exported = all(
+        any(values.norm and not values.has_nan for export in side.exports for values in export.results or ())
+        for side in (old, new)
+    )
     if old.has_results or (exported and not old.optimizers):
         return None
     if old.parameters and not old.tensors:

@@ -215,6 +215,7 @@ def check_files(comparison: Comparison, old_run: Run, new_run: Run, control_run:
         else:
             side, file = ("old", old[key]) if key in old else ("new", new[key])
             where = comparison.locate_old(file.stack) if key in old else None
+            comparison.row("file", file.name, () if key in old else file.stack, (), 1.0, agrees=False)
             message = f"only the {side} script {'writes' if file.contents else 'deletes'} {file.name}"
             comparison.diverge(
                 "file", () if key in old else file.stack, message + f", at {where}" * bool(where)
@@ -234,6 +235,9 @@ def check_exports(comparison: Comparison) -> None:
             comparison.notes.append("An exported model could not be run, so only its weights were compared.")
         if not (ours and theirs):
             continue
+        if ours.draws != theirs.draws:
+            message = f"only the {'old' if ours.draws else 'new'} exported model draws random numbers"
+            comparison.diverge("export", theirs.stack, message)
         if (ours.inputs, ours.outputs) != (theirs.inputs, theirs.outputs):
             counts = [f"{export.inputs} inputs and {export.outputs} outputs" for export in (theirs, ours)]
             comparison.diverge(

@@ -110,6 +110,12 @@ class EagerHooks:
         finally:
             self._session.busy = False
 
+    def _go_on(self, in_pass: bool) -> None:
+        """The script is about to use its weights again."""
+        with self._session.own_work():
+            self._weights.finish_update()
+        self._session.stop_if_done(in_pass)
+
     def _register(self, parameter: Any) -> None:
         if isinstance(parameter, EagerParameter) and id(parameter) not in self._weights.live:
             self._parameters[id(parameter)] = parameter
@@ -184,7 +190,8 @@ class EagerHooks:
         if weights.initializing or is_upkeep:
             return self._run_op(op, attributes, tensors, run)[0]
         if 0 < len(parameters) < len(tensors) and not self._depth and not session.evaluating:
-            session.stop_if_done(in_pass=not self._pass_is_over)
+            if runtime.gradients_enabled() or not weights.unfinished:
+                self._go_on(in_pass=not self._pass_is_over)
         stack = self._stack()
         with session.own_work():
             for parameter in parameters:
@@ -248,7 +255,7 @@ class EagerHooks:
             return original(layer, *args, **kwargs)
         session = self._session
         if not self._depth and not session.evaluating and _has_parameters(layer):
-            session.stop_if_done(in_pass=not self._pass_is_over)
+            self._go_on(in_pass=not self._pass_is_over)
             trains = layer.training and runtime.gradients_enabled()
             if self._pass_is_over:
                 self._pass_is_over, self._listening = False, session.begin_pass(layer)
@@ -333,7 +340,7 @@ class EagerHooks:
         if not self._active:
             return original(loss, *args, **kwargs)
         session, stack = self._session, current_stack()
-        session.stop_if_done(in_pass=True)
+        self._go_on(in_pass=True)
         self._pass_is_over = True
         with session.own_work():
             if self._listening and (number := self._number(loss, stack)) is not None:
@@ -350,13 +357,14 @@ class EagerHooks:
             return original(optimizer, *args, **kwargs)
         session = self._session
         with session.own_work():
+            self._weights.finish_update()
             for key, gradient, array in self._gradients():
                 levelled = None if runtime.is_sparse(gradient) else self._weights.level_gradient(key, array)
                 if levelled is not None:
                     overwrite(storage(gradient), levelled, session.place)
         returned = self._unrecorded(original, optimizer, *args, **kwargs)
         with session.own_work():
-            self._weights.end_step()
+            self._weights.end_step(is_eager=True)
         self._listening = self._pass_is_over = True
         return returned
 

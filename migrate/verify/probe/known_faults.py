@@ -5,7 +5,9 @@ A run notes each that it meets. If the sides then differ, a second run puts them
 
 from __future__ import annotations
 
+import time
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, Callable, Iterator, Sequence
 
 import numpy as np
@@ -72,15 +74,19 @@ def watch_averages(session: Session) -> None:
 
 
 def mend_py_readers() -> None:
-    """An early reset, as after a cut, leaves a `py_reader` closed by its thread. A second one opens it."""
+    """After an early reset, as at a cut, a `py_reader`'s thread would close the queue of the next epoch."""
 
-    def on_reset(original: Any) -> None:
-        original()
+    def on_reset(reader: Any, original: Any) -> None:
+        if reader.thread and reader.thread.is_alive():
+            reader.exited = True
+            reader.queue.close()
+            reader.thread.join()
+            time.sleep(0.05)  # A read that still waits in C++ would take a batch of the next epoch.
         original()
 
     def on_reader(original: Any, *args: Any, **kwargs: Any) -> Any:
         reader = original(*args, **kwargs)
-        intercept(reader, "reset", on_reset)
+        intercept(reader, "reset", partial(on_reset, reader))
         return reader
 
     if base.__name__ == "paddle.fluid":

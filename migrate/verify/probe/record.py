@@ -88,7 +88,7 @@ class Tensor:
 class Parameter:
     """`draw` is the distribution that the first value came from, if most of it still is a random draw.
 
-    `edits` holds the `edited` elements that the script then set, and zeros for the others.
+    `edits` holds the elements that the script then set, and else zeros. `edited` marks them, as packed bits.
     """
 
     name: str
@@ -105,7 +105,7 @@ class Parameter:
     kept: int | None = None
     partner: int | None = None
     edits: Values | None = None
-    edited: int = 0
+    edited: bytes = b""
 
 
 @dataclass
@@ -169,11 +169,15 @@ class Message:
 
 @dataclass
 class Export:
-    """A saved inference model, with its `results` for made-up inputs of `shapes`, or else its `error`."""
+    """A saved inference model, with its `results` for made-up inputs of `shapes`, or else its `error`.
+
+    One that `draws` random numbers is not run.
+    """
 
     stack: Stack
     inputs: int
     outputs: int
+    draws: bool
     shapes: list[tuple[int, ...]] = field(default_factory=list)
     results: list[Values] | None = None
     error: str | None = None

@@ -68,8 +68,10 @@ class Saving:
         ops = programs.ops_of(description.block(0))
         inputs = {op.attr("col"): op.output("Out")[0] for op in ops if op.type() == "feed"}
         outputs = {op.attr("col"): op.input("X")[0] for op in ops if op.type() == "fetch"}
-        export = Export(self._writers[path], len(inputs), len(outputs))
-        if any(op.type() in {*DISTRIBUTIONS, *UNSHARED_RANDOM_OPS} for op in programs.all_ops(description)):
+        kinds = {op.type() for op in programs.all_ops(description)}
+        draws = bool(kinds & {*DISTRIBUTIONS, *UNSHARED_RANDOM_OPS})
+        export = Export(self._writers[path], len(inputs), len(outputs), draws)
+        if draws:
             return export
         programs.keep_ops(description.block(0), lambda _, op: op.type() not in ("feed", "fetch"))
         place, scope, shapes = self._session.place, core.Scope(), self._reference_shapes()

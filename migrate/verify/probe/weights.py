@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any, Callable, Hashable
+from typing import Any, Callable, Hashable, NamedTuple
 
 import numpy as np
 
 from .frames import current_stack
-from .record import Parameter, Stack
+from .record import Parameter, Stack, Step
 from .runtime import Initializer, framework, intercept, overwrite
 from .session import Session
 from .values import Array, Values, fingerprint, sample, squeezed, summarize
@@ -16,6 +16,7 @@ from .values import Array, Values, fingerprint, sample, squeezed, summarize
 # A gradient further than this from the reference's is a finding, not noise to be levelled.
 _GRADIENT_NOISE = 0.1
 _DEAD_GRADIENT = 1e-5
+_UPDATE_NOISE = 2e-5
 
 
 @dataclass
@@ -40,6 +41,19 @@ class Weight:
     unbiasing: Array = 0.0
 
 
+class _UnfinishedUpdate(NamedTuple):
+    """One that is not yet the reference's change, `theirs`, after which its weights were `kept`."""
+
+    weight: Weight
+    step: Step
+    theirs: Values
+    kept: int | None
+
+
+def _gap(ours: Values | None, theirs: Values) -> float:
+    return float(np.linalg.norm(ours.vector - theirs.vector)) if ours else theirs.norm
+
+
 class Weights:
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -49,6 +63,7 @@ class Weights:
         # Where the reference keeps the latest value of each of its parameters.
         self._latest: dict[int, int] = {}
         self.live: dict[Hashable, Weight] = {}
+        self.unfinished: list[_UnfinishedUpdate] = []
         self.initializing = False
         intercept(Initializer, "__init__", self._build_initializer)
         intercept(framework.Block, "create_parameter", self._declare)
@@ -104,6 +119,21 @@ class Weights:
         return self.live[key].number if key in self.live else None
 
     def note_set(self, key: Hashable) -> None:
+        if key in self.live and not self._starts_afresh(key):
+            self._note_late_start(key)
+
+    def _starts_afresh(self, key: Hashable) -> bool:
+        """A runner does what a second startup program did: it copies in a new parameter of the same name."""
+        weight = self.live[key]
+        for other, fresh in self.live.items():
+            is_later = fresh.name == weight.name and fresh.declaration.order > weight.declaration.order
+            if is_later and fresh.number is None and fresh.initial == fingerprint(np.array(weight.storage())):
+                del self.live[other]
+                self.live[key] = replace(fresh, storage=weight.storage, is_trainable=weight.is_trainable)
+                return True
+        return False
+
+    def _note_late_start(self, key: Hashable) -> None:
         """A model that is built by a first call gets its checkpoint only afterwards. That is its start."""
         session, number = self._session, self.number(key)
         if number is None or self._records[number].step != session.recording.updates or not session.reference:
@@ -133,9 +163,9 @@ class Weights:
             used=used,
             step=self._session.recording.updates,
         )
-        if draw:
-            is_edited = array != draw.values(array) if parameter.overwritten else np.zeros(array.shape, bool)
-            parameter.edits, parameter.edited = summarize(array * is_edited), int(is_edited.sum())
+        if draw and parameter.overwritten:
+            is_edited = array != draw.values(array)
+            parameter.edits, parameter.edited = summarize(array * is_edited), np.packbits(is_edited).tobytes()
         return parameter
 
     def _enter(self, weight: Weight, used: bool) -> None:
@@ -222,7 +252,7 @@ class Weights:
                     session.step.kept_weights[weight.number] = kept
             weight.before = after
 
-    def _lock(self) -> None:
+    def _lock(self, may_go_on: bool = False) -> None:
         """Go on from the reference's weights, so that rounding does not grow from step to step."""
         session = self._session
         if not (session.reference and (step := session.reference_step)):
@@ -231,14 +261,38 @@ class Weights:
         for weight in self.live.values():
             partner = None if weight.number is None else self._records[weight.number].partner
             if partner is not None and (partner in step.changes or weight.number in session.step.changes):
-                self._take_over(weight, self._latest.get(partner, session.reference.parameters[partner].kept))
+                kept = self._latest.get(partner, session.reference.parameters[partner].kept)
+                theirs, ours = step.changes.get(partner), session.step.changes.get(weight.number or 0)
+                if may_go_on and theirs and _gap(ours, theirs) > _UPDATE_NOISE * theirs.norm:
+                    self.unfinished.append(_UnfinishedUpdate(weight, session.step, theirs, kept))
+                else:
+                    self._take_over(weight, kept)
 
-    def end_step(self) -> None:
+    def finish_update(self) -> None:
+        """What a script did to a weight since `step()` belongs to that update, if it brings it closer."""
+        for weight, step, theirs, kept in self.unfinished:
+            assert weight.number is not None
+            ours, more = (
+                step.changes.get(weight.number),
+                summarize(np.array(weight.storage()) - weight.before),
+            )
+            whole = replace(more, data=(more.vector + (ours.vector if ours else 0)).tobytes())
+            if _gap(whole, theirs) < _gap(ours, theirs):
+                step.changes[weight.number] = whole
+            elif more.norm:
+                continue
+            self._take_over(weight, kept)
+        self.unfinished.clear()
+
+    def end_step(self, is_eager: bool = False) -> None:
+        """A graph clips or decays its weights within the update. Its port in dygraph does so afterwards."""
+        step = self._session.reference_step
         self._note_changes()
-        self._lock()
+        self._lock(may_go_on=is_eager and step is not None and not step.backward_stack)
         self._session.end_step()
 
     def _close(self) -> None:
+        self.finish_update()
         self._note_changes()
         self._lock()
         for weight in self.live.values():
