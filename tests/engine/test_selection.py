@@ -64,6 +64,21 @@ def test_a_comment_protects_a_file(text):
     assert migrate_source(text).text == text
 
 
+@pytest.mark.parametrize(("select", "todos"), [("python", 0), ("layers.relu", 1)])
+def test_half_of_a_pattern_is_marked_only_if_code_round_it_is_migrated(tree, select, todos):
+    script = """
+        import paddle.fluid as fluid
+        x = fluid.data("x", [None, 2])
+        y = fluid.layers.relu(x)
+        loader = fluid.io.DataLoader.from_generator(feed_list=[x], capacity=2, iterable=True)
+        loader.set_batch_generator(batches, places=fluid.CPUPlace())
+        for feed in loader():
+            fluid.Executor().run(feed=feed)
+    """
+    findings = plan(tree({"train.py": script}), select=[select]).findings
+    assert sum("only be migrated together" in finding.message for finding in findings) == todos
+
+
 def changed(folder, *paths, **options):
     return [change.path.relative_to(folder).as_posix() for change in plan(*paths, **options).changes]
 

@@ -110,13 +110,13 @@ def _after_passes(start: Callable[[], Rewrite], passes: Passes, blocked: dict[Pa
     rewrite = start()
     for run, name in passes:
         rewrite.freeze_for(name)
-        if run in blocked:
-            rewrite.remarks.append(("todo", blocked[run].args[0], _NEEDS_IGNORED, None))
-        elif name is None or rewrite.selection.wants(name):
+        if run not in blocked and (name is None or rewrite.selection.wants(name)):
             try:
                 run(rewrite)
             except TakesIgnored as error:
                 return _after_passes(start, passes, {**blocked, run: error})
+    if rewrite.references_rewritten:
+        rewrite.remarks += [("todo", error.args[0], _NEEDS_IGNORED, None) for error in blocked.values()]
     return rewrite
 
 
