@@ -10,6 +10,7 @@ from ..analysis.modules import Module, Modules
 from ..analysis.project import Project
 from ..analysis.python2 import python2_modules
 from ..compat import helpers
+from ..compat.helper_module import HEADER
 from ..compat.placement import Placement
 from ..syntax import python2
 from ..syntax.source import MAX_DEPTH, parse
@@ -60,6 +61,10 @@ def run_passes(files: Sequence[File], passes: Passes, rules: RuleTable) -> Outco
 
 def _parsed(file: File, outcome: Outcome) -> Module | None:
     try:
+        if helpers.is_helper_module(file.path, file.text):
+            parse(file.text)
+            # The first run had no helpers to analyse, and a later one is to find the same.
+            return Module(file.path, HEADER)
         return Module(file.path, file.text)
     except (SyntaxError, ValueError) as error:
         if converted := python2.as_python3(file.text):
