@@ -17,6 +17,18 @@ PROJECTS = {
         "fluid.io.load_inference_model(a, b)\nimport tools\n",
         "train.py": f"{FLUID}fluid.CompiledProgram(fluid.default_main_program()).with_data_parallel()\n",
     },
+    "values that pass through a helper": {
+        "main.py": f"""
+            {FLUID.strip()}
+            import numpy as np
+            x = fluid.data("x", [None, 1], lod_level=1)
+            exe = fluid.Executor(fluid.CPUPlace())
+            def parse(words):
+                return np.array(words)
+            words, tags = exe.run(fetch_list=[x, fluid.layers.sequence_pool(x, "sum")], return_numpy=False)
+            parse(words)
+        """,
+    },
 }
 
 
