@@ -8,7 +8,8 @@ from functools import lru_cache
 from .modules import Module
 
 
-@dataclass(frozen=True, slots=True)
+# Never changed. It is made so often that `frozen` would cost a twentieth of a run.
+@dataclass(slots=True, unsafe_hash=True)
 class Tensor:
     """A result of 1.x code. `dtype` "float" is any floating type. In every field, None is not visible."""
 
@@ -25,7 +26,7 @@ class Tensor:
     def __post_init__(self) -> None:
         # Few 1.x operations took more, so a higher rank comes from following a loop round and round.
         if self.rank and self.rank > _HIGHEST_RANK:
-            object.__setattr__(self, "rank", None)
+            self.rank = None
 
     def reshaped(self, rank: int | None, batched: bool | None = None) -> "Tensor":
         """Its elements in another shape."""

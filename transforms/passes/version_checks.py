@@ -3,6 +3,8 @@
 import ast
 from collections.abc import Iterator
 
+from ..analysis.modules import Module
+from ..analysis.project import Project
 from ..analysis.version_tests import outcome, parts_of, reads_version
 from ..engine.rewrite import Rewrite
 from ..syntax.binder import literal, passed_in_sight
@@ -14,21 +16,21 @@ _EXITS = {"sys.exit", "os._exit", "builtins.exit", "builtins.quit"}
 
 def run(rewrite: Rewrite) -> None:
     project, module, source = rewrite.project, rewrite.module, rewrite.source
-    if not project.words_near(module).names & {"__version__", "version", "require_version"}:
-        return
     if (old := _OLD.get(project.versions.of(module).release)) is None:
         return
     _upper_bounds(rewrite)
-    if any(
-        reads_version(n)
-        for m in project.modules.closure(module)
-        for n in project.names.paddle_names(m).values()
-    ):
+    readers = project.once(_version_readers)
+    if readers and not readers.isdisjoint(project.modules.closure(module)):
         for kind in (ast.If, ast.IfExp, ast.Assert):
             for check in source.nodes(kind):
                 assert isinstance(check, ast.If | ast.IfExp | ast.Assert)
                 if message := _trouble(rewrite, check, old):
                     rewrite.todo(check.test, message)
+
+
+def _version_readers(project: Project) -> set[Module]:
+    names = project.names.paddle_names
+    return {module for module in project.modules.all if any(map(reads_version, {*names(module).values()}))}
 
 
 def _upper_bounds(rewrite: Rewrite) -> None:
@@ -88,9 +90,12 @@ def _terms(test: ast.expr) -> Iterator[ast.expr]:
 
 
 def _depends_on_version(rewrite: Rewrite, node: ast.expr) -> bool:
+    project, readers = rewrite.project, rewrite.project.once(_version_readers)
     return any(
-        isinstance(part, ast.expr) and reads_version(rewrite.project.names.external(home, part) or "")
-        for home, part in parts_of(rewrite.project, rewrite.module, node)
+        home in readers
+        and isinstance(part, ast.expr)
+        and reads_version(project.names.external(home, part) or "")
+        for home, part in parts_of(project, rewrite.module, node)
     )
 
 

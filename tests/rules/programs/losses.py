@@ -30,7 +30,8 @@ def case_ignored_labels_get_no_gradient():
 
 
 def case_ranking_label_gets_no_gradient():
-    label, left, right = fluid.data("label", [4, 1]), floats(4, 1), floats(4, 1)
+    label = fluid.data("label", [4, 1])
+    left, right = floats(4, 1), floats(4, 1)
     return layers.margin_rank_loss(label, left, right), layers.margin_rank_loss(floats(4, 1), left, right)
 
 

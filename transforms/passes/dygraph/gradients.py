@@ -7,7 +7,7 @@ from ...analysis.dygraph.evaluation import evaluations_that_matter, switches_gra
 from ...analysis.dygraph.gradient_reads import reads_of_untrainable, stale_reads
 from ...analysis.dygraph.gradients import backwards, may_add_up, optimizers_in
 from ...analysis.dygraph.name_scopes import is_before_1_7
-from ...analysis.dygraph.objects import method_calls
+from ...analysis.dygraph.objects import method_calls, per_program
 from ...analysis.dygraph.training_mode import is_mode_switch
 from ...analysis.modules import Module
 from ...analysis.project import Project
@@ -46,7 +46,7 @@ def overwrite(rewrite: Rewrite) -> None:
     if is_before_1_7(project, module) or not (exposed := may_add_up(project, module)):
         return
     companions = list(project.modes.companions(module))
-    lists = _parameter_lists(project, companions)
+    lists = _parameter_lists(project, module)
     if any(map(project.modes.is_written_for_2, companions)):
         advice = _UNSURE_VERSION
     elif not lists and any(method_calls(companions, "minimize", "apply_gradients")):
@@ -60,6 +60,7 @@ def overwrite(rewrite: Rewrite) -> None:
             rewrite.todo(call.node, advice)
 
 
+@per_program
 def _parameter_lists(project: Project, modules: list[Module]) -> list[ast.expr]:
     """What optimizers are given, also where their class is the project's own or is chosen at run time."""
     found = [call.arguments["parameter_list"].value for call in optimizers_in(project, modules)]
