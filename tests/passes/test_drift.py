@@ -77,6 +77,8 @@ def migrated(code):
         ),
         ("print 1\nfor k in d.keys(): del d[k]\nsorted(d.keys() + a)", "(d.keys()): del d[k]\nsorted(list("),
         ("row = '%s %d' % (word.encode('utf-8'), 1)", "% (word, 1)"),
+        ("print 1\nkept = {k: d.pop(k) for k in d.keys()}", "in list(d.keys())}"),
+        ("print 1\nenumerate(set([3, 1])), zip(set(range(3)), a), zip({1, 2}, a)", "(1)\nenumerate("),
         ("import yaml as y\ny.load(text)", "y.load(text, Loader=y.FullLoader)"),
         ("import logging\nlogging.basicConfig(level=20)", "logging.basicConfig(level=20, force=True)"),
         (

@@ -59,7 +59,9 @@ def _is_view_enough(node: Any) -> bool:
     outer = holder.parent and holder.parent.parent
     opening = getattr(outer.children[0], "value", "") if outer else ""
     if getattr(holder.children[0], "value", "") == "for":
-        return opening in ("[", "{")
+        table = str(node).strip().rpartition(".")[0]
+        mentions = re.findall(rf"\b{re.escape(table)}\b", str(holder.parent))
+        return opening in ("[", "{") and len(mentions) == 1  # Or else it may change the dict.
     return opening == "sorted" and holder.children[0] is node and str(holder.children[1]).strip() == ","
 
 

@@ -17,17 +17,16 @@ from .library_names import add_import, callee, calls_in, calls_of
 
 _HASHES = [f"hashlib.{name}" for name in ("md5", "sha1", "sha224", "sha256", "sha384", "sha512")]
 _BASE64 = [f"base64.{name}" for name in ("b64encode", "encodestring", "urlsafe_b64encode")]
-_TAKE_BYTES = (
-    *(
-        *_HASHES,
-        *_BASE64,
-        "binascii.crc32",
-        "binascii.hexlify",
-        "zlib.adler32",
-        "zlib.compress",
-        "zlib.crc32",
-    ),
-    *("io.BytesIO", "numpy.frombuffer", "numpy.fromstring", "pickle.loads"),
+_PARSE_BYTES = ("io.BytesIO", "numpy.frombuffer", "numpy.fromstring", "pickle.loads")
+# These are given text as often as binary data.
+_DIGEST_BYTES = (
+    *_HASHES,
+    *_BASE64,
+    "binascii.crc32",
+    "binascii.hexlify",
+    "zlib.adler32",
+    "zlib.compress",
+    "zlib.crc32",
 )
 _MAKE_BYTES = {"SerializeToString", "pack", "serialize_to_string", "tobytes", "tostring"}
 _GIVE_TEXT_AS_BYTES = (*_BASE64, "binascii.hexlify", "subprocess.check_output")
@@ -54,18 +53,26 @@ def _set_mode(rewrite: Rewrite, opening: ast.Call, **keywords: str) -> None:
         add_keywords(rewrite, opening, **texts)
 
 
-def _binary_arguments(project: Project, module: Module) -> Iterator[ast.expr]:
-    """What Python 3 takes only as bytes."""
-    for call in calls_in(project, module, *_TAKE_BYTES):
+def _parsed_arguments(project: Project, module: Module) -> Iterator[ast.expr]:
+    """What is sure to be binary data."""
+    for call in calls_in(project, module, *_PARSE_BYTES):
         if not keyword_value(call, "sep"):
             yield from call.args[:1]
-    for call in calls_in(
-        project, module, "struct.unpack", "urllib.request.Request", "urllib.request.urlopen"
-    ):
+    for call in calls_in(project, module, "struct.unpack"):
         yield from call.args[1:2]
-    words = ["update", "ParseFromString", "parse_from_string"]
-    words += ["send", "sendall", "sendto"] * ("socket" in module.imported_packages)
-    for method in method_calls([module], *words):
+    for method in method_calls([module], "ParseFromString", "parse_from_string"):
+        yield from method.node.args[:1]
+
+
+def _binary_arguments(project: Project, module: Module) -> Iterator[ast.expr]:
+    """What Python 3 takes only as bytes."""
+    yield from _parsed_arguments(project, module)
+    for call in calls_in(project, module, *_DIGEST_BYTES):
+        yield from call.args[:1]
+    for call in calls_in(project, module, "urllib.request.Request", "urllib.request.urlopen"):
+        yield from call.args[1:2]
+    sends = ["send", "sendall", "sendto"] * ("socket" in module.imported_packages)
+    for method in method_calls([module], "update", *sends):
         makers = assigned_values(module, method.receiver) if isinstance(method.receiver, ast.Name) else []
         if method.method.attr != "update" or any(m and callee(project, module, m) in _HASHES for m in makers):
             yield from method.node.args[:1]
@@ -90,8 +97,12 @@ def _binary_files(project: Project, modules: list[Module]) -> set[ast.Call]:
         for write in method_calls([module], "write"):
             given += [write.receiver for data in write.node.args if called_word(data) in _MAKE_BYTES]
         files = [(module, file) for file in given]
-        for data in _binary_arguments(project, module):
+        for data in _parsed_arguments(project, module):
             files += [read for read in files_read_for(project, module, data) if not _is_read_as_text(*read)]
+        taken = set(_binary_arguments(project, module))
+        for read in method_calls([module], "read"):
+            uses = [use for use in _uses(module, read.node) if not _is_tested_for_end(module, use)]
+            files += [(module, read.receiver)] if uses and taken.issuperset(uses) else []
         found.update(opening for file in files for opening in openings(project, *file))
     return found
 
@@ -101,6 +112,10 @@ def _uses(module: Module, value: ast.expr) -> list[ast.expr]:
     holder = module.source.parents[value]
     names = getattr(holder, "targets", None) or [getattr(holder, "optional_vars", None)]
     return [use for name in names if name for use in module.scopes.uses.get(name, ())] or [value]
+
+
+def _is_tested_for_end(module: Module, data: ast.expr) -> bool:
+    return isinstance(module.source.parents[data], ast.If | ast.While | ast.UnaryOp)
 
 
 def _is_read_as_text(module: Module, file: ast.expr) -> bool:
@@ -140,6 +155,8 @@ class Bytes:
         self._uses = partial(_uses, rewrite.module)
         # Expressions that must give bytes, and may not
         self._needed = dict.fromkeys(_binary_arguments(rewrite.project, rewrite.module))
+        # Reads of files that stay binary
+        self._binary_reads: set[ast.AST] = set()
         binary = _binary_files(rewrite.project, rewrite.module)
         for opening in calls_of(rewrite, *OPEN):
             if (mode := mode_of(opening)) and ("b" in mode or opening in binary):
@@ -170,9 +187,8 @@ class Bytes:
                 self._rewrite.wrap(call, "fluid_compat.decoded(x)")
         for node in self._needed:
             values = assigned_values(self._rewrite.module, node) if isinstance(node, ast.Name) else [node]
-            if not all(value and _gives_bytes(value) for value in values) and not isinstance(
-                node, ast.Starred
-            ):
+            are_bytes = all(v and (v in self._binary_reads or _makes_bytes(v)) for v in values)
+            if not are_bytes and not isinstance(node, ast.Starred):
                 self._rewrite.wrap(node, "fluid_compat.to_bytes(x)")
 
     def _takers(self, value: ast.expr) -> Iterator[ast.expr]:
@@ -203,6 +219,18 @@ class Bytes:
         if text_mode and uses and all(map(self._is_used_for_text, uses)):
             return _set_mode(self._rewrite, opening, mode=text_mode, newline="\n")
         self._needed.update(dict.fromkeys(filter(None, (self._written(use, "write") for use in uses))))
+        for method in (self._parents[use] for use in uses):
+            if last_word(method) == "read" and isinstance(read := self._parents[method], ast.Call):
+                self._binary_reads.add(read)
+                self._needed.update(dict.fromkeys(self._compared_with(read)))
+
+    def _compared_with(self, read: ast.Call) -> Iterator[ast.expr]:
+        """The `"BM"` of `data[:2] == "BM"`, which bytes never equal."""
+        for use in self._uses(read):
+            test = self._parents[use]
+            test = self._parents[test] if isinstance(test, ast.Subscript) else test
+            sides = [test.left, *test.comparators] if isinstance(test, ast.Compare) else []
+            yield from (side for side in sides if isinstance(literal(side), str))
 
     def _is_used_for_text(self, file: ast.expr) -> bool:
         match parent := self._parents[file]:
@@ -213,11 +241,11 @@ class Bytes:
             case ast.Attribute(attr="read"):
                 return _is_read_as_text(self._rewrite.module, file)
         if data := self._written(file, "write", "writelines"):
-            return _is_text(data) and not any(map(_gives_bytes, walk(data)))
+            return _is_text(data) and not any(
+                _makes_bytes(part) or called_word(part) in ("getvalue", "read") for part in walk(data)
+            )
         return self._user(file) in _TAKE_TEXT_FILES
 
 
-def _gives_bytes(node: ast.AST) -> bool:
-    return called_word(node) in (*_MAKE_BYTES, "getvalue", "read") or isinstance(
-        getattr(node, "value", None), bytes
-    )
+def _makes_bytes(node: ast.AST) -> bool:
+    return called_word(node) in _MAKE_BYTES or isinstance(getattr(node, "value", None), bytes)

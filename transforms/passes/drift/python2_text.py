@@ -8,6 +8,7 @@ from functools import partial
 
 from ...analysis.dygraph.objects import MethodCall, assigned_values, method_calls
 from ...analysis.python2 import has_future, has_python3_syntax, is_guarded
+from ...analysis.values import elements, is_number
 from ...analysis.vocabulary import is_used_string
 from ...engine.call_edits import method_to_helper
 from ...engine.rewrite import Rewrite
@@ -169,5 +170,15 @@ def _numbered_sets(rewrite: Rewrite) -> None:
                 v.args[0] if isinstance(v, ast.Call) and called_word(v) == "list" and v.args else v
                 for v in values
             )
-            if any(value and is_set(rewrite.module, value) for value in inner):
+            if any(
+                value and is_set(rewrite.module, value) and not _holds_numbers(rewrite, value)
+                for value in inner
+            ):
                 rewrite.todo(call, _SET_ORDER)
+
+
+def _holds_numbers(rewrite: Rewrite, made: ast.expr) -> bool:
+    items = made.args[0] if isinstance(made, ast.Call) and made.args else made
+    if isinstance(items, ast.Set):
+        return all(is_number(rewrite.project.value(rewrite.module, item)) for item in items.elts)
+    return called_word(items) == "range" or is_number(elements(rewrite.project.value(rewrite.module, items)))

@@ -68,6 +68,12 @@ with open("number.bin", "w") as out:
 print("OUT picture", *Image.open(StringIO(content("grey.png"))).size)
 print("OUT binary", np.fromstring(content("number.bin"), "float32")[0], digest("中"), digest(content("grey.png")[:8]))
 print("OUT texts", len("%s" % base64.b64encode("abc")), subprocess.check_output(["echo", "a"]).count("\n"))
+with open("setting.txt", "w") as out:
+    out.write("yes\n")
+setting = open("setting.txt").read()
+print("OUT setting", int(hashlib.md5(setting).hexdigest()[:3], 16), setting == "yes\n", len("%s" % setting))
+print("OUT file", int(hashlib.md5(open("number.bin").read()).hexdigest()[:3], 16))
+print("OUT magic", open("grey.png", "rb").read(4)[1:] == "PNG")
 print("OUT hash", hash("abc") % 1009, hash("中" * 9) % 1009, hash(7))
 
 with open("old.pkl", "wb") as out:
