@@ -49,7 +49,7 @@ HELD = {
         'hidden = layers.array_read(rows, layers.zeros([1], "int64"))'
     },
     "several devices": {
-        "before": 'import os\nos.environ["CPU_NUM"] = "2"',
+        "before": 'import os\nworkers = 2\nos.environ["CPU_NUM"] = str(workers)',
         "after": "fluid.CompiledProgram(fluid.default_main_program()).with_data_parallel()",
     },
     "`.to_string` looks": {"after": "print(fluid.default_main_program().to_string(True))"},
@@ -76,11 +76,6 @@ HELD = {
     "size that the graph left open": {
         "before": "def maybe(x):\n    if x.shape[0] > 0:\n        x = layers.fc(x, 4)\n    return x",
         "graph": "hidden = maybe(hidden)",
-    },
-    "only a graph takes back": {
-        "before": "def frozen(first):\n    h = layers.fc(first, 4)\n    if h.shape[1]:\n"
-        "        first.stop_gradient = True\n    return h",
-        "graph": "hidden = frozen(hidden)",
     },
     "`lazy_mode` needs a graph": {"optimizer": "fluid.optimizer.Adam(lazy_mode=True).minimize(loss)"},
     "looks into the operators": BLOCKS,

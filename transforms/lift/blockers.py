@@ -10,7 +10,7 @@ from ..analysis.modules import Module
 from ..analysis.names import Definition
 from ..analysis.values import Defined, Instance, is_tensor, tensors
 from ..compat.helpers import runtime_helpers
-from ..syntax.binder import NOT_LITERAL, literal
+from ..syntax.binder import NOT_LITERAL, argument_values, literal
 from ..syntax.source import walk
 from .branches import tests_of_open_sizes
 from .counterparts import COUNTERPARTS, HELPER
@@ -27,7 +27,7 @@ from .operations import (
     kind_of,
     why_static,
 )
-from .survey import HeldBack, Survey, assigned_values, bound_names, loads, passed_values
+from .survey import HeldBack, Survey, assigned_values, bound_names, loads
 
 Found = Iterator[tuple[ast.AST, str]]
 _EDITS = (
@@ -132,8 +132,6 @@ class Blockers:
                 yield held.node, held.reason
         for test in tests_of_open_sizes(survey, unit, (0,)):
             yield test, "an unnamed layer depends on a size that the graph left open"
-        for flag in (flag for flag in late_flags(survey, module, unit.node) if flag.value is not False):
-            yield flag.name, "`stop_gradient` is set after the value was used, which only a graph takes back"
         for node in walk(unit.node):
             if isinstance(node, ast.Call) and (reason := why_not_callable(survey, module, node)):
                 yield node, reason
@@ -152,6 +150,9 @@ class Blockers:
             inner = ((h.module, *pair) for h in helpers for pair in survey.references(h.module, h.node))
             if any(_needs_program(survey, *found) for found in [(module, node, api), *inner]):
                 yield node, f"{api} works only in a program, and no script in this run builds it into one"
+        # Who calls a library is out of sight, so its arguments count as unused.
+        for flag in late_flags(survey, module, unit.node, with_arguments=bool(survey.executors)):
+            yield flag.owner, "`stop_gradient` may be set after the value was used, which needs a program"
         for part in walk(unit.node):
             if isinstance(part, ast.Attribute) and part.attr in _OF_A_VARIABLE:
                 if is_tensor(survey.value(module, part.value)) and not _names_a_result(survey, module, part):
@@ -179,7 +180,7 @@ def why_not_callable(survey: Survey, module: Module, call: ast.Call) -> str | No
     symbol = survey.names.resolve(module, call.func)
     binding = symbol.binding if isinstance(symbol, Definition) else None
     if isinstance(binding, ast.alias) or is_of_another_package(survey.called(module, call)):
-        if any(tensors(survey.value(module, value)) for value in passed_values(call)):
+        if any(tensors(survey.value(module, value)) for value in argument_values(call)):
             return f"`{ast.unparse(call.func)}` is not in this run, and may make layers"
     if isinstance(symbol, Definition) and isinstance(binding, ast.ClassDef):
         owner, graph = Instance(symbol.module, binding), survey.call_graph
@@ -241,7 +242,7 @@ def has_eager_form(api: str) -> bool:
 def _static_parts(name: str, outer: tuple[str, ...]) -> bool:
     helper, api = runtime_helpers().get(name), f"{HELPER}.{name}"
     is_known = name.startswith("lazy_") or api in COUNTERPARTS or kind_of(api) in (Kind.LAYER, Kind.OPTIMIZER)
-    if helper is None or is_known or name in (*outer, "set_graph_stop_gradient"):
+    if helper is None or is_known or name in outer:
         return False
     attributes = [node for node in walk(helper.node) if isinstance(node, ast.Attribute)]
     words, inner = {node.attr for node in attributes}, {node.value for node in attributes}

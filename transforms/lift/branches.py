@@ -61,6 +61,7 @@ def _sources(
                 yield module, binding
                 for caller, call in survey.call_graph.calls_of(module.source.parents[statement]):
                     if passed := passed_for(module, binding, call):
+                        passed = passed.value if isinstance(passed, ast.Starred) else passed
                         yield from _sources(survey, caller, passed, seen)
             elif isinstance(statement, ast.Assign) and not survey.computes(module, statement.value):
                 yield from _sources(survey, module, statement.value, seen)

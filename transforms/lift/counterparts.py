@@ -134,6 +134,7 @@ NEUTRAL = {
         memory_usage="unknown_memory_usage",
         auc="running_auc",
         gradients="gradients_of",
+        set_graph_stop_gradient="set_stop_gradient",
         load_program_state="saved_state",
         ClipCopiesByGlobalNorm="ClipCopies",
         ExponentialMovingAverage="MovingAverage",

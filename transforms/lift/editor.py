@@ -13,7 +13,7 @@ from ..compat.helpers import MODULE
 from ..compat.placement import HelperHome
 from ..syntax.binder import written_arguments
 from ..syntax.code import Code, is_effect_free
-from ..syntax.editor import _EXPRESSION, Editor, Lines
+from ..syntax.editor import _STATEMENT, Editor, Lines
 from ..syntax.layout import Item, Layout, shift_lines
 from ..syntax.source import comments_in, has_multiline_string, split_lines
 from .imports import with_imports
@@ -139,7 +139,7 @@ class BlockEditor(Editor):
         return shift_lines(text, node.col_offset + len(self.tab) + 1, columns)
 
     def edited(self, start: int, end: int) -> str:
-        return self._splice(start, end, _EXPRESSION)
+        return self._splice(start, end, _STATEMENT)
 
     def _line_text(self, first: int, last: int) -> list[str]:
         starts = self.source.line_starts

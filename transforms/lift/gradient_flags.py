@@ -9,7 +9,7 @@ from ..syntax.binder import literal
 from ..syntax.source import walk
 from .editor import BlockEditor, Editors
 from .operations import HELPER, Kind
-from .survey import Survey
+from .survey import Survey, assigned_values
 
 # A parameter counts: its flag is set by the call that builds the model, and then stays.
 _WITHOUT_GRADIENT = tuple(
@@ -20,23 +20,39 @@ _WITHOUT_GRADIENT = tuple(
 @dataclass(frozen=True)
 class Flag:
     statement: ast.stmt
-    name: ast.Name
+    owner: ast.expr
     value: object
 
 
-def late_flags(survey: Survey, module: Module, root: ast.AST) -> list[Flag]:
-    flags = _flags(survey, module, root) if "stop_gradient" in module.source.text else ()
-    return [flag for flag in flags if any(_uses_before(survey, module, flag))]
+def late_flags(survey: Survey, module: Module, root: ast.AST, with_arguments: bool = True) -> list[Flag]:
+    """Those that may stop the gradient of a tensor that has been used already."""
+    fresh = (ast.Assign, ast.AugAssign, *[ast.arguments] * (not with_arguments))
+
+    def may_be_late(flag: Flag) -> bool:
+        if not isinstance(flag.owner, ast.Name):
+            return True
+        makers = (module.source.parents[binding] for binding in module.scopes.reaching[flag.owner])
+        is_new = all(isinstance(maker, fresh) for maker in makers)
+        is_alias = any(
+            isinstance(v, ast.Attribute | ast.Subscript) for v in assigned_values(module, flag.owner)
+        )
+        return not is_new or is_alias or any(_uses_before(survey, module, flag))
+
+    return [flag for flag in _flags(survey, module, root) if flag.value is not False and may_be_late(flag)]
 
 
 def _flags(survey: Survey, module: Module, root: ast.AST) -> Iterator[Flag]:
-    for statement in walk(root):
+    for statement in walk(root) if "stop_gradient" in module.source.text else ():
         match statement:
-            case ast.Assign(targets=[ast.Attribute(value=ast.Name() as name, attr="stop_gradient")]):
-                yield Flag(statement, name, literal(statement.value))
-            case ast.Expr(value=ast.Call(args=[ast.Name() as name, value]) as call):
+            case ast.Assign(targets=[ast.Attribute(value=owner, attr="stop_gradient")]):
+                yield Flag(statement, owner, literal(statement.value))
+            case ast.Expr(value=ast.Call(args=[owner, value]) as call):
                 if survey.called(module, call) == f"{HELPER}.set_graph_stop_gradient":
-                    yield Flag(statement, name, literal(value))
+                    yield Flag(statement, owner, literal(value))
+
+
+def _bindings(module: Module, flag: Flag) -> list[ast.AST]:
+    return list(module.scopes.reaching[flag.owner]) if isinstance(flag.owner, ast.Name) else []
 
 
 def _uses_before(survey: Survey, module: Module, flag: Flag) -> Iterator[ast.Name]:
@@ -46,7 +62,7 @@ def _uses_before(survey: Survey, module: Module, flag: Flag) -> Iterator[ast.Nam
         name = survey.called(module, made).rpartition(".")[2]
         return flag.value is False or not name.startswith(_WITHOUT_GRADIENT)
 
-    for binding in module.scopes.reaching[flag.name]:
+    for binding in _bindings(module, flag):
         since = source.end(binding if isinstance(binding, ast.arg) else source.statement(binding))
         has_uses = has_gradient(getattr(source.parents[binding], "value", binding))
         for use in module.scopes.uses[binding] if has_uses else ():
@@ -61,12 +77,12 @@ def _uses_before(survey: Survey, module: Module, flag: Flag) -> Iterator[ast.Nam
 
 def set_flags_early(survey: Survey, editors: Editors, module: Module) -> None:
     """Moves the only flag of a variable to where that is bound."""
-    tree, reaching = module.source.tree, module.scopes.reaching
-    for flag in late_flags(survey, module, tree):
-        bindings = reaching[flag.name]
-        rivals = [other for other in _flags(survey, module, tree) if reaching[other.name] == bindings]
-        if isinstance(flag.value, bool) and len(bindings) == len(rivals) == 1:
-            if not survey.is_in_layer(module, flag.statement):
+    flags = list(_flags(survey, module, module.source.tree))
+    for flag in (flag for flag in flags if isinstance(flag.value, bool)):
+        bindings = _bindings(module, flag)
+        rivals = [other for other in flags if _bindings(module, other) == bindings]
+        if len(bindings) == len(rivals) == 1 and not survey.is_in_layer(module, flag.statement):
+            if any(_uses_before(survey, module, flag)):
                 _move_up(editors(module), flag.statement, bindings[0])
 
 

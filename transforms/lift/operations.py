@@ -77,7 +77,7 @@ _NEEDS_GRAPH = re.compile(
     r"paddle\.(static|base|incubate|distributed|framework|optimizer|utils|enable_static|disable_static"
     r"|nn\.(clip|[A-Z]\w+)|tensor\.(array_\w+|create_\w+))(\..*)?"
 )
-_ALSO_IN_A_LAYER = (".accuracy", ".increment", "_shape_one")
+_ALSO_IN_A_LAYER = (".accuracy", ".increment", "_stop_gradient", "_shape_one")
 _REASONS = {
     r"sequence_|lod|LoD|DynamicRNN": "works on LoD sequences",
     r"switch_case|IfElse|control_flow": "is control flow in the graph",

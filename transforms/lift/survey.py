@@ -2,17 +2,17 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 
 from ..analysis.call_graph import CallGraph
 from ..analysis.inference import Inference
-from ..analysis.modules import Module, Modules
+from ..analysis.modules import Module, Modules, reachable
 from ..analysis.names import Definition, External, Names, Package
 from ..analysis.values import UNKNOWN, Atom, Defined, Instance, Made, Many, Tensor, Value, one
 from ..compat import helpers
 from ..signatures import NEW
-from ..syntax.binder import BindError, Signature, literal
+from ..syntax.binder import NOT_LITERAL, BindError, Signature, literal
 from ..syntax.source import children, walk
 from .operations import EXECUTORS, HELPER, RUNNERS, Kind, kind_of
 
@@ -40,17 +40,6 @@ def _class_name(atom: Atom) -> str:
     if isinstance(atom, Instance):
         return f"{HELPER}.{atom.node.name}"
     return atom.api if isinstance(atom, Made) else ""
-
-
-def reach(starts: Iterable[Defined], successors: Callable[[Defined], Iterable[Defined]]) -> list[Defined]:
-    """These, and all that can be reached from them."""
-    found = list(dict.fromkeys(starts))
-    seen = set(found)
-    for unit in found:
-        fresh = [other for other in dict.fromkeys(successors(unit)) if other not in seen]
-        seen.update(fresh)
-        found += fresh
-    return found
 
 
 class _Inference(Inference):
@@ -226,6 +215,8 @@ class Survey:
             api = self.called(module, node)
             if api in ("builtins.eval", "builtins.globals"):
                 yield from self._everything(module)
+            elif api == "builtins.getattr" and len(node.args) > 1:
+                yield from self._looked_up(module, node.args[0], literal(node.args[1]))
             elif not api:
                 yield from (callee for callee in self.callees(module, node) if not self._is_opaque(callee))
         if not isinstance(node, ast.Name | ast.Attribute) or not isinstance(node.ctx, ast.Load):
@@ -241,6 +232,15 @@ class Survey:
                 is_only_listed = self.called(module, parent) in ("builtins.dir", "builtins.hasattr")
                 if not is_only_listed and (package := self.modules.at.get(symbol.location)):
                     yield from self._everything(package)
+
+    def _looked_up(self, module: Module, owner: ast.expr, name: object) -> Iterator[Defined]:
+        """The methods that `getattr` can give."""
+        objects = (a for a in self.value(module, owner) if isinstance(a, Instance))
+        for relative in (
+            r for a in objects if a.module in self.own_modules for r in self.call_graph.relatives(a)
+        ):
+            methods = (node for node in relative.node.body if isinstance(node, ast.FunctionDef))
+            yield from (Defined(relative.module, m) for m in methods if name in (m.name, NOT_LITERAL))
 
     def _behind(self, symbol: Definition) -> Iterator[Defined]:
         module, node = symbol.module, symbol.binding
@@ -300,7 +300,9 @@ class Survey:
 
     def reached(self, module: Module, roots: Iterable[ast.AST]) -> list[Defined]:
         """These pieces of code, and all that they can run."""
-        return reach((Defined(module, root) for root in roots), lambda u: self.mentioned(u.module, u.node))
+        return reachable(
+            (Defined(module, root) for root in roots), lambda u: self.mentioned(u.module, u.node)
+        )
 
     def apis(self, *units: Defined) -> set[str]:
         return {api for unit in units for _, api in self.references(unit.module, unit.node)}
@@ -408,10 +410,6 @@ def assigned_values(module: Module, name: ast.Name) -> list[ast.expr]:
     """What the statements that bind it give it. The name itself stands for a binding without a value."""
     statements = (module.source.parents[binding] for binding in module.scopes.reaching.get(name, ()))
     return [getattr(statement, "value", None) or name for statement in statements]
-
-
-def passed_values(call: ast.Call) -> list[ast.expr]:
-    return [*call.args, *(keyword.value for keyword in call.keywords)]
 
 
 def root_name(node: ast.AST) -> ast.Name | None:

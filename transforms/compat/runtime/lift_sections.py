@@ -171,7 +171,7 @@ class TensorHandle:
             setattr(self._parameter(), name, value)
             self.program.parameter_options[self.name] = current_weights().options_of(self.name)
         elif self.role == "result" and name == "stop_gradient":
-            section(setattr, self, name, value)
+            section(set_stop_gradient, self, value)
         else:
             vars(self)[name] = value
 
@@ -316,6 +316,8 @@ class Run:
         self.own_gradients: dict[int, Tensor] = {}
         # The results whose gradients are fetched
         self.watched: set[str] = set()
+        # The tensors through which no gradient goes, though they were used before that was said
+        self.stopped: list[Tensor] = []
         self.guess = program.guess
 
     @property
@@ -492,6 +494,14 @@ def batched_input(
     if not stop_gradient:
         declared.stop_gradient = False
     return declared
+
+
+def set_stop_gradient(tensor: Tensor, stop: bool) -> None:
+    """`tensor.stop_gradient = stop`. As in a graph, it also holds for what has been computed from it."""
+    run = current_run()
+    if run and stop and paddle.in_dynamic_mode() and paddle.is_tensor(tensor) and not tensor.is_leaf:
+        run.stopped.append(tensor)
+    tensor.stop_gradient = stop
 
 
 def name_to_fetch(tensor: Any) -> str:

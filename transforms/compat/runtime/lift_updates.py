@@ -40,6 +40,13 @@ def kept_tensor(name: str, shape: Any, value: float, dtype: Any = "float32") -> 
     return call.state(name, lambda: paddle.full(shape, value, dtype))
 
 
+def derive(targets: Any, inputs: Any, *args: Any, **options: Any) -> Any:
+    """paddle.grad, which stops at the run's stopped tensors. What it does not reach gets None."""
+    return paddle.grad(
+        targets, inputs, *args, allow_unused=True, no_grad_vars=current_run().stopped, **options
+    )
+
+
 class Update:
     """An optimizer that gets its parameters from the program. `minimize` is backward and step."""
 
@@ -90,7 +97,13 @@ class Update:
             return []
         for name in everything:
             held[name].clear_gradient(False)
-        loss.backward(retain_graph=sum(part.updates for part in run.program.sections) > 1)
+        is_needed_again = sum(part.updates for part in run.program.sections) > 1
+        if run.stopped:
+            for parameter, gradient in zip(trained, derive(loss, trained, retain_graph=is_needed_again)):
+                if gradient is not None:
+                    parameter.backward(gradient)
+        else:
+            loss.backward(retain_graph=is_needed_again)
         # In a graph, a branch that was not taken gave its parameters a gradient of zeros.
         for parameter in trained if any(part.has_branches for part in run.program.sections) else ():
             if parameter.grad is None:
@@ -199,7 +212,7 @@ def gradients_of(targets: Any, inputs: Any, target_gradients: Any = None, no_gra
     if call.run.is_example:
         return [paddle.zeros_like(x) for x in inputs]
     learns = call.run.updates and any(part.updates for part in call.run.program.sections)
-    return paddle.grad(targets, inputs, target_gradients, retain_graph=True, create_graph=learns)
+    return derive(targets, inputs, target_gradients, retain_graph=True, create_graph=learns)
 
 
 def gradient_pairs(loss: Tensor, parameter_list: Any = None, no_grad_set: Any = None) -> Any:
@@ -215,7 +228,7 @@ def gradient_pairs(loss: Tensor, parameter_list: Any = None, no_grad_set: Any = 
     if run.is_example:
         return [(v, paddle.zeros_like(v)) for v in variables if parameter_list or not v.stop_gradient]
     variables = [variable for variable in variables if not variable.stop_gradient]
-    gradients = paddle.grad(loss, variables, retain_graph=True, allow_unused=True)
+    gradients = derive(loss, variables, retain_graph=True)
     pairs = [(v, paddle.zeros_like(v) if g is None else g) for v, g in zip(variables, gradients)]
     run.values.update({f"{variable.name}@GRAD": gradient for variable, gradient in pairs})
     return pairs

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 from ...analysis.modules import Module
 from ...analysis.values import Defined
-from ...syntax.binder import NOT_LITERAL, BindError, Signature, default_nodes, literal
+from ...syntax.binder import NOT_LITERAL, BindError, Signature, argument_values, default_nodes, literal
 from ...syntax.code import is_effect_free
 from ..effects import Effects
 from ..operations import APPLIED_AT_ONCE, DROPOUT, Kind
-from ..survey import HeldBack, Survey, bound_names, passed_values, read_names
+from ..survey import HeldBack, Survey, bound_names, read_names
 from . import shapes
 from .shapes import Shape, Size
 from .sublayers import SUBLAYERS, NotDeclarable, Sublayer, known
@@ -207,7 +207,7 @@ class _Planning:
             return self._applied_at_once(call, call.func)
         is_method = isinstance(call.func, ast.Attribute) and not survey.names.candidates(module, call.func)
         receiver = self._flow(call.func.value) if isinstance(call.func, ast.Attribute) and is_method else None
-        flows = {value: self._flow(value) for value in passed_values(call)}
+        flows = {value: self._flow(value) for value in argument_values(call)}
         if api in SUBLAYERS:
             given = self._given(call)
             first = flows[next(iter(given[name] for name in ("input", "x") if name in given))]
@@ -284,7 +284,7 @@ class _Planning:
             raise NotDeclarable
 
     def _applied_at_once(self, call: ast.Call, made: ast.Call) -> Flow:
-        for value in (call.args[0], *passed_values(made)):
+        for value in (call.args[0], *argument_values(made)):
             self._flow(value)
         given = self._given(made)
         widths = [given.pop("in_channels"), given.pop("out_channels")]

@@ -61,8 +61,7 @@ class Driver(Runs):
 
     def drops(self, node: ast.AST) -> bool:
         """Whether it is an argument that eager code leaves out."""
-        parents = self.module.source.parents
-        call = parents[parents[node]] if isinstance(parents[node], ast.keyword) else parents[node]
+        call = self.module.source.holder(node)
         return call in (*self.executors, *self.feeders, *self.loaders, *self.loader_sources)
 
     def _check_graph_statement(self, statement: ast.stmt) -> None:
@@ -96,8 +95,7 @@ class Driver(Runs):
         handle, user = self._of(name), self.module.source.parents[name]
         if handle is None:
             return
-        call = self.module.source.parents[user] if isinstance(user, ast.keyword) else user
-        taker = self.survey.called(self.module, call)
+        taker = self.survey.called(self.module, self.module.source.holder(name))
         takes_any_list = not taker or taker.startswith("builtins.") or taker.endswith("Dataset")
         is_listed = isinstance(handle, Listing) and takes_any_list
         is_handed_on = isinstance(user, ast.keyword | ast.Call | ast.Return | ast.Tuple)

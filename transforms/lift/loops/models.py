@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from ...analysis.modules import Module
 from ...analysis.values import Instance
-from ...syntax.binder import literal
+from ...syntax.binder import argument_values, literal
 from ...syntax.code import is_effect_free
+from ...syntax.source import last_word
 from ..editor import BlockEditor
 from ..layers import shapes
 from ..layers.builders import make_eager, make_lazy, run_once
@@ -23,7 +24,6 @@ from ..survey import (
     assigned_values,
     bound_names,
     loads,
-    passed_values,
     read_names,
     rebinding,
     stores,
@@ -82,7 +82,7 @@ class Models:
     def _check_batch_size(self) -> None:
         """The model is built on a batch of two. The runner tries other sizes too."""
         for unit in self.survey.reached(self.module, self.graph.model):
-            words = (getattr(node, "attr", getattr(node, "id", "")) for node in ast.walk(unit.node))
+            words = map(last_word, ast.walk(unit.node))
             calls = self.survey.calls(unit.module, unit.node, "paddle.reshape")
             given = (n for call in calls for n in ast.walk(call) if isinstance(n, ast.List | ast.Tuple))
             is_fixed = any(_is_fixed_size(unit.module, size) for shape in given for size in shape.elts[:1])
@@ -185,7 +185,7 @@ class Models:
         is_entry = callees and callees <= {
             entry for found in classes for entry in entries(self.survey, found)
         }
-        options = [value for value in passed_values(call) if getattr(value, "id", None) not in inputs]
+        options = [value for value in argument_values(call) if getattr(value, "id", None) not in inputs]
         is_simple = all(map(is_effect_free, options)) and read_names(options).isdisjoint(inputs)
         others = (name for name in loads(used) if name.id not in (*inputs, *self.graphs.written(used)))
         if not (is_entry and is_simple and all(keyword.arg for keyword in call.keywords)):

@@ -5,13 +5,15 @@ from functools import partial
 
 from ...analysis.modules import Module
 from ...analysis.values import UNKNOWN, elements, is_tensor, tensors
+from ...syntax.binder import argument_values
 from ...syntax.code import Code
 from ...syntax.source import walk
 from ..counterparts import COUNTERPARTS, HELPER
 from ..editor import BlockEditor
+from ..gradient_flags import late_flags
 from ..layers.builders import make_eager, make_lazy
 from ..operations import Kind, kind_of
-from ..survey import FETCHED, IS_STATIC, Survey, method_call, passed_values
+from ..survey import FETCHED, IS_STATIC, Survey, method_call
 
 _BOOKKEEPING = ("_lr_schedule_guard", "_optimized_guard", "_backward_role_guard")
 
@@ -90,7 +92,15 @@ class Conversion:
             elif isinstance(node, ast.Attribute) and node.attr == "name" and isinstance(node.ctx, ast.Load):
                 if tensors(survey.value(module, node.value)):
                     editor.replace(node, partial(self._name_to_fetch, node.value))
+        for flag in late_flags(survey, module, root):
+            if isinstance(flag.statement, ast.Assign) and not editor.is_replaced(flag.statement):
+                self._set_by_helper(flag.owner, flag.statement)
         make_eager(survey, editor, root)
+
+    def _set_by_helper(self, owner: ast.expr, statement: ast.Assign) -> None:
+        editor, helper = self._editor, self._editor.spell(f"{HELPER}.set_stop_gradient")
+        parts = owner, statement.value
+        editor.replace_statement(statement, lambda: [f"{helper}({', '.join(map(editor.text_of, parts))})"])
 
     def _choice(self, node: ast.BoolOp) -> Code:
         """`a or b`, where a tensor is true whatever it holds."""
@@ -108,7 +118,7 @@ def keep_formattable(survey: Survey, editor: BlockEditor, root: ast.AST) -> None
     for node, api in survey.references(module, root):
         call, copies = parents[node], api in ("numpy.array", "numpy.asarray")
         if api.startswith("numpy.") and isinstance(call, ast.Call) and call.func is node and call.args:
-            if copies or (api.endswith((".mean", ".sum", ".average")) and passed_values(call)[1:]):
+            if copies or (api.endswith((".mean", ".sum", ".average")) and argument_values(call)[1:]):
                 value = survey.value(module, call.args[0])
                 is_fetched = FETCHED in elements(value) or (copies and FETCHED in value)
                 if is_fetched and survey.called(module, parents[call]) != f"{HELPER}.formattable":

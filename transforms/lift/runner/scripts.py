@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import PurePath
 
-from ...analysis.modules import Module
+from ...analysis.modules import Module, reachable
 from ...analysis.values import Defined
 from ...compat.placement import HelperHome
 from ...syntax.code import literal_code
-from ...syntax.source import children, walk
+from ...syntax.source import children, last_word, walk
 from ..blockers import Blockers, has_eager_form
 from ..counterparts import COUNTERPARTS, HELPER
 from ..editor import BlockEditor, Editors
@@ -20,7 +20,7 @@ from ..effects import Effects
 from ..layers.builders import run_once
 from ..marks import NOT_ON_PADDLE_3, STAYS_STATIC
 from ..operations import EXECUTORS, EXPORT, LAZY, MODE_SWITCHES, RUNNERS
-from ..survey import DEFINITIONS, HeldBack, Survey, reach, top_code
+from ..survey import DEFINITIONS, HeldBack, Survey, top_code
 from .conversion import Conversion
 from .sections import Sections
 from .usage import GraphUsage
@@ -30,7 +30,6 @@ _OTHER_SETUP = re.compile(
 )
 _BRANCHES = {f"{HELPER}.While", *(f"paddle.static.nn.{name}" for name in ("cond", "case", "while_loop"))}
 _OF_A_MODEL = re.compile(r"^paddle\.static\.(nn\.|create_global_var)|\.dropout$")
-_SEVERAL_CPUS = re.compile(r"os\.environ(\['CPU_NUM'\] =|\.setdefault\('CPU_NUM',) (str\(|')([2-9]|\d\d)")
 
 
 @dataclass
@@ -78,7 +77,7 @@ class Scripts:
         """From what runs on import, and from the script's own main block."""
         loaded = dict.fromkeys(self._loaded_by(script))
         starts = (Defined(m, s) for m in loaded for s in top_code(m) if m is script or s not in m.main_guards)
-        return reach(starts, lambda unit: (other for other in callees(unit) if other.module in loaded))
+        return reachable(starts, lambda unit: (other for other in callees(unit) if other.module in loaded))
 
     def _cut_into_sections(self) -> dict[ast.AST, Sections]:
         survey = self._survey
@@ -100,7 +99,9 @@ class Scripts:
                 else:
                     starts += (Defined(sections.module, statement) for statement in section.statements)
         helpers = self._survey.helper_modules
-        reached = reach(starts, lambda unit: (u for u in self._mentioned(unit) if u.module not in helpers))
+        reached = reachable(
+            starts, lambda unit: (u for u in self._mentioned(unit) if u.module not in helpers)
+        )
         return {u.node: u for u in reached if u.node not in self._sections and u.module not in helpers}
 
     def _find_blockers(self, script: Script) -> None:
@@ -139,8 +140,17 @@ class Scripts:
             elif needs_change and module.path.suffix == ".ipynb":
                 yield HeldBack(module, source.tree, "code would have to move between the cells of a notebook")
             for name in source.nodes(ast.Constant) if is_parallel else ():
-                if name.value == "CPU_NUM" and _SEVERAL_CPUS.match(ast.unparse(source.statement(name))):
+                if name.value == "CPU_NUM" and self._is_set_above_one(module, name):
                     yield HeldBack(module, name, "CPU_NUM asks for several devices, and the runner has one")
+
+    def _is_set_above_one(self, module: Module, variable: ast.Constant) -> bool:
+        match module.source.statement(variable):
+            case ast.Assign(targets=[ast.Subscript()], value=value) | ast.Expr(ast.Call(args=[_, value])):
+                if isinstance(value, ast.Call) and self._survey.called(module, value) == "builtins.str":
+                    value = next(iter(value.args), value)
+                atoms = self._survey.value(module, value)
+                return all(re.fullmatch(r"[2-9]|\d\d+", str(getattr(atom, "value", ""))) for atom in atoms)
+        return False
 
     def _loaded(self, are_held: bool) -> set[Module]:
         scripts = [script for script in self.all if bool(script.blockers) == are_held]
@@ -226,7 +236,7 @@ class Scripts:
     def _convert_helpers(self, editors: Editors, eager: set[Module]) -> None:
         """Helpers that make layers or keep state. Scripts of other groups may share them."""
         survey = self._survey
-        for unit in reach(
+        for unit in reachable(
             (Defined(m, m.source.tree) for m in survey.own_modules if m in eager), self._mentioned
         ):
             is_top = unit.module.source.parents.get(unit.node) is unit.module.source.tree
@@ -299,7 +309,7 @@ def optional_branch(statement: ast.AST) -> list[ast.stmt]:
     for condition in conditions:
         if isinstance(condition, ast.Compare) and isinstance(condition.ops[0], ast.Gt):
             condition = condition.left
-        word = getattr(condition, "attr", getattr(condition, "id", "")).lower()
+        word = last_word(condition).lower()
         if _OTHER_SETUP.search(word) or (word == "is_local" and len(conditions) == 1):
             return statement.orelse if is_negated != (word == "is_local") else statement.body
     return []

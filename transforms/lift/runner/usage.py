@@ -4,14 +4,14 @@ import ast
 from collections.abc import Callable, Iterator
 from functools import cache
 
-from ...analysis.modules import Module
+from ...analysis.modules import Module, reachable
 from ...analysis.values import Defined, holds_tensor, is_tensor, tensors
 from ...compat.helpers import runtime_helpers
-from ...syntax.binder import literal
+from ...syntax.binder import argument_values, literal
 from ...syntax.source import children, walk
 from ..counterparts import COMPUTING, COUNTERPARTS, DRIVING, HELPER
 from ..operations import Kind, is_of_another_package, kind_of
-from ..survey import Survey, gives_tensors, method_call, passed_values, reach
+from ..survey import Survey, gives_tensors, method_call
 
 _FEEDS_A_LOADER = ("set_batch_generator", "set_sample_list_generator", "set_sample_generator")
 _TAKES_A_FUNCTION = ("builtins.map", "functools.reduce", "paddle.utils.map_structure")
@@ -51,7 +51,7 @@ class GraphUsage:
         self._survey = survey
         functions = [Defined(m, f) for m in survey.own_modules for f in m.source.nodes(ast.FunctionDef)]
         self._callers: dict[Defined, list[Defined]] = {}
-        self._units = reach(functions, self._own_callees)
+        self._units = reachable(functions, self._own_callees)
         self.driving = self._reaching(self._drives_itself)
         self.computing = self._reaching(self._computes_itself)
 
@@ -62,7 +62,7 @@ class GraphUsage:
                 yield other
 
     def _reaching(self, holds: Callable[[Defined], bool]) -> set[Defined]:
-        return set(reach(filter(holds, self._units), lambda unit: self._callers.get(unit, ())))
+        return set(reachable(filter(holds, self._units), lambda unit: self._callers.get(unit, ())))
 
     def _computes_itself(self, unit: Defined) -> bool:
         survey, apis = self._survey, self._survey.apis(unit)
@@ -70,7 +70,7 @@ class GraphUsage:
         return any(map(api_computes, apis)) or any(self._takes_tensors(unit.module, c) for c in operators)
 
     def _takes_tensors(self, module: Module, call: ast.Call) -> bool:
-        return any(holds_tensor(self._survey.value(module, value)) for value in passed_values(call))
+        return any(holds_tensor(self._survey.value(module, value)) for value in argument_values(call))
 
     def _drives_itself(self, unit: Defined) -> bool:
         return any(self._is_driving_call(unit.module, node) for node in walk(unit.node))
