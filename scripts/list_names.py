@@ -6,6 +6,7 @@ It runs inside a Paddle runtime, so it keeps to Python 3.8. snapshot_2_4.py comp
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib
 import inspect
 import json
@@ -75,7 +76,8 @@ def main() -> None:
     names = {name: describe(name, module) for name, module in modules.items()}
     for name, module in modules.items():
         for member, value in [*vars(module).items()]:
-            if not member.startswith("__") and belongs_to_paddle(value):
+            maker = value.func if isinstance(value, functools.partial) else value
+            if not member.startswith("__") and belongs_to_paddle(maker):
                 is_public = member in getattr(module, "__all__", ())
                 names[f"{name}.{member}"] = {**describe(f"{name}.{member}", value), "is_public": is_public}
                 for path, method in static_methods(f"{name}.{member}", value):
