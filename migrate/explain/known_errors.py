@@ -109,6 +109,11 @@ KNOWN_ERRORS = (
         "in 1.x), and replace py_reader with a data loader.",
     ),
     KnownError(
+        r"Descriptors can ?not (not )?be created directly",
+        "A _pb2.py file was generated for protobuf 3. Generate it again with a newer protoc, "
+        'or pip install "protobuf<3.21", which Paddle 2.6 also works with.',
+    ),
+    KnownError(
         r"module 'numpy' has no attribute '(int|float|bool|object|str|long|complex)'",
         "NumPy 1.24 removed this alias. Write the plain Python type. np.float was 64 bits wide.",
     ),
@@ -132,8 +137,7 @@ KNOWN_ERRORS = (
     ),
     KnownError(
         r"Missing parentheses in call to '(print|exec)'",
-        "This is Python 2 code. paddle-migrate rewrites it, but runs the old side on Python 3.8 only: "
-        "make the original run there first.",
+        "This is Python 2 code. paddle-migrate rewrites it as Python 3.",
     ),
     KnownError(
         r"libcu\w+\.so|Cannot load cudnn|dynamic library .* not configured|cudnn_dso_handle",

@@ -74,6 +74,7 @@ def test_the_option_wins_over_the_setting_and_that_over_the_code(tree, cli):
         "both = paddle.concat([x / x.sum(), x.mean(0, keepdim=True), y - y.max()])",
         "first = F.softmax(x).numpy()[0]\nrows = paddle.stack([x.sum(1), y.sum(1)])",
         "totals = np.stack([np.ones(3).sum(), x.numpy().mean()])",
+        "grid = paddle.arange(0, 1, 0.25), paddle.arange(0, 1, 1 / 8)",
         "first = read_table()['name'].tolist()[0]\ncorner = read_image().numpy()[0][0]",
         "scaled = read_rows() / x.sum()\nfor row in scaled[:2]:\n    print(len(scaled), scaled.shape[1])",
         "def load(path):\n    return paddle.create_parameter([2, 3], 'float32')[0] + paddle.arange(3)",
@@ -149,3 +150,10 @@ def test_what_an_earlier_run_left_does_not_date_the_file(tree, tmp_path):
     code = "import paddle.fluid as fluid\nx = fluid.layers.argmax(y)\nfluid.layers.lstm(x, x, x, 1, 1, 1)\n"
     plan(tree({"main.py": code})).write_copy(tmp_path / "copy")
     assert releases(tmp_path / "copy") == {"main.py": "2.6"}
+
+
+def test_paddle_is_not_loaded_before_the_lines_that_set_its_flags(tree):
+    head = "import os\nos.environ['FLAGS_x'] = '1'\nimport paddle\n"
+    folder = tree({"main.py": f"{head}print(paddle.ones([2])[paddle.to_tensor([0])])\n"})
+    plan(folder, from_="2.4").apply()
+    assert (folder / "main.py").read_text().startswith(f"{head}import fluid_compat\n")

@@ -43,6 +43,12 @@ def test_a_class_is_decorated_once_and_its_generators_by_themselves(migrated):
     assert decorated(text) == ["class Trainer:", "def steps(self, feed):"]
 
 
+@pytest.mark.parametrize("head", ["def __enter__(self):", "@functools.cached_property\n    def label(self):"])
+def test_a_method_that_the_class_decorator_passes_over_has_its_own(migrated, head):
+    method = f"\n    {head}\n        return fluid.data('y', [1])\n"
+    assert decorated(migrated({"kit/train.py": TRAINER + method})["kit/train.py"])[-1] in head
+
+
 def test_the_decorator_on_a_class_serves_its_subclasses_in_the_module(migrated):
     derived = "\nclass Tuner(Trainer):\n    def label(self):\n        return fluid.data('y', [1])\n"
     text = migrated({"kit/train.py": TRAINER + derived})["kit/train.py"]

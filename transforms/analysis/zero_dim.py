@@ -76,7 +76,12 @@ class ZeroDimInference(Inference):
                 return self._product(module, [node.left, node.right])
             case ast.BinOp(left=left, right=right) | ast.Compare(left=left, comparators=[right]):
                 found = self._broadcast(module, left, right)
-                return found if found & {*TENSORS, RESULT_IF_TENSOR} else super()._expression(module, node)
+                if found & {*TENSORS, RESULT_IF_TENSOR}:
+                    return found
+                # `angles[0] / 2` has as many axes as `angles[0]`.
+                sides = (self._evaluate(module, side) for side in (left, right))
+                is_item = ITEM in found and all(ITEM in side or is_number(side) for side in sides)
+                return super()._expression(module, node) | (one(ITEM) if is_item else NOTHING)
             case ast.UnaryOp(op=ast.USub(), operand=ast.Name() | ast.Call() | ast.BinOp() | ast.Subscript()):
                 return self._evaluate(module, node.operand)
             case ast.Subscript() if (owner := self._evaluate(module, node.value)) and owner <= TENSORS:
@@ -207,7 +212,8 @@ def _loss(call: ast.Call, name: str, reduced: Made, whole: Made) -> Value:
 
 def _of_tensors(value: Value) -> Value:
     """What Paddle is given is a tensor, even where the source does not show it."""
-    return frozenset(RESULT if a == RESULT_IF_TENSOR else a if a in TENSORS else TENSOR for a in value)
+    known: dict[Atom, Atom] = {RESULT_IF_TENSOR: RESULT, ITEM: MAYBE}
+    return frozenset(atom if atom in TENSORS else known.get(atom, TENSOR) for atom in value)
 
 
 def _applied(word: str, call: ast.Call, skipped: int, operand: Value) -> Value | None:

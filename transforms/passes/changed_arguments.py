@@ -5,11 +5,20 @@ import ast
 from ..analysis.values import kind_of
 from ..engine.rewrite import Rewrite
 from ..signatures import LATE
-from ..syntax.binder import NOT_LITERAL, BindError, Signature, argument_values, passed, written_arguments
+from ..syntax.binder import (
+    NOT_LITERAL,
+    BindError,
+    Signature,
+    argument_values,
+    literal,
+    passed,
+    written_arguments,
+)
 from ..syntax.code import Code, literal_code
 
 # 2.4.2 took these and did nothing with them.
 _NEVER_READ = {"data_format"}
+_ARANGE = ["start", "end", "step", "dtype"]
 
 
 def run(rewrite: Rewrite) -> None:
@@ -26,11 +35,14 @@ def run(rewrite: Rewrite) -> None:
 
 
 def _counts_in_floats(rewrite: Rewrite, call: ast.Call) -> bool:
-    """Without a dtype, 2.4 gave int64 whatever the bounds were."""
+    """Without a dtype, 2.4 gave int64 whatever the bounds were. So a step below 1 is of a later release."""
+    step = passed(call, _ARANGE, "step")
+    if step is not None and not (isinstance(size := literal(step), int | float) and abs(size) >= 1):
+        return False
     bounds = (rewrite.project.value(rewrite.module, bound) for bound in argument_values(call))
     has_float = any(kind_of(atom) is float for bound in bounds for atom in bound)
     has_division = any(isinstance(getattr(bound, "op", None), ast.Div) for bound in argument_values(call))
-    return (has_float or has_division) and passed(call, ["start", "end", "step", "dtype"], "dtype") is None
+    return (has_float or has_division) and passed(call, _ARANGE, "dtype") is None
 
 
 def _keep_meaning(rewrite: Rewrite, call: ast.Call, old: Signature, new: Signature) -> None:

@@ -64,11 +64,15 @@ def _to_decorate(rewrite: Rewrite, functions: list[ast.FunctionDef]) -> list[_De
     module, parents = rewrite.module, rewrite.source.parents
     classes = libraries_of(rewrite).graph_classes(module) if functions else {}
     served = {owner for kin in classes.values() for owner in kin}
-    return [*classes, *(f for f in functions if parents[f] not in served or _is_generator(module, f))]
+    return [*classes, *(f for f in functions if parents[f] not in served or not _is_plain(module, f))]
 
 
-def _is_generator(module: Module, function: ast.FunctionDef) -> bool:
-    return bool(module.nodes_in(function, ast.Yield) or module.nodes_in(function, ast.YieldFrom))
+def _is_plain(module: Module, method: ast.FunctionDef) -> bool:
+    """Whether it is of those that `in_static_mode` finds in a class."""
+    is_hook = method.name.endswith("__") and method.name not in ("__init__", "__call__")
+    is_generator = module.nodes_in(method, ast.Yield) or module.nodes_in(method, ast.YieldFrom)
+    decorators = {getattr(node, "id", None) for node in method.decorator_list}
+    return not is_hook and not is_generator and decorators <= {"property", "staticmethod", "classmethod"}
 
 
 def _decorate(rewrite: Rewrite, definition: _Definition) -> None:

@@ -68,6 +68,12 @@ def case_elements_and_sizes():
     )
 
 
+def case_computed_from_items_of_what_is_out_of_sight():
+    angles = hidden(floats(2))
+    entries = [paddle.cos(angles[0] / 2), -paddle.sin(angles[0] + angles[1]) * paddle.cos(angles[1])]
+    return paddle.concat(entries), paddle.stack([angles[0] * 2, angles[1] * 2])
+
+
 def case_an_index_keeps_its_meaning():
     x = paddle.tanh(floats(3, 4))
     best, chosen = paddle.argmax(x.sum(1)), paddle.to_tensor([2])
