@@ -181,6 +181,7 @@ def _only_in_2(module: Module, near: Sequence[Module]) -> Iterator[ast.AST]:
             yield from (call for call in module.calls_by_name[name] if not call.args)
     yield from module.calls_by_name.get("setdefaultencoding", ())
     yield from prints_with_a_tail(module)
+    yield from prints_to_files(module)
 
 
 def stars_in_functions(module: Module) -> list[ast.ImportFrom]:
@@ -200,3 +201,9 @@ def prints_with_a_tail(module: Module) -> list[ast.Call]:
         and source.start(statement) == source.start(call)
         and not has_future(module, "print_function")
     ]
+
+
+def prints_to_files(module: Module) -> list[ast.BinOp]:
+    """The `print >> file` of such statements, which Python 3 takes for a shift."""
+    shifts = (node for node in module.source.nodes(ast.BinOp) if isinstance(node.op, ast.RShift))
+    return [shift for shift in shifts if isinstance(shift.left, ast.Name) and shift.left.id == "print"]

@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from ..analysis.modules import Module, Modules
 from ..analysis.project import Project
-from ..analysis.python2 import python2_modules
+from ..analysis.python2 import prints_to_files, python2_modules
 from ..compat import helpers
 from ..compat.helper_module import HEADER
 from ..compat.placement import Placement
@@ -90,7 +90,7 @@ def _with_python2_marked(modules: dict[Module, File]) -> dict[Module, File]:
             spans = ignored_spans(source)
             lines = enumerate(source.line_starts, 1)
             kept = frozenset(line for line, start in lines if any(s.covers(start, "python") for s in spans))
-            text = python2.as_python3(source.text, parses=True, kept_lines=kept)
+            text = python2.as_python3(source.text, parses=not prints_to_files(module), kept_lines=kept)
             converted[module] = Module(file.path, text or source.text, was_python2=True)
     return {converted.get(module, module): file for module, file in modules.items()}
 
