@@ -44,6 +44,19 @@ class Loading:
         chain = [*takewhile(is_package, dropwhile(lambda folder: not is_package(folder), below_bases))]
         return next(named, chain[-1] if chain else None)
 
+    def holds_plugins(self, package: Location) -> bool:
+        """Whether no import leads into it, and a module beside it may put its folder on the path."""
+        return package not in self._imported_from and package[:-1] in self._editing_path
+
+    @cached_property
+    def _editing_path(self) -> set[Location]:
+        return {module.folders[0] for module in self._modules.all if module.path_edits}
+
+    @cached_property
+    def _imported_from(self) -> set[Location]:
+        locations = {found.location for imports in self._imports.values() for found in imports}
+        return {location[:depth] for location in locations for depth in range(1, len(location) + 1)}
+
     def _early_imports(self, module: Module) -> list[Import]:
         """The absolute imports that always run, and whose folder is on the path when Paddle is imported."""
         if module not in self._early:
@@ -94,8 +107,9 @@ class Loading:
         relative = (s for s in module.source.nodes(ast.ImportFrom) if not _is_tried(module, s))
         level = max((statement.level for statement in relative), default=0)
         is_script = bool(module.main_guards) or any(map(_is_action, module.source.tree.body))
+        is_loose = not package or self.holds_plugins(package)
         ways: Ways = {}
-        if not level and module.path.stem != "__init__" and (is_script or not package or own in self._bases):
+        if not level and module.path.stem != "__init__" and (is_script or is_loose or own in self._bases):
             ways[own] = frozenset([own])
         has_dotted_name = module.is_importable and (level or own[-1].isidentifier())
         if has_dotted_name and (package or level or own != top or self._modules.is_package(own)):
