@@ -101,6 +101,9 @@ class Placement:
         loading = self._loading
         inside = [folder for folder in module.folders if len(folder) >= len(top)]
         package, shared = loading.package_of(module), self._shared_package(module)
+        is_for_plugins = package and loading.holds_plugins(package) and not self._is_distributed(package)
+        if package and is_for_plugins and package[:-1] in inside:
+            return package[:-1]  # The program's helper module would hide a second one on the path.
         if shared and shared[: len(top)] == top:
             return shared
         if package is None:
