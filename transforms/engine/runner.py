@@ -13,7 +13,7 @@ from ..compat import helpers
 from ..compat.helper_module import HEADER
 from ..compat.placement import Placement
 from ..syntax import python2
-from ..syntax.source import MAX_DEPTH, parse
+from ..syntax.source import MAX_DEPTH, check_syntax
 from .adapters import Adapters
 from .files import File, Options, Outcome
 from .findings import Finding, own_fault
@@ -62,7 +62,7 @@ def run_passes(files: Sequence[File], passes: Passes, rules: RuleTable) -> Outco
 def _parsed(file: File, outcome: Outcome) -> Module | None:
     try:
         if helpers.is_helper_module(file.path, file.text):
-            parse(file.text)
+            check_syntax(file.text)
             # The first run had no helpers to analyse, and a later one is to find the same.
             return Module(file.path, HEADER)
         return Module(file.path, file.text)
@@ -130,7 +130,7 @@ def _migrated(start: Callable[[], Rewrite], passes: Passes, file: File, outcome:
         rewrite = _after_passes(start, passes, {})
         text = rewrite.editor.result()
         if text != file.text:
-            parse(text)
+            check_syntax(text)
             outcome.texts[file.path] = text
     except RecursionError:
         outcome.findings.append(Finding("error", file.path, 0, _TOO_DEEP))

@@ -47,14 +47,19 @@ def _imported_by(modules: Modules, module: Module, statement: ast.stmt, seen: se
     """The packages that a top-level statement loads, in order. Of those in its blocks, only Paddle counts."""
     lines = range(statement.lineno, (statement.end_lineno or 0) + 1)
     for inner in (inner for inner in module.import_statements if inner.lineno in lines):
-        loaded = _packages(modules, module, inner)
-        for found in (found for found in modules.imports[module] if found.node is inner):
-            for other in (other for other in reversed(modules.loaded_by(found)) if other not in seen):
-                seen.add(other)
-                loaded += [
-                    p for top in other.source.tree.body for p in _imported_by(modules, other, top, seen)
-                ]
+        loaded = _loaded_by(modules, module, inner, seen)
         yield from (package for package in loaded if inner is statement or package == "paddle")
+
+
+def _loaded_by(
+    modules: Modules, module: Module, statement: ast.Import | ast.ImportFrom, seen: set[Module]
+) -> Iterator[str]:
+    yield from _packages(modules, module, statement)
+    for found in (found for found in modules.imports[module] if found.node is statement):
+        for other in (other for other in reversed(modules.loaded_by(found)) if other not in seen):
+            seen.add(other)
+            for top in other.source.tree.body:
+                yield from _imported_by(modules, other, top, seen)
 
 
 def _may_unpack(project: Project, module: Module) -> bool:
