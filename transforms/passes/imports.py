@@ -140,12 +140,20 @@ class _Imports:
         return sorted(lines)
 
     def _places_for(self, need: Need) -> list[_Place]:
-        places = [self._place_for(origin) for origin in need.origins or [None]]
+        places = [self._place_for(origin) for origin in need.origins or [self._own_paddle_import]]
         later = self._package_import if need.module == MODULE else None
         ends = (place.statement and _end_of_run(self.source, place.statement) for place in places)
         if later and all(end and end.lineno < later.lineno for end in ends):
             return [self.places.setdefault(later, _Place(later))]
         return places
+
+    @cached_property
+    def _own_paddle_import(self) -> ImportStatement | None:
+        """Where a module without old imports loads Paddle. The lines above may set Paddle's flags."""
+        at_top = (s for s in self.rewrite.module.paddle_imports if self.source.parents[s] is self.source.tree)
+        first = None if self._outside_functions else next(at_top, None)
+        uses = self.rewrite.namespace.lines_with_helpers
+        return first if first and all(line > first.lineno for line in uses) else None
 
     @cached_property
     def _package_import(self) -> ImportStatement | None:
