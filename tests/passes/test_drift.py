@@ -79,6 +79,7 @@ def migrated(code):
         ("row = '%s %d' % (word.encode('utf-8'), 1)", "% (word, 1)"),
         ("print 1\nkept = {k: d.pop(k) for k in d.keys()}", "in list(d.keys())}"),
         ("print 1\nenumerate(set([3, 1])), zip(set(range(3)), a), zip({1, 2}, a)", "(1)\nenumerate("),
+        ("import numpy as np\nint(np.random.randint(1, high=4, size=1))", "size=1).item())"),
         ("import yaml as y\ny.load(text)", "y.load(text, Loader=y.FullLoader)"),
         ("import logging\nlogging.basicConfig(level=20)", "logging.basicConfig(level=20, force=True)"),
         (
@@ -118,6 +119,7 @@ def test_code_that_still_works_stays(code):
 @pytest.mark.parametrize(
     ("line", "advice"),
     [
+        ("from google.protobuf import descriptor as d\nd.FieldDescriptor()\nd.FieldDescriptor()", "protoc"),
         ("import cgi; cgi.escape(a)", "html.escape"),
         ("print 1\nopen('a').read().decode('gbk')", "encoding='gbk'"),
         ("print 1\nunicode(line, 'gbk')", "encoding='gbk'"),

@@ -16,6 +16,10 @@ from .library_names import add_import, callee, calls_of
 from .ragged_arrays import keep_ragged_arrays
 
 Fix = Callable[[Rewrite, ast.Call], None]
+_OLD_PROTOC = (
+    "protobuf 4 and later cannot load this file. "
+    "Generate it again with protoc 3.19 or later, or install protobuf<3.21."
+)
 _TEXT_SIZES = {"textsize": "text_size", "getsize": "size_in_font"}
 
 
@@ -26,6 +30,8 @@ def run(rewrite: Rewrite) -> None:
     for call in rewrite.module.calls_by_name.get("sort", ()):
         _comparison_function(rewrite, call)
     _text_sizes(rewrite)
+    if field := next(calls_of(rewrite, "google.protobuf.descriptor.FieldDescriptor"), None):
+        rewrite.todo(field, _OLD_PROTOC)
 
 
 def _yaml_loader(rewrite: Rewrite, call: ast.Call) -> None:
@@ -60,6 +66,21 @@ def _asscalar(rewrite: Rewrite, call: ast.Call) -> None:
     if len(call.args) == 1:
         array = partial(rewrite.editor.code, call.args[0])
         rewrite.editor.replace(call, lambda: rewrite.write(call, "x.item()", x=array().standing_alone()))
+
+
+def _single_draw(rewrite: Rewrite, call: ast.Call) -> None:
+    """NumPy 2.4, which comes with Paddle 3, makes no number of an array with one item."""
+    for given in call.args[:1]:
+        values = assigned_values(rewrite.module, given) if isinstance(given, ast.Name) else [given]
+        if all(_draws_one(rewrite, value) for value in values):
+            rewrite.wrap(given, "x.item()")
+
+
+def _draws_one(rewrite: Rewrite, node: ast.expr | None) -> bool:
+    if not isinstance(node, ast.Call) or not (size := keyword_value(node, "size")):
+        return False
+    name = callee(rewrite.project, rewrite.module, node) or ""
+    return literal(size) in (1, [1], (1,)) and name.rpartition(".")[0] == "numpy.random"
 
 
 def _sample_of_a_set(rewrite: Rewrite, call: ast.Call) -> None:
@@ -113,6 +134,7 @@ def _text_sizes(rewrite: Rewrite) -> None:
 
 
 _FIXES: dict[str, Fix] = {
+    **dict.fromkeys(["builtins.float", "builtins.int"], _single_draw),
     "builtins.open": _universal_newlines,
     "builtins.sorted": _comparison_function,
     **dict.fromkeys(["json.dump", "json.dumps", "json.load", "json.loads"], _json_encoding),
