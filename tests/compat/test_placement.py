@@ -148,3 +148,14 @@ def test_one_2x_name_in_a_library_of_static_layers_makes_no_script_eager(tree):
         """,
     })  # fmt: skip
     assert printed_on_2(folder, "main.py") == ["True"]
+
+
+def test_a_module_of_a_package_that_nothing_imports_can_be_loaded_from_its_folder(tree):
+    folder = tree({
+        "plugins/__init__.py": "",
+        "plugins/net.py": LAYER,
+        "steps.py": "import paddle.fluid as fluid\ndef make():\n    return fluid.optimizer.Adam()\n",
+        "main.py": f"{GRAPH}import sys, steps\ndef load(folder, name):\n    sys.path.append(folder)\n"
+        "    return __import__(name)\nprint(len(load('plugins', 'net').unit(x).shape))\n",
+    })  # fmt: skip
+    assert printed_on_2(folder, "main.py") == ["1"]
