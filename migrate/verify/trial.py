@@ -26,6 +26,8 @@ _MAY_BE_NOISE = 1e-3
 _STEPS = 5
 # About a thousand steps of a small model run whole.
 _BUDGET_OF_TENSORS = 20_000
+# Ports seldom keep this fault of 1.8.5, so the first run is already free of it.
+_REPAIRED_AT_FIRST = frozenset({"average"})
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,7 @@ class Trial:
             "steps": request.steps or (_STEPS if request.models["old"] else None),
             "budget": _BUDGET_OF_TENSORS,
             "now": time.time(),
+            "repairs": list(_REPAIRED_AT_FIRST),
         }
         self._alignments: set[str] = set()
 
@@ -200,17 +203,18 @@ class Trial:
     def _repair_known_faults(self, outcome: Outcome) -> Outcome:
         """A port may keep a fault of 1.8.5 or be free of it, and is right either way."""
         first = outcome.comparison
-        if not (first and first.divergences):
+        if not first:
             return outcome
-        met = list(first.old.known_faults | first.new.known_faults)
-        for repairs in [met, *([fault] for fault in met if len(met) > 1)] if met else ():
-            other = self._run_both(pairing=[(new, old) for old, new in first.pairs], repairs=repairs)
-            if other.comparison and _trouble(other.comparison) < _trouble(outcome.comparison):
-                outcome = other
-                self._options["repairs"] = repairs
-                if not other.comparison.divergences:
-                    break
-        self._alignments.update(self._options.get("repairs", ()))
+        met = {*first.old.known_faults, *first.new.known_faults}
+        tried = [_REPAIRED_AT_FIRST]
+        for repairs in (_REPAIRED_AT_FIRST | met, *(_REPAIRED_AT_FIRST ^ {fault} for fault in sorted(met))):
+            if repairs in tried or not (outcome.comparison and outcome.comparison.divergences):
+                continue
+            tried.append(repairs)
+            other = self._run_both(pairing=[(new, old) for old, new in first.pairs], repairs=list(repairs))
+            if _trouble(other.comparison) < _trouble(outcome.comparison):
+                outcome, self._options["repairs"] = other, list(repairs)
+        self._alignments.update(met.intersection(self._options["repairs"]))
         return outcome
 
     def _leave_out_times(self, outcome: Outcome) -> Outcome:

@@ -33,7 +33,8 @@ FOLDS_WITH_DECAY = """
     for fold in range(2):
         main, startup = fluid.Program(), fluid.Program()
         with fluid.program_guard(main, startup), fluid.unique_name.guard():
-            loss = fluid.layers.mean(fluid.layers.square(fluid.layers.fc(fluid.data("x", [None, 2]), 3)))
+            x, tag = fluid.data("x", [None, 2]), fluid.data("tag", [None, 3])
+            loss = fluid.layers.mean(fluid.layers.square(fluid.layers.fc(x, 3)))
             _, pairs = fluid.optimizer.SGD(0.1).minimize(loss)
             for weight, gradient in pairs:
                 with weight.block.program._optimized_guard([weight, gradient]):
@@ -41,7 +42,7 @@ FOLDS_WITH_DECAY = """
         exe = fluid.Executor(fluid.CPUPlace())
         exe.run(startup)
         for _ in range(2):
-            exe.run(main, {"x": np.ones((1, 2), "float32")}, [loss])
+            exe.run(main, {"x": np.ones((1, 2), "float32"), "tag": np.ones((1, 3), "float32")}, [loss, tag])
 """
 ONLY_AN_EXPORT = """
     import paddle.fluid as fluid

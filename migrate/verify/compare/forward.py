@@ -169,13 +169,15 @@ class Forward:
     def _check_outputs(self, old_outputs: list[int], new_outputs: list[int]) -> None:
         old, new = self._old, self._new
         waiting, lost = list(new_outputs), []
+        # Dygraph's reading of an input is not recorded, and a helper may read more than the script does.
+        are_fetches = bool(new_outputs) and all(new[number].op == "fetch" for number in new_outputs)
         for number in old_outputs:
             agreeing = self._agreeing(number, waiting)
             if agreeing:
                 other = min(agreeing, key=lambda other: self._change_of_form(number, other) is not None)
                 waiting.remove(other)
                 self._compare("output", number, other)
-            else:
+            elif are_fetches or old[_source(old, number)].role != "data":
                 lost.append(number)
         for number in lost:
             if self._comparison.found("data", "forward"):
@@ -191,7 +193,7 @@ class Forward:
                     not is_computed
                 )
             # Where the old value is computed but not read, only a like value read in its place is a fault.
-            if is_computed and (old[number].op, len(old_outputs)) != ("fetch", len(new_outputs)):
+            if is_computed and not (are_fetches and len(old_outputs) == len(new_outputs)):
                 candidates = [n for n in candidates if n in strange and n in alike and new[n].values.size > 1]
             if candidates:
                 waiting.remove(candidates[0])

@@ -331,8 +331,8 @@ class EagerHooks:
 
         return self._on_op("grad", {}, list(eager_ops.tensors_in([args, kwargs])), run)
 
-    def _gradients(self) -> list[tuple[int, Any, Array]]:
-        found = [(key, parameter._grad_ivar()) for key, parameter in self._parameters.items()]
+    def _gradients(self, only: int | None = None) -> list[tuple[int, Any, Array]]:
+        found = [(key, p._grad_ivar()) for key, p in self._parameters.items() if only in (None, key)]
         read = [(key, gradient, eager_array(gradient)) for key, gradient in found if gradient is not None]
         return [entry for entry in read if entry[2] is not None]
 
@@ -342,13 +342,15 @@ class EagerHooks:
         session, stack = self._session, current_stack()
         self._go_on(in_pass=True)
         self._pass_is_over = True
+        # A parameter's own `backward` hands it a gradient that was worked out before.
+        only = id(loss) if isinstance(loss, EagerParameter) else None
         with session.own_work():
-            if self._listening and (number := self._number(loss, stack)) is not None:
+            if self._listening and not only and (number := self._number(loss, stack)) is not None:
                 session.add("loss", "backward", eager_array(loss), stack, inputs=(number,))
         returned = self._unrecorded(original, loss, *args, **kwargs)
         with session.own_work():
             session.step.backward_stack = stack
-            for key, _, array in self._gradients() if self._listening else ():
+            for key, _, array in self._gradients(only) if self._listening else ():
                 self._weights.note_gradient(key, array)
         return returned
 

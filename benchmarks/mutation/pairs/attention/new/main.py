@@ -33,7 +33,7 @@ paddle.optimizer.Adam(rate, beta2=0.98, epsilon=1e-9, grad_clip=clip).minimize(l
 
 exe = paddle.static.Executor(paddle.CUDAPlace(0) if paddle.is_compiled_with_cuda() else paddle.CPUPlace())
 exe.run(paddle.static.default_startup_program())
-for _ in range(1000):
+for _ in range(12):
     feed = {"words": np.random.randint(0, 40, (6, 6, 1)), "target": np.random.rand(6, 5).astype("float32")}
     print(exe.run(feed=feed, fetch_list=[loss, best, halves]))
     rate.step()

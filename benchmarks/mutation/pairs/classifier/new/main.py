@@ -39,7 +39,7 @@ def batches(count):
 net = Net()
 rate = paddle.optimizer.lr.LambdaDecay(0.05, lambda n: (math.cos(n // 50 * math.pi / 20) + 1) / 2)
 optimizer = paddle.optimizer.Momentum(rate, 0.9, parameters=net.parameters(), weight_decay=5e-4)
-for _ in range(20):
+for _ in range(2):
     net.train()
     for images, labels in batches(50):
         logits = net(paddle.to_tensor(images))

@@ -38,7 +38,7 @@ with dygraph.guard():
     rate = layers.cosine_decay(0.05, step_each_epoch=50, epochs=20)
     decay = fluid.regularizer.L2Decay(5e-4)
     optimizer = fluid.optimizer.Momentum(rate, 0.9, parameter_list=net.parameters(), regularization=decay)
-    for _ in range(20):
+    for _ in range(2):
         net.train()
         for images, labels in batches(50):
             logits = net(dygraph.to_variable(images))

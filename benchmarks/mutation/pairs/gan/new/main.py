@@ -32,7 +32,7 @@ class Critic(nn.Layer):
 generator, critic = Generator(), Critic()
 forge = paddle.optimizer.Adam(2e-3, beta1=0.5, parameters=generator.parameters())
 judge = paddle.optimizer.RMSProp(1e-3, rho=0.9, parameters=critic.parameters())
-for _ in range(100):
+for _ in range(8):
     real = paddle.to_tensor(np.random.uniform(-1, 1, (4, 2, 6, 6)).astype("float32"))
     noise = paddle.uniform([4, 5])
     fake = generator(noise)

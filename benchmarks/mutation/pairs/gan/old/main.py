@@ -32,7 +32,7 @@ with dygraph.guard():
     generator, critic = Generator(), Critic()
     forge = fluid.optimizer.Adam(2e-3, beta1=0.5, parameter_list=generator.parameters())
     judge = fluid.optimizer.RMSProp(1e-3, rho=0.9, parameter_list=critic.parameters())
-    for _ in range(100):
+    for _ in range(8):
         real = dygraph.to_variable(np.random.uniform(-1, 1, (4, 2, 6, 6)).astype("float32"))
         noise = layers.uniform_random([4, 5])
         fake = generator(noise)

@@ -38,7 +38,7 @@ net = Net()
 rate = paddle.optimizer.lr.StepDecay(0.05, 100, 0.5)
 optimizer = paddle.optimizer.Adagrad(rate, parameters=net.parameters())
 loader = paddle.io.DataLoader(Samples(), batch_size=8, shuffle=True, drop_last=True)
-for _ in range(100):
+for _ in range(3):
     for row, label in loader:
         logits = net(row)
         smooth = F.label_smooth(F.one_hot(label, 4), epsilon=0.1)

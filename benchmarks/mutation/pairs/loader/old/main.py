@@ -29,7 +29,7 @@ fluid.optimizer.Adagrad(rate).minimize(loss)
 exe = fluid.Executor(fluid.CUDAPlace(0))
 exe.run(fluid.default_startup_program())
 reader.decorate_paddle_reader(paddle.batch(paddle.reader.shuffle(samples, 30), 8, drop_last=True))
-for _ in range(100):
+for _ in range(3):
     reader.start()
     try:
         while True:

@@ -28,7 +28,7 @@ model = Model()
 rate = paddle.optimizer.lr.StepDecay(1.0, step_size=3, gamma=0.5)
 clip = nn.ClipGradByGlobalNorm(0.25)
 optimizer = paddle.optimizer.SGD(rate, parameters=model.parameters(), grad_clip=clip)
-for _ in range(10):
+for _ in range(2):
     state = paddle.zeros([6, 6])
     for _ in range(30):
         text = np.random.randint(0, 20, (6, 5))

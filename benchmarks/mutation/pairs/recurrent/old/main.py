@@ -28,7 +28,7 @@ with dygraph.guard():
     rate = dygraph.StepDecay(1.0, step_size=3, decay_rate=0.5)
     clip = fluid.clip.GradientClipByGlobalNorm(0.25)
     optimizer = fluid.optimizer.SGD(rate, parameter_list=model.parameters(), grad_clip=clip)
-    for _ in range(10):
+    for _ in range(2):
         state = dygraph.to_variable(np.zeros((6, 6), "float32"))
         for _ in range(30):
             text = np.random.randint(0, 20, (6, 5))

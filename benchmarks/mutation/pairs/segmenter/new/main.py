@@ -39,7 +39,7 @@ paddle.optimizer.Momentum(rate, 0.9, use_nesterov=True, weight_decay=decay).mini
 
 exe = paddle.static.Executor(paddle.CPUPlace())
 exe.run(paddle.static.default_startup_program())
-for _ in range(8000):
+for _ in range(12):
     pixels = np.random.rand(4, 3, 12, 12).astype("float32") * 2 - 1
     classes = np.random.randint(0, 4, (4 * 81, 1))
     (value,) = exe.run(feed={"image": pixels, "label": classes}, fetch_list=[loss])

@@ -25,7 +25,7 @@ place = paddle.CPUPlace()
 exe = paddle.static.Executor(place)
 exe.run(paddle.static.default_startup_program())
 feeder = paddle.base.DataFeeder([words, score], place)
-for _ in range(400):
+for _ in range(12):
     batch = [(np.random.randint(0, 30, np.random.randint(2, 7)), np.random.randn(2)) for _ in range(5)]
     print(exe.run(feed=feeder.feed(batch), fetch_list=[loss]))
     rate.step()
