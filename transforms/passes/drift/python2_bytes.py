@@ -223,6 +223,11 @@ class Bytes:
             if last_word(method) == "read" and isinstance(read := self._parents[method], ast.Call):
                 self._binary_reads.add(read)
                 self._needed.update(dict.fromkeys(self._compared_with(read)))
+            if last_word(method) == "read":
+                # The "" of `iter(lambda: file.read(size), "")`, which ends the loop
+                calls = (a for a in self._rewrite.source.ancestors(method) if isinstance(a, ast.Call))
+                ends = (end for call in calls if called_word(call) == "iter" for end in call.args[1:])
+                self._needed.update(dict.fromkeys(ends))
 
     def _compared_with(self, read: ast.Call) -> Iterator[ast.expr]:
         """The `"BM"` of `data[:2] == "BM"`, which bytes never equal."""

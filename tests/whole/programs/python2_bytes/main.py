@@ -74,6 +74,8 @@ setting = open("setting.txt").read()
 print("OUT setting", int(hashlib.md5(setting).hexdigest()[:3], 16), setting == "yes\n", len("%s" % setting))
 print("OUT file", int(hashlib.md5(open("number.bin").read()).hexdigest()[:3], 16))
 print("OUT magic", open("grey.png", "rb").read(4)[1:] == "PNG")
+with open("number.bin", "rb") as source:
+    print("OUT chunks", len(zip(range(9), iter(lambda: source.read(3), ""))))
 print("OUT hash", hash("abc") % 1009, hash("中" * 9) % 1009, hash(7))
 
 with open("old.pkl", "wb") as out:
