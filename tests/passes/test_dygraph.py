@@ -388,11 +388,31 @@ def test_a_gradient_that_is_read_and_never_cleared_starts_from_zero(layer, is_cl
     assert (f"{layer}.fc.weight.clear_gradient()" in migrated(program(body)).text) == is_cleared_first
 
 
-def test_the_gradient_of_an_untrainable_parameter_is_marked():
-    body = "fluid.ParamAttr(trainable=False)\nSTEP\nprint(net.fc.weight.gradient())"
-    assert marked_lines(migrated(program(body))) == ["print(net.fc.weight.gradient())"]
+@pytest.mark.parametrize(
+    ("read", "is_marked"),
+    [
+        ("frozen.weight.gradient()", True),
+        ("[p.gradient() for p in frozen.parameters()]", True),
+        ("net.fc.weight.gradient()", False),
+    ],
+)
+def test_the_gradient_of_an_untrainable_parameter_is_marked(read, is_marked):
+    body = f"attr = fluid.ParamAttr(trainable=False)\nfrozen = dygraph.Linear(2, 2, attr)\nSTEP\n{read}"
+    assert marked_lines(migrated(program(body))) == [read] * is_marked
 
 
 def test_a_logged_loss_is_a_number():
     body = "import logging\nlogging.info('%s: %.3f', 'loss', layers.mean(x).numpy())"
     assert "'loss', paddle.mean(x).reshape([1]).item())" in migrated(program(body)).text
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "for a, b in zip(open.train(), open.test()):\n    image, label = a\n    dygraph.to_variable(image)",
+        "for p in open().global_block().iter_parameters():\n    net(x)\n    p.stop_gradient = True",
+        "net.label = x.numpy()\nfor i, row in enumerate(open()):\n    print('%d' % i, int(row.label))",
+    ],
+)
+def test_batches_and_what_is_no_eager_tensor_stay_plain(body):
+    assert migrated(program(body)).helpers is None

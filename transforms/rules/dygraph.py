@@ -65,23 +65,34 @@ def _is_data(call: Call, node: ast.expr | None, depth: int = 0) -> bool:
 
 
 def _is_batch(call: Call, name: ast.Name) -> bool:
-    """Whether it is the variable of a loop over what a reader yields."""
+    """Whether it is the variable of a loop over what readers yield, or is unpacked from that."""
     module, bindings = call.module, call.module.scopes.reaching.get(name, ())
     loops = [module.source.statement(binding) for binding in bindings if isinstance(binding, ast.Name)]
     if not bindings or len(loops) < len(bindings) or layer_around(call.project, module, name):
         return False
-    for loop in loops:
-        source = getattr(loop, "iter", None)
-        if isinstance(source, ast.Call) and getattr(source.func, "id", None) == "enumerate" and source.args:
-            source = source.args[0]
-        if not isinstance(source, ast.Call) or source.args or source.keywords:
-            return False
-        if not call.project.value(module, source) <= UNKNOWN or names_in(source) & {
-            "parameters",
-            "named_parameters",
-        }:
-            return False
-    return True
+    return all(
+        _reads_batches(call, getattr(loop, "iter", None)) or _unpacks_batch(call, loop) for loop in loops
+    )
+
+
+def _reads_batches(call: Call, source: ast.expr | None) -> bool:
+    match source:
+        case ast.Call(func=ast.Name(id="enumerate"), args=[inner, *_]):
+            return _reads_batches(call, inner)
+        case ast.Call(func=ast.Name(id="zip"), args=readers):
+            return all(_reads_batches(call, reader) for reader in readers)
+        case ast.Call(args=[], keywords=[]):
+            lists_parameters = names_in(source) & {"parameters", "named_parameters"}
+            return not lists_parameters and call.project.value(call.module, source) <= UNKNOWN
+    return False
+
+
+def _unpacks_batch(call: Call, statement: ast.AST) -> bool:
+    match statement:
+        case ast.Assign(targets=[ast.Tuple()], value=ast.Name() as batch):
+            holders = map(call.module.source.statement, call.module.scopes.reaching.get(batch, ()))
+            return [_reads_batches(call, getattr(holder, "iter", None)) for holder in holders] == [True]
+    return False
 
 
 def _is_written_later(call: Call) -> bool:

@@ -40,7 +40,7 @@ RULES = [
     call(
         "framework._get_var",
         "paddle.static.default_main_program().global_block().var(name)",
-        "paddle.base.framework._get_var",
+        "(program or paddle.static.default_main_program()).global_block().var(name)",
     ),
     moved("cuda_pinned_places", "paddle.base.cuda_pinned_places"),
     todo(

@@ -124,6 +124,9 @@ def _gathers_no_lengths(call: Call) -> bool:
 def _ends_as_in_2(call: Call) -> bool:
     """Going backwards, 2.6 cannot pass the first element, and counts longer steps from the other end."""
     ends, strides = call.literal("ends"), call.literal("strides")
+    match call.written("ends"):
+        case ast.List(elts=[ast.Subscript(value=ast.Attribute(attr="shape"))]):
+            return True  # Nothing that ends at a size goes backwards.
     if not isinstance(strides, list | tuple):
         return False
     shortest = min(strides, default=1)

@@ -247,3 +247,14 @@ def case_clearing_misses_a_layer_in_a_plain_list():
             optimizer.minimize(loss)
             model.clear_gradients()
         return model.parts[0].weight
+
+
+def step_and_watch(model, x, watched=None):
+    layers.mean(model(x)).backward()
+    return None if watched is None else watched.gradient()
+
+
+def case_a_gradient_that_is_only_sometimes_read():
+    with dygraph.guard():
+        model, x = Watched(), floats(2, 3)
+        return step_and_watch(model, x), step_and_watch(model, x, x)

@@ -126,6 +126,7 @@ def case_backward_strides():
         layers.strided_slice(x, [0, 1], [0, -1], [1, -100], [1, -2]),
         layers.strided_slice(x, [1], [2], hidden([-1]), [-1]),
         layers.strided_slice(x, [1], [3], [end], [-1]),
+        layers.strided_slice(x, [1], [1], [x.shape[1]], [hidden(2)]),
         x[:, 3:-5:-1],
         x[:, 3:0:-1],
     ]

@@ -6,6 +6,7 @@ from functools import partial
 
 from ..modules import Module
 from ..project import Project
+from ..values import UNKNOWN, is_number
 from .lineage import Place, origin_test, sources
 from .objects import per_family
 
@@ -17,7 +18,7 @@ _PICK_OR_ADD_ITEMS = {f"builtins.{name}" for name in ("min", "max", "sum")}
 
 
 def may_be_fetched(project: Project, module: Module, node: ast.expr) -> bool:
-    return _test(project, module)(module, node)
+    return _test(project, module)(module, node) and not is_number(project.value(module, node))
 
 
 @per_family
@@ -38,6 +39,8 @@ def _is_array(project: Project, place: Place) -> bool:
 def _operands(project: Project, place: Place) -> list[Place]:
     """Its sources, and what it is computed from."""
     module, node, depth = place
+    if isinstance(node, ast.Attribute) and project.value(module, node.value) >= UNKNOWN:
+        return []  # Some other class nearly always has a field of the same name.
     parts: list[tuple[ast.expr, int]] = []
     match node:
         case _ if depth:

@@ -21,6 +21,7 @@ _CONSTANTS = (
     "create_global_var"
 )
 _WITHOUT_GRADIENT = {f"{FLUID}.one_hot", *(f"{FLUID}.layers.{name}" for name in _CONSTANTS.split())}
+_LISTS_OF_BLOCKS = {"all_parameters", "iter_parameters", "list_vars", "vars"}
 _DEEPEST_STEP = 6
 
 
@@ -46,6 +47,7 @@ def differing_flags(project: Project, modules: list[Module]) -> dict[ast.Attribu
         for node in module.source.nodes(ast.Attribute)
         if node.attr in ("stop_gradient", "trainable") and _is_eager_flag(project, module, node)
     }
+    flags = {node: places for node, places in flags.items() if not _is_from_a_program(project, places)}
     of_parameters = {node: places for node, places in flags.items() if is_parameter(project, places)}
     stores = {node: places for node, places in flags.items() if isinstance(node.ctx, ast.Store)}
     started = {
@@ -79,6 +81,13 @@ def _is_eager_flag(project: Project, module: Module, node: ast.Attribute) -> boo
     return not values or any(
         atom in UNKNOWN or atom in tensors(values) or _is_made_eagerly(atom) for atom in values
     )
+
+
+def _is_from_a_program(project: Project, places: list[Place]) -> bool:
+    """Whether it is one of the variables that a block of a static program lists."""
+    members = (getattr(place.node, "func", place.node) for place in places if place.depth)
+    is_listed = any(isinstance(node, ast.Attribute) and node.attr in _LISTS_OF_BLOCKS for node in members)
+    return is_listed and not is_parameter(project, places)
 
 
 def _is_made_eagerly(atom: object) -> bool:

@@ -4,14 +4,17 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...syntax.binder import literal
+from ...syntax.binder import argument_values, literal
 from ...syntax.code import is_plain
 from ...syntax.source import walk
 from ..modules import Module
 from ..project import Project
+from .gradient_flags import separates_flags
 from .gradients import holds, optimizers_in, parameter_owners, runs_backward
-from .lineage import is_parameter, origins
+from .lineage import Place, is_parameter, makes_parameter, origins
 from .objects import MethodCall, is_paddle_method, method_calls, method_calls_in, per_program
+
+_BRANCHES = (ast.If, ast.IfExp, ast.BoolOp, ast.Try)
 
 
 class StaleRead(NamedTuple):
@@ -19,6 +22,7 @@ class StaleRead(NamedTuple):
 
     backward: ast.Call
     tensor: str | None
+    may_be_none: bool
 
 
 def gradient_reads(project: Project, module: Module) -> list[MethodCall]:
@@ -40,8 +44,10 @@ def stale_reads(project: Project, module: Module) -> Iterator[StaleRead]:
             continue
         last, bindings = earlier[-1], module.scopes.reaching.get(root, ())
         has_name = is_plain(read.receiver) and all(getattr(b, "lineno", 0) <= last.lineno for b in bindings)
-        if _follows_another(module, bindings, earlier) and not _is_cleared(project, read, has_name):
-            yield StaleRead(last, read.receiver_text if has_name else None)
+        if _follows_another(module, bindings, earlier) and not _starts_from_zero(project, read, has_name):
+            branches = {outer for outer in module.source.ancestors(read.node) if isinstance(outer, _BRANCHES)}
+            is_guarded = not branches.issubset(module.source.ancestors(last))
+            yield StaleRead(last, read.receiver_text if has_name else None, is_guarded)
 
 
 def _follows_another(module: Module, bindings: tuple[ast.AST, ...], backwards: list[ast.Call]) -> bool:
@@ -56,13 +62,16 @@ def _follows_another(module: Module, bindings: tuple[ast.AST, ...], backwards: l
     return len(statements) > 1 or any(loop.lineno > made_at for loop in loops)
 
 
-def _is_cleared(project: Project, read: MethodCall, has_name: bool) -> bool:
+def _starts_from_zero(project: Project, read: MethodCall, has_name: bool) -> bool:
     module = read.module
     around = module.function_of(read.node) or module.source.tree
     if any(c.receiver_text == read.receiver_text for c in method_calls_in(module, around, "clear_gradient")):
         return True
     if not is_parameter(project, origins(project, module, read.receiver)):
-        return False
+        # A field is a new result in each step, unless it is an input that asks for its gradient.
+        flags = module.stored_fields.get("stop_gradient", ())
+        is_input = any(ast.unparse(flag.value) == read.receiver_text for flag in flags)
+        return isinstance(read.receiver, ast.Attribute) and not is_input
     cleared = [call.receiver for call in method_calls_in(module, around, "clear_gradients")]
     optimizers = optimizers_in(project, list(project.modes.companions(module)))
     if not has_name:
@@ -74,15 +83,35 @@ def _is_cleared(project: Project, read: MethodCall, has_name: bool) -> bool:
 
 def reads_of_untrainable(project: Project, module: Module) -> list[MethodCall]:
     """1.x worked out the gradient of a parameter that was declared with `trainable=False`."""
+    reads = gradient_reads(project, module)
+    # A parameter whose flags are set gets a gradient again.
+    if not reads or not _untrainable_attrs(project, module) or separates_flags(project, module):
+        return []
     return [
         read
-        for read in gradient_reads(project, module)
-        if _declares_untrainable(project, module)
-        and is_parameter(project, origins(project, module, read.receiver))
+        for read in reads
+        if any(_may_be_untrainable(project, place) for place in origins(project, module, read.receiver))
     ]
 
 
+def _may_be_untrainable(project: Project, place: Place) -> bool:
+    if not makes_parameter(project, place):
+        return False
+    if place.depth:
+        return True  # It is any of a layer's parameters.
+    maker = place.node.value if isinstance(place.node, ast.Attribute) else place.node
+    calls = [(m, node) for m, node, _ in origins(project, place.module, maker) if isinstance(node, ast.Call)]
+    given = (
+        p.node for m, call in calls for value in argument_values(call) for p in origins(project, m, value)
+    )
+    return not _untrainable_attrs(project, place.module).isdisjoint(given)
+
+
 @per_program
-def _declares_untrainable(project: Project, modules: list[Module]) -> bool:
-    keywords = (keyword for module in modules for keyword in module.source.nodes(ast.keyword))
-    return any(keyword.arg == "trainable" and literal(keyword.value) is False for keyword in keywords)
+def _untrainable_attrs(project: Project, modules: list[Module]) -> set[ast.AST]:
+    return {
+        module.source.parents[keyword]
+        for module in modules
+        for keyword in module.source.nodes(ast.keyword)
+        if keyword.arg == "trainable" and literal(keyword.value) is False
+    }

@@ -82,10 +82,16 @@ def _parameter_lists(project: Project, modules: list[Module]) -> list[ast.expr]:
 
 
 def _gradient_reads(rewrite: Rewrite) -> None:
-    for backward, tensor in dict.fromkeys(stale_reads(rewrite.project, rewrite.module)):
+    for backward, tensor, may_be_none in dict.fromkeys(stale_reads(rewrite.project, rewrite.module)):
         statement = rewrite.source.statement(backward)
-        if tensor and isinstance(statement, ast.stmt):
-            rewrite.editor.insert_before(statement, partial(list, [f"{tensor}.clear_gradient()"]))
+        if (
+            tensor
+            and isinstance(statement, ast.stmt)
+            and (rewrite.source.starts_line(statement) or not may_be_none)
+        ):
+            clear = f"{tensor}.clear_gradient()"
+            lines = [f"if {tensor} is not None:", f"    {clear}"] if may_be_none else [clear]
+            rewrite.editor.insert_before(statement, partial(list, lines))
         else:
             rewrite.todo(backward, _ADDS_UP)
     for read in reads_of_untrainable(rewrite.project, rewrite.module):

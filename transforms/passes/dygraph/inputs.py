@@ -2,9 +2,7 @@
 
 import ast
 
-from ...analysis.call_graph import unit_of
 from ...analysis.dygraph.lineage import callers, functions_reaching
-from ...analysis.modes import Mode
 from ...engine.rewrite import Rewrite
 from ...signatures import FLUID
 
@@ -21,10 +19,8 @@ def run(rewrite: Rewrite) -> None:
                 rewrite.rename(reference.node, f"fluid_compat.{_HELPERS[reference.api]}")
 
 
-def _is_part_of_a_graph(rewrite: Rewrite, node: ast.Call) -> bool:
+def _is_in_a_program(rewrite: Rewrite, node: ast.Call) -> bool:
     project, module = rewrite.project, rewrite.module
-    if unit_of(module, node) in project.modes.units_with(module, Mode.LAYER):
-        return True
     blocks = (outer for outer in rewrite.source.ancestors(node) if isinstance(outer, ast.With))
     return any(
         project.bind(module, item.context_expr, f"{FLUID}.program_guard")
@@ -35,10 +31,9 @@ def _is_part_of_a_graph(rewrite: Rewrite, node: ast.Call) -> bool:
 
 def _may_run_eagerly(rewrite: Rewrite, node: ast.Call) -> bool:
     project, module = rewrite.project, rewrite.module
-    is_enabled = any(
-        api.endswith((".enable_dygraph", ".enable_imperative")) for api in project.apis_near(module)
-    )
-    if is_enabled and not _is_part_of_a_graph(rewrite, node):
+    if _is_in_a_program(rewrite, node) and not project.modes.is_in_eager_block(module, node):
+        return False
+    if any(api.endswith((".enable_dygraph", ".enable_imperative")) for api in project.apis_near(module)):
         return True
     functions = functions_reaching(project, [(module, node)])
     places = [
