@@ -63,6 +63,18 @@ def case_weight_decay_by_hand_and_a_rate_in_a_switch():
     return [executor.run(train, feed, [loss, rate]) for feed in feeds], weights()
 
 
+def case_a_second_optimizer_sees_the_first_ones_update():
+    result, loss = network(fluid.data("x", [None, 3]))
+    rate = layers.exponential_decay(0.1, 1, 0.5)
+    fluid.optimizer.SGD(rate).minimize(loss)
+    other = layers.mean(layers.square(layers.fc(result, 2) - 1.0))
+    fluid.optimizer.Momentum(rate, 0.9).minimize(other)
+    strategy = fluid.BuildStrategy()
+    strategy.fuse_all_reduce_ops = False
+    executor, train = started(), parallel(loss, build_strategy=strategy)
+    return [executor.run(train, {"x": rows(9, step)}, [loss, other, result]) for step in range(3)], weights()
+
+
 def case_sequences_and_sparse_gradients():
     words = fluid.data("words", [None, 1], "int64", lod_level=1)
     vectors = layers.embedding(words, [9, 3], is_sparse=True)

@@ -29,16 +29,35 @@ def persistable_like(block: Any, old: str, name: str) -> Any:
     return block.create_var(name=name, type=like.type, dtype=like.dtype, shape=like.shape, persistable=True)
 
 
-class SplitProgram:
-    """A program cut into what reads a batch, what each device does with its batch, and the one update."""
+def phases_of(program: Any) -> list[Phase]:
+    """One for each `minimize` that comes after another's update."""
+    roles, ops = paddle.base.core.op_proto_and_checker_maker.OpRole, program.global_block().ops
+    cuts, end_of_update = [0], 0
+    for index, op in enumerate(ops):
+        if op.attr("op_role") & int(roles.Optimize):
+            end_of_update = index + 1
+        elif op.attr("op_role") & int(roles.Backward) and end_of_update > cuts[-1]:
+            cuts.append(end_of_update)
+    handed_on: set[str] = set()
+    for cut in cuts:
+        written = {name for op in ops[:cut] for name in op.output_arg_names}
+        handed_on |= written.intersection(name for op in ops[cut:] for name in op.input_arg_names)
+    return [Phase(program, range(*ends), handed_on) for ends in zip(cuts, [*cuts[1:], len(ops)])]
 
-    def __init__(self, program: Any) -> None:
-        self.program, self.block = program, program.global_block()
+
+class Phase:
+    """Operators cut into what reads a batch, what each device does with its batch, and the one update.
+
+    `handed_on` names the results that one phase leaves for another.
+    """
+
+    def __init__(self, program: Any, span: range, handed_on: set[str]) -> None:
+        self.program, self.block, self.handed_on = program, program.global_block(), handed_on
         self.reading: set[int] = set()
         self.computing: set[int] = set()
         self.updating: set[int] = set()
         roles, ops = paddle.base.core.op_proto_and_checker_maker.OpRole, self.block.ops
-        backward = {index for index, op in enumerate(ops) if op.attr("op_role") & int(roles.Backward)}
+        backward = {index for index in span if ops[index].attr("op_role") & int(roles.Backward)}
         pairs = [ops[index].attr("op_role_var") for index in backward if ops[index].has_attr("op_role_var")]
         self.gradients = sorted({name for names in pairs for name in names[1::2]})
         self.sparse = [name for name in self.gradients if is_sparse(self.block.var(name))]
@@ -46,15 +65,14 @@ class SplitProgram:
         weights = {weight.name for weight in self.block.all_parameters() if weight.trainable}
         self.read_by_update: set[str] = set()
         self.updated: set[str] = set()
-        for index, op in enumerate(ops):
+        for index, op in zip(span, ops[span.start :]):
             reads, writes = set(op.input_arg_names), set(op.output_arg_names)
             waits = reads & self.updated or writes & (self.updated | self.read_by_update | weights)
             if op.type == "read" or op.type.endswith("_reader"):
                 self.reading.add(index)
             elif index in backward and waits:
                 raise NotImplementedError(
-                    "This program computes gradients after an update, which takes one device. Call each "
-                    "optimizer's backward() first, and apply_gradients() after them all."
+                    "A program that changes a weight before its backward pass takes one device."
                 )
             elif index not in backward and (
                 waits or op.attr("op_role") & int(roles.Optimize) or reads.intersection(self.gradients)
@@ -64,11 +82,11 @@ class SplitProgram:
                 self.updated |= writes
             else:
                 self.computing.add(index)
-        written = {name for index in self.computing for name in ops[index].output_arg_names}
+        self.computed = {name for index in self.computing for name in ops[index].output_arg_names}
         # The update takes these from the first device.
-        self.carried = (written & self.read_by_update).difference(self.gradients)
+        self.carried = (self.computed & self.read_by_update).difference(self.gradients)
         # Counters and running statistics, of which each device has its own.
-        self.state = {
+        self.state = self.computed & handed_on | {
             name
             for op in (ops[index] for index in self.computing)
             if not (op.has_attr("is_test") and op.attr("is_test"))
@@ -92,7 +110,7 @@ class SplitProgram:
             is_added = not is_first and name not in self.sparse
             kind, terms = ("sum", [total.name, name]) if is_added else ("assign", [name])
             block.append_op(type=kind, inputs={"X": terms}, outputs={"Out": total})
-        for name in self.carried if is_first else ():
+        for name in self.handed_on | (self.carried if is_first else set()):
             block.var(name).persistable = True
         for op in (op for part in program.blocks for op in part.ops):
             for name in own_names.keys() & {*op.input_arg_names, *op.output_arg_names}:
@@ -108,7 +126,7 @@ class SplitProgram:
         for name in self.gradients:
             total = persistable_like(block, name, f"{name}@SUM")
             block._prepend_op(type="assign", inputs={"X": total}, outputs={"Out": name})
-        for name in self.carried:
+        for name in self.carried | self.handed_on:
             block.var(name).persistable = True
         return program
 
@@ -121,7 +139,8 @@ class DeviceSteps:
 
     def __init__(self, compiled: CompiledProgram, executor: Any, scope: Any) -> None:
         self.place, self.scope = executor.place, scope
-        self.split = split = SplitProgram(compiled.snapshot)
+        self.block, self.phases = compiled.snapshot.global_block(), phases_of(compiled.snapshot)
+        self.trains = any(phase.gradients for phase in self.phases)
         strategy = compiled._build_strategy
         self.count = compiled.count_devices(self.place)
         self.workers = self._joined_workers(strategy.num_trainers)
@@ -133,35 +152,39 @@ class DeviceSteps:
         scale = {"CoeffNumDevice": mean, "One": 1.0}.get(strategy.gradient_scale_strategy.name)
         shared = compiled.share_vars_from.steps if compiled.share_vars_from else None
         self.own_names = [self._own_state(device, shared) for device in range(len(self.share))]
-        self.programs = [split.for_device(not k, scale, names) for k, names in enumerate(self.own_names)]
-        self.reader = copy_with_operators(split.program, split.reading)
-        self.update = split.for_update()
-        # An executor keeps only a few programs ready to run.
-        self.executors = {
-            part: Executor(executor.place) for part in (self.reader, *self.programs, self.update)
+        self.programs = {
+            phase: [phase.for_device(not k, scale, names) for k, names in enumerate(self.own_names)]
+            for phase in self.phases
         }
+        self.updates = {phase: phase.for_update() for phase in self.phases}
+        self.reader = copy_with_operators(compiled.snapshot, {i for p in self.phases for i in p.reading})
+        # An executor keeps only a few programs ready to run.
+        self.executors: dict[Any, Executor] = {}
 
     def _joined_workers(self, trainers: int) -> Workers | None:
         """The launcher's workers, now with equal weights, if there are any to train with."""
         # Fleet has put collectives of its own into a program that it minimized.
-        if not self.split.gradients or any(op.type.startswith("c_") for op in self.split.block.ops):
+        if not self.trains or any(op.type.startswith("c_") for op in self.block.ops):
             return None
         if paddle.distributed.get_world_size() == 1:
             if trainers > 1:
                 raise ValueError("Start several trainers with `python -m paddle.distributed.launch`.")
             return None
         workers = Workers(self.place, self.scope)
-        workers.broadcast(weight.name for weight in self.split.block.all_parameters())
+        workers.broadcast(weight.name for weight in self.block.all_parameters())
         return workers
 
     def _run(self, program: Any, feed: Any, fetches: list[str]) -> Any:
+        if program not in self.executors:
+            self.executors[program] = Executor(self.place)
         return self.executors[program].run(program, feed, fetches, scope=self.scope, return_numpy=False)
 
     def _own_state(self, device: int, shared: DeviceSteps | None) -> dict[str, str]:
         """The names of a device's copies of the state. The first keeps the usual names, which are saved."""
         inherited = shared.own_names[device] if shared and device < len(shared.own_names) else {}
-        names = {name: own for name, own in inherited.items() if self.split.block.has_var(name)}
-        for name in self.split.state.difference(names) if device else ():
+        names = {name: own for name, own in inherited.items() if self.block.has_var(name)}
+        state = {name for phase in self.phases for name in phase.state}
+        for name in state.difference(names) if device else ():
             names[name] = f"{name}@{id(self)}.{device}"
             held = self.scope.find_var(name)
             if held and held.get_tensor()._is_initialized():
@@ -171,50 +194,58 @@ class DeviceSteps:
 
     def _feeds(self, feed: Any) -> list[dict[str, Any]]:
         is_whole = feed is None or isinstance(feed, dict)
-        feeds = split_feed(feed or {}, self.count, self.split.block) if is_whole else list(feed)
+        feeds = split_feed(feed or {}, self.count, self.block) if is_whole else list(feed)
         reads = [op for op in self.reader.global_block().ops if op.type == "read"]
         names = [name for op in reads for name in op.output("Out")]
         for device in range(len(feeds)) if reads else ():
             try:
                 batch = self._run(self.reader, None, names)
             except paddle.base.core.EOFException:
-                if not device or self.split.gradients or reads[0].attr("drop_last"):
+                if not device or self.trains or reads[0].attr("drop_last"):
                     raise
                 return feeds[:device]
             feeds[device] = {**feeds[device], **dict(zip(names, batch))}
-        if len(feeds) > self.count or (self.split.gradients and len(feeds) < self.count):
+        if len(feeds) > self.count or (self.trains and len(feeds) < self.count):
             raise ValueError(f"This step has {len(feeds)} batches for {self.count} places.")
         return feeds
 
-    def _sparse_sums(self) -> list[Any]:
-        return [self.scope.find_var(f"{name}@SUM").get_selected_rows() for name in self.split.sparse]
+    def _sparse_sums(self, phase: Phase) -> list[Any]:
+        return [self.scope.find_var(f"{name}@SUM").get_selected_rows() for name in phase.sparse]
 
-    def _add_up(self, rows: list[Any]) -> None:
+    def _add_up(self, phase: Phase, rows: list[Any]) -> None:
         """Completes the sums. `rows` has each batch's sparse gradients, which are put one after another."""
         if self.workers:
-            self.workers.add_up(
-                f"{name}@SUM" for name in self.split.gradients if name not in self.split.sparse
-            )
-            rows = self.workers.gather(rows) if self.split.sparse else rows
-        for table, parts in zip(self._sparse_sums(), zip(*rows)):
+            self.workers.add_up(f"{name}@SUM" for name in phase.gradients if name not in phase.sparse)
+            rows = self.workers.gather(rows) if phase.sparse else rows
+        for table, parts in zip(self._sparse_sums(phase), zip(*rows)):
             table.set_rows([row for indices, _ in parts for row in indices])
             table.get_tensor().set(np.concatenate([values for _, values in parts]), self.place)
 
-    def run(self, feed: Any, fetches: list[str], is_merged: bool) -> list[Any]:
-        split = self.split
-        feeds = self._feeds(feed)[self.share.start : self.share.stop]
-        late = [name for name in fetches if name in split.updated or name in split.gradients]
+    def _run_phase(self, phase: Phase, feeds: list[Any], fetches: list[str]) -> list[dict[str, Any]]:
+        late = [name for name in fetches if name in phase.updated or name in phase.gradients]
         early = [name for name in fetches if name not in late]
         results, rows = [], []
-        for program, names, batch in zip(self.programs, self.own_names, feeds):
+        for program, names, batch in zip(self.programs[phase], self.own_names, feeds):
             values = self._run(program, batch, [names.get(name, name) for name in early])
             results.append(dict(zip(early, map(as_portable, values))))
-            rows.append([(table.rows(), np.array(table.get_tensor())) for table in self._sparse_sums()])
-        self._add_up(rows)
-        if self.update.global_block().ops:
-            needed = {name: value for name, value in feeds[0].items() if name in split.read_by_update}
-            values = dict(zip(late, map(as_portable, self._run(self.update, needed, late))))
+            rows.append([(table.rows(), np.array(table.get_tensor())) for table in self._sparse_sums(phase)])
+        self._add_up(phase, rows)
+        if self.updates[phase].global_block().ops:
+            needed = {name: value for name, value in feeds[0].items() if name in phase.read_by_update}
+            values = dict(zip(late, map(as_portable, self._run(self.updates[phase], needed, late))))
             results = [{**result, **values} for result in results]
+        return results
+
+    def run(self, feed: Any, fetches: list[str], is_merged: bool) -> list[Any]:
+        feeds = self._feeds(feed)[self.share.start : self.share.stop]
+        writers = {
+            name: p for p in self.phases for name in fetches if name in p.computed or name in p.updated
+        }
+        results: list[dict[str, Any]] = [{} for _ in feeds]
+        for phase in self.phases:
+            own = [name for name in fetches if writers.get(name, self.phases[-1]) is phase]
+            for result, values in zip(results, self._run_phase(phase, feeds, own)):
+                result.update(values)
         if self.workers and len(self.share) < self.count:
             results = self.workers.gather(results)
         if not is_merged:
