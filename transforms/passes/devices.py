@@ -2,7 +2,6 @@
 
 import ast
 
-from ..analysis.dygraph.objects import method_calls
 from ..analysis.training import is_data_parallel
 from ..compat.helpers import is_helper_module
 from ..engine.rewrite import Rewrite
@@ -15,7 +14,6 @@ _TRANSPILER = {f"{FLUID}.DistributeTranspiler", f"{FLUID}.DistributeTranspilerCo
 def run(rewrite: Rewrite) -> None:
     _programs_of_2(rewrite)
     _nccl_transpiler(rewrite)
-    _second_updates(rewrite)
 
 
 def _programs_of_2(rewrite: Rewrite) -> None:
@@ -45,25 +43,3 @@ def _nccl_transpiler(rewrite: Rewrite) -> None:
             if "nccl2" in words and "pservers" not in words and is_data_parallel(project, module):
                 rewrite.claim(reference.node)
                 rewrite.rename(reference.node, reference.api.replace(FLUID, "fluid_compat"))
-
-
-def _second_updates(rewrite: Rewrite) -> None:
-    """The devices' batches run before any update, so no gradient can wait for one."""
-    project, module, source = rewrite.project, rewrite.module, rewrite.source
-    calls = [call.node for call in method_calls([module], "minimize")]
-    if len(calls) < 2 or not is_data_parallel(project, module):
-        return
-    has_other_programs = "program_guard" in project.words_near(module).called
-    seen = set()
-    for call in sorted(calls, key=source.start):
-        statement = source.statement(call)
-        # Under one guard, or with none anywhere, neighbours minimize the same program.
-        is_one_program = isinstance(source.parents[statement], ast.With) or not has_other_programs
-        first = source.block(statement)[0]
-        if first in seen and is_one_program and not project.modes.may_be_eager(module, call):
-            rewrite.todo(
-                call,
-                "on several devices, a program cannot compute gradients after an update. "
-                "Call each optimizer's backward() first, and apply_gradients() after them all.",
-            )
-        seen.add(first)
