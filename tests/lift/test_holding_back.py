@@ -169,8 +169,9 @@ def test_an_owners_own_loop_is_left_alone(tree):
     assert paddle_migrate.plan(folder, to="dygraph").changes == ()
 
 
-def test_a_gradient_that_was_wrong_gets_a_note():
-    lifted = lift(script(graph="hidden = layers.group_norm(layers.reshape(hidden, [-1, 4, 1, 1]), 2)"))
+@pytest.mark.parametrize("layer", ["group_norm(hidden, 2)", "dynamic_lstm(hidden, 4)[0]"])
+def test_a_gradient_that_was_wrong_gets_a_note(layer):
+    lifted = lift(script(graph=f"hidden = layers.{layer}"))
     assert [finding.kind for finding in lifted.findings if "wrong gradient" in finding.message] == ["note"]
 
 

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import PurePath
 from typing import Literal
 
@@ -27,7 +28,7 @@ from .survey import HeldBack, NeedsRunner, Survey
 
 _GRAPH_WORD = re.compile(r"(paddle\.)?static(\..*)?|\w*(Executor|Runner)|conv2d_transpose|\w*img_conv_\w+")
 _GRADIENT_NOTE = (
-    "1.8.5 gave a wrong gradient through this layer. It is now the true one, so training differs."
+    "1.8.5 gave a wrong gradient through this layer{}. It is now the true one, so training differs."
 )
 _RAW_OPERATOR = f"{NOT_ON_PADDLE_3}a Layer appends an operator. Write it with tensor functions."
 _LIBRARY_NOTE = (
@@ -154,8 +155,7 @@ class Lifting:
                 for module in group:
                     self._check_result(module, lifted.texts.get(module.path))
                 for module in (module for module in survey.own_modules if module.path in lifted.texts):
-                    calls = _with_true_gradient(survey, module)
-                    self._remarks += (_remark("note", module, call, _GRADIENT_NOTE) for call in calls)
+                    self._remarks += _gradient_notes(survey, module)
         except HeldBack as held:
             self._hold(held, group, "todo")
             return None
@@ -239,11 +239,13 @@ class Lifting:
         return Outcome(texts, findings, self._static.references_rewritten, self._static.source_versions)
 
 
-def _with_true_gradient(survey: Survey, module: Module) -> list[ast.Call]:
-    tree, nn = module.source.tree, "paddle.static.nn"
-    norms = survey.calls(module, tree, f"{nn}.group_norm")
+def _gradient_notes(survey: Survey, module: Module) -> list[_Remark]:
+    calls = partial(survey.calls, module, module.source.tree)
+    norms = (call for call in calls("paddle.static.nn.group_norm") if len(call.args) < 4)
     unscaled = [call for call in norms if not any(k.arg in ("param_attr", None) for k in call.keywords)]
-    return survey.calls(module, tree, f"{nn}.spectral_norm") + [c for c in unscaled if len(c.args) < 4]
+    cases = dict.fromkeys(calls("paddle.static.nn.spectral_norm") + unscaled, "")
+    cases |= dict.fromkeys(calls("fluid_compat.dynamic_lstm"), " on a CPU, if 8 divides its width")
+    return [_remark("note", module, call, _GRADIENT_NOTE.format(case)) for call, case in cases.items()]
 
 
 def _strands_a_reader(lifted: Lifted, others: list[Module]) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from typing import Any
 
@@ -45,7 +46,8 @@ class ExportedModel:
     is_shared_by_runs = True
     loaders = ()
 
-    def __init__(self, config: Any) -> None:
+    def __init__(self, config: Any, path: str) -> None:
+        self.path = path
         config.disable_glog_info()
         config.switch_ir_optim(False)
         if paddle.get_device().startswith("gpu"):
@@ -56,6 +58,28 @@ class ExportedModel:
 
     def clone(self, for_test: bool = False) -> ExportedModel:
         return self
+
+    global_block = clone
+
+    @functools.cached_property
+    def handles(self) -> dict[str, TensorHandle]:
+        """Its inputs as they were declared, which a feeder needs."""
+        names = self.predictor.get_input_names()
+        if self.path.endswith(".json"):
+            specs = paddle.jit.load(self.path[: -len(".json")])._input_spec()
+            declared = [(spec.shape, spec.dtype, 0) for spec in specs]
+        else:
+            with open(self.path, "rb") as file:
+                program = paddle.base.core.ProgramDesc(file.read())
+            variables = [program.block(0).find_var(name.encode()) for name in names]
+            declared = [(v.shape(), v.dtype(), v.lod_level()) for v in variables]
+        return {
+            name: TensorHandle(self, name, shape, dtype, "input", level or int(f"{name}.lengths" in names))
+            for name, (shape, dtype, level) in zip(names, declared)
+        }
+
+    def var(self, name: str) -> TensorHandle:
+        return self.handles[name]
 
     def predict(self, feed: dict[str, Any], names: list[str]) -> list[HostTensor]:
         inputs = self.predictor.get_input_names()
@@ -81,7 +105,7 @@ def load_export(
     """The model, its inputs' names, and its outputs: from `export_model`, or a 1.x `__model__` folder."""
     prefix = os.path.join(dirname, "model")
     # Paddle 3 writes .json, and 2.x .pdmodel.
-    new = [path for path in (f"{prefix}.json", f"{prefix}.pdmodel") if os.path.exists(path)]
+    new = [p for p in (f"{prefix}.json", f"{prefix}.pdmodel") if os.path.exists(p) and os.path.getsize(p)]
     old = os.path.join(dirname, os.path.basename(model_filename or "__model__"))
     found = [*new, old] if os.path.exists(old) else new
     if not found:
@@ -93,7 +117,7 @@ def load_export(
         config = paddle.inference.Config(old, os.path.join(dirname, os.path.basename(params_filename)))
     else:
         config = paddle.inference.Config(os.fspath(dirname))
-    exported = ExportedModel(config)
+    exported = ExportedModel(config, model)
     inputs = [name for name in exported.predictor.get_input_names() if not name.endswith(".lengths")]
     outputs = [TensorHandle(exported, n, (), None, "result") for n in exported.predictor.get_output_names()]
     return [exported, inputs, outputs]

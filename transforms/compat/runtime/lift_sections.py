@@ -9,6 +9,7 @@ import functools
 import operator
 import sys
 import threading
+import traceback
 import types
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -217,6 +218,8 @@ class Section:
         name = getattr(call[0], "__name__", "call").strip("<>")
         self.stem = paddle.utils.unique_name.generate(f"section.{name}")
         self.is_new, self.is_updating = True, defaults().is_updating
+        # That of its first call, whose variables give the results their names
+        self.frame: Any = None
         # Names, loaders and random numbers, which only the first call works out
         self.memory: dict[Any, list[Any]] = collections.defaultdict(list)
         self.result_names: dict[tuple[Any, ...], str] = {}
@@ -250,6 +253,9 @@ class SectionCall(BuilderCall):
 
     def sublayer(self, kind: Any, dtype: Any, /, *args: Any, **kwargs: Any) -> Any:
         key, known = sublayer_key(kind, args, kwargs), self.owner._sublayer_names
+        code = getattr(self.section.call[0], "__code__", None)
+        for frame, _ in traceback.walk_stack(None) if self.section.is_new else ():
+            self.section.frame = frame if frame.f_code is code else self.section.frame
         if key not in self.section.layers and not self.run.is_example:
             raise RuntimeError(
                 f"This batch asks for a {key[0]}{key[1]} with the parameters {key[2:]}, which the section "
@@ -316,8 +322,9 @@ class Run:
         self.own_gradients: dict[int, Tensor] = {}
         # The results whose gradients are fetched
         self.watched: set[str] = set()
-        # The tensors through which no gradient goes, though they were used before that was said
+        # The tensors that were told to stop their gradient, and whether one got a gradient all the same
         self.stopped: list[Tensor] = []
+        self.stopped_late: list[bool] = []
         self.guess = program.guess
 
     @property
@@ -415,7 +422,8 @@ class Run:
         except BaseException:
             walk.undo()
             raise
-        part.touches_tensors, part.is_new = bool(handles) or len(self.values) > known, False
+        part.touches_tensors = bool(handles) or len(self.values) > known
+        part.is_new, part.frame = False, None
         parameters = {*options, *part.initializers} & self.weights.parameters_by_name.keys()
         options.update({name: self.weights.options_of(name) for name in parameters})
         return result
@@ -428,7 +436,9 @@ class Run:
             return self.program.handles[own_name]
         parameters = self.weights.parameters_by_name
         self.weights.viewed.update(n for n in parameters if tensor._is_shared_buffer_with(parameters[n]))
-        name = part.result_names[path] = ".".join([part.stem, *map(str, path[1:])])
+        # A script may fetch from one program by the name that the same builder gave in another.
+        variables = [name for name, value in getattr(part.frame, "f_locals", {}).items() if value is tensor]
+        name = part.result_names[path] = ".".join([part.stem, *(variables[:1] or map(str, path[1:]))])
         shape = [
             -1 if axis == 0 and size == self.guess.rows > 1 else size
             for axis, size in enumerate(tensor.shape)
@@ -501,6 +511,8 @@ def set_stop_gradient(tensor: Tensor, stop: bool) -> None:
     run = current_run()
     if run and stop and paddle.in_dynamic_mode() and paddle.is_tensor(tensor) and not tensor.is_leaf:
         run.stopped.append(tensor)
+        if not tensor.stop_gradient:
+            tensor.register_hook(lambda _, found=run.stopped_late: found.append(True))
     tensor.stop_gradient = stop
 
 

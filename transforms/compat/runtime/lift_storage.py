@@ -133,6 +133,9 @@ def write_program_state(program: Any, model_path: str, protocol: int = 2) -> Non
     for suffix, names in ((".pdparams", parameters), (".pdopt", others)):
         with open(f"{model_path}{suffix}", "wb") as file:
             pickle.dump({name: current_weights().tensor(name).numpy() for name in names}, file, protocol)
+    # 1.x also wrote the graph. Nothing reads it back, but scripts look for the file.
+    with open(f"{model_path}.pdmodel", "ab"):
+        pass
 
 
 def checkpoint_prefix(model_path: Any) -> str:

@@ -87,7 +87,7 @@ class Update:
             )
         names = [getattr(p, "name", p) for p in chosen or everything]
         listed = once(lambda: [n for n in names if n not in skipped and not held[n].stop_gradient])
-        trained = [held[name] for name in listed]
+        trained, stops_late = [held[name] for name in listed], once(lambda: [])
         if run.is_example:
             if call.section.is_new:
                 call.section.updates += 1
@@ -95,15 +95,17 @@ class Update:
             return [(parameter, paddle.zeros_like(parameter)) for parameter in trained]
         if not run.updates:
             return []
+        is_needed_again = bool(run.stopped) or sum(part.updates for part in run.program.sections) > 1
         for name in everything:
             held[name].clear_gradient(False)
-        is_needed_again = sum(part.updates for part in run.program.sections) > 1
-        if run.stopped:
-            for parameter, gradient in zip(trained, derive(loss, trained, retain_graph=is_needed_again)):
+        if not stops_late:
+            loss.backward(retain_graph=is_needed_again)
+            stops_late += run.stopped_late[:1]
+        if stops_late:  # `backward` goes through a tensor whose flag was set after it was used.
+            for parameter, gradient in zip(trained, derive(loss, trained, retain_graph=True)):
+                parameter.clear_gradient(False)
                 if gradient is not None:
                     parameter.backward(gradient)
-        else:
-            loss.backward(retain_graph=is_needed_again)
         # In a graph, a branch that was not taken gave its parameters a gradient of zeros.
         for parameter in trained if any(part.has_branches for part in run.program.sections) else ():
             if parameter.grad is None:

@@ -149,6 +149,9 @@ class HostTensor:
 
     _get_dims = shape
 
+    def _get_float_element(self, index: int) -> float:
+        return float(self.array.flat[index])
+
     def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
         return np.array(self.array, dtype)
 
