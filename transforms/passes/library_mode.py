@@ -70,7 +70,7 @@ def _to_decorate(rewrite: Rewrite, functions: list[ast.FunctionDef]) -> list[_De
 def _is_plain(module: Module, method: ast.FunctionDef) -> bool:
     """Whether it is of those that `in_static_mode` finds in a class."""
     is_hook = method.name.endswith("__") and method.name not in ("__init__", "__call__")
-    is_generator = module.nodes_in(method, ast.Yield) or module.nodes_in(method, ast.YieldFrom)
+    is_generator = any(module.nodes_in(method, kind) for kind in (ast.Yield, ast.YieldFrom))
     decorators = {getattr(node, "id", None) for node in method.decorator_list}
     return not is_hook and not is_generator and decorators <= {"property", "staticmethod", "classmethod"}
 

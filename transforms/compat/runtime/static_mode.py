@@ -81,11 +81,13 @@ def _class_in_static_mode(base: Any) -> Any:
             if not name.endswith("__") or name in ("__init__", "__call__"):
                 setattr(cls, name, _member_in_static_mode(member))
 
-    def init_subclass(cls: Any, **kwargs: Any) -> None:
-        super(base, cls).__init_subclass__(**kwargs)
+    def init_subclass(cls: Any, /, **kwargs: Any) -> None:
+        if inherited is not None:
+            inherited(cls, **kwargs)
         if cls.__module__ == base.__module__:
             wrap_methods(cls)
 
+    inherited = getattr(base.__init_subclass__, "__func__", None)
     wrap_methods(base)
     base.__init_subclass__ = classmethod(init_subclass)
     return base
