@@ -163,3 +163,15 @@ def test_every_helper_is_written_without_annotations_and_with_all_that_it_needs(
     assert not any(isinstance(node, ast.arg) and node.annotation for node in ast.walk(tree))
     imported = {(a.asname or a.name).partition(".")[0] for s in tree.body for a in getattr(s, "names", ())}
     assert global_names(text) - {*runtime_helpers(), *imported, *__builtins__, "__file__"} == set()
+
+
+def test_what_the_helpers_import_is_not_replaced_by_an_adapter_of_that_name(tree):
+    layer = "import paddle.fluid as fluid\nnorm = fluid.dygraph.BatchNorm('scope', 3)\n"
+    folder = tree({"net.py": f"{layer}fc = fluid.dygraph.FC('scope', 3)\n"})
+    plan(folder).apply()
+    assert plan(folder).changes == ()
+
+    tree({"starts.py": "import net, paddle.fluid as fluid\nKINDS = [fluid.initializer.Constant]\n"})
+    plan(folder).apply()
+    helpers = (folder / "fluid_compat.py").read_text()
+    assert "import Constant" in helpers and "def Constant(" not in helpers

@@ -9,7 +9,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Mapping
 
-from ..compat.helpers import MODULE, Helper, runtime_helpers
+from ..compat.helpers import MODULE, Helper, runtime_helpers, runtime_imports
 from ..signatures import FLUID
 from ..syntax.binder import NOT_LITERAL
 from ..syntax.code import Code
@@ -46,7 +46,8 @@ class Adapters:
     def _adapter(self, rule: Rule, template: Template) -> str:
         assert rule.signature
         *owners, name = rule.api.split(".")
-        if self._short_names[name] > 1 or name in runtime_helpers() or hasattr(builtins, name):
+        is_taken = name in runtime_helpers() or name in runtime_imports() or hasattr(builtins, name)
+        if self._short_names[name] > 1 or is_taken:
             name = f"{owners[-1]}_{name}"
         usable = {*template.parameters, *rule.drop, *rule.forms[-1].drop}
         parameters: list[str] = []
