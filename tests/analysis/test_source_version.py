@@ -21,6 +21,7 @@ def releases(folder, **options):
         (f"{OLD}import paddle\nif hasattr(paddle, 'enable_static'):\n    paddle.enable_static()\n", "1.8"),
         (f"{OLD}import paddle\npaddle.enable_static()\n", "2.4"),
         ("from paddle.fluid.dygraph import FC\nhead = FC('head', 10)\n", "1.6"),
+        ("from paddle.fluid.dygraph import Conv2D\nhead = Conv2D('head', 8, 3)\n", "1.6"),
         (MIXED, "2.4"),
         (f"{STACKS}paddle.fluid.layers.relu(x)\n", "2.4"),
         ("import paddle\nx = paddle.ones([2])\nprint(paddle.is_compiled_with_npu())\n", "2.4"),
@@ -157,3 +158,17 @@ def test_paddle_is_not_loaded_before_the_lines_that_set_its_flags(tree):
     folder = tree({"main.py": f"{head}print(paddle.ones([2])[paddle.to_tensor([0])])\n"})
     plan(folder, from_="2.4").apply()
     assert (folder / "main.py").read_text().startswith(f"{head}import fluid_compat\n")
+
+
+@pytest.mark.parametrize(
+    "call", ["Conv2D('a', num_channels=1, num_filters=2, filter_size=3)", "FC('a', 2, use_mkldnn=True)"]
+)
+def test_a_layer_with_arguments_from_before_1_5_is_marked(tree, call):
+    (finding,) = plan(tree({"main.py": f"from paddle.fluid import dygraph\ndygraph.{call}\n"})).findings
+    assert "fails on 1.6 too, since it has no parameter" in finding.message
+
+
+def test_code_for_2_6_is_not_taken_to_make_ragged_arrays(tree):
+    code = "import numpy as np, paddle\nrows = [line.split() for line in open(0)]\n"
+    code += "paddle.to_tensor(1), np.array(rows)\n"
+    assert plan(tree({"main.py": code})).changes == ()
