@@ -124,7 +124,8 @@ class Blockers:
         survey, module, scopes = self._survey, unit.module, unit.module.scopes
         if survey.computes(module, unit.node):
             for node, root in self._effects.changes(unit):
-                if all(scopes.scope_of[b] is scopes.module for b in scopes.reaching.get(root, ())):
+                is_global = all(scopes.scope_of[b] is scopes.module for b in scopes.reaching.get(root, ()))
+                if is_global and not self._effects.only_lists(module, node, root):
                     yield node, f"a builder changes the global `{root.id}`, and would do so on every batch"
             try:
                 self._effects.to_run_once(module, unit.node)

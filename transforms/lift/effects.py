@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ..analysis.modules import Module
 from ..analysis.values import UNKNOWN, Defined, Instance, elements, tensors
-from ..syntax.source import children, walk
+from ..syntax.source import children, last_word, walk
 from .operations import Kind
 from .survey import HeldBack, Survey, assigned_values, method_call, root_name
 
@@ -93,6 +93,15 @@ class Effects:
         # A list of tensors that is handed in was made by this same run of the builder.
         value = self._survey.value(module, changed)
         return not value & UNKNOWN and not tensors(value | elements(value))
+
+    def only_lists(self, module: Module, change: ast.AST, root: ast.Name) -> bool:
+        """Whether it is `names.append(x.name)`, on a list that the function does not read."""
+        found, parents = method_call(change, "append"), module.source.parents
+        if not found or found[1] is not root or [*map(last_word, found[0].args)] != ["name"]:
+            return False
+        uses = (use for binding in module.scopes.reaching[root] for use in module.scopes.uses[binding])
+        readers = (use for use in uses if module.function_of(use) is module.function_of(root))
+        return all(method_call(parents[parents[use]], "append") for use in readers)
 
     def to_run_once(self, module: Module, root: ast.AST) -> list[ast.expr]:
         """The outermost expressions in `root` that act and compute no tensor."""

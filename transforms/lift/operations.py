@@ -67,7 +67,8 @@ _OPTIMIZER = re.compile(
 )
 _OLD_OPTIMIZER = re.compile(rf"{HELPER}\.(\w+Optimizer|Adadelta|DecayedAdagrad|Dpsgd|Ftrl|Lamb|LarsMomentum)")
 _HARMLESS = re.compile(
-    r"paddle\.(static\.(Variable|name_scope|c\w+_places)|base\.(data_feeder|wrapped_decorator|core\.VarDesc)"
+    r"paddle\.(static\.(Variable|name_scope|device_guard|c\w+_places)"
+    r"|base\.(data_feeder|wrapped_decorator|core\.VarDesc)"
     r"|base\.core\.(is_compiled|get_cuda)\w+|ParamAttr|nn\.(initializer|ClipGrad\w+)|regularizer|\w+Place|batch"
     r"|reader|dataset|device|is_\w*(compiled|tensor)\w*|seed|in_dynamic_mode|version|__version__|set_device"
     r"|[sg]et_flags|io|utils\.(?!unique_name\.(guard|switch))\w+|profiler|framework\.(convert_\w+|Parameter)"
@@ -77,6 +78,7 @@ _NEEDS_GRAPH = re.compile(
     r"paddle\.(static|base|incubate|distributed|framework|optimizer|utils|enable_static|disable_static"
     r"|nn\.(clip|[A-Z]\w+)|tensor\.(array_\w+|create_\w+))(\..*)?"
 )
+_WITHOUT_LAYERS = ("numpy", "six", "cv2", "PIL", "scipy", "sklearn", "skimage", "matplotlib", "pandas")
 _ALSO_IN_A_LAYER = (".accuracy", ".increment", "_stop_gradient", "_shape_one")
 _REASONS = {
     r"sequence_|lod|LoD|DynamicRNN": "works on LoD sequences",
@@ -100,7 +102,7 @@ class Kind(Enum):
 
 def is_of_another_package(api: str) -> bool:
     package = api.partition(".")[0]
-    return package not in sys.stdlib_module_names and package not in ("", "paddle", HELPER, "numpy", "six")
+    return package not in sys.stdlib_module_names and package not in ("", "paddle", HELPER, *_WITHOUT_LAYERS)
 
 
 def takes_old_arguments(optimizer: str) -> bool:

@@ -241,6 +241,10 @@ def once(compute: Any) -> Any:
     return compute() if call is None else call.remembered(compute.__code__, compute)
 
 
+def append_once(items: list[Any], item: Any) -> None:
+    once(lambda: items.append(item))
+
+
 def in_static_program() -> bool:
     """Whether a builder is being used for a static graph, and not run or traced as part of a model."""
     return not paddle.in_dynamic_mode() and current_call() is None

@@ -22,6 +22,7 @@ from .lift_sections import (
     own_section,
     part_of_update,
     section,
+    set_stop_gradient,
 )
 from .lift_values import overwrite, rebind
 from .schedules import (
@@ -81,10 +82,12 @@ class Update:
         everything = once(lambda: [name for name in run.program.state_names() if name in held])
         chosen = parameters or self.options.get("parameters") or self.options.get("parameter_list")
         skipped = {getattr(p, "name", p) for p in no_grad_set or ()}
-        if not skipped <= held.keys():
-            raise NotImplementedError(
-                "no_grad_set takes only parameters. Set stop_gradient on other tensors."
-            )
+        for name in skipped - held.keys() - run.weights.other_state.keys():
+            handle = run.program.handles.get(name)
+            tensor = run.value_of(handle) if handle else run.values.get(name)
+            if not paddle.is_tensor(tensor):
+                raise NotImplementedError(f"no_grad_set names {name}, which no section returns.")
+            set_stop_gradient(tensor, True)
         names = [getattr(p, "name", p) for p in chosen or everything]
         listed = once(lambda: [n for n in names if n not in skipped and not held[n].stop_gradient])
         trained, stops_late = [held[name] for name in listed], once(lambda: [])

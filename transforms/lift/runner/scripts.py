@@ -229,6 +229,9 @@ class Scripts:
                 conversion.convert_repeated(unit.node)
                 if survey.computes(module, unit.node):
                     run_once(self._effects, editor, unit.node)
+                    for call, root in self._effects.changes(unit):
+                        if isinstance(call, ast.Call) and self._effects.only_lists(module, call, root):
+                            editor.rewrite_call(call, editor.spell(f"{HELPER}.append_once"), first=[root.id])
         for sections in (sections for sections in self._sections.values() if sections.module is module):
             if not is_shared or sections.unit in in_use or sections.unit is module.source.tree:
                 sections.write(editor)
