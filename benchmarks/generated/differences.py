@@ -2,7 +2,7 @@
 
     python differences.py FIRST_SEED COUNT
 
-A program that differs is shrunk and printed. The exit status is 1 if any differs with no TODO. Ctrl-C
+A program that differs is shrunk and printed. The exit status is 1 if any differs with no remark. Ctrl-C
 ends the run early, with the count so far.
 """
 
@@ -28,7 +28,7 @@ SILENT = ("wrong", "crash")
 
 
 class Verdict(NamedTuple):
-    """`kind` is same, wrong, crash, flagged, or invalid where 1.8.5 fails or gives no finite numbers."""
+    """`kind` is same, wrong, crash, flagged, noted (other numbers, with a note), or invalid on 1.8.5."""
 
     kind: str
     detail: str = ""
@@ -51,7 +51,7 @@ class Judge:
             if "error" in new:
                 return Verdict("crash", f"{new['error']}on {version}")
             if difference := next(_differences(old["results"], new["results"]), None):
-                return Verdict("wrong", f"{difference} on {version}")
+                return Verdict("noted" if migrated.findings else "wrong", f"{difference} on {version}")
         return Verdict("same")
 
     def shrink(self, program: Program, verdict: Verdict) -> tuple[Program, Verdict]:
@@ -95,7 +95,7 @@ def main(first: int, count: int) -> int:
             program = generate(seed)
             verdict = verdict_on(program)
             kinds[verdict.kind] += 1
-            if verdict.kind in SILENT:
+            if verdict.kind in (*SILENT, "noted"):
                 program, verdict = verdict_on.shrink(program, verdict)
                 print(f"# Seed {seed}: {verdict.kind}: {verdict.detail[-500:]}")
                 print(program.source.removeprefix(PRELUDE), flush=True)

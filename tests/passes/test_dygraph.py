@@ -127,6 +127,8 @@ def test_a_flag_that_is_set_in_time_stays_as_it_is(body):
         (1, "y = net(x)\nz = y * 2\nif z.shape[0]:\n    y.stop_gradient = True\nz.backward()"),
         (1, "y = net(x)\nz = y * 2\nsame = y\nsame.stop_gradient = True"),
         (1, "def stop(t):\n    t.stop_gradient = True\ny = net(x)\nz = y * 2\nstop(y)"),
+        (1, "y = net(x)\nz = y * 2\nsame = dict(key=y)['key']\nsame.stop_gradient = True"),
+        (1, "y = sum([net(x), x])\nz = y * 2\ny.stop_gradient = True"),
         (1, "ys = [net(x)]\nz = ys[0] * 2\nfor y in ys:\n    y.stop_gradient = True"),
         (2, "x.stop_gradient = False\nz = net(x)\nx.stop_gradient = True"),
         (1, "STEP\n" + FREEZE.format("stop_gradient = True")),
@@ -416,3 +418,8 @@ def test_a_logged_loss_is_a_number():
 )
 def test_batches_and_what_is_no_eager_tensor_stay_plain(body):
     assert migrated(program(body)).helpers is None
+
+
+@pytest.mark.parametrize(("rest", "kinds"), [("STEP", ["note"]), ("", [])])
+def test_a_maximum_has_a_note_on_ties_where_gradients_count(rest, kinds):
+    assert [f.kind for f in migrated(program(f"layers.reduce_max(net(x))\n{rest}")).findings] == kinds

@@ -25,7 +25,9 @@ def judge(differences):
 
 def test_generated_programs_give_the_same(differences, judge):
     verdicts = {seed: judge(differences.generate(seed)) for seed in SEEDS}
-    assert {seed: found for seed, found in verdicts.items() if found.kind not in ("same", "invalid")} == {}
+    assert {
+        seed: found for seed, found in verdicts.items() if found.kind not in ("same", "noted", "invalid")
+    } == {}
     assert sum(found.kind == "same" for found in verdicts.values()) > 0.8 * len(SEEDS)
 
 
@@ -35,7 +37,9 @@ def test_a_planted_fault_is_found_and_shrunk(differences, judge):
 
     programs = map(differences.generate, SEEDS)
     with mock.patch.object(differences, "migrate_source", faulty):
-        program = next(p for p in programs if "reduce_max" in str(p.steps) and judge(p).kind == "wrong")
+        program = next(
+            p for p in programs if p.is_static and "reduce_max" in str(p.steps) and judge(p).kind == "wrong"
+        )
         small, _ = judge.shrink(program, judge(program))
     assert "reduce_max" in small.steps[-1].code
     assert len(small.steps) < len(program.steps)

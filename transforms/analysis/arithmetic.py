@@ -123,6 +123,8 @@ def _broadcast(left: Tensor, right: Tensor) -> Tensor:
             return other
     rank = max(left.rank, right.rank) if left.rank and right.rank else None
     leading = {side.batched for side in (left, right) if side.rank == rank or not rank}
+    if right.batched is not False and not left.batched:
+        leading |= {left.batched, right.batched}  # A graph may have lined up the two first axes.
     batched = leading.pop() if len(leading) == 1 else None
     ranked_like = left.ranked_like if same_rank(left, right) else None
     return Tensor(

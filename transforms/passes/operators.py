@@ -165,10 +165,18 @@ def _migrate(operation: _Operation) -> None:
         _line_up_rows(operation)
     elif operation.is_division and operation.may_be_integer:
         _divide_integers(operation)
+    elif isinstance(operation.operator, ast.Mod) and _may_pass_gradient(operation):
+        operation.use_helper("remainder")
     elif _may_be_promoted(operation):
         _keep_left_type(operation)
     elif operation.may_be_integer:
         _keep_integers(operation)
+
+
+def _may_pass_gradient(operation: _Operation) -> bool:
+    """1.x gave a remainder none, and Paddle 3 does."""
+    rewrite = operation.rewrite
+    return bool(tensors(operation.x)) and rewrite.project.modes.may_be_eager(rewrite.module, operation.node)
 
 
 def _is_input(rewrite: Rewrite, node: ast.expr) -> bool:
@@ -242,7 +250,8 @@ def _only_lacks_axes(operation: _Operation) -> bool:
 
 
 def _divide_integers(operation: _Operation) -> None:
-    if not (_holds_counts(operation.x) and _holds_counts(operation.y)):
+    # 2.6 has no `number // tensor`.
+    if not (is_tensor(operation.x) and _holds_counts(operation.x) and _holds_counts(operation.y)):
         operation.use_helper(_DIVISIONS[type(operation.operator)])
     elif isinstance(operation.operator, ast.Div):
         write_floor_division(operation.rewrite, operation.left, operation.right)

@@ -49,10 +49,10 @@ def _elementwise(name: str, new: str, *special: Form) -> Rule:
 
 
 def _as_in_c(name: str, helper: str, *native: str) -> Rule:
-    """Integers were divided as in C, towards zero."""
+    """Integers were divided as in C, towards zero. And no gradient passed, which one does in Paddle 3."""
     return call(
         f"layers.elementwise_{name}",
-        *(form(text, lambda call: has_dtype(call, "x", "float")) for text in native),
+        *(form(text, lambda call: has_dtype(call, "x", "float") and not call.is_eager) for text in native),
         f"fluid_compat.{helper}(x, y)",
         f"fluid_compat.elementwise(fluid_compat.{helper}, x, y, axis=axis)",
         drop="name",

@@ -4,6 +4,7 @@ import ast
 from dataclasses import replace
 
 from ..analysis.arithmetic import without_axes
+from ..analysis.dygraph.gradients import backwards
 from ..analysis.lengths import ignores_lengths
 from ..analysis.project import Call
 from ..analysis.uses import is_unused_part
@@ -89,6 +90,14 @@ def _wrong_in_1(call: Call) -> str | None:
     return None
 
 
+def _wrong_or_tied(call: Call) -> str | None:
+    is_trained = (
+        call.is_eager and backwards(call.project, call.module) and not has_dtype(call, "input", "int")
+    )
+    tie = "on Paddle 3, elements that tie here share the gradient. Until 2.6, each got all of it."
+    return _wrong_in_1(call) or (tie if is_trained else None)
+
+
 def _reduction(name: str, *forms: str | Form) -> Rule:
     along_rows = f"fluid_compat.reduce_sequences(paddle.{name}, input, dim=dim, keep_dim=keep_dim)"
     return call(
@@ -96,7 +105,7 @@ def _reduction(name: str, *forms: str | Form) -> Rule:
         *[form(along_rows, _may_keep_lengths, drop="name")] * (name not in ("all", "any")),
         *(forms or [_call_of(name)]),
         scalar=_removes_every_axis,
-        note=_wrong_in_1,
+        note=_wrong_or_tied if name in ("max", "min") else _wrong_in_1,
         gives=_reduced(_averaged if name == "mean" else like("input")),
     )
 

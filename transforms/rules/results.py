@@ -113,10 +113,14 @@ def joined(parameter: str, added_rank: int = 0, along: str | None = None) -> Giv
 
 
 def broadcast(left: str, right: str, dtype: str | None = None) -> Gives:
+    def lined_up(call: Call, x: Tensor, y: Tensor) -> Tensor:
+        meets_fixed_rows = "axis" in call.arguments and call.literal("axis") == 0 and y.batched is False
+        return replace(combined(x, y), batched=None) if meets_fixed_rows else combined(x, y)
+
     def gives(call: Call) -> Value:
         pairs = product(as_tensors(call.value(left)), as_tensors(call.value(right)))
         # Unlike an operator, a function refused two types.
-        return frozenset(replace(combined(x, y), dtype=dtype or x.dtype or y.dtype) for x, y in pairs)
+        return frozenset(replace(lined_up(call, x, y), dtype=dtype or x.dtype or y.dtype) for x, y in pairs)
 
     return gives
 

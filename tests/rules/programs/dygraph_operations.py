@@ -71,3 +71,10 @@ def case_fetched_arrays_are_numbers():
             meter.add(loss.numpy())
             history.append(loss.numpy())
         return table, float(history[-1]), float("%.3f" % (sum(history) / 2)), int(meter.total * 100)
+
+
+def case_a_remainder_passes_no_gradient():
+    with dygraph.guard():
+        x = layers.cast(floats(4), "float32")
+        layers.reduce_sum(x % 0.7 + layers.elementwise_mod(x, x * x + 1) + x).backward()
+        return x.gradient()

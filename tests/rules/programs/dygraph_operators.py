@@ -27,7 +27,7 @@ class Halve(fluid.dygraph.Layer):
 def case_integers_out_of_sight():
     with fluid.dygraph.guard():
         ids, more = map(fluid.dygraph.to_variable, [np.array([-3, 5]), np.array([7, -7])])
-        return ids / 2, more % 4, 1.0 - ids, hidden(Halve())(hidden(ids))
+        return ids / 2, 7 / layers.shape(ids)[0], more % 4, 1.0 - ids, hidden(Halve())(hidden(ids))
 
 
 def case_sum_of_no_rows():

@@ -1,6 +1,6 @@
 import numpy as np
 import paddle.fluid as fluid
-from given import floats, hidden, ints
+from given import feed, floats, hidden, ints
 from paddle.fluid import layers
 
 
@@ -105,3 +105,9 @@ def case_sum_of_a_column_and_a_vector():
 
 def case_a_numpy_float_beside_integers():
     return fluid.data("ids", [3], "int64") * np.sqrt(4.0)
+
+
+def case_a_fixed_size_closes_the_batch_axis():
+    gain, grid = layers.exp(fluid.data("gain", [3])), fluid.data("grid", [None, 3, 3])
+    feed(grid, np.arange(27, dtype="float32").reshape(3, 3, 3))
+    return gain * (gain + grid), gain * layers.elementwise_add(grid, gain, axis=0)

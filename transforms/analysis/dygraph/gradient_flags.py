@@ -181,8 +181,10 @@ def _makes_data(project: Project, place: Place) -> bool:
         return not tensors(call.value("value"))
     name = project.names.external(module, node.func) or ""
     is_loader = any(isinstance(a, Made) and "Loader" in a.api for a in project.value(module, node.func))
-    # The results of the project's functions and of builtins are among the origins themselves.
-    passes_on = name.startswith("builtins.") or bool(callees(project, module, node))
+    # The results of the project's functions and of some builtins are among the origins themselves.
+    passes_on = bool(
+        sources(project, place) if name.startswith("builtins.") else callees(project, module, node)
+    )
     return name in _WITHOUT_GRADIENT or "Loader" in name or is_loader or passes_on
 
 

@@ -187,6 +187,7 @@ def _returned(project: Project, module: Module, call: ast.Call, depth: int) -> I
     name = project.names.external(module, call.func)
     if name in _SAME_ITEMS and depth:
         yield from (Place(module, value, depth) for value in call.args)
+        yield from (Place(module, k.value, depth - 1) for k in call.keywords if name.lower().endswith("dict"))
     elif name in ("builtins.zip", "builtins.enumerate") and depth > 1:
         yield from (Place(module, value, depth - 1) for value in call.args)
     elif name == "builtins.next":

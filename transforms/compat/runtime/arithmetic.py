@@ -52,9 +52,9 @@ def divide(x: Any, y: Any) -> Any:
 
 
 def remainder(x: Any, y: Any) -> Any:
-    """`x % y`. For integer tensors it has the sign of `x`, as it did in 1.x: -7 % 2 is -1."""
+    """`x % y` as in 1.x. It passes no gradient, and for integer tensors has the sign of `x`: -7 % 2 is -1."""
     if not is_integer(x):
-        return x % y
+        return (x % y).detach() if isinstance(x, paddle.Tensor) else x % y
     x, y = same_type(x, y)
     return x - y * floor_divide(x, y)
 
