@@ -34,7 +34,7 @@ def _shows_its_age(project: Project, modules: list[Module]) -> bool:
         and parent.func is reference.node
     ]
     # The first argument of a PRelu has always been a string.
-    layers = (call for call in calls if call[2] in SCOPED_LAYERS and not call[2].endswith("PRelu"))
+    layers = [call for call in calls if call[2] in SCOPED_LAYERS and not call[2].endswith("PRelu")]
     if any(_names_a_scope(project, module, node) for module, node, _ in layers):
         return True
     bound = (
@@ -45,6 +45,8 @@ def _shows_its_age(project: Project, modules: list[Module]) -> bool:
         "parameter_list" in o.arguments for o in optimizers
     ):
         return False
+    if any(_may_name_a_scope(project, module, node) for module, node, _ in layers):
+        return True
     return any(project.versions.of(module).release == "1.6" for module in modules) or any(
         project.modes.is_only_eager(call.module, call.node) and not project.modes.is_library(call.module)
         for call in optimizers
@@ -55,10 +57,18 @@ def _names_a_scope(project: Project, module: Module, call: ast.Call) -> bool:
     if any(keyword.arg == "name_scope" for keyword in call.keywords):
         return True
     return any(
-        {kind_of(atom) for atom in project.value(module, first)} == {str}
-        or any(_is_scope(place.node) for place in origins(project, module, first) if not place.depth)
+        _is_scope(first) or {kind_of(atom) for atom in project.value(module, first)} == {str}
         for first in call.args[:1]
     )
+
+
+def _may_name_a_scope(project: Project, module: Module, call: ast.Call) -> bool:
+    """Weaker evidence, since what a value may come from includes its neighbours in a list or a `zip`."""
+    places = (place for first in call.args[:1] for place in origins(project, module, first))
+    sources = [place.node for place in places if not place.depth]
+    # A table of widths can hold strings too, as VGG's [64, "M", 128] does.
+    is_size = any(isinstance(node, ast.Constant) and type(node.value) is int for node in sources)
+    return not is_size and any(map(_is_scope, sources))
 
 
 def _is_scope(node: ast.AST) -> bool:
