@@ -6,9 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import PurePath
 
+from ..analysis.dygraph.name_scopes import is_before_1_7
 from ..analysis.modules import Module, Modules
 from ..analysis.project import Project
 from ..analysis.python2 import prints_to_files, python2_modules
+from ..analysis.source_version import SourceVersion
 from ..compat import helpers
 from ..compat.helper_module import HEADER
 from ..compat.placement import Placement
@@ -141,5 +143,13 @@ def _migrated(start: Callable[[], Rewrite], passes: Passes, file: File, outcome:
     outcome.findings += rewrite.findings()
     outcome.references_rewritten += rewrite.references_rewritten
     if rewrite.project.names.paddle_names(rewrite.module):
-        outcome.source_versions[file.path] = rewrite.project.versions.of(rewrite.module)
+        outcome.source_versions[file.path] = _source_version(rewrite)
     return rewrite
+
+
+def _source_version(rewrite: Rewrite) -> SourceVersion:
+    """Dygraph code can also show its age by its arguments, for which values must be known first."""
+    version = rewrite.project.versions.of(rewrite.module)
+    if version.release == "1.8" and is_before_1_7(rewrite.project, rewrite.module):
+        return SourceVersion("1.6", "its layers take a name scope, or its optimizers no parameters")
+    return version

@@ -15,6 +15,8 @@ _NEED_A_RECTANGLE = {"astype", "reshape", "transpose", "to_variable", "to_tensor
 
 
 def keep_ragged_arrays(rewrite: Rewrite, call: ast.Call) -> None:
+    if rewrite.project.versions.of(rewrite.module).release == "2.6":
+        return  # It has run on such a NumPy.
     parent = rewrite.source.parents[call]
     is_rectangle = (called_word(parent) or last_word(parent)) in _NEED_A_RECTANGLE
     if len(call.args) != 1 or call.keywords or is_rectangle or isinstance(call.args[0], ast.List | ast.Tuple):

@@ -8,9 +8,10 @@ from ...analysis.dygraph.objects import DYGRAPH, method_calls
 from ...analysis.names import Reference
 from ...analysis.project import Call
 from ...analysis.values import is_number
+from ...compat.helpers import runtime_helpers
 from ...engine.rewrite import Rewrite
 from ...signatures import FLUID
-from ...syntax.binder import BindError
+from ...syntax.binder import BindError, HiddenArguments
 from ..calls import leave, migrate_call
 
 _HELPERS = {
@@ -33,11 +34,29 @@ def run(rewrite: Rewrite) -> None:
         node, api, parent = reference.node, reference.api, rewrite.source.parents[reference.node]
         if node in rewrite.claimed:
             continue
-        if api in _HELPERS and not _states_a_size(rewrite, parent):
+        if reason := _other_arguments(rewrite, reference):
+            leave(rewrite, reference, reason)
+        elif api in _HELPERS and not _states_a_size(rewrite, parent):
             rewrite.claim(node)
             rewrite.rename(node, f"fluid_compat.{_HELPERS[api]}")
         elif api.startswith(f"{FLUID}.optimizer.") and project.modes.is_only_eager(module, node):
             _optimizer(rewrite, reference, parent)
+
+
+def _other_arguments(rewrite: Rewrite, reference: Reference) -> str | None:
+    """Releases before 1.5 had other parameters still."""
+    call = rewrite.source.parents[reference.node]
+    if not isinstance(call, ast.Call) or call.func is not reference.node or _states_a_size(rewrite, call):
+        return None
+    helper = "FC" if reference.api.endswith(".FC") else _HELPERS.get(reference.api)
+    try:
+        if helper and (signature := runtime_helpers()[helper].signature):
+            signature.bind(call)
+    except HiddenArguments:
+        pass
+    except BindError as error:
+        return f"this call fails on 1.6 too, since {error}. Correct it, and migrate again."
+    return None
 
 
 def _states_a_size(rewrite: Rewrite, call: ast.AST) -> bool:
