@@ -423,3 +423,11 @@ def test_batches_and_what_is_no_eager_tensor_stay_plain(body):
 @pytest.mark.parametrize(("rest", "kinds"), [("STEP", ["note"]), ("", [])])
 def test_a_maximum_has_a_note_on_ties_where_gradients_count(rest, kinds):
     assert [f.kind for f in migrated(program(f"layers.reduce_max(net(x))\n{rest}")).findings] == kinds
+
+
+@pytest.mark.parametrize(
+    ("start", "is_cleared_first"), [("x.stop_gradient = False", True), ("x = net(x)", False)]
+)
+def test_a_field_that_holds_an_input_starts_from_zero(start, is_cleared_first):
+    body = f"{start}\nnet.held = x\ndef slope():\n    net(x).backward()\n    return net.held.gradient()"
+    assert ("net.held.clear_gradient()" in migrated(program(body)).text) == is_cleared_first

@@ -24,7 +24,7 @@ _COPYING_ATTRIBUTES = {"numpy", "shape", "dtype", "clone", "astype", "name"}
 
 
 def results_to_copy(project: Project, module: Module) -> list[ast.expr]:
-    flagged, written = _flagged(project, module), _written(project, module)
+    flagged, written = flagged_origins(project, module), _written(project, module)
     touched = (node for node in flagged | written if node in module.source.parents)
     found: set[ast.expr] = {
         node for node in touched if isinstance(node, ast.Call) and _may_be_its_input(project, module, node)
@@ -42,7 +42,7 @@ def _objects(project: Project, module: Module, node: ast.expr) -> set[ast.AST]:
 
 
 @per_family
-def _flagged(project: Project, modules: list[Module]) -> set[ast.AST]:
+def flagged_origins(project: Project, modules: list[Module]) -> set[ast.AST]:
     """The origins of the tensors whose `stop_gradient` is set."""
     flags = ((module, node) for module in modules for node in module.stored_fields.get("stop_gradient", ()))
     return {origin for module, flag in flags for origin in _objects(project, module, flag.value)}

@@ -9,6 +9,7 @@ from ...syntax.code import is_plain
 from ...syntax.source import walk
 from ..modules import Module
 from ..project import Project
+from .aliasing import flagged_origins
 from .gradient_flags import separates_flags
 from .gradients import holds, optimizers_in, parameter_owners, runs_backward
 from .lineage import Place, is_parameter, makes_parameter, origins
@@ -67,10 +68,9 @@ def _starts_from_zero(project: Project, read: MethodCall, has_name: bool) -> boo
     around = module.function_of(read.node) or module.source.tree
     if any(c.receiver_text == read.receiver_text for c in method_calls_in(module, around, "clear_gradient")):
         return True
-    if not is_parameter(project, origins(project, module, read.receiver)):
+    if not is_parameter(project, places := origins(project, module, read.receiver)):
         # A field is a new result in each step, unless it is an input that asks for its gradient.
-        flags = module.stored_fields.get("stop_gradient", ())
-        is_input = any(ast.unparse(flag.value) == read.receiver_text for flag in flags)
+        is_input = not flagged_origins(project, module).isdisjoint(place.node for place in places)
         return isinstance(read.receiver, ast.Attribute) and not is_input
     cleared = [call.receiver for call in method_calls_in(module, around, "clear_gradients")]
     optimizers = optimizers_in(project, list(project.modes.companions(module)))
