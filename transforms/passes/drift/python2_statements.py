@@ -15,6 +15,8 @@ def run(rewrite: Rewrite) -> None:
             _print_all(rewrite, call)
         for statement in stars_in_functions(rewrite.module):
             _import_by_name(rewrite, statement)
+        for comparison in rewrite.source.nodes(ast.Compare):
+            _list_against_number(rewrite, comparison)
 
 
 def _print_all(rewrite: Rewrite, call: ast.Call) -> None:
@@ -58,3 +60,16 @@ def _is_there_without_it(rewrite: Rewrite, use: ast.Name) -> bool:
     return is_legacy or any(
         names.of_binding(module, b) == (symbol,) for b in module.scopes.reaching.get(use, ())
     )
+
+
+def _list_against_number(rewrite: Rewrite, comparison: ast.Compare) -> None:
+    match comparison:
+        case ast.Compare(
+            left=ast.Call(func=ast.Attribute(attr="split")),
+            ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()],
+            comparators=[ast.Constant(value=int())],
+        ):
+            rewrite.todo(
+                comparison,
+                "Python 2 took any list to be above any number, and Python 3 raises. Is len() missing?",
+            )
