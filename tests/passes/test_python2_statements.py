@@ -12,6 +12,7 @@ FLUID = "import paddle.fluid as fluid\nplace = fluid.CPUPlace()\n"
     [
         ('print("{}").format(3 / 2)', 'print("{}".format(3 // 2))'),
         ('import sys\nprint >> sys.stderr, "n", 3 / 2', 'print("n", 3 // 2, file=sys.stderr)'),
+        ("print 1\nif line.split() < 3:\n    pass", "Is len() missing?\nif line"),
         ('print("%s" + "%s") % (1, 2)', 'print(("%s" + "%s") % (1, 2))'),
         (
             "import os\ndef f():\n    os.sep\n    from rows import *\n    return os.sep, read(), size",

@@ -138,7 +138,7 @@ _FIXES: dict[str, Fix] = {
     "builtins.open": _universal_newlines,
     "builtins.sorted": _comparison_function,
     **dict.fromkeys(["json.dump", "json.dumps", "json.load", "json.loads"], _json_encoding),
-    **dict.fromkeys(["numpy.array", "numpy.asarray"], keep_ragged_arrays),
+    **dict.fromkeys(["numpy.array", "numpy.asarray", "numpy.copy"], keep_ragged_arrays),
     "numpy.asscalar": _asscalar,
     "numpy.fromstring": _binary_fromstring,
     "random.sample": _sample_of_a_set,

@@ -22,8 +22,23 @@ def keep_ragged_arrays(rewrite: Rewrite, call: ast.Call) -> None:
     if len(call.args) != 1 or call.keywords or is_rectangle or isinstance(call.args[0], ast.List | ast.Tuple):
         return
     places = traced(rewrite.project, Place(rewrite.module, call.args[0], 1))
-    if any(not depth and _may_vary(module, row) for module, row, depth in places):
+    may_vary = any(not depth and _may_vary(module, row) for module, row, depth in places)
+    if may_vary or _has_its_rows_measured(rewrite.module, call):
         rewrite.rename(call.func, "fluid_compat.ragged_array")
+
+
+def _has_its_rows_measured(module: Module, call: ast.Call) -> bool:
+    """Whether the function asks each row for its length, as in `max(map(len, rows))`."""
+    names = {ast.unparse(node) for node in (*call.args, *getattr(module.source.parents[call], "targets", ()))}
+    for other in module.nodes_in(module.function_of(call), ast.Call):
+        match other, module.source.parents[other]:
+            case (ast.Call(func=ast.Name(id="map"), args=[ast.Name(id="len"), rows]), _) | (
+                ast.Call(func=ast.Name(id="len")),
+                ast.ListComp(generators=[ast.comprehension(iter=rows)])
+                | ast.GeneratorExp(generators=[ast.comprehension(iter=rows)]),
+            ) if ast.unparse(rows) in names:
+                return True
+    return False
 
 
 def _values(module: Module, node: ast.AST) -> list[ast.AST]:
