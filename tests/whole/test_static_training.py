@@ -65,7 +65,6 @@ def test_the_attention_model_translates_as_it_did(cli, tmp_path):
             "todo",
             "fleet",
         ),
-        ("fluid.ParallelExecutor(True); a.minimize(b); c.minimize(d)", "todo", "apply_gradients"),
         ("fluid.layers.lstm(a, b, b, 5, 8, 1)", "todo", "paddle.nn.LSTM"),
         ("fluid.io.DataLoader(a, b, fluid.CPUPlace(), True)", "todo", "return_list"),
         ("fluid.ParallelExecutor(True); a.sync_batch_norm = b", "todo", "whole batch"),
@@ -85,7 +84,7 @@ def test_what_cannot_match_is_said(line, kind, words):
     [
         "fluid.ParallelExecutor(True).run(a, feed=[b, c]); a.sync_batch_norm = False",
         "fluid.cuda_places()",
-        "fluid.ParallelExecutor(True)\nif a:\n    b.minimize(c)\nelse:\n    d.minimize(c)",
+        "fluid.ParallelExecutor(True); a.minimize(b); c.minimize(d)",
         "fluid.layers.While(a)",
         "fluid.layers.fc(a, 2); fetch = 'fc_0.tmp_1'",
         "fluid.io.load_inference_model(a, b); fetch = 'mean_0.tmp_0'",
