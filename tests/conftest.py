@@ -1,5 +1,6 @@
 import contextlib
 import io
+import os
 import textwrap
 from dataclasses import dataclass
 
@@ -7,6 +8,9 @@ import pytest
 from hypothesis import settings
 
 from paddle_migrate.cli import main
+
+# Paddle 1.8.5 otherwise touches 500 MB in each process, which takes longer than most cases do.
+os.environ.update(FLAGS_initial_cpu_memory_in_mb="4")
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
 settings.load_profile("seeded")
