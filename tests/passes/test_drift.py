@@ -80,6 +80,10 @@ def migrated(code):
         ("print 1\nkept = {k: d.pop(k) for k in d.keys()}", "in list(d.keys())}"),
         ("print 1\nenumerate(set([3, 1])), zip(set(range(3)), a), zip({1, 2}, a)", "(1)\nenumerate("),
         ("import numpy as np\nint(np.random.randint(1, high=4, size=1))", "size=1).item())"),
+        (
+            "import numpy as np\ndef f(rows):\n    rows = np.copy(rows)\n    return max(map(len, rows))",
+            "rows = fluid_compat.ragged_array(rows)",
+        ),
         ("import yaml as y\ny.load(text)", "y.load(text, Loader=y.FullLoader)"),
         ("import logging\nlogging.basicConfig(level=20)", "logging.basicConfig(level=20, force=True)"),
         (
