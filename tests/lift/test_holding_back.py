@@ -175,6 +175,11 @@ def test_a_gradient_that_was_wrong_gets_a_note(layer):
     assert [finding.kind for finding in lifted.findings if "wrong gradient" in finding.message] == ["note"]
 
 
+def test_residual_lines_are_read_once_each():
+    net = "def net(h):\n" + "    h = h + layers.fc(h, 4)\n" * 40 + "    return h"
+    assert "self.fc40 = " in lift(script(before=net, graph="hidden = net(hidden)")).text
+
+
 def test_a_clip_before_minimize_goes_to_the_optimizer():
     clip = "fluid.clip.set_gradient_clip(fluid.clip.GradientClipByValue(1))"
     lifted = lift(script(optimizer=f"{clip}\n{USUAL['optimizer']}"))

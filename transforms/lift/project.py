@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import PurePath
 from typing import Literal
 
@@ -15,7 +15,7 @@ from ..compat.placement import HelperHome, Placement
 from ..engine.files import File, Options, Outcome
 from ..engine.findings import Finding, own_fault
 from ..engine.selection import ignored_spans
-from ..syntax.source import parse
+from ..syntax.source import Source, parse
 from . import branches
 from .editor import Editors
 from .gradient_flags import set_flags_early
@@ -218,23 +218,23 @@ class Lifting:
                 self._texts.pop(path, None)
 
     def _with_findings(self) -> Outcome:
-        findings = list(self._errors)
-        placed = [(r, line_map(r.text, self._texts[r.path])(r.line)) for r in self._remarks]
+        findings, mapping, source_of = list(self._errors), cache(line_map), cache(Source)
+        placed = [(r, mapping(r.text, self._texts[r.path])(r.line)) for r in self._remarks]
         unmarked = dict(self._texts)
         for remark, line in sorted(placed, key=lambda pair: -pair[1]):
             if remark.kind == "todo" and remark.path.suffix != ".ipynb":
-                start = _statement_start(remark.path, unmarked[remark.path], line)
+                start = _statement_start(source_of(unmarked[remark.path]), line)
                 self._texts[remark.path] = with_comment(self._texts[remark.path], start, remark.message)
         for remark, line in placed:
-            moved = line_map(unmarked[remark.path], self._texts[remark.path])(line)
-            original = line_map(remark.text, self._originals[remark.path])(remark.line)
+            moved = mapping(unmarked[remark.path], self._texts[remark.path])(line)
+            original = mapping(remark.text, self._originals[remark.path])(remark.line)
             findings.append(Finding(remark.kind, remark.path, moved, remark.message, original_line=original))
         for finding in self._static.findings:
             old, new = self._static_texts.get(finding.path, ""), self._texts.get(finding.path, "")
             if old == new:
                 findings.append(finding)
             elif "enable_static" not in finding.message or "enable_static" in new:
-                findings.append(replace(finding, line=line_map(old, new)(finding.line)))
+                findings.append(replace(finding, line=mapping(old, new)(finding.line)))
         texts = {path: text for path, text in self._texts.items() if text != self._originals.get(path)}
         return Outcome(texts, findings, self._static.references_rewritten, self._static.source_versions)
 
@@ -254,8 +254,6 @@ def _strands_a_reader(lifted: Lifted, others: list[Module]) -> bool:
     return any(m.path.parent in folders and not _READ_CHECKPOINTS.isdisjoint(m.calls_by_name) for m in others)
 
 
-def _statement_start(path: PurePath, text: str, line: int) -> int:
-    source = Module(path, text).source
-    statements = (node for node in source.parents if isinstance(node, ast.stmt))
-    holding = [s for s in statements if s.lineno <= line <= (s.end_lineno or 0)]
-    return source.opening_line(max(holding, key=source.start)) if holding else line
+def _statement_start(source: Source, line: int) -> int:
+    holding = [s for s in source.statements if s.lineno <= line <= (s.end_lineno or 0)]
+    return source.opening_line(holding[-1]) if holding else line

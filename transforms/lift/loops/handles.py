@@ -106,7 +106,8 @@ class Handles:
         self.results: set[ast.AST] = set()
         # Which program is the default one inside each `program_guard`
         self.guards: dict[ast.AST, Program] = {}
-        self._open: set[ast.AST] = set()
+        # What one question has found so far. It is not kept longer, since `results` grows.
+        self._found: dict[ast.AST, Handle | None] = {}
 
     def of(self, module: Module, node: ast.expr) -> Handle | None:
         match node:
@@ -146,13 +147,15 @@ class Handles:
         return _agreed([self._of_binding(module, binding) for binding in bindings])
 
     def _of_binding(self, module: Module, binding: ast.AST) -> Handle | None:
-        if binding in self._open:
-            return None
-        self._open.add(binding)
+        if binding in self._found:
+            return self._found[binding]
+        is_first, self._found[binding] = not self._found, None
         try:
-            return self._assigned(module, binding)
+            handle = self._found[binding] = self._assigned(module, binding)
+            return handle
         finally:
-            self._open.remove(binding)
+            if is_first:
+                self._found.clear()
 
     def _assigned(self, module: Module, target: ast.AST) -> Handle | None:
         parent = module.source.parents[target]
