@@ -114,6 +114,13 @@ def case_a_name_in_a_module_that_a_function_hides():
         return floats(2, 3) * 2
 
 
+def case_a_cell_of_2_x_run_in_dygraph():
+    paddle.disable_static()
+    start = paddle.nn.initializer.Constant(0.2)
+    cell = paddle.nn.SimpleRNNCell(3, 2, "tanh", start, start, start, start)
+    return layers.rnn(cell, floats(2, 4, 3), floats(2, 2), is_reverse=True)
+
+
 def case_fetched_loss():
     x = paddle.static.data("x", [2, 3])
     loss = paddle.mean(x)
