@@ -218,12 +218,12 @@ class Trial:
         return outcome
 
     def _leave_out_times(self, outcome: Outcome) -> Outcome:
-        """What changes when the old script runs again, on another clock, is no result."""
+        """What changes when the old script runs again, on another clock and reading slowly, is no result."""
         first = outcome.comparison
         if not (first and outcome.new and first.found("printed", "file")):
             return outcome
         child = self._start("old", hash_seed=1)
-        control = self._run("old", child, outcome.old, is_control=True)
+        control = self._run("old", child, outcome.old, is_control=True, inject_data=True)
         if not control.recording or bool(control.recording.crash) != bool(first.old.crash):
             return outcome
         again = self._compare(outcome.old, outcome.new, first.tolerance, control)

@@ -118,6 +118,31 @@ def test_a_py_reader_that_was_cut_serves_the_next_epoch(tree, small_budget):
     assert [(cut.rounds, cut.length) for cut in result.cuts] == [(2, 99), (4, None)]
 
 
+READ_AHEAD = """
+import time
+import numpy as np
+import paddle.fluid as fluid
+x, read = fluid.data("x", [None, 2]), []
+loader = fluid.io.DataLoader.from_generator([x], 20, iterable=False)
+loss = fluid.layers.mean(fluid.layers.fc(x, 1))
+fluid.optimizer.SGD(0.1).minimize(loss)
+loader.set_batch_generator(lambda: (read.append(1) or [np.ones((3, 2), "float32")] for _ in range(9)))
+executor = fluid.Executor(fluid.CPUPlace())
+executor.run(fluid.default_startup_program())
+loader.start()
+time.sleep(0.3)
+for _ in range(2):
+    print("loss", executor.run(fetch_list=[loss]), "progress", len(read))
+"""
+
+
+def test_how_far_a_loader_has_read_ahead_is_no_result(tree):
+    plan(tree({"main.py": READ_AHEAD}), to="dygraph").apply()
+    result = verify("main.py", device="cpu")
+    assert result.verdict == "same", result.reason
+    assert any("were left out" in note for note in result.notes)
+
+
 def test_loops_of_another_form_are_cut_alike_without_the_leap(verified, small_budget):
     result = verified(f"for step in range(10**6): {STEP}", f"for step in iter(int, 1): {STEP}")
     assert (result.verdict, result.finished, len(result.cuts)) == ("same", True, 1), result.reason
@@ -160,6 +185,14 @@ np.savetxt("right.txt", [0.5, os.getpid()])
     assert file == "a.npz differs by 3.2e-01 in x"
     differing = {row.name for row in result.rows if not row.agrees}
     assert differing == {"a.npz", "score.txt", "scores", "with time.txt"}
+
+
+def test_what_a_helper_reads_for_itself_is_not_taken_for_a_result(verified, tree):
+    tree({"new/fluid_compat.py": "def length(tensor):\n    return int(tensor + 1)\n"})
+    count = f"{STEP}\ncount = tensor(np.ones(1, 'float32')) * 3\n"
+    in_helper = "import fluid_compat\nfluid_compat.length(tensor(np.array([2])))"
+    result = verified(count + "count.numpy()", count + in_helper)
+    assert result.verdict == "same", result.reason
 
 
 def test_an_old_script_that_fails_late_is_not_verified(verified):

@@ -21,6 +21,12 @@ def _stops(trace: Trace) -> dict[int, Stack]:
 def stopped_on_one_side(comparison: Comparison, matching: Matching) -> tuple[Stack, str] | None:
     """A line of the new code, and what happens there."""
     old, new = matching.old, matching.new
+    for number in new.ancestry(new.with_role("loss")):
+        tensor = new[number]
+        if tensor.role == "data" and tensor.values.norm and not new.is_matched(number):
+            for parameter in comparison.old.parameters:
+                if parameter.trainable and not distance(parameter.start, tensor.values):
+                    return tensor.stack, f"a copy of {parameter.name} is used here, which gets no gradient"
     old_stops, new_stops = _stops(old), _stops(new)
     for number, stack in reversed(new_stops.items()):
         if new.is_matched(number) and not old_stops.keys() & new.partners[number]:
@@ -29,10 +35,4 @@ def stopped_on_one_side(comparison: Comparison, matching: Matching) -> tuple[Sta
         if old.is_matched(number) and not new_stops.keys() & old.partners[number]:
             where = comparison.locate_old(stack)
             return new[old.partners[number][-1]].stack, f"a gradient passes here, and none did at {where}"
-    for number in new.ancestry(new.with_role("loss")):
-        tensor = new[number]
-        if tensor.role == "data" and tensor.values.norm and not new.is_matched(number):
-            for parameter in comparison.old.parameters:
-                if parameter.trainable and not distance(parameter.start, tensor.values):
-                    return tensor.stack, f"a copy of {parameter.name} is used here, which gets no gradient"
     return None

@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable
 
 from ..locations import own_frames
+from ..probe.frames import is_helper
 from ..probe.record import EVALUATION
 from ..probe.values import squeezed
 from .blame import blame, report
@@ -119,7 +120,15 @@ class Forward:
         if not agrees:
             blame(self._comparison, self._matching, _source(self._old, old), _source(self._new, new))
         elif kind == "output" and (change := self._change_of_form(old, new)):
-            self._comparison.diverge("forward", stack, f"the script gets the same values, but with {change}")
+            if not self._is_helpers_own_read(old, new):
+                message = f"the script gets the same values, but with {change}"
+                self._comparison.diverge("forward", stack, message)
+
+    def _is_helpers_own_read(self, old: int, new: int) -> bool:
+        """A length, say, that equals a result by chance, while that result is computed in its old form."""
+        read, partners = self._new[new], self._old.partners.get(_source(self._old, old), ())
+        is_in_helper = read.op == "read" and any(is_helper(file) for file, _ in read.stack[:1])
+        return is_in_helper and any(self._change_of_form(old, other) is None for other in partners)
 
     def _change_of_form(self, old: int, new: int) -> str | None:
         ours, theirs = self._old[old].values, self._new[new].values

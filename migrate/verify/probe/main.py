@@ -17,6 +17,7 @@ from . import (
     paddle_files,
     places,
     predictors,
+    read_ahead,
 )
 from .eager import EagerHooks
 from .files import FileGuard
@@ -56,6 +57,8 @@ def run(job: Job) -> NoReturn:
         datasets.install(session, loops)
         predictors.install(session)
         install_check.install()
+        if job.is_control:
+            read_ahead.hold_back(session)
         Printing(session)
         Saving(session)
         intercept(os, "_exit", on_exit)

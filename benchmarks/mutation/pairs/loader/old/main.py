@@ -29,10 +29,12 @@ fluid.optimizer.Adagrad(rate).minimize(loss)
 exe = fluid.Executor(fluid.CUDAPlace(0))
 exe.run(fluid.default_startup_program())
 reader.decorate_paddle_reader(paddle.batch(paddle.reader.shuffle(samples, 30), 8, drop_last=True))
+# A plain program would move its schedule on in the run that meets the end of the data too.
+program = fluid.CompiledProgram(fluid.default_main_program()).with_data_parallel(loss.name)
 for _ in range(3):
     reader.start()
     try:
         while True:
-            print(exe.run(fetch_list=[loss]))
+            print(exe.run(program, fetch_list=[loss]))
     except fluid.core.EOFException:
         reader.reset()
