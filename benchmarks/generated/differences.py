@@ -28,7 +28,7 @@ SILENT = ("wrong", "crash")
 
 
 class Verdict(NamedTuple):
-    """`kind` is same, wrong, crash, flagged, noted (other numbers, with a note), or invalid on 1.8.5."""
+    """`kind` is same, wrong, crash, flagged, noted (a tie on 3.3.1, with its note), or invalid on 1.8.5."""
 
     kind: str
     detail: str = ""
@@ -51,7 +51,8 @@ class Judge:
             if "error" in new:
                 return Verdict("crash", f"{new['error']}on {version}")
             if difference := next(_differences(old["results"], new["results"]), None):
-                return Verdict("noted" if migrated.findings else "wrong", f"{difference} on {version}")
+                is_noted = version == "3.3.1" and any("tie" in f.message for f in migrated.findings)
+                return Verdict("noted" if is_noted else "wrong", f"{difference} on {version}")
         return Verdict("same")
 
     def shrink(self, program: Program, verdict: Verdict) -> tuple[Program, Verdict]:

@@ -37,9 +37,7 @@ def test_a_planted_fault_is_found_and_shrunk(differences, judge):
 
     programs = map(differences.generate, SEEDS)
     with mock.patch.object(differences, "migrate_source", faulty):
-        program = next(
-            p for p in programs if p.is_static and "reduce_max" in str(p.steps) and judge(p).kind == "wrong"
-        )
+        program = next(p for p in programs if "reduce_max" in str(p.steps) and judge(p).kind == "wrong")
         small, _ = judge.shrink(program, judge(program))
     assert "reduce_max" in small.steps[-1].code
     assert len(small.steps) < len(program.steps)

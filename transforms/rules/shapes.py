@@ -188,7 +188,12 @@ RULES = [
         "paddle.stack(paddle.utils.flatten(x), axis=axis)",
         gives=joined("x", added_rank=1, along="axis"),
     ),
-    moved("layers.unstack", "paddle.unstack", gives=list_of(picked_from("x", _one_less, "axis"))),
+    call(
+        "layers.unstack",
+        form("paddle.unstack", is_graph_only),
+        "fluid_compat.unstack",
+        gives=list_of(picked_from("x", _one_less, "axis")),
+    ),
     call(
         "layers.split",
         "paddle.split(input, num_or_sections, axis=dim, name=name)",

@@ -78,3 +78,11 @@ def case_a_remainder_passes_no_gradient():
         x = layers.cast(floats(4), "float32")
         layers.reduce_sum(x % 0.7 + layers.elementwise_mod(x, x * x + 1) + x).backward()
         return x.gradient()
+
+
+def case_only_one_part_of_an_unstacked_tensor_is_used():
+    with dygraph.guard():
+        x = floats(2, 3)
+        parts = layers.unstack(layers.tanh(x), axis=1)
+        layers.reduce_sum(parts[1]).backward()
+        return parts, x.gradient()

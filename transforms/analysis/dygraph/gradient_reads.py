@@ -78,6 +78,7 @@ def _starts_from_zero(project: Project, read: MethodCall, has_name: bool) -> boo
         return bool(cleared or optimizers)
     # What an optimizer updates is cleared, or else overwritten.
     updated = [owner for call in optimizers for home, owner in parameter_owners(call) if home is module]
+    updated += [item for call in optimizers for item in getattr(call.written("parameter_list"), "elts", ())]
     return any(layer and holds(layer, read.receiver) for layer in (*cleared, *updated))
 
 

@@ -80,6 +80,13 @@ def strided_slice(input: Tensor, axes: Any, starts: Any, ends: Any, strides: Any
     return input
 
 
+def unstack(x: Tensor, axis: int = 0, num: int | None = None) -> Any:
+    """In dygraph, backward() through paddle.unstack kills the process unless every part is used."""
+    if not paddle.in_dynamic_mode():
+        return paddle.unstack(x, axis, num)
+    return [part.squeeze(axis) for part in paddle.split(x, x.shape[axis], axis)]
+
+
 def as_index(index: Any) -> Any:
     """An index that picks one element and drops its axis, whether it is a number or a tensor of shape [1]."""
     return index.reshape([]) if is_tensor(index) else index
