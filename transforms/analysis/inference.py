@@ -8,7 +8,7 @@ import ast
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from ..syntax.binder import default_nodes, literal
@@ -93,6 +93,8 @@ class Inference:
         self._current: _Cell | None = None
         self._attributes: dict[Module, dict[tuple[ast.AST | None, str], list[ast.Attribute]]] = {}
         self._settings: dict[Module, set[str]] = {}
+        # A method that many classes have is asked for at every call, and its result can be deep.
+        self._seen_from_outside = cache(seen_from_outside)
         self._depth = 0
         self._seen: dict[ast.expr, Value] = {}
 
@@ -159,13 +161,13 @@ class Inference:
         return self._read(self._attribute_of_class, owner.module, owner.node, name)
 
     def _result_of(self, function: Defined) -> Value:
-        return seen_from_outside(self._read(self._returned, function.module, function.node))
+        return self._seen_from_outside(self._read(self._returned, function.module, function.node))
 
     def _result_in(self, module: Module, call: ast.Call, function: Defined) -> Value:
         """What has the rank of a parameter has, in this call, that of the argument."""
         value = self._read(self._returned, function.module, function.node)
         own = [tensor for tensor in tensors(value) if tensor.ranked_like]
-        found = [seen_from_outside(value.difference(own))]
+        found = [self._seen_from_outside(value.difference(own) if own else value)]
         for tensor in own:
             assert isinstance(tensor.ranked_like, ast.arg)
             passed = passed_for(function.module, tensor.ranked_like, call)

@@ -35,10 +35,6 @@ _STEPS_AFTER_INDEX = (
 
 
 def run(rewrite: Rewrite) -> None:
-    versions, module = rewrite.project.versions, rewrite.module
-    is_1x_style = rewrite.project.names.references(module) and not versions.shows_2(module)
-    if versions.of(module).release == "2.6" or (versions.of(module).is_2 and not is_1x_style):
-        return  # zero_dim.py has 2.x code.
     for node in rewrite.source.nodes(ast.Subscript):
         indices = indices_of(node)
         if isinstance(node.ctx, ast.Load) and _may_differ(node, indices):
