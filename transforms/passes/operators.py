@@ -217,8 +217,18 @@ def _may_line_up_rows(operation: _Operation) -> bool:
         for left, right in product(lefts, rights)
     )
     return may_differ and (
-        _are_set_apart(lefts, rights) or rewrite.project.origins.has_batches_of_several_ranks(rewrite.module)
+        _are_set_apart(lefts, rights)
+        or rewrite.project.origins.has_batches_of_several_ranks(rewrite.module)
+        or _reads_entry_of_unknown_rank(operation, lefts + rights)
     )
+
+
+def _reads_entry_of_unknown_rank(operation: _Operation, tensors: list[Tensor]) -> bool:
+    """A loop stores its entries flattened, and nothing shows the rank of one that it reads back."""
+    module = operation.rewrite.module
+    reads = module.calls_by_name.get("array_read", ())
+    is_in_loop = any(module.function_of(read) is module.function_of(operation.node) for read in reads)
+    return is_in_loop and {tensor.rank is None for tensor in tensors} == {True, False}
 
 
 def _are_set_apart(*sides: list[Tensor]) -> bool:
