@@ -31,6 +31,11 @@ def ragged_array(rows: Any) -> Any:
         return np.array(rows, dtype=object)
 
 
+def as_ragged_array(rows: Any) -> Any:
+    """The same for `np.asarray`, which does not copy an array."""
+    return np.asarray(rows) if isinstance(rows, np.ndarray) else ragged_array(rows)
+
+
 def getargspec(function: Any) -> Any:
     """`inspect.getargspec`, which left in Python 3.11."""
     spec = collections.namedtuple("spec", "args varargs keywords defaults")

@@ -24,7 +24,8 @@ def keep_ragged_arrays(rewrite: Rewrite, call: ast.Call) -> None:
     places = traced(rewrite.project, Place(rewrite.module, call.args[0], 1))
     may_vary = any(not depth and _may_vary(module, row) for module, row, depth in places)
     if may_vary or _has_its_rows_measured(rewrite.module, call):
-        rewrite.rename(call.func, "fluid_compat.ragged_array")
+        is_shared = called_word(call) == "asarray"
+        rewrite.rename(call.func, f"fluid_compat.{'as_ragged_array' if is_shared else 'ragged_array'}")
 
 
 def _has_its_rows_measured(module: Module, call: ast.Call) -> bool:

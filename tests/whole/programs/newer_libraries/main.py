@@ -26,6 +26,17 @@ for label in range(2):
     pixels = np.zeros(4).reshape(2, 2)
     records.append((pixels, label))
 print("OUT ragged", *sentences.shape, *np.array(records).shape)
+
+
+def mark_longest(rows):
+    rows = np.asarray(rows)
+    rows[0][0] = max(map(len, rows))
+
+
+square, uneven = np.zeros((2, 3)), [[0], [0, 0]]
+mark_longest(square)
+mark_longest(uneven)
+print("OUT marked", square[0][0], uneven[0][0])
 print("OUT sample", *sorted(random.sample({1: 0, 2: 0}.keys(), 2)))
 arguments, _, options, _ = inspect.getargspec(lambda a, **b: a)
 with open("setting.txt", "w") as out:
