@@ -276,9 +276,13 @@ class Survey:
         if not any(f.name == "__call__" for m in self.own_modules for f in m.source.nodes(ast.FunctionDef)):
             return
         code = [(m, top_code(m) if self.executors else m.source.tree.body) for m in self.own_modules]
-        count = -1
+        starts = [Defined(module, root) for module, roots in code for root in roots]
+        count, seen = -1, set[Defined]()
         while count != (count := len(self._callables)):
-            for unit in [unit for module, roots in code for unit in self.reached(module, roots)]:
+            for unit in reachable(starts, lambda u: self.mentioned(u.module, u.node)):
+                if unit in seen:
+                    continue
+                seen.add(unit)
                 for owner in self._classes_named_in(unit):
                     self._callables |= dict.fromkeys(self.methods_of(owner, "__call__", subclasses=False))
 

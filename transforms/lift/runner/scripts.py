@@ -49,7 +49,7 @@ class Scripts:
         self._survey, self._homes = survey, homes
         self._effects, self._usage = Effects(survey), GraphUsage(survey)
         self._blockers = Blockers(survey, self._effects, homes)
-        self._required_by = cache(self._find_required)
+        self._required_by, self._blockers_in = cache(self._find_required), cache(self._find_in_sections)
         self._sections = self._cut_into_sections()
         self._repeated = self._called_by_sections()
         self.all: list[Script] = []
@@ -118,13 +118,16 @@ class Scripts:
             sections := self._sections.get(unit.node) or self._sections.get(module.source.parents[unit.node])
         ):
             return []
-        moved = (s for section in sections.all for s in section.statements if s in self._repeated)
-        found = [held for statement in moved for held in self._blockers.of(Defined(module, statement), True)]
         return [
             held
-            for held in (*found, *sections.blockers(self._repeated))
+            for held in self._blockers_in(sections)
             if module.function_of(held.node) or unit.node in (held.node, *module.source.ancestors(held.node))
         ]
+
+    def _find_in_sections(self, sections: Sections) -> list[HeldBack]:
+        moved = (s for section in sections.all for s in section.statements if s in self._repeated)
+        found = [held for s in moved for held in self._blockers.of(Defined(sections.module, s), True)]
+        return [*found, *sections.blockers(self._repeated)]
 
     def _of_whole_script(self, script: Script, apis: set[str]) -> Iterator[HeldBack]:
         tree, loaded = script.module.source.tree, self._loaded_by(script.module)
