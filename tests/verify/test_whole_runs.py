@@ -220,14 +220,15 @@ for step in range(9): train(np.eye(3), loss_of)
 def test_a_few_elements_that_the_script_sets_in_a_random_draw_are_compared(verified):
     script = """
 second = type(net)(4, 5)
-for layer, row in (net, 0), (second, {}):
+third = type(net)(5, 6)
+for layer, row in (net, 0), (second, {}), (third, {}):
     weights = layer.weight.numpy()
     weights[row] = 0
     layer.weight.set_value(weights)
-train(np.eye(3), lambda y: second(y)[0][0])
+train(np.eye(3), lambda y: third(second(y))[0][0])
 """
-    rows = verified(script.format(1), script.format(2)).rows
-    assert [row.name for row in rows if not row.agrees] == ["linear_1.w_0"]
+    rows = verified(script.format(1, []), script.format(2, 0)).rows
+    assert [row.name for row in rows if not row.agrees] == ["linear_1.w_0", "linear_2.w_0"]
 
 
 def test_a_printed_result_is_compared_where_the_data_follows_the_order_of_a_set(verified):

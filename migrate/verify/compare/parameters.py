@@ -115,12 +115,19 @@ def _are_draws_of_one_kind(old: Parameter, new: Parameter) -> bool:
     return bool(gap * math.sqrt(ours.size / 2) < _KS_LIMIT)
 
 
+def _may_be_embedding(recording: Recording, parameter: Parameter) -> bool:
+    number = recording.parameters.index(parameter)
+    ops = (tensor.op for tensor in recording.tensors if number in tensor.parameters)
+    return not parameter.used or any(op.startswith(("lookup_table", "embedding")) for op in ops)
+
+
 def _are_edited_alike(comparison: Comparison, old: Parameter, new: Parameter) -> bool:
     """2.x itself zeroes an embedding's padding row, so the new side may have set one more row of zeros."""
     if not (old.edits or new.edits):
         return True
     ours, theirs = _edited(old), _edited(new)
-    if (ours & ~theirs).any() or (theirs & ~ours).sum() > math.prod(new.start.shape[1:]):
+    more, row = (theirs & ~ours).sum(), math.prod(new.start.shape[1:])
+    if (ours & ~theirs).any() or (more and (more > row or not _may_be_embedding(comparison.new, new))):
         return False
     if old.edits and new.edits:
         return distance(old.edits, new.edits) <= comparison.tolerance.allowed(old.edits, FORWARD, 0.0)
