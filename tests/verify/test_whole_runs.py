@@ -309,6 +309,30 @@ train(np.array([[0, 0, 0], [1, 2, 3], [3, 1, 2]]), loss_of)
         assert any(words in note for note in result.notes)
 
 
+def test_two_devices_may_read_an_empty_field_and_fetch_a_persistable_loss(tree):
+    script = """
+    import os
+    import numpy as np
+    import paddle.fluid as fluid
+    os.environ["CPU_NUM"] = "2"
+    reader = fluid.layers.py_reader(4, [[-1, 3], [-1, 1]], ["float32", "int64"])
+    rows, unused = fluid.layers.read_file(reader)
+    loss = fluid.layers.mean(fluid.layers.square(fluid.layers.fc(rows, 1)))
+    loss.persistable = True
+    fluid.optimizer.SGD(0.1).minimize(loss)
+    fluid.Executor(fluid.CPUPlace()).run(fluid.default_startup_program())
+    executor = fluid.ParallelExecutor(False, loss.name)
+    batches = [[np.random.rand(2, 3).astype("float32"), np.zeros((0, 1), "int64")] for _ in range(8)]
+    reader.decorate_tensor_provider(lambda: batches)
+    reader.start()
+    for _ in range(3):
+        print(executor.run([loss.name]))
+    """
+    plan(tree({"main.py": script})).apply()
+    result = verify("main.py", device="cpu")
+    assert (result.verdict, result.steps) == ("same", 3), result.reason
+
+
 def test_a_step_on_two_devices_is_compared_as_one_update(tree):
     plan(tree({"main.py": TWO_DEVICES})).apply()
     result = verify("main.py", device="cpu")

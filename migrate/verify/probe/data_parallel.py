@@ -121,6 +121,8 @@ class Devices:
                 if programs.is_dense(program.desc.block(0), v.name) and scope.find_var(v.name)
             ]
             tensors = {name: scope.find_var(name).get_tensor() for name in changing}
+            # A result that was made persistable for fetching has no value before the first run.
+            tensors = {name: tensor for name, tensor in tensors.items() if tensor._is_initialized()}
             self._swap(tensors, state)
             results.append(dict(zip(own, run(program, feeds[device], own))))
             self._swap(tensors, state)

@@ -15,7 +15,7 @@ from .frames import current_stack
 from .optimizers import Optimizers
 from .randomness import DISTRIBUTIONS
 from .record import MODE_OPS, Stack
-from .runtime import IS_OLD, base, core, intercept, lod_tensor, static_mode
+from .runtime import IS_OLD, CPUPlace, base, core, intercept, lod_tensor, static_mode
 from .session import Session, describe
 from .taps import Taps
 from .weights import Weights
@@ -32,6 +32,11 @@ def _contents(value: Any) -> tuple[Any, Any]:
     if not isinstance(value, core.LoDTensor):
         return np.asarray(value), ()
     return (np.array(value) if value._is_initialized() else np.zeros(0, "float32")), value.lod()
+
+
+def _empty(variable: Any) -> Any:
+    shape = [0, *(max(size, 0) for size in variable.shape[1:])]
+    return lod_tensor(np.zeros(shape, base.data_feeder.convert_dtype(variable.dtype)), CPUPlace())
 
 
 def _read_names(program: Any) -> list[str]:
@@ -218,7 +223,11 @@ class StaticHooks:
             if IS_OLD and is_plain:
                 self._run(executor, program, scope=scope)
             raise
-        return dict(zip(names, batch))
+        # An empty array comes back without memory, and cannot be fed like that.
+        return {
+            name: tensor if tensor._is_initialized() else _empty(program.global_block().var(name))
+            for name, tensor in zip(names, batch)
+        }
 
     def _instrument(self, program: Any) -> Any:
         tapped = self._taps.instrument(program, setup=False)
