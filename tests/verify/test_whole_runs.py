@@ -333,6 +333,24 @@ def test_two_devices_may_read_an_empty_field_and_fetch_a_persistable_loss(tree):
     assert (result.verdict, result.steps) == ("same", 3), result.reason
 
 
+def test_a_wrong_feed_is_named_though_the_right_one_was_fed_before(tree):
+    script = """
+    import numpy as np
+    import paddle.fluid as fluid
+    loss = fluid.layers.mean(fluid.layers.fc(fluid.data("x", [1, 2]), 1, bias_attr=False))
+    test = fluid.default_main_program().clone(for_test=True)
+    fluid.optimizer.SGD(0.1).minimize(loss)
+    executor = fluid.Executor(fluid.CPUPlace())
+    executor.run(fluid.default_startup_program())
+    executor.run(test, {"x": np.ones((1, 2), "float32")}, [loss])
+    executor.run(feed={"x": np.full((1, 2), 1.0, "float32")}, fetch_list=[loss])
+    """
+    plan(folder := tree({"main.py": script})).apply()
+    (folder / "main.py").write_text((folder / "main.py").read_text().replace("1.0", "2.0"))
+    (first, *_) = verify("main.py", device="cpu").divergences
+    assert (first.kind, "np.full" in first.location.source) == ("data", True)
+
+
 def test_a_step_on_two_devices_is_compared_as_one_update(tree):
     plan(tree({"main.py": TWO_DEVICES})).apply()
     result = verify("main.py", device="cpu")
