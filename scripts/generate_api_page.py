@@ -20,7 +20,7 @@ STATUSES = {
 INTRODUCTION = """# Every 1.x API
 
 What each API of Paddle 1.8.5 becomes. `paddle-migrate explain NAME` shows its forms in full, and what
-differs. [Coverage](coverage.md) has the measurements on real code.
+differs. [Figures](figures.md) has the measurements on real code.
 `python scripts/generate_api_page.py` writes this page.
 
 It lists each name that a module of 1.8.5 has in its `__all__`, and the internals and earlier names
