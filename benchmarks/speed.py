@@ -46,6 +46,12 @@ def measured(*command: str | Path, repeats: int = 1) -> Cost:
     return min(costs)
 
 
+def as_repository(tree: Path, copy: Path) -> Path:
+    """Outside Git, a rewrite would also search the other copies beside it for importers."""
+    subprocess.run(["git", "init", "-q", shutil.copytree(tree, copy)], check=True)
+    return copy
+
+
 def downloaded(scratch: Path) -> Path:
     wheels = "--only-binary :all: --python-version 3.7 --platform manylinux1_x86_64"
     download = [sys.executable, "-m", "pip", "download", "-qq", "--no-deps", *wheels.split(), "-d", scratch]
@@ -74,7 +80,7 @@ def on_a_tree(tree: Path, scratch: Path) -> None:
     costs = {"paddle-upgrade-tool": peer_cost(tree, scratch)}
     for jobs in ("1", str(os.cpu_count())):
         costs[f"paddle-migrate -j {jobs}"] = measured(
-            *OURS, shutil.copytree(tree, scratch / f"ours-{len(costs)}"), "-j", jobs
+            *OURS, as_repository(tree, scratch / f"ours-{len(costs)}"), "-j", jobs
         )
     for name, cost in costs.items():
         ratio = costs["paddle-upgrade-tool"].cpu / cost.cpu
@@ -105,14 +111,15 @@ def growth(scratch: Path) -> None:
         print(f"ten times {name}: {small:.1f} s to {large:.1f} s CPU, {large / small:.1f}x")
 
 
-def start_up() -> None:
-    ours = measured(*OURS, "--dry-run", SAMPLE / "model.py", repeats=5).cpu
+def start_up(scratch: Path) -> None:
+    alone = as_repository(SAMPLE, scratch / "alone")
+    ours = measured(*OURS, "--dry-run", alone / "model.py", repeats=5).cpu
     bare = measured(sys.executable, "-c", "import libcst", repeats=5).cpu
     print(f"one small file: {ours:.2f} s CPU, {ours / bare:.1f}x a bare import of libcst")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        start_up()
+        start_up(Path(folder))
         growth(Path(folder))
         on_a_tree(Path(sys.argv[1]) if sys.argv[1:] else downloaded(Path(folder)), Path(folder))

@@ -231,6 +231,16 @@ train(np.eye(3), lambda y: third(second(y))[0][0])
     assert [row.name for row in rows if not row.agrees] == ["linear_1.w_0", "linear_2.w_0"]
 
 
+def test_the_padding_row_that_2_x_zeroes_is_no_difference(verified):
+    script = """
+table = {}
+train(np.eye(3), lambda y: (y * table(tensor(np.array([0, 1, 2], "int64"))))[1][0])
+"""
+    old, new = "fluid.dygraph.Embedding([5, 4], padding_idx=0)", "paddle.nn.Embedding(5, 4, padding_idx=0)"
+    result = verified(script.format(old), script.format(new))
+    assert result.verdict == "same", result.reason
+
+
 def test_a_printed_result_is_compared_where_the_data_follows_the_order_of_a_set(verified):
     script = """
 words = list(set(map(chr, range(97, 121))))
@@ -346,9 +356,16 @@ def test_a_wrong_feed_is_named_though_the_right_one_was_fed_before(tree):
     executor.run(feed={"x": np.full((1, 2), 1.0, "float32")}, fetch_list=[loss])
     """
     plan(folder := tree({"main.py": script})).apply()
-    (folder / "main.py").write_text((folder / "main.py").read_text().replace("1.0", "2.0"))
+    wrong = (folder / "main.py").read_text().replace("1.0", "2.0")
+    (folder / "main.py").write_text(wrong)
     (first, *_) = verify("main.py", device="cpu").divergences
     assert (first.kind, "np.full" in first.location.source) == ("data", True)
+
+    scaled_in_the_graph = wrong.replace("[1, 2])", "[1, 2]) / 2").replace(
+        "np.ones((1, 2), ", "np.full((1, 2), 2, "
+    )
+    (folder / "main.py").write_text(scaled_in_the_graph)
+    assert verify("main.py", device="cpu").verdict == "same"
 
 
 def test_a_step_on_two_devices_is_compared_as_one_update(tree):

@@ -109,8 +109,10 @@ class Forward:
             same_name = [(a, b) for b in strange for a in lost if old[a].name == new[b].name]
             report(self._comparison, self._matching, *(same_name or [(lost[0], strange[0])])[0])
         elif strange and [old[n].name for n in old_data] == [new[n].name for n in new_data]:
-            # The old feed in its place, such as zeros, happens to equal another one.
-            report(self._comparison, self._matching, old_data[new_data.index(strange[0])], strange[0])
+            # The old feed in its place may equal another by chance, or be computed from this one.
+            ours = old_data[new_data.index(strange[0])]
+            if strange[0] not in new.ancestry(old.partners[ours]):
+                report(self._comparison, self._matching, ours, strange[0])
 
     def _compare(self, kind: str, old: int, new: int) -> None:
         ours, theirs = self._old[old], self._new[new]
