@@ -1,12 +1,14 @@
 """Makes a migration in pieces equal one of the whole, by analysing what earlier runs replaced."""
 
+import ast
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from pathlib import Path, PurePath
 
-from ..transforms import PASS_IDS, TODO_MARK, Outcome, Selection, Target, families, outline
-from .originals import History
+from ..transforms import PASS_IDS, TODO_MARK, Outcome, Selection, Target, as_python3, families, outline, parse
+from .originals import History, Store
 from .sources import SourceFile, source_of
 from .stages import next_stage
 
@@ -18,6 +20,7 @@ _BLIND = (
 )
 # A shebang and an encoding have to stay in the first lines.
 _OPENING_COMMENTS = re.compile(r"(#.*\n)*")
+_LOADS_MODULES = re.compile(r"import |from |sys\.path\.")
 
 
 class EarlierRuns:
@@ -91,6 +94,28 @@ class EarlierRuns:
             outcome.add(run(current | outcome.texts, _texts(self._files, rest), to))
         return outcome
 
+    def migrated_without_a_caller(self, chosen: Collection[Path], run: Migrate) -> dict[Path, Path]:
+        """Finished files that need more edits beside old code which their run never met, each with some."""
+        found: dict[Path, Path] = {}
+        old = self._old_code.intersection(chosen) if self._lineages else set()
+        for family in (family for family in (self._families if old else ()) if family & old):
+            by_store: dict[Store, set[Path]] = {}
+            for path in family & self._lineages.keys() - self._old_code:
+                by_store.setdefault(self._lineages[path][0].store, set()).add(path)
+            for store, done in by_store.items():
+                if unmet := {path for path in family & self._old_code if not store.has_met(path)}:
+                    taken = _texts(self._originals, done)
+                    then, now = (
+                        run(_texts(self._originals, seen), taken, "static").texts
+                        for seen in (family - unmet, family)
+                    )
+                    for path in filter(now.__contains__, done):
+                        original = _parts(as_python3(taken[path]) or taken[path])
+                        # With more in sight an edit can also turn out to be needless, which does no harm.
+                        if _parts(now[path]) - (_parts(then.get(path, "")) | original):
+                            found[path] = min(unmet)
+        return found
+
     def waiting_after(self, done: Collection[Path]) -> dict[Path, bool]:
         """Which files a later run is to take as old code, though they may name no fluid."""
         finished = done if all(map(self._selection.wants, PASS_IDS)) else ()
@@ -99,6 +124,12 @@ class EarlierRuns:
 
 def _texts(files: Mapping[Path, SourceFile], paths: Collection[Path]) -> dict[PurePath, str]:
     return {name: text for path in paths for name, text in files[path].texts.items()}
+
+
+def _parts(text: str) -> Counter[object]:
+    """The operators and names of a module, but for its imports, which follow the helper module's place."""
+    code = (statement for statement in parse(text).body if not _LOADS_MODULES.match(ast.unparse(statement)))
+    return Counter((type(node), getattr(node, "attr", None)) for part in code for node in ast.walk(part))
 
 
 def _with_comment(text: str, comment: str) -> str:

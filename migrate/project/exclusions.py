@@ -1,13 +1,13 @@
 """Which files and folders a run passes over."""
 
 import os
-import shutil
-import subprocess
 from fnmatch import fnmatchcase
 from functools import cached_property
 from glob import escape
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from .git import tracked_though_ignored
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -18,8 +18,6 @@ FOLDER = ".paddle-migrate"
 INSTALLED = ("site-packages", "dist-packages")
 _NEVER_SOURCE = {FOLDER, *INSTALLED, "__MACOSX", "__pycache__", "__pypackages__", "node_modules"}
 _NEVER_SOURCE.update(".eggs .git .hg .ipynb_checkpoints .nox .svn .tox .venv".split())
-# A repository's own configuration could make Git start a program.
-_TRACKED_THOUGH_IGNORED = "git -c core.fsmonitor=false ls-files -z --cached --ignored --exclude-standard"
 
 
 def is_skipped(folder: Path) -> bool:
@@ -72,10 +70,7 @@ class Exclusions:
     @cached_property
     def _tracked(self) -> set[Path]:
         """The files that Git tracks though a pattern matches them, and their folders."""
-        if not (self._repository / ".git").exists() or not shutil.which("git"):
-            return set()
-        listed = subprocess.run(_TRACKED_THOUGH_IGNORED.split(), cwd=self._repository, capture_output=True)
-        files = (self._repository / os.fsdecode(name) for name in listed.stdout.split(b"\0") if name)
+        files = tracked_though_ignored(self._repository) if (self._repository / ".git").exists() else []
         return {path for file in files for path in (file, *file.parents)}
 
 

@@ -126,6 +126,11 @@ class Store:
         is_newer = self._unlisted_until and path.is_file() and path.stat().st_mtime > self._unlisted_until
         return not is_newer and any(folder.as_posix() in self.waiting for folder in name.parents)
 
+    def has_met(self, path: Path) -> bool:
+        """Whether a run came across this old code. That is taken to be so where 0.1 began the store."""
+        name = path.is_relative_to(self.root) and self.name_of(path)
+        return bool(self._unlisted_until) or name in self.waiting or name in self.history
+
     def update_waiting(self, waiting: Mapping[Path, bool]) -> bool:
         """Says whether anything has changed."""
         own = {self.name_of(path): waits for path, waits in waiting.items() if path.is_relative_to(self.root)}

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ from ..transforms import (
 )
 from .discovery import Sources, root_of
 from .earlier_runs import EarlierRuns
+from .git import once_imported_fluid
 from .launch_scripts import old_launch_flags
 from .originals import History
 from .pins import old_pins
@@ -33,6 +35,10 @@ from .workers import Progress, migrate_tree
 
 Pass = Callable[[PurePath, str], str]
 _LEFT_BEHIND = "names no fluid, but has to change with the code that imports tie it to. Migrate it too."
+_OUT_OF_SIGHT = (
+    "was migrated while {} was out of sight, and needs more edits beside it. "
+    "Undo it, and migrate a folder that holds both."
+)
 
 
 @dataclass(frozen=True)
@@ -79,7 +85,7 @@ class Planner:
         helper_module = self._helper_file()
         packages = (path.parents[1:3] for path in sources.files if path.name == "__init__.py")
         distributed_from = frozenset(filter(is_distributed_from, set().union(*packages)))
-        self._options = Options(helper_module, distributed_from)
+        self._options = Options(helper_module, distributed_from, once_imported_fluid)
         base = common_folder(self.paths)
         for path in [path for path, file in sources.files.items() if file.is_helper_module]:
             if self.is_for_copy and not path.is_relative_to(base):
@@ -120,26 +126,28 @@ class Planner:
 
     def _root(self, name: PurePath) -> Path:
         path = self._file_of[name]
-        return self.sources.taken[path] if self.is_for_copy else self.sources.top_of(path)
+        named = self.sources.taken.get(path) if self.is_for_copy else None
+        return named or self.sources.top_of(path)
 
-    def _migrate(self, chosen: Collection[Path], to: Target, progress: Progress | None = None) -> Outcome:
-        settings = self.settings
-
-        def run(texts: Mapping[PurePath, str], taken: Collection[PurePath], to: Target) -> Outcome:
-            files = [
-                File(
-                    path,
-                    text,
-                    self._root(path) if path in taken else None,
-                    self.earlier.selection_for(self._file_of.get(path)),
-                    self._options,
-                    settings.source_version or self._pinned.of(Path(path).parent),
-                )
-                for path, text in texts.items()
-            ]
-            return migrate_tree(files, to, self._table, settings.jobs, progress)
-
-        return self.earlier.migrate(chosen, to, run)
+    def _run(
+        self,
+        texts: Mapping[PurePath, str],
+        taken: Collection[PurePath],
+        to: Target,
+        progress: Progress | None = None,
+    ) -> Outcome:
+        files = [
+            File(
+                path,
+                text,
+                self._root(path) if path in taken else None,
+                self.earlier.selection_for(self._file_of.get(path)),
+                self._options,
+                self.settings.source_version or self._pinned.of(Path(path).parent),
+            )
+            for path, text in texts.items()
+        ]
+        return migrate_tree(files, to, self._table, self.settings.jobs, progress)
 
     def _left_for_later(self, chosen: Collection[Path]) -> tuple[list[Path], list[Path]]:
         """Tied to these files: those that name fluid, and those that would fail in silence once none does."""
@@ -149,13 +157,16 @@ class Planner:
             rest = [path for path in family if not self.sources.is_excluded(path)]
             with_fluid += (found := [path for path in rest if self.sources.files[path].names_fluid])
             others += [] if found else rest
-        changed = self._migrate(others, "static").texts if others else {}
+        changed = self.earlier.migrate(others, "static", self._run).texts if others else {}
         return sorted(with_fluid), [path for path in others if path in changed]
 
     def result(self, files: Collection[Path], progress: Progress | None = None) -> Result:
         chosen = frozenset(file for file in files if file in self.sources.taken)
-        outcome = self._migrate(chosen, self.settings.to, progress)
+        outcome = self.earlier.migrate(chosen, self.settings.to, partial(self._run, progress=progress))
         later, silent = self._left_for_later(chosen) if outcome.texts and not self.is_for_copy else ([], [])
+        todos = [Finding("todo", path, 0, _LEFT_BEHIND) for path in silent]
+        for path, caller in self.earlier.migrated_without_a_caller(chosen, self._run).items():
+            todos.append(Finding("todo", path, 0, _OUT_OF_SIGHT.format(caller.name)))
         failed = {finding.path for finding in outcome.findings if finding.kind == "error"}
         taken = sorted(path for path in chosen - failed if not self.sources.files[path].is_helper_module)
         for path in taken:
@@ -164,9 +175,7 @@ class Planner:
         changes = (self._change(path, outcome.texts) for path in changed)
         return Result(
             tuple(change for change in changes if change.before != change.after),
-            in_order(
-                [*self._findings(outcome, chosen), *(Finding("todo", p, 0, _LEFT_BEHIND) for p in silent)]
-            ),
+            in_order([*self._findings(outcome, chosen), *todos]),
             len(taken),
             outcome.references_rewritten,
             {path: version for path, version in outcome.source_versions.items() if path in chosen},

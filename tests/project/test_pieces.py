@@ -4,6 +4,7 @@ import json
 import os
 import random
 import shutil
+import subprocess
 import time
 from pathlib import Path
 
@@ -282,3 +283,38 @@ def test_what_is_typed_into_a_file_that_runs_is_2x_code(tree, cli):
     cli(".", "--ignore", "profiler")
     net.write_text(edited := net.read_text().replace('"ids"', "ids / ids"))
     assert (cli(".").status, net.read_text()) == (0, edited)
+
+
+def commit():
+    subprocess.run(["git", "add", "."], check=True)
+    subprocess.run("git -c user.name=a -c user.email=a@example.com commit -qm a".split(), check=True)
+
+
+@pytest.mark.parametrize("was_fluid", [True, False])
+def test_history_tells_a_script_that_needed_no_helper_from_one_for_2x(tree, cli, was_fluid):
+    script = "import net\nfrom paddle import fluid\nnet.ids(fluid.data('x', [2]))\n"
+    migrated = migrate_source(script).text
+    assert "fluid" not in migrated
+    folder = tree({"net.py": IDS, "main.py": script if was_fluid else migrated})
+    subprocess.run(["git", "init", "-q"], check=True)
+    commit()
+    (folder / "main.py").write_text(f"{migrated}\n")
+    commit()
+    run = cli(".")
+    assert (run.status, "main.py is 2.x code" in run.err) == (was_fluid, was_fluid)
+
+
+@pytest.mark.parametrize(
+    ("function", "dtype", "status"),
+    [("a / b", "int64", 1), ("a, b", "int64", 0), ("fluid.layers.abs(a) / b", "float32", 0)],
+)
+def test_a_file_that_was_migrated_without_its_far_caller_is_named(tree, cli, function, dtype, status):
+    library = f"from paddle import fluid\nPLACE = fluid.CPUPlace()\ndef ratio(a, b):\n    return {function}\n"
+    caller = f"from a.b.c.d.e.net import ratio\n{IDS}def half(x):\n    return ratio(ids(x), ids(x))\n"
+    folder = tree({"a/b/c/d/e/net.py": library, "f/g/h/i/j/half.py": caller.replace("int64", dtype)})
+    assert cli("a/b/c/d/e").status == 0
+    run = cli("f")
+    assert (run.status, "while half.py was out of sight" in run.err) == (status, status)
+    cli("undo", "a")
+    assert cli(".").status == 0
+    assert "a / b" not in (folder / "a/b/c/d/e/net.py").read_text()

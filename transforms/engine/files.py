@@ -1,5 +1,6 @@
 """What goes into a run, and what comes out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
@@ -14,10 +15,12 @@ class Options:
 
     `helpers` is the file that the user wants the helper module in. `distributed_from` has the folders
     whose packages are built into a wheel or installed, and so cannot rely on a module beside them.
+    `once_imported_fluid` asks for a file's history.
     """
 
     helpers: PurePath | None = None
     distributed_from: frozenset[PurePath] = frozenset()
+    once_imported_fluid: Callable[[PurePath], bool] = lambda path: False
 
 
 @dataclass(frozen=True)

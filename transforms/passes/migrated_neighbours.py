@@ -7,6 +7,7 @@ from itertools import takewhile
 
 from ..analysis.modules import Module
 from ..analysis.project import Project
+from ..engine.files import Options
 from ..engine.rewrite import Rewrite
 
 _UNFOLLOWED = (
@@ -25,12 +26,20 @@ def run(rewrite: Rewrite) -> None:
         return
     is_for_1 = bool(stated) or not project.versions.of(module).is_2
     for other in project.once(_in_2_alone, project.modules.family[module]):
+        if other not in closure(module) and module not in closure(other):
+            continue
         # Code for 2.0 to 2.4 ran beside fluid, and so does a program that takes an old package as it is.
-        is_later = project.versions.of(other).release == "2.6"
-        if is_later or (is_for_1 and not _is_in_other_package(project, module, other)):
-            if other in closure(module) or module in closure(other):
-                rewrite.todo(references[0], _UNFOLLOWED.format(other.path.name))
-                return
+        if project.versions.of(other).release == "2.6" or (
+            not _is_in_other_package(project, module, other)
+            and (is_for_1 or project.once(_was_ported, other, rewrite.options))
+        ):
+            rewrite.todo(references[0], _UNFOLLOWED.format(other.path.name))
+            return
+
+
+def _was_ported(project: Project, module: Module, options: Options) -> bool:
+    """What needed no helper looks like code that was written for 2.x. Only its history tells them apart."""
+    return options.once_imported_fluid(module.path)
 
 
 def _in_2_alone(project: Project, family: Module) -> list[Module]:

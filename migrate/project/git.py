@@ -1,0 +1,25 @@
+"""What Git knows of a project's files. Without Git, or outside a repository, that is nothing."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path, PurePath
+
+# A repository's own configuration could make Git start a program.
+_GIT = "git --literal-pathspecs -c core.fsmonitor=false -c log.showSignature=false".split()
+
+
+def _output(folder: PurePath, *arguments: str) -> bytes:
+    if not shutil.which("git"):
+        return b""
+    return subprocess.run([*_GIT, *arguments], cwd=folder, capture_output=True).stdout
+
+
+def tracked_though_ignored(repository: Path) -> list[Path]:
+    listed = _output(repository, *"ls-files -z --cached --ignored --exclude-standard".split())
+    return [repository / os.fsdecode(name) for name in listed.split(b"\0") if name]
+
+
+def once_imported_fluid(path: PurePath) -> bool:
+    search = "log -1 --format=%H --follow --no-textconv --no-ext-diff -G^[[:blank:]]*(import|from)[^#]*fluid"
+    return bool(_output(path.parent, *search.split(), "--", path.name))
