@@ -50,6 +50,10 @@ KNOWN_ERRORS = (
         "Write float(loss), or reshape([1]) where the value is made.",
     ),
     KnownError(
+        r"only 0-dimensional arrays can be converted to Python scalars",
+        "Since 2.4, NumPy refuses an array of one entry as a number. Write x.item() there.",
+    ),
+    KnownError(
         r"axis is expected to be in range of \[0, 0\)",
         "concat was given 0-D values, which had shape [1] in 1.x. Use paddle.stack, or reshape each to [1].",
     ),

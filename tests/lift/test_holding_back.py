@@ -77,6 +77,20 @@ HELD = {
         "before": "def maybe(x):\n    if x.shape[0] > 0:\n        x = layers.fc(x, 4)\n    return x",
         "graph": "hidden = maybe(hidden)",
     },
+    **{
+        f"`{test}` saw -1": {
+            "before": f"def net(x):\n    n, _ = x.shape\n    return x * (2 if {test} else 3)",
+            "graph": "hidden = net(hidden)",
+        }
+        for test in ("x.shape[0] == -1", "n < 0", "1 < x.shape[0]", "-1 in x.shape", "x.shape == (-1, 4)")
+    },
+    "`hidden.shape[0] == -1` saw -1": {
+        "graph": "if hidden.shape[0] == -1:\n    hidden = layers.relu(hidden)"
+    },
+    "`x.shape[0] == -1` saw -1 if": {
+        "before": "def net(x):\n    assert x.shape[0] == -1\n    return layers.relu(x)",
+        "graph": "hidden = net(hidden)",
+    },
     "`lazy_mode` needs a graph": {"optimizer": "fluid.optimizer.Adam(lazy_mode=True).minimize(loss)"},
     "looks into the operators": BLOCKS,
     "in a call that runs a program": {"run": 'exe.run(feed={"x": 0}, fetch_list=[layers.relu(loss)])'},

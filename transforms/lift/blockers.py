@@ -12,7 +12,7 @@ from ..analysis.values import Defined, Instance, is_tensor, tensors
 from ..compat.helpers import runtime_helpers
 from ..syntax.binder import NOT_LITERAL, argument_values, literal
 from ..syntax.source import walk
-from .branches import tests_of_open_sizes
+from .branches import expects_open_size, tests_of_open_sizes
 from .counterparts import COUNTERPARTS, HELPER
 from .effects import Effects
 from .gradient_flags import late_flags
@@ -44,6 +44,7 @@ _OF_A_PROGRAM = ("to_string", "num_blocks", "idx")
 _OF_A_VARIABLE = ("name", "block", "lod_level", "error_clip")
 _AUTOMATIC_NAME = re.compile(r"[\w.]*tmp_\d+(@GRAD)?")
 _OF_THE_RUNNER = {*COUNTERPARTS.values(), *(f"{HELPER}.{n}" for n in ("section", "deferred", "NamedBatches"))}
+_OPEN_SIZE = "`{}` saw -1 if the size was open, and would now see the real one"
 _IMPORTS_BY_NAME = ("importlib.import_module", "builtins.__import__", "imp.load_source")
 
 
@@ -79,6 +80,8 @@ class Blockers:
                         yield node, f"`{node.attr}` {_METHODS[node.attr]}"
                 elif self._looks_into_graph(module, node):
                     yield node, f"`.{node.attr}` looks into the operators of a graph"
+            elif isinstance(node, ast.Compare) and expects_open_size(survey, module, node, False):
+                yield node, _OPEN_SIZE.format(ast.unparse(node))
             elif isinstance(node, ast.keyword) and (reason := _why_not_option(node)):
                 yield node.value, reason
             elif isinstance(node, ast.Constant) and _AUTOMATIC_NAME.fullmatch(str(node.value)):
@@ -136,8 +139,8 @@ class Blockers:
         for node in walk(unit.node):
             if isinstance(node, ast.Call) and (reason := why_not_callable(survey, module, node)):
                 yield node, reason
-            elif isinstance(node, ast.Compare) and _expects_open_size(node):
-                yield node, "a builder expects -1 in a shape, where eager code has the real size"
+            elif isinstance(node, ast.Compare) and expects_open_size(survey, module, node, True):
+                yield node, _OPEN_SIZE.format(ast.unparse(node))
             elif isinstance(node, ast.Attribute) and _names_a_parameter(survey, module, node):
                 yield node, f"a parameter is named after `{ast.unparse(node)}`, a name in the graph"
             elif isinstance(node, ast.With) and survey.block_method(module, node) in ("step", "block"):
@@ -171,9 +174,8 @@ def _needs_program(survey: Survey, module: Module, node: ast.expr, api: str) -> 
     given = survey.arguments(module, call)
     if api == GLOBAL_VAR:
         return "persistable" in given and literal(given["persistable"]) is not False
-    return "output" in given and (
-        module in survey.helper_modules or bool(tensors(survey.value(module, given["x"])))
-    )
+    is_helper = module in survey.helper_modules
+    return "output" in given and (is_helper or bool(tensors(survey.value(module, given["x"]))))
 
 
 def why_not_callable(survey: Survey, module: Module, call: ast.Call) -> str | None:
@@ -199,9 +201,8 @@ def _names_a_parameter(survey: Survey, module: Module, attribute: ast.Attribute)
     """Whether it is a tensor's `name`, inside the call of a layer or of ParamAttr."""
     if attribute.attr != "name" or not tensors(survey.value(module, attribute.value)):
         return False
-    return (api := _call_around(survey, module, attribute)) == "paddle.ParamAttr" or kind_of(
-        api
-    ) is Kind.LAYER
+    api = _call_around(survey, module, attribute)
+    return api == "paddle.ParamAttr" or kind_of(api) is Kind.LAYER
 
 
 def _names_a_result(survey: Survey, module: Module, attribute: ast.Attribute) -> bool:
@@ -214,13 +215,6 @@ def _carried_over(module: Module, block: ast.With) -> list[ast.Name]:
     bound, reaching, ancestors = bound_names([block]), module.scopes.reaching, module.source.ancestors
     names = (name for statement in block.body for name in loads(statement) if name.id in bound)
     return [name for name in names if all(block not in ancestors(b) for b in reaching.get(name, [name]))]
-
-
-def _expects_open_size(comparison: ast.Compare) -> bool:
-    """Whether it compares a whole shape with one that has -1. One size is tested in order to serve both."""
-    nodes = walk(comparison)
-    has_open_shape = any(isinstance(n, ast.Tuple | ast.List) and -1 in map(literal, n.elts) for n in nodes)
-    return has_open_shape and any(getattr(node, "attr", None) == "shape" for node in nodes)
 
 
 def _why_not_option(keyword: ast.keyword) -> str | None:

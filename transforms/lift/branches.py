@@ -1,13 +1,14 @@
 """Unnamed layers are found again by their order, which a condition that changes between calls upsets."""
 
 import ast
+import operator
 from collections.abc import Iterator
 
 from ..analysis.call_graph import passed_for
 from ..analysis.modules import Module
-from ..analysis.values import Defined
+from ..analysis.values import Defined, operands, tensors
 from ..syntax.binder import literal
-from ..syntax.source import walk
+from ..syntax.source import last_word, walk
 from .operations import Kind, kind_of
 from .survey import Survey, loads
 
@@ -15,6 +16,8 @@ MESSAGE = (
     "this condition can change between calls of the model, and an unnamed layer under it is found again by "
     "its order. Name its parameters, or keep the condition the same on every call."
 )
+_COMPARISONS = {ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge}
+_COMPARISONS |= {ast.NotEq: operator.ne, ast.NotIn: operator.ne}
 
 
 def _tests(root: ast.AST) -> list[ast.expr]:
@@ -57,6 +60,7 @@ def _sources(
                 continue
             seen.add(binding)
             statement = module.source.parents[binding]
+            statement = module.source.parents[statement] if isinstance(statement, ast.Tuple) else statement
             if isinstance(binding, ast.arg):
                 yield module, binding
                 for caller, call in survey.call_graph.calls_of(module.source.parents[statement]):
@@ -78,6 +82,46 @@ def tests_of_open_sizes(survey: Survey, unit: Defined, axes: tuple[int, ...]) ->
         if any(_reads_open_size(value, axes) for _, value in _sources(survey, unit.module, test, set())):
             if _decides_on_a_layer(survey, unit.module, test):
                 yield test
+
+
+def expects_open_size(survey: Survey, module: Module, node: ast.Compare, is_builder: bool) -> bool:
+    """Whether a real size answers it otherwise than -1 did, and the code does not serve both answers."""
+    size, number = node.left, literal(node.comparators[0])
+    if isinstance(literal(size), int):
+        size, number = node.comparators[0], literal(size)
+    if any(isinstance(n, ast.Tuple | ast.List) and -1 in map(literal, n.elts) for n in walk(node)):
+        return any(_is_size(survey, module, side, True, is_builder) for side in (size, node.comparators[0]))
+    if type(number) is not int or not _is_size(survey, module, size, number <= 0, is_builder):
+        return False
+    holds = _COMPARISONS.get(type(node.ops[0]), operator.eq)
+    answers = [holds(*(n, number)[:: 1 if size is node.left else -1]) for n in (-1, max(number, 1), 2**31)]
+    user = next(a for a in module.source.ancestors(node) if isinstance(a, ast.stmt | ast.IfExp))
+    if len(set(answers)) == 1:
+        return False
+    last = user.body[-1] if isinstance(user, ast.If) else user
+    if isinstance(user, ast.Assert) or isinstance(last, ast.Raise):
+        # A check that -1 failed is of a fixed size.
+        return number <= 0 and answers[0] is isinstance(user, ast.Assert)
+    # Code that takes the size from the tensor for one answer works with every size.
+    follows = (
+        module.source.block(user) if isinstance(user, ast.If) and isinstance(last, ast.Return) else [user]
+    )
+    apis = survey.apis(*(Defined(module, part) for part in follows if part.lineno >= user.lineno))
+    return not any(api.endswith((".shape", "batch_size_like", "size_along")) for api in apis)
+
+
+def _is_size(survey: Survey, module: Module, node: ast.expr, any_axis: bool, is_builder: bool) -> bool:
+    """Whether it is a tensor's shape, or a size in it. Outside the builders, an input still has -1."""
+    for home, value in _sources(survey, module, node, set()):
+        axis = literal(value.slice) if isinstance(value, ast.Subscript) else None
+        match value:
+            case ast.Attribute(owner, "shape") | ast.Subscript(ast.Attribute(owner, "shape")):
+                found = (operands if is_builder else tensors)(survey.value(home, owner))
+                if (any_axis or axis == 0) and found:
+                    return is_builder or not all(api.endswith(".data") for api in survey.makers(home, owner))
+            case ast.Call(func) | ast.BinOp(func) if last_word(func) not in ("list", "tuple"):
+                break
+    return False
 
 
 def varying(survey: Survey, entry: Defined) -> Iterator[tuple[Module, ast.expr]]:

@@ -1,6 +1,7 @@
 """In a graph `stop_gradient` held for earlier uses too. Eager code has to set it before them."""
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -15,6 +16,7 @@ from .survey import Survey, assigned_values
 _WITHOUT_GRADIENT = tuple(
     "shape full zeros ones arg less_ greater_ equal one_hot arange create_parameter _get_var data".split()
 )
+_CONSTANT = re.compile(r"paddle.*\.((full|zeros)(_like)?|ones|eye|arange|diag|one_hot|data)")
 
 
 @dataclass(frozen=True)
@@ -33,12 +35,21 @@ def late_flags(survey: Survey, module: Module, root: ast.AST, with_arguments: bo
             return True
         makers = (module.source.parents[binding] for binding in module.scopes.reaching[flag.owner])
         is_new = all(isinstance(maker, fresh) for maker in makers)
-        is_alias = any(
-            isinstance(v, ast.Attribute | ast.Subscript) for v in assigned_values(module, flag.owner)
-        )
+        values = assigned_values(module, flag.owner)
+        is_alias = any(isinstance(value, ast.Attribute | ast.Subscript) for value in values)
         return not is_new or is_alias or any(_uses_before(survey, module, flag))
 
     return [flag for flag in _flags(survey, module, root) if flag.value is not False and may_be_late(flag)]
+
+
+def is_constant(survey: Survey, module: Module, output: ast.expr) -> bool | None:
+    """Whether a variable had `stop_gradient` in the graph. None leaves it to the run."""
+    flags = _flags(survey, module, module.function_of(output) or module.source.tree)
+    if any(flag.value is True and ast.unparse(flag.owner) == ast.unparse(output) for flag in flags):
+        return True
+    makers = survey.makers(module, output)
+    kinds = {bool(_CONSTANT.fullmatch(api)) if api and ".create_" not in api else None for api in makers}
+    return kinds.pop() if len(kinds) == 1 else None
 
 
 def _flags(survey: Survey, module: Module, root: ast.AST) -> Iterator[Flag]:

@@ -25,9 +25,8 @@ def with_imports(old: Module, text: str, home: HelperHome, is_shared: bool) -> s
     unbound = {name.id for name, bindings in module.scopes.reaching.items() if not bindings}
     unbound -= {name.id for name, bindings in old.scopes.reaching.items() if not bindings}
     top = [s for s in source.tree.body if isinstance(s, ast.Import | ast.ImportFrom)]
-    leading = [
-        s for s in takewhile(lambda s: s in top or s is source.tree.body[0], source.tree.body) if s in top
-    ]
+    opening = takewhile(lambda s: s in top or s is source.tree.body[0], source.tree.body)
+    leading = [statement for statement in opening if statement in top]
     of_paddle = [s for s in top if ast.unparse(s).split()[1].partition(".")[0] == "paddle"]
     early = [s for s in of_paddle if s in leading] or of_paddle[:1]
     for_paddle = [line for name, line in _LINES.items() if name in unbound]

@@ -9,7 +9,20 @@ from ..analysis.call_graph import CallGraph
 from ..analysis.inference import Inference
 from ..analysis.modules import Module, Modules, reachable
 from ..analysis.names import Definition, External, Names, Package
-from ..analysis.values import UNKNOWN, Atom, Defined, Instance, Made, Many, Tensor, Value, one
+from ..analysis.scopes import Binding
+from ..analysis.values import (
+    ARRAY,
+    UNKNOWN,
+    Atom,
+    Defined,
+    Instance,
+    Made,
+    Many,
+    Tensor,
+    Value,
+    constant,
+    one,
+)
 from ..compat import helpers
 from ..signatures import NEW
 from ..syntax.binder import NOT_LITERAL, BindError, Signature, literal
@@ -51,6 +64,13 @@ class _Inference(Inference):
             return one(Tensor())
         return super()._method_result(module, call, method, receiver)
 
+    def _bound_value(self, module: Module, target: Binding) -> Value:
+        value, parent = super()._bound_value(module, target), module.source.parents[target]
+        # `+=` leaves an array one, whatever is added.
+        return (
+            value | ARRAY & self._evaluate(module, parent.target) if type(parent) is ast.AugAssign else value
+        )
+
 
 def _result(api: str, module: Module, call: ast.Call) -> Value:
     kind = kind_of(api)
@@ -77,6 +97,15 @@ class Survey:
         self._calling_unknown: set[ast.AST] = set()
         self._callables: dict[Defined, None] = {}
         self._find_callables()
+
+    @cached_property
+    def _origins(self) -> Inference:
+        return Inference(self.names, self.call_graph, lambda api, *_: one(Made(api)))
+
+    def makers(self, module: Module, node: ast.expr) -> set[str]:
+        """The APIs whose result an expression can be. An empty name stands for anything else."""
+        atoms = self._origins.value(module, node) - constant(None)
+        return {atom.api if isinstance(atom, Made) else "" for atom in atoms}
 
     @cached_property
     def executors(self) -> list[tuple[Module, ast.Call]]:
@@ -236,9 +265,8 @@ class Survey:
     def _looked_up(self, module: Module, owner: ast.expr, name: object) -> Iterator[Defined]:
         """The methods that `getattr` can give."""
         objects = (a for a in self.value(module, owner) if isinstance(a, Instance))
-        for relative in (
-            r for a in objects if a.module in self.own_modules for r in self.call_graph.relatives(a)
-        ):
+        own = (owner for owner in objects if owner.module in self.own_modules)
+        for relative in (relative for owner in own for relative in self.call_graph.relatives(owner)):
             methods = (node for node in relative.node.body if isinstance(node, ast.FunctionDef))
             yield from (Defined(relative.module, m) for m in methods if name in (m.name, NOT_LITERAL))
 
@@ -304,9 +332,8 @@ class Survey:
 
     def reached(self, module: Module, roots: Iterable[ast.AST]) -> list[Defined]:
         """These pieces of code, and all that they can run."""
-        return reachable(
-            (Defined(module, root) for root in roots), lambda u: self.mentioned(u.module, u.node)
-        )
+        starts = (Defined(module, root) for root in roots)
+        return reachable(starts, lambda unit: self.mentioned(unit.module, unit.node))
 
     def apis(self, *units: Defined) -> set[str]:
         return {api for unit in units for _, api in self.references(unit.module, unit.node)}

@@ -130,6 +130,16 @@ def repeat_while(cond: Any, body: Any, loop_vars: Any, is_test: bool = False, na
     return loop_vars
 
 
+def tied(result: Any, others: Any) -> Any:
+    """The result of one branch, where each tensor depends on its counterparts in the others too."""
+    parts = paddle.utils.flatten(result)
+    for other in others:
+        for index, part in enumerate(paddle.utils.flatten(other)):
+            if paddle.is_tensor(part) and part.is_floating_point() and not part.stop_gradient:
+                parts[index] = parts[index] + 0 * part.sum()
+    return paddle.utils.pack_sequence_as(result, parts)
+
+
 def first_branch(pred_fn_pairs: Any, default: Any = None, name: str | None = None) -> Any:
     """Calls the first function whose condition holds. If none does, `default`, or else the last."""
     call: Any = running_call()
@@ -141,7 +151,7 @@ def first_branch(pred_fn_pairs: Any, default: Any = None, name: str | None = Non
         for function in functions:
             results.append(function())
             counts.append(dict(call.counts))
-        return results[0]
+        return tied(results[0], results[1:]) if call.run.is_tracing else results[0]
     chosen = next((i for i, (holds, _) in enumerate(pred_fn_pairs) if holds), len(functions) - 1)
     call.counts = collections.Counter(counts[chosen])
     result = functions[chosen]()

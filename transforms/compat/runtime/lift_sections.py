@@ -326,6 +326,8 @@ class Run:
         self.stopped: list[Tensor] = []
         self.stopped_late: list[bool] = []
         self.guess = program.guess
+        # An example that records gradients, to find the parameters that a loss reaches through any branch
+        self.is_tracing = False
 
     @property
     def is_left_out(self) -> bool:
@@ -364,7 +366,7 @@ class Run:
         outer, thread["builder_call"] = current_call(), SectionCall(self, section)
         state, moments = self.weights.other_state, self.weights.moments
         before = {name: state[name].numpy() for name in state.keys() - moments} if self.is_example else {}
-        gradients = paddle.no_grad if self.is_example else contextlib.nullcontext
+        gradients = paddle.no_grad if self.is_example and not self.is_tracing else contextlib.nullcontext
         try:
             with gradients(), part_of_update() if section.is_updating else contextlib.nullcontext():
                 return function(*args, **kwargs)
@@ -589,6 +591,10 @@ class EagerProgram:
             self.sections.append(part)
             startup_program().started_sections.append(part)
         weights.built.add(part)
+        if part.updates and any(other.has_branches for other in self.sections):
+            tracing = Run(self, weights)
+            tracing.is_tracing = True
+            tracing.through(self.sections)
         return result
 
     def _guesses(self, call: Any) -> list[Guess]:

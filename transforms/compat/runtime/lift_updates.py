@@ -18,6 +18,7 @@ from .lift_sections import (
     adding_to,
     current_run,
     current_weights,
+    defaults,
     main_program,
     own_section,
     part_of_update,
@@ -91,6 +92,11 @@ class Update:
         names = [getattr(p, "name", p) for p in chosen or everything]
         listed = once(lambda: [n for n in names if n not in skipped and not held[n].stop_gradient])
         trained, stops_late = [held[name] for name in listed], once(lambda: [])
+        reached: set[str] = once(lambda: set())
+        if run.is_tracing and not loss.stop_gradient:
+            reached.update(
+                n for n, g in zip(listed, derive(loss, trained, retain_graph=True)) if g is not None
+            )
         if run.is_example:
             if call.section.is_new:
                 call.section.updates += 1
@@ -110,9 +116,11 @@ class Update:
                 if gradient is not None:
                     parameter.backward(gradient)
         # In a graph, a branch that was not taken gave its parameters a gradient of zeros.
-        for parameter in trained if any(part.has_branches for part in run.program.sections) else ():
-            if parameter.grad is None:
-                (parameter * 0).sum().backward()
+        for name in listed if any(part.has_branches for part in run.program.sections) else ():
+            if held[name].grad is not None:
+                reached.add(name)
+            elif name in reached:
+                (held[name] * 0).sum().backward()
         pairs = [(parameter, parameter.grad) for parameter in trained if parameter.grad is not None]
         run.own_gradients = {id(gradient): gradient for _, gradient in pairs}
         if not pairs:
@@ -154,6 +162,7 @@ class Update:
         if isinstance(options.get("grad_clip"), paddle.nn.ClipGradByValue):
             options["grad_clip"] = with_sparse_gradients(options["grad_clip"])
         optimizer = self.kind(0.0, *self.args, **options)
+        optimizer._create_regularization_of_grad = in_place(optimizer._create_regularization_of_grad)
         call.run.program.decayed |= {p.name for p in parameters if optimizer.regularization or p.regularizer}
         with paddle.utils.unique_name.guard():
             optimizer.helper = paddle.framework.LayerHelper(type(optimizer).__name__)
@@ -168,6 +177,18 @@ class Update:
                 )
                 call.owner.moments.add(moments[owner].name)
         return optimizer
+
+
+def in_place(add_decay: Any) -> Any:
+    """A graph added the weight decay to a dense gradient itself, where a fetch or a later section sees it."""
+
+    def add(parameter: Tensor, gradient: Tensor, regularization: Any = None) -> Tensor:
+        total = add_decay(parameter, gradient, regularization)
+        if total is not gradient and not gradient.is_selected_rows():
+            gradient.get_tensor()._share_data_with(total.get_tensor())
+        return total
+
+    return add
 
 
 def with_sparse_gradients(clip: Any) -> Any:
@@ -253,18 +274,41 @@ def kept_variable(
 @own_section
 def empty_tensor(dtype: Any, name: str | None = None, persistable: bool = False) -> Tensor:
     """Something to assign to."""
-    return paddle.zeros([1], dtype)
+    tensor = paddle.zeros([1], dtype)
+    tensor.stop_gradient = False
+    return tensor
 
 
-def assign_to(x: Any, output: Tensor = None) -> Tensor:
-    """paddle.assign, which also takes a parameter or a counter as `output`."""
+def refuse_gradient(gradient: Tensor) -> None:
+    raise RuntimeError(
+        "A gradient reaches the `output` of an assign_to. Pass is_constant=True if that was made by zeros, "
+        "fill_constant or the like, where 1.x stopped the gradient, and is_constant=False if it was computed."
+    )
+
+
+def assign_to(x: Any, output: Tensor = None, is_constant: bool | None = None) -> Tensor:
+    """paddle.assign, which also takes a parameter or a counter as `output`.
+
+    As in a graph, `output` keeps its `stop_gradient`. There a constant had it, and what was computed from
+    inputs had not. Eager tensors have it in both cases, so `is_constant` tells them apart.
+    """
     run = current_run()
     if run is None or output is None:
         return paddle.assign(x, output)
     if not run.weights.holds(output):
-        return rebind(output, paddle.assign(x))
-    is_state = output.name in run.weights.other_state
-    if paddle.in_dynamic_mode() and (run.updates or is_state) and not run.is_left_out:
+        value, stops = paddle.assign(x), output.stop_gradient and is_constant is not False
+        if stops and is_constant is None and run.updates and not value.stop_gradient:
+            value.register_hook(refuse_gradient)
+        else:
+            value.stop_gradient = stops
+        return rebind(output, value)
+    # Outside the update, a test clone wrote to its parameters too.
+    writes = run.updates or not (run.is_example or defaults().is_updating)
+    if (
+        paddle.in_dynamic_mode()
+        and (writes or output.name in run.weights.other_state)
+        and not run.is_left_out
+    ):
         with paddle.no_grad():
             paddle.assign(paddle.assign(x).astype(output.dtype).reshape(output.shape), output)
     return output

@@ -119,7 +119,7 @@ def as_fetched(value: Any) -> Any:
 
 
 def formattable(result: Any) -> Any:
-    """What NumPy has made of fetched arrays goes on working as a number too."""
+    """An array of one entry goes on working as a number, which NumPy 2.4 refuses."""
     return as_fetched(result) if type(result) is np.ndarray and result.ndim else result
 
 

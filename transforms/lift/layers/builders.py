@@ -21,9 +21,8 @@ def make_lazy(survey: Survey, editor: BlockEditor, root: ast.AST, was_graph: boo
         if api in LAZY:
             editor.call_instead(node, editor.spell(f"{HELPER}.{LAZY[api]}"))
         elif api == APPLIED_AT_ONCE and isinstance(call, ast.Call):
-            editor.rewrite_call(
-                call, editor.spell(f"{HELPER}.lazy_layer"), first=[module.source.segment(node)]
-            )
+            kind = module.source.segment(node)
+            editor.rewrite_call(call, editor.spell(f"{HELPER}.lazy_layer"), first=[kind])
         elif api == DROPOUT:
             follow_mode(survey, editor, node, editor.spell(f"{HELPER}.is_training") + "()")
     make_eager(survey, editor, root, was_graph)
@@ -33,9 +32,7 @@ def follow_mode(survey: Survey, editor: BlockEditor, dropout: ast.expr, mode: st
     """A test clone turned off every dropout, whatever its own flag said."""
     call = editor.source.parents[dropout]
     if not isinstance(call, ast.Call) or call.func is not dropout:
-        raise HeldBack(
-            editor.module, dropout, "F.dropout is handed on, so it cannot be told the model's mode"
-        )
+        raise HeldBack(editor.module, dropout, "F.dropout is handed on, so it cannot follow the model's mode")
     flag = survey.arguments(editor.module, call).get("training")
     if flag is None:
         editor.rewrite_call(call, last=[("training", mode)])
@@ -63,19 +60,16 @@ def make_eager(survey: Survey, editor: BlockEditor, root: ast.AST, was_graph: bo
             editor.rewrite_call(call, editor.spell(f"{HELPER}.is_any_tensor"), without=[node])
         elif api == GLOBAL_VAR:
             _make_constant(editor, call, survey.arguments(module, call))
-        elif api == "paddle.shape" and was_graph and module in survey.own_modules and _has_int32(module):
+        elif api == "paddle.shape" and was_graph and module in survey.own_modules:
             # Paddle 3 gives int64, and does not compute with two kinds of integer.
-            if getattr(parents[call], "attr", None) != "astype":
+            has_int32 = any(constant.value == "int32" for constant in module.source.nodes(ast.Constant))
+            if has_int32 and getattr(parents[call], "attr", None) != "astype":
                 editor.wrap(call, lambda code: Code(f"{code.text}.astype({editor.quoted('int32')})"))
     for part in (part for part in walk(root) if isinstance(part, ast.BinOp | ast.Compare)):
         operands = [part.left, *([part.right] if isinstance(part, ast.BinOp) else part.comparators)]
         for operand in operands if any(isinstance(operand, ast.Tuple) for operand in operands) else ():
             if _is_shape(module, operand) and not editor.is_replaced(operand):
                 editor.wrap_in(operand, "tuple")  # It is a list in dygraph.
-
-
-def _has_int32(module: Module) -> bool:
-    return any(constant.value == "int32" for constant in module.source.nodes(ast.Constant))
 
 
 def _make_constant(editor: BlockEditor, call: ast.Call, given: dict[str, ast.expr]) -> None:

@@ -106,9 +106,8 @@ class Declaration:
             taken = {*names.values(), *self.stored.values(), *LAYER_ATTRIBUTES}
             is_alone = list(wishes.values()).count(wish) == 1 and wish not in taken
             numbered = (f"{wish}{number}" for number in range(1, len(taken) + len(wishes) + 2))
-            names[call] = (
-                wish if is_alone else next(n for n in numbered if n not in (*taken, *wishes.values()))
-            )
+            free = (name for name in numbered if name not in (*taken, *wishes.values()))
+            names[call] = wish if is_alone else next(free)
         return names
 
     def _text(self, node: ast.expr) -> str:
@@ -144,9 +143,8 @@ class Declaration:
         if literal(layer.act) is NOT_LITERAL or literal(layer.act) not in ACTIVATIONS:
             return f"{editor.spell(f'{HELPER}.activate')}({text}, {editor.text_of(layer.act)})"
         form = ACTIVATIONS[literal(layer.act)]
-        return re.sub(r"\bF\.(\w+)", lambda m: editor.spell(f"paddle.nn.functional.{m[1]}"), form).format(
-            text
-        )
+        spelled = re.sub(r"\bF\.(\w+)", lambda m: editor.spell(f"paddle.nn.functional.{m[1]}"), form)
+        return spelled.format(text)
 
     def edit_forward(self) -> dict[ast.Call, str]:
         plan, editor, names = self.plan, self.editor, self._attribute_names()

@@ -94,9 +94,8 @@ def wrap_function(editor: BlockEditor, function: ast.FunctionDef) -> None:
 
 def wrap_class(editor: BlockEditor, builder: ast.ClassDef, entry: ast.FunctionDef) -> None:
     """A Layer that is given an object of a class which cannot be a Layer itself."""
-    callee = f"{editor.spell(f'{HELPER}.fresh')}(self.builder)" + f".{entry.name}" * (
-        entry.name != "__call__"
-    )
+    method = "" if entry.name == "__call__" else f".{entry.name}"
+    callee = f"{editor.spell(f'{HELPER}.fresh')}(self.builder){method}"
     setup = editor.indented(["super().__init__()", "self.builder = builder"])
     constructor = ["def __init__(self, builder):", *setup]
     _add_class(editor, builder, builder.name, [*constructor, "", *_forward(editor, entry, callee, 1)])

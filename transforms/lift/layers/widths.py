@@ -87,9 +87,8 @@ class Planner:
         """Widths become parameters. Heights and lengths, which only a `Linear` needs, become numbers."""
         plan = _Planning(self, LayerPlan(module, statements, function, dict(inputs)), as_numbers=False).run()
         if any(plan.sizes[name][1] > 1 for name in plan.needed_sizes):
-            return _Planning(
-                self, LayerPlan(module, statements, function, dict(inputs)), as_numbers=True
-            ).run()
+            again = LayerPlan(module, statements, function, dict(inputs))
+            return _Planning(self, again, as_numbers=True).run()
         return plan
 
 
@@ -245,15 +244,13 @@ class _Planning:
         if name in _BROADCASTS and len(tensors) == len(given) == 2:
             return Flow(shapes.broadcast(tensors[0].shape, tensors[1].shape, name in _BROADCASTS[:2]))
         operand = flows[given.get("x") or given["input"]]
-        return Flow(
-            self._stated_shape(shapes.after_operation(name, operand.shape if operand else None, given))
-        )
+        shape = shapes.after_operation(name, operand.shape if operand else None, given)
+        return Flow(self._stated_shape(shape))
 
     def _stated_shape(self, shape: Shape) -> Shape:
         sizes = [size and self._size(size) for size in shape or ()]
-        return shape and tuple(
-            size if size and _mentions(size).isdisjoint(self.tensors) else None for size in sizes
-        )
+        plain = (size if size and _mentions(size).isdisjoint(self.tensors) else None for size in sizes)
+        return shape and tuple(plain)
 
     def _declare(self, call: ast.Call, layer: Sublayer) -> Flow:
         for name, value in layer.keywords.items():
@@ -306,9 +303,7 @@ class _Planning:
         inputs = {name: flow for name, value in given.items() if (flow := flows[value])}
         if any(flow.parts for flow in inputs.values()):
             raise NotDeclarable
-        child = self.planner.read(
-            module, function, function.body, {n: flow.shape for n, flow in inputs.items()}
-        )
+        child = self.planner.read(module, function, function.body, {n: f.shape for n, f in inputs.items()})
         defaults = default_nodes(function.args)
         values: dict[str, Size] = {n: None if literal(v) is NOT_LITERAL else v for n, v in defaults.items()}
         values |= {name: self._size(value) for name, value in given.items()}

@@ -218,8 +218,9 @@ class Driver(Runs):
         names = [use for function in self.closures for use in module.scopes.uses.get(function, ())]
         uses = [source.start(node) for node in (*calls, *names)]
         for call in self._startups:
+            around = source.ancestors(call)
             repeats = any(
-                isinstance(a, ast.For | ast.While) or a in self.closures for a in source.ancestors(call)
+                isinstance(outer, ast.For | ast.While) or outer in self.closures for outer in around
             )
             if repeats or (uses and source.start(call) > min(uses)):
                 raise NeedsRunner("this run sets the parameters back to their start")
@@ -238,6 +239,5 @@ def is_erased(handle: Handle | None) -> bool:
     if isinstance(handle, Listing):
         return not inputs_in(handle)
     is_rate = handle == Rate(is_schedule=False)
-    return is_rate or isinstance(
-        handle, Executor | Program | handles.DefaultStartup | handles.Strategy | Result
-    )
+    kinds = Executor, Program, handles.DefaultStartup, handles.Strategy, Result
+    return is_rate or isinstance(handle, kinds)

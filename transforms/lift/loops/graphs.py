@@ -14,7 +14,6 @@ from ..survey import (
     NeedsRunner,
     Survey,
     assigned_values,
-    bound_names,
     loads,
     method_call,
     read_names,
@@ -101,9 +100,8 @@ class Graphs:
 
     def _find_statements(self) -> None:
         for statement in self.body:
-            if not (self._is_declaration(statement) or self._is_listing(statement)) and self._builds(
-                statement
-            ):
+            only_names = self._is_declaration(statement) or self._is_listing(statement)
+            if not only_names and self._builds(statement):
                 self._add(statement)
         # A list that the graph does not compute with only names what to feed or fetch.
         while pending := [s for s in self._untaken() if self._is_listing(s) and self._is_needed(s)]:
@@ -185,10 +183,7 @@ class Graphs:
 
     def _add(self, statement: ast.stmt) -> None:
         graph, module = self.graph_at(statement), self.module
-        graph.statements = sorted([*graph.statements, statement], key=module.source.start)
-        bound = _own_stores(statement)
-        self.handles.results.update(bound)
-        self._written[statement] = {name.id for name in bound}
+        self._add_to(graph, statement, _own_stores(statement))
         for name in self._changed_in(statement):
             self._written[statement].add(name.id)
             for binding in module.scopes.reaching[name]:
@@ -196,7 +191,7 @@ class Graphs:
                 if made_by in self._written:
                     self.handles.results.add(binding)
                 if made_by in self.body and isinstance(made_by, ast.Assign) and not self._is_taken(made_by):
-                    self._add_to(graph, made_by)
+                    self._add_to(graph, made_by, stores(made_by))
                 elif not self._is_taken(made_by) and self._holder(binding) is None:
                     raise NeedsRunner(f"building the graph changes `{name.id}`, which is made elsewhere")
 
@@ -204,10 +199,10 @@ class Graphs:
         """The statement of the graph that it is part of."""
         return next((outer for outer in self.module.source.ancestors(node) if outer in self._written), None)
 
-    def _add_to(self, graph: Graph, statement: ast.stmt) -> None:
+    def _add_to(self, graph: Graph, statement: ast.stmt, bound: list[ast.Name]) -> None:
         graph.statements = sorted([*graph.statements, statement], key=self.module.source.start)
-        self.handles.results.update(stores(statement))
-        self._written[statement] = bound_names([statement])
+        self.handles.results.update(bound)
+        self._written[statement] = {name.id for name in bound}
 
     def _changed_in(self, statement: ast.stmt) -> Iterator[ast.Name]:
         """The variables whose objects the statement may change."""
@@ -219,9 +214,8 @@ class Graphs:
                     break
                 user = module.source.parents[user]
             is_written = root_name(user) is name
-            is_empty = any(
-                isinstance(v, _CONTAINERS) and not literal(v) for v in assigned_values(module, name)
-            )
+            values = assigned_values(module, name)
+            is_empty = any(isinstance(value, _CONTAINERS) and not literal(value) for value in values)
             is_handed_empty = is_empty and isinstance(user, ast.Call | ast.keyword)
             owners = [atom for atom in self.survey.value(module, name) if isinstance(atom, Instance)]
             is_used_to_build = any(self.effects.keeps_state(owner) for owner in owners) and name.id != "self"
@@ -242,7 +236,7 @@ class Graphs:
             is_setting = value and names[0].id.isupper() and literal(value) is not NOT_LITERAL
             is_inside = start(statement) > opening and not is_setting and not self._seeds(statement)
             if is_inside or (value and self._makes_model(value)):
-                self._add_to(graph, statement)
+                self._add_to(graph, statement, stores(statement))
 
     def _seeds(self, statement: ast.stmt) -> bool:
         is_random = any("random" in api for api in self.survey.apis(Defined(self.module, statement)))

@@ -19,8 +19,9 @@ from ..layers.classes import ModelClass, entries, make_layer, model_classes
 from ..layers.declared import check_together, declare_functions, with_children
 from ..layers.sublayers import NotDeclarable
 from ..layers.widths import LayerPlan, Planner
+from ..numbers import keep_formattable
 from ..operations import INPUTS, Kind, kind_of
-from ..runner.conversion import Conversion, keep_formattable
+from ..runner.conversion import Conversion
 from ..survey import DEFINITIONS, HeldBack, NeedsRunner, Survey, loads, top_code
 from . import rewrite
 from .driver import Driver
@@ -145,11 +146,8 @@ class ExplicitLifting:
         shapes = [inputs.shape(item) or (None,) for item in own.inputs]
         open_axes = tuple({axis for shape in shapes for axis, size in enumerate(shape) if size is None})
         for unit in survey.reached(module, own.statements):
-            tests = (
-                branches.tests_of_open_sizes(survey, unit, open_axes)
-                if unit.module in survey.own_modules
-                else ()
-            )
+            is_own = unit.module in survey.own_modules
+            tests = branches.tests_of_open_sizes(survey, unit, open_axes) if is_own else ()
             if any([*self._blockers.in_a_layer(unit), *self.effects.lasting_changes(unit, graph), *tests]):
                 raise NeedsRunner("a builder cannot be part of a Layer")
             if unit.module is module and isinstance(unit.node, ast.FunctionDef | ast.Lambda):

@@ -62,17 +62,15 @@ class Inputs:
         typed = [dtype] * (dtype.strip("'\"") != "float32")
         if shape and all(shape[1:]) and (shape[0] is None or literal(shape[0]) is not NOT_LITERAL):
             sizes = [self._text(size) if size else "2" for size in shape]
-            return (
-                f"{self._editor.spell('paddle.zeros')}({', '.join(['[' + ', '.join(sizes) + ']', *typed])})"
-            )
+            given = ", ".join([f"[{', '.join(sizes)}]", *typed])
+            return f"{self._editor.spell('paddle.zeros')}({given})"
         arguments = [self._shape_text(item), *typed]
         return f"{self._editor.spell(f'{HELPER}.example_input')}({', '.join(arguments)})"
 
     def description(self, graph: Graph, item: Input) -> str:
         name = self._text(item.name) if item.name else self._editor.quoted(variable(graph, item))
-        return (
-            f"{self._editor.spell(f'{HELPER}.Input')}({name}, {self._shape_text(item)}, {self.dtype(item)})"
-        )
+        kind = self._editor.spell(f"{HELPER}.Input")
+        return f"{kind}({name}, {self._shape_text(item)}, {self.dtype(item)})"
 
     def describe(self, graph: Graph) -> None:
         """Feeders and loaders need each input's shape and type when they run."""

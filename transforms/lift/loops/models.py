@@ -19,15 +19,7 @@ from ..layers.library import is_function
 from ..layers.sublayers import NotDeclarable, known
 from ..layers.widths import LayerPlan, Planner
 from ..operations import HELPER, Kind
-from ..survey import (
-    NeedsRunner,
-    assigned_values,
-    bound_names,
-    loads,
-    read_names,
-    rebinding,
-    stores,
-)
+from ..survey import NeedsRunner, assigned_values, bound_names, loads, read_names, rebinding, stores
 from .driver import Driver
 from .graphs import Graph
 from .handles import Input
@@ -86,9 +78,8 @@ class Models:
             calls = self.survey.calls(unit.module, unit.node, "paddle.reshape")
             given = (n for call in calls for n in ast.walk(call) if isinstance(n, ast.List | ast.Tuple))
             is_fixed = any(_is_fixed_size(unit.module, size) for shape in given for size in shape.elts[:1])
-            if unit.module in self.survey.own_modules and (
-                is_fixed or any(map(_BATCH_SIZE.fullmatch, words))
-            ):
+            has_size = is_fixed or any(map(_BATCH_SIZE.fullmatch, words))
+            if has_size and unit.module in self.survey.own_modules:
                 raise NeedsRunner("the network has a batch size written into it")
 
     def _class_name(self) -> str:
@@ -107,9 +98,8 @@ class Models:
         assert isinstance(top, ast.stmt)
         if top is first and isinstance(self.graphs.scope, ast.Module):
             start = self.graphs.declarations[0] if self.graphs.declarations[0] in source.tree.body else first
-            read = (
-                b for s in self.graph.model for name in loads(s) for b in self.module.scopes.reaching[name]
-            )
+            names = (name for statement in self.graph.model for name in loads(statement))
+            read = (binding for name in names for binding in self.module.scopes.reaching[name])
             needed = (b for b in read if b not in self.graphs.handles.results)
             needed = (b for b in needed if source.statement(b) not in self.graphs.declarations)
             top = first if any(source.start(b) > source.start(start) for b in needed) else start
@@ -154,15 +144,12 @@ class Models:
             make_eager(self.survey, editor, graph.model[0])
             return Model(name, lambda: whole.constructor(call, name, 1), lambda: editor.lines_of(graph.model))
         outside = list(dict.fromkeys(node.id for node in self._outside_names(graph)))
-        declaration, kind = (
-            Declaration(self.survey, editor, plan, outside),
-            editor.unused_name("Net", "Network"),
-        )
+        declaration = Declaration(self.survey, editor, plan, outside)
+        kind = editor.unused_name("Net", "Network")
         names, arguments = declaration.edit_forward(), [*map(ast.unparse, sizes.values()), *outside]
         self._define(lambda: declaration.lines(kind, names, self._body(graph, plan.forward)))
-        return Model(
-            name, lambda: editor.call_lines(f"{name} = {kind}", arguments, 1), self._call(graph, name)
-        )
+        call_model = self._call(graph, name)
+        return Model(name, lambda: editor.call_lines(f"{name} = {kind}", arguments, 1), call_model)
 
     def lazy(self, classes: Sequence[ModelClass]) -> Model:
         self._check_batch_size()

@@ -104,9 +104,8 @@ class Optimizer:
         is_plain = len(driver.clips) == len(given) == 1 and not has_own
         bindings = [binding for name in loads(given["clip"]) for binding in module.scopes.reaching[name]]
         is_in_sight = module.source.statement(optimizer) in self.statements
-        if not (is_between and is_plain and is_in_sight) or any(
-            start(b) > start(optimizer) for b in bindings
-        ):
+        is_ready = all(start(binding) <= start(optimizer) for binding in bindings)
+        if not (is_between and is_plain and is_in_sight and is_ready):
             raise NeedsRunner("this clip cannot become the optimizer's `grad_clip`")
         self._editor.erase(statement)
         return [("grad_clip", self._editor.twin().text_of(given["clip"]))]

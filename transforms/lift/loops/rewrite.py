@@ -28,9 +28,8 @@ def rewrite_driver(driver: Driver, editors: Editors, models: Models, model: Mode
     for call in driver.optimizers:
         optimizer.give_parameters(call, model.name)
     for call, checkpoint in driver.checkpoints.items():
-        _use_state_dicts(
-            editor, call, checkpoint, [model.name, *[optimizer.name] * checkpoint.with_optimizer]
-        )
+        owners = [model.name, *[optimizer.name] * checkpoint.with_optimizer]
+        _use_state_dicts(editor, call, checkpoint, owners)
     _rewrite_sources(driver, editor, models)
     for seed in driver.seeds:
         _seed(editor, seed)
@@ -73,9 +72,8 @@ def _check_draws(driver: Driver, model: Sequence[ast.stmt]) -> None:
 
 def _seed(editor: BlockEditor, statement: ast.Assign) -> None:
     previous = editor.source.block(statement)[: editor.source.block(statement).index(statement)][-1:]
-    seeds = [
-        ast.dump(s.value) for s in previous if isinstance(s, ast.Assign) and "random_seed" in ast.dump(s)
-    ]
+    assignments = (statement for statement in previous if isinstance(statement, ast.Assign))
+    seeds = [ast.dump(s.value) for s in assignments if "random_seed" in ast.dump(s)]
     if ast.dump(statement.value) in seeds:
         editor.erase(statement)
     else:

@@ -83,9 +83,8 @@ class Runs(ABC):
         call, statement = found[-1][0], module.source.parents[found[-1][0]]
         if len(found) > 1:
             raise NeedsRunner("several optimizers share the parameters")
-        is_unused = isinstance(statement, ast.Assign) and not any(
-            map(module.scopes.uses.get, stores(statement))
-        )
+        is_read = any(map(module.scopes.uses.get, stores(statement)))
+        is_unused = isinstance(statement, ast.Assign) and not is_read
         if statement not in self.graphs.body or not (isinstance(statement, ast.Expr) or is_unused):
             raise NeedsRunner("`minimize` stands under a condition, or what it returns is used")
         given = self.survey.arguments(module, call, _MINIMIZE)
@@ -165,9 +164,8 @@ class Runs(ABC):
         if not (is_alone and fed and all(fed) and self._is_in(program, graph.model[-1])):
             raise NeedsRunner("the inputs of this export are not in sight, or what it returns is used")
         self._walk(given["dirname"])
-        step = Step(
-            graph, False, True, self._fetches(given["target_vars"]), False, tuple(filter(None, fed)), True
-        )
+        fetches = self._fetches(given["target_vars"])
+        step = Step(graph, False, True, fetches, False, tuple(filter(None, fed)), True)
         self.runs[call] = Run(step, None, (), given["dirname"])
 
     def _feed(self, feed: ast.expr | None) -> tuple[tuple[Input, ...] | None, tuple[ast.expr, ...]]:
@@ -180,11 +178,8 @@ class Runs(ABC):
             if not set(fed) <= set(graph.inputs):
                 raise NeedsRunner("this run is fed by the loader of another program")
             return fed, ()
-        if (
-            isinstance(feed, ast.Call)
-            and self.survey.called(self.module, feed) == "builtins.dict"
-            and not feed.args
-        ):
+        is_dict = feed is not None and self.survey.called(self.module, feed) == "builtins.dict"
+        if is_dict and isinstance(feed, ast.Call) and not feed.args:
             keys: list[ast.expr | None] = [ast.Constant(k.arg) if k.arg else None for k in feed.keywords]
             feed = ast.Dict(keys, [keyword.value for keyword in feed.keywords])
         if isinstance(feed, ast.Dict) and all(feed.keys):
@@ -238,9 +233,8 @@ class Runs(ABC):
         given = self.survey.arguments(module, call, parameters)
         given = {name: value for name, value in given.items() if literal(value) is not None}
         only_parameters = self.survey.api(module, given.get("predicate", call)).endswith(".is_parameter")
-        if {"filename", "vars", "var_list"} & set(given) or (
-            "predicate" in parameters and not only_parameters
-        ):
+        has_predicate = "predicate" in parameters and not only_parameters
+        if has_predicate or {"filename", "vars", "var_list"} & set(given):
             raise NeedsRunner("this checkpoint holds chosen variables, or joins them in one file")
         if not isinstance(module.source.parents[call], ast.Expr):
             raise NeedsRunner("this checkpoint call is part of a larger statement")

@@ -35,9 +35,8 @@ class Steps:
         users = [driver.module.source.parents[call] for call, other in steps if other == step]
         if step.fetches or step.fed is None or not all(isinstance(user, ast.Expr) for user in users):
             return None
-        return next(
-            (other for _, other in steps if other.fetches and replace(other, fetches=()) == step), None
-        )
+        alike = (other for _, other in steps if other.fetches and replace(other, fetches=()) == step)
+        return next(alike, None)
 
     def _is_eval(self, step: Step) -> bool:
         return step.for_test or (not step.trains and not self.driver.has_modes(step.graph))
@@ -86,9 +85,8 @@ class Steps:
         if not step.trains and not self._is_eval(step):
             body[0] += "  # This program was no test clone, so it kept the training mode."
         for item in () if step.is_positional else needed:
-            converted = (
-                f"{editor.spell('paddle.to_tensor')}({parameters[item]}, {self.models.inputs.dtype(item)})"
-            )
+            arguments = f"{parameters[item]}, {self.models.inputs.dtype(item)}"
+            converted = f"{editor.spell('paddle.to_tensor')}({arguments})"
             body.append(f"{variable(graph, item)} = {converted}")
         body += self.model.call() + editor.lines_of(self._tail(step))
         rate = self._rate
@@ -105,9 +103,8 @@ class Steps:
         if not step.as_numpy:
             return f"[{', '.join(fetches)}]"
         # Paddle 3 comes with a NumPy that refuses an array of one entry in `float(x)` and `"%f" % x`.
-        is_plain = all(
-            self._takes_numbers(c, step) for c, run in self.driver.runs.items() if run.step == step
-        )
+        calls = (call for call, run in self.driver.runs.items() if run.step == step)
+        is_plain = all(self._takes_numbers(call, step) for call in calls)
         form = "{}.numpy()" if is_plain else self.editor.spell(f"{HELPER}.as_fetched") + "({})"
         if not any(text.startswith("*") for text in fetches):
             return f"[{', '.join(form.format(Code.parse(text).as_atom) for text in fetches)}]"
@@ -118,9 +115,9 @@ class Steps:
         """Whether the results of a run are unused, or it is `loss, = ...` and only `loss[0]` is read."""
         parents, uses = self.editor.source.parents, self.driver.module.scopes.uses
         match parents[call]:
-            case ast.Assign(targets=[ast.Tuple(elts=[ast.Name() as loss])]) if step.fetches == (
-                self.driver.loss,
-            ):
+            case ast.Assign(targets=[ast.Tuple(elts=[ast.Name() as loss])]) if [*step.fetches] == [
+                self.driver.loss
+            ]:
                 return all(literal(getattr(parents[use], "slice", use)) == 0 for use in uses.get(loss, ()))
         return isinstance(parents[call], ast.Expr)
 
@@ -129,9 +126,8 @@ class Steps:
 
         def render() -> Code:
             if run.folder:
-                inputs = ", ".join(
-                    self.models.inputs.description(step.graph, item) for item in step.fed or ()
-                )
+                describe = self.models.inputs.description
+                inputs = ", ".join(describe(step.graph, item) for item in step.fed or ())
                 head = editor.spell(f"{HELPER}.export_function")
                 arguments = [callee, self.model.name, editor.text_of(run.folder), f"[{inputs}]"]
             else:

@@ -4,16 +4,17 @@ import ast
 from functools import partial
 
 from ...analysis.modules import Module
-from ...analysis.values import UNKNOWN, elements, is_tensor, tensors
+from ...analysis.values import ARRAY, UNKNOWN, is_tensor, tensors
 from ...syntax.binder import argument_values
 from ...syntax.code import Code
 from ...syntax.source import walk
 from ..counterparts import COUNTERPARTS, HELPER
 from ..editor import BlockEditor
-from ..gradient_flags import late_flags
+from ..gradient_flags import is_constant, late_flags
 from ..layers.builders import make_eager, make_lazy
+from ..numbers import keep_formattable
 from ..operations import Kind, kind_of
-from ..survey import FETCHED, IS_STATIC, Survey, method_call
+from ..survey import IS_STATIC, Survey, method_call
 
 _BOOKKEEPING = ("_lr_schedule_guard", "_optimized_guard", "_backward_role_guard")
 
@@ -41,7 +42,7 @@ class Conversion:
         keywords = {argument.arg for argument in arguments if isinstance(argument, ast.keyword)}
         new = COUNTERPARTS.get(api)
         if api == "paddle.assign" and len(arguments) != 1:
-            editor.call_instead(node, editor.spell(f"{HELPER}.assign_to"))
+            self._convert_assign(node, call if arguments else None)
         elif api == "paddle.io.DataLoader" and "feed_list" in keywords:
             self._swap(node, editor.spell(f"{HELPER}.NamedBatches"))
         elif kind_of(api) is Kind.OPTIMIZER and not _is_eager_use(self._survey, self._module, node):
@@ -51,6 +52,15 @@ class Conversion:
             editor.replace(call, lambda: editor.code(call.args[0]).standing_alone())
         elif new:
             self._swap(node, editor.spell(new))
+
+    def _convert_assign(self, node: ast.expr, call: ast.AST | None) -> None:
+        survey, module, helper = self._survey, self._module, self._editor.spell(f"{HELPER}.assign_to")
+        if isinstance(call, ast.Call) and len(values := argument_values(call)) == 2:
+            x, output = values[::-1] if call.keywords and call.keywords[-1].arg == "x" else values
+            known = None if survey.value(module, x) == ARRAY else is_constant(survey, module, output)
+            if known is not None:
+                return self._editor.rewrite_call(call, helper, last=[("is_constant", str(known))])
+        self._editor.call_instead(node, helper)
 
     def _swap(self, node: ast.expr, eager: str) -> None:
         editor = self._editor
@@ -110,19 +120,6 @@ class Conversion:
 
     def _name_to_fetch(self, tensor: ast.expr) -> Code:
         return Code(f"{self._editor.spell(f'{HELPER}.name_to_fetch')}({self._editor.code(tensor).text})")
-
-
-def keep_formattable(survey: Survey, editor: BlockEditor, root: ast.AST) -> None:
-    """NumPy makes plain arrays of fetched ones, and since 2.4 refuses those in `float(x)` and `"%f" % x`."""
-    module, parents = editor.module, editor.source.parents
-    for node, api in survey.references(module, root):
-        call, copies = parents[node], api in ("numpy.array", "numpy.asarray")
-        if api.startswith("numpy.") and isinstance(call, ast.Call) and call.func is node and call.args:
-            if copies or (api.endswith((".mean", ".sum", ".average")) and argument_values(call)[1:]):
-                value = survey.value(module, call.args[0])
-                is_fetched = FETCHED in elements(value) or (copies and FETCHED in value)
-                if is_fetched and survey.called(module, parents[call]) != f"{HELPER}.formattable":
-                    editor.wrap_in(call, f"{HELPER}.formattable")
 
 
 def _is_chosen_already(survey: Survey, module: Module, node: ast.expr) -> bool:

@@ -114,9 +114,8 @@ class Scripts:
     def _of_sections(self, unit: Defined) -> list[HeldBack]:
         """The blockers of a function's sections, or of those that a statement of a module has."""
         module = unit.module
-        if not (
-            sections := self._sections.get(unit.node) or self._sections.get(module.source.parents[unit.node])
-        ):
+        sections = self._sections.get(unit.node) or self._sections.get(module.source.parents[unit.node])
+        if not sections:
             return []
         return [
             held
@@ -167,9 +166,7 @@ class Scripts:
                 for module in (module for module in self._loaded_by(script.module) if module in shared):
                     on_import = [Defined(module, s) for s in top_code(module) if s not in module.main_guards]
                     if not self._survey.apis(*on_import).isdisjoint(COUNTERPARTS):
-                        reason = (
-                            f"{module.path.name} works on a graph on import, and a static script uses it too"
-                        )
+                        reason = f"{module.path.name} works on a graph on import, and a static script uses it"
                         script.blockers.append(HeldBack(script.module, script.module.source.tree, reason))
 
     def todos(self) -> Iterator[tuple[Module, ast.AST, str]]:
@@ -205,10 +202,8 @@ class Scripts:
         survey, editors = self._survey, Editors(self._survey, self._homes)
         lifting = [script for script in self.all if not (script.blockers or script.is_lifted)]
         eager = {module for script in lifting for module in self._loaded_by(script.module)}
-        in_use, static = (
-            {unit.node for script in lifting for unit in script.units},
-            self._loaded(are_held=True),
-        )
+        in_use = {unit.node for script in lifting for unit in script.units}
+        static = self._loaded(are_held=True)
         # A library function that keeps its static mode has callers that are out of sight.
         for module in eager:
             functions = (module.source.parents[node] for node in self._mode_switches(module))
@@ -242,17 +237,12 @@ class Scripts:
     def _convert_helpers(self, editors: Editors, eager: set[Module]) -> None:
         """Helpers that make layers or keep state. Scripts of other groups may share them."""
         survey = self._survey
-        for unit in reachable(
-            (Defined(m, m.source.tree) for m in survey.own_modules if m in eager), self._mentioned
-        ):
+        starts = (Defined(module, module.source.tree) for module in survey.own_modules if module in eager)
+        for unit in reachable(starts, self._mentioned):
             is_top = unit.module.source.parents.get(unit.node) is unit.module.source.tree
             name = f"{HELPER}.{getattr(unit.node, 'name', '')}"
-            if (
-                unit.module in survey.helper_modules
-                and is_top
-                and has_eager_form(name)
-                and name not in COUNTERPARTS
-            ):
+            is_helper = is_top and unit.module in survey.helper_modules
+            if is_helper and has_eager_form(name) and name not in COUNTERPARTS:
                 if any(api in LAZY or _OF_A_MODEL.search(api) for api in survey.apis(unit)):
                     Conversion(survey, editors(unit.module), is_shared=True).convert(unit.node)
                     run_once(self._effects, editors(unit.module), unit.node)

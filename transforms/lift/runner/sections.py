@@ -176,9 +176,8 @@ class Sections:
             for use in module.scopes.uses.get(variable, ()):
                 user = module.function_of(use)
                 if user is not module.function_of(variable) and user in repeated:
-                    if isinstance(user, ast.FunctionDef) and not method_call(
-                        module.source.parents[use], "append"
-                    ):
+                    is_filled = method_call(module.source.parents[use], "append")
+                    if isinstance(user, ast.FunctionDef) and not is_filled:
                         yield use, f"a builder takes `{use.id}` from outside, not as an argument"
 
     def _changed_later(self, repeated: Collection[ast.AST]) -> Found:
@@ -186,11 +185,8 @@ class Sections:
         module, scopes, start = self.module, self.module.scopes, self.module.source.start
         for node in evaluated(self.unit) if self.all else ():
             is_store = isinstance(getattr(node, "ctx", None), ast.Store)
-            if (
-                not is_store
-                or start(node) < start(self.all[0].statements[0])
-                or not (root := root_name(node))
-            ):
+            root = root_name(node) if is_store else None
+            if not root or start(node) < start(self.all[0].statements[0]):
                 continue
             bindings = [root] if root is node else scopes.reaching.get(root, ())
             scope = scopes.scope_of[bindings[0]] if bindings else None
