@@ -135,6 +135,15 @@ def test_a_mark_stands_once_and_goes_with_its_cause(tree):
     assert "def train_step(x):" in (folder / "main.py").read_text()
 
 
+def test_the_size_of_an_array_or_of_an_input_may_be_tested():
+    before = (
+        "def pad(a):\n    return 1 if a.shape[0] == 1 else 2\n"
+        "def net(h):\n    return layers.fc(h, pad(np.load('a')) + pad(eval('a')))"
+    )
+    graph = "if x.shape[0] == -1:\n    hidden = net(hidden)"
+    assert lift(script(before=before, graph=graph)).findings == ()
+
+
 def test_a_todo_names_every_blocker():
     lifted = lift(script(**BLOCKS, **HELD["control flow"], **HELD["`lazy_mode` needs a graph"]))
     (finding,) = [finding for finding in lifted.findings if finding.kind == "todo"]

@@ -96,28 +96,27 @@ def expects_open_size(survey: Survey, module: Module, node: ast.Compare, is_buil
     holds = _COMPARISONS.get(type(node.ops[0]), operator.eq)
     answers = [holds(*(n, number)[:: 1 if size is node.left else -1]) for n in (-1, max(number, 1), 2**31)]
     user = next(a for a in module.source.ancestors(node) if isinstance(a, ast.stmt | ast.IfExp))
+    last = user.body[-1] if isinstance(user, ast.If) else user
     if len(set(answers)) == 1:
         return False
-    last = user.body[-1] if isinstance(user, ast.If) else user
     if isinstance(user, ast.Assert) or isinstance(last, ast.Raise):
         # A check that -1 failed is of a fixed size.
         return number <= 0 and answers[0] is isinstance(user, ast.Assert)
     # Code that takes the size from the tensor for one answer works with every size.
-    follows = (
-        module.source.block(user) if isinstance(user, ast.If) and isinstance(last, ast.Return) else [user]
-    )
+    follows = module.source.block(user) if isinstance(user, ast.If) and type(last) is ast.Return else [user]
     apis = survey.apis(*(Defined(module, part) for part in follows if part.lineno >= user.lineno))
     return not any(api.endswith((".shape", "batch_size_like", "size_along")) for api in apis)
 
 
 def _is_size(survey: Survey, module: Module, node: ast.expr, any_axis: bool, is_builder: bool) -> bool:
     """Whether it is a tensor's shape, or a size in it. Outside the builders, an input still has -1."""
+    function = module.function_of(node) or module.source.statement(node)
+    among = operands if is_builder and survey.computes(module, function) else tensors
     for home, value in _sources(survey, module, node, set()):
         axis = literal(value.slice) if isinstance(value, ast.Subscript) else None
         match value:
             case ast.Attribute(owner, "shape") | ast.Subscript(ast.Attribute(owner, "shape")):
-                found = (operands if is_builder else tensors)(survey.value(home, owner))
-                if (any_axis or axis == 0) and found:
+                if (any_axis or axis == 0) and among(survey.value(home, owner)):
                     return is_builder or not all(api.endswith(".data") for api in survey.makers(home, owner))
             case ast.Call(func) | ast.BinOp(func) if last_word(func) not in ("list", "tuple"):
                 break

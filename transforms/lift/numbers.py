@@ -61,6 +61,8 @@ def _may_have_axes(survey: Survey, module: Module, node: ast.expr, seen: set[ast
     match node:
         case ast.BinOp():
             parts = [node.left, node.right]
+        case ast.Subscript(ast.Subscript()) | ast.Subscript(slice=ast.Tuple()):
+            return any(isinstance(part, ast.Slice) for part in walk(node))
         case ast.Name() if node not in (values := assigned_values(module, node)):
             bindings = (module.source.parents[binding] for binding in module.scopes.reaching[node])
             parts = values + [b.target for b in bindings if isinstance(b, ast.AugAssign)]

@@ -206,12 +206,8 @@ class Survey:
 
     def methods_of(self, owner: Instance, name: str, subclasses: bool = True) -> list[Defined]:
         classes = self.call_graph.relatives(owner) if subclasses else self.call_graph.bases(owner)
-        return [
-            Defined(c.module, method)
-            for c in classes
-            for method in c.node.body
-            if isinstance(method, ast.FunctionDef) and method.name == name
-        ]
+        members = ((c.module, node) for c in classes for node in c.node.body)
+        return [Defined(m, f) for m, f in members if isinstance(f, ast.FunctionDef) and f.name == name]
 
     def _methods(self, module: Module, node: ast.Attribute) -> list[Defined]:
         if getattr(getattr(node.value, "func", None), "id", None) == "super":
@@ -223,11 +219,8 @@ class Survey:
         receivers = self.value(module, node.value)
         if receivers & UNKNOWN or not receivers:
             return [] if node.attr.startswith("__") or module in self.helper_modules else named
-        classes = [
-            Instance(a.module, a.node)
-            for a in receivers
-            if isinstance(a, Instance | Defined) and isinstance(a.node, ast.ClassDef)
-        ]
+        defined = (atom for atom in receivers if isinstance(atom, Instance | Defined))
+        classes = [Instance(a.module, a.node) for a in defined if isinstance(a.node, ast.ClassDef)]
         return [method for owner in classes for method in self.methods_of(owner, node.attr)]
 
     def mentioned(self, module: Module, root: ast.AST) -> list[Defined]:

@@ -117,11 +117,8 @@ class Scripts:
         sections = self._sections.get(unit.node) or self._sections.get(module.source.parents[unit.node])
         if not sections:
             return []
-        return [
-            held
-            for held in self._blockers_in(sections)
-            if module.function_of(held.node) or unit.node in (held.node, *module.source.ancestors(held.node))
-        ]
+        found, ancestors = self._blockers_in(sections), module.source.ancestors
+        return [h for h in found if module.function_of(h.node) or unit.node in (h.node, *ancestors(h.node))]
 
     def _find_in_sections(self, sections: Sections) -> list[HeldBack]:
         moved = (s for section in sections.all for s in section.statements if s in self._repeated)

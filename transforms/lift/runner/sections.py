@@ -103,13 +103,10 @@ class Sections:
 
     def _sole_call(self, statement: ast.stmt, parts: list[ast.AST]) -> ast.Call | None:
         call = getattr(statement, "value", None)
-        if (
-            not isinstance(call, ast.Call)
-            or parts != [call]
-            or self._survey.references(self.module, call.func)
-        ):
+        if not isinstance(call, ast.Call) or parts != [call]:
             return None
-        return None if self._survey.is_graph_block(self.module, call.func) else call
+        is_paddles = self._survey.references(self.module, call.func)
+        return None if is_paddles or self._survey.is_graph_block(self.module, call.func) else call
 
     def _is_own(self, section: Section, node: ast.AST) -> bool:
         source = self.module.source
