@@ -173,6 +173,23 @@ def test_a_checkpoint_that_a_neighbour_reads_keeps_its_format(tree):
     assert "fluid_compat.write_all_variables(" in (folder / "train.py").read_text()
 
 
+def test_a_script_whose_helper_module_is_not_found_is_marked(tree):
+    """For `other.py`, which does not extend `sys.path`, `parts` is the outer folder of that name."""
+    finds = "import sys\nsys.path.append('../shared')\nfrom parts.net import net"
+    files = {
+        "shared/parts/__init__.py": "",
+        "shared/parts/net.py": "import paddle.fluid as fluid\nnet = fluid.layers.relu\n",
+        "job/train.py": script(before=finds),
+        "job/other.py": script(
+            before="from parts.net import net\nimport train",
+            options=", lod_level=1",
+        ),
+    }
+    folder = tree({f"parts/{name}": text for name, text in files.items()}) / "parts"
+    paddle_migrate.plan(folder, to="dygraph").apply()
+    assert "does not lead to that module" in (folder / "job/other.py").read_text()
+
+
 def test_an_operator_that_a_layer_appends_is_marked():
     lifted = lift("""\
         import paddle.fluid as fluid

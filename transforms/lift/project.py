@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import PurePath
@@ -22,6 +22,7 @@ from .gradient_flags import set_flags_early
 from .imports import helper_text, helpers_in, helpers_used
 from .loops.group import ExplicitLifting, Lifted
 from .marks import NOT_ON_PADDLE_3, STAYS_STATIC, line_map, with_comment
+from .operations import HELPER
 from .reader_loops import write_for_loops
 from .runner.scripts import Scripts
 from .survey import HeldBack, NeedsRunner, Survey
@@ -31,6 +32,7 @@ _GRADIENT_NOTE = (
     "1.8.5 gave a wrong gradient through this layer{}. It is now the true one, so training differs."
 )
 _RAW_OPERATOR = f"{NOT_ON_PADDLE_3}a Layer appends an operator. Write it with tensor functions."
+_UNSEEN = f"{STAYS_STATIC}its import of {HELPER} does not lead to that module. Check `sys.path`."
 _LIBRARY_NOTE = (
     "the builders are now Layers. A fluid_compat.LazyLayer needs `model.build(example_input)` before it is "
     "trained or loaded, and `fluid_compat.load_checkpoint(path, model)` reads 1.x checkpoints."
@@ -147,6 +149,7 @@ class Lifting:
     def _lift(self, group: list[Module], way: Callable[[Survey], Lifted | None]) -> Lifted | None:
         try:
             survey = self._survey(group)
+            self._remarks += (r for r in self._unseen_executors(survey) if r not in self._remarks)
             lifted = way(survey)
             if lifted and lifted.texts:  # The rearranging alone is no gain.
                 ready = {m.path: m.source.text for m in survey.own_modules if m not in group}
@@ -163,6 +166,12 @@ class Lifting:
             self._errors.append(replace(own_fault(group[0].path, error), kind="todo"))
             return None
         return lifted
+
+    def _unseen_executors(self, survey: Survey) -> Iterator[_Remark]:
+        for module in (module for module in survey.own_modules if module.path in self._homes):
+            for call in module.calls_by_name.get("Executor", ()):
+                if ast.unparse(call.func) == f"{HELPER}.Executor" and not survey.called(module, call):
+                    yield _remark("todo", module, call, _UNSEEN)
 
     def _check_result(self, module: Module, text: str | None) -> None:
         if text is None:

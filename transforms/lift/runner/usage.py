@@ -97,11 +97,8 @@ class GraphUsage:
         return survey.may_call(module, call) + (survey.mentioned(module, call.func) if is_looked_up else [])
 
     def drives(self, module: Module, root: ast.AST) -> bool:
-        return any(
-            self._is_driving_call(module, node) or not self.driving.isdisjoint(self.run_by(module, node))
-            for node in evaluated(root)
-            if isinstance(node, ast.Call)
-        )
+        calls, is_driving = (n for n in evaluated(root) if isinstance(n, ast.Call)), self._is_driving_call
+        return any(is_driving(module, c) or self.driving.intersection(self.run_by(module, c)) for c in calls)
 
     def computations(self, module: Module, root: ast.AST) -> list[ast.AST]:
         """The parts of `root` that need real tensors, and so have to be in a section."""
