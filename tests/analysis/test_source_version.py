@@ -1,5 +1,7 @@
 """Which release a project is taken for, and what that changes."""
 
+import re
+
 import pytest
 
 from paddle_migrate import plan
@@ -147,10 +149,19 @@ def test_a_script_for_2_x_stays_in_dygraph(tree, call):
     assert "static" not in (folder / "main.py").read_text()
 
 
-def test_what_an_earlier_run_left_does_not_date_the_file(tree, tmp_path):
-    code = "import paddle.fluid as fluid\nx = fluid.layers.argmax(y)\nfluid.layers.lstm(x, x, x, 1, 1, 1)\n"
-    plan(tree({"main.py": code})).write_copy(tmp_path / "copy")
-    assert releases(tmp_path / "copy") == {"main.py": "2.6"}
+@pytest.mark.parametrize(
+    "call", ["layers.lstm(x, x, x, 1, 1, 1)", "ParamAttr(gradient_clip=x)", "layers.relu(x, colour=1)"]
+)
+def test_what_an_earlier_run_left_does_not_date_the_file(tree, call):
+    folder = tree({"main.py": f"import paddle.fluid as fluid\nx = fluid.layers.argmax(y)\nfluid.{call}\n"})
+    (change,) = plan(folder).changes
+    assert releases(tree({"main.py": re.sub(r"#.*\n", "", change.after.decode())})) == {"main.py": "2.6"}
+    assert [again.after for again in plan(folder).changes] == [change.after]
+
+
+def test_a_todo_comment_does_not_date_the_file(tree):
+    code = f"{STACKS}# TODO(paddle-migrate): paddle.fluid.layers.relu: look\npaddle.fluid.layers.relu(x)\n"
+    assert releases(tree({"main.py": code})) == {"main.py": "2.4"}
 
 
 def test_paddle_is_not_loaded_before_the_lines_that_set_its_flags(tree):

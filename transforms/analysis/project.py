@@ -26,10 +26,14 @@ Analysis = TypeVar("Analysis")
 
 
 class Api(NamedTuple):
-    """What the analysis is told about a 1.x API. `gives` works out the value of a call."""
+    """What the analysis is told about a 1.x API. `gives` works out the value of a call.
+
+    `may_stay` says whether a run may leave this call as it is, or with None, a use that is no call.
+    """
 
     mode: Mode | None
     gives: "Callable[[Call], Value] | None"
+    may_stay: Callable[[ast.Call | None], bool]
 
 
 class Project:
@@ -51,7 +55,9 @@ class Project:
             self.names, [m for m in self.modules.all if m in self.names.may_name_legacy]
         )
         self.stated_versions = stated
-        self.versions = SourceVersions(self.names, self.call_graph, stated)
+        self.versions = SourceVersions(
+            self.names, self.call_graph, stated, {name: api.may_stay for name, api in apis.items()}
+        )
         self.modes = Modes(
             self.names, self.call_graph, self.versions, {name: api.mode for name, api in apis.items()}
         )

@@ -1,7 +1,7 @@
 """Which release of Paddle each module was written for. Migrated code computes what it did on that one."""
 
 import ast
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -56,11 +56,19 @@ _MIGRATED = SourceVersion("2.6", "it is migrated already")
 
 
 class SourceVersions:
-    """`stated` holds what the user chose, or else what the project's requirements ask for."""
+    """`stated` holds what the user chose, or else what the project's requirements ask for.
+
+    `may_stay` has, for each API with a rule, the test for a use that a run may leave under a TODO.
+    """
 
     def __init__(
-        self, names: Names, call_graph: CallGraph, stated: Mapping[Module, SourceVersion | None]
+        self,
+        names: Names,
+        call_graph: CallGraph,
+        stated: Mapping[Module, SourceVersion | None],
+        may_stay: Mapping[str, Callable[[ast.Call | None], bool]] = {},
     ) -> None:
+        self._may_stay = may_stay
         self.zero_dim = ZeroDimInference(names, call_graph)
         self._names = names
         self._modules = names.modules
@@ -152,12 +160,21 @@ class SourceVersions:
         importer = next(filter(self._imports_fluid, modules), None)
         older = SourceVersion("2.4", f"{importer.path.name} imports paddle.fluid") if importer else None
         for module in modules:
-            for name in self._names.paddle_names(module).values():
+            for node, name in self._names.paddle_names(module).items():
                 if LATE.came_later(name):
                     return SourceVersion("2.6", f"{module.path.name} uses {name}")
-                if older is None and _left_with_2_5(module, name):
+                if older is None and _left_with_2_5(name) and not self.may_be_left_over(module, node, name):
                     older = SourceVersion("2.4", f"{module.path.name} uses {name}")
         return older or next(filter(None, map(self._indexes_zero_dim, modules)), None)
+
+    def may_be_left_over(self, module: Module, node: ast.expr, name: str) -> bool:
+        """Whether it looks like what a run leaves of 1.x code: fit for a TODO, with no import of fluid."""
+        if name not in OLD or self._imports_fluid(module):
+            return False
+        parent, may_stay = module.source.parents[node], self._may_stay.get(name)
+        if isinstance(parent, ast.Call) and parent.func is node:
+            return may_stay(parent) if may_stay else bool(self._may_stay)
+        return bool(may_stay and may_stay(None))
 
     def _indexes_zero_dim(self, module: Module) -> SourceVersion | None:
         """`loss.numpy()[0]` fails from 2.6 on."""
@@ -200,13 +217,10 @@ def source_version_of(
     return versions.of(modules[script])
 
 
-def _left_with_2_5(module: Module, name: str) -> bool:
-    """False for what an earlier run may have left of 1.x code: that is spelled in full, under its TODO."""
+def _left_with_2_5(name: str) -> bool:
     if name.startswith("paddle._C_ops."):
         return name.split(".")[2] not in LATE.raw_operators[1]
-    if not is_legacy(name) or not LATE.has_or_holds(name):
-        return False
-    return name not in OLD or "# TODO(paddle-migrate)" not in module.source.text
+    return is_legacy(name) and LATE.has_or_holds(name)
 
 
 def _imported_names(module: Module) -> Iterator[str]:

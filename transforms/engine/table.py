@@ -1,10 +1,13 @@
 """All the rules of a run, by what they are for."""
 
+import ast
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from ..analysis.project import Api
 from ..analysis.values import UNKNOWN
+from ..syntax.binder import BindError
 from .members import MemberRule
 from .rule import Rule
 from .template import RuleError
@@ -36,4 +39,17 @@ class RuleTable(dict[str, Rule]):
         return table
 
     def for_analysis(self) -> dict[str, Api]:
-        return {api: Api(r.mode, (lambda call: UNKNOWN) if r.todo else r.gives) for api, r in self.items()}
+        return {
+            api: Api(rule.mode, (lambda call: UNKNOWN) if rule.todo else rule.gives, partial(_may_stay, rule))
+            for api, rule in self.items()
+        }
+
+
+def _may_stay(rule: Rule, call: ast.Call | None) -> bool:
+    if rule.todo or call is None or rule.signature is None:
+        return bool(rule.todo)
+    try:
+        given = rule.signature.bind(call)
+    except BindError:
+        return True
+    return bool(rule.refuse or rule.eager_todo or given.keys() & rule.unsupported.keys())

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from ..analysis.names import Reference
 from ..analysis.project import Call
-from ..engine.findings import TODO_MARK
 from ..engine.namespace import Need
 from ..engine.rewrite import Rewrite
 from ..engine.rule import Rule, takes_same_arguments
@@ -23,12 +22,15 @@ _LOADERS = "paddle.io."
 
 
 def run(rewrite: Rewrite) -> None:
-    version = rewrite.project.versions.of(rewrite.module)
-    for reference in rewrite.project.names.references(rewrite.module):
+    module, versions = rewrite.module, rewrite.project.versions
+    version = versions.of(module)
+    may_be_migrated = version.release == "2.6" and not version.is_chosen
+    for reference in rewrite.project.names.references(module):
         if reference.node in rewrite.claimed:
             continue
         # What an earlier run left is no code for 2.x, though the rest of its file now is.
-        is_2 = version.is_2 and f"{TODO_MARK}: {reference.api}:" not in rewrite.source.text
+        is_left_over = may_be_migrated and versions.may_be_left_over(module, reference.node, reference.api)
+        is_2 = version.is_2 and not is_left_over
         node, api = _known_part(rewrite, reference)
         rule = rewrite.rules.get(api)
         if rule is None or (is_2 and (rule.todo or (LATE.successor(api) or "").startswith(_LOADERS))):
