@@ -136,3 +136,9 @@ def test_the_helpers_are_imported_once(migrated):
 def test_the_helpers_are_imported_before_a_line_that_follows_the_imports(migrated, code):
     text = migrated({"kit/__init__.py": f"{FLUID}import os\n{code}\n"})["kit/__init__.py"]
     assert text.index("import fluid_compat") < text.index("fluid_compat.")
+
+
+def test_a_generator_that_no_block_can_serve_is_marked(tree):
+    code = "def start():\n    import paddle.fluid as fluid\n    yield fluid.Executor(fluid.CPUPlace())\n"
+    (finding,) = plan(tree({"kit/__init__.py": code})).findings
+    assert (finding.kind, "static_mode()" in finding.message) == ("todo", True)

@@ -1,15 +1,25 @@
 """A library leaves its caller's mode alone: code that builds or runs a graph enters static mode itself."""
 
 import ast
+from collections.abc import Iterable
+from functools import partial
 
+from ..analysis.call_graph import unit_of
 from ..analysis.libraries import Libraries
 from ..analysis.modules import Module
 from ..analysis.source_version import is_conditional
+from ..analysis.values import Defined
+from ..compat.helpers import MODULE
 from ..engine.rewrite import Rewrite
+from ..syntax.source import Source
 
 _LAYERS_NOTE = (
     "no script in sight runs these static-graph layers: "
     "the one that does must call paddle.enable_static() first."
+)
+_NO_BLOCK = (
+    "this needs static mode, and its module also loads without Paddle. "
+    "Put the graph code, but no `yield`, under `with fluid_compat.static_mode():`."
 )
 _Definition = ast.FunctionDef | ast.ClassDef
 
@@ -39,7 +49,7 @@ def run(rewrite: Rewrite) -> None:
             _decorate(rewrite, definition)
     else:
         for function in outermost:
-            _enable_static_in(rewrite, function)
+            _enclose_graph_code(rewrite, function)
     if modes.builds_on_import(module):
         _build_in_static_mode(rewrite)
     if module in modes.static_scripts_loading(module):
@@ -82,16 +92,69 @@ def _decorate(rewrite: Rewrite, definition: _Definition) -> None:
     )
 
 
-def _enable_static_in(rewrite: Rewrite, function: ast.FunctionDef) -> None:
-    """Before its first use of Paddle, which is after the import that it may hold."""
-    module, source = rewrite.module, rewrite.source
-    references = rewrite.project.names.references(module)
-    if first := next((r.node for r in references if module.function_of(r.node) is function), None):
-        statement = next(s for s in function.body if s in source.ancestors(first))
-        holds_import = any(statement in source.ancestors(s) for s in module.paddle_imports)
-        place = source.statement(first) if holds_import else statement
-        assert isinstance(place, ast.stmt)
-        _call_before(rewrite, place, "paddle.enable_static", first)
+def _enclose_graph_code(rewrite: Rewrite, function: ast.FunctionDef) -> None:
+    """A `with` block in the place of the decorator. It loads Paddle no sooner than the function did."""
+    project, module, source = rewrite.project, rewrite.module, rewrite.source
+    call_graph, references = project.call_graph, project.names.references(module)
+
+    def leads_to_paddle(call: ast.Call) -> bool:
+        reached = call_graph.reached([*call_graph.called_functions(module, call)])
+        return any(
+            unit_of(unit.module, reference.node) is unit.node
+            for unit in reached
+            for reference in project.names.references(unit.module)
+        )
+
+    runs = set(libraries_of(rewrite).executor_runs(module))
+    uses = [r.node for r in references if unit_of(module, r.node) is function]
+    uses += [c for c in call_graph.calls_in(Defined(module, function)) if c in runs or leads_to_paddle(c)]
+
+    def within(statement: ast.AST, nodes: Iterable[ast.AST]) -> list[ast.AST]:
+        return [node for node in nodes if statement in source.ancestors(node)]
+
+    def first_use(statements: list[ast.stmt]) -> ast.AST:
+        return next(use for use in uses if any(within(statement, [use]) for statement in statements))
+
+    def enclose(block: list[ast.stmt]) -> None:
+        for index, statement in enumerate(block):
+            if not (found := within(statement, uses)):
+                continue
+            rest = block[index:]
+            yields = [*module.nodes_in(function, ast.Yield), *module.nodes_in(function, ast.YieldFrom)]
+            stop = next((s for s in rest if within(s, yields)), None)
+            is_loaded = any(s in module.paddle_imports for s in block[:index])
+            inner = {source.statement(node) for node in found}
+            if statement not in inner and (stop is statement or not is_loaded):
+                for first in source.statements:
+                    if _parent_statement(source, first) is statement and source.block(first)[0] is first:
+                        enclose(source.block(first))
+            elif stop is statement or not source.starts_line(statement):
+                rewrite.todo(statement, _NO_BLOCK)
+                rewrite.namespace.helpers.add("static_mode")
+            else:
+                end = rest.index(stop) if stop else len(rest)
+                rewrite.editor.enclose(rest[:end], partial(_head_of_block, rewrite, first_use(rest[:end])))
+                return enclose(rest[end:])
+
+    enclose(function.body)
+
+
+def _parent_statement(source: Source, statement: ast.AST) -> ast.AST | None:
+    """That of a `try` is also the parent of what stands in its handlers."""
+    outer = (
+        node for node in source.ancestors(statement) if isinstance(node, ast.stmt) and node is not statement
+    )
+    return next(outer, None) if isinstance(statement, ast.stmt) else None
+
+
+def _head_of_block(rewrite: Rewrite, use: ast.AST) -> list[str]:
+    module = rewrite.module
+    if not isinstance(use, ast.Call) or not all(map(module.function_of, module.paddle_imports)):
+        return [f"with {rewrite.spell(use, f'{MODULE}.static_mode')}():"]
+    # No import of Paddle is near, which that of the helpers could follow.
+    rewrite.namespace.helpers.add("static_mode")
+    name = rewrite.helper_home.path.stem
+    return [*rewrite.helper_home.import_lines(name), f"with {name}.static_mode():"]
 
 
 def _build_in_static_mode(rewrite: Rewrite) -> None:

@@ -12,13 +12,15 @@ from itertools import accumulate
 
 from .code import Code, precedence, required_precedence
 from .layout import shift_lines
-from .source import Source, Statement, comments_in, split_lines
+from .source import Source, Statement, comments_in, indented, split_lines
 
 Render = Callable[[], Code]
 Lines = Callable[[], Sequence[str]]
 
 # Of two edits with one span, the lower level holds the other.
 _INSERTION, _STATEMENT, _EXPRESSION = range(3)
+# They mark the lines to indent once all edits are in place. No source can hold a null character.
+_OPEN, _CLOSE = "\0(", "\0)"
 
 
 @dataclass
@@ -119,6 +121,18 @@ class Editor:
             self._insert(source.end(statement), lambda: "".join(f"; {line}" for line in lines() if line))
         self._edits[-1].is_trailing = True
 
+    def enclose(self, statements: Sequence[ast.stmt], head: Lines) -> None:
+        """Put statements under the `with` line that ends `head`. The first of them must start a line."""
+        first = statements[0]
+        step = self.source.indent(first).removeprefix(self.source.indent(self.source.parents[first]))  # type: ignore[arg-type]
+        opening = self.source.opening_line(first)
+        while self.source.lines[opening - 2].lstrip().startswith("#"):
+            opening -= 1
+        self.insert_at_line(opening, lambda: f"{self._indented(first, head())}{_OPEN}{step}{_OPEN}")
+        self._edits.insert(0, self._edits.pop())
+        self._insert(self.source.line_starts[statements[-1].end_lineno or 0], lambda: _CLOSE)
+        self._edits[-1].is_trailing = True
+
     def insert_at_line(self, line: int, text: Callable[[], str]) -> None:
         source, offset = self.source, self.source.line_starts[line - 1]
         unfinished = offset == len(source.text) and source.text[-1:] not in ("", "\n", "\r")
@@ -157,6 +171,10 @@ class Editor:
         growth: list[tuple[int, int]] = []
         text = self._splice(0, len(self.source.text), _INSERTION, growth)
         self._growth = list(zip((end for end, _ in growth), accumulate(n for _, n in growth), strict=True))
+        while _OPEN in text:
+            before, step, rest = text.rsplit(_OPEN, 2)
+            body, _, after = rest.partition(_CLOSE)
+            text = before + indented(body, step) + after
         return text
 
     def new_line_of(self, node: ast.AST) -> int:

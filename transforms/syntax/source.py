@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any, TypeVar
 
 _STRING_OR_COMMENT = re.compile(
@@ -124,6 +124,14 @@ def after_docstring(node: ast.Module | ast.FunctionDef) -> list[ast.stmt]:
 
 def has_multiline_string(code: str) -> bool:
     return any("\n" in token for token in _STRING_OR_COMMENT.findall(code))
+
+
+def indented(code: str, step: str) -> str:
+    """Whole lines, one level deeper. Empty lines and the insides of strings stay."""
+    strings = [found.span() for found in _STRING_OR_COMMENT.finditer(code) if "\n" in found[0]]
+    starts = (found.start() for found in re.finditer(r"^(?=[^\r\n])", code, re.MULTILINE))
+    cuts = [at for at in starts if not any(start < at < end for start, end in strings)]
+    return step.join(code[start:end] for start, end in pairwise([0, *cuts, len(code)]))
 
 
 class Source:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import inspect
+import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -12,6 +13,11 @@ import paddle
 
 # A block for each enter_static_mode() that is still open
 _open_blocks: list[Any] = []
+# What names the graphs' parameters, once it is known
+_graph_names: list[Any] = []
+# What named dygraph's before the first thread began on a graph, then None for each further thread
+_eager_names: list[Any] = []
+_names_lock = threading.Lock()
 
 
 @contextlib.contextmanager
@@ -24,13 +30,43 @@ def static_mode() -> Iterator[None]:
             # paddle.enable_static() does nothing in another thread than the one that started dygraph.
             restore.callback(vars(thread).update, _dygraph_tracer_=tracer)
             vars(thread).update(_dygraph_tracer_=None)
+            restore.enter_context(_naming_graphs())
         elif tracer is not None:
             restore.callback(paddle.utils.unique_name.switch, *paddle.utils.unique_name.switch())
             restore.callback(paddle.set_device, paddle.get_device())
             restore.callback(setattr, thread, "_dygraph_tracer_", tracer)
-            restore.callback(paddle.disable_static)
-            paddle.enable_static()
+            restore.callback(_with_same_programs, paddle.disable_static)
+            _with_same_programs(paddle.enable_static)
+            names = paddle.utils.unique_name.switch()
+            _graph_names[:] = _graph_names or names
+            paddle.utils.unique_name.switch(*_graph_names)
         yield
+
+
+def _with_same_programs(switch_mode: Callable[[], None]) -> None:
+    """Each mode has default programs of its own, and other threads see those of the main thread's mode."""
+    main, startup = paddle.static.default_main_program(), paddle.static.default_startup_program()
+    switch_mode()
+    if paddle.in_dynamic_mode() or main.global_block().vars:
+        paddle.base.framework.switch_main_program(main)
+        paddle.base.framework.switch_startup_program(startup)
+
+
+@contextlib.contextmanager
+def _naming_graphs() -> Iterator[None]:
+    """All threads number a graph's parameters in one row, apart from those of dygraph."""
+    switch = paddle.utils.unique_name.switch
+    with _names_lock:
+        _eager_names.append(None if _eager_names else switch())
+        if len(_eager_names) == 1:
+            _graph_names[:] = _graph_names or switch()
+            switch(*_graph_names)
+    try:
+        yield
+    finally:
+        with _names_lock:
+            if names := _eager_names.pop():
+                switch(*names)
 
 
 def enter_static_mode() -> None:

@@ -7,4 +7,4 @@ executor = fluid.Executor(fluid.CPUPlace())
 
 
 def doubled(values):
-    return executor.run(feed={"fixed_input": values}, fetch_list=[output])[0]
+    return executor.run(feed={"fixed_input": values}, fetch_list=[output], use_prune=True)[0]
