@@ -27,7 +27,9 @@ class PinnedVersions:
     def of(self, folder: Path) -> SourceVersion | None:
         if folder not in self._found:
             is_top = folder == folder.parent or folder.parent.name in INSTALLED or (folder / ".git").exists()
-            self._found[folder] = _pinned_in(folder) or (None if is_top else self.of(folder.parent))
+            self._found[folder] = (
+                _pinned_in(folder) or _installed_with(folder) or (None if is_top else self.of(folder.parent))
+            )
         return self._found[folder]
 
 
@@ -37,6 +39,19 @@ def _pinned_in(folder: Path) -> SourceVersion | None:
             if lists_requirements(path) and path.is_file():
                 for _, found in requirements_in(read_text(path)):
                     if version := _meaning(found["versions"], f"{path.name} asks for {found.group()}"):
+                        return version
+    return None
+
+
+def _installed_with(package: Path) -> SourceVersion | None:
+    """An installed package has its requirements beside it."""
+    with suppress(OSError, UnicodeError):
+        for path in sorted(package.parent.glob("*.dist-info/METADATA")):
+            lines = re.findall(r"^Requires-Dist: paddlepaddle.*", path.read_text("utf-8"), re.M | re.I)
+            if lines and f"\n{package.name}/" in "\n" + path.with_name("RECORD").read_text("utf-8"):
+                for _, found in requirements_in("\n".join(lines)):
+                    reason = f"{path.parent.name} asks for {found.group().replace('(', '')}"
+                    if version := _meaning(found["versions"], reason):
                         return version
     return None
 
