@@ -15,6 +15,7 @@ from .passes import (
     aliases,
     calls,
     changed_arguments,
+    changed_operators,
     devices,
     drift,
     dygraph,
@@ -36,6 +37,7 @@ from .passes import (
     static_mode,
     strings,
     version_checks,
+    views,
     zero_dim,
 )
 from .syntax.source import MAX_DEPTH
@@ -66,8 +68,10 @@ PASSES: Passes = [
     # These wrap what a call has become.
     (operators.run, "operators"),
     (dygraph.run_after_calls, "methods"),
-    (zero_dim.run, "operators"),
+    (changed_operators.run, "operators"),
     (changed_arguments.run, "methods"),
+    (views.run, "operators"),
+    (zero_dim.run, "operators"),
     (drift.run, "python"),
     (version_checks.run, "methods"),
     (static_mode.run, "static-mode"),

@@ -29,6 +29,7 @@ def releases(folder, **options):
         ("import paddle\nx = paddle.ones([2])\nprint(paddle.is_compiled_with_npu())\n", "2.4"),
         ("import paddle\nprint(paddle.ones([2]).mean().numpy()[0])\n", "2.4"),
         ("import paddle\nprint(paddle.ones([2, 2]).mean(1).numpy()[0])\n", "2.6"),
+        ("import paddle\nbatch = iter(paddle.io.DataLoader(rows)).next()\n", "2.4"),
         (STACKS, "2.6"),
         (f"{STACKS}try:\n    from paddle.base import core\nexcept ImportError:\n    pass\ncore.x\n", "2.6"),
     ],
@@ -53,6 +54,14 @@ def test_the_code_shows_it(tree, text, release):
 def test_a_pin_shows_it(tree, pin, text, release):
     folder = tree({"requirements.txt": f"numpy\n{pin}\n", "src/main.py": text})
     assert releases(folder) == releases(folder / "src") == {"main.py": release}
+
+
+def test_the_requirements_of_an_installed_package_show_it(tree):
+    files = {f"site-packages/{name}/__init__.py": STACKS for name in ("kit", "other")}
+    files["site-packages/kit-1.dist-info/METADATA"] = "Requires-Dist: paddlepaddle (<2.4.0,>=2.3.0)\n"
+    files["site-packages/kit-1.dist-info/RECORD"] = "kit/__init__.py,,\n"
+    folder = tree(files) / "site-packages"
+    assert [releases(folder / name)["__init__.py"] for name in ("kit", "other")] == ["2.4", "2.6"]
 
 
 def test_a_module_goes_by_the_script_that_loads_it(tree):
@@ -80,6 +89,10 @@ def test_the_option_wins_over_the_setting_and_that_over_the_code(tree, cli):
         "grid = paddle.arange(0, 1, 0.25), paddle.arange(0, 1, 1 / 8)",
         "first = read_table()['name'].tolist()[0]\ncorner = read_image().numpy()[0][0]",
         "scaled = read_rows() / x.sum()\nfor row in scaled[:2]:\n    print(len(scaled), scaled.shape[1])",
+        "def step(a, b):\n    return paddle.stack([a[:, 0] * b, F.softmax(b)], 1), paddle.stack(a, axis=2)",
+        "picked = x[x > 0], x[paddle.randperm(2)], read_rows()[read_key()], paddle.load('a')[read_key()]",
+        "column = x[:, 0]\nx[:, 1] = column * 2\nhalf = paddle.argmax(x) // 2\nx += x.mean()",
+        "wide = paddle.to_tensor(np.ones(3))\nwide = wide + wide * paddle.to_tensor(np.ones(3), 'float32')",
         "def load(path):\n    return paddle.create_parameter([2, 3], 'float32')[0] + paddle.arange(3)",
     ],
 )

@@ -8,9 +8,10 @@ from .libraries import Libraries
 from .modules import Module
 from .project import Project
 from .values import UNKNOWN, Value
-from .zero_dim import RESULT, RESULT_IF_TENSOR, TENSOR, ZeroDimInference
+from .zero_dim import RESULT, RESULT_IF_TENSOR, TENSOR, TENSORS, UNSEEN, VECTOR, ZeroDimInference
 
 _CALLED_THROUGH_OBJECT = ("forward", "__call__")
+_SAMPLES = ("__getitem__", "__iter__")
 _CONTAINERS = {"builtins.dict", "builtins.list", "collections.OrderedDict", "collections.defaultdict"}
 
 
@@ -38,26 +39,37 @@ class PublicResults(ZeroDimInference):
         value, kept = super()._evaluate(module, node), self.results(module).get(node)
         if kept is None or value.isdisjoint(kept):
             return value
-        return value - kept | {TENSOR} | (UNKNOWN if RESULT_IF_TENSOR in value else set())
+        return value - kept - {UNSEEN} | {TENSOR} | (UNKNOWN if RESULT_IF_TENSOR in value else set())
 
     def _find_results(self, module: Module) -> Iterator[tuple[ast.expr, Value]]:
         project = self._project
         if project.versions.of(module).release != "2.4" or not project.belongs_to_paddle(module):
             return
-        with_paddle = {module.function_of(node) for node in project.names.paddle_names(module)}
         for function in module.source.nodes(ast.FunctionDef):
-            if self._is_public(module, function):
-                has_tensors = function.name == "forward" or function in with_paddle
+            if self._gives_samples(module, function):
+                # A loader stacks them.
+                exits: list[ast.Return | ast.Yield] = [*module.nodes_in(function, ast.Return)]
+                for node in exits + module.nodes_in(function, ast.Yield):
+                    yield from (
+                        (part, TENSORS - {TENSOR, VECTOR}) for part in self._parts(module, node.value)
+                    )
+            elif self._is_public(module, function):
+                has_tensors = function in project.once(functions_with_tensors, module)
                 kinds = frozenset([RESULT, RESULT_IF_TENSOR] if has_tensors else [RESULT])
                 for statement in module.nodes_in(function, ast.Return):
                     yield from ((part, kinds) for part in self._parts(module, statement.value))
 
+    def _gives_samples(self, module: Module, function: ast.FunctionDef) -> bool:
+        owner = self._call_graph.class_around(module, function) if function.name in _SAMPLES else None
+        bases = self._call_graph.outside_bases(owner) if owner else ()
+        return any(base and base.startswith("paddle.") and base.endswith("Dataset") for base in bases)
+
     def _is_public(self, module: Module, function: ast.FunctionDef) -> bool:
-        """In a package that scripts in sight use, that is what they reach only by a registry or the like."""
+        """Of what scripts in sight use, that is what they reach only by a registry or the like."""
         if _is_private(function):
             return False
-        if (is_library := self._libraries.is_only_library(module)) or not self._libraries.top_package(module):
-            return is_library
+        if self._libraries.is_only_library(module):
+            return True
         owner = module.source.parents[function]
         if function.name in _CALLED_THROUGH_OBJECT and isinstance(owner, ast.ClassDef):
             is_made_in_sight = any(owner.name in m.calls_by_name for m in self._names.modules.near(module))
@@ -74,7 +86,7 @@ class PublicResults(ZeroDimInference):
             yield from (keyword.value for keyword in node.keywords if keyword.arg)
         elif isinstance(node, ast.Name) and made and self._is_container(module, made):
             yield from self._parts(module, made)
-            yield from _items_put_in(module, node)
+            yield from items_put_in(module, node)
         elif node is not None and not isinstance(node, ast.Starred):
             yield node
             yield from self._parts_from_private(module, made or node)
@@ -97,11 +109,17 @@ class PublicResults(ZeroDimInference):
         return isinstance(node, ast.Dict | ast.List)
 
 
+def functions_with_tensors(project: Project, module: Module) -> set[ast.AST | None]:
+    """Those that name Paddle or are a layer's `forward`. None stands for the top level."""
+    forwards = (node for node in module.source.nodes(ast.FunctionDef) if node.name == "forward")
+    return {*forwards, *map(module.function_of, project.names.paddle_names(module))}
+
+
 def _is_private(function: ast.FunctionDef) -> bool:
     return function.name.startswith("_") and function.name != "__call__"
 
 
-def _items_put_in(module: Module, container: ast.Name) -> Iterator[ast.expr]:
+def items_put_in(module: Module, container: ast.Name) -> Iterator[ast.expr]:
     parents = module.source.parents
     for use in module.scopes.uses[module.scopes.reaching[container][0]]:
         match parents[parents[use]]:

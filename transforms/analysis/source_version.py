@@ -13,7 +13,7 @@ from ..signatures import FLUID, LATE, NEW, OLD, is_legacy
 from .call_graph import CallGraph
 from .modules import Module, Modules
 from .names import Names
-from .zero_dim import ELEMENT, RESULT, ZeroDimInference, first_of_array
+from .zero_dim import ELEMENT, RESULT, ZeroDimInference, first_of_array, iterator_steps
 
 # Each stands for the releases that behave like it: up to 1.6, 1.7 and 1.8, 2.0 to 2.4, and from 2.5 on.
 Release = Literal["1.6", "1.8", "2.4", "2.6"]
@@ -69,7 +69,8 @@ class SourceVersions:
         may_stay: Mapping[str, Callable[[ast.Call | None], bool]] = {},
     ) -> None:
         self._may_stay = may_stay
-        self.zero_dim = ZeroDimInference(names, call_graph)
+        self._zero_dim = ZeroDimInference(names, call_graph)
+        self._call_graph = call_graph
         self._names = names
         self._modules = names.modules
         self._stated = stated
@@ -165,7 +166,7 @@ class SourceVersions:
                     return SourceVersion("2.6", f"{module.path.name} uses {name}")
                 if older is None and _left_with_2_5(name) and not self.may_be_left_over(module, node, name):
                     older = SourceVersion("2.4", f"{module.path.name} uses {name}")
-        return older or next(filter(None, map(self._indexes_zero_dim, modules)), None)
+        return older or next(filter(None, map(self._fails_on_2_6, modules)), None)
 
     def may_be_left_over(self, module: Module, node: ast.expr, name: str) -> bool:
         """Whether it looks like what a run leaves of 1.x code: fit for a TODO, with no import of fluid."""
@@ -176,11 +177,13 @@ class SourceVersions:
             return may_stay(parent) if may_stay else bool(self._may_stay)
         return bool(may_stay and may_stay(None))
 
-    def _indexes_zero_dim(self, module: Module) -> SourceVersion | None:
-        """`loss.numpy()[0]` fails from 2.6 on."""
+    def _fails_on_2_6(self, module: Module) -> SourceVersion | None:
+        """`loss.numpy()[0]` does, and so does `iter(loader).next()`."""
+        if module.paddle_imports and any(iterator_steps(self._zero_dim, self._call_graph, module)):
+            return SourceVersion("2.4", f"{module.path.name} calls next() as a method")
         for call in module.calls_by_name.get("numpy", ()):
             if isinstance(call.func, ast.Attribute) and first_of_array(module, call.func.value):
-                if self.zero_dim.value(module, call.func.value) in ({RESULT}, {ELEMENT}):
+                if self._zero_dim.value(module, call.func.value) in ({RESULT}, {ELEMENT}):
                     return SourceVersion("2.4", f"{module.path.name} indexes a result that is now 0-D")
         return None
 

@@ -2,15 +2,16 @@
 
 import ast
 import re
+from collections.abc import Iterator
 
 from ..signatures import NEW, is_legacy
-from ..syntax.binder import literal, passed
+from ..syntax.binder import NOT_LITERAL, literal, passed
 from .call_graph import CallGraph
 from .inference import Inference
 from .modules import Module
 from .names import Names
 from .scopes import Binding
-from .values import ARRAY, NOTHING, UNKNOWN, Atom, Made, Value, elements, is_number, join, kind_of, one
+from .values import ARRAY, NOTHING, UNKNOWN, Atom, Made, Many, Value, elements, is_number, join, kind_of, one
 from .vocabulary import names_in
 
 # A reduction to one number, or a loss
@@ -24,9 +25,13 @@ MAYBE = Made("perhaps 0-D")
 # What a number picks from something out of sight: a list, an array, or a tensor with one axis or more
 ITEM = Made("item")
 VECTOR, TENSOR = Made("1-D tensor"), Made("tensor")
+# Beside TENSOR: it has the shape of something out of sight, which may be 0-D.
+UNSEEN = Made("tensor of a shape out of sight")
 ZERO_DIM = frozenset([RESULT, RESULT_IF_TENSOR, ELEMENT])
-TENSORS = frozenset([RESULT, ELEMENT, MAYBE, VECTOR, TENSOR])
+TENSORS = frozenset([RESULT, ELEMENT, MAYBE, VECTOR, TENSOR, UNSEEN])
+MAY_LACK_AXES = ZERO_DIM | {MAYBE, ITEM, UNSEEN} | UNKNOWN
 _LOSS_LAYER = Made("loss layer that reduces")
+LAYER = Made("layer")
 
 # Each with its parameters up to the axis
 _REDUCTIONS = {
@@ -41,15 +46,18 @@ _COUNTS = {"any", "all", "argmax", "argmin", "count_nonzero", "numel", "allclose
 _ALWAYS = {"dist", "accuracy", "dice_loss", "npair_loss", "numel", "allclose", "equal_all", "is_empty"}
 _OF_MATRICES = {"trace", "det", "cond", "matrix_rank", "tensordot", "multi_dot"}
 _OF_VECTORS = {"matmul", "mm", "inner", "cosine_similarity", "pairwise_distance"}
-_ELEMENTWISE = set(
+ELEMENTWISE = set(
     """abs exp expm1 log log2 log10 log1p sqrt rsqrt square sin cos tan tanh sigmoid relu softplus floor ceil
     round sign neg reciprocal clip scale cast astype detach clone cpu cuda assign zeros_like
-    ones_like""".split()
+    ones_like full_like acos asin atan sinh cosh erf lgamma trunc real imag conj angle logical_not""".split()
 )
-_BROADCASTING = {"add", "subtract", "multiply", "divide", "maximum", "minimum", "pow"}
+_BROADCASTING = {"add", "subtract", "multiply", "divide", "maximum", "minimum", "pow", "atan2", "mod"}
+# The parts have axes, or were 0-D in 2.4 too.
+_INTO_PARTS = {"split", "chunk", "unbind", "unstack", "meshgrid", "topk"}
 _MAKES_TENSORS = re.compile(
     r"paddle\.((nn\.functional|linalg|tensor(\.\w+)?|metric)\.)?[a-z]\w*|.*static\.accuracy"
 )
+_GIVES_OTHER = re.compile(r"paddle\.(load|batch|summary|flops|get_|set_|in_|is_(compiled|tensor|grad))")
 _LOSS_CLASS = re.compile(r"paddle\.nn\.(layer\.)?(loss\.)?\w+Loss")
 
 
@@ -58,6 +66,11 @@ class ZeroDimInference(Inference):
 
     def __init__(self, names: Names, call_graph: CallGraph) -> None:
         super().__init__(names, call_graph, _outside_result)
+
+    def _variable(self, module: Module, binding: Binding) -> Value:
+        # A tensor that is written to does not become a list.
+        bound = self._bound_value(module, binding)
+        return bound if bound <= TENSORS else super()._variable(module, binding)
 
     def _bound_value(self, module: Module, target: Binding) -> Value:
         parent = module.source.parents.get(target)
@@ -68,6 +81,10 @@ class ZeroDimInference(Inference):
                 return one(ELEMENT) | (
                     NOTHING if iterated == {VECTOR} else super()._bound_value(module, target)
                 )
+        if isinstance(parent, ast.Tuple | ast.List) and (whole := self._bound_value(module, parent)):
+            if whole == {TENSOR}:
+                # Several results of a layer, or the rows of a tensor
+                return frozenset([TENSOR]) if _is_result_of_call(module, parent) else one(MAYBE)
         return super()._bound_value(module, target)
 
     def _expression(self, module: Module, node: ast.expr) -> Value:
@@ -102,7 +119,9 @@ class ZeroDimInference(Inference):
             small = value & {*ZERO_DIM, MAYBE}
             found |= value & {VECTOR, TENSOR}
             # In `x / x.sum()`, x has elements to add up.
-            is_larger = (beside and beside <= {VECTOR, TENSOR}) or names_in(other) & _reduced_names(own)
+            is_larger = (beside and beside <= {VECTOR, TENSOR, UNSEEN}) or names_in(other) & _reduced_names(
+                own
+            )
             if small and is_larger and not beside & ZERO_DIM:
                 found.add(TENSOR)
             elif small and beside:
@@ -112,6 +131,8 @@ class ZeroDimInference(Inference):
         operands = [self._evaluate(module, side) for side in (left, right)]
         if not found:
             return join(operands)
+        if TENSOR in found and all(value & MAY_LACK_AXES or is_number(value) for value in operands):
+            found.add(UNSEEN)
         may_be_array = all(not value.isdisjoint(UNKNOWN | ARRAY) or is_number(value) for value in operands)
         return frozenset(found) | (UNKNOWN if may_be_array else NOTHING)
 
@@ -121,8 +142,8 @@ class ZeroDimInference(Inference):
             return one(VECTOR if owner == {VECTOR} and len(indices) == 1 else TENSOR)
         values = join(self._evaluate(module, index) for index in indices)
         if not all(kind_of(atom) is int or atom == ELEMENT for atom in values):
-            return one(TENSOR)
-        return frozenset(MAYBE if atom in (TENSOR, MAYBE) else ELEMENT for atom in owner)
+            return frozenset([TENSOR, UNSEEN]) if values & MAY_LACK_AXES else one(TENSOR)
+        return frozenset(MAYBE if atom in (TENSOR, MAYBE, UNSEEN) else ELEMENT for atom in owner)
 
     def _product(self, module: Module, operands: list[ast.expr]) -> Value:
         values = join(self._evaluate(module, operand) for operand in operands)
@@ -135,7 +156,7 @@ class ZeroDimInference(Inference):
             found = elements(self._evaluate(module, call.args[0]))
             return found if found & ZERO_DIM else None
         if name is not None:
-            is_paddle = _MAKES_TENSORS.fullmatch(name) and not is_legacy(name)
+            is_paddle = _MAKES_TENSORS.fullmatch(name) and not (is_legacy(name) or _GIVES_OTHER.match(name))
             return self._function(module, call, name) if is_paddle else None
         if isinstance(call.func, ast.Attribute) and not self._names.candidates(module, call.func):
             if (result := self._method(module, call, call.func)) is not None:
@@ -143,7 +164,7 @@ class ZeroDimInference(Inference):
         callees = self._evaluate(module, call.func)
         if _LOSS_LAYER in callees:
             return one(RESULT)
-        return one(TENSOR) if callees == {Made("layer")} else None
+        return one(TENSOR) if callees == {LAYER} else None
 
     def _function(self, module: Module, call: ast.Call, name: str) -> Value:
         word, signature = name.rpartition(".")[2], NEW.signature(name)
@@ -156,12 +177,17 @@ class ZeroDimInference(Inference):
         )
         operands = [first] if first else call.args[:1]
         if word in _BROADCASTING and len(call.args) == 2:
-            return self._broadcast(module, *call.args) & TENSORS or one(TENSOR)
+            found = self._broadcast(module, *call.args)
+            return found & TENSORS or _of_tensors(found)
+        if word == "where" and len(call.args) == 3:
+            return _of_tensors(self._broadcast(module, *call.args[1:]))
         if word in _OF_VECTORS:
             return self._product(module, call.args[:2]) & TENSORS or one(TENSOR)
         value = join(self._evaluate(module, operand) for operand in operands)
         if word == "to_tensor":
             is_flat = isinstance(first, ast.List) and is_number(elements(value))
+            if value & MAY_LACK_AXES or (value & ARRAY and not isinstance(first, ast.Call)):
+                return value & ZERO_DIM & TENSORS or frozenset([TENSOR, UNSEEN])
             return one(ELEMENT if is_number(value) else VECTOR if is_flat else TENSOR) if value else NOTHING
         if word == "add_n":
             return _of_tensors(elements(value))
@@ -184,17 +210,26 @@ class ZeroDimInference(Inference):
             return ARRAY if is_unseen and method.attr == "numpy" else None
         if method.attr in ("numpy", "item", "tolist"):
             return ARRAY
+        if method.attr in _OF_VECTORS and call.args:
+            return self._product(module, [method.value, call.args[0]])
+        if method.attr in _BROADCASTING and call.args:
+            return self._broadcast(module, method.value, call.args[0])
         return _applied(method.attr, call, 1, known) or one(TENSOR)
+
+
+def _is_result_of_call(module: Module, targets: ast.AST) -> bool:
+    statement = module.source.statement(targets)
+    return isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Call)
 
 
 def _outside_result(name: str, module: Module, call: ast.Call) -> Value:
     if _LOSS_CLASS.fullmatch(name):
-        return _loss(call, name, _LOSS_LAYER, Made("layer"))
+        return _loss(call, name, _LOSS_LAYER, LAYER)
     if name.startswith("paddle.nn.") and name.rpartition(".")[2] not in (
         "LayerList",
         "LayerDict",
     ):
-        return one(Made("layer"))
+        return one(LAYER)
     # The rules keep the shapes of fluid's results.
     return one(TENSOR) if ".fluid.layers." in name else UNKNOWN
 
@@ -213,16 +248,19 @@ def _loss(call: ast.Call, name: str, reduced: Made, whole: Made) -> Value:
 def _of_tensors(value: Value) -> Value:
     """What Paddle is given is a tensor, even where the source does not show it."""
     known: dict[Atom, Atom] = {RESULT_IF_TENSOR: RESULT, ITEM: MAYBE}
-    return frozenset(atom if atom in TENSORS else known.get(atom, TENSOR) for atom in value)
+    found = frozenset(atom if atom in TENSORS else known.get(atom, TENSOR) for atom in value)
+    return found | {UNSEEN} if value >= UNKNOWN else found
 
 
 def _applied(word: str, call: ast.Call, skipped: int, operand: Value) -> Value | None:
     """The result of a function, or with one parameter skipped, of the method of that name."""
     single = ELEMENT if word in _COUNTS else RESULT
-    if word in _ELEMENTWISE:
+    if word in ELEMENTWISE:
         return operand
     if word in _ALWAYS:
         return one(single)
+    if word in _INTO_PARTS:
+        return one(Many(one(TENSOR)))
     if word in _OF_MATRICES:
         return frozenset([single, TENSOR])
     if word in ("flatten", "reshape") and not call.keywords:
@@ -240,7 +278,9 @@ def _applied(word: str, call: ast.Call, skipped: int, operand: Value) -> Value |
     if axis is None or literal(axis) in (None, []):
         return one(single)
     if literal(axis) in (0, -1, [0], [-1]):
-        return frozenset(MAYBE if atom in (TENSOR, MAYBE) else single for atom in operand)
+        return frozenset(MAYBE if atom in (TENSOR, MAYBE, UNSEEN) else single for atom in operand)
+    if literal(axis) is NOT_LITERAL:
+        return frozenset([TENSOR, UNSEEN])
     return one(MAYBE if literal(axis) in ([0, 1], (0, 1)) else TENSOR)
 
 
@@ -269,3 +309,12 @@ def first_of_array(module: Module, node: ast.AST) -> bool:
         and literal(index.slice) in (0, -1)
         and not (isinstance(outer := parents[index], ast.Subscript) and outer.value is index)
     )
+
+
+def iterator_steps(inference: Inference, call_graph: CallGraph, module: Module) -> Iterator[ast.Call]:
+    """Each `iter(loader).next()`. A loader's iterator had that method until 2.4, and Python's have none."""
+    for call in module.calls_by_name.get("next", ()):
+        if isinstance(call.func, ast.Attribute) and not (call.args or call.keywords):
+            if not call_graph.methods_named(module, "next"):
+                if any(isinstance(atom, Many) for atom in inference.value(module, call.func.value)):
+                    yield call

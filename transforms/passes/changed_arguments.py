@@ -1,8 +1,12 @@
-"""Public functions that 2.6 still has, but with parameters in other places or with other defaults."""
+"""Public functions that 2.6 still has, but with other parameters, defaults or results."""
 
 import ast
+from functools import partial
 
-from ..analysis.values import kind_of
+from ..analysis.public_results import assigned_value
+from ..analysis.values import ARRAY, UNKNOWN, elements, is_number, join, kind_of
+from ..analysis.wide_floats import ARRAY_ITEM, WideFloats
+from ..analysis.zero_dim import TENSORS, iterator_steps
 from ..engine.rewrite import Rewrite
 from ..signatures import LATE
 from ..syntax.binder import (
@@ -15,15 +19,23 @@ from ..syntax.binder import (
     written_arguments,
 )
 from ..syntax.code import Code, literal_code
+from .zero_dim import shapes_of
 
 # 2.4.2 took these and did nothing with them.
 _NEVER_READ = {"data_format"}
 _ARANGE = ["start", "end", "step", "dtype"]
+_WITH_HELPER = {
+    "paddle.linalg.slogdet": "slogdet",
+    "paddle.io.TensorDataset": "TensorDataset",
+    "paddle.to_tensor": "to_tensor_in_default_type",
+    "paddle.static.nn.prelu": "prelu_in_any_mode",
+}
 
 
 def run(rewrite: Rewrite) -> None:
     if rewrite.project.versions.of(rewrite.module).release != "2.4":
         return
+    _methods(rewrite)
     for node, name in rewrite.project.names.paddle_names(rewrite.module).items():
         call = rewrite.source.parents[node]
         if not isinstance(call, ast.Call) or call.func is not node:
@@ -32,6 +44,73 @@ def run(rewrite: Rewrite) -> None:
             _keep_meaning(rewrite, call, *change)
         elif name == "paddle.arange" and _counts_in_floats(rewrite, call):
             _add_keywords(rewrite, call, {"dtype": "int64"})
+        elif name in ("paddle.argmax", "paddle.argmin"):
+            _flatten_if_kept(rewrite, call, ["x", "axis", "keepdim"])
+        elif name in _WITH_HELPER and not rewrite.editor.is_replaced(node) and _differs(rewrite, name, call):
+            rewrite.editor.replace(node, partial(_helper, rewrite, call, _WITH_HELPER[name]))
+
+
+def _helper(rewrite: Rewrite, site: ast.AST, name: str) -> Code:
+    return Code(rewrite.spell(site, f"fluid_compat.{name}"))
+
+
+def _differs(rewrite: Rewrite, name: str, call: ast.Call) -> bool:
+    project, module = rewrite.project, rewrite.module
+    if name == "paddle.to_tensor":
+        if len(call.args) != 1 or passed(call, ["data", "dtype"], "dtype"):
+            return False
+        data = assigned_value(module, call.args[0]) or call.args[0]
+        value = project.once(WideFloats).value(module, call.args[0])
+        # As in `1 - rate`, where the rates come from np.linspace
+        is_complement = (
+            isinstance(data, ast.BinOp) and isinstance(data.op, ast.Sub) and literal(data.left) == 1
+        )
+        return ARRAY_ITEM in value or (is_complement and not is_number(value))
+    if name.endswith("TensorDataset"):
+        fields = join(elements(shapes_of(rewrite).value(module, v)) for v in argument_values(call))
+        return fields != ARRAY
+    return not name.endswith("prelu") or not any(
+        map(project.modes.sets_own_mode, project.modules.near(module))
+    )
+
+
+def _methods(rewrite: Rewrite) -> None:
+    project, module = rewrite.project, rewrite.module
+    if not project.belongs_to_paddle(module):
+        return
+    inference = shapes_of(rewrite)
+    for call in iterator_steps(inference, project.call_graph, module):
+        assert isinstance(call.func, ast.Attribute)
+        if not rewrite.editor.is_replaced(call):
+            rewrite.editor.replace(call, partial(_next_of, rewrite, call.func.value))
+    for word in ("nanmedian", "argmax", "argmin"):
+        for call in module.calls_by_name.get(word, ()):
+            if not isinstance(call.func, ast.Attribute) or project.names.candidates(module, call.func):
+                continue
+            if inference.value(module, call.func.value).isdisjoint(TENSORS | UNKNOWN):
+                continue
+            if word != "nanmedian":
+                _flatten_if_kept(rewrite, call, ["axis", "keepdim"])
+            elif "torch" not in module.imported_packages and not passed(call, ["axis", "keepdim"], "keepdim"):
+                _add_keywords(rewrite, call, {"keepdim": True})
+
+
+def _next_of(rewrite: Rewrite, iterator: ast.expr) -> Code:
+    return Code(f"next({rewrite.editor.code(iterator).as_argument})")
+
+
+def _flatten_if_kept(rewrite: Rewrite, call: ast.Call, parameters: list[str]) -> None:
+    """Without an axis the result had shape [1], with `keepdim` too."""
+    axis, keepdim = (passed(call, parameters, name) for name in ("axis", "keepdim"))
+    is_flat = getattr(rewrite.source.parents[call], "attr", None) == "flatten"
+    if (
+        keepdim
+        and literal(keepdim) is not False
+        and not is_flat
+        and "dim" not in {k.arg for k in call.keywords}
+    ):
+        if axis is None or literal(axis) is None:
+            rewrite.wrap(call, "x.flatten()")
 
 
 def _counts_in_floats(rewrite: Rewrite, call: ast.Call) -> bool:

@@ -127,7 +127,7 @@ def _enclose_graph_code(rewrite: Rewrite, function: ast.FunctionDef) -> None:
             if statement not in inner and (stop is statement or not is_loaded):
                 for first in source.statements:
                     if _parent_statement(source, first) is statement and source.block(first)[0] is first:
-                        enclose(source.block(first))
+                        enclose([s for s in source.block(first) if isinstance(s, ast.stmt)])
             elif stop is statement or not source.starts_line(statement):
                 rewrite.todo(statement, _NO_BLOCK)
                 rewrite.namespace.helpers.add("static_mode")

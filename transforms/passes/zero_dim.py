@@ -1,15 +1,17 @@
 """Gives back the shape [1] of 2.0 to 2.4, at the places where code can tell it from shape []."""
 
 import ast
+import re
+import sys
 from collections.abc import Collection
 from functools import cached_property
 
 from ..analysis import zero_dim
-from ..analysis.public_results import PublicResults, assigned_value
-from ..analysis.values import ARRAY, UNKNOWN, Fields, Many, Value, elements
-from ..analysis.zero_dim import ELEMENT, ITEM, MAYBE, RESULT, TENSOR, TENSORS, VECTOR, ZERO_DIM
+from ..analysis.public_results import PublicResults, assigned_value, items_put_in
+from ..analysis.values import ARRAY, NOTHING, UNKNOWN, Fields, Many, Value, elements
+from ..analysis.zero_dim import ELEMENT, ITEM, MAYBE, RESULT, TENSOR, TENSORS, UNSEEN, VECTOR, ZERO_DIM
 from ..engine.rewrite import Rewrite
-from ..syntax.binder import NOT_LITERAL, literal, passed_in_sight
+from ..syntax.binder import NOT_LITERAL, argument_values, literal, passed_in_sight
 from ..syntax.code import Code
 from .library_mode import libraries_of
 
@@ -19,8 +21,26 @@ _JOINS |= {f"numpy.{name}" for name in ("array", "asarray", "stack", "concatenat
 _ADDS_AXIS = {"unsqueeze", "tile"}
 _NEEDS_AXIS = set("shape ndim dim transpose split topk unbind mm matmul".split())
 _LARGER = {TENSOR, VECTOR, *ARRAY}
-_TAKES_INDEX = {"paddle.gather", "paddle.index_select"}
+# The second parameter of each needs an axis.
+_TAKES_VECTOR = {
+    **dict.fromkeys(["gather", "gather_nd", "index_select", "scatter", "scatter_"], "index"),
+    **dict.fromkeys(["nn.functional.cross_entropy", "nn.functional.nll_loss"], "label"),
+    "take_along_axis": "indices",
+    "tile": "repeat_times",
+}
+# What they give has axes, whatever they are called on.
+_SHAPING = set("reshape unsqueeze flatten transpose tile expand squeeze split chunk unbind".split())
+# As an index, what they give is a mask, or is meant to have several elements.
+_NO_SINGLE_INDEX = re.compile(r"logical_\w+|is(nan|inf|finite)|\w*(equal|than)|randperm|arange|argsort")
+# These only show a value, or are Paddle's own.
+_KNOWN_TAKERS = re.compile(r"format|scale|minimize|write|log|debug|info|warn\w*|error|add_scalar|set_\w+")
+_KNOWN_PACKAGES = {"paddle", "numpy", "matplotlib", "visualdl", *sys.stdlib_module_names}
 _TAKES_NUMBER = {f"builtins.{name}" for name in ("float", "int", "bool", "print", "str")} | {"numpy.mean"}
+_DEEPEST = 6
+
+
+def shapes_of(rewrite: Rewrite) -> PublicResults:
+    return rewrite.project.once(PublicResults, rewrite.options.distributed_from)
 
 
 def run(rewrite: Rewrite) -> None:
@@ -34,7 +54,7 @@ class _ZeroDim:
         self.rewrite = rewrite
         self.module = rewrite.module
         self.parents = rewrite.source.parents
-        self.inference = rewrite.project.once(PublicResults, rewrite.options.distributed_from)
+        self.inference = shapes_of(rewrite)
         self.wrapped: set[ast.AST] = set()
 
     def _value(self, node: ast.expr) -> Value:
@@ -54,6 +74,7 @@ class _ZeroDim:
             self._subscript(subscript)
         for call in source.nodes(ast.Call):
             self._call(call)
+            self._arguments_out_of_sight(call)
         loops: list[ast.For | ast.comprehension] = [*source.nodes(ast.For), *source.nodes(ast.comprehension)]
         for loop in loops:
             self._keep_axis_if_single(loop.iter)
@@ -82,30 +103,137 @@ class _ZeroDim:
                 self._keep_axis(subscript.value, {RESULT, ELEMENT})
         elif isinstance(subscript.slice, ast.Slice):
             self._keep_axis_if_single(subscript.value)
-        elif isinstance(subscript.ctx, ast.Load) and self._is_one_index(subscript.slice):
-            # Such an index took its axis away, as a 0-D one does now.
-            self.rewrite.wrap(subscript.slice, "x.reshape([])")
-            self.rewrite.wrap(subscript, "fluid_compat.keep_one_dimension(x)")
+        elif isinstance(subscript.ctx, ast.Load) and self._may_have_single_index(subscript):
+            self.rewrite.wrap(subscript.value, "fluid_compat.OldIndexing(x)")
 
-    def _is_one_index(self, index: ast.expr) -> bool:
+    def _may_have_single_index(self, subscript: ast.Subscript) -> bool:
+        """An index tensor of shape [1] took its axis away, as only a 0-D one does now."""
+        indices = subscript.slice.elts if isinstance(subscript.slice, ast.Tuple) else [subscript.slice]
+        indices = [index for index in indices if not isinstance(index, ast.Slice)]
+        indices = [index for index in indices if not self._is_no_single_index(index)]
+        owner = self._value(subscript.value) if indices else NOTHING
+        if owner.isdisjoint(TENSORS | UNKNOWN):
+            return False
+        kinds = {TENSOR, VECTOR, *(ARRAY | UNKNOWN if owner <= TENSORS else ())}
+        return any(self._value(index) & kinds for index in indices)
+
+    def _is_no_single_index(self, index: ast.expr) -> bool:
         match assigned_value(self.module, index) or index:
-            case ast.Call(args=[ast.List(elts=[_]), *_]) as call if self._callee(call) == "paddle.to_tensor":
-                return self._value(call) == {VECTOR}
+            case ast.Compare() | ast.UnaryOp(op=ast.Invert()) | ast.BinOp(op=ast.BitAnd() | ast.BitOr()):
+                return True
+            case (
+                ast.Constant()
+                | ast.UnaryOp(operand=ast.Constant())
+                | ast.Call(func=ast.Name(id="len" | "int"))
+            ):
+                return True
+            case ast.BinOp(left=left, right=right):
+                # Sums of what is out of sight are positions.
+                return self._value(left).union(self._value(right)).isdisjoint(TENSORS)
+            case ast.Call(func=ast.Attribute(attr="to_tensor"), args=[ast.List(elts=items), *_]):
+                return len(items) > 1
+            case ast.Call(func=ast.Attribute(attr=word), args=arguments):
+                return bool(_NO_SINGLE_INDEX.fullmatch(word)) or "bool" in map(literal, arguments)
         return False
+
+    def _arguments_out_of_sight(self, call: ast.Call) -> None:
+        """A callback, or another library, may do anything with a result."""
+        project, func = self.rewrite.project, call.func
+        callee = self._callee(call)
+        if callee.partition(".")[0] in _KNOWN_PACKAGES or project.call_graph.targets(self.module, func):
+            return
+        results = [
+            value
+            for value in argument_values(call)
+            if isinstance(value, ast.Name | ast.Call) and self._value(value) == {RESULT}
+        ]
+        if callee or not results:
+            is_unseen = True
+        elif isinstance(func, ast.Attribute) and getattr(func.value, "id", None) != "self":
+            is_unseen = self._value(func.value) == UNKNOWN and not _KNOWN_TAKERS.fullmatch(func.attr)
+        else:
+            is_unseen = self._value(func) == UNKNOWN
+        for result in results if is_unseen else ():
+            self._keep_axis(result, {RESULT})
 
     def _call(self, call: ast.Call) -> None:
         callee, first = self._callee(call), passed_in_sight(call, "x")
-        if callee in _TAKES_INDEX and (index := passed_in_sight(call, "x index")):
-            self._keep_axis(index, ZERO_DIM, is_tensor=True)
-        elif callee == "paddle.dot" and getattr(self.parents[call], "attr", None) != "unsqueeze":
-            if not self._is_used_as_number(call):
+        word = callee.removeprefix("paddle.") if callee else getattr(call.func, "attr", "")
+        if word in _TAKES_VECTOR and (
+            index := passed_in_sight(call, "x " * bool(callee) + _TAKES_VECTOR[word])
+        ):
+            # Only `gather` takes a 0-D index without complaint.
+            kinds = {*ZERO_DIM, MAYBE, ITEM} if callee == "paddle.gather" else {RESULT, ELEMENT}
+            self._keep_axis(index, kinds, is_tensor=word != "tile")
+        if first and (callee.endswith("functional.one_hot") or self._is_layer(call, callee)):
+            self._keep_axis(first, {RESULT, ELEMENT})
+        elif callee == "paddle.dot" or (word == "dot" and self._is_tensor_method(call)):
+            if getattr(self.parents[call], "attr", None) != "unsqueeze" and not self._is_used_as_number(call):
                 self.rewrite.wrap(call, "x.unsqueeze(-1)")
+        elif first and callee == "paddle.stack" and self._stacks_unseen(call, first):
+            self.rewrite.rename(call.func, "fluid_compat.stack_with_axes")
         elif first and callee in _JOINS:
             self._items(call, first)
         elif first and callee == "builtins.len":
             self._keep_axis_if_single(first)
         elif first:
             self._shape_operation(callee.removeprefix("paddle."), first)
+
+    def _is_layer(self, call: ast.Call, callee: str) -> bool:
+        return not callee and self._value(call.func) == {zero_dim.LAYER}
+
+    def _is_tensor_method(self, call: ast.Call) -> bool:
+        return isinstance(call.func, ast.Attribute) and NOTHING < self._value(call.func.value) <= TENSORS
+
+    def _stacks_unseen(self, call: ast.Call, joined: ast.expr) -> bool:
+        """Whether an item may be 0-D, though nothing in sight makes it so."""
+        axis = passed_in_sight(call, "x axis")
+        if axis and literal(axis) not in (0, 1, -1, -2, NOT_LITERAL):
+            return False
+        items = self._written_items(joined)
+        if items is None:
+            value = elements(self._value(joined) - TENSORS)
+            return bool(value & {UNSEEN, *UNKNOWN}) and value.isdisjoint({*ZERO_DIM, MAYBE, ITEM})
+        return any(self._is_unseen(item) and not self._shows_axes(item) for item in items)
+
+    def _is_unseen(self, item: ast.expr) -> bool:
+        value = self._value(item)
+        return bool(value & {UNSEEN, *UNKNOWN}) and ITEM not in value
+
+    def _written_items(self, joined: ast.expr) -> list[ast.expr] | None:
+        """The items of a list that is written out, or made and filled in this function."""
+        made = assigned_value(self.module, joined) or joined
+        if not isinstance(made, ast.List | ast.Tuple | ast.ListComp):
+            return None
+        items = [made.elt] if isinstance(made, ast.ListComp) else made.elts
+        if isinstance(joined, ast.Name):
+            uses = self.module.scopes.uses[self.module.scopes.reaching[joined][0]]
+            if any(getattr(self.parents[use], "attr", "append") != "append" for use in uses):
+                return None
+            items = [*items, *items_put_in(self.module, joined)]
+        return items or None
+
+    def _shows_axes(self, node: ast.expr, depth: int = 0) -> bool:
+        """Whether the way that it is made or used shows that it is not 0-D."""
+        match node:
+            case ast.BinOp(left=left, right=right):
+                return self._shows_axes(left, depth) or self._shows_axes(right, depth)
+            case ast.Subscript(slice=index):
+                return any(isinstance(part, ast.Slice) for part in getattr(index, "elts", [index]))
+            case ast.Call(func=ast.Attribute(attr=word, value=owner)):
+                if word in zero_dim.ELEMENTWISE:
+                    operands = node.args[:1] if self._callee(node) else [owner]
+                    return any(self._shows_axes(operand, depth) for operand in operands)
+                if word in _SHAPING:
+                    return True
+            case ast.Name() if depth < _DEEPEST:
+                bindings = self.module.scopes.reaching.get(node, ())
+                uses = (self.parents[use] for b in bindings for use in self.module.scopes.uses.get(b, ()))
+                if any(isinstance(use, ast.Subscript) and self._shows_axes(use) for use in uses):
+                    return True
+                if (made := assigned_value(self.module, node)) and self._shows_axes(made, depth + 1):
+                    return True
+        return NOTHING < self._value(node) <= {TENSOR, VECTOR}
 
     def _items(self, call: ast.Call, joined: ast.expr) -> None:
         # The others also take arrays and numbers.

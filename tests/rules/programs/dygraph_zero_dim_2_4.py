@@ -104,3 +104,125 @@ def case_changed_defaults_and_places():
     x = floats(2, 3)
     layer = nn.CrossEntropyLoss(None, -100, "none", False, -1, True, "a_name")
     return paddle.nanmedian(x, 1), layer(x, ints(2, high=3))
+
+
+def case_a_stack_of_what_is_out_of_sight():
+    x = floats(2, 3)
+    first, second = hidden([x.max(), x.min()])
+    rows = [paddle.exp(hidden(term)) * 2 for term in (first, second)]
+    return (
+        paddle.stack(hidden([x.max(), x.min()])),
+        paddle.stack([first, second], axis=-1),
+        paddle.stack(rows),
+        paddle.stack(hidden([x[0], x[1]])),
+        paddle.stack(paddle.unbind(x[0])),
+    )
+
+
+def case_a_result_that_is_handed_out_of_sight():
+    return hidden(len)(paddle.mean(floats(2, 3)))
+
+
+def _chosen(scores):
+    return paddle.topk(scores, 1)[1]
+
+
+def case_an_index_of_one_element_from_elsewhere():
+    x = paddle.tanh(floats(3, 4))
+    row, unseen, several = _chosen(x[:, 0]), hidden(paddle.to_tensor([1])), hidden(paddle.to_tensor([1, 0]))
+    return x[row], x[:, row], x[row, unseen], x[unseen], x[several], x[np.array([2])], hidden(x)[row], x[-row]
+
+
+def case_an_element_as_an_id():
+    labels = paddle.flatten(ints(3, high=3))
+    table = nn.Embedding(3, 2, weight_attr=nn.initializer.Constant(0.5))
+    return F.one_hot(labels[0], 3), table(labels[1]), paddle.gather(floats(3, 2), hidden(labels)[0])
+
+
+def case_results_with_other_axes():
+    x = paddle.tanh(floats(3, 3))
+    return (
+        [paddle.linalg.slogdet(x), paddle.linalg.slogdet(paddle.stack([x, x * 2]))],
+        [paddle.argmax(x, keepdim=True), x.argmin(keepdim=True), x.argmax(1, True)],
+        [x.nanmedian(), hidden(x).nanmedian(1), x.dot(x), x[0].dot(x[1])],
+    )
+
+
+class _Samples(paddle.io.Dataset):
+    def __len__(self):
+        return 2
+
+    def __getitem__(self, index):
+        return paddle.to_tensor(hidden([3, 4])[index]), paddle.arange(2)[index]
+
+
+def case_batches_of_single_numbers():
+    pairs = paddle.io.TensorDataset([floats(2, 3).detach(), ints(2)])
+    batches = iter(paddle.io.DataLoader(pairs, batch_size=2))
+    return batches.next(), iter(paddle.io.DataLoader(_Samples(), batch_size=2)).next()
+
+
+def case_prelu_without_a_graph():
+    x = floats(2, 3, 2, 2)
+    return [paddle.static.nn.prelu(x, mode) for mode in ("all", "channel", "element")]
+
+
+def _table():
+    return paddle.to_tensor(np.ones([4, 3]) / 3)
+
+
+def case_float64_on_the_right():
+    x = paddle.tanh(floats(2, 3))
+    total = x + _table()[:2] * 2
+    total -= paddle.to_tensor(np.linspace(0, 1, 3))
+    either = _table() if hidden(True) else hidden(x)
+    return total, hidden(x) * either[0, :], x - np.ones(3), _table()[:2] + x
+
+
+def case_a_negative_quotient():
+    steps = paddle.arange(7) - 4
+    return steps // 2, paddle.floor_divide(steps, paddle.to_tensor([3])), paddle.arange(7) // 2
+
+
+def _clear(part):
+    part[0] = 0.0
+
+
+def _flipped(boxes):
+    left = boxes[:, 0]
+    boxes[:, 0] = paddle.abs(boxes[:, 1])
+    boxes[:, 1] = left
+    return boxes
+
+
+def case_slices_were_copies():
+    x, y, z = (paddle.arange(6, dtype="float32").reshape([2, 3]) for _ in range(3))
+    x[0], x[1] = x[1], x[0]
+    row, turned, seen = y[0], y.T, []
+    row[1] = 9.0
+    turned.scale_(2.0)
+    _clear(y[1])
+    y[1][2] = 7.0
+    for step in range(2):
+        z[0, 0] = float(step)
+        seen.append(z[0])
+    return x, y, row, seen, _flipped(hidden(z + 1))
+
+
+def _kept_share(x, rate):
+    return x.divide(paddle.to_tensor(1 - rate))
+
+
+def case_scalars_of_numpy():
+    rates, labels = np.linspace(0, 0.5, 3), np.arange(3, dtype="int32")
+    scaled = _kept_share(floats(2, 3), hidden(rates)[1])
+    return scaled, paddle.stack([paddle.to_tensor(rates[1])]), paddle.stack([paddle.to_tensor(labels[2])])
+
+
+def case_arguments_that_need_an_axis():
+    x, best = paddle.tanh(floats(3, 2)), paddle.argmax(floats(2))
+    return (
+        paddle.scatter(x, best, x[:1] * 2),
+        paddle.tile(x[0], paddle.shape(x)[0]),
+        F.cross_entropy(x[:1], best),
+    )

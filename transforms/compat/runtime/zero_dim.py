@@ -1,12 +1,87 @@
-"""Fetched results in the shapes that they had until Paddle 2.4."""
+"""Results in the shapes and types that they had until Paddle 2.4."""
 
 from __future__ import annotations
 
+import operator
 from typing import Any
 
 import numpy as np
+import paddle
+import paddle.nn.functional as F
+
+from .basics import Tensor, is_integer, is_tensor, keep_one_dimension
 
 
 def with_one_dimension(results: list[Any]) -> list[Any]:
     """What Executor.run fetched, with shape [1] for each array that now has shape []."""
     return [np.atleast_1d(result) if isinstance(result, np.ndarray) else result for result in results]
+
+
+def stack_with_axes(x: Any, axis: int = 0, name: str | None = None) -> Tensor:
+    """paddle.stack, for which a 0-D tensor has the shape [1] that it had until 2.4."""
+    items = [keep_one_dimension(item) for item in x] if isinstance(x, (list, tuple)) else x
+    return paddle.stack(items, axis, name)
+
+
+class OldIndexing:
+    """`OldIndexing(x)[i]` is `x[i]` as until 2.4, when an index of shape [1] took its axis away."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __getitem__(self, index: Any) -> Any:
+        if not is_tensor(self.value):
+            return self.value[index]
+        parts = index if isinstance(index, tuple) else (index,)
+        return keep_one_dimension(self.value[tuple([_as_position(part) for part in parts])])
+
+
+def _as_position(index: Any) -> Any:
+    if isinstance(index, np.ndarray) and index.dtype.kind in "iu" and index.shape == (1,):
+        return int(index[0])
+    if is_integer(index) and list(index.shape) == [1]:
+        return index.item() if paddle.in_dynamic_mode() else index.reshape([])
+    return index
+
+
+class TensorDataset(paddle.io.TensorDataset):
+    """As until 2.4, an element of a vector has shape [1], and so a batch of them has shape [N, 1]."""
+
+    def __getitem__(self, index: Any) -> tuple[Any, ...]:
+        return tuple(keep_one_dimension(field) for field in super().__getitem__(index))
+
+
+def in_left_type(x: Any, symbol: str, y: Any) -> Any:
+    """`+`, `-` or `*` as until 2.4: a float32 tensor on the left stays float32 beside float64."""
+    if is_tensor(x) and x.dtype in (paddle.float16, paddle.float32):
+        if is_tensor(y) and y.dtype == paddle.float64:
+            y = y.astype(x.dtype)
+        elif isinstance(y, np.ndarray) and y.dtype == "float64":
+            y = y.astype("float32" if x.dtype == paddle.float32 else "float16")
+    return {"+": operator.add, "-": operator.sub, "*": operator.mul}[symbol](x, y)
+
+
+def to_tensor_in_default_type(data: Any, **options: Any) -> Tensor:
+    """paddle.to_tensor. Until 2.4, a NumPy scalar counted as a Python number, whatever its own type."""
+    return paddle.to_tensor(data.item() if isinstance(data, np.number) else data, **options)
+
+
+def slogdet(x: Tensor, name: str | None = None) -> Tensor:
+    """As until 2.4, the sign and the logarithm have shape [1] for a single matrix."""
+    result = paddle.linalg.slogdet(x, name)
+    return result.unsqueeze(-1) if len(x.shape) == 2 else result
+
+
+def prelu_in_any_mode(
+    x: Tensor, mode: str, param_attr: Any = None, data_format: str = "NCHW", name: str | None = None
+) -> Tensor:
+    """paddle.static.nn.prelu. Until 2.4 it also ran in dygraph, where each call makes new slopes."""
+    if not paddle.in_dynamic_mode():
+        return paddle.static.nn.prelu(x, mode, param_attr, data_format, name)
+    shape = [1, *x.shape[1:]] if mode == "element" else [1] * len(x.shape)
+    if mode == "channel":
+        axis = 1 if data_format[1] == "C" else -1
+        shape[axis] = x.shape[axis]
+    initializer = paddle.nn.initializer.Constant(0.25)
+    slopes = paddle.create_parameter(shape, x.dtype, attr=param_attr, default_initializer=initializer)
+    return F.relu(x) - slopes * F.relu(-x)

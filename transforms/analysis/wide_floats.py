@@ -1,0 +1,106 @@
+"""Which tensors and arrays of 2.x code are visibly float64, followed through a project."""
+
+import ast
+
+from ..syntax.binder import argument_values
+from .inference import Inference
+from .modules import Module
+from .project import Project
+from .scopes import Binding
+from .values import ARRAY, NOTHING, UNKNOWN, Fields, Made, Many, Value, elements, join, kind_of, one
+
+WIDE_TENSOR, WIDE_ARRAY = Made("float64 tensor"), Made("float64 array")
+WIDE = frozenset([WIDE_TENSOR, WIDE_ARRAY])
+_ARRAYS = ARRAY | {WIDE_ARRAY}
+# It may be one of NumPy's scalars.
+ARRAY_ITEM = Made("item of an array")
+_REDUCES = {"sum", "mean", "std", "var", "max", "min", "prod", "median", "float64", "int32"}
+_MAKES_FLOATS = set("zeros ones empty eye identity linspace logspace hanning hamming loadtxt".split())
+_MAKES_FLOATS |= {f"random.{name}" for name in "rand randn random uniform normal".split()}
+_NO_FLOATS = set("shape item tolist argmax argmin argsort nonzero numel any all isnan unique".split())
+
+
+class WideFloats(Inference):
+    def __init__(self, project: Project) -> None:
+        super().__init__(project.names, project.call_graph, lambda name, module, call: UNKNOWN)
+
+    def _bound_value(self, module: Module, target: Binding) -> Value:
+        parent = module.source.parents.get(target)
+        if isinstance(parent, ast.AugAssign):
+            return self._evaluate(module, parent.target)
+        if isinstance(parent, ast.For | ast.comprehension):
+            if arrays := self._evaluate(module, parent.iter) & _ARRAYS:
+                return arrays | {ARRAY_ITEM}
+        return super()._bound_value(module, target)
+
+    def _expression(self, module: Module, node: ast.expr) -> Value:
+        value = self._typed(module, node)
+        match node:
+            case ast.Subscript(slice=index) if value & _ARRAYS:
+                is_item = not any(isinstance(part, ast.Slice) for part in getattr(index, "elts", [index]))
+            case ast.Call(func=ast.Attribute(attr=word)) if value & _ARRAYS:
+                is_item = word in _REDUCES and len(node.args) < 2 and not node.keywords
+            case _:
+                return value
+        return value | {ARRAY_ITEM} if is_item else value
+
+    def _typed(self, module: Module, node: ast.expr) -> Value:
+        match node:
+            case ast.BinOp():
+                left, right = self._evaluate(module, node.left), self._evaluate(module, node.right)
+                if not (left and right):
+                    return NOTHING
+                if left & WIDE or (right & WIDE and all(a in ARRAY or kind_of(a) for a in left)):
+                    return left if left & WIDE else right
+                if left == ARRAY and isinstance(node.op, ast.Div) and _is_of_integers(node.left):
+                    return one(WIDE_ARRAY)
+                return UNKNOWN if right & WIDE else super()._expression(module, node)
+            case (
+                ast.Subscript(value=owner) | ast.UnaryOp(operand=owner) | ast.Attribute(value=owner, attr="T")
+            ):
+                if (found := self._evaluate(module, owner)) & WIDE:
+                    return found
+            case ast.Call() if (result := self._typed_call(module, node)) is not None:
+                return result
+        return super()._expression(module, node)
+
+    def _typed_call(self, module: Module, call: ast.Call) -> Value | None:
+        """A function or method keeps the type of its first operand, unless it is given another."""
+        package, _, name = (self._names.external(module, call.func) or "").partition(".")
+        if package in ("numpy", "paddle"):
+            operands, other = call.args[:1], ARRAY if package == "numpy" else UNKNOWN
+        elif isinstance(call.func, ast.Attribute) and not package:
+            if self._call_graph.targets(module, call.func):
+                return None
+            operands, other, name = [call.func.value], UNKNOWN, call.func.attr
+        else:
+            return None
+        given = join(self._evaluate(module, operand) for operand in operands)
+        if package:
+            given |= elements(frozenset(atom for atom in given if isinstance(atom, Fields | Many)))
+        is_array = package == "numpy" or name == "numpy" or (not package and given & _ARRAYS)
+        wide = one(WIDE_ARRAY if is_array else WIDE_TENSOR)
+        if any(_type_word(value) in ("float64", "double") for value in argument_values(call)):
+            return wide
+        is_typed = name in ("astype", "cast") or any(k.arg == "dtype" for k in call.keywords)
+        is_typed |= any(
+            _type_word(v).startswith(("float", "int", "uint", "bool", "dtype")) for v in call.args[1:]
+        )
+        if is_typed or name in _NO_FLOATS or name.startswith(("float", "int", "uint")):
+            return other if package or given & WIDE else None
+        if package == "numpy" and (
+            name in _MAKES_FLOATS or ("array" in name and float in map(kind_of, given))
+        ):
+            return wide
+        if given & WIDE and not (name == "to_tensor" and ARRAY_ITEM in given):
+            return wide
+        return (other if given or not operands else NOTHING) if package else None
+
+
+def _type_word(node: ast.AST) -> str:
+    word = getattr(node, "attr", None) or getattr(node, "value", None)
+    return word if isinstance(word, str) else ""
+
+
+def _is_of_integers(node: ast.expr) -> bool:
+    return isinstance(node, ast.Call) and _type_word(node.func) == "arange" and not node.keywords

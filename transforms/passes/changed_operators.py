@@ -1,0 +1,112 @@
+"""Python's operators on tensors, where 2.6 computes something else than 2.0 to 2.4 did."""
+
+import ast
+from functools import partial
+
+from ..analysis.public_results import assigned_value, functions_with_tensors
+from ..analysis.values import ARRAY, NOTHING, UNKNOWN, Value, one
+from ..analysis.wide_floats import WIDE, WIDE_TENSOR, WideFloats
+from ..analysis.zero_dim import ELEMENT, RESULT, TENSOR, TENSORS, VECTOR
+from ..engine.rewrite import Rewrite
+from ..syntax.code import Code
+from .operators import arithmetic_in, replace_with_helper
+from .zero_dim import shapes_of
+
+_PROMOTING: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*"}
+_COUNTING = set("shape numel argmax argmin argsort arange topk nonzero randperm len".split())
+_KEEP_SIGN = set("astype cast reshape flatten squeeze unsqueeze".split())
+_DEEPEST = 8
+_POWER_NOTE = (
+    "on a CPU, 2.4 swapped base and exponent where the base had fewer axes. 2.6 gives the true power."
+)
+
+
+def run(rewrite: Rewrite) -> None:
+    project, module = rewrite.project, rewrite.module
+    if project.versions.of(module).release != "2.4" or not project.belongs_to_paddle(module):
+        return
+    value = partial(shapes_of(rewrite).value, module)
+    for node, left, right in arithmetic_in(rewrite.source):
+        if rewrite.editor.is_replaced(node):
+            continue
+        if isinstance(node.op, ast.FloorDiv):
+            if value(left) & TENSORS and not _counts(rewrite, left):
+                replace_with_helper(rewrite, node, left, right, "floor_divide")
+        elif isinstance(node.op, ast.Pow):
+            _note_power(rewrite, left, right)
+        elif type(node.op) in _PROMOTING and _is_promoted(rewrite, left, right):
+            quote = rewrite.source.quote_at(node)
+            replace_with_helper(
+                rewrite, node, left, right, "in_left_type", quote + _PROMOTING[type(node.op)] + quote
+            )
+    for callee, name in project.names.paddle_names(module).items():
+        match rewrite.source.parents[callee]:
+            case ast.Call(args=[left, right], keywords=[]) as call if call.func is callee:
+                if name == "paddle.pow":
+                    _note_power(rewrite, left, right)
+                elif name == "paddle.floor_divide" and not _counts(rewrite, left):
+                    rewrite.editor.replace(
+                        callee,
+                        partial(lambda site: Code(rewrite.spell(site, "fluid_compat.floor_divide")), call),
+                    )
+
+
+def _is_promoted(rewrite: Rewrite, left: ast.expr, right: ast.expr) -> bool:
+    """2.4 cast the right operand to the type of the left, and 2.6 takes the wider one."""
+    project, module = rewrite.project, rewrite.module
+    if isinstance(left, ast.Constant) or isinstance(right, ast.Constant):
+        return False
+    if module.function_of(left) not in project.once(functions_with_tensors, module):
+        return False
+    shapes = shapes_of(rewrite)
+    value, other = shapes.value(module, left), shapes.value(module, right)
+    # Beside an array, what is out of sight is taken for an array too.
+    if NOTHING < value <= TENSORS and other & (TENSORS | ARRAY):
+        kinds: Value = WIDE
+    elif value & (TENSORS | UNKNOWN) and other & (TENSORS | UNKNOWN):
+        kinds = one(WIDE_TENSOR)
+    else:
+        return False
+    types = project.once(WideFloats)
+    return bool(types.value(module, right) & kinds) and types.value(module, left).isdisjoint(WIDE | ARRAY)
+
+
+def _counts(rewrite: Rewrite, node: ast.expr, depth: int = 0) -> bool:
+    """Whether it visibly holds sizes or indices. 2.4 rounded a negative quotient towards zero."""
+    module = rewrite.module
+    match node:
+        case ast.Constant():
+            return True
+        case ast.BinOp(op=ast.Mod()):
+            return True
+        case ast.BinOp(left=left, right=right) if not isinstance(node.op, ast.Sub):
+            sides = [side for side in (left, right) if _may_be_tensor(rewrite, side)]
+            return all(_counts(rewrite, side, depth) for side in sides)
+        case ast.Subscript(value=owner):
+            return _counts(rewrite, owner, depth)
+        case ast.Call(func=ast.Attribute(attr=word, value=owner)) if word in _KEEP_SIGN:
+            is_function = rewrite.project.names.external(module, node.func) and node.args
+            return _counts(rewrite, node.args[0] if is_function else owner, depth)
+        case ast.Call(func=ast.Attribute(attr=word) | ast.Name(id=word)) | ast.Attribute(attr=word):
+            return word in _COUNTING
+        case ast.Name() if depth < _DEEPEST:
+            statements = map(rewrite.source.statement, module.scopes.reaching.get(node, ()))
+            made = (
+                [assigned_value(module, node)]
+                if assigned_value(module, node)
+                else [
+                    statement.value if isinstance(statement, ast.Assign) else None for statement in statements
+                ]
+            )
+            return bool(made) and all(value and _counts(rewrite, value, depth + 1) for value in made)
+    return False
+
+
+def _may_be_tensor(rewrite: Rewrite, node: ast.expr) -> bool:
+    return bool(shapes_of(rewrite).value(rewrite.module, node) & TENSORS)
+
+
+def _note_power(rewrite: Rewrite, base: ast.expr, exponent: ast.expr) -> None:
+    value = partial(shapes_of(rewrite).value, rewrite.module)
+    if NOTHING < value(base) <= {RESULT, ELEMENT, VECTOR} and TENSOR in value(exponent):
+        rewrite.note(base, _POWER_NOTE)

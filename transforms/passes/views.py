@@ -1,0 +1,175 @@
+"""Slices and transposes were copies until 2.4, and are views now. They are copied where a write shows it."""
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from ..analysis.call_graph import passed_for
+from ..analysis.modules import Module
+from ..analysis.project import Project
+from ..analysis.public_results import assigned_value, functions_with_tensors
+from ..analysis.scopes import Function
+from ..analysis.values import ARRAY, UNKNOWN, Fields
+from ..analysis.zero_dim import TENSORS
+from ..engine.rewrite import Rewrite
+from ..syntax.binder import literal
+from ..syntax.source import children
+from .zero_dim import shapes_of
+
+_MAKE_VIEWS = {"transpose", "t", "slice", "strided_slice", "diagonal", "moveaxis"}
+_WRITE = {"set_value", "copy_"}
+_ONLY_RESHAPE = {"reshape_", "squeeze_", "unsqueeze_", "flatten_"}
+_UPDATE = {"step", "minimize"}
+_PARAMETERS = (".weight", ".bias")
+_FOR_EVER = float("inf")
+_LOST_WRITE = (
+    "2.4 wrote to a copy here, which had no effect, and so does this. `x[i, j] = ...` would change x."
+)
+
+
+def run(rewrite: Rewrite) -> None:
+    project, module = rewrite.project, rewrite.module
+    if project.versions.of(module).release == "2.4" and project.belongs_to_paddle(module):
+        for function in [None, *rewrite.source.nodes(ast.FunctionDef)]:
+            _Views(rewrite, function).apply()
+
+
+def _written_in(module: Module, function: Function | None) -> Iterator[tuple[ast.expr, ast.expr]]:
+    """Each write in place, with what it writes to."""
+    for node in module.nodes_in(function, ast.Subscript):
+        if isinstance(node.ctx, ast.Store) and not isinstance(literal(node.slice), str):
+            yield node, node.value
+    for call in module.nodes_in(function, ast.Call):
+        if isinstance(call.func, ast.Attribute) and (word := call.func.attr) not in _ONLY_RESHAPE:
+            if word in _WRITE or (word.endswith("_") and not word.startswith("_")):
+                yield call, call.func.value
+
+
+class _Views:
+    def __init__(self, rewrite: Rewrite, function: Function | None) -> None:
+        self.rewrite, self.function = rewrite, function
+        self.module, self.source = rewrite.module, rewrite.source
+        self.value = partial(shapes_of(rewrite).value, rewrite.module)
+        self.calls = self.module.nodes_in(function, ast.Call)
+        self.writes = [*_written_in(self.module, function), *self._written_by_callees()]
+        self.updates = [call for call in self.calls if getattr(call.func, "attr", None) in _UPDATE]
+
+    def _written_by_callees(self) -> Iterator[tuple[ast.expr, ast.expr]]:
+        project = self.rewrite.project
+        writers = project.once(_writers, project.modules.family[self.module])
+        for call in self.calls:
+            if getattr(call.func, "attr", getattr(call.func, "id", None)) in writers:
+                for callee in project.call_graph.targets(self.module, call.func):
+                    for parameter in writers.get(getattr(callee.node, "name", ""), ()):
+                        if callee.module.source.parents.get(parameter) is getattr(callee.node, "args", 0):
+                            if argument := passed_for(callee.module, parameter, call):
+                                yield call, argument
+
+    def apply(self) -> None:
+        if not (self.writes or self.updates):
+            return
+        module, function = self.module, self.function
+        nodes = [*module.nodes_in(function, ast.Subscript), *module.nodes_in(function, ast.Attribute)]
+        for view in [*nodes, *self.calls]:
+            if (base := self._base(view)) and self._shows(view, base) and self._may_be_tensor(base):
+                is_tensor = self.value(base) <= TENSORS
+                self.rewrite.wrap(view, "x.clone()" if is_tensor else "fluid_compat.unshared(x)")
+                if is_tensor and isinstance(getattr(self.source.parents[view], "ctx", None), ast.Store):
+                    self.rewrite.note(view, _LOST_WRITE)
+
+    def _base(self, node: ast.AST) -> ast.expr | None:
+        """What the expression is a view of."""
+        match node:
+            case ast.Subscript(ctx=ast.Load(), slice=index) if not isinstance(literal(index), str):
+                # `x[:]` was the tensor itself.
+                return None if isinstance(index, ast.Slice) and not children(index) else node.value
+            case ast.Attribute(ctx=ast.Load(), attr="T"):
+                return node.value
+            case ast.Call(func=ast.Attribute(attr=word, value=owner)) if word in _MAKE_VIEWS:
+                name = self.rewrite.project.names.external(self.module, node.func)
+                return owner if name is None else next(iter(node.args), None) if "paddle" in name else None
+        return None
+
+    def _root(self, node: ast.expr) -> str:
+        while base := self._base(node):
+            node = base
+        return self.source.segment(node)
+
+    def _shows(self, view: ast.expr, base: ast.expr) -> bool:
+        """Whether it is written to, or what it looks into is while it is still in use."""
+        if any(target is view for _, target in self.writes):
+            return True
+        holder, root = self._holder(view), self._root(base)
+        if holder is None:
+            return False
+        uses = self.module.scopes.uses.get(holder, [])
+        if any(target in uses for _, target in self.writes):
+            return not self._is_used_up(base)
+        is_kept = not isinstance(holder, ast.Name) or any(map(self._is_stored, uses))
+        last = _FOR_EVER if is_kept else max(map(self.source.start, uses), default=0)
+        writes = [write for write, target in self.writes if self.source.segment(target) == root]
+        for write in writes + (self.updates if root.endswith(_PARAMETERS) else []):
+            statement = self.source.statement(write)
+            is_swap = isinstance(
+                self.source.parents[write], ast.Tuple
+            ) and statement is self.source.statement(view)
+            is_between = (
+                self.source.end(view) <= self.source.start(statement) and self.source.end(statement) <= last
+            )
+            if is_swap or is_between or (is_kept and self._share_a_loop(view, write)):
+                return True
+        return False
+
+    def _is_used_up(self, base: ast.expr) -> bool:
+        """Whether it is a new result, and this is its only use."""
+        scopes, made = self.module.scopes, assigned_value(self.module, base)
+        return isinstance(made, ast.BinOp) and len(scopes.uses[scopes.reaching[base][0]]) == 1  # type: ignore[index]
+
+    def _holder(self, node: ast.expr) -> ast.AST | None:
+        """The variable, field or list that it is put in."""
+        parent = self.source.parents[node]
+        match parent:
+            case ast.Assign(targets=[ast.Name() | ast.Attribute() as target]):
+                return target
+            case ast.Call(func=ast.Attribute(attr="append")):
+                return parent
+            case ast.Tuple(elts=items):
+                match self.source.parents[parent]:
+                    case ast.Assign(targets=[ast.Tuple(elts=targets)]) if len(targets) == len(items):
+                        return targets[items.index(node)]
+        return None
+
+    def _is_stored(self, use: ast.expr) -> bool:
+        holder = self._holder(use)
+        return holder is not None and not isinstance(holder, ast.Name)
+
+    def _share_a_loop(self, one: ast.AST, other: ast.AST) -> bool:
+        loops = {node for node in self.source.ancestors(one) if isinstance(node, ast.For | ast.While)}
+        return not loops.isdisjoint(self.source.ancestors(other))
+
+    def _may_be_tensor(self, base: ast.expr) -> bool:
+        """What is out of sight counts if Paddle code slices it by axes, as no list can be."""
+        value, root = self.value(base), self._root(base)
+        if any(isinstance(atom, Fields) for atom in value):
+            return False
+        if value & TENSORS or root.endswith(_PARAMETERS):
+            return True
+        with_tensors = self.rewrite.project.once(functions_with_tensors, self.module)
+        if not value >= UNKNOWN or value & ARRAY or self.function not in with_tensors:
+            return False
+        subscripts = self.module.nodes_in(self.function, ast.Subscript)
+        return any(
+            isinstance(s.slice, ast.Tuple) and self.source.segment(s.value) == root for s in subscripts
+        )
+
+
+def _writers(project: Project, family: Module) -> dict[str, list[ast.arg]]:
+    """The parameters that are written in place, by the name of their function."""
+    found: dict[str, list[ast.arg]] = {}
+    for module in project.modules.near(family):
+        for function in module.source.nodes(ast.FunctionDef):
+            names = (target for _, target in _written_in(module, function) if isinstance(target, ast.Name))
+            written = {binding for name in names for binding in module.scopes.reaching.get(name, ())}
+            if parameters := [parameter for parameter in function.args.args if parameter in written]:
+                found.setdefault(function.name, []).extend(parameters)
+    return found
