@@ -21,6 +21,7 @@ class Tensor:
     is_single: bool = False  # It has one element.
     may_be_empty: bool = False  # Its rows were picked by a condition.
     lacks_axes: bool = False  # It has fewer axes than the batch that it was made from, or describes.
+    may_be_vector: bool = False  # It is declared as a column, but nothing checks that it is fed as one.
     ranked_like: Hashable = None  # A variable or field that has the same rank, whatever that is.
 
     def __post_init__(self) -> None:
@@ -30,7 +31,15 @@ class Tensor:
 
     def reshaped(self, rank: int | None, batched: bool | None = None) -> "Tensor":
         """Its elements in another shape."""
-        return replace(self, rank=rank, batched=batched, is_single=False, lacks_axes=False, ranked_like=None)
+        return replace(
+            self,
+            rank=rank,
+            batched=batched,
+            is_single=False,
+            lacks_axes=False,
+            may_be_vector=False,
+            ranked_like=None,
+        )
 
     def as_single(self) -> "Tensor":
         """One element of its type, in shape [1]."""
@@ -239,7 +248,7 @@ def _with_tensors_merged(value: Value) -> Value:
     """One tensor for each type and rank. It claims only what holds for all that it stands for."""
     found, merged = tensors(value), dict[Hashable, Tensor]()
     for new in found:
-        key = new.dtype, new.rank, new.is_single, new.lacks_axes, new.ranked_like
+        key = new.dtype, new.rank, new.is_single, new.lacks_axes, new.may_be_vector, new.ranked_like
         if (old := merged.setdefault(key, new)) is not new:
             merged[key] = replace(
                 old,

@@ -209,6 +209,8 @@ def _may_line_up_rows(operation: _Operation) -> bool:
     if isinstance(rewrite.source.parents[operation.node], _CONDITIONS):
         return False
     lefts, rights = operands(operation.x), operands(operation.y)
+    if _meets_unchecked_column(operation):
+        return True
     variables = {tensor.ranked_like for tensor in lefts}
     if None not in variables and variables == {tensor.ranked_like for tensor in rights}:
         return False
@@ -220,6 +222,14 @@ def _may_line_up_rows(operation: _Operation) -> bool:
         _are_set_apart(lefts, rights)
         or rewrite.project.origins.has_batches_of_several_ranks(rewrite.module)
         or _reads_entry_of_unknown_rank(operation, lefts + rights)
+    )
+
+
+def _meets_unchecked_column(operation: _Operation) -> bool:
+    """Labels that are declared as [-1, 1] are often fed as [N]."""
+    return any(
+        left.may_be_vector != right.may_be_vector and right.batched and not left.is_single
+        for left, right in product(tensors(operation.x), tensors(operation.y))
     )
 
 
@@ -245,7 +255,7 @@ def _line_up_rows(operation: _Operation) -> None:
     rewrite, left, right = operation.rewrite, rank_of(operation.x), rank_of(operation.y)
     if rewrite.project.modes.may_be_eager(rewrite.module, operation.node):
         operation.use_helper("operate_by_mode")
-    elif left and right and _only_lacks_axes(operation):
+    elif left and right and not _meets_unchecked_column(operation) and _only_lacks_axes(operation):
         axes = list(range(min(left, right), max(left, right)))
         lower = operation.left if left < right else operation.right
         rewrite.wrap(lower, f"x.unsqueeze({axes if len(axes) > 1 else axes[0]})")

@@ -34,7 +34,10 @@ def _layers_data(call: Call) -> Value:
         gains = True  # Sizes held in variables are nearly always positive.
     rank = None if gains is None or rank is None else rank + gains
     batched = None if gains is None else gains or starts_with_batch(call, "shape")
-    return frozenset(Tensor(name, rank, batched) for name in dtypes(call.value("dtype")))
+    is_column = rank == 2 and call.literal("shape") in ([1], (1,), [-1, 1], (-1, 1), [None, 1], (None, 1))
+    return frozenset(
+        Tensor(name, rank, batched, may_be_vector=is_column) for name in dtypes(call.value("dtype"))
+    )
 
 
 def _assigned(call: Call) -> Value:

@@ -51,7 +51,13 @@ def like(parameter: str, **changes: Any) -> Gives:
     """A tensor of the argument's type and shape."""
     changes = {"counts": False, **changes}
     if "rank" in changes:
-        changes = {"is_single": False, "ranked_like": None, "lacks_axes": False, **changes}
+        changes = {
+            "is_single": False,
+            "ranked_like": None,
+            "lacks_axes": False,
+            "may_be_vector": False,
+            **changes,
+        }
     return lambda call: frozenset(replace(found, **changes) for found in as_tensors(call.value(parameter)))
 
 

@@ -102,3 +102,54 @@ def case_is_empty():
     flag = layers.fill_constant([1], "bool", True)
     layers.is_empty(floats(2), cond=flag)
     return layers.is_empty(floats(2)), flag
+
+
+def wider_than_fed(name, declared, *fed):
+    return feed(layers.data(name, declared), np.random.RandomState(0).randn(*fed).astype("float32"))
+
+
+def case_steps_are_as_many_as_were_fed():
+    x = wider_than_fed("x", [10, 4], 2, 6, 4)
+    return (
+        layers.expand_as(layers.reduce_sum(x, 1, keep_dim=True), x),
+        layers.pad_constant_like(x, x[:, :2]),
+        layers.fc(layers.zeros_like(layers.uniform_random_batch_size_like(x, [-1, 3], input_dim_idx=1)), 2),
+        layers.zeros_like(layers.gaussian_random_batch_size_like(x, [-1, 3], input_dim_idx=1)),
+    )
+
+
+def case_images_are_as_large_as_they_were_fed():
+    x = wider_than_fed("x", [4, 8, 8], 2, 4, 4, 6)
+    results = [
+        layers.pool2d(x, 3, "avg", 2, 1, ceil_mode=True, exclusive=False),
+        layers.resize_bilinear(x, scale=1.5, align_corners=False),
+        layers.resize_nearest(x, [7, 7]),
+        layers.lrn(x),
+        layers.space_to_depth(x, 2),
+        layers.fsp_matrix(x, x),
+    ]
+    # Later layers size their weights by what was declared.
+    return results, [np.array(result.shape) for result in results]
+
+
+def case_a_reshape_keeps_lengths_by_the_rows_that_were_fed():
+    def sequences(name, width):
+        rows = np.arange(3 * width, dtype="float32").reshape(3, width, 1)
+        fed = fluid.create_lod_tensor(rows, [[2, 1]], fluid.CPUPlace())
+        return feed(layers.data(name, [5, 1], lod_level=1), fed)
+
+    kept, changed = sequences("kept", 1), sequences("changed", 5)
+    results = [layers.reshape(kept, [-1, 1]), layers.reshape(changed, [-1, 1])]
+    return results, [layers.fill_constant_batch_size_like(each, [-1, 2], "float32", 1) for each in results]
+
+
+def case_a_column_can_be_fed_as_a_vector():
+    target = wider_than_fed("target", [1], 3)
+    guess = layers.fc(wider_than_fed("x", [2], 3, 2), 1)
+    steps = wider_than_fed("steps", [3, 2], 3, 3, 2)
+    return (
+        guess - target,
+        (1 - target) * guess,
+        layers.elementwise_div(guess, target, axis=0),
+        layers.elementwise_mul(steps, target, axis=0),
+    )

@@ -7,7 +7,7 @@ from typing import Any
 
 import paddle
 
-from .basics import Tensor, is_integer, is_tensor, keep_one_dimension, run_operator
+from .basics import Tensor, in_unchecked_graph, is_integer, is_tensor, keep_one_dimension, run_operator
 
 
 def elementwise(function: Any, x: Tensor, y: Tensor, axis: int = -1) -> Tensor:
@@ -20,7 +20,10 @@ def elementwise(function: Any, x: Tensor, y: Tensor, axis: int = -1) -> Tensor:
             x = paddle.unsqueeze(x, [-1] * missing)
         elif missing < 0 and len(x.shape) >= len(y.shape):
             y = paddle.squeeze(y, list(range(missing, 0)))
-    return function(x, y)
+    result = function(x, y)
+    if axis == 0 and in_unchecked_graph() and result.op.type.startswith("elementwise_"):
+        result.op._set_attr("axis", 0)  # An operand can be fed with fewer axes than it declares.
+    return result
 
 
 def same_type(x: Any, y: Any) -> tuple[Any, Any]:

@@ -15,10 +15,15 @@ def is_integer(x: Tensor) -> bool:
     return is_tensor(x) and "int" in str(x.dtype).lower()
 
 
+def in_unchecked_graph() -> bool:
+    """Whether the graph has an input that can be fed in another shape than it declares."""
+    return not paddle.in_dynamic_mode() and hasattr(paddle.static.default_main_program(), "is_unchecked")
+
+
 def size_along(x: Tensor, axis: int) -> Any:
-    """A number where the size is known already, else a tensor."""
+    """A number where the size is certain already, else a tensor."""
     size = x.shape[axis]
-    return size if is_tensor(size) or size >= 0 else paddle.shape(x)[axis]
+    return size if is_tensor(size) or (size >= 0 and not in_unchecked_graph()) else paddle.shape(x)[axis]
 
 
 def keep_one_dimension(value: Any) -> Any:

@@ -13,6 +13,7 @@ from .basics import Tensor, run_operator, size_along
 def unchecked(variable: Tensor) -> Tensor:
     """Lets an input take feeds of any shape and type, as one from 1.x `layers.data` did."""
     variable.desc.set_need_check_feed(False)
+    variable.block.program.is_unchecked = True
     return variable
 
 

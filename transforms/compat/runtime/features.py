@@ -42,7 +42,8 @@ def space_to_depth(x: Tensor, blocksize: int, name: str | None = None) -> Tensor
     channels, height, width = x.shape[1], size_along(x, 2), size_along(x, 3)
     blocks = x.reshape([-1, blocksize, blocksize, channels // blocksize**2, height, width])
     sizes = [channels * blocksize**2, height // blocksize, width // blocksize]
-    return declare_shape(blocks.transpose([0, 3, 4, 1, 5, 2]).reshape([-1, *sizes]), [x.shape[0], *sizes])
+    declared = [x.shape[0], sizes[0], *(size // blocksize for size in x.shape[2:])]
+    return declare_shape(blocks.transpose([0, 3, 4, 1, 5, 2]).reshape([-1, *sizes]), declared)
 
 
 def fsp_matrix(x: Tensor, y: Tensor) -> Tensor:

@@ -110,10 +110,13 @@ def image_resize(
             return (size.astype("float32") if is_tensor(size) else size) * scale
         return np.float32(size) * np.float32(scale)
 
-    declared = as_sizes(
-        [scaled(size_along(input, axis)) for axis in axes] if out_shape is None else out_shape
-    )
-    sizes = declared if actual_shape is None else as_sizes(actual_shape)
+    if out_shape is None:
+        sizes = as_sizes([scaled(size_along(input, axis)) for axis in axes])
+        declared = as_sizes([scaled(input.shape[axis]) if input.shape[axis] >= 0 else -1 for axis in axes])
+    else:
+        sizes = declared = as_sizes(out_shape)
+    if actual_shape is not None:
+        sizes = as_sizes(actual_shape)
     if resample == "NEAREST" and align_corners:
         result = input
         for index, axis in enumerate(axes):

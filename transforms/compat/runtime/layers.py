@@ -137,5 +137,8 @@ def lrn(
     name: str | None = None,
     data_format: str = "NCHW",
 ) -> Tensor:
-    """2.x divides `alpha` by the size of the window, and 1.x did not."""
-    return F.local_response_norm(input, n, alpha * n, beta, k, data_format, name)
+    """F.local_response_norm would divide `alpha` by `n`, and takes images of the declared size only."""
+    window = [n, 1, 1] if data_format == "NCHW" else [1, 1, n]
+    squares = paddle.square(input).unsqueeze(1)
+    means = F.avg_pool3d(squares, window, 1, [size // 2 for size in window], exclusive=False).squeeze(1)
+    return paddle.divide(input, paddle.pow(paddle.scale(means, alpha * n, k), beta), name=name)

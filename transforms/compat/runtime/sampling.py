@@ -11,11 +11,12 @@ from .detection import without_gradient
 from .shapes import declare_shape
 
 
-def with_batch_of(input: Tensor, shape: Any, input_dim_idx: int, output_dim_idx: int) -> list[Any]:
-    """`shape`, with one size taken from `input`."""
-    sizes = list(shape)
+def with_batch_of(draw: Any, input: Tensor, shape: Any, input_dim_idx: int, output_dim_idx: int) -> Tensor:
+    """`draw(shape)`, with one size taken from `input`."""
+    sizes, declared = list(shape), list(shape)
     sizes[output_dim_idx] = size_along(input, input_dim_idx)
-    return sizes
+    declared[output_dim_idx] = input.shape[input_dim_idx]
+    return declare_shape(draw(sizes), declared)
 
 
 def uniform_random_batch_size_like(
@@ -28,8 +29,9 @@ def uniform_random_batch_size_like(
     max: float = 1.0,
     seed: int = 0,
 ) -> Tensor:
-    sizes = with_batch_of(input, shape, input_dim_idx, output_dim_idx)
-    return declare_shape(paddle.uniform(sizes, dtype, min, max), sizes)
+    return with_batch_of(
+        lambda sizes: paddle.uniform(sizes, dtype, min, max), input, shape, input_dim_idx, output_dim_idx
+    )
 
 
 def gaussian_random_batch_size_like(
@@ -42,8 +44,9 @@ def gaussian_random_batch_size_like(
     seed: int = 0,
     dtype: Any = "float32",
 ) -> Tensor:
-    sizes = with_batch_of(input, shape, input_dim_idx, output_dim_idx)
-    return declare_shape(paddle.randn(sizes, dtype) * std + mean, sizes)
+    return with_batch_of(
+        lambda sizes: paddle.randn(sizes, dtype) * std + mean, input, shape, input_dim_idx, output_dim_idx
+    )
 
 
 def sampling_id(

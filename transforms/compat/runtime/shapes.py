@@ -24,6 +24,21 @@ def without_lengths(x: Tensor) -> Tensor:
     return x if paddle.in_dynamic_mode() else paddle.transpose(x, list(range(len(x.shape))))
 
 
+def with_lengths_if_rows_stay(x: Tensor, result: Tensor) -> Tensor:
+    """`result` is `x` reshaped. Only the run can tell its rows where sequences are fed in any width."""
+    inputs = [held for held in x.block.program.global_block().vars.values() if held.is_data]
+    if not any(
+        held.lod_level and math.prod(held.shape[1:]) != 1 and not held.desc.need_check_feed()
+        for held in inputs
+    ):
+        return without_lengths(result)
+    sizes, count = paddle.shape(result), paddle.numel(result).astype("int32")
+    stay = (sizes[0] == paddle.shape(x)[0]).astype("int32")
+    # reshape hands lengths on in any case, and flatten only from a column.
+    line = result.reshape([1 + stay * (count - 1), count - stay * (count - 1)])
+    return declare_shape(paddle.flatten(line).reshape(sizes), result.shape)
+
+
 def stand_for(variable: Tensor, result: Tensor) -> Tensor:
     """From here on, the Python object `variable` means `result`, for everyone who holds it.
 
@@ -56,7 +71,7 @@ def reshape(
         result = declare_shape(paddle.reshape(x, actual_shape, name=name), sizes)
     row_before, row_after = math.prod(x.shape[1:]), math.prod(result.shape[1:])
     if x.shape[0] == -1 and row_before > 0 and row_after > 0 and row_before != row_after:
-        result = without_lengths(result)
+        result = with_lengths_if_rows_stay(x, result)
     if not inplace:
         return result
     return paddle.assign(result, output=x) if x.is_data or x.persistable else stand_for(x, result)
