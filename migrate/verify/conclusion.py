@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from difflib import SequenceMatcher
+from itertools import chain
 
 from .compare.state import Comparison
 from .compare.verdict import losses
@@ -46,9 +47,14 @@ def _failure(side: str, run: Run, request: Request, runtime: Runtime) -> Failure
         return None
     failure = from_crash(side, run, run.recording.crash, run.phase)
     module = missing_module(failure)
-    if module and not any(request.sides[side].root.glob(f"**/{module}.py")):
-        return replace(failure, cause=how_to_add(module, runtime))
-    return failure
+    if not module:
+        return failure
+    root = request.sides[side].root
+    folders = (folder for folder in root.glob(f"**/{module}") if any(folder.glob("**/*.py")))
+    if own := next(chain(root.glob(f"**/{module}.py"), folders), None):
+        advice = f"The project has {own.relative_to(root)}. Set PYTHONPATH as you do to run the script."
+        return replace(failure, cause=failure.cause or advice)
+    return replace(failure, cause=how_to_add(module, runtime))
 
 
 def _is_scripts_fault(failure: Failure, run: Run) -> bool:

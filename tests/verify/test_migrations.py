@@ -44,6 +44,29 @@ FOLDS_WITH_DECAY = """
         for _ in range(2):
             exe.run(main, {"x": np.ones((1, 2), "float32"), "tag": np.ones((1, 3), "float32")}, [loss, tag])
 """
+BIAS_BEFORE_A_SOFTMAX = """
+    import numpy as np
+    import paddle.fluid as fluid
+    x, label = fluid.data("x", [None, 40, 2]), fluid.data("label", [None, 1], "int64")
+    scores = fluid.layers.fc(x, 1, num_flatten_dims=2)
+    chances = fluid.layers.softmax(fluid.layers.squeeze(scores, [2]))
+    loss = fluid.layers.mean(fluid.layers.cross_entropy(chances, label))
+    fluid.optimizer.Adam(0.1).minimize(loss)
+    exe = fluid.Executor(fluid.CPUPlace())
+    exe.run(fluid.default_startup_program())
+    for _ in range(5):
+        rows = np.random.rand(3, 40, 2).astype("float32") / 200
+        exe.run(feed={"x": rows, "label": np.random.randint(0, 40, (3, 1))}, fetch_list=[loss])
+"""
+SAMPLED_IDS = """
+    import numpy as np
+    import paddle.fluid as fluid
+    chances = np.full((6, 4), 0.25, "float32")
+    ids = fluid.layers.sampling_id(fluid.data("x", [None, 4]))
+    print(fluid.Executor(fluid.CPUPlace()).run(feed={"x": chances}, fetch_list=[ids]))
+    with fluid.dygraph.guard():
+        print(fluid.layers.sampling_id(fluid.dygraph.to_variable(chances[:5])).numpy())
+"""
 ONLY_AN_EXPORT = """
     import paddle.fluid as fluid
     scores = fluid.layers.leaky_relu(fluid.layers.fc(fluid.data("x", [None, 2]), 9))
@@ -55,8 +78,14 @@ ONLY_AN_EXPORT = """
 
 @pytest.mark.parametrize(
     ("script", "target"),
-    [(SPARSE, "static"), (ONE_OPTIMIZER_TWO_PROGRAMS, "static"), (FOLDS_WITH_DECAY, "dygraph")],
-    ids=["sparse Adam", "two programs", "folds with decay"],
+    [
+        (SPARSE, "static"),
+        (ONE_OPTIMIZER_TWO_PROGRAMS, "static"),
+        (FOLDS_WITH_DECAY, "dygraph"),
+        (BIAS_BEFORE_A_SOFTMAX, "static"),
+        (SAMPLED_IDS, "static"),
+    ],
+    ids=["sparse Adam", "two programs", "folds with decay", "dead gradient", "sampled ids"],
 )
 def test_a_right_migration_is_the_same(tree, cli, script, target):
     tree({"train.py": script})
@@ -70,3 +99,14 @@ def test_a_script_that_only_exports_is_compared_on_its_export(tree, cli):
     assert run.status == 0, run.err
     script.write_text(script.read_text().replace("0.02", "0.01"))
     assert "output 1 of the exported model differs" in cli("verify", "export.py").err
+
+
+def test_a_folder_of_the_project_is_not_taken_for_a_package_to_install(tree, cli):
+    tree(
+        {
+            "nets/small.py": "",
+            "jobs/train.py": "import nets.small\nimport paddle.fluid as fluid\nfluid.CPUPlace()\n",
+        }
+    )
+    advice = cli(".", "--verify", "jobs/train.py").err
+    assert "PYTHONPATH" in advice and "--with" not in advice

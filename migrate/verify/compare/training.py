@@ -94,7 +94,7 @@ def check_gradients(comparison: Comparison, matching: Matching) -> None:
     largest = [max((g.rms for g in step.gradients.values()), default=0.0) for step in comparison.old.steps]
     # As training converges, the terms of a gradient cancel, and their rounding stays.
     at_first = float(np.median(largest[:_FIRST_STEPS]))
-    wavering = 0
+    dead, wavering = [step.dead_gradient for step in comparison.old.steps], 0
     # From the loss backwards: the first gradient that is wrong is the one nearest to the fault.
     for old, new in reversed(comparison.pairs):
         seen = []
@@ -107,7 +107,7 @@ def check_gradients(comparison: Comparison, matching: Matching) -> None:
                 is_gross = difference > _GROSS or (
                     gap > _GROSS_AFTER_EXACT_VALUES * allowed and number not in matching.rounded_steps
                 )
-                if gap > allowed or ours.rms > 10 * floor:
+                if max(ours.rms, theirs.rms) > max(10 * floor, dead[number]):
                     seen.append(_Gradient(number, difference, gap > allowed, is_gross))
         if not seen:
             continue

@@ -229,6 +229,9 @@ class EagerHooks:
                 own = storage(results[0])
                 array = session.draws.draw(*drawn, np.array(own), self._weights.initializing)
                 overwrite(own, array, session.place)
+            elif op == "sampling_id":
+                ids = session.draws.columns(eager_array(tensors[0]), attributes["min"], attributes["max"])
+                overwrite(storage(results[0]), ids, session.place)
             elif tensors and known_faults.may_be_wrong(op, lambda: tensors[0].shape):
                 arrays = eager_array(tensors[0]), eager_array(results[0])
                 right = known_faults.right_result(session, op, attributes, self._stack(), *arrays)

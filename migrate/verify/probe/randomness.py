@@ -78,6 +78,11 @@ class Draws:
             self._history[size].append((sample(drawn, _SAMPLE), draw))
         return drawn
 
+    def columns(self, chances: Array, low: float, high: float) -> Array:
+        """What `sampling_id` picks in each row, by the uniform draw that its helper makes."""
+        drawn = self.draw("uniform", low, high, chances[:, :1], initial=False)
+        return (np.cumsum(chances, 1)[:, :-1] <= drawn).sum(1).astype("int64")
+
     def origin(self, array: Array) -> Draw | None:
         """The draw that most of `array` comes from. An embedding may have had some rows set."""
         seen = sample(array, _SAMPLE)

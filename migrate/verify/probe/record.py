@@ -120,6 +120,13 @@ class Step:
     rates: dict[int, float] = field(default_factory=dict)
     backward_stack: Stack = ()
     passes: int = 0
+    loss: float = 0.0
+
+    @property
+    def dead_gradient(self) -> float:
+        """A gradient this small is only what is left where terms cancel, as for a bias before a softmax."""
+        largest = max((values.rms for values in self.gradients.values()), default=0.0)
+        return max(1e-5 * largest, min(1e-7 * self.loss, 1e-3 * largest))
 
 
 @dataclass

@@ -128,6 +128,8 @@ class Session:
         tensor = Tensor(role, op, summarize(array, lod), stack, step, self.run, **details)
         if role == "data" and not self.evaluating:
             tensor.kept = self.keep(array)
+        if role == "loss" and not self.evaluating:
+            self.step.loss = tensor.values.rms
         self._elements += array.size
         self.recording.tensors.append(tensor)
         return len(self.recording.tensors) - 1

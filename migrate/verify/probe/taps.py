@@ -82,6 +82,9 @@ class Taps:
             kind, first, second = DISTRIBUTIONS[op.type()]
             draw = self._guarded(self._draw, kind, op.attr(first), op.attr(second), setup)
             cursor.call(draw, op.output("Out"), op.output("Out"))
+        elif op.type() == "sampling_id":
+            pick = partial(self._session.draws.columns, low=op.attr("min"), high=op.attr("max"))
+            self._replace(cursor, lambda chances, _: pick(chances), op.input("X") + op.output("Out"))
         elif op.type() == "dropout" and not attribute(op, "is_test"):
             mode = attribute(op, "dropout_implementation")
             drop = self._guarded(self._drop, op.attr("dropout_prob"), mode)

@@ -15,7 +15,6 @@ from .values import Array, Values, fingerprint, sample, squeezed, summarize
 
 # A gradient further than this from the reference's is a finding, not noise to be levelled.
 _GRADIENT_NOISE = 0.1
-_DEAD_GRADIENT = 1e-5
 _UPDATE_NOISE = 2e-5
 
 
@@ -215,8 +214,7 @@ class Weights:
         if step is None or partner is None or partner not in step.kept_gradients:
             return None
         theirs = session.kept(step.kept_gradients[partner]).reshape(gradient.shape).astype(gradient.dtype)
-        dead = _DEAD_GRADIENT * max((values.rms for values in step.gradients.values()), default=0)
-        noise = _GRADIENT_NOISE * np.linalg.norm(theirs.ravel()) + dead * gradient.size**0.5
+        noise = _GRADIENT_NOISE * np.linalg.norm(theirs.ravel()) + 2 * step.dead_gradient * gradient.size**0.5
         return theirs if np.linalg.norm((theirs - gradient).ravel()) <= noise else None
 
     def note_batch_norm(self, variance: Hashable, batch: Array, settings: dict[str, Any]) -> None:
