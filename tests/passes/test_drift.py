@@ -84,6 +84,10 @@ def migrated(code):
             "import numpy as np\ndef f(rows):\n    rows = np.copy(rows)\n    return max(map(len, rows))",
             "rows = fluid_compat.ragged_array(rows)",
         ),
+        (
+            "import logging\nlog = logging.getLogger('a')\nlog.addHandler(h)",
+            "fluid_compat.release_root_logger()\nlog.addHandler(h)",
+        ),
         ("import yaml as y\ny.load(text)", "y.load(text, Loader=y.FullLoader)"),
         ("import logging\nlogging.basicConfig(level=20)", "logging.basicConfig(level=20, force=True)"),
         (
@@ -114,6 +118,8 @@ def test_what_is_gone_is_replaced(old, new):
         "import pickle\ndef g(f, old):\n    return pickle.load(f) if old else f.read()\ng(open('a'), 0)",
         "text = data.decode('utf8').encode('utf8')",
         "import logging\nlog = logging.getLogger(__name__)",
+        "import logging\nlog = logging.getLogger('a')\nlog.addHandler(h)\nlog.propagate = False",
+        "import logging\nlogging.getLogger('a').addHandler(logging.NullHandler())",
     ],
 )
 def test_code_that_still_works_stays(code):

@@ -5,6 +5,7 @@ from functools import partial
 
 from ...analysis.modules import Module
 from ...analysis.project import Project
+from ...analysis.vocabulary import names_in
 from ...engine.call_edits import add_keywords
 from ...engine.rewrite import Rewrite
 from ...syntax.binder import keyword_value
@@ -15,14 +16,17 @@ _RELEASE = "release_root_logger"
 def run(rewrite: Rewrite) -> None:
     project, module, source = rewrite.project, rewrite.module, rewrite.source
     setups = _setups(project, module)
-    if not setups or _RELEASE in module.calls_by_name:
+    handlers = _own_handlers(module)
+    if not (setups or handlers) or _RELEASE in module.calls_by_name:
         return
     companions = project.modes.companions(module)
+    count = sum(len(_setups(project, other)) for other in companions)
+    setups = setups if count else handlers
     programs = [module, *(script for script in project.modes.scripts if script in companions)]
     loaded = (project.modules.closure(program) for program in programs)
     if not any(module in some and any(map(project.names.references, some)) for some in loaded):
         return
-    only = setups[0] if sum(len(_setups(project, other)) for other in companions) == 1 else None
+    only = setups[0] if setups and count == 1 else None
     if isinstance(only, ast.Call) and _can_force(rewrite, only):
         add_keywords(rewrite, only, force="True")
         return
@@ -54,6 +58,14 @@ def _setups(project: Project, module: Module) -> list[ast.expr]:
             case "logging.getLogger", [] | [ast.Constant(value=None | "")] if not call.keywords:
                 found.append(call)
     return found
+
+
+def _own_handlers(module: Module) -> list[ast.expr]:
+    """Where a named logger gets a handler. Paddle's would print each of its lines once more."""
+    calls = module.calls_by_name.get("addHandler", ())
+    if not calls or any(node.attr == "propagate" for node in module.source.nodes(ast.Attribute)):
+        return []
+    return [call for call in calls if "NullHandler" not in names_in(call)]
 
 
 def _can_force(rewrite: Rewrite, call: ast.Call) -> bool:
