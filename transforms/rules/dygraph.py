@@ -5,6 +5,7 @@ import ast
 from ..analysis.dygraph.evaluation import switches_gradients
 from ..analysis.dygraph.name_scopes import is_before_1_7
 from ..analysis.dygraph.objects import DYGRAPH, assigned_values, is_layer, is_optimizer, layer_around
+from ..analysis.dygraph.training_mode import TRACER
 from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.values import ARRAY, UNKNOWN, Made, Many, Tensor, Value, one, tensors
@@ -27,6 +28,8 @@ def _only_restarts_names(call: Call) -> bool:
     if any(modes.may_be_static(module) and modes.has_graph_code(module) for module in modules):
         return False
     if switches_gradients(project, call.module):
+        return False
+    if any(reference.api == TRACER for module in modules for reference in project.names.references(module)):
         return False
     dropouts = (
         project.bind(module, module.source.parents[reference.node], reference.api)

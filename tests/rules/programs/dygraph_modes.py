@@ -65,3 +65,17 @@ def case_switches():
 if __name__ == "__main__":
     case_shared_code_as_dygraph()
     case_shared_code_in_a_graph()
+
+
+def case_reading_the_mode_of_the_process():
+    def mode():
+        return int(fluid.framework._dygraph_tracer()._train_mode)
+
+    with dygraph.guard():
+        layer, found = dygraph.Linear(1, 1), [mode()]
+        with dygraph.no_grad():
+            found.append(mode())
+        layer.eval()
+        found.append(mode())
+    with dygraph.guard():
+        return np.array([*found, mode()])

@@ -2,6 +2,7 @@
 
 import ast
 
+from ...signatures import FLUID
 from ...syntax.source import walk
 from ..modules import Module
 from ..project import Project
@@ -17,6 +18,7 @@ from .objects import (
 )
 
 _REGISTERS = {"add_sublayer", "LayerList", "Sequential", "DataParallel"}
+TRACER = f"{FLUID}.framework._dygraph_tracer"
 NO_GRAD = {f"{DYGRAPH}.no_grad", f"{DYGRAPH}.base._switch_tracer_mode_guard_"}
 
 

@@ -16,6 +16,7 @@ from ...analysis.dygraph.objects import (
     method_calls,
 )
 from ...analysis.dygraph.schedules import is_schedule
+from ...analysis.dygraph.training_mode import TRACER
 from ...analysis.project import Call
 from ...analysis.values import ARRAY, UNKNOWN, Instance, Made, kind_of, tensors
 from ...analysis.vocabulary import names_in
@@ -33,6 +34,8 @@ def run(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
     for reference in project.names.references(module):
         parent = rewrite.source.parents[reference.node]
+        if reference.api == TRACER and reference.node not in rewrite.claimed:
+            _read_training_mode(rewrite, reference.node, parent)
         if reference.node in rewrite.claimed or not reference.api.startswith(DYGRAPH):
             continue
         if reference.api in _DECORATORS and reference.node in getattr(parent, "decorator_list", ()):
@@ -48,6 +51,14 @@ def run(rewrite: Rewrite) -> None:
             rewrite.rename(reference.node, f"fluid_compat.{reference.api.rpartition('.')[2]}")
         elif (call := project.bind(module, parent, reference.api)) and "act" in call.arguments:
             _move_activation(rewrite, call)
+
+
+def _read_training_mode(rewrite: Rewrite, callee: ast.expr, call: ast.AST) -> None:
+    match rewrite.source.parents[call]:
+        case ast.Attribute(attr="_train_mode", ctx=ast.Load()) as mode if isinstance(call, ast.Call):
+            if not rewrite.project.modes.is_written_for_2(rewrite.module):
+                rewrite.claim(callee)
+                rewrite.editor.replace(mode, lambda: rewrite.write(mode, "fluid_compat.in_training_mode()"))
 
 
 def _typed_to_variable(rewrite: Rewrite, callee: ast.expr, call: ast.AST) -> None:
