@@ -134,12 +134,8 @@ class Effects:
     def _is_made_anew(self, owner: Instance, graph: list[Defined]) -> bool:
         survey, inside = self._survey, {unit.node for unit in graph}
         classes = {Defined(relative.module, relative.node) for relative in survey.call_graph.relatives(owner)}
-        made = [
-            (module, call)
-            for module in survey.own_modules
-            for call in module.source.nodes(ast.Call)
-            if classes.intersection(survey.call_graph.targets(module, call.func))
-        ]
+        calls = ((module, call) for module in survey.own_modules for call in module.source.nodes(ast.Call))
+        made = [(m, c) for m, c in calls if classes.intersection(survey.call_graph.targets(m, c.func))]
         is_inside = [bool(inside.intersection(module.source.ancestors(call))) for module, call in made]
         # A function that the graph does not reach either runs a builder of its own, or is not run.
         return any(is_inside) and all(

@@ -159,11 +159,8 @@ class Survey:
         return self._references[root]
 
     def is_script(self, module: Module) -> bool:
-        acts = any(
-            isinstance(s, ast.For | ast.While | ast.With)
-            or (isinstance(s, ast.Expr) and isinstance(s.value, ast.Call))
-            for s in module.source.tree.body
-        )
+        parts = (s.value if isinstance(s, ast.Expr) else s for s in module.source.tree.body)
+        acts = any(isinstance(part, ast.For | ast.While | ast.With | ast.Call) for part in parts)
         is_alone = module.path.stem != "__init__" and not self.modules.importers[module]
         return bool(module.main_guards) or (acts and is_alone)
 

@@ -34,6 +34,12 @@ def reshape_variable(
     return rebind(x, result) if inplace and not x.persistable else result
 
 
+def plain_sizes(sizes: Any) -> Any:
+    """In some lists of sizes, eager Paddle 3 refuses or misreads a tensor of shape [1]."""
+    is_list = isinstance(sizes, (list, tuple)) and paddle.in_dynamic_mode()
+    return [size.item() if is_tensor(size) else size for size in sizes] if is_list else sizes
+
+
 def print_tensor(input: Tensor, first_n: int = -1, message: str | None = None, **options: Any) -> Tensor:
     call: Any = current_call()
     printed = call.remembered("printed", lambda: [0])

@@ -3,7 +3,8 @@
 import ast
 
 from ...analysis.modules import Module
-from ...syntax.binder import literal
+from ...analysis.values import Fields, Many, elements, operands
+from ...syntax.binder import argument_values, literal
 from ...syntax.code import Code, required_precedence
 from ...syntax.source import walk
 from ..editor import BlockEditor
@@ -58,6 +59,13 @@ def make_eager(survey: Survey, editor: BlockEditor, root: ast.AST, was_graph: bo
             continue
         elif api == f"{STATIC}.Variable" and survey.called(module, call) == "builtins.isinstance":
             editor.rewrite_call(call, editor.spell(f"{HELPER}.is_any_tensor"), without=[node])
+        elif (
+            api.rpartition(".")[2] in ("tile", "crop", "crop_tensor", "strided_slice") and "numpy" not in api
+        ):
+            for sizes in argument_values(call) if module in survey.own_modules else ():
+                lists = frozenset(a for a in survey.value(module, sizes) if isinstance(a, Fields | Many))
+                if operands(elements(lists)) and not survey.called(module, sizes).endswith(".plain_sizes"):
+                    editor.wrap_in(sizes, f"{HELPER}.plain_sizes")
         elif api == GLOBAL_VAR:
             _make_constant(editor, call, survey.arguments(module, call))
         elif api == "paddle.shape" and was_graph and module in survey.own_modules:
@@ -66,8 +74,8 @@ def make_eager(survey: Survey, editor: BlockEditor, root: ast.AST, was_graph: bo
             if has_int32 and getattr(parents[call], "attr", None) != "astype":
                 editor.wrap(call, lambda code: Code(f"{code.text}.astype({editor.quoted('int32')})"))
     for part in (part for part in walk(root) if isinstance(part, ast.BinOp | ast.Compare)):
-        operands = [part.left, *([part.right] if isinstance(part, ast.BinOp) else part.comparators)]
-        for operand in operands if any(isinstance(operand, ast.Tuple) for operand in operands) else ():
+        sides = [part.left, *([part.right] if isinstance(part, ast.BinOp) else part.comparators)]
+        for operand in sides if any(isinstance(side, ast.Tuple) for side in sides) else ():
             if _is_shape(module, operand) and not editor.is_replaced(operand):
                 editor.wrap_in(operand, "tuple")  # It is a list in dygraph.
 
