@@ -32,6 +32,7 @@ _REPAIRED = {
     "kink": "The versions take other slopes for leaky_relu at exactly 0",
     "ignored labels": "1.8.5 gives a gradient to the rows whose label is ignored",
     "five axes": "On a CPU, 1.8.5 miscomputes a reduction of more than four axes",
+    "all axes": "1.8.5 miscomputes a reduction that lists all its axes",
     "sparse adam": "On a sparse gradient, Paddle's own Adam applies epsilon differently in the two versions",
 }
 _MAY_BE_CUT = (

@@ -110,3 +110,18 @@ def test_a_folder_of_the_project_is_not_taken_for_a_package_to_install(tree, cli
     )
     advice = cli(".", "--verify", "jobs/train.py").err
     assert "PYTHONPATH" in advice and "--with" not in advice
+
+
+def test_a_mean_that_lists_every_axis_gets_a_note_and_is_the_same(tree, cli):
+    script = """
+        import pickle
+        import numpy as np
+        import paddle.fluid as fluid
+        with fluid.dygraph.guard():
+            x = fluid.dygraph.to_variable(pickle.loads(pickle.dumps(np.full((2, 3), 7, "float32"))))
+            print(fluid.layers.reduce_mean(x, dim=[0, 1]).numpy())
+    """
+    tree({"main.py": script})
+    run = cli(".", "--verify", "main.py")
+    assert run.status == 0, run.err
+    assert "if these are all the axes" in run.err and "lists all its axes" in run.err

@@ -83,6 +83,8 @@ def _wrong_in_1(call: Call) -> str | None:
     axes, rank = _axes(call), call.rank("input") or 0
     if axes and len(axes) > 1 and (len(axes) == rank or max(rank, max(axes) + 1, -min(axes)) > 4):
         return "1.8.5 gave wrong numbers for this many axes at once. 2.6 gives the true ones."
+    if axes and len(axes) > 1 and not rank and sorted(axes) == list(range(len(axes))):
+        return "if these are all the axes of its input, 1.8.5 gave wrong numbers. 2.6 gives the true ones."
     if axes == [] and call.literal("keep_dim") is True:
         return (
             "1.8.5 gave a wrong gradient for a reduction of all axes with `keep_dim`. 2.6 gives the true one."

@@ -232,7 +232,9 @@ class EagerHooks:
             elif op == "sampling_id":
                 ids = session.draws.columns(eager_array(tensors[0]), attributes["min"], attributes["max"])
                 overwrite(storage(results[0]), ids, session.place)
-            elif tensors and known_faults.may_be_wrong(op, lambda: tensors[0].shape):
+            elif tensors and known_faults.may_be_wrong(
+                op, lambda: tensors[0].shape, lambda: attributes["dim"]
+            ):
                 arrays = eager_array(tensors[0]), eager_array(results[0])
                 right = known_faults.right_result(session, op, attributes, self._stack(), *arrays)
                 overwrite(storage(results[0]), right, session.place)

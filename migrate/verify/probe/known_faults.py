@@ -22,8 +22,10 @@ _REDUCTIONS = {f"reduce_{name}": getattr(np, name) for name in ("sum", "mean", "
 _MOST_AXES = 4
 
 
-def may_be_wrong(op: str, shape: Callable[[], Sequence[int]]) -> bool:
-    return op == "round" or (IS_OLD and op in _REDUCTIONS and len(shape()) > _MOST_AXES)
+def may_be_wrong(op: str, shape: Callable[[], Sequence[int]], axes: Callable[[], Sequence[int]]) -> bool:
+    if not (IS_OLD and op in _REDUCTIONS):
+        return op == "round"
+    return len(shape()) > _MOST_AXES or 1 < len(shape()) == len(axes())
 
 
 def right_result(
@@ -33,7 +35,8 @@ def right_result(
         fault, right = "halves", np.where(np.abs(given) % 1 == 0.5, given + np.sign(given) / 2, result)
     else:
         axes = None if attributes.get("reduce_all") else tuple(attributes["dim"])
-        fault, right = "five axes", np.reshape(_REDUCTIONS[op](given.astype("float64"), axes), result.shape)
+        fault = "five axes" if given.ndim > _MOST_AXES else "all axes"
+        right = np.reshape(_REDUCTIONS[op](given.astype("float64"), axes), result.shape)
     is_wrong = not np.allclose(result, right, rtol=1e-4, atol=1e-5 * np.abs(given).max(initial=0))
     return right.astype(result.dtype) if is_wrong and session.meets(fault, stack) else result
 

@@ -102,7 +102,9 @@ class Taps:
 
     def _watch_result(self, after: Cursor, op: Any) -> None:
         session, kind = self._session, op.type()
-        if known_faults.may_be_wrong(kind, lambda: programs.variable(after.block, op.input("X")[0]).shape()):
+        if known_faults.may_be_wrong(
+            kind, lambda: programs.variable(after.block, op.input("X")[0]).shape(), lambda: op.attr("dim")
+        ):
             right = partial(
                 known_faults.right_result, session, kind, programs.attributes(op), programs.stack_of(op)
             )
