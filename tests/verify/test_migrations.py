@@ -59,8 +59,10 @@ BIAS_BEFORE_A_SOFTMAX = """
         exe.run(feed={"x": rows, "label": np.random.randint(0, 40, (3, 1))}, fetch_list=[loss])
 """
 SAMPLED_IDS = """
+    import argparse
     import numpy as np
     import paddle.fluid as fluid
+    print(argparse.Namespace(rate=0.5, batch=3), argparse.Namespace(width=2.5, depth=0.25))
     chances = np.full((6, 4), 0.25, "float32")
     ids = fluid.layers.sampling_id(fluid.data("x", [None, 4]))
     print(fluid.Executor(fluid.CPUPlace()).run(feed={"x": chances}, fetch_list=[ids]))
@@ -85,7 +87,7 @@ ONLY_AN_EXPORT = """
         (BIAS_BEFORE_A_SOFTMAX, "static"),
         (SAMPLED_IDS, "static"),
     ],
-    ids=["sparse Adam", "two programs", "folds with decay", "dead gradient", "sampled ids"],
+    ids=["sparse Adam", "two programs", "folds with decay", "dead gradient", "options and sampled ids"],
 )
 def test_a_right_migration_is_the_same(tree, cli, script, target):
     tree({"train.py": script})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import builtins
 import io
 import logging
@@ -33,6 +34,8 @@ class Printing:
             intercept(stream, "write", self._on_write)
         intercept(logging.Handler, "handle", self._on_log)
         intercept(logging.FileHandler, "__init__", self._on_log_file)
+        # Until Python 3.8, options were printed in the order of their names.
+        intercept(argparse.Namespace, "_get_kwargs", lambda original, options: sorted(original(options)))
         for kind in _DESCRIBED:
             for name in {"__str__", "__repr__"} & vars(kind).keys():
                 intercept(kind, name, self._on_description)
