@@ -88,6 +88,12 @@ def migrated(code):
             "import logging\nlog = logging.getLogger('a')\nlog.addHandler(h)",
             "fluid_compat.release_root_logger()\nlog.addHandler(h)",
         ),
+        (
+            "import numpy as np, pandas\nt = np.append(a, b)\nt = t.append(rows, ignore_index=True)",
+            "np.append(a, b)\nt = fluid_compat.appended(t, rows, ignore_index=True)",
+        ),
+        ("import pandas\ntable.as_matrix()", "table.to_numpy()"),
+        ("import pandas as pd\npd.read_csv(f, error_bad_lines=False)", 'f, on_bad_lines="warn")'),
         ("import yaml as y\ny.load(text)", "y.load(text, Loader=y.FullLoader)"),
         ("import logging\nlogging.basicConfig(level=20)", "logging.basicConfig(level=20, force=True)"),
         (
@@ -118,6 +124,8 @@ def test_what_is_gone_is_replaced(old, new):
         "import pickle\ndef g(f, old):\n    return pickle.load(f) if old else f.read()\ng(open('a'), 0)",
         "text = data.decode('utf8').encode('utf8')",
         "import logging\nlog = logging.getLogger(__name__)",
+        "import pandas\nrows.append(1)",
+        "import pandas\nfrom scipy.spatial.transform import Rotation\nRotation(q).as_matrix()",
         "import logging\nlog = logging.getLogger('a')\nlog.addHandler(h)\nlog.propagate = False",
         "import logging\nlogging.getLogger('a').addHandler(logging.NullHandler())",
     ],
@@ -130,6 +138,7 @@ def test_code_that_still_works_stays(code):
     ("line", "advice"),
     [
         ("from google.protobuf import descriptor as d\nd.FieldDescriptor()\nd.FieldDescriptor()", "protoc"),
+        ("import pandas\ntable.ix[0, 'a']", "iloc"),
         ("import cgi; cgi.escape(a)", "html.escape"),
         ("print 1\nopen('a').read().decode('gbk')", "encoding='gbk'"),
         ("print 1\nunicode(line, 'gbk')", "encoding='gbk'"),

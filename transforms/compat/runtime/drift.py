@@ -36,6 +36,19 @@ def as_ragged_array(rows: Any) -> Any:
     return np.asarray(rows) if isinstance(rows, np.ndarray) else ragged_array(rows)
 
 
+def appended(table: Any, other: Any, *args: Any, **kwargs: Any) -> Any:
+    """`append` of a DataFrame or a Series, which left in pandas 2. Anything else has its own."""
+    import pandas as pd
+
+    if not isinstance(table, (pd.DataFrame, pd.Series)):
+        return table.append(other, *args, **kwargs)
+    parts = list(other) if isinstance(other, (list, tuple)) else [other]
+    if isinstance(table, pd.DataFrame) and not all(isinstance(part, pd.DataFrame) for part in parts):
+        parts = [pd.DataFrame(parts)]
+    options = dict(zip(("ignore_index", "verify_integrity", "sort"), args), **kwargs)
+    return pd.concat([table, *parts], **options)
+
+
 def getargspec(function: Any) -> Any:
     """`inspect.getargspec`, which left in Python 3.11."""
     spec = collections.namedtuple("spec", "args varargs keywords defaults")

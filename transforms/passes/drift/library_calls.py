@@ -14,6 +14,7 @@ from ...syntax.code import Code
 from ...syntax.source import called_word
 from .library_names import add_import, callee, calls_of
 from .ragged_arrays import keep_ragged_arrays
+from .tables import update_pandas
 
 Fix = Callable[[Rewrite, ast.Call], None]
 _OLD_PROTOC = (
@@ -30,6 +31,7 @@ def run(rewrite: Rewrite) -> None:
     for call in rewrite.module.calls_by_name.get("sort", ()):
         _comparison_function(rewrite, call)
     _text_sizes(rewrite)
+    update_pandas(rewrite)
     if field := next(calls_of(rewrite, "google.protobuf.descriptor.FieldDescriptor"), None):
         rewrite.todo(field, _OLD_PROTOC)
 
