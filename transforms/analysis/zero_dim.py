@@ -11,7 +11,21 @@ from .inference import Inference
 from .modules import Module
 from .names import Names
 from .scopes import Binding
-from .values import ARRAY, NOTHING, UNKNOWN, Atom, Made, Many, Value, elements, is_number, join, kind_of, one
+from .values import (
+    ARRAY,
+    NOTHING,
+    UNKNOWN,
+    Atom,
+    Made,
+    Many,
+    Value,
+    elements,
+    is_number,
+    join,
+    kind_of,
+    one,
+    tensors,
+)
 from .vocabulary import names_in
 
 # A reduction to one number, or a loss
@@ -70,7 +84,14 @@ class ZeroDimInference(Inference):
     def _variable(self, module: Module, binding: Binding) -> Value:
         # A tensor that is written to does not become a list.
         bound = self._bound_value(module, binding)
-        return bound if bound <= TENSORS else super()._variable(module, binding)
+        if bound <= TENSORS:
+            return bound
+        # Uses can show that it is a tensor, but not that it has axes.
+        value = super()._variable(module, binding)
+        return value.difference(tensors(value)) | (bound & UNKNOWN)
+
+    def _parameter_made_by(self, module: Module, call: ast.Call) -> Value:
+        return one(TENSOR)
 
     def _bound_value(self, module: Module, target: Binding) -> Value:
         parent = module.source.parents.get(target)

@@ -6,7 +6,7 @@ from functools import partial
 from ..analysis.public_results import assigned_value
 from ..analysis.values import ARRAY, UNKNOWN, elements, is_number, join, kind_of
 from ..analysis.wide_floats import ARRAY_ITEM, WideFloats
-from ..analysis.zero_dim import TENSORS, iterator_steps
+from ..analysis.zero_dim import RESULT, TENSORS, iterator_steps
 from ..engine.rewrite import Rewrite
 from ..signatures import LATE
 from ..syntax.binder import (
@@ -28,7 +28,6 @@ _WITH_HELPER = {
     "paddle.linalg.slogdet": "slogdet",
     "paddle.io.TensorDataset": "TensorDataset",
     "paddle.to_tensor": "to_tensor_in_default_type",
-    "paddle.static.nn.prelu": "prelu_in_any_mode",
 }
 
 
@@ -66,12 +65,9 @@ def _differs(rewrite: Rewrite, name: str, call: ast.Call) -> bool:
             isinstance(data, ast.BinOp) and isinstance(data.op, ast.Sub) and literal(data.left) == 1
         )
         return ARRAY_ITEM in value or (is_complement and not is_number(value))
-    if name.endswith("TensorDataset"):
-        fields = join(elements(shapes_of(rewrite).value(module, v)) for v in argument_values(call))
-        return fields != ARRAY
-    return not name.endswith("prelu") or not any(
-        map(project.modes.sets_own_mode, project.modules.near(module))
-    )
+    if name == "paddle.io.TensorDataset":
+        return join(elements(shapes_of(rewrite).value(module, v)) for v in argument_values(call)) != ARRAY
+    return True
 
 
 def _methods(rewrite: Rewrite) -> None:
@@ -121,6 +117,7 @@ def _counts_in_floats(rewrite: Rewrite, call: ast.Call) -> bool:
     bounds = (rewrite.project.value(rewrite.module, bound) for bound in argument_values(call))
     has_float = any(kind_of(atom) is float for bound in bounds for atom in bound)
     has_division = any(isinstance(getattr(bound, "op", None), ast.Div) for bound in argument_values(call))
+    has_float |= any(RESULT in shapes_of(rewrite).value(rewrite.module, v) for v in argument_values(call))
     return (has_float or has_division) and passed(call, _ARANGE, "dtype") is None
 
 

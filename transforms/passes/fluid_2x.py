@@ -9,7 +9,7 @@ from ..engine.namespace import Need
 from ..engine.rewrite import Rewrite
 from ..engine.rule import Rule, takes_same_arguments
 from ..rules.fluid_2x import WITH_NEW_ARGUMENTS
-from ..signatures import LATE, OLD
+from ..signatures import FLUID, LATE, OLD
 from ..syntax.binder import BindError, Signature, literal, same_value
 from ..syntax.code import Code, is_effect_free
 from .calls import leave, migrate_call
@@ -19,12 +19,15 @@ from .other_releases import migrate_former_call
 _WITHOUT_EFFECT = {"name", "use_mkldnn", "return_names", "print_tensor_layout", "protocol"}
 # These kept their arguments, but already did in 2.4 what they do in 2.6, and not what they did in 1.8.
 _LOADERS = "paddle.io."
+_PRELU = {"paddle.static.nn.prelu", f"{FLUID}.layers.prelu"}
 
 
 def run(rewrite: Rewrite) -> None:
     module, versions = rewrite.module, rewrite.project.versions
     version = versions.of(module)
     may_be_migrated = version.release == "2.6" and not version.is_chosen
+    if version.release == "2.4":
+        _prelu_in_dygraph(rewrite)
     for reference in rewrite.project.names.references(module):
         if reference.node in rewrite.claimed:
             continue
@@ -37,6 +40,18 @@ def run(rewrite: Rewrite) -> None:
             _follow_move(rewrite, reference, node, api, is_2)
         elif rule.forms and node is reference.node:
             _later_arguments(rewrite, reference, rule, is_2)
+
+
+def _prelu_in_dygraph(rewrite: Rewrite) -> None:
+    """Of the static layers that also ran in dygraph, this is the one that 2.6 refuses there."""
+    project, module = rewrite.project, rewrite.module
+    nodes = [node for node, name in project.names.paddle_names(module).items() if name in _PRELU]
+    if nodes and project.versions.shows_2(module):
+        if not any(map(project.modes.sets_own_mode, project.modules.near(module))):
+            for node in nodes:
+                if node not in rewrite.claimed and rewrite.wants("methods", rewrite.source.start(node)):
+                    rewrite.claim(node)
+                    rewrite.rename(node, "fluid_compat.prelu_in_any_mode")
 
 
 def _known_part(rewrite: Rewrite, reference: Reference) -> tuple[ast.expr, str]:

@@ -164,7 +164,8 @@ def case_batches_of_single_numbers():
 
 def case_prelu_without_a_graph():
     x = floats(2, 3, 2, 2)
-    return [paddle.static.nn.prelu(x, mode) for mode in ("all", "channel", "element")]
+    results = [paddle.static.nn.prelu(x, mode) for mode in ("all", "channel", "element")]
+    return results, paddle.fluid.layers.prelu(x, "channel")
 
 
 def _table():
@@ -177,6 +178,24 @@ def case_float64_on_the_right():
     total -= paddle.to_tensor(np.linspace(0, 1, 3))
     either = _table() if hidden(True) else hidden(x)
     return total, hidden(x) * either[0, :], x - np.ones(3), _table()[:2] + x
+
+
+class _Positions(nn.Layer):
+    def __init__(self):
+        super().__init__()
+        self.table = hidden(None) or _table()
+        self.weight = self.create_parameter([1], default_initializer=nn.initializer.Constant(2.0))
+
+    def forward(self, x):
+        return x + self.table[:2, :] * self.weight
+
+
+def case_float64_beside_a_parameter():
+    return _Positions()(floats(2, 3))
+
+
+def case_a_range_up_to_a_result():
+    return paddle.arange(paddle.sum(paddle.ones([3])))
 
 
 def case_a_negative_quotient():
