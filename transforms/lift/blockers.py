@@ -242,7 +242,8 @@ def _static_parts(name: str, outer: tuple[str, ...]) -> bool:
     attributes = [node for node in walk(helper.node) if isinstance(node, ast.Attribute)]
     words, inner = {node.attr for node in attributes}, {node.value for node in attributes}
     apis = [ast.unparse(node) for node in attributes if node not in inner]
-    return "in_dynamic_mode" not in words and (
+    asks_for_mode = "in_dynamic_mode" in words or "in_unchecked_graph" in helper.mentions
+    return not asks_for_mode and (
         not words.isdisjoint([*_METHODS, *_FIELDS, "block"])
         or not all(has_eager_form(api) for api in apis if api.startswith("paddle."))
         or any(_static_parts(other, (*outer, name)) for other in helper.mentions)

@@ -12,7 +12,8 @@ def net(x, words):
     sizes = layers.concat([layers.shape(x)[:1], layers.fill_constant([2], "int32", 2)])
     start = layers.fill_constant_batch_size_like(words, [-1, 1], "float32", 1.0)
     loss = layers.mean(layers.reduce_max(hidden, 1)) + layers.mean(ordered)
-    return loss, layers.reshape(x, sizes), start
+    by_row = layers.elementwise_mul(x, layers.reduce_sum(x, 1), axis=int(len(x.shape) < 2))
+    return loss, layers.reshape(x, sizes), start, by_row
 
 
 x, words = fluid.data("x", [None, 4]), fluid.data("words", [None, 1], lod_level=1)
