@@ -45,6 +45,9 @@ def appended(table: Any, other: Any, *args: Any, **kwargs: Any) -> Any:
     parts = list(other) if isinstance(other, (list, tuple)) else [other]
     if isinstance(table, pd.DataFrame) and not all(isinstance(part, pd.DataFrame) for part in parts):
         parts = [pd.DataFrame(parts)]
+    if isinstance(table, pd.DataFrame) and table.empty:  # Columns without rows left floats as floats.
+        kinds = {name: kind for part in parts for name, kind in part.dtypes.items() if kind.kind == "f"}
+        table = table.astype({name: kind for name, kind in kinds.items() if name in table})
     options = dict(zip(("ignore_index", "verify_integrity", "sort"), args), **kwargs)
     return pd.concat([table, *parts], **options)
 
