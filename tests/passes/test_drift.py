@@ -94,6 +94,11 @@ def migrated(code):
         ),
         ("import pandas\ntable.as_matrix()", "table.to_numpy()"),
         ("import pandas as pd\npd.read_csv(f, error_bad_lines=False)", 'f, on_bad_lines="warn")'),
+        ("import numpy as np\nnp.stack((f(a) for a in b), 1)", "np.stack([f(a) for a in b], 1)"),
+        ("import numpy as np\nnp.vstack(f(a) for a in b)", "np.vstack([f(a) for a in b])"),
+        ("import numpy as np\nrows = map(f, b)\nnp.hstack(rows)", "np.hstack(list(rows))"),
+        ("import numpy as np\nnp.row_stack(d.values())", "np.vstack(list(d.values()))"),
+        ("print 1\nimport numpy as np\nnp.stack(map(f, b))", "np.stack(list(map(f, b)))"),
         ("import yaml as y\ny.load(text)", "y.load(text, Loader=y.FullLoader)"),
         ("import logging\nlogging.basicConfig(level=20)", "logging.basicConfig(level=20, force=True)"),
         (

@@ -92,6 +92,34 @@ def _sample_of_a_set(rewrite: Rewrite, call: ast.Call) -> None:
             rewrite.wrap(population, "list(x)")
 
 
+def _stack_of_an_iterator(rewrite: Rewrite, call: ast.Call) -> None:
+    """NumPy now stacks only what can be indexed."""
+    module, given = rewrite.module, passed(call, ["arrays"], "arrays") or keyword_value(call, "tup")
+    if given is None:
+        return
+    if isinstance(given, ast.GeneratorExp):
+        # As the only argument, it shares the call's parentheses.
+        is_bare = rewrite.source.end(given) == rewrite.source.end(call)
+        start, end = rewrite.source.start(given), rewrite.source.end(given)
+        rewrite.editor.replace_text(start, start + 1, "(" * is_bare + "[")
+        rewrite.editor.replace_text(end - 1, end, "]" + ")" * is_bare)
+    elif any(
+        isinstance(value, ast.GeneratorExp)
+        or called_word(value) in ("map", "zip", "filter", "reversed", "values")
+        or (isinstance(value, ast.Call) and _yields(rewrite, value))
+        for value in (assigned_values(module, given) if isinstance(given, ast.Name) else [given])
+    ):
+        rewrite.wrap(given, "list(x)")
+
+
+def _yields(rewrite: Rewrite, call: ast.Call) -> bool:
+    return any(
+        target.module.function_of(node) is target.node
+        for target in rewrite.project.call_graph.targets(rewrite.module, call.func)
+        for node in target.module.source.nodes(ast.Yield)
+    )
+
+
 def is_set(module: Module, node: ast.expr, *methods: str) -> bool:
     """Whether it visibly is a set, or the result of one of these methods."""
     for value in assigned_values(module, node) if isinstance(node, ast.Name) else [node]:
@@ -141,6 +169,7 @@ _FIXES: dict[str, Fix] = {
     "builtins.sorted": _comparison_function,
     **dict.fromkeys(["json.dump", "json.dumps", "json.load", "json.loads"], _json_encoding),
     **dict.fromkeys(["numpy.array", "numpy.asarray", "numpy.copy"], keep_ragged_arrays),
+    **{f"numpy.{kind}stack": _stack_of_an_iterator for kind in ("", "h", "v", "d", "column_", "row_")},
     "numpy.asscalar": _asscalar,
     "numpy.fromstring": _binary_fromstring,
     "random.sample": _sample_of_a_set,

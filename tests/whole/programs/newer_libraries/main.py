@@ -48,3 +48,4 @@ print("OUT text", ImageDraw.Draw(picture).textsize("ab", font=font)[0] == font.g
 with fluid.dygraph.guard():
     x = fluid.dygraph.to_variable(np.array(picture, "float32"))
     print("OUT mean", fluid.layers.reduce_mean(x * scale).numpy()[0])
+print("OUT stacked", *np.vstack(np.ones(2) * n for n in range(3)).shape, *np.stack(map(np.ones, [2, 2]), 1).shape)
