@@ -142,3 +142,23 @@ def test_a_generator_that_no_block_can_serve_is_marked(tree):
     code = "def start():\n    import paddle.fluid as fluid\n    yield fluid.Executor(fluid.CPUPlace())\n"
     (finding,) = plan(tree({"kit/__init__.py": code})).findings
     assert (finding.kind, "static_mode()" in finding.message) == ("todo", True)
+
+
+@pytest.mark.parametrize(("step", "newline"), [("\t", "\n"), ("  ", "\r\n")])
+def test_a_block_keeps_the_layout_of_its_file(tree, step, newline):
+    lines = [
+        "def start():",
+        ">try:",
+        ">>import paddle.fluid as fluid",
+        ">except ImportError:",
+        ">>return None",
+    ]
+    lines += [">place = fluid.CPUPlace()", "", ">return fluid.Executor(", ">>place)"]
+    folder = tree({"kit/__init__.py": ""})
+    (folder / "kit/__init__.py").write_bytes(newline.join(lines).replace(">", step).encode())
+    plan(folder).apply()
+    ending = [">with fluid_compat.static_mode():"]
+    ending += [">>place = paddle.CPUPlace()", "", ">>return paddle.static.Executor(", ">>>place)"]
+    assert (
+        (folder / "kit/__init__.py").read_bytes().endswith(newline.join(ending).replace(">", step).encode())
+    )

@@ -9,7 +9,7 @@ from ..analysis.modules import Module
 from ..analysis.project import Project
 from ..analysis.public_results import assigned_value, functions_with_tensors
 from ..analysis.scopes import Function
-from ..analysis.values import ARRAY, UNKNOWN, Fields
+from ..analysis.values import ARRAY, NOTHING, UNKNOWN, Fields
 from ..analysis.zero_dim import TENSORS
 from ..engine.rewrite import Rewrite
 from ..syntax.binder import literal
@@ -76,6 +76,11 @@ class _Views:
                 self.rewrite.wrap(view, "x.clone()" if is_tensor else "fluid_compat.unshared(x)")
                 if is_tensor and isinstance(getattr(self.source.parents[view], "ctx", None), ast.Store):
                     self.rewrite.note(view, _LOST_WRITE)
+        written = {target for _, target in self.writes}
+        for loop in module.nodes_in(function, ast.For):
+            if not written.isdisjoint(module.scopes.uses.get(loop.target, ())):
+                if NOTHING < self.value(loop.iter) <= TENSORS and getattr(loop.iter, "func", None) is None:
+                    self.rewrite.wrap(loop.iter, "x.clone()")
 
     def _base(self, node: ast.AST) -> ast.expr | None:
         """What the expression is a view of."""

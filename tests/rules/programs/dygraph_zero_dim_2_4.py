@@ -222,6 +222,8 @@ def case_slices_were_copies():
     turned.scale_(2.0)
     _clear(y[1])
     y[1][2] = 7.0
+    for line in y:
+        line[0] = 5.0
     for step in range(2):
         z[0, 0] = float(step)
         seen.append(z[0])
