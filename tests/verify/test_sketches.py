@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
-from paddle_migrate.verify.compare.state import distance, relative
+from paddle_migrate.verify.compare.noise import measure_noise
+from paddle_migrate.verify.compare.state import Tolerance, distance, relative
+from paddle_migrate.verify.probe.record import Recording, Step
 from paddle_migrate.verify.probe.values import summarize
 
 
@@ -27,3 +29,16 @@ def test_the_same_elements_in_another_order_differ():
 def test_nan_does_not_pass_for_zero_or_infinity():
     nan, zero, infinity = (summarize(np.array([1.0, value])) for value in (np.nan, 0, np.inf))
     assert distance(nan, zero) == distance(nan, infinity) == np.inf
+
+
+def test_a_gradient_may_differ_by_as_much_as_the_old_one_does_from_itself():
+    def recorded(factor):
+        recording = Recording()
+        recording.steps = [Step(gradients={0: summarize(np.full(9, factor, "float32"))})]
+        return recording
+
+    old = recorded(1.0)
+    gradient = old.steps[0].gradients[0]
+    for moved, least, most in ((1.001, 0.004, 0.005), (1.045, 0.05, 0.1), (2.0, 0.05, 0.101)):
+        tolerance = Tolerance(noise=measure_noise(old, recorded(moved)))
+        assert least < tolerance.allowed(gradient, 1e-4, 0, ("gradient", 0, 0)) / gradient.norm < most

@@ -9,6 +9,8 @@ from .state import distance
 
 # However unsteady the old side is, no more than this share of a tensor is put down to rounding.
 _MOST_NOISE = 0.01
+# Flipped ReLUs can move a deep network's gradients further than that.
+_MOST_GRADIENT_NOISE = 0.025
 _LONG_SUM = 1000
 
 
@@ -60,5 +62,9 @@ def measure_noise(old: Recording, jittered: Recording) -> dict[Hashable, float]:
             ("statistics", step.changes, other.changes, 0.0),
         ):
             for parameter in first.keys() & second.keys():
-                noise[kind, number, parameter] = bounded(first[parameter], second[parameter], error)
+                before, after = first[parameter], second[parameter]
+                flips = min(distance(before, after) / 2, _MOST_GRADIENT_NOISE * before.norm)
+                noise[kind, number, parameter] = max(
+                    bounded(before, after, error), flips * (kind == "gradient")
+                )
     return noise
