@@ -27,3 +27,22 @@ def case_a_penalty_on_the_gradient():
     loss = layers.reduce_mean(layers.square(slope - 1.0)) + layers.reduce_mean(critic(image))
     fluid.optimizer.SGD(0.1).minimize(loss)
     return slope
+
+
+def case_what_is_assigned_to_keeps_its_own_flag():
+    x = fluid.data("x", [5, 4])
+    a, b, c, d, e = (layers.fc(x, 4) for _ in range(5))
+    constant, result, stopped = layers.zeros([5, 4], "float32"), layers.scale(x, 2.0), x * 3.0
+    cleared, empty = layers.ones([5, 4], "float32"), {"last": layers.create_tensor("float32")}
+    cleared.stop_gradient = False
+    stopped.stop_gradient = True
+    layers.assign(a, constant)
+    layers.assign(b, output=result)
+    layers.assign(c, stopped)
+    layers.assign(x, cleared)
+    layers.assign(d, cleared)
+    layers.assign(x, empty["last"])
+    layers.assign(e, empty["last"])
+    loss = layers.mean(layers.square(constant + result + stopped + cleared + empty["last"]))
+    fluid.optimizer.SGD(0.1).minimize(loss)
+    return loss
