@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from .compare.noise import errors_of_sums, measure_noise
+from .compare.noise import errors_of_kernels, measure_noise
 from .compare.parameters import other_pairings
 from .compare.state import Comparison, Tolerance, distance
 from .compare.verdict import run_checks
@@ -284,7 +284,7 @@ class Trial:
         first = outcome.comparison
         if not (first and outcome.new) or first.found("data") or self._request.tolerance.rtol is not None:
             return outcome
-        limit = _MAY_BE_NOISE + 4 * max(errors_of_sums(first.old), default=0.0)
+        limit = _MAY_BE_NOISE + 4 * max(errors_of_kernels(first.old), default=0.0)
         small = [d.kind for d in first.divergences if (d.difference or 1) < limit]
         is_gradient_near = any(d.kind == "gradient" and (d.difference or 1) < 0.1 for d in first.divergences)
         if not (is_gradient_near or {"forward", "evaluation", "statistics"} & set(small)):

@@ -69,6 +69,20 @@ SAMPLED_IDS = """
     with fluid.dygraph.guard():
         print(fluid.layers.sampling_id(fluid.dygraph.to_variable(chances[:5])).numpy())
 """
+SLIGHT_DECAY = FOLDS_WITH_DECAY.replace("SGD(0.1)", "SGD(0.7)").replace("0.9,", "0.99999,")
+STATES_NEAR_ZERO = """
+    import numpy as np
+    import paddle.fluid as fluid
+    x = fluid.data("x", [None, 150], lod_level=1)
+    states = fluid.layers.dynamic_gru(x, 50, bias_attr=False)
+    scores = fluid.layers.fc(states, 20, bias_attr=False) * 1000
+    fluid.optimizer.SGD(0.0001).minimize(fluid.layers.mean(fluid.layers.square(scores)))
+    exe = fluid.Executor(fluid.CPUPlace())
+    exe.run(fluid.default_startup_program())
+    for _ in range(3):
+        rows = fluid.create_lod_tensor(np.random.randn(5, 150).astype("float32") / 300, [[2, 3]], exe.place)
+        exe.run(feed={"x": rows})
+"""
 ONLY_AN_EXPORT = """
     import paddle.fluid as fluid
     scores = fluid.layers.leaky_relu(fluid.layers.fc(fluid.data("x", [None, 2]), 9))
@@ -86,8 +100,18 @@ ONLY_AN_EXPORT = """
         (FOLDS_WITH_DECAY, "dygraph"),
         (BIAS_BEFORE_A_SOFTMAX, "static"),
         (SAMPLED_IDS, "static"),
+        (SLIGHT_DECAY, "dygraph"),
+        (STATES_NEAR_ZERO, "dygraph"),
     ],
-    ids=["sparse Adam", "two programs", "folds with decay", "dead gradient", "options and sampled ids"],
+    ids=[
+        "sparse Adam",
+        "two programs",
+        "folds with decay",
+        "dead gradient",
+        "options and sampled ids",
+        "slight decay",
+        "states near zero",
+    ],
 )
 def test_a_right_migration_is_the_same(tree, cli, script, target):
     tree({"train.py": script})

@@ -25,12 +25,18 @@ def _error_of_sum(tensor: Tensor, recording: Recording) -> float:
     return min(abs(result.total - exact) / (result.rms * result.size), _MOST_NOISE)
 
 
-def errors_of_sums(recording: Recording) -> list[float]:
-    """For each tensor, the largest relative error among the long sums that it was computed from."""
+def _error_of_gates(tensor: Tensor) -> float:
+    """The recurrent kernels take tanh as `2 * sigmoid(2 * x) - 1`, which loses digits near 0."""
+    is_recurrent = tensor.op in ("gru", "lstm", "lstmp", "gru_unit") and tensor.values.norm
+    return min(2**-23 / tensor.values.rms, _MOST_NOISE) if is_recurrent else 0.0
+
+
+def errors_of_kernels(recording: Recording) -> list[float]:
+    """For each tensor, the largest relative error among the long sums and gates that it was computed from."""
     errors: list[float] = []
     for tensor in recording.tensors:
         inherited = (errors[source] for source in tensor.inputs)
-        errors.append(max([_error_of_sum(tensor, recording), *inherited]))
+        errors.append(max([_error_of_sum(tensor, recording), _error_of_gates(tensor), *inherited]))
     return errors
 
 
@@ -40,13 +46,13 @@ def _place(tensor: Tensor) -> Hashable:
 
 
 def measure_noise(old: Recording, jittered: Recording) -> dict[Hashable, float]:
-    """The error of its sums, and how far it moves when its weights change in their last bit."""
+    """The error of its kernels, and how far it moves when its weights change in their last bit."""
 
     def bounded(ours: Values, theirs: Values, error: float) -> float:
         return min(distance(ours, theirs) + error * ours.norm, _MOST_NOISE * ours.norm)
 
     noise: dict[Hashable, float] = {}
-    errors, of_loss = errors_of_sums(old), dict[int, float]()
+    errors, of_loss = errors_of_kernels(old), dict[int, float]()
     # The second run may record more passes of a test loop, so positions do not line up.
     repeats: dict[Hashable, deque[Tensor]] = defaultdict(deque)
     for tensor in jittered.tensors:

@@ -15,7 +15,6 @@ from .values import Array, Values, fingerprint, sample, squeezed, summarize
 
 # A gradient further than this from the reference's is a finding, not noise to be levelled.
 _GRADIENT_NOISE = 0.1
-_UPDATE_NOISE = 2e-5
 
 
 @dataclass
@@ -260,8 +259,7 @@ class Weights:
             partner = None if weight.number is None else self._records[weight.number].partner
             if partner is not None and (partner in step.changes or weight.number in session.step.changes):
                 kept = self._latest.get(partner, session.reference.parameters[partner].kept)
-                theirs, ours = step.changes.get(partner), session.step.changes.get(weight.number or 0)
-                if may_go_on and theirs and _gap(ours, theirs) > _UPDATE_NOISE * theirs.norm:
+                if may_go_on and (theirs := step.changes.get(partner)):
                     self.unfinished.append(_UnfinishedUpdate(weight, session.step, theirs, kept))
                 else:
                     self._take_over(weight, kept)
