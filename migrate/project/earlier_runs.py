@@ -3,7 +3,8 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path, PurePath
 
@@ -17,6 +18,10 @@ Migrate = Callable[[Mapping[PurePath, str], Collection[PurePath], Target], Outco
 _BLIND = (
     f"# {TODO_MARK}: this file was changed after an earlier stage, so operators and methods on the results "
     "of its migrated calls were not checked. Undo it with --force, repeat the change and migrate it again."
+)
+_OUT_OF_SIGHT = (
+    f"# {TODO_MARK}: {{}} was migrated without all its callers in sight, and needs more edits. "
+    "Undo it and this file, and migrate a folder that holds both."
 )
 # A shebang and an encoding have to stay in the first lines.
 _OPENING_COMMENTS = re.compile(r"(#.*\n)*")
@@ -81,9 +86,8 @@ class EarlierRuns:
         current = _texts(self._files, self._files)
         if not self._lineages:
             return run(current, _texts(self._files, chosen), to)
-        old, outcome = self._old_code.intersection(chosen), Outcome()
-        if old:
-            outcome = run(_texts(self._originals, self._files), _texts(self._originals, old), "static")
+        old = self._old_code.intersection(chosen)
+        outcome = self._migrate_old(old, run) if old else Outcome()
         for path in chosen:
             if path in self._stages and self._stages[path].is_blind and _BLIND not in current[path]:
                 outcome.texts[path] = _with_comment(current[path], _BLIND)
@@ -94,27 +98,39 @@ class EarlierRuns:
             outcome.add(run(current | outcome.texts, _texts(self._files, rest), to))
         return outcome
 
-    def migrated_without_a_caller(self, chosen: Collection[Path], run: Migrate) -> dict[Path, Path]:
-        """Finished files that need more edits beside old code which their run never met, each with some."""
-        found: dict[Path, Path] = {}
-        old = self._old_code.intersection(chosen) if self._lineages else set()
-        for family in (family for family in (self._families if old else ()) if family & old):
-            by_store: dict[Store, set[Path]] = {}
-            for path in family & self._lineages.keys() - self._old_code:
-                by_store.setdefault(self._lineages[path][0].store, set()).add(path)
-            for store, done in by_store.items():
-                if unmet := {path for path in family & self._old_code if not store.has_met(path)}:
-                    taken = _texts(self._originals, done)
-                    then, now = (
-                        run(_texts(self._originals, seen), taken, "static").texts
-                        for seen in (family - unmet, family)
-                    )
-                    for path in filter(now.__contains__, done):
-                        original = _parts(as_python3(taken[path]) or taken[path])
-                        # With more in sight an edit can also turn out to be needless, which does no harm.
-                        if _parts(now[path]) - (_parts(then.get(path, "")) | original):
-                            found[path] = min(unmet)
-        return found
+    def _migrate_old(self, old: set[Path], run: Migrate) -> Outcome:
+        marked: dict[PurePath, str] = {}
+        for family in self._families:
+            if family & old and (names := sorted(path.name for path in self._lacking_edits(family, run))):
+                path = min(family & old)
+                comment = _OUT_OF_SIGHT.format(ascii(", ".join(names))[1:-1])
+                marked[path] = _with_comment(self._originals[path].texts[path], comment)
+        outcome = run(_texts(self._originals, self._files) | marked, _texts(self._originals, old), "static")
+        outcome.texts = marked | outcome.texts
+        outcome.findings = [
+            replace(finding, original_line=max(finding.original_line - 1, 1))
+            if finding.path in marked
+            else finding
+            for finding in outcome.findings
+        ]
+        return outcome
+
+    def _lacking_edits(self, family: set[Path], run: Migrate) -> Iterator[Path]:
+        """The finished files that need more edits beside old code which their run never met."""
+        by_store: dict[Store, set[Path]] = {}
+        for path in family & self._lineages.keys() - self._old_code:
+            by_store.setdefault(self._lineages[path][0].store, set()).add(path)
+        for store, done in by_store.items():
+            met = {p for p in family & self._old_code if store.has_met(p, self._files[p].names_fluid)}
+            if (seen := family - self._old_code | met) == family:
+                continue
+            taken = _texts(self._originals, done)
+            then, now = (run(_texts(self._originals, part), taken, "static").texts for part in (seen, family))
+            for path in filter(now.__contains__, done):
+                original = _parts(as_python3(taken[path]) or taken[path])
+                # With more in sight an edit can also turn out to be needless, which does no harm.
+                if _parts(now[path]) - (_parts(then.get(path, "")) | original):
+                    yield path
 
     def waiting_after(self, done: Collection[Path]) -> dict[Path, bool]:
         """Which files a later run is to take as old code, though they may name no fluid."""

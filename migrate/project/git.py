@@ -7,10 +7,12 @@ from pathlib import Path, PurePath
 
 # A repository's own configuration could make Git start a program.
 _GIT = "git --literal-pathspecs -c core.fsmonitor=false -c log.showSignature=false".split()
+# In POSIX's syntax, for a line of a script or of a notebook's JSON
+_USES_FLUID = r"^[^#]*(paddle\.|import ([^#]*[ ,(])?)fluid([^[:alnum:]_]|$)"
 
 
 def _output(folder: PurePath, *arguments: str) -> bytes:
-    if not shutil.which("git"):
+    if not (shutil.which("git") and os.path.isdir(folder)):
         return b""
     return subprocess.run([*_GIT, *arguments], cwd=folder, capture_output=True).stdout
 
@@ -21,5 +23,5 @@ def tracked_though_ignored(repository: Path) -> list[Path]:
 
 
 def once_imported_fluid(path: PurePath) -> bool:
-    search = "log -1 --format=%H --follow --no-textconv --no-ext-diff -G^[[:blank:]]*(import|from)[^#]*fluid"
-    return bool(_output(path.parent, *search.split(), "--", path.name))
+    search = "log -1 --format=%H --follow --no-textconv --no-ext-diff".split()
+    return bool(_output(path.parent, *search, f"-G{_USES_FLUID}", "--", path.name))

@@ -126,10 +126,12 @@ class Store:
         is_newer = self._unlisted_until and path.is_file() and path.stat().st_mtime > self._unlisted_until
         return not is_newer and any(folder.as_posix() in self.waiting for folder in name.parents)
 
-    def has_met(self, path: Path) -> bool:
-        """Whether a run came across this old code. That is taken to be so where 0.1 began the store."""
-        name = path.is_relative_to(self.root) and self.name_of(path)
-        return bool(self._unlisted_until) or name in self.waiting or name in self.history
+    def has_met(self, path: Path, names_fluid: bool) -> bool:
+        """Whether a run came across this old code. 0.1 kept no list, but changed all fluid that it met."""
+        if not path.is_relative_to(self.root):
+            return False
+        name = self.name_of(path)
+        return name in self.waiting or name in self.history or bool(self._unlisted_until and not names_fluid)
 
     def update_waiting(self, waiting: Mapping[Path, bool]) -> bool:
         """Says whether anything has changed."""

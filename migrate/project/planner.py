@@ -35,10 +35,6 @@ from .workers import Progress, migrate_tree
 
 Pass = Callable[[PurePath, str], str]
 _LEFT_BEHIND = "names no fluid, but has to change with the code that imports tie it to. Migrate it too."
-_OUT_OF_SIGHT = (
-    "was migrated while {} was out of sight, and needs more edits beside it. "
-    "Undo it, and migrate a folder that holds both."
-)
 
 
 @dataclass(frozen=True)
@@ -165,8 +161,6 @@ class Planner:
         outcome = self.earlier.migrate(chosen, self.settings.to, partial(self._run, progress=progress))
         later, silent = self._left_for_later(chosen) if outcome.texts and not self.is_for_copy else ([], [])
         todos = [Finding("todo", path, 0, _LEFT_BEHIND) for path in silent]
-        for path, caller in self.earlier.migrated_without_a_caller(chosen, self._run).items():
-            todos.append(Finding("todo", path, 0, _OUT_OF_SIGHT.format(caller.name)))
         failed = {finding.path for finding in outcome.findings if finding.kind == "error"}
         taken = sorted(path for path in chosen - failed if not self.sources.files[path].is_helper_module)
         for path in taken:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ..errors import MigrateError
 from ..transforms import are_tied, import_words, outline
-from .exclusions import INSTALLED, is_skipped
+from .exclusions import FOLDER, INSTALLED, is_skipped
 from .sources import MAX_CODE_SIZE
 
 # Outside a repository, importers are looked for this many folders down from each of this many above.
@@ -119,7 +119,9 @@ def extent_of(path: Path) -> Extent:
     for folder in (folder for folder in above if folder.is_relative_to(repository or folder)):
         top = part.extent.folder
         distance = len(top.parts) - len(folder.parts)
-        depth = math.inf if repository else _REACH if distance <= _REACH else 1
+        # Kept originals show that a run has taken this folder for a project.
+        is_project = repository or os.path.isdir(folder / FOLDER)
+        depth = math.inf if is_project else _REACH if distance <= _REACH else 1
         # The kept originals go beside a package that is built, so that they stay out of its wheel.
         is_enclosing = (distance <= 1 and _is_package(folder)) or (
             distance <= 2 and is_distributed_from(folder)

@@ -186,13 +186,17 @@ def excluded_at_first(folder):
     plan(folder, exclude=["deep", "halves.py"]).apply()
 
 
-def begun_with_0_1(folder):
-    plan("models/ids.py").apply()
+def as_0_1_kept(folder):
     manifest = json.loads((path := folder / ".paddle-migrate/manifest.json").read_text())
     files = {
         name: [{k: w[k] for k in ("before", "after")} for w in own] for name, own in manifest["files"].items()
     }
     path.write_text(json.dumps({"format": 1, "files": files}))
+
+
+def begun_with_0_1(folder):
+    plan("models/ids.py").apply()
+    as_0_1_kept(folder)
     (folder / "newer.py").write_text(HALF.format("models.ids"))
     os.utime(folder / "newer.py", (time.time() + 3600,) * 2)
 
@@ -290,18 +294,46 @@ def commit():
     subprocess.run("git -c user.name=a -c user.email=a@example.com commit -qm a".split(), check=True)
 
 
-@pytest.mark.parametrize("was_fluid", [True, False])
-def test_history_tells_a_script_that_needed_no_helper_from_one_for_2x(tree, cli, was_fluid):
-    script = "import net\nfrom paddle import fluid\nnet.ids(fluid.data('x', [2]))\n"
-    migrated = migrate_source(script).text
-    assert "fluid" not in migrated
-    folder = tree({"net.py": IDS, "main.py": script if was_fluid else migrated})
+def notebook(code):
+    cell = {"cell_type": "code", "metadata": {}, "outputs": [], "source": code.splitlines(keepends=True)}
+    return json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}, indent=1)
+
+
+FOR_2X = "import net, paddle\npaddle.enable_static()\nnet.ids(paddle.static.data('x', [2]))\n"
+
+
+@pytest.mark.parametrize(("name", "saved"), [("main.py", str), ("main.ipynb", notebook)])
+@pytest.mark.parametrize(
+    ("before", "status"),
+    [
+        ("from paddle import fluid\n", 1),
+        ("import paddle\nx = paddle.fluid.data('x', [2])\n", 1),
+        ("import microfluidics, fluid_solver  # no paddle.fluid\n", 0),
+    ],
+)
+def test_history_tells_a_script_that_needed_no_helper_from_one_for_2x(tree, cli, name, saved, before, status):
+    tree({"net.py": IDS, name: saved(before)})
     subprocess.run(["git", "init", "-q"], check=True)
     commit()
-    (folder / "main.py").write_text(f"{migrated}\n")
+    tree({name: saved(FOR_2X)})
     commit()
     run = cli(".")
-    assert (run.status, "main.py is 2.x code" in run.err) == (was_fluid, was_fluid)
+    assert (run.status, f"{name} is 2.x code" in run.err) == (status, status)
+
+
+def test_a_file_that_a_cell_has_yet_to_write_has_no_history(tree, cli):
+    cell = f"%%writefile work/main.py\nimport sys\nsys.path.append('..')\n{FOR_2X}"
+    tree({"net.py": IDS, "main.ipynb": notebook(cell)})
+    assert cli(".").status == 0
+
+
+NET, CALLER = "a/b/c/d/e/net.py", "f/g/h/i/j/half.py"
+
+
+def far_apart(function="a / b", dtype="int64"):
+    library = f"from paddle import fluid\nPLACE = fluid.CPUPlace()\ndef ratio(a, b):\n    return {function}\n"
+    caller = f"from a.b.c.d.e.net import ratio\n{IDS}def half(x):\n    return ratio(ids(x), ids(x))\n"
+    return {NET: library, CALLER: caller.replace("int64", dtype)}
 
 
 @pytest.mark.parametrize(
@@ -309,12 +341,28 @@ def test_history_tells_a_script_that_needed_no_helper_from_one_for_2x(tree, cli,
     [("a / b", "int64", 1), ("a, b", "int64", 0), ("fluid.layers.abs(a) / b", "float32", 0)],
 )
 def test_a_file_that_was_migrated_without_its_far_caller_is_named(tree, cli, function, dtype, status):
-    library = f"from paddle import fluid\nPLACE = fluid.CPUPlace()\ndef ratio(a, b):\n    return {function}\n"
-    caller = f"from a.b.c.d.e.net import ratio\n{IDS}def half(x):\n    return ratio(ids(x), ids(x))\n"
-    folder = tree({"a/b/c/d/e/net.py": library, "f/g/h/i/j/half.py": caller.replace("int64", dtype)})
+    folder = tree(far_apart(function, dtype))
     assert cli("a/b/c/d/e").status == 0
     run = cli("f")
-    assert (run.status, "while half.py was out of sight" in run.err) == (status, status)
-    cli("undo", "a")
+    assert (run.status, "net.py was migrated without" in run.err) == (status, status)
+    assert cli(".", "--check").status == status
+    cli("undo", ".")
     assert cli(".").status == 0
-    assert "a / b" not in (folder / "a/b/c/d/e/net.py").read_text()
+    assert "a / b" not in (folder / NET).read_text()
+
+
+def test_a_far_caller_that_was_migrated_first_is_in_sight(tree, cli):
+    folder = tree(far_apart())
+    assert [cli("f").status, cli("a").status] == [0, 0]
+    assert "a / b" not in (folder / NET).read_text()
+
+
+@pytest.mark.parametrize("is_beside", [True, False])
+def test_a_file_that_0_1_migrated_without_its_caller_is_named(tree, cli, is_beside):
+    files = far_apart()
+    tree({"lib/net.py": files[NET]})
+    assert cli("lib").status == 0
+    as_0_1_kept(Path("lib"))
+    name, module = ("lib/half.py", "net") if is_beside else ("half.py", "lib.net")
+    tree({name: files[CALLER].replace("a.b.c.d.e.net", module)})
+    assert "net.py was migrated without" in cli(".").err
