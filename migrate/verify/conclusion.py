@@ -24,7 +24,7 @@ _ALIGNED = {
     "uneven": "The loops of the two scripts could not be cut alike, so both were stopped early.",
     "times": "Numbers that change from one run of the old script to the next, such as times, were left out.",
     "noise": "This model magnifies rounding, so the tolerances were widened by four times the old side's "
-    "own: the error of its long sums, and what a last-bit change of its weights does.",
+    "own: the error of its long sums and gates, and what a last-bit change of its weights does.",
 }
 _REPAIRED = {
     "average": "1.8.5 writes the bias correction of ExponentialMovingAverage.apply back into the averages",

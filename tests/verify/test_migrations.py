@@ -119,6 +119,13 @@ def test_a_right_migration_is_the_same(tree, cli, script, target):
     assert run.status == 0, run.err
 
 
+def test_tiny_states_hide_no_fault_behind_them(tree, cli):
+    script = tree({"train.py": STATES_NEAR_ZERO.replace("/ 300", "/ 3e4")}) / "train.py"
+    cli(".")
+    script.write_text(script.read_text().replace("* 1000", "* 1003"))
+    assert cli("verify", "train.py").status == 1
+
+
 def test_a_script_that_only_exports_is_compared_on_its_export(tree, cli):
     script = tree({"export.py": ONLY_AN_EXPORT}) / "export.py"
     run = cli(".", "--verify", "export.py")

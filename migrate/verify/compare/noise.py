@@ -12,6 +12,8 @@ _MOST_NOISE = 0.01
 # Flipped ReLUs can move a deep network's gradients further than that.
 _MOST_GRADIENT_NOISE = 0.025
 _LONG_SUM = 1000
+# All that follows a tiny state inherits its error, however little it depends on that state.
+_MOST_GATE_ERROR = 1e-4
 
 
 def _error_of_sum(tensor: Tensor, recording: Recording) -> float:
@@ -28,7 +30,7 @@ def _error_of_sum(tensor: Tensor, recording: Recording) -> float:
 def _error_of_gates(tensor: Tensor) -> float:
     """The recurrent kernels take tanh as `2 * sigmoid(2 * x) - 1`, which loses digits near 0."""
     is_recurrent = tensor.op in ("gru", "lstm", "lstmp", "gru_unit") and tensor.values.norm
-    return min(2**-23 / tensor.values.rms, _MOST_NOISE) if is_recurrent else 0.0
+    return min(2**-23 / tensor.values.rms, _MOST_GATE_ERROR) if is_recurrent else 0.0
 
 
 def errors_of_kernels(recording: Recording) -> list[float]:
