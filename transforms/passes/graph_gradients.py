@@ -7,24 +7,28 @@ import ast
 import re
 from functools import partial
 
-from ..analysis.dygraph.lineage import origins
+from ..analysis.dygraph.lineage import Place, origins
 from ..analysis.dygraph.objects import per_family
 from ..analysis.modules import Module
 from ..analysis.project import Project
-from ..analysis.values import tensors
+from ..analysis.values import is_tensor, tensors
 from ..engine.rewrite import Rewrite
 from ..signatures import FLUID
 from ..syntax.binder import literal
 from ..syntax.code import is_effect_free
+from ..syntax.source import called_word
 
 _SET = "fluid_compat.set_graph_stop_gradient(x, stop)"
 _ASSIGN = f"{FLUID}.layers.assign"
-_LOST = "2.x can stop the gradient here. After this call, set `stop_gradient = False` on its `output`."
+_UNSURE = (
+    "2.x stops the gradient here if `output` was computed from inputs alone. "
+    "Unless it is a constant or meant to stop, set its `stop_gradient = False` after this call."
+)
 _DERIVES = {"minimize", "backward", "append_backward", "gradients"}
-# What 1.x gave the flag to, and what is kept from run to run
+# What 1.x gave the flag to, and parameters, which keep theirs
 _NEEDS_NO_CLEARING = re.compile(
-    r".*\.(fill_constant\w*|zeros\w*|ones|full\w*|eye|range|diag|one_hot|data|topk|arg\w+"
-    r"|create_(parameter|global_var))"
+    r".*\.(fill_constant\w*|zeros\w*|ones|full\w*|eye|a?range|diag|one_hot|data|read_file|topk|arg\w+|rand\w+"
+    r"|sequence_mask|\w*(prior_box|anchor\w*|_nms|_proposals|target_assign)|create_(parameter|global_var))"
 )
 
 
@@ -32,8 +36,8 @@ def run(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
     for node in module.calls_by_name.get("assign", ()):
         call = project.bind(module, node, _ASSIGN)
-        if call and (output := call.written("output")) and _loses_gradient(project, module, output):
-            _clear_after(rewrite, node, output)
+        if call and (output := call.written("output")):
+            _keep_gradient_through(rewrite, node, output)
     stores = _stores(project, module)
     if stores and _clears_late(project, module):
         # The helper must also know of the flags that are set on purpose, to leave them.
@@ -42,40 +46,62 @@ def run(rewrite: Rewrite) -> None:
                 rewrite.editor.replace_statement(statement, partial(_call, rewrite, statement, target))
 
 
-def _loses_gradient(project: Project, module: Module, output: ast.expr) -> bool:
-    """Whether 1.x passed one through the output, which 2.x flags if it was made from inputs alone."""
+def _keep_gradient_through(rewrite: Rewrite, call: ast.Call, output: ast.expr) -> None:
+    """1.x left the output's flag alone. 2.x sets it on all that is made from inputs alone."""
+    project, module, statement = rewrite.project, rewrite.module, rewrite.source.parents[call]
     if project.modes.may_be_eager(module, output) or project.modes.is_written_for_2(module):
-        return False
-    kinds = tensors(project.value(module, output))
-    if _DERIVES.isdisjoint(project.words_near(module).called) or all(
-        t.dtype and not t.is_float for t in kinds
-    ):
-        return False
-    places = origins(project, module, output)
-    passed = {place.node for place in places if not place.depth}
-    flags = {
-        literal(statement.value)
-        for home in {place.module for place in places}
-        for statement, target in _stores(project, home)
-        if not passed.isdisjoint(place.node for place in origins(project, home, target.value))
-    }
-    if flags:
-        return flags == {False}
-    calls = (project.bind(home, node) for home, node, depth in places if not depth)
-    makers = [call for call in calls if call]
-    is_computed = bool(makers) or any(isinstance(node, ast.BinOp) for node in passed)
-    return is_computed and not any(
-        _NEEDS_NO_CLEARING.fullmatch(call.api) or "persistable" in call.arguments for call in makers
+        return
+    has_no_floats = all(
+        tensor.dtype and not tensor.is_float for tensor in tensors(project.value(module, output))
     )
-
-
-def _clear_after(rewrite: Rewrite, call: ast.Call, output: ast.expr) -> None:
-    statement = rewrite.source.parents[call]
-    if isinstance(statement, ast.Expr | ast.Assign) and is_effect_free(output):
+    if has_no_floats or _DERIVES.isdisjoint(project.words_near(module).called):
+        return
+    flags = _flags_in_1(project, module, output)
+    if flags == {False} and isinstance(statement, ast.Expr | ast.Assign) and is_effect_free(output):
         line = f"{rewrite.source.segment(output)}.stop_gradient = False"
         rewrite.editor.insert_after(statement, lambda: [line])
-    else:
-        rewrite.todo(call, _LOST)
+    elif False in flags or flags == {None}:
+        rewrite.todo(call, _UNSURE)
+
+
+def _flags_in_1(project: Project, module: Module, variable: ast.expr) -> set[bool | None]:
+    """Each value that its `stop_gradient` can visibly have had. None is one that only the run knows."""
+    places = origins(project, module, variable)
+    passed = {place.node for place in places if not place.depth}
+    stored, unseen = set[bool | None](), "stop_gradient" in project.words_near(module).strings
+    for value, owners in _flag_stores(project, module):
+        if not passed.isdisjoint(owners):
+            stored.add(value)
+        unseen |= value is not False and any(called_word(owner) == "list_vars" for owner in owners)
+    made: set[bool | None] = {flag for place in places for flag in _flag_as_made(project, place)}
+    flags = stored or made
+    return flags | {None} if unseen and False in flags else flags
+
+
+@per_family
+def _flag_stores(project: Project, modules: list[Module]) -> list[tuple[bool | None, set[ast.AST]]]:
+    """Each value that is given to a flag, with the origins of its variable."""
+    found = []
+    for module in modules:
+        for target in module.stored_fields.get("stop_gradient", ()):
+            value = literal(getattr(module.source.parents[target], "value", target))
+            owners = {place.node for place in origins(project, module, target.value)}
+            found.append((value if isinstance(value, bool) else None, owners))
+    return found
+
+
+def _flag_as_made(project: Project, place: Place) -> list[bool]:
+    module, node, depth = place
+    if (call := project.bind(module, node)) and (not depth or call.api.endswith((".split", ".unstack"))):
+        return [bool(_NEEDS_NO_CLEARING.fullmatch(call.api))]
+    parent = module.source.parents.get(node)
+    is_computed = (
+        isinstance(node, ast.BinOp | ast.UnaryOp)
+        or called_word(node) == "astype"
+        or (isinstance(parent, ast.AugAssign) and parent.target is node)
+        or (isinstance(node, ast.Subscript) and is_tensor(project.value(module, node.value)))
+    )
+    return [False] if is_computed and not depth else []
 
 
 def _call(rewrite: Rewrite, statement: ast.Assign, target: ast.Attribute) -> list[str]:

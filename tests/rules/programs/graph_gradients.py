@@ -46,3 +46,22 @@ def case_what_is_assigned_to_keeps_its_own_flag():
     loss = layers.mean(layers.square(constant + result + stopped + cleared + empty["last"]))
     fluid.optimizer.SGD(0.1).minimize(loss)
     return loss
+
+
+def case_outputs_of_assign_that_are_made_in_other_ways():
+    x, lengths = fluid.data("x", [5, 4]), layers.fill_constant([5], "int64", 2)
+    cast, negated, cut, doubled = x.astype("float32"), -x, x[:, 0:4], layers.zeros([5, 4], "float32")
+    doubled *= 2.0
+    half, _ = layers.split(layers.concat([x, x], 1), 2, 1)
+    mask, first, second = layers.sequence_mask(lengths, 4, "float32"), x + 1.0, x + 2.0
+    first.stop_gradient = second.stop_gradient = True
+    layers.assign(layers.fc(x, 4), cast)
+    layers.assign(layers.fc(x, 4), negated)
+    layers.assign(layers.fc(x, 4), cut)
+    layers.assign(layers.fc(x, 4), doubled)
+    layers.assign(layers.fc(x, 4), half)
+    layers.assign(layers.fc(x, 4), mask)
+    layers.assign(layers.fc(x, 4), first)
+    loss = layers.mean(layers.square(cast + negated + cut + doubled + half + mask + first))
+    fluid.optimizer.SGD(0.1).minimize(loss)
+    return loss

@@ -1,0 +1,30 @@
+"""Where the source leaves the flag of what `assign` writes to open, the call is marked."""
+
+import pytest
+
+SCRIPT = """
+    import paddle.fluid as fluid
+    import util
+    x = fluid.data("x", [5, 4])
+    out = fluid.layers.scale(x, 2.0)
+    {}
+    fluid.layers.assign(fluid.layers.fc(x, 4), out)
+    fluid.optimizer.SGD(0.1).minimize(fluid.layers.mean(out))
+"""
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        ("util.freeze(out)", 0),
+        ("out.stop_gradient, x.stop_gradient = True, True", 1),
+        ("setattr(out, 'stop_gradient', True)", 1),
+        ("for v in fluid.default_main_program().list_vars(): v.stop_gradient = True", 1),
+        ("out = fluid.layers.zeros([5, 4], 'float32') if util.FIXED else out", 1),
+    ],
+)
+def test_a_flag_that_may_be_meant_is_not_cleared(tree, cli, line, status):
+    util = "FIXED = input()\ndef freeze(variable):\n    variable.stop_gradient = True\n"
+    script = tree({"train.py": SCRIPT.format(line), "util.py": util}) / "train.py"
+    assert cli(".").status == status
+    assert "out.stop_gradient = False" not in script.read_text()
