@@ -11,10 +11,10 @@ from pathlib import Path, PurePath
 from ..transforms import PASS_IDS, TODO_MARK, Outcome, Selection, Target, as_python3, families, outline, parse
 from .originals import History, Store
 from .sources import SourceFile, source_of
-from .stages import next_stage
+from .stages import AFTER_CALLS, next_stage
 
-# Is given the text of each module, those of them that it is to migrate, and the target.
-Migrate = Callable[[Mapping[PurePath, str], Collection[PurePath], Target], Outcome]
+# Is given the text of each module, those to migrate, the target, and perhaps a selection for all.
+Migrate = Callable[[Mapping[PurePath, str], Collection[PurePath], Target, Selection | None], Outcome]
 _BLIND = (
     f"# {TODO_MARK}: this file was changed after an earlier stage, so operators and methods on the results "
     "of its migrated calls were not checked. Undo it with --force, repeat the change and migrate it again."
@@ -24,7 +24,7 @@ _OUT_OF_SIGHT = (
     "Undo it and this file, and migrate a folder that holds both."
 )
 # A shebang and an encoding have to stay in the first lines.
-_OPENING_COMMENTS = re.compile(r"(#.*\n)*")
+_OPENING_COMMENTS = re.compile(r"([ \t\f]*(#.*|\r)?\n)*")
 _LOADS_MODULES = re.compile(r"import |from |sys\.path\.")
 
 
@@ -49,8 +49,9 @@ class EarlierRuns:
 
     @cached_property
     def _families(self) -> list[set[Path]]:
-        outlines = (outline(path, file.texts[path]) for path, file in self._originals.items())
-        return [set(map(Path, family)) for family in families(outlines)]
+        file_of = {name: path for path, file in self._originals.items() for name in file.texts}
+        outlines = (outline(*module) for module in _texts(self._originals, self._originals).items())
+        return [{file_of[name] for name in family} for family in families(outlines)]
 
     def start_of(self, path: Path) -> SourceFile:
         """The version of a file that this run rewrites."""
@@ -85,7 +86,7 @@ class EarlierRuns:
         """Old code is analysed among the originals, and then the rest among the files as they will be."""
         current = _texts(self._files, self._files)
         if not self._lineages:
-            return run(current, _texts(self._files, chosen), to)
+            return run(current, _texts(self._files, chosen), to, None)
         old = self._old_code.intersection(chosen)
         outcome = self._migrate_old(old, run) if old else Outcome()
         for path in chosen:
@@ -95,28 +96,31 @@ class EarlierRuns:
         if to != "static":
             old, outcome.findings = set(), [finding for finding in outcome.findings if finding.kind == "note"]
         if rest := {*chosen} - old:
-            outcome.add(run(current | outcome.texts, _texts(self._files, rest), to))
+            outcome.add(run(current | outcome.texts, _texts(self._files, rest), to, None))
         return outcome
 
     def _migrate_old(self, old: set[Path], run: Migrate) -> Outcome:
-        marked: dict[PurePath, str] = {}
-        for family in self._families:
-            if family & old and (names := sorted(path.name for path in self._lacking_edits(family, run))):
-                path = min(family & old)
-                comment = _OUT_OF_SIGHT.format(ascii(", ".join(names))[1:-1])
-                marked[path] = _with_comment(self._originals[path].texts[path], comment)
-        outcome = run(_texts(self._originals, self._files) | marked, _texts(self._originals, old), "static")
+        texts, marked = _texts(self._originals, self._files), dict[PurePath, str]()
+        for family in (family for family in self._families if family & old):
+            for finished, unmet in self._lacking_edits(family, run):
+                path = min(old & family, key=lambda p: (p not in unmet, not self._files[p].names_fluid, p))
+                comment = _OUT_OF_SIGHT.format(ascii(finished.name)[1:-1])
+                # A notebook may have all its code in cells that write files.
+                name = max(self._originals[path].texts, key=lambda name: len(texts[name].split()))
+                marked[name] = _with_comment(marked.get(name, texts[name]), comment)
+        outcome = run(texts | marked, _texts(self._originals, old), "static", None)
         outcome.texts = marked | outcome.texts
+        added = {path: text.count("\n") - texts[path].count("\n") for path, text in marked.items()}
         outcome.findings = [
-            replace(finding, original_line=max(finding.original_line - 1, 1))
+            replace(finding, original_line=max(finding.original_line - added[finding.path], 1))
             if finding.path in marked
             else finding
             for finding in outcome.findings
         ]
         return outcome
 
-    def _lacking_edits(self, family: set[Path], run: Migrate) -> Iterator[Path]:
-        """The finished files that need more edits beside old code which their run never met."""
+    def _lacking_edits(self, family: set[Path], run: Migrate) -> Iterator[tuple[Path, set[Path]]]:
+        """Each finished file that needs more edits beside old code which its run never met, and that code."""
         by_store: dict[Store, set[Path]] = {}
         for path in family & self._lineages.keys() - self._old_code:
             by_store.setdefault(self._lineages[path][0].store, set()).add(path)
@@ -125,12 +129,17 @@ class EarlierRuns:
             if (seen := family - self._old_code | met) == family:
                 continue
             taken = _texts(self._originals, done)
-            then, now = (run(_texts(self._originals, part), taken, "static").texts for part in (seen, family))
-            for path in filter(now.__contains__, done):
-                original = _parts(as_python3(taken[path]) or taken[path])
+            # A call comes out in a form that is right either way, however little is in sight.
+            selection = replace(self._selection, select=AFTER_CALLS)
+            then, now = (
+                run(_texts(self._originals, part), taken, "static", selection).texts
+                for part in (seen, family)
+            )
+            for path in sorted(filter(now.__contains__, done)):
                 # With more in sight an edit can also turn out to be needless, which does no harm.
-                if _parts(now[path]) - (_parts(then.get(path, "")) | original):
-                    yield path
+                known = _parts(then.get(path, "")) | _parts(as_python3(taken[path]) or taken[path])
+                if _parts(now[path]) - known:
+                    yield path, family - seen
 
     def waiting_after(self, done: Collection[Path]) -> dict[Path, bool]:
         """Which files a later run is to take as old code, though they may name no fluid."""

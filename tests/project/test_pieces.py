@@ -366,3 +366,24 @@ def test_a_file_that_0_1_migrated_without_its_caller_is_named(tree, cli, is_besi
     name, module = ("lib/half.py", "net") if is_beside else ("half.py", "lib.net")
     tree({name: files[CALLER].replace("a.b.c.d.e.net", module)})
     assert "net.py was migrated without" in cli(".").err
+
+
+def test_another_form_of_a_call_is_no_lacking_edit(tree, cli):
+    folder = tree({path.name: path.read_bytes() for path in SEQ2SEQ.with_name("transformer").glob("*.py")})
+    assert cli("model.py").status == 0
+    as_0_1_kept(folder)
+    assert cli(".").status == 0
+
+
+def test_a_far_caller_in_a_cell_that_writes_a_file_is_marked_too(tree, cli):
+    files = far_apart()
+    tree({NET: files[NET], "f/g/h/i/j/run.ipynb": notebook(f"%%writefile half.py\n{files[CALLER]}")})
+    assert cli("a/b/c/d/e").status == 0
+    assert [cli(".").status, cli(".", "--check").status] == [1, 1]
+
+
+def test_the_mark_leaves_an_encoding_in_its_line(tree, cli):
+    files = far_apart()
+    folder = tree({**files, CALLER: f"\n# coding: gbk\n{files[CALLER]}# 一半\n".encode("gbk")})
+    assert [cli("a/b/c/d/e").status, cli("f").status] == [0, 1]
+    assert (folder / CALLER).read_bytes().startswith(b"\n# coding: gbk\n# TODO")
