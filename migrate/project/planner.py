@@ -130,7 +130,6 @@ class Planner:
         texts: Mapping[PurePath, str],
         taken: Collection[PurePath],
         to: Target,
-        selection: Selection | None,
         progress: Progress | None = None,
     ) -> Outcome:
         files = [
@@ -138,7 +137,7 @@ class Planner:
                 path,
                 text,
                 self._root(path) if path in taken else None,
-                selection or self.earlier.selection_for(self._file_of.get(path)),
+                self.earlier.selection_for(self._file_of.get(path)),
                 self._options,
                 self.settings.source_version or self._pinned.of(Path(path).parent),
             )

@@ -10,7 +10,7 @@ from .patch import LineMatcher
 from .sources import Refused, SourceFile, source_of
 
 # These go by what a 1.x call returns, which a migrated call no longer shows.
-AFTER_CALLS = ("operators", "methods")
+_AFTER_CALLS = ("operators", "methods")
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def next_stage(file: SourceFile, writes: Sequence[Write], selection: Selection) 
     so_far = replace(selection, earlier=tuple(write.selection or unrecorded for write in writes))
     if not so_far.adds():
         return Stage(selection)
-    needs_original = so_far.adds(*AFTER_CALLS)
+    needs_original = so_far.adds(*_AFTER_CALLS)
     later = [*(write.replaced() or b"" for write in writes[1:]), file.content]
     is_edited = [*map(digest, later)] != [write.after for write in writes]
     # Once a file runs on 2.6, what is typed into it is meant as 2.x.

@@ -17,6 +17,7 @@ SCRIPT = """
     ("line", "status"),
     [
         ("util.freeze(out)", 0),
+        ("out = fluid.layers.noam_decay(8, 9) if util.FIXED else fluid.layers.zeros([1], 'float32')", 0),
         ("out.stop_gradient, x.stop_gradient = True, True", 1),
         ("setattr(out, 'stop_gradient', True)", 1),
         ("for v in fluid.default_main_program().list_vars(): v.stop_gradient = True", 1),

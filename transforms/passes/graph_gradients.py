@@ -25,10 +25,11 @@ _UNSURE = (
     "Unless it is a constant or meant to stop, set its `stop_gradient = False` after this call."
 )
 _DERIVES = {"minimize", "backward", "append_backward", "gradients"}
-# What 1.x gave the flag to, and parameters, which keep theirs
+# What 1.x gave the flag to, and parameters and rates, which get no gradient from here
 _NEEDS_NO_CLEARING = re.compile(
     r".*\.(fill_constant\w*|zeros\w*|ones|full\w*|eye|a?range|diag|one_hot|data|read_file|topk|arg\w+|rand\w+"
-    r"|sequence_mask|\w*(prior_box|anchor\w*|_nms|_proposals|target_assign)|create_(parameter|global_var))"
+    r"|sequence_mask|\w*(prior_box|anchor\w*|_nms|_proposals|target_assign|_decay|_warmup)"
+    r"|create_(parameter|global_var))"
 )
 
 
@@ -51,9 +52,8 @@ def _keep_gradient_through(rewrite: Rewrite, call: ast.Call, output: ast.expr) -
     project, module, statement = rewrite.project, rewrite.module, rewrite.source.parents[call]
     if project.modes.may_be_eager(module, output) or project.modes.is_written_for_2(module):
         return
-    has_no_floats = all(
-        tensor.dtype and not tensor.is_float for tensor in tensors(project.value(module, output))
-    )
+    kinds = tensors(project.value(module, output))
+    has_no_floats = kinds and all(tensor.dtype and not tensor.is_float for tensor in kinds)
     if has_no_floats or _DERIVES.isdisjoint(project.words_near(module).called):
         return
     flags = _flags_in_1(project, module, output)
@@ -68,7 +68,7 @@ def _flags_in_1(project: Project, module: Module, variable: ast.expr) -> set[boo
     """Each value that its `stop_gradient` can visibly have had. None is one that only the run knows."""
     places = origins(project, module, variable)
     passed = {place.node for place in places if not place.depth}
-    stored, unseen = set[bool | None](), "stop_gradient" in project.words_near(module).strings
+    stored, unseen = set[bool | None](), _sets_flags_by_name(project, module)
     for value, owners in _flag_stores(project, module):
         if not passed.isdisjoint(owners):
             stored.add(value)
@@ -76,6 +76,12 @@ def _flags_in_1(project: Project, module: Module, variable: ast.expr) -> set[boo
     made: set[bool | None] = {flag for place in places for flag in _flag_as_made(project, place)}
     flags = stored or made
     return flags | {None} if unseen and False in flags else flags
+
+
+@per_family
+def _sets_flags_by_name(project: Project, modules: list[Module]) -> bool:
+    calls = (call for module in modules for call in module.calls_by_name.get("setattr", ()))
+    return any("stop_gradient" in map(literal, call.args) for call in calls)
 
 
 @per_family

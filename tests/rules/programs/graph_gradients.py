@@ -1,5 +1,5 @@
 import paddle.fluid as fluid
-from given import options
+from given import hidden, options
 from paddle.fluid import layers
 
 
@@ -50,7 +50,7 @@ def case_what_is_assigned_to_keeps_its_own_flag():
 
 def case_outputs_of_assign_that_are_made_in_other_ways():
     x, lengths = fluid.data("x", [5, 4]), layers.fill_constant([5], "int64", 2)
-    cast, negated, cut, doubled = x.astype("float32"), -x, x[:, 0:4], layers.zeros([5, 4], "float32")
+    cast, negated, cut, doubled = x.astype("float32"), -hidden(x), x[:, 0:4], layers.zeros([5, 4], "float32")
     doubled *= 2.0
     half, _ = layers.split(layers.concat([x, x], 1), 2, 1)
     mask, first, second = layers.sequence_mask(lengths, 4, "float32"), x + 1.0, x + 2.0
