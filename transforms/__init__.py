@@ -18,7 +18,7 @@ from .rules import built_in_rules
 from .signatures import FLUID, LATE, OLD, is_legacy
 from .syntax.binder import NOT_LITERAL, same_value
 from .syntax.python2 import as_python3
-from .syntax.source import parse, split_lines
+from .syntax.source import last_word, parse, split_lines
 
 __all__ = [
     "FLUID",
@@ -53,6 +53,7 @@ __all__ = [
     "is_helper_module",
     "is_legacy",
     "joined",
+    "last_word",
     "migrate_part",
     "moved",
     "names_fluid",

@@ -5,22 +5,34 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from pathlib import Path, PurePath
 
-from ..transforms import PASS_IDS, TODO_MARK, Outcome, Selection, Target, as_python3, families, outline, parse
+from ..transforms import (
+    PASS_IDS,
+    TODO_MARK,
+    Outcome,
+    Selection,
+    Target,
+    as_python3,
+    families,
+    last_word,
+    outline,
+    parse,
+)
 from .originals import History, Store
 from .sources import SourceFile, source_of
-from .stages import AFTER_CALLS, next_stage
+from .stages import next_stage
 
-# Is given the text of each module, those to migrate, the target, and perhaps a selection for all.
-Migrate = Callable[[Mapping[PurePath, str], Collection[PurePath], Target, Selection | None], Outcome]
+# Is given the text of each module, those of them that it is to migrate, and the target.
+Migrate = Callable[[Mapping[PurePath, str], Collection[PurePath], Target], Outcome]
 _BLIND = (
     f"# {TODO_MARK}: this file was changed after an earlier stage, so operators and methods on the results "
     "of its migrated calls were not checked. Undo it with --force, repeat the change and migrate it again."
 )
 _OUT_OF_SIGHT = (
-    f"# {TODO_MARK}: {{}} was migrated without all its callers in sight, and needs more edits. "
+    f"# {TODO_MARK}: {{}} was migrated without all its callers in sight, and comes out otherwise now. "
     "Undo it and this file, and migrate a folder that holds both."
 )
 # A shebang and an encoding have to stay in the first lines.
@@ -86,7 +98,7 @@ class EarlierRuns:
         """Old code is analysed among the originals, and then the rest among the files as they will be."""
         current = _texts(self._files, self._files)
         if not self._lineages:
-            return run(current, _texts(self._files, chosen), to, None)
+            return run(current, _texts(self._files, chosen), to)
         old = self._old_code.intersection(chosen)
         outcome = self._migrate_old(old, run) if old else Outcome()
         for path in chosen:
@@ -96,7 +108,7 @@ class EarlierRuns:
         if to != "static":
             old, outcome.findings = set(), [finding for finding in outcome.findings if finding.kind == "note"]
         if rest := {*chosen} - old:
-            outcome.add(run(current | outcome.texts, _texts(self._files, rest), to, None))
+            outcome.add(run(current | outcome.texts, _texts(self._files, rest), to))
         return outcome
 
     def _migrate_old(self, old: set[Path], run: Migrate) -> Outcome:
@@ -108,7 +120,7 @@ class EarlierRuns:
                 # A notebook may have all its code in cells that write files.
                 name = max(self._originals[path].texts, key=lambda name: len(texts[name].split()))
                 marked[name] = _with_comment(marked.get(name, texts[name]), comment)
-        outcome = run(texts | marked, _texts(self._originals, old), "static", None)
+        outcome = run(texts | marked, _texts(self._originals, old), "static")
         outcome.texts = marked | outcome.texts
         added = {path: text.count("\n") - texts[path].count("\n") for path, text in marked.items()}
         outcome.findings = [
@@ -129,17 +141,14 @@ class EarlierRuns:
             if (seen := family - self._old_code | met) == family:
                 continue
             taken = _texts(self._originals, done)
-            # A call comes out in a form that is right either way, however little is in sight.
-            selection = replace(self._selection, select=AFTER_CALLS)
-            then, now = (
-                run(_texts(self._originals, part), taken, "static", selection).texts
-                for part in (seen, family)
-            )
-            for path in sorted(filter(now.__contains__, done)):
-                # With more in sight an edit can also turn out to be needless, which does no harm.
-                known = _parts(then.get(path, "")) | _parts(as_python3(taken[path]) or taken[path])
-                if _parts(now[path]) - known:
-                    yield path, family - seen
+            then, now = (run(_texts(self._originals, part), taken, "static").texts for part in (seen, family))
+            for path in sorted(done):
+                for name in filter(now.__contains__, self._originals[path].texts):
+                    # An edit that the file has, or that turns out to be needless, does no harm.
+                    versions = then.get(name, ""), taken[name], self._files[path].texts.get(name, "")
+                    if _parts(now[name]) - reduce(or_, map(_parts, versions)):
+                        yield path, family - seen
+                        break
 
     def waiting_after(self, done: Collection[Path]) -> dict[Path, bool]:
         """Which files a later run is to take as old code, though they may name no fluid."""
@@ -153,8 +162,13 @@ def _texts(files: Mapping[Path, SourceFile], paths: Collection[Path]) -> dict[Pu
 
 def _parts(text: str) -> Counter[object]:
     """The operators and names of a module, but for its imports, which follow the helper module's place."""
-    code = (statement for statement in parse(text).body if not _LOADS_MODULES.match(ast.unparse(statement)))
-    return Counter((type(node), getattr(node, "attr", None)) for part in code for node in ast.walk(part))
+    try:
+        statements = parse(text).body
+    except SyntaxError:
+        statements = parse(as_python3(text) or "").body
+    code = (statement for statement in statements if not _LOADS_MODULES.match(ast.unparse(statement)))
+    nodes = (node for statement in code for node in ast.walk(statement))
+    return Counter((type(node), last_word(node) or getattr(node, "arg", None)) for node in nodes)
 
 
 def _with_comment(text: str, comment: str) -> str:

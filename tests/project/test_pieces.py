@@ -387,3 +387,22 @@ def test_the_mark_leaves_an_encoding_in_its_line(tree, cli):
     folder = tree({**files, CALLER: f"\n# coding: gbk\n{files[CALLER]}# 一半\n".encode("gbk")})
     assert [cli("a/b/c/d/e").status, cli("f").status] == [0, 1]
     assert (folder / CALLER).read_bytes().startswith(b"\n# coding: gbk\n# TODO")
+
+
+def test_a_call_that_needs_another_form_for_a_later_caller_is_named(tree, cli):
+    tree({"net.py": "from paddle import fluid\ndef thin(x):\n    return fluid.layers.dropout(x, 0.5)\n"})
+    assert cli(".").status == 0
+    caller = """
+        from paddle import fluid
+        from net import thin
+        class Net(fluid.dygraph.Layer):
+            def forward(self, x):
+                return thin(x)
+        with fluid.dygraph.guard():
+            model = Net()
+            model.eval()
+            print(model(fluid.layers.ones([6], "float32")))
+    """
+    tree({"main.py": caller})
+    run = cli(".")
+    assert (run.status, "net.py was migrated without" in run.err) == (1, True)
