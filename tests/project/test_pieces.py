@@ -406,3 +406,10 @@ def test_a_call_that_needs_another_form_for_a_later_caller_is_named(tree, cli):
     tree({"main.py": caller})
     run = cli(".")
     assert (run.status, "net.py was migrated without" in run.err) == (1, True)
+
+
+def test_a_caller_that_was_excluded_at_first_counts_as_out_of_sight(tree, cli):
+    files = far_apart()
+    tree({"net.py": files[NET], "half.py": files[CALLER].replace("a.b.c.d.e.net", "net")})
+    assert cli(".", "--exclude", "half.py").status == 0
+    assert "net.py was migrated without" in cli(".").err
