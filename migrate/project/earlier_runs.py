@@ -3,10 +3,9 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
-from functools import cached_property, reduce
-from operator import or_
+from functools import cached_property
 from pathlib import Path, PurePath
 
 from ..transforms import (
@@ -21,7 +20,7 @@ from ..transforms import (
     outline,
     parse,
 )
-from .originals import History, Store
+from .originals import History
 from .sources import SourceFile, source_of
 from .stages import next_stage
 
@@ -33,7 +32,7 @@ _BLIND = (
 )
 _OUT_OF_SIGHT = (
     f"# {TODO_MARK}: {{}} was migrated without all its callers in sight, and comes out otherwise now. "
-    "Undo it and this file, and migrate a folder that holds both."
+    "Undo the project, and migrate it in one run."
 )
 # A shebang and an encoding have to stay in the first lines.
 _OPENING_COMMENTS = re.compile(r"([ \t\f]*(#.*|\r)?\n)*")
@@ -114,8 +113,8 @@ class EarlierRuns:
     def _migrate_old(self, old: set[Path], run: Migrate) -> Outcome:
         texts, marked = _texts(self._originals, self._files), dict[PurePath, str]()
         for family in (family for family in self._families if family & old):
-            for finished, unmet in self._lacking_edits(family, run):
-                path = min(old & family, key=lambda p: (p not in unmet, not self._files[p].names_fluid, p))
+            for finished in self._lacking_edits(family, run):
+                path = min(old & family, key=lambda p: (not self._files[p].names_fluid, p))
                 comment = _OUT_OF_SIGHT.format(ascii(finished.name)[1:-1])
                 # A notebook may have all its code in cells that write files.
                 name = max(self._originals[path].texts, key=lambda name: len(texts[name].split()))
@@ -131,24 +130,31 @@ class EarlierRuns:
         ]
         return outcome
 
-    def _lacking_edits(self, family: set[Path], run: Migrate) -> Iterator[tuple[Path, set[Path]]]:
-        """Each finished file that needs more edits beside old code which its run never met, and that code."""
-        by_store: dict[Store, set[Path]] = {}
-        for path in family & self._lineages.keys() - self._old_code:
-            by_store.setdefault(self._lineages[path][0].store, set()).add(path)
-        for store, done in by_store.items():
-            met = {p for p in family & self._old_code if store.has_met(p, self._files[p].names_fluid)}
-            if (seen := family - self._old_code | met) == family:
-                continue
-            taken = _texts(self._originals, done)
-            then, now = (run(_texts(self._originals, part), taken, "static").texts for part in (seen, family))
-            for path in sorted(done):
-                for name in filter(now.__contains__, self._originals[path].texts):
-                    # An edit that the file has, or that turns out to be needless, does no harm.
-                    versions = then.get(name, ""), taken[name], self._files[path].texts.get(name, "")
-                    if _parts(now[name]) - reduce(or_, map(_parts, versions)):
-                        yield path, family - seen
-                        break
+    def _lacking_edits(self, family: set[Path], run: Migrate) -> list[Path]:
+        """The finished files that lack an edit which the old code beside them calls for.
+
+        That code may have been far away, excluded, different or not yet there when they were migrated.
+        """
+        done = {path for path in family - self._old_code if not self._files[path].is_helper_module}
+        taken, current = _texts(self._originals, done), _texts(self._files, done)
+        now = run(_texts(self._originals, family), taken, "static").texts if done else {}
+        # An edit that turns out to be needless does no harm.
+        lacking = {
+            name: parts
+            for name in taken.keys() & now.keys()
+            if now[name] != current.get(name)
+            and (parts := _parts(now[name]) - (_parts(taken[name]) | _parts(current.get(name, ""))))
+        }
+        if not lacking:
+            return []
+        # What they lack also without that code is due to an option, the user's edits or an earlier release.
+        without = family - self._old_code
+        if any(self._lineages[path][0].selection is None for path in family & self._lineages.keys()):
+            # After 0.1, all files without fluid count as old code, also those that its run has read.
+            without |= {path for path in family if not self._files[path].names_fluid}
+        then = run(_texts(self._originals, without), taken, "static").texts
+        names = {name for name in lacking if lacking[name] & (_parts(now[name]) - _parts(then.get(name, "")))}
+        return sorted(path for path in done if not names.isdisjoint(self._originals[path].texts))
 
     def waiting_after(self, done: Collection[Path]) -> dict[Path, bool]:
         """Which files a later run is to take as old code, though they may name no fluid."""

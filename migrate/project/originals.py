@@ -5,7 +5,7 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePath
@@ -70,7 +70,6 @@ class Store:
     """`history` has the writes of each file, oldest first, by its path below `root`.
 
     `waiting` has the files that are still old code, and the folders that no run has read.
-    `missed` has those of them that some run did not read.
     """
 
     def __init__(self, root: Path) -> None:
@@ -79,7 +78,7 @@ class Store:
         if self.folder.is_symlink():
             raise MigrateError(f"{self.folder} is a link, which is not followed: remove it")
         self.history: dict[str, list[Write]] = {}
-        self.waiting, self.missed = {"."}, set[str]()
+        self.waiting = {"."}
         self._unlisted_until: float | None = None
         self.manifest = read_if_present(self.folder / _MANIFEST)
         if self.manifest is not None:
@@ -103,7 +102,6 @@ class Store:
                 ]
             if "waiting" in manifest:
                 self.waiting, self._unlisted_until = set(manifest["waiting"]), manifest.get("waiting_until")
-                self.missed = set(manifest.get("missed", ()))
             else:
                 self._unlisted_until = path.stat().st_mtime + _SECONDS_OF_A_COPY
         except (ValueError, LookupError, TypeError, AttributeError) as error:
@@ -128,23 +126,12 @@ class Store:
         is_newer = self._unlisted_until and path.is_file() and path.stat().st_mtime > self._unlisted_until
         return not is_newer and any(folder.as_posix() in self.waiting for folder in name.parents)
 
-    def has_met(self, path: Path, names_fluid: bool) -> bool:
-        """Whether a run came across this old code. 0.1 kept no list, but changed all fluid that it met."""
-        if not path.is_relative_to(self.root):
-            return False
-        name = self.name_of(path)
-        is_listed = name in self.waiting and name not in self.missed
-        return is_listed or name in self.history or bool(self._unlisted_until and not names_fluid)
-
-    def update_waiting(self, waiting: Mapping[Path, bool], unread: Iterable[Path] = ()) -> bool:
+    def update_waiting(self, waiting: Mapping[Path, bool]) -> bool:
         """Says whether anything has changed."""
         own = {self.name_of(path): waits for path, waits in waiting.items() if path.is_relative_to(self.root)}
-        before, missed = self.waiting, self.missed
+        before = self.waiting
         self.waiting = (before - own.keys()) | {name for name, waits in own.items() if waits}
-        passed_over = {self.name_of(path) for path in unread if path.is_relative_to(self.root)}
-        found_late = self.waiting - before if self.manifest else set()
-        self.missed = (missed | passed_over | found_late) & self.waiting
-        return (self.waiting, self.missed) != (before, missed)
+        return self.waiting != before
 
     def copy_path(self, name: str, content_digest: str | None) -> Path:
         return self.folder / "originals" / f"{name}.{(content_digest or '')[:_SHORT]}"
@@ -167,7 +154,6 @@ class Store:
         }
         manifest = {"format": FORMAT, "files": files, "waiting": sorted(self.waiting)}
         manifest |= {"waiting_until": self._unlisted_until} if self._unlisted_until else {}
-        manifest |= {"missed": sorted(self.missed)} if self.missed else {}
         if files:
             write_atomically(self.folder / _MANIFEST, json.dumps(manifest, indent=1).encode())
         else:
@@ -284,11 +270,11 @@ class History:
         store.history.setdefault(write.name, []).append(write)
         return write
 
-    def save(self, writes: Iterable[Write], waiting: Mapping[Path, bool], unread: Collection[Path]) -> None:
+    def save(self, writes: Iterable[Write], waiting: Mapping[Path, bool]) -> None:
         """Call it before writing any of the files."""
         written = {write.store for write in writes}
         for store in written.union(*(self.stores_above(path.parent) for path in waiting)):
-            if store.update_waiting(waiting, unread) or store in written:
+            if store.update_waiting(waiting) or store in written:
                 store.save()
 
 

@@ -118,7 +118,7 @@ class Planner:
             writes.append(write := history.add(top, change.path, change.before, change.after, selection))
             if can_be_redone and selection != Selection() and not change.is_helper_module:
                 write.store.keep(write.name, change.after)
-        history.save(writes, waiting, sources.passed_over)
+        history.save(writes, waiting)
 
     def _root(self, name: PurePath) -> Path:
         path = self._file_of[name]

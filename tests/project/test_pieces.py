@@ -408,8 +408,34 @@ def test_a_call_that_needs_another_form_for_a_later_caller_is_named(tree, cli):
     assert (run.status, "net.py was migrated without" in run.err) == (1, True)
 
 
-def test_a_caller_that_was_excluded_at_first_counts_as_out_of_sight(tree, cli):
-    files = far_apart()
-    tree({"net.py": files[NET], "half.py": files[CALLER].replace("a.b.c.d.e.net", "net")})
+def side_by_side(tree, dtype="int64"):
+    files = far_apart(dtype=dtype)
+    return tree({"net.py": files[NET], "half.py": files[CALLER].replace("a.b.c.d.e.net", "net")})
+
+
+@pytest.mark.parametrize("stages", [[], [("--select", "operators")], [("--ignore", "operators")]])
+@pytest.mark.parametrize("names_fluid", [True, False])
+def test_a_caller_that_was_excluded_at_first_counts_as_out_of_sight(tree, cli, stages, names_fluid):
+    side_by_side(tree)
+    if not names_fluid:
+        tree({"net.py": "def ratio(a, b):\n    return a / b\n", "other.py": IDS})
     assert cli(".", "--exclude", "half.py").status == 0
-    assert "net.py was migrated without" in cli(".").err
+    for stage in stages:
+        cli(".", *stage)
+    is_marked = "net.py was migrated without" in cli(".").err
+    assert is_marked == ("a / b" in Path("net.py").read_text()) == cli(".", "--check").status
+
+
+def test_a_caller_that_was_edited_since_is_looked_at_again(tree, cli):
+    side_by_side(tree, "float32")
+    assert cli("net.py").status == 0
+    caller = Path("half.py")
+    caller.write_text(caller.read_text().replace("float32", "int64"))
+    assert cli("half.py").status == 1
+
+
+def test_an_edit_of_a_finished_piece_raises_no_alarm(tree, cli):
+    net = tree({"net.py": IDS, "half.py": HALF.format("net") + "from paddle import fluid\n"}) / "net.py"
+    assert cli("net.py").status == 0
+    net.write_text("def ids(x):\n    return x.astype('int64')\n")
+    assert cli("half.py").status == 0
