@@ -9,6 +9,7 @@ from ..errors import MigrateError
 from ..transforms import HELPER_MODULE, Finding, import_words, imported_among, names_fluid, outline
 from .exclusions import Exclusions, is_skipped
 from .launch_scripts import is_shell_script, old_launch_flags
+from .originals import History
 from .pins import lists_requirements, old_pins
 from .settings import Settings
 from .sources import MAX_CODE_SIZE, MAX_NOTEBOOK_SIZE, Refused, SourceFile, is_source, read_source, read_text
@@ -74,6 +75,7 @@ class Sources:
         for path in self._paths:
             if not any(extent.holds(path) for extent in self.extents):
                 self.extend(extent_of(path))
+        self._read_hidden_results()
         self._read_hidden_imports()
 
     def extend(self, extent: Extent) -> None:
@@ -147,6 +149,14 @@ class Sources:
             files = modules_near(target) if target.is_dir() else [target]
             if any(names_fluid(rough_text(file)) for file in files):
                 self._fail(link, named, _LINKED.format(target))
+
+    def _read_hidden_results(self) -> None:
+        """What an earlier run migrated is part of the project, also if this one excludes it."""
+        history = History()
+        stores = {store for path in self._hidden for store in history.stores_above(path.parent)}
+        for path in sorted(store.root / name for store in stores for name in store.history):
+            if not self._hidden.keys().isdisjoint((path, *path.parents)) and path.is_file():
+                self.read(path, None)
 
     def _read_hidden_imports(self) -> None:
         """What the project imports is part of it, as `data/reader.py` is where Git ignores `data/`."""

@@ -20,12 +20,12 @@ from ..transforms import (
     outline,
     parse,
 )
-from .originals import History
+from .originals import History, digest
 from .sources import SourceFile, source_of
 from .stages import next_stage
 
-# Is given the text of each module, those of them that it is to migrate, and the target.
-Migrate = Callable[[Mapping[PurePath, str], Collection[PurePath], Target], Outcome]
+# Is given the text of each module, those to migrate, the target, and perhaps one selection for all.
+Migrate = Callable[[Mapping[PurePath, str], Collection[PurePath], Target, Selection | None], Outcome]
 _BLIND = (
     f"# {TODO_MARK}: this file was changed after an earlier stage, so operators and methods on the results "
     "of its migrated calls were not checked. Undo it with --force, repeat the change and migrate it again."
@@ -97,7 +97,7 @@ class EarlierRuns:
         """Old code is analysed among the originals, and then the rest among the files as they will be."""
         current = _texts(self._files, self._files)
         if not self._lineages:
-            return run(current, _texts(self._files, chosen), to)
+            return run(current, _texts(self._files, chosen), to, None)
         old = self._old_code.intersection(chosen)
         outcome = self._migrate_old(old, run) if old else Outcome()
         for path in chosen:
@@ -107,19 +107,20 @@ class EarlierRuns:
         if to != "static":
             old, outcome.findings = set(), [finding for finding in outcome.findings if finding.kind == "note"]
         if rest := {*chosen} - old:
-            outcome.add(run(current | outcome.texts, _texts(self._files, rest), to))
+            outcome.add(run(current | outcome.texts, _texts(self._files, rest), to, None))
         return outcome
 
     def _migrate_old(self, old: set[Path], run: Migrate) -> Outcome:
         texts, marked = _texts(self._originals, self._files), dict[PurePath, str]()
         for family in (family for family in self._families if family & old):
-            for finished in self._lacking_edits(family, run):
-                path = min(old & family, key=lambda p: (not self._files[p].names_fluid, p))
+            path = min(old & family, key=lambda p: (not self._files[p].names_fluid, p))
+            # Each stage writes the mark anew, so all stages so far count.
+            for finished in self._lacking_edits(family, self.selection_for(path), run):
                 comment = _OUT_OF_SIGHT.format(ascii(finished.name)[1:-1])
                 # A notebook may have all its code in cells that write files.
                 name = max(self._originals[path].texts, key=lambda name: len(texts[name].split()))
                 marked[name] = _with_comment(marked.get(name, texts[name]), comment)
-        outcome = run(texts | marked, _texts(self._originals, old), "static")
+        outcome = run(texts | marked, _texts(self._originals, old), "static", None)
         outcome.texts = marked | outcome.texts
         added = {path: text.count("\n") - texts[path].count("\n") for path, text in marked.items()}
         outcome.findings = [
@@ -130,18 +131,23 @@ class EarlierRuns:
         ]
         return outcome
 
-    def _lacking_edits(self, family: set[Path], run: Migrate) -> list[Path]:
+    def _lacking_edits(self, family: set[Path], selection: Selection, run: Migrate) -> list[Path]:
         """The finished files that lack an edit which the old code beside them calls for.
 
         That code may have been far away, excluded, different or not yet there when they were migrated.
         """
         done = {path for path in family - self._old_code if not self._files[path].is_helper_module}
         taken, current = _texts(self._originals, done), _texts(self._files, done)
-        now = run(_texts(self._originals, family), taken, "static").texts if done else {}
+        now = run(_texts(self._originals, family), taken, "static", selection).texts if done else {}
+        written: set[PurePath] = set()
+        for path in done & self._lineages.keys():
+            # The user is free to change what a run wrote.
+            if digest(self._originals[path].with_texts(now)) == self._lineages[path][-1].after:
+                written.update(self._originals[path].texts)
         # An edit that turns out to be needless does no harm.
         lacking = {
             name: parts
-            for name in taken.keys() & now.keys()
+            for name in taken.keys() & now.keys() - written
             if now[name] != current.get(name)
             and (parts := _parts(now[name]) - (_parts(taken[name]) | _parts(current.get(name, ""))))
         }
@@ -152,7 +158,7 @@ class EarlierRuns:
         if any(self._lineages[path][0].selection is None for path in family & self._lineages.keys()):
             # After 0.1, all files without fluid count as old code, also those that its run has read.
             without |= {path for path in family if not self._files[path].names_fluid}
-        then = run(_texts(self._originals, without), taken, "static").texts
+        then = run(_texts(self._originals, without), taken, "static", selection).texts
         names = {name for name in lacking if lacking[name] & (_parts(now[name]) - _parts(then.get(name, "")))}
         return sorted(path for path in done if not names.isdisjoint(self._originals[path].texts))
 

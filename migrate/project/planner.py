@@ -130,6 +130,7 @@ class Planner:
         texts: Mapping[PurePath, str],
         taken: Collection[PurePath],
         to: Target,
+        selection: Selection | None,
         progress: Progress | None = None,
     ) -> Outcome:
         files = [
@@ -137,7 +138,7 @@ class Planner:
                 path,
                 text,
                 self._root(path) if path in taken else None,
-                self.earlier.selection_for(self._file_of.get(path)),
+                selection or self.earlier.selection_for(self._file_of.get(path)),
                 self._options,
                 self.settings.source_version or self._pinned.of(Path(path).parent),
             )

@@ -439,3 +439,24 @@ def test_an_edit_of_a_finished_piece_raises_no_alarm(tree, cli):
     assert cli("net.py").status == 0
     net.write_text("def ids(x):\n    return x.astype('int64')\n")
     assert cli("half.py").status == 0
+
+
+def test_a_finished_caller_is_in_sight_though_it_is_excluded(tree, cli):
+    side_by_side(tree)
+    assert [cli("half.py").status, cli(".", "--exclude", "half.py").status] == [0, 0]
+    assert "a / b" not in Path("net.py").read_text()
+
+
+def test_a_later_stage_keeps_the_mark(tree, cli):
+    side_by_side(tree)
+    assert cli(".", "--exclude", "half.py").status == 0
+    assert [cli(".", option, "layers").status for option in ("--ignore", "--select")] == [1, 1]
+    assert cli(".", "--check").status == 1
+
+
+def test_a_migrated_line_may_be_reworded_before_its_caller_is_migrated(tree, cli):
+    net = side_by_side(tree) / "net.py"
+    assert cli("net.py").status == 0
+    assert "fluid_compat.divide(a, b)" in net.read_text()
+    net.write_text(net.read_text().replace("fluid_compat.divide(a, b)", "a // b"))
+    assert cli("half.py").status == 0
