@@ -91,10 +91,12 @@ class Inference:
         self._cells: dict[_Recipe, _Cell] = {}
         self._pending: dict[_Cell, None] = {}
         self._current: _Cell | None = None
-        self._attributes: dict[Module, dict[tuple[ast.AST | None, str], list[ast.Attribute]]] = {}
+        self._attributes: dict[tuple[Module, str], dict[ast.AST | None, list[ast.Attribute]]] = {}
         self._settings: dict[Module, set[str]] = {}
         # A method that many classes have is asked for at every call, and its result can be deep.
         self._seen_from_outside = cache(seen_from_outside)
+        self._seen_by_callee = cache(seen_by_callee)
+        self._defaults = cache(default_nodes)
         self._depth = 0
         self._seen: dict[ast.expr, Value] = {}
 
@@ -166,8 +168,9 @@ class Inference:
     def _result_in(self, module: Module, call: ast.Call, function: Defined) -> Value:
         """What has the rank of a parameter has, in this call, that of the argument."""
         value = self._read(self._returned, function.module, function.node)
-        own = [tensor for tensor in tensors(value) if tensor.ranked_like]
-        found = [self._seen_from_outside(value.difference(own) if own else value)]
+        if not (own := [tensor for tensor in tensors(value) if tensor.ranked_like]):
+            return self._seen_from_outside(value)
+        found = [self._seen_from_outside(value.difference(own))]
         for tensor in own:
             assert isinstance(tensor.ranked_like, ast.arg)
             passed = passed_for(function.module, tensor.ranked_like, call)
@@ -222,7 +225,7 @@ class Inference:
             return one(owner) if owner else UNKNOWN
         if parameter in (arguments.vararg, arguments.kwarg):
             return UNKNOWN
-        default = default_nodes(arguments).get(parameter.arg)
+        default = self._defaults(arguments).get(parameter.arg)
         fallback = NOTHING if default is None else self._evaluate(module, default)
         found = [UNKNOWN | fallback] if self._call_graph.has_hidden_callers(module, function) else []
         for caller, call in self._call_graph.calls_of(function) + self._layer_calls(module, function):
@@ -230,7 +233,7 @@ class Inference:
             if isinstance(passed, ast.Starred):
                 found.append(UNKNOWN | fallback | self._unpacked(caller, call, parameter))
             else:
-                found.append(fallback if passed is None else seen_by_callee(self._evaluate(caller, passed)))
+                found.append(self._seen_by_callee(self._evaluate(caller, passed)) if passed else fallback)
         return join(found)
 
     def _unpacked(self, caller: Module, call: ast.Call, parameter: ast.arg) -> Value:
@@ -274,19 +277,19 @@ class Inference:
         results = join(self._evaluate(module, node.value) for node in exits if node.value)
         return seen_from_outside(results, function.args.args) if exits else constant(None)
 
-    def _self_attributes(self, module: Module) -> dict[tuple[ast.AST | None, str], list[ast.Attribute]]:
-        """By class and name."""
-        if module not in self._attributes:
-            found = self._attributes[module] = {}
-            for node in module.source.nodes(ast.Attribute):
+    def _self_attributes(self, module: Module, name: str) -> dict[ast.AST | None, list[ast.Attribute]]:
+        """Each `self.name`, by its class."""
+        if (module, name) not in self._attributes:
+            found = self._attributes[module, name] = {}
+            for node in module.attributes.get(name, ()):
                 if type(node.value) is ast.Name and is_self(module, node.value):
-                    found.setdefault((module.class_of(node), node.attr), []).append(node)
-        return self._attributes[module]
+                    found.setdefault(module.class_of(node), []).append(node)
+        return self._attributes[module, name]
 
     def _attribute_of_class(self, home: Module, definition: ast.ClassDef, name: str) -> Value:
         found = []
         for owner in self._call_graph.relatives(Instance(home, definition)):
-            module, mentions = owner.module, self._self_attributes(owner.module).get((owner.node, name), [])
+            module, mentions = owner.module, self._self_attributes(owner.module, name).get(owner.node, [])
             found += [self._bound_value(module, node) for node in mentions if isinstance(node.ctx, ast.Store)]
             for binding in module.scopes.by_node[owner.node].bindings.get(name, ()):
                 decorators = [getattr(node, "id", None) for node in getattr(binding, "decorator_list", [])]

@@ -186,7 +186,9 @@ class Libraries:
             and all(self._modes.is_in_eager_block(*call) for call in calls)
         ):
             return False
-        apis = {r.api for r in self._project.names.references(module) if unit_of(module, r.node) is function}
+        lines = range(function.lineno, (function.end_lineno or 0) + 1)
+        inside = (r for r in self._project.names.references(module) if r.node.lineno in lines)
+        apis = {r.api for r in inside if unit_of(module, r.node) is function}
         if any(api.endswith(("in_dygraph_mode", "dygraph.enabled")) for api in apis):
             return False
         return f"{FLUID}.dygraph.guard" in apis or function not in self._modes.units_with(

@@ -108,6 +108,19 @@ class Module:
         return calls
 
     @cached_property
+    def attributes(self) -> dict[str, list[ast.Attribute]]:
+        """Each `a.b` by its `b`."""
+        found: dict[str, list[ast.Attribute]] = {}
+        for node in self.source.nodes(ast.Attribute):
+            found.setdefault(node.attr, []).append(node)
+        return found
+
+    def attributes_named(self, *names: str) -> list[ast.Attribute]:
+        """Outer and earlier ones first."""
+        found = [node for name in self.attributes.keys() & names for node in self.attributes[name]]
+        return sorted(found, key=lambda node: (self.source.start(node), -self.source.end(node)))
+
+    @cached_property
     def stored_fields(self) -> dict[str, list[ast.Attribute]]:
         """The attributes that it assigns to, by name."""
         fields: dict[str, list[ast.Attribute]] = {}
@@ -115,6 +128,12 @@ class Module:
             if type(node.ctx) is ast.Store:
                 fields.setdefault(node.attr, []).append(node)
         return fields
+
+    @cached_property
+    def strings(self) -> list[ast.Constant]:
+        """String literals, apart from docstrings and any other that stands as a statement."""
+        parents, constants = self.source.parents, self.source.nodes(ast.Constant)
+        return [n for n in constants if type(n.value) is str and type(parents[n]) is not ast.Expr]
 
     def function_of(self, node: ast.AST) -> Function | None:
         """The function whose call runs this node: decorators and defaults belong to the one outside."""

@@ -39,7 +39,7 @@ class Package:
     location: Location
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # Never changed, and made too often for `frozen`.
 class Definition:
     """A function, class or variable of the project."""
 

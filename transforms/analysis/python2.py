@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from ..syntax.python2 import asks_for_python2
-from ..syntax.source import last_word
+from ..syntax.source import last_word, walk
 from .call_graph import CallGraph, unit_of
 from .modules import Module, Modules, reachable
 from .names import Names
@@ -80,8 +80,9 @@ def is_guarded(module: Module, node: ast.AST) -> bool:
 
 
 def _tests_version(test: ast.expr) -> bool:
-    for part in ast.walk(test):
-        word = last_word(part)
+    for part in walk(test):
+        if not (word := last_word(part)):
+            continue
         if word in _VERSION_TESTS or "PY2" in word.upper() or "PY3" in word.upper():
             return True
         if word == "version" and ast.unparse(part) == "sys.version":
@@ -92,7 +93,7 @@ def _tests_version(test: ast.expr) -> bool:
 def _looks_for(test: ast.expr, node: ast.AST) -> bool:
     """Whether it asks `hasattr` for this very name, or about the interpreter."""
     used = getattr(node, "func", node)
-    for part in ast.walk(test):
+    for part in walk(test):
         match part:
             case ast.Call(func=ast.Name(id="hasattr"), args=[owner, ast.Constant(value=name)]):
                 is_this = name == last_word(used)
@@ -177,7 +178,7 @@ def _only_in_2(module: Module, near: Sequence[Module]) -> Iterator[ast.AST]:
             callees = (call.func for call in module.calls_by_name[name])
             yield from (f for f in callees if isinstance(f, ast.Name) and not module.scopes.reaching.get(f))
     for name in _DICT_METHODS.intersection(module.calls_by_name):
-        if not defines(near, name) and not any("pandas" in other.imported_packages for other in near):
+        if not any("pandas" in other.imported_packages for other in near) and not defines(near, name):
             yield from (call for call in module.calls_by_name[name] if not call.args)
     yield from module.calls_by_name.get("setdefaultencoding", ())
     yield from prints_with_a_tail(module)

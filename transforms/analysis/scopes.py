@@ -35,9 +35,9 @@ class Scope:
 
 
 def bound_name(binding: Binding) -> str:
+    if type(binding) is ast.Name:  # Nearly always, and `match` is slow.
+        return binding.id
     match binding:
-        case ast.Name():
-            return binding.id
         case ast.alias():
             return binding.asname or binding.name.partition(".")[0]
         case ast.arg():
@@ -159,7 +159,7 @@ class Scopes:
 
     def _load(self, node: ast.Name) -> None:
         live = self._live.get(node.id, ())
-        if (earlier := self._loads.get(node)) and earlier[1] is not live:
+        if (earlier := self._loads.get(node)) and earlier[1] != live:
             live = tuple(dict.fromkeys(earlier[1] + live))
         self._loads[node] = self._scope, live
 
@@ -185,8 +185,12 @@ class Scopes:
         match node:
             case ast.Assign():
                 self._walk_block([node.value, *node.targets])
-            case ast.Expr() | ast.Attribute() | ast.Call():
-                self._walk_block(children(node))
+            case ast.Expr():
+                self._walk_block([node.value])
+            case ast.If():
+                self._walk_block([node.test])
+                start = self._live
+                self._join(self._branch(start, node.body), self._branch(start, node.orelse))
             case ast.AnnAssign():
                 self._walk_block([node.annotation, node.value, node.target])
             case ast.NamedExpr():
@@ -201,10 +205,6 @@ class Scopes:
                 self._bind(node)
             case ast.Global() | ast.Nonlocal() if self._scope is not self.module:
                 self._scope.declared_outer.update(dict.fromkeys(node.names, isinstance(node, ast.Global)))
-            case ast.If():
-                self._walk_block([node.test])
-                start = self._live
-                self._join(self._branch(start, node.body), self._branch(start, node.orelse))
             case ast.Match():
                 self._walk_block([node.subject])
                 start = self._live

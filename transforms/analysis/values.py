@@ -8,7 +8,7 @@ from functools import lru_cache
 from .modules import Module
 
 
-# Never changed. It is made so often that `frozen` would cost a twentieth of a run.
+# No atom is ever changed. They are made so often that `frozen` would cost a twentieth of a run.
 @dataclass(slots=True, unsafe_hash=True)
 class Tensor:
     """A result of 1.x code. `dtype` "float" is any floating type. In every field, None is not visible."""
@@ -54,20 +54,20 @@ class Tensor:
         return self.dtype is not None and self.dtype.startswith("float")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Constant:
     value: object
     kind: type  # Keeps 1, 1.0 and True apart.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Plain:
     """Some int, float or str. The kind `object` is anything but a tensor, such as a setting."""
 
     kind: type
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Fields:
     """A tuple or list by index, or a dict by key."""
 
@@ -75,28 +75,28 @@ class Fields:
     is_dict: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Many:
     """A container of any length."""
 
     item: "Value"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Api:
     """A 1.x function or class as a value."""
 
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Made:
     """An object that a 1.x API returned, such as an optimizer."""
 
     api: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Defined:
     """A function or class of the project as a value."""
 
@@ -104,7 +104,7 @@ class Defined:
     node: ast.AST
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Instance:
     module: Module
     node: ast.ClassDef
@@ -148,11 +148,13 @@ def sequence(items: Iterable[Value]) -> Value:
 
 
 def join(values: Iterable[Value]) -> Value:
-    return NOTHING.union(*values)
+    found = [*values]
+    # The very same set is found in a cache without comparing its atoms.
+    return found[0] if len(found) == 1 else NOTHING.union(*found)
 
 
 def tensors(value: Value) -> list[Tensor]:
-    return [atom for atom in value if isinstance(atom, Tensor)]
+    return [atom for atom in value if type(atom) is Tensor]
 
 
 def holds_tensor(value: Value) -> bool:

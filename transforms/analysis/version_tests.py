@@ -34,22 +34,24 @@ _BUILTINS: dict[str, Callable[..., Any]] = {
 }
 _METHODS = {"split", "startswith", "replace", "strip", "join", "partition"}
 _PARSERS = re.compile(r".*\.(\w*Version|parse|parse_version)")
+_IN_FIELDS = tuple(f"{field}." for field in _FIELDS)
 _DEEPEST = 8
 
 
 def reads_version(name: str) -> bool:
-    return any(f"{name}.".startswith(f"{field}.") for field in _FIELDS)
+    return name in _FIELDS or name.startswith(_IN_FIELDS)
 
 
-def parts_of(
-    project: Project, module: Module, node: ast.AST, depth: int = 0
-) -> Iterator[tuple[Module, ast.AST]]:
+def parts_of(project: Project, module: Module, node: ast.AST) -> Iterator[tuple[Module, ast.AST]]:
     """The nodes of an expression, and of what its variables and the functions that it calls give."""
-    for part in walk(node):
-        yield module, part
-        if isinstance(part, ast.Name | ast.Attribute) and depth < _DEEPEST // 2:
-            for home, value in _sources(project, module, part):
-                yield from parts_of(project, home, value, depth + 1)
+    pending, seen = [(module, node, 0)], {node}
+    for module, whole, depth in pending:
+        for part in walk(whole):
+            yield module, part
+            if isinstance(part, ast.Name | ast.Attribute) and depth < _DEEPEST // 2:
+                for home, value in _sources(project, module, part):
+                    pending += [(home, value, depth + 1)] * (value not in seen)
+                    seen.add(value)
 
 
 def _sources(project: Project, module: Module, node: ast.expr) -> Iterator[tuple[Module, ast.expr]]:

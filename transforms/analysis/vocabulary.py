@@ -4,7 +4,7 @@ import ast
 from collections.abc import Sequence
 from functools import cached_property
 
-from ..syntax.source import Source, walk
+from ..syntax.source import walk
 from .modules import Module
 
 
@@ -17,7 +17,7 @@ class Vocabulary:
     @cached_property
     def attributes(self) -> set[str]:
         """The `b` of every `a.b`."""
-        return {node.attr for module in self._modules for node in module.source.nodes(ast.Attribute)}
+        return set().union(*(module.attributes for module in self._modules))
 
     @cached_property
     def stored_attributes(self) -> set[str]:
@@ -39,25 +39,14 @@ class Vocabulary:
         """Variables, attributes, and each part of what is imported."""
         found = set(self.attributes)
         for source in (module.source for module in self._modules):
-            found.update(node.id for node in source.nodes(ast.Name))
+            found |= {node.id for node in source.nodes(ast.Name)}
             found.update(part for alias in source.nodes(ast.alias) for part in alias.name.split("."))
             found.update(part for s in source.nodes(ast.ImportFrom) for part in (s.module or "").split("."))
         return found
 
     @cached_property
     def strings(self) -> set[str]:
-        """String literals, apart from docstrings."""
-        return {
-            str(node.value)
-            for module in self._modules
-            for node in module.source.nodes(ast.Constant)
-            if is_used_string(module.source, node)
-        }
-
-
-def is_used_string(source: Source, node: ast.Constant) -> bool:
-    """False for a docstring, and for any other string that stands as a statement."""
-    return type(node.value) is str and type(source.parents[node]) is not ast.Expr
+        return {str(node.value) for module in self._modules for node in module.strings}
 
 
 def names_in(node: ast.AST) -> set[str]:

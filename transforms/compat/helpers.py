@@ -5,18 +5,24 @@ import re
 import symtable
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from pathlib import PurePath
 
 from ..signatures import NEW
 from ..syntax.binder import Signature
-from ..syntax.source import Source, parse, split_lines
+from ..syntax.source import Source, parse
 
 MODULE = "fluid_compat"
 MARK = "Written by paddle-migrate."
 _FOR_OUR_CHECKERS = re.compile(r"  # (type: ignore|noqa|fmt:).*")
 _WRAPPED_SIGNATURE = re.compile(r"^( *def \w+\()\n((?: [^#\n]+\n)+?) *\):$", re.MULTILINE)
+# runtime/ is formatted, so it can be cut up without parsing, which would take a third of a short run.
+_REST = r".*\n(?:\n*[ )\]}].*\n)*"
+_DEFINITION = re.compile(
+    rf'^(?:#.*\n)*(?:@{_REST})*(?:def |class )?(\w+)(?: = """[^"]*"""|[(:]| =){_REST}', re.MULTILINE
+)
+_IMPORT = re.compile(rf"^(?:import|from) \w{_REST}", re.MULTILINE)
 _WIDTH = 110
 
 
@@ -37,8 +43,8 @@ class Helper:
             text = text[:start] + new + text[end:]
         return _WRAPPED_SIGNATURE.sub(_on_one_line, text)
 
-    @cached_property
-    def mentions(self) -> set[str]:
+    @property
+    def mentions(self) -> frozenset[str]:
         return global_names(self.written)
 
     @property
@@ -81,13 +87,14 @@ def _on_one_line(signature: re.Match[str]) -> str:
     return line if len(line) <= _WIDTH else signature[0]
 
 
-def global_names(code: str) -> set[str]:
+@lru_cache(maxsize=1024)
+def global_names(code: str) -> frozenset[str]:
     """The names that some code reads from its module."""
     tables = [symtable.symtable(code, "<helper>", "exec")]
     for table in tables:
         tables += table.get_children()
     symbols = (symbol for table in tables for symbol in table.get_symbols())
-    return {symbol.get_name() for symbol in symbols if symbol.is_global() and symbol.is_referenced()}
+    return frozenset(s.get_name() for s in symbols if s.is_global() and s.is_referenced())
 
 
 def defined_name(statement: ast.stmt) -> str | None:
@@ -121,15 +128,14 @@ def _runtime() -> tuple[dict[str, Helper], dict[str, str]]:
     imports = {"paddle": "import paddle", "F": "import paddle.nn.functional as F", "types": "import types"}
     for file in sorted(files(__package__).joinpath("runtime").iterdir(), key=lambda file: file.name):
         text = file.read_text("utf-8") if file.name.endswith(".py") else ""
-        text = _FOR_OUR_CHECKERS.sub("", text)
-        statements, lines = parse(text).body, split_lines(text)
-        for statement in statements:
-            if helper := helper_of(statement, lines):
-                assert helper.name not in helpers, f"two helpers are called {helper.name}"
-                helpers[helper.name] = helper
-            elif isinstance(statement, ast.Import):
+        code = _FOR_OUR_CHECKERS.sub("", text).split('"""', 2)[-1]
+        for found in _DEFINITION.finditer(code):
+            assert found[1] not in helpers, f"two helpers are called {found[1]}"
+            helpers[found[1]] = Helper(found[1], found[0])
+        for statement in parse("".join(_IMPORT.findall(code))).body:
+            if isinstance(statement, ast.Import):
                 imports.update({a.asname or a.name: ast.unparse(statement) for a in statement.names})
-            elif isinstance(statement, ast.ImportFrom) and not statement.level:
+            elif isinstance(statement, ast.ImportFrom):
                 for alias in statement.names:
                     imports[alias.asname or alias.name] = (
                         f"from {statement.module} import {ast.unparse(alias)}"

@@ -4,7 +4,7 @@ import ast
 import re
 
 from ..analysis.dygraph.objects import is_paddle_method, method_calls
-from ..analysis.vocabulary import is_used_string, names_in
+from ..analysis.vocabulary import names_in
 from ..engine.call_edits import method_to_helper
 from ..engine.rewrite import Rewrite
 from ..syntax.binder import NOT_LITERAL, literal
@@ -43,9 +43,9 @@ def run(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
     if not project.apis_near(module):
         return
-    for node in rewrite.source.nodes(ast.Constant):
-        if isinstance(node.value, str) and "tmp_" in node.value and is_used_string(rewrite.source, node):
-            _automatic_name(rewrite, node, node.value)
+    for node in module.strings:
+        if "tmp_" in (text := str(node.value)):
+            _automatic_name(rewrite, node, text)
     if project.words_near(module).attributes.isdisjoint({"ops", "op"}):
         return
     for call in method_calls([module], "input"):

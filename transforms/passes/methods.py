@@ -19,8 +19,8 @@ def run(rewrite: Rewrite) -> None:
         "_global_learning_rate": _global_learning_rate,
         "run": _run,
     }
-    for node in rewrite.source.nodes(ast.Attribute):
-        if node in rewrite.claimed or not (node.attr in rewrite.rules.members or node.attr in patterns):
+    for node in module.attributes_named(*rewrite.rules.members, *patterns):
+        if node in rewrite.claimed:
             continue
         access = Access(project, module, node)
         if rule := next((r for r in rewrite.rules.members.get(node.attr, ()) if r.applies_to(access)), None):

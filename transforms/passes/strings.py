@@ -3,7 +3,6 @@
 import ast
 import re
 
-from ..analysis.vocabulary import is_used_string
 from ..compat.helpers import MODULE
 from ..engine.rewrite import Rewrite
 from ..signatures import FLUID, NEW, OLD
@@ -21,8 +20,8 @@ def run(rewrite: Rewrite) -> None:
     if "fluid" not in source.text:
         return
     _evaluated_text(rewrite)
-    for string in source.nodes(ast.Constant):
-        if is_used_string(source, string) and _DOTTED_NAME.fullmatch(name := str(string.value)):
+    for string in rewrite.module.strings:
+        if _DOTTED_NAME.fullmatch(name := str(string.value)):
             api, words = OLD.canonical(name), project.words_near(rewrite.module)
             imports_by_name = bool(words.called & _IMPORT_BY_NAME) or {"sys", "modules"} <= words.names
             if (

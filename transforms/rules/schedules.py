@@ -28,9 +28,9 @@ def _rate(call: Call) -> Value:
 def _is_only_stepped(call: Call) -> bool:
     """Whether it runs in dygraph, and nothing reaches into a schedule from outside its class."""
     return is_only_eager(call) and not any(
-        node.attr in _OLD_STATE and ast.unparse(node.value) != "self"
+        ast.unparse(node.value) != "self"
         for module in call.project.modules.near(call.module)
-        for node in module.source.nodes(ast.Attribute)
+        for node in module.attributes_named(*_OLD_STATE)
     )
 
 

@@ -1,6 +1,5 @@
 """Saving and loading, and the predictor."""
 
-import ast
 import os
 
 from ..analysis.modes import Mode
@@ -38,8 +37,7 @@ def _marks_only_later(call: Call) -> bool:
         and module.function_of(node) is module.function_of(module.source.statement(call.node))
         and node.lineno > call.node.lineno
         for module in call.project.modules.near(call.module)
-        for node in module.source.nodes(ast.Attribute)
-        if node.attr == "persistable" and isinstance(node.ctx, ast.Store)
+        for node in module.stored_fields.get("persistable", ())
     )
 
 

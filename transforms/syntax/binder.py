@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Final
 
 # Stands for a value that the source does not spell out.
@@ -11,8 +11,11 @@ NOT_LITERAL: Final[Any] = ...
 
 
 def literal(node: ast.expr) -> Any:
-    if type(node) in (ast.Name, ast.Attribute, ast.Subscript):
-        return NOT_LITERAL  # For the commonest nodes, an exception costs too much.
+    # For the commonest nodes, literal_eval and its exception cost too much.
+    if type(node) is ast.Constant:
+        return node.value
+    if type(node) in (ast.Name, ast.Attribute, ast.Subscript) or (type(node) is ast.Call and node.args):
+        return NOT_LITERAL
     try:
         return ast.literal_eval(node)
     except (ValueError, TypeError):
@@ -76,7 +79,7 @@ class Signature:
         defaults = {name: literal(value) for name, value in default_nodes(arguments).items()}
         return Signature(positional, keyword_only, defaults, bool(arguments.vararg), bool(arguments.kwarg))
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         return self.positional + self.keyword_only
 
@@ -90,17 +93,17 @@ class Signature:
         `former` gives the parameter that took the place of an earlier one, or None to pass over that.
         """
         arguments = list(_matched(call, self.positional))
-        if any(isinstance(argument.value, ast.Starred) for _, argument in arguments):
+        if any(type(value) is ast.Starred for _, _, value in arguments):
             raise HiddenArguments("its arguments are passed with * or **")
         if len(call.args) > len(self.positional) and not self.takes_args:
             raise BindError(f"it takes at most {len(self.positional)} positional arguments")
         bound: dict[str, Argument] = {}
-        for written, argument in arguments:
+        for index, (written, keyword, value) in enumerate(arguments):
             name = written and former.get(written, written)
             if name in bound:
                 raise BindError(f"it is given `{name}` twice")
             if name in self.names:
-                bound[name] = argument
+                bound[name] = Argument(value, keyword, index)
             elif name and not self.takes_kwargs:
                 raise BindError(f"it has no parameter `{name}`")
         for name in self.names:
@@ -109,24 +112,22 @@ class Signature:
         return bound
 
 
-def _matched(call: ast.Call, positional: Sequence[str]) -> Iterator[tuple[str | None, Argument]]:
-    """Each argument with the parameter that it names or lines up with. `**x` counts as starred."""
+def _matched(call: ast.Call, positional: Sequence[str]) -> Iterator[tuple[str | None, str | None, ast.expr]]:
+    """The parameter that each argument reaches, its keyword and its value. `**x` counts as starred."""
     for index, value in enumerate(call.args):
-        yield positional[index] if index < len(positional) else None, Argument(value, None, index)
-    for index, keyword in enumerate(call.keywords, len(call.args)):
-        value = keyword.value if keyword.arg else ast.Starred(keyword.value)
-        yield keyword.arg, Argument(value, keyword.arg, index)
+        yield positional[index] if index < len(positional) else None, None, value
+    for keyword in call.keywords:
+        yield keyword.arg, keyword.arg, keyword.value if keyword.arg else ast.Starred(keyword.value)
 
 
 def passed(call: ast.Call, positional: Sequence[str], parameter: str) -> ast.expr | None:
     """What a call that may not fit gives one parameter: None if nothing, a Starred if that is hidden."""
     hidden = None
-    for name, argument in _matched(call, positional):
-        if name == parameter and (argument.keyword or not hidden):
-            return argument.value
-        is_positional = argument.index < len(call.args)
-        if isinstance(argument.value, ast.Starred) and (parameter in positional or not is_positional):
-            hidden = hidden or argument.value
+    for name, keyword, value in _matched(call, positional):
+        if name == parameter and (keyword or not hidden):
+            return value
+        if type(value) is ast.Starred and (parameter in positional or value not in call.args):
+            hidden = hidden or value
     return hidden
 
 

@@ -67,6 +67,13 @@ _CHILDREN: dict[type, Callable[[Any], list[ast.AST]]] = {
     ast.If: lambda node: [node.test, *node.body, *node.orelse],
     ast.List: lambda node: node.elts,
     ast.Tuple: lambda node: node.elts,
+    ast.Import: lambda node: node.names,
+    ast.ImportFrom: lambda node: node.names,
+    ast.UnaryOp: lambda node: [node.operand],
+    ast.BoolOp: lambda node: node.values,
+    ast.AugAssign: lambda node: [node.target, node.value],
+    ast.Return: lambda node: [node.value] if node.value else [],
+    ast.For: lambda node: [node.target, node.iter, *node.body, *node.orelse],
 }
 
 

@@ -44,8 +44,8 @@ def differing_flags(project: Project, modules: list[Module]) -> dict[ast.Attribu
         node: origins(project, module, node.value)
         for module in modules
         if not project.modes.is_written_for_2(module)
-        for node in module.source.nodes(ast.Attribute)
-        if node.attr in ("stop_gradient", "trainable") and _is_eager_flag(project, module, node)
+        for node in module.attributes_named("stop_gradient", "trainable")
+        if _is_eager_flag(project, module, node)
     }
     flags = {node: places for node, places in flags.items() if not _is_from_a_program(project, places)}
     of_parameters = {node: places for node, places in flags.items() if is_parameter(project, places)}

@@ -48,10 +48,8 @@ def activated_calls(call: Call) -> list[ast.Call]:
         return []
     calls = []
     for other in project.modes.companions(module):
-        for mention in (
-            other.source.nodes(ast.Attribute) if target.attr in project.words_in(other).attributes else []
-        ):
-            if mention.attr != target.attr or mention is target:
+        for mention in other.attributes.get(target.attr, ()):
+            if mention is target:
                 continue
             parent, is_own = other.source.parents[mention], ast.unparse(mention.value) == "self"
             if is_own and project.call_graph.class_around(other, mention) != owner:

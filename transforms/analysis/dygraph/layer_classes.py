@@ -43,10 +43,7 @@ def inspected_classes(project: Project, modules: list[Module]) -> set[str]:
         found.update(
             api for api, names in fields.items() if "getattr" in words.called and names & words.strings
         )
-        used = words.attributes & set().union(*fields.values())
-        for node in (
-            (node for node in module.source.nodes(ast.Attribute) if node.attr in used) if used else ()
-        ):
+        for node in module.attributes_named(*set().union(*fields.values())):
             owners = project.value(module, node.value)
             found.update(
                 api

@@ -173,7 +173,7 @@ def _put_into(container: Place) -> Iterator[Place]:
     parents = module.source.parents
     mentions: list[ast.expr] = [*module.scopes.uses.get(binding, ())]
     if isinstance(binding, ast.Attribute):
-        mentions = [node for node in module.source.nodes(ast.Attribute) if node.attr == binding.attr]
+        mentions = [*module.attributes[binding.attr]]
     for mention in mentions:
         match parents[mention]:
             case ast.Subscript(ctx=ast.Store()) as item if item.value is mention:

@@ -43,6 +43,10 @@ def mode_of(opening: ast.Call, default: str = "r") -> str | None:
     return mode if isinstance(mode, str) else None
 
 
+def _opens_as_text(project: Project, module: Module, call: ast.Call) -> bool:
+    return callee(project, module, call) in OPEN and "b" not in (mode_of(call) or "b")
+
+
 def _set_mode(rewrite: Rewrite, opening: ast.Call, **keywords: str) -> None:
     if isinstance(old := passed(opening, ["file", "mode"], "mode"), ast.Constant):
         replace_string(rewrite, old, keywords.pop("mode"))
@@ -91,8 +95,9 @@ def _binary_files(project: Project, modules: list[Module]) -> set[ast.Call]:
         given += [file for call in calls_in(project, module, "pickle.dump") for file in call.args[1:2]]
         if not module.was_python2:  # It may work as it is, so only what is plain to see counts.
             for file in given:
-                calls = set(module.nodes_in(module.function_of(file), ast.Call))
-                found |= calls.intersection(openings(project, module, file))
+                calls = module.nodes_in(module.function_of(file), ast.Call)
+                if own := {call for call in calls if _opens_as_text(project, module, call)}:
+                    found |= own.intersection(openings(project, module, file))
             continue
         for write in method_calls([module], "write"):
             given += [write.receiver for data in write.node.args if called_word(data) in _MAKE_BYTES]

@@ -9,7 +9,6 @@ from functools import partial
 from ...analysis.dygraph.objects import MethodCall, assigned_values, method_calls
 from ...analysis.python2 import has_future, has_python3_syntax, is_guarded
 from ...analysis.values import elements, is_number
-from ...analysis.vocabulary import is_used_string
 from ...engine.call_edits import method_to_helper
 from ...engine.rewrite import Rewrite
 from ...syntax.binder import literal, passed
@@ -136,8 +135,8 @@ def _escaped_bytes(rewrite: Rewrite) -> None:
     source = rewrite.source
     if "\\x" not in source.text or has_future(rewrite.module, "unicode_literals"):
         return
-    for string in source.nodes(ast.Constant):
-        if is_used_string(source, string) and string.kind != "u" and not rewrite.editor.is_replaced(string):
+    for string in rewrite.module.strings:
+        if string.kind != "u" and not rewrite.editor.is_replaced(string):
             try:
                 text, count = _HIGH_BYTES.subn(as_characters, source.segment(string))
             except UnicodeDecodeError:

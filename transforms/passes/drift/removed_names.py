@@ -26,7 +26,7 @@ _BUILTINS = {name.removeprefix("builtins.") for name in REMOVED_NAMES if name.st
 
 def run(rewrite: Rewrite) -> None:
     source, names, module = rewrite.source, rewrite.project.names, rewrite.module
-    uses: list[ast.Name | ast.Attribute] = [n for n in source.nodes(ast.Attribute) if n.attr in _LAST_WORDS]
+    uses: list[ast.Name | ast.Attribute] = [*module.attributes_named(*_LAST_WORDS)]
     uses += [name for name in source.nodes(ast.Name) if name.id in _BUILTINS and not _is_probe(rewrite, name)]
     for node in uses:
         if isinstance(node.ctx, ast.Load) and node not in rewrite.claimed:

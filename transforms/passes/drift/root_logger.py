@@ -46,7 +46,7 @@ def _release(rewrite: Rewrite, statement: ast.stmt) -> list[str]:
 
 def _setups(project: Project, module: Module) -> list[ast.expr]:
     """Where it configures the root logger, or takes hold of it to do so."""
-    roots = (node for node in module.source.nodes(ast.Attribute) if node.attr == "root")
+    roots = module.attributes.get("root", ())
     found: list[ast.expr] = [node for node in roots if project.names.external(module, node) == "logging.root"]
     names = ("basicConfig", "dictConfig", "fileConfig", "getLogger")
     for call in (c for name in names for c in module.calls_by_name.get(name, ())):
@@ -63,7 +63,7 @@ def _setups(project: Project, module: Module) -> list[ast.expr]:
 def _own_handlers(module: Module) -> list[ast.expr]:
     """Where a named logger gets a handler. Paddle's would print each of its lines once more."""
     calls = module.calls_by_name.get("addHandler", ())
-    if not calls or any(node.attr == "propagate" for node in module.source.nodes(ast.Attribute)):
+    if not calls or "propagate" in module.attributes:
         return []
     return [call for call in calls if "NullHandler" not in names_in(call)]
 

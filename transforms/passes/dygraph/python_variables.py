@@ -63,12 +63,8 @@ def _tested(condition: ast.expr) -> Iterator[ast.expr]:
 
 def _own_attribute(rewrite: Rewrite, field: ast.Attribute) -> None:
     statement = rewrite.source.parents[field]
-    mentions = (
-        node
-        for near in rewrite.project.modules.near(rewrite.module)
-        for node in near.source.nodes(ast.Attribute)
-    )
-    is_read = any(node.attr == field.attr and isinstance(node.ctx, ast.Load) for node in mentions)
+    near = rewrite.project.modules.near(rewrite.module)
+    is_read = any(type(node.ctx) is ast.Load for m in near for node in m.attributes.get(field.attr, ()))
     if (
         not is_read
         and isinstance(statement, ast.Assign)
