@@ -17,6 +17,7 @@ from .counterparts import COUNTERPARTS, HELPER
 from .effects import Effects
 from .gradient_flags import late_flags
 from .layer_helpers import has_eager_helper, is_convolution
+from .open_sizes import shapes_computed_with
 from .operations import (
     APPLIED_AT_ONCE,
     GLOBAL_VAR,
@@ -157,6 +158,8 @@ class Blockers:
         # Who calls a library is out of sight, so its arguments count as unused.
         for flag in late_flags(survey, module, unit.node, with_arguments=bool(survey.executors)):
             yield flag.owner, "`stop_gradient` may be set after the value was used, which needs a program"
+        for shape in shapes_computed_with(survey, unit) if survey.executors else ():
+            yield shape, f"only a program knows which sizes of `{ast.unparse(shape)}` were -1"
         for part in walk(unit.node):
             if isinstance(part, ast.Attribute) and part.attr in _OF_A_VARIABLE:
                 if is_tensor(survey.value(module, part.value)) and not _names_a_result(survey, module, part):

@@ -159,10 +159,14 @@ class TensorHandle:
         vars(self).update(lod_level=lod_level, persistable=role in ("parameter", "state"))
         if role == "input":
             self.stop_gradient = True
+        elif role == "result":  # Its open sizes are found when they are asked for.
+            vars(self)["example_shape"] = vars(self).pop("shape")
 
     def __getattr__(self, name: str) -> Any:
         if name == "block":
             return self.program
+        if name == "shape" and "example_shape" in vars(self):
+            return self.program.open_shape(self)
         if vars(self).get("role") == "parameter" and not name.startswith("_"):
             return getattr(self._parameter(), name)
         raise AttributeError(f"`{name}` needs a real tensor. Use it inside a fluid_compat.section.")
@@ -181,7 +185,7 @@ class TensorHandle:
         return current_weights().tensor(self.name)
 
     def __repr__(self) -> str:
-        return f"<{self.role} {self.name} of shape {list(self.shape)}, without a value here>"
+        return f"<{self.role} {self.name}, without a value here>"
 
     def _apply(self, function: Any, *operands: Any) -> Any:
         if current_run():
@@ -230,7 +234,7 @@ class Section:
         # The parameters that it updates, with the options that they had at `minimize`
         self.trained: dict[str, dict[str, Any]] = {}
         self.counter_steps: dict[str, int] = {}
-        self.takes_gradients = self.touches_tensors = self.has_branches = False
+        self.takes_gradients = self.touches_tensors = self.has_branches = self.reads_shapes = False
 
 
 class SectionCall(BuilderCall):
@@ -256,7 +260,7 @@ class SectionCall(BuilderCall):
         code = getattr(self.section.call[0], "__code__", None)
         for frame, _ in traceback.walk_stack(None) if self.section.is_new else ():
             self.section.frame = frame if frame.f_code is code else self.section.frame
-        if key not in self.section.layers and not self.run.is_example:
+        if key not in self.section.layers and (not self.run.is_example or self.run.growth != (1, 1)):
             raise RuntimeError(
                 f"This batch asks for a {key[0]}{key[1]} with the parameters {key[2:]}, which the section "
                 "did not make at first. If a width depends on an open size, give the real shape of the "
@@ -326,6 +330,8 @@ class Run:
         self.stopped: list[Tensor] = []
         self.stopped_late: list[bool] = []
         self.guess = program.guess
+        # By what an example multiplies its batch size and its other open sizes
+        self.growth = 1, 1
         # An example that records gradients, to find the parameters that a loss reaches through any branch
         self.is_tracing = False
 
@@ -351,13 +357,17 @@ class Run:
         shape = EXAMPLE_SHAPES.get(handle.name, handle.shape)
         if rows == 1:  # Any product of open sizes is then 1 too.
             shape = [*shape[:1], *map(abs, shape[1:])]
+        more_rows, more = self.growth
         if handle.lod_level:
             length = 1 if rows == 1 else 2 if is_even else 2 + len(self.lengths)
             length = EXAMPLE_SHAPES[handle.name][0] // rows if handle.name in EXAMPLE_SHAPES else length
-            self.lengths[handle.name], rows = paddle.full([rows], length, "int64"), rows * length
-        self.values[handle.name] = example_input(
-            shape, handle.dtype, rows * factor ** (handle.name in stretched)
-        )
+            self.lengths[handle.name] = paddle.full([rows * more_rows], length * more, "int64")
+            rows, more_rows = rows * length, more_rows * more
+        zeros = example_input(shape, handle.dtype, rows * factor ** (handle.name in stretched))
+        times = [(more if axis else more_rows) if size < 0 else 1 for axis, size in enumerate(handle.shape)]
+        if max(times, default=1) > 1:
+            zeros = paddle.zeros([size * n for size, n in zip(zeros.shape, times)], handle.dtype)
+        self.values[handle.name] = zeros
         if self.is_example:
             self.values[handle.name].name = handle.name
 
@@ -441,11 +451,7 @@ class Run:
         # A script may fetch from one program by the name that the same builder gave in another.
         variables = [name for name, value in getattr(part.frame, "f_locals", {}).items() if value is tensor]
         name = part.result_names[path] = ".".join([part.stem, *(variables[:1] or map(str, path[1:]))])
-        shape = [
-            -1 if axis == 0 and size == self.guess.rows > 1 else size
-            for axis, size in enumerate(tensor.shape)
-        ]
-        handle = TensorHandle(self.program, name, shape, tensor.dtype, "result")
+        handle = TensorHandle(self.program, name, tensor.shape, tensor.dtype, "result")
         # The section may have noted `tensor.name`, to fetch it by.
         self.program.handles[name] = self.program.handles[own_name] = handle
         self.values[name] = tensor
@@ -486,7 +492,7 @@ def section_input(
 ) -> Any:
     """Declares an input of the current program. In a section it gives what was fed."""
     program, run = main_program(), current_run()
-    if run is None or run.is_example:
+    if run is None or (run.is_example and run.growth == (1, 1)):
         sizes = [-1 if size is None else size for size in shape]
         program.handles[name] = TensorHandle(program, name, sizes, dtype or "float32", "input", lod_level)
     return run.value_of(program.handles[name]) if run else program.handles[name]
@@ -534,6 +540,29 @@ def name_to_fetch(tensor: Any) -> str:
     return name
 
 
+def with_open_sizes(first: Any, other: Any) -> list[int]:
+    """A size that is not the same on two batches is -1 in a graph."""
+    return [a if a == b else -1 for a, b in zip(first, other)] if len(first) == len(other) else list(first)
+
+
+def graph_shape(x: Any) -> Any:
+    """`x.shape` as the graph had it, with -1 for a size that varies. `x.shape` itself has the real sizes."""
+    call: Any = current_call()
+    if not (current_run() and paddle.is_tensor(x) and paddle.in_dynamic_mode()):
+        return x.shape
+    caller, run = sys._getframe(1), call.run
+    key = "shape", caller.f_code, caller.f_lasti
+    # A loop of the graph may go round more often than it did on the zeros.
+    earlier = [] if call.section.is_new else call.section.memory[key]
+    sizes = call.remembered(key, lambda: earlier[-1] if earlier else list(x.shape))
+    call.section.reads_shapes = True
+    inputs = [h for h in run.program.handles.values() if h.role == "input" and h.name in run.values]
+    # 1.x let a smaller last batch through, and the graph went on with the declared size.
+    if all(a in (-1, b) for h in inputs for a, b in zip(h.shape, run.values[h.name].shape)):
+        sizes[:] = with_open_sizes(sizes, x.shape)
+    return tuple(sizes)
+
+
 class EagerProgram:
     """The sections that one run calls, and the inputs and results that it knows by name."""
 
@@ -552,6 +581,7 @@ class EagerProgram:
         self.decayed: frozenset[str] = frozenset()
         self.guess = Guess()
         self._example: Run | None = None
+        self._larger: dict[int, list[Run]] = {}
 
     @property
     def random_seed(self) -> int:
@@ -595,7 +625,35 @@ class EagerProgram:
             tracing = Run(self, weights)
             tracing.is_tracing = True
             tracing.through(self.sections)
+        if part.reads_shapes:
+            self._larger_examples()
         return result
+
+    def _larger_examples(self) -> list[Run]:
+        """Runs on zeros with other open sizes. They show which sizes follow from those."""
+        if len(self.sections) not in self._larger:
+            inputs = [handle for handle in self.handles.values() if handle.role == "input"]
+            has_others = any(handle.lod_level or -1 in handle.shape[1:] for handle in inputs)
+            runs: list[Run] = []
+            for growth in [(2, 1), (1, 2)][: 1 + has_others]:
+                run = Run(self, current_weights())
+                run.growth = growth
+                # The network may work with one size only.
+                with contextlib.suppress(ValueError, RuntimeError, IndexError, AssertionError):
+                    runs.append(run.through(self.sections))
+            self._larger = {len(self.sections): runs}
+        return self._larger[len(self.sections)]
+
+    def open_shape(self, result: TensorHandle) -> tuple[int, ...]:
+        sizes = list(result.example_shape)
+        runs = [
+            run for run in ([] if current_run() else self._larger_examples()) if result.name in run.values
+        ]
+        if sizes[:1] == [self.guess.rows] != [1] and not any(run.growth[0] > 1 for run in runs):
+            sizes[0] = -1
+        for run in runs:
+            sizes = with_open_sizes(sizes, run.values[result.name].shape)
+        return tuple(sizes)
 
     def _guesses(self, call: Any) -> list[Guess]:
         inputs = [handle for handle in self.handles.values() if handle.role == "input"]
@@ -609,7 +667,7 @@ class EagerProgram:
     def clone(self, for_test: bool = False) -> EagerProgram:
         other = copy.copy(self)
         other.sections, other.handles, other.loaders = [*self.sections], {**self.handles}, [*self.loaders]
-        other.started_sections, other._example = [*self.started_sections], None
+        other.started_sections, other._example, other._larger = [*self.started_sections], None, {}
         other.is_test, other.parameter_options = self.is_test or for_test, {**self.parameter_options}
         other.lost_updates = other.is_test and any(part.updates for part in self.sections)
         return other

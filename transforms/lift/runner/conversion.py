@@ -4,7 +4,7 @@ import ast
 from functools import partial
 
 from ...analysis.modules import Module
-from ...analysis.values import ARRAY, UNKNOWN, is_tensor, tensors
+from ...analysis.values import ARRAY, UNKNOWN, Defined, is_tensor, tensors
 from ...syntax.binder import argument_values
 from ...syntax.code import Code
 from ...syntax.source import walk
@@ -13,6 +13,7 @@ from ..editor import BlockEditor
 from ..gradient_flags import is_constant, late_flags
 from ..layers.builders import make_eager, make_lazy
 from ..numbers import keep_formattable
+from ..open_sizes import shapes_computed_with
 from ..operations import Kind, kind_of
 from ..survey import IS_STATIC, Survey, method_call
 
@@ -101,7 +102,10 @@ class Conversion:
                     editor.replace(user, partial(self._choice, user))
             elif isinstance(node, ast.Attribute) and node.attr == "name" and isinstance(node.ctx, ast.Load):
                 if tensors(survey.value(module, node.value)):
-                    editor.replace(node, partial(self._name_to_fetch, node.value))
+                    editor.replace(node, partial(self._helper_call, "name_to_fetch", node.value))
+        for shape in shapes_computed_with(survey, Defined(module, root)):
+            if not editor.is_replaced(shape):
+                editor.replace(shape, partial(self._helper_call, "graph_shape", shape.value))
         for flag in late_flags(survey, module, root):
             if isinstance(flag.statement, ast.Assign) and not editor.is_replaced(flag.statement):
                 self._set_by_helper(flag.owner, flag.statement)
@@ -118,8 +122,8 @@ class Conversion:
         yes, no = (first, second) if isinstance(node.op, ast.Or) else (second, first)
         return Code.parse(f"{yes} if {self._editor.spell(f'{HELPER}.is_given')}({first}) else {no}")
 
-    def _name_to_fetch(self, tensor: ast.expr) -> Code:
-        return Code(f"{self._editor.spell(f'{HELPER}.name_to_fetch')}({self._editor.code(tensor).text})")
+    def _helper_call(self, name: str, tensor: ast.expr) -> Code:
+        return Code(f"{self._editor.spell(f'{HELPER}.{name}')}({self._editor.code(tensor).text})")
 
 
 def _is_chosen_already(survey: Survey, module: Module, node: ast.expr) -> bool:

@@ -1,0 +1,93 @@
+"""A builder saw -1 for a size that the inputs left open. Only in a shape did that mean the real size."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from ..analysis.call_graph import passed_for
+from ..analysis.modules import Module, reachable
+from ..analysis.values import Defined, holds_tensor, operands, tensors
+from ..syntax.binder import argument_values, literal
+from ..syntax.source import called_word, walk
+from .operations import HELPER, Kind, kind_of
+from .survey import HeldBack, Survey, gives_tensors
+
+_OPERATOR = re.compile(rf"{HELPER}\.(operate\w*|(floor_)?divide|remainder)")
+_PASSES_ON = re.compile(
+    r"builtins\.(int|float|list|tuple|abs|max|min|round|sum|pow)|(math|numpy)\..*|.*reduce"
+)
+_NUMBERS = re.compile(
+    r"[xy]|input|scale|bias|(fill_)?value|alpha|beta|factor|min|max|starts?|ends?|stop|maxlen"
+)
+
+
+def shapes_computed_with(survey: Survey, unit: Defined) -> Iterator[ast.Attribute]:
+    """Each `x.shape` of which a size becomes a number in the computation, a bound or a count."""
+    module = unit.module
+    for node in walk(unit.node) if module in survey.own_modules else ():
+        if (
+            isinstance(node, ast.Attribute)
+            and node.attr == "shape"
+            and operands(survey.value(module, node.value))
+        ):
+            places = reachable([Defined(module, node)], lambda place: _next_places(survey, place))
+            if any(_is_number(survey, place.module, place.node) for place in places):
+                yield node
+
+
+def _user(module: Module, node: ast.AST) -> ast.AST:
+    user = module.source.parents[node]
+    return module.source.parents[user] if isinstance(user, ast.keyword) else user
+
+
+def _next_places(survey: Survey, place: Defined) -> Iterator[Defined]:
+    module, node = place.module, place.node
+    user, found = _user(module, node), list[ast.AST]()
+    if isinstance(node, ast.arg) or isinstance(getattr(node, "ctx", None), ast.Store):
+        found = [*module.scopes.uses.get(node, ()), *getattr(node, "elts", ())]
+        if isinstance(node, ast.Attribute):
+            found += (field for field in module.source.nodes(ast.Attribute) if field.attr == node.attr)
+    elif isinstance(user, ast.Assign):
+        found += user.targets
+    elif isinstance(user, ast.AugAssign | ast.For | ast.comprehension):
+        found.append(user.target)
+    elif isinstance(user, ast.Return) and (function := module.function_of(user)):
+        yield from (Defined(*call) for call in survey.call_graph.calls_of(function))
+    elif isinstance(user, ast.Call):
+        for callee in () if survey.called(module, user) else survey.callees(module, user):
+            parameters = callee.node.args.args if isinstance(callee.node, ast.FunctionDef) else ()
+            given = (p for p in parameters if passed_for(callee.module, p, user) is node)
+            yield from (Defined(callee.module, parameter) for parameter in given)
+        api = survey.called(module, user)
+        found += [user] * bool(_PASSES_ON.fullmatch(api) or _OPERATOR.fullmatch(api))
+    elif isinstance(user, ast.BinOp | ast.UnaryOp | ast.IfExp | ast.List | ast.Tuple | ast.Subscript):
+        found += [user] * (node not in (getattr(user, "test", None), getattr(user, "slice", None)))
+    yield from (Defined(module, other) for other in found if not _refuses_minus_one(node, other))
+
+
+def _refuses_minus_one(size: ast.AST, user: ast.AST) -> bool:
+    """A root of `x.shape[i]` shows that the size is fixed. Text is no part of the computation."""
+    if isinstance(user, ast.BinOp) and isinstance(literal(user.left), str):
+        return True
+    is_power = isinstance(user, ast.BinOp) and type(user.op) is ast.Pow and literal(user.right) in (0.5, -0.5)
+    return isinstance(size, ast.Subscript) and (is_power or called_word(user) == "sqrt")
+
+
+def _is_number(survey: Survey, module: Module, node: ast.AST) -> bool:
+    user = _user(module, node)
+    api = survey.called(module, user)
+    if isinstance(user, ast.Compare):
+        is_check = isinstance(module.source.statement(user), ast.Assert)
+        return not is_check and isinstance(user.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE)
+    if isinstance(user, ast.BinOp | ast.AugAssign) or _OPERATOR.fullmatch(api):
+        sides = argument_values(user) if isinstance(user, ast.Call) else ast.iter_child_nodes(user)
+        values = [survey.value(module, side) for side in sides if isinstance(side, ast.expr)]
+        repeats = isinstance(getattr(user, "op", None), ast.Mult)  # As in `[x] * n`
+        return any(map(holds_tensor if repeats else tensors, values))
+    if isinstance(user, ast.Call) and (kind_of(api) is Kind.OPERATION or gives_tensors(api)):
+        try:
+            given = survey.arguments(module, user)
+        except HeldBack:
+            return False
+        return any(value is node and _NUMBERS.fullmatch(name) for name, value in given.items())
+    return isinstance(user, ast.Slice) or api.endswith((".range", ".arange", ".xrange"))
