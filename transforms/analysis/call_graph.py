@@ -2,10 +2,11 @@
 
 import ast
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 from ..syntax.binder import argument_values, passed
-from .modules import Module, reachable
+from ..syntax.memo import memoized
+from .modules import Module, grouped, reachable
 from .names import Definition, External, Names, Package
 from .values import Defined, Instance
 
@@ -15,17 +16,12 @@ class CallGraph:
         self._names = names
         self._modules = modules
         self._calls: dict[ast.AST, list[tuple[Module, ast.Call]]] = {}
-        self._bases: dict[ast.ClassDef, list[Instance]] = {}
         self._searched: set[ast.AST] = set()
-        self._hidden: dict[ast.AST, bool] = {}
-        self._unit_calls: dict[Module, dict[ast.AST, list[ast.Call]]] = {}
-        self._mentions: dict[ast.AST, list[Defined]] = {}
 
+    @memoized
     def bases(self, owner: Instance) -> list[Instance]:
         """The class and its base classes in the project, nearest first."""
-        if owner.node in self._bases:
-            return self._bases[owner.node]
-        found = self._bases[owner.node] = [owner]
+        found = [owner]
         for current in found:
             for base in current.node.bases:
                 symbol = self._names.resolve(current.module, base)
@@ -143,32 +139,29 @@ class CallGraph:
                 for target in self.called_functions(caller, call):
                     self._calls.setdefault(target.node, []).append((caller, call))
 
+    @memoized
     def has_hidden_callers(self, module: Module, function: ast.AST) -> bool:
         """Whether nothing in sight calls it, or it is also handed around as a value."""
-        if function not in self._hidden:
-            parents, uses = module.source.parents, module.scopes.uses.get(function, [])
-            is_handed_round = any(getattr(parents[use], "func", None) is not use for use in uses)
-            self._hidden[function] = is_handed_round or not self.calls_of(function)
-        return self._hidden[function]
+        uses = module.scopes.uses.get(function, [])
+        return not all(map(module.source.call_of, uses)) or not self.calls_of(function)
 
     def calls_in(self, unit: Defined) -> list[ast.Call]:
-        module = unit.module
-        if module not in self._unit_calls:
-            calls = self._unit_calls[module] = {}
-            for call in module.source.nodes(ast.Call):
-                calls.setdefault(unit_of(module, call), []).append(call)
-        return self._unit_calls[module].get(unit.node, [])
+        return self._calls_by_unit(unit.module).get(unit.node, [])
 
+    @memoized
+    def _calls_by_unit(self, module: Module) -> dict[ast.AST, list[ast.Call]]:
+        return grouped(module.source.nodes(ast.Call), partial(unit_of, module))
+
+    @memoized
     def _mentioned_by(self, unit: Defined) -> list[Defined]:
         """The functions that it calls, or hands to a call."""
-        if unit.node not in self._mentions:
-            found = self._mentions[unit.node] = []
-            for call in self.calls_in(unit):
-                found += self.called_functions(unit.module, call)
-                for value in argument_values(call):
-                    if type(value) is ast.Name:
-                        found += self.targets(unit.module, value)
-        return self._mentions[unit.node]
+        found: list[Defined] = []
+        for call in self.calls_in(unit):
+            found += self.called_functions(unit.module, call)
+            for value in argument_values(call):
+                if type(value) is ast.Name:
+                    found += self.targets(unit.module, value)
+        return found
 
     def reached(self, starts: list[Defined]) -> list[Defined]:
         """The units that can run once these do."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ..signatures import FLUID, OLD
 from ..syntax.binder import literal, passed_in_sight
+from ..syntax.memo import memoized
 from .arithmetic import takes_only_floats
 from .modules import Module
 from .names import Names
@@ -41,8 +42,6 @@ Demand = Tensor | Plain | None
 class Demands:
     def __init__(self, names: Names) -> None:
         self._names = names
-        self._of_uses: dict[Binding, list[tuple[Tensor | Plain, bool]]] = {}
-        self._floats: dict[tuple[ast.expr, int], bool] = {}
 
     def refined(self, module: Module, binding: Binding, value: Value) -> Value:
         """A variable's value, with what its uses add. A use in a branch only shows what it may be."""
@@ -58,26 +57,21 @@ class Demands:
                 value |= one(Tensor() if isinstance(demand, Tensor) else demand)
         return value
 
+    @memoized
     def _on_variable(self, module: Module, binding: Binding) -> list[tuple[Tensor | Plain, bool]]:
         """What its uses need, and whether every value that it gets must meet that."""
-        if binding not in self._of_uses:
-            uses = module.scopes.uses.get(binding, [])
-            is_tested = any(_is_type_test(module.source.parents[use]) for use in uses)
-            found = (
-                (demand, not is_tested and _always_follows(module, binding, use))
-                for use in uses
-                if (demand := self.of(module, use))
-            )
-            self._of_uses[binding] = [*dict.fromkeys(found)]
-        return self._of_uses[binding]
+        uses = module.scopes.uses.get(binding, [])
+        is_tested = any(_is_type_test(module.source.parents[use]) for use in uses)
+        found = (
+            (demand, not is_tested and _always_follows(module, binding, use))
+            for use in uses
+            if (demand := self.of(module, use))
+        )
+        return [*dict.fromkeys(found)]
 
+    @memoized
     def needs_floats(self, module: Module, node: ast.expr, room: int = _LONGEST_CHAIN) -> bool:
         """Whether a tensor here hands its type on to something that refused integers."""
-        if (node, room) not in self._floats:
-            self._floats[node, room] = self._leads_to_floats(module, node, room)
-        return self._floats[node, room]
-
-    def _leads_to_floats(self, module: Module, node: ast.expr, room: int) -> bool:
         match module.source.parents[node]:
             case ast.BinOp() as result if result.left is node or _is_literal_number(result.left):
                 other = constant(literal(result.right if result.left is node else result.left))
@@ -97,7 +91,8 @@ class Demands:
             case ast.Call() if parent.func is not node:
                 return self._of_argument(module, parent, parent.args.index(node), room)
             case ast.List() | ast.Tuple() | ast.ListComp():
-                return Tensor() if self._is_joined(module, parent) else None
+                taker = self._names.callee(module, module.source.holder(parent))
+                return Tensor() if taker in _JOIN_TENSORS else None
             case ast.Attribute() if parent.attr in _TENSOR_MEMBERS:
                 return Tensor()
             case ast.UnaryOp(op=ast.USub()):
@@ -110,11 +105,6 @@ class Demands:
             case ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()]):
                 return NO_TENSOR if isinstance(module.source.parents[parent], ast.If | ast.Assert) else None
         return None
-
-    def _is_joined(self, module: Module, listed: ast.expr) -> bool:
-        call = module.source.parents[listed]
-        call = module.source.parents[call] if isinstance(call, ast.keyword) else call
-        return isinstance(call, ast.Call) and self._names.external(module, call.func) in _JOIN_TENSORS
 
     def _of_argument(self, module: Module, call: ast.Call, slot: int | str, room: int) -> Demand:
         api = self._names.external(module, call.func) or ""

@@ -12,10 +12,11 @@ from functools import cache, partial
 from typing import Any
 
 from ..syntax.binder import default_nodes, literal
+from ..syntax.memo import memoized
 from . import arithmetic
 from .call_graph import CallGraph, is_self, passed_for, takes_self
 from .demands import Demands
-from .modules import Module
+from .modules import Module, grouped
 from .names import Definition, External, Names, Symbol
 from .scopes import Binding
 from .settings import setting_names
@@ -91,8 +92,6 @@ class Inference:
         self._cells: dict[_Recipe, _Cell] = {}
         self._pending: dict[_Cell, None] = {}
         self._current: _Cell | None = None
-        self._attributes: dict[tuple[Module, str], dict[ast.AST | None, list[ast.Attribute]]] = {}
-        self._settings: dict[Module, set[str]] = {}
         # A method that many classes have is asked for at every call, and its result can be deep.
         self._seen_from_outside = cache(seen_from_outside)
         self._seen_by_callee = cache(seen_by_callee)
@@ -277,14 +276,12 @@ class Inference:
         results = join(self._evaluate(module, node.value) for node in exits if node.value)
         return seen_from_outside(results, function.args.args) if exits else constant(None)
 
+    @memoized
     def _self_attributes(self, module: Module, name: str) -> dict[ast.AST | None, list[ast.Attribute]]:
         """Each `self.name`, by its class."""
-        if (module, name) not in self._attributes:
-            found = self._attributes[module, name] = {}
-            for node in module.attributes.get(name, ()):
-                if type(node.value) is ast.Name and is_self(module, node.value):
-                    found.setdefault(module.class_of(node), []).append(node)
-        return self._attributes[module, name]
+        named = module.attributes.get(name, ())
+        own = (node for node in named if type(node.value) is ast.Name and is_self(module, node.value))
+        return grouped(own, module.class_of)
 
     def _attribute_of_class(self, home: Module, definition: ast.ClassDef, name: str) -> Value:
         found = []
@@ -392,15 +389,14 @@ class Inference:
             return one(Many(_INT))
         if name == "dtype" and isinstance(owner, Tensor):
             return arithmetic.dtype_of(owner)
-        if owner == NO_TENSOR or (owner in UNKNOWN and name in self._setting_names(module)):
+        family = self._names.modules.family[module]
+        if owner == NO_TENSOR or (owner in UNKNOWN and name in self._setting_names(family)):
             return _SETTING
         return NOTHING if kind_of(owner) is type(None) else UNKNOWN
 
-    def _setting_names(self, module: Module) -> set[str]:
-        modules = self._names.modules
-        if (family := modules.family[module]) not in self._settings:
-            self._settings[family] = setting_names(modules.near(module))
-        return self._settings[family]
+    @memoized
+    def _setting_names(self, family: Module) -> set[str]:
+        return setting_names(self._names.modules.near(family))
 
     def _call(self, module: Module, call: ast.Call) -> Value:
         if isinstance(call.func, ast.Attribute) and not self._names.candidates(module, call.func):

@@ -4,9 +4,11 @@ import ast
 import re
 from collections.abc import Collection, Iterator
 from functools import cached_property
+from itertools import takewhile
 from pathlib import PurePath
 
 from ..signatures import FLUID
+from ..syntax.memo import memoized
 from .call_graph import unit_of
 from .modes import Mode
 from .modules import Location, Module
@@ -27,15 +29,9 @@ class Libraries:
         self._modules = project.modules
         self._modes = project.modes
         self._distributed = {(".", *folder.parts) for folder in distributed_from}
-        self._graph_functions: dict[Module, set[ast.AST]] = {}
 
     def top_package(self, module: Module) -> Location | None:
-        top = None
-        for folder in module.folders:
-            if not self._modules.is_package(folder):
-                break
-            top = folder
-        return top
+        return [None, *takewhile(self._modules.is_package, module.folders)][-1]
 
     @cached_property
     def _loaded_with_package(self) -> set[Module]:
@@ -77,10 +73,7 @@ class Libraries:
 
     def needs_static_mode(self, module: Module, function: ast.FunctionDef) -> bool:
         """Whether the function has to enter static mode itself, since its callers may not."""
-        family = self._modules.family[module]
-        if family not in self._graph_functions:
-            self._graph_functions[family] = self._find_graph_functions(self._modules.near(module))
-        return function in self._graph_functions[family]
+        return function in self._graph_functions(self._modules.family[module])
 
     def graph_classes(self, module: Module) -> dict[ast.ClassDef, list[ast.ClassDef]]:
         """The classes that can be put into static mode whole, each with its subclasses in this module."""
@@ -111,12 +104,13 @@ class Libraries:
             )
         )
 
-    def _find_graph_functions(self, modules: list[Module]) -> set[ast.AST]:
+    @memoized
+    def _graph_functions(self, family: Module) -> set[ast.AST]:
         """A function that only adds layers is handed variables, and so relies on its caller.
 
         So does a private one that is only called in sight.
         """
-        call_graph = self._project.call_graph
+        call_graph, modules = self._project.call_graph, self._modules.near(family)
         drivers = {unit for module in modules for unit in self._drivers(module)}
         if not drivers:
             return set()

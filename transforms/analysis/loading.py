@@ -5,6 +5,7 @@ from collections.abc import Collection
 from functools import cached_property
 from itertools import dropwhile, takewhile
 
+from ..syntax.memo import memoized
 from .modules import Import, Location, Module, Modules
 
 # By the folder that the module's dotted name starts from, the folders that are then on the path.
@@ -24,8 +25,6 @@ class Loading:
         absolute = [i for imports in self._imports.values() for i in imports if self._base(i)]
         self._bases = {found.base for found in absolute}
         self._named = {found.location[: len(found.base or ()) + 1] for found in absolute}
-        self._ways: dict[Location, dict[Module, Ways]] = {}
-        self._early: dict[Module, list[Import]] = {}
 
     def _base(self, found: Import) -> Location | None:
         """None for a relative import, which in Python 2 a plain one of a package's own module also was."""
@@ -57,23 +56,22 @@ class Loading:
         locations = {found.location for imports in self._imports.values() for found in imports}
         return {location[:depth] for location in locations for depth in range(1, len(location) + 1)}
 
+    @memoized
     def _early_imports(self, module: Module) -> list[Import]:
         """The absolute imports that always run, and whose folder is on the path when Paddle is imported."""
-        if module not in self._early:
-            source, edits = module.source, module.path_edits
-            first = next(iter(module.paddle_imports or module.import_statements), None)
-            following = source.block(first)[source.block(first).index(first) :] if first else []
-            run = [*takewhile(lambda s: isinstance(s, ast.Import | ast.ImportFrom), following)]
-            end = run[-1].lineno if run else 0
-            closure = () if edits else self._modules.closure(module)
-            is_settled = all(edit.line < end for edit in edits) and not any(m.path_edits for m in closure)
-            self._early[module] = [
-                found
-                for found in self._imports[module]
-                if self._base(found) and source.parents[found.node] is source.tree
-                if is_settled or found.node.lineno <= end or found.base == module.folders[0]
-            ]
-        return self._early[module]
+        source, edits = module.source, module.path_edits
+        first = next(iter(module.paddle_imports or module.import_statements), None)
+        following = source.block(first)[source.block(first).index(first) :] if first else []
+        run = [*takewhile(lambda s: isinstance(s, ast.Import | ast.ImportFrom), following)]
+        end = run[-1].lineno if run else 0
+        closure = () if edits else self._modules.closure(module)
+        is_settled = all(edit.line < end for edit in edits) and not any(m.path_edits for m in closure)
+        return [
+            found
+            for found in self._imports[module]
+            if self._base(found) and source.parents[found.node] is source.tree
+            if is_settled or found.node.lineno <= end or found.base == module.folders[0]
+        ]
 
     def packages_imported_by(self, module: Module) -> list[Location]:
         tops = (found.location[: len(found.base or ()) + 1] for found in self._early_imports(module))
@@ -119,16 +117,16 @@ class Loading:
             ways[base] = frozenset([base]) if base in self.program_folders(module) else frozenset()
         return ways or {own: frozenset([own])}
 
+    @memoized
     def ways(self, top: Location) -> dict[Module, Ways]:
         """`top` is the project's folder, from which a module is not started by a dotted name."""
-        if top not in self._ways:
-            ways = self._ways[top] = {module: {} for module in self._modules.all}
-            importers = self._modules.importers
-            # Modules that only import each other come last, and are started too.
-            for module in sorted(self._modules.all, key=lambda module: bool(importers[module])):
-                if module.main_guards or not ways[module]:
-                    self._spread(ways, module, self._starts(module, top))
-        return self._ways[top]
+        ways: dict[Module, Ways] = {module: {} for module in self._modules.all}
+        importers = self._modules.importers
+        # Modules that only import each other come last, and are started too.
+        for module in sorted(self._modules.all, key=lambda module: bool(importers[module])):
+            if module.main_guards or not ways[module]:
+                self._spread(ways, module, self._starts(module, top))
+        return ways
 
     def _spread(self, ways: dict[Module, Ways], start: Module, first: Ways) -> None:
         pending = [(start, base, path) for base, path in first.items()]

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from functools import cached_property
 
 from ..signatures import FLUID
+from ..syntax.memo import memoized
 from ..syntax.source import walk
 from .call_graph import CallGraph, unit_of
 from .modules import Module
@@ -44,36 +45,30 @@ class Modes:
         self._modules = names.modules
         self._call_graph = call_graph
         self._stated = stated
-        self._units: dict[Module, dict[ast.AST, set[Mode]]] = {}
-        self._companions: dict[tuple[Module, ...], tuple[Module, ...]] = {}
-        self._in_module: dict[Module, set[Mode]] = {}
 
     def _mode(self, api: str) -> Mode:
         return self._stated.get(api) or implied_mode(api)
 
+    @memoized
     def _modes_by_unit(self, module: Module) -> dict[ast.AST, set[Mode]]:
-        if module not in self._units:
-            units = self._units[module] = {}
-            for reference in self._names.references(module):
-                mode, parent = self._mode(reference.api), module.source.parents[reference.node]
-                is_class_base = isinstance(parent, ast.ClassDef)
-                is_check = isinstance(parent, ast.Call) and parent.func is not reference.node
-                unit = unit_of(module, reference.node)
-                # An alias or a default argument makes nothing when its module is imported.
-                is_only_named = unit is module.source.tree and not isinstance(parent, ast.Call)
-                if mode is Mode.DYGRAPH or not (
-                    is_class_base or is_only_named or (is_check and mode in _GRAPH_ONLY)
-                ):
-                    units.setdefault(unit, set()).add(mode)
-        return self._units[module]
+        units: dict[ast.AST, set[Mode]] = {}
+        for reference in self._names.references(module):
+            mode, parent = self._mode(reference.api), module.source.parents[reference.node]
+            is_check = isinstance(parent, ast.Call) and parent.func is not reference.node
+            unit = unit_of(module, reference.node)
+            # An alias or a default argument makes nothing when its module is imported.
+            is_only_named = unit is module.source.tree and not isinstance(parent, ast.Call)
+            is_idle = isinstance(parent, ast.ClassDef) or is_only_named or (is_check and mode in _GRAPH_ONLY)
+            if mode is Mode.DYGRAPH or not is_idle:
+                units.setdefault(unit, set()).add(mode)
+        return units
 
     def units_with(self, module: Module, mode: Mode) -> list[ast.AST]:
         return [unit for unit, modes in self._modes_by_unit(module).items() if mode in modes]
 
+    @memoized
     def _modes_in(self, module: Module) -> set[Mode]:
-        if module not in self._in_module:
-            self._in_module[module] = set().union(*self._modes_by_unit(module).values())
-        return self._in_module[module]
+        return set().union(*self._modes_by_unit(module).values())
 
     def _modes_reached(self, starts: list[Defined]) -> set[Mode]:
         return set().union(
@@ -174,12 +169,12 @@ class Modes:
 
     def companions(self, module: Module) -> tuple[Module, ...]:
         """The modules that can run in one process with this one."""
-        modules, scripts = self._modules, self._loading_scripts[module]
-        key = modules.family[module], *scripts
-        if key not in self._companions:
-            loaded = {m for script in scripts for m in modules.closure(script)}
-            self._companions[key] = tuple(m for m in modules.near(module) if not loaded or m in loaded)
-        return self._companions[key]
+        return self._loaded_by(self._modules.family[module], *self._loading_scripts[module])
+
+    @memoized
+    def _loaded_by(self, family: Module, *scripts: Module) -> tuple[Module, ...]:
+        loaded = {module for script in scripts for module in self._modules.closure(script)}
+        return tuple(module for module in self._modules.near(family) if not loaded or module in loaded)
 
     @cached_property
     def _with_dygraph(self) -> set[Module]:
@@ -223,14 +218,10 @@ class Modes:
         return self._is_under_guard(module, node) or self._is_in_layer(module, node)
 
     def _is_under_guard(self, module: Module, node: ast.AST) -> bool:
-        for parent in module.source.ancestors(node):
-            if isinstance(parent, ast.With):
-                calls = [
-                    item.context_expr for item in parent.items if isinstance(item.context_expr, ast.Call)
-                ]
-                if any(self._names.external(module, call.func) == f"{FLUID}.dygraph.guard" for call in calls):
-                    return True
-        return False
+        entered = (
+            item.context_expr for outer in module.source.around(node, ast.With) for item in outer.items
+        )
+        return any(self._names.callee(module, call) == f"{FLUID}.dygraph.guard" for call in entered)
 
     def _is_in_layer(self, module: Module, node: ast.AST) -> bool:
         owner = self._call_graph.class_around(module, node)
@@ -291,9 +282,7 @@ def _runs_on_2(module: Module, node: ast.AST) -> bool:
     """Whether each condition round it only asks which Paddle this is."""
     if not is_conditional(module, node):
         return True
-    branches = (
-        p for p in module.source.ancestors(node) if isinstance(p, ast.If) and p not in module.main_guards
-    )
+    branches = (outer for outer in module.source.around(node, ast.If) if outer not in module.main_guards)
     return all(
         any(word in name.lower() for name in names_in(branch.test) for word in ("paddle", "version"))
         for branch in branches

@@ -6,9 +6,11 @@ import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from pathlib import PurePath
-from typing import Any, TypeVar
+from typing import TypeVar
 
+from ..syntax.memo import memoized
 from ..syntax.source import Node, Source, last_word
 from .scopes import Function, Scope, Scopes
 from .search_path import PathEdit, imports_by_string, path_edits
@@ -20,6 +22,7 @@ _DEFS = {ast.FunctionDef, ast.AsyncFunctionDef}
 # A path as "." and its parts, which are many times quicker to extend and look up than a PurePath.
 Location = tuple[str, ...]
 Vertex = TypeVar("Vertex")
+Key = TypeVar("Key")
 
 
 def location_of(path: PurePath) -> Location:
@@ -35,7 +38,6 @@ class Module:
         self.path = path
         self.source = Source(text)
         self.was_python2 = was_python2
-        self._by_function: dict[type, dict[Function | None, list[Any]]] = {}
 
     @cached_property
     def folders(self) -> list[Location]:
@@ -102,18 +104,12 @@ class Module:
     @cached_property
     def calls_by_name(self) -> dict[str, list[ast.Call]]:
         """By the last word of what is called: the `f` of `f()` and of `x.f()`."""
-        calls: dict[str, list[ast.Call]] = {}
-        for call in self.source.nodes(ast.Call):
-            calls.setdefault(last_word(call.func), []).append(call)
-        return calls
+        return grouped(self.source.nodes(ast.Call), lambda call: last_word(call.func))
 
     @cached_property
     def attributes(self) -> dict[str, list[ast.Attribute]]:
         """Each `a.b` by its `b`."""
-        found: dict[str, list[ast.Attribute]] = {}
-        for node in self.source.nodes(ast.Attribute):
-            found.setdefault(node.attr, []).append(node)
-        return found
+        return grouped(self.source.nodes(ast.Attribute), attrgetter("attr"))
 
     def attributes_named(self, *names: str) -> list[ast.Attribute]:
         """Outer and earlier ones first."""
@@ -123,11 +119,8 @@ class Module:
     @cached_property
     def stored_fields(self) -> dict[str, list[ast.Attribute]]:
         """The attributes that it assigns to, by name."""
-        fields: dict[str, list[ast.Attribute]] = {}
-        for node in self.source.nodes(ast.Attribute):
-            if type(node.ctx) is ast.Store:
-                fields.setdefault(node.attr, []).append(node)
-        return fields
+        stores = (node for node in self.source.nodes(ast.Attribute) if type(node.ctx) is ast.Store)
+        return grouped(stores, attrgetter("attr"))
 
     @cached_property
     def strings(self) -> list[ast.Constant]:
@@ -156,11 +149,11 @@ class Module:
 
     def nodes_in(self, function: Function | None, kind: type[Node]) -> list[Node]:
         """The nodes of a type that this function runs itself, or for None those outside all functions."""
-        if kind not in self._by_function:
-            by_function = self._by_function[kind] = {}
-            for node in self.source.nodes(kind):
-                by_function.setdefault(self.function_of(node), []).append(node)
-        return self._by_function[kind].get(function, [])
+        return self._by_function(kind).get(function, [])
+
+    @memoized
+    def _by_function(self, kind: type[Node]) -> dict[Function | None, list[Node]]:
+        return grouped(self.source.nodes(kind), self.function_of)
 
     def scopes_around(self, node: ast.AST) -> Iterator[Scope]:
         by_node = self.scopes.by_node
@@ -183,13 +176,11 @@ class Modules:
         packages_last = sorted(self.all, key=lambda m: (m.path.stem == "__init__", m.path.suffix == ".py"))
         self.at = {module.location: module for module in packages_last}
         self._locations = {folder for module in self.all for folder in module.folders} | set(self.at)
-        self._closures: dict[Module, list[Module]] = {}
         # For each dotted name, the folders in which it would be found.
         self._homes: dict[tuple[str, ...], dict[Location, None]] = {}
         for location in sorted(self._locations):
             for depth in range(1, len(location)):
                 self._homes.setdefault(location[depth:], {})[location[:depth]] = None
-        self._bases: dict[tuple[Module, str], Location | None] = {}
 
     def is_package(self, folder: Location) -> bool:
         return folder in self.at and self.at[folder].path.stem == "__init__"
@@ -197,13 +188,10 @@ class Modules:
     def exists(self, location: Location) -> bool:
         return location in self._locations
 
+    @memoized
     def base_of(self, importer: Module, dotted: str) -> Location | None:
         """The folder in which an absolute import finds a module of the project."""
-        if (importer, dotted) not in self._bases:
-            self._bases[importer, dotted] = self._find_base(importer, tuple(dotted.split(".")))
-        return self._bases[importer, dotted]
-
-    def _find_base(self, importer: Module, parts: tuple[str, ...]) -> Location | None:
+        parts = tuple(dotted.split("."))
         if parts[0] in _INSTALLED and (parts[0] == "paddle" or self.is_package(importer.folders[0])):
             return None
         homes = self._homes.get(parts, {})
@@ -303,11 +291,10 @@ class Modules:
                 importers[target].append(module)
         return importers
 
+    @memoized
     def closure(self, module: Module) -> list[Module]:
         """The module and all that it imports, directly or not."""
-        if module not in self._closures:
-            self._closures[module] = reachable([module], self.imported.__getitem__)
-        return self._closures[module]
+        return reachable([module], self.imported.__getitem__)
 
     @cached_property
     def family(self) -> dict[Module, Module]:
@@ -317,10 +304,7 @@ class Modules:
     @cached_property
     def members(self) -> dict[Module, list[Module]]:
         """The modules of each family, by its representative."""
-        members: dict[Module, list[Module]] = {}
-        for module in self.all:
-            members.setdefault(self.family[module], []).append(module)
-        return members
+        return grouped(self.all, self.family.__getitem__)
 
     def groups(self, unit: Callable[[Module], Hashable]) -> dict[Module, list[Module]]:
         """For each module, those that imports or a shared `unit` tie to it."""
@@ -340,6 +324,13 @@ class Modules:
     def near(self, module: Module) -> list[Module]:
         """The modules that imports tie to this one, itself included."""
         return self.members[self.family[module]]
+
+
+def grouped(items: Iterable[Vertex], key: Callable[[Vertex], Key]) -> dict[Key, list[Vertex]]:
+    groups: dict[Key, list[Vertex]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
 
 
 def reachable(starts: Iterable[Vertex], successors: Callable[[Vertex], Iterable[Vertex]]) -> list[Vertex]:

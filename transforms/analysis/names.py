@@ -1,13 +1,14 @@
 """The one name resolver: what a name or a dotted name stands for, across the project's modules."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
 from ..signatures import FLUID, LATE, OLD, is_legacy
 from ..syntax.binder import NOT_LITERAL, literal
+from ..syntax.memo import memoized
 from .modules import Location, Module, Modules
 from .scopes import Binding, bound_name
 
@@ -80,8 +81,6 @@ class Names:
         self._resolved: dict[ast.AST, tuple[Symbol, ...]] = {}
         self._of_binding: dict[Binding, tuple[Symbol, ...]] = {}
         self._members: dict[tuple[Location, str], tuple[Symbol, ...]] = {}
-        self._references: dict[Module, list[Reference]] = {}
-        self._paddle_names: dict[Module, dict[ast.expr, str]] = {}
 
     def resolve(self, module: Module, node: ast.expr) -> Symbol | None:
         """What the expression stands for, if that is one thing.
@@ -96,6 +95,10 @@ class Names:
     def external(self, module: Module, node: ast.expr) -> str | None:
         symbol = self.resolve(module, node)
         return symbol.name if isinstance(symbol, External) else None
+
+    def callee(self, module: Module, node: ast.AST | None) -> str | None:
+        """The name of what it calls, if it is a call of something outside the project."""
+        return self.external(module, node.func) if isinstance(node, ast.Call) else None
 
     def candidates(self, module: Module, node: ast.expr) -> tuple[Symbol, ...]:
         if (found := self._resolved.get(node)) is None:
@@ -211,6 +214,10 @@ class Names:
             return Package(location)
         return None if statement.level else _external(statement.module or "")
 
+    def imported_by(self, module: Module, alias: ast.alias) -> Sequence[Symbol | None]:
+        """What `from X import alias` brings, or for a star the module."""
+        return [self.import_source(module, alias)] if alias.name == "*" else self.of_binding(module, alias)
+
     def of_binding(self, module: Module, binding: Binding) -> tuple[Symbol, ...]:
         if (found := self._of_binding.get(binding)) is None:
             found = self._meaning_of(module, binding)
@@ -243,18 +250,14 @@ class Names:
             return symbol.is_namespace or symbol.name in ("numpy", "collections")
         return isinstance(symbol, Package)
 
+    @memoized
     def references(self, module: Module) -> list[Reference]:
-        if module not in self._references:
-            self._references[module] = [
-                Reference(node, name) for node, name in self.paddle_names(module).items() if is_legacy(name)
-            ]
-        return self._references[module]
+        return [Reference(node, name) for node, name in self.paddle_names(module).items() if is_legacy(name)]
 
+    @memoized
     def paddle_names(self, module: Module) -> dict[ast.expr, str]:
         """The longest expressions that name something in Paddle, whether 2.6 has it or not."""
-        if module not in self._paddle_names:
-            self._paddle_names[module] = dict(self._find_paddle_names(module))
-        return self._paddle_names[module]
+        return dict(self._find_paddle_names(module))
 
     @cached_property
     def may_name_legacy(self) -> set[Module]:
@@ -293,7 +296,7 @@ class Names:
             node: ast.expr = name
             symbol = self.resolve(module, node)
             if isinstance(symbol, External) and symbol.name in ("importlib", "importlib.import_module"):
-                node = next((a for a in module.source.ancestors(name) if isinstance(a, ast.Call)), name)
+                node = next(module.source.around(name, ast.Call), name)
                 symbol = self.resolve(module, node)
             while isinstance(symbol, External | Package):
                 parent = module.source.parents[node]

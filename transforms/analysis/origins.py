@@ -1,8 +1,9 @@
 """What a tensor can be where its way through the code is lost: one of those that are made close by."""
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
+from ..syntax.memo import memoized
 from .modules import Module
 from .names import Names
 from .values import Tensor, Value, elements, tensors
@@ -14,32 +15,27 @@ class Origins:
     def __init__(self, names: Names, value: Callable[[Module, ast.expr], Value]) -> None:
         self._names = names
         self._value = value
-        self._made: dict[Module, list[tuple[str, Tensor]]] = {}
-        self._near: dict[Module, list[tuple[str, Tensor]]] = {}
 
+    @memoized
     def _made_in(self, module: Module) -> list[tuple[str, Tensor]]:
-        if module not in self._made:
-            self._made[module] = [*self._results(module)]
-        return self._made[module]
-
-    def _results(self, module: Module) -> Iterator[tuple[str, Tensor]]:
+        made = []
         for reference in self._names.references(module):
             if isinstance(call := module.source.parents[reference.node], ast.Call):
                 value = self._value(module, call)
-                yield from ((reference.api, t) for t in tensors(value) or tensors(elements(value)))
+                made += [(reference.api, t) for t in tensors(value) or tensors(elements(value))]
+        return made
 
+    @memoized
     def _made_near(self, module: Module) -> list[tuple[str, Tensor]]:
         """By those that declare a graph's inputs, among the module and the scripts that import it."""
         importers = self._names.modules.importers
-        if module not in self._near:
-            scripts = (other for other in importers[module] if other.main_guards or not importers[other])
-            self._near[module] = [
-                made
-                for other in (module, *scripts)
-                if any(found.api.endswith(_DECLARES_INPUTS) for found in self._names.references(other))
-                for made in self._made_in(other)
-            ]
-        return self._near[module]
+        scripts = (other for other in importers[module] if other.main_guards or not importers[other])
+        return [
+            made
+            for other in (module, *scripts)
+            if any(found.api.endswith(_DECLARES_INPUTS) for found in self._names.references(other))
+            for made in self._made_in(other)
+        ]
 
     def makes_vectors(self, module: Module) -> bool:
         return any(tensor.rank == 1 and not tensor.is_single for _, tensor in self._made_in(module))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from ..signatures import OLD
 from ..syntax.binder import NOT_LITERAL, Argument, BindError, Signature, argument_values, literal, same_value
+from ..syntax.memo import memoized
 from .call_graph import CallGraph
 from .inference import Inference
 from .modes import Mode, Modes
@@ -44,7 +45,6 @@ class Project:
         stated: Mapping[Module, SourceVersion | None] = {},
     ) -> None:
         self._apis = apis
-        self._analyses: dict[tuple[Any, ...], Any] = {}
         self._vocabularies: dict[tuple[Module, bool], Vocabulary] = {}
         self.modules = Modules(modules)
         self.names = Names(self.modules)
@@ -71,11 +71,10 @@ class Project:
         self._inference.forget()
         vars(self).clear()
 
+    @memoized
     def once(self, analysis: Callable[..., Analysis], *arguments: Hashable) -> Analysis:
         """`analysis(project, *arguments)`, made at the first call and shared by all modules."""
-        if (key := (analysis, *arguments)) not in self._analyses:
-            self._analyses[key] = analysis(self, *arguments)
-        return self._analyses[key]  # type: ignore[no-any-return]
+        return analysis(self, *arguments)
 
     @cached_property
     def uses_paddle(self) -> bool:

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from pathlib import PurePath
 
+from ..syntax.memo import memoized
 from .libraries import Libraries
 from .modules import Module
 from .project import Project
@@ -22,14 +23,12 @@ class PublicResults(ZeroDimInference):
         super().__init__(project.names, project.call_graph)
         self._project = project
         self._libraries = project.once(Libraries, distributed_from)
-        self._results: dict[Module, dict[ast.expr, Value]] = {}
         self._entered: set[ast.FunctionDef] = set()
 
+    @memoized
     def results(self, module: Module) -> dict[ast.expr, Value]:
         """Each expression that a public function returns, with the kinds that get their axis back there."""
-        if module not in self._results:
-            self._results[module] = dict(self._find_results(module))
-        return self._results[module]
+        return dict(self._find_results(module))
 
     def value_as_written(self, module: Module, node: ast.expr) -> Value:
         self.value(module, node)

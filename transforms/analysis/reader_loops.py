@@ -4,6 +4,7 @@ import ast
 from dataclasses import dataclass, field
 
 from ..signatures import FLUID
+from ..syntax.source import called_word
 from .modules import Module
 from .project import Call, Project
 from .scopes import Function
@@ -71,8 +72,7 @@ def loops_in_sight(project: Project, module: Module) -> list[Loops]:
 
 
 def _follow(project: Project, module: Module, node: ast.AST) -> Reader | None:
-    call, parents = project.bind(module, node, *_MAKERS), module.source.parents
-    target = _sole_target(module, node)
+    call, target = project.bind(module, node, *_MAKERS), _sole_target(module, node)
     if call is None or target is None or call.is_eager:
         return None
     if any(
@@ -86,11 +86,8 @@ def _follow(project: Project, module: Module, node: ast.AST) -> Reader | None:
         if uses is None:
             return None
         for use in uses:
-            parent = parents[use]
-            holder = parents[parent] if isinstance(parent, ast.keyword) else parent
-            if module.function_of(use) is not module.function_of(node) or module.scopes.reaching[use] != (
-                binding,
-            ):
+            holder, is_local = module.source.holder(use), module.function_of(use) is module.function_of(node)
+            if not is_local or module.scopes.reaching[use] != (binding,):
                 return None
             if read := project.bind(module, holder, _READ_FILE):
                 reader.reads.append(read)
@@ -120,11 +117,7 @@ def _sole_target(module: Module, node: ast.AST) -> ast.Name | None:
 def _note_use(module: Module, reader: Reader, use: ast.Name) -> bool:
     parents = module.source.parents
     parent = parents[use]
-    if (
-        isinstance(parent, ast.Attribute)
-        and isinstance(call := parents[parent], ast.Call)
-        and call.func is parent
-    ):
+    if isinstance(parent, ast.Attribute) and (call := module.source.call_of(parent)):
         kinds = {"start": reader.starts, "reset": reader.resets}
         is_source = parent.attr.startswith(_SOURCE_PREFIXES) and all(k.arg for k in call.keywords)
         is_source = is_source and not any(isinstance(argument, ast.Starred) for argument in call.args)
@@ -133,12 +126,9 @@ def _note_use(module: Module, reader: Reader, use: ast.Name) -> bool:
             calls.append(call)
             return True
         return False
-    loop = parent if isinstance(parent, ast.Call) and parent.func is use else use
+    loop = module.source.call_of(use) or use
     around = parents[loop]
-    if (
-        isinstance(around, ast.For | ast.comprehension)
-        or getattr(getattr(around, "func", 0), "id", 0) == "enumerate"
-    ):
+    if isinstance(around, ast.For | ast.comprehension) or called_word(around) == "enumerate":
         reader.loops.append(loop)
         return True
     return False
@@ -198,9 +188,8 @@ def _runs_elsewhere(project: Project, module: Module, run: ast.Call) -> bool:
         if uses is None:
             return True
         for use in uses:
-            parent = module.source.parents[use]
-            holder = module.source.parents[parent] if isinstance(parent, ast.keyword) else parent
-            is_harmless = isinstance(parent, ast.Attribute) or project.bind(module, holder) is not None
+            holder = module.source.holder(use)
+            is_harmless = isinstance(holder, ast.Attribute) or project.bind(module, holder) is not None
             if not is_harmless or module.function_of(use) is not module.function_of(run):
                 return True
     return False

@@ -8,6 +8,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from ..syntax.memo import memoized
 from ..syntax.source import Source, children
 
 Binding = ast.AST
@@ -74,7 +75,6 @@ class Scopes:
         self._loads: dict[ast.Name, tuple[Scope, tuple[Binding, ...]]] = {}
         self._bound_from_inside: dict[Binding, Scope] = {}
         self._rebound: dict[tuple[Scope, str], list[Binding]] = {}
-        self._ordered: dict[tuple[Scope, str], list[Binding]] = {}
         self._scope = self.module
         self._live: _Live = {}
         self._unreachable = False
@@ -136,17 +136,14 @@ class Scopes:
         if len(after) > _MOST_REDEFINITIONS and all(
             isinstance(b, _DEFINITIONS) for b in after[-_MOST_REDEFINITIONS:]
         ):
-            after = [
-                after[0],
-                after[-1],
-            ]  # Only the next or the last can be meant, and all would cost too much.
+            # Only the next or the last can be meant, and all would cost too much.
+            after = [after[0], after[-1]]
         others = [*after, *self._rebound.get((scope, name), ())]
         return tuple(dict.fromkeys([*live, *others])) if others else live
 
+    @memoized
     def _in_order(self, scope: Scope, name: str) -> list[Binding]:
-        if (scope, name) not in self._ordered:
-            self._ordered[scope, name] = sorted(scope.bindings.get(name, ()), key=_line)
-        return self._ordered[scope, name]
+        return sorted(scope.bindings.get(name, ()), key=_line)
 
     def _bind(self, binding: Binding) -> None:
         scope, name = self._scope, bound_name(binding)

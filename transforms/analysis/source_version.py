@@ -10,6 +10,7 @@ from pathlib import PurePath
 from typing import Literal
 
 from ..signatures import FLUID, LATE, NEW, OLD, is_legacy
+from ..syntax.memo import memoized
 from .call_graph import CallGraph
 from .modules import Module, Modules
 from .names import Names
@@ -74,15 +75,9 @@ class SourceVersions:
         self._names = names
         self._modules = names.modules
         self._stated = stated
-        self._found: dict[Module, SourceVersion] = {}
-        self._ages: dict[Module, SourceVersion | None] = {}
 
+    @memoized
     def of(self, module: Module) -> SourceVersion:
-        if module not in self._found:
-            self._found[module] = self._work_out(module)
-        return self._found[module]
-
-    def _work_out(self, module: Module) -> SourceVersion:
         stated = self._stated.get(module)
         if module in self._with_helpers:
             return _MIGRATED
@@ -96,7 +91,8 @@ class SourceVersions:
             return _MIGRATED
         if stated and stated.release == "2.4":
             return stated
-        if age := self._age(module) or self._age(self._package_of(module)):
+        family = self._modules.family
+        if age := self._age(family[module]) or self._age(family[self._package_of(module)]):
             reasons = dict.fromkeys([reason or (stated or age).reason, age.reason])
             return SourceVersion(age.release, ", and ".join(reasons))
         return SourceVersion("2.6", "nothing in it is older")
@@ -150,14 +146,10 @@ class SourceVersions:
         packages = [*takewhile(self._modules.is_package, module.folders)]
         return self._modules.at[packages[-1]] if packages else module
 
-    def _age(self, module: Module) -> SourceVersion | None:
+    @memoized
+    def _age(self, family: Module) -> SourceVersion | None:
         """What tells 2.0 to 2.4 from later releases, in the modules that imports tie to this one."""
-        family = self._modules.family[module]
-        if family not in self._ages:
-            self._ages[family] = self._find_age(self._modules.near(module))
-        return self._ages[family]
-
-    def _find_age(self, modules: list[Module]) -> SourceVersion | None:
+        modules = self._modules.near(family)
         importer = next(filter(self._imports_fluid, modules), None)
         older = SourceVersion("2.4", f"{importer.path.name} imports paddle.fluid") if importer else None
         for module in modules:

@@ -11,6 +11,7 @@ from ..analysis.scopes import Scope
 from ..compat.helpers import MODULE
 from ..compat.placement import HelperHome
 from ..signatures import NEW
+from ..syntax.memo import memoized
 from .template import FUNCTIONAL
 
 _FLEET = "paddle.distributed.fleet"
@@ -37,8 +38,6 @@ class Namespace:
     needs: dict[Need, None] = field(default_factory=dict)
     needs_static_mode: bool = False
     lines_with_helpers: set[int] = field(default_factory=set)
-    _free_names: dict[tuple[str, str], bool] = field(default_factory=dict)
-    _bound_otherwise: dict[tuple[Scope, str, str], bool] = field(default_factory=dict)
 
     def spell(self, site: ast.AST, dotted: str) -> str:
         """How to write a 2.x name at this place. The import that it takes is recorded."""
@@ -81,40 +80,31 @@ class Namespace:
     def _name_for(self, site: ast.AST, target: str, choices: tuple[str, ...]) -> str:
         """The first name that means nothing else here."""
         scopes = [*self.module.scopes_around(site), self.module.scopes.module]
-        if not any(self._means_other(scope, choices[0], target) for scope in scopes):
+        if not any(self._binds_otherwise(scope, choices[0], target) for scope in scopes):
             return choices[0]
         name = choices[-1]
         while not self._is_free_for(name, target):
             name += "_"
         return name
 
-    def _means_other(self, scope: Scope, name: str, target: str) -> bool:
-        if (scope, name, target) not in self._bound_otherwise:
-            self._bound_otherwise[scope, name, target] = self._binds_otherwise(scope, name, target)
-        return self._bound_otherwise[scope, name, target]
-
+    @memoized
     def _binds_otherwise(self, scope: Scope, name: str, target: str) -> bool:
         for binding in scope.bindings.get(name, ()):
-            is_import = isinstance(binding, ast.alias)
-            if (
-                target == MODULE
-                and is_import
-                and getattr(binding, "name", None) == self.helper_home.path.stem
-            ):
+            if not isinstance(binding, ast.alias):
+                return True
+            if target == MODULE and binding.name == self.helper_home.path.stem:
                 continue
-            meaning = self.project.names.of_binding(self.module, binding) if is_import else ()
+            meaning = self.project.names.of_binding(self.module, binding)
             # `import paddle.v2 as paddle` is taken out with the other old imports.
             if meaning not in ((External(target),), (External(f"{target}.v2"),)):
                 return True
         return False
 
+    @memoized
     def _is_free_for(self, name: str, target: str) -> bool:
         scopes = self.module.scopes
-        if (name, target) not in self._free_names:
-            is_bound = any(self._binds_otherwise(scope, name, target) for scope in scopes.by_node.values())
-            is_shared = name not in scopes.module.bindings and name in self._names_shared_by_stars
-            self._free_names[name, target] = not is_bound and not is_shared
-        return self._free_names[name, target]
+        is_bound = any(self._binds_otherwise(scope, name, target) for scope in scopes.by_node.values())
+        return not is_bound and (name in scopes.module.bindings or name not in self._names_shared_by_stars)
 
     @cached_property
     def _names_shared_by_stars(self) -> set[str]:

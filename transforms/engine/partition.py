@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePath
 
 from ..analysis.loading import Loading
-from ..analysis.modules import Module, Modules
+from ..analysis.modules import Module, Modules, grouped
 from ..compat import helpers
 from ..compat.helper_module import merged
 from .files import File, Outcome
@@ -19,16 +19,14 @@ def split(files: Sequence[File]) -> list[list[File]]:
     if sum(len(file.text) for file in files) <= _PART_SIZE:
         return [list(files)]
     outlines = {outline(file.path, file.text): file for file in files}
-    families: dict[Module, list[File]] = {}
     modules = Modules(outlines)
     package_of = Loading(modules).package_of
     # A package has one helper module, so its modules stay together.
     groups = modules.groups(lambda module: package_of(module) or module)
-    for module, file in outlines.items():
-        families.setdefault(groups[module][0], []).append(file)
     parts: list[list[File]] = [[]]
     room = _PART_SIZE
-    for family in families.values():
+    for members in grouped(outlines, lambda module: groups[module][0]).values():
+        family = [outlines[module] for module in members]
         if any(file.root is not None for file in family):
             size = sum(len(file.text) for file in family)
             if size > room and parts[-1]:
@@ -52,12 +50,8 @@ def _stand_ins(outlines: Mapping[Module, File]) -> tuple[dict[PurePath, list[Fil
     named = [f for f in outlines.values() if f.path.stem.startswith(helpers.MODULE)]
     rivals = [File(f.path, "", None) for f in named if not helpers.is_helper_module(f.path, f.text)]
     chosen = [File(f.path, f.text, None) for f in outlines.values() if f.path == f.options.helpers]
-    users = (file for module, file in outlines.items() if module.paddle_imports)
-    proof = [
-        File(user.path.with_name("uses paddle.py"), "import paddle", None)
-        for user in [next(users, None)]
-        if user
-    ]
+    users = [file for module, file in outlines.items() if module.paddle_imports]
+    proof = [File(user.path.with_name("uses paddle.py"), "import paddle", None) for user in users[:1]]
     return local, [*rivals, *chosen, *proof]
 
 

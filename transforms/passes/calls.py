@@ -8,7 +8,7 @@ from ..analysis.project import Call
 from ..engine.form_selection import select_form
 from ..engine.rewrite import Rewrite
 from ..engine.rule import Rule
-from ..signatures import OLD
+from ..signatures import OLD, Snapshot
 from ..syntax.binder import BindError, HiddenArguments
 
 
@@ -25,20 +25,27 @@ def leave(rewrite: Rewrite, reference: Reference, reason: str) -> None:
     rewrite.todo(reference.node, f"{reference.api}: {reason}", reference.api)
 
 
-def _migrate(rewrite: Rewrite, reference: Reference) -> str | None:
-    """Queues the rewrite, or says why there is none."""
-    node, api, rules = reference.node, reference.api, rewrite.rules
-    while api not in rules and isinstance(node, ast.Attribute):
+def known_part(
+    rewrite: Rewrite, reference: Reference, also: Snapshot | tuple[()] = ()
+) -> tuple[ast.expr, str]:
+    """The longest part that has a rule or is among `also`: of `_DatasetKind.ITER`, the class."""
+    node, api = reference.node, reference.api
+    while api not in rewrite.rules and api not in also and isinstance(node, ast.Attribute):
         node = node.value
         api = rewrite.project.names.external(rewrite.module, node) or ""
-    rule = rules.get(api)
+    return node, api
+
+
+def _migrate(rewrite: Rewrite, reference: Reference) -> str | None:
+    """Queues the rewrite, or says why there is none."""
+    node, api = known_part(rewrite, reference)
+    rule = rewrite.rules.get(api)
     if rule is None:
         return _why_no_rule(reference.api)
     if rule.todo:
         return rule.todo
-    parent = rewrite.source.parents[node]
     call = None
-    if isinstance(parent, ast.Call) and parent.func is node and rule.signature:
+    if (parent := rewrite.source.call_of(node)) and rule.signature:
         try:
             call = Call(rewrite.project, rewrite.module, parent, api, rule.signature)
         except HiddenArguments:
@@ -107,7 +114,7 @@ def _is_type_test(rewrite: Rewrite, node: ast.expr) -> bool:
         return node is not getattr(parent, "value", None) and node not in getattr(
             parent, "decorator_list", ()
         )
-    callee = (
-        rewrite.project.names.external(rewrite.module, parent.func) if isinstance(parent, ast.Call) else None
+    return rewrite.project.names.callee(rewrite.module, parent) in (
+        "builtins.isinstance",
+        "builtins.issubclass",
     )
-    return callee in ("builtins.isinstance", "builtins.issubclass")

@@ -36,8 +36,7 @@ def run(rewrite: Rewrite) -> None:
         return
     _methods(rewrite)
     for node, name in rewrite.project.names.paddle_names(rewrite.module).items():
-        call = rewrite.source.parents[node]
-        if not isinstance(call, ast.Call) or call.func is not node:
+        if not (call := rewrite.source.call_of(node)):
             continue
         if change := LATE.change_of(name):
             _keep_meaning(rewrite, call, *change)

@@ -12,7 +12,7 @@ from ..rules.fluid_2x import WITH_NEW_ARGUMENTS
 from ..signatures import FLUID, LATE, OLD
 from ..syntax.binder import BindError, Signature, literal, same_value
 from ..syntax.code import Code, is_effect_free
-from .calls import leave, migrate_call
+from .calls import known_part, leave, migrate_call
 from .other_releases import migrate_former_call
 
 # They name a result or choose a kernel.
@@ -34,7 +34,7 @@ def run(rewrite: Rewrite) -> None:
         # What an earlier run left is no code for 2.x, though the rest of its file now is.
         is_left_over = may_be_migrated and versions.may_be_left_over(module, reference.node, reference.api)
         is_2 = version.is_2 and not is_left_over
-        node, api = _known_part(rewrite, reference)
+        node, api = known_part(rewrite, reference, LATE)
         rule = rewrite.rules.get(api)
         if rule is None or (is_2 and (rule.todo or (LATE.successor(api) or "").startswith(_LOADERS))):
             _follow_move(rewrite, reference, node, api, is_2)
@@ -52,15 +52,6 @@ def _prelu_in_dygraph(rewrite: Rewrite) -> None:
                 if node not in rewrite.claimed and rewrite.wants("methods", rewrite.source.start(node)):
                     rewrite.claim(node)
                     rewrite.rename(node, "fluid_compat.prelu_in_any_mode")
-
-
-def _known_part(rewrite: Rewrite, reference: Reference) -> tuple[ast.expr, str]:
-    """Of `_DatasetKind.ITER`, the class."""
-    node, api = reference.node, reference.api
-    while api not in rewrite.rules and api not in LATE and isinstance(node, ast.Attribute):
-        node = node.value
-        api = rewrite.project.names.external(rewrite.module, node) or ""
-    return node, api
 
 
 def _follow_move(rewrite: Rewrite, reference: Reference, node: ast.expr, api: str, is_2: bool) -> None:
@@ -95,8 +86,8 @@ def _rename(rewrite: Rewrite, node: ast.expr, new: str) -> None:
 
 def _later_arguments(rewrite: Rewrite, reference: Reference, rule: Rule, is_2: bool) -> None:
     """Code that shows no release of 2.x gets here too, where it passes what only 2.x took."""
-    old, late, call = rule.signature, LATE.signature(rule.api), rewrite.source.parents[reference.node]
-    if not (old and late and isinstance(call, ast.Call) and call.func is reference.node) or old == late:
+    old, late, call = rule.signature, LATE.signature(rule.api), rewrite.source.call_of(reference.node)
+    if not (old and late and call) or old == late:
         return
     before, after = _bound(old, call), _bound(late, call)
     if before is not None and (not is_2 or (before == after and not _changed_defaults(old, late))):

@@ -1,11 +1,10 @@
 """Takes out the imports of 1.x, and puts what the edits need in their place."""
 
 import ast
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
-from ..analysis.names import External, Symbol
+from ..analysis.names import External
 from ..analysis.scopes import bound_name
 from ..analysis.vocabulary import names_in
 from ..compat.helpers import MODULE
@@ -55,11 +54,8 @@ class _Imports:
         names, module = self.rewrite.project.names, self.rewrite.module
         if alias in self._still_used or self.rewrite.editor.is_frozen(self.source.start(statement)):
             return False
-        symbols: Sequence[Symbol | None] = [External(alias.name)]
-        if isinstance(statement, ast.ImportFrom):
-            symbols = (
-                [names.import_source(module, alias)] if alias.name == "*" else names.of_binding(module, alias)
-            )
+        is_plain = isinstance(statement, ast.Import)
+        symbols = [External(alias.name)] if is_plain else names.imported_by(module, alias)
         # One that was not selected goes only with its last use, as other modules may take the name from here.
         return all(
             isinstance(symbol, External)
@@ -240,17 +236,9 @@ class _Imports:
         in_function = place.statement and self.rewrite.module.function_of(place.statement)
         for statement in self.rewrite.module.import_statements:
             is_helper = module == MODULE and self.rewrite.module.function_of(statement) is None
-            if (
-                self.source.parents[statement] is not self.source.tree
-                and statement not in block
-                and not is_helper
-            ):
-                continue
-            if (
-                (in_function and statement not in block)
-                or is_helper
-                or (last and statement.lineno <= last.lineno)
-            ):
+            is_visible = self.source.parents[statement] is self.source.tree or statement in block
+            is_early = (in_function and statement not in block) or (last and statement.lineno <= last.lineno)
+            if is_helper or (is_visible and is_early):
                 aliases = (a for a in statement.names if a not in self.legacy.get(statement, ()))
                 if any(bound_name(alias) == name for alias in aliases):
                     return True

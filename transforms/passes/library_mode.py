@@ -141,10 +141,7 @@ def _enclose_graph_code(rewrite: Rewrite, function: ast.FunctionDef) -> None:
 
 def _parent_statement(source: Source, statement: ast.AST) -> ast.AST | None:
     """That of a `try` is also the parent of what stands in its handlers."""
-    outer = (
-        node for node in source.ancestors(statement) if isinstance(node, ast.stmt) and node is not statement
-    )
-    return next(outer, None) if isinstance(statement, ast.stmt) else None
+    return next(source.around(statement, ast.stmt), None) if isinstance(statement, ast.stmt) else None
 
 
 def _head_of_block(rewrite: Rewrite, use: ast.AST) -> list[str]:

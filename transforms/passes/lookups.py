@@ -99,9 +99,7 @@ def _is_called_like_an_activation(rewrite: Rewrite, lookup: ast.AST) -> bool:
     holders: list[ast.AST] = [lookup]
     if isinstance(assignment := parents[lookup], ast.Assign):
         holders += rewrite.module.scopes.uses.get(assignment.targets[0], [])
-    calls = [
-        call for holder in holders if isinstance(call := parents[holder], ast.Call) and call.func is holder
-    ]
+    calls = filter(None, map(rewrite.source.call_of, holders))
     return all(
         len(call.args) + sum(keyword.arg != "name" for keyword in call.keywords) == 1 for call in calls
     )

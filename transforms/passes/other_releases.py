@@ -18,14 +18,13 @@ _ANYWHERE = {"use_mkldnn": None}
 
 def run(rewrite: Rewrite) -> None:
     for reference in rewrite.project.names.references(rewrite.module):
-        node, parent = reference.node, rewrite.source.parents[reference.node]
-        if node in rewrite.claimed:
+        if (node := reference.node) in rewrite.claimed:
             continue
         if new := _outside_v2(reference.api):
             rewrite.claim(node)
             rewrite.rename(node, new)
-        elif isinstance(parent, ast.Call) and parent.func is node:
-            _former_keywords(rewrite, reference, parent)
+        elif call := rewrite.source.call_of(node):
+            _former_keywords(rewrite, reference, call)
 
 
 def _outside_v2(api: str) -> str | None:

@@ -30,8 +30,7 @@ def run(rewrite: Rewrite) -> None:
             rewrite.rename(node, _LEGACY)
         if node in rewrite.claimed or not (found := _RAW.fullmatch(api)) or found["name"] == "legacy":
             continue
-        parent = rewrite.source.parents[node]
-        call = parent if isinstance(parent, ast.Call) and parent.func is node else None
+        call = rewrite.source.call_of(node)
         name = found["name"].removeprefix("final_state_")
         is_current = name != found["name"] or found["home"] == "fluid.core.eager.ops"
         is_current |= found["home"] == "_C_ops" and not _takes_pairs(name, call)
@@ -54,7 +53,7 @@ def _is_legacy_table(rewrite: Rewrite, node: ast.expr, api: str) -> bool:
     uses = (
         rewrite.module.scopes.uses.get(holder.targets[0], []) if isinstance(holder, ast.Assign) else [lookup]
     )
-    calls = (call for use in uses if isinstance(call := parents[use], ast.Call) and call.func is use)
+    calls = filter(None, map(rewrite.source.call_of, uses))
     return any(len(_attributes(call)) > 1 or ast.Starred in map(type, call.args[1:]) for call in calls)
 
 

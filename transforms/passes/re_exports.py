@@ -44,8 +44,7 @@ def _is_handed_on(rewrite: Rewrite) -> bool:
 
 def _origin(rewrite: Rewrite, alias: ast.alias) -> External | None:
     """What the name stands for, or for a star the module, if that is of 1.x."""
-    names, module = rewrite.project.names, rewrite.module
-    symbols = [names.import_source(module, alias)] if alias.name == "*" else names.of_binding(module, alias)
+    symbols = rewrite.project.names.imported_by(rewrite.module, alias)
     return next((s for s in symbols if isinstance(s, External) and s.is_legacy), None)
 
 

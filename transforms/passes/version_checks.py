@@ -113,10 +113,7 @@ def _stops(rewrite: Rewrite, check: ast.If | ast.IfExp | ast.Assert, branch: boo
     if not isinstance(check, ast.If):
         return isinstance(check, ast.Assert) and not branch
     for statement in check.body if branch else check.orelse:
-        call = getattr(statement, "value", None)
-        callee = (
-            rewrite.project.names.external(rewrite.module, call.func) if isinstance(call, ast.Call) else None
-        )
+        callee = rewrite.project.names.callee(rewrite.module, getattr(statement, "value", None))
         if isinstance(statement, ast.Raise) or callee in _EXITS:
             return True
     return False

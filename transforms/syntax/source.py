@@ -223,15 +223,23 @@ class Source:
 
     def quote_at(self, node: ast.AST) -> str:
         """Before Python 3.12, code inside an f-string cannot use the string's own quote."""
-        for parent in self.ancestors(node):
-            if isinstance(parent, ast.JoinedStr):
-                return "'" if self.segment(parent).endswith('"') else '"'
+        if string := next(self.around(node, ast.JoinedStr), None):
+            return "'" if self.segment(string).endswith('"') else '"'
         return self.quote
 
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         while node in self.parents:
             node = self.parents[node]
             yield node
+
+    def around(self, node: ast.AST, *kinds: type[Node]) -> Iterator[Node]:
+        """Its ancestors of these types, nearest first."""
+        return (outer for outer in self.ancestors(node) if isinstance(outer, kinds))
+
+    def call_of(self, callee: ast.AST) -> ast.Call | None:
+        """The `f()` of `f`."""
+        parent = self.parents[callee]
+        return parent if type(parent) is ast.Call and parent.func is callee else None
 
     def holder(self, node: ast.AST) -> ast.AST:
         """The parent, or the call where it is passed by keyword."""
