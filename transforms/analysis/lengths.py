@@ -2,9 +2,12 @@
 
 import ast
 import re
+from functools import partial
 
 from ..signatures import FLUID
-from .modules import Module
+from .dygraph.lineage import Place, sources
+from .dygraph.objects import per_family
+from .modules import Module, reachable
 from .project import Project
 from .uses import local_uses
 from .values import Value, kind_of, tensors
@@ -17,6 +20,9 @@ _PASSES_LENGTHS_ON = re.compile(
     r"dropout|fc|conv2d|pool2d|\w+_norm|concat|sums?|stack|(un)?squeeze|reshape|transpose|slice|expand|matmul|"
     r"square_error_cost|smooth_l1|\w*cross_entropy\w*|argmax|argmin|one_hot"
 )
+# Their results have lengths of their own, or none.
+_SETS_LENGTHS = re.compile(r"sequence_\w+|dynamic_\w+|lod_\w+|transpose|shape|\w+_batch_size_like")
+_COUNTS_SEQUENCES = "fill_constant_batch_size_like"
 _WITHOUT_LENGTHS = {"shape", "dtype", "stop_gradient", "persistable"}
 _Use = tuple[Module, ast.AST]
 
@@ -62,3 +68,28 @@ def _heirs(project: Project, module: Module, node: ast.AST) -> list[_Use] | None
 
 def _is_no_number(value: Value) -> bool:
     return bool(tensors(value)) and not any(kind_of(atom) in (int, float, object) for atom in value)
+
+
+@per_family
+def counted_by_lengths(project: Project, modules: list[Module]) -> set[ast.AST]:
+    """The expressions whose lengths can reach a call that takes the batch size from them."""
+    calls = (project.bind(m, node) for m in modules for node in m.calls_by_name.get(_COUNTS_SEQUENCES, ()))
+    counted = [
+        Place(call.module, source)
+        for call in calls
+        if call and (source := call.written("input")) and not call.literal("input_dim_idx")
+    ]
+    return {place.node for place in reachable(counted, partial(_givers, project))}
+
+
+def _givers(project: Project, place: Place) -> list[Place]:
+    module, node, depth = place
+    if isinstance(node, ast.BinOp) and not depth:
+        return [Place(module, node.left), Place(module, node.right)]
+    call = project.bind(module, node)
+    if call is None:
+        return [earlier for earlier in sources(project, place) if 0 <= earlier.depth <= 2]
+    if _SETS_LENGTHS.fullmatch(call.api.removeprefix(_LAYERS)) or not call.arguments:
+        return []
+    first = next(call.arguments[name].value for name in call.signature.names if name in call.arguments)
+    return [Place(module, first), Place(module, first, 1)]

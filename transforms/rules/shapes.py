@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..analysis.arithmetic import dtypes, without_axes
 from ..analysis.dygraph.objects import is_graph_only, is_only_eager
-from ..analysis.lengths import ignores_lengths
+from ..analysis.lengths import counted_by_lengths, ignores_lengths
 from ..analysis.project import Call
 from ..analysis.uses import is_last_sight
 from ..analysis.values import Tensor, Value, one, tensors
@@ -34,17 +34,17 @@ def _copies_rows(call: Call) -> bool:
 
 def _leaves_lengths_right(call: Call, parameter: str = "x") -> bool:
     """2.6 keeps sequence lengths even where their rows have changed. A batch size or a fetch shows that."""
-    if call.module not in call.project.modules_with_lod or call.is_eager:
+    project, module = call.project, call.module
+    if not call.may_have_lod or call.is_eager:
         return True
-    if not any(
-        name.endswith(("batch_size_like", "Executor")) for name in call.project.words_in(call.module).called
-    ):
+    shows_here = module in project.modules_with_lod and any(
+        name.endswith(("batch_size_like", "Executor")) for name in project.words_in(module).called
+    )
+    if not shows_here and call.node not in counted_by_lengths(project, module):
         return True
     is_dense = all(found.batched is False for found in as_tensors(call.value(parameter)))
     return (
-        is_dense
-        or (parameter == "x" and _copies_rows(call))
-        or ignores_lengths(call.project, call.module, call.node)
+        is_dense or (parameter == "x" and _copies_rows(call)) or ignores_lengths(project, module, call.node)
     )
 
 
