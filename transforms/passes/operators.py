@@ -226,7 +226,7 @@ def _may_line_up_rows(operation: _Operation) -> bool:
 
 
 def _meets_unchecked_column(operation: _Operation) -> bool:
-    """Labels that are declared as [-1, 1] are often fed as [N]."""
+    """Labels that are declared as [-1, 1] are often fed as [N], and the other way round."""
     return any(
         left.may_be_vector != right.may_be_vector and right.batched and not left.is_single
         for left, right in product(tensors(operation.x), tensors(operation.y))

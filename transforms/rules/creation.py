@@ -7,7 +7,7 @@ from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.values import Tensor, Value, one, tensors
 from ..engine.rule import call, form, moved
-from ..syntax.binder import NOT_LITERAL
+from ..syntax.binder import NOT_LITERAL, literal
 from .results import Gives, as_tensors, known, length, like, made, seed_note, starts_with_batch, tensor
 
 
@@ -34,9 +34,11 @@ def _layers_data(call: Call) -> Value:
         gains = True  # Sizes held in variables are nearly always positive.
     rank = None if gains is None or rank is None else rank + gains
     batched = None if gains is None else gains or starts_with_batch(call, "shape")
-    is_column = rank == 2 and call.literal("shape") in ([1], (1,), [-1, 1], (-1, 1), [None, 1], (None, 1))
+    # A last axis of 1 is often left out of a feed, and a vector is often fed as a column.
+    last = [literal(size) for size in getattr(call.written("shape"), "elts", ())[-1:]]
+    may_differ = bool(rank and (batched if rank == 1 else last == [1]))
     return frozenset(
-        Tensor(name, rank, batched, may_be_vector=is_column) for name in dtypes(call.value("dtype"))
+        Tensor(name, rank, batched, may_be_vector=may_differ) for name in dtypes(call.value("dtype"))
     )
 
 
