@@ -17,14 +17,16 @@ _SPREADING = {"with_data_parallel", "ParallelExecutor"}
 _MAKES_GRADIENTS = {f"{FLUID}.gradients", f"{FLUID}.backward.append_backward"}
 
 
-@per_family
-def may_have_sparse_gradients(project: Project, modules: list[Module]) -> bool:
+def _has_sparse_gradients(project: Project, modules: list[Module]) -> bool:
     for other in modules:
         for reference in project.names.references(other):
             call = project.bind(other, other.source.parents[reference.node])
             if call and "is_sparse" in call.arguments and call.literal("is_sparse") is not False:
                 return True
     return False
+
+
+may_have_sparse_gradients = per_family(_has_sparse_gradients)
 
 
 @per_family
@@ -82,6 +84,8 @@ def needs_own_executor(project: Project, companions: list[Module]) -> bool:
         not project.modules_with_lod.isdisjoint(modules)
         or any(map(_USES_ARRAYS.search, apis))
         or not words.called.isdisjoint(_SPREADING)
+        # Its sparse update depends on the executor's place.
+        or (f"{FLUID}.optimizer.Adam" in apis and _has_sparse_gradients(project, modules))
         or (bool(schedules) and "start" in words.called)
         # One program may be asked for a rate or counter that only another declares.
         or (holds_state and ("clone" in words.called or f"{FLUID}.Program" in apis))

@@ -71,28 +71,36 @@ class Adam(SelfStepping, paddle.optimizer.Adam):
 
     def _append_optimize_op(self, block: Any, param_and_grad: tuple[Tensor, Tensor]) -> Any:
         param, grad = param_and_grad
-        # On a CPU, the sparse kernels of both versions correct the bias as for one step later.
-        is_ahead = is_sparse(grad) and paddle.get_device() == "cpu"
         with paddle.static.device_guard("cpu"):  # The powers are there, and a GPU would have to wait.
-            correction = self._correction(2, param, is_ahead and self._lazy_mode) ** 0.5
+            # On a CPU, the sparse kernels of both versions correct the bias as for one step later.
+            ahead = self._is_on_cpu(block, param) if is_sparse(grad) else None
+            correction = self._correction(2, param, ahead if self._lazy_mode else None) ** 0.5
             scaled = self._epsilon / correction
         if is_sparse(grad) and not self._lazy_mode:
             # That of 2.x has one epsilon for the rows of a batch and another for the rest.
             grad = paddle.add_n([paddle.zeros_like(param), grad])
-            if is_ahead:
-                first = self._correction(1, param) / self._correction(1, param, True)
-                self._rate_factor = first * self._correction(2, param, True) ** 0.5 / correction
+            first = self._correction(1, param) / self._correction(1, param, ahead)
+            self._rate_factor = first * self._correction(2, param, ahead) ** 0.5 / correction
         epsilon, self._epsilon = self._epsilon, scaled
         try:
             return super()._append_optimize_op(block, (param, grad))
         finally:
             self._epsilon, self._rate_factor = epsilon, None
 
-    def _correction(self, moment: int, param: Tensor, is_ahead: bool = False) -> Any:
-        """1 - beta^t for the first or second moment."""
+    def _is_on_cpu(self, block: Any, param: Tensor) -> Any:
+        """1 or 0. A graph does not know its place yet, so the `Executor` of this module corrects it."""
+        if paddle.in_dynamic_mode():
+            return int(param.place.is_cpu_place())
+        dtype = self._get_accumulator_master("beta1_pow_acc", param).dtype
+        flag = block.create_var(name=paddle.utils.unique_name.generate("is_on_cpu"), shape=[1], dtype=dtype)
+        return paddle.tensor.fill_constant([1], dtype, float(paddle.get_device() == "cpu"), out=flag)
+
+    def _correction(self, moment: int, param: Tensor, ahead: Any = None) -> Any:
+        """1 - beta^t for the first or second moment, or 1 - beta^(t + 1) if `ahead` is 1."""
         power = self._get_accumulator_master(f"beta{moment}_pow_acc", param)
         power = power.item() if paddle.in_dynamic_mode() else power
-        return 1 - (power * getattr(self, f"_beta{moment}") if is_ahead else power)
+        beta = getattr(self, f"_beta{moment}")
+        return 1 - (power if ahead is None else power * (ahead * beta + (1 - ahead)))
 
     def _create_param_lr(self, param_and_grad: tuple[Tensor, Tensor]) -> Tensor:
         rate = super()._create_param_lr(param_and_grad)

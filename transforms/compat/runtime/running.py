@@ -56,6 +56,7 @@ class Executor(paddle.static.Executor):
         program = program or paddle.static.default_main_program()
         scope = scope or paddle.static.global_scope()
         fetches = self._check_fetch_list(fetch_list)
+        self._tell_place(program)
         if steps := hasattr(program, "steps_on") and program.steps_on(self, scope):
             results = steps.run(feed, [getattr(fetch, "name", fetch) for fetch in fetches], return_merged)
         else:
@@ -66,6 +67,17 @@ class Executor(paddle.static.Executor):
                 results = [[result] for result in results]
         # 2.6 hands sequence lengths on through more operations, and then refuses to make the result an array.
         return [self._as_numpy(result) for result in results] if return_numpy else results
+
+    def _tell_place(self, program: Any) -> None:
+        """Adam's sparse update depends on the device, which need not be the default one."""
+        is_on_cpu = float(isinstance(self.place, paddle.CPUPlace))
+        for plain in (getattr(program, "_program", program), getattr(program, "snapshot", None)):
+            if plain is not None and getattr(plain, "is_on_cpu", None) != is_on_cpu:
+                plain.is_on_cpu = is_on_cpu
+                for op in (op for block in plain.blocks for op in block.ops if op.type == "fill_constant"):
+                    if "is_on_cpu" in op.output("Out")[0]:
+                        op._set_attr("value", is_on_cpu)
+                        op._set_attr("str_value", str(is_on_cpu))
 
     def _run_once(self, program: Any, feed: Any, fetches: list[Any], scope: Any, **options: Any) -> list[Any]:
         plain = getattr(program, "_program", program)
