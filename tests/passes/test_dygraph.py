@@ -431,3 +431,31 @@ def test_a_maximum_has_a_note_on_ties_where_gradients_count(rest, kinds):
 def test_a_field_that_holds_an_input_starts_from_zero(start, is_cleared_first):
     body = f"{start}\nnet.held = x\ndef slope():\n    net(x).backward()\n    return net.held.gradient()"
     assert ("net.held.clear_gradient()" in migrated(program(body)).text) == is_cleared_first
+
+
+def test_a_gradient_of_an_untrainable_parameter_is_marked_though_another_has_its_flags_set():
+    read = "print(frozen.weight.gradient())"
+    body = "frozen = dygraph.Linear(2, 2, fluid.ParamAttr(trainable=False))\nSTEP\n"
+    assert marked_lines(migrated(program(f"{body}net.fc.weight.stop_gradient = True\n{read}"))) == [read]
+    assert marked_lines(migrated(program(f"{body}frozen.weight.trainable = True\n{read}"))) == []
+
+
+@pytest.mark.parametrize(("clearing", "is_marked"), [("pass", True), ("net.clear_gradients()", False)])
+def test_a_far_read_of_gradients_that_nothing_clears_is_marked(clearing, is_marked):
+    read = "return layer.fc.weight.gradient()"
+    loop = f"net = Net()\n    for x in open():\n        net(x).backward(); look(net); {clearing}\n"
+    text = f"{HEADER}{NET}\ndef look(layer):\n    {read}\nwith dygraph.guard():\n    {loop}"
+    assert marked_lines(migrated(text)) == [read] * is_marked
+
+
+@pytest.mark.parametrize(
+    ("body", "count"),
+    [
+        ("layers.assign(net(x) * 2, net.fc.bias)\nSTEP", 1),
+        ("layers.assign(net(x).detach(), net.fc.bias)\nSTEP", 0),
+        ("with dygraph.no_grad():\n    layers.assign(net(x) * 2, net.fc.bias)\n    STEP", 0),
+        ("STEP\nlayers.assign(net(x) * 2, net.fc.bias)", 0),
+    ],
+)
+def test_a_result_that_is_assigned_to_a_parameter_before_backward_is_marked(body, count):
+    assert len(marked_lines(migrated(program(body)))) == count

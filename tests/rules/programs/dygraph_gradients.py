@@ -258,3 +258,17 @@ def case_a_gradient_that_is_only_sometimes_read():
     with dygraph.guard():
         model, x = Watched(), floats(2, 3)
         return step_and_watch(model, x), step_and_watch(model, x, x)
+
+
+def gradient_of(point):
+    return point.gradient()
+
+
+def case_gradient_that_another_function_reads():
+    with dygraph.guard():
+        x, found = dygraph.to_variable(np.ones(2, "float32")), []
+        x.stop_gradient = False
+        for power in (2, 3):
+            layers.reduce_sum(layers.pow(x, power)).backward()
+            found.append(gradient_of(x))
+        return found

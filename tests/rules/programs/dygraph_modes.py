@@ -2,7 +2,7 @@
 
 import numpy as np
 import paddle.fluid as fluid
-from given import builds_a_graph
+from given import builds_a_graph, floats
 from paddle.fluid import dygraph, layers
 
 
@@ -79,3 +79,18 @@ def case_reading_the_mode_of_the_process():
         found.append(mode())
     with dygraph.guard():
         return np.array([*found, mode()])
+
+
+def case_a_programs_seed_repeats_the_weights():
+    found = []
+    for _ in range(2):
+        with dygraph.guard():
+            fluid.default_startup_program().random_seed = 7
+            fluid.default_main_program().random_seed = 7
+            found.append(dygraph.Linear(3, 2).weight.numpy())
+    return bool((found[0] == found[1]).all())
+
+
+def case_a_named_field_takes_a_loss():
+    with dygraph.guard():
+        return float("%(loss).3f" % {"loss": layers.mean(floats(3)).numpy()})

@@ -1,7 +1,7 @@
 """Statement patterns of dygraph programs that no single rule can take."""
 
 from ...engine.rewrite import Rewrite
-from . import gradients, inputs, layers, name_scopes, numbers, optimizers, python_variables, tensors
+from . import gradients, inputs, layers, name_scopes, numbers, optimizers, python_variables, seeds, tensors
 
 
 def run(rewrite: Rewrite) -> None:
@@ -20,6 +20,7 @@ def run_on_methods(rewrite: Rewrite) -> None:
         layers.run_on_methods(rewrite)
     if _is_1x_dygraph(rewrite):
         gradients.run(rewrite)
+        seeds.run(rewrite)
 
 
 def run_after_calls(rewrite: Rewrite) -> None:

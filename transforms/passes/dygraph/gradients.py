@@ -4,7 +4,13 @@ import ast
 from functools import partial
 
 from ...analysis.dygraph.evaluation import evaluations_that_matter, switches_gradients
-from ...analysis.dygraph.gradient_reads import reads_of_untrainable, stale_reads
+from ...analysis.dygraph.gradient_reads import (
+    assigns_in_training,
+    inputs_read_elsewhere,
+    reads_of_untrainable,
+    stale_reads,
+    uncleared_reads,
+)
 from ...analysis.dygraph.gradients import backwards, may_add_up, optimizers_in
 from ...analysis.dygraph.name_scopes import is_before_1_7
 from ...analysis.dygraph.objects import method_calls, per_program
@@ -14,11 +20,20 @@ from ...analysis.project import Project
 from ...engine.call_edits import drop_argument, method_to_helper
 from ...engine.rewrite import Rewrite
 from ...syntax.binder import passed_in_sight
+from ...syntax.code import Code
 
 _ADDS_UP = "backward() overwrote gradients in 1.x, and now adds to them. Clear them before this line."
 _NO_GRADIENT = (
     "in 2.x a parameter that is declared with `trainable=False` has no gradient, and this gives None for it. "
     "If you need that gradient, declare it trainable and leave it out of the optimizer."
+)
+_READS_A_SUM = (
+    "backward() overwrote gradients in 1.x, and now adds to them, so this reads a sum. "
+    "Call clear_gradients() on the layer before each backward()."
+)
+_ASSIGNS = (
+    "in 1.x both this parameter and what is assigned to it got a gradient. In 2.x the parameter is no longer "
+    "trained. Use the result in its place, or assign a detach() of it."
 )
 _UNSURE_VERSION = (
     "this program holds 2.x code. If it ran on 1.x, backward() overwrote gradients, and they must now "
@@ -96,6 +111,20 @@ def _gradient_reads(rewrite: Rewrite) -> None:
             rewrite.todo(backward, _ADDS_UP)
     for read in reads_of_untrainable(rewrite.project, rewrite.module):
         rewrite.todo(read.node, _NO_GRADIENT)
+    for read in uncleared_reads(rewrite.project, rewrite.module):
+        rewrite.todo(read.node, _READS_A_SUM)
+    for call in assigns_in_training(rewrite.project, rewrite.module):
+        rewrite.todo(call, _ASSIGNS)
+    for flag in inputs_read_elsewhere(rewrite.project, rewrite.module):
+        if flag in rewrite.source.parents:
+            _overwrite_after(rewrite, flag)
+
+
+def _overwrite_after(rewrite: Rewrite, flag: ast.Attribute) -> None:
+    statement = rewrite.source.statement(flag)
+    assert isinstance(statement, ast.stmt)
+    tensor, helper = Code.parse(ast.unparse(flag.value)), "fluid_compat.overwrite_gradients([x])"
+    rewrite.editor.insert_after(statement, lambda: [rewrite.write(flag, helper, x=tensor).text])
 
 
 def _mode_switches(rewrite: Rewrite) -> None:

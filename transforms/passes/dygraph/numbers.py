@@ -2,14 +2,18 @@
 
 import ast
 import re
+from collections.abc import Iterator
 
 from ...analysis.dygraph.fetched import may_be_fetched
 from ...analysis.dygraph.objects import MethodCall, as_method_call, method_calls
 from ...analysis.values import ARRAY, is_tensor, tensors
 from ...engine.rewrite import Rewrite
+from ...syntax.binder import keyword_value, literal
 from ...syntax.code import Code
+from ...syntax.source import called_word
 
 _FIELD = re.compile(r"%[-+ #0]*\d*(?:\.\d+)?([a-zA-Z%])")
+_NAMED_NUMBER = re.compile(r"%\((\w+)\)[-+ #0]*\d*(?:\.\d+)?[diefgEFG]")
 _LOGS = ("debug", "info", "warn", "warning", "error", "critical")
 
 
@@ -37,6 +41,21 @@ def _formatted(rewrite: Rewrite, template: ast.expr, values: list[ast.expr]) -> 
         for kind, value in zip(kinds, values, strict=True) if len(kinds) == len(values) else ():
             if kind in "diefgEFG":
                 _as_number(rewrite, value)
+        for name in set(_NAMED_NUMBER.findall(template.value)) if len(values) == 1 else ():
+            for value in _entries(values[0], name):
+                _as_number(rewrite, value)
+
+
+def _entries(table: ast.expr, key: str) -> Iterator[ast.expr]:
+    """What a dict that is written out in place holds under this key."""
+    if isinstance(table, ast.Dict):
+        yield from (
+            value
+            for name, value in zip(table.keys, table.values, strict=True)
+            if name and literal(name) == key
+        )
+    elif isinstance(table, ast.Call) and called_word(table) == "dict":
+        yield from filter(None, [keyword_value(table, key)])
 
 
 def _stored_in_array(rewrite: Rewrite, statement: ast.Assign) -> None:
