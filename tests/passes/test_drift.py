@@ -230,3 +230,19 @@ def test_selecting_python_alone_leaves_the_imports_of_fluid(tree):
 def test_a_tab_inside_a_string_stays_where_tabs_and_spaces_mix():
     text = migrate_source(FLUID + "def f():\n        s = '''a\n\tb'''\n\treturn s\n").text
     assert text.endswith("a\n\tb'''\n        return s\n")
+
+
+@pytest.mark.parametrize(
+    ("code", "count"),
+    [
+        ("ids = {word: i for i, word in enumerate(counts)}", 1),
+        ("ids = dict(zip(counts.keys(), xrange(len(counts))))", 1),
+        ("for i, word in enumerate(counts.iterkeys()):\n    ids[word] = i + 2", 1),
+        ("ids = {word: i for i, word in enumerate(sorted(counts))}", 0),
+        ("for i, word in enumerate(counts):\n    print i", 0),
+        ("class A(object):\n    def __cmp__(self, other):\n        return 0", 1),
+        ("class A(object):\n    def __div__(self, other):\n        return 0\n    __truediv__ = __div__", 0),
+    ],
+)
+def test_the_order_of_a_dict_and_methods_that_python3_ignores_are_marked(code, count):
+    assert len(migrated(f"print 1\ncounts = {{}}\n{code}\n").findings) == count

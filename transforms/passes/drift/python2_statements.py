@@ -6,7 +6,14 @@ from functools import partial
 from ...analysis.names import External
 from ...analysis.python2 import prints_with_a_tail, stars_in_functions
 from ...engine.rewrite import Rewrite
+from ...syntax.code import Code
 from ...syntax.source import walk
+
+_SUCCESSORS = {
+    "__cmp__": ["__lt__", "__eq__"],
+    "__div__": ["__truediv__"],
+    "__getslice__": ["__getitem__"],
+}
 
 
 def run(rewrite: Rewrite) -> None:
@@ -17,6 +24,37 @@ def run(rewrite: Rewrite) -> None:
             _import_by_name(rewrite, statement)
         for comparison in rewrite.source.nodes(ast.Compare):
             _list_against_number(rewrite, comparison)
+        for handler in rewrite.source.nodes(ast.ExceptHandler):
+            _messages(rewrite, handler)
+        for owner in rewrite.source.nodes(ast.ClassDef):
+            _special_methods(rewrite, owner)
+
+
+def _messages(rewrite: Rewrite, handler: ast.ExceptHandler) -> None:
+    """An exception's `message` was its one argument, unless its class stored another."""
+    if not handler.name or "message" in rewrite.project.words_near(rewrite.module).stored_attributes:
+        return
+    for node in walk(handler):
+        match node:
+            case ast.Attribute(value=ast.Name(id=handler.name), attr="message"):
+                rewrite.editor.replace(node, partial(Code, f"str({handler.name})"))
+
+
+def _special_methods(rewrite: Rewrite, owner: ast.ClassDef) -> None:
+    methods = {node.name: node for node in owner.body if isinstance(node, ast.FunctionDef)}
+    defined = {
+        *methods,
+        *(
+            t.id
+            for s in owner.body
+            if isinstance(s, ast.Assign)
+            for t in s.targets
+            if isinstance(t, ast.Name)
+        ),
+    }
+    for old, new in _SUCCESSORS.items():
+        if old in methods and defined.isdisjoint(new):
+            rewrite.todo(methods[old], f"Python 3 never calls {old}. Define {' and '.join(new)}.")
 
 
 def _print_all(rewrite: Rewrite, call: ast.Call) -> None:

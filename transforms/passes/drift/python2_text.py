@@ -9,11 +9,12 @@ from functools import partial
 from ...analysis.dygraph.objects import MethodCall, assigned_values, method_calls
 from ...analysis.python2 import has_future, has_python3_syntax, is_guarded
 from ...analysis.values import elements, is_number
+from ...analysis.vocabulary import names_in
 from ...engine.call_edits import method_to_helper
 from ...engine.rewrite import Rewrite
 from ...syntax.binder import literal, passed
 from ...syntax.code import Code
-from ...syntax.source import called_word, last_word
+from ...syntax.source import called_word, last_word, walk
 from .file_data import is_undecoded_text
 from .library_calls import is_set
 from .library_names import calls_of
@@ -29,6 +30,10 @@ _BY_BYTES = (
 _SET_ORDER = (
     "a set of strings has another order in each run of Python 3. Sort it, "
     "or, if a trained model relies on the old numbers, save them from Python 2 and load them."
+)
+_DICT_ORDER = (
+    "Python 2 listed a dict's keys in the order of their hashes, and Python 3 in the order of filling. "
+    "If a trained model relies on the old numbers, save them from Python 2 and load them."
 )
 _HELPERS = {"builtins.hash": "classic_hash", "pickle.load": "load_pickle", "pickle.loads": "load_pickle"}
 _HIGH_BYTES = re.compile(r"(?<!\\)((?:\\\\)*)((?:\\x[89a-fA-F][0-9a-fA-F])+)")
@@ -174,6 +179,44 @@ def _numbered_sets(rewrite: Rewrite) -> None:
                 for value in inner
             ):
                 rewrite.todo(call, _SET_ORDER)
+            elif _makes_table(rewrite, call) and _lists_a_dict(rewrite, items):
+                rewrite.todo(call, _DICT_ORDER)
+
+
+def _makes_table(rewrite: Rewrite, call: ast.Call) -> bool:
+    """Whether the keys get their numbers to keep, which a mere count of progress does not show."""
+    parents = rewrite.source.parents
+    match called_word(call), parents[call]:
+        case "zip", _:
+            return any(
+                called_word(part) in ("range", "xrange") for other in call.args[1:] for part in walk(other)
+            )
+        case _, ast.comprehension() as clause:
+            return (
+                isinstance(parents[clause], ast.DictComp) or called_word(parents[parents[clause]]) == "dict"
+            )
+        case _, ast.For(target=ast.Tuple(elts=[ast.Name(id=number), _]), body=body):
+            stores = (
+                s for s in body if isinstance(s, ast.Assign) and isinstance(s.targets[0], ast.Subscript)
+            )
+            return any(number in names_in(store.value) for store in stores)
+    return False
+
+
+def _lists_a_dict(rewrite: Rewrite, items: ast.expr) -> bool:
+    while isinstance(items, ast.Call) and called_word(items) == "list" and items.args:
+        items = items.args[0]
+    if (
+        isinstance(items, ast.Call)
+        and isinstance(items.func, ast.Attribute)
+        and items.func.attr in ("keys", "items")
+    ):
+        items = items.func.value
+    values = assigned_values(rewrite.module, items) if isinstance(items, ast.Name) else [items]
+    return any(
+        isinstance(value, ast.Dict | ast.DictComp) or called_word(value) in ("dict", "defaultdict", "Counter")
+        for value in values
+    )
 
 
 def _holds_numbers(rewrite: Rewrite, made: ast.expr) -> bool:

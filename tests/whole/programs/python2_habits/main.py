@@ -18,3 +18,7 @@ print("OUT half", reader.half(counts), counts.has_key(u"\u4e2d\u6587"), isinstan
 table = reader.stored(np.arange(4, dtype="float32") + 200)
 with fluid.dygraph.guard():
     print("OUT total", fluid.layers.reduce_sum(fluid.dygraph.to_variable(table)).numpy()[0])
+try:
+    raise ValueError("7")
+except ValueError as error:
+    print("OUT message", error.message)
