@@ -155,7 +155,9 @@ def test_a_cut_loop_of_another_length_differs(verified, small_budget):
 
 def test_times_and_process_numbers_are_no_results(verified):
     script = """
-started = time.time()
+class Timer:
+    now = time.time
+started = Timer().now()
 loss = train(np.ones((2, 3)))
 print(datetime.datetime.now(), os.getpid(), "loss", loss, "in", time.time() - started, net.bias)
 open(time.strftime("%H%M%S") + f"-{os.getpid()}.txt", "w").write(f"{loss} at {time.time()}")

@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 import timeit
-from functools import partial
+from functools import partial, update_wrapper
 from typing import Any
 
 from .frames import is_users
@@ -22,6 +22,12 @@ def _is_asked_by_script() -> bool:
     return is_users(sys._getframe(3).f_code.co_filename)
 
 
+def _replace(module: Any, name: str, hook: Any) -> None:
+    """Like the builtin, and unlike a function, a `partial` that a class keeps does not become a method."""
+    intercept(module, name, hook)
+    setattr(module, name, update_wrapper(partial(getattr(module, name)), getattr(module, name)))
+
+
 class Clock:
     """Each reading moves it on a little. In a control run it jumps about, to show what depends on it."""
 
@@ -29,13 +35,13 @@ class Clock:
         self._is_control, self._start = job.is_control, job.now + 40_000_000 * job.is_control
         self._thread = threading.local()
         for name in ("time", "perf_counter", "monotonic", "process_time"):
-            intercept(time, name, partial(self._on_reading, 1))
-            intercept(time, f"{name}_ns", partial(self._on_reading, 10**9))
-        intercept(timeit, "default_timer", partial(self._on_reading, 1))
+            _replace(time, name, partial(self._on_reading, 1))
+            _replace(time, f"{name}_ns", partial(self._on_reading, 10**9))
+        _replace(timeit, "default_timer", partial(self._on_reading, 1))
         for name in ("localtime", "gmtime", "ctime"):
-            intercept(time, name, self._on_calendar)
-        intercept(time, "strftime", self._on_format)
-        intercept(time, "sleep", self._on_sleep)
+            _replace(time, name, self._on_calendar)
+        _replace(time, "strftime", self._on_format)
+        _replace(time, "sleep", self._on_sleep)
 
     def _advance(self, seconds: float) -> float:
         self._thread.elapsed = getattr(self._thread, "elapsed", 0.0) + seconds
