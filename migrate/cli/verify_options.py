@@ -75,7 +75,7 @@ _OPTIONS = [
         default="auto",
         help="What keeps the scripts from your files. [default: the first that the kernel offers]",
     ),
-    click.option("--allow-programs", is_flag=True, help="Let a script start programs that nothing guards."),
+    click.option("--allow-programs", is_flag=True, help="Run programs and C code that nothing guards."),
 ]
 
 

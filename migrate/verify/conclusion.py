@@ -9,7 +9,7 @@ from .compare.verdict import losses
 from .coverage import coverage
 from .failures import from_crash, from_death, how_to_add, missing_module
 from .guard.child import STARTUP, Run
-from .probe.record import Crash
+from .probe.record import REFUSAL, Crash
 from .result import Divergence, Failure, ShortenedLoop, Verification
 from .runtimes.devices import Runtime
 from .trial import Outcome, Request
@@ -62,9 +62,7 @@ def _is_scripts_fault(failure: Failure, run: Run) -> bool:
     """The old script got this far, so a new one that fails by itself is not the same program."""
     if run.recording and run.recording.crash:
         lacks_package = missing_module(failure) and failure.cause
-        return not (
-            run.recording.crash.in_probe or lacks_package or "paddle-migrate does not" in failure.message
-        )
+        return not (run.recording.crash.in_probe or lacks_package or REFUSAL in failure.message)
     return run.status is not None and failure.phase != STARTUP and failure.location is not None
 
 
@@ -143,7 +141,7 @@ def _is_excused(side: str, comparison: Comparison | None) -> bool:
         return is_as_far
     # Of two other failures after the last update, the new one may be the earlier, and a fault of the port.
     is_unclear = new and is_as_far and not _fail_at_one_place(comparison, old, new)
-    may_be_cut = comparison.old.cuts and "No module named" not in old.message
+    may_be_cut = comparison.old.cuts and "No module named" not in old.message and REFUSAL not in old.message
     return bool(comparison.divergences or (may_be_cut and not is_unclear))
 
 

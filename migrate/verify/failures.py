@@ -11,14 +11,14 @@ from ..explain.tracebacks import ERROR_LINE, summary
 from .guard.child import Run
 from .locations import Locator
 from .probe.frames import users_only
-from .probe.record import Crash
+from .probe.record import REFUSAL, Crash
 from .result import Failure
 from .runtimes.cache import cache_folder
 from .runtimes.devices import Runtime
 
 _DUMPED_FRAME = re.compile(r'File "([^"\n]+)", line (\d+) in ')
 _UNGUARDED = (
-    "Without an overlay or Landlock, nothing would keep that program from your files. "
+    "On this machine the kernel cannot keep that code from all of your files. "
     "If you trust it, pass --allow-programs."
 )
 _MISSING_MODULE = re.compile(r"No module named '(?!paddle\b)(\w+)")
@@ -53,7 +53,7 @@ def from_crash(side: str, run: Run, crash: Crash, phase: str) -> Failure:
     locate = Locator(run.sandbox)
     location = locate(crash.stack)
     message = locate.without_copy(summary(crash.message))
-    if "does not let the script start" in crash.message:
+    if re.search(f"{REFUSAL} (start|load)", crash.message):
         return Failure(side, phase, message, location, _UNGUARDED)
     if crash.in_probe:
         return Failure(side, phase, message, location, "This is a fault of the verifier, not of the script.")

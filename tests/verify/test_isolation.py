@@ -14,12 +14,14 @@ from pathlib import Path
 import pytest
 from ports import run_command
 
+from paddle_migrate import MigrateError
 from paddle_migrate.verify import Side
+from paddle_migrate.verify.guard import isolation as isolations
 from paddle_migrate.verify.guard import sandbox as sandboxes
 from paddle_migrate.verify.guard.child import Child
 from paddle_migrate.verify.guard.isolation import choose_isolation
 from paddle_migrate.verify.probe.record import Job
-from paddle_migrate.verify.runtimes.build import new_python, old_python
+from paddle_migrate.verify.runtimes.build import new_python, old_python, paddle3_python
 from paddle_migrate.verify.runtimes.devices import Runtime
 
 LARGE = b"x" * (2 << 20)
@@ -117,7 +119,7 @@ def run_guarded(project, script, mode, scratch, python):
     isolation = choose_isolation("auto", False, [side], scratch / mode / "any")
     if sandboxes.MODES.index(isolation.mode) > sandboxes.MODES.index(mode):
         pytest.skip(f"this kernel offers no {mode}")
-    isolation = choose_isolation(mode, False, [side], scratch / mode / "this")
+    isolation = choose_isolation(mode, mode != "python", [side], scratch / mode / "this")
     sandbox = sandboxes.Sandbox(side, scratch / "cpu" / mode, isolation)
     sandbox.fill()
     before = contents(project.parent)
@@ -151,6 +153,70 @@ def test_a_script_sees_its_originals_and_its_own_writes(project, mode, python, t
     assert not copies & {"data.bin", "7.jpg"}
     if mode == "python":
         assert all(entry.readlink().is_relative_to(tmp_path) for entry in entries if entry.is_symlink())
+
+
+# Each goes to a real file by its absolute path, out of Python's sight.
+COMPILED = """
+import cv2, ctypes, importlib, numpy as np, os, paddle, readline, scipy.io, sqlite3
+target, picture, fourcc = ROOT + "/labels.txt", np.zeros((8, 8, 3), "uint8"), cv2.VideoWriter.fourcc(*"MJPG")
+if paddle.__version__ < "2":
+    paddle.fluid.enable_dygraph()
+    with paddle.fluid.profiler.profiler("CPU", profile_path=target):
+        tensor = paddle.fluid.dygraph.to_variable(np.ones(2))
+    paddle.fluid.framework._dygraph_tracer().trace_op("save", {"X": tensor}, {}, {"file_path": target})
+else:
+    paddle.save(paddle.ones([2]), target, use_binary_format=True)
+    assert list(paddle.load(target, return_numpy=True)) == [1, 1]
+    paddle.jit.save(paddle.nn.Linear(2, 3), ROOT + "/output/best", [paddle.static.InputSpec([1, 2])])
+    assert paddle.jit.load(ROOT + "/output/best")(paddle.ones([1, 2])).shape == [1, 3]
+cv2.FileStorage(target, cv2.FILE_STORAGE_WRITE).release()
+cv2.FileStorage().open(target, cv2.FILE_STORAGE_WRITE)
+cv2.VideoWriter().open(ROOT + "/film.avi", fourcc, 1, (8, 8))
+cv2.HOGDescriptor().save(target)
+cv2.ORB_create().write(target)
+cv2.writeOpticalFlow(target, np.zeros((2, 2, 2), "float32"))
+cv2.imwrite(os.path.relpath(ROOT + "/result.png"), picture)
+scipy.io.mmwrite(ROOT + "/matrix.mtx", np.eye(2))
+picture.tofile(target)
+readline.write_history_file(target)
+sqlite3.Connection(ROOT + "/runs.db").executescript("delete from t")
+for act in (
+    lambda: sqlite3.connect(":memory:").executescript(f"attach '{ROOT}/runs.db' as r; delete from r.t"),
+    lambda: sqlite3.connect(":memory:").execute("attach ? as r", [ROOT + "/other.db"]),
+    lambda: ctypes.CDLL(None).fopen(target.encode(), b"w"),
+    lambda: ctypes.pythonapi.truncate(target.encode(), 0),
+    lambda: importlib.import_module("_foo"),  # An empty compiled module that comes with Paddle.
+):
+    try:
+        act()
+    except (ImportError, PermissionError, sqlite3.DatabaseError) as error:
+        print("refused:", error)
+"""
+
+
+@pytest.mark.parametrize("python", [old_python, new_python, paddle3_python])
+def test_without_the_kernels_help_compiled_code_is_routed_or_refused(python, tree, tmp_path_factory):
+    project = tree(dict.fromkeys(["labels.txt", "result.png", "output/best.pdiparams"], b"x"))
+    sqlite3.connect(project / "runs.db").executescript("create table t(a); insert into t values (1)")
+    log = run_guarded(project, COMPILED, "python", tmp_path_factory.mktemp("scratch"), python()).log
+    assert log.count("refused: not authorized") + log.count("refused: authorization denied") == 2
+    assert log.count("does not let the script load") == 3
+
+
+def test_landlock_holds_no_program_while_there_is_data_in_shared_memory(project, tmp_path, monkeypatch):
+    def chosen(allow_programs, attempt):
+        side = Side(project, Path("train.py"))
+        try:
+            return choose_isolation("landlock", allow_programs, [side], tmp_path / attempt).allows_programs
+        except MigrateError:
+            pytest.skip("this kernel offers no landlock")
+
+    monkeypatch.setattr(isolations, "_SHARED_MEMORY", memory := tmp_path / "shm")
+    (memory / "images").mkdir(parents=True)
+    (memory / "sem.mp-1").touch()
+    assert chosen(False, "empty")
+    (memory / "images/1.jpg").touch()
+    assert (chosen(False, "data"), chosen(True, "allowed")) == (False, True)
 
 
 @pytest.mark.parametrize("mode", sandboxes.MODES)

@@ -1,5 +1,6 @@
 """Choosing the strongest guard that this kernel offers."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Collection
@@ -9,12 +10,22 @@ from ...errors import MigrateError
 from ..sides import Side
 from .sandbox import MODES, Isolation, Sandbox
 
+# Landlock must leave it open, since locks and loader workers need it.
+_SHARED_MEMORY = Path("/dev/shm")
+_NOBODYS_DATA = ("sem.", "psm_", "pym-", "paddle_", "torch_", "nccl-", "cuda.", "pulse-", "__KMP_", "lttng-")
+
+
+def _is_data_in_shared_memory() -> bool:
+    """People keep data sets there, for speed."""
+    entries = (entry for entry in _SHARED_MEMORY.glob("*") if not entry.name.startswith(_NOBODYS_DATA))
+    return any(os.access(entry, os.W_OK) and (entry.is_file() or any(entry.glob("*"))) for entry in entries)
+
 
 def _obstacle(isolation: Isolation, side: Side, folder: Path) -> str | None:
     """Only an attempt shows what a container's or a distribution's rules allow."""
     if sys.platform != "linux":
         return "it needs Linux"
-    if isolation.mode == "landlock" and side.root.is_relative_to("/dev/shm"):
+    if isolation.mode == "landlock" and side.root.is_relative_to(_SHARED_MEMORY):
         return "it has to leave /dev/shm writable"
     sandbox = Sandbox(side, folder, isolation)
     try:
@@ -32,7 +43,7 @@ def choose_isolation(wanted: str, allow_programs: bool, sides: Collection[Side],
     for mode in MODES[:-1]:
         if wanted not in ("auto", mode):
             continue
-        isolation = Isolation(mode)
+        isolation = Isolation(mode, allow_programs or mode == "overlay" or not _is_data_in_shared_memory())
         attempts = (_obstacle(isolation, side, scratch / f"{mode}-{n}") for n, side in enumerate(sides))
         if not (obstacle := next(filter(None, attempts), None)):
             return isolation

@@ -21,6 +21,8 @@ _CONFINE = Path(__file__).with_name("confine.py")
 
 @dataclass(frozen=True)
 class Isolation:
+    """`allows_programs` covers all code whose writes Python cannot see, so unknown C libraries too."""
+
     mode: str
     allows_programs: bool = True
 

@@ -5,9 +5,7 @@ from __future__ import annotations
 import builtins
 import errno
 import functools
-import importlib
 import importlib.machinery
-import importlib.util
 import json
 import multiprocessing.util
 import os
@@ -21,6 +19,7 @@ from contextlib import contextmanager
 from typing import Any, Callable, Iterator, NoReturn
 from urllib.parse import unquote, urlsplit
 
+from .record import REFUSAL
 from .view import View
 
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
@@ -31,23 +30,28 @@ _REPLACE, _REPLACE_ENTRY = {**_CHANGE, "keep": False}, {**_CHANGE_ENTRY, "keep":
 _OS_FUNCTIONS: dict[str, dict[str, Any]] = {
     **{name: {"path": _READ} for name in ("stat", "access", "listdir", "scandir", "listxattr", "getxattr")},
     **{name: {"path": _CHANGE} for name in ("chdir", "truncate", "chmod", "chown", "utime", "setxattr")},
-    **{name: {"path": _REPLACE_ENTRY} for name in ("mkdir", "rmdir", "remove", "unlink", "mkfifo")},
+    **{name: {"path": _REPLACE_ENTRY} for name in ("mkdir", "rmdir", "remove", "unlink", "mkfifo", "mknod")},
     "lstat": {"path": _READ_ENTRY},
     "rename": {"src": _CHANGE_ENTRY, "dst": _REPLACE_ENTRY},
     "replace": {"src": _CHANGE_ENTRY, "dst": _REPLACE_ENTRY},
     "link": {"src": _CHANGE, "dst": _REPLACE_ENTRY},
     "symlink": {"src": None, "dst": _REPLACE_ENTRY},
 }
-_OPENCV_FUNCTIONS = {"imread": _READ, "VideoCapture": _READ, "imwrite": _REPLACE, "VideoWriter": _REPLACE}
 # Audit events, with the position of the command.
 _COMMANDS = {"os.system": 0, "subprocess.Popen": 1, "os.exec": 1, "os.posix_spawn": 1}
 
 
-def refuse_program(command: str) -> NoReturn:
-    raise PermissionError(f"paddle-migrate does not let the script start another program here: {command}")
+def command_of(event: str, args: tuple[Any, ...]) -> str | None:
+    """For an audit event that starts a program."""
+    if event not in _COMMANDS:
+        return None
+    command = args[_COMMANDS[event]]
+    return " ".join(
+        map(os.fsdecode, [command] if isinstance(command, (str, bytes, os.PathLike)) else command)
+    )
 
 
-def _replace_everywhere(replacements: dict[int, Any]) -> None:
+def replace_everywhere(replacements: dict[int, Any]) -> None:
     """Also where a module has bound the function under a name of its own, as `tarfile` does `open`."""
     for module in list(sys.modules.values()):
         for name, value in list(getattr(module, "__dict__", {}).items()):
@@ -89,7 +93,16 @@ class FileGuard:
             plan = json.load(stream)
         self._view = None if plan["mode"] == "overlay" else View(folder, links=plan["mode"] == "landlock")
         self.allows_programs: bool = plan["allows_programs"]
+        self.has_view = bool(self._view)
+        self.refusals: list[Exception] = []
         self._routing = threading.local()
+
+    def refuse(self, act: str, kind: type[Exception] = PermissionError) -> NoReturn:
+        self.refusals.append(kind(f"{REFUSAL} {act}"))
+        raise self.refusals[-1]
+
+    def refuse_program(self, command: str) -> NoReturn:
+        self.refuse(f"start another program here: {command}")
 
     @contextmanager
     def _unrouted(self) -> Iterator[None]:
@@ -140,7 +153,7 @@ class FileGuard:
 
     def install(self) -> None:
         if not self._view:
-            _replace_everywhere({id(rename): _across_mounts(rename) for rename in (os.rename, os.replace)})
+            replace_everywhere({id(rename): _across_mounts(rename) for rename in (os.rename, os.replace)})
             return
 
         def by_mode(file: Any, mode: str = "r", *_: Any, **__: Any) -> dict[str, bool]:
@@ -149,46 +162,65 @@ class FileGuard:
         def by_flags(path: Any, flags: int, *_: Any, **__: Any) -> dict[str, bool]:
             return _REPLACE if flags & os.O_TRUNC else _CHANGE if flags & _WRITE_FLAGS else _READ
 
-        def by_database(database: Any, *_: Any, **__: Any) -> dict[str, bool] | None:
-            address = urlsplit(str(database))
-            if address.scheme == "file" and not re.search(r"mode=ro|=memory|:memory:", str(database)):
-                self._check_write(unquote(address.path))
-            return None if str(database).startswith((":memory:", "file:")) else _CHANGE
-
         uses = {getattr(os, name): use for name, use in _OS_FUNCTIONS.items() if hasattr(os, name)}
         uses[builtins.open], uses[os.open] = {"file": by_mode}, {"path": by_flags}
-        uses[sqlite3.connect] = {"database": by_database}
-        if importlib.util.find_spec("cv2"):
-            opencv = importlib.import_module("cv2")
-            uses.update({getattr(opencv, name): {"filename": use} for name, use in _OPENCV_FUNCTIONS.items()})
-        _replace_everywhere({id(function): self._guarded(function, use) for function, use in uses.items()})
+        self._guard_databases()
+        replace_everywhere({id(function): self._guarded(function, use) for function, use in uses.items()})
         loader: Any = importlib.machinery.SourceFileLoader
         loader.get_data = self._guarded(loader.get_data, {"self": None, "path": _READ})
         # With descriptors, `rmtree` would take a folder that has just been expanded for another.
         vars(shutil)["_use_fd_functions"] = False
         if not self.allows_programs:
-            vars(multiprocessing.util)["spawnv_passfds"] = lambda path, *_: refuse_program(os.fsdecode(path))
+            vars(multiprocessing.util)["spawnv_passfds"] = lambda path, *_: self.refuse_program(
+                os.fsdecode(path)
+            )
         sys.addaudithook(self._audit)
+
+    def _guard_databases(self) -> None:
+        def is_routable(database: Any) -> bool:
+            address = urlsplit(str(database))
+            if address.scheme == "file" and not re.search(r"mode=ro|=memory|:memory:", str(database)):
+                self.check_write(unquote(address.path))
+            return not str(database).startswith((":memory:", "file:"))
+
+        def authorize(action: int, path: str | None, *_: Any) -> int:
+            """`ATTACH` and `VACUUM INTO` open further files. A path in a parameter is not shown."""
+            if action == sqlite3.SQLITE_ATTACH and path is None and not self.allows_programs:
+                self.refuse("load a database by a parameter here")
+            if action == sqlite3.SQLITE_ATTACH and path and is_routable(path):
+                self.check_write(path)
+            return sqlite3.SQLITE_OK
+
+        route, connect = self._routed, sqlite3.connect
+
+        class Connection(sqlite3.Connection):
+            def __init__(self, database: Any, *args: Any, **kwargs: Any) -> None:
+                database = route(database, _CHANGE, None) if is_routable(database) else database
+                super().__init__(database, *args, **kwargs)
+                self.set_authorizer(authorize)
+
+        def connecting(*args: Any, **kwargs: Any) -> Any:
+            return connect(*args, **kwargs if len(args) > 5 else {"factory": Connection, **kwargs})
+
+        replace_everywhere({id(connect): connecting, id(sqlite3.Connection): Connection})
 
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
         if event == "open" and not isinstance(args[0], int) and args[2] & _WRITE_FLAGS:
-            self._check_write(os.fsdecode(args[0]))
-        elif event in _COMMANDS:
-            command = args[_COMMANDS[event]]
-            words = [command] if isinstance(command, (str, bytes, os.PathLike)) else command
-            self._prepare_program(" ".join(map(os.fsdecode, words)))
+            self.check_write(os.fsdecode(args[0]))
+        elif (command := command_of(event, args)) is not None:
+            self._prepare_program(command)
 
-    def _check_write(self, path: str) -> None:
+    def check_write(self, path: str) -> None:
         """For a file that is opened past the functions above, as by `io.FileIO`."""
-        if self._view and not getattr(self._routing, "on", False) and not path.startswith("/dev/"):
+        if self._view and not getattr(self._routing, "on", False) and not re.match("/dev/(?!shm/)", path):
             with self._unrouted():
                 if self._view.for_writing(path) != os.path.realpath(path):
-                    raise PermissionError(f"paddle-migrate does not let the script change {path} in this way")
+                    self.refuse(f"change {path} in this way")
 
     def _prepare_program(self, command: str) -> None:
         """Another program is not routed, so its folders and `>` targets are made ready for its writes."""
         if not self.allows_programs:
-            refuse_program(command)
+            self.refuse_program(command)
         for arrow, target in re.findall(r"""(>>?)\s*["']?([^\s"';|&<>]+)""", command):
             if not os.path.isabs(target):
                 self.route(target, writing=True, keep=arrow == ">>")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import types
+from dataclasses import replace
 from typing import Any, NoReturn
 
 from . import (
@@ -23,6 +24,7 @@ from .eager import EagerHooks
 from .files import FileGuard
 from .frames import current_stack
 from .loops import Loops
+from .native import NativeGuard
 from .optimizers import Optimizers
 from .printing import Printing
 from .randomness import seed_data
@@ -64,6 +66,7 @@ def run(job: Job) -> NoReturn:
         intercept(os, "_exit", on_exit)
         paddle_files.install(job.folder, files)
         files.install()
+        NativeGuard(files).install()
     sys.argv = [job.script, *job.args]
     sys.path.insert(0, os.path.dirname(job.script))
     if job.script.endswith(".ipynb"):
@@ -77,8 +80,17 @@ def run(job: Job) -> NoReturn:
     except SystemExit as request:
         session.finish(crash=_exit_with(request.code, describe(request).stack))
     except BaseException as error:
-        session.finish(crash=describe(error))
+        session.finish(crash=_with_refusal(error, files.refusals))
     session.finish()
+
+
+def _with_refusal(error: BaseException, refusals: list[Exception]) -> Crash:
+    """A library may answer a refusal with an error of its own, such as that another package is missing."""
+    crash = describe(error)
+    cause: BaseException | None = error
+    while cause and cause not in refusals:
+        cause = cause.__context__
+    return replace(crash, message=describe(cause).message) if cause else crash
 
 
 def _exit_with(code: object, stack: Stack) -> Crash | None:

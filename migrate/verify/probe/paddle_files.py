@@ -1,4 +1,4 @@
-"""The files that Paddle's own data sets download and read."""
+"""The files that Paddle's own data sets download and read, and that its operators use in dygraph."""
 
 from __future__ import annotations
 
@@ -8,8 +8,9 @@ from typing import Any
 
 from paddle.dataset import common
 
-from .files import FileGuard, refuse_program
-from .runtime import core, intercept
+from .files import FileGuard
+from .record import LOAD_OPS, SAVE_OPS
+from .runtime import base, core, intercept
 
 _PIPE_COMMAND = re.compile(r'pipe_command: "(.*)"')
 
@@ -32,9 +33,17 @@ def install(folder: str, files: FileGuard) -> None:
         """C++ starts this command, out of Python's sight. `cat` is the default."""
         command = _PIPE_COMMAND.search(description)
         if command and command[1] != "cat" and not files.allows_programs:
-            refuse_program(command[1])
+            files.refuse_program(command[1])
         original(dataset, description)
 
+    def trace(
+        original: Any, tracer: Any, type: str, inputs: Any, outputs: Any, attrs: Any, *rest: Any, **more: Any
+    ) -> Any:
+        if type in SAVE_OPS | LOAD_OPS:
+            attrs = {**attrs, "file_path": files.route(attrs["file_path"], type in SAVE_OPS)}
+        return original(tracer, type, inputs, outputs, attrs, *rest, **more)
+
     intercept(common, "download", download)
+    intercept(base.dygraph.tracer.Tracer, "trace_op", trace)
     intercept(core.Dataset, "set_filelist", set_files)
     intercept(core.Dataset, "set_data_feed_desc", describe_feed)

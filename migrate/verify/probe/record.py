@@ -17,6 +17,7 @@ Position = Tuple[int, int]
 
 # The step number of tensors from the added evaluation-mode pass.
 EVALUATION = -10
+SAVE_OPS, LOAD_OPS = {"save", "save_combine"}, {"load", "load_combine"}
 # The operators that differ between training and evaluation.
 MODE_OPS = ("dropout", "batch_norm")
 # Each version draws these with its own generator.
@@ -25,6 +26,8 @@ UNSHARED_RANDOM_OPS = {
     *("sampling_id", "random_crop", "shuffle_batch", "nce", "sample_logits", "class_center_sample"),
     *("rpn_target_assign", "generate_proposal_labels", "dropout_nd"),
 }
+# How the message starts where the guard stops a script.
+REFUSAL = "paddle-migrate does not let the script"
 # Among a parameter's settings: its own multiple of the optimizer's rate.
 RATE_FACTOR = "learning-rate factor"
 

@@ -14,13 +14,11 @@ from .files import FileGuard
 from .frames import current_stack
 from .optimizers import Optimizers
 from .randomness import DISTRIBUTIONS
-from .record import MODE_OPS, Stack
+from .record import LOAD_OPS, MODE_OPS, SAVE_OPS, Stack
 from .runtime import IS_OLD, CPUPlace, base, core, intercept, lod_tensor, static_mode
 from .session import Session, describe
 from .taps import Taps
 from .weights import Weights
-
-_SAVES, _LOADS = {"save", "save_combine"}, {"load", "load_combine"}
 
 
 def _name(variable: Any) -> str:
@@ -42,6 +40,10 @@ def _empty(variable: Any) -> Any:
 def _read_names(program: Any) -> list[str]:
     reads = [op for op in programs.ops_of(program.desc.block(0)) if op.type() == "read"]
     return [name for op in reads for name in op.output("Out")]
+
+
+def _saved_paths(program: Any) -> list[str]:
+    return [op.attr("file_path") for op in programs.all_ops(program.desc) if op.type() in SAVE_OPS]
 
 
 def _is_in_training_mode(program: Any) -> bool:
@@ -107,6 +109,8 @@ class StaticHooks:
         if not (names or feed or self._trains(program) or self._has_gradients(program)):
             return self._run_setup(executor, program, scope)
 
+        for path in self._copy("saves", program, lambda: _saved_paths(program)):
+            self._files.check_write(path)
         self._session.stop_if_done()
         if count > 1:
             feeds = self._shares(executor, program, scope, data_parallel.split_feed(feed, count, program))
@@ -177,21 +181,21 @@ class StaticHooks:
         """A program that initializes, saves or loads, and gives the script nothing back."""
         ops = list(programs.all_ops(program.desc))
         runnable = program
-        if any(op.type() in _SAVES | _LOADS for op in ops):
+        if any(op.type() in SAVE_OPS | LOAD_OPS for op in ops):
             runnable = program.clone()
             for op in programs.all_ops(runnable.desc):
-                if op.type() in _SAVES | _LOADS and not programs.attribute(op, "model_from_memory"):
-                    if op.type() in _SAVES:
+                if op.type() in SAVE_OPS | LOAD_OPS and not programs.attribute(op, "model_from_memory"):
+                    if op.type() in SAVE_OPS:
                         self._session.recording.writers[os.path.abspath(op.attr("file_path"))] = (
                             current_stack()
                         )
-                    op._set_attr("file_path", self._files.route(op.attr("file_path"), op.type() in _SAVES))
+                    op._set_attr("file_path", self._files.route(op.attr("file_path"), op.type() in SAVE_OPS))
             runnable.desc.flush()
         elif any(op.type() in DISTRIBUTIONS for op in ops):
             runnable = self._copy("setup", program, lambda: self._taps.instrument(program, setup=True))
         results = self._run(executor, runnable, scope=scope)
         with self._session.own_work():
-            written = {name for op in ops if op.type() not in _LOADS for name in op.output_arg_names()}
+            written = {name for op in ops if op.type() not in LOAD_OPS for name in op.output_arg_names()}
             for parameter in program.global_block().all_parameters():
                 if parameter.name in written and self._weights.is_declared(parameter.name):
                     self._register(parameter, scope)
