@@ -61,6 +61,14 @@ HELD = {
     "automatic name of a result": {"run": 'exe.run(feed={"x": 0}, fetch_list=["fc_0.tmp_1"])'},
     "named after `hidden.name`": {"graph": 'hidden = layers.fc(hidden, 4, param_attr=hidden.name + "_w")'},
     "is not in this run": {"before": "import other_package", "graph": "hidden = other_package.block(hidden)"},
+    "`graph.send` is not in this run": {
+        "before": "import graphs\ndef net(graph, h):\n    return layers.relu(graph.send([('h', h)]))",
+        "graph": "hidden = net(graphs.Wrapper(), hidden)",
+    },
+    "is given a program": {
+        "before": "import slim",
+        "after": "print(slim.flops(fluid.default_main_program()))",
+    },
     "changes the global `n`": {
         "before": "n = 0\ndef deeper(x):\n    global n\n    n += 1\n    return layers.fc(x, n)",
         "graph": "hidden = deeper(hidden)",

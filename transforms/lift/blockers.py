@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from ..analysis.modules import Module
 from ..analysis.names import Definition
-from ..analysis.values import Defined, Instance, is_tensor, tensors
+from ..analysis.values import Defined, Instance, holds_tensor, is_tensor, tensors
 from ..compat.helpers import runtime_helpers
 from ..syntax.binder import NOT_LITERAL, argument_values, literal
 from ..syntax.source import walk
@@ -28,7 +28,7 @@ from .operations import (
     kind_of,
     why_static,
 )
-from .survey import HeldBack, Survey, assigned_values, bound_names, loads
+from .survey import HeldBack, Survey, assigned_values, loads, stores
 
 Found = Iterator[tuple[ast.AST, str]]
 _EDITS = (
@@ -44,6 +44,8 @@ _FIELDS = ("desc", "ops", "op", "blocks")
 _OF_A_PROGRAM = ("to_string", "num_blocks", "idx")
 _OF_A_VARIABLE = ("name", "block", "lod_level", "error_clip")
 _AUTOMATIC_NAME = re.compile(r"[\w.]*tmp_\d+(@GRAD)?")
+_PROGRAM = re.compile(r"^paddle\.static\..*([pP]rogram|Executor)")
+_WRITTEN_IN_PLACE = {"increment": "x", "assign": "output", "array_write": "array"}
 _OF_THE_RUNNER = {*COUNTERPARTS.values(), *(f"{HELPER}.{n}" for n in ("section", "deferred", "NamedBatches"))}
 _OPEN_SIZE = "`{}` saw -1 if the size was open, and would now see the real one"
 _IMPORTS_BY_NAME = ("importlib.import_module", "builtins.__import__", "imp.load_source")
@@ -83,6 +85,8 @@ class Blockers:
                     yield node, f"`.{node.attr}` looks into the operators of a graph"
             elif isinstance(node, ast.Compare) and expects_open_size(survey, module, node, False):
                 yield node, _OPEN_SIZE.format(ast.unparse(node))
+            elif isinstance(node, ast.Call) and _hands_out_a_program(survey, module, node):
+                yield node, f"`{ast.unparse(node.func)}` is not in this run, and is given a program"
             elif isinstance(node, ast.keyword) and (reason := _why_not_option(node)):
                 yield node.value, reason
             elif isinstance(node, ast.Constant) and _AUTOMATIC_NAME.fullmatch(str(node.value)):
@@ -145,7 +149,7 @@ class Blockers:
             elif isinstance(node, ast.Attribute) and _names_a_parameter(survey, module, node):
                 yield node, f"a parameter is named after `{ast.unparse(node)}`, a name in the graph"
             elif isinstance(node, ast.With) and survey.block_method(module, node) in ("step", "block"):
-                for name in _carried_over(module, node):
+                for name in _carried_over(survey, module, node):
                     yield name, f"`{name.id}` is bound again in a block that Python ran only once"
 
     def _without_program(self, unit: Defined) -> Found:
@@ -185,8 +189,8 @@ def why_not_callable(survey: Survey, module: Module, call: ast.Call) -> str | No
     """What keeps a call from running on every step."""
     symbol = survey.names.resolve(module, call.func)
     binding = symbol.binding if isinstance(symbol, Definition) else None
-    if isinstance(binding, ast.alias) or is_of_another_package(survey.called(module, call)):
-        if any(tensors(survey.value(module, value)) for value in argument_values(call)):
+    if _is_foreign(survey, module, call):
+        if any(holds_tensor(survey.value(module, value)) for value in argument_values(call)):
             return f"`{ast.unparse(call.func)}` is not in this run, and may make layers"
     if isinstance(symbol, Definition) and isinstance(binding, ast.ClassDef):
         owner, graph = Instance(symbol.module, binding), survey.call_graph
@@ -194,6 +198,21 @@ def why_not_callable(survey: Survey, module: Module, call: ast.Call) -> str | No
             if all(base.node.name != "LazyLayer" for base in graph.bases(owner)):
                 return f"`{binding.name}` would be made anew on every step"
     return None
+
+
+def _is_foreign(survey: Survey, module: Module, call: ast.Call) -> bool:
+    """Whether it runs code that is out of sight: another package's, or that of an object which one made."""
+    symbol, api = survey.names.resolve(module, call.func), survey.called(module, call)
+    if isinstance(symbol, Definition) and isinstance(symbol.binding, ast.alias):
+        return True
+    if api or not isinstance(call.func, ast.Attribute) or not survey.uses_other_packages:
+        return is_of_another_package(api)
+    return any(map(is_of_another_package, survey.makers(module, call.func.value)))
+
+
+def _hands_out_a_program(survey: Survey, module: Module, call: ast.Call) -> bool:
+    values = argument_values(call) if _is_foreign(survey, module, call) else []
+    return any(_PROGRAM.search(api) for value in values for api in survey.makers(module, value))
 
 
 def _call_around(survey: Survey, module: Module, node: ast.AST) -> str:
@@ -213,11 +232,21 @@ def _names_a_result(survey: Survey, module: Module, attribute: ast.Attribute) ->
     return attribute.attr == "name" and kind_of(_call_around(survey, module, attribute)) is Kind.OPERATION
 
 
-def _carried_over(module: Module, block: ast.With) -> list[ast.Name]:
+def _carried_over(survey: Survey, module: Module, block: ast.With) -> list[ast.Name]:
     """The variables from outside that the block reads and then binds."""
-    bound, reaching, ancestors = bound_names([block]), module.scopes.reaching, module.source.ancestors
+    bound = {name.id for name in stores(block) if not _stays_the_same(survey, module, name)}
+    reaching, ancestors = module.scopes.reaching, module.source.ancestors
     names = (name for statement in block.body for name in loads(statement) if name.id in bound)
     return [name for name in names if all(block not in ancestors(b) for b in reaching.get(name, [name]))]
+
+
+def _stays_the_same(survey: Survey, module: Module, target: ast.Name) -> bool:
+    """Whether it is given its own variable back, as in `i = increment(i)`."""
+    call = getattr(module.source.parents[target], "value", target)
+    parameter = _WRITTEN_IN_PLACE.get(survey.called(module, call).rpartition(".")[2])
+    given = survey.arguments(module, call) if isinstance(call, ast.Call) and parameter else {}
+    is_in_place = "in_place" not in given or literal(given["in_place"]) is True
+    return is_in_place and getattr(given.get(parameter or ""), "id", None) == target.id
 
 
 def _why_not_option(keyword: ast.keyword) -> str | None:

@@ -27,7 +27,7 @@ from ..compat import helpers
 from ..signatures import NEW
 from ..syntax.binder import NOT_LITERAL, BindError, Signature, literal
 from ..syntax.source import children, walk
-from .operations import EXECUTORS, HELPER, RUNNERS, Kind, kind_of
+from .operations import EXECUTORS, HELPER, RUNNERS, Kind, is_of_another_package, kind_of
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 _TABLES = (ast.Dict, ast.Lambda, ast.Attribute, ast.List, ast.Tuple)
@@ -115,6 +115,12 @@ class Survey:
     def has_runner(self) -> bool:
         """Whether an earlier run has lifted a script of the group onto the runner."""
         return any(api in RUNNERS for m in self.own_modules for _, api in self.references(m, m.source.tree))
+
+    @cached_property
+    def uses_other_packages(self) -> bool:
+        return any(
+            map(is_of_another_package, self.apis(*(Defined(m, m.source.tree) for m in self.own_modules)))
+        )
 
     @cached_property
     def has_sequences(self) -> bool:

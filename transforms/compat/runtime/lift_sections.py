@@ -326,6 +326,7 @@ class Run:
         self.own_gradients: dict[int, Tensor] = {}
         # The results whose gradients are fetched
         self.watched: set[str] = set()
+        self.losses: dict[Section, Tensor] = {}
         # The tensors that were told to stop their gradient, and whether one got a gradient all the same
         self.stopped: list[Tensor] = []
         self.stopped_late: list[bool] = []

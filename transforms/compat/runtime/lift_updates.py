@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import inspect
+import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -15,6 +16,7 @@ from .arithmetic import operate
 from .basics import Tensor
 from .lift_lazy import current_call, is_any_tensor, is_handle, once, running_call
 from .lift_sections import (
+    Run,
     adding_to,
     current_run,
     current_weights,
@@ -47,6 +49,20 @@ def derive(targets: Any, inputs: Any, *args: Any, **options: Any) -> Any:
     return paddle.grad(
         targets, inputs, *args, allow_unused=True, no_grad_vars=current_run().stopped, **options
     )
+
+
+def depends_on(parameters: list[Tensor]) -> bool:
+    """Whether the loss of the running section does: it is then NaN where they are."""
+    call: Any = current_call()
+    example, values = Run(call.run.program, call.run.weights), [p.numpy() for p in parameters]
+    try:
+        for parameter, value in zip(parameters, values):
+            overwrite(parameter, np.full_like(value, np.nan))
+        example.through(call.run.program.sections)
+    finally:
+        for parameter, value in zip(parameters, values):
+            overwrite(parameter, value)
+    return bool(np.isnan(example.losses[call.section].numpy()).any())
 
 
 class Update:
@@ -98,6 +114,7 @@ class Update:
                 n for n, g in zip(listed, derive(loss, trained, retain_graph=True)) if g is not None
             )
         if run.is_example:
+            run.losses[call.section] = loss
             if call.section.is_new:
                 call.section.updates += 1
                 call.section.trained.update({name: run.weights.options_of(name) for name in listed})
@@ -123,8 +140,12 @@ class Update:
                 (held[name] * 0).sum().backward()
         pairs = [(parameter, parameter.grad) for parameter in trained if parameter.grad is not None]
         run.own_gradients = {id(gradient): gradient for _, gradient in pairs}
-        if not pairs:
+        if not pairs and once(lambda: depends_on(trained)):
             raise RuntimeError("No gradient of this loss reaches a parameter, so nothing would be trained.")
+        if not pairs:
+            warnings.warn(
+                "This loss depends on no parameter. As in the graph, nothing is trained.", stacklevel=1
+            )
         return pairs
 
     @own_section

@@ -12,9 +12,9 @@ def unroll(x):
     loop = layers.While(going)
     with loop.block():
         layers.assign(layers.fc(state, 4, param_attr=fixed("a", 4, 4), act="tanh"), state)
-        layers.array_write(state, step, array=rows)
-        layers.increment(step, in_place=True)
-        layers.less_than(step, limit, cond=going)
+        rows = layers.array_write(state, step, array=rows)
+        step = layers.increment(step, in_place=True)
+        going = layers.less_than(step, limit, cond=going)
     last = layers.array_read(rows, layers.array_length(rows) - 2)
     return layers.tensor_array_to_tensor(rows, axis=1)[0], layers.fc(
         last, 1, param_attr=fluid.initializer.Constant(0.5)
