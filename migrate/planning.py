@@ -84,7 +84,7 @@ class Plan:
 
     def _up_to_date(self) -> "Plan":
         """Another run may have written meanwhile, to the helper module above all."""
-        is_outdated = self._planner.earlier.history.is_outdated()
+        is_outdated = self._planner.sources.history.is_outdated()
         for change in self.changes:
             if (content := read_if_present(change.path)) != change.before:
                 if content != change.after and not change.is_helper_module:

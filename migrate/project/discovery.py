@@ -56,6 +56,7 @@ class Sources:
         self.taken: dict[Path, Path] = {}
         self.findings: list[Finding] = []
         self.extents: list[Extent] = []
+        self.history = History()
         self._paths, self._settings = sorted(paths, key=lambda path: len(path.parts)), settings
         self.seen: set[Path] = set()
         self.listed_folders: set[Path] = set()
@@ -152,8 +153,7 @@ class Sources:
 
     def _read_hidden_results(self) -> None:
         """What an earlier run migrated is part of the project, also if this one excludes it."""
-        history = History()
-        stores = {store for path in self._hidden for store in history.stores_above(path.parent)}
+        stores = {store for path in self._hidden for store in self.history.stores_above(path.parent)}
         for path in sorted(store.root / name for store in stores for name in store.history):
             if not self._hidden.keys().isdisjoint((path, *path.parents)) and path.is_file():
                 self.read(path, None)

@@ -1,55 +1,61 @@
 """Makes a migration in pieces equal one of the whole, by analysing what earlier runs replaced."""
 
-import ast
 import re
-from collections import Counter
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path, PurePath
 
 from ..transforms import (
+    EMPTY_HELPER_MODULE,
     PASS_IDS,
     TODO_MARK,
+    Finding,
     Outcome,
     Selection,
+    SourceVersion,
     Target,
-    as_python3,
     families,
-    last_word,
+    imported_among,
     outline,
-    parse,
 )
-from .originals import History, digest
-from .sources import SourceFile, source_of
+from .finished_pieces import Outdated, Piece, Texts, outdated_among
+from .originals import Basis, History, is_edited, short_digest
+from .sources import SourceFile, source_of, texts_of
 from .stages import next_stage
 
-# Is given the text of each module, those to migrate, the target, and perhaps one selection for all.
-Migrate = Callable[[Mapping[PurePath, str], Collection[PurePath], Target, Selection | None], Outcome]
+# Is given the text of each module, those to migrate, the target, and whether the texts are the originals.
+Migrate = Callable[[Texts, Collection[PurePath], Target, bool], Outcome]
+_BY_HAND = "Undo it with --force, repeat your changes and migrate it again."
 _BLIND = (
-    f"# {TODO_MARK}: this file was changed after an earlier stage, so operators and methods on the results "
-    "of its migrated calls were not checked. Undo it with --force, repeat the change and migrate it again."
-)
-_OUT_OF_SIGHT = (
-    f"# {TODO_MARK}: {{}} was migrated without all its callers in sight, and comes out otherwise now. "
-    "Undo the project, and migrate it in one run."
+    "was changed after an earlier stage, so operators and methods on the results of its migrated calls "
+    "were not checked."
 )
 # A shebang and an encoding have to stay in the first lines.
 _OPENING_COMMENTS = re.compile(r"([ \t\f]*(#.*|\r)?\n)*")
-_LOADS_MODULES = re.compile(r"import |from |sys\.path\.")
 
 
 class EarlierRuns:
-    def __init__(self, files: Mapping[Path, SourceFile], selection: Selection) -> None:
-        self.history = History()
-        self._files, self._selection = files, selection
-        lineages = {path: self.history.lineage(path, file.content) for path, file in files.items()}
+    """Each file is old code, or finished, or was written since the first run and so is 2.x code."""
+
+    def __init__(
+        self,
+        files: Mapping[Path, SourceFile],
+        selection: Selection,
+        history: History,
+        stated: Callable[[PurePath], SourceVersion | None],
+        run: Migrate,
+    ) -> None:
+        self._files, self._selection, self._history = files, selection, history
+        self._stated, self._run = stated, run
+        self._code = {path for path, file in files.items() if not file.is_helper_module}
+        self._writes = writes = {path: history.lineage(path, file.content) for path, file in files.items()}
         self._lineages = {
-            path: writes
-            for path, writes in lineages.items()
-            if writes and writes[0].before and not files[path].is_helper_module
+            path: writes[path] for path in self._code if writes[path] and writes[path][0].before
         }
-        self._stages = {path: next_stage(files[path], lineages[path], selection) for path in self._lineages}
+        self._stages = {path: next_stage(files[path], writes[path], selection) for path in self._lineages}
+        self._bases = {path: basis for path in self._code if (basis := history.basis(path, writes[path]))}
+        self._outdated: dict[Path, Outdated] = {}
+        self._reviewed: set[frozenset[Path]] = set()
 
     @cached_property
     def _originals(self) -> dict[Path, SourceFile]:
@@ -58,131 +64,197 @@ class EarlierRuns:
             for path, writes in self._lineages.items()
         }
 
-    @cached_property
-    def _families(self) -> list[set[Path]]:
-        file_of = {name: path for path, file in self._originals.items() for name in file.texts}
-        outlines = (outline(*module) for module in _texts(self._originals, self._originals).items())
-        return [{file_of[name] for name in family} for family in families(outlines)]
-
-    def start_of(self, path: Path) -> SourceFile:
-        """The version of a file that this run rewrites."""
-        return (path in self._stages and self._stages[path].start) or self._files[path]
-
-    def selection_for(self, path: Path | None) -> Selection:
-        return self._stages[path].selection if path in self._stages else self._selection
+    def _families_of(self, paths: Collection[Path]) -> list[frozenset[Path]]:
+        file_of = {name: path for path in paths for name in self._originals[path].texts}
+        outlines = (outline(*module) for module in texts_of(self._originals, sorted(paths)).items())
+        return [frozenset(file_of[name] for name in family) for family in families(outlines)]
 
     @cached_property
     def _old_code(self) -> set[Path]:
-        """Neither what is migrated already, nor code that was written since, for 2.x."""
-        untouched = {path for path, file in self._files.items() if not file.is_helper_module}
-        untouched -= self._lineages.keys()
+        untouched = self._code - self._lineages.keys()
         if not self._lineages:
             return untouched
         old = {path for path, stage in self._stages.items() if stage.start}
         # A file that has writes and no lineage was put back, as by Git.
-        old.update(path for path in untouched if self.history.is_waiting(path) or self.history.writes(path))
+        old.update(path for path in untouched if self._history.is_waiting(path) or self._history.writes(path))
         if added := {path for path in untouched - old if self._files[path].names_fluid}:
-            old.update(
-                added, *(family for family in self._families if family & added and family <= untouched)
-            )
+            # What came with such a file cannot have run on 2.6 either.
+            unknown = added | (untouched - old - self._bases.keys())
+            old.update(added, *(family for family in self._families_of(unknown) if family & added))
         return old
 
-    def old_code_tied_to(self, chosen: Collection[Path]) -> list[set[Path]]:
+    @cached_property
+    def _analysed(self) -> set[Path]:
+        """All but the newer code that no older file loads, which would make 1.x code look like 2.x."""
+        newer = self._code - self._old_code - self._lineages.keys() - self._bases.keys()
+        while newer:
+            older = (outline(*module) for module in texts_of(self._originals, self._code - newer).items())
+            if not (loaded := imported_among(older, (outline(path, "") for path in newer))):
+                break
+            newer -= {*map(Path, loaded)}
+        return self._code - newer
+
+    @cached_property
+    def _families(self) -> list[frozenset[Path]]:
+        return self._families_of(self._analysed)
+
+    def _digests(self, family: Iterable[Path]) -> dict[Path, str]:
+        """What has been typed into a finished file is no part of its original."""
+        return {
+            path: self._bases[path].own
+            if path in self._bases and path not in self._old_code
+            else short_digest(self._originals[path].content)
+            for path in family
+        }
+
+    def start_of(self, path: Path) -> SourceFile:
+        """The version of a file that this run rewrites."""
+        is_from_original = path in self._old_code or self._is_redone(path)
+        return self._originals[path] if is_from_original else self._files[path]
+
+    def _is_redone(self, path: Path) -> bool:
+        return path in self._outdated and self._outdated[path].can_be_redone
+
+    def selection_for(self, path: Path) -> Selection:
+        """What to apply to its original."""
+        if path in self._stages:
+            return self._stages[path].selection
+        return self._selection if path in self._old_code else Selection()
+
+    def stated_for(self, path: Path) -> SourceVersion | None:
+        """People raise a pin after the first piece, and forget `--from` for the second."""
+        stated, earlier = self._stated(path), self._stated_earlier.get(path)
+        return stated if stated and (stated.is_chosen or not earlier) else earlier
+
+    @cached_property
+    def _stated_earlier(self) -> dict[Path, SourceVersion]:
+        stated = {p: basis.stated for p, basis in self._bases.items() if basis.stated and p in self._lineages}
+        tied = (family for family in (self._families if stated else ()) if family & stated.keys())
+        return {
+            path: stated[min(own)] for family in tied for own in [family & stated.keys()] for path in family
+        } | stated
+
+    def old_code_tied_to(self, chosen: Collection[Path]) -> list[frozenset[Path]]:
         """What else of their families is not migrated yet."""
         if not (rest := self._old_code.difference(chosen)):
             return []
         return [family & rest for family in self._families if not family.isdisjoint(chosen)]
 
+    def _outdated_near(self, chosen: Collection[Path]) -> dict[Path, Outdated]:
+        near = (
+            [family for family in self._families if not family.isdisjoint(chosen)] if self._lineages else []
+        )
+        for family in near:
+            if family not in self._reviewed:
+                self._reviewed.add(family)
+                digests = self._digests(family)
+                self._outdated.update(outdated_among(dict(self._pieces(digests)), digests, self._migrated))
+        return {path: self._outdated[path] for family in near for path in family & self._outdated.keys()}
+
+    def _pieces(self, family: Mapping[Path, str]) -> Iterator[tuple[Path, Piece]]:
+        finished = sorted(family.keys() - self._old_code)
+        for path in finished:
+            file, writes, basis = self._files[path], self._lineages.get(path), self._bases.get(path)
+            if b"paddle-migrate: ignore-file" in file.content:
+                continue
+            among: frozenset[str] | None = (
+                basis.among if basis else frozenset(map(family.__getitem__, finished))
+            )
+            if writes and not basis and self._is_by_0_1(path):
+                # The new result may import another helper module, which would not have the user's edits.
+                helpers = (other for other in self._helpers if path.is_relative_to(other.parent))
+                yield (
+                    path,
+                    Piece(file, self._originals[path], None, any(map(self._is_edited, [path, *helpers]))),
+                )
+            elif writes or basis:
+                yield path, Piece(file, self._originals[path], among, self._is_edited(path))
+
+    @property
+    def _helpers(self) -> set[Path]:
+        return self._files.keys() - self._code
+
+    def _is_by_0_1(self, path: Path) -> bool:
+        return any(write.selection is None for write in self._writes[path])
+
+    def _is_edited(self, path: Path) -> bool:
+        content, basis = self._files[path].content, self._bases.get(path)
+        if self._writes[path]:
+            return is_edited(self._writes[path], content)
+        return basis is None or basis.own != short_digest(content)
+
+    def _migrated(self, analysed: Collection[Path], taken: Collection[Path]) -> Outcome:
+        texts = texts_of(self._originals, sorted({*analysed, *taken, *self._helpers}))
+        return self._run(texts, texts_of(self._originals, taken), "static", True)
+
+    def outdated_beside(self, chosen: Collection[Path]) -> list[Finding]:
+        """The finished files that are to change, and that this run may not write."""
+        outdated = self._outdated_near(chosen).items()
+        return [
+            Finding("todo", p, 0, f"{why.reason} Migrate it too.")
+            for p, why in outdated
+            if why.matters and p not in chosen
+        ]
+
     def migrate(self, chosen: Collection[Path], to: Target, run: Migrate) -> Outcome:
         """Old code is analysed among the originals, and then the rest among the files as they will be."""
-        current = _texts(self._files, self._files)
+        current = texts_of(self._files, self._files)
         if not self._lineages:
-            return run(current, _texts(self._files, chosen), to, None)
-        old = self._old_code.intersection(chosen)
+            return run(current, texts_of(self._files, chosen), to, False)
+        outdated = {path: why for path, why in self._outdated_near(chosen).items() if path in chosen}
+        redone = {*filter(self._is_redone, outdated)}
+        old = self._old_code.intersection(chosen) | redone
         outcome = self._migrate_old(old, run) if old else Outcome()
-        for path in chosen:
-            if path in self._stages and self._stages[path].is_blind and _BLIND not in current[path]:
-                outcome.texts[path] = _with_comment(current[path], _BLIND)
+        for path in redone:
+            outcome.texts = {**self._originals[path].texts} | outcome.texts
+            note = f"{outdated[path].reason} Such files are migrated again from their originals."
+            outcome.findings.append(Finding("note", path, 0, note))
+        marks = {path: _BLIND for path in chosen if path in self._stages and self._stages[path].is_blind}
+        marks |= {path: why.reason for path, why in outdated.items() if why.matters and path not in redone}
+        for path, reason in marks.items():
+            # A notebook may have all its code in cells that write files.
+            name = max(self._files[path].texts, key=lambda name: len(current[name].split()))
+            outcome.texts[name] = _with_comment(
+                current[name], f"# {TODO_MARK}: this file {reason} {_BY_HAND}"
+            )
         # Lifting starts from the static program, and finds its TODOs again.
         if to != "static":
             old, outcome.findings = set(), [finding for finding in outcome.findings if finding.kind == "note"]
         if rest := {*chosen} - old:
-            outcome.add(run(current | outcome.texts, _texts(self._files, rest), to, None))
+            outcome.add(run(current | outcome.texts, texts_of(self._files, rest), to, False))
         return outcome
 
     def _migrate_old(self, old: set[Path], run: Migrate) -> Outcome:
-        texts, marked = _texts(self._originals, self._files), dict[PurePath, str]()
-        for family in (family for family in self._families if family & old):
-            path = min(old & family, key=lambda p: (not self._files[p].names_fluid, p))
-            # Each stage writes the mark anew, so all stages so far count.
-            for finished in self._lacking_edits(family, self.selection_for(path), run):
-                comment = _OUT_OF_SIGHT.format(ascii(finished.name)[1:-1])
-                # A notebook may have all its code in cells that write files.
-                name = max(self._originals[path].texts, key=lambda name: len(texts[name].split()))
-                marked[name] = _with_comment(marked.get(name, texts[name]), comment)
-        outcome = run(texts | marked, _texts(self._originals, old), "static", None)
-        outcome.texts = marked | outcome.texts
-        added = {path: text.count("\n") - texts[path].count("\n") for path, text in marked.items()}
-        outcome.findings = [
-            replace(finding, original_line=max(finding.original_line - added[finding.path], 1))
-            if finding.path in marked
-            else finding
-            for finding in outcome.findings
-        ]
-        return outcome
-
-    def _lacking_edits(self, family: set[Path], selection: Selection, run: Migrate) -> list[Path]:
-        """The finished files that lack an edit which the old code beside them calls for.
-
-        That code may have been far away, excluded, different or not yet there when they were migrated.
-        """
-        done = {path for path in family - self._old_code if not self._files[path].is_helper_module}
-        taken, current = _texts(self._originals, done), _texts(self._files, done)
-        now = run(_texts(self._originals, family), taken, "static", selection).texts if done else {}
-        written: set[PurePath] = set()
-        for path in done & self._lineages.keys():
-            # The user is free to change what a run wrote.
-            if digest(self._originals[path].with_texts(now)) == self._lineages[path][-1].after:
-                written.update(self._originals[path].texts)
-        # An edit that turns out to be needless does no harm.
-        lacking = {
-            name: parts
-            for name in taken.keys() & now.keys() - written
-            if now[name] != current.get(name)
-            and (parts := _parts(now[name]) - (_parts(taken[name]) | _parts(current.get(name, ""))))
-        }
-        if not lacking:
-            return []
-        # What they lack also without that code is due to an option, the user's edits or an earlier release.
-        without = family - self._old_code
-        if any(self._lineages[path][0].selection is None for path in family & self._lineages.keys()):
-            # After 0.1, all files without fluid count as old code, also those that its run has read.
-            without |= {path for path in family if not self._files[path].names_fluid}
-        then = run(_texts(self._originals, without), taken, "static", selection).texts
-        names = {name for name in lacking if lacking[name] & (_parts(now[name]) - _parts(then.get(name, "")))}
-        return sorted(path for path in done if not names.isdisjoint(self._originals[path].texts))
+        texts = texts_of(self._originals, sorted(self._analysed | self._helpers))
+        # A helper that 0.1 called in another way is not corrected while it has callers.
+        for path in self._helpers:
+            users = {user for user in self._code if path.stem.encode() in self._files[user].content}
+            if users and users <= old and self._is_by_0_1(path) and not self._is_edited(path):
+                texts[path] = EMPTY_HELPER_MODULE
+        return run(texts, texts_of(self._originals, old), "static", True)
 
     def waiting_after(self, done: Collection[Path]) -> dict[Path, bool]:
         """Which files a later run is to take as old code, though they may name no fluid."""
         finished = done if all(map(self._selection.wants, PASS_IDS)) else ()
         return {path: path in self._old_code and path not in finished for path in self._files}
 
-
-def _texts(files: Mapping[Path, SourceFile], paths: Collection[Path]) -> dict[PurePath, str]:
-    return {name: text for path in paths for name, text in files[path].texts.items()}
-
-
-def _parts(text: str) -> Counter[object]:
-    """The operators and names of a module, but for its imports, which follow the helper module's place."""
-    try:
-        statements = parse(text).body
-    except SyntaxError:
-        statements = parse(as_python3(text) or "").body
-    code = (statement for statement in statements if not _LOADS_MODULES.match(ast.unparse(statement)))
-    nodes = (node for statement in code for node in ast.walk(statement))
-    return Counter((type(node), last_word(node) or getattr(node, "arg", None)) for node in nodes)
+    def bases_after(self, done: Collection[Path]) -> dict[Path, Basis]:
+        """What these files have now been migrated from, or checked against."""
+        bases = {}
+        for family in self._families:
+            digests = self._digests(family)
+            among = frozenset(digests.values())
+            for path in family.intersection(done):
+                before = self._bases.get(path)
+                if path in self._old_code or self._is_redone(path) or (path in self._lineages and not before):
+                    bases[path] = Basis(digests[path], among, self.stated_for(path))
+                elif before and not among <= before.among:
+                    bases[path] = Basis(before.own, before.among | among, before.stated)
+        return bases
 
 
 def _with_comment(text: str, comment: str) -> str:
     line = comment + ("\r\n" if "\r\n" in text else "\n")
-    return _OPENING_COMMENTS.sub(lambda opening: opening[0] + line, text, count=1)
+    return (
+        text if comment in text else _OPENING_COMMENTS.sub(lambda opening: opening[0] + line, text, count=1)
+    )

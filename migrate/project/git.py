@@ -22,6 +22,9 @@ def tracked_though_ignored(repository: Path) -> list[Path]:
     return [repository / os.fsdecode(name) for name in listed.split(b"\0") if name]
 
 
-def once_imported_fluid(path: PurePath) -> bool:
+def once_imported_fluid(path: PurePath) -> bool | None:
+    """None for a file that has no history."""
     search = "log -1 --format=%H --follow --no-textconv --no-ext-diff".split()
-    return bool(_output(path.parent, *search, f"-G{_USES_FLUID}", "--", path.name))
+    if _output(path.parent, *search, f"-G{_USES_FLUID}", "--", path.name):
+        return True
+    return False if _output(path.parent, *search, "--", path.name) else None

@@ -132,7 +132,7 @@ class Notebook:
             return replace(finding, path=path, cell=cell.number, line=line, original_line=before)
         if not finding.line:
             return finding
-        number, line = self.place(migrated.get(path, self.module), finding.line)
+        number, line = self._place_when_written(migrated.get(path, self.module), finding.line)
         _, before = self.place(self.module, finding.original_line)
         return replace(finding, cell=number, line=line, original_line=before)
 
@@ -140,6 +140,21 @@ class Notebook:
         starts = [0, *accumulate(len(split_lines(cell)) + 1 for cell in _BORDERS.split(module))]
         position = min(max(bisect_right(starts, line - 1) - 1, 0), len(self._cells) - 1)
         return self._cells[position].number, line - starts[position]
+
+    def _place_when_written(self, module: str, line: int) -> tuple[int, int]:
+        """New lines at the top move, as `_changed_sources` says."""
+        (number, line), carried = self.place(module, line), 0
+        for cell, old, new in zip(self._cells, *map(_BORDERS.split, (self.module, module)), strict=True):
+            if not cell.is_python:
+                carried += new.count("\n") - old.count("\n")
+            elif cell.number < number:
+                carried = 0
+            else:
+                line = line if cell.number == number else 1
+                above = split_lines(self._magics.unmasked(new))[: line - 1]
+                is_below = any(text.startswith("%%") for text in above)
+                return cell.number, carried + line + bool(_BEFORE_PYTHON.match(cell.source) and not is_below)
+        return number, line
 
     def with_modules(self, modules: Sequence[str]) -> str:
         """The notebook's text with only the sources of changed cells written anew."""

@@ -6,13 +6,13 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Any
 
 from ..errors import MigrateError
-from ..transforms import Selection
+from ..transforms import Selection, SourceVersion
 from .exclusions import FOLDER, is_skipped
 from .files import make_folder, read_if_present, remove_drafts, write_atomically
 from .surroundings import extent_of
@@ -28,6 +28,23 @@ IS_MIGRATED = re.compile(rb"^[^#]*\b(fluid_compat|F|paddle(?!\.(fluid|batch|read
 
 def digest(content: bytes | None) -> str | None:
     return None if content is None else hashlib.sha256(content).hexdigest()
+
+
+def short_digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:_SHORT]
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What a file was migrated from, whether or not it changed.
+
+    `own` is the short digest of its original, and `among` has those of all the old code that imports
+    tied to it. `stated` is the release that `--from` or a pin gave.
+    """
+
+    own: str
+    among: frozenset[str]
+    stated: SourceVersion | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +96,7 @@ class Store:
             raise MigrateError(f"{self.folder} is a link, which is not followed: remove it")
         self.history: dict[str, list[Write]] = {}
         self.waiting = {"."}
+        self.bases: dict[str, Basis] = {}
         self._unlisted_until: float | None = None
         self.manifest = read_if_present(self.folder / _MANIFEST)
         if self.manifest is not None:
@@ -100,6 +118,9 @@ class Store:
                     Write(self, name, write["before"], write["after"], _selection_of(write))
                     for write in writes
                 ]
+            for group in manifest.get("finished", ()):
+                among, stated = frozenset(group["among"]), group["from"] and SourceVersion(*group["from"])
+                self.bases |= {name: Basis(own, among, stated) for name, own in group["files"].items()}
             if "waiting" in manifest:
                 self.waiting, self._unlisted_until = set(manifest["waiting"]), manifest.get("waiting_until")
             else:
@@ -133,6 +154,21 @@ class Store:
         self.waiting = (before - own.keys()) | {name for name, waits in own.items() if waits}
         return self.waiting != before
 
+    def update_bases(self, bases: Mapping[Path, Basis]) -> bool:
+        """Says whether anything has changed."""
+        own = {self.name_of(path): basis for path, basis in bases.items() if path.is_relative_to(self.root)}
+        before, self.bases = self.bases, self.bases | own
+        return self.bases != before
+
+    def _finished(self) -> list[dict[str, Any]]:
+        groups: dict[tuple[frozenset[str], SourceVersion | None], dict[str, str]] = {}
+        for name, basis in sorted(self.bases.items()):
+            groups.setdefault((basis.among, basis.stated), {})[name] = basis.own
+        return [
+            {"files": files, "among": sorted(among), "from": stated and astuple(stated)}
+            for (among, stated), files in groups.items()
+        ]
+
     def copy_path(self, name: str, content_digest: str | None) -> Path:
         return self.folder / "originals" / f"{name}.{(content_digest or '')[:_SHORT]}"
 
@@ -152,7 +188,12 @@ class Store:
             for name, writes in sorted(self.history.items())
             if writes
         }
-        manifest = {"format": FORMAT, "files": files, "waiting": sorted(self.waiting)}
+        manifest = {
+            "format": FORMAT,
+            "files": files,
+            "waiting": sorted(self.waiting),
+            "finished": self._finished(),
+        }
         manifest |= {"waiting_until": self._unlisted_until} if self._unlisted_until else {}
         if files:
             write_atomically(self.folder / _MANIFEST, json.dumps(manifest, indent=1).encode())
@@ -261,6 +302,12 @@ class History:
         stores = self.stores_above(path.parent)
         return not stores or stores[0].is_waiting(path)
 
+    def basis(self, path: Path, writes: Sequence[Write]) -> Basis | None:
+        """`writes` is its lineage, which knows a former name."""
+        places = [(store, store.name_of(path)) for store in self.stores_above(path.parent)]
+        places += [(write.store, write.name) for write in writes[-1:]]
+        return next((store.bases[name] for store, name in places if name in store.bases), None)
+
     def add(self, top: Path, path: Path, before: bytes | None, after: bytes, selection: Selection) -> Write:
         """Keep what is about to be replaced: beside the file's earlier versions, or else in `top`."""
         earlier = self.writes(path)
@@ -270,11 +317,13 @@ class History:
         store.history.setdefault(write.name, []).append(write)
         return write
 
-    def save(self, writes: Iterable[Write], waiting: Mapping[Path, bool]) -> None:
+    def save(
+        self, writes: Iterable[Write], waiting: Mapping[Path, bool], bases: Mapping[Path, Basis]
+    ) -> None:
         """Call it before writing any of the files."""
         written = {write.store for write in writes}
         for store in written.union(*(self.stores_above(path.parent) for path in waiting)):
-            if store.update_waiting(waiting) or store in written:
+            if store.update_waiting(waiting) | store.update_bases(bases) or store in written:
                 store.save()
 
 
@@ -297,6 +346,11 @@ def lineage(writes: Sequence[Write], content: bytes | None) -> list[Write]:
         chain.insert(0, write)
         current = write.before
     return chain
+
+
+def is_edited(writes: Sequence[Write], content: bytes) -> bool:
+    """Whether anyone else has changed the file since the first of these writes."""
+    return [*(write.before for write in writes[1:]), digest(content)] != [write.after for write in writes]
 
 
 def _is_before(write: Write, content: bytes | None) -> bool:

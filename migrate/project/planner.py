@@ -86,8 +86,13 @@ class Planner:
         for path in [path for path, file in sources.files.items() if file.is_helper_module]:
             if self.is_for_copy and not path.is_relative_to(base):
                 del sources.files[path]
-        self.earlier = EarlierRuns(sources.files, settings.selection)
+        self.earlier = EarlierRuns(
+            sources.files, settings.selection, sources.history, self._stated, self._run
+        )
         self._file_of = {name: path for path, file in sources.files.items() for name in file.texts}
+
+    def _stated(self, name: PurePath) -> SourceVersion | None:
+        return self.settings.source_version or self._pinned.of(Path(name).parent)
 
     def _helper_file(self) -> Path | None:
         if self.settings.helpers is None:
@@ -118,7 +123,7 @@ class Planner:
             writes.append(write := history.add(top, change.path, change.before, change.after, selection))
             if can_be_redone and selection != Selection() and not change.is_helper_module:
                 write.store.keep(write.name, change.after)
-        history.save(writes, waiting)
+        history.save(writes, waiting, self.earlier.bases_after(done))
 
     def _root(self, name: PurePath) -> Path:
         path = self._file_of[name]
@@ -130,20 +135,16 @@ class Planner:
         texts: Mapping[PurePath, str],
         taken: Collection[PurePath],
         to: Target,
-        selection: Selection | None,
+        from_originals: bool,
         progress: Progress | None = None,
     ) -> Outcome:
-        files = [
-            File(
-                path,
-                text,
-                self._root(path) if path in taken else None,
-                selection or self.earlier.selection_for(self._file_of.get(path)),
-                self._options,
-                self.settings.source_version or self._pinned.of(Path(path).parent),
-            )
-            for path, text in texts.items()
-        ]
+        files = []
+        for name, text in texts.items():
+            selection, stated = self.settings.selection, self._stated(name)
+            if from_originals and (path := self._file_of.get(name)):
+                selection, stated = self.earlier.selection_for(path), self.earlier.stated_for(path)
+            root = self._root(name) if name in taken else None
+            files.append(File(name, text, root, selection, self._options, stated))
         return migrate_tree(files, to, self._table, self.settings.jobs, progress)
 
     def _left_for_later(self, chosen: Collection[Path]) -> tuple[list[Path], list[Path]]:
@@ -162,6 +163,7 @@ class Planner:
         outcome = self.earlier.migrate(chosen, self.settings.to, partial(self._run, progress=progress))
         later, silent = self._left_for_later(chosen) if outcome.texts and not self.is_for_copy else ([], [])
         todos = [Finding("todo", path, 0, _LEFT_BEHIND) for path in silent]
+        todos += [] if self.is_for_copy else self.earlier.outdated_beside(chosen)
         failed = {finding.path for finding in outcome.findings if finding.kind == "error"}
         taken = sorted(path for path in chosen - failed if not self.sources.files[path].is_helper_module)
         for path in taken:

@@ -4,7 +4,7 @@ import codecs
 import io
 import re
 import tokenize
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -50,6 +50,10 @@ class SourceFile:
             return self.content
         text = self.notebook.with_modules([*texts.values()]) if self.notebook else texts[self.path]
         return text.encode(self.encoding, "backslashreplace")
+
+
+def texts_of(files: Mapping[Path, SourceFile], paths: Iterable[Path]) -> dict[PurePath, str]:
+    return {name: text for path in paths for name, text in files[path].texts.items()}
 
 
 def is_source(path: Path) -> bool:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ..transforms import Selection
-from .originals import IMPORTS_FLUID, IS_MIGRATED, Write, digest
+from .originals import IMPORTS_FLUID, IS_MIGRATED, Write, digest, is_edited
 from .patch import LineMatcher
 from .sources import Refused, SourceFile, source_of
 
@@ -17,7 +17,7 @@ _AFTER_CALLS = ("operators", "methods")
 class Stage:
     """`start` is the original with the user's edits, or None where the run goes on from the file as it is.
 
-    Then `is_blind` says that the run needed the original.
+    Then `is_blind` says that the run needed the original. `selection` is what to apply to the original.
     """
 
     selection: Selection
@@ -29,19 +29,18 @@ def next_stage(file: SourceFile, writes: Sequence[Write], selection: Selection) 
     imports_fluid = any(IMPORTS_FLUID.match(line.strip(b' \t"')) for line in file.content.splitlines())
     # 0.1 left the import only where something was not selected, or was ignored by a comment.
     is_partial = imports_fluid and b"paddle-migrate: ignore" not in file.content
-    unrecorded = Selection(select=()) if is_partial else Selection()
+    unrecorded = Selection(select=()) if is_partial else Selection(ignore=selection.ignore)
     so_far = replace(selection, earlier=tuple(write.selection or unrecorded for write in writes))
     if not so_far.adds():
-        return Stage(selection)
+        return Stage(so_far)
     needs_original = so_far.adds(*_AFTER_CALLS)
     later = [*(write.replaced() or b"" for write in writes[1:]), file.content]
-    is_edited = [*map(digest, later)] != [write.after for write in writes]
     # Once a file runs on 2.6, what is typed into it is meant as 2.x.
-    if imports_fluid or needs_original or not is_edited:
+    if imports_fluid or needs_original or not is_edited(writes, file.content):
         with suppress(Refused):
             if (content := _edited_original(writes, later)) is not None:
                 return Stage(so_far, source_of(file.path, content))
-    return Stage(selection, is_blind=needs_original)
+    return Stage(so_far, is_blind=needs_original)
 
 
 def _edited_original(writes: Sequence[Write], later: Sequence[bytes]) -> bytes | None:

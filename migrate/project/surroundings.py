@@ -123,8 +123,9 @@ def extent_of(path: Path) -> Extent:
         is_project = repository or os.path.isdir(folder / FOLDER)
         depth = math.inf if is_project else _REACH if distance <= _REACH else 1
         # The kept originals go beside a package that is built, so that they stay out of its wheel.
-        is_enclosing = (distance <= 1 and _is_package(folder)) or (
-            distance <= 2 and is_distributed_from(folder)
+        # A package can have a folder without `__init__.py` on the way to one of its own.
+        is_enclosing = distance <= 2 and (
+            is_distributed_from(folder) or (_is_package(folder) and (distance <= 1 or _is_package(top)))
         )
         if ((_is_package(top) or not part.extent.is_deep) and is_enclosing) or part.is_tied_within(
             folder, depth

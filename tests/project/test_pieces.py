@@ -3,16 +3,19 @@
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from paddle_migrate import migrate_source, plan, undo
+from paddle_migrate import MigrateError, migrate_source, plan, undo
 
 SEQ2SEQ = Path(__file__).parents[2] / "samples/seq2seq"
+RELEASED = json.loads(Path(__file__).with_name("migrated_by_0_1_1.json").read_text())
 IDS = "from paddle import fluid\ndef ids(x):\n    return fluid.layers.cast(x, 'int64')\n"
 HALF = "from {} import ids\ndef half(x):\n    return ids(x) / ids(x * 0 + 2)\n"
 PROJECT = {
@@ -144,7 +147,8 @@ def test_a_clone_that_was_committed_halfway_is_told_so(tree, cli, first, pin):
 @pytest.mark.parametrize(
     ("net", "more"),
     [
-        ("net.py", {}),
+        ("net.py", {"main.py": "import net, paddle\npaddle.Model(net)\n"}),
+        ("net.py", {"requirements.txt": "paddlepaddle>=2.1"}),
         ("net.py", {"net.py": f"import paddle\npaddle.to_tensor(1)\n{IDS}"}),
         ("net/__init__.py", {"requirements.txt": "paddlepaddle==1.8.5"}),
     ],
@@ -324,7 +328,16 @@ def test_history_tells_a_script_that_needed_no_helper_from_one_for_2x(tree, cli,
 def test_a_file_that_a_cell_has_yet_to_write_has_no_history(tree, cli):
     cell = f"%%writefile work/main.py\nimport sys\nsys.path.append('..')\n{FOR_2X}"
     tree({"net.py": IDS, "main.ipynb": notebook(cell)})
-    assert cli(".").status == 0
+    assert cli(".").status == 1
+
+
+def test_a_copy_with_neither_originals_nor_history_is_marked(tree, cli):
+    folder = tree(
+        {"net.py": IDS, "main.py": "from paddle import fluid\nimport net\nnet.ids(fluid.data('x', [2]))\n"}
+    )
+    assert cli("main.py").status == 0
+    shutil.rmtree(folder / ".paddle-migrate")
+    assert [cli(".", "--dry-run").status, cli(".", "--from", "2.3").status] == [1, 0]
 
 
 NET, CALLER = "a/b/c/d/e/net.py", "f/g/h/i/j/half.py"
@@ -344,10 +357,8 @@ def test_a_file_that_was_migrated_without_its_far_caller_is_named(tree, cli, fun
     folder = tree(far_apart(function, dtype))
     assert cli("a/b/c/d/e").status == 0
     run = cli("f")
-    assert (run.status, "net.py was migrated without" in run.err) == (status, status)
-    assert cli(".", "--check").status == status
-    cli("undo", ".")
-    assert cli(".").status == 0
+    assert (run.status, "net.py: was migrated without" in run.err) == (status, status)
+    assert [cli(".").status, cli(".", "--check").status] == [0, 0]
     assert "a / b" not in (folder / NET).read_text()
 
 
@@ -358,14 +369,14 @@ def test_a_far_caller_that_was_migrated_first_is_in_sight(tree, cli):
 
 
 @pytest.mark.parametrize("is_beside", [True, False])
-def test_a_file_that_0_1_migrated_without_its_caller_is_named(tree, cli, is_beside):
+def test_a_file_that_0_1_migrated_without_its_caller_is_migrated_again(tree, cli, is_beside):
     files = far_apart()
     tree({"lib/net.py": files[NET]})
     assert cli("lib").status == 0
     as_0_1_kept(Path("lib"))
     name, module = ("lib/half.py", "net") if is_beside else ("half.py", "lib.net")
     tree({name: files[CALLER].replace("a.b.c.d.e.net", module)})
-    assert "net.py was migrated without" in cli(".").err
+    assert (cli(".").status, "a / b" in Path("lib/net.py").read_text()) == (0, False)
 
 
 def test_another_form_of_a_call_is_no_lacking_edit(tree, cli):
@@ -375,18 +386,23 @@ def test_another_form_of_a_call_is_no_lacking_edit(tree, cli):
     assert cli(".").status == 0
 
 
-def test_a_far_caller_in_a_cell_that_writes_a_file_is_marked_too(tree, cli):
+def test_a_far_caller_in_a_cell_that_writes_a_file_counts_too(tree, cli):
     files = far_apart()
     tree({NET: files[NET], "f/g/h/i/j/run.ipynb": notebook(f"%%writefile half.py\n{files[CALLER]}")})
     assert cli("a/b/c/d/e").status == 0
-    assert [cli(".").status, cli(".", "--check").status] == [1, 1]
+    assert (cli(".").status, "a / b" in Path(NET).read_text()) == (0, False)
 
 
 def test_the_mark_leaves_an_encoding_in_its_line(tree, cli):
     files = far_apart()
-    folder = tree({**files, CALLER: f"\n# coding: gbk\n{files[CALLER]}# 一半\n".encode("gbk")})
-    assert [cli("a/b/c/d/e").status, cli("f").status] == [0, 1]
-    assert (folder / CALLER).read_bytes().startswith(b"\n# coding: gbk\n# TODO")
+    net = tree({**files, NET: f"\n# coding: gbk\n{files[NET]}# 一半\n".encode("gbk")}) / NET
+    assert cli("a/b/c/d/e").status == 0
+    net.write_bytes(net.read_bytes() + b"MINE = 1\n")
+    assert [cli(".").status, cli(".").status] == [1, 1]
+    first, coding, mark, *rest = net.read_bytes().splitlines()
+    assert (coding, b"was migrated without" in mark, rest[-1]) == (b"# coding: gbk", True, b"MINE = 1")
+    net.write_bytes(b"\n".join([first, coding, *rest]))
+    assert cli(".", "--check").status == 0
 
 
 def test_a_call_that_needs_another_form_for_a_later_caller_is_named(tree, cli):
@@ -404,8 +420,8 @@ def test_a_call_that_needs_another_form_for_a_later_caller_is_named(tree, cli):
             print(model(fluid.layers.ones([6], "float32")))
     """
     tree({"main.py": caller})
-    run = cli(".")
-    assert (run.status, "net.py was migrated without" in run.err) == (1, True)
+    run = cli("main.py")
+    assert (run.status, "net.py: was migrated without" in run.err) == (1, True)
 
 
 def side_by_side(tree, dtype="int64"):
@@ -422,8 +438,7 @@ def test_a_caller_that_was_excluded_at_first_counts_as_out_of_sight(tree, cli, s
     assert cli(".", "--exclude", "half.py").status == 0
     for stage in stages:
         cli(".", *stage)
-    is_marked = "net.py was migrated without" in cli(".").err
-    assert is_marked == ("a / b" in Path("net.py").read_text()) == cli(".", "--check").status
+    assert (cli(".").status, "a / b" in Path("net.py").read_text()) == (0, False)
 
 
 def test_a_caller_that_was_edited_since_is_looked_at_again(tree, cli):
@@ -450,6 +465,7 @@ def test_a_finished_caller_is_in_sight_though_it_is_excluded(tree, cli):
 def test_a_later_stage_keeps_the_mark(tree, cli):
     side_by_side(tree)
     assert cli(".", "--exclude", "half.py").status == 0
+    Path("net.py").write_text(Path("net.py").read_text() + "MINE = 1\n")
     assert [cli(".", option, "layers").status for option in ("--ignore", "--select")] == [1, 1]
     assert cli(".", "--check").status == 1
 
@@ -460,3 +476,135 @@ def test_a_migrated_line_may_be_reworded_before_its_caller_is_migrated(tree, cli
     assert "fluid_compat.divide(a, b)" in net.read_text()
     net.write_text(net.read_text().replace("fluid_compat.divide(a, b)", "a // b"))
     assert cli("half.py").status == 0
+
+
+def test_a_file_is_not_migrated_again_without_an_option_that_it_had(tree, cli):
+    net = side_by_side(tree) / "net.py"
+    net.write_text(net.read_text() + "ADAM = fluid.optimizer.Adam(0.1)\n")
+    assert cli(".", "--exclude", "half.py", "--stock-adam").status == 0
+    assert (cli(".").status, "paddle.optimizer.Adam" in net.read_text()) == (1, True)
+
+
+def test_a_later_caller_for_2x_takes_an_edit_away(tree, cli):
+    net = tree({"net.py": f"{IDS}def half(x):\n    return ids(x) / ids(x)\n"}) / "net.py"
+    assert (cli(".").status, " / " in net.read_text()) == (0, False)
+    tree({"main.py": "import net, paddle\nfrom paddle import fluid\nnet.half(paddle.to_tensor([1]))\n"})
+    assert [cli("main.py").status, cli(".").status, " / " in net.read_text()] == [1, 0, True]
+
+
+@pytest.mark.parametrize("is_pinned", [True, False])
+def test_the_release_of_the_first_piece_holds_for_the_rest(tree, is_pinned):
+    half = HALF.format("net") + "from paddle import fluid\n"
+    folder = tree({"net.py": IDS, "half.py": half, "requirements.txt": "paddlepaddle" + "==2.3" * is_pinned})
+    plan("net.py", from_=None if is_pinned else "2.3").apply()
+    tree({"requirements.txt": "paddlepaddle==2.6.2"})
+    plan(folder).apply()
+    assert " / " in (folder / "half.py").read_text()
+
+
+def test_a_new_2x_script_does_not_date_the_old_code_that_waits(tree):
+    folder = tree({"net.py": IDS, "half.py": HALF.format("net") + "from paddle import fluid\n"})
+    plan("net.py").apply()
+    tree({"newer.py": "import half, paddle\nhalf.half(paddle.to_tensor([1]))\n"})
+    plan(folder).apply()
+    assert " / " not in (folder / "half.py").read_text()
+
+
+def finished_by_0_1_1(tree):
+    return tree({name: text.encode() for name, text in RELEASED["with_faults"]["after"].items()})
+
+
+def test_what_0_1_1_finished_is_migrated_again(tree, cli, snapshot):
+    folder = finished_by_0_1_1(tree)
+    assert [cli("net.py", "--check").status, cli(".").status, cli(".", "--check").status] == [1, 0, 0]
+    again = snapshot(folder)
+    assert [cli("undo", ".").status, cli(".").status, snapshot(folder)] == [0, 0, again]
+
+
+@pytest.mark.parametrize("edited", ["train.py", "fluid_compat.py"])
+def test_what_0_1_1_finished_is_marked_if_it_is_edited(tree, cli, edited):
+    folder = finished_by_0_1_1(tree)
+    (folder / edited).write_text((folder / edited).read_text() + "MINE = 1\n")
+    assert [cli(".").status, cli(".", "--check").status] == [1, 1]
+    assert ["0.1" in (folder / name).read_text().splitlines()[0] for name in ("train.py", "net.py")] == [1, 0]
+    assert "MINE = 1" in (folder / edited).read_text()
+
+
+def test_a_package_below_a_plain_folder_shares_the_helper_module_of_the_one_above(tree, snapshot, at_once):
+    inits = dict.fromkeys(["models/__init__.py", "models/text/deep/__init__.py"], "")
+    score = PROJECT["data/scores.py"]
+    main = f"from models import scores\n{score}"
+    folder = tree({**inits, "models/scores.py": score, "models/text/deep/net.py": score, "main.py": main})
+    expected = at_once(folder)
+    for path in ("models/text/deep/net.py", "."):
+        plan(path).apply()
+    assert snapshot(folder) == expected
+
+
+@pytest.mark.parametrize("first", ["%%bash\nls\n", "%%time\nimport os\n", "!ls\n", "import os\n"])
+def test_a_mark_in_a_notebook_is_reported_where_it_stands(tree, first):
+    cells = json.loads(notebook(first))
+    cells["cells"] += json.loads(notebook(f"{STAGED}fluid.layers.lstm(1, 2, 3, 4, 5, 6)\n"))["cells"]
+    path = tree({"main.ipynb": json.dumps(cells, indent=1)}) / "main.ipynb"
+    plan(".", select=["cast"]).apply()
+    path.write_text(path.read_text().replace("int64", "int32"))
+    (migration := plan(".")).apply()
+    places = [[(f.cell, f.line) for f in run.findings if f.kind == "todo"] for run in (migration, plan("."))]
+    assert (places[0], len(places[0])) == (places[1], 2)
+
+
+# Each caller changes how the library comes out, and the library how its callers do.
+GROWING = {
+    "lib/ids.py": IDS,
+    "lib/ratio.py": "def ratio(a, b):\n    return a / b\n",
+    "lib/thin.py": "from paddle import fluid\ndef thin(x):\n    return fluid.layers.dropout(x, 0.5)\n",
+    "floats.py": "from paddle import fluid\nfrom lib import ratio, thin\n"
+    "x = fluid.data('x', [2])\nratio.ratio(thin.thin(x), x)\n",
+    "f/g/h/i/j/half.py": HALF.format("lib.ids"),
+    "f/g/h/i/j/main.py": "from paddle import fluid\nfrom f.g.h.i.j import half\nfrom lib import ids, ratio\n"
+    "def f(x):\n    return half.half(x), ratio.ratio(ids.ids(x), ids.ids(x)), ids.ids(x) / 2\n",
+    "eager.py": "from paddle import fluid\nfrom lib import ids, thin\n"
+    "with fluid.dygraph.guard():\n    thin.thin(ids.ids(fluid.layers.ones([6], 'float32')) / 2)\n",
+}
+COME_LATER = [["eager.py"], ["f/g/h/i/j/half.py", "f/g/h/i/j/main.py"]]
+STAGES = [{}, {}, {}, {"select": ["layers"]}, {"ignore": ["operators"]}, {"select": ["operators"]}]
+
+
+def code_of(folder):
+    """Without imports, which follow the place of the helper module."""
+    lines = {name: (folder / name).read_text().splitlines() for name in GROWING}
+    moves = re.compile(r"\s*(import |from |sys\.path|if __package__|else:|$)")
+    return {name: [line for line in own if not moves.match(line)] for name, own in lines.items()}
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("PIECES_SEEDS", 8))))
+def test_whatever_came_before_a_run_on_the_whole_gives_the_code_of_one_run(tree, tmp_path, seed):
+    chance, files, stages = random.Random(seed), dict(GROWING), []
+    absent = chance.sample(COME_LATER, chance.randint(0, 2))
+    if is_edited_later := chance.random() < 0.5:
+        files["lib/ids.py"] = IDS.replace("int64", "float32")
+    folder = tree({name: text for name, text in files.items() if not any(name in late for late in absent)})
+    for _ in range(chance.randint(1, 5)):
+        present = [name for name in files if (folder / name).exists()]
+        paths = chance.sample([*present, "lib", "lib", ".", "."], chance.randint(1, 2))
+        excluded = [Path(name).name for name in chance.sample(present, chance.randint(0, 2))]
+        stages.append(chance.choice(STAGES))
+        plan(*paths, exclude=excluded, **stages[-1]).apply()
+        if absent and chance.random() < 0.5:
+            tree({name: files[name] for name in absent.pop()})
+        if chance.random() < 0.2:
+            with suppress(MigrateError):
+                undo(chance.choice(present))
+    if is_edited_later and (folder / "lib/ids.py").read_text() == files["lib/ids.py"]:
+        files["lib/ids.py"] = IDS
+        tree({"lib/ids.py": IDS})
+    tree({name: files[name] for late in absent for name in late})
+    copy = shutil.copytree(folder, tmp_path / "copy", ignore=shutil.ignore_patterns(".paddle-migrate"))
+    (of_copy := plan(copy)).apply()
+    (last := plan(folder)).apply()
+    tree({f"../whole/{name}": text for name, text in files.items()})
+    plan(tmp_path / "whole").apply()
+    assert (code_of(folder), last.exit_code) == (code_of(tmp_path / "whole"), 0)
+    assert plan(folder).changes == ()
+    # Only the store knows of stages.
+    assert any(stages) or of_copy.exit_code == 1 or code_of(copy) == code_of(folder)

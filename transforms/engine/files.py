@@ -15,12 +15,12 @@ class Options:
 
     `helpers` is the file that the user wants the helper module in. `distributed_from` has the folders
     whose packages are built into a wheel or installed, and so cannot rely on a module beside them.
-    `once_imported_fluid` asks for a file's history.
+    `once_imported_fluid` asks for a file's history, and gives None if there is none.
     """
 
     helpers: PurePath | None = None
     distributed_from: frozenset[PurePath] = frozenset()
-    once_imported_fluid: Callable[[PurePath], bool] = lambda path: False
+    once_imported_fluid: Callable[[PurePath], bool | None] = lambda path: None
 
 
 @dataclass(frozen=True)

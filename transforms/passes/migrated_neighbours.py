@@ -3,16 +3,24 @@
 Where the original of that module is kept, it is analysed in its place, and nothing is found here.
 """
 
+import re
 from itertools import takewhile
 
 from ..analysis.modules import Module
 from ..analysis.project import Project
+from ..compat.helpers import is_helper_module
 from ..engine.files import Options
+from ..engine.findings import TODO_MARK
 from ..engine.rewrite import Rewrite
 
 _UNFOLLOWED = (
     "{} is 2.x code, and no 1.x original of it is kept here. If it had one, put both files back, as from "
-    "Git, and migrate them together: what they share was not analysed. If not, delete this line."
+    "Git, and migrate them together: what they share was not analysed. If not, delete this line: "
+    "`--from 2.4` says so for all files."
+)
+# The high-level API came with 2.0, and no rule writes it.
+_NEVER_WRITTEN = re.compile(
+    r"paddle\.(Model|summary|callbacks|hapi|text|vision\.(datasets|models|transforms))\b"
 )
 
 
@@ -31,15 +39,23 @@ def run(rewrite: Rewrite) -> None:
         # Code for 2.0 to 2.4 ran beside fluid, and so does a program that takes an old package as it is.
         if project.versions.of(other).release == "2.6" or (
             not _is_in_other_package(project, module, other)
-            and (is_for_1 or project.once(_was_ported, other, rewrite.options))
+            and (is_for_1 or project.once(_may_be_ported, other, rewrite.options))
         ):
             rewrite.todo(references[0], _UNFOLLOWED.format(other.path.name))
             return
 
 
-def _was_ported(project: Project, module: Module, options: Options) -> bool:
-    """What needed no helper looks like code that was written for 2.x. Only its history tells them apart."""
-    return options.once_imported_fluid(module.path)
+def _may_be_ported(project: Project, module: Module, options: Options) -> bool:
+    """What needed no helper looks like code for 2.x. Without a history, only the user can tell them apart."""
+    above = (other for other in project.modules.all if other.folders[0] in module.folders)
+    if TODO_MARK in module.source.text or any(is_helper_module(m.path, m.source.text) for m in above):
+        return True
+    if (known := options.once_imported_fluid(module.path)) is not None:
+        return known
+    near = project.modules.near(module)
+    return not any(
+        _NEVER_WRITTEN.match(name) for other in near for name in project.names.paddle_names(other).values()
+    )
 
 
 def _in_2_alone(project: Project, family: Module) -> list[Module]:
