@@ -14,6 +14,7 @@ from .engine.runner import python2_files
 from .engine.selection import PASS_IDS, Selection, full_id
 from .engine.table import RuleTable
 from .engine.template import RuleError
+from .passes.inspection import advice_on_result_name
 from .pipeline import Target, migrate_part
 from .rules import built_in_rules
 from .signatures import FLUID, LATE, OLD, is_legacy
@@ -43,6 +44,7 @@ __all__ = [
     "Selection",
     "SourceVersion",
     "Target",
+    "advice_on_result_name",
     "are_tied",
     "as_python3",
     "built_in_rules",

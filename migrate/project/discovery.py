@@ -11,6 +11,7 @@ from .exclusions import Exclusions, is_skipped
 from .launch_scripts import is_shell_script, old_launch_flags
 from .originals import History
 from .pins import lists_requirements, old_pins
+from .result_names import CONFIG_SUFFIXES, old_result_names
 from .settings import Settings
 from .sources import MAX_CODE_SIZE, MAX_NOTEBOOK_SIZE, Refused, SourceFile, is_source, read_source, read_text
 from .surroundings import Extent, extent_of, modules_near, rough_text
@@ -60,6 +61,7 @@ class Sources:
         self._paths, self._settings = sorted(paths, key=lambda path: len(path.parts)), settings
         self.seen: set[Path] = set()
         self.listed_folders: set[Path] = set()
+        self._configs: list[Path] = []
         self._walked: set[Path] = set()
         self._unentered: set[Path] = set()
         # What was passed over, each with the named folder if only .gitignore was against it
@@ -78,6 +80,8 @@ class Sources:
                 self.extend(extent_of(path))
         self._read_hidden_results()
         self._read_hidden_imports()
+        texts = (text for path in self.taken for text in self.files[path].texts.values())
+        self.findings += old_result_names(self._configs, texts)
 
     def extend(self, extent: Extent) -> None:
         """Read this too, as part of the project."""
@@ -143,6 +147,8 @@ class Sources:
             for path in (here / name for name in sorted(names) if not name.startswith("._")):
                 if (is_source(path) or (named and _is_only_searched(path))) and is_shown(path):
                     self.read(path, named)
+                if named and path.suffix in CONFIG_SUFFIXES and not exclusions.matches_pattern(path):
+                    self._configs.append(path)
 
     def _name_link(self, link: Path, named: Path | None) -> None:
         target = link.resolve()

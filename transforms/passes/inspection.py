@@ -65,13 +65,19 @@ def _layers_in_use(rewrite: Rewrite) -> set[str]:
 
 
 def _automatic_name(rewrite: Rewrite, node: ast.Constant, name: str) -> None:
+    if (advice := advice_on_result_name(name)) and _layers_in_use(rewrite):
+        rewrite.todo(node, advice)
+
+
+def advice_on_result_name(name: str) -> str | None:
+    """None unless it is a name that 1.x gave to a result, and 2.x may not."""
     found = _AUTOMATIC_NAME.fullmatch(name)
-    if found and found["layer"] not in _LAYERS_THAT_KEEP_NAMES and _layers_in_use(rewrite):
-        rewrite.todo(
-            node,
-            f"2.x names results in another way, so `{name}` may be missing or mean another. "
-            "Keep the variable that the layer returns, and use its `name`.",
-        )
+    if not found or found["layer"] in _LAYERS_THAT_KEEP_NAMES:
+        return None
+    return (
+        f"2.x names results in another way, so `{name}` may be missing or mean another. "
+        "Keep the variable that the layer returns, and use its `name`."
+    )
 
 
 def _operator_types(rewrite: Rewrite, comparison: ast.Compare) -> None:
