@@ -140,6 +140,16 @@ class Weights(paddle.nn.Layer):
             moved = tensor.cpu() if device == "cpu" else tensor.cuda(int(device.partition(":")[2]))
             tensor.get_tensor()._share_data_with(moved.get_tensor())
 
+    def take_from(self, other: Weights) -> None:
+        """A graph's parameters came to be in the scope that first ran it, wherever it was built."""
+        if not (self.built or other.started):
+            own = dict(vars(self))
+            vars(self).update(vars(other))
+            vars(other).update(own)
+            self.move_to(paddle.get_device())
+            for part in self.built:
+                part.weights = self
+
     def find_var(self, name: str) -> StoredTensor | None:
         return None if self.tensor(name) is None else StoredTensor(self.tensor(name))
 
@@ -181,6 +191,8 @@ class TensorHandle:
             vars(self)[name] = value
 
     def _parameter(self) -> Tensor:
+        if current_weights().tensor(self.name) is None:
+            self.program.build(current_weights())
         current_weights().set_options({self.name: self.program.parameter_options.get(self.name, {})})
         return current_weights().tensor(self.name)
 
@@ -218,6 +230,7 @@ class Section:
 
     def __init__(self, program: Any, call: Any) -> None:
         self.program, self.call = program, TensorWalk(lambda value, _: value, copies=True)(call)
+        self.weights = current_weights()  # Where its sublayers were made, or have moved to
         # Without the prefix, a function called `fc` would take the number of a layer.
         name = getattr(call[0], "__name__", "call").strip("<>")
         self.stem = paddle.utils.unique_name.generate(f"section.{name}")
@@ -595,6 +608,13 @@ class EagerProgram:
             paddle.seed(seed)
 
     def add(self, call: Any) -> Any:
+        """Until a program has run, its sublayers stay together, whichever weights are the current ones."""
+        last = self.sections[-1] if self.sections else None
+        is_fresh = last and last in last.weights.built and not last.weights.started
+        with using_weights(last.weights if last and is_fresh else None):
+            return self._add(call)
+
+    def _add(self, call: Any) -> Any:
         part, weights = Section(self, call), current_weights()
         errors: list[Exception] = []
         guesses = [self.guess]
@@ -637,7 +657,7 @@ class EagerProgram:
             has_others = any(handle.lod_level or -1 in handle.shape[1:] for handle in inputs)
             runs: list[Run] = []
             for growth in [(2, 1), (1, 2)][: 1 + has_others]:
-                run = Run(self, current_weights())
+                run = Run(self, self.sections[-1].weights)
                 run.growth = growth
                 # The network may work with one size only.
                 with contextlib.suppress(ValueError, RuntimeError, IndexError, AssertionError):
@@ -677,6 +697,8 @@ class EagerProgram:
         """Makes its sublayers in these weights, if they were made in others."""
         for part in self.sections + self.started_sections:
             if part not in weights.built:
+                weights.take_from(part.weights)
+            if part not in weights.built:
                 Run(part.program, weights).through(part.program.sections)
 
     def start(self, weights: Weights) -> None:
@@ -711,9 +733,9 @@ class EagerProgram:
         return state + list(dict.fromkeys(self.handles.values()))
 
     def all_parameters(self) -> list[Any]:
-        run = current_run()
+        run, variables = current_run(), self.list_vars()
         parameters = (run.weights if run else current_weights()).parameters_by_name
-        return [variable for variable in self.list_vars() if variable.name in parameters]
+        return [variable for variable in variables if variable.name in parameters]
 
     def iter_parameters(self) -> Iterator[Any]:
         return iter(self.all_parameters())
