@@ -87,13 +87,10 @@ HELD = {
     },
     **{
         f"`{test}` saw -1": {
-            "before": f"def net(x):\n    n, _ = x.shape\n    return x * (2 if {test} else 3)",
+            "before": f"def net(x):\n    n, _ = x.shape\n    return layers.relu(x) * (2 if {test} else 3)",
             "graph": "hidden = net(hidden)",
         }
         for test in ("x.shape[0] == -1", "n < 0", "1 < x.shape[0]", "-1 in x.shape", "x.shape == (-1, 4)")
-    },
-    "`hidden.shape[0] == -1` saw -1": {
-        "graph": "if hidden.shape[0] == -1:\n    hidden = layers.relu(hidden)"
     },
     "`x.shape[0] == -1` saw -1 if": {
         "before": "def net(x):\n    assert x.shape[0] == -1\n    return layers.relu(x)",

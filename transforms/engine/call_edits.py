@@ -7,28 +7,33 @@ from functools import partial
 from ..analysis.dygraph.objects import MethodCall
 from ..syntax.binder import written_arguments
 from ..syntax.code import Code, literal_code
+from ..syntax.editor import Editor
 from ..syntax.layout import Item, Layout
 from .rewrite import Rewrite
 
 
-def _items(rewrite: Rewrite, call: ast.Call, without: ast.expr | None = None) -> list[Item]:
+def argument_items(editor: Editor, call: ast.Call, *without: ast.expr) -> list[Item]:
+    """As they have become."""
     items = []
     for index, argument in enumerate(written_arguments(call)):
-        keyword, value = (
-            (argument.arg, argument.value) if isinstance(argument, ast.keyword) else (None, argument)
-        )
-        if value is not without:
-            stars = "**" if isinstance(argument, ast.keyword) and keyword is None else ""
-            items.append(Item(keyword, stars + rewrite.editor.code(value).as_argument, index, not stars))
+        value = argument.value if isinstance(argument, ast.keyword | ast.Starred) else argument
+        keyword = getattr(argument, "arg", None)
+        stars = "" if keyword or value is argument else "**" if isinstance(argument, ast.keyword) else "*"
+        if value not in without:
+            items.append(Item(keyword, stars + editor.code(value).as_argument, index, not stars))
     return items
 
 
 def add_keywords(rewrite: Rewrite, call: ast.Call, **texts: str) -> None:
-    _write_anew(rewrite, call, lambda: [*_items(rewrite, call), *(Item(*pair) for pair in texts.items())])
+    _write_anew(
+        rewrite,
+        call,
+        lambda: [*argument_items(rewrite.editor, call), *(Item(*pair) for pair in texts.items())],
+    )
 
 
 def drop_argument(rewrite: Rewrite, call: ast.Call, value: ast.expr) -> None:
-    _write_anew(rewrite, call, lambda: _items(rewrite, call, value))
+    _write_anew(rewrite, call, lambda: argument_items(rewrite.editor, call, value))
 
 
 def _write_anew(rewrite: Rewrite, call: ast.Call, items: Callable[[], list[Item]]) -> None:
@@ -40,7 +45,10 @@ def method_to_helper(rewrite: Rewrite, call: MethodCall, helper: str) -> None:
     """`receiver.method(arguments)` becomes `helper(receiver, arguments)`."""
 
     def render() -> Code:
-        items = [Item(None, rewrite.editor.code(call.receiver).as_argument), *_items(rewrite, call.node)]
+        items = [
+            Item(None, rewrite.editor.code(call.receiver).as_argument),
+            *argument_items(rewrite.editor, call.node),
+        ]
         callee = rewrite.spell(call.node, f"fluid_compat.{helper}")
         return Code(Layout(rewrite.source, call.node).write(callee, items))
 

@@ -11,6 +11,7 @@ from ..analysis.names import Definition
 from ..analysis.values import Defined, Instance, holds_tensor, is_tensor, tensors
 from ..compat.helpers import runtime_helpers
 from ..syntax.binder import NOT_LITERAL, argument_values, literal
+from ..syntax.memo import memoized
 from ..syntax.source import walk
 from .branches import expects_open_size, tests_of_open_sizes
 from .counterparts import COUNTERPARTS, HELPER
@@ -47,7 +48,6 @@ _AUTOMATIC_NAME = re.compile(r"[\w.]*tmp_\d+(@GRAD)?")
 _PROGRAM = re.compile(r"^paddle\.static\..*([pP]rogram|Executor)")
 _WRITTEN_IN_PLACE = {"increment": "x", "assign": "output", "array_write": "array"}
 _OF_THE_RUNNER = {*COUNTERPARTS.values(), *(f"{HELPER}.{n}" for n in ("section", "deferred", "NamedBatches"))}
-_OPEN_SIZE = "`{}` saw -1 if the size was open, and would now see the real one"
 _IMPORTS_BY_NAME = ("importlib.import_module", "builtins.__import__", "imp.load_source")
 
 
@@ -55,15 +55,12 @@ class Blockers:
     def __init__(self, survey: Survey, effects: Effects, paths: Collection[PurePath]) -> None:
         """`paths` are those of all the modules of the project, also outside this group."""
         self._survey, self._effects, self._paths = survey, effects, paths
-        self._found: dict[tuple[ast.AST, bool], list[HeldBack]] = {}
 
+    @memoized
     def of(self, unit: Defined, is_repeated: bool) -> list[HeldBack]:
         """`is_repeated` says that the code ran once, to build a graph, and will run on every batch."""
-        if (unit.node, is_repeated) not in self._found:
-            found = [*self.of(unit, False)] if is_repeated else []
-            own = self._when_repeated(unit) if is_repeated else self._anywhere(unit)
-            self._found[unit.node, is_repeated] = found + [HeldBack(unit.module, *pair) for pair in own]
-        return self._found[unit.node, is_repeated]
+        own = self._when_repeated(unit) if is_repeated else self._anywhere(unit)
+        return (self.of(unit, False) if is_repeated else []) + [HeldBack(unit.module, *pair) for pair in own]
 
     def in_a_layer(self, unit: Defined) -> list[HeldBack]:
         """Without the runner. A helper is checked where it is called, which is where its owner can act."""
@@ -83,8 +80,6 @@ class Blockers:
                         yield node, f"`{node.attr}` {_METHODS[node.attr]}"
                 elif self._looks_into_graph(module, node):
                     yield node, f"`.{node.attr}` looks into the operators of a graph"
-            elif isinstance(node, ast.Compare) and expects_open_size(survey, module, node, False):
-                yield node, _OPEN_SIZE.format(ast.unparse(node))
             elif isinstance(node, ast.Call) and _hands_out_a_program(survey, module, node):
                 yield node, f"`{ast.unparse(node.func)}` is not in this run, and is given a program"
             elif isinstance(node, ast.keyword) and (reason := _why_not_option(node)):
@@ -103,7 +98,7 @@ class Blockers:
     def _why_not(self, module: Module, reference: ast.expr, api: str) -> str | None:
         user = module.source.parents[reference]
         if api.startswith("paddle.fluid"):
-            is_conditional = any(isinstance(a, ast.If | ast.Try) for a in module.source.ancestors(reference))
+            is_conditional = any(module.source.around(reference, ast.If, ast.Try))
             return None if is_conditional else f"{api} has not been migrated yet"
         if api in _IMPORTS_BY_NAME and not self._imports_known_module(module, user):
             return "a module that is imported by name may hold layers, and is out of sight"
@@ -144,8 +139,11 @@ class Blockers:
         for node in walk(unit.node):
             if isinstance(node, ast.Call) and (reason := why_not_callable(survey, module, node)):
                 yield node, reason
-            elif isinstance(node, ast.Compare) and expects_open_size(survey, module, node, True):
-                yield node, _OPEN_SIZE.format(ast.unparse(node))
+            elif isinstance(node, ast.Compare) and expects_open_size(survey, module, node):
+                yield (
+                    node,
+                    f"`{ast.unparse(node)}` saw -1 if the size was open, and would now see the real one",
+                )
             elif isinstance(node, ast.Attribute) and _names_a_parameter(survey, module, node):
                 yield node, f"a parameter is named after `{ast.unparse(node)}`, a name in the graph"
             elif isinstance(node, ast.With) and survey.block_method(module, node) in ("step", "block"):
@@ -171,13 +169,13 @@ class Blockers:
 
 
 def _needs_program(survey: Survey, module: Module, node: ast.expr, api: str) -> bool:
-    parents, call = module.source.parents, module.source.parents[node]
+    call = module.source.call_of(node)
     if api not in (APPLIED_AT_ONCE, GLOBAL_VAR, "paddle.assign"):
         return kind_of(api) in (Kind.INPUT, Kind.OPTIMIZER, Kind.SCHEDULE, Kind.NEEDS_GRAPH)
-    if not isinstance(call, ast.Call) or call.func is not node:
+    if call is None:
         return api != "paddle.assign"
     if api == APPLIED_AT_ONCE:
-        return getattr(parents[call], "func", None) is not call
+        return module.source.call_of(call) is None
     given = survey.arguments(module, call)
     if api == GLOBAL_VAR:
         return "persistable" in given and literal(given["persistable"]) is not False

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ..analysis.call_graph import passed_for
 from ..analysis.modules import Module
 from ..analysis.values import Defined, operands, tensors
-from ..syntax.binder import literal
+from ..syntax.binder import literal, passed_in_sight
 from ..syntax.source import last_word, walk
 from .operations import Kind, kind_of
 from .survey import Survey, loads
@@ -40,9 +40,8 @@ def _has_unnamed_layer(survey: Survey, unit: Defined) -> bool:
         if isinstance(call, ast.Call) and kind_of(survey.called(unit.module, call)) is Kind.LAYER:
             given = {keyword.arg: keyword.value for keyword in call.keywords}
             attr = given.get("param_attr") or given.get("weight_attr") or given.get("attr")
-            is_bare = isinstance(attr, ast.Call) and survey.called(unit.module, attr) == "paddle.ParamAttr"
-            if isinstance(attr, ast.Call) and is_bare and not attr.args:
-                attr = next((keyword.value for keyword in attr.keywords if keyword.arg == "name"), None)
+            if isinstance(attr, ast.Call) and survey.called(unit.module, attr) == "paddle.ParamAttr":
+                attr = passed_in_sight(attr, "name")
             if all(n is None or literal(n) is None for n in (attr, given.get("name"), given.get(None))):
                 return True
     return False
@@ -84,14 +83,14 @@ def tests_of_open_sizes(survey: Survey, unit: Defined, axes: tuple[int, ...]) ->
                 yield test
 
 
-def expects_open_size(survey: Survey, module: Module, node: ast.Compare, is_builder: bool) -> bool:
+def expects_open_size(survey: Survey, module: Module, node: ast.Compare) -> bool:
     """Whether a real size answers it otherwise than -1 did, and the code does not serve both answers."""
     size, number = node.left, literal(node.comparators[0])
     if isinstance(literal(size), int):
         size, number = node.comparators[0], literal(size)
     if any(isinstance(n, ast.Tuple | ast.List) and -1 in map(literal, n.elts) for n in walk(node)):
-        return any(_is_size(survey, module, side, True, is_builder) for side in (size, node.comparators[0]))
-    if type(number) is not int or not _is_size(survey, module, size, number <= 0, is_builder):
+        return any(_is_size(survey, module, side, True) for side in (size, node.comparators[0]))
+    if type(number) is not int or not _is_size(survey, module, size, number <= 0):
         return False
     holds = _COMPARISONS.get(type(node.ops[0]), operator.eq)
     answers = [holds(*(n, number)[:: 1 if size is node.left else -1]) for n in (-1, max(number, 1), 2**31)]
@@ -108,16 +107,16 @@ def expects_open_size(survey: Survey, module: Module, node: ast.Compare, is_buil
     return not any(api.endswith((".shape", "batch_size_like", "size_along")) for api in apis)
 
 
-def _is_size(survey: Survey, module: Module, node: ast.expr, any_axis: bool, is_builder: bool) -> bool:
-    """Whether it is a tensor's shape, or a size in it. Outside the builders, an input still has -1."""
+def _is_size(survey: Survey, module: Module, node: ast.expr, any_axis: bool) -> bool:
+    """Whether it is a tensor's shape, or a size in it."""
     function = module.function_of(node) or module.source.statement(node)
-    among = operands if is_builder and survey.computes(module, function) else tensors
+    among = operands if survey.computes(module, function) else tensors
     for home, value in _sources(survey, module, node, set()):
         axis = literal(value.slice) if isinstance(value, ast.Subscript) else None
         match value:
             case ast.Attribute(owner, "shape") | ast.Subscript(ast.Attribute(owner, "shape")):
                 if (any_axis or axis == 0) and among(survey.value(home, owner)):
-                    return is_builder or not all(api.endswith(".data") for api in survey.makers(home, owner))
+                    return True
             case ast.Call(func) | ast.BinOp(func) if last_word(func) not in ("list", "tuple"):
                 break
     return False

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
 from pathlib import PurePath
@@ -11,7 +12,7 @@ from ..analysis.modules import Module
 from ..analysis.names import External, Names
 from ..compat.helpers import MODULE
 from ..compat.placement import HelperHome
-from ..syntax.binder import written_arguments
+from ..engine.call_edits import argument_items
 from ..syntax.code import Code, is_effect_free
 from ..syntax.editor import _STATEMENT, Editor, Lines
 from ..syntax.layout import Item, Layout, shift_lines
@@ -37,8 +38,6 @@ class BlockEditor(Editor):
         self._added: dict[int, list[tuple[ast.stmt, Lines]]] = {}
         self._leading: dict[ast.stmt, Lines] = {}
         self._wrapped: set[tuple[ast.expr, str]] = set()
-        # New names for keywords of the calls that are rewritten
-        self.keywords: dict[ast.AST, str] = {}
         self._used_names = module.scopes.all_names()
 
     @property
@@ -107,28 +106,24 @@ class BlockEditor(Editor):
         callee: str | None = None,
         first: Sequence[str] = (),
         last: Sequence[tuple[str, str]] = (),
-        without: Iterable[ast.expr] = (),
+        without: Sequence[ast.expr] = (),
+        renamed: Mapping[str | None, str] = {},
     ) -> None:
-        """Give a call another callee, arguments before or after its own, or fewer of them."""
-        gone = set(without)
+        """Give a call another callee, arguments before or after its own, fewer of them, or other keywords."""
 
         def render() -> Code:
-            items = [Item(None, text) for text in first]
-            for index, argument in enumerate(written_arguments(call)):
-                value = argument.value if isinstance(argument, ast.keyword | ast.Starred) else argument
-                keyword = self.keywords.get(argument, getattr(argument, "arg", None))
-                stars = "" if keyword or value is argument else "*" * (1 + isinstance(argument, ast.keyword))
-                if value not in gone:
-                    items.append(Item(keyword, stars + self.code(value).as_argument, index, not stars))
-            items += [Item(keyword, text) for keyword, text in last]
+            own = [
+                replace(i, keyword=renamed.get(i.keyword, i.keyword))
+                for i in argument_items(self, call, *without)
+            ]
+            items = [*(Item(None, text) for text in first), *own, *(Item(*pair) for pair in last)]
             return Code(Layout(self.source, call).write(callee or self.code(call.func).as_atom, items))
 
         self.replace(call, render)
 
     def call_instead(self, node: ast.expr, name: str) -> None:
         """Rename it. Where it is called, the arguments stay lined up."""
-        call = self.source.parents[node]
-        if isinstance(call, ast.Call) and call.func is node and not self.is_replaced(call):
+        if (call := self.source.call_of(node)) and not self.is_replaced(call):
             self.rewrite_call(call, name)
         else:
             self.rename(node, name)

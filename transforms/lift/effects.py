@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ..analysis.modules import Module
 from ..analysis.values import UNKNOWN, Defined, Instance, elements, tensors
+from ..syntax.memo import memoized
 from ..syntax.source import children, last_word, walk
 from .operations import Kind
 from .survey import HeldBack, Survey, assigned_values, method_call, root_name
@@ -27,23 +28,18 @@ _REORDERS = ("pop", "popleft", "popitem", "remove", "reverse", "insert")
 class Effects:
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
-        self._has_own: dict[ast.AST, bool] = {}
-        self._acting: dict[ast.AST, bool] = {}
 
+    @memoized
     def acts(self, module: Module, root: ast.AST) -> bool:
         """Whether this code, or any that it runs, draws numbers, prints, reads files or keeps count."""
-        if root not in self._acting:
-            self._acting[root] = any(map(self._acts_itself, self._survey.reached(module, [root])))
-        return self._acting[root]
+        return any(map(self._acts_itself, self._survey.reached(module, [root])))
 
+    @memoized
     def _acts_itself(self, unit: Defined) -> bool:
-        if unit.node not in self._has_own:
-            is_own = unit.module not in self._survey.helper_modules and not _restores_itself(unit.node)
-            self._has_own[unit.node] = is_own and (
-                any(self._is_act(unit.module, node) for node in walk(unit.node))
-                or any(root.id != "self" for _, root in self.changes(unit))
-            )
-        return self._has_own[unit.node]
+        if unit.module in self._survey.helper_modules or _restores_itself(unit.node):
+            return False
+        changes = (root.id != "self" for _, root in self.changes(unit))
+        return any(self._is_act(unit.module, node) for node in walk(unit.node)) or any(changes)
 
     def _is_act(self, module: Module, node: ast.AST) -> bool:
         if not isinstance(node, ast.Call):

@@ -6,17 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..analysis.modules import Module
+from ..passes.graph_gradients import MADE_WITHOUT_GRADIENT
 from ..syntax.binder import literal
-from ..syntax.source import walk
+from ..syntax.source import after_docstring, walk
 from .editor import BlockEditor, Editors
 from .operations import HELPER, Kind
 from .survey import Survey, assigned_values
 
-# A parameter counts: its flag is set by the call that builds the model, and then stays.
-_WITHOUT_GRADIENT = tuple(
-    "shape full zeros ones arg less_ greater_ equal one_hot arange create_parameter _get_var data".split()
-)
-_CONSTANT = re.compile(r"paddle.*\.((full|zeros)(_like)?|ones|eye|arange|diag|one_hot|data)")
+# These compute, and pass no gradient on.
+_NOT_DERIVABLE = re.compile(r".*\.(shape|less_\w+|greater_\w+|equal|_get_var)")
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,10 @@ def is_constant(survey: Survey, module: Module, output: ast.expr) -> bool | None
     if any(flag.value is True and ast.unparse(flag.owner) == ast.unparse(output) for flag in flags):
         return True
     makers = survey.makers(module, output)
-    kinds = {bool(_CONSTANT.fullmatch(api)) if api and ".create_" not in api else None for api in makers}
+    kinds = {
+        bool(MADE_WITHOUT_GRADIENT.fullmatch(api)) if api and ".create_" not in api else None
+        for api in makers
+    }
     return kinds.pop() if len(kinds) == 1 else None
 
 
@@ -70,8 +71,10 @@ def _uses_before(survey: Survey, module: Module, flag: Flag) -> Iterator[ast.Nam
     source = module.source
 
     def has_gradient(made: ast.AST) -> bool:
-        name = survey.called(module, made).rpartition(".")[2]
-        return flag.value is False or not name.startswith(_WITHOUT_GRADIENT)
+        api = survey.called(module, made)
+        return flag.value is False or not (
+            MADE_WITHOUT_GRADIENT.fullmatch(api) or _NOT_DERIVABLE.fullmatch(api)
+        )
 
     for binding in _bindings(module, flag):
         since = source.end(binding if isinstance(binding, ast.arg) else source.statement(binding))
@@ -102,8 +105,9 @@ def _move_up(editor: BlockEditor, statement: ast.stmt, binding: ast.AST) -> None
     if isinstance(binder, ast.Assign | ast.AugAssign) and binder in block[: block.index(statement)]:
         editor.put_after(binder, lambda: editor.lines_of([statement]))
     elif isinstance(binder, ast.FunctionDef) and binder.body is block:
-        first = binder.body[ast.get_docstring(binder) is not None]
-        editor.put_before(first, lambda: editor.lines_of([statement]), above_comments=True)
+        editor.put_before(
+            after_docstring(binder)[0], lambda: editor.lines_of([statement]), above_comments=True
+        )
     else:
         return
     editor.take(statement)

@@ -10,6 +10,7 @@ from ..compat.helper_module import HelperModule, module_text
 from ..compat.helpers import Helper, global_names, runtime_helpers
 from ..compat.placement import HelperHome
 from ..syntax.editor import Editor
+from ..syntax.source import after_docstring
 
 _LINES = {"paddle": "import paddle", "nn": "import paddle.nn as nn", "F": "import paddle.nn.functional as F"}
 
@@ -36,7 +37,7 @@ def with_imports(old: Module, text: str, home: HelperHome, is_shared: bool) -> s
         if lines and anchors:
             editor.insert_after(anchors[-1], lines.copy)
         elif lines:
-            editor.insert_before(source.tree.body[ast.get_docstring(source.tree) is not None], lines.copy)
+            editor.insert_before(after_docstring(source.tree)[0], lines.copy)
     idle = set() if is_shared else (_read_names(old) - _read_names(module))
     for statement in top:
         is_ours = statement in of_paddle or helper in ast.unparse(statement)

@@ -21,13 +21,6 @@ def without_marks(file: File) -> File:
     return replace(file, text=_MARK.sub("", file.text)) if file.root is not None else file
 
 
-def with_comment(text: str, line: int, message: str) -> str:
-    lines = split_lines(text)
-    below = lines[line - 1]
-    indent, newline = below[: len(below) - len(below.lstrip(" \t"))], "\r\n" if "\r\n" in text else "\n"
-    return "".join([*lines[: line - 1], f"{indent}# {TODO_MARK}: {message}{newline}", *lines[line - 1 :]])
-
-
 def line_map(old: str, new: str) -> Callable[[int], int]:
     """Where a line of the old text stands in the new one, or the nearest place."""
     before, after = ([line.strip() for line in split_lines(text)] for text in (old, new))

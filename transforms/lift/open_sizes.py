@@ -35,14 +35,9 @@ def shapes_computed_with(survey: Survey, unit: Defined) -> Iterator[ast.Attribut
                 yield node
 
 
-def _user(module: Module, node: ast.AST) -> ast.AST:
-    user = module.source.parents[node]
-    return module.source.parents[user] if isinstance(user, ast.keyword) else user
-
-
 def _next_places(survey: Survey, place: Defined) -> Iterator[Defined]:
     module, node = place.module, place.node
-    user, found = _user(module, node), list[ast.AST]()
+    user, found = module.source.holder(node), list[ast.AST]()
     if isinstance(node, ast.arg) or isinstance(getattr(node, "ctx", None), ast.Store):
         found = [*module.scopes.uses.get(node, ()), *getattr(node, "elts", ())]
         if isinstance(node, ast.Attribute):
@@ -74,11 +69,14 @@ def _refuses_minus_one(size: ast.AST, user: ast.AST) -> bool:
 
 
 def _is_number(survey: Survey, module: Module, node: ast.AST) -> bool:
-    user = _user(module, node)
+    user = module.source.holder(node)
     api = survey.called(module, user)
     if isinstance(user, ast.Compare):
+        # Widths are compared all the time, and no layer took an open one.
+        is_width = isinstance(node, ast.Subscript) and literal(node.slice) in (1, -1)
+        asks = type(literal(user.comparators[0])) is int and not is_width
         is_check = isinstance(module.source.statement(user), ast.Assert)
-        return not is_check and isinstance(user.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE)
+        return not is_check and (asks or isinstance(user.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE))
     if isinstance(user, ast.BinOp | ast.AugAssign) or _OPERATOR.fullmatch(api):
         sides = argument_values(user) if isinstance(user, ast.Call) else ast.iter_child_nodes(user)
         values = [survey.value(module, side) for side in sides if isinstance(side, ast.expr)]

@@ -5,23 +5,25 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from operator import attrgetter
 from pathlib import PurePath
 from typing import Literal
 
-from ..analysis.modules import Module, Modules
+from ..analysis.modules import Module, Modules, grouped
 from ..compat import helpers
 from ..compat.helpers import Helper
 from ..compat.placement import HelperHome, Placement
 from ..engine.files import File, Options, Outcome
-from ..engine.findings import Finding, own_fault
+from ..engine.findings import TODO_MARK, Finding, own_fault
 from ..engine.selection import ignored_spans
+from ..syntax.editor import Editor
 from ..syntax.source import Source, parse
 from . import branches
 from .editor import Editors
 from .gradient_flags import set_flags_early
 from .imports import helper_text, helpers_in, helpers_used
 from .loops.group import ExplicitLifting, Lifted
-from .marks import NOT_ON_PADDLE_3, STAYS_STATIC, line_map, with_comment
+from .marks import NOT_ON_PADDLE_3, STAYS_STATIC, line_map
 from .operations import HELPER
 from .reader_loops import write_for_loops
 from .runner.scripts import Scripts
@@ -123,8 +125,7 @@ class Lifting:
 
     def _has_graph(self, module: Module) -> bool:
         """By its words alone: which groups are worth a survey."""
-        words = {node.attr for node in module.source.nodes(ast.Attribute)}
-        words.update(node.module or "" for node in module.source.nodes(ast.ImportFrom))
+        words = {*module.attributes, *(node.module or "" for node in module.source.nodes(ast.ImportFrom))}
         words.update(alias.name for alias in module.source.nodes(ast.alias))
         return module.path in self._homes and any(map(_GRAPH_WORD.fullmatch, words))
 
@@ -227,17 +228,20 @@ class Lifting:
                 self._texts.pop(path, None)
 
     def _with_findings(self) -> Outcome:
-        findings, mapping, source_of = list(self._errors), cache(line_map), cache(Source)
-        placed = [(r, mapping(r.text, self._texts[r.path])(r.line)) for r in self._remarks]
-        unmarked = dict(self._texts)
-        for remark, line in sorted(placed, key=lambda pair: -pair[1]):
-            if remark.kind == "todo" and remark.path.suffix != ".ipynb":
-                start = _statement_start(source_of(unmarked[remark.path]), line)
-                self._texts[remark.path] = with_comment(self._texts[remark.path], start, remark.message)
-        for remark, line in placed:
-            moved = mapping(unmarked[remark.path], self._texts[remark.path])(line)
-            original = mapping(remark.text, self._originals[remark.path])(remark.line)
-            findings.append(Finding(remark.kind, remark.path, moved, remark.message, original_line=original))
+        findings, mapping = list(self._errors), cache(line_map)
+        for path, remarks in grouped(self._remarks, attrgetter("path")).items():
+            text = self._texts[path]
+            editor, lines = Editor(Source(text)), [mapping(r.text, text)(r.line) for r in remarks]
+            for remark, line in reversed([*zip(remarks, lines, strict=True)]):
+                if remark.kind == "todo" and path.suffix != ".ipynb":
+                    editor.comment_above(
+                        _statement_at(editor.source, line), f"# {TODO_MARK}: {remark.message}"
+                    )
+            self._texts[path] = editor.result()
+            for remark, line in zip(remarks, lines, strict=True):
+                original = mapping(remark.text, self._originals[path])(remark.line)
+                moved = mapping(text, self._texts[path])(line)
+                findings.append(Finding(remark.kind, path, moved, remark.message, original_line=original))
         for finding in self._static.findings:
             old, new = self._static_texts.get(finding.path, ""), self._texts.get(finding.path, "")
             if old == new:
@@ -263,6 +267,7 @@ def _strands_a_reader(lifted: Lifted, others: list[Module]) -> bool:
     return any(m.path.parent in folders and not _READ_CHECKPOINTS.isdisjoint(m.calls_by_name) for m in others)
 
 
-def _statement_start(source: Source, line: int) -> int:
-    holding = [s for s in source.statements if s.lineno <= line <= (s.end_lineno or 0)]
-    return source.opening_line(holding[-1]) if holding else line
+def _statement_at(source: Source, line: int) -> ast.AST:
+    """The innermost one there, or else the next."""
+    later = [s for s in source.statements if line <= (s.end_lineno or 0)] or source.statements[-1:]
+    return [later[0], *(s for s in later if s.lineno <= line)][-1]

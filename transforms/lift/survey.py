@@ -25,7 +25,8 @@ from ..analysis.values import (
 )
 from ..compat import helpers
 from ..signatures import NEW
-from ..syntax.binder import NOT_LITERAL, BindError, Signature, literal
+from ..syntax.binder import NOT_LITERAL, BindError, Signature, keyword_value, literal
+from ..syntax.memo import memoized
 from ..syntax.source import children, walk
 from .operations import EXECUTORS, HELPER, RUNNERS, Kind, is_of_another_package, kind_of
 
@@ -57,8 +58,7 @@ def _class_name(atom: Atom) -> str:
 
 class _Inference(Inference):
     def _method_result(self, module: Module, call: ast.Call, method: ast.Attribute, receiver: Atom) -> Value:
-        fetches = any(keyword.arg == "fetch_list" for keyword in call.keywords)
-        if method.attr == "run" and (fetches or _class_name(receiver) in EXECUTORS):
+        if method.attr == "run" and (keyword_value(call, "fetch_list") or _class_name(receiver) in EXECUTORS):
             return one(Many(one(FETCHED)))
         if isinstance(receiver, Tensor) and method.attr == "reshape":
             return one(Tensor())
@@ -89,12 +89,6 @@ class Survey:
         self.names = Names(self.modules)
         self.call_graph = CallGraph(self.names, self.modules.all)
         self.value = _Inference(self.names, self.call_graph, _result).value
-        self._mentioned: dict[ast.AST, list[Defined]] = {}
-        self._kinds: dict[ast.AST, set[Kind]] = {}
-        self._reached_kinds: dict[Defined, set[Kind]] = {}
-        self._references: dict[ast.AST, list[tuple[ast.expr, str]]] = {}
-        self._callees: dict[ast.Call, list[Defined]] = {}
-        self._calling_unknown: set[ast.AST] = set()
         self._callables: dict[Defined, None] = {}
         self._find_callables()
 
@@ -150,19 +144,19 @@ class Survey:
         is_choice = isinstance(node.func, ast.IfExp) and self.called(module, node.func.test) == IS_STATIC
         return self.api(module, node.func.body if is_choice else node.func)  # type: ignore[attr-defined]
 
+    @memoized
     def references(self, module: Module, root: ast.AST) -> list[tuple[ast.expr, str]]:
         """The longest expressions in `root` that name an API."""
-        if root not in self._references:
-            found, pending = self._references.setdefault(root, []), [root]
-            while pending:
-                node = pending.pop()
-                if isinstance(node, ast.Name | ast.Attribute) and (api := self.api(module, node)):
-                    found.append((node, api))
-                elif isinstance(node, ast.FunctionDef) and node is not root:
-                    found += self.references(module, node)
-                else:
-                    pending += reversed(children(node))
-        return self._references[root]
+        found, pending = list[tuple[ast.expr, str]](), [root]
+        while pending:
+            node = pending.pop()
+            if isinstance(node, ast.Name | ast.Attribute) and (api := self.api(module, node)):
+                found.append((node, api))
+            elif isinstance(node, ast.FunctionDef) and node is not root:
+                found += self.references(module, node)
+            else:
+                pending += reversed(children(node))
+        return found
 
     def is_script(self, module: Module) -> bool:
         parts = (s.value if isinstance(s, ast.Expr) else s for s in module.source.tree.body)
@@ -183,17 +177,13 @@ class Survey:
             reason = f"`{ast.unparse(call.func)}` cannot be read, since {error}"
             raise HeldBack(module, call, reason) from None
 
-    def callees(self, module: Module, call: ast.Call) -> list[Defined]:
-        """The project's functions that a call is known to run."""
-        if call not in self._callees:
-            self._callees[call] = self._find_callees(module, call)
-        return self._callees[call]
-
     def may_call(self, module: Module, call: ast.Call) -> list[Defined]:
-        """Those, or for an object that is out of sight any `__call__`."""
+        """Its `callees`, or for an object that is out of sight any `__call__`."""
         return [*self.callees(module, call), *(self._callables if self._is_unknown(module, call) else ())]
 
-    def _find_callees(self, module: Module, call: ast.Call) -> list[Defined]:
+    @memoized
+    def callees(self, module: Module, call: ast.Call) -> list[Defined]:
+        """The project's functions that a call is known to run."""
         found: list[Defined] = []
         if isinstance(call.func, ast.Attribute) and not self.names.candidates(module, call.func):
             found = self._methods(module, call.func)
@@ -228,12 +218,14 @@ class Survey:
 
     def mentioned(self, module: Module, root: ast.AST) -> list[Defined]:
         """The functions that this code calls or hands on, and the tables that may hold more of them."""
-        if root not in self._mentioned:
-            found = (unit for node in walk(root) for unit in self._named_by(module, node))
-            self._mentioned[root] = [unit for unit in dict.fromkeys(found) if unit.node is not root]
-            if any(isinstance(node, ast.Call) and self._is_unknown(module, node) for node in walk(root)):
-                self._calling_unknown.add(root)
-        return self._mentioned[root] + list(self._callables if root in self._calling_unknown else ())
+        named, calls_unknown = self._named_in(module, root)
+        return named + list(self._callables if calls_unknown else ())
+
+    @memoized
+    def _named_in(self, module: Module, root: ast.AST) -> tuple[list[Defined], bool]:
+        found = dict.fromkeys(unit for node in walk(root) for unit in self._named_by(module, node))
+        calls_unknown = any(isinstance(n, ast.Call) and self._is_unknown(module, n) for n in walk(root))
+        return [unit for unit in found if unit.node is not root], calls_unknown
 
     def _named_by(self, module: Module, node: ast.AST) -> Iterator[Defined]:
         if isinstance(node, ast.Call):
@@ -334,21 +326,20 @@ class Survey:
     def apis(self, *units: Defined) -> set[str]:
         return {api for unit in units for _, api in self.references(unit.module, unit.node)}
 
+    @memoized
     def own_kinds(self, module: Module, root: ast.AST) -> set[Kind]:
-        if root not in self._kinds:
-            apis = [api for _, api in self.references(module, root)]
-            self._kinds[root] = {kind for api in apis if (kind := kind_of(api) or _helper_kind(api))}
-        return self._kinds[root]
+        apis = (api for _, api in self.references(module, root))
+        return {kind for api in apis if (kind := kind_of(api) or _helper_kind(api))}
 
     def kinds(self, module: Module, root: ast.AST) -> set[Kind]:
         """The kinds of API that this code can reach."""
-        found = set(self.own_kinds(module, root))
-        for unit in self.mentioned(module, root):
-            if unit not in self._reached_kinds:
-                reached = self.reached(unit.module, [unit.node])
-                self._reached_kinds[unit] = set().union(*(self.own_kinds(u.module, u.node) for u in reached))
-            found |= self._reached_kinds[unit]
-        return found
+        return self.own_kinds(module, root).union(*map(self._reached_kinds, self.mentioned(module, root)))
+
+    @memoized
+    def _reached_kinds(self, unit: Defined) -> set[Kind]:
+        return set().union(
+            *(self.own_kinds(u.module, u.node) for u in self.reached(unit.module, [unit.node]))
+        )
 
     def computes(self, module: Module, root: ast.AST) -> bool:
         return bool(self.kinds(module, root) & {Kind.OPERATION, Kind.LAYER, Kind.DROPOUT})

@@ -26,7 +26,7 @@ _UNSURE = (
 )
 _DERIVES = {"minimize", "backward", "append_backward", "gradients"}
 # What 1.x gave the flag to, and parameters and rates, which get no gradient from here
-_NEEDS_NO_CLEARING = re.compile(
+MADE_WITHOUT_GRADIENT = re.compile(
     r".*\.(fill_constant\w*|zeros\w*|ones|full\w*|eye|a?range|diag|one_hot|data|read_file|topk|arg\w+|rand\w+"
     r"|sequence_mask|\w*(prior_box|anchor\w*|_nms|_proposals|target_assign|_decay|_warmup)"
     r"|create_(parameter|global_var))"
@@ -99,7 +99,7 @@ def _flag_stores(project: Project, modules: list[Module]) -> list[tuple[bool | N
 def _flag_as_made(project: Project, place: Place) -> list[bool]:
     module, node, depth = place
     if (call := project.bind(module, node)) and (not depth or call.api.endswith((".split", ".unstack"))):
-        return [bool(_NEEDS_NO_CLEARING.fullmatch(call.api))]
+        return [bool(MADE_WITHOUT_GRADIENT.fullmatch(call.api))]
     parent = module.source.parents.get(node)
     is_computed = (
         isinstance(node, ast.BinOp | ast.UnaryOp)

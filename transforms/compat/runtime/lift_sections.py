@@ -143,9 +143,9 @@ class Weights(paddle.nn.Layer):
     def take_from(self, other: Weights) -> None:
         """A graph's parameters came to be in the scope that first ran it, wherever it was built."""
         if not (self.built or other.started):
-            own = dict(vars(self))
-            vars(self).update(vars(other))
-            vars(other).update(own)
+            own = dict(self.__dict__)
+            self.__dict__.update(other.__dict__)
+            other.__dict__.update(own)
             self.move_to(paddle.get_device())
             for part in self.built:
                 part.weights = self

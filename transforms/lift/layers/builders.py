@@ -31,8 +31,7 @@ def make_lazy(survey: Survey, editor: BlockEditor, root: ast.AST, was_graph: boo
 
 def follow_mode(survey: Survey, editor: BlockEditor, dropout: ast.expr, mode: str) -> None:
     """A test clone turned off every dropout, whatever its own flag said."""
-    call = editor.source.parents[dropout]
-    if not isinstance(call, ast.Call) or call.func is not dropout:
+    if not (call := editor.source.call_of(dropout)):
         raise HeldBack(editor.module, dropout, "F.dropout is handed on, so it cannot follow the model's mode")
     flag = survey.arguments(editor.module, call).get("training")
     if flag is None:
@@ -99,7 +98,7 @@ def _is_shape(module: Module, node: ast.expr) -> bool:
 def run_once(effects: Effects, editor: BlockEditor, root: ast.AST) -> None:
     module, once = editor.module, editor.spell(f"{HELPER}.once")
     for node in effects.to_run_once(module, root):
-        calls = (module.source.parents[a] for a in module.source.ancestors(node) if isinstance(a, ast.Lambda))
+        calls = (module.source.parents[a] for a in module.source.around(node, ast.Lambda))
         if editor.is_replaced(node) or any(method_call(call, "once") for call in calls):
             continue
         statement = module.source.statement(node)

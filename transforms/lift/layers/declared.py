@@ -55,12 +55,11 @@ def check_together(survey: Survey, roots: Sequence[LayerPlan]) -> None:
 def _is_handed_on(survey: Survey, plan: LayerPlan) -> bool:
     assert plan.function
     for module in survey.own_modules:
-        mentions: list[ast.expr] = [n for n in module.source.nodes(ast.Name) if n.id == plan.function.name]
-        mentions += [n for n in module.source.nodes(ast.Attribute) if n.attr == plan.function.name]
-        for node in mentions:
-            if Definition(plan.module, plan.function) in survey.names.candidates(module, node):
-                if getattr(module.source.parents[node], "func", None) is not node:
-                    return True
+        names = (node for node in module.source.nodes(ast.Name) if node.id == plan.function.name)
+        for node in (*names, *module.attributes.get(plan.function.name, ())):
+            is_ours = Definition(plan.module, plan.function) in survey.names.candidates(module, node)
+            if is_ours and not module.source.call_of(node):
+                return True
     return False
 
 

@@ -4,7 +4,7 @@ import ast
 
 from ...analysis.values import Defined, tensors
 from ...passes.operators import arithmetic_in
-from ...syntax.binder import literal
+from ...syntax.binder import keyword_value, literal, passed_in_sight
 from ...syntax.code import Code
 from ..editor import BlockEditor, Editors
 from ..operations import HELPER, SCHEDULES, Kind, kind_of, takes_old_arguments
@@ -57,7 +57,7 @@ class Optimizer:
     def _find_scheduler(self, call: ast.Call) -> None:
         """The loop steps a scheduler that it can name. Any other is stepped by its optimizer."""
         survey, editor, module = self._driver.survey, self._editor, self._driver.module
-        rate = _rate_of(call)
+        rate = passed_in_sight(call, "learning_rate")
         if rate is None or not survey.called(module, call).startswith(_SELF_STEPPING):
             return
         statement = module.source.statement(call)
@@ -74,7 +74,7 @@ class Optimizer:
 
     def give_parameters(self, call: ast.Call, model: str) -> None:
         survey, editor, module = self._driver.survey, self._editor, self._driver.module
-        api, rate = survey.called(module, call), _rate_of(call)
+        api, rate = survey.called(module, call), passed_in_sight(call, "learning_rate")
         if rate is not None and tensors(survey.value(module, rate)):
             raise NeedsRunner("the graph computes the learning rate")
         if {keyword.arg for keyword in call.keywords} & {"parameters", "parameter_list", None}:
@@ -100,8 +100,7 @@ class Optimizer:
         assert isinstance(statement.value, ast.Call) and driver.minimize
         given = driver.survey.arguments(module, statement.value, "clip, param_list=None, program=None")
         is_between = start(driver.graph.model[-1]) < start(statement) < start(driver.minimize)
-        has_own = any(keyword.arg == "grad_clip" for keyword in optimizer.keywords)
-        is_plain = len(driver.clips) == len(given) == 1 and not has_own
+        is_plain = len(driver.clips) == len(given) == 1 and not keyword_value(optimizer, "grad_clip")
         bindings = [binding for name in loads(given["clip"]) for binding in module.scopes.reaching[name]]
         is_in_sight = module.source.statement(optimizer) in self.statements
         is_ready = all(start(binding) <= start(optimizer) for binding in bindings)
@@ -113,11 +112,6 @@ class Optimizer:
     def update(self, loss: str) -> list[str]:
         lines = [f"{Code.parse(loss).as_atom}.backward()", f"{self.name}.step()", f"{self.name}.clear_grad()"]
         return lines + [f"{self._scheduler}.step()"] * bool(self._scheduler)
-
-
-def _rate_of(optimizer: ast.Call) -> ast.expr | None:
-    named = (keyword.value for keyword in optimizer.keywords if keyword.arg == "learning_rate")
-    return next(named, optimizer.args[0] if optimizer.args else None)
 
 
 def _check_schedules(survey: Survey, unit: Defined) -> None:
@@ -133,13 +127,11 @@ def _check_schedules(survey: Survey, unit: Defined) -> None:
 
 def _make_schedulers(survey: Survey, editor: BlockEditor, root: ast.AST) -> None:
     for node, api in survey.references(editor.module, root):
-        call = editor.source.parents[node]
-        if api not in SCHEDULES or editor.is_replaced(call):
+        if api not in SCHEDULES or editor.is_replaced(editor.source.parents[node]):
             continue
-        if not isinstance(call, ast.Call) or call.func is not node:
+        if not (call := editor.source.call_of(node)):
             raise NeedsRunner("this schedule is handed on as a function")
-        is_noam = api.endswith("noam_decay")
-        editor.rewrite_call(call, editor.spell(SCHEDULES[api]), last=[("last_epoch", "0")] * is_noam)
-        for keyword in call.keywords:
-            if keyword.arg == "end_learning_rate":
-                editor.keywords[keyword] = "end_lr"
+        last = [("last_epoch", "0")] * api.endswith("noam_decay")
+        editor.rewrite_call(
+            call, editor.spell(SCHEDULES[api]), last=last, renamed={"end_learning_rate": "end_lr"}
+        )

@@ -5,7 +5,7 @@ from functools import partial
 
 from ...analysis.modules import Module
 from ...analysis.values import ARRAY, UNKNOWN, Defined, is_tensor, tensors
-from ...syntax.binder import argument_values
+from ...syntax.binder import argument_values, keyword_value
 from ...syntax.code import Code
 from ...syntax.source import walk
 from ..counterparts import COUNTERPARTS, HELPER
@@ -38,25 +38,21 @@ class Conversion:
                 self._convert_block(block)
 
     def _convert_name(self, node: ast.expr, api: str) -> None:
-        editor, call = self._editor, self._module.source.parents[node]
-        arguments = [*call.args, *call.keywords] if isinstance(call, ast.Call) and call.func is node else []
-        keywords = {argument.arg for argument in arguments if isinstance(argument, ast.keyword)}
-        new = COUNTERPARTS.get(api)
-        if api == "paddle.assign" and len(arguments) != 1:
-            self._convert_assign(node, call if arguments else None)
-        elif api == "paddle.io.DataLoader" and "feed_list" in keywords:
+        editor, call, new = self._editor, self._module.source.call_of(node), COUNTERPARTS.get(api)
+        if api == "paddle.assign" and not (call and len(argument_values(call)) == 1):
+            self._convert_assign(node, call)
+        elif api == "paddle.io.DataLoader" and call and keyword_value(call, "feed_list"):
             self._swap(node, editor.spell(f"{HELPER}.NamedBatches"))
         elif kind_of(api) is Kind.OPTIMIZER and not _is_eager_use(self._survey, self._module, node):
             self._swap(node, f"{editor.spell(f'{HELPER}.deferred')}({editor.source.segment(node)})")
-        elif new == f"{HELPER}.unchanged" and not self._is_shared and arguments:
-            assert isinstance(call, ast.Call)
+        elif new == f"{HELPER}.unchanged" and not self._is_shared and call and call.args:
             editor.replace(call, lambda: editor.code(call.args[0]).standing_alone())
         elif new:
             self._swap(node, editor.spell(new))
 
-    def _convert_assign(self, node: ast.expr, call: ast.AST | None) -> None:
+    def _convert_assign(self, node: ast.expr, call: ast.Call | None) -> None:
         survey, module, helper = self._survey, self._module, self._editor.spell(f"{HELPER}.assign_to")
-        if isinstance(call, ast.Call) and len(values := argument_values(call)) == 2:
+        if call and len(values := argument_values(call)) == 2:
             x, output = values[::-1] if call.keywords and call.keywords[-1].arg == "x" else values
             known = None if survey.value(module, x) == ARRAY else is_constant(survey, module, output)
             if known is not None:
@@ -127,7 +123,7 @@ class Conversion:
 
 
 def _is_chosen_already(survey: Survey, module: Module, node: ast.expr) -> bool:
-    choices = (a for a in module.source.ancestors(node) if isinstance(a, ast.IfExp))
+    choices = module.source.around(node, ast.IfExp)
     is_deferred = survey.called(module, module.source.parents[node]) == f"{HELPER}.deferred"
     return is_deferred or any(survey.called(module, choice.test) == IS_STATIC for choice in choices)
 

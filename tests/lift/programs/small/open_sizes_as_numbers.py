@@ -10,6 +10,10 @@ def mean_over(x, count):
     return layers.reduce_sum(x) / count
 
 
+def doubled(x):
+    return x * (2 if x.shape[0] == -1 else 3)
+
+
 def net(x):
     hidden = layers.fc(x, 4, num_flatten_dims=2, param_attr=fixed("a", 3, 4))
     rows, steps, width = hidden.shape
@@ -23,6 +27,7 @@ def net(x):
         turned * turned.shape[0] + turned.shape[2],
         layers.slice(hidden, [1], [0], [hidden.shape[1]]),
         hidden * (2 if hidden.shape[1] > 3 else 3),
+        turned * (2 if turned.shape[2] == 5 else 3),
         total,
     ]
 
@@ -31,7 +36,9 @@ x = fluid.data("x", [None, None, 3])
 hidden, results = net(x)
 flat = layers.reshape(hidden, [-1, 4])
 print("OUT shapes", hidden.shape, flat.shape)
-results.append(layers.reshape(flat * 2, flat.shape))
+if flat.shape[0] == -1:
+    results.append(layers.reshape(flat * 2, flat.shape))
+results.append(doubled(flat))
 fluid.optimizer.SGD(0.1).minimize(results[0])
 exe = fluid.Executor(fluid.CPUPlace())
 exe.run(fluid.default_startup_program())
