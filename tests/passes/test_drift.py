@@ -93,6 +93,10 @@ def migrated(code):
             "np.append(a, b)\nt = fluid_compat.appended(t, rows, ignore_index=True)",
         ),
         ("import pandas\ntable.as_matrix()", "table.to_numpy()"),
+        ("import pandas\nt['a'].fillna(0, inplace=True)", "t['a'] = t['a'].fillna(0)"),
+        ("import pandas\nt.fillna(method='pad', inplace=True)", "t.ffill(inplace=True)"),
+        ("import pandas\npandas.read_csv(f, ';').drop('a', 1)", "(f, sep=';').drop('a', axis=1)"),
+        ("import pandas\npandas.get_dummies(pandas.concat(t, 1))", '(t, axis=1), dtype="uint8")'),
         ("import pandas as pd\npd.read_csv(f, error_bad_lines=False)", 'f, on_bad_lines="warn")'),
         ("import numpy as np\nnp.stack((f(a) for a in b), 1)", "np.stack([f(a) for a in b], 1)"),
         ("import numpy as np\nnp.vstack(f(a) for a in b)", "np.vstack([f(a) for a in b])"),
@@ -144,6 +148,7 @@ def test_code_that_still_works_stays(code):
     [
         ("from google.protobuf import descriptor as d\nd.FieldDescriptor()\nd.FieldDescriptor()", "protoc"),
         ("import pandas\ntable.ix[0, 'a']", "iloc"),
+        ("import pandas\ntable = pandas.read_csv(f).dropna()\ntable['a'][0] = 1", "copy"),
         ("import cgi; cgi.escape(a)", "html.escape"),
         ("print 1\nopen('a').read().decode('gbk')", "encoding='gbk'"),
         ("print 1\nunicode(line, 'gbk')", "encoding='gbk'"),

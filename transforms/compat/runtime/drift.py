@@ -44,6 +44,8 @@ def appended(table: Any, other: Any, *args: Any, **kwargs: Any) -> Any:
         return table.append(other, *args, **kwargs)
     parts = list(other) if isinstance(other, (list, tuple)) else [other]
     if isinstance(table, pd.DataFrame) and not all(isinstance(part, pd.DataFrame) for part in parts):
+        if isinstance(other, dict):  # It went by way of a Series, whose numbers have one type.
+            parts = [pd.Series(other).sort_index()]
         parts = [pd.DataFrame(parts)]
     if isinstance(table, pd.DataFrame) and table.empty:  # Columns without rows left floats as floats.
         kinds = {name: kind for part in parts for name, kind in part.dtypes.items() if kind.kind == "f"}

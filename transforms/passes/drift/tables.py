@@ -1,35 +1,139 @@
-"""What pandas 1 and 2 dropped."""
+"""What pandas 1 to 3 dropped or changed."""
 
 import ast
 
-from ...analysis.dygraph.objects import method_calls
+from ...analysis.dygraph.lineage import Place, origins
+from ...analysis.dygraph.objects import MethodCall, method_calls, per_program
+from ...analysis.modules import Module
+from ...analysis.project import Project
 from ...analysis.python2 import defines
 from ...analysis.vocabulary import names_in
-from ...engine.call_edits import method_to_helper, rename_keywords, rename_method
+from ...engine.call_edits import add_keywords, drop_argument, method_to_helper, rename_keywords, rename_method
 from ...engine.rewrite import Rewrite
-from ...syntax.binder import keyword_value, literal
-from ...syntax.code import Code
+from ...syntax.binder import keyword_value, literal, passed
+from ...syntax.code import Code, is_effect_free
 from .library_names import calls_of
+
+_MAKERS = ("pandas.read_", "pandas.DataFrame", "pandas.concat", "pandas.merge", "pandas.get_dummies")
+_KEEP_A_TABLE = {"append", "copy", "drop", "drop_duplicates", "dropna", "fillna", "merge", "reset_index"}
+_FILLS = {"ffill": "ffill", "pad": "ffill", "bfill": "bfill", "backfill": "bfill"}
+_CHAINED = "in pandas 3 this changes only a copy. Assign to `table[column]` or `table.loc[row, column]`."
 
 
 def update_pandas(rewrite: Rewrite) -> None:
     project, module, source = rewrite.project, rewrite.module, rewrite.source
-    if "pandas" not in module.imported_packages:
+    is_imported = "pandas" in module.imported_packages
+    if not is_imported and not _has_pandas(project, module):
         return
-    for call in method_calls([module], "append"):
+
+    def on_tables(*names: str) -> list[MethodCall]:
+        calls = method_calls([module], *names)
+        return [call for call in calls if is_imported or _is_table(project, module, call.receiver)]
+
+    for call in on_tables("append"):
         # A list's append gives nothing to keep.
-        is_kept = isinstance(source.parents[call.node], ast.Assign | ast.Attribute)
+        is_kept = isinstance(source.parents[call.node], ast.Assign | ast.Attribute | ast.Return | ast.Call)
         if is_kept and not project.names.external(module, call.method):
             method_to_helper(rewrite, call, "appended")
-    for call in method_calls([module], "as_matrix"):
+    for call in on_tables("as_matrix"):
         is_other = "Rotation" in names_in(source.tree) or defines(project.modules.near(module), "as_matrix")
         if not (is_other or call.node.args or call.node.keywords):
             rename_method(rewrite, call.method, "to_numpy")
+    for call in on_tables("applymap"):
+        rename_method(rewrite, call.method, "map")
+    for call in on_tables("drop"):
+        if len(call.node.args) == 2 and _is_table(project, module, call.receiver):
+            _by_keyword(rewrite, call.node, "axis")
+    for call in on_tables("fillna", "replace", "clip", "interpolate"):
+        _fill_method(rewrite, call)
+        _in_place_on_a_column(rewrite, call)
     for node in source.nodes(ast.Subscript):
-        if isinstance(node.value, ast.Attribute) and node.value.attr == "ix":
-            rewrite.todo(node, "pandas no longer has `ix`. Use `loc` for labels, or `iloc` for positions.")
+        match node:
+            case ast.Subscript(value=ast.Attribute(attr="ix")):
+                rewrite.todo(
+                    node, "pandas no longer has `ix`. Use `loc` for labels, or `iloc` for positions."
+                )
+            case ast.Subscript(
+                ctx=ast.Store(),
+                value=ast.Subscript(value=table)
+                | ast.Attribute(value=ast.Subscript(value=table), attr="loc" | "iloc"),
+            ) if _is_table(project, module, table):
+                rewrite.todo(node, _CHAINED)
+    if is_imported:
+        _functions(rewrite)
+
+
+@per_program
+def _has_pandas(project: Project, modules: list[Module]) -> bool:
+    return any("pandas" in module.imported_packages for module in modules)
+
+
+def _is_table(project: Project, module: Module, node: ast.AST, steps: int = 4) -> bool:
+    """Whether it can visibly be a DataFrame."""
+
+    def makes_one(place: Place) -> bool:
+        home, made, depth = place
+        if depth or not isinstance(made, ast.Call):
+            return False
+        if name := project.names.external(home, made.func):
+            return name.startswith(_MAKERS)
+        method = made.func
+        is_kept = isinstance(method, ast.Attribute) and method.attr in _KEEP_A_TABLE
+        return is_kept and steps > 0 and _is_table(project, home, getattr(method, "value", made), steps - 1)
+
+    return any(map(makes_one, origins(project, module, node)))
+
+
+def _functions(rewrite: Rewrite) -> None:
     for read in calls_of(rewrite, "pandas.read_csv", "pandas.read_table"):
         _bad_lines(rewrite, read)
+        if len(read.args) == 2:
+            _by_keyword(rewrite, read, "sep")
+        if (by_blanks := keyword_value(read, "delim_whitespace")) and literal(by_blanks) is True:
+            rename_keywords(rewrite, read, delim_whitespace="sep")
+            rewrite.editor.replace(by_blanks, lambda: Code('r"\\s+"'))
+    for call in calls_of(rewrite, "pandas.concat"):
+        if len(call.args) == 2:
+            _by_keyword(rewrite, call, "axis")
+    for call in calls_of(rewrite, "pandas.get_dummies"):
+        if not keyword_value(call, "dtype"):  # It now gives bool.
+            add_keywords(rewrite, call, dtype="uint8".join([rewrite.source.quote_at(call)] * 2))
+    for call in calls_of(rewrite, "pandas.value_counts"):
+        rewrite.todo(call, "pandas.value_counts is gone. Write `pandas.Series(values).value_counts()`.")
+
+
+def _by_keyword(rewrite: Rewrite, call: ast.Call, keyword: str) -> None:
+    """Names the last positional argument."""
+    if not any(isinstance(argument, ast.Starred) for argument in call.args):
+        rewrite.editor.wrap(call.args[-1], lambda code: Code(f"{keyword}={code.as_argument}"))
+
+
+def _fill_method(rewrite: Rewrite, call: MethodCall) -> None:
+    if call.method.attr == "fillna" and (way := passed(call.node, ["value", "method"], "method")):
+        if not call.node.args and isinstance(name := literal(way), str) and name in _FILLS:
+            rename_method(rewrite, call.method, _FILLS[name])
+            drop_argument(rewrite, call.node, way)
+        else:
+            rewrite.todo(call.node, "fillna no longer takes `method`. Call ffill or bfill.")
+
+
+def _in_place_on_a_column(rewrite: Rewrite, call: MethodCall) -> None:
+    """In pandas 3 `table[name].fillna(0, inplace=True)` changes only a copy."""
+    column, flag = call.receiver, keyword_value(call.node, "inplace")
+    if not flag or literal(flag) is not True or not isinstance(column, ast.Subscript | ast.Attribute):
+        return
+    is_named = isinstance(column, ast.Subscript) and isinstance(literal(column.slice), str)
+    if not is_named and not _is_table(rewrite.project, rewrite.module, column.value):
+        return
+    if (
+        isinstance(rewrite.source.parents[call.node], ast.Expr)
+        and is_effect_free(column)
+        and not rewrite.editor.is_replaced(call.node)
+    ):
+        drop_argument(rewrite, call.node, flag)
+        rewrite.editor.wrap(call.node, lambda code: Code(f"{rewrite.source.segment(column)} = {code.text}"))
+    else:
+        rewrite.todo(call.node, _CHAINED)
 
 
 def _bad_lines(rewrite: Rewrite, call: ast.Call) -> None:
