@@ -28,6 +28,7 @@ from .passes import (
     lookups,
     methods,
     migrated_neighbours,
+    mixed_kinds,
     operators,
     other_releases,
     raw_calls,
@@ -67,6 +68,7 @@ PASSES: Passes = [
     (calls.run, None),
     # These wrap what a call has become.
     (operators.run, "operators"),
+    (mixed_kinds.run, "operators"),
     (dygraph.run_after_calls, "methods"),
     (changed_operators.run, "operators"),
     (changed_arguments.run, "methods"),
