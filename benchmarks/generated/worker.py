@@ -16,7 +16,9 @@ def run(source, helpers):
     exec(compile(helpers, "fluid_compat.py", "exec"), vars(module))
     names = {"__name__": "__main__"}
     exec(compile(source, "main.py", "exec"), names)
-    return [[str(a.dtype), a.shape, a.ravel().tolist()] for a in map(np.asarray, names["results"])]
+    # A missing gradient is None, which only its type tells from a number.
+    arrays = (np.zeros(0, object) if result is None else np.asarray(result) for result in names["results"])
+    return [[str(a.dtype), a.shape, a.ravel().tolist()] for a in arrays]
 
 
 def run_forked(job):
