@@ -29,7 +29,9 @@ def sides_line(result: Verification) -> str:
 
 
 def headline(result: Verification) -> str:
-    return "same so far" if result.verdict == "same" and not result.finished else result.verdict
+    if result.verdict != "same":
+        return result.verdict
+    return "same so far" if not result.finished else "same in part" if result.uncompared else "same"
 
 
 def cut_lines(result: Verification) -> list[str]:

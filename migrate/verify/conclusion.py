@@ -19,7 +19,6 @@ _ALIGNED = {
     "random": "Both sides drew the same random numbers, each with its own bounds.",
     "data": "The new side was fed the old side's data, so that the model could still be compared.",
     "order": "The two sides shuffle their data differently, so shuffling was turned off on both.",
-    "unrepeatable data": "The old script reads other data on every run, so the pipelines were NOT compared.",
     "dataset": "A Dataset was read by one thread, in the order of its files.",
     "uneven": "The loops of the two scripts could not be cut alike, so both were stopped early.",
     "times": "Numbers that change from one run of the old script to the next, such as times, were left out.",
@@ -117,6 +116,17 @@ def _agreement(comparison: Comparison) -> str:
     return reason + ", with long loops cut short" * bool(old.cuts)
 
 
+def _uncompared(comparison: Comparison) -> tuple[str, ...]:
+    unseen = {
+        what: f"{what}, at {where}" if (where := locate(stack)) else what
+        for locate, side in ((comparison.locate_old, comparison.old), (comparison.locate_new, comparison.new))
+        for what, stack in side.unseen.items()
+    }
+    if "unrepeatable data" in comparison.new.aligned:
+        unseen["data"] = "the data pipelines, since the old script reads other data on every run"
+    return (*unseen.values(), *comparison.gaps.values())
+
+
 def _fail_at_one_place(comparison: Comparison, old: Crash, new: Crash) -> bool:
     """Whether the new script fails at the line of the old failure, or at what that line became."""
     (before, was), (after, now) = (
@@ -199,4 +209,6 @@ def conclude(outcome: Outcome, request: Request, runtimes: dict[str, Runtime]) -
         return replace(result, verdict="differs", reason=reason, divergences=tuple(comparison.divergences))
     if comparison.doubts:
         return replace(result, reason=comparison.doubts[0])
-    return replace(result, verdict="same", reason=_agreement(comparison))
+    uncompared = _uncompared(comparison)
+    reason = _agreement(comparison) + f". Not compared: {'; '.join(uncompared)}" * bool(uncompared)
+    return replace(result, verdict="same", reason=reason, uncompared=uncompared)

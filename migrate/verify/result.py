@@ -73,6 +73,7 @@ class Verification:
     """`reason` says in one sentence why the verdict is what it is.
 
     `finished` is false where the scripts did not reach their end, so that "same" holds only that far.
+    `uncompared` lists what else the run did that "same" does not cover.
     """
 
     verdict: Verdict
@@ -88,6 +89,7 @@ class Verification:
     finished: bool = False
     cuts: tuple[ShortenedLoop, ...] = ()
     coverage: Coverage | None = field(default=None, repr=False)
+    uncompared: tuple[str, ...] = ()
 
     @property
     def exit_code(self) -> int:

@@ -53,7 +53,7 @@ def test_data_that_no_seed_reaches_is_fed_across_and_said_to_be_uncompared(port)
     unseeded = "np.random.seed(int.from_bytes(__import__('os').urandom(4), 'big'))\nVOCAB, DIM,"
     result = port("same_static_to_dygraph").edit_both("VOCAB, DIM, L", f"{unseeded} L").verify()
     assert result.verdict == "same", result.reason
-    assert any("NOT compared" in note for note in result.notes)
+    assert result.uncompared[0].startswith("the data pipelines")
 
 
 def test_a_float32_cosine_in_the_graph_equals_a_scheduler_that_the_optimizer_steps(port):

@@ -6,26 +6,67 @@ import zipfile
 from collections import OrderedDict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from io import BufferedReader
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ..probe.record import Stack
 from ..probe.tensor_files import read_tensors
 from ..probe.values import Values, summarize
 
+_CHECKPOINTS = (".pdparams", ".pdopt", ".pdiparams", ".pdema", ".pdstates")
 _LONGEST_TEXT = 20 << 20
+_NUMBER = int | float | np.number | np.bool_
 _NUMPY = {"_reconstruct", "_frombuffer", "scalar", "ndarray", "dtype"}
 
 
 @dataclass(frozen=True)
 class Contents:
-    """`is_raw` marks a file of Paddle's `save` operators, whose tensors have no names."""
+    """`is_raw` marks a file of Paddle's `save` operators, whose tensors have no names.
+
+    It `is_plain` if it holds only numbers and strings, in lists and dictionaries.
+    """
 
     digest: str
     tensors: dict[str, Values] = field(default_factory=dict)
     is_raw: bool = False
     text: str | None = None
+    strings: dict[str, str] = field(default_factory=dict)
+    is_plain: bool = True
+
+
+@dataclass(frozen=True)
+class File:
+    """`contents` is None for a deleted file. A log is compared by its messages, without their times."""
+
+    name: str
+    contents: Contents | None
+    stack: Stack
+    is_log: bool
+    lines: list[str] | None
+
+    @property
+    def tensors(self) -> dict[str, Values]:
+        return self.contents.tensors if self.contents else {}
+
+    @property
+    def is_raw(self) -> bool:
+        return bool(self.contents and self.contents.is_raw)
+
+    @property
+    def is_checkpoint(self) -> bool:
+        return bool(self.contents and (self.is_raw or self.name.endswith(_CHECKPOINTS)))
+
+    @property
+    def layout(self) -> str:
+        return next((suffix for suffix in _CHECKPOINTS if self.name.endswith(suffix)), "raw" * self.is_raw)
+
+    @property
+    def may_be_checkpoint(self) -> bool:
+        """`paddle.save` takes any name."""
+        return len(self.tensors) > 1 and any(values.size > 1 for values in self.tensors.values())
 
 
 class _Opaque(dict[Any, Any]):
@@ -46,29 +87,49 @@ class _Unpickler(pickle.Unpickler):
         return known.get((module, name), _Opaque)
 
 
-def _arrays_in(value: Any, name: str) -> Iterator[tuple[str, Any]]:
-    if (
-        isinstance(value, list | tuple)
-        and value
-        and all(isinstance(v, int | float | np.number) for v in value)
-    ):
+def _leaves(value: Any, name: str, is_plain: bool = True) -> Iterator[tuple[str, Any, bool]]:
+    """Arrays of numbers and strings, each with whether it lies in plain data, and in no library's object."""
+    if isinstance(value, set | frozenset):
+        value = sorted(value, key=repr)
+    if isinstance(value, list | tuple) and value and all(isinstance(v, _NUMBER) for v in value):
         value = np.array(value)
-    if isinstance(value, np.ndarray | np.number | int | float) and np.asarray(value).dtype.kind in "biufc":
-        yield name, np.asarray(value)
+    if isinstance(value, np.ndarray | _NUMBER) and np.asarray(value).dtype.kind in "biufc":
+        yield name, np.asarray(value), is_plain
+    elif isinstance(value, np.ndarray):
+        yield from _leaves(value.tolist(), name, is_plain)
     elif isinstance(value, dict | list | tuple):
+        is_plain = is_plain and not isinstance(value, _Opaque)
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _arrays_in(item, f"{name}.{key}" if name else str(key))
+            if not str(key).endswith("@@"):  # Paddle's own tables.
+                yield from _leaves(item, f"{name}.{key}" if name else str(key), is_plain)
+    elif isinstance(value, bytes):
+        yield name, hashlib.sha256(value).hexdigest(), False
+    elif value is not _Opaque:
+        yield name, str(value), is_plain
 
 
-def _named_arrays(path: Path, start: bytes) -> Iterator[tuple[str, Any]]:
+def _load_array(stream: BufferedReader) -> Any:
+    """An array of objects is a pickle behind a header."""
+    try:
+        return np.load(stream)
+    except ValueError:
+        stream.seek(0)
+        stream.readline()
+        return _Unpickler(stream).load()
+
+
+def _objects(stream: BufferedReader, stem: str) -> Iterator[tuple[Any, str]]:
+    start = stream.peek(6)
     if start.startswith(b"\x93NUMPY"):
-        yield from _arrays_in(np.load(path), path.stem)
+        yield _load_array(stream), stem
     elif start.startswith(b"PK"):
-        with np.load(path) as archive:
-            yield from _arrays_in(dict(archive), "")
-    elif start.startswith(b"\x80"):
-        with path.open("rb") as stream:
-            yield from _arrays_in(_Unpickler(stream).load(), "")
+        with np.load(stream) as archive:
+            yield dict(archive), ""
+    else:
+        number = 0
+        while stream.peek(1).startswith(b"\x80"):
+            yield _Unpickler(stream).load(), str(number or "")
+            number += 1
 
 
 def _text(path: Path) -> str | None:
@@ -81,13 +142,13 @@ def _text(path: Path) -> str | None:
 
 def read(path: Path) -> Contents:
     with path.open("rb") as stream:
-        start = stream.peek(6)
         digest = hashlib.file_digest(stream, "sha256").hexdigest()
     if raw := read_tensors(path):
         names = [path.name] if len(raw) == 1 else [f"tensor {number + 1}" for number in range(len(raw))]
         return Contents(digest, dict(zip(names, map(summarize, raw), strict=True)), is_raw=True)
     try:
-        tensors = {name: summarize(array) for name, array in _named_arrays(path, start)}
+        with path.open("rb") as stream:
+            leaves = [leaf for value, name in _objects(stream, path.stem) for leaf in _leaves(value, name)]
     except (
         pickle.UnpicklingError,
         zipfile.BadZipFile,
@@ -97,5 +158,8 @@ def read(path: Path) -> Contents:
         TypeError,
         ValueError,
     ):
-        tensors = {}
-    return Contents(digest, tensors, text=_text(path))
+        leaves = []
+    tensors = {name: summarize(value) for name, value, _ in leaves if not isinstance(value, str)}
+    strings = {name: value for name, value, _ in leaves if isinstance(value, str)}
+    is_plain = all(is_plain for *_, is_plain in leaves)
+    return Contents(digest, tensors, text=_text(path), strings=strings, is_plain=is_plain)

@@ -1,5 +1,6 @@
 """How much of each old tensor is rounding, which no port can be asked to repeat."""
 
+import math
 from collections import defaultdict, deque
 from collections.abc import Hashable
 
@@ -47,11 +48,16 @@ def _place(tensor: Tensor) -> Hashable:
     return tensor.step, tensor.op, *(line for _, line in tensor.stack)
 
 
+def _movement(ours: Values, theirs: Values) -> float:
+    """Tensors that do not line up measure nothing."""
+    return gap if math.isfinite(gap := distance(ours, theirs)) else 0.0
+
+
 def measure_noise(old: Recording, jittered: Recording) -> dict[Hashable, float]:
     """The error of its kernels, and how far it moves when its weights change in their last bit."""
 
     def bounded(ours: Values, theirs: Values, error: float) -> float:
-        return min(distance(ours, theirs) + error * ours.norm, _MOST_NOISE * ours.norm)
+        return min(_movement(ours, theirs) + error * ours.norm, _MOST_NOISE * ours.norm)
 
     noise: dict[Hashable, float] = {}
     errors, of_loss = errors_of_kernels(old), dict[int, float]()
@@ -71,7 +77,7 @@ def measure_noise(old: Recording, jittered: Recording) -> dict[Hashable, float]:
         ):
             for parameter in first.keys() & second.keys():
                 before, after = first[parameter], second[parameter]
-                flips = min(distance(before, after) / 2, _MOST_GRADIENT_NOISE * before.norm)
+                flips = min(_movement(before, after) / 2, _MOST_GRADIENT_NOISE * before.norm)
                 noise[kind, number, parameter] = max(
                     bounded(before, after, error), flips * (kind == "gradient")
                 )

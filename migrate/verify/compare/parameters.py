@@ -115,10 +115,19 @@ def _are_draws_of_one_kind(old: Parameter, new: Parameter) -> bool:
     return bool(gap * math.sqrt(ours.size / 2) < _KS_LIMIT)
 
 
-def _may_be_embedding(recording: Recording, parameter: Parameter) -> bool:
+def _pads_with(recording: Recording, parameter: Parameter, row: int) -> bool:
     number = recording.parameters.index(parameter)
-    ops = (tensor.op for tensor in recording.tensors if number in tensor.parameters)
-    return not parameter.used or any(op.startswith(("lookup_table", "embedding")) for op in ops)
+    return any(tensor.padding == row for tensor in recording.tensors if number in tensor.parameters)
+
+
+def _is_padding(comparison: Comparison, old: Parameter, new: Parameter, elements: Array) -> bool:
+    row, *others = map(int, np.unique(np.flatnonzero(elements) // math.prod(new.start.shape[1:])))
+    if others or not new.used or _pads_with(comparison.old, old, row):
+        return not others
+    # The old script may mask that row by hand.
+    if is_padding := _pads_with(comparison.new, new, row):
+        comparison.leave_out("padding", f"row {row} of {new.name}, which only the new side takes for padding")
+    return is_padding
 
 
 def _are_edited_alike(comparison: Comparison, old: Parameter, new: Parameter) -> bool:
@@ -126,8 +135,8 @@ def _are_edited_alike(comparison: Comparison, old: Parameter, new: Parameter) ->
     if not (old.edits or new.edits):
         return True
     ours, theirs = _edited(old), _edited(new)
-    more, row = (theirs & ~ours).sum(), math.prod(new.start.shape[1:])
-    if (ours & ~theirs).any() or (more and (more > row or not _may_be_embedding(comparison.new, new))):
+    more = theirs & ~ours
+    if (ours & ~theirs).any() or (more.any() and not _is_padding(comparison, old, new, more)):
         return False
     if old.edits and new.edits:
         return distance(old.edits, new.edits) <= comparison.tolerance.allowed(old.edits, FORWARD, 0.0)

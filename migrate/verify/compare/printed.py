@@ -1,13 +1,17 @@
 """The numbers that the two scripts print or log. A port may word them differently, or print more."""
 
+import re
 from collections import defaultdict
+from functools import cache
 from typing import NamedTuple
 
 from ..guard.child import Run
 from ..locations import Locator
-from ..probe.record import Message
+from ..probe.record import Message, Stack
 from .state import Comparison
-from .texts import Text, first_mismatch, mark_unsteady, parse
+from .texts import PADDLES_WORDS, Text, first_mismatch, mark_unsteady, parse
+
+_LITERAL = re.compile(r"""(["']).*?\1""")
 
 
 class _Line(NamedTuple):
@@ -58,12 +62,43 @@ def _check_reworded(comparison: Comparison, old: list[_Line], new: list[_Line]) 
         elif not comparison.is_whole:
             continue
         elif new:
-            comparison.notes.append(f"What {where} prints has no like in the new run, and was not compared.")
+            comparison.leave_out("numbers", f"what {where} prints, which has no like in the new run")
         else:
             comparison.diverge("printed", (), f"only the old script prints {_quoted(line)}, at {where}")
 
 
+def _by_literals(run: Run) -> dict[tuple[str, ...], list[_Line]]:
+    """Lines that hold the same texts, and print other words, have worked those out."""
+    assert run.recording
+    locate, lines = Locator(run.sandbox), defaultdict(list)
+
+    @cache
+    def literals(stack: Stack) -> tuple[str, ...]:
+        place = locate(stack)
+        return tuple(found[0][1:-1] for found in _LITERAL.finditer(place.source if place else ""))
+
+    for message in run.recording.messages:
+        lines[literals(message.stack)].append(_Line(message, parse(locate.without_copy(message.text))))
+    return lines
+
+
+def _check_words(comparison: Comparison, old_run: Run, new_run: Run, control_run: Run | None) -> None:
+    """They may be a result, such as the name of a class, or only another wording."""
+    old, new = _by_literals(old_run), _by_literals(new_run)
+    control = _by_literals(control_run) if control_run else old
+    for key, lines in old.items():
+        if not len(lines) == len(new[key]) == len(control[key]):
+            continue
+        for ours, theirs, again in zip(lines, new[key], control[key], strict=True):
+            if theirs.text.words != ours.text.words == again.text.words:
+                if not PADDLES_WORDS.search(ours.message.text + theirs.message.text):
+                    where = comparison.locate_new(theirs.message.stack)
+                    what = f"printed words, such as {_quoted(theirs)} for {_quoted(ours)} at {where}"
+                    comparison.leave_out("words", what)
+
+
 def check_printed(comparison: Comparison, old_run: Run, new_run: Run, control_run: Run | None) -> None:
+    _check_words(comparison, old_run, new_run, control_run)
     old, new, control = map(_by_words, (old_run, new_run, control_run))
     steps: dict[int, tuple[list[_Line], list[_Line]]] = defaultdict(lambda: ([], []))
     pairs: list[tuple[_Line, _Line]] = []

@@ -66,10 +66,8 @@ def _check_optimizer(comparison: Comparison, old: int, new: int) -> None:
         when = f"after {ahead} epochs" if by_epoch else f"at update {len(old_rates) + ahead + 1}"
         allowed = max(rtol or 0, _FAR_TOLERANCE) * abs(old_curve[ahead]) + floor + drift * ahead
         points.append((when, old_curve[ahead], new_curve[ahead], allowed, True))
-    if not (old_curve and new_curve):
-        comparison.notes.append(
-            "A learning rate depends on the script or its data, so only its first steps count."
-        )
+    if not (old_curve and new_curve) and (comparison.old.cuts or not comparison.is_whole):
+        comparison.leave_out("rate", "later learning rates, which depend on the script or its data")
 
     for when, was, now, allowed, is_ahead in points:
         difference, agrees = abs(was - now) / (max(abs(was), abs(now), floor) or 1), abs(was - now) <= allowed

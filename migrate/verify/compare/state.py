@@ -13,6 +13,7 @@ from ..probe.values import Values
 from ..result import Divergence, Row
 
 FORWARD, GRADIENT, UPDATE, PRINTED = 1e-5, 1e-4, 1e-4, 1e-4
+_SAVED_FLOOR = 1e-7
 
 
 def distance(old: Values, new: Values) -> float:
@@ -47,7 +48,7 @@ class Tolerance:
 
 @dataclass
 class Comparison:
-    """`doubts` are reasons why agreement would prove nothing."""
+    """`doubts` are reasons why agreement would prove nothing, and `gaps` say what was not compared."""
 
     old: Recording
     new: Recording
@@ -56,6 +57,7 @@ class Comparison:
     tolerance: Tolerance
     divergences: list[Divergence] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
+    gaps: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     rows: dict[Hashable, Row] = field(default_factory=dict)
     # The first step at which the sides part. What comes from there on says nothing new.
@@ -88,6 +90,10 @@ class Comparison:
         """Those that both sides have, before the horizon."""
         return range(min(len(self.old.steps), len(self.new.steps), self.horizon))
 
+    def agree(self, old: Values, new: Values, rtol: float) -> bool:
+        """For what the scripts saved."""
+        return distance(old, new) <= self.tolerance.allowed(old, max(rtol, self.noisiest), _SAVED_FLOOR)
+
     def found(self, *kinds: str) -> bool:
         return any(divergence.kind in kinds for divergence in self.divergences)
 
@@ -95,6 +101,10 @@ class Comparison:
         """Only the first of each kind is kept: the later ones mostly follow from it."""
         if not self.found(kind):
             self.divergences.append(Divergence(kind, self.locate_new(stack), message, difference))
+
+    def leave_out(self, kind: str, what: str) -> None:
+        """The first of each kind stands for the others."""
+        self.gaps.setdefault(kind, what)
 
     def put_first(self, earlier: "Comparison", kind: str) -> None:
         """Keep what an earlier run found, and this one was set up to get past."""

@@ -14,6 +14,8 @@ _NOT_NUMBERS = re.compile(r"\d+\.\d+\.\d+[\w.]*|0x[0-9a-f]+")
 # A scalar prints as [0.5], array([0.5], dtype=float32) or np.float32(0.5), by version.
 _WRAPPING = re.compile(r"\barray\b|\bdtype=\w+|\bnp\.\w+")
 _WORD = re.compile(r"[^\W_]+|#")
+# Each version has its own names for places and types, and numbers its variables in its own way.
+PADDLES_WORDS = re.compile(r"Place|VarType|Tensor|paddle\.|(float|int)\d\d|(tmp|tensor|var)_\d|_\d+\.[wb]_\d")
 _SHARE_OF_NEIGHBOURS, _FLOOR = 1e-5, 1e-6
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..probe.record import RATE_FACTOR, Optimizer, Recording, Stack, Step
 from ..probe.values import Values
+from .flips import Flips
 from .flow import stopped_on_one_side
 from .matching import Matching
 from .state import GRADIENT, UPDATE, Comparison, distance, relative
@@ -15,8 +16,9 @@ from .state import GRADIENT, UPDATE, Comparison, distance, relative
 _GRADIENT_FLOOR = 1e-6
 # An input on the edge of a ReLU can move one step's gradient by a few percent, but not by this much.
 _GROSS = 0.1
-# Where the forward values are equal to the last bit, nothing can flip, and this many tolerances are gross.
-_GROSS_AFTER_EXACT_VALUES = 30
+# Where nothing has flipped, this many tolerances are gross.
+_GROSS_WITHOUT_FLIPS = 30
+_MAY_FLIP, _UNSTEADY = "rounding may have tipped a maximum or the like", "the old side's own are unsteady"
 # In a long run, a few such steps in a row come by chance.
 _FIRST_STEPS, _LATER_STEPS = 5, 10
 _FLOAT32_ROUNDING = 1e-7
@@ -95,6 +97,7 @@ def check_gradients(comparison: Comparison, matching: Matching) -> None:
     # As training converges, the terms of a gradient cancel, and their rounding stays.
     at_first = float(np.median(largest[:_FIRST_STEPS]))
     dead, wavering = [step.dead_gradient for step in comparison.old.steps], 0
+    flips, excused = Flips(matching), dict[str, float]()
     # From the loss backwards: the first gradient that is wrong is the one nearest to the fault.
     for old, new in reversed(comparison.pairs):
         seen = []
@@ -104,11 +107,16 @@ def check_gradients(comparison: Comparison, matching: Matching) -> None:
                 floor = _GRADIENT_FLOOR * max(largest[number], at_first * (number >= _FIRST_STEPS))
                 allowed = comparison.tolerance.allowed(ours, GRADIENT, floor, ("gradient", number, old))
                 gap, difference = distance(ours, theirs), relative(ours, theirs)
-                is_gross = difference > _GROSS or (
-                    gap > _GROSS_AFTER_EXACT_VALUES * allowed and number not in matching.rounded_steps
-                )
-                if max(ours.rms, theirs.rms) > max(10 * floor, dead[number]):
-                    seen.append(_Gradient(number, difference, gap > allowed, is_gross))
+                if max(ours.rms, theirs.rms) <= max(10 * floor, dead[number]):
+                    continue
+                is_gross = difference > _GROSS
+                if gap > _GROSS_WITHOUT_FLIPS * comparison.tolerance.allowed(ours, GRADIENT, floor):
+                    flip = flips[number] if number in matching.rounded_steps else "no"
+                    is_gross |= flip == "no" and gap > _GROSS_WITHOUT_FLIPS * allowed
+                    if flip != "yes":
+                        why = _MAY_FLIP if flip == "maybe" and gap > allowed else _UNSTEADY
+                        excused[why] = max(excused.get(why, 0.0), difference)
+                seen.append(_Gradient(number, difference, gap > allowed, is_gross))
         if not seen:
             continue
         fault = _first_fault(seen)
@@ -127,6 +135,8 @@ def check_gradients(comparison: Comparison, matching: Matching) -> None:
                 message += ". The forward values agree: the fault is on the way from this line to the loss"
             comparison.diverge("gradient", stack, message, difference)
             comparison.horizon = number
+    for why, worst in excused.items():
+        comparison.leave_out(why, f"gradients that are up to {worst:.1e} off, at steps where {why}")
     if wavering and not comparison.found("gradient"):
         comparison.notes.append(
             f"{wavering} gradients were outside the tolerance on a few steps only, "

@@ -87,6 +87,14 @@ def _check_ending(comparison: Comparison) -> None:
         comparison.diverge("ending", new.crash.stack if new.crash else (), message)
 
 
+def _check_draws(comparison: Comparison) -> None:
+    """Draws of one size in one step get the same numbers, so a port that uses one twice would agree."""
+    for (step, size), count in comparison.old.draws.items():
+        if step < comparison.old.updates and 0 < (now := comparison.new.draws.get((step, size), 0)) < count:
+            what = f"whether {count} random draws of step {step + 1} stay apart: the new script makes {now}"
+            comparison.leave_out("draws", what)
+
+
 def _check_tensors(comparison: Comparison) -> None:
     matching = Matching(comparison.old, comparison.new, comparison.tolerance)
     comparison.matched = sum(map(matching.new.is_matched, matching.new.computed))
@@ -122,6 +130,7 @@ def run_checks(comparison: Comparison, old: Run, new: Run, control: Run | None) 
         comparison.divergences += counted
     if not (comparison.divergences or comparison.doubts):
         _check_ending(comparison)
+        _check_draws(comparison)
         check_printed(comparison, old, new, control)
         if comparison.is_whole:
             check_exports(comparison)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-import threading
 from functools import partial
 from typing import Any, Callable
 
@@ -94,10 +93,7 @@ class EagerHooks:
     @property
     def _active(self) -> bool:
         """Data loaders use tensors too, in threads and processes of their own."""
-        in_main = (
-            threading.current_thread() is threading.main_thread() and os.getpid() == self._session.process
-        )
-        return in_main and not self._session.busy and framework.in_dygraph_mode()
+        return not (self._session.is_elsewhere or self._session.busy) and framework.in_dygraph_mode()
 
     def _stack(self) -> Stack:
         stack, (dropped, outer) = current_stack(), self._replayed_from
@@ -214,6 +210,7 @@ class EagerHooks:
                         parameters=numbers,
                         stops=stops,
                         epsilon=epsilon,
+                        padding=attributes.get("padding_idx"),
                     )
         return returned
 
@@ -257,6 +254,8 @@ class EagerHooks:
 
     def _on_layer(self, original: Any, layer: Any, *args: Any, **kwargs: Any) -> Any:
         if not self._active:
+            if self._session.is_elsewhere and _has_parameters(layer):
+                self._session.leave_out_model()
             return original(layer, *args, **kwargs)
         session = self._session
         if not self._depth and not session.evaluating and _has_parameters(layer):
@@ -343,6 +342,8 @@ class EagerHooks:
 
     def _on_backward(self, original: Any, loss: Any, *args: Any, **kwargs: Any) -> Any:
         if not self._active:
+            if self._session.is_elsewhere:
+                self._session.leave_out_model()
             return original(loss, *args, **kwargs)
         session, stack = self._session, current_stack()
         self._go_on(in_pass=True)

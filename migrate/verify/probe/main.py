@@ -19,6 +19,7 @@ from . import (
     places,
     predictors,
     read_ahead,
+    unseen,
 )
 from .eager import EagerHooks
 from .files import FileGuard
@@ -46,6 +47,7 @@ def run(job: Job) -> NoReturn:
         session.finish(crash=_exit_with(status, current_stack()))
 
     with session.own_work():
+        NativeGuard(files).install()  # First, so that no other hook calls what it has not routed.
         weights = Weights(session)
         optimizers = Optimizers(session, weights)
         StaticHooks(session, weights, optimizers, files)
@@ -63,10 +65,10 @@ def run(job: Job) -> NoReturn:
             read_ahead.hold_back(session)
         Printing(session)
         Saving(session)
+        unseen.install(session, files)
         intercept(os, "_exit", on_exit)
         paddle_files.install(job.folder, files)
         files.install()
-        NativeGuard(files).install()
     sys.argv = [job.script, *job.args]
     sys.path.insert(0, os.path.dirname(job.script))
     if job.script.endswith(".ipynb"):

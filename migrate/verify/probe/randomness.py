@@ -72,6 +72,8 @@ class Draws:
             # No counter here: the two sides may reach their random operators in another order.
             key = 2, size, self._recording.updates
             self._recording.aligned.add("random")
+            counts, place = self._recording.draws, (self._recording.updates, size)
+            counts[place] = counts.get(place, 0) + 1
         draw = Draw(key, (kind, float(first), float(second)))
         drawn = draw.values(like)
         if (size and drawn.min() != drawn.max()) or size == 1:

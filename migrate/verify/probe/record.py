@@ -84,6 +84,9 @@ class Tensor:
     stops: dict[int, Stack] = field(default_factory=dict)
     name: str = ""
     epsilon: float | None = None
+    # An embedding's padding row, and for a ReLU a hash of where its result is positive.
+    padding: int | None = None
+    signs: int | None = None
     kept: int | None = None
 
 
@@ -206,6 +209,10 @@ class Recording:
     adam_gap: float = 0.0
     adam_step: float = 0.0
     shuffles: bool = False
+    # How many random tensors were drawn, by step and size.
+    draws: dict[tuple[int, int], int] = field(default_factory=dict)
+    # What the script did out of the probe's sight, with the first line that did it.
+    unseen: dict[str, Stack] = field(default_factory=dict)
     known_faults: dict[str, Stack] = field(default_factory=dict)
     # For each run of a model: whether it was in training mode, and the line that answers for that.
     modes: dict[int, tuple[bool, Stack]] = field(default_factory=dict)

@@ -8,28 +8,41 @@ import os
 import sys
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
+import paddle
 
 from . import programs
 from .frames import current_stack
 from .randomness import DISTRIBUTIONS
 from .record import UNSHARED_RANDOM_OPS, Export
-from .runtime import base, core, lod_tensor, static_mode
+from .runtime import base, core, intercept, lod_tensor, static_mode
 from .session import Session, describe
 from .tensor_files import read_tensors
 from .values import Array, summarize
 
 _LARGEST_PROGRAM = 50 << 20
 _OPEN_BATCH, _OPEN_EXTENT = 2, 32
+# Paddle 3's compiled functions that save, with the position of the path.
+_SAVERS = {"serialize_pir_program": 1, "save_combine_func": 2, "save_func": 2}
+_DRAWS_OF_PADDLE_3 = {"uniform", "gaussian", "uniform_inplace", "gaussian_inplace"}
+_DRAWS = {*DISTRIBUTIONS, *UNSHARED_RANDOM_OPS, *_DRAWS_OF_PADDLE_3}
 
 
 class Saving:
     def __init__(self, session: Session) -> None:
         self._session, self._writers = session, session.recording.writers
         sys.addaudithook(self._audit)
+        for name in _SAVERS.keys() & vars(core).keys():
+            intercept(core, name, partial(self._on_save, _SAVERS[name]))
         session.closers.append(self._close)
+
+    def _on_save(self, position: int, original: Any, *args: Any, **kwargs: Any) -> Any:
+        for path in args[position : position + 1]:
+            self._writers[os.path.abspath(path)] = current_stack()
+        return original(*args, **kwargs)
 
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
         if event == "open" and not isinstance(args[0], int) and args[2] & (os.O_WRONLY | os.O_RDWR):
@@ -46,7 +59,11 @@ class Saving:
                     found.flush()
         seen: Counter[tuple[str, bytes, bool]] = Counter()
         for path in filter(os.path.isfile, list(self._writers)):
-            if (description := _program_in(path)) is not None:
+            if (graph := _graph_in(path)) is not None:
+                self._session.recording.program_files.add(path)
+                if any(op.name() == "pd_op.fetch" for op in graph.global_block().ops):
+                    self._session.recording.exports.append(self._try_out_graph(path, graph))
+            elif (description := _program_in(path)) is not None:
                 self._session.recording.program_files.add(path)
                 # One folder may hold one model in the layouts of both versions.
                 model, layout = (
@@ -58,39 +75,84 @@ class Saving:
                 if not is_copy and any(op.type() == "fetch" for op in programs.all_ops(description)):
                     self._session.recording.exports.append(self._try_out(path, description))
 
-    def _reference_shapes(self) -> dict[int, tuple[int, ...]]:
-        """Of the inputs that the old side made up for the export that comes next."""
-        session = self._session
+    def _make_up(self, export: Export, inputs: list[tuple[str, Any]]) -> list[Array]:
+        """In the shapes that the old side made up for the same export."""
+        session, arrays = self._session, []
         exports = session.reference.exports[len(session.recording.exports) :] if session.reference else []
-        return dict(enumerate(exports[0].shapes if exports else ()))
+        theirs = dict(enumerate(exports[0].shapes if exports else ()))
+        for name, variable in inputs:
+            at, dtype = len(export.shapes), np.dtype(base.data_feeder.convert_dtype(variable.dtype))
+            if _is_lengths(name):
+                arrays.append(np.array(export.shapes[-1][:1], dtype))
+                continue
+            export.shapes.append(_filled_in(tuple(variable.shape), theirs.get(at, ())))
+            drawn = np.random.RandomState(at).uniform(0, 2 if dtype.kind in "iu" else 1, export.shapes[-1])
+            arrays.append(drawn.astype(dtype))
+        return arrays
+
+    def _try_out_graph(self, path: str, graph: Any) -> Export:
+        ops = graph.global_block().ops
+        kinds = [op.name().partition(".")[2] for op in ops]
+        inputs = [(op.attrs()["name"], op.result(0)) for op in ops if op.name() == "pd_op.data"]
+        count = sum(not _is_lengths(name) for name, _ in inputs)
+        export = Export(self._writers[path], count, kinds.count("fetch"), bool(_DRAWS.intersection(kinds)))
+        # What cannot be loaded in this way is left untried.
+        with suppress(Exception), base.dygraph.guard(self._session.place):
+            layer = paddle.jit.load(os.path.splitext(path)[0])
+            layer.eval()
+            try:
+                if not export.draws:
+                    results = layer(*map(paddle.to_tensor, self._make_up(export, inputs)))
+                    export.results = [summarize(result.numpy()) for result in paddle.utils.flatten(results)]
+            except Exception as error:
+                export.error = describe(error).message
+        return export
 
     def _try_out(self, path: str, description: Any) -> Export:
         ops = programs.ops_of(description.block(0))
         inputs = {op.attr("col"): op.output("Out")[0] for op in ops if op.type() == "feed"}
         outputs = {op.attr("col"): op.input("X")[0] for op in ops if op.type() == "fetch"}
         kinds = {op.type() for op in programs.all_ops(description)}
-        draws = bool(kinds & {*DISTRIBUTIONS, *UNSHARED_RANDOM_OPS})
-        export = Export(self._writers[path], len(inputs), len(outputs), draws)
-        if draws:
+        count = sum(not _is_lengths(name) for name in inputs.values())
+        export = Export(self._writers[path], count, len(outputs), bool(kinds & _DRAWS))
+        if export.draws:
             return export
         programs.keep_ops(description.block(0), lambda _, op: op.type() not in ("feed", "fetch"))
-        place, scope, shapes = self._session.place, core.Scope(), self._reference_shapes()
+        place, scope = self._session.place, core.Scope()
         # Made-up inputs need not suit the model. Its weights are then compared all the same.
         try:
             with static_mode():
                 program, feed = programs.program_from(description), {}
                 for name, array in _weights_of(program, path).items():
                     scope.var(name).get_tensor().set(array, place)
-                for at, name in sorted(inputs.items()):
-                    variable = program.block(0).var(name)
-                    export.shapes.append(_filled_in(variable.shape, shapes.get(at, ())))
-                    feed[name] = _made_up(variable, export.shapes[-1], at, place)
+                variables = [(name, program.block(0).var(name)) for _, name in sorted(inputs.items())]
+                for (name, variable), array in zip(variables, self._make_up(export, variables)):
+                    levels = variable.lod_level
+                    lod = [[0, 1]] * (levels - 1) + [[0, len(array)]] if levels else ()
+                    feed[name] = lod_tensor(array, place, lod)
                 fetches = [name for _, name in sorted(outputs.items())]
                 results = base.Executor(place).run(program, feed, fetches, scope=scope, return_numpy=False)
                 export.results = [summarize(np.array(result)) for result in results]
         except Exception as error:
             export.error = describe(error).message
         return export
+
+
+def _is_lengths(name: str) -> bool:
+    """A lifted model takes a sequence as two inputs: its rows, and then their lengths."""
+    return name.endswith(".lengths")
+
+
+def _graph_in(path: str) -> Any:
+    """Paddle 3's kind of program."""
+    if not (path.endswith(".json") and hasattr(core, "deserialize_pir_program")):
+        return None
+    with open(path, "rb") as stream:
+        if b'"base_code"' not in stream.read(64):
+            return None
+    graph = paddle.pir.Program()
+    core.deserialize_pir_program(path, graph)
+    return graph
 
 
 def _program_in(path: str) -> Any:
@@ -122,10 +184,3 @@ def _filled_in(declared: tuple[int, ...], theirs: tuple[int, ...]) -> tuple[int,
     """A port may leave an extent open that the old model fixed."""
     others = theirs if len(theirs) == len(declared) else (_OPEN_BATCH, *[_OPEN_EXTENT] * len(declared))
     return tuple(other if extent < 0 else extent for extent, other in zip(declared, others))
-
-
-def _made_up(variable: Any, shape: tuple[int, ...], seed: int, place: Any) -> Any:
-    dtype = np.dtype(base.data_feeder.convert_dtype(variable.dtype))
-    drawn = np.random.RandomState(seed).uniform(0, 2 if dtype.kind in "iu" else 1, shape)
-    lod = [[0, 1]] * (variable.lod_level - 1) + [[0, shape[0]]] if variable.lod_level else ()
-    return lod_tensor(drawn.astype(dtype), place, lod)

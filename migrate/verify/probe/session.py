@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import os
 import pickle
+import threading
 import time
 import traceback
+import zlib
 from collections import Counter, defaultdict
 from contextlib import contextmanager, suppress
 from typing import Any, Callable, Iterator, NoReturn
@@ -13,7 +16,7 @@ from typing import Any, Callable, Iterator, NoReturn
 import numpy as np
 
 from . import record
-from .frames import PROBE_FOLDER, printed_stack, users_only
+from .frames import PROBE_FOLDER, current_stack, printed_stack, users_only
 from .randomness import Draws
 from .record import EVALUATION, Crash, Cut, Job, Recording, Stack, Step, Tensor
 from .runtime import VERSION, CPUPlace, CUDAPlace
@@ -123,11 +126,27 @@ class Session:
         self.recording.known_faults.setdefault(fault, stack)
         return fault in self.job.repairs
 
+    def leave_out(self, what: str, stack: Stack) -> None:
+        """Through a file, since a forked process has a recording of its own."""
+        if what not in self.recording.unseen:
+            self.recording.unseen[what] = stack
+            with open(os.path.join(self.job.folder, "unseen"), "a") as stream:
+                stream.write(json.dumps([what, stack]) + "\n")
+
+    @property
+    def is_elsewhere(self) -> bool:
+        return threading.current_thread() is not threading.main_thread() or os.getpid() != self.process
+
+    def leave_out_model(self) -> None:
+        self.leave_out("a model that runs in another thread or process", current_stack())
+
     def add(self, role: str, op: str, array: Array, stack: Stack, lod: Any = (), **details: Any) -> int:
         step = EVALUATION if self.evaluating else self.recording.updates
         tensor = Tensor(role, op, summarize(array, lod), stack, step, self.run, **details)
         if role == "data" and not self.evaluating:
             tensor.kept = self.keep(array)
+        if op in ("relu", "leaky_relu"):
+            tensor.signs = zlib.crc32(np.packbits(array > 0).tobytes())
         if role == "loss" and not self.evaluating:
             self.step.loss = tensor.values.rms
         self._elements += array.size
@@ -214,6 +233,10 @@ class Session:
         with self.own_work(), suppress(*[Exception] if crash else []):
             for close in self.closers:
                 close()
+        with suppress(FileNotFoundError), open(os.path.join(self.job.folder, "unseen")) as stream:
+            recording.unseen.update(
+                (what, tuple(map(tuple, stack))) for what, stack in map(json.loads, stream)
+            )
         if crash:
             self.abort(crash)
         set_phase(self.job.folder, "the evaluation-mode pass")

@@ -85,6 +85,8 @@ class StaticHooks:
     def _on_run(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         if self._session.busy:
             return original(*args, **kwargs)
+        if os.getpid() != self._session.process:
+            self._session.leave_out_model()
         call = self._signature.bind(*args, **kwargs).arguments
         executor, compiled = call["self"], call.get("program") or base.default_main_program()
         program, scope = getattr(compiled, "_program", compiled), call.get("scope") or base.global_scope()

@@ -139,6 +139,7 @@ class Taps:
         names = [name for slot in slots for name in op.output(slot)]
         dense = [name for name in names if programs.is_dense(cursor.block, name)]
         epsilon = attribute(op, "epsilon") if op.type().endswith("_norm") else None
+        settings = {"epsilon": epsilon, "padding": attribute(op, "padding_idx")}
         is_loss = programs.role(op) == programs.LOSS
         reads = {
             name: getattr(declared._find_var_recursive(name), "stop_gradient", False)
@@ -146,7 +147,7 @@ class Taps:
         }
         note = partial(self._note_results, op.type(), programs.stack_of(op), reads, dense)
         if dense:
-            cursor.call(self._guarded(note, epsilon, is_loss), dense)
+            cursor.call(self._guarded(note, settings, is_loss), dense)
 
     def _note_results(
         self,
@@ -154,7 +155,7 @@ class Taps:
         stack: Stack,
         reads: dict[str, bool],
         writes: list[str],
-        epsilon: float | None,
+        settings: dict[str, Any],
         is_loss: bool,
         *tensors: Any,
     ) -> None:
@@ -164,7 +165,7 @@ class Taps:
         known = {self.producers[name]: stopped for name, stopped in reads.items() if name in self.producers}
         stops = {n: self._session.recording.tensors[n].stack for n, stopped in known.items() if stopped}
         parameters = tuple(number for number in map(self._weights.number, reads) if number is not None)
-        details = {"inputs": tuple(known), "parameters": parameters, "stops": stops, "epsilon": epsilon}
+        details = {"inputs": tuple(known), "parameters": parameters, "stops": stops, **settings}
         for name, tensor in zip(writes, tensors):
             if tensor is None:
                 continue

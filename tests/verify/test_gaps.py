@@ -1,0 +1,119 @@
+"""What is easily missed is either found, or named in the verdict."""
+
+import pytest
+from test_whole_runs import NEW, OLD, OLD_EXPORTS, SERVED, STEP, TRAIN
+
+from paddle_migrate import verify
+from paddle_migrate.report.verification import headline
+
+
+@pytest.fixture
+def verified(tree):
+    def run(old, new, **options):
+        folder = tree({"old/main.py": OLD + TRAIN + old, "new/main.py": NEW + TRAIN + new})
+        return verify(folder / "old/main.py", folder / "new/main.py", device="cpu", **options)
+
+    return run
+
+
+UNSEEN = """
+import multiprocessing, subprocess, threading
+loss = train(np.ones((2, 3)), lambda y: (y + {noise})[0][0])
+worker = {worker}(target=train, args=[np.ones((2, 3))])
+worker.start(), worker.join()
+subprocess.call([sys.executable, "-Sc", ""])
+print("class", ["cat", "dog"][{label}])
+print("on", {place}())
+open("picture.png", "wb").write(bytes([0, {label}]))
+{save}({{"{name}": net.weight}}, "best{suffix}")
+"""
+
+
+def test_what_was_not_compared_is_named_in_the_verdict(verified):
+    old = {"noise": "layers.uniform_random([4]) * layers.uniform_random([4])", "worker": "threading.Thread"}
+    old |= {"label": 0, "place": "fluid.CPUPlace", "save": "fluid.save_dygraph", "name": "w", "suffix": ""}
+    new = {"noise": "paddle.uniform([4]) ** 2", "worker": "multiprocessing.Process", "label": 1}
+    new |= {"place": "paddle.CPUPlace", "save": "paddle.save", "name": "weight", "suffix": ".pdparams"}
+    # The thread's update changes the weights, and the process's does not.
+    harmless = UNSEEN.replace("target=train, args=[np.ones((2, 3))]", "target=net, args=[net.weight[:, :3]]")
+    result = verified(harmless.format(**old), harmless.format(**new) + "with paddle.amp.auto_cast(): pass")
+    assert headline(result) == "same in part", result.reason
+    starts = ["a model that runs in another", "what another program", "mixed precision", "whether 2 random"]
+    starts += ['printed words, such as "class dog"', "the names in checkpoints", "picture.png"]
+    assert [what[: len(start)] for what, start in zip(result.uncompared, starts, strict=True)] == starts
+    assert "new/main.py" in result.uncompared[0] and result.uncompared[-1] in result.reason
+
+
+SAVED = """
+import argparse
+def dump(name, *values):
+    with open(name, "wb") as file:
+        for value in values: pickle.dump(value, file)
+dump("labels", {{"names": {labels}}})
+dump("second", 1, {labels})
+dump("keys", dict(zip({keys}, [1, 2])))
+np.save("objects", {{"names": {labels}}})
+np.save("texts", {labels})
+dump("right", {{"here": os.getcwd(), "id": str(os.getpid()), "set": set("abcdef"), "w": net.weight.name}})
+dump("model.pdparams", dict(zip({labels}, [np.ones(3), np.arange(3.0)])))
+"""
+
+
+def test_strings_in_pickles_and_names_in_checkpoints_are_compared(verified):
+    old, new = (
+        SAVED.format(labels=["a", "b"], keys=["a", "b"]),
+        SAVED.format(labels=["b", "a"], keys=["a", "c"]),
+    )
+    result = verified(STEP + old, STEP + new)
+    assert result.divergences[0].message == "a in model.pdparams differs, and what it held is now b"
+    differing = {row.name for row in result.rows if row.kind == "file" and not row.agrees}
+    assert differing == {"labels", "second", "keys", "objects.npy", "texts.npy"}
+
+
+@pytest.mark.parametrize(
+    ("name", "counter", "reason"),
+    [("epoch_0", "epoch=1", "saves epoch_0, and the old one epoch_1"), ("epoch_1", "", "saves as epoch in")],
+)
+def test_a_checkpoint_keeps_its_name_and_its_counters(verified, name, counter, reason):
+    script = STEP + "\npickle.dump(dict(w=net.weight.numpy(), {}), open('{}.pdparams', 'wb'))"
+    assert reason in verified(script.format("epoch=1", "epoch_1"), script.format(counter, name)).reason
+
+
+def test_an_export_is_run_on_paddle_3(verified):
+    export = "paddle.jit.save(Served({}), '{}', [paddle.static.InputSpec([None, 3])])\n"
+    new = export.format("layers.tanh", "a") + export.format("layers.relu", "b")
+    new += export.format("lambda y: y + paddle.uniform([4])", "c")
+    result = verified(STEP + SERVED + OLD_EXPORTS, STEP + SERVED + new, new_paddle="3.3")
+    assert [row.agrees for row in result.rows if row.kind == "export"] == [True, False], result.reason
+    assert "layers.relu" in result.divergences[0].location.source
+
+
+# The gradient of `wide` is what is left of two numbers that are 20 last bits apart. That of `net` is steady.
+UNSTEADY = """
+wide = type(net)(1, 1000, bias_attr=False)
+wide.weight.set_value(np.random.uniform(1.1, 1.9, (1, 1000)).astype("float32"))
+optimizer, target = {sgd}, tensor(wide.weight.numpy() - np.float32(20 * 2**-23))
+start = wide.weight.numpy().copy()
+def loss_of(y):
+    wide.weight.set_value(start)
+    each, near = layers.relu({rounded}(y)), {rounded}(wide(tensor(np.ones((1, 1), "float32"))))
+    left = mean((near - target) * (near - target) * 1e7)
+    return left + mean(each + (each - each.detach()) * ({fault} * (step == 5)))
+for step in range(8):
+    train(np.random.randn(9, 3), loss_of)
+    wide.clear_gradients()
+"""
+
+
+@pytest.mark.parametrize("fault", [0.0, 0.02])
+def test_a_gradient_gets_an_allowance_only_where_the_old_one_is_unsteady(verified, fault):
+    sgd = "type(optimizer)(0.1, {}=net.parameters() + wide.parameters())"
+    old = UNSTEADY.format(sgd=sgd.format("parameter_list"), rounded="", fault=0.0)
+    new = UNSTEADY.format(sgd=sgd.format("parameters"), rounded="(lambda y: y + 4 - 4)", fault=fault)
+    result = verified("mean = layers.mean" + old, "mean = paddle.mean" + new)
+    (wide,) = [row for row in result.rows if (row.kind, row.name) == ("gradient", "linear_1.w_0")]
+    assert wide.agrees and wide.difference > 0.05, result.reason
+    if fault:
+        assert "at step 6, the gradient of linear_0" in result.reason
+    else:
+        assert "the old side's own are unsteady" in result.uncompared[0], result.reason
