@@ -270,7 +270,11 @@ class StaticHooks:
             self._use_parameters(program, scope)
             if taps.listening:
                 self._note_feed(program, feed, stack)
-        tapped = self._copy("tapped", program, lambda: self._instrument(program))
+        # A script may make a result persistable after the first run.
+        kept = [
+            name for name in names if getattr(program.global_block().vars.get(name), "persistable", False)
+        ]
+        tapped = self._copy(f"tapped {kept}", program, lambda: self._instrument(program))
         try:
             results = self._run(executor, tapped, feed, names, scope=scope, return_numpy=False)
         except Exception as error:
