@@ -40,14 +40,20 @@ def _files(run: Run) -> dict[str, File]:
     return files
 
 
+def _leave_out_unsteady(comparison: Comparison, file: File) -> None:
+    comparison.leave_out("unsteady", f"{file.name}, which the old script writes differently on every run")
+
+
 def _change_in_text(
     comparison: Comparison,
+    file: File,
     old: list[str],
     new: list[str],
     control: list[str],
     places: list[str] | None = None,
 ) -> str | None:
     if len(control) != len(old):
+        _leave_out_unsteady(comparison, file)
         return None
     if len(old) != len(new):
         return f"has {len(new)} lines, and had {len(old)}"
@@ -55,6 +61,7 @@ def _change_in_text(
     marked = mark_unsteady(texts, texts if control is old else list(map(parse, control)), [None] * len(old))
     # In the order of a set, say, in which a few lines keep their places by chance.
     if marked.count(None) > len(old) / 2:
+        _leave_out_unsteady(comparison, file)
         return None
     for number, (was, now, ours) in enumerate(zip(old, new, marked, strict=True), 1):
         if was == now or ours is None:
@@ -71,23 +78,16 @@ def _change_in_strings(comparison: Comparison, old: File, new: File, control: Fi
     """In a pickle. A library's objects may change with its version, and the names of arrays with a port."""
     assert old.contents and new.contents
     was, now, again = old.contents.strings, new.contents.strings, (control.contents or old.contents).strings
-    entries, repeated, theirs = (
-        {*file.tensors, *strings} for file, strings in ((old, was), (control, again), (new, now))
-    )
-    places = [
-        name
-        for name in was
-        if name in now and name in again and not PADDLES_WORDS.search(was[name] + now[name])
-    ]
+    shared = [name for name in was if name in now and name in again]
+    places = [name for name in shared if not PADDLES_WORDS.search(was[name] + now[name])]
     change, is_sure = None, old.contents.is_plain and new.contents.is_plain
     if any(was[name] != now[name] for name in places):
         ours, others, repeats = ([strings[name] for name in places] for strings in (was, now, again))
-        change = _change_in_text(comparison, ours, others, repeats, places)
-    if (
-        not (change or old.is_checkpoint)
-        and entries == repeated
-        and (name := min(entries - theirs, default=None))
-    ):
+        change = _change_in_text(comparison, new, ours, others, repeats, places)
+    entries = {*old.tensors, *was}
+    lost = entries - {*new.tensors, *now} if entries == {*control.tensors, *again} else set()
+    if lost and not (change or old.is_checkpoint):
+        name = min(lost)
         change = f"lacks {name}"
         is_sure &= not PADDLES_WORDS.search(name) and (name in was or not old.tensors[name].shape)
     if change and not is_sure:
@@ -106,11 +106,14 @@ def _change(comparison: Comparison, old: File, new: File, control: File | None) 
             if name is None or other is None:
                 return f"holds {len(new.tensors)} arrays, and held {len(old.tensors)}"
             ours, theirs = old.tensors[name], new.tensors[name if name in new.tensors else other]
-            if ours == repeats.get(name) and not comparison.agree(ours, theirs, 10 * FORWARD):
+            if comparison.agree(ours, theirs, 10 * FORWARD):
+                continue
+            if ours == repeats.get(name):
                 return f"differs by {relative(ours, theirs):.1e} in {name}"
+            _leave_out_unsteady(comparison, new)
         return _change_in_strings(comparison, old, new, control or old)
     if old.lines is not None and new.lines is not None:
-        return _change_in_text(comparison, old.lines, new.lines, (control or old).lines or old.lines)
+        return _change_in_text(comparison, new, old.lines, new.lines, (control or old).lines or old.lines)
     comparison.leave_out(f"bytes{PurePosixPath(new.name).suffix}", f"{new.name}, whose bytes differ")
     return None
 
