@@ -58,6 +58,14 @@ class PublicResults(ZeroDimInference):
                 for statement in module.nodes_in(function, ast.Return):
                     yield from ((part, kinds) for part in self._parts(module, statement.value))
 
+        if self._libraries.is_only_library(module):
+            fields = project.once(_returned_fields, project.modules.family[module])
+            for store in module.source.nodes(ast.Assign):
+                match store.targets:
+                    case [ast.Subscript(value=ast.Attribute(attr=field))] if field in fields:
+                        is_call = isinstance(store.value, ast.Call)
+                        yield store.value, frozenset([RESULT, RESULT_IF_TENSOR if is_call else RESULT])
+
     def _gives_samples(self, module: Module, function: ast.FunctionDef) -> bool:
         owner = self._call_graph.class_around(module, function) if function.name in _SAMPLES else None
         bases = self._call_graph.outside_bases(owner) if owner else ()
@@ -71,8 +79,7 @@ class PublicResults(ZeroDimInference):
             return True
         owner = module.source.parents[function]
         if function.name in _CALLED_THROUGH_OBJECT and isinstance(owner, ast.ClassDef):
-            is_made_in_sight = any(owner.name in m.calls_by_name for m in self._names.modules.near(module))
-            return bool(owner.decorator_list) or not is_made_in_sight
+            return bool(owner.decorator_list) or not self._is_made_in_sight(module, function)
         return bool(function.decorator_list) or self._call_graph.has_hidden_callers(module, function)
 
     def _parts(self, module: Module, node: ast.expr | None) -> Iterator[ast.expr]:
@@ -112,6 +119,17 @@ def functions_with_tensors(project: Project, module: Module) -> set[ast.AST | No
     """Those that name Paddle or are a layer's `forward`. None stands for the top level."""
     forwards = (node for node in module.source.nodes(ast.FunctionDef) if node.name == "forward")
     return {*forwards, *map(module.function_of, project.names.paddle_names(module))}
+
+
+def _returned_fields(project: Project, family: Module) -> set[str]:
+    """The `x` of each public method that ends with `return self.x`."""
+    found: set[str] = set()
+    for module in project.modules.near(family):
+        for function in module.source.nodes(ast.FunctionDef):
+            match function.body[-1]:
+                case ast.Return(value=ast.Attribute(value=ast.Name(id="self"), attr=field)):
+                    found.update(() if _is_private(function) else [field])
+    return found
 
 
 def _is_private(function: ast.FunctionDef) -> bool:

@@ -14,7 +14,7 @@ from ..syntax.memo import memoized
 from .call_graph import CallGraph
 from .modules import Module, Modules
 from .names import Names
-from .zero_dim import ELEMENT, RESULT, ZeroDimInference, first_of_array, iterator_steps
+from .zero_dim import ZERO_DIM, ZeroDimInference, first_of_array, iterator_steps
 
 # Each stands for the releases that behave like it: up to 1.6, 1.7 and 1.8, 2.0 to 2.4, and from 2.5 on.
 Release = Literal["1.6", "1.8", "2.4", "2.6"]
@@ -170,14 +170,22 @@ class SourceVersions:
         return bool(may_stay and may_stay(None))
 
     def _fails_on_2_6(self, module: Module) -> SourceVersion | None:
-        """`loss.numpy()[0]` does, and so does `iter(loader).next()`."""
+        """`loss.numpy()[0]` does, and so do `iter(loader).next()` and joining results that have no axis."""
         if module.paddle_imports and any(iterator_steps(self._zero_dim, self._call_graph, module)):
             return SourceVersion("2.4", f"{module.path.name} calls next() as a method")
         for call in module.calls_by_name.get("numpy", ()):
             if isinstance(call.func, ast.Attribute) and first_of_array(module, call.func.value):
-                if self._zero_dim.value(module, call.func.value) in ({RESULT}, {ELEMENT}):
+                if self._is_0_d(module, call.func.value):
                     return SourceVersion("2.4", f"{module.path.name} indexes a result that is now 0-D")
+        for call in module.calls_by_name.get("concat", ()):
+            if call.args and self._names.external(module, call.func) == "paddle.concat":
+                if any(self._is_0_d(module, item) for item in getattr(call.args[0], "elts", ())):
+                    return SourceVersion("2.4", f"{module.path.name} concatenates a result that is now 0-D")
         return None
+
+    def _is_0_d(self, module: Module, tensor: ast.expr) -> bool:
+        value = self._zero_dim.value(module, tensor)
+        return bool(value) and value <= ZERO_DIM
 
     def _imports_fluid(self, module: Module) -> bool:
         return any(name.startswith(FLUID) for name in _imported_names(module))

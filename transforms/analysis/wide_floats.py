@@ -37,7 +37,7 @@ class WideFloats(Inference):
         value = self._typed(module, node)
         match node:
             case ast.Subscript(slice=index) if value & _ARRAYS:
-                is_item = not any(isinstance(part, ast.Slice) for part in getattr(index, "elts", [index]))
+                is_item = not any(map(_keeps_an_axis, getattr(index, "elts", [index])))
             case ast.Call(func=ast.Attribute(attr=word)) if value & _ARRAYS:
                 is_item = word in _REDUCES and len(node.args) < 2 and not node.keywords
             case _:
@@ -95,6 +95,10 @@ class WideFloats(Inference):
         if given & WIDE and not (name == "to_tensor" and ARRAY_ITEM in given):
             return wide
         return (other if given or not operands else NOTHING) if package else None
+
+
+def _keeps_an_axis(index: ast.expr) -> bool:
+    return isinstance(index, ast.Slice) or ast.unparse(index).endswith(("None", "...", ".newaxis"))
 
 
 def _type_word(node: ast.AST) -> str:

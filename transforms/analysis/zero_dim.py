@@ -86,9 +86,24 @@ class ZeroDimInference(Inference):
         bound = self._bound_value(module, binding)
         if bound <= TENSORS:
             return bound
+        if bound >= UNKNOWN and _is_differentiated(module, binding):
+            return bound - UNKNOWN | {RESULT_IF_TENSOR}
         # Uses can show that it is a tensor, but not that it has axes.
         value = super()._variable(module, binding)
         return value.difference(tensors(value)) | (bound & UNKNOWN)
+
+    def _parameter(self, module: Module, parameter: ast.arg) -> Value:
+        """Any `x.forward()` counts as a caller of every `forward`, and so hides that none is in sight."""
+        value, arguments = super()._parameter(module, parameter), module.source.parents[parameter]
+        function = module.source.parents[arguments]
+        if isinstance(function, ast.FunctionDef) and function.name == "forward":
+            if parameter in function.args.args[1:] and not self._is_made_in_sight(module, function):
+                return value | UNKNOWN
+        return value
+
+    def _is_made_in_sight(self, module: Module, method: ast.FunctionDef) -> bool:
+        name = getattr(module.source.parents[method], "name", "")
+        return any(name in other.calls_by_name for other in self._names.modules.near(module))
 
     def _parameter_made_by(self, module: Module, call: ast.Call) -> Value:
         return one(TENSOR)
@@ -143,7 +158,10 @@ class ZeroDimInference(Inference):
             is_larger = (beside and beside <= {VECTOR, TENSOR, UNSEEN}) or names_in(other) & _reduced_names(
                 own
             )
-            if small and is_larger and not beside & ZERO_DIM:
+            # In `loss / count`, the count is one number too.
+            is_share = own is left and UNSEEN in beside and RESULT in small
+            is_share &= isinstance(getattr(module.source.parents[own], "op", None), ast.Div)
+            if small and is_larger and not is_share and not beside & ZERO_DIM:
                 found.add(TENSOR)
             elif small and beside:
                 found |= small | (
@@ -238,6 +256,15 @@ class ZeroDimInference(Inference):
         return _applied(method.attr, call, 1, known) or one(TENSOR)
 
 
+def _is_differentiated(module: Module, binding: Binding) -> bool:
+    """What `backward()` is called on is a loss, wherever it comes from."""
+    return any(
+        not call.args and binding in module.scopes.reaching.get(call.func.value, ())
+        for call in module.calls_by_name.get("backward", ())
+        if isinstance(call.func, ast.Attribute) and isinstance(call.func.value, ast.Name)
+    )
+
+
 def _is_result_of_call(module: Module, targets: ast.AST) -> bool:
     statement = module.source.statement(targets)
     return isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Call)
@@ -323,10 +350,13 @@ def first_of_array(module: Module, node: ast.AST) -> bool:
     method = parents[node]
     if not (isinstance(method, ast.Attribute) and method.attr in ("numpy", "tolist")):
         return False
-    index = parents.get(parents[method])
+    array = parents[method]
+    while getattr(parents.get(array), "attr", None) in ("astype", "copy", "tolist"):
+        array = parents[parents[array]]
+    index = parents.get(array)
     return (
         isinstance(index, ast.Subscript)
-        and index.value is parents[method]
+        and index.value is array
         and literal(index.slice) in (0, -1)
         and not (isinstance(outer := parents[index], ast.Subscript) and outer.value is index)
     )

@@ -1,6 +1,7 @@
 """Public functions that 2.6 still has, but with other parameters, defaults or results."""
 
 import ast
+import re
 from functools import partial
 
 from ..analysis.public_results import assigned_value
@@ -24,6 +25,7 @@ from .zero_dim import shapes_of
 # 2.4.2 took these and did nothing with them.
 _NEVER_READ = {"data_format"}
 _ARANGE = ["start", "end", "step", "dtype"]
+_GIVES_FLOAT = re.compile(r"(numpy|paddle)\.(ceil|floor|round|rint)|(numpy|paddle|math)\.(sqrt|log\w*)")
 _WITH_HELPER = {
     "paddle.linalg.slogdet": "slogdet",
     "paddle.io.TensorDataset": "TensorDataset",
@@ -115,9 +117,22 @@ def _counts_in_floats(rewrite: Rewrite, call: ast.Call) -> bool:
         return False
     bounds = (rewrite.project.value(rewrite.module, bound) for bound in argument_values(call))
     has_float = any(kind_of(atom) is float for bound in bounds for atom in bound)
-    has_division = any(isinstance(getattr(bound, "op", None), ast.Div) for bound in argument_values(call))
+    has_float |= any(_gives_float(rewrite, bound) for bound in argument_values(call))
     has_float |= any(RESULT in shapes_of(rewrite).value(rewrite.module, v) for v in argument_values(call))
-    return (has_float or has_division) and passed(call, _ARANGE, "dtype") is None
+    return has_float and passed(call, _ARANGE, "dtype") is None
+
+
+def _gives_float(rewrite: Rewrite, node: ast.expr) -> bool:
+    match node:
+        case ast.Name() if (made := assigned_value(rewrite.module, node)) and made.lineno < node.lineno:
+            return _gives_float(rewrite, made)
+        case ast.BinOp(op=ast.Div()) | ast.Constant(value=float()):
+            return True
+        case ast.BinOp(left=left, right=right):
+            return _gives_float(rewrite, left) or _gives_float(rewrite, right)
+        case ast.Call(func=func):
+            return bool(_GIVES_FLOAT.fullmatch(rewrite.project.names.external(rewrite.module, func) or ""))
+    return False
 
 
 def _keep_meaning(rewrite: Rewrite, call: ast.Call, old: Signature, new: Signature) -> None:

@@ -10,6 +10,7 @@ from ..analysis.project import Project
 from ..analysis.public_results import assigned_value, functions_with_tensors
 from ..analysis.scopes import Function
 from ..analysis.values import ARRAY, NOTHING, UNKNOWN, Fields
+from ..analysis.vocabulary import names_in
 from ..analysis.zero_dim import TENSORS
 from ..engine.rewrite import Rewrite
 from ..syntax.binder import literal
@@ -30,8 +31,16 @@ _LOST_WRITE = (
 def run(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
     if project.versions.of(module).release == "2.4" and project.belongs_to_paddle(module):
-        for function in [None, *rewrite.source.nodes(ast.FunctionDef)]:
-            _Views(rewrite, function).apply()
+        everywhere = [_Views(rewrite, f) for f in [None, *rewrite.source.nodes(ast.FunctionDef)]]
+        fields = {
+            rewrite.source.segment(target)
+            for views in everywhere
+            if getattr(views.function, "name", "") != "__init__"
+            for _, target in views.writes
+            if isinstance(target, ast.Attribute)
+        }
+        for views in everywhere:
+            views.apply(fields)
 
 
 def _written_in(module: Module, function: Function | None) -> Iterator[tuple[ast.expr, ast.expr]]:
@@ -65,17 +74,25 @@ class _Views:
                             if argument := passed_for(callee.module, parameter, call):
                                 yield call, argument
 
-    def apply(self) -> None:
-        if not (self.writes or self.updates):
+    def apply(self, written_fields: set[str]) -> None:
+        """`written_fields` has each `self.x` that the module writes in place."""
+        if not (self.writes or self.updates or written_fields):
             return
         module, function = self.module, self.function
         nodes = [*module.nodes_in(function, ast.Subscript), *module.nodes_in(function, ast.Attribute)]
         for view in [*nodes, *self.calls]:
-            if (base := self._base(view)) and self._shows(view, base) and self._may_be_tensor(base):
+            if not (base := self._base(view)):
+                continue
+            is_seen = self._shows(view, base) or (self._leaves(view) and self._root(base) in written_fields)
+            if is_seen and self._may_be_tensor(base):
                 is_tensor = self.value(base) <= TENSORS
                 self.rewrite.wrap(view, "x.clone()" if is_tensor else "fluid_compat.unshared(x)")
                 if is_tensor and isinstance(getattr(self.source.parents[view], "ctx", None), ast.Store):
                     self.rewrite.note(view, _LOST_WRITE)
+        for call in self.calls if self.writes else ():
+            if getattr(call.func, "attr", None) == "unbind" and (whole := self._operand(call)):
+                if self._shows_parts(call, whole):
+                    self.rewrite.wrap(whole, "x.clone()")
         written = {target for _, target in self.writes}
         for loop in module.nodes_in(function, ast.For):
             if not written.isdisjoint(module.scopes.uses.get(loop.target, ())):
@@ -90,10 +107,38 @@ class _Views:
                 return None if isinstance(index, ast.Slice) and not children(index) else node.value
             case ast.Attribute(ctx=ast.Load(), attr="T"):
                 return node.value
-            case ast.Call(func=ast.Attribute(attr=word, value=owner)) if word in _MAKE_VIEWS:
-                name = self.rewrite.project.names.external(self.module, node.func)
-                return owner if name is None else next(iter(node.args), None) if "paddle" in name else None
+            case ast.Call(func=ast.Attribute(attr=word)) if word in _MAKE_VIEWS:
+                return self._operand(node)
+            case ast.Call(func=ast.Attribute(attr=word) | ast.Name(id=word)):
+                project = self.rewrite.project
+                viewers = project.once(_viewers, project.modules.family[self.module]).get(word)
+                for callee in project.call_graph.targets(self.module, node.func) if viewers else ():
+                    if viewers and callee.node in viewers:
+                        return passed_for(callee.module, viewers[callee.node], node)
         return None
+
+    def _operand(self, call: ast.Call) -> ast.expr | None:
+        """Of one of Paddle's functions, or of the method of that name."""
+        name = self.rewrite.project.names.external(self.module, call.func)
+        if name is None:
+            return getattr(call.func, "value", None)
+        return next(iter(call.args), None) if "paddle" in name else None
+
+    def _leaves(self, view: ast.expr) -> bool:
+        """Whether it outlives the call of its function."""
+        holder, parents = self._holder(view), self.source.parents
+        uses = self.module.scopes.uses.get(holder, []) if isinstance(holder, ast.Name) else [view]
+        outer = (parents[parents[use]] if type(parents[use]) is ast.Tuple else parents[use] for use in uses)
+        return any(map(self._is_stored, uses)) or any(isinstance(node, ast.Return) for node in outer)
+
+    def _shows_parts(self, unbind: ast.Call, whole: ast.expr) -> bool:
+        statement = self.source.statement(unbind)
+        holders = getattr(statement, "targets", None) or [getattr(statement, "target", whole)]
+        names = {self._root(whole), *(name for holder in holders for name in names_in(holder))}
+        return any(
+            self._root(target) in names and self.source.start(write) > self.source.start(unbind)
+            for write, target in self.writes
+        )
 
     def _root(self, node: ast.expr) -> str:
         while base := self._base(node):
@@ -166,6 +211,21 @@ class _Views:
         return any(
             isinstance(s.slice, ast.Tuple) and self.source.segment(s.value) == root for s in subscripts
         )
+
+
+def _viewers(project: Project, family: Module) -> dict[str, dict[ast.AST, ast.arg]]:
+    """The functions that end by returning a slice of a parameter, by name, each with that parameter."""
+    found: dict[str, dict[ast.AST, ast.arg]] = {}
+    for module in project.modules.near(family):
+        for function in module.source.nodes(ast.FunctionDef):
+            match function.body[-1]:
+                case ast.Return(
+                    value=ast.Subscript(value=ast.Name() as whole, slice=ast.Tuple() | ast.Slice())
+                ):
+                    for binding in module.scopes.reaching.get(whole, ()):
+                        if binding in function.args.args and len(module.nodes_in(function, ast.Return)) == 1:
+                            found.setdefault(function.name, {})[function] = binding
+    return found
 
 
 def _writers(project: Project, family: Module) -> dict[str, list[ast.arg]]:

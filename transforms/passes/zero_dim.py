@@ -163,7 +163,9 @@ class _ZeroDim:
             index := passed_in_sight(call, "x " * bool(callee) + _TAKES_VECTOR[word])
         ):
             # Only `gather` takes a 0-D index without complaint.
-            kinds = {*ZERO_DIM, MAYBE, ITEM} if callee == "paddle.gather" else {RESULT, ELEMENT}
+            kinds: set[object] = {RESULT, ELEMENT}
+            if word == "gather" and (callee or self._is_tensor_method(call)):
+                kinds |= {*ZERO_DIM, MAYBE, ITEM, *(() if self._shows_axes(index) else (UNSEEN, *UNKNOWN))}
             self._keep_axis(index, kinds, is_tensor=word != "tile")
         if first and (callee.endswith("functional.one_hot") or self._is_layer(call, callee)):
             self._keep_axis(first, {RESULT, ELEMENT})

@@ -247,3 +247,102 @@ def case_arguments_that_need_an_axis():
         paddle.tile(x[0], paddle.shape(x)[0]),
         F.cross_entropy(x[:1], best),
     )
+
+
+def case_what_is_differentiated_is_a_loss():
+    x, seen = floats(2, 3), []
+    for step in range(2):
+        loss = hidden(paddle.mean)(x * step)
+        loss.backward()
+        seen.append(loss.numpy())
+    return np.array(seen)
+
+
+def case_an_item_read_through_its_array():
+    labels = hidden(ints(3, high=3))
+    return labels[1].numpy().astype("int32").tolist()[0], labels[2].numpy().copy()[0]
+
+
+def case_an_unseen_index_of_gather():
+    x, best = paddle.tanh(floats(3, 2)), hidden(paddle.argmax)(floats(3))
+    return paddle.gather(x, best), x.gather(best), x.gather(paddle.arange(2)[1])
+
+
+def _first_column(x):
+    return x[:, 0]
+
+
+class _Memory:
+    def __init__(self):
+        self.slots = paddle.zeros([2, 3])
+
+    def read(self, slot):
+        return self.slots[slot, :]
+
+    def remember(self):
+        self.before = self.slots[0, :]
+
+    def write(self, value):
+        self.slots[0, :] = value
+
+
+def case_views_that_leave_their_function():
+    x, memory = paddle.ones([2, 3]), _Memory()
+    column = _first_column(x)
+    column[0] = 5.0
+    old = memory.read(0)
+    memory.remember()
+    memory.write(7.0)
+    return x, column, old, memory.before
+
+
+def case_parts_were_copies():
+    x, y, z = (paddle.ones([2, 3]) for _ in range(3))
+    first, second = x.unbind()
+    first[0] = 5.0
+    rows = paddle.unbind(y, axis=1)
+    rows[1][0] = 6.0
+    top, bottom = z.unbind(0)
+    z[0, 0] = 7.0
+    return x, first, second, y, rows, top, bottom
+
+
+def case_a_range_up_to_a_rounded_float():
+    size = np.ceil(hidden(5) / 2)
+    return (
+        paddle.arange(size),
+        paddle.arange(0, hidden(9) ** 0.5),
+        paddle.arange(paddle.ceil(paddle.ones([1]))),
+    )
+
+
+class _Picker(nn.Layer):
+    def forward(self, x, scale, picks):
+        return scale * x[picks[0].numpy().tolist()[0]]
+
+
+class Trainer:
+    def __init__(self):
+        self.scores = {}
+
+    def step(self):
+        self.scores["real"] = paddle.ones([2]).mean()
+
+    def latest(self):
+        return self.scores
+
+
+def case_a_layer_that_is_made_out_of_sight():
+    return hidden(_Picker)()(floats(3, 2), 2.0, ints(2, high=3))
+
+
+def case_results_that_are_kept_in_a_field():
+    trainer = hidden(Trainer)()
+    trainer.step()
+    return trainer.latest()
+
+
+def case_a_loss_over_a_count_out_of_sight():
+    loss = paddle.sum(floats(3))
+    loss /= paddle.to_tensor(hidden(3.0))
+    return loss
