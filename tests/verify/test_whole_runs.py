@@ -222,15 +222,16 @@ for step in range(9): train(np.eye(3), loss_of)
 def test_a_few_elements_that_the_script_sets_in_a_random_draw_are_compared(verified):
     script = """
 second = type(net)(4, 5)
-third = type(net)(5, 6)
-for layer, row in (net, 0), (second, {}), (third, {}):
+third, table = type(net)(5, 6), {}
+for layer, row in (net, 0), (second, {}), (third, {}), (table, {}):
     weights = layer.weight.numpy()
     weights[row] = 0
     layer.weight.set_value(weights)
-train(np.eye(3), lambda y: third(second(y))[0][0])
+train(np.eye(3), lambda y: third(second(y * table(tensor(np.array([0, 1, 2], "int64")))))[0][0])
 """
-    rows = verified(script.format(1, []), script.format(2, 0)).rows
-    assert [row.name for row in rows if not row.agrees] == ["linear_1.w_0", "linear_2.w_0"]
+    old = script.format("fluid.dygraph.Embedding([9, 4])", 1, [], [])
+    rows = verified(old, script.format("paddle.nn.Embedding(9, 4)", 2, 0, 8)).rows
+    assert [row.name for row in rows if not row.agrees] == ["embedding_0.w_0", "linear_1.w_0", "linear_2.w_0"]
 
 
 def test_the_padding_row_that_2_x_zeroes_is_no_difference(verified):
