@@ -155,8 +155,9 @@ def test_a_todo_names_every_blocker():
     assert all(cause in finding.message for cause in ("`.ops`", "control flow", "lazy_mode"))
 
 
-def test_a_float16_branch_is_marked_and_holds_nothing_back(tree):
-    lifted = lift(script(before="use_fp16 = False", after=f"if use_fp16:\n    {BLOCKS['after']}"))
+@pytest.mark.parametrize("option", ["use_fp16", "use_paddle_hub"])
+def test_an_optional_branch_is_marked_and_holds_nothing_back(tree, option):
+    lifted = lift(script(before=f"{option} = False", after=f"if {option}:\n    {BLOCKS['after']}"))
     (finding,) = [finding for finding in lifted.findings if finding.kind == "todo"]
     assert finding.message.startswith("does not run on Paddle 3")
     assert "enable_static" not in lifted.text

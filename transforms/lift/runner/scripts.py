@@ -26,7 +26,7 @@ from .sections import Sections
 from .usage import GraphUsage
 
 _OTHER_SETUP = re.compile(
-    r"fp16|float16|(^|_)(amp|ema|dali|dgc)($|_)|distribut|num_trainers|trainer_count|nccl"
+    r"fp16|float16|(^|_)(amp|ema|dali|dgc|hub)($|_)|distribut|num_trainers|trainer_count|nccl"
 )
 _BRANCHES = {f"{HELPER}.While", *(f"paddle.static.nn.{name}" for name in ("cond", "case", "while_loop"))}
 _OF_A_MODEL = re.compile(r"^paddle\.static\.(nn\.|create_global_var)|\.dropout$")
@@ -292,7 +292,7 @@ def _place(held: HeldBack, script: Module) -> str:
 
 
 def optional_branch(statement: ast.AST) -> list[ast.stmt]:
-    """The branch of an `if` that only float16, averaged weights or several machines take."""
+    """The branch of an `if` that only float16, averaged weights, another package or several machines take."""
     if not isinstance(statement, ast.If):
         return []
     test, is_negated = statement.test, False
