@@ -112,6 +112,9 @@ class EarlierRuns:
         is_from_original = path in self._old_code or self._is_redone(path)
         return self._originals[path] if is_from_original else self._files[path]
 
+    def has_original(self, path: Path) -> bool:
+        return path in self._lineages
+
     def _is_redone(self, path: Path) -> bool:
         return path in self._outdated and self._outdated[path].can_be_redone
 

@@ -75,7 +75,12 @@ def outdated_among(
         return
     now = migrated(family, [path for paths in by_basis.values() for path in paths])
     was_lifted = any(pieces[path].was_lifted for path in by_basis.get(None, ()))
+    failed = {finding.path for finding in now.findings if finding.kind == "error"}
     for among, paths in by_basis.items():
+        yield from (
+            (p, Outdated(_OUT_OF_SIGHT if among else _BY_0_1, False, True)) for p in paths if p in failed
+        )
+        paths = [path for path in paths if path not in failed]
         if among is None:
             for path in paths:
                 can_be_redone = not (pieces[path].is_edited or was_lifted)

@@ -81,7 +81,7 @@ class Planner:
         helper_module = self._helper_file()
         packages = (path.parents[1:3] for path in sources.files if path.name == "__init__.py")
         distributed_from = frozenset(filter(is_distributed_from, set().union(*packages)))
-        self._options = Options(helper_module, distributed_from, once_imported_fluid)
+        self._options = Options(helper_module, distributed_from, once_imported_fluid, self._has_original)
         base = common_folder(self.paths)
         for path in [path for path, file in sources.files.items() if file.is_helper_module]:
             if self.is_for_copy and not path.is_relative_to(base):
@@ -90,6 +90,9 @@ class Planner:
             sources.files, settings.selection, sources.history, self._stated, self._run
         )
         self._file_of = {name: path for path, file in sources.files.items() for name in file.texts}
+
+    def _has_original(self, name: PurePath) -> bool:
+        return self.earlier.has_original(self._file_of[name])
 
     def _stated(self, name: PurePath) -> SourceVersion | None:
         return self.settings.source_version or self._pinned.of(Path(name).parent)

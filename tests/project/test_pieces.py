@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from paddle_migrate import MigrateError, migrate_source, plan, undo
+from paddle_migrate import MigrateError, call, form, migrate_source, plan, undo
 
 SEQ2SEQ = Path(__file__).parents[2] / "samples/seq2seq"
 RELEASED = json.loads(Path(__file__).with_name("migrated_by_0_1_1.json").read_text())
@@ -331,6 +331,13 @@ def test_a_file_that_a_cell_has_yet_to_write_has_no_history(tree, cli):
     assert cli(".").status == 1
 
 
+def test_a_copy_between_two_stages_is_marked_where_a_helper_shows_it(tree, cli):
+    folder = tree({"net.py": STAGED.replace("tanh(x)", "cos_sim(x, x)")})
+    assert cli(".", "--select", "cos_sim").status == 0
+    shutil.rmtree(folder / ".paddle-migrate")
+    assert [cli(".").status, cli(".", "--check").status] == [1, 1]
+
+
 def test_a_copy_with_neither_originals_nor_history_is_marked(tree, cli):
     folder = tree(
         {"net.py": IDS, "main.py": "from paddle import fluid\nimport net\nnet.ids(fluid.data('x', [2]))\n"}
@@ -528,6 +535,13 @@ def test_what_0_1_1_finished_is_marked_if_it_is_edited(tree, cli, edited):
     assert [cli(".").status, cli(".", "--check").status] == [1, 1]
     assert ["0.1" in (folder / name).read_text().splitlines()[0] for name in ("train.py", "net.py")] == [1, 0]
     assert "MINE = 1" in (folder / edited).read_text()
+
+
+def test_a_file_that_cannot_be_migrated_again_keeps_what_it_has(tree):
+    folder = finished_by_0_1_1(tree)
+    faulty = call("layers.mean", form("paddle.mean(x, name=name)", when=lambda call: 1 / 0))
+    (migration := plan(folder, rules=[faulty])).apply()
+    assert (migration.exit_code, "paddle.static.data" in (folder / "train.py").read_text()) == (1, True)
 
 
 def test_a_package_below_a_plain_folder_shares_the_helper_module_of_the_one_above(tree, snapshot, at_once):

@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from ..analysis.modules import Module
 from ..analysis.project import Project
-from ..compat.helpers import is_helper_module
+from ..compat.helpers import MODULE, is_helper_module
 from ..engine.files import Options
 from ..engine.findings import TODO_MARK
 from ..engine.rewrite import Rewrite
@@ -17,6 +17,10 @@ _UNFOLLOWED = (
     "{} is 2.x code, and no 1.x original of it is kept here. If it had one, put both files back, as from "
     "Git, and migrate them together: what they share was not analysed. If not, delete this line: "
     "`--from 2.4` says so for all files."
+)
+_BETWEEN_STAGES = (
+    "a part of this file was migrated earlier, and no original of it is kept here, so the rest was taken as "
+    "2.x code. If it was 1.x code, put the file back, as from Git, and migrate it again."
 )
 # The high-level API came with 2.0, and no rule writes it.
 _NEVER_WRITTEN = re.compile(
@@ -31,6 +35,10 @@ def run(rewrite: Rewrite) -> None:
     ]
     stated, closure = project.stated_versions.get(module), project.modules.closure
     if not references or not _imports_fluid(module) or (stated and stated.is_2):
+        return
+    is_begun = any(alias.name == MODULE for found in module.import_statements for alias in found.names)
+    if is_begun and not rewrite.options.has_original(module.path):
+        rewrite.todo(references[0], _BETWEEN_STAGES)
         return
     is_for_1 = bool(stated) or not project.versions.of(module).is_2
     for other in project.once(_in_2_alone, project.modules.family[module]):
