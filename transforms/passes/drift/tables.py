@@ -96,7 +96,8 @@ def _functions(rewrite: Rewrite) -> None:
         if len(call.args) == 2:
             _by_keyword(rewrite, call, "axis")
     for call in calls_of(rewrite, "pandas.get_dummies"):
-        if not keyword_value(call, "dtype"):  # It now gives bool.
+        is_old = rewrite.project.versions.of(rewrite.module).release != "2.6"
+        if is_old and not keyword_value(call, "dtype"):  # Since pandas 2 it gives bool.
             add_keywords(rewrite, call, dtype="uint8".join([rewrite.source.quote_at(call)] * 2))
     for call in calls_of(rewrite, "pandas.value_counts"):
         rewrite.todo(call, "pandas.value_counts is gone. Write `pandas.Series(values).value_counts()`.")
