@@ -52,7 +52,7 @@ RULES = [
     *(_native(name, like("x")) for name in ("expand", "expand_as", "reverse")),
     *(_native(name, like("input")) for name in ("reshape", "slice", "scatter", "enumerate")),
     _native("conv", _ROWS),
-    _native("concat", joined("input")),
+    _helper("layers.sequence_concat", _batched(joined("input"))),
     _native("pad", several(like("x", rank=None), tensor("int64", 1, counts=True))),
     _native("unpad", like("x", rank=None)),
     moved("layers.sequence_mask", "F.sequence_mask", gives=_mask),

@@ -187,3 +187,9 @@ def case_lengths_go_where_the_rows_change():
     halves, picked = layers.reshape(x, [-1, 2]), layers.gather(x, tensor([0, 4, 1]), overwrite=False)
     ones = [layers.fill_constant_batch_size_like(rows, [-1, 1], "float32", 1.0) for rows in (halves, picked)]
     return halves, picked, ones, layers.reshape(x, [-1, 2, 2])
+
+
+def case_sequence_concat_of_data_and_a_result():
+    data = floats(6, 3, lengths=[1, 1, 4])
+    data.stop_gradient = True
+    return layers.sequence_concat([layers.lod_reset(data, target_lod=[0, 1, 2, 6]), rows(3) * 2])

@@ -45,6 +45,16 @@ def reduce_sequences(reduce: Any, input: Tensor, dim: Any, keep_dim: bool = Fals
     )
 
 
+def sequence_concat(input: Any, name: str | None = None) -> Tensor:
+    """2.6 writes the gradient to the wrong places, and past their end, if only some inputs ask for one."""
+    parts = list(input)
+    if not all(part.stop_gradient for part in parts):
+        parts = [paddle.assign(part) if part.stop_gradient else part for part in parts]
+        for part in parts:
+            part.stop_gradient = False
+    return paddle.static.nn.sequence_concat(parts, name)
+
+
 def sequence_conv_pool(
     input: Tensor,
     num_filters: int,
