@@ -92,6 +92,8 @@ def migrated(code):
             "import numpy as np, pandas\nt = np.append(a, b)\nt = t.append(rows, ignore_index=True)",
             "np.append(a, b)\nt = fluid_compat.appended(t, rows, ignore_index=True)",
         ),
+        ("from skimage.measure import compare_ssim\ncompare_ssim(a, b)", "fluid_compat.compare_ssim(a, b)"),
+        ("from skimage.measure import compare_psnr", "import peak_signal_noise_ratio as compare_psnr"),
         ("import pandas\ntable.as_matrix()", "table.to_numpy()"),
         ("import pandas\nt['a'].fillna(0, inplace=True)", "t['a'] = t['a'].fillna(0)"),
         ("import pandas\nt.fillna(method='pad', inplace=True)", "t.ffill(inplace=True)"),

@@ -1,4 +1,4 @@
-"""What Python, NumPy, Pillow and SciPy have dropped since the time of fluid. See passes/drift."""
+"""What Python, NumPy, Pillow, SciPy and its kits have dropped since the time of fluid. See passes/drift."""
 
 import collections.abc
 from typing import NamedTuple
@@ -119,7 +119,17 @@ _SCIPY: dict[str, str | Advice] = {
     "scipy.ndimage.imread": "fluid_compat.imread",
     "scipy.signal.hanning": "scipy.signal.windows.hann",
 }
-REMOVED_NAMES: dict[str, str | Advice] = {**_PYTHON2, **_STANDARD_LIBRARY, **_NUMPY, **_PILLOW, **_SCIPY}
+_SCIKITS: dict[str, str | Advice] = {
+    "skimage.measure.compare_mse": "skimage.metrics.mean_squared_error",
+    "skimage.measure.compare_psnr": "skimage.metrics.peak_signal_noise_ratio",
+    "skimage.measure.compare_ssim": "fluid_compat.compare_ssim",
+    **_moved("sklearn.cross_validation", "sklearn.model_selection", "cross_val_score train_test_split"),
+    "sklearn.externals.joblib": Advice("Import the joblib package."),
+    "sklearn.utils.linear_assignment_.linear_assignment": Advice(
+        "Use np.transpose(scipy.optimize.linear_sum_assignment(costs))."
+    ),
+}
+REMOVED_NAMES: dict[str, str | Advice] = _PYTHON2 | _STANDARD_LIBRARY | _NUMPY | _PILLOW | _SCIPY | _SCIKITS
 
 # Methods whose names no other library uses. `x` is the receiver, and `y` the one argument.
 REMOVED_METHODS = {

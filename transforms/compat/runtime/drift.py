@@ -54,6 +54,24 @@ def appended(table: Any, other: Any, *args: Any, **kwargs: Any) -> Any:
     return pd.concat([table, *parts], **options)
 
 
+def compare_ssim(
+    X: Any,
+    Y: Any,
+    win_size: Any = None,
+    gradient: bool = False,
+    data_range: Any = None,
+    multichannel: bool = False,
+    **options: Any,
+) -> Any:
+    """As before scikit-image 0.18, which took floats to range from -1 to 1."""
+    from skimage.metrics import structural_similarity
+
+    if data_range is None and X.dtype.kind == "f":
+        data_range = 2
+    options.update(win_size=win_size, gradient=gradient, data_range=data_range)
+    return structural_similarity(X, Y, channel_axis=-1 if multichannel else None, **options)
+
+
 def getargspec(function: Any) -> Any:
     """`inspect.getargspec`, which left in Python 3.11."""
     spec = collections.namedtuple("spec", "args varargs keywords defaults")
