@@ -13,6 +13,7 @@ _COUNTS_STEPS = re.compile(r"\.layers\..*(_decay|_warmup|_step_counter)$")
 _USES_ARRAYS = re.compile(
     r"\.(create_array|array_write|StaticRNN|DynamicRNN|rnn|dynamic_(decode|lstmp)|basic_(gru|lstm))$"
 )
+_SHAPES_BATCHES = re.compile(r"DataFeeder|DataLoader|PyReader|py_reader|DatasetFactory")
 _SPREADING = {"with_data_parallel", "ParallelExecutor"}
 _MAKES_GRADIENTS = {f"{FLUID}.gradients", f"{FLUID}.backward.append_backward"}
 
@@ -44,6 +45,11 @@ def may_fetch_gradients(project: Project, modules: list[Module]) -> bool:
             for call in calls
         )
     )
+
+
+def feeds_arrays_as_they_are(project: Project, module: Module) -> bool:
+    """Whether nothing is in sight that gives each batch its declared shape, as a DataFeeder does."""
+    return not any(map(_SHAPES_BATCHES.search, project.apis_near(module)))
 
 
 def is_data_parallel(project: Project, module: Module) -> bool:

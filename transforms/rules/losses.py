@@ -1,7 +1,8 @@
 """Losses and accuracy. 1.x kept one value for each row, where 2.x takes the mean unless told otherwise."""
 
 from ..analysis.project import Call
-from ..analysis.values import UNKNOWN, Value, sequence
+from ..analysis.training import feeds_arrays_as_they_are
+from ..analysis.values import UNKNOWN, Value, sequence, tensors
 from ..engine.rule import call, form, moved
 from ..signatures import FLUID
 from .results import always, floating, single, tensor
@@ -29,6 +30,16 @@ def _label_is_input(call: Call) -> bool:
     return bool(made) and all(call.project.bind(call.module, node, *inputs) for node in made)
 
 
+def _as_column(call: Call) -> str | None:
+    """Labels that are declared as a column are often fed as a vector, on which 2.6 raises."""
+    labels = tensors(call.value("label"))
+    may_be_vector = bool(labels) and all(t.may_be_vector and t.rank == 2 for t in labels)
+    is_unshaped = (
+        may_be_vector and not call.may_have_lod and feeds_arrays_as_they_are(call.project, call.module)
+    )
+    return "{}.reshape([-1, 1])" if is_unshaped else None
+
+
 _MARGIN_RANKING = "F.margin_ranking_loss(left, right, {}, margin=margin, reduction='none', name=name)"
 
 RULES = [
@@ -36,6 +47,7 @@ RULES = [
         "layers.cross_entropy",
         # With soft labels, 1.x passed over `ignore_index`, and 2.x refuses it.
         form(_CROSS_ENTROPY.format(""), drop="ignore_index", soft_label=True),
+        form(_CROSS_ENTROPY.format(""), derive={"label": _as_column}),
         _CROSS_ENTROPY.format(""),
         form(_CROSS_ENTROPY.format("ignore_index=ignore_index, "), soft_label=False),
         _CROSS_ENTROPY.format("ignore_index=-100 if soft_label else ignore_index, "),

@@ -5,12 +5,15 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ..analysis.arithmetic import dtypes, without_axes
+from ..analysis.dygraph.lineage import origins
 from ..analysis.dygraph.objects import is_graph_only, is_only_eager
 from ..analysis.lengths import counted_by_lengths, ignores_lengths
 from ..analysis.project import Call
+from ..analysis.training import feeds_arrays_as_they_are
 from ..analysis.uses import is_last_sight
 from ..analysis.values import Tensor, Value, one, tensors
 from ..engine.rule import call, form, moved
+from ..signatures import FLUID
 from ..syntax.binder import literal
 from .results import (
     Gives,
@@ -25,6 +28,8 @@ from .results import (
     spares_rows,
     starts_with_batch,
 )
+
+_DATA = f"{FLUID}.layers.data"
 
 
 def _copies_rows(call: Call) -> bool:
@@ -100,6 +105,15 @@ def _one_less(call: Call, rank: int | None) -> int | None:
 def _is_no_vector(call: Call) -> bool:
     """paddle.flatten raises for one, where 1.x gave a column."""
     return all((found.rank or 0) > 1 for found in as_tensors(call.value("x")))
+
+
+def _has_its_declared_rank(call: Call) -> bool:
+    """paddle.flatten counts the axes when the graph is built, and layers.data checked no feed."""
+    project, written = call.project, call.written("x")
+    if not written or _DATA not in project.apis_near(call.module):
+        return True
+    places = origins(project, call.module, written) if feeds_arrays_as_they_are(project, call.module) else []
+    return not any(project.bind(place.module, place.node, _DATA) for place in places)
 
 
 def _is_list(call: Call) -> bool:
@@ -211,7 +225,7 @@ RULES = [
     ),
     call(
         "layers.flatten",
-        form("paddle.flatten(x, 1, name=name)", _is_no_vector),
+        form("paddle.flatten(x, 1, name=name)", lambda c: _is_no_vector(c) and _has_its_declared_rank(c)),
         "fluid_compat.flatten",
         gives=picked_from("x", lambda call, rank: 2, "axis"),
     ),

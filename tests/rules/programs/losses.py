@@ -1,5 +1,6 @@
 import paddle.fluid as fluid
-from given import IS_OLD, tensor, floats, ints, options
+import numpy as np
+from given import feed, IS_OLD, tensor, floats, ints, options
 from paddle.fluid import layers
 
 
@@ -93,3 +94,9 @@ def case_an_ignored_index_beside_soft_labels():
     for is_soft, label in ((True, soft), (False, hard)):
         found.append(layers.cross_entropy(layers.softmax(logits), label, is_soft, ignore_index=1))
     return found
+
+
+def case_cross_entropy_of_a_column_that_is_fed_as_a_vector():
+    label = layers.data("label", [1], dtype="int64")
+    feed(label, np.array([2, 0, 1]))
+    return layers.mean(layers.cross_entropy(layers.softmax(floats(3, 4, batched=True)), label))

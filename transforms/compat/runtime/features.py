@@ -78,7 +78,7 @@ def im2sequence(
 
 def mean_iou(input: Tensor, label: Tensor, num_classes: int) -> Any:
     """The mean IoU of the classes that occur, and each class's numbers of wrong and of right elements."""
-    predicted, true = input.flatten().astype("int64"), label.flatten().astype("int64")
+    predicted, true = input.reshape([-1]).astype("int64"), label.reshape([-1]).astype("int64")
 
     def histogram(classes: Tensor) -> Tensor:
         counts = paddle.bincount(classes, minlength=num_classes)[:num_classes]

@@ -48,7 +48,7 @@ def center_loss(
     centers = without_gradient(
         helper.create_parameter(param_attr, [num_classes, input.shape[1]], input.dtype)
     )
-    classes = without_gradient(label.flatten())
+    classes = without_gradient(label.reshape([-1]))
     offsets = input - paddle.gather(centers, classes)
     if update_center:
         members = F.one_hot(classes, num_classes).astype(input.dtype)

@@ -9,7 +9,7 @@ from typing import Any
 import paddle
 import paddle.nn.functional as F
 
-from .basics import Tensor, is_tensor, size_along
+from .basics import Tensor, in_unchecked_graph, is_tensor, size_along
 
 
 def declare_shape(x: Tensor, shape: Any) -> Tensor:
@@ -114,6 +114,9 @@ def iterable(values: Any) -> Any:
 
 def flatten(x: Tensor, axis: int = 1, name: str | None = None) -> Tensor:
     """A matrix: the axes before `axis` make its rows, and the others its columns."""
+    if axis == 1 and in_unchecked_graph() and x.is_data:  # It may be fed with other axes than it declares.
+        sizes = x.shape[1:]
+        return declare_shape(x.reshape([0, -1]), [x.shape[0], -1 if -1 in sizes else math.prod(sizes)])
     if axis == 0:
         return paddle.flatten(x).unsqueeze(0)
     if axis == len(x.shape):
@@ -132,7 +135,7 @@ def gather(input: Tensor, index: Tensor, overwrite: bool = True) -> Tensor:
     picked = without_lengths(paddle.gather(input, index))
     if not overwrite or input.stop_gradient or not paddle.is_floating_point(input):
         return picked
-    index = paddle.flatten(index)
+    index = index.reshape([-1])  # paddle.flatten would go by the declared rank, which a feed need not have.
     turns = paddle.cumsum(paddle.ones_like(index, "int64"))
     last_turns = paddle.scatter(paddle.zeros([size_along(input, 0)], "int64"), index, turns)
     is_last = (paddle.gather(last_turns, index) == turns).reshape([-1] + [1] * (len(picked.shape) - 1))
