@@ -209,8 +209,9 @@ def _is_foreign(survey: Survey, module: Module, call: ast.Call) -> bool:
 
 
 def _hands_out_a_program(survey: Survey, module: Module, call: ast.Call) -> bool:
-    values = argument_values(call) if _is_foreign(survey, module, call) else []
-    return any(_PROGRAM.search(api) for value in values for api in survey.makers(module, value))
+    is_foreign = is_of_another_package(survey.called(module, call))
+    atoms = (atom for value in argument_values(call) if is_foreign for atom in survey.value(module, value))
+    return any(_PROGRAM.search(getattr(atom, "api", "")) for atom in atoms)
 
 
 def _call_around(survey: Survey, module: Module, node: ast.AST) -> str:

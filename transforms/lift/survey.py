@@ -31,6 +31,7 @@ from ..syntax.source import children, walk
 from .operations import EXECUTORS, HELPER, RUNNERS, Kind, is_of_another_package, kind_of
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+_NAMES = (ast.Name, ast.Attribute)
 _TABLES = (ast.Dict, ast.Lambda, ast.Attribute, ast.List, ast.Tuple)
 IS_STATIC = f"{HELPER}.in_static_program"
 FETCHED = Made("fetched")
@@ -131,7 +132,7 @@ class Survey:
 
     def api(self, module: Module, node: ast.AST) -> str:
         """The dotted name of something from outside or from the helper module, else an empty string."""
-        symbol = self.names.resolve(module, node) if isinstance(node, ast.Name | ast.Attribute) else None
+        symbol = self.names.resolve(module, node) if isinstance(node, _NAMES) else None
         if isinstance(symbol, Definition) and symbol.module in self.helper_modules:
             is_top = symbol.module.source.parents[symbol.binding] is symbol.module.source.tree
             return f"{HELPER}.{getattr(symbol.binding, 'name', '')}" if is_top else ""
@@ -150,7 +151,7 @@ class Survey:
         found, pending = list[tuple[ast.expr, str]](), [root]
         while pending:
             node = pending.pop()
-            if isinstance(node, ast.Name | ast.Attribute) and (api := self.api(module, node)):
+            if isinstance(node, _NAMES) and (api := self.api(module, node)):
                 found.append((node, api))
             elif isinstance(node, ast.FunctionDef) and node is not root:
                 found += self.references(module, node)
@@ -223,9 +224,19 @@ class Survey:
 
     @memoized
     def _named_in(self, module: Module, root: ast.AST) -> tuple[list[Defined], bool]:
-        found = dict.fromkeys(unit for node in walk(root) for unit in self._named_by(module, node))
-        calls_unknown = any(isinstance(n, ast.Call) and self._is_unknown(module, n) for n in walk(root))
-        return [unit for unit in found if unit.node is not root], calls_unknown
+        found, calls_unknown, pending = list[Defined](), False, [root]
+        for node in pending:
+            if (
+                type(node) is ast.FunctionDef and node is not root
+            ):  # It is read once, also as part of a class.
+                named, is_unknown = self._named_in(module, node)
+            else:
+                pending += children(node)
+                named = [*self._named_by(module, node)] if isinstance(node, (ast.Call, *_NAMES)) else []
+                is_unknown = type(node) is ast.Call and self._is_unknown(module, node)
+            found += named
+            calls_unknown |= is_unknown
+        return [unit for unit in dict.fromkeys(found) if unit.node is not root], calls_unknown
 
     def _named_by(self, module: Module, node: ast.AST) -> Iterator[Defined]:
         if isinstance(node, ast.Call):
@@ -236,7 +247,7 @@ class Survey:
                 yield from self._looked_up(module, node.args[0], literal(node.args[1]))
             elif not api:
                 yield from (callee for callee in self.callees(module, node) if not self._is_opaque(callee))
-        if not isinstance(node, ast.Name | ast.Attribute) or not isinstance(node.ctx, ast.Load):
+        if not isinstance(node, _NAMES) or not isinstance(node.ctx, ast.Load):
             return
         symbols = self.names.candidates(module, node)
         if not symbols and isinstance(node, ast.Attribute):
@@ -303,7 +314,7 @@ class Survey:
                     self._callables |= dict.fromkeys(self.methods_of(owner, "__call__", subclasses=False))
 
     def _classes_named_in(self, unit: Defined) -> Iterator[Instance]:
-        nodes = (node for node in walk(unit.node) if isinstance(node, ast.Name | ast.Attribute))
+        nodes = (node for node in walk(unit.node) if isinstance(node, _NAMES))
         for symbol in (symbol for node in nodes for symbol in self.names.candidates(unit.module, node)):
             if isinstance(symbol, Definition) and symbol.module not in self.helper_modules:
                 if isinstance(symbol.binding, ast.ClassDef):
