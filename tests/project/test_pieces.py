@@ -347,6 +347,19 @@ def test_a_copy_with_neither_originals_nor_history_is_marked(tree, cli):
     assert [cli(".", "--dry-run").status, cli(".", "--from", "2.3").status] == [1, 0]
 
 
+@pytest.mark.parametrize(
+    "habit",
+    [
+        "import paddle.nn as nn\nnn.ReLU()",
+        "from paddle import nn\nnn.ReLU()",
+        "paddle.optimizer.SGD().clear_grad()",
+    ],
+)
+def test_a_script_with_a_habit_of_2x_is_not_taken_for_a_migrated_one(tree, cli, habit):
+    tree({"net.py": IDS, "main.py": f"{FOR_2X}{habit}\n"})
+    assert cli(".").status == 0
+
+
 NET, CALLER = "a/b/c/d/e/net.py", "f/g/h/i/j/half.py"
 
 

@@ -7,6 +7,7 @@ import re
 from itertools import takewhile
 
 from ..analysis.modules import Module
+from ..analysis.names import External
 from ..analysis.project import Project
 from ..compat.helpers import MODULE, is_helper_module
 from ..engine.files import Options
@@ -22,8 +23,7 @@ _BETWEEN_STAGES = (
     "a part of this file was migrated earlier, and no original of it is kept here, so the rest was taken as "
     "2.x code. If it was 1.x code, put the file back, as from Git, and migrate it again."
 )
-# The high-level API came with 2.0, and no rule writes it.
-_NEVER_WRITTEN = re.compile(
+_HIGH_LEVEL = re.compile(
     r"paddle\.(Model|summary|callbacks|hapi|text|vision\.(datasets|models|transforms))\b"
 )
 
@@ -60,9 +60,17 @@ def _may_be_ported(project: Project, module: Module, options: Options) -> bool:
         return True
     if (known := options.once_imported_fluid(module.path)) is not None:
         return known
-    near = project.modules.near(module)
-    return not any(
-        _NEVER_WRITTEN.match(name) for other in near for name in project.names.paddle_names(other).values()
+    return not any(_is_written_by_hand(project, other) for other in project.modules.near(module))
+
+
+def _is_written_by_hand(project: Project, module: Module) -> bool:
+    """By a habit of 2.x that no rule writes: `nn.Linear`, `clear_grad()` or the high-level API."""
+    names = project.names.paddle_names(module)
+    aliases = (alias for statement in module.paddle_imports for alias in statement.names)
+    return (
+        any(map(_HIGH_LEVEL.match, names.values()))
+        or (bool(names) and "clear_grad" in module.calls_by_name)
+        or any(project.names.of_binding(module, alias) == (External("paddle.nn"),) for alias in aliases)
     )
 
 
