@@ -108,6 +108,11 @@ class CallGraph:
         return found
 
     @cached_property
+    def _called_words(self) -> set[tuple[Module, str]]:
+        family = self._names.modules.family
+        return {(family[module], word) for module in self._modules for word in module.calls_by_name}
+
+    @cached_property
     def _other_names(self) -> dict[str, set[str]]:
         names: dict[str, set[str]] = {}
         for alias in (alias for module in self._modules for alias in module.source.nodes(ast.alias)):
@@ -144,6 +149,9 @@ class CallGraph:
         """Whether nothing in sight calls it, or it is also handed around as a value."""
         uses = module.scopes.uses.get(function, [])
         return not all(map(module.source.call_of, uses)) or not self.calls_of(function)
+
+    def is_made_in_sight(self, module: Module, definition: ast.ClassDef) -> bool:
+        return (self._names.modules.family[module], definition.name) in self._called_words
 
     def calls_in(self, unit: Defined) -> list[ast.Call]:
         return self._calls_by_unit(unit.module).get(unit.node, [])

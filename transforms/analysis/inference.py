@@ -226,7 +226,7 @@ class Inference:
             return UNKNOWN
         default = self._defaults(arguments).get(parameter.arg)
         fallback = NOTHING if default is None else self._evaluate(module, default)
-        found = [UNKNOWN | fallback] if self._call_graph.has_hidden_callers(module, function) else []
+        found = [UNKNOWN | fallback] if self._is_called_unseen(module, function) else []
         for caller, call in self._call_graph.calls_of(function) + self._layer_calls(module, function):
             passed = passed_for(module, parameter, call)
             if isinstance(passed, ast.Starred):
@@ -234,6 +234,14 @@ class Inference:
             else:
                 found.append(self._seen_by_callee(self._evaluate(caller, passed)) if passed else fallback)
         return join(found)
+
+    def _is_called_unseen(self, module: Module, function: ast.AST) -> bool:
+        """Any `x.forward()` counts as a caller of every `forward`, even of a class that a registry makes."""
+        owner = module.source.parents[function]
+        if getattr(function, "name", None) == "forward" and isinstance(owner, ast.ClassDef):
+            if not self._call_graph.is_made_in_sight(module, owner):
+                return True
+        return self._call_graph.has_hidden_callers(module, function)
 
     def _unpacked(self, caller: Module, call: ast.Call, parameter: ast.arg) -> Value:
         """The tensors that `*values` or `**values` may hand to a parameter."""

@@ -79,7 +79,7 @@ class PublicResults(ZeroDimInference):
             return True
         owner = module.source.parents[function]
         if function.name in _CALLED_THROUGH_OBJECT and isinstance(owner, ast.ClassDef):
-            return bool(owner.decorator_list) or not self._is_made_in_sight(module, function)
+            return bool(owner.decorator_list) or not self._call_graph.is_made_in_sight(module, owner)
         return bool(function.decorator_list) or self._call_graph.has_hidden_callers(module, function)
 
     def _parts(self, module: Module, node: ast.expr | None) -> Iterator[ast.expr]:

@@ -92,19 +92,6 @@ class ZeroDimInference(Inference):
         value = super()._variable(module, binding)
         return value.difference(tensors(value)) | (bound & UNKNOWN)
 
-    def _parameter(self, module: Module, parameter: ast.arg) -> Value:
-        """Any `x.forward()` counts as a caller of every `forward`, and so hides that none is in sight."""
-        value, arguments = super()._parameter(module, parameter), module.source.parents[parameter]
-        function = module.source.parents[arguments]
-        if isinstance(function, ast.FunctionDef) and function.name == "forward":
-            if parameter in function.args.args[1:] and not self._is_made_in_sight(module, function):
-                return value | UNKNOWN
-        return value
-
-    def _is_made_in_sight(self, module: Module, method: ast.FunctionDef) -> bool:
-        name = getattr(module.source.parents[method], "name", "")
-        return any(name in other.calls_by_name for other in self._names.modules.near(module))
-
     def _parameter_made_by(self, module: Module, call: ast.Call) -> Value:
         return one(TENSOR)
 

@@ -47,3 +47,14 @@ def case_vector_out_of_sight():
     with fluid.dygraph.guard():
         vector = hidden(layers.range(0, 3, 1, "float32"))
         return layers.stack([value * 2 for value in vector]), layers.exp(vector[1])
+
+
+class Shares(fluid.dygraph.Layer):
+    def forward(self, scale, counts):
+        return counts / layers.reduce_sum(counts, keep_dim=True), counts[0] * scale
+
+
+def case_a_layer_from_a_registry_beside_a_call_of_another_forward():
+    with fluid.dygraph.guard():
+        counts = fluid.dygraph.to_variable(np.array([9, -2]))
+        return Halve().forward(counts), hidden(Shares)()(2, counts)
