@@ -24,7 +24,7 @@ _TAKE_FLOATS = re.compile(
     r"mean|r?sqrt|exp|log|sin|cos|tanh|sigmoid|softmax|.*elu6?|.*_norm|dropout|l2_normalize|matmul|"
     r"square_error_cost|smooth_l1|.*cross_entropy.*|clip"
 )
-_KEEP_THE_TYPE = re.compile(
+KEEP_THE_TYPE = re.compile(
     r"reshape|transpose|(strided_)?slice|(un)?squeeze|flatten|expand|gather|scale|abs|square|"
     r"elementwise_.*|reduce_(sum|mean|max|min)"
 )
@@ -125,7 +125,7 @@ class Demands:
         if _TAKE_IMAGES.fullmatch(name):
             return Tensor("float", 4)
         is_float = _TAKE_FLOATS.fullmatch(name) or (
-            _KEEP_THE_TYPE.fullmatch(name) and self.needs_floats(module, call, room)
+            KEEP_THE_TYPE.fullmatch(name) and self.needs_floats(module, call, room)
         )
         order = passed_in_sight(call, "x perm") if name == "transpose" else None
         axes = literal(order) if order else None

@@ -3,10 +3,11 @@
 import ast
 from itertools import product
 
-from ..analysis.values import Tensor, is_tensor, tensors
+from ..analysis.demands import KEEP_THE_TYPE
+from ..analysis.values import Tensor, is_number, is_tensor, tensors
 from ..engine.rewrite import Rewrite
 from ..syntax.code import Code
-from .operators import _SYMBOLS, _is_no_number, _is_whole_number, arithmetic_in, replace_with_helper
+from .operators import SYMBOLS, arithmetic_in, is_no_number, is_whole_number, replace_with_helper
 
 
 def run(rewrite: Rewrite) -> None:
@@ -20,9 +21,9 @@ def run(rewrite: Rewrite) -> None:
     # What has become a helper's call casts already. Inner operators go first, since outer ones wrap them.
     left_alone = [parts for parts in operations if not rewrite.editor.is_replaced(parts[0])]
     for node, left, operator, right in sorted(left_alone, key=lambda p: len(rewrite.source.segment(p[0]))):
-        is_plain = any(_is_no_number(side) or _is_whole_number(side) for side in (left, right))
-        if type(operator) in _SYMBOLS and not is_plain:
-            _cast(rewrite, node, left, _SYMBOLS[type(operator)], right)
+        is_plain = any(is_no_number(side) or is_whole_number(side) for side in (left, right))
+        if type(operator) in SYMBOLS and not is_plain:
+            _cast(rewrite, node, left, SYMBOLS[type(operator)], right)
 
 
 def _cast(
@@ -38,11 +39,22 @@ def _cast(
     are_tensors = is_tensor(x) and is_tensor(y)
     if are_tensors and len(dtypes) == 1 and dtypes.isdisjoint((None, "float")):
         rewrite.wrap(right, f"x.astype({dtypes.pop()!r})")
-    elif are_tensors and isinstance(left, ast.Name):
-        rewrite.editor.wrap(right, lambda code: Code(f"{code.as_atom}.astype({left.id}.dtype)"))
+    elif are_tensors and (name := _variable_of_its_type(rewrite, left)):
+        rewrite.editor.wrap(right, lambda code: Code(f"{code.as_atom}.astype({name}.dtype)"))
     else:
         quote = rewrite.source.quote_at(node)
         replace_with_helper(rewrite, node, left, right, "operate", quote + symbol + quote)
+
+
+def _variable_of_its_type(rewrite: Rewrite, node: ast.expr | None) -> str | None:
+    """The `a` of `1 - a * b` and of `reduce_sum(a)`."""
+    project, module = rewrite.project, rewrite.module
+    if isinstance(node, ast.BinOp):
+        is_reflected = is_number(project.value(module, node.left))
+        return _variable_of_its_type(rewrite, node.right if is_reflected else node.left)
+    if node and (call := project.bind(module, node)) and KEEP_THE_TYPE.fullmatch(call.api.rpartition(".")[2]):
+        return _variable_of_its_type(rewrite, call.written(call.signature.names[0]))
+    return node.id if isinstance(node, ast.Name) and is_tensor(project.value(module, node)) else None
 
 
 def _differ(left: Tensor, right: Tensor) -> bool:

@@ -29,7 +29,7 @@ from ..syntax.source import Source, walk
 from . import indexing
 
 Operator = ast.operator | ast.cmpop
-_SYMBOLS: dict[type, str] = {
+SYMBOLS: dict[type, str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**",
     ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=",
 }  # fmt: skip
@@ -76,16 +76,16 @@ def arithmetic_in(source: Source) -> Iterator[tuple[ast.BinOp | ast.AugAssign, a
     yield from ((node, node.target, node.value) for node in source.nodes(ast.AugAssign))
 
 
-def _is_no_number(node: ast.expr) -> bool:
+def is_no_number(node: ast.expr) -> bool:
     match node:
         case ast.Constant():
             return not isinstance(node.value, int | float)
         case ast.BinOp():
-            return _is_no_number(node.left) or _is_no_number(node.right)
+            return is_no_number(node.left) or is_no_number(node.right)
     return isinstance(node, ast.JoinedStr | ast.List | ast.Tuple | ast.ListComp | ast.Dict)
 
 
-def _is_whole_number(node: ast.expr) -> bool:
+def is_whole_number(node: ast.expr) -> bool:
     """With one of these, only a division can differ."""
     match node:
         case ast.Constant(value=int()) | ast.UnaryOp(operand=ast.Constant(value=int())):
@@ -152,16 +152,16 @@ class _Operation:
 
     def use_helper(self, name: str) -> None:
         quote = self.rewrite.source.quote_at(self.node)
-        symbol = [] if name in _DIVISIONS.values() else [quote + _SYMBOLS[type(self.operator)] + quote]
+        symbol = [] if name in _DIVISIONS.values() else [quote + SYMBOLS[type(self.operator)] + quote]
         replace_with_helper(self.rewrite, self.node, self.left, self.right, name, *symbol)
 
 
 def _migrate(operation: _Operation) -> None:
     # Following values is the dearest part of a run, so what cannot matter is ruled out first.
     sides = operation.left, operation.right
-    if type(operation.operator) not in _SYMBOLS or any(map(_is_no_number, sides)):
+    if type(operation.operator) not in SYMBOLS or any(map(is_no_number, sides)):
         return
-    if not operation.is_division and any(map(_is_whole_number, sides)):
+    if not operation.is_division and any(map(is_whole_number, sides)):
         return
     if not operation.is_on_tensors or any(kind_of(atom) is str for atom in operation.x):
         return

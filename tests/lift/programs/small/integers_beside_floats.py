@@ -22,6 +22,8 @@ def net(x, ids):
         layers.cast(hidden < ids, "int32"),
         layers.cast(narrow == ids, "int32"),
         total,
+        (1 - hidden * hidden) * ids * ids,
+        layers.reduce_sum(hidden, 1) + layers.reduce_sum(ids, 1),
     ]
 
 
