@@ -8,6 +8,7 @@ from ..analysis.training import is_data_parallel, knows_of_trainers, needs_own_e
 from ..analysis.values import Many, Tensor, one
 from ..engine.members import Access, member
 from ..engine.rule import Rule, call, form, moved
+from ..signatures import FLUID
 from ..syntax.binder import literal
 
 _DTYPES = "BOOL FP16 FP32 FP64 INT8 INT16 INT32 INT64 UINT8"
@@ -73,6 +74,8 @@ RULES = [
     moved("framework.Parameter", "paddle.framework.Parameter"),
     moved("layer_helper.LayerHelper", "paddle.framework.LayerHelper"),
     moved("core.VarDesc", "paddle.base.core.VarDesc"),
+    # The snapshot lists its members only.
+    Rule(f"{FLUID}.core.VarDesc.VarType", (form("paddle.base.core.VarDesc.VarType"),), is_a="paddle.dtype"),
     *(
         moved(f"core.VarDesc.VarType.{name}", f"paddle.{name.lower().replace('fp', 'float')}")
         for name in _DTYPES.split()

@@ -72,7 +72,8 @@ def case_types():
         kinds.UINT8,
     ]
     x = floats(2)
-    return [int(kind) for kind in types], x.dtype == kinds.FP32, x.type == core.VarDesc.VarType.LOD_TENSOR
+    tests = x.dtype == kinds.FP32, x.type == kinds.LOD_TENSOR, isinstance(x.dtype, core.VarDesc.VarType)
+    return [int(kind) for kind in types], tests
 
 
 def case_unique_names():
