@@ -22,7 +22,7 @@ _PASSES_LENGTHS_ON = re.compile(
 )
 # Their results have lengths of their own, or none.
 _SETS_LENGTHS = re.compile(r"sequence_\w+|dynamic_\w+|lod_\w+|transpose|shape|\w+_batch_size_like")
-_COUNTS_SEQUENCES = "fill_constant_batch_size_like"
+_COUNTS_SEQUENCES = f"{_LAYERS}fill_constant_batch_size_like"
 _WITHOUT_LENGTHS = {"shape", "dtype", "stop_gradient", "persistable"}
 _Use = tuple[Module, ast.AST]
 
@@ -73,11 +73,10 @@ def _is_no_number(value: Value) -> bool:
 @per_family
 def counted_by_lengths(project: Project, modules: list[Module]) -> set[ast.AST]:
     """The expressions whose lengths can reach a call that takes the batch size from them."""
-    calls = (project.bind(m, node) for m in modules for node in m.calls_by_name.get(_COUNTS_SEQUENCES, ()))
     counted = [
         Place(call.module, source)
-        for call in calls
-        if call and (source := call.written("input")) and not call.literal("input_dim_idx")
+        for call in project.calls(modules, _COUNTS_SEQUENCES)
+        if (source := call.written("input")) and not call.literal("input_dim_idx")
     ]
     return {place.node for place in reachable(counted, partial(_givers, project))}
 

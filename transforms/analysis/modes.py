@@ -218,9 +218,7 @@ class Modes:
         return self._is_under_guard(module, node) or self._is_in_layer(module, node)
 
     def _is_under_guard(self, module: Module, node: ast.AST) -> bool:
-        entered = (
-            item.context_expr for outer in module.source.around(node, ast.With) for item in outer.items
-        )
+        entered = module.source.contexts(node)
         return any(self._names.callee(module, call) == f"{FLUID}.dygraph.guard" for call in entered)
 
     def _is_in_layer(self, module: Module, node: ast.AST) -> bool:

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -169,6 +169,13 @@ class Project:
             if api in self._apis and (not apis or api in apis):
                 return self._bind(api, module, node)
         return None
+
+    def calls(self, modules: Iterable[Module], *starts: str) -> "Iterator[Call]":
+        """Their calls with arguments in sight, of the 1.x APIs whose names start in one of these ways."""
+        for module in modules:
+            for found in self.names.references(module):
+                if found.api.startswith(starts) and (node := module.source.call_of(found.node)):
+                    yield from filter(None, [self.bind(module, node)])
 
     def _bind(self, api: str, module: Module, node: ast.Call) -> "Call | None":
         signature = OLD.signature(api)

@@ -19,12 +19,8 @@ _MAKES_GRADIENTS = {f"{FLUID}.gradients", f"{FLUID}.backward.append_backward"}
 
 
 def _has_sparse_gradients(project: Project, modules: list[Module]) -> bool:
-    for other in modules:
-        for reference in project.names.references(other):
-            call = project.bind(other, other.source.parents[reference.node])
-            if call and "is_sparse" in call.arguments and call.literal("is_sparse") is not False:
-                return True
-    return False
+    calls = project.calls(modules, FLUID)
+    return any("is_sparse" in call.arguments and call.literal("is_sparse") is not False for call in calls)
 
 
 may_have_sparse_gradients = per_family(_has_sparse_gradients)
@@ -108,9 +104,7 @@ def _sources_of_graphs(project: Project, companions: list[Module]) -> list[Modul
 
 def _goes_to_optimizer(project: Project, module: Module, schedule: ast.expr) -> bool:
     """Whether the rate is made in an optimizer's arguments, so that no variable holds it."""
-    parents = module.source.parents
-    taker = parents[parents[schedule]]
-    call = project.bind(module, parents[taker] if isinstance(taker, ast.keyword) else taker)
+    call = project.bind(module, module.source.holder(module.source.parents[schedule]))
     return call is not None and call.api.startswith(f"{FLUID}.optimizer.")
 
 

@@ -120,11 +120,8 @@ def _stores(project: Project, module: Module) -> list[tuple[ast.Assign, ast.Attr
         return []
     return [
         (statement, target)
-        for statement in module.source.nodes(ast.Assign)
-        for target in statement.targets
-        if isinstance(target, ast.Attribute)
-        and target.attr == "stop_gradient"
-        and len(statement.targets) == 1
+        for target in module.stored_fields["stop_gradient"]
+        if isinstance(statement := module.source.parents[target], ast.Assign) and len(statement.targets) == 1
         if not project.modes.may_be_eager(module, target) and not project.modes.is_written_for_2(module)
     ]
 

@@ -236,6 +236,10 @@ class Source:
         """Its ancestors of these types, nearest first."""
         return (outer for outer in self.ancestors(node) if isinstance(outer, kinds))
 
+    def contexts(self, node: ast.AST) -> Iterator[ast.expr]:
+        """What the `with` statements round it have entered."""
+        return (item.context_expr for outer in self.around(node, ast.With) for item in outer.items)
+
     def call_of(self, callee: ast.AST) -> ast.Call | None:
         """The `f()` of `f`."""
         parent = self.parents[callee]

@@ -52,14 +52,9 @@ def flagged_origins(project: Project, modules: list[Module]) -> set[ast.AST]:
 def _written(project: Project, modules: list[Module]) -> set[ast.AST]:
     """The origins of the tensors that are written in place."""
     targets = [(call.module, call.receiver) for call in method_calls(modules, "set_value")]
-    for module in modules:
-        for node in (
-            node for api in _WRITERS for node in module.calls_by_name.get(api.rpartition(".")[2], ())
-        ):
-            if (call := project.bind(module, node, *_WRITERS)) and (
-                target := call.written(_WRITERS[call.api])
-            ):
-                targets.append((module, target))
+    for call in project.calls(modules, *_WRITERS):
+        if target := call.written(_WRITERS.get(call.api, "")):
+            targets.append((call.module, target))
     return {origin for target in targets for origin in _objects(project, *target)}
 
 
@@ -99,11 +94,8 @@ def _views(project: Project, module: Module) -> Iterator[tuple[ast.expr, ast.exp
         is_whole = isinstance(node.slice, ast.Slice) and not children(node.slice)
         if isinstance(node.ctx, ast.Load) and not is_whole and not isinstance(literal(node.slice), str):
             found.append((node, node.value))
-    for reference in project.names.references(module):
-        if reference.api in _VIEWS and (
-            call := project.bind(module, module.source.parents[reference.node], *_VIEWS)
-        ):
-            found.append((call.node, call.arguments[call.signature.names[0]].value))
+    views = (call for call in project.calls([module], *_VIEWS) if call.api in _VIEWS)
+    found += [(call.node, call.arguments[call.signature.names[0]].value) for call in views]
     yield from ((view, source) for view, source in found if project.modes.may_be_eager(module, view))
 
 

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 
+from ...syntax.binder import argument_values
 from ...syntax.source import walk
 from ..modules import Module
 from ..project import Project
@@ -20,7 +21,7 @@ def carried_states(project: Project, module: Module) -> Iterator[ast.Name]:
         for call in (node for s in loop.body[:end] for node in walk(s) if isinstance(node, ast.Call)):
             if not any(is_layer(project, atom) for atom in project.value(module, call.func)):
                 continue
-            for value in (*call.args, *(keyword.value for keyword in call.keywords)):
+            for value in argument_values(call):
                 if isinstance(value, ast.Name) and _is_carried(project, module, value, loop):
                     yield value
 
@@ -34,7 +35,7 @@ def _always_trains(statement: ast.stmt, steps: set[ast.stmt | ast.ExceptHandler]
 def _is_carried(project: Project, module: Module, use: ast.Name, loop: ast.stmt) -> bool:
     source = module.source
     # An inner loop hands its state on within one step.
-    if next(outer for outer in source.ancestors(use) if isinstance(outer, ast.For | ast.While)) is not loop:
+    if next(source.around(use, ast.For, ast.While)) is not loop:
         return False
     bindings = [b for b in module.scopes.reaching.get(use, ()) if loop in source.ancestors(b)]
     statements = [source.statement(binding) for binding in bindings]

@@ -55,13 +55,8 @@ def is_backward(project: Project, call: MethodCall) -> bool:
 
 
 def optimizers_in(project: Project, modules: list[Module]) -> list[Call]:
-    calls = (
-        project.bind(module, module.source.parents[reference.node])
-        for module in modules
-        for reference in project.names.references(module)
-        if reference.api.startswith(f"{FLUID}.optimizer.")
-    )
-    return [call for call in calls if call and "parameter_list" in call.arguments and call.is_eager]
+    calls = project.calls(modules, f"{FLUID}.optimizer.")
+    return [call for call in calls if "parameter_list" in call.arguments and call.is_eager]
 
 
 @per_family
@@ -76,10 +71,8 @@ def _functions_with_backward(project: Project, modules: list[Module]) -> set[ast
 
 def runs_backward(project: Project, module: Module, node: ast.AST) -> bool:
     """Whether it holds a backward(), or a call of a function that reaches one."""
-    own, functions = (
-        {call.node for call in backwards(project, module)},
-        _functions_with_backward(project, module),
-    )
+    own = {call.node for call in backwards(project, module)}
+    functions = _functions_with_backward(project, module)
     return any(
         call in own
         or (functions and any(function in functions for _, function in callees(project, module, call)))
@@ -137,11 +130,9 @@ def _step(project: Project, backward: MethodCall) -> Step:
         step.updates.extend(call for other in after for call in method_calls_in(module, other, *_UPDATES))
         step.cleared_before.extend(_clearing_calls(module, before))
         step.cleared_after.extend(_clearing_calls(module, certain))
-        is_first, is_last, is_certain = (
-            len(before) == len(earlier) and is_first,
-            after == later and is_last,
-            certain == later and is_certain,
-        )
+        is_first &= len(before) == len(earlier)
+        is_last &= after == later
+        is_certain &= certain == later
         statement = source.parents[statement]
         if not isinstance(statement, ast.If | ast.With | ast.Try):
             break

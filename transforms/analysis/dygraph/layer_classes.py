@@ -59,8 +59,6 @@ def _suits_any_class(project: Project, module: Module, node: ast.expr, api: str)
     if isinstance(parent, ast.ClassDef | ast.Attribute | ast.arg) or getattr(parent, "func", None) is node:
         return True
     test = module.source.parents[parent] if isinstance(parent, ast.Tuple) else parent
-    is_test = (
-        isinstance(test, ast.Call) and project.names.external(module, test.func) == "builtins.isinstance"
-    )
+    is_test = project.names.callee(module, test) == "builtins.isinstance"
     # A Pool2D becomes one of several classes.
     return is_test and api != f"{DYGRAPH}.Pool2D"

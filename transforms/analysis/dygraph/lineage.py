@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...signatures import FLUID
 from ..call_graph import passed_for
-from ..modules import Module
+from ..modules import Module, grouped
 from ..names import Definition
 from ..project import Project
 from ..values import UNKNOWN, Instance
@@ -71,14 +71,11 @@ def origin_test(step: _Step, is_wanted: Callable[[Place], bool]) -> Callable[[Mo
 
 def sources(project: Project, place: Place) -> list[Place]:
     """One step back."""
-    known = project.once(_known_sources)
-    if place not in known:
-        known[place] = [*_sources(project, place)]
-    return known[place]
+    return project.once(_listed_sources, place)
 
 
-def _known_sources(project: Project) -> dict[Place, list[Place]]:
-    return {}
+def _listed_sources(project: Project, place: Place) -> list[Place]:
+    return [*_sources(project, place)]
 
 
 def _sources(project: Project, place: Place) -> Iterator[Place]:
@@ -130,11 +127,8 @@ def _bindings(
 
 @per_family
 def _stores_by_name(project: Project, modules: list[Module]) -> dict[str, list[tuple[Module, ast.Attribute]]]:
-    stores: dict[str, list[tuple[Module, ast.Attribute]]] = {}
-    for module in modules:
-        for name, nodes in module.stored_fields.items():
-            stores.setdefault(name, []).extend((module, node) for node in nodes)
-    return stores
+    stores = ((m, node) for m in modules for nodes in m.stored_fields.values() for node in nodes)
+    return grouped(stores, lambda store: store[1].attr)
 
 
 def _bound(project: Project, place: Place) -> Iterator[Place]:

@@ -30,17 +30,14 @@ def _shows_its_age(project: Project, modules: list[Module]) -> bool:
         (module, parent, reference.api)
         for module in modules
         for reference in project.names.references(module)
-        if isinstance(parent := module.source.parents[reference.node], ast.Call)
-        and parent.func is reference.node
+        if (parent := module.source.call_of(reference.node))
     ]
     # The first argument of a PRelu has always been a string.
     layers = [call for call in calls if call[2] in SCOPED_LAYERS and not call[2].endswith("PRelu")]
     if any(_names_a_scope(project, module, node) for module, node, _ in layers):
         return True
-    bound = (
-        project.bind(module, node) for module, node, api in calls if api.startswith(f"{FLUID}.optimizer.")
-    )
-    optimizers = [call for call in bound if call and "parameter_list" in call.signature.names]
+    bound = project.calls(modules, f"{FLUID}.optimizer.")
+    optimizers = [call for call in bound if "parameter_list" in call.signature.names]
     if any(api == f"{DYGRAPH}.Linear" for _, _, api in calls) or any(
         "parameter_list" in o.arguments for o in optimizers
     ):

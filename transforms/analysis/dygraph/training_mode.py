@@ -67,11 +67,7 @@ def _leaves_out_a_layer(project: Project, call: MethodCall, switches: list[Metho
     trained = {s.receiver_text for s in near if s.method.attr == "train"}
     if trained and evaluated and not trained & evaluated:
         return True
-    callees = (
-        node.func
-        for node in module.source.nodes(ast.Call)
-        if module.function_of(node) is function and node.lineno > call.node.lineno
-    )
+    callees = (node.func for node in module.nodes_in(function, ast.Call) if node.lineno > call.node.lineno)
     others = (
         c for c in callees if not any(f"{ast.unparse(c)}.".startswith(f"{text}.") for text in evaluated)
     )

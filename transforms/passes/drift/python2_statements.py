@@ -42,16 +42,7 @@ def _messages(rewrite: Rewrite, handler: ast.ExceptHandler) -> None:
 
 def _special_methods(rewrite: Rewrite, owner: ast.ClassDef) -> None:
     methods = {node.name: node for node in owner.body if isinstance(node, ast.FunctionDef)}
-    defined = {
-        *methods,
-        *(
-            t.id
-            for s in owner.body
-            if isinstance(s, ast.Assign)
-            for t in s.targets
-            if isinstance(t, ast.Name)
-        ),
-    }
+    defined = rewrite.module.scopes.by_node[owner].bindings.keys()
     for old, new in _SUCCESSORS.items():
         if old in methods and defined.isdisjoint(new):
             rewrite.todo(methods[old], f"Python 3 never calls {old}. Define {' and '.join(new)}.")

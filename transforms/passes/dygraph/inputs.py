@@ -11,22 +11,16 @@ _HELPERS = {f"{FLUID}.data": "declare_input", f"{FLUID}.layers.data": "declare_b
 
 def run(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
-    for reference in project.names.references(module) if project.modes.runs_with_dygraph(module) else ():
-        if reference.api in _HELPERS and reference.node not in rewrite.claimed:
-            call = project.bind(module, rewrite.source.parents[reference.node], reference.api)
-            if call and _may_run_eagerly(rewrite, call.node):
-                rewrite.claim(reference.node)
-                rewrite.rename(reference.node, f"fluid_compat.{_HELPERS[reference.api]}")
+    for call in project.calls([module], *_HELPERS) if project.modes.runs_with_dygraph(module) else ():
+        callee = call.node.func
+        if call.api in _HELPERS and callee not in rewrite.claimed and _may_run_eagerly(rewrite, call.node):
+            rewrite.claim(callee)
+            rewrite.rename(callee, f"fluid_compat.{_HELPERS[call.api]}")
 
 
 def _is_in_a_program(rewrite: Rewrite, node: ast.Call) -> bool:
-    project, module = rewrite.project, rewrite.module
-    blocks = (outer for outer in rewrite.source.ancestors(node) if isinstance(outer, ast.With))
-    return any(
-        project.bind(module, item.context_expr, f"{FLUID}.program_guard")
-        for block in blocks
-        for item in block.items
-    )
+    entered = rewrite.source.contexts(node)
+    return any(rewrite.project.bind(rewrite.module, call, f"{FLUID}.program_guard") for call in entered)
 
 
 def _may_run_eagerly(rewrite: Rewrite, node: ast.Call) -> bool:

@@ -10,7 +10,6 @@ from ...analysis.dygraph.objects import (
     as_method_call,
     is_paddle_method,
     method_calls,
-    per_program,
 )
 from ...analysis.dygraph.schedules import (
     SCHEDULES,
@@ -18,8 +17,6 @@ from ...analysis.dygraph.schedules import (
     is_schedule,
     may_be_schedule,
 )
-from ...analysis.modules import Module
-from ...analysis.project import Project
 from ...analysis.values import Instance
 from ...engine.call_edits import drop_argument, method_to_helper, rename_method
 from ...engine.rewrite import Rewrite
@@ -124,12 +121,8 @@ def _schedule_uses(rewrite: Rewrite) -> None:
 
 def _may_hold_schedule(rewrite: Rewrite, node: ast.expr) -> bool:
     """Rules out the methods that most calls without arguments name, before any value is worked out."""
-    return not isinstance(node, ast.Attribute) or node.attr in _stored_fields(rewrite.project, rewrite.module)
-
-
-@per_program
-def _stored_fields(project: Project, modules: list[Module]) -> set[str]:
-    return {"_learning_rate"}.union(*(module.stored_fields for module in modules))
+    stored = rewrite.project.words_near(rewrite.module).stored_attributes
+    return not isinstance(node, ast.Attribute) or node.attr == "_learning_rate" or node.attr in stored
 
 
 def _rate_was_read(rewrite: Rewrite, call: MethodCall) -> None:

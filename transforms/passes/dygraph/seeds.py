@@ -35,8 +35,7 @@ def _is_default_program(rewrite: Rewrite, node: ast.expr) -> bool:
 
 def _seed_after(rewrite: Rewrite, statement: ast.Assign) -> None:
     def lines() -> list[str]:
-        is_simple = is_plain(statement.value) or isinstance(statement.value, ast.Constant)
-        seed = rewrite.editor.code(statement.value if is_simple else statement.targets[0])
+        seed = rewrite.editor.code(statement.value if is_plain(statement.value) else statement.targets[0])
         return [rewrite.write(statement, "paddle.seed(x)", x=seed).text]
 
     rewrite.editor.insert_after(statement, lines)
