@@ -117,3 +117,9 @@ def test_a_gradient_gets_an_allowance_only_where_the_old_one_is_unsteady(verifie
         assert "at step 6, the gradient of linear_0" in result.reason
     else:
         assert "the old side's own are unsteady" in result.uncompared[0], result.reason
+
+
+def test_what_a_reader_prints_is_left_out_also_where_it_has_no_thread_of_its_own(verified):
+    reader = f"import threading\n{STEP}\ndef read(): print('read', 0.25, 'of the data')\n"
+    in_thread = "worker = threading.Thread(target=read)\nworker.start(), worker.join()\nread()"
+    assert headline(verified(reader + in_thread, reader + "read(), read()")) == "same"

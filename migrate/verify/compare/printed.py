@@ -103,8 +103,14 @@ def check_printed(comparison: Comparison, old_run: Run, new_run: Run, control_ru
     steps: dict[int, tuple[list[_Line], list[_Line]]] = defaultdict(lambda: ([], []))
     pairs: list[tuple[_Line, _Line]] = []
     uneven = []
+    # A lifted script runs its readers in the main thread.
+    by_readers = {
+        parse(Locator(run.sandbox).without_copy(text)).words
+        for run in (old_run, new_run)
+        for text in (run.recording.said_in_threads if run.recording else ())
+    }
     for words in dict.fromkeys([*old, *new]):
-        if control_run and len(control[words]) != len(old[words]):
+        if words in by_readers or (control_run and len(control[words]) != len(old[words])):
             continue
         ours, theirs = _marked(old[words], control[words] or old[words]), new[words]
         pairs += [(line, other) for line, other in zip(ours, theirs, strict=False) if line]

@@ -47,7 +47,9 @@ class Printing:
         if not is_users(caller) or is_helper(caller) or session.evaluating or len(messages) >= _MOST_MESSAGES:
             return
         if threading.current_thread() is not threading.main_thread():
-            return  # A reader runs ahead, by the length of its queue.
+            if len(session.recording.said_in_threads) < _MOST_MESSAGES:
+                session.recording.said_in_threads.add(text[:_LONGEST])
+            return
         for description in sorted(self._descriptions, key=len, reverse=True):
             text = text.replace(description, "")
         if text.strip():

@@ -217,6 +217,8 @@ class Recording:
     # For each run of a model: whether it was in training mode, and the line that answers for that.
     modes: dict[int, tuple[bool, Stack]] = field(default_factory=dict)
     messages: list[Message] = field(default_factory=list)
+    # Not compared: a reader runs ahead, by the length of its queue.
+    said_in_threads: set[str] = field(default_factory=set)
     # The last texts in which Paddle described one of its objects.
     descriptions: list[str] = field(default_factory=list)
     statements: set[Site] = field(default_factory=set)
@@ -251,7 +253,11 @@ class Recording:
         draft = os.path.join(folder, "recording.draft")
         with open(draft, "wb") as stream:
             # The script's threads may still be running.
-            pickle.dump(replace(self, statements=self.statements.copy()), stream, protocol=4)
+            pickle.dump(
+                replace(self, statements=self.statements.copy(), said_in_threads=self.said_in_threads.copy()),
+                stream,
+                protocol=4,
+            )
         os.replace(draft, os.path.join(folder, "recording"))
 
 
