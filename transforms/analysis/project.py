@@ -45,7 +45,6 @@ class Project:
         stated: Mapping[Module, SourceVersion | None] = {},
     ) -> None:
         self._apis = apis
-        self._vocabularies: dict[tuple[Module, bool], Vocabulary] = {}
         self.modules = Modules(modules)
         self.names = Names(self.modules)
         legacy = {self.modules.family[module] for module in self.modules.all if self.names.references(module)}
@@ -85,17 +84,16 @@ class Project:
             return True
         return self.uses_paddle and module.imported_packages.isdisjoint(_OTHER_FRAMEWORKS)
 
-    @cached_property
-    def _apis_by_family(self) -> dict[Module, set[str]]:
-        apis: dict[Module, set[str]] = {}
-        for module in self.legacy_modules:
-            used = apis.setdefault(self.modules.family[module], set())
-            used.update(reference.api for reference in self.names.references(module))
-        return apis
+    def ran_on_2_4(self, module: Module) -> bool:
+        return self.versions.of(module).release == "2.4" and self.belongs_to_paddle(module)
+
+    @memoized
+    def _apis_of(self, family: Module) -> set[str]:
+        return {found.api for module in self.modules.near(family) for found in self.names.references(module)}
 
     def apis_near(self, module: Module) -> set[str]:
         """The 1.x APIs used by the modules that imports tie this one to."""
-        return self._apis_by_family.get(self.modules.family[module], set())
+        return self._apis_of(self.modules.family[module])
 
     @cached_property
     def _modules_with_tensors(self) -> set[Module]:
@@ -145,14 +143,16 @@ class Project:
     def _families_with_lod(self) -> set[Module]:
         return {self.modules.family[module] for module in self.modules_with_lod}
 
+    @memoized
     def words_in(self, module: Module) -> Vocabulary:
         """The names and strings of one module."""
-        return self._vocabularies.setdefault((module, False), Vocabulary([module]))
+        return Vocabulary([module])
 
+    @memoized
     def words_near(self, module: Module) -> Vocabulary:
         """The names and strings of all the modules that imports tie to this one."""
         family = self.modules.family[module]
-        return self._vocabularies.setdefault((family, True), Vocabulary(self.modules.near(module)))
+        return Vocabulary(self.modules.near(module)) if module is family else self.words_near(family)
 
     def may_have_int32(self, module: Module) -> bool:
         """Whether a tensor whose type is not visible could be int32: nothing has that type by default."""

@@ -42,7 +42,7 @@ class PublicResults(ZeroDimInference):
 
     def _find_results(self, module: Module) -> Iterator[tuple[ast.expr, Value]]:
         project = self._project
-        if project.versions.of(module).release != "2.4" or not project.belongs_to_paddle(module):
+        if not project.ran_on_2_4(module):
             return
         for function in module.source.nodes(ast.FunctionDef):
             if self._gives_samples(module, function):

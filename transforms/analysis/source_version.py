@@ -164,10 +164,8 @@ class SourceVersions:
         """Whether it looks like what a run leaves of 1.x code: fit for a TODO, with no import of fluid."""
         if name not in OLD or self._imports_fluid(module):
             return False
-        parent, may_stay = module.source.parents[node], self._may_stay.get(name)
-        if isinstance(parent, ast.Call) and parent.func is node:
-            return may_stay(parent) if may_stay else bool(self._may_stay)
-        return bool(may_stay and may_stay(None))
+        call, may_stay = module.source.call_of(node), self._may_stay.get(name)
+        return may_stay(call) if may_stay else bool(call and self._may_stay)
 
     def _fails_on_2_6(self, module: Module) -> SourceVersion | None:
         """`loss.numpy()[0]` does, and so do `iter(loader).next()` and joining results that have no axis."""

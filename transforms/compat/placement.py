@@ -8,6 +8,7 @@ from pathlib import PurePath
 
 from ..analysis.loading import Loading
 from ..analysis.modules import Location, Module, Modules, location_of
+from ..syntax.memo import memoized
 from .helpers import MODULE, is_helper_module
 
 
@@ -54,8 +55,6 @@ class Placement:
         self._distributed_from = set(map(location_of, distributed_from))
         self._existing = {m: m.path for m in modules.all if is_helper_module(m.path, m.source.text)}
         self._loading = Loading(modules, ignored=self._existing)
-        self._libraries: dict[Location, Location | None] = {}
-        self._shared_packages: dict[Module, Location | None] = {}
 
     @cached_property
     def _name(self) -> str:
@@ -100,7 +99,7 @@ class Placement:
     def _folder_for(self, module: Module, top: Location) -> Location:
         loading = self._loading
         inside = [folder for folder in module.folders if len(folder) >= len(top)]
-        package, shared = loading.package_of(module), self._shared_package(module)
+        package, shared = loading.package_of(module), self._shared_package(loading.group[module][0])
         is_for_plugins = package and loading.holds_plugins(package) and not self._is_distributed(package)
         if package and is_for_plugins and package[:-1] in inside:
             return package[:-1]  # The program's helper module would hide a second one on the path.
@@ -118,29 +117,27 @@ class Placement:
             return library if library and library[: len(top)] == top else tops[-1]
         return next((folder for folder in inside if folder in loading.all_program_folders), inside[0])
 
+    @memoized
     def _library_beside(self, program: Location) -> Location | None:
         """The one package of Paddle code that a program takes from outside its folder, if there is one."""
-        if program not in self._libraries:
-            own = (module for module in self._modules.all if program in module.folders)
-            imported = {other for module in own for other in self._modules.imported[module]}
-            outside = (m for m in imported if m.paddle_imports and program not in m.folders)
-            packages = set(map(self._loading.package_of, outside))
-            self._libraries[program] = packages.pop() if len(packages) == 1 else None
-        return self._libraries[program]
+        own = (module for module in self._modules.all if program in module.folders)
+        imported = {other for module in own for other in self._modules.imported[module]}
+        outside = (m for m in imported if m.paddle_imports and program not in m.folders)
+        packages = set(map(self._loading.package_of, outside))
+        return packages.pop() if len(packages) == 1 else None
 
     def _is_distributed(self, package: Location | None) -> bool:
         return package is not None and not self._distributed_from.isdisjoint([package[:-1], package[:-2]])
 
+    @memoized
     def _shared_package(self, module: Module) -> Location | None:
         """The one package that all of a program's Paddle code is in or imports, if there is one."""
         loading, group = self._loading, self._loading.group[module]
-        if group[0] not in self._shared_packages:
-            users = [member for member in group if member.paddle_imports and member not in self._existing]
-            packages = {package for user in users if (package := loading.package_of(user))}
-            only = packages.pop() if len(packages) == 1 else None
-            serves_all = all(loading.package_of(m) or only in loading.packages_imported_by(m) for m in users)
-            self._shared_packages[group[0]] = only if serves_all else None
-        return self._shared_packages[group[0]]
+        users = [member for member in group if member.paddle_imports and member not in self._existing]
+        packages = {package for user in users if (package := loading.package_of(user))}
+        only = packages.pop() if len(packages) == 1 else None
+        serves_all = all(loading.package_of(m) or only in loading.packages_imported_by(m) for m in users)
+        return only if serves_all else None
 
     def _reach(self, module: Module, path: PurePath, top: Location) -> HelperHome:
         own, folder = module.folders[0], location_of(path.parent)

@@ -12,7 +12,6 @@ from ..syntax.code import Code
 from .operators import arithmetic_in, replace_with_helper
 from .zero_dim import shapes_of
 
-_PROMOTING: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*"}
 _COUNTING = set("shape numel argmax argmin argsort arange topk nonzero randperm len".split())
 _KEEP_SIGN = set("astype cast reshape flatten squeeze unsqueeze".split())
 _DEEPEST = 8
@@ -23,7 +22,7 @@ _POWER_NOTE = (
 
 def run(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
-    if project.versions.of(module).release != "2.4" or not project.belongs_to_paddle(module):
+    if not project.ran_on_2_4(module):
         return
     value = partial(shapes_of(rewrite).value, module)
     for node, left, right in arithmetic_in(rewrite.source):
@@ -34,11 +33,8 @@ def run(rewrite: Rewrite) -> None:
                 replace_with_helper(rewrite, node, left, right, "floor_divide")
         elif isinstance(node.op, ast.Pow):
             _note_power(rewrite, left, right)
-        elif type(node.op) in _PROMOTING and _is_promoted(rewrite, left, right):
-            quote = rewrite.source.quote_at(node)
-            replace_with_helper(
-                rewrite, node, left, right, "in_left_type", quote + _PROMOTING[type(node.op)] + quote
-            )
+        elif isinstance(node.op, ast.Add | ast.Sub | ast.Mult) and _is_promoted(rewrite, left, right):
+            replace_with_helper(rewrite, node, left, right, "in_left_type", node.op)
     for callee, name in project.names.paddle_names(module).items():
         match rewrite.source.parents[callee]:
             case ast.Call(args=[left, right], keywords=[]) as call if call.func is callee:
@@ -91,13 +87,8 @@ def _counts(rewrite: Rewrite, node: ast.expr, depth: int = 0) -> bool:
             return word in _COUNTING
         case ast.Name() if depth < _DEEPEST:
             statements = map(rewrite.source.statement, module.scopes.reaching.get(node, ()))
-            made = (
-                [assigned_value(module, node)]
-                if assigned_value(module, node)
-                else [
-                    statement.value if isinstance(statement, ast.Assign) else None for statement in statements
-                ]
-            )
+            only = assigned_value(module, node)
+            made = [only] if only else [s.value if isinstance(s, ast.Assign) else None for s in statements]
             return bool(made) and all(value and _counts(rewrite, value, depth + 1) for value in made)
     return False
 

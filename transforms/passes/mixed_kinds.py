@@ -23,11 +23,11 @@ def run(rewrite: Rewrite) -> None:
     for node, left, operator, right in sorted(left_alone, key=lambda p: len(rewrite.source.segment(p[0]))):
         is_plain = any(is_no_number(side) or is_whole_number(side) for side in (left, right))
         if type(operator) in SYMBOLS and not is_plain:
-            _cast(rewrite, node, left, SYMBOLS[type(operator)], right)
+            _cast(rewrite, node, left, operator, right)
 
 
 def _cast(
-    rewrite: Rewrite, node: ast.expr | ast.AugAssign, left: ast.expr, symbol: str, right: ast.expr
+    rewrite: Rewrite, node: ast.expr | ast.AugAssign, left: ast.expr, operator: ast.AST, right: ast.expr
 ) -> None:
     project, module = rewrite.project, rewrite.module
     y = project.value(module, right)
@@ -42,8 +42,7 @@ def _cast(
     elif are_tensors and (name := _variable_of_its_type(rewrite, left)):
         rewrite.editor.wrap(right, lambda code: Code(f"{code.as_atom}.astype({name}.dtype)"))
     else:
-        quote = rewrite.source.quote_at(node)
-        replace_with_helper(rewrite, node, left, right, "operate", quote + symbol + quote)
+        replace_with_helper(rewrite, node, left, right, "operate", operator)
 
 
 def _variable_of_its_type(rewrite: Rewrite, node: ast.expr | None) -> str | None:

@@ -151,9 +151,8 @@ class _Operation:
         return any(tensor.is_integer or (is_hidden and tensor.dtype is None) for tensor in self.leaders)
 
     def use_helper(self, name: str) -> None:
-        quote = self.rewrite.source.quote_at(self.node)
-        symbol = [] if name in _DIVISIONS.values() else [quote + SYMBOLS[type(self.operator)] + quote]
-        replace_with_helper(self.rewrite, self.node, self.left, self.right, name, *symbol)
+        named = [] if name in _DIVISIONS.values() else [self.operator]
+        replace_with_helper(self.rewrite, self.node, self.left, self.right, name, *named)
 
 
 def _migrate(operation: _Operation) -> None:
@@ -362,9 +361,16 @@ def write_floor_division(rewrite: Rewrite, left: ast.expr, right: ast.expr) -> N
 
 
 def replace_with_helper(
-    rewrite: Rewrite, node: ast.expr | ast.AugAssign, left: ast.expr, right: ast.expr, name: str, *middle: str
+    rewrite: Rewrite,
+    node: ast.expr | ast.AugAssign,
+    left: ast.expr,
+    right: ast.expr,
+    name: str,
+    *ops: ast.AST,
 ) -> None:
-    editor = rewrite.editor
+    """The helper gets the symbols of `ops` between the operands."""
+    editor, quote = rewrite.editor, rewrite.source.quote_at(node)
+    middle = [quote + SYMBOLS[type(op)] + quote for op in ops]
 
     def call() -> str:
         arguments = [editor.code(left).as_argument, *middle, editor.code(right).as_argument]

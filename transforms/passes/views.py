@@ -30,7 +30,7 @@ _LOST_WRITE = (
 
 def run(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
-    if project.versions.of(module).release == "2.4" and project.belongs_to_paddle(module):
+    if project.ran_on_2_4(module):
         everywhere = [_Views(rewrite, f) for f in [None, *rewrite.source.nodes(ast.FunctionDef)]]
         fields = {
             rewrite.source.segment(target)

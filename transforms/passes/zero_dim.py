@@ -45,7 +45,7 @@ def shapes_of(rewrite: Rewrite) -> PublicResults:
 
 def run(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
-    if project.versions.of(module).release == "2.4" and project.belongs_to_paddle(module):
+    if project.ran_on_2_4(module):
         _ZeroDim(rewrite).apply()
 
 
@@ -61,8 +61,7 @@ class _ZeroDim:
         return self.inference.value(self.module, node)
 
     def _callee(self, call: ast.AST) -> str:
-        names = self.rewrite.project.names
-        return (isinstance(call, ast.Call) and names.external(self.module, call.func)) or ""
+        return self.rewrite.project.names.callee(self.module, call) or ""
 
     def apply(self) -> None:
         source = self.rewrite.source
@@ -274,7 +273,7 @@ class _ZeroDim:
             RESULT in self.inference.value_as_written(module, call)
             for module in project.modules.closure(self.module)
             for node in project.names.paddle_names(module)
-            if isinstance(call := module.source.parents[node], ast.Call) and call.func is node
+            if (call := module.source.call_of(node))
         ) or any(name.endswith("Loss") for name in project.words_near(self.module).called)
 
     def _is_used_as_number(self, node: ast.AST, depth: int = 0) -> bool:

@@ -136,7 +136,7 @@ def _can_be_copied(call: Call) -> bool:
 
 def _converted(call: Call) -> Value:
     node = call.written("value")
-    sources = assigned_values(call.module, node) if isinstance(node, ast.Name) else [node]
+    sources = assigned_values(call.module, node)
     return frozenset(tensors(call.value("value"))) or frozenset(
         Tensor(_stated_dtype(call, s)) for s in sources
     )

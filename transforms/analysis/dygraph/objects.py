@@ -115,7 +115,9 @@ def is_paddle_method(project: Project, call: MethodCall) -> bool:
     )
 
 
-def assigned_values(module: Module, name: ast.Name) -> list[ast.expr | None]:
-    """What the variable can have been set to. None stands for a binding that is no plain assignment."""
+def assigned_values(module: Module, name: ast.expr | None) -> list[ast.expr | None]:
+    """What a variable can have been set to, or any other expression itself. None is no plain assignment."""
+    if not isinstance(name, ast.Name):
+        return [name]
     parents = (module.source.parents[binding] for binding in module.scopes.reaching.get(name, ()))
     return [parent.value if isinstance(parent, ast.Assign) else None for parent in parents] or [None]

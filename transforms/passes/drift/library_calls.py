@@ -7,7 +7,14 @@ from functools import partial
 from ...analysis.dygraph.objects import assigned_values, method_calls
 from ...analysis.modules import Module
 from ...analysis.python2 import defines, is_guarded
-from ...engine.call_edits import add_keywords, drop_argument, method_to_helper, rename_method, replace_string
+from ...engine.call_edits import (
+    add_keywords,
+    drop_argument,
+    method_to_helper,
+    rename_keywords,
+    rename_method,
+    replace_string,
+)
 from ...engine.rewrite import Rewrite
 from ...syntax.binder import argument_values, keyword_value, literal, passed
 from ...syntax.code import Code
@@ -73,7 +80,7 @@ def _asscalar(rewrite: Rewrite, call: ast.Call) -> None:
 def _single_draw(rewrite: Rewrite, call: ast.Call) -> None:
     """NumPy 2.4, which comes with Paddle 3, makes no number of an array with one item."""
     for given in call.args[:1]:
-        values = assigned_values(rewrite.module, given) if isinstance(given, ast.Name) else [given]
+        values = assigned_values(rewrite.module, given)
         if all(_draws_one(rewrite, value) for value in values):
             rewrite.wrap(given, "x.item()")
 
@@ -107,7 +114,7 @@ def _stack_of_an_iterator(rewrite: Rewrite, call: ast.Call) -> None:
         isinstance(value, ast.GeneratorExp)
         or called_word(value) in ("map", "zip", "filter", "reversed", "values")
         or (isinstance(value, ast.Call) and _yields(rewrite, value))
-        for value in (assigned_values(module, given) if isinstance(given, ast.Name) else [given])
+        for value in (assigned_values(module, given))
     ):
         rewrite.wrap(given, "list(x)")
 
@@ -122,7 +129,7 @@ def _yields(rewrite: Rewrite, call: ast.Call) -> bool:
 
 def is_set(module: Module, node: ast.expr, *methods: str) -> bool:
     """Whether it visibly is a set, or the result of one of these methods."""
-    for value in assigned_values(module, node) if isinstance(node, ast.Name) else [node]:
+    for value in assigned_values(module, node):
         while isinstance(value, ast.BinOp):
             value = value.left
         if isinstance(value, ast.Set | ast.SetComp) or called_word(value) in ("set", "frozenset", *methods):
@@ -134,13 +141,12 @@ def _comparison_function(rewrite: Rewrite, call: ast.Call) -> None:
     given = passed(call, ["iterable", "cmp"] if isinstance(call.func, ast.Name) else ["cmp"], "cmp")
     if given is None or literal(given) is None:
         return
-    if is_named := isinstance(holder := rewrite.source.parents[given], ast.keyword):
-        start = rewrite.source.start(holder)
+    if is_named := isinstance(rewrite.source.parents[given], ast.keyword):
         if keyword_value(call, "key"):
             return rewrite.todo(
                 call, "Python 3 sorts by `key` alone. Join both in functools.cmp_to_key(...)."
             )
-        rewrite.editor.replace_text(start, start + len("cmp"), "key")
+        rename_keywords(rewrite, call, cmp="key")
     elif given is not call.args[-1] or not _is_function(rewrite, given):
         return  # Arrays and tensors have a `sort` that takes an axis.
     head = "functools.cmp_to_key" if is_named else "key=functools.cmp_to_key"

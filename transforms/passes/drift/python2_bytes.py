@@ -191,7 +191,7 @@ class Bytes:
             if not is_decoded and self._needed.keys().isdisjoint(self._takers(call)):
                 self._rewrite.wrap(call, "fluid_compat.decoded(x)")
         for node in self._needed:
-            values = assigned_values(self._rewrite.module, node) if isinstance(node, ast.Name) else [node]
+            values = assigned_values(self._rewrite.module, node)
             are_bytes = all(v and (v in self._binary_reads or _makes_bytes(v)) for v in values)
             if not are_bytes and not isinstance(node, ast.Starred):
                 self._rewrite.wrap(node, "fluid_compat.to_bytes(x)")

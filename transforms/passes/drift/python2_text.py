@@ -169,7 +169,7 @@ def _numbered_sets(rewrite: Rewrite) -> None:
     """The order came from the hash, which Python 3 draws anew for text in each run."""
     for call in calls_of(rewrite, "builtins.enumerate", "builtins.zip"):
         for items in call.args[:1]:
-            values = assigned_values(rewrite.module, items) if isinstance(items, ast.Name) else [items]
+            values = assigned_values(rewrite.module, items)
             inner = (
                 v.args[0] if isinstance(v, ast.Call) and called_word(v) == "list" and v.args else v
                 for v in values
@@ -212,7 +212,7 @@ def _lists_a_dict(rewrite: Rewrite, items: ast.expr) -> bool:
         and items.func.attr in ("keys", "items")
     ):
         items = items.func.value
-    values = assigned_values(rewrite.module, items) if isinstance(items, ast.Name) else [items]
+    values = assigned_values(rewrite.module, items)
     return any(
         isinstance(value, ast.Dict | ast.DictComp) or called_word(value) in ("dict", "defaultdict", "Counter")
         for value in values

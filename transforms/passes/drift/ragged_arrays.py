@@ -42,8 +42,8 @@ def _has_its_rows_measured(module: Module, call: ast.Call) -> bool:
     return False
 
 
-def _values(module: Module, node: ast.AST) -> list[ast.AST]:
-    return [v for v in assigned_values(module, node) if v] if isinstance(node, ast.Name) else [node]
+def _values(module: Module, node: ast.expr) -> list[ast.expr]:
+    return [value for value in assigned_values(module, node) if value]
 
 
 def _may_vary(module: Module, row: ast.AST, depth: int = 4) -> bool:

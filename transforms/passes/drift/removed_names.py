@@ -125,11 +125,8 @@ def _renamed_everywhere(rewrite: Rewrite, alias: ast.alias, new: str) -> bool:
 def _is_retired(rewrite: Rewrite, statement: ast.stmt, alias: ast.alias) -> bool:
     if ".".join(filter(None, (getattr(statement, "module", None), alias.name))) not in RETIRED_MODULES:
         return False
-    uses, ancestors = rewrite.module.scopes.uses.get(alias, ()), rewrite.source.ancestors
-    return all(
-        any(type(parent) is ast.Attribute and rewrite.editor.is_replaced(parent) for parent in ancestors(use))
-        for use in uses
-    )
+    uses, is_replaced = rewrite.module.scopes.uses.get(alias, ()), rewrite.editor.is_replaced
+    return all(any(map(is_replaced, rewrite.source.around(use, ast.Attribute))) for use in uses)
 
 
 def _new_import(rewrite: Rewrite, statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> str | None:

@@ -67,8 +67,5 @@ def _may_unpack(project: Project, module: Module) -> bool:
     return (
         not _HARMLESS.issuperset(packages)
         or any(name.startswith(_READING_ARCHIVES) for name in project.names.paddle_names(module).values())
-        or any(
-            project.names.external(module, c.func) == "numpy.load"
-            for c in module.calls_by_name.get("load", ())
-        )
+        or any(project.names.callee(module, c) == "numpy.load" for c in module.calls_by_name.get("load", ()))
     )

@@ -12,10 +12,7 @@ from ...syntax.source import called_word
 def run(rewrite: Rewrite) -> None:
     source = rewrite.source
     stores = rewrite.module.stored_fields.get("random_seed", ())
-    if not stores or "paddle.seed" in (
-        rewrite.project.names.external(rewrite.module, call.func)
-        for call in rewrite.module.calls_by_name.get("seed", ())
-    ):
+    if not stores or "paddle.seed" in rewrite.project.names.paddle_names(rewrite.module).values():
         return
     # One call will do for the two programs.
     last: dict[ast.AST, ast.Assign] = {}
@@ -29,7 +26,7 @@ def run(rewrite: Rewrite) -> None:
 
 
 def _is_default_program(rewrite: Rewrite, node: ast.expr) -> bool:
-    values = assigned_values(rewrite.module, node) if isinstance(node, ast.Name) else [node]
+    values = assigned_values(rewrite.module, node)
     return all(called_word(value) in ("default_main_program", "default_startup_program") for value in values)
 
 
