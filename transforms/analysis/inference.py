@@ -413,6 +413,8 @@ class Inference:
         return self._result(module, call, self._evaluate(module, call.func))
 
     def _method_result(self, module: Module, call: ast.Call, method: ast.Attribute, receiver: Atom) -> Value:
+        if method.attr == "__iter__" and not isinstance(receiver, Instance):
+            return one(Many(_iterated(one(receiver))))
         if isinstance(receiver, Tensor):
             if method.attr == "astype" and len(call.args) == 1:
                 dtypes = arithmetic.dtypes(self._evaluate(module, call.args[0]))

@@ -60,14 +60,14 @@ class Project:
         self.modes = Modes(
             self.names, self.call_graph, self.versions, {name: api.mode for name, api in apis.items()}
         )
-        self._inference = inference = Inference(self.names, self.call_graph, self._result)
+        self.inference = inference = Inference(self.names, self.call_graph, self._result)
         self.value: Callable[[Module, ast.expr], Value] = inference.value
         self.demands = inference.demands
         self.origins = Origins(self.names, self.value)
 
     def close(self) -> None:
         """Frees the syntax trees now. Left to the garbage collector, they take a fifth of a run's time."""
-        self._inference.forget()
+        self.inference.forget()
         vars(self).clear()
 
     @memoized

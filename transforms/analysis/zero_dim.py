@@ -28,6 +28,7 @@ from .values import (
 )
 from .vocabulary import names_in
 
+_LOADERS = (".PyReader", ".DataLoader.from_generator")
 # A reduction to one number, or a loss
 RESULT = Made("0-D result")
 # The same method called on something out of sight, which may be an array
@@ -354,5 +355,10 @@ def iterator_steps(inference: Inference, call_graph: CallGraph, module: Module) 
     for call in module.calls_by_name.get("next", ()):
         if isinstance(call.func, ast.Attribute) and not (call.args or call.keywords):
             if not call_graph.methods_named(module, "next"):
-                if any(isinstance(atom, Many) for atom in inference.value(module, call.func.value)):
+                if any(map(_is_iterator, inference.value(module, call.func.value))):
                     yield call
+
+
+def _is_iterator(atom: Atom) -> bool:
+    """A 1.x loader was its own iterator."""
+    return isinstance(atom, Many) or (isinstance(atom, Made) and atom.api.endswith(_LOADERS))

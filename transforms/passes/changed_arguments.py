@@ -4,6 +4,7 @@ import ast
 import re
 from functools import partial
 
+from ..analysis.inference import Inference
 from ..analysis.public_results import assigned_value
 from ..analysis.values import ARRAY, UNKNOWN, elements, is_number, join, kind_of
 from ..analysis.wide_floats import ARRAY_ITEM, WideFloats
@@ -35,6 +36,8 @@ _WITH_HELPER = {
 
 def run(rewrite: Rewrite) -> None:
     if rewrite.project.versions.of(rewrite.module).release != "2.4":
+        if rewrite.project.apis_near(rewrite.module):
+            _iterator_steps(rewrite, rewrite.project.inference)
         return
     _methods(rewrite)
     for node, name in rewrite.project.names.paddle_names(rewrite.module).items():
@@ -76,10 +79,7 @@ def _methods(rewrite: Rewrite) -> None:
     if not project.belongs_to_paddle(module):
         return
     inference = shapes_of(rewrite)
-    for call in iterator_steps(inference, project.call_graph, module):
-        assert isinstance(call.func, ast.Attribute)
-        if not rewrite.editor.is_replaced(call):
-            rewrite.editor.replace(call, partial(_next_of, rewrite, call.func.value))
+    _iterator_steps(rewrite, inference)
     for word in ("nanmedian", "argmax", "argmin"):
         for call in module.calls_by_name.get(word, ()):
             if not isinstance(call.func, ast.Attribute) or project.names.candidates(module, call.func):
@@ -90,6 +90,13 @@ def _methods(rewrite: Rewrite) -> None:
                 _flatten_if_kept(rewrite, call, ["axis", "keepdim"])
             elif "torch" not in module.imported_packages and not passed(call, ["axis", "keepdim"], "keepdim"):
                 _add_keywords(rewrite, call, {"keepdim": True})
+
+
+def _iterator_steps(rewrite: Rewrite, inference: Inference) -> None:
+    for call in iterator_steps(inference, rewrite.project.call_graph, rewrite.module):
+        assert isinstance(call.func, ast.Attribute)
+        if not rewrite.editor.is_replaced(call):
+            rewrite.editor.replace(call, partial(_next_of, rewrite, call.func.value))
 
 
 def _next_of(rewrite: Rewrite, iterator: ast.expr) -> Code:

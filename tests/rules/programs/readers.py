@@ -88,6 +88,24 @@ def case_iterable_loader_handed_on():
     return [executor.run(feed=feeds, fetch_list=[y, label]) for feeds in loader()]
 
 
+def first_of(batches):
+    return batches.next()
+
+
+def case_batches_taken_with_next():
+    x, label = fluid.data("x", [None, 2]), fluid.data("label", [None, 1], "int64")
+    loader = fluid.io.PyReader([x, label], 4)
+    loader.decorate_batch_generator(batches, fluid.CPUPlace())
+    y, executor = x * 2, fluid.Executor(fluid.CPUPlace())
+    stepped = iter(loader())
+    taken = [stepped.next(), first_of(stepped), loader.next()]
+    assert next(stepped, None) is None
+    stepped = loader.__iter__()
+    taken += [stepped.next(), *(stepped.next() for _ in range(2))]
+    assert next(stepped, None) is None
+    return [executor.run(feed=feeds, fetch_list=[y, label]) for feeds in taken]
+
+
 def failing():
     yield from batches()
     raise KeyError("a missing file")
