@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path, PurePath
 
@@ -18,14 +19,14 @@ from ..transforms import (
     imported_among,
     outline,
 )
-from .finished_pieces import Outdated, Piece, Texts, outdated_among
+from .finished_pieces import BY_HAND, Outdated, Piece, Texts, outdated_among
 from .originals import Basis, History, is_edited, short_digest
 from .sources import SourceFile, source_of, texts_of
 from .stages import next_stage
 
 # Is given the text of each module, those to migrate, the target, and whether the texts are the originals.
 Migrate = Callable[[Texts, Collection[PurePath], Target, bool], Outcome]
-_BY_HAND = "Undo it with --force, repeat your changes and migrate it again."
+_TAKEN_FOR_1 = SourceVersion("1.8", "an earlier run took it for 1.x code", is_held=True)
 _BLIND = (
     "was changed after an earlier stage, so operators and methods on the results of its migrated calls "
     "were not checked."
@@ -56,6 +57,7 @@ class EarlierRuns:
         self._bases = {path: basis for path in self._code if (basis := history.basis(path, writes[path]))}
         self._outdated: dict[Path, Outdated] = {}
         self._reviewed: set[frozenset[Path]] = set()
+        self._in_1_alone: set[PurePath] = set()
 
     @cached_property
     def _originals(self) -> dict[Path, SourceFile]:
@@ -125,6 +127,10 @@ class EarlierRuns:
         return self._selection if path in self._old_code else Selection()
 
     def stated_for(self, path: Path) -> SourceVersion | None:
+        stated = self._stated_by_now(path)
+        return _held(stated) if path in self._lineages and self._is_by_0_1(path) else stated
+
+    def _stated_by_now(self, path: Path) -> SourceVersion | None:
         """People raise a pin after the first piece, and forget `--from` for the second."""
         stated, earlier = self._stated(path), self._stated_earlier.get(path)
         return stated if stated and (stated.is_chosen or not earlier) else earlier
@@ -134,8 +140,15 @@ class EarlierRuns:
         stated = {p: basis.stated for p, basis in self._bases.items() if basis.stated and p in self._lineages}
         tied = (family for family in (self._families if stated else ()) if family & stated.keys())
         return {
-            path: stated[min(own)] for family in tied for own in [family & stated.keys()] for path in family
+            path: first
+            for family in tied
+            for first in [stated[min(family & stated.keys())]]
+            for path in family
+            if first.is_chosen or not first.is_held or not self._is_added(path)
         } | stated
+
+    def _is_added(self, path: Path) -> bool:
+        return not (path in self._bases or self._writes[path] or self._history.is_waiting(path))
 
     def old_code_tied_to(self, chosen: Collection[Path]) -> list[frozenset[Path]]:
         """What else of their families is not migrated yet."""
@@ -151,7 +164,8 @@ class EarlierRuns:
             if family not in self._reviewed:
                 self._reviewed.add(family)
                 digests = self._digests(family)
-                self._outdated.update(outdated_among(dict(self._pieces(digests)), digests, self._migrated))
+                pieces = dict(self._pieces(digests))
+                self._outdated.update(outdated_among(pieces, digests, self._originals, self._migrated))
         return {path: self._outdated[path] for family in near for path in family & self._outdated.keys()}
 
     def _pieces(self, family: Mapping[Path, str]) -> Iterator[tuple[Path, Piece]]:
@@ -166,12 +180,27 @@ class EarlierRuns:
             if writes and not basis and self._is_by_0_1(path):
                 # The new result may import another helper module, which would not have the user's edits.
                 helpers = (other for other in self._helpers if path.is_relative_to(other.parent))
-                yield (
-                    path,
-                    Piece(file, self._originals[path], None, any(map(self._is_edited, [path, *helpers]))),
-                )
+                is_edited = any(map(self._is_edited, [path, *helpers]))
+                yield path, Piece(file, self._originals[path], None, is_edited, path in self._cut_off)
             elif writes or basis:
                 yield path, Piece(file, self._originals[path], among, self._is_edited(path))
+
+    @cached_property
+    def _cut_off(self) -> set[Path]:
+        """The files whose originals are tied to one that has moved, is gone, or may have been edited.
+
+        An edit does not show in a file that no run has written, and one that names no Paddle may be old.
+        """
+        unsure = {path for path in self._lineages if not self._history.writes(path)}
+        unsure |= {path for path in self._code - self._analysed if b"paddle" not in self._files[path].content}
+        gone = {
+            path: source_of(path, content) for path, content in self._history.gone(self._lineages).items()
+        }
+        if not (unsure := unsure | gone.keys()):
+            return set()
+        texts = texts_of(self._originals | gone, sorted(self._analysed | unsure))
+        tied = families(outline(*module) for module in texts.items())
+        return {Path(name) for family in tied if family & unsure for name in family}
 
     @property
     def _helpers(self) -> set[Path]:
@@ -186,20 +215,29 @@ class EarlierRuns:
             return is_edited(self._writes[path], content)
         return basis is None or basis.own != short_digest(content)
 
-    def _migrated(self, analysed: Collection[Path], taken: Collection[Path]) -> Outcome:
+    def _migrated(self, analysed: Collection[Path], taken: Collection[Path], ignore: str = "") -> Outcome:
         texts = texts_of(self._originals, sorted({*analysed, *taken, *self._helpers}))
+        for name, text in texts_of(self._originals, taken if ignore else ()).items():
+            texts[name] = f"{text}\n# paddle-migrate: ignore-file[{ignore}]\n"
         return self._run(texts, texts_of(self._originals, taken), "static", True)
 
     def outdated_beside(self, chosen: Collection[Path]) -> list[Finding]:
         """The finished files that are to change, and that this run may not write."""
         outdated = self._outdated_near(chosen).items()
         return [
-            Finding("todo", p, 0, f"{why.reason} Migrate it too.")
+            Finding(
+                "todo", p, 0, f"{why.reason} {'Migrate it too.' if why.advice == BY_HAND else why.advice}"
+            )
             for p, why in outdated
             if why.matters and p not in chosen
         ]
 
     def migrate(self, chosen: Collection[Path], to: Target, run: Migrate) -> Outcome:
+        outcome = self._migrate(chosen, to, run)
+        self._in_1_alone.update(name for name, found in outcome.source_versions.items() if found.is_held)
+        return outcome
+
+    def _migrate(self, chosen: Collection[Path], to: Target, run: Migrate) -> Outcome:
         """Old code is analysed among the originals, and then the rest among the files as they will be."""
         current = texts_of(self._files, self._files)
         if not self._lineages:
@@ -212,14 +250,20 @@ class EarlierRuns:
             outcome.texts = {**self._originals[path].texts} | outcome.texts
             note = f"{outdated[path].reason} Such files are migrated again from their originals."
             outcome.findings.append(Finding("note", path, 0, note))
-        marks = {path: _BLIND for path in chosen if path in self._stages and self._stages[path].is_blind}
-        marks |= {path: why.reason for path, why in outdated.items() if why.matters and path not in redone}
+        marks = {
+            path: f"{_BLIND} {BY_HAND}"
+            for path in chosen
+            if path in self._stages and self._stages[path].is_blind
+        }
+        marks |= {
+            path: f"{why.reason} {why.advice}"
+            for path, why in outdated.items()
+            if why.matters and path not in redone
+        }
         for path, reason in marks.items():
             # A notebook may have all its code in cells that write files.
             name = max(self._files[path].texts, key=lambda name: len(current[name].split()))
-            outcome.texts[name] = _with_comment(
-                current[name], f"# {TODO_MARK}: this file {reason} {_BY_HAND}"
-            )
+            outcome.texts[name] = _with_comment(current[name], f"# {TODO_MARK}: this file {reason}")
         # Lifting starts from the static program, and finds its TODOs again.
         if to != "static":
             old, outcome.findings = set(), [finding for finding in outcome.findings if finding.kind == "note"]
@@ -247,13 +291,22 @@ class EarlierRuns:
         for family in self._families:
             digests = self._digests(family)
             among = frozenset(digests.values())
+            is_held = not self._in_1_alone.isdisjoint(texts_of(self._originals, family & self._old_code))
             for path in family.intersection(done):
                 before = self._bases.get(path)
                 if path in self._old_code or self._is_redone(path) or (path in self._lineages and not before):
-                    bases[path] = Basis(digests[path], among, self.stated_for(path))
+                    stated = self._stated_by_now(path)
+                    bases[path] = Basis(digests[path], among, _held(stated) if is_held else stated)
                 elif before and not among <= before.among:
                     bases[path] = Basis(before.own, before.among | among, before.stated)
         return bases
+
+
+def _held(stated: SourceVersion | None) -> SourceVersion:
+    """For code that was migrated as 1.x. Only `--from` can say otherwise."""
+    if stated and stated.is_2:
+        return stated if stated.is_chosen else _TAKEN_FOR_1
+    return replace(stated or _TAKEN_FOR_1, is_held=True)
 
 
 def _with_comment(text: str, comment: str) -> str:

@@ -2,53 +2,93 @@
 
 What a run writes follows from the originals that imports tie together, and the store records those. So a
 finished file is looked at again when it has old code beside it that it was not migrated with, or when 0.1
-wrote it.
+wrote it. It is migrated again only if the old code that led to it is still there, and of the same release.
 """
 
 import ast
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePath
+from typing import Protocol
 
-from ..transforms import TODO_MARK, Outcome, as_python3, last_word, parse
+from ..transforms import TODO_MARK, Outcome, as_python3, imported_among, last_word, outline, parse
 from .sources import SourceFile
 
 Texts = Mapping[PurePath, str]
-# Is given the files to analyse and those to migrate, and migrates their originals.
-Migrated = Callable[[Collection[Path], Collection[Path]], Outcome]
 # These follow the place of the helper module.
 _LOADS_MODULES = re.compile(r"import |from |sys\.path\.|if __package__:")
 _OUT_OF_SIGHT = "was migrated without some old code that is tied to it, and now comes out otherwise."
 _BY_0_1 = "was migrated by paddle-migrate 0.1, whose rewrites have been corrected since."
+_IGNORED = (
+    "was migrated by paddle-migrate 0.1, perhaps with `--ignore {}`. Without that, it comes out otherwise."
+)
+_LIFTED = "was made into Layers without {}, which uses its `{}` as it was."
+BY_HAND = "Undo it with --force, repeat your changes and migrate it again."
+_ALL_AGAIN = "Undo the project, and migrate all its files in one run."
+
+
+class Migrated(Protocol):
+    """Migrates the originals of `taken`, in sight of those of `analysed`."""
+
+    def __call__(self, analysed: Collection[Path], taken: Collection[Path], ignore: str = "") -> Outcome: ...
 
 
 @dataclass(frozen=True)
 class Piece:
-    """A finished file. `among` has the digests of the originals it was migrated with. 0.1 kept none."""
+    """A finished file. `among` has the digests of the originals it was migrated with. 0.1 kept none.
+
+    So for 0.1, `may_lack_code` says that some of them may be out of sight.
+    """
 
     file: SourceFile
     original: SourceFile
     among: frozenset[str] | None
     is_edited: bool
+    may_lack_code: bool = False
 
     @property
     def was_lifted(self) -> bool:
-        return b"Executor(" in self.original.content and b"Executor" not in self.file.content
+        if b"Executor(" in self.original.content and b"Executor" not in self.file.content:
+            return True
+        return not self.is_edited and bool(
+            _definitions(self.original.texts).keys() - _definitions(self.file.texts).keys()
+        )
+
+    def _texts_in(self, migrated: Texts) -> Texts:
+        return {name: migrated.get(name, text) for name, text in self.original.texts.items()}
 
     def code(self, migrated: Texts) -> list[str]:
         """What a result does and asks for, wherever its helper module is."""
-        texts = [migrated.get(name, text) for name, text in self.original.texts.items()]
+        texts = self._texts_in(migrated).values()
         todos = (line.strip() for text in texts for line in text.splitlines() if TODO_MARK in line)
         return [*(ast.dump(statement) for text in texts for statement in _statements(text)), *todos]
 
     def is_as_in(self, migrated: Texts) -> bool:
         return self.code(migrated) == self.code(self.file.texts)
 
-    def lacks_part_of(self, migrated: Texts) -> bool:
+    def gains(self, migrated: Texts, base: Texts) -> Counter[object]:
+        """What the one result has more than the other."""
+        return _parts(self._texts_in(migrated)) - _parts(self._texts_in(base))
+
+    def lacks(self, migrated: Texts, base: Texts) -> Counter[object]:
+        """Of that, what neither the file nor its original has."""
         has = _parts(self.original.texts) | _parts(self.file.texts)
-        return bool(_parts({name: migrated.get(name, "") for name in self.original.texts}) - has)
+        return self.gains(migrated, base) & (_parts(self._texts_in(migrated)) - has)
+
+    def broken_use(self, migrated: Texts, user: SourceFile) -> str | None:
+        """A function or class that `user` needs as in this static result, and that lifting has changed."""
+        own = _definitions(self.file.texts)
+        changed = {
+            name for name, form in _definitions(self._texts_in(migrated)).items() if own.get(name) != form
+        }
+        if not changed or not imported_among(
+            (outline(*module) for module in user.texts.items()),
+            (outline(name, "") for name in self.file.texts),
+        ):
+            return None
+        return min(changed & _taken_from_others(user.texts), default=None)
 
 
 @dataclass(frozen=True)
@@ -61,52 +101,120 @@ class Outdated:
     reason: str
     can_be_redone: bool
     matters: bool
+    advice: str = BY_HAND
 
 
 def outdated_among(
-    pieces: Mapping[Path, Piece], family: Mapping[Path, str], migrated: Migrated
+    pieces: Mapping[Path, Piece],
+    family: Mapping[Path, str],
+    originals: Mapping[Path, SourceFile],
+    migrated: Migrated,
 ) -> Iterator[tuple[Path, Outdated]]:
     """`family` has the digest of each original. Pieces that were migrated with all of them cost nothing."""
-    present, by_basis = {*family.values()}, dict[frozenset[str] | None, list[Path]]()
+    present, by_basis = {*family.values()}, dict[frozenset[str] | None, dict[Path, Piece]]()
     for path, piece in pieces.items():
         if piece.among is None or not present <= piece.among:
-            by_basis.setdefault(piece.among, []).append(path)
+            by_basis.setdefault(piece.among, {})[path] = piece
+    # A static result says nothing about the Layers that 0.1 wrote.
+    if None in by_basis and any(piece.was_lifted for piece in pieces.values()):
+        del by_basis[None]
     if not by_basis:
         return
-    now = migrated(family, [path for paths in by_basis.values() for path in paths])
-    was_lifted = any(pieces[path].was_lifted for path in by_basis.get(None, ()))
+    now = migrated(family, [path for own in by_basis.values() for path in own])
     failed = {finding.path for finding in now.findings if finding.kind == "error"}
-    for among, paths in by_basis.items():
+    for among, own in by_basis.items():
         yield from (
-            (p, Outdated(_OUT_OF_SIGHT if among else _BY_0_1, False, True)) for p in paths if p in failed
+            (p, Outdated(_OUT_OF_SIGHT if among else _BY_0_1, False, True)) for p in own if p in failed
         )
-        paths = [path for path in paths if path not in failed]
+        own = {path: piece for path, piece in own.items() if path not in failed}
         if among is None:
-            for path in paths:
-                can_be_redone = not (pieces[path].is_edited or was_lifted)
-                yield path, Outdated(_BY_0_1, can_be_redone, pieces[path].lacks_part_of(now.texts))
-        elif differing := {path: pieces[path] for path in paths if not pieces[path].is_as_in(now.texts)}:
-            # What differs also without the new code is due to an option, an edit or another release.
+            yield from _by_0_1(own, now, migrated)
+        elif differing := {path: piece for path, piece in own.items() if not piece.is_as_in(now.texts)}:
+            # What differs also without the new code is due to an option, an edit or code that is gone.
             then = migrated([path for path in family if family[path] in among], differing)
+            newcomers = [originals[path] for path in sorted(family) if family[path] not in among]
             for path, piece in differing.items():
-                has_lost_code = not among <= present and not piece.is_edited
-                if has_lost_code or piece.code(now.texts) != piece.code(then.texts):
-                    is_same_age = _release(now, path) == _release(then, path) is not None
-                    matters = has_lost_code or not is_same_age or piece.lacks_part_of(now.texts)
-                    can_be_redone = not piece.is_edited and piece.is_as_in(then.texts)
-                    yield path, Outdated(_OUT_OF_SIGHT, can_be_redone, matters)
+                if why := _beside_newcomers(piece, newcomers, now, then):
+                    yield path, why
+
+
+def _beside_newcomers(
+    piece: Piece, newcomers: list[SourceFile], now: Outcome, then: Outcome
+) -> Outdated | None:
+    for user in newcomers if piece.was_lifted else ():
+        if name := piece.broken_use(now.texts, user):
+            return Outdated(_LIFTED.format(user.path.name, name), False, True, _ALL_AGAIN)
+    if piece.code(now.texts) == piece.code(then.texts):
+        return None
+    release = _release(then, piece.file.path)
+    is_same_release = release in (None, _release(now, piece.file.path))
+    can_be_redone = is_same_release and not piece.is_edited and piece.is_as_in(then.texts)
+    return Outdated(_OUT_OF_SIGHT, can_be_redone, bool(piece.lacks(now.texts, then.texts)))
+
+
+def _by_0_1(
+    pieces: Mapping[Path, Piece], now: Outcome, migrated: Migrated
+) -> Iterator[tuple[Path, Outdated]]:
+    """It took all code for 1.x, and kept no record of its options."""
+    ignored = dict(_perhaps_ignored(pieces, migrated))
+    for path, piece in pieces.items():
+        if path in ignored:
+            yield path, Outdated(_IGNORED.format(ignored[path]), False, True)
+        elif (_release(now, path) or "1") >= "2":
+            yield path, Outdated(_BY_0_1, False, not piece.is_as_in(now.texts))
+        else:
+            can_be_redone = not (piece.is_edited or piece.may_lack_code)
+            yield path, Outdated(_BY_0_1, can_be_redone, bool(piece.lacks(now.texts, {})))
+
+
+def _perhaps_ignored(pieces: Mapping[Path, Piece], migrated: Migrated) -> Iterator[tuple[Path, str]]:
+    """The files that a pass would change, if none of them shows any of its work.
+
+    Leaving out these two shows in no import, and changes what working code computes.
+    """
+    whole = migrated(pieces, pieces).texts
+    if not any(b"enable_static" in piece.file.content for piece in pieces.values()):
+        yield from ((path, "static-mode") for path in pieces if "enable_static" in whole.get(path, ""))
+    without = migrated(pieces, pieces, "operators").texts
+    gains = {path: gain for path, piece in pieces.items() if (gain := piece.gains(whole, without))}
+    if all(gain <= pieces[path].gains(whole, pieces[path].file.texts) for path, gain in gains.items()):
+        yield from ((path, "operators") for path in gains)
 
 
 def _release(outcome: Outcome, path: Path) -> str | None:
     return outcome.source_versions[path].release if path in outcome.source_versions else None
 
 
-def _statements(text: str) -> list[ast.stmt]:
+def _tree(text: str) -> ast.Module:
     try:
-        statements = parse(text).body
+        return parse(text)
     except (SyntaxError, ValueError):
-        statements = parse(as_python3(text) or "").body
-    return [statement for statement in statements if not _LOADS_MODULES.match(ast.unparse(statement))]
+        return parse(as_python3(text) or "")
+
+
+def _statements(text: str) -> list[ast.stmt]:
+    return [statement for statement in _tree(text).body if not _LOADS_MODULES.match(ast.unparse(statement))]
+
+
+def _definitions(texts: Texts) -> dict[str, list[str]]:
+    """The functions, methods and classes that others can call, with their parameters."""
+    found: dict[str, list[str]] = {}
+    statements = [statement for text in texts.values() for statement in _statements(text)]
+    for node in statements:
+        if isinstance(node, ast.ClassDef):
+            statements += node.body
+            found.setdefault(node.name, [])
+        elif isinstance(node, ast.FunctionDef) and not node.name.startswith("__"):
+            found.setdefault(node.name, []).extend(argument.arg for argument in node.args.args)
+    return found
+
+
+def _taken_from_others(texts: Texts) -> set[str | None]:
+    """The attributes that it uses, and the names that it imports."""
+    nodes = [node for text in texts.values() for node in ast.walk(_tree(text))]
+    imported = {alias.name for node in nodes if isinstance(node, ast.ImportFrom) for alias in node.names}
+    kinds = (ast.Attribute, ast.Name) if "*" in imported else ast.Attribute
+    return {*imported, *(last_word(node) for node in nodes if isinstance(node, kinds))}
 
 
 def _parts(texts: Texts) -> Counter[object]:

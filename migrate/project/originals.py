@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Any
@@ -39,7 +39,7 @@ class Basis:
     """What a file was migrated from, whether or not it changed.
 
     `own` is the short digest of its original, and `among` has those of all the old code that imports
-    tied to it. `stated` is the release that `--from` or a pin gave.
+    tied to it. `stated` is the release that `--from` or a pin gave, or that all that code was taken for.
     """
 
     own: str
@@ -234,6 +234,7 @@ class History:
     def __init__(self) -> None:
         self._stores: dict[Path, Store] = {}
         self._above: dict[Path, list[Store]] = {}
+        self._unsaved: set[Store] = set()
 
     def store_in(self, folder: Path) -> Store:
         if folder not in self._stores:
@@ -310,18 +311,38 @@ class History:
 
     def add(self, top: Path, path: Path, before: bytes | None, after: bytes, selection: Selection) -> Write:
         """Keep what is about to be replaced: beside the file's earlier versions, or else in `top`."""
-        earlier = self.writes(path)
+        earlier = self.writes(path) or self._take_over(self.store_in(top), path, before)
         store = earlier[-1].store if earlier else self.store_in(top)
         write = Write(store, store.name_of(path), digest(before), digest(after), selection)
         store.keep(write.name, before)
         store.history.setdefault(write.name, []).append(write)
         return write
 
+    def _take_over(self, store: Store, path: Path, content: bytes | None) -> list[Write]:
+        """A file that was renamed brings its writes along."""
+        name, former = store.name_of(path), self._writes_under_former_name(path, content)
+        for write in former:
+            for version in (write.replaced(), write.result()):
+                store.keep(name, version)
+            store.history.setdefault(name, []).append(replace(write, store=store, name=name))
+            write.store.history[write.name].remove(write)
+            if basis := write.store.bases.pop(write.name, None):
+                store.bases[name] = basis
+            self._unsaved.add(write.store)
+        return store.history.get(name, [])
+
+    def gone(self, paths: Iterable[Path]) -> dict[Path, bytes]:
+        """The originals that are kept near these files, of those that have been moved or deleted."""
+        stores = {store for path in paths for store in self.stores_above(path.parent)}
+        files = (store.root / name for store in stores for name in store.history)
+        firsts = {file: write for file in files if not file.exists() for write in self.writes(file)[:1]}
+        return {file: content for file, write in firsts.items() if (content := write.replaced())}
+
     def save(
         self, writes: Iterable[Write], waiting: Mapping[Path, bool], bases: Mapping[Path, Basis]
     ) -> None:
         """Call it before writing any of the files."""
-        written = {write.store for write in writes}
+        written = {write.store for write in writes} | self._unsaved
         for store in written.union(*(self.stores_above(path.parent) for path in waiting)):
             if store.update_waiting(waiting) | store.update_bases(bases) or store in written:
                 store.save()

@@ -505,11 +505,153 @@ def test_a_file_is_not_migrated_again_without_an_option_that_it_had(tree, cli):
     assert (cli(".").status, "paddle.optimizer.Adam" in net.read_text()) == (1, True)
 
 
-def test_a_later_caller_for_2x_takes_an_edit_away(tree, cli):
-    net = tree({"net.py": f"{IDS}def half(x):\n    return ids(x) / ids(x)\n"}) / "net.py"
-    assert (cli(".").status, " / " in net.read_text()) == (0, False)
-    tree({"main.py": "import net, paddle\nfrom paddle import fluid\nnet.half(paddle.to_tensor([1]))\n"})
-    assert [cli("main.py").status, cli(".").status, " / " in net.read_text()] == [1, 0, True]
+RATIO = {
+    "net.py": f"{IDS}def ratio(a, b):\n    return a / b\n",
+    "train.py": "from paddle import fluid\nimport net\nx = net.ids(fluid.data('x', [1]))\n"
+    "fluid.Executor(fluid.CPUPlace()).run(fetch_list=[net.ratio(x, x)])\n",
+}
+LATER_FOR_2X = [
+    "import net, paddle\nfrom paddle import fluid\npaddle.enable_static()\nnet.ids(fluid.data('x', [1]))\n",
+    "import net, paddle\ntry:\n    from paddle.base import core\nexcept ImportError:\n"
+    "    from paddle.fluid import core\nnet.ids(paddle.to_tensor([1.0]))\n",
+]
+
+
+@pytest.mark.parametrize("first", [".", "net.py", "train.py"])
+@pytest.mark.parametrize("later", LATER_FOR_2X)
+def test_a_later_caller_for_2x_does_not_date_what_was_taken_for_1x(tree, cli, at_once, first, later):
+    expected = at_once(folder := tree(RATIO))["net.py"]
+    assert (cli(first).status, b"divide" in expected) == (0, True)
+    tree({"infer.py": later})
+    assert [cli(".").status, cli(".", "--check").status, (folder / "net.py").read_bytes()] == [0, 0, expected]
+
+
+def test_a_file_is_not_migrated_again_for_another_release(tree, cli):
+    """A script for 2.x in the family keeps it from being 1.x throughout."""
+    other = "import common, paddle\nfrom paddle import fluid\npaddle.enable_static()\n"
+    tree({**RATIO, "train.py": f"import common\n{RATIO['train.py']}", "common.py": "", "other.py": other})
+    assert cli(".").status == 0
+    tree({"infer.py": LATER_FOR_2X[0]})
+    assert (cli(".").status, "a / b" in Path("net.py").read_text()) == (0, False)
+
+
+def moved(old, new, *edit):
+    Path(new).parent.mkdir(exist_ok=True)
+    Path(old).rename(new)
+    if edit:
+        Path("train.py").write_text(Path("train.py").read_text().replace("import net", *edit))
+
+
+def copied_with_a_2x_script():
+    Path("demo.py").write_text("import net, paddle\nnet.ids(paddle.to_tensor([1.0]))\n")
+
+
+def caller_renamed_and_edited():
+    Path("main.py").write_text(Path("train.py").read_text() + "MINE = 1\n")
+    Path("train.py").unlink()
+    os.utime("main.py", (time.time() + 3600,) * 2)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda: moved("net.py", "models/net.py", "from models import net"),
+        lambda: moved("net.py", "model.py", "import model as net"),
+        caller_renamed_and_edited,
+        copied_with_a_2x_script,
+    ],
+)
+def test_what_0_1_finished_keeps_an_edit_whose_reason_is_out_of_sight(tree, cli, snapshot, change):
+    plan(folder := tree(RATIO)).apply()
+    as_0_1_kept(folder)
+    change()
+    assert [cli(".").status, cli(".").status] == [0, 0]
+    assert not [name for name, content in snapshot(folder).items() if b"return a / b" in content]
+
+
+@pytest.mark.parametrize(("ignored", "name"), [("operators", "net.py"), ("static-mode", "train.py")])
+def test_what_0_1_was_told_to_ignore_is_not_changed(tree, cli, ignored, name):
+    plan(folder := tree(RATIO), ignore=[ignored]).apply()
+    as_0_1_kept(folder)
+    before = Path(name).read_text()
+    assert cli(".", "--check", "--ignore", ignored).status == 0
+    assert cli(".").status == 1
+    mark, rest = Path(name).read_text().split("\n", 1)
+    assert (f"--ignore {ignored}" in mark, rest) == (True, before)
+
+
+TRAINS = """
+    import numpy as np
+    from paddle import fluid
+    import net
+    x = fluid.data('x', [None, 2])
+    loss = fluid.layers.mean(net.net(x))
+    fluid.optimizer.Adam(0.1).minimize(loss)
+    exe = fluid.Executor(fluid.CPUPlace())
+    exe.run(fluid.default_startup_program())
+    print(exe.run(feed={'x': np.ones([2, 2], 'float32')}, fetch_list=[loss]))
+"""
+LIFTABLE = {
+    "net.py": "from paddle import fluid\ndef net(x):\n    return fluid.layers.fc(fluid.layers.fc(x, 4), 1)\n",
+    "train.py": TRAINS,
+}
+
+
+def test_what_0_1_lifted_is_left(tree, cli):
+    plan(folder := tree(LIFTABLE), to="dygraph").apply()
+    as_0_1_kept(folder)
+    assert [cli(path, "--check").status for path in (".", "net.py")] == [0, 0]
+
+
+@pytest.mark.parametrize("to", ["static", "dygraph"])
+def test_a_later_caller_of_what_was_lifted_is_named(tree, cli, to):
+    tree(LIFTABLE)
+    assert cli(".", "--to", "dygraph").status == 0
+    tree({"train2.py": f"{TRAINS}    print(2)\n"})
+    run = cli(".", "--to", to)
+    assert (run.status, "without train2.py, which uses its `net`" in run.err) == (1, True)
+    assert cli(".", "--to", to, "--check").status == 1
+
+
+@pytest.mark.parametrize("option", [("--to", "dygraph"), ("--stock-adam",)])
+def test_a_comment_in_a_file_that_waits_raises_no_alarm(tree, cli, option):
+    waiting = tree({**LIFTABLE, "train2.py": f"{TRAINS}    print(2)\n"}) / "train2.py"
+    cli("net.py", "train.py", *option)
+    waiting.write_text(waiting.read_text() + "# Soon\n")
+    assert "this file was" not in cli(".").err
+
+
+@pytest.mark.parametrize("new", ["model.py", "models/net.py"])
+def test_a_renamed_file_that_is_migrated_again_keeps_its_original(tree, cli, new):
+    folder = tree(RATIO)
+    assert cli(".", "--exclude", "train.py").status == 0
+    moved("net.py", new, f"import {new[:-3].replace('/', '.')} as net")
+    assert (cli(".").status, "a / b" in Path(new).read_text()) == (0, False)
+    assert (cli("undo", ".").status, Path(new).read_text()) == (0, RATIO["net.py"])
+    assert not (folder / ".paddle-migrate").exists()
+
+
+def test_a_program_that_is_eager_without_saying_so_is_not_taken_for_a_migrated_one(tree, cli):
+    model = "import paddle\nclass Net(paddle.nn.Layer):\n    pass\n"
+    tree(
+        {
+            "net.py": IDS,
+            "model.py": model,
+            "main.py": "import model, net, paddle\nnet.ids(paddle.to_tensor(1))\n",
+        }
+    )
+    assert cli(".").status == 0
+
+
+@pytest.mark.parametrize("start", ["with fluid.dygraph.guard():", "fluid.enable_dygraph()\nif net:"])
+def test_a_copy_of_a_migrated_dygraph_script_is_marked_with_advice_that_works(tree, cli, start):
+    main = f"from paddle import fluid\nimport net\n{start}\n    net.ids(fluid.layers.ones([2], 'float32'))\n"
+    folder = tree({"net.py": IDS, "main.py": main})
+    assert cli("main.py").status == 0
+    shutil.rmtree(folder / ".paddle-migrate")
+    run = cli(".")
+    assert (run.status, "undo and migrate with `--from 2.4`" in run.err) == (1, True)
+    assert [cli("undo", ".").status, cli(".", "--from", "2.4").status] == [0, 0]
 
 
 @pytest.mark.parametrize("is_pinned", [True, False])

@@ -36,11 +36,15 @@ _CONDITIONS = (ast.If, ast.IfExp, ast.BoolOp, ast.Try, ast.While)
 
 @dataclass(frozen=True)
 class SourceVersion:
-    """`reason` says what shows it. `is_chosen` is for one that the user gave, which wins over the code."""
+    """`reason` says what shows it. `is_chosen` is for one that the user gave, which wins over the code.
+
+    `is_held` is for 1.x code with nothing of 2.x tied to it. It stays 1.x when 2.x code comes to load it.
+    """
 
     release: Release
     reason: str
     is_chosen: bool = False
+    is_held: bool = False
 
     @property
     def is_2(self) -> bool:
@@ -84,7 +88,9 @@ class SourceVersions:
         if stated and stated.is_chosen:
             is_done = not stated.is_2 and self.shows_2(module) and not self._imports_fluid(module)
             return _MIGRATED if is_done else stated
-        reason = self._own_signs.get(module) or self._loaded_with_2.get(module)
+        reason = self._own_signs.get(module)
+        if not (stated and stated.is_held):
+            reason = reason or self._loaded_with_2.get(module)
         if reason is None and not (stated and stated.is_2):
             return self._version_1(module, stated)
         if self._modules.family[module] in self._migrated_families and not self._imports_fluid(module):
@@ -106,6 +112,10 @@ class SourceVersions:
     def shows_2(self, module: Module) -> bool:
         """Whether the module itself uses something that came with 2.0."""
         return module in self._own_signs or module in self._with_helpers
+
+    @memoized
+    def shows_2_in(self, family: Module) -> bool:
+        return any(map(self.shows_2, self._modules.near(family)))
 
     def _signs_of_2(self, module: Module) -> Iterator[tuple[ast.expr, str]]:
         for node, name in self._names.paddle_names(module).items():

@@ -45,7 +45,7 @@ class Outcome:
     texts: dict[PurePath, str] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     references_rewritten: int = 0
-    # Of the files that use Paddle
+    # Of the files that use Paddle, or change
     source_versions: dict[PurePath, SourceVersion] = field(default_factory=dict)
 
     def add(self, later: "Outcome") -> None:

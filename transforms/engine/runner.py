@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
 
@@ -142,14 +143,16 @@ def _migrated(start: Callable[[], Rewrite], passes: Passes, file: File, outcome:
         return None
     outcome.findings += rewrite.findings()
     outcome.references_rewritten += rewrite.references_rewritten
-    if rewrite.project.names.paddle_names(rewrite.module):
+    if text != file.text or rewrite.project.names.paddle_names(rewrite.module):
         outcome.source_versions[file.path] = _source_version(rewrite)
     return rewrite
 
 
 def _source_version(rewrite: Rewrite) -> SourceVersion:
     """Dygraph code can also show its age by its arguments, for which values must be known first."""
-    version = rewrite.project.versions.of(rewrite.module)
-    if version.release == "1.8" and is_before_1_7(rewrite.project, rewrite.module):
-        return SourceVersion("1.6", "its layers take a name scope, or its optimizers no parameters")
-    return version
+    project, module = rewrite.project, rewrite.module
+    version = project.versions.of(module)
+    if version.release == "1.8" and is_before_1_7(project, module):
+        version = SourceVersion("1.6", "its layers take a name scope, or its optimizers no parameters")
+    is_held = not version.is_2 and not project.versions.shows_2_in(project.modules.family[module])
+    return replace(version, is_held=is_held)

@@ -16,12 +16,16 @@ from ..engine.rewrite import Rewrite
 
 _UNFOLLOWED = (
     "{} is 2.x code, and no 1.x original of it is kept here. If it had one, put both files back, as from "
-    "Git, and migrate them together: what they share was not analysed. If not, delete this line: "
-    "`--from 2.4` says so for all files."
+    "Git, and migrate them together: what they share was not analysed. If not, delete this line, or undo and "
+    "migrate with `--from 2.4`, which says so for all files."
 )
 _BETWEEN_STAGES = (
     "a part of this file was migrated earlier, and no original of it is kept here, so the rest was taken as "
     "2.x code. If it was 1.x code, put the file back, as from Git, and migrate it again."
+)
+# How a 1.x program chose between a graph and dygraph, and what the rules make of that
+_SETS_MODE = re.compile(
+    r"\b(Executor|(en|dis)able_(static|dygraph|imperative)|(dygraph|unique_name)\S*\.guard)$"
 )
 _HIGH_LEVEL = re.compile(
     r"paddle\.(Model|summary|callbacks|hapi|text|vision\.(datasets|models|transforms))\b"
@@ -39,6 +43,8 @@ def run(rewrite: Rewrite) -> None:
     is_begun = any(alias.name == MODULE for found in module.import_statements for alias in found.names)
     if is_begun and not rewrite.options.has_original(module.path):
         rewrite.todo(references[0], _BETWEEN_STAGES)
+        return
+    if stated and stated.is_held:  # The 2.x code came after the first run.
         return
     is_for_1 = bool(stated) or not project.versions.of(module).is_2
     for other in project.once(_in_2_alone, project.modules.family[module]):
@@ -60,7 +66,10 @@ def _may_be_ported(project: Project, module: Module, options: Options) -> bool:
         return True
     if (known := options.once_imported_fluid(module.path)) is not None:
         return known
-    return not any(_is_written_by_hand(project, other) for other in project.modules.near(module))
+    family = project.modules.near(module)
+    # A program that is eager without saying so never ran on 1.x.
+    names = (name for other in family for name in project.names.paddle_names(other).values())
+    return any(map(_SETS_MODE.search, names)) and not any(_is_written_by_hand(project, m) for m in family)
 
 
 def _is_written_by_hand(project: Project, module: Module) -> bool:
