@@ -1,7 +1,7 @@
 """A migration worked out in memory, which can be read before anything is written."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PurePath
@@ -148,6 +148,12 @@ def _checked_paths(paths: Iterable[StrPath], rule: str) -> list[StrPath]:
 def patch_of(migration: Plan, change: Change) -> str:
     name = change.path.relative_to(migration._base_of_patch).as_posix()
     return unified_diff(name, change.before, change.after).decode(errors="surrogateescape")
+
+
+def modules_of(migration: Plan) -> Iterator[str]:
+    """The text of each module that was taken, as it was read."""
+    sources = migration._planner.sources
+    return (text for path in migration._chosen for text in sources.files[path].texts.values())
 
 
 def plan(

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from ..errors import MigrateError
-from ..planning import Plan, plan_with, run_of
+from ..planning import Plan, modules_of, plan_with, run_of
 from ..project import originals
 from ..project.discovery import root_of
 from ..project.files import write_atomically
@@ -128,7 +128,7 @@ def rewrite_command(
     report = Report(migration, writes, status, partial(migration.copy_path, folder=out) if out else Path)
     _print(report, settings.output_format, dry_run, pending)
     if writes and migration.changes and status != 2:
-        say(what_to_install(settings.to))
+        say(what_to_install(settings.to, modules_of(migration)))
     if page:
         _write_page(report, page)
     if located and status != 2:

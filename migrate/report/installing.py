@@ -1,13 +1,42 @@
 """What the owner of migrated code installs in order to run it."""
 
+import re
+from collections.abc import Iterable, Mapping
+
 from ..transforms import Target
 
 # 2.6.2 declares neither setuptools, without which it does not import, nor these two bounds.
 _FOR_2_6 = 'pip install paddlepaddle==2.6.2 setuptools "numpy<2" "protobuf<7"'
+# An old Paddle installed these, so its users had no need to list them. Each is given by its module.
+_GONE_IN_2_6 = {
+    "cv2": "opencv-python",
+    "yaml": "PyYAML",
+    **{name: name for name in "funcsigs gast graphviz matplotlib nltk objgraph".split()},
+    **{name: name for name in "prettytable rarfile requests scipy six".split()},
+}
+_GONE_IN_3 = {**_GONE_IN_2_6, "astor": "astor", "decorator": "decorator"}
+_IMPORTED_BY_PADDLE = {"dataset.image": ["cv2"], "dataset.flowers": ["cv2", "scipy"]}
+_IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import\b|import[ \t]+([\w., \t]+))", re.M)
 
 
-def what_to_install(target: Target) -> str:
-    lines = [f"To run the result, on Python 3.8 to 3.12: {_FOR_2_6}"]
+def what_to_install(target: Target, modules: Iterable[str]) -> str:
+    imported = _imported(modules)
+
+    def extras(gone: Mapping[str, str]) -> str:
+        return "".join(f" {gone[name]}" for name in sorted(imported & gone.keys()))
+
+    lines = [f"To run the result, on Python 3.8 to 3.12: {_FOR_2_6}{extras(_GONE_IN_2_6)}"]
     if target == "dygraph":
-        lines.append("Dygraph code also runs on Python 3.9 to 3.13 with: pip install paddlepaddle==3.3.1")
+        command = f"pip install paddlepaddle==3.3.1{extras(_GONE_IN_3)}"
+        lines.append(f"Dygraph code also runs on Python 3.9 to 3.13 with: {command}")
     return "\n".join(lines)
+
+
+def _imported(modules: Iterable[str]) -> set[str]:
+    """Read from the text, which may be Python 2."""
+    found: set[str] = set()
+    for text in modules:
+        for package, listed in _IMPORT.findall(text):
+            found.update([package] if package else re.findall(r"(?:^|,)\s*(\w+)", listed))
+        found.update(name for user, names in _IMPORTED_BY_PADDLE.items() if user in text for name in names)
+    return found
