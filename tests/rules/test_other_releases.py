@@ -84,3 +84,9 @@ def test_fleet_attributes():
     )
     assert "s.localsgd = True\ncopy = fluid_compat.fleet_main_program().clone()" in text
     assert todos == []
+
+
+def test_a_reduction_that_only_1_x_got_wrong_has_no_note_in_2_x_code():
+    code = "import paddle\nimport paddle.fluid as fluid\ny = fluid.layers.reduce_sum({}, dim=[1, 4])\n"
+    old, later = (migrate_source(code.format(x)) for x in ("fluid.data('x', s)", "paddle.to_tensor(a)"))
+    assert ([finding.kind for finding in old.findings], later.findings) == (["note"], ())

@@ -80,6 +80,8 @@ def _averaged(call: Call) -> Value:
 
 
 def _wrong_in_1(call: Call) -> str | None:
+    if call.project.modes.is_written_for_2(call.module):
+        return None
     axes, rank = _axes(call), call.rank("input") or 0
     if axes and len(axes) > 1 and (len(axes) == rank or max(rank, max(axes) + 1, -min(axes)) > 4):
         return "1.8.5 gave wrong numbers for this many axes at once. 2.6 gives the true ones."
