@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from ..analysis.modules import Module
 from ..analysis.names import Definition
-from ..analysis.values import Defined, Instance, holds_tensor, is_tensor, tensors
+from ..analysis.values import Defined, Instance, is_tensor, tensors
 from ..compat.helpers import runtime_helpers
 from ..syntax.binder import NOT_LITERAL, argument_values, literal
 from ..syntax.memo import memoized
@@ -140,10 +140,8 @@ class Blockers:
             if isinstance(node, ast.Call) and (reason := why_not_callable(survey, module, node)):
                 yield node, reason
             elif isinstance(node, ast.Compare) and expects_open_size(survey, module, node):
-                yield (
-                    node,
-                    f"`{ast.unparse(node)}` saw -1 if the size was open, and would now see the real one",
-                )
+                text = ast.unparse(node)
+                yield node, f"`{text}` saw -1 if the size was open, and would now see the real one"
             elif isinstance(node, ast.Attribute) and _names_a_parameter(survey, module, node):
                 yield node, f"a parameter is named after `{ast.unparse(node)}`, a name in the graph"
             elif isinstance(node, ast.With) and survey.block_method(module, node) in ("step", "block"):
@@ -164,7 +162,9 @@ class Blockers:
             yield shape, f"only a program knows which sizes of `{ast.unparse(shape)}` were -1"
         for part in walk(unit.node):
             if isinstance(part, ast.Attribute) and part.attr in _OF_A_VARIABLE:
-                if is_tensor(survey.value(module, part.value)) and not _names_a_result(survey, module, part):
+                # A name that only goes into an operation without parameters does no harm.
+                kind = kind_of(_call_around(survey, module, part)) if part.attr == "name" else None
+                if is_tensor(survey.value(module, part.value)) and kind is not Kind.OPERATION:
                     yield part, f"`{ast.unparse(part)}` belongs to a variable of the graph"
 
 
@@ -187,9 +187,8 @@ def why_not_callable(survey: Survey, module: Module, call: ast.Call) -> str | No
     """What keeps a call from running on every step."""
     symbol = survey.names.resolve(module, call.func)
     binding = symbol.binding if isinstance(symbol, Definition) else None
-    if _is_foreign(survey, module, call):
-        if any(holds_tensor(survey.value(module, value)) for value in argument_values(call)):
-            return f"`{ast.unparse(call.func)}` is not in this run, and may make layers"
+    if _is_foreign(survey, module, call) and survey.takes_tensors(module, call):
+        return f"`{ast.unparse(call.func)}` is not in this run, and may make layers"
     if isinstance(symbol, Definition) and isinstance(binding, ast.ClassDef):
         owner, graph = Instance(symbol.module, binding), survey.call_graph
         if "paddle.nn.Layer" in graph.outside_bases(owner) and owner.module not in survey.helper_modules:
@@ -205,7 +204,8 @@ def _is_foreign(survey: Survey, module: Module, call: ast.Call) -> bool:
         return True
     if api or not isinstance(call.func, ast.Attribute) or not survey.uses_other_packages:
         return is_of_another_package(api)
-    return any(map(is_of_another_package, survey.makers(module, call.func.value)))
+    makers = survey.makers(module, call.func.value) if survey.takes_tensors(module, call) else ()
+    return any(map(is_of_another_package, makers))
 
 
 def _hands_out_a_program(survey: Survey, module: Module, call: ast.Call) -> bool:
@@ -224,11 +224,6 @@ def _names_a_parameter(survey: Survey, module: Module, attribute: ast.Attribute)
         return False
     api = _call_around(survey, module, attribute)
     return api == "paddle.ParamAttr" or kind_of(api) is Kind.LAYER
-
-
-def _names_a_result(survey: Survey, module: Module, attribute: ast.Attribute) -> bool:
-    """Whether it is a `name` that only goes into an operation without parameters."""
-    return attribute.attr == "name" and kind_of(_call_around(survey, module, attribute)) is Kind.OPERATION
 
 
 def _carried_over(survey: Survey, module: Module, block: ast.With) -> list[ast.Name]:

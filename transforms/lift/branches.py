@@ -36,7 +36,7 @@ def _decides_on_a_layer(survey: Survey, module: Module, test: ast.expr) -> bool:
 
 
 def _has_unnamed_layer(survey: Survey, unit: Defined) -> bool:
-    for call in ast.walk(unit.node):
+    for call in walk(unit.node):
         if isinstance(call, ast.Call) and kind_of(survey.called(unit.module, call)) is Kind.LAYER:
             given = {keyword.arg: keyword.value for keyword in call.keywords}
             attr = given.get("param_attr") or given.get("weight_attr") or given.get("attr")
@@ -71,13 +71,13 @@ def _sources(
 
 
 def _reads_open_size(value: ast.AST, axes: tuple[int, ...]) -> bool:
-    indexed = (node for node in ast.walk(value) if isinstance(node, ast.Subscript))
+    indexed = (node for node in walk(value) if isinstance(node, ast.Subscript))
     return any(getattr(n.value, "attr", None) == "shape" and literal(n.slice) in axes for n in indexed)
 
 
 def tests_of_open_sizes(survey: Survey, unit: Defined, axes: tuple[int, ...]) -> Iterator[ast.expr]:
     """The conditions round an unnamed layer in which the graph saw -1, and eager code sees a real size."""
-    for test in _tests(unit.node):
+    for test in _tests(unit.node) if survey.makes_layers(unit.module, unit.node) else ():
         if any(_reads_open_size(value, axes) for _, value in _sources(survey, unit.module, test, set())):
             if _decides_on_a_layer(survey, unit.module, test):
                 yield test
@@ -125,7 +125,7 @@ def _is_size(survey: Survey, module: Module, node: ast.expr, any_axis: bool) -> 
 def varying(survey: Survey, entry: Defined) -> Iterator[tuple[Module, ast.expr]]:
     """The conditions that depend on what a caller out of sight gives `entry`."""
     assert isinstance(entry.node, ast.FunctionDef)
-    given = {node for node in ast.walk(entry.node.args) if isinstance(node, ast.arg) and node.arg != "self"}
+    given = {node for node in walk(entry.node.args) if isinstance(node, ast.arg) and node.arg != "self"}
     for unit in survey.reached(entry.module, [entry.node]):
         for test in _tests(unit.node) if unit.module in survey.own_modules else ():
             sources = _sources(survey, unit.module, test, set())

@@ -94,6 +94,8 @@ class BlockEditor(Editor):
 
     def text_of(self, node: ast.expr) -> str:
         """The expression on one line, or on its own lines where it holds comments."""
+        if node not in self.source.parents:  # We have put it together.
+            return ast.unparse(node)
         text = self.code(node).standing_alone().as_argument
         if "\n" not in text or comments_in(text) or has_multiline_string(text):
             return text
@@ -121,6 +123,9 @@ class BlockEditor(Editor):
 
         self.replace(call, render)
 
+    def put_helper_call(self, node: ast.expr, helper: str, argument: ast.expr) -> None:
+        self.replace(node, lambda: Code(f"{self.spell(f'{HELPER}.{helper}')}({self.text_of(argument)})"))
+
     def call_instead(self, node: ast.expr, name: str) -> None:
         """Rename it. Where it is called, the arguments stay lined up."""
         if (call := self.source.call_of(node)) and not self.is_replaced(call):
@@ -133,12 +138,9 @@ class BlockEditor(Editor):
         text = self.code(node).standing_alone().text
         return shift_lines(text, node.col_offset + len(self.tab) + 1, columns)
 
-    def edited(self, start: int, end: int) -> str:
-        return self._splice(start, end, _STATEMENT)
-
-    def _line_text(self, first: int, last: int) -> list[str]:
+    def _edited_lines(self, first: int, last: int) -> list[str]:
         starts = self.source.line_starts
-        return [line.rstrip("\r\n") for line in split_lines(self.edited(starts[first - 1], starts[last]))]
+        return split_lines(self._splice(starts[first - 1], starts[last], _STATEMENT))
 
     def first_line(self, statement: ast.stmt) -> int:
         """Its own, or that of the comments above it."""
@@ -162,7 +164,8 @@ class BlockEditor(Editor):
                 raise HeldBack(self.module, statement, "moving this statement would change its long string")
             first, width = self.first_line(statement), len(self.source.indent(statement))
             lines += [""] * (bool(lines) and not self.source.lines[first - 2].strip())
-            own = [_outdented(line, width) for line in self._line_text(first, statement.end_lineno or 0)]
+            edited = self._edited_lines(first, statement.end_lineno or 0)
+            own = [_outdented(line.rstrip("\r\n"), width) for line in edited]
             index = self.source.opening_line(statement) - first
             if statement is returning:
                 head = re.match(r"[^=]*= *", own[index])
@@ -268,9 +271,8 @@ class BlockEditor(Editor):
                 indent = source.indent(anchor)[self._outdents.get(anchor.lineno, 0) :]
                 pieces.append("".join((indent + x if x else "") + source.newline for x in lines()))
             if not is_dropped:
-                start = source.line_starts[numbers[0] - 1]
-                end = source.line_starts[min(numbers[-1], len(source.lines))]
-                pieces.append("".join(_outdented(x, width) for x in split_lines(self.edited(start, end))))
+                edited = self._edited_lines(numbers[0], min(numbers[-1], len(source.lines)))
+                pieces.append("".join(_outdented(line, width) for line in edited))
         return _joined(pieces, source.newline)
 
     def indented(self, lines: Iterable[str]) -> list[str]:
@@ -306,9 +308,7 @@ class Editors:
         return self._editors[module]
 
     def texts(self) -> dict[PurePath, str]:
-        return {
-            module.path: self._text(module) for module, editor in self._editors.items() if editor.is_changed
-        }
+        return {m.path: self._text(m) for m, editor in self._editors.items() if editor.is_changed}
 
     def _text(self, module: Module) -> str:
         text = self._editors[module].finish()

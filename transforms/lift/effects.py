@@ -27,16 +27,16 @@ _REORDERS = ("pop", "popleft", "popitem", "remove", "reverse", "insert")
 
 class Effects:
     def __init__(self, survey: Survey) -> None:
-        self._survey = survey
+        self.survey = survey
 
     @memoized
     def acts(self, module: Module, root: ast.AST) -> bool:
         """Whether this code, or any that it runs, draws numbers, prints, reads files or keeps count."""
-        return any(map(self._acts_itself, self._survey.reached(module, [root])))
+        return any(map(self._acts_itself, self.survey.reached(module, [root])))
 
     @memoized
     def _acts_itself(self, unit: Defined) -> bool:
-        if unit.module in self._survey.helper_modules or _restores_itself(unit.node):
+        if unit.module in self.survey.helper_modules or _restores_itself(unit.node):
             return False
         changes = (root.id != "self" for _, root in self.changes(unit))
         return any(self._is_act(unit.module, node) for node in walk(unit.node)) or any(changes)
@@ -44,11 +44,11 @@ class Effects:
     def _is_act(self, module: Module, node: ast.AST) -> bool:
         if not isinstance(node, ast.Call):
             return False
-        if api := self._survey.called(module, node):
+        if api := self.survey.called(module, node):
             return bool(_ACTS.fullmatch(api)) and not _GENERATORS.fullmatch(api)
         if found := method_call(node, *_DRAWS, *_LOGS):
-            is_tensor = tensors(self._survey.value(module, found[1]))
-            return not (is_tensor or self._survey.callees(module, node) or self._is_fresh(module, found[1]))
+            is_tensor = tensors(self.survey.value(module, found[1]))
+            return not (is_tensor or self.survey.callees(module, node) or self._is_fresh(module, found[1]))
         return False
 
     def _is_fresh(self, module: Module, generator: ast.expr) -> bool:
@@ -59,8 +59,8 @@ class Effects:
             if function is None or any(module.function_of(binding) is not function for binding in bindings):
                 return False
             made = assigned_values(module, generator)
-        is_seeded = all(_GENERATORS.fullmatch(self._survey.called(module, c)) and c.args for c in made)  # type: ignore[attr-defined]
-        is_called = self._survey.call_graph.calls_of(function or generator) != []
+        is_seeded = all(_GENERATORS.fullmatch(self.survey.called(module, c)) and c.args for c in made)  # type: ignore[attr-defined]
+        is_called = self.survey.call_graph.calls_of(function or generator) != []
         return is_seeded and is_called and not _drives(module, function)
 
     def changes(self, unit: Defined) -> Iterator[tuple[ast.AST, ast.Name]]:
@@ -83,11 +83,11 @@ class Effects:
         module = unit.module
         bindings = module.scopes.reaching[root]
         if root.id == "self" or any(unit.node not in module.source.ancestors(b) for b in bindings):
-            return not self._survey.api(module, root)
+            return not self.survey.api(module, root)
         if not any(isinstance(binding, ast.arg) for binding in bindings):
             return False
         # A list of tensors that is handed in was made by this same run of the builder.
-        value = self._survey.value(module, changed)
+        value = self.survey.value(module, changed)
         return not value & UNKNOWN and not tensors(value | elements(value))
 
     def only_lists(self, module: Module, change: ast.AST, root: ast.Name) -> bool:
@@ -101,7 +101,7 @@ class Effects:
 
     def to_run_once(self, module: Module, root: ast.AST) -> list[ast.expr]:
         """The outermost expressions in `root` that act and compute no tensor."""
-        survey, parents = self._survey, module.source.parents
+        survey, parents = self.survey, module.source.parents
         callees = survey.callees(module, root) if isinstance(root, ast.Call) else ()
         if self._is_act(module, root) or any(self.acts(f.module, f.node) for f in callees):
             assert isinstance(root, ast.expr)
@@ -121,14 +121,14 @@ class Effects:
         """`graph` is all the code that will run on each step, or None if no script says."""
         module = unit.module
         for node, root in () if _restores_itself(unit.node) else self.changes(unit):
-            if root.id != "self" and not self._survey.computes(module, unit.node):
+            if root.id != "self" and not self.survey.computes(module, unit.node):
                 continue  # Its calls are made only once.
-            owner = self._survey.call_graph.class_around(module, node)
+            owner = self.survey.call_graph.class_around(module, node)
             if root.id != "self" or owner is None or (graph and not self._is_made_anew(owner, graph)):
                 yield HeldBack(module, node, f"a builder changes `{root.id}`, and would do so on every step")
 
     def _is_made_anew(self, owner: Instance, graph: list[Defined]) -> bool:
-        survey, inside = self._survey, {unit.node for unit in graph}
+        survey, inside = self.survey, {unit.node for unit in graph}
         classes = {Defined(relative.module, relative.node) for relative in survey.call_graph.relatives(owner)}
         calls = ((module, call) for module in survey.own_modules for call in module.source.nodes(ast.Call))
         made = [(m, c) for m, c in calls if classes.intersection(survey.call_graph.targets(m, c.func))]
@@ -139,16 +139,14 @@ class Effects:
             for is_in, (module, call) in zip(is_inside, made, strict=True)
         )
 
+    @memoized
     def keeps_state(self, owner: Instance) -> bool:
         """Whether any method but the constructor changes the object."""
-        for relative in self._survey.call_graph.relatives(owner):
-            for method in relative.node.body:
-                if isinstance(method, ast.FunctionDef) and method.name != "__init__":
-                    written = (n for n in walk(method) if isinstance(getattr(n, "ctx", None), ast.Store))
-                    if any(getattr(root_name(node), "id", None) == "self" for node in written):
-                        return True
-                    if any(root.id == "self" for _, root in self.changes(Defined(relative.module, method))):
-                        return True
+        for module, method in self.survey.methods(owner, True):
+            written = (node for node in walk(method) if isinstance(getattr(node, "ctx", None), ast.Store))
+            changed = (root for _, root in self.changes(Defined(module, method)))
+            if method.name != "__init__" and "self" in map(last_word, [*map(root_name, written), *changed]):
+                return True
         return False
 
 

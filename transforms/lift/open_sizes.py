@@ -23,13 +23,9 @@ _NUMBERS = re.compile(
 
 def shapes_computed_with(survey: Survey, unit: Defined) -> Iterator[ast.Attribute]:
     """Each `x.shape` of which a size becomes a number in the computation, a bound or a count."""
-    module = unit.module
+    module, value = unit.module, survey.value
     for node in walk(unit.node) if module in survey.own_modules else ():
-        if (
-            isinstance(node, ast.Attribute)
-            and node.attr == "shape"
-            and operands(survey.value(module, node.value))
-        ):
+        if type(node) is ast.Attribute and node.attr == "shape" and operands(value(module, node.value)):
             places = reachable([Defined(module, node)], lambda place: _next_places(survey, place))
             if any(_is_number(survey, place.module, place.node) for place in places):
                 yield node
@@ -41,7 +37,7 @@ def _next_places(survey: Survey, place: Defined) -> Iterator[Defined]:
     if isinstance(node, ast.arg) or isinstance(getattr(node, "ctx", None), ast.Store):
         found = [*module.scopes.uses.get(node, ()), *getattr(node, "elts", ())]
         if isinstance(node, ast.Attribute):
-            found += (field for field in module.source.nodes(ast.Attribute) if field.attr == node.attr)
+            found += module.attributes[node.attr]
     elif isinstance(user, ast.Assign):
         found += user.targets
     elif isinstance(user, ast.AugAssign | ast.For | ast.comprehension):

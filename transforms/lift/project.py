@@ -17,6 +17,7 @@ from ..engine.files import File, Options, Outcome
 from ..engine.findings import TODO_MARK, Finding, own_fault
 from ..engine.selection import ignored_spans
 from ..syntax.editor import Editor
+from ..syntax.memo import memoized
 from ..syntax.source import Source, parse
 from . import branches
 from .editor import Editors
@@ -74,15 +75,15 @@ class Lifting:
         self._homes = {path: self._home_in_use(home) for path, home in homes.items()}
         self._may_rename = all(_IMPORT_BY_NAME.isdisjoint(m.calls_by_name) for m in self._modules.all)
         self._lifted_helpers: dict[PurePath, dict[str, Helper]] = {}
-        self._surveys: dict[Module, Survey] = {}
         self._remarks: list[_Remark] = []
         self._errors: list[Finding] = []
         # The helper modules of lifted libraries, whose users have 1.x checkpoints to load
         self._library_homes: set[PurePath] = set()
 
+    @memoized
     def _parsed(self, path: PurePath) -> Module | None:
         try:
-            return Module(path, self._texts[path])
+            return Module(path, self._static_texts[path])
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             return None  # The static migration has reported it.
 
@@ -108,20 +109,20 @@ class Lifting:
         self._settle_helpers()
         return self._with_findings()
 
-    def _survey(self, group: list[Module]) -> Survey:
-        if group[0] not in self._surveys:
-            homes = {self._homes[m.path].path for m in group if m.path in self._homes}
-            helper_modules = [Module(p, self._static_texts[p]) for p in sorted(homes & self._helper_paths)]
-            survey = Survey([*group, *helper_modules])
-            # These rearrange the static program, which stays one, so that more of it can be lifted.
-            for change in (write_for_loops, set_flags_early):
-                editors = Editors(survey, self._homes)
-                for module in survey.own_modules:
-                    change(survey, editors, module)
-                if new := {path: Module(path, text) for path, text in editors.texts().items()}:
-                    survey = Survey(new.get(module.path, module) for module in survey.modules.all)
-            self._surveys[group[0]] = survey
-        return self._surveys[group[0]]
+    @memoized
+    def _survey(self, family: Module) -> Survey:
+        group = self._modules.near(family)
+        homes = {self._homes[m.path].path for m in group if m.path in self._homes}
+        survey = Survey([*group, *filter(None, map(self._parsed, sorted(homes & self._helper_paths)))])
+        # These rearrange the static program, which stays one, so that more of it can be lifted.
+        for change in (write_for_loops, set_flags_early):
+            editors = Editors(survey, self._homes)
+            for module in survey.own_modules:
+                change(survey, editors, module)
+            if new := {path: Module(path, text) for path, text in editors.texts().items()}:
+                survey = Survey(new.get(module.path, module) for module in survey.modules.all)
+        self._remarks += self._unseen_executors(survey)
+        return survey
 
     def _has_graph(self, module: Module) -> bool:
         """By its words alone: which groups are worth a survey."""
@@ -149,8 +150,7 @@ class Lifting:
 
     def _lift(self, group: list[Module], way: Callable[[Survey], Lifted | None]) -> Lifted | None:
         try:
-            survey = self._survey(group)
-            self._remarks += (r for r in self._unseen_executors(survey) if r not in self._remarks)
+            survey = self._survey(group[0])
             lifted = way(survey)
             if lifted and lifted.texts:  # The rearranging alone is no gain.
                 ready = {m.path: m.source.text for m in survey.own_modules if m not in group}
@@ -211,12 +211,13 @@ class Lifting:
     def _settle_helpers(self) -> None:
         """As in the static migration, the copies that a plain import can confuse hold the same."""
         changed = {path for path in self._homes if self._texts[path] != self._static_texts[path]}
-        users: dict[PurePath, list[Module]] = {self._homes[path].path: [] for path in changed}
-        for module in self._modules.all:
-            if module.path in self._homes:
-                users.get(self._homes[module.path].path, []).append(module)
-        current = {m: self._parsed(m.path) or m if m.path in changed else m for m in self._modules.all}
-        for path, modules in users.items():
+        own = (module for module in self._modules.all if module.path in self._homes)
+        users = grouped(own, lambda module: self._homes[module.path].path)
+        current = {
+            m: Module(m.path, self._texts[m.path]) if m.path in changed else m for m in self._modules.all
+        }
+        for path in dict.fromkeys(self._homes[path].path for path in sorted(changed)):
+            modules = users[path]
             used = {"load_checkpoint"} if path in self._library_homes else set()
             if any(helpers_used(current[module], path.stem) for module in modules):
                 partners = {partner for module in modules for partner in self._modules.near(module)}

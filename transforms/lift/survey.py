@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
+from itertools import filterfalse
 
 from ..analysis.call_graph import CallGraph
 from ..analysis.inference import Inference
@@ -21,11 +22,12 @@ from ..analysis.values import (
     Tensor,
     Value,
     constant,
+    holds_tensor,
     one,
 )
 from ..compat import helpers
 from ..signatures import NEW
-from ..syntax.binder import NOT_LITERAL, BindError, Signature, keyword_value, literal
+from ..syntax.binder import NOT_LITERAL, BindError, Signature, argument_values, keyword_value, literal
 from ..syntax.memo import memoized
 from ..syntax.source import children, walk
 from .operations import EXECUTORS, HELPER, RUNNERS, Kind, is_of_another_package, kind_of
@@ -67,10 +69,9 @@ class _Inference(Inference):
 
     def _bound_value(self, module: Module, target: Binding) -> Value:
         value, parent = super()._bound_value(module, target), module.source.parents[target]
-        # `+=` leaves an array one, whatever is added.
-        return (
-            value | ARRAY & self._evaluate(module, parent.target) if type(parent) is ast.AugAssign else value
-        )
+        if isinstance(parent, ast.AugAssign):  # `+=` leaves an array one, whatever is added.
+            return value | ARRAY & self._evaluate(module, parent.target)
+        return value
 
 
 def _result(api: str, module: Module, call: ast.Call) -> Value:
@@ -109,13 +110,11 @@ class Survey:
     @cached_property
     def has_runner(self) -> bool:
         """Whether an earlier run has lifted a script of the group onto the runner."""
-        return any(api in RUNNERS for m in self.own_modules for _, api in self.references(m, m.source.tree))
+        return any(api in RUNNERS for module in self.own_modules for api in self.apis_of(module))
 
     @cached_property
     def uses_other_packages(self) -> bool:
-        return any(
-            map(is_of_another_package, self.apis(*(Defined(m, m.source.tree) for m in self.own_modules)))
-        )
+        return any(is_of_another_package(api) for module in self.own_modules for api in self.apis_of(module))
 
     @cached_property
     def has_sequences(self) -> bool:
@@ -125,7 +124,7 @@ class Survey:
     @cached_property
     def running(self) -> list[Defined]:
         """The code that a script or an import can run, and that of functions which make an executor."""
-        found = [unit for module in self.own_modules for unit in self.reached(module, top_code(module))]
+        found = [unit for m in self.own_modules for unit in self.reached(m, self.top_code(m))]
         for module, call in self.executors:
             found += self.reached(module, filter(None, [module.function_of(call)]))
         return list(dict.fromkeys(found))
@@ -159,6 +158,12 @@ class Survey:
                 pending += reversed(children(node))
         return found
 
+    @memoized
+    def top_code(self, module: Module) -> list[ast.stmt]:
+        """What runs on import. A table of functions only names them."""
+        statements = [s for s in module.source.tree.body if not isinstance(s, DEFINITIONS)]
+        return [s for s in statements if not isinstance(s, ast.Assign) or _calls_at_once(module, s)]
+
     def is_script(self, module: Module) -> bool:
         parts = (s.value if isinstance(s, ast.Expr) else s for s in module.source.tree.body)
         acts = any(isinstance(part, ast.For | ast.While | ast.With | ast.Call) for part in parts)
@@ -177,6 +182,10 @@ class Survey:
         except BindError as error:
             reason = f"`{ast.unparse(call.func)}` cannot be read, since {error}"
             raise HeldBack(module, call, reason) from None
+
+    def options(self, module: Module, call: ast.Call, parameters: str = "") -> dict[str, ast.expr]:
+        """The `arguments` that are not None."""
+        return {n: v for n, v in self.arguments(module, call, parameters).items() if literal(v) is not None}
 
     def may_call(self, module: Module, call: ast.Call) -> list[Defined]:
         """Its `callees`, or for an object that is out of sight any `__call__`."""
@@ -198,10 +207,13 @@ class Survey:
                 found.append(atom)
         return sorted(set(found), key=lambda f: (f.module.path, f.module.source.start(f.node)))
 
-    def methods_of(self, owner: Instance, name: str, subclasses: bool = True) -> list[Defined]:
+    @memoized
+    def methods(self, owner: Instance, subclasses: bool) -> list[tuple[Module, ast.FunctionDef]]:
         classes = self.call_graph.relatives(owner) if subclasses else self.call_graph.bases(owner)
-        members = ((c.module, node) for c in classes for node in c.node.body)
-        return [Defined(m, f) for m, f in members if isinstance(f, ast.FunctionDef) and f.name == name]
+        return [(c.module, node) for c in classes for node in c.node.body if type(node) is ast.FunctionDef]
+
+    def methods_of(self, owner: Instance, name: str, subclasses: bool = True) -> list[Defined]:
+        return [Defined(module, f) for module, f in self.methods(owner, subclasses) if f.name == name]
 
     def _methods(self, module: Module, node: ast.Attribute) -> list[Defined]:
         if getattr(getattr(node.value, "func", None), "id", None) == "super":
@@ -220,35 +232,36 @@ class Survey:
     def mentioned(self, module: Module, root: ast.AST) -> list[Defined]:
         """The functions that this code calls or hands on, and the tables that may hold more of them."""
         named, calls_unknown = self._named_in(module, root)
-        return named + list(self._callables if calls_unknown else ())
+        return named + list(self._callables) if calls_unknown else named
+
+    def mentioned_by(self, unit: Defined) -> list[Defined]:
+        return self.mentioned(unit.module, unit.node)
 
     @memoized
     def _named_in(self, module: Module, root: ast.AST) -> tuple[list[Defined], bool]:
         found, calls_unknown, pending = list[Defined](), False, [root]
         for node in pending:
-            if (
-                type(node) is ast.FunctionDef and node is not root
-            ):  # It is read once, also as part of a class.
+            if type(node) is ast.FunctionDef and node is not root:  # Read once, also as part of a class
                 named, is_unknown = self._named_in(module, node)
-            else:
-                pending += children(node)
-                named = [*self._named_by(module, node)] if isinstance(node, (ast.Call, *_NAMES)) else []
-                is_unknown = type(node) is ast.Call and self._is_unknown(module, node)
-            found += named
-            calls_unknown |= is_unknown
+                found, calls_unknown = found + named, calls_unknown or is_unknown
+                continue
+            pending += children(node)
+            if type(node) is ast.Call:
+                found += self._called_by(module, node)
+                calls_unknown = calls_unknown or self._is_unknown(module, node)
+            elif isinstance(node, _NAMES) and type(node.ctx) is ast.Load:
+                found += self._named_by(module, node)
         return [unit for unit in dict.fromkeys(found) if unit.node is not root], calls_unknown
 
-    def _named_by(self, module: Module, node: ast.AST) -> Iterator[Defined]:
-        if isinstance(node, ast.Call):
-            api = self.called(module, node)
-            if api in ("builtins.eval", "builtins.globals"):
-                yield from self._everything(module)
-            elif api == "builtins.getattr" and len(node.args) > 1:
-                yield from self._looked_up(module, node.args[0], literal(node.args[1]))
-            elif not api:
-                yield from (callee for callee in self.callees(module, node) if not self._is_opaque(callee))
-        if not isinstance(node, _NAMES) or not isinstance(node.ctx, ast.Load):
-            return
+    def _called_by(self, module: Module, call: ast.Call) -> Iterable[Defined]:
+        api = self.called(module, call)
+        if api in ("builtins.eval", "builtins.globals"):
+            return self._everything(module)
+        if api == "builtins.getattr" and len(call.args) > 1:
+            return self._looked_up(module, call.args[0], literal(call.args[1]))
+        return () if api else filterfalse(self._is_opaque, self.callees(module, call))
+
+    def _named_by(self, module: Module, node: ast.Name | ast.Attribute) -> Iterator[Defined]:
         symbols = self.names.candidates(module, node)
         if not symbols and isinstance(node, ast.Attribute):
             yield from self._methods(module, node)
@@ -263,11 +276,9 @@ class Survey:
 
     def _looked_up(self, module: Module, owner: ast.expr, name: object) -> Iterator[Defined]:
         """The methods that `getattr` can give."""
-        objects = (a for a in self.value(module, owner) if isinstance(a, Instance))
-        own = (owner for owner in objects if owner.module in self.own_modules)
-        for relative in (relative for owner in own for relative in self.call_graph.relatives(owner)):
-            methods = (node for node in relative.node.body if isinstance(node, ast.FunctionDef))
-            yield from (Defined(relative.module, m) for m in methods if name in (m.name, NOT_LITERAL))
+        for atom in self.value(module, owner):
+            if isinstance(atom, Instance) and atom.module in self.own_modules:
+                yield from (Defined(*m) for m in self.methods(atom, True) if name in (m[1].name, NOT_LITERAL))
 
     def _behind(self, symbol: Definition) -> Iterator[Defined]:
         module, node = symbol.module, symbol.binding
@@ -293,7 +304,7 @@ class Survey:
 
     def _is_unknown(self, module: Module, call: ast.Call) -> bool:
         """Whether it calls an object, and the source does not show which."""
-        is_method = isinstance(call.func, ast.Attribute) and ast.unparse(call.func.value) != "self"
+        is_method = isinstance(call.func, ast.Attribute) and getattr(call.func.value, "id", "") != "self"
         if is_method or module in self.helper_modules or self.called(module, call):
             return False
         return not self.callees(module, call) and bool(self.value(module, call.func) & UNKNOWN)
@@ -302,23 +313,20 @@ class Survey:
         """Such a call can mean the `__call__` of any class that the running code names."""
         if not any(f.name == "__call__" for m in self.own_modules for f in m.source.nodes(ast.FunctionDef)):
             return
-        code = [(m, top_code(m) if self.executors else m.source.tree.body) for m in self.own_modules]
+        code = [(m, self.top_code(m) if self.executors else m.source.tree.body) for m in self.own_modules]
         starts = [Defined(module, root) for module, roots in code for root in roots]
-        count, seen = -1, set[Defined]()
+        count = -1
         while count != (count := len(self._callables)):
-            for unit in reachable(starts, lambda u: self.mentioned(u.module, u.node)):
-                if unit in seen:
-                    continue
-                seen.add(unit)
-                for owner in self._classes_named_in(unit):
-                    self._callables |= dict.fromkeys(self.methods_of(owner, "__call__", subclasses=False))
+            for unit in reachable(starts, self.mentioned_by):
+                self._callables |= dict.fromkeys(self._callables_named_in(unit))
 
-    def _classes_named_in(self, unit: Defined) -> Iterator[Instance]:
+    @memoized
+    def _callables_named_in(self, unit: Defined) -> list[Defined]:
         nodes = (node for node in walk(unit.node) if isinstance(node, _NAMES))
-        for symbol in (symbol for node in nodes for symbol in self.names.candidates(unit.module, node)):
-            if isinstance(symbol, Definition) and symbol.module not in self.helper_modules:
-                if isinstance(symbol.binding, ast.ClassDef):
-                    yield Instance(symbol.module, symbol.binding)
+        symbols = (s for n in nodes for s in self.names.candidates(unit.module, n) if type(s) is Definition)
+        classes = (Instance(s.module, s.binding) for s in symbols if type(s.binding) is ast.ClassDef)
+        own = (owner for owner in classes if owner.module not in self.helper_modules)
+        return [method for owner in own for method in self.methods_of(owner, "__call__", subclasses=False)]
 
     def _everything(self, module: Module) -> Iterator[Defined]:
         """The functions and classes that a lookup by name in this module can find."""
@@ -331,11 +339,14 @@ class Survey:
 
     def reached(self, module: Module, roots: Iterable[ast.AST]) -> list[Defined]:
         """These pieces of code, and all that they can run."""
-        starts = (Defined(module, root) for root in roots)
-        return reachable(starts, lambda unit: self.mentioned(unit.module, unit.node))
+        return reachable((Defined(module, root) for root in roots), self.mentioned_by)
 
     def apis(self, *units: Defined) -> set[str]:
         return {api for unit in units for _, api in self.references(unit.module, unit.node)}
+
+    @memoized
+    def apis_of(self, module: Module) -> set[str]:
+        return self.apis(Defined(module, module.source.tree))
 
     @memoized
     def own_kinds(self, module: Module, root: ast.AST) -> set[Kind]:
@@ -348,9 +359,11 @@ class Survey:
 
     @memoized
     def _reached_kinds(self, unit: Defined) -> set[Kind]:
-        return set().union(
-            *(self.own_kinds(u.module, u.node) for u in self.reached(unit.module, [unit.node]))
-        )
+        reached = reachable([unit], self.mentioned_by)
+        return set().union(*(self.own_kinds(other.module, other.node) for other in reached))
+
+    def takes_tensors(self, module: Module, call: ast.Call) -> bool:
+        return any(holds_tensor(self.value(module, value)) for value in argument_values(call))
 
     def computes(self, module: Module, root: ast.AST) -> bool:
         return bool(self.kinds(module, root) & {Kind.OPERATION, Kind.LAYER, Kind.DROPOUT})
@@ -401,12 +414,6 @@ def gives_tensors(api: str) -> bool:
     helper = helpers.runtime_helpers().get(api.removeprefix(f"{HELPER}.")) if api.startswith(HELPER) else None
     returns = getattr(helper and helper.node, "returns", None)
     return returns is not None and bool(re.search(r"\bTensor", ast.unparse(returns)))
-
-
-def top_code(module: Module) -> list[ast.stmt]:
-    """What runs on import. A table of functions only names them."""
-    statements = [s for s in module.source.tree.body if not isinstance(s, DEFINITIONS)]
-    return [s for s in statements if not isinstance(s, ast.Assign) or _calls_at_once(module, s)]
 
 
 def _calls_at_once(module: Module, statement: ast.stmt) -> bool:

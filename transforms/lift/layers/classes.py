@@ -4,6 +4,7 @@ import ast
 from dataclasses import dataclass
 
 from ...analysis.values import Defined, Instance
+from ...syntax.source import walk
 from ..editor import BlockEditor, Editors
 from ..effects import Effects
 from ..operations import HELPER, Kind
@@ -28,7 +29,7 @@ class ModelClass:
     """A class without a base in the project, and the method through which it and its subclasses build."""
 
     root: Instance
-    entry: str
+    entries: list[Defined]
     # It changes itself as it builds, or has names that a Layer has too, and so stays a plain class.
     needs_wrapper: bool
 
@@ -42,18 +43,13 @@ def model_classes(survey: Survey, effects: Effects, lazy: set[ast.AST]) -> list[
                 owner = Instance(module, node)
                 if entry := _entry(survey, owner, lazy):
                     needs_wrapper = effects.keeps_state(owner) or not _fits(survey, owner, entry)
-                    found.append(ModelClass(owner, entry, needs_wrapper))
+                    found.append(ModelClass(owner, survey.methods_of(owner, entry), needs_wrapper))
     return found
 
 
-def _methods(survey: Survey, owner: Instance) -> list[tuple[Instance, ast.FunctionDef]]:
-    relatives = survey.call_graph.relatives(owner)
-    return [(c, node) for c in relatives for node in c.node.body if isinstance(node, ast.FunctionDef)]
-
-
 def _entry(survey: Survey, owner: Instance, lazy: set[ast.AST]) -> str | None:
-    methods = _methods(survey, owner)
-    building = [m for c, m in methods if Kind.LAYER in survey.kinds(c.module, m) and m.name != "__init__"]
+    methods = survey.methods(owner, True)
+    building = [m for home, m in methods if Kind.LAYER in survey.kinds(home, m) and m.name != "__init__"]
     helpers = {name for _, method in methods for name in _own_attributes(method)}
     entries = {method.name for method in building} - helpers
     usual = entries & {"net", "__call__", "forward"}
@@ -71,11 +67,11 @@ def _fits(survey: Survey, owner: Instance, entry: str) -> bool:
             return False
         if not all(map(relative.module.source.stands_alone, node.body)):
             return False
-    for relative, method in _methods(survey, owner):
+    for module, method in survey.methods(owner, True):
         if method.name == "__init__":
-            is_chained = relative == owner or _calls_base(method)
-            makes_layers = Kind.LAYER in survey.own_kinds(relative.module, method)
-            if makes_layers or not (is_chained and relative.module.source.stands_alone(method.body[0])):
+            is_chained = method in owner.node.body or _calls_base(method)
+            makes_layers = Kind.LAYER in survey.own_kinds(module, method)
+            if makes_layers or not (is_chained and module.source.stands_alone(method.body[0])):
                 return False
     return entry != "__call__" or not any(".__call__" in module.source.text for module in survey.own_modules)
 
@@ -85,15 +81,8 @@ def _calls_base(constructor: ast.FunctionDef) -> bool:
 
 
 def _own_attributes(root: ast.AST) -> set[str]:
-    return {
-        n.attr
-        for n in ast.walk(root)
-        if isinstance(n, ast.Attribute) and getattr(n.value, "id", "") == "self"
-    }
-
-
-def entries(survey: Survey, model: ModelClass) -> list[Defined]:
-    return survey.methods_of(model.root, model.entry)
+    attributes = (node for node in walk(root) if isinstance(node, ast.Attribute))
+    return {node.attr for node in attributes if getattr(node.value, "id", "") == "self"}
 
 
 def make_layer(survey: Survey, editors: Editors, model: ModelClass) -> None:
@@ -111,7 +100,7 @@ def make_layer(survey: Survey, editors: Editors, model: ModelClass) -> None:
                 editor.swap(first, lambda: ["super().__init__()"])
             else:
                 editor.put_before(first, lambda: ["super().__init__()"], above_comments=True)
-    for entry in entries(survey, model):
+    for entry in model.entries:
         assert isinstance(entry.node, ast.FunctionDef)
         _mark_entry(editors(entry.module), entry.node)
 

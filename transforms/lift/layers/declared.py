@@ -2,8 +2,10 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 
+from ...analysis.modules import reachable
 from ...analysis.names import Definition
 from ...analysis.values import is_number
 from ...engine.activations import ACTIVATIONS
@@ -24,15 +26,13 @@ def class_name(function: str) -> str:
     return "".join(word[:1].upper() + word[1:] for word in words)
 
 
-def with_children(plans: Iterable[LayerPlan]) -> Iterator[LayerPlan]:
-    for plan in plans:
-        yield plan
-        yield from with_children(plan.children.values())
+def with_children(plans: Iterable[LayerPlan]) -> list[LayerPlan]:
+    return reachable(plans, lambda plan: plan.children.values())
 
 
 def check_together(survey: Survey, roots: Sequence[LayerPlan]) -> None:
     """A function can only become a class if every use of it is one of these, and all of them agree."""
-    plans = list(with_children(roots))
+    plans = with_children(roots)
     calls = {call for plan in plans for call in plan.children}
     texts: dict[ast.AST, object] = {}
     for plan in plans:
@@ -42,8 +42,9 @@ def check_together(survey: Survey, roots: Sequence[LayerPlan]) -> None:
         _stored_names(plan, [])
         if plan.function is None:
             continue
+        parts = plan.constructor_parts()
         ranks = [(name, shape and len(shape)) for name, shape in plan.inputs.items()]
-        text = ranks, plan.needed_sizes, [ast.dump(plan.stated.get(p) or p) for p in plan.constructor_parts()]
+        text = ranks, [*plan.needed_sizes], [ast.dump(plan.stated.get(p) or p) for p in parts]
         is_known = all(call in calls for _, call in survey.call_graph.calls_of(plan.function))
         if texts.setdefault(plan.function, text) != text or not is_known or _is_handed_on(survey, plan):
             raise NotDeclarable
@@ -109,17 +110,14 @@ class Declaration:
             names[call] = wish if is_alone else next(free)
         return names
 
-    def _text(self, node: ast.expr) -> str:
-        return self.stating.text_of(node) if node in self.editor.source.parents else ast.unparse(node)
-
     def constructor(self, call: ast.Call, target: str, depth: int) -> list[str]:
         layer, child = self.plan.sublayers[call], self.plan.children.get(call)
         kind = self._child_class(call, child) if child else self.editor.spell(f"paddle.nn.{layer.kind}")
-        arguments = [self._text(value) for value in layer.positional]
+        arguments = [self.stating.text_of(value) for value in layer.positional]
         for name, value in layer.keywords.items():
             is_groups = name == "groups" and not child  # The old function took None for it.
             may_be_none = is_groups and not is_number(self.survey.value(self.plan.module, value))
-            arguments.append(f"{name}={self._text(value)}" + " or 1" * may_be_none)
+            arguments.append(f"{name}={self.stating.text_of(value)}" + " or 1" * may_be_none)
         return self.editor.call_lines(f"{target} = {kind}", arguments, depth)
 
     def _child_class(self, call: ast.Call, child: LayerPlan) -> str:
@@ -161,8 +159,8 @@ class Declaration:
     def lines(self, name: str, names: dict[ast.Call, str], ending: Sequence[str]) -> list[str]:
         """`ending` stands in for the last statement of a plan without a function."""
         plan, editor, function = self.plan, self.editor, self.plan.function
-        defaults = {n: self._text(v) for n, v in default_nodes(function.args).items()} if function else {}
-        options = [n + (f"={defaults[n]}" if n in defaults else "") for n in _plain_parameters(plan)]
+        defaults, text = default_nodes(function.args) if function else {}, self.stating.text_of
+        options = [n + (f"={text(defaults[n])}" if n in defaults else "") for n in _plain_parameters(plan)]
         setup = ["super().__init__()"]
         for step in plan.steps:
             if isinstance(step, ast.Call):
@@ -171,12 +169,11 @@ class Declaration:
             else:
                 setup += self.stating.lines_of([step])
         setup += [f"self.{attribute} = {value}" for value, attribute in self.stored.items()]
-        docstring = (
-            [*editor.lines_of(function.body[:1]), ""] if function and ast.get_docstring(function) else []
-        )
+        docstring = editor.lines_of(function.body[:1]) if function and ast.get_docstring(function) else []
         parameters = ["self", *plan.needed_sizes, *self.parameters, *options]
         body = [
             *docstring,
+            *[""] * bool(docstring),
             *editor.call_lines("def __init__", parameters, 1, ":"),
             *editor.indented(setup),
             "",
@@ -187,17 +184,13 @@ class Declaration:
 
 
 def declare_functions(survey: Survey, editors: Editors, roots: Sequence[LayerPlan]) -> None:
-    for function, plan in {plan.function: plan for plan in with_children(roots)}.items():
-        if function:
-            _declare(survey, editors(plan.module), plan, function)
-            _rename_imports(survey, editors, Definition(plan.module, function), function.name)
-
-
-def _declare(survey: Survey, editor: BlockEditor, plan: LayerPlan, function: ast.FunctionDef) -> None:
-    declaration = Declaration(survey, editor, plan)
-    names = declaration.edit_forward()
-    editor.take(function, with_comments=False)
-    editor.put_before(function, lambda: declaration.lines(class_name(function.name), names, ()))
+    for function, plan in {plan.function: plan for plan in with_children(roots) if plan.function}.items():
+        editor = editors(plan.module)
+        declaration = Declaration(survey, editor, plan)
+        lines = partial(declaration.lines, class_name(function.name), declaration.edit_forward(), ())
+        editor.take(function, with_comments=False)
+        editor.put_before(function, lines)
+        _rename_imports(survey, editors, Definition(plan.module, function), function.name)
 
 
 def _rename_imports(survey: Survey, editors: Editors, symbol: Definition, old: str) -> None:

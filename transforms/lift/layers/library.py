@@ -2,7 +2,7 @@
 
 import ast
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 
 from ...analysis.modules import Module
@@ -15,16 +15,16 @@ from ..operations import HELPER, LAZY, STATIC
 from ..survey import HeldBack, Survey
 from .declared import check_together, class_name
 from .sublayers import NotDeclarable
-from .widths import LayerPlan, Planner
+from .widths import LayerPlan, plan_layer
 
 
 @dataclass
 class Library:
     """`units` is the code that can run eagerly, and `roots` the builders in it that no other one calls."""
 
-    units: list[Defined] = field(default_factory=list)
-    roots: list[Defined] = field(default_factory=list)
-    held: list[HeldBack] = field(default_factory=list)
+    units: list[Defined]
+    roots: list[Defined]
+    held: list[HeldBack]
 
 
 def _functions(survey: Survey, module: Module) -> list[ast.FunctionDef]:
@@ -43,7 +43,7 @@ def _is_static_layer(api: str) -> bool:
 
 def survey_library(survey: Survey, effects: Effects, blockers: Blockers, busy: set[ast.AST]) -> Library:
     """`busy` is the code that the drivers have dealt with."""
-    library, builders = Library(), []
+    builders, lifted, held_back = list[Defined](), list[Defined](), dict[HeldBack, None]()
     is_static = cache(lambda unit: any(map(_is_static_layer, survey.apis(unit))))
     blockers_of = cache(lambda unit: [*blockers.in_a_layer(unit), *effects.lasting_changes(unit, None)])
     for module in survey.own_modules:
@@ -52,30 +52,24 @@ def survey_library(survey: Survey, effects: Effects, blockers: Blockers, busy: s
                 continue
             units = [unit for unit in reached if unit.node not in busy]
             if held := next((held for unit in units for held in blockers_of(unit)), None):
-                library.held += [held] * (held not in library.held)
+                held_back[held] = None
             else:
                 builders.append(Defined(module, function))
-                library.units += units
-    library.units = list(dict.fromkeys(library.units))
+                lifted += units
     called = {other for unit in builders for other in survey.mentioned(unit.module, unit.node)}
-    library.roots = [unit for unit in builders if unit not in called]
-    return library
+    return Library([*dict.fromkeys(lifted)], [unit for unit in builders if unit not in called], [*held_back])
 
 
-def is_function(unit: Defined) -> bool:
-    return unit.module.source.parents[unit.node] is unit.module.source.tree
-
-
-def layer_plans(survey: Survey, planner: Planner, roots: list[Defined]) -> list[LayerPlan]:
+def layer_plans(survey: Survey, effects: Effects, roots: list[Defined]) -> list[LayerPlan]:
     """Only a convolution says what rank its input has."""
     plans = []
     for root in roots:
-        function = root.node
-        if not isinstance(function, ast.FunctionDef) or not is_function(root) or not function.args.args:
+        function, top = root.node, root.module.source.tree.body
+        if not isinstance(function, ast.FunctionDef) or function not in top or not function.args.args:
             raise NotDeclarable
         first, *others = function.args.args
-        plan = planner.read(root.module, function, function.body, {first.arg: (None, None, None, None)})
-        leading = plan
+        empty = LayerPlan(root.module, function.body, function, {first.arg: (None, None, None, None)})
+        leading = plan = plan_layer(effects, empty)
         while leading.sublayers and (call := next(iter(leading.sublayers))) in leading.children:
             leading = leading.children[call]
         options = plan.constructor_names() | set(default_nodes(function.args))

@@ -5,19 +5,21 @@ import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ...analysis.modules import Module
+from ...analysis.modules import Module, reachable
 from ...analysis.values import Defined
 from ...syntax.binder import NOT_LITERAL, BindError, Signature, argument_values, default_nodes, literal
 from ...syntax.code import is_effect_free
+from ...syntax.source import children
 from ..effects import Effects
 from ..operations import APPLIED_AT_ONCE, DROPOUT, Kind
-from ..survey import HeldBack, Survey, bound_names, read_names
+from ..survey import HeldBack, bound_names, read_names
 from . import shapes
 from .shapes import Shape, Size
 from .sublayers import SUBLAYERS, NotDeclarable, Sublayer, known
 
 _CONDITIONAL = (ast.IfExp, ast.BoolOp, ast.Lambda, ast.ListComp, ast.GeneratorExp, ast.DictComp)
 _BROADCASTS = ("add", "subtract", "multiply", "divide", "maximum", "minimum")
+_Callers = tuple[ast.FunctionDef | None, ...]
 
 
 @dataclass(frozen=True)
@@ -55,46 +57,32 @@ class LayerPlan:
         return parts
 
     def constructor_names(self) -> set[str]:
-        found: set[str] = set()
-        pending = self.constructor_parts()
-        for node in pending:
-            if node in self.stated:
-                pending.append(known(self.stated[node]))
-            else:
-                found |= {node.id} if isinstance(node, ast.Name) else set()
-                pending += ast.iter_child_nodes(node)
-        return found
+        stated, parts = self.stated, self.constructor_parts()
+        nodes = reachable(parts, lambda node: [known(stated[node])] if node in stated else children(node))
+        return {node.id for node in nodes if isinstance(node, ast.Name)}
 
     @property
-    def needed_sizes(self) -> list[str]:
-        return [name for name in self.sizes if name in self.constructor_names()]
+    def needed_sizes(self) -> dict[str, Size]:
+        """Those that the constructor takes, with what they are for the inputs."""
+        names, inputs = self.constructor_names(), self.inputs
+        return {s: (inputs[name] or ())[axis] for s, (name, axis) in self.sizes.items() if s in names}
 
 
-class Planner:
-    """All the builders of one group of modules go through one planner."""
-
-    def __init__(self, survey: Survey, effects: Effects) -> None:
-        self.survey, self.effects = survey, effects
-        self.open: list[ast.AST] = []
-
-    def read(
-        self,
-        module: Module,
-        function: ast.FunctionDef | None,
-        statements: Sequence[ast.stmt],
-        inputs: Mapping[str, Shape],
-    ) -> LayerPlan:
-        """Widths become parameters. Heights and lengths, which only a `Linear` needs, become numbers."""
-        plan = _Planning(self, LayerPlan(module, statements, function, dict(inputs)), as_numbers=False).run()
-        if any(plan.sizes[name][1] > 1 for name in plan.needed_sizes):
-            again = LayerPlan(module, statements, function, dict(inputs))
-            return _Planning(self, again, as_numbers=True).run()
-        return plan
+def plan_layer(effects: Effects, empty: LayerPlan, callers: _Callers = ()) -> LayerPlan:
+    """Widths become parameters. Heights and lengths, which only a `Linear` needs, become numbers."""
+    if empty.function in callers:
+        raise NotDeclarable
+    plan = _Planning(effects, empty, callers, as_numbers=False).run()
+    if any(plan.sizes[name][1] > 1 for name in plan.needed_sizes):
+        again = LayerPlan(plan.module, plan.statements, plan.function, plan.inputs)
+        return _Planning(effects, again, callers, as_numbers=True).run()
+    return plan
 
 
 class _Planning:
-    def __init__(self, planner: Planner, plan: LayerPlan, as_numbers: bool) -> None:
-        self.planner, self.survey, self.plan, self.module = planner, planner.survey, plan, plan.module
+    def __init__(self, effects: Effects, plan: LayerPlan, callers: _Callers, as_numbers: bool) -> None:
+        self.effects, self.survey, self.plan, self.module = effects, effects.survey, plan, plan.module
+        self.callers = *callers, plan.function
         self.tensors: dict[str, Flow] = {}
         self.values: dict[str, Size] = {}
         taken = read_names(plan.statements) | bound_names(plan.statements)
@@ -112,14 +100,8 @@ class _Planning:
             self.tensors[name] = Flow(shape and tuple(sizes))
 
     def run(self) -> LayerPlan:
-        if self.plan.function in self.planner.open:
-            raise NotDeclarable
-        self.planner.open.append(self.plan.function or self.plan.statements[0])
-        try:
-            for statement in self.plan.statements:
-                self._statement(statement)
-        finally:
-            self.planner.open.pop()
+        for statement in self.plan.statements:
+            self._statement(statement)
         self._sort_plain_statements()
         return self.plan
 
@@ -195,9 +177,9 @@ class _Planning:
                 return self._call(node)
         if isinstance(node, _CONDITIONAL) and self.survey.makes_layers(self.module, node):
             raise NotDeclarable
-        children = [self._flow(child) for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)]
+        flows = [self._flow(child) for child in children(node) if isinstance(child, ast.expr)]
         loops_over_tensors = hasattr(node, "generators") and not read_names([node]).isdisjoint(self.tensors)
-        return Flow() if any(children) or loops_over_tensors else None
+        return Flow() if any(flows) or loops_over_tensors else None
 
     def _call(self, call: ast.Call) -> Flow | None:
         survey, module = self.survey, self.module
@@ -221,7 +203,7 @@ class _Planning:
         if not any(flows.values()) and not receiver and Kind.OPERATION not in kinds:
             return None
         plain = [call.func, *(value for value, flow in flows.items() if not flow)]
-        if any(self.planner.effects.acts(module, value) for value in plain):
+        if any(self.effects.acts(module, value) for value in plain):
             raise NotDeclarable
         try:
             return self._operation(call, api, flows) if api else self._builder(call, flows, is_layer=False)
@@ -230,10 +212,9 @@ class _Planning:
 
     def _given(self, call: ast.Call) -> dict[str, ast.expr]:
         try:
-            given = self.survey.arguments(self.module, call)
+            return self.survey.options(self.module, call)
         except HeldBack:
             raise NotDeclarable from None
-        return {name: value for name, value in given.items() if literal(value) is not None}
 
     def _operation(self, call: ast.Call, api: str, flows: Mapping[ast.expr, Flow | None]) -> Flow:
         name, given = api.rpartition(".")[2], self._given(call)
@@ -303,7 +284,8 @@ class _Planning:
         inputs = {name: flow for name, value in given.items() if (flow := flows[value])}
         if any(flow.parts for flow in inputs.values()):
             raise NotDeclarable
-        child = self.planner.read(module, function, function.body, {n: f.shape for n, f in inputs.items()})
+        empty = LayerPlan(module, function.body, function, {n: flow.shape for n, flow in inputs.items()})
+        child = plan_layer(self.effects, empty, self.callers)
         defaults = default_nodes(function.args)
         values: dict[str, Size] = {n: None if literal(v) is NOT_LITERAL else v for n, v in defaults.items()}
         values |= {name: self._size(value) for name, value in given.items()}
@@ -332,7 +314,7 @@ class _Planning:
             bound = bound_names([statement])
             if bound & varying:
                 if bound & {name.id for name in forward_loads(plan)}:
-                    if self.planner.effects.acts(self.module, statement):
+                    if self.effects.acts(self.module, statement):
                         raise NotDeclarable
                     plan.forward = sorted([*plan.forward, statement], key=self.module.source.start)
                 index = plan.steps.index(statement)
@@ -376,12 +358,10 @@ def parameter_names(plan: LayerPlan) -> list[str]:
 
 def _is_plain_function(target: Defined) -> bool:
     function = target.node
-    return (
-        isinstance(function, ast.FunctionDef)
-        and target.module.source.parents[function] is target.module.source.tree
-        and not (function.decorator_list or function.args.vararg or function.args.kwarg)
-        and not (function.args.kwonlyargs or function.args.posonlyargs)
-    )
+    if not isinstance(function, ast.FunctionDef) or function not in target.module.source.tree.body:
+        return False
+    args = function.args
+    return not (function.decorator_list or args.vararg or args.kwarg or args.kwonlyargs or args.posonlyargs)
 
 
 def _with_values(flow: Flow, values: Mapping[str, Size]) -> Flow:

@@ -42,14 +42,14 @@ def _device(driver: Driver, editor: BlockEditor, place: ast.expr) -> str | None:
 
 
 def _preparations(driver: Driver, names: list[ast.Name], before: ast.stmt) -> list[ast.stmt]:
-    module, graphs, start = driver.module, driver.graphs, driver.module.source.start
+    module, graph, start = driver.module, driver.graph, driver.module.source.start
     found: set[ast.stmt] = set()
     for binding in (binding for name in names for binding in module.scopes.reaching[name]):
-        holder = next((outer for outer in module.source.ancestors(binding) if outer in graphs.body), None)
+        holder = next((outer for outer in module.source.ancestors(binding) if outer in graph.body), None)
         if isinstance(holder, ast.stmt) and holder not in found and start(holder) > start(before):
-            passed = [s for s in graphs.body if start(before) <= start(s) < start(holder)]
+            passed = [s for s in graph.body if start(before) <= start(s) < start(holder)]
             is_read = read_names(passed) & bound_names([holder])
-            if is_read or graphs.drives(holder) or graphs.effects.acts(module, holder):
+            if is_read or graph.drives(holder) or graph.effects.acts(module, holder):
                 raise NeedsRunner("the device is chosen too late for a model to be made on it")
             found.add(holder)
             names += loads(holder)

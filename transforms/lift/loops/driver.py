@@ -7,8 +7,8 @@ from ...syntax.binder import literal
 from ..operations import EXECUTORS, EXPORT, Kind, kind_of
 from ..survey import DEFINITIONS, NeedsRunner, loads, method_call
 from . import handles
-from .graphs import PROGRAM_GUARD, Graph, Graphs
-from .handles import Executor, Handle, Listing, Loader, Program, Rate, Result, inputs_in
+from .graph import PROGRAM_GUARD, Graph
+from .handles import Handle, Listing, Loader, Program, Rate, Result, Role, inputs_in
 from .runs import CHECKPOINTS, RATE, RUN, Runs
 
 FEEDER = "paddle.base.DataFeeder"
@@ -22,8 +22,8 @@ _LOADER_METHODS = ("set_batch_generator", "set_sample_list_generator", "set_samp
 
 
 class Driver(Runs):
-    def __init__(self, graphs: Graphs) -> None:
-        super().__init__(graphs)
+    def __init__(self, graph: Graph) -> None:
+        super().__init__(graph)
         self.optimizers: list[ast.Call] = []
         self.feeders: list[ast.Call] = []
         self.loaders: list[ast.Call] = []
@@ -31,7 +31,7 @@ class Driver(Runs):
         self.seeds: list[ast.Assign] = []
         self.erased: list[ast.stmt] = []
         # Statements that only carry inputs
-        self.input_carriers: list[ast.stmt] = [*graphs.declarations]
+        self.input_carriers: list[ast.stmt] = [*graph.declarations]
         self.clips: list[ast.Assign | ast.Expr] = []
         self.loader_sources: list[ast.Call] = []
         self.keeps_inputs = False
@@ -39,24 +39,23 @@ class Driver(Runs):
         # The functions inside the driver that use its executor or its graph
         self.closures = [
             node
-            for node in ast.walk(graphs.scope)
-            if isinstance(node, ast.FunctionDef) and node is not graphs.scope
-            if any(self.handles.of(self.module, name) for name in loads(node))
+            for node in ast.walk(graph.scope)
+            if isinstance(node, ast.FunctionDef) and node is not graph.scope
+            if any(self.handles.of(name) for name in loads(node))
         ]
-        built = set(self.graph.statements)
-        for statement in [*graphs.body, *(s for function in self.closures for s in function.body)]:
-            if statement in built:
+        for statement in [*graph.body, *(s for function in self.closures for s in function.body)]:
+            if statement in graph.written:
                 self._check_graph_statement(statement)
-            elif statement not in graphs.declarations:
+            elif statement not in graph.declarations:
                 self._walk(statement)
         self._check_order()
 
     def fetched_names(self) -> set[str]:
         return names_in([self.loss, *(text for run in self.runs.values() for text in run.step.fetches)])
 
-    def has_modes(self, graph: Graph) -> bool:
+    def has_modes(self) -> bool:
         """Whether it computes something else in train mode."""
-        apis = self.survey.apis(*self.survey.reached(self.module, graph.model))
+        apis = self.survey.apis(*self.survey.reached(self.module, self.graph.model))
         return any(api.endswith(("dropout", "batch_norm")) for api in apis)
 
     def drops(self, node: ast.AST) -> bool:
@@ -65,11 +64,10 @@ class Driver(Runs):
         return call in (*self.executors, *self.feeders, *self.loaders, *self.loader_sources)
 
     def _check_graph_statement(self, statement: ast.stmt) -> None:
-        own = self.graph
         for name in loads(statement):
-            handle = self.handles.of(self.module, name)
+            handle = self.handles.of(name)
             makers = [self.module.source.statement(binding) for binding in self.module.scopes.reaching[name]]
-            is_own_list = isinstance(handle, Listing) and all(maker in own.statements for maker in makers)
+            is_own_list = isinstance(handle, Listing) and all(m in self.graph.written for m in makers)
             if not (handle is None or is_own_list or isinstance(handle, handles.Input | Result)):
                 raise NeedsRunner(f"the graph is built from `{name.id}`, which is not one of its own tensors")
 
@@ -79,6 +77,8 @@ class Driver(Runs):
         if isinstance(node, ast.Assign | ast.Expr) and self._only_carries(node):
             return
         if isinstance(node, ast.Call) and self._understand(node):
+            while self._kept:
+                self._walk(self._kept.pop(0))
             return
         if isinstance(node, ast.expr) and (api := self.survey.api(self.module, node)):
             if kind_of(api) in (Kind.NEEDS_GRAPH, Kind.INPUT, Kind.LAYER):
@@ -130,19 +130,19 @@ class Driver(Runs):
         carried = [self._of(item) for item in values]
         owners = [self._of(t.value) if isinstance(t, ast.Attribute) else None for t in targets]
         is_plain = not any(isinstance(n, ast.Attribute | ast.Subscript) for t in targets for n in ast.walk(t))
-        closes = (found := method_call(value, "close")) and isinstance(self._of(found[1]), Executor)
+        closes = (found := method_call(value, "close")) and self._of(found[1]) is Role.EXECUTOR
         is_seed = {getattr(target, "attr", "") for target in targets} == {"random_seed"}
         declares = Kind.INPUT in self.survey.own_kinds(module, value)
-        if is_seed and all(isinstance(owner, Program | handles.DefaultStartup) for owner in owners):
+        if is_seed and all(isinstance(owner, Program) or owner is Role.DEFAULT_STARTUP for owner in owners):
             assert isinstance(statement, ast.Assign)
             self.seeds.append(statement)
         elif is_plain and all(map(inputs_in, carried)) and not declares:
             self.input_carriers.append(statement)
-        elif self.survey.called(module, value) == _SET_CLIP and statement in self.graphs.body:
+        elif self.survey.called(module, value) == _SET_CLIP and statement in self.graph.body:
             self.clips.append(statement)
         elif (
             (is_plain and all(map(is_erased, carried)))
-            or (targets and all(isinstance(owner, handles.Strategy) for owner in owners))
+            or (targets and all(owner is Role.STRATEGY for owner in owners))
             or closes
             or self.survey.called(module, value) == "paddle.enable_static"
             or (not targets and self._starts_up(value))
@@ -155,25 +155,25 @@ class Driver(Runs):
 
     def _starts_up(self, call: ast.expr) -> bool:
         found = method_call(call, "run")
-        if not found or self._of(found[1]) != Executor():
+        if not found or self._of(found[1]) is not Role.EXECUTOR:
             return False
         given = self.survey.arguments(self.module, found[0], RUN)
         program = self._of(given.get("program"))
-        is_startup = program == handles.DefaultStartup() or (program and program in self._startup_programs())
+        is_startup = program is Role.DEFAULT_STARTUP or (program and program in self._startup_programs())
         if is_startup and set(given) == {"program"}:
             self._startups.append(found[0])
             return True
         return False
 
     def _startup_programs(self) -> list[Handle | None]:
-        items = (item for guard in self.graphs.guards for item in guard.items)
+        items = (item for guard in self.graph.guards for item in guard.items)
         guards = (call for item in items for call in self.survey.calls(self.module, item, PROGRAM_GUARD))
         return [self._of(self.survey.arguments(self.module, call).get("startup_program")) for call in guards]
 
     def _understand(self, call: ast.Call) -> bool:
         """Takes note of a call that has to change. False if its parts are still to be looked at."""
         module, api = self.module, self.survey.called(self.module, call)
-        if (found := method_call(call, "run")) and self._of(found[1]) == Executor():
+        if (found := method_call(call, "run")) and self._of(found[1]) is Role.EXECUTOR:
             self.executors += self.survey.calls(module, found[1], *EXECUTORS)
             self._run(call)
         elif api == EXPORT:
@@ -203,7 +203,7 @@ class Driver(Runs):
             raise NeedsRunner("this reader feeds the graph by itself, from a loop that is out of sight")
         (self.feeders if api == FEEDER else self.loaders).append(call)
         if api == handles.DATA_LOADER:
-            self._walk(given["dataset"])
+            self._kept.append(given["dataset"])
         else:
             self.keeps_inputs = True
 
@@ -239,5 +239,4 @@ def is_erased(handle: Handle | None) -> bool:
     if isinstance(handle, Listing):
         return not inputs_in(handle)
     is_rate = handle == Rate(is_schedule=False)
-    kinds = Executor, Program, handles.DefaultStartup, handles.Strategy, Result
-    return is_rate or isinstance(handle, kinds)
+    return is_rate or (isinstance(handle, Role | Program | Result) and handle is not Role.MIXED)

@@ -15,17 +15,17 @@ from ..editor import Editors
 from ..effects import Effects
 from ..layers import library
 from ..layers.builders import make_lazy, run_once
-from ..layers.classes import ModelClass, entries, make_layer, model_classes
+from ..layers.classes import ModelClass, make_layer, model_classes
 from ..layers.declared import check_together, declare_functions, with_children
 from ..layers.sublayers import NotDeclarable
-from ..layers.widths import LayerPlan, Planner
+from ..layers.widths import LayerPlan
 from ..numbers import keep_formattable
 from ..operations import INPUTS, Kind, kind_of
 from ..runner.conversion import Conversion
-from ..survey import DEFINITIONS, HeldBack, NeedsRunner, Survey, loads, top_code
+from ..survey import DEFINITIONS, HeldBack, NeedsRunner, Survey, loads
 from . import rewrite
 from .driver import Driver
-from .graphs import Graph, Graphs
+from .graph import Graph
 from .inputs import Inputs
 from .models import Models
 
@@ -53,11 +53,11 @@ class ExplicitLifting:
 
     def lift(self) -> Lifted:
         survey = self.survey
-        drivers = [Driver(Graphs(survey, self.effects, *found)) for found in self._driver_scopes()]
+        drivers = [Driver(Graph(survey, self.effects, *found)) for found in self._driver_scopes()]
         graph = self._reached_by(drivers, lambda own: own.statements)
         for driver in drivers:
             self._check(driver, graph)
-        busy = {unit.node for unit in graph} | {f for d in drivers for f in (d.graphs.scope, *d.closures)}
+        busy = {unit.node for unit in graph} | {f for d in drivers for f in (d.graph.scope, *d.closures)}
         reloading = self._reloading(busy) if survey.executors else []
         if reloading and not drivers:
             raise NeedsRunner("nothing is built")
@@ -107,18 +107,18 @@ class ExplicitLifting:
     def _wrap_library(self, rest: library.Library, classes: list[ModelClass]) -> Doubts:
         """Gives each remaining builder a Layer. Returns the conditions that its callers could upset."""
         starts = []
-        for root in filter(library.is_function, rest.roots):
+        for root in (root for root in rest.roots if root.node in root.module.source.tree.body):
             if isinstance(root.node, ast.FunctionDef) and root.node.args.args:
                 library.wrap_function(self.editors(root.module), root.node)
                 starts.append(root)
         for found in classes:
-            own = entries(self.survey, found)
+            first = found.entries[0]
             if not found.needs_wrapper:
-                starts += own
-            elif own[0] in rest.roots and own[0].module is found.root.module:
-                assert isinstance(own[0].node, ast.FunctionDef)
-                library.wrap_class(self.editors(found.root.module), found.root.node, own[0].node)
-                starts += own
+                starts += found.entries
+            elif first in rest.roots and first.module is found.root.module:
+                assert isinstance(first.node, ast.FunctionDef)
+                library.wrap_class(self.editors(first.module), found.root.node, first.node)
+                starts += found.entries
         return list(dict.fromkeys(d for start in starts for d in branches.varying(self.survey, start)))
 
     def _driver_scopes(self) -> list[tuple[Module, ast.FunctionDef | ast.Module]]:
@@ -138,11 +138,11 @@ class ExplicitLifting:
         return list(dict.fromkeys(found))
 
     def _check(self, driver: Driver, graph: list[Defined]) -> None:
-        survey, module, scope = self.survey, driver.module, driver.graphs.scope
+        survey, module, scope = self.survey, driver.module, driver.graph.scope
         is_imported = isinstance(scope, ast.Module) and survey.modules.importers[module]
         if is_imported or self._blockers.of(Defined(module, scope), False):
             raise NeedsRunner("other modules import the graph, or a part of the driver needs one")
-        own, inputs = driver.graph, Inputs(survey, self.editors(module))
+        own, inputs = driver.graph, Inputs(driver.graph, self.editors(module))
         shapes = [inputs.shape(item) or (None,) for item in own.inputs]
         open_axes = tuple({axis for shape in shapes for axis, size in enumerate(shape) if size is None})
         for unit in survey.reached(module, own.statements):
@@ -162,9 +162,8 @@ class ExplicitLifting:
             is_top = not is_function and unit.node in module.source.tree.body
             if module in survey.helper_modules or (module.source.tree if is_top else unit.node) in seen:
                 continue
-            apis = {api for api in survey.apis(unit) if kind_of(api) in _OF_A_GRAPH} - {
-                "paddle.enable_static"
-            }
+            apis = {api for api in survey.apis(unit) if kind_of(api) in _OF_A_GRAPH}
+            apis.discard("paddle.enable_static")
             if is_function and any("load_" in api for api in apis) and not survey.computes(module, unit.node):
                 apis = {api for api in apis if not _LOADS_AN_EXPORT.fullmatch(api)}
                 found.append(unit)
@@ -174,23 +173,23 @@ class ExplicitLifting:
 
     def _layer_plans(self, models: list[Models], rest: library.Library, is_library: bool) -> list[LayerPlan]:
         """One for each driver, or for each builder of a library. None at all, if any width is in doubt."""
-        planner = Planner(self.survey, self.effects)
         try:
             if not models:
                 may_declare = is_library and self._may_rename
-                return library.layer_plans(self.survey, planner, rest.roots) if may_declare else []
-            plans = [maker.layer_plan(planner) for maker in models]
+                return library.layer_plans(self.survey, self.effects, rest.roots) if may_declare else []
+            plans = [maker.layer_plan() for maker in models]
             check_together(self.survey, plans)
         except NotDeclarable:
             return []
         return plans
 
     def _leave_static_mode(self, is_all_eager: bool) -> None:
-        for module in self.survey.own_modules:
-            for call in self.survey.calls(module, module.source.tree, "paddle.enable_static"):
+        survey = self.survey
+        for module in survey.own_modules:
+            for call in survey.calls(module, module.source.tree, "paddle.enable_static"):
                 statement = module.source.parents[call]
-                others = (self.survey.own_kinds(module, s) for s in top_code(module) if s is not statement)
-                builds = not self.survey.executors and any(kinds - {Kind.HARMLESS} for kinds in others)
+                others = (survey.own_kinds(module, s) for s in survey.top_code(module) if s is not statement)
+                builds = not survey.executors and any(kinds - {Kind.HARMLESS} for kinds in others)
                 if builds or not is_all_eager or not isinstance(statement, ast.Expr):
                     raise HeldBack(module, call, "this module works on a graph, and no script here runs one")
                 self.editors(module).erase(statement)

@@ -6,6 +6,7 @@ that only carry them can go.
 
 import ast
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from ...analysis.modules import Module
 from ...analysis.names import Definition
@@ -17,9 +18,13 @@ FROM_GENERATOR = "paddle.base.io.DataLoader.from_generator"
 DATA_LOADER = "paddle.io.DataLoader"
 
 
-@dataclass(frozen=True)
-class Executor:
-    pass
+class Role(Enum):
+    """The handles of which nothing else has to be known."""
+
+    EXECUTOR = auto()
+    DEFAULT_STARTUP = auto()
+    STRATEGY = auto()  # Options that only the executor cared about
+    MIXED = auto()  # One of several things, by the path taken
 
 
 @dataclass(frozen=True)
@@ -29,16 +34,6 @@ class Program:
     made_by: ast.Call | None
     clone: ast.Call | None = None
     for_test: bool = False
-
-
-@dataclass(frozen=True)
-class DefaultStartup:
-    pass
-
-
-@dataclass(frozen=True)
-class Strategy:
-    """Options that only the executor cared about."""
 
 
 @dataclass(frozen=True)
@@ -83,14 +78,7 @@ class Batch:
     inputs: tuple[Input, ...]
 
 
-@dataclass(frozen=True)
-class Mixed:
-    """One of several things, by the path taken."""
-
-
-Handle = (
-    Executor | Program | DefaultStartup | Strategy | Input | Result | Listing | Rate | Loader | Batch | Mixed
-)
+Handle = Role | Program | Input | Result | Listing | Rate | Loader | Batch
 
 
 def inputs_in(handle: Handle | None) -> tuple[Input, ...] | None:
@@ -100,8 +88,8 @@ def inputs_in(handle: Handle | None) -> tuple[Input, ...] | None:
 
 
 class Handles:
-    def __init__(self, survey: Survey) -> None:
-        self._survey = survey
+    def __init__(self, survey: Survey, module: Module) -> None:
+        self._survey, self._module = survey, module
         # The variables that graph statements bind or fill
         self.results: set[ast.AST] = set()
         # Which program is the default one inside each `program_guard`
@@ -109,27 +97,27 @@ class Handles:
         # What one question has found so far. It is not kept longer, since `results` grows.
         self._found: dict[ast.AST, Handle | None] = {}
 
-    def of(self, module: Module, node: ast.expr) -> Handle | None:
+    def of(self, node: ast.expr | None) -> Handle | None:
         match node:
             case ast.Name():
-                return self._of_name(module, node)
+                return self._of_name(node)
             case ast.List() | ast.Tuple():
-                return self._listing([self.of(module, item) for item in node.elts])
+                return self._listing([self.of(item) for item in node.elts])
             case ast.BinOp(op=ast.Add()):
-                left, right = self.of(module, node.left), self.of(module, node.right)
+                left, right = self.of(node.left), self.of(node.right)
                 if isinstance(left, Listing | Result) and isinstance(right, Listing | Result):
                     is_listed = isinstance(left, Listing) or isinstance(right, Listing)
                     return Listing((*_spread(left), *_spread(right))) if is_listed else None
             case ast.ListComp(generators=[ast.comprehension(target=ast.Name(id=name), ifs=[]) as loop]):
                 if ast.unparse(node.elt) in (name, f"{name}.name"):
-                    found = self.of(module, loop.iter)
+                    found = self.of(loop.iter)
                     return found if isinstance(found, Listing | Result) else None
             case ast.IfExp():
-                return _agreed([self.of(module, node.body), self.of(module, node.orelse)])
+                return _agreed([self.of(node.body), self.of(node.orelse)])
             case ast.Attribute() | ast.Subscript():
-                return self._of_part(module, node)
+                return self._of_part(node)
             case ast.Call():
-                return self._of_call(module, node)
+                return self._of_call(node)
         return None
 
     @staticmethod
@@ -137,51 +125,52 @@ class Handles:
         known = [item for item in items if isinstance(item, Input | Result | Rate)]
         return Listing(tuple(known)) if items and len(known) == len(items) else None
 
-    def _of_name(self, module: Module, name: ast.Name) -> Handle | None:
+    def _of_name(self, name: ast.Name) -> Handle | None:
+        module = self._module
         bindings = module.scopes.reaching.get(name, (name,))
         if any(binding in self.results for binding in bindings):
             return Result(name)
         symbol = self._survey.names.resolve(module, name) if name in module.scopes.reaching else None
         if isinstance(symbol, Definition) and symbol.module is not module:
             return None
-        return _agreed([self._of_binding(module, binding) for binding in bindings])
+        return _agreed([self._of_binding(binding) for binding in bindings])
 
-    def _of_binding(self, module: Module, binding: ast.AST) -> Handle | None:
+    def _of_binding(self, binding: ast.AST) -> Handle | None:
         if binding in self._found:
             return self._found[binding]
         is_first, self._found[binding] = not self._found, None
         try:
-            handle = self._found[binding] = self._assigned(module, binding)
+            handle = self._found[binding] = self._assigned(binding)
             return handle
         finally:
             if is_first:
                 self._found.clear()
 
-    def _assigned(self, module: Module, target: ast.AST) -> Handle | None:
-        parent = module.source.parents[target]
+    def _assigned(self, target: ast.AST) -> Handle | None:
+        parent = self._module.source.parents[target]
         if isinstance(parent, ast.Assign):
-            return self.of(module, parent.value)
+            return self.of(parent.value)
         if isinstance(parent, ast.For | ast.comprehension):
-            return self._element(module, parent.iter)
+            return self._element(parent.iter)
         if isinstance(parent, ast.Tuple | ast.List) and isinstance(target, ast.expr):
-            holder, index = module.source.parents[parent], parent.elts.index(target)
+            holder, index = self._module.source.parents[parent], parent.elts.index(target)
             if isinstance(holder, ast.For | ast.comprehension) and isinstance(holder.iter, ast.Call):
-                if self._survey.called(module, holder.iter) == "builtins.enumerate" and index == 1:
-                    return self._element(module, holder.iter.args[0])
+                if self._survey.called(self._module, holder.iter) == "builtins.enumerate" and index == 1:
+                    return self._element(holder.iter.args[0])
             if isinstance(holder, ast.Assign) and isinstance(holder.value, ast.Tuple | ast.List):
                 if len(holder.value.elts) == len(parent.elts):
-                    return self.of(module, holder.value.elts[index])
-            whole = self._assigned(module, parent)
+                    return self.of(holder.value.elts[index])
+            whole = self._assigned(parent)
             if isinstance(whole, Listing) and len(whole.items) == len(parent.elts):
                 return whole.items[index]
         return None
 
-    def _element(self, module: Module, iterable: ast.expr) -> Handle | None:
-        loader = self.of(module, iterable)
+    def _element(self, iterable: ast.expr) -> Handle | None:
+        loader = self.of(iterable)
         return Batch(loader.inputs) if isinstance(loader, Loader) else None
 
-    def _of_part(self, module: Module, node: ast.Attribute | ast.Subscript) -> Handle | None:
-        whole = self.of(module, node.value)
+    def _of_part(self, node: ast.Attribute | ast.Subscript) -> Handle | None:
+        whole = self.of(node.value)
         if isinstance(node, ast.Attribute) and node.attr == "name":
             return whole if isinstance(whole, Input | Result | Rate) else None
         if isinstance(whole, Listing) and isinstance(node, ast.Subscript):
@@ -194,30 +183,30 @@ class Handles:
             return None if node.attr in ("shape", "dtype") else Result(ast.Attribute(whole.node, node.attr))
         return None if loads(node.slice) else Result(ast.Subscript(whole.node, node.slice))
 
-    def _of_call(self, module: Module, call: ast.Call) -> Handle | None:
-        survey, api = self._survey, self._survey.called(module, call)
-        first = self.of(module, call.args[0]) if call.args else None
+    def _of_call(self, call: ast.Call) -> Handle | None:
+        survey, module, api = self._survey, self._module, self._survey.called(self._module, call)
+        first = self.of(call.args[0]) if call.args else None
         if api in (f"{STATIC}.BuildStrategy", f"{STATIC}.ExecutionStrategy"):
-            return Strategy()
+            return Role.STRATEGY
         if api == f"{STATIC}.Program":
             return Program(call)
         if api == f"{STATIC}.default_main_program":
-            return self.default_program(module, call)
+            return self.default_program(call)
         if api == f"{STATIC}.default_startup_program":
-            return DefaultStartup()
+            return Role.DEFAULT_STARTUP
         if api == f"{STATIC}.CompiledProgram":
-            return self.of(module, survey.arguments(module, call)["program_or_graph"])
+            return self.of(survey.arguments(module, call)["program_or_graph"])
         if api in EXECUTORS and api != PARALLEL_EXECUTOR:
-            return Executor()
+            return Role.EXECUTOR
         if api in SCHEDULES or method_call(call, "_global_learning_rate"):
             return Rate(api in SCHEDULES)
         if api in (f"{HELPER}.unchecked", f"{HELPER}.rate_in_shape_one"):
             return first if isinstance(first, Input | Rate) else None
         if api in (f"{STATIC}.data", f"{HELPER}.data", f"{HELPER}.reader_inputs"):
-            return self._inputs(module, call)
+            return self._inputs(call)
         if api in (DATA_LOADER, FROM_GENERATOR):
             listed = [*(k.value for k in call.keywords if k.arg == "feed_list"), *call.args, call.func][0]
-            inputs = inputs_in(self.of(module, listed))
+            inputs = inputs_in(self.of(listed))
             return Loader(inputs) if inputs else None
         if api in (f"{HELPER}.batches", "builtins.iter") and isinstance(first, Loader):
             return first
@@ -225,22 +214,22 @@ class Handles:
             return Batch(first.inputs)
         if api == "builtins.list" and isinstance(first, Listing | Result):
             return first
-        if (found := method_call(call, "values")) and isinstance(whole := self.of(module, found[1]), Result):
+        if (found := method_call(call, "values")) and isinstance(whole := self.of(found[1]), Result):
             return Result(ast.Call(ast.Attribute(whole.node, "values"), [], []))
-        if (found := method_call(call, "clone")) and isinstance(old := self.of(module, found[1]), Program):
+        if (found := method_call(call, "clone")) and isinstance(old := self.of(found[1]), Program):
             flag = survey.arguments(module, call, "for_test=False").get("for_test")
             for_test = literal(flag) if flag else False
             if not isinstance(for_test, bool):
-                return Mixed()
+                return Role.MIXED
             return Program(old.made_by, old.clone or call, old.for_test or for_test)
-        return loader if not call.args and isinstance(loader := self.of(module, call.func), Loader) else None
+        return loader if not call.args and isinstance(loader := self.of(call.func), Loader) else None
 
-    def default_program(self, module: Module, node: ast.AST) -> Program:
-        guarded = (self.guards[outer] for outer in module.source.ancestors(node) if outer in self.guards)
-        return next(guarded, Program(None))
+    def default_program(self, node: ast.AST) -> Program:
+        guarded = map(self.guards.get, self._module.source.around(node, ast.With))
+        return next(filter(None, guarded), Program(None))
 
-    def _inputs(self, module: Module, call: ast.Call) -> Handle:
-        given = self._survey.arguments(module, call)
+    def _inputs(self, call: ast.Call) -> Handle:
+        given = self._survey.arguments(self._module, call)
         levels = given.get("lod_level") or given.get("lod_levels")
         if levels and any(literal(level) not in (0, None) for level in getattr(levels, "elts", [levels])):
             raise NeedsRunner("this input holds LoD sequences")
@@ -260,4 +249,4 @@ def _spread(handle: Listing | Result) -> tuple[Handle, ...]:
 
 
 def _agreed(handles: list[Handle | None]) -> Handle | None:
-    return Mixed() if len(set(handles)) > 1 else handles[0] if handles else None
+    return Role.MIXED if len(set(handles)) > 1 else handles[0] if handles else None

@@ -8,8 +8,7 @@ from ...syntax.binder import NOT_LITERAL, literal
 from ..editor import BlockEditor
 from ..layers import shapes
 from ..operations import HELPER
-from ..survey import Survey
-from .graphs import Graph
+from .graph import Graph
 from .handles import Input
 
 
@@ -32,11 +31,8 @@ def variable(graph: Graph, item: Input) -> str:
 
 
 class Inputs:
-    def __init__(self, survey: Survey, editor: BlockEditor) -> None:
-        self._survey, self._editor = survey, editor
-
-    def _text(self, node: ast.expr) -> str:
-        return self._editor.text_of(node) if node in self._editor.source.parents else ast.unparse(node)
+    def __init__(self, graph: Graph, editor: BlockEditor) -> None:
+        self._graph, self._survey, self._editor = graph, graph.survey, editor
 
     def _gains_batch_axis(self, item: Input) -> bool:
         if self._survey.called(self._editor.module, item.declared_by) != f"{HELPER}.data":
@@ -49,11 +45,14 @@ class Inputs:
         return (None, *shape) if shape and all(shape) and self._gains_batch_axis(item) else shape
 
     def _shape_text(self, item: Input) -> str:
-        text, helper = self._text(_part(item, item.shape)), self._editor.spell(f"{HELPER}.with_batch_axis")
+        text = self._editor.text_of(_part(item, item.shape))
+        helper = self._editor.spell(f"{HELPER}.with_batch_axis")
         return f"{helper}({text})" if self._gains_batch_axis(item) else text
 
     def dtype(self, item: Input) -> str:
-        text = self._text(_part(item, item.dtype)) if item.dtype else self._editor.quoted("float32")
+        if item.dtype is None:
+            return self._editor.quoted("float32")
+        text = self._editor.text_of(_part(item, item.dtype))
         # A reader's "float" and "int" only described what it was fed.
         return re.sub(r"""^(['"])float\1$""", r"\1float32\1", text) if item.slot is not None else text
 
@@ -61,24 +60,25 @@ class Inputs:
         shape, dtype = self.shape(item), self.dtype(item)
         typed = [dtype] * (dtype.strip("'\"") != "float32")
         if shape and all(shape[1:]) and (shape[0] is None or literal(shape[0]) is not NOT_LITERAL):
-            sizes = [self._text(size) if size else "2" for size in shape]
+            sizes = [self._editor.text_of(size) if size else "2" for size in shape]
             given = ", ".join([f"[{', '.join(sizes)}]", *typed])
             return f"{self._editor.spell('paddle.zeros')}({given})"
         arguments = [self._shape_text(item), *typed]
         return f"{self._editor.spell(f'{HELPER}.example_input')}({', '.join(arguments)})"
 
-    def description(self, graph: Graph, item: Input) -> str:
-        name = self._text(item.name) if item.name else self._editor.quoted(variable(graph, item))
-        kind = self._editor.spell(f"{HELPER}.Input")
+    def description(self, item: Input) -> str:
+        editor = self._editor
+        name = editor.text_of(item.name) if item.name else editor.quoted(variable(self._graph, item))
+        kind = editor.spell(f"{HELPER}.Input")
         return f"{kind}({name}, {self._shape_text(item)}, {self.dtype(item)})"
 
-    def describe(self, graph: Graph) -> None:
+    def describe(self) -> None:
         """Feeders and loaders need each input's shape and type when they run."""
-        editor = self._editor
+        editor, graph = self._editor, self._graph
         for call in dict.fromkeys(item.declared_by for item in graph.inputs):
             own = [item for item in graph.inputs if item.declared_by is call]
             outer = editor.source.parents[call]
             whole = outer if self._survey.called(editor.module, outer) == f"{HELPER}.unchecked" else call
             assert isinstance(whole, ast.expr)
-            texts = ", ".join(self.description(graph, item) for item in own)
+            texts = ", ".join(map(self.description, own))
             editor.rename(whole, texts if own[0].slot is None else f"[{texts}]")

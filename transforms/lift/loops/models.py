@@ -2,30 +2,27 @@
 
 import ast
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...analysis.modules import Module
 from ...analysis.values import Instance
 from ...syntax.binder import argument_values, literal
 from ...syntax.code import is_effect_free
+from ...syntax.editor import Lines
 from ...syntax.source import last_word
 from ..editor import BlockEditor
 from ..layers import shapes
 from ..layers.builders import make_eager, make_lazy, run_once
-from ..layers.classes import ModelClass, attribute_for, entries
+from ..layers.classes import ModelClass, attribute_for
 from ..layers.declared import Declaration, class_name
-from ..layers.library import is_function
 from ..layers.sublayers import NotDeclarable, known
-from ..layers.widths import LayerPlan, Planner
+from ..layers.widths import LayerPlan, plan_layer
 from ..operations import HELPER, Kind
 from ..survey import NeedsRunner, assigned_values, bound_names, loads, read_names, rebinding, stores
 from .driver import Driver
-from .graphs import Graph
-from .handles import Input
 from .inputs import Inputs, variable
 
-Lines = Callable[[], list[str]]
 _BATCH_SIZE = re.compile(r"\w*batch_?size|bs", re.IGNORECASE)
 
 
@@ -41,33 +38,31 @@ class Model:
 class Models:
     def __init__(self, driver: Driver, editor: BlockEditor) -> None:
         self.driver, self.editor, self.survey, self.module = driver, editor, driver.survey, driver.module
-        self.graphs, self.inputs = driver.graphs, Inputs(driver.survey, editor)
-        self.graph = driver.graph
+        self.graph, self.inputs = driver.graph, Inputs(driver.graph, editor)
+        read = read_names(self.graph.model)
+        # The inputs that the model takes
+        self.arguments = [item for item, name in self.graph.inputs.items() if name in read]
 
-    def arguments(self, graph: Graph) -> list[Input]:
-        read = read_names(graph.model)
-        return [item for item, name in graph.inputs.items() if name in read]
+    def _outputs(self) -> list[str]:
+        read = read_names(self.graph.tail) | self.driver.fetched_names()
+        model, written = self.graph.model, self.graph.written
+        bound = [name.id for statement in model for name in stores(statement)]
+        changed = [name for statement in model for name in sorted(written[statement])]
+        used = [name for name in dict.fromkeys(bound + changed) if name in read and name in changed]
+        return used or sorted(written[model[-1]])
 
-    def _outputs(self, graph: Graph) -> list[str]:
-        read = read_names(graph.tail) | self.driver.fetched_names()
-        written = [name.id for statement in graph.model for name in stores(statement)]
-        written += [name for statement in graph.model for name in sorted(self.graphs.written(statement))]
-        own = set().union(*map(self.graphs.written, graph.model))
-        last = sorted(self.graphs.written(graph.model[-1]))
-        return [name for name in dict.fromkeys(written) if name in read & own] or last
-
-    def _outside_names(self, graph: Graph) -> list[ast.Name]:
+    def _outside_names(self) -> list[ast.Name]:
         """The driver's variables that the model reads, except globals that keep their value."""
         module, found = self.module, []
-        own = {*graph.statements, *self.graphs.declarations}
-        for name in (name for statement in graph.model for name in loads(statement)):
+        own = {*self.graph.statements, *self.graph.declarations}
+        for name in (name for statement in self.graph.model for name in loads(statement)):
             bindings = module.scopes.reaching[name]
             if not bindings or any(own.intersection(module.source.ancestors(b)) for b in bindings):
                 continue
             later = rebinding(module, name)
             if later or module.scopes.scope_of[bindings[0]] is not module.scopes.module:
                 found.append(name)
-            if later and module.source.start(later) < module.source.start(graph.model[-1]):
+            if later and module.source.start(later) < module.source.start(self.graph.model[-1]):
                 raise NeedsRunner(f"`{name.id}` changes while the graph is being built")
         return found
 
@@ -86,7 +81,9 @@ class Models:
         survey = self.survey
         calls = (node for s in self.graph.model for node in ast.walk(s) if isinstance(node, ast.Call))
         targets = (target for call in calls for target in survey.call_graph.targets(self.module, call.func))
-        functions = (t for t in targets if is_function(t) and isinstance(t.node, ast.FunctionDef))
+        functions = (
+            t for t in targets if type(t.node) is ast.FunctionDef and t.node in t.module.source.tree.body
+        )
         builders = {getattr(t.node, "name", "") for t in functions if survey.makes_layers(t.module, t.node)}
         is_whole = len(builders) == 1 and builders != {"build"} and len(self.graph.model) == 1
         return self.editor.unused_name(*([class_name(builders.pop())] if is_whole else []), "Net", "Network")
@@ -96,59 +93,51 @@ class Models:
         source, first = self.module.source, self.graph.model[-1]
         top = next(node for node in (first, *source.ancestors(first)) if source.parents[node] is source.tree)
         assert isinstance(top, ast.stmt)
-        if top is first and isinstance(self.graphs.scope, ast.Module):
-            start = self.graphs.declarations[0] if self.graphs.declarations[0] in source.tree.body else first
+        if top is first and isinstance(self.graph.scope, ast.Module):
+            start = self.graph.declarations[0] if self.graph.declarations[0] in source.tree.body else first
             names = (name for statement in self.graph.model for name in loads(statement))
             read = (binding for name in names for binding in self.module.scopes.reaching[name])
-            needed = (b for b in read if b not in self.graphs.handles.results)
-            needed = (b for b in needed if source.statement(b) not in self.graphs.declarations)
+            needed = (b for b in read if b not in self.graph.handles.results)
+            needed = (b for b in needed if source.statement(b) not in self.graph.declarations)
             top = first if any(source.start(b) > source.start(start) for b in needed) else start
         self.editor.put_before(top, lambda: ["", "", *lines(), "", ""], above_comments=top is not first)
 
-    def _body(self, graph: Graph, statements: Sequence[ast.stmt]) -> list[str]:
-        lines, last, outputs = self.editor.lines_of(statements), statements[-1], self._outputs(graph)
+    def _body(self, statements: Sequence[ast.stmt]) -> list[str]:
+        lines, last, outputs = self.editor.lines_of(statements), statements[-1], self._outputs()
         targets = [ast.unparse(target).strip("()") for target in getattr(last, "targets", ())]
         if isinstance(last, ast.Assign) and targets == [", ".join(outputs)]:
             return self.editor.lines_of(statements, returning=last)
         return [*lines, f"return {', '.join(outputs)}"]
 
-    def _call(self, graph: Graph, callee: str) -> Lines:
-        arguments = ", ".join(variable(graph, item) for item in self.arguments(graph))
-        return lambda: [f"{', '.join(self._outputs(graph))} = {callee}({arguments})"]
+    def _call(self, callee: str) -> Lines:
+        arguments = ", ".join(variable(self.graph, item) for item in self.arguments)
+        return lambda: [f"{', '.join(self._outputs())} = {callee}({arguments})"]
 
-    def layer_plan(self, planner: Planner) -> LayerPlan:
-        graph = self.graph
-        inputs = {variable(graph, item): self.inputs.shape(item) for item in self.arguments(graph)}
-        plan = planner.read(self.module, None, graph.model, inputs)
-        for symbol in plan.needed_sizes:
-            self._size_of(plan, symbol)
-        if set(self._outputs(graph)) - bound_names(plan.forward):
+    def layer_plan(self) -> LayerPlan:
+        inputs = {variable(self.graph, item): self.inputs.shape(item) for item in self.arguments}
+        plan = plan_layer(self.graph.effects, LayerPlan(self.module, self.graph.model, None, inputs))
+        if None in plan.needed_sizes.values() or set(self._outputs()) - bound_names(plan.forward):
             raise NotDeclarable
         return plan
 
-    @staticmethod
-    def _size_of(plan: LayerPlan, symbol: str) -> ast.expr:
-        name, axis = plan.sizes[symbol]
-        return known((plan.inputs[name] or ())[axis])
-
     def declared(self, plan: LayerPlan) -> Model:
-        graph, editor = self.graph, self.editor
+        editor, model = self.editor, self.graph.model
         name = editor.unused_name("model", "net", "network")
-        sizes = {symbol: self._size_of(plan, symbol) for symbol in plan.needed_sizes}
-        if len(plan.steps) == len(plan.children) == len(graph.model) == 1 and not plan.dropouts:
+        sizes = {symbol: known(size) for symbol, size in plan.needed_sizes.items()}
+        if len(plan.steps) == len(plan.children) == len(model) == 1 and not plan.dropouts:
             (call,) = plan.children
             widths, count = plan.sublayers[call].positional, len(plan.children[call].needed_sizes)
             widths[:count] = [known(shapes.substituted(size, sizes)) for size in widths[:count]]
             whole = Declaration(self.survey, editor, plan)
             whole.call_instead(call, name)
-            make_eager(self.survey, editor, graph.model[0])
-            return Model(name, lambda: whole.constructor(call, name, 1), lambda: editor.lines_of(graph.model))
-        outside = list(dict.fromkeys(node.id for node in self._outside_names(graph)))
+            make_eager(self.survey, editor, model[0])
+            return Model(name, lambda: whole.constructor(call, name, 1), lambda: editor.lines_of(model))
+        outside = list(dict.fromkeys(node.id for node in self._outside_names()))
         declaration = Declaration(self.survey, editor, plan, outside)
         kind = editor.unused_name("Net", "Network")
         names, arguments = declaration.edit_forward(), [*map(ast.unparse, sizes.values()), *outside]
-        self._define(lambda: declaration.lines(kind, names, self._body(graph, plan.forward)))
-        call_model = self._call(graph, name)
+        self._define(lambda: declaration.lines(kind, names, self._body(plan.forward)))
+        call_model = self._call(name)
         return Model(name, lambda: editor.call_lines(f"{name} = {kind}", arguments, 1), call_model)
 
     def lazy(self, classes: Sequence[ModelClass]) -> Model:
@@ -157,8 +146,8 @@ class Models:
 
     def _own_object(self, classes: Sequence[ModelClass]) -> Model | None:
         """`model = ResNet()` and one `model.net(image)` need no class round them."""
-        graph, module, editor = self.graph, self.module, self.editor
-        match graph.model:
+        module, editor = self.module, self.editor
+        match self.graph.model:
             case [ast.Assign(targets=[ast.Name() as target, *_]) as made, ast.Assign() as used]:
                 every = (node for node in ast.walk(used) if isinstance(node, ast.Call))
                 calls = [c for c in every if self.survey.kinds_run_by(module, c) & {Kind.LAYER, Kind.DROPOUT}]
@@ -167,19 +156,17 @@ class Models:
         is_object = all(isinstance(owner, Instance) for owner in self.survey.value(module, made.value))
         if not (is_object and len(calls) == len(module.scopes.uses.get(target, ())) == 1):
             return None
-        call, inputs = calls[0], {variable(graph, item): item for item in self.arguments(graph)}
+        call, inputs = calls[0], {variable(self.graph, item): item for item in self.arguments}
         callees = set(self.survey.callees(module, call))
-        is_entry = callees and callees <= {
-            entry for found in classes for entry in entries(self.survey, found)
-        }
+        is_entry = callees and callees <= {entry for found in classes for entry in found.entries}
         options = [value for value in argument_values(call) if getattr(value, "id", None) not in inputs]
         is_simple = all(map(is_effect_free, options)) and read_names(options).isdisjoint(inputs)
-        others = (name for name in loads(used) if name.id not in (*inputs, *self.graphs.written(used)))
+        others = (name for name in loads(used) if name.id not in (*inputs, *self.graph.written[used]))
         if not (is_entry and is_simple and all(keyword.arg for keyword in call.keywords)):
             return None
         if ast.unparse(call.func).partition(".")[0] != target.id or any(rebinding(module, n) for n in others):
             return None
-        if self.graphs.effects.to_run_once(module, used):
+        if self.graph.effects.to_run_once(module, used):
             return None
         editor.rewrite_call(call, target.id)
         make_eager(self.survey, editor, used)
@@ -195,34 +182,34 @@ class Models:
         return Model(target.id, creation, lambda: editor.lines_of([used]))
 
     def _wrapper(self) -> Model:
-        editor, graph = self.editor, self.graph
+        editor = self.editor
         name, kind = editor.unused_name("model", "net", "network"), self._class_name()
-        outside = self._outside_names(graph)
+        outside = self._outside_names()
         attributes = {n.id: "owner" if n.id == "self" else attribute_for(n.id) for n in outside}
         for node in outside:
             editor.rename(node, f"self.{attributes[node.id]}")
-        for statement in graph.model:
+        for statement in self.graph.model:
             make_lazy(self.survey, editor, statement)
-            run_once(self.graphs.effects, editor, statement)
+            run_once(self.graph.effects, editor, statement)
         self._define(lambda: self._wrapper_lines(kind, list(attributes.values())))
 
         def creation() -> list[str]:
-            examples = [*map(self.inputs.example, self.arguments(graph))]
+            examples = [*map(self.inputs.example, self.arguments)]
             made = editor.call_lines(f"{name} = {kind}", list(attributes), 1)
             return made + editor.call_lines(f"{name}.build", examples, 1)
 
-        return Model(name, creation, self._call(graph, name))
+        return Model(name, creation, self._call(name))
 
     def _wrapper_lines(self, kind: str, attributes: list[str]) -> list[str]:
-        editor, graph = self.editor, self.graph
+        editor = self.editor
         setup = ["super().__init__()", *(f"self.{name} = {name}" for name in attributes)]
         constructor = [f"def __init__({', '.join(['self', *attributes])}):", *editor.indented(setup), ""]
-        inputs = [variable(graph, item) for item in self.arguments(graph)]
+        inputs = [variable(self.graph, item) for item in self.arguments]
         lines = [
             *constructor * bool(attributes),
             f"@{editor.spell(f'{HELPER}.builds')}",
             f"def forward({', '.join(['self', *inputs])}):",
-            *editor.indented(self._body(graph, graph.model)),
+            *editor.indented(self._body(self.graph.model)),
         ]
         return [f"class {kind}({editor.spell(f'{HELPER}.LazyLayer')}):", *editor.indented(lines)]
 

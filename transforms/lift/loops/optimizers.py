@@ -18,7 +18,7 @@ class Optimizer:
     def __init__(self, driver: Driver, editors: Editors) -> None:
         self._driver, self._editor = driver, editors(driver.module)
         self.name = self._scheduler = ""
-        statements = (s for s in driver.graphs.body if driver.runs.keys().isdisjoint(ast.walk(s)))
+        statements = (s for s in driver.graph.body if driver.runs.keys().isdisjoint(ast.walk(s)))
         kinds = {Kind.OPTIMIZER, Kind.SCHEDULE}
         self.statements = [s for s in statements if driver.survey.kinds(driver.module, s) & kinds]
         for unit in driver.survey.reached(driver.module, self.statements):

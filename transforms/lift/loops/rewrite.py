@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Sequence
-from functools import partial
 
 from ...syntax.binder import literal
 from ...syntax.code import Code
@@ -20,7 +19,7 @@ from .steps import Steps
 
 
 def rewrite_driver(driver: Driver, editors: Editors, models: Models, model: Model) -> None:
-    editor, graphs = editors(driver.module), driver.graphs
+    editor, graph = editors(driver.module), driver.graph
     optimizer = Optimizer(driver, editors)
     steps = Steps(editor, models, model, optimizer)
     for call, run in driver.runs.items():
@@ -35,10 +34,10 @@ def rewrite_driver(driver: Driver, editors: Editors, models: Models, model: Mode
         _seed(editor, seed)
     for statement in driver.erased:
         editor.erase(statement)
-    for guard in graphs.guards:
+    for guard in graph.guards:
         editor.unwrap(guard)
     for statement in driver.graph.statements:
-        if not (driver.keeps_inputs and graphs.lists_inputs(statement)):
+        if not (driver.keeps_inputs and graph.lists_inputs(statement)):
             editor.take(statement)
     for statement in driver.graph.tail:
         make_eager(driver.survey, editor, statement)
@@ -49,7 +48,7 @@ def _arrange(driver: Driver, editor: BlockEditor, model: Model, optimizer: Optim
     """Device, model, optimizer, steps: each needs the one before."""
     source, trained = editor.source, driver.graph.model[-1]
     device = choose_device(driver, editor, trained)
-    editor.put_after(trained, lambda: device + model.creation())
+    editor.put_after(trained, lambda: [*device, *model.creation()])
     _check_draws(driver, driver.graph.model)
     early = [s for s in optimizer.statements if source.start(s) < source.start(trained)]
     for statement in early:
@@ -61,12 +60,12 @@ def _arrange(driver: Driver, editor: BlockEditor, model: Model, optimizer: Optim
 
 def _check_draws(driver: Driver, model: Sequence[ast.stmt]) -> None:
     """The model's statements now all run in the place of the last one."""
-    module, graphs = driver.module, driver.graphs
-    drawing = [statement for statement in model if graphs.effects.acts(module, statement)]
-    between = graphs.body[graphs.body.index(drawing[0]) : graphs.body.index(model[-1])] if drawing else []
+    module, graph = driver.module, driver.graph
+    drawing = [statement for statement in model if graph.effects.acts(module, statement)]
+    between = graph.body[graph.body.index(drawing[0]) : graph.body.index(model[-1])] if drawing else []
     for statement in between:
         is_print = driver.survey.called(module, getattr(statement, "value", statement)) == "builtins.print"
-        if statement not in model and not is_print and graphs.effects.acts(module, statement):
+        if statement not in model and not is_print and graph.effects.acts(module, statement):
             raise NeedsRunner("this statement draws numbers in turns with the layers")
 
 
@@ -111,16 +110,13 @@ def _rewrite_sources(driver: Driver, editor: BlockEditor, models: Models) -> Non
             is_feeder = call in driver.feeders
             parameters = FEEDER_PARAMETERS if is_feeder else LOADER_PARAMETERS
             listed = survey.arguments(module, call, parameters)["feed_list"]
-            helper = editor.spell(f"{HELPER}.{'Feeder' if is_feeder else 'GeneratorLoader'}")
-            editor.replace(
-                call, partial(lambda d, h, v: Code(f"{h}({d.text_of(v)})"), editor, helper, listed)
-            )
+            editor.put_helper_call(call, "Feeder" if is_feeder else "GeneratorLoader", listed)
     for call in driver.loader_sources:
         sizes = "batch_size, drop_last=True, " * (getattr(call.func, "attr", "") == "set_sample_generator")
         if places := survey.arguments(module, call, f"reader, {sizes}places=None").get("places"):
             editor.rewrite_call(call, without=[places])
     if driver.keeps_inputs:
-        models.inputs.describe(driver.graph)
+        models.inputs.describe()
     else:
         for statement in driver.input_carriers:
             editor.erase(statement)

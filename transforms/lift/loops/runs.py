@@ -1,7 +1,6 @@
-"""What each `minimize`, `exe.run` and checkpoint call of a driver asks of its graphs."""
+"""What each `minimize`, `exe.run` and checkpoint call of a driver asks of its graph."""
 
 import ast
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 from ...analysis.values import is_tensor
@@ -9,7 +8,7 @@ from ...syntax.binder import literal
 from ...syntax.source import walk
 from ..operations import STATIC, Kind
 from ..survey import NeedsRunner, loads, method_call, read_names, stores
-from .graphs import Graph, Graphs
+from .graph import Graph
 from .handles import Batch, Handle, Input, Listing, Program, Rate, Result, inputs_in
 
 RATE = "<rate>"
@@ -34,7 +33,6 @@ CHECKPOINTS = {
 class Step:
     """A function that does what one kind of `exe.run` did. `fetches` is code over the graph's variables."""
 
-    graph: Graph
     trains: bool
     for_test: bool
     fetches: tuple[str, ...]
@@ -62,22 +60,20 @@ class Checkpoint:
     with_optimizer: bool
 
 
-class Runs(ABC):
-    def __init__(self, graphs: Graphs) -> None:
-        self.graphs, self.survey, self.module = graphs, graphs.survey, graphs.module
-        self.handles, self.graph = graphs.handles, graphs.graph
+class Runs:
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self.survey, self.module = graph, graph.survey, graph.module
+        self.handles, self._of = graph.handles, graph.handles.of
         self.runs: dict[ast.Call, Run] = {}
         self.checkpoints: dict[ast.Call, Checkpoint] = {}
         self._understood: set[ast.AST] = set()
+        # The arguments that stay in the code, and have yet to be looked through
+        self._kept: list[ast.expr] = []
         self.minimize, self.loss = self._find_minimize()
-
-    @abstractmethod
-    def _walk(self, node: ast.AST) -> None:
-        """Looks through an argument that stays in the code."""
 
     def _find_minimize(self) -> tuple[ast.stmt | None, str]:
         module = self.module
-        found = [f for s in self.graphs.body for node in walk(s) if (f := method_call(node, "minimize"))]
+        found = [f for s in self.graph.body for node in walk(s) if (f := method_call(node, "minimize"))]
         if not found:
             return None, ""
         call, statement = found[-1][0], module.source.parents[found[-1][0]]
@@ -85,10 +81,10 @@ class Runs(ABC):
             raise NeedsRunner("several optimizers share the parameters")
         is_read = any(map(module.scopes.uses.get, stores(statement)))
         is_unused = isinstance(statement, ast.Assign) and not is_read
-        if statement not in self.graphs.body or not (isinstance(statement, ast.Expr) or is_unused):
+        if statement not in self.graph.body or not (isinstance(statement, ast.Expr) or is_unused):
             raise NeedsRunner("`minimize` stands under a condition, or what it returns is used")
         given = self.survey.arguments(module, call, _MINIMIZE)
-        loss = self.handles.of(module, given["loss"])
+        loss = self.handles.of(given["loss"])
         if {"parameters", "no_grad_set"} & set(given):
             raise NeedsRunner("`minimize` chooses parameters by their names in the graph")
         assert isinstance(statement, ast.stmt)
@@ -98,17 +94,15 @@ class Runs(ABC):
         if self.survey.makes_layers(module, given["loss"]):
             raise NeedsRunner("layers are made inside the call of `minimize`")
         for name in loads(given["loss"]):
-            if isinstance(self.handles.of(module, name), Result):
+            if isinstance(self.handles.of(name), Result):
                 self._fetch(Result(name))
         return statement, ast.unparse(given["loss"])
 
-    def _of(self, node: ast.expr | None) -> Handle | None:
-        return None if node is None else self.handles.of(self.module, node)
-
     def _program(self, call: ast.Call, named: ast.expr | None) -> Program:
         is_default = named is None or literal(named) is None
-        program = self.handles.default_program(self.module, call) if is_default else self._of(named)
-        if not isinstance(program, Program) or program.made_by is not self.graph.program.made_by:
+        program = self.handles.default_program(call) if is_default else self._of(named)
+        own = self.graph.program
+        if not (isinstance(program, Program) and own and program.made_by is own.made_by):
             raise NeedsRunner("which program a call takes is not in sight")
         return program
 
@@ -124,9 +118,7 @@ class Runs(ABC):
         return not program.for_test and self._is_in(program, self.minimize)
 
     def _run(self, call: ast.Call) -> None:
-        module = self.module
-        given = self.survey.arguments(module, call, RUN)
-        given = {name: value for name, value in given.items() if literal(value) is not None}
+        given = self.survey.options(self.module, call, RUN)
         as_numpy = literal(given["return_numpy"]) if "return_numpy" in given else True
         if unknown := set(given) - {"program", "feed", "fetch_list", "return_numpy", "use_program_cache"}:
             raise NeedsRunner(f"`{min(unknown)}=` of this run has no eager form")
@@ -138,7 +130,7 @@ class Runs(ABC):
         feed = given.get("feed")
         fed, values = self._feed(feed)
         trains = self._trains(program)
-        schedules = [s for s in self.graphs.body if Kind.SCHEDULE in self.survey.kinds(self.module, s)]
+        schedules = [s for s in self.graph.body if Kind.SCHEDULE in self.survey.kinds(self.module, s)]
         # A test clone of a program that trains already loses the schedule with the optimizer.
         is_pruned = program.for_test and self._is_in(program, self.minimize)
         if not (trains or is_pruned) and any(self._is_in(program, statement) for statement in schedules):
@@ -149,11 +141,11 @@ class Runs(ABC):
         if trains and any(map(self._is_made_of_weights, fetches)):
             raise NeedsRunner("a result may share its memory with a parameter, and change with the update")
         is_positional = isinstance(self._of(feed), Batch)
-        step = Step(graph, trains, program.for_test, fetches, as_numpy, fed, is_positional)
+        step = Step(trains, program.for_test, fetches, as_numpy, fed, is_positional)
         self.runs[call] = Run(step, feed, values)
 
     def _is_made_of_weights(self, fetch: str) -> bool:
-        made = self.graphs.needed_for([fetch], self.graph.statements)
+        made = self.graph.needed_for([fetch], self.graph.statements)
         return len(made) > 1 and read_names(made).isdisjoint(self.graph.inputs.values())
 
     def _export(self, call: ast.Call) -> None:
@@ -163,9 +155,9 @@ class Runs(ABC):
         is_alone = isinstance(self.module.source.parents[call], ast.Expr)
         if not (is_alone and fed and all(fed) and self._is_in(program, graph.model[-1])):
             raise NeedsRunner("the inputs of this export are not in sight, or what it returns is used")
-        self._walk(given["dirname"])
+        self._kept.append(given["dirname"])
         fetches = self._fetches(given["target_vars"])
-        step = Step(graph, False, True, fetches, False, tuple(filter(None, fed)), True)
+        step = Step(False, True, fetches, False, tuple(filter(None, fed)), True)
         self.runs[call] = Run(step, None, (), given["dirname"])
 
     def _feed(self, feed: ast.expr | None) -> tuple[tuple[Input, ...] | None, tuple[ast.expr, ...]]:
@@ -178,23 +170,21 @@ class Runs(ABC):
             if not set(fed) <= set(graph.inputs):
                 raise NeedsRunner("this run is fed by the loader of another program")
             return fed, ()
-        is_dict = feed is not None and self.survey.called(self.module, feed) == "builtins.dict"
+        is_dict = self.survey.called(self.module, feed) == "builtins.dict"
         if is_dict and isinstance(feed, ast.Call) and not feed.args:
             keys: list[ast.expr | None] = [ast.Constant(k.arg) if k.arg else None for k in feed.keywords]
             feed = ast.Dict(keys, [keyword.value for keyword in feed.keywords])
         if isinstance(feed, ast.Dict) and all(feed.keys):
             keyed = [self._keyed_input(key) for key in feed.keys if key]
             if all(keyed):
-                for value in feed.values:
-                    self._walk(value)
+                self._kept += feed.values
                 return tuple(item for item in keyed if item), tuple(feed.values)
             names = filter(None, [*feed.keys, *(item.name for item in graph.inputs)])
             if all(isinstance(literal(name), str) for name in names):
                 raise NeedsRunner("this run feeds a variable that is no input of its program")
         if isinstance(feed, ast.List | ast.ListComp):
             raise NeedsRunner("this run is fed once for each device")
-        for value in [*filter(None, feed.keys), *feed.values] if isinstance(feed, ast.Dict) else [feed]:
-            self._walk(value)
+        self._kept += [*filter(None, feed.keys), *feed.values] if isinstance(feed, ast.Dict) else [feed]
         return None, ()
 
     def _keyed_input(self, key: ast.expr) -> Input | None:
@@ -219,7 +209,7 @@ class Runs(ABC):
         if isinstance(item, Rate) and self.minimize:
             return RATE
         if isinstance(item, Input) and graph.inputs.get(item):
-            if not any(graph.inputs[item] in self.graphs.written(s) for s in graph.statements):
+            if not any(graph.inputs[item] in self.graph.written[s] for s in graph.statements):
                 return graph.inputs[item]
         if isinstance(item, Result):
             name = next(node for node in ast.walk(item.node) if isinstance(node, ast.Name))
@@ -229,9 +219,7 @@ class Runs(ABC):
         raise NeedsRunner("this call takes a variable of another program, or one whose name was used again")
 
     def _checkpoint(self, call: ast.Call, saves: bool, parameters: str) -> None:
-        module = self.module
-        given = self.survey.arguments(module, call, parameters)
-        given = {name: value for name, value in given.items() if literal(value) is not None}
+        module, given = self.module, self.survey.options(self.module, call, parameters)
         only_parameters = self.survey.api(module, given.get("predicate", call)).endswith(".is_parameter")
         has_predicate = "predicate" in parameters and not only_parameters
         if has_predicate or {"filename", "vars", "var_list"} & set(given):
@@ -240,6 +228,6 @@ class Runs(ABC):
             raise NeedsRunner("this checkpoint call is part of a larger statement")
         program = self._program(call, given.get("main_program") or given.get("program"))
         path = given.get("dirname") or given["model_path"]
-        self._walk(path)
+        self._kept.append(path)
         with_optimizer = self._trains(program) and not only_parameters
         self.checkpoints[call] = Checkpoint(saves, path, "dirname" in given, with_optimizer)

@@ -19,10 +19,10 @@ from .runs import RATE, Run, Step
 class Steps:
     def __init__(self, editor: BlockEditor, models: Models, model: Model, optimizer: Optimizer) -> None:
         self.editor, self.models, self.model, self.optimizer = editor, models, model, optimizer
-        self.driver = driver = models.driver
+        self.driver, self.graph = models.driver, models.graph
         self._rate = editor.unused_name("rate", "current_rate")
         self.names: dict[Step, str] = {}
-        for run in driver.runs.values():
+        for run in self.driver.runs.values():
             self._check(run.step)
             if run.step not in self.names and not self._stand_in(run.step):
                 kind = "train" if run.step.trains else "eval" if self._is_eval(run.step) else "forward"
@@ -39,46 +39,46 @@ class Steps:
         return next(alike, None)
 
     def _is_eval(self, step: Step) -> bool:
-        return step.for_test or (not step.trains and not self.driver.has_modes(step.graph))
+        return step.for_test or (not step.trains and not self.driver.has_modes())
 
     def _tail(self, step: Step) -> list[ast.stmt]:
         wanted = names_in([*step.fetches, *[self.driver.loss] * step.trains])
-        return self.driver.graphs.needed_for(wanted, step.graph.tail)
+        return self.graph.needed_for(wanted, self.graph.tail)
 
     def _needed(self, step: Step) -> list[Input]:
         read = read_names(self._tail(step)) | names_in([*step.fetches, *[self.driver.loss] * step.trains])
-        taken = self.models.arguments(step.graph)
-        return [item for item, name in step.graph.inputs.items() if name in read or item in taken]
+        taken = self.models.arguments
+        return [item for item, name in self.graph.inputs.items() if name in read or item in taken]
 
     def _check(self, step: Step) -> None:
         module = self.driver.module
         if step.fed is None:
-            own = read_names(step.graph.statements)
-            for item, variable_name in step.graph.inputs.items():
+            own = read_names(self.graph.statements)
+            for item, variable_name in self.graph.inputs.items():
                 if not (key := feed_name(item)) or (key in own and key != variable_name):
                     raise NeedsRunner("this feed is made elsewhere, and its keys cannot name arguments")
         elif not set(self._needed(step)) <= set(step.fed):
             raise NeedsRunner("this run is not fed an input that the model takes")
         for statement in self._tail(step):
             for name in loads(statement):
-                if not self.driver.handles.of(module, name) and (later := rebinding(module, name)):
-                    if module.scopes.scope_of[later] is module.scopes.by_node[self.driver.graphs.scope]:
+                if not self.driver.handles.of(name) and (later := rebinding(module, name)):
+                    if module.scopes.scope_of[later] is module.scopes.by_node[self.graph.scope]:
                         raise NeedsRunner(f"`{name.id}` is part of the graph, and is changed afterwards")
 
     def _parameters(self, step: Step) -> dict[Input, str]:
         if step.fed is not None:
-            return {item: variable(step.graph, item) for item in step.fed}
+            return {item: variable(self.graph, item) for item in step.fed}
         needed = self._needed(step)
-        ordered = sorted(step.graph.inputs, key=lambda item: item not in needed)
+        ordered = sorted(self.graph.inputs, key=lambda item: item not in needed)
         return {item: feed_name(item) or "" for item in ordered}
 
     def definitions(self) -> list[str]:
-        is_top = isinstance(self.driver.graphs.scope, ast.Module) and not self.driver.module.main_guards
+        is_top = isinstance(self.graph.scope, ast.Module) and not self.driver.module.main_guards
         gap = [""] * (1 + is_top)
         return [line for step in self.names for line in [*gap, *self._definition(step)]] + gap
 
     def _definition(self, step: Step) -> list[str]:
-        editor, graph, needed = self.editor, step.graph, self._needed(step)
+        editor, graph, needed = self.editor, self.graph, self._needed(step)
         parameters = self._parameters(step)
         header = [name + "=None" * (step.fed is None and i not in needed) for i, name in parameters.items()]
         body = [f"{self.model.name}.{'eval' if self._is_eval(step) else 'train'}()"]
@@ -88,7 +88,7 @@ class Steps:
             arguments = f"{parameters[item]}, {self.models.inputs.dtype(item)}"
             converted = f"{editor.spell('paddle.to_tensor')}({arguments})"
             body.append(f"{variable(graph, item)} = {converted}")
-        body += self.model.call() + editor.lines_of(self._tail(step))
+        body += [*self.model.call(), *editor.lines_of(self._tail(step))]
         rate = self._rate
         if RATE in step.fetches:
             body.append(f"{rate} = {editor.spell('paddle.full')}([1], {self.optimizer.name}.get_lr())")
@@ -126,8 +126,7 @@ class Steps:
 
         def render() -> Code:
             if run.folder:
-                describe = self.models.inputs.description
-                inputs = ", ".join(describe(step.graph, item) for item in step.fed or ())
+                inputs = ", ".join(map(self.models.inputs.description, step.fed or ()))
                 head = editor.spell(f"{HELPER}.export_function")
                 arguments = [callee, self.model.name, editor.text_of(run.folder), f"[{inputs}]"]
             else:

@@ -98,10 +98,10 @@ class Conversion:
                     editor.replace(user, partial(self._choice, user))
             elif isinstance(node, ast.Attribute) and node.attr == "name" and isinstance(node.ctx, ast.Load):
                 if tensors(survey.value(module, node.value)):
-                    editor.replace(node, partial(self._helper_call, "name_to_fetch", node.value))
+                    editor.put_helper_call(node, "name_to_fetch", node.value)
         for shape in shapes_computed_with(survey, Defined(module, root)):
             if not editor.is_replaced(shape):
-                editor.replace(shape, partial(self._helper_call, "graph_shape", shape.value))
+                editor.put_helper_call(shape, "graph_shape", shape.value)
         for flag in late_flags(survey, module, root):
             if isinstance(flag.statement, ast.Assign) and not editor.is_replaced(flag.statement):
                 self._set_by_helper(flag.owner, flag.statement)
@@ -117,9 +117,6 @@ class Conversion:
         first, second = (self._editor.code(value).at_least(4) for value in node.values)
         yes, no = (first, second) if isinstance(node.op, ast.Or) else (second, first)
         return Code.parse(f"{yes} if {self._editor.spell(f'{HELPER}.is_given')}({first}) else {no}")
-
-    def _helper_call(self, name: str, tensor: ast.expr) -> Code:
-        return Code(f"{self._editor.spell(f'{HELPER}.{name}')}({self._editor.code(tensor).text})")
 
 
 def _is_chosen_already(survey: Survey, module: Module, node: ast.expr) -> bool:

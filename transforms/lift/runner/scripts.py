@@ -5,13 +5,13 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import PurePath
 
 from ...analysis.modules import Module, reachable
 from ...analysis.values import Defined
 from ...compat.placement import HelperHome
 from ...syntax.code import literal_code
+from ...syntax.memo import memoized
 from ...syntax.source import children, last_word, walk
 from ..blockers import Blockers, has_eager_form
 from ..counterparts import COUNTERPARTS, HELPER
@@ -20,7 +20,7 @@ from ..effects import Effects
 from ..layers.builders import run_once
 from ..marks import NOT_ON_PADDLE_3, STAYS_STATIC
 from ..operations import EXECUTORS, EXPORT, LAZY, MODE_SWITCHES, RUNNERS
-from ..survey import DEFINITIONS, HeldBack, Survey, top_code
+from ..survey import DEFINITIONS, HeldBack, Survey
 from .conversion import Conversion
 from .sections import Sections
 from .usage import GraphUsage
@@ -49,12 +49,11 @@ class Scripts:
         self._survey, self._homes = survey, homes
         self._effects, self._usage = Effects(survey), GraphUsage(survey)
         self._blockers = Blockers(survey, self._effects, homes)
-        self._required_by, self._blockers_in = cache(self._find_required), cache(self._find_in_sections)
         self._sections = self._cut_into_sections()
         self._repeated = self._called_by_sections()
         self.all: list[Script] = []
         for module in filter(survey.is_script, survey.own_modules):
-            script = Script(module, self._run_by(module, self._mentioned))
+            script = Script(module, self._run_by(module, survey.mentioned_by))
             if not (apis := survey.apis(*script.units)).isdisjoint((*EXECUTORS, *RUNNERS)):
                 self.all.append(script)
                 self._find_blockers(script)
@@ -63,10 +62,8 @@ class Scripts:
                     script.blockers, script.is_lifted = [], True
         self._hold_importers_of_shared_graphs()
 
-    def _mentioned(self, unit: Defined) -> list[Defined]:
-        return self._survey.mentioned(unit.module, unit.node)
-
-    def _find_required(self, unit: Defined) -> list[Defined]:
+    @memoized
+    def _required_by(self, unit: Defined) -> list[Defined]:
         parts = _without_optional_branches(unit.node)
         return [other for part in parts for other in self._survey.mentioned(unit.module, part)]
 
@@ -75,7 +72,7 @@ class Scripts:
 
     def _run_by(self, script: Module, callees: Callable[[Defined], list[Defined]]) -> list[Defined]:
         """From what runs on import, and from the script's own main block."""
-        loaded = dict.fromkeys(self._loaded_by(script))
+        loaded, top_code = dict.fromkeys(self._loaded_by(script)), self._survey.top_code
         starts = (Defined(m, s) for m in loaded for s in top_code(m) if m is script or s not in m.main_guards)
         return reachable(starts, lambda unit: (other for other in callees(unit) if other.module in loaded))
 
@@ -91,17 +88,15 @@ class Scripts:
         return found
 
     def _called_by_sections(self) -> dict[ast.AST, Defined]:
-        starts = []
+        survey, starts = self._survey, list[Defined]()
         for sections in self._sections.values():
             for section in sections.all:
                 if section.call:
                     starts += self._usage.run_by(sections.module, section.call)
                 else:
                     starts += (Defined(sections.module, statement) for statement in section.statements)
-        helpers = self._survey.helper_modules
-        reached = reachable(
-            starts, lambda unit: (u for u in self._mentioned(unit) if u.module not in helpers)
-        )
+        helpers = survey.helper_modules
+        reached = reachable(starts, lambda u: (f for f in survey.mentioned_by(u) if f.module not in helpers))
         return {u.node: u for u in reached if u.node not in self._sections and u.module not in helpers}
 
     def _find_blockers(self, script: Script) -> None:
@@ -120,7 +115,8 @@ class Scripts:
         found, ancestors = self._blockers_in(sections), module.source.ancestors
         return [h for h in found if module.function_of(h.node) or unit.node in (h.node, *ancestors(h.node))]
 
-    def _find_in_sections(self, sections: Sections) -> list[HeldBack]:
+    @memoized
+    def _blockers_in(self, sections: Sections) -> list[HeldBack]:
         moved = (s for section in sections.all for s in section.statements if s in self._repeated)
         found = [held for s in moved for held in self._blockers.of(Defined(sections.module, s), True)]
         return [*found, *sections.blockers(self._repeated)]
@@ -131,7 +127,7 @@ class Scripts:
             yield HeldBack(script.module, tree, "an export would keep only one way through a loop or branch")
         is_parallel = any("with_data_parallel" in m.calls_by_name for m in loaded) or EXECUTORS[-1] in apis
         for module in loaded:
-            source, names = module.source, self._survey.apis(Defined(module, module.source.tree))
+            source, names = module.source, self._survey.apis_of(module)
             needs_change = any(api in COUNTERPARTS or api.startswith("paddle.static.") for api in names)
             if needs_change and module.path not in self._homes:
                 reason = f"{module.path.name} would have to change too, and is not part of this run"
@@ -161,8 +157,10 @@ class Scripts:
         while count != (count := len(shared := self._loaded(are_held=True))):
             for script in (script for script in self.all if not (script.blockers or script.is_lifted)):
                 for module in (module for module in self._loaded_by(script.module) if module in shared):
-                    on_import = [Defined(module, s) for s in top_code(module) if s not in module.main_guards]
-                    if not self._survey.apis(*on_import).isdisjoint(COUNTERPARTS):
+                    on_import = (s for s in self._survey.top_code(module) if s not in module.main_guards)
+                    if not self._survey.apis(*(Defined(module, s) for s in on_import)).isdisjoint(
+                        COUNTERPARTS
+                    ):
                         reason = f"{module.path.name} works on a graph on import, and a static script uses it"
                         script.blockers.append(HeldBack(script.module, script.module.source.tree, reason))
 
@@ -193,7 +191,7 @@ class Scripts:
 
     def _anchor(self, script: Module) -> ast.AST:
         executors = self._survey.calls(script, script.source.tree, *EXECUTORS)
-        return [*executors, *script.main_guards, *top_code(script)][0]
+        return [*executors, *script.main_guards, *self._survey.top_code(script)][0]
 
     def lifted_texts(self) -> dict[PurePath, str]:
         survey, editors = self._survey, Editors(self._survey, self._homes)
@@ -235,10 +233,9 @@ class Scripts:
         """Helpers that make layers or keep state. Scripts of other groups may share them."""
         survey = self._survey
         starts = (Defined(module, module.source.tree) for module in survey.own_modules if module in eager)
-        for unit in reachable(starts, self._mentioned):
-            is_top = unit.module.source.parents.get(unit.node) is unit.module.source.tree
+        for unit in reachable(starts, survey.mentioned_by):
             name = f"{HELPER}.{getattr(unit.node, 'name', '')}"
-            is_helper = is_top and unit.module in survey.helper_modules
+            is_helper = unit.module in survey.helper_modules and unit.node in unit.module.source.tree.body
             if is_helper and has_eager_form(name) and name not in COUNTERPARTS:
                 if any(api in LAZY or _OF_A_MODEL.search(api) for api in survey.apis(unit)):
                     Conversion(survey, editors(unit.module), is_shared=True).convert(unit.node)
@@ -263,7 +260,7 @@ class Scripts:
                     editors(module).erase(statement)  # type: ignore[arg-type]
         for module in (script.module for script in self.all if script.blockers):
             if module not in switching and not eager.isdisjoint(survey.modules.closure(module)):
-                first = module.main_guards[0].body[0] if module.main_guards else top_code(module)[0]
+                first = (module.main_guards[0].body if module.main_guards else survey.top_code(module))[0]
                 line = f"{editors(module).spell('paddle.enable_static')}()"
                 editors(module).put_before(first, [line].copy, above_comments=True)
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from ...analysis.modules import Module, reachable
-from ...analysis.values import Defined, holds_tensor, is_tensor, tensors
+from ...analysis.values import Defined, is_tensor, tensors
 from ...compat.helpers import runtime_helpers
-from ...syntax.binder import argument_values, literal
+from ...syntax.binder import literal
 from ...syntax.source import children, walk
 from ..counterparts import COMPUTING, COUNTERPARTS, DRIVING, HELPER
 from ..operations import Kind, is_of_another_package, kind_of
@@ -15,6 +15,7 @@ from ..survey import Survey, gives_tensors, method_call
 
 _FEEDS_A_LOADER = ("set_batch_generator", "set_sample_list_generator", "set_sample_generator")
 _TAKES_A_FUNCTION = ("builtins.map", "functools.reduce", "paddle.utils.map_structure")
+_FUNCTIONS = (ast.FunctionDef, ast.Lambda)
 
 
 @cache
@@ -41,7 +42,7 @@ def evaluated(root: ast.AST) -> Iterator[ast.AST]:
     pending = [root]
     while pending:
         yield (node := pending.pop())
-        pending += (c for c in children(node) if not isinstance(c, ast.FunctionDef | ast.Lambda))
+        pending += [c for c in children(node) if type(c) not in _FUNCTIONS]
 
 
 class GraphUsage:
@@ -56,7 +57,7 @@ class GraphUsage:
         self.computing = self._reaching(self._computes_itself)
 
     def _own_callees(self, unit: Defined) -> Iterator[Defined]:
-        for other in self._survey.mentioned(unit.module, unit.node):
+        for other in self._survey.mentioned_by(unit):
             self._callers.setdefault(other, []).append(unit)
             if other.module not in self._survey.helper_modules:
                 yield other
@@ -67,10 +68,7 @@ class GraphUsage:
     def _computes_itself(self, unit: Defined) -> bool:
         survey, apis = self._survey, self._survey.apis(unit)
         operators = survey.calls(unit.module, unit.node, *filter(is_operator_helper, apis))
-        return any(map(api_computes, apis)) or any(self._takes_tensors(unit.module, c) for c in operators)
-
-    def _takes_tensors(self, module: Module, call: ast.Call) -> bool:
-        return any(holds_tensor(self._survey.value(module, value)) for value in argument_values(call))
+        return any(map(api_computes, apis)) or any(survey.takes_tensors(unit.module, c) for c in operators)
 
     def _drives_itself(self, unit: Defined) -> bool:
         return any(self._is_driving_call(unit.module, node) for node in walk(unit.node))
@@ -124,4 +122,4 @@ class GraphUsage:
         if isinstance(node.func, ast.Attribute) and not api:
             return node.func.attr == "astype" and bool(tensors(survey.value(module, node.func.value)))
         is_unknown = not api or is_operator_helper(api) or is_of_another_package(api)
-        return is_unknown and self._takes_tensors(module, node)
+        return is_unknown and survey.takes_tensors(module, node)

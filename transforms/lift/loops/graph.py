@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 
 from ...analysis.modules import Module
 from ...analysis.values import Defined, Instance
@@ -20,48 +19,38 @@ from ..survey import (
     root_name,
     stores,
 )
-from .handles import Handle, Handles, Input, Listing, Program, Rate, Result, inputs_in
+from .handles import Handles, Input, Listing, Program, Rate, Result, inputs_in
 
 PROGRAM_GUARD = f"{STATIC}.program_guard"
 GUARDS = (PROGRAM_GUARD, NAME_GUARD, NAME_SCOPE)
 _CONTAINERS = (ast.List, ast.Dict, ast.ListComp)
 
 
-@dataclass(eq=False)
 class Graph:
-    """`model` holds the statements that the Layer takes, and `tail` the rest."""
-
-    program: Program
-    inputs: dict[Input, str] = field(default_factory=dict)
-    statements: list[ast.stmt] = field(default_factory=list)
-    model: list[ast.stmt] = field(default_factory=list)
-    tail: list[ast.stmt] = field(default_factory=list)
-
-
-class Graphs:
     """`scope` is the function or module that declares the inputs."""
 
     def __init__(
         self, survey: Survey, effects: Effects, module: Module, scope: ast.FunctionDef | ast.Module
     ) -> None:
         self.survey, self.effects, self.module, self.scope = survey, effects, module, scope
-        self.handles = Handles(survey)
+        self.handles = Handles(survey, module)
+        self._of = self.handles.of
         self.guards: list[ast.With] = []
         self.body = list(self._flattened(scope.body))
-        self._graph: Graph | None = None
+        self.program: Program | None = None
+        self.inputs: dict[Input, str] = {}
+        self.statements: list[ast.stmt] = []
         self.declarations: list[ast.Assign] = []
-        self._written: dict[ast.stmt, set[str]] = {}
+        self.written: dict[ast.stmt, set[str]] = {}
         self._find_statements()
+        if not self.statements:
+            raise NeedsRunner("the graph is built out of sight")
         self._adopt_plain_statements()
-        self._split(self.graph)
+        # The statements that the Layer takes, and the rest
+        self.model = self._model_statements()
+        self.tail = [statement for statement in self.statements if statement not in self.model]
         if len([g for g in self.guards for item in g.items if survey.calls(module, item, NAME_GUARD)]) > 1:
             raise NeedsRunner("unnamed layers are counted several times")
-
-    @property
-    def graph(self) -> Graph:
-        if self._graph is None:
-            raise NeedsRunner("the graph is built out of sight")
-        return self._graph
 
     def _flattened(self, block: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
         for statement in block:
@@ -88,15 +77,11 @@ class Graphs:
                     raise NeedsRunner("this guard builds into a program that is a clone, or out of sight")
                 self.handles.guards[guard] = program
 
-    def _of(self, node: ast.expr) -> Handle | None:
-        return self.handles.of(self.module, node)
-
-    def graph_at(self, node: ast.AST) -> Graph:
-        program = self.handles.default_program(self.module, node)
-        self._graph = self._graph or Graph(program)
-        if self._graph.program.made_by is not program.made_by:
+    def _check_program(self, node: ast.AST) -> None:
+        program = self.handles.default_program(node)
+        self.program = self.program or program
+        if self.program.made_by is not program.made_by:
             raise NeedsRunner("several programs are built")
-        return self._graph
 
     def _find_statements(self) -> None:
         for statement in self.body:
@@ -116,7 +101,7 @@ class Graphs:
         return (statement for statement in self.body if not self._is_taken(statement))
 
     def _is_taken(self, statement: ast.AST) -> bool:
-        return statement in self._written or statement in self.declarations
+        return statement in self.written or statement in self.declarations
 
     def _is_declaration(self, statement: ast.stmt) -> bool:
         """Whether it binds inputs to names, by declaring or unpacking them."""
@@ -130,11 +115,11 @@ class Graphs:
         named = [(self._of(name), name.id) for name in _own_stores(statement)]
         if not declares and not all(isinstance(handle, Input) for handle, _ in named):
             return False
-        graph = self.graph_at(statement)
+        self._check_program(statement)
         for handle, name in named:
             for item in inputs_in(handle) or ():
-                if declares or item in graph.inputs:
-                    graph.inputs[item] = graph.inputs.get(item) or name * isinstance(handle, Input)
+                if declares or item in self.inputs:
+                    self.inputs[item] = self.inputs.get(item) or name * isinstance(handle, Input)
         self.declarations.append(statement)
         return True
 
@@ -146,9 +131,8 @@ class Graphs:
         return isinstance(handle, Listing) or (is_names and isinstance(handle, Input | Result))
 
     def _is_needed(self, listing: ast.stmt) -> bool:
-        source = self.module.source
         uses = [use for name in stores(listing) for use in self.module.scopes.uses.get(name, ())]
-        return any(self._written.keys() & set(source.ancestors(use)) for use in uses)
+        return any(map(self._holder, uses))
 
     def _builds(self, statement: ast.stmt) -> bool:
         survey, module = self.survey, self.module
@@ -182,27 +166,28 @@ class Graphs:
         return any(len(run.args) + len(run.keywords) > 1 for run in runs)
 
     def _add(self, statement: ast.stmt) -> None:
-        graph, module = self.graph_at(statement), self.module
-        self._add_to(graph, statement, _own_stores(statement))
+        module = self.module
+        self._check_program(statement)
+        self._take(statement, _own_stores(statement))
         for name in self._changed_in(statement):
-            self._written[statement].add(name.id)
+            self.written[statement].add(name.id)
             for binding in module.scopes.reaching[name]:
                 made_by = module.source.statement(binding)
-                if made_by in self._written:
+                if made_by in self.written:
                     self.handles.results.add(binding)
                 if made_by in self.body and isinstance(made_by, ast.Assign) and not self._is_taken(made_by):
-                    self._add_to(graph, made_by, stores(made_by))
+                    self._take(made_by, stores(made_by))
                 elif not self._is_taken(made_by) and self._holder(binding) is None:
                     raise NeedsRunner(f"building the graph changes `{name.id}`, which is made elsewhere")
 
     def _holder(self, node: ast.AST) -> ast.AST | None:
         """The statement of the graph that it is part of."""
-        return next((outer for outer in self.module.source.ancestors(node) if outer in self._written), None)
+        return next((outer for outer in self.module.source.ancestors(node) if outer in self.written), None)
 
-    def _add_to(self, graph: Graph, statement: ast.stmt, bound: list[ast.Name]) -> None:
-        graph.statements = sorted([*graph.statements, statement], key=self.module.source.start)
+    def _take(self, statement: ast.stmt, bound: list[ast.Name]) -> None:
+        self.statements = sorted([*self.statements, statement], key=self.module.source.start)
         self.handles.results.update(bound)
-        self._written[statement] = {name.id for name in bound}
+        self.written[statement] = {name.id for name in bound}
 
     def _changed_in(self, statement: ast.stmt) -> Iterator[ast.Name]:
         """The variables whose objects the statement may change."""
@@ -224,19 +209,19 @@ class Graphs:
 
     def _adopt_plain_statements(self) -> None:
         """Plain statements that only serve the graph go with it, unless they are settings made before it."""
-        module, start, graph = self.module, self.module.source.start, self.graph
+        module, start = self.module, self.module.source.start
         for statement in reversed(self.body):
             names = _own_stores(statement)
             uses = (use for name in names for use in module.scopes.uses.get(name, ()))
             users = [self._holder(use) for use in uses if statement not in module.source.ancestors(use)]
             if self._is_taken(statement) or not (users and all(users)) or self.drives(statement):
                 continue
-            opening = min(map(start, [*graph.statements, *(item.declared_by for item in graph.inputs)]))
+            opening = min(map(start, [*self.statements, *(item.declared_by for item in self.inputs)]))
             value = statement.value if isinstance(statement, ast.Assign) else None
             is_setting = value and names[0].id.isupper() and literal(value) is not NOT_LITERAL
             is_inside = start(statement) > opening and not is_setting and not self._seeds(statement)
             if is_inside or (value and self._makes_model(value)):
-                self._add_to(graph, statement, stores(statement))
+                self._take(statement, stores(statement))
 
     def _seeds(self, statement: ast.stmt) -> bool:
         is_random = any("random" in api for api in self.survey.apis(Defined(self.module, statement)))
@@ -250,34 +235,30 @@ class Graphs:
         """Whether it is a list of inputs, which the graph and a loader may both take."""
         return isinstance(statement, ast.Assign) and all(inputs_in(self._of(n)) for n in stores(statement))
 
-    def written(self, statement: ast.stmt) -> set[str]:
-        return self._written[statement]
-
     def needed_for(self, names: Iterable[str], statements: Sequence[ast.stmt]) -> list[ast.stmt]:
         """Those of the statements that these variables depend on."""
         wanted, found = set(names), []
         for statement in reversed(statements):
-            if wanted & self._written[statement]:
+            if wanted & self.written[statement]:
                 found.append(statement)
                 wanted |= read_names([statement])
         return found[::-1]
 
-    def _split(self, graph: Graph) -> None:
+    def _model_statements(self) -> list[ast.stmt]:
         survey, module = self.survey, self.module
         kept: list[ast.stmt] = []
         read: set[str] = set()
         rebound: set[str] = set()
-        for statement in reversed(graph.statements):
-            reads, writes = read_names([statement]), self._written[statement]
+        for statement in reversed(self.statements):
+            reads, writes = read_names([statement]), self.written[statement]
             is_stateful = survey.makes_layers(module, statement) or self.effects.acts(module, statement)
             if is_stateful or writes & (read | rebound) or reads & rebound:
                 kept.append(statement)
                 read |= reads
                 rebound |= writes
-        graph.model = kept[::-1]
-        graph.tail = [statement for statement in graph.statements if statement not in kept]
-        if not any(Kind.LAYER in survey.kinds(module, statement) for statement in graph.model):
+        if not any(Kind.LAYER in survey.kinds(module, statement) for statement in kept):
             raise NeedsRunner("this program has no parameters")
+        return kept[::-1]
 
 
 def _own_stores(statement: ast.stmt) -> list[ast.Name]:
