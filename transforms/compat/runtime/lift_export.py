@@ -62,21 +62,31 @@ class ExportedModel:
     global_block = clone
 
     @functools.cached_property
-    def handles(self) -> dict[str, TensorHandle]:
-        """Its inputs as they were declared, which a feeder needs."""
-        names = self.predictor.get_input_names()
+    def _declared(self) -> dict[str, tuple[Any, Any, int]]:
+        """The shape, type and LoD level of each input and output."""
+        names = [*self.predictor.get_input_names(), *self.predictor.get_output_names()]
         if self.path.endswith(".json"):
-            specs = paddle.jit.load(self.path[: -len(".json")])._input_spec()
-            declared = [(spec.shape, spec.dtype, 0) for spec in specs]
+            layer = paddle.jit.load(self.path[: -len(".json")])
+            declared = [(spec.shape, spec.dtype, 0) for spec in [*layer._input_spec(), *layer._output_spec()]]
         else:
             with open(self.path, "rb") as file:
                 program = paddle.base.core.ProgramDesc(file.read())
             variables = [program.block(0).find_var(name.encode()) for name in names]
             declared = [(v.shape(), v.dtype(), v.lod_level()) for v in variables]
+        return dict(zip(names, declared))
+
+    @functools.cached_property
+    def handles(self) -> dict[str, TensorHandle]:
+        """Its inputs as they were declared, which a feeder needs."""
+        names = self.predictor.get_input_names()
         return {
             name: TensorHandle(self, name, shape, dtype, "input", level or int(f"{name}.lengths" in names))
-            for name, (shape, dtype, level) in zip(names, declared)
+            for name, (shape, dtype, level) in self._declared.items()
+            if name in names
         }
+
+    def open_shape(self, result: TensorHandle) -> tuple[int, ...]:
+        return tuple(self._declared[result.name][0])
 
     def var(self, name: str) -> TensorHandle:
         return self.handles[name]

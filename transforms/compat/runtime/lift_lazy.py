@@ -198,9 +198,11 @@ def with_forward(layer: Any, count: int) -> Any:
 
     def forward(self: Any, *tensors: Any) -> Any:
         results = paddle.utils.flatten(self.compute(*tensors))
-        # Paddle 3 refuses to export an input that no output depends on.
-        for tensor in () if paddle.in_dynamic_mode() else tensors:
-            results[0] = results[0] + 0 * paddle.shape(tensor)[0].astype(results[0].dtype)
+        if not paddle.in_dynamic_mode():
+            # Paddle 3.3.1 takes a last `x + 1` for a copy of `x`, and exports `x` in its place.
+            results = [paddle.assign(result) for result in results]
+            for tensor in tensors:  # It also refuses to export an input that no output depends on.
+                results[0] = results[0] + 0 * paddle.shape(tensor)[0].astype(results[0].dtype)
         return results[0] if len(results) == 1 else results
 
     names, kind = ["self", *(f"x{i}" for i in range(count))], inspect.Parameter.POSITIONAL_OR_KEYWORD
