@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ..analysis.call_graph import passed_for
 from ..analysis.modules import Module, reachable
@@ -10,12 +10,14 @@ from ..analysis.values import Defined, holds_tensor, operands, tensors
 from ..syntax.binder import argument_values, literal
 from ..syntax.source import called_word, walk
 from .operations import HELPER, Kind, kind_of
-from .survey import HeldBack, Survey, gives_tensors
+from .survey import HeldBack, Survey, gives_tensors, method_call
 
 _OPERATOR = re.compile(rf"{HELPER}\.(operate\w*|(floor_)?divide|remainder)")
 _PASSES_ON = re.compile(
     r"builtins\.(int|float|list|tuple|abs|max|min|round|sum|pow)|(math|numpy)\..*|.*reduce"
 )
+_CARRIERS = ast.BinOp | ast.UnaryOp | ast.BoolOp | ast.IfExp | ast.Subscript | ast.Starred
+_CONTAINERS = ast.List | ast.Tuple | ast.Dict | ast.ListComp | ast.GeneratorExp | ast.DictComp
 _NUMBERS = re.compile(
     r"[xy]|input|scale|bias|(fill_)?value|alpha|beta|factor|min|max|starts?|ends?|stop|maxlen"
 )
@@ -38,22 +40,33 @@ def _next_places(survey: Survey, place: Defined) -> Iterator[Defined]:
         found = [*module.scopes.uses.get(node, ()), *getattr(node, "elts", ())]
         if isinstance(node, ast.Attribute):
             found += module.attributes[node.attr]
+        elif isinstance(node, ast.Subscript):
+            found += _holders(module, node.value)
     elif isinstance(user, ast.Assign):
         found += user.targets
     elif isinstance(user, ast.AugAssign | ast.For | ast.comprehension):
         found.append(user.target)
     elif isinstance(user, ast.Return) and (function := module.function_of(user)):
         yield from (Defined(*call) for call in survey.call_graph.calls_of(function))
+    elif filled := method_call(user, "append", "extend", "insert"):
+        found += _holders(module, filled[1])
     elif isinstance(user, ast.Call):
         for callee in () if survey.called(module, user) else survey.callees(module, user):
-            parameters = callee.node.args.args if isinstance(callee.node, ast.FunctionDef) else ()
+            args = callee.node.args if isinstance(callee.node, ast.FunctionDef) else None
+            parameters = [*args.args, *args.kwonlyargs] if args else []
             given = (p for p in parameters if passed_for(callee.module, p, user) is node)
             yield from (Defined(callee.module, parameter) for parameter in given)
         api = survey.called(module, user)
         found += [user] * bool(_PASSES_ON.fullmatch(api) or _OPERATOR.fullmatch(api))
-    elif isinstance(user, ast.BinOp | ast.UnaryOp | ast.IfExp | ast.List | ast.Tuple | ast.Subscript):
+    elif isinstance(user, _CARRIERS | _CONTAINERS):
         found += [user] * (node not in (getattr(user, "test", None), getattr(user, "slice", None)))
     yield from (Defined(module, other) for other in found if not _refuses_minus_one(node, other))
+
+
+def _holders(module: Module, container: ast.expr) -> Sequence[ast.AST]:
+    if isinstance(container, ast.Name):
+        return module.scopes.reaching[container]
+    return module.stored_fields.get(getattr(container, "attr", ""), ())
 
 
 def _refuses_minus_one(size: ast.AST, user: ast.AST) -> bool:
