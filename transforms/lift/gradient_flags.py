@@ -46,11 +46,9 @@ def is_constant(survey: Survey, module: Module, output: ast.expr) -> bool | None
     if any(flag.value is True and ast.unparse(flag.owner) == ast.unparse(output) for flag in flags):
         return True
     makers = survey.makers(module, output)
-    kinds = {
-        bool(MADE_WITHOUT_GRADIENT.fullmatch(api)) if api and ".create_" not in api else None
-        for api in makers
-    }
-    return kinds.pop() if len(kinds) == 1 else None
+    kinds = {bool(MADE_WITHOUT_GRADIENT.fullmatch(api)) for api in makers}
+    is_known = all(api and ".create_" not in api for api in makers)
+    return kinds.pop() if is_known and len(kinds) == 1 else None
 
 
 def _flags(survey: Survey, module: Module, root: ast.AST) -> Iterator[Flag]:

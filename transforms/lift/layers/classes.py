@@ -90,11 +90,10 @@ def make_layer(survey: Survey, editors: Editors, model: ModelClass) -> None:
     source, base = editor.source, editor.spell(f"{HELPER}.LazyLayer")
     start = source.text.index(node.name, source.start(node) + len("class")) + len(node.name)
     editor.replace_text(start, source.text.index(":", start), f"({base})")
-    for constructor in survey.methods_of(model.root, "__init__", subclasses=False):
-        assert isinstance(constructor.node, ast.FunctionDef)
-        if not _calls_base(constructor.node):
-            first = constructor.node.body[0]
-            if ast.get_docstring(constructor.node) is not None:
+    for _, method in survey.methods(model.root, False):
+        if method.name == "__init__" and not _calls_base(method):
+            first = method.body[0]
+            if ast.get_docstring(method) is not None:
                 editor.put_after(first, lambda: ["super().__init__()"])
             elif isinstance(first, ast.Pass):
                 editor.swap(first, lambda: ["super().__init__()"])

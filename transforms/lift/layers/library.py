@@ -28,13 +28,10 @@ class Library:
 
 
 def _functions(survey: Survey, module: Module) -> list[ast.FunctionDef]:
-    found = []
-    for node in module.source.tree.body:
-        if isinstance(node, ast.ClassDef) and not survey.is_in_layer(module, node.body[0]):
-            found += [method for method in node.body if isinstance(method, ast.FunctionDef)]
-        elif isinstance(node, ast.FunctionDef):
-            found.append(node)
-    return found
+    """Those at the top of the module, and the methods of its plain classes."""
+    blocks = (node.body if isinstance(node, ast.ClassDef) else [node] for node in module.source.tree.body)
+    functions = (node for block in blocks for node in block if isinstance(node, ast.FunctionDef))
+    return [function for function in functions if not survey.is_in_layer(module, function)]
 
 
 def _is_static_layer(api: str) -> bool:

@@ -1,15 +1,14 @@
 """Finds every place that runs, feeds, saves or loads a graph, in the one function that built it."""
 
 import ast
-from collections.abc import Iterable
 
 from ...syntax.binder import literal
 from ..operations import EXECUTORS, EXPORT, Kind, kind_of
-from ..survey import DEFINITIONS, NeedsRunner, loads, method_call
+from ..survey import DEFINITIONS, NeedsRunner, loads, method_call, read_names
 from . import handles
 from .graph import PROGRAM_GUARD, Graph
 from .handles import Handle, Listing, Loader, Program, Rate, Result, Role, inputs_in
-from .runs import CHECKPOINTS, RATE, RUN, Runs
+from .runs import CHECKPOINTS, RATE, RUN, Runs, Step
 
 FEEDER = "paddle.base.DataFeeder"
 FEEDER_PARAMETERS = "feed_list, place, program=None"
@@ -50,8 +49,10 @@ class Driver(Runs):
                 self._walk(statement)
         self._check_order()
 
-    def fetched_names(self) -> set[str]:
-        return names_in([self.loss, *(text for run in self.runs.values() for text in run.step.fetches)])
+    def names_for(self, step: Step) -> set[str]:
+        """The graph's variables that it fetches, or trains on."""
+        texts = (text for text in [*step.fetches, *[self.loss] * step.trains] if text != RATE)
+        return read_names(ast.parse(f"[{text}]") for text in texts)
 
     def has_modes(self) -> bool:
         """Whether it computes something else in train mode."""
@@ -228,10 +229,6 @@ class Driver(Runs):
         last = max([*built, self.minimize or built[0]], key=source.start)
         if uses and min(uses) < source.end(last):
             raise NeedsRunner("the graph is extended after it has been run or loaded")
-
-
-def names_in(fetches: Iterable[str]) -> set[str]:
-    return {name.id for text in fetches if text != RATE for name in loads(ast.parse(f"[{text}]"))}
 
 
 def is_erased(handle: Handle | None) -> bool:

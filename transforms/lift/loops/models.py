@@ -44,7 +44,8 @@ class Models:
         self.arguments = [item for item, name in self.graph.inputs.items() if name in read]
 
     def _outputs(self) -> list[str]:
-        read = read_names(self.graph.tail) | self.driver.fetched_names()
+        wanted = (self.driver.names_for(run.step) for run in self.driver.runs.values())
+        read = read_names([*self.graph.tail, ast.parse(self.driver.loss)]).union(*wanted)
         model, written = self.graph.model, self.graph.written
         bound = [name.id for statement in model for name in stores(statement)]
         changed = [name for statement in model for name in sorted(written[statement])]

@@ -8,7 +8,6 @@ from ...syntax.code import Code
 from ..editor import BlockEditor
 from ..operations import HELPER
 from ..survey import NeedsRunner, loads, read_names, rebinding
-from .driver import names_in
 from .handles import Input
 from .inputs import feed_name, variable
 from .models import Model, Models
@@ -42,11 +41,10 @@ class Steps:
         return step.for_test or (not step.trains and not self.driver.has_modes())
 
     def _tail(self, step: Step) -> list[ast.stmt]:
-        wanted = names_in([*step.fetches, *[self.driver.loss] * step.trains])
-        return self.graph.needed_for(wanted, self.graph.tail)
+        return self.graph.needed_for(self.driver.names_for(step), self.graph.tail)
 
     def _needed(self, step: Step) -> list[Input]:
-        read = read_names(self._tail(step)) | names_in([*step.fetches, *[self.driver.loss] * step.trains])
+        read = read_names(self._tail(step)) | self.driver.names_for(step)
         taken = self.models.arguments
         return [item for item, name in self.graph.inputs.items() if name in read or item in taken]
 

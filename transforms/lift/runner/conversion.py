@@ -62,12 +62,10 @@ class Conversion:
     def _swap(self, node: ast.expr, eager: str) -> None:
         editor = self._editor
         if self._is_shared:
-            editor.wrap(node, partial(self._either, eager))
+            test = f"{editor.spell(IS_STATIC)}()"
+            editor.wrap(node, lambda static: Code.parse(f"{static.text} if {test} else {eager}"))
         else:
             editor.call_instead(node, eager)
-
-    def _either(self, eager: str, static: Code) -> Code:
-        return Code.parse(f"{static.text} if {self._editor.spell(IS_STATIC)}() else {eager}")
 
     def _convert_block(self, block: ast.With) -> None:
         editor, source = self._editor, self._module.source
