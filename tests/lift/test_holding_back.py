@@ -69,6 +69,10 @@ HELD = {
         "before": "import slim",
         "after": "print(slim.flops(fluid.default_main_program()))",
     },
+    "`slim.prune` is not in this run, and is given a program": {
+        "before": "import slim",
+        "after": "test = fluid.default_main_program().clone(for_test=True)\nslim.prune(test)",
+    },
     "changes the global `n`": {
         "before": "n = 0\ndef deeper(x):\n    global n\n    n += 1\n    return layers.fc(x, n)",
         "graph": "hidden = deeper(hidden)",

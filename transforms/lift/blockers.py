@@ -21,6 +21,7 @@ from .layer_helpers import has_eager_helper, is_convolution
 from .open_sizes import shapes_computed_with
 from .operations import (
     APPLIED_AT_ONCE,
+    EXECUTORS,
     GLOBAL_VAR,
     LAYER_HELPER,
     MODE_SWITCHES,
@@ -29,7 +30,7 @@ from .operations import (
     kind_of,
     why_static,
 )
-from .survey import HeldBack, Survey, assigned_values, loads, stores
+from .survey import HeldBack, Survey, assigned_values, is_program, loads, stores
 
 Found = Iterator[tuple[ast.AST, str]]
 _EDITS = (
@@ -45,7 +46,6 @@ _FIELDS = ("desc", "ops", "op", "blocks")
 _OF_A_PROGRAM = ("to_string", "num_blocks", "idx")
 _OF_A_VARIABLE = ("name", "block", "lod_level", "error_clip")
 _AUTOMATIC_NAME = re.compile(r"[\w.]*tmp_\d+(@GRAD)?")
-_PROGRAM = re.compile(r"^paddle\.static\..*([pP]rogram|Executor)")
 _WRITTEN_IN_PLACE = {"increment": "x", "assign": "output", "array_write": "array"}
 _OF_THE_RUNNER = {*COUNTERPARTS.values(), *(f"{HELPER}.{n}" for n in ("section", "deferred", "NamedBatches"))}
 _IMPORTS_BY_NAME = ("importlib.import_module", "builtins.__import__", "imp.load_source")
@@ -90,7 +90,7 @@ class Blockers:
     def _looks_into_graph(self, module: Module, node: ast.Attribute) -> bool:
         survey = self._survey
         if node.attr in _OF_A_PROGRAM:
-            return any("rogram" in getattr(atom, "api", "") for atom in survey.value(module, node.value))
+            return any(map(is_program, survey.value(module, node.value)))
         if node.attr not in _FIELDS or survey.names.candidates(module, node):
             return False
         return not any(node.attr in other.stored_fields for other in survey.own_modules)
@@ -211,7 +211,7 @@ def _is_foreign(survey: Survey, module: Module, call: ast.Call) -> bool:
 def _hands_out_a_program(survey: Survey, module: Module, call: ast.Call) -> bool:
     is_foreign = is_of_another_package(survey.called(module, call))
     atoms = (atom for value in argument_values(call) if is_foreign for atom in survey.value(module, value))
-    return any(_PROGRAM.search(getattr(atom, "api", "")) for atom in atoms)
+    return any(is_program(atom) or getattr(atom, "api", "") in EXECUTORS for atom in atoms)
 
 
 def _call_around(survey: Survey, module: Module, node: ast.AST) -> str:

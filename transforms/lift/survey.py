@@ -59,10 +59,16 @@ def _class_name(atom: Atom) -> str:
     return atom.api if isinstance(atom, Made) else ""
 
 
+def is_program(atom: Atom) -> bool:
+    return bool(re.fullmatch(r"paddle\.static\..*[pP]rogram", _class_name(atom)))
+
+
 class _Inference(Inference):
     def _method_result(self, module: Module, call: ast.Call, method: ast.Attribute, receiver: Atom) -> Value:
         if method.attr == "run" and (keyword_value(call, "fetch_list") or _class_name(receiver) in EXECUTORS):
             return one(Many(one(FETCHED)))
+        if method.attr == "clone" and is_program(receiver):
+            return one(receiver)
         if isinstance(receiver, Tensor) and method.attr == "reshape":
             return one(Tensor())
         return super()._method_result(module, call, method, receiver)

@@ -112,18 +112,17 @@ class Declaration:
 
     def constructor(self, call: ast.Call, target: str, depth: int) -> list[str]:
         layer, child = self.plan.sublayers[call], self.plan.children.get(call)
-        kind = self._child_class(call, child) if child else self.editor.spell(f"paddle.nn.{layer.kind}")
+        if child and child.function:
+            owner, dot, name = ast.unparse(call.func).rpartition(".")
+            kind = owner + dot + (class_name(name) if name == child.function.name else name)
+        else:
+            kind = self.editor.spell(f"paddle.nn.{layer.kind}")
         arguments = [self.stating.text_of(value) for value in layer.positional]
         for name, value in layer.keywords.items():
             is_groups = name == "groups" and not child  # The old function took None for it.
             may_be_none = is_groups and not is_number(self.survey.value(self.plan.module, value))
             arguments.append(f"{name}={self.stating.text_of(value)}" + " or 1" * may_be_none)
         return self.editor.call_lines(f"{target} = {kind}", arguments, depth)
-
-    def _child_class(self, call: ast.Call, child: LayerPlan) -> str:
-        assert child.function
-        owner, dot, name = ast.unparse(call.func).rpartition(".")
-        return owner + dot + (class_name(name) if name == child.function.name else name)
 
     def call_instead(self, call: ast.Call, callee: str) -> None:
         layer = self.plan.sublayers[call]

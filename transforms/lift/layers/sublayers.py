@@ -40,8 +40,8 @@ def _options(given: Arguments, used: str, **names: str) -> dict[str, ast.expr]:
     return {names[old]: value for old, value in given.items() if old in names}
 
 
-_BIAS = {"bias_attr": "bias_attr"}
-_WINDOW = {name: name for name in ("stride", "padding", "dilation", "groups", "bias_attr")}
+_ATTRS = {"param_attr": "weight_attr", "weight_attr": "weight_attr", "bias_attr": "bias_attr"}
+_WINDOW = {name: name for name in ("stride", "padding", "dilation", "groups")}
 
 
 def _convolution(kind: str, stem: str, given: Arguments, shape: Shape, result: Shape) -> Sublayer:
@@ -49,7 +49,7 @@ def _convolution(kind: str, stem: str, given: Arguments, shape: Shape, result: S
         raise NotDeclarable
     # Without cuDNN, 1.x counted depthwise convolutions under another name.
     used = "input num_filters act" + " use_cudnn" * ("groups" not in given)
-    options = _options(given, used, filter_size="kernel_size", param_attr="weight_attr", **_WINDOW)
+    options = _options(given, used, filter_size="kernel_size", **_ATTRS, **_WINDOW)
     widths = [known(shape[1]), given["num_filters"]]
     return Sublayer(kind, stem, widths, options, [given["input"]], result, given.get("act"))
 
@@ -67,7 +67,7 @@ def _fc(given: Arguments, shape: Shape) -> Sublayer:
     kept = number(given.get("num_flatten_dims", ast.Constant(1)))
     if shape is None or kept is None or not 0 < kept < len(shape):
         raise NotDeclarable
-    options = _options(given, "x size num_flatten_dims activation", weight_attr="weight_attr", **_BIAS)
+    options = _options(given, "x size num_flatten_dims activation", **_ATTRS)
     widths, result = [known(product(shape[kept:])), given["size"]], (*shape[:kept], given["size"])
     act, flatten_from = given.get("activation"), kept if len(shape) > kept + 1 else None
     return Sublayer("Linear", "fc", widths, options, [given["x"]], result, act, flatten_from)
@@ -85,9 +85,7 @@ def _batch_norm(given: Arguments, shape: Shape) -> Sublayer:
 def _layer_norm(given: Arguments, shape: Shape) -> Sublayer:
     if shape is None or number(given.get("begin_norm_axis", ast.Constant(1))) != len(shape) - 1:
         raise NotDeclarable
-    options = _options(
-        given, "input act begin_norm_axis", epsilon="epsilon", param_attr="weight_attr", **_BIAS
-    )
+    options = _options(given, "input act begin_norm_axis", epsilon="epsilon", **_ATTRS)
     widths = [known(shape[-1])]
     return Sublayer("LayerNorm", "norm", widths, options, [given["input"]], shape, given.get("act"))
 

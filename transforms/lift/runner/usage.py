@@ -71,11 +71,9 @@ class GraphUsage:
         return any(map(api_computes, apis)) or any(survey.takes_tensors(unit.module, c) for c in operators)
 
     def _drives_itself(self, unit: Defined) -> bool:
-        return any(self._is_driving_call(unit.module, node) for node in walk(unit.node))
+        return any(self._is_driving_call(unit.module, n) for n in walk(unit.node) if type(n) is ast.Call)
 
-    def _is_driving_call(self, module: Module, node: ast.AST) -> bool:
-        if not isinstance(node, ast.Call):
-            return False
+    def _is_driving_call(self, module: Module, node: ast.Call) -> bool:
         if api := self._survey.called(module, node):
             return api in DRIVING or api in DRIVING.values()
         if method_call(node, "run", "clone", *_FEEDS_A_LOADER):
