@@ -21,6 +21,7 @@ UPDATE = "    opt.step()\n"
         ("dynamic_py_reader.py", "py_reader(", "Python object is not type of St10shared_ptr", "py_reader"),
         ("float64_bilinear.py", "conv2d_transpose(", "object has no attribute 'dtype'", "only float32"),
         ("decoder/old.py", "reshape(alive", "numel must be", "The tensor is empty"),
+        ("too_small.py", "concat([small", "shape = [2, 1, -1, -1]", ""),
     ],
 )
 def test_a_failure_of_the_old_side_gives_the_line_and_the_cause(script, line, message, cause):
@@ -28,7 +29,7 @@ def test_a_failure_of_the_old_side_gives_the_line_and_the_cause(script, line, me
     assert (result.verdict, result.failure.side) == ("not verified", "old")
     assert line in result.failure.location.source
     assert message in result.failure.message
-    assert cause in result.failure.cause
+    assert cause in (result.failure.cause or "")
 
 
 def test_an_assertion_of_the_new_side_alone_differs():

@@ -41,6 +41,10 @@ class Taps:
 
     def _guarded(self, function: Callable[..., Any], *bound: Any) -> Callable[..., Any]:
         def call(*tensors: Any) -> Any:
+            # A convolution of too small a picture gives one, and the script then fails at a later operator.
+            for shape in (tensor.shape() for tensor in tensors if tensor is not None):
+                if min(shape, default=0) < 0:
+                    raise ValueError(f"a result has a negative extent: its shape is {shape}")
             with self._session.own_work():
                 return function(*bound, *tensors)
 
