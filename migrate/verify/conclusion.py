@@ -124,7 +124,7 @@ def _uncompared(comparison: Comparison) -> tuple[str, ...]:
     }
     if "unrepeatable data" in comparison.new.aligned:
         unseen["data"] = "the data pipelines, since the old script reads other data on every run"
-    return (*unseen.values(), *comparison.gaps.values())
+    return (*unseen.values(), *comparison.listed_gaps())
 
 
 def _fail_at_one_place(comparison: Comparison, old: Crash, new: Crash) -> bool:

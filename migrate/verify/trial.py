@@ -220,7 +220,9 @@ class Trial:
     def _leave_out_times(self, outcome: Outcome) -> Outcome:
         """What changes when the old script runs again, on another clock and reading slowly, is no result."""
         first = outcome.comparison
-        if not (first and outcome.new and (first.found("printed", "file") or "words" in first.gaps)):
+        if not (first and outcome.new):
+            return outcome
+        if not (first.found("printed", "file", "checkpoint") or first.gaps.keys() & {"words", "place"}):
             return outcome
         child = self._start("old", hash_seed=1)
         control = self._run("old", child, outcome.old, is_control=True, inject_data=True)

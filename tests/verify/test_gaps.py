@@ -1,10 +1,14 @@
 """What is easily missed is either found, or named in the verdict."""
 
+from types import SimpleNamespace
+
 import pytest
 from test_whole_runs import NEW, OLD, OLD_EXPORTS, SERVED, STEP, TRAIN
 
-from paddle_migrate import verify
+from paddle_migrate import plan, verify
 from paddle_migrate.report.verification import headline
+from paddle_migrate.verify.compare.contents import Contents, File
+from paddle_migrate.verify.compare.places import Places
 
 
 @pytest.fixture
@@ -123,3 +127,108 @@ def test_what_a_reader_prints_is_left_out_also_where_it_has_no_thread_of_its_own
     reader = f"import threading\n{STEP}\ndef read(): print('read', 0.25, 'of the data')\n"
     in_thread = "worker = threading.Thread(target=read)\nworker.start(), worker.join()\nread()"
     assert headline(verified(reader + in_thread, reader + "read(), read()")) == "same"
+
+
+RIGHT = """
+import shutil
+print("Python", sys.version, "with", type(optimizer).__name__, net.weight.name, net.weight.dtype)
+os.system("mkdir out && cp main.py out/")
+pickle.dump({{"optimizer": type(optimizer).__name__}}, open("settings", "wb"))
+{save}(net.state_dict(), "out/loss_%.9f{suffix}" % (0.25 + {rounding}))
+shutil.make_archive("best", "zip", "out")
+"""
+
+
+def test_what_each_version_spells_in_its_own_way_is_the_same(verified):
+    old = RIGHT.format(save="fluid.save_dygraph", suffix="", rounding=0)
+    new = RIGHT.format(save="paddle.save", suffix=".pdparams", rounding=1e-7)
+    result = verified(STEP + old, STEP + new)
+    assert headline(result) == "same", result.reason
+
+
+# The verifier repeats the old run with another seed for hashes, which stands in for the order of a set here.
+CHANCE = """
+order = {order} if os.environ["PYTHONHASHSEED"] != "1" else [0, 2, 1, 3]
+pickle.dump(dict(zip("abcd", order)), open("vocabulary", "wb"))
+pickle.dump(["abcd"[n] for n in order], open("words", "wb"))
+pickle.dump(dict(w=net.weight.numpy(), epoch=1, pid=order[0] + order[1]), open("a.pdparams", "wb"))
+for _ in range(9): print("said", label, _)
+print("predicted", label.upper(), [np.ones(2, "float32")])
+"""
+
+
+def test_what_stays_by_chance_convicts_no_port_and_no_gap_hides_another(verified):
+    old, new = (CHANCE.format(order=order) for order in ([0, 1, 2, 3], [3, 1, 2, 0]))
+    result = verified(f"{STEP}\nlabel = 'cat'{old}", f"{STEP}\nlabel = 'dog'{new}")
+    assert headline(result) == "same in part", result.reason
+    starts = ['printed words, such as "said dog 0"', 'printed words, such as "predicted DOG']
+    starts += ["pid in a.pdparams, which", "vocabulary, which", "words, which"]
+    assert [what[: len(start)] for what, start in zip(result.uncompared, starts, strict=True)] == starts
+    assert result.uncompared[1].endswith(", and 8 more")
+
+
+SWAPPED = """
+for name in {names}:
+    train(np.ones((2, 3)))
+    pickle.dump(dict(w=net.weight.numpy()), open(name + ".pdparams", "wb"))
+pickle.dump({labels}, open("labels", "wb"))
+pickle.dump("float32 " + {labels}[0], open("typed", "wb"))
+np.savez("mixed", ids=[len({labels}[0])], names=np.array([dict(a=1)]))
+"""
+
+
+def test_swapped_files_and_strings_beside_paddles_words_differ(verified):
+    old = SWAPPED.format(names=["best", "last"], labels=["Person", "Place"])
+    result = verified(old, SWAPPED.format(names=["last", "best"], labels=["Place", "Person"]))
+    assert "what best.pdparams held is now in last.pdparams" in result.reason
+    differing = {row.name for row in result.rows if row.kind == "file" and not row.agrees}
+    assert differing == {"labels", "typed", "mixed.npz"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_one"),
+    [
+        ("out/final/model.pdparams", "out.pdparams", False),
+        ("best_model.pdparams", "best-model.pdparams", False),
+        ("epoch_1.pdparams", "epoch_01.pdparams", False),
+        ("deploy/model/w", "oops.pdiparams", False),
+        ("deploy/a.pdiparams", "deploy/b.pdiparams", False),
+        ("deploy/model/w", "deploy/model.pdiparams", True),
+        ("deploy/w", "deploy/model.pdiparams", True),
+        ("deploy/params", "deploy/model.pdiparams", True),
+        ("out/scope/w", "out.pdparams", True),
+        ("w", "model.pdparams", True),
+        ("loss_[0.2500001]/w", "loss_0.25000012.pdparams", True),
+    ],
+)
+def test_a_layout_may_add_to_a_path_and_nothing_else_may(old, new, is_one):
+    def file(name):
+        tensors = dict.fromkeys("ab" if name.endswith("params") else "a")
+        return File(name, Contents("", tensors, is_raw=not name.endswith(".pdparams")), (), False, None)
+
+    side = SimpleNamespace(parameters=[SimpleNamespace(name="scope/w")])
+    places = Places(SimpleNamespace(old=side, new=side, text_tolerance=1e-4), [file(old)], [file(new)])
+    assert places.partners(file(old)) == ({new} if is_one else set())
+
+
+KEPT_LATE = """
+import numpy as np
+import paddle.fluid as fluid
+x = fluid.data("x", [None, 3])
+y = fluid.layers.fc(x, 2)
+executor = fluid.Executor(fluid.CPUPlace())
+executor.run(fluid.default_startup_program())
+for y.persistable in False, True:
+    executor.run(feed={"x": np.ones((2, 3), "float32")}, fetch_list=[y])
+print(np.array(fluid.global_scope().find_var(y.name).get_tensor()))
+y.persistable = False
+fluid.io.save_inference_model("deploy/model", ["x"], [y], executor)
+"""
+
+
+def test_a_result_may_become_persistable_late_and_an_export_keeps_its_path(tree):
+    plan(folder := tree({"main.py": KEPT_LATE})).apply()
+    (folder / "main.py").write_text((folder / "main.py").read_text().replace("deploy/model", "."))
+    result = verify("main.py", device="cpu")
+    assert "printed" in {row.kind for row in result.rows if row.agrees}, result.reason
+    assert headline(result) != "same" and "deploy/model" in result.reason

@@ -3,12 +3,13 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
 from ..probe.values import Values
 from .contents import File
+from .places import Places
 from .state import FORWARD, Comparison, relative
-from .texts import PADDLES_WORDS, first_mismatch, parse
+from .steadiness import leave_out_unsteady, unsteady_entries
+from .texts import PADDLES_WORDS
 from .training import update_tolerance
 
 # Each version counts its steps and keeps its rates in scalars of its own.
@@ -44,8 +45,15 @@ class _Saved:
 
 
 class _Tensors:
-    def __init__(self, comparison: Comparison, old_files: list[File], new_files: list[File]) -> None:
-        self._comparison = comparison
+    def __init__(
+        self,
+        comparison: Comparison,
+        old_files: list[File],
+        new_files: list[File],
+        places: Places,
+        unsteady: set[tuple[str, str]],
+    ) -> None:
+        self._comparison, self._places, self._unsteady = comparison, places, unsteady
         self._old, self._new = (
             [_Saved(file, name, values) for file in files for name, values in file.tensors.items()]
             for files in (old_files, new_files)
@@ -83,6 +91,19 @@ class _Tensors:
             saved.values.shape and saved.values.norm and not is_scalar
         )
 
+    def _check_file(self, saved: _Saved, found: _Saved) -> None:
+        """Whether the checkpoint at its place holds other values, as when `best` and `last` are swapped."""
+        files = self._places.partners(saved.file)
+        if found.file.name in files:
+            return
+        there = [new for new in self._new if new.file.name in files and new.values.size == saved.values.size]
+        if any(self._agree(saved, new) for new in there):
+            return
+        ours = [old for old in self._old if self._places.partners(old.file) & files]
+        if other := next((new for new in there if not any(self._agree(old, new) for old in ours)), None):
+            message = f"what {saved.file.name} held is now in {found.file.name}"
+            self._comparison.diverge("checkpoint", other.file.stack, message, self._row(saved, other, False))
+
     def _check_name(self, saved: _Saved, found: _Saved) -> None:
         """`found` holds the values of `saved`, in another file or under another name."""
         comparison, namesake = self._comparison, self._by_key.get(saved.key)
@@ -93,7 +114,8 @@ class _Tensors:
             message = f"{namesake} differs, and what it held is now {found.name}"
             comparison.diverge("checkpoint", found.file.stack, message, self._row(saved, namesake, False))
         elif (saved.is_named and found.is_named) or (namesake and not comparison.old.exports):
-            comparison.leave_out("names", f"the names in checkpoints, where {saved} is now {found.name}")
+            what = f"the names in checkpoints, where {saved} is now {found.name}"
+            comparison.leave_out("names", what, found.file.stack)
 
     def _check_counter(self, saved: _Saved) -> None:
         """One version counts the steps that are done, and another names the next."""
@@ -109,15 +131,22 @@ class _Tensors:
             and saved.is_named
             and not re.search("learning_rate|LR_Scheduler.(?!last_ep)", saved.name)
         ):
-            self._comparison.leave_out("counter", f"the counter {saved}, which no new checkpoint holds")
+            what = f"the counter {saved}, which no new checkpoint holds"
+            self._comparison.leave_out("counter", what, saved.name)
 
     def check(self) -> None:
         comparison, lost = self._comparison, []
         for saved in [saved for saved in self._old if not self._take(saved, [saved.key])]:
+            if saved.key in self._unsteady and saved.key in self._by_key:
+                leave_out_unsteady(comparison, str(saved), saved.file)
+                self._waiting[self._by_key[saved.key].values.size].pop(saved.key, None)
+                continue
             keys = [other.key for other in self._by_name[saved.name]] + list(self._waiting[saved.values.size])
             if not (found := self._take(saved, keys)):
                 lost.append(saved)
             elif self._matters(saved) or saved.is_scripts_scalar:
+                if not comparison.found("checkpoint"):
+                    self._check_file(saved, found)
                 self._check_name(saved, found)
         extra = {key: saved for alike in self._waiting.values() for key, saved in alike.items()}
         missing = []
@@ -142,40 +171,17 @@ class _Tensors:
                 comparison.diverge("checkpoint", saved.file.stack, f"only the new script saves {saved}")
 
 
-def _place(file: File) -> str:
-    """What the script called the checkpoint: a folder of Paddle's own files, or a name without its suffix."""
-    path = PurePosixPath(file.name)
-    if file.is_raw:
-        return str(path if len(file.tensors) > 1 and path.suffix != ".pdiparams" else path.parent)
-    return str(path.with_suffix("") if file.is_checkpoint else path)
-
-
-def _is_one_place(comparison: Comparison, old: str, new: str) -> bool:
-    """A layout may add a level, and a name may hold a rounded loss."""
-    parts = (map(parse, PurePosixPath(place.replace("_", " ")).parts) for place in (old, new))
-    return all(
-        ours.words == theirs.words and not first_mismatch(ours, theirs, comparison.text_tolerance)
-        for ours, theirs in zip(*parts, strict=False)
-    )
-
-
-def _check_places(comparison: Comparison, old_files: list[File], new_files: list[File]) -> None:
-    old, new = ({_place(file): file for file in files} for files in (old_files, new_files))
-    added = [new[place] for place in sorted(new.keys() - old.keys())]
-    for place in sorted(old.keys() - new.keys()):
-        if any(_is_one_place(comparison, place, other) for other in new):
-            continue
-        if other := next((file for file in added if file.layout == old[place].layout), None):
-            message = f"the new script saves {_place(other)}, and the old one {place}"
-            comparison.diverge("file", other.stack, message)
-        else:
-            comparison.leave_out("place", f"where checkpoints lie: the new script has none at {place}")
-
-
 def check_checkpoints(
-    comparison: Comparison, old: list[File], new: list[File], steady: set[str] | None
+    comparison: Comparison, old: list[File], new: list[File], control: dict[str, File] | None
 ) -> None:
-    """`steady` holds the names that a repeat of the old run gave again."""
-    _Tensors(comparison, old, new).check()
+    """`control` holds what a repeat of the old run wrote. A name that it lacks holds a time or the like."""
+    places = Places(comparison, [file for file in old if control is None or file.name in control], new)
+    unsteady = {
+        (file.name, name)
+        for file in old
+        if control and file.name in control and not file.is_raw
+        for name in unsteady_entries(comparison, file, control[file.name])
+    }
+    _Tensors(comparison, old, new, places, unsteady).check()
     if not comparison.found("checkpoint"):
-        _check_places(comparison, [file for file in old if steady is None or file.name in steady], new)
+        places.check()

@@ -2,13 +2,15 @@
 
 import hashlib
 import pickle
+import shutil
+import tempfile
 import zipfile
 from collections import OrderedDict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from io import BufferedReader
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -108,7 +110,7 @@ def _leaves(value: Any, name: str, is_plain: bool = True) -> Iterator[tuple[str,
         yield name, str(value), is_plain
 
 
-def _load_array(stream: BufferedReader) -> Any:
+def _load_array(stream: IO[bytes]) -> Any:
     """An array of objects is a pickle behind a header."""
     try:
         return np.load(stream)
@@ -123,8 +125,11 @@ def _objects(stream: BufferedReader, stem: str) -> Iterator[tuple[Any, str]]:
     if start.startswith(b"\x93NUMPY"):
         yield _load_array(stream), stem
     elif start.startswith(b"PK"):
-        with np.load(stream) as archive:
-            yield dict(archive), ""
+        with zipfile.ZipFile(stream) as archive:
+            names = archive.namelist()
+            for name in names if all(name.endswith(".npy") for name in names) else ():
+                with archive.open(name) as member:
+                    yield _load_array(member), name.removesuffix(".npy")
     else:
         number = 0
         while stream.peek(1).startswith(b"\x80"):
@@ -163,3 +168,21 @@ def read(path: Path) -> Contents:
     strings = {name: value for name, value, _ in leaves if isinstance(value, str)}
     is_plain = all(is_plain for *_, is_plain in leaves)
     return Contents(digest, tensors, text=_text(path), strings=strings, is_plain=is_plain)
+
+
+def read_members(path: Path) -> dict[str, Contents] | None:
+    """The files in a zip archive. None for any other file."""
+    if path.suffix != ".zip":
+        return None
+    members = {}
+    try:
+        with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as folder:
+            for member in (member for member in archive.infolist() if not member.is_dir()):
+                copy = Path(folder, Path(member.filename).name)
+                with archive.open(member) as source, copy.open("wb") as target:
+                    shutil.copyfileobj(source, target)
+                members[member.filename] = read(copy)
+                copy.unlink()
+    except (zipfile.BadZipFile, OSError, RuntimeError):
+        return None
+    return members

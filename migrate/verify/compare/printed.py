@@ -9,7 +9,7 @@ from ..guard.child import Run
 from ..locations import Locator
 from ..probe.record import Message, Stack
 from .state import Comparison
-from .texts import PADDLES_WORDS, Text, first_mismatch, mark_unsteady, parse
+from .texts import Text, first_mismatch, mark_unsteady, parse, parse_own
 
 _LITERAL = re.compile(r"""(["']).*?\1""")
 
@@ -78,7 +78,7 @@ def _by_literals(run: Run) -> dict[tuple[str, ...], list[_Line]]:
         return tuple(found[0][1:-1] for found in _LITERAL.finditer(place.source if place else ""))
 
     for message in run.recording.messages:
-        lines[literals(message.stack)].append(_Line(message, parse(locate.without_copy(message.text))))
+        lines[literals(message.stack)].append(_Line(message, parse_own(locate.without_copy(message.text))))
     return lines
 
 
@@ -91,10 +91,9 @@ def _check_words(comparison: Comparison, old_run: Run, new_run: Run, control_run
             continue
         for ours, theirs, again in zip(lines, new[key], control[key], strict=True):
             if theirs.text.words != ours.text.words == again.text.words:
-                if not PADDLES_WORDS.search(ours.message.text + theirs.message.text):
-                    where = comparison.locate_new(theirs.message.stack)
-                    what = f"printed words, such as {_quoted(theirs)} for {_quoted(ours)} at {where}"
-                    comparison.leave_out("words", what)
+                where = comparison.locate_new(theirs.message.stack)
+                what = f"printed words, such as {_quoted(theirs)} for {_quoted(ours)} at {where}"
+                comparison.leave_out("words", what, theirs.message.stack)
 
 
 def check_printed(comparison: Comparison, old_run: Run, new_run: Run, control_run: Run | None) -> None:

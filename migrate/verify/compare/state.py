@@ -14,6 +14,7 @@ from ..result import Divergence, Row
 
 FORWARD, GRADIENT, UPDATE, PRINTED = 1e-5, 1e-4, 1e-4, 1e-4
 _SAVED_FLOOR = 1e-7
+_MOST_GAPS_OF_A_KIND = 5
 
 
 def distance(old: Values, new: Values) -> float:
@@ -57,7 +58,7 @@ class Comparison:
     tolerance: Tolerance
     divergences: list[Divergence] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
-    gaps: dict[str, str] = field(default_factory=dict)
+    gaps: dict[str, dict[str, Hashable]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     rows: dict[Hashable, Row] = field(default_factory=dict)
     # The first step at which the sides part. What comes from there on says nothing new.
@@ -102,9 +103,21 @@ class Comparison:
         if not self.found(kind):
             self.divergences.append(Divergence(kind, self.locate_new(stack), message, difference))
 
-    def leave_out(self, kind: str, what: str) -> None:
-        """The first of each kind stands for the others."""
-        self.gaps.setdefault(kind, what)
+    def leave_out(self, kind: str, what: str, source: Hashable = None) -> None:
+        """The first from one `source`, such as a line in a loop, stands for the others, which are counted."""
+        self.gaps.setdefault(kind, {}).setdefault(what, source or what)
+
+    def listed_gaps(self) -> list[str]:
+        listed = []
+        for gaps in self.gaps.values():
+            firsts: dict[Hashable, str] = {}
+            for what, source in gaps.items():
+                firsts.setdefault(source, what)
+            shown = list(firsts.values())[:_MOST_GAPS_OF_A_KIND]
+            if more := len(gaps) - len(shown):
+                shown[-1] += f", and {more} more"
+            listed += shown
+        return listed
 
     def put_first(self, earlier: "Comparison", kind: str) -> None:
         """Keep what an earlier run found, and this one was set up to get past."""

@@ -9,13 +9,22 @@ from dataclasses import dataclass, replace
 _NUMBER = re.compile(
     r"(?<![A-Za-z_\d.])(?:[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|(?:nan|-?inf|True|False)\b)"
 )
-# Versions and addresses.
-_NOT_NUMBERS = re.compile(r"\d+\.\d+\.\d+[\w.]*|0x[0-9a-f]+")
+# Python's description of itself, other versions, and addresses.
+_NOT_NUMBERS = re.compile(
+    r"\d+\.\d+\.\d+\S* (\|[^|]*\| )?\((default|main), [^)]*\)\s+\[[^\]]*\]|sys\.version_info\([^)]*\)"
+    r"|\d+\.\d+\.\d+[\w.]*|0x[0-9a-f]+"
+)
+# 1.x has CPUPlace and SGDOptimizer where 2.x has Place(cpu) and SGD.
+_SPELLINGS = re.compile(r"\b(CPU|CUDA|CUDAPinned)Place\b(\(\d*\))?|\bPlace\([cg]pu[\w:]*\)|\BOptimizer\b")
 # A scalar prints as [0.5], array([0.5], dtype=float32) or np.float32(0.5), by version.
 _WRAPPING = re.compile(r"\barray\b|\bdtype=\w+|\bnp\.\w+")
 _WORD = re.compile(r"[^\W_]+|#")
-# Each version has its own names for places and types, and numbers its variables in its own way.
-PADDLES_WORDS = re.compile(r"Place|VarType|Tensor|paddle\.|(float|int)\d\d|(tmp|tensor|var)_\d|_\d+\.[wb]_\d")
+# Each version has its own names for types, and numbers its variables in its own way.
+PADDLES_WORDS = re.compile(
+    r"(?<![\w.])(dtype=)?((paddle|fluid_compat|VarType|DataType)\.[\w.]+|(LoD|Dense)?Tensor\b|VarBase\b"
+    r"|(Eager)?ParamBase\b|(np\.|numpy\.)?u?(float|int)\d\d\b"
+    r"|[\w.]*((tmp|tensor|var)_\d|_\d+\.[wb]_\d)[\w.@]*)"
+)
 _SHARE_OF_NEIGHBOURS, _FLOOR = 1e-5, 1e-6
 
 
@@ -35,10 +44,15 @@ class Text:
 
 
 def parse(text: str) -> Text:
-    text = _WRAPPING.sub(" ", _NOT_NUMBERS.sub(" ", text))
+    text = _WRAPPING.sub(" ", _SPELLINGS.sub(" ", _NOT_NUMBERS.sub(" ", text)))
     found = _WORD.findall(_NUMBER.sub(" # ", text))
     words = [word for word, before in zip(found, ["", *found], strict=False) if (word, before) != ("#", "#")]
     return Text(tuple(words), tuple(_NUMBER.findall(text)))
+
+
+def parse_own(text: str) -> Text:
+    """Without the names that Paddle chose."""
+    return parse(PADDLES_WORDS.sub(" ", text))
 
 
 def _unsteady_rows(column: list[str], again: list[str]) -> list[int]:

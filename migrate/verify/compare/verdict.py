@@ -92,7 +92,7 @@ def _check_draws(comparison: Comparison) -> None:
     for (step, size), count in comparison.old.draws.items():
         if step < comparison.old.updates and 0 < (now := comparison.new.draws.get((step, size), 0)) < count:
             what = f"whether {count} random draws of step {step + 1} stay apart: the new script makes {now}"
-            comparison.leave_out("draws", what)
+            comparison.leave_out("draws", what, size)
 
 
 def _check_tensors(comparison: Comparison) -> None:

@@ -8,11 +8,13 @@ from pathlib import PurePosixPath
 from ...explain.tracebacks import summary
 from ..guard.child import Run
 from ..locations import Locator
+from ..probe.record import Stack
 from . import contents
 from .checkpoints import check_checkpoints
-from .contents import File
+from .contents import Contents, File
 from .state import FORWARD, Comparison, relative
-from .texts import PADDLES_WORDS, first_mismatch, mark_unsteady, parse
+from .steadiness import leave_out_unsteady, unsteady_entries
+from .texts import PADDLES_WORDS, first_mismatch, mark_unsteady, parse, parse_own
 
 # Copies of the code, and Paddle's own tables of names.
 _UNCOMPARED = (".py", ".pyc", ".pdmodel", ".pdiparams.info")
@@ -26,22 +28,35 @@ def _files(run: Run) -> dict[str, File]:
         {*map(sandbox.name_of, paths)} for paths in (recording.log_files, recording.program_files)
     )
     files, locator = {}, Locator(sandbox)
-    for name, path in sandbox.written().items():
-        if name in programs or name.endswith(_UNCOMPARED):
-            continue
-        found = contents.read(path) if path else None
+
+    def add(name: str, found: Contents | None, stack: Stack, is_log: bool) -> None:
+        if name.endswith(_UNCOMPARED):
+            return
         text = found.text if found else None
         if found:
             found.strings.update({key: locator.without_copy(string) for key, string in found.strings.items()})
         for description in sorted(recording.descriptions, key=len, reverse=True) if text else ():
             text = text and text.replace(description, "")
         lines = None if text is None else locator.without_copy(text).splitlines()
-        files[name] = File(name, found, writers.get(name, ()), name in logs, lines)
+        files[name] = File(name, found, stack, is_log, lines)
+
+    def is_copy(member: str, originals: set[str]) -> bool:
+        return os.path.basename(member) in map(os.path.basename, originals)
+
+    for name, path in sandbox.written().items():
+        if name in programs:
+            continue
+        stack, members = writers.get(name, ()), contents.read_members(path) if path else None
+        if not members:
+            add(name, contents.read(path) if path else None, stack, name in logs)
+        for member, found in (members or {}).items():
+            if not is_copy(member, programs):
+                add(f"{name}/{member}", found, stack, is_copy(member, logs))
     return files
 
 
-def _leave_out_unsteady(comparison: Comparison, file: File) -> None:
-    comparison.leave_out("unsteady", f"{file.name}, which the old script writes differently on every run")
+def _is_shuffled(lines: list[str], again: list[str]) -> bool:
+    return lines != again and sorted(lines) == sorted(again)
 
 
 def _change_in_text(
@@ -52,21 +67,23 @@ def _change_in_text(
     control: list[str],
     places: list[str] | None = None,
 ) -> str | None:
+    """`places` names the strings of a pickle. Without it, they are the lines of a text."""
     if len(control) != len(old):
-        _leave_out_unsteady(comparison, file)
+        leave_out_unsteady(comparison, file.name, file)
         return None
     if len(old) != len(new):
         return f"has {len(new)} lines, and had {len(old)}"
-    texts = list(map(parse, old))
-    marked = mark_unsteady(texts, texts if control is old else list(map(parse, control)), [None] * len(old))
+    read = parse_own if places else parse
+    texts = list(map(read, old))
+    marked = mark_unsteady(texts, texts if control is old else list(map(read, control)), [None] * len(old))
     # In the order of a set, say, in which a few lines keep their places by chance.
-    if marked.count(None) > len(old) / 2:
-        _leave_out_unsteady(comparison, file)
+    if marked.count(None) > len(old) / 2 or _is_shuffled(old, control):
+        leave_out_unsteady(comparison, file.name, file)
         return None
     for number, (was, now, ours) in enumerate(zip(old, new, marked, strict=True), 1):
         if was == now or ours is None:
             continue
-        theirs, place = parse(now), places[number - 1] if places else f"line {number}"
+        theirs, place = read(now), places[number - 1] if places else f"line {number}"
         if ours.words != theirs.words:
             return f'has "{now[:60]}" in {place}, and had "{was[:60]}"'
         if mismatch := first_mismatch(ours, theirs, comparison.text_tolerance):
@@ -78,8 +95,7 @@ def _change_in_strings(comparison: Comparison, old: File, new: File, control: Fi
     """In a pickle. A library's objects may change with its version, and the names of arrays with a port."""
     assert old.contents and new.contents
     was, now, again = old.contents.strings, new.contents.strings, (control.contents or old.contents).strings
-    shared = [name for name in was if name in now and name in again]
-    places = [name for name in shared if not PADDLES_WORDS.search(was[name] + now[name])]
+    places = [name for name in was if name in now and name in again]
     change, is_sure = None, old.contents.is_plain and new.contents.is_plain
     if any(was[name] != now[name] for name in places):
         ours, others, repeats = ([strings[name] for name in places] for strings in (was, now, again))
@@ -91,7 +107,7 @@ def _change_in_strings(comparison: Comparison, old: File, new: File, control: Fi
         change = f"lacks {name}"
         is_sure &= not PADDLES_WORDS.search(name) and (name in was or not old.tensors[name].shape)
     if change and not is_sure:
-        comparison.leave_out("strings", f"the names and strings in {new.name}, which {change}")
+        comparison.leave_out("strings", f"the names and strings in {new.name}, which {change}", new.stack)
     return change if is_sure else None
 
 
@@ -101,20 +117,22 @@ def _change(comparison: Comparison, old: File, new: File, control: File | None) 
     if old.is_log or old.contents.digest == new.contents.digest:
         return None
     if old.tensors or new.tensors or old.contents.strings or new.contents.strings:
-        repeats = (control or old).tensors
+        unsteady = unsteady_entries(comparison, old, control or old)
         for name, other in zip_longest(old.tensors, new.tensors):
             if name is None or other is None:
                 return f"holds {len(new.tensors)} arrays, and held {len(old.tensors)}"
             ours, theirs = old.tensors[name], new.tensors[name if name in new.tensors else other]
             if comparison.agree(ours, theirs, 10 * FORWARD):
                 continue
-            if ours == repeats.get(name):
+            if name not in unsteady:
                 return f"differs by {relative(ours, theirs):.1e} in {name}"
-            _leave_out_unsteady(comparison, new)
+            leave_out_unsteady(comparison, new.name, new)
         return _change_in_strings(comparison, old, new, control or old)
     if old.lines is not None and new.lines is not None:
         return _change_in_text(comparison, new, old.lines, new.lines, (control or old).lines or old.lines)
-    comparison.leave_out(f"bytes{PurePosixPath(new.name).suffix}", f"{new.name}, whose bytes differ")
+    comparison.leave_out(
+        f"bytes{PurePosixPath(new.name).suffix}", f"{new.name}, whose bytes differ", new.stack
+    )
     return None
 
 
@@ -149,7 +167,7 @@ def check_files(comparison: Comparison, old_run: Run, new_run: Run, control_run:
     old_names, new_names = set(old), set(new)
     steady = old.keys() & control.keys() if control_run else None
     saved = take_checkpoints(old, new_names), take_checkpoints(new, old_names)
-    check_checkpoints(comparison, *saved, steady)
+    check_checkpoints(comparison, *saved, control if control_run else None)
     namesakes = {file.name: file for file in saved[1]}
     for file in saved[0]:
         if (other := namesakes.get(file.name)) and (

@@ -15,6 +15,16 @@ from .runtime import intercept
 from .session import Session, describe
 
 _PRECISION, _PROGRAM = "mixed precision", "what another program computes"
+# These take a script as a file like any other.
+_FILE_TOOL = re.compile(
+    r"\s*(\S*sh -c )?(\S*/)?"
+    r"(cp|mv|rm|ln|ls|cat|head|tail|grep|wc|diff|echo|which|mkdir|touch|chmod|tar|zip|unzip|rsync|git)\s"
+)
+
+
+def _may_compute(command: str) -> bool:
+    parts = re.split(r"[;&|`(\n]", command)
+    return any(re.search(r"python|\.(py|sh)\b", part) and not _FILE_TOOL.match(part) for part in parts)
 
 
 def _runs_users_code(thread: threading.Thread) -> bool:
@@ -37,7 +47,7 @@ def install(session: Session, files: FileGuard) -> None:
         return original(enable, *args, **kwargs)
 
     def audit(event: str, args: tuple[Any, ...]) -> None:
-        if re.search(r"python|\.(py|sh)\b", command_of(event, args) or "") and files.allows_programs:
+        if _may_compute(command_of(event, args) or "") and files.allows_programs:
             session.leave_out(_PROGRAM, current_stack())
 
     def close() -> None:
