@@ -19,7 +19,7 @@ from . import record
 from .frames import PROBE_FOLDER, current_stack, printed_stack, users_only
 from .randomness import Draws
 from .record import EVALUATION, Crash, Cut, Job, Recording, Stack, Step, Tensor
-from .runtime import VERSION, CPUPlace, CUDAPlace
+from .runtime import IS_OLD, VERSION, CPUPlace, CUDAPlace
 from .values import Array, squeezed, summarize
 
 # How long to wait for an optimizer that has been built to make an update.
@@ -44,7 +44,10 @@ def describe(error: BaseException, in_probe: bool = False) -> Crash:
     frames = [(frame.filename, frame.lineno or 0) for frame in traceback.extract_tb(error.__traceback__)]
     message = "".join(traceback.format_exception_only(type(error), error))
     # A static operator's error quotes the line that built it, which says more than the line that ran it.
-    stack = printed_stack(message) or users_only(reversed(frames))
+    quoted = printed_stack(message)
+    if IS_OLD and "Python Call Stacks" in message:
+        quoted = quoted[::-1]  # 1.x lists the innermost frame first.
+    stack = quoted or users_only(reversed(frames))
     if in_probe:
         filename, line = next(frame for frame in reversed(frames) if frame[0].startswith(PROBE_FOLDER))
         message = f"{message.strip()} (probe/{os.path.basename(filename)}:{line})"
