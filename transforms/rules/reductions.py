@@ -8,7 +8,7 @@ from ..analysis.dygraph.gradients import backwards
 from ..analysis.lengths import ignores_lengths
 from ..analysis.project import Call
 from ..analysis.uses import is_unused_part
-from ..analysis.values import Tensor, Value
+from ..analysis.values import Tensor, Value, holds_tensor
 from ..engine.rule import Form, Rule, call, form
 from ..syntax.binder import NOT_LITERAL
 from .results import (
@@ -157,6 +157,18 @@ def _needs_no_stop(call: Call) -> bool:
 
 _SORTED = several(like("input"), like("input", dtype="int64", counts=True))
 
+
+def _largest(call: Call) -> Value:
+    """A `k` that is computed can be 0, as where hard examples are mined from a batch that has none."""
+
+    def values(call: Call) -> Value:
+        is_computed = holds_tensor(call.value("k"))
+        found = as_tensors(like("input")(call))
+        return frozenset(replace(atom, may_be_empty=atom.may_be_empty or is_computed) for atom in found)
+
+    return several(values, like("input", dtype="int64", counts=True))(call)
+
+
 RULES = [
     _reduction(
         "sum",
@@ -187,7 +199,7 @@ RULES = [
         "layers.topk",
         form("paddle.topk(input, k, name=name)", _needs_no_stop),
         "fluid_compat.topk",
-        gives=_SORTED,
+        gives=_largest,
     ),
     call("layers.argsort", "fluid_compat.argsort", gives=_SORTED),
     call("layers.isfinite", "paddle.all(paddle.isfinite(x))", scalar=always, gives=single(tensor("bool"))),

@@ -37,6 +37,15 @@ def case_sum_of_no_rows():
         return [layers.reduce_sum(layers.gather_nd(x, layers.where(scores > least))) for least in (0.5, 0.9)]
 
 
+def case_training_on_no_gathered_rows():
+    with fluid.dygraph.guard():
+        x = fluid.dygraph.to_variable(np.ones((2, 3), "float32"))
+        x.stop_gradient = False
+        loss = layers.reduce_sum(layers.gather(x, layers.where(x[:, 0] > 5))) + layers.reduce_sum(x)
+        loss.backward()
+        return loss, x.gradient()
+
+
 def case_reshape_leaves_its_input():
     with fluid.dygraph.guard():
         x = fluid.dygraph.to_variable(np.arange(6, dtype="float32"))

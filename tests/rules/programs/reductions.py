@@ -111,3 +111,15 @@ def case_sum_of_no_rows():
 def case_sum_keeps_a_hidden_type():
     counts = hidden(tensor([[1, 2], [3, 4]], "int32"))
     return layers.reduce_sum(counts, 0), layers.reduce_sum(hidden(counts) + 1)
+
+
+def case_sum_of_the_largest_when_none_is_asked_for():
+    x = floats(5)
+    count = layers.cast(layers.reduce_sum(x * 0), "int32")
+    return [layers.reduce_sum(layers.topk(x, k)[0]) + layers.reduce_sum(x) for k in (count, count + 2)]
+
+
+def case_sum_of_no_gathered_rows():
+    scores, rows = floats(4), floats(4, 3)
+    none = layers.where(scores > 100)
+    return [layers.reduce_sum(layers.gather(x, none)) + layers.reduce_sum(x) for x in (scores, rows)]

@@ -136,10 +136,12 @@ def gather(input: Tensor, index: Tensor, overwrite: bool = True) -> Tensor:
     if not overwrite or input.stop_gradient or not paddle.is_floating_point(input):
         return picked
     index = index.reshape([-1])  # paddle.flatten would go by the declared rank, which a feed need not have.
+    # No row may be picked, and the next steps refuse empty tensors. So they get one more at the front.
+    index = paddle.concat([paddle.zeros([1], index.dtype), index])
     turns = paddle.cumsum(paddle.ones_like(index, "int64"))
     last_turns = paddle.scatter(paddle.zeros([size_along(input, 0)], "int64"), index, turns)
     is_last = (paddle.gather(last_turns, index) == turns).reshape([-1] + [1] * (len(picked.shape) - 1))
-    is_last = paddle.logical_and(is_last, paddle.ones_like(picked, "bool"))
+    is_last = paddle.logical_and(is_last, paddle.ones_like(paddle.gather(input, index), "bool"))[1:]
     is_last.stop_gradient = True
     return declare_shape(paddle.where(is_last, picked, picked.detach()), picked.shape)
 
