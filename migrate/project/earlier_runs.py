@@ -18,6 +18,7 @@ from ..transforms import (
     families,
     imported_among,
     outline,
+    source_version_of,
 )
 from .finished_pieces import BY_HAND, Outdated, Piece, Texts, outdated_among
 from .originals import Basis, History, is_edited, short_digest
@@ -78,12 +79,23 @@ class EarlierRuns:
             return untouched
         old = {path for path, stage in self._stages.items() if stage.start}
         # A file that has writes and no lineage was put back, as by Git.
-        old.update(path for path in untouched if self._history.is_waiting(path) or self._history.writes(path))
+        old.update(path for path in untouched if self._is_waiting(path) or self._history.writes(path))
         if added := {path for path in untouched - old if self._files[path].names_fluid}:
             # What came with such a file cannot have run on 2.6 either.
             unknown = added | (untouched - old - self._bases.keys())
             old.update(added, *(family for family in self._families_of(unknown) if family & added))
         return old
+
+    def _is_waiting(self, path: Path) -> bool:
+        """After 0.1 that goes by a file's time, which a copy resets. So code for 2.x counts as newer."""
+        if not self._history.is_waiting(path):
+            return False
+        texts = self._files[path].texts
+        return not (self._began_with_0_1 and any(source_version_of(name, texts).is_2 for name in texts))
+
+    @cached_property
+    def _began_with_0_1(self) -> bool:
+        return any(map(self._is_by_0_1, self._lineages))
 
     @cached_property
     def _analysed(self) -> set[Path]:
@@ -181,26 +193,31 @@ class EarlierRuns:
                 # The new result may import another helper module, which would not have the user's edits.
                 helpers = (other for other in self._helpers if path.is_relative_to(other.parent))
                 is_edited = any(map(self._is_edited, [path, *helpers]))
-                yield path, Piece(file, self._originals[path], None, is_edited, path in self._cut_off)
+                is_cut_off = path in self._beside_newer_code or path in self._beside_lost_code
+                yield path, Piece(file, self._originals[path], None, is_edited, is_cut_off)
             elif writes or basis:
-                yield path, Piece(file, self._originals[path], among, self._is_edited(path))
+                is_cut_off = path in self._beside_newer_code
+                yield path, Piece(file, self._originals[path], among, self._is_edited(path), is_cut_off)
 
     @cached_property
-    def _cut_off(self) -> set[Path]:
-        """The files whose originals are tied to one that has moved, is gone, or may have been edited.
+    def _beside_newer_code(self) -> set[Path]:
+        """The files that are tied to an edited or added one, which may pass them other types."""
+        newer = filter(self._is_edited, self._code - self._old_code)
+        return self._tied_to({path: self._originals[path] for path in newer})
 
-        An edit does not show in a file that no run has written, and one that names no Paddle may be old.
-        """
-        unsure = {path for path in self._lineages if not self._history.writes(path)}
-        unsure |= {path for path in self._code - self._analysed if b"paddle" not in self._files[path].content}
-        gone = {
-            path: source_of(path, content) for path, content in self._history.gone(self._lineages).items()
-        }
-        if not (unsure := unsure | gone.keys()):
+    @cached_property
+    def _beside_lost_code(self) -> set[Path]:
+        """The files whose originals are tied to one that has moved or is gone. 0.1 kept no list of those."""
+        moved = {path: self._originals[path] for path in self._lineages if not self._history.writes(path)}
+        gone = {path: source_of(path, text) for path, text in self._history.gone(self._lineages).items()}
+        return self._tied_to(moved | gone)
+
+    def _tied_to(self, others: dict[Path, SourceFile]) -> set[Path]:
+        if not others:
             return set()
-        texts = texts_of(self._originals | gone, sorted(self._analysed | unsure))
+        texts = texts_of(self._originals | others, sorted(self._analysed | others.keys()))
         tied = families(outline(*module) for module in texts.items())
-        return {Path(name) for family in tied if family & unsure for name in family}
+        return {Path(name) for family in tied if family & others.keys() for name in family}
 
     @property
     def _helpers(self) -> set[Path]:
@@ -215,10 +232,8 @@ class EarlierRuns:
             return is_edited(self._writes[path], content)
         return basis is None or basis.own != short_digest(content)
 
-    def _migrated(self, analysed: Collection[Path], taken: Collection[Path], ignore: str = "") -> Outcome:
+    def _migrated(self, analysed: Collection[Path], taken: Collection[Path]) -> Outcome:
         texts = texts_of(self._originals, sorted({*analysed, *taken, *self._helpers}))
-        for name, text in texts_of(self._originals, taken if ignore else ()).items():
-            texts[name] = f"{text}\n# paddle-migrate: ignore-file[{ignore}]\n"
         return self._run(texts, texts_of(self._originals, taken), "static", True)
 
     def outdated_beside(self, chosen: Collection[Path]) -> list[Finding]:

@@ -8,45 +8,42 @@ wrote it. It is migrated again only if the old code that led to it is still ther
 import ast
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePath
-from typing import Protocol
 
 from ..transforms import TODO_MARK, Outcome, as_python3, imported_among, last_word, outline, parse
 from .sources import SourceFile
 
 Texts = Mapping[PurePath, str]
+# Migrates the originals of the second files, in sight of those of the first.
+Migrated = Callable[[Collection[Path], Collection[Path]], Outcome]
 # These follow the place of the helper module.
 _LOADS_MODULES = re.compile(r"import |from |sys\.path\.|if __package__:")
 _OUT_OF_SIGHT = "was migrated without some old code that is tied to it, and now comes out otherwise."
 _BY_0_1 = "was migrated by paddle-migrate 0.1, whose rewrites have been corrected since."
-_IGNORED = (
-    "was migrated by paddle-migrate 0.1, perhaps with `--ignore {}`. Without that, it comes out otherwise."
-)
+_WITHOUT_MODE = "was migrated by paddle-migrate 0.1, perhaps with `--ignore static-mode`, and lacks it."
 _LIFTED = "was made into Layers without {}, which uses its `{}` as it was."
 BY_HAND = "Undo it with --force, repeat your changes and migrate it again."
 _ALL_AGAIN = "Undo the project, and migrate all its files in one run."
-
-
-class Migrated(Protocol):
-    """Migrates the originals of `taken`, in sight of those of `analysed`."""
-
-    def __call__(self, analysed: Collection[Path], taken: Collection[Path], ignore: str = "") -> Outcome: ...
 
 
 @dataclass(frozen=True)
 class Piece:
     """A finished file. `among` has the digests of the originals it was migrated with. 0.1 kept none.
 
-    So for 0.1, `may_lack_code` says that some of them may be out of sight.
+    With `is_cut_off`, those originals no longer show all the code that it runs with.
     """
 
     file: SourceFile
     original: SourceFile
     among: frozenset[str] | None
     is_edited: bool
-    may_lack_code: bool = False
+    is_cut_off: bool
+
+    @property
+    def follows_from_originals(self) -> bool:
+        return not (self.is_edited or self.is_cut_off)
 
     @property
     def was_lifted(self) -> bool:
@@ -128,7 +125,7 @@ def outdated_among(
         )
         own = {path: piece for path, piece in own.items() if path not in failed}
         if among is None:
-            yield from _by_0_1(own, now, migrated)
+            yield from _by_0_1(own, now)
         elif differing := {path: piece for path, piece in own.items() if not piece.is_as_in(now.texts)}:
             # What differs also without the new code is due to an option, an edit or code that is gone.
             then = migrated([path for path in family if family[path] in among], differing)
@@ -148,37 +145,20 @@ def _beside_newcomers(
         return None
     release = _release(then, piece.file.path)
     is_same_release = release in (None, _release(now, piece.file.path))
-    can_be_redone = is_same_release and not piece.is_edited and piece.is_as_in(then.texts)
+    can_be_redone = is_same_release and piece.follows_from_originals and piece.is_as_in(then.texts)
     return Outdated(_OUT_OF_SIGHT, can_be_redone, bool(piece.lacks(now.texts, then.texts)))
 
 
-def _by_0_1(
-    pieces: Mapping[Path, Piece], now: Outcome, migrated: Migrated
-) -> Iterator[tuple[Path, Outdated]]:
+def _by_0_1(pieces: Mapping[Path, Piece], now: Outcome) -> Iterator[tuple[Path, Outdated]]:
     """It took all code for 1.x, and kept no record of its options."""
-    ignored = dict(_perhaps_ignored(pieces, migrated))
+    has_mode = any(b"enable_static" in piece.file.content for piece in pieces.values())
     for path, piece in pieces.items():
-        if path in ignored:
-            yield path, Outdated(_IGNORED.format(ignored[path]), False, True)
+        if not has_mode and "enable_static" in now.texts.get(path, ""):
+            yield path, Outdated(_WITHOUT_MODE, False, True)
         elif (_release(now, path) or "1") >= "2":
             yield path, Outdated(_BY_0_1, False, not piece.is_as_in(now.texts))
         else:
-            can_be_redone = not (piece.is_edited or piece.may_lack_code)
-            yield path, Outdated(_BY_0_1, can_be_redone, bool(piece.lacks(now.texts, {})))
-
-
-def _perhaps_ignored(pieces: Mapping[Path, Piece], migrated: Migrated) -> Iterator[tuple[Path, str]]:
-    """The files that a pass would change, if none of them shows any of its work.
-
-    Leaving out these two shows in no import, and changes what working code computes.
-    """
-    whole = migrated(pieces, pieces).texts
-    if not any(b"enable_static" in piece.file.content for piece in pieces.values()):
-        yield from ((path, "static-mode") for path in pieces if "enable_static" in whole.get(path, ""))
-    without = migrated(pieces, pieces, "operators").texts
-    gains = {path: gain for path, piece in pieces.items() if (gain := piece.gains(whole, without))}
-    if all(gain <= pieces[path].gains(whole, pieces[path].file.texts) for path, gain in gains.items()):
-        yield from ((path, "operators") for path in gains)
+            yield path, Outdated(_BY_0_1, piece.follows_from_originals, bool(piece.lacks(now.texts, {})))
 
 
 def _release(outcome: Outcome, path: Path) -> str | None:

@@ -569,8 +569,36 @@ def test_what_0_1_finished_keeps_an_edit_whose_reason_is_out_of_sight(tree, cli,
     assert not [name for name, content in snapshot(folder).items() if b"return a / b" in content]
 
 
-@pytest.mark.parametrize(("ignored", "name"), [("operators", "net.py"), ("static-mode", "train.py")])
-def test_what_0_1_was_told_to_ignore_is_not_changed(tree, cli, ignored, name):
+WEIGH = {
+    "net.py": "from paddle import fluid\ndef weigh(a, b):\n    return fluid.layers.relu(b), a * b\n",
+    "train.py": "from paddle import fluid\nimport net\n"
+    "net.weigh(fluid.data('a', [2], 'int64'), fluid.data('b', [2], 'float32'))\n",
+}
+FLOATS = "import net, paddle\nnet.weigh(paddle.ones([2]), paddle.stack([paddle.ones([2]).mean()] * 2))\n"
+
+
+@pytest.mark.parametrize("is_by_0_1", [True, False])
+@pytest.mark.parametrize("name", ["train.py", "predict.py"])
+def test_a_file_is_not_fitted_to_old_callers_beside_an_edited_or_a_newer_one(tree, cli, is_by_0_1, name):
+    folder = tree({**WEIGH, "train.py": WEIGH["train.py"].replace("int64", "float32")})
+    plan(folder).apply()
+    if is_by_0_1:
+        as_0_1_kept(folder)
+    tree({name: FLOATS, "infer.py": WEIGH["train.py"]})
+    assert cli(".").status == 1
+    assert Path("net.py").read_text().endswith("a * b\n")
+    # Its time is that of the first run, as in a copy.
+    assert Path(name).read_text().endswith(FLOATS)
+
+
+def test_an_edit_that_0_1_never_made_is_no_sign_of_an_option(tree, cli):
+    plan(folder := tree(WEIGH), ignore=["operators"]).apply()
+    as_0_1_kept(folder)
+    assert (cli(".").status, "astype" in Path("net.py").read_text()) == (0, True)
+
+
+def test_a_mode_that_0_1_was_told_to_ignore_is_not_changed(tree, cli):
+    ignored, name = "static-mode", "train.py"
     plan(folder := tree(RATIO), ignore=[ignored]).apply()
     as_0_1_kept(folder)
     before = Path(name).read_text()
