@@ -125,8 +125,12 @@ def test_a_gradient_gets_an_allowance_only_where_the_old_one_is_unsteady(verifie
 
 def test_what_a_reader_prints_is_left_out_also_where_it_has_no_thread_of_its_own(verified):
     reader = f"import threading\n{STEP}\ndef read(): print('read', 0.25, 'of the data')\n"
-    in_thread = "worker = threading.Thread(target=read)\nworker.start(), worker.join()\nread()"
-    assert headline(verified(reader + in_thread, reader + "read(), read()")) == "same"
+    in_thread = (
+        "worker = threading.Thread(target=lambda: (read(), print(100)))\nworker.start(), worker.join()"
+    )
+    result = verified(f"{reader}{in_thread}\nprint(0.5)", f"{reader}read()\nprint(0.25)")
+    assert [row.name for row in result.rows if row.kind == "printed" and not row.agrees] == ["#"]
+    assert len(result.divergences) == 1 and "0.5" in result.divergences[0].message
 
 
 RIGHT = """

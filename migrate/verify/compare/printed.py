@@ -109,7 +109,11 @@ def check_printed(comparison: Comparison, old_run: Run, new_run: Run, control_ru
         for text in (run.recording.said_in_threads if run.recording else ())
     }
     for words in dict.fromkeys([*old, *new]):
-        if words in by_readers or (control_run and len(control[words]) != len(old[words])):
+        if control_run and len(control[words]) != len(old[words]):
+            continue
+        if words in by_readers and len(old[words]) != len(new[words]):
+            for line in old[words][:1] if new[words] else ():
+                comparison.leave_out("numbers", f"lines such as {_quoted(line)}, which a thread prints too")
             continue
         ours, theirs = _marked(old[words], control[words] or old[words]), new[words]
         pairs += [(line, other) for line, other in zip(ours, theirs, strict=False) if line]
