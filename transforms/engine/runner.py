@@ -39,7 +39,10 @@ _NEEDS_IGNORED = (
 )
 
 
-def run_passes(files: Sequence[File], passes: Passes, rules: RuleTable) -> Outcome:
+def run_passes(
+    files: Sequence[File], passes: Passes, rules: RuleTable, unchanged: dict[PurePath, Module] | None = None
+) -> Outcome:
+    """`unchanged` is given the modules that keep their text, for a caller that goes on with them."""
     outcome = Outcome()
     modules = {module: file for file in files if (module := _parsed(file, outcome))}
     modules = _with_python2_marked(modules)
@@ -58,6 +61,9 @@ def run_passes(files: Sequence[File], passes: Passes, rules: RuleTable) -> Outco
     add_helper_modules(rewrites, [*modules.values()], rules, adapters, outcome)
     for rewrite in rewrites:
         rewrite.editor.discard_edits()
+    if unchanged is not None:
+        as_read = (m for m, file in modules.items() if m.source.text == file.text and not m.was_python2)
+        unchanged.update((module.path, module) for module in as_read if module.path not in outcome.texts)
     project.close()
     return outcome
 

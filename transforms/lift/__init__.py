@@ -7,10 +7,8 @@ docs/to-dygraph.md is the guide.
 from collections.abc import Callable, Sequence
 
 from ..engine.files import File, Outcome
-from .marks import without_marks
 from .project import Lifting
 
 
-def lift_files(files: Sequence[File], to_static: Callable[[Sequence[File]], Outcome]) -> Outcome:
-    unmarked = [without_marks(file) for file in files]
-    return Lifting(files, unmarked, to_static(unmarked)).outcome()
+def lift_files(files: Sequence[File], to_static: Callable[..., Outcome]) -> Outcome:
+    return Lifting(files, to_static).outcome()

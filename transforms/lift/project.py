@@ -24,7 +24,7 @@ from .editor import Editors
 from .gradient_flags import set_flags_early
 from .imports import helper_text, helpers_in, helpers_used
 from .loops.group import ExplicitLifting, Lifted
-from .marks import NOT_ON_PADDLE_3, STAYS_STATIC, line_map
+from .marks import NOT_ON_PADDLE_3, STAYS_STATIC, line_map, without_marks
 from .operations import HELPER
 from .reader_loops import write_for_loops
 from .runner.scripts import Scripts
@@ -60,10 +60,12 @@ def _remark(kind: Literal["todo", "note"], module: Module, node: ast.AST, messag
 
 
 class Lifting:
-    def __init__(self, files: Sequence[File], unmarked: Sequence[File], static: Outcome) -> None:
+    def __init__(self, files: Sequence[File], to_static: Callable[..., Outcome]) -> None:
         self._originals = {file.path: file.text for file in files}
-        self._static = static
-        self._static_texts = {**{file.path: file.text for file in unmarked}, **static.texts}
+        unmarked = [without_marks(file) for file in files]
+        self._unchanged: dict[PurePath, Module] = {}
+        self._static = to_static(unmarked, unchanged=self._unchanged)
+        self._static_texts = {**{file.path: file.text for file in unmarked}, **self._static.texts}
         self._texts = dict(self._static_texts)
         self._helper_paths = {p for p, text in self._texts.items() if helpers.is_helper_module(p, text)}
         parsed = (self._parsed(path) for path in self._texts if path not in self._helper_paths)
@@ -83,7 +85,7 @@ class Lifting:
     @memoized
     def _parsed(self, path: PurePath) -> Module | None:
         try:
-            return Module(path, self._static_texts[path])
+            return self._unchanged.get(path) or Module(path, self._static_texts[path])
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             return None  # The static migration has reported it.
 
