@@ -35,6 +35,7 @@ from .operations import EXECUTORS, HELPER, RUNNERS, Kind, is_of_another_package,
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 _NAMES = (ast.Name, ast.Attribute)
 _TABLES = (ast.Dict, ast.Lambda, ast.Attribute, ast.List, ast.Tuple)
+_BUILT_IN = {*dir(str), *dir(list), *dir(dict), *dir(set), "astype", "reshape", "numpy", "write"}
 IS_STATIC = f"{HELPER}.in_static_program"
 FETCHED = Made("fetched")
 SCHEDULE = Made("schedule")
@@ -202,7 +203,9 @@ class Survey:
         """The project's functions that a call is known to run."""
         found: list[Defined] = []
         if isinstance(call.func, ast.Attribute) and not self.names.candidates(module, call.func):
-            found = self._methods(module, call.func)
+            found, word = self._methods(module, call.func), call.func.attr
+            if not found and word in _BUILT_IN and not any(word in m.stored_fields for m in self.own_modules):
+                return []  # Inferring the receiver of each `append` would take long, and show nothing.
         is_settled = found or self.called(module, call).startswith("paddle.")
         for atom in () if is_settled else self.value(module, call.func):
             if isinstance(atom, Instance):
