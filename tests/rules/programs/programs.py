@@ -73,7 +73,7 @@ def case_types():
     ]
     x = floats(2)
     tests = x.dtype == kinds.FP32, x.type == kinds.LOD_TENSOR, isinstance(x.dtype, core.VarDesc.VarType)
-    return [int(kind) for kind in types], tests
+    return [int(kind) for kind in types], tests, isinstance(x.desc, core.VarDesc)
 
 
 def case_unique_names():
