@@ -202,8 +202,9 @@ class EarlierRuns:
     @cached_property
     def _beside_newer_code(self) -> set[Path]:
         """The files that are tied to an edited or added one, which may pass them other types."""
-        newer = filter(self._is_edited, self._code - self._old_code)
-        return self._tied_to({path: self._originals[path] for path in newer})
+        newer = [*filter(self._is_edited, self._code - self._old_code)]
+        versions = (self._originals, self._files)  # An edit can add an import.
+        return set().union(*(self._tied_to({path: files[path] for path in newer}) for files in versions))
 
     @cached_property
     def _beside_lost_code(self) -> set[Path]:

@@ -578,9 +578,9 @@ FLOATS = "import net, paddle\nnet.weigh(paddle.ones([2]), paddle.stack([paddle.o
 
 
 @pytest.mark.parametrize("is_by_0_1", [True, False])
-@pytest.mark.parametrize("name", ["train.py", "predict.py"])
+@pytest.mark.parametrize("name", ["train.py", "predict.py", "apart.py"])
 def test_a_file_is_not_fitted_to_old_callers_beside_an_edited_or_a_newer_one(tree, cli, is_by_0_1, name):
-    folder = tree({**WEIGH, "train.py": WEIGH["train.py"].replace("int64", "float32")})
+    folder = tree({**WEIGH, "train.py": WEIGH["train.py"].replace("int64", "float32"), "apart.py": IDS})
     plan(folder).apply()
     if is_by_0_1:
         as_0_1_kept(folder)
