@@ -128,9 +128,9 @@ def test_what_a_reader_prints_is_left_out_also_where_it_has_no_thread_of_its_own
     in_thread = (
         "worker = threading.Thread(target=lambda: (read(), print(100)))\nworker.start(), worker.join()"
     )
-    result = verified(f"{reader}{in_thread}\nprint(0.5)", f"{reader}read()\nprint(0.25)")
-    assert [row.name for row in result.rows if row.kind == "printed" and not row.agrees] == ["#"]
-    assert len(result.divergences) == 1 and "0.5" in result.divergences[0].message
+    result = verified(f"{reader}{in_thread}\nread()", f"{reader}read(), read()")
+    assert headline(result) == "same in part" and "which a thread prints too" in result.reason
+    assert verified(f"{reader}{in_thread}\nprint(0.5)", f"{reader}print(0.25)").verdict == "differs"
 
 
 RIGHT = """
@@ -213,6 +213,21 @@ def test_a_layout_may_add_to_a_path_and_nothing_else_may(old, new, is_one):
     side = SimpleNamespace(parameters=[SimpleNamespace(name="scope/w")])
     places = Places(SimpleNamespace(old=side, new=side, text_tolerance=1e-4), [file(old)], [file(new)])
     assert places.partners(file(old)) == ({new} if is_one else set())
+
+
+def test_each_file_of_a_prefix_has_its_place_and_an_equal_path_comes_first():
+    def places(old, new):
+        def file(name):
+            return File(name, Contents("", dict.fromkeys("ab"), is_raw="." not in name), (), False, None)
+
+        return Places(comparison, list(map(file, old)), list(map(file, new))), file(old[0])
+
+    side, said = SimpleNamespace(parameters=[]), []
+    comparison = SimpleNamespace(old=side, new=side, text_tolerance=0, diverge=lambda *a: said.append(a[2]))
+    places(["ck/m.pdparams", "ck/m.pdopt"], ["oops.pdparams", "ck/m.pdopt"])[0].check()
+    assert said == ["the new script saves oops, and the old one ck/m"]
+    found, best = places(["ck/best", "ck/last"], ["ck/best.pdparams", "ck/last.pdparams"])
+    assert found.partners(best) == {"ck/best.pdparams"}
 
 
 KEPT_LATE = """

@@ -56,8 +56,11 @@ class Places:
             for file in files:
                 places[_place(file, nested)].append(file)
         self._partners: dict[str, set[str]] = {}
+        by_path: dict[str, list[_Place]] = defaultdict(list)
+        for place in self._new:
+            by_path[place.path].append(place)
         for place, files in self._old.items():
-            others = [place] if place in self._new else [o for o in self._new if self._is_one(place, o)]
+            others = by_path.get(place.path) or [o for o in self._new if self._is_one(place, o)]
             names = {file.name for other in others for file in self._new[other]}
             self._partners.update(dict.fromkeys((file.name for file in files), names))
 
@@ -78,10 +81,13 @@ class Places:
             (place, file) for place, files in self._new.items() for file in files if file.name not in taken
         ]
         for place, files in sorted(self._old.items()):
-            if self.partners(files[0]):
+            # One prefix can stand for two files, such as the parameters and the optimizer's state.
+            there = self.partners(files[0])
+            layouts = {f.layout for f in files if not any(name.endswith(f.layout) for name in there)}
+            found = next((pair for pair in added if pair[1].layout in layouts), None)
+            if there and not (found and place.form == "prefix"):
                 continue
-            layouts = {file.layout for file in files}
-            if found := next((pair for pair in added if pair[1].layout in layouts), None):
+            if found:
                 message = f"the new script saves {found[0].path}, and the old one {place.path}"
                 self._comparison.diverge("file", found[1].stack, message)
             else:
