@@ -8,6 +8,7 @@ from ..syntax.binder import argument_values, passed
 from ..syntax.memo import memoized
 from .modules import Module, grouped, reachable
 from .names import Definition, External, Names, Package
+from .scopes import bound_name
 from .values import Defined, Instance
 
 
@@ -16,19 +17,16 @@ class CallGraph:
         self._names = names
         self._modules = modules
         self._calls: dict[ast.AST, list[tuple[Module, ast.Call]]] = {}
-        self._searched: set[ast.AST] = set()
 
     @memoized
     def bases(self, owner: Instance) -> list[Instance]:
         """The class and its base classes in the project, nearest first."""
-        found = [owner]
-        for current in found:
-            for base in current.node.bases:
-                symbol = self._names.resolve(current.module, base)
-                if isinstance(symbol, Definition) and isinstance(symbol.binding, ast.ClassDef):
-                    parent = Instance(symbol.module, symbol.binding)
-                    found += [parent] * (parent not in found)
-        return found
+        return reachable([owner], self._direct_bases)
+
+    def _direct_bases(self, owner: Instance) -> Iterator[Instance]:
+        for symbol in (self._names.resolve(owner.module, base) for base in owner.node.bases):
+            if isinstance(symbol, Definition) and isinstance(symbol.binding, ast.ClassDef):
+                yield Instance(symbol.module, symbol.binding)
 
     def outside_bases(self, owner: Instance) -> set[str | None]:
         return {self._names.external(c.module, base) for c in self.bases(owner) for base in c.node.bases}
@@ -48,13 +46,8 @@ class CallGraph:
 
     @cached_property
     def _methods(self) -> dict[tuple[Module, str], list[Defined]]:
-        methods: dict[tuple[Module, str], list[Defined]] = {}
-        for module in self._modules:
-            for function in module.source.nodes(ast.FunctionDef):
-                if isinstance(module.source.parents[function], ast.ClassDef):
-                    key = self._names.modules.family[module], function.name
-                    methods.setdefault(key, []).append(Defined(module, function))
-        return methods
+        methods = (Defined(m, f) for f, m in self._homes.items() if type(m.source.parents[f]) is ast.ClassDef)
+        return grouped(methods, lambda each: (self._names.modules.family[each.module], bound_name(each.node)))
 
     def methods_named(self, module: Module, name: str) -> list[Defined]:
         """The methods that `anything.name` can mean in this module."""
@@ -99,18 +92,13 @@ class CallGraph:
 
     @cached_property
     def _by_word(self) -> dict[tuple[Module, str], list[tuple[Module, ast.Call]]]:
-        """The calls of each family, by the last word of what they call."""
+        """The calls of each family, by the last word of what they call. A list is emptied once resolved."""
         found: dict[tuple[Module, str], list[tuple[Module, ast.Call]]] = {}
         for module in self._modules:
             family = self._names.modules.family[module]
             for word, calls in module.calls_by_name.items():
                 found.setdefault((family, word), []).extend((module, call) for call in calls)
         return found
-
-    @cached_property
-    def _called_words(self) -> set[tuple[Module, str]]:
-        family = self._names.modules.family
-        return {(family[module], word) for module in self._modules for word in module.calls_by_name}
 
     @cached_property
     def _other_names(self) -> dict[str, set[str]]:
@@ -128,21 +116,21 @@ class CallGraph:
         """Only calls that are spelled with one of its names are resolved."""
         if not isinstance(function, ast.FunctionDef) or (module := self._homes.get(function)) is None:
             return []
-        if function not in self._searched:
-            self._searched.add(function)
-            self._search_for(module, function)
+        self._search_for(module, function)
         return self._calls.get(function, [])
 
+    @memoized
     def _search_for(self, module: Module, function: ast.FunctionDef) -> None:
         words = [function.name]
         if function.name == "__init__" and (owner := self.class_around(module, function)):
             words += [relative.node.name for relative in (owner, *self._subclasses.get(owner, ()))]
         for word in words:
             words += sorted(self._other_names.get(word, set()).difference(words))
-        for key in ((self._names.modules.family[module], word) for word in words):
-            for caller, call in self._by_word.pop(key, ()):
+        for calls in (self._by_word.get((self._names.modules.family[module], word), []) for word in words):
+            for caller, call in calls:
                 for target in self.called_functions(caller, call):
                     self._calls.setdefault(target.node, []).append((caller, call))
+            calls.clear()
 
     @memoized
     def has_hidden_callers(self, module: Module, function: ast.AST) -> bool:
@@ -151,7 +139,7 @@ class CallGraph:
         return not all(map(module.source.call_of, uses)) or not self.calls_of(function)
 
     def is_made_in_sight(self, module: Module, definition: ast.ClassDef) -> bool:
-        return (self._names.modules.family[module], definition.name) in self._called_words
+        return (self._names.modules.family[module], definition.name) in self._by_word
 
     def calls_in(self, unit: Defined) -> list[ast.Call]:
         return self._calls_by_unit(unit.module).get(unit.node, [])

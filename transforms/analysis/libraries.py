@@ -4,14 +4,13 @@ import ast
 import re
 from collections.abc import Collection, Iterator
 from functools import cached_property
-from itertools import takewhile
 from pathlib import PurePath
 
 from ..signatures import FLUID
 from ..syntax.memo import memoized
 from .call_graph import unit_of
 from .modes import Mode
-from .modules import Location, Module
+from .modules import Module
 from .project import Project
 from .values import UNKNOWN, Defined, Instance, Made
 
@@ -30,17 +29,14 @@ class Libraries:
         self._modes = project.modes
         self._distributed = {(".", *folder.parts) for folder in distributed_from}
 
-    def top_package(self, module: Module) -> Location | None:
-        return [None, *takewhile(self._modules.is_package, module.folders)][-1]
-
     @cached_property
     def _loaded_with_package(self) -> set[Module]:
-        tops = {top for module in self._modules.all if (top := self.top_package(module))}
+        tops = {top for module in self._modules.all if (top := self._modules.top_package(module))}
         return {module for top in tops for module in self._modules.closure(self._modules.at[top])}
 
     def is_open(self, module: Module) -> bool:
         """Whether code out of sight may import it. A project's own scripts beside a package say otherwise."""
-        modes, top = self._modes, self.top_package(module)
+        modes, top = self._modes, self._modules.top_package(module)
         if modes.is_library(module) or top is None:
             return modes.is_library(module)
         is_distributed = top[:-1] in self._distributed
@@ -54,7 +50,7 @@ class Libraries:
 
     def is_only_library(self, module: Module) -> bool:
         """Like `is_open`, but a script counts even if it names no fluid, as most for 2.0 to 2.4 do not."""
-        top = self.top_package(module)
+        top = self._modules.top_package(module)
         return (top is not None and top[:-1] in self._distributed) or module not in self._used_by_scripts
 
     @cached_property
@@ -64,7 +60,7 @@ class Libraries:
             module
             for script in self._modes.scripts
             for module in self._modules.closure(script)
-            if self.top_package(module) not in script.folders
+            if self._modules.top_package(module) not in script.folders
         }
 
     def serves_dygraph(self, module: Module) -> bool:

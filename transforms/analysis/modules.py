@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from operator import attrgetter
 from pathlib import PurePath
 from typing import TypeVar
@@ -184,6 +185,10 @@ class Modules:
 
     def is_package(self, folder: Location) -> bool:
         return folder in self.at and self.at[folder].path.stem == "__init__"
+
+    def top_package(self, module: Module) -> Location | None:
+        """The outermost package whose `__init__.py` runs before it."""
+        return [None, *takewhile(self.is_package, module.folders)][-1]
 
     def exists(self, location: Location) -> bool:
         return location in self._locations

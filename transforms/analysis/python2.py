@@ -40,19 +40,16 @@ def python2_modules(parsed: Iterable[Module]) -> list[Module]:
     # The shebang of a module that is imported, often a copy from elsewhere, does not choose the Python.
     found = [m for m in found if (m in failing or not modules.importers[m]) and can_run_on_2(m)]
     aware = {m for m in everything if m not in found and (not can_run_on_2(m) or _is_for_both(m))}
-    seen = set(found)
-    for module in found:
-        for other in modules.importers[module]:
+
+    def dependants(module: Module) -> Iterator[Module]:
+        for other in set(modules.importers[module]) - aware:
             imports = (i for i in modules.imports[other] if module in modules.loaded_by(i))
-            if (
-                other not in seen
-                and other not in aware
-                and not all(is_guarded(other, i.node) for i in imports)
-            ):
-                seen.add(other)
-                found.append(other)
-    loaded = {other for module in found for other in modules.closure(module)}
-    programs = (module for module in aware - loaded if seen.isdisjoint(modules.closure(module)))
+            if not all(is_guarded(other, i.node) for i in imports):
+                yield other
+
+    only_2 = set(reachable(found, dependants))
+    loaded = {other for module in only_2 for other in modules.closure(module)}
+    programs = (module for module in aware - loaded if only_2.isdisjoint(modules.closure(module)))
     shared = {other for module in programs for other in modules.closure(module)}
     return [module for module in everything if module in loaded and module not in shared | aware]
 

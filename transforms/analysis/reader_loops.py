@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..signatures import FLUID
 from ..syntax.source import called_word
-from .modules import Module
+from .modules import Module, grouped
 from .project import Call, Project
 from .scopes import Function
 from .uses import local_uses
@@ -46,18 +46,14 @@ class Loops:
 def loops_in_sight(project: Project, module: Module) -> list[Loops]:
     if project.may_have_lod(module):
         return []
-    made: dict[Function | None, list[ast.AST]] = {}
-    ends: dict[Function | None, list[ast.expr]] = {}
-    for reference in project.names.references(module):
-        if reference.api in _MAKERS:
-            made.setdefault(module.function_of(reference.node), []).append(
-                module.source.parents[reference.node]
-            )
-        elif reference.api == _EOF:
-            ends.setdefault(module.function_of(reference.node), []).append(reference.node)
+    references = project.names.references(module)
+    made = grouped((r.node for r in references if r.api in _MAKERS), module.function_of)
+    ends = grouped((r.node for r in references if r.api == _EOF), module.function_of)
     found = []
     for function, nodes in made.items():
-        readers = [reader for node in nodes if (reader := _follow(project, module, node))]
+        readers = [
+            reader for node in nodes if (reader := _follow(project, module, module.source.parents[node]))
+        ]
         started = [reader for reader in readers if reader.starts]
         # One `except` clause can serve several readers, so those of one function move together or not at all.
         if (

@@ -7,6 +7,7 @@ import ast
 import re
 from functools import partial
 
+from ..analysis.dygraph.aliasing import stop_flags
 from ..analysis.dygraph.lineage import Place, origins
 from ..analysis.dygraph.objects import per_family
 from ..analysis.modules import Module
@@ -69,10 +70,10 @@ def _flags_in_1(project: Project, module: Module, variable: ast.expr) -> set[boo
     places = origins(project, module, variable)
     passed = {place.node for place in places if not place.depth}
     stored, unseen = set[bool | None](), _sets_flags_by_name(project, module)
-    for value, owners in _flag_stores(project, module):
-        if not passed.isdisjoint(owners):
-            stored.add(value)
-        unseen |= value is not False and any(called_word(owner) == "list_vars" for owner in owners)
+    for _, value, owners in stop_flags(project, module):
+        if any(owner.node in passed for owner in owners):
+            stored.add(value if isinstance(value, bool) else None)
+        unseen |= value is not False and any(called_word(owner.node) == "list_vars" for owner in owners)
     made: set[bool | None] = {flag for place in places for flag in _flag_as_made(project, place)}
     flags = stored or made
     return flags | {None} if unseen and False in flags else flags
@@ -82,18 +83,6 @@ def _flags_in_1(project: Project, module: Module, variable: ast.expr) -> set[boo
 def _sets_flags_by_name(project: Project, modules: list[Module]) -> bool:
     calls = (call for module in modules for call in module.calls_by_name.get("setattr", ()))
     return any("stop_gradient" in map(literal, call.args) for call in calls)
-
-
-@per_family
-def _flag_stores(project: Project, modules: list[Module]) -> list[tuple[bool | None, set[ast.AST]]]:
-    """Each value that is given to a flag, with the origins of its variable."""
-    found = []
-    for module in modules:
-        for target in module.stored_fields.get("stop_gradient", ()):
-            value = literal(getattr(module.source.parents[target], "value", target))
-            owners = {place.node for place in origins(project, module, target.value)}
-            found.append((value if isinstance(value, bool) else None, owners))
-    return found
 
 
 def _flag_as_made(project: Project, place: Place) -> list[bool]:

@@ -4,7 +4,6 @@ Where the original of that module is kept, it is analysed in its place, and noth
 """
 
 import re
-from itertools import takewhile
 
 from ..analysis.modules import Module
 from ..analysis.names import External
@@ -52,7 +51,7 @@ def run(rewrite: Rewrite) -> None:
             continue
         # Code for 2.0 to 2.4 ran beside fluid, and so does a program that takes an old package as it is.
         if project.versions.of(other).release == "2.6" or (
-            not _is_in_other_package(project, module, other)
+            project.modules.top_package(module) in (None, *other.folders)
             and (is_for_1 or project.once(_may_be_ported, other, rewrite.options))
         ):
             rewrite.todo(references[0], _UNFOLLOWED.format(other.path.name))
@@ -87,11 +86,6 @@ def _in_2_alone(project: Project, family: Module) -> list[Module]:
     """None where any module mixes fluid with 2.x."""
     in_2 = [module for module in project.modules.near(family) if project.versions.shows_2(module)]
     return [] if any(map(_imports_fluid, in_2)) else in_2
-
-
-def _is_in_other_package(project: Project, module: Module, user: Module) -> bool:
-    packages = [*takewhile(project.modules.is_package, module.folders)]
-    return bool(packages) and packages[-1] not in user.folders
 
 
 def _imports_fluid(module: Module) -> bool:

@@ -1,48 +1,37 @@
 """Integers beside floats, or of two widths. A graph cast the right operand, as 2.6 does. Paddle 3 raises."""
 
 import ast
-from itertools import product
+from itertools import product, starmap
 
 from ..analysis.demands import KEEP_THE_TYPE
 from ..analysis.values import Tensor, is_number, is_tensor, tensors
 from ..engine.rewrite import Rewrite
 from ..syntax.code import Code
-from .operators import SYMBOLS, arithmetic_in, is_no_number, is_whole_number, replace_with_helper
+from .operators import Operation, operations_in
 
 
 def run(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
     if not project.names.references(module) or project.versions.of(module).is_2:
         return
-    operations: list[tuple[ast.expr | ast.AugAssign, ast.expr, ast.AST, ast.expr]]
-    operations = [(node, left, node.op, right) for node, left, right in arithmetic_in(rewrite.source)]
-    tests = (test for test in rewrite.source.nodes(ast.Compare) if len(test.ops) == 1)
-    operations += ((test, test.left, test.ops[0], test.comparators[0]) for test in tests)
     # What has become a helper's call casts already. Inner operators go first, since outer ones wrap them.
-    left_alone = [parts for parts in operations if not rewrite.editor.is_replaced(parts[0])]
-    for node, left, operator, right in sorted(left_alone, key=lambda p: len(rewrite.source.segment(p[0]))):
-        is_plain = any(is_no_number(side) or is_whole_number(side) for side in (left, right))
-        if type(operator) in SYMBOLS and not is_plain:
-            _cast(rewrite, node, left, operator, right)
+    left_alone = [o for o in operations_in(rewrite, (ast.cmpop,)) if not rewrite.editor.is_replaced(o.node)]
+    for operation in sorted(left_alone, key=lambda o: len(rewrite.source.segment(o.node))):
+        pairs = product(tensors(operation.x), rights) if (rights := tensors(operation.y)) else ()
+        if any(starmap(_differ, pairs)) and operation.in_graph:
+            _cast(operation)
 
 
-def _cast(
-    rewrite: Rewrite, node: ast.expr | ast.AugAssign, left: ast.expr, operator: ast.AST, right: ast.expr
-) -> None:
-    project, module = rewrite.project, rewrite.module
-    y = project.value(module, right)
-    x = project.value(module, left) if tensors(y) else y
-    pairs = [_differ(*pair) for pair in product(tensors(x), tensors(y))]
-    if not any(pairs) or project.modes.is_only_eager(module, node):
-        return
+def _cast(operation: Operation) -> None:
+    rewrite, x, right = operation.rewrite, operation.x, operation.right
     dtypes = {tensor.dtype for tensor in tensors(x)}
-    are_tensors = is_tensor(x) and is_tensor(y)
+    are_tensors = is_tensor(x) and is_tensor(operation.y)
     if are_tensors and len(dtypes) == 1 and dtypes.isdisjoint((None, "float")):
         rewrite.wrap(right, f"x.astype({dtypes.pop()!r})")
-    elif are_tensors and (name := _variable_of_its_type(rewrite, left)):
+    elif are_tensors and (name := _variable_of_its_type(rewrite, operation.left)):
         rewrite.editor.wrap(right, lambda code: Code(f"{code.as_atom}.astype({name}.dtype)"))
     else:
-        replace_with_helper(rewrite, node, left, right, "operate", operator)
+        operation.use_helper("operate")
 
 
 def _variable_of_its_type(rewrite: Rewrite, node: ast.expr | None) -> str | None:

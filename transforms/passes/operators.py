@@ -29,7 +29,7 @@ from ..syntax.source import Source, walk
 from . import indexing
 
 Operator = ast.operator | ast.cmpop
-SYMBOLS: dict[type, str] = {
+_SYMBOLS: dict[type, str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**",
     ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=",
 }  # fmt: skip
@@ -40,7 +40,7 @@ _LONGEST_SPELLED = 10**6
 
 
 def run(rewrite: Rewrite) -> None:
-    project, source = rewrite.project, rewrite.source
+    project = rewrite.project
     version = project.versions.of(rewrite.module)
     is_1x_style = project.names.references(rewrite.module) and not project.versions.shows_2(rewrite.module)
     if version.release == "2.6" or (version.is_2 and not is_1x_style):
@@ -50,11 +50,8 @@ def run(rewrite: Rewrite) -> None:
     indexing.run(rewrite)
     if project.modes.is_written_for_2(rewrite.module):
         return
-    for node, left, right in arithmetic_in(source):
-        _migrate(_Operation(rewrite, node, left, node.op, right))
-    for test in source.nodes(ast.Compare):
-        if len(test.ops) == 1 and isinstance(test.ops[0], ORDERINGS):
-            _migrate(_Operation(rewrite, test, test.left, test.ops[0], test.comparators[0]))
+    for operation in operations_in(rewrite, ORDERINGS):
+        _migrate(operation)
     for call in rewrite.module.calls_by_name.get("sum", ()):
         if _adds_up_batches(rewrite, call):
             rewrite.rename(call.func, "fluid_compat.sum_by_row")
@@ -76,16 +73,16 @@ def arithmetic_in(source: Source) -> Iterator[tuple[ast.BinOp | ast.AugAssign, a
     yield from ((node, node.target, node.value) for node in source.nodes(ast.AugAssign))
 
 
-def is_no_number(node: ast.expr) -> bool:
+def _is_no_number(node: ast.expr) -> bool:
     match node:
         case ast.Constant():
             return not isinstance(node.value, int | float)
         case ast.BinOp():
-            return is_no_number(node.left) or is_no_number(node.right)
+            return _is_no_number(node.left) or _is_no_number(node.right)
     return isinstance(node, ast.JoinedStr | ast.List | ast.Tuple | ast.ListComp | ast.Dict)
 
 
-def is_whole_number(node: ast.expr) -> bool:
+def _is_whole_number(node: ast.expr) -> bool:
     """With one of these, only a division can differ."""
     match node:
         case ast.Constant(value=int()) | ast.UnaryOp(operand=ast.Constant(value=int())):
@@ -96,7 +93,7 @@ def is_whole_number(node: ast.expr) -> bool:
 
 
 @dataclass
-class _Operation:
+class Operation:
     rewrite: Rewrite
     node: ast.expr | ast.AugAssign
     left: ast.expr
@@ -155,13 +152,21 @@ class _Operation:
         replace_with_helper(self.rewrite, self.node, self.left, self.right, name, *named)
 
 
-def _migrate(operation: _Operation) -> None:
-    # Following values is the dearest part of a run, so what cannot matter is ruled out first.
-    sides = operation.left, operation.right
-    if type(operation.operator) not in SYMBOLS or any(map(is_no_number, sides)):
-        return
-    if not operation.is_division and any(map(is_whole_number, sides)):
-        return
+def operations_in(rewrite: Rewrite, comparisons: tuple[type, ...]) -> list[Operation]:
+    """Following values is the dearest part of a run, so those that cannot matter are left out."""
+    found = [Operation(rewrite, node, x, node.op, y) for node, x, y in arithmetic_in(rewrite.source)]
+    for test in rewrite.source.nodes(ast.Compare):
+        if len(test.ops) == 1 and isinstance(test.ops[0], comparisons):
+            found.append(Operation(rewrite, test, test.left, test.ops[0], test.comparators[0]))
+    return [
+        each
+        for each in found
+        if type(each.operator) in _SYMBOLS and not any(map(_is_no_number, (each.left, each.right)))
+        if each.is_division or not any(map(_is_whole_number, (each.left, each.right)))
+    ]
+
+
+def _migrate(operation: Operation) -> None:
     if not operation.is_on_tensors or any(kind_of(atom) is str for atom in operation.x):
         return
     if operation.in_graph and _may_line_up_rows(operation):
@@ -176,7 +181,7 @@ def _migrate(operation: _Operation) -> None:
         _keep_integers(operation)
 
 
-def _may_pass_gradient(operation: _Operation) -> bool:
+def _may_pass_gradient(operation: Operation) -> bool:
     """1.x gave a remainder none, and Paddle 3 does."""
     rewrite = operation.rewrite
     return bool(tensors(operation.x)) and rewrite.project.modes.may_be_eager(rewrite.module, operation.node)
@@ -202,7 +207,7 @@ def _is_input(rewrite: Rewrite, node: ast.expr) -> bool:
     return False
 
 
-def _may_line_up_rows(operation: _Operation) -> bool:
+def _may_line_up_rows(operation: Operation) -> bool:
     """Where the right operand's first size was open, a graph lined up the first axes and not the last."""
     rewrite = operation.rewrite
     if isinstance(rewrite.source.parents[operation.node], _CONDITIONS):
@@ -224,7 +229,7 @@ def _may_line_up_rows(operation: _Operation) -> bool:
     )
 
 
-def _meets_unchecked_column(operation: _Operation) -> bool:
+def _meets_unchecked_column(operation: Operation) -> bool:
     """Labels that are declared as [-1, 1] are often fed as [N], and the other way round."""
     return any(
         left.may_be_vector != right.may_be_vector and right.batched and not left.is_single
@@ -232,7 +237,7 @@ def _meets_unchecked_column(operation: _Operation) -> bool:
     )
 
 
-def _reads_entry_of_unknown_rank(operation: _Operation, tensors: list[Tensor]) -> bool:
+def _reads_entry_of_unknown_rank(operation: Operation, tensors: list[Tensor]) -> bool:
     """A loop stores its entries flattened, and nothing shows the rank of one that it reads back."""
     module = operation.rewrite.module
     reads = module.calls_by_name.get("array_read", ())
@@ -250,7 +255,7 @@ def _are_set_apart(*sides: list[Tensor]) -> bool:
     return len({any(tensor.rank == 1 or tensor.lacks_axes for tensor in side) for side in sides}) > 1
 
 
-def _line_up_rows(operation: _Operation) -> None:
+def _line_up_rows(operation: Operation) -> None:
     rewrite, left, right = operation.rewrite, rank_of(operation.x), rank_of(operation.y)
     if rewrite.project.modes.may_be_eager(rewrite.module, operation.node):
         operation.use_helper("operate_by_mode")
@@ -262,7 +267,7 @@ def _line_up_rows(operation: _Operation) -> None:
         operation.use_helper("operate_by_row")
 
 
-def _only_lacks_axes(operation: _Operation) -> bool:
+def _only_lacks_axes(operation: Operation) -> bool:
     """Whether the batch is certain, whoever calls the function, and the types need no care."""
     lefts, rights = tensors(operation.x), tensors(operation.y)
     if any(tensor.via_caller for tensor in lefts + rights) or not all(tensor.batched for tensor in rights):
@@ -272,7 +277,7 @@ def _only_lacks_axes(operation: _Operation) -> bool:
     return not (divides_integers or is_stored or _may_be_promoted(operation))
 
 
-def _divide_integers(operation: _Operation) -> None:
+def _divide_integers(operation: Operation) -> None:
     # 2.6 has no `number // tensor`.
     if not (is_tensor(operation.x) and _holds_counts(operation.x) and _holds_counts(operation.y)):
         operation.use_helper(_DIVISIONS[type(operation.operator)])
@@ -280,7 +285,7 @@ def _divide_integers(operation: _Operation) -> None:
         write_floor_division(operation.rewrite, operation.left, operation.right)
 
 
-def _may_be_promoted(operation: _Operation) -> bool:
+def _may_be_promoted(operation: Operation) -> bool:
     """1.x cast the right operand to the type of the left; 2.x takes the wider of two floating types."""
     origins, module = operation.rewrite.project.origins, operation.rewrite.module
 
@@ -299,7 +304,7 @@ def _may_be_promoted(operation: _Operation) -> bool:
     return any(starmap(may_be_wider, product(operands(operation.x), tensors(operation.y))))
 
 
-def _keep_left_type(operation: _Operation) -> None:
+def _keep_left_type(operation: Operation) -> None:
     dtypes = {tensor.dtype for tensor in tensors(operation.x)}
     if dtypes in ({"float16"}, {"float32"}) and is_tensor(operation.x) and is_tensor(operation.y):
         operation.rewrite.wrap(operation.right, f"x.astype({dtypes.pop()!r})")
@@ -307,7 +312,7 @@ def _keep_left_type(operation: _Operation) -> None:
         operation.use_helper("operate")
 
 
-def _keep_integers(operation: _Operation) -> None:
+def _keep_integers(operation: Operation) -> None:
     """A Python float left an integer tensor its type. Now it makes a float of it."""
     sides = [(operation.right, operation.y, operation.x), (operation.left, operation.x, operation.y)]
     for number, value, other in sides:
@@ -334,7 +339,7 @@ def _keep_integers(operation: _Operation) -> None:
             return
 
 
-def _suits_integers(operation: _Operation, number: Atom) -> bool:
+def _suits_integers(operation: Operation, number: Atom) -> bool:
     """Whether 1.x took this float beside an integer tensor. One that is worked out counts as a fraction."""
     if not isinstance(number, Constant) or not isinstance(number.value, float):
         return False
@@ -370,7 +375,7 @@ def replace_with_helper(
 ) -> None:
     """The helper gets the symbols of `ops` between the operands."""
     editor, quote = rewrite.editor, rewrite.source.quote_at(node)
-    middle = [quote + SYMBOLS[type(op)] + quote for op in ops]
+    middle = [quote + _SYMBOLS[type(op)] + quote for op in ops]
 
     def call() -> str:
         arguments = [editor.code(left).as_argument, *middle, editor.code(right).as_argument]

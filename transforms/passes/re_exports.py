@@ -20,7 +20,7 @@ def exported(rewrite: Rewrite) -> Iterator[ast.alias]:
     statements = [s for s in rewrite.source.nodes(ast.ImportFrom) if module.function_of(s) is None]
     origins = {alias: _origin(rewrite, alias) for statement in statements for alias in statement.names}
     legacy = [alias for alias, origin in origins.items() if origin and origin.name != FLUID]
-    if not legacy or module in names.listed_exports or not libraries_of(rewrite).top_package(module):
+    if not legacy or module in names.listed_exports or not names.modules.top_package(module):
         return
     if not libraries_of(rewrite).is_open(module):
         return

@@ -11,7 +11,7 @@ from ..modules import Module
 from ..project import Call, Project
 from ..uses import local_uses
 from ..values import UNKNOWN, Made, Value, is_tensor, tensors
-from .lineage import makes_parameter, origin_test, origins, sources
+from .lineage import Place, makes_parameter, origin_test, origins, sources
 from .objects import DYGRAPH, as_method_call, is_layer, layer_around, method_calls, per_family
 
 _LAYERS = f"{FLUID}.layers"
@@ -37,15 +37,17 @@ def results_to_copy(project: Project, module: Module) -> list[ast.expr]:
     return sorted(found, key=module.source.start)
 
 
-def _objects(project: Project, module: Module, node: ast.expr) -> set[ast.AST]:
-    return {place.node for place in origins(project, module, node) if not place.depth}
+@per_family
+def stop_flags(project: Project, modules: list[Module]) -> list[tuple[ast.Attribute, object, list[Place]]]:
+    """Each `stop_gradient` that is set, with the literal that it gets and the origins of its tensor."""
+    flags = ((module, node) for module in modules for node in module.stored_fields.get("stop_gradient", ()))
+    values = ((module, flag, getattr(module.source.parents[flag], "value", flag)) for module, flag in flags)
+    return [(flag, literal(value), origins(project, module, flag.value)) for module, flag, value in values]
 
 
 @per_family
 def flagged_origins(project: Project, modules: list[Module]) -> set[ast.AST]:
-    """The origins of the tensors whose `stop_gradient` is set."""
-    flags = ((module, node) for module in modules for node in module.stored_fields.get("stop_gradient", ()))
-    return {origin for module, flag in flags for origin in _objects(project, module, flag.value)}
+    return {p.node for _, _, places in stop_flags(project, modules[0]) for p in places if not p.depth}
 
 
 @per_family
@@ -55,7 +57,7 @@ def _written(project: Project, modules: list[Module]) -> set[ast.AST]:
     for call in project.calls(modules, *_WRITERS):
         if target := call.written(_WRITERS.get(call.api, "")):
             targets.append((call.module, target))
-    return {origin for target in targets for origin in _objects(project, *target)}
+    return {place.node for target in targets for place in origins(project, *target) if not place.depth}
 
 
 def _may_be_its_input(project: Project, module: Module, node: ast.Call) -> bool:

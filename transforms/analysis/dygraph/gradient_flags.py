@@ -11,6 +11,7 @@ from ...syntax.binder import literal
 from ..modules import Module
 from ..project import Project
 from ..values import ARRAY, UNKNOWN, Instance, Made, is_tensor, tensors
+from ..vocabulary import Vocabulary
 from .gradients import backward_statements, runs_backward
 from .lineage import Place, callees, callers, is_parameter, origins, sources
 from .objects import DYGRAPH, is_layer, per_family
@@ -37,8 +38,8 @@ def separates_flags(project: Project, modules: list[Module]) -> bool:
 @per_family
 def differing_flags(project: Project, modules: list[Module]) -> dict[ast.Attribute, list[Place]]:
     """The reads and writes of the flags that are not shown to mean the same, with their tensors' origins."""
-    words = [project.words_in(module) for module in modules]
-    if not any({"stop_gradient", "trainable"} & each.attributes for each in words):
+    words = project.words_near(modules[0])
+    if words.attributes.isdisjoint(("stop_gradient", "trainable")):
         return {}
     flags = {
         node: origins(project, module, node.value)
@@ -67,9 +68,7 @@ def differing_flags(project: Project, modules: list[Module]) -> dict[ast.Attribu
     found = {
         node for node, places in stores.items() if node not in of_parameters and not late.isdisjoint(places)
     }
-    declares = any("trainable" in each.keywords for each in words)
-    reads_gradients = any("gradient" in each.called for each in words)
-    if not _are_one_flag(project, of_parameters, declares, reads_gradients):
+    if not _are_one_flag(project, of_parameters, words):
         found.update(of_parameters, (node for node in flags if node.attr == "trainable" and node in stores))
     return {node: places for node, places in flags.items() if node in found}
 
@@ -99,18 +98,16 @@ def _stored(module: Module, flag: ast.Attribute) -> object:
     return literal(statement.value) if isinstance(statement, ast.Assign) else None
 
 
-def _are_one_flag(
-    project: Project, flags: dict[ast.Attribute, list[Place]], declares: bool, reads_gradients: bool
-) -> bool:
+def _are_one_flag(project: Project, flags: dict[ast.Attribute, list[Place]], words: Vocabulary) -> bool:
     """Whether the parameters are only ever frozen by one of the flags, and before any training."""
     stores = [(places[0].module, node) for node, places in flags.items() if isinstance(node.ctx, ast.Store)]
     written = {node.attr for _, node in stores}
     if written and len({node.attr for node in flags}) > 1:
         return False
-    if "trainable" in written and reads_gradients:
+    if "trainable" in written and "gradient" in words.called:
         return False
     only_freezes = {node for module, node in stores if _stored(module, node) is True}
-    if declares and any(node.attr == "stop_gradient" and node not in only_freezes for node in flags):
+    if "trainable" in words.keywords and any(n.attr == "stop_gradient" for n in flags.keys() - only_freezes):
         return False
     return not any(_may_follow_training(project, module, node, set()) for module, node in stores)
 

@@ -11,7 +11,7 @@ from ...syntax.source import walk
 from ..modules import Module
 from ..project import Project
 from ..values import ARRAY
-from .aliasing import flagged_origins
+from .aliasing import flagged_origins, stop_flags
 from .gradient_flags import differing_flags
 from .gradients import backwards, holds, optimizers_in, parameter_owners, runs_backward
 from .lineage import Place, callers, functions_reaching, is_parameter, makes_parameter, origins
@@ -68,12 +68,9 @@ def inputs_read_elsewhere(project: Project, modules: list[Module]) -> list[ast.A
     }
     return [
         flag
-        for module in modules
-        for flag in (module.stored_fields.get("stop_gradient", ()) if read else ())
-        if literal(getattr(module.source.parents[flag], "value", flag)) is False
-        and not read.isdisjoint(places := origins(project, module, flag.value))
-        and not is_parameter(project, places)
-        and _outlives_a_backward(project, module, flag)
+        for flag, value, places in (stop_flags(project, modules[0]) if read else ())
+        if value is False and not read.isdisjoint(places) and not is_parameter(project, places)
+        if _outlives_a_backward(project, places[0].module, flag)
     ]
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...signatures import FLUID
 from ..call_graph import passed_for
-from ..modules import Module, grouped
+from ..modules import Module, grouped, reachable
 from ..names import Definition
 from ..project import Project
 from ..values import UNKNOWN, Instance
@@ -231,13 +231,11 @@ def _calls_of_objects(
 
 def functions_reaching(project: Project, places: list[tuple[Module, ast.Call]]) -> set[ast.AST]:
     """The functions that hold one of these calls, and those that call them in turn."""
-    found: set[ast.AST] = set()
-    pending = list(places)
-    for module, call in pending:
-        if (function := module.function_of(call)) and function not in found:
-            found.add(function)
-            pending += callers(project, module, function)
-    return found
+
+    def holders(calls: list[tuple[Module, ast.Call]]) -> list[tuple[Module, ast.AST]]:
+        return [(module, function) for module, call in calls if (function := module.function_of(call))]
+
+    return {function for _, function in reachable(holders(places), lambda f: holders(callers(project, *f)))}
 
 
 def is_parameter(project: Project, places: list[Place]) -> bool:
