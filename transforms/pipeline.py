@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Literal
 
+from .analysis.values import forget_values
 from .engine.files import File, Outcome
 from .engine.findings import own_fault
 from .engine.runner import Passes, run_passes
@@ -92,6 +93,7 @@ def _room_for_syntax_trees() -> Iterator[None]:
     try:
         yield
     finally:
+        forget_values()
         sys.setrecursionlimit(limit)
         if was_collecting:
             gc.enable()

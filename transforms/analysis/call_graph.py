@@ -138,6 +138,19 @@ class CallGraph:
         uses = module.scopes.uses.get(function, [])
         return not all(map(module.source.call_of, uses)) or not self.calls_of(function)
 
+    @memoized
+    def possible_object_calls(self, family: Module, class_name: str) -> list[tuple[Module, ast.Call]]:
+        """The calls of each name that an object of the class is given, and those straight round one."""
+        found: list[tuple[Module, ast.Call]] = []
+        for caller in self._names.modules.near(family):
+            for made in caller.calls_by_name.get(class_name, ()):
+                match caller.source.parents[made]:
+                    case ast.Assign(targets=[ast.Name(id=word) | ast.Attribute(attr=word)]):
+                        found += ((caller, call) for call in caller.calls_by_name.get(word, ()))
+                    case ast.Call() as call:
+                        found.append((caller, call))
+        return [*dict.fromkeys(found)]
+
     def is_made_in_sight(self, module: Module, definition: ast.ClassDef) -> bool:
         return (self._names.modules.family[module], definition.name) in self._by_word
 

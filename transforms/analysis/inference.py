@@ -92,9 +92,6 @@ class Inference:
         self._cells: dict[_Recipe, _Cell] = {}
         self._pending: dict[_Cell, None] = {}
         self._current: _Cell | None = None
-        # A method that many classes have is asked for at every call, and its result can be deep.
-        self._seen_from_outside = cache(seen_from_outside)
-        self._seen_by_callee = cache(seen_by_callee)
         self._defaults = cache(default_nodes)
         self._depth = 0
         self._seen: dict[ast.expr, Value] = {}
@@ -162,14 +159,14 @@ class Inference:
         return self._read(self._attribute_of_class, owner.module, owner.node, name)
 
     def _result_of(self, function: Defined) -> Value:
-        return self._seen_from_outside(self._read(self._returned, function.module, function.node))
+        return seen_from_outside(self._read(self._returned, function.module, function.node))
 
     def _result_in(self, module: Module, call: ast.Call, function: Defined) -> Value:
         """What has the rank of a parameter has, in this call, that of the argument."""
         value = self._read(self._returned, function.module, function.node)
         if not (own := [tensor for tensor in tensors(value) if tensor.ranked_like]):
-            return self._seen_from_outside(value)
-        found = [self._seen_from_outside(value.difference(own))]
+            return seen_from_outside(value)
+        found = [seen_from_outside(value.difference(own))]
         for tensor in own:
             assert isinstance(tensor.ranked_like, ast.arg)
             passed = passed_for(function.module, tensor.ranked_like, call)
@@ -232,7 +229,7 @@ class Inference:
             if isinstance(passed, ast.Starred):
                 found.append(UNKNOWN | fallback | self._unpacked(caller, call, parameter))
             else:
-                found.append(self._seen_by_callee(self._evaluate(caller, passed)) if passed else fallback)
+                found.append(seen_by_callee(self._evaluate(caller, passed)) if passed else fallback)
         return join(found)
 
     def _is_called_unseen(self, module: Module, function: ast.AST) -> bool:
@@ -258,20 +255,10 @@ class Inference:
             owner, ast.ClassDef
         ):
             return []
-        found: list[tuple[Module, ast.Call]] = []
-        for caller in self._names.modules.near(module):
-            for made in caller.calls_by_name.get(owner.name, ()):
-                match caller.source.parents[made]:
-                    case ast.Assign(targets=[ast.Name(id=word) | ast.Attribute(attr=word)]):
-                        calls = caller.calls_by_name.get(word, [])
-                    case ast.Call() as call:
-                        calls = [call]
-                    case _:
-                        calls = []
-                found += [
-                    (caller, c) for c in calls if Instance(module, owner) in self._evaluate(caller, c.func)
-                ]
-        return found
+        calls = self._call_graph.possible_object_calls(self._names.modules.family[module], owner.name)
+        return [
+            (caller, c) for caller, c in calls if Instance(module, owner) in self._evaluate(caller, c.func)
+        ]
 
     def _returned(self, module: Module, function: ast.AST) -> Value:
         if isinstance(function, ast.Lambda):
@@ -282,7 +269,7 @@ class Inference:
         if len(module.nodes_in(function, ast.Yield)) + len(module.nodes_in(function, ast.YieldFrom)):
             return UNKNOWN
         results = join(self._evaluate(module, node.value) for node in exits if node.value)
-        return seen_from_outside(results, function.args.args) if exits else constant(None)
+        return seen_from_outside(results, *function.args.args) if exits else constant(None)
 
     @memoized
     def _self_attributes(self, module: Module, name: str) -> dict[ast.AST | None, list[ast.Attribute]]:

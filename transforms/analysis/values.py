@@ -1,9 +1,9 @@
 """What an expression can hold, as far as the source shows. A value is the set of its possibilities."""
 
 import ast
-from collections.abc import Callable, Container, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from .modules import Module
 
@@ -199,19 +199,6 @@ def operands(value: Value) -> list[Tensor]:
     return tensors(value) + [Tensor()] * is_hidden
 
 
-def with_tensors(value: Value, change: Callable[[Tensor], Tensor]) -> Value:
-    """The value with each of its tensors changed, in containers too."""
-
-    def changed(atom: Atom) -> Atom:
-        if type(atom) is Fields:
-            return Fields(tuple((key, with_tensors(item, change)) for key, item in atom.items), atom.is_dict)
-        if type(atom) is Many:
-            return Many(with_tensors(atom.item, change))
-        return change(atom) if type(atom) is Tensor else atom
-
-    return value if _HOLD_TENSORS.isdisjoint(map(type, value)) else frozenset(map(changed, value))
-
-
 def ranked_like(holder: Hashable, value: Value) -> Value:
     """Where the rank is not visible or goes by the call, it is still that of the variable or field."""
     found = tensors(value)
@@ -222,14 +209,21 @@ def ranked_like(holder: Hashable, value: Value) -> Value:
     )
 
 
-def seen_from_outside(value: Value, parameters: Container[Hashable] = ()) -> Value:
+@cache
+def seen_from_outside(value: Value, *parameters: Hashable) -> Value:
     """A function's variables have other ranks in each call. Those of its `parameters` a caller knows."""
 
-    def change(tensor: Tensor) -> Tensor:
-        stays = tensor.ranked_like is None or tensor.ranked_like in parameters
-        return tensor if stays else replace(tensor, ranked_like=None)
+    def changed(atom: Atom) -> Atom:
+        if type(atom) is Fields:
+            items = tuple((key, seen_from_outside(item, *parameters)) for key, item in atom.items)
+            return Fields(items, atom.is_dict)
+        if type(atom) is Many:
+            return Many(seen_from_outside(atom.item, *parameters))
+        if type(atom) is Tensor and atom.ranked_like not in (None, *parameters):
+            return replace(atom, ranked_like=None)
+        return atom
 
-    return with_tensors(value, change)
+    return value if _HOLD_TENSORS.isdisjoint(map(type, value)) else _shared(frozenset(map(changed, value)))
 
 
 def ranked_as_argument(result: Tensor, argument: Value) -> Value:
@@ -241,6 +235,7 @@ def ranked_as_argument(result: Tensor, argument: Value) -> Value:
     )
 
 
+@cache
 def seen_by_callee(value: Value) -> Value:
     own = [atom for atom in value if isinstance(atom, Tensor) and not atom.via_caller]
     return seen_from_outside(value.difference(own).union(replace(atom, via_caller=True) for atom in own))
@@ -262,6 +257,7 @@ def _with_tensors_merged(value: Value) -> Value:
     return value if len(merged) == len(found) else value.difference(found).union(merged.values())
 
 
+@cache
 def widen(value: Value, depth: int = 0) -> Value:
     """Give up detail where there is too much of it, so that loops and recursion come to rest."""
     if depth > _DEEPEST_NESTING:
@@ -297,4 +293,16 @@ def widen(value: Value, depth: int = 0) -> Value:
         atoms.add(Fields(tuple(zip(keys, columns, strict=True)), is_dict))
     if loose:
         atoms.add(Many(widen(join(loose), depth + 1)))
-    return frozenset(atoms)
+    return _shared(frozenset(atoms))
+
+
+@cache
+def _shared(value: Value) -> Value:
+    """One object for equal values, so that containers compare without going into their depth."""
+    return value
+
+
+def forget_values() -> None:
+    """The caches would keep a project's syntax trees alive."""
+    for function in (seen_from_outside, seen_by_callee, widen, _shared):
+        function.cache_clear()

@@ -24,14 +24,17 @@ _COPYING_ATTRIBUTES = {"numpy", "shape", "dtype", "clone", "astype", "name"}
 
 
 def results_to_copy(project: Project, module: Module) -> list[ast.expr]:
-    flagged, written = flagged_origins(project, module), _written(project, module)
-    touched = (node for node in flagged | written if node in module.source.parents)
+    # Following the flags and writes of a whole family is dear, so it waits for a result that may need it.
     found: set[ast.expr] = {
-        node for node in touched if isinstance(node, ast.Call) and _may_be_its_input(project, module, node)
+        node
+        for node in _calls_that_may_do_nothing(project, module)
+        if node in flagged_origins(project, module) or node in _written(project, module)
+        if _may_be_its_input(project, module, node)
     }
-    may_change = _changing(project, module)
     for view, source in _views(project, module):
-        is_exposed = view in written or (_is_kept(project, module, view) and may_change(module, source))
+        is_exposed = view in _written(project, module) or (
+            _is_kept(project, module, view) and _changing(project, module)(module, source)
+        )
         if is_exposed and _may_be_tensor(project.value(module, source)):
             found.add(view)
     return sorted(found, key=module.source.start)
@@ -58,6 +61,18 @@ def _written(project: Project, modules: list[Module]) -> set[ast.AST]:
         if target := call.written(_WRITERS.get(call.api, "")):
             targets.append((call.module, target))
     return {place.node for target in targets for place in origins(project, *target) if not place.depth}
+
+
+def _calls_that_may_do_nothing(project: Project, module: Module) -> Iterator[ast.Call]:
+    if f"{DYGRAPH}.Dropout" in project.apis_near(module):
+        yield from module.source.nodes(ast.Call)
+        return
+    for call in project.calls([module], f"{_LAYERS}.dropout", f"{_LAYERS}.reshape"):
+        if _may_be_its_input(project, module, call.node):
+            yield call.node
+    yield from (
+        c.node for c in method_calls([module], "astype") if project.modes.may_be_eager(module, c.node)
+    )
 
 
 def _may_be_its_input(project: Project, module: Module, node: ast.Call) -> bool:
