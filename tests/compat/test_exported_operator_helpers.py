@@ -28,7 +28,7 @@ for kind in (model.Integers, model.Picking, model.Summing):
 def test_an_exported_layer_gives_what_it_gave_eagerly(python, tmp_path):
     source = (Path(__file__).parent / "programs" / "operator_helpers.py").read_text("utf-8")
     migrated = paddle_migrate.migrate_source(source)
-    for helper in ("divide", "remainder", "operate", "iterable", "strided_slice", "sum_of_any_rows", "pool"):
+    for helper in ("divide", "remainder", "operate", "iterable", "strided_slice", "reduce_any_rows", "pool"):
         assert f"fluid_compat.{helper}(" in migrated.text
     for name, text in {"model": migrated.text, "fluid_compat": migrated.helpers, "export": DRIVER}.items():
         (tmp_path / f"{name}.py").write_text(text, "utf-8")

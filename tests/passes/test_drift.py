@@ -65,6 +65,10 @@ def migrated(code):
             "return fluid_compat.ragged_array(data)",
         ),
         ("print 1\nimport hashlib\nfor line in open('a'):\n    hashlib.md5(line)", "open('a'):"),
+        (
+            "print 1\nfor a in open('a'): f(len(a) > 0, a[:-1], a[:4] == 'http', a[a.find(':') : len(a)])",
+            "f(len(a) > 0, a[:-1], a[:4] == 'http', a[a.find(':') : len(a)])",
+        ),
         ("print 1\nlines = [line for line in open('a')]\nfor line in lines[:3]: pass", ")]\nfor line"),
         ("print 1\nimport codecs, sys\ncodecs.getwriter('utf8')(sys.stdout)", "(sys.stdout.buffer)"),
         (
@@ -165,6 +169,8 @@ def test_code_that_still_works_stays(code):
             "    ids(text), decoded(text), [w for w in words.split()]",
             "byte by byte",
         ),
+        ("print 1\nfor line in open('a'):\n    titles.append(line.strip()[:limit])", "cut this text"),
+        ("print 1\nfor line in open('a'):\n    for i in range(len(line)): f(line[i])", "went through"),
         ("print 1\nline.decode('string_escape')", "codecs.decode"),
     ],
 )

@@ -127,7 +127,9 @@ def difference(old, new, options):
         tolerance = 0.1 * before[1]
         is_same = np.allclose(before, after, rtol=0, atol=tolerance)
     elif all(isinstance(value, float) for value in before + after):
-        is_same = len(before) == len(after) and np.allclose(before, after, rtol=5 * tolerance, atol=tolerance)
+        is_same = len(before) == len(after) and np.allclose(
+            before, after, 5 * tolerance, tolerance, equal_nan=True
+        )
     else:
         is_same = before == after
     if is_same:

@@ -74,6 +74,10 @@ def _may_keep_lengths(call: Call) -> bool:
     return not ignores_lengths(call.project, call.module, call.node)
 
 
+def _may_be_empty(call: Call, parameter: str = "input") -> bool:
+    return any(found.may_be_empty for found in as_tensors(call.value(parameter)))
+
+
 def _averaged(call: Call) -> Value:
     """paddle.mean, which is written unless integers are in sight, takes only floats."""
     return (like if may_be_integer(call, "input") else floating)("input")(call)
@@ -104,9 +108,11 @@ def _wrong_or_tied(call: Call) -> str | None:
 
 def _reduction(name: str, *forms: str | Form) -> Rule:
     along_rows = f"fluid_compat.reduce_sequences(paddle.{name}, input, dim=dim, keep_dim=keep_dim)"
+    any_rows = f"fluid_compat.reduce_any_rows('{name}', input, dim=dim, keep_dim=keep_dim)"
+    special = [form(along_rows, _may_keep_lengths, drop="name"), form(any_rows, _may_be_empty, drop="name")]
     return call(
         f"layers.reduce_{name}",
-        *[form(along_rows, _may_keep_lengths, drop="name")] * (name not in ("all", "any")),
+        *special * (name not in ("all", "any")),
         *(forms or [_call_of(name)]),
         scalar=_removes_every_axis,
         note=_wrong_or_tied if name in ("max", "min") else _wrong_in_1,
@@ -127,10 +133,6 @@ def _may_be_int32(call: Call, parameter: str) -> bool:
 def _keeps_its_type(call: Call) -> bool:
     """2.x sums int32 as int64 unless it is told otherwise."""
     return not _may_be_int32(call, "input")
-
-
-def _may_be_empty(call: Call) -> bool:
-    return any(found.may_be_empty for found in as_tensors(call.value("input")))
 
 
 def _position(name: str) -> Rule:
@@ -172,7 +174,6 @@ def _largest(call: Call) -> Value:
 RULES = [
     _reduction(
         "sum",
-        form("fluid_compat.sum_of_any_rows(input, dim=dim, keep_dim=keep_dim, name=name)", _may_be_empty),
         form(_call_of("sum"), _keeps_its_type),
         form(_call_of("sum", "dtype='int32', "), lambda call: has_dtype(call, "input", "int32")),
         _call_of("sum") + ".astype(input.dtype)",
@@ -184,7 +185,13 @@ RULES = [
         "fluid_compat.reduce_mean",
     ),
     *map(_reduction, ["max", "min", "prod", "all", "any"]),
-    call("layers.mean", "paddle.mean(x, name=name)", scalar=always, gives=single(floating("x"))),
+    call(
+        "layers.mean",
+        form("fluid_compat.reduce_any_rows('mean', x)", lambda call: _may_be_empty(call, "x"), drop="name"),
+        "paddle.mean(x, name=name)",
+        scalar=always,
+        gives=single(floating("x")),
+    ),
     _position("argmax"),
     _position("argmin"),
     call(

@@ -37,6 +37,15 @@ def case_sum_of_no_rows():
         return [layers.reduce_sum(layers.gather_nd(x, layers.where(scores > least))) for least in (0.5, 0.9)]
 
 
+def case_mean_and_extremes_of_no_rows():
+    with fluid.dygraph.guard():
+        x, results = fluid.dygraph.to_variable(np.arange(6, dtype="float32").reshape(2, 3)), []
+        for least in (1, 9):
+            rows = layers.gather_nd(x, layers.where(x[:, 0] > least))
+            results += [layers.mean(rows), layers.reduce_max(rows), layers.reduce_min(rows, 0)]
+        return results
+
+
 def case_training_on_no_gathered_rows():
     with fluid.dygraph.guard():
         x = fluid.dygraph.to_variable(np.ones((2, 3), "float32"))

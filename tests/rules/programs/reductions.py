@@ -108,6 +108,27 @@ def case_sum_of_no_rows():
     return layers.reduce_sum(rows), layers.reduce_sum(layers.square(rows))
 
 
+def case_other_reductions_of_picked_rows():
+    x, scores = floats(3, 4, batched=True), tensor([0.1, 0.2, 0.7], batched=True)
+    rows = layers.gather_nd(x, layers.where(scores > 0.15))
+    places = layers.where(scores > 0.15)
+    along = layers.reduce_mean(rows, dim=1), layers.reduce_min(rows, dim=0), layers.reduce_prod(rows, dim=1)
+    return (
+        layers.mean(rows),
+        layers.reduce_max(rows),
+        layers.reduce_min(places),
+        layers.reduce_max(places),
+        *along,
+    )
+
+
+@options(gradients=False)
+def case_other_reductions_of_no_rows():
+    x, scores = floats(3, 4, batched=True), tensor([0.1, 0.2, 0.7], batched=True)
+    rows = layers.gather_nd(x, layers.where(scores > 0.9))
+    return layers.mean(rows), layers.reduce_mean(rows, 0), layers.reduce_max(rows), layers.reduce_min(rows)
+
+
 def case_sum_keeps_a_hidden_type():
     counts = hidden(tensor([[1, 2], [3, 4]], "int32"))
     return layers.reduce_sum(counts, 0), layers.reduce_sum(hidden(counts) + 1)

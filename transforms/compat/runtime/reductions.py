@@ -18,18 +18,23 @@ def reduce_sum(input: Tensor, dim: Any = None, keep_dim: bool = False, name: str
     return keep_one_dimension(paddle.sum(input, dim, dtype, keep_dim, name))
 
 
-def sum_of_any_rows(
-    input: Tensor, dim: Any = None, keep_dim: bool = False, name: str | None = None
-) -> Tensor:
-    """A sum that also takes a tensor without rows, which 2.6 refuses. A row of zeros is summed with it."""
+def reduce_any_rows(reduction: str, input: Tensor, dim: Any = None, keep_dim: bool = False) -> Tensor:
+    """Also takes a tensor without rows, which 2.6 refuses. It gains a row that changes no result."""
+    if reduction == "mean":
+        total, count = (reduce_any_rows("sum", x, dim, keep_dim) for x in (input, paddle.ones_like(input)))
+        return divide(total, count)
+    # `pad` takes its value as a float32.
+    largest = paddle.iinfo(input.dtype).max * (1 - 2**-24) if is_integer(input) else float("inf")
+    neutral = float({"sum": 0, "prod": 1, "max": -largest, "min": largest}[reduction])
     axes = [] if dim is None else paddle.utils.flatten(dim)
     keeps_rows = len(axes) > 0 and 0 not in [axis % input.ndim for axis in axes]
     if not paddle.in_dynamic_mode():
-        padded = F.pad(input, [0, 1] + [0, 0] * (input.ndim - 1))
+        padded = F.pad(input, [0, 1] + [0, 0] * (input.ndim - 1), value=neutral)
     else:
-        zeros = paddle.zeros([1, *input.shape[1:]], input.dtype)
-        padded = paddle.concat([input, zeros]) if input.shape[0] > 0 else zeros
-    result = reduce_sum(padded, dim, keep_dim, name)
+        row = paddle.full([1, *input.shape[1:]], neutral, input.dtype)
+        padded = paddle.concat([input, row]) if input.shape[0] > 0 else row
+    reduce: Any = reduce_sum if reduction == "sum" else getattr(paddle, reduction)
+    result = keep_one_dimension(reduce(padded, dim, keep_dim))
     return result[:-1] if keeps_rows else result
 
 

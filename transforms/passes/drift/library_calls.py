@@ -20,7 +20,7 @@ from ...syntax.binder import argument_values, keyword_value, literal, passed
 from ...syntax.code import Code
 from ...syntax.source import called_word
 from .library_names import add_import, callee, calls_of
-from .ragged_arrays import keep_ragged_arrays
+from .ragged_arrays import keep_ragged_arguments, keep_ragged_arrays
 from .tables import update_pandas
 
 Fix = Callable[[Rewrite, ast.Call], None]
@@ -176,6 +176,10 @@ _FIXES: dict[str, Fix] = {
     **dict.fromkeys(["json.dump", "json.dumps", "json.load", "json.loads"], _json_encoding),
     **dict.fromkeys(["numpy.array", "numpy.asarray", "numpy.copy"], keep_ragged_arrays),
     **{f"numpy.{kind}stack": _stack_of_an_iterator for kind in ("", "h", "v", "d", "column_", "row_")},
+    **{
+        f"numpy.{name}": keep_ragged_arguments
+        for name in ("random.choice", "random.permutation", "save", "savez", "savez_compressed", "shape")
+    },
     "numpy.asscalar": _asscalar,
     "numpy.fromstring": _binary_fromstring,
     "random.sample": _sample_of_a_set,

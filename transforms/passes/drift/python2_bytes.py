@@ -112,6 +112,16 @@ def _binary_files(project: Project, modules: list[Module]) -> set[ast.Call]:
     return found
 
 
+def is_binary_data(project: Project, module: Module, node: ast.expr) -> bool:
+    """Whether it can come from a file that is read as bytes."""
+    return any(
+        "b" in (mode_of(opening) or "") or opening in _binary_files(project, home)
+        for home, file in files_read_for(project, module, node)
+        if not _is_read_as_text(home, file)
+        for opening in openings(project, home, file)
+    )
+
+
 def _uses(module: Module, value: ast.expr) -> list[ast.expr]:
     """The uses of the variable that it is given to, or else the expression itself."""
     holder = module.source.parents[value]

@@ -15,18 +15,14 @@ from ...engine.rewrite import Rewrite
 from ...syntax.binder import literal, passed
 from ...syntax.code import Code
 from ...syntax.source import called_word, last_word, walk
-from .file_data import is_undecoded_text
 from .library_calls import is_set
 from .library_names import calls_of
 from .python2_bytes import Bytes, open_binary_files
+from .python2_counting import keep_counting_bytes
 
 # Python 3 has these only in `codecs`, or not at all.
 _TRANSFORMS = {"base64", "bz2", "hex", "rot13", "rot_13", "string_escape", "unicode_escape", "zlib"}
 _OPEN_WITH = "in Python 3 a file gives text. Open it with encoding='{}', and remove this call."
-_BY_BYTES = (
-    "Python 2 went through this text byte by byte, and Python 3 goes by characters. "
-    "Unless it is ASCII, use its .encode() to keep the old items."
-)
 _SET_ORDER = (
     "a set of strings has another order in each run of Python 3. Sort it, "
     "or, if a trained model relies on the old numbers, save them from Python 2 and load them."
@@ -61,7 +57,7 @@ def run(rewrite: Rewrite) -> None:
         for method in method_calls([rewrite.module], "decode", "encode"):
             _recoding(rewrite, method, binary)
         binary.convert()
-        _loops_over_bytes(rewrite)
+        keep_counting_bytes(rewrite)
         _numbered_sets(rewrite)
     else:
         _formatted_bytes(rewrite)
@@ -151,18 +147,6 @@ def _escaped_bytes(rewrite: Rewrite) -> None:
             else:
                 if count:
                     rewrite.editor.replace(string, partial(Code, text))
-
-
-def _loops_over_bytes(rewrite: Rewrite) -> None:
-    source = rewrite.source
-    looped = [loop.iter for loop in source.nodes(ast.For)]
-    looped += [loop.iter for loop in source.nodes(ast.comprehension)]
-    looped += [
-        text for call in calls_of(rewrite, "builtins.enumerate", "builtins.list") for text in call.args[:1]
-    ]
-    for text in looped:
-        if is_undecoded_text(rewrite.project, rewrite.module, text):
-            rewrite.todo(text, _BY_BYTES)
 
 
 def _numbered_sets(rewrite: Rewrite) -> None:

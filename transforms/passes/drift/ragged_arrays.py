@@ -15,17 +15,45 @@ _NEED_A_RECTANGLE = {"astype", "reshape", "transpose", "to_variable", "to_tensor
 
 
 def keep_ragged_arrays(rewrite: Rewrite, call: ast.Call) -> None:
-    if rewrite.project.versions.of(rewrite.module).release == "2.6":
-        return  # It has run on such a NumPy.
     parent = rewrite.source.parents[call]
     is_rectangle = (called_word(parent) or last_word(parent)) in _NEED_A_RECTANGLE
-    if len(call.args) != 1 or call.keywords or is_rectangle or isinstance(call.args[0], ast.List | ast.Tuple):
-        return
-    places = traced(rewrite.project, Place(rewrite.module, call.args[0], 1))
-    may_vary = any(not depth and _may_vary(module, row) for module, row, depth in places)
-    if may_vary or _has_its_rows_measured(rewrite.module, call):
+    if (
+        len(call.args) == 1
+        and not (call.keywords or is_rectangle)
+        and _may_be_ragged(rewrite, call, call.args[0])
+    ):
         is_shared = called_word(call) == "asarray"
         rewrite.rename(call.func, f"fluid_compat.{'as_ragged_array' if is_shared else 'ragged_array'}")
+
+
+def keep_ragged_arguments(rewrite: Rewrite, call: ast.Call) -> None:
+    """These make an array of their argument themselves, or of each that they save."""
+    saved = [*call.args[1:2], *(keyword.value for keyword in call.keywords if keyword.arg)]
+    for rows in saved if "save" in (called_word(call) or "") else call.args[:1]:
+        if _may_be_ragged(rewrite, call, rows):
+            rewrite.wrap(rows, "fluid_compat.as_ragged_array(x)")
+
+
+def _may_be_ragged(rewrite: Rewrite, call: ast.Call, rows: ast.expr) -> bool:
+    if rewrite.project.versions.of(rewrite.module).release == "2.6":
+        return False  # It has run on such a NumPy.
+    if isinstance(rows, ast.List | ast.Tuple):
+        return _is_uneven(rows)
+    return _has_its_rows_measured(rewrite.module, call) or any(
+        _is_uneven(node) if depth else _may_vary(module, node)
+        for module, node, depth in traced(rewrite.project, Place(rewrite.module, rows, 1))
+        if depth <= 1
+    )
+
+
+def _is_uneven(rows: ast.AST) -> bool:
+    """Whether it is written out with rows of different lengths, or with rows beside single values."""
+    if not isinstance(rows, ast.List | ast.Tuple):
+        return False
+    inner = [row for row in rows.elts if isinstance(row, ast.List | ast.Tuple)]
+    lengths = {len(row.elts) for row in inner if not any(isinstance(e, ast.Starred) for e in row.elts)}
+    has_single = any(isinstance(row, ast.Constant) for row in rows.elts)
+    return len(lengths) + has_single > 1 or any(map(_is_uneven, inner))
 
 
 def _has_its_rows_measured(module: Module, call: ast.Call) -> bool:

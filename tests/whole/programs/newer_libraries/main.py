@@ -28,6 +28,19 @@ for label in range(2):
 print("OUT ragged", *sentences.shape, *np.array(records).shape)
 
 
+class Crop:
+    def __init__(self):
+        self.bounds = (None, (0.3, None), (0.7, None))
+
+    def pick(self):
+        return np.random.choice(self.bounds, p=[0, 1, 0])
+
+
+np.save("records.npy", records)
+print("OUT made by numpy", Crop().pick()[0], *np.load("records.npy", allow_pickle=True).shape, *np.shape(records))
+print("OUT written out", *np.array([[1, 2], [3]]).shape, len(np.random.permutation(records)))
+
+
 def mark_longest(rows):
     rows = np.asarray(rows)
     rows[0][0] = max(map(len, rows))

@@ -61,6 +61,9 @@ with open("lines.txt", "w") as out:
     out.write("a\rb\n中\r\n")
 print("OUT lines", *[len(line.decode("utf-8")) for line in open("lines.txt", "rb")])
 print("OUT whole", len(open("lines.txt", "rb").read().split("\n")), "\xe4\xb8\xad" in open("lines.txt").read())
+with open("words.txt", "w") as out:
+    out.write("中 中文 ab\n")
+print("OUT long", *[len(token) > 3 for token in open("words.txt").readline().split()])
 
 Image.new("L", (2, 3), 200).save("grey.png")
 with open("number.bin", "w") as out:
