@@ -15,7 +15,9 @@ _USES_ARRAYS = re.compile(
 )
 _SHAPES_BATCHES = re.compile(r"DataFeeder|DataLoader|PyReader|py_reader|DatasetFactory")
 _SPREADING = {"with_data_parallel", "ParallelExecutor"}
-_MAKES_GRADIENTS = {f"{FLUID}.gradients", f"{FLUID}.backward.append_backward"}
+_MAKES_GRADIENTS = {
+    f"{FLUID}.{name}" for name in ("gradients", "backward.append_backward", "backward.calc_gradient")
+}
 
 
 def _has_sparse_gradients(project: Project, modules: list[Module]) -> bool:

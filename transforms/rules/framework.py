@@ -1,6 +1,5 @@
 """What projects take from fluid.core, fluid.framework and fluid.executor beyond the documented API."""
 
-from ..analysis.modes import Mode
 from ..engine.rule import Rule, call, moved, todo
 from ..signatures import NEW
 
@@ -43,11 +42,6 @@ RULES = [
         "(program or paddle.static.default_main_program()).global_block().var(name)",
     ),
     moved("cuda_pinned_places", "paddle.base.cuda_pinned_places"),
-    todo(
-        "backward.calc_gradient",
-        "Use paddle.static.gradients, which gives a list even for one input.",
-        Mode.LAYER,
-    ),
     todo(
         "core.EnforceNotMet",
         "2.x raises ValueError, RuntimeError, IndexError or OSError instead. Catch those that you expect.",

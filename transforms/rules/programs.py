@@ -65,6 +65,7 @@ RULES = [
         mode=Mode.LAYER,
         gives=lambda call: one(Many(one(Tensor()))),
     ),
+    call("backward.calc_gradient", "fluid_compat.calc_gradient", mode=Mode.LAYER),
     moved("backward.append_backward", "paddle.static.append_backward", mode=Mode.LAYER),
     *(moved(name, f"paddle.{name}") for name in ("CPUPlace", "CUDAPlace", "CUDAPinnedPlace")),
     moved("is_compiled_with_cuda", "paddle.is_compiled_with_cuda"),

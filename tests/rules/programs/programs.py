@@ -40,6 +40,13 @@ def case_gradients():
 
 
 @options(gradients=False)
+def case_calc_gradient():
+    x, y, z = floats(2, 3), floats(2, 3), floats(2, 3)
+    both = fluid.backward.calc_gradient(y * layers.tanh(z), [y, z])
+    return fluid.backward.calc_gradient(layers.tanh(x), x) * 2.0, both
+
+
+@options(gradients=False)
 def case_append_backward():
     pairs = fluid.backward.append_backward(layers.mean(layers.fc(floats(2, 3), 2)))
     return {parameter.name: gradient for parameter, gradient in pairs}

@@ -21,6 +21,12 @@ def gradients(targets: Any, inputs: Any, target_gradients: Any = None, no_grad_s
     return paddle.static.gradients(targets, inputs, target_gradients, names or None)
 
 
+def calc_gradient(targets: Any, inputs: Any, target_gradients: Any = None, no_grad_set: Any = None) -> Any:
+    """The gradient itself where there is one input, and otherwise a list."""
+    found = gradients(targets, inputs, target_gradients, no_grad_set)
+    return found[0] if len(found) == 1 else found
+
+
 def set_graph_stop_gradient(variable: Tensor, stop: bool) -> None:
     """Sets the flag in a graph that is already built.
 
