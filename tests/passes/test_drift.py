@@ -69,6 +69,10 @@ def migrated(code):
             "print 1\nfor a in open('a'): f(len(a) > 0, a[:-1], a[:4] == 'http', a[a.find(':') : len(a)])",
             "f(len(a) > 0, a[:-1], a[:4] == 'http', a[a.find(':') : len(a)])",
         ),
+        (
+            "print 1\nimport io, struct\nb = io.open('a', 'rb').read()\nstruct.unpack('i', b[:4])",
+            "('i', b[:4])",
+        ),
         ("print 1\nlines = [line for line in open('a')]\nfor line in lines[:3]: pass", ")]\nfor line"),
         ("print 1\nimport codecs, sys\ncodecs.getwriter('utf8')(sys.stdout)", "(sys.stdout.buffer)"),
         (

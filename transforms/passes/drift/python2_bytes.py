@@ -34,6 +34,7 @@ _TAKE_TEXT_FILES = {
     *(f"csv.{name}" for name in ("reader", "writer", "DictReader", "DictWriter")),
     *("json.dump", "builtins.enumerate"),
 }
+_SOCKETS = {"socket", "socketserver", "SocketServer", "zmq"}
 _READ_BINARY_FILES = ("PIL.Image.open", "numpy.load", "pickle.load")
 
 
@@ -75,7 +76,10 @@ def _binary_arguments(project: Project, module: Module) -> Iterator[ast.expr]:
         yield from call.args[:1]
     for call in calls_in(project, module, "urllib.request.Request", "urllib.request.urlopen"):
         yield from call.args[1:2]
-    sends = ["send", "sendall", "sendto"] * ("socket" in module.imported_packages)
+    for write in method_calls([module], "write"):
+        if last_word(write.receiver) == "wfile":  # The answer of a request handler
+            yield from write.node.args[:1]
+    sends = ["sendall", "sendto"] + ["send"] * (not _SOCKETS.isdisjoint(module.imported_packages))
     for method in method_calls([module], "update", *sends):
         makers = assigned_values(module, method.receiver) if isinstance(method.receiver, ast.Name) else []
         if method.method.attr != "update" or any(m and callee(project, module, m) in _HASHES for m in makers):
@@ -170,12 +174,18 @@ class Bytes:
         self._uses = partial(_uses, rewrite.module)
         # Expressions that must give bytes, and may not
         self._needed = dict.fromkeys(_binary_arguments(rewrite.project, rewrite.module))
-        # Reads of files that stay binary
+        # Reads of sockets, and of files that stay binary
         self._binary_reads: set[ast.AST] = set()
         binary = _binary_files(rewrite.project, rewrite.module)
         for opening in calls_of(rewrite, *OPEN):
             if (mode := mode_of(opening)) and ("b" in mode or opening in binary):
                 self._file(opening, None if opening in binary else mode.replace("b", ""))
+        for opening in calls_of(rewrite, "io.open"):
+            if "b" in (mode_of(opening) or ""):
+                self._file(opening, None)
+        for received in method_calls([rewrite.module], "recv"):
+            if not _SOCKETS.isdisjoint(rewrite.module.imported_packages):
+                self._note_read(received.node)
         for opening in calls_of(rewrite, "gzip.open"):
             if (mode := mode_of(opening, "rb")) and "t" not in mode:
                 self._file(opening, mode.replace("b", "") + "t")
@@ -201,7 +211,10 @@ class Bytes:
             if not is_decoded and self._needed.keys().isdisjoint(self._takers(call)):
                 self._rewrite.wrap(call, "fluid_compat.decoded(x)")
         for node in self._needed:
-            values = assigned_values(self._rewrite.module, node)
+            whole = (
+                node.value if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice) else node
+            )
+            values = assigned_values(self._rewrite.module, whole)
             are_bytes = all(v and (v in self._binary_reads or _makes_bytes(v)) for v in values)
             if not are_bytes and not isinstance(node, ast.Starred):
                 self._rewrite.wrap(node, "fluid_compat.to_bytes(x)")
@@ -236,13 +249,16 @@ class Bytes:
         self._needed.update(dict.fromkeys(filter(None, (self._written(use, "write") for use in uses))))
         for method in (self._parents[use] for use in uses):
             if last_word(method) == "read" and isinstance(read := self._parents[method], ast.Call):
-                self._binary_reads.add(read)
-                self._needed.update(dict.fromkeys(self._compared_with(read)))
+                self._note_read(read)
             if last_word(method) == "read":
                 # The "" of `iter(lambda: file.read(size), "")`, which ends the loop
                 calls = (a for a in self._rewrite.source.ancestors(method) if isinstance(a, ast.Call))
                 ends = (end for call in calls if called_word(call) == "iter" for end in call.args[1:])
                 self._needed.update(dict.fromkeys(ends))
+
+    def _note_read(self, read: ast.Call) -> None:
+        self._binary_reads.add(read)
+        self._needed.update(dict.fromkeys(self._compared_with(read)))
 
     def _compared_with(self, read: ast.Call) -> Iterator[ast.expr]:
         """The `"BM"` of `data[:2] == "BM"`, which bytes never equal."""

@@ -8,6 +8,7 @@ import hashlib
 import struct
 import subprocess
 import Queue
+import SocketServer
 from cStringIO import StringIO
 
 import numpy as np
@@ -85,6 +86,32 @@ with open("old.pkl", "wb") as out:
     out.write(base64.b64decode(PICKLED))
 array, one, number, blob = pickle.load(open("old.pkl"))["中"]
 print("OUT pickled", array[0] == number == 42178, one, len(blob), digest(blob))
+
+
+class Echo(SocketServer.StreamRequestHandler):
+    def handle(self):
+        if self.request.recv(3) == "ask":
+            self.request.sendall(word.encode("utf-8"))
+            self.wfile.write("!")
+
+
+class Line(object):
+    sent = []
+    sendall = write = sent.append
+    closed = True
+
+    def recv(self, size):
+        return b"ask"
+
+    def makefile(self, *options):
+        return self
+
+    def close(self):
+        pass
+
+
+Echo(Line(), None, None)
+print("OUT answered", len(b"".join(Line.sent)))
 queue = Queue.Queue(3)
 print("OUT queue", queue.maxsize, Queue.Queue().maxsize)
 
