@@ -143,6 +143,11 @@ def case_a_reshape_keeps_lengths_by_the_rows_that_were_fed():
     return results, [layers.fill_constant_batch_size_like(each, [-1, 2], "float32", 1) for each in results]
 
 
+def case_rows_can_be_fed_with_other_axes():
+    more, fewer = wider_than_fed("more", [4], 3, 2, 2), wider_than_fed("fewer", [1, 4], 3, 4)
+    return [(layers.smooth_l1(x, x * 2.0), layers.cos_sim(x, x * x)) for x in (more, fewer)]
+
+
 def case_a_column_can_be_fed_as_a_vector():
     target = wider_than_fed("target", [1], 3)
     guess = layers.fc(wider_than_fed("x", [2], 3, 2), 1)

@@ -20,6 +20,11 @@ def in_unchecked_graph() -> bool:
     return not paddle.in_dynamic_mode() and hasattr(paddle.static.default_main_program(), "is_unchecked")
 
 
+def as_rows(x: Tensor) -> Tensor:
+    """One row for each sample. paddle.flatten goes by the declared rank, which a feed need not have."""
+    return x.reshape([0, -1]) if in_unchecked_graph() else paddle.flatten(x, 1)
+
+
 def size_along(x: Tensor, axis: int) -> Any:
     """A number where the size is certain already, else a tensor."""
     size = x.shape[axis]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import paddle
 import paddle.nn.functional as F
 
-from .basics import Tensor
+from .basics import Tensor, as_rows
 
 
 def sigmoid_cross_entropy_with_logits(
@@ -31,4 +31,4 @@ def smooth_l1(
     difference = (x - y) * inside_weight.detach() if has_weights else x - y
     loss = F.smooth_l1_loss(difference, paddle.zeros_like(difference), "none", 1 / square) * square
     loss = loss * outside_weight.detach() if has_weights else loss
-    return paddle.sum(paddle.flatten(loss, 1), axis=1, keepdim=True)
+    return paddle.sum(as_rows(loss), axis=1, keepdim=True)

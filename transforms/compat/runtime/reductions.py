@@ -8,7 +8,7 @@ import paddle
 import paddle.nn.functional as F
 
 from .arithmetic import divide
-from .basics import Tensor, is_integer, keep_one_dimension
+from .basics import Tensor, as_rows, is_integer, keep_one_dimension
 from .sequences import with_lengths_of
 
 
@@ -82,6 +82,6 @@ def l2_normalize(x: Tensor, axis: int, epsilon: float = 1e-12, name: str | None 
 
 def cos_sim(X: Tensor, Y: Tensor) -> Tensor:
     """The cosine of each row of `X` with that row of `Y`, or with its only row, in shape [N, 1]."""
-    x, y = paddle.flatten(X, 1), paddle.flatten(Y, 1)
+    x, y = as_rows(X), as_rows(Y)
     x_length, y_length = (paddle.sqrt(paddle.sum(paddle.square(rows), 1, keepdim=True)) for rows in (x, y))
     return with_lengths_of(X, paddle.sum(x * y, 1, keepdim=True) / (x_length * y_length))

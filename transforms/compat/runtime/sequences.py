@@ -6,7 +6,7 @@ from typing import Any
 
 import paddle
 
-from .basics import Tensor, is_tensor, keep_one_dimension, run_operator
+from .basics import Tensor, as_rows, is_tensor, keep_one_dimension, run_operator
 
 
 def lod_reset(x: Tensor, y: Tensor = None, target_lod: Any = None) -> Tensor:
@@ -25,7 +25,7 @@ def with_lengths_of(source: Tensor, result: Tensor) -> Tensor:
     if paddle.in_dynamic_mode():
         return result
     # A sum takes its lengths from the first operand. Unlike lod_reset, it also works where there are none.
-    zeros = paddle.zeros_like(paddle.flatten(source, 1)[:, :1], result.dtype)
+    zeros = paddle.zeros_like(as_rows(source)[:, :1], result.dtype)
     return zeros.reshape([0] + [1] * (len(result.shape) - 1)) + result
 
 

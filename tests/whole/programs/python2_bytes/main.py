@@ -96,7 +96,7 @@ class Echo(SocketServer.StreamRequestHandler):
 
 
 class Line(object):
-    sent = []
+    sent = []  # noqa: RUF012
     sendall = write = sent.append
     closed = True
 
