@@ -7,7 +7,7 @@ from .compat.helpers import is_helper_module, runtime_helpers
 from .engine.files import File, Options, Outcome
 from .engine.findings import TODO_MARK, Finding
 from .engine.members import MemberRule
-from .engine.outlines import are_tied, families, import_words, imported_among, names_fluid, outline
+from .engine.outlines import are_tied, families, import_words, imported_among, module_of, names_fluid, outline
 from .engine.partition import joined, split
 from .engine.rule import Form, Rule, call, form, moved
 from .engine.runner import python2_files
@@ -59,6 +59,7 @@ __all__ = [
     "joined",
     "last_word",
     "migrate_part",
+    "module_of",
     "moved",
     "names_fluid",
     "outline",

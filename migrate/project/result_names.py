@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ..transforms import Finding, advice_on_result_name, names_fluid
+from ..transforms import Finding, advice_on_result_name, module_of, names_fluid
 
 CONFIG_SUFFIXES = (".yaml", ".yml", ".conf", ".cfg", ".ini", ".sh")
 _LARGEST = 2**20
@@ -16,10 +16,10 @@ _NAME = re.compile(r"(?<![\w/.])(?P<layer>\w+)_\d+\.tmp_\d+\b")
 def old_result_names(configs: Iterable[Path], sources: Iterable[str]) -> Iterator[Finding]:
     """Only where 1.x code calls that layer: a program that is loaded has the names that its file says."""
     asked = [(path, number, found) for path in configs for number, found in _names_in(path)]
-    builders = list(filter(names_fluid, sources)) if asked else []
+    builders = map(module_of, filter(names_fluid, sources)) if asked else ()
+    called = {name.replace("_", "") for module in builders for name in module.calls_by_name if name}
     for path, number, found in asked:
-        call = re.compile(rf"^[^#\n]*\b{'_?'.join(found['layer'].split('_'))}\(", re.M)
-        if (advice := advice_on_result_name(found[0])) and any(map(call.search, builders)):
+        if (advice := advice_on_result_name(found[0])) and found["layer"].replace("_", "") in called:
             yield Finding("todo", path, number, advice, original_line=number)
 
 

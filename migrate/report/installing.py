@@ -1,9 +1,9 @@
 """What the owner of migrated code installs in order to run it."""
 
-import re
+import ast
 from collections.abc import Iterable, Mapping
 
-from ..transforms import Target
+from ..transforms import Target, module_of
 
 # 2.6.2 declares neither setuptools, without which it does not import, nor these two bounds.
 _FOR_2_6 = 'pip install paddlepaddle==2.6.2 setuptools "numpy<2" "protobuf<7"'
@@ -16,7 +16,6 @@ _GONE_IN_2_6 = {
 }
 _GONE_IN_3 = {**_GONE_IN_2_6, "astor": "astor", "decorator": "decorator"}
 _IMPORTED_BY_PADDLE = {"dataset.image": ["cv2"], "dataset.flowers": ["cv2", "scipy"]}
-_IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import\b|import[ \t]+([\w., \t]+))", re.M)
 
 
 def what_to_install(target: Target, modules: Iterable[str]) -> str:
@@ -33,10 +32,13 @@ def what_to_install(target: Target, modules: Iterable[str]) -> str:
 
 
 def _imported(modules: Iterable[str]) -> set[str]:
-    """Read from the text, which may be Python 2."""
+    """A module is parsed only if it has a word that could add to what is found."""
     found: set[str] = set()
     for text in modules:
-        for package, listed in _IMPORT.findall(text):
-            found.update([package] if package else re.findall(r"(?:^|,)\s*(\w+)", listed))
-        found.update(name for user, names in _IMPORTED_BY_PADDLE.items() if user in text for name in names)
+        users = {user: names for user, names in _IMPORTED_BY_PADDLE.items() if user in text}
+        if any(name in text for name in _GONE_IN_3.keys() - found) or set().union(*users.values()) - found:
+            module = module_of(text)
+            uses = [*map(ast.unparse, [*module.paddle_imports, *module.attributes_named("image", "flowers")])]
+            found |= module.imported_packages
+            found.update(*(names for user, names in users.items() if any(user in use for use in uses)))
     return found

@@ -8,6 +8,7 @@ from pathlib import PurePath
 
 from ..analysis.modules import Module, Modules
 from ..analysis.vocabulary import Vocabulary
+from ..syntax.python2 import as_python3
 
 EDITS_PATH = "sys.path += unknown"
 # Finding too many imports only ties more files together.
@@ -70,6 +71,13 @@ def imported_among(importers: Iterable[Module], candidates: Iterable[Module]) ->
 def families(outlines: Iterable[Module]) -> list[set[PurePath]]:
     """The files that imports tie together."""
     return [{module.path for module in members} for members in Modules(outlines).members.values()]
+
+
+def module_of(text: str) -> Module:
+    """To ask what its code holds, as against its strings and comments. Empty if it is no Python 2 either."""
+    with suppress(*_UNPARSABLE):
+        return Module(PurePath(), text)
+    return Module(PurePath(), as_python3(text) or "")
 
 
 def names_fluid(text: str) -> bool:
