@@ -95,9 +95,11 @@ class Plan:
     def _write(self) -> None:
         failed = {finding.path for finding in self.findings if finding.kind == "error"}
         self._planner.keep_originals(self.changes, self._chosen - failed)
-        # Helper modules go first, so that no rewritten file is ever without what it imports.
-        for change in sorted(self.changes, key=lambda change: not change.is_helper_module):
-            write_atomically(change.path, change.after)
+        # Helper modules come first and go last, so that no file is ever without what it imports.
+        for change in sorted(
+            self.changes, key=lambda change: (not change.after, not change.is_helper_module)
+        ):
+            _put(change.path, change.after)
 
     def copy_path(self, file: StrPath, folder: StrPath) -> Path:
         """Where `write_copy(folder)` puts this file."""
@@ -123,7 +125,7 @@ class Plan:
                 copy = self.copy_path(path, out)
                 copy_folder(path, copy, out) if path.is_dir() else copy_file(path, copy)
             for path, content in changes.items():
-                write_atomically(path, content)
+                _put(path, content)
         except OSError as error:
             raise MigrateError(f"{folder} could not be written: {error}") from error
 
@@ -131,11 +133,15 @@ class Plan:
         """Those that the migrated files may import."""
         sources = self._planner.sources
         contents = [
-            *(c.after for c in self.changes),
+            *(c.after or b"" for c in self.changes),
             *(sources.files[path].content for path in sources.taken),
         ]
         helpers = (path for path, file in sources.files.items() if file.is_helper_module)
         return [path for path in helpers if any(os.fsencode(path.stem) in content for content in contents)]
+
+
+def _put(path: Path, content: bytes | None) -> None:
+    path.unlink(missing_ok=True) if content is None else write_atomically(path, content)
 
 
 def _checked_paths(paths: Iterable[StrPath], rule: str) -> list[StrPath]:

@@ -1,13 +1,14 @@
 """Makes a migration in pieces equal one of the whole, by analysing what earlier runs replaced."""
 
+import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path, PurePath
 
+from ..errors import MigrateError
 from ..transforms import (
-    EMPTY_HELPER_MODULE,
     PASS_IDS,
     TODO_MARK,
     Finding,
@@ -20,17 +21,25 @@ from ..transforms import (
     outline,
     source_version_of,
 )
-from .finished_pieces import BY_HAND, Outdated, Piece, Texts, outdated_among
+from .finished_pieces import BY_HAND, Options, Outdated, Piece, Texts, outdated_among
+from .helpers_of_0_1 import only_for, without_unused
 from .originals import Basis, History, is_edited, short_digest
 from .sources import SourceFile, source_of, texts_of
-from .stages import next_stage
+from .stages import left_by_stage, next_stage, with_sign
 
-# Is given the text of each module, those to migrate, the target, and whether the texts are the originals.
-Migrate = Callable[[Texts, Collection[PurePath], Target, bool], Outcome]
+# What to apply to a file's original, and the release that is stated for it
+Reading = Callable[[Path], tuple[Selection, SourceVersion | None]]
+# Is given the text of each module, those to migrate, the target, and a reading if the texts are originals.
+Migrate = Callable[[Texts, Collection[PurePath], Target, Reading | None], Outcome]
 _TAKEN_FOR_1 = SourceVersion("1.8", "an earlier run took it for 1.x code", is_held=True)
 _BLIND = (
     "was changed after an earlier stage, so operators and methods on the results of its migrated calls "
     "were not checked."
+)
+_STRANDED = (
+    "{} was migrated in part, and the rest needs its original, which is not kept here. Finish in the "
+    "checkout that has .paddle-migrate/, or put the old files back, as from Git. To have the rest taken as "
+    "2.x code, which can change numbers, delete the comments that say `migrated in part`"
 )
 # A shebang and an encoding have to stay in the first lines.
 _OPENING_COMMENTS = re.compile(r"([ \t\f]*(#.*|\r)?\n)*")
@@ -67,9 +76,13 @@ class EarlierRuns:
             for path, writes in self._lineages.items()
         }
 
-    def _families_of(self, paths: Collection[Path]) -> list[frozenset[Path]]:
-        file_of = {name: path for path in paths for name in self._originals[path].texts}
-        outlines = (outline(*module) for module in texts_of(self._originals, sorted(paths)).items())
+    def _families_of(
+        self, paths: Collection[Path], others: Mapping[Path, SourceFile] = {}
+    ) -> list[frozenset[Path]]:
+        """Of their originals, with `others` beside them or in their place."""
+        files = {path: self._originals[path] for path in paths} | {**others}
+        file_of = {name: path for path, file in files.items() for name in file.texts}
+        outlines = (outline(*module) for module in texts_of(files, sorted(files)).items())
         return [frozenset(file_of[name] for name in family) for family in families(outlines)]
 
     @cached_property
@@ -132,15 +145,23 @@ class EarlierRuns:
     def _is_redone(self, path: Path) -> bool:
         return path in self._outdated and self._outdated[path].can_be_redone
 
-    def selection_for(self, path: Path) -> Selection:
+    def _selection_for(self, path: Path) -> Selection:
         """What to apply to its original."""
         if path in self._stages:
             return self._stages[path].selection
         return self._selection if path in self._old_code else Selection()
 
-    def stated_for(self, path: Path) -> SourceVersion | None:
+    def _reading(self, path: Path, options: Options = "now") -> tuple[Selection, SourceVersion | None]:
         stated = self._stated_by_now(path)
-        return _held(stated) if path in self._lineages and self._is_by_0_1(path) else stated
+        if options == "then" and stated and stated.is_chosen:
+            stated = self._bases[path].stated if path in self._bases else self._stated_earlier.get(path)
+        selection = Selection() if options == "nothing ignored" else self._selection_for(path)
+        return selection, _held(stated) if path in self._lineages and self._is_by_0_1(path) else stated
+
+    def _other_release(self, path: Path) -> SourceVersion | None:
+        """What `--from` says, unless the file was migrated with that."""
+        now, then = self._stated(path), self._bases[path].stated if path in self._bases else None
+        return now if now and now.is_chosen and not (then and then.release == now.release) else None
 
     def _stated_by_now(self, path: Path) -> SourceVersion | None:
         """People raise a pin after the first piece, and forget `--from` for the second."""
@@ -194,10 +215,11 @@ class EarlierRuns:
                 helpers = (other for other in self._helpers if path.is_relative_to(other.parent))
                 is_edited = any(map(self._is_edited, [path, *helpers]))
                 is_cut_off = path in self._beside_newer_code or path in self._beside_lost_code
-                yield path, Piece(file, self._originals[path], None, is_edited, is_cut_off)
+                ignored = self._selection.ignore
+                yield path, Piece(file, self._originals[path], None, is_edited, is_cut_off, ignored=ignored)
             elif writes or basis:
-                is_cut_off = path in self._beside_newer_code
-                yield path, Piece(file, self._originals[path], among, self._is_edited(path), is_cut_off)
+                state = self._is_edited(path), path in self._beside_newer_code, self._other_release(path)
+                yield path, Piece(file, self._originals[path], among, *state)
 
     @cached_property
     def _beside_newer_code(self) -> set[Path]:
@@ -214,15 +236,17 @@ class EarlierRuns:
         return self._tied_to(moved | gone)
 
     def _tied_to(self, others: dict[Path, SourceFile]) -> set[Path]:
-        if not others:
-            return set()
-        texts = texts_of(self._originals | others, sorted(self._analysed | others.keys()))
-        tied = families(outline(*module) for module in texts.items())
-        return {Path(name) for family in tied if family & others.keys() for name in family}
+        found = self._families_of(self._analysed, others) if others else ()
+        return {path for family in found if family & others.keys() for path in family}
 
     @property
     def _helpers(self) -> set[Path]:
         return self._files.keys() - self._code
+
+    @cached_property
+    def _helpers_of_0_1(self) -> set[Path]:
+        """The unedited ones."""
+        return {path for path in self._helpers if self._is_by_0_1(path) and not self._is_edited(path)}
 
     def _is_by_0_1(self, path: Path) -> bool:
         return any(write.selection is None for write in self._writes[path])
@@ -233,9 +257,11 @@ class EarlierRuns:
             return is_edited(self._writes[path], content)
         return basis is None or basis.own != short_digest(content)
 
-    def _migrated(self, analysed: Collection[Path], taken: Collection[Path]) -> Outcome:
+    def _migrated(self, analysed: Collection[Path], taken: Collection[Path], options: Options) -> Outcome:
         texts = texts_of(self._originals, sorted({*analysed, *taken, *self._helpers}))
-        return self._run(texts, texts_of(self._originals, taken), "static", True)
+        return self._run(
+            texts, texts_of(self._originals, taken), "static", partial(self._reading, options=options)
+        )
 
     def outdated_beside(self, chosen: Collection[Path]) -> list[Finding]:
         """The finished files that are to change, and that this run may not write."""
@@ -248,24 +274,40 @@ class EarlierRuns:
             if why.matters and p not in chosen
         ]
 
-    def migrate(self, chosen: Collection[Path], to: Target, run: Migrate) -> Outcome:
-        outcome = self._migrate(chosen, to, run)
+    def migrate(self, chosen: Collection[Path], to: Target, run: Migrate) -> tuple[Outcome, set[Path]]:
+        """The outcome, and the helper modules that it leaves unused."""
+        outcome, replaced = self._migrate(chosen, to, run)
+        self._refuse_stage_without_original(chosen, outcome)
         self._in_1_alone.update(name for name, found in outcome.source_versions.items() if found.is_held)
-        return outcome
+        return outcome, {path for path in replaced if path not in outcome.texts}
 
-    def _migrate(self, chosen: Collection[Path], to: Target, run: Migrate) -> Outcome:
+    def _refuse_stage_without_original(self, chosen: Collection[Path], outcome: Outcome) -> None:
+        for path in sorted(self._code):
+            if (lacking := left_by_stage(self._originals[path])) is not None:
+                tied = {other for family in self._families if path in family for other in family}
+                old = (other for other in tied.intersection(chosen) if self._files[other].names_fluid)
+                goes_on = path in chosen and any(map(self._selection.wants, lacking))
+                if goes_on or outcome.texts.keys() & texts_of(self._files, old):
+                    raise MigrateError(_STRANDED.format(path))
+
+    def sign(self, path: Path, texts: dict[PurePath, str]) -> None:
+        """Makes its new texts say whether they are those of a stage."""
+        if left_by_stage(self._originals[path]) is None:
+            for name in texts.keys() & self.start_of(path).texts:
+                texts[name] = with_sign(texts[name], self._selection_for(path))
+
+    def _migrate(self, chosen: Collection[Path], to: Target, run: Migrate) -> tuple[Outcome, set[Path]]:
         """Old code is analysed among the originals, and then the rest among the files as they will be."""
         current = texts_of(self._files, self._files)
         if not self._lineages:
-            return run(current, texts_of(self._files, chosen), to, False)
+            return run(current, texts_of(self._files, chosen), to, None), set()
         outdated = {path: why for path, why in self._outdated_near(chosen).items() if path in chosen}
         redone = {*filter(self._is_redone, outdated)}
         old = self._old_code.intersection(chosen) | redone
-        outcome = self._migrate_old(old, run) if old else Outcome()
-        for path in redone:
-            outcome.texts = {**self._originals[path].texts} | outcome.texts
-            note = f"{outdated[path].reason} Such files are migrated again from their originals."
-            outcome.findings.append(Finding("note", path, 0, note))
+        outcome, replaced = self._migrate_old(old, run) if old else (Outcome(), set())
+        current = texts_of(self._files, (path for path in self._files if path not in replaced))
+        outcome.findings += _notes_on({path: outdated[path].reason for path in sorted(redone)})
+        is_upgrade = any(map(self._is_by_0_1, old))
         marks = {
             path: f"{_BLIND} {BY_HAND}"
             for path in chosen
@@ -283,18 +325,26 @@ class EarlierRuns:
         # Lifting starts from the static program, and finds its TODOs again.
         if to != "static":
             old, outcome.findings = set(), [finding for finding in outcome.findings if finding.kind == "note"]
-        if rest := {*chosen} - old:
-            outcome.add(run(current | outcome.texts, texts_of(self._files, rest), to, False))
-        return outcome
+        if rest := {*chosen} - old - replaced:
+            outcome.add(run(current | outcome.texts, texts_of(self._files, rest), to, None))
+        for helper in self._helpers_of_0_1 - replaced if is_upgrade else ():
+            outcome.texts[helper] = without_unused(helper, current | outcome.texts)
+        return outcome, replaced
 
-    def _migrate_old(self, old: set[Path], run: Migrate) -> Outcome:
-        texts = texts_of(self._originals, sorted(self._analysed | self._helpers))
-        # A helper that 0.1 called in another way is not corrected while it has callers.
-        for path in self._helpers:
-            users = {user for user in self._code if path.stem.encode() in self._files[user].content}
-            if users and users <= old and self._is_by_0_1(path) and not self._is_edited(path):
-                texts[path] = EMPTY_HELPER_MODULE
-        return run(texts, texts_of(self._originals, old), "static", True)
+    def _migrate_old(self, old: set[Path], run: Migrate) -> tuple[Outcome, set[Path]]:
+        """As if 0.1 had not written the helper modules that only these files use. Gives those too."""
+
+        def without(helpers: set[Path]) -> Outcome:
+            texts = texts_of(self._originals, sorted(self._analysed | (self._helpers - helpers)))
+            return run(texts, texts_of(self._originals, old), "static", self._reading)
+
+        outcome = without(replaced := only_for(old, self._helpers_of_0_1, self._files))
+        done = old - {finding.path for finding in outcome.findings if finding.kind == "error"}
+        if done != old and replaced:
+            outcome = without(replaced := only_for(done, self._helpers_of_0_1, self._files))
+        # A file that was written earlier may now come out as its original is.
+        outcome.texts = texts_of(self._originals, sorted(done & self._lineages.keys())) | outcome.texts
+        return outcome, replaced
 
     def waiting_after(self, done: Collection[Path]) -> dict[Path, bool]:
         """Which files a later run is to take as old code, though they may name no fluid."""
@@ -314,7 +364,11 @@ class EarlierRuns:
                     stated = self._stated_by_now(path)
                     bases[path] = Basis(digests[path], among, _held(stated) if is_held else stated)
                 elif before and not among <= before.among:
-                    bases[path] = Basis(before.own, before.among | among, before.stated)
+                    bases[path] = replace(before, among=before.among | among)
+            # The finished files have been shown to be right for this release too.
+            for path in family & self._bases.keys() if family.intersection(done) else ():
+                if stated := self._other_release(path):
+                    bases[path] = replace(bases.get(path, self._bases[path]), stated=stated)
         return bases
 
 
@@ -323,6 +377,15 @@ def _held(stated: SourceVersion | None) -> SourceVersion:
     if stated and stated.is_2:
         return stated if stated.is_chosen else _TAKEN_FOR_1
     return replace(stated or _TAKEN_FOR_1, is_held=True)
+
+
+def _notes_on(redone: Mapping[Path, str]) -> Iterator[Finding]:
+    for reason in dict.fromkeys(redone.values()):
+        first, *others = paths = [path for path in redone if redone[path] == reason]
+        top = os.path.commonpath([path.parent for path in paths])
+        names = ", ".join(path.relative_to(top).as_posix() for path in others)
+        also = f", and so {'are' if others[1:] else 'is'} {names}" * bool(others)
+        yield Finding("note", first, 0, f"{reason} The file is migrated again from its original{also}.")
 
 
 def _with_comment(text: str, comment: str) -> str:

@@ -1,8 +1,9 @@
 """Finds the finished files that one run on all the originals would now write otherwise.
 
 What a run writes follows from the originals that imports tie together, and the store records those. So a
-finished file is looked at again when it has old code beside it that it was not migrated with, or when 0.1
-wrote it. It is migrated again only if the old code that led to it is still there, and of the same release.
+finished file is looked at again when it has old code beside it that it was not migrated with, when `--from`
+names another release, or when 0.1 wrote it. It is migrated again only if the old code that led to it is
+still there. An option never changes what a finished file computes: one that would is refused.
 """
 
 import ast
@@ -11,17 +12,42 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePath
+from typing import Literal
 
-from ..transforms import TODO_MARK, Outcome, as_python3, imported_among, last_word, outline, parse
+from ..errors import MigrateError
+from ..transforms import (
+    TODO_MARK,
+    Outcome,
+    SourceVersion,
+    as_python3,
+    imported_among,
+    last_word,
+    names_fluid,
+    outline,
+    parse,
+)
 from .sources import SourceFile
 
 Texts = Mapping[PurePath, str]
+# Those of this run, or with the release that each file was migrated for, or without `--ignore`
+Options = Literal["now", "then", "nothing ignored"]
 # Migrates the originals of the second files, in sight of those of the first.
-Migrated = Callable[[Collection[Path], Collection[Path]], Outcome]
+Migrated = Callable[[Collection[Path], Collection[Path], Options], Outcome]
 # These follow the place of the helper module.
 _LOADS_MODULES = re.compile(r"import |from |sys\.path\.|if __package__:")
 _OUT_OF_SIGHT = "was migrated without some old code that is tied to it, and now comes out otherwise."
 _BY_0_1 = "was migrated by paddle-migrate 0.1, whose rewrites have been corrected since."
+_AGAIN_AFTER_0_1 = f"{_BY_0_1} It kept no record of `--ignore`, so only what this run ignores is left out."
+_LIFTED_BY_0_1 = "was made into Layers by paddle-migrate 0.1, whose rewrites have been corrected since."
+_LIFT_AGAIN = "Undo the project, and migrate it again with `--to dygraph`."
+_OTHER_RELEASE = (
+    "{} was migrated as code for another release, and would come out otherwise now that {}. Leave that out, "
+    "or undo the project first"
+)
+_TAKEN_BACK = (
+    "paddle-migrate 0.1 has migrated something in {} that is now to be ignored, and so would be taken back. "
+    "Leave out `ignore`, or undo the project first"
+)
 _WITHOUT_MODE = "was migrated by paddle-migrate 0.1, perhaps with `--ignore static-mode`, and lacks it."
 _LIFTED = "was made into Layers without {}, which uses its `{}` as it was."
 BY_HAND = "Undo it with --force, repeat your changes and migrate it again."
@@ -32,7 +58,8 @@ _ALL_AGAIN = "Undo the project, and migrate all its files in one run."
 class Piece:
     """A finished file. `among` has the digests of the originals it was migrated with. 0.1 kept none.
 
-    With `is_cut_off`, those originals no longer show all the code that it runs with.
+    With `is_cut_off`, those originals no longer show all the code that it runs with. `other_release` and
+    `ignored` are options of this run that it may not have been migrated with.
     """
 
     file: SourceFile
@@ -40,6 +67,8 @@ class Piece:
     among: frozenset[str] | None
     is_edited: bool
     is_cut_off: bool
+    other_release: SourceVersion | None = None
+    ignored: tuple[str, ...] = ()
 
     @property
     def follows_from_originals(self) -> bool:
@@ -49,9 +78,12 @@ class Piece:
     def was_lifted(self) -> bool:
         if b"Executor(" in self.original.content and b"Executor" not in self.file.content:
             return True
-        return not self.is_edited and bool(
-            _definitions(self.original.texts).keys() - _definitions(self.file.texts).keys()
-        )
+        # A builder is replaced by a Layer, or gets one beside it that is named after it.
+        before, now = (_definitions(version.texts).keys() for version in (self.original, self.file))
+        builders = {name.replace("_", "").lower() + ending for name in before for ending in ("", "layer")}
+        if any(name[0].isupper() and name.lower() in builders for name in now - before):
+            return True
+        return not self.is_edited and bool(before - now)
 
     def _texts_in(self, migrated: Texts) -> Texts:
         return {name: migrated.get(name, text) for name, text in self.original.texts.items()}
@@ -73,6 +105,15 @@ class Piece:
         """Of that, what neither the file nor its original has."""
         has = _parts(self.original.texts) | _parts(self.file.texts)
         return self.gains(migrated, base) & (_parts(self._texts_in(migrated)) - has)
+
+    def loses(self, migrated: Texts, whole: Texts) -> bool:
+        """Whether this result brings fluid back, or lacks a call that the file and the `whole` one have."""
+        texts = self._texts_in(migrated)
+        if any(map(names_fluid, texts.values())) and not self.file.names_fluid:
+            return self.code(migrated) != self.code(whole)
+        own = _parts(self.file.texts) - (_parts(self.original.texts) | _parts(texts))
+        parts = self.gains(whole, migrated) & own
+        return any(isinstance(part, tuple) and part[0] is ast.Attribute for part in parts)
 
     def broken_use(self, migrated: Texts, user: SourceFile) -> str | None:
         """A function or class that `user` needs as in this static result, and that lifting has changed."""
@@ -110,14 +151,15 @@ def outdated_among(
     """`family` has the digest of each original. Pieces that were migrated with all of them cost nothing."""
     present, by_basis = {*family.values()}, dict[frozenset[str] | None, dict[Path, Piece]]()
     for path, piece in pieces.items():
-        if piece.among is None or not present <= piece.among:
+        if piece.among is None or piece.other_release or not present <= piece.among:
             by_basis.setdefault(piece.among, {})[path] = piece
-    # A static result says nothing about the Layers that 0.1 wrote.
-    if None in by_basis and any(piece.was_lifted for piece in pieces.values()):
+    # A static result says nothing about Layers, and the files round them cannot be replaced alone.
+    if lifted := [path for path, piece in by_basis.get(None, {}).items() if piece.was_lifted]:
+        yield from ((path, Outdated(_LIFTED_BY_0_1, False, True, _LIFT_AGAIN)) for path in lifted)
         del by_basis[None]
     if not by_basis:
         return
-    now = migrated(family, [path for own in by_basis.values() for path in own])
+    now = migrated(family, [path for own in by_basis.values() for path in own], "now")
     failed = {finding.path for finding in now.findings if finding.kind == "error"}
     for among, own in by_basis.items():
         yield from (
@@ -125,14 +167,30 @@ def outdated_among(
         )
         own = {path: piece for path, piece in own.items() if path not in failed}
         if among is None:
+            if any(piece.ignored for piece in own.values()):
+                _refuse_taking_back(own, now, migrated(family, own, "nothing ignored"))
             yield from _by_0_1(own, now)
         elif differing := {path: piece for path, piece in own.items() if not piece.is_as_in(now.texts)}:
             # What differs also without the new code is due to an option, an edit or code that is gone.
-            then = migrated([path for path in family if family[path] in among], differing)
+            then = migrated([path for path in family if family[path] in among], own, "then")
+            if {_release(then, path) for path in own} != {_release(now, path) for path in own}:
+                _refuse_other_release(differing, now, then)
             newcomers = [originals[path] for path in sorted(family) if family[path] not in among]
             for path, piece in differing.items():
                 if why := _beside_newcomers(piece, newcomers, now, then):
                     yield path, why
+
+
+def _refuse_taking_back(pieces: Mapping[Path, Piece], now: Outcome, whole: Outcome) -> None:
+    for path, piece in pieces.items():
+        if piece.follows_from_originals and piece.loses(now.texts, whole.texts):
+            raise MigrateError(_TAKEN_BACK.format(path))
+
+
+def _refuse_other_release(pieces: Mapping[Path, Piece], now: Outcome, then: Outcome) -> None:
+    for path, piece in pieces.items():
+        if piece.other_release and piece.code(now.texts) != piece.code(then.texts):
+            raise MigrateError(_OTHER_RELEASE.format(path, piece.other_release.reason))
 
 
 def _beside_newcomers(
@@ -158,7 +216,8 @@ def _by_0_1(pieces: Mapping[Path, Piece], now: Outcome) -> Iterator[tuple[Path, 
         elif (_release(now, path) or "1") >= "2":
             yield path, Outdated(_BY_0_1, False, not piece.is_as_in(now.texts))
         else:
-            yield path, Outdated(_BY_0_1, piece.follows_from_originals, bool(piece.lacks(now.texts, {})))
+            reason = _AGAIN_AFTER_0_1 if piece.follows_from_originals else _BY_0_1
+            yield path, Outdated(reason, piece.follows_from_originals, bool(piece.lacks(now.texts, {})))
 
 
 def _release(outcome: Outcome, path: Path) -> str | None:

@@ -49,7 +49,7 @@ class Basis:
 
 @dataclass(frozen=True, eq=False)
 class Write:
-    """One write of one file, as SHA-256 digests. `before` is None for a file that we created.
+    """One write of one file, as SHA-256 digests. `before` is None if we created it, `after` if we removed it.
 
     `selection` is None where 0.1 wrote, which did not record it.
     """
@@ -132,8 +132,8 @@ class Store:
     def names_by_result(self) -> dict[str | None, list[str]]:
         names: dict[str | None, list[str]] = {}
         for name, writes in self.history.items():
-            for write in writes[-1:]:
-                names.setdefault(write.after, []).append(name)
+            if writes and writes[-1].after:
+                names.setdefault(writes[-1].after, []).append(name)
         return names
 
     def name_of(self, path: Path) -> str:
@@ -289,6 +289,7 @@ class History:
         """Where each file that was written is now. One that is gone is found again by its bytes."""
         places = {file: file for file in sorted({s.root / name for s in stores for name in s.history})}
         gone = {w.after: w for file in places if not os.path.lexists(file) for w in self.writes(file)[-1:]}
+        gone.pop(None, None)
         suffixes = {PurePath(write.name).suffix for write in gone.values()}
         for root in {write.store.root for write in gone.values()}:
             for folder, subfolders, names in os.walk(root):
@@ -309,7 +310,9 @@ class History:
         places += [(write.store, write.name) for write in writes[-1:]]
         return next((store.bases[name] for store, name in places if name in store.bases), None)
 
-    def add(self, top: Path, path: Path, before: bytes | None, after: bytes, selection: Selection) -> Write:
+    def add(
+        self, top: Path, path: Path, before: bytes | None, after: bytes | None, selection: Selection
+    ) -> Write:
         """Keep what is about to be replaced: beside the file's earlier versions, or else in `top`."""
         earlier = self.writes(path) or self._take_over(self.store_in(top), path, before)
         store = earlier[-1].store if earlier else self.store_in(top)

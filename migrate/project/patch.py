@@ -47,11 +47,12 @@ def hunks(before: bytes, after: bytes) -> Iterator[bytes]:
             yield from (b"+" + line for line in new[new_start:new_end] if tag != "equal")
 
 
-def unified_diff(name: str, before: bytes | None, after: bytes) -> bytes:
+def unified_diff(name: str, before: bytes | None, after: bytes | None) -> bytes:
     # A tab ends the name, which may hold spaces.
     label = name.encode(errors="surrogateescape") + b"\t" * (" " in name)
-    header = b"--- %s\n+++ b/%s\n" % (b"/dev/null" if before is None else b"a/" + label, label)
+    old = b"/dev/null" if before is None else b"a/" + label
+    header = b"--- %s\n+++ %s\n" % (old, b"/dev/null" if after is None else b"b/" + label)
     unfinished = b"\n\\ No newline at end of file\n"
     return header + b"".join(
-        line if line.endswith(b"\n") else line + unfinished for line in hunks(before or b"", after)
+        line if line.endswith(b"\n") else line + unfinished for line in hunks(before or b"", after or b"")
     )

@@ -23,7 +23,7 @@ from ..transforms import (
     parse,
 )
 from .discovery import Sources, root_of
-from .earlier_runs import EarlierRuns
+from .earlier_runs import EarlierRuns, Reading
 from .git import once_imported_fluid
 from .launch_scripts import old_launch_flags
 from .originals import History
@@ -39,15 +39,15 @@ _LEFT_BEHIND = "names no fluid, but has to change with the code that imports tie
 
 @dataclass(frozen=True)
 class Change:
-    """`before` is None for a new file."""
+    """`before` is None for a new file, and `after` for a helper module that is no longer needed."""
 
     path: Path
     before: bytes | None
-    after: bytes
+    after: bytes | None
 
     @property
     def is_helper_module(self) -> bool:
-        return is_helper_module(self.path, self.after.decode(errors="replace"))
+        return self.after is None or is_helper_module(self.path, self.after.decode(errors="replace"))
 
 
 class Result(NamedTuple):
@@ -138,14 +138,14 @@ class Planner:
         texts: Mapping[PurePath, str],
         taken: Collection[PurePath],
         to: Target,
-        from_originals: bool,
+        reading: Reading | None,
         progress: Progress | None = None,
     ) -> Outcome:
         files = []
         for name, text in texts.items():
             selection, stated = self.settings.selection, self._stated(name)
-            if from_originals and (path := self._file_of.get(name)):
-                selection, stated = self.earlier.selection_for(path), self.earlier.stated_for(path)
+            if reading and (path := self._file_of.get(name)):
+                selection, stated = reading(path)
             root = self._root(name) if name in taken else None
             files.append(File(name, text, root, selection, self._options, stated))
         return migrate_tree(files, to, self._table, self.settings.jobs, progress)
@@ -158,12 +158,13 @@ class Planner:
             rest = [path for path in family if not self.sources.is_excluded(path)]
             with_fluid += (found := [path for path in rest if self.sources.files[path].names_fluid])
             others += [] if found else rest
-        changed = self.earlier.migrate(others, "static", self._run).texts if others else {}
+        changed = self.earlier.migrate(others, "static", self._run)[0].texts if others else {}
         return sorted(with_fluid), [path for path in others if path in changed]
 
     def result(self, files: Collection[Path], progress: Progress | None = None) -> Result:
         chosen = frozenset(file for file in files if file in self.sources.taken)
-        outcome = self.earlier.migrate(chosen, self.settings.to, partial(self._run, progress=progress))
+        run = partial(self._run, progress=progress)
+        outcome, unused = self.earlier.migrate(chosen, self.settings.to, run)
         later, silent = self._left_for_later(chosen) if outcome.texts and not self.is_for_copy else ([], [])
         todos = [Finding("todo", path, 0, _LEFT_BEHIND) for path in silent]
         todos += [] if self.is_for_copy else self.earlier.outdated_beside(chosen)
@@ -172,7 +173,8 @@ class Planner:
         for path in taken:
             self._finish(path, outcome.texts)
         changed = sorted({self._file_of.get(name, Path(name)) for name in outcome.texts})
-        changes = (self._change(path, outcome.texts) for path in changed)
+        changes = [self._change(path, outcome.texts) for path in changed]
+        changes += [Change(path, self.sources.files[path].content, None) for path in sorted(unused)]
         return Result(
             tuple(change for change in changes if change.before != change.after),
             in_order([*self._findings(outcome, chosen), *todos]),
@@ -188,6 +190,7 @@ class Planner:
             written = self.sources.files.get(Path(name).with_suffix(".py")) if name != path else None
             if written and written.path in texts and written.texts[written.path].strip() == text.strip():
                 texts[name] = texts[written.path]
+        self.earlier.sign(path, texts)
         for own_pass in self.passes:
             texts[path] = own_pass(path, texts.get(path, self.earlier.start_of(path).texts[path]))
             if not isinstance(texts[path], str):

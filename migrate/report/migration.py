@@ -1,6 +1,7 @@
 """What a run found, as the summary that ends it, as JSON and as GitHub annotations."""
 
 import json
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -46,12 +47,13 @@ class Report:
     def totals(self) -> str:
         plan, errors = self.plan, len(self.of_kind("error"))
         helpers = [change for change in plan.changes if change.is_helper_module]
-        added = sum(change.before is None for change in helpers)
+        fates = Counter(
+            "added" if c.before is None else "removed" if c.after is None else "updated" for c in helpers
+        )
         changed, be = ("changed", "") if self.written else ("would change", "would be ")
         totals = [
             f"{len(plan.changes) - len(helpers)} of {counted(plan.files_read, 'file')} {changed}",
-            *[f"{counted(added, 'helper module')} {be}added"] * bool(added),
-            *[f"{counted(len(helpers) - added, 'helper module')} {be}updated"] * (len(helpers) > added),
+            *(f"{counted(number, 'helper module')} {be}{fate}" for fate, number in sorted(fates.items())),
             f"{counted(plan.references_rewritten, 'reference')} rewritten",
             counted(len(self.of_kind("note")), "note"),
             counted(len(self.of_kind("todo")), "TODO"),
@@ -91,7 +93,11 @@ class Report:
             "files_read": plan.files_read,
             "references_rewritten": plan.references_rewritten,
             "source_versions": {self.name(p): v.release for p, v in sorted(plan.source_versions.items())},
-            "changes": [{"path": self.name(c.path), "created": c.before is None} for c in plan.changes],
+            "changes": [
+                {"path": self.name(c.path), "created": c.before is None}
+                | ({"removed": True} if c.after is None else {})
+                for c in plan.changes
+            ],
             "findings": [
                 {
                     "kind": finding.kind,
@@ -110,7 +116,7 @@ class Report:
     def as_annotations(self) -> str:
         lines = []
         for change in self.plan.changes if not self.written else ():
-            line = _first_difference(change.before or b"", change.after)
+            line = _first_difference(change.before or b"", change.after or b"")
             if change.before is not None:
                 message = (
                     "This file is out of date."

@@ -135,9 +135,10 @@ def test_a_run_says_what_is_left_and_the_last_one_with_fluid_exits_1_for_it(tree
 
 
 @pytest.mark.parametrize(("first", "pin"), [("models/ids.py", ""), ("data", ""), ("train.py", "==1.8.5")])
-def test_a_clone_that_was_committed_halfway_is_told_so(tree, cli, first, pin):
+@pytest.mark.parametrize("origin", ["paddle", "common"])
+def test_a_clone_that_was_committed_halfway_is_told_so(tree, cli, first, pin, origin):
     tree({"requirements.txt": f"paddlepaddle{pin}"})
-    folder = tree({name: text.replace("from common", "from paddle") for name, text in PROJECT.items()})
+    folder = tree({name: text.replace("from common", f"from {origin}") for name, text in PROJECT.items()})
     assert cli(first).status == 0
     shutil.rmtree(folder / ".paddle-migrate")
     assert cli(".").status == 1
@@ -260,7 +261,7 @@ def half(x):
 @pytest.mark.parametrize(
     ("stages", "ignore"),
     [
-        ([["cast"], ["tanh"], ["operators"]], None),
+        ([["cast"], ["tanh"], ["operators", "methods"]], None),
         ([["layers"], None], ["profiler"]),
         ([["operators"], None], None),
     ],
@@ -331,11 +332,49 @@ def test_a_file_that_a_cell_has_yet_to_write_has_no_history(tree, cli):
     assert cli(".").status == 1
 
 
-def test_a_copy_between_two_stages_is_marked_where_a_helper_shows_it(tree, cli):
-    folder = tree({"net.py": STAGED.replace("tanh(x)", "cos_sim(x, x)")})
-    assert cli(".", "--select", "cos_sim").status == 0
+@pytest.mark.parametrize(("name", "saved"), [("net.py", str), ("net.ipynb", notebook)])
+@pytest.mark.parametrize(
+    "stage", [("--select", "cast"), ("--select", "layers"), ("--ignore", "operators"), ("--ignore", "tanh")]
+)
+def test_a_copy_between_two_stages_does_not_go_on(tree, cli, snapshot, name, saved, stage):
+    folder = tree({name: saved(STAGED)})
+    assert cli(".", *stage).status == 0
     shutil.rmtree(folder / ".paddle-migrate")
+    before, run = snapshot(folder), cli(".")
+    assert (run.status, "was migrated in part" in run.err, snapshot(folder)) == (2, True, before)
+    assert cli(".", "--check", *stage).status == 0
+
+
+def test_such_a_copy_without_the_comment_is_marked_where_a_helper_shows_it(tree, cli):
+    net = tree({"net.py": STAGED.replace("tanh(x)", "cos_sim(x, x)")}) / "net.py"
+    assert cli(".", "--select", "cos_sim").status == 0
+    shutil.rmtree(".paddle-migrate")
+    net.write_text(re.sub("  # paddle-migrate.*", "", net.read_text()))
     assert [cli(".").status, cli(".", "--check").status] == [1, 1]
+
+
+def test_a_copy_in_which_only_the_module_that_passed_fluid_on_is_migrated_is_marked(tree, cli):
+    tree(PROJECT)
+    assert cli("common.py").status == 0
+    shutil.rmtree(".paddle-migrate")
+    run = cli(".")
+    assert (run.status, "common.py no longer has `fluid`" in run.err) == (1, True)
+
+
+def test_a_copy_is_marked_where_only_a_third_file_ties_old_code_to_new(tree, cli):
+    main = "import ids, net\nnet.ratio(ids.ids(1), ids.ids(2))\n"
+    tree({"ids.py": PROJECT["models/ids.py"].replace("common", "paddle"), "main.py": main})
+    tree({"net.py": far_apart()[NET]})
+    assert cli("ids.py").status == 0
+    shutil.rmtree(".paddle-migrate")
+    assert cli(".").status == 1
+
+
+def test_a_copy_of_half_a_library_is_marked(tree, cli):
+    tree({"net.py": IDS, "half.py": HALF.format("net") + "from paddle import fluid\nfluid.CPUPlace()\n"})
+    assert cli("net.py").status == 0
+    shutil.rmtree(".paddle-migrate")
+    assert cli(".").status == 1
 
 
 def test_a_copy_with_neither_originals_nor_history_is_marked(tree, cli):
@@ -578,17 +617,18 @@ FLOATS = "import net, paddle\nnet.weigh(paddle.ones([2]), paddle.stack([paddle.o
 
 
 @pytest.mark.parametrize("is_by_0_1", [True, False])
-@pytest.mark.parametrize("name", ["train.py", "predict.py", "apart.py"])
+@pytest.mark.parametrize("name", ["train.py", "predict.py", "apart.py", "cell.ipynb"])
 def test_a_file_is_not_fitted_to_old_callers_beside_an_edited_or_a_newer_one(tree, cli, is_by_0_1, name):
     folder = tree({**WEIGH, "train.py": WEIGH["train.py"].replace("int64", "float32"), "apart.py": IDS})
     plan(folder).apply()
     if is_by_0_1:
         as_0_1_kept(folder)
-    tree({name: FLOATS, "infer.py": WEIGH["train.py"]})
+    newer = notebook(f"%%writefile predict.py\n{FLOATS}") if name == "cell.ipynb" else FLOATS
+    tree({name: newer, "infer.py": WEIGH["train.py"]})
     assert cli(".").status == 1
     assert Path("net.py").read_text().endswith("a * b\n")
     # Its time is that of the first run, as in a copy.
-    assert Path(name).read_text().endswith(FLOATS)
+    assert Path(name).read_text().endswith(newer)
 
 
 def test_an_edit_that_0_1_never_made_is_no_sign_of_an_option(tree, cli):
@@ -625,10 +665,51 @@ LIFTABLE = {
 }
 
 
-def test_what_0_1_lifted_is_left(tree, cli):
-    plan(folder := tree(LIFTABLE), to="dygraph").apply()
+@pytest.mark.parametrize("names", [["net.py", "train.py"], ["net.py"]])
+def test_what_0_1_lifted_is_left_and_marked(tree, cli, names):
+    plan(folder := tree({name: LIFTABLE[name] for name in names}), to="dygraph").apply()
     as_0_1_kept(folder)
-    assert [cli(path, "--check").status for path in (".", "net.py")] == [0, 0]
+    lifted = Path("net.py").read_text()
+    assert [cli(".").status, cli(".", "--check").status] == [1, 1]
+    mark, rest = Path("net.py").read_text().split("\n", 1)
+    assert ("made into Layers by paddle-migrate 0.1" in mark, rest) == (True, lifted)
+    assert [cli("undo", ".").status, cli(".", "--to", "dygraph").status] == [0, 0]
+
+
+def test_a_plain_run_takes_in_what_0_1_ignored_and_says_so(tree, cli, snapshot, at_once):
+    expected = at_once(folder := tree(RATIO))
+    plan(folder, ignore=["operators"]).apply()
+    as_0_1_kept(folder)
+    run = cli(".")
+    assert (run.status, "no record of `--ignore`" in run.err, snapshot(folder)) == (0, True, expected)
+    assert "net.py: was migrated by" in run.err and "and so is train.py" in run.err
+
+
+@pytest.mark.parametrize(("ignored", "status"), [("operators", 2), ("layers.cast", 2), ("profiler", 0)])
+def test_a_later_ignore_takes_nothing_back_that_0_1_migrated(tree, cli, snapshot, ignored, status):
+    plan(folder := tree(RATIO)).apply()
+    as_0_1_kept(folder)
+    before = snapshot(folder)
+    assert (cli(".", "--ignore", ignored).status, snapshot(folder)) == (status, before)
+
+
+@pytest.mark.parametrize("later", [".", "train.py"])
+@pytest.mark.parametrize(
+    ("first", "second", "status"), [(None, "2.3", 2), ("2.3", "1.8", 2), (None, "1.8", 0), ("1.6", "1.8", 0)]
+)
+def test_another_release_is_refused_if_finished_code_depends_on_it(tree, cli, later, first, second, status):
+    plan(tree(RATIO) / "net.py", from_=first).apply()
+    before, run = Path("net.py").read_text(), cli(later, "--from", second)
+    assert (run.status, "for another release" in run.err) == (status, bool(status))
+    assert Path("net.py").read_text() == before
+
+
+def test_a_release_that_the_finished_code_agrees_with_holds_from_then_on(tree):
+    half = HALF.format("net") + "from paddle import fluid\n"
+    folder = tree({"net.py": IDS, "one.py": half, "two.py": half})
+    for path, release in [("net.py", "1.8"), ("one.py", "2.3"), ("two.py", None)]:
+        plan(path, from_=release).apply()
+    assert " / " in (folder / "two.py").read_text()
 
 
 @pytest.mark.parametrize("to", ["static", "dygraph"])
@@ -720,6 +801,38 @@ def test_what_0_1_1_finished_is_marked_if_it_is_edited(tree, cli, edited):
     assert "MINE = 1" in (folder / edited).read_text()
 
 
+def with_two_helper_modules(tree):
+    return tree({name: text.encode() for name, text in RELEASED["after"].items()})
+
+
+@pytest.mark.parametrize("paths", [["."], ["models", "."]])
+def test_an_upgrade_leaves_the_one_helper_module_of_a_first_run(tree, cli, snapshot, paths):
+    folder = with_two_helper_modules(tree)
+    runs = [cli(path) for path in paths]
+    assert (runs[-1].status, "1 helper module removed" in runs[0].err) == (0, True)
+    upgraded = snapshot(folder)
+    assert [cli(".", "--check").status, cli("undo", ".").status] == [0, 0]
+    assert snapshot(folder) == {name: text.encode() for name, text in RELEASED["before"].items()}
+    assert (cli(".").status, snapshot(folder)) == (0, upgraded)
+
+
+def test_the_patch_and_the_copy_of_an_upgrade_remove_it_too(tree, cli, snapshot, tmp_path):
+    folder = with_two_helper_modules(tree)
+    assert cli(".", "--out", tmp_path / "copy", "--report", tmp_path / "page.html").status == 0
+    subprocess.run(["git", "apply"], input=cli(".", "--dry-run").out, check=True)
+    assert snapshot(folder) == snapshot(tmp_path / "copy")
+    assert [*folder.rglob("fluid_compat.py")] == [folder / "fluid_compat.py"]
+
+
+@pytest.mark.parametrize("name", ["models/mine.py", "models/hidden.py", "models/fluid_compat.py", "mine.py"])
+def test_a_helper_module_that_is_edited_or_used_by_other_code_stays(tree, cli, name):
+    folder = with_two_helper_modules(tree)
+    with open(name, "a") as file:
+        file.write("from models import fluid_compat\n")
+    cli(".", "--exclude", "hidden.py")
+    assert "def l2_normalize" in (folder / "models/fluid_compat.py").read_text()
+
+
 def test_a_file_that_cannot_be_migrated_again_keeps_what_it_has(tree):
     folder = finished_by_0_1_1(tree)
     faulty = call("layers.mean", form("paddle.mean(x, name=name)", when=lambda call: 1 / 0))
@@ -767,41 +880,103 @@ COME_LATER = [["eager.py"], ["f/g/h/i/j/half.py", "f/g/h/i/j/main.py"]]
 STAGES = [{}, {}, {}, {"select": ["layers"]}, {"ignore": ["operators"]}, {"select": ["operators"]}]
 
 
-def code_of(folder):
+def code_of(folder, names):
     """Without imports, which follow the place of the helper module."""
-    lines = {name: (folder / name).read_text().splitlines() for name in GROWING}
-    moves = re.compile(r"\s*(import |from |sys\.path|if __package__|else:|$)")
+    lines = {name: (folder / name).read_text().splitlines() for name in names}
+    moves = re.compile(r"\s*(import |from |sys\.path|if __package__|else:|MINE|$)")
     return {name: [line for line in own if not moves.match(line)] for name, own in lines.items()}
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("PIECES_SEEDS", 8))))
-def test_whatever_came_before_a_run_on_the_whole_gives_the_code_of_one_run(tree, tmp_path, seed):
-    chance, files, stages = random.Random(seed), dict(GROWING), []
-    absent = chance.sample(COME_LATER, chance.randint(0, 2))
-    if is_edited_later := chance.random() < 0.5:
-        files["lib/ids.py"] = IDS.replace("int64", "float32")
-    folder = tree({name: text for name, text in files.items() if not any(name in late for late in absent)})
-    for _ in range(chance.randint(1, 5)):
-        present = [name for name in files if (folder / name).exists()]
-        paths = chance.sample([*present, "lib", "lib", ".", "."], chance.randint(1, 2))
-        excluded = [Path(name).name for name in chance.sample(present, chance.randint(0, 2))]
-        stages.append(chance.choice(STAGES))
-        plan(*paths, exclude=excluded, **stages[-1]).apply()
-        if absent and chance.random() < 0.5:
-            tree({name: files[name] for name in absent.pop()})
-        if chance.random() < 0.2:
-            with suppress(MigrateError):
-                undo(chance.choice(present))
-    if is_edited_later and (folder / "lib/ids.py").read_text() == files["lib/ids.py"]:
-        files["lib/ids.py"] = IDS
-        tree({"lib/ids.py": IDS})
-    tree({name: files[name] for late in absent for name in late})
-    copy = shutil.copytree(folder, tmp_path / "copy", ignore=shutil.ignore_patterns(".paddle-migrate"))
-    (of_copy := plan(copy)).apply()
-    (last := plan(folder)).apply()
-    tree({f"../whole/{name}": text for name, text in files.items()})
-    plan(tmp_path / "whole").apply()
-    assert (code_of(folder), last.exit_code) == (code_of(tmp_path / "whole"), 0)
-    assert plan(folder).changes == ()
-    # Only the store knows of stages.
-    assert any(stages) or of_copy.exit_code == 1 or code_of(copy) == code_of(folder)
+class Past:
+    """What somebody does to a project, at random. `oddities` has what may end in a TODO or a refusal."""
+
+    def __init__(self, tree, seed):
+        self.tree, self.chance = tree, random.Random(seed)
+        self.files = dict(project := self.chance.choice([GROWING, GROWING, PROJECT]))
+        self.absent = self.chance.sample(COME_LATER, self.chance.randint(0, 2) * (project is GROWING))
+        self.release = self.chance.choice([None, None, "1.8", "2.3"])
+        self.oddities, self.edited, self.done = set(), [], []
+        if project is GROWING and self.chance.random() < 0.5:
+            self.files["lib/ids.py"] = IDS.replace("int64", "float32")
+        self.folder = tree({name: self.files[name] for name in self.present})
+
+    @property
+    def present(self):
+        return [name for name in self.files if not any(name in late for late in self.absent)]
+
+    def do(self, step):
+        self.done.append((step.__name__, step()))
+
+    def run(self):
+        chance, folders = self.chance, [name.partition("/")[0] for name in self.present if "/" in name]
+        paths = chance.sample([*self.present, *folders[:2], ".", "."], chance.randint(1, 2))
+        excluded = [Path(name).name for name in chance.sample(self.present, chance.randint(0, 2))]
+        options = {"exclude": excluded, "from_": self.release, **chance.choice(STAGES)}
+        try:
+            (migration := plan(*paths, **options)).apply()
+        except MigrateError:
+            assert self.oddities, self.done
+            return paths, options, "refused"
+        if any("names no fluid" in finding.message for finding in migration.findings):
+            self.oddities.add("left behind")
+        return paths, options, migration.exit_code
+
+    def add_old_code(self):
+        late = self.absent.pop() if self.absent else []
+        self.tree({name: self.files[name] for name in late})
+        return late
+
+    def undo_a_file(self):
+        with suppress(MigrateError):
+            return undo(self.chance.choice(self.present)).restored
+
+    def change_a_type(self):
+        if "lib/ids.py" in self.files and Path("lib/ids.py").read_text() == self.files["lib/ids.py"]:
+            self.files["lib/ids.py"] = IDS
+            return self.tree({"lib/ids.py": IDS})
+
+    def edit(self):
+        self.oddities.add("edit")
+        self.edited.append(name := self.chance.choice(self.present))
+        with open(name, "a") as file:
+            file.write("MINE = 1\n")
+        return name
+
+    def name_another_release(self):
+        self.oddities.add("release")
+        self.release = self.chance.choice(["1.8", "2.3"])
+        return self.release
+
+    def lose_the_store(self):
+        self.oddities.add("copy")
+        for store in [*self.folder.rglob(".paddle-migrate")]:
+            shutil.rmtree(store)
+
+
+@pytest.mark.parametrize("seed", range(*map(int, os.environ.get("PIECES_SEEDS", "12").split())))
+def test_whatever_came_before_a_run_on_the_whole_gives_the_code_of_one_run_or_says_so(tree, tmp_path, seed):
+    past = Past(tree, seed)
+    steps = [past.run, past.run, past.run, past.add_old_code, past.undo_a_file, past.change_a_type]
+    steps += past.chance.choice([[], [], [past.edit], [past.name_another_release], [past.lose_the_store]]) * 3
+    for step in [past.run, *past.chance.choices(steps, k=past.chance.randint(1, 6))]:
+        past.do(step)
+    while past.absent:
+        past.do(past.add_old_code)
+    folder, whole = past.folder, tmp_path / "whole"
+    tree({f"../whole/{name}": text for name, text in past.files.items()})
+    originals = code_of(whole, past.files)
+    (at_once := plan(whole, from_=past.release)).apply()
+    assert at_once.exit_code == 0
+    try:
+        (last := plan(folder, from_=past.release)).apply()
+    except MigrateError:
+        last = None
+    if last is None or last.exit_code:
+        assert past.oddities - {"left behind"}, past.done
+    elif not past.oddities >= {"left behind", "copy"}:  # Exit 1 said so, and such a copy has no old code.
+        assert code_of(folder, past.files) == code_of(whole, past.files), (past.release, past.done)
+        assert plan(folder, from_=past.release).changes == (), past.done
+    assert all(Path(name).read_text().count("MINE") == past.edited.count(name) for name in past.files)
+    if "copy" not in past.oddities:
+        undo(folder, force=True)
+        assert code_of(folder, past.files) == originals, past.done

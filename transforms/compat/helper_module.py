@@ -190,3 +190,9 @@ def merged(text: str, other: str) -> str:
     """One helper module with what another holds besides."""
     found = HelperModule(other, {}).present
     return module_text(found.values(), found, text)
+
+
+def cut_down(text: str, words: Collection[str]) -> str:
+    """An unedited helper module with only the helpers that have these names, and those that they need."""
+    present = HelperModule(text, {}).present
+    return module_text((helper for name, helper in present.items() if name in words), present, None)
