@@ -222,7 +222,18 @@ class _Imports:
             kept, after = kept + after, []
         self._replace(place.statement, lines, kept)
         if after:
-            self.rewrite.editor.insert_after(last, lambda: after)
+            self._insert_after(last, after)
+
+    def _insert_after(self, statement: ast.stmt, lines: list[str]) -> None:
+        """An `if` cannot follow a semicolon, so it goes after all that the line holds."""
+        source, editor = self.source, self.rewrite.editor
+        if source.stands_alone(statement) or not any(line.endswith(":") for line in lines):
+            editor.insert_after(statement, lambda: lines)
+            return
+        opening = source.opening_line(statement)
+        beside = [other for other in source.block(statement) if source.opening_line(other) == opening]
+        text = "".join(source.indent(beside[0]) * bool(line) + line + source.newline for line in lines)
+        editor.insert_at_line((beside[-1].end_lineno or 0) + 1, lambda: text)
 
     def _is_present(self, place: _Place, entry: tuple[str, str | None, str]) -> bool:
         """Whether an import that stays binds the name already, in time for this place."""
@@ -249,7 +260,7 @@ class _Imports:
         if not lines:
             return
         if last := _last_leading_import(source):
-            editor.insert_after(last, lambda: lines)
+            self._insert_after(last, lines)
         else:
             editor.insert_before(after_docstring(source.tree)[0], lambda: [*lines, ""])
 
