@@ -34,6 +34,8 @@ def releases(folder, **options):
         ("import paddle\nout = paddle.load('a')(1)\nprint(out.numpy()[0])\n", "2.6"),
         ("import paddle\nprint(paddle.load('a').mean().numpy()[0])\n", "2.4"),
         ("import paddle\nx = paddle.ones([2])\npaddle.concat([x.min(), x.max()])\n", "2.4"),
+        ("import paddle\nparts = []\nparts.append(paddle.ones([2]).min())\npaddle.concat(parts)\n", "2.4"),
+        ("import paddle\nbest = paddle.ones([2]).argmax().numpy()\nprint(best[0])\n", "2.4"),
         (STACKS, "2.6"),
         (f"{STACKS}try:\n    from paddle.base import core\nexcept ImportError:\n    pass\ncore.x\n", "2.6"),
     ],
@@ -106,6 +108,64 @@ def test_code_that_cannot_tell_keeps_its_bytes(tree, code):
     )
     migration = plan(tree({"main.py": f"{head}{code}\n"}), from_="2.4")
     assert (migration.changes, migration.findings) == ((), ())
+
+
+UNDATED = "import numpy as np\nimport paddle\nx = paddle.ones([2, 3])\n"
+DATASET = (
+    "class Rows(paddle.io.Dataset):\n    def __getitem__(self, i):\n        return x, paddle.to_tensor({})"
+)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "errors = paddle.stack([x.mean(), x.max()]) - x[:, 0]",
+        "column = x.mean().unsqueeze(0)",
+        "first = paddle.mean(x)[0]",
+        "row = x[paddle.to_tensor([1])]",
+        "before = x[0]\nx[0] = 2\nchange = x[0] - before",
+        "half = (paddle.arange(4) - 3) // 2",
+        "steps = paddle.arange(0, 8, 2.0)",
+        "wide = x + paddle.to_tensor(np.ones(3))",
+        "products = paddle.dot(x, x) * x[:, 0]",
+        DATASET.format("float(i)"),
+    ],
+)
+def test_where_the_age_matters_and_does_not_show_the_user_is_asked_once(tree, code):
+    folder = tree({f"{name}.py": f"{UNDATED}{code}\n" for name in ("a", "b")})
+    migration = plan(folder)
+    (finding,) = migration.findings
+    assert (migration.changes, migration.exit_code, finding.path.name) == ((), 1, "a.py")
+    assert "--from 2.4" in finding.message
+    older, later = (plan(folder, from_=release) for release in ("2.4", "2.6"))
+    assert (len(older.changes) >= 2, older.exit_code, later.changes, later.exit_code) == (True, 0, (), 0)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "loss = x.mean()\nloss.backward()\nseen = [loss.numpy(), float(loss), loss.item()]",
+        "terms = paddle.stack([x.mean(), x.max()])\ntotal = terms.sum() + paddle.mean(terms)",
+        "def pick(a, i):\n    return paddle.stack(a), x[i], paddle.gather(x, i), paddle.arange(i) // 2",
+        "x[0][1] = 2\nscaler, grid = paddle.amp.GradScaler(), paddle.arange(0, 1, 0.25)",
+        "part = paddle.zeros_like(x)[:, :2]\npart[0] = 1",
+        "column = x.mean().unsqueeze(0)\npaddle.atleast_1d(x)",
+        "column = x.mean().unsqueeze(0)  # paddle-migrate: ignore",
+        DATASET.format("i, dtype='int64'"),
+    ],
+)
+def test_ordinary_code_for_2_6_raises_no_question(tree, code):
+    migration = plan(tree({"main.py": f"{UNDATED}{code}\n"}))
+    assert (migration.changes, migration.findings) == ((), ())
+
+
+def test_helpers_are_imported_after_a_line_of_several_statements(tree):
+    code = "import sys; sys.path.append('.')\ndef pick(x, i):\n    return x[i.detach()]\n"
+    code += "if __name__ == '__main__':\n    import paddle\n    paddle.ones([2])[paddle.to_tensor([0])]\n"
+    folder = tree({"kit/__init__.py": "from . import tool\n", "kit/tool.py": code})
+    migration = plan(folder, from_="2.4")
+    assert migration.findings == ()
+    assert "+if __package__:" in migration.diff()
 
 
 def test_items_of_what_is_out_of_sight_may_be_0_d(tree):

@@ -93,8 +93,8 @@ class Demands:
             case ast.List() | ast.Tuple() | ast.ListComp():
                 taker = self._names.callee(module, module.source.holder(parent))
                 return Tensor() if taker in _JOIN_TENSORS else None
-            case ast.Attribute() if parent.attr in _TENSOR_MEMBERS:
-                return Tensor()
+            case ast.Attribute():
+                return self._of_member(parent.attr)
             case ast.UnaryOp(op=ast.USub()):
                 return self.of(module, parent, room)
             case ast.BinOp() if _is_literal_number(parent.right if parent.left is node else parent.left):
@@ -105,6 +105,9 @@ class Demands:
             case ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()]):
                 return NO_TENSOR if isinstance(module.source.parents[parent], ast.If | ast.Assert) else None
         return None
+
+    def _of_member(self, name: str) -> Demand:
+        return Tensor() if name in _TENSOR_MEMBERS else None
 
     def _of_argument(self, module: Module, call: ast.Call, slot: int | str, room: int) -> Demand:
         api = self._names.external(module, call.func) or ""

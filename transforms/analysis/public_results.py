@@ -1,7 +1,7 @@
 """The 0-D results that a 2.0 to 2.4 package hands to callers out of sight, which may rely on shape [1]."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
 from ..syntax.memo import memoized
@@ -45,18 +45,12 @@ class PublicResults(ZeroDimInference):
         if not project.ran_on_2_4(module):
             return
         for function in module.source.nodes(ast.FunctionDef):
-            if self._gives_samples(module, function):
-                # A loader stacks them.
-                exits: list[ast.Return | ast.Yield] = [*module.nodes_in(function, ast.Return)]
-                for node in exits + module.nodes_in(function, ast.Yield):
-                    yield from (
-                        (part, TENSORS - {TENSOR, VECTOR}) for part in self._parts(module, node.value)
-                    )
-            elif self._is_public(module, function):
+            if self._is_public(module, function) and not self._gives_samples(module, function):
                 has_tensors = function in project.once(functions_with_tensors, module)
                 kinds = frozenset([RESULT, RESULT_IF_TENSOR] if has_tensors else [RESULT])
                 for statement in module.nodes_in(function, ast.Return):
-                    yield from ((part, kinds) for part in self._parts(module, statement.value))
+                    yield from ((part, kinds) for part in self.parts(module, statement.value))
+        yield from ((part, TENSORS - {TENSOR, VECTOR}) for part in self.samples(module))
 
         if self._libraries.is_only_library(module):
             fields = project.once(_returned_fields, project.modules.family[module])
@@ -65,6 +59,14 @@ class PublicResults(ZeroDimInference):
                     case [ast.Subscript(value=ast.Attribute(attr=field))] if field in fields:
                         is_call = isinstance(store.value, ast.Call)
                         yield store.value, frozenset([RESULT, RESULT_IF_TENSOR if is_call else RESULT])
+
+    def samples(self, module: Module) -> Iterator[ast.expr]:
+        """What a Dataset gives, for a loader to stack."""
+        for function in module.source.nodes(ast.FunctionDef):
+            if self._gives_samples(module, function):
+                exits: list[ast.Return | ast.Yield] = [*module.nodes_in(function, ast.Return)]
+                for node in exits + module.nodes_in(function, ast.Yield):
+                    yield from self.parts(module, node.value)
 
     def _gives_samples(self, module: Module, function: ast.FunctionDef) -> bool:
         owner = self._call_graph.class_around(module, function) if function.name in _SAMPLES else None
@@ -79,19 +81,43 @@ class PublicResults(ZeroDimInference):
             return True
         owner = module.source.parents[function]
         if function.name in _CALLED_THROUGH_OBJECT and isinstance(owner, ast.ClassDef):
-            return bool(owner.decorator_list) or not self._call_graph.is_made_in_sight(module, owner)
+            is_made = self._call_graph.is_made_in_sight(module, owner)
+            return bool(owner.decorator_list) or not is_made or self._is_handed_on(module, owner)
         return bool(function.decorator_list) or self._call_graph.has_hidden_callers(module, function)
 
-    def _parts(self, module: Module, node: ast.expr | None) -> Iterator[ast.expr]:
-        """What is returned, alone or in a container that the function fills."""
+    def _is_handed_on(self, home: Module, layer: ast.ClassDef) -> bool:
+        """Whether an object of the class goes to code that is not the project's, as `DataParallel` is."""
+        for module in self._project.modules.near(home):
+            parents = module.source.parents
+            for made in module.calls_by_name.get(layer.name, ()):
+                match parents[made]:
+                    case ast.Assign(targets=[ast.Name() as name]):
+                        uses: Sequence[ast.expr] = module.scopes.uses.get(name, [])
+                    case ast.Assign(targets=[ast.Attribute(attr=field)]):
+                        uses = module.attributes[field]
+                    case _:
+                        uses = [made]
+                for use in uses:
+                    taker = module.source.holder(use)
+                    if isinstance(taker, ast.Call) and taker.func is not use:
+                        if not self._call_graph.targets(module, taker.func):
+                            return True
+                    elif isinstance(taker, ast.List | ast.Tuple | ast.Dict | ast.ListComp):
+                        return True
+        return False
+
+    def parts(self, module: Module, node: ast.expr | None) -> Iterator[ast.expr]:
+        """The value itself, or the items of a container that the function fills."""
         made = assigned_value(module, node) if node else None
         if isinstance(node, ast.Tuple | ast.List | ast.Dict):
             for item in node.values if isinstance(node, ast.Dict) else node.elts:
-                yield from self._parts(module, item)
+                yield from self.parts(module, item)
+        elif isinstance(node, ast.ListComp | ast.GeneratorExp):
+            yield from self.parts(module, node.elt)
         elif isinstance(node, ast.Call) and self._is_container(module, node):
             yield from (keyword.value for keyword in node.keywords if keyword.arg)
         elif isinstance(node, ast.Name) and made and self._is_container(module, made):
-            yield from self._parts(module, made)
+            yield from self.parts(module, made)
             yield from items_put_in(module, node)
         elif node is not None and not isinstance(node, ast.Starred):
             yield node
@@ -106,13 +132,13 @@ class PublicResults(ZeroDimInference):
                     self._entered.add(function)
                     for statement in module.nodes_in(function, ast.Return):
                         yield from (
-                            p for p in self._parts(module, statement.value) if p is not statement.value
+                            p for p in self.parts(module, statement.value) if p is not statement.value
                         )
 
     def _is_container(self, module: Module, node: ast.expr) -> bool:
         if isinstance(node, ast.Call):
             return self._names.external(module, node.func) in _CONTAINERS
-        return isinstance(node, ast.Dict | ast.List)
+        return isinstance(node, ast.Dict | ast.List | ast.ListComp)
 
 
 def functions_with_tensors(project: Project, module: Module) -> set[ast.AST | None]:

@@ -14,6 +14,7 @@ from ..syntax.memo import memoized
 from .call_graph import CallGraph
 from .modules import Module, Modules
 from .names import Names
+from .values import NOTHING, elements
 from .zero_dim import ZERO_DIM, ZeroDimInference, first_of_array, iterator_steps
 
 # Each stands for the releases that behave like it: up to 1.6, 1.7 and 1.8, 2.0 to 2.4, and from 2.5 on.
@@ -57,6 +58,7 @@ def release_of(major: int, minor: int) -> Release:
 
 
 _NOTHING_OF_2 = SourceVersion("1.8", "nothing in it needs 2.x")
+UNDATED = SourceVersion("2.6", "nothing in it is older")
 _MIGRATED = SourceVersion("2.6", "it is migrated already")
 
 
@@ -101,7 +103,7 @@ class SourceVersions:
         if age := self._age(family[module]) or self._age(family[self._package_of(module)]):
             reasons = dict.fromkeys([reason or (stated or age).reason, age.reason])
             return SourceVersion(age.release, ", and ".join(reasons))
-        return SourceVersion("2.6", "nothing in it is older")
+        return UNDATED
 
     def _version_1(self, module: Module, pinned: SourceVersion | None) -> SourceVersion:
         for reference in self._names.references(module):
@@ -187,7 +189,8 @@ class SourceVersions:
                     return SourceVersion("2.4", f"{module.path.name} indexes a result that is now 0-D")
         for call in module.calls_by_name.get("concat", ()):
             if call.args and self._names.external(module, call.func) == "paddle.concat":
-                if any(self._is_0_d(module, item) for item in getattr(call.args[0], "elts", ())):
+                is_list = NOTHING < elements(self._zero_dim.value(module, call.args[0])) <= ZERO_DIM
+                if is_list or any(self._is_0_d(module, item) for item in getattr(call.args[0], "elts", ())):
                     return SourceVersion("2.4", f"{module.path.name} concatenates a result that is now 0-D")
         return None
 

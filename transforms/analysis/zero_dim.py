@@ -15,7 +15,10 @@ from .values import (
     ARRAY,
     NOTHING,
     UNKNOWN,
+    Api,
     Atom,
+    Fields,
+    Instance,
     Made,
     Many,
     Value,
@@ -24,6 +27,7 @@ from .values import (
     join,
     kind_of,
     one,
+    sequence,
     tensors,
 )
 from .vocabulary import names_in
@@ -73,6 +77,7 @@ _MAKES_TENSORS = re.compile(
     r"paddle\.((nn\.functional|linalg|tensor(\.\w+)?|metric)\.)?[a-z]\w*|.*static\.accuracy"
 )
 _GIVES_OTHER = re.compile(r"paddle\.(load|batch|summary|flops|get_|set_|in_|is_(compiled|tensor|grad))")
+_PICK_ONE = {"builtins.min", "builtins.max", "builtins.abs", "copy.copy", "copy.deepcopy"}
 _LOSS_CLASS = re.compile(r"paddle\.nn\.(layer\.)?(loss\.)?\w+Loss")
 
 
@@ -179,19 +184,45 @@ class ZeroDimInference(Inference):
     def _tensor_call(self, module: Module, call: ast.Call) -> Value | None:
         """None for a call that is not of Paddle."""
         name = self._names.external(module, call.func)
+        if name == "paddle.nn.LayerList" and call.args:
+            return one(Many(elements(self._evaluate(module, call.args[0]))))
         if name == "builtins.sum" and call.args:
             found = elements(self._evaluate(module, call.args[0]))
             return found if found & ZERO_DIM else None
+        if name in _PICK_ONE and call.args:
+            given = join(self._evaluate(module, value) for value in call.args)
+            found = given | elements(_containers(given))
+            return found - _containers(given) if found & ZERO_DIM else None
+        if name == "builtins.zip" and call.args and isinstance(call.args[0], ast.Starred):
+            return _columns(elements(self._evaluate(module, call.args[0].value)))
+        if name == "functools.partial" and call.args:
+            return self._evaluate(module, call.args[0]) | UNKNOWN
         if name is not None:
-            is_paddle = _MAKES_TENSORS.fullmatch(name) and not (is_legacy(name) or _GIVES_OTHER.match(name))
-            return self._function(module, call, name) if is_paddle else None
+            return self._function(module, call, name) if _makes_tensors(name) else None
         if isinstance(call.func, ast.Attribute) and not self._names.candidates(module, call.func):
             if (result := self._method(module, call, call.func)) is not None:
                 return result
         callees = self._evaluate(module, call.func)
         if _LOSS_LAYER in callees:
             return one(RESULT)
+        if any(map(self._is_loss_layer, callees)):
+            return frozenset([RESULT, TENSOR])
+        functions = frozenset(atom for atom in callees if isinstance(atom, Api) and _makes_tensors(atom.name))
+        if functions:
+            results = (self._function(module, call, function.name) for function in functions)
+            return join(results) | self._result(module, call, callees - functions)
         return one(TENSOR) if callees == {LAYER} else None
+
+    def _is_loss_layer(self, atom: Atom) -> bool:
+        """For a subclass of one of Paddle's that keeps its `forward`."""
+        if not isinstance(atom, Instance) or self._field(atom, "forward") != UNKNOWN:
+            return False
+        return any(_LOSS_CLASS.fullmatch(base or "") for base in self._call_graph.outside_bases(atom))
+
+    def _mapped(self, function: Atom) -> Value:
+        if isinstance(function, Api) and _makes_tensors(function.name):
+            return one(RESULT if function.name.rpartition(".")[2] in _REDUCTIONS.keys() - _COUNTS else TENSOR)
+        return super()._mapped(function)
 
     def _function(self, module: Module, call: ast.Call, name: str) -> Value:
         word, signature = name.rpartition(".")[2], NEW.signature(name)
@@ -229,11 +260,16 @@ class ZeroDimInference(Inference):
     def _method(self, module: Module, call: ast.Call, method: ast.Attribute) -> Value | None:
         receiver = self._evaluate(module, method.value)
         known = receiver & {*TENSORS, RESULT_IF_TENSOR}
+        if method.attr in ("values", "items") and (tables := _containers(receiver)):
+            items = elements(tables) | (receiver & UNKNOWN)
+            return one(Many(items if method.attr == "values" else sequence([UNKNOWN, items])))
         if not known:
             is_unseen = receiver >= UNKNOWN and not receiver & ARRAY
             if is_unseen and not self._call_graph.targets(module, method) and method.attr in _REDUCTIONS:
-                is_whole = not call.args and not call.keywords and method.attr not in _COUNTS
-                return one(RESULT_IF_TENSOR) if is_whole else None
+                if not (call.args or call.keywords or method.attr in _COUNTS):
+                    return one(RESULT_IF_TENSOR)
+                result = _applied(method.attr, call, 1, one(UNSEEN)) or NOTHING
+                return UNKNOWN | {ITEM} if result & {ELEMENT, MAYBE} else None
             return ARRAY if is_unseen and method.attr == "numpy" else None
         if method.attr in ("numpy", "item", "tolist"):
             return ARRAY
@@ -242,6 +278,21 @@ class ZeroDimInference(Inference):
         if method.attr in _BROADCASTING and call.args:
             return self._broadcast(module, method.value, call.args[0])
         return _applied(method.attr, call, 1, known) or one(TENSOR)
+
+
+def _makes_tensors(name: str) -> bool:
+    return bool(_MAKES_TENSORS.fullmatch(name)) and not (is_legacy(name) or _GIVES_OTHER.match(name))
+
+
+def _containers(value: Value) -> Value:
+    return frozenset(atom for atom in value if isinstance(atom, Fields | Many))
+
+
+def _columns(rows: Value) -> Value | None:
+    """What `zip(*rows)` gives, where the fields of the rows are in sight."""
+    tuples = [row for row in rows if isinstance(row, Fields)]
+    columns = (Fields(tuple((at, one(Many(item))) for at, item in row.items)) for row in tuples)
+    return frozenset(columns) | (UNKNOWN if len(tuples) < len(rows) else NOTHING) if tuples else None
 
 
 def _is_differentiated(module: Module, binding: Binding) -> bool:
@@ -333,7 +384,7 @@ def _reduced_names(node: ast.expr) -> set[str]:
 
 
 def first_of_array(module: Module, node: ast.AST) -> bool:
-    """Whether it is the `x` of `x.numpy()[0]`, but not of `x.numpy()[0][1]`, which has more axes."""
+    """Whether it is the `x` of `x.numpy()[0]`, at once or by way of a variable. `[0][1]` shows more axes."""
     parents = module.source.parents
     method = parents[node]
     if not (isinstance(method, ast.Attribute) and method.attr in ("numpy", "tolist")):
@@ -341,6 +392,15 @@ def first_of_array(module: Module, node: ast.AST) -> bool:
     array = parents[method]
     while getattr(parents.get(array), "attr", None) in ("astype", "copy", "tolist"):
         array = parents[parents[array]]
+    match parents.get(array):
+        case ast.Assign(targets=[ast.Name() as name]):
+            indexed = [u for u in module.scopes.uses.get(name, ()) if isinstance(parents[u], ast.Subscript)]
+            return bool(indexed) and all(_gives_only_first(module, use) for use in indexed)
+    return _gives_only_first(module, array)
+
+
+def _gives_only_first(module: Module, array: ast.AST) -> bool:
+    parents = module.source.parents
     index = parents.get(array)
     return (
         isinstance(index, ast.Subscript)

@@ -22,7 +22,7 @@ class Options:
     helpers: PurePath | None = None
     distributed_from: frozenset[PurePath] = frozenset()
     once_imported_fluid: Callable[[PurePath], bool | None] = lambda path: None
-    has_original: Callable[[PurePath], bool] = lambda path: True
+    has_original: Callable[[PurePath], bool] = lambda path: False
 
 
 @dataclass(frozen=True)

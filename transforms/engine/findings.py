@@ -6,6 +6,10 @@ from pathlib import PurePath
 from typing import Literal
 
 TODO_MARK = "TODO(paddle-migrate)"
+ASKS_FOR_RELEASE = (
+    "Nothing shows which release this code is for. If it is 2.0 to 2.4, undo what this run changed and pass "
+    "`--from 2.4`. If it is a later one, pass `--from 2.6`."
+)
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,13 @@
 """Public functions that 2.6 still has, but with other parameters, defaults or results."""
 
 import ast
-import re
 from functools import partial
 
 from ..analysis.inference import Inference
 from ..analysis.public_results import assigned_value
 from ..analysis.values import ARRAY, UNKNOWN, elements, is_number, join, kind_of
 from ..analysis.wide_floats import ARRAY_ITEM, WideFloats
-from ..analysis.zero_dim import RESULT, TENSORS, iterator_steps
+from ..analysis.zero_dim import TENSORS, iterator_steps
 from ..engine.rewrite import Rewrite
 from ..signatures import LATE
 from ..syntax.binder import (
@@ -26,7 +25,6 @@ from .zero_dim import shapes_of
 # 2.4.2 took these and did nothing with them.
 _NEVER_READ = {"data_format"}
 _ARANGE = ["start", "end", "step", "dtype"]
-_GIVES_FLOAT = re.compile(r"(numpy|paddle)\.(ceil|floor|round|rint)|(numpy|paddle|math)\.(sqrt|log\w*)")
 _WITH_HELPER = {
     "paddle.linalg.slogdet": "slogdet",
     "paddle.io.TensorDataset": "TensorDataset",
@@ -45,12 +43,27 @@ def run(rewrite: Rewrite) -> None:
             continue
         if change := LATE.change_of(name):
             _keep_meaning(rewrite, call, *change)
-        elif name == "paddle.arange" and _counts_in_floats(rewrite, call):
+        elif name == "paddle.arange" and _may_count_in_floats(rewrite, call):
             _add_keywords(rewrite, call, {"dtype": "int64"})
         elif name in ("paddle.argmax", "paddle.argmin"):
             _flatten_if_kept(rewrite, call, ["x", "axis", "keepdim"])
         elif name in _WITH_HELPER and not rewrite.editor.is_replaced(node) and _differs(rewrite, name, call):
             rewrite.editor.replace(node, partial(_helper, rewrite, call, _WITH_HELPER[name]))
+
+
+def surely_differs(rewrite: Rewrite, name: str, call: ast.Call) -> bool:
+    """Whether the source shows that this call gave another shape or type in 2.4."""
+    if name == "paddle.arange" and _may_count_in_floats(rewrite, call):
+        bounds = [*argument_values(call)]
+        has_float = any(isinstance(getattr(bound, "op", None), ast.Div) for bound in bounds)
+        has_float |= any({*map(kind_of, rewrite.project.value(rewrite.module, b))} == {float} for b in bounds)
+        step = passed(call, _ARANGE, "step")
+        return has_float and (step is None or literal(step) is not NOT_LITERAL)
+    if name in ("paddle.argmax", "paddle.argmin"):
+        return _keeps_all_axes(call, ["x", "axis", "keepdim"])
+    if name == "paddle.nanmedian":
+        return not any(keyword.arg == "keepdim" for keyword in call.keywords) and len(call.args) < 3
+    return name in ("paddle.dot", "paddle.linalg.slogdet")
 
 
 def _helper(rewrite: Rewrite, site: ast.AST, name: str) -> Code:
@@ -105,41 +118,35 @@ def _next_of(rewrite: Rewrite, iterator: ast.expr) -> Code:
 
 def _flatten_if_kept(rewrite: Rewrite, call: ast.Call, parameters: list[str]) -> None:
     """Without an axis the result had shape [1], with `keepdim` too."""
+    if _keeps_all_axes(call, parameters) and getattr(rewrite.source.parents[call], "attr", None) != "flatten":
+        rewrite.wrap(call, "x.flatten()")
+
+
+def _keeps_all_axes(call: ast.Call, parameters: list[str]) -> bool:
     axis, keepdim = (passed(call, parameters, name) for name in ("axis", "keepdim"))
-    is_flat = getattr(rewrite.source.parents[call], "attr", None) == "flatten"
-    if (
-        keepdim
-        and literal(keepdim) is not False
-        and not is_flat
-        and "dim" not in {k.arg for k in call.keywords}
-    ):
-        if axis is None or literal(axis) is None:
-            rewrite.wrap(call, "x.flatten()")
+    has_axis = (axis is not None and literal(axis) is not None) or "dim" in {k.arg for k in call.keywords}
+    return keepdim is not None and literal(keepdim) is not False and not has_axis
 
 
-def _counts_in_floats(rewrite: Rewrite, call: ast.Call) -> bool:
+def _may_count_in_floats(rewrite: Rewrite, call: ast.Call) -> bool:
     """Without a dtype, 2.4 gave int64 whatever the bounds were. So a step below 1 is of a later release."""
-    step = passed(call, _ARANGE, "step")
-    if step is not None and not (isinstance(size := literal(step), int | float) and abs(size) >= 1):
-        return False
-    bounds = (rewrite.project.value(rewrite.module, bound) for bound in argument_values(call))
-    has_float = any(kind_of(atom) is float for bound in bounds for atom in bound)
-    has_float |= any(_gives_float(rewrite, bound) for bound in argument_values(call))
-    has_float |= any(RESULT in shapes_of(rewrite).value(rewrite.module, v) for v in argument_values(call))
-    return has_float and passed(call, _ARANGE, "dtype") is None
+    match passed(call, _ARANGE, "step"):
+        case ast.Constant(value=float(step)) | ast.UnaryOp(operand=ast.Constant(value=float(step))) if (
+            step < 1
+        ):
+            return False
+        case ast.BinOp(left=ast.Constant(value=1), op=ast.Div()):
+            return False
+    bounds = argument_values(call)
+    return passed(call, _ARANGE, "dtype") is None and not all(_is_whole(rewrite, bound) for bound in bounds)
 
 
-def _gives_float(rewrite: Rewrite, node: ast.expr) -> bool:
-    match node:
-        case ast.Name() if (made := assigned_value(rewrite.module, node)) and made.lineno < node.lineno:
-            return _gives_float(rewrite, made)
-        case ast.BinOp(op=ast.Div()) | ast.Constant(value=float()):
-            return True
-        case ast.BinOp(left=left, right=right):
-            return _gives_float(rewrite, left) or _gives_float(rewrite, right)
-        case ast.Call(func=func):
-            return bool(_GIVES_FLOAT.fullmatch(rewrite.project.names.external(rewrite.module, func) or ""))
-    return False
+def _is_whole(rewrite: Rewrite, node: ast.expr) -> bool:
+    value = rewrite.project.value(rewrite.module, node)
+    if not isinstance(node, ast.BinOp):
+        return bool(value) and all(kind_of(atom) is int for atom in value)
+    is_closed = not isinstance(node.op, ast.Div | ast.Pow)
+    return is_closed and _is_whole(rewrite, node.left) and _is_whole(rewrite, node.right)
 
 
 def _keep_meaning(rewrite: Rewrite, call: ast.Call, old: Signature, new: Signature) -> None:

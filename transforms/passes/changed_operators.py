@@ -1,9 +1,11 @@
 """Python's operators on tensors, where 2.6 computes something else than 2.0 to 2.4 did."""
 
 import ast
+from collections.abc import Iterator
 from functools import partial
 
 from ..analysis.public_results import assigned_value, functions_with_tensors
+from ..analysis.tensor_uses import TensorUses
 from ..analysis.values import ARRAY, NOTHING, UNKNOWN, Value, one
 from ..analysis.wide_floats import WIDE, WIDE_TENSOR, WideFloats
 from ..analysis.zero_dim import ELEMENT, RESULT, TENSOR, TENSORS, VECTOR
@@ -24,17 +26,21 @@ def run(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
     if not project.ran_on_2_4(module):
         return
-    value = partial(shapes_of(rewrite).value, module)
     for node, left, right in arithmetic_in(rewrite.source):
         if rewrite.editor.is_replaced(node):
             continue
         if isinstance(node.op, ast.FloorDiv):
-            if value(left) & TENSORS and not _counts(rewrite, left):
+            if _divides_tensor(rewrite, node, left) and not _counts(rewrite, left):
                 replace_with_helper(rewrite, node, left, right, "floor_divide")
         elif isinstance(node.op, ast.Pow):
             _note_power(rewrite, left, right)
         elif isinstance(node.op, ast.Add | ast.Sub | ast.Mult) and _is_promoted(rewrite, left, right):
             replace_with_helper(rewrite, node, left, right, "in_left_type", node.op)
+    for call in module.calls_by_name.get("floor_divide", ()):
+        match call:
+            case ast.Call(func=ast.Attribute(value=left), args=[right], keywords=[]):
+                if not project.names.candidates(module, call.func) and not _counts(rewrite, left):
+                    replace_with_helper(rewrite, call, left, right, "floor_divide")
     for callee, name in project.names.paddle_names(module).items():
         match rewrite.source.parents[callee]:
             case ast.Call(args=[left, right], keywords=[]) as call if call.func is callee:
@@ -45,6 +51,30 @@ def run(rewrite: Rewrite) -> None:
                         callee,
                         partial(lambda site: Code(rewrite.spell(site, "fluid_compat.floor_divide")), call),
                     )
+
+
+def sure_differences(rewrite: Rewrite) -> Iterator[tuple[ast.AST, str]]:
+    """Those that rest on nothing out of sight."""
+    module, value = rewrite.module, partial(shapes_of(rewrite).value, rewrite.module)
+    for node, left, right in arithmetic_in(rewrite.source):
+        if isinstance(node.op, ast.FloorDiv):
+            made = assigned_value(module, left) or left
+            if isinstance(getattr(made, "op", None), ast.Sub | ast.USub) and NOTHING < value(left) <= TENSORS:
+                yield node, "`//` rounded tensors towards zero until 2.4, and rounds down now"
+        elif isinstance(node.op, ast.Add | ast.Sub | ast.Mult) and _is_promoted(rewrite, left, right):
+            if (
+                NOTHING < value(left) <= TENSORS
+                and rewrite.project.once(WideFloats).value(module, right) <= WIDE
+            ):
+                yield node, "float32 beside float64 gave float32 until 2.4, and gives float64 now"
+
+
+def _divides_tensor(rewrite: Rewrite, quotient: ast.AST, left: ast.expr) -> bool:
+    value = shapes_of(rewrite).value(rewrite.module, left)
+    uses, sides = rewrite.project.once(TensorUses), (n for n in (left, quotient) if isinstance(n, ast.expr))
+    return bool(value & TENSORS) or (
+        value >= UNKNOWN and any(uses.shows_tensor(rewrite.module, side) for side in sides)
+    )
 
 
 def _is_promoted(rewrite: Rewrite, left: ast.expr, right: ast.expr) -> bool:
@@ -94,7 +124,7 @@ def _counts(rewrite: Rewrite, node: ast.expr, depth: int = 0) -> bool:
 
 
 def _may_be_tensor(rewrite: Rewrite, node: ast.expr) -> bool:
-    return bool(shapes_of(rewrite).value(rewrite.module, node) & TENSORS)
+    return _divides_tensor(rewrite, node, node)
 
 
 def _note_power(rewrite: Rewrite, base: ast.expr, exponent: ast.expr) -> None:

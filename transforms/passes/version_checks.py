@@ -8,6 +8,7 @@ from ..analysis.project import Project
 from ..analysis.version_tests import outcome, parts_of, reads_version
 from ..engine.rewrite import Rewrite
 from ..syntax.binder import literal, passed_in_sight
+from . import undated
 
 _NEW = "2.6.2"
 _OLD = {"1.6": "1.6.1", "1.8": "1.8.5", "2.4": "2.4.2"}
@@ -17,6 +18,7 @@ _EXITS = {"sys.exit", "os._exit", "builtins.exit", "builtins.quit"}
 def run(rewrite: Rewrite) -> None:
     project, module, source = rewrite.project, rewrite.module, rewrite.source
     if (old := _OLD.get(project.versions.of(module).release)) is None:
+        undated.run(rewrite)
         return
     _upper_bounds(rewrite)
     readers = project.once(_version_readers)

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from ..analysis.call_graph import passed_for
-from ..analysis.modules import Module
+from ..analysis.modules import Module, reachable
 from ..analysis.project import Project
 from ..analysis.public_results import assigned_value, functions_with_tensors
 from ..analysis.scopes import Function
+from ..analysis.tensor_uses import TensorUses
 from ..analysis.values import ARRAY, NOTHING, UNKNOWN, Fields
 from ..analysis.vocabulary import names_in
 from ..analysis.zero_dim import TENSORS
@@ -18,6 +19,8 @@ from ..syntax.source import children
 from .zero_dim import shapes_of
 
 _MAKE_VIEWS = {"transpose", "t", "slice", "strided_slice", "diagonal", "moveaxis"}
+# In 2.4 too
+_KEEP_MEMORY = {"reshape", "flatten", "squeeze", "unsqueeze", "detach"}
 _WRITE = {"set_value", "copy_"}
 _ONLY_RESHAPE = {"reshape_", "squeeze_", "unsqueeze_", "flatten_"}
 _UPDATE = {"step", "minimize"}
@@ -29,18 +32,34 @@ _LOST_WRITE = (
 
 
 def run(rewrite: Rewrite) -> None:
-    project, module = rewrite.project, rewrite.module
-    if project.ran_on_2_4(module):
-        everywhere = [_Views(rewrite, f) for f in [None, *rewrite.source.nodes(ast.FunctionDef)]]
-        fields = {
-            rewrite.source.segment(target)
-            for views in everywhere
-            if getattr(views.function, "name", "") != "__init__"
-            for _, target in views.writes
-            if isinstance(target, ast.Attribute)
-        }
-        for views in everywhere:
-            views.apply(fields)
+    if rewrite.project.ran_on_2_4(rewrite.module):
+        for view, is_tensor in _copies(rewrite):
+            rewrite.wrap(view, "x.clone()" if is_tensor else "fluid_compat.unshared(x)")
+            if is_tensor and _is_written_at_once(rewrite, view):
+                rewrite.note(view, _LOST_WRITE)
+
+
+def sure_copies(rewrite: Rewrite) -> Iterator[ast.expr]:
+    """Those that are visibly of tensors. `x[i][j] = v` had no effect in 2.4, so it is not meant for that."""
+    return (v for v, is_tensor in _copies(rewrite) if is_tensor and not _is_written_at_once(rewrite, v))
+
+
+def _is_written_at_once(rewrite: Rewrite, view: ast.expr) -> bool:
+    return isinstance(getattr(rewrite.source.parents[view], "ctx", None), ast.Store)
+
+
+def _copies(rewrite: Rewrite) -> Iterator[tuple[ast.expr, bool]]:
+    """Each expression to copy, and whether it is surely a tensor."""
+    everywhere = [_Views(rewrite, f) for f in [None, *rewrite.source.nodes(ast.FunctionDef)]]
+    fields = {
+        rewrite.source.segment(target)
+        for views in everywhere
+        if getattr(views.function, "name", "") != "__init__"
+        for _, target in views.writes
+        if isinstance(target, ast.Attribute)
+    }
+    for views in everywhere:
+        yield from views.copies(fields)
 
 
 def _written_in(module: Module, function: Function | None) -> Iterator[tuple[ast.expr, ast.expr]]:
@@ -74,7 +93,7 @@ class _Views:
                             if argument := passed_for(callee.module, parameter, call):
                                 yield call, argument
 
-    def apply(self, written_fields: set[str]) -> None:
+    def copies(self, written_fields: set[str]) -> Iterator[tuple[ast.expr, bool]]:
         """`written_fields` has each `self.x` that the module writes in place."""
         if not (self.writes or self.updates or written_fields):
             return
@@ -85,24 +104,23 @@ class _Views:
                 continue
             is_seen = self._shows(view, base) or (self._leaves(view) and self._root(base) in written_fields)
             if is_seen and self._may_be_tensor(base):
-                is_tensor = self.value(base) <= TENSORS
-                self.rewrite.wrap(view, "x.clone()" if is_tensor else "fluid_compat.unshared(x)")
-                if is_tensor and isinstance(getattr(self.source.parents[view], "ctx", None), ast.Store):
-                    self.rewrite.note(view, _LOST_WRITE)
+                yield view, self.value(base) <= TENSORS
         for call in self.calls if self.writes else ():
             if getattr(call.func, "attr", None) == "unbind" and (whole := self._operand(call)):
                 if self._shows_parts(call, whole):
-                    self.rewrite.wrap(whole, "x.clone()")
+                    yield whole, True
         written = {target for _, target in self.writes}
         for loop in module.nodes_in(function, ast.For):
             if not written.isdisjoint(module.scopes.uses.get(loop.target, ())):
                 if NOTHING < self.value(loop.iter) <= TENSORS and getattr(loop.iter, "func", None) is None:
-                    self.rewrite.wrap(loop.iter, "x.clone()")
+                    yield loop.iter, True
 
     def _base(self, node: ast.AST) -> ast.expr | None:
         """What the expression is a view of."""
         match node:
             case ast.Subscript(ctx=ast.Load(), slice=index) if not isinstance(literal(index), str):
+                if any(map(self._gathers, getattr(index, "elts", [index]))):
+                    return None
                 # `x[:]` was the tensor itself.
                 return None if isinstance(index, ast.Slice) and not children(index) else node.value
             case ast.Attribute(ctx=ast.Load(), attr="T"):
@@ -116,6 +134,12 @@ class _Views:
                     if viewers and callee.node in viewers:
                         return passed_for(callee.module, viewers[callee.node], node)
         return None
+
+    def _gathers(self, index: ast.expr) -> bool:
+        """A mask or a range of positions still gives a copy."""
+        made = assigned_value(self.module, index) or index
+        is_range = self.rewrite.project.names.callee(self.module, made) == "paddle.arange"
+        return is_range or isinstance(made, ast.Compare | ast.List)
 
     def _operand(self, call: ast.Call) -> ast.expr | None:
         """Of one of Paddle's functions, or of the method of that name."""
@@ -149,14 +173,13 @@ class _Views:
         """Whether it is written to, or what it looks into is while it is still in use."""
         if any(target is view for _, target in self.writes):
             return True
-        holder, root = self._holder(view), self._root(base)
-        if holder is None:
-            return False
-        uses = self.module.scopes.uses.get(holder, [])
+        uses, root = self._shared_with(view), self._root(base)
         if any(target in uses for _, target in self.writes):
             return not self._is_used_up(base)
-        is_kept = not isinstance(holder, ast.Name) or any(map(self._is_stored, uses))
-        last = _FOR_EVER if is_kept else max(map(self.source.start, uses), default=0)
+        if len(uses) == 1 and self._holder(view) is None:
+            return False
+        is_kept = any(map(self._is_stored, uses))
+        last = _FOR_EVER if is_kept else max(map(self.source.start, uses))
         writes = [write for write, target in self.writes if self.source.segment(target) == root]
         for write in writes + (self.updates if root.endswith(_PARAMETERS) else []):
             statement = self.source.statement(write)
@@ -170,10 +193,36 @@ class _Views:
                 return True
         return False
 
+    def _shared_with(self, view: ast.expr) -> list[ast.expr]:
+        """The view, and each expression of its function that has the same memory."""
+        return reachable([view], self._passed_on)
+
+    def _passed_on(self, node: ast.expr) -> list[ast.expr]:
+        parents, uses = self.source.parents, self.module.scopes.uses
+        match parents[node]:
+            case ast.Attribute(attr=word) as method if word in _KEEP_MEMORY:
+                return [*filter(None, [self.source.call_of(method)])]
+            case ast.Call(func=ast.Attribute(attr=word)) as call if word in _KEEP_MEMORY:
+                return [call] if self._operand(call) is node else []
+            case ast.List() | ast.ListComp() | ast.Dict() as container:
+                items = (parents[use] for use in uses.get(self._holder(container) or node, ()))
+                return [i for i in items if isinstance(i, ast.Subscript) and isinstance(i.ctx, ast.Load)]
+        holder = self._holder(node)
+        return [*uses.get(holder, ())] if isinstance(holder, ast.Name) else []
+
     def _is_used_up(self, base: ast.expr) -> bool:
-        """Whether it is a new result, and this is its only use."""
-        scopes, made = self.module.scopes, assigned_value(self.module, base)
-        return isinstance(made, ast.BinOp) and len(scopes.uses[scopes.reaching[base][0]]) == 1  # type: ignore[index]
+        """Whether it is a new result, and this is the only use of its elements."""
+        scopes, parents = self.module.scopes, self.source.parents
+        if isinstance(base, ast.Name) and (made := assigned_value(self.module, base)):
+            uses = [
+                u for u in scopes.uses[scopes.reaching[base][0]] if getattr(parents[u], "attr", "") != "shape"
+            ]
+            return len(uses) == 1 and made.lineno < base.lineno and self._is_used_up(made)
+        if not isinstance(base, ast.Call):
+            return isinstance(base, ast.BinOp)
+        if getattr(base.func, "attr", None) in _MAKE_VIEWS | _KEEP_MEMORY:
+            return (operand := self._operand(base)) is not None and self._is_used_up(operand)
+        return (self.rewrite.project.names.callee(self.module, base) or "").startswith("paddle.")
 
     def _holder(self, node: ast.expr) -> ast.AST | None:
         """The variable, field or list that it is put in."""
@@ -198,14 +247,19 @@ class _Views:
         return not loops.isdisjoint(self.source.ancestors(other))
 
     def _may_be_tensor(self, base: ast.expr) -> bool:
-        """What is out of sight counts if Paddle code slices it by axes, as no list can be."""
+        """What is out of sight counts if it is used as a tensor, or Paddle code slices it by axes."""
         value, root = self.value(base), self._root(base)
         if any(isinstance(atom, Fields) for atom in value):
             return False
         if value & TENSORS or root.endswith(_PARAMETERS):
             return True
         with_tensors = self.rewrite.project.once(functions_with_tensors, self.module)
-        if not value >= UNKNOWN or value & ARRAY or self.function not in with_tensors:
+        if not value >= UNKNOWN or value & ARRAY:
+            return False
+        if self.rewrite.project.once(TensorUses).shows_tensor(self.module, base):
+            return True
+        has_only_paddle = bool(self.module.paddle_imports) and "numpy" not in self.module.imported_packages
+        if self.function not in with_tensors and not has_only_paddle:
             return False
         subscripts = self.module.nodes_in(self.function, ast.Subscript)
         return any(

@@ -2,27 +2,39 @@
 
 import ast
 import re
-import sys
 from collections.abc import Collection
-from functools import cached_property
+from functools import cached_property, partial
 
 from ..analysis import zero_dim
-from ..analysis.public_results import PublicResults, assigned_value, items_put_in
+from ..analysis.escapes import escaping
+from ..analysis.public_results import PublicResults, assigned_value, functions_with_tensors, items_put_in
+from ..analysis.tensor_uses import TensorUses
 from ..analysis.values import ARRAY, NOTHING, UNKNOWN, Fields, Many, Value, elements
-from ..analysis.zero_dim import ELEMENT, ITEM, MAYBE, RESULT, TENSOR, TENSORS, UNSEEN, VECTOR, ZERO_DIM
+from ..analysis.zero_dim import (
+    ELEMENT,
+    ITEM,
+    MAYBE,
+    RESULT,
+    RESULT_IF_TENSOR,
+    TENSOR,
+    TENSORS,
+    UNSEEN,
+    VECTOR,
+    ZERO_DIM,
+)
 from ..engine.rewrite import Rewrite
-from ..syntax.binder import NOT_LITERAL, argument_values, literal, passed_in_sight
+from ..syntax.binder import NOT_LITERAL, literal, passed_in_sight
 from ..syntax.code import Code
 from .library_mode import libraries_of
 
-_JOINS = {"paddle.stack", "paddle.concat", "paddle.to_tensor"}
-_JOINS |= {f"numpy.{name}" for name in ("array", "asarray", "stack", "concatenate")}
+JOINS = {"paddle.stack", "paddle.concat", "paddle.to_tensor"}
+JOINS |= {f"numpy.{name}" for name in ("array", "asarray", "stack", "concatenate")}
 # As functions of their first argument, and as methods
-_ADDS_AXIS = {"unsqueeze", "tile"}
-_NEEDS_AXIS = set("shape ndim dim transpose split topk unbind mm matmul".split())
+ADDS_AXIS = {"unsqueeze", "tile"}
+NEEDS_AXIS = set("shape ndim dim transpose split topk unbind mm matmul".split())
 _LARGER = {TENSOR, VECTOR, *ARRAY}
 # The second parameter of each needs an axis.
-_TAKES_VECTOR = {
+TAKES_VECTOR = {
     **dict.fromkeys(["gather", "gather_nd", "index_select", "scatter", "scatter_"], "index"),
     **dict.fromkeys(["nn.functional.cross_entropy", "nn.functional.nll_loss"], "label"),
     "take_along_axis": "indices",
@@ -30,11 +42,7 @@ _TAKES_VECTOR = {
 }
 # What they give has axes, whatever they are called on.
 _SHAPING = set("reshape unsqueeze flatten transpose tile expand squeeze split chunk unbind".split())
-# As an index, what they give is a mask, or is meant to have several elements.
-_NO_SINGLE_INDEX = re.compile(r"logical_\w+|is(nan|inf|finite)|\w*(equal|than)|randperm|arange|argsort")
-# These only show a value, or are Paddle's own.
-_KNOWN_TAKERS = re.compile(r"format|scale|minimize|write|log|debug|info|warn\w*|error|add_scalar|set_\w+")
-_KNOWN_PACKAGES = {"paddle", "numpy", "matplotlib", "visualdl", *sys.stdlib_module_names}
+_GIVES_MASK = re.compile(r"logical_\w+|is(nan|inf|finite)|\w*(equal|than)")
 _TAKES_NUMBER = {f"builtins.{name}" for name in ("float", "int", "bool", "print", "str")} | {"numpy.mean"}
 _DEEPEST = 6
 
@@ -55,6 +63,8 @@ class _ZeroDim:
         self.module = rewrite.module
         self.parents = rewrite.source.parents
         self.inference = shapes_of(rewrite)
+        self.with_tensors = rewrite.project.once(functions_with_tensors, rewrite.module)
+        self.shows_tensor = partial(rewrite.project.once(TensorUses).shows_tensor, rewrite.module)
         self.wrapped: set[ast.AST] = set()
 
     def _value(self, node: ast.expr) -> Value:
@@ -73,7 +83,8 @@ class _ZeroDim:
             self._subscript(subscript)
         for call in source.nodes(ast.Call):
             self._call(call)
-            self._arguments_out_of_sight(call)
+        for value in escaping(self.rewrite.project, self.inference, self.module):
+            self._escape(value)
         loops: list[ast.For | ast.comprehension] = [*source.nodes(ast.For), *source.nodes(ast.comprehension)]
         for loop in loops:
             self._keep_axis_if_single(loop.iter)
@@ -84,16 +95,18 @@ class _ZeroDim:
         owner, is_array = member.value, member.attr == "numpy"
         if zero_dim.first_of_array(self.module, owner):
             # Arrays and tables have `tolist()` too.
-            self._keep_axis(owner, {*ZERO_DIM, MAYBE, *(UNKNOWN if is_array else ())}, is_tensor=is_array)
+            self._keep_axis(
+                owner, {*ZERO_DIM, MAYBE, *((UNSEEN, *UNKNOWN) if is_array else ())}, is_tensor=is_array
+            )
         elif member.attr in ("numpy", "tolist") and not self._is_used_as_number(self.parents[member]):
             self._keep_axis(owner, ZERO_DIM, is_tensor=is_array)
         elif isinstance(member.ctx, ast.Load):
             self._shape_operation(member.attr, owner)
 
     def _shape_operation(self, name: str, operand: ast.expr) -> None:
-        if name in _ADDS_AXIS:
+        if name in ADDS_AXIS:
             self._keep_axis(operand, {RESULT, ELEMENT})
-        elif name in _NEEDS_AXIS:
+        elif name in NEEDS_AXIS:
             self._keep_axis_if_single(operand)
 
     def _subscript(self, subscript: ast.Subscript) -> None:
@@ -113,8 +126,13 @@ class _ZeroDim:
         owner = self._value(subscript.value) if indices else NOTHING
         if owner.isdisjoint(TENSORS | UNKNOWN):
             return False
-        kinds = {TENSOR, VECTOR, *(ARRAY | UNKNOWN if owner <= TENSORS else ())}
-        return any(self._value(index) & kinds for index in indices)
+        is_by_axes = isinstance(subscript.slice, ast.Tuple) and self.shows_tensor(subscript)
+        is_tensor = owner <= TENSORS or is_by_axes or self.shows_tensor(subscript.value)
+        return any(
+            self._value(index) & {TENSOR, VECTOR, *(ARRAY | UNKNOWN if is_tensor else ())}
+            or (self._value(index) >= UNKNOWN and self.shows_tensor(index))
+            for index in indices
+        )
 
     def _is_no_single_index(self, index: ast.expr) -> bool:
         match assigned_value(self.module, index) or index:
@@ -131,35 +149,26 @@ class _ZeroDim:
                 return self._value(left).union(self._value(right)).isdisjoint(TENSORS)
             case ast.Call(func=ast.Attribute(attr="to_tensor"), args=[ast.List(elts=items), *_]):
                 return len(items) > 1
+            case ast.Call(func=ast.Attribute(attr="arange" | "randperm"), args=[ast.Constant(value=count)]):
+                return count != 1
             case ast.Call(func=ast.Attribute(attr=word), args=arguments):
-                return bool(_NO_SINGLE_INDEX.fullmatch(word)) or "bool" in map(literal, arguments)
+                return bool(_GIVES_MASK.fullmatch(word)) or "bool" in map(literal, arguments)
         return False
 
-    def _arguments_out_of_sight(self, call: ast.Call) -> None:
-        """A callback, or another library, may do anything with a result."""
-        project, func = self.rewrite.project, call.func
-        callee = self._callee(call)
-        if callee.partition(".")[0] in _KNOWN_PACKAGES or project.call_graph.targets(self.module, func):
-            return
-        results = [
-            value
-            for value in argument_values(call)
-            if isinstance(value, ast.Name | ast.Call) and self._value(value) == {RESULT}
-        ]
-        if callee or not results:
-            is_unseen = True
-        elif isinstance(func, ast.Attribute) and getattr(func.value, "id", None) != "self":
-            is_unseen = self._value(func.value) == UNKNOWN and not _KNOWN_TAKERS.fullmatch(func.attr)
-        else:
-            is_unseen = self._value(func) == UNKNOWN
-        for result in results if is_unseen else ():
-            self._keep_axis(result, {RESULT})
+    def _escape(self, value: ast.expr) -> None:
+        """Code out of sight may do anything with a result. An element must stay 0-D, to serve as an index."""
+        has_tensors = self.module.function_of(value) in self.with_tensors
+        for part in self.inference.parts(self.module, value):
+            if isinstance(
+                part, ast.Name | ast.Call | ast.BinOp | ast.UnaryOp | ast.Attribute | ast.Subscript
+            ):
+                self._keep_axis(part, {RESULT, RESULT_IF_TENSOR} if has_tensors else {RESULT})
 
     def _call(self, call: ast.Call) -> None:
         callee, first = self._callee(call), passed_in_sight(call, "x")
         word = callee.removeprefix("paddle.") if callee else getattr(call.func, "attr", "")
-        if word in _TAKES_VECTOR and (
-            index := passed_in_sight(call, "x " * bool(callee) + _TAKES_VECTOR[word])
+        if word in TAKES_VECTOR and (
+            index := passed_in_sight(call, "x " * bool(callee) + TAKES_VECTOR[word])
         ):
             # Only `gather` takes a 0-D index without complaint.
             kinds: set[object] = {RESULT, ELEMENT}
@@ -173,7 +182,7 @@ class _ZeroDim:
                 self.rewrite.wrap(call, "x.unsqueeze(-1)")
         elif first and callee == "paddle.stack" and self._stacks_unseen(call, first):
             self.rewrite.rename(call.func, "fluid_compat.stack_with_axes")
-        elif first and callee in _JOINS:
+        elif first and callee in JOINS:
             self._items(call, first)
         elif first and callee == "builtins.len":
             self._keep_axis_if_single(first)

@@ -1,5 +1,8 @@
 """Results that had shape [1] until Paddle 2.4, where code can tell. Recorded on 2.4.2."""
 
+import functools
+import types
+
 import numpy as np
 import paddle
 import paddle.nn.functional as F
@@ -346,3 +349,103 @@ def case_a_loss_over_a_count_out_of_sight():
     loss = paddle.sum(floats(3))
     loss /= paddle.to_tensor(hidden(3.0))
     return loss
+
+
+def case_results_in_tables():
+    x = paddle.tanh(floats(2, 3))
+    by_key, history = {}, {"loss": []}
+    for key in "ab":
+        by_key[key] = x.mean()
+    by_key.update(c=x.max())
+    history["loss"].append(x.min())
+    doubled = {key: paddle.sum(x) for key in "ab"}
+    return (
+        paddle.concat(list(by_key.values())),
+        np.array([value.numpy() for _, value in doubled.items()]),
+        paddle.concat(history["loss"]),
+    )
+
+
+def _terms(x):
+    yield paddle.mean(x)
+
+
+def _joined(*terms, **named):
+    return paddle.concat([*terms, named["last"]])
+
+
+def _log_into(history, term):
+    history.append(term)
+
+
+def case_results_that_leave_sight():
+    x, record, history = paddle.tanh(floats(2, 3)), types.SimpleNamespace(), []
+    record.loss = x.mean()
+    _log_into(history, x.sum())
+    return (
+        paddle.concat(list(_terms(x))),
+        _joined(x.mean(), last=x.max()),
+        paddle.concat([record.loss]),
+        paddle.concat(history),
+        hidden(paddle.concat)([x.mean() * 2]),
+        paddle.concat([hidden(lambda y: paddle.mean(y))(x)]),
+    )
+
+
+def case_results_through_pythons_functions():
+    x = paddle.tanh(floats(2, 3))
+    means, _ = zip(*[(x.mean(), 1), (x.max(), 2)])
+    criterion, criteria = functools.partial(F.mse_loss, reduction="sum"), nn.LayerList([nn.L1Loss()])
+    return (
+        paddle.concat(means),
+        paddle.concat([max(x.mean(), x.max())]),
+        paddle.concat(list(map(paddle.mean, [x, x * 2]))),
+        paddle.concat([reduce(x) for reduce in (paddle.mean, paddle.sum)]),
+        paddle.concat([criterion(x, x * 2)]),
+        paddle.concat([each(x, x * 2) for each in criteria]),
+    )
+
+
+class _Mean(nn.Layer):
+    def forward(self, x):
+        return paddle.mean(x)
+
+
+class _Distance(nn.MSELoss):
+    pass
+
+
+def case_losses_in_other_layers():
+    x = floats(2, 3)
+    return paddle.concat([nn.Sequential(nn.Tanh(), _Mean())(x)]), paddle.concat([_Distance()(x, x * 2)])
+
+
+def case_an_array_that_is_indexed_later():
+    labels = hidden(ints(3, high=3))
+    label = labels[0].numpy()
+    return label[0], paddle.concat([labels.argmax()]), paddle.concat([labels.sum(0)])
+
+
+def case_a_range_of_one_as_an_index():
+    x = paddle.tanh(floats(3, 4))
+    return x[paddle.arange(hidden(1))], x[:, paddle.argsort(x[0, :1])], paddle.arange(hidden(4.5))
+
+
+def case_tensors_that_only_their_use_shows():
+    x, position = hidden(paddle.arange(6).reshape([2, 3]) - 4), hidden(paddle.to_tensor([1]))
+    row = x[0]
+    row[0] = 9
+    other, steps = hidden(x), hidden(x)
+    return paddle.sum(x, 1), x[position], paddle.abs(other // 3), steps.floor_divide(paddle.to_tensor([3]))
+
+
+def case_views_under_other_names():
+    x, y, z = (paddle.arange(8, dtype="float32").reshape([2, 4]) for _ in range(3))
+    square = x[0].reshape([2, 2])
+    alias = square
+    alias[0] = 9.0
+    rows = [y[k] for k in range(2)]
+    rows[0][0] = 9.0
+    saved = {"first": z[0]}
+    z[0] = 5.0
+    return x, y, rows, saved["first"]
