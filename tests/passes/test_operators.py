@@ -28,6 +28,12 @@ def helpers_in(code, header=HEADER):
 
 PLAIN = {
     "a result has the rank of its argument": NORM + "image + norm(layers.conv2d(image, 3, 1))",
+    "cuts of one variable have one rank": """
+        def area(boxes):
+            height = boxes[:, 3] - boxes[:, 1]
+            return layers.relu(boxes[:, :2] - boxes[:, 2:] * 0.5), layers.relu(height * boxes[:, 2])
+        area(hidden()), area(layers.abs(hidden()))
+    """,
     "a use shows the rank": "def gate(x):\n    return layers.pool2d(x, 2) * x * layers.pool2d(image, 2)",
     "a use shows the rank to every caller": """
         def gate(x):

@@ -8,6 +8,8 @@ from functools import cached_property
 from itertools import product, starmap
 
 from ..analysis.arithmetic import LARGEST_INTEGER, ORDERINGS, same_rank, takes_only_floats
+from ..analysis.dygraph.objects import assigned_values
+from ..analysis.modules import Module
 from ..analysis.values import (
     ARRAY,
     Atom,
@@ -23,7 +25,7 @@ from ..analysis.values import (
     tensors,
 )
 from ..engine.rewrite import Rewrite
-from ..syntax.binder import literal
+from ..syntax.binder import NOT_LITERAL, literal
 from ..syntax.code import Code, is_effect_free
 from ..syntax.source import Source, walk
 from . import indexing
@@ -218,6 +220,10 @@ def _may_line_up_rows(operation: Operation) -> bool:
     variables = {tensor.ranked_like for tensor in lefts}
     if None not in variables and variables == {tensor.ranked_like for tensor in rights}:
         return False
+    if (whole := _cut_from(rewrite.module, operation.left)) and whole == _cut_from(
+        rewrite.module, operation.right
+    ):
+        return False
     may_differ = any(
         right.batched is not False and not (left.is_single or right.is_single or same_rank(left, right))
         for left, right in product(lefts, rights)
@@ -227,6 +233,24 @@ def _may_line_up_rows(operation: Operation) -> bool:
         or rewrite.project.origins.has_batches_of_several_ranks(rewrite.module)
         or _reads_entry_of_unknown_rank(operation, lefts + rights)
     )
+
+
+def _cut_from(module: Module, node: ast.expr, depth: int = 3) -> tuple[object, int] | None:
+    """For `boxes[:, 2] * 0.5`, the variable and how many axes it has lost. Its rank need not be known."""
+    match node:
+        case ast.Subscript(value=ast.Name() as name, slice=ast.Tuple(elts=indices)):
+            dropped = [index for index in indices if not isinstance(index, ast.Slice)]
+            bindings = module.scopes.reaching.get(name)
+            if bindings and all(type(literal(index)) is int for index in dropped):
+                return frozenset(bindings), len(dropped)
+        case ast.BinOp(left=left, right=right):
+            sides = {_cut_from(module, side, depth) for side in (left, right) if literal(side) is NOT_LITERAL}
+            return sides.pop() if len(sides) == 1 else None
+        case ast.Name() if depth:
+            values = assigned_values(module, node)
+            found = {_cut_from(module, value, depth - 1) if value else None for value in values}
+            return found.pop() if len(found) == 1 else None
+    return None
 
 
 def _meets_unchecked_column(operation: Operation) -> bool:

@@ -171,6 +171,15 @@ def _largest(call: Call) -> Value:
     return several(values, like("input", dtype="int64", counts=True))(call)
 
 
+# F.normalize takes the larger of the length and `epsilon`.
+_NORMALIZED = "x / paddle.sqrt(paddle.sum(paddle.square(x), axis=axis, keepdim=True) + epsilon)"
+
+
+def _has_that_axis(call: Call) -> bool:
+    """1.x took any axis of a vector for its only one."""
+    return (call.rank("x") or 0) > 1
+
+
 RULES = [
     _reduction(
         "sum",
@@ -212,6 +221,11 @@ RULES = [
     call("layers.isfinite", "paddle.all(paddle.isfinite(x))", scalar=always, gives=single(tensor("bool"))),
     call("layers.has_nan", "paddle.any(paddle.isnan(x))", scalar=always, gives=single(tensor("bool"))),
     call("layers.has_inf", "paddle.any(paddle.isinf(x))", scalar=always, gives=single(tensor("bool"))),
-    call("layers.l2_normalize", "fluid_compat.l2_normalize", gives=floating("x")),
+    call(
+        "layers.l2_normalize",
+        form(_NORMALIZED, _has_that_axis, drop="name"),
+        "fluid_compat.l2_normalize",
+        gives=floating("x"),
+    ),
     call("layers.cos_sim", "fluid_compat.cos_sim", gives=floating("X", rank=2)),
 ]

@@ -11,7 +11,7 @@ from ..analysis.lengths import counted_by_lengths, ignores_lengths
 from ..analysis.project import Call
 from ..analysis.training import feeds_arrays_as_they_are
 from ..analysis.uses import is_last_sight
-from ..analysis.values import Tensor, Value, one, tensors
+from ..analysis.values import Fields, Many, Tensor, Value, one, tensors
 from ..engine.rule import call, form, moved
 from ..signatures import FLUID
 from ..syntax.binder import literal
@@ -118,7 +118,9 @@ def _has_its_declared_rank(call: Call) -> bool:
 
 def _is_list(call: Call) -> bool:
     """1.x also stacked a bare tensor."""
-    return not tensors(call.value("x"))
+    is_written_out = isinstance(call.written("x"), ast.List | ast.Tuple | ast.ListComp | ast.BinOp)
+    value = call.value("x")
+    return not tensors(value) and (is_written_out or any(isinstance(atom, Fields | Many) for atom in value))
 
 
 def _tiled(call: Call) -> Value:

@@ -113,6 +113,10 @@ def case_stack_of_a_bare_tensor():
     return layers.stack(fluid.data("y", [2, 6]))
 
 
+def case_stack_of_what_is_out_of_sight():
+    return layers.stack(hidden(floats(2, 6)), axis=1), layers.stack(hidden([floats(2), floats(2)]))
+
+
 def case_a_declared_shape_that_the_batch_does_not_fit():
     x = floats(2, 3, 4, batched=True)
     return layers.reshape(x, [7, 3, -1], actual_shape=tensor([2, 3, 4], "int32"))
