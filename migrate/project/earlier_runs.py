@@ -142,6 +142,10 @@ class EarlierRuns:
     def has_original(self, path: Path) -> bool:
         return path in self._lineages
 
+    def stays_as_by_0_1(self, path: Path) -> bool:
+        """Then no later stage may start from its original either."""
+        return self._is_by_0_1(path) and not (path in self._old_code or self._is_redone(path))
+
     def _is_redone(self, path: Path) -> bool:
         return path in self._outdated and self._outdated[path].can_be_redone
 

@@ -124,7 +124,8 @@ class Planner:
         for change in changes:
             top = sources.top_of(change.path)
             writes.append(write := history.add(top, change.path, change.before, change.after, selection))
-            if can_be_redone and selection != Selection() and not change.is_helper_module:
+            is_stage = selection != Selection() and not change.is_helper_module
+            if can_be_redone and is_stage and not self.earlier.stays_as_by_0_1(change.path):
                 write.store.keep(write.name, change.after)
         history.save(writes, waiting, self.earlier.bases_after(done))
 

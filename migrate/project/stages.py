@@ -1,7 +1,7 @@
 """Migration in stages, by `--select` and `--ignore`. Each stage starts again from a file's original."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -29,21 +29,32 @@ class Stage:
 
 
 def next_stage(file: SourceFile, writes: Sequence[Write], selection: Selection) -> Stage:
-    imports_fluid = any(IMPORTS_FLUID.match(line.strip(b' \t"')) for line in file.content.splitlines())
-    # 0.1 left the import only where something was not selected, or was ignored by a comment.
-    is_partial = imports_fluid and b"paddle-migrate: ignore" not in file.content
-    unrecorded = Selection(select=()) if is_partial else Selection(ignore=selection.ignore)
-    so_far = replace(selection, earlier=tuple(write.selection or unrecorded for write in writes))
+    so_far = replace(selection, earlier=tuple(_selections(file, writes, selection)))
     if not so_far.adds():
         return Stage(so_far)
     needs_original = so_far.adds(*_AFTER_CALLS)
     later = [*(write.replaced() or b"" for write in writes[1:]), file.content]
     # Once a file runs on 2.6, what is typed into it is meant as 2.x.
-    if imports_fluid or needs_original or not is_edited(writes, file.content):
+    if _imports_fluid(file.content) or needs_original or not is_edited(writes, file.content):
         with suppress(Refused):
             if (content := _edited_original(writes, later)) is not None:
                 return Stage(so_far, source_of(file.path, content))
     return Stage(so_far, is_blind=needs_original)
+
+
+def _selections(file: SourceFile, writes: Sequence[Write], now: Selection) -> Iterator[Selection]:
+    """0.1 recorded none. What the first run after it took it to have selected holds for all later ones."""
+    recorded = [write for write in writes if write.selection]
+    if len(recorded) < len(writes):
+        left = (recorded[0].replaced() or b"") if recorded else file.content
+        # It left the import only where something was not selected, or was ignored by a comment.
+        if not _imports_fluid(left) or b"paddle-migrate: ignore" in left:
+            yield Selection(ignore=next((w.selection for w in writes if w.selection), now).ignore)
+    yield from (write.selection for write in writes if write.selection)
+
+
+def _imports_fluid(content: bytes) -> bool:
+    return any(IMPORTS_FLUID.match(line.strip(b' \t"')) for line in content.splitlines())
 
 
 def _edited_original(writes: Sequence[Write], later: Sequence[bytes]) -> bytes | None:

@@ -1,5 +1,6 @@
 """A project that is migrated piece by piece comes out as it does at once."""
 
+import hashlib
 import json
 import os
 import random
@@ -142,7 +143,7 @@ def test_a_clone_that_was_committed_halfway_is_told_so(tree, cli, first, pin, or
     assert cli(first).status == 0
     shutil.rmtree(folder / ".paddle-migrate")
     assert cli(".").status == 1
-    assert "is 2.x code, and no 1.x original of it is kept here" in cli(".").err
+    assert "original of it is kept here" in cli(".").err
 
 
 @pytest.mark.parametrize(
@@ -196,6 +197,10 @@ def as_0_1_kept(folder):
     files = {
         name: [{k: w[k] for k in ("before", "after")} for w in own] for name, own in manifest["files"].items()
     }
+    for name, writes in files.items():
+        content = re.sub(rb"  # paddle-migrate: migrated in part.*", b"", (folder / name).read_bytes())
+        (folder / name).write_bytes(content)
+        writes[-1]["after"] = hashlib.sha256(content).hexdigest()
     path.write_text(json.dumps({"format": 1, "files": files}))
 
 
@@ -370,11 +375,23 @@ def test_a_copy_is_marked_where_only_a_third_file_ties_old_code_to_new(tree, cli
     assert cli(".").status == 1
 
 
+def test_a_copy_of_half_a_project_for_2x_is_marked_where_a_helper_shows_it(tree, cli):
+    tree(
+        {
+            "scores.py": PROJECT["data/scores.py"],
+            "main.py": f"import paddle, scores\n{IDS}paddle.to_tensor(1)\n",
+        }
+    )
+    assert cli("scores.py", "--from", "2.3").status == 0
+    shutil.rmtree(".paddle-migrate")
+    assert cli(".", "--from", "2.3").status == 1
+
+
 def test_a_copy_of_half_a_library_is_marked(tree, cli):
-    tree({"net.py": IDS, "half.py": HALF.format("net") + "from paddle import fluid\nfluid.CPUPlace()\n"})
+    tree({"net.py": IDS, "half.py": HALF.format("net") + "from paddle import fluid\n"})
     assert cli("net.py").status == 0
     shutil.rmtree(".paddle-migrate")
-    assert cli(".").status == 1
+    assert [cli(".").status, cli(".", "--check").status] == [1, 1]
 
 
 def test_a_copy_with_neither_originals_nor_history_is_marked(tree, cli):
@@ -685,6 +702,21 @@ def test_a_plain_run_takes_in_what_0_1_ignored_and_says_so(tree, cli, snapshot, 
     assert "net.py: was migrated by" in run.err and "and so is train.py" in run.err
 
 
+@pytest.mark.parametrize("first", [{"ignore": ["operators"]}, {"select": ["cast"]}])
+def test_stages_after_one_of_0_1_add_up(tree, cli, snapshot, at_once, first):
+    expected = at_once(folder := tree(RATIO))
+    plan(folder, **first).apply()
+    as_0_1_kept(folder)
+    assert [cli(".", "--ignore", "operators").status, cli(".").status, snapshot(folder)] == [0, 0, expected]
+
+
+def test_no_stage_takes_the_layers_of_0_1_away(tree, cli):
+    plan(folder := tree(LIFTABLE), to="dygraph").apply()
+    as_0_1_kept(folder)
+    assert [cli(".", "--ignore", "profiler").status, cli(".").status] == [1, 1]
+    assert "class Net" in Path("net.py").read_text()
+
+
 @pytest.mark.parametrize(("ignored", "status"), [("operators", 2), ("layers.cast", 2), ("profiler", 0)])
 def test_a_later_ignore_takes_nothing_back_that_0_1_migrated(tree, cli, snapshot, ignored, status):
     plan(folder := tree(RATIO)).apply()
@@ -947,6 +979,20 @@ class Past:
         self.release = self.chance.choice(["1.8", "2.3"])
         return self.release
 
+    def put_back(self):
+        name = self.chance.choice(self.present)
+        self.edited = [other for other in self.edited if other != name]
+        self.tree({name: self.files[name]})
+        return name
+
+    def begin_with_0_1(self):
+        self.oddities.add("0.1")
+        self.release = None
+        done = self.run()
+        for store in self.folder.rglob(".paddle-migrate"):
+            as_0_1_kept(store.parent)
+        return done
+
     def lose_the_store(self):
         self.oddities.add("copy")
         for store in [*self.folder.rglob(".paddle-migrate")]:
@@ -956,9 +1002,19 @@ class Past:
 @pytest.mark.parametrize("seed", range(*map(int, os.environ.get("PIECES_SEEDS", "12").split())))
 def test_whatever_came_before_a_run_on_the_whole_gives_the_code_of_one_run_or_says_so(tree, tmp_path, seed):
     past = Past(tree, seed)
-    steps = [past.run, past.run, past.run, past.add_old_code, past.undo_a_file, past.change_a_type]
-    steps += past.chance.choice([[], [], [past.edit], [past.name_another_release], [past.lose_the_store]]) * 3
-    for step in [past.run, *past.chance.choices(steps, k=past.chance.randint(1, 6))]:
+    steps = [
+        past.run,
+        past.run,
+        past.run,
+        past.add_old_code,
+        past.undo_a_file,
+        past.put_back,
+        past.change_a_type,
+    ]
+    odd = [past.edit, past.name_another_release, past.lose_the_store]
+    steps += past.chance.sample(odd, past.chance.randint(0, 2)) * 2
+    first = past.chance.choice([past.run, past.run, past.begin_with_0_1])
+    for step in [first, *past.chance.choices(steps, k=past.chance.randint(1, 6))]:
         past.do(step)
     while past.absent:
         past.do(past.add_old_code)
@@ -973,10 +1029,12 @@ def test_whatever_came_before_a_run_on_the_whole_gives_the_code_of_one_run_or_sa
         last = None
     if last is None or last.exit_code:
         assert past.oddities - {"left behind"}, past.done
-    elif not past.oddities >= {"left behind", "copy"}:  # Exit 1 said so, and such a copy has no old code.
+    # A copy cannot know of a file that an earlier run named as left behind, or of a stage of 0.1.
+    elif "copy" not in past.oddities or past.oddities.isdisjoint({"left behind", "0.1"}):
         assert code_of(folder, past.files) == code_of(whole, past.files), (past.release, past.done)
         assert plan(folder, from_=past.release).changes == (), past.done
     assert all(Path(name).read_text().count("MINE") == past.edited.count(name) for name in past.files)
     if "copy" not in past.oddities:
-        undo(folder, force=True)
+        with suppress(MigrateError):  # A run that was refused may have left nothing to undo.
+            undo(folder, force=True)
         assert code_of(folder, past.files) == originals, past.done

@@ -20,6 +20,10 @@ _UNFOLLOWED = (
     "Git, and migrate them together: what they share was not analysed. If not, delete this line, or undo and "
     "migrate with `--from 2.4`, which says so for all files."
 )
+_PORTED = (
+    "{} was migrated, and no original of it is kept here. What the two files share was "
+    "not analysed: put both back, as from Git, and migrate them together."
+)
 _BETWEEN_STAGES = (
     "a part of this file was migrated earlier, and no original of it is kept here, so the rest was taken as "
     "2.x code. If it was 1.x code, put the file back, as from Git, and migrate it again."
@@ -41,21 +45,29 @@ _HIGH_LEVEL = re.compile(
 def run(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
     _mark_lost_imports(rewrite)
-    references = [
-        found.node for found in project.names.references(module) if found.node not in rewrite.ignored
-    ]
+    found = project.names.references(module)
+    references: list[ast.AST] = [one.node for one in found if one.node not in rewrite.ignored]
+    if not found and rewrite.selection.wants(FLUID):  # An import that it never uses shows its age too.
+        references += module.paddle_imports
     stated = project.stated_versions.get(module)
-    if not references or not _uses_fluid(project, module) or (stated and stated.is_2):
+    if not references or not _uses_fluid(project, module):
         return
-    is_begun = any(alias.name == MODULE for found in module.import_statements for alias in found.names)
-    if is_begun and not rewrite.options.has_original(module.path):
+    # An import of the helper module leaves no doubt, whatever release the code was for.
+    ported = project.once(_with_helpers, project.modules.family[module])
+    ported = [other for other in ported if not rewrite.options.has_original(other.path)]
+    if module in ported:
         rewrite.todo(references[0], _BETWEEN_STAGES)
         return
     if stated and stated.is_held:  # The 2.x code came after the first run.
         return
+    if other := next((other for other in ported if _run_together(project, module, other)), None):
+        rewrite.todo(references[0], _PORTED.format(other.path.name))
+        return
+    if stated and stated.is_2:
+        return
     is_for_1 = bool(stated) or not project.versions.of(module).is_2
     for other in project.once(_in_2_alone, project.modules.family[module]):
-        if other not in project.modes.companions(module) and module not in project.modules.closure(other):
+        if not _run_together(project, module, other):
             continue
         # Code for 2.0 to 2.4 ran beside fluid, and so does a program that takes an old package as it is.
         if project.versions.of(other).release == "2.6" or (
@@ -64,6 +76,18 @@ def run(rewrite: Rewrite) -> None:
         ):
             rewrite.todo(references[0], _UNFOLLOWED.format(other.path.name))
             return
+
+
+def _run_together(project: Project, module: Module, other: Module) -> bool:
+    return other in project.modes.companions(module) or module in project.modules.closure(other)
+
+
+def _with_helpers(project: Project, family: Module) -> list[Module]:
+    return [
+        module
+        for module in project.modules.near(family)
+        if any(alias.name == MODULE for statement in module.import_statements for alias in statement.names)
+    ]
 
 
 def _mark_lost_imports(rewrite: Rewrite) -> None:
