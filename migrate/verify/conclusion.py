@@ -28,6 +28,7 @@ _ALIGNED = {
 _REPAIRED = {
     "average": "1.8.5 writes the bias correction of ExponentialMovingAverage.apply back into the averages",
     "halves": "The versions round halves differently",
+    "ties": "Equal scores are ranked in another order by each version, which can change an accuracy",
     "kink": "The versions take other slopes for leaky_relu at exactly 0",
     "ignored labels": "1.8.5 gives a gradient to the rows whose label is ignored",
     "five axes": "On a CPU, 1.8.5 miscomputes a reduction of more than four axes",

@@ -235,6 +235,11 @@ class EagerHooks:
                 arrays = eager_array(tensors[0]), eager_array(results[0])
                 right = known_faults.right_result(session, op, attributes, self._stack(), *arrays)
                 overwrite(storage(results[0]), right, session.place)
+            elif op in known_faults.RANKINGS:
+                arrays = eager_array(tensors[0]), eager_array(results[-1])
+                ids = known_faults.first_among_equals(session, attributes.get("axis"), self._stack(), *arrays)
+                if ids is not arrays[1]:
+                    overwrite(storage(results[-1]), ids, session.place)
             elif IS_OLD and op == "softmax_with_cross_entropy" and returned is not None:
                 counted = known_faults.counted_rows(
                     session, attributes, self._stack(), eager_array(tensors[1])

@@ -20,6 +20,7 @@ from .values import Array
 
 _REDUCTIONS = {f"reduce_{name}": getattr(np, name) for name in ("sum", "mean", "max", "min", "prod")}
 _MOST_AXES = 4
+RANKINGS = {"top_k", "top_k_v2", "topk", "argsort"}
 
 
 def may_be_wrong(op: str, shape: Callable[[], Sequence[int]], axes: Callable[[], Sequence[int]]) -> bool:
@@ -39,6 +40,26 @@ def right_result(
         right = np.reshape(_REDUCTIONS[op](given.astype("float64"), axes), result.shape)
     is_wrong = not np.allclose(result, right, rtol=1e-4, atol=1e-5 * np.abs(given).max(initial=0))
     return right.astype(result.dtype) if is_wrong and session.meets(fault, stack) else result
+
+
+def first_among_equals(session: Session, axis: int | None, stack: Stack, given: Array, ids: Array) -> Array:
+    """The places that one of `RANKINGS` gave, with the earliest in front wherever values are equal."""
+    if not (given.ndim and ids.size and ids.ndim == given.ndim):
+        return ids
+    axis = -1 if axis is None else axis
+    rows, places = np.moveaxis(given, axis, -1), np.moveaxis(ids, axis, -1)
+    picked = np.take_along_axis(rows, places, -1)
+    rising = np.sort(picked)
+    at_edges = ((rows == edge).sum(-1).max() > 1 for edge in (rising[..., :1], rising[..., -1:]))
+    if not ((rising[..., 1:] == rising[..., :-1]).any() or any(at_edges)):
+        return ids
+    for sign in (-1.0, 1.0):
+        firsts, right = np.argsort(sign * rows, kind="stable")[..., : places.shape[-1]], places.copy()
+        np.put_along_axis(right, np.argsort(sign * picked, kind="stable"), firsts, -1)
+        if np.array_equal(np.take_along_axis(rows, right, -1), picked):
+            is_other = not np.array_equal(right, places) and session.meets("ties", stack)
+            return np.moveaxis(right, -1, axis) if is_other else ids
+    return ids
 
 
 def may_have_kink(session: Session, op: str) -> bool:

@@ -113,6 +113,11 @@ class Taps:
                 known_faults.right_result, session, kind, programs.attributes(op), programs.stack_of(op)
             )
             self._replace(after, right, op.input("X") + op.output("Out"))
+        elif kind in known_faults.RANKINGS:
+            firsts = partial(
+                known_faults.first_among_equals, session, attribute(op, "axis"), programs.stack_of(op)
+            )
+            self._replace(after, firsts, op.input("X") + op.output("Indices"))
 
     def _watch_gradient(self, before: Cursor, op: Any) -> None:
         session = self._session
