@@ -222,7 +222,7 @@ class Trial:
         first = outcome.comparison
         if not (first and outcome.new):
             return outcome
-        if not (first.found("printed", "file", "checkpoint") or first.gaps.keys() & {"words", "place"}):
+        if not (first.found("printed", "file", "checkpoint") or first.gaps.keys() & {"numbers", "place"}):
             return outcome
         child = self._start("old", hash_seed=1)
         control = self._run("old", child, outcome.old, is_control=True, inject_data=True)

@@ -12,6 +12,34 @@ PROGRAMS = HERE / "programs"
 MUTATION = HERE.parents[1] / "benchmarks" / "mutation"
 COMMAND = [sys.executable, "-m", "paddle_migrate"]
 
+OLD = """
+import datetime, os, pickle, sys, time
+import numpy as np
+import paddle.fluid as fluid
+from paddle.fluid import layers
+fluid.enable_dygraph()
+tensor, net = fluid.dygraph.to_variable, fluid.dygraph.Linear(3, 4)
+optimizer = fluid.optimizer.SGD(0.1, parameter_list=net.parameters())
+"""
+NEW = """
+import datetime, os, pickle, sys, time
+import numpy as np
+import paddle
+import paddle.nn.functional as layers
+
+tensor, net = paddle.to_tensor, paddle.nn.Linear(3, 4)
+optimizer = paddle.optimizer.SGD(0.1, parameters=net.parameters())
+"""
+TRAIN = """
+def train(x, loss_of=lambda y: (y * y)[0][0]):
+    loss = loss_of(net(tensor(x.astype("float32"))))
+    loss.backward()
+    optimizer.minimize(loss)
+    net.clear_gradients()
+    return float(loss.numpy().sum())
+"""
+STEP = "train(np.ones((2, 3)))"
+
 
 def run_command(*arguments, **options):
     return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, **options)

@@ -3,22 +3,13 @@
 from types import SimpleNamespace
 
 import pytest
-from test_whole_runs import NEW, OLD, OLD_EXPORTS, SERVED, STEP, TRAIN
+from ports import STEP
+from test_whole_runs import OLD_EXPORTS, SERVED
 
 from paddle_migrate import plan, verify
 from paddle_migrate.report.verification import headline
 from paddle_migrate.verify.compare.contents import Contents, File
 from paddle_migrate.verify.compare.places import Places
-
-
-@pytest.fixture
-def verified(tree):
-    def run(old, new, **options):
-        folder = tree({"old/main.py": OLD + TRAIN + old, "new/main.py": NEW + TRAIN + new})
-        return verify(folder / "old/main.py", folder / "new/main.py", device="cpu", **options)
-
-    return run
-
 
 UNSEEN = """
 import multiprocessing, subprocess, threading
@@ -123,14 +114,11 @@ def test_a_gradient_gets_an_allowance_only_where_the_old_one_is_unsteady(verifie
         assert "the old side's own are unsteady" in result.uncompared[0], result.reason
 
 
-def test_what_a_reader_prints_is_left_out_also_where_it_has_no_thread_of_its_own(verified):
+def test_a_reader_may_run_ahead_on_one_side_only(verified):
     reader = f"import threading\n{STEP}\ndef read(): print('read', 0.25, 'of the data')\n"
-    in_thread = (
-        "worker = threading.Thread(target=lambda: (read(), print(100)))\nworker.start(), worker.join()"
-    )
-    result = verified(f"{reader}{in_thread}\nread()", f"{reader}read(), read()")
-    assert headline(result) == "same in part" and "which a thread prints too" in result.reason
-    assert verified(f"{reader}{in_thread}\nprint(0.5)", f"{reader}print(0.25)").verdict == "differs"
+    in_thread = "worker = threading.Thread(target=lambda: (read(), read()))\nworker.start(), worker.join()"
+    result = verified(reader + in_thread, reader + "read()")
+    assert headline(result) == "same in part" and "the timing of a thread" in result.reason
 
 
 RIGHT = """
@@ -198,6 +186,7 @@ def test_swapped_files_and_strings_beside_paddles_words_differ(verified):
         ("deploy/model/w", "oops.pdiparams", False),
         ("deploy/a.pdiparams", "deploy/b.pdiparams", False),
         ("deploy/model/w", "deploy/model.pdiparams", True),
+        ("best/params", "best/oops.pdparams", False),
         ("deploy/w", "deploy/model.pdiparams", True),
         ("deploy/params", "deploy/model.pdiparams", True),
         ("out/scope/w", "out.pdparams", True),
@@ -208,7 +197,9 @@ def test_swapped_files_and_strings_beside_paddles_words_differ(verified):
 def test_a_layout_may_add_to_a_path_and_nothing_else_may(old, new, is_one):
     def file(name):
         tensors = dict.fromkeys("ab" if name.endswith("params") else "a")
-        return File(name, Contents("", tensors, is_raw=not name.endswith(".pdparams")), (), False, None)
+        return File(
+            name, Contents("", tensors, is_raw=not name.endswith((".pdparams", ".pdiparams"))), (), None, None
+        )
 
     side = SimpleNamespace(parameters=[SimpleNamespace(name="scope/w")])
     places = Places(SimpleNamespace(old=side, new=side, text_tolerance=1e-4), [file(old)], [file(new)])
@@ -218,14 +209,19 @@ def test_a_layout_may_add_to_a_path_and_nothing_else_may(old, new, is_one):
 def test_each_file_of_a_prefix_has_its_place_and_an_equal_path_comes_first():
     def places(old, new):
         def file(name):
-            return File(name, Contents("", dict.fromkeys("ab"), is_raw="." not in name), (), False, None)
+            return File(name, Contents("", dict.fromkeys("ab"), is_raw="." not in name), (), None, None)
 
         return Places(comparison, list(map(file, old)), list(map(file, new))), file(old[0])
 
     side, said = SimpleNamespace(parameters=[]), []
     comparison = SimpleNamespace(old=side, new=side, text_tolerance=0, diverge=lambda *a: said.append(a[2]))
-    places(["ck/m.pdparams", "ck/m.pdopt"], ["oops.pdparams", "ck/m.pdopt"])[0].check()
+    places(["ck/m.pdparams", "ck/m.pdopt"], ["oops.pdparams", "ck/m.pdopt"])[0].check(set())
     assert said == ["the new script saves oops, and the old one ck/m"]
+    places(["ck/last.pdparams"], ["ck/best.pdparams", "ck/last.pdparams"])[0].check(set())
+    assert said[1:] == ["only the new script saves ck/best"]
+    comparison.leave_out = lambda *a: said.append(a[1])
+    places(["ck/m.pdparams", "ck/m.pdopt"], ["oops.bin", "ck/m.pdopt"])[0].check(set())
+    assert said[2:] == ["where checkpoints lie: the new script has none at ck/m"]
     found, best = places(["ck/best", "ck/last"], ["ck/best.pdparams", "ck/last.pdparams"])
     assert found.partners(best) == {"ck/best.pdparams"}
 

@@ -5,39 +5,13 @@ import json
 import runpy
 
 import pytest
-from ports import MUTATION, run_command
+from ports import MUTATION, NEW, OLD, STEP, TRAIN, run_command
 
 from paddle_migrate import plan, verify
 
 trial = importlib.import_module("paddle_migrate.verify.trial")
 FAULTS = runpy.run_path(str(MUTATION / "faults.py"))["FAULTS"]
 
-OLD = """
-import datetime, os, pickle, sys, time
-import numpy as np
-import paddle.fluid as fluid
-from paddle.fluid import layers
-fluid.enable_dygraph()
-tensor, net = fluid.dygraph.to_variable, fluid.dygraph.Linear(3, 4)
-optimizer = fluid.optimizer.SGD(0.1, parameter_list=net.parameters())
-"""
-NEW = """
-import datetime, os, pickle, sys, time
-import numpy as np
-import paddle
-import paddle.nn.functional as layers
-
-tensor, net = paddle.to_tensor, paddle.nn.Linear(3, 4)
-optimizer = paddle.optimizer.SGD(0.1, parameters=net.parameters())
-"""
-TRAIN = """
-def train(x, loss_of=lambda y: (y * y)[0][0]):
-    loss = loss_of(net(tensor(x.astype("float32"))))
-    loss.backward()
-    optimizer.minimize(loss)
-    net.clear_gradients()
-    return float(loss.numpy().sum())
-"""
 TWO_DEVICES = """
 import os
 import numpy as np
@@ -53,21 +27,11 @@ program = fluid.CompiledProgram(fluid.default_main_program()).with_data_parallel
 for _ in range(3):
     print(executor.run(program, {"ids": np.random.randint(0, 9, (8, 1))}, [loss.name]))
 """
-STEP = "train(np.ones((2, 3)))"
 
 
 @pytest.fixture
 def small_budget(monkeypatch):
     monkeypatch.setattr(trial, "_BUDGET_OF_TENSORS", 10)
-
-
-@pytest.fixture
-def verified(tree):
-    def run(old, new=None, **options):
-        folder = tree({"old/main.py": OLD + TRAIN + old, "new/main.py": NEW + TRAIN + (new or old)})
-        return verify(folder / "old/main.py", folder / "new/main.py", device="cpu", **options)
-
-    return run
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from .contents import File
 from .places import Places
 from .state import FORWARD, Comparison, relative
 from .steadiness import leave_out_unsteady, unsteady_entries
-from .texts import PADDLES_WORDS
+from .texts import PADDLES_NAMES
 from .training import update_tolerance
 
 # Each version counts its steps and keeps its rates in scalars of its own.
@@ -110,7 +110,7 @@ class _Tensors:
         if any(self._agree(saved, other) for other in self._by_name[saved.name]):
             return
         is_swap = namesake and namesake.file.tensors.keys() == saved.file.tensors.keys()
-        if namesake and is_swap and not (saved.file.is_raw or PADDLES_WORDS.search(saved.name)):
+        if namesake and is_swap and not (saved.file.is_raw or PADDLES_NAMES.search(saved.name)):
             message = f"{namesake} differs, and what it held is now {found.name}"
             comparison.diverge("checkpoint", found.file.stack, message, self._row(saved, namesake, False))
         elif (saved.is_named and found.is_named) or (namesake and not comparison.old.exports):
@@ -175,7 +175,8 @@ def check_checkpoints(
     comparison: Comparison, old: list[File], new: list[File], control: dict[str, File] | None
 ) -> None:
     """`control` holds what a repeat of the old run wrote. A name that it lacks holds a time or the like."""
-    places = Places(comparison, [file for file in old if control is None or file.name in control], new)
+    timed = {file.name for file in old if control is not None and file.name not in control}
+    places = Places(comparison, [file for file in old if file.name not in timed], new)
     unsteady = {
         (file.name, name)
         for file in old
@@ -184,4 +185,4 @@ def check_checkpoints(
     }
     _Tensors(comparison, old, new, places, unsteady).check()
     if not comparison.found("checkpoint"):
-        places.check()
+        places.check(timed)

@@ -1,14 +1,20 @@
 """Reads what a run wrote: tensors, text or other bytes. Nothing in a file is run."""
 
+import bz2
+import gzip
 import hashlib
+import lzma
+import os
 import pickle
 import shutil
+import tarfile
 import tempfile
 import zipfile
+import zlib
 from collections import OrderedDict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from io import BufferedReader
+from io import BufferedReader, BytesIO
 from pathlib import Path
 from typing import IO, Any
 
@@ -19,6 +25,7 @@ from ..probe.tensor_files import read_tensors
 from ..probe.values import Values, summarize
 
 _CHECKPOINTS = (".pdparams", ".pdopt", ".pdiparams", ".pdema", ".pdstates")
+_PACKED: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
 _LONGEST_TEXT = 20 << 20
 _NUMBER = int | float | np.number | np.bool_
 _NUMPY = {"_reconstruct", "_frombuffer", "scalar", "ndarray", "dtype"}
@@ -41,12 +48,12 @@ class Contents:
 
 @dataclass(frozen=True)
 class File:
-    """`contents` is None for a deleted file. A log is compared by its messages, without their times."""
+    """`contents` is None for a deleted file. A log is compared by how many messages were `logged` in it."""
 
     name: str
     contents: Contents | None
     stack: Stack
-    is_log: bool
+    logged: int | None
     lines: list[str] | None
 
     @property
@@ -85,16 +92,24 @@ class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         if module.partition(".")[0] == "numpy" and name in _NUMPY:
             return super().find_class(module.replace("numpy.core", "numpy._core"), name)
+        if module in ("builtins", "__builtin__") and name in ("set", "frozenset"):
+            return frozenset
         known = {("collections", "OrderedDict"): OrderedDict, ("_codecs", "encode"): str.encode}
         return known.get((module, name), _Opaque)
+
+
+def _is_number(value: Any) -> bool:
+    """A loss has one axis in 1.x, and none later."""
+    is_single = isinstance(value, np.ndarray) and value.shape in ((), (1,)) and value.dtype.kind in "biuf"
+    return is_single or isinstance(value, _NUMBER)
 
 
 def _leaves(value: Any, name: str, is_plain: bool = True) -> Iterator[tuple[str, Any, bool]]:
     """Arrays of numbers and strings, each with whether it lies in plain data, and in no library's object."""
     if isinstance(value, set | frozenset):
         value = sorted(value, key=repr)
-    if isinstance(value, list | tuple) and value and all(isinstance(v, _NUMBER) for v in value):
-        value = np.array(value)
+    if isinstance(value, list | tuple) and value and all(map(_is_number, value)):
+        value = np.array([np.asarray(number).item() for number in value])
     if isinstance(value, np.ndarray | _NUMBER) and np.asarray(value).dtype.kind in "biufc":
         yield name, np.asarray(value), is_plain
     elif isinstance(value, np.ndarray):
@@ -170,19 +185,40 @@ def read(path: Path) -> Contents:
     return Contents(digest, tensors, text=_text(path), strings=strings, is_plain=is_plain)
 
 
-def read_members(path: Path) -> dict[str, Contents] | None:
-    """The files in a zip archive. None for any other file."""
-    if path.suffix != ".zip":
-        return None
-    members = {}
+def _members(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
+    if path.suffix == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            yield from ((name, archive.open(name)) for name in archive.namelist() if not name.endswith("/"))
+    elif {".tar", ".tgz"} & set(path.suffixes) and tarfile.is_tarfile(path):
+        with tarfile.open(path) as tar:
+            for member in tar:
+                if member.isfile() and (stream := tar.extractfile(member)):
+                    yield member.name.removeprefix("./"), stream
+                elif not member.isdir():
+                    yield member.name.removeprefix("./"), BytesIO(os.fsencode(member.linkname))
+    elif path.suffix in _PACKED:
+        yield path.stem, _PACKED[path.suffix].open(path)
+
+
+def read_members(path: Path, depth: int = 2) -> dict[str, Contents]:
+    """The files in an archive, whose own bytes hold their times. Empty for any other file."""
+    members: dict[str, Contents] = {}
     try:
-        with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as folder:
-            for member in (member for member in archive.infolist() if not member.is_dir()):
-                copy = Path(folder, Path(member.filename).name)
-                with archive.open(member) as source, copy.open("wb") as target:
+        for name, source in _members(path):
+            with source, tempfile.TemporaryDirectory() as folder:
+                copy = Path(folder, Path(name).name)
+                with copy.open("wb") as target:
                     shutil.copyfileobj(source, target)
-                members[member.filename] = read(copy)
-                copy.unlink()
-    except (zipfile.BadZipFile, OSError, RuntimeError):
-        return None
+                inner = read_members(copy, depth - 1) if depth else {}
+                members |= {f"{name}/{key}": found for key, found in inner.items()} or {name: read(copy)}
+    except (
+        zipfile.BadZipFile,
+        tarfile.TarError,
+        lzma.LZMAError,
+        zlib.error,
+        EOFError,
+        OSError,
+        RuntimeError,
+    ):
+        return {}
     return members

@@ -16,11 +16,12 @@ class _Place(NamedTuple):
     """What the script called it: a folder with a file for each tensor, a file of them all, or a prefix."""
 
     path: str
-    form: Literal["folder", "combined", "prefix"]
+    form: Literal["folder", "combined", "prefix", "export"]
 
     def paths_beside(self, other: "_Place") -> set[str]:
-        """In another form, a folder's name may have become a file's."""
-        if self.form in (other.form, "folder"):
+        """A folder may now hold one file, and an export gives its files names of its own."""
+        forms = {self.form, other.form}
+        if self.form == "folder" or not ("folder" in forms or forms == {"combined", "export"}):
             return {self.path}
         return {self.path, posixpath.dirname(self.path) or "."}
 
@@ -28,7 +29,9 @@ class _Place(NamedTuple):
 def _place(file: File, nested: set[str]) -> _Place:
     """A parameter with one of the `nested` names, which hold a slash, is saved in a folder further down."""
     if file.layout != "raw":
-        return _Place(file.name.removesuffix(file.layout), "prefix")
+        return _Place(
+            file.name.removesuffix(file.layout), "export" if file.layout == ".pdiparams" else "prefix"
+        )
     if len(file.tensors) > 1:
         return _Place(file.name, "combined")
     start = min((at for name in nested if (at := f"/{file.name}".rfind(f"/{name}")) >= 0), default=None)
@@ -75,21 +78,34 @@ class Places:
         """The names of the new files at the place of an old one."""
         return self._partners.get(old.name, set())
 
-    def check(self) -> None:
-        taken = set().union(*self._partners.values())
+    def check(self, timed: set[str]) -> None:
+        """`timed` are the names of old files that hold a time or the like."""
+        comparison, taken = self._comparison, set().union(timed, *self._partners.values())
+        # The same values may be saved in a second layout.
         added = [
-            (place, file) for place, files in self._new.items() for file in files if file.name not in taken
+            (place, file)
+            for place, files in self._new.items()
+            for file in files
+            if file.name not in taken
+            and not any(self._is_one(o, place) and self._old[o][0].layout != file.layout for o in self._old)
         ]
+        is_lacking = False
         for place, files in sorted(self._old.items()):
             # One prefix can stand for two files, such as the parameters and the optimizer's state.
             there = self.partners(files[0])
-            layouts = {f.layout for f in files if not any(name.endswith(f.layout) for name in there)}
-            found = next((pair for pair in added if pair[1].layout in layouts), None)
-            if there and not (found and place.form == "prefix"):
+            lost = [f for f in files if not any(f.is_raw or name.endswith(f.layout) for name in there)]
+            if not lost or (there and not added):
                 continue
-            if found:
+            is_lacking = True
+            if found := next((pair for pair in added if pair[1].layout in {f.layout for f in lost}), None):
                 message = f"the new script saves {found[0].path}, and the old one {place.path}"
-                self._comparison.diverge("file", found[1].stack, message)
+                comparison.diverge("file", found[1].stack, message)
             else:
                 what = f"where checkpoints lie: the new script has none at {place.path}"
-                self._comparison.leave_out("place", what, files[0].stack)
+                comparison.leave_out("place", what, files[0].stack)
+        layouts = {file.layout for files in self._old.values() for file in files}
+        for place, file in () if is_lacking else added:
+            if file.layout in layouts and not timed:
+                comparison.diverge("file", file.stack, f"only the new script saves {place.path}")
+            else:
+                comparison.leave_out("place", f"{place.path}, which only the new script saves", file.stack)

@@ -1,17 +1,15 @@
-"""The numbers that the two scripts print or log. A port may word them differently, or print more."""
+"""What the two scripts print or log. Other numbers are a difference, and other words are named."""
 
-import re
-from collections import defaultdict
-from functools import cache
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from ..guard.child import Run
 from ..locations import Locator
-from ..probe.record import Message, Stack
+from ..probe.record import Message
 from .state import Comparison
-from .texts import Text, first_mismatch, mark_unsteady, parse, parse_own
+from .texts import Text, barely_agreeing, first_mismatch, mark_unsteady, parse
 
-_LITERAL = re.compile(r"""(["']).*?\1""")
+Words = tuple[str, ...]
 
 
 class _Line(NamedTuple):
@@ -19,15 +17,19 @@ class _Line(NamedTuple):
     text: Text
 
 
-def _by_words(run: Run | None) -> dict[tuple[str, ...], list[_Line]]:
-    lines: dict[tuple[str, ...], list[_Line]] = defaultdict(list)
-    if run and run.recording:
-        locator = Locator(run.sandbox)
-        for message in run.recording.messages:
-            text = parse(locator.without_copy(message.text))
-            if text.numbers:
-                lines[text.words].append(_Line(message, text))
-    return lines
+def _lines(run: Run | None) -> list[_Line]:
+    if not (run and run.recording):
+        return []
+    locator = Locator(run.sandbox)
+    return [_Line(message, parse(locator.without_copy(message.text))) for message in run.recording.messages]
+
+
+def _by_words(lines: list[_Line]) -> dict[Words, list[_Line]]:
+    groups = defaultdict(list)
+    for line in lines:
+        if line.text.numbers:
+            groups[line.text.words].append(line)
+    return groups
 
 
 def _marked(lines: list[_Line], repeats: list[_Line]) -> list[_Line | None]:
@@ -59,63 +61,104 @@ def _check_reworded(comparison: Comparison, old: list[_Line], new: list[_Line]) 
             tolerance = comparison.text_tolerance
             other = min(alike, key=lambda other: bool(first_mismatch(ours, other.text.fractions, tolerance)))
             _compare(comparison, ours, other.text.fractions, other)
-        elif not comparison.is_whole:
-            continue
-        elif new:
-            comparison.leave_out("numbers", f"what {where} prints, which has no like in the new run")
-        else:
+        elif comparison.is_whole and not new:
             comparison.diverge("printed", (), f"only the old script prints {_quoted(line)}, at {where}")
 
 
-def _by_literals(run: Run) -> dict[tuple[str, ...], list[_Line]]:
-    """Lines that hold the same texts, and print other words, have worked those out."""
-    assert run.recording
-    locate, lines = Locator(run.sandbox), defaultdict(list)
-
-    @cache
-    def literals(stack: Stack) -> tuple[str, ...]:
-        place = locate(stack)
-        return tuple(found[0][1:-1] for found in _LITERAL.finditer(place.source if place else ""))
-
-    for message in run.recording.messages:
-        lines[literals(message.stack)].append(_Line(message, parse_own(locate.without_copy(message.text))))
-    return lines
+def _split(lines: list[_Line], others: list[_Line]) -> tuple[list[_Line], list[_Line]]:
+    """Those whose wording the other side has too, and the rest."""
+    left, shared, rest = Counter(other.text.wording for other in others), list[_Line](), list[_Line]()
+    for line in lines:
+        if wording := line.text.wording:
+            left[wording] -= 1
+            (rest if left[wording] < 0 else shared).append(line)
+    return shared, rest
 
 
-def _check_words(comparison: Comparison, old_run: Run, new_run: Run, control_run: Run | None) -> None:
+def _check_words(comparison: Comparison, old: list[_Line], new: list[_Line], racing: set[Words]) -> None:
     """They may be a result, such as the name of a class, or only another wording."""
-    old, new = _by_literals(old_run), _by_literals(new_run)
-    control = _by_literals(control_run) if control_run else old
-    for key, lines in old.items():
-        if not len(lines) == len(new[key]) == len(control[key]):
-            continue
-        for ours, theirs, again in zip(lines, new[key], control[key], strict=True):
-            if theirs.text.words != ours.text.words == again.text.words:
-                where = comparison.locate_new(theirs.message.stack)
-                what = f"printed words, such as {_quoted(theirs)} for {_quoted(ours)} at {where}"
-                comparison.leave_out("words", what, theirs.message.stack)
+    (ours, lost), (theirs, added) = _split(old, new), _split(new, old)
+    if not comparison.is_whole:
+        # One side may have been stopped a little later.
+        last = min(comparison.old.updates, comparison.new.updates)
+        lost, added = ([line for line in lines if line.message.step < last] for lines in (lost, added))
+    pairs = list(zip(lost, added, strict=False))
+    lost, added = lost[len(pairs) :], added[len(pairs) :]
+    ours, theirs = ([line for line in lines if line.text.words not in racing] for lines in (ours, theirs))
+    for line, other in zip(ours, theirs, strict=False):
+        dtypes = line.text.dtypes, other.text.dtypes
+        if line.text.wording != other.text.wording or (all(dtypes) and dtypes[0] != dtypes[1]):
+            pairs.append((line, other))
+    for line, other in pairs:
+        where = comparison.locate_new(other.message.stack)
+        what = f"printed words, such as {_quoted(other)} for {_quoted(line)} at {where}"
+        comparison.leave_out("words", what, other.message.stack)
+    for side, lines, locate in (("old", lost, comparison.locate_old), ("new", added, comparison.locate_new)):
+        for line in lines:
+            what = f"{_quoted(line)}, which only the {side} script prints, at {locate(line.message.stack)}"
+            comparison.leave_out("words", what, line.message.stack)
+
+
+def _without_times(old: list[_Line], new: list[_Line], again: list[_Line]) -> list[list[_Line]]:
+    """Numbers that only take turns from run to run are no times."""
+    was, repeated = (zip(*(line.text.numbers for line in lines), strict=False) for lines in (old, again))
+    times = {at for at, (a, b) in enumerate(zip(was, repeated, strict=False)) if sorted(a) != sorted(b)}
+
+    def without(line: _Line) -> _Line:
+        numbers = tuple(number for at, number in enumerate(line.text.numbers) if at not in times)
+        return _Line(line.message, Text(line.text.words, numbers))
+
+    return [list(map(without, lines)) for lines in (old, new, again)]
+
+
+def _check_racing(comparison: Comparison, old: list[_Line], new: list[_Line], again: list[_Line]) -> None:
+    """Lines of one wording whose order and number are not the script's alone to decide."""
+
+    def agree(line: _Line, other: _Line) -> bool:
+        return not first_mismatch(line.text, other.text, comparison.text_tolerance)
+
+    if len(old) == len(again):
+        old, new, again = _without_times(old, new, again)
+    in_turn = zip(*(sorted(lines, key=lambda line: line.text.values) for lines in (old, new)), strict=False)
+    miss = next((pair for pair in in_turn if not agree(*pair)), None)
+    by_library = any(line.message.source == "library" for line in old + new)
+    if len(old) == len(new):
+        if not miss or all(map(agree, old, new)):
+            _compare(comparison, new[0].text, new[0].text, new[0])
+            return
+        is_steady = Counter(line.text for line in old) == Counter(line.text for line in again)
+        if is_steady and comparison.is_whole and not (comparison.old.cuts or by_library):
+            _compare(comparison, miss[0].text, miss[1].text, miss[1])
+            return
+    # However far a reader runs ahead, it starts alike.
+    if (
+        again
+        and old[0].text == again[0].text
+        and old[0].message.step == new[0].message.step
+        and not by_library
+    ):
+        first = next((other for other in new if agree(old[0], other)), new[0])
+        _compare(comparison, old[0].text, first.text, first)
+    why = "a library prints or a shell runs" if by_library else "follow the timing of a thread or a clock"
+    comparison.leave_out("numbers", f"lines such as {_quoted(old[0])}, which {why}")
 
 
 def check_printed(comparison: Comparison, old_run: Run, new_run: Run, control_run: Run | None) -> None:
-    _check_words(comparison, old_run, new_run, control_run)
-    old, new, control = map(_by_words, (old_run, new_run, control_run))
+    sides = _lines(old_run), _lines(new_run)
+    # By their words, since a lifted script runs its readers in the main thread.
+    racing = {line.text.words for lines in sides for line in lines if line.message.source != "script"}
+    old, new = map(_by_words, sides)
+    control = _by_words(_lines(control_run)) if control_run else old
     steps: dict[int, tuple[list[_Line], list[_Line]]] = defaultdict(lambda: ([], []))
     pairs: list[tuple[_Line, _Line]] = []
-    uneven = []
-    # A lifted script runs its readers in the main thread.
-    by_readers = {
-        parse(Locator(run.sandbox).without_copy(text)).words
-        for run in (old_run, new_run)
-        for text in (run.recording.said_in_threads if run.recording else ())
-    }
+    uneven, counted = [], set()
     for words in dict.fromkeys([*old, *new]):
-        if control_run and len(control[words]) != len(old[words]):
+        if words in racing or len(control[words]) != len(old[words]):
+            if old[words] and new[words]:
+                _check_racing(comparison, old[words], new[words], control[words])
+                counted |= {words} if len(old[words]) != len(new[words]) else set()
             continue
-        if words in by_readers and len(old[words]) != len(new[words]):
-            for line in old[words][:1] if new[words] else ():
-                comparison.leave_out("numbers", f"lines such as {_quoted(line)}, which a thread prints too")
-            continue
-        ours, theirs = _marked(old[words], control[words] or old[words]), new[words]
+        ours, theirs = _marked(old[words], control[words]), new[words]
         pairs += [(line, other) for line, other in zip(ours, theirs, strict=False) if line]
         if not (ours and theirs):
             for line in filter(None, [*ours, *theirs]):
@@ -124,9 +167,14 @@ def check_printed(comparison: Comparison, old_run: Run, new_run: Run, control_ru
             uneven.append((theirs[-1], len(theirs), len(ours)))
     for line, other in sorted(pairs, key=lambda pair: pair[0].message.step):
         _compare(comparison, line.text, other.text, other)
+    for index in barely_agreeing([(a.text, b.text) for a, b in pairs], comparison.text_tolerance):
+        line, other = pairs[index]
+        comparison.leave_out("numbers", f"whether {_quoted(other)} for {_quoted(line)} is only rounding")
     for line, now, was in uneven:
         message = f"the script prints {now} lines such as {_quoted(line)}, and printed {was}"
         comparison.diverge("printed", line.message.stack, message)
     # One script may print a loss before its update, and the other after it.
     for step, (lines, _) in list(steps.items()):
         _check_reworded(comparison, lines, [line for near in (0, -1, 1) for line in steps[step + near][1]])
+    before, after = ([line for line in lines if line.text.words not in counted] for lines in sides)
+    _check_words(comparison, before, after, racing)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,29 +12,50 @@ _NUMBER = re.compile(
 # Python's description of itself, other versions, and addresses.
 _NOT_NUMBERS = re.compile(
     r"\d+\.\d+\.\d+\S* (\|[^|]*\| )?\((default|main), [^)]*\)\s+\[[^\]]*\]|sys\.version_info\([^)]*\)"
-    r"|\d+\.\d+\.\d+[\w.]*|0x[0-9a-f]+"
+    r"|\d+\.\d+\.\d+[\w.]*|(?<=at )0x[0-9a-f]+"
 )
 # 1.x has CPUPlace and SGDOptimizer where 2.x has Place(cpu) and SGD.
 _SPELLINGS = re.compile(r"\b(CPU|CUDA|CUDAPinned)Place\b(\(\d*\))?|\bPlace\([cg]pu[\w:]*\)|\BOptimizer\b")
-# A scalar prints as [0.5], array([0.5], dtype=float32) or np.float32(0.5), by version.
-_WRAPPING = re.compile(r"\barray\b|\bdtype=\w+|\bnp\.\w+")
-_WORD = re.compile(r"[^\W_]+|#")
-# Each version has its own names for types, and numbers its variables in its own way.
-PADDLES_WORDS = re.compile(
-    r"(?<![\w.])(dtype=)?((paddle|fluid_compat|VarType|DataType)\.[\w.]+|(LoD|Dense)?Tensor\b|VarBase\b"
-    r"|(Eager)?ParamBase\b|(np\.|numpy\.)?u?(float|int)\d\d\b"
-    r"|[\w.]*((tmp|tensor|var)_\d|_\d+\.[wb]_\d)[\w.@]*)"
+_DTYPE = re.compile(
+    r"<?\b(?:VarType|DataType|paddle)\.(FP|FLOAT|float|U?INT|u?int|BOOL|bool)(\d*)\b(?:: \d+>)?"
 )
+_CLASS = re.compile(
+    r"(?<![\w./])((paddle|fluid_compat)\.[\w.]+(?='>| object)"
+    r"|((LoD|Dense)?Tensor|VarBase|(Eager)?ParamBase)\b)"
+)
+_SET = re.compile(r"(?<=\{)'[^']*'(, '[^']*')+(?=\})")
+# A scalar prints as [0.5], array([0.5], dtype=float32) or np.float32(0.5), by version.
+_WRAPPING = re.compile(r"\barray(?=\()|(?<=[\]\d.e]),\s+dtype=\w+(?=\))|\bnp\.\w+(?=\()|paddle\.Size")
+_ARRAY = re.compile(r"\barray\([^()]*?(?:dtype=(\w+))?\)")
+_WORD = re.compile(r"[^\W_]+|#")
+_LISTING = re.compile(r"[\s\[\](),]+")
+# Each version numbers its variables in its own way. A script may have such names too.
+PADDLES_NAMES = re.compile(r"(?<![\w.])[\w.]*(?:(?:tmp|generated_(?:tensor|var))_|_\d+\.[wb]_)\d[\w.@]*")
 _SHARE_OF_NEIGHBOURS, _FLOOR = 1e-5, 1e-6
+_SHORT_NUMBER, _SHARE_BY_CHANCE = 5, 0.1
 
 
 @dataclass(frozen=True)
 class Text:
-    """In `words`, each run of numbers is one "#". `unsteady` holds the places of times and the like."""
+    """In `words`, each run of numbers is one "#". `unsteady` holds the places of times and the like.
+
+    `form` is all but the numbers, and `dtypes` are those of the arrays that it shows.
+    """
 
     words: tuple[str, ...]
     numbers: tuple[str, ...]
     unsteady: frozenset[int] = frozenset()
+    form: str = ""
+    dtypes: tuple[str, ...] = ()
+
+    @property
+    def values(self) -> list[float]:
+        return list(map(_value, self.numbers))
+
+    @property
+    def wording(self) -> str:
+        """The form, however it lists its numbers."""
+        return re.sub("#+", "#", _LISTING.sub("", self.form))
 
     @property
     def fractions(self) -> "Text":
@@ -44,15 +65,21 @@ class Text:
 
 
 def parse(text: str) -> Text:
-    text = _WRAPPING.sub(" ", _SPELLINGS.sub(" ", _NOT_NUMBERS.sub(" ", text)))
-    found = _WORD.findall(_NUMBER.sub(" # ", text))
+    text = _CLASS.sub("Tensor", _SPELLINGS.sub("", _NOT_NUMBERS.sub("", text)))
+    text = _DTYPE.sub(lambda found: found[1].lower().replace("fp", "float") + found[2], text)
+    text = _SET.sub(lambda found: ", ".join(sorted(found[0].split(", "))), text)
+    dtypes, text = tuple(_ARRAY.findall(text)), _WRAPPING.sub("", text)
+    form = _NUMBER.sub("#", text)
+    found = _WORD.findall(form)
     words = [word for word, before in zip(found, ["", *found], strict=False) if (word, before) != ("#", "#")]
-    return Text(tuple(words), tuple(_NUMBER.findall(text)))
+    # NumPy pads its numbers to the widest.
+    form = re.sub(r" *# *", "#", form)
+    return Text(tuple(words), tuple(_NUMBER.findall(text)), form=form, dtypes=dtypes)
 
 
 def parse_own(text: str) -> Text:
-    """Without the names that Paddle chose."""
-    return parse(PADDLES_WORDS.sub(" ", text))
+    """Without the names that Paddle may have chosen."""
+    return parse(PADDLES_NAMES.sub(" ", text))
 
 
 def _unsteady_rows(column: list[str], again: list[str]) -> list[int]:
@@ -97,11 +124,38 @@ def _last_place(number: str) -> float:
     return 1.01 * 10.0 ** (min(int(exponent or 0), 300) - places) if places > 1 else 0.0
 
 
+def _last_places(was: str, now: str) -> float:
+    """Each is off by half of its own."""
+    return (_last_place(was) + _last_place(now)) / 2
+
+
 def shows(text: str, value: float, rtol: float) -> bool:
     return any(
         abs(_value(number) - value) <= rtol * abs(value) + _last_place(number)
         for number in parse(text).fractions.numbers
     )
+
+
+def _is_rough(old: Text, new: Text, rtol: float) -> bool:
+    """In an array, small numbers carry the rounding of large ones."""
+    is_array = len(old.numbers) > old.words.count("#")
+    return any(
+        place not in old.unsteady
+        and abs(_value(was) - _value(now)) > 5 * rtol * abs(_value(was))
+        and not (is_array and len(was) > _SHORT_NUMBER)
+        for place, (was, now) in enumerate(zip(old.numbers, new.numbers, strict=False))
+        if was != now
+    )
+
+
+def barely_agreeing(pairs: Sequence[tuple[Text, Text]], rtol: float) -> list[int]:
+    """Pairs like 0.01 and 0.02, which rounding explains in a few lines of a kind, and not in many."""
+    counts = Counter(old.words for old, _ in pairs)
+    rough: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for index, (old, new) in enumerate(pairs):
+        if old.numbers != new.numbers and _is_rough(old, new, rtol):
+            rough[old.words].append(index)
+    return [found[0] for words, found in rough.items() if len(found) >= _SHARE_BY_CHANCE * counts[words]]
 
 
 def first_mismatch(old: Text, new: Text, rtol: float) -> str | None:
@@ -115,7 +169,7 @@ def first_mismatch(old: Text, new: Text, rtol: float) -> str | None:
     for place, (was, now) in enumerate(zip(old.numbers, new.numbers, strict=True)):
         allowed = 0.0
         if _is_fraction(was) or _is_fraction(now):
-            allowed = rtol * abs(_value(was)) + floor + max(map(_last_place, (was, now)))
+            allowed = rtol * abs(_value(was)) + floor + _last_places(was, now)
         if was != now and place not in old.unsteady and not abs(_value(was) - _value(now)) <= allowed:
             return f"{now} in place of {was}"
     return None

@@ -1,57 +1,65 @@
 """The files that the two scripts write. Apart from checkpoints, each is compared with the one of its name."""
 
+import hashlib
 import os
 import re
+from functools import cache
 from itertools import zip_longest
 from pathlib import PurePosixPath
 
 from ...explain.tracebacks import summary
 from ..guard.child import Run
 from ..locations import Locator
+from ..probe.frames import is_helper
 from ..probe.record import Stack
 from . import contents
 from .checkpoints import check_checkpoints
 from .contents import Contents, File
 from .state import FORWARD, Comparison, relative
 from .steadiness import leave_out_unsteady, unsteady_entries
-from .texts import PADDLES_WORDS, first_mismatch, mark_unsteady, parse, parse_own
+from .texts import PADDLES_NAMES, Text, barely_agreeing, first_mismatch, mark_unsteady, parse_own
 
-# Copies of the code, and Paddle's own tables of names.
-_UNCOMPARED = (".py", ".pyc", ".pdmodel", ".pdiparams.info")
+# Compiled code, and Paddle's own tables of names.
+_UNCOMPARED = (".pyc", ".pdmodel", ".pdiparams.info")
 
 
 def _files(run: Run) -> dict[str, File]:
     sandbox, recording = run.sandbox, run.recording
     assert recording
     writers = {sandbox.name_of(path): stack for path, stack in recording.writers.items()}
-    logs, programs = (
-        {*map(sandbox.name_of, paths)} for paths in (recording.log_files, recording.program_files)
-    )
+    logs = {sandbox.name_of(path): count for path, count in recording.log_files.items()}
+    programs = {*map(sandbox.name_of, recording.program_files)}
+    ran = {*map(sandbox.name_of, {file for file, _ in recording.statements})}
     files, locator = {}, Locator(sandbox)
 
-    def add(name: str, found: Contents | None, stack: Stack, is_log: bool) -> None:
-        if name.endswith(_UNCOMPARED):
+    @cache
+    def code() -> set[str]:
+        side = sandbox.side
+        names = {path.relative_to(side.root).as_posix() for path in side.root.rglob("*.py")}
+        return {hashlib.sha256(side.read(name) or b"").hexdigest() for name in names | {*side.overlay}}
+
+    def add(name: str, found: Contents | None, stack: Stack, logged: int | None) -> None:
+        is_code = name.endswith((".py", ".ipynb")) and (name in ran or (found and found.digest in code()))
+        if name.endswith(_UNCOMPARED) or is_code or is_helper(name):
             return
         text = found.text if found else None
         if found:
             found.strings.update({key: locator.without_copy(string) for key, string in found.strings.items()})
         for description in sorted(recording.descriptions, key=len, reverse=True) if text else ():
-            text = text and text.replace(description, "")
+            text = text and text.replace(description, recording.descriptions[description])
         lines = None if text is None else locator.without_copy(text).splitlines()
-        files[name] = File(name, found, stack, is_log, lines)
+        files[name] = File(name, found, stack, logged, lines)
 
-    def is_copy(member: str, originals: set[str]) -> bool:
-        return os.path.basename(member) in map(os.path.basename, originals)
-
+    logs_by_name = {os.path.basename(name): count for name, count in logs.items()}
     for name, path in sandbox.written().items():
         if name in programs:
             continue
-        stack, members = writers.get(name, ()), contents.read_members(path) if path else None
+        stack, members = writers.get(name, ()), contents.read_members(path) if path else {}
         if not members:
-            add(name, contents.read(path) if path else None, stack, name in logs)
-        for member, found in (members or {}).items():
-            if not is_copy(member, programs):
-                add(f"{name}/{member}", found, stack, is_copy(member, logs))
+            add(name, contents.read(path) if path else None, stack, logs.get(name))
+        for member, found in members.items():
+            if os.path.basename(member) not in map(os.path.basename, programs):
+                add(f"{name}/{member}", found, stack, logs_by_name.get(os.path.basename(member)))
     return files
 
 
@@ -73,21 +81,33 @@ def _change_in_text(
         return None
     if len(old) != len(new):
         return f"has {len(new)} lines, and had {len(old)}"
-    read = parse_own if places else parse
-    texts = list(map(read, old))
-    marked = mark_unsteady(texts, texts if control is old else list(map(read, control)), [None] * len(old))
+    texts = list(map(parse_own, old))
+    repeats = texts if control is old else list(map(parse_own, control))
+    marked = mark_unsteady(texts, repeats, [None] * len(old))
     # In the order of a set, say, in which a few lines keep their places by chance.
     if marked.count(None) > len(old) / 2 or _is_shuffled(old, control):
         leave_out_unsteady(comparison, file.name, file)
         return None
+    pairs: list[tuple[Text, Text]] = []
     for number, (was, now, ours) in enumerate(zip(old, new, marked, strict=True), 1):
-        if was == now or ours is None:
+        if was == now:
+            pairs.append((texts[number - 1], texts[number - 1]))
             continue
-        theirs, place = read(now), places[number - 1] if places else f"line {number}"
+        if ours is None:
+            leave_out_unsteady(comparison, f"a part of {file.name}", file)
+            continue
+        theirs, place = parse_own(now), places[number - 1] if places else f"line {number}"
+        change = f'has "{now[:60]}" in {place}, and had "{was[:60]}"'
         if ours.words != theirs.words:
-            return f'has "{now[:60]}" in {place}, and had "{was[:60]}"'
+            return change
+        is_renamed = PADDLES_NAMES.findall(was) != PADDLES_NAMES.findall(now)
+        if is_renamed or (ours.form, ours.dtypes) != (theirs.form, theirs.dtypes):
+            comparison.leave_out("form", f"the form of {file.name}, which {change}", file.name)
         if mismatch := first_mismatch(ours, theirs, comparison.text_tolerance):
             return f"has {mismatch} in {place}"
+        pairs.append((ours, theirs))
+    if barely_agreeing(pairs, comparison.text_tolerance):
+        comparison.leave_out("numbers", f"whether the other last digits in {file.name} are only rounding")
     return None
 
 
@@ -105,7 +125,9 @@ def _change_in_strings(comparison: Comparison, old: File, new: File, control: Fi
     if lost and not (change or old.is_checkpoint):
         name = min(lost)
         change = f"lacks {name}"
-        is_sure &= not PADDLES_WORDS.search(name) and (name in was or not old.tensors[name].shape)
+        is_sure &= not PADDLES_NAMES.search(name) and (name in was or not old.tensors[name].shape)
+    if not (change or old.is_checkpoint) and was.keys() == again.keys() and now.keys() - entries:
+        change, is_sure = f"also holds {min(now.keys() - entries)}", False
     if change and not is_sure:
         comparison.leave_out("strings", f"the names and strings in {new.name}, which {change}", new.stack)
     return change if is_sure else None
@@ -114,7 +136,15 @@ def _change_in_strings(comparison: Comparison, old: File, new: File, control: Fi
 def _change(comparison: Comparison, old: File, new: File, control: File | None) -> str | None:
     if not (old.contents and new.contents):
         return "is deleted on one side only" if old.contents or new.contents else None
-    if old.is_log or old.contents.digest == new.contents.digest:
+    if old.contents.digest == new.contents.digest:
+        return None
+    if old.logged is not None and new.logged is not None:
+        change = f"gets {new.logged} of the script's messages, and got {old.logged}"
+        if old.logged != new.logged:
+            comparison.leave_out("log", f"{new.name}, which {change}")
+        return change if old.logged and not new.logged else None
+    if old.logged is not None or new.logged is not None:
+        comparison.leave_out("log", f"{new.name}, which only one script writes through logging")
         return None
     if old.tensors or new.tensors or old.contents.strings or new.contents.strings:
         unsteady = unsteady_entries(comparison, old, control or old)
@@ -123,12 +153,16 @@ def _change(comparison: Comparison, old: File, new: File, control: File | None) 
                 return f"holds {len(new.tensors)} arrays, and held {len(old.tensors)}"
             ours, theirs = old.tensors[name], new.tensors[name if name in new.tensors else other]
             if comparison.agree(ours, theirs, 10 * FORWARD):
+                if ours.size > 1 and (ours.shape, ours.dtype) != (theirs.shape, theirs.dtype):
+                    now, was = (f"{values.dtype} {list(values.shape)}" for values in (theirs, ours))
+                    what = f"the form of {new.name}, which holds {now}, and held {was}"
+                    comparison.leave_out("form", what, new.name)
                 continue
             if name not in unsteady:
                 return f"differs by {relative(ours, theirs):.1e} in {name}"
             leave_out_unsteady(comparison, new.name, new)
         return _change_in_strings(comparison, old, new, control or old)
-    if old.lines is not None and new.lines is not None:
+    if old.lines is not None and new.lines is not None and not new.name.endswith(".py"):
         return _change_in_text(comparison, new, old.lines, new.lines, (control or old).lines or old.lines)
     comparison.leave_out(
         f"bytes{PurePosixPath(new.name).suffix}", f"{new.name}, whose bytes differ", new.stack
@@ -204,6 +238,9 @@ def check_exports(comparison: Comparison) -> None:
             comparison.leave_out("export", "the operators of an exported model that could not be run")
         if not (ours and theirs):
             continue
+        for was_named, name in zip(ours.names, theirs.names, strict=False):
+            if was_named != name and not re.search(r"(feed|tmp|var|tensor)_\d", was_named):
+                comparison.leave_out("inputs", f"an export's input {was_named}, which is now called {name}")
         if ours.draws != theirs.draws:
             message = f"only the {'old' if ours.draws else 'new'} exported model draws random numbers"
             comparison.diverge("export", theirs.stack, message)

@@ -104,6 +104,10 @@ class FileGuard:
     def refuse_program(self, command: str) -> NoReturn:
         self.refuse(f"start another program here: {command}")
 
+    @property
+    def is_routing(self) -> bool:
+        return getattr(self._routing, "on", False)
+
     @contextmanager
     def _unrouted(self) -> Iterator[None]:
         self._routing.on = True
@@ -114,7 +118,7 @@ class FileGuard:
 
     def route(self, path: str, writing: bool, follow: bool = True, keep: bool = True) -> str:
         """The path to use in place of `path`."""
-        if not (self._view and path) or getattr(self._routing, "on", False):
+        if not (self._view and path) or self.is_routing:
             return path
         with self._unrouted():
             if writing:
@@ -212,7 +216,7 @@ class FileGuard:
 
     def check_write(self, path: str) -> None:
         """For a file that is opened past the functions above, as by `io.FileIO`."""
-        if self._view and not getattr(self._routing, "on", False) and not re.match("/dev/(?!shm/)", path):
+        if self._view and not self.is_routing and not re.match("/dev/(?!shm/)", path):
             with self._unrouted():
                 if self._view.for_writing(path) != os.path.realpath(path):
                     self.refuse(f"change {path} in this way")

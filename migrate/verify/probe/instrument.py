@@ -1,6 +1,6 @@
 """Compiles the user's modules with a mark before each statement, and with loops that can be cut.
 
-Lines keep their numbers, and the files are not touched.
+Sets of strings get one order. Lines keep their numbers, and the files are not touched.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ from .clock import Clock
 from .frames import is_helper, is_users
 from .loops import Loops
 from .notebook import put_futures_first
+from .printing import Printing
 from .runtime import intercept
 from .session import Session
 
@@ -23,6 +24,19 @@ _HOOKS = "__paddle_migrate__"
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 _COMPILERS = {"jit", "njit", "vectorize", "guvectorize"}
 _NOW = {"now", "utcnow", "today"}
+# These go through their arguments in order.
+_ITERATING = {"list", "tuple", "enumerate", "zip", "iter", "map", "filter", "sorted", "min", "max"}
+_ITERATING_METHODS = {"join", "fromkeys", "extend"}
+
+
+def _in_order(items: Any, taker: Any = list) -> Any:
+    """Each Python orders a set of strings in its own way. This order is not the sorted one either."""
+    if type(items) not in (set, frozenset) or getattr(taker, "__module__", None) != "builtins":
+        return items
+    if not any(isinstance(item, (str, bytes, tuple)) for item in items):
+        return items
+    ordered = sorted(items, key=repr)
+    return ordered[1:] + ordered[:1]
 
 
 def _within(node: ast.AST) -> Iterator[ast.AST]:
@@ -72,6 +86,10 @@ def _at(node: Any, model: ast.AST) -> Any:
     return node
 
 
+def _ordered(items: ast.expr, *taker: ast.expr) -> Any:
+    return items if isinstance(items, ast.Starred) else _at(_hook("in_order", items, *taker), items)
+
+
 class _Rewriter(ast.NodeTransformer):
     def __init__(self, filename: str) -> None:
         self._filename = filename
@@ -116,7 +134,9 @@ class _Rewriter(ast.NodeTransformer):
         return may_be_cut
 
     def visit_For(self, node: ast.For) -> Any:
-        if self._prepare(node):
+        may_be_cut = self._prepare(node)
+        node.iter = _ordered(node.iter)
+        if may_be_cut:
             node.iter = _at(_hook("over", node.iter, self._site(node), node in self._ended_by_reader), node)
         return node
 
@@ -135,9 +155,31 @@ class _Rewriter(ast.NodeTransformer):
 
     visit_GeneratorExp = visit_ListComp
 
-    def visit_Call(self, node: ast.Call) -> Any:
-        """`datetime` is a C type, whose methods cannot be replaced."""
+    def visit_Assign(self, node: ast.Assign) -> Any:
         self.generic_visit(node)
+        if getattr(node.targets[0], "attr", "") in ("stdout", "stderr"):
+            node.value = _at(_hook("watched", node.value), node)
+        return node
+
+    def visit_Starred(self, node: ast.Starred) -> Any:
+        self.generic_visit(node)
+        node.value = _ordered(node.value) if isinstance(node.ctx, ast.Load) else node.value
+        return node
+
+    def visit_comprehension(self, node: ast.comprehension) -> Any:
+        self.generic_visit(node)
+        node.iter = _ordered(node.iter)
+        return node
+
+    def visit_Call(self, node: ast.Call) -> Any:
+        self.generic_visit(node)
+        if getattr(node.func, "id", "") in _ITERATING:
+            # `max(a, b)` compares its arguments, and the script may have a `filter` of its own.
+            if len(node.args) == 1 or getattr(node.func, "id", "") not in ("min", "max"):
+                node.args = [_ordered(arg, node.func) for arg in node.args]
+        elif getattr(node.func, "attr", "") in _ITERATING_METHODS and node.args:
+            node.args[0] = _ordered(node.args[0])
+        # `datetime` is a C type, whose methods cannot be replaced.
         return _at(_hook("moment", node), node) if getattr(node.func, "attr", "") in _NOW else node
 
 
@@ -150,8 +192,9 @@ def compiled(source: bytes, filename: str) -> CodeType:
     return code
 
 
-def install(session: Session, loops: Loops) -> None:
+def install(session: Session, loops: Loops, printing: Printing) -> None:
     hooks = {name: getattr(loops, name) for name in ("over", "begin", "goes_on", "is_out_of_data")}
+    hooks.update(in_order=_in_order, watched=printing.watched)
     ran, moment = session.recording.statements.add, Clock(session.job).moment
     setattr(builtins, _HOOKS, SimpleNamespace(ran=ran, moment=moment, **hooks))
 

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import atexit
 import os
 import sys
 import types
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, NoReturn
 
 from . import (
@@ -23,13 +26,13 @@ from . import (
 )
 from .eager import EagerHooks
 from .files import FileGuard
-from .frames import current_stack
+from .frames import current_stack, is_users
 from .loops import Loops
 from .native import NativeGuard
 from .optimizers import Optimizers
 from .printing import Printing
 from .randomness import seed_data
-from .record import Crash, Job, Stack
+from .record import Crash, Job, Message, Stack
 from .runtime import intercept
 from .saving import Saving
 from .session import Session, describe, set_phase
@@ -40,11 +43,22 @@ from .weights import Weights
 def run(job: Job) -> NoReturn:
     session = Session(job)
     files = FileGuard(job.folder)
+    last_calls: list[partial[Any]] = []
 
     def on_exit(original: Any, status: int) -> None:
         if os.getpid() != session.process:
             original(status)
         session.finish(crash=_exit_with(status, current_stack()))
+
+    def on_register(original: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        """The probe leaves without Python's own ending."""
+        if is_users(sys._getframe(2).f_code.co_filename):
+            last_calls.append(partial(function, *args, **kwargs))
+        return original(function, *args, **kwargs)
+
+    def on_unregister(original: Any, function: Any) -> None:
+        last_calls[:] = [call for call in last_calls if call.func != function]
+        original(function)
 
     with session.own_work():
         NativeGuard(files).install()  # First, so that no other hook calls what it has not routed.
@@ -57,16 +71,17 @@ def run(job: Job) -> NoReturn:
         known_faults.watch_averages(session)
         known_faults.mend_py_readers()
         loops = Loops(session)
-        instrument.install(session, loops)
         datasets.install(session, loops)
         predictors.install(session)
         install_check.install()
         if job.is_control:
             read_ahead.hold_back(session)
-        Printing(session)
+        instrument.install(session, loops, Printing(session, files))
         Saving(session)
         unseen.install(session, files)
         intercept(os, "_exit", on_exit)
+        intercept(atexit, "register", on_register)
+        intercept(atexit, "unregister", on_unregister)
         paddle_files.install(job.folder, files)
         files.install()
     sys.argv = [job.script, *job.args]
@@ -74,16 +89,22 @@ def run(job: Job) -> NoReturn:
     if job.script.endswith(".ipynb"):
         notebook.install()
     set_phase(job.folder, "the script, before its first update")
+    crash = None
     try:
         if job.model:
             model.train(session)
         else:
             _run_as_main(job.script)
     except SystemExit as request:
-        session.finish(crash=_exit_with(request.code, describe(request).stack))
+        crash = _exit_with(request.code, describe(request).stack)
+        if crash and not isinstance(request.code, int):
+            session.say(Message(str(request.code), crash.stack, session.recording.updates, "script"))
     except BaseException as error:
         session.finish(crash=_with_refusal(error, files.refusals))
-    session.finish()
+    for call in reversed(last_calls):
+        with suppress(Exception, SystemExit):  # Python reports it and goes on.
+            call()
+    session.finish(crash=crash)
 
 
 def _with_refusal(error: BaseException, refusals: list[Exception]) -> Crash:

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import gc
+import itertools
 import random
+import sys
+import tempfile
 import threading
 import time
 from collections import Counter, defaultdict
@@ -12,6 +15,7 @@ from typing import Any, Callable, NamedTuple
 import numpy as np
 import paddle
 
+from .frames import is_users
 from .record import Job, Recording
 from .runtime import IS_OLD, intercept
 from .values import Array, sample
@@ -133,6 +137,14 @@ def seed_data(job: Job, recording: Recording) -> None:
 
         return hook
 
+    def on_names(original: Any) -> Any:
+        frame = sys._getframe(2)
+        while frame.f_back and frame.f_globals is vars(tempfile):
+            frame = frame.f_back
+        return names if is_users(frame.f_code.co_filename) else original()
+
+    names = map("n{:07}".format, itertools.count())
+    intercept(tempfile, "_get_candidate_names", on_names)
     intercept(random, "shuffle", shuffling(lambda x: None))
     intercept(np.random, "shuffle", shuffling(lambda x: None))
     intercept(np.random, "permutation", shuffling(lambda x: np.array(x) if np.ndim(x) else np.arange(x)))

@@ -175,22 +175,26 @@ class Cut:
 
 @dataclass
 class Message:
+    """`source` is "script", "thread" (or a forked process), or "library" (or a command that was run)."""
+
     text: str
     stack: Stack
     step: int
+    source: str
 
 
 @dataclass
 class Export:
-    """A saved inference model, with its `results` for made-up inputs of `shapes`, or else its `error`.
+    """A saved inference model, with its `results` for made-up inputs of `names` and `shapes`.
 
-    One that `draws` random numbers is not run.
+    Without results it may have an `error`. One that `draws` random numbers is not run.
     """
 
     stack: Stack
     inputs: int
     outputs: int
     draws: bool
+    names: list[str] = field(default_factory=list)
     shapes: list[tuple[int, ...]] = field(default_factory=list)
     results: list[Values] | None = None
     error: str | None = None
@@ -217,13 +221,12 @@ class Recording:
     # For each run of a model: whether it was in training mode, and the line that answers for that.
     modes: dict[int, tuple[bool, Stack]] = field(default_factory=dict)
     messages: list[Message] = field(default_factory=list)
-    # Not compared: a reader runs ahead, by the length of its queue.
-    said_in_threads: set[str] = field(default_factory=set)
-    # The last texts in which Paddle described one of its objects.
-    descriptions: list[str] = field(default_factory=list)
+    # The texts in which Paddle described its objects, each with what is compared in its place.
+    descriptions: dict[str, str] = field(default_factory=dict)
     statements: set[Site] = field(default_factory=set)
     writers: dict[str, Stack] = field(default_factory=dict)
-    log_files: set[str] = field(default_factory=set)
+    # With the number of the script's messages in each.
+    log_files: dict[str, int] = field(default_factory=dict)
     program_files: set[str] = field(default_factory=set)
     exports: list[Export] = field(default_factory=list)
     cut_from: Position | None = None
@@ -253,11 +256,8 @@ class Recording:
         draft = os.path.join(folder, "recording.draft")
         with open(draft, "wb") as stream:
             # The script's threads may still be running.
-            pickle.dump(
-                replace(self, statements=self.statements.copy(), said_in_threads=self.said_in_threads.copy()),
-                stream,
-                protocol=4,
-            )
+            copy = replace(self, statements=self.statements.copy(), descriptions=self.descriptions.copy())
+            pickle.dump(copy, stream, protocol=4)
         os.replace(draft, os.path.join(folder, "recording"))
 
 

@@ -85,6 +85,7 @@ class Saving:
             if _is_lengths(name):
                 arrays.append(np.array(export.shapes[-1][:1], dtype))
                 continue
+            export.names.append(name)
             export.shapes.append(_filled_in(tuple(variable.shape), theirs.get(at, ())))
             drawn = np.random.RandomState(at).uniform(0, 2 if dtype.kind in "iu" else 1, export.shapes[-1])
             arrays.append(drawn.astype(dtype))

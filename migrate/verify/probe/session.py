@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import json
+import io
 import os
 import pickle
 import threading
@@ -18,7 +18,7 @@ import numpy as np
 from . import record
 from .frames import PROBE_FOLDER, current_stack, printed_stack, users_only
 from .randomness import Draws
-from .record import EVALUATION, Crash, Cut, Job, Recording, Stack, Step, Tensor
+from .record import EVALUATION, Crash, Cut, Job, Message, Recording, Stack, Step, Tensor
 from .runtime import IS_OLD, VERSION, CPUPlace, CUDAPlace
 from .values import Array, squeezed, summarize
 
@@ -79,6 +79,7 @@ class Session:
         self._most_work = 2 * self.reference.work + _MOST_WORK_BETWEEN_CUTS if self.reference else 0
         path = os.path.join(job.reference or job.folder, "arrays")
         self._arrays = open(path, "rb" if job.reference else "wb")  # noqa: SIM115
+        self._from_forks = os.open(os.path.join(job.folder, "forks"), os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         self._uninjected: dict[int, list[Tensor]] = defaultdict(list)
         for tensor in self.reference.tensors if self.reference and job.inject_data else ():
             if tensor.kept is not None:
@@ -129,12 +130,30 @@ class Session:
         self.recording.known_faults.setdefault(fault, stack)
         return fault in self.job.repairs
 
-    def leave_out(self, what: str, stack: Stack) -> None:
+    def _send(self, entry: object) -> None:
         """Through a file, since a forked process has a recording of its own."""
+        if os.getpid() != self.process:
+            os.write(self._from_forks, pickle.dumps(entry))
+
+    def _receive(self) -> None:
+        with open(os.path.join(self.job.folder, "forks"), "rb") as file:
+            stream = io.BytesIO(file.read())
+        with suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                entry = pickle.load(stream)
+                if isinstance(entry, Message):
+                    self.say(entry)
+                else:
+                    self.leave_out(*entry)
+
+    def leave_out(self, what: str, stack: Stack) -> None:
         if what not in self.recording.unseen:
             self.recording.unseen[what] = stack
-            with open(os.path.join(self.job.folder, "unseen"), "a") as stream:
-                stream.write(json.dumps([what, stack]) + "\n")
+            self._send((what, stack))
+
+    def say(self, message: Message) -> None:
+        self.recording.messages.append(message)
+        self._send(message)
 
     @property
     def is_elsewhere(self) -> bool:
@@ -236,10 +255,7 @@ class Session:
         with self.own_work(), suppress(*[Exception] if crash else []):
             for close in self.closers:
                 close()
-        with suppress(FileNotFoundError), open(os.path.join(self.job.folder, "unseen")) as stream:
-            recording.unseen.update(
-                (what, tuple(map(tuple, stack))) for what, stack in map(json.loads, stream)
-            )
+        self._receive()
         if crash:
             self.abort(crash)
         set_phase(self.job.folder, "the evaluation-mode pass")

@@ -22,7 +22,7 @@ _FILE_TOOL = re.compile(
 )
 
 
-def _may_compute(command: str) -> bool:
+def may_compute(command: str) -> bool:
     parts = re.split(r"[;&|`(\n]", command)
     return any(re.search(r"python|\.(py|sh)\b", part) and not _FILE_TOOL.match(part) for part in parts)
 
@@ -47,7 +47,7 @@ def install(session: Session, files: FileGuard) -> None:
         return original(enable, *args, **kwargs)
 
     def audit(event: str, args: tuple[Any, ...]) -> None:
-        if _may_compute(command_of(event, args) or "") and files.allows_programs:
+        if may_compute(command_of(event, args) or "") and files.allows_programs:
             session.leave_out(_PROGRAM, current_stack())
 
     def close() -> None:
