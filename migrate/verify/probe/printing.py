@@ -24,7 +24,7 @@ from .runtime import VERSION, EagerParameter, EagerTensor, Layer, core, eager_ar
 from .session import Session
 from .unseen import may_compute
 
-_MOST_MESSAGES, _LONGEST, _MOST_DESCRIPTIONS, _RECENT = 50_000, 200_000, 5000, 20
+_MOST_MESSAGES, _LONGEST, _MOST_DESCRIPTIONS, _RECENT = 50_000, 20_000, 5000, 20
 # Each version describes these in its own words.
 _DESCRIBED = (EagerTensor, EagerParameter, Layer, core.LoDTensor, framework.Variable, framework.Program)
 # What these say is about the version, and what the others say is the script's own text.
@@ -46,7 +46,9 @@ def _library_frames(frame: FrameType | None) -> list[FrameType] | None:
 
 
 def _elements(described: Any) -> str:
-    """Parameters have checks of their own."""
+    """Parameters have checks of their own, and a graph's variable has no elements."""
+    if type(described) is framework.Variable:
+        return "Variable"
     if isinstance(described, EagerTensor) and not isinstance(described, EagerParameter):
         array = eager_array(described)
     else:
