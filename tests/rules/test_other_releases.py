@@ -51,6 +51,8 @@ def test_older_code_becomes_what_its_1_8_form_does(older, on_1_8):
         ("fluid.core.ops.conv2d(x, w)", "raw operators"),
         ("import paddle\nwords = paddle.dataset.sentiment.get_word_dict()", "paddle.text.Imdb"),
         ("import paddle.v2 as old\nold.init(use_gpu=False)", "came before fluid"),
+        ("from paddle.fluid.concurrency import *\nmake_channel()", "one by one"),
+        ("fluid.Trainer(net, optimizer, parallel=True)", "one device"),
         ("layers.open_files(names)", "paddle.io.DataLoader"),
         ("layers.generate_proposal_labels(r, c, k, b, i, is_cascade_rcnn=True)", "cascade"),
         ("s = DistributedStrategy()\ns.use_amp = True", "`amp_configs`"),

@@ -25,7 +25,7 @@ _UNSURE = (
     "2.x stops the gradient here if `output` was computed from inputs alone. "
     "Unless it is a constant or meant to stop, set its `stop_gradient = False` after this call."
 )
-_DERIVES = {"minimize", "backward", "append_backward", "gradients", "calc_gradient"}
+_DERIVES = {"minimize", "backward", "append_backward", "gradients", "calc_gradient", "Trainer"}
 # What 1.x gave the flag to, and parameters and rates, which get no gradient from here
 MADE_WITHOUT_GRADIENT = re.compile(
     r".*\.(fill_constant\w*|zeros\w*|ones|full\w*|eye|a?range|diag|one_hot|data|read_file|topk|arg\w+|rand\w+"

@@ -2,12 +2,12 @@
 
 import ast
 
-from ..analysis.names import Reference
+from ..analysis.names import External, Reference
 from ..analysis.project import Call
 from ..engine.form_selection import select_form
 from ..engine.rewrite import Rewrite
 from ..engine.rule import Removed, Rule
-from ..signatures import is_legacy
+from ..signatures import EARLIER_MODULES, LATE, OLD, is_legacy
 from ..syntax.binder import BindError, Signature, literal
 from ..syntax.code import is_effect_free
 from .calls import leave, migrate_call
@@ -25,6 +25,18 @@ def run(rewrite: Rewrite) -> None:
             rewrite.rename(node, new)
         elif call := rewrite.source.call_of(node):
             _former_keywords(rewrite, reference, call)
+    _unknown_stars(rewrite)
+
+
+def _unknown_stars(rewrite: Rewrite) -> None:
+    """No reference leads to the names of a module that no snapshot has, so none would get a TODO."""
+    for star in rewrite.module.scopes.stars:
+        origin = rewrite.project.names.import_source(rewrite.module, star)
+        if isinstance(origin, External) and is_legacy(name := origin.name):
+            if not (name in OLD or name in LATE or name in EARLIER_MODULES):
+                rewrite.todo(
+                    star, f"what {name} held is not known. Import its names one by one, and migrate again."
+                )
 
 
 def _outside_v2(api: str) -> str | None:

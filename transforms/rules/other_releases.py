@@ -2,7 +2,7 @@
 
 from ..analysis.modes import Mode
 from ..engine.rule import Rule, form, of_other_release
-from ..signatures import FLUID
+from ..signatures import EARLIER_MODULES, FLUID
 
 # Members of `core` that the snapshot of 2.6.2 lacks, since it is of a build for CPUs
 ONLY_FOR_GPUS = ("default_cuda_generator", "cudnn_version", "cuda_empty_cache", "get_cuda_current_device_id")
@@ -17,9 +17,40 @@ def _beside_fluid(module: str, members: str, advice: str) -> list[Rule]:
     return [Rule(f"paddle.{name}", todo=advice) for name in names]
 
 
+_CHECKPOINTS = "Call the trainer's `save_params` in the event handler, and resume with `param_path`."
+_ONE_DEVICE = {"parallel": "is not migrated. Drop it to run on one device."}
+
+
+def _of_event_loop(api: str) -> Rule:
+    """Trainer, Inferencer and their events went from fluid to contrib in 1.0, and left in 1.7."""
+    match name := api.rpartition(".")[2]:
+        case "Trainer":
+            return of_other_release(
+                api,
+                "fluid_compat.Trainer(train_func=train_func, optimizer_func=optimizer_func, "
+                "param_path=param_path, place=place)",
+                parameters="train_func, optimizer_func, param_path=None, place=None, parallel=False, "
+                "checkpoint_config=None",
+                unsupported={**_ONE_DEVICE, "checkpoint_config": f"is not migrated. {_CHECKPOINTS}"},
+                mode=Mode.DRIVER,
+            )
+        case "Inferencer":
+            return of_other_release(
+                api,
+                "fluid_compat.Inferencer(infer_func=infer_func, param_path=param_path, place=place)",
+                parameters="infer_func, param_path, place=None, parallel=False",
+                unsupported=_ONE_DEVICE,
+                mode=Mode.DRIVER,
+            )
+        case "CheckpointConfig":
+            return Rule(api, todo=f"it left before 1.8. {_CHECKPOINTS}")
+    return of_other_release(api, f"fluid_compat.{name}")
+
+
 RULES = [
     *_beside_fluid("utils.plot", "", "2.x draws no plots. Import Ploter from it by name, and migrate again."),
     *(of_other_release(f"paddle.utils.{name}", "fluid_compat.Ploter") for name in ("Ploter", "plot.Ploter")),
+    of_other_release("paddle.v2.plot.Ploter", "fluid_compat.Ploter"),
     *_beside_fluid(
         "dataset.sentiment",
         "train test get_word_dict",
@@ -42,10 +73,11 @@ RULES = [
         "layers.batch layers.shuffle recordio_writer.convert_reader_to_recordio_file",
         "readers inside the graph left before 1.8. Read the data in Python, through paddle.io.DataLoader.",
     ),
-    *_gone(
-        "Trainer Inferencer contrib.Trainer contrib.Inferencer contrib.trainer.Trainer "
-        "contrib.inferencer.Inferencer",
-        "it left before 1.8. Write the loop with paddle.static.Executor, or use paddle.Model.",
+    *(
+        _of_event_loop(f"{home}.{name}")
+        for module, names in EARLIER_MODULES.items()
+        for home in (module, module.rpartition(".")[0])
+        for name in names.split()
     ),
     *_gone("AsyncExecutor", "it left before 1.8. Use train_from_dataset of paddle.static.Executor."),
     *_gone(

@@ -10,6 +10,14 @@ from ..syntax.binder import Signature
 FLUID = "paddle.fluid"
 _BUILDS_OF_CORE = {f"{FLUID}.{name}" for name in ("core_avx", "core_noavx", "libpaddle")}
 
+_OF_TRAINER = "Trainer BeginEpochEvent EndEpochEvent BeginStepEvent EndStepEvent CheckpointConfig"
+# Modules that left before 1.8, with their `__all__`
+EARLIER_MODULES = {
+    f"{FLUID}.{package}{module}": names
+    for package in ("", "contrib.")
+    for module, names in {"trainer": _OF_TRAINER, "inferencer": "Inferencer"}.items()
+}
+
 
 class Snapshot:
     def __init__(self, version: str) -> None:
@@ -65,7 +73,7 @@ class Snapshot:
 
     def exports(self, module: str) -> list[str]:
         """The names that `from module import *` binds."""
-        listed = self._modules.get(module)
+        listed = self._modules.get(module, EARLIER_MODULES.get(module))
         if listed is not None:
             return listed.split()
         return self.public_members(module)
