@@ -13,9 +13,15 @@ def only_for(paths: set[Path], helpers: set[Path], files: Mapping[Path, SourceFi
     """Of these helper modules, those that these files may use, and no others."""
     code = {path for path, file in files.items() if not file.is_helper_module}
 
+    def may_use(path: Path, name: bytes) -> bool:
+        """Where a relative import in a file that stays leads is certain, and is looked at last."""
+        content = files[path].content
+        is_relative = re.search(rb"(?m)^from \.+ import %s\r?$" % name, content)
+        return name in content and (path in paths or not is_relative or content.count(b"import " + name) > 1)
+
     def users(helper: Path) -> set[Path]:
         below = (path for path in code if path.is_relative_to(helper.parent))
-        found = {path for path in below if helper.stem.encode() in files[path].content}
+        found = {path for path in below if may_use(path, helper.stem.encode())}
         return found | _unread_users(helper, files).keys()
 
     if not (found := {helper for helper in helpers if (own := users(helper)) and own <= paths}):

@@ -848,6 +848,14 @@ def test_an_upgrade_leaves_the_one_helper_module_of_a_first_run(tree, cli, snaps
     assert (cli(".").status, snapshot(folder)) == (0, upgraded)
 
 
+def test_a_helper_module_goes_though_a_file_below_it_has_its_own(tree, cli):
+    folder = with_two_helper_modules(tree)
+    helpers = (folder / "models/fluid_compat.py").read_bytes()
+    tree({"models/deep/fluid_compat.py": helpers, "models/deep/own.py": "from . import fluid_compat\n"})
+    assert cli(".").status == 0
+    assert [(folder / f"models/{own}fluid_compat.py").exists() for own in ("", "deep/")] == [False, True]
+
+
 def test_the_patch_and_the_copy_of_an_upgrade_remove_it_too(tree, cli, snapshot, tmp_path):
     folder = with_two_helper_modules(tree)
     assert cli(".", "--out", tmp_path / "copy", "--report", tmp_path / "page.html").status == 0
@@ -1029,8 +1037,10 @@ def test_whatever_came_before_a_run_on_the_whole_gives_the_code_of_one_run_or_sa
         last = None
     if last is None or last.exit_code:
         assert past.oddities - {"left behind"}, past.done
-    # A copy cannot know of a file that an earlier run named as left behind, or of a stage of 0.1.
-    elif "copy" not in past.oddities or past.oddities.isdisjoint({"left behind", "0.1"}):
+    # A copy cannot know of a file that was named as left behind, of a stage of 0.1, or of a piece for 2.x.
+    elif "copy" not in past.oddities or {*past.oddities, past.release}.isdisjoint(
+        {"left behind", "0.1", "2.3"}
+    ):
         assert code_of(folder, past.files) == code_of(whole, past.files), (past.release, past.done)
         assert plan(folder, from_=past.release).changes == (), past.done
     assert all(Path(name).read_text().count("MINE") == past.edited.count(name) for name in past.files)
