@@ -121,10 +121,20 @@ class Names:
                 if is_word and self.external(module, call.func) == "builtins.getattr":
                     found = self._attribute(self.resolve(module, owner), name)
                     return tuple(s for s in found if not default or getattr(s, "name", "") in OLD)
-            case [ast.Constant(value=str(name))] if is_legacy(name):
-                if self.external(module, call.func) == "importlib.import_module":
-                    return (_external(name),)
+            case [ast.Constant(value=str(name))] if not call.keywords:
+                importer = self.external(module, call.func)
+                # Paddle's own names are the business of the passes, which have to edit the string.
+                is_other = name.partition(".")[0] not in ("", "paddle")
+                if importer == "importlib.import_module" and (is_other or is_legacy(name)):
+                    return (self._imported(module, name, name),)
+                if importer == "builtins.__import__" and is_other:
+                    return (self._imported(module, name, name.partition(".")[0]),)
         return ()
+
+    def _imported(self, module: Module, loaded: str, given: str) -> Symbol:
+        """`import a.b` loads `a.b`, and gives `a`."""
+        base = self.modules.base_of(module, loaded)
+        return Package((*base, *given.split("."))) if base else _external(given)
 
     def _attribute(self, owner: Symbol | None, name: str) -> tuple[Symbol, ...]:
         if type(owner) is External:
@@ -230,8 +240,7 @@ class Names:
         parent = module.source.parents[binding]
         if isinstance(binding, ast.alias) and isinstance(parent, ast.Import):
             dotted = binding.name if binding.asname else binding.name.partition(".")[0]
-            base = self.modules.base_of(module, binding.name)
-            return (Package((*base, *dotted.split("."))) if base else _external(dotted),)
+            return (self._imported(module, binding.name, dotted),)
         if isinstance(binding, ast.alias):
             found = self._attribute(self.import_source(module, binding), binding.name)
             return found or (Definition(module, binding),)
