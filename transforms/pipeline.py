@@ -105,8 +105,8 @@ def migrate_part(files: Sequence[File], to: Target, rules: RuleTable) -> Outcome
         try:
             if to == "static":
                 return to_static(files)
-            from .lift import lift_files
+            from .lift.project import Lifting
 
-            return lift_files(files, to_static)
+            return Lifting(files, to_static).outcome()
         except Exception as error:  # The other parts can still go on.
             return Outcome(findings=[own_fault(file.path, error) for file in files if file.root])

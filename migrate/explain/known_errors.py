@@ -54,6 +54,11 @@ KNOWN_ERRORS = (
         "Since 2.4, NumPy refuses an array of one entry as a number. Write x.item() there.",
     ),
     KnownError(
+        r"Type promotion only support",
+        "Paddle 3 refuses an operator between integers and floats, or int32 and int64. 1.x cast the right "
+        "operand to the type of the left one: write x * y.astype(x.dtype) there.",
+    ),
+    KnownError(
         r"axis is expected to be in range of \[0, 0\)",
         "concat was given 0-D values, which had shape [1] in 1.x. Use paddle.stack, or reshape each to [1].",
     ),

@@ -81,9 +81,10 @@ HELD = {
         "before": "def with_input(h):\n    return layers.fc(h + x, 4)",
         "graph": "hidden = with_input(hidden)",
     },
-    "reads `width`, which changes": {
-        "before": "width = 2\ndef scaled(x):\n    return layers.fc(x, 4) * width",
-        "graph": "hidden = scaled(hidden)\nwidth = 3",
+    "`Scale` is a dygraph Layer": {
+        "before": "class Scale(fluid.dygraph.Layer):\n    def forward(self, x):\n        return x * self.w\n"
+        "scale = Scale()\nscale.w = scale.create_parameter([4])",
+        "graph": "hidden = scale(hidden)",
     },
     "size that the graph left open": {
         "before": "def maybe(x):\n    if x.shape[0] > 0:\n        x = layers.fc(x, 4)\n    return x",
@@ -102,7 +103,7 @@ HELD = {
     },
     "`lazy_mode` needs a graph": {"optimizer": "fluid.optimizer.Adam(lazy_mode=True).minimize(loss)"},
     "looks into the operators": BLOCKS,
-    "in a call that runs a program": {"run": 'exe.run(feed={"x": 0}, fetch_list=[layers.relu(loss)])'},
+    "from a call that runs a program": {"run": "layers.assign(exe.run(fetch_list=[loss])[0])"},
 }
 
 

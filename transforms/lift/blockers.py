@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import PurePath
 
+from ..analysis.dygraph.objects import assigned_values
 from ..analysis.modules import Module
 from ..analysis.names import Definition
 from ..analysis.values import Defined, Instance, is_tensor, tensors
@@ -21,6 +22,7 @@ from .layer_helpers import has_eager_helper, is_convolution
 from .open_sizes import shapes_computed_with
 from .operations import (
     APPLIED_AT_ONCE,
+    DYGRAPH_LAYER,
     EXECUTORS,
     GLOBAL_VAR,
     LAYER_HELPER,
@@ -30,7 +32,7 @@ from .operations import (
     kind_of,
     why_static,
 )
-from .survey import HeldBack, Survey, assigned_values, is_program, loads, stores
+from .survey import HeldBack, Survey, is_program, loads, stores
 
 Found = Iterator[tuple[ast.AST, str]]
 _EDITS = (
@@ -43,6 +45,7 @@ _METHODS = {
     "decorate_sample_generator": "belongs to a reader that was not migrated",
 }
 _FIELDS = ("desc", "ops", "op", "blocks")
+_GRAPH_TESTS = {"in_old_graph", "in_unchecked_graph"}
 _OF_A_PROGRAM = ("to_string", "num_blocks", "idx")
 _OF_A_VARIABLE = ("name", "block", "lod_level", "error_clip")
 _AUTOMATIC_NAME = re.compile(r"[\w.]*tmp_\d+(@GRAD)?")
@@ -80,8 +83,8 @@ class Blockers:
                         yield node, f"`{node.attr}` {_METHODS[node.attr]}"
                 elif self._looks_into_graph(module, node):
                     yield node, f"`.{node.attr}` looks into the operators of a graph"
-            elif isinstance(node, ast.Call) and _hands_out_a_program(survey, module, node):
-                yield node, f"`{ast.unparse(node.func)}` is not in this run, and is given a program"
+            elif isinstance(node, ast.Call) and (reason := _why_not_call(survey, module, node)):
+                yield node, reason
             elif isinstance(node, ast.keyword) and (reason := _why_not_option(node)):
                 yield node.value, reason
             elif isinstance(node, ast.Constant) and _AUTOMATIC_NAME.fullmatch(str(node.value)):
@@ -100,7 +103,7 @@ class Blockers:
         if api.startswith("paddle.fluid"):
             is_conditional = any(module.source.around(reference, ast.If, ast.Try))
             return None if is_conditional else f"{api} has not been migrated yet"
-        if api in _IMPORTS_BY_NAME and not self._imports_known_module(module, user):
+        if api in _IMPORTS_BY_NAME and not (type(user) is ast.Call and self._is_known_import(module, user)):
             return "a module that is imported by name may hold layers, and is out of sight"
         if api == LAYER_HELPER and not has_eager_helper(self._survey, module, user):
             return "a LayerHelper adds operators to the graph"
@@ -110,12 +113,13 @@ class Blockers:
             return f"a class derives from {api}"
         return None if api == "paddle.nn.Layer" or has_eager_form(api) else why_static(api)
 
-    def _imports_known_module(self, module: Module, call: ast.AST) -> bool:
-        """Whether the name starts with a package that imports all its modules anyway."""
-        name, modules = next(iter(getattr(call, "args", ())), None), self._survey.modules
-        if isinstance(name, ast.Name) and len(values := assigned_values(module, name)) == 1:
-            name = values[0]
-        start = literal(name.left) if isinstance(name, ast.BinOp) else None
+    def _is_known_import(self, module: Module, call: ast.Call) -> bool:
+        """Whether the name is spelled out, or starts with a package that imports all its modules anyway."""
+        if self._survey.names.candidates(module, call):
+            return True
+        modules = self._survey.modules
+        name, *others = assigned_values(module, next(iter(call.args), None))
+        start = literal(name.left) if isinstance(name, ast.BinOp) and not others else None
         dotted = start.rpartition(".")[0] if isinstance(start, str) else ""
         base = modules.base_of(module, dotted) if dotted else None
         if not base or not (package := modules.at.get((*base, *dotted.split(".")))):
@@ -134,12 +138,10 @@ class Blockers:
                 self._effects.to_run_once(module, unit.node)
             except HeldBack as held:
                 yield held.node, held.reason
-        for test in tests_of_open_sizes(survey, unit, (0,)):
+        for test in tests_of_open_sizes(survey, unit):
             yield test, "an unnamed layer depends on a size that the graph left open"
         for node in walk(unit.node):
-            if isinstance(node, ast.Call) and (reason := why_not_callable(survey, module, node)):
-                yield node, reason
-            elif isinstance(node, ast.Compare) and expects_open_size(survey, module, node):
+            if isinstance(node, ast.Compare) and expects_open_size(survey, module, node):
                 text = ast.unparse(node)
                 yield node, f"`{text}` saw -1 if the size was open, and would now see the real one"
             elif isinstance(node, ast.Attribute) and _names_a_parameter(survey, module, node):
@@ -183,18 +185,20 @@ def _needs_program(survey: Survey, module: Module, node: ast.expr, api: str) -> 
     return "output" in given and (is_helper or bool(tensors(survey.value(module, given["x"]))))
 
 
-def why_not_callable(survey: Survey, module: Module, call: ast.Call) -> str | None:
-    """What keeps a call from running on every step."""
-    symbol = survey.names.resolve(module, call.func)
-    binding = symbol.binding if isinstance(symbol, Definition) else None
-    if _is_foreign(survey, module, call) and survey.takes_tensors(module, call):
-        return f"`{ast.unparse(call.func)}` is not in this run, and may make layers"
-    if isinstance(symbol, Definition) and isinstance(binding, ast.ClassDef):
-        owner, graph = Instance(symbol.module, binding), survey.call_graph
-        if "paddle.nn.Layer" in graph.outside_bases(owner) and owner.module not in survey.helper_modules:
-            if all(base.node.name != "LazyLayer" for base in graph.bases(owner)):
-                return f"`{binding.name}` would be made anew on every step"
-    return None
+def _why_not_call(survey: Survey, module: Module, call: ast.Call) -> str | None:
+    symbol, api = survey.names.resolve(module, call.func), survey.called(module, call)
+    if isinstance(symbol, Definition) and isinstance(symbol.binding, ast.ClassDef):
+        owner, graph = Instance(symbol.module, symbol.binding), survey.call_graph
+        is_lazy = any(base.node.name == "LazyLayer" for base in graph.bases(owner))
+        is_layer = "paddle.nn.Layer" in graph.outside_bases(owner) and not (api or is_lazy)
+        return f"`{owner.node.name}` {DYGRAPH_LAYER}" if is_layer else None
+    if not _is_foreign(survey, module, call):
+        return None
+    atoms = (atom for value in argument_values(call) for atom in survey.value(module, value))
+    if any(is_program(atom) or getattr(atom, "api", "") in EXECUTORS for atom in atoms):
+        return f"`{ast.unparse(call.func)}` is not in this run, and is given a program"
+    reason = f"`{ast.unparse(call.func)}` is not in this run, and may make layers"
+    return reason if survey.takes_tensors(module, call) else None
 
 
 def _is_foreign(survey: Survey, module: Module, call: ast.Call) -> bool:
@@ -206,12 +210,6 @@ def _is_foreign(survey: Survey, module: Module, call: ast.Call) -> bool:
         return is_of_another_package(api)
     makers = survey.makers(module, call.func.value) if survey.takes_tensors(module, call) else ()
     return any(map(is_of_another_package, makers))
-
-
-def _hands_out_a_program(survey: Survey, module: Module, call: ast.Call) -> bool:
-    is_foreign = is_of_another_package(survey.called(module, call))
-    atoms = (atom for value in argument_values(call) if is_foreign for atom in survey.value(module, value))
-    return any(is_program(atom) or getattr(atom, "api", "") in EXECUTORS for atom in atoms)
 
 
 def _call_around(survey: Survey, module: Module, node: ast.AST) -> str:
@@ -268,8 +266,8 @@ def _static_parts(name: str, outer: tuple[str, ...]) -> bool:
     attributes = [node for node in walk(helper.node) if isinstance(node, ast.Attribute)]
     words, inner = {node.attr for node in attributes}, {node.value for node in attributes}
     apis = [ast.unparse(node) for node in attributes if node not in inner]
-    asks_for_mode = "in_dynamic_mode" in words or "in_unchecked_graph" in helper.mentions
-    return not asks_for_mode and (
+    asks_for_mode = "in_dynamic_mode" in words or bool(helper.mentions & _GRAPH_TESTS)
+    return not (asks_for_mode or name in _GRAPH_TESTS) and (
         not words.isdisjoint([*_METHODS, *_FIELDS, "block"])
         or not all(has_eager_form(api) for api in apis if api.startswith("paddle."))
         or any(_static_parts(other, (*outer, name)) for other in helper.mentions)

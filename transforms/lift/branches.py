@@ -75,10 +75,10 @@ def _reads_open_size(value: ast.AST, axes: tuple[int, ...]) -> bool:
     return any(getattr(n.value, "attr", None) == "shape" and literal(n.slice) in axes for n in indexed)
 
 
-def tests_of_open_sizes(survey: Survey, unit: Defined, axes: tuple[int, ...]) -> Iterator[ast.expr]:
+def tests_of_open_sizes(survey: Survey, unit: Defined) -> Iterator[ast.expr]:
     """The conditions round an unnamed layer in which the graph saw -1, and eager code sees a real size."""
     for test in _tests(unit.node) if survey.makes_layers(unit.module, unit.node) else ():
-        if any(_reads_open_size(value, axes) for _, value in _sources(survey, unit.module, test, set())):
+        if any(_reads_open_size(value, (0,)) for _, value in _sources(survey, unit.module, test, set())):
             if _decides_on_a_layer(survey, unit.module, test):
                 yield test
 

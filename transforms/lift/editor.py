@@ -85,12 +85,12 @@ class BlockEditor(Editor):
     def rename(self, node: ast.expr, text: str) -> None:
         self.replace(node, lambda: Code.parse(text))
 
-    def wrap_in(self, node: ast.expr, function: str) -> None:
+    def wrap_in(self, node: ast.expr, function: str, lead: str = "") -> None:
         """Once, however often the node is reached."""
         name = self.spell(function) if "." in function else function
         if (node, name) not in self._wrapped:
             self._wrapped.add((node, name))
-            self.wrap(node, lambda code: Code(f"{name}({code.as_argument})"))
+            self.wrap(node, lambda code: Code(f"{name}({lead}{code.as_argument})"))
 
     def text_of(self, node: ast.expr) -> str:
         """The expression on one line, or on its own lines where it holds comments."""

@@ -2,14 +2,18 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from itertools import dropwhile
 
-from ..analysis.modules import Module
+from ..analysis.call_graph import unit_of
+from ..analysis.dygraph.objects import assigned_values
+from ..analysis.modules import Module, grouped, reachable
 from ..analysis.values import UNKNOWN, Defined, Instance, elements, tensors
+from ..syntax.binder import literal
 from ..syntax.memo import memoized
 from ..syntax.source import children, last_word, walk
 from .operations import Kind
-from .survey import HeldBack, Survey, assigned_values, method_call, root_name
+from .survey import HeldBack, Survey, method_call, root_name
 
 _GENERATORS = re.compile(r"(numpy\.)?random\.(RandomState|default_rng|Random)")
 _ACTS = re.compile(
@@ -53,13 +57,11 @@ class Effects:
 
     def _is_fresh(self, module: Module, generator: ast.expr) -> bool:
         """Whether the function seeds this generator itself, and so draws the same numbers each time."""
-        function, made = module.function_of(generator), [generator]
-        if isinstance(generator, ast.Name):
-            bindings = module.scopes.reaching[generator]
-            if function is None or any(module.function_of(binding) is not function for binding in bindings):
-                return False
-            made = assigned_values(module, generator)
-        is_seeded = all(_GENERATORS.fullmatch(self.survey.called(module, c)) and c.args for c in made)  # type: ignore[attr-defined]
+        function, made = module.function_of(generator), assigned_values(module, generator)
+        bindings = module.scopes.reaching[generator] if isinstance(generator, ast.Name) else ()
+        if any(module.function_of(binding) is not function for binding in bindings):
+            return False
+        is_seeded = all(_GENERATORS.fullmatch(self.survey.called(module, c)) and c.args for c in made)  # type: ignore[union-attr]
         is_called = self.survey.call_graph.calls_of(function or generator) != []
         return is_seeded and is_called and not _drives(module, function)
 
@@ -139,6 +141,26 @@ class Effects:
             for is_in, (module, call) in zip(is_inside, made, strict=True)
         )
 
+    def late_reads(self, repeated: Collection[Defined]) -> list[tuple[Module, ast.expr]]:
+        """The variables, fields and entries that this code reads, and that other code sets after a build."""
+        survey, builders = self.survey, {u.node for u in repeated if isinstance(u.node, ast.FunctionDef)}
+        starts = (unit for module in survey.own_modules for unit in self._after_a_build(module, builders))
+        later = reachable(starts, lambda u: (f for f in survey.mentioned_by(u) if f.node not in builders))
+        changed = {place for unit in later for _, place in _places(unit, ast.Store, builders)}
+        own = (unit for unit in repeated if unit.module in survey.own_modules)
+        reads = (
+            (u.module, n) for u in own for n, place in _places(u, ast.Load, builders) if place in changed
+        )
+        return [read for read in reads if not survey.api(*read)]
+
+    def _after_a_build(self, module: Module, builders: Collection[ast.AST]) -> Iterator[Defined]:
+        simple = (statement for statement in module.source.statements if not hasattr(statement, "body"))
+        for function, statements in grouped(simple, module.function_of).items():
+            drives = function is None or Kind.NEEDS_GRAPH in self.survey.kinds(module, function)
+            if drives and function not in builders:
+                rest = list(dropwhile(lambda s: not self.survey.computes(module, s), statements))
+                yield from (Defined(module, statement) for statement in rest[1:])
+
     @memoized
     def keeps_state(self, owner: Instance) -> bool:
         """Whether any method but the constructor changes the object."""
@@ -148,6 +170,30 @@ class Effects:
             if method.name != "__init__" and "self" in map(last_word, [*map(root_name, written), *changed]):
                 return True
         return False
+
+
+def _places(unit: Defined, context: type, builders: Collection[ast.AST]) -> Iterator[tuple[ast.expr, object]]:
+    """A variable counts if it is bound twice. An object has many names, so a field goes by its own."""
+    scopes, is_new = unit.module.scopes, getattr(unit.node, "name", "") == "__init__"
+    for node in (node for node in walk(unit.node) if type(getattr(node, "ctx", None)) is context):
+        if isinstance(node, ast.Name):
+            yield from [(node, node.id)] * (context is ast.Load)  # As in `table[i] = x`
+            is_far = context is ast.Store or is_outer(unit.module, node, builders)
+            homes = (scopes.scope_of[binding] for binding in scopes.reaching.get(node, [node]) if is_far)
+            yield from ((node, (home.node, node.id)) for home in homes if len(home.bindings[node.id]) > 1)
+        elif isinstance(node, ast.Attribute | ast.Subscript):
+            word = node.attr if isinstance(node, ast.Attribute) else literal(node.slice)
+            is_own = last_word(node.value) == "self"
+            if not (is_new and is_own) and (type(word) is str or context is ast.Store):
+                yield node, (word, is_own) if type(word) is str else ast.unparse(node.value)
+
+
+def is_outer(module: Module, read: ast.expr, repeated: Collection[ast.AST]) -> bool:
+    """Whether it is reached through a global or a closure. A section keeps a copy only of its arguments."""
+    bindings = module.scopes.reaching[root] if (root := root_name(read)) else ()
+    is_inside = (any(outer in repeated for outer in module.source.ancestors(b)) for b in bindings)
+    is_far = unit_of(module, read) in repeated and not all(is_inside)
+    return is_far or any(isinstance(binding, ast.ClassDef | ast.alias) for binding in bindings)
 
 
 def _restores_itself(function: ast.AST) -> bool:

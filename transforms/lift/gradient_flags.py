@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ..analysis.dygraph.objects import assigned_values
 from ..analysis.modules import Module
 from ..passes.graph_gradients import MADE_WITHOUT_GRADIENT
 from ..syntax.binder import literal
 from ..syntax.source import after_docstring, walk
 from .editor import BlockEditor, Editors
 from .operations import HELPER, Kind
-from .survey import Survey, assigned_values
+from .survey import Survey
 
 # These compute, and pass no gradient on.
 _NOT_DERIVABLE = re.compile(r".*\.(shape|less_\w+|greater_\w+|equal|_get_var)")

@@ -9,7 +9,7 @@ from ..syntax.binder import argument_values
 from ..syntax.source import last_word, walk
 from .editor import BlockEditor
 from .operations import HELPER
-from .survey import FETCHED, Survey, assigned_values
+from .survey import FETCHED, Survey
 
 _FORMATTABLE = f"{HELPER}.formattable"
 _REDUCTION = re.compile(r"(nan|arg)?(mean|sum|a?max|a?min|prod|std|var|median)|average|norm|count_nonzero")
@@ -63,9 +63,11 @@ def _may_have_axes(survey: Survey, module: Module, node: ast.expr, seen: set[ast
             parts = [node.left, node.right]
         case ast.Subscript(ast.Subscript()) | ast.Subscript(slice=ast.Tuple()):
             return any(isinstance(part, ast.Slice) for part in walk(node))
-        case ast.Name() if node not in (values := assigned_values(module, node)):
-            bindings = (module.source.parents[binding] for binding in module.scopes.reaching[node])
-            parts = values + [b.target for b in bindings if isinstance(b, ast.AugAssign)]
+        case ast.Name():
+            for binder in (module.source.parents[binding] for binding in module.scopes.reaching[node]):
+                if not isinstance(binder, ast.Assign | ast.AugAssign):
+                    return True
+                parts += [binder.value, *([binder.target] if isinstance(binder, ast.AugAssign) else [])]
         case ast.Call():
             api, word = survey.called(module, node), last_word(node.func) or ""
             parts = [getattr(node.func, "value", node)] * (not api) + argument_values(node)

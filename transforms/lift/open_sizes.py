@@ -2,21 +2,20 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from ..analysis.call_graph import passed_for
 from ..analysis.modules import Module, reachable
-from ..analysis.values import Defined, holds_tensor, operands, tensors
+from ..analysis.values import Defined, constant, elements, holds_tensor, operands, tensors
 from ..syntax.binder import argument_values, literal
 from ..syntax.source import called_word, walk
 from .operations import HELPER, Kind, kind_of
 from .survey import HeldBack, Survey, gives_tensors, method_call
 
 _OPERATOR = re.compile(rf"{HELPER}\.(operate\w*|(floor_)?divide|remainder)")
-_PASSES_ON = re.compile(
-    r"builtins\.(int|float|list|tuple|abs|max|min|round|sum|pow)|(math|numpy)\..*|.*reduce"
-)
-_CARRIERS = ast.BinOp | ast.UnaryOp | ast.BoolOp | ast.IfExp | ast.Subscript | ast.Starred
+# Any other call may give its arguments back, as they are, in an object or after arithmetic.
+_GIVES_NO_SIZE = re.compile(rf"(paddle|{HELPER})\..*|builtins\.(len|str|repr|format|isinstance)")
+_CARRIERS = ast.BinOp | ast.UnaryOp | ast.BoolOp | ast.IfExp | ast.Subscript | ast.Starred | ast.Attribute
 _CONTAINERS = ast.List | ast.Tuple | ast.Dict | ast.ListComp | ast.GeneratorExp | ast.DictComp
 _NUMBERS = re.compile(
     r"[xy]|input|scale|bias|(fill_)?value|alpha|beta|factor|min|max|starts?|ends?|stop|maxlen"
@@ -39,28 +38,42 @@ def _next_places(survey: Survey, place: Defined) -> Iterator[Defined]:
     if isinstance(node, ast.arg) or isinstance(getattr(node, "ctx", None), ast.Store):
         found = [*module.scopes.uses.get(node, ()), *getattr(node, "elts", ())]
         if isinstance(node, ast.Attribute):
-            found += module.attributes[node.attr]
+            yield from (Defined(m, n) for m in survey.own_modules for n in m.attributes.get(node.attr, ()))
         elif isinstance(node, ast.Subscript):
             found += _holders(module, node.value)
     elif isinstance(user, ast.Assign):
         found += user.targets
     elif isinstance(user, ast.AugAssign | ast.For | ast.comprehension):
         found.append(user.target)
-    elif isinstance(user, ast.Return) and (function := module.function_of(user)):
+    elif isinstance(user, ast.Return | ast.Yield) and (function := module.function_of(user)):
         yield from (Defined(*call) for call in survey.call_graph.calls_of(function))
-    elif filled := method_call(user, "append", "extend", "insert"):
+    elif filled := method_call(user, "append", "extend", "insert", "update"):
         found += _holders(module, filled[1])
     elif isinstance(user, ast.Call):
-        for callee in () if survey.called(module, user) else survey.callees(module, user):
-            args = callee.node.args if isinstance(callee.node, ast.FunctionDef) else None
-            parameters = [*args.args, *args.kwonlyargs] if args else []
-            given = (p for p in parameters if passed_for(callee.module, p, user) is node)
-            yield from (Defined(callee.module, parameter) for parameter in given)
         api = survey.called(module, user)
-        found += [user] * bool(_PASSES_ON.fullmatch(api) or _OPERATOR.fullmatch(api))
+        callees = [] if api else survey.callees(module, user)
+        yield from (Defined(f.module, parameter) for f in callees for parameter in _takers(f, user, node))
+        is_lost = callees or _GIVES_NO_SIZE.fullmatch(api) or tensors(survey.value(module, user))
+        found += [user] * bool(_OPERATOR.fullmatch(api) or not is_lost)
     elif isinstance(user, _CARRIERS | _CONTAINERS):
         found += [user] * (node not in (getattr(user, "test", None), getattr(user, "slice", None)))
     yield from (Defined(module, other) for other in found if not _refuses_minus_one(node, other))
+
+
+def _takers(callee: Defined, call: ast.Call, argument: ast.AST) -> list[ast.arg]:
+    """The parameters that can get it, also through a `*` or `**` on either side."""
+    args: ast.arguments = callee.node.args  # type: ignore[attr-defined]
+    given = {p: passed_for(callee.module, p, call) for p in (*args.args, *args.kwonlyargs)}
+    named = [p for p, value in given.items() if argument in (value, getattr(value, "value", None))]
+    return named or [*filter(None, [args.vararg, args.kwarg])]
+
+
+def may_use_a_lost_size(survey: Survey, units: Collection[Defined]) -> bool:
+    """Beside an open size, the graph could not work out a reshape's -1. Nor did it look into a tensor."""
+    calls = ((u.module, call) for u in units for call in survey.calls(u.module, u.node, "paddle.reshape"))
+    shapes = (survey.value(module, given) for module, call in calls for given in argument_values(call)[1:])
+    loses = any(holds_tensor(shape) or constant(0) | constant(-1) <= elements(shape) for shape in shapes)
+    return loses and any(any(shapes_computed_with(survey, unit)) for unit in units)
 
 
 def _holders(module: Module, container: ast.expr) -> Sequence[ast.AST]:

@@ -65,7 +65,8 @@ MODE_SWITCHES = (
 _OPTIMIZER = re.compile(
     rf"(paddle\.optimizer\.|{HELPER}\.(Scheduled)?)(SGD|Momentum|Adam|AdamW|Adamax|Adagrad|RMSProp)"
 )
-_OLD_OPTIMIZER = re.compile(rf"{HELPER}\.(\w+Optimizer|Adadelta|DecayedAdagrad|Dpsgd|Ftrl|Lamb|LarsMomentum)")
+# These take the arguments of 1.x.
+OLD_OPTIMIZER = re.compile(rf"{HELPER}\.(\w+Optimizer|Adadelta|DecayedAdagrad|Dpsgd|Ftrl|Lamb|LarsMomentum)")
 _HARMLESS = re.compile(
     r"paddle\.(static\.(Variable|name_scope|device_guard|c\w+_places)"
     r"|base\.(data_feeder|wrapped_decorator|core\.VarDesc)"
@@ -80,11 +81,12 @@ _NEEDS_GRAPH = re.compile(
 )
 _WITHOUT_LAYERS = ("numpy", "six", "cv2", "PIL", "scipy", "sklearn", "skimage", "matplotlib", "pandas")
 _ALSO_IN_A_LAYER = (".accuracy", ".increment", "_stop_gradient", "_shape_one")
+DYGRAPH_LAYER = "is a dygraph Layer, which a lifted program would not train"
 _REASONS = {
     r"sequence_|lod|LoD|DynamicRNN": "works on LoD sequences",
     r"switch_case|IfElse|control_flow": "is control flow in the graph",
     r"BeamSearch": "belongs to a beam search in the graph",
-    r"paddle\.nn\.[A-Z]": "would make a new Layer on every step",
+    r"paddle\.nn\.[A-Z]": DYGRAPH_LAYER,
     r"distributed|fleet": "trains on several machines",
 }
 
@@ -105,10 +107,6 @@ def is_of_another_package(api: str) -> bool:
     return package not in sys.stdlib_module_names and package not in ("", "paddle", HELPER, *_WITHOUT_LAYERS)
 
 
-def takes_old_arguments(optimizer: str) -> bool:
-    return bool(_OLD_OPTIMIZER.fullmatch(optimizer))
-
-
 @cache
 def kind_of(api: str) -> Kind | None:
     """None is for what is not Paddle's, and for helpers whose own code says what they are."""
@@ -118,7 +116,7 @@ def kind_of(api: str) -> Kind | None:
         return Kind.INPUT
     if api in SCHEDULES:
         return Kind.SCHEDULE
-    if _OPTIMIZER.fullmatch(api) or takes_old_arguments(api):
+    if _OPTIMIZER.fullmatch(api) or OLD_OPTIMIZER.fullmatch(api):
         return Kind.OPTIMIZER
     if api in MODE_SWITCHES:
         return Kind.NEEDS_GRAPH

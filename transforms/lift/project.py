@@ -46,17 +46,10 @@ _IMPORT_BY_NAME = {"import_module", "__import__", "load_source", "spec_from_file
 
 @dataclass(frozen=True)
 class _Remark:
-    """`line` counts in `text`, a version of the file."""
-
     kind: Literal["todo", "note"]
-    path: PurePath
-    text: str
-    line: int
+    module: Module
+    node: ast.AST
     message: str
-
-
-def _remark(kind: Literal["todo", "note"], module: Module, node: ast.AST, message: str) -> _Remark:
-    return _Remark(kind, module.path, module.source.text, module.source.opening_line(node), message)
 
 
 class Lifting:
@@ -107,7 +100,7 @@ class Lifting:
         for module in (module for module in self._modules.all if module.path in self._homes):
             for call in module.calls_by_name.get("append_op", ()):  # Eager code can be tied to 2.x too.
                 if ast.unparse(call.func) == "self._helper.append_op":
-                    self._remarks.append(_remark("todo", module, call, _RAW_OPERATOR))
+                    self._remarks.append(_Remark("todo", module, call, _RAW_OPERATOR))
         self._settle_helpers()
         return self._with_findings()
 
@@ -147,7 +140,7 @@ class Lifting:
         if not (survey.executors or survey.has_runner):
             return None
         scripts = Scripts(survey, self._homes)
-        self._remarks += (_remark("todo", m, node, message) for m, node, message in scripts.todos())
+        self._remarks += (_Remark("todo", m, node, message) for m, node, message in scripts.todos())
         return Lifted(scripts.lifted_texts())
 
     def _lift(self, group: list[Module], way: Callable[[Survey], Lifted | None]) -> Lifted | None:
@@ -174,7 +167,7 @@ class Lifting:
         for module in (module for module in survey.own_modules if module.path in self._homes):
             for call in module.calls_by_name.get("Executor", ()):
                 if ast.unparse(call.func) == f"{HELPER}.Executor" and not survey.called(module, call):
-                    yield _remark("todo", module, call, _UNSEEN)
+                    yield _Remark("todo", module, call, _UNSEEN)
 
     def _check_result(self, module: Module, text: str | None) -> None:
         if text is None:
@@ -192,7 +185,7 @@ class Lifting:
             # The comment cannot go into the helper module, or into a file that is only read.
             module = next(filter(self._has_graph, group))
             node, reason = module.source.tree.body[-1], f"in {held.module.path.name}, {reason}"
-        remark = _remark(kind, module, node, f"{STAYS_STATIC}{reason}.")
+        remark = _Remark(kind, module, node, f"{STAYS_STATIC}{reason}.")
         self._remarks += [remark] * (remark not in self._remarks)
 
     def _accept(self, group: list[Module], lifted: Lifted) -> None:
@@ -205,10 +198,10 @@ class Lifting:
                 self._texts[path] = text
         for module in [m for m in group if lifted.is_library and m.path in lifted.texts][:1]:
             self._library_homes.add(self._homes[module.path].path)
-            self._remarks.append(_remark("note", module, module.source.tree.body[-1], _LIBRARY_NOTE))
+            self._remarks.append(_Remark("note", module, module.source.tree.body[-1], _LIBRARY_NOTE))
         for held in lifted.unused:
             self._hold(held, group, "todo" if lifted.is_library else "note")
-        self._remarks += [_remark("todo", module, node, branches.MESSAGE) for module, node in lifted.doubts]
+        self._remarks += [_Remark("todo", module, node, branches.MESSAGE) for module, node in lifted.doubts]
 
     def _settle_helpers(self) -> None:
         """As in the static migration, the copies that a plain import can confuse hold the same."""
@@ -232,17 +225,20 @@ class Lifting:
 
     def _with_findings(self) -> Outcome:
         findings, mapping = list(self._errors), cache(line_map)
-        for path, remarks in grouped(self._remarks, attrgetter("path")).items():
+
+        def line_of(remark: _Remark, text: str) -> int:
+            return mapping(remark.module.source.text, text)(remark.module.source.opening_line(remark.node))
+
+        for path, remarks in grouped(self._remarks, attrgetter("module.path")).items():
             text = self._texts[path]
-            editor, lines = Editor(Source(text)), [mapping(r.text, text)(r.line) for r in remarks]
+            editor, lines = Editor(Source(text)), [line_of(remark, text) for remark in remarks]
             for remark, line in reversed([*zip(remarks, lines, strict=True)]):
                 if remark.kind == "todo" and path.suffix != ".ipynb":
-                    editor.comment_above(
-                        _statement_at(editor.source, line), f"# {TODO_MARK}: {remark.message}"
-                    )
+                    statement = _statement_at(editor.source, line)
+                    editor.comment_above(statement, f"# {TODO_MARK}: {remark.message}")
             self._texts[path] = editor.result()
             for remark, line in zip(remarks, lines, strict=True):
-                original = mapping(remark.text, self._originals[path])(remark.line)
+                original = line_of(remark, self._originals[path])
                 moved = mapping(text, self._texts[path])(line)
                 findings.append(Finding(remark.kind, path, moved, remark.message, original_line=original))
         for finding in self._static.findings:
@@ -261,7 +257,7 @@ def _gradient_notes(survey: Survey, module: Module) -> list[_Remark]:
     unscaled = [call for call in norms if not any(k.arg in ("param_attr", None) for k in call.keywords)]
     cases = dict.fromkeys(calls("paddle.static.nn.spectral_norm") + unscaled, "")
     cases |= dict.fromkeys(calls("fluid_compat.dynamic_lstm"), " on a CPU, if 8 divides its width")
-    return [_remark("note", module, call, _GRADIENT_NOTE.format(case)) for call, case in cases.items()]
+    return [_Remark("note", module, call, _GRADIENT_NOTE.format(case)) for call, case in cases.items()]
 
 
 def _strands_a_reader(lifted: Lifted, others: list[Module]) -> bool:

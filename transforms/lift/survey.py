@@ -30,12 +30,14 @@ from ..signatures import NEW
 from ..syntax.binder import NOT_LITERAL, BindError, Signature, argument_values, keyword_value, literal
 from ..syntax.memo import memoized
 from ..syntax.source import children, walk
+from .counterparts import COUNTERPARTS
 from .operations import EXECUTORS, HELPER, RUNNERS, Kind, is_of_another_package, kind_of
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 _NAMES = (ast.Name, ast.Attribute)
 _TABLES = (ast.Dict, ast.Lambda, ast.Attribute, ast.List, ast.Tuple)
 _BUILT_IN = {*dir(str), *dir(list), *dir(dict), *dir(set), "astype", "reshape", "numpy", "write"}
+_ASKS_FOR_MODE = re.compile("in_dynamic_mode|in_old_graph")
 IS_STATIC = f"{HELPER}.in_static_program"
 FETCHED = Made("fetched")
 SCHEDULE = Made("schedule")
@@ -144,7 +146,7 @@ class Survey:
             return f"{HELPER}.{getattr(symbol.binding, 'name', '')}" if is_top else ""
         return symbol.name if isinstance(symbol, External) else ""
 
-    def called(self, module: Module, node: ast.AST) -> str:
+    def called(self, module: Module, node: ast.AST | None) -> str:
         """In code that an earlier run left for both modes, it is the static choice."""
         if not isinstance(node, ast.Call):
             return ""
@@ -180,7 +182,8 @@ class Survey:
     def arguments(self, module: Module, call: ast.Call, parameters: str = "") -> dict[str, ast.expr]:
         """What a call of an API, or of a method with these `parameters`, is given."""
         api = self.called(module, call)
-        helper = helpers.runtime_helpers().get(api.removeprefix(f"{HELPER}."))
+        known = api if api.startswith(HELPER) else COUNTERPARTS.get(api, api)  # Both take the same.
+        helper = helpers.runtime_helpers().get(known.removeprefix(f"{HELPER}."))
         signature = helper.signature if helper else NEW.signature(api)
         try:
             if (signature := Signature.parse(parameters) if parameters else signature) is None:
@@ -309,7 +312,7 @@ class Survey:
         if unit.module not in self.helper_modules or not (name := getattr(unit.node, "name", "")):
             return False
         is_known = kind_of(f"{HELPER}.{name}") is not None or name.startswith("lazy_")
-        return is_known or "in_dynamic_mode" in unit.module.source.segment(unit.node)
+        return is_known or bool(_ASKS_FOR_MODE.search(unit.module.source.segment(unit.node)))
 
     def _is_unknown(self, module: Module, call: ast.Call) -> bool:
         """Whether it calls an object, and the source does not show which."""
@@ -449,12 +452,6 @@ def read_names(roots: Iterable[ast.AST]) -> set[str]:
 
 def bound_names(roots: Iterable[ast.AST]) -> set[str]:
     return {name.id for root in roots for name in stores(root)}
-
-
-def assigned_values(module: Module, name: ast.Name) -> list[ast.expr]:
-    """What the statements that bind it give it. The name itself stands for a binding without a value."""
-    statements = (module.source.parents[binding] for binding in module.scopes.reaching.get(name, ()))
-    return [getattr(statement, "value", None) or name for statement in statements]
 
 
 def root_name(node: ast.AST) -> ast.Name | None:

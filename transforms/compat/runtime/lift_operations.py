@@ -8,6 +8,7 @@ import paddle
 
 from .basics import Tensor, is_tensor
 from .lift_lazy import current_call, in_static_program
+from .lift_sections import graph_reshape
 from .lift_values import rebind
 from .shapes import reshape
 
@@ -30,7 +31,7 @@ def reshape_variable(
     run = getattr(current_call(), "run", None)
     is_zeros = run is not None and run.is_example and is_tensor(actual_shape) and not actual_shape.any()
     is_overridden = actual_shape is not None and not any(map(is_tensor, paddle.utils.flatten(shape)))
-    result = paddle.reshape(x, actual_shape if is_overridden and not is_zeros else shape)
+    result = graph_reshape(x, actual_shape if is_overridden and not is_zeros else shape)
     return rebind(x, result) if inplace and not x.persistable else result
 
 

@@ -247,7 +247,8 @@ class Section:
         # The parameters that it updates, with the options that they had at `minimize`
         self.trained: dict[str, dict[str, Any]] = {}
         self.counter_steps: dict[str, int] = {}
-        self.takes_gradients = self.touches_tensors = self.has_branches = self.reads_shapes = False
+        self.takes_gradients = self.touches_tensors = self.has_branches = False
+        self.reads_shapes = self.loses_sizes = False
 
 
 class SectionCall(BuilderCall):
@@ -346,6 +347,8 @@ class Run:
         self.guess = program.guess
         # By what an example multiplies its batch size and its other open sizes
         self.growth = 1, 1
+        # Whether the sizes that the graph lost grow too
+        self.grows_lost_sizes = False
         # An example that records gradients, to find the parameters that a loss reaches through any branch
         self.is_tracing = False
 
@@ -398,6 +401,11 @@ class Run:
             if self.unfed and ("TensorHandle" in str(error) or "section" in str(error)):
                 raise ValueError(
                     f"The program needs one of the unfed inputs {sorted(self.unfed)}."
+                ) from error
+            if "Type promotion only support" in str(error):
+                raise TypeError(
+                    "Paddle 3 refuses the operator above, between two kinds of number. 1.x cast the right "
+                    "operand to the type of the left one: write `x * y.astype(x.dtype)` there."
                 ) from error
             raise
         finally:
@@ -554,6 +562,20 @@ def name_to_fetch(tensor: Any) -> str:
     return name
 
 
+def as_built(read: Callable[[], Any]) -> Any:
+    """What `read()` gave when the section was added. A graph never saw a later change of a setting."""
+    call: Any = current_call()
+    if not current_run():
+        return read()
+    value = read()
+    found: dict[int, Any] = {}
+    copied = TensorWalk(lambda tensor, _: found.setdefault(id(tensor), tensor), copies=True)(value)
+    # A real tensor was put there by an earlier section, which does so again on every batch.
+    first = call.remembered(read.__code__, lambda: [copied] * all(map(is_handle, found.values())))
+    walk = TensorWalk(lambda tensor, _: call.run.value_of(tensor) if is_handle(tensor) else tensor, True)
+    return walk(first[0] if first else value)
+
+
 def with_open_sizes(first: Any, other: Any) -> list[int]:
     """A size that is not the same on two batches is -1 in a graph."""
     return [a if a == b else -1 for a, b in zip(first, other)] if len(first) == len(other) else list(first)
@@ -575,6 +597,26 @@ def graph_shape(x: Any) -> Any:
     if all(a in (-1, b) for h in inputs for a, b in zip(h.shape, run.values[h.name].shape)):
         sizes[:] = with_open_sizes(sizes, x.shape)
     return tuple(sizes)
+
+
+def graph_reshape(x: Tensor, shape: Any, name: str | None = None) -> Tensor:
+    """paddle.reshape, which tells `graph_shape` of the sizes that the graph could not work out.
+
+    One run on zeros doubles those, which shows all that follows from them.
+    """
+    call: Any = current_call()
+    if not (current_run() and call.run.is_example and paddle.in_dynamic_mode()):
+        return paddle.reshape(x, shape, name)
+    call.section.loses_sizes = True
+    given, usual = call.remembered("reshaped", lambda: [x.shape, paddle.reshape(x, shape).shape])
+    if not call.run.grows_lost_sizes:
+        return paddle.reshape(x, shape, name)
+    is_open = x.shape != given or any(map(paddle.is_tensor, shape))
+    sizes = [
+        usual[axis] * (1 + is_open) if paddle.is_tensor(size) or size == -1 else size or x.shape[axis]
+        for axis, size in enumerate(shape)
+    ]
+    return paddle.zeros(sizes, x.dtype)
 
 
 class EagerProgram:
@@ -630,6 +672,8 @@ class EagerProgram:
                     raise
                 errors.append(error)
                 part.layers, part.initializers, part.trained, part.updates = {}, {}, {}, 0
+                for other in (*self.sections, part):
+                    other.memory.pop("reshaped", None)
                 guesses += [other for other in self._guesses(call) if other not in guesses]
         else:
             self.guess, self._example = guesses[0], None
@@ -655,15 +699,19 @@ class EagerProgram:
         if len(self.sections) not in self._larger:
             inputs = [handle for handle in self.handles.values() if handle.role == "input"]
             has_others = any(handle.lod_level or -1 in handle.shape[1:] for handle in inputs)
-            runs: list[Run] = []
-            for growth in [(2, 1), (1, 2)][: 1 + has_others]:
-                run = Run(self, self.sections[-1].weights)
-                run.growth = growth
-                # The network may work with one size only.
-                with contextlib.suppress(ValueError, RuntimeError, IndexError, AssertionError):
-                    runs.append(run.through(self.sections))
+            runs = [run for growth in [(2, 1), (1, 2)][: 1 + has_others] for run in self._grown(growth)]
+            if runs and any(part.loses_sizes for part in self.sections):
+                runs += self._grown((runs[0].growth[0], runs[-1].growth[1]), with_lost_sizes=True)
             self._larger = {len(self.sections): runs}
         return self._larger[len(self.sections)]
+
+    def _grown(self, growth: tuple[int, int], with_lost_sizes: bool = False) -> list[Run]:
+        run = Run(self, self.sections[-1].weights)
+        run.growth, run.grows_lost_sizes = growth, with_lost_sizes
+        try:
+            return [run.through(self.sections)]
+        except (ValueError, RuntimeError, IndexError, AssertionError):
+            return []  # The network may work with one size only.
 
     def open_shape(self, result: TensorHandle) -> tuple[int, ...]:
         sizes = list(result.example_shape)

@@ -56,6 +56,10 @@ class TensorWalk:
             return value
         if is_any_tensor(value):
             return self.swap(value, path)
+        if (
+            kind is np.ndarray and self.copies and value.size <= 2**16
+        ):  # A larger one is a data set or a table.
+            return value.copy()
         if kind is types.MethodType:
             return types.MethodType(value.__func__, self(value.__self__, path))
         if kind is functools.partial:

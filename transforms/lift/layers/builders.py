@@ -2,6 +2,7 @@
 
 import ast
 
+from ...analysis.dygraph.objects import assigned_values
 from ...analysis.modules import Module
 from ...analysis.values import Fields, Many, elements, operands
 from ...syntax.binder import argument_values, literal
@@ -10,7 +11,7 @@ from ...syntax.source import walk
 from ..editor import BlockEditor
 from ..effects import Effects
 from ..operations import APPLIED_AT_ONCE, AS_IN_A_GRAPH, DROPOUT, GLOBAL_VAR, HELPER, LAZY, RENAMED, STATIC
-from ..survey import HeldBack, Survey, assigned_values, method_call
+from ..survey import HeldBack, Survey, method_call
 
 
 def make_lazy(survey: Survey, editor: BlockEditor, root: ast.AST, was_graph: bool = True) -> None:
@@ -66,7 +67,9 @@ def make_eager(survey: Survey, editor: BlockEditor, root: ast.AST, was_graph: bo
                 if operands(elements(lists)) and not survey.called(module, sizes).endswith(".plain_sizes"):
                     editor.wrap_in(sizes, f"{HELPER}.plain_sizes")
         elif api == GLOBAL_VAR:
-            _make_constant(editor, call, survey.arguments(module, call))
+            given, full = survey.arguments(module, call), editor.spell("paddle.full")
+            unused = [given[name] for name in given.keys() - {"shape", "value", "dtype"}]
+            editor.rewrite_call(call, full, without=unused, renamed={"value": "fill_value"})
         elif api == "paddle.shape" and was_graph and module in survey.own_modules:
             # Paddle 3 gives int64, and does not compute with two kinds of integer.
             has_int32 = any(constant.value == "int32" for constant in module.source.nodes(ast.Constant))
@@ -79,20 +82,10 @@ def make_eager(survey: Survey, editor: BlockEditor, root: ast.AST, was_graph: bo
                 editor.wrap_in(operand, "tuple")  # It is a list in dygraph.
 
 
-def _make_constant(editor: BlockEditor, call: ast.Call, given: dict[str, ast.expr]) -> None:
-    def render() -> Code:
-        shape, value, dtype = (editor.text_of(given[name]) for name in ("shape", "value", "dtype"))
-        return Code(f"{editor.spell('paddle.full')}({shape}, {value}, {dtype})")
-
-    editor.replace(call, render)
-
-
 def _is_shape(module: Module, node: ast.expr) -> bool:
-    if isinstance(node, ast.Name):
-        return any(getattr(value, "attr", None) == "shape" for value in assigned_values(module, node))
     if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice):
         return _is_shape(module, node.value)
-    return isinstance(node, ast.Attribute) and node.attr == "shape"
+    return any(getattr(value, "attr", None) == "shape" for value in assigned_values(module, node))
 
 
 def run_once(effects: Effects, editor: BlockEditor, root: ast.AST) -> None:

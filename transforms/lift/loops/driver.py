@@ -11,11 +11,6 @@ from .handles import Handle, Listing, Loader, Program, Rate, Result, Role, input
 from .runs import CHECKPOINTS, RATE, RUN, Runs, Step
 
 FEEDER = "paddle.base.DataFeeder"
-FEEDER_PARAMETERS = "feed_list, place, program=None"
-LOADER_PARAMETERS = (
-    "feed_list=None, capacity=None, use_double_buffer=True, iterable=True, return_list=False, "
-    "use_multiprocess=False, drop_last=True"
-)
 _SET_CLIP = "paddle.nn.clip.set_gradient_clip"
 _LOADER_METHODS = ("set_batch_generator", "set_sample_list_generator", "set_sample_generator", "close")
 
@@ -180,7 +175,7 @@ class Driver(Runs):
         elif api == EXPORT:
             self._export(call)
         elif api in CHECKPOINTS:
-            self._checkpoint(call, *CHECKPOINTS[api])
+            self._checkpoint(call, api)
         elif api in (FEEDER, handles.FROM_GENERATOR) or (api == handles.DATA_LOADER and self._of(call)):
             self._source(call, api)
         elif method_call(call, "_global_learning_rate"):
@@ -195,8 +190,7 @@ class Driver(Runs):
         return True
 
     def _source(self, call: ast.Call, api: str) -> None:
-        parameters = {FEEDER: FEEDER_PARAMETERS, handles.FROM_GENERATOR: LOADER_PARAMETERS}.get(api, "")
-        given = self.survey.arguments(self.module, call, parameters)
+        given = self.survey.arguments(self.module, call)
         if not inputs_in(self._of(given.get("feed_list"))):
             raise NeedsRunner("the inputs that this feeds are not in sight")
         usual = {"iterable": True, "return_list": False} if api == handles.FROM_GENERATOR else {}

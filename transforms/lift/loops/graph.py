@@ -3,22 +3,13 @@
 import ast
 from collections.abc import Iterable, Iterator, Sequence
 
+from ...analysis.dygraph.objects import assigned_values
 from ...analysis.modules import Module
 from ...analysis.values import Defined, Instance
 from ...syntax.binder import NOT_LITERAL, literal
 from ..effects import Effects
 from ..operations import NAME_GUARD, NAME_SCOPE, STATIC, Kind
-from ..survey import (
-    DEFINITIONS,
-    NeedsRunner,
-    Survey,
-    assigned_values,
-    loads,
-    method_call,
-    read_names,
-    root_name,
-    stores,
-)
+from ..survey import DEFINITIONS, NeedsRunner, Survey, loads, method_call, read_names, root_name, stores
 from .handles import Handles, Input, Listing, Program, Rate, Result, inputs_in
 
 PROGRAM_GUARD = f"{STATIC}.program_guard"
@@ -97,6 +88,10 @@ class Graph:
                 if not self._is_listing(statement) and self._builds(statement):
                     self._add(statement)
 
+    def _own_stores(self, statement: ast.stmt) -> list[ast.Name]:
+        """Without the variables of comprehensions."""
+        return [n for n in stores(statement) if not any(self.module.source.around(n, ast.comprehension))]
+
     def _untaken(self) -> Iterator[ast.stmt]:
         return (statement for statement in self.body if not self._is_taken(statement))
 
@@ -112,7 +107,7 @@ class Graph:
         if getattr(statement.value, "attr", None) == "name":
             return False
         declares = Kind.INPUT in self.survey.own_kinds(self.module, statement)
-        named = [(self._of(name), name.id) for name in _own_stores(statement)]
+        named = [(self._of(name), name.id) for name in self._own_stores(statement)]
         if not declares and not all(isinstance(handle, Input) for handle, _ in named):
             return False
         self._check_program(statement)
@@ -168,7 +163,7 @@ class Graph:
     def _add(self, statement: ast.stmt) -> None:
         module = self.module
         self._check_program(statement)
-        self._take(statement, _own_stores(statement))
+        self._take(statement, self._own_stores(statement))
         for name in self._changed_in(statement):
             self.written[statement].add(name.id)
             for binding in module.scopes.reaching[name]:
@@ -211,7 +206,7 @@ class Graph:
         """Plain statements that only serve the graph go with it, unless they are settings made before it."""
         module, start = self.module, self.module.source.start
         for statement in reversed(self.body):
-            names = _own_stores(statement)
+            names = self._own_stores(statement)
             uses = (use for name in names for use in module.scopes.uses.get(name, ()))
             users = [self._holder(use) for use in uses if statement not in module.source.ancestors(use)]
             if self._is_taken(statement) or not (users and all(users)) or self.drives(statement):
@@ -259,10 +254,3 @@ class Graph:
         if not any(Kind.LAYER in survey.kinds(module, statement) for statement in kept):
             raise NeedsRunner("this program has no parameters")
         return kept[::-1]
-
-
-def _own_stores(statement: ast.stmt) -> list[ast.Name]:
-    """Without the variables of comprehensions."""
-    loops = (node for node in ast.walk(statement) if isinstance(node, ast.comprehension))
-    inner = [name for loop in loops for name in stores(loop.target)]
-    return [name for name in stores(statement) if name not in inner]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from ...analysis.modules import Module
-from ...analysis.values import Defined
+from ...analysis.values import Defined, holds_tensor
 from ...compat.placement import HelperHome
 from .. import branches
 from ..blockers import Blockers
@@ -22,11 +22,10 @@ from ..layers.widths import LayerPlan
 from ..numbers import keep_formattable
 from ..operations import INPUTS, Kind, kind_of
 from ..runner.conversion import Conversion
-from ..survey import DEFINITIONS, HeldBack, NeedsRunner, Survey, loads
+from ..survey import DEFINITIONS, HeldBack, NeedsRunner, Survey
 from . import rewrite
 from .driver import Driver
 from .graph import Graph
-from .inputs import Inputs
 from .models import Models
 
 Doubts = Sequence[tuple[Module, ast.expr]]
@@ -57,6 +56,9 @@ class ExplicitLifting:
         graph = self._reached_by(drivers, lambda own: own.statements)
         for driver in drivers:
             self._check(driver, graph)
+        for read in self.effects.late_reads(graph) if drivers else ():
+            if not holds_tensor(survey.value(*read)):
+                raise NeedsRunner("the graph is built from something that changes later")
         busy = {unit.node for unit in graph} | {f for d in drivers for f in (d.graph.scope, *d.closures)}
         reloading = self._reloading(busy) if survey.executors else []
         if reloading and not drivers:
@@ -142,17 +144,11 @@ class ExplicitLifting:
         is_imported = isinstance(scope, ast.Module) and survey.modules.importers[module]
         if is_imported or self._blockers.of(Defined(module, scope), False):
             raise NeedsRunner("other modules import the graph, or a part of the driver needs one")
-        own, inputs = driver.graph, Inputs(driver.graph, self.editors(module))
-        shapes = [inputs.shape(item) or (None,) for item in own.inputs]
-        open_axes = tuple({axis for shape in shapes for axis, size in enumerate(shape) if size is None})
-        for unit in survey.reached(module, own.statements):
-            is_own = unit.module in survey.own_modules
-            tests = branches.tests_of_open_sizes(survey, unit, open_axes) if is_own else ()
-            if any([*self._blockers.in_a_layer(unit), *self.effects.lasting_changes(unit, graph), *tests]):
+        for unit in survey.reached(module, driver.graph.statements):
+            if any([*self._blockers.in_a_layer(unit), *self.effects.lasting_changes(unit, graph)]):
                 raise NeedsRunner("a builder cannot be part of a Layer")
-            if unit.module is module and isinstance(unit.node, ast.FunctionDef | ast.Lambda):
-                if unit.node in driver.closures or _reads_what_changes(unit, own.statements[0]):
-                    raise NeedsRunner("a builder takes a tensor or a changing variable from outside")
+            if unit.node in driver.closures:
+                raise NeedsRunner("a builder takes a tensor from outside")
 
     def _reloading(self, seen: set[ast.AST]) -> list[Defined]:
         """The functions that only run an export. Whatever else runs must not need a graph."""
@@ -193,13 +189,3 @@ class ExplicitLifting:
                 if builds or not is_all_eager or not isinstance(statement, ast.Expr):
                     raise HeldBack(module, call, "this module works on a graph, and no script here runs one")
                 self.editors(module).erase(statement)
-
-
-def _reads_what_changes(builder: Defined, graph_start: ast.stmt) -> bool:
-    """A builder now reads its globals on every step."""
-    source, reaching = builder.module.source, builder.module.scopes.reaching
-    for name in loads(builder.node):
-        outside = [binding for binding in reaching[name] if builder.node not in source.ancestors(binding)]
-        if len(outside) > 1 and max(map(source.start, outside)) > source.start(graph_start):
-            return True
-    return False

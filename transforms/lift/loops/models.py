@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ...analysis.dygraph.objects import assigned_values
 from ...analysis.modules import Module
 from ...analysis.values import Instance
 from ...syntax.binder import argument_values, literal
@@ -19,7 +20,7 @@ from ..layers.declared import Declaration, class_name
 from ..layers.sublayers import NotDeclarable, known
 from ..layers.widths import LayerPlan, plan_layer
 from ..operations import HELPER, Kind
-from ..survey import NeedsRunner, assigned_values, bound_names, loads, read_names, rebinding, stores
+from ..survey import NeedsRunner, bound_names, loads, read_names, rebinding, stores
 from .driver import Driver
 from .inputs import Inputs, variable
 
@@ -217,5 +218,5 @@ class Models:
 
 def _is_fixed_size(module: Module, size: ast.expr) -> bool:
     """Whether it is more than 1, and is not taken from a tensor."""
-    values = [size, *(value for name in loads(size) for value in assigned_values(module, name))]
+    values = [size, *(value for name in loads(size) for value in assigned_values(module, name) if value)]
     return literal(size) not in (-1, 0, 1) and not any("shape" in ast.unparse(value) for value in values)

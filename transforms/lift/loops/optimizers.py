@@ -2,13 +2,14 @@
 
 import ast
 
+from ...analysis.dygraph.objects import assigned_values
 from ...analysis.values import Defined, tensors
 from ...passes.operators import arithmetic_in
 from ...syntax.binder import keyword_value, literal, passed_in_sight
 from ...syntax.code import Code
 from ..editor import BlockEditor, Editors
-from ..operations import HELPER, SCHEDULES, Kind, kind_of, takes_old_arguments
-from ..survey import SCHEDULE, NeedsRunner, Survey, assigned_values, loads, method_call, rebinding
+from ..operations import HELPER, OLD_OPTIMIZER, SCHEDULES, Kind, kind_of
+from ..survey import SCHEDULE, NeedsRunner, Survey, loads, method_call, rebinding
 from .driver import Driver
 
 _SELF_STEPPING = f"{HELPER}.Scheduled"
@@ -88,7 +89,7 @@ class Optimizer:
         has_schedule = any(Kind.SCHEDULE in survey.kinds(self._driver.module, s) for s in self.statements)
         is_plain = api.startswith(_SELF_STEPPING) and (self._scheduler or not has_schedule)
         callee = editor.spell("paddle.optimizer." + api.removeprefix(_SELF_STEPPING)) if is_plain else None
-        keyword = "parameter_list" if takes_old_arguments(api) else "parameters"
+        keyword = "parameter_list" if OLD_OPTIMIZER.fullmatch(api) else "parameters"
         editor.rewrite_call(call, callee, last=[(keyword, f"{model}.parameters()"), *self._clip(call)])
 
     def _clip(self, optimizer: ast.Call) -> list[tuple[str, str]]:

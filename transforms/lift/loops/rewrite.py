@@ -10,7 +10,7 @@ from ..layers.builders import make_eager
 from ..operations import HELPER
 from ..survey import NeedsRunner
 from .devices import choose_device
-from .driver import FEEDER_PARAMETERS, LOADER_PARAMETERS, Driver
+from .driver import Driver
 from .handles import DATA_LOADER
 from .models import Model, Models
 from .optimizers import Optimizer
@@ -102,15 +102,13 @@ def _use_state_dicts(editor: BlockEditor, call: ast.Call, checkpoint: Checkpoint
 def _rewrite_sources(driver: Driver, editor: BlockEditor, models: Models) -> None:
     survey, module = driver.survey, driver.module
     for call in [*driver.feeders, *driver.loaders]:
+        given = survey.arguments(module, call)
         if survey.called(module, call) == DATA_LOADER:
-            given = survey.arguments(module, call)
             unused = [given[name] for name in ("feed_list", "places", "return_list") if name in given]
             editor.rewrite_call(call, without=unused)
         else:
-            is_feeder = call in driver.feeders
-            parameters = FEEDER_PARAMETERS if is_feeder else LOADER_PARAMETERS
-            listed = survey.arguments(module, call, parameters)["feed_list"]
-            editor.put_helper_call(call, "Feeder" if is_feeder else "GeneratorLoader", listed)
+            helper = "Feeder" if call in driver.feeders else "GeneratorLoader"
+            editor.put_helper_call(call, helper, given["feed_list"])
     for call in driver.loader_sources:
         sizes = "batch_size, drop_last=True, " * (getattr(call.func, "attr", "") == "set_sample_generator")
         if places := survey.arguments(module, call, f"reader, {sizes}places=None").get("places"):

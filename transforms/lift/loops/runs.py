@@ -1,12 +1,14 @@
 """What each `minimize`, `exe.run` and checkpoint call of a driver asks of its graph."""
 
 import ast
+import re
 from dataclasses import dataclass
 
 from ...analysis.values import is_tensor
 from ...syntax.binder import literal
 from ...syntax.source import walk
-from ..operations import STATIC, Kind
+from ..counterparts import DRIVING
+from ..operations import Kind
 from ..survey import NeedsRunner, loads, method_call, read_names, stores
 from .graph import Graph
 from .handles import Batch, Handle, Input, Listing, Program, Rate, Result, inputs_in
@@ -17,16 +19,7 @@ RUN = (
     "return_numpy=True, use_program_cache=False, use_prune=False"
 )
 _MINIMIZE = "loss, startup_program=None, parameters=None, no_grad_set=None"
-_IN_FOLDER = "executor, dirname, main_program=None, vars=None, predicate=None, filename=None"
-# For each, whether it saves, and its parameters
-CHECKPOINTS = {
-    "paddle.distributed.io.save_persistables": (True, "executor, dirname, main_program=None, filename=None"),
-    "paddle.distributed.io.load_persistables": (False, "executor, dirname, main_program=None, filename=None"),
-    f"{STATIC}.save_vars": (True, _IN_FOLDER),
-    f"{STATIC}.load_vars": (False, _IN_FOLDER),
-    f"{STATIC}.save": (True, "program, model_path"),
-    f"{STATIC}.load": (False, "program, model_path, executor=None, var_list=None"),
-}
+CHECKPOINTS = {api for api in DRIVING if re.fullmatch(r"paddle\..*\.(save|load)(_vars|_persistables)?", api)}
 
 
 @dataclass(frozen=True)
@@ -218,10 +211,10 @@ class Runs:
                 return ast.unparse(item.node)
         raise NeedsRunner("this call takes a variable of another program, or one whose name was used again")
 
-    def _checkpoint(self, call: ast.Call, saves: bool, parameters: str) -> None:
-        module, given = self.module, self.survey.options(self.module, call, parameters)
+    def _checkpoint(self, call: ast.Call, api: str) -> None:
+        module, given = self.module, self.survey.options(self.module, call)
         only_parameters = self.survey.api(module, given.get("predicate", call)).endswith(".is_parameter")
-        has_predicate = "predicate" in parameters and not only_parameters
+        has_predicate = api.endswith("_vars") and not only_parameters
         if has_predicate or {"filename", "vars", "var_list"} & set(given):
             raise NeedsRunner("this checkpoint holds chosen variables, or joins them in one file")
         if not isinstance(module.source.parents[call], ast.Expr):
@@ -230,4 +223,4 @@ class Runs:
         path = given.get("dirname") or given["model_path"]
         self._kept.append(path)
         with_optimizer = self._trains(program) and not only_parameters
-        self.checkpoints[call] = Checkpoint(saves, path, "dirname" in given, with_optimizer)
+        self.checkpoints[call] = Checkpoint(".save" in api, path, "dirname" in given, with_optimizer)

@@ -78,7 +78,7 @@ class Conversion:
             if self._is_shared:
                 editor.wrap_in(block.items[0].context_expr, f"{HELPER}.passes_through")
 
-    def convert_repeated(self, root: ast.AST) -> None:
+    def convert_repeated(self, root: ast.AST, loses_sizes: bool) -> None:
         """In code that runs on every batch: a real tensor has a truth value, and a new name each time."""
         survey, module, editor = self._survey, self._module, self._editor
         for node in walk(root):
@@ -100,6 +100,9 @@ class Conversion:
         for shape in shapes_computed_with(survey, Defined(module, root)):
             if not editor.is_replaced(shape):
                 editor.put_helper_call(shape, "graph_shape", shape.value)
+        for call in survey.calls(module, root, "paddle.reshape") if loses_sizes else ():
+            if not editor.is_replaced(call):
+                editor.rewrite_call(call, editor.spell(f"{HELPER}.graph_reshape"))
         for flag in late_flags(survey, module, root):
             if isinstance(flag.statement, ast.Assign) and not editor.is_replaced(flag.statement):
                 self._set_by_helper(flag.owner, flag.statement)

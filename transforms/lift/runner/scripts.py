@@ -16,9 +16,10 @@ from ...syntax.source import children, last_word, walk
 from ..blockers import Blockers, has_eager_form
 from ..counterparts import COUNTERPARTS, HELPER
 from ..editor import BlockEditor, Editors
-from ..effects import Effects
+from ..effects import Effects, is_outer
 from ..layers.builders import run_once
 from ..marks import NOT_ON_PADDLE_3, STAYS_STATIC
+from ..open_sizes import may_use_a_lost_size
 from ..operations import EXECUTORS, EXPORT, LAZY, MODE_SWITCHES, RUNNERS
 from ..survey import DEFINITIONS, HeldBack, Survey
 from .conversion import Conversion
@@ -51,6 +52,8 @@ class Scripts:
         self._blockers = Blockers(survey, self._effects, homes)
         self._sections = self._cut_into_sections()
         self._repeated = self._called_by_sections()
+        self._loses_sizes = may_use_a_lost_size(survey, self._repeated.values())
+        self._late_reads = self._effects.late_reads(self._repeated.values())
         self.all: list[Script] = []
         for module in filter(survey.is_script, survey.own_modules):
             script = Script(module, self._run_by(module, survey.mentioned_by))
@@ -219,12 +222,14 @@ class Scripts:
                 conversion.convert(statement)
         for unit in (unit for unit in self._repeated.values() if unit.module is module):
             if not is_shared or unit.node in in_use or not isinstance(unit.node, DEFINITIONS):
-                conversion.convert_repeated(unit.node)
+                conversion.convert_repeated(unit.node, self._loses_sizes)
                 if survey.computes(module, unit.node):
                     run_once(self._effects, editor, unit.node)
                     for call, root in self._effects.changes(unit):
                         if isinstance(call, ast.Call) and self._effects.only_lists(module, call, root):
                             editor.rewrite_call(call, editor.spell(f"{HELPER}.append_once"), first=[root.id])
+        for read in (n for m, n in self._late_reads if m is module and is_outer(m, n, self._repeated)):
+            editor.wrap_in(read, f"{HELPER}.as_built", "lambda: ")
         for sections in (sections for sections in self._sections.values() if sections.module is module):
             if not is_shared or sections.unit in in_use or sections.unit is module.source.tree:
                 sections.write(editor)

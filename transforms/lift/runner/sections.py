@@ -4,17 +4,18 @@ import ast
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from ...analysis.scopes import bound_name
 from ...analysis.values import Defined
 from ...syntax.binder import NOT_LITERAL, literal
 from ...syntax.code import Code
 from ...syntax.source import children, walk
-from ..blockers import Found, why_not_callable
+from ..blockers import Found
 from ..counterparts import HELPER
 from ..editor import BlockEditor
 from ..operations import INPUTS
-from ..survey import DEFINITIONS, HeldBack, Survey, loads, method_call, root_name, stores
+from ..survey import DEFINITIONS, HeldBack, Survey, loads, method_call, stores
 from .usage import GraphUsage, evaluated
 
 SECTION = f"{HELPER}.section"
@@ -24,9 +25,9 @@ _BLOCKS = (ast.stmt, ast.ExceptHandler, ast.match_case)
 
 @dataclass(frozen=True)
 class Section:
-    """Statements that become a function. With `call`, it is one call of a function that exists already."""
+    """Statements that become a function, or an expression. With `call`, that function exists already."""
 
-    statements: tuple[ast.stmt, ...]
+    statements: tuple[Any, ...]
     call: ast.Call | None = None
 
 
@@ -58,7 +59,7 @@ class Sections:
                 self._go_into(statement)
             elif not (parts := self._computations(statement)):
                 between.append(statement) if run and self._can_repeat(statement) else close()
-            elif call := self._sole_call(statement, parts):
+            elif call := self._sole_call(getattr(statement, "value", None), parts):
                 close()
                 self.all.append(Section((statement,), call))
             else:
@@ -79,14 +80,23 @@ class Sections:
                 self._cut(parts)
             else:
                 headers = (part for part in parts if isinstance(part, ast.expr | ast.withitem))
-                self.misplaced += (c for part in headers for c in self._usage.computations(self.module, part))
+                self._in_place([c for part in headers for c in self._usage.computations(self.module, part)])
 
-    def _computations(self, statement: ast.stmt) -> list[ast.AST]:
+    def _in_place(self, parts: list[ast.expr]) -> None:
+        """Where the statement cannot move, each outermost expression that computes is a section."""
+        for part in (p for p in parts if not any(a in parts for a in self.module.source.ancestors(p))):
+            if self._usage.drives(self.module, part):
+                self.misplaced.append(part)
+            else:
+                inner = self._usage.computations(self.module, part)
+                self.all.append(Section((part,), self._sole_call(part, inner)))
+
+    def _computations(self, statement: ast.stmt) -> list[ast.expr]:
         usage, module = self._usage, self.module
         parts = usage.computations(module, statement)
         if not usage.drives(module, statement):
             return parts
-        self.misplaced += parts
+        self._in_place(parts)
         calls = (node for node in evaluated(statement) if isinstance(node, ast.Call))
         functions = (f for call in calls for f in usage.run_by(module, call))
         self.called_bare += (f for f in functions if f in usage.computing and f not in usage.driving)
@@ -101,8 +111,7 @@ class Sections:
             for api in apis
         )
 
-    def _sole_call(self, statement: ast.stmt, parts: list[ast.AST]) -> ast.Call | None:
-        call = getattr(statement, "value", None)
+    def _sole_call(self, call: ast.expr | None, parts: list[ast.expr]) -> ast.Call | None:
         if not isinstance(call, ast.Call) or parts != [call]:
             return None
         is_paddles = self._survey.references(self.module, call.func)
@@ -148,18 +157,15 @@ class Sections:
 
     def blockers(self, repeated: Collection[ast.AST]) -> Iterator[HeldBack]:
         """`repeated` holds the functions that sections call."""
-        found = [*self._of_statements(), *self._taken_from_outside(repeated), *self._changed_later(repeated)]
-        for node in self.misplaced:
-            found.append((node, "a tensor is computed in a condition, or in a call that runs a program"))
+        found = [*self._of_statements(), *self._taken_from_outside(repeated)]
+        found += ((node, "a tensor is computed from a call that runs a program") for node in self.misplaced)
         return (HeldBack(self.module, *pair) for pair in found)
 
     def _of_statements(self) -> Found:
         survey, module = self._survey, self.module
         for section in self.all:
-            if section.call and (reason := why_not_callable(survey, module, section.call)):
-                yield section.call, reason
             for statement in () if section.call else section.statements:
-                if not module.source.stands_alone(statement):
+                if isinstance(statement, ast.stmt) and not module.source.stands_alone(statement):
                     yield statement, "a statement that has to move shares its line with another"
                 elif survey.called(module, getattr(statement, "value", statement)) in _BOUND_TO_A_SECTION:
                     for name in (name for name in stores(statement) if name.id in self.results(section)):
@@ -177,33 +183,17 @@ class Sections:
                     if isinstance(user, ast.FunctionDef) and not is_filled:
                         yield use, f"a builder takes `{use.id}` from outside, not as an argument"
 
-    def _changed_later(self, repeated: Collection[ast.AST]) -> Found:
-        """A section keeps its arguments as they were, but its functions read other variables anew."""
-        module, scopes, start = self.module, self.module.scopes, self.module.source.start
-        for node in evaluated(self.unit) if self.all else ():
-            is_store = isinstance(getattr(node, "ctx", None), ast.Store)
-            root = root_name(node) if is_store else None
-            if not root or start(node) < start(self.all[0].statements[0]):
-                continue
-            bindings = [root] if root is node else scopes.reaching.get(root, ())
-            scope = scopes.scope_of[bindings[0]] if bindings else None
-            if scope is None or (root is node and len(scope.bindings[root.id]) == 1):
-                continue
-            for use in (use for binding in bindings for use in scopes.uses.get(binding, ())):
-                reader, field = module.function_of(use), getattr(module.source.parents[use], "attr", None)
-                is_same = root is node or field == getattr(node, "attr", "")
-                if is_same and reader in repeated and reader is not scope.node:
-                    yield use, f"a builder reads `{ast.unparse(node)}`, which changes later"
-
     def write(self, editor: BlockEditor) -> None:
         for section in self.all:
             if section.call:
                 callee = Code.parse(editor.source.segment(section.call.func)).standing_alone().as_argument
                 editor.rewrite_call(section.call, editor.spell(SECTION), first=[callee])
+            elif isinstance(first := section.statements[0], ast.expr):
+                editor.wrap(first, partial(_as_lambda, editor, self.parameters(section)))
             else:
                 editor.take_all(section.statements)
                 lines = partial(self._function_lines, editor, section, self._name_for(editor, section))
-                editor.put_before(section.statements[0], lines, above_comments=True)
+                editor.put_before(first, lines, above_comments=True)
 
     def _name_for(self, editor: BlockEditor, section: Section) -> str:
         nodes = (node for statement in section.statements for node in walk(statement))
@@ -229,3 +219,8 @@ class Sections:
             "",
             *editor.call_lines(f"{target}{editor.spell(SECTION)}", [name, *parameters], depth),
         ]
+
+
+def _as_lambda(editor: BlockEditor, parameters: list[str], code: Code) -> Code:
+    function = f"{' '.join(['lambda', ', '.join(parameters)]).strip()}: {code.as_argument}"
+    return Code(f"{editor.spell(SECTION)}({', '.join([function, *parameters])})")

@@ -7,6 +7,7 @@ from functools import cache
 from ...analysis.modules import Module, reachable
 from ...analysis.values import Defined, is_tensor, tensors
 from ...compat.helpers import runtime_helpers
+from ...signatures import NEW
 from ...syntax.binder import literal
 from ...syntax.source import children, walk
 from ..counterparts import COMPUTING, COUNTERPARTS, DRIVING, HELPER
@@ -37,12 +38,9 @@ def is_operator_helper(api: str) -> bool:
     return helper is not None and api not in COUNTERPARTS and "is_tensor" in helper.mentions
 
 
-def evaluated(root: ast.AST) -> Iterator[ast.AST]:
+def evaluated(root: ast.AST) -> list[ast.AST]:
     """The nodes that run when `root` does: not the bodies of functions."""
-    pending = [root]
-    while pending:
-        yield (node := pending.pop())
-        pending += [c for c in children(node) if type(c) not in _FUNCTIONS]
+    return reachable([root], lambda node: (c for c in children(node) if type(c) not in _FUNCTIONS))
 
 
 class GraphUsage:
@@ -96,9 +94,9 @@ class GraphUsage:
         calls, is_driving = (n for n in evaluated(root) if isinstance(n, ast.Call)), self._is_driving_call
         return any(is_driving(module, c) or self.driving.intersection(self.run_by(module, c)) for c in calls)
 
-    def computations(self, module: Module, root: ast.AST) -> list[ast.AST]:
+    def computations(self, module: Module, root: ast.AST) -> list[ast.expr]:
         """The parts of `root` that need real tensors, and so have to be in a section."""
-        return [node for node in evaluated(root) if self._computes(module, node)]
+        return [n for n in evaluated(root) if isinstance(n, ast.expr) and self._computes(module, n)]
 
     def _computes(self, module: Module, node: ast.AST) -> bool:
         survey = self._survey
@@ -118,6 +116,7 @@ class GraphUsage:
         if api_computes(api):
             return True
         if isinstance(node.func, ast.Attribute) and not api:
-            return node.func.attr == "astype" and bool(tensors(survey.value(module, node.func.value)))
+            is_operation = node.func.attr == "astype" or f"paddle.{node.func.attr}" in NEW
+            return is_operation and bool(tensors(survey.value(module, node.func.value)))
         is_unknown = not api or is_operator_helper(api) or is_of_another_package(api)
         return is_unknown and survey.takes_tensors(module, node)
