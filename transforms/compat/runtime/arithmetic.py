@@ -7,7 +7,15 @@ from typing import Any
 
 import paddle
 
-from .basics import Tensor, in_unchecked_graph, is_integer, is_tensor, keep_one_dimension, run_operator
+from .basics import (
+    Tensor,
+    in_old_graph,
+    in_unchecked_graph,
+    is_integer,
+    is_tensor,
+    keep_one_dimension,
+    run_operator,
+)
 
 
 def elementwise(function: Any, x: Tensor, y: Tensor, axis: int = -1) -> Tensor:
@@ -120,7 +128,7 @@ def matmul(
     name: str | None = None,
 ) -> Tensor:
     """`alpha * x @ y`. It keeps the sequence lengths of `x`, which paddle.matmul drops."""
-    if paddle.in_dynamic_mode() or len(x.shape) == 1 or len(y.shape) == 1:
+    if not in_old_graph() or len(x.shape) == 1 or len(y.shape) == 1:
         product = keep_one_dimension(paddle.matmul(x, y, transpose_x, transpose_y, name=name))
         return product if alpha == 1 else paddle.scale(product, alpha)
     return run_operator(
@@ -137,9 +145,9 @@ def mul(
     x: Tensor, y: Tensor, x_num_col_dims: int = 1, y_num_col_dims: int = 1, name: str | None = None
 ) -> Tensor:
     """The matrix product of two tensors, each folded into a matrix after its first `num_col_dims` axes."""
-    if not paddle.in_dynamic_mode():  # This operator keeps sequence lengths.
+    if in_old_graph():  # This operator keeps sequence lengths.
         folds = {"x_num_col_dims": x_num_col_dims, "y_num_col_dims": y_num_col_dims}
         return run_operator("mul", {"X": x, "Y": y}, {"Out": x.dtype}, **folds)
     columns = y.flatten(y_num_col_dims).flatten(0, y_num_col_dims - 1)
     product = paddle.matmul(x.flatten(x_num_col_dims), columns, name=name)
-    return product.reshape([*x.shape[:x_num_col_dims], *y.shape[y_num_col_dims:]])
+    return product.reshape([*[0] * x_num_col_dims, *y.shape[y_num_col_dims:]])

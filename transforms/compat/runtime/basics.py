@@ -15,6 +15,11 @@ def is_integer(x: Tensor) -> bool:
     return is_tensor(x) and "int" in str(x.dtype).lower()
 
 
+def in_old_graph() -> bool:
+    """Whether `run_operator` works. It does not in the graph that Paddle 3 traces for an export."""
+    return not paddle.framework.in_dynamic_or_pir_mode()
+
+
 def in_unchecked_graph() -> bool:
     """Whether the graph has an input that can be fed in another shape than it declares."""
     return not paddle.in_dynamic_mode() and hasattr(paddle.static.default_main_program(), "is_unchecked")

@@ -7,7 +7,7 @@ from typing import Any
 import paddle
 import paddle.nn.functional as F
 
-from .basics import Tensor, run_operator, size_along
+from .basics import Tensor, in_old_graph, run_operator, size_along
 
 
 def unchecked(variable: Tensor) -> Tensor:
@@ -48,7 +48,7 @@ def fill_constant_batch_size_like(
 ) -> Tensor:
     """A constant with the batch size of `input`: for sequences, that is how many there are."""
     shape = list(shape)
-    if paddle.in_dynamic_mode():
+    if not in_old_graph():
         shape[output_dim_idx] = size_along(input, input_dim_idx)
         return paddle.full(shape, value, dtype)
     result = run_operator(

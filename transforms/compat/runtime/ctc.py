@@ -7,7 +7,7 @@ from typing import Any
 import paddle
 import paddle.nn.functional as F
 
-from .basics import Tensor, run_operator, size_along
+from .basics import Tensor, in_old_graph, run_operator, size_along
 from .detection import without_gradient
 from .shapes import declare_shape
 
@@ -56,7 +56,7 @@ def edit_distance(
     label_length: Tensor = None,
 ) -> Any:
     """The Levenshtein distance of each pair of sequences, in shape [N, 1], and the number of pairs."""
-    if paddle.in_dynamic_mode():
+    if not in_old_graph():
         both = F.loss.edit_distance(input, label, normalized, ignored_tokens, input_length, label_length)
         return tuple(sorted(both, key=paddle.is_integer))  # 2.6 gives the count first.
     if ignored_tokens is not None and len(ignored_tokens):

@@ -9,7 +9,7 @@ from typing import Any
 
 import paddle
 
-from .basics import Tensor, run_operator
+from .basics import Tensor, in_old_graph, run_operator
 
 
 def without_gradient(results: Any) -> Any:
@@ -26,7 +26,7 @@ def as_floats(values: Any) -> list[float]:
 
 def iou_similarity(x: Tensor, y: Tensor, box_normalized: bool = True, name: str | None = None) -> Tensor:
     """Intersection over union of each box in `x` with each box in `y`."""
-    if not paddle.in_dynamic_mode():  # The operator keeps the sequence lengths of `x`.
+    if in_old_graph():  # The operator keeps the sequence lengths of `x`.
         inputs = {"X": x, "Y": y}
         return without_gradient(
             run_operator("iou_similarity", inputs, {"Out": x.dtype}, box_normalized=box_normalized)
@@ -210,7 +210,7 @@ def matrix_nms(
     rows, counts, index = paddle.vision.ops.matrix_nms(
         bboxes, scores, *limits, use_gaussian, gaussian_sigma, background_label, normalized, True, name=name
     )
-    if not paddle.in_dynamic_mode():
+    if in_old_graph():
         offsets = paddle.concat([paddle.zeros([1], "int32"), paddle.cumsum(counts, 0, "int32")])
         rows, index = (
             without_gradient(run_operator("lod_reset", {"X": x, "Y": offsets}, {"Out": x.dtype}))

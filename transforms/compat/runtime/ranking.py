@@ -7,13 +7,13 @@ from typing import Any
 import paddle
 import paddle.nn.functional as F
 
-from .basics import Tensor, keep_one_dimension, run_operator, size_along
+from .basics import Tensor, in_old_graph, keep_one_dimension, run_operator, size_along
 from .detection import without_gradient
 
 
 def bpr_loss(input: Tensor, label: Tensor, name: str | None = None) -> Tensor:
     """Bayesian personalized ranking: the mean of -log sigmoid(labelled score - other score) in each row."""
-    if not paddle.in_dynamic_mode():  # The operator keeps sequence lengths.
+    if in_old_graph():  # The operator keeps sequence lengths.
         return run_operator("bpr_loss", {"X": input, "Label": label}, {"Y": input.dtype})
     classes = input.shape[-1]
     is_label = without_gradient(F.one_hot(label.squeeze(-1), classes).astype(input.dtype))

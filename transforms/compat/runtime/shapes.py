@@ -9,7 +9,7 @@ from typing import Any
 import paddle
 import paddle.nn.functional as F
 
-from .basics import Tensor, in_unchecked_graph, is_tensor, size_along
+from .basics import Tensor, in_old_graph, in_unchecked_graph, is_tensor, size_along
 
 
 def declare_shape(x: Tensor, shape: Any) -> Tensor:
@@ -60,7 +60,7 @@ def reshape(
     `actual_shape` overrides `shape` at run time. With `inplace`, later uses of `x` see the new shape.
     Sequence lengths stay only if the rows do.
     """
-    if paddle.in_dynamic_mode():
+    if not in_old_graph():
         return paddle.reshape(x, shape, name=name)
     if actual_shape is None or any(map(is_tensor, paddle.utils.flatten(shape))):
         result = paddle.reshape(x, shape, name=name)
