@@ -34,6 +34,18 @@ def to_bytes(obj: Any, encoding: str = "utf-8", inplace: bool = False) -> Any:
     return recode(obj, lambda item: item.encode(encoding) if isinstance(item, str) else item, inplace)
 
 
+def as_text(stream: Any) -> Any:
+    """A stream of bytes as one of text, with its line ends kept. An archive gives None for a folder."""
+    return stream and io.TextIOWrapper(stream, "utf-8", "surrogateescape", newline="\n")
+
+
+def from_pipe(file: Any, dtype: Any = float, count: int = -1) -> Any:
+    """`np.fromfile`, which in Python 3 needs a file that has positions."""
+    size = np.dtype(dtype).itemsize
+    data = file.read(count * size if count >= 0 else -1)
+    return np.frombuffer(data, dtype, len(data) // size).copy()
+
+
 def round_half_away(x: float, d: int = 0) -> float:
     """Rounds halves away from zero, as Python 2 did."""
     return math.copysign(math.floor(abs(x) * 10**d + 0.5) / 10**d, x)

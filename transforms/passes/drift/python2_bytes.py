@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from ...analysis.dygraph.lineage import Place
 from ...analysis.dygraph.objects import assigned_values, method_calls, per_family
 from ...analysis.modules import Module
 from ...analysis.project import Project
@@ -12,7 +13,7 @@ from ...engine.rewrite import Rewrite
 from ...syntax.binder import keyword_value, literal, passed
 from ...syntax.code import Code, literal_code
 from ...syntax.source import called_word, last_word, walk
-from .file_data import OPEN, files_read_for, openings
+from .file_data import OPEN, files_read_for, openings, traced
 from .library_names import add_import, callee, calls_in, calls_of
 
 _HASHES = [f"hashlib.{name}" for name in ("md5", "sha1", "sha224", "sha256", "sha384", "sha512")]
@@ -116,6 +117,24 @@ def _binary_files(project: Project, modules: list[Module]) -> set[ast.Call]:
     return found
 
 
+@per_family
+def _read_by_lines(project: Project, modules: list[Module]) -> set[ast.AST]:
+    """The expressions whose value some function goes through by lines, and none reads as it is."""
+    by_lines, whole = set[ast.AST](), set[ast.AST]()
+    for module in (module for module in modules if module.was_python2):
+        files = [loop.iter for loop in module.source.nodes(ast.For)]
+        files += [loop.iter for loop in module.source.nodes(ast.comprehension)]
+        files += [call.receiver for call in method_calls([module], "readline", "readlines")]
+        files += [file for call in calls_in(project, module, *_TAKE_TEXT_FILES) for file in call.args[:1]]
+        raw = [file for call in calls_in(project, module, *_READ_BINARY_FILES) for file in call.args[:1]]
+        for call in method_calls([module], "read", "seek", "tell"):
+            is_text = call.method.attr == "read" and _is_read_as_text(module, call.receiver)
+            (files if is_text else raw).append(call.receiver)
+        for found, starts in ((by_lines, files), (whole, raw)):
+            found.update(p.node for f in starts for p in traced(project, Place(module, f)) if not p.depth)
+    return by_lines - whole
+
+
 def is_binary_data(project: Project, module: Module, node: ast.expr) -> bool:
     """Whether it can come from a file that is read as bytes."""
     return any(
@@ -189,6 +208,12 @@ class Bytes:
         for opening in calls_of(rewrite, "gzip.open"):
             if (mode := mode_of(opening, "rb")) and "t" not in mode:
                 self._file(opening, mode.replace("b", "") + "t")
+        for stream in _streams_of_bytes(rewrite):
+            if stream in _read_by_lines(rewrite.project, rewrite.module):
+                rewrite.wrap(stream, "fluid_compat.as_text(x)")
+        for call in calls_of(rewrite, "numpy.fromfile"):
+            if any(map(_is_pipe, assigned_values(rewrite.module, call.args[0]) if call.args else ())):
+                rewrite.rename(call.func, "fluid_compat.from_pipe")
         for buffer in calls_of(rewrite, "io.StringIO"):
             if any(self._user(use) in _READ_BINARY_FILES for use in self._uses(buffer)):
                 self._binary_buffer(buffer)
@@ -244,7 +269,7 @@ class Bytes:
     def _file(self, opening: ast.Call, text_mode: str | None) -> None:
         """One that is only read by lines or written text to becomes a text file, with its line ends kept."""
         uses = [use for use in self._uses(opening) if last_word(self._parents[use]) not in ("close", "flush")]
-        if text_mode and uses and all(map(self._is_used_for_text, uses)):
+        if text_mode and uses and all(self._is_used_for_text(use, opening) for use in uses):
             return _set_mode(self._rewrite, opening, mode=text_mode, newline="\n")
         self._needed.update(dict.fromkeys(filter(None, (self._written(use, "write") for use in uses))))
         for method in (self._parents[use] for use in uses):
@@ -268,7 +293,7 @@ class Bytes:
             sides = [test.left, *test.comparators] if isinstance(test, ast.Compare) else []
             yield from (side for side in sides if isinstance(literal(side), str))
 
-    def _is_used_for_text(self, file: ast.expr) -> bool:
+    def _is_used_for_text(self, file: ast.expr, opening: ast.Call) -> bool:
         match parent := self._parents[file]:
             case ast.For() | ast.comprehension() | ast.Attribute(attr="readline" | "readlines"):
                 return True
@@ -280,7 +305,31 @@ class Bytes:
             return _is_text(data) and not any(
                 _makes_bytes(part) or called_word(part) in ("getvalue", "read") for part in walk(data)
             )
-        return self._user(file) in _TAKE_TEXT_FILES
+        project, module = self._rewrite.project, self._rewrite.module
+        is_handed_on = isinstance(parent, ast.Return) or (
+            isinstance(parent, ast.Call) and project.call_graph.targets(module, parent.func)
+        )
+        return self._user(file) in _TAKE_TEXT_FILES or bool(
+            is_handed_on and opening in _read_by_lines(project, module)
+        )
+
+
+def _is_pipe(node: ast.expr | None) -> bool:
+    """The output of another process, as in `child.stdout`."""
+    return isinstance(node, ast.Attribute) and node.attr == "stdout" and last_word(node.value) != "sys"
+
+
+def _streams_of_bytes(rewrite: Rewrite) -> Iterator[ast.expr]:
+    """Files that have no text mode."""
+    module = rewrite.module
+    yield from calls_of(rewrite, "bz2.BZ2File", "gzip.GzipFile")
+    yield from (call.node for call in method_calls([module], "extractfile"))
+    for call in method_calls([module], "open"):
+        if any(
+            called_word(value) == "ZipFile"
+            for _, value, _ in traced(rewrite.project, Place(module, call.receiver))
+        ):
+            yield call.node
 
 
 def _makes_bytes(node: ast.AST) -> bool:

@@ -7,6 +7,8 @@ import gzip
 import hashlib
 import struct
 import subprocess
+import tarfile
+import zipfile
 import Queue
 import SocketServer
 from cStringIO import StringIO
@@ -57,6 +59,24 @@ print("OUT size", len(open("record.bin", "rb").read()))
 with gzip.open("words.gz", "wb") as out:
     out.write("a b\n")
 print("OUT known", sum(token in ("a", "b") for line in gzip.open("words.gz") for token in line.split()))
+
+
+
+def count_known(lines):
+    return sum(token in ("a", "b") for line in lines for token in line.split())
+
+
+with open("known.txt", "w") as out:
+    out.write("a b\nc a\n")
+with tarfile.open("known.tar", "w") as archive:
+    archive.add("known.txt")
+with zipfile.ZipFile("known.zip", "w") as archive:
+    archive.write("known.txt")
+with tarfile.open("known.tar") as tar, zipfile.ZipFile("known.zip") as packed:
+    member = tar.extractfile("known.txt")
+    print("OUT handed", count_known(member), count_known(packed.open("known.txt")), count_known(open("known.txt", "rb")))
+child = subprocess.Popen(["cat", "known.txt"], stdout=subprocess.PIPE)
+print("OUT piped", *[np.fromfile(child.stdout, "ubyte", count=5).sum() for _ in range(3)])
 
 with open("lines.txt", "w") as out:
     out.write("a\rb\n中\r\n")
