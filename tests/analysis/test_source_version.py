@@ -148,6 +148,7 @@ def test_where_the_age_matters_and_does_not_show_the_user_is_asked_once(tree, co
         "terms = paddle.stack([x.mean(), x.max()])\ntotal = terms.sum() + paddle.mean(terms)",
         "def pick(a, i):\n    return paddle.stack(a), x[i], paddle.gather(x, i), paddle.arange(i) // 2",
         "x[0][1] = 2\nscaler, grid = paddle.amp.GradScaler(), paddle.arange(0, 1, 0.25)",
+        "length = paddle.dot(x.flatten(), x.flatten()) ** 0.5\npaddle.stack([x.min(), x.max()])",
         "part = paddle.zeros_like(x)[:, :2]\npart[0] = 1",
         "column = x.mean().unsqueeze(0)\npaddle.atleast_1d(x)",
         "column = x.mean().unsqueeze(0)  # paddle-migrate: ignore",

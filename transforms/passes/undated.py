@@ -8,7 +8,7 @@ from functools import partial
 from ..analysis.public_results import PublicResults, assigned_value
 from ..analysis.source_version import UNDATED
 from ..analysis.values import NOTHING, elements, kind_of
-from ..analysis.zero_dim import ELEMENT, RESULT, TENSORS, VECTOR, ZERO_DIM, first_of_array
+from ..analysis.zero_dim import ELEMENT, RESULT, TENSOR, TENSORS, VECTOR, ZERO_DIM, first_of_array
 from ..engine.findings import ASKS_FOR_RELEASE
 from ..engine.rewrite import Rewrite
 from ..syntax.binder import literal, passed, passed_in_sight
@@ -108,6 +108,8 @@ class _Shapes:
 
     def _forgets_axes(self, node: ast.AST) -> bool:
         match self.source.parents[node]:
+            case ast.Expr() | ast.FormattedValue():
+                return True
             case ast.Assign(targets=[ast.Name() as name]) if not isinstance(node, ast.Name):
                 uses = self.module.scopes.uses.get(name, ())
                 return bool(uses) and all(map(self._forgets_axes, uses))
@@ -126,5 +128,8 @@ class _Shapes:
             is_method = not callee and word in ("dot", "nanmedian") and isinstance(call.func, ast.Attribute)
             if is_method and NOTHING < self.value(call.func.value) <= TENSORS:  # type: ignore[attr-defined]
                 callee = f"paddle.{word}"
+            # Of two vectors it is one number, like any sum.
+            if word == "dot" and not all(self.value(operand) == {TENSOR} for operand in call.args):
+                continue
             if changed_arguments.surely_differs(self.rewrite, callee, call) and not self._forgets_axes(call):
                 yield call, f"`{word}` gave another shape or type here until 2.4"
