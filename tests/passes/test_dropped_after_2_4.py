@@ -40,6 +40,8 @@ def test_it_is_found_in_its_new_place(old, new):
         ("_C_ops.layer_norm(x, w, b, 1e-5, 1, False)", "takes (x, scale, bias, epsilon, begin_norm_axis)"),
         ("fluid.core.ops.cos_sim(x, x)", "no raw operator `cos_sim`"),
         ("paddle.NPUPlace(0)", "CustomPlace"),
+        ("paddle.reduce_mean(x)", "2.6 has no paddle.reduce_mean"),
+        ("x\nfrom paddle.nn import Conv2d, Conv2D", "2.6 has no paddle.nn.Conv2d"),
         ("fluid.dygraph.Pool2D(2, data_format='NHWC')", "`data_format` came with 2.x"),
         ("fluid.dygraph.base._switch_declarative_mode_guard_()", "nothing of this name"),
         ("paddle.utils.require_version('2.0', '2.4.2')", "`max_version`"),
@@ -48,6 +50,11 @@ def test_it_is_found_in_its_new_place(old, new):
 def test_the_rest_is_marked(code, advice):
     (finding,) = migrate_source(f"{HEAD}y = {code}\n").findings
     assert (finding.kind, advice in finding.message) == ("todo", True)
+
+
+def test_a_name_that_the_project_adds_to_paddle_or_asks_for_is_not_marked():
+    code = "paddle.cat = paddle.concat\npaddle.cat([x])\nif hasattr(paddle, 'new'):\n    paddle.new()\n"
+    assert migrate_source(f"{HEAD}{code}").findings == ()
 
 
 def test_every_name_that_only_moved_is_there_on_2_6(tree):

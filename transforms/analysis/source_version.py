@@ -10,12 +10,13 @@ from pathlib import PurePath
 from typing import Literal
 
 from ..signatures import FLUID, LATE, NEW, OLD, is_legacy
+from ..syntax.binder import literal
 from ..syntax.memo import memoized
 from .call_graph import CallGraph
 from .modules import Module, Modules
 from .names import Names
-from .values import NOTHING, elements
-from .zero_dim import ZERO_DIM, ZeroDimInference, first_of_array, iterator_steps
+from .values import elements
+from .zero_dim import ZeroDimArrays, is_surely_0_d, iterator_steps
 
 # Each stands for the releases that behave like it: up to 1.6, 1.7 and 1.8, 2.0 to 2.4, and from 2.5 on.
 Release = Literal["1.6", "1.8", "2.4", "2.6"]
@@ -76,7 +77,7 @@ class SourceVersions:
         may_stay: Mapping[str, Callable[[ast.Call | None], bool]] = {},
     ) -> None:
         self._may_stay = may_stay
-        self._zero_dim = ZeroDimInference(names, call_graph)
+        self._zero_dim = ZeroDimArrays(names, call_graph)
         self._call_graph = call_graph
         self._names = names
         self._modules = names.modules
@@ -183,20 +184,20 @@ class SourceVersions:
         """`loss.numpy()[0]` does, and so do `iter(loader).next()` and joining results that have no axis."""
         if module.paddle_imports and any(iterator_steps(self._zero_dim, self._call_graph, module)):
             return SourceVersion("2.4", f"{module.path.name} calls next() as a method")
-        for call in module.calls_by_name.get("numpy", ()):
-            if isinstance(call.func, ast.Attribute) and first_of_array(module, call.func.value):
-                if self._is_0_d(module, call.func.value):
-                    return SourceVersion("2.4", f"{module.path.name} indexes a result that is now 0-D")
-        for call in module.calls_by_name.get("concat", ()):
-            if call.args and self._names.external(module, call.func) == "paddle.concat":
-                is_list = NOTHING < elements(self._zero_dim.value(module, call.args[0])) <= ZERO_DIM
-                if is_list or any(self._is_0_d(module, item) for item in getattr(call.args[0], "elts", ())):
+        for node in module.source.nodes(ast.Subscript) if module.paddle_imports else ():
+            if literal(node.slice) in (0, -1) and is_surely_0_d(self._zero_dim.value(module, node.value)):
+                return SourceVersion("2.4", f"{module.path.name} indexes a result that is now 0-D")
+        for call in (
+            call for word in ("concat", "concatenate") for call in module.calls_by_name.get(word, ())
+        ):
+            if call.args and self._names.external(module, call.func) in (
+                "paddle.concat",
+                "numpy.concatenate",
+            ):
+                items = [self._zero_dim.value(module, item) for item in getattr(call.args[0], "elts", ())]
+                if any(map(is_surely_0_d, items or [elements(self._zero_dim.value(module, call.args[0]))])):
                     return SourceVersion("2.4", f"{module.path.name} concatenates a result that is now 0-D")
         return None
-
-    def _is_0_d(self, module: Module, tensor: ast.expr) -> bool:
-        value = self._zero_dim.value(module, tensor)
-        return bool(value) and value <= ZERO_DIM
 
     def _imports_fluid(self, module: Module) -> bool:
         return any(name.startswith(FLUID) for name in _imported_names(module))

@@ -280,6 +280,23 @@ class ZeroDimInference(Inference):
         return _applied(method.attr, call, 1, known) or one(TENSOR)
 
 
+class ZeroDimArrays(ZeroDimInference):
+    """Here the array of a 0-D tensor counts as that tensor: it cannot be indexed either."""
+
+    def _method(self, module: Module, call: ast.Call, method: ast.Attribute) -> Value | None:
+        receiver = self._evaluate(module, method.value)
+        if method.attr in ("numpy", "tolist", "copy") and receiver & ZERO_DIM:
+            is_tensor = method.attr == "numpy"
+            return frozenset(RESULT if atom == RESULT_IF_TENSOR and is_tensor else atom for atom in receiver)
+        return super()._method(module, call, method)
+
+
+def is_surely_0_d(value: Value) -> bool:
+    """A sum starts as a number."""
+    others = value - {RESULT, ELEMENT}
+    return others != value and (not others or is_number(others))
+
+
 def _makes_tensors(name: str) -> bool:
     return bool(_MAKES_TENSORS.fullmatch(name)) and not (is_legacy(name) or _GIVES_OTHER.match(name))
 

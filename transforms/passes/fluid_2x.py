@@ -1,6 +1,7 @@
 """Fluid as it was from 2.0 to 2.4: the names that 1.8.5 lacks, and the calls that took other arguments."""
 
 import ast
+import re
 from dataclasses import replace
 
 from ..analysis.names import Reference
@@ -9,7 +10,7 @@ from ..engine.namespace import Need
 from ..engine.rewrite import Rewrite
 from ..engine.rule import Rule, takes_same_arguments
 from ..rules.fluid_2x import WITH_NEW_ARGUMENTS
-from ..signatures import FLUID, LATE, OLD
+from ..signatures import FLUID, LATE, NEW, OLD, is_legacy
 from ..syntax.binder import BindError, Signature, literal, same_value
 from ..syntax.code import Code, is_effect_free
 from .calls import known_part, leave, migrate_call
@@ -20,6 +21,10 @@ _WITHOUT_EFFECT = {"name", "use_mkldnn", "return_names", "print_tensor_layout", 
 # These kept their arguments, but already did in 2.4 what they do in 2.6, and not what they did in 1.8.
 _LOADERS = "paddle.io."
 _PRELU = {"paddle.static.nn.prelu", f"{FLUID}.layers.prelu"}
+_LISTED_IN_FULL = re.compile(
+    r"paddle(\.(nn(\.(functional|initializer))?|optimizer|static(\.nn)?|io|metric))?\.(?P<member>[^\W_]\w*)"
+)
+_LOADED_ON_DEMAND = {"paddle.cost_model", "paddle.nn.functional.transformer"}
 
 
 def run(rewrite: Rewrite) -> None:
@@ -28,6 +33,7 @@ def run(rewrite: Rewrite) -> None:
     may_be_migrated = version.release == "2.6" and not version.is_chosen
     if version.release == "2.4":
         _prelu_in_dygraph(rewrite)
+        _names_that_left_earlier(rewrite)
     for reference in rewrite.project.names.references(module):
         if reference.node in rewrite.claimed:
             continue
@@ -52,6 +58,28 @@ def _prelu_in_dygraph(rewrite: Rewrite) -> None:
                 if node not in rewrite.claimed and rewrite.wants("methods", rewrite.source.start(node)):
                     rewrite.claim(node)
                     rewrite.rename(node, "fluid_compat.prelu_in_any_mode")
+
+
+def _names_that_left_earlier(rewrite: Rewrite) -> None:
+    """No snapshot has 2.0 to 2.3, or their previews. But a name that 2.6 lacks fails, whichever had it."""
+    names, module = rewrite.project.names, rewrite.module
+    found: dict[ast.AST, str] = {**names.paddle_names(module)}
+    for statement in module.paddle_imports:
+        if isinstance(statement, ast.ImportFrom):
+            unused = (a for a in statement.names if a.name != "*" and not module.scopes.uses.get(a))
+            found |= {alias: f"{statement.module}.{alias.name}" for alias in unused}
+    for node, name in found.items():
+        if not (listed := _LISTED_IN_FULL.match(name)) or listed[0] in NEW or is_legacy(name):
+            continue
+        word, api = listed["member"], listed[0]
+        if word in NEW.public_members(api.rpartition(".")[0]) or api in _LOADED_ON_DEMAND:
+            continue
+        # A project may add its own, or test whether it is there.
+        near = rewrite.project.modules.near(module)
+        is_set = any(isinstance(use.ctx, ast.Store) for m in near for use in m.attributes.get(word, ()))
+        is_tried = any(isinstance(outer, ast.Try) for outer in rewrite.source.ancestors(node))
+        if not (is_set or is_tried or word in rewrite.project.words_near(module).strings):
+            rewrite.todo(node, f"2.6 has no {api}, and nor had 2.4. Port it by hand.", api)
 
 
 def _follow_move(rewrite: Rewrite, reference: Reference, node: ast.expr, api: str, is_2: bool) -> None:
