@@ -79,7 +79,10 @@ def _is_table(project: Project, module: Module, node: ast.AST, steps: int = 4) -
             return name.startswith(_MAKERS)
         method = made.func
         is_kept = isinstance(method, ast.Attribute) and method.attr in _KEEP_A_TABLE
-        return is_kept and steps > 0 and _is_table(project, home, getattr(method, "value", made), steps - 1)
+        # Worked out anew each time, the copies of a large project would lead to each other for hours.
+        return (
+            is_kept and steps > 0 and project.once(_is_table, home, getattr(method, "value", made), steps - 1)
+        )
 
     return any(map(makes_one, origins(project, module, node)))
 
