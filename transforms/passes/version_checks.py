@@ -1,4 +1,7 @@
-"""Marks a project's own checks of Paddle's version, where 2.6.2 would fail them or take another branch."""
+"""Marks a project's own checks of Paddle's version, where 2.6.2 would fail them or take another branch.
+
+Code that shows no version at all goes to `undated`.
+"""
 
 import ast
 from collections.abc import Iterator
