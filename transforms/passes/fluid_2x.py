@@ -63,7 +63,7 @@ def _prelu_in_dygraph(rewrite: Rewrite) -> None:
 def _names_that_left_earlier(rewrite: Rewrite) -> None:
     """No snapshot has 2.0 to 2.3, or their previews. But a name that 2.6 lacks fails, whichever had it."""
     names, module = rewrite.project.names, rewrite.module
-    found: dict[ast.AST, str] = {**names.paddle_names(module)}
+    found = dict[ast.AST, str](names.paddle_names(module).items())
     for statement in module.paddle_imports:
         if isinstance(statement, ast.ImportFrom):
             unused = (a for a in statement.names if a.name != "*" and not module.scopes.uses.get(a))
