@@ -40,7 +40,8 @@ def resumed(make_schedule):
         model.load_dict(weights)
         optimizer.set_dict(moments)
         train(model, optimizer)
-        return model.parameters(), sorted(os.listdir("run")), sorted(weights), weights["line.bias"]
+        steps = moments.get("global_step"), optimizer.state_dict().get("global_step")
+        return model.parameters(), sorted(os.listdir("run")), sorted(weights), weights["line.bias"], steps
 
 
 def case_resume():

@@ -33,6 +33,13 @@ class SelfStepping:
         if paddle.in_dynamic_mode() and moves_with_each_update(self._learning_rate):
             self._learning_rate.step()
 
+    def state_dict(self) -> Any:
+        state, rate = super().state_dict(), self._learning_rate  # type: ignore[misc]
+        if moves_with_each_update(rate):
+            step = rate.step_num if hasattr(rate, "step_num") else rate.last_epoch
+            state["global_step"] = paddle.to_tensor([step], "int32")
+        return state
+
 
 class ScheduledSGD(SelfStepping, paddle.optimizer.SGD):
     """SGD that steps its own schedule."""
