@@ -73,6 +73,11 @@ def migrated(code):
             "print 1\nimport io, struct\nb = io.open('a', 'rb').read()\nstruct.unpack('i', b[:4])",
             "('i', b[:4])",
         ),
+        (
+            "import numpy as np\ndef step(i):\n    cost = None\n    if i: cost = exe.run(p)[0]\n"
+            "    return cost\ncosts = [step(i) for i in range(2)]\nnp.savez('log', cost=costs)",
+            "cost=fluid_compat.as_ragged_array(costs)",
+        ),
         ("print 1\nlines = [line for line in open('a')]\nfor line in lines[:3]: pass", ")]\nfor line"),
         ("print 1\nimport codecs, sys\ncodecs.getwriter('utf8')(sys.stdout)", "(sys.stdout.buffer)"),
         (

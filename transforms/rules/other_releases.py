@@ -85,7 +85,8 @@ RULES = [
         "it left before 1.8. Start one process for each device with paddle.distributed.launch.",
     ),
     *_gone(
-        "InferenceTranspiler", "it left before 1.8. paddle.inference fuses operators when it loads a model."
+        "InferenceTranspiler transpiler.InferenceTranspiler",
+        "it left before 1.8. paddle.inference fuses operators when it loads a model.",
     ),
     *_gone(
         "layers.tree_conv", "2.6 has no such operator. Gather each node's children, and use paddle.matmul."

@@ -39,11 +39,22 @@ def _may_be_ragged(rewrite: Rewrite, call: ast.Call, rows: ast.expr) -> bool:
         return False  # It has run on such a NumPy.
     if isinstance(rows, ast.List | ast.Tuple):
         return _is_uneven(rows)
-    return _has_its_rows_measured(rewrite.module, call) or any(
-        _is_uneven(node) if depth else _may_vary(module, node)
-        for module, node, depth in traced(rewrite.project, Place(rewrite.module, rows, 1))
-        if depth <= 1
+    places = traced(rewrite.project, Place(rewrite.module, rows, 1))
+    return (
+        _has_its_rows_measured(rewrite.module, call)
+        or any(
+            _is_uneven(node) if depth else _may_vary(module, node)
+            for module, node, depth in places
+            if depth <= 1
+        )
+        or _mixes_fetches_with_constants(places)
     )
+
+
+def _mixes_fetches_with_constants(places: list[Place]) -> bool:
+    """A loss of shape [1] that stays 0 or None until training starts."""
+    has_fetches = any(depth == 1 and called_word(node) == "run" for _, node, depth in places)
+    return has_fetches and any(not depth and isinstance(node, ast.Constant) for _, node, depth in places)
 
 
 def _is_uneven(rows: ast.AST) -> bool:
