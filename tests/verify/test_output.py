@@ -1,10 +1,10 @@
 """Whatever a script says or leaves behind, by whichever way, is compared or named."""
 
-import pytest
 from ports import STEP
 
 from paddle_migrate import plan, verify
 from paddle_migrate.report.verification import headline
+from paddle_migrate.verify.compare.texts import parse
 
 
 def differing(result, kind):
@@ -56,16 +56,6 @@ np.save("scores", np.ones([(3, 1), (3,)][n]))
 open("answers.csv", "w").write(["1,[3]", "1,3"][n])
 pickle.dump(f"tmp_{n}", open("name", "wb"))
 """
-
-
-def test_other_words_and_forms_are_named(verified):
-    result = verified(f"{STEP}\nn = 0{WORDS}print('saved')", f"{STEP}\nn = 1{WORDS}")
-    assert headline(result) == "same in part", result.reason
-    named = ["type float32", "best var_1", "paddle.int32", '"saved", which only the old', "$ echo 0"]
-    named += ["scores.npy", "answers.csv", "tmp_1", "float16", "rate 0.02", "made.py"]
-    assert [name for name in named if name not in result.reason] == []
-
-
 RIGHT = """
 import gzip, tarfile, tempfile, threading
 y = net(tensor(np.ones((2, 3), "float32")))
@@ -78,37 +68,56 @@ with open("tensors.txt", "w") as file:
     for n in range(30): print(y * n, y.dtype, file=file)
 with gzip.open("notes.gz", "wt") as file: file.write("0.5")
 with tarfile.open("all.tar", "w") as archive: archive.add("notes.gz"), archive.add("ab")
+class Words:
+    def extend(self, words): words |= {"kept"}
+Words().extend(found := {"a", "b"})
+own, letters = Words(), []
+own.extend(found), letters.extend(set("abcdefgh"))
+print(sorted(found), letters, "-".join(set("abcdefgh")))
+exec("os.system('true')", {"os": os})
 workers = [threading.Thread(target=print, args=["part", n, "of", os.getpid()]) for n in order]
 [worker.start() or worker.join() for worker in workers]
 """
 
 
-def test_what_only_the_versions_or_chance_decide_is_the_same(verified):
-    result = verified(f"{STEP}\norder = 1, 2{RIGHT}", f"{STEP}\norder = 2, 1{RIGHT}")
-    assert headline(result) == "same", result.reason
+def test_other_words_and_forms_are_named_but_not_what_the_versions_or_chance_decide(verified):
+    result = verified(
+        f"{STEP}\nn, order = 0, (1, 2){WORDS}{RIGHT}print('saved')",
+        f"{STEP}\nn, order = 1, (2, 1){WORDS}{RIGHT}",
+    )
+    assert headline(result) == "same in part", result.reason
+    named = ["type float32", "best var_1", "paddle.int32", '"saved", which only the old', "$ echo 0"]
+    named += ["scores.npy", "answers.csv", "tmp_1", "float16", "rate 0.02", "made.py"]
+    assert [name for name in named if name not in result.reason] == []
+    assert [gap for gap in result.uncompared if not any(name in gap for name in named)] == []
 
 
-TIED = {
-    "static": """
-scores, label = fluid.data("scores", [None, 10]), fluid.data("label", [None, 1], "int64")
-accuracy = fluid.layers.accuracy(fluid.layers.relu(scores), label)
-print(fluid.Executor(fluid.CPUPlace()).run(feed={"scores": given, "label": labels}, fetch_list=[accuracy]))
-""",
-    "dygraph": """
+def test_wording_is_where_words_end_and_not_how_numbers_are_listed():
+    assert parse("new york city").wording != parse("newyork city").wording
+    assert parse("loss [0.5 1. ], done").wording == parse("loss (0.5, 1.0) done").wording
+
+
+TIED = """
+import numpy as np
+import paddle.fluid as fluid
+from paddle.fluid import layers
+given, labels = -np.ones((20, 40), "float32"), np.zeros((20, 1), "int64")
+given[0, 5] = 1
+def ranks(scores, label):
+    scores = layers.relu(scores)
+    return [layers.accuracy(scores, label, k=2), layers.topk(scores, 3)[1], layers.argsort(scores, 0)[1]]
+results = ranks(fluid.data("scores", [None, 40]), fluid.data("label", [None, 1], "int64"))
+print(fluid.Executor(fluid.CPUPlace()).run(feed={"scores": given, "label": labels}, fetch_list=results))
 with fluid.dygraph.guard():
-    scores, label = fluid.dygraph.to_variable(given), fluid.dygraph.to_variable(labels)
-    print(fluid.layers.accuracy(fluid.layers.relu(scores), label, k=2).numpy())
-    print(fluid.layers.topk(fluid.layers.relu(scores), 3)[1].numpy())
-""",
-}
+    for result in ranks(fluid.dygraph.to_variable(given), fluid.dygraph.to_variable(labels)):
+        print(result.numpy())
+print("last", 0.5)
+"""
 
 
-@pytest.mark.parametrize("mode", TIED)
-def test_a_tie_is_named_and_what_follows_is_compared(tree, mode):
-    start = "import numpy as np\nimport paddle.fluid as fluid\n"
-    start += "given, labels = -np.ones((4, 10), 'float32'), np.zeros((4, 1), 'int64')\ngiven[0, 5] = 1"
-    plan(folder := tree({"main.py": start + TIED[mode] + "print('last', 0.5)\n"})).apply()
+def test_a_tie_is_named_and_what_follows_is_compared(tree):
+    plan(folder := tree({"main.py": TIED})).apply()
     (folder / "main.py").write_text((folder / "main.py").read_text().replace("0.5", "0.7"))
     result = verify("main.py", device="cpu")
-    assert "0.7 in place of 0.5" in result.reason
+    assert ["0.7 in place of 0.5" in found.message for found in result.divergences] == [True]
     assert any(note.startswith("Equal scores") and "main.py:" in note for note in result.notes)

@@ -54,8 +54,8 @@ class Text:
 
     @property
     def wording(self) -> str:
-        """The form, however it lists its numbers."""
-        return re.sub("#+", "#", _LISTING.sub("", self.form))
+        """The form, however it lists its numbers. Where its words end may be a result."""
+        return " ".join(self.words) + re.sub("#+", "#", _LISTING.sub("", self.form))
 
     @property
     def fractions(self) -> "Text":

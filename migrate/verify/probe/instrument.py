@@ -9,7 +9,7 @@ import ast
 import builtins
 import os
 from importlib.machinery import SourceFileLoader
-from types import CodeType, SimpleNamespace
+from types import BuiltinMethodType, CodeType, SimpleNamespace
 from typing import Any, Iterator
 
 from .clock import Clock
@@ -27,13 +27,16 @@ _NOW = {"now", "utcnow", "today"}
 # These go through their arguments in order.
 _ITERATING = {"list", "tuple", "enumerate", "zip", "iter", "map", "filter", "sorted", "min", "max"}
 _ITERATING_METHODS = {"join", "fromkeys", "extend"}
+_ACTIONS = (ast.Call, ast.Await, ast.Yield, ast.YieldFrom, ast.NamedExpr)
 
 
 def _in_order(items: Any, taker: Any = list) -> Any:
     """Each Python orders a set of strings in its own way. This order is not the sorted one either."""
-    if type(items) not in (set, frozenset) or getattr(taker, "__module__", None) != "builtins":
+    if type(items) not in (set, frozenset):
         return items
-    if not any(isinstance(item, (str, bytes, tuple)) for item in items):
+    # A `filter` or an `extend` of the script's own may need the set itself.
+    is_builtin = isinstance(taker, BuiltinMethodType) or getattr(taker, "__module__", None) == "builtins"
+    if not (is_builtin and any(isinstance(item, (str, bytes, tuple)) for item in items)):
         return items
     ordered = sorted(items, key=repr)
     return ordered[1:] + ordered[:1]
@@ -174,11 +177,13 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> Any:
         self.generic_visit(node)
         if getattr(node.func, "id", "") in _ITERATING:
-            # `max(a, b)` compares its arguments, and the script may have a `filter` of its own.
+            # `max(a, b)` compares its arguments.
             if len(node.args) == 1 or getattr(node.func, "id", "") not in ("min", "max"):
                 node.args = [_ordered(arg, node.func) for arg in node.args]
         elif getattr(node.func, "attr", "") in _ITERATING_METHODS and node.args:
-            node.args[0] = _ordered(node.args[0])
+            # The method is looked up twice, which must do nothing else.
+            if not any(isinstance(part, _ACTIONS) for part in ast.walk(node.func)):
+                node.args[0] = _ordered(node.args[0], node.func)
         # `datetime` is a C type, whose methods cannot be replaced.
         return _at(_hook("moment", node), node) if getattr(node.func, "attr", "") in _NOW else node
 

@@ -150,7 +150,7 @@ class Printing:
         command = f"ln -s {args[0]} {args[1]}" if event == "os.symlink" else command_of(event, args)
         if command and not (may_compute(command) or self._files.is_routing):
             frames = _library_frames(sys._getframe(1))
-            if frames is not None and all(frame.f_globals["__name__"] in _PASS_ON for frame in frames):
+            if frames is not None and all(frame.f_globals.get("__name__") in _PASS_ON for frame in frames):
                 self._note(f"$ {command}", by_library=True)
 
     def _on_log(self, original: Any, handler: Any, record: Any) -> Any:
