@@ -12,7 +12,7 @@ from .project.discovery import resolve_paths, root_of
 from .project.files import read_if_present, sole_writer, write_atomically
 from .project.installed import installed_paths
 from .project.patch import unified_diff
-from .project.planner import Change, Pass, Planner, common_folder, in_order
+from .project.planner import Change, Pass, Planner, common_folder, in_order, left_by
 from .project.settings import Settings, settings_for
 from .project.workers import Progress
 from .transforms import (
@@ -99,7 +99,7 @@ class Plan:
         for change in sorted(
             self.changes, key=lambda change: (not change.after, not change.is_helper_module)
         ):
-            _put(change.path, change.after)
+            _put(change.path, left_by(change))
 
     def copy_path(self, file: StrPath, folder: StrPath) -> Path:
         """Where `write_copy(folder)` puts this file."""
@@ -119,7 +119,7 @@ class Plan:
         planner, base = self._planner, common_folder(self.paths)
         if not planner.is_for_copy and not all(planner.sources.top_of(p) == base for p in self.paths):
             return _plan_of(replace(planner, is_for_copy=True), self._chosen).write_copy(folder)
-        changes = {self.copy_path(change.path, out): change.after for change in self.changes}
+        changes = {self.copy_path(change.path, out): left_by(change) for change in self.changes}
         try:
             for path in (*self.paths, *self._earlier_helper_modules()):
                 copy = self.copy_path(path, out)
@@ -133,7 +133,7 @@ class Plan:
         """Those that the migrated files may import."""
         sources = self._planner.sources
         contents = [
-            *(c.after or b"" for c in self.changes),
+            *(c.after for c in self.changes),
             *(sources.files[path].content for path in sources.taken),
         ]
         helpers = (path for path, file in sources.files.items() if file.is_helper_module)
@@ -153,7 +153,7 @@ def _checked_paths(paths: Iterable[StrPath], rule: str) -> list[StrPath]:
 
 def patch_of(migration: Plan, change: Change) -> str:
     name = change.path.relative_to(migration._base_of_patch).as_posix()
-    return unified_diff(name, change.before, change.after).decode(errors="surrogateescape")
+    return unified_diff(name, change.before, left_by(change)).decode(errors="surrogateescape")
 
 
 def modules_of(migration: Plan) -> Iterator[str]:
@@ -220,8 +220,9 @@ def plan_with(
     passes: Sequence[Pass] = (),
     progress: Progress | None = None,
     is_for_copy: bool = False,
+    may_remove: bool = False,
 ) -> Plan:
-    planner = Planner(paths, settings, _own_rules(rules), passes, is_for_copy)
+    planner = Planner(paths, settings, _own_rules(rules), passes, is_for_copy, may_remove)
     return _plan_of(planner, planner.sources.taken, progress)
 
 

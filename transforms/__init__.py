@@ -1,7 +1,8 @@
 """Text in, text and findings out. Nothing here reads or writes the user's files."""
 
 from .analysis.source_version import RELEASE_NAMES, SourceVersion, release_of, source_version_of
-from .compat.helper_module import cut_down
+from .compat.helper_module import HEADER as EMPTY_HELPER_MODULE
+from .compat.helper_module import cut_down, with_current_header
 from .compat.helpers import MODULE as HELPER_MODULE
 from .compat.helpers import is_helper_module, runtime_helpers
 from .engine.files import File, Options, Outcome
@@ -23,6 +24,7 @@ from .syntax.python2 import as_python3
 from .syntax.source import last_word, parse, split_lines
 
 __all__ = [
+    "EMPTY_HELPER_MODULE",
     "FLUID",
     "HELPER_MODULE",
     "LATE",
@@ -71,4 +73,5 @@ __all__ = [
     "source_version_of",
     "split",
     "split_lines",
+    "with_current_header",
 ]

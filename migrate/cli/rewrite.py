@@ -12,7 +12,7 @@ from ..planning import Plan, modules_of, plan_with, run_of
 from ..project import originals
 from ..project.discovery import root_of
 from ..project.files import write_atomically
-from ..project.planner import Change
+from ..project.planner import Change, left_by
 from ..project.settings import OUTPUT_FORMATS
 from ..project.surroundings import extent_of
 from ..report.installing import what_to_install
@@ -115,7 +115,7 @@ def rewrite_command(
         raise click.UsageError(f"--report writes a web page, so {page} must end in .html")
     resolved, settings = run_of(paths, **options)
     with progress_bar() as progress:
-        migration = plan_with(resolved, settings, progress=progress, is_for_copy=bool(out))
+        migration = plan_with(resolved, settings, progress=progress, is_for_copy=bool(out), may_remove=True)
     located = _locate(script, migration) if script else None
     migration, pending = reviewed(migration) if interactive else (migration, [])
     if check:
@@ -177,5 +177,5 @@ def _verify(migration: Plan, root: Path, script: Path, in_place: bool, **options
     before = originals.first_originals(root)
     if not in_place:
         before = {name: change.before for name, change in changes.items()} | before
-    after = {name: change.after for name, change in changes.items()}
+    after = {name: left_by(change) for name, change in changes.items()}
     return verify_and_print(Side(root, script, before), Side(root, script, after), **options).exit_code

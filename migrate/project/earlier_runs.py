@@ -9,6 +9,8 @@ from pathlib import Path, PurePath
 
 from ..errors import MigrateError
 from ..transforms import (
+    EMPTY_HELPER_MODULE,
+    HELPER_MODULE,
     PASS_IDS,
     TODO_MARK,
     Finding,
@@ -20,9 +22,10 @@ from ..transforms import (
     imported_among,
     outline,
     source_version_of,
+    with_current_header,
 )
 from .finished_pieces import BY_HAND, Options, Outdated, Piece, Texts, outdated_among
-from .helpers_of_0_1 import only_for, without_unused
+from .helpers_of_0_1 import Users
 from .originals import Basis, History, is_edited, short_digest
 from .sources import SourceFile, source_of, texts_of
 from .stages import left_by_stage, next_stage, with_sign
@@ -41,6 +44,12 @@ _STRANDED = (
     "checkout that has .paddle-migrate/, or put the old files back, as from Git. To have the rest taken as "
     "2.x code, which can change numbers, delete the comments that say `migrated in part`"
 )
+_COPY_OF_0_1 = (
+    "paddle-migrate 0.1 wrote this module, and its rewrites have been corrected since. The files that import "
+    "it keep the old ones, since their originals are not kept here. Run in the checkout that has "
+    ".paddle-migrate/, or delete this module, put the old files back, as from Git, and migrate them again. "
+    "To keep them as they are, delete this comment."
+)
 # A shebang and an encoding have to stay in the first lines.
 _OPENING_COMMENTS = re.compile(r"([ \t\f]*(#.*|\r)?\n)*")
 
@@ -55,9 +64,11 @@ class EarlierRuns:
         history: History,
         stated: Callable[[PurePath], SourceVersion | None],
         run: Migrate,
+        top_of: Callable[[Path], Path],
+        may_remove: bool,
     ) -> None:
         self._files, self._selection, self._history = files, selection, history
-        self._stated, self._run = stated, run
+        self._stated, self._run, self._top_of, self._may_remove = stated, run, top_of, may_remove
         self._code = {path for path, file in files.items() if not file.is_helper_module}
         self._writes = writes = {path: history.lineage(path, file.content) for path, file in files.items()}
         self._lineages = {
@@ -214,9 +225,11 @@ class EarlierRuns:
             among: frozenset[str] | None = (
                 basis.among if basis else frozenset(map(family.__getitem__, finished))
             )
+            helpers = [h for h in self._helpers if self._is_by_0_1(path) and path.is_relative_to(h.parent)]
+            if writes and any(map(self._is_put_back, [path, *helpers])):
+                basis, among = None, frozenset([family[path]])
             if writes and not basis and self._is_by_0_1(path):
                 # The new result may import another helper module, which would not have the user's edits.
-                helpers = (other for other in self._helpers if path.is_relative_to(other.parent))
                 is_edited = any(map(self._is_edited, [path, *helpers]))
                 is_cut_off = path in self._beside_newer_code or path in self._beside_lost_code
                 ignored = self._selection.ignore
@@ -252,8 +265,20 @@ class EarlierRuns:
         """The unedited ones."""
         return {path for path in self._helpers if self._is_by_0_1(path) and not self._is_edited(path)}
 
+    @cached_property
+    def _users(self) -> Users:
+        as_written = {path for path in self._lineages if not self._is_edited(path)}
+        return Users(self._files, as_written, self._top_of)
+
     def _is_by_0_1(self, path: Path) -> bool:
         return any(write.selection is None for write in self._writes[path])
+
+    def _is_put_back(self, path: Path) -> bool:
+        """Whether it is an earlier result again, as from Git. Its basis is then that of a later one."""
+        return bool(self._writes[path]) and self._history.writes(path)[-1:] not in (
+            [],
+            self._writes[path][-1:],
+        )
 
     def _is_edited(self, path: Path) -> bool:
         content, basis = self._files[path].content, self._bases.get(path)
@@ -282,6 +307,7 @@ class EarlierRuns:
         """The outcome, and the helper modules that it leaves unused."""
         outcome, replaced = self._migrate(chosen, to, run)
         self._refuse_stage_without_original(chosen, outcome)
+        self._mark_copy_of_0_1(chosen, outcome)
         self._in_1_alone.update(name for name, found in outcome.source_versions.items() if found.is_held)
         return outcome, {path for path in replaced if path not in outcome.texts}
 
@@ -293,6 +319,19 @@ class EarlierRuns:
                 goes_on = path in chosen and any(map(self._selection.wants, lacking))
                 if goes_on or outcome.texts.keys() & texts_of(self._files, old):
                     raise MigrateError(_STRANDED.format(path))
+
+    def _mark_copy_of_0_1(self, chosen: Collection[Path], outcome: Outcome) -> None:
+        """Without the originals, only a helper module shows that 0.1 was here."""
+        comment = f"# {TODO_MARK}: {_COPY_OF_0_1}"
+        for helper in sorted(path for path in self._helpers if not self._is_by_0_1(path)):
+            text, name = self._files[helper].texts[helper], os.fsencode(helper.stem)
+            below = (p for p in chosen if p.is_relative_to(helper.parent) and p not in self._lineages)
+            is_by_0_1 = comment in text or with_current_header(text) != text
+            if is_by_0_1 and any(name in self._files[path].content for path in below):
+                text = _with_comment(with_current_header(outcome.texts.get(helper, text)), comment)
+                outcome.texts[helper] = text
+                line = text.partition(comment)[0].count("\n") + 1
+                outcome.findings.append(Finding("todo", helper, line, _COPY_OF_0_1))
 
     def sign(self, path: Path, texts: dict[PurePath, str]) -> None:
         """Makes its new texts say whether they are those of a stage."""
@@ -332,7 +371,7 @@ class EarlierRuns:
         if rest := {*chosen} - old - replaced:
             outcome.add(run(current | outcome.texts, texts_of(self._files, rest), to, None))
         for helper in self._helpers_of_0_1 - replaced if is_upgrade else ():
-            outcome.texts[helper] = without_unused(helper, current | outcome.texts)
+            outcome.texts[helper] = self._users.without_unused(helper, current | outcome.texts)
         return outcome, replaced
 
     def _migrate_old(self, old: set[Path], run: Migrate) -> tuple[Outcome, set[Path]]:
@@ -340,12 +379,18 @@ class EarlierRuns:
 
         def without(helpers: set[Path]) -> Outcome:
             texts = texts_of(self._originals, sorted(self._analysed | (self._helpers - helpers)))
-            return run(texts, texts_of(self._originals, old), "static", self._reading)
+            # One that may not be removed starts empty, and so goes on being imported.
+            emptied: Texts = {} if self._may_remove else dict.fromkeys(sorted(helpers), EMPTY_HELPER_MODULE)
+            outcome = run({**texts, **emptied}, texts_of(self._originals, old), "static", self._reading)
+            outcome.texts = {**emptied, **outcome.texts}
+            return outcome
 
-        outcome = without(replaced := only_for(old, self._helpers_of_0_1, self._files))
+        # What names a helper module in its original goes on doing so.
+        anew = {path for path in old if HELPER_MODULE.encode() not in self._originals[path].content}
+        outcome = without(replaced := self._users.only_for(anew, self._helpers_of_0_1))
         done = old - {finding.path for finding in outcome.findings if finding.kind == "error"}
         if done != old and replaced:
-            outcome = without(replaced := only_for(done, self._helpers_of_0_1, self._files))
+            outcome = without(replaced := self._users.only_for(anew & done, replaced))
         # A file that was written earlier may now come out as its original is.
         outcome.texts = texts_of(self._originals, sorted(done & self._lineages.keys())) | outcome.texts
         return outcome, replaced

@@ -1,7 +1,8 @@
 """0.1 wrote a helper module into each folder. What of those is needed once its files are migrated again."""
 
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping
+from functools import cache
 from pathlib import Path, PurePath
 
 from ..transforms import cut_down, imported_among, is_helper_module, outline
@@ -9,35 +10,46 @@ from .sources import SourceFile, texts_of
 from .surroundings import modules_near, rough_text
 
 
-def only_for(paths: set[Path], helpers: set[Path], files: Mapping[Path, SourceFile]) -> set[Path]:
-    """Of these helper modules, those that these files may use, and no others."""
-    code = {path for path, file in files.items() if not file.is_helper_module}
+class Users:
+    """The code that may use a helper module. The files `as_written` are results that nobody has edited."""
 
-    def may_use(path: Path, name: bytes) -> bool:
-        """Where a relative import in a file that stays leads is certain, and is looked at last."""
-        content = files[path].content
-        is_relative = re.search(rb"(?m)^from \.+ import %s\r?$" % name, content)
-        return name in content and (path in paths or not is_relative or content.count(b"import " + name) > 1)
+    def __init__(
+        self, files: Mapping[Path, SourceFile], as_written: Container[Path], top_of: Callable[[Path], Path]
+    ) -> None:
+        self._files, self._as_written, self._top_of = files, as_written, top_of
+        self._unread = cache(lambda top: {p: rough_text(p) for p in modules_near(top) if p not in files})
 
-    def users(helper: Path) -> set[Path]:
-        below = (path for path in code if path.is_relative_to(helper.parent))
-        found = {path for path in below if may_use(path, helper.stem.encode())}
-        return found | _unread_users(helper, files).keys()
+    def _unread_for(self, helper: Path) -> dict[Path, str]:
+        return {
+            path: text for path, text in self._unread(self._top_of(helper)).items() if helper.stem in text
+        }
 
-    if not (found := {helper for helper in helpers if (own := users(helper)) and own <= paths}):
-        return set()
-    staying = code - paths
-    importers = (outline(*module) for module in texts_of(files, staying).items())
-    return found.difference(imported_among(importers, (outline(path, "") for path in files.keys() - staying)))
+    def only_for(self, paths: set[Path], helpers: set[Path]) -> set[Path]:
+        """Of these helper modules, those that these files may use, and no others."""
+        files = self._files
+        code = {path: rough_text(path) for path in files if helpers and not files[path].is_helper_module}
 
+        def may_use(path: Path, text: str, helper: Path) -> bool:
+            """An import that we wrote and that stays is followed last, unless a bare one may lead here."""
+            name = helper.stem
+            if name not in text:
+                return False
+            if not path.is_relative_to(helper.parent):
+                return path not in self._as_written and helper.parent.name in text
+            is_relative = path in files and re.search(rf"(?m)^from \.+ import {name}\r?$", text)
+            return path in paths or not is_relative or text.count(f"import {name}") > 1
 
-def without_unused(helper: Path, texts: Mapping[PurePath, str]) -> str:
-    """Its text, less the helpers that no code names. Any word counts, since a call may be by a string."""
-    code = [text for name, text in texts.items() if not is_helper_module(name, text)]
-    words = re.findall(r"\w+", "\n".join([*code, *_unread_users(helper, texts).values()]))
-    return cut_down(texts[helper], {*words})
+        def users(helper: Path) -> set[Path]:
+            return {p for p, text in (code | self._unread_for(helper)).items() if may_use(p, text, helper)}
 
+        if not (found := {helper for helper in helpers if (own := users(helper)) and own <= paths}):
+            return set()
+        staying = code.keys() - paths
+        importers = (outline(*module) for module in texts_of(files, staying).items())
+        return found.difference(imported_among(importers, (outline(p, "") for p in files.keys() - staying)))
 
-def _unread_users(helper: Path, read: Container[PurePath]) -> dict[Path, str]:
-    texts = ((path, rough_text(path)) for path in modules_near(helper.parent) if path not in read)
-    return {path: text for path, text in texts if helper.stem in text}
+    def without_unused(self, helper: Path, texts: Mapping[PurePath, str]) -> str:
+        """Its text, less the helpers that no code names. Any word counts, since a call may be by a string."""
+        code = [text for name, text in texts.items() if not is_helper_module(name, text)]
+        words = re.findall(r"\w+", "\n".join([*code, *self._unread_for(helper).values()]))
+        return cut_down(texts[helper], {*words})

@@ -358,18 +358,24 @@ def _has_store(folder: Path) -> bool:
 def lineage(writes: Sequence[Write], content: bytes | None) -> list[Write]:
     """Of a file's writes, those since it last was 1.x code, as it can be again after a switch of branches."""
     current = digest(content)
-    # A run or an undo that was cut short leaves writes that never happened, or are undone already.
-    for index in reversed(range(len(writes))):
-        if current in (writes[index].before, writes[index].after):
-            writes = writes[: index + (current == writes[index].after)]
-            break
     chain: list[Write] = []
-    for write in reversed(writes):
+    while writes := _up_to(current, writes):
+        *writes, write = writes
         if write.after != current and _is_before(write, chain[0].replaced() if chain else content):
             break
         chain.insert(0, write)
         current = write.before
     return chain
+
+
+def _up_to(version: str | None, writes: Sequence[Write]) -> Sequence[Write]:
+    """Later writes were taken back, as by Git or by an undo that was cut short, or they never happened."""
+    for index in reversed(range(len(writes))):
+        if version == writes[index].after:
+            return writes[: index + 1]
+        if version == writes[index].before:
+            return _up_to(version, writes[:index])
+    return writes
 
 
 def is_edited(writes: Sequence[Write], content: bytes) -> bool:

@@ -39,15 +39,23 @@ _LEFT_BEHIND = "names no fluid, but has to change with the code that imports tie
 
 @dataclass(frozen=True)
 class Change:
-    """`before` is None for a new file, and `after` for a helper module that is no longer needed."""
+    """`before` is None for a new file."""
 
     path: Path
     before: bytes | None
-    after: bytes | None
+    after: bytes
 
     @property
     def is_helper_module(self) -> bool:
-        return self.after is None or is_helper_module(self.path, self.after.decode(errors="replace"))
+        return isinstance(self, Removal) or is_helper_module(self.path, self.after.decode(errors="replace"))
+
+
+class Removal(Change):
+    """Of a helper module. Programs that use the library count on `changes` having none."""
+
+
+def left_by(change: Change) -> bytes | None:
+    return None if isinstance(change, Removal) else change.after
 
 
 class Result(NamedTuple):
@@ -72,6 +80,7 @@ class Planner:
     rules: Sequence[Rule]
     passes: Sequence[Pass]
     is_for_copy: bool
+    may_remove: bool
 
     def __post_init__(self) -> None:
         settings = self.settings
@@ -87,7 +96,13 @@ class Planner:
             if self.is_for_copy and not path.is_relative_to(base):
                 del sources.files[path]
         self.earlier = EarlierRuns(
-            sources.files, settings.selection, sources.history, self._stated, self._run
+            sources.files,
+            settings.selection,
+            sources.history,
+            self._stated,
+            self._run,
+            sources.top_of,
+            self.may_remove,
         )
         self._file_of = {name: path for path, file in sources.files.items() for name in file.texts}
 
@@ -123,7 +138,7 @@ class Planner:
         writes = []
         for change in changes:
             top = sources.top_of(change.path)
-            writes.append(write := history.add(top, change.path, change.before, change.after, selection))
+            writes.append(write := history.add(top, change.path, change.before, left_by(change), selection))
             is_stage = selection != Selection() and not change.is_helper_module
             if can_be_redone and is_stage and not self.earlier.stays_as_by_0_1(change.path):
                 write.store.keep(write.name, change.after)
@@ -175,7 +190,7 @@ class Planner:
             self._finish(path, outcome.texts)
         changed = sorted({self._file_of.get(name, Path(name)) for name in outcome.texts})
         changes = [self._change(path, outcome.texts) for path in changed]
-        changes += [Change(path, self.sources.files[path].content, None) for path in sorted(unused)]
+        changes += [Removal(path, self.sources.files[path].content, b"") for path in sorted(unused)]
         return Result(
             tuple(change for change in changes if change.before != change.after),
             in_order([*self._findings(outcome, chosen), *todos]),

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from ..planning import Plan
+from ..project.planner import Removal
 from ..transforms import RELEASE_NAMES, Finding
 
 HEADINGS = {"note": "Notes, which need no action", "todo": "TODO", "error": "Left as they were"}
@@ -48,7 +49,8 @@ class Report:
         plan, errors = self.plan, len(self.of_kind("error"))
         helpers = [change for change in plan.changes if change.is_helper_module]
         fates = Counter(
-            "added" if c.before is None else "removed" if c.after is None else "updated" for c in helpers
+            "added" if c.before is None else "removed" if isinstance(c, Removal) else "updated"
+            for c in helpers
         )
         changed, be = ("changed", "") if self.written else ("would change", "would be ")
         totals = [
@@ -95,7 +97,7 @@ class Report:
             "source_versions": {self.name(p): v.release for p, v in sorted(plan.source_versions.items())},
             "changes": [
                 {"path": self.name(c.path), "created": c.before is None}
-                | ({"removed": True} if c.after is None else {})
+                | ({"removed": True} if isinstance(c, Removal) else {})
                 for c in plan.changes
             ],
             "findings": [
@@ -116,7 +118,7 @@ class Report:
     def as_annotations(self) -> str:
         lines = []
         for change in self.plan.changes if not self.written else ():
-            line = _first_difference(change.before or b"", change.after or b"")
+            line = _first_difference(change.before or b"", change.after)
             if change.before is not None:
                 message = (
                     "This file is out of date."

@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from ..project.notebooks import Notebook
 from ..project.patch import hunks
-from ..project.planner import Change
+from ..project.planner import Change, Removal
 from ..project.sources import decoded
 from ..transforms import Finding
 from .migration import Report, counted
@@ -43,6 +43,7 @@ def page(report: Report) -> bytes:
         {
             "name": report.name(path),
             "is_new": path in changes and changes[path].before is None,
+            "is_removed": isinstance(changes.get(path), Removal),
             "rows": list(_diff_rows(changes[path])) if path in changes else [],
             "findings": own,
             "left": sum(finding.kind != "note" for finding in own),

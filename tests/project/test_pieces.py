@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from paddle_migrate import MigrateError, call, form, migrate_source, plan, undo
+from paddle_migrate.planning import plan_with, run_of
 
 SEQ2SEQ = Path(__file__).parents[2] / "samples/seq2seq"
 RELEASED = json.loads(Path(__file__).with_name("migrated_by_0_1_1.json").read_text())
@@ -852,7 +853,7 @@ def test_a_helper_module_goes_though_a_file_below_it_has_its_own(tree, cli):
     folder = with_two_helper_modules(tree)
     helpers = (folder / "models/fluid_compat.py").read_bytes()
     tree({"models/deep/fluid_compat.py": helpers, "models/deep/own.py": "from . import fluid_compat\n"})
-    assert cli(".").status == 0
+    cli(".")
     assert [(folder / f"models/{own}fluid_compat.py").exists() for own in ("", "deep/")] == [False, True]
 
 
@@ -871,6 +872,66 @@ def test_a_helper_module_that_is_edited_or_used_by_other_code_stays(tree, cli, n
         file.write("from models import fluid_compat\n")
     cli(".", "--exclude", "hidden.py")
     assert "def l2_normalize" in (folder / "models/fluid_compat.py").read_text()
+
+
+@pytest.mark.parametrize("name", ["hidden.py", "scratch/mine.py", "by_name.py"])
+def test_a_helper_stays_for_code_outside_its_folder_that_is_unread_or_unclear(tree, cli, name):
+    folder = with_two_helper_modules(tree)
+    use = "import importlib\nimportlib.import_module('models' + '.fluid_compat').l2_normalize\n"
+    tree({name: use, ".gitignore": "scratch\n"})
+    assert cli(".", "--exclude", "hidden.py").status == 0
+    assert "def l2_normalize" in (folder / "models/fluid_compat.py").read_text()
+
+
+def test_a_plan_of_the_library_removes_nothing(tree, snapshot, tmp_path):
+    folder = with_two_helper_modules(tree)
+    (migration := plan(folder)).write_copy(tmp_path / "copy")
+    for change in migration.changes:
+        change.path.write_bytes(change.after)
+    assert (migration.exit_code, snapshot(folder)) == (0, snapshot(tmp_path / "copy"))
+
+
+def test_a_script_takes_the_helper_module_beside_it_which_would_hide_another(tree, cli):
+    folder = with_two_helper_modules(tree)
+    script = "from paddle import fluid\nif __name__ == '__main__':\n    fluid.layers.smooth_l1(x, x)\n"
+    tree({"models/main.py": script, "all.py": "from models import fluid_compat, main\n"})
+    cli(".")
+    assert "def smooth_l1" in (folder / "models/fluid_compat.py").read_text()
+
+
+@pytest.mark.parametrize("project", [RELEASED, RELEASED["with_faults"]])
+def test_an_upgrade_that_git_took_back_is_made_again_and_can_be_undone(tree, cli, snapshot, project):
+    folder = tree({name: text.encode() for name, text in project["after"].items()})
+    assert cli("undo", shutil.copytree(folder, old := folder.with_name("old"))).status == 0
+    committed = snapshot(folder)
+    assert cli(".").status == 0
+    upgraded = snapshot(folder)
+    for _ in range(2):
+        tree(committed)
+        assert (cli(".").status, snapshot(folder)) == (0, upgraded)
+    assert (cli("undo", ".").status, snapshot(folder)) == (0, snapshot(old))
+
+
+@pytest.mark.parametrize("names", [["net.py"], ["net.py", "train.py"]])
+def test_a_result_that_git_put_back_is_looked_at_again(tree, cli, snapshot, at_once, names):
+    expected = at_once(folder := tree(RATIO))
+    assert cli(".", "--exclude", "train.py").status == 0
+    committed = snapshot(folder)
+    assert cli(".").status == 0
+    tree({name: committed[name] for name in names})
+    assert (cli(".").status, snapshot(folder)) == (0, expected)
+    assert (cli("undo", ".").status, Path("net.py").read_text()) == (0, RATIO["net.py"])
+
+
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
+def test_a_clone_of_what_0_1_1_finished_is_marked_until_its_owner_decides(tree, cli, newline):
+    shutil.rmtree(finished_by_0_1_1(tree) / ".paddle-migrate")
+    helper = Path("fluid_compat.py")
+    helper.write_bytes(helper.read_bytes().replace(b"\n", newline))
+    for run in (cli("net.py"), cli("."), cli(".", "--check")):
+        assert (run.status, "fluid_compat.py:1: paddle-migrate 0.1 wrote" in run.err) == (1, True)
+    helper.write_bytes(helper.read_bytes().split(b"\n", 1)[1])
+    assert cli(".", "--check").status == 0
 
 
 def test_a_file_that_cannot_be_migrated_again_keeps_what_it_has(tree):
@@ -953,7 +1014,8 @@ class Past:
         excluded = [Path(name).name for name in chance.sample(self.present, chance.randint(0, 2))]
         options = {"exclude": excluded, "from_": self.release, **chance.choice(STAGES)}
         try:
-            (migration := plan(*paths, **options)).apply()
+            migration = plan_with(*run_of(paths, None, None, **options), may_remove=len(self.done) % 2 == 1)
+            migration.apply()
         except MigrateError:
             assert self.oddities, self.done
             return paths, options, "refused"

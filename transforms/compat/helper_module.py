@@ -42,7 +42,7 @@ class HelperModule:
 
     def __init__(self, existing: str | None, available: Mapping[str, Helper]) -> None:
         self._existing, self._available = existing, available
-        text = (existing or HEADER).replace("\r\n", "\n").replace(_HEADER_OF_0_1, HEADER)
+        text = with_current_header(existing or HEADER).replace("\r\n", "\n")
         recorded = " ".join(_CHECKSUMS.findall(text)).split()
         self._text = _CHECKSUMS.sub("", text).rstrip("\n") + "\n"
         self._statements, self._lines = parse(self._text).body, split_lines(self._text)
@@ -190,6 +190,11 @@ def merged(text: str, other: str) -> str:
     """One helper module with what another holds besides."""
     found = HelperModule(other, {}).present
     return module_text(found.values(), found, text)
+
+
+def with_current_header(text: str) -> str:
+    newline = "\r\n" if "\r\n" in text else "\n"
+    return text.replace(_HEADER_OF_0_1.replace("\n", newline), HEADER.replace("\n", newline))
 
 
 def cut_down(text: str, words: Collection[str]) -> str:

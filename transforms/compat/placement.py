@@ -70,6 +70,15 @@ class Placement:
         top = location_of(root)
         if path := self.imported_by(module, root) or self._chosen:
             return self._reach(module, path, top)
+        home = self._new_home(module, root)
+        beside = module.path.with_name(home.path.name)
+        # A script finds the one beside it first, whatever is added to the path.
+        is_hidden = home.may_be_top_level and beside in self._existing.values()
+        is_script = module.folders[0] in self._loading.ways(top)[module]
+        return self._reach(module, beside, top) if is_hidden and is_script else home
+
+    def _new_home(self, module: Module, root: PurePath) -> HelperHome:
+        top = location_of(root)
         wanted = self._reach(module, PurePath(*self._folder_for(module, top), f"{self._name}.py"), top)
         if wanted.path not in self._existing.values():
             above = (path for m, path in self._existing.items() if m.folders[0] in module.folders)
