@@ -275,10 +275,8 @@ class EarlierRuns:
 
     def _is_put_back(self, path: Path) -> bool:
         """Whether it is an earlier result again, as from Git. Its basis is then that of a later one."""
-        return bool(self._writes[path]) and self._history.writes(path)[-1:] not in (
-            [],
-            self._writes[path][-1:],
-        )
+        own, recorded = self._writes[path], self._history.writes(path)
+        return bool(own and recorded) and own[-1] is not recorded[-1]
 
     def _is_edited(self, path: Path) -> bool:
         content, basis = self._files[path].content, self._bases.get(path)

@@ -1023,6 +1023,13 @@ class Past:
             self.oddities.add("left behind")
         return paths, options, migration.exit_code
 
+    def run_and_take_it_back(self):
+        committed = {path: path.read_bytes() for path in self.folder.rglob("*.py")}
+        done = self.run()
+        for path, content in committed.items():
+            path.write_bytes(content)
+        return done
+
     def add_old_code(self):
         late = self.absent.pop() if self.absent else []
         self.tree({name: self.files[name] for name in late})
@@ -1076,6 +1083,7 @@ def test_whatever_came_before_a_run_on_the_whole_gives_the_code_of_one_run_or_sa
         past.run,
         past.run,
         past.run,
+        past.run_and_take_it_back,
         past.add_old_code,
         past.undo_a_file,
         past.put_back,
