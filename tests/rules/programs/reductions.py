@@ -84,6 +84,12 @@ def case_checks_for_special_values():
     return [[layers.isfinite(v), layers.has_nan(v), layers.has_inf(v)] for v in (x, y, floats(2))]
 
 
+def case_norms_of_a_declared_matrix():
+    x = fluid.data("x", [None, 3])
+    small = x * 1e-6
+    return layers.l2_normalize(x, 1), 1.0 / layers.l2_normalize(small, axis=0, epsilon=1e-10)
+
+
 def case_norms():
     x, small = floats(3, 2, 2), floats(2, 3, low=0, high=1e-6)
     return [
