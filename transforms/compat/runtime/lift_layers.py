@@ -260,14 +260,11 @@ def lazy_group_norm(
         )
         if attrs["weight_attr"]:
             one = paddle.nn.initializer.Constant(1.0)
-            scale = lazy_parameter(
-                per_channel[:1], x.dtype, attr=attrs["weight_attr"], default_initializer=one
-            )
+            scale = named_parameter(per_channel[:1], x.dtype, attrs["weight_attr"], False, one)
             x = x * scale.reshape(per_channel)
         if attrs["bias_attr"]:
-            x = x + lazy_parameter(per_channel[:1], x.dtype, None, attrs["bias_attr"], True).reshape(
-                per_channel
-            )
+            shift = named_parameter(per_channel[:1], x.dtype, attrs["bias_attr"], True, None)
+            x = x + shift.reshape(per_channel)
     return activate(x if data_layout == "NCHW" else paddle.moveaxis(x, 1, -1), act)
 
 
@@ -316,6 +313,11 @@ class BareParameter(paddle.nn.Layer):
         )
 
 
+def named_parameter(shape: Any, dtype: Any, attr: Any, is_bias: bool, initializer: Any) -> Tensor:
+    """`attr` has its name already, so it takes no number from the script's own `create_parameter` calls."""
+    return running_call().sublayer(BareParameter, dtype, list(shape), attr, is_bias, initializer).weight
+
+
 @or_static("create_parameter")
 def lazy_parameter(
     shape: Any,
@@ -328,7 +330,7 @@ def lazy_parameter(
     call = running_call()
     stem = (name or call.unique("create_parameter")) + (".b" if is_bias else ".w")
     attr = call.attr(name if attr is None else attr, stem)
-    return call.sublayer(BareParameter, dtype, list(shape), attr, is_bias, default_initializer).weight
+    return named_parameter(shape, dtype, attr, is_bias, default_initializer)
 
 
 class ParameterMaker:
@@ -349,9 +351,7 @@ class ParameterMaker:
     ) -> Tensor:
         attr = running_call().attr(attr, self.name + (".b" if is_bias else ".w"))
         return (
-            lazy_parameter(shape, dtype or "float32", None, attr, is_bias, default_initializer)
-            if attr
-            else None
+            named_parameter(shape, dtype or "float32", attr, is_bias, default_initializer) if attr else None
         )
 
     def create_variable_for_type_inference(self, dtype: Any) -> Tensor:
@@ -385,7 +385,7 @@ def lazy_prelu(
     channels[1 if data_format[1] == "C" else -1] = -1
     shapes = {"all": [1], "channel": [1, x.shape[channels.index(-1)], 1, 1], "element": [1, *x.shape[1:]]}
     attr = call.attr(param_attr, (name or call.unique("prelu")) + ".w")
-    slope = lazy_parameter(shapes[mode], x.dtype, None, attr, False, paddle.nn.initializer.Constant(0.25))
+    slope = named_parameter(shapes[mode], x.dtype, attr, False, paddle.nn.initializer.Constant(0.25))
     return paddle.where(x > 0, x, x * (slope.reshape(channels) if mode == "channel" else slope))
 
 
