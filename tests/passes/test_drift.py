@@ -78,6 +78,7 @@ def migrated(code):
             "    return cost\ncosts = [step(i) for i in range(2)]\nnp.savez('log', cost=costs)",
             "cost=fluid_compat.as_ragged_array(costs)",
         ),
+        ("print 1\nb = None\nfor a in c:\n    if b == None or a > b: b = a", "b == None or a > b:"),
         ("print 1\nlines = [line for line in open('a')]\nfor line in lines[:3]: pass", ")]\nfor line"),
         ("print 1\nimport codecs, sys\ncodecs.getwriter('utf8')(sys.stdout)", "(sys.stdout.buffer)"),
         (

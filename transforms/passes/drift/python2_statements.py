@@ -3,12 +3,16 @@
 import ast
 from functools import partial
 
+from ...analysis.dygraph.objects import assigned_values
 from ...analysis.names import External
 from ...analysis.python2 import prints_with_a_tail, stars_in_functions
 from ...engine.rewrite import Rewrite
+from ...syntax.binder import literal
 from ...syntax.code import Code
 from ...syntax.source import walk
+from .library_names import calls_of
 
+_ORDERS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 _SUCCESSORS = {
     "__cmp__": ["__lt__", "__eq__"],
     "__div__": ["__truediv__"],
@@ -24,6 +28,10 @@ def run(rewrite: Rewrite) -> None:
             _import_by_name(rewrite, statement)
         for comparison in rewrite.source.nodes(ast.Compare):
             _list_against_number(rewrite, comparison)
+            if all(isinstance(op, _ORDERS) for op in comparison.ops):
+                _none_as_least(rewrite, [comparison.left, *comparison.comparators])
+        for call in calls_of(rewrite, "builtins.max"):
+            _none_as_least(rewrite, call.args if call.args[1:] and not call.keywords else [])
         for handler in rewrite.source.nodes(ast.ExceptHandler):
             _messages(rewrite, handler)
         for owner in rewrite.source.nodes(ast.ClassDef):
@@ -89,6 +97,24 @@ def _is_there_without_it(rewrite: Rewrite, use: ast.Name) -> bool:
     return is_legacy or any(
         names.of_binding(module, b) == (symbol,) for b in module.scopes.reaching.get(use, ())
     )
+
+
+def _none_as_least(rewrite: Rewrite, operands: list[ast.expr]) -> None:
+    """None was below every number, so `best = None` could start a search for the largest."""
+    module = rewrite.module
+    for name in (operand for operand in operands if isinstance(operand, ast.Name)):
+        values = assigned_values(module, name)
+        if len(values) > 1 and any(value and literal(value) is None for value in values):
+            uses = (use for binding in module.scopes.reaching[name] for use in module.scopes.uses[binding])
+            if not any(_is_tested(use, module.source.parents[use]) for use in uses):
+                rewrite.wrap(name, "-float('inf') if x is None else x")
+
+
+def _is_tested(use: ast.AST, parent: ast.AST) -> bool:
+    """Whether the code itself asks if it is None."""
+    if isinstance(parent, ast.Compare):
+        return not all(isinstance(op, _ORDERS) for op in parent.ops)
+    return isinstance(parent, ast.BoolOp | ast.UnaryOp) or getattr(parent, "test", None) is use
 
 
 def _list_against_number(rewrite: Rewrite, comparison: ast.Compare) -> None:

@@ -22,3 +22,9 @@ try:
     raise ValueError("7")
 except ValueError as error:
     print("OUT message", error.message)
+best = top = None
+for score in (-3.0, -1.0, -2.0):
+    if score > best:
+        best = score
+    top = max(top, score)
+print("OUT best", best, top)
