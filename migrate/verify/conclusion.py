@@ -19,6 +19,8 @@ _ALIGNED = {
     "random": "Both sides drew the same random numbers, each with its own bounds.",
     "data": "The new side was fed the old side's data, so that the model could still be compared.",
     "order": "The two sides shuffle their data differently, so shuffling was turned off on both.",
+    "sets": "Both sides went through sets of strings in one order. A real run has its own, so do not "
+    "number a saved model's words or classes by it.",
     "dataset": "A Dataset was read by one thread, in the order of its files.",
     "uneven": "The loops of the two scripts could not be cut alike, so both were stopped early.",
     "times": "Numbers that change from one run of the old script to the next, such as times, were left out.",

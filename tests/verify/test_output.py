@@ -12,7 +12,7 @@ def differing(result, kind):
 
 
 WAYS = """
-import atexit, io, logging, multiprocessing, pprint, tarfile, threading
+import atexit, io, logging, multiprocessing, pprint, tarfile, threading, warnings
 def beside(kind, *lines):
     worker = kind(target=lambda: [print(line) for line in lines])
     worker.start(), worker.join()
@@ -27,6 +27,7 @@ shown = [tensor(np.float32([value])) * 2 for value in (1, 2)]
 [value.numpy() for value in shown]
 print("shown", shown[n - 1])
 print("tenth", [0.001, 0.0001][n - 1])
+warnings.warn(f"warned {n}", stacklevel=2)
 atexit.register(print, "at exit", n)
 open("score", "w").write(str(n))
 with tarfile.open("all.tar.gz", "w:gz") as archive: archive.add("score")
@@ -39,7 +40,7 @@ logging.getLogger("own").warning("done")
 
 def test_another_number_differs_by_whichever_way_it_comes_out(verified):
     result = verified(f"{STEP}\nn = 1{WAYS}", f"{STEP}\nn = 2{WAYS}")
-    ways = {"thread", "ahead", "fork", "pretty", "raw", "wrapped", "shown", "at exit", "tenth"}
+    ways = {"thread", "ahead", "fork", "pretty", "raw", "wrapped", "shown", "at exit", "tenth", "warned"}
     assert differing(result, "printed") == {f"{way} #" for way in ways}, result.reason
     assert differing(result, "file") == {"score", "all.tar.gz/score", "train.log"}
 
@@ -90,6 +91,7 @@ def test_other_words_and_forms_are_named_but_not_what_the_versions_or_chance_dec
     named += ["scores.npy", "answers.csv", "tmp_1", "float16", "rate 0.02", "made.py"]
     assert [name for name in named if name not in result.reason] == []
     assert [gap for gap in result.uncompared if not any(name in gap for name in named)] == []
+    assert any("sets of strings" in note for note in result.notes)
 
 
 def test_wording_is_where_words_end_and_not_how_numbers_are_listed():

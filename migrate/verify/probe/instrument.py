@@ -8,6 +8,7 @@ from __future__ import annotations
 import ast
 import builtins
 import os
+from functools import partial
 from importlib.machinery import SourceFileLoader
 from types import BuiltinMethodType, CodeType, SimpleNamespace
 from typing import Any, Iterator
@@ -30,7 +31,7 @@ _ITERATING_METHODS = {"join", "fromkeys", "extend"}
 _ACTIONS = (ast.Call, ast.Await, ast.Yield, ast.YieldFrom, ast.NamedExpr)
 
 
-def _in_order(items: Any, taker: Any = list) -> Any:
+def _in_order(aligned: set[str], items: Any, taker: Any = list) -> Any:
     """Each Python orders a set of strings in its own way. This order is not the sorted one either."""
     if type(items) not in (set, frozenset):
         return items
@@ -38,6 +39,7 @@ def _in_order(items: Any, taker: Any = list) -> Any:
     is_builtin = isinstance(taker, BuiltinMethodType) or getattr(taker, "__module__", None) == "builtins"
     if not (is_builtin and any(isinstance(item, (str, bytes, tuple)) for item in items)):
         return items
+    aligned.add("sets")
     ordered = sorted(items, key=repr)
     return ordered[1:] + ordered[:1]
 
@@ -199,7 +201,7 @@ def compiled(source: bytes, filename: str) -> CodeType:
 
 def install(session: Session, loops: Loops, printing: Printing) -> None:
     hooks = {name: getattr(loops, name) for name in ("over", "begin", "goes_on", "is_out_of_data")}
-    hooks.update(in_order=_in_order, watched=printing.watched)
+    hooks.update(in_order=partial(_in_order, session.recording.aligned), watched=printing.watched)
     ran, moment = session.recording.statements.add, Clock(session.job).moment
     setattr(builtins, _HOOKS, SimpleNamespace(ran=ran, moment=moment, **hooks))
 

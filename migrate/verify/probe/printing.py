@@ -10,6 +10,7 @@ import os
 import re
 import sys
 import threading
+import warnings
 from collections import deque
 from contextlib import suppress
 from types import FrameType
@@ -68,6 +69,7 @@ class Printing:
         intercept(os, "write", self._on_descriptor)
         for stream in (sys.stdout, sys.stderr):
             self.watched(stream)
+        intercept(warnings, "warn", self._on_warning)
         intercept(logging.Handler, "handle", self._on_log)
         intercept(logging.FileHandler, "__init__", self._on_log_file)
         sys.addaudithook(self._audit)
@@ -144,6 +146,15 @@ class Printing:
         if descriptor in (1, 2):
             return self._on_write(lambda data: original(descriptor, data), data)
         return original(descriptor, data)
+
+    def _on_warning(
+        self, original: Any, message: Any, category: Any = None, stacklevel: int = 1, *args: Any, **how: Any
+    ) -> None:
+        """The script's own, whether or not the filters of that version show it."""
+        caller = sys._getframe(2).f_code.co_filename
+        if is_users(caller) and not is_helper(caller):
+            self._note(str(message))
+        original(message, category, max(stacklevel, 1) + 2, *args, **how)
 
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
         """What a command prints follows from its words and from files, which are compared too."""
