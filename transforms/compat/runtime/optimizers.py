@@ -37,7 +37,7 @@ class SelfStepping:
         state, rate = super().state_dict(), self._learning_rate  # type: ignore[misc]
         if moves_with_each_update(rate):
             step = rate.step_num if hasattr(rate, "step_num") else rate.last_epoch
-            state["global_step"] = paddle.to_tensor([step], "int32")
+            state["global_step"] = paddle.full([1], step, "int32")
         return state
 
 
