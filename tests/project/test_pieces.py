@@ -1017,9 +1017,12 @@ class Past:
             migration = plan_with(*run_of(paths, None, None, **options), may_remove=len(self.done) % 2 == 1)
             migration.apply()
         except MigrateError:
-            assert self.oddities, self.done
+            assert self.oddities - {"left behind"}, self.done
             return paths, options, "refused"
-        if any("names no fluid" in finding.message for finding in migration.findings):
+        is_excluded = any(
+            Path(name).name in excluded for name in self.files if "fluid" not in self.files[name]
+        )
+        if is_excluded or any("names no fluid" in finding.message for finding in migration.findings):
             self.oddities.add("left behind")
         return paths, options, migration.exit_code
 
@@ -1107,7 +1110,7 @@ def test_whatever_came_before_a_run_on_the_whole_gives_the_code_of_one_run_or_sa
         last = None
     if last is None or last.exit_code:
         assert past.oddities - {"left behind"}, past.done
-    # A copy cannot know of a file that was named as left behind, of a stage of 0.1, or of a piece for 2.x.
+    # A copy cannot know of a file without fluid that was left behind, a stage of 0.1, or a piece for 2.x.
     elif "copy" not in past.oddities or {*past.oddities, past.release}.isdisjoint(
         {"left behind", "0.1", "2.3"}
     ):
