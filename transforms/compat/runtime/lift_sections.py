@@ -11,6 +11,7 @@ import sys
 import threading
 import traceback
 import types
+import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -267,7 +268,18 @@ class SectionCall(BuilderCall):
         return recorded[index]
 
     def unique(self, stem: str) -> str:
-        return str(self.remembered(stem, lambda: paddle.utils.unique_name.generate(stem)))
+        return str(self.remembered(stem, lambda: self._new_name(stem)))
+
+    def _new_name(self, stem: str) -> str:
+        name: str = paddle.utils.unique_name.generate(stem)
+        if name in self.run.program.given_names:
+            warnings.warn(
+                "A unique_name.guard gives layers the same names twice in one program. In the graph, the "
+                "second results then overwrote the first. They now stay apart, so the numbers can differ.",
+                stacklevel=1,
+            )
+        self.run.program.given_names |= {name}
+        return name
 
     def sublayer(self, kind: Any, dtype: Any, /, *args: Any, **kwargs: Any) -> Any:
         key, known = sublayer_key(kind, args, kwargs), self.owner._sublayer_names
@@ -635,6 +647,7 @@ class EagerProgram:
         self.gradient_clip: tuple[Any, list[str]] = None, []
         # Weight decay makes the gradient of a sparse embedding dense, and Paddle's Adam wants it so at once.
         self.decayed: frozenset[str] = frozenset()
+        self.given_names: frozenset[str] = frozenset()
         self.guess = Guess()
         self._example: Run | None = None
         self._larger: dict[int, list[Run]] = {}
