@@ -83,6 +83,19 @@ STATES_NEAR_ZERO = """
         rows = fluid.create_lod_tensor(np.random.randn(5, 150).astype("float32") / 300, [[2, 3]], exe.place)
         exe.run(feed={"x": rows})
 """
+EVALUATOR = """
+    import numpy as np
+    import paddle.fluid as fluid
+    found, wanted = (fluid.data(name, [None, 1], "int64", lod_level=1) for name in "ab")
+    evaluator = fluid.evaluator.EditDistance(found, wanted)
+    exe = fluid.Executor(fluid.CPUPlace())
+    exe.run(fluid.default_startup_program())
+    evaluator.reset(exe)
+    for _ in range(2):
+        a, b = (fluid.create_lod_tensor(np.array([[n], [2], [3]]), [[3]], exe.place) for n in (0, 1))
+        exe.run(feed={"a": a, "b": b}, fetch_list=evaluator.metrics)
+        print(evaluator.eval(exe)[1])
+"""
 ONLY_AN_EXPORT = """
     import paddle.fluid as fluid
     scores = fluid.layers.leaky_relu(fluid.layers.fc(fluid.data("x", [None, 2]), 9))
@@ -100,6 +113,7 @@ ONLY_AN_EXPORT = """
         (FOLDS_WITH_DECAY, "dygraph"),
         (BIAS_BEFORE_A_SOFTMAX, "static"),
         (SAMPLED_IDS, "static"),
+        (EVALUATOR, "static"),
         (SLIGHT_DECAY, "dygraph"),
         (STATES_NEAR_ZERO, "dygraph"),
     ],
@@ -109,6 +123,7 @@ ONLY_AN_EXPORT = """
         "folds with decay",
         "dead gradient",
         "options and sampled ids",
+        "evaluator",
         "slight decay",
         "states near zero",
     ],

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import os
+import sys
 from functools import partial
 from typing import Any, Iterator
 
@@ -83,7 +84,8 @@ class StaticHooks:
         session.evaluators.append(self._evaluate)
 
     def _on_run(self, original: Any, *args: Any, **kwargs: Any) -> Any:
-        if self._session.busy:
+        # An evaluator divides its totals in a program of its own, where a port uses NumPy.
+        if self._session.busy or sys._getframe(2).f_globals.get("__name__") == "paddle.fluid.evaluator":
             return original(*args, **kwargs)
         if os.getpid() != self._session.process:
             self._session.leave_out_model()

@@ -69,7 +69,8 @@ def case_auc_in_the_graph():
 def evaluated(evaluator, fetches, feed):
     executor = fluid.Executor(fluid.CPUPlace())
     executor.run(fluid.default_startup_program())
-    seen = []
+    # Before the first reset, 1.8.5 runs too, though its totals are whatever the memory held.
+    seen = [executor.run(feed=feed(generator(3)), fetch_list=fetches)]
     for steps in ([0, 1], [2]):
         evaluator.reset(executor)
         seen += [executor.run(feed=feed(generator(step)), fetch_list=fetches) for step in steps]

@@ -14,7 +14,7 @@ from .ssd import detection_map
 
 
 class Totals:
-    """Sums that grow with each run of the program. Call `reset` before the first."""
+    """Sums that grow with each run of the program, until `reset`."""
 
     def __init__(self, name: str) -> None:
         self.stem = paddle.utils.unique_name.generate(name)
@@ -23,8 +23,10 @@ class Totals:
 
     def variable(self, suffix: str, dtype: Any, shape: Any = None) -> Tensor:
         name = f"{paddle.utils.unique_name.generate(self.stem)}_{suffix}"
+        if shape:
+            return paddle.static.create_global_var(shape, 0, dtype, persistable=True, name=name)
         block = paddle.static.default_main_program().global_block()
-        return block.create_var(name=name, dtype=dtype, shape=shape, persistable=True)
+        return block.create_var(name=name, dtype=dtype, persistable=True)
 
     def add_up(self, **amounts: Tensor) -> None:
         for suffix, amount in amounts.items():
@@ -104,8 +106,7 @@ class DetectionMAP(Totals):
         shared = (input, truth, class_num, background_label, overlap_threshold, evaluate_difficult)
         kinds = {"pos_count": "int32", "true_pos": "float32", "false_pos": "float32"}
         counts = [self.variable(f"accum_{suffix}", dtype) for suffix, dtype in kinds.items()]
-        name = f"{paddle.utils.unique_name.generate(self.stem)}_has_state"
-        self.has_state = paddle.static.create_global_var([1], 0, "int32", persistable=True, name=name)
+        self.has_state = self.variable("has_state", "int32", [1])
         self.states = [self.has_state]
         self.cur_map = detection_map(*shared, ap_version=ap_version)
         self.accum_map = detection_map(*shared, self.has_state, counts, counts, ap_version)
