@@ -38,6 +38,7 @@ from .passes import (
     standing_todos,
     static_mode,
     strings,
+    undated,
     version_checks,
     views,
     zero_dim,
@@ -77,6 +78,7 @@ PASSES: Passes = [
     (zero_dim.run, "operators"),
     (drift.run, "python"),
     (version_checks.run, "methods"),
+    (undated.run, "methods"),
     (static_mode.run, "static-mode"),
     # Only now is it known what the module needs.
     (imports.run, None),

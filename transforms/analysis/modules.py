@@ -11,6 +11,7 @@ from operator import attrgetter
 from pathlib import PurePath
 from typing import TypeVar
 
+from ..signatures import FLUID
 from ..syntax.memo import memoized
 from ..syntax.source import Node, Source, last_word
 from .scopes import Function, Scope, Scopes
@@ -71,6 +72,16 @@ class Module:
             *self.source.nodes(ast.ImportFrom),
         ]
         return sorted(found, key=lambda node: (node.lineno, node.col_offset))
+
+    @cached_property
+    def imported_names(self) -> list[str]:
+        """The `a.b` of each `import a.b` and `from a import b`."""
+        names = ((s, alias.name) for s in self.import_statements for alias in s.names)
+        return [f"{s.module}.{name}" if isinstance(s, ast.ImportFrom) else name for s, name in names]
+
+    @cached_property
+    def imports_fluid(self) -> bool:
+        return any(name.startswith(FLUID) for name in self.imported_names)
 
     @cached_property
     def imported_packages(self) -> set[str]:

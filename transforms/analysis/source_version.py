@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
 from pathlib import PurePath
 from typing import Literal
 
@@ -89,14 +88,14 @@ class SourceVersions:
         if module in self._with_helpers:
             return _MIGRATED
         if stated and stated.is_chosen:
-            is_done = not stated.is_2 and self.shows_2(module) and not self._imports_fluid(module)
+            is_done = not stated.is_2 and self.shows_2(module) and not module.imports_fluid
             return _MIGRATED if is_done else stated
         reason = self._own_signs.get(module)
         if not (stated and stated.is_held):
             reason = reason or self._loaded_with_2.get(module)
         if reason is None and not (stated and stated.is_2):
             return self._version_1(module, stated)
-        if self._modules.family[module] in self._migrated_families and not self._imports_fluid(module):
+        if self._modules.family[module] in self._migrated_families and not module.imports_fluid:
             return _MIGRATED
         if stated and stated.release == "2.4":
             return stated
@@ -156,14 +155,13 @@ class SourceVersions:
 
     def _package_of(self, module: Module) -> Module:
         """The outermost `__init__.py` that runs before it, or else the module itself."""
-        packages = [*takewhile(self._modules.is_package, module.folders)]
-        return self._modules.at[packages[-1]] if packages else module
+        return self._modules.at[top] if (top := self._modules.top_package(module)) else module
 
     @memoized
     def _age(self, family: Module) -> SourceVersion | None:
         """What tells 2.0 to 2.4 from later releases, in the modules that imports tie to this one."""
         modules = self._modules.near(family)
-        importer = next(filter(self._imports_fluid, modules), None)
+        importer = next((module for module in modules if module.imports_fluid), None)
         older = SourceVersion("2.4", f"{importer.path.name} imports paddle.fluid") if importer else None
         for module in modules:
             for node, name in self._names.paddle_names(module).items():
@@ -175,7 +173,7 @@ class SourceVersions:
 
     def may_be_left_over(self, module: Module, node: ast.expr, name: str) -> bool:
         """Whether it looks like what a run leaves of 1.x code: fit for a TODO, with no import of fluid."""
-        if name not in OLD or self._imports_fluid(module):
+        if name not in OLD or module.imports_fluid:
             return False
         call, may_stay = module.source.call_of(node), self._may_stay.get(name)
         return may_stay(call) if may_stay else bool(call and self._may_stay)
@@ -187,27 +185,19 @@ class SourceVersions:
         for node in module.source.nodes(ast.Subscript) if module.paddle_imports else ():
             if literal(node.slice) in (0, -1) and is_surely_0_d(self._zero_dim.value(module, node.value)):
                 return SourceVersion("2.4", f"{module.path.name} indexes a result that is now 0-D")
-        for call in (
-            call for word in ("concat", "concatenate") for call in module.calls_by_name.get(word, ())
-        ):
-            if call.args and self._names.external(module, call.func) in (
-                "paddle.concat",
-                "numpy.concatenate",
-            ):
+        for call in module.calls_by_name.get("concat", []) + module.calls_by_name.get("concatenate", []):
+            if call.args and self._names.callee(module, call) in ("paddle.concat", "numpy.concatenate"):
                 items = [self._zero_dim.value(module, item) for item in getattr(call.args[0], "elts", ())]
                 if any(map(is_surely_0_d, items or [elements(self._zero_dim.value(module, call.args[0]))])):
                     return SourceVersion("2.4", f"{module.path.name} concatenates a result that is now 0-D")
         return None
-
-    def _imports_fluid(self, module: Module) -> bool:
-        return any(name.startswith(FLUID) for name in _imported_names(module))
 
     @cached_property
     def _with_helpers(self) -> set[Module]:
         return {
             module
             for module in self._modules.all
-            if any(name.rpartition(".")[2].startswith("fluid_compat") for name in _imported_names(module))
+            if any(name.rpartition(".")[2].startswith("fluid_compat") for name in module.imported_names)
         }
 
     @cached_property
@@ -236,12 +226,6 @@ def _left_with_2_5(name: str) -> bool:
     if name.startswith("paddle._C_ops."):
         return name.split(".")[2] not in LATE.raw_operators[1]
     return is_legacy(name) and LATE.has_or_holds(name)
-
-
-def _imported_names(module: Module) -> Iterator[str]:
-    for statement in module.import_statements:
-        origin = f"{statement.module}." if isinstance(statement, ast.ImportFrom) else ""
-        yield from (origin + alias.name for alias in statement.names)
 
 
 def _spread(reasons: dict[Module, str], edges: Mapping[Module, list[Module]]) -> dict[Module, str]:

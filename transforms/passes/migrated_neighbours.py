@@ -83,11 +83,8 @@ def _run_together(project: Project, module: Module, other: Module) -> bool:
 
 
 def _with_helpers(project: Project, family: Module) -> list[Module]:
-    return [
-        module
-        for module in project.modules.near(family)
-        if any(alias.name == MODULE for statement in module.import_statements for alias in statement.names)
-    ]
+    near = project.modules.near(family)
+    return [module for module in near if any(a.name == MODULE for a in module.source.nodes(ast.alias))]
 
 
 def _mark_lost_imports(rewrite: Rewrite) -> None:
@@ -148,11 +145,7 @@ def _in_2_alone(project: Project, family: Module) -> list[Module]:
 def _uses_fluid(project: Project, module: Module) -> bool:
     """By any import, also another module's. What a run leaves under a TODO is spelled `paddle.fluid`."""
     source = module.source
-    return any(
-        "fluid" in f"{getattr(statement, 'module', '')}.{alias.name}".split(".")
-        for statement in module.paddle_imports
-        for alias in statement.names
-    ) or any(
+    return module.imports_fluid or any(
         found.api.startswith(FLUID) and not source.text.startswith("paddle.", source.start(found.node))
         for found in project.names.references(module)
     )

@@ -1,7 +1,4 @@
-"""Marks a project's own checks of Paddle's version, where 2.6.2 would fail them or take another branch.
-
-Code that shows no version at all goes to `undated`.
-"""
+"""Marks a project's own checks of Paddle's version, where 2.6.2 would fail them or take another branch."""
 
 import ast
 from collections.abc import Iterator
@@ -11,7 +8,6 @@ from ..analysis.project import Project
 from ..analysis.version_tests import outcome, parts_of, reads_version
 from ..engine.rewrite import Rewrite
 from ..syntax.binder import literal, passed_in_sight
-from . import undated
 
 _NEW = "2.6.2"
 _OLD = {"1.6": "1.6.1", "1.8": "1.8.5", "2.4": "2.4.2"}
@@ -21,7 +17,6 @@ _EXITS = {"sys.exit", "os._exit", "builtins.exit", "builtins.quit"}
 def run(rewrite: Rewrite) -> None:
     project, module, source = rewrite.project, rewrite.module, rewrite.source
     if (old := _OLD.get(project.versions.of(module).release)) is None:
-        undated.run(rewrite)
         return
     _upper_bounds(rewrite)
     readers = project.once(_version_readers)
