@@ -264,7 +264,7 @@ class Trial:
 
     def _try_other_pairings(self, outcome: Outcome) -> Outcome:
         first = outcome.comparison
-        if not first or first.found("data") or first.new.crash:
+        if not first or first.found("data") or (first.new.crash and not first.old.crash):
             return outcome
         last_new = max((p.step for p in first.new.parameters if p.partner is not None), default=0)
         if last_new < first.horizon and not (first.found("initializer", "parameter") or first.doubts):

@@ -96,6 +96,22 @@ EVALUATOR = """
         exe.run(feed={"a": a, "b": b}, fetch_list=evaluator.metrics)
         print(evaluator.eval(exe)[1])
 """
+RANDOM_CROPS = """
+    import numpy as np
+    import paddle.fluid as fluid
+    x = fluid.data("x", [None, 3])
+    loss = fluid.layers.mean(fluid.layers.fc(x, 2))
+    fluid.optimizer.SGD(0.1).minimize(loss)
+    exe = fluid.Executor(fluid.CPUPlace())
+    exe.run(fluid.default_startup_program())
+    def batches():
+        rows = np.arange(60, dtype="float32")[np.random.randint(50) :][:6].reshape(2, 3)
+        return iter([[rows]] * 2)
+    loader = fluid.io.DataLoader.from_generator([x], capacity=2)
+    loader.set_batch_generator(batches, fluid.CPUPlace())
+    for batch in loader():
+        exe.run(feed=batch, fetch_list=[loss])
+"""
 ONLY_AN_EXPORT = """
     import paddle.fluid as fluid
     scores = fluid.layers.leaky_relu(fluid.layers.fc(fluid.data("x", [None, 2]), 9))
@@ -114,6 +130,7 @@ ONLY_AN_EXPORT = """
         (BIAS_BEFORE_A_SOFTMAX, "static"),
         (SAMPLED_IDS, "static"),
         (EVALUATOR, "static"),
+        (RANDOM_CROPS, "dygraph"),
         (SLIGHT_DECAY, "dygraph"),
         (STATES_NEAR_ZERO, "dygraph"),
     ],
@@ -124,6 +141,7 @@ ONLY_AN_EXPORT = """
         "dead gradient",
         "options and sampled ids",
         "evaluator",
+        "random crops",
         "slight decay",
         "states near zero",
     ],

@@ -162,7 +162,7 @@ class EagerHooks:
             if known.role != "data" or known.step == session.recording.updates or session.evaluating:
                 return number
         stack = self._made_at.get(key, stack)
-        if theirs := session.reference_data(array, "", any_shape=False):
+        if theirs := session.reference_data(array, getattr(tensor, "name", ""), any_shape=False):
             overwrite(storage(tensor), session.kept(theirs.kept or 0), session.place)
             array = np.array(storage(tensor))
         return self._add("data", "input", array, stack)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import sys
 import threading
+from itertools import repeat
 from typing import Any, Iterator
 
 from .frames import current_stack, is_helper
@@ -53,7 +54,8 @@ class Loops:
         return self._rounds(iter(items), _Loop(self, site, by_reader, items if may_leap else None))
 
     def _rounds(self, items: Iterator[Any], loop: _Loop) -> Iterator[Any]:
-        for item in items:
+        # A `for` would call `__iter__` again, which starts one of 1.x's loaders anew.
+        for item in map(next, repeat(items)):
             yield loop.span[-1] if loop.span and loop.is_last else item
             if not loop.goes_on():
                 return
