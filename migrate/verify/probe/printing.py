@@ -9,6 +9,7 @@ import logging
 import os
 import re
 import sys
+import tempfile
 import threading
 import warnings
 from collections import deque
@@ -152,7 +153,8 @@ class Printing:
     ) -> None:
         """The script's own, whether or not the filters of that version show it."""
         caller = sys._getframe(2).f_code.co_filename
-        if is_users(caller) and not is_helper(caller):
+        # Each version traces a function in its own way, from a copy in the temporary folder.
+        if is_users(caller) and not (is_helper(caller) or os.path.dirname(caller) == tempfile.gettempdir()):
             self._note(str(message))
         original(message, category, max(stacklevel, 1) + 2, *args, **how)
 
