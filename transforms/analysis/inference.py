@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Any
 
-from ..syntax.binder import default_nodes, literal
+from ..syntax.binder import default_nodes, literal, passed_in_sight
 from ..syntax.memo import memoized
 from . import arithmetic
 from .call_graph import CallGraph, is_self, passed_for, takes_self
@@ -426,8 +426,7 @@ class Inference:
         return self._result(module, call, UNKNOWN | frozenset(self._call_graph.targets(module, method)))
 
     def _parameter_made_by(self, module: Module, call: ast.Call) -> Value:
-        given = {keyword.arg: keyword.value for keyword in call.keywords}
-        dtype = given.get("dtype", call.args[2] if len(call.args) > 2 else None)
+        dtype = passed_in_sight(call, "shape attr dtype")
         names = arithmetic.dtypes(self._evaluate(module, dtype)) if dtype else {"float32"}
         return frozenset(Tensor(name or "float", batched=False) for name in names)
 

@@ -4,6 +4,7 @@ import ast
 from dataclasses import dataclass, field
 
 from ..signatures import FLUID
+from ..syntax.binder import passed
 from ..syntax.source import called_word
 from .modules import Module, grouped
 from .project import Call, Project
@@ -149,14 +150,8 @@ def _pair(
             if source.start(start) < source.start(run)
             and around.intersection(source.block(source.statement(start)))
         ]
-        keywords = {keyword.arg: keyword.value for keyword in run.keywords}
-        program = keywords.get("program") or (run.args[0] if run.args else None)
-        if (
-            not open_loops
-            or len(run.args) > 1
-            or {"feed", None} & set(keywords)
-            or isinstance(program, ast.Starred)
-        ):
+        program = passed(run, ["program"], "program")
+        if not open_loops or passed(run, ["program", "feed"], "feed"):
             return False
         if programs.setdefault(ast.unparse(program) if program else "", open_loops[-1]) is not open_loops[-1]:
             return False
