@@ -8,7 +8,7 @@ from ..analysis.scopes import bound_name
 from ..compat.helpers import MODULE
 from ..engine.rewrite import Rewrite
 from ..signatures import FLUID, LATE, OLD
-from .library_mode import libraries_of
+from .static_mode.library_mode import libraries_of
 
 _INPUTS = {f"{FLUID}.data", f"{FLUID}.layers.data"}
 _MOST_LISTED = 4

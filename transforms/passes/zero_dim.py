@@ -25,7 +25,7 @@ from ..analysis.zero_dim import (
 from ..engine.rewrite import Rewrite
 from ..syntax.binder import NOT_LITERAL, literal, passed_in_sight
 from ..syntax.code import Code
-from .library_mode import libraries_of
+from .static_mode.library_mode import libraries_of
 
 JOINS = {"paddle.stack", "paddle.concat", "paddle.to_tensor"}
 JOINS |= {f"numpy.{name}" for name in ("array", "asarray", "stack", "concatenate")}

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product, starmap
 
-from ..analysis.arithmetic import LARGEST_INTEGER, ORDERINGS, same_rank, takes_only_floats
-from ..analysis.dygraph.objects import assigned_values
-from ..analysis.modules import Module
-from ..analysis.values import (
+from ...analysis.arithmetic import LARGEST_INTEGER, ORDERINGS, same_rank, takes_only_floats
+from ...analysis.dygraph.objects import assigned_values
+from ...analysis.modules import Module
+from ...analysis.values import (
     ARRAY,
     Atom,
     Constant,
@@ -24,10 +24,10 @@ from ..analysis.values import (
     rank_of,
     tensors,
 )
-from ..engine.rewrite import Rewrite
-from ..syntax.binder import NOT_LITERAL, literal
-from ..syntax.code import Code, is_effect_free
-from ..syntax.source import Source, walk
+from ...engine.rewrite import Rewrite
+from ...syntax.binder import NOT_LITERAL, literal
+from ...syntax.code import Code, is_effect_free
+from ...syntax.source import Source, walk
 from . import indexing
 
 Operator = ast.operator | ast.cmpop

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
-from ..analysis.arithmetic import has_steps, indices_of
-from ..analysis.uses import ignores_rank
-from ..analysis.values import (
+from ...analysis.arithmetic import has_steps, indices_of
+from ...analysis.uses import ignores_rank
+from ...analysis.values import (
     UNKNOWN,
     Fields,
     Many,
@@ -19,10 +19,10 @@ from ..analysis.values import (
     rank_of,
     tensors,
 )
-from ..engine.rewrite import Rewrite
-from ..syntax.binder import literal
-from ..syntax.code import Code
-from ..syntax.source import walk
+from ...engine.rewrite import Rewrite
+from ...syntax.binder import literal
+from ...syntax.code import Code
+from ...syntax.source import walk
 
 _LOOP_OVER_ARGUMENTS = ("enumerate", "zip", "list", "tuple", "reversed", "sorted", "sum", "iter", "map")
 _BACKWARDS = (

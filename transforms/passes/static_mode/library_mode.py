@@ -4,14 +4,14 @@ import ast
 from collections.abc import Iterable
 from functools import partial
 
-from ..analysis.call_graph import unit_of
-from ..analysis.libraries import Libraries
-from ..analysis.modules import Module
-from ..analysis.source_version import is_conditional
-from ..analysis.values import Defined
-from ..compat.helpers import MODULE
-from ..engine.rewrite import Rewrite
-from ..syntax.source import Source
+from ...analysis.call_graph import unit_of
+from ...analysis.libraries import Libraries
+from ...analysis.modules import Module
+from ...analysis.source_version import is_conditional
+from ...analysis.values import Defined
+from ...compat.helpers import MODULE
+from ...engine.rewrite import Rewrite
+from ...syntax.source import Source
 
 _LAYERS_NOTE = (
     "no script in sight runs these static-graph layers: "

@@ -1,8 +1,8 @@
 """1.x started in static mode and 2.x does not: decides which scripts call `paddle.enable_static()`."""
 
-from ..analysis.modules import Module
-from ..analysis.project import Project
-from ..engine.rewrite import Rewrite
+from ...analysis.modules import Module
+from ...analysis.project import Project
+from ...engine.rewrite import Rewrite
 from . import library_mode
 
 
