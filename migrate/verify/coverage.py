@@ -7,7 +7,6 @@ from collections.abc import Iterator
 
 from .guard.child import Run
 from .locations import Locator
-from .probe.frames import is_helper
 from .result import Coverage
 from .sides import Side
 
@@ -55,7 +54,8 @@ def coverage(old: Run, new: Run) -> Coverage:
     migrated = {
         name for side in (old.sandbox.side, sandbox.side) for name in side.overlay if name.endswith(".py")
     }
-    wanted = {name for name in migrated | set(names.values()) if not (is_helper(name) or os.path.isabs(name))}
+    in_project = {name for name in migrated | set(names.values()) if not os.path.isabs(name)}
+    wanted = {name for name in in_project if not locate.is_helper(name)}
     lines = list(_lines(old.sandbox.side, sandbox.side, wanted))
     missed = (
         locate(((str(sandbox.root / name), line),)) for name, line, first in lines if (name, first) not in ran

@@ -5,14 +5,9 @@ from functools import cache
 from pathlib import Path
 
 from .guard.sandbox import Sandbox
-from .probe.frames import is_helper
+from .probe.frames import is_helper_module
 from .probe.record import Stack
 from .result import Location
-
-
-def own_frames(stack: Stack) -> Stack:
-    """A helper is only ever as wrong as the line that called it."""
-    return tuple(frame for frame in stack if not is_helper(frame[0])) or stack
 
 
 def _shown(path: Path) -> str:
@@ -25,9 +20,18 @@ class Locator:
         self._sandbox = sandbox
         self._names = cache(sandbox.name_of)
         self._lines: dict[str, list[bytes]] = {}
+        self.is_helper = cache(self._is_helper)
+
+    def _is_helper(self, filename: str) -> bool:
+        source = self._sandbox.side.read(self._names(filename)) if filename.endswith(".py") else None
+        return is_helper_module(filename, source or b"")
+
+    def own_frames(self, stack: Stack) -> Stack:
+        """Without the helper module's frames, so that a fault in a helper is reported at its caller."""
+        return tuple(frame for frame in stack if not self.is_helper(frame[0])) or stack
 
     def __call__(self, stack: Stack) -> Location | None:
-        for filename, line in own_frames(stack):
+        for filename, line in self.own_frames(stack):
             name = self._names(filename)
             if name not in self._lines:
                 self._lines[name] = (self._sandbox.side.read(name) or b"").splitlines()
@@ -43,7 +47,7 @@ class Locator:
 
     def place(self, stack: Stack) -> tuple[list[bytes], int]:
         """The stripped lines of the file that a stack ends in, and the index of that line."""
-        filename, line = next(iter(own_frames(stack)), ("", 0))
+        filename, line = next(iter(self.own_frames(stack)), ("", 0))
         source = self._sandbox.side.read(self._names(filename)) or b""
         return [text.strip() for text in source.splitlines()], line - 1
 

@@ -8,8 +8,6 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 
-from ..locations import own_frames
-from ..probe.frames import is_helper
 from ..probe.record import EVALUATION
 from ..probe.values import squeezed
 from .blame import blame, report
@@ -132,6 +130,7 @@ class Forward:
     def _is_helpers_own_read(self, old: int, new: int) -> bool:
         """A length, say, that equals a result by chance, while that result is computed in its old form."""
         read, partners = self._new[new], self._old.partners.get(_source(self._old, old), ())
+        is_helper = self._comparison.locate_new.is_helper
         is_in_helper = read.op == "read" and any(is_helper(file) for file, _ in read.stack[:1])
         return is_in_helper and any(self._change_of_form(old, other) is None for other in partners)
 
@@ -284,7 +283,7 @@ def _evaluation_twins(trace: Trace) -> dict[int, int]:
     for number in trace.computed:
         tensor = trace[number]
         if tensor.role == "value" and tensor.run and trace.ends_line(number):
-            line = tensor.run, own_frames(tensor.stack), squeezed(tensor.values.shape)
+            line = tensor.run, trace.own_frames(tensor.stack), squeezed(tensor.values.shape)
             evaluating = tensor.step == EVALUATION
             seen[evaluating, line] += 1
             lines[evaluating][line, seen[evaluating, line]] = number

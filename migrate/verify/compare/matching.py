@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
-from ..locations import own_frames
+from ..locations import Locator
 from ..probe.record import Recording, Tensor
-from .state import FORWARD, Tolerance, distance
+from .state import FORWARD, Comparison, distance
 
 _ROUNDING = 2e-7
 
@@ -15,8 +15,8 @@ _ROUNDING = 2e-7
 class Trace:
     """One side's tensors. `partners` holds, for each, the other side's tensors of its step that agree."""
 
-    def __init__(self, recording: Recording) -> None:
-        self.tensors = recording.tensors
+    def __init__(self, recording: Recording, locator: Locator) -> None:
+        self.tensors, self.own_frames = recording.tensors, locator.own_frames
         self.partners: dict[int, list[int]] = defaultdict(list)
         self.computed = [n for n, tensor in enumerate(self.tensors) if tensor.role in ("data", "value")]
         # A tensor that feeds another on the same line is that line's scratch work.
@@ -29,7 +29,7 @@ class Trace:
         }
 
     def _line(self, tensor: Tensor) -> object:
-        return tensor.step, tensor.run, own_frames(tensor.stack)
+        return tensor.step, tensor.run, self.own_frames(tensor.stack)
 
     def __getitem__(self, number: int) -> Tensor:
         return self.tensors[number]
@@ -71,8 +71,10 @@ class Trace:
 
 
 class Matching:
-    def __init__(self, old: Recording, new: Recording, tolerance: Tolerance) -> None:
-        self.old, self.new, self._tolerance = Trace(old), Trace(new), tolerance
+    def __init__(self, comparison: Comparison) -> None:
+        self.old = Trace(comparison.old, comparison.locate_old)
+        self.new = Trace(comparison.new, comparison.locate_new)
+        self._tolerance = comparison.tolerance
         groups: dict[tuple[int, int], list[tuple[float, int]]] = defaultdict(list)
         for number in self.new.computed:
             tensor = self.new[number]

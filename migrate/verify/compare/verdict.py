@@ -96,7 +96,7 @@ def _check_draws(comparison: Comparison) -> None:
 
 
 def _check_tensors(comparison: Comparison) -> None:
-    matching = Matching(comparison.old, comparison.new, comparison.tolerance)
+    matching = Matching(comparison)
     comparison.matched = sum(map(matching.new.is_matched, matching.new.computed))
     Forward(comparison, matching).check()
     check_initializers(comparison)

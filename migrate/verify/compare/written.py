@@ -10,7 +10,6 @@ from pathlib import PurePosixPath
 from ...explain.tracebacks import summary
 from ..guard.child import Run
 from ..locations import Locator
-from ..probe.frames import is_helper
 from ..probe.record import Stack
 from . import contents
 from .checkpoints import check_checkpoints
@@ -40,7 +39,7 @@ def _files(run: Run) -> dict[str, File]:
 
     def add(name: str, found: Contents | None, stack: Stack, logged: int | None) -> None:
         is_code = name.endswith((".py", ".ipynb")) and (name in ran or (found and found.digest in code()))
-        if name.endswith(_UNCOMPARED) or is_code or is_helper(name):
+        if name.endswith(_UNCOMPARED) or is_code or locator.is_helper(name):
             return
         text = found.text if found else None
         if found:

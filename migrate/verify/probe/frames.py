@@ -13,7 +13,10 @@ from .record import Stack
 
 PROBE_FOLDER = os.path.dirname(os.path.abspath(__file__)) + os.sep
 _LIBRARY = re.compile(r"[/\\](site-packages|dist-packages|lib(64)?[/\\]python\d\.\d+)[/\\]|^<")
-FRAME = re.compile(r'File "([^"\n]+)", line (\d+)')
+_PRINTED_FRAME = re.compile(r'File "([^"\n]+)", line (\d+)')
+_HELPER_HEADER = b"\nWritten by paddle-migrate. It needs"
+# The helper modules that this process has imported.
+helper_files: set[str] = set()
 
 
 @lru_cache(maxsize=None)
@@ -23,7 +26,12 @@ def is_users(filename: str) -> bool:
 
 
 def is_helper(filename: str) -> bool:
-    return os.path.basename(filename) == "fluid_compat.py"
+    return _absolute(filename) in helper_files
+
+
+def is_helper_module(filename: str, source: bytes) -> bool:
+    """`--helpers` can give it any name."""
+    return os.path.basename(filename) == "fluid_compat.py" or _HELPER_HEADER in source
 
 
 @lru_cache(maxsize=None)
@@ -46,4 +54,4 @@ def current_stack() -> Stack:
 
 def printed_stack(text: str) -> Stack:
     """The user's frames in a printed traceback, which lists the outermost first."""
-    return users_only((filename, int(line)) for filename, line in reversed(FRAME.findall(text)))
+    return users_only((filename, int(line)) for filename, line in reversed(_PRINTED_FRAME.findall(text)))

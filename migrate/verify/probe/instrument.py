@@ -14,7 +14,7 @@ from types import BuiltinMethodType, CodeType, SimpleNamespace
 from typing import Any, Iterator
 
 from .clock import Clock
-from .frames import is_helper, is_users
+from .frames import helper_files, is_helper_module, is_users
 from .loops import Loops
 from .notebook import put_futures_first
 from .printing import Printing
@@ -207,7 +207,11 @@ def install(session: Session, loops: Loops, printing: Printing) -> None:
 
     def get_code(original: Any, loader: Any, name: str) -> Any:
         path = loader.get_filename(name)
-        is_wanted = is_users(path) and not is_helper(path)
-        return compiled(loader.get_data(path), path) if is_wanted else original(loader, name)
+        if is_users(path):
+            source = loader.get_data(path)
+            if not is_helper_module(path, source):
+                return compiled(source, path)
+            helper_files.add(os.path.abspath(path))
+        return original(loader, name)
 
     intercept(SourceFileLoader, "get_code", get_code)
