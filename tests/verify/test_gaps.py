@@ -122,18 +122,23 @@ def test_a_reader_may_run_ahead_on_one_side_only(verified):
 
 
 RIGHT = """
-import shutil
+import shutil, warnings
 print("Python", sys.version, "with", type(optimizer).__name__, net.weight.name, net.weight.dtype)
 os.system("mkdir out && cp main.py out/")
 pickle.dump({{"optimizer": type(optimizer).__name__}}, open("settings", "wb"))
 {save}(net.state_dict(), "out/loss_%.9f{suffix}" % (0.25 + {rounding}))
 shutil.make_archive("best", "zip", "out")
+@{trace}
+def traced(x):
+    warnings.warn("traced 1")
+    return x * 2
+traced(tensor(np.ones(2, "float32")))
 """
 
 
 def test_what_each_version_spells_in_its_own_way_is_the_same(verified):
-    old = RIGHT.format(save="fluid.save_dygraph", suffix="", rounding=0)
-    new = RIGHT.format(save="paddle.save", suffix=".pdparams", rounding=1e-7)
+    old = RIGHT.format(save="fluid.save_dygraph", suffix="", rounding=0, trace="fluid.dygraph.declarative")
+    new = RIGHT.format(save="paddle.save", suffix=".pdparams", rounding=1e-7, trace="paddle.jit.to_static")
     result = verified(STEP + old, STEP + new)
     assert headline(result) == "same", result.reason
 

@@ -49,9 +49,20 @@ def test_a_shuffled_reader_for_the_gpu_equals_its_dygraph_loader_on_the_cpu(port
     assert any("shuffling was turned off" in note for note in result.notes)
 
 
-def test_data_that_no_seed_reaches_is_fed_across_and_said_to_be_uncompared(port):
+def test_data_that_no_seed_reaches_is_fed_across_by_name_and_said_to_be_uncompared(port):
     unseeded = "np.random.seed(int.from_bytes(__import__('os').urandom(4), 'big'))\nVOCAB, DIM,"
-    result = port("same_static_to_dygraph").edit_both("VOCAB, DIM, L", f"{unseeded} L").verify()
+    pair = port("same_static_to_dygraph").edit_both("VOCAB, DIM, L", f"{unseeded} L")
+    # An input with the shape of the labels, which is fed before them and used after them.
+    pair.edit("logits, label))", 'logits, label) * fluid.data("share", [None, 1], "int64"))', ["old"])
+    pair.edit('"label": target', '"share": ids[:, 1:2], "label": target', ["old"])
+    pair.edit(
+        "loss = F.cross_entropy(model(paddle.to_tensor(ids)), paddle.to_tensor(target))",
+        "label, share = paddle.to_tensor(target), paddle.to_tensor(ids[:, 1:2])\n"
+        '    label.name, share.name = "label", "share"\n'
+        "    losses = F.softmax_with_cross_entropy(model(paddle.to_tensor(ids)), label)\n"
+        "    loss = paddle.mean(losses * share.astype('float32'))",
+    )
+    result = pair.verify()
     assert result.verdict == "same", result.reason
     assert result.uncompared[0].startswith("the data pipelines")
 

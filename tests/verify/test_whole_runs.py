@@ -100,11 +100,13 @@ for _ in range(2):
 """
 
 
-def test_how_far_a_loader_has_read_ahead_is_no_result(tree):
-    plan(tree({"main.py": READ_AHEAD}), to="dygraph").apply()
+def test_neither_a_loaders_read_ahead_nor_a_helper_module_of_another_name_is_compared(tree):
+    plan(tree({"main.py": READ_AHEAD}), to="dygraph", helpers="compat").apply()
     result = verify("main.py", device="cpu")
     assert result.verdict == "same", result.reason
     assert any("were left out" in note for note in result.notes)
+    locations = [*(row.location for row in result.rows), *result.coverage.not_run]
+    assert {location.file for location in locations if location} == {"main.py"}
 
 
 def test_loops_of_another_form_are_cut_alike_without_the_leap(verified, small_budget):
@@ -161,9 +163,15 @@ def test_what_a_helper_reads_for_itself_is_not_taken_for_a_result(verified, tree
     assert result.verdict == "same", result.reason
 
 
-def test_an_old_script_that_fails_late_is_not_verified(verified):
-    result = verified("for _ in range(7): train(np.ones((2, 3)))\nopen('absent')")
-    assert (result.verdict, result.failure.side, result.steps) == ("not verified", "old", 7)
+def test_an_old_script_that_fails_late_is_not_verified_even_if_the_port_reorders_its_layers(verified):
+    script = """
+left, right = type(net)(4, 4), type(net)(4, 4)
+for _ in range(7): train(np.ones((2, 3)), lambda y: ({})[0][0])
+open("absent")
+"""
+    result = verified(script.format("left(y) + right(y) * 2"), script.format("right(y) * 2 + left(y)"))
+    assert result.verdict == "not verified", result.reason
+    assert (result.failure.side, result.steps) == ("old", 7)
 
 
 @pytest.mark.parametrize(("more", "verdict"), [("", "same"), ("paddle.absent()\n", "not verified")])
