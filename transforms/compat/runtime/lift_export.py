@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import paddle
 
+from .lift_handles import TensorHandle
 from .lift_runner import SameProgram
-from .lift_sections import TensorHandle
 from .lift_training import save_export
 from .lift_values import HostTensor
 

@@ -8,7 +8,7 @@ import paddle
 
 from .basics import Tensor, is_tensor
 from .lift_lazy import current_call, in_static_program
-from .lift_sections import graph_reshape
+from .lift_open_sizes import graph_reshape
 from .lift_values import rebind
 from .shapes import reshape
 

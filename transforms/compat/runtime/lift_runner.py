@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 import paddle
 
+from .lift_current import current_run, current_weights, main_program
+from .lift_handles import section_input
 from .lift_lazy import in_static_program, is_any_tensor, is_handle, once
-from .lift_sections import Run, current_run, current_weights, main_program, section_input
+from .lift_sections import Run
 from .lift_training import device_of
 from .lift_values import HostTensor, as_fetched, overwrite
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from .lift_current import current_weights, main_program
 from .lift_runner import is_kept, is_parameter
-from .lift_sections import current_weights, main_program
 from .lift_values import overwrite
 
 # By their numbers in a variable's file

@@ -1,4 +1,4 @@
-"""Optimizers, schedules and other state in a section."""
+"""Gradients, optimizers and averaged weights in a section."""
 
 from __future__ import annotations
 
@@ -6,42 +6,19 @@ import contextlib
 import functools
 import inspect
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import paddle
 
-from .arithmetic import operate
 from .basics import Tensor
-from .lift_lazy import current_call, is_any_tensor, is_handle, once, running_call
-from .lift_sections import (
-    Run,
-    adding_to,
-    current_run,
-    current_weights,
-    defaults,
-    main_program,
-    own_section,
-    part_of_update,
-    section,
-    set_stop_gradient,
-)
-from .lift_values import overwrite, rebind
-from .schedules import (
-    CosineDecay,
-    ExponentialDecay,
-    InverseTimeDecay,
-    NaturalExpDecay,
-    NoamDecay,
-    PiecewiseDecay,
-    PolynomialDecay,
-)
-
-
-def kept_tensor(name: str, shape: Any, value: float, dtype: Any = "float32") -> Tensor:
-    call: Any = current_call()
-    return call.state(name, lambda: paddle.full(shape, value, dtype))
+from .lift_current import adding_to, current_run, current_weights, main_program, own_section, section
+from .lift_handles import set_stop_gradient
+from .lift_lazy import current_call, is_any_tensor, is_handle, once
+from .lift_sections import Run
+from .lift_state import assign_to, kept_tensor, step_counter
+from .lift_values import overwrite
 
 
 def derive(targets: Any, inputs: Any, *args: Any, **options: Any) -> Any:
@@ -281,161 +258,6 @@ def gradient_pairs(loss: Tensor, parameter_list: Any = None, no_grad_set: Any = 
     return pairs
 
 
-@own_section
-def kept_variable(
-    shape: Any, value: float, dtype: Any, persistable: bool = False, force_cpu: bool = False, name: Any = None
-) -> Tensor:
-    """A tensor that keeps what is assigned to it from run to run, if it is `persistable`."""
-    call: Any = current_call()
-    if not persistable:
-        return paddle.full(shape, value, dtype)
-    return kept_tensor(name or call.unique("_generated_var"), shape, value, dtype)
-
-
-@own_section
-def empty_tensor(dtype: Any, name: str | None = None, persistable: bool = False) -> Tensor:
-    """Something to assign to."""
-    tensor = paddle.zeros([1], dtype)
-    tensor.stop_gradient = False
-    return tensor
-
-
-def refuse_gradient(gradient: Tensor) -> None:
-    raise RuntimeError(
-        "A gradient reaches the `output` of an assign_to. Pass is_constant=True if that was made by zeros, "
-        "fill_constant or the like, where 1.x stopped the gradient, and is_constant=False if it was computed."
-    )
-
-
-def assign_to(x: Any, output: Tensor = None, is_constant: bool | None = None) -> Tensor:
-    """paddle.assign, which also takes a parameter or a counter as `output`.
-
-    As in a graph, `output` keeps its `stop_gradient`. There a constant had it, and what was computed from
-    inputs had not. Eager tensors have it in both cases, so `is_constant` tells them apart.
-    """
-    run = current_run()
-    if run is None or output is None:
-        return paddle.assign(x, output)
-    if not run.weights.holds(output):
-        value, stops = paddle.assign(x), output.stop_gradient and is_constant is not False
-        if stops and is_constant is None and run.updates and not value.stop_gradient:
-            value.register_hook(refuse_gradient)
-        else:
-            value.stop_gradient = stops
-        return rebind(output, value)
-    # Outside the update, a test clone wrote to its parameters too.
-    writes = run.updates or not (run.is_example or defaults().is_updating)
-    if (
-        paddle.in_dynamic_mode()
-        and (writes or output.name in run.weights.other_state)
-        and not run.is_left_out
-    ):
-        with paddle.no_grad():
-            paddle.assign(paddle.assign(x).astype(output.dtype).reshape(output.shape), output)
-    return output
-
-
-def increase(x: Tensor, value: float = 1.0, in_place: bool = True, name: str | None = None) -> Tensor:
-    total = operate(x, "+", value)
-    return assign_to(total, x) if in_place else total
-
-
-@own_section
-def step_counter(counter_name: str | None = None, begin: int = 1, step: int = 1) -> Tensor:
-    """`begin` on the first run, and `step` more on each later one."""
-    run, name = current_run(), counter_name or "@STEP_COUNTER@"
-    counter, call = kept_tensor(name, [1], begin - 1, "int64"), running_call()
-    call.section.counter_steps[name] = step  # type: ignore[attr-defined]
-    if (
-        name not in run.moved_counters
-        and not (run.is_example or run.is_left_out)
-        and paddle.in_dynamic_mode()
-    ):
-        run.moved_counters.add(name)
-        counter.set_value(counter + step)
-    return paddle.full([1], begin, "int64") if run.is_example else counter
-
-
-@own_section
-def schedule_step(begin: int = 0) -> Tensor:
-    return step_counter("@LR_DECAY_COUNTER@", begin).astype("float32")
-
-
-def scheduled_rate(rate_at: Callable[[int], Any], begin: int = 0, kept_as: str | None = None) -> Tensor:
-    """The rate of this run. 1.x checkpoints hold some rates, under the name `kept_as`."""
-    with part_of_update():
-        step = schedule_step(begin)
-        rate = paddle.full([1], rate_at(int(step.item())) if paddle.in_dynamic_mode() else 0.0, "float32")
-        return assign_to(rate, kept_tensor(kept_as, [1], 0.0)) if kept_as else rate
-
-
-def as_number(rate: Any) -> Any:
-    return rate.item() if paddle.is_tensor(rate) and paddle.in_dynamic_mode() else rate
-
-
-@own_section
-def piecewise_rate(boundaries: Any, values: Any) -> Tensor:
-    return scheduled_rate(lambda step: PiecewiseDecay(boundaries, values, step)(), kept_as="learning_rate")
-
-
-@own_section
-def exponential_rate(
-    learning_rate: Any, decay_steps: int, decay_rate: float, staircase: bool = False
-) -> Tensor:
-    options = as_number(learning_rate), decay_steps, decay_rate, staircase
-    return scheduled_rate(lambda step: ExponentialDecay(*options, step)())
-
-
-@own_section
-def natural_exp_rate(
-    learning_rate: Any, decay_steps: int, decay_rate: float, staircase: bool = False
-) -> Tensor:
-    options = as_number(learning_rate), decay_steps, decay_rate, staircase
-    return scheduled_rate(lambda step: NaturalExpDecay(*options, step)())
-
-
-@own_section
-def inverse_time_rate(
-    learning_rate: Any, decay_steps: int, decay_rate: float, staircase: bool = False
-) -> Tensor:
-    options = as_number(learning_rate), decay_steps, decay_rate, staircase
-    return scheduled_rate(lambda step: InverseTimeDecay(*options, step)())
-
-
-@own_section
-def polynomial_rate(
-    learning_rate: Any,
-    decay_steps: int,
-    end_learning_rate: float = 0.0001,
-    power: float = 1.0,
-    cycle: bool = False,
-) -> Tensor:
-    options = as_number(learning_rate), decay_steps, end_learning_rate, power, cycle
-    return scheduled_rate(lambda step: PolynomialDecay(*options, step)())
-
-
-@own_section
-def cosine_rate(learning_rate: Any, step_each_epoch: int, epochs: int) -> Tensor:
-    return scheduled_rate(lambda step: CosineDecay(as_number(learning_rate), step_each_epoch, epochs, step)())
-
-
-@own_section
-def noam_rate(d_model: float, warmup_steps: int, learning_rate: Any = 1.0) -> Tensor:
-    def rate_at(step: int) -> float:
-        return step and NoamDecay(d_model, warmup_steps, step, learning_rate=as_number(learning_rate))()
-
-    return scheduled_rate(rate_at, begin=1)
-
-
-@own_section
-def warmup_rate(learning_rate: Any, warmup_steps: int, start_lr: float, end_lr: float) -> Tensor:
-    def rate_at(step: int) -> Any:
-        is_over = step >= warmup_steps
-        return as_number(learning_rate) if is_over else start_lr + (end_lr - start_lr) * step / warmup_steps
-
-    return scheduled_rate(rate_at, kept_as="learning_rate_warmup")
-
-
 class MovingAverage:
     """An exponential moving average of the parameters. `update` goes into the program, after `minimize`."""
 
@@ -477,61 +299,3 @@ class MovingAverage:
     def restore(self, executor: Any = None) -> None:
         for name, values in self.backups.items():
             overwrite(current_weights().tensor(name), values)
-
-
-def area_under_curve(positives: Any, negatives: Any) -> float:
-    """From how many samples of either kind fell into each bin of scores."""
-    above = positives[::-1].cumsum()[::-1]
-    area = float((negatives * (above - positives / 2)).sum())
-    return area / (float(positives.sum()) * float(negatives.sum()) or 1)
-
-
-@own_section
-def running_auc(
-    input: Tensor,
-    label: Tensor,
-    curve: str = "ROC",
-    num_thresholds: int = 4095,
-    topk: int = 1,
-    slide_steps: int = 1,
-) -> tuple[Tensor, Tensor, list[Tensor]]:
-    """The area over all batches and over the last `slide_steps`, and the counts that they come from."""
-    call: Any = current_call()
-    stem, bins = call.unique("auc") + ".tmp", num_thresholds + 1
-    # As in 1.x: a row of bins for each recent batch, a row for their sum, and the number of batches.
-    sizes = [[(slide_steps + 1) * bins + (slide_steps > 0)]] * 2 + [[1, bins]] * 2
-    states = [kept_tensor(call.unique(stem), size, 0, "int64") for size in sizes]
-    if not paddle.in_dynamic_mode():
-        return paddle.zeros([1], "float64"), paddle.zeros([1], "float64"), states
-    scores = input.numpy().reshape(len(input), -1)[:, -1]
-    found, truth = (np.nan_to_num(scores) * num_thresholds).astype("int64"), label.numpy().ravel()
-    recent, overall = [], []
-    for side, is_counted in enumerate([truth > 0, truth == 0]):
-        counts, window = np.bincount(found[is_counted], minlength=bins), states[side].numpy()
-        rows = window[: (slide_steps + 1) * bins].reshape(-1, bins)
-        if slide_steps:
-            rows[-1] -= rows[window[-1] % slide_steps]
-            rows[window[-1] % slide_steps] = counts
-            window[-1] += 1
-        rows[-1] += counts
-        recent.append(rows[-1])
-        overall.append(states[side + 2].numpy()[0] + counts)
-        overwrite(states[side], window)
-        overwrite(states[side + 2], overall[-1])
-    areas = [paddle.full([1], area_under_curve(*counts), "float64") for counts in (overall, recent)]
-    return areas[0], areas[1], states
-
-
-def counted_accuracy(
-    input: Tensor, label: Tensor, k: int = 1, correct: Tensor = None, total: Tensor = None
-) -> Tensor:
-    """The accuracy in shape [1]. It writes the number of hits and of samples to `correct` and `total`."""
-    share, rows = (
-        paddle.metric.accuracy(input, label, k).reshape([1]),
-        paddle.shape(input)[:1].astype("int32"),
-    )
-    if correct is not None:
-        assign_to(paddle.round(share * rows.astype("float32")).astype("int32"), correct)
-    if total is not None:
-        assign_to(rows, total)
-    return share

@@ -1,0 +1,55 @@
+"""The sizes that a graph did not know, and showed to its builders as -1."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import paddle
+
+from .basics import Tensor
+from .lift_current import current_run
+from .lift_lazy import current_call
+
+
+def with_open_sizes(first: Any, other: Any) -> list[int]:
+    """A size that is not the same on two batches is -1 in a graph."""
+    return [a if a == b else -1 for a, b in zip(first, other)] if len(first) == len(other) else list(first)
+
+
+def graph_shape(x: Any) -> Any:
+    """`x.shape` as the graph had it, with -1 for a size that varies. `x.shape` itself has the real sizes."""
+    call: Any = current_call()
+    if not (current_run() and paddle.is_tensor(x) and paddle.in_dynamic_mode()):
+        return x.shape
+    caller, run = sys._getframe(1), call.run
+    key = "shape", caller.f_code, caller.f_lasti
+    # A loop of the graph may go round more often than it did on the zeros.
+    earlier = [] if call.section.is_new else call.section.memory[key]
+    sizes = call.remembered(key, lambda: earlier[-1] if earlier else list(x.shape))
+    call.section.reads_shapes = True
+    inputs = [h for h in run.program.handles.values() if h.role == "input" and h.name in run.values]
+    # 1.x let a smaller last batch through, and the graph went on with the declared size.
+    if all(a in (-1, b) for h in inputs for a, b in zip(h.shape, run.values[h.name].shape)):
+        sizes[:] = with_open_sizes(sizes, x.shape)
+    return tuple(sizes)
+
+
+def graph_reshape(x: Tensor, shape: Any, name: str | None = None) -> Tensor:
+    """paddle.reshape, which tells `graph_shape` of the sizes that the graph could not work out.
+
+    One run on zeros doubles those, which shows all that follows from them.
+    """
+    call: Any = current_call()
+    if not (current_run() and call.run.is_example and paddle.in_dynamic_mode()):
+        return paddle.reshape(x, shape, name)
+    call.section.loses_sizes = True
+    given, usual = call.remembered("reshaped", lambda: [x.shape, paddle.reshape(x, shape).shape])
+    if not call.run.grows_lost_sizes:
+        return paddle.reshape(x, shape, name)
+    is_open = x.shape != given or any(map(paddle.is_tensor, shape))
+    sizes = [
+        usual[axis] * (1 + is_open) if paddle.is_tensor(size) or size == -1 else size or x.shape[axis]
+        for axis, size in enumerate(shape)
+    ]
+    return paddle.zeros(sizes, x.dtype)

@@ -1,0 +1,268 @@
+"""A program as a list of functions that run eagerly, one after the other, on every batch."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import paddle
+
+from .basics import Tensor
+from .lift_current import current_run, current_weights, startup_program, using_weights
+from .lift_handles import TensorHandle
+from .lift_lazy import current_call, is_handle, with_forward
+from .lift_open_sizes import with_open_sizes
+from .lift_sections import Guess, Run, Section
+from .lift_values import TensorWalk, overwrite
+from .lift_weights import Weights
+
+
+def batch_sizes_near(call: Any) -> list[int]:
+    """The numbers that a section's arguments, their attributes and the script's globals call a batch size."""
+    walk = TensorWalk(lambda value, _: value)
+    walk((call, list(vars(sys.modules["__main__"]).values())[-100:]))
+    tables = [call[2], *(content for _, content in walk.contents), vars(sys.modules["__main__"])]
+    named = [item for table in tables if isinstance(table, dict) for item in table.items()]
+    sizes = [size for name, size in named if "batch" in str(name).lower() and type(size) is int]
+    return [size for size in sizes + [n for n in call[1] if type(n) is int] if 2 < size <= 1024]
+
+
+class EagerProgram:
+    """The sections that one run calls, and the inputs and results that it knows by name."""
+
+    is_shared_by_runs = True
+
+    def __init__(self) -> None:
+        self.sections: list[Section] = []
+        self.handles: dict[str, Any] = {}
+        self.loaders: list[Any] = []
+        # For a startup program: the sections whose parameters it sets to their first values
+        self.started_sections: list[Section] = []
+        self.is_test, self.lost_updates, self.seed = False, False, 0
+        self.parameter_options: dict[str, dict[str, Any]] = {}
+        self.gradient_clip: tuple[Any, list[str]] = None, []
+        # Weight decay makes the gradient of a sparse embedding dense, and Paddle's Adam wants it so at once.
+        self.decayed: frozenset[str] = frozenset()
+        self.given_names: frozenset[str] = frozenset()
+        self.guess = Guess()
+        self._example: Run | None = None
+        self._larger: dict[int, list[Run]] = {}
+
+    @property
+    def random_seed(self) -> int:
+        return self.seed
+
+    @random_seed.setter
+    def random_seed(self, seed: int) -> None:
+        self.seed = seed
+        if seed:
+            paddle.seed(seed)
+
+    def add(self, call: Any) -> Any:
+        """Until a program has run, its sublayers stay together, whichever weights are the current ones."""
+        last = self.sections[-1] if self.sections else None
+        is_fresh = last and last in last.weights.built and not last.weights.started
+        with using_weights(last.weights if last and is_fresh else None):
+            return self._add(call)
+
+    def _add(self, call: Any) -> Any:
+        part, weights = Section(self, call), current_weights()
+        errors: list[Exception] = []
+        guesses = [self.guess]
+        for guess in guesses:
+            self.guess = guess
+            try:
+                if errors or self._example is None or self._example.weights is not weights:
+                    self._example = Run(self, weights).through(self.sections)
+                result = self._example.add(part, call)
+                break
+            except (ValueError, RuntimeError, IndexError, AssertionError) as error:
+                if not any(handle.role == "input" for handle in self.handles.values()):
+                    raise
+                errors.append(error)
+                part.layers, part.initializers, part.trained, part.updates = {}, {}, {}, 0
+                for other in (*self.sections, part):
+                    other.memory.pop("reshaped", None)
+                guesses += [other for other in self._guesses(call) if other not in guesses]
+        else:
+            self.guess, self._example = guesses[0], None
+            shapes = {h.name: list(h.shape) for h in self.handles.values() if h.role == "input"}
+            raise RuntimeError(
+                f"{part.stem} fails on zeros of guessed sizes. If the cause above is a shape, give the real "
+                f"ones of a batch in fluid_compat.EXAMPLE_SHAPES. The inputs are {shapes}."
+            ) from errors[0]
+        if part.touches_tensors or part.initializers:  # Else it only set things up, which is done now.
+            self.sections.append(part)
+            startup_program().started_sections.append(part)
+        weights.built.add(part)
+        if part.updates and any(other.has_branches for other in self.sections):
+            tracing = Run(self, weights)
+            tracing.is_tracing = True
+            tracing.through(self.sections)
+        if part.reads_shapes:
+            self._larger_examples()
+        return result
+
+    def _larger_examples(self) -> list[Run]:
+        """Runs on zeros with other open sizes. They show which sizes follow from those."""
+        if len(self.sections) not in self._larger:
+            inputs = [handle for handle in self.handles.values() if handle.role == "input"]
+            has_others = any(handle.lod_level or -1 in handle.shape[1:] for handle in inputs)
+            runs = [run for growth in [(2, 1), (1, 2)][: 1 + has_others] for run in self._grown(growth)]
+            if runs and any(part.loses_sizes for part in self.sections):
+                runs += self._grown((runs[0].growth[0], runs[-1].growth[1]), with_lost_sizes=True)
+            self._larger = {len(self.sections): runs}
+        return self._larger[len(self.sections)]
+
+    def _grown(self, growth: tuple[int, int], with_lost_sizes: bool = False) -> list[Run]:
+        run = Run(self, self.sections[-1].weights)
+        run.growth, run.grows_lost_sizes = growth, with_lost_sizes
+        try:
+            return [run.through(self.sections)]
+        except (ValueError, RuntimeError, IndexError, AssertionError):
+            return []  # The network may work with one size only.
+
+    def open_shape(self, result: TensorHandle) -> tuple[int, ...]:
+        sizes = list(result.example_shape)
+        runs = [
+            run for run in ([] if current_run() else self._larger_examples()) if result.name in run.values
+        ]
+        if sizes[:1] == [self.guess.rows] != [1] and not any(run.growth[0] > 1 for run in runs):
+            sizes[0] = -1
+        for run in runs:
+            sizes = with_open_sizes(sizes, run.values[result.name].shape)
+        return tuple(sizes)
+
+    def _guesses(self, call: Any) -> list[Guess]:
+        inputs = [handle for handle in self.handles.values() if handle.role == "input"]
+        narrow = tuple(handle.name for handle in inputs if handle.shape in ((-1,), (-1, 1)))
+        groups = dict.fromkeys([narrow, *((name,) for name in narrow[:4])] if narrow else [])
+        factors = dict.fromkeys(size for handle in inputs for size in handle.shape[1:2] if size > 1)
+        sizes = list(dict.fromkeys([2, *batch_sizes_near(call)[:6], 1]))
+        plain = [Guess(size, True) for size in sizes]
+        return plain + [Guess(size, True, g, f) for size in sizes for g in groups for f in list(factors)[:3]]
+
+    def clone(self, for_test: bool = False) -> EagerProgram:
+        other = copy.copy(self)
+        other.sections, other.handles, other.loaders = [*self.sections], {**self.handles}, [*self.loaders]
+        other.started_sections, other._example, other._larger = [*self.started_sections], None, {}
+        other.is_test, other.parameter_options = self.is_test or for_test, {**self.parameter_options}
+        other.lost_updates = other.is_test and any(part.updates for part in self.sections)
+        return other
+
+    def build(self, weights: Weights) -> None:
+        """Makes its sublayers in these weights, if they were made in others."""
+        for part in self.sections + self.started_sections:
+            if part not in weights.built:
+                weights.take_from(part.weights)
+            if part not in weights.built:
+                Run(part.program, weights).through(part.program.sections)
+
+    def start(self, weights: Weights) -> None:
+        """As a startup program: sets what has been used or loaded before back to its first values."""
+        self.build(weights)
+        first_values = {
+            n: make for part in self.started_sections[::-1] for n, make in part.initializers.items()
+        }
+        for name in first_values.keys() & weights.started:
+            overwrite(weights.tensor(name), first_values[name]().numpy())
+        weights.started.update(first_values)
+
+    def handle_of_state(self, name: str, weights: Weights) -> TensorHandle:
+        role = "parameter" if name in weights.parameters_by_name else "state"
+        return TensorHandle(self, name, weights.tensor(name).shape, weights.tensor(name).dtype, role)
+
+    def state_names(self) -> list[str]:
+        """The names of its parameters, counters and moments. In a section, those that are made by then."""
+        call: Any = current_call()
+        sections = self.sections + self.started_sections
+        if current_run() and call.run.program is self and call.section not in sections:
+            sections = [*sections, call.section]
+        return list(dict.fromkeys(name for part in sections for name in part.initializers))
+
+    def list_vars(self) -> list[Any]:
+        run = current_run()
+        weights = run.weights if run else current_weights()
+        if run is None:
+            self.build(weights)
+        names = [name for name in self.state_names() if weights.tensor(name) is not None]
+        state = [weights.tensor(name) if run else self.handle_of_state(name, weights) for name in names]
+        return state + list(dict.fromkeys(self.handles.values()))
+
+    def all_parameters(self) -> list[Any]:
+        run, variables = current_run(), self.list_vars()
+        parameters = (run.weights if run else current_weights()).parameters_by_name
+        return [variable for variable in variables if variable.name in parameters]
+
+    def iter_parameters(self) -> Iterator[Any]:
+        return iter(self.all_parameters())
+
+    @property
+    def vars(self) -> dict[str, Any]:
+        return {**self.handles, **{variable.name: variable for variable in self.list_vars()}}
+
+    def has_var(self, name: str) -> bool:
+        return name in self.vars
+
+    def var(self, name: str) -> Any:
+        if not self.has_var(name):
+            raise ValueError(f"The program has no input, result or parameter {name}.")
+        found, run = self.vars[name], current_run()
+        if is_handle(found) and found.role == "result" and not run:  # A clone has results of its own.
+            return TensorHandle(self, found.name, found.shape, found.dtype, found.role)
+        return run.value_of(found) if run and is_handle(found) else found
+
+    def global_block(self, index: int = 0) -> EagerProgram:
+        return self
+
+    block = current_block = global_block
+    program = property(global_block)
+
+    def as_layer(self, inputs: Any, outputs: Any) -> Any:
+        """A paddle.nn.Layer from these inputs to these outputs, on the weights that the runner trains."""
+        layer = ProgramLayer(self, inputs, outputs)
+        return with_forward(layer, sum(2 if handle.lod_level else 1 for handle in layer.inputs))
+
+
+class ProgramLayer(paddle.nn.Layer):
+    """A program's network, without its updates. An input with sequences is followed by their lengths."""
+
+    def __init__(self, program: Any, inputs: Any, outputs: Any) -> None:
+        super().__init__()
+        weights = current_weights()
+        program.build(weights)
+        self.inputs, self.outputs = (
+            tuple(program.var(getattr(value, "name", value)) for value in given)
+            for given in (inputs, outputs)
+        )
+        wanted = {handle.name for handle in self.outputs}
+        makers = [i for i, part in enumerate(program.sections) if wanted & set(part.result_names.values())]
+        is_all_found = wanted <= {name for part in program.sections for name in part.result_names.values()}
+        self.sections = program.sections[: max(makers) + 1] if makers and is_all_found else program.sections
+        self.new_run = functools.partial(Run, program, weights)
+        for key in (key for part in self.sections for key in part.layers):
+            name = weights._sublayer_names[key]
+            self.add_sublayer(name, weights._sub_layers[name])
+
+    def compute(self, *tensors: Tensor) -> Any:
+        run, given = self.new_run({}), iter(tensors)
+        run.training, run.updates = self.training, False
+        for handle in self.inputs:
+            run.values[handle.name] = next(given)
+            if handle.lod_level:
+                run.lengths[handle.name] = next(given)
+                if handle.shape.count(-1) == 1:  # Ids were fed with or without a last axis of 1.
+                    run.values[handle.name] = run.values[handle.name].reshape(handle.shape)
+        if self.inputs:
+            # What only the loss needs, such as labels, is zeros.
+            rows = next(iter(run.lengths.values()), tensors[0]).shape[0]
+            run.guess = run.guess._replace(rows=rows, is_even=True) if rows > 0 else run.guess
+        for handle in run.program.handles.values():
+            if handle.role == "input" and handle.name not in run.values:
+                run.add_example(handle)
+        run.through(self.sections)
+        results = [run.value_of(handle) for handle in self.outputs]
+        return results[0] if len(results) == 1 else results
