@@ -95,19 +95,24 @@ class Inference:
         self._defaults = cache(default_nodes)
         self._depth = 0
         self._seen: dict[ast.expr, Value] = {}
+        # What each cell saw at its latest turn. Once no cell is pending, that can no longer change.
+        self._seen_by: dict[_Cell, dict[ast.expr, Value]] = {}
+        self._settled: dict[ast.expr, Value] = {}
 
     def value(self, module: Module, node: ast.expr) -> Value:
-        if self._depth:
+        if self._depth or node in self._settled:
             return self._evaluate(module, node)
         self._depth = 1
         try:
             while True:
                 value = self._evaluate(module, node)
                 if not self._pending:
+                    for seen in (self._seen, *self._seen_by.values()):
+                        self._settled.update(seen)
                     return value
                 self._solve()
         finally:
-            self._depth = 0
+            self._depth, self._seen, self._seen_by = 0, {}, {}
 
     def forget(self) -> None:
         """Cells refer to each other, and to this object."""
@@ -125,7 +130,8 @@ class Inference:
 
     def _update(self, cell: _Cell) -> None:
         outer, old = (self._current, self._seen), cell.value
-        self._current, self._seen = cell, {}
+        self._current = cell
+        self._seen = self._seen_by[cell] = {}
         self._depth += 1
         try:
             found = UNKNOWN if cell.growth > _MOST_GROWTH else cell.recipe[0](*cell.recipe[1:])
@@ -294,7 +300,7 @@ class Inference:
     def _evaluate(self, module: Module, node: ast.expr) -> Value:
         if type(node) is ast.Constant:
             return constant(node.value)
-        if (value := self._seen.get(node)) is None:
+        if (value := self._settled.get(node)) is None and (value := self._seen.get(node)) is None:
             symbols = self._names.candidates(module, node)
             if len(symbols) == 1:
                 value = self._value_of(symbols[0])
