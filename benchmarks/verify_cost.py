@@ -6,9 +6,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from paddle_migrate import plan
 from paddle_migrate.verify.runtimes.build import new_python, old_python
@@ -51,13 +53,12 @@ def time_pairs(scratch: Path) -> bool:
     return max(ratios) <= MOST_RATIO
 
 
-def family_bytes(ancestor: int) -> int:
-    listing = subprocess.check_output(["ps", "-e", "-o", "pid=,ppid=,rss="], text=True)
-    processes = [tuple(map(int, line.split())) for line in listing.splitlines()]
-    family = {ancestor}
-    while children := {pid for pid, parent, _ in processes if parent in family} - family:
-        family |= children
-    return 1024 * sum(resident for pid, _, resident in processes if pid in family)
+def resident_bytes(root: psutil.Process) -> int:
+    total = 0
+    for process in (root, *root.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            total += process.memory_info().rss
+    return total
 
 
 def measure(arguments: list[str | Path], most_seconds: float) -> bool:
@@ -65,7 +66,7 @@ def measure(arguments: list[str | Path], most_seconds: float) -> bool:
     start, peak = time.perf_counter(), 0
     with subprocess.Popen([*VERIFY, *arguments]) as command:
         while command.poll() is None:
-            peak = max(peak, family_bytes(command.pid))
+            peak = max(peak, resident_bytes(psutil.Process(command.pid)))
             time.sleep(0.1)
     largest = 1024 * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
     elapsed = time.perf_counter() - start

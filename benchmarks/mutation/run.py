@@ -53,7 +53,7 @@ def main(words: list[str]) -> int:
                 faulty, line = plant(fault, source)
                 result = verify_as(pair, faulty)
                 tally[found := outcome(result, line)] += 1
-                detail = f" (line {line}): {result.verdict}: {result.reason}" * (found != "named")
+                detail = "" if found == "named" else f" (line {line}): {result.verdict}: {result.reason}"
                 print(f"{found:8} {pair}, {fault.kind}{detail}", flush=True)
     caught = tally["named"] + tally["caught"]
     planted, rights = caught + tally["missed"], tally["same"] + tally["differs"] + tally["not verified"]

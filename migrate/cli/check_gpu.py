@@ -79,7 +79,7 @@ def check_gpu_command(samples: tuple[str, ...], **options: Any) -> None:
             except MigrateError as error:
                 click.echo(f"\nFAILED  {sample}: {error}")
                 sys.exit(2)
-            title = sample + " with a planted fault" * (expected == "differs")
+            title = f"{sample} with a planted fault" if expected == "differs" else sample
             click.echo("\n".join(_lines(title, result, expected)))
             failures += not _holds(result, expected)
     click.echo(f"\n{len(cases) - failures} of {len(cases)} checks hold.")

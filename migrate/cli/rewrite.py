@@ -119,11 +119,13 @@ def rewrite_command(
     located = _locate(script, migration) if script else None
     migration, pending = reviewed(migration) if interactive else (migration, [])
     if check:
-        pending = [change for change in migration.changes if not change.is_helper_module] or [
-            *migration.changes
-        ]
+        own_files = [change for change in migration.changes if not change.is_helper_module]
+        pending = own_files or list(migration.changes)
     if writes and migration.exit_code != 2:
-        migration.write_copy(out) if out else migration.apply()
+        if out:
+            migration.write_copy(out)
+        else:
+            migration.apply()
     status = max(migration.exit_code, int(bool(pending)))
     report = Report(migration, writes, status, partial(migration.copy_path, folder=out) if out else Path)
     _print(report, settings.output_format, dry_run, pending)

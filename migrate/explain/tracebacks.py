@@ -23,6 +23,7 @@ _NO_NAME = (
     re.compile(r"No module named '?(?P<owner>[\w.]+)\.(?P<name>\w+)"),
 )
 _NO_MEMBER = re.compile(r"'(?:[\w.]+\.)?(?P<owner>\w+)' object has no attribute '(?P<name>\w+)'")
+_CHAINED = re.compile("During handling of the above exception|The above exception was the direct cause")
 _GONE = "This name is from an earlier Paddle. Run paddle-migrate on the code that uses it."
 
 
@@ -56,9 +57,7 @@ def _missing_name(message: str, traceback: str) -> str | None:
 def explain_traceback(text: str) -> str:
     text = re.sub(r"\x1b\[[0-9;]*m", "", text)
     # Of chained exceptions, the last is the one that ended the program.
-    last = re.split(r"During handling of the above exception|The above exception was the direct cause", text)[
-        -1
-    ]
+    last = _CHAINED.split(text)[-1]
     lines = [f"Error: {summary(last)}"]
     built_at = re.search(r"(Python Call Stacks|In user code).*", last, re.DOTALL)
     frames = _QUOTED_FRAME.findall(built_at[0]) if built_at else []

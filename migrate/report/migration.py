@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from ..planning import Plan
-from ..project.planner import Removal
+from ..project.planner import Change, Removal
 from ..transforms import RELEASE_NAMES, Finding
 
 HEADINGS = {"note": "Notes, which need no action", "todo": "TODO", "error": "Left as they were"}
@@ -20,7 +20,7 @@ def shown(path: PurePath) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
 @dataclass(frozen=True)
@@ -48,26 +48,24 @@ class Report:
     def totals(self) -> str:
         plan, errors = self.plan, len(self.of_kind("error"))
         helpers = [change for change in plan.changes if change.is_helper_module]
-        fates = Counter(
-            "added" if c.before is None else "removed" if isinstance(c, Removal) else "updated"
-            for c in helpers
-        )
+        actions = Counter(map(_action, helpers))
         changed, be = ("changed", "") if self.written else ("would change", "would be ")
         totals = [
             f"{len(plan.changes) - len(helpers)} of {counted(plan.files_read, 'file')} {changed}",
-            *(f"{counted(number, 'helper module')} {be}{fate}" for fate, number in sorted(fates.items())),
+            *(f"{counted(n, 'helper module')} {be}{action}" for action, n in sorted(actions.items())),
             f"{counted(plan.references_rewritten, 'reference')} rewritten",
             counted(len(self.of_kind("note")), "note"),
             counted(len(self.of_kind("todo")), "TODO"),
-            *[f"{counted(errors, 'file')} not migrated"] * bool(errors),
         ]
+        if errors:
+            totals.append(f"{counted(errors, 'file')} not migrated")
         return ", ".join(totals) + "."
 
     def source_versions(self) -> list[str]:
         found, lines = self.plan.source_versions, []
         for release, name in RELEASE_NAMES.items():
             if reasons := [found[path].reason for path in sorted(found) if found[path].release == release]:
-                share = f" ({counted(len(reasons), 'file')})" * (len(reasons) < len(found))
+                share = f" ({counted(len(reasons), 'file')})" if len(reasons) < len(found) else ""
                 lines.append(f"Taken as code for Paddle {name}{share}: {reasons[0]}.")
         return lines
 
@@ -80,7 +78,7 @@ class Report:
             if change.is_helper_module and not any(map(change.path.is_relative_to, self.plan.paths)):
                 lines.append(f"Helper module: {self.name(change.path)}")
         if later := [*map(shown, self.plan.left_for_later)]:
-            more = f" and {len(later) - _NAMES_SHOWN} more" * (len(later) > _NAMES_SHOWN)
+            more = f" and {len(later) - _NAMES_SHOWN} more" if len(later) > _NAMES_SHOWN else ""
             lines.append(
                 f"Imports tie this code to {', '.join(later[:_NAMES_SHOWN])}{more}, where fluid is "
                 "still used. Migrate the rest in this checkout, since the kept originals are not committed."
@@ -117,21 +115,23 @@ class Report:
 
     def as_annotations(self) -> str:
         lines = []
-        for change in self.plan.changes if not self.written else ():
-            line = _first_difference(change.before or b"", change.after)
-            if change.before is not None:
-                message = (
-                    "This file is out of date."
-                    if change.is_helper_module
-                    else "This file is not migrated yet."
-                )
-                lines.append(_annotation("warning", self.name(change.path), line, message))
+        for change in self.plan.changes:
+            if not self.written and change.before is not None:
+                state = "out of date" if change.is_helper_module else "not migrated yet"
+                line = _first_difference(change.before, change.after)
+                lines.append(_annotation("warning", self.name(change.path), line, f"This file is {state}."))
         for finding in self.plan.findings:
             # GitHub counts the lines of a notebook's JSON, so the place goes into the message.
             message = f"{self.place(finding)}: {finding.message}" if finding.cell else finding.message
             line = 1 if finding.cell else self.line(finding) or 1
             lines.append(_annotation(_GITHUB_LEVELS[finding.kind], self.name(finding.path), line, message))
         return "".join(lines)
+
+
+def _action(change: Change) -> str:
+    if change.before is None:
+        return "added"
+    return "removed" if isinstance(change, Removal) else "updated"
 
 
 def _first_difference(before: bytes, after: bytes) -> int:

@@ -27,11 +27,19 @@ def _diff_rows(change: Change) -> Iterator[tuple[str, object, object, str]]:
     for line in map(bytes.decode, hunks(_readable(change, change.before), _readable(change, change.after))):
         if hunk := re.match(r"@@ -(\d+)\S* \+(\d+)", line):
             old, new = int(hunk[1]) - 1, int(hunk[2]) - 1
-            yield from [("gap", "", "", "⋯")] * (old > 0)
+            if old > 0:
+                yield "gap", "", "", "⋯"
             continue
-        old, new = old + (line[0] != "+"), new + (line[0] != "-")
-        kind, left, right = {"+": ("added", "", new), "-": ("removed", old, "")}.get(line[0], ("", old, new))
-        yield kind, left, right, line.rstrip("\r\n")
+        text = line.rstrip("\r\n")
+        if line.startswith("+"):
+            new += 1
+            yield "added", "", new, text
+        elif line.startswith("-"):
+            old += 1
+            yield "removed", old, "", text
+        else:
+            old, new = old + 1, new + 1
+            yield "", old, new, text
 
 
 def page(report: Report) -> bytes:

@@ -34,16 +34,14 @@ def write_out(text: str) -> None:
     click.echo(text.encode(errors="surrogateescape"), nl=False)
 
 
+def _coloured_line(line: str) -> str:
+    if re.match(r"--- (a/|/dev/null)|\+\+\+ b/", line):
+        return click.style(line, bold=True)
+    return click.style(line, fg=_COLOURS[line[0]]) if line[:1] in _COLOURS else line
+
+
 def _coloured(patch: str) -> str:
-    lines = _harmless(patch).split("\n")
-    return "\n".join(
-        click.style(line, bold=True)
-        if re.match(r"--- (a/|/dev/null)|\+\+\+ b/", line)
-        else click.style(line, fg=_COLOURS[line[0]])
-        if line[:1] in _COLOURS
-        else line
-        for line in lines
-    )
+    return "\n".join(map(_coloured_line, _harmless(patch).split("\n")))
 
 
 def _wants_colour(stream_is_terminal: bool) -> bool:
@@ -70,8 +68,12 @@ def progress_bar() -> Iterator[Progress | None]:
 
         def update(done: int, total: int) -> None:
             bar.update(task, completed=done, total=total)
-            if total >= _FILES_WORTH_A_BAR:
-                bar.refresh() if done else shown_bar.enter_context(bar)
+            if total < _FILES_WORTH_A_BAR:
+                return
+            if done:
+                bar.refresh()
+            else:
+                shown_bar.enter_context(bar)
 
         yield update
 

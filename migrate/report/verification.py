@@ -31,7 +31,9 @@ def sides_line(result: Verification) -> str:
 def headline(result: Verification) -> str:
     if result.verdict != "same":
         return result.verdict
-    return "same so far" if not result.finished else "same in part" if result.uncompared else "same"
+    if not result.finished:
+        return "same so far"
+    return "same in part" if result.uncompared else "same"
 
 
 def cut_lines(result: Verification) -> list[str]:

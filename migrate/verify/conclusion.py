@@ -78,16 +78,15 @@ def _notes(comparison: Comparison) -> list[str]:
             f"epsilon / sqrt(1 - beta2^t). That hides a difference of {gap:.1e} in the first update."
         )
     if comparison.pairs:
-        again = ", and again after each update" * bool(old.updates)
+        again = ", and again after each update" if old.updates else ""
         notes.insert(0, f"The new side was given the old side's weights at the start{again}.")
     for fault in sorted(_REPAIRED.keys() & new.aligned):
         locate, side = (
             (comparison.locate_old, old) if fault in old.known_faults else (comparison.locate_new, new)
         )
         where = locate(side.known_faults.get(fault, ()))
-        notes.append(
-            f"{_REPAIRED[fault]}{f', at {where}' * bool(where)}. That was taken out of the comparison."
-        )
+        what = f"{_REPAIRED[fault]}, at {where}" if where else _REPAIRED[fault]
+        notes.append(f"{what}. That was taken out of the comparison.")
     if old.stopped:
         notes.append("The scripts were stopped early. What they do later, such as saving, was not run.")
     for optimizer in old.optimizers:
@@ -109,14 +108,15 @@ def _cuts(comparison: Comparison) -> tuple[ShortenedLoop, ...]:
 def _agreement(comparison: Comparison) -> str:
     old, count = comparison.old, len(comparison.rows)
     if old.updates:
-        reason = f"{count} tensors agree over {old.updates} training step{'s' * (old.updates != 1)}"
+        steps = "step" if old.updates == 1 else "steps"
+        reason = f"{count} tensors agree over {old.updates} training {steps}"
     else:
         reason = f"the script does not train, and the {count} tensors that it computes agree"
     if old.crash and old.crash.status is not None:
         return f"{reason}, and both scripts exit with status {old.crash.status}"
     if not comparison.is_whole:
         return f"{reason}, but the scripts did not reach their end"
-    return reason + ", with long loops cut short" * bool(old.cuts)
+    return f"{reason}, with long loops cut short" if old.cuts else reason
 
 
 def _uncompared(comparison: Comparison) -> tuple[str, ...]:
@@ -213,5 +213,7 @@ def conclude(outcome: Outcome, request: Request, runtimes: dict[str, Runtime]) -
     if comparison.doubts:
         return replace(result, reason=comparison.doubts[0])
     uncompared = _uncompared(comparison)
-    reason = _agreement(comparison) + f". Not compared: {'; '.join(uncompared)}" * bool(uncompared)
+    reason = _agreement(comparison)
+    if uncompared:
+        reason += f". Not compared: {'; '.join(uncompared)}"
     return replace(result, verdict="same", reason=reason, uncompared=uncompared)

@@ -50,7 +50,7 @@ def examine(side: Side, scratch: Path) -> OldCode:
     changes = [c for c in plan_with([copy], settings).changes if c.path in in_python2 or c.before is None]
     converted = {change.path.relative_to(copy).as_posix(): change.after for change in changes}
     names = [name for name in converted if copy / name in in_python2]
-    shown = ", ".join(names[:_NAMES_SHOWN]) + " and more" * (len(names) > _NAMES_SHOWN)
+    shown = ", ".join(names[:_NAMES_SHOWN]) + (" and more" if len(names) > _NAMES_SHOWN else "")
     note = (
         f"The original is Python 2 ({shown}). The old side ran with its Python converted as a rewrite "
         "does it, and its Paddle code as it was, so that conversion itself is not verified."

@@ -58,10 +58,10 @@ class Outcome:
 
 
 def _data_differs(first: Recording, second: Recording) -> bool:
-    ours, theirs = (
+    batches, repeats = (
         [t.values for t in r.tensors if t.role == "data" and t.step >= 0] for r in (first, second)
     )
-    return any(distance(a, b) for a, b in zip(ours, theirs, strict=False))
+    return any(distance(a, b) for a, b in zip(batches, repeats, strict=False))
 
 
 def _trouble(comparison: Comparison | None) -> tuple[int, ...]:
@@ -105,9 +105,10 @@ class Trial:
     def _working_folder(self, sandbox: Sandbox) -> Path:
         """Where the user stands in a project. Otherwise, and for a notebook, the script's own folder."""
         here = Path.cwd()
-        for side in () if sandbox.side.notebook else (sandbox.side, *self._request.sides.values()):
-            if here.is_relative_to(side.root) and (sandbox.root / here.relative_to(side.root)).is_dir():
-                return sandbox.root / here.relative_to(side.root)
+        if not sandbox.side.notebook:
+            for side in (sandbox.side, *self._request.sides.values()):
+                if here.is_relative_to(side.root) and (sandbox.root / here.relative_to(side.root)).is_dir():
+                    return sandbox.root / here.relative_to(side.root)
         return (sandbox.root / sandbox.side.script).parent
 
     def _argument(self, text: str, sandbox: Sandbox) -> str:

@@ -109,10 +109,10 @@ def _wrong_or_tied(call: Call) -> str | None:
 def _reduction(name: str, *forms: str | Form) -> Rule:
     along_rows = f"fluid_compat.reduce_sequences(paddle.{name}, input, dim=dim, keep_dim=keep_dim)"
     any_rows = f"fluid_compat.reduce_any_rows('{name}', input, dim=dim, keep_dim=keep_dim)"
-    special = [form(along_rows, _may_keep_lengths, drop="name"), form(any_rows, _may_be_empty, drop="name")]
+    helpers = [form(along_rows, _may_keep_lengths, drop="name"), form(any_rows, _may_be_empty, drop="name")]
     return call(
         f"layers.reduce_{name}",
-        *special * (name not in ("all", "any")),
+        *([] if name in ("all", "any") else helpers),
         *(forms or [_call_of(name)]),
         scalar=_removes_every_axis,
         note=_wrong_or_tied if name in ("max", "min") else _wrong_in_1,

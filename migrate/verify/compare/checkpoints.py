@@ -161,7 +161,7 @@ class _Tensors:
             elif saved.values.size == 1:
                 self._check_counter(saved)
         if missing:
-            more = f", and {len(missing) - 1} more" * (len(missing) > 1)
+            more = f", and {len(missing) - 1} more" if len(missing) > 1 else ""
             message = f"no new checkpoint holds what {comparison.locate_old(missing[0].file.stack)} saves"
             stack = self._new[-1].file.stack if self._new else ()
             comparison.diverge("checkpoint", stack, f"{message} as {missing[0]}{more}")

@@ -70,7 +70,9 @@ class File:
 
     @property
     def layout(self) -> str:
-        return next((suffix for suffix in _CHECKPOINTS if self.name.endswith(suffix)), "raw" * self.is_raw)
+        """The checkpoint's suffix, "raw" for a file of Paddle's `save` operators, or empty."""
+        suffixes = (suffix for suffix in _CHECKPOINTS if self.name.endswith(suffix))
+        return next(suffixes, "raw" if self.is_raw else "")
 
     @property
     def may_be_checkpoint(self) -> bool:
@@ -142,7 +144,9 @@ def _objects(stream: BufferedReader, stem: str) -> Iterator[tuple[Any, str]]:
     elif start.startswith(b"PK"):
         with zipfile.ZipFile(stream) as archive:
             names = archive.namelist()
-            for name in names if all(name.endswith(".npy") for name in names) else ():
+            if not all(name.endswith(".npy") for name in names):
+                return
+            for name in names:
                 with archive.open(name) as member:
                     yield _load_array(member), name.removesuffix(".npy")
     else:
@@ -153,8 +157,10 @@ def _objects(stream: BufferedReader, stem: str) -> Iterator[tuple[Any, str]]:
 
 
 def _text(path: Path) -> str | None:
+    if path.stat().st_size > _LONGEST_TEXT:
+        return None
     try:
-        text = path.read_text(encoding="utf-8") if path.stat().st_size <= _LONGEST_TEXT else "\0"
+        text = path.read_text(encoding="utf-8")
     except UnicodeDecodeError:
         return None
     return None if "\0" in text else text

@@ -200,11 +200,9 @@ class Forward:
             alike = [n for n in strange + waiting if new[n].values.size == old[number].values.size]
             if len(old_outputs) == len(new_outputs):
                 in_its_place = new_outputs[old_outputs.index(number)]
-                candidates = [in_its_place] * (in_its_place in waiting) + alike + waiting
+                candidates = [n for n in (in_its_place, *alike, *waiting) if n in waiting]
             else:
-                candidates = [n for n in alike if n in strange or not is_computed] or strange * (
-                    not is_computed
-                )
+                candidates = alike or strange
             # Where the old value is computed but not read, only a like value read in its place is a fault.
             if is_computed and not (are_fetches and len(old_outputs) == len(new_outputs)):
                 candidates = [n for n in candidates if n in strange and n in alike and new[n].values.size > 1]
@@ -243,12 +241,12 @@ class Forward:
         """A wrong epsilon moves the values by less than the tolerance."""
         for number, partners in self._new.partners.items():
             tensor = self._new[number]
-            theirs = [e for old in partners if (e := self._old[old].epsilon) is not None]
-            if tensor.epsilon is None or not theirs:
+            epsilons = [e for old in partners if (e := self._old[old].epsilon) is not None]
+            if tensor.epsilon is None or not epsilons:
                 continue
-            if not any(math.isclose(tensor.epsilon, epsilon, rel_tol=1e-5) for epsilon in theirs):
-                message = f"{tensor.op} has epsilon {tensor.epsilon:g}, and had {theirs[0]:g}"
-                difference = abs(tensor.epsilon - theirs[0]) / max(tensor.epsilon, theirs[0])
+            if not any(math.isclose(tensor.epsilon, epsilon, rel_tol=1e-5) for epsilon in epsilons):
+                message = f"{tensor.op} has epsilon {tensor.epsilon:g}, and had {epsilons[0]:g}"
+                difference = abs(tensor.epsilon - epsilons[0]) / max(tensor.epsilon, epsilons[0])
                 self._comparison.diverge("forward", tensor.stack, message, difference)
 
     def _check_evaluation(self) -> None:

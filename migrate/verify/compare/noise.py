@@ -48,16 +48,16 @@ def _place(tensor: Tensor) -> Hashable:
     return tensor.step, tensor.op, *(line for _, line in tensor.stack)
 
 
-def _movement(ours: Values, theirs: Values) -> float:
+def _movement(original: Values, repeat: Values) -> float:
     """Tensors that do not line up measure nothing."""
-    return gap if math.isfinite(gap := distance(ours, theirs)) else 0.0
+    return gap if math.isfinite(gap := distance(original, repeat)) else 0.0
 
 
 def measure_noise(old: Recording, jittered: Recording) -> dict[Hashable, float]:
     """The error of its kernels, and how far it moves when its weights change in their last bit."""
 
-    def bounded(ours: Values, theirs: Values, error: float) -> float:
-        return min(_movement(ours, theirs) + error * ours.norm, _MOST_NOISE * ours.norm)
+    def bounded(original: Values, repeat: Values, error: float) -> float:
+        return min(_movement(original, repeat) + error * original.norm, _MOST_NOISE * original.norm)
 
     noise: dict[Hashable, float] = {}
     errors, of_loss = errors_of_kernels(old), dict[int, float]()
@@ -65,11 +65,11 @@ def measure_noise(old: Recording, jittered: Recording) -> dict[Hashable, float]:
     repeats: dict[Hashable, deque[Tensor]] = defaultdict(deque)
     for tensor in jittered.tensors:
         repeats[_place(tensor)].append(tensor)
-    for number, ours in enumerate(old.tensors):
-        if waiting := repeats[_place(ours)]:
-            noise[number] = bounded(ours.values, waiting.popleft().values, errors[number])
-        if ours.role == "loss":
-            of_loss[ours.step] = errors[number]
+    for number, original in enumerate(old.tensors):
+        if waiting := repeats[_place(original)]:
+            noise[number] = bounded(original.values, waiting.popleft().values, errors[number])
+        if original.role == "loss":
+            of_loss[original.step] = errors[number]
     for number, (step, other) in enumerate(zip(old.steps, jittered.steps, strict=False)):
         for kind, first, second, error in (
             ("gradient", step.gradients, other.gradients, of_loss.get(number, 0.0)),
@@ -77,8 +77,9 @@ def measure_noise(old: Recording, jittered: Recording) -> dict[Hashable, float]:
         ):
             for parameter in first.keys() & second.keys():
                 before, after = first[parameter], second[parameter]
-                flips = min(_movement(before, after) / 2, _MOST_GRADIENT_NOISE * before.norm)
-                noise[kind, number, parameter] = max(
-                    bounded(before, after, error), flips * (kind == "gradient")
-                )
+                amount = bounded(before, after, error)
+                if kind == "gradient":
+                    from_flips = min(_movement(before, after) / 2, _MOST_GRADIENT_NOISE * before.norm)
+                    amount = max(amount, from_flips)
+                noise[kind, number, parameter] = amount
     return noise

@@ -17,7 +17,12 @@ Pairing = list[tuple[int, int]]
 
 
 def _pair(
-    old: Recording, new: Recording, used: bool, by_creation: bool, trait: Callable[[Parameter], Hashable]
+    old: Recording,
+    new: Recording,
+    *,
+    used: bool = True,
+    by_creation: bool = False,
+    trait: Callable[[Parameter], Hashable] = lambda parameter: None,
 ) -> Pairing:
     """Pairs (new, old) of parameters with the same shape and trait, in order."""
 
@@ -37,12 +42,12 @@ def _pair(
 
 def other_pairings(old: Recording, new: Recording) -> list[Pairing]:
     """Worth a try when pairing by first use ends badly: layers may be called in another order."""
-    first = _pair(old, new, True, False, lambda p: None)
+    first = _pair(old, new)
     found = []
     for pairing in (
-        _pair(old, new, True, False, lambda p: p.name),
-        _pair(old, new, True, True, lambda p: None),
-        _pair(old, new, True, False, lambda p: p.trainable),
+        _pair(old, new, trait=lambda p: p.name),
+        _pair(old, new, by_creation=True),
+        _pair(old, new, trait=lambda p: p.trainable),
     ):
         if pairing != first and pairing not in found and len(pairing) >= len(first):
             found.append(pairing)
@@ -67,7 +72,8 @@ def check_partners(comparison: Comparison) -> None:
     if not (new or (old and not comparison.new.crash)):
         return
     side, alone, locate = ("new", new, comparison.locate_new) if new else ("old", old, comparison.locate_old)
-    first, more = alone[0], f", nor have {len(alone) - 1} more" * (len(alone) > 1)
+    first, *others = alone
+    more = f", nor have {len(others)} more" if others else ""
     message = (
         f"the {side} parameter {first.name} of shape {list(first.start.shape)}, from "
         f"{locate(first.stack)}, has no partner on the other side{more}"
@@ -88,7 +94,7 @@ def _describe(parameter: Parameter) -> str:
     if parameter.draw:
         kind, first, second = parameter.draw
         count = int(_edited(parameter).sum())
-        edits = f", {count:,} of whose elements the script set" * bool(count)
+        edits = f", {count:,} of whose elements the script set" if count else ""
         if kind.endswith("normal"):
             return f"a {kind} draw with mean {first:.4g} and deviation {second:.4g}{edits}"
         return f"a {kind} draw between {first:.4g} and {second:.4g}{edits}"
@@ -145,7 +151,8 @@ def _are_edited_alike(comparison: Comparison, old: Parameter, new: Parameter) ->
 
 def check_initializers(comparison: Comparison) -> None:
     old_side, new_side = comparison.old, comparison.new
-    unused = [(old, new) for new, old in _pair(old_side, new_side, False, True, lambda p: p.name)]
+    by_name = _pair(old_side, new_side, used=False, by_creation=True, trait=lambda p: p.name)
+    unused = [(old, new) for new, old in by_name]
     sampled = 0
     for old_number, new_number in comparison.pairs + unused:
         old, new = old_side.parameters[old_number], new_side.parameters[new_number]

@@ -103,8 +103,10 @@ class Places:
             else:
                 what = f"where checkpoints lie: the new script has none at {place.path}"
                 comparison.leave_out("place", what, files[0].stack)
+        if is_lacking:
+            return
         layouts = {file.layout for files in self._old.values() for file in files}
-        for place, file in () if is_lacking else added:
+        for place, file in added:
             if file.layout in layouts and not timed:
                 comparison.diverge("file", file.stack, f"only the new script saves {place.path}")
             else:

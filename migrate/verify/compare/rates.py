@@ -57,12 +57,14 @@ def _check_optimizer(comparison: Comparison, old: int, new: int) -> None:
     old_curve = _far_curve(ours, old_rates, by_epoch)
     new_curve = _far_curve(theirs, new_rates, by_epoch and bool(theirs.unreached_steps))
     peak = max([*old_rates, *old_curve.values()])
-    floor, drift = _FAR_FLOOR * peak, _CYCLE_DRIFT * peak * _is_cyclic(old_curve)
+    floor = _FAR_FLOOR * peak
+    drift = _CYCLE_DRIFT * peak if _is_cyclic(old_curve) else 0.0
     points = [
         (f"at update {number}", was, now, (rtol or _TOLERANCE) * abs(was), False)
         for number, (was, now) in enumerate(zip(old_rates, new_rates, strict=False), 1)
     ]
-    for ahead in sorted(old_curve.keys() & new_curve.keys()) if len(old_rates) == len(new_rates) else ():
+    steps_ahead = old_curve.keys() & new_curve.keys() if len(old_rates) == len(new_rates) else set()
+    for ahead in sorted(steps_ahead):
         when = f"after {ahead} epochs" if by_epoch else f"at update {len(old_rates) + ahead + 1}"
         allowed = max(rtol or 0, _FAR_TOLERANCE) * abs(old_curve[ahead]) + floor + drift * ahead
         points.append((when, old_curve[ahead], new_curve[ahead], allowed, True))
@@ -82,10 +84,9 @@ def _check_optimizer(comparison: Comparison, old: int, new: int) -> None:
         comparison.row("learning rate", theirs.kind, stack, (), shown, agrees)
         if not agrees:
             message = f"{when}, the learning rate is {now:.6g}, and was {was:.6g}"
-            never_stepped = theirs.per_epoch and not theirs.unreached_steps
-            comparison.diverge(
-                "schedule", stack, message + ": the scheduler is never stepped" * never_stepped, difference
-            )
+            if theirs.per_epoch and not theirs.unreached_steps:
+                message += ": the scheduler is never stepped"
+            comparison.diverge("schedule", stack, message, difference)
             return
 
 

@@ -104,7 +104,7 @@ def check_gradients(comparison: Comparison, matching: Matching) -> None:
         for number, (old_step, new_step) in steps:
             ours, theirs = old_step.gradients.get(old), new_step.gradients.get(new)
             if ours and theirs and _takes_effect(comparison, number, old, new):
-                floor = _GRADIENT_FLOOR * max(largest[number], at_first * (number >= _FIRST_STEPS))
+                floor = _GRADIENT_FLOOR * max(largest[number], at_first if number >= _FIRST_STEPS else 0.0)
                 allowed = comparison.tolerance.allowed(ours, GRADIENT, floor, ("gradient", number, old))
                 gap, difference = distance(ours, theirs), relative(ours, theirs)
                 if max(ours.rms, theirs.rms) <= max(10 * floor, dead[number]):

@@ -65,7 +65,7 @@ def _check_update_count(comparison: Comparison) -> None:
     stack = next(
         (optimizer.stack for optimizer in new.optimizers), new.tensors[-1].stack if new.tensors else ()
     )
-    count = f"{'over ' * new.stopped}{new.updates}"
+    count = f"over {new.updates}" if new.stopped else str(new.updates)
     comparison.diverge(
         "update", stack, f"the new script makes {count} updates where the old one makes {old.updates}"
     )

@@ -41,12 +41,13 @@ def _files(run: Run) -> dict[str, File]:
         is_code = name.endswith((".py", ".ipynb")) and (name in ran or (found and found.digest in code()))
         if name.endswith(_UNCOMPARED) or is_code or locator.is_helper(name):
             return
-        text = found.text if found else None
+        lines = None
         if found:
             found.strings.update({key: locator.without_copy(string) for key, string in found.strings.items()})
-        for description in sorted(recording.descriptions, key=len, reverse=True) if text else ():
-            text = text and text.replace(description, recording.descriptions[description])
-        lines = None if text is None else locator.without_copy(text).splitlines()
+        if found and (text := found.text) is not None:
+            for description in sorted(recording.descriptions, key=len, reverse=True):
+                text = text.replace(description, recording.descriptions[description])
+            lines = locator.without_copy(text).splitlines()
         files[name] = File(name, found, stack, logged, lines)
 
     logs_by_name = {os.path.basename(name): count for name, count in logs.items()}
@@ -216,12 +217,12 @@ def check_files(comparison: Comparison, old_run: Run, new_run: Run, control_run:
                 comparison.diverge("file", new[key].stack, f"{new[key].name} {change}")
         else:
             side, file = ("old", old[key]) if key in old else ("new", new[key])
-            where = comparison.locate_old(file.stack) if key in old else None
-            comparison.row("file", file.name, () if key in old else file.stack, (), 1.0, agrees=False)
+            new_stack = () if key in old else file.stack
+            comparison.row("file", file.name, new_stack, (), 1.0, agrees=False)
             message = f"only the {side} script {'writes' if file.contents else 'deletes'} {file.name}"
-            comparison.diverge(
-                "file", () if key in old else file.stack, message + f", at {where}" * bool(where)
-            )
+            if key in old and (where := comparison.locate_old(file.stack)):
+                message += f", at {where}"
+            comparison.diverge("file", new_stack, message)
 
 
 def check_exports(comparison: Comparison) -> None:

@@ -361,8 +361,9 @@ class EagerHooks:
         returned = self._unrecorded(original, loss, *args, **kwargs)
         with session.own_work():
             session.step.backward_stack = stack
-            for key, _, array in self._gradients(only) if self._listening else ():
-                self._weights.note_gradient(key, array)
+            if self._listening:
+                for key, _, array in self._gradients(only):
+                    self._weights.note_gradient(key, array)
         return returned
 
     def _on_update(self, original: Any, optimizer: Any, *args: Any, **kwargs: Any) -> Any:

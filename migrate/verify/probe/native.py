@@ -130,11 +130,14 @@ class NativeGuard:
 
     def _route(self, name: str, module: ModuleType) -> dict[int, Any]:
         """Gives the replacements, by the id of what they replace."""
-        package, replaced = name.partition(".")[0], {}
+        package = name.partition(".")[0]
+        if package not in _WRITERS:
+            return {}
+        replaced = {}
         writers, readers, others = (
             re.compile(table.get(package, "(?!)")) for table in (_WRITERS, _READERS, _UNROUTABLE)
         )
-        for owner, member, title in _members(module, set()) if package in _WRITERS else ():
+        for owner, member, title in _members(module, set()):
             if others.search(title) and not self._files.allows_programs:
                 make = functools.partial(self._refused, title)
             elif writers.search(title) or readers.search(title):
@@ -164,8 +167,8 @@ class NativeGuard:
         def guarded(*args: Any, **kwargs: Any) -> Any:
             return function(*map(routed, args), **{key: routed(value) for key, value in kwargs.items()})
 
-        # Such as `VideoWriter.fourcc`.
-        for name in dir(function) if isinstance(function, type) else ():
-            if not name.startswith("_"):
-                setattr(guarded, name, getattr(function, name))
+        if isinstance(function, type):  # Keep its members, such as `VideoWriter.fourcc`.
+            for name in dir(function):
+                if not name.startswith("_"):
+                    setattr(guarded, name, getattr(function, name))
         return guarded

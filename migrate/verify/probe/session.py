@@ -81,9 +81,10 @@ class Session:
         self._arrays = open(path, "rb" if job.reference else "wb")  # noqa: SIM115
         self._from_forks = os.open(os.path.join(job.folder, "forks"), os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         self._uninjected: dict[int, list[Tensor]] = defaultdict(list)
-        for tensor in self.reference.tensors if self.reference and job.inject_data else ():
-            if tensor.kept is not None:
-                self._uninjected[tensor.step].append(tensor)
+        if self.reference and job.inject_data:
+            for tensor in self.reference.tensors:
+                if tensor.kept is not None:
+                    self._uninjected[tensor.step].append(tensor)
 
     @property
     def is_whole(self) -> bool:

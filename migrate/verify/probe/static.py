@@ -101,10 +101,9 @@ class StaticHooks:
             original(*args, **kwargs)
             self._session.recording.unsupported = "it runs a graph that has no program, or feeds several GPUs"
             self._session.abort(None)
-        fetches = (
-            [] if fetches is None else list(fetches) if isinstance(fetches, (list, tuple)) else [fetches]
-        )
-        fetches, update_ops = executor._split_optimize_ops_in_fetch_list(fetches)
+        if not isinstance(fetches, (list, tuple)):
+            fetches = [] if fetches is None else [fetches]
+        fetches, update_ops = executor._split_optimize_ops_in_fetch_list(list(fetches))
         source, is_plain = program, program is compiled
         if update_ops or call.get("use_prune"):
             program = executor._prune_program(program, feed, fetches, update_ops)
@@ -285,8 +284,10 @@ class StaticHooks:
             # If the script's own program fails too, that is the error to report.
             self._run(executor, program, feed, names, scope=scope, return_numpy=False)
             session.abort(describe(error, in_probe=True))
+        if not taps.listening:
+            return results
         with session.own_work():
-            for name, result in zip(names, results) if taps.listening else ():
+            for name, result in zip(names, results):
                 # Parameters and their gradients have checks of their own.
                 if (
                     isinstance(result, core.LoDTensor)

@@ -206,7 +206,7 @@ class Taps:
         """A program that makes no update may hold only a share of the gradient, which is left as it is."""
         if programs.is_dense(cursor.block, gradient):
             tap = self._level_gradient if trains else self._note_gradient
-            cursor.call(self._guarded(tap, parameter), [gradient], [gradient] * trains)
+            cursor.call(self._guarded(tap, parameter), [gradient], [gradient] if trains else [])
             return
         zeros, dense = f"{gradient}@ZEROS", f"{gradient}@DENSE"
         programs.declare_like(cursor.block, zeros, parameter)

@@ -52,8 +52,9 @@ class View:
     def expand(self, real: str) -> None:
         """Make a folder of the mirror that can be written to, and that shows the real one's entries."""
         os.makedirs(self.mirror + real, exist_ok=True)
-        for name in os.listdir(real) if os.access(real, os.R_OK) else ():
-            self.add(os.path.join(real, name))
+        if os.access(real, os.R_OK):
+            for name in os.listdir(real):
+                self.add(os.path.join(real, name))
 
     def _place(self, path: str, follow: bool) -> str:
         """Where `path` lies in the mirror. Devices and the verifier's own files have no place there."""

@@ -65,15 +65,15 @@ def _ask_to_download(recipe: Recipe, purpose: str, agreed: bool) -> None:
 def _install(recipe: Recipe, is_repair: bool) -> None:
     folder, console = folder_of(recipe), Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
     base = find_python(recipe.pythons, cache_folder() / "pythons", recipe.flag)
-    # uv links files from its own cache, which therefore shares their damage.
-    options = ["--compile-bytecode", "--python", str(folder), *["--no-cache"] * is_repair]
+    options = ["--compile-bytecode", "--python", str(folder)]
+    if is_repair:
+        options.append("--no-cache")  # uv links files from its own cache, which therefore shares the damage.
     install = partial(uv, "pip", "install", "--quiet", *options)
     source = ["--index", recipe.index] if recipe.index else ["--no-deps"]
+    wheel = f"{recipe.paddle} from {recipe.index}" if recipe.index else recipe.paddle
     steps: dict[str, Callable[[], object]] = {
         f"a virtual environment on {base}": partial(uv, "venv", "--no-project", "--python", base, folder),
-        recipe.paddle + (f" from {recipe.index}" if recipe.index else ""): partial(
-            install, *source, recipe.paddle
-        ),
+        wheel: partial(install, *source, recipe.paddle),
         "its dependencies": partial(install, *recipe.needs),
     }
     if recipe.conda_libraries:
@@ -86,13 +86,11 @@ def _install(recipe: Recipe, is_repair: bool) -> None:
             with console.status("installing"):
                 step()
         except InstallError as error:
-            only_there = "Only Paddle's own index has this wheel, and no mirror of PyPI.\n" * (
-                " from " in what
-            )
-            raise MigrateError(
-                f"the runtime for {recipe.paddle} could not get {what}:\n{error}\n{only_there}"
-                f"To use an interpreter that already has it, pass {recipe.flag}"
-            ) from error
+            lines = [f"the runtime for {recipe.paddle} could not get {what}:", str(error)]
+            if what == wheel and recipe.index:
+                lines.append("Only Paddle's own index has this wheel, and no mirror of PyPI.")
+            lines.append(f"To use an interpreter that already has it, pass {recipe.flag}")
+            raise MigrateError("\n".join(lines)) from error
     _link_cuda_libraries(folder)
 
 

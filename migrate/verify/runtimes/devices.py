@@ -131,7 +131,10 @@ def choose(device: str, sides: Sequence[Needs], agreed: bool = False) -> dict[st
             if needs.python is None:
                 check_machine(ON_CPU[needs.paddle])
             if needs.side in GPU_REQUIRED[device]:
-                visible_cards() if needs.python else card_for(needs.paddle)
+                if needs.python:
+                    visible_cards()
+                else:
+                    card_for(needs.paddle)
         except NoGpu as reason:
             raise _refusal(needs.side, reason) from None
     chosen = {}
