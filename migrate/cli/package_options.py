@@ -13,5 +13,7 @@ def package_options(command: Callable[..., None]) -> Callable[..., None]:
         metavar="EXE",
         help="The Python that has the package. [default: the python on PATH]",
     )
-    package = click.option("--package", metavar="NAME", help="Take this installed package, and no PATH.")
+    package = click.option(
+        "--package", metavar="NAME", help="Work on this installed package instead of a PATH."
+    )
     return package(python(command))

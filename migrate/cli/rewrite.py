@@ -32,8 +32,8 @@ Other commands, each with its own --help:
   paddle-migrate undo PATH
   paddle-migrate explain API | -
 
-Exit status: 0 if nothing is left for a person; 1 if work is left or the numbers differ;
-2 for a bad call, or if nothing could be done or verified."""
+Exit status: 0 if no manual work is left; 1 if work is left or the numbers differ;
+2 for a usage error, or if nothing could be done or verified."""
 
 
 def _listed(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[str] | None:
@@ -62,7 +62,7 @@ _list_option = partial(click.option, multiple=True, callback=_listed)
     "--from",
     "from_",
     metavar="RELEASE",
-    help="The Paddle that the code is for. [default: detect]",
+    help="The Paddle version that the code was written for, such as 1.8 or 2.3. [default: detect]",
 )
 @click.option(
     "--verify", "script", type=_PATH, metavar="SCRIPT", help="Then verify this script, a path inside PATH."
@@ -71,22 +71,24 @@ _list_option = partial(click.option, multiple=True, callback=_listed)
 @click.option(
     "--stock-adam/--no-stock-adam",
     default=None,
-    help="Write paddle.optimizer.Adam, though it trains to other numbers than 1.x. [default: don't]",
+    help="Use paddle.optimizer.Adam, whose results differ from those of 1.x. [default: no]",
 )
 @click.option(
     "--helpers", metavar="MODULE", help="Put the helpers into this module, such as mypackage.compat."
 )
-@_list_option("--select", metavar="IDS", help="Migrate only these, such as layers.fc,optimizer.")
-@_list_option("--ignore", metavar="IDS", help="Leave these as they are.")
-@_list_option("--exclude", metavar="PATTERNS", help="Pass over these files and folders.")
-@_list_option("--extend-exclude", metavar="PATTERNS", help="The same, on top of the configured ones.")
-@click.option("--force-exclude", is_flag=True, default=None, help="Exclude even a PATH that is named.")
+@_list_option("--select", metavar="IDS", help="Migrate only these APIs, such as layers.fc,optimizer.")
+@_list_option("--ignore", metavar="IDS", help="Do not migrate these APIs.")
+@_list_option("--exclude", metavar="PATTERNS", help="Skip these files and folders.")
+@_list_option("--extend-exclude", metavar="PATTERNS", help="Skip these as well as the configured ones.")
+@click.option("--force-exclude", is_flag=True, default=None, help="Apply the exclusions to each PATH too.")
 @click.option(
     "--respect-gitignore/--no-respect-gitignore",
     default=None,
-    help="Pass over what Git ignores. [default: do]",
+    help="Skip what Git ignores. [default: yes]",
 )
-@click.option("--output-format", type=click.Choice(OUTPUT_FORMATS), help="Print the findings for a program.")
+@click.option(
+    "--output-format", type=click.Choice(OUTPUT_FORMATS), help="The format of the findings. [default: text]"
+)
 @click.option(
     "--report", "page", type=_FILE, metavar="FILE.html", help="Write the diff and findings as one page."
 )

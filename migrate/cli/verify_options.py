@@ -44,7 +44,7 @@ _OPTIONS = [
         "--device",
         type=click.Choice(["auto", "gpu", "new-gpu", "cpu"]),
         default="auto",
-        help="gpu requires a card for both sides, and new-gpu for the new one. [default: auto]",
+        help="gpu requires a GPU for both sides, and new-gpu for the new side only. [default: auto]",
     ),
     click.option(
         "--old-paddle",
@@ -62,20 +62,22 @@ _OPTIONS = [
     ),
     click.option("--old-python", metavar="PYTHON", help="Your own interpreter for the old side."),
     click.option("--new-python", metavar="PYTHON", help="Your own interpreter for the new side."),
-    click.option("--with", "packages", multiple=True, metavar="PACKAGE", help="Add this to both sides."),
+    click.option("--with", "packages", multiple=True, metavar="PACKAGE", help="Install this for both sides."),
     click.option(
         "--requirements/--no-requirements",
         default=True,
-        help="Add what the project's requirements.txt lists. [default: do]",
+        help="Install what the project's requirements.txt lists. [default: yes]",
     ),
     click.option("--yes", is_flag=True, help="Download a runtime of several gigabytes without asking."),
     click.option(
         "--isolation",
         type=click.Choice(["auto", "overlay", "landlock", "python"]),
         default="auto",
-        help="What keeps the scripts from your files. [default: the first that the kernel offers]",
+        help="How your files are protected from the scripts. [default: the first that the kernel offers]",
     ),
-    click.option("--allow-programs", is_flag=True, help="Run programs and C code that nothing guards."),
+    click.option(
+        "--allow-programs", is_flag=True, help="Allow programs and C code that could change your files."
+    ),
 ]
 
 

@@ -126,7 +126,7 @@ def differences(rule: Rule) -> list[str]:
     remarks = list(dict.fromkeys(change for form in rule.forms for change in _changed_defaults(rule, form)))
     if any(form.derive for form in rule.forms):
         remarks.append(
-            "A <name> is worked out from the 1.x arguments or the code round the call, not copied."
+            "A <name> is worked out from the 1.x arguments or the code around the call, not copied."
         )
     if rule.drop:
         remarks.append(f"Dropped: {', '.join(f'`{name}`' for name in sorted(rule.drop))}.")
@@ -134,7 +134,9 @@ def differences(rule: Rule) -> list[str]:
     if rule.then_act:
         remarks.append("`act` becomes a call of the activation, with its 1.x defaults.")
     if rule.scalar:
-        remarks.append("2.x gives shape [] where 1.x gave [1]. The [1] is kept, unless no use can tell.")
+        remarks.append(
+            "2.x gives shape [] where 1.x gave [1]. Shape [1] is kept, unless nothing depends on it."
+        )
     if isinstance(rule.note, str):
         remarks.append(rule.note)
     elif rule.note and rule.signature and "seed" in rule.signature.names:
@@ -155,7 +157,7 @@ def _changed_defaults(rule: Rule, form: Form) -> list[str]:
             was, now = old.defaults.get(source, NOT_LITERAL), new.defaults.get(parameter, NOT_LITERAL)
             if NOT_LITERAL not in (was, now) and source not in form.derive and not same_value(was, now):
                 changes.append(
-                    f"`{source}` was {was!r} by default and `{parameter}` is {now!r}, so it is written in."
+                    f"`{source}` was {was!r} by default and `{parameter}` is {now!r}, so it is passed."
                 )
     return changes
 

@@ -20,13 +20,13 @@ _FILES_WORTH_A_BAR = 30
 _QUESTION = "Migrate {}? [y]es, [n]o, [a]ll the rest, [q]uit"
 
 
-def _harmless(text: str) -> str:
+def _escape_controls(text: str) -> str:
     """Control characters in a user's file or file name are shown, and not obeyed."""
     return _CONTROLS.sub(lambda found: repr(found.group())[1:-1], text)
 
 
 def say(text: str) -> None:
-    click.echo(_harmless(text), err=True)
+    click.echo(_escape_controls(text), err=True)
 
 
 def write_out(text: str) -> None:
@@ -41,7 +41,7 @@ def _coloured_line(line: str) -> str:
 
 
 def _coloured(patch: str) -> str:
-    return "\n".join(map(_coloured_line, _harmless(patch).split("\n")))
+    return "\n".join(map(_coloured_line, _escape_controls(patch).split("\n")))
 
 
 def _wants_colour(stream_is_terminal: bool) -> bool:
@@ -85,10 +85,10 @@ def reviewed(migration: Plan) -> tuple[Plan, list[Change]]:
     for change in asked:
         if answer not in ("a", "q"):
             patch = patch_of(migration, change)
-            shown_patch = _coloured(patch) if _wants_colour(sys.stderr.isatty()) else _harmless(patch)
+            shown_patch = _coloured(patch) if _wants_colour(sys.stderr.isatty()) else _escape_controls(patch)
             click.echo(shown_patch, err=True, nl=False)
             choices = click.Choice(["y", "n", "a", "q", "yes", "no", "all", "quit"], case_sensitive=False)
-            question = _QUESTION.format(_harmless(shown(change.path)))
+            question = _QUESTION.format(_escape_controls(shown(change.path)))
             answer = click.prompt(question, type=choices, show_choices=False, err=True)[0]
         if answer in ("n", "q"):
             declined.append(change)

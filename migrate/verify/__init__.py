@@ -39,7 +39,7 @@ def verify(
     `MigrateError`.
     """
     # Imported late, so that a rewrite does not wait for NumPy.
-    from .call import call
+    from .driver import run_verification
     from .options import Options
 
     options = Options(
@@ -60,4 +60,4 @@ def verify(
         isolation=isolation,
         allow_programs=allow_programs,
     )
-    return call(old, new, options)
+    return run_verification(old, new, options)

@@ -1,31 +1,31 @@
-"""From what the runs showed to the one verdict, with its reason and notes."""
+"""Turns the outcome of the runs into a `Verification`: the verdict, its reason and the notes."""
 
 from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import chain
 
-from .compare.state import Comparison
-from .compare.verdict import losses
+from .compare.checks import losses
+from .compare.comparison import Comparison
 from .coverage import coverage
 from .failures import from_crash, from_death, how_to_add, missing_module
 from .guard.child import STARTUP, Run
 from .probe.record import REFUSAL, Crash
 from .result import Divergence, Failure, ShortenedLoop, Verification
+from .runner import Outcome, Request
 from .runtimes.devices import Runtime
-from .trial import Outcome, Request
 
 _ALIGNED = {
     "dropout": "Both sides used the same dropout masks, each with its own rate and mode.",
     "random": "Both sides drew the same random numbers, each with its own bounds.",
     "data": "The new side was fed the old side's data, so that the model could still be compared.",
     "order": "The two sides shuffle their data differently, so shuffling was turned off on both.",
-    "sets": "Both sides went through sets of strings in one order. A real run has its own, so do not "
-    "number a saved model's words or classes by it.",
+    "sets": "Both sides iterated over sets of strings in the same order. In real runs that order varies, "
+    "so sort a set before you derive word or class ids from it.",
     "dataset": "A Dataset was read by one thread, in the order of its files.",
-    "uneven": "The loops of the two scripts could not be cut alike, so both were stopped early.",
+    "uneven": "The loops of the two scripts could not be cut at the same points, so both were stopped early.",
     "times": "Numbers that change from one run of the old script to the next, such as times, were left out.",
     "noise": "This model magnifies rounding, so the tolerances were widened by four times the old side's "
-    "own: the error of its long sums and gates, and what a last-bit change of its weights does.",
+    "own rounding error.",
 }
 _REPAIRED = {
     "average": "1.8.5 writes the bias correction of ExponentialMovingAverage.apply back into the averages",
@@ -114,20 +114,20 @@ def _agreement(comparison: Comparison) -> str:
         reason = f"the script does not train, and the {count} tensors that it computes agree"
     if old.crash and old.crash.status is not None:
         return f"{reason}, and both scripts exit with status {old.crash.status}"
-    if not comparison.is_whole:
+    if not comparison.both_finished:
         return f"{reason}, but the scripts did not reach their end"
     return f"{reason}, with long loops cut short" if old.cuts else reason
 
 
 def _uncompared(comparison: Comparison) -> tuple[str, ...]:
-    unseen = {
+    unobserved = {
         what: f"{what}, at {where}" if (where := locate(stack)) else what
         for locate, side in ((comparison.locate_old, comparison.old), (comparison.locate_new, comparison.new))
-        for what, stack in side.unseen.items()
+        for what, stack in side.unobserved.items()
     }
     if "unrepeatable data" in comparison.new.aligned:
-        unseen["data"] = "the data pipelines, since the old script reads other data on every run"
-    return (*unseen.values(), *comparison.listed_gaps())
+        unobserved["data"] = "the data pipelines, since the old script reads other data on every run"
+    return (*unobserved.values(), *comparison.list_uncompared())
 
 
 def _fail_at_one_place(comparison: Comparison, old: Crash, new: Crash) -> bool:
@@ -142,7 +142,7 @@ def _fail_at_one_place(comparison: Comparison, old: Crash, new: Crash) -> bool:
     )
 
 
-def _is_excused(side: str, comparison: Comparison | None) -> bool:
+def _is_ending_explained(side: str, comparison: Comparison | None) -> bool:
     """Whether the way in which a side ended is compared, or put down to the cutting of its loops."""
     if not (comparison and comparison.old.crash) or (comparison.new.crash and comparison.new.crash.in_probe):
         return False
@@ -177,7 +177,7 @@ def conclude(outcome: Outcome, request: Request, runtimes: dict[str, Runtime]) -
         losses={side: losses(recording) for side, recording in recordings.items()},
         rows=tuple(comparison.rows.values()) if comparison else (),
         notes=(*notes, *(_notes(comparison) if comparison else ())),
-        finished=bool(comparison and comparison.is_whole and not comparison.old.crash),
+        finished=bool(comparison and comparison.both_finished and not comparison.old.crash),
         cuts=_cuts(comparison) if comparison else (),
         coverage=coverage(outcome.old, outcome.new) if comparison and outcome.new else None,
     )
@@ -191,7 +191,7 @@ def conclude(outcome: Outcome, request: Request, runtimes: dict[str, Runtime]) -
         if side == "new" and comparison and not failure and not comparison.old.evaluation_crash:
             crash = comparison.new.evaluation_crash
             failure = from_crash(side, run, crash, "the evaluation-mode pass") if crash else None
-        if failure and _is_excused(side, comparison):
+        if failure and _is_ending_explained(side, comparison):
             if side == "old":
                 note = f"The old script ended at {failure.location}: {failure.message}"
                 result = replace(result, notes=(*result.notes, note))

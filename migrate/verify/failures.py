@@ -18,7 +18,7 @@ from .runtimes.devices import Runtime
 
 _DUMPED_FRAME = re.compile(r'File "([^"\n]+)", line (\d+) in ')
 _UNGUARDED = (
-    "On this machine the kernel cannot keep that code from all of your files. "
+    "On this machine, verify cannot stop that code from changing your files. "
     "If you trust it, pass --allow-programs."
 )
 _MISSING_MODULE = re.compile(r"No module named '(?!paddle\b)(\w+)")

@@ -1,4 +1,4 @@
-"""From the frames that a side recorded to a line of the user's project."""
+"""Maps a recorded stack to a line of the user's project."""
 
 import os
 from functools import cache

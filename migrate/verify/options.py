@@ -30,7 +30,7 @@ def interpreter(python: PathLike | None) -> Path | None:
     if (version := version_of(path)) in ("2.7", "3.5", "3.6", "3.7"):
         raise MigrateError(
             f"{python} is Python {version}, and verifying needs 3.8 or later. "
-            "Our own runtime takes Python 2 code too, and static code for Paddle 1.6, so leave the option out"
+            "Leave the option out: the built-in runtime also runs Python 2 code, and static code for 1.6"
         )
     return path
 

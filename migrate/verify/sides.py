@@ -1,4 +1,4 @@
-"""Turning what the user named into two projects."""
+"""Resolves the user's arguments into two sides: a project folder and a script for each."""
 
 import os
 import re

@@ -8,8 +8,8 @@ from test_whole_runs import OLD_EXPORTS, SERVED
 
 from paddle_migrate import plan, verify
 from paddle_migrate.report.verification import headline
+from paddle_migrate.verify.compare.checkpoint_paths import CheckpointPaths
 from paddle_migrate.verify.compare.contents import Contents, File
-from paddle_migrate.verify.compare.places import Places
 
 UNSEEN = """
 import multiprocessing, subprocess, threading
@@ -101,7 +101,7 @@ for step in range(8):
 
 
 @pytest.mark.parametrize("fault", [0.0, 0.02])
-def test_a_gradient_gets_an_allowance_only_where_the_old_one_is_unsteady(verified, fault):
+def test_a_gradient_gets_an_allowance_only_where_the_old_one_is_unstable(verified, fault):
     sgd = "type(optimizer)(0.1, {}=net.parameters() + wide.parameters())"
     old = UNSTEADY.format(sgd=sgd.format("parameter_list"), rounded="", fault=0.0)
     new = UNSTEADY.format(sgd=sgd.format("parameters"), rounded="(lambda y: y + 4 - 4)", fault=fault)
@@ -111,7 +111,7 @@ def test_a_gradient_gets_an_allowance_only_where_the_old_one_is_unsteady(verifie
     if fault:
         assert "at step 6, the gradient of linear_0" in result.reason
     else:
-        assert "the old side's own are unsteady" in result.uncompared[0], result.reason
+        assert "the old gradients are themselves unstable" in result.uncompared[0], result.reason
 
 
 def test_a_reader_may_run_ahead_on_one_side_only(verified):
@@ -207,7 +207,9 @@ def test_a_layout_may_add_to_a_path_and_nothing_else_may(old, new, is_one):
         )
 
     side = SimpleNamespace(parameters=[SimpleNamespace(name="scope/w")])
-    places = Places(SimpleNamespace(old=side, new=side, text_tolerance=1e-4), [file(old)], [file(new)])
+    places = CheckpointPaths(
+        SimpleNamespace(old=side, new=side, text_tolerance=1e-4), [file(old)], [file(new)]
+    )
     assert places.partners(file(old)) == ({new} if is_one else set())
 
 
@@ -216,15 +218,17 @@ def test_each_file_of_a_prefix_has_its_place_and_an_equal_path_comes_first():
         def file(name):
             return File(name, Contents("", dict.fromkeys("ab"), is_raw="." not in name), (), None, None)
 
-        return Places(comparison, list(map(file, old)), list(map(file, new))), file(old[0])
+        return CheckpointPaths(comparison, list(map(file, old)), list(map(file, new))), file(old[0])
 
     side, said = SimpleNamespace(parameters=[]), []
-    comparison = SimpleNamespace(old=side, new=side, text_tolerance=0, diverge=lambda *a: said.append(a[2]))
+    comparison = SimpleNamespace(
+        old=side, new=side, text_tolerance=0, add_divergence=lambda *a: said.append(a[2])
+    )
     places(["ck/m.pdparams", "ck/m.pdopt"], ["oops.pdparams", "ck/m.pdopt"])[0].check(set())
     assert said == ["the new script saves oops, and the old one ck/m"]
     places(["ck/last.pdparams"], ["ck/best.pdparams", "ck/last.pdparams"])[0].check(set())
     assert said[1:] == ["only the new script saves ck/best"]
-    comparison.leave_out = lambda *a: said.append(a[1])
+    comparison.note_uncompared = lambda *a: said.append(a[1])
     places(["ck/m.pdparams", "ck/m.pdopt"], ["oops.bin", "ck/m.pdopt"])[0].check(set())
     assert said[2:] == ["where checkpoints lie: the new script has none at ck/m"]
     found, best = places(["ck/best", "ck/last"], ["ck/best.pdparams", "ck/last.pdparams"])

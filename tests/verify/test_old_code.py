@@ -11,7 +11,7 @@ from paddle_migrate import MigrateError, verify
 from paddle_migrate.verify import Side
 from paddle_migrate.verify.old_code import examine
 from paddle_migrate.verify.runtimes.build import folder_of, old_python
-from paddle_migrate.verify.runtimes.cache import is_whole
+from paddle_migrate.verify.runtimes.cache import is_intact
 from paddle_migrate.verify.runtimes.recipes import PADDLE_2_4
 
 FLUID = "import paddle.fluid as fluid\n"
@@ -62,7 +62,7 @@ def test_the_old_side_has_libraries_of_its_time():
     subprocess.run([old_python(), "-c", code], check=True)
 
 
-@pytest.mark.skipif(not is_whole(folder_of(PADDLE_2_4)), reason="needs the 3 GB runtime, which --yes builds")
+@pytest.mark.skipif(not is_intact(folder_of(PADDLE_2_4)), reason="needs the 3 GB runtime, which --yes builds")
 @pytest.mark.parametrize("program", ["dygraph.py", "static.py"])
 def test_code_for_2_4_is_the_same_as_on_the_real_2_4(tree, cli, program):
     tree({program: (PROGRAMS / "for_2_4" / program).read_text()})

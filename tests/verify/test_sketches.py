@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from paddle_migrate.verify.compare.comparison import Tolerance, distance, relative
 from paddle_migrate.verify.compare.noise import measure_noise
-from paddle_migrate.verify.compare.state import Tolerance, distance, relative
 from paddle_migrate.verify.probe.record import Recording, Step
 from paddle_migrate.verify.probe.values import summarize
 

@@ -1,6 +1,5 @@
 """Scripts are compared to their last line: late steps, printed numbers, files, and how they end."""
 
-import importlib
 import json
 import runpy
 
@@ -8,8 +7,8 @@ import pytest
 from ports import MUTATION, NEW, OLD, STEP, TRAIN, run_command
 
 from paddle_migrate import plan, verify
+from paddle_migrate.verify import runner
 
-trial = importlib.import_module("paddle_migrate.verify.trial")
 FAULTS = runpy.run_path(str(MUTATION / "faults.py"))["FAULTS"]
 
 TWO_DEVICES = """
@@ -31,7 +30,7 @@ for _ in range(3):
 
 @pytest.fixture
 def small_budget(monkeypatch):
-    monkeypatch.setattr(trial, "_BUDGET_OF_TENSORS", 10)
+    monkeypatch.setattr(runner, "_BUDGET_OF_TENSORS", 10)
 
 
 @pytest.mark.parametrize(
@@ -109,7 +108,7 @@ def test_neither_a_loaders_read_ahead_nor_a_helper_module_of_another_name_is_com
     assert {location.file for location in locations if location} == {"main.py"}
 
 
-def test_loops_of_another_form_are_cut_alike_without_the_leap(verified, small_budget):
+def test_loops_of_another_form_are_cut_alike_without_the_jump(verified, small_budget):
     result = verified(f"for step in range(10**6): {STEP}", f"for step in iter(int, 1): {STEP}")
     assert (result.verdict, result.finished, len(result.cuts)) == ("same", True, 1), result.reason
 
@@ -400,7 +399,7 @@ def loss_of(y):
     return (result * y)[0][0]
 for _ in range(2): train(x, loss_of)
 """
-    monkeypatch.setattr(trial.Trial, "_cudnn_side", lambda _: cudnn_side)
+    monkeypatch.setattr(runner.Runner, "_cudnn_side", lambda _: cudnn_side)
     old = script.format(norm="fluid.dygraph.BatchNorm", excess=0)
     result = verified(old, script.format(norm="paddle.nn.BatchNorm1D", excess=0.1 / (3 - 1)))
     assert result.verdict == verdict, result.reason

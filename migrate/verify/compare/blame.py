@@ -1,11 +1,11 @@
-"""From a result that differs back to the line at which the two sides part."""
+"""Traces a result that differs back to the first line at which the two sides diverge."""
 
 from ..probe.record import EVALUATION, MODE_OPS, UNSHARED_RANDOM_OPS
+from .comparison import Comparison, relative
 from .matching import Matching
-from .state import Comparison, relative
 
 # A difference this small may be what is left of a large one further up.
-_FAINT = 1e-4
+_SMALL_DIFFERENCE = 1e-4
 
 
 def _closest(matching: Matching, new: int, candidates: list[int]) -> int | None:
@@ -38,7 +38,7 @@ def _unfinished_line(
 def _same_layer(comparison: Comparison, matching: Matching, lost: int, new_result: int) -> int | None:
     """The end of the first new line that uses the weights with which the old side made `lost`."""
     new = matching.new
-    weights = {theirs for ours, theirs in comparison.pairs if ours in matching.old[lost].parameters}
+    weights = {in_new for in_old, in_new in comparison.pairs if in_old in matching.old[lost].parameters}
     lineage = [n for n in new.ancestry([new_result]) if new[n].step == matching.old[lost].step]
     inputs = {partner for n in matching.old[lost].inputs for partner in matching.old.partners.get(n, ())}
     first = next(
@@ -47,7 +47,7 @@ def _same_layer(comparison: Comparison, matching: Matching, lost: int, new_resul
     return None if first is None else next((n for n in lineage if n >= first and new.ends_line(n)), None)
 
 
-def _hidden_parting(matching: Matching, old_result: int, new_result: int) -> tuple[int, int] | None:
+def _masked_divergence(matching: Matching, old_result: int, new_result: int) -> tuple[int, int] | None:
     """One operator with equal inputs and unequal results. A norm after it can hide nearly all of that."""
     old, new = matching.old, matching.new
     lost = [n for n in old.ancestry([old_result]) if not old.is_matched(n) and old.ends_line(n)]
@@ -106,8 +106,11 @@ def blame(comparison: Comparison, matching: Matching, old_result: int | None, ne
     if layer is not None and layer < culprit:
         culprit, remark = layer, ""
         counterpart = next((number for number in old_suspects if old.ends_line(number)), None)
-    if counterpart is not None and 0 < relative(old[counterpart].values, new[culprit].values) < _FAINT:
-        counterpart, culprit = _hidden_parting(matching, counterpart, culprit) or (counterpart, culprit)
+    if (
+        counterpart is not None
+        and 0 < relative(old[counterpart].values, new[culprit].values) < _SMALL_DIFFERENCE
+    ):
+        counterpart, culprit = _masked_divergence(matching, counterpart, culprit) or (counterpart, culprit)
     report(comparison, matching, counterpart, culprit, remark)
 
 
@@ -129,15 +132,15 @@ def report(comparison: Comparison, matching: Matching, old: int | None, new: int
             1.0,
         )
     else:
-        ours, theirs = matching.old[old].values, tensor.values
+        in_old, in_new = matching.old[old].values, tensor.values
         source = comparison.locate_old(matching.old[old].stack)
         against = f"the old one at {source}" if source else "the old one"
-        difference = relative(ours, theirs)
-        if ours.size != theirs.size:
-            message = f"{when}, {what} has shape {list(theirs.shape)}, and {against} has {list(ours.shape)}"
-        elif ours.irregular != theirs.irregular:
+        difference = relative(in_old, in_new)
+        if in_old.size != in_new.size:
+            message = f"{when}, {what} has shape {list(in_new.shape)}, and {against} has {list(in_old.shape)}"
+        elif in_old.irregular != in_new.irregular:
             message = f"{when}, {what} and {against} have NaN or infinity in different places"
-        elif ours.lod != theirs.lod and not difference:
+        elif in_old.lod != in_new.lod and not difference:
             message = f"{when}, {what} is split into other sequences than {against}"
         else:
             message = f"{when}, {what} differs by {difference:.1e} from {against}"
@@ -147,7 +150,7 @@ def report(comparison: Comparison, matching: Matching, old: int | None, new: int
         if was and now and was[0] != now[0]:
             stack, modes = now[1], ("evaluation", "training")
             remark = f": the model is in {modes[now[0]]} mode, and was in {modes[was[0]]} mode"
-    comparison.diverge(kind, stack, message + remark, difference)
-    comparison.row(
+    comparison.add_divergence(kind, stack, message + remark, difference)
+    comparison.add_row(
         kind, tensor.name or tensor.op, tensor.stack, tensor.values.shape, difference, agrees=False
     )

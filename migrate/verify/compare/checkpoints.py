@@ -5,12 +5,12 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from ..probe.values import Values
+from .checkpoint_paths import CheckpointPaths
+from .comparison import FORWARD, Comparison, relative
 from .contents import File
-from .places import Places
-from .state import FORWARD, Comparison, relative
-from .steadiness import leave_out_unsteady, unsteady_entries
+from .nondeterminism import note_varying, varying_entries
 from .texts import PADDLES_NAMES
-from .training import update_tolerance
+from .updates import update_tolerance
 
 # Each version counts its steps and keeps its rates in scalars of its own.
 _STEP_COUNTER = re.compile(r"COUNTER@|global_step|step_num|epoch_num|last_epoch")
@@ -50,10 +50,10 @@ class _Tensors:
         comparison: Comparison,
         old_files: list[File],
         new_files: list[File],
-        places: Places,
-        unsteady: set[tuple[str, str]],
+        places: CheckpointPaths,
+        varying: set[tuple[str, str]],
     ) -> None:
-        self._comparison, self._places, self._unsteady = comparison, places, unsteady
+        self._comparison, self._places, self._varying = comparison, places, varying
         self._old, self._new = (
             [_Saved(file, name, values) for file in files for name, values in file.tensors.items()]
             for files in (old_files, new_files)
@@ -73,7 +73,7 @@ class _Tensors:
 
     def _row(self, old: _Saved, new: _Saved, agrees: bool) -> float:
         difference = relative(old.values, new.values)
-        self._comparison.row("checkpoint", new.name, new.file.stack, new.values.shape, difference, agrees)
+        self._comparison.add_row("checkpoint", new.name, new.file.stack, new.values.shape, difference, agrees)
         return difference
 
     def _take(self, saved: _Saved, keys: list[tuple[str, str]]) -> _Saved | None:
@@ -99,10 +99,12 @@ class _Tensors:
         there = [new for new in self._new if new.file.name in files and new.values.size == saved.values.size]
         if any(self._agree(saved, new) for new in there):
             return
-        ours = [old for old in self._old if self._places.partners(old.file) & files]
-        if other := next((new for new in there if not any(self._agree(old, new) for old in ours)), None):
+        in_old = [old for old in self._old if self._places.partners(old.file) & files]
+        if other := next((new for new in there if not any(self._agree(old, new) for old in in_old)), None):
             message = f"what {saved.file.name} held is now in {found.file.name}"
-            self._comparison.diverge("checkpoint", other.file.stack, message, self._row(saved, other, False))
+            self._comparison.add_divergence(
+                "checkpoint", other.file.stack, message, self._row(saved, other, False)
+            )
 
     def _check_name(self, saved: _Saved, found: _Saved) -> None:
         """`found` holds the values of `saved`, in another file or under another name."""
@@ -112,10 +114,12 @@ class _Tensors:
         is_swap = namesake and namesake.file.tensors.keys() == saved.file.tensors.keys()
         if namesake and is_swap and not (saved.file.is_raw or PADDLES_NAMES.search(saved.name)):
             message = f"{namesake} differs, and what it held is now {found.name}"
-            comparison.diverge("checkpoint", found.file.stack, message, self._row(saved, namesake, False))
+            comparison.add_divergence(
+                "checkpoint", found.file.stack, message, self._row(saved, namesake, False)
+            )
         elif (saved.is_named and found.is_named) or (namesake and not comparison.old.exports):
             what = f"the names in checkpoints, where {saved} is now {found.name}"
-            comparison.leave_out("names", what, found.file.stack)
+            comparison.note_uncompared("names", what, found.file.stack)
 
     def _check_counter(self, saved: _Saved) -> None:
         """One version counts the steps that are done, and another names the next."""
@@ -132,13 +136,13 @@ class _Tensors:
             and not re.search("learning_rate|LR_Scheduler.(?!last_ep)", saved.name)
         ):
             what = f"the counter {saved}, which no new checkpoint holds"
-            self._comparison.leave_out("counter", what, saved.name)
+            self._comparison.note_uncompared("counter", what, saved.name)
 
     def check(self) -> None:
         comparison, lost = self._comparison, []
         for saved in [saved for saved in self._old if not self._take(saved, [saved.key])]:
-            if saved.key in self._unsteady and saved.key in self._by_key:
-                leave_out_unsteady(comparison, str(saved), saved.file)
+            if saved.key in self._varying and saved.key in self._by_key:
+                note_varying(comparison, str(saved), saved.file)
                 self._waiting[self._by_key[saved.key].values.size].pop(saved.key, None)
                 continue
             keys = [other.key for other in self._by_name[saved.name]] + list(self._waiting[saved.values.size])
@@ -153,7 +157,7 @@ class _Tensors:
         for saved in lost:
             if other := extra.get(saved.key):
                 difference = self._row(saved, other, agrees=False)
-                comparison.diverge(
+                comparison.add_divergence(
                     "checkpoint", other.file.stack, f"{other} differs by {difference:.1e}", difference
                 )
             if self._matters(saved) or saved.is_scripts_scalar:
@@ -164,25 +168,27 @@ class _Tensors:
             more = f", and {len(missing) - 1} more" if len(missing) > 1 else ""
             message = f"no new checkpoint holds what {comparison.locate_old(missing[0].file.stack)} saves"
             stack = self._new[-1].file.stack if self._new else ()
-            comparison.diverge("checkpoint", stack, f"{message} as {missing[0]}{more}")
+            comparison.add_divergence("checkpoint", stack, f"{message} as {missing[0]}{more}")
         # A second copy, in another layout, is nothing new.
         for saved in filter(self._matters, extra.values()):
             if not any(self._agree(other, saved) for other in self._old):
-                comparison.diverge("checkpoint", saved.file.stack, f"only the new script saves {saved}")
+                comparison.add_divergence(
+                    "checkpoint", saved.file.stack, f"only the new script saves {saved}"
+                )
 
 
 def check_checkpoints(
     comparison: Comparison, old: list[File], new: list[File], control: dict[str, File] | None
 ) -> None:
     """`control` holds what a repeat of the old run wrote. A name that it lacks holds a time or the like."""
-    timed = {file.name for file in old if control is not None and file.name not in control}
-    places = Places(comparison, [file for file in old if file.name not in timed], new)
-    unsteady = {
+    timestamped = {file.name for file in old if control is not None and file.name not in control}
+    places = CheckpointPaths(comparison, [file for file in old if file.name not in timestamped], new)
+    varying = {
         (file.name, name)
         for file in old
         if control and file.name in control and not file.is_raw
-        for name in unsteady_entries(comparison, file, control[file.name])
+        for name in varying_entries(comparison, file, control[file.name])
     }
-    _Tensors(comparison, old, new, places, unsteady).check()
+    _Tensors(comparison, old, new, places, varying).check()
     if not comparison.found("checkpoint"):
-        places.check(timed)
+        places.check(timestamped)

@@ -1,20 +1,12 @@
 """Reads what a run wrote: tensors, text or other bytes. Nothing in a file is run."""
 
-import bz2
-import gzip
 import hashlib
-import lzma
-import os
 import pickle
-import shutil
-import tarfile
-import tempfile
 import zipfile
-import zlib
 from collections import OrderedDict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from io import BufferedReader, BytesIO
+from io import BufferedReader
 from pathlib import Path
 from typing import IO, Any
 
@@ -25,7 +17,6 @@ from ..probe.tensor_files import read_tensors
 from ..probe.values import Values, summarize
 
 _CHECKPOINTS = (".pdparams", ".pdopt", ".pdiparams", ".pdema", ".pdstates")
-_PACKED: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
 _LONGEST_TEXT = 20 << 20
 _NUMBER = int | float | np.number | np.bool_
 _NUMPY = {"_reconstruct", "_frombuffer", "scalar", "ndarray", "dtype"}
@@ -189,42 +180,3 @@ def read(path: Path) -> Contents:
     strings = {name: value for name, value, _ in leaves if isinstance(value, str)}
     is_plain = all(is_plain for *_, is_plain in leaves)
     return Contents(digest, tensors, text=_text(path), strings=strings, is_plain=is_plain)
-
-
-def _members(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
-    if path.suffix == ".zip":
-        with zipfile.ZipFile(path) as archive:
-            yield from ((name, archive.open(name)) for name in archive.namelist() if not name.endswith("/"))
-    elif {".tar", ".tgz"} & set(path.suffixes) and tarfile.is_tarfile(path):
-        with tarfile.open(path) as tar:
-            for member in tar:
-                if member.isfile() and (stream := tar.extractfile(member)):
-                    yield member.name.removeprefix("./"), stream
-                elif not member.isdir():
-                    yield member.name.removeprefix("./"), BytesIO(os.fsencode(member.linkname))
-    elif path.suffix in _PACKED:
-        yield path.stem, _PACKED[path.suffix].open(path)
-
-
-def read_members(path: Path, depth: int = 2) -> dict[str, Contents]:
-    """The files in an archive, whose own bytes hold their times. Empty for any other file."""
-    members: dict[str, Contents] = {}
-    try:
-        for name, source in _members(path):
-            with source, tempfile.TemporaryDirectory() as folder:
-                copy = Path(folder, Path(name).name)
-                with copy.open("wb") as target:
-                    shutil.copyfileobj(source, target)
-                inner = read_members(copy, depth - 1) if depth else {}
-                members |= {f"{name}/{key}": found for key, found in inner.items()} or {name: read(copy)}
-    except (
-        zipfile.BadZipFile,
-        tarfile.TarError,
-        lzma.LZMAError,
-        zlib.error,
-        EOFError,
-        OSError,
-        RuntimeError,
-    ):
-        return {}
-    return members

@@ -1,4 +1,7 @@
-"""Whether rounding moved a value across a kink, such as a ReLU's, and so changed a step's gradients."""
+"""Detects flips: rounding moved a value across a kink, such as zero for a ReLU.
+
+A flip changes that step's gradients by far more than the rounding itself.
+"""
 
 import re
 from collections import defaultdict

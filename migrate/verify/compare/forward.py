@@ -11,8 +11,8 @@ from collections.abc import Hashable
 from ..probe.record import EVALUATION
 from ..probe.values import squeezed
 from .blame import blame, report
+from .comparison import Comparison, relative
 from .matching import Matching, Trace
-from .state import Comparison, relative
 from .texts import shows
 
 # Two layer outputs closer than this are one value gone wrong, not two different values.
@@ -57,7 +57,7 @@ class Forward:
             for check, (old_steps, new_steps) in sections.items():
                 check(old_steps[step], new_steps[step])
                 if self._comparison.found("data", "forward"):
-                    self._comparison.horizon = step
+                    self._comparison.divergence_step = step
                     self._list_after_divergence(step)
                     return
         if self._comparison.old.updates == self._comparison.new.updates:
@@ -70,7 +70,7 @@ class Forward:
                 partners = self._new.partners[number][:4]
                 difference = min(relative(self._old[old].values, tensor.values) for old in partners)
                 kind = "data" if tensor.role == "data" else "forward"
-                self._comparison.row(
+                self._comparison.add_row(
                     kind, tensor.name or tensor.op, tensor.stack, tensor.values.shape, difference, True
                 )
 
@@ -94,7 +94,7 @@ class Forward:
                         (relative(self._old[n].values, tensor.values), n) for n in candidates[:8]
                     )
                     candidates.remove(closest)
-                    self._comparison.row(*key, difference, agrees=False)
+                    self._comparison.add_row(*key, difference, agrees=False)
         rows = self._comparison.rows
         self._comparison.rows = dict(sorted(rows.items(), key=lambda item: depth.get(item[0], -1)))
 
@@ -102,30 +102,30 @@ class Forward:
         """A feed that is in neither run of the other side. Dygraph's data is checked through its effects."""
         old, new = self._old, self._new
         lost = [n for n in old_data if old[n].op == "feed" and not old.is_matched(n)]
-        strange = [n for n in new_data if new[n].op == "feed" and not new.is_matched(n)]
-        if lost and strange:
-            same_name = [(a, b) for b in strange for a in lost if old[a].name == new[b].name]
-            report(self._comparison, self._matching, *(same_name or [(lost[0], strange[0])])[0])
-        elif strange and [old[n].name for n in old_data] == [new[n].name for n in new_data]:
+        unmatched = [n for n in new_data if new[n].op == "feed" and not new.is_matched(n)]
+        if lost and unmatched:
+            same_name = [(a, b) for b in unmatched for a in lost if old[a].name == new[b].name]
+            report(self._comparison, self._matching, *(same_name or [(lost[0], unmatched[0])])[0])
+        elif unmatched and [old[n].name for n in old_data] == [new[n].name for n in new_data]:
             # The old feed in its place may equal another by chance, or be computed from this one.
-            ours = old_data[new_data.index(strange[0])]
-            if strange[0] not in new.ancestry(old.partners[ours]):
-                report(self._comparison, self._matching, ours, strange[0])
+            in_old = old_data[new_data.index(unmatched[0])]
+            if unmatched[0] not in new.ancestry(old.partners[in_old]):
+                report(self._comparison, self._matching, in_old, unmatched[0])
 
     def _compare(self, kind: str, old: int, new: int) -> None:
-        ours, theirs = self._old[old], self._new[new]
+        in_old, in_new = self._old[old], self._new[new]
         agrees = self._matching.agree(old, new)
         stack = self._new[_source(self._new, new)].stack
-        name = theirs.name or self._new[_source(self._new, new)].op
-        self._comparison.row(
-            kind, name, stack, theirs.values.shape, relative(ours.values, theirs.values), agrees
+        name = in_new.name or self._new[_source(self._new, new)].op
+        self._comparison.add_row(
+            kind, name, stack, in_new.values.shape, relative(in_old.values, in_new.values), agrees
         )
         if not agrees:
             blame(self._comparison, self._matching, _source(self._old, old), _source(self._new, new))
         elif kind == "output" and (change := self._change_of_form(old, new)):
             if not self._is_helpers_own_read(old, new):
                 message = f"the script gets the same values, but with {change}"
-                self._comparison.diverge("forward", stack, message)
+                self._comparison.add_divergence("forward", stack, message)
 
     def _is_helpers_own_read(self, old: int, new: int) -> bool:
         """A length, say, that equals a result by chance, while that result is computed in its old form."""
@@ -135,14 +135,14 @@ class Forward:
         return is_in_helper and any(self._change_of_form(old, other) is None for other in partners)
 
     def _change_of_form(self, old: int, new: int) -> str | None:
-        ours, theirs = self._old[old].values, self._new[new].values
+        in_old, in_new = self._old[old].values, self._new[new].values
         # 2.x made scalars 0-D. A script that minds fails when it indexes one.
-        is_scalar = ours.size == 1 and len(ours.shape) + len(theirs.shape) <= 1
-        if ours.shape != theirs.shape and ours.size and not is_scalar:
-            return f"shape {list(theirs.shape)} in place of {list(ours.shape)}"
-        if ours.dtype != theirs.dtype and ours.size:
-            return f"dtype {theirs.dtype} in place of {ours.dtype}"
-        if ours.lod != theirs.lod and self._new[new].op == "fetch":
+        is_scalar = in_old.size == 1 and len(in_old.shape) + len(in_new.shape) <= 1
+        if in_old.shape != in_new.shape and in_old.size and not is_scalar:
+            return f"shape {list(in_new.shape)} in place of {list(in_old.shape)}"
+        if in_old.dtype != in_new.dtype and in_old.size:
+            return f"dtype {in_new.dtype} in place of {in_old.dtype}"
+        if in_old.lod != in_new.lod and self._new[new].op == "fetch":
             return "other sequence lengths (LoD)"
         return None
 
@@ -196,24 +196,26 @@ class Forward:
             if self._comparison.found("data", "forward"):
                 return
             is_computed = self._is_computed_by_new(number)
-            strange = [n for n in waiting if not new.is_matched(_source(new, n))]
-            alike = [n for n in strange + waiting if new[n].values.size == old[number].values.size]
+            unmatched = [n for n in waiting if not new.is_matched(_source(new, n))]
+            alike = [n for n in unmatched + waiting if new[n].values.size == old[number].values.size]
             if len(old_outputs) == len(new_outputs):
                 in_its_place = new_outputs[old_outputs.index(number)]
                 candidates = [n for n in (in_its_place, *alike, *waiting) if n in waiting]
             else:
-                candidates = alike or strange
+                candidates = alike or unmatched
             # Where the old value is computed but not read, only a like value read in its place is a fault.
             if is_computed and not (are_fetches and len(old_outputs) == len(new_outputs)):
-                candidates = [n for n in candidates if n in strange and n in alike and new[n].values.size > 1]
+                candidates = [
+                    n for n in candidates if n in unmatched and n in alike and new[n].values.size > 1
+                ]
             if candidates:
                 waiting.remove(candidates[0])
                 self._compare("output", number, candidates[0])
             elif not (is_computed or self._is_printed_by_new(number)):
                 where = self._comparison.locate_old(old[_source(old, number)].stack)
                 message = f"the old script reads a result of {where} that the new one lacks"
-                if self._comparison.is_whole:
-                    self._comparison.diverge("forward", (), message)
+                if self._comparison.both_finished:
+                    self._comparison.add_divergence("forward", (), message)
                 elif old[number].step < self._comparison.new.updates or not self._comparison.new.crash:
                     self._comparison.doubts.append(message)
 
@@ -247,7 +249,7 @@ class Forward:
             if not any(math.isclose(tensor.epsilon, epsilon, rel_tol=1e-5) for epsilon in epsilons):
                 message = f"{tensor.op} has epsilon {tensor.epsilon:g}, and had {epsilons[0]:g}"
                 difference = abs(tensor.epsilon - epsilons[0]) / max(tensor.epsilon, epsilons[0])
-                self._comparison.diverge("forward", tensor.stack, message, difference)
+                self._comparison.add_divergence("forward", tensor.stack, message, difference)
 
     def _check_evaluation(self) -> None:
         """Two lines that agreed while training must agree in evaluation mode too."""
@@ -261,7 +263,7 @@ class Forward:
             if agreeing or old.is_matched(twin):
                 tensor = new[(agreeing or old.partners[twin])[0]]
                 difference = relative(old[twin].values, tensor.values)
-                self._comparison.row(
+                self._comparison.add_row(
                     "evaluation", tensor.op, tensor.stack, tensor.values.shape, difference, True
                 )
             elif not (_has_stale_input(old, twin) or _has_stale_input(new, max(others))):

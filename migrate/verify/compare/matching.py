@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ..locations import Locator
 from ..probe.record import Recording, Tensor
-from .state import FORWARD, Comparison, distance
+from .comparison import FORWARD, Comparison, distance
 
 _ROUNDING = 2e-7
 
@@ -113,9 +113,9 @@ class Matching:
         return self._tolerance.allowed(tensor.values, FORWARD, _ROUNDING * min(largest_input, 10), number)
 
     def _within(self, old: int, new: int, allowed: float) -> bool:
-        ours, theirs = self.old[old].values, self.new[new].values
-        sequences_agree = ours.lod == theirs.lod or not (ours.lod and theirs.lod)
-        return sequences_agree and distance(ours, theirs) <= allowed
+        in_old, in_new = self.old[old].values, self.new[new].values
+        sequences_agree = in_old.lod == in_new.lod or not (in_old.lod and in_new.lod)
+        return sequences_agree and distance(in_old, in_new) <= allowed
 
     def agree(self, old: int, new: int) -> bool:
         return self._within(old, new, self.allowed(old))

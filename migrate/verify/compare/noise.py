@@ -1,4 +1,4 @@
-"""How much of each old tensor is rounding, which no port can be asked to repeat."""
+"""Estimates the rounding error of each old tensor, which a port cannot be expected to reproduce."""
 
 import math
 from collections import defaultdict, deque
@@ -6,9 +6,9 @@ from collections.abc import Hashable
 
 from ..probe.record import Recording, Tensor
 from ..probe.values import Values
-from .state import distance
+from .comparison import distance
 
-# However unsteady the old side is, no more than this share of a tensor is put down to rounding.
+# However unstable the old side is, no more than this share of a tensor is put down to rounding.
 _MOST_NOISE = 0.01
 # Flipped ReLUs can move a deep network's gradients further than that.
 _MOST_GRADIENT_NOISE = 0.025

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..probe.record import Parameter, Recording
 from ..probe.values import Array, squeezed
-from .state import FORWARD, Comparison, distance, relative
+from .comparison import FORWARD, Comparison, distance, relative
 
 # Two samples of one distribution stay under this Kolmogorov-Smirnov score. Fewer elements tell nothing.
 _KS_LIMIT, _KS_SMALLEST_SAMPLE = 2.5, 256
@@ -54,7 +54,7 @@ def other_pairings(old: Recording, new: Recording) -> list[Pairing]:
     return found
 
 
-def _lonely(recording: Recording, paired: set[int]) -> list[Parameter]:
+def _unpaired(recording: Recording, paired: set[int]) -> list[Parameter]:
     """A parameter with fixed or loaded values that nothing updates is a constant, and needs no partner."""
     updated = {number for optimizer in recording.optimizers for number in optimizer.settings}
     return [
@@ -66,8 +66,8 @@ def _lonely(recording: Recording, paired: set[int]) -> list[Parameter]:
 
 
 def check_partners(comparison: Comparison) -> None:
-    old = _lonely(comparison.old, {old for old, _ in comparison.pairs})
-    new = _lonely(comparison.new, {new for _, new in comparison.pairs})
+    old = _unpaired(comparison.old, {old for old, _ in comparison.pairs})
+    new = _unpaired(comparison.new, {new for _, new in comparison.pairs})
     # A run that ended early has not come to all of its parameters.
     if not (new or (old and not comparison.new.crash)):
         return
@@ -82,7 +82,7 @@ def check_partners(comparison: Comparison) -> None:
     if sum(p.start.size for p in old) == sum(p.start.size for p in new) or comparison.old.crash:
         comparison.doubts.append(message)
     else:
-        comparison.diverge("parameter", first.stack if new else (), message)
+        comparison.add_divergence("parameter", first.stack if new else (), message)
 
 
 def _edited(parameter: Parameter) -> Array:
@@ -104,21 +104,21 @@ def _describe(parameter: Parameter) -> str:
     return f"the constant {sample[0]:.4g}" if sample.size and sample[0] == sample[-1] else "fixed values"
 
 
-def _are_draws_of_one_kind(old: Parameter, new: Parameter) -> bool:
+def _have_same_distribution(old: Parameter, new: Parameter) -> bool:
     """For array initializers that NumPy filled at different points of its stream."""
-    ours, theirs = np.frombuffer(old.start_sample), np.frombuffer(new.start_sample)
-    if old.overwritten or new.overwritten or np.unique(ours).size < _KS_SMALLEST_SAMPLE:
+    in_old, in_new = np.frombuffer(old.start_sample), np.frombuffer(new.start_sample)
+    if old.overwritten or new.overwritten or np.unique(in_old).size < _KS_SMALLEST_SAMPLE:
         return False
-    if np.intersect1d(ours, theirs).size > 0.02 * ours.size + 1:
+    if np.intersect1d(in_old, in_new).size > 0.02 * in_old.size + 1:
         return False  # The same numbers in another order, or with some changed.
     if relative(old.start, new.start) < 1e-2:
         return False
-    both = np.concatenate([ours, theirs])
+    both = np.concatenate([in_old, in_new])
     gap = (
-        np.abs(np.searchsorted(ours, both, "right") - np.searchsorted(theirs, both, "right")).max()
-        / ours.size
+        np.abs(np.searchsorted(in_old, both, "right") - np.searchsorted(in_new, both, "right")).max()
+        / in_old.size
     )
-    return bool(gap * math.sqrt(ours.size / 2) < _KS_LIMIT)
+    return bool(gap * math.sqrt(in_old.size / 2) < _KS_LIMIT)
 
 
 def _pads_with(recording: Recording, parameter: Parameter, row: int) -> bool:
@@ -132,7 +132,9 @@ def _is_padding(comparison: Comparison, old: Parameter, new: Parameter, elements
         return not others
     # The old script may mask that row by hand.
     if is_padding := _pads_with(comparison.new, new, row):
-        comparison.leave_out("padding", f"row {row} of {new.name}, which only the new side takes for padding")
+        comparison.note_uncompared(
+            "padding", f"row {row} of {new.name}, which only the new side takes for padding"
+        )
     return is_padding
 
 
@@ -140,9 +142,9 @@ def _are_edited_alike(comparison: Comparison, old: Parameter, new: Parameter) ->
     """2.x itself zeroes an embedding's padding row, so the new side may have set one more row of zeros."""
     if not (old.edits or new.edits):
         return True
-    ours, theirs = _edited(old), _edited(new)
-    more = theirs & ~ours
-    if (ours & ~theirs).any() or (more.any() and not _is_padding(comparison, old, new, more)):
+    in_old, in_new = _edited(old), _edited(new)
+    more = in_new & ~in_old
+    if (in_old & ~in_new).any() or (more.any() and not _is_padding(comparison, old, new, more)):
         return False
     if old.edits and new.edits:
         return distance(old.edits, new.edits) <= comparison.tolerance.allowed(old.edits, FORWARD, 0.0)
@@ -156,7 +158,7 @@ def check_initializers(comparison: Comparison) -> None:
     sampled = 0
     for old_number, new_number in comparison.pairs + unused:
         old, new = old_side.parameters[old_number], new_side.parameters[new_number]
-        if new.step > comparison.horizon:
+        if new.step > comparison.divergence_step:
             continue
         if old.draw and new.draw and old.draw[0] == new.draw[0] and _are_edited_alike(comparison, old, new):
             scale = max(map(abs, (*old.draw[1:], *new.draw[1:]))) or 1.0
@@ -165,18 +167,18 @@ def check_initializers(comparison: Comparison) -> None:
         else:
             difference = relative(old.start, new.start)
             agrees = distance(old.start, new.start) <= comparison.tolerance.allowed(old.start, FORWARD, 0.0)
-            if not (agrees or old.draw or new.draw) and _are_draws_of_one_kind(old, new):
+            if not (agrees or old.draw or new.draw) and _have_same_distribution(old, new):
                 difference, agrees, sampled = 0.0, True, sampled + 1
         stack = new.stack if old.overwritten or new.overwritten else new.initializer_stack
-        comparison.row("initializer", new.name, stack, new.start.shape, difference, agrees)
+        comparison.add_row("initializer", new.name, stack, new.start.shape, difference, agrees)
         if not agrees:
             was, now = _describe(old), _describe(new)
             change = f"from {now}, and started from {was}" if was != now else f"differently, from {now}"
             message = f"{new.name} starts {change}: a difference of {difference:.1e}"
-            comparison.diverge("initializer", stack, message, difference)
+            comparison.add_divergence("initializer", stack, message, difference)
         elif old.start.dtype != new.start.dtype:
             message = f"{new.name} has dtype {new.start.dtype}, and had {old.start.dtype}"
-            comparison.diverge("initializer", new.stack, message)
+            comparison.add_divergence("initializer", new.stack, message)
     if sampled:
         comparison.notes.append(
             f"{sampled} array initializers differ in value, and agree only as distributions."

@@ -1,4 +1,4 @@
-"""What the two scripts print or log. Other numbers are a difference, and other words are named."""
+"""Compares printed and logged text. A changed number is a divergence; changed words are only listed."""
 
 from collections import Counter, defaultdict
 from typing import NamedTuple
@@ -6,8 +6,8 @@ from typing import NamedTuple
 from ..guard.child import Run
 from ..locations import Locator
 from ..probe.record import Message
-from .state import Comparison
-from .texts import Text, barely_agreeing, first_mismatch, mark_unsteady, parse
+from .comparison import Comparison
+from .texts import Text, barely_agreeing, first_mismatch, mark_varying, parse
 
 Words = tuple[str, ...]
 
@@ -35,7 +35,7 @@ def _by_words(lines: list[_Line]) -> dict[Words, list[_Line]]:
 def _marked(lines: list[_Line], repeats: list[_Line]) -> list[_Line | None]:
     """With the numbers marked that a repeat of the old run does not print again."""
     stacks = [line.message.stack for line in lines]
-    texts = mark_unsteady([line.text for line in lines], [line.text for line in repeats], stacks)
+    texts = mark_varying([line.text for line in lines], [line.text for line in repeats], stacks)
     return [_Line(line.message, text) if text else None for line, text in zip(lines, texts, strict=True)]
 
 
@@ -46,23 +46,27 @@ def _quoted(line: _Line) -> str:
 
 def _compare(comparison: Comparison, old: Text, new: Text, line: _Line) -> None:
     mismatch, stack = first_mismatch(old, new, comparison.text_tolerance), line.message.stack
-    comparison.row("printed", " ".join(new.words)[:40], stack, (), bool(mismatch), not mismatch)
+    comparison.add_row("printed", " ".join(new.words)[:40], stack, (), bool(mismatch), not mismatch)
     if mismatch:
-        comparison.diverge("printed", stack, f"the script prints {mismatch}: {_quoted(line)}")
+        comparison.add_divergence("printed", stack, f"the script prints {mismatch}: {_quoted(line)}")
 
 
 def _check_reworded(comparison: Comparison, old: list[_Line], new: list[_Line]) -> None:
     """The lines of one step whose words the other side never prints. Only their fractions say anything."""
     for line in old:
-        ours, where = line.text.fractions, comparison.locate_old(line.message.stack)
-        if len(ours.unsteady) == len(ours.numbers):
+        in_old, where = line.text.fractions, comparison.locate_old(line.message.stack)
+        if len(in_old.varying) == len(in_old.numbers):
             continue
-        if alike := [other for other in new if len(other.text.fractions.numbers) == len(ours.numbers)]:
+        if alike := [other for other in new if len(other.text.fractions.numbers) == len(in_old.numbers)]:
             tolerance = comparison.text_tolerance
-            other = min(alike, key=lambda other: bool(first_mismatch(ours, other.text.fractions, tolerance)))
-            _compare(comparison, ours, other.text.fractions, other)
-        elif comparison.is_whole and not new:
-            comparison.diverge("printed", (), f"only the old script prints {_quoted(line)}, at {where}")
+            other = min(
+                alike, key=lambda other: bool(first_mismatch(in_old, other.text.fractions, tolerance))
+            )
+            _compare(comparison, in_old, other.text.fractions, other)
+        elif comparison.both_finished and not new:
+            comparison.add_divergence(
+                "printed", (), f"only the old script prints {_quoted(line)}, at {where}"
+            )
 
 
 def _split(lines: list[_Line], others: list[_Line]) -> tuple[list[_Line], list[_Line]]:
@@ -77,26 +81,26 @@ def _split(lines: list[_Line], others: list[_Line]) -> tuple[list[_Line], list[_
 
 def _check_words(comparison: Comparison, old: list[_Line], new: list[_Line], racing: set[Words]) -> None:
     """They may be a result, such as the name of a class, or only another wording."""
-    (ours, lost), (theirs, added) = _split(old, new), _split(new, old)
-    if not comparison.is_whole:
+    (in_old, lost), (in_new, added) = _split(old, new), _split(new, old)
+    if not comparison.both_finished:
         # One side may have been stopped a little later.
         last = min(comparison.old.updates, comparison.new.updates)
         lost, added = ([line for line in lines if line.message.step < last] for lines in (lost, added))
     pairs = list(zip(lost, added, strict=False))
     lost, added = lost[len(pairs) :], added[len(pairs) :]
-    ours, theirs = ([line for line in lines if line.text.words not in racing] for lines in (ours, theirs))
-    for line, other in zip(ours, theirs, strict=False):
+    in_old, in_new = ([line for line in lines if line.text.words not in racing] for lines in (in_old, in_new))
+    for line, other in zip(in_old, in_new, strict=False):
         dtypes = line.text.dtypes, other.text.dtypes
         if line.text.wording != other.text.wording or (all(dtypes) and dtypes[0] != dtypes[1]):
             pairs.append((line, other))
     for line, other in pairs:
         where = comparison.locate_new(other.message.stack)
         what = f"printed words, such as {_quoted(other)} for {_quoted(line)} at {where}"
-        comparison.leave_out("words", what, other.message.stack)
+        comparison.note_uncompared("words", what, other.message.stack)
     for side, lines, locate in (("old", lost, comparison.locate_old), ("new", added, comparison.locate_new)):
         for line in lines:
             what = f"{_quoted(line)}, which only the {side} script prints, at {locate(line.message.stack)}"
-            comparison.leave_out("words", what, line.message.stack)
+            comparison.note_uncompared("words", what, line.message.stack)
 
 
 def _without_times(old: list[_Line], new: list[_Line], again: list[_Line]) -> list[list[_Line]]:
@@ -126,8 +130,8 @@ def _check_racing(comparison: Comparison, old: list[_Line], new: list[_Line], ag
         if not miss or all(map(agree, old, new)):
             _compare(comparison, new[0].text, new[0].text, new[0])
             return
-        is_steady = Counter(line.text for line in old) == Counter(line.text for line in again)
-        if is_steady and comparison.is_whole and not (comparison.old.cuts or by_library):
+        is_consistent = Counter(line.text for line in old) == Counter(line.text for line in again)
+        if is_consistent and comparison.both_finished and not (comparison.old.cuts or by_library):
             _compare(comparison, miss[0].text, miss[1].text, miss[1])
             return
     # However far a reader runs ahead, it starts alike.
@@ -140,7 +144,7 @@ def _check_racing(comparison: Comparison, old: list[_Line], new: list[_Line], ag
         first = next((other for other in new if agree(old[0], other)), new[0])
         _compare(comparison, old[0].text, first.text, first)
     why = "a library prints or a shell runs" if by_library else "follow the timing of a thread or a clock"
-    comparison.leave_out("numbers", f"lines such as {_quoted(old[0])}, which {why}")
+    comparison.note_uncompared("numbers", f"lines such as {_quoted(old[0])}, which {why}")
 
 
 def check_printed(comparison: Comparison, old_run: Run, new_run: Run, control_run: Run | None) -> None:
@@ -158,21 +162,23 @@ def check_printed(comparison: Comparison, old_run: Run, new_run: Run, control_ru
                 _check_racing(comparison, old[words], new[words], control[words])
                 counted |= {words} if len(old[words]) != len(new[words]) else set()
             continue
-        ours, theirs = _marked(old[words], control[words]), new[words]
-        pairs += [(line, other) for line, other in zip(ours, theirs, strict=False) if line]
-        if not (ours and theirs):
-            for line in filter(None, [*ours, *theirs]):
-                steps[line.message.step][bool(theirs)].append(line)
-        elif len(ours) != len(theirs) and comparison.is_whole:
-            uneven.append((theirs[-1], len(theirs), len(ours)))
+        in_old, in_new = _marked(old[words], control[words]), new[words]
+        pairs += [(line, other) for line, other in zip(in_old, in_new, strict=False) if line]
+        if not (in_old and in_new):
+            for line in filter(None, [*in_old, *in_new]):
+                steps[line.message.step][bool(in_new)].append(line)
+        elif len(in_old) != len(in_new) and comparison.both_finished:
+            uneven.append((in_new[-1], len(in_new), len(in_old)))
     for line, other in sorted(pairs, key=lambda pair: pair[0].message.step):
         _compare(comparison, line.text, other.text, other)
     for index in barely_agreeing([(a.text, b.text) for a, b in pairs], comparison.text_tolerance):
         line, other = pairs[index]
-        comparison.leave_out("numbers", f"whether {_quoted(other)} for {_quoted(line)} is only rounding")
+        comparison.note_uncompared(
+            "numbers", f"whether {_quoted(other)} for {_quoted(line)} is only rounding"
+        )
     for line, now, was in uneven:
         message = f"the script prints {now} lines such as {_quoted(line)}, and printed {was}"
-        comparison.diverge("printed", line.message.stack, message)
+        comparison.add_divergence("printed", line.message.stack, message)
     # One script may print a loss before its update, and the other after it.
     for step, (lines, _) in list(steps.items()):
         _check_reworded(comparison, lines, [line for near in (0, -1, 1) for line in steps[step + near][1]])

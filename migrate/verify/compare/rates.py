@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from ..probe.record import Optimizer, Recording
-from .state import Comparison
+from .comparison import Comparison
 
 _TOLERANCE = 1e-4
 # A float32 power drifts from a float64 one, by more with every step.
@@ -16,8 +16,8 @@ def _paired_optimizers(comparison: Comparison) -> list[tuple[int, int]]:
     """Optimizers that update the same parameters, in the order of their first updates."""
     partner = {new: old for old, new in comparison.pairs}
     waiting, pairs = list(enumerate(comparison.old.optimizers)), []
-    for new, theirs in enumerate(comparison.new.optimizers):
-        updated = {partner.get(number) for number in theirs.settings}
+    for new, in_new in enumerate(comparison.new.optimizers):
+        updated = {partner.get(number) for number in in_new.settings}
         for entry in waiting:
             if updated & entry[1].settings.keys():
                 waiting.remove(entry)
@@ -44,18 +44,20 @@ def _is_cyclic(curve: dict[int, float]) -> bool:
 
 
 def _check_optimizer(comparison: Comparison, old: int, new: int) -> None:
-    ours, theirs = comparison.old.optimizers[old], comparison.new.optimizers[new]
+    in_old, in_new = comparison.old.optimizers[old], comparison.new.optimizers[new]
     old_rates, new_rates = _used_rates(comparison.old, old), _used_rates(comparison.new, new)
     if not (old_rates and new_rates):
         return
-    stack, rtol = theirs.schedule_stack or theirs.stack, comparison.tolerance.rtol
-    for name, setting in theirs.plateau.items():
-        if ours.plateau.get(name, setting) != setting:
-            comparison.diverge("schedule", stack, f"the {name} is {setting}, and was {ours.plateau[name]}")
+    stack, rtol = in_new.schedule_stack or in_new.stack, comparison.tolerance.rtol
+    for name, setting in in_new.plateau.items():
+        if in_old.plateau.get(name, setting) != setting:
+            comparison.add_divergence(
+                "schedule", stack, f"the {name} is {setting}, and was {in_old.plateau[name]}"
+            )
     # Only a scheduler that could be stepped at all is assumed to be stepped once an epoch.
-    by_epoch = ours.per_epoch and bool(ours.unreached_steps)
-    old_curve = _far_curve(ours, old_rates, by_epoch)
-    new_curve = _far_curve(theirs, new_rates, by_epoch and bool(theirs.unreached_steps))
+    by_epoch = in_old.per_epoch and bool(in_old.unreached_steps)
+    old_curve = _far_curve(in_old, old_rates, by_epoch)
+    new_curve = _far_curve(in_new, new_rates, by_epoch and bool(in_new.unreached_steps))
     peak = max([*old_rates, *old_curve.values()])
     floor = _FAR_FLOOR * peak
     drift = _CYCLE_DRIFT * peak if _is_cyclic(old_curve) else 0.0
@@ -68,25 +70,25 @@ def _check_optimizer(comparison: Comparison, old: int, new: int) -> None:
         when = f"after {ahead} epochs" if by_epoch else f"at update {len(old_rates) + ahead + 1}"
         allowed = max(rtol or 0, _FAR_TOLERANCE) * abs(old_curve[ahead]) + floor + drift * ahead
         points.append((when, old_curve[ahead], new_curve[ahead], allowed, True))
-    if not (old_curve and new_curve) and (comparison.old.cuts or not comparison.is_whole):
-        comparison.leave_out("rate", "later learning rates, which depend on the script or its data")
+    if not (old_curve and new_curve) and (comparison.old.cuts or not comparison.both_finished):
+        comparison.note_uncompared("rate", "later learning rates, which depend on the script or its data")
 
     for when, was, now, allowed, is_ahead in points:
         difference, agrees = abs(was - now) / (max(abs(was), abs(now), floor) or 1), abs(was - now) <= allowed
-        if not agrees and is_ahead and not by_epoch and theirs.per_epoch and theirs.unreached_steps:
+        if not agrees and is_ahead and not by_epoch and in_new.per_epoch and in_new.unreached_steps:
             comparison.doubts.append(
                 f"the old rate changes {when}, and the new scheduler has not been stepped yet. It may be "
-                f"at {comparison.locate_new(theirs.unreached_steps)}: run more steps than an epoch has"
+                f"at {comparison.locate_new(in_new.unreached_steps)}: run more steps than an epoch has"
             )
             return
         # Far ahead a rate may be nearly zero, and only its share of the highest rate means anything.
         shown = abs(was - now) / (peak or 1) if is_ahead and agrees else difference
-        comparison.row("learning rate", theirs.kind, stack, (), shown, agrees)
+        comparison.add_row("learning rate", in_new.kind, stack, (), shown, agrees)
         if not agrees:
             message = f"{when}, the learning rate is {now:.6g}, and was {was:.6g}"
-            if theirs.per_epoch and not theirs.unreached_steps:
+            if in_new.per_epoch and not in_new.unreached_steps:
                 message += ": the scheduler is never stepped"
-            comparison.diverge("schedule", stack, message, difference)
+            comparison.add_divergence("schedule", stack, message, difference)
             return
 
 

@@ -37,14 +37,14 @@ _SHORT_NUMBER, _SHARE_BY_CHANCE = 5, 0.1
 
 @dataclass(frozen=True)
 class Text:
-    """In `words`, each run of numbers is one "#". `unsteady` holds the places of times and the like.
+    """In `words`, each run of numbers is one "#". `varying` holds the places of times and the like.
 
     `form` is all but the numbers, and `dtypes` are those of the arrays that it shows.
     """
 
     words: tuple[str, ...]
     numbers: tuple[str, ...]
-    unsteady: frozenset[int] = frozenset()
+    varying: frozenset[int] = frozenset()
     form: str = ""
     dtypes: tuple[str, ...] = ()
 
@@ -60,8 +60,8 @@ class Text:
     @property
     def fractions(self) -> "Text":
         places = [place for place, number in enumerate(self.numbers) if _is_fraction(number)]
-        unsteady = frozenset(new for new, place in enumerate(places) if place in self.unsteady)
-        return Text(self.words, tuple(self.numbers[place] for place in places), unsteady)
+        varying = frozenset(new for new, place in enumerate(places) if place in self.varying)
+        return Text(self.words, tuple(self.numbers[place] for place in places), varying)
 
 
 def parse(text: str) -> Text:
@@ -82,7 +82,7 @@ def parse_own(text: str) -> Text:
     return parse(PADDLES_NAMES.sub(" ", text))
 
 
-def _unsteady_rows(column: list[str], again: list[str]) -> list[int]:
+def _varying_rows(column: list[str], again: list[str]) -> list[int]:
     """A number stays by chance where the others are shuffled, or where they take its value too."""
     changed = [pair for pair in zip(column, again, strict=True) if pair[0] != pair[1]]
     if changed and sorted(column) == sorted(again):
@@ -91,7 +91,7 @@ def _unsteady_rows(column: list[str], again: list[str]) -> list[int]:
     return [row for row, number in enumerate(column) if number in values]
 
 
-def mark_unsteady(texts: list[Text], repeats: list[Text], kinds: Sequence[Hashable]) -> list[Text | None]:
+def mark_varying(texts: list[Text], repeats: list[Text], kinds: Sequence[Hashable]) -> list[Text | None]:
     """By `repeats`, from a second run. None stands for a text that changes in more than its numbers."""
     tables: dict[tuple[Hashable, tuple[str, ...], int], list[int]] = defaultdict(list)
     for index, (text, repeat, kind) in enumerate(zip(texts, repeats, kinds, strict=True)):
@@ -101,10 +101,10 @@ def mark_unsteady(texts: list[Text], repeats: list[Text], kinds: Sequence[Hashab
     for (*_, width), rows in tables.items():
         for place in range(width):
             column, again = ([side[index].numbers[place] for index in rows] for side in (texts, repeats))
-            for row in _unsteady_rows(column, again):
+            for row in _varying_rows(column, again):
                 places[rows[row]].add(place)
     return [
-        replace(text, unsteady=frozenset(places[index])) if index in places else None
+        replace(text, varying=frozenset(places[index])) if index in places else None
         for index, text in enumerate(texts)
     ]
 
@@ -140,7 +140,7 @@ def _is_rough(old: Text, new: Text, rtol: float) -> bool:
     """In an array, small numbers carry the rounding of large ones."""
     is_array = len(old.numbers) > old.words.count("#")
     return any(
-        place not in old.unsteady
+        place not in old.varying
         and abs(_value(was) - _value(now)) > 5 * rtol * abs(_value(was))
         and not (is_array and len(was) > _SHORT_NUMBER)
         for place, (was, now) in enumerate(zip(old.numbers, new.numbers, strict=False))
@@ -170,6 +170,6 @@ def first_mismatch(old: Text, new: Text, rtol: float) -> str | None:
         allowed = 0.0
         if _is_fraction(was) or _is_fraction(now):
             allowed = rtol * abs(_value(was)) + floor + _last_places(was, now)
-        if was != now and place not in old.unsteady and not abs(_value(was) - _value(now)) <= allowed:
+        if was != now and place not in old.varying and not abs(_value(was) - _value(now)) <= allowed:
             return f"{now} in place of {was}"
     return None

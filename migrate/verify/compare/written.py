@@ -1,4 +1,4 @@
-"""The files that the two scripts write. Apart from checkpoints, each is compared with the one of its name."""
+"""Compares the files that the scripts write. Apart from checkpoints, they are paired by name."""
 
 import hashlib
 import os
@@ -7,16 +7,16 @@ from functools import cache
 from itertools import zip_longest
 from pathlib import PurePosixPath
 
-from ...explain.tracebacks import summary
 from ..guard.child import Run
 from ..locations import Locator
 from ..probe.record import Stack
 from . import contents
+from .archives import read_members
 from .checkpoints import check_checkpoints
+from .comparison import FORWARD, Comparison, relative
 from .contents import Contents, File
-from .state import FORWARD, Comparison, relative
-from .steadiness import leave_out_unsteady, unsteady_entries
-from .texts import PADDLES_NAMES, Text, barely_agreeing, first_mismatch, mark_unsteady, parse_own
+from .nondeterminism import note_varying, varying_entries
+from .texts import PADDLES_NAMES, Text, barely_agreeing, first_mismatch, mark_varying, parse_own
 
 # Compiled code, and Paddle's own tables of names.
 _UNCOMPARED = (".pyc", ".pdmodel", ".pdiparams.info")
@@ -54,7 +54,7 @@ def _files(run: Run) -> dict[str, File]:
     for name, path in sandbox.written().items():
         if name in programs:
             continue
-        stack, members = writers.get(name, ()), contents.read_members(path) if path else {}
+        stack, members = writers.get(name, ()), read_members(path) if path else {}
         if not members:
             add(name, contents.read(path) if path else None, stack, logs.get(name))
         for member, found in members.items():
@@ -77,37 +77,39 @@ def _change_in_text(
 ) -> str | None:
     """`places` names the strings of a pickle. Without it, they are the lines of a text."""
     if len(control) != len(old):
-        leave_out_unsteady(comparison, file.name, file)
+        note_varying(comparison, file.name, file)
         return None
     if len(old) != len(new):
         return f"has {len(new)} lines, and had {len(old)}"
     texts = list(map(parse_own, old))
     repeats = texts if control is old else list(map(parse_own, control))
-    marked = mark_unsteady(texts, repeats, [None] * len(old))
+    marked = mark_varying(texts, repeats, [None] * len(old))
     # In the order of a set, say, in which a few lines keep their places by chance.
     if marked.count(None) > len(old) / 2 or _is_shuffled(old, control):
-        leave_out_unsteady(comparison, file.name, file)
+        note_varying(comparison, file.name, file)
         return None
     pairs: list[tuple[Text, Text]] = []
-    for number, (was, now, ours) in enumerate(zip(old, new, marked, strict=True), 1):
+    for number, (was, now, in_old) in enumerate(zip(old, new, marked, strict=True), 1):
         if was == now:
             pairs.append((texts[number - 1], texts[number - 1]))
             continue
-        if ours is None:
-            leave_out_unsteady(comparison, f"a part of {file.name}", file)
+        if in_old is None:
+            note_varying(comparison, f"a part of {file.name}", file)
             continue
-        theirs, place = parse_own(now), places[number - 1] if places else f"line {number}"
+        in_new, place = parse_own(now), places[number - 1] if places else f"line {number}"
         change = f'has "{now[:60]}" in {place}, and had "{was[:60]}"'
-        if ours.words != theirs.words:
+        if in_old.words != in_new.words:
             return change
         is_renamed = PADDLES_NAMES.findall(was) != PADDLES_NAMES.findall(now)
-        if is_renamed or (ours.form, ours.dtypes) != (theirs.form, theirs.dtypes):
-            comparison.leave_out("form", f"the form of {file.name}, which {change}", file.name)
-        if mismatch := first_mismatch(ours, theirs, comparison.text_tolerance):
+        if is_renamed or (in_old.form, in_old.dtypes) != (in_new.form, in_new.dtypes):
+            comparison.note_uncompared("form", f"the form of {file.name}, which {change}", file.name)
+        if mismatch := first_mismatch(in_old, in_new, comparison.text_tolerance):
             return f"has {mismatch} in {place}"
-        pairs.append((ours, theirs))
+        pairs.append((in_old, in_new))
     if barely_agreeing(pairs, comparison.text_tolerance):
-        comparison.leave_out("numbers", f"whether the other last digits in {file.name} are only rounding")
+        comparison.note_uncompared(
+            "numbers", f"whether the other last digits in {file.name} are only rounding"
+        )
     return None
 
 
@@ -118,8 +120,8 @@ def _change_in_strings(comparison: Comparison, old: File, new: File, control: Fi
     places = [name for name in was if name in now and name in again]
     change, is_sure = None, old.contents.is_plain and new.contents.is_plain
     if any(was[name] != now[name] for name in places):
-        ours, others, repeats = ([strings[name] for name in places] for strings in (was, now, again))
-        change = _change_in_text(comparison, new, ours, others, repeats, places)
+        in_old, others, repeats = ([strings[name] for name in places] for strings in (was, now, again))
+        change = _change_in_text(comparison, new, in_old, others, repeats, places)
     entries = {*old.tensors, *was}
     lost = entries - {*new.tensors, *now} if entries == {*control.tensors, *again} else set()
     if lost and not (change or old.is_checkpoint):
@@ -129,7 +131,9 @@ def _change_in_strings(comparison: Comparison, old: File, new: File, control: Fi
     if not (change or old.is_checkpoint) and was.keys() == again.keys() and now.keys() - entries:
         change, is_sure = f"also holds {min(now.keys() - entries)}", False
     if change and not is_sure:
-        comparison.leave_out("strings", f"the names and strings in {new.name}, which {change}", new.stack)
+        comparison.note_uncompared(
+            "strings", f"the names and strings in {new.name}, which {change}", new.stack
+        )
     return change if is_sure else None
 
 
@@ -141,40 +145,40 @@ def _change(comparison: Comparison, old: File, new: File, control: File | None) 
     if old.logged is not None and new.logged is not None:
         change = f"gets {new.logged} of the script's messages, and got {old.logged}"
         if old.logged != new.logged:
-            comparison.leave_out("log", f"{new.name}, which {change}")
+            comparison.note_uncompared("log", f"{new.name}, which {change}")
         return change if old.logged and not new.logged else None
     if old.logged is not None or new.logged is not None:
-        comparison.leave_out("log", f"{new.name}, which only one script writes through logging")
+        comparison.note_uncompared("log", f"{new.name}, which only one script writes through logging")
         return None
     if old.tensors or new.tensors or old.contents.strings or new.contents.strings:
-        unsteady = unsteady_entries(comparison, old, control or old)
+        varying = varying_entries(comparison, old, control or old)
         for name, other in zip_longest(old.tensors, new.tensors):
             if name is None or other is None:
                 return f"holds {len(new.tensors)} arrays, and held {len(old.tensors)}"
-            ours, theirs = old.tensors[name], new.tensors[name if name in new.tensors else other]
-            if comparison.agree(ours, theirs, 10 * FORWARD):
-                if ours.size > 1 and (ours.shape, ours.dtype) != (theirs.shape, theirs.dtype):
-                    now, was = (f"{values.dtype} {list(values.shape)}" for values in (theirs, ours))
+            in_old, in_new = old.tensors[name], new.tensors[name if name in new.tensors else other]
+            if comparison.agree(in_old, in_new, 10 * FORWARD):
+                if in_old.size > 1 and (in_old.shape, in_old.dtype) != (in_new.shape, in_new.dtype):
+                    now, was = (f"{values.dtype} {list(values.shape)}" for values in (in_new, in_old))
                     what = f"the form of {new.name}, which holds {now}, and held {was}"
-                    comparison.leave_out("form", what, new.name)
+                    comparison.note_uncompared("form", what, new.name)
                 continue
-            if name not in unsteady:
-                return f"differs by {relative(ours, theirs):.1e} in {name}"
-            leave_out_unsteady(comparison, new.name, new)
+            if name not in varying:
+                return f"differs by {relative(in_old, in_new):.1e} in {name}"
+            note_varying(comparison, new.name, new)
         return _change_in_strings(comparison, old, new, control or old)
     if old.lines is not None and new.lines is not None and not new.name.endswith(".py"):
         return _change_in_text(comparison, new, old.lines, new.lines, (control or old).lines or old.lines)
-    comparison.leave_out(
+    comparison.note_uncompared(
         f"bytes{PurePosixPath(new.name).suffix}", f"{new.name}, whose bytes differ", new.stack
     )
     return None
 
 
-def _under_steady_names(files: dict[str, File], steady: set[str] | None) -> dict[str, File]:
+def _by_stable_name(files: dict[str, File], stable: set[str] | None) -> dict[str, File]:
     """A name that a repeat of the old run does not give again holds a time or the like."""
     renamed: dict[str, File] = {}
     for name, file in files.items():
-        key = name if steady is None or name in steady else re.sub(r"\d+", "#", name)
+        key = name if stable is None or name in stable else re.sub(r"\d+", "#", name)
         while key in renamed:
             key += "#"
         renamed[key] = file
@@ -187,19 +191,19 @@ def check_files(comparison: Comparison, old_run: Run, new_run: Run, control_run:
     # Outside the project, libraries leave files of their own, which no line of the script is known to write.
     for name in sorted(filter(os.path.isabs, old.keys() | new.keys())):
         if not all(files[name].stack for files in (old, new) if name in files):
-            ours, theirs = (
+            in_old, in_new = (
                 file and file.contents and file.contents.digest
                 for file in (old.pop(name, None), new.pop(name, None))
             )
-            if ours != theirs:
-                comparison.leave_out("outside", f"{name}, which lies outside the project")
+            if in_old != in_new:
+                comparison.note_uncompared("outside", f"{name}, which lies outside the project")
 
     def take_checkpoints(files: dict[str, File], others: set[str]) -> list[File]:
         names = [n for n, f in files.items() if f.is_checkpoint or (f.may_be_checkpoint and n not in others)]
         return [files.pop(name) for name in names]
 
     old_names, new_names = set(old), set(new)
-    steady = old.keys() & control.keys() if control_run else None
+    stable = old.keys() & control.keys() if control_run else None
     saved = take_checkpoints(old, new_names), take_checkpoints(new, old_names)
     check_checkpoints(comparison, *saved, control if control_run else None)
     namesakes = {file.name: file for file in saved[1]}
@@ -207,51 +211,19 @@ def check_files(comparison: Comparison, old_run: Run, new_run: Run, control_run:
         if (other := namesakes.get(file.name)) and (
             change := _change_in_strings(comparison, file, other, control.get(file.name, file))
         ):
-            comparison.diverge("file", other.stack, f"{other.name} {change}")
-    old, new, control = (_under_steady_names(files, steady) for files in (old, new, control))
+            comparison.add_divergence("file", other.stack, f"{other.name} {change}")
+    old, new, control = (_by_stable_name(files, stable) for files in (old, new, control))
     for key in sorted(old.keys() | new.keys()):
         if key in old and key in new:
             change = _change(comparison, old[key], new[key], control.get(key))
-            comparison.row("file", new[key].name, new[key].stack, (), bool(change), not change)
+            comparison.add_row("file", new[key].name, new[key].stack, (), bool(change), not change)
             if change:
-                comparison.diverge("file", new[key].stack, f"{new[key].name} {change}")
+                comparison.add_divergence("file", new[key].stack, f"{new[key].name} {change}")
         else:
             side, file = ("old", old[key]) if key in old else ("new", new[key])
             new_stack = () if key in old else file.stack
-            comparison.row("file", file.name, new_stack, (), 1.0, agrees=False)
+            comparison.add_row("file", file.name, new_stack, (), 1.0, agrees=False)
             message = f"only the {side} script {'writes' if file.contents else 'deletes'} {file.name}"
             if key in old and (where := comparison.locate_old(file.stack)):
                 message += f", at {where}"
-            comparison.diverge("file", new_stack, message)
-
-
-def check_exports(comparison: Comparison) -> None:
-    old, new = comparison.old.exports, comparison.new.exports
-    if len(old) != len(new):
-        message = f"the new script exports {len(new)} models, and the old one {len(old)}"
-        comparison.diverge("export", new[-1].stack if new else (), message)
-    for ours, theirs in zip_longest(old, new):
-        if ours and theirs and ours.results is not None and theirs.error:
-            where, error = comparison.locate_new(theirs.stack), summary(theirs.error)
-            comparison.doubts.append(f"the model that {where} exports fails where the old one runs: {error}")
-        elif not (ours and theirs and ours.results is not None and theirs.results is not None):
-            comparison.leave_out("export", "the operators of an exported model that could not be run")
-        if not (ours and theirs):
-            continue
-        for was_named, name in zip(ours.names, theirs.names, strict=False):
-            if was_named != name and not re.search(r"(feed|tmp|var|tensor)_\d", was_named):
-                comparison.leave_out("inputs", f"an export's input {was_named}, which is now called {name}")
-        if ours.draws != theirs.draws:
-            message = f"only the {'old' if ours.draws else 'new'} exported model draws random numbers"
-            comparison.diverge("export", theirs.stack, message)
-        if (ours.inputs, ours.outputs) != (theirs.inputs, theirs.outputs):
-            counts = [f"{export.inputs} inputs and {export.outputs} outputs" for export in (theirs, ours)]
-            comparison.diverge(
-                "export", theirs.stack, "the exported model has {}, and had {}".format(*counts)
-            )
-        for number, (was, now) in enumerate(zip(ours.results or (), theirs.results or (), strict=False), 1):
-            agrees, difference = comparison.agree(was, now, 10 * FORWARD), relative(was, now)
-            comparison.row("export", f"output {number}", theirs.stack, now.shape, difference, agrees)
-            if not agrees:
-                message = f"output {number} of the exported model differs by {difference:.1e}"
-                comparison.diverge("export", theirs.stack, message, difference)
+            comparison.add_divergence("file", new_stack, message)

@@ -104,7 +104,7 @@ class Sandbox:
     def written(self) -> dict[str, Path | None]:
         """Where to read each file that the run wrote, by `name_of`. None for a deleted project file."""
         files = {}
-        for real, place in self._changes(Path("/"), is_whole=not self._has_overlay):
+        for real, place in self._changes(Path("/"), replaces_real=not self._has_overlay):
             name = self.name_of(str(real))
             if os.path.isabs(name):
                 counts = place is not None and not _is_incidental(real)
@@ -114,18 +114,18 @@ class Sandbox:
                 files[name] = place
         return dict(sorted(files.items()))
 
-    def _changes(self, folder: Path, is_whole: bool) -> Iterator[tuple[Path, Path | None]]:
-        """`is_whole` says that the private folder replaces the real one, and is not laid over it."""
+    def _changes(self, folder: Path, replaces_real: bool) -> Iterator[tuple[Path, Path | None]]:
+        """`replaces_real` says that the private folder replaces the real one, and is not laid over it."""
         private = Path(self._view.mirror + str(folder))
-        is_whole = is_whole or overlay.hides_real_folder(private)
+        replaces_real = replaces_real or overlay.hides_real_folder(private)
         names = set(os.listdir(private))
-        if is_whole and folder.is_relative_to(self.side.root) and folder.is_dir():
+        if replaces_real and folder.is_relative_to(self.side.root) and folder.is_dir():
             for name in set(os.listdir(folder)) - names:
                 yield from ((file, None) for file in _real_files(folder / name))
         for name in names:
             status = (private / name).lstat()
             if stat.S_ISDIR(status.st_mode):
-                yield from self._changes(folder / name, is_whole)
+                yield from self._changes(folder / name, replaces_real)
             elif stat.S_ISCHR(status.st_mode):
                 yield from ((file, None) for file in _real_files(folder / name))
             elif stat.S_ISREG(status.st_mode) and status.st_ctime_ns > self._filled_at:

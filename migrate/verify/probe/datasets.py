@@ -1,4 +1,4 @@
-"""`train_from_dataset` loops in C++, out of sight. Here it is a Python loop over the same batches."""
+"""Replaces the C++ loop of `train_from_dataset`, which hooks cannot see, with a Python loop."""
 
 from __future__ import annotations
 

@@ -61,7 +61,7 @@ class EagerHooks:
         self._last_gradient: Any = None
         self._runs = 0
         self._depth = 0
-        self._listening = True
+        self._is_recording = True
         self._pass_is_over = True
         # During the evaluation pass: how many frames to drop, and the frames to put in their place.
         self._replayed_from: tuple[int, Stack] = 0, ()
@@ -93,7 +93,7 @@ class EagerHooks:
     @property
     def _active(self) -> bool:
         """Data loaders use tensors too, in threads and processes of their own."""
-        return not (self._session.is_elsewhere or self._session.busy) and framework.in_dygraph_mode()
+        return not (self._session.is_in_worker or self._session.busy) and framework.in_dygraph_mode()
 
     def _stack(self) -> Stack:
         stack, (dropped, outer) = current_stack(), self._replayed_from
@@ -106,9 +106,9 @@ class EagerHooks:
         finally:
             self._session.busy = False
 
-    def _go_on(self, in_pass: bool) -> None:
+    def _before_weight_use(self, in_pass: bool) -> None:
         """The script is about to use its weights again."""
-        with self._session.own_work():
+        with self._session.internal_work():
             self._weights.finish_update()
         self._session.stop_if_done(in_pass)
 
@@ -119,7 +119,7 @@ class EagerHooks:
             def is_trainable() -> bool:
                 return bool(parameter.trainable and not parameter.stop_gradient)
 
-            with self._session.own_work():
+            with self._session.internal_work():
                 self._weights.register(
                     id(parameter), parameter.name, lambda: storage(parameter), is_trainable
                 )
@@ -127,11 +127,11 @@ class EagerHooks:
     def _on_set(self, original: Any, tensor: Any, *args: Any, **kwargs: Any) -> None:
         original(tensor, *args, **kwargs)
         if self._active:
-            with self._session.own_work():
+            with self._session.internal_work():
                 self._weights.note_set(id(tensor))
 
     def _note_origin(self, made: Any, stack: Stack) -> None:
-        if self._active and self._listening:
+        if self._active and self._is_recording:
             for array in map(eager_array, eager_ops.tensors_in(made)):
                 if array is not None:
                     self._made_at[fingerprint(array)] = stack
@@ -150,7 +150,7 @@ class EagerHooks:
         self._note_origin(batch, self._loaders.get(id(batches._dataset)) or self._stack())
         return batch
 
-    def _number(self, tensor: Any, stack: Stack) -> int | None:
+    def _record_input(self, tensor: Any, stack: Stack) -> int | None:
         """The record of an operator's input. One that no operator made is data."""
         session, array = self._session, eager_array(tensor)
         if array is None:
@@ -187,19 +187,19 @@ class EagerHooks:
             return self._run_op(op, attributes, tensors, run)[0]
         if 0 < len(parameters) < len(tensors) and not self._depth and not session.evaluating:
             if runtime.gradients_enabled() or not weights.unfinished:
-                self._go_on(in_pass=not self._pass_is_over)
+                self._before_weight_use(in_pass=not self._pass_is_over)
         stack = self._stack()
-        with session.own_work():
+        with session.internal_work():
             for parameter in parameters:
                 self._register(parameter)
             numbers = weights.use([id(parameter) for parameter in parameters])
-            others = [t for t in tensors if self._listening and not isinstance(t, EagerParameter)]
-            known = [(t, n) for t in others if (n := self._number(t, stack)) is not None]
+            others = [t for t in tensors if self._is_recording and not isinstance(t, EagerParameter)]
+            known = [(t, n) for t in others if (n := self._record_input(t, stack)) is not None]
             stops = {n: self._made_at.get(self._keys[n], stack) for t, n in known if t.stop_gradient}
         returned, results = self._run_op(op, attributes, tensors, run)
         epsilon = attributes.get("epsilon") if op.endswith("_norm") else None
-        with session.own_work():
-            for array in map(eager_array, results if self._listening else ()):
+        with session.internal_work():
+            for array in map(eager_array, results if self._is_recording else ()):
                 if array is not None:
                     self._add(
                         "value",
@@ -217,11 +217,11 @@ class EagerHooks:
     def _run_op(self, op: str, attributes: dict[str, Any], tensors: list[Any], run: Any) -> Any:
         session = self._session
         if known_faults.may_have_kink(session, op):
-            with session.own_work():
+            with session.internal_work():
                 moved = known_faults.off_the_kink(session, self._stack(), eager_array(tensors[0]))
                 overwrite(storage(tensors[0]), moved, session.place)
         returned, results = self._unrecorded(run)
-        with session.own_work():
+        with session.internal_work():
             if drawn := eager_ops.distribution(op, attributes):
                 own = storage(results[0])
                 array = session.draws.draw(*drawn, np.array(own), self._weights.initializing)
@@ -259,39 +259,39 @@ class EagerHooks:
 
     def _on_layer(self, original: Any, layer: Any, *args: Any, **kwargs: Any) -> Any:
         if not self._active:
-            if self._session.is_elsewhere and _has_parameters(layer):
-                self._session.leave_out_model()
+            if self._session.is_in_worker and _has_parameters(layer):
+                self._session.note_unobserved_model()
             return original(layer, *args, **kwargs)
         session = self._session
         if not self._depth and not session.evaluating and _has_parameters(layer):
-            self._go_on(in_pass=not self._pass_is_over)
+            self._before_weight_use(in_pass=not self._pass_is_over)
             trains = layer.training and runtime.gradients_enabled()
             if self._pass_is_over:
-                self._pass_is_over, self._listening = False, session.begin_pass(layer)
-            self._listening = self._listening or (trains and bool(session.recording.optimizers))
+                self._pass_is_over, self._is_recording = False, session.begin_pass(layer)
+            self._is_recording = self._is_recording or (trains and bool(session.recording.optimizers))
             self._runs += 1
             session.run = self._runs
             session.recording.modes[self._runs] = layer.training, current_stack()
-            if layer.training and self._listening:
+            if layer.training and self._is_recording:
                 self._last_calls[id(layer)] = self._runs, layer, args, kwargs, current_stack()
         self._depth += 1
         try:
             returned = original(layer, *args, **kwargs)
-            if self._depth == 1 and self._listening:
-                self._note_unseen(returned, [args, kwargs])
+            if self._depth == 1 and self._is_recording:
+                self._note_opaque_results(returned, [args, kwargs])
             return returned
         finally:
             self._depth -= 1
             if not self._depth:
                 session.run = 0
 
-    def _note_unseen(self, returned: Any, given: Any) -> None:
-        """A layer that was loaded, or turned into a graph, runs its operators out of sight."""
-        with self._session.own_work():
+    def _note_opaque_results(self, returned: Any, given: Any) -> None:
+        """A layer that was loaded, or turned into a graph, runs its operators without our hooks."""
+        with self._session.internal_work():
             for array in map(eager_array, eager_ops.tensors_in(returned)):
                 if array is not None and fingerprint(array) not in self._producers:
                     stack = self._stack()
-                    numbers = (self._number(tensor, stack) for tensor in eager_ops.tensors_in(given))
+                    numbers = (self._record_input(tensor, stack) for tensor in eager_ops.tensors_in(given))
                     self._add(
                         "value", "the layer", array, stack, inputs=tuple(n for n in numbers if n is not None)
                     )
@@ -303,14 +303,14 @@ class EagerHooks:
         # Paddle reads shapes and indices for itself. Its metrics read on the script's behalf.
         in_paddle = not is_users(caller) and f"{os.sep}paddle{os.sep}" in caller and "metric" not in caller
         if not (in_paddle or self._depth or session.evaluating or isinstance(tensor, EagerParameter)):
-            with session.own_work():
+            with session.internal_work():
                 self._note_read(tensor)
         return self._unrecorded(original, tensor, *args, **kwargs)
 
     def _note_read(self, tensor: Any) -> None:
         session, tensors, array = self._session, self._session.recording.tensors, eager_array(tensor)
         self._pass_is_over = True
-        if array is None or not self._listening:
+        if array is None or not self._is_recording:
             return
         number = self._producers.get(fingerprint(array))
         if tensor is self._last_gradient:
@@ -323,7 +323,7 @@ class EagerHooks:
     def _on_gradient(self, original: Any, tensor: Any) -> Any:
         array = self._unrecorded(original, tensor) if self._active else original(tensor)
         is_result = isinstance(array, np.ndarray) and not isinstance(tensor, EagerParameter)
-        if is_result and self._active and self._listening:
+        if is_result and self._active and self._is_recording:
             self._session.add("output", "gradient", array, current_stack())
         return array
 
@@ -347,21 +347,21 @@ class EagerHooks:
 
     def _on_backward(self, original: Any, loss: Any, *args: Any, **kwargs: Any) -> Any:
         if not self._active:
-            if self._session.is_elsewhere:
-                self._session.leave_out_model()
+            if self._session.is_in_worker:
+                self._session.note_unobserved_model()
             return original(loss, *args, **kwargs)
         session, stack = self._session, current_stack()
-        self._go_on(in_pass=True)
+        self._before_weight_use(in_pass=True)
         self._pass_is_over = True
         # A parameter's own `backward` hands it a gradient that was worked out before.
         only = id(loss) if isinstance(loss, EagerParameter) else None
-        with session.own_work():
-            if self._listening and not only and (number := self._number(loss, stack)) is not None:
+        with session.internal_work():
+            if self._is_recording and not only and (number := self._record_input(loss, stack)) is not None:
                 session.add("loss", "backward", eager_array(loss), stack, inputs=(number,))
         returned = self._unrecorded(original, loss, *args, **kwargs)
-        with session.own_work():
+        with session.internal_work():
             session.step.backward_stack = stack
-            if self._listening:
+            if self._is_recording:
                 for key, _, array in self._gradients(only):
                     self._weights.note_gradient(key, array)
         return returned
@@ -370,16 +370,16 @@ class EagerHooks:
         if not self._active:
             return original(optimizer, *args, **kwargs)
         session = self._session
-        with session.own_work():
+        with session.internal_work():
             self._weights.finish_update()
             for key, gradient, array in self._gradients():
-                levelled = None if runtime.is_sparse(gradient) else self._weights.level_gradient(key, array)
-                if levelled is not None:
-                    overwrite(storage(gradient), levelled, session.place)
+                synced = None if runtime.is_sparse(gradient) else self._weights.sync_gradient(key, array)
+                if synced is not None:
+                    overwrite(storage(gradient), synced, session.place)
         returned = self._unrecorded(original, optimizer, *args, **kwargs)
-        with session.own_work():
+        with session.internal_work():
             self._weights.end_step(is_eager=True)
-        self._listening = self._pass_is_over = True
+        self._is_recording = self._pass_is_over = True
         return returned
 
     def _on_adam(self, original: Any, optimizer: Any, block: Any, pair: Any) -> Any:
@@ -398,7 +398,7 @@ class EagerHooks:
     def _evaluate(self) -> None:
         if not self._last_calls:
             return
-        self._depth, self._listening, self._producers = 0, True, {}
+        self._depth, self._is_recording, self._producers = 0, True, {}
         with runtime.base.dygraph.guard(self._session.place):
             for run, layer, args, kwargs, stack in self._last_calls.values():
                 self._session.run, self._replayed_from = run, (len(current_stack()), stack)

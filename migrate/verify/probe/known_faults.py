@@ -39,7 +39,7 @@ def right_result(
         fault = "five axes" if given.ndim > _MOST_AXES else "all axes"
         right = np.reshape(_REDUCTIONS[op](given.astype("float64"), axes), result.shape)
     is_wrong = not np.allclose(result, right, rtol=1e-4, atol=1e-5 * np.abs(given).max(initial=0))
-    return right.astype(result.dtype) if is_wrong and session.meets(fault, stack) else result
+    return right.astype(result.dtype) if is_wrong and session.note_known_fault(fault, stack) else result
 
 
 def first_among_equals(session: Session, axis: int | None, stack: Stack, given: Array, ids: Array) -> Array:
@@ -57,7 +57,7 @@ def first_among_equals(session: Session, axis: int | None, stack: Stack, given: 
         firsts, right = np.argsort(sign * rows, kind="stable")[..., : places.shape[-1]], places.copy()
         np.put_along_axis(right, np.argsort(sign * picked, kind="stable"), firsts, -1)
         if np.array_equal(np.take_along_axis(rows, right, -1), picked):
-            is_other = not np.array_equal(right, places) and session.meets("ties", stack)
+            is_other = not np.array_equal(right, places) and session.note_known_fault("ties", stack)
             return np.moveaxis(right, -1, axis) if is_other else ids
     return ids
 
@@ -68,7 +68,7 @@ def may_have_kink(session: Session, op: str) -> bool:
 
 def off_the_kink(session: Session, stack: Stack, given: Array) -> Array:
     """The input of `leaky_relu`, with each zero moved to where all kernels take the same slope."""
-    if given.all() or not session.meets("kink", stack):
+    if given.all() or not session.note_known_fault("kink", stack):
         return given
     return np.where(given, given, 1e-30).astype(given.dtype)
 
@@ -76,7 +76,9 @@ def off_the_kink(session: Session, stack: Stack, given: Array) -> Array:
 def counted_rows(session: Session, attributes: dict[str, Any], stack: Stack, labels: Array) -> Array | None:
     """The factor that keeps the gradient of `softmax_with_cross_entropy` from its ignored rows."""
     counted = labels != attributes.get("ignore_index", -100)
-    is_met = not (attributes.get("soft_label") or counted.all()) and session.meets("ignored labels", stack)
+    is_met = not (attributes.get("soft_label") or counted.all()) and session.note_known_fault(
+        "ignored labels", stack
+    )
     return counted if is_met else None
 
 
@@ -85,7 +87,9 @@ def watch_averages(session: Session) -> None:
 
     @contextmanager
     def on_apply(original: Any, average: Any, *args: Any, **kwargs: Any) -> Iterator[None]:
-        names = [v.name for v in average._ema_vars.values() if session.meets("average", current_stack())]
+        names = [
+            v.name for v in average._ema_vars.values() if session.note_known_fault("average", current_stack())
+        ]
         tensors = [base.global_scope().find_var(name).get_tensor() for name in names]
         before = [np.array(tensor) for tensor in tensors]
         with original(average, *args, **kwargs):
@@ -97,7 +101,7 @@ def watch_averages(session: Session) -> None:
         intercept(base.optimizer.ExponentialMovingAverage, "apply", on_apply)
 
 
-def mend_py_readers() -> None:
+def patch_py_readers() -> None:
     """After an early reset, as at a cut, a `py_reader`'s thread would close the queue of the next epoch."""
 
     def on_reset(reader: Any, original: Any) -> None:

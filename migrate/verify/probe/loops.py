@@ -32,7 +32,7 @@ class Loops:
 
     @property
     def _watching(self) -> bool:
-        return self.session.is_whole and threading.current_thread() is threading.main_thread()
+        return self.session.runs_to_end and threading.current_thread() is threading.main_thread()
 
     def is_cutting(self) -> bool:
         """Called after each round in which a model ran."""
@@ -50,8 +50,8 @@ class Loops:
         is_short = isinstance(items, (list, tuple, dict, type({}.items()))) and len(items) <= _SHORT_LIST
         if is_short or not self._watching:
             return items
-        may_leap = isinstance(items, range) and self.session.job.leap and not by_reader
-        return self._rounds(iter(items), _Loop(self, site, by_reader, items if may_leap else None))
+        may_jump = isinstance(items, range) and self.session.job.jump_to_last and not by_reader
+        return self._rounds(iter(items), _Loop(self, site, by_reader, items if may_jump else None))
 
     def _rounds(self, items: Iterator[Any], loop: _Loop) -> Iterator[Any]:
         # A `for` would call `__iter__` again, which starts one of 1.x's loaders anew.
@@ -75,7 +75,7 @@ class Loops:
 
 
 class _Loop:
-    """One run of a loop. One over a range, its `span`, leaps to its last value, where scripts save."""
+    """One run of a loop. If it is over a range (`span`), it jumps to the last value, where scripts save."""
 
     def __init__(self, loops: Loops, site: Site, by_reader: bool, span: range | None) -> None:
         self._loops, self._site, self._by_reader, self.span = loops, site, by_reader, span

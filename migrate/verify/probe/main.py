@@ -22,7 +22,7 @@ from . import (
     places,
     predictors,
     read_ahead,
-    unseen,
+    unobserved,
 )
 from .eager import EagerHooks
 from .files import FileGuard
@@ -60,7 +60,7 @@ def run(job: Job) -> NoReturn:
         last_calls[:] = [call for call in last_calls if call.func != function]
         original(function)
 
-    with session.own_work():
+    with session.internal_work():
         NativeGuard(files).install()  # First, so that no other hook calls what it has not routed.
         weights = Weights(session)
         optimizers = Optimizers(session, weights)
@@ -69,7 +69,7 @@ def run(job: Job) -> NoReturn:
         places.override(session.place, job.gpu)
         seed_data(job, session.recording)
         known_faults.watch_averages(session)
-        known_faults.mend_py_readers()
+        known_faults.patch_py_readers()
         loops = Loops(session)
         datasets.install(session, loops)
         predictors.install(session)
@@ -78,7 +78,7 @@ def run(job: Job) -> NoReturn:
             read_ahead.hold_back(session)
         instrument.install(session, loops, Printing(session, files))
         Saving(session)
-        unseen.install(session, files)
+        unobserved.install(session, files)
         intercept(os, "_exit", on_exit)
         intercept(atexit, "register", on_register)
         intercept(atexit, "unregister", on_unregister)
@@ -98,7 +98,9 @@ def run(job: Job) -> NoReturn:
     except SystemExit as request:
         crash = _exit_with(request.code, describe(request).stack)
         if crash and not isinstance(request.code, int):
-            session.say(Message(str(request.code), crash.stack, session.recording.updates, "script"))
+            session.record_message(
+                Message(str(request.code), crash.stack, session.recording.updates, "script")
+            )
     except BaseException as error:
         session.finish(crash=_with_refusal(error, files.refusals))
     for call in reversed(last_calls):

@@ -1,4 +1,4 @@
-"""Compiled code opens files out of Python's sight. What is known is routed, and the rest may be refused."""
+"""Compiled code bypasses Python's file hooks. Known functions are redirected; others may be refused."""
 
 from __future__ import annotations
 

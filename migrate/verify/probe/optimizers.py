@@ -123,7 +123,7 @@ class Optimizers:
         # Before the pass, in which an optimizer may step its own scheduler.
         position = schedules.position(optimizer._learning_rate)
         ops = original(optimizer, pairs, *args, **kwargs)
-        with self._session.own_work():
+        with self._session.internal_work():
             self._track(optimizer)
             tracked = self._tracked[id(optimizer)]
             listed = pairs["params"] if isinstance(pairs, dict) else pairs

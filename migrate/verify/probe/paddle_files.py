@@ -30,7 +30,7 @@ def install(folder: str, files: FileGuard) -> None:
         original(dataset, [files.route(path, writing=False) for path in paths])
 
     def describe_feed(original: Any, dataset: Any, description: str) -> None:
-        """C++ starts this command, out of Python's sight. `cat` is the default."""
+        """C++ starts this command, so no audit hook sees it. `cat` is the default."""
         command = _PIPE_COMMAND.search(description)
         if command and command[1] != "cat" and not files.allows_programs:
             files.refuse_program(command[1])

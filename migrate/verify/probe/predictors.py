@@ -1,4 +1,4 @@
-"""Paddle's inference engine runs its operators out of sight, so only its results are recorded."""
+"""Hooks cannot see the operators of Paddle's inference engine, so only its results are recorded."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def install(session: Session) -> None:
         array, stack = original(tensor), current_stack()
         session.stop_if_done()
         if session.begin_pass(type(tensor)):
-            with session.own_work():
+            with session.internal_work():
                 number = session.add("value", "the predictor", array, stack)
                 session.add("output", "read", array, stack, inputs=(number,))
         return array

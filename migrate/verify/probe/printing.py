@@ -24,7 +24,7 @@ from .frames import PROBE_FOLDER, current_stack, is_helper, is_users
 from .record import Message
 from .runtime import VERSION, EagerParameter, EagerTensor, Layer, core, eager_array, framework, intercept
 from .session import Session
-from .unseen import may_compute
+from .unobserved import may_compute
 
 _MOST_MESSAGES, _LONGEST, _MOST_DESCRIPTIONS, _RECENT = 50_000, 20_000, 5000, 20
 # Each version describes these in its own words.
@@ -79,7 +79,7 @@ class Printing:
         for kind in _DESCRIBED:
             for name in {"__repr__", *{"__str__"} & vars(kind).keys()}:
                 intercept(kind, name, self._on_description)
-        _put_off_paddles_logging()
+        _defer_paddles_logging()
 
     def watched(self, stream: Any) -> Any:
         """Also for a stream that the script puts in place, to choose its encoding."""
@@ -100,10 +100,12 @@ class Printing:
             return
         is_full = len(session.recording.messages) >= _MOST_MESSAGES
         if is_full or len(text) > _LONGEST:
-            session.leave_out("the end of a very long output", current_stack())
+            session.note_unobserved("the end of a very long output", current_stack())
         if not is_full:
-            source = "library" if by_library else "thread" if session.is_elsewhere else "script"
-            session.say(Message(text[:_LONGEST], current_stack(), session.recording.updates, source))
+            source = "library" if by_library else "thread" if session.is_in_worker else "script"
+            session.record_message(
+                Message(text[:_LONGEST], current_stack(), session.recording.updates, source)
+            )
 
     def _note_output(self, text: str) -> None:
         frames = None if getattr(self._thread, "is_noted", False) else _library_frames(sys._getframe(1))
@@ -168,7 +170,7 @@ class Printing:
 
     def _on_log(self, original: Any, handler: Any, record: Any) -> Any:
         if is_users(record.pathname) and not is_helper(record.pathname):
-            if isinstance(handler, logging.FileHandler) and not self._session.is_elsewhere:
+            if isinstance(handler, logging.FileHandler) and not self._session.is_in_worker:
                 counts = self._session.recording.log_files
                 counts[handler.baseFilename] = counts.get(handler.baseFilename, 0) + 1
                 if counts[handler.baseFilename] == 1:
@@ -193,7 +195,7 @@ class Printing:
         return description
 
 
-def _put_off_paddles_logging() -> None:
+def _defer_paddles_logging() -> None:
     """Importing Paddle takes the root logger, so a `basicConfig` works only before the script's import."""
     root, real_import = logging.root, builtins.__import__
     handlers, level = root.handlers[:], root.level

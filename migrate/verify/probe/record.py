@@ -1,4 +1,4 @@
-"""What the verifier asks of one side, and what that side writes down."""
+"""The data that the verifier and the probe exchange: a `Job` goes in, and a `Recording` comes out."""
 
 from __future__ import annotations
 
@@ -57,9 +57,9 @@ class Job:
     jitter: bool = False
     # A repeat of the old side, which shows what changes from run to run.
     is_control: bool = False
-    # Where an earlier run began to cut its loops, and whether one over a range leaps to its last value.
+    # Where an earlier run began to cut its loops, and whether a range loop jumps to its last value.
     cut_from: Position | None = None
-    leap: bool = True
+    jump_to_last: bool = True
     # The known faults that this run puts right.
     repairs: list[str] = field(default_factory=list)
     # 1 if only this side's batch norm may be cuDNN's, and -1 if only the reference's may be.
@@ -165,7 +165,7 @@ class Crash:
 
 @dataclass
 class Cut:
-    """A loop that was ended after `rounds`. `length` is given for a range that leapt to its last value."""
+    """A loop that was ended after `rounds`. `length` is given for a range that jumped to its last value."""
 
     site: Site
     position: Position
@@ -215,8 +215,8 @@ class Recording:
     shuffles: bool = False
     # How many random tensors were drawn, by step and size.
     draws: dict[tuple[int, int], int] = field(default_factory=dict)
-    # What the script did out of the probe's sight, with the first line that did it.
-    unseen: dict[str, Stack] = field(default_factory=dict)
+    # What the script did that the probe cannot record, with the first line that did it.
+    unobserved: dict[str, Stack] = field(default_factory=dict)
     known_faults: dict[str, Stack] = field(default_factory=dict)
     # For each run of a model: whether it was in training mode, and the line that answers for that.
     modes: dict[int, tuple[bool, Stack]] = field(default_factory=dict)
@@ -251,6 +251,9 @@ class Recording:
     @property
     def is_unfinished(self) -> bool:
         return self.stopped or bool(self.crash and self.crash.status is None)
+
+    def optimizer_of(self, parameter: int) -> Optimizer | None:
+        return next((optimizer for optimizer in self.optimizers if parameter in optimizer.settings), None)
 
     def save(self, folder: str) -> None:
         draft = os.path.join(folder, "recording.draft")

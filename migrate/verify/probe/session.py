@@ -1,4 +1,4 @@
-"""One run of one side: where it stands, what it has seen, and when it stops."""
+"""The state of one run inside the probe: its progress, its recording, and when it stops."""
 
 from __future__ import annotations
 
@@ -87,7 +87,7 @@ class Session:
                     self._uninjected[tensor.step].append(tensor)
 
     @property
-    def is_whole(self) -> bool:
+    def runs_to_end(self) -> bool:
         return self.job.steps is None
 
     @property
@@ -100,7 +100,7 @@ class Session:
         return steps[self.recording.updates] if self.recording.updates < len(steps) else None
 
     @contextmanager
-    def own_work(self) -> Iterator[None]:
+    def internal_work(self) -> Iterator[None]:
         """Nothing is recorded in here, and a failure is not blamed on the script."""
         was_busy, self.busy = self.busy, True
         try:
@@ -126,7 +126,7 @@ class Session:
         data, dtype, shape = pickle.load(self._arrays)
         return np.frombuffer(data, dtype).reshape(shape).copy()
 
-    def meets(self, fault: str, stack: Stack) -> bool:
+    def note_known_fault(self, fault: str, stack: Stack) -> bool:
         """Note a known fault, and say whether this run is to put it right."""
         self.recording.known_faults.setdefault(fault, stack)
         return fault in self.job.repairs
@@ -143,25 +143,25 @@ class Session:
             while True:
                 entry = pickle.load(stream)
                 if isinstance(entry, Message):
-                    self.say(entry)
+                    self.record_message(entry)
                 else:
-                    self.leave_out(*entry)
+                    self.note_unobserved(*entry)
 
-    def leave_out(self, what: str, stack: Stack) -> None:
-        if what not in self.recording.unseen:
-            self.recording.unseen[what] = stack
+    def note_unobserved(self, what: str, stack: Stack) -> None:
+        if what not in self.recording.unobserved:
+            self.recording.unobserved[what] = stack
             self._send((what, stack))
 
-    def say(self, message: Message) -> None:
+    def record_message(self, message: Message) -> None:
         self.recording.messages.append(message)
         self._send(message)
 
     @property
-    def is_elsewhere(self) -> bool:
+    def is_in_worker(self) -> bool:
         return threading.current_thread() is not threading.main_thread() or os.getpid() != self.process
 
-    def leave_out_model(self) -> None:
-        self.leave_out("a model that runs in another thread or process", current_stack())
+    def note_unobserved_model(self) -> None:
+        self.note_unobserved("a model that runs in another thread or process", current_stack())
 
     def add(self, role: str, op: str, array: Array, stack: Stack, lod: Any = (), **details: Any) -> int:
         step = EVALUATION if self.evaluating else self.recording.updates
@@ -201,7 +201,7 @@ class Session:
         self.recording.cuts.append(cut)
         self._work_at_cut = None
 
-    def _has_no_end_in_sight(self) -> bool:
+    def _is_over_budget(self) -> bool:
         if self.reference:
             return self.work > self._most_work
         if self._work_at_cut is None and self.is_long(self.work, budgets=2):
@@ -212,11 +212,11 @@ class Session:
     def stop_if_done(self, in_pass: bool = False) -> None:
         """Called when the script is about to compute again, so that it has read its last results."""
         updates, wanted, reference = self.recording.updates, self.job.steps, self.reference
-        if reference and reference.is_unfinished and (reference.updates or self.is_whole):
-            passes = self.step.passes - (in_pass and self.is_whole)
+        if reference and reference.is_unfinished and (reference.updates or self.runs_to_end):
+            passes = self.step.passes - (in_pass and self.runs_to_end)
             done = (updates, passes) >= (reference.updates, reference.steps[-1].passes)
         elif wanted is None:
-            done = self._has_no_end_in_sight()
+            done = self._is_over_budget()
         else:
             idle = any(not optimizer.updates for optimizer in self.recording.optimizers)
             done = updates >= wanted * (_STEPS_FACTOR_FOR_IDLE_OPTIMIZERS if idle else 1)
@@ -253,7 +253,7 @@ class Session:
         if crash and not recording.has_results:
             self.abort(crash)
         # What a failed script leaves behind may be past reading.
-        with self.own_work(), suppress(*[Exception] if crash else []):
+        with self.internal_work(), suppress(*[Exception] if crash else []):
             for close in self.closers:
                 close()
         self._receive()

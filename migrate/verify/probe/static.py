@@ -88,7 +88,7 @@ class StaticHooks:
         if self._session.busy or sys._getframe(2).f_globals.get("__name__") == "paddle.fluid.evaluator":
             return original(*args, **kwargs)
         if os.getpid() != self._session.process:
-            self._session.leave_out_model()
+            self._session.note_unobserved_model()
         call = self._signature.bind(*args, **kwargs).arguments
         executor, compiled = call["self"], call.get("program") or base.default_main_program()
         program, scope = getattr(compiled, "_program", compiled), call.get("scope") or base.global_scope()
@@ -147,7 +147,7 @@ class StaticHooks:
     def _step(self, executor: Any, scope: Any, source: Any, program: Any, feed: Any, names: list[str]) -> Any:
         """`source` is the script's own program, from which `program` may have been made."""
         session, trains = self._session, self._trains(program)
-        self._taps.listening = trains or session.begin_pass(source)
+        self._taps.is_recording = trains or session.begin_pass(source)
         self._runs += 1
         session.run = self._runs
         in_training = self._copy("mode", program, lambda: _is_in_training_mode(program))
@@ -156,10 +156,10 @@ class StaticHooks:
             getattr(source, "_cloned_at", ()) or current_stack(),
         )
         results = self._run_tapped(executor, program, scope, feed, names)
-        if self._taps.listening:
+        if self._taps.is_recording:
             self._last_runs[id(source)] = (trains, self._runs, executor, program, scope, feed)
         if self._taps.updated:
-            with session.own_work():
+            with session.internal_work():
                 self._optimizers.saw_program(executor, scope)
                 self._weights.end_step()
         return results
@@ -176,7 +176,7 @@ class StaticHooks:
     def _copy(self, purpose: str, program: Any, make: Any) -> Any:
         key = purpose, id(program), sum(block.op_size() for block in programs.blocks(program.desc))
         if key not in self._copies:
-            with self._session.own_work():
+            with self._session.internal_work():
                 self._copies[key] = program, make()
         return self._copies[key][1]
 
@@ -197,7 +197,7 @@ class StaticHooks:
         elif any(op.type() in DISTRIBUTIONS for op in ops):
             runnable = self._copy("setup", program, lambda: self._taps.instrument(program, setup=True))
         results = self._run(executor, runnable, scope=scope)
-        with self._session.own_work():
+        with self._session.internal_work():
             written = {name for op in ops if op.type() not in LOAD_OPS for name in op.output_arg_names()}
             for parameter in program.global_block().all_parameters():
                 if parameter.name in written and self._weights.is_declared(parameter.name):
@@ -267,9 +267,9 @@ class StaticHooks:
     ) -> Any:
         session, taps, stack = self._session, self._taps, current_stack()
         taps.producers, taps.updated = {}, False
-        with session.own_work():
+        with session.internal_work():
             self._use_parameters(program, scope)
-            if taps.listening:
+            if taps.is_recording:
                 self._note_feed(program, feed, stack)
         # A script may make a result persistable after the first run.
         kept = [
@@ -284,9 +284,9 @@ class StaticHooks:
             # If the script's own program fails too, that is the error to report.
             self._run(executor, program, feed, names, scope=scope, return_numpy=False)
             session.abort(describe(error, in_probe=True))
-        if not taps.listening:
+        if not taps.is_recording:
             return results
-        with session.own_work():
+        with session.internal_work():
             for name, result in zip(names, results):
                 # Parameters and their gradients have checks of their own.
                 if (
@@ -302,6 +302,6 @@ class StaticHooks:
         any_trains = any(trains for trains, *_ in self._last_runs.values())
         for trains, run, executor, program, scope, feed in self._last_runs.values():
             if trains == any_trains:
-                self._session.run, self._taps.listening = run, True
+                self._session.run, self._taps.is_recording = run, True
                 with static_mode():
                     self._run_tapped(executor, program.clone(for_test=True), scope, feed, [])

@@ -36,7 +36,7 @@ class Taps:
     def __init__(self, session: Session, weights: Weights, optimizers: Optimizers) -> None:
         self._session, self._weights, self._optimizers = session, weights, optimizers
         self.producers: dict[str, int] = {}
-        self.listening = True
+        self.is_recording = True
         self.updated = False
 
     def _guarded(self, function: Callable[..., Any], *bound: Any) -> Callable[..., Any]:
@@ -45,7 +45,7 @@ class Taps:
             for shape in (tensor.shape() for tensor in tensors if tensor is not None):
                 if min(shape, default=0) < 0:
                     raise ValueError(f"a result has a negative extent: its shape is {shape}")
-            with self._session.own_work():
+            with self._session.internal_work():
                 return function(*bound, *tensors)
 
         return call
@@ -169,7 +169,7 @@ class Taps:
         *tensors: Any,
     ) -> None:
         """`reads` tells for each input whether its gradient is stopped."""
-        if not self.listening:
+        if not self.is_recording:
             return
         known = {self.producers[name]: stopped for name, stopped in reads.items() if name in self.producers}
         stops = {n: self._session.recording.tensors[n].stack for n, stopped in known.items() if stopped}
@@ -205,7 +205,7 @@ class Taps:
     def _tap_gradient(self, cursor: Cursor, parameter: str, gradient: str, trains: bool) -> None:
         """A program that makes no update may hold only a share of the gradient, which is left as it is."""
         if programs.is_dense(cursor.block, gradient):
-            tap = self._level_gradient if trains else self._note_gradient
+            tap = self._sync_gradient if trains else self._note_gradient
             cursor.call(self._guarded(tap, parameter), [gradient], [gradient] if trains else [])
             return
         zeros, dense = f"{gradient}@ZEROS", f"{gradient}@DENSE"
@@ -216,15 +216,15 @@ class Taps:
         cursor.call(self._guarded(self._note_gradient, parameter), [dense])
 
     def _note_gradient(self, parameter: str, tensor: Any) -> None:
-        if tensor is not None and self.listening:
+        if tensor is not None and self.is_recording:
             self._weights.note_gradient(parameter, np.array(tensor))
 
-    def _level_gradient(self, parameter: str, tensor: Any) -> tuple[Any, ...]:
+    def _sync_gradient(self, parameter: str, tensor: Any) -> tuple[Any, ...]:
         array = np.array(tensor)
         self._note_gradient(parameter, tensor)
-        levelled = self._weights.level_gradient(parameter, array) if self.listening else None
+        synced = self._weights.sync_gradient(parameter, array) if self.is_recording else None
         # `tensor` is a copy on the CPU, which a GPU kernel could not take.
-        return (lod_tensor(array if levelled is None else levelled, self._session.place, tensor.lod()),)
+        return (lod_tensor(array if synced is None else synced, self._session.place, tensor.lod()),)
 
     def _tap_update(self, cursor: Cursor, op: Any, parameter: str) -> None:
         tracked, rate = self._optimizers.owner_of(op)
@@ -236,7 +236,7 @@ class Taps:
         if not programs.is_dense(cursor.block, op.input("Grad")[0]):
             # 2.x scales it only for the rows in the batch, so no value makes the two sides agree but none.
             if is_aligned:
-                self._session.meets("sparse adam", programs.stack_of(op))
+                self._session.note_known_fault("sparse adam", programs.stack_of(op))
             if "sparse adam" in self._session.job.repairs:
                 op._set_attr("epsilon", _NO_EPSILON)
         elif is_aligned:

@@ -13,7 +13,7 @@ from .runtime import Initializer, framework, intercept, overwrite
 from .session import Session
 from .values import Array, Values, fingerprint, sample, squeezed, summarize
 
-# A gradient further than this from the reference's is a finding, not noise to be levelled.
+# A gradient further than this from the reference's is a real difference, and is not overwritten.
 _GRADIENT_NOISE = 0.1
 
 
@@ -110,17 +110,17 @@ class Weights:
         # The order of one operator's inputs is not the same in the two modes and versions.
         for weight in sorted(weights, key=lambda weight: weight.declaration.order):
             if weight.number is None:
-                self._enter(weight, used=True)
+                self._record_parameter(weight, used=True)
         return tuple(weight.number for weight in weights if weight.number is not None)
 
     def number(self, key: Hashable) -> int | None:
         return self.live[key].number if key in self.live else None
 
     def note_set(self, key: Hashable) -> None:
-        if key in self.live and not self._starts_afresh(key):
+        if key in self.live and not self._is_reinitialized(key):
             self._note_late_start(key)
 
-    def _starts_afresh(self, key: Hashable) -> bool:
+    def _is_reinitialized(self, key: Hashable) -> bool:
         """A runner does what a second startup program did: it copies in a new parameter of the same name."""
         weight = self.live[key]
         for other, fresh in self.live.items():
@@ -144,7 +144,7 @@ class Weights:
             self._records[number] = replace(
                 self._describe(weight, np.array(weight.storage())), partner=partner
             )
-            self._take_over(weight, theirs.kept)
+            self._load_from_reference(weight, theirs.kept)
 
     def _describe(self, weight: Weight, array: Array, used: bool = True) -> Parameter:
         draw = self._session.draws.origin(array)
@@ -166,7 +166,7 @@ class Weights:
             parameter.edits, parameter.edited = summarize(array * is_edited), np.packbits(is_edited).tobytes()
         return parameter
 
-    def _enter(self, weight: Weight, used: bool) -> None:
+    def _record_parameter(self, weight: Weight, used: bool) -> None:
         session, array = self._session, np.array(weight.storage())
         parameter = self._describe(weight, array, used)
         weight.number = len(self._records)
@@ -175,7 +175,7 @@ class Weights:
             parameter.partner = self._partner(weight.number, array.shape)
             weight.before = array
             if session.reference and parameter.partner is not None:
-                self._take_over(weight, session.reference.parameters[parameter.partner].kept)
+                self._load_from_reference(weight, session.reference.parameters[parameter.partner].kept)
         self._records.append(parameter)
 
     def _partner(self, number: int, shape: tuple[int, ...]) -> int | None:
@@ -188,7 +188,7 @@ class Weights:
                 return other
         return None
 
-    def _take_over(self, weight: Weight, kept: int | None) -> None:
+    def _load_from_reference(self, weight: Weight, kept: int | None) -> None:
         if kept is None:
             return
         array = self._session.kept(kept)
@@ -202,7 +202,7 @@ class Weights:
         if (number := self.number(key)) is not None:
             self._session.step.gradients[number] = summarize(gradient)
 
-    def level_gradient(self, key: Hashable, gradient: Array) -> Array | None:
+    def sync_gradient(self, key: Hashable, gradient: Array) -> Array | None:
         """The reference's gradient, if ours differs by mere noise. Adam makes a full step of noise."""
         session, number = self._session, self.number(key)
         if number is None:
@@ -249,7 +249,7 @@ class Weights:
                     session.step.kept_weights[weight.number] = kept
             weight.before = after
 
-    def _lock(self, may_go_on: bool = False) -> None:
+    def _sync_weights(self, may_continue: bool = False) -> None:
         """Go on from the reference's weights, so that rounding does not grow from step to step."""
         session = self._session
         if not (session.reference and (step := session.reference_step)):
@@ -259,10 +259,10 @@ class Weights:
             partner = None if weight.number is None else self._records[weight.number].partner
             if partner is not None and (partner in step.changes or weight.number in session.step.changes):
                 kept = self._latest.get(partner, session.reference.parameters[partner].kept)
-                if may_go_on and (theirs := step.changes.get(partner)):
+                if may_continue and (theirs := step.changes.get(partner)):
                     self.unfinished.append(_UnfinishedUpdate(weight, session.step, theirs, kept))
                 else:
-                    self._take_over(weight, kept)
+                    self._load_from_reference(weight, kept)
 
     def finish_update(self) -> None:
         """What a script did to a weight since `step()` belongs to that update, if it brings it closer."""
@@ -277,20 +277,20 @@ class Weights:
                 step.changes[weight.number] = whole
             elif more.norm:
                 continue
-            self._take_over(weight, kept)
+            self._load_from_reference(weight, kept)
         self.unfinished.clear()
 
     def end_step(self, is_eager: bool = False) -> None:
         """A graph clips or decays its weights within the update. Its port in dygraph does so afterwards."""
         step = self._session.reference_step
         self._note_changes()
-        self._lock(may_go_on=is_eager and step is not None and not step.backward_stack)
+        self._sync_weights(may_continue=is_eager and step is not None and not step.backward_stack)
         self._session.end_step()
 
     def _close(self) -> None:
         self.finish_update()
         self._note_changes()
-        self._lock()
+        self._sync_weights()
         for weight in self.live.values():
             if weight.number is None:
-                self._enter(weight, used=False)
+                self._record_parameter(weight, used=False)

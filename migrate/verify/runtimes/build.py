@@ -10,7 +10,7 @@ import click
 from rich.console import Console
 
 from ...errors import MigrateError
-from .cache import cache_folder, ensure, folder_for, is_whole
+from .cache import cache_folder, ensure, folder_for, is_intact
 from .installer import InstallError, uv
 from .pythons import conda_create, find_conda, find_python
 from .recipes import NEW, OLD, PADDLE_3, Recipe
@@ -45,7 +45,7 @@ def check_machine(recipe: Recipe) -> None:
             f"{recipe.paddle} has no wheel for {here}. Verify on Linux x86_64, as in a container, "
             f"or name an interpreter that has your own build with {recipe.flag}"
         )
-    if recipe.conda_libraries and not find_conda() and not is_whole(folder_of(recipe)):
+    if recipe.conda_libraries and not find_conda() and not is_intact(folder_of(recipe)):
         raise MigrateError(
             f"{recipe.paddle} needs CUDA 10 libraries from conda-forge: put conda, mamba or micromamba "
             f"on the PATH, or name an interpreter that has it with {recipe.flag}"

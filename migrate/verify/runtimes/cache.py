@@ -33,7 +33,7 @@ def _inventory(folder: Path) -> dict[str, int]:
     }
 
 
-def is_whole(folder: Path) -> bool:
+def is_intact(folder: Path) -> bool:
     try:
         sizes = json.loads((folder / _INVENTORY).read_bytes())
         return all(size in (os.path.getsize(f"{folder}/{name}"), -1) for name, size in sizes.items())
@@ -43,12 +43,12 @@ def is_whole(folder: Path) -> bool:
 
 def ensure(folder: Path, fill: Callable[[bool], None]) -> None:
     """`fill` is told whether it replaces a damaged folder."""
-    if is_whole(folder):
+    if is_intact(folder):
         return
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_name(f"{folder.name}.lock")):
-            if not is_whole(folder):
+            if not is_intact(folder):
                 is_repair = (folder / _INVENTORY).exists()
                 shutil.rmtree(folder, ignore_errors=True)
                 fill(is_repair)

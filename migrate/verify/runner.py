@@ -1,4 +1,8 @@
-"""Runs the two sides, and runs them again where a first difference may have an innocent cause."""
+"""Runs both sides, and repeats a run where a difference may have a harmless cause.
+
+Each repeat rules out one cause: uneven loop cuts, random data, a wrong pairing of parameters, a known
+bug of 1.8.5, rounding, or output that varies from run to run.
+"""
 
 import os
 import re
@@ -9,10 +13,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from .compare.checks import run_checks
+from .compare.comparison import Comparison, Tolerance, distance
 from .compare.noise import errors_of_kernels, measure_noise
 from .compare.parameters import other_pairings
-from .compare.state import Comparison, Tolerance, distance
-from .compare.verdict import run_checks
 from .guard.child import Child, Run
 from .guard.sandbox import Isolation, Sandbox
 from .locations import Locator
@@ -64,7 +68,7 @@ def _data_differs(first: Recording, second: Recording) -> bool:
     return any(distance(a, b) for a, b in zip(batches, repeats, strict=False))
 
 
-def _trouble(comparison: Comparison | None) -> tuple[int, ...]:
+def _mismatch_score(comparison: Comparison | None) -> tuple[int, ...]:
     """Lower is better. More tensors agree under a right pairing, even where there is a real fault."""
     if comparison is None:
         return (2,)
@@ -72,12 +76,12 @@ def _trouble(comparison: Comparison | None) -> tuple[int, ...]:
     return int(bool(comparison.divergences or comparison.doubts)), -agreeing, -comparison.matched
 
 
-def _fails_after_a_leap(outcome: Outcome) -> bool:
+def _fails_after_jumping(outcome: Outcome) -> bool:
     """A script may index a list by its epoch, and a port may loop over a loader in place of a range."""
     recordings = [run.recording for run in (outcome.old, outcome.new) if run and run.recording]
-    leaps = [[(cut.position, bool(cut.length)) for cut in recording.cuts] for recording in recordings]
-    has_leapt = any(leapt for side in leaps for _, leapt in side)
-    return has_leapt and (leaps[0] != leaps[-1] or any(recording.crash for recording in recordings))
+    jumps = [[(cut.position, bool(cut.length)) for cut in recording.cuts] for recording in recordings]
+    has_jumped = any(jumped for side in jumps for _, jumped in side)
+    return has_jumped and (jumps[0] != jumps[-1] or any(recording.crash for recording in recordings))
 
 
 def _is_cut_unevenly(comparison: Comparison) -> bool:
@@ -88,7 +92,7 @@ def _is_cut_unevenly(comparison: Comparison) -> bool:
     return any(a != b for a, b in zip(old, new, strict=False)) or (is_never_cut and goes_on)
 
 
-class Trial:
+class Runner:
     def __init__(self, request: Request, runtimes: dict[str, Runtime], folder: Path) -> None:
         self._request, self._runtimes, self._folder = request, runtimes, folder
         self._children = ExitStack()
@@ -171,29 +175,33 @@ class Trial:
 
     def run(self) -> Outcome:
         with self._children:
-            outcome, wrong_data = self._cut_alike(self._run_both()), None
+            outcome, wrong_data = self._align_loop_cuts(self._run_both()), None
             if outcome.differs_in_data:
                 outcome = self._without_shuffling(outcome)
             if outcome.comparison and outcome.differs_in_data:
                 outcome, wrong_data = self._with_old_data(outcome, outcome.comparison)
             outcome = self._repair_known_faults(self._try_other_pairings(outcome))
-            outcome = self._leave_out_times(self._allow_for_rounding(outcome))
+            outcome = self._exclude_varying_output(self._allow_for_rounding(outcome))
             if outcome.comparison:
                 outcome.comparison.new.aligned |= self._alignments
                 if wrong_data:
                     outcome.comparison.put_first(wrong_data, "data")
             return outcome
 
-    def _cut_alike(self, outcome: Outcome) -> Outcome:
-        """Where the loops of the two sides cannot be cut alike, both are stopped before the first cut."""
+    def _align_loop_cuts(self, outcome: Outcome) -> Outcome:
+        """If the two sides' loops cannot be cut at the same points, stop both before the first cut."""
         start = outcome.old.recording and outcome.old.recording.cut_from
         if not start:
             return outcome
         self._options["cut_from"] = start
-        if outcome.comparison and outcome.comparison.horizon < start[0] and not outcome.differs_in_data:
+        if (
+            outcome.comparison
+            and outcome.comparison.divergence_step < start[0]
+            and not outcome.differs_in_data
+        ):
             return outcome
-        if _fails_after_a_leap(outcome):
-            self._options["leap"] = False
+        if _fails_after_jumping(outcome):
+            self._options["jump_to_last"] = False
             outcome = self._run_both()
         if not (outcome.comparison and _is_cut_unevenly(outcome.comparison)):
             return outcome
@@ -213,17 +221,19 @@ class Trial:
                 continue
             tried.append(repairs)
             other = self._run_both(pairing=[(new, old) for old, new in first.pairs], repairs=list(repairs))
-            if _trouble(other.comparison) < _trouble(outcome.comparison):
+            if _mismatch_score(other.comparison) < _mismatch_score(outcome.comparison):
                 outcome, self._options["repairs"] = other, list(repairs)
         self._alignments.update(met.intersection(self._options["repairs"]))
         return outcome
 
-    def _leave_out_times(self, outcome: Outcome) -> Outcome:
-        """What changes when the old script runs again, on another clock and reading slowly, is no result."""
+    def _exclude_varying_output(self, outcome: Outcome) -> Outcome:
+        """Rerun the old script with another clock and hash seed, and ignore the output that changes."""
         first = outcome.comparison
         if not (first and outcome.new):
             return outcome
-        if not (first.found("printed", "file", "checkpoint") or first.gaps.keys() & {"numbers", "place"}):
+        if not (
+            first.found("printed", "file", "checkpoint") or first.uncompared.keys() & {"numbers", "place"}
+        ):
             return outcome
         child = self._start("old", hash_seed=1)
         control = self._run("old", child, outcome.old, is_control=True, inject_data=True)
@@ -246,29 +256,30 @@ class Trial:
         return in_order
 
     def _with_old_data(self, outcome: Outcome, first: Comparison) -> tuple[Outcome, Comparison | None]:
-        """Data differs by chance that no seed reaches, or else by a fault, which is returned too."""
+        """Feed the old batches to the new side. Also returns `first`, unless the old data is just random."""
         again, replay = self._start("old", hash_seed=1), self._start("new")
         repeated = self._run("old", again).recording
-        is_chance = repeated and _data_differs(first.old, repeated)
+        is_random = repeated and _data_differs(first.old, repeated)
         injected = self._compare(outcome.old, self._run("new", replay, outcome.old, inject_data=True))
         if injected.comparison is None or injected.differs_in_data:
-            if is_chance:
+            if is_random:
                 first.divergences.clear()
                 first.doubts.append(
                     "the old script reads other data on every run, which the new one cannot be fed"
                 )
             return outcome, None
         self._options["inject_data"] = True
-        if is_chance:
+        if is_random:
             self._alignments.add("unrepeatable data")
-        return injected, None if is_chance else first
+        return injected, None if is_random else first
 
     def _try_other_pairings(self, outcome: Outcome) -> Outcome:
+        """Parameters are first paired by order of use, which fails if a port reorders its layers."""
         first = outcome.comparison
         if not first or first.found("data") or (first.new.crash and not first.old.crash):
             return outcome
         last_new = max((p.step for p in first.new.parameters if p.partner is not None), default=0)
-        if last_new < first.horizon and not (first.found("initializer", "parameter") or first.doubts):
+        if last_new < first.divergence_step and not (first.found("initializer", "parameter") or first.doubts):
             return outcome  # The sides agreed for a whole step with this pairing.
         if not (
             first.found("forward", "initializer", "parameter")
@@ -277,13 +288,14 @@ class Trial:
             return outcome
         for pairing in other_pairings(first.old, first.new):
             other = self._compare(outcome.old, self._run("new", None, outcome.old, pairing=pairing))
-            if other.comparison and _trouble(other.comparison) < _trouble(outcome.comparison):
+            if other.comparison and _mismatch_score(other.comparison) < _mismatch_score(outcome.comparison):
                 outcome = other
                 if not other.comparison.found("forward", "initializer") and not other.comparison.doubts:
                     break
         return outcome
 
     def _allow_for_rounding(self, outcome: Outcome) -> Outcome:
+        """After a small difference, measure how much the old model amplifies rounding, and allow for it."""
         first = outcome.comparison
         if not (first and outcome.new) or first.found("data") or self._request.tolerance.rtol is not None:
             return outcome

@@ -1,15 +1,17 @@
-"""Runs the checks in order, and asks whether their agreement means anything."""
+"""Runs the checks in order, and detects runs whose agreement would prove nothing."""
 
 from ..guard.child import Run
 from ..probe.record import EVALUATION, Recording
+from .comparison import Comparison
+from .exports import check_exports
 from .forward import Forward
+from .gradients import check_gradients
 from .matching import Matching
 from .parameters import check_initializers, check_partners
 from .printed import check_printed
 from .rates import check_rates
-from .state import Comparison
-from .training import check_changes, check_gradients, check_membership, check_settings
-from .written import check_exports, check_files
+from .updates import check_changes, check_membership, check_settings
+from .written import check_files
 
 _ENOUGH_STEPS = 3
 
@@ -37,7 +39,7 @@ def _lack_of_results(comparison: Comparison) -> str | None:
     return "nothing was captured: the old script neither trains nor reads a result from Paddle"
 
 
-def _emptiness(recording: Recording) -> str | None:
+def _degenerate_results(recording: Recording) -> str | None:
     """Why the old side's results could agree with those of a wrong migration."""
     results = [t for t in recording.tensors if t.role in ("loss", "output") and t.step != EVALUATION]
     gradients = [values for step in recording.steps for values in step.gradients.values()]
@@ -66,7 +68,7 @@ def _check_update_count(comparison: Comparison) -> None:
         (optimizer.stack for optimizer in new.optimizers), new.tensors[-1].stack if new.tensors else ()
     )
     count = f"over {new.updates}" if new.stopped else str(new.updates)
-    comparison.diverge(
+    comparison.add_divergence(
         "update", stack, f"the new script makes {count} updates where the old one makes {old.updates}"
     )
 
@@ -74,17 +76,19 @@ def _check_update_count(comparison: Comparison) -> None:
 def _check_ending(comparison: Comparison) -> None:
     """A new side that raises is reported as a failure."""
     old, new = comparison.old, comparison.new
-    for ours, theirs in zip(old.cuts, new.cuts, strict=False):
-        if ours.length and theirs.length and ours.length != theirs.length:
-            message = f"this loop has {theirs.length:,} rounds, and had {ours.length:,}"
-            comparison.diverge("ending", (theirs.site,), message)
+    for in_old, in_new in zip(old.cuts, new.cuts, strict=False):
+        if in_old.length and in_new.length and in_old.length != in_new.length:
+            message = f"this loop has {in_new.length:,} rounds, and had {in_old.length:,}"
+            comparison.add_divergence("ending", (in_new.site,), message)
     if new.stopped and not old.is_unfinished and old.updates == new.updates and new.work > 2 * old.work:
-        comparison.diverge("ending", new.tensors[-1].stack, "the new script goes on where the old one ends")
-    if comparison.is_whole and old.crash and old.crash.status != (new.crash and new.crash.status):
+        comparison.add_divergence(
+            "ending", new.tensors[-1].stack, "the new script goes on where the old one ends"
+        )
+    if comparison.both_finished and old.crash and old.crash.status != (new.crash and new.crash.status):
         where = comparison.locate_old(old.crash.stack)
         status = new.crash.status if new.crash else 0
         message = f"the script exits with status {status}, and did with {old.crash.status} at {where}"
-        comparison.diverge("ending", new.crash.stack if new.crash else (), message)
+        comparison.add_divergence("ending", new.crash.stack if new.crash else (), message)
 
 
 def _check_draws(comparison: Comparison) -> None:
@@ -92,7 +96,7 @@ def _check_draws(comparison: Comparison) -> None:
     for (step, size), count in comparison.old.draws.items():
         if step < comparison.old.updates and 0 < (now := comparison.new.draws.get((step, size), 0)) < count:
             what = f"whether {count} random draws of step {step + 1} stay apart: the new script makes {now}"
-            comparison.leave_out("draws", what, size)
+            comparison.note_uncompared("draws", what, size)
 
 
 def _check_tensors(comparison: Comparison) -> None:
@@ -100,7 +104,7 @@ def _check_tensors(comparison: Comparison) -> None:
     comparison.matched = sum(map(matching.new.is_matched, matching.new.computed))
     Forward(comparison, matching).check()
     check_initializers(comparison)
-    if reason := _emptiness(comparison.old):
+    if reason := _degenerate_results(comparison.old):
         comparison.doubts.insert(0, reason)
     check_membership(comparison)
     if not comparison.doubts:
@@ -121,9 +125,9 @@ def run_checks(comparison: Comparison, old: Run, new: Run, control: Run | None) 
         return
     updates = comparison.old.updates, comparison.new.updates
     if updates[0] != updates[1] and not (comparison.old.is_unfinished or comparison.new.crash):
-        comparison.horizon = min(updates)
+        comparison.divergence_step = min(updates)
     _check_update_count(comparison)
-    if not comparison.doubts and not (comparison.divergences and comparison.horizon < _ENOUGH_STEPS):
+    if not comparison.doubts and not (comparison.divergences and comparison.divergence_step < _ENOUGH_STEPS):
         # A wrong result that ends the training early says more than the count does.
         counted, comparison.divergences = comparison.divergences, []
         _check_tensors(comparison)
@@ -132,7 +136,7 @@ def run_checks(comparison: Comparison, old: Run, new: Run, control: Run | None) 
         _check_ending(comparison)
         _check_draws(comparison)
         check_printed(comparison, old, new, control)
-        if comparison.is_whole:
+        if comparison.both_finished:
             check_exports(comparison)
             check_files(comparison, old, new, control)
     if reason := _lack_of_results(comparison):

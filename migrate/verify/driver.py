@@ -1,4 +1,4 @@
-"""Sees one verification through."""
+"""Sets up one verification: resolves both scripts, picks runtimes and a guard, and runs them."""
 
 import os
 import tempfile
@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import MigrateError
-from .compare.state import Tolerance
+from .compare.comparison import Tolerance
 from .conclusion import conclude
 from .guard.isolation import choose_isolation
 from .inputs import load_inputs
@@ -17,11 +17,11 @@ from .notebook_script import needs_ipython
 from .old_code import examine
 from .options import Options, interpreter
 from .result import Verification
+from .runner import Request, Runner
 from .runtimes import devices
 from .runtimes.devices import Needs
 from .runtimes.packages import Packages, listed_in
 from .sides import Side, Target, as_script, resolve, split_model
-from .trial import Request, Trial
 
 
 def _packages(sides: Iterable[Side], options: Options) -> Packages:
@@ -40,7 +40,7 @@ def _verify_on(
     device: str, needs: Sequence[Needs], request: Request, yes: bool, folder: Path
 ) -> Verification:
     runtimes = devices.choose(device, needs, yes)
-    result = conclude(Trial(request, runtimes, folder / device).run(), request, runtimes)
+    result = conclude(Runner(request, runtimes, folder / device).run(), request, runtimes)
     if result.verdict == "same" or not any(runtime.card for runtime in runtimes.values()):
         return result
     # GPU kernels round differently, so only the CPU can tell a wrong migration from a kernel.
@@ -54,7 +54,7 @@ def _verify_on(
     return replace(on_cpu, notes=(f"{finding} This result is from a repeat on the CPU.", *on_cpu.notes))
 
 
-def call(old: Target, new: Target | None, options: Options) -> Verification:
+def run_verification(old: Target, new: Target | None, options: Options) -> Verification:
     if os.name != "posix":
         raise MigrateError("verifying needs Linux or macOS. On Windows, use WSL")
     old_path, old_model = split_model(old)

@@ -1,12 +1,12 @@
-"""Where checkpoints and exports lie, apart from what their layouts add to the path."""
+"""Checks that checkpoints and exports keep their paths, allowing for each version's file layout."""
 
 import posixpath
 import re
 from collections import defaultdict
 from typing import Literal, NamedTuple
 
+from .comparison import Comparison
 from .contents import File
-from .state import Comparison
 from .texts import Text, first_mismatch
 
 _FRACTION = re.compile(r"\[?(\d+\.\d+(?:e-\d+)?)\]?")
@@ -39,15 +39,15 @@ def _place(file: File, nested: set[str]) -> _Place:
     return _Place(folder or ".", "folder")
 
 
-def _is_one_path(old: str, new: str, rtol: float) -> bool:
+def _is_same_path(old: str, new: str, rtol: float) -> bool:
     """A name may hold a rounded loss."""
-    ours, theirs = _FRACTION.split(old), _FRACTION.split(new)
-    return ours[::2] == theirs[::2] and not first_mismatch(
-        Text((), tuple(ours[1::2])), Text((), tuple(theirs[1::2])), rtol
+    in_old, in_new = _FRACTION.split(old), _FRACTION.split(new)
+    return in_old[::2] == in_new[::2] and not first_mismatch(
+        Text((), tuple(in_old[1::2])), Text((), tuple(in_new[1::2])), rtol
     )
 
 
-class Places:
+class CheckpointPaths:
     def __init__(self, comparison: Comparison, old: list[File], new: list[File]) -> None:
         self._comparison = comparison
         nested = {
@@ -63,31 +63,33 @@ class Places:
         for place in self._new:
             by_path[place.path].append(place)
         for place, files in self._old.items():
-            others = by_path.get(place.path) or [o for o in self._new if self._is_one(place, o)]
+            others = by_path.get(place.path) or [o for o in self._new if self._is_same_place(place, o)]
             names = {file.name for other in others for file in self._new[other]}
             self._partners.update(dict.fromkeys((file.name for file in files), names))
 
-    def _is_one(self, old: _Place, new: _Place) -> bool:
+    def _is_same_place(self, old: _Place, new: _Place) -> bool:
         return any(
-            _is_one_path(ours, theirs, self._comparison.text_tolerance)
-            for ours in old.paths_beside(new)
-            for theirs in new.paths_beside(old)
+            _is_same_path(in_old, in_new, self._comparison.text_tolerance)
+            for in_old in old.paths_beside(new)
+            for in_new in new.paths_beside(old)
         )
 
     def partners(self, old: File) -> set[str]:
         """The names of the new files at the place of an old one."""
         return self._partners.get(old.name, set())
 
-    def check(self, timed: set[str]) -> None:
-        """`timed` are the names of old files that hold a time or the like."""
-        comparison, taken = self._comparison, set().union(timed, *self._partners.values())
+    def check(self, timestamped: set[str]) -> None:
+        """`timestamped` are the names of old files that hold a time or the like."""
+        comparison, taken = self._comparison, set().union(timestamped, *self._partners.values())
         # The same values may be saved in a second layout.
         added = [
             (place, file)
             for place, files in self._new.items()
             for file in files
             if file.name not in taken
-            and not any(self._is_one(o, place) and self._old[o][0].layout != file.layout for o in self._old)
+            and not any(
+                self._is_same_place(o, place) and self._old[o][0].layout != file.layout for o in self._old
+            )
         ]
         is_lacking = False
         for place, files in sorted(self._old.items()):
@@ -99,15 +101,17 @@ class Places:
             is_lacking = True
             if found := next((pair for pair in added if pair[1].layout in {f.layout for f in lost}), None):
                 message = f"the new script saves {found[0].path}, and the old one {place.path}"
-                comparison.diverge("file", found[1].stack, message)
+                comparison.add_divergence("file", found[1].stack, message)
             else:
                 what = f"where checkpoints lie: the new script has none at {place.path}"
-                comparison.leave_out("place", what, files[0].stack)
+                comparison.note_uncompared("place", what, files[0].stack)
         if is_lacking:
             return
         layouts = {file.layout for files in self._old.values() for file in files}
         for place, file in added:
-            if file.layout in layouts and not timed:
-                comparison.diverge("file", file.stack, f"only the new script saves {place.path}")
+            if file.layout in layouts and not timestamped:
+                comparison.add_divergence("file", file.stack, f"only the new script saves {place.path}")
             else:
-                comparison.leave_out("place", f"{place.path}, which only the new script saves", file.stack)
+                comparison.note_uncompared(
+                    "place", f"{place.path}, which only the new script saves", file.stack
+                )

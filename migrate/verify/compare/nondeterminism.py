@@ -1,12 +1,12 @@
-"""Which numbers in a file are no result, since a repeat of the old run writes others."""
+"""Finds the entries of a file that vary between two runs of the old script, and so are not compared."""
 
 from collections import Counter
 
+from .comparison import FORWARD, Comparison
 from .contents import File
-from .state import FORWARD, Comparison
 
 
-def unsteady_entries(comparison: Comparison, file: File, repeat: File) -> set[str]:
+def varying_entries(comparison: Comparison, file: File, repeat: File) -> set[str]:
     was, again = file.tensors, repeat.tensors
     moved = {
         name
@@ -21,7 +21,7 @@ def unsteady_entries(comparison: Comparison, file: File, repeat: File) -> set[st
     return moved
 
 
-def leave_out_unsteady(comparison: Comparison, what: str, file: File) -> None:
-    comparison.leave_out(
-        "unsteady", f"{what}, which the old script writes differently on every run", file.name
+def note_varying(comparison: Comparison, what: str, file: File) -> None:
+    comparison.note_uncompared(
+        "varying", f"{what}, which the old script writes differently on every run", file.name
     )

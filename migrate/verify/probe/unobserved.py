@@ -35,7 +35,7 @@ def _runs_users_code(thread: threading.Thread) -> bool:
 def install(session: Session, files: FileGuard) -> None:
     def noting(what: str) -> Any:
         def hook(original: Any, *args: Any, **kwargs: Any) -> Any:
-            session.leave_out(what, current_stack())
+            session.note_unobserved(what, current_stack())
             return original(*args, **kwargs)
 
         return hook
@@ -43,22 +43,22 @@ def install(session: Session, files: FileGuard) -> None:
     def on_cast(original: Any, enable: bool = True, *args: Any, **kwargs: Any) -> Any:
         """A CPU ignores the request."""
         if enable:
-            session.leave_out(_PRECISION, current_stack())
+            session.note_unobserved(_PRECISION, current_stack())
         return original(enable, *args, **kwargs)
 
     def audit(event: str, args: tuple[Any, ...]) -> None:
         if may_compute(command_of(event, args) or "") and files.allows_programs:
-            session.leave_out(_PROGRAM, current_stack())
+            session.note_unobserved(_PROGRAM, current_stack())
 
     def close() -> None:
         for refusal in files.refusals:
             # Its traceback ends where it was caught. A library that catches one has another way.
             if stack := describe(refusal).stack:
-                session.leave_out("what needs --allow-programs", stack)
+                session.note_unobserved("what needs --allow-programs", stack)
         workers: list[Any] = [thread for thread in threading.enumerate() if _runs_users_code(thread)]
         workers += [child for child in multiprocessing.active_children() if child.name.startswith("Process-")]
         if not (session.recording.stopped or all(worker.daemon for worker in workers)):
-            session.leave_out("what a thread or process does after the script's last line", ())
+            session.note_unobserved("what a thread or process does after the script's last line", ())
 
     for name, module in list(sys.modules.items()):
         if name == "paddle.amp.auto_cast":

@@ -1,4 +1,4 @@
-"""What every check reads and writes: the two recordings, the tolerances, and the findings so far."""
+"""The state that all checks share: both recordings, the tolerances and the findings so far."""
 
 import sys
 from collections.abc import Hashable, Mapping
@@ -14,7 +14,7 @@ from ..result import Divergence, Row
 
 FORWARD, GRADIENT, UPDATE, PRINTED = 1e-5, 1e-4, 1e-4, 1e-4
 _SAVED_FLOOR = 1e-7
-_MOST_GAPS_OF_A_KIND = 5
+_MOST_LISTED_OF_A_KIND = 5
 
 
 def distance(old: Values, new: Values) -> float:
@@ -49,7 +49,7 @@ class Tolerance:
 
 @dataclass
 class Comparison:
-    """`doubts` are reasons why agreement would prove nothing, and `gaps` say what was not compared."""
+    """`divergences` make the verdict "differs", `doubts` "not verified", and `uncompared` "same in part"."""
 
     old: Recording
     new: Recording
@@ -58,12 +58,12 @@ class Comparison:
     tolerance: Tolerance
     divergences: list[Divergence] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
-    gaps: dict[str, dict[str, Hashable]] = field(default_factory=dict)
+    uncompared: dict[str, dict[str, Hashable]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     rows: dict[Hashable, Row] = field(default_factory=dict)
-    # The first step at which the sides part. What comes from there on says nothing new.
-    horizon: int = sys.maxsize
-    # How many tensors of the new side have an equal, those within a line too.
+    # The first step at which the sides diverge. Later differences only follow from it.
+    divergence_step: int = sys.maxsize
+    # How many tensors of the new side have an equal on the old side, counting intermediates.
     matched: int = 0
 
     @property
@@ -72,7 +72,7 @@ class Comparison:
         return [(p.partner, number) for number, p in enumerate(self.new.parameters) if p.partner is not None]
 
     @property
-    def is_whole(self) -> bool:
+    def both_finished(self) -> bool:
         """Whether both scripts reached their end."""
         return not (self.old.is_unfinished or self.new.is_unfinished)
 
@@ -88,8 +88,8 @@ class Comparison:
 
     @property
     def steps(self) -> range:
-        """Those that both sides have, before the horizon."""
-        return range(min(len(self.old.steps), len(self.new.steps), self.horizon))
+        """The steps that both sides ran, up to the first divergence."""
+        return range(min(len(self.old.steps), len(self.new.steps), self.divergence_step))
 
     def agree(self, old: Values, new: Values, rtol: float) -> bool:
         """For what the scripts saved."""
@@ -98,23 +98,23 @@ class Comparison:
     def found(self, *kinds: str) -> bool:
         return any(divergence.kind in kinds for divergence in self.divergences)
 
-    def diverge(self, kind: str, stack: Stack, message: str, difference: float | None = None) -> None:
+    def add_divergence(self, kind: str, stack: Stack, message: str, difference: float | None = None) -> None:
         """Only the first of each kind is kept: the later ones mostly follow from it."""
         if not self.found(kind):
             self.divergences.append(Divergence(kind, self.locate_new(stack), message, difference))
 
-    def leave_out(self, kind: str, what: str, source: Hashable = None) -> None:
-        """The first from one `source`, such as a line in a loop, stands for the others, which are counted."""
-        self.gaps.setdefault(kind, {}).setdefault(what, source or what)
+    def note_uncompared(self, kind: str, what: str, source: Hashable = None) -> None:
+        """Of the entries with one `source`, such as a line in a loop, only the first is listed."""
+        self.uncompared.setdefault(kind, {}).setdefault(what, source or what)
 
-    def listed_gaps(self) -> list[str]:
+    def list_uncompared(self) -> list[str]:
         listed = []
-        for gaps in self.gaps.values():
+        for uncompared in self.uncompared.values():
             firsts: dict[Hashable, str] = {}
-            for what, source in gaps.items():
+            for what, source in uncompared.items():
                 firsts.setdefault(source, what)
-            shown = list(firsts.values())[:_MOST_GAPS_OF_A_KIND]
-            if more := len(gaps) - len(shown):
+            shown = list(firsts.values())[:_MOST_LISTED_OF_A_KIND]
+            if more := len(uncompared) - len(shown):
                 shown[-1] += f", and {more} more"
             listed += shown
         return listed
@@ -124,7 +124,7 @@ class Comparison:
         self.divergences[:0] = [divergence for divergence in earlier.divergences if divergence.kind == kind]
         self.rows.update({key: row for key, row in earlier.rows.items() if row.kind == kind})
 
-    def row(
+    def add_row(
         self, kind: str, name: str, stack: Stack, shape: tuple[int, ...], difference: float, agrees: bool
     ) -> None:
         key, difference = (kind, name, stack, shape), float(difference)

@@ -1,8 +1,8 @@
-"""Where a gradient is stopped on one side and passes on the other."""
+"""Finds a line that stops a gradient on one side and passes it on the other."""
 
 from ..probe.record import Stack
+from .comparison import Comparison, distance
 from .matching import Matching, Trace
-from .state import Comparison, distance
 
 
 def _stops(trace: Trace) -> dict[int, Stack]:
