@@ -39,6 +39,7 @@ def test_it_is_found_in_its_new_place(old, new):
         ("_C_ops.gaussian_random([2], 0.0, 1.0, 0, kind, place)", "no raw operator `gaussian_random`"),
         ("_C_ops.layer_norm(x, w, b, 1e-5, 1, False)", "takes (x, scale, bias, epsilon, begin_norm_axis)"),
         ("fluid.core.ops.cos_sim(x, x)", "no raw operator `cos_sim`"),
+        ("paddle.stack(x.unbind() if read() else [x.min(), x.max()])", "where they are made"),
         ("paddle.NPUPlace(0)", "CustomPlace"),
         ("paddle.reduce_mean(x)", "2.6 has no paddle.reduce_mean"),
         ("x\nfrom paddle.nn import Conv2d, Conv2D", "2.6 has no paddle.nn.Conv2d"),

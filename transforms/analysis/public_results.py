@@ -9,7 +9,17 @@ from .libraries import Libraries
 from .modules import Module
 from .project import Project
 from .values import UNKNOWN, Value
-from .zero_dim import RESULT, RESULT_IF_TENSOR, TENSOR, TENSORS, UNSEEN, VECTOR, ZeroDimInference
+from .zero_dim import (
+    ELEMENT,
+    MAYBE,
+    RESULT,
+    RESULT_IF_TENSOR,
+    TENSOR,
+    TENSORS,
+    UNSEEN,
+    WITH_OLD_SHAPE,
+    ZeroDimInference,
+)
 
 _CALLED_THROUGH_OBJECT = ("forward", "__call__")
 _SAMPLES = ("__getitem__", "__iter__")
@@ -46,11 +56,9 @@ class PublicResults(ZeroDimInference):
             return
         for function in module.source.nodes(ast.FunctionDef):
             if self._is_public(module, function) and not self._gives_samples(module, function):
-                has_tensors = function in project.once(functions_with_tensors, module)
-                kinds = frozenset([RESULT, RESULT_IF_TENSOR] if has_tensors else [RESULT])
                 for statement in module.nodes_in(function, ast.Return):
-                    yield from ((part, kinds) for part in self.parts(module, statement.value))
-        yield from ((part, TENSORS - {TENSOR, VECTOR}) for part in self.samples(module))
+                    yield from self.leaving(module, statement.value)
+        yield from ((part, TENSORS - WITH_OLD_SHAPE) for part in self.samples(module))
 
         if self._libraries.is_only_library(module):
             fields = project.once(_returned_fields, project.modules.family[module])
@@ -59,6 +67,19 @@ class PublicResults(ZeroDimInference):
                     case [ast.Subscript(value=ast.Attribute(attr=field))] if field in fields:
                         is_call = isinstance(store.value, ast.Call)
                         yield store.value, frozenset([RESULT, RESULT_IF_TENSOR if is_call else RESULT])
+
+    def leaving(self, module: Module, node: ast.expr | None) -> Iterator[tuple[ast.expr, Value]]:
+        """The parts of a value that leaves sight, with the kinds that get their axis back there.
+
+        A lone element must stay 0-D, to serve as an index. Those that a loop collects are there to be joined.
+        """
+        with_tensors = self._project.once(functions_with_tensors, module)
+        for part in self.parts(module, node):
+            kinds = {RESULT, RESULT_IF_TENSOR} if module.function_of(part) in with_tensors else {RESULT}
+            if is_collected(module, part):
+                is_picked = isinstance(assigned_value(module, part) or part, ast.Subscript)
+                kinds |= {ELEMENT, MAYBE} if is_picked else {ELEMENT}
+            yield part, frozenset(kinds)
 
     def samples(self, module: Module) -> Iterator[ast.expr]:
         """What a Dataset gives, for a loader to stack."""
@@ -160,6 +181,14 @@ def _returned_fields(project: Project, family: Module) -> set[str]:
 
 def _is_private(function: ast.FunctionDef) -> bool:
     return function.name.startswith("_") and function.name != "__call__"
+
+
+def is_collected(module: Module, node: ast.AST) -> bool:
+    """Whether it is what `append` adds to a list, or a comprehension."""
+    match module.source.parents[node]:
+        case ast.Call(func=ast.Attribute(attr="append"), args=[item]) | ast.ListComp(elt=item):
+            return item is node
+    return False
 
 
 def items_put_in(module: Module, container: ast.Name) -> Iterator[ast.expr]:

@@ -43,12 +43,20 @@ ELEMENT = Made("0-D element")
 MAYBE = Made("perhaps 0-D")
 # What a number picks from something out of sight: a list, an array, or a tensor with one axis or more
 ITEM = Made("item")
+# What a function or layer out of sight gives. It may be a loss.
+CALLED = Made("result of a call out of sight")
 VECTOR, TENSOR = Made("1-D tensor"), Made("tensor")
 # Beside TENSOR: it has the shape of something out of sight, which may be 0-D.
 UNSEEN = Made("tensor of a shape out of sight")
+# Beside TENSOR: if it is 0-D, it was so in 2.4 too, and must not gain an axis.
+BARE = Made("perhaps 0-D, also in 2.4")
+BARE_IF_TENSOR = Made("perhaps 0-D also in 2.4, if it is a tensor")
 ZERO_DIM = frozenset([RESULT, RESULT_IF_TENSOR, ELEMENT])
-TENSORS = frozenset([RESULT, ELEMENT, MAYBE, VECTOR, TENSOR, UNSEEN])
+TENSORS = frozenset([RESULT, ELEMENT, MAYBE, VECTOR, TENSOR, UNSEEN, BARE])
+WITH_OLD_SHAPE = frozenset([VECTOR, TENSOR, BARE])
+_BARE_TENSOR = frozenset([TENSOR, BARE])
 MAY_LACK_AXES = ZERO_DIM | {MAYBE, ITEM, UNSEEN} | UNKNOWN
+_IF_TENSOR = ITEM, CALLED, BARE_IF_TENSOR
 _LOSS_LAYER = Made("loss layer that reduces")
 LAYER = Made("layer")
 
@@ -71,8 +79,9 @@ ELEMENTWISE = set(
     ones_like full_like acos asin atan sinh cosh erf lgamma trunc real imag conj angle logical_not""".split()
 )
 _BROADCASTING = {"add", "subtract", "multiply", "divide", "maximum", "minimum", "pow", "atan2", "mod"}
-# The parts have axes, or were 0-D in 2.4 too.
-_INTO_PARTS = {"split", "chunk", "unbind", "unstack", "meshgrid", "topk"}
+_INTO_PARTS = {"split", "chunk", "unbind", "unstack", "meshgrid", "topk", "kthvalue", "mode"}
+# These could give shape [] in 2.4 too.
+_BARE = set("unbind unstack kthvalue mode squeeze quantile nanquantile einsum gather_nd cov rank".split())
 _MAKES_TENSORS = re.compile(
     r"paddle\.((nn\.functional|linalg|tensor(\.\w+)?|metric)\.)?[a-z]\w*|.*static\.accuracy"
 )
@@ -93,7 +102,7 @@ class ZeroDimInference(Inference):
         if bound <= TENSORS:
             return bound
         if bound >= UNKNOWN and _is_differentiated(module, binding):
-            return bound - UNKNOWN | {RESULT_IF_TENSOR}
+            return bound.difference(UNKNOWN, _IF_TENSOR) | {RESULT_IF_TENSOR}
         # Uses can show that it is a tensor, but not that it has axes.
         value = super()._variable(module, binding)
         return value.difference(tensors(value)) | (bound & UNKNOWN)
@@ -106,12 +115,10 @@ class ZeroDimInference(Inference):
         if isinstance(parent, ast.AugAssign):
             return self._broadcast(module, parent.target, parent.value)
         if isinstance(parent, ast.For | ast.comprehension):
-            if VECTOR in (iterated := self._evaluate(module, parent.iter)):
-                return one(ELEMENT) | (
-                    NOTHING if iterated == {VECTOR} else super()._bound_value(module, target)
-                )
+            if rows := _rows((iterated := self._evaluate(module, parent.iter)) & TENSORS):
+                return rows if iterated <= TENSORS else rows | super()._bound_value(module, target)
         if isinstance(parent, ast.Tuple | ast.List) and (whole := self._bound_value(module, parent)):
-            if whole == {TENSOR}:
+            if whole - {BARE} == {TENSOR}:
                 # Several results of a layer, or the rows of a tensor
                 return frozenset([TENSOR]) if _is_result_of_call(module, parent) else one(MAYBE)
         return super()._bound_value(module, target)
@@ -125,9 +132,9 @@ class ZeroDimInference(Inference):
                 if found & {*TENSORS, RESULT_IF_TENSOR}:
                     return found
                 # `angles[0] / 2` has as many axes as `angles[0]`.
-                sides = (self._evaluate(module, side) for side in (left, right))
-                is_item = ITEM in found and all(ITEM in side or is_number(side) for side in sides)
-                return super()._expression(module, node) | (one(ITEM) if is_item else NOTHING)
+                sides = [self._evaluate(module, side) for side in (left, right)]
+                kept = (k for k in _IF_TENSOR if all(k in side or is_number(side) for side in sides))
+                return super()._expression(module, node) | found.intersection(kept)
             case ast.UnaryOp(op=ast.USub(), operand=ast.Name() | ast.Call() | ast.BinOp() | ast.Subscript()):
                 return self._evaluate(module, node.operand)
             case ast.Subscript() if (owner := self._evaluate(module, node.value)) and owner <= TENSORS:
@@ -139,7 +146,14 @@ class ZeroDimInference(Inference):
                 return super()._expression(module, node) | (one(ITEM) if is_numbered else NOTHING)
             case ast.Call() if (result := self._tensor_call(module, node)) is not None:
                 return result
+            case ast.Call(args=[_, *_]) if self._is_called_out_of_sight(module, node.func):
+                return super()._expression(module, node) | {CALLED}
         return super()._expression(module, node)
+
+    def _is_called_out_of_sight(self, module: Module, callee: ast.expr) -> bool:
+        """For a variable or a field that holds a function or a layer, but not for a method."""
+        is_method = isinstance(callee, ast.Attribute) and getattr(callee.value, "id", None) != "self"
+        return not is_method and self._evaluate(module, callee) >= UNKNOWN
 
     def _broadcast(self, module: Module, left: ast.expr, right: ast.expr) -> Value:
         found: set[Atom] = set()
@@ -147,8 +161,10 @@ class ZeroDimInference(Inference):
             value, beside = self._evaluate(module, own), self._evaluate(module, other)
             small = value & {*ZERO_DIM, MAYBE}
             found |= value & {VECTOR, TENSOR}
+            if BARE in value and (beside & {BARE, *UNKNOWN} or is_number(beside)):
+                found.add(BARE)
             # In `x / x.sum()`, x has elements to add up.
-            is_larger = (beside and beside <= {VECTOR, TENSOR, UNSEEN}) or names_in(other) & _reduced_names(
+            is_larger = (beside and beside <= {*WITH_OLD_SHAPE, UNSEEN}) or names_in(other) & _reduced_names(
                 own
             )
             # In `loss / count`, the count is one number too.
@@ -175,7 +191,7 @@ class ZeroDimInference(Inference):
         values = join(self._evaluate(module, index) for index in indices)
         if not all(kind_of(atom) is int or atom == ELEMENT for atom in values):
             return frozenset([TENSOR, UNSEEN]) if values & MAY_LACK_AXES else one(TENSOR)
-        return frozenset(MAYBE if atom in (TENSOR, MAYBE, UNSEEN) else ELEMENT for atom in owner)
+        return _rows(owner)
 
     def _product(self, module: Module, operands: list[ast.expr]) -> Value:
         values = join(self._evaluate(module, operand) for operand in operands)
@@ -191,8 +207,8 @@ class ZeroDimInference(Inference):
             return found if found & ZERO_DIM else None
         if name in _PICK_ONE and call.args:
             given = join(self._evaluate(module, value) for value in call.args)
-            found = given | elements(_containers(given))
-            return found - _containers(given) if found & ZERO_DIM else None
+            found = given | elements(containers(given))
+            return found - containers(given) if found & ZERO_DIM else None
         if name == "builtins.zip" and call.args and isinstance(call.args[0], ast.Starred):
             return _columns(elements(self._evaluate(module, call.args[0].value)))
         if name == "functools.partial" and call.args:
@@ -252,7 +268,7 @@ class ZeroDimInference(Inference):
         if word in ("shape", "arange", "linspace", "randperm", "masked_select"):
             return one(VECTOR)
         if word in ("zeros", "ones", "full", "rand", "randn") and isinstance(first, ast.List):
-            return one(VECTOR if len(first.elts) == 1 else TENSOR)
+            return one(VECTOR if len(first.elts) == 1 else TENSOR) if first.elts else _BARE_TENSOR
         return _applied(word, call, 0, _of_tensors(value)) or (
             one(TENSOR) if value or not operands else NOTHING
         )
@@ -260,7 +276,7 @@ class ZeroDimInference(Inference):
     def _method(self, module: Module, call: ast.Call, method: ast.Attribute) -> Value | None:
         receiver = self._evaluate(module, method.value)
         known = receiver & {*TENSORS, RESULT_IF_TENSOR}
-        if method.attr in ("values", "items") and (tables := _containers(receiver)):
+        if method.attr in ("values", "items") and (tables := containers(receiver)):
             items = elements(tables) | (receiver & UNKNOWN)
             return one(Many(items if method.attr == "values" else sequence([UNKNOWN, items])))
         if not known:
@@ -270,6 +286,8 @@ class ZeroDimInference(Inference):
                     return one(RESULT_IF_TENSOR)
                 result = _applied(method.attr, call, 1, one(UNSEEN)) or NOTHING
                 return UNKNOWN | {ITEM} if result & {ELEMENT, MAYBE} else None
+            if is_unseen and method.attr in _BARE - _INTO_PARTS and _may_take_last_axis(method.attr, call, 1):
+                return UNKNOWN | {BARE_IF_TENSOR}
             return ARRAY if is_unseen and method.attr == "numpy" else None
         if method.attr in ("numpy", "item", "tolist"):
             return ARRAY
@@ -301,7 +319,7 @@ def _makes_tensors(name: str) -> bool:
     return bool(_MAKES_TENSORS.fullmatch(name)) and not (is_legacy(name) or _GIVES_OTHER.match(name))
 
 
-def _containers(value: Value) -> Value:
+def containers(value: Value) -> Value:
     return frozenset(atom for atom in value if isinstance(atom, Fields | Many))
 
 
@@ -351,7 +369,7 @@ def _loss(call: ast.Call, name: str, reduced: Made, whole: Made) -> Value:
 
 def _of_tensors(value: Value) -> Value:
     """What Paddle is given is a tensor, even where the source does not show it."""
-    known: dict[Atom, Atom] = {RESULT_IF_TENSOR: RESULT, ITEM: MAYBE}
+    known: dict[Atom, Atom] = {RESULT_IF_TENSOR: RESULT, ITEM: MAYBE, BARE_IF_TENSOR: BARE}
     found = frozenset(atom if atom in TENSORS else known.get(atom, TENSOR) for atom in value)
     return found | {UNSEEN} if value >= UNKNOWN else found
 
@@ -363,8 +381,9 @@ def _applied(word: str, call: ast.Call, skipped: int, operand: Value) -> Value |
         return operand
     if word in _ALWAYS:
         return one(single)
-    if word in _INTO_PARTS:
-        return one(Many(one(TENSOR)))
+    if word in _BARE or word in _INTO_PARTS:
+        made = _BARE_TENSOR if word in _BARE and _may_take_last_axis(word, call, skipped) else one(TENSOR)
+        return one(Many(made)) if word in _INTO_PARTS else made
     if word in _OF_MATRICES:
         return frozenset([single, TENSOR])
     if word in ("flatten", "reshape") and not call.keywords:
@@ -382,10 +401,23 @@ def _applied(word: str, call: ast.Call, skipped: int, operand: Value) -> Value |
     if axis is None or literal(axis) in (None, []):
         return one(single)
     if literal(axis) in (0, -1, [0], [-1]):
-        return frozenset(MAYBE if atom in (TENSOR, MAYBE, UNSEEN) else single for atom in operand)
+        return _rows(operand, single)
     if literal(axis) is NOT_LITERAL:
         return frozenset([TENSOR, UNSEEN])
     return one(MAYBE if literal(axis) in ([0, 1], (0, 1)) else TENSOR)
+
+
+def _may_take_last_axis(word: str, call: ast.Call, skipped: int) -> bool:
+    if word == "einsum":
+        equation = literal(call.args[0]) if call.args else None
+        return not (isinstance(equation, str) and equation.partition("->")[2].strip())
+    axis = passed(call, ["x", "axis"][skipped:], "axis") if word in ("squeeze", "unbind", "unstack") else None
+    return axis is None or literal(axis) in (0, -1, [0], [-1], [0, 1], NOT_LITERAL)
+
+
+def _rows(whole: Value, single: Atom = ELEMENT) -> Value:
+    """What is left of these tensors without one axis."""
+    return frozenset(MAYBE if atom in (TENSOR, MAYBE, UNSEEN, BARE) else single for atom in whole)
 
 
 def _reduced_names(node: ast.expr) -> set[str]:

@@ -28,7 +28,7 @@ _ARANGE = ["start", "end", "step", "dtype"]
 _WITH_HELPER = {
     "paddle.linalg.slogdet": "slogdet",
     "paddle.io.TensorDataset": "TensorDataset",
-    "paddle.to_tensor": "to_tensor_in_default_type",
+    "paddle.to_tensor": "to_tensor_as_before",
 }
 
 

@@ -7,20 +7,25 @@ from functools import cached_property, partial
 
 from ..analysis import zero_dim
 from ..analysis.escapes import escaping
-from ..analysis.public_results import PublicResults, assigned_value, functions_with_tensors, items_put_in
+from ..analysis.modules import Module
+from ..analysis.project import Project
+from ..analysis.public_results import PublicResults, assigned_value, is_collected, items_put_in
 from ..analysis.tensor_uses import TensorUses
 from ..analysis.values import ARRAY, NOTHING, UNKNOWN, Fields, Many, Value, elements
 from ..analysis.zero_dim import (
+    BARE,
+    BARE_IF_TENSOR,
+    CALLED,
     ELEMENT,
     ITEM,
     MAYBE,
     RESULT,
-    RESULT_IF_TENSOR,
     TENSOR,
     TENSORS,
     UNSEEN,
     VECTOR,
     ZERO_DIM,
+    containers,
 )
 from ..engine.rewrite import Rewrite
 from ..syntax.binder import NOT_LITERAL, literal, passed_in_sight
@@ -45,6 +50,13 @@ _SHAPING = set("reshape unsqueeze flatten transpose tile expand squeeze split ch
 _GIVES_MASK = re.compile(r"logical_\w+|is(nan|inf|finite)|\w*(equal|than)")
 _TAKES_NUMBER = {f"builtins.{name}" for name in ("float", "int", "bool", "print", "str")} | {"numpy.mean"}
 _DEEPEST = 6
+# The axes along which items of one element could be joined
+_AXES_OF_SINGLES = {"paddle.stack": (0, 1, -1, -2), "paddle.concat": (0, -1)}
+_MAY_BE_RESULTS = ast.Name | ast.Call | ast.BinOp | ast.UnaryOp | ast.Attribute | ast.Subscript
+_BOTH_KINDS = (
+    "some items here had shape [1] until 2.4 and others had [], and all have [] now. "
+    "Put paddle.atleast_1d round the reductions and elements, where they are made."
+)
 
 
 def shapes_of(rewrite: Rewrite) -> PublicResults:
@@ -63,9 +75,9 @@ class _ZeroDim:
         self.module = rewrite.module
         self.parents = rewrite.source.parents
         self.inference = shapes_of(rewrite)
-        self.with_tensors = rewrite.project.once(functions_with_tensors, rewrite.module)
         self.shows_tensor = partial(rewrite.project.once(TensorUses).shows_tensor, rewrite.module)
         self.wrapped: set[ast.AST] = set()
+        self.indexed: set[ast.AST] = set()
 
     def _value(self, node: ast.expr) -> Value:
         return self.inference.value(self.module, node)
@@ -84,7 +96,9 @@ class _ZeroDim:
         for call in source.nodes(ast.Call):
             self._call(call)
         for value in escaping(self.rewrite.project, self.inference, self.module):
-            self._escape(value)
+            for part, kinds in self.inference.leaving(self.module, value):
+                if isinstance(part, _MAY_BE_RESULTS):
+                    self._keep_axis(part, kinds)
         loops: list[ast.For | ast.comprehension] = [*source.nodes(ast.For), *source.nodes(ast.comprehension)]
         for loop in loops:
             self._keep_axis_if_single(loop.iter)
@@ -99,7 +113,9 @@ class _ZeroDim:
                 owner, {*ZERO_DIM, MAYBE, *((UNSEEN, *UNKNOWN) if is_array else ())}, is_tensor=is_array
             )
         elif member.attr in ("numpy", "tolist") and not self._is_used_as_number(self.parents[member]):
-            self._keep_axis(owner, ZERO_DIM, is_tensor=is_array)
+            # Arrays are collected to be joined.
+            is_joined = is_array and is_collected(self.module, self.parents[member])
+            self._keep_axis(owner, {*ZERO_DIM, *((MAYBE, ITEM) if is_joined else ())}, is_tensor=is_array)
         elif isinstance(member.ctx, ast.Load):
             self._shape_operation(member.attr, owner)
 
@@ -116,7 +132,7 @@ class _ZeroDim:
         elif isinstance(subscript.slice, ast.Slice):
             self._keep_axis_if_single(subscript.value)
         elif isinstance(subscript.ctx, ast.Load) and self._may_have_single_index(subscript):
-            self.rewrite.wrap(subscript.value, "fluid_compat.OldIndexing(x)")
+            self._index_as_before(subscript)
 
     def _may_have_single_index(self, subscript: ast.Subscript) -> bool:
         """An index tensor of shape [1] took its axis away, as only a 0-D one does now."""
@@ -155,15 +171,6 @@ class _ZeroDim:
                 return bool(_GIVES_MASK.fullmatch(word)) or "bool" in map(literal, arguments)
         return False
 
-    def _escape(self, value: ast.expr) -> None:
-        """Code out of sight may do anything with a result. An element must stay 0-D, to serve as an index."""
-        has_tensors = self.module.function_of(value) in self.with_tensors
-        for part in self.inference.parts(self.module, value):
-            if isinstance(
-                part, ast.Name | ast.Call | ast.BinOp | ast.UnaryOp | ast.Attribute | ast.Subscript
-            ):
-                self._keep_axis(part, {RESULT, RESULT_IF_TENSOR} if has_tensors else {RESULT})
-
     def _call(self, call: ast.Call) -> None:
         callee, first = self._callee(call), passed_in_sight(call, "x")
         word = callee.removeprefix("paddle.") if callee else getattr(call.func, "attr", "")
@@ -180,8 +187,6 @@ class _ZeroDim:
         elif callee == "paddle.dot" or (word == "dot" and self._is_tensor_method(call)):
             if getattr(self.parents[call], "attr", None) != "unsqueeze" and not self._is_used_as_number(call):
                 self.rewrite.wrap(call, "x.unsqueeze(-1)")
-        elif first and callee == "paddle.stack" and self._stacks_unseen(call, first):
-            self.rewrite.rename(call.func, "fluid_compat.stack_with_axes")
         elif first and callee in JOINS:
             self._items(call, first)
         elif first and callee == "builtins.len":
@@ -195,33 +200,15 @@ class _ZeroDim:
     def _is_tensor_method(self, call: ast.Call) -> bool:
         return isinstance(call.func, ast.Attribute) and NOTHING < self._value(call.func.value) <= TENSORS
 
-    def _stacks_unseen(self, call: ast.Call, joined: ast.expr) -> bool:
-        """Whether an item may be 0-D, though nothing in sight makes it so."""
-        axis = passed_in_sight(call, "x axis")
-        if axis and literal(axis) not in (0, 1, -1, -2, NOT_LITERAL):
-            return False
-        items = self._written_items(joined)
-        if items is None:
-            value = elements(self._value(joined) - TENSORS)
-            return bool(value & {UNSEEN, *UNKNOWN}) and value.isdisjoint({*ZERO_DIM, MAYBE, ITEM})
-        return any(self._is_unseen(item) and not self._shows_axes(item) for item in items)
-
-    def _is_unseen(self, item: ast.expr) -> bool:
-        value = self._value(item)
-        return bool(value & {UNSEEN, *UNKNOWN}) and ITEM not in value
-
-    def _written_items(self, joined: ast.expr) -> list[ast.expr] | None:
+    def _written_items(self, joined: ast.expr) -> list[ast.expr]:
         """The items of a list that is written out, or made and filled in this function."""
         made = assigned_value(self.module, joined) or joined
         if not isinstance(made, ast.List | ast.Tuple | ast.ListComp):
-            return None
+            return []
         items = [made.elt] if isinstance(made, ast.ListComp) else made.elts
         if isinstance(joined, ast.Name):
-            uses = self.module.scopes.uses[self.module.scopes.reaching[joined][0]]
-            if any(getattr(self.parents[use], "attr", "append") != "append" for use in uses):
-                return None
-            items = [*items, *items_put_in(self.module, joined)]
-        return items or None
+            return [*items, *items_put_in(self.module, joined)]
+        return items
 
     def _shows_axes(self, node: ast.expr, depth: int = 0) -> bool:
         """Whether the way that it is made or used shows that it is not 0-D."""
@@ -246,24 +233,78 @@ class _ZeroDim:
         return NOTHING < self._value(node) <= {TENSOR, VECTOR}
 
     def _items(self, call: ast.Call, joined: ast.expr) -> None:
+        callee, axis = self._callee(call), passed_in_sight(call, "x axis")
         # The others also take arrays and numbers.
-        is_tensor = self._callee(call) in ("paddle.stack", "paddle.concat")
-        kinds = {*ZERO_DIM, MAYBE, ITEM} if is_tensor else {RESULT, ELEMENT}
-        axis = passed_in_sight(call, "x axis")
-        if self._callee(call) == "paddle.concat" and axis and literal(axis) not in (0, -1, NOT_LITERAL):
+        is_tensor = callee in _AXES_OF_SINGLES
+        if is_tensor and axis and literal(axis) not in (*_AXES_OF_SINGLES[callee], NOT_LITERAL):
             return
         if isinstance(joined, ast.List | ast.Tuple | ast.ListComp):
             for item in [joined.elt] if isinstance(joined, ast.ListComp) else joined.elts:
-                self._keep_axis(item, kinds, is_tensor)
+                self._keep_axis(item, self._single_items(call, self._value(item), [item]), is_tensor)
             return
-        lists = frozenset(atom for atom in self._value(joined) if isinstance(atom, Fields | Many))
-        items = elements(lists)
-        if items & kinds:
+        items = elements(containers(self._value(joined)))
+        if items & self._single_items(call, items, self._written_items(joined)):
             keep = "paddle.atleast_1d" if is_tensor or items <= TENSORS else "fluid_compat.keep_one_dimension"
             self.rewrite.editor.wrap(
                 joined,
                 lambda code: Code(f"[{self.rewrite.spell(joined, keep)}(item) for item in {code.as_atom}]"),
             )
+
+    def _single_items(self, call: ast.Call, value: Value, written: list[ast.expr]) -> Value:
+        """The kinds of items that get an axis at the join itself."""
+        callee = self._callee(call)
+        if callee not in _AXES_OF_SINGLES:
+            return frozenset([RESULT, ELEMENT])
+        unsure = [item for item in written if not self._shows_axes(item)]
+        if callee == "paddle.concat":
+            # Features are joined along an axis that is named, and losses along the only one.
+            may_be_losses = unsure and not passed_in_sight(call, "x axis")
+            return ZERO_DIM | {MAYBE, ITEM, *((CALLED,) if may_be_losses else ())}
+        # `stack` also took items of shape [] in 2.4, and those must not gain an axis.
+        if value.isdisjoint({BARE, UNSEEN, *UNKNOWN}):
+            return ZERO_DIM | {MAYBE}
+        if BARE in value and value & {RESULT, ELEMENT}:
+            self.rewrite.todo(call, _BOTH_KINDS)
+        elif value & ZERO_DIM:
+            return ZERO_DIM
+        else:
+            for item in unsure:
+                self._keep_axis_where_made(item)
+        return NOTHING
+
+    def _keep_axis_where_made(self, node: ast.expr, depth: int = 0) -> None:
+        """For a value that may be 0-D only because something out of sight is."""
+        value, callee = self._value(node), self._callee(node)
+        match node:
+            case ast.BinOp():
+                operands = [node.left, node.right]
+            case ast.UnaryOp():
+                operands = [node.operand]
+            case ast.Call(func=ast.Attribute(attr=word, value=owner)) if word in zero_dim.ELEMENTWISE:
+                operands = node.args[:1] if callee else [owner]
+            case ast.Name() if depth < _DEEPEST and (made := assigned_value(self.module, node)):
+                operands = [made]
+            case _:
+                operands = []
+                if isinstance(node, ast.Subscript) and ITEM in value:
+                    self._index_as_before(node)
+                elif isinstance(node, ast.Call) and callee == "paddle.to_tensor" and UNSEEN in value:
+                    if not self.rewrite.editor.is_replaced(node.func):
+                        self.rewrite.rename(node.func, "fluid_compat.to_tensor_as_before")
+                elif CALLED not in value or not self._may_call_bare:
+                    self._keep_axis(node, {MAYBE, ITEM, CALLED}, is_tensor=not depth)
+        for operand in operands:
+            self._keep_axis_where_made(operand, depth + 1)
+
+    @cached_property
+    def _may_call_bare(self) -> bool:
+        project = self.rewrite.project
+        return project.once(_returns_bare, self.inference, project.modules.family[self.module])
+
+    def _index_as_before(self, subscript: ast.Subscript) -> None:
+        if subscript not in self.indexed:
+            self.indexed.add(subscript)
+            self.rewrite.wrap(subscript.value, "fluid_compat.OldIndexing(x)")
 
     def _fetch(self, call: ast.Call) -> None:
         fetched = passed_in_sight(call, "program feed fetch_list")
@@ -299,6 +340,8 @@ class _ZeroDim:
                 return all(self._holds_for_uses(target, 0) for target in targets)
             case ast.Attribute():
                 return parent.attr in ("item", "backward", "mean", "sum")
+            case ast.ListComp():
+                return self._callee(self.parents[parent]) in _TAKES_NUMBER
             case ast.Tuple():
                 return _is_formatting(self.parents[parent])
             case ast.Call(func=ast.Attribute(attr="format")):
@@ -331,7 +374,9 @@ class _ZeroDim:
         # One edit then serves all the uses. But an index of shape [1] would now keep its axis.
         if made and value.isdisjoint([ELEMENT, MAYBE, ITEM]) and is_tensor == is_surely_tensor:
             node = made
-        if self.wrapped.isdisjoint([node, made]):
+        # Indexing that an earlier pass rewrote, for fluid's sake, has its axis already.
+        is_done = isinstance(node, ast.Subscript) and self.rewrite.editor.is_replaced(node)
+        if self.wrapped.isdisjoint([node, made]) and not is_done:
             self.wrapped.add(node)
             self.rewrite.wrap(
                 node, "paddle.atleast_1d(x)" if is_tensor else "fluid_compat.keep_one_dimension(x)"
@@ -341,6 +386,16 @@ class _ZeroDim:
     def _has_only_paddle(self) -> bool:
         """Other frameworks' tensors have `numpy()` too."""
         return self.rewrite.project.words_in(self.module).names.isdisjoint(["torch", "tf", "tensorflow"])
+
+
+def _returns_bare(project: Project, inference: PublicResults, family: Module) -> bool:
+    """Whether a call out of sight can reach a function whose result had shape [] in 2.4 too."""
+    return any(
+        inference.value(module, result) & {BARE, BARE_IF_TENSOR}
+        for module in project.modules.near(family)
+        for result in [*inference.results(module), *(f.body for f in module.source.nodes(ast.Lambda))]
+        if isinstance(module.source.parents[result], ast.Return | ast.Lambda)
+    )
 
 
 def _is_formatting(node: ast.AST) -> bool:

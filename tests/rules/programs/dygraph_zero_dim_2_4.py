@@ -449,3 +449,10 @@ def case_views_under_other_names():
     saved = {"first": z[0]}
     z[0] = 5.0
     return x, y, rows, saved["first"]
+
+
+def case_losses_that_are_made_out_of_sight():
+    x, criteria = floats(2, 3), hidden([nn.MSELoss(), nn.L1Loss()])
+    return paddle.stack([0.5 * each(x, x * 2) for each in criteria]), paddle.concat(
+        [c(x, -x) for c in criteria]
+    )

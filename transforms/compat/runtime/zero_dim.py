@@ -17,12 +17,6 @@ def with_one_dimension(results: list[Any]) -> list[Any]:
     return [np.atleast_1d(result) if isinstance(result, np.ndarray) else result for result in results]
 
 
-def stack_with_axes(x: Any, axis: int = 0, name: str | None = None) -> Tensor:
-    """paddle.stack, for which a 0-D tensor has the shape [1] that it had until 2.4."""
-    items = [keep_one_dimension(item) for item in x] if isinstance(x, (list, tuple)) else x
-    return paddle.stack(items, axis, name)
-
-
 class OldIndexing:
     """`OldIndexing(x)[i]` is `x[i]` as until 2.4, when an index of shape [1] took its axis away."""
 
@@ -61,9 +55,10 @@ def in_left_type(x: Any, symbol: str, y: Any) -> Any:
     return {"+": operator.add, "-": operator.sub, "*": operator.mul}[symbol](x, y)
 
 
-def to_tensor_in_default_type(data: Any, **options: Any) -> Tensor:
-    """paddle.to_tensor. Until 2.4, a NumPy scalar counted as a Python number, whatever its own type."""
-    return paddle.to_tensor(data.item() if isinstance(data, np.number) else data, **options)
+def to_tensor_as_before(data: Any, *arguments: Any, **options: Any) -> Tensor:
+    """paddle.to_tensor. Until 2.4 a number gave shape [1], and one of NumPy's counted as one of Python's."""
+    data = data.item() if isinstance(data, np.generic) else data
+    return paddle.to_tensor([data] if np.isscalar(data) else data, *arguments, **options)
 
 
 def slogdet(x: Tensor, name: str | None = None) -> Tensor:
