@@ -35,13 +35,15 @@ Options = Literal["now", "then", "nothing ignored"]
 Migrated = Callable[[Collection[Path], Collection[Path], Options], Outcome]
 # These follow the place of the helper module.
 _LOADS_MODULES = re.compile(r"import |from |sys\.path\.|if __package__:")
-_OUT_OF_SIGHT = "was migrated without some old code that is tied to it, and now comes out otherwise."
+_OUT_OF_SIGHT = (
+    "was migrated without some old code that imports connect it to, and now comes out differently."
+)
 _BY_0_1 = "was migrated by paddle-migrate 0.1, whose rewrites have been corrected since."
 _AGAIN_AFTER_0_1 = f"{_BY_0_1} It kept no record of `--ignore`, so only what this run ignores is left out."
 _LIFTED_BY_0_1 = "was made into Layers by paddle-migrate 0.1, whose rewrites have been corrected since."
 _LIFT_AGAIN = "Undo the project, and migrate it again with `--to dygraph`."
 _OTHER_RELEASE = (
-    "{} was migrated as code for another release, and would come out otherwise now that {}. Leave that out, "
+    "{} was migrated as code for another release, and would change now that {}. Leave that out, "
     "or undo the project first"
 )
 _TAKEN_BACK = (

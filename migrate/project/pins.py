@@ -67,6 +67,6 @@ def old_pins(path: PurePath, text: str, cell: int | None = None) -> Iterator[Fin
     for number, found in requirements_in(text):
         if not _admits_2_6(found["versions"]):
             message = (
-                f"`{found.group()}` installs a Paddle that migrated code does not run on. Ask for 2.6.2."
+                f"`{found.group()}` installs a Paddle that migrated code does not run on. Require 2.6.2."
             )
             yield Finding("todo", path, number, message, None, number, cell)

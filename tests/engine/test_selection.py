@@ -76,7 +76,7 @@ def test_half_of_a_pattern_is_marked_only_if_code_round_it_is_migrated(tree, sel
             fluid.Executor().run(feed=feed)
     """
     findings = plan(tree({"train.py": script}), select=[select]).findings
-    assert sum("only be migrated together" in finding.message for finding in findings) == todos
+    assert sum("cannot be migrated without it" in finding.message for finding in findings) == todos
 
 
 def changed(folder, *paths, **options):

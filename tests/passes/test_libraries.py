@@ -107,7 +107,7 @@ def test_a_name_that_cannot_be_passed_on_is_marked(tree):
     migration = plan(folder)
     migration.apply()
     (finding,) = migration.findings
-    assert "no longer passes on lstm " in finding.message
+    assert "no longer re-exports lstm " in finding.message
     assert "\nrelu = " in (folder / "kit/__init__.py").read_text()
 
 

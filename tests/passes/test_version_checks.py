@@ -24,7 +24,7 @@ def todos(code):
             "stops the program",
         ),
         ("if not supported(paddle.__version__):\n    raise RuntimeError", "can stop"),
-        ("scale = 1 if paddle.version.major == '1' else 3", "another way"),
+        ("scale = 1 if paddle.version.major == '1' else 3", "another branch"),
     ],
 )
 def test_a_check_that_2_6_answers_otherwise_is_marked(code, message):

@@ -17,7 +17,7 @@ from .rewrite import Rewrite
 from .table import RuleTable
 
 _OUTDATED = (
-    "`{}` is called in another way than the current helper of that name, which newly migrated code needs. "
+    "`{}` takes different arguments from the current helper of that name, which newly migrated code needs. "
     "Rename it here and in its older callers, and run paddle-migrate again."
 )
 _UNKNOWN = "`{}` is not in {}, and this release cannot write it. Restore that file."

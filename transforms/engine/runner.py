@@ -34,9 +34,7 @@ _MAY_BE_NEWER = re.compile(r"""f-string|\b[ft]r?["']|\n\s*(type \w|(def|class) \
 _NEWER_SYNTAX = "This is Python {}.{}: for code that needs a newer one, run paddle-migrate on that.".format(
     *sys.version_info
 )
-_NEEDS_IGNORED = (
-    "this is ignored, but the code round it can only be migrated together with it. Port both by hand."
-)
+_NEEDS_IGNORED = "this is ignored, but the code around it cannot be migrated without it. Port both by hand."
 
 
 def run_passes(

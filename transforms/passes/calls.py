@@ -97,7 +97,7 @@ def _migrate_value(rewrite: Rewrite, rule: Rule, node: ast.expr) -> str | None:
         return rule.eager_todo
     value = rule.is_a if is_type_test and rule.is_a else rewrite.adapters.value_of(rule)
     if value is None:
-        return "its 2.x form depends on arguments out of sight. Call it directly, and migrate again."
+        return "its 2.x form depends on its arguments. Call it with explicit ones, and migrate again."
     if (is_type_test or isinstance(parent, ast.ClassDef | ast.Attribute)) and not rewrite.adapters.is_class(
         value
     ):

@@ -75,7 +75,7 @@ def advice_on_result_name(name: str) -> str | None:
     if not found or found["layer"] in _LAYERS_THAT_KEEP_NAMES:
         return None
     return (
-        f"2.x names results in another way, so `{name}` may be missing or mean another. "
+        f"2.x names results differently, so `{name}` may be missing or name another result. "
         "Keep the variable that the layer returns, and use its `name`."
     )
 

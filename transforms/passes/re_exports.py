@@ -94,7 +94,7 @@ def mark_lost(rewrite: Rewrite, place: ast.AST, api: str, lost: list[str]) -> No
     more = len(lost) - _MOST_LISTED
     listed = ", ".join(lost[:_MOST_LISTED]) + f" and {more} more" * (more > 0)
     message = (
-        f"this module no longer passes on {listed} ({api}), since 2.6 has nothing that takes the same "
+        f"this module no longer re-exports {listed} ({api}), since 2.6 has nothing that takes the same "
         "calls. Define here what your users need."
     )
     rewrite.todo(place, message, api)

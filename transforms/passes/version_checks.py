@@ -66,7 +66,9 @@ def _trouble(rewrite: Rewrite, check: ast.If | ast.IfExp | ast.Assert, old: str)
         verb = "can stop" if now is None else "stops"
         return f"this check of Paddle's version {verb} the program on {_NEW}. Allow that version."
     if not all(_names_2(rewrite, term) for term in changed):
-        return f"this test of Paddle's version may go another way on {_NEW}. Keep the branch that {old} took."
+        return (
+            f"this test of Paddle's version may take another branch on {_NEW}. Keep the one that {old} took."
+        )
     return None
 
 

@@ -20,7 +20,7 @@ def _in_fleet(api: str, name: str) -> Rule:
 
 
 def strategy_advice(option: str, advice: str = _OTHER_OPTION) -> str:
-    return f"`{option}` of a strategy works otherwise in 2.x. {advice}"
+    return f"`{option}` of a strategy works differently in 2.x. {advice}"
 
 
 def _changed_option(name: str, advice: str) -> MemberRule:
@@ -41,7 +41,7 @@ RULES = [
             f"{_OLD}.{name}",
             f"{_NEW}.{name}",
             note="With a collective PaddleCloudRoleMaker, 1.8.5 said that no process was a worker, or the "
-            "first. 2.x answers truly, so the code under that test now runs.",
+            "first. 2.x answers correctly, so the code under that test now runs.",
         )
         for name in ("is_worker", "is_first_worker")
     ),
@@ -64,7 +64,7 @@ RULES = [
         "2.x does not keep it. Name the startup program that was current at minimize().",
         Mode.LAYER,
     ),
-    todo(_OLD, f"{_NEW} takes its place, but without `main_program`, `startup_program` and check points."),
+    todo(_OLD, f"{_NEW} takes its place, but without `main_program`, `startup_program` and checkpoints."),
     _in_fleet(f"{COLLECTIVE}.DistributedStrategy", "DistributedStrategy"),
     _in_fleet("incubate.fleet.base.role_maker.PaddleCloudRoleMaker", "PaddleCloudRoleMaker"),
     _in_fleet("incubate.fleet.base.role_maker.Role", "Role"),
@@ -75,6 +75,6 @@ RULES = [
     member(f"{_STRATEGY}.use_local_sgd", "localsgd"),
     _changed_option("use_amp", "Set `amp`, and `amp_configs` for the loss scaling."),
     _changed_option("amp_loss_scaling", "Set `amp_configs = {'init_loss_scaling': ...}`."),
-    _changed_option("forward_recompute", "Set `recompute`, and `recompute_configs` for the check points."),
+    _changed_option("forward_recompute", "Set `recompute`, and `recompute_configs` for the checkpoints."),
     _changed_option("recompute_checkpoints", "Set `recompute_configs = {'checkpoints': names}`."),
 ]

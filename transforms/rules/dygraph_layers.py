@@ -109,7 +109,9 @@ def _loss(name: str, arguments: str) -> Rule:
 def _is_clipped_while_sparse(call: Call) -> str | None:
     clips = any(api.endswith(".GradientClipByValue") for api in call.project.apis_near(call.module))
     if clips and call.literal("is_sparse") is not False:
-        return "2.x dies when it clips a sparse gradient by value. Pass is_sparse=False, and migrate again."
+        return (
+            "2.x crashes when it clips a sparse gradient by value. Pass is_sparse=False, and migrate again."
+        )
     return None
 
 

@@ -49,7 +49,7 @@ _FEATURE_MAPS = [
         "layers.shuffle_channel",
         "F.channel_shuffle(x, group, name=name)",
         note="1.8.5 sent the gradient of shuffle_channel to the wrong channels, unless there were "
-        "group**2 of them. 2.x does not, so training takes another course.",
+        "group**2 of them. 2.x does not, so training differs.",
         gives=_IMAGE,
     ),
     moved("layers.space_to_depth", "fluid_compat.space_to_depth", gives=_IMAGE),

@@ -28,7 +28,7 @@ def _kept(module: str, name: str) -> Rule:
 
 def _unchecked(module: str, name: str) -> Rule:
     new = f"paddle.base.{module}.{name}"
-    advice = f"2.6 has {new}, which may work in another way. Check it, and write that name."
+    advice = f"2.6 has {new}, which may work differently. Check it, and write that name."
     advice = advice if new in NEW else "2.6 has nothing in its place. Do without it."
     return todo(f"{module}.{name}", f"It is internal to Paddle. {advice}")
 

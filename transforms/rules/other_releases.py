@@ -43,7 +43,7 @@ def _of_event_loop(api: str) -> Rule:
                 mode=Mode.DRIVER,
             )
         case "CheckpointConfig":
-            return Rule(api, todo=f"it left before 1.8. {_CHECKPOINTS}")
+            return Rule(api, todo=f"it was removed before 1.8. {_CHECKPOINTS}")
     return of_other_release(api, f"fluid_compat.{name}")
 
 
@@ -67,11 +67,11 @@ RULES = [
         "distributed.DistributedBatchSampler vision.transforms",
         "this preview became paddle.io.DistributedBatchSampler and paddle.vision.transforms. Use those.",
     ),
-    *_beside_fluid("v2", "", "this interface came before fluid. Write the model anew with paddle.nn."),
+    *_beside_fluid("v2", "", "this interface came before fluid. Rewrite the model with paddle.nn."),
     *_gone(
         "layers.open_files layers.open_recordio_file layers.random_data_generator layers.Preprocessor "
         "layers.batch layers.shuffle recordio_writer.convert_reader_to_recordio_file",
-        "readers inside the graph left before 1.8. Read the data in Python, through paddle.io.DataLoader.",
+        "in-graph readers were removed before 1.8. Read the data in Python, with paddle.io.DataLoader.",
     ),
     *(
         _of_event_loop(f"{home}.{name}")
@@ -79,14 +79,14 @@ RULES = [
         for home in (module, module.rpartition(".")[0])
         for name in names.split()
     ),
-    *_gone("AsyncExecutor", "it left before 1.8. Use train_from_dataset of paddle.static.Executor."),
+    *_gone("AsyncExecutor", "it was removed before 1.8. Use train_from_dataset of paddle.static.Executor."),
     *_gone(
         "layers.ParallelDo layers.get_places",
-        "it left before 1.8. Start one process for each device with paddle.distributed.launch.",
+        "it was removed before 1.8. Start one process for each device with paddle.distributed.launch.",
     ),
     *_gone(
         "InferenceTranspiler transpiler.InferenceTranspiler",
-        "it left before 1.8. paddle.inference fuses operators when it loads a model.",
+        "it was removed before 1.8. paddle.inference fuses operators when it loads a model.",
     ),
     *_gone(
         "layers.tree_conv", "2.6 has no such operator. Gather each node's children, and use paddle.matmul."

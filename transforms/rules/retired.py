@@ -7,10 +7,10 @@ _FLEET = "paddle.distributed.fleet"
 _SERVER = "incubate.fleet.parameter_server"
 _QUANTIZATION = "paddle.static.quantization"
 _SERVERS = (
-    f"2.x sets up parameter servers in another way. Use {_FLEET}, with a DistributedStrategy whose "
+    f"2.x sets up parameter servers differently. Use {_FLEET}, with a DistributedStrategy whose "
     "`a_sync` says how the workers wait."
 )
-_SLIM = "it left Paddle for the PaddleSlim package, whose interface differs. Use its {} tools."
+_SLIM = "it moved to the PaddleSlim package, whose interface differs. Use its {} tools."
 
 
 def _each(names: str, advice: str, home: str = "") -> list[Rule]:
@@ -103,7 +103,7 @@ _CONTRIB = [
     ),
     *_each(
         "rank_attention search_pyramid_hash",
-        "its namesake in paddle.incubate.layers is not known to give the same. Use it, and compare.",
+        "paddle.incubate.layers has a function of this name, which may differ. Use it, and compare.",
         "contrib",
     ),
     *_each(

@@ -28,7 +28,7 @@ _SET_ORDER = (
     "or, if a trained model relies on the old numbers, save them from Python 2 and load them."
 )
 _DICT_ORDER = (
-    "Python 2 listed a dict's keys in the order of their hashes, and Python 3 in the order of filling. "
+    "Python 2 listed a dict's keys in the order of their hashes, and Python 3 in insertion order. "
     "If a trained model relies on the old numbers, save them from Python 2 and load them."
 )
 _HELPERS = {"builtins.hash": "classic_hash", "pickle.load": "load_pickle", "pickle.loads": "load_pickle"}

@@ -21,7 +21,7 @@ _HELPERS = {
 }
 _NO_PARAMETERS = (
     "before 1.7 an optimizer updated every parameter, and now it needs their list. Call it directly with its "
-    "arguments in sight, and migrate again."
+    "arguments written out, and migrate again."
 )
 
 

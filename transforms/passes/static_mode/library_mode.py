@@ -14,7 +14,7 @@ from ...engine.rewrite import Rewrite
 from ...syntax.source import Source
 
 _LAYERS_NOTE = (
-    "no script in sight runs these static-graph layers: "
+    "no script in this project runs these static-graph layers: "
     "the one that does must call paddle.enable_static() first."
 )
 _NO_BLOCK = (
