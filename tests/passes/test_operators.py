@@ -72,6 +72,9 @@ PLAIN = {
         out = build()
         print(out[0], out[1])
     """,
+    "no tensor reaches it": "hidden(cfg).steps / 2, hidden(ids.name) / 2, (ids, hidden())[1] / 2",
+    "what is fetched is no tensor": "hidden().run(fetch_list=[ids])[0] / 2, len(hidden(ids)) / 2",
+    "a layer out of sight gives a tuple": "print(hidden(vector)[0], hidden([ids])[0])",
     "lengths end in a mean": SEQUENCE
     + "def f(x):\n    return layers.reduce_sum(x, 1)\nlayers.mean(f(words) * 2)",
     "lengths come from the left": SEQUENCE + "print(words - layers.reduce_max(words, 2, keep_dim=True))",
@@ -95,6 +98,7 @@ WITH_HELPER = {
         "cfg.add_argument('--mask', type=int)\nnamedtuple('Batch', 'ids mask')\nrow * hidden().mask",
         "operate_by_row",
     ),
+    "a tensor went into the call": ("hidden(key=[ids]).result / 2", "divide"),
     "a cast hides the type": ("layers.exp(layers.cast(layers.abs(hidden()) / 2, 'float32'))", "divide"),
     "a dict is filled out of sight": ("inputs = {}\nhidden(inputs)\nlayers.abs(inputs['ids'] / 2)", "divide"),
     "a field also holds tensors": (

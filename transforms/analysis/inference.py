@@ -424,7 +424,7 @@ class Inference:
         if method.attr == "minimize" and isinstance(receiver, Made) and ".optimizer." in receiver.api:
             return _MINIMIZED
         if isinstance(receiver, Fields | Many):
-            return elements(one(receiver)) if method.attr in ("pop", "get") else UNKNOWN
+            return _read_from(receiver, method.attr)
         if receiver in ARRAY and method.attr not in ("tolist", "item"):
             return ARRAY
         if isinstance(receiver, Constant | Plain | Made):
@@ -500,6 +500,13 @@ def _iterated(value: Value) -> Value:
         return UNKNOWN if isinstance(atom, Fields) and atom.is_dict else elements(one(atom))
 
     return join(map(items, value))
+
+
+def _read_from(container: Fields | Many, method: str) -> Value:
+    items = elements(one(container))
+    if method in ("values", "items"):
+        return one(Many(items if method == "values" else sequence([UNKNOWN, items]))) if items else UNKNOWN
+    return items if method in ("pop", "get") else UNKNOWN
 
 
 def _lacks(container: Atom, key: object) -> bool:

@@ -21,7 +21,7 @@ class Tensor:
     is_single: bool = False  # It has one element.
     may_be_empty: bool = False  # Its rows were picked by a condition.
     lacks_axes: bool = False  # It has fewer axes than the batch that it was made from, or describes.
-    may_be_vector: bool = False  # It is declared as a column, but nothing checks that it is fed as one.
+    has_open_rank: bool = False  # It has the rank of a feed, which nothing checks against the declared one.
     ranked_like: Hashable = None  # A variable or field that has the same rank, whatever that is.
 
     def __post_init__(self) -> None:
@@ -37,7 +37,7 @@ class Tensor:
             batched=batched,
             is_single=False,
             lacks_axes=False,
-            may_be_vector=False,
+            has_open_rank=False,
             ranked_like=None,
         )
 
@@ -157,9 +157,12 @@ def tensors(value: Value) -> list[Tensor]:
     return [atom for atom in value if type(atom) is Tensor]
 
 
+def containers(value: Value) -> Value:
+    return frozenset(atom for atom in value if isinstance(atom, Fields | Many))
+
+
 def holds_tensor(value: Value) -> bool:
-    containers = frozenset(atom for atom in value if isinstance(atom, Fields | Many))
-    return bool(tensors(value)) or (bool(containers) and holds_tensor(elements(containers)))
+    return bool(tensors(value)) or (bool(found := containers(value)) and holds_tensor(elements(found)))
 
 
 def is_tensor(value: Value) -> bool:
@@ -245,7 +248,7 @@ def _with_tensors_merged(value: Value) -> Value:
     """One tensor for each type and rank. It claims only what holds for all that it stands for."""
     found, merged = tensors(value), dict[Hashable, Tensor]()
     for new in found:
-        key = new.dtype, new.rank, new.is_single, new.lacks_axes, new.may_be_vector, new.ranked_like
+        key = new.dtype, new.rank, new.is_single, new.lacks_axes, new.has_open_rank, new.ranked_like
         if (old := merged.setdefault(key, new)) is not new:
             merged[key] = replace(
                 old,

@@ -14,7 +14,7 @@ def _trailing_axes(call: Call) -> list[int] | None:
     axis, x, y = call.literal("axis"), own_rank(call, "x"), own_rank(call, "y")
     if type(axis) is not int or axis < 0 or x is None or y is None or axis + y > x:
         return None
-    if axis == 0 and any(tensor.may_be_vector for side in "xy" for tensor in as_tensors(call.value(side))):
+    if axis == 0 and any(tensor.has_open_rank for side in "xy" for tensor in as_tensors(call.value(side))):
         return None
     return list(range(y, x - axis))
 

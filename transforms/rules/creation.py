@@ -5,6 +5,7 @@ import ast
 from ..analysis.arithmetic import dtypes
 from ..analysis.modes import Mode
 from ..analysis.project import Call
+from ..analysis.training import feeds_arrays_as_they_are
 from ..analysis.values import Tensor, Value, one, tensors
 from ..engine.rule import call, form, moved
 from ..syntax.binder import NOT_LITERAL, literal
@@ -36,9 +37,10 @@ def _layers_data(call: Call) -> Value:
     batched = None if gains is None else gains or starts_with_batch(call, "shape")
     # A last axis of 1 is often left out of a feed, and a vector is often fed as a column.
     last = [literal(size) for size in getattr(call.written("shape"), "elts", ())[-1:]]
-    may_differ = bool(rank and (batched if rank == 1 else last == [1]))
+    is_column = bool(rank and (batched if rank == 1 else last == [1]))
+    may_differ = is_column or feeds_arrays_as_they_are(call.project, call.module)
     return frozenset(
-        Tensor(name, rank, batched, may_be_vector=may_differ) for name in dtypes(call.value("dtype"))
+        Tensor(name, rank, batched, has_open_rank=may_differ) for name in dtypes(call.value("dtype"))
     )
 
 

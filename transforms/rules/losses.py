@@ -33,7 +33,7 @@ def _label_is_input(call: Call) -> bool:
 def _as_column(call: Call) -> str | None:
     """Labels that are declared as a column are often fed as a vector, on which 2.6 raises."""
     labels = tensors(call.value("label"))
-    may_be_vector = bool(labels) and all(t.may_be_vector and t.rank == 2 for t in labels)
+    may_be_vector = bool(labels) and all(t.has_open_rank and t.rank == 2 for t in labels)
     is_unshaped = (
         may_be_vector and not call.may_have_lod and feeds_arrays_as_they_are(call.project, call.module)
     )

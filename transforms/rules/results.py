@@ -55,7 +55,7 @@ def like(parameter: str, **changes: Any) -> Gives:
             "is_single": False,
             "ranked_like": None,
             "lacks_axes": False,
-            "may_be_vector": False,
+            "has_open_rank": False,
             **changes,
         }
     return lambda call: frozenset(replace(found, **changes) for found in as_tensors(call.value(parameter)))

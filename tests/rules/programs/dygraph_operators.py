@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import paddle.fluid as fluid
 from given import hidden
@@ -76,3 +78,10 @@ def case_a_layer_from_a_registry_beside_a_call_of_another_forward():
     with fluid.dygraph.guard():
         counts = fluid.dygraph.to_variable(np.array([9, -2]))
         return Halve().forward(counts), hidden(Shares)()(2, counts)
+
+
+def case_elements_of_tensors_that_went_through_python():
+    with fluid.dygraph.guard():
+        vector = copy.copy([fluid.dygraph.to_variable(np.arange(3, dtype="float32"))])[0]
+        matrix = copy.copy([fluid.dygraph.to_variable(np.arange(6, dtype="float32").reshape(3, 2))])[0]
+        return vector[1], matrix[1, 1], matrix[0][1], matrix[0, ::-1], vector[2:-4:-1], list(vector)

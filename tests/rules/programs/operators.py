@@ -1,3 +1,9 @@
+import collections
+import copy
+import functools
+import json
+import queue
+
 import numpy as np
 import paddle.fluid as fluid
 from given import feed, floats, hidden, ints
@@ -111,3 +117,69 @@ def case_a_fixed_size_closes_the_batch_axis():
     gain, grid = layers.exp(fluid.data("gain", [3])), fluid.data("grid", [None, 3, 3])
     feed(grid, np.arange(27, dtype="float32").reshape(3, 3, 3))
     return gain * (gain + grid), gain * layers.elementwise_add(grid, gain, axis=0)
+
+
+def halve_all(*tensors, **named):
+    return tensors[0] / 2, named["other"] / 2
+
+
+def one_by_one(x):
+    yield x
+
+
+def fill(found, x):
+    found.append(x)
+
+
+class Holder:
+    pass
+
+
+def case_tensors_that_went_through_python():
+    ids, holder, waiting = fluid.data("ids", [4], "int64"), Holder(), queue.Queue()
+    feed(ids, np.array([-7, -2, 3, 8]))
+    grouped, listed, halve = collections.defaultdict(list), [], lambda x: x / 2
+    holder.ids = ids
+    waiting.put(ids)
+    grouped["ids"].append(ids)
+    fill(listed, ids)
+    return (
+        copy.copy([ids])[0] / 2,
+        1.0 - collections.namedtuple("Pair", "first second")(ids, 1).first,
+        next(one_by_one(ids)) / 2,
+        halve_all(ids, other=ids),
+        holder.ids / 2,
+        waiting.get() / 2,
+        grouped["ids"][0] / 2,
+        listed[0] / 2,
+        halve(ids),
+        {name.lower(): x for name, x in [("A", ids)]}["a"] / 2,
+        [x / 2 for x in {"ids": ids}.values()],
+        functools.reduce(lambda a, b: a / b, [ids, 2]),
+        copy.copy(fluid.data("column", [None, 1])) - copy.copy(fluid.data("vector", [None])),
+    )
+
+
+class Sizes:
+    def __init__(self, x):
+        self.shape = layers.shape(x)
+
+    def scaled(self):
+        return self.shape[1] * 2.0, self.shape[0]
+
+
+def case_a_field_named_shape():
+    return Sizes(floats(2, 3, batched=True)).scaled()
+
+
+def case_integers_beside_a_number_out_of_sight():
+    return fluid.data("ids", [3], "int64") * json.loads("2.0")
+
+
+def case_a_feed_with_other_axes_than_declared():
+    grid, row = layers.data("grid", [3]), layers.data("row", [3])
+    first, second = layers.data("first", [1]), layers.data("second", [1])
+    feed(grid, np.arange(27, dtype="float32").reshape(3, 3, 3))
+    feed(row, np.arange(9, dtype="float32").reshape(3, 3))
+    feed(second, np.arange(4, dtype="float32"))
+    return layers.tanh(grid) * row, first - second

@@ -117,10 +117,15 @@ def _bindings(
     symbols = project.names.candidates(module, node)
     if symbols or isinstance(node, ast.Name):
         return [(symbol.module, symbol.binding) for symbol in symbols if isinstance(symbol, Definition)]
+    return [*stores_of(project, module, node)]
+
+
+def stores_of(project: Project, module: Module, node: ast.Attribute) -> list[tuple[Module, ast.Attribute]]:
+    """The assignments that can have set a field."""
     stores = _stores_by_name(project, module).get(node.attr, [])
     owners = project.value(module, node.value) if stores else UNKNOWN
     if owners & UNKNOWN:
-        return list(stores)
+        return stores
     classes = {c.node for o in owners if isinstance(o, Instance) for c in project.call_graph.relatives(o)}
     return [(home, store) for home, store in stores if home.class_of(store) in (*classes, None)]
 

@@ -10,8 +10,10 @@ from itertools import product, starmap
 from ...analysis.arithmetic import LARGEST_INTEGER, ORDERINGS, same_rank, takes_only_floats
 from ...analysis.dygraph.objects import assigned_values
 from ...analysis.modules import Module
+from ...analysis.taint import is_tainted
 from ...analysis.values import (
     ARRAY,
+    UNKNOWN,
     Atom,
     Constant,
     Made,
@@ -84,14 +86,14 @@ def _is_no_number(node: ast.expr) -> bool:
     return isinstance(node, ast.JoinedStr | ast.List | ast.Tuple | ast.ListComp | ast.Dict)
 
 
-def _is_whole_number(node: ast.expr) -> bool:
+def _is_whole_number(rewrite: Rewrite, node: ast.expr) -> bool:
     """With one of these, only a division can differ."""
     match node:
         case ast.Constant(value=int()) | ast.UnaryOp(operand=ast.Constant(value=int())):
             return True
-        case ast.Call(func=ast.Name(id="len" | "int")) | ast.Subscript(value=ast.Attribute(attr="shape")):
+        case ast.Call(func=ast.Name(id="len" | "int")):
             return True
-    return False
+    return indexing.is_size(rewrite, node)
 
 
 @dataclass
@@ -135,7 +137,9 @@ class Operation:
     def is_on_tensors(self) -> bool:
         if tensors(self.x) or tensors(self.y) or self.demand:
             return True
-        return self.is_division and bool(operands(self.x)) and _is_input(self.rewrite, self.left)
+        if self.is_division and operands(self.x) and _is_input(self.rewrite, self.left):
+            return True
+        return any(is_tainted(self.rewrite.project, self.rewrite.module, s) for s in (self.left, self.right))
 
     @cached_property
     def may_be_integer(self) -> bool:
@@ -164,7 +168,7 @@ def operations_in(rewrite: Rewrite, comparisons: tuple[type, ...]) -> list[Opera
         each
         for each in found
         if type(each.operator) in _SYMBOLS and not any(map(_is_no_number, (each.left, each.right)))
-        if each.is_division or not any(map(_is_whole_number, (each.left, each.right)))
+        if each.is_division or not any(_is_whole_number(rewrite, side) for side in (each.left, each.right))
     ]
 
 
@@ -215,7 +219,7 @@ def _may_line_up_rows(operation: Operation) -> bool:
     if isinstance(rewrite.source.parents[operation.node], _CONDITIONS):
         return False
     lefts, rights = operands(operation.x), operands(operation.y)
-    if _meets_unchecked_column(operation):
+    if _meets_open_rank(operation):
         return True
     variables = {tensor.ranked_like for tensor in lefts}
     if None not in variables and variables == {tensor.ranked_like for tensor in rights}:
@@ -253,10 +257,13 @@ def _cut_from(module: Module, node: ast.expr, depth: int = 3) -> tuple[object, i
     return None
 
 
-def _meets_unchecked_column(operation: Operation) -> bool:
-    """Labels that are declared as [-1, 1] are often fed as [N], and the other way round."""
+def _meets_open_rank(operation: Operation) -> bool:
+    """Labels that are declared as [-1, 1] are often fed as [N], and any other feed can differ too."""
     return any(
-        left.may_be_vector != right.may_be_vector and right.batched and not left.is_single
+        (left.has_open_rank or right.has_open_rank)
+        and right.batched
+        and not left.is_single
+        and (left.ranked_like is None or left.ranked_like != right.ranked_like)
         for left, right in product(tensors(operation.x), tensors(operation.y))
     )
 
@@ -283,7 +290,7 @@ def _line_up_rows(operation: Operation) -> None:
     rewrite, left, right = operation.rewrite, rank_of(operation.x), rank_of(operation.y)
     if rewrite.project.modes.may_be_eager(rewrite.module, operation.node):
         operation.use_helper("operate_by_mode")
-    elif left and right and not _meets_unchecked_column(operation) and _only_lacks_axes(operation):
+    elif left and right and not _meets_open_rank(operation) and _only_lacks_axes(operation):
         axes = list(range(min(left, right), max(left, right)))
         lower = operation.left if left < right else operation.right
         rewrite.wrap(lower, f"x.unsqueeze({axes if len(axes) > 1 else axes[0]})")
@@ -340,8 +347,8 @@ def _keep_integers(operation: Operation) -> None:
     """A Python float left an integer tensor its type. Now it makes a float of it."""
     sides = [(operation.right, operation.y, operation.x), (operation.left, operation.x, operation.y)]
     for number, value, other in sides:
-        if value >= ARRAY and any(tensor.is_integer for tensor in tensors(other)):
-            operation.use_helper("operate")  # NumPy's float64 is a Python float.
+        if _may_be_unseen_float(operation, value, [tensor.is_integer for tensor in tensors(other)]):
+            operation.use_helper("operate")
             return
         floats = [a for a in value if kind_of(a) is float and not takes_only_floats(operation.operator, a)]
         if not floats or not (found := [t for t in operands(other) if t.is_integer or t.dtype is None]):
@@ -361,6 +368,15 @@ def _keep_integers(operation: Operation) -> None:
         ):
             operation.use_helper("operate")
             return
+
+
+def _may_be_unseen_float(operation: Operation, number: Value, beside_integers: list[bool]) -> bool:
+    if number >= ARRAY:
+        return any(beside_integers)  # NumPy's float64 is a Python float.
+    is_unseen = number >= UNKNOWN and not tensors(number)
+    return (
+        is_unseen and {*beside_integers} == {True} and not isinstance(operation.operator, ast.Eq | ast.NotEq)
+    )
 
 
 def _suits_integers(operation: Operation, number: Atom) -> bool:

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import islice
 
 from ...analysis.arithmetic import has_steps, indices_of
+from ...analysis.taint import is_tainted, may_lose_last_axis
 from ...analysis.uses import ignores_rank
 from ...analysis.values import (
     UNKNOWN,
@@ -37,11 +38,11 @@ _STEPS_AFTER_INDEX = (
 def run(rewrite: Rewrite) -> None:
     for node in rewrite.source.nodes(ast.Subscript):
         indices = indices_of(node)
-        if isinstance(node.ctx, ast.Load) and _may_differ(node, indices):
+        if isinstance(node.ctx, ast.Load) and _may_differ(node, indices) and not is_size(rewrite, node):
             if tensors(value := rewrite.project.value(rewrite.module, node.value)):
                 _subscript(rewrite, node, indices, value)
-            elif operands(value) and _may_be_element(rewrite, node, indices):
-                rewrite.wrap(node, "fluid_compat.keep_one_dimension(x)")
+            elif operands(value):
+                _subscript_out_of_sight(rewrite, node, indices, value)
     if rewrite.project.modes.runs_with_dygraph(rewrite.module):
         for iterable in _iterables(rewrite):
             _loop(rewrite, iterable)
@@ -52,7 +53,18 @@ def _may_differ(node: ast.Subscript, indices: list[ast.expr]) -> bool:
     is_key = any(isinstance(pick, ast.Constant) and type(pick.value) is not int for pick in picks)
     if any(isinstance(pick, ast.Compare) for pick in picks):
         return False  # 1.x had no masks, so this is an array's.
-    return (bool(picks) or has_steps(indices)) and not is_key and getattr(node.value, "attr", None) != "shape"
+    return (bool(picks) or has_steps(indices)) and not is_key
+
+
+def is_size(rewrite: Rewrite, node: ast.expr) -> bool:
+    """`x.shape[1]` is a number, unless the project stores a field of that name, which can be a tensor."""
+    match node:
+        case ast.Subscript(value=ast.Attribute(attr="shape") as shape):
+            project, module = rewrite.project, rewrite.module
+            return "shape" not in project.words_near(module).stored_attributes or not tensors(
+                project.value(module, shape)
+            )
+    return False
 
 
 def _is_taken_for_vector(rewrite: Rewrite, *nodes: ast.expr) -> bool:
@@ -66,6 +78,16 @@ def _is_taken_for_vector(rewrite: Rewrite, *nodes: ast.expr) -> bool:
     return is_used and not project.modules.importers[module] and project.origins.makes_vectors(module)
 
 
+def _subscript_out_of_sight(
+    rewrite: Rewrite, node: ast.Subscript, indices: list[ast.expr], value: Value
+) -> None:
+    project, module = rewrite.project, rewrite.module
+    if _may_be_element(rewrite, node, indices):
+        rewrite.wrap(node, "fluid_compat.keep_one_dimension(x)")
+    elif ast.Slice in map(type, indices) and is_tainted(project, module, node.value):
+        _subscript(rewrite, node, indices, value)
+
+
 def _may_be_element(rewrite: Rewrite, node: ast.Subscript, indices: list[ast.expr]) -> bool:
     if any(isinstance(index, ast.Slice) for index in indices):
         return False
@@ -76,7 +98,10 @@ def _may_be_element(rewrite: Rewrite, node: ast.Subscript, indices: list[ast.exp
     is_number = all(kind_of(atom) is int for atom in rewrite.project.value(rewrite.module, indices[0]))
     return (
         is_number
-        and _is_taken_for_vector(rewrite, node)
+        and (
+            _is_taken_for_vector(rewrite, node)
+            or may_lose_last_axis(rewrite.project, rewrite.module, node.value, len(indices))
+        )
         and not ignores_rank(rewrite.project, rewrite.module, node)
     )
 
@@ -209,6 +234,7 @@ def _loop(rewrite: Rewrite, iterable: ast.expr) -> None:
         return
     value = rewrite.project.value(rewrite.module, iterable)
     is_hidden = value == UNKNOWN and _is_taken_for_vector(rewrite, *_loop_results(rewrite, iterable))
+    is_hidden = is_hidden or may_lose_last_axis(rewrite.project, rewrite.module, iterable)
     if (is_hidden or _may_have_rank(value, 1)) and rewrite.project.modes.may_be_eager(
         rewrite.module, iterable
     ):
