@@ -4,9 +4,10 @@ import ast
 import re
 
 from ..signatures import FLUID
+from ..syntax.binder import literal
 from .dygraph.objects import method_calls, per_family, per_program
 from .modules import Module
-from .project import Project
+from .project import Call, Project
 from .vocabulary import Vocabulary
 
 _COUNTS_STEPS = re.compile(r"\.layers\..*(_decay|_warmup|_step_counter)$")
@@ -42,6 +43,22 @@ def may_fetch_gradients(project: Project, modules: list[Module]) -> bool:
             and not project.modes.is_only_eager(call.module, call.node)
             for call in calls
         )
+    )
+
+
+def derives_by_flagged_inputs(call: Call) -> bool:
+    """For `gradients`: whether each of its inputs is a variable whose `stop_gradient` is visibly cleared."""
+    module, inputs = call.module, call.written("inputs")
+    cleared = {
+        binding
+        for flag in module.stored_fields.get("stop_gradient", ())
+        if literal(getattr(module.source.parents[flag], "value", flag)) is False
+        if isinstance(flag.value, ast.Name)
+        for binding in module.scopes.reaching.get(flag.value, ())
+    }
+    return all(
+        isinstance(item, ast.Name) and cleared.issuperset(module.scopes.reaching.get(item) or [item])
+        for item in getattr(inputs, "elts", [inputs])
     )
 
 

@@ -1,4 +1,4 @@
-"""`stop_gradient` of a variable that operators have already read, or that `assign` writes to.
+"""`stop_gradient` of a variable that operators have already read, that `assign` writes to, or that thaws.
 
 In 1.x the flag counted only once the gradients were asked for. 2.x hands it on as the graph is built.
 """
@@ -7,16 +7,18 @@ import ast
 import re
 from functools import partial
 
+from ..analysis.call_graph import is_self
 from ..analysis.dygraph.aliasing import stop_flags
-from ..analysis.dygraph.lineage import Place, origins
+from ..analysis.dygraph.lineage import Place, is_parameter, origins
 from ..analysis.dygraph.objects import per_family
 from ..analysis.modules import Module
 from ..analysis.project import Project
-from ..analysis.values import is_tensor, tensors
+from ..analysis.training import derives_by_flagged_inputs
+from ..analysis.values import is_tensor, operands, tensors
 from ..engine.rewrite import Rewrite
 from ..signatures import FLUID
 from ..syntax.binder import literal
-from ..syntax.code import is_effect_free
+from ..syntax.code import Code, is_effect_free
 from ..syntax.source import called_word
 
 _SET = "fluid_compat.set_graph_stop_gradient(x, stop)"
@@ -24,6 +26,10 @@ _ASSIGN = f"{FLUID}.layers.assign"
 _UNSURE = (
     "2.x stops the gradient here if `output` was computed from inputs alone. "
     "Unless it is a constant or meant to stop, set its `stop_gradient = False` after this call."
+)
+_MAY_STAY_FROZEN = (
+    "2.x also stops the gradient of a parameter that was declared with `trainable=False`. "
+    "Unless you stop it on purpose, set its `stop_gradient = False` before any layer uses it."
 )
 _DERIVES = {"minimize", "backward", "append_backward", "gradients", "calc_gradient", "Trainer"}
 # What 1.x gave the flag to, and parameters and rates, which get no gradient from here
@@ -40,6 +46,8 @@ def run(rewrite: Rewrite) -> None:
         call = project.bind(module, node, _ASSIGN)
         if call and (output := call.written("output")):
             _keep_gradient_through(rewrite, node, output)
+    for statement, target in _thaws(project, module):
+        _let_gradient_in(rewrite, statement, target.value)
     stores = _stores(project, module)
     if stores and _clears_late(project, module):
         # The helper must also know of the flags that are set on purpose, to leave them.
@@ -63,6 +71,27 @@ def _keep_gradient_through(rewrite: Rewrite, call: ast.Call, output: ast.expr) -
         rewrite.editor.insert_after(statement, lambda: [line])
     elif False in flags or flags == {None}:
         rewrite.todo(call, _UNSURE)
+
+
+def _thaws(project: Project, module: Module) -> list[tuple[ast.Assign, ast.Attribute]]:
+    """Each `x.trainable = ...` that may meet a parameter which was declared frozen."""
+    return [
+        (statement, target)
+        for statement, target in _stores(project, module, "trainable")
+        if literal(statement.value) is not False and "trainable" in project.words_near(module).keywords
+        if not (isinstance(target.value, ast.Name) and is_self(module, target.value))
+        if operands(project.value(module, target.value))
+    ]
+
+
+def _let_gradient_in(rewrite: Rewrite, statement: ast.Assign, parameter: ast.expr) -> None:
+    project = rewrite.project
+    stopped = (places for _, value, places in stop_flags(project, rewrite.module) if value is not False)
+    if not is_effect_free(parameter) or any(is_parameter(project, places) for places in stopped):
+        rewrite.todo(statement, _MAY_STAY_FROZEN)
+    else:
+        values = {"x": Code.parse(ast.unparse(parameter)), "stop": Code("False")}
+        rewrite.editor.insert_after(statement, lambda: [rewrite.write(statement, _SET, **values).text])
 
 
 def _flags_in_1(project: Project, module: Module, variable: ast.expr) -> set[bool | None]:
@@ -104,12 +133,14 @@ def _call(rewrite: Rewrite, statement: ast.Assign, target: ast.Attribute) -> lis
     return [rewrite.write(target, _SET, x=code(target.value), stop=code(statement.value)).text]
 
 
-def _stores(project: Project, module: Module) -> list[tuple[ast.Assign, ast.Attribute]]:
-    if "stop_gradient" not in module.stored_fields or not project.apis_near(module):
+def _stores(
+    project: Project, module: Module, flag: str = "stop_gradient"
+) -> list[tuple[ast.Assign, ast.Attribute]]:
+    if flag not in module.stored_fields or not project.apis_near(module):
         return []
     return [
         (statement, target)
-        for target in module.stored_fields["stop_gradient"]
+        for target in module.stored_fields[flag]
         if isinstance(statement := module.source.parents[target], ast.Assign) and len(statement.targets) == 1
         if not project.modes.may_be_eager(module, target) and not project.modes.is_written_for_2(module)
     ]
@@ -117,10 +148,15 @@ def _stores(project: Project, module: Module) -> list[tuple[ast.Assign, ast.Attr
 
 @per_family
 def _clears_late(project: Project, modules: list[Module]) -> bool:
-    return any(
-        literal(statement.value) is not True and not _is_before_any_use(project, other, target)
-        for other in modules
-        for statement, target in _stores(project, other)
+    derivations = project.calls(modules, f"{FLUID}.gradients", f"{FLUID}.backward.calc_gradient")
+    return (
+        any(
+            literal(statement.value) is not True and not _is_before_any_use(project, other, target)
+            for other in modules
+            for statement, target in _stores(project, other)
+        )
+        or any(_thaws(project, other) for other in modules)
+        or not all(map(derives_by_flagged_inputs, derivations))
     )
 
 

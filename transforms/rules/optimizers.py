@@ -114,6 +114,8 @@ RULES = [
         "optimizer.ExponentialMovingAverage",
         "paddle.static.ExponentialMovingAverage(decay, name=name)",
         "fluid_compat.ExponentialMovingAverage",
+        note="1.8.5 wrote the bias correction back into the averages, so each apply() spoiled the later "
+        "ones. They are now the true averages.",
         mode=Mode.LAYER,
     ),
     moved("optimizer.ModelAverage", "fluid_compat.ModelAverage", mode=Mode.LAYER),

@@ -1,6 +1,7 @@
 """How parameters start and are regularized."""
 
 from ..analysis.dygraph.objects import is_graph_only
+from ..analysis.project import Call
 from ..engine.rule import Form, Removed, Rule, call, form, moved
 from .results import seed_note
 
@@ -16,13 +17,23 @@ def _random(name: str, *forms: str | Form, **details: object) -> Rule:
     return call(f"initializer.{name}", *forms, drop="seed", note=seed_note, **details)
 
 
+def _fails_on_an_axis(call: Call) -> str | None:
+    is_derived = not call.project.words_near(call.module).called.isdisjoint(("minimize", "backward"))
+    if call.is_default("dim") or not is_derived or not is_graph_only(call):
+        return None
+    return (
+        "2.6.2 fails on the gradient of a weight norm with `dim`. Create `NAME_v` and `NAME_g` with "
+        "paddle.create_parameter, and compute the weight as `g * v / norm(v)`."
+    )
+
+
 RULES = [
     moved(
         "ParamAttr",
         "paddle.ParamAttr",
         former_keywords={"gradient_clip": Removed(None, "Pass `grad_clip=` to the optimizer")},
     ),
-    moved("WeightNormParamAttr", "paddle.static.WeightNormParamAttr"),
+    moved("WeightNormParamAttr", "paddle.static.WeightNormParamAttr", refuse=_fails_on_an_axis),
     moved("initializer.Initializer", f"{_IN}.Initializer"),
     _fixed("Constant", "Constant(value)", drop="force_cpu"),
     _fixed("NumpyArrayInitializer", "Assign(value)"),

@@ -4,7 +4,12 @@ import ast
 
 from ..analysis.modes import Mode
 from ..analysis.project import Call
-from ..analysis.training import is_data_parallel, knows_of_trainers, needs_own_executor
+from ..analysis.training import (
+    derives_by_flagged_inputs,
+    is_data_parallel,
+    knows_of_trainers,
+    needs_own_executor,
+)
 from ..analysis.values import Many, Tensor, one
 from ..engine.members import Access, member
 from ..engine.rule import Rule, call, form, moved
@@ -60,7 +65,7 @@ RULES = [
     call("cuda_places", form("paddle.static.cuda_places", _counts_own_devices), "fluid_compat.cuda_places"),
     call(
         "gradients",
-        form("paddle.static.gradients", no_grad_set=None),
+        form("paddle.static.gradients", derives_by_flagged_inputs, no_grad_set=None),
         "fluid_compat.gradients",
         mode=Mode.LAYER,
         gives=lambda call: one(Many(one(Tensor()))),

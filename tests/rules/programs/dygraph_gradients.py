@@ -60,6 +60,20 @@ def case_gradients_of_intermediate_results():
         return middle.gradient(), model.seen.gradient()
 
 
+def case_gradients_of_what_forward_hooks_saw():
+    seen = []
+
+    def watch(layer, inputs, output):
+        seen.append(inputs[0])
+
+    with dygraph.guard():
+        first, second = dygraph.Linear(3, 3, param_attr=fluid.initializer.Constant(0.2)), line()
+        first.register_forward_post_hook(lambda layer, inputs, output: seen.append(output))
+        second.register_forward_post_hook(watch)
+        layers.mean(second(layers.tanh(first(floats(2, 3))))).backward()
+        return [tensor.gradient() for tensor in seen]
+
+
 def case_stop_gradient_after_the_use():
     with dygraph.guard():
         x = floats(3)

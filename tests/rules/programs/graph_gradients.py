@@ -13,6 +13,28 @@ def case_a_gradient_that_is_asked_for_late():
     return fluid.gradients(score, x)
 
 
+@options(gradients=False)
+def case_gradients_by_what_no_trainable_weight_reaches():
+    x = fluid.data("x", [None, 3])
+    doubled = layers.tanh(x * 2.0)
+    features = layers.fc(x, 3, param_attr=fluid.ParamAttr("frozen", trainable=False), bias_attr=False)
+    stopped = layers.exp(features)
+    stopped.stop_gradient = True
+    score = layers.mean(layers.square(layers.fc(layers.sin(doubled) * features * stopped, 1)))
+    weight = fluid.default_main_program().global_block().var("frozen")
+    return fluid.gradients(score, [doubled, features, weight])
+
+
+def case_a_frozen_weight_is_thawed():
+    frozen = fluid.ParamAttr("frozen", trainable=False)
+    features = layers.fc(fluid.data("x", [5, 4]), 3, param_attr=frozen, bias_attr=False, act="tanh")
+    loss = layers.mean(layers.square(layers.fc(features, 1)))
+    for parameter in fluid.default_main_program().all_parameters():
+        parameter.trainable = parameter.name == "frozen"
+    _, pairs = fluid.optimizer.SGD(0.1).minimize(loss)
+    return [gradient for _, gradient in pairs]
+
+
 def critic(x):
     for name, width in ("first", 2), ("last", 1):
         x = layers.leaky_relu(layers.conv2d(x, width, 2, param_attr=name, bias_attr=False), 0.2)

@@ -10,11 +10,14 @@ from .basics import Tensor
 
 
 def gradients(targets: Any, inputs: Any, target_gradients: Any = None, no_grad_set: Any = None) -> Any:
-    """paddle.static.gradients, whose result cannot be derived again if `no_grad_set` holds weights.
+    """paddle.static.gradients, also for frozen weights and for what is computed from them or from data alone.
 
-    Leaving them out of it changes no gradient that is asked for.
+    Weights are left out of `no_grad_set`, since with them the result could not be derived again.
     """
     asked = inputs if isinstance(inputs, (list, tuple)) else [inputs]
+    for variable in asked:
+        if not (variable.is_data or getattr(variable, "is_stopped_on_purpose", False)):
+            set_graph_stop_gradient(variable, False)
     weights = {weight.name for weight in asked[0].block.program.all_parameters()}
     names = {getattr(variable, "name", variable) for variable in no_grad_set or ()}
     names -= weights - {variable.name for variable in asked}

@@ -45,7 +45,7 @@ def keep_gradients(rewrite: Rewrite) -> None:
     for node in _asked_for_gradient(rewrite.project, rewrite.module):
         if node not in rewrite.source.parents:
             continue
-        if isinstance(node, ast.Name):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
             _keep_after(rewrite, node)
         else:
             rewrite.wrap(node, "fluid_compat.keep_gradient(x)")
@@ -76,9 +76,20 @@ def _asked_for_gradient(project: Project, modules: list[Module]) -> list[ast.exp
             ):
                 if isinstance(module.source.parents[parent], ast.Assign):
                     found[node] = None
-            elif _computes(project, module, node):
+            elif _computes(project, module, node) or (
+                node is not read.receiver and _is_handed_in(project, module, node)
+            ):
                 found[node] = None
     return list(found)
+
+
+def _is_handed_in(project: Project, module: Module, node: ast.expr) -> bool:
+    """Whether it is an argument, or an item of one, of a function that Paddle may call, as a forward hook."""
+    name = node.value if isinstance(node, ast.Subscript) else node
+    bindings = module.scopes.reaching.get(name, ()) if isinstance(name, ast.Name) else ()
+    parents = module.source.parents
+    functions = (parents[parents[binding]] for binding in bindings if isinstance(binding, ast.arg))
+    return any(project.call_graph.has_hidden_callers(module, function) for function in functions)
 
 
 def _computes(project: Project, module: Module, node: ast.expr) -> bool:
