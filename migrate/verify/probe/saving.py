@@ -59,10 +59,10 @@ class Saving:
                     found.flush()
         seen: Counter[tuple[str, bytes, bool]] = Counter()
         for path in filter(os.path.isfile, list(self._writers)):
-            if (graph := _graph_in(path)) is not None:
+            if (graph := _pir_program_in(path)) is not None:
                 self._session.recording.program_files.add(path)
                 if any(op.name() == "pd_op.fetch" for op in graph.global_block().ops):
-                    self._session.recording.exports.append(self._try_out_graph(path, graph))
+                    self._session.recording.exports.append(self._run_pir_export(path, graph))
             elif (description := _program_in(path)) is not None:
                 self._session.recording.program_files.add(path)
                 # One folder may hold one model in the layouts of both versions.
@@ -73,9 +73,9 @@ class Saving:
                 seen[(*model, layout)] += 1
                 is_copy = seen[(*model, layout)] <= seen[(*model, not layout)]
                 if not is_copy and any(op.type() == "fetch" for op in programs.all_ops(description)):
-                    self._session.recording.exports.append(self._try_out(path, description))
+                    self._session.recording.exports.append(self._run_export(path, description))
 
-    def _make_up(self, export: Export, inputs: list[tuple[str, Any]]) -> list[Array]:
+    def _generate_inputs(self, export: Export, inputs: list[tuple[str, Any]]) -> list[Array]:
         """In the shapes that the old side made up for the same export."""
         session, arrays = self._session, []
         exports = session.reference.exports[len(session.recording.exports) :] if session.reference else []
@@ -91,7 +91,7 @@ class Saving:
             arrays.append(drawn.astype(dtype))
         return arrays
 
-    def _try_out_graph(self, path: str, graph: Any) -> Export:
+    def _run_pir_export(self, path: str, graph: Any) -> Export:
         ops = graph.global_block().ops
         kinds = [op.name().partition(".")[2] for op in ops]
         inputs = [(op.attrs()["name"], op.result(0)) for op in ops if op.name() == "pd_op.data"]
@@ -103,13 +103,13 @@ class Saving:
             layer.eval()
             try:
                 if not export.draws:
-                    results = layer(*map(paddle.to_tensor, self._make_up(export, inputs)))
+                    results = layer(*map(paddle.to_tensor, self._generate_inputs(export, inputs)))
                     export.results = [summarize(result.numpy()) for result in paddle.utils.flatten(results)]
             except Exception as error:
                 export.error = describe(error).message
         return export
 
-    def _try_out(self, path: str, description: Any) -> Export:
+    def _run_export(self, path: str, description: Any) -> Export:
         ops = programs.ops_of(description.block(0))
         inputs = {op.attr("col"): op.output("Out")[0] for op in ops if op.type() == "feed"}
         outputs = {op.attr("col"): op.input("X")[0] for op in ops if op.type() == "fetch"}
@@ -127,7 +127,7 @@ class Saving:
                 for name, array in _weights_of(program, path).items():
                     scope.var(name).get_tensor().set(array, place)
                 variables = [(name, program.block(0).var(name)) for _, name in sorted(inputs.items())]
-                for (name, variable), array in zip(variables, self._make_up(export, variables)):
+                for (name, variable), array in zip(variables, self._generate_inputs(export, variables)):
                     levels = variable.lod_level
                     lod = [[0, 1]] * (levels - 1) + [[0, len(array)]] if levels else ()
                     feed[name] = lod_tensor(array, place, lod)
@@ -144,7 +144,7 @@ def _is_lengths(name: str) -> bool:
     return name.endswith(".lengths")
 
 
-def _graph_in(path: str) -> Any:
+def _pir_program_in(path: str) -> Any:
     """Paddle 3's kind of program."""
     if not (path.endswith(".json") and hasattr(core, "deserialize_pir_program")):
         return None

@@ -22,6 +22,8 @@ POINTS = frozenset([*range(32), *np.geomspace(32, HORIZON, 64).round().astype(in
 _Scheduler: Any = (
     base.dygraph.learning_rate_scheduler.LearningRateDecay if IS_OLD else paddle.optimizer.lr.LRScheduler
 )
+# The scheduler's method that moves it on by an epoch.
+_ADVANCE = "epoch" if IS_OLD else "step"
 _PLATEAU_WORDS = ("mode", "threshold_mode")
 _PLATEAU_NUMBERS = ("factor", "patience", "threshold", "cooldown", "min_lr")
 # Not kept on the scheduler, whose attributes go into its checkpoint.
@@ -64,20 +66,23 @@ def unreached_steps(reached: set[tuple[str, int]]) -> Stack:
         with open(filename, "rb") as source:
             nodes = ast.walk(ast.parse(source.read()))
         for node in nodes:
-            if isinstance(node, ast.Call) and getattr(node.func, "attr", "") == (
-                "epoch" if IS_OLD else "step"
-            ):
+            if isinstance(node, ast.Call) and getattr(node.func, "attr", "") == _ADVANCE:
                 found.append((filename, node.lineno))
     return tuple(place for place in found if place not in reached)
 
 
-def _curve(rate_after: Callable[[int], float], given: set[int], marks: Iterable[float]) -> dict[int, float]:
-    """Rates at the `given` points, or else at a spread of points and around each of the `marks`."""
-    near_marks = {
-        int(mark) + offset for mark in marks if 0 <= mark < 100 * HORIZON for offset in range(-2, 3)
+def _curve(
+    rate_after: Callable[[int], float], given: set[int], boundaries: Iterable[float]
+) -> dict[int, float]:
+    """Rates at the `given` points, or else at a spread of points and around each of the `boundaries`."""
+    near_boundaries = {
+        int(boundary) + offset
+        for boundary in boundaries
+        if 0 <= boundary < 100 * HORIZON
+        for offset in range(-2, 3)
     }
     curve = {}
-    for ahead in sorted(given or POINTS | {point for point in near_marks if point >= 0}):
+    for ahead in sorted(given or POINTS | {point for point in near_boundaries if point >= 0}):
         try:
             curve[ahead] = rate_after(ahead)
         except (ArithmeticError, LookupError, ValueError, TypeError):
@@ -90,21 +95,21 @@ def _nested(scheduler: Any) -> list[Any]:
     return [scheduler, *(found for value in inner for found in _nested(value))]
 
 
-def _marks(scheduler: Any) -> list[float]:
+def _possible_boundaries(scheduler: Any) -> list[float]:
     """Every number that a scheduler holds, as a distance from where it stands: some are its boundaries."""
-    marks = []
+    boundaries = []
     for part in _nested(scheduler):
         for value in vars(part).values():
             numbers = value if isinstance(value, (list, tuple)) else [value]
-            marks += [n - position(part) for n in numbers if isinstance(n, (int, float, np.number))]
-    return marks
+            boundaries += [n - position(part) for n in numbers if isinstance(n, (int, float, np.number))]
+    return boundaries
 
 
-class _Winder:
-    """Moves a scheduler forward: step by step at first, and then by leaps, if those give the same rates."""
+class _FastForward:
+    """Moves a scheduler forward: step by step at first, and then in jumps, if those give the same rates."""
 
     def __init__(self, scheduler: Any) -> None:
-        self._scheduler, self._method = scheduler, "epoch" if IS_OLD else "step"
+        self._scheduler = scheduler
         self._starts = [(part, position(part)) for part in _nested(scheduler)]
         self._walked: dict[int, float] = {}
         self._followers: list[tuple[Any, int]] | None = None
@@ -112,16 +117,16 @@ class _Winder:
     def _rate(self) -> float:
         return float(self._scheduler().numpy().item(0) if IS_OLD else self._scheduler())
 
-    def _leap(self, target: int) -> float:
+    def _jump(self, target: int) -> float:
         for part, lead in reversed(self._followers or ()):
-            getattr(part, self._method)(target + lead)
+            getattr(part, _ADVANCE)(target + lead)
         return self._rate()
 
     def rate_at(self, target: int) -> float:
         start = self._starts[0][1]
         if target - start <= _MOST_SINGLE_STEPS:
             while (before := position(self._scheduler)) < target:
-                getattr(self._scheduler, self._method)()
+                getattr(self._scheduler, _ADVANCE)()
                 if position(self._scheduler) <= before:
                     raise ValueError("the scheduler keeps its position to itself")
             return self._walked.setdefault(target, self._rate())
@@ -130,9 +135,9 @@ class _Winder:
             self._followers = [
                 (part, was - start) for part, was in self._starts if position(part) - was == moved
             ]
-            if not all(math.isclose(self._leap(at), rate, rel_tol=1e-6) for at, rate in self._walked.items()):
+            if not all(math.isclose(self._jump(at), rate, rel_tol=1e-6) for at, rate in self._walked.items()):
                 raise ValueError("each rate is worked out from the one before")
-        return self._leap(target)
+        return self._jump(target)
 
 
 def trace_scheduler(entry: Optimizer, scheduler: Any, positions: list[int], points: set[int]) -> None:
@@ -144,7 +149,7 @@ def trace_scheduler(entry: Optimizer, scheduler: Any, positions: list[int], poin
             {name: f"{float(found[name]):.6g}" for name in _PLATEAU_NUMBERS if name in found}
         )
         return
-    marks = _marks(scheduler)
+    boundaries = _possible_boundaries(scheduler)
     if IS_OLD and not hasattr(scheduler, "epoch_num"):
         starts = [(part, part.step_num) for part in _nested(scheduler) if hasattr(part, "step_num")]
 
@@ -153,7 +158,7 @@ def trace_scheduler(entry: Optimizer, scheduler: Any, positions: list[int], poin
                 part.step_num = start + ahead * part.step_size
             return float(scheduler().numpy().item(0))
 
-        entry.curve = _curve(self_stepping, points, marks)
+        entry.curve = _curve(self_stepping, points, boundaries)
         return
 
     seen = [*positions, position(scheduler)] if position(scheduler) != positions[-1] else positions
@@ -163,14 +168,14 @@ def trace_scheduler(entry: Optimizer, scheduler: Any, positions: list[int], poin
         return
     entry.per_epoch = not moves
 
-    winder = _Winder(scheduler)
+    fast_forward = _FastForward(scheduler)
 
     def stepped_by_script(ahead: int) -> float:
-        return winder.rate_at(
+        return fast_forward.rate_at(
             seen[0] + (ahead if entry.per_epoch else (len(positions) + ahead) // period * stride)
         )
 
-    entry.curve = _curve(stepped_by_script, points, marks)
+    entry.curve = _curve(stepped_by_script, points, boundaries)
 
 
 def trace_graph(
@@ -202,7 +207,9 @@ def trace_graph(
     tensors = {name: scope.find_var(name).get_tensor() for name in counters}
     starts = {name: np.array(tensor) for name, tensor in tensors.items()}
     constants = [op.attr("value") for op in programs.all_ops(description) if op.type() == "fill_constant"]
-    marks = {constant - start.item(0) for constant in constants if constant > 32 for start in starts.values()}
+    boundaries = {
+        constant - start.item(0) for constant in constants if constant > 32 for start in starts.values()
+    }
     programs.keep_ops(block, lambda index, _: index in kept)
     schedule = programs.program_from(description)
 
@@ -216,5 +223,5 @@ def trace_graph(
             executor.run(schedule, fetch_list=[rate], scope=scope, use_program_cache=True)[0].item(0)
         )
 
-    entry.curve = _curve(rate_after, points, marks)
+    entry.curve = _curve(rate_after, points, boundaries)
     set_counters(0)
