@@ -9,11 +9,12 @@ from pathlib import Path, PurePath
 from .errors import MigrateError
 from .project.copying import copy_file, copy_folder
 from .project.discovery import resolve_paths, root_of
-from .project.files import read_if_present, sole_writer, write_atomically
+from .project.files import put, read_if_present, sole_writer
 from .project.installed import installed_paths
 from .project.patch import unified_diff
 from .project.planner import Change, Pass, Planner, common_folder, in_order, left_by
 from .project.settings import Settings, settings_for
+from .project.unfinished import ListChange
 from .project.workers import Progress
 from .transforms import (
     File,
@@ -40,6 +41,8 @@ class Plan:
     references_rewritten: int
     source_versions: Mapping[PurePath, SourceVersion]
     left_for_later: tuple[Path, ...]
+    _lists: tuple[ListChange, ...] = field(repr=False)
+    _done: frozenset[Path] = field(repr=False, compare=False)
     _planner: Planner = field(repr=False, compare=False)
     _chosen: frozenset[Path] = field(repr=False, compare=False)
 
@@ -65,11 +68,11 @@ class Plan:
 
         Its paths start at the current folder, or at the migrated one if that lies elsewhere.
         """
-        return "".join(patch_of(self, change) for change in self.changes)
+        return "".join(patch_of(self, change) for change in all_changes(self))
 
     @cached_property
     def _base_of_patch(self) -> Path:
-        here, paths = Path.cwd(), [*self.paths, *(change.path for change in self.changes)]
+        here, paths = Path.cwd(), [*self.paths, *(change.path for change in all_changes(self))]
         return here if all(path.is_relative_to(here) for path in paths) else common_folder(paths)
 
     def apply(self) -> None:
@@ -85,6 +88,7 @@ class Plan:
     def _up_to_date(self) -> "Plan":
         """Another run may have written meanwhile, to the helper module above all."""
         is_outdated = self._planner.sources.history.is_outdated()
+        is_outdated |= any(read_if_present(change.path) != change.before for change in self._lists)
         for change in self.changes:
             if (content := read_if_present(change.path)) != change.before:
                 if content != change.after and not change.is_helper_module:
@@ -93,13 +97,11 @@ class Plan:
         return _plan_of(replace(self._planner), self._chosen) if is_outdated else self
 
     def _write(self) -> None:
-        failed = {finding.path for finding in self.findings if finding.kind == "error"}
-        self._planner.keep_originals(self.changes, self._chosen - failed)
-        # Helper modules come first and go last, so that no file is ever without what it imports.
-        for change in sorted(
-            self.changes, key=lambda change: (not change.after, not change.is_helper_module)
-        ):
-            _put(change.path, left_by(change))
+        self._planner.keep_originals(self.changes, self._done)
+        # Helper modules and lists come first and go last, so that no file is ever without them.
+        files = {change.path for change in self.changes if not change.is_helper_module}
+        for change in sorted(all_changes(self), key=lambda change: (not change.after, change.path in files)):
+            put(change.path, left_by(change))
 
     def copy_path(self, file: StrPath, folder: StrPath) -> Path:
         """Where `write_copy(folder)` puts this file."""
@@ -119,13 +121,13 @@ class Plan:
         planner, base = self._planner, common_folder(self.paths)
         if not planner.is_for_copy and not all(planner.sources.top_of(p) == base for p in self.paths):
             return _plan_of(replace(planner, is_for_copy=True), self._chosen).write_copy(folder)
-        changes = {self.copy_path(change.path, out): left_by(change) for change in self.changes}
+        changes = {self.copy_path(change.path, out): left_by(change) for change in all_changes(self)}
         try:
             for path in (*self.paths, *self._earlier_helper_modules()):
                 copy = self.copy_path(path, out)
                 copy_folder(path, copy, out) if path.is_dir() else copy_file(path, copy)
             for path, content in changes.items():
-                _put(path, content)
+                put(path, content)
         except OSError as error:
             raise MigrateError(f"{folder} could not be written: {error}") from error
 
@@ -140,10 +142,6 @@ class Plan:
         return [path for path in helpers if any(os.fsencode(path.stem) in content for content in contents)]
 
 
-def _put(path: Path, content: bytes | None) -> None:
-    path.unlink(missing_ok=True) if content is None else write_atomically(path, content)
-
-
 def _checked_paths(paths: Iterable[StrPath], rule: str) -> list[StrPath]:
     listed = [*paths] if isinstance(paths, Iterable) and not isinstance(paths, str) else [None]
     if not all(isinstance(path, str | os.PathLike) for path in listed):
@@ -151,9 +149,17 @@ def _checked_paths(paths: Iterable[StrPath], rule: str) -> list[StrPath]:
     return [path for path in listed if path is not None]
 
 
-def patch_of(migration: Plan, change: Change) -> str:
+def patch_of(migration: Plan, change: Change | ListChange) -> str:
     name = change.path.relative_to(migration._base_of_patch).as_posix()
     return unified_diff(name, change.before, left_by(change)).decode(errors="surrogateescape")
+
+
+def all_changes(migration: Plan) -> list[Change | ListChange]:
+    return [*migration.changes, *migration._lists]
+
+
+def lists_of(migration: Plan) -> tuple[ListChange, ...]:
+    return migration._lists
 
 
 def modules_of(migration: Plan) -> Iterator[str]:

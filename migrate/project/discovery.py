@@ -96,6 +96,22 @@ class Sources:
     def is_excluded(self, path: Path) -> bool:
         return any(map(Exclusions(self._settings, path).matches_pattern, (path, *path.parents)))
 
+    def asks_for(self, path: Path) -> bool:
+        """Whether the run would take this file, if it were there."""
+        return any(map(path.is_relative_to, self._paths)) and not self.is_excluded(path)
+
+    @property
+    def with_ignore_comment(self) -> set[Path]:
+        return {path for path, file in self.files.items() if b"paddle-migrate: ignore" in file.content}
+
+    def excluded_importers(self) -> dict[Path, str]:
+        """The rough text of the unread old code that may import what was read."""
+        tops = [path for path in self._hidden if self.is_excluded(path)]
+        found = (path for top in tops for path in (modules_near(top) if top.is_dir() else [top]))
+        texts = {p: rough_text(p) for p in found if p not in self.files and self.history.is_waiting(p)}
+        names = {name for path in (self.files if texts else ()) for name in path.with_suffix("").parts}
+        return {path: text for path, text in texts.items() if not names.isdisjoint(import_words(text))}
+
     def top_of(self, path: Path) -> Path:
         """The folder of the project that it is part of."""
         tops = (extent.folder for extent in self.extents if path.is_relative_to(extent.folder))

@@ -136,6 +136,16 @@ class EarlierRuns:
     def _families(self) -> list[frozenset[Path]]:
         return self._families_of(self._analysed)
 
+    def families_with(self, unread: Mapping[Path, str]) -> list[frozenset[Path]]:
+        others = {path: SourceFile(path, b"", "utf-8", {path: text}) for path, text in unread.items()}
+        return self._families_of(self._analysed, others) if others else self._families
+
+    def first_version(self, path: Path, is_changed: bool) -> bytes | None:
+        """The original of a file that this run or an earlier one has changed."""
+        if path in self._lineages:
+            return self._lineages[path][0].replaced()
+        return self._files[path].content if is_changed else None
+
     def _digests(self, family: Iterable[Path]) -> dict[Path, str]:
         """What has been typed into a finished file is no part of its original."""
         return {
@@ -314,7 +324,7 @@ class EarlierRuns:
             if (lacking := left_by_stage(self._originals[path])) is not None:
                 tied = {other for family in self._families if path in family for other in family}
                 old = (other for other in tied.intersection(chosen) if self._files[other].names_fluid)
-                goes_on = path in chosen and any(map(self._selection.wants, lacking))
+                goes_on = not tied.isdisjoint(chosen) and any(map(self._selection.wants, lacking))
                 if goes_on or outcome.texts.keys() & texts_of(self._files, old):
                     raise MigrateError(_STRANDED.format(path))
 
@@ -393,9 +403,14 @@ class EarlierRuns:
         outcome.texts = texts_of(self._originals, sorted(done & self._lineages.keys())) | outcome.texts
         return outcome, replaced
 
+    @property
+    def finishes_files(self) -> bool:
+        """Whether the run does all that a file without fluid can need."""
+        return all(map(self._selection.wants, PASS_IDS))
+
     def waiting_after(self, done: Collection[Path]) -> dict[Path, bool]:
         """Which files a later run is to take as old code, though they may name no fluid."""
-        finished = done if all(map(self._selection.wants, PASS_IDS)) else ()
+        finished = done if self.finishes_files else ()
         return {path: path in self._old_code and path not in finished for path in self._files}
 
     def bases_after(self, done: Collection[Path]) -> dict[Path, Basis]:

@@ -33,6 +33,11 @@ def write_atomically(path: Path, content: bytes, like: Path | None = None) -> No
         draft.unlink(missing_ok=True)
 
 
+def put(path: Path, content: bytes | None) -> None:
+    """None removes the file."""
+    path.unlink(missing_ok=True) if content is None else write_atomically(path, content)
+
+
 def make_folder(folder: Path, like: Path | None = None) -> None:
     """Each new level belongs to the owner of the one above, and is as private as its level of `like`."""
     if not folder.is_dir():

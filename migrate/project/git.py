@@ -22,9 +22,6 @@ def tracked_though_ignored(repository: Path) -> list[Path]:
     return [repository / os.fsdecode(name) for name in listed.split(b"\0") if name]
 
 
-def once_imported_fluid(path: PurePath) -> bool | None:
-    """None for a file that has no history."""
+def once_imported_fluid(path: PurePath) -> bool:
     search = "log -1 --format=%H --follow --no-textconv --no-ext-diff".split()
-    if _output(path.parent, *search, f"-G{_USES_FLUID}", "--", path.name):
-        return True
-    return False if _output(path.parent, *search, "--", path.name) else None
+    return bool(_output(path.parent, *search, f"-G{_USES_FLUID}", "--", path.name))

@@ -5,9 +5,12 @@ from collections.abc import Callable, Container, Mapping
 from functools import cache
 from pathlib import Path, PurePath
 
-from ..transforms import cut_down, imported_among, is_helper_module, outline
-from .sources import SourceFile, texts_of
-from .surroundings import modules_near, rough_text
+from ..transforms import HELPER_MODULE, cut_down, imported_among, is_helper_module, outline
+from .sources import SUFFIXES, SourceFile, texts_of
+from .surroundings import modules_near, repository_of, rough_text
+
+# Code, scripts and what builds a package
+_MAY_NAME_MODULES = {"", *SUFFIXES, *".pyx .sh .bat .cfg .toml .in .spec .yaml .yml".split()}
 
 
 class Users:
@@ -17,7 +20,15 @@ class Users:
         self, files: Mapping[Path, SourceFile], as_written: Container[Path], top_of: Callable[[Path], Path]
     ) -> None:
         self._files, self._as_written, self._top_of = files, as_written, top_of
-        self._unread = cache(lambda top: {p: rough_text(p) for p in modules_near(top) if p not in files})
+        self._unread = cache(self._unread_in)
+
+    def _unread_in(self, top: Path) -> dict[Path, str]:
+        """The other files of the project or its repository that name a helper module."""
+        paths = modules_near(repository_of(top) or top, suffixes=_MAY_NAME_MODULES)
+        texts = ((path, rough_text(path)) for path in paths if path not in self._files)
+        return {
+            path: text for path, text in texts if HELPER_MODULE in text and not is_helper_module(path, text)
+        }
 
     def _unread_for(self, helper: Path) -> dict[Path, str]:
         return {
@@ -35,7 +46,8 @@ class Users:
             if name not in text:
                 return False
             if not path.is_relative_to(helper.parent):
-                return path not in self._as_written and helper.parent.name in text
+                has_own = any((folder / helper.name).exists() for folder in path.parents)
+                return path not in self._as_written and (helper.parent.name in text or not has_own)
             is_relative = path in files and re.search(rf"(?m)^from \.+ import {name}\r?$", text)
             return path in paths or not is_relative or text.count(f"import {name}") > 1
 

@@ -28,13 +28,14 @@ from .git import once_imported_fluid
 from .launch_scripts import old_launch_flags
 from .originals import History
 from .pins import old_pins
+from .remainder import Remainder
 from .settings import Settings
 from .stated_version import PinnedVersions
 from .surroundings import Extent, helper_file, is_distributed_from, rough_text
+from .unfinished import ListChange, Lists
 from .workers import Progress, migrate_tree
 
 Pass = Callable[[PurePath, str], str]
-_LEFT_BEHIND = "names no fluid, but has to change with the code that imports tie it to. Migrate it too."
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Removal(Change):
     """Of a helper module. Programs that use the library count on `changes` having none."""
 
 
-def left_by(change: Change) -> bytes | None:
+def left_by(change: Change | ListChange) -> bytes | None:
     return None if isinstance(change, Removal) else change.after
 
 
@@ -65,6 +66,8 @@ class Result(NamedTuple):
     references_rewritten: int
     source_versions: Mapping[PurePath, SourceVersion]
     left_for_later: tuple[Path, ...]
+    lists: tuple[ListChange, ...]
+    done: frozenset[Path]
 
 
 def common_folder(paths: Iterable[Path]) -> Path:
@@ -104,6 +107,7 @@ class Planner:
             sources.top_of,
             self.may_remove,
         )
+        self._remainder = Remainder(sources, self.earlier, self._run)
         self._file_of = {name: path for path, file in sources.files.items() for name in file.texts}
 
     def _has_original(self, name: PurePath) -> bool:
@@ -166,24 +170,17 @@ class Planner:
             files.append(File(name, text, root, selection, self._options, stated))
         return migrate_tree(files, to, self._table, self.settings.jobs, progress)
 
-    def _left_for_later(self, chosen: Collection[Path]) -> tuple[list[Path], list[Path]]:
-        """Tied to these files: those that name fluid, and those that would fail in silence once none does."""
-        with_fluid: list[Path] = []
-        others: list[Path] = []
-        for family in self.earlier.old_code_tied_to(chosen):
-            rest = [path for path in family if not self.sources.is_excluded(path)]
-            with_fluid += (found := [path for path in rest if self.sources.files[path].names_fluid])
-            others += [] if found else rest
-        changed = self.earlier.migrate(others, "static", self._run)[0].texts if others else {}
-        return sorted(with_fluid), [path for path in others if path in changed]
-
     def result(self, files: Collection[Path], progress: Progress | None = None) -> Result:
         chosen = frozenset(file for file in files if file in self.sources.taken)
+        lists = Lists(self.sources.files)
+        stranded, findings = self._remainder.begun_elsewhere(lists, chosen)
+        chosen -= stranded
         run = partial(self._run, progress=progress)
         outcome, unused = self.earlier.migrate(chosen, self.settings.to, run)
-        later, silent = self._left_for_later(chosen) if outcome.texts and not self.is_for_copy else ([], [])
-        todos = [Finding("todo", path, 0, _LEFT_BEHIND) for path in silent]
-        todos += [] if self.is_for_copy else self.earlier.outdated_beside(chosen)
+        later, silent = (
+            self._remainder.to_name(chosen) if outcome.texts and not self.is_for_copy else ([], [])
+        )
+        outdated = [] if self.is_for_copy else self.earlier.outdated_beside(chosen)
         failed = {finding.path for finding in outcome.findings if finding.kind == "error"}
         taken = sorted(path for path in chosen - failed if not self.sources.files[path].is_helper_module)
         for path in taken:
@@ -191,13 +188,21 @@ class Planner:
         changed = sorted({self._file_of.get(name, Path(name)) for name in outcome.texts})
         changes = [self._change(path, outcome.texts) for path in changed]
         changes += [Removal(path, self.sources.files[path].content, b"") for path in sorted(unused)]
+        changes = [change for change in changes if change.before != change.after]
+        if not self.settings.is_installed:
+            written = {change.path for change in changes}.intersection(taken)
+            finished = {*taken} if self.earlier.finishes_files else written
+            self._remainder.record(lists, finished, written, [Path(found.path) for found in outdated])
+        base = common_folder(self.paths)
         return Result(
-            tuple(change for change in changes if change.before != change.after),
-            in_order([*self._findings(outcome, chosen), *todos]),
+            tuple(changes),
+            in_order([*self._findings(outcome, chosen), *findings, *silent, *outdated]),
             len(taken),
             outcome.references_rewritten,
             {path: version for path, version in outcome.source_versions.items() if path in chosen},
             tuple(later),
+            tuple(c for c in lists.changes() if not self.is_for_copy or c.path.is_relative_to(base)),
+            chosen - failed,
         )
 
     def _finish(self, path: Path, texts: dict[PurePath, str]) -> None:

@@ -16,7 +16,7 @@ from .notebooks import Notebook
 _MB = 1_000_000
 MAX_CODE_SIZE = 2 * _MB
 MAX_NOTEBOOK_SIZE = 100 * _MB
-_SUFFIXES = (".py", ".ipynb", ".pyw", ".wsgi", ".pyt", ".tac")
+SUFFIXES = (".py", ".ipynb", ".pyw", ".wsgi", ".pyt", ".tac")
 _MAY_BE_SCRIPT = ("", ".cgi", ".fcgi")
 _SHEBANG = re.compile(rb"#![^\n]*\bpython")
 _ENCODING_ADVICE = "Save it as UTF-8, or declare its encoding in its first line, as in `# coding: gbk`."
@@ -61,7 +61,7 @@ def is_source(path: Path) -> bool:
     if path.suffix in _MAY_BE_SCRIPT and path.is_file():
         with suppress(OSError), path.open("rb") as stream:
             return _SHEBANG.match(stream.read(200)) is not None
-    return path.suffix.lower() in _SUFFIXES
+    return path.suffix.lower() in SUFFIXES
 
 
 def _content(path: Path, limit: int) -> bytes:

@@ -34,13 +34,20 @@ class Extent:
         return path.is_relative_to(self.folder) if self.is_deep else path.parent == self.folder
 
 
-def modules_near(folder: Path, depth: float = math.inf, names: Container[str] = ()) -> Iterator[Path]:
+def modules_near(
+    folder: Path,
+    depth: float = math.inf,
+    names: Container[str] = (),
+    suffixes: Container[str] = (".py", ".ipynb"),
+) -> Iterator[Path]:
     """Nearest first. Past `depth`, only folders with these `names` are entered."""
     pending, room = [(folder, depth)], _MOST_ENTRIES
     for current, left in pending:
         with suppress(OSError), os.scandir(current) as listing:
             entries = [*islice(listing, _LARGEST_FOLDER)]
-            modules = [Path(e.path) for e in entries if e.name.endswith((".py", ".ipynb")) and e.is_file()]
+            modules = [
+                Path(e.path) for e in entries if os.path.splitext(e.name)[1] in suffixes and e.is_file()
+            ]
             yield from modules
             if modules or len(entries) < _LARGEST_FOLDER:
                 inner = (e for e in entries if e.name[0] != "." and e.is_dir(follow_symlinks=False))
@@ -110,12 +117,20 @@ def is_distributed_from(folder: Path) -> bool:
     )
 
 
+def _project_folders_above(path: Path) -> list[Path]:
+    return [*takewhile(lambda folder: not _holds_unrelated_things(folder), path.parents)]
+
+
+def repository_of(path: Path) -> Path | None:
+    folders = (path, *_project_folders_above(path))
+    return next((folder for folder in folders if os.path.exists(folder / ".git")), None)
+
+
 def extent_of(path: Path) -> Extent:
     """Widens from the path for as long as imports or a package lead on, but never out of a repository."""
     read = cache(rough_text)
     part = _Part(Extent(path, True) if path.is_dir() else Extent(path.parent, False), read)
-    above = [*takewhile(lambda folder: not _holds_unrelated_things(folder), path.parents)]
-    repository = next((folder for folder in (path, *above) if os.path.exists(folder / ".git")), None)
+    above, repository = _project_folders_above(path), repository_of(path)
     for folder in (folder for folder in above if folder.is_relative_to(repository or folder)):
         top = part.extent.folder
         distance = len(top.parts) - len(folder.parts)

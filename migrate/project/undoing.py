@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import MigrateError
-from ..transforms import imported_among, is_helper_module, outline
-from .files import read_if_present, remove_drafts, sole_writer, write_atomically
+from ..transforms import families, imported_among, is_helper_module, outline
+from .files import put, read_if_present, remove_drafts, sole_writer, write_atomically
 from .installed import installed_paths
-from .originals import History, Store, Write, digest, lineage
-from .surroundings import rough_text
+from .originals import History, Store, Write, digest, lineage, short_digest
+from .surroundings import modules_near, rough_text
+from .unfinished import Group, Lists
 
 
 @dataclass(frozen=True)
@@ -45,13 +46,14 @@ def undo(
         raise MigrateError("name one file or folder, or else an installed package")
     try:
         with sole_writer():
-            return _Undo(paths, force).run()
+            return _Undo(paths, force, keeps_list=package is None).run()
     except OSError as error:
         raise MigrateError(f"undo stopped, and can be run again: {error}") from error
 
 
 class _Undo:
-    def __init__(self, paths: list[Path], force: bool) -> None:
+    def __init__(self, paths: list[Path], force: bool, keeps_list: bool) -> None:
+        self._keeps_list = keeps_list
         self._named, self._targets, self._force = paths[0], [path.resolve() for path in paths], force
         self._history = history = History()
         places = history.places(store for target in self._targets for store in history.stores_about(target))
@@ -80,15 +82,41 @@ class _Undo:
         for file in chosen:
             if file not in helpers:
                 self._undo(file)
-        for helper in self._unused(helpers):
+            elif file in self._targets and self._writes[file][-1].after is None and not file.exists():
+                self._bring_back(file)
+        for helper in self._unused(helpers & self._writes.keys()):
             self._undo(helper)
         for folder in {file.parent for file in self._now_at.values()}:
             remove_drafts(folder)
+        if self._keeps_list:
+            self._list_what_waits({*chosen} - helpers - self._writes.keys())
         set_aside = []
         for store in self._changed_stores:
             store.save()
             set_aside += store.sweep(self._disposable)
         return Undone(*map(tuple, (self._restored, self._edited, self._missing, set_aside)))
+
+    def _list_what_waits(self, undone: set[Path]) -> None:
+        """What is old code again waits, if it is tied to a file that stays migrated."""
+        restored = {*undone, *map(self._now_at.__getitem__, undone)}
+        migrated = {
+            path: short_digest(original)
+            for file in self._writes
+            if (path := self._now_at[file]).is_file() and not self._is_helper_module(file)
+            for write in lineage(self._history.writes(file), self._content(file))[:1]
+            if (original := write.replaced()) is not None
+        }
+        lists = Lists(restored)
+        for root in sorted({store.root for store in self._changed_stores} if restored else ()):
+            near = {*restored, *migrated, *(modules_near(root) if migrated else ())}
+            texts = {path: rough_text(path) for path in near}
+            outlines = (outline(*module) for module in texts.items() if not is_helper_module(*module))
+            for family in families(outlines):
+                if waiting := frozenset(path for path in restored & family if path.is_relative_to(root)):
+                    tied = {path: old for path, old in migrated.items() if path in family}
+                    lists.update(root, Group(tied, waiting))
+        for change in lists.changes():
+            put(change.path, change.after)
 
     def _unused(self, helpers: set[Path]) -> list[Path]:
         """A helper module goes with the last file of its project that may import it."""
@@ -134,6 +162,13 @@ class _Undo:
         # The older writes of a file that stays migrated may be those of another branch.
         for write in writes[writes.index(left[-1]) + 1 :] if left else writes:
             write.store.history[write.name].remove(write)
+
+    def _bring_back(self, helper: Path) -> None:
+        """One that a run removed, for code that it could not see."""
+        removal = self._writes.pop(helper)[-1]
+        self._restore(helper, None, removal)
+        removal.store.history[removal.name].remove(removal)
+        self._changed_stores[removal.store] = None
 
     def _restore(self, path: Path, content: bytes | None, write: Write) -> None:
         original = write.replaced()

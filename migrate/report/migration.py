@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
-from ..planning import Plan
-from ..project.planner import Change, Removal
+from ..planning import Plan, all_changes, lists_of
+from ..project.planner import Change, Removal, left_by
 from ..transforms import RELEASE_NAMES, Finding
 
 HEADINGS = {"note": "Notes, which need no action", "todo": "TODO", "error": "Left as they were"}
@@ -75,7 +75,14 @@ class Report:
             if findings := self.of_kind(kind):
                 lines += [f"{heading}:", *(f"  {self.place(f)}: {f.message}" for f in findings)]
         for change in self.plan.changes:
-            if change.is_helper_module and not any(map(change.path.is_relative_to, self.plan.paths)):
+            if isinstance(change, Removal):
+                name = self.name(change.path)
+                lines.append(f"Helper module {'removed' if self.written else 'to be removed'}: {name}")
+                if self._is_in_place:
+                    lines.append(
+                        f"  If code elsewhere imports it, `paddle-migrate undo {name}` brings it back."
+                    )
+            elif change.is_helper_module and not any(map(change.path.is_relative_to, self.plan.paths)):
                 lines.append(f"Helper module: {self.name(change.path)}")
         if later := [*map(shown, self.plan.left_for_later)]:
             more = f" and {len(later) - _NAMES_SHOWN} more" if len(later) > _NAMES_SHOWN else ""
@@ -83,7 +90,15 @@ class Report:
                 f"Imports tie this code to {', '.join(later[:_NAMES_SHOWN])}{more}, where fluid is "
                 "still used. Migrate the rest in this checkout, since the kept originals are not committed."
             )
+        for made in (change for change in lists_of(self.plan) if change.after and self._is_in_place):
+            lines.append(
+                f"Commit {self.name(made.path)} too. It lists the files that are still to be migrated."
+            )
         return "\n".join([*lines, self.totals()])
+
+    @property
+    def _is_in_place(self) -> bool:
+        return self.written and self.moved_to is Path
 
     def as_json(self, with_patch: bool) -> str:
         plan = self.plan
@@ -95,8 +110,8 @@ class Report:
             "source_versions": {self.name(p): v.release for p, v in sorted(plan.source_versions.items())},
             "changes": [
                 {"path": self.name(c.path), "created": c.before is None}
-                | ({"removed": True} if isinstance(c, Removal) else {})
-                for c in plan.changes
+                | ({"removed": True} if left_by(c) is None else {})
+                for c in all_changes(plan)
             ],
             "findings": [
                 {

@@ -16,6 +16,7 @@ import pytest
 from paddle_migrate import MigrateError, call, form, migrate_source, plan, undo
 from paddle_migrate.planning import plan_with, run_of
 
+LIST = Path("paddle-migrate-unfinished.txt")
 SEQ2SEQ = Path(__file__).parents[2] / "samples/seq2seq"
 RELEASED = json.loads(Path(__file__).with_name("migrated_by_0_1_1.json").read_text())
 IDS = "from paddle import fluid\ndef ids(x):\n    return fluid.layers.cast(x, 'int64')\n"
@@ -122,6 +123,13 @@ def test_lifting_after_a_part_was_migrated_gives_the_code_of_one_run(tree, snaps
     assert all(snapshot(folder)[name] == lifted[name] for name in ("network.py", "train.py"))
 
 
+def as_a_clone(has_list=True):
+    for store in [*Path().rglob(".paddle-migrate")]:
+        shutil.rmtree(store)
+    for path in [] if has_list else [*Path().rglob(LIST.name)]:
+        path.unlink()
+
+
 def without_fluid(folder):
     return [folder / name for name in ("halves.py", "models/deep/ratio.py")]
 
@@ -138,11 +146,11 @@ def test_a_run_says_what_is_left_and_the_last_one_with_fluid_exits_1_for_it(tree
 
 @pytest.mark.parametrize(("first", "pin"), [("models/ids.py", ""), ("data", ""), ("train.py", "==1.8.5")])
 @pytest.mark.parametrize("origin", ["paddle", "common"])
-def test_a_clone_that_was_committed_halfway_is_told_so(tree, cli, first, pin, origin):
+def test_a_clone_that_was_committed_halfway_without_its_list_is_told_so(tree, cli, first, pin, origin):
     tree({"requirements.txt": f"paddlepaddle{pin}"})
-    folder = tree({name: text.replace("from common", f"from {origin}") for name, text in PROJECT.items()})
+    tree({name: text.replace("from common", f"from {origin}") for name, text in PROJECT.items()})
     assert cli(first).status == 0
-    shutil.rmtree(folder / ".paddle-migrate")
+    as_a_clone(has_list=False)
     assert cli(".").status == 1
     assert "original of it is kept here" in cli(".").err
 
@@ -203,6 +211,7 @@ def as_0_1_kept(folder):
         (folder / name).write_bytes(content)
         writes[-1]["after"] = hashlib.sha256(content).hexdigest()
     path.write_text(json.dumps({"format": 1, "files": files}))
+    (folder / LIST).unlink(missing_ok=True)
 
 
 def begun_with_0_1(folder):
@@ -335,7 +344,8 @@ def test_history_tells_a_script_that_needed_no_helper_from_one_for_2x(tree, cli,
 def test_a_file_that_a_cell_has_yet_to_write_has_no_history(tree, cli):
     cell = f"%%writefile work/main.py\nimport sys\nsys.path.append('..')\n{FOR_2X}"
     tree({"net.py": IDS, "main.ipynb": notebook(cell)})
-    assert cli(".").status == 1
+    subprocess.run(["git", "init", "-q"], check=True)
+    assert cli(".").status == 0
 
 
 @pytest.mark.parametrize(("name", "saved"), [("net.py", str), ("net.ipynb", notebook)])
@@ -354,7 +364,7 @@ def test_a_copy_between_two_stages_does_not_go_on(tree, cli, snapshot, name, sav
 def test_such_a_copy_without_the_comment_is_marked_where_a_helper_shows_it(tree, cli):
     net = tree({"net.py": STAGED.replace("tanh(x)", "cos_sim(x, x)")}) / "net.py"
     assert cli(".", "--select", "cos_sim").status == 0
-    shutil.rmtree(".paddle-migrate")
+    as_a_clone()
     net.write_text(re.sub("  # paddle-migrate.*", "", net.read_text()))
     assert [cli(".").status, cli(".", "--check").status] == [1, 1]
 
@@ -362,7 +372,7 @@ def test_such_a_copy_without_the_comment_is_marked_where_a_helper_shows_it(tree,
 def test_a_copy_in_which_only_the_module_that_passed_fluid_on_is_migrated_is_marked(tree, cli):
     tree(PROJECT)
     assert cli("common.py").status == 0
-    shutil.rmtree(".paddle-migrate")
+    as_a_clone(has_list=False)
     run = cli(".")
     assert (run.status, "common.py no longer has `fluid`" in run.err) == (1, True)
 
@@ -372,7 +382,7 @@ def test_a_copy_is_marked_where_only_a_third_file_ties_old_code_to_new(tree, cli
     tree({"ids.py": PROJECT["models/ids.py"].replace("common", "paddle"), "main.py": main})
     tree({"net.py": far_apart()[NET]})
     assert cli("ids.py").status == 0
-    shutil.rmtree(".paddle-migrate")
+    as_a_clone(has_list=False)
     assert cli(".").status == 1
 
 
@@ -384,37 +394,52 @@ def test_a_copy_of_half_a_project_for_2x_is_marked_where_a_helper_shows_it(tree,
         }
     )
     assert cli("scores.py", "--from", "2.3").status == 0
-    shutil.rmtree(".paddle-migrate")
+    as_a_clone(has_list=False)
     assert cli(".", "--from", "2.3").status == 1
 
 
 def test_a_copy_of_half_a_library_is_marked(tree, cli):
     tree({"net.py": IDS, "half.py": HALF.format("net") + "from paddle import fluid\n"})
     assert cli("net.py").status == 0
-    shutil.rmtree(".paddle-migrate")
+    as_a_clone(has_list=False)
     assert [cli(".").status, cli(".", "--check").status] == [1, 1]
 
 
-def test_a_copy_with_neither_originals_nor_history_is_marked(tree, cli):
-    folder = tree(
-        {"net.py": IDS, "main.py": "from paddle import fluid\nimport net\nnet.ids(fluid.data('x', [2]))\n"}
-    )
-    assert cli("main.py").status == 0
-    shutil.rmtree(folder / ".paddle-migrate")
-    assert [cli(".", "--dry-run").status, cli(".", "--from", "2.3").status] == [1, 0]
+def test_a_script_that_was_ported_by_hand_raises_no_alarm(tree, cli):
+    tree({"net.py": IDS, "main.py": FOR_2X})
+    assert cli(".").status == 0
+
+
+GRAPH = "x = fluid.data('x', [2])\nfluid.Executor(fluid.CPUPlace()).run(fetch_list=[ids(x) / ids(x)])\n"
 
 
 @pytest.mark.parametrize(
-    "habit",
+    ("net", "main", "options", "status"),
     [
-        "import paddle.nn as nn\nnn.ReLU()",
-        "from paddle import nn\nnn.ReLU()",
-        "paddle.optimizer.SGD().clear_grad()",
+        ("paddle.cast(fluid.layers.abs(x), 'int64')", GRAPH, (), 1),
+        ("fluid.layers.cast(x, 'int64')", GRAPH.replace("fluid.Executor", "paddle.static.Executor"), (), 1),
+        (
+            "paddle.cast(fluid.layers.abs(x), 'int64')",
+            f"paddle.enable_static()\n{GRAPH}",
+            ("--from", "1.8"),
+            1,
+        ),
+        ("paddle.cast(fluid.layers.abs(x), 'int64')", f"paddle.enable_static()\n{GRAPH}", (), 0),
+        ("paddle.cast(fluid.layers.abs(x), 'int64')", GRAPH, ("--from", "2.0"), 0),
+        ("fluid.layers.cast(x, 'int64')", f"paddle.enable_static()\n{GRAPH}", ("--from", "1.8"), 0),
+        ("paddle.cast(x, 'int64') if NEW else fluid.layers.cast(x, 'int64')", GRAPH, (), 0),
     ],
 )
-def test_a_script_with_a_habit_of_2x_is_not_taken_for_a_migrated_one(tree, cli, habit):
-    tree({"net.py": IDS, "main.py": f"{FOR_2X}{habit}\n"})
-    assert cli(".").status == 0
+def test_a_stage_of_0_1_is_marked_if_it_is_no_program_for_2x(tree, cli, net, main, options, status):
+    imports = "import paddle\nfrom paddle import fluid\n"
+    tree(
+        {
+            "net.py": f"{imports}def ids(x):\n    return {net}\n",
+            "main.py": f"{imports}from net import ids\n{main}",
+        }
+    )
+    run = cli(".", *options)
+    assert (run.status, "calls of 2.x in a program for 1.x" in run.err) == (status, status)
 
 
 NET, CALLER = "a/b/c/d/e/net.py", "f/g/h/i/j/half.py"
@@ -773,24 +798,11 @@ def test_a_renamed_file_that_is_migrated_again_keeps_its_original(tree, cli, new
     assert not (folder / ".paddle-migrate").exists()
 
 
-def test_a_program_that_is_eager_without_saying_so_is_not_taken_for_a_migrated_one(tree, cli):
-    model = "import paddle\nclass Net(paddle.nn.Layer):\n    pass\n"
-    tree(
-        {
-            "net.py": IDS,
-            "model.py": model,
-            "main.py": "import model, net, paddle\nnet.ids(paddle.to_tensor(1))\n",
-        }
-    )
-    assert cli(".").status == 0
-
-
-@pytest.mark.parametrize("start", ["with fluid.dygraph.guard():", "fluid.enable_dygraph()\nif net:"])
-def test_a_copy_of_a_migrated_dygraph_script_is_marked_with_advice_that_works(tree, cli, start):
-    main = f"from paddle import fluid\nimport net\n{start}\n    net.ids(fluid.layers.ones([2], 'float32'))\n"
-    folder = tree({"net.py": IDS, "main.py": main})
-    assert cli("main.py").status == 0
-    shutil.rmtree(folder / ".paddle-migrate")
+def test_a_copy_of_a_migrated_script_is_marked_with_advice_that_works(tree, cli):
+    main = "from paddle import fluid\nimport net\nnet.ids(fluid.data('x', [2]))\n"
+    tree({"net.py": IDS, "main.py": main, "apart.py": PROJECT["data/scores.py"]})
+    assert cli("main.py", "apart.py").status == 0
+    as_a_clone(has_list=False)
     run = cli(".")
     assert (run.status, "undo and migrate with `--from 2.4`" in run.err) == (1, True)
     assert [cli("undo", ".").status, cli(".", "--from", "2.4").status] == [0, 0]
@@ -874,13 +886,24 @@ def test_a_helper_module_that_is_edited_or_used_by_other_code_stays(tree, cli, n
     assert "def l2_normalize" in (folder / "models/fluid_compat.py").read_text()
 
 
-@pytest.mark.parametrize("name", ["hidden.py", "scratch/mine.py", "by_name.py"])
+@pytest.mark.parametrize("name", ["hidden.py", "scratch/mine.py", "by_name.py", "bin/run", "../tools/run.sh"])
 def test_a_helper_stays_for_code_outside_its_folder_that_is_unread_or_unclear(tree, cli, name):
     folder = with_two_helper_modules(tree)
     use = "import importlib\nimportlib.import_module('models' + '.fluid_compat').l2_normalize\n"
-    tree({name: use, ".gitignore": "scratch\n"})
+    tree({name: use, ".gitignore": "scratch\n", "../.git/HEAD": ""})
     assert cli(".", "--exclude", "hidden.py").status == 0
     assert "def l2_normalize" in (folder / "models/fluid_compat.py").read_text()
+
+
+def test_a_helper_module_that_goes_is_named_and_can_be_brought_back(tree, cli, snapshot):
+    folder, name = with_two_helper_modules(tree), "models/fluid_compat.py"
+    assert f"`paddle-migrate undo {name}`" in cli(".").err
+    upgraded = snapshot(folder)
+    assert cli("undo", name).status == 0
+    assert snapshot(folder) == {**upgraded, name: RELEASED["after"][name].encode()}
+    assert (cli(".").status, "def l2_normalize" in Path(name).read_text()) == (0, True)
+    assert cli("undo", ".").status == 0
+    assert snapshot(folder) == {name: text.encode() for name, text in RELEASED["before"].items()}
 
 
 def test_a_plan_of_the_library_removes_nothing(tree, snapshot, tmp_path):
@@ -1017,17 +1040,13 @@ class Past:
             migration = plan_with(*run_of(paths, None, None, **options), may_remove=len(self.done) % 2 == 1)
             migration.apply()
         except MigrateError:
-            assert self.oddities - {"left behind"}, self.done
+            assert self.oddities, self.done
             return paths, options, "refused"
-        is_excluded = any(
-            Path(name).name in excluded for name in self.files if "fluid" not in self.files[name]
-        )
-        if is_excluded or any("names no fluid" in finding.message for finding in migration.findings):
-            self.oddities.add("left behind")
         return paths, options, migration.exit_code
 
     def run_and_take_it_back(self):
         committed = {path: path.read_bytes() for path in self.folder.rglob("*.py")}
+        committed |= {path: path.read_bytes() for path in self.folder.rglob(LIST.name)}
         done = self.run()
         for path, content in committed.items():
             path.write_bytes(content)
@@ -1069,14 +1088,16 @@ class Past:
         self.oddities.add("0.1")
         self.release = None
         done = self.run()
+        for helper in self.folder.rglob("fluid_compat.py"):
+            header = RELEASED["after"]["fluid_compat.py"].split('"""')[1]
+            helper.write_text(f'"""{header}"""' + helper.read_text().split('"""', 2)[2])
         for store in self.folder.rglob(".paddle-migrate"):
             as_0_1_kept(store.parent)
         return done
 
     def lose_the_store(self):
         self.oddities.add("copy")
-        for store in [*self.folder.rglob(".paddle-migrate")]:
-            shutil.rmtree(store)
+        as_a_clone()
 
 
 @pytest.mark.parametrize("seed", range(*map(int, os.environ.get("PIECES_SEEDS", "12").split())))
@@ -1109,13 +1130,11 @@ def test_whatever_came_before_a_run_on_the_whole_gives_the_code_of_one_run_or_sa
     except MigrateError:
         last = None
     if last is None or last.exit_code:
-        assert past.oddities - {"left behind"}, past.done
-    # A copy cannot know of a file without fluid that was left behind, a stage of 0.1, or a piece for 2.x.
-    elif "copy" not in past.oddities or {*past.oddities, past.release}.isdisjoint(
-        {"left behind", "0.1", "2.3"}
-    ):
+        assert past.oddities, past.done
+    else:
         assert code_of(folder, past.files) == code_of(whole, past.files), (past.release, past.done)
         assert plan(folder, from_=past.release).changes == (), past.done
+        assert not [*folder.rglob(LIST.name)], past.done
     assert all(Path(name).read_text().count("MINE") == past.edited.count(name) for name in past.files)
     if "copy" not in past.oddities:
         with suppress(MigrateError):  # A run that was refused may have left nothing to undo.

@@ -95,7 +95,7 @@ class SourceVersions:
             reason = reason or self._loaded_with_2.get(module)
         if reason is None and not (stated and stated.is_2):
             return self._version_1(module, stated)
-        if self._modules.family[module] in self._migrated_families and not module.imports_fluid:
+        if self.with_helpers(self._modules.family[module]) and not module.imports_fluid:
             return _MIGRATED
         if stated and stated.release == "2.4":
             return stated
@@ -114,6 +114,17 @@ class SourceVersions:
     def shows_2(self, module: Module) -> bool:
         """Whether the module itself uses something that came with 2.0."""
         return module in self._own_signs or module in self._with_helpers
+
+    def needs_2(self, module: Module) -> bool:
+        """Whether it does so in any case, and for more than to turn static mode on."""
+        signs = self._signs_of_2(module) if module in self._own_signs else ()
+        names = self._names.paddle_names(module)
+        return any(names[n] != "paddle.enable_static" and not is_conditional(module, n) for n, _ in signs)
+
+    @memoized
+    def with_helpers(self, family: Module) -> list[Module]:
+        """Its members that import a helper module."""
+        return [module for module in self._modules.near(family) if module in self._with_helpers]
 
     @memoized
     def shows_2_in(self, family: Module) -> bool:
@@ -141,7 +152,7 @@ class SourceVersions:
         """The modules that run in one process with one that cannot even start on 1.x."""
         needing = {}
         for module in self._own_signs:
-            if self._modules.family[module] not in self._migrated_families:
+            if not self.with_helpers(self._modules.family[module]):
                 is_script = not self._modules.importers[module] and module.path.stem != "__init__"
                 for node, reason in self._signs_of_2(module):
                     if (is_script or not module.function_of(node)) and not is_conditional(module, node):
@@ -199,10 +210,6 @@ class SourceVersions:
             for module in self._modules.all
             if any(name.rpartition(".")[2].startswith("fluid_compat") for name in module.imported_names)
         }
-
-    @cached_property
-    def _migrated_families(self) -> set[Module]:
-        return {self._modules.family[module] for module in self._with_helpers}
 
 
 def source_version_of(

@@ -15,13 +15,13 @@ class Options:
 
     `helpers` is the file that the user wants the helper module in. `distributed_from` has the folders
     whose packages are built into a wheel or installed, and so cannot rely on a module beside them.
-    `once_imported_fluid` asks for a file's history, and gives None if there is none.
+    `once_imported_fluid` asks a file's history.
     `has_original` says whether an earlier run has kept one.
     """
 
     helpers: PurePath | None = None
     distributed_from: frozenset[PurePath] = frozenset()
-    once_imported_fluid: Callable[[PurePath], bool | None] = lambda path: None
+    once_imported_fluid: Callable[[PurePath], bool] = lambda path: False
     has_original: Callable[[PurePath], bool] = lambda path: False
 
 

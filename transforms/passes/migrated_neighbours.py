@@ -1,15 +1,15 @@
-"""1.x code beside a module that is 2.x already, as in a clone that was committed halfway through.
+"""1.x code beside code that is 2.x already, as in a clone of what 0.1 left halfway, or a merged old branch.
 
-Where the original of that module is kept, it is analysed in its place, and nothing is found here.
+Where the original of that code is kept, it is analysed in its place, and nothing is found here. Nor is it
+where the project lists its waiting files, since those are then left alone.
 """
 
 import ast
-import re
 
 from ..analysis.modules import Module
-from ..analysis.names import Definition, External
+from ..analysis.names import Definition
 from ..analysis.project import Project
-from ..compat.helpers import MODULE, is_helper_module
+from ..compat.helpers import is_helper_module
 from ..engine.files import Options
 from ..engine.findings import TODO_MARK
 from ..engine.rewrite import Rewrite
@@ -28,18 +28,16 @@ _BETWEEN_STAGES = (
     "a part of this file was migrated earlier, and no original of it is kept here, so the rest was taken as "
     "2.x code. If it was 1.x code, put the file back, as from Git, and migrate it again."
 )
+_MIXED = (
+    "this file has calls of 2.x in a program for 1.x, as after a part of it was migrated. What is done with "
+    "their results was taken as 2.x code. If it was 1.x code, put the file back, as from Git, and migrate it "
+    "again. If not, delete this line."
+)
 _TAKEN_AWAY = (
     "{} no longer has `{}`, as after it was migrated, and no original of it is kept here. Put it back, as "
     "from Git, and migrate both files together."
 )
 _PASSED_ON = {"fluid": FLUID, "layers": f"{FLUID}.layers"}
-# How a 1.x program chose between a graph and dygraph, and what the rules make of that
-_SETS_MODE = re.compile(
-    r"\b(Executor|(en|dis)able_(static|dygraph|imperative)|(dygraph|unique_name)\S*\.guard)$"
-)
-_HIGH_LEVEL = re.compile(
-    r"paddle\.(Model|summary|callbacks|hapi|text|vision\.(datasets|models|transforms))\b"
-)
 
 
 def run(rewrite: Rewrite) -> None:
@@ -49,42 +47,52 @@ def run(rewrite: Rewrite) -> None:
     references: list[ast.AST] = [one.node for one in found if one.node not in rewrite.ignored]
     if not found and rewrite.selection.wants(FLUID):  # An import that it never uses shows its age too.
         references += module.paddle_imports
-    stated = project.stated_versions.get(module)
     if not references or not _uses_fluid(project, module):
         return
+    if reason := _doubt_about(project, module, rewrite.options):
+        rewrite.todo(references[0], reason)
+
+
+def _doubt_about(project: Project, module: Module, options: Options) -> str | None:
+    versions, stated = project.versions, project.stated_versions.get(module)
+    family = project.modules.family[module]
     # An import of the helper module leaves no doubt, whatever release the code was for.
-    ported = project.once(_with_helpers, project.modules.family[module])
-    ported = [other for other in ported if not rewrite.options.has_original(other.path)]
+    ported = [other for other in versions.with_helpers(family) if not options.has_original(other.path)]
     if module in ported:
-        rewrite.todo(references[0], _BETWEEN_STAGES)
-        return
+        return _BETWEEN_STAGES
     if stated and stated.is_held:  # The 2.x code came after the first run.
-        return
+        return None
     if other := next((other for other in ported if _run_together(project, module, other)), None):
-        rewrite.todo(references[0], _PORTED.format(other.path.name))
-        return
+        return _PORTED.format(other.path.name)
     if stated and stated.is_2:
-        return
-    is_for_1 = bool(stated) or not project.versions.of(module).is_2
-    for other in project.once(_in_2_alone, project.modules.family[module]):
+        return None
+    if versions.needs_2(module) and ((stated and stated.is_chosen) or _is_never_static(project, module)):
+        return _MIXED
+    is_for_1 = bool(stated) or not versions.of(module).is_2
+    for other in project.once(_in_2_alone, family):
         if not _run_together(project, module, other):
             continue
         # Code for 2.0 to 2.4 ran beside fluid, and so does a program that takes an old package as it is.
-        if project.versions.of(other).release == "2.6" or (
+        if versions.of(other).release == "2.6" or (
             project.modules.top_package(module) in (None, *other.folders)
-            and (is_for_1 or project.once(_may_be_ported, other, rewrite.options))
+            and (is_for_1 or _is_never_static(project, module) or project.once(_was_ported, other, options))
         ):
-            rewrite.todo(references[0], _UNFOLLOWED.format(other.path.name))
-            return
+            return _UNFOLLOWED.format(other.path.name)
+    return None
 
 
 def _run_together(project: Project, module: Module, other: Module) -> bool:
     return other in project.modes.companions(module) or module in project.modules.closure(other)
 
 
-def _with_helpers(project: Project, family: Module) -> list[Module]:
-    near = project.modules.near(family)
-    return [module for module in near if any(a.name == MODULE for a in module.source.nodes(ast.alias))]
+def _is_never_static(project: Project, module: Module) -> bool:
+    """Whether all its scripts run a graph and leave the mode as it starts, which worked on 1.x alone."""
+    scripts, modes = project.modes.scripts_loading(module), project.modes
+    return (
+        bool(scripts)
+        and scripts == modes.static_scripts_loading(module)
+        and not any("enable_static" in other.calls_by_name for other in project.modules.near(module))
+    )
 
 
 def _mark_lost_imports(rewrite: Rewrite) -> None:
@@ -103,36 +111,13 @@ def _mark_lost_imports(rewrite: Rewrite) -> None:
                     rewrite.todo(statement, _TAKEN_AWAY.format(origin.path.name, alias.name))
 
 
-def _may_be_ported(project: Project, module: Module, options: Options) -> bool:
-    """What needed no helper looks like code for 2.x. Without a history, only the user can tell them apart."""
+def _was_ported(project: Project, module: Module, options: Options) -> bool:
+    """What needed no helper is the same text as code for 2.x, so only a trace beside it can tell."""
     above = (other for other in project.modules.all if other.folders[0] in module.folders)
-    if TODO_MARK in module.source.text or any(is_helper_module(m.path, m.source.text) for m in above):
-        return True
-    if (known := options.once_imported_fluid(module.path)) is not None:
-        return known
-    family = project.modules.near(module)
-    # A program that is eager without saying so never ran on 1.x. A library leaves the mode to its caller.
-    names = (name for other in family for name in project.names.paddle_names(other).values())
-    is_eager = not any(map(_SETS_MODE.search, names)) and any(_runs_2(project, m) for m in family)
-    return not is_eager and not any(_is_written_by_hand(project, m) for m in family)
-
-
-def _runs_2(project: Project, module: Module) -> bool:
-    """Whether it is a script for 2.x."""
-    if project.modules.importers[module] or not project.versions.shows_2(module):
-        return False
-    statements = (s for s in module.source.nodes(ast.Expr) if isinstance(s.value, ast.Call))
-    return bool(module.main_guards) or not all(map(module.function_of, statements))
-
-
-def _is_written_by_hand(project: Project, module: Module) -> bool:
-    """By a habit of 2.x that no rule writes: `nn.Linear`, `clear_grad()` or the high-level API."""
-    names = project.names.paddle_names(module)
-    aliases = (alias for statement in module.paddle_imports for alias in statement.names)
     return (
-        any(map(_HIGH_LEVEL.match, names.values()))
-        or (bool(names) and "clear_grad" in module.calls_by_name)
-        or any(project.names.of_binding(module, alias) == (External("paddle.nn"),) for alias in aliases)
+        TODO_MARK in module.source.text
+        or any(is_helper_module(other.path, other.source.text) for other in above)
+        or options.once_imported_fluid(module.path)
     )
 
 

@@ -1,0 +1,77 @@
+"""The old code that a run leaves, though imports tie it to what the run migrates."""
+
+import os
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from ..transforms import Finding
+from .discovery import Sources
+from .earlier_runs import EarlierRuns, Migrate
+from .originals import short_digest
+from .unfinished import NAME, Group, Lists
+
+_LEFT_BEHIND = "names no fluid, but has to change with the code that imports tie it to. Migrate it too."
+_ELSEWHERE = (
+    "has to be migrated with the original of {}, which is not kept here. Finish in the checkout that has "
+    ".paddle-migrate/, or put back the files that {} lists as migrated, as from Git. To go on without "
+    "them, which can change numbers, delete that list."
+)
+_GONE = f"is not here, though {NAME} lists it as waiting. Correct or delete that line."
+
+
+class Remainder:
+    def __init__(self, sources: Sources, earlier: EarlierRuns, run: Migrate) -> None:
+        self._sources, self._earlier, self._run = sources, earlier, run
+        self._would_change: dict[Path, bool] = {}
+
+    def begun_elsewhere(self, lists: Lists, chosen: Collection[Path]) -> tuple[set[Path], list[Finding]]:
+        """The files that this checkout cannot go on with, and what to say about the waiting ones."""
+        sources, files, findings = self._sources, set[Path](), []
+        for group in lists.groups:
+            gone = [path for path in group.waiting if not os.path.lexists(path) and sources.asks_for(path)]
+            asked = group.waiting.intersection(chosen)
+            if (asked or gone) and (lost := group.lost(sources.history)):
+                files |= group.files
+                findings += [Finding("error", p, 0, _ELSEWHERE.format(lost[0].name, NAME)) for p in asked]
+                findings += [Finding("error", path, 0, _GONE) for path in gone]
+        return files, findings
+
+    def to_name(self, chosen: Collection[Path]) -> tuple[list[Path], list[Finding]]:
+        """Tied to these files: those that name fluid, and those that would fail in silence once none does."""
+        with_fluid: list[Path] = []
+        others: list[Path] = []
+        for family in self._earlier.old_code_tied_to(chosen):
+            rest = [path for path in family if not self._sources.is_excluded(path)]
+            with_fluid += (found := [path for path in rest if self._sources.files[path].names_fluid])
+            others += [] if found else rest
+        return sorted(with_fluid), [Finding("todo", p, 0, _LEFT_BEHIND) for p in self._changing(others)]
+
+    def _changing(self, paths: Collection[Path]) -> list[Path]:
+        if untried := [path for path in paths if path not in self._would_change]:
+            texts = self._earlier.migrate(untried, "static", self._run)[0].texts
+            self._would_change |= {p: bool(texts.keys() & self._sources.files[p].texts) for p in untried}
+        return [path for path in paths if self._would_change[path]]
+
+    def record(
+        self, lists: Lists, finished: Collection[Path], changed: set[Path], outdated: Iterable[Path]
+    ) -> None:
+        """Only a run that changes a file adds to the list, so that one that was deleted stays away."""
+        sources, earlier = self._sources, self._earlier
+        listed = {path for group in lists.groups for path in group.waiting}
+        rest = set().union(*earlier.old_code_tied_to(changed)).difference(finished) if changed else set()
+        # A comment may keep a file as it is for good.
+        sure = {p for p in rest if p in listed or sources.files[p].names_fluid} - sources.with_ignore_comment
+        waiting = {*sure, *self._changing(rest - sure), *(outdated if changed else ())}
+        unread = sources.excluded_importers() if changed else {}
+        if not (waiting or unread or listed):
+            return
+        for family in earlier.families_with(unread):
+            if family & changed or not family.isdisjoint(finished):
+                migrated = {
+                    path: short_digest(original)
+                    for path in family - unread.keys()
+                    if (original := earlier.first_version(path, path in changed)) is not None
+                }
+                left = family & {*waiting, *(unread if family & changed else ())}
+                top = sources.top_of(min(left or family))
+                lists.update(top, Group(migrated, left), family.intersection(finished))
