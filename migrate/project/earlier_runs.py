@@ -41,13 +41,13 @@ _BLIND = (
 )
 _STRANDED = (
     "{} was migrated in part, and the rest needs its original, which is not kept here. Finish in the "
-    "checkout that has .paddle-migrate/, or put the old files back, as from Git. To have the rest taken as "
+    "checkout that has .paddle-migrate/, or put the old files back, e.g. from Git. To have the rest taken as "
     "2.x code, which can change numbers, delete the comments that say `migrated in part`"
 )
 _COPY_OF_0_1 = (
     "paddle-migrate 0.1 wrote this module, and its rewrites have been corrected since. The files that import "
     "it keep the old ones, since their originals are not kept here. Run in the checkout that has "
-    ".paddle-migrate/, or delete this module, put the old files back, as from Git, and migrate them again. "
+    ".paddle-migrate/, or delete this module, put the old files back, e.g. from Git, and migrate them again. "
     "To keep them as they are, delete this comment."
 )
 # A shebang and an encoding have to stay in the first lines.
@@ -284,7 +284,7 @@ class EarlierRuns:
         return any(write.selection is None for write in self._writes[path])
 
     def _is_put_back(self, path: Path) -> bool:
-        """Whether it is an earlier result again, as from Git. Its basis is then that of a later one."""
+        """Whether it is an earlier result again, e.g. from Git. Its basis is then that of a later one."""
         own, recorded = self._writes[path], self._history.writes(path)
         return bool(own and recorded) and own[-1] is not recorded[-1]
 

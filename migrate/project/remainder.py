@@ -1,4 +1,4 @@
-"""The old code that a run leaves, though imports tie it to what the run migrates."""
+"""The old code that a run leaves, though imports connect it to what the run migrates."""
 
 import os
 from collections.abc import Collection, Iterable
@@ -10,7 +10,7 @@ from .earlier_runs import EarlierRuns, Migrate
 from .originals import short_digest
 from .unfinished import NAME, Group, Lists
 
-_LEFT_BEHIND = "names no fluid, but has to change with the code that imports tie it to. Migrate it too."
+_LEFT_BEHIND = "names no fluid, but has to change with the code that imports connect it to. Migrate it too."
 _ELSEWHERE = (
     "has to be migrated with the original of {}, which is not kept here. Finish in the checkout that has "
     ".paddle-migrate/, or put back the files that {} lists as migrated, as from Git. To go on without "

@@ -87,7 +87,7 @@ class Report:
         if later := [*map(shown, self.plan.left_for_later)]:
             more = f" and {len(later) - _NAMES_SHOWN} more" if len(later) > _NAMES_SHOWN else ""
             lines.append(
-                f"Imports tie this code to {', '.join(later[:_NAMES_SHOWN])}{more}, where fluid is "
+                f"Imports connect this code to {', '.join(later[:_NAMES_SHOWN])}{more}, where fluid is "
                 "still used. Migrate the rest in this checkout, since the kept originals are not committed."
             )
         for made in (change for change in lists_of(self.plan) if change.after and self._is_in_place):

@@ -16,22 +16,22 @@ from ..engine.rewrite import Rewrite
 from ..signatures import FLUID, OLD
 
 _UNFOLLOWED = (
-    "{} is 2.x code, and no 1.x original of it is kept here. If it had one, put both files back, as from "
+    "{} is 2.x code, and no 1.x original of it is kept here. If it had one, put both files back, e.g. from "
     "Git, and migrate them together: what they share was not analysed. If not, delete this line, or undo and "
     "migrate with `--from 2.4`, which says so for all files."
 )
 _PORTED = (
     "{} was migrated, and no original of it is kept here. What the two files share was "
-    "not analysed: put both back, as from Git, and migrate them together."
+    "not analysed: put both back, e.g. from Git, and migrate them together."
 )
 _BETWEEN_STAGES = (
     "a part of this file was migrated earlier, and no original of it is kept here, so the rest was taken as "
-    "2.x code. If it was 1.x code, put the file back, as from Git, and migrate it again."
+    "2.x code. If it was 1.x code, put the file back, e.g. from Git, and migrate it again."
 )
 _MIXED = (
     "this file has calls of 2.x in a program for 1.x, as after a part of it was migrated. What is done with "
-    "their results was taken as 2.x code. If it was 1.x code, put the file back, as from Git, and migrate it "
-    "again. If not, delete this line."
+    "their results was taken as 2.x code. If it was 1.x code, put the file back, e.g. from Git, and migrate "
+    "it again. If not, delete this line."
 )
 _TAKEN_AWAY = (
     "{} no longer has `{}`, as after it was migrated, and no original of it is kept here. Put it back, as "

@@ -427,7 +427,7 @@ def replace_with_helper(
         editor.replace_statement(node, lambda: [f"{editor.code(node.target).text} = {call()}"])
     else:
         rewrite.todo(
-            node, "this operator treats integer or mixed tensors otherwise in 2.x. Write it as `a = a op b`."
+            node, "in 2.x this operator differs for integer or mixed tensors. Write it as `a = a op b`."
         )
 
 
