@@ -10,7 +10,7 @@ from ...syntax.source import children
 from ..modules import Module
 from ..project import Call, Project
 from ..uses import local_uses
-from ..values import UNKNOWN, Made, Value, is_tensor, tensors
+from ..values import NOTHING, UNKNOWN, Made, Value, is_tensor, tensors
 from .lineage import Place, makes_parameter, origin_test, origins, sources
 from .objects import DYGRAPH, as_method_call, is_layer, layer_around, method_calls, per_family
 
@@ -28,8 +28,8 @@ def results_to_copy(project: Project, module: Module) -> list[ast.expr]:
     found: set[ast.expr] = {
         node
         for node in _calls_that_may_do_nothing(project, module)
-        if node in flagged_origins(project, module) or node in _written(project, module)
         if _may_be_its_input(project, module, node)
+        if node in flagged_origins(project, module) or node in _written(project, module)
     }
     for view, source in _views(project, module):
         is_exposed = view in _written(project, module) or (
@@ -67,29 +67,24 @@ def _calls_that_may_do_nothing(project: Project, module: Module) -> Iterator[ast
     if f"{DYGRAPH}.Dropout" in project.apis_near(module):
         yield from module.source.nodes(ast.Call)
         return
-    for call in project.calls([module], f"{_LAYERS}.dropout", f"{_LAYERS}.reshape"):
-        if _may_be_its_input(project, module, call.node):
-            yield call.node
-    yield from (
-        c.node for c in method_calls([module], "astype") if project.modes.may_be_eager(module, c.node)
-    )
+    yield from (call.node for call in project.calls([module], f"{_LAYERS}.dropout", f"{_LAYERS}.reshape"))
+    yield from (cast.node for cast in method_calls([module], "astype"))
 
 
 def _may_be_its_input(project: Project, module: Module, node: ast.Call) -> bool:
     """Whether 2.x can find nothing to do, and hand back the very tensor that it was given."""
-    values = project.value(module, node)
-    if is_tensor(values) and all(tensor.is_integer for tensor in tensors(values)):
-        return False
     if call := project.bind(module, node, f"{_LAYERS}.dropout"):
         rate = call.literal("dropout_prob")
-        return not (isinstance(rate, float) and rate > 0)
-    if call := project.bind(module, node, f"{_LAYERS}.reshape"):
-        return call.is_eager and not _leaves_a_size_open(call)
-    if cast := as_method_call(module, node, "astype"):
-        return project.modes.may_be_eager(module, node) and _may_have_float_input(
-            project, module, cast.receiver
-        )
-    return Made(f"{DYGRAPH}.Dropout") in project.value(module, node.func)
+        may_be = not (isinstance(rate, float) and rate > 0)
+    elif call := project.bind(module, node, f"{_LAYERS}.reshape"):
+        may_be = call.is_eager and not _leaves_a_size_open(call)
+    elif cast := as_method_call(module, node, "astype"):
+        is_eager = project.modes.may_be_eager(module, node)
+        may_be = is_eager and _may_have_float_input(project, module, cast.receiver)
+    else:
+        may_be = Made(f"{DYGRAPH}.Dropout") in project.value(module, node.func)
+    values = project.value(module, node) if may_be else NOTHING
+    return may_be and not (is_tensor(values) and all(tensor.is_integer for tensor in tensors(values)))
 
 
 def _leaves_a_size_open(reshape: Call) -> bool:
