@@ -66,7 +66,7 @@ class Executor(paddle.static.Executor):
             if not return_merged and isinstance(program, paddle.static.CompiledProgram):
                 results = [[result] for result in results]
         # 2.6 hands sequence lengths on through more operations, and then refuses to make the result an array.
-        return [self._as_numpy(result) for result in results] if return_numpy else results
+        return list(map(self._as_numpy if return_numpy else self._without_stale_lengths, results))
 
     def _tell_place(self, program: Any) -> None:
         """Adam's sparse update depends on the device, which need not be the default one."""
@@ -102,6 +102,15 @@ class Executor(paddle.static.Executor):
         if isinstance(result, (list, paddle.base.LoDTensorArray)):
             return [self._as_numpy(entry) for entry in result]
         return np.array(result) if result._is_initialized() else None
+
+    def _without_stale_lengths(self, result: Any) -> Any:
+        """2.6 keeps the sequence lengths of a reshaped or gathered tensor, although they no longer fit."""
+        if isinstance(result, list):
+            return list(map(self._without_stale_lengths, result))
+        if isinstance(result, paddle.base.LoDTensor) and result.lod() and result.shape():
+            if result.lod()[-1][-1] != result.shape()[0]:
+                result.set_lod([])
+        return result
 
     def _empty_arrays_first(self, program: Any) -> bool:
         """2.6 keeps tensor arrays, so a loop and its gradient would meet the entries of an earlier run."""
