@@ -64,7 +64,10 @@ def migrated(code):
             "def shuffled(data):\n    return np.array(data)\nshuffled(list(rows()))",
             "return fluid_compat.ragged_array(data)",
         ),
-        ("print 1\nimport hashlib\nfor line in open('a'):\n    hashlib.md5(line)", "open('a'):"),
+        (
+            "print 1\nimport hashlib\nfor line in open('a'):\n    hashlib.md5(line)",
+            "open('a', newline='\\n'):",
+        ),
         (
             "print 1\nfor a in open('a'): f(len(a) > 0, a[:-1], a[:4] == 'http', a[a.find(':') : len(a)])",
             "f(len(a) > 0, a[:-1], a[:4] == 'http', a[a.find(':') : len(a)])",
@@ -181,6 +184,8 @@ def test_code_that_still_works_stays(code):
         ),
         ("print 1\nfor line in open('a'):\n    titles.append(line.strip()[:limit])", "cut this text"),
         ("print 1\nfor line in open('a'):\n    for i in range(len(line)): f(line[i])", "went through"),
+        ("print 1\nhan = re.compile('[\\u4e00-\\u9fa5]'), u'\\u4e00', '\\\\u4e00'", "six characters"),
+        ("print 1\nfor mark in '\u4e2d\u6587':\n    print mark", "byte by byte"),
         ("print 1\nline.decode('string_escape')", "codecs.decode"),
     ],
 )
@@ -243,6 +248,35 @@ def test_the_helpers_are_imported_before_code_that_runs_above_fluid(above, todos
         line for line in result.text.splitlines() if line.startswith(("import fluid_c", "fluid_c", "print"))
     ]
     assert (top[0], len(top), len(result.findings)) == ("import fluid_compat", 2, todos)
+
+
+LOGS = "import logging\ndef start():\n    logging.basicConfig()\n"
+FLAGS = "import os\ndef set_flags(**flags):\n    for key in flags:\n        os.environ[key] = flags[key]\n"
+DEVICES = "os.environ['CUDA_VISIBLE_DEVICES'] = '1'\n"
+
+
+@pytest.mark.parametrize(
+    ("above", "is_marked"),
+    [
+        (f"import os, logs\n{DEVICES}", True),
+        ("import flags, logs\nflags.set_flags(FLAGS_a='1')\n", True),
+        (f"import os\n{DEVICES}import logs\n", False),
+        (f"import os, logs, paddle\n{DEVICES}", False),
+        ("import os, flags, logs\nos.environ['HOME'] = '.'\n", False),
+    ],
+)
+def test_helpers_that_would_load_paddle_before_its_flags_are_set_are_marked(tree, above, is_marked):
+    folder = tree({"logs.py": LOGS, "flags.py": FLAGS, "train.py": f"{above}{FLUID}logs.start()\n"})
+    marked = [(f.path.name, "train.py sets" in f.message) for f in plan(folder).findings]
+    assert marked == [("logs.py", True)] * is_marked
+
+
+def test_a_script_imports_the_helpers_after_it_has_set_its_flags(tree):
+    script = f"import os\n{DEVICES}import net\nprint round(0.5)\n"
+    migration = plan(folder := tree({"net.py": FLUID, "train.py": script}))
+    migration.apply()
+    assert f"{DEVICES}import net\nimport fluid_compat\n" in (folder / "train.py").read_text()
+    assert not migration.findings
 
 
 def test_selecting_python_alone_leaves_the_imports_of_fluid(tree):

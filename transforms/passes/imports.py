@@ -4,6 +4,7 @@ import ast
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
+from ..analysis.environment import first_to_load_paddle, sets_environment_after
 from ..analysis.names import External
 from ..analysis.scopes import bound_name
 from ..analysis.vocabulary import names_in
@@ -15,7 +16,9 @@ from . import re_exports
 
 ImportStatement = ast.Import | ast.ImportFrom
 _ENABLE_STATIC = "paddle.enable_static"
-_BEFORE_ENVIRONMENT = "the helpers may load Paddle here, before the environment is set below. Set that first."
+_BEFORE_ENVIRONMENT = (
+    "the helpers load Paddle here, before {} sets its environment variables. Set them first."
+)
 
 
 @dataclass
@@ -108,8 +111,11 @@ class _Imports:
         for name in {need.local_name for need in needs if need.module == MODULE}:
             rewrite.editor.insert_first_before(user, partial(rewrite.helper_home.import_lines, name))
         rewrite.namespace.needs = {need: None for need in needs if need.module != MODULE}
-        if any("environ" in names_in(statement) for statement in above[above.index(user) + 1 :]):
-            rewrite.todo(user, _BEFORE_ENVIRONMENT)
+        self._mark_early_load(user)
+
+    def _mark_early_load(self, statement: ast.stmt) -> None:
+        if setter := sets_environment_after(self.rewrite.project, self.rewrite.module, statement):
+            self.rewrite.todo(statement, _BEFORE_ENVIRONMENT.format(setter.path.name))
 
     def _is_guarded(self, statement: ast.stmt) -> bool:
         parent = self.source.parents[statement]
@@ -146,8 +152,13 @@ class _Imports:
     @cached_property
     def _own_paddle_import(self) -> ImportStatement | None:
         """Where a module without old imports loads Paddle. The lines above may set Paddle's flags."""
-        at_top = (s for s in self.rewrite.module.paddle_imports if self.source.parents[s] is self.source.tree)
-        first = None if self._outside_functions else next(at_top, None)
+        project, module = self.rewrite.project, self.rewrite.module
+        if self._outside_functions:
+            return None
+        first = next((s for s in module.paddle_imports if self.source.parents[s] is self.source.tree), None)
+        if first is None and "environ" in module.attributes:
+            loading = first_to_load_paddle(project.modules, module)
+            first = loading if isinstance(loading, ImportStatement) else None
         uses = self.rewrite.namespace.lines_with_helpers
         return first if first and all(line > first.lineno for line in uses) else None
 
@@ -185,7 +196,7 @@ class _Imports:
         origins: list[ImportStatement | None] = [last] if last else [*outside]
         origins += [s for s in outside if last and s.lineno < last.lineno]
         # Where Paddle is imported only inside functions, it stays that way.
-        for origin in origins or [*self.legacy] or [self._first_origin()]:
+        for origin in origins or [*self.legacy] or [self._first_origin() or self._own_paddle_import]:
             place = self._place_for(origin)
             call = self.rewrite.spell(place.statement or self.source.tree, _ENABLE_STATIC)
             place.closing_lines = ["", f"{call}()"]
@@ -213,6 +224,10 @@ class _Imports:
         lines += [f"from {module} import {', '.join(names)}" for module, names in members.items()]
         if place.statement is None:
             self._write_at_top(lines + helper_lines + place.closing_lines)
+            if helper_lines:
+                self._mark_early_load(
+                    _last_leading_import(self.source) or after_docstring(self.source.tree)[0]
+                )
             return
         last = _end_of_run(self.source, place.statement)
         if needs_helpers_early:

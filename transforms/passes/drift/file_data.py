@@ -7,6 +7,7 @@ from ...analysis.dygraph.lineage import Place, sources
 from ...analysis.dygraph.objects import as_method_call
 from ...analysis.modules import Module, reachable
 from ...analysis.project import Project
+from ...analysis.python2 import has_future
 from ...syntax.source import called_word, last_word
 from .library_names import callee
 
@@ -34,6 +35,15 @@ def traced(project: Project, start: Place, methods: Mapping[str, int] = {}) -> l
     return reachable([start], lambda place: (p for p in earlier(place) if 0 <= p.depth <= _DEEPEST_NESTING))
 
 
+def looped_values(module: Module) -> list[ast.expr]:
+    """What its loops and comprehensions go through."""
+    loops: list[ast.For | ast.comprehension] = [
+        *module.source.nodes(ast.For),
+        *module.source.nodes(ast.comprehension),
+    ]
+    return [loop.iter for loop in loops]
+
+
 def openings(project: Project, module: Module, file: ast.expr) -> list[ast.Call]:
     """The calls of `open` that can have given the file."""
     return [
@@ -50,12 +60,9 @@ def files_read_for(project: Project, module: Module, data: ast.expr) -> list[tup
 
 
 def is_undecoded_text(project: Project, module: Module, node: ast.expr) -> bool:
-    """Whether it is a piece of a file, and nothing on any of its ways decodes it or makes it a list."""
+    """Whether it was a Python 2 `str`, and nothing on any of its ways decodes it or makes it a list."""
     places = traced(project, Place(module, node), _READS | _CUTS)
-    return any(
-        depth == 1 and (callee(project, home, found) in OPEN or last_word(found) == "stdin")
-        for home, found, depth in places
-    ) and not any(
+    return any(_makes_undecoded_text(project, *place) for place in places) and not any(
         called_word(found) in ("decode", "unicode")
         or (
             not depth
@@ -63,3 +70,29 @@ def is_undecoded_text(project: Project, module: Module, node: ast.expr) -> bool:
         )
         for _, found, depth in places
     )
+
+
+def _makes_undecoded_text(project: Project, module: Module, node: ast.AST, depth: int) -> bool:
+    """A file, or a plain string that is not ASCII."""
+    if depth == 1 and (callee(project, module, node) in OPEN or last_word(node) == "stdin"):
+        return True
+    if depth or not isinstance(node, ast.Constant) or not isinstance(node.value, str):
+        return False
+    return not node.value.isascii() and was_bytes(module, node)
+
+
+def was_bytes(module: Module, string: ast.Constant) -> bool:
+    return module.was_python2 and string.kind != "u" and not has_future(module, "unicode_literals")
+
+
+def is_from_pipe(project: Project, module: Module, node: ast.expr) -> bool:
+    """Whether it is a piece of what another process wrote, which Python 3 gives as bytes."""
+    places = traced(project, Place(module, node), _READS | _CUTS)
+    return any(
+        depth == 1 and (called_word(found) == "communicate" or is_pipe(found)) for _, found, depth in places
+    ) and not any(called_word(found) == "decode" for _, found, _ in places)
+
+
+def is_pipe(node: ast.AST | None) -> bool:
+    """The output of another process, as in `child.stdout`."""
+    return isinstance(node, ast.Attribute) and node.attr == "stdout" and last_word(node.value) != "sys"

@@ -20,7 +20,7 @@ from ...syntax.binder import argument_values, keyword_value, literal, passed
 from ...syntax.code import Code
 from ...syntax.source import called_word
 from .library_names import add_import, callee, calls_of
-from .ragged_arrays import keep_ragged_arguments, keep_ragged_arrays
+from .ragged_arrays import keep_mixed_averages, keep_ragged_arguments, keep_ragged_arrays
 from .tables import update_pandas
 
 Fix = Callable[[Rewrite, ast.Call], None]
@@ -180,6 +180,7 @@ _FIXES: dict[str, Fix] = {
         f"numpy.{name}": keep_ragged_arguments
         for name in ("random.choice", "random.permutation", "save", "savez", "savez_compressed", "shape")
     },
+    **{f"numpy.{name}": keep_mixed_averages for name in ("mean", "average", "sum", "max", "min")},
     "numpy.asscalar": _asscalar,
     "numpy.fromstring": _binary_fromstring,
     "random.sample": _sample_of_a_set,

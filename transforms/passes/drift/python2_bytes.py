@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 from functools import partial
+from itertools import permutations
 
 from ...analysis.dygraph.lineage import Place
 from ...analysis.dygraph.objects import assigned_values, method_calls, per_family
@@ -13,7 +14,7 @@ from ...engine.rewrite import Rewrite
 from ...syntax.binder import keyword_value, literal, passed
 from ...syntax.code import Code, literal_code
 from ...syntax.source import called_word, last_word, walk
-from .file_data import OPEN, files_read_for, openings, traced
+from .file_data import OPEN, files_read_for, is_from_pipe, is_pipe, looped_values, openings, traced
 from .library_names import add_import, callee, calls_in, calls_of
 
 _HASHES = [f"hashlib.{name}" for name in ("md5", "sha1", "sha224", "sha256", "sha384", "sha512")]
@@ -35,6 +36,7 @@ _TAKE_TEXT_FILES = {
     *(f"csv.{name}" for name in ("reader", "writer", "DictReader", "DictWriter")),
     *("json.dump", "builtins.enumerate"),
 }
+_PARSE_FILES = {"json.load", "yaml.load", "yaml.safe_load"}
 _SOCKETS = {"socket", "socketserver", "SocketServer", "zmq"}
 _READ_BINARY_FILES = ("PIL.Image.open", "numpy.load", "pickle.load")
 
@@ -50,7 +52,7 @@ def _opens_as_text(project: Project, module: Module, call: ast.Call) -> bool:
 
 
 def _set_mode(rewrite: Rewrite, opening: ast.Call, **keywords: str) -> None:
-    if isinstance(old := passed(opening, ["file", "mode"], "mode"), ast.Constant):
+    if "mode" in keywords and isinstance(old := passed(opening, ["file", "mode"], "mode"), ast.Constant):
         replace_string(rewrite, old, keywords.pop("mode"))
     quote = rewrite.source.quote_at(opening)
     if texts := {
@@ -122,8 +124,7 @@ def _read_by_lines(project: Project, modules: list[Module]) -> set[ast.AST]:
     """The expressions whose value some function goes through by lines, and none reads as it is."""
     by_lines, whole = set[ast.AST](), set[ast.AST]()
     for module in (module for module in modules if module.was_python2):
-        files = [loop.iter for loop in module.source.nodes(ast.For)]
-        files += [loop.iter for loop in module.source.nodes(ast.comprehension)]
+        files = looped_values(module)
         files += [call.receiver for call in method_calls([module], "readline", "readlines")]
         files += [file for call in calls_in(project, module, *_TAKE_TEXT_FILES) for file in call.args[:1]]
         raw = [file for call in calls_in(project, module, *_READ_BINARY_FILES) for file in call.args[:1]]
@@ -193,12 +194,17 @@ class Bytes:
         self._uses = partial(_uses, rewrite.module)
         # Expressions that must give bytes, and may not
         self._needed = dict.fromkeys(_binary_arguments(rewrite.project, rewrite.module))
+        self._needed.update(dict.fromkeys(_compared_with_bytes(rewrite)))
         # Reads of sockets, and of files that stay binary
         self._binary_reads: set[ast.AST] = set()
         binary = _binary_files(rewrite.project, rewrite.module)
         for opening in calls_of(rewrite, *OPEN):
             if (mode := mode_of(opening)) and ("b" in mode or opening in binary):
                 self._file(opening, None if opening in binary else mode.replace("b", ""))
+            elif mode in ("r", "rt", "r+") and not all(
+                self._user(u) in _PARSE_FILES for u in self._uses(opening)
+            ):
+                _set_mode(rewrite, opening, newline="\n")  # Python 3 would also end a line at "\r".
         for opening in calls_of(rewrite, "io.open"):
             if "b" in (mode_of(opening) or ""):
                 self._file(opening, None)
@@ -212,7 +218,7 @@ class Bytes:
             if stream in _read_by_lines(rewrite.project, rewrite.module):
                 rewrite.wrap(stream, "fluid_compat.as_text(x)")
         for call in calls_of(rewrite, "numpy.fromfile"):
-            if any(map(_is_pipe, assigned_values(rewrite.module, call.args[0]) if call.args else ())):
+            if any(map(is_pipe, assigned_values(rewrite.module, call.args[0]) if call.args else ())):
                 rewrite.rename(call.func, "fluid_compat.from_pipe")
         for buffer in calls_of(rewrite, "io.StringIO"):
             if any(self._user(use) in _READ_BINARY_FILES for use in self._uses(buffer)):
@@ -314,9 +320,29 @@ class Bytes:
         )
 
 
-def _is_pipe(node: ast.expr | None) -> bool:
-    """The output of another process, as in `child.stdout`."""
-    return isinstance(node, ast.Attribute) and node.attr == "stdout" and last_word(node.value) != "sys"
+def _compared_with_bytes(rewrite: Rewrite) -> Iterator[ast.expr]:
+    """The strings that are compared with what a binary file or a pipe gave, in whichever function."""
+    project, module = rewrite.project, rewrite.module
+    for test in rewrite.source.nodes(ast.Compare):
+        for text, data in permutations([test.left, test.comparators[0]]):
+            if isinstance(literal(text), str) and not isinstance(data, ast.Constant):
+                if _is_read_as_bytes(project, module, data):
+                    yield text
+
+
+def _is_read_as_bytes(project: Project, module: Module, data: ast.expr) -> bool:
+    """A process that is opened for text gives `str`, and a binary file may be read by lines as one."""
+    if is_from_pipe(project, module, data):
+        return project.words_near(module).keywords.isdisjoint(("universal_newlines", "encoding", "text"))
+    places = traced(project, Place(module, data))
+    is_only_read = all(
+        called_word(node) == "read" or not _is_made(project, home, node) for home, node, _ in places
+    )
+    return is_only_read and is_binary_data(project, module, data)
+
+
+def _is_made(project: Project, module: Module, node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and not project.call_graph.targets(module, node.func)
 
 
 def _streams_of_bytes(rewrite: Rewrite) -> Iterator[ast.expr]:

@@ -6,7 +6,7 @@ from ...analysis.dygraph.objects import assigned_values
 from ...engine.rewrite import Rewrite
 from ...syntax.binder import literal
 from ...syntax.source import called_word, walk
-from .file_data import is_undecoded_text
+from .file_data import is_undecoded_text, looped_values
 from .library_names import calls_of
 from .python2_bytes import is_binary_data
 
@@ -25,8 +25,7 @@ def keep_counting_bytes(rewrite: Rewrite) -> None:
     def is_text(node: ast.expr) -> bool:
         return is_undecoded_text(project, module, node) and not is_binary_data(project, module, node)
 
-    looped = [loop.iter for loop in source.nodes(ast.For)]
-    looped += [loop.iter for loop in source.nodes(ast.comprehension)]
+    looped = looped_values(module)
     looped += [
         text for call in calls_of(rewrite, "builtins.enumerate", "builtins.list") for text in call.args[:1]
     ]

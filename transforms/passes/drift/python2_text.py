@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 
 from ...analysis.dygraph.objects import MethodCall, assigned_values, method_calls
-from ...analysis.python2 import has_future, has_python3_syntax, is_guarded
+from ...analysis.python2 import has_python3_syntax, is_guarded
 from ...analysis.values import elements, is_number
 from ...analysis.vocabulary import names_in
 from ...engine.call_edits import method_to_helper
@@ -15,6 +15,7 @@ from ...engine.rewrite import Rewrite
 from ...syntax.binder import literal, passed
 from ...syntax.code import Code
 from ...syntax.source import called_word, last_word, walk
+from .file_data import was_bytes
 from .library_calls import is_set
 from .library_names import calls_of
 from .python2_bytes import Bytes, open_binary_files
@@ -33,6 +34,11 @@ _DICT_ORDER = (
 )
 _HELPERS = {"builtins.hash": "classic_hash", "pickle.load": "load_pickle", "pickle.loads": "load_pickle"}
 _HIGH_BYTES = re.compile(r"(?<!\\)((?:\\\\)*)((?:\\x[89a-fA-F][0-9a-fA-F])+)")
+_CHARACTER_ESCAPE = re.compile(r"(?<!\\)(\\\\)*\\u[0-9a-fA-F]{4}")
+_NO_ESCAPE = (
+    r"without a u before the string, Python 2 took \uXXXX for six characters, and Python 3 takes it for one. "
+    "Write the u if one was meant, or else double the backslash."
+)
 _NAMES_A_CODEC = re.compile(r"(?i)(en)?cod(ing|ec)$|charset$")
 
 
@@ -52,6 +58,7 @@ def run(rewrite: Rewrite) -> None:
             for call in (call for call in calls_of(rewrite, name) if not call.keywords):
                 rewrite.rename(call.func, f"fluid_compat.{helper}")
         _escaped_bytes(rewrite)
+        _escaped_characters(rewrite)
         _recoded_streams(rewrite)
         binary = Bytes(rewrite)
         for method in method_calls([rewrite.module], "decode", "encode"):
@@ -134,10 +141,8 @@ def _escaped_bytes(rewrite: Rewrite) -> None:
         return run[1] + "".join(f"\\u{ord(c):04x}" if ord(c) < 0x10000 else f"\\U{ord(c):08x}" for c in text)
 
     source = rewrite.source
-    if "\\x" not in source.text or has_future(rewrite.module, "unicode_literals"):
-        return
-    for string in rewrite.module.strings:
-        if string.kind != "u" and not rewrite.editor.is_replaced(string):
+    for string in rewrite.module.strings if "\\x" in source.text else ():
+        if was_bytes(rewrite.module, string) and not rewrite.editor.is_replaced(string):
             try:
                 text, count = _HIGH_BYTES.subn(as_characters, source.segment(string))
             except UnicodeDecodeError:
@@ -147,6 +152,13 @@ def _escaped_bytes(rewrite: Rewrite) -> None:
             else:
                 if count:
                     rewrite.editor.replace(string, partial(Code, text))
+
+
+def _escaped_characters(rewrite: Rewrite) -> None:
+    source, module = rewrite.source, rewrite.module
+    for string in module.strings if "\\u" in source.text else ():
+        if was_bytes(module, string) and _CHARACTER_ESCAPE.search(source.segment(string)):
+            rewrite.todo(string, _NO_ESCAPE)
 
 
 def _numbered_sets(rewrite: Rewrite) -> None:

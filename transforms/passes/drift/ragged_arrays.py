@@ -34,6 +34,31 @@ def keep_ragged_arguments(rewrite: Rewrite, call: ast.Call) -> None:
             rewrite.wrap(rows, "fluid_compat.as_ragged_array(x)")
 
 
+def keep_mixed_averages(rewrite: Rewrite, call: ast.Call) -> None:
+    """`np.mean` and its kin, given results of shape [1] beside plain numbers."""
+    project, module = rewrite.project, rewrite.module
+    if len(call.args) != 1 or call.keywords or project.versions.of(module).is_2:
+        return
+    places = traced(project, Place(module, call.args[0], 1))
+    is_list = any(depth == 1 and isinstance(node, ast.List) for _, node, depth in places)
+    if is_list and any(_is_fetched(place, 0) for place in places) and any(map(_is_number, places)):
+        rewrite.wrap(call.args[0], "fluid_compat.as_ragged_array(x)")
+
+
+def _is_fetched(place: Place, picks: int) -> bool:
+    """Whether the value is a fetched array, after so many indices."""
+    return (called_word(place.node), place.depth - picks) in (("run", 1), ("numpy", 0))
+
+
+def _is_number(place: Place) -> bool:
+    """A number that a variable starts with does not count: a loop nearly always replaces it."""
+    module, node, depth = place
+    is_literal = type(getattr(node, "value", None)) in (int, float)
+    if not depth and (is_literal or called_word(node) == "float"):
+        return not (is_literal and isinstance(module.source.parents[node], ast.Assign))
+    return _is_fetched(place, 1)
+
+
 def _may_be_ragged(rewrite: Rewrite, call: ast.Call, rows: ast.expr) -> bool:
     if rewrite.project.versions.of(rewrite.module).release == "2.6":
         return False  # It has run on such a NumPy.

@@ -62,3 +62,6 @@ with fluid.dygraph.guard():
     x = fluid.dygraph.to_variable(np.array(picture, "float32"))
     print("OUT mean", fluid.layers.reduce_mean(x * scale).numpy()[0])
 print("OUT stacked", *np.vstack(np.ones(2) * n for n in range(3)).shape, *np.stack(map(np.ones, [2, 2]), 1).shape)
+with fluid.dygraph.guard():
+    losses = [0.0, fluid.layers.reduce_sum(fluid.dygraph.to_variable(np.ones(3, "float32"))).numpy()]
+    print("OUT mixed", float(np.mean(losses)))

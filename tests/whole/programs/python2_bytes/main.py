@@ -36,6 +36,15 @@ def content(path):
         return file.read()
 
 
+def head(path):
+    with open(path, "rb") as file:
+        return file.read(4)
+
+
+def is_png(start):
+    return start[1:] == "PNG"
+
+
 def digest(data):
     return int(hashlib.md5(data).hexdigest()[:3], 16)
 
@@ -82,6 +91,8 @@ with open("lines.txt", "w") as out:
     out.write("a\rb\n中\r\n")
 print("OUT lines", *[len(line.decode("utf-8")) for line in open("lines.txt", "rb")])
 print("OUT whole", len(open("lines.txt", "rb").read().split("\n")), "\xe4\xb8\xad" in open("lines.txt").read())
+print("OUT text_lines", *[len(line.decode("utf-8")) for line in open("lines.txt")])
+print("OUT literal", len("中文"))
 with open("words.txt", "w") as out:
     out.write("中 中文 ab\n")
 print("OUT long", *[len(token) > 3 for token in open("words.txt").readline().split()])
@@ -98,6 +109,9 @@ setting = open("setting.txt").read()
 print("OUT setting", int(hashlib.md5(setting).hexdigest()[:3], 16), setting == "yes\n", len("%s" % setting))
 print("OUT file", int(hashlib.md5(open("number.bin").read()).hexdigest()[:3], 16))
 print("OUT magic", open("grey.png", "rb").read(4)[1:] == "PNG")
+print("OUT elsewhere", is_png(head("grey.png")))
+answer, _ = subprocess.Popen(["echo", "yes"], stdout=subprocess.PIPE).communicate()
+print("OUT said", answer.strip() == "yes")
 with open("number.bin", "rb") as source:
     print("OUT chunks", len(zip(range(9), iter(lambda: source.read(3), ""))))
 print("OUT hash", hash("abc") % 1009, hash("中" * 9) % 1009, hash(7))
