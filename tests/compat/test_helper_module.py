@@ -176,3 +176,13 @@ def test_what_the_helpers_import_is_not_replaced_by_an_adapter_of_that_name(tree
     plan(folder).apply()
     helpers = (folder / "fluid_compat.py").read_text()
     assert "import Constant" in helpers and "def Constant(" not in helpers
+
+
+def test_a_long_module_has_each_topic_once_under_a_heading_however_it_grew():
+    available = runtime_helpers()
+    first, then = [available["CompiledProgram"]], [available["basic_lstm"], available["cos_sim"]]
+    text = module_text(then, available, module_text(first, available, None))
+    headings = [line for line in text.splitlines() if line.startswith("# ---- ")]
+    assert (text, len(headings)) == (module_text([*then, *first], available, None), len({*headings}))
+    assert "# ---- Steps that 1.x spread over several devices." in headings
+    assert "# ----" not in module_text([available["cos_sim"]], available, None)

@@ -5,9 +5,10 @@ import hashlib
 import json
 import re
 import textwrap
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache
 from importlib.resources import files
+from itertools import groupby
 
 from ..syntax.source import parse, split_lines
 from .helpers import MARK, Helper, first_line, global_names, helper_of, runtime_helpers, runtime_imports
@@ -21,6 +22,8 @@ _CHECKSUMS_TITLE = "# Checksums of the helpers as they were written, by which a 
 _CHECKSUMS = re.compile(rf"^{_CHECKSUMS_TITLE}((?:#[ 0-9a-f]+$\n?)*)", re.MULTILINE)
 # Later arguments are passed by name.
 _BY_POSITION = 8
+_LINES_WITHOUT_HEADINGS = 200
+_ADAPTERS = "# ---- Calls of 2.x under the names and arguments of 1.x."
 _FUTURE = "from __future__ import annotations"
 
 
@@ -94,8 +97,7 @@ class HelperModule:
         topics = {name: index for index, name in enumerate(runtime_helpers())}
         kept = [name for name in self.present if name in self._staying or not name.startswith("_")]
         needed = self._with_needs([*wanted, *kept], self._staying)
-        roots = (name for name in needed if name in self._staying or not name.startswith("_"))
-        names = sorted({*roots, *wanted}, key=lambda name: (topics.get(name, len(topics)), name))
+        names = sorted({*needed, *wanted}, key=lambda name: (topics.get(name, len(topics)), name))
         others = [s for s in self._statements[1:] if s not in self._by_statement]
         used = global_names("\n".join(map(ast.unparse, others)))
         helpers = self._with_needs([*names, *sorted(used & self.present.keys())], self._staying)
@@ -107,7 +109,9 @@ class HelperModule:
         if self._is_edited():
             body = self._edited_in_place(fresh, imports - {*map(ast.unparse, others)})
         else:
-            body = "\n".join([HEADER, *_grouped(imports)]) + "".join(f"\n\n{text}" for text in texts.values())
+            body = "\n".join([HEADER, *_grouped(imports)]) + "".join(
+                f"\n\n{text}" for text in _in_sections(texts)
+            )
         sums = " ".join(checksum(texts[n]) for n in sorted(texts) if n in fresh or n in self._unedited)
         lines = "".join(f"# {line}\n" for line in textwrap.wrap(sums, 100))
         return f"{body}\n\n{_CHECKSUMS_TITLE}{lines}".replace("\n", self._newline)
@@ -118,7 +122,14 @@ class HelperModule:
 
     def _is_edited(self) -> bool:
         """Whether it has any line that we did not write."""
-        ours = {"", _FUTURE, *runtime_imports().values(), *HEADER.splitlines()}
+        ours = {
+            "",
+            _FUTURE,
+            *runtime_imports().values(),
+            *HEADER.splitlines(),
+            *_headings().values(),
+            _ADAPTERS,
+        }
         ours.update(line for name in self._unedited for line in self.present[name].text.splitlines())
         return self.present.keys() != self._unedited or not ours.issuperset(self._text.splitlines())
 
@@ -142,6 +153,20 @@ class HelperModule:
         ]
         lines[((head or self._statements[:1])[-1].end_lineno or 0) - 1] += "".join(_grouped(imports))
         return "".join(lines) + "".join(f"\n\n{text}" for text in take([*pending]))
+
+
+@cache
+def _headings() -> dict[str, str]:
+    return {name: f"# ---- {helper.topic}" for name, helper in runtime_helpers().items()}
+
+
+def _in_sections(texts: Mapping[str, str]) -> Iterator[str]:
+    """A long module gets a heading for each topic."""
+    is_long = sum(text.count("\n") for text in texts.values()) > _LINES_WITHOUT_HEADINGS
+    for heading, names in groupby(texts, lambda name: _headings().get(name, _ADAPTERS)):
+        if is_long:
+            yield f"{heading}\n"
+        yield from map(texts.__getitem__, names)
 
 
 def _imports_for(texts: Iterable[str]) -> set[str]:

@@ -23,13 +23,17 @@ _DEFINITION = re.compile(
     rf'^(?:#.*\n)*(?:@{_REST})*(?:def |class )?(\w+)(?: = """[^"]*"""|[(:]| =){_REST}', re.MULTILINE
 )
 _IMPORT = re.compile(rf"^(?:import|from) \w{_REST}", re.MULTILINE)
+_SIBLING = re.compile(r"^from \.(\w+) import", re.MULTILINE)
 _WIDTH = 110
 
 
 @dataclass(frozen=True)
 class Helper:
+    """`topic` is the first line of the docstring of its file in runtime/."""
+
     name: str
     text: str
+    topic: str = ""
 
     @cached_property
     def node(self) -> ast.stmt:
@@ -41,7 +45,7 @@ class Helper:
         source, text = Source(self.text), self.text
         for start, end, new in sorted(_annotations(source), reverse=True):
             text = text[:start] + new + text[end:]
-        return _WRAPPED_SIGNATURE.sub(_on_one_line, text)
+        return _WRAPPED_SIGNATURE.sub(_on_one_line, text).replace("\n\n\n ", "\n\n ")
 
     @property
     def mentions(self) -> frozenset[str]:
@@ -122,16 +126,29 @@ def helper_of(statement: ast.stmt, lines: list[str]) -> Helper | None:
     return helper
 
 
+def _runtime_files() -> Iterator[str]:
+    """The text of each, after those that it imports."""
+    folder = files(__package__).joinpath("runtime")
+    pending = {f.name[:-3]: f.read_text("utf-8") for f in folder.iterdir() if f.name.endswith(".py")}
+
+    def take(name: str) -> Iterator[str]:
+        if text := pending.pop(name, None):
+            for imported in _SIBLING.findall(text):
+                yield from take(imported)
+            yield text
+
+    return (text for name in sorted(pending) for text in take(name))
+
+
 @cache
 def _runtime() -> tuple[dict[str, Helper], dict[str, str]]:
     helpers: dict[str, Helper] = {}
     imports = {"paddle": "import paddle", "F": "import paddle.nn.functional as F", "types": "import types"}
-    for file in sorted(files(__package__).joinpath("runtime").iterdir(), key=lambda file: file.name):
-        text = file.read_text("utf-8") if file.name.endswith(".py") else ""
-        code = _FOR_OUR_CHECKERS.sub("", text).split('"""', 2)[-1]
+    for text in _runtime_files():
+        _, docstring, code = _FOR_OUR_CHECKERS.sub("", text).split('"""', 2)
         for found in _DEFINITION.finditer(code):
             assert found[1] not in helpers, f"two helpers are called {found[1]}"
-            helpers[found[1]] = Helper(found[1], found[0])
+            helpers[found[1]] = Helper(found[1], found[0], docstring.partition("\n")[0])
         for statement in parse("".join(_IMPORT.findall(code))).body:
             if isinstance(statement, ast.Import):
                 imports.update({a.asname or a.name: ast.unparse(statement) for a in statement.names})
@@ -144,7 +161,7 @@ def _runtime() -> tuple[dict[str, Helper], dict[str, str]]:
 
 
 def runtime_helpers() -> Mapping[str, Helper]:
-    """By name, one topic after another."""
+    """By name, one topic after another, and each topic after those that it needs."""
     return _runtime()[0]
 
 
