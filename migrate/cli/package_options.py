@@ -1,7 +1,6 @@
 """The options that name an installed package in the place of a path."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 import click
 
@@ -9,7 +8,8 @@ import click
 def package_options(command: Callable[..., None]) -> Callable[..., None]:
     python = click.option(
         "--python",
-        type=click.Path(path_type=Path, dir_okay=False),
+        # As a Path, `./python` would lose its dot, and be looked up on PATH.
+        type=click.Path(dir_okay=False),
         metavar="EXE",
         help="The Python that has the package. [default: the python on PATH]",
     )

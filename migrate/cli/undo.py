@@ -15,7 +15,7 @@ from .package_options import package_options
 @click.argument("path", type=click.Path(path_type=Path, readable=False), required=False)
 @package_options
 @click.option("--force", is_flag=True, help="Restore even the files that were edited or deleted since.")
-def undo_command(path: Path | None, package: str | None, python: Path | None, force: bool) -> None:
+def undo_command(path: Path | None, package: str | None, python: str | None, force: bool) -> None:
     """Put back the originals of a file, folder or installed package that was migrated in place."""
     undone = undo(path, package=package, python=python, force=force)
     for file in undone.edited:

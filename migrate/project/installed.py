@@ -24,9 +24,8 @@ def installed_paths(name: str, python: str | os.PathLike[str] | None = None) -> 
     if name.lower() in _NEVER:
         raise MigrateError(f"{name} is Paddle itself. Name the package that imports paddle.fluid")
     search_path = _search_path(python)
-    paths = _located(name, search_path) or [
-        path for module in _modules_of(name, search_path) for path in _located(module, search_path)
-    ]
+    modules = dict.fromkeys([name, *_modules_of(name, search_path)])
+    paths = [path for module in modules for path in _located(module, search_path)]
     if not paths:
         raise MigrateError(f"{python} has no package {name}. Name the Python that has it with --python")
     return paths

@@ -47,6 +47,16 @@ def test_a_package_is_migrated_and_undone_and_the_cache_keeps_its_bytes(install,
     assert (snapshot(site), snapshot(folder / "cache")) == (before, cache)
 
 
+def test_all_modules_of_a_distribution_go_with_the_one_of_its_name(install, cli, monkeypatch):
+    _, site, python = install(os.link)
+    (site / "other-1.dist-info").mkdir()
+    (site / "other-1.dist-info/METADATA").write_text("Name: other\n")
+    (site / "other-1.dist-info/RECORD").write_text("other/net.py,,\nSeg/nets/net.py,,\n")
+    monkeypatch.chdir(python.parent)
+    assert cli("--package", "other", "--python", "./python").status == 0
+    assert "paddle.fluid" not in (site / "other/net.py").read_text() + (site / "Seg/nets/net.py").read_text()
+
+
 def test_explain_prints_a_command_that_runs(install, tree):
     _, site, python = install(os.link)
     failed = subprocess.run([python, "-c", "import other.net"], capture_output=True, text=True)
