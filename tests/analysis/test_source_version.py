@@ -103,6 +103,8 @@ def test_the_option_wins_over_the_setting_and_that_over_the_code(tree, cli):
         "picked = x[x > 0], x[paddle.randperm(2)], read_rows()[read_key()], paddle.load('a')[read_key()]",
         "column = x[:, 0]\nx[:, 1] = column * 2\nhalf = paddle.argmax(x) // 2\nx += x.mean()",
         "wide = paddle.to_tensor(np.ones(3))\nwide = wide + wide * paddle.to_tensor(np.ones(3), 'float32')",
+        "def keys(table):\n    for key in table:\n        table[key] = paddle.abs(table[key])",
+        "def clip(some):\n    z = paddle.rand([2]).detach()\n    return [p.grad for p in [*some, x, z]]",
         "def load(path):\n    return paddle.create_parameter([2, 3], 'float32')[0] + paddle.arange(3)",
     ],
 )

@@ -166,6 +166,7 @@ def test_code_that_still_works_stays(code):
     ("line", "advice"),
     [
         ("from google.protobuf import descriptor as d\nd.FieldDescriptor()\nd.FieldDescriptor()", "protoc"),
+        ("import os, pkg_resources", "setuptools<81"),
         ("import pandas\ntable.ix[0, 'a']", "iloc"),
         ("import pandas\ntable = pandas.read_csv(f).dropna()\ntable['a'][0] = 1", "copy"),
         ("import cgi; cgi.escape(a)", "html.escape"),

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ..signatures import NEW, is_legacy
 from ..syntax.binder import NOT_LITERAL, literal, passed
+from ..syntax.source import last_word
 from .call_graph import CallGraph
 from .inference import Inference
 from .modules import Module
@@ -22,6 +23,7 @@ from .values import (
     Made,
     Many,
     Value,
+    containers,
     elements,
     is_number,
     join,
@@ -103,9 +105,19 @@ class ZeroDimInference(Inference):
             return bound
         if bound >= UNKNOWN and _is_differentiated(module, binding):
             return bound.difference(UNKNOWN, _IF_TENSOR) | {RESULT_IF_TENSOR}
+        if RESULT_IF_TENSOR in bound and module.paddle_imports and _is_differentiated(module, binding):
+            return bound - {RESULT_IF_TENSOR} | {RESULT}
         # Uses can show that it is a tensor, but not that it has axes.
         value = super()._variable(module, binding)
         return value.difference(tensors(value)) | (bound & UNKNOWN)
+
+    def _attribute(self, module: Module, owner: Atom, name: str) -> Value:
+        """An object out of sight may be one of the project's, with a property that is 0-D."""
+        value = super()._attribute(module, owner, name)
+        for method in self._call_graph.methods_named(module, name) if owner in UNKNOWN else ():
+            if "property" in map(last_word, getattr(method.node, "decorator_list", ())):
+                value |= self._result_of(method) & {RESULT, ELEMENT}
+        return value
 
     def _parameter_made_by(self, module: Module, call: ast.Call) -> Value:
         return one(TENSOR)
@@ -317,10 +329,6 @@ def is_surely_0_d(value: Value) -> bool:
 
 def _makes_tensors(name: str) -> bool:
     return bool(_MAKES_TENSORS.fullmatch(name)) and not (is_legacy(name) or _GIVES_OTHER.match(name))
-
-
-def containers(value: Value) -> Value:
-    return frozenset(atom for atom in value if isinstance(atom, Fields | Many))
 
 
 def _columns(rows: Value) -> Value | None:

@@ -2,6 +2,7 @@
 
 import ast
 
+from ..analysis.modules import Module
 from ..analysis.names import External
 from ..analysis.scopes import bound_name
 from ..engine.rewrite import Rewrite
@@ -14,6 +15,7 @@ def run(rewrite: Rewrite) -> None:
     if module not in names.may_name_legacy:
         return
     _keep_ambiguous_names(rewrite)
+    _keep_names_found_by_text(rewrite)
     uses = (node for node in rewrite.ignored if not _is_aliased(rewrite, node))
     still_used = {binding for node in uses for binding in names.root_bindings(module, node)}
     for reference in names.references(module):
@@ -72,6 +74,27 @@ def _keep_ambiguous_names(rewrite: Rewrite) -> None:
         )
         if is_ambiguous or has_rival:
             rewrite.kept_names.add(binding)
+
+
+def _keep_names_found_by_text(rewrite: Rewrite) -> None:
+    """`eval(kind)(...)` and `globals()[kind](...)` reach an import that is unused, or in a string."""
+    module = rewrite.module
+    lookups: list[ast.AST] = [c for c in module.calls_by_name.get("eval", ()) if isinstance(c.func, ast.Name)]
+    lookups += [module.source.parents[call] for call in module.calls_by_name.get("globals", ())]
+    if not any(_is_called(module, lookup) for lookup in lookups):
+        return
+    strings = rewrite.project.words_in(module).strings
+    for alias in module.source.nodes(ast.alias):
+        if alias in module.scopes.scope_of and (api := _legacy(rewrite, alias)):
+            is_wanted = bound_name(alias) in strings or not module.scopes.uses.get(alias)
+            if is_wanted and re_exports.value_of(rewrite, api):
+                rewrite.kept_names.add(alias)
+
+
+def _is_called(module: Module, node: ast.AST) -> bool:
+    parent = module.source.parents[node]
+    uses = module.scopes.uses.get(parent.targets[0], []) if isinstance(parent, ast.Assign) else []
+    return any(map(module.source.call_of, [node, *uses]))
 
 
 def _legacy(rewrite: Rewrite, binding: ast.AST) -> str | None:

@@ -11,7 +11,7 @@ from ..analysis.modules import Module
 from ..analysis.project import Project
 from ..analysis.public_results import PublicResults, assigned_value, is_collected, items_put_in
 from ..analysis.tensor_uses import TensorUses
-from ..analysis.values import ARRAY, NOTHING, UNKNOWN, Fields, Many, Value, elements
+from ..analysis.values import ARRAY, NOTHING, UNKNOWN, Fields, Many, Value, containers, elements
 from ..analysis.zero_dim import (
     BARE,
     BARE_IF_TENSOR,
@@ -25,11 +25,11 @@ from ..analysis.zero_dim import (
     UNSEEN,
     VECTOR,
     ZERO_DIM,
-    containers,
 )
 from ..engine.rewrite import Rewrite
 from ..syntax.binder import NOT_LITERAL, literal, passed_in_sight
 from ..syntax.code import Code
+from ..syntax.source import called_word
 from .static_mode.library_mode import libraries_of
 
 JOINS = {"paddle.stack", "paddle.concat", "paddle.to_tensor"}
@@ -139,7 +139,7 @@ class _ZeroDim:
         indices = subscript.slice.elts if isinstance(subscript.slice, ast.Tuple) else [subscript.slice]
         indices = [index for index in indices if not isinstance(index, ast.Slice)]
         indices = [index for index in indices if not self._is_no_single_index(index)]
-        owner = self._value(subscript.value) if indices else NOTHING
+        owner = self._value(subscript.value) if indices and not self._is_by_key(subscript) else NOTHING
         if owner.isdisjoint(TENSORS | UNKNOWN):
             return False
         is_by_axes = isinstance(subscript.slice, ast.Tuple) and self.shows_tensor(subscript)
@@ -149,6 +149,18 @@ class _ZeroDim:
             or (self._value(index) >= UNKNOWN and self.shows_tensor(index))
             for index in indices
         )
+
+    def _is_by_key(self, subscript: ast.Subscript) -> bool:
+        """As in `for key in table: table[key]`, and in any loop over `keys()` or `items()`."""
+        key = subscript.slice
+        for binding in self.module.scopes.reaching.get(key, ()) if isinstance(key, ast.Name) else ():
+            loop = self.parents[binding]
+            if isinstance(loop, ast.Tuple) and loop.elts[0] is binding:
+                loop = self.parents[loop]
+            if isinstance(loop, ast.For | ast.comprehension):
+                is_own = ast.dump(loop.iter) == ast.dump(subscript.value)
+                return is_own or called_word(loop.iter) in ("keys", "items")
+        return False
 
     def _is_no_single_index(self, index: ast.expr) -> bool:
         match assigned_value(self.module, index) or index:

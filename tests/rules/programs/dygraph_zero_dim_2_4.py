@@ -456,3 +456,24 @@ def case_losses_that_are_made_out_of_sight():
     return paddle.stack([0.5 * each(x, x * 2) for each in criteria]), paddle.concat(
         [c(x, -x) for c in criteria]
     )
+
+
+class _Graph:
+    @property
+    def num_edges(self):
+        return paddle.shape(floats(3, 2))[0]
+
+
+def case_a_property_of_an_object_out_of_sight():
+    counts = [graph.num_edges for graph in hidden([_Graph(), _Graph()])]
+    return paddle.concat(counts).astype("int64")
+
+
+def _update(model):
+    loss = -model(floats(2, 3)).mean()
+    loss.backward()
+    return loss
+
+
+def case_a_loss_from_a_function_that_never_names_paddle():
+    return _update(hidden(paddle.abs))

@@ -7,6 +7,7 @@ from paddle import _C_ops, fluid
 from paddle.fluid import core, framework, layers
 from paddle.fluid.dataloader import TensorDataset
 from paddle.fluid.dataloader.collate import default_collate_fn
+from paddle.fluid.layers import relu6, tanh  # noqa: F401
 from paddle.fluid.layers.utils import map_structure
 
 paddle.enable_static()
@@ -126,3 +127,9 @@ def case_fetched_loss():
     loss = paddle.mean(x)
     executor = paddle.static.Executor(paddle.CPUPlace())
     return executor.run(feed={"x": np.ones([2, 3], "float32")}, fetch_list=[loss, x])
+
+
+def case_imports_that_are_found_by_their_name():
+    x = floats(2, 3)
+    activation = globals()["tan" + "h"]
+    return eval("relu6")(x), activation(x), relu6(x)

@@ -28,6 +28,9 @@ _OLD_PROTOC = (
     "protobuf 4 and later cannot load this file. "
     "Generate it again with protoc 3.19 or later, or install protobuf<3.21."
 )
+_NO_PKG_RESOURCES = (
+    "setuptools no longer has pkg_resources. Use importlib.metadata, or install setuptools<81."
+)
 _TEXT_SIZES = {"textsize": "text_size", "getsize": "size_in_font"}
 
 
@@ -41,6 +44,17 @@ def run(rewrite: Rewrite) -> None:
     update_pandas(rewrite)
     if field := next(calls_of(rewrite, "google.protobuf.descriptor.FieldDescriptor"), None):
         rewrite.todo(field, _OLD_PROTOC)
+    if "pkg_resources" in rewrite.module.imported_packages:
+        _pkg_resources(rewrite)
+
+
+def _pkg_resources(rewrite: Rewrite) -> None:
+    for statement in rewrite.module.import_statements:
+        names = (
+            [statement.module] if isinstance(statement, ast.ImportFrom) else [a.name for a in statement.names]
+        )
+        if "pkg_resources" in names and not is_guarded(rewrite.module, statement):
+            rewrite.todo(statement, _NO_PKG_RESOURCES)
 
 
 def _yaml_loader(rewrite: Rewrite, call: ast.Call) -> None:

@@ -26,6 +26,8 @@ def run_on_methods(rewrite: Rewrite) -> None:
 def run_after_calls(rewrite: Rewrite) -> None:
     """What wraps an expression, which a rule or the operators may have replaced."""
     project, module = rewrite.project, rewrite.module
+    if project.ran_on_2_4(module):
+        tensors.keep_gradients(rewrite)
     if not project.apis_near(module):
         return
     numbers.rates(rewrite)

@@ -1,6 +1,8 @@
 """Tensors that 2.x shares where 1.x copied, and gradients that it stops or keeps at another time."""
 
 import ast
+import re
+from collections.abc import Iterator
 
 from ...analysis.dygraph.aliasing import results_to_copy
 from ...analysis.dygraph.carried_states import carried_states
@@ -12,6 +14,13 @@ from ...analysis.project import Project
 from ...analysis.values import UNKNOWN, is_tensor, tensors
 from ...engine.rewrite import Rewrite
 from ...syntax.code import Code
+from ...syntax.source import called_word
+
+_HOOKS = {"register_forward_pre_hook", "register_forward_post_hook"}
+_MAKES_LEAF = re.compile(
+    r"to_(tensor|variable)|\w*Tensor|(zeros|ones|full|empty)(_like)?|rand\w*|normal|uniform|eye|arange|"
+    r"detach|load|get|pop|\w*param\w*"
+)
 
 
 def copy_results(rewrite: Rewrite) -> None:
@@ -41,7 +50,7 @@ def separate_flags(rewrite: Rewrite) -> None:
 
 
 def keep_gradients(rewrite: Rewrite) -> None:
-    """1.x kept the gradient of every intermediate result."""
+    """Until 2.3, Paddle kept the gradient of every intermediate result."""
     for node in _asked_for_gradient(rewrite.project, rewrite.module):
         if node not in rewrite.source.parents:
             continue
@@ -63,11 +72,11 @@ def _keep_after(rewrite: Rewrite, name: ast.Name) -> None:
 def _asked_for_gradient(project: Project, modules: list[Module]) -> list[ast.expr]:
     """The computations whose result meets gradient(), or the variable that one of several results goes to."""
     found: dict[ast.expr, None] = {}
-    for read in method_calls(modules, "gradient"):
-        places = [] if read.node.args else origins(project, read.module, read.receiver)
+    for reader, tensor in _gradient_reads(project, modules):
+        places = origins(project, reader, tensor)
         for module, node, depth in places if not is_parameter(project, places) else []:
             parent = module.source.parents[node]
-            if depth or not isinstance(node, ast.expr):
+            if depth or not isinstance(node, ast.expr) or _is_leaf_in_2(project, module, node):
                 continue
             if (
                 isinstance(node, ast.Name)
@@ -77,10 +86,34 @@ def _asked_for_gradient(project: Project, modules: list[Module]) -> list[ast.exp
                 if isinstance(module.source.parents[parent], ast.Assign):
                     found[node] = None
             elif _computes(project, module, node) or (
-                node is not read.receiver and _is_handed_in(project, module, node)
+                node is not tensor and _is_handed_in(project, module, node)
             ):
                 found[node] = None
     return list(found)
+
+
+def _gradient_reads(project: Project, modules: list[Module]) -> Iterator[tuple[Module, ast.expr]]:
+    """The `x` of each `x.gradient()` and `x.grad`. Who calls `retain_grads` has seen to it already."""
+    if any("retain_grads" in module.calls_by_name for module in modules):
+        modules = [module for module in modules if not project.ran_on_2_4(module)]
+    yield from (
+        (read.module, read.receiver) for read in method_calls(modules, "gradient") if not read.node.args
+    )
+    for module in modules:
+        for read in module.attributes.get("grad", ()):
+            if project.ran_on_2_4(module) and not project.names.candidates(module, read):
+                yield module, read.value
+
+
+def _is_leaf_in_2(project: Project, module: Module, node: ast.expr) -> bool:
+    """2.x code reads `grad` of inputs and parameters, unless it visibly computes the tensor or has a hook."""
+    if not project.ran_on_2_4(module):
+        return False
+    if not isinstance(node, ast.Call):
+        is_read = isinstance(node, ast.Name | ast.Subscript) and isinstance(node.ctx, ast.Load)
+        return is_read and _HOOKS.isdisjoint(project.words_near(module).called)
+    callee = project.names.callee(module, node) or "paddle."
+    return bool(_MAKES_LEAF.fullmatch(called_word(node) or "")) or not callee.startswith("paddle.")
 
 
 def _is_handed_in(project: Project, module: Module, node: ast.expr) -> bool:
