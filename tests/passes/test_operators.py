@@ -77,6 +77,8 @@ PLAIN = {
     "a layer out of sight gives a tuple": "print(hidden(vector)[0], hidden([ids])[0])",
     "lengths end in a mean": SEQUENCE
     + "def f(x):\n    return layers.reduce_sum(x, 1)\nlayers.mean(f(words) * 2)",
+    "lengths end after the results are unpacked": SEQUENCE
+    + "def f(x):\n    return layers.reduce_sum(x, 1), x\nsums, x = f(words)\nprint(layers.mean(sums), x)",
     "lengths come from the left": SEQUENCE + "print(words - layers.reduce_max(words, 2, keep_dim=True))",
 }
 WITH_HELPER = {
@@ -107,6 +109,10 @@ WITH_HELPER = {
     ),
     "lengths reach a sequence layer": (
         SEQUENCE + "layers.sequence_pool(layers.tanh(layers.reduce_sum(words, 1)), 'sum')",
+        "reduce_sequences",
+    ),
+    "lengths leave with the results": (
+        SEQUENCE + "def f(x):\n    return x, layers.reduce_sum(x, 1)\n_, sums = f(words)\nprint(sums)",
         "reduce_sequences",
     ),
     "lengths reach an unseen caller": (

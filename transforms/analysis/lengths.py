@@ -57,6 +57,8 @@ def _heirs(project: Project, module: Module, node: ast.AST) -> list[_Use] | None
         case ast.Return() if function := module.function_of(parent):
             is_hidden = project.call_graph.has_hidden_callers(module, function)
             return None if is_hidden else [*project.call_graph.calls_of(function)]
+        case ast.Tuple() if isinstance(module.source.parents[parent], ast.Return):
+            return _unpacked(project, _heirs(project, module, parent), parent, node)
     call = project.bind(module, module.source.holder(node))
     if call is None or not call.api.startswith(_LAYERS) or not call.is_default("out"):
         return None
@@ -64,6 +66,22 @@ def _heirs(project: Project, module: Module, node: ast.AST) -> list[_Use] | None
     if _REDUCES.fullmatch(name) and call.is_default("dim"):
         return []
     return [(module, call.node)] if _PASSES_LENGTHS_ON.fullmatch(name) else None
+
+
+def _unpacked(
+    project: Project, calls: list[_Use] | None, results: ast.Tuple, item: ast.AST
+) -> list[_Use] | None:
+    """The uses of one of a function's results, if each of its calls unpacks them."""
+    found: list[_Use] = []
+    index = [*map(id, results.elts)].index(id(item))
+    for module, call in calls or ():
+        match module.source.parents[call]:
+            case ast.Assign(targets=[ast.Tuple(elts=targets)]) if len(targets) == len(results.elts):
+                if uses := local_uses(project, module, targets[index]):
+                    found += [(module, use) for use in uses]
+                    continue
+        return None
+    return found or None
 
 
 def _is_no_number(value: Value) -> bool:

@@ -150,6 +150,11 @@ def _may_widen_in_3(call: Call) -> bool:
     return call.is_eager and _may_be_int32(call, "x")
 
 
+def _adds_integers_exactly(call: Call) -> bool:
+    """Floats would lose digits by adding an element and taking it away again."""
+    return has_dtype(call, "x", "int") and not call.is_eager
+
+
 def _needs_no_stop(call: Call) -> bool:
     """1.x let no gradient through the values of topk."""
     parent = call.module.source.parents[call.node]
@@ -206,6 +211,7 @@ RULES = [
     call(
         "layers.cumsum",
         form("fluid_compat.cumsum", _may_widen_in_3),
+        form("paddle.cumsum(x, axis=-1) - x", _adds_integers_exactly, axis=None, exclusive=True),
         form("paddle.cumsum(x, axis=-1)", lambda call: call.literal("axis") is None),
         form("paddle.cumsum(x, axis=axis)", lambda call: isinstance(call.literal("axis"), int)),
         "fluid_compat.cumsum",

@@ -23,6 +23,7 @@ from .results import (
     length,
     like,
     list_of,
+    own_rank,
     picked_from,
     same_rank,
     spares_rows,
@@ -228,6 +229,11 @@ RULES = [
     call(
         "layers.flatten",
         form("paddle.flatten(x, 1, name=name)", lambda c: _is_no_vector(c) and _has_its_declared_rank(c)),
+        form(
+            "paddle.flatten(x, 0, 1, name=name)",
+            lambda c: own_rank(c, "x") == 3 and _has_its_declared_rank(c),
+            axis=2,
+        ),
         "fluid_compat.flatten",
         gives=picked_from("x", lambda call, rank: 2, "axis"),
     ),

@@ -67,6 +67,7 @@ def case_cumsum():
         layers.cumsum(x),
         layers.cumsum(x, axis=0),
         layers.cumsum(x, exclusive=True),
+        layers.cumsum(fluid.data("counts", [None, 3], "int32"), exclusive=True),
         layers.cumsum(tensor([0.5, -1e9], batched=True), exclusive=True),
         layers.cumsum(x, axis=0, reverse=True),
         layers.cumsum(x, axis=1, exclusive=True, reverse=True),

@@ -61,6 +61,10 @@ def case_squeeze():
     ]
 
 
+def case_flatten_of_steps():
+    return layers.flatten(fluid.data("steps", [None, 2, 3]), axis=2)
+
+
 def case_flatten():
     x = floats(2, 3, 4, 2, batched=True)
     return layers.flatten(x), layers.flatten(x, 2), layers.flatten(x, axis=0), layers.flatten(x, hidden(3))
