@@ -3,11 +3,20 @@
 import ast
 
 from ..analysis.names import Reference
+from ..engine.call_edits import rename_method
 from ..engine.rewrite import Rewrite
 from ..rules.distributed import strategy_advice
 from ..signatures import FLUID
+from ..syntax.binder import literal
+from ..syntax.code import Code
 
 _COLLECTIVE = f"{FLUID}.incubate.fleet.collective"
+# The ways to ask for what 2.x does by itself
+_ALL_REDUCE = {"mode": ("collective", "nccl2"), "collective_mode": ("grad_allreduce", None)}
+_IN_CONFIGS = {
+    "amp_loss_scaling": ("amp_configs", "dict(init_loss_scaling={})"),
+    "recompute_checkpoints": ("recompute_configs", "dict(checkpoints=[kept.name for kept in {}])"),
+}
 
 
 def run(rewrite: Rewrite) -> None:
@@ -17,17 +26,17 @@ def run(rewrite: Rewrite) -> None:
             continue
         if reference.api == f"{_COLLECTIVE}.DistributedStrategy":
             _options(rewrite, reference)
-        elif program := _attribute(rewrite, reference, "main_program"):
+        elif program := _attribute(rewrite, reference, "main_program", "_origin_program"):
             _call_instead(rewrite, reference, program, "fluid_compat.fleet_main_program")
         elif (program := _attribute(rewrite, reference, "startup_program")) and _has_one_startup(rewrite):
             _call_instead(rewrite, reference, program, "paddle.static.default_startup_program")
 
 
-def _attribute(rewrite: Rewrite, reference: Reference, name: str) -> ast.expr | None:
-    """The part of the reference that reads `fleet.<name>`."""
-    node = reference.node
+def _attribute(rewrite: Rewrite, reference: Reference, *names: str) -> ast.expr | None:
+    """The part of the reference that reads one of these attributes of `fleet`."""
+    node, wanted = reference.node, [f"{_COLLECTIVE}.fleet.{name}" for name in names]
     while isinstance(node, ast.Attribute):
-        if rewrite.project.names.external(rewrite.module, node) == f"{_COLLECTIVE}.fleet.{name}":
+        if rewrite.project.names.external(rewrite.module, node) in wanted:
             return node if isinstance(node.ctx, ast.Load) else None
         node = node.value
     return None
@@ -49,7 +58,25 @@ def _options(rewrite: Rewrite, reference: Reference) -> None:
         for use in rewrite.module.scopes.uses.get(target, ()):
             if not isinstance(option := parents[use], ast.Attribute):
                 continue
+            if _migrate_assignment(rewrite, option):
+                rewrite.claimed.add(option)
+                continue
             is_known = any(rule.owner == reference.api for rule in rewrite.rules.members.get(option.attr, ()))
             if not is_known or isinstance(parents[option], ast.Attribute):
                 rewrite.claimed.add(option)
                 rewrite.todo(option, strategy_advice(option.attr))
+
+
+def _migrate_assignment(rewrite: Rewrite, option: ast.Attribute) -> bool:
+    statement = rewrite.source.parents[option]
+    if not isinstance(statement, ast.Assign) or statement.targets != [option]:
+        return False
+    if literal(statement.value) in _ALL_REDUCE.get(option.attr, ()):
+        rewrite.editor.remove(statement)
+    elif option.attr in _IN_CONFIGS:
+        name, configs = _IN_CONFIGS[option.attr]
+        rename_method(rewrite, option, name)
+        rewrite.editor.wrap(statement.value, lambda code: Code(configs.format(code.as_argument)))
+    else:
+        return False
+    return True

@@ -11,6 +11,10 @@ _SAME_OPTIONS = """
     fuse_all_reduce_ops hierarchical_allreduce_inter_nranks nccl_comm_num sync_batch_norm
     use_hierarchical_allreduce
 """
+_ONLY_FOR_SPEED = """
+    enable_backward_optimizer_op_deps enable_inplace enable_sequential_execution fuse_all_optimizer_ops
+    fuse_bn_act_ops fuse_broadcast_ops fuse_elewise_add_act_ops memory_optimize remove_unnecessary_lock
+"""
 _OTHER_OPTION = "Remove it, or set it on a paddle.static.BuildStrategy that you assign to `build_strategy`."
 _QUESTIONS = "is_server worker_index worker_num worker_endpoints"
 
@@ -73,8 +77,9 @@ RULES = [
     *(member(f"{_STRATEGY}.{name}") for name in _SAME_OPTIONS.split()),
     member(f"{_STRATEGY}.exec_strategy", "execution_strategy"),
     member(f"{_STRATEGY}.use_local_sgd", "localsgd"),
-    _changed_option("use_amp", "Set `amp`, and `amp_configs` for the loss scaling."),
+    member(f"{_STRATEGY}.use_amp", "amp"),
+    member(f"{_STRATEGY}.forward_recompute", "recompute"),
+    *(member(f"{_STRATEGY}.{name}", becomes="None") for name in _ONLY_FOR_SPEED.split()),
     _changed_option("amp_loss_scaling", "Set `amp_configs = {'init_loss_scaling': ...}`."),
-    _changed_option("forward_recompute", "Set `recompute`, and `recompute_configs` for the checkpoints."),
     _changed_option("recompute_checkpoints", "Set `recompute_configs = {'checkpoints': names}`."),
 ]

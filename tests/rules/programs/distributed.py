@@ -43,7 +43,8 @@ def trained(wrap):
     feed = {"x": np.arange(6, dtype="float32").reshape(2, 3) / 5}
     losses = [executor.run(None if IS_OLD else fleet.main_program, feed, [loss]) for _ in range(3)]
     fleet.save_persistables(executor, "saved", fluid.default_main_program() if IS_OLD else None)
-    return losses, sorted(name for name in os.listdir("saved") if name.startswith("fc"))
+    weights = (fluid.default_main_program() if IS_OLD else fleet._origin_program).all_parameters()
+    return losses, len(weights), sorted(name for name in os.listdir("saved") if name.startswith("fc"))
 
 
 def case_training():
@@ -54,7 +55,20 @@ def case_training_with_a_strategy():
     strategy = DistributedStrategy()
     strategy.exec_strategy = fluid.ExecutionStrategy()
     strategy.nccl_comm_num = 1
-    return trained(lambda optimizer: fleet.distributed_optimizer(optimizer, strategy))
+    strategy.mode = "collective"
+    strategy.collective_mode = "grad_allreduce"
+    strategy.remove_unnecessary_lock = False
+    strategy.enable_sequential_execution = True
+    strategy.use_amp = False
+    strategy.amp_loss_scaling = 128
+    strategy.forward_recompute = True
+
+    def with_checkpoints(optimizer):
+        block = fluid.default_main_program().global_block()
+        strategy.recompute_checkpoints = [block.var("fc_0.tmp_1")]
+        return fleet.distributed_optimizer(optimizer, strategy)
+
+    return trained(with_checkpoints)
 
 
 class Numbers(generators.MultiSlotDataGenerator):
