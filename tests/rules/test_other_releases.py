@@ -55,7 +55,8 @@ def test_older_code_becomes_what_its_1_8_form_does(older, on_1_8):
         ("fluid.Trainer(net, optimizer, parallel=True)", "one device"),
         ("layers.open_files(names)", "paddle.io.DataLoader"),
         ("layers.generate_proposal_labels(r, c, k, b, i, is_cascade_rcnn=True)", "cascade"),
-        ("s = DistributedStrategy()\ns.use_amp = True", "`amp_configs`"),
+        ("s = DistributedStrategy()\nprint(s.amp_loss_scaling)", "`amp_configs"),
+        ("s = DistributedStrategy()\ns.collective_mode = 'local_sgd'", "`collective_mode`"),
         ("s = DistributedStrategy()\ns.exec_strategy.num_threads = 2", "`exec_strategy`"),
         ("own = fluid.Program()\nrun(fleet.startup_program)", "Name the startup program"),
         ("context['fleet'] = fleet", "takes its place"),
@@ -86,6 +87,11 @@ def test_fleet_attributes():
     )
     assert "s.localsgd = True\ncopy = fluid_compat.fleet_main_program().clone()" in text
     assert todos == []
+
+
+def test_labels_that_were_declared_as_floats_before_1_8_are_cast():
+    text, _ = migrated("layers.dice_loss(x, layers.reshape(layers.data('y', [1, 4, 4]), [-1, 1]))")
+    assert ".astype('int64')" in text
 
 
 def test_a_reduction_that_only_1_x_got_wrong_has_no_note_in_2_x_code():

@@ -5,7 +5,7 @@ from ..analysis.project import Call
 from ..analysis.values import UNKNOWN, Value
 from ..engine.rule import Derivation, call, form, moved
 from .detection import ONLY_IN_GRAPHS, gone_in_3
-from .results import always, floating, seed_note, several, tensor
+from .results import always, floating, has_dtype, seed_note, several, tensor
 
 _IMAGE = floating("x", rank=4, via_caller=False)
 _VOLUME = floating("input", rank=5, via_caller=False)
@@ -101,6 +101,11 @@ _WITH_PARAMETERS = [
 _LOSSES = [
     call(
         "layers.dice_loss",
+        # Before 1.8, labels could be declared as floats and fed as integers.
+        form(
+            "F.dice_loss(input, label.astype('int64'), epsilon=epsilon, name=name)",
+            lambda call: has_dtype(call, "label", "float"),
+        ),
         "F.dice_loss(input, label, epsilon=epsilon, name=name)",
         scalar=always,
         gives=tensor("float", 1),

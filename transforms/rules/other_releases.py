@@ -25,9 +25,10 @@ def _of_event_loop(api: str) -> Rule:
     """Trainer, Inferencer and their events went from fluid to contrib in 1.0, and left in 1.7."""
     match name := api.rpartition(".")[2]:
         case "Trainer":
+            helper = "Trainer" if ".contrib." in api else "ReshapingTrainer"
             return of_other_release(
                 api,
-                "fluid_compat.Trainer(train_func=train_func, optimizer_func=optimizer_func, "
+                f"fluid_compat.{helper}(train_func=train_func, optimizer_func=optimizer_func, "
                 "param_path=param_path, place=place)",
                 parameters="train_func, optimizer_func, param_path=None, place=None, parallel=False, "
                 "checkpoint_config=None",

@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
 import paddle
 
 from .running import Executor
@@ -111,6 +112,18 @@ class Trainer(ScopedProgram):
     def _feeds(self, reader: Any, order: Any) -> Iterator[Any]:
         names = sorted(order, key=order.get) if isinstance(order, dict) else order  # type: ignore[arg-type]
         return map(paddle.base.DataFeeder(names, self.place, self.train_program).feed, reader())
+
+
+class ReshapingTrainer(Trainer):
+    """As before Paddle 1.0, which gave each batch its declared shape, even if only the sizes differed."""
+
+    def _feeds(self, reader: Any, order: Any) -> Iterator[Any]:
+        for feed in super()._feeds(reader, order):
+            for name, batch in feed.items():
+                declared = self.train_program.global_block().var(name).shape
+                if np.prod(batch.shape()[1:]) == np.prod(declared[1:]):
+                    batch.set(np.array(batch).reshape(declared), self.place)
+            yield feed
 
 
 class Inferencer(ScopedProgram):
