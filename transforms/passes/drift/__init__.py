@@ -5,6 +5,7 @@ from . import (
     division,
     library_calls,
     python2_imports,
+    python2_remnants,
     python2_statements,
     python2_text,
     removed_names,
@@ -21,6 +22,7 @@ def run(rewrite: Rewrite) -> None:
     python2_imports.run(rewrite)
     python2_statements.run(rewrite)
     library_calls.run(rewrite)
+    python2_remnants.run(rewrite)
     removed_names.run(rewrite)
     root_logger.run(rewrite)
     division.run(rewrite)

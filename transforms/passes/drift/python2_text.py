@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 
 from ...analysis.dygraph.objects import MethodCall, assigned_values, method_calls
-from ...analysis.python2 import has_python3_syntax, is_guarded
+from ...analysis.python2 import is_guarded
 from ...analysis.values import elements, is_number
 from ...analysis.vocabulary import names_in
 from ...engine.call_edits import method_to_helper
@@ -66,8 +66,6 @@ def run(rewrite: Rewrite) -> None:
         binary.convert()
         keep_counting_bytes(rewrite)
         _numbered_sets(rewrite)
-    else:
-        _formatted_bytes(rewrite)
 
 
 def _default_encoding(rewrite: Rewrite) -> None:
@@ -108,21 +106,6 @@ def _recoding(rewrite: Rewrite, method: MethodCall, binary: Bytes) -> None:
             rewrite.editor.remove(statement)
         else:
             rewrite.editor.replace(call, lambda: rewrite.editor.code(method.receiver))
-
-
-def _formatted_bytes(rewrite: Rewrite) -> None:
-    """`"%s" % text.encode("utf-8")` was written for Python 2, since Python 3 puts in `b'...'`."""
-    module, parents = rewrite.module, rewrite.source.parents
-    for method in method_calls([module], "encode"):
-        values = parents[method.node] if isinstance(parents[method.node], ast.Tuple) else method.node
-        match parents[values], method.node.args:
-            case ast.BinOp(left=ast.Constant(value=str(text)), op=ast.Mod()), [codec] if "%r" not in text:
-                if (
-                    _codec(codec) == "utf-8"
-                    and not is_guarded(module, codec)
-                    and not has_python3_syntax(module)
-                ):
-                    rewrite.editor.replace(method.node, partial(rewrite.editor.code, method.receiver))
 
 
 def _recoded_streams(rewrite: Rewrite) -> None:

@@ -9,24 +9,28 @@ from ...analysis.vocabulary import names_in
 from ...engine.call_edits import add_keywords
 from ...engine.rewrite import Rewrite
 from ...syntax.binder import keyword_value
+from ...syntax.source import called_word
 
 _RELEASE = "release_root_logger"
+_LEVELS = ("debug", "info", "warning", "error")
 
 
 def run(rewrite: Rewrite) -> None:
     project, module, source = rewrite.project, rewrite.module, rewrite.source
     setups = _setups(project, module)
     handlers = _own_handlers(module)
-    if not (setups or handlers) or _RELEASE in module.calls_by_name:
+    lines = _first_lines(project, module)
+    if not (setups or handlers or lines) or _RELEASE in module.calls_by_name:
         return
     companions = project.modes.companions(module)
     count = sum(len(_setups(project, other)) for other in companions)
-    setups = setups if count else handlers
+    # Where only another module sets the logger up, a line that is logged before that did so by itself.
+    setups = (setups or lines[:1]) if count else handlers
     programs = [module, *(script for script in project.modes.scripts if script in companions)]
     loaded = (project.modules.closure(program) for program in programs)
     if not any(module in some and any(map(project.names.references, some)) for some in loaded):
         return
-    only = setups[0] if setups and count == 1 else None
+    only = setups[0] if setups and count == 1 and setups[0] not in lines else None
     if isinstance(only, ast.Call) and _can_force(rewrite, only):
         add_keywords(rewrite, only, force="True")
         return
@@ -58,6 +62,18 @@ def _setups(project: Project, module: Module) -> list[ast.expr]:
             case "logging.getLogger", [] | [ast.Constant(value=None | "")] if not call.keywords:
                 found.append(call)
     return found
+
+
+def _first_lines(project: Project, module: Module) -> list[ast.expr]:
+    """Calls such as `logging.info` outside functions. They add a handler if the root logger has none."""
+    if "logging" not in module.imported_packages:
+        return []
+    calls = (call for level in _LEVELS for call in module.calls_by_name.get(level, ()))
+    found = (c for c in calls if not module.function_of(c))
+    lines: list[ast.expr] = [
+        c for c in found if project.names.external(module, c.func) == f"logging.{called_word(c)}"
+    ]
+    return sorted(lines, key=module.source.start)
 
 
 def _own_handlers(module: Module) -> list[ast.expr]:

@@ -1,0 +1,48 @@
+"""Python 2 habits in programs that parse as Python 3. tests/whole/programs/python2_remnants runs them."""
+
+import pytest
+
+from paddle_migrate import migrate_source
+
+HEAD = "import random\nimport numpy as np\nimport paddle.fluid as fluid\nplace = fluid.CPUPlace()\n"
+SIGN = "first = map(f, a)[0]\n"
+
+
+def migrated(code):
+    text = migrate_source(f"{HEAD}{code}\n").text
+    assert migrate_source(text).text == text
+    return text
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "for a, b in zip(c, d):\n    pass",
+        "pairs = zip(a, b)\nfor pair in pairs:\n    pass",
+        "rows = map(f, a)\nhead = next(rows)\nfor row in rows:\n    pass",
+        "rows = map(f, a)\nif b:\n    print(sum(rows))\nelse:\n    print(max(rows))",
+        "steps = range(5)\nprint(steps[1], len(steps), np.array(steps), offsets + steps)",
+        "print(len(d.keys()), d.keys() - e.keys(), sorted(d.items())[0])",
+        "print(histogram.values() * 2, histogram.values() + other.values())",
+        "import pandas\nprint(table.keys()[mask])",
+        "def rows():\n    return map(f, a)",
+        "for line in open('a', 'rb'):\n    line.decode('utf8')",
+        "open('a', 'wb').write(text.encode('utf8') + b'!')",
+        f"print(f'{{a}}')\n{SIGN}",
+        "import six\nif six.PY2:\n    first = d.keys()[0]",
+    ],
+)
+def test_what_python_3_runs_stays(code):
+    assert migrated(code).endswith(f"{code}\n")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("def rows():\n    return map(f, a)", "return list(map(f, a))"),
+        ("def text(row):\n    return row.name.decode('utf8')", "fluid_compat.decoded(row.name, 'utf8')"),
+    ],
+)
+def test_one_sign_of_python_2_speaks_for_what_is_out_of_sight(old, new):
+    assert new not in migrated(old)
+    assert new in migrated(SIGN + old)
