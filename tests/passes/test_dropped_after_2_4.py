@@ -41,6 +41,7 @@ def test_it_is_found_in_its_new_place(old, new):
         ("fluid.core.ops.cos_sim(x, x)", "no raw operator `cos_sim`"),
         ("paddle.stack(x.unbind() if read() else [x.min(), x.max()])", "where they are made"),
         ("paddle.NPUPlace(0)", "CustomPlace"),
+        ("paddle.tensor.clamp(x, 0, 1)", "2.6 has no paddle.tensor.clamp"),
         ("paddle.reduce_mean(x)", "2.6 has no paddle.reduce_mean"),
         ("x\nfrom paddle.nn import Conv2d, Conv2D", "2.6 has no paddle.nn.Conv2d"),
         ("fluid.dygraph.Pool2D(2, data_format='NHWC')", "`data_format` came with 2.x"),

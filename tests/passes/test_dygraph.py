@@ -273,21 +273,30 @@ def test_one_sign_shows_a_program_to_be_from_before_1_7(sign):
     assert marked_lines(result) == []
 
 
-def test_a_sublayer_that_overrides_train_is_marked():
-    classes = """
+@pytest.mark.parametrize(
+    ("body", "is_marked"),
+    [
+        ("self.training = False", True),
+        ("super().train(); self.steps = 0", True),
+        ("super().train(); self.training = True", False),
+        ("for layer in [self, *self.sublayers()]: layer.training = True", False),
+    ],
+)
+def test_a_sublayer_whose_train_does_more_than_set_the_mode_is_marked(body, is_marked):
+    classes = f"""
         class Frozen(dygraph.Layer):
             def __init__(self):
                 super().__init__()
 
             def train(self):
-                self.training = False
+                {body}
 
         class Net(dygraph.Layer):
             def __init__(self):
                 super().__init__()
                 self.body = Frozen()
     """
-    assert marked_lines(migrated(program("", classes))) == ["def train(self):"]
+    assert marked_lines(migrated(program("", classes))) == ["def train(self):"] * is_marked
 
 
 def test_a_vocabulary_keeps_its_own_load_dict():

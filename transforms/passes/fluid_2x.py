@@ -22,7 +22,8 @@ _WITHOUT_EFFECT = {"name", "use_mkldnn", "return_names", "print_tensor_layout", 
 _LOADERS = "paddle.io."
 _PRELU = {"paddle.static.nn.prelu", f"{FLUID}.layers.prelu"}
 _LISTED_IN_FULL = re.compile(
-    r"paddle(\.(nn(\.(functional|initializer))?|optimizer|static(\.nn)?|io|metric))?\.(?P<member>[^\W_]\w*)"
+    r"paddle(\.(nn(\.(functional|initializer))?|optimizer|static(\.nn)?|io|metric|tensor))?"
+    r"\.(?P<member>[^\W_]\w*)"
 )
 _LOADED_ON_DEMAND = {"paddle.cost_model", "paddle.nn.functional.transformer"}
 

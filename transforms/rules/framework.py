@@ -1,7 +1,7 @@
 """What projects take from fluid.core, fluid.framework and fluid.executor beyond the documented API."""
 
-from ..engine.rule import Rule, call, moved, todo
-from ..signatures import NEW
+from ..engine.rule import Rule, call, moved, of_other_release, todo
+from ..signatures import FLUID, NEW
 
 _KEPT = {
     "core": "Place Graph op_proto_and_checker_maker grad_var_suffix is_compiled_with_mkldnn",
@@ -14,7 +14,7 @@ _UNCHECKED = {
     "ParallelExecutor Pass PassBuilder PaddlePlace ProfilerState ProgramDesc SelectedRows Tensor Variable "
     "ZeroCopyTensor disable_profiler enable_profiler from_dlpack get_all_op_protos get_pass globals "
     "init_devices init_gflags is_compiled_with_dist is_profiler_enabled op_support_gpu reset_profiler "
-    "save_op_compatible_info set_num_threads size_of_dtype",
+    "set_num_threads size_of_dtype",
     "framework": "IrNode IrOpNode IrVarNode get_all_op_protos generate_control_dev_var_name",
 }
 _TRAINERS = "TrainerDesc MultiTrainer DistMultiTrainer PipelineTrainer"
@@ -41,6 +41,8 @@ RULES = [
         "paddle.static.default_main_program().global_block().var(name)",
         "(program or paddle.static.default_main_program()).global_block().var(name)",
     ),
+    # It listed the releases that could run each operator, which 2.x no longer reads.
+    of_other_release(f"{FLUID}.core.save_op_compatible_info", "None", parameters="desc", drop="desc"),
     moved("cuda_pinned_places", "paddle.base.cuda_pinned_places"),
     todo(
         "core.EnforceNotMet",

@@ -94,3 +94,11 @@ def case_install_check():
     with contextlib.redirect_stdout(io.StringIO()) as printed:
         fluid.install_check.run_check()
     return "installed successfully" in printed.getvalue()
+
+
+def case_a_program_that_is_saved_by_hand():
+    blocks = floats(2, 3).block.program.num_blocks
+    description = fluid.default_main_program().clone().desc
+    description._set_version()
+    fluid.core.save_op_compatible_info(description)
+    return fluid.Program.parse_from_string(description.serialize_to_string()).num_blocks == blocks

@@ -26,6 +26,7 @@ from ...engine.form_selection import select_form
 from ...engine.rewrite import Rewrite
 from ...syntax.binder import NOT_LITERAL, literal, passed_in_sight
 from ...syntax.code import Code
+from ...syntax.source import after_docstring, called_word
 
 _DECORATORS = {f"{DYGRAPH}.no_grad": "paddle.no_grad()", f"{DYGRAPH}.declarative": "paddle.jit.to_static"}
 
@@ -177,6 +178,7 @@ def _own_mode_switches(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
     for node in rewrite.source.nodes(ast.ClassDef):
         methods = [m for m in node.body if isinstance(m, ast.FunctionDef) and m.name in ("train", "eval")]
+        methods = [m for m in methods if not all(_only_sets_mode(s, m.name) for s in after_docstring(m))]
         if not methods or not is_layer(project, Instance(module, node)):
             continue
         constructors = (m for m in node.body if getattr(m, "name", None) == "__init__")
@@ -188,6 +190,18 @@ def _own_mode_switches(rewrite: Rewrite) -> None:
                     f"in 2.x, {method.name}() on the layer that holds this one no longer calls this method. "
                     "Call it yourself.",
                 )
+
+
+def _only_sets_mode(statement: ast.stmt, method: str) -> bool:
+    """Whether it does no more than the `train` or `eval` of any layer."""
+    match statement:
+        case ast.Assign(targets=[ast.Attribute(attr="training")], value=flag):
+            return literal(flag) is (method == "train")
+        case ast.Expr(value=ast.Call(func=ast.Attribute(value=owner, attr=name))):
+            return name == method and called_word(owner) == "super"
+        case ast.If() | ast.For():
+            return all(_only_sets_mode(inner, method) for inner in [*statement.body, *statement.orelse])
+    return False
 
 
 def _builds_once(rewrite: Rewrite) -> None:
