@@ -31,6 +31,7 @@ _OLD_PROTOC = (
 _NO_PKG_RESOURCES = (
     "setuptools no longer has pkg_resources. Use importlib.metadata, or install setuptools<81."
 )
+_SHAPES = ("ellipse", "line", "point", "polygon", "rectangle", "text")
 _TEXT_SIZES = {"textsize": "text_size", "getsize": "size_in_font"}
 
 
@@ -41,6 +42,7 @@ def run(rewrite: Rewrite) -> None:
     for call in rewrite.module.calls_by_name.get("sort", ()):
         _comparison_function(rewrite, call)
     _text_sizes(rewrite)
+    _whole_colours(rewrite)
     update_pandas(rewrite)
     if field := next(calls_of(rewrite, "google.protobuf.descriptor.FieldDescriptor"), None):
         rewrite.todo(field, _OLD_PROTOC)
@@ -181,6 +183,19 @@ def _text_sizes(rewrite: Rewrite) -> None:
         if is_pillows and not project.names.candidates(module, method.method):
             if argument_values(method.node) and not is_guarded(module, method.node):
                 method_to_helper(rewrite, method, _TEXT_SIZES[method.method.attr])
+
+
+def _whole_colours(rewrite: Rewrite) -> None:
+    """Until Python 3.10, Pillow cut NumPy's floats down to integers, as in `fill=tuple(palette[n])`."""
+    module = rewrite.module
+    drawings = method_calls([module], *_SHAPES) if "PIL" in module.imported_packages else ()
+    colours = (keyword_value(drawing.node, name) for drawing in drawings for name in ("fill", "outline"))
+    for colour in dict.fromkeys(value for given in colours for value in assigned_values(module, given)):
+        match colour:
+            case ast.Call(
+                func=ast.Name(id="tuple"), args=[ast.Name() | ast.Subscript() | ast.BinOp() as levels]
+            ):
+                rewrite.wrap(levels, "map(int, x)")
 
 
 _FIXES: dict[str, Fix] = {

@@ -65,3 +65,8 @@ print("OUT stacked", *np.vstack(np.ones(2) * n for n in range(3)).shape, *np.sta
 with fluid.dygraph.guard():
     losses = [0.0, fluid.layers.reduce_sum(fluid.dygraph.to_variable(np.ones(3, "float32"))).numpy()]
     print("OUT mixed", float(np.mean(losses)))
+palette = np.array([[0.5, 0.25, 1]], "float32") * 255
+colour = tuple(palette[0])
+canvas = Image.new("RGB", (4, 4))
+ImageDraw.Draw(canvas).line([(0, 0), (3, 0)], fill=colour)
+print("OUT colour", *canvas.getpixel((1, 0)))
