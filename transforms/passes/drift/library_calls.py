@@ -195,7 +195,7 @@ def _whole_colours(rewrite: Rewrite) -> None:
             case ast.Call(
                 func=ast.Name(id="tuple"), args=[ast.Name() | ast.Subscript() | ast.BinOp() as levels]
             ):
-                rewrite.wrap(levels, "map(int, x)")
+                rewrite.editor.wrap(levels, lambda code: Code(f"map(int, {code.as_argument})"))
 
 
 _FIXES: dict[str, Fix] = {
