@@ -39,9 +39,14 @@ HELD = {
         "graph": "hidden = layers.cond(layers.mean(x) > 0, lambda: hidden, lambda: -hidden)",
         "after": 'fluid.io.save_inference_model("out", ["x"], [hidden], exe)',
     },
+    "through fluid_compat.multiclass_nms": {
+        "graph": "boxes = layers.multiclass_nms(hidden, hidden, 0.5, 5, 5)",
+        "after": 'fluid.io.save_inference_model("out", ["x"], [boxes], exe)',
+    },
+    "`.current_block_idx` looks": {"graph": "fluid.default_main_program().current_block_idx = 0"},
     "`x` is bound again": {
         "before": "def unroll(x):\n    rnn = layers.StaticRNN()\n    with rnn.step():\n"
-        "        x = rnn.step_input(x)\n        rnn.step_output(x)\n    return rnn()",
+        "        x = rnn.step_input(x) + layers.mean(x)\n        rnn.step_output(x)\n    return rnn()",
         "graph": "hidden = unroll(hidden)",
     },
     "`rows` belongs to a loop": {
@@ -77,9 +82,10 @@ HELD = {
         "before": "n = 0\ndef deeper(x):\n    global n\n    n += 1\n    return layers.fc(x, n)",
         "graph": "hidden = deeper(hidden)",
     },
-    "takes `x` from outside": {
-        "before": "def with_input(h):\n    return layers.fc(h + x, 4)",
-        "graph": "hidden = with_input(hidden)",
+    "takes `row` from a block": {
+        "before": "def with_row(h):\n    return layers.fc(h + row, 4)",
+        "graph": "rnn = layers.StaticRNN()\nwith rnn.step():\n    row = rnn.step_input(hidden)\n"
+        "    rnn.step_output(with_row(row))\nhidden = rnn()",
     },
     "`Scale` is a dygraph Layer": {
         "before": "class Scale(fluid.dygraph.Layer):\n    def forward(self, x):\n        return x * self.w\n"
@@ -207,7 +213,7 @@ def test_an_operator_that_a_layer_appends_is_marked():
 
         class Loss(fluid.dygraph.Layer):
             def forward(self, x):
-                self._helper.append_op(type="linear_chain_crf", inputs={"Emission": x})
+                self._helper.append_op(type="row_conv", inputs={"X": x})
         """)
     assert [f.message.partition(":")[0] for f in lifted.findings] == ["does not run on Paddle 3"]
 
@@ -229,6 +235,12 @@ def test_a_gradient_that_was_wrong_gets_a_note(layer):
 def test_residual_lines_are_read_once_each():
     net = "def net(h):\n" + "    h = h + layers.fc(h, 4)\n" * 40 + "    return h"
     assert "self.fc40 = " in lift(script(before=net, graph="hidden = net(hidden)")).text
+
+
+def test_a_declared_layer_copies_a_last_sum_for_its_export():
+    net = "def net(x):\n    moved = x - 0.5\n    return layers.fc(moved, 4), x + 1"
+    lifted = lift(script(before=net, graph="hidden, more = net(hidden)"))
+    assert "moved = x - 0.5" in lifted.text and "(moved), paddle.assign(x + 1)" in lifted.text
 
 
 def test_a_clip_before_minimize_goes_to_the_optimizer():

@@ -14,6 +14,7 @@ from ..compat.helpers import runtime_helpers
 from ..syntax.binder import NOT_LITERAL, argument_values, literal
 from ..syntax.memo import memoized
 from ..syntax.source import walk
+from ..syntax.trees import loads, method_call, stores
 from .branches import expects_open_size, tests_of_open_sizes
 from .counterparts import COUNTERPARTS, HELPER
 from .effects import Effects
@@ -32,7 +33,7 @@ from .operations import (
     kind_of,
     why_static,
 )
-from .survey import HeldBack, Survey, is_program, loads, stores
+from .survey import HeldBack, Survey, is_program
 
 Found = Iterator[tuple[ast.AST, str]]
 _EDITS = (
@@ -46,10 +47,11 @@ _METHODS = {
 }
 _FIELDS = ("desc", "ops", "op", "blocks")
 _GRAPH_TESTS = {"in_old_graph", "in_unchecked_graph"}
-_OF_A_PROGRAM = ("to_string", "num_blocks", "idx")
+_OF_A_PROGRAM = ("to_string", "num_blocks", "idx", "current_block_idx")
 _OF_A_VARIABLE = ("name", "block", "lod_level", "error_clip")
 _AUTOMATIC_NAME = re.compile(r"[\w.]*tmp_\d+(@GRAD)?")
 _WRITTEN_IN_PLACE = {"increment": "x", "assign": "output", "array_write": "array"}
+_READ_ONCE = ("step_input", "static_input", "memory")
 _OF_THE_RUNNER = {*COUNTERPARTS.values(), *(f"{HELPER}.{n}" for n in ("section", "deferred", "NamedBatches"))}
 _IMPORTS_BY_NAME = ("importlib.import_module", "builtins.__import__", "imp.load_source")
 
@@ -85,7 +87,7 @@ class Blockers:
                     yield node, f"`.{node.attr}` looks into the operators of a graph"
             elif isinstance(node, ast.Call) and (reason := _why_not_call(survey, module, node)):
                 yield node, reason
-            elif isinstance(node, ast.keyword) and (reason := _why_not_option(node)):
+            elif isinstance(node, ast.keyword) and (reason := _why_not_option(survey, node)):
                 yield node.value, reason
             elif isinstance(node, ast.Constant) and _AUTOMATIC_NAME.fullmatch(str(node.value)):
                 yield node, f"{node.value!r} is the automatic name of a result in the graph"
@@ -229,6 +231,7 @@ def _carried_over(survey: Survey, module: Module, block: ast.With) -> list[ast.N
     bound = {name.id for name in stores(block) if not _stays_the_same(survey, module, name)}
     reaching, ancestors = module.scopes.reaching, module.source.ancestors
     names = (name for statement in block.body for name in loads(statement) if name.id in bound)
+    names = (name for name in names if not method_call(module.source.holder(name), *_READ_ONCE))
     return [name for name in names if all(block not in ancestors(b) for b in reaching.get(name, [name]))]
 
 
@@ -241,10 +244,11 @@ def _stays_the_same(survey: Survey, module: Module, target: ast.Name) -> bool:
     return is_in_place and getattr(given.get(parameter or ""), "id", None) == target.id
 
 
-def _why_not_option(keyword: ast.keyword) -> str | None:
+def _why_not_option(survey: Survey, keyword: ast.keyword) -> str | None:
     value = literal(keyword.value) if keyword.arg in ("lod_level", "use_prune", "lazy_mode") else NOT_LITERAL
     if keyword.arg == "lod_level":
-        return "an input holds sequences of sequences" if isinstance(value, int) and value > 1 else None
+        is_nested = isinstance(value, int) and value > 1 and f"{HELPER}.beam_search" not in survey.own_apis
+        return "an input holds sequences of sequences" if is_nested else None
     return f"`{keyword.arg}` needs a graph" if value is not NOT_LITERAL and value else None
 
 
@@ -264,11 +268,13 @@ def _static_parts(name: str, outer: tuple[str, ...]) -> bool:
     if helper is None or is_known or name in outer:
         return False
     attributes = [node for node in walk(helper.node) if isinstance(node, ast.Attribute)]
-    words, inner = {node.attr for node in attributes}, {node.value for node in attributes}
-    apis = [ast.unparse(node) for node in attributes if node not in inner]
+    inner = {node.value for node in attributes}
+    chains = [ast.unparse(node).partition("(")[0] for node in attributes if node not in inner]
+    words = {node.attr for node in attributes if ast.unparse(node) != "paddle.vision.ops"}
     asks_for_mode = "in_dynamic_mode" in words or bool(helper.mentions & _GRAPH_TESTS)
     return not (asks_for_mode or name in _GRAPH_TESTS) and (
-        not words.isdisjoint([*_METHODS, *_FIELDS, "block"])
-        or not all(has_eager_form(api) for api in apis if api.startswith("paddle."))
+        not words.isdisjoint([*_METHODS, *_FIELDS])
+        or bool(re.search(r"\.block\b(?!\(\))", helper.text))
+        or not all(has_eager_form(api) for api in chains if api.startswith("paddle."))
         or any(_static_parts(other, (*outer, name)) for other in helper.mentions)
     )

@@ -9,8 +9,9 @@ from ..analysis.modules import Module
 from ..analysis.values import Defined, operands, tensors
 from ..syntax.binder import literal, passed_in_sight
 from ..syntax.source import last_word, walk
+from ..syntax.trees import loads
 from .operations import Kind, kind_of
-from .survey import Survey, loads
+from .survey import Survey
 
 MESSAGE = (
     "this condition can change between calls of the model, and an unnamed layer under it is found again by "

@@ -1,5 +1,7 @@
 """What the runner in fluid_compat.py has in the place of each static name. Both take the same arguments."""
 
+from ..compat.helpers import runtime_helpers
+
 HELPER = "fluid_compat"
 
 
@@ -38,43 +40,17 @@ DRIVING = {
         save_inference_model="export_model",
     ),
 }
-# These work only inside a section.
+_EAGER = {name.removeprefix("eager_"): name for name in runtime_helpers() if name.startswith("eager_")}
+# These work only inside a section. A helper called `eager_NAME` stands for the layer function NAME.
 COMPUTING = {
-    **_table(
-        "paddle.static.nn",
-        sequence_pool="pool_sequences",
-        sequence_first_step="first_rows",
-        sequence_last_step="last_rows",
-        sequence_softmax="softmax_sequences",
-        sequence_reverse="reverse_sequences",
-        sequence_expand_as="repeat_along_sequences",
-        sequence_pad="pad_sequences",
-        sequence_unpad="unpad_sequences",
-        sequence_reshape="reshape_sequences",
-        sequence_conv="lazy_sequence_conv",
-        spectral_norm="lazy_spectral_norm",
-        cond="branch",
-        case="first_branch",
-        while_loop="repeat_while",
-    ),
+    **_table("paddle.static.nn", **_EAGER, cond="branch", case="first_branch", while_loop="repeat_while"),
     **_table("paddle.static.nn.control_flow", Switch="FirstMatch"),
     **_table("paddle.static", Print="print_tensor"),
     **_table("paddle.tensor", array_read="read_entry", array_length="entry_count"),
-    **_table("paddle", increment="increase"),
-    **_table(
-        HELPER,
-        dynamic_lstm="lazy_lstm",
-        dynamic_gru="lazy_gru",
-        gru_unit="lazy_gru_unit",
-        accuracy="counted_accuracy",
-        increment="increase",
-        StaticRNN="Recurrence",
-        While="Loop",
-        create_array="new_array",
-        array_write="write_entry",
-        tensor_array_to_tensor="joined_entries",
-    ),
+    **_table("paddle", increment="eager_increment"),
+    **_table(HELPER, **_EAGER, StaticRNN="Recurrence", DynamicRNN="SequenceRecurrence", While="Loop"),
 }
+_SCHEDULES = ("piecewise", "exponential", "natural_exp", "inverse_time", "polynomial", "cosine", "noam")
 # These work on either side.
 NEUTRAL = {
     f"{HELPER}.cuda_places": "paddle.static.cuda_places",
@@ -106,13 +82,7 @@ NEUTRAL = {
     ),
     **_table(
         "paddle.optimizer.lr",
-        piecewise_decay="piecewise_rate",
-        exponential_decay="exponential_rate",
-        natural_exp_decay="natural_exp_rate",
-        inverse_time_decay="inverse_time_rate",
-        polynomial_decay="polynomial_rate",
-        cosine_decay="cosine_rate",
-        noam_decay="noam_rate",
+        **{f"{name}_decay": f"{name}_rate" for name in _SCHEDULES},
         linear_lr_warmup="warmup_rate",
         autoincreased_step_counter="step_counter",
         _decay_step_counter="schedule_step",
@@ -133,6 +103,9 @@ NEUTRAL = {
         DataFeeder="SampleFeeder",
         memory_usage="unknown_memory_usage",
         auc="running_auc",
+        ModelAverage="WindowAverage",
+        BasicGRUUnit="LazyGRUUnit",
+        BasicLSTMUnit="LazyLSTMUnit",
         gradients="gradients_of",
         set_graph_stop_gradient="set_stop_gradient",
         load_program_state="saved_state",

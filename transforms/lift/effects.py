@@ -12,8 +12,9 @@ from ..analysis.values import UNKNOWN, Defined, Instance, elements, tensors
 from ..syntax.binder import literal
 from ..syntax.memo import memoized
 from ..syntax.source import children, last_word, walk
+from ..syntax.trees import method_call, root_name
 from .operations import Kind
-from .survey import HeldBack, Survey, method_call, root_name
+from .survey import HeldBack, Survey
 
 _GENERATORS = re.compile(r"(numpy\.)?random\.(RandomState|default_rng|Random)")
 _ACTS = re.compile(

@@ -11,12 +11,9 @@ from ..compat.helpers import Helper, global_names, runtime_helpers
 from ..compat.placement import HelperHome
 from ..syntax.editor import Editor
 from ..syntax.source import after_docstring
+from ..syntax.trees import read_names
 
 _LINES = {"paddle": "import paddle", "nn": "import paddle.nn as nn", "F": "import paddle.nn.functional as F"}
-
-
-def _read_names(module: Module) -> set[str]:
-    return {name.id for name in module.scopes.reaching}
 
 
 def with_imports(old: Module, text: str, home: HelperHome, is_shared: bool) -> str:
@@ -38,7 +35,7 @@ def with_imports(old: Module, text: str, home: HelperHome, is_shared: bool) -> s
             editor.insert_after(anchors[-1], lines.copy)
         elif lines:
             editor.insert_before(after_docstring(source.tree)[0], lines.copy)
-    idle = set() if is_shared else (_read_names(old) - _read_names(module))
+    idle = set() if is_shared else read_names([old.source.tree]) - read_names([source.tree])
     for statement in top:
         is_ours = statement in of_paddle or helper in ast.unparse(statement)
         if is_ours and all(bound_name(alias) in idle for alias in statement.names):

@@ -4,7 +4,8 @@ import ast
 
 from ..analysis.modules import Module
 from ..syntax.binder import literal
-from .survey import Survey, method_call
+from ..syntax.trees import method_call
+from .survey import Survey
 
 _PARAMETER_METHODS = ("create_parameter", "input_dtype", "param_attr", "bias_attr", "name")
 _CONVOLUTION_METHODS = ("create_variable_for_type_inference", "append_bias_op", "append_activation")

@@ -3,14 +3,16 @@
 import ast
 import re
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 
 from ..analysis.call_graph import passed_for
 from ..analysis.modules import Module, reachable
 from ..analysis.values import Defined, constant, elements, holds_tensor, operands, tensors
 from ..syntax.binder import argument_values, literal
 from ..syntax.source import called_word, walk
+from ..syntax.trees import method_call
 from .operations import HELPER, Kind, kind_of
-from .survey import HeldBack, Survey, gives_tensors, method_call
+from .survey import HeldBack, Survey, gives_tensors
 
 _OPERATOR = re.compile(rf"{HELPER}\.(operate\w*|(floor_)?divide|remainder)")
 # Any other call may give its arguments back, as they are, in an object or after arithmetic.
@@ -20,6 +22,10 @@ _CONTAINERS = ast.List | ast.Tuple | ast.Dict | ast.ListComp | ast.GeneratorExp 
 _NUMBERS = re.compile(
     r"[xy]|input|scale|bias|(fill_)?value|alpha|beta|factor|min|max|starts?|ends?|stop|maxlen"
 )
+# These go by the declared sizes where an input takes a feed of any size.
+_UNCHECKED = {f"{HELPER}.{name}" for name in ("data", "unchecked", "reader_inputs", "py_reader")}
+_WINDOWS = re.compile(r"(kernel_|pool_|output_)?(size|strides?|pad|paddings?)|out_shape")
+_SIZES = re.compile(r"(out_)?shape|(repeat|expand)_times|size|starts|ends?|maxlen|num(_classes)?|depth|pad")
 
 
 def shapes_computed_with(survey: Survey, unit: Defined) -> Iterator[ast.Attribute]:
@@ -69,11 +75,28 @@ def _takers(callee: Defined, call: ast.Call, argument: ast.AST) -> list[ast.arg]
 
 
 def may_use_a_lost_size(survey: Survey, units: Collection[Defined]) -> bool:
-    """Beside an open size, the graph could not work out a reshape's -1. Nor did it look into a tensor."""
-    calls = ((u.module, call) for u in units for call in survey.calls(u.module, u.node, "paddle.reshape"))
-    shapes = (survey.value(module, given) for module, call in calls for given in argument_values(call)[1:])
-    loses = any(holds_tensor(shape) or constant(0) | constant(-1) <= elements(shape) for shape in shapes)
-    return loses and any(any(shapes_computed_with(survey, unit)) for unit in units)
+    computes = any(any(shapes_computed_with(survey, unit)) for unit in units)
+    return computes and any(any(lost_sizes(survey, unit.module, unit.node)) for unit in units)
+
+
+def lost_sizes(survey: Survey, module: Module, root: ast.AST) -> Iterator[tuple[str, ast.expr]]:
+    """The arguments that the graph could not work out: tensors, a range's end, and -1 beside an open size."""
+    for node in walk(root):
+        given = _operation_arguments(survey, module, node)
+        if isinstance(node, ast.Slice):
+            given = {name: bound for name, bound in (("starts", node.lower), ("ends", node.upper)) if bound}
+        for name in filter(_SIZES.fullmatch, given):
+            value = survey.value(module, given[name])
+            if name == "end" or holds_tensor(value) or constant(0) | constant(-1) <= elements(value):
+                yield name, given[name]
+
+
+def _operation_arguments(survey: Survey, module: Module, node: ast.AST) -> dict[str, ast.expr]:
+    api = survey.called(module, node)
+    if isinstance(node, ast.Call) and (kind_of(api) is Kind.OPERATION or gives_tensors(api)):
+        with suppress(HeldBack):
+            return survey.arguments(module, node)
+    return {}
 
 
 def _holders(module: Module, container: ast.expr) -> Sequence[ast.AST]:
@@ -104,10 +127,6 @@ def _is_number(survey: Survey, module: Module, node: ast.AST) -> bool:
         values = [survey.value(module, side) for side in sides if isinstance(side, ast.expr)]
         repeats = isinstance(getattr(user, "op", None), ast.Mult)  # As in `[x] * n`
         return any(map(holds_tensor if repeats else tensors, values))
-    if isinstance(user, ast.Call) and (kind_of(api) is Kind.OPERATION or gives_tensors(api)):
-        try:
-            given = survey.arguments(module, user)
-        except HeldBack:
-            return False
-        return any(value is node and _NUMBERS.fullmatch(name) for name, value in given.items())
+    for name in (name for name, value in _operation_arguments(survey, module, user).items() if value is node):
+        return bool(_NUMBERS.fullmatch(name) or (_WINDOWS.fullmatch(name) and _UNCHECKED & survey.own_apis))
     return isinstance(user, ast.Slice) or api.endswith((".range", ".arange", ".xrange"))

@@ -57,10 +57,7 @@ EXECUTORS = (f"{STATIC}.Executor", f"{HELPER}.Executor", PARALLEL_EXECUTOR)
 
 EXPORT = f"{HELPER}.save_inference_model"
 RUNNERS = (f"{HELPER}.Runner", f"{HELPER}.ProgramRunner")
-MODE_SWITCHES = (
-    "paddle.enable_static",
-    *(f"{HELPER}.{name}_static_mode" for name in ("in", "enter", "leave")),
-)
+MODE_SWITCHES = ("paddle.enable_static", *(f"{HELPER}.{way}_static_mode" for way in ("in", "enter", "leave")))
 
 _OPTIMIZER = re.compile(
     rf"(paddle\.optimizer\.|{HELPER}\.(Scheduled)?)(SGD|Momentum|Adam|AdamW|Adamax|Adagrad|RMSProp)"
@@ -77,15 +74,14 @@ _HARMLESS = re.compile(
 )
 _NEEDS_GRAPH = re.compile(
     r"paddle\.(static|base|incubate|distributed|framework|optimizer|utils|enable_static|disable_static"
-    r"|nn\.(clip|[A-Z]\w+)|tensor\.(array_\w+|create_\w+))(\..*)?"
+    r"|nn\.(clip(?!\.clip_by_norm)|(?!RNN(CellBase)?\b|BeamSearchDecoder)[A-Z]\w+)|tensor\.(array_\w+|create_\w+))(\..*)?"
 )
 _WITHOUT_LAYERS = ("numpy", "six", "cv2", "PIL", "scipy", "sklearn", "skimage", "matplotlib", "pandas")
 _ALSO_IN_A_LAYER = (".accuracy", ".increment", "_stop_gradient", "_shape_one")
 DYGRAPH_LAYER = "is a dygraph Layer, which a lifted program would not train"
 _REASONS = {
-    r"sequence_|lod|LoD|DynamicRNN": "works on LoD sequences",
+    r"sequence_|lod|LoD": "works on LoD sequences",
     r"switch_case|IfElse|control_flow": "is control flow in the graph",
-    r"BeamSearch": "belongs to a beam search in the graph",
     r"paddle\.nn\.[A-Z]": DYGRAPH_LAYER,
     r"distributed|fleet": "trains on several machines",
 }

@@ -10,21 +10,24 @@ from pathlib import PurePath
 from typing import Literal
 
 from ..analysis.modules import Module, Modules, grouped
+from ..analysis.names import Names
 from ..compat import helpers
 from ..compat.helpers import Helper
 from ..compat.placement import HelperHome, Placement
 from ..engine.files import File, Options, Outcome
 from ..engine.findings import TODO_MARK, Finding, own_fault
 from ..engine.selection import ignored_spans
+from ..syntax.binder import literal, passed_in_sight
 from ..syntax.editor import Editor
+from ..syntax.line_map import line_map
 from ..syntax.memo import memoized
-from ..syntax.source import Source, parse
+from ..syntax.source import Source
 from . import branches
-from .editor import Editors
+from .editor import BlockEditor, Editors
 from .gradient_flags import set_flags_early
-from .imports import helper_text, helpers_in, helpers_used
+from .imports import helper_text, helpers_in, helpers_used, with_imports
 from .loops.group import ExplicitLifting, Lifted
-from .marks import NOT_ON_PADDLE_3, STAYS_STATIC, line_map, without_marks
+from .marks import NOT_ON_PADDLE_3, STAYS_STATIC, without_marks
 from .operations import HELPER
 from .reader_loops import write_for_loops
 from .runner.scripts import Scripts
@@ -35,6 +38,7 @@ _GRADIENT_NOTE = (
     "1.8.5 gave a wrong gradient through this layer{}. It is now the true one, so training differs."
 )
 _RAW_OPERATOR = f"{NOT_ON_PADDLE_3}a Layer appends an operator. Write it with tensor functions."
+_TAGGING_OPERATORS = ("linear_chain_crf", "crf_decoding", "chunk_eval")
 _UNSEEN = f"{STAYS_STATIC}its import of {HELPER} does not lead to that module. Check `sys.path`."
 _LIBRARY_NOTE = (
     "the builders are now Layers. A fluid_compat.LazyLayer needs `model.build(example_input)` before it is "
@@ -98,11 +102,27 @@ class Lifting:
             if lifted is not None:
                 self._accept(group, lifted)
         for module in (module for module in self._modules.all if module.path in self._homes):
-            for call in module.calls_by_name.get("append_op", ()):  # Eager code can be tied to 2.x too.
-                if ast.unparse(call.func) == "self._helper.append_op":
-                    self._remarks.append(_Remark("todo", module, call, _RAW_OPERATOR))
+            if "append_op" in module.calls_by_name:
+                self._port_raw_operators(module)
         self._settle_helpers()
         return self._with_findings()
+
+    def _port_raw_operators(self, static: Module) -> None:
+        """Eager code can be tied to 2.x too."""
+        module, home = self._current(static), self._homes[static.path]
+        editor = BlockEditor(module, Names(self._modules), home)
+        for call in module.calls_by_name.get("append_op", ()):
+            if ast.unparse(call.func) == "self._helper.append_op":
+                if literal(passed_in_sight(call, "type") or call) in _TAGGING_OPERATORS:
+                    editor.rewrite_call(call, editor.spell(f"{HELPER}.apply_tagging_operator"))
+                else:
+                    self._remarks.append(_Remark("todo", module, call, _RAW_OPERATOR))
+        if editor.is_changed:
+            self._texts[module.path] = with_imports(module, editor.finish(), home, is_shared=True)
+
+    def _current(self, static: Module) -> Module:
+        text = self._texts[static.path]
+        return static if text == static.source.text else Module(static.path, text)
 
     @memoized
     def _survey(self, family: Module) -> Survey:
@@ -172,7 +192,6 @@ class Lifting:
     def _check_result(self, module: Module, text: str | None) -> None:
         if text is None:
             return
-        parse(text)
         source, first = module.source, module.source.tree.body[0]
         if any(source.text[span.start : span.end] not in text for span in ignored_spans(source)):
             raise HeldBack(module, first, "code that a comment tells the tool to ignore would have to change")
@@ -208,9 +227,7 @@ class Lifting:
         changed = {path for path in self._homes if self._texts[path] != self._static_texts[path]}
         own = (module for module in self._modules.all if module.path in self._homes)
         users = grouped(own, lambda module: self._homes[module.path].path)
-        current = {
-            m: Module(m.path, self._texts[m.path]) if m.path in changed else m for m in self._modules.all
-        }
+        current = {module: self._current(module) for module in self._modules.all}
         for path in dict.fromkeys(self._homes[path].path for path in sorted(changed)):
             modules = users[path]
             used = {"load_checkpoint"} if path in self._library_homes else set()
@@ -256,7 +273,7 @@ def _gradient_notes(survey: Survey, module: Module) -> list[_Remark]:
     norms = (call for call in calls("paddle.static.nn.group_norm") if len(call.args) < 4)
     unscaled = [call for call in norms if not any(k.arg in ("param_attr", None) for k in call.keywords)]
     cases = dict.fromkeys(calls("paddle.static.nn.spectral_norm") + unscaled, "")
-    cases |= dict.fromkeys(calls("fluid_compat.dynamic_lstm"), " on a CPU, if 8 divides its width")
+    cases |= dict.fromkeys(calls(f"{HELPER}.dynamic_lstm"), " on a CPU, if 8 divides its width")
     return [_Remark("note", module, call, _GRADIENT_NOTE.format(case)) for call, case in cases.items()]
 
 

@@ -30,6 +30,7 @@ from ..signatures import NEW
 from ..syntax.binder import NOT_LITERAL, BindError, Signature, argument_values, keyword_value, literal
 from ..syntax.memo import memoized
 from ..syntax.source import children, walk
+from ..syntax.trees import method_call
 from .counterparts import COUNTERPARTS
 from .operations import EXECUTORS, HELPER, RUNNERS, Kind, is_of_another_package, kind_of
 
@@ -117,13 +118,17 @@ class Survey:
         return [(m, call) for m in self.own_modules for call in self.calls(m, m.source.tree, *EXECUTORS)]
 
     @cached_property
+    def own_apis(self) -> set[str]:
+        return {api for module in self.own_modules for api in self.apis_of(module)}
+
+    @cached_property
     def has_runner(self) -> bool:
         """Whether an earlier run has lifted a script of the group onto the runner."""
-        return any(api in RUNNERS for module in self.own_modules for api in self.apis_of(module))
+        return not self.own_apis.isdisjoint(RUNNERS)
 
     @cached_property
     def uses_other_packages(self) -> bool:
-        return any(is_of_another_package(api) for module in self.own_modules for api in self.apis_of(module))
+        return any(map(is_of_another_package, self.own_apis))
 
     @cached_property
     def has_sequences(self) -> bool:
@@ -212,7 +217,7 @@ class Survey:
         is_settled = found or self.called(module, call).startswith("paddle.")
         for atom in () if is_settled else self.value(module, call.func):
             if isinstance(atom, Instance):
-                found += self.methods_of(atom, "__call__")
+                found += self.methods_of(atom, "__call__") + self._overrides(atom)
             elif isinstance(atom, Defined) and isinstance(atom.node, ast.ClassDef):
                 found += self.methods_of(Instance(atom.module, atom.node), "__init__", subclasses=False)[:1]
             elif isinstance(atom, Defined):
@@ -226,6 +231,12 @@ class Survey:
 
     def methods_of(self, owner: Instance, name: str, subclasses: bool = True) -> list[Defined]:
         return [Defined(module, f) for module, f in self.methods(owner, subclasses) if f.name == name]
+
+    def _overrides(self, owner: Instance) -> list[Defined]:
+        """The methods of a cell or a decoder, which the helpers call."""
+        bases = [*map(_class_name, self.call_graph.bases(owner)), *self.call_graph.outside_bases(owner)]
+        is_stepped = any(re.search("(RNNCell|Decoder|DecodeHelper)$", base or "") for base in bases[1:])
+        return [Defined(*method) for method in self.methods(owner, False)] if is_stepped else []
 
     def _methods(self, module: Module, node: ast.Attribute) -> list[Defined]:
         if getattr(getattr(node.value, "func", None), "id", None) == "super":
@@ -269,6 +280,9 @@ class Survey:
         api = self.called(module, call)
         if api in ("builtins.eval", "builtins.globals"):
             return self._everything(module)
+        if api in (f"{HELPER}.rnn", f"{HELPER}.dynamic_decode"):
+            classes = (Instance(m, node) for m in self.own_modules for node in m.source.nodes(ast.ClassDef))
+            return [method for owner in classes for method in self._overrides(owner)]
         if api == "builtins.getattr" and len(call.args) > 1:
             return self._looked_up(module, call.args[0], literal(call.args[1]))
         return () if api else filterfalse(self._is_opaque, self.callees(module, call))
@@ -396,11 +410,11 @@ class Survey:
         return owner is not None and "paddle.nn.Layer" in self.call_graph.outside_bases(owner)
 
     def is_graph_block(self, module: Module, owner: ast.expr) -> bool:
-        """Whether it is a Switch, a While or a StaticRNN."""
+        """Whether it is a Switch, a While or an RNN."""
         items = (module.source.parents[binding] for binding in module.scopes.reaching.get(owner, ()))  # type: ignore[call-overload]
         entered = (self.called(module, i.context_expr) for i in items if isinstance(i, ast.withitem))
         names = (*map(_class_name, self.value(module, owner)), *entered)
-        return any(name.endswith((".Switch", ".While", ".StaticRNN")) for name in names)
+        return any(name.endswith((".Switch", ".While", "RNN")) for name in names)
 
     def block_method(self, module: Module, node: ast.AST) -> str:
         """The `step` of `with rnn.step():`, and the like. For anything else it is empty."""
@@ -431,41 +445,6 @@ def gives_tensors(api: str) -> bool:
 def _calls_at_once(module: Module, statement: ast.stmt) -> bool:
     calls = (node for node in walk(statement) if isinstance(node, ast.Call))
     return any(module.function_of(c) is None and not ast.unparse(c.func).endswith("partial") for c in calls)
-
-
-def loads(root: ast.AST) -> list[ast.Name]:
-    """The names that are read. `x += 1` reads one too."""
-    augmented = {node.target for node in walk(root) if isinstance(node, ast.AugAssign)}
-    names = (node for node in walk(root) if isinstance(node, ast.Name))
-    found = [name for name in names if isinstance(name.ctx, ast.Load) or name in augmented]
-    return sorted(found, key=lambda name: (name.lineno, name.col_offset))
-
-
-def stores(root: ast.AST) -> list[ast.Name]:
-    found = [node for node in walk(root) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
-    return sorted(found, key=lambda name: (name.lineno, name.col_offset))
-
-
-def read_names(roots: Iterable[ast.AST]) -> set[str]:
-    return {name.id for root in roots for name in loads(root)}
-
-
-def bound_names(roots: Iterable[ast.AST]) -> set[str]:
-    return {name.id for root in roots for name in stores(root)}
-
-
-def root_name(node: ast.AST) -> ast.Name | None:
-    """The `a` of `a.b[0].c`."""
-    while isinstance(node, ast.Attribute | ast.Subscript):
-        node = node.value
-    return node if isinstance(node, ast.Name) else None
-
-
-def method_call(node: ast.AST, *names: str) -> tuple[ast.Call, ast.expr] | None:
-    """The call and its receiver, if it is `receiver.name(...)`."""
-    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in names:
-        return node, node.func.value
-    return None
 
 
 def rebinding(module: Module, name: ast.Name) -> ast.AST | None:

@@ -207,7 +207,7 @@ def rnn(
     time_major: bool = False,
     is_reverse: bool = False,
     **kwargs: Any,
-) -> tuple[Any, Any]:
+) -> tuple[Tensor, Any]:
     """Runs a cell along padded inputs: all outputs, and the states at each sequence's end."""
     if isinstance(cell, paddle.nn.RNNCellBase):  # Code for 2.0 to 2.4 could pass one, also in dygraph.
         run = paddle.nn.RNN(cell, is_reverse, time_major)

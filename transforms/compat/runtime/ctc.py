@@ -68,4 +68,8 @@ def edit_distance(
     if input_length is not None and label_length is not None:
         inputs.update(HypsLength=input_length, RefsLength=label_length)
     outputs = {"Out": "float32", "SequenceNum": "int64"}
-    return without_gradient(run_operator("edit_distance", inputs, outputs, normalized=normalized))
+    distances, count = run_operator("edit_distance", inputs, outputs, normalized=normalized)
+    # The operator declares other types than it gives.
+    distances.desc.set_dtype(paddle.float32)
+    count.desc.set_dtype(paddle.int64)
+    return without_gradient([distances, count])

@@ -21,16 +21,15 @@ class Totals:
         self.states: list[Tensor] = []
         self.metrics: list[Tensor] = []
 
-    def variable(self, suffix: str, dtype: Any, shape: Any = None) -> Tensor:
-        name = f"{paddle.utils.unique_name.generate(self.stem)}_{suffix}"
-        if shape:
-            return paddle.static.create_global_var(shape, 0, dtype, persistable=True, name=name)
-        block = paddle.static.default_main_program().global_block()
-        return block.create_var(name=name, dtype=dtype, persistable=True)
+    def name_for(self, suffix: str) -> str:
+        return f"{paddle.utils.unique_name.generate(self.stem)}_{suffix}"
+
+    def variable(self, suffix: str, dtype: Any) -> Tensor:
+        return paddle.static.create_global_var([1], 0, dtype, persistable=True, name=self.name_for(suffix))
 
     def add_up(self, **amounts: Tensor) -> None:
         for suffix, amount in amounts.items():
-            total = self.variable(suffix, amount.dtype, [1])
+            total = self.variable(suffix, amount.dtype)
             paddle.assign(total + amount, total)
             self.states.append(total)
             setattr(self, suffix, total)
@@ -51,9 +50,6 @@ class EditDistanceTotals(Totals):
     def __init__(self, input: Tensor, label: Tensor, ignored_tokens: Any = None, **kwargs: Any) -> None:
         super().__init__("edit_distance")
         distances, count = edit_distance(input, label, ignored_tokens=ignored_tokens)
-        # The operator declares other types than it gives.
-        distances.desc.set_dtype(paddle.float32)
-        count.desc.set_dtype(paddle.int64)
         distance, wrong = distances.sum().reshape([1]), (distances != 0).astype("int64").sum().reshape([1])
         self.add_up(total_distance=distance, seq_num=count, instance_error=wrong)
         self.metrics = [distance, wrong]
@@ -105,8 +101,11 @@ class DetectionMAP(Totals):
         truth = paddle.concat([*columns, gt_box], axis=1)
         shared = (input, truth, class_num, background_label, overlap_threshold, evaluate_difficult)
         kinds = {"pos_count": "int32", "true_pos": "float32", "false_pos": "float32"}
-        counts = [self.variable(f"accum_{suffix}", dtype) for suffix, dtype in kinds.items()]
-        self.has_state = self.variable("has_state", "int32", [1])
+        new = paddle.static.default_main_program().global_block().create_var
+        counts = [
+            new(name=self.name_for(f"accum_{n}"), dtype=dtype, persistable=True) for n, dtype in kinds.items()
+        ]
+        self.has_state = self.variable("has_state", "int32")
         self.states = [self.has_state]
         self.cur_map = detection_map(*shared, ap_version=ap_version)
         self.accum_map = detection_map(*shared, self.has_state, counts, counts, ap_version)

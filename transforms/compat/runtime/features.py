@@ -19,7 +19,7 @@ def adaptive_pool3d(
     pool_type: str = "max",
     require_index: bool = False,
     name: str | None = None,
-) -> Any:
+) -> Tensor:
     if pool_type == "avg":
         return F.adaptive_avg_pool3d(input, pool_size, name=name)
     return F.adaptive_max_pool3d(input, pool_size, return_mask=require_index, name=name)
@@ -76,7 +76,7 @@ def im2sequence(
     )
 
 
-def mean_iou(input: Tensor, label: Tensor, num_classes: int) -> Any:
+def mean_iou(input: Tensor, label: Tensor, num_classes: int) -> Tensor:
     """The mean IoU of the classes that occur, and each class's numbers of wrong and of right elements."""
     predicted, true = input.reshape([-1]).astype("int64"), label.reshape([-1]).astype("int64")
 

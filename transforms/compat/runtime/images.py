@@ -67,7 +67,7 @@ def adaptive_pool2d(
     pool_type: str = "max",
     require_index: bool = False,
     name: str | None = None,
-) -> Any:
+) -> Tensor:
     if pool_type == "avg":
         return F.adaptive_avg_pool2d(input, pool_size, name=name)
     return F.adaptive_max_pool2d(input, pool_size, return_mask=require_index, name=name)

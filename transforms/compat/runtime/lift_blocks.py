@@ -8,8 +8,9 @@ from typing import Any
 
 import paddle
 
-from .basics import Tensor, size_along
+from .basics import Tensor
 from .lift_lazy import running_call
+from .lift_lengths import noted_levels, with_levels
 
 
 class FirstMatch:
@@ -33,68 +34,6 @@ class FirstMatch:
     def default(self) -> bool:
         was_settled, self.is_settled = self.is_settled, True
         return not was_settled
-
-
-class Recurrence:
-    """`for _ in rnn.step():` runs its body along the first axis of the inputs."""
-
-    def __init__(self, name: str | None = None) -> None:
-        self.seq_len, self.time = 1, 0
-        self.outputs: list[list[Tensor]] = []
-        self.next_memories: list[Tensor] = []
-        self.sources: dict[int, Tensor] = {}
-
-    def step(self) -> Iterator[int]:
-        call: Any = running_call()
-        before = collections.Counter(call.counts)
-        while self.time < self.seq_len:
-            call.counts = collections.Counter(before)  # Every step finds the layers of the first.
-            self.memories: list[Tensor] = []
-            self.outputs.append([])
-            yield self.time
-            self.time += 1
-
-    def step_input(self, x: Tensor) -> Tensor:
-        if x.shape[0] < 0:
-            raise NotImplementedError(
-                "To export a recurrence, declare its inputs with a fixed number of steps."
-            )
-        self.seq_len, current = x.shape[0], x[self.time]
-        self.sources[id(current)] = x
-        return current
-
-    def memory(
-        self,
-        init: Tensor = None,
-        shape: Any = None,
-        batch_ref: Tensor = None,
-        init_value: float = 0.0,
-        init_batch_dim_idx: int = 0,
-        ref_batch_dim_idx: int = 1,
-    ) -> Tensor:
-        if self.time == 0:
-            if init is None:
-                shape = list(shape)
-                whole = self.sources.get(id(batch_ref), batch_ref)
-                shape[init_batch_dim_idx] = size_along(whole, ref_batch_dim_idx)
-                init = paddle.full(shape, init_value, batch_ref.dtype)
-            self.next_memories.append(init)
-        # A copy, since `update_memory` tells memories apart by identity.
-        self.memories.append(paddle.assign(self.next_memories[len(self.memories)]))
-        return self.memories[-1]
-
-    def update_memory(self, mem: Tensor, var: Tensor) -> None:
-        self.next_memories[[id(memory) for memory in self.memories].index(id(mem))] = var
-
-    def output(self, *outputs: Tensor) -> None:
-        self.outputs[-1] += outputs
-
-    def step_output(self, o: Tensor) -> None:
-        self.output(o)
-
-    def __call__(self) -> Any:
-        results = [paddle.stack(list(column)) for column in zip(*self.outputs)]
-        return results[0] if len(results) == 1 else results
 
 
 class Loop:
@@ -169,27 +108,28 @@ def branch(
     return first_branch([(pred, true_fn or (lambda: None))], false_fn or (lambda: None))
 
 
-def new_array(dtype: Any) -> list[Tensor]:
+def eager_create_array(dtype: Any) -> list[Tensor]:
     return []
 
 
-def write_entry(x: Tensor, i: Tensor, array: Any = None) -> list[Tensor]:
+def eager_array_write(x: Tensor, i: Tensor, array: Any = None) -> list[Tensor]:
     """`array[i] = x` on a copy of `x`. The array grows as needed."""
     entries, index = [] if array is None else array, int(i.item())
     entries += [None] * (index + 1 - len(entries))
-    entries[index] = paddle.assign(x)
+    entries[index] = with_levels(paddle.assign(x), noted_levels(x))
     return entries
 
 
 def read_entry(array: Any, i: Tensor) -> Tensor:
-    return paddle.assign(array[int(i.item())])
+    entry = array[int(i.item())]
+    return with_levels(paddle.assign(entry), noted_levels(entry))
 
 
 def entry_count(array: Any) -> Tensor:
     return paddle.full([1], len(array), "int64")
 
 
-def joined_entries(
+def eager_tensor_array_to_tensor(
     input: Any, axis: int = 1, name: str | None = None, use_stack: bool = False
 ) -> tuple[Tensor, Tensor]:
     """The entries joined along `axis`, and the size of each."""

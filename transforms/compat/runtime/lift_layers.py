@@ -12,11 +12,12 @@ from .activations import activate
 from .basics import Tensor
 from .layers import conv2d_transpose, instance_norm
 from .lift_lazy import in_static_program, or_static, running_call
+from .lift_lengths import noted_levels, with_levels
 
 
 def lazy_weights(kind: str, name: str | None, weight_attr: Any, bias_attr: Any) -> dict[str, Any]:
     call = running_call()
-    name = name or call.unique(kind)
+    name = call.layer_name(kind, name)
     return {
         "weight_attr": call.attr(weight_attr, f"{name}.w"),
         "bias_attr": call.attr(bias_attr, f"{name}.b"),
@@ -158,7 +159,7 @@ def lazy_fc(
 ) -> Tensor:
     """Several inputs get a Linear each, and the last of those holds the bias."""
     call, inputs = running_call(), list(x) if isinstance(x, (list, tuple)) else [x]
-    name = name or call.unique("fc")
+    name = call.layer_name("fc", name)
     given = list(weight_attr) if isinstance(weight_attr, (list, tuple)) else [weight_attr]
     weights = [call.attr(attr, f"{name}.w") for attr in given * (len(inputs) // len(given))]
     biases = [False] * (len(inputs) - 1) + [call.attr(bias_attr, f"{name}.b")]
@@ -171,7 +172,8 @@ def lazy_fc(
         results.append(
             call.sublayer(paddle.nn.Linear, part.dtype, width, size, weights[index], biases[index])(rows)
         )
-    return activate(results[0] if len(results) == 1 else paddle.add_n(results), activation)
+    result = activate(results[0] if len(results) == 1 else paddle.add_n(results), activation)
+    return with_levels(result, noted_levels(inputs[0]))
 
 
 @or_static("static.nn.batch_norm")
@@ -192,7 +194,7 @@ def lazy_batch_norm(
     use_global_stats: bool = False,
 ) -> Tensor:
     call = running_call()
-    name = name or call.unique("batch_norm")
+    name = call.layer_name("batch_norm", name)
     layer = call.sublayer(
         paddle.nn.BatchNorm,
         input.dtype,
@@ -205,6 +207,7 @@ def lazy_batch_norm(
         data_layout=data_layout,
         moving_mean_name=call.attr(moving_mean_name, f"{name}.w").name,
         moving_variance_name=call.attr(moving_variance_name, f"{name}.w").name,
+        do_model_average_for_mean_and_var=do_model_average_for_mean_and_var,
         use_global_stats=use_global_stats,
     )
     was_training = layer.training
@@ -407,10 +410,12 @@ def lazy_bilinear_tensor_product(
 @or_static("base.framework._get_var")
 def lazy_parameter_named(name: str) -> Tensor:
     """A parameter that the running model has made already."""
-    return running_call().owner.parameters_by_name[name]
+    parameter = running_call().owner.parameters_by_name[name]
+    # While an export is traced, indexing the parameter itself crashes Paddle.
+    return parameter if paddle.in_dynamic_mode() else paddle.assign(parameter)
 
 
-def lazy_spectral_norm(
+def eager_spectral_norm(
     weight: Tensor, dim: int = 0, power_iters: int = 1, eps: float = 1e-12, name: str | None = None
 ) -> Tensor:
     """`weight` over its largest singular value, as estimated from two fixed random vectors."""

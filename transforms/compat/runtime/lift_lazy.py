@@ -99,6 +99,11 @@ class BuilderCall:
         self.counts[stem] = self.counts.get(stem, 0) + 1
         return f"{stem}_{self.counts[stem] - 1}"
 
+    def layer_name(self, kind: str, name: str | None) -> str:
+        """A layer that has a name was counted too, for the names of its results."""
+        numbered = self.unique(f"{name}.tmp" if name else kind)
+        return name or numbered
+
     def attr(self, given: Any, stem: str) -> Any:
         """A ParamAttr with the name that 1.x gave its parameter, or False for no parameter."""
         attr = copy.copy(paddle.ParamAttr._to_attr(given))
@@ -165,6 +170,13 @@ def running_call() -> BuilderCall:
     return call
 
 
+def safe_to_export(results: Any) -> Any:
+    """Paddle 3.3.1 takes a last `x + 1` for a copy of `x`, and exports `x` in its place."""
+    if paddle.in_dynamic_mode():
+        return results
+    return paddle.utils.map_structure(lambda x: paddle.assign(x) if is_any_tensor(x) else x, results)
+
+
 def builds(method: Any, restarts_names: bool = False) -> Any:
     """Marks the method of a LazyLayer that runs the network. A model that calls it keeps the layers."""
 
@@ -181,7 +193,7 @@ def builds(method: Any, restarts_names: bool = False) -> Any:
         finally:
             thread["builder_call"] = outer
         call.finish(method.__name__)
-        return result
+        return result if outer else safe_to_export(result)
 
     # paddle.jit.save reads the signature, and would look through `__wrapped__` and leave `run` out.
     vars(run)["__signature__"] = inspect.signature(vars(run).pop("__wrapped__"))
@@ -197,11 +209,9 @@ def with_forward(layer: Any, count: int) -> Any:
     """Gives it a `forward` that calls `compute`, with the `count` parameters that paddle.jit.save needs."""
 
     def forward(self: Any, *tensors: Any) -> Any:
-        results = paddle.utils.flatten(self.compute(*tensors))
+        results = safe_to_export(paddle.utils.flatten(self.compute(*tensors)))
         if not paddle.in_dynamic_mode():
-            # Paddle 3.3.1 takes a last `x + 1` for a copy of `x`, and exports `x` in its place.
-            results = [paddle.assign(result) for result in results]
-            for tensor in tensors:  # It also refuses to export an input that no output depends on.
+            for tensor in tensors:  # Paddle 3.3.1 refuses to export an input that no output depends on.
                 results[0] = results[0] + 0 * paddle.shape(tensor)[0].astype(results[0].dtype)
         return results[0] if len(results) == 1 else results
 

@@ -57,7 +57,7 @@ def running_auc(
     return areas[0], areas[1], states
 
 
-def counted_accuracy(
+def eager_accuracy(
     input: Tensor, label: Tensor, k: int = 1, correct: Tensor = None, total: Tensor = None
 ) -> Tensor:
     """The accuracy in shape [1]. It writes the number of hits and of samples to `correct` and `total`."""

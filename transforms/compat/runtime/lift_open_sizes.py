@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Any
 
+import numpy as np
 import paddle
 
 from .basics import Tensor
@@ -28,6 +29,7 @@ def graph_shape(x: Any) -> Any:
     earlier = [] if call.section.is_new else call.section.memory[key]
     sizes = call.remembered(key, lambda: earlier[-1] if earlier else list(x.shape))
     call.section.reads_shapes = True
+    run.seen_shapes.add(id(sizes))
     inputs = [h for h in run.program.handles.values() if h.role == "input" and h.name in run.values]
     # 1.x let a smaller last batch through, and the graph went on with the declared size.
     if all(a in (-1, b) for h in inputs for a, b in zip(h.shape, run.values[h.name].shape)):
@@ -53,3 +55,35 @@ def graph_reshape(x: Tensor, shape: Any, name: str | None = None) -> Tensor:
         for axis, size in enumerate(shape)
     ]
     return paddle.zeros(sizes, x.dtype)
+
+
+def unknown_size(parameter: str, sizes: Any) -> Any:
+    """`sizes`, as the `parameter` of an operation. A graph did not look into tensors, nor work out a range.
+
+    The run on zeros that doubles what a reshape lost changes these too.
+    """
+    call: Any = current_call()
+    if not (current_run() and call.run.is_example and paddle.in_dynamic_mode()):
+        return sizes
+    call.section.loses_sizes, parts = True, paddle.utils.flatten(sizes)
+    usual = call.remembered("reshaped", lambda: [np.array(part) for part in parts])
+    for index, part in enumerate(parts if call.run.grows_lost_sizes else ()):
+        if paddle.is_tensor(part) or parameter == "end":
+            now = np.array(part)
+            other = {"ends": now // 2, "starts": 2 * now + 1}.get(parameter, 2 * now)
+            call.run.lost_sizes.update(now[now == usual[index]].tolist())
+            changed = np.where(now == usual[index], other, now)
+            parts[index] = paddle.to_tensor(changed) if paddle.is_tensor(part) else changed.item()
+    return paddle.utils.pack_sequence_as(sizes, parts)
+
+
+def refuse_doubtful_sizes(run: Any) -> None:
+    """After a run with other sizes has failed: raises for a `graph_shape` that it should have decided."""
+    for key, shapes in (item for part in run.program.sections for item in part.memory.items()):
+        for sizes in shapes if isinstance(key, tuple) else ():
+            if id(sizes) not in run.seen_shapes and run.lost_sizes.intersection(sizes) - {1}:
+                raise RuntimeError(
+                    f"In {key[1].co_name} of {key[1].co_filename}, the graph may have had -1 in the shape "
+                    f"{sizes}, for a size that it took from a tensor. Replace graph_shape(x) there by "
+                    "x.shape for the real sizes, or by those that 1.x printed."
+                )

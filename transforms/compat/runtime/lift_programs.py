@@ -14,9 +14,9 @@ from .basics import Tensor
 from .lift_current import current_run, current_weights, startup_program, using_weights
 from .lift_handles import TensorHandle
 from .lift_lazy import current_call, is_handle, with_forward
-from .lift_open_sizes import with_open_sizes
+from .lift_open_sizes import refuse_doubtful_sizes, with_open_sizes
 from .lift_sections import Guess, Run, Section
-from .lift_values import TensorWalk, overwrite
+from .lift_values import Snapshot, TensorWalk, overwrite
 from .lift_weights import Weights
 
 
@@ -47,6 +47,8 @@ class EagerProgram:
         # Weight decay makes the gradient of a sparse embedding dense, and Paddle's Adam wants it so at once.
         self.decayed: frozenset[str] = frozenset()
         self.given_names: frozenset[str] = frozenset()
+        self.repeated_names: frozenset[str] = frozenset()
+        self.keeps_results_apart = False
         self.guess = Guess()
         self._example: Run | None = None
         self._larger: dict[int, list[Run]] = {}
@@ -69,7 +71,8 @@ class EagerProgram:
             return self._add(call)
 
     def _add(self, call: Any) -> Any:
-        part, weights = Section(self, call), current_weights()
+        snapshot = Snapshot(lambda value, _: value)
+        part, weights = Section(self, snapshot(call)), current_weights()
         errors: list[Exception] = []
         guesses = [self.guess]
         for guess in guesses:
@@ -94,6 +97,7 @@ class EagerProgram:
                 f"{part.stem} fails on zeros of guessed sizes. If the cause above is a shape, give the real "
                 f"ones of a batch in fluid_compat.EXAMPLE_SHAPES. The inputs are {shapes}."
             ) from errors[0]
+        snapshot.unshare_changed()
         if part.touches_tensors or part.initializers:  # Else it only set things up, which is done now.
             self.sections.append(part)
             startup_program().started_sections.append(part)
@@ -123,6 +127,7 @@ class EagerProgram:
         try:
             return [run.through(self.sections)]
         except (ValueError, RuntimeError, IndexError, AssertionError):
+            refuse_doubtful_sizes(run)
             return []  # The network may work with one size only.
 
     def open_shape(self, result: TensorHandle) -> tuple[int, ...]:
@@ -144,6 +149,14 @@ class EagerProgram:
         sizes = list(dict.fromkeys([2, *batch_sizes_near(call)[:6], 1]))
         plain = [Guess(size, True) for size in sizes]
         return plain + [Guess(size, True, g, f) for size in sizes for g in groups for f in list(factors)[:3]]
+
+    def check_names(self) -> None:
+        if self.repeated_names and not self.keeps_results_apart:
+            raise RuntimeError(
+                f"A unique_name.guard gives {min(self.repeated_names)} to two layers of this program. In the "
+                "graph they shared their results too, and the second overwrote the first. To share only the "
+                "weights, which gives other numbers, set `program.keeps_results_apart = True` first."
+            )
 
     def clone(self, for_test: bool = False) -> EagerProgram:
         other = copy.copy(self)
@@ -251,14 +264,13 @@ class ProgramLayer(paddle.nn.Layer):
         run, given = self.new_run({}), iter(tensors)
         run.training, run.updates = self.training, False
         for handle in self.inputs:
-            run.values[handle.name] = next(given)
-            if handle.lod_level:
-                run.lengths[handle.name] = next(given)
-                if handle.shape.count(-1) == 1:  # Ids were fed with or without a last axis of 1.
-                    run.values[handle.name] = run.values[handle.name].reshape(handle.shape)
+            tensor = next(given)
+            if handle.lod_level and handle.shape.count(-1) == 1:
+                tensor = tensor.reshape(handle.shape)  # Ids were fed with or without a last axis of 1.
+            run.feed(handle.name, tensor, [next(given)] if handle.lod_level else [])
         if self.inputs:
             # What only the loss needs, such as labels, is zeros.
-            rows = next(iter(run.lengths.values()), tensors[0]).shape[0]
+            rows = next(iter(run.levels.values()), tensors)[0].shape[0]
             run.guess = run.guess._replace(rows=rows, is_even=True) if rows > 0 else run.guess
         for handle in run.program.handles.values():
             if handle.role == "input" and handle.name not in run.values:

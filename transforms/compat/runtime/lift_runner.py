@@ -63,6 +63,7 @@ class Runner:
         names = [getattr(value, "name", value) for value in wanted]
         if hasattr(program, "predict"):
             return [fetched(value, return_numpy) for value in program.predict(fed, names)]
+        program.check_names()
         if program.started_sections:
             program.start(weights)
         program.build(weights)
@@ -88,10 +89,9 @@ class Runner:
             # A graph could be asked for the gradient of anything, also of what depends only on inputs.
             is_derived = array.dtype.kind == "f" and any(p.takes_gradients for p in run.program.sections)
             is_constant = handle.stop_gradient and not is_derived
-            run.values[name] = paddle.to_tensor(np.atleast_1d(array), stop_gradient=is_constant)
+            levels = [paddle.to_tensor(level, "int64") for level in getattr(value, "lengths", ())]
+            run.feed(name, paddle.to_tensor(np.atleast_1d(array), stop_gradient=is_constant), levels)
             run.values[name].name = name
-            if getattr(value, "lengths", None):
-                run.lengths[name] = paddle.to_tensor(value.lengths[-1], "int64")
 
     def _fetch(self, run: Run, name: str) -> HostTensor:
         handle = run.program.handles.get(name)
@@ -103,10 +103,9 @@ class Runner:
             raise KeyError(
                 f"This run has no value for {name}. Return the tensor from a section, and fetch that."
             )
-        lengths = [found.tolist() for found in run.lengths.values()]
-        return HostTensor(
-            tensor.numpy(), [found for found in lengths if [sum(found)] == tensor.shape[:1]][:1]
-        )
+        fitting = (levels for levels in run.levels.values() if [int(levels[-1].sum())] == tensor.shape[:1])
+        _, levels = run.levels_by_id.get(id(tensor)) or (tensor, next(fitting, []))
+        return HostTensor(tensor.numpy(), [level.tolist() for level in levels])
 
     def close(self) -> None:
         """It holds nothing to release."""
@@ -190,8 +189,10 @@ class SampleFeeder:
         return {h.name: self._column(h, [sample[i] for sample in samples]) for i, h in enumerate(self.inputs)}
 
     def _column(self, handle: Any, values: list[Any]) -> HostTensor:
-        lengths = [[len(value) for value in values]] if handle.lod_level else []
-        rows = [row for value in values for row in value] if handle.lod_level else values
+        lengths, rows = [], values
+        for _ in range(handle.lod_level):
+            lengths.append([len(sequence) for sequence in rows])
+            rows = [row for sequence in rows for row in sequence]
         array = np.array(rows, paddle.base.data_feeder.convert_dtype(handle.dtype))
         can_reshape = array.ndim != len(handle.shape) and handle.shape.count(-1) <= 1
         return HostTensor(array.reshape(handle.shape) if can_reshape else array, lengths)

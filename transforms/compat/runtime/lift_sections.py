@@ -7,7 +7,6 @@ import contextlib
 import functools
 import threading
 import traceback
-import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -18,7 +17,7 @@ from .lift_current import current_run, current_weights, defaults, part_of_update
 from .lift_handles import TensorHandle
 from .lift_lazy import BuilderCall, current_call, is_handle, new_layer, sublayer_key
 from .lift_training import example_input
-from .lift_values import TensorWalk, overwrite
+from .lift_values import Snapshot, TensorWalk, overwrite
 from .lift_weights import PARAMETER_OPTIONS, Weights
 
 # The shape of the zeros that an input is built with, by its name. Fill it in where an error asks for it.
@@ -29,7 +28,7 @@ class Section:
     """A function, with its arguments as they were when it was added."""
 
     def __init__(self, program: Any, call: Any) -> None:
-        self.program, self.call = program, TensorWalk(lambda value, _: value, copies=True)(call)
+        self.program, self.call = program, call
         self.weights = current_weights()  # Where its sublayers were made, or have moved to
         # Without the prefix, a function called `fc` would take the number of a layer.
         name = getattr(call[0], "__name__", "call").strip("<>")
@@ -72,11 +71,7 @@ class SectionCall(BuilderCall):
     def _new_name(self, stem: str) -> str:
         name: str = paddle.utils.unique_name.generate(stem)
         if name in self.run.program.given_names:
-            warnings.warn(
-                "A unique_name.guard gives layers the same names twice in one program. In the graph, the "
-                "second results then overwrote the first. They now stay apart, so the numbers can differ.",
-                stacklevel=1,
-            )
+            self.run.program.repeated_names |= {name}
         self.run.program.given_names |= {name}
         return name
 
@@ -145,8 +140,10 @@ class Run:
         self.values = dict(values or {})
         self.training = self.updates = not (self.is_example or program.is_test)
         self.unfed: set[str] = set()
-        # The lengths of the sequences in each input that has them
-        self.lengths: dict[Any, Tensor] = {}
+        # The lengths of the sequences in each input or layer that has any, outermost level first
+        self.levels: dict[str, list[Tensor]] = {}
+        # The tensors of which it is known which they have
+        self.levels_by_id: dict[int, tuple[Tensor, list[Tensor]]] = {}
         self.moved_counters: set[str] = set()
         self.own_gradients: dict[int, Tensor] = {}
         # The results whose gradients are fetched
@@ -160,6 +157,9 @@ class Run:
         self.growth = 1, 1
         # Whether the sizes that the graph lost grow too
         self.grows_lost_sizes = False
+        # Those that tensors gave, and the ids of the shapes that `graph_shape` has seen since the start
+        self.lost_sizes: set[int] = set()
+        self.seen_shapes: set[int] = set()
         # An example that records gradients, to find the parameters that a loss reaches through any branch
         self.is_tracing = False
 
@@ -185,19 +185,25 @@ class Run:
         shape = EXAMPLE_SHAPES.get(handle.name, handle.shape)
         if rows == 1:  # Any product of open sizes is then 1 too.
             shape = [*shape[:1], *map(abs, shape[1:])]
-        more_rows, more = self.growth
+        (more_rows, more), levels = self.growth, []
         if handle.lod_level:
-            length = 1 if rows == 1 else 2 if is_even else 2 + len(self.lengths)
+            length = 1 if rows == 1 or handle.lod_level > 1 else 2 if is_even else 2 + len(self.levels)
             length = EXAMPLE_SHAPES[handle.name][0] // rows if handle.name in EXAMPLE_SHAPES else length
-            self.lengths[handle.name] = paddle.full([rows * more_rows], length * more, "int64")
+            sizes = [1] * (handle.lod_level - 1) + [length * more]
+            levels = [paddle.full([rows * more_rows], size, "int64") for size in sizes]
             rows, more_rows = rows * length, more_rows * more
         zeros = example_input(shape, handle.dtype, rows * factor ** (handle.name in stretched))
         times = [(more if axis else more_rows) if size < 0 else 1 for axis, size in enumerate(handle.shape)]
         if max(times, default=1) > 1:
             zeros = paddle.zeros([size * n for size, n in zip(zeros.shape, times)], handle.dtype)
-        self.values[handle.name] = zeros
+        self.feed(handle.name, zeros, levels)
         if self.is_example:
-            self.values[handle.name].name = handle.name
+            zeros.name = handle.name
+
+    def feed(self, name: str, tensor: Tensor, levels: list[Tensor]) -> None:
+        self.values[name] = tensor
+        if levels:
+            self.levels[name], self.levels_by_id[id(tensor)] = levels, (tensor, levels)
 
     def call(self, section: Section, function: Any, args: Any, kwargs: Any) -> Any:
         thread = vars(threading.current_thread())
@@ -249,7 +255,9 @@ class Run:
                 raise TypeError(f"{part.stem} is given a tensor that was computed outside the sections.")
             tensor = self.value_of(handle)
             if handle.role == "result" and tensor is not handle:
+                _, levels = self.levels_by_id.get(id(tensor), (tensor, []))
                 tensor = tensor.detach()  # Results of two programs can have one name.
+                self.levels_by_id[id(tensor)] = tensor, levels
             handles[id(tensor)] = tensor, handle
             return tensor
 
@@ -296,10 +304,13 @@ def as_built(read: Callable[[], Any]) -> Any:
     call: Any = current_call()
     if not current_run():
         return read()
-    value = read()
-    found: dict[int, Any] = {}
-    copied = TensorWalk(lambda tensor, _: found.setdefault(id(tensor), tensor), copies=True)(value)
-    # A real tensor was put there by an earlier section, which does so again on every batch.
-    first = call.remembered(read.__code__, lambda: [copied] * all(map(is_handle, found.values())))
+
+    def kept() -> list[Any]:
+        found: dict[int, Any] = {}
+        copied = Snapshot(lambda tensor, _: found.setdefault(id(tensor), tensor))(read())
+        # A real tensor was put there by an earlier section, which does so again on every batch.
+        return [copied] * all(map(is_handle, found.values()))
+
+    first = call.remembered(read.__code__, kept)
     walk = TensorWalk(lambda tensor, _: call.run.value_of(tensor) if is_handle(tensor) else tensor, True)
-    return walk(first[0] if first else value)
+    return walk(first[0] if first else read())

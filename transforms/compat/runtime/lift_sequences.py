@@ -1,89 +1,35 @@
-"""Sequences of unequal length in a section. Their rows lie end to end, and the run knows their lengths."""
+"""The `sequence_*` and `lod_*` functions in a section."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import paddle
 import paddle.nn.functional as F
 
 from .activations import activate
 from .basics import Tensor, size_along
 from .creation import fill_constant_batch_size_like
+from .lift_current import current_run
 from .lift_layers import ParameterMaker
-from .lift_lazy import current_call, in_static_program, once, running_call
+from .lift_lazy import current_call, in_static_program, is_any_tensor, once, running_call
+from .lift_lengths import Padding, is_example, lengths_of, levels_of, noted_levels, rows_where, with_levels
 
 
-def lengths_of(x: Tensor) -> Tensor:
-    """The lengths of the input that `x` comes from: the one that has had as many rows on every batch."""
-    call: Any = running_call()
-    known, sources = call.run.lengths, call.remembered("sequence sources", lambda: set(call.run.lengths))
-    fitting = [name for name in known if name in sources or not sources]
-    if paddle.in_dynamic_mode():
-        fitting = [name for name in fitting if int(known[name].sum()) == len(x)]
-        if not fitting and call.run.is_example:
-            return paddle.ones([len(x)], "int64")
-        if len({tuple(known[name].tolist()) for name in fitting}) != 1:
-            raise ValueError(
-                f"A sequence layer got {len(x)} rows, which fits the lengths of {fitting or 'no input'}. "
-                "Feed them with their lengths, or pad the sequences and pass the lengths yourself."
-            )
-        sources.intersection_update(fitting)
-    return known[fitting[0]]
+def eager_sequence_pool(
+    input: Tensor, pool_type: str, is_test: bool = False, pad_value: float = 0.0
+) -> Tensor:
+    *outer, lengths = levels_of(input)
+    return with_levels(Padding(lengths).pooled(input, pool_type.lower(), pad_value), outer, "sequence_pool")
 
 
-class Padding:
-    """Moves between rows that lie end to end and the shape [sequences, steps, ...]."""
-
-    def __init__(self, lengths: Tensor, steps: Any = None) -> None:
-        self.lengths = lengths.reshape([-1, 1])
-        self.steps = paddle.arange(lengths.max() if steps is None else steps, dtype="int64").unsqueeze(0)
-        self.starts = paddle.cumsum(self.lengths, 0) - self.lengths
-        self.mask = self.steps < self.lengths
-
-    def padded(self, x: Tensor, fill: Any = 0.0, shift: int = 0) -> Tensor:
-        """With `shift`, each step holds the row that many steps later."""
-        steps = self.steps + shift
-        is_inside = paddle.logical_and(steps >= 0, steps < self.lengths)
-        rows = paddle.gather(x, ((self.starts + steps) * is_inside.astype("int64")).flatten())
-        is_inside = is_inside.reshape([-1] + [1] * (len(x.shape) - 1)).astype(x.dtype)
-        rows = rows * is_inside + (1 - is_inside) * fill
-        return rows.reshape([size_along(self.mask, 0), size_along(self.mask, 1), *x.shape[1:]])
-
-    def rows(self, padded: Tensor) -> Tensor:
-        return paddle.gather(
-            padded.flatten(0, 1), paddle.nonzero(self.mask.astype("int64").flatten()).flatten()
-        )
-
-    def reversed(self, x: Tensor) -> Tensor:
-        return paddle.gather(x, self.rows(self.starts + self.lengths - 1 - self.steps))
+def eager_sequence_first_step(input: Tensor) -> Tensor:
+    return eager_sequence_pool(input, "first")
 
 
-def pool_sequences(input: Tensor, pool_type: str, is_test: bool = False, pad_value: float = 0.0) -> Tensor:
-    """One row for each sequence: its "sum", "average", "sqrt", "max", "first" or "last"."""
-    kind, padding = pool_type.lower(), Padding(lengths_of(input))
-    counts = padding.lengths.reshape([-1] + [1] * (len(input.shape) - 1)).astype(input.dtype)
-    if kind in ("first", "last"):
-        places = padding.starts + (padding.lengths - 1 if kind == "last" else 0)
-        pooled = paddle.gather(input, (places * (padding.lengths > 0).astype("int64")).flatten())
-    elif kind == "max":
-        # Of equal rows only the first gets the gradient, unlike with paddle.max.
-        padded = padding.padded(input, -1e30)
-        pooled = paddle.take_along_axis(padded, padded.argmax(1, keepdim=True), 1, broadcast=False).squeeze(1)
-    else:
-        power = {"sum": 0.0, "average": 1.0, "sqrt": 0.5}[kind]
-        pooled = padding.padded(input).sum(1) / counts.clip(min=1) ** power
-    is_filled = (counts > 0).astype(input.dtype)
-    return pooled * is_filled + (1 - is_filled) * pad_value
-
-
-def first_rows(input: Tensor) -> Tensor:
-    return pool_sequences(input, "first")
-
-
-def last_rows(input: Tensor) -> Tensor:
-    return pool_sequences(input, "last")
+def eager_sequence_last_step(input: Tensor) -> Tensor:
+    return eager_sequence_pool(input, "last")
 
 
 def full_like_batch(
@@ -101,50 +47,147 @@ def full_like_batch(
     shape, run = list(shape), getattr(current_call(), "run", None)
     shape[output_dim_idx] = size_along(input, input_dim_idx)
     if run and input_dim_idx == 0:
-        sources = once(lambda: [name for name, lengths in run.lengths.items() if lengths.sum() == len(input)])
+        sources = once(
+            lambda: [name for name, levels in run.levels.items() if levels[-1].sum() == len(input)]
+        )
         if sources and once(lambda: len(input) > 1):  # One row of the example fits any input.
             shape[output_dim_idx] = size_along(lengths_of(input), 0)
     return paddle.full(shape, value, dtype)
 
 
-def softmax_sequences(input: Tensor, use_cudnn: bool = False, name: str | None = None) -> Tensor:
-    padding = Padding(lengths_of(input))
-    return padding.rows(F.softmax(padding.padded(input, -1e30), axis=1))
+def eager_sequence_softmax(input: Tensor, use_cudnn: bool = False, name: str | None = None) -> Tensor:
+    levels = levels_of(input)
+    padding = Padding(levels[-1])
+    return with_levels(padding.rows(F.softmax(padding.padded(input, -1e30), axis=1)), levels)
 
 
-def reverse_sequences(x: Tensor, name: str | None = None) -> Tensor:
-    return Padding(lengths_of(x)).reversed(x)
+def eager_sequence_reverse(x: Tensor, name: str | None = None) -> Tensor:
+    levels = levels_of(x)
+    return with_levels(Padding(levels[-1]).reversed(x), levels)
 
 
-def repeat_along_sequences(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+def repeated_rows(x: Tensor, times: Tensor) -> Tensor:
+    """Row i, `times[i]` times. The gradient of paddle.repeat_interleave fails where that is 0."""
+    padding = Padding(times)
+    owners = paddle.cumsum(paddle.ones_like(padding.lengths), 0) - 1
+    return paddle.gather(x, padding.rows(owners + 0 * padding.steps))
+
+
+def eager_sequence_expand_as(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     """Row i of `x`, once for each row in sequence i of `y`."""
-    return paddle.repeat_interleave(x, lengths_of(y), axis=0)
+    levels = levels_of(y)
+    return with_levels(repeated_rows(x, levels[-1]), levels)
 
 
-def pad_sequences(x: Tensor, pad_value: Tensor, maxlen: Any = None, name: str | None = None) -> Any:
+def eager_sequence_expand(x: Tensor, y: Tensor, ref_level: int = -1, name: str | None = None) -> Tensor:
+    """Sequence i of `x`, or row i if it has none, once for each entry in sequence i of `y`."""
+    call: Any = running_call()
+    times, has_sequences = levels_of(y)[ref_level], call.remembered("expanded", list)
+    if paddle.in_dynamic_mode():
+        has_sequences[:] = [len(x) != len(times)]
+    # It is asked on every batch, since the layers that follow find their lengths by the order of asking.
+    lengths = lengths_of(x if has_sequences[0] else y)
+    if not has_sequences[0]:
+        return repeated_rows(x, times)
+    repeated = Padding(repeated_rows(lengths, times))
+    places = repeated.rows(repeated_rows(Padding(lengths).starts, times) + repeated.steps)
+    return with_levels(paddle.gather(x, places), [repeated.lengths.flatten()], "sequence_expand")
+
+
+def eager_sequence_concat(input: Any, name: str | None = None) -> Tensor:
+    """Sequence i of the result is sequence i of every input, one after the other."""
+    paddings = [Padding(lengths_of(x)) for x in input]
+    mask = paddle.concat([padding.mask.astype("int64") for padding in paddings], 1)
+    padded = paddle.concat([padding.padded(x) for padding, x in zip(paddings, input)], 1)
+    return with_levels(rows_where(mask, padded), [mask.sum(1)], "sequence_concat")
+
+
+def eager_sequence_slice(input: Tensor, offset: Tensor, length: Tensor, name: str | None = None) -> Tensor:
+    whole, lengths = Padding(lengths_of(input)), given_lengths(length)
+    part = Padding(lengths)
+    places = part.rows(whole.starts + offset.reshape([-1, 1]).astype("int64") + part.steps)
+    return with_levels(paddle.gather(input, places), [lengths], "sequence_slice")
+
+
+def eager_sequence_enumerate(
+    input: Tensor, win_size: int, pad_value: int = 0, name: str | None = None
+) -> Tensor:
+    """Each id with those that follow it."""
+    levels = levels_of(input)
+    columns = [Padding(levels[-1]).shifted(input, shift, pad_value) for shift in range(win_size)]
+    return with_levels(paddle.concat(columns, 1), levels)
+
+
+def eager_sequence_pad(x: Tensor, pad_value: Tensor, maxlen: Any = None, name: str | None = None) -> Any:
     lengths = lengths_of(x)
     return Padding(lengths, maxlen).padded(x, pad_value.astype(x.dtype)), lengths
 
 
-def unpad_sequences(x: Tensor, length: Tensor, name: str | None = None) -> Tensor:
-    call: Any = running_call()
-    lengths = length.flatten().astype("int64") + int(call.run.is_example)  # The example's lengths are zeros.
-    call.run.lengths[call.unique("sequence_unpad")] = lengths
+def given_lengths(length: Tensor) -> Tensor:
+    """Lengths that the script has in a tensor. Those of the zeros become 1."""
+    return length.flatten().astype("int64").clip(min=int(is_example()))
+
+
+def eager_sequence_unpad(x: Tensor, length: Tensor, name: str | None = None) -> Tensor:
+    lengths = given_lengths(length)
     rows = Padding(lengths, size_along(x, 1)).rows(x)
-    return rows.unsqueeze(1) if len(rows.shape) == 1 else rows
+    return with_levels(rows.unsqueeze(1) if len(rows.shape) == 1 else rows, [lengths], "sequence_unpad")
 
 
-def reshape_sequences(input: Tensor, new_dim: int) -> Tensor:
-    call: Any = running_call()
+def eager_sequence_reshape(input: Tensor, new_dim: int) -> Tensor:
     lengths = lengths_of(input) * input.shape[1] // new_dim
-    if call.run.is_example:  # Guessed lengths need not divide.
+    if is_example():  # Guessed lengths need not divide.
         lengths = lengths.clip(min=1)
         input = paddle.zeros([int(lengths.sum()), new_dim], input.dtype)
-    call.run.lengths[call.unique("sequence_reshape")] = lengths
-    return input.reshape([-1, new_dim])
+    return with_levels(input.reshape([-1, new_dim]), [lengths], "sequence_reshape")
 
 
-def lazy_sequence_conv(
+def lengths_between(offsets: Any, x: Tensor) -> Tensor:
+    """Where the offsets do not fit the zeros, made-up lengths that do."""
+    offsets = (
+        paddle.assign(offsets if is_any_tensor(offsets) else np.array(offsets)).flatten().astype("int64")
+    )
+    if not paddle.in_dynamic_mode() or (offsets[0] == 0 and offsets[-1] == len(x)):
+        return offsets[1:] - offsets[:-1]
+    if not is_example():
+        raise ValueError(
+            f"The offsets {offsets.tolist()} do not lead from 0 to the {len(x)} rows of their tensor."
+        )
+    run = current_run()
+    # An input of open size has an entry for each sample, and lacks the last offset.
+    count = len(offsets) - (len(offsets) != run.guess.rows * run.growth[0])
+    return paddle.to_tensor([len(part) for part in np.array_split(range(len(x)), count)], "int64")
+
+
+def eager_lod_reset(x: Tensor, y: Tensor = None, target_lod: Any = None) -> Tensor:
+    """`x` with the lengths of `y`, or with the offsets that `y` or `target_lod` holds."""
+    if y is not None and (noted_levels(y) or "int32" not in str(y.dtype).lower()):
+        return with_levels(paddle.assign(x), levels_of(y))
+    return with_levels(paddle.assign(x), [lengths_between(target_lod if y is None else y, x)], "lod_reset")
+
+
+def eager_im2sequence(
+    input: Tensor,
+    filter_size: Any = 1,
+    stride: Any = 1,
+    padding: Any = 0,
+    input_image_size: Tensor = None,
+    out_stride: Any = 1,
+    name: str | None = None,
+) -> Tensor:
+    """One sequence for each image, whose steps are its flattened windows."""
+    if input_image_size is not None:
+        raise NotImplementedError(
+            "Every image gets all its windows. Cut the sequences with their real sizes."
+        )
+    window, steps = (paddle.utils.convert_to_list(pair, 2, "size") for pair in (filter_size, stride))
+    top, left, bottom, right = (paddle.utils.flatten(padding) * 4)[:4]
+    windows = F.unfold(F.pad(input, [left, right, top, bottom]), window, steps).transpose([0, 2, 1])
+    lengths = paddle.full([size_along(windows, 0)], size_along(windows, 1), "int64")
+    return with_levels(windows.flatten(0, 1), [lengths], "im2sequence")
+
+
+def eager_sequence_conv(
     input: Tensor,
     num_filters: int,
     filter_size: int = 3,
@@ -156,123 +199,9 @@ def lazy_sequence_conv(
     act: str | None = None,
     name: str | None = None,
 ) -> Tensor:
-    maker, layout = ParameterMaker("sequence_conv", name=name), Padding(lengths_of(input))
+    maker, levels = ParameterMaker("sequence_conv", name=name), levels_of(input)
     weight = maker.create_parameter(param_attr, [filter_size * input.shape[1], num_filters], input.dtype)
     bias = maker.create_parameter(bias_attr, [num_filters], input.dtype, is_bias=True)
-    first = -(filter_size // 2) if padding_start is None else padding_start
-    windows = [layout.rows(layout.padded(input, shift=first + index)) for index in range(filter_size)]
-    return activate(F.linear(paddle.concat(windows, axis=1), weight, bias), act)
-
-
-def scan_sequences(step: Callable[..., Any], x: Tensor, states: Any, width: int, is_reverse: bool) -> Any:
-    """Calls `states = step(row, *states)` along each sequence, and gives each state for every row."""
-    padding = Padding(lengths_of(x))
-    steps = padding.padded(padding.reversed(x) if is_reverse else x).transpose([1, 0, 2])
-    states = [paddle.zeros([size_along(steps, 1), width], x.dtype) if s is None else s for s in states]
-    if paddle.in_dynamic_mode():
-        history = []
-        for row in steps.unbind(0):
-            states = step(row, *states)
-            history.append(paddle.concat(states, 1))
-        stacked = paddle.stack(history)
-    else:  # An export has to hold the loop itself.
-
-        def advance(time: Tensor, joined: Tensor, stacked: Tensor) -> list[Tensor]:
-            joined = paddle.concat(step(paddle.gather(steps, time)[0], *joined.split(len(states), 1)), 1)
-            return [time + 1, joined, paddle.scatter(stacked, time, joined.unsqueeze(0))]
-
-        count = paddle.shape(steps)[:1].astype("int64")
-        empty = paddle.zeros([size_along(steps, 0), size_along(steps, 1), width * len(states)], x.dtype)
-        start = [paddle.zeros([1], "int64"), paddle.concat(states, 1), empty]
-        stacked = paddle.static.nn.while_loop(lambda time, *_: time < count, advance, start)[2]
-    rows = padding.rows(stacked.transpose([1, 0, 2]))
-    return (padding.reversed(rows) if is_reverse else rows).split(len(states), 1)
-
-
-def gate_function(name: str) -> Callable[[Tensor], Tensor]:
-    return lambda x: activate(x, None if name == "identity" else name)
-
-
-def lazy_lstm(
-    input: Tensor,
-    size: int,
-    h_0: Tensor = None,
-    c_0: Tensor = None,
-    param_attr: Any = None,
-    bias_attr: Any = None,
-    use_peepholes: bool = True,
-    is_reverse: bool = False,
-    gate_activation: str = "sigmoid",
-    cell_activation: str = "tanh",
-    candidate_activation: str = "tanh",
-    dtype: Any = "float32",
-    name: str | None = None,
-) -> tuple[Tensor, Tensor]:
-    """The hidden and cell states along sequences. `size` is four times their width."""
-    maker, width = ParameterMaker("lstm", name=name), size // 4
-    weight = maker.create_parameter(param_attr, [width, 4 * width], dtype)
-    bias = maker.create_parameter(bias_attr, [1, (7 if use_peepholes else 4) * width], dtype, is_bias=True)
-    peepholes = paddle.split(bias[0, 4 * width :], 3) if use_peepholes else [0.0] * 3
-    gate, of_cell, of_candidate = map(gate_function, (gate_activation, cell_activation, candidate_activation))
-
-    def step(given: Tensor, hidden: Tensor, cell: Tensor) -> list[Tensor]:
-        candidate, write, keep, show = paddle.split(given + paddle.matmul(hidden, weight), 4, axis=1)
-        write, keep = gate(write + cell * peepholes[0]), gate(keep + cell * peepholes[1])
-        cell = write * of_candidate(candidate) + keep * cell
-        return [gate(show + cell * peepholes[2]) * of_cell(cell), cell]
-
-    hidden, cell = scan_sequences(step, input + bias[0, : 4 * width], [h_0, c_0], width, is_reverse)
-    return hidden, cell.detach()  # 1.x took no gradient from the cells.
-
-
-def gru_step(
-    maker: ParameterMaker, size: int, param_attr: Any, bias_attr: Any, functions: Any, origin_mode: bool
-) -> Callable[[Tensor, Tensor], list[Tensor]]:
-    """Makes the weights, and gives a function for the new state, the reset old one, and the gates."""
-    # The weights of the two gates come first in memory, and then those of the candidate.
-    weights = maker.create_parameter(param_attr, [size, 3 * size], maker.input_dtype()).flatten()
-    for_gates, for_candidate = (part.reshape([size, -1]) for part in weights.split([2 * size * size, -1]))
-    bias = maker.create_parameter(bias_attr, [1, 3 * size], maker.input_dtype(), is_bias=True)
-    of_gates, of_candidate = map(gate_function, functions)
-
-    def step(given: Tensor, hidden: Tensor) -> list[Tensor]:
-        gates, candidate = (given if bias is None else given + bias).split([2 * size, size], 1)
-        update, reset = of_gates(gates + paddle.matmul(hidden, for_gates)).split(2, 1)
-        candidate = of_candidate(candidate + paddle.matmul(reset * hidden, for_candidate))
-        kept = update if origin_mode else 1 - update
-        gates = paddle.concat([update, reset, candidate], 1)
-        return [kept * hidden + (1 - kept) * candidate, reset * hidden, gates]
-
-    return step
-
-
-def lazy_gru(
-    input: Tensor,
-    size: int,
-    param_attr: Any = None,
-    bias_attr: Any = None,
-    is_reverse: bool = False,
-    gate_activation: str = "sigmoid",
-    candidate_activation: str = "tanh",
-    h_0: Tensor = None,
-    origin_mode: bool = False,
-) -> Tensor:
-    """The hidden states along sequences. `input` is three times `size` wide."""
-    functions = gate_activation, candidate_activation
-    step = gru_step(ParameterMaker("gru", input=input), size, param_attr, bias_attr, functions, origin_mode)
-    return scan_sequences(lambda row, hidden: step(row, hidden)[:1], input, [h_0], size, is_reverse)[0]
-
-
-def lazy_gru_unit(
-    input: Tensor,
-    hidden: Tensor,
-    size: int,
-    param_attr: Any = None,
-    bias_attr: Any = None,
-    activation: str = "tanh",
-    gate_activation: str = "sigmoid",
-    origin_mode: bool = False,
-) -> tuple[Tensor, ...]:
-    """One step. 1.8.5 ignored both activations."""
-    maker, functions = ParameterMaker("gru_unit", input=input), ("sigmoid", "tanh")
-    return tuple(gru_step(maker, size // 3, param_attr, bias_attr, functions, origin_mode)(input, hidden))
+    first, layout = -(filter_size // 2) if padding_start is None else padding_start, Padding(levels[-1])
+    windows = [layout.shifted(input, first + index) for index in range(filter_size)]
+    return with_levels(activate(F.linear(paddle.concat(windows, axis=1), weight, bias), act), levels)

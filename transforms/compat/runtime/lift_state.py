@@ -10,6 +10,7 @@ from .arithmetic import operate
 from .basics import Tensor
 from .lift_current import current_run, defaults, own_section
 from .lift_lazy import current_call, running_call
+from .lift_lengths import noted_levels, with_levels
 from .lift_values import rebind
 
 
@@ -52,14 +53,14 @@ def assign_to(x: Any, output: Tensor = None, is_constant: bool | None = None) ->
     """
     run = current_run()
     if run is None or output is None:
-        return paddle.assign(x, output)
+        return with_levels(paddle.assign(x, output), noted_levels(x))
     if not run.weights.holds(output):
         value, stops = paddle.assign(x), output.stop_gradient and is_constant is not False
         if stops and is_constant is None and run.updates and not value.stop_gradient:
             value.register_hook(refuse_gradient)
         else:
             value.stop_gradient = stops
-        return rebind(output, value)
+        return with_levels(rebind(output, value), noted_levels(x))
     # Outside the update, a test clone wrote to its parameters too.
     writes = run.updates or not (run.is_example or defaults().is_updating)
     if (
@@ -72,7 +73,7 @@ def assign_to(x: Any, output: Tensor = None, is_constant: bool | None = None) ->
     return output
 
 
-def increase(x: Tensor, value: float = 1.0, in_place: bool = True, name: str | None = None) -> Tensor:
+def eager_increment(x: Tensor, value: float = 1.0, in_place: bool = True, name: str | None = None) -> Tensor:
     total = operate(x, "+", value)
     return assign_to(total, x) if in_place else total
 

@@ -6,6 +6,7 @@ import functools
 import os
 import sys
 import types
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -26,7 +27,8 @@ def is_plain_class(kind: type) -> bool:
         is_foreign = base.__module__.partition(".")[0] in ("builtins", "paddle", "numpy")
         return not (is_standard or is_foreign) and bool(base.__flags__ & 1 << 9)  # Written in Python
 
-    usual = ("object", "dict", "list", "OrderedDict", "defaultdict", "Namespace", "_AttributeHolder", "ABC")
+    usual = "object dict list OrderedDict defaultdict Namespace _AttributeHolder ABC".split()
+    usual += ["BeamSearchDecoder", "Decoder"]
     is_special = any(hasattr(kind, name) for name in ("__del__", "is_shared_by_runs"))
     return not is_special and all(base.__name__ in usual or is_users(base) for base in kind.__mro__)
 
@@ -56,23 +58,27 @@ class TensorWalk:
             return value
         if is_any_tensor(value):
             return self.swap(value, path)
-        if (
-            kind is np.ndarray and self.copies and value.size <= 2**16
-        ):  # A larger one is a data set or a table.
-            return value.copy()
+        if kind is np.ndarray and self.copies:
+            return self._copy_of_array(value)
         if kind is types.MethodType:
             return types.MethodType(value.__func__, self(value.__self__, path))
         if kind is functools.partial:
             function, args, keywords = self((value.func, value.args, value.keywords), path)
             return functools.partial(function, *args, **keywords)
         if isinstance(value, (list, dict, tuple)) and is_bulk_data(value):
-            return value
+            return self._copy_of_bulk(value)
         if kind is tuple or hasattr(kind, "_make"):
             items = [self(item, (*path, index)) for index, item in enumerate(value)]
             return getattr(kind, "_make", tuple)(items)
         if id(value) not in self.seen and is_plain_class(kind):
             self._go_into(value, path)
         return self.seen.get(id(value), value)
+
+    def _copy_of_array(self, array: Any) -> Any:
+        return array.copy() if array.flags.writeable else array
+
+    def _copy_of_bulk(self, items: Any) -> Any:
+        return items
 
     def _go_into(self, value: Any, path: tuple[Any, ...]) -> None:
         kind: Any = type(value)
@@ -97,6 +103,38 @@ class TensorWalk:
         for container, content in self.contents:
             container.clear()
             container.extend(content) if isinstance(container, list) else container.update(content)
+
+
+# The copies of large arrays, by the id of their original
+SHARED_TABLES: Any = weakref.WeakValueDictionary()
+
+
+class Snapshot(TensorWalk):
+    """Copies values as they are now. A data set or a table is copied once, and then shared by all batches."""
+
+    LARGE = 2**16
+
+    def __init__(self, swap: Callable[[Any, tuple[Any, ...]], Any]) -> None:
+        super().__init__(swap, copies=True)
+        self.tables: list[tuple[Any, Any]] = []
+
+    def _copy_of_array(self, array: Any) -> Any:
+        if array.size <= self.LARGE:
+            return array.copy()
+        table = SHARED_TABLES.get(id(array))
+        if table is None or table.dtype != array.dtype or not np.array_equal(table, array):
+            table = SHARED_TABLES[id(array)] = array.copy()
+            table.flags.writeable = False
+        self.tables.append((array, table))
+        return table
+
+    def _copy_of_bulk(self, items: Any) -> Any:
+        return items.copy() if type(items) in (list, dict) else items
+
+    def unshare_changed(self) -> None:
+        """A table that has changed since is one that the builder writes to, so each batch needs its own."""
+        for array, table in self.tables:
+            table.flags.writeable |= not np.array_equal(table, array)
 
 
 class FetchedArray(np.ndarray):

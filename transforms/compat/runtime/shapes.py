@@ -95,7 +95,7 @@ def strided_slice(input: Tensor, axes: Any, starts: Any, ends: Any, strides: Any
     return input
 
 
-def unstack(x: Tensor, axis: int = 0, num: int | None = None) -> Any:
+def unstack(x: Tensor, axis: int = 0, num: int | None = None) -> Tensor:
     """In dygraph, backward() through paddle.unstack kills the process unless every part is used."""
     if not paddle.in_dynamic_mode():
         return paddle.unstack(x, axis, num)

@@ -34,7 +34,7 @@ def multi_box_head(
     stride: Any = 1,
     name: str | None = None,
     min_max_aspect_ratios_order: bool = False,
-) -> Any:
+) -> tuple[Tensor, ...]:
     """Locations [N, P, 4], scores [N, P, classes], priors [P, 4] and variances, over all feature maps."""
     if min_sizes is None and max_sizes is None:
         gap = (max_ratio - min_ratio) // (len(inputs) - 2)
@@ -99,7 +99,7 @@ def target_assign(
     negative_indices: Tensor = None,
     mismatch_value: Any = None,
     name: str | None = None,
-) -> Any:
+) -> Tensor:
     """For each image and prior: the row of `input` that is matched to it, and a weight of 1.
 
     A prior without a match gets `mismatch_value`, and weighs 0 unless it is among the negatives.
@@ -179,7 +179,7 @@ def detection_output(
     score_threshold: float = 0.01,
     nms_eta: float = 1.0,
     return_index: bool = False,
-) -> Any:
+) -> Tensor:
     """Decodes the boxes and suppresses overlaps. As in 1.x, `background_label` and `nms_eta` are ignored."""
     boxes = paddle.vision.ops.box_coder(prior_box, prior_box_var, loc, "decode_center_size")
     by_class = F.softmax(scores).transpose([0, 2, 1])

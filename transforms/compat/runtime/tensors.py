@@ -56,18 +56,18 @@ def clamp(
     return deliver(paddle.clip(input, 0.0 if min is None else min, max, name), output)
 
 
-def nonzero(input: Tensor, as_tuple: bool = False) -> Any:
+def nonzero(input: Tensor, as_tuple: bool = False) -> Tensor:
     """The coordinates of the elements that are not zero, as rows or as one column for each axis."""
     rows = paddle.nonzero(input)
     return tuple(rows[:, axis : axis + 1] for axis in range(len(input.shape))) if as_tuple else rows
 
 
-def unique(x: Tensor, dtype: str = "int32") -> Any:
+def unique(x: Tensor, dtype: str = "int32") -> Tensor:
     """The distinct values in the order in which they first appear, and each element's place among them."""
     return unique_with_counts(x, dtype)[:2]
 
 
-def unique_with_counts(x: Tensor, dtype: str = "int32") -> Any:
+def unique_with_counts(x: Tensor, dtype: str = "int32") -> Tensor:
     """The distinct values in their first order, each element's place among them, and their counts."""
     values, firsts, places, counts = paddle.unique(x, True, True, True)
     order = paddle.argsort(firsts)

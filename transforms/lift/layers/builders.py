@@ -1,6 +1,7 @@
 """Builder code stays where it is: its layer calls become sublayers that are built on the first call."""
 
 import ast
+import re
 
 from ...analysis.dygraph.objects import assigned_values
 from ...analysis.modules import Module
@@ -8,10 +9,11 @@ from ...analysis.values import Fields, Many, elements, operands
 from ...syntax.binder import argument_values, literal
 from ...syntax.code import Code, required_precedence
 from ...syntax.source import walk
+from ...syntax.trees import method_call
 from ..editor import BlockEditor
 from ..effects import Effects
 from ..operations import APPLIED_AT_ONCE, AS_IN_A_GRAPH, DROPOUT, GLOBAL_VAR, HELPER, LAZY, RENAMED, STATIC
-from ..survey import HeldBack, Survey, method_call
+from ..survey import HeldBack, Survey
 
 
 def make_lazy(survey: Survey, editor: BlockEditor, root: ast.AST, was_graph: bool = True) -> None:
@@ -59,9 +61,7 @@ def make_eager(survey: Survey, editor: BlockEditor, root: ast.AST, was_graph: bo
             continue
         elif api == f"{STATIC}.Variable" and survey.called(module, call) == "builtins.isinstance":
             editor.rewrite_call(call, editor.spell(f"{HELPER}.is_any_tensor"), without=[node])
-        elif (
-            api.rpartition(".")[2] in ("tile", "crop", "crop_tensor", "strided_slice") and "numpy" not in api
-        ):
+        elif was_graph and re.fullmatch(r"(?!numpy).*\.(tile|crop(_tensor)?|strided_slice)", api):
             for sizes in argument_values(call) if module in survey.own_modules else ():
                 lists = frozenset(a for a in survey.value(module, sizes) if isinstance(a, Fields | Many))
                 if operands(elements(lists)) and not survey.called(module, sizes).endswith(".plain_sizes"):

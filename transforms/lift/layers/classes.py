@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from ...analysis.values import Defined, Instance
 from ...syntax.source import walk
+from ...syntax.trees import method_call
 from ..editor import BlockEditor, Editors
 from ..effects import Effects
 from ..operations import HELPER, Kind
-from ..survey import Survey, method_call
+from ..survey import Survey
 
 # What a Layer has already, and its owner's class must not replace.
 LAYER_ATTRIBUTES = set(

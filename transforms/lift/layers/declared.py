@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import partial
 
+from ...analysis.dygraph.objects import assigned_values
 from ...analysis.modules import reachable
 from ...analysis.names import Definition
 from ...analysis.values import is_number
@@ -12,9 +13,10 @@ from ...engine.activations import ACTIVATIONS
 from ...syntax.binder import NOT_LITERAL, default_nodes, literal
 from ...syntax.code import Code
 from ...syntax.source import comments_in
+from ...syntax.trees import bound_names, stores
 from ..editor import BlockEditor, Editors
 from ..operations import HELPER
-from ..survey import Survey, bound_names, stores
+from ..survey import Survey
 from .builders import follow_mode, make_eager
 from .classes import LAYER_ATTRIBUTES, attribute_for
 from .sublayers import NotDeclarable, Sublayer, known
@@ -153,6 +155,13 @@ class Declaration:
             follow_mode(self.survey, editor, dropout, "self.training")
         for statement in plan.forward:
             make_eager(self.survey, editor, statement)
+        last = plan.forward[-1].value if isinstance(plan.forward[-1], ast.Return) else None
+        for result in (
+            v for part in getattr(last, "elts", [last]) for v in assigned_values(plan.module, part)
+        ):
+            if isinstance(result, ast.BinOp) and isinstance(result.op, ast.Add | ast.Sub):
+                if any(is_number(self.survey.value(plan.module, x)) for x in (result.left, result.right)):
+                    editor.wrap_in(result, "paddle.assign")  # Paddle 3.3.1 would export `x` for `x + 1`.
         return names
 
     def lines(self, name: str, names: dict[ast.Call, str], ending: Sequence[str]) -> list[str]:

@@ -10,9 +10,10 @@ from ...analysis.values import Defined
 from ...syntax.binder import NOT_LITERAL, BindError, Signature, argument_values, default_nodes, literal
 from ...syntax.code import is_effect_free
 from ...syntax.source import children
+from ...syntax.trees import bound_names, read_names
 from ..effects import Effects
 from ..operations import APPLIED_AT_ONCE, DROPOUT, Kind
-from ..survey import HeldBack, bound_names, read_names
+from ..survey import HeldBack
 from . import shapes
 from .shapes import Shape, Size
 from .sublayers import SUBLAYERS, NotDeclarable, Sublayer, known

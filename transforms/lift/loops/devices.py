@@ -3,9 +3,10 @@
 import ast
 
 from ...syntax.binder import literal
+from ...syntax.trees import bound_names, loads, read_names
 from ..editor import BlockEditor
 from ..operations import HELPER
-from ..survey import NeedsRunner, bound_names, loads, read_names
+from ..survey import NeedsRunner
 from .driver import Driver
 
 

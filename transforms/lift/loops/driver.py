@@ -3,8 +3,9 @@
 import ast
 
 from ...syntax.binder import literal
+from ...syntax.trees import loads, method_call, read_names
 from ..operations import EXECUTORS, EXPORT, Kind, kind_of
-from ..survey import DEFINITIONS, NeedsRunner, loads, method_call, read_names
+from ..survey import DEFINITIONS, NeedsRunner
 from . import handles
 from .graph import PROGRAM_GUARD, Graph
 from .handles import Handle, Listing, Loader, Program, Rate, Result, Role, inputs_in

@@ -7,9 +7,10 @@ from ...analysis.dygraph.objects import assigned_values
 from ...analysis.modules import Module
 from ...analysis.values import Defined, Instance
 from ...syntax.binder import NOT_LITERAL, literal
+from ...syntax.trees import loads, method_call, read_names, root_name, stores
 from ..effects import Effects
 from ..operations import NAME_GUARD, NAME_SCOPE, STATIC, Kind
-from ..survey import DEFINITIONS, NeedsRunner, Survey, loads, method_call, read_names, root_name, stores
+from ..survey import DEFINITIONS, NeedsRunner, Survey
 from .handles import Handles, Input, Listing, Program, Rate, Result, inputs_in
 
 PROGRAM_GUARD = f"{STATIC}.program_guard"

@@ -11,8 +11,9 @@ from enum import Enum, auto
 from ...analysis.modules import Module
 from ...analysis.names import Definition
 from ...syntax.binder import literal
+from ...syntax.trees import loads, method_call
 from ..operations import EXECUTORS, HELPER, PARALLEL_EXECUTOR, SCHEDULES, STATIC
-from ..survey import NeedsRunner, Survey, loads, method_call
+from ..survey import NeedsRunner, Survey
 
 FROM_GENERATOR = "paddle.base.io.DataLoader.from_generator"
 DATA_LOADER = "paddle.io.DataLoader"

@@ -12,6 +12,7 @@ from ...syntax.binder import argument_values, literal
 from ...syntax.code import is_effect_free
 from ...syntax.editor import Lines
 from ...syntax.source import last_word
+from ...syntax.trees import bound_names, loads, read_names, stores
 from ..editor import BlockEditor
 from ..layers import shapes
 from ..layers.builders import make_eager, make_lazy, run_once
@@ -20,7 +21,7 @@ from ..layers.declared import Declaration, class_name
 from ..layers.sublayers import NotDeclarable, known
 from ..layers.widths import LayerPlan, plan_layer
 from ..operations import HELPER, Kind
-from ..survey import NeedsRunner, bound_names, loads, read_names, rebinding, stores
+from ..survey import NeedsRunner, rebinding
 from .driver import Driver
 from .inputs import Inputs, variable
 

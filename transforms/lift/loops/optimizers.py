@@ -7,9 +7,10 @@ from ...analysis.values import Defined, tensors
 from ...passes.operators import arithmetic_in
 from ...syntax.binder import keyword_value, literal, passed_in_sight
 from ...syntax.code import Code
+from ...syntax.trees import loads, method_call
 from ..editor import BlockEditor, Editors
 from ..operations import HELPER, OLD_OPTIMIZER, SCHEDULES, Kind, kind_of
-from ..survey import SCHEDULE, NeedsRunner, Survey, loads, method_call, rebinding
+from ..survey import SCHEDULE, NeedsRunner, Survey, rebinding
 from .driver import Driver
 
 _SELF_STEPPING = f"{HELPER}.Scheduled"

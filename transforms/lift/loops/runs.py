@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from ...analysis.values import is_tensor
 from ...syntax.binder import literal
 from ...syntax.source import walk
+from ...syntax.trees import loads, method_call, read_names, stores
 from ..counterparts import DRIVING
 from ..operations import Kind
-from ..survey import NeedsRunner, loads, method_call, read_names, stores
+from ..survey import NeedsRunner
 from .graph import Graph
 from .handles import Batch, Handle, Input, Listing, Program, Rate, Result, inputs_in
 

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from ...syntax.binder import literal
 from ...syntax.code import Code
+from ...syntax.trees import loads, read_names
 from ..editor import BlockEditor
 from ..operations import HELPER
-from ..survey import NeedsRunner, loads, read_names, rebinding
+from ..survey import NeedsRunner, rebinding
 from .handles import Input
 from .inputs import feed_name, variable
 from .models import Model, Models

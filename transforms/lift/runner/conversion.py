@@ -8,14 +8,15 @@ from ...analysis.values import ARRAY, UNKNOWN, Defined, is_tensor, tensors
 from ...syntax.binder import argument_values, keyword_value
 from ...syntax.code import Code
 from ...syntax.source import walk
+from ...syntax.trees import method_call
 from ..counterparts import COUNTERPARTS, HELPER
 from ..editor import BlockEditor
 from ..gradient_flags import is_constant, late_flags
 from ..layers.builders import make_eager, make_lazy
 from ..numbers import keep_formattable
-from ..open_sizes import shapes_computed_with
+from ..open_sizes import lost_sizes, shapes_computed_with
 from ..operations import Kind, kind_of
-from ..survey import IS_STATIC, Survey, method_call
+from ..survey import IS_STATIC, Survey
 
 _BOOKKEEPING = ("_lr_schedule_guard", "_optimized_guard", "_backward_role_guard")
 
@@ -100,6 +101,9 @@ class Conversion:
         for shape in shapes_computed_with(survey, Defined(module, root)):
             if not editor.is_replaced(shape):
                 editor.put_helper_call(shape, "graph_shape", shape.value)
+        for name, sizes in lost_sizes(survey, module, root) if loses_sizes else ():
+            if "reshape" not in survey.called(module, module.source.holder(sizes)):
+                editor.wrap_in(sizes, f"{HELPER}.unknown_size", f"{editor.quoted(name)}, ")
         for call in survey.calls(module, root, "paddle.reshape") if loses_sizes else ():
             if not editor.is_replaced(call):
                 editor.rewrite_call(call, editor.spell(f"{HELPER}.graph_reshape"))

@@ -14,7 +14,7 @@ from ...syntax.code import literal_code
 from ...syntax.memo import memoized
 from ...syntax.source import children, last_word, walk
 from ..blockers import Blockers, has_eager_form
-from ..counterparts import COUNTERPARTS, HELPER
+from ..counterparts import COMPUTING, COUNTERPARTS, HELPER
 from ..editor import BlockEditor, Editors
 from ..effects import Effects, is_outer
 from ..layers.builders import run_once
@@ -29,8 +29,11 @@ from .usage import GraphUsage
 _OTHER_SETUP = re.compile(
     r"fp16|float16|(^|_)(amp|ema|dali|dgc|hub)($|_)|distribut|num_trainers|trainer_count|nccl"
 )
-_BRANCHES = {f"{HELPER}.While", *(f"paddle.static.nn.{name}" for name in ("cond", "case", "while_loop"))}
-_OF_A_MODEL = re.compile(r"^paddle\.static\.(nn\.|create_global_var)|\.dropout$")
+_DECIDED_BY_VALUES = re.compile(
+    rf"paddle\.static\.nn\.(cond|case|while_loop)|{HELPER}\.(While|DynamicRNN|rnn|basic_\w+|dynamic_(decode|lstmp)"
+    r"|\w+_nms|detection_output|bipartite_match|ssd_loss|ctc_greedy_decoder|edit_distance|\w+Totals)"
+)
+_OF_A_MODEL = re.compile(r"^paddle\.static\.(nn\.|create_global_var)|\.dropout$|Unit$")
 
 
 @dataclass
@@ -122,12 +125,12 @@ class Scripts:
     def _blockers_in(self, sections: Sections) -> list[HeldBack]:
         moved = (s for section in sections.all for s in section.statements if s in self._repeated)
         found = [held for s in moved for held in self._blockers.of(Defined(sections.module, s), True)]
-        return [*found, *sections.blockers(self._repeated)]
+        return [*found, *(HeldBack(sections.module, *pair) for pair in sections.blockers())]
 
     def _of_whole_script(self, script: Script, apis: set[str]) -> Iterator[HeldBack]:
         tree, loaded = script.module.source.tree, self._loaded_by(script.module)
-        if EXPORT in apis and not apis.isdisjoint(_BRANCHES):
-            yield HeldBack(script.module, tree, "an export would keep only one way through a loop or branch")
+        for api in sorted(filter(_DECIDED_BY_VALUES.fullmatch, apis)) if EXPORT in apis else ():
+            yield HeldBack(script.module, tree, f"an export would keep only one way through {api}")
         is_parallel = any("with_data_parallel" in m.calls_by_name for m in loaded) or EXECUTORS[-1] in apis
         for module in loaded:
             source, names = module.source, self._survey.apis_of(module)
@@ -232,6 +235,8 @@ class Scripts:
             editor.wrap_in(read, f"{HELPER}.as_built", "lambda: ")
         for sections in (sections for sections in self._sections.values() if sections.module is module):
             if not is_shared or sections.unit in in_use or sections.unit is module.source.tree:
+                for read in sections.taken_from_outside(self._repeated):
+                    editor.wrap_in(read, f"{HELPER}.as_built", "lambda: ")
                 sections.write(editor)
 
     def _convert_helpers(self, editors: Editors, eager: set[Module]) -> None:
@@ -242,7 +247,9 @@ class Scripts:
             name = f"{HELPER}.{getattr(unit.node, 'name', '')}"
             is_helper = unit.module in survey.helper_modules and unit.node in unit.module.source.tree.body
             if is_helper and has_eager_form(name) and name not in COUNTERPARTS:
-                if any(api in LAZY or _OF_A_MODEL.search(api) for api in survey.apis(unit)):
+                if any(
+                    api in LAZY or api in COMPUTING or _OF_A_MODEL.search(api) for api in survey.apis(unit)
+                ):
                     Conversion(survey, editors(unit.module), is_shared=True).convert(unit.node)
                     run_once(self._effects, editors(unit.module), unit.node)
 

@@ -1,7 +1,8 @@
 """Turns the statements that built a graph, in code that also drives it, into sections of the runner."""
 
 import ast
-from collections.abc import Collection, Iterator, Sequence
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,15 +12,16 @@ from ...analysis.values import Defined
 from ...syntax.binder import NOT_LITERAL, literal
 from ...syntax.code import Code
 from ...syntax.source import children, walk
+from ...syntax.trees import loads, method_call, stores
 from ..blockers import Found
 from ..counterparts import HELPER
 from ..editor import BlockEditor
 from ..operations import INPUTS
-from ..survey import DEFINITIONS, HeldBack, Survey, loads, method_call, stores
+from ..survey import DEFINITIONS, Survey
 from .usage import GraphUsage, evaluated
 
 SECTION = f"{HELPER}.section"
-_BOUND_TO_A_SECTION = [f"{HELPER}.{name}" for name in ("StaticRNN", "While", "create_array", "array_write")]
+_BOUND_TO_A_SECTION = re.compile(rf"{HELPER}\.(\w+RNN|While|create_array|array_write)")
 _BLOCKS = (ast.stmt, ast.ExceptHandler, ast.match_case)
 
 
@@ -65,6 +67,8 @@ class Sections:
             else:
                 run += [*between, statement]
                 between.clear()
+                if self._closure_reads(statement):  # They find only what a section has returned.
+                    close()
         close()
 
     def _is_plain_compound(self, statement: ast.stmt) -> bool:
@@ -106,7 +110,8 @@ class Sections:
         """Whether a statement between two that compute can simply run with them."""
         calls = (node for node in walk(statement) if isinstance(node, ast.Call))
         apis = [self._survey.called(self.module, call) for call in calls]
-        return isinstance(statement, ast.Assign | ast.AugAssign) and all(
+        is_plain = isinstance(statement, ast.Assign | ast.AugAssign) and not self._closure_reads(statement)
+        return is_plain and all(
             api in (*INPUTS, "builtins.len", "builtins.int", "paddle.ParamAttr") or ".initializer." in api
             for api in apis
         )
@@ -155,33 +160,36 @@ class Sections:
                 names.append(name.id)
         return list(dict.fromkeys(names))
 
-    def blockers(self, repeated: Collection[ast.AST]) -> Iterator[HeldBack]:
-        """`repeated` holds the functions that sections call."""
-        found = [*self._of_statements(), *self._taken_from_outside(repeated)]
-        found += ((node, "a tensor is computed from a call that runs a program") for node in self.misplaced)
-        return (HeldBack(self.module, *pair) for pair in found)
-
-    def _of_statements(self) -> Found:
+    def blockers(self) -> Found:
         survey, module = self._survey, self.module
+        for node in self.misplaced:
+            yield node, "a tensor is computed from a call that runs a program"
         for section in self.all:
             for statement in () if section.call else section.statements:
                 if isinstance(statement, ast.stmt) and not module.source.stands_alone(statement):
                     yield statement, "a statement that has to move shares its line with another"
-                elif survey.called(module, getattr(statement, "value", statement)) in _BOUND_TO_A_SECTION:
+                elif isinstance(statement, ast.With) and (reads := self._closure_reads(statement)):
+                    yield reads[0], f"a builder takes `{reads[0].id}` from a block, not as an argument"
+                elif _BOUND_TO_A_SECTION.fullmatch(survey.called(module, getattr(statement, "value", None))):
                     for name in (name for name in stores(statement) if name.id in self.results(section)):
                         yield name, f"`{name.id}` belongs to a loop of the graph, and is used away from it"
 
-    def _taken_from_outside(self, repeated: Collection[ast.AST]) -> Found:
+    def _closure_reads(self, statement: ast.AST) -> list[ast.Name]:
+        """Where other functions, which run no program, read what it binds."""
+        module, function = self.module, self.module.function_of(statement)
+        uses = (use for name in stores(statement) for use in module.scopes.uses.get(name, ()))
+        inner = (use for use in uses if type(module.function_of(use)) is ast.FunctionDef)
+        reads = (use for use in inner if not method_call(module.source.parents[use], "append"))
+        units = ((use, Defined(module, module.function_of(use) or use)) for use in reads)
+        return [use for use, unit in units if unit.node is not function and unit not in self._usage.driving]
+
+    def taken_from_outside(self, repeated: Collection[ast.AST]) -> list[ast.Name]:
+        """The graph's variables in the functions that sections call, where they hold handles."""
         module, statements = self.module, [s for section in self.all for s in section.statements]
         assignments = (node for node in evaluated(self.unit) if isinstance(node, ast.Assign))
-        statements += (s for s in assignments if self._survey.called(module, s.value) in INPUTS)
-        for variable in (name for statement in statements for name in stores(statement)):
-            for use in module.scopes.uses.get(variable, ()):
-                user = module.function_of(use)
-                if user is not module.function_of(variable) and user in repeated:
-                    is_filled = method_call(module.source.parents[use], "append")
-                    if isinstance(user, ast.FunctionDef) and not is_filled:
-                        yield use, f"a builder takes `{use.id}` from outside, not as an argument"
+        statements += (s for s in assignments if self._survey.calls(module, s.value, *INPUTS))
+        reads = (use for statement in statements for use in self._closure_reads(statement))
+        return [use for use in reads if module.function_of(use) in repeated]
 
     def write(self, editor: BlockEditor) -> None:
         for section in self.all:

@@ -10,9 +10,10 @@ from ...compat.helpers import runtime_helpers
 from ...signatures import NEW
 from ...syntax.binder import literal
 from ...syntax.source import children, walk
+from ...syntax.trees import method_call
 from ..counterparts import COMPUTING, COUNTERPARTS, DRIVING, HELPER
 from ..operations import Kind, is_of_another_package, kind_of
-from ..survey import Survey, gives_tensors, method_call
+from ..survey import Survey, gives_tensors
 
 _FEEDS_A_LOADER = ("set_batch_generator", "set_sample_list_generator", "set_sample_generator")
 _TAKES_A_FUNCTION = ("builtins.map", "functools.reduce", "paddle.utils.map_structure")
@@ -29,7 +30,7 @@ def api_computes(api: str) -> bool:
     if not api.startswith(f"{HELPER}."):
         return False
     is_adapter = api.removeprefix(f"{HELPER}.") not in runtime_helpers()  # A layer function used as a value
-    return is_adapter or gives_tensors(api) or api.startswith(f"{HELPER}.lazy_")
+    return is_adapter or gives_tensors(api) or ".lazy_" in api or api.endswith(("Helper", "Totals"))
 
 
 def is_operator_helper(api: str) -> bool:
@@ -109,6 +110,8 @@ class GraphUsage:
         api, functions = survey.called(module, node), self.run_by(module, node)
         if survey.block_method(module, node) or (functions and survey.is_graph_block(module, node.func)):
             return True
+        if any(getattr(f.module.class_of(f.node), "name", "").endswith("Cell") for f in functions):
+            return survey.takes_tensors(module, node) or not self.computing.isdisjoint(functions)
         if functions:
             return self.driving.isdisjoint(functions) and not self.computing.isdisjoint(functions)
         if api in _TAKES_A_FUNCTION and node.args:

@@ -1,0 +1,124 @@
+"""Eager tensors carry no sequence lengths, so the run keeps them. The rows of sequences lie end to end."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import paddle
+
+from .basics import Tensor, size_along
+from .lift_current import current_run
+from .lift_lazy import current_call, running_call
+
+
+def noted_levels(x: Any) -> Any:
+    """The levels of this very tensor, if it was fed or made with any."""
+    run = current_run()
+    return run.levels_by_id.get(id(x), (x, None))[1] if run else None
+
+
+def with_levels(x: Tensor, levels: Any, made_by: str | None = None) -> Tensor:
+    """Notes the lengths of `x`, outermost level first. New ones, `made_by` a layer, serve its results too."""
+    call: Any = current_call()
+    if current_run():
+        call.run.levels_by_id.pop(id(x), None)  # An `assign` has given it other rows.
+    if current_run() and levels:
+        call.run.levels_by_id[id(x)] = x, levels
+        if made_by:
+            call.run.levels[call.unique(f"lengths.{made_by}")] = levels
+    return x
+
+
+def levels_of(x: Tensor) -> list[Tensor]:
+    """Those that are noted for `x`, or else those that have had as many rows as it on every batch."""
+    call: Any = running_call()
+    known, ruled_out = call.run.levels, call.remembered("sequence sources", set)
+    if noted_levels(x):
+        return list(noted_levels(x))
+    fitting = list(known)
+    if paddle.in_dynamic_mode():
+        fitting = [name for name in known if int(known[name][-1].sum()) == len(x)]
+        if not fitting and call.run.is_example:
+            return [paddle.ones([len(x)], "int64")]
+        ruled_out.update(known.keys() - fitting)
+    # In a loop, the rows may come from another place in each round.
+    fitting = [name for name in fitting if name not in ruled_out] or fitting
+    if paddle.in_dynamic_mode() and not (fitting and call.run.is_example):
+        if len({tuple(known[name][-1].tolist()) for name in fitting}) != 1:
+            raise ValueError(
+                f"A sequence layer got {len(x)} rows, which fits the lengths of {fitting or 'no input'}. "
+                "Feed them with their lengths, or say whose they have: with_levels(x, levels_of(input))."
+            )
+    return list(known[fitting[0]])
+
+
+def lengths_of(x: Tensor) -> Tensor:
+    return levels_of(x)[-1]
+
+
+def one_row_each(x: Tensor) -> Tensor:
+    """A tensor without sequences, as sequences of one row."""
+    return with_levels(x.detach(), [paddle.ones([size_along(x, 0)], "int64")])
+
+
+def is_example() -> bool:
+    """Whether the section is running on zeros, whose lengths and offsets mean nothing."""
+    return bool(current_run() and current_run().is_example)
+
+
+def as_arrays(x: Tensor, lengths: Tensor) -> list[Any]:
+    """One NumPy array for each sequence."""
+    ends = np.cumsum(lengths.numpy())
+    return list(np.split(x.numpy(), ends)[: len(ends)])
+
+
+class Padding:
+    """Moves between rows that lie end to end and the shape [sequences, steps, ...]."""
+
+    def __init__(self, lengths: Tensor, steps: Any = None) -> None:
+        self.lengths = lengths.reshape([-1, 1])
+        self.steps = paddle.arange(lengths.max() if steps is None else steps, dtype="int64").unsqueeze(0)
+        self.starts = paddle.cumsum(self.lengths, 0) - self.lengths
+        self.mask = self.steps < self.lengths
+
+    def padded(self, x: Tensor, fill: Any = 0, shift: int = 0) -> Tensor:
+        """With `shift`, each step holds the row that many steps later."""
+        steps = self.steps + shift
+        is_inside = paddle.logical_and(steps >= 0, steps < self.lengths)
+        rows = paddle.gather(x, ((self.starts + steps) * is_inside.astype("int64")).flatten())
+        is_inside = is_inside.reshape([-1] + [1] * (len(x.shape) - 1)).astype(x.dtype)
+        rows = rows * is_inside + (1 - is_inside) * fill
+        return rows.reshape([size_along(self.mask, 0), size_along(self.mask, 1), *x.shape[1:]])
+
+    def rows(self, padded: Tensor) -> Tensor:
+        return rows_where(self.mask, padded)
+
+    def reversed(self, x: Tensor) -> Tensor:
+        return paddle.gather(x, self.rows(self.starts + self.lengths - 1 - self.steps))
+
+    def shifted(self, x: Tensor, shift: int, fill: Any = 0) -> Tensor:
+        """For each row, the one that many steps later in its sequence."""
+        return self.rows(self.padded(x, fill, shift))
+
+    def pooled(self, x: Tensor, kind: str, pad_value: float = 0.0) -> Tensor:
+        """One row for each sequence: its "sum", "average", "sqrt", "max", "first" or "last"."""
+        counts = self.lengths.reshape([-1] + [1] * (len(x.shape) - 1)).astype(x.dtype)
+        if kind in ("first", "last"):
+            places = self.starts + (self.lengths - 1 if kind == "last" else 0)
+            pooled = paddle.gather(x, (places * (self.lengths > 0).astype("int64")).flatten())
+        elif kind == "max":
+            # Of equal rows only the first gets the gradient, unlike with paddle.max.
+            padded = self.padded(x, -1e30)
+            pooled = paddle.take_along_axis(
+                padded, padded.argmax(1, keepdim=True), 1, broadcast=False
+            ).squeeze(1)
+        else:
+            power = {"sum": 0.0, "average": 1.0, "sqrt": 0.5}[kind]
+            pooled = self.padded(x).sum(1) / counts.clip(min=1) ** power
+        is_filled = (counts > 0).astype(x.dtype)
+        return pooled * is_filled + (1 - is_filled) * pad_value
+
+
+def rows_where(mask: Tensor, padded: Tensor) -> Tensor:
+    return paddle.gather(padded.flatten(0, 1), paddle.nonzero(mask.astype("int64").flatten()).flatten())

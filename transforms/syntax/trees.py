@@ -1,0 +1,41 @@
+"""Small questions about a piece of syntax, which need no scopes."""
+
+import ast
+from collections.abc import Iterable
+
+from .source import walk
+
+
+def loads(root: ast.AST) -> list[ast.Name]:
+    """The names that are read. `x += 1` reads one too."""
+    augmented = {node.target for node in walk(root) if isinstance(node, ast.AugAssign)}
+    names = (node for node in walk(root) if isinstance(node, ast.Name))
+    found = [name for name in names if isinstance(name.ctx, ast.Load) or name in augmented]
+    return sorted(found, key=lambda name: (name.lineno, name.col_offset))
+
+
+def stores(root: ast.AST) -> list[ast.Name]:
+    found = [node for node in walk(root) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
+    return sorted(found, key=lambda name: (name.lineno, name.col_offset))
+
+
+def read_names(roots: Iterable[ast.AST]) -> set[str]:
+    return {name.id for root in roots for name in loads(root)}
+
+
+def bound_names(roots: Iterable[ast.AST]) -> set[str]:
+    return {name.id for root in roots for name in stores(root)}
+
+
+def root_name(node: ast.AST) -> ast.Name | None:
+    """The `a` of `a.b[0].c`."""
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node if isinstance(node, ast.Name) else None
+
+
+def method_call(node: ast.AST, *names: str) -> tuple[ast.Call, ast.expr] | None:
+    """The call and its receiver, if it is `receiver.name(...)`."""
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in names:
+        return node, node.func.value
+    return None
