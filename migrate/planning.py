@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 from .errors import MigrateError
 from .project.copying import copy_file, copy_folder
 from .project.discovery import resolve_paths, root_of
-from .project.files import put, read_if_present, sole_writer
+from .project.files import is_path, put, read_if_present, sole_writer
 from .project.installed import installed_paths
 from .project.patch import unified_diff
 from .project.planner import Change, Pass, Planner, common_folder, in_order, left_by
@@ -144,7 +144,7 @@ class Plan:
 
 def _checked_paths(paths: Iterable[StrPath], rule: str) -> list[StrPath]:
     listed = [*paths] if isinstance(paths, Iterable) and not isinstance(paths, str) else [None]
-    if not all(isinstance(path, str | os.PathLike) for path in listed):
+    if not all(map(is_path, listed)):
         raise MigrateError(f"{rule}, not {paths!r}")
     return [path for path in listed if path is not None]
 

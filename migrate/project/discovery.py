@@ -13,7 +13,16 @@ from .originals import History
 from .pins import lists_requirements, old_pins
 from .result_names import CONFIG_SUFFIXES, old_result_names
 from .settings import Settings
-from .sources import MAX_CODE_SIZE, MAX_NOTEBOOK_SIZE, Refused, SourceFile, is_source, read_source, read_text
+from .sources import (
+    MAX_CODE_SIZE,
+    MAX_NOTEBOOK_SIZE,
+    Refused,
+    SourceFile,
+    is_script,
+    is_source,
+    read_source,
+    read_text,
+)
 from .surroundings import Extent, extent_of, modules_near, rough_text
 
 _NAMES_FLUID = re.compile(r"^[^#\n]*(\bpaddle\.fluid\b|\bfrom paddle import fluid\b)")
@@ -42,7 +51,11 @@ def resolve_paths(paths: Sequence[str | os.PathLike[str]]) -> list[Path]:
     for path in map(Path, paths):
         if not os.path.lexists(path):
             raise MigrateError(f"{path} does not exist")
-        if path.is_file() and path.suffix and not is_source(path) and not _is_only_searched(path):
+        if (
+            path.is_file()
+            and path.suffix
+            and not (is_source(path) or is_script(path) or _is_only_searched(path))
+        ):
             raise MigrateError(f"{path} is neither a Python file nor a notebook")
     return [
         *dict.fromkeys(p.resolve() if p.exists() else p.parent.resolve() / p.name for p in map(Path, paths))
@@ -124,7 +137,7 @@ class Sources:
         try:
             if named and _is_only_searched(path):
                 self.findings += _found_in(path, read_text(path))
-            if is_source(path) or (path in self._paths and not path.suffix and not _is_only_searched(path)):
+            if is_source(path) or (path in self._paths and not _is_only_searched(path)):
                 self.files[path] = read_source(path)
                 self.taken.update({path: named} if named else {})
         except OSError as error:

@@ -11,6 +11,12 @@ from pathlib import Path
 _DRAFT = ".paddle-migrate-{}.tmp"
 
 
+def is_path(value: object) -> bool:
+    """Whether a caller of the library has given one."""
+    name = os.fspath(value) if isinstance(value, os.PathLike) else value
+    return isinstance(name, str) and "\0" not in name
+
+
 def write_atomically(path: Path, content: bytes, like: Path | None = None) -> None:
     """Replace or create `path`, with the mode and owner of `like`, or of the file that is already there.
 

@@ -26,6 +26,7 @@ _CELL_MAGIC = re.compile(r"\s*%%.*\n?")
 _BEFORE_PYTHON = re.compile(r"\s*%%(time|timeit|capture|prun|debug|memit)\b")
 _BEFORE_PROGRAM = re.compile(
     r"\s*%%((script\s+\S*)?python|(writefile|file)\s+['\"]?(?P<file>[^\s'\"-]\S*\.py)\b)"
+    r"(?!.*\s(-a|--append)\b)"
 )
 _USES_FLUID = re.compile(r"import\s.*\bfluid\b|from\s+paddle\.fluid|[{(=]\s*fluid\.\w|\bfluid\.[\w.]+\(")
 _IS_PROSE = re.compile(r"\s*%%(markdown|html|latex|svg)\b")

@@ -8,7 +8,7 @@ from pathlib import PurePath
 from ..transforms import Finding
 
 _FILES = (
-    "*requirements*.txt",
+    "*requirement*.txt",
     "*requirements*.in",
     "setup.py",
     "setup.cfg",

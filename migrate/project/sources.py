@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePath
 
-from ..transforms import is_helper_module, names_fluid
+from ..transforms import is_helper_module, module_of, names_fluid
 from .notebooks import Notebook
 
 _MB = 1_000_000
@@ -19,6 +19,9 @@ MAX_NOTEBOOK_SIZE = 100 * _MB
 SUFFIXES = (".py", ".ipynb", ".pyw", ".wsgi", ".pyt", ".tac")
 _MAY_BE_SCRIPT = ("", ".cgi", ".fcgi")
 _SHEBANG = re.compile(rb"#![^\n]*\bpython")
+_IMPORTS_PADDLE = re.compile(rb"^(import|from) paddle\b", re.MULTILINE)
+_VERSIONED = re.compile(r"\d\.\d+$")
+_OPENING = 8192
 _ENCODING_ADVICE = "Save it as UTF-8, or declare its encoding in its first line, as in `# coding: gbk`."
 
 
@@ -57,11 +60,19 @@ def texts_of(files: Mapping[Path, SourceFile], paths: Iterable[Path]) -> dict[Pu
 
 
 def is_source(path: Path) -> bool:
-    """By its suffix, or by the first line of a script that has none."""
-    if path.suffix in _MAY_BE_SCRIPT and path.is_file():
-        with suppress(OSError), path.open("rb") as stream:
-            return _SHEBANG.match(stream.read(200)) is not None
-    return path.suffix.lower() in SUFFIXES
+    """By its suffix, or by how a script begins that has none."""
+    may_be_script = path.suffix in _MAY_BE_SCRIPT or _VERSIONED.search(path.name)
+    return is_script(path) if may_be_script else path.suffix.lower() in SUFFIXES
+
+
+def is_script(path: Path) -> bool:
+    """Whether it has a Python shebang, or else imports Paddle and is code throughout, as no README is."""
+    with suppress(OSError, Refused), path.open("rb") if path.is_file() else io.BytesIO() as stream:
+        start = stream.read(_OPENING).removeprefix(codecs.BOM_UTF8)
+        if _SHEBANG.match(start):
+            return True
+        return bool(_IMPORTS_PADDLE.search(start) and module_of(read_text(path)).paddle_imports)
+    return False
 
 
 def _content(path: Path, limit: int) -> bytes:

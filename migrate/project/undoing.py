@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..errors import MigrateError
 from ..transforms import families, imported_among, is_helper_module, outline
-from .files import put, read_if_present, remove_drafts, sole_writer, write_atomically
+from .files import is_path, put, read_if_present, remove_drafts, sole_writer, write_atomically
 from .installed import installed_paths
 from .originals import History, Store, Write, digest, lineage, short_digest
 from .surroundings import modules_near, rough_text
@@ -40,7 +40,7 @@ def undo(
     """
     if isinstance(package, str) and path is None:
         paths = installed_paths(package, python)
-    elif isinstance(path, str | os.PathLike) and package is None:
+    elif path is not None and is_path(path) and package is None:
         paths = [Path(path)]
     else:
         raise MigrateError("name one file or folder, or else an installed package")

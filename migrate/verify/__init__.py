@@ -4,6 +4,8 @@ import os
 from collections.abc import Sequence
 from typing import Literal
 
+from ..errors import MigrateError
+from ..project.files import is_path
 from .result import Verification
 from .sides import Side, Target
 
@@ -42,6 +44,8 @@ def verify(
     from .driver import run_verification
     from .options import Options
 
+    if not is_path(old) or not (new is None or is_path(new)):
+        raise MigrateError(f"verify() takes one or two paths, not {old!r} and {new!r}")
     options = Options(
         args=args,
         steps=steps,

@@ -78,6 +78,9 @@ def test_names_from_run_are_followed(tree, cli):
     [
         ({"n.ipynb": notebook("x = 1\n!python -c 'import paddle.fluid'")}, "n.ipynb:cell 2:2"),
         ({"n.ipynb": notebook("%%writefile -a net.py\ny = fluid.layers.tanh(x)")}, "n.ipynb:cell 2:1"),
+        ({"n.ipynb": notebook("%%writefile net.py -a\ny = fluid.layers.tanh(x)")}, "n.ipynb:cell 2:1"),
+        ({"requirement.txt": "paddlepaddle==1.8.5"}, "requirement.txt:1"),
+        ({"README": f"Use it like this:\n\n{NET}"}, None),
         ({"n.ipynb": notebook(f"%%writefile a.py\n{IMPORT}\nfluid.layers.nothing()")}, "n.ipynb:cell 2:"),
         ({"check.sh": "# paddle.fluid\npython -c 'import paddle.fluid'\n"}, "check.sh:2"),
         ({"pyproject.toml": '[tool.poetry.dependencies]\npaddlepaddle = "^1.8"\n'}, "pyproject.toml:2"),
@@ -112,6 +115,20 @@ def test_scripts_are_found_by_their_first_line(tree, cli):
         shebang + MIGRATED,
         MIGRATED,
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "path"),
+    [
+        ("train", "", "."),
+        ("train", "\ufeff#!/usr/bin/python\n", "."),
+        ("train-1.2", "#!/usr/bin/python\n", "."),
+        ("train.run", "#!/usr/bin/python\n", "train.run"),
+    ],
+)
+def test_a_script_needs_no_suffix_of_python(tree, cli, name, start, path):
+    script = tree({name: start + NET}) / name
+    assert (cli(path).status, script.read_text("utf-8")) == (0, start + MIGRATED)
 
 
 def test_a_suffix_in_capitals_is_a_suffix(tree):
@@ -175,6 +192,10 @@ def test_text_from_a_string_stays_text(tree, cli, name):
         lambda: plan(".").only("a.py"),
         lambda: plan(".").copy_path("../b.py", "copy"),
         lambda: plan(".").write_copy(None),
+        lambda: plan(".").write_copy("a\0"),
+        lambda: plan(package="a", python=3),
+        lambda: paddle_migrate.undo("a\0"),
+        lambda: paddle_migrate.verify(3),
         lambda: migrate_source(b""),
         lambda: paddle_migrate.undo(["."]),
     ],
