@@ -113,10 +113,6 @@ class Sources:
         """Whether the run would take this file, if it were there."""
         return any(map(path.is_relative_to, self._paths)) and not self.is_excluded(path)
 
-    @property
-    def with_ignore_comment(self) -> set[Path]:
-        return {path for path, file in self.files.items() if b"paddle-migrate: ignore" in file.content}
-
     def excluded_importers(self) -> dict[Path, str]:
         """The rough text of the unread old code that may import what was read."""
         tops = [path for path in self._hidden if self.is_excluded(path)]

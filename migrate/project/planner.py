@@ -107,7 +107,7 @@ class Planner:
             sources.top_of,
             self.may_remove,
         )
-        self._remainder = Remainder(sources, self.earlier, self._run)
+        self._remainder = Remainder(sources, self.earlier, self._run, settings.selection != Selection())
         self._file_of = {name: path for path, file in sources.files.items() for name in file.texts}
 
     def _has_original(self, name: PurePath) -> bool:
@@ -191,8 +191,7 @@ class Planner:
         changes = [change for change in changes if change.before != change.after]
         if not self.settings.is_installed:
             written = {change.path for change in changes}.intersection(taken)
-            finished = {*taken} if self.earlier.finishes_files else written
-            self._remainder.record(lists, finished, written, [Path(found.path) for found in outdated])
+            self._remainder.record(lists, {*taken}, written, [Path(found.path) for found in outdated])
         base = common_folder(self.paths)
         return Result(
             tuple(changes),

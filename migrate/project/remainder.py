@@ -20,8 +20,8 @@ _GONE = f"is not here, though {NAME} lists it as waiting. Correct or delete that
 
 
 class Remainder:
-    def __init__(self, sources: Sources, earlier: EarlierRuns, run: Migrate) -> None:
-        self._sources, self._earlier, self._run = sources, earlier, run
+    def __init__(self, sources: Sources, earlier: EarlierRuns, run: Migrate, is_stage: bool) -> None:
+        self._sources, self._earlier, self._run, self._is_stage = sources, earlier, run, is_stage
         self._would_change: dict[Path, bool] = {}
 
     def begun_elsewhere(self, lists: Lists, chosen: Collection[Path]) -> tuple[set[Path], list[Finding]]:
@@ -30,7 +30,10 @@ class Remainder:
         for group in lists.groups:
             gone = [path for path in group.waiting if not os.path.lexists(path) and sources.asks_for(path)]
             asked = group.waiting.intersection(chosen)
-            if (asked or gone) and (lost := group.lost(sources.history)):
+            if not ((asked or gone) and (lost := group.lost())):
+                continue
+            ignored = self._ignored(asked)
+            if (asked := asked.difference(ignored).union(self._changing(ignored))) or gone:
                 files |= group.files
                 findings += [Finding("error", p, 0, _ELSEWHERE.format(lost[0].name, NAME)) for p in asked]
                 findings += [Finding("error", path, 0, _GONE) for path in gone]
@@ -52,26 +55,31 @@ class Remainder:
             self._would_change |= {p: bool(texts.keys() & self._sources.files[p].texts) for p in untried}
         return [path for path in paths if self._would_change[path]]
 
-    def record(
-        self, lists: Lists, finished: Collection[Path], changed: set[Path], outdated: Iterable[Path]
-    ) -> None:
+    def record(self, lists: Lists, taken: set[Path], changed: set[Path], outdated: Iterable[Path]) -> None:
         """Only a run that changes a file adds to the list, so that one that was deleted stays away."""
         sources, earlier = self._sources, self._earlier
+        # After a stage that does not finish files, the sign in the changed ones speaks for the others.
+        finished = taken - self._ignored(taken - changed) if earlier.finishes_files else changed
         listed = {path for group in lists.groups for path in group.waiting}
-        rest = set().union(*earlier.old_code_tied_to(changed)).difference(finished) if changed else set()
-        # A comment may keep a file as it is for good.
-        sure = {p for p in rest if p in listed or sources.files[p].names_fluid} - sources.with_ignore_comment
-        waiting = {*sure, *self._changing(rest - sure), *(outdated if changed else ())}
-        unread = sources.excluded_importers() if changed else {}
-        if not (waiting or unread or listed):
-            return
-        for family in earlier.families_with(unread):
-            if family & changed or not family.isdisjoint(finished):
+        found: set[Path] = set()
+        unread: dict[Path, str] = {}
+        if changed:
+            rest = set().union(*earlier.old_code_tied_to(finished if earlier.finishes_files else taken))
+            with_fluid = {path for path in rest if sources.files[path].names_fluid}
+            found = (rest & listed) | {p for p in with_fluid if not sources.files[p].has_ignore_comment}
+            unread = sources.excluded_importers()
+            found.update(self._changing(rest - found), outdated, unread)
+        for family in earlier.families_with(unread) if found or listed else ():
+            if family & finished:
                 migrated = {
                     path: short_digest(original)
                     for path in family - unread.keys()
                     if (original := earlier.first_version(path, path in changed)) is not None
                 }
-                left = family & {*waiting, *(unread if family & changed else ())}
-                top = sources.top_of(min(left or family))
-                lists.update(top, Group(migrated, left), family.intersection(finished))
+                waiting = family & found if family & changed else frozenset()
+                top = sources.top_of(min(waiting or family))
+                lists.update(top, Group(migrated, waiting), family & finished)
+
+    def _ignored(self, unchanged: Iterable[Path]) -> set[Path]:
+        """Those whose fluid is left for a later stage."""
+        return {path for path in unchanged if self._is_stage and self._sources.files[path].names_fluid}

@@ -47,6 +47,10 @@ class SourceFile:
     def names_fluid(self) -> bool:
         return any(map(names_fluid, self.texts.values()))
 
+    @property
+    def has_ignore_comment(self) -> bool:
+        return b"paddle-migrate: ignore" in self.content
+
     def with_texts(self, migrated: Mapping[PurePath, str]) -> bytes:
         texts = {path: migrated.get(path, text) for path, text in self.texts.items()}
         if texts == self.texts:

@@ -32,8 +32,9 @@ class Group:
     def files(self) -> frozenset[Path]:
         return self.waiting.union(self.migrated)
 
-    def lost(self, history: History) -> list[Path]:
+    def lost(self) -> list[Path]:
         """The migrated files whose originals are neither kept here nor back in their place."""
+        history = History()  # Read after the list, which a run in parallel writes after the originals.
 
         def is_here(path: Path, original: str) -> bool:
             versions = [digest(read_if_present(path)), *(write.before for write in history.writes(path))]

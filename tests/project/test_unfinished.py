@@ -41,6 +41,7 @@ def test_the_list_has_what_would_change_and_goes_with_the_last_of_it(tree, cli):
         (("net.py", "train.py"), ()),
         ((".", "--exclude", "half.py"), ()),
         ((".", "--exclude", "net.py"), ()),
+        ((".", "--ignore", "cast"), ()),
         (("net.py",), ("--from", "2.3")),
         (("train.py",), ()),
     ],
@@ -134,6 +135,13 @@ def test_runs_that_were_planned_at_once_share_the_list(tree):
         ["half.py"],
         [],
     ]
+
+
+def test_a_run_that_read_the_project_before_another_wrote_it_is_no_clone(tree):
+    tree(FILES)
+    early = plan(".")
+    plan("net.py").apply()
+    assert early.only(["train.py", "half.py"]).exit_code == 0
 
 
 def test_a_list_from_windows_is_read_and_a_damaged_one_is_named(tree, cli):
