@@ -1020,6 +1020,8 @@ class Past:
         self.absent = self.chance.sample(COME_LATER, self.chance.randint(0, 2) * (project is GROWING))
         self.release = self.chance.choice([None, None, "1.8", "2.3"])
         self.oddities, self.edited, self.done = set(), [], []
+        # Whether old code has come that no run could list, and that looks like code for 2.x
+        self.has_unlisted = False
         if project is GROWING and self.chance.random() < 0.5:
             self.files["lib/ids.py"] = IDS.replace("int64", "float32")
         self.folder = tree({name: self.files[name] for name in self.present})
@@ -1054,6 +1056,7 @@ class Past:
 
     def add_old_code(self):
         late = self.absent.pop() if self.absent else []
+        self.has_unlisted |= bool(late) and self.release == "2.3"
         self.tree({name: self.files[name] for name in late})
         return late
 
@@ -1080,6 +1083,7 @@ class Past:
 
     def put_back(self):
         name = self.chance.choice(self.present)
+        self.has_unlisted |= "fluid" not in self.files[name] and Path(name).read_text() != self.files[name]
         self.edited = [other for other in self.edited if other != name]
         self.tree({name: self.files[name]})
         return name
@@ -1131,7 +1135,8 @@ def test_whatever_came_before_a_run_on_the_whole_gives_the_code_of_one_run_or_sa
         last = None
     if last is None or last.exit_code:
         assert past.oddities, past.done
-    else:
+    # A copy cannot know of unlisted code, nor for which release its finished files were migrated.
+    elif "copy" not in past.oddities or not (past.has_unlisted or "release" in past.oddities):
         assert code_of(folder, past.files) == code_of(whole, past.files), (past.release, past.done)
         assert plan(folder, from_=past.release).changes == (), past.done
         assert not [*folder.rglob(LIST.name)], past.done
