@@ -9,6 +9,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 
 from ..errors import MigrateError
+from .files import is_path
 
 # The first entry is the current folder, where a checkout of the same name would be found.
 _SEARCH_PATH = "import sys; del sys.path[:sys.path[0] == '']; import json; print(json.dumps(sys.path))"
@@ -21,6 +22,8 @@ def installed_paths(name: str, python: str | os.PathLike[str] | None = None) -> 
     `python` is the interpreter that has it: by default the `python` on PATH.
     """
     python = python or shutil.which("python") or "python3"
+    if not is_path(python):
+        raise MigrateError(f"`python` is the path of an interpreter, not {python!r}")
     if name.lower() in _NEVER:
         raise MigrateError(f"{name} is Paddle itself. Name the package that imports paddle.fluid")
     search_path = _search_path(python)
