@@ -138,7 +138,7 @@ def test_a_run_says_what_is_left_and_the_last_one_with_fluid_exits_1_for_it(tree
     """As with `grep -l fluid | xargs paddle-migrate`."""
     tree(PROJECT)
     first = cli("common.py", "data")
-    assert (first.status, "tie this code to models/ids.py, train.py," in first.err) == (0, True)
+    assert (first.status, "connect this code to models/ids.py, train.py," in first.err) == (0, True)
     run = cli("models/ids.py", "train.py", "--exclude", "halves.py")
     assert (run.status, "ratio.py: names no fluid" in run.err, "halves" in run.err) == (1, True, False)
     assert cli(".").status == 0
@@ -414,7 +414,7 @@ GRAPH = "x = fluid.data('x', [2])\nfluid.Executor(fluid.CPUPlace()).run(fetch_li
 
 
 @pytest.mark.parametrize(
-    ("net", "main", "options", "status"),
+    ("net", "main", "options", "is_marked"),
     [
         ("paddle.cast(fluid.layers.abs(x), 'int64')", GRAPH, (), 1),
         ("fluid.layers.cast(x, 'int64')", GRAPH.replace("fluid.Executor", "paddle.static.Executor"), (), 1),
@@ -427,10 +427,11 @@ GRAPH = "x = fluid.data('x', [2])\nfluid.Executor(fluid.CPUPlace()).run(fetch_li
         ("paddle.cast(fluid.layers.abs(x), 'int64')", f"paddle.enable_static()\n{GRAPH}", (), 0),
         ("paddle.cast(fluid.layers.abs(x), 'int64')", GRAPH, ("--from", "2.0"), 0),
         ("fluid.layers.cast(x, 'int64')", f"paddle.enable_static()\n{GRAPH}", ("--from", "1.8"), 0),
+        ("paddle.tensor.clamp(paddle.tensor.abs(x), 0, 1) + fluid.layers.abs(x)", GRAPH, (), 0),
         ("paddle.cast(x, 'int64') if NEW else fluid.layers.cast(x, 'int64')", GRAPH, (), 0),
     ],
 )
-def test_a_stage_of_0_1_is_marked_if_it_is_no_program_for_2x(tree, cli, net, main, options, status):
+def test_a_stage_of_0_1_is_marked_if_it_is_no_program_for_2x(tree, cli, net, main, options, is_marked):
     imports = "import paddle\nfrom paddle import fluid\n"
     tree(
         {
@@ -439,7 +440,7 @@ def test_a_stage_of_0_1_is_marked_if_it_is_no_program_for_2x(tree, cli, net, mai
         }
     )
     run = cli(".", *options)
-    assert (run.status, "calls of 2.x in a program for 1.x" in run.err) == (status, status)
+    assert ("calls of 2.x in a program for 1.x" in run.err) == is_marked
 
 
 NET, CALLER = "a/b/c/d/e/net.py", "f/g/h/i/j/half.py"

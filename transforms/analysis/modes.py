@@ -79,6 +79,11 @@ class Modes:
         imported = [Defined(module, module.source.tree) for module in self._modules.closure(script)]
         return imported + [Defined(script, guard) for guard in script.main_guards]
 
+    def may_run(self, module: Module, node: ast.AST) -> bool:
+        """Whether a script reaches it, or none is in sight."""
+        starts = [unit for script in self.scripts_loading(module) for unit in self._run_of(script)]
+        return not starts or unit_of(module, node) in {unit.node for unit in self._call_graph.reached(starts)}
+
     def sets_own_mode(self, module: Module) -> bool:
         return module in self._setting_own_mode
 

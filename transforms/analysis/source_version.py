@@ -115,11 +115,13 @@ class SourceVersions:
         """Whether the module itself uses something that came with 2.0."""
         return module in self._own_signs or module in self._with_helpers
 
-    def needs_2(self, module: Module) -> bool:
-        """Whether it does so in any case, and for more than to turn static mode on."""
-        signs = self._signs_of_2(module) if module in self._own_signs else ()
+    def uses_of_2(self, module: Module) -> list[ast.expr]:
+        """The unconditional ones, apart from `enable_static`. None in code for 1.8's previews of 2.x."""
         names = self._names.paddle_names(module)
-        return any(names[n] != "paddle.enable_static" and not is_conditional(module, n) for n, _ in signs)
+        signs = [node for node, _ in self._signs_of_2(module)] if module in self._own_signs else []
+        if not all(names[node] in NEW for node in signs):
+            return []
+        return [n for n in signs if names[n] != "paddle.enable_static" and not is_conditional(module, n)]
 
     @memoized
     def with_helpers(self, family: Module) -> list[Module]:

@@ -66,8 +66,10 @@ def _doubt_about(project: Project, module: Module, options: Options) -> str | No
         return _PORTED.format(other.path.name)
     if stated and stated.is_2:
         return None
-    if versions.needs_2(module) and ((stated and stated.is_chosen) or _is_never_static(project, module)):
-        return _MIXED
+    uses = versions.uses_of_2(module)
+    if uses and ((stated and stated.is_chosen) or _is_never_static(project, module)):
+        if any(project.modes.may_run(module, node) for node in uses):
+            return _MIXED
     is_for_1 = bool(stated) or not versions.of(module).is_2
     for other in project.once(_in_2_alone, family):
         if not _run_together(project, module, other):
