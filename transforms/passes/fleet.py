@@ -6,9 +6,11 @@ from ..analysis.names import Reference
 from ..engine.call_edits import rename_method
 from ..engine.rewrite import Rewrite
 from ..rules.distributed import strategy_advice
+from ..rules.optimizers import rate_stands_still
 from ..signatures import FLUID
-from ..syntax.binder import literal
+from ..syntax.binder import literal, passed
 from ..syntax.code import Code
+from ..syntax.source import called_word
 
 _COLLECTIVE = f"{FLUID}.incubate.fleet.collective"
 # The ways to ask for what 2.x does by itself
@@ -20,6 +22,7 @@ _IN_CONFIGS = {
 
 
 def run(rewrite: Rewrite) -> None:
+    _computed_rates(rewrite)
     for reference in rewrite.project.names.references(rewrite.module):
         node = reference.node
         if node in rewrite.claimed or not reference.api.startswith(_COLLECTIVE):
@@ -30,6 +33,20 @@ def run(rewrite: Rewrite) -> None:
             _call_instead(rewrite, reference, program, "fluid_compat.fleet_main_program")
         elif (program := _attribute(rewrite, reference, "startup_program")) and _has_one_startup(rewrite):
             _call_instead(rewrite, reference, program, "paddle.static.default_startup_program")
+
+
+def _computed_rates(rewrite: Rewrite) -> None:
+    """Also for code that gave a fluid optimizer to the fleet of 2.x."""
+    project, module = rewrite.project, rewrite.module
+    for call in module.calls_by_name.get("distributed_optimizer", ()):
+        name, optimizer = project.names.external(module, call.func), passed(call, ["optimizer"], "optimizer")
+        if optimizer and name and name.startswith((_COLLECTIVE, "paddle.distributed.fleet")):
+            made = project.calls(project.modules.near(module), f"{FLUID}.optimizer.")
+            if any(
+                "learning_rate" in c.arguments and not c.is_eager and not rate_stands_still(c) for c in made
+            ):
+                if called_word(optimizer) != "for_fleet":
+                    rewrite.wrap(optimizer, "fluid_compat.for_fleet(x)")
 
 
 def _attribute(rewrite: Rewrite, reference: Reference, *names: str) -> ast.expr | None:

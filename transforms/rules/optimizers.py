@@ -17,7 +17,7 @@ _STOCK_ADAM_NOTE = (
 )
 
 
-def _rate_stands_still(call: Call) -> bool:
+def rate_stands_still(call: Call) -> bool:
     """2.x optimizers refuse a rate that is computed in the graph, and do not step a scheduler."""
     if is_only_eager(call) and not call.project.apis_near(call.module) & SELF_STEPPING:
         # A library can be handed a 1.x schedule by callers that are out of sight.
@@ -44,7 +44,7 @@ def _may_fuse_decay(call: Call) -> bool:
         ".regularizer." in api for api in call.project.apis_near(call.module)
     )
     is_unseen = _hides_gradients(call) and not may_have_sparse_gradients(call.project, call.module)
-    return _rate_stands_still(call) and (is_unseen or not decays)
+    return rate_stands_still(call) and (is_unseen or not decays)
 
 
 def _optimizer(
@@ -70,7 +70,7 @@ def _optimizer(
 
 
 def _stock(name: str, own: str = "", base: str = "", note: str | None = None) -> Rule:
-    classes = (f"paddle.optimizer.{name}", _rate_stands_still), (f"fluid_compat.Scheduled{name}", None)
+    classes = (f"paddle.optimizer.{name}", rate_stands_still), (f"fluid_compat.Scheduled{name}", None)
     return _optimizer(name, own, *classes, base=base, note=note)
 
 

@@ -30,13 +30,13 @@ def case_roles():
     return answers, fleet.worker_num(), fleet.worker_endpoints(), files, role_maker.Role.WORKER
 
 
-def trained(wrap):
+def trained(wrap, make_optimizer=lambda: fluid.optimizer.Momentum(0.1, 0.9)):
     """1.8.5 needs NCCL even for one worker, so the reference is training without a fleet."""
     start_one_worker()
     loss = layers.mean(
         layers.square(layers.fc(fluid.data("x", [2, 3]), 2, param_attr=fluid.initializer.Constant(0.5)))
     )
-    optimizer = fluid.optimizer.Momentum(0.1, 0.9)
+    optimizer = make_optimizer()
     (optimizer if IS_OLD else wrap(optimizer)).minimize(loss)
     executor = fluid.Executor(fluid.CPUPlace())
     executor.run(fluid.default_startup_program() if IS_OLD else fleet.startup_program)
@@ -49,6 +49,13 @@ def trained(wrap):
 
 def case_training():
     return trained(lambda optimizer: fleet.distributed_optimizer(optimizer))
+
+
+def case_training_with_a_rate_from_the_graph():
+    def adam():
+        return fluid.optimizer.Adam(layers.polynomial_decay(0.1, 4, 0.01))
+
+    return trained(lambda optimizer: fleet.distributed_optimizer(optimizer), adam)
 
 
 def case_training_with_a_strategy():

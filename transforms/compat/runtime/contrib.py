@@ -80,6 +80,15 @@ def fleet_main_program() -> Any:
     return paddle.distributed.fleet.fleet.origin_main_program
 
 
+def for_fleet(optimizer: Any) -> Any:
+    """Fleet hands the rate to a Lamb or Lars of its own, even an unused one, and these refuse a variable."""
+    if isinstance(optimizer._learning_rate, paddle.static.Variable):
+        # The updates still take the variable, from `_learning_rate_map`.
+        optimizer._learning_rate = paddle.optimizer.lr.LambdaDecay(0.0, float)
+        optimizer._create_global_learning_rate = lambda: None
+    return optimizer
+
+
 def split_files(files: list[str]) -> Any:
     """This worker's share of the files."""
     return paddle.distributed.fleet.util.get_file_shard(files)
