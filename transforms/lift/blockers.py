@@ -106,7 +106,7 @@ class Blockers:
             is_conditional = any(module.source.around(reference, ast.If, ast.Try))
             return None if is_conditional else f"{api} has not been migrated yet"
         if api in _IMPORTS_BY_NAME and not (type(user) is ast.Call and self._is_known_import(module, user)):
-            return "a module that is imported by name may hold layers, and is out of sight"
+            return "a module that is imported by name may contain layers, and cannot be analysed"
         if api == LAYER_HELPER and not has_eager_helper(self._survey, module, user):
             return "a LayerHelper adds operators to the graph"
         if api.endswith(("roi_align", "roi_pool")) and None in map(literal, getattr(user, "args", [])[2:3]):
