@@ -41,6 +41,25 @@ def is_tainted(project: Project, module: Module, node: ast.expr) -> bool:
     return _is_lost(project.value(module, node)) and _test(project, module)(module, node)
 
 
+def comes_from(
+    project: Project, is_wanted: Callable[[Place], bool], is_local: bool = False
+) -> Callable[[Module, ast.AST], bool]:
+    """A test of whether something wanted went into a value. `is_local` keeps to the value's function."""
+
+    def step(place: Place) -> list[Place]:
+        if is_local and isinstance(place.node, ast.arg):
+            return []
+        function = place.module.function_of(place.node)
+        earlier = (Place(home, part) for home, part, _ in _earlier(project, place))
+        return [
+            p
+            for p in earlier
+            if not is_local or isinstance(p.node, ast.arg) or p.module.function_of(p.node) is function
+        ]
+
+    return origin_test(step, is_wanted)
+
+
 def may_lose_last_axis(project: Project, module: Module, node: ast.expr, picks: int = 1) -> bool:
     """Whether so many indices can pick an element of such a tensor."""
     if not is_tainted(project, module, node):
@@ -64,10 +83,7 @@ def may_lose_last_axis(project: Project, module: Module, node: ast.expr, picks: 
 
 @per_family
 def _test(project: Project, modules: list[Module]) -> Callable[[Module, ast.AST], bool]:
-    return origin_test(
-        lambda place: [Place(home, part) for home, part, _ in _earlier(project, place)],
-        lambda place: any(map(holds_tensor, _lost_values(project, place))),
-    )
+    return comes_from(project, lambda place: any(map(holds_tensor, _lost_values(project, place))))
 
 
 def _keeps_ranks(project: Project, place: Place) -> bool:

@@ -1,14 +1,17 @@
-"""Values out of sight that 2.x code uses as only a tensor can be used."""
+"""Values out of sight that 2.x code makes from a tensor, or uses as only a tensor can be used."""
 
 import ast
 import re
 
 from ..signatures import NEW
 from .demands import Demand, Demands
+from .dygraph.lineage import Place
 from .modules import Module
 from .project import Project
 from .public_results import assigned_value
+from .taint import comes_from
 from .values import Tensor
+from .zero_dim import makes_tensors
 
 _MEMBERS = set("unsqueeze cast detach clone expand tile unbind numpy backward stop_gradient".split())
 _TAKES_OTHER = re.compile(r"concat|stack|assign|is_tensor|multi_dot|broadcast_\w+|scale")
@@ -17,6 +20,23 @@ _TAKES_OTHER = re.compile(r"concat|stack|assign|is_tensor|multi_dot|broadcast_\w
 class TensorUses(Demands):
     def __init__(self, project: Project) -> None:
         super().__init__(project.names)
+        self._comes_from_tensor = comes_from(project, self._is_source, is_local=True)
+
+    def may_be_tensor(self, module: Module, node: ast.expr) -> bool:
+        """Beyond its own function, a tensor has gone into nearly everything: tables, settings and batches."""
+        return self.shows_tensor(module, node) or self._comes_from_tensor(module, node)
+
+    def _is_source(self, place: Place) -> bool:
+        """A result of Paddle's, or the first input of a layer."""
+        module, node, _ = place
+        if isinstance(node, ast.arg):
+            function = module.source.parents[module.source.parents[node]]
+            return (
+                isinstance(function, ast.FunctionDef)
+                and function.name == "forward"
+                and function.args.args[1:2] == [node]
+            )
+        return makes_tensors(self._names.callee(module, node) or "")
 
     def shows_tensor(self, module: Module, node: ast.expr) -> bool:
         """By what is done with it here or, if it is a variable, by how it is made or used anywhere."""

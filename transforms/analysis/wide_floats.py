@@ -2,12 +2,28 @@
 
 import ast
 
-from ..syntax.binder import argument_values
+from ..syntax.binder import argument_values, passed_in_sight
 from .inference import Inference
 from .modules import Module
 from .project import Project
 from .scopes import Binding
-from .values import ARRAY, NOTHING, UNKNOWN, Fields, Made, Many, Value, elements, join, kind_of, one
+from .values import (
+    ARRAY,
+    NOTHING,
+    UNKNOWN,
+    Atom,
+    Defined,
+    Fields,
+    Instance,
+    Made,
+    Many,
+    Value,
+    containers,
+    elements,
+    join,
+    kind_of,
+    one,
+)
 
 WIDE_TENSOR, WIDE_ARRAY = Made("float64 tensor"), Made("float64 array")
 WIDE = frozenset([WIDE_TENSOR, WIDE_ARRAY])
@@ -67,6 +83,10 @@ class WideFloats(Inference):
     def _typed_call(self, module: Module, call: ast.Call) -> Value | None:
         """A function or method keeps the type of its first operand, unless it is given another."""
         package, _, name = (self._names.external(module, call.func) or "").partition(".")
+        if (package, name) == ("paddle", "io.DataLoader") and (dataset := passed_in_sight(call, "dataset")):
+            return one(Many(_batched(self._samples(self._evaluate(module, dataset)))))
+        if not (package or call.args or call.keywords) and isinstance(call.func, ast.Name):
+            return containers(self._evaluate(module, call.func)) or None  # A loader may be called first.
         if package in ("numpy", "paddle"):
             operands, other = call.args[:1], ARRAY if package == "numpy" else UNKNOWN
         elif isinstance(call.func, ast.Attribute) and not package:
@@ -77,7 +97,7 @@ class WideFloats(Inference):
             return None
         given = join(self._evaluate(module, operand) for operand in operands)
         if package:
-            given |= elements(frozenset(atom for atom in given if isinstance(atom, Fields | Many)))
+            given |= elements(containers(given))
         is_array = package == "numpy" or name == "numpy" or (not package and given & _ARRAYS)
         wide = one(WIDE_ARRAY if is_array else WIDE_TENSOR)
         if any(_type_word(value) in ("float64", "double") for value in argument_values(call)):
@@ -95,6 +115,23 @@ class WideFloats(Inference):
         if given & WIDE and not (name == "to_tensor" and ARRAY_ITEM in given):
             return wide
         return (other if given or not operands else NOTHING) if package else None
+
+    def _samples(self, datasets: Value) -> Value:
+        methods = join(
+            self._field(d, "__getitem__") if isinstance(d, Instance) else UNKNOWN for d in datasets
+        )
+        return join(self._result_of(m) if isinstance(m, Defined) else UNKNOWN for m in methods)
+
+
+def _batched(sample: Value) -> Value:
+    """What a loader makes of it. Python's floats become float64."""
+
+    def collated(atom: Atom) -> Value:
+        if isinstance(atom, Fields):
+            return one(Fields(tuple((key, _batched(item)) for key, item in atom.items), atom.is_dict))
+        return one(WIDE_TENSOR) if atom in WIDE or kind_of(atom) is float else UNKNOWN
+
+    return join(map(collated, sample))
 
 
 def _keeps_an_axis(index: ast.expr) -> bool:

@@ -226,7 +226,7 @@ class ZeroDimInference(Inference):
         if name == "functools.partial" and call.args:
             return self._evaluate(module, call.args[0]) | UNKNOWN
         if name is not None:
-            return self._function(module, call, name) if _makes_tensors(name) else None
+            return self._function(module, call, name) if makes_tensors(name) else None
         if isinstance(call.func, ast.Attribute) and not self._names.candidates(module, call.func):
             if (result := self._method(module, call, call.func)) is not None:
                 return result
@@ -235,7 +235,7 @@ class ZeroDimInference(Inference):
             return one(RESULT)
         if any(map(self._is_loss_layer, callees)):
             return frozenset([RESULT, TENSOR])
-        functions = frozenset(atom for atom in callees if isinstance(atom, Api) and _makes_tensors(atom.name))
+        functions = frozenset(atom for atom in callees if isinstance(atom, Api) and makes_tensors(atom.name))
         if functions:
             results = (self._function(module, call, function.name) for function in functions)
             return join(results) | self._result(module, call, callees - functions)
@@ -248,7 +248,7 @@ class ZeroDimInference(Inference):
         return any(_LOSS_CLASS.fullmatch(base or "") for base in self._call_graph.outside_bases(atom))
 
     def _mapped(self, function: Atom) -> Value:
-        if isinstance(function, Api) and _makes_tensors(function.name):
+        if isinstance(function, Api) and makes_tensors(function.name):
             return one(RESULT if function.name.rpartition(".")[2] in _REDUCTIONS.keys() - _COUNTS else TENSOR)
         return super()._mapped(function)
 
@@ -327,7 +327,7 @@ def is_surely_0_d(value: Value) -> bool:
     return others != value and (not others or is_number(others))
 
 
-def _makes_tensors(name: str) -> bool:
+def makes_tensors(name: str) -> bool:
     return bool(_MAKES_TENSORS.fullmatch(name)) and not (is_legacy(name) or _GIVES_OTHER.match(name))
 
 

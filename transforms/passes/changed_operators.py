@@ -71,10 +71,11 @@ def sure_differences(rewrite: Rewrite) -> Iterator[tuple[ast.AST, str]]:
 
 def _divides_tensor(rewrite: Rewrite, quotient: ast.AST, left: ast.expr) -> bool:
     value = shapes_of(rewrite).value(rewrite.module, left)
-    uses, sides = rewrite.project.once(TensorUses), (n for n in (left, quotient) if isinstance(n, ast.expr))
-    return bool(value & TENSORS) or (
-        value >= UNKNOWN and any(uses.shows_tensor(rewrite.module, side) for side in sides)
-    )
+    if value & TENSORS or not value >= UNKNOWN:
+        return bool(value & TENSORS)
+    uses = rewrite.project.once(TensorUses)
+    is_used_as_tensor = isinstance(quotient, ast.expr) and uses.shows_tensor(rewrite.module, quotient)
+    return is_used_as_tensor or uses.may_be_tensor(rewrite.module, left)
 
 
 def _is_promoted(rewrite: Rewrite, left: ast.expr, right: ast.expr) -> bool:

@@ -75,7 +75,8 @@ class _ZeroDim:
         self.module = rewrite.module
         self.parents = rewrite.source.parents
         self.inference = shapes_of(rewrite)
-        self.shows_tensor = partial(rewrite.project.once(TensorUses).shows_tensor, rewrite.module)
+        self.uses = rewrite.project.once(TensorUses)
+        self.shows_tensor = partial(self.uses.shows_tensor, rewrite.module)
         self.wrapped: set[ast.AST] = set()
         self.indexed: set[ast.AST] = set()
 
@@ -146,7 +147,7 @@ class _ZeroDim:
         is_tensor = owner <= TENSORS or is_by_axes or self.shows_tensor(subscript.value)
         return any(
             self._value(index) & {TENSOR, VECTOR, *(ARRAY | UNKNOWN if is_tensor else ())}
-            or (self._value(index) >= UNKNOWN and self.shows_tensor(index))
+            or (self._value(index) >= UNKNOWN and self.uses.may_be_tensor(self.module, index))
             for index in indices
         )
 

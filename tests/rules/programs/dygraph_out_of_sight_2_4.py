@@ -67,3 +67,91 @@ def case_elements_that_are_collected_as_arrays():
     for index in range(2):
         seen.append(labels[index].numpy())
     return np.array(seen)
+
+
+def case_what_a_tensor_went_into():
+    steps, x = hidden(paddle.arange(4) - 3), hidden(paddle.tanh(floats(3, 2)))
+    best = hidden(paddle.topk(floats(3), 1)[1])
+    table = hidden(paddle.ones([2, 2]))
+    row = table[0]
+    row[0] = 5.0
+    boxes = hidden([paddle.ones([2, 2])])
+    boxes[0][:, 1] = 3.0
+    return (steps - 2) // 2, x[best], table, boxes
+
+
+class _Buckets(nn.Layer):
+    def forward(self, offsets):
+        return -offsets // 2
+
+
+def case_the_input_of_a_layer_is_a_tensor():
+    return hidden(_Buckets)()(paddle.arange(4))
+
+
+def _halves(x):
+    if x.shape[1] == 1:
+        return x, x
+    left = x[:, :1]
+    return left, x[:, 1:]
+
+
+def _clear_all(parts):
+    for part in parts:
+        _clear(part)
+
+
+def _clear(part):
+    part[0] = 0.0
+
+
+def case_views_that_pass_through_functions():
+    x, y, z = (paddle.ones([2, 2]) for _ in range(3))
+    _clear_all(_halves(x))
+    left, _ = _halves(y)
+    y[0, 0] = 7.0
+    column = z[:, 0]
+    _clear_all([z])
+    return x, left, column
+
+
+class _Queue:
+    def __init__(self):
+        self.slots = paddle.zeros([2, 3])
+
+    def oldest(self):
+        return {"slot": self.slots[0]}
+
+    def push(self, value):
+        self.slots[1] = value
+
+    def change(self, value):
+        before = self.slots[1]
+        self.push(value)
+        return self.slots[1] - before
+
+
+def case_a_field_that_others_write():
+    queue = _Queue()
+    oldest = queue.oldest()
+    slots = queue.slots
+    slots[0] = 4.0
+    return oldest, queue.change(2.0)
+
+
+class _Noisy(paddle.io.Dataset):
+    def __len__(self):
+        return 2
+
+    def __getitem__(self, index):
+        return np.ones(3, "float32"), np.linspace(0, 1, 3), float(index) / 3
+
+
+def case_float64_from_a_loader():
+    loader, layer = (
+        paddle.io.DataLoader(_Noisy(), batch_size=2),
+        nn.Bilinear(3, 3, 1, nn.initializer.Constant()),
+    )
+    for x, noise, weight in loader():
+        score = layer(paddle.tanh(x) + noise, x)
+        return score, paddle.sum(x, 1) * weight

@@ -1,7 +1,7 @@
 """Follows a value back through variables, fields, containers and calls, to the expressions that made it."""
 
 import ast
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -234,10 +234,10 @@ def _calls_of_objects(
     return found
 
 
-def functions_reaching(project: Project, places: list[tuple[Module, ast.Call]]) -> set[ast.AST]:
-    """The functions that hold one of these calls, and those that call them in turn."""
+def functions_reaching(project: Project, places: Sequence[tuple[Module, ast.AST]]) -> set[ast.AST]:
+    """The functions that hold one of these nodes, and those that call them in turn."""
 
-    def holders(calls: list[tuple[Module, ast.Call]]) -> list[tuple[Module, ast.AST]]:
+    def holders(calls: Sequence[tuple[Module, ast.AST]]) -> list[tuple[Module, ast.AST]]:
         return [(module, function) for module, call in calls if (function := module.function_of(call))]
 
     return {function for _, function in reachable(holders(places), lambda f: holders(callers(project, *f)))}

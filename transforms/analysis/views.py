@@ -1,0 +1,256 @@
+"""Slices and transposes were copies until 2.4, and are views now. Only a write in place tells them apart."""
+
+import ast
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from ..syntax.binder import literal
+from ..syntax.memo import memoized
+from ..syntax.source import called_word, children, walk
+from .dygraph.lineage import Place, callees, functions_reaching, sources
+from .modules import Module, grouped, reachable
+from .project import Project
+from .public_results import PublicResults, assigned_value, functions_with_tensors
+from .tensor_uses import TensorUses
+from .values import ARRAY, NOTHING, UNKNOWN, Fields
+from .zero_dim import TENSORS
+
+_MAKE_VIEWS = {"transpose", "t", "slice", "strided_slice", "diagonal", "moveaxis", "unbind"}
+# In 2.4 too
+_KEEP_MEMORY = {"reshape", "flatten", "squeeze", "unsqueeze", "detach"}
+_WRITE = {"set_value", "copy_"}
+_ONLY_RESHAPE = {"reshape_", "squeeze_", "unsqueeze_", "flatten_"}
+_UPDATE = {"step", "minimize"}
+_PARAMETERS = (".weight", ".bias")
+_DEEPEST_NESTING = 2
+
+
+class _Write(NamedTuple):
+    module: Module
+    node: ast.expr
+    target: ast.expr
+
+
+class Views:
+    """Those of one family of modules."""
+
+    def __init__(self, project: Project, shapes: PublicResults, family: Module) -> None:
+        self._project, self._value, self._family = project, shapes.value, family
+
+    def copies(self, module: Module) -> Iterator[tuple[ast.expr, bool]]:
+        """Each expression to copy, and whether it is surely a tensor."""
+        source = module.source
+        calls = [call for word in _MAKE_VIEWS for call in module.calls_by_name.get(word, ())]
+        for view in [
+            *source.nodes(ast.Subscript),
+            *module.attributes.get("T", ()),
+            *sorted(calls, key=source.start),
+        ]:
+            if (base := self._base(module, view)) and self._shows(module, view, base):
+                if called_word(view) == "unbind":
+                    yield base, True
+                elif self._value(module, base) <= TENSORS and self._may_be_tensor(module, base):
+                    yield view, True
+                elif self._may_be_tensor(module, base):
+                    # An item of a list must stay the tensor that it is.
+                    is_item = isinstance(view, ast.Subscript) and not isinstance(
+                        view.slice, ast.Tuple | ast.Slice
+                    )
+                    yield base if is_item else view, False
+        for loop in source.nodes(ast.For):
+            if Place(module, loop.target) in self._writes and not isinstance(loop.iter, ast.Call):
+                if NOTHING < self._value(module, loop.iter) <= TENSORS:
+                    yield loop.iter, True
+
+    def _shows(self, module: Module, view: ast.expr, base: ast.expr) -> bool:
+        """Whether it is written to, or what it looks into is while it is still in use."""
+        if Place(module, view, int(called_word(view) == "unbind")) in self._writes:
+            return not self._is_used_up(module, base)
+        source, function = module.source, module.function_of(view)
+        if self._base(module, source.parents[view]) is view or not self._may_outlive_statement(module, view):
+            return False
+        wholes = reachable([base], lambda node: filter(None, [self._base(module, node)]))
+        writes = self._writes_to(module, wholes)
+        calls = module.nodes_in(function, ast.Call)
+        is_parameter = source.segment(wholes[-1]).endswith(_PARAMETERS)
+        moments: list[ast.expr] = [call for call in calls if is_parameter and called_word(call) in _UPDATE]
+        moments += [write.node for write in writes if write.module.function_of(write.node) is function]
+        elsewhere = [write for write in writes if write.node not in moments]
+        if not (moments or elsewhere):
+            return False
+        uses = reachable([view], lambda node: self._passed_on(module, node))
+        is_kept = any(_is_kept(source.parents[use], use) for use in uses)
+        if is_kept and _comes_from_outside(module, wholes[-1]):
+            if any(getattr(w.module.function_of(w.node), "name", "") != "__init__" for w in elsewhere):
+                return True
+        if writers := functions_reaching(self._project, [(w.module, w.node) for w in elsewhere]):
+            moments += [c for c in calls if any(f in writers for _, f in callees(self._project, module, c))]
+        last = len(source.text) if is_kept else max(map(source.start, uses))
+        return any(
+            (source.end(view) <= source.start(statement) and source.end(statement) <= last)
+            or (isinstance(source.parents[moment], ast.Tuple) and statement is source.statement(view))
+            or (is_kept and _share_a_loop(module, view, moment))
+            for moment, statement in zip(moments, map(source.statement, moments), strict=True)
+        )
+
+    @cached_property
+    def _writes(self) -> dict[Place, list[_Write]]:
+        """The writes in place, under each place that what they write to has passed through."""
+        found: dict[Place, list[_Write]] = {}
+        for module in filter(self._project.belongs_to_paddle, self._project.modules.near(self._family)):
+            for write in _writes_in(module):
+                if self._may_be_to_tensor(write):
+                    for place in self._origins(module, write.target):
+                        found.setdefault(place, []).append(write)
+        return found
+
+    def _may_be_to_tensor(self, write: _Write) -> bool:
+        """Out of sight, `table[key] = x` is taken to fill a dict or a list."""
+        module, node, target = write
+        value = self._value(module, target)
+        if value & TENSORS or not value >= UNKNOWN:
+            return bool(value & TENSORS)
+        is_by_key = isinstance(getattr(node, "slice", None), ast.Name | ast.Attribute)
+        return not is_by_key or self._project.once(TensorUses).shows_tensor(module, target)
+
+    def _writes_to(self, module: Module, wholes: list[ast.expr]) -> list[_Write]:
+        places = (place for whole in wholes for place in self._origins(module, whole) if not place.depth)
+        found = [write for place in places for write in self._writes.get(place, ())]
+        # No assignment in sight connects two mentions of `layer.weight`.
+        texts = {module.source.segment(whole) for whole in wholes if not isinstance(whole, ast.Name)}
+        function = module.function_of(wholes[0])
+        found += [
+            w for text in texts for w in self._project.once(_writes_by_text, module).get((function, text), ())
+        ]
+        return [*dict.fromkeys(found)]
+
+    @memoized
+    def _origins(self, module: Module, node: ast.expr) -> list[Place]:
+        return reachable([Place(module, node)], self._with_same_memory)
+
+    def _with_same_memory(self, place: Place) -> Iterator[Place]:
+        """One step back, as it was in 2.4."""
+        module, node, depth = place
+        if isinstance(node, ast.Call) and called_word(node) in _KEEP_MEMORY:
+            yield from (Place(module, operand, depth) for operand in [self._operand(module, node)] if operand)
+        elif not (depth and isinstance(node, ast.expr) and self._is_tensor(module, node)):
+            yield from (p for p in sources(self._project, place) if 0 <= p.depth <= _DEEPEST_NESTING)
+
+    def _is_tensor(self, module: Module, node: ast.expr) -> bool:
+        is_read = not isinstance(getattr(node, "ctx", None), ast.Store)
+        return is_read and NOTHING < self._value(module, node) <= TENSORS
+
+    def _may_outlive_statement(self, module: Module, view: ast.expr) -> bool:
+        return bool(self._passed_on(module, view)) or _is_kept(module.source.parents[view], view)
+
+    def _passed_on(self, module: Module, node: ast.expr) -> list[ast.expr]:
+        """The next expressions of its function that have its memory, or hold it."""
+        match parent := module.source.parents[node]:
+            case ast.Attribute(attr=word) if word in _KEEP_MEMORY:
+                return [*filter(None, [module.source.call_of(parent)])]
+            case ast.Call() if called_word(parent) in _KEEP_MEMORY:
+                return [parent] if self._operand(module, parent) is node else []
+            case ast.Subscript(value=owner) | ast.ListComp(elt=owner) if owner is node:
+                return [parent]
+            case ast.List() | ast.Tuple() | ast.Dict():
+                return [parent]
+            case ast.Assign(targets=[target], value=given) | ast.For(target=target, iter=given) if (
+                given is node
+            ):
+                return [use for name in walk(target) for use in module.scopes.uses.get(name, ())]
+        return []
+
+    def _base(self, module: Module, node: ast.AST) -> ast.expr | None:
+        """What the expression is a view of, if that is a tensor."""
+        match node:
+            case ast.Subscript(ctx=ast.Load(), slice=index) if not isinstance(literal(index), str):
+                if any(self._gathers(module, part) for part in getattr(index, "elts", [index])):
+                    return None
+                # `x[:]` was the tensor itself.
+                return None if isinstance(index, ast.Slice) and not children(index) else node.value
+            case ast.Attribute(ctx=ast.Load(), attr="T"):
+                return node.value
+            case ast.Call(func=ast.Attribute(attr=word)) if word in _MAKE_VIEWS:
+                return self._operand(module, node)
+        return None
+
+    def _gathers(self, module: Module, index: ast.expr) -> bool:
+        """A mask or a range of positions still gives a copy."""
+        made = assigned_value(module, index) or index
+        is_range = self._project.names.callee(module, made) == "paddle.arange"
+        return is_range or isinstance(made, ast.Compare | ast.List)
+
+    def _operand(self, module: Module, call: ast.Call) -> ast.expr | None:
+        """Of one of Paddle's functions, or of the method of that name."""
+        name = self._project.names.external(module, call.func)
+        if name is None:
+            return getattr(call.func, "value", None)
+        return next(iter(call.args), None) if "paddle" in name else None
+
+    def _is_used_up(self, module: Module, base: ast.expr) -> bool:
+        """Whether it is a new result, and this is the only use of its elements."""
+        scopes, parents = module.scopes, module.source.parents
+        if isinstance(base, ast.Name) and (made := assigned_value(module, base)):
+            uses = [
+                u for u in scopes.uses[scopes.reaching[base][0]] if getattr(parents[u], "attr", "") != "shape"
+            ]
+            return len(uses) == 1 and made.lineno < base.lineno and self._is_used_up(module, made)
+        if not isinstance(base, ast.Call):
+            return isinstance(base, ast.BinOp)
+        if called_word(base) in _MAKE_VIEWS | _KEEP_MEMORY:
+            return (operand := self._operand(module, base)) is not None and self._is_used_up(module, operand)
+        return (self._project.names.callee(module, base) or "").startswith("paddle.")
+
+    def _may_be_tensor(self, module: Module, base: ast.expr) -> bool:
+        """What is out of sight counts by its origin or its use, or if Paddle code slices it by axes."""
+        project, value, text = self._project, self._value(module, base), module.source.segment(base)
+        if any(isinstance(atom, Fields) for atom in value):
+            return False
+        if value & TENSORS or text.endswith(_PARAMETERS):
+            return True
+        if not value >= UNKNOWN or value & ARRAY:
+            return False
+        if project.once(TensorUses).may_be_tensor(module, base):
+            return True
+        function = module.function_of(base)
+        has_only_paddle = bool(module.paddle_imports) and "numpy" not in module.imported_packages
+        if function not in project.once(functions_with_tensors, module) and not has_only_paddle:
+            return False
+        by_axes = (s for s in module.nodes_in(function, ast.Subscript) if isinstance(s.slice, ast.Tuple))
+        return any(module.source.segment(subscript.value) == text for subscript in by_axes)
+
+
+def _writes_in(module: Module) -> Iterator[_Write]:
+    for node in module.source.nodes(ast.Subscript):
+        if isinstance(node.ctx, ast.Store) and not isinstance(literal(node.slice), str):
+            yield _Write(module, node, node.value)
+    for word, calls in module.calls_by_name.items():
+        if word in _WRITE or (word.endswith("_") and not word.startswith("_") and word not in _ONLY_RESHAPE):
+            yield from (_Write(module, c, c.func.value) for c in calls if isinstance(c.func, ast.Attribute))
+
+
+def _writes_by_text(project: Project, module: Module) -> dict[tuple[ast.AST | None, str], list[_Write]]:
+    return grouped(
+        _writes_in(module), lambda w: (module.function_of(w.node), module.source.segment(w.target))
+    )
+
+
+def _is_kept(parent: ast.AST, node: ast.expr) -> bool:
+    """Whether it outlives its variables: as a result, in a field, or in a list."""
+    if isinstance(parent, ast.Assign):
+        return parent.value is node and isinstance(parent.targets[0], ast.Attribute)
+    return isinstance(parent, ast.Return | ast.Yield) or called_word(parent) == "append"
+
+
+def _comes_from_outside(module: Module, node: ast.expr) -> bool:
+    """Whether other functions can still reach it when this one has ended."""
+    bindings = module.scopes.reaching.get(node, ()) if isinstance(node, ast.Name) else ()
+    return isinstance(node, ast.Attribute) or any(
+        isinstance(b, ast.arg) or module.function_of(b) is not module.function_of(node) for b in bindings
+    )
+
+
+def _share_a_loop(module: Module, one: ast.AST, other: ast.AST) -> bool:
+    loops = {node for node in module.source.ancestors(one) if isinstance(node, ast.For | ast.While)}
+    return not loops.isdisjoint(module.source.ancestors(other))
