@@ -37,7 +37,10 @@ class Group:
         history = History()  # Read after the list, which a run in parallel writes after the originals.
 
         def is_here(path: Path, original: str) -> bool:
-            versions = [digest(read_if_present(path)), *(write.before for write in history.writes(path))]
+            versions = [
+                digest(path.read_bytes() if path.is_file() else None),
+                *(write.before for write in history.writes(path)),
+            ]
             return any(version and version.startswith(original) for version in versions)
 
         return [path for path, original in sorted(self.migrated.items()) if not is_here(path, original)]
