@@ -194,7 +194,6 @@ class Bytes:
         self._uses = partial(_uses, rewrite.module)
         # Expressions that must give bytes, and may not
         self._needed = dict.fromkeys(_binary_arguments(rewrite.project, rewrite.module))
-        self._needed.update(dict.fromkeys(_compared_with_bytes(rewrite)))
         # Reads of sockets, and of files that stay binary
         self._binary_reads: set[ast.AST] = set()
         binary = _binary_files(rewrite.project, rewrite.module)
@@ -234,7 +233,21 @@ class Bytes:
         self._needed.update(dict.fromkeys(takers))
         return False
 
+    def _compare_bytes(self) -> None:
+        """They never equal a string, and one item of them is a number."""
+        is_bytes = partial(_is_read_as_bytes, self._rewrite.project, self._rewrite.module)
+        for text, data in _compared_strings(self._rewrite):
+            whole = (
+                data.value if isinstance(data, ast.Subscript) and type(data.slice) is not ast.Slice else None
+            )
+            if whole and len(literal(text)) == 1 and is_bytes(whole):
+                self._needed.pop(text, None)
+                self._rewrite.wrap(text, "ord(x)")
+            elif is_bytes(data):
+                self._needed[text] = None
+
     def convert(self) -> None:
+        self._compare_bytes()
         for call in calls_of(self._rewrite, *_GIVE_TEXT_AS_BYTES):
             is_decoded = last_word(self._parents[call]) == "decode" or isinstance(
                 self._parents[call], ast.Expr
@@ -320,14 +333,12 @@ class Bytes:
         )
 
 
-def _compared_with_bytes(rewrite: Rewrite) -> Iterator[ast.expr]:
-    """The strings that are compared with what a binary file or a pipe gave, in whichever function."""
-    project, module = rewrite.project, rewrite.module
+def _compared_strings(rewrite: Rewrite) -> Iterator[tuple[ast.expr, ast.expr]]:
+    """Each string in a comparison, with the other side."""
     for test in rewrite.source.nodes(ast.Compare):
         for text, data in permutations([test.left, test.comparators[0]]):
             if isinstance(literal(text), str) and not isinstance(data, ast.Constant):
-                if _is_read_as_bytes(project, module, data):
-                    yield text
+                yield text, data
 
 
 def _is_read_as_bytes(project: Project, module: Module, data: ast.expr) -> bool:
@@ -338,7 +349,8 @@ def _is_read_as_bytes(project: Project, module: Module, data: ast.expr) -> bool:
     is_only_read = all(
         called_word(node) == "read" or not _is_made(project, home, node) for home, node, _ in places
     )
-    return is_only_read and is_binary_data(project, module, data)
+    is_whole = any(not depth and called_word(node) == "read" for _, node, depth in places)
+    return is_whole and is_only_read and is_binary_data(project, module, data)
 
 
 def _is_made(project: Project, module: Module, node: ast.AST) -> bool:

@@ -109,7 +109,7 @@ setting = open("setting.txt").read()
 print("OUT setting", int(hashlib.md5(setting).hexdigest()[:3], 16), setting == "yes\n", len("%s" % setting))
 print("OUT file", int(hashlib.md5(open("number.bin").read()).hexdigest()[:3], 16))
 print("OUT magic", open("grey.png", "rb").read(4)[1:] == "PNG")
-print("OUT elsewhere", is_png(head("grey.png")))
+print("OUT elsewhere", is_png(head("grey.png")), head("grey.png")[1] == "P")
 answer, _ = subprocess.Popen(["echo", "yes"], stdout=subprocess.PIPE).communicate()
 print("OUT said", answer.strip() == "yes")
 with open("number.bin", "rb") as source:
