@@ -17,7 +17,7 @@ _COLLECTIVE = f"{FLUID}.incubate.fleet.collective"
 _ALL_REDUCE = {"mode": ("collective", "nccl2"), "collective_mode": ("grad_allreduce", None)}
 _IN_CONFIGS = {
     "amp_loss_scaling": ("amp_configs", "dict(init_loss_scaling={})"),
-    "recompute_checkpoints": ("recompute_configs", "dict(checkpoints=[kept.name for kept in {}])"),
+    "recompute_checkpoints": ("recompute_configs", "dict(checkpoints=[getattr(v, 'name', v) for v in {}])"),
 }
 
 
