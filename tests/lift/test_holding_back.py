@@ -34,7 +34,7 @@ USUAL = {
 BLOCKS = {"after": "print(fluid.default_main_program().global_block().ops)"}
 HELD = {
     "sequences of sequences": {"options": ", lod_level=2"},
-    "control flow": {"graph": "hidden = layers.switch_case(layers.argmax(x)[0], [lambda: x, lambda: -x])"},
+    "control flow": {"graph": "hidden = layers.IfElse(x > 0).input(hidden)"},
     "only one way through": {
         "graph": "hidden = layers.cond(layers.mean(x) > 0, lambda: hidden, lambda: -hidden)",
         "after": 'fluid.io.save_inference_model("out", ["x"], [hidden], exe)',

@@ -81,7 +81,7 @@ _ALSO_IN_A_LAYER = (".accuracy", ".increment", "_stop_gradient", "_shape_one")
 DYGRAPH_LAYER = "is a dygraph Layer, which a lifted program would not train"
 _REASONS = {
     r"sequence_|lod|LoD": "works on LoD sequences",
-    r"switch_case|IfElse|control_flow": "is control flow in the graph",
+    r"IfElse|control_flow": "is control flow in the graph",
     r"paddle\.nn\.[A-Z]": DYGRAPH_LAYER,
     r"distributed|fleet": "trains on several machines",
 }

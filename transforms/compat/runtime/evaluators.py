@@ -81,6 +81,14 @@ class ChunkTotals(Totals):
         return tuple(right / np.maximum(count, 0.5) for count in (found, wanted, (found + wanted) / 2))
 
 
+def detection_counts(names: list[str]) -> list[Any]:
+    """Variables for the numbers of boxes, the true positives and the false ones, whose sizes vary."""
+    new = paddle.static.default_main_program().global_block().create_var
+    return [
+        new(name=n, dtype=dtype, persistable=True) for n, dtype in zip(names, ["int32", "float32", "float32"])
+    ]
+
+
 class DetectionMAP(Totals):
     """Mean average precision, of the last batch and of all batches since `reset`."""
 
@@ -100,11 +108,8 @@ class DetectionMAP(Totals):
         columns = [part.astype(gt_box.dtype) for part in (gt_label, gt_difficult) if part is not None]
         truth = paddle.concat([*columns, gt_box], axis=1)
         shared = (input, truth, class_num, background_label, overlap_threshold, evaluate_difficult)
-        kinds = {"pos_count": "int32", "true_pos": "float32", "false_pos": "float32"}
-        new = paddle.static.default_main_program().global_block().create_var
-        counts = [
-            new(name=self.name_for(f"accum_{n}"), dtype=dtype, persistable=True) for n, dtype in kinds.items()
-        ]
+        slots = "pos_count", "true_pos", "false_pos"
+        counts = detection_counts([self.name_for(f"accum_{slot}") for slot in slots])
         self.has_state = self.variable("has_state", "int32")
         self.states = [self.has_state]
         self.cur_map = detection_map(*shared, ap_version=ap_version)

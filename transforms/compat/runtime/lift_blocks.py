@@ -98,6 +98,15 @@ def first_branch(pred_fn_pairs: Any, default: Any = None, name: str | None = Non
     return result
 
 
+def eager_switch_case(
+    branch_index: Tensor, branch_fns: Any, default: Any = None, name: str | None = None
+) -> Any:
+    """Calls the function with that number. If there is none, `default`, or else that of the highest."""
+    given = list(branch_fns.items() if isinstance(branch_fns, dict) else branch_fns)
+    numbered = dict(enumerate(given) if callable(given[0]) else given)
+    return first_branch([(branch_index == n, numbered[n]) for n in sorted(numbered)], default)
+
+
 def branch(
     pred: Tensor,
     true_fn: Callable[[], Any] | None = None,

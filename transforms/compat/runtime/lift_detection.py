@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ import paddle
 from .basics import Tensor
 from .detection import without_gradient
 from .lift_current import current_run
-from .lift_lengths import as_arrays, lengths_of, with_levels
+from .lift_lazy import once
+from .lift_lengths import as_arrays, is_example, lengths_of, with_levels
 
 
 def eager_multiclass_nms(
@@ -85,3 +87,61 @@ def eager_bipartite_match(
             is_added = (match < 0) & (best >= max(least, 0.5 if dist_threshold is None else dist_threshold))
             match[is_added], overlap[is_added] = table.argmax(0)[is_added], best[is_added]
     return paddle.to_tensor(matches), paddle.to_tensor(overlaps)
+
+
+def eager_detection_counts(names: list[str]) -> list[Any]:
+    """By class: how many boxes there are, and the score of each detection with whether it was right."""
+    return once(lambda: [collections.Counter(), collections.defaultdict(list)])  # type: ignore[no-any-return]
+
+
+def judge_detections(found: Any, truth: Any, least: float, counts_difficult: bool, totals: Any) -> None:
+    """Adds one image to the totals. A row of `truth` is the class, perhaps its difficulty, and the box."""
+    is_counted = np.ones(len(truth), bool) if counts_difficult or truth.shape[1] == 5 else truth[:, 1] == 0
+    totals[0].update(truth[is_counted, 0].tolist())
+    boxes, is_taken = truth[:, -4:], np.zeros(len(truth), bool)
+    for label, score, *corners in (
+        sorted(found.tolist(), key=lambda row: -row[1]) if found.shape[1] > 1 else ()
+    ):
+        box = np.clip(corners, 0, 1)
+        shared = (np.minimum(boxes[:, 2:], box[2:]) - np.maximum(boxes[:, :2], box[:2])).clip(0).prod(1)
+        union = (boxes[:, 2:] - boxes[:, :2]).prod(1) + (box[2:] - box[:2]).prod() - shared
+        overlaps = shared / np.maximum(union, 1e-12) * (truth[:, 0] == label)
+        if overlaps.max(initial=0) <= least:
+            totals[1][label].append((score, False))
+        elif is_counted[overlaps.argmax()]:
+            totals[1][label].append((score, not is_taken[overlaps.argmax()]))
+            is_taken[overlaps.argmax()] = True
+
+
+def average_precision(judged: Any, boxes: int, ap_version: str) -> float:
+    is_right = np.array([right for _, right in sorted(judged, key=lambda pair: -pair[0])], bool)
+    hits = np.cumsum(is_right)
+    precision, recall = hits / np.arange(1, len(hits) + 1), (hits / boxes).astype("float32")
+    if ap_version == "integral":
+        return float(precision[is_right].sum() / boxes)
+    return float(np.mean([precision[recall.astype("float64") >= n / 10].max(initial=0) for n in range(11)]))
+
+
+def eager_detection_map(
+    detect_res: Tensor,
+    label: Tensor,
+    class_num: int,
+    background_label: int = 0,
+    overlap_threshold: float = 0.3,
+    evaluate_difficult: bool = True,
+    has_state: Tensor = None,
+    input_states: Any = None,
+    out_states: Any = None,
+    ap_version: str = "integral",
+) -> Tensor:
+    """Mean average precision. With `has_state` set, it goes on from the counts of earlier batches."""
+    totals = out_states or [collections.Counter(), collections.defaultdict(list)]
+    images = zip(as_arrays(detect_res, lengths_of(detect_res)), as_arrays(label, lengths_of(label)))
+    if is_example():
+        return paddle.zeros([1], "float32")
+    for total in totals if has_state is None or not has_state.item() else ():
+        total.clear()
+    for found, truth in images:
+        judge_detections(found, truth, overlap_threshold, evaluate_difficult, totals)
+    scores = [average_precision(totals[1][kind], boxes, ap_version) for kind, boxes in totals[0].items()]
+    return paddle.full([1], float(np.mean(scores or 0)), "float32")

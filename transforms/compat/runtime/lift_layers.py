@@ -115,6 +115,31 @@ def lazy_conv2d_transpose(
     return activate(layer(input, output_size), act)
 
 
+def eager_conv3d_transpose(
+    input: Tensor,
+    num_filters: int,
+    output_size: Any = None,
+    filter_size: Any = None,
+    padding: Any = 0,
+    stride: Any = 1,
+    dilation: Any = 1,
+    groups: int | None = None,
+    param_attr: Any = None,
+    bias_attr: Any = None,
+    use_cudnn: bool = True,
+    act: str | None = None,
+    name: str | None = None,
+    data_format: str = "NCDHW",
+) -> Tensor:
+    if filter_size is None:
+        raise NotImplementedError("Give the `filter_size` that leads to this `output_size`.")
+    attrs = lazy_weights("conv3d_transpose", name, param_attr, bias_attr)
+    attrs.update(dilation=dilation, groups=groups or 1, data_format=data_format)
+    sizes = input.shape[data_format.index("C")], num_filters, filter_size, stride, padding
+    layer = running_call().sublayer(paddle.nn.Conv3DTranspose, input.dtype, *sizes, **attrs)
+    return activate(layer(input, output_size), act)
+
+
 def lazy_layer(kind: Any, *args: Any, **kwargs: Any) -> Any:
     """A `paddle.nn` convolution that the builder makes by itself, as a sublayer."""
     if in_static_program():

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
 import paddle
 
-from .basics import Tensor, is_tensor
+from .basics import Tensor, is_tensor, size_along
 from .lift_lazy import current_call, in_static_program
+from .lift_lengths import Padding, lengths_of
 from .lift_open_sizes import graph_reshape
 from .lift_values import rebind
 from .shapes import reshape
@@ -49,3 +51,18 @@ def print_tensor(input: Tensor, first_n: int = -1, message: str | None = None, *
         if first_n < 0 or printed[0] <= first_n:
             print(message or "", input)
     return input
+
+
+def eager_add_position_encoding(input: Tensor, alpha: float, beta: float, name: str | None = None) -> Tensor:
+    """`alpha * input + beta * encoding`, with sines in the first half of a row and cosines in the second."""
+    if len(input.shape) == 2:
+        padding = Padding(lengths_of(input))
+        steps = padding.rows(padding.steps + 0 * padding.lengths)
+    else:
+        steps = paddle.arange(size_along(input, 1))
+    half = input.shape[-1] // 2
+    periods = 10000 ** (np.arange(half) / (half - 1)) if half > 1 else np.array([10000.0])
+    angles = steps.astype(input.dtype).unsqueeze(1) / paddle.assign(periods.astype("float32")).astype(
+        input.dtype
+    )
+    return alpha * input + beta * paddle.concat([paddle.sin(angles), paddle.cos(angles)], 1)

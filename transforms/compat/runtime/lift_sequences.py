@@ -205,3 +205,18 @@ def eager_sequence_conv(
     first, layout = -(filter_size // 2) if padding_start is None else padding_start, Padding(levels[-1])
     windows = [layout.shifted(input, first + index) for index in range(filter_size)]
     return with_levels(activate(F.linear(paddle.concat(windows, axis=1), weight, bias), act), levels)
+
+
+def eager_row_conv(
+    input: Tensor, future_context_size: int, param_attr: Any = None, act: str | None = None
+) -> Tensor:
+    """For each row, a weighted sum of itself and those that follow it."""
+    shape = [future_context_size + 1, input.shape[-1]]
+    weights = ParameterMaker("row_conv").create_parameter(param_attr, shape, input.dtype).unbind(0)
+    if len(input.shape) == 2:
+        padding = Padding(lengths_of(input))
+        later = [padding.shifted(input, shift) for shift in range(shape[0])]
+    else:
+        longer = F.pad(input, [0, 0, 0, future_context_size, 0, 0])
+        later = [longer[:, shift : shift + size_along(input, 1)] for shift in range(shape[0])]
+    return activate(paddle.add_n([rows * weight for rows, weight in zip(later, weights)]), act)

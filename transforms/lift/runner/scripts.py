@@ -30,8 +30,8 @@ _OTHER_SETUP = re.compile(
     r"fp16|float16|(^|_)(amp|ema|dali|dgc|hub)($|_)|distribut|num_trainers|trainer_count|nccl"
 )
 _DECIDED_BY_VALUES = re.compile(
-    rf"paddle\.static\.nn\.(cond|case|while_loop)|{HELPER}\.(While|DynamicRNN|rnn|basic_\w+|dynamic_(decode|lstmp)"
-    r"|\w+_nms|detection_output|bipartite_match|ssd_loss|ctc_greedy_decoder|edit_distance|\w+Totals)"
+    rf"paddle\.static\.nn\.(cond|.*case|while_loop)|{HELPER}\.(While|DynamicRNN|rnn|basic_\w+|dynamic_(decode|lstmp)"
+    r"|\w+_nms|[dD]etection\w+|bipartite_match|ssd_loss|ctc_greedy_decoder|edit_distance|\w+Totals)"
 )
 _OF_A_MODEL = re.compile(r"^paddle\.static\.(nn\.|create_global_var)|\.dropout$|Unit$")
 

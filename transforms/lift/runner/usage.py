@@ -30,7 +30,7 @@ def api_computes(api: str) -> bool:
     if not api.startswith(f"{HELPER}."):
         return False
     is_adapter = api.removeprefix(f"{HELPER}.") not in runtime_helpers()  # A layer function used as a value
-    return is_adapter or gives_tensors(api) or ".lazy_" in api or api.endswith(("Helper", "Totals"))
+    return is_adapter or gives_tensors(api) or ".lazy_" in api or api.endswith(("Helper", "Totals", "MAP"))
 
 
 def is_operator_helper(api: str) -> bool:
