@@ -24,7 +24,7 @@ class Locator:
 
     def _is_helper(self, filename: str) -> bool:
         source = self._sandbox.side.read(self._names(filename)) if filename.endswith(".py") else None
-        return is_helper_module(filename, source or b"")
+        return is_helper_module(source or b"")
 
     def own_frames(self, stack: Stack) -> Stack:
         """Without the helper module's frames, so that a fault in a helper is reported at its caller."""

@@ -6,6 +6,7 @@ import pytest
 from ports import MUTATION
 
 from paddle_migrate import plan, verify
+from paddle_migrate.transforms.compat.helper_module import HEADER
 
 FAULTS = runpy.run_path(str(MUTATION / "faults.py"))["FAULTS"]
 
@@ -89,7 +90,7 @@ def test_a_wider_tolerance_admits_a_small_fault(port):
 def test_a_generated_helper_is_blamed_on_the_line_that_calls_it(port):
     pair = port("differ_activation_slope")
     (pair.new.parent / "fluid_compat.py").write_text(
-        "from paddle.nn.functional import relu as _relu\n\ndef leaky(x):\n    return _relu(x)\n"
+        HEADER + "from paddle.nn.functional import relu as _relu\n\ndef leaky(x):\n    return _relu(x)\n"
     )
     result = pair.edit("F.leaky_relu(h)", "__import__('fluid_compat').leaky(h)").verify()
     location = result.divergences[0].location

@@ -7,6 +7,7 @@ import pytest
 from ports import MUTATION, NEW, OLD, STEP, TRAIN, run_command
 
 from paddle_migrate import plan, verify
+from paddle_migrate.transforms.compat.helper_module import HEADER
 from paddle_migrate.verify import runner
 
 FAULTS = runpy.run_path(str(MUTATION / "faults.py"))["FAULTS"]
@@ -155,11 +156,18 @@ np.savetxt("right.txt", [0.5, os.getpid()])
 
 
 def test_what_a_helper_reads_for_itself_is_not_taken_for_a_result(verified, tree):
-    tree({"new/fluid_compat.py": "def length(tensor):\n    return int(tensor + 1)\n"})
+    tree({"new/fluid_compat.py": HEADER + "def length(tensor):\n    return int(tensor + 1)\n"})
     count = f"{STEP}\ncount = tensor(np.ones(1, 'float32')) * 3\n"
     in_helper = "import fluid_compat\nfluid_compat.length(tensor(np.array([2])))"
     result = verified(count + "count.numpy()", count + in_helper)
     assert result.verdict == "same", result.reason
+
+
+def test_a_module_of_the_users_that_has_the_helper_modules_name_is_compared(verified, tree):
+    tree({"old/fluid_compat.py": "print('score', 0.25)", "new/fluid_compat.py": "print('score', 0.75)"})
+    script = f"{STEP}\nimport fluid_compat"
+    result = verified(script, script)
+    assert result.verdict == "differs", result.reason
 
 
 def test_an_old_script_that_fails_late_is_not_verified_even_if_the_port_reorders_its_layers(verified):

@@ -29,9 +29,9 @@ def is_helper(filename: str) -> bool:
     return _absolute(filename) in helper_files
 
 
-def is_helper_module(filename: str, source: bytes) -> bool:
-    """`--helpers` can give it any name."""
-    return os.path.basename(filename) == "fluid_compat.py" or _HELPER_HEADER in source
+def is_helper_module(source: bytes) -> bool:
+    """By its header: `--helpers` can give it any name, and a `fluid_compat.py` can be the user's own."""
+    return _HELPER_HEADER in source
 
 
 @lru_cache(maxsize=None)

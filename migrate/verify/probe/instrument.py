@@ -209,7 +209,7 @@ def install(session: Session, loops: Loops, printing: Printing) -> None:
         path = loader.get_filename(name)
         if is_users(path):
             source = loader.get_data(path)
-            if not is_helper_module(path, source):
+            if not is_helper_module(source):
                 return compiled(source, path)
             helper_files.add(os.path.abspath(path))
         return original(loader, name)
