@@ -267,3 +267,9 @@ def test_code_for_2_6_is_not_taken_to_make_ragged_arrays(tree):
     code = "import numpy as np, paddle\nrows = [line.split() for line in open(0)]\n"
     code += "paddle.to_tensor(1), np.array(rows)\n"
     assert plan(tree({"main.py": code})).changes == ()
+
+
+def test_importing_a_fluid_compat_of_ones_own_is_no_sign_of_an_earlier_run(tree):
+    folder = tree({"net.py": f"import fluid_compat\n{OLD}", "fluid_compat.py": "VERBOSE = True\n"})
+    assert releases(folder) == {"net.py": "1.8"}
+    assert not plan(folder).findings

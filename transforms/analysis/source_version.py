@@ -17,6 +17,8 @@ from .names import Names
 from .values import elements
 from .zero_dim import ZeroDimArrays, is_surely_0_d, iterator_steps
 
+HELPER_MARK = "Written by paddle-migrate."
+
 # Each stands for the releases that behave like it: up to 1.6, 1.7 and 1.8, 2.0 to 2.4, and from 2.5 on.
 Release = Literal["1.6", "1.8", "2.4", "2.6"]
 RELEASE_NAMES: dict[Release, str] = {
@@ -207,10 +209,14 @@ class SourceVersions:
 
     @cached_property
     def _with_helpers(self) -> set[Module]:
+        """A user's own module can have the helper module's name."""
+        named = [module for module in self._modules.all if module.path.stem.startswith("fluid_compat")]
+        own = {m.path.stem for m in named} - {m.path.stem for m in named if HELPER_MARK in m.source.text}
         return {
             module
             for module in self._modules.all
-            if any(name.rpartition(".")[2].startswith("fluid_compat") for name in module.imported_names)
+            for name in (dotted.rpartition(".")[2] for dotted in module.imported_names)
+            if name.startswith("fluid_compat") and name not in own
         }
 
 

@@ -9,12 +9,12 @@ from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from pathlib import PurePath
 
+from ..analysis.source_version import HELPER_MARK
 from ..signatures import NEW
 from ..syntax.binder import Signature
 from ..syntax.source import Source, parse
 
 MODULE = "fluid_compat"
-MARK = "Written by paddle-migrate."
 _FOR_OUR_CHECKERS = re.compile(r"  # (type: ignore|noqa|fmt:).*")
 _WRAPPED_SIGNATURE = re.compile(r"^( *def \w+\()\n((?: [^#\n]+\n)+?) *\):$", re.MULTILINE)
 # runtime/ is formatted, so it can be cut up without parsing, which would take a third of a short run.
@@ -171,4 +171,4 @@ def runtime_imports() -> Mapping[str, str]:
 
 
 def is_helper_module(path: PurePath, text: str) -> bool:
-    return path.suffix == ".py" and f"\n{MARK} It needs" in text
+    return path.suffix == ".py" and f"\n{HELPER_MARK} It needs" in text
