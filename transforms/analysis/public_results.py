@@ -163,9 +163,12 @@ class PublicResults(ZeroDimInference):
 
 
 def functions_with_tensors(project: Project, module: Module) -> set[ast.AST | None]:
-    """Those that name Paddle or are a layer's `forward`. None stands for the top level."""
+    """Those that name Paddle, are a layer's `forward`, or run a training step. None is the top level."""
     forwards = (node for node in module.source.nodes(ast.FunctionDef) if node.name == "forward")
-    return {*forwards, *map(module.function_of, project.names.paddle_names(module))}
+    steps = module.calls_by_name.get("backward", []) if module.paddle_imports else []
+    names = (getattr(module.function_of(step), "name", "") for step in steps)
+    steps = steps + [call for name in names for call in module.calls_by_name.get(name, ())]
+    return {*forwards, *map(module.function_of, [*project.names.paddle_names(module), *steps])}
 
 
 def _returned_fields(project: Project, family: Module) -> set[str]:

@@ -105,8 +105,6 @@ class ZeroDimInference(Inference):
             return bound
         if bound >= UNKNOWN and _is_differentiated(module, binding):
             return bound.difference(UNKNOWN, _IF_TENSOR) | {RESULT_IF_TENSOR}
-        if RESULT_IF_TENSOR in bound and module.paddle_imports and _is_differentiated(module, binding):
-            return bound - {RESULT_IF_TENSOR} | {RESULT}
         # Uses can show that it is a tensor, but not that it has axes.
         value = super()._variable(module, binding)
         return value.difference(tensors(value)) | (bound & UNKNOWN)

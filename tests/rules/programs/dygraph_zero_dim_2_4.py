@@ -476,4 +476,4 @@ def _update(model):
 
 
 def case_a_loss_from_a_function_that_never_names_paddle():
-    return _update(hidden(paddle.abs))
+    return _update(hidden(_Mean)())
