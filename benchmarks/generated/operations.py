@@ -354,5 +354,6 @@ def detour(c):
     code = c.one_of(
         "same({})", "dict(key={})['key']", "copy.copy([{}])[0]", "next(iter([{}]))", "Box({}).held",
         "filed({}, gain)['value']", *["squash({})"] * 2 * (x.dtype in FLOATS),
+        "types.SimpleNamespace(held={}).held", "next(yielded({}))", "functools.reduce(same, [{}])",
     )  # fmt: skip
     return replace(x, code=code.format(x))

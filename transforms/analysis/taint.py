@@ -32,6 +32,7 @@ _BUILTINS_THAT_HAND_ON = {"abs", "dict", "filter", "getattr", "map", "max", "min
 _FILL = {"add", "appendleft", "put", "put_nowait", "setdefault"}
 _FILL_LISTS = {"append", "extend", "insert", "update"}
 _READ_ITEMS = {"get", "items", "pop", "values"}  # The inference follows these.
+_KEEP_NESTING = re.compile(r"(copy|collections|itertools|types)\.|builtins\.(dict|filter|map|set)")
 _MOST_PICKS = 4
 _Input = tuple[Module, ast.expr]
 
@@ -74,7 +75,7 @@ def may_lose_last_axis(project: Project, module: Module, node: ast.expr, picks: 
     if any(place.depth == picks and containers(_value_at(project, place)) for place in places):
         return False  # Where lists arrive too, it is one.
     return any(
-        _has_element(value, place.depth)
+        _has_element(value, place.depth + _may_pick_item(project, place))
         for place in places
         if _keeps_ranks(project, place)
         for value in _lost_values(project, place)
@@ -92,6 +93,12 @@ def _keeps_ranks(project: Project, place: Place) -> bool:
     if not isinstance(node, ast.Call) or not node.args or callees(project, module, node):
         return True
     return (project.names.external(module, node.func) or "").partition(".")[0] in sys.stdlib_module_names
+
+
+def _may_pick_item(project: Project, place: Place) -> bool:
+    """As `random.choice` and `functools.reduce` do, and no copy or constructor."""
+    name = project.names.callee(place.module, place.node)
+    return name is not None and not _KEEP_NESTING.match(name)
 
 
 def _has_element(value: Value, picks: int) -> bool:
@@ -112,7 +119,8 @@ def _earlier(project: Project, place: Place) -> list[Place]:
     """What it comes from, unless the inference knows all of that. Each `depth` is relative to its own."""
     module, node, _ = place
     found = [Place(home, part, depth - 1) for home, part, depth in sources(project, Place(module, node, 1))]
-    found += [Place(*given) for given in project.once(_lost_inputs, module, node)]
+    inputs = project.once(_lost_inputs, module, node)
+    found += [Place(*given, int(_may_pick_item(project, place))) for given in inputs]
     match node:
         case ast.Attribute(ctx=ast.Load()) if _is_field_of_unknown(project, module, node):
             # Some other class nearly always has a field of the same name, so only a visible tensor counts.

@@ -1,4 +1,5 @@
 import copy
+import random
 
 import numpy as np
 import paddle.fluid as fluid
@@ -84,4 +85,13 @@ def case_elements_of_tensors_that_went_through_python():
     with fluid.dygraph.guard():
         vector = copy.copy([fluid.dygraph.to_variable(np.arange(3, dtype="float32"))])[0]
         matrix = copy.copy([fluid.dygraph.to_variable(np.arange(6, dtype="float32").reshape(3, 2))])[0]
-        return vector[1], matrix[1, 1], matrix[0][1], matrix[0, ::-1], vector[2:-4:-1], list(vector)
+        picked = random.choice([fluid.dygraph.to_variable(np.arange(3, dtype="float32"))])
+        return (
+            picked[0],
+            vector[1],
+            matrix[1, 1],
+            matrix[0][1],
+            matrix[0, ::-1],
+            vector[2:-4:-1],
+            list(vector),
+        )
