@@ -28,7 +28,10 @@ SILENT = ("wrong", "crash")
 
 
 class Verdict(NamedTuple):
-    """`kind` is same, wrong, crash, flagged, noted (a tie on 3.3.1, with its note), or invalid on 1.8.5."""
+    """`kind` is same, wrong, crash, flagged, noted (a tie on 3.3.1, with its note), or invalid on 1.8.5.
+
+    It is unstable if 1.8.5 differs from itself in the very same results, once the data's last bits change.
+    """
 
     kind: str
     detail: str = ""
@@ -50,10 +53,19 @@ class Judge:
             new = _ask(worker, migrated.text, migrated.helpers or "")
             if "error" in new:
                 return Verdict("crash", f"{new['error']}on {version}")
-            if difference := next(_differences(old["results"], new["results"]), None):
+            if differences := dict(_differences(old["results"], new["results"])):
                 is_noted = version == "3.3.1" and any("tie" in f.message for f in migrated.findings)
-                return Verdict("noted" if is_noted else "wrong", f"{difference} on {version}")
+                kind = "unstable" if differences.keys() <= self._unstable(program, old) else "wrong"
+                return Verdict(
+                    "noted" if is_noted else kind, f"{next(iter(differences.values()))} on {version}"
+                )
         return Verdict("same")
+
+    def _unstable(self, program: Program, old: dict) -> set[int | None]:
+        """The results in which training magnifies rounding beyond the tolerance."""
+        runs = (_ask(self._old, program.nudged_source(bits), "") for bits in (-2, -1, 1, 2))
+        found = (_differences(old["results"], run["results"]) for run in runs if "results" in run)
+        return {number for differences in found for number, _ in differences} - {None}
 
     def shrink(self, program: Program, verdict: Verdict) -> tuple[Program, Verdict]:
         """Takes parts away for as long as the program goes wrong in the same way."""
@@ -68,14 +80,15 @@ def _ask(worker: subprocess.Popen, source: str, helpers: str) -> dict:
     return json.loads(worker.stdout.readline())
 
 
-def _differences(old: list, new: list) -> Iterator[str]:
+def _differences(old: list, new: list) -> Iterator[tuple[int | None, str]]:
+    """Each with the number of its result, if it is only in the values."""
     if len(old) != len(new):
-        yield f"{len(old)} results became {len(new)}"
+        yield None, f"{len(old)} results became {len(new)}"
     for number, (before, after) in enumerate(zip(old, new, strict=False)):
         if before[:2] != after[:2]:
-            yield f"result {number}: {before[:2]} became {after[:2]}"
+            yield None, f"result {number}: {before[:2]} became {after[:2]}"
         elif not np.allclose(before[2], after[2], rtol=2e-4 * ("float" in before[0]), atol=2e-4):
-            yield f"result {number}: {before[2][:6]} became {after[2][:6]}"
+            yield number, f"result {number}: {before[2][:6]} became {after[2][:6]}"
 
 
 @contextmanager
@@ -96,7 +109,7 @@ def main(first: int, count: int) -> int:
             program = generate(seed)
             verdict = verdict_on(program)
             kinds[verdict.kind] += 1
-            if verdict.kind in (*SILENT, "noted"):
+            if verdict.kind in (*SILENT, "noted", "unstable"):
                 program, verdict = verdict_on.shrink(program, verdict)
                 print(f"# Seed {seed}: {verdict.kind}: {verdict.detail[-500:]}")
                 print(program.source.removeprefix(PRELUDE), flush=True)

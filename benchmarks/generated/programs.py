@@ -9,17 +9,19 @@ from operations import BATCH, FLOATS, OPERATIONS, SIZES, Context, DoesNotFit, Va
 
 PRELUDE = """\
 import copy
+import functools
+import types
 
 import numpy as np
 import paddle.fluid as fluid
 from paddle.fluid import layers
 
-results, count = [], 2
+results, count, nudge = [], 2, 1.0
 
 
 def values(seed, dtype, *shape):
     largest = 1 if "float" in dtype else 6
-    return np.random.RandomState(seed).uniform(-largest, largest, shape).astype(dtype)
+    return (np.random.RandomState(seed).uniform(-largest, largest, shape) * nudge).astype(dtype)
 
 
 def weights(seed, *shape):
@@ -39,6 +41,10 @@ def filed(value, other):
     found["value"] = value
     found["other"] = other
     return found
+
+
+def yielded(*items):
+    yield from items
 
 
 class Box:
@@ -95,6 +101,10 @@ class Program:
     @property
     def source(self) -> str:
         return PRELUDE + "\n" + "\n".join(self._static() if self.is_static else self._dygraph()) + "\n"
+
+    def nudged_source(self, bits: int) -> str:
+        """The same, with its data and weights moved by so many of a float32's smallest steps."""
+        return self.source.replace(PRELUDE, f"{PRELUDE}nudge = {1 + bits * 2**-23}\n")
 
     def smaller(self) -> Iterator["Program"]:
         """The programs that lack one part of this one."""
