@@ -14,7 +14,7 @@ from ..syntax.source import Source
 
 FUNCTIONAL = "paddle.nn.functional"
 _ROOTS = {"paddle": "paddle", "F": FUNCTIONAL, MODULE: MODULE}
-_BUILTINS = {"int", "float", "list", "len"}
+_BUILTINS = {"int", "float", "list", "len", "ord"}
 
 # Says how a dotted 2.x name is written at some place.
 Speller = Callable[[str], str]
