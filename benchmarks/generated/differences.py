@@ -11,7 +11,7 @@ import os
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -30,7 +30,7 @@ SILENT = ("wrong", "crash")
 class Verdict(NamedTuple):
     """`kind` is same, wrong, crash, flagged, noted (a tie on 3.3.1, with its note), or invalid on 1.8.5.
 
-    It is unstable if 1.8.5 differs from itself in the very same results, once the data's last bits change.
+    It is unstable if 1.8.5 differs about as much from itself, once the data's last bits change.
     """
 
     kind: str
@@ -49,23 +49,28 @@ class Judge:
         if work := [finding.message for finding in migrated.findings if finding.kind != "note"]:
             return Verdict("flagged", work[0])
         targets = {"2.6.2": self._new} | ({} if program.is_static else {"3.3.1": self._three})
+        verdict = Verdict("same")
         for version, worker in targets.items():
             new = _ask(worker, migrated.text, migrated.helpers or "")
             if "error" in new:
                 return Verdict("crash", f"{new['error']}on {version}")
-            if differences := dict(_differences(old["results"], new["results"])):
-                is_noted = version == "3.3.1" and any("tie" in f.message for f in migrated.findings)
-                kind = "unstable" if differences.keys() <= self._unstable(program, old) else "wrong"
-                return Verdict(
-                    "noted" if is_noted else kind, f"{next(iter(differences.values()))} on {version}"
-                )
-        return Verdict("same")
+            if difference := next(_differences(old["results"], new["results"]), None):
+                if version == "3.3.1" and any("tie" in f.message for f in migrated.findings):
+                    return Verdict("noted", f"{difference} on {version}")
+                if any(_differences(old["results"], new["results"], self._wobble(program, old["results"]))):
+                    return Verdict("wrong", f"{difference} on {version}")
+                verdict = Verdict("unstable", f"{difference} on {version}")
+        return verdict
 
-    def _unstable(self, program: Program, old: dict) -> set[int | None]:
-        """The results in which training magnifies rounding beyond the tolerance."""
-        runs = (_ask(self._old, program.nudged_source(bits), "") for bits in (-2, -1, 1, 2))
-        found = (_differences(old["results"], run["results"]) for run in runs if "results" in run)
-        return {number for differences in found for number, _ in differences} - {None}
+    def _wobble(self, program: Program, old: list) -> dict[int, float]:
+        """How far rounding moves each result of floats on 1.8.5, where that is beyond the tolerance."""
+        found: dict[int, float] = {}
+        for bits in (-2, -1, 1, 2):
+            nudged = _ask(self._old, program.nudged_source(bits), "").get("results", ())
+            for number, (before, after) in enumerate(zip(old, nudged, strict=False)):
+                if "float" in before[0] and before[:2] == after[:2] and any(_differences([before], [after])):
+                    found[number] = max(found.get(number, 0), np.abs(np.subtract(before[2], after[2])).max())
+        return found
 
     def shrink(self, program: Program, verdict: Verdict) -> tuple[Program, Verdict]:
         """Takes parts away for as long as the program goes wrong in the same way."""
@@ -80,15 +85,15 @@ def _ask(worker: subprocess.Popen, source: str, helpers: str) -> dict:
     return json.loads(worker.stdout.readline())
 
 
-def _differences(old: list, new: list) -> Iterator[tuple[int | None, str]]:
-    """Each with the number of its result, if it is only in the values."""
+def _differences(old: list, new: list, wobble: Mapping[int, float] = {}) -> Iterator[str]:
     if len(old) != len(new):
-        yield None, f"{len(old)} results became {len(new)}"
+        yield f"{len(old)} results became {len(new)}"
     for number, (before, after) in enumerate(zip(old, new, strict=False)):
+        allowance = 2e-4 + 4 * wobble.get(number, 0)
         if before[:2] != after[:2]:
-            yield None, f"result {number}: {before[:2]} became {after[:2]}"
-        elif not np.allclose(before[2], after[2], rtol=2e-4 * ("float" in before[0]), atol=2e-4):
-            yield number, f"result {number}: {before[2][:6]} became {after[2][:6]}"
+            yield f"result {number}: {before[:2]} became {after[:2]}"
+        elif not np.allclose(before[2], after[2], rtol=2e-4 * ("float" in before[0]), atol=allowance):
+            yield f"result {number}: {before[2][:6]} became {after[2][:6]}"
 
 
 @contextmanager

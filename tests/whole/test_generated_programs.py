@@ -42,3 +42,16 @@ def test_a_planted_fault_is_found_and_shrunk(differences, judge):
     assert "reduce_max" in small.steps[-1].code
     assert len(small.steps) < len(program.steps)
     assert small.options == {}
+
+
+@pytest.mark.parametrize(("error", "kind"), [(0.002, "unstable"), (0.5, "wrong")])
+def test_rounding_excuses_only_as_much_as_it_moves_a_result(differences, judge, error, kind):
+    def source(nudge):
+        return f"{differences.PRELUDE}results.append(np.float32([({nudge} - 1) * 1e4]))\n"
+
+    def faulty(text, real=differences.migrate_source):
+        return real(text.replace("* 1e4", f"* 1e4 + {error}"))
+
+    program = mock.Mock(source=source(1), nudged_source=lambda bits: source(1 + bits * 2**-23))
+    with mock.patch.object(differences, "migrate_source", faulty):
+        assert judge(program).kind == kind
