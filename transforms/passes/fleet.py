@@ -14,7 +14,11 @@ from ..syntax.source import called_word
 
 _COLLECTIVE = f"{FLUID}.incubate.fleet.collective"
 # The ways to ask for what 2.x does by itself
-_ALL_REDUCE = {"mode": ("collective", "nccl2"), "collective_mode": ("grad_allreduce", None)}
+_DEFAULTS = {
+    "mode": ("collective", "nccl2"),
+    "collective_mode": ("grad_allreduce", None),
+    "recompute_checkpoints": (None,),
+}
 _IN_CONFIGS = {
     "amp_loss_scaling": ("amp_configs", "dict(init_loss_scaling={})"),
     "recompute_checkpoints": ("recompute_configs", "dict(checkpoints=[getattr(v, 'name', v) for v in {}])"),
@@ -88,12 +92,12 @@ def _migrate_assignment(rewrite: Rewrite, option: ast.Attribute) -> bool:
     statement = rewrite.source.parents[option]
     if not isinstance(statement, ast.Assign) or statement.targets != [option]:
         return False
-    if literal(statement.value) in _ALL_REDUCE.get(option.attr, ()):
+    if literal(statement.value) in _DEFAULTS.get(option.attr, ()):
         rewrite.editor.remove(statement)
     elif option.attr in _IN_CONFIGS:
         name, configs = _IN_CONFIGS[option.attr]
         rename_method(rewrite, option, name)
-        rewrite.editor.wrap(statement.value, lambda code: Code(configs.format(code.as_argument)))
+        rewrite.editor.wrap(statement.value, lambda code: Code(configs.format(code.as_atom)))
     else:
         return False
     return True

@@ -72,7 +72,8 @@ def case_training_with_a_strategy():
 
     def with_checkpoints(optimizer):
         block = fluid.default_main_program().global_block()
-        strategy.recompute_checkpoints = [block.var("fc_0.tmp_0"), "fc_0.tmp_1"]
+        strategy.recompute_checkpoints = None
+        strategy.recompute_checkpoints = [block.var("fc_0.tmp_0"), "fc_0.tmp_1"] if block.ops else []
         return fleet.distributed_optimizer(optimizer, strategy)
 
     return trained(with_checkpoints)
