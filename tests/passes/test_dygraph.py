@@ -278,6 +278,7 @@ def test_one_sign_shows_a_program_to_be_from_before_1_7(sign):
     [
         ("self.training = False", True),
         ("super().train(); self.steps = 0", True),
+        ("if not self.is_frozen: super().train()", True),
         ("super().train(); self.training = True", False),
         ("for layer in [self, *self.sublayers()]: layer.training = True", False),
     ],

@@ -178,7 +178,7 @@ def _own_mode_switches(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
     for node in rewrite.source.nodes(ast.ClassDef):
         methods = [m for m in node.body if isinstance(m, ast.FunctionDef) and m.name in ("train", "eval")]
-        methods = [m for m in methods if not all(_only_sets_mode(s, m.name) for s in after_docstring(m))]
+        methods = [m for m in methods if not _always_sets_mode(m)]
         if not methods or not is_layer(project, Instance(module, node)):
             continue
         constructors = (m for m in node.body if getattr(m, "name", None) == "__init__")
@@ -190,6 +190,12 @@ def _own_mode_switches(rewrite: Rewrite) -> None:
                     f"in 2.x, {method.name}() on the layer that holds this one no longer calls this method. "
                     "Call it yourself.",
                 )
+
+
+def _always_sets_mode(method: ast.FunctionDef) -> bool:
+    body = after_docstring(method)
+    is_conditional = all(isinstance(statement, ast.If) for statement in body)
+    return not is_conditional and all(_only_sets_mode(statement, method.name) for statement in body)
 
 
 def _only_sets_mode(statement: ast.stmt, method: str) -> bool:
