@@ -236,14 +236,15 @@ class Bytes:
     def _compare_bytes(self) -> None:
         """They never equal a string, and one item of them is a number."""
         is_bytes = partial(_is_read_as_bytes, self._rewrite.project, self._rewrite.module)
-        for text, data in _compared_strings(self._rewrite):
+        for text, operator, data in _compared_strings(self._rewrite):
             whole = (
                 data.value if isinstance(data, ast.Subscript) and type(data.slice) is not ast.Slice else None
             )
-            if whole and len(literal(text)) == 1 and is_bytes(whole):
+            is_item = whole is not None and is_bytes(whole)
+            if is_item and len(literal(text)) == 1 and not isinstance(operator, ast.In | ast.NotIn):
                 self._needed.pop(text, None)
                 self._rewrite.wrap(text, "ord(x)")
-            elif is_bytes(data):
+            elif is_item or is_bytes(data):
                 self._needed[text] = None
 
     def convert(self) -> None:
@@ -333,12 +334,12 @@ class Bytes:
         )
 
 
-def _compared_strings(rewrite: Rewrite) -> Iterator[tuple[ast.expr, ast.expr]]:
-    """Each string in a comparison, with the other side."""
+def _compared_strings(rewrite: Rewrite) -> Iterator[tuple[ast.expr, ast.cmpop, ast.expr]]:
+    """Each string in a comparison, with the operator and the other side."""
     for test in rewrite.source.nodes(ast.Compare):
         for text, data in permutations([test.left, test.comparators[0]]):
             if isinstance(literal(text), str) and not isinstance(data, ast.Constant):
-                yield text, data
+                yield text, test.ops[0], data
 
 
 def _is_read_as_bytes(project: Project, module: Module, data: ast.expr) -> bool:

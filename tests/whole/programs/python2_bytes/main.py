@@ -110,6 +110,7 @@ print("OUT setting", int(hashlib.md5(setting).hexdigest()[:3], 16), setting == "
 print("OUT file", int(hashlib.md5(open("number.bin").read()).hexdigest()[:3], 16))
 print("OUT magic", open("grey.png", "rb").read(4)[1:] == "PNG")
 print("OUT elsewhere", is_png(head("grey.png")), head("grey.png")[1] == "P")
+print("OUT among", head("grey.png")[1] in "P", head("grey.png")[2] not in "NG")
 answer, _ = subprocess.Popen(["echo", "yes"], stdout=subprocess.PIPE).communicate()
 print("OUT said", answer.strip() == "yes")
 with open("number.bin", "rb") as source:
