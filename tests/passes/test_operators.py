@@ -18,6 +18,11 @@ ids, vector = fluid.data("ids", [None, 1], "int64"), fluid.data("vector", [None]
 """
 NORM = "def norm(x):\n    return layers.batch_norm(x)\nnorm(row), norm(hidden())\n"
 SEQUENCE = "words = fluid.data('words', [None, 2, 3], lod_level=1)\n"
+TABLE = """
+fields = dict(names=["words", "tags"], levels=[0, {}])
+inputs = [fluid.data(fields["names"][i], [None, 3], lod_level=fields["levels"][i]) for i in range(2)]
+print(layers.reduce_sum(inputs[1], 1))
+"""
 
 
 def helpers_in(code, header=HEADER):
@@ -79,6 +84,7 @@ PLAIN = {
     + "def f(x):\n    return layers.reduce_sum(x, 1)\nlayers.mean(f(words) * 2)",
     "lengths end after the results are unpacked": SEQUENCE
     + "def f(x):\n    return layers.reduce_sum(x, 1), x\nsums, x = f(words)\nprint(layers.mean(sums), x)",
+    "a table says that there are no lengths": TABLE.format(0),
     "lengths come from the left": SEQUENCE + "print(words - layers.reduce_max(words, 2, keep_dim=True))",
 }
 WITH_HELPER = {
@@ -115,6 +121,8 @@ WITH_HELPER = {
         SEQUENCE + "def f(x):\n    return x, layers.reduce_sum(x, 1)\n_, sums = f(words)\nprint(sums)",
         "reduce_sequences",
     ),
+    "a table says that there are lengths": (TABLE.format(1), "reduce_sequences"),
+    "a table has a level out of sight": (TABLE.format("hidden()"), "reduce_sequences"),
     "lengths reach an unseen caller": (
         SEQUENCE + "def f(x):\n    return layers.reduce_sum(x, 1)",
         "reduce_sequences",

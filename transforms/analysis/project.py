@@ -16,7 +16,7 @@ from .modules import Module, Modules, reachable
 from .names import Names
 from .origins import Origins
 from .source_version import SourceVersion, SourceVersions
-from .values import UNKNOWN, Made, Value, constant, holds_tensor, one, rank_of
+from .values import UNKNOWN, Constant, Made, Value, constant, containers, elements, holds_tensor, one, rank_of
 from .vocabulary import Vocabulary
 
 _OTHER_FRAMEWORKS = {"tensorflow", "torch", "keras", "mxnet", "jax"}
@@ -134,8 +134,7 @@ class Project:
                 elif reference.api.endswith(("data", "reader", "open_files")):
                     call = self.bind(module, module.source.parents[reference.node])
                     for name in {"lod_level", "lod_levels"}.intersection(call.arguments if call else ()):
-                        levels = call.literal(name) if call else None
-                        if any(levels) if isinstance(levels, list | tuple) else levels:
+                        if call and not _is_all_zero(call.value(name)):
                             found.add(module)
         return found
 
@@ -191,6 +190,11 @@ class Project:
             return one(Made(api))
         call = self._bind(api, module, node)
         return gives(call) if call else UNKNOWN
+
+
+def _is_all_zero(levels: Value) -> bool:
+    numbers = levels - containers(levels) | elements(containers(levels))
+    return bool(numbers) and all(isinstance(level, Constant) and not level.value for level in numbers)
 
 
 class Call:
