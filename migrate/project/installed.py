@@ -13,7 +13,6 @@ from .files import is_path
 
 # The first entry is the current folder, where a checkout of the same name would be found.
 _SEARCH_PATH = "import sys; del sys.path[:sys.path[0] == '']; import json; print(json.dumps(sys.path))"
-_NEVER = {"paddle", "paddlepaddle", "paddlepaddle-gpu"}
 
 
 def installed_paths(name: str, python: str | os.PathLike[str] | None = None) -> list[Path]:
@@ -24,14 +23,13 @@ def installed_paths(name: str, python: str | os.PathLike[str] | None = None) -> 
     python = python or shutil.which("python") or "python3"
     if not is_path(python):
         raise MigrateError(f"`python` is the path of an interpreter, not {python!r}")
-    if name.lower() in _NEVER:
-        raise MigrateError(f"{name} is Paddle itself. Name the package that imports paddle.fluid")
     search_path = _search_path(python)
-    modules = dict.fromkeys([name, *_modules_of(name, search_path)])
-    paths = [path for module in modules for path in _located(module, search_path)]
-    if not paths:
-        raise MigrateError(f"{python} has no package {name}. Name the Python that has it with --python")
-    return paths
+    found = dict.fromkeys([*_located(name, search_path), *_distributed_as(name, search_path)])
+    if paths := [path for path in found if path.name != "paddle"]:
+        return paths
+    if found:
+        raise MigrateError(f"{name} is Paddle itself. Name the package that imports paddle.fluid")
+    raise MigrateError(f"{python} has no package {name}. Name the Python that has it with --python")
 
 
 def _search_path(python: str | os.PathLike[str]) -> list[str]:
@@ -52,7 +50,11 @@ def _located(module: str, search_path: list[str]) -> list[Path]:
     return [path for path in paths if path.is_dir() or path.suffix == ".py"]
 
 
-def _modules_of(name: str, search_path: list[str]) -> list[str]:
+def _distributed_as(name: str, search_path: list[str]) -> list[Path]:
+    """Only beside its metadata: a `test` or `utils` earlier on the path is somebody else's."""
     distribution = next(iter(metadata.distributions(name=name, path=search_path)), None) if name else None
-    files = distribution.files or [] if distribution else []
-    return sorted({file.parts[0].removesuffix(".py") for file in files if file.suffix == ".py"})
+    if distribution is None:
+        return []
+    modules = {file.parts[0].removesuffix(".py") for file in distribution.files or () if file.suffix == ".py"}
+    folder = str(distribution.locate_file(""))
+    return [path for module in sorted(modules) for path in _located(module, [folder])]

@@ -57,6 +57,25 @@ def test_all_modules_of_a_distribution_go_with_the_one_of_its_name(install, cli,
     assert "paddle.fluid" not in (site / "other/net.py").read_text() + (site / "Seg/nets/net.py").read_text()
 
 
+def test_a_module_of_the_same_name_earlier_on_the_path_is_not_the_distributions(install, cli, monkeypatch):
+    folder, site, python = install(os.link)
+    monkeypatch.setenv("PYTHONPATH", str(folder))
+    (folder / "Seg/__init__.py").touch()
+    assert cli("--package", "paddle-seg", "--python", python).status == 0
+    assert (folder / "Seg/checkout.py").read_text() == NET != (site / "Seg/nets/net.py").read_text()
+
+
+@pytest.mark.parametrize("name", ["paddle", "paddlepaddle_gpu", "some-build"])
+def test_paddle_itself_is_refused_under_any_name(install, tree, cli, name):
+    _, site, python = install(os.link)
+    info = site / f"{name.replace('-', '_')}-2.4.dist-info"
+    tree(
+        {info / "METADATA": f"Name: {name}\n", info / "RECORD": "paddle/a.py,,\n", site / "paddle/a.py": NET}
+    )
+    run = cli("--package", name, "--python", python)
+    assert (run.status, "is Paddle itself" in run.err) == (2, True)
+
+
 def test_explain_prints_a_command_that_runs(install, tree):
     _, site, python = install(os.link)
     failed = subprocess.run([python, "-c", "import other.net"], capture_output=True, text=True)
