@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import threading
 from functools import partial
 from typing import Any, Callable
 
@@ -309,7 +310,8 @@ class EagerHooks:
 
     def _note_read(self, tensor: Any) -> None:
         session, tensors, array = self._session, self._session.recording.tensors, eager_array(tensor)
-        self._pass_is_over = True
+        # A lifted network reads tensors on its way, for the conditions of its loops.
+        self._pass_is_over |= getattr(threading.current_thread(), "builder_call", None) is None
         if array is None or not self._is_recording:
             return
         number = self._producers.get(fingerprint(array))
