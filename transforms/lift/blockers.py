@@ -17,7 +17,7 @@ from ..syntax.source import walk
 from ..syntax.trees import loads, method_call, stores
 from .branches import expects_open_size, tests_of_open_sizes
 from .counterparts import COUNTERPARTS, HELPER
-from .effects import Effects
+from .effects import Effects, is_setting
 from .gradient_flags import late_flags
 from .layer_helpers import has_eager_helper, is_convolution
 from .open_sizes import shapes_computed_with
@@ -130,14 +130,14 @@ class Blockers:
         return all(path in loaded for path in self._paths if package.path.parent in path.parents)
 
     def _when_repeated(self, unit: Defined) -> Found:
-        survey, module, scopes = self._survey, unit.module, unit.module.scopes
+        survey, effects, module, scopes = self._survey, self._effects, unit.module, unit.module.scopes
         if survey.computes(module, unit.node):
-            for node, root in self._effects.changes(unit):
+            for node, root in effects.changes(unit):
                 is_global = all(scopes.scope_of[b] is scopes.module for b in scopes.reaching.get(root, ()))
-                if is_global and not self._effects.only_lists(module, node, root):
+                if is_global and not (is_setting(module, node) or effects.only_lists(module, node, root)):
                     yield node, f"a builder changes the global `{root.id}`, and would do so on every batch"
             try:
-                self._effects.to_run_once(module, unit.node)
+                effects.to_run_once(module, unit.node)
             except HeldBack as held:
                 yield held.node, held.reason
         for test in tests_of_open_sizes(survey, unit):

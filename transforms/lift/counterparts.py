@@ -33,12 +33,8 @@ DRIVING = {
     ),
     **_table("paddle.distributed.io", save_persistables="write_all_variables"),
     **_table("paddle.distributed.io", load_persistables="read_all_variables"),
-    **_table(
-        HELPER,
-        ParallelExecutor="ProgramRunner",
-        load_persistables="read_all_variables",
-        save_inference_model="export_model",
-    ),
+    **_table(HELPER, load_persistables="read_all_variables"),
+    **_table(HELPER, ParallelExecutor="ProgramRunner", save_inference_model="export_model"),
 }
 _EAGER = {name.removeprefix("eager_"): name for name in runtime_helpers() if name.startswith("eager_")}
 # These work only inside a section. A helper called `eager_NAME` stands for the layer function NAME.
@@ -51,14 +47,11 @@ COMPUTING = {
     **_table(HELPER, **_EAGER, StaticRNN="Recurrence", DynamicRNN="SequenceRecurrence", While="Loop"),
 }
 _SCHEDULES = ("piecewise", "exponential", "natural_exp", "inverse_time", "polynomial", "cosine", "noam")
+_REDUCTIONS = ("ReduceStrategy.Reduce", "ReduceStrategy.AllReduce")
 # These work on either side.
 NEUTRAL = {
     f"{HELPER}.cuda_places": "paddle.static.cuda_places",
-    **_table(
-        "paddle.static.BuildStrategy.ReduceStrategy",
-        Reduce="UnusedOptions.ReduceStrategy.Reduce",
-        AllReduce="UnusedOptions.ReduceStrategy.AllReduce",
-    ),
+    **{f"paddle.static.BuildStrategy.{name}": f"{HELPER}.UnusedOptions.{name}" for name in _REDUCTIONS},
     **_table(
         "paddle.static",
         data="section_input",
@@ -87,9 +80,9 @@ NEUTRAL = {
         autoincreased_step_counter="step_counter",
         _decay_step_counter="schedule_step",
     ),
-    **_table(
-        "paddle.base", DataFeeder="SampleFeeder", LoDTensor="HostTensor", create_lod_tensor="host_sequences"
-    ),
+    **_table("paddle.base", DataFeeder="SampleFeeder", LoDTensor="HostTensor"),
+    **_table("paddle.base", create_lod_tensor="host_sequences"),
+    **_table("paddle.base", create_random_int_lodtensor="random_id_sequences"),
     **_table("paddle.base.io.DataLoader", from_generator="batch_source"),
     **_table("paddle.framework", Parameter="AnyParameter"),
     **_table("paddle.nn.clip", set_gradient_clip="clip_gradients"),

@@ -114,10 +114,8 @@ class BlockEditor(Editor):
         """Give a call another callee, arguments before or after its own, fewer of them, or other keywords."""
 
         def render() -> Code:
-            own = [
-                replace(i, keyword=renamed.get(i.keyword, i.keyword))
-                for i in argument_items(self, call, *without)
-            ]
+            kept = argument_items(self, call, *without)
+            own = [replace(item, keyword=renamed.get(item.keyword, item.keyword)) for item in kept]
             items = [*(Item(None, text) for text in first), *own, *(Item(*pair) for pair in last)]
             return Code(Layout(self.source, call).write(callee or self.code(call.func).as_atom, items))
 

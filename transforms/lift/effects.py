@@ -26,8 +26,8 @@ _DRAWS = set(
     "shuffle sample gauss binomial integers randrange laplace beta gamma exponential poisson seed".split()
 )
 _LOGS = {"debug", "info", "warning"}
-_ADDS = ("append", "extend")
-_REORDERS = ("pop", "popleft", "popitem", "remove", "reverse", "insert")
+_ADD_UP = ("append", "extend", "pop", "popleft", "popitem", "remove", "reverse", "insert")
+_CHANGES = (*_ADD_UP, "fill", "clear", "sort", "update")
 
 
 class Effects:
@@ -78,7 +78,7 @@ class Effects:
             elif isinstance(node, ast.AugAssign) and not isinstance(node.target, ast.Name):
                 if (root := root_name(node.target)) and self._outlives(unit, root, node.target):
                     yield node, root
-            elif (found := method_call(node, *_ADDS, *_REORDERS)) and (root := root_name(found[1])):
+            elif (found := method_call(node, *_ADD_UP)) and (root := root_name(found[1])):
                 if self._outlives(unit, root, found[1]):
                     yield node, root
 
@@ -111,9 +111,7 @@ class Effects:
             if survey.kinds(module, root) <= {Kind.HARMLESS}:
                 if any(isinstance(a, Instance) and self.keeps_state(a) for a in survey.value(module, root)):
                     raise HeldBack(module, root, "an object can be made only once, and changes as it builds")
-                while isinstance(parents[root], ast.Attribute) and (
-                    cast := method_call(parents[parents[root]], "astype")
-                ):
+                while (cast := method_call(parents.get(parents[root]), "astype")) and cast[1] is root:
                     root = cast[0]
                 return [root]
             if self._is_act(module, root) and survey.computes(module, root):
@@ -148,11 +146,11 @@ class Effects:
         starts = (unit for module in survey.own_modules for unit in self._after_a_build(module, builders))
         later = reachable(starts, lambda u: (f for f in survey.mentioned_by(u) if f.node not in builders))
         changed = {place for unit in later for _, place in _places(unit, ast.Store, builders)}
-        own = (unit for unit in repeated if unit.module in survey.own_modules)
-        reads = (
-            (u.module, n) for u in own for n, place in _places(u, ast.Load, builders) if place in changed
-        )
-        return [read for read in reads if not survey.api(*read)]
+        own = [unit for unit in repeated if unit.module in survey.own_modules]
+        settings = (Defined(u.module, n) for u in own for n, _ in self.changes(u) if is_setting(u.module, n))
+        changed |= {place for unit in settings for _, place in _places(unit, ast.Store, builders)}
+        reads = ((u.module, node, place) for u in own for node, place in _places(u, ast.Load, builders))
+        return [(m, node) for m, node, place in reads if place in changed and not survey.api(m, node)]
 
     def _after_a_build(self, module: Module, builders: Collection[ast.AST]) -> Iterator[Defined]:
         simple = (statement for statement in module.source.statements if not hasattr(statement, "body"))
@@ -176,9 +174,10 @@ class Effects:
 def _places(unit: Defined, context: type, builders: Collection[ast.AST]) -> Iterator[tuple[ast.expr, object]]:
     """A variable counts if it is bound twice. An object has many names, so a field goes by its own."""
     scopes, is_new = unit.module.scopes, getattr(unit.node, "name", "") == "__init__"
-    for node in (node for node in walk(unit.node) if type(getattr(node, "ctx", None)) is context):
+    filled = {found[1] for node in walk(unit.node) if (found := method_call(node, *_CHANGES))}
+    for node in (n for n in walk(unit.node) if type(getattr(n, "ctx", None)) is context or n in filled):
         if isinstance(node, ast.Name):
-            yield from [(node, node.id)] * (context is ast.Load)  # As in `table[i] = x`
+            yield from [(node, node.id)] * (type(node.ctx) is ast.Load)  # As in `table[i] = x`
             is_far = context is ast.Store or is_outer(unit.module, node, builders)
             homes = (scopes.scope_of[binding] for binding in scopes.reaching.get(node, [node]) if is_far)
             yield from ((node, (home.node, node.id)) for home in homes if len(home.bindings[node.id]) > 1)
@@ -187,6 +186,12 @@ def _places(unit: Defined, context: type, builders: Collection[ast.AST]) -> Iter
             is_own = last_word(node.value) == "self"
             if not (is_new and is_own) and (type(word) is str or context is ast.Store):
                 yield node, (word, is_own) if type(word) is str else ast.unparse(node.value)
+
+
+def is_setting(module: Module, change: ast.AST) -> bool:
+    """Whether it gives a global a constant, which comes to the same however often it is done."""
+    statement = module.source.parents[change]
+    return isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Constant)
 
 
 def is_outer(module: Module, read: ast.expr, repeated: Collection[ast.AST]) -> bool:

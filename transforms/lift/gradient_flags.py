@@ -71,9 +71,8 @@ def _uses_before(survey: Survey, module: Module, flag: Flag) -> Iterator[ast.Nam
 
     def has_gradient(made: ast.AST) -> bool:
         api = survey.called(module, made)
-        return flag.value is False or not (
-            MADE_WITHOUT_GRADIENT.fullmatch(api) or _NOT_DERIVABLE.fullmatch(api)
-        )
+        is_stopped = MADE_WITHOUT_GRADIENT.fullmatch(api) or _NOT_DERIVABLE.fullmatch(api)
+        return flag.value is False or not is_stopped
 
     for binding in _bindings(module, flag):
         since = source.end(binding if isinstance(binding, ast.arg) else source.statement(binding))
@@ -104,9 +103,8 @@ def _move_up(editor: BlockEditor, statement: ast.stmt, binding: ast.AST) -> None
     if isinstance(binder, ast.Assign | ast.AugAssign) and binder in block[: block.index(statement)]:
         editor.put_after(binder, lambda: editor.lines_of([statement]))
     elif isinstance(binder, ast.FunctionDef) and binder.body is block:
-        editor.put_before(
-            after_docstring(binder)[0], lambda: editor.lines_of([statement]), above_comments=True
-        )
+        first = after_docstring(binder)[0]
+        editor.put_before(first, lambda: editor.lines_of([statement]), above_comments=True)
     else:
         return
     editor.take(statement)

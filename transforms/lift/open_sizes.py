@@ -24,7 +24,7 @@ _NUMBERS = re.compile(
 )
 # These go by the declared sizes where an input takes a feed of any size.
 _UNCHECKED = {f"{HELPER}.{name}" for name in ("data", "unchecked", "reader_inputs", "py_reader")}
-_WINDOWS = re.compile(r"(kernel_|pool_|output_)?(size|strides?|pad|paddings?)|out_shape")
+_WINDOWS = re.compile(r"(kernel_|pool_|output_)?(size|strides?|pad|paddings?)|(out_)?shape|\w+_times")
 _SIZES = re.compile(r"(out_)?shape|(repeat|expand)_times|size|starts|ends?|maxlen|num(_classes)?|depth|pad")
 
 
@@ -34,7 +34,9 @@ def shapes_computed_with(survey: Survey, unit: Defined) -> Iterator[ast.Attribut
     for node in walk(unit.node) if module in survey.own_modules else ():
         if type(node) is ast.Attribute and node.attr == "shape" and operands(value(module, node.value)):
             places = reachable([Defined(module, node)], lambda place: _next_places(survey, place))
-            if any(_is_number(survey, place.module, place.node) for place in places):
+            # A layer took a width, so that was fed as it was declared.
+            may_differ = literal(getattr(module.source.parents[node], "slice", node)) not in (0, 1, -1)
+            if any(_is_number(survey, place.module, place.node, may_differ) for place in places):
                 yield node
 
 
@@ -113,7 +115,7 @@ def _refuses_minus_one(size: ast.AST, user: ast.AST) -> bool:
     return isinstance(size, ast.Subscript) and (is_power or called_word(user) == "sqrt")
 
 
-def _is_number(survey: Survey, module: Module, node: ast.AST) -> bool:
+def _is_number(survey: Survey, module: Module, node: ast.AST, may_differ: bool) -> bool:
     user = module.source.holder(node)
     api = survey.called(module, user)
     if isinstance(user, ast.Compare):
@@ -128,5 +130,6 @@ def _is_number(survey: Survey, module: Module, node: ast.AST) -> bool:
         repeats = isinstance(getattr(user, "op", None), ast.Mult)  # As in `[x] * n`
         return any(map(holds_tensor if repeats else tensors, values))
     for name in (name for name, value in _operation_arguments(survey, module, user).items() if value is node):
-        return bool(_NUMBERS.fullmatch(name) or (_WINDOWS.fullmatch(name) and _UNCHECKED & survey.own_apis))
+        is_declared = may_differ and _WINDOWS.fullmatch(name) and _UNCHECKED & survey.own_apis
+        return bool(_NUMBERS.fullmatch(name) or is_declared)
     return isinstance(user, ast.Slice) or api.endswith((".range", ".arange", ".xrange"))

@@ -34,9 +34,14 @@ APPLIED_AT_ONCE = "paddle.nn.Conv2DTranspose"
 RENAMED = {
     f"{STATIC}.accuracy": "paddle.metric.accuracy",
     "paddle.nn.initializer.TruncatedNormal": f"{HELPER}.TruncatedNormal",
+    f"{HELPER}.dropout": f"{HELPER}.dropout_in_any_mode",
+    f"{HELPER}.operate_by_mode": f"{HELPER}.operate_in_any_mode",
 }
-# In eager mode these helpers compute as 1.x's dygraph did, and not as its graphs.
+# In eager mode these compute otherwise than a 1.x graph did.
 AS_IN_A_GRAPH = {
+    "paddle.max": "max_of",
+    "paddle.min": "min_of",
+    "operate_by_row": "operate_by_batch",
     "argsort": "sort_without_gradient",
     "reshape": "reshape_variable",
     "fill_constant_batch_size_like": "full_like_batch",

@@ -34,9 +34,7 @@ from .runner.scripts import Scripts
 from .survey import HeldBack, NeedsRunner, Survey
 
 _GRAPH_WORD = re.compile(r"(paddle\.)?static(\..*)?|\w*(Executor|Runner)|conv2d_transpose|\w*img_conv_\w+")
-_GRADIENT_NOTE = (
-    "1.8.5 gave a wrong gradient through this layer{}. It is now the true one, so training differs."
-)
+_GRADIENT_NOTE = "1.8.5 gave a wrong gradient through this layer{}. With the true one, training differs."
 _RAW_OPERATOR = f"{NOT_ON_PADDLE_3}a Layer appends an operator. Write it with tensor functions."
 _TAGGING_OPERATORS = ("linear_chain_crf", "crf_decoding", "chunk_eval")
 _UNSEEN = f"{STAYS_STATIC}its import of {HELPER} does not lead to that module. Check `sys.path`."

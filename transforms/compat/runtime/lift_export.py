@@ -10,6 +10,7 @@ import numpy as np
 import paddle
 
 from .lift_handles import TensorHandle
+from .lift_lengths import agreed_levels
 from .lift_runner import SameProgram
 from .lift_training import save_export
 from .lift_values import HostTensor
@@ -91,7 +92,7 @@ class ExportedModel:
     def var(self, name: str) -> TensorHandle:
         return self.handles[name]
 
-    def predict(self, feed: dict[str, Any], names: list[str]) -> list[HostTensor]:
+    def predict(self, feed: dict[str, Any], names: list[str], with_lengths: bool) -> list[HostTensor]:
         inputs = self.predictor.get_input_names()
         for name in inputs:
             handle = self.predictor.get_input_handle(name)
@@ -106,6 +107,12 @@ class ExportedModel:
         for handle in map(self.predictor.get_output_handle, names):
             results.append(HostTensor(handle.copy_to_cpu()))
             results[-1].set_lod(handle.lod())
+            if with_lengths and not handle.lod():
+                rows = results[-1].shape()[:1]
+                fed = {name: feed[name].lengths for name in feed if f"{name}.lengths" in inputs}
+                # With one row in each sequence, a pooled result would fit too.
+                fitting = {n: own for n, own in fed.items() if [len(own[-1])] != [sum(own[-1])] == rows}
+                results[-1].lengths = agreed_levels(fitting, rows)
         return results
 
 

@@ -327,8 +327,9 @@ def lazy_embedding(
     run = getattr(call, "run", None)
     is_sparse = is_sparse and not (run and layer.weight.name in run.program.decayed)
     if padding_idx is None and not is_sparse:
-        return layer(input)
-    return F.embedding(input, layer.weight, padding_idx, sparse=is_sparse and paddle.in_dynamic_mode())
+        return with_levels(layer(input), noted_levels(input))
+    rows = F.embedding(input, layer.weight, padding_idx, sparse=is_sparse and paddle.in_dynamic_mode())
+    return with_levels(rows, noted_levels(input))
 
 
 class BareParameter(paddle.nn.Layer):

@@ -13,7 +13,7 @@ from .lift_lazy import current_call, running_call
 
 
 def noted_levels(x: Any) -> Any:
-    """The levels of this very tensor, if it was fed or made with any."""
+    """The levels of this very tensor, which may be none at all, or None if they are not known."""
     run = current_run()
     return run.levels_by_id.get(id(x), (x, None))[1] if run else None
 
@@ -23,9 +23,9 @@ def with_levels(x: Tensor, levels: Any, made_by: str | None = None) -> Tensor:
     call: Any = current_call()
     if current_run():
         call.run.levels_by_id.pop(id(x), None)  # An `assign` has given it other rows.
-    if current_run() and levels:
+    if current_run() and levels is not None:
         call.run.levels_by_id[id(x)] = x, levels
-        if made_by:
+        if made_by and levels:
             call.run.levels[call.unique(f"lengths.{made_by}")] = levels
     return x
 
@@ -38,19 +38,32 @@ def levels_of(x: Tensor) -> list[Tensor]:
         return list(noted_levels(x))
     fitting = list(known)
     if paddle.in_dynamic_mode():
-        fitting = [name for name in known if int(known[name][-1].sum()) == len(x)]
+        fitting = call.run.sources_for(x)
         if not fitting and call.run.is_example:
             return [paddle.ones([len(x)], "int64")]
         ruled_out.update(known.keys() - fitting)
     # In a loop, the rows may come from another place in each round.
     fitting = [name for name in fitting if name not in ruled_out] or fitting
     if paddle.in_dynamic_mode() and not (fitting and call.run.is_example):
-        if len({tuple(known[name][-1].tolist()) for name in fitting}) != 1:
-            raise ValueError(
-                f"A sequence layer got {len(x)} rows, which fits the lengths of {fitting or 'no input'}. "
-                "Feed them with their lengths, or say whose they have: with_levels(x, levels_of(input))."
-            )
+        require_same_lengths({name: known[name] for name in fitting}, len(x))
     return list(known[fitting[0]])
+
+
+def require_same_lengths(fitting: dict[str, Any], rows: int) -> None:
+    """Raises unless there are candidates, and they agree on the levels that all of them have."""
+    columns = zip(*(levels[::-1] for levels in fitting.values()))
+    if not fitting or any(len({tuple(np.array(level)) for level in column}) > 1 for column in columns):
+        raise ValueError(
+            f"A tensor has {rows} rows, which fits the sequence lengths of {list(fitting) or 'no input'}. "
+            "Feed them with their lengths, or say whose they have: with_levels(x, levels_of(input))."
+        )
+
+
+def agreed_levels(fitting: dict[str, Any], shape: Any) -> list[Any]:
+    """For a fetched result, which need not have any."""
+    if fitting:
+        require_same_lengths(fitting, shape[0])
+    return list(next(iter(fitting.values()), []))
 
 
 def lengths_of(x: Tensor) -> Tensor:
@@ -86,9 +99,8 @@ class Padding:
         """With `shift`, each step holds the row that many steps later."""
         steps = self.steps + shift
         is_inside = paddle.logical_and(steps >= 0, steps < self.lengths)
-        rows = paddle.gather(x, ((self.starts + steps) * is_inside.astype("int64")).flatten())
-        is_inside = is_inside.reshape([-1] + [1] * (len(x.shape) - 1)).astype(x.dtype)
-        rows = rows * is_inside + (1 - is_inside) * fill
+        places = (self.starts + steps + 1) * is_inside.astype("int64")
+        rows = paddle.gather(after_a_row_of(fill, x), places.flatten())
         return rows.reshape([size_along(self.mask, 0), size_along(self.mask, 1), *x.shape[1:]])
 
     def rows(self, padded: Tensor) -> Tensor:
@@ -105,9 +117,9 @@ class Padding:
         """One row for each sequence: its "sum", "average", "sqrt", "max", "first" or "last"."""
         counts = self.lengths.reshape([-1] + [1] * (len(x.shape) - 1)).astype(x.dtype)
         if kind in ("first", "last"):
-            places = self.starts + (self.lengths - 1 if kind == "last" else 0)
-            pooled = paddle.gather(x, (places * (self.lengths > 0).astype("int64")).flatten())
-        elif kind == "max":
+            places = (self.starts + (self.lengths if kind == "last" else 1)) * self.lengths.clip(max=1)
+            return paddle.gather(after_a_row_of(pad_value, x), places.flatten())
+        if kind == "max":
             # Of equal rows only the first gets the gradient, unlike with paddle.max.
             padded = self.padded(x, -1e30)
             pooled = paddle.take_along_axis(
@@ -118,6 +130,11 @@ class Padding:
             pooled = self.padded(x).sum(1) / counts.clip(min=1) ** power
         is_filled = (counts > 0).astype(x.dtype)
         return pooled * is_filled + (1 - is_filled) * pad_value
+
+
+def after_a_row_of(fill: Any, x: Tensor) -> Tensor:
+    """`x` with one more row at its start. Padding is gathered from that: a mask would turn inf into NaN."""
+    return paddle.concat([paddle.zeros([1, *x.shape[1:]], x.dtype) + fill, x])
 
 
 def rows_where(mask: Tensor, padded: Tensor) -> Tensor:

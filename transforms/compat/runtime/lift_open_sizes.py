@@ -31,6 +31,9 @@ def graph_shape(x: Any) -> Any:
     call.section.reads_shapes = True
     run.seen_shapes.add(id(sizes))
     inputs = [h for h in run.program.handles.values() if h.role == "input" and h.name in run.values]
+    for handle in inputs:
+        if run.values[handle.name] is x and len(handle.shape) == len(sizes):
+            return handle.shape
     # 1.x let a smaller last batch through, and the graph went on with the declared size.
     if all(a in (-1, b) for h in inputs for a, b in zip(h.shape, run.values[h.name].shape)):
         sizes[:] = with_open_sizes(sizes, x.shape)

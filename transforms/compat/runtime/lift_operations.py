@@ -6,9 +6,12 @@ from typing import Any
 
 import numpy as np
 import paddle
+import paddle.nn.functional as F
 
+from .arithmetic import elementwise, operate, operate_by_mode, operate_by_row
 from .basics import Tensor, is_tensor, size_along
-from .lift_lazy import current_call, in_static_program
+from .layers import dropout
+from .lift_lazy import current_call, in_static_program, is_training
 from .lift_lengths import Padding, lengths_of
 from .lift_open_sizes import graph_reshape
 from .lift_values import rebind
@@ -22,6 +25,58 @@ def sort_without_gradient(
     values = paddle.sort(input, axis, descending)
     values.stop_gradient = True
     return values, paddle.argsort(input, axis, descending)
+
+
+def extreme(reduce: Any, x: Tensor, axis: Any, keepdim: bool) -> Tensor:
+    """Each entry that ties gets the whole gradient, as in 1.x. Paddle 3 divides it among them."""
+    result = reduce(x, axis, keepdim)
+    if x.stop_gradient or not paddle.in_dynamic_mode() or paddle.version.major == "2":
+        return result
+    ties = (x == reduce(x, axis, True)).astype(x.dtype).sum(axis, keepdim=keepdim)
+    result.register_hook(lambda gradient: gradient * ties)
+    return result.clone()
+
+
+def max_of(x: Tensor, axis: Any = None, keepdim: bool = False, name: str | None = None) -> Tensor:
+    return extreme(paddle.max, x, axis, keepdim)
+
+
+def min_of(x: Tensor, axis: Any = None, keepdim: bool = False, name: str | None = None) -> Tensor:
+    return extreme(paddle.min, x, axis, keepdim)
+
+
+def operate_by_batch(x: Any, symbol: str, y: Any) -> Any:
+    """`operate_by_row`, for a `y` whose first size has been that of `x` on every batch, and on the zeros."""
+    call: Any = current_call()
+    are_tensors = is_tensor(x) and is_tensor(y)
+    if not (call and are_tensors and paddle.in_dynamic_mode() and 0 != x.ndim != y.ndim != 0):
+        return operate_by_row(x, symbol, y)
+    run = getattr(call, "run", None)
+    is_batch = call.remembered("lined up", lambda: [run is None or run.program.has_open_batch()])
+    is_batch[0] &= len(x) == len(y) and not y.persistable
+    if run and is_batch[0]:
+        call.section.reads_shapes = True  # Larger zeros tell a batch from a width that equals it.
+    return elementwise(lambda x, y: operate(x, symbol, y), x, y, 0 if is_batch[0] else -1)
+
+
+def operate_in_any_mode(x: Any, symbol: str, y: Any) -> Any:
+    """`operate_by_mode`, where a lifted model counts as a graph."""
+    return (operate_by_batch if current_call() else operate_by_mode)(x, symbol, y)
+
+
+def dropout_in_any_mode(
+    x: Tensor,
+    dropout_prob: float,
+    is_test: bool = False,
+    seed: int | None = None,
+    name: str | None = None,
+    dropout_implementation: str = "downgrade_in_infer",
+) -> Tensor:
+    """`dropout`, which in a lifted model goes by `is_test` and by the model's mode."""
+    if current_call() is None:
+        return dropout(**locals())
+    mode = dropout_implementation.replace("downgrade", "downscale")
+    return F.dropout(x, dropout_prob, training=is_training() and not is_test, mode=mode)
 
 
 def reshape_variable(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import functools
+import itertools
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -18,6 +19,9 @@ from .lift_open_sizes import refuse_doubtful_sizes, with_open_sizes
 from .lift_sections import Guess, Run, Section
 from .lift_values import Snapshot, TensorWalk, overwrite
 from .lift_weights import Weights
+
+# What sections remember of the zeros, and forget when those turn out to have had the wrong sizes
+LEARNED_FROM_SIZES = ("reshaped", "expanded", "lined up")
 
 
 def batch_sizes_near(call: Any) -> list[int]:
@@ -38,6 +42,8 @@ class EagerProgram:
     def __init__(self) -> None:
         self.sections: list[Section] = []
         self.handles: dict[str, Any] = {}
+        # By result: the inputs and layers whose sequence lengths it has turned out not to have
+        self.other_lengths: dict[str, set[str]] = {}
         self.loaders: list[Any] = []
         # For a startup program: the sections whose parameters it sets to their first values
         self.started_sections: list[Section] = []
@@ -87,8 +93,8 @@ class EagerProgram:
                     raise
                 errors.append(error)
                 part.layers, part.initializers, part.trained, part.updates = {}, {}, {}, 0
-                for other in (*self.sections, part):
-                    other.memory.pop("reshaped", None)
+                for other, key in itertools.product([*self.sections, part], LEARNED_FROM_SIZES):
+                    other.memory.pop(key, None)
                 guesses += [other for other in self._guesses(call) if other not in guesses]
         else:
             self.guess, self._example = guesses[0], None
@@ -103,12 +109,16 @@ class EagerProgram:
             startup_program().started_sections.append(part)
         weights.built.add(part)
         if part.updates and any(other.has_branches for other in self.sections):
-            tracing = Run(self, weights)
-            tracing.is_tracing = True
-            tracing.through(self.sections)
+            self.traced()
         if part.reads_shapes:
             self._larger_examples()
         return result
+
+    def traced(self) -> Run:
+        """A run on zeros that finds the parameters which each loss reaches, through any branch."""
+        run = Run(self, self.sections[-1].weights)
+        run.is_tracing = True
+        return run.through(self.sections)
 
     def _larger_examples(self) -> list[Run]:
         """Runs on zeros with other open sizes. They show which sizes follow from those."""
@@ -129,6 +139,9 @@ class EagerProgram:
         except (ValueError, RuntimeError, IndexError, AssertionError):
             refuse_doubtful_sizes(run)
             return []  # The network may work with one size only.
+
+    def has_open_batch(self) -> bool:
+        return any(handle.role == "input" and handle.shape[:1] == (-1,) for handle in self.handles.values())
 
     def open_shape(self, result: TensorHandle) -> tuple[int, ...]:
         sizes = list(result.example_shape)

@@ -73,9 +73,8 @@ def eager_dynamic_lstm(
 
     levels, gates = levels_of(input), input + bias[0, : 4 * width]
     hidden, cell = scan_sequences(step, gates, Padding(levels[-1]), [h_0, c_0], width, is_reverse)
-    return with_levels(hidden, levels), with_levels(
-        cell.detach(), levels
-    )  # 1.x took no gradient from the cells.
+    # 1.x took no gradient from the cells.
+    return with_levels(hidden, levels), with_levels(cell.detach(), levels)
 
 
 def gru_step(
@@ -130,6 +129,8 @@ def eager_gru_unit(
     gate_activation: str = "sigmoid",
     origin_mode: bool = False,
 ) -> tuple[Tensor, ...]:
-    """One step. 1.8.5 ignored both activations."""
+    """One step. 1.8.5 ignored both activations, and took a gradient only from the first result."""
     maker, functions = ParameterMaker("gru_unit", input=input), ("sigmoid", "tanh")
-    return tuple(gru_step(maker, size // 3, param_attr, bias_attr, functions, origin_mode)(input, hidden))
+    step = gru_step(maker, size // 3, param_attr, bias_attr, functions, origin_mode)
+    new, reset, gates = step(input, hidden)
+    return new, reset.detach(), gates.detach()

@@ -12,6 +12,7 @@ import paddle
 from .lift_current import current_run, current_weights, main_program
 from .lift_handles import section_input
 from .lift_lazy import in_static_program, is_any_tensor, is_handle, once
+from .lift_lengths import agreed_levels
 from .lift_sections import Run
 from .lift_training import device_of
 from .lift_values import HostTensor, as_fetched, overwrite
@@ -62,13 +63,14 @@ class Runner:
         wanted = paddle.utils.flatten([] if fetch_list is None else fetch_list)
         names = [getattr(value, "name", value) for value in wanted]
         if hasattr(program, "predict"):
-            return [fetched(value, return_numpy) for value in program.predict(fed, names)]
+            return [fetched(value, return_numpy) for value in program.predict(fed, names, not return_numpy)]
         program.check_names()
         if program.started_sections:
             program.start(weights)
         program.build(weights)
         for options in (program.parameter_options, *(part.trained for part in program.sections)):
             weights.set_options(options)
+        weights.set_options({n: {"stop_gradient": False} for part in program.sections for n in part.derived})
         run = Run(program, weights, {})
         run.watched = {name[: -len("@GRAD")] for name in names if name.endswith("@GRAD")}
         for name, value in fed.items():
@@ -76,7 +78,7 @@ class Runner:
         learns = any(part.takes_gradients or (part.updates and run.updates) for part in program.sections)
         with paddle.set_grad_enabled(learns):
             run.through(program.sections)
-        return [fetched(self._fetch(run, name), return_numpy) for name in names]
+        return [fetched(self._fetch(run, name, not return_numpy), return_numpy) for name in names]
 
     def _feed(self, run: Run, name: str, value: Any) -> None:
         handle = run.program.handles.get(name)
@@ -93,7 +95,7 @@ class Runner:
             run.feed(name, paddle.to_tensor(np.atleast_1d(array), stop_gradient=is_constant), levels)
             run.values[name].name = name
 
-    def _fetch(self, run: Run, name: str) -> HostTensor:
+    def _fetch(self, run: Run, name: str, with_lengths: bool) -> HostTensor:
         handle = run.program.handles.get(name)
         tensor = run.values.get(name, run.weights.tensor(name)) if handle is None else run.value_of(handle)
         if tensor is None and name.endswith("@GRAD"):
@@ -103,9 +105,19 @@ class Runner:
             raise KeyError(
                 f"This run has no value for {name}. Return the tensor from a section, and fetch that."
             )
-        fitting = (levels for levels in run.levels.values() if [int(levels[-1].sum())] == tensor.shape[:1])
-        _, levels = run.levels_by_id.get(id(tensor)) or (tensor, next(fitting, []))
+        levels = self._levels(run, getattr(handle, "name", name), tensor) if with_lengths else []
         return HostTensor(tensor.numpy(), [level.tolist() for level in levels])
+
+    def _levels(self, run: Run, name: str, tensor: Any) -> list[Any]:
+        """Those noted for a result, or else those that have had as many rows as it on every batch."""
+        _, noted = run.levels_by_id.get(id(tensor), (tensor, None))
+        if noted is not None or run.weights.holds(tensor):
+            return noted or []
+        sources, others = run.sources_for(tensor), run.program.other_lengths.setdefault(name, set())
+        if any(part.has_branches for part in run.program.sections):
+            others = set()  # Its rows may come from another place on each batch.
+        others.update(run.levels.keys() - sources)
+        return agreed_levels({n: run.levels[n] for n in sources if n not in others}, tensor.shape)
 
     def close(self) -> None:
         """It holds nothing to release."""

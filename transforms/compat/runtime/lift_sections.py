@@ -46,6 +46,8 @@ class Section:
         # The parameters that it updates, with the options that they had at `minimize`
         self.trained: dict[str, dict[str, Any]] = {}
         self.counter_steps: dict[str, int] = {}
+        # The parameters whose gradients it takes, even if they are frozen
+        self.derived: set[str] = set()
         self.takes_gradients = self.touches_tensors = self.has_branches = False
         self.reads_shapes = self.loses_sizes = False
 
@@ -143,7 +145,7 @@ class Run:
         # The lengths of the sequences in each input or layer that has any, outermost level first
         self.levels: dict[str, list[Tensor]] = {}
         # The tensors of which it is known which they have
-        self.levels_by_id: dict[int, tuple[Tensor, list[Tensor]]] = {}
+        self.levels_by_id: dict[int, tuple[Tensor, list[Tensor] | None]] = {}
         self.moved_counters: set[str] = set()
         self.own_gradients: dict[int, Tensor] = {}
         # The results whose gradients are fetched
@@ -205,6 +207,10 @@ class Run:
         if levels:
             self.levels[name], self.levels_by_id[id(tensor)] = levels, (tensor, levels)
 
+    def sources_for(self, tensor: Tensor) -> list[str]:
+        """The inputs and layers whose sequences have as many rows as it."""
+        return [name for name, levels in self.levels.items() if [int(levels[-1].sum())] == tensor.shape[:1]]
+
     def call(self, section: Section, function: Any, args: Any, kwargs: Any) -> Any:
         thread = vars(threading.current_thread())
         outer, thread["builder_call"] = current_call(), SectionCall(self, section)
@@ -255,7 +261,7 @@ class Run:
                 raise TypeError(f"{part.stem} is given a tensor that was computed outside the sections.")
             tensor = self.value_of(handle)
             if handle.role == "result" and tensor is not handle:
-                _, levels = self.levels_by_id.get(id(tensor), (tensor, []))
+                _, levels = self.levels_by_id.get(id(tensor), (tensor, None))
                 tensor = tensor.detach()  # Results of two programs can have one name.
                 self.levels_by_id[id(tensor)] = tensor, levels
             handles[id(tensor)] = tensor, handle
@@ -296,6 +302,7 @@ class Run:
         # The section may have noted `tensor.name`, to fetch it by.
         self.program.handles[name] = self.program.handles[own_name] = handle
         self.values[name] = tensor
+        self.program.other_lengths[name] = self.levels.keys() - self.sources_for(tensor)
         return handle
 
 

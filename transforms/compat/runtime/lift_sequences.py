@@ -46,11 +46,9 @@ def full_like_batch(
         return fill_constant_batch_size_like(**locals())
     shape, run = list(shape), getattr(current_call(), "run", None)
     shape[output_dim_idx] = size_along(input, input_dim_idx)
-    if run and input_dim_idx == 0:
-        sources = once(
-            lambda: [name for name, levels in run.levels.items() if levels[-1].sum() == len(input)]
-        )
-        if sources and once(lambda: len(input) > 1):  # One row of the example fits any input.
+    if run and input_dim_idx == 0 and noted_levels(input) != []:
+        # One row of the example fits any input.
+        if noted_levels(input) or once(lambda: len(input) > 1 and run.sources_for(input)):
             shape[output_dim_idx] = size_along(lengths_of(input), 0)
     return paddle.full(shape, value, dtype)
 
@@ -82,13 +80,13 @@ def eager_sequence_expand_as(x: Tensor, y: Tensor, name: str | None = None) -> T
 def eager_sequence_expand(x: Tensor, y: Tensor, ref_level: int = -1, name: str | None = None) -> Tensor:
     """Sequence i of `x`, or row i if it has none, once for each entry in sequence i of `y`."""
     call: Any = running_call()
-    times, has_sequences = levels_of(y)[ref_level], call.remembered("expanded", list)
-    if paddle.in_dynamic_mode():
-        has_sequences[:] = [len(x) != len(times)]
+    times, has_sequences = levels_of(y)[ref_level], call.remembered("expanded", lambda: [False])
+    if paddle.in_dynamic_mode():  # On one batch, each of its sequences may have a single row.
+        has_sequences[0] |= len(x) != len(times)
     # It is asked on every batch, since the layers that follow find their lengths by the order of asking.
     lengths = lengths_of(x if has_sequences[0] else y)
     if not has_sequences[0]:
-        return repeated_rows(x, times)
+        return with_levels(repeated_rows(x, times), [])
     repeated = Padding(repeated_rows(lengths, times))
     places = repeated.rows(repeated_rows(Padding(lengths).starts, times) + repeated.steps)
     return with_levels(paddle.gather(x, places), [repeated.lengths.flatten()], "sequence_expand")

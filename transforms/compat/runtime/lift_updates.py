@@ -1,23 +1,21 @@
-"""Gradients, optimizers and averaged weights in a section."""
+"""Gradients and optimizers in a section."""
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import inspect
 import warnings
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import paddle
 
 from .basics import Tensor
-from .lift_current import adding_to, current_run, current_weights, main_program, own_section, section
-from .lift_handles import set_stop_gradient
+from .lift_current import adding_to, current_run, main_program, own_section, section
+from .lift_handles import TensorHandle, set_stop_gradient
 from .lift_lazy import current_call, is_any_tensor, is_handle, once
 from .lift_sections import Run
-from .lift_state import assign_to, kept_tensor, step_counter
+from .lift_state import kept_tensor
 from .lift_values import overwrite
 
 
@@ -42,6 +40,32 @@ def depends_on(parameters: list[Tensor]) -> bool:
     return bool(np.isnan(example.losses[call.section].numpy()).any())
 
 
+def named_pair(parameter: Tensor, gradient: Tensor) -> tuple[Tensor, Tensor]:
+    """Other sections and fetches find the gradient by its 1.x name."""
+    run, name = current_run(), f"{parameter.name}@GRAD"
+    run.values[name] = gradient
+    if run.is_example:
+        gradient.name = name
+        run.program.handles[name] = TensorHandle(run.program, name, gradient.shape, gradient.dtype, "result")
+    return parameter, gradient
+
+
+def reached_pairs(loss: Any, pairs: Any) -> list[tuple[Tensor, Tensor]]:
+    """A graph gave no pair for a parameter that the loss does not depend on."""
+    known = loss.program.traced().values
+    return [(parameter, gradient) for parameter, gradient in pairs if gradient.name in known]
+
+
+class Minimized:
+    """The two results of `minimize`. Few scripts read the pairs, so those are only worked out then."""
+
+    def __init__(self, loss: Any, pairs: Any) -> None:
+        self.loss, self.pairs = loss, pairs
+
+    def __getitem__(self, index: int) -> list[Any]:
+        return reached_pairs(self.loss, self.pairs) if range(2)[index] else []
+
+
 class Update:
     """An optimizer that gets its parameters from the program. `minimize` is backward and step."""
 
@@ -58,17 +82,19 @@ class Update:
 
     def minimize(
         self, loss: Tensor, startup_program: Any = None, parameters: Any = None, no_grad_set: Any = None
-    ) -> tuple[list[Any], list[tuple[Tensor, Tensor]]]:
+    ) -> Any:
         if current_run() is None:
             with adding_to(loss.program, startup_program):
-                return section(self.minimize, loss, None, parameters, no_grad_set)  # type: ignore[no-any-return]
+                return Minimized(loss, section(self.minimize, loss, None, parameters, no_grad_set)[1])
         pairs = self.backward(loss, None, parameters, no_grad_set)
         return self.apply_gradients(pairs), pairs
 
-    @own_section
     def backward(
         self, loss: Tensor, startup_program: Any = None, parameters: Any = None, no_grad_set: Any = None
     ) -> list[tuple[Tensor, Tensor]]:
+        if current_run() is None:
+            with adding_to(loss.program, startup_program):
+                return reached_pairs(loss, section(self.backward, loss, None, parameters, no_grad_set))
         call: Any = current_call()
         run, held = call.run, call.run.weights.parameters_by_name
         if is_handle(loss):
@@ -95,7 +121,8 @@ class Update:
             if call.section.is_new:
                 call.section.updates += 1
                 call.section.trained.update({name: run.weights.options_of(name) for name in listed})
-            return [(parameter, paddle.zeros_like(parameter)) for parameter in trained]
+            kept = [p for p in trained if p.name in reached] if run.is_tracing else trained
+            return [named_pair(parameter, paddle.zeros_like(parameter)) for parameter in kept]
         if not run.updates:
             return []
         is_needed_again = bool(run.stopped) or sum(part.updates for part in run.program.sections) > 1
@@ -115,7 +142,7 @@ class Update:
                 reached.add(name)
             elif name in reached:
                 (held[name] * 0).sum().backward()
-        pairs = [(parameter, parameter.grad) for parameter in trained if parameter.grad is not None]
+        pairs = [named_pair(parameter, parameter.grad) for parameter in trained if parameter.grad is not None]
         run.own_gradients = {id(gradient): gradient for _, gradient in pairs}
         if not pairs and once(lambda: depends_on(trained)):
             raise RuntimeError("No gradient of this loss reaches a parameter, so nothing would be trained.")
@@ -136,6 +163,9 @@ class Update:
                 optimizer.set_lr(rate)
             for parameter, gradient in params_grads:
                 if id(gradient) not in run.own_gradients:  # The script has worked on it.
+                    name = f"{parameter.name}@GRAD"
+                    if name in run.values and not run.values[name].is_selected_rows():
+                        run.values[name] = run.values[name].clone()  # The next line writes into it.
                     parameter.grad = gradient.detach()
             for name in run.weights.viewed:  # Results keep the values from before the update.
                 own = run.weights.tensor(name).detach().clone()
@@ -234,6 +264,7 @@ def gradients_of(targets: Any, inputs: Any, target_gradients: Any = None, no_gra
     call: Any = current_call()
     call.section.takes_gradients, inputs = True, paddle.utils.flatten(inputs)
     if call.run.is_example:
+        call.section.derived.update(x.name for x in inputs if call.run.weights.holds(x))
         return [paddle.zeros_like(x) for x in inputs]
     learns = call.run.updates and any(part.updates for part in call.run.program.sections)
     return derive(targets, inputs, target_gradients, retain_graph=True, create_graph=learns)
@@ -244,58 +275,17 @@ def gradient_pairs(loss: Tensor, parameter_list: Any = None, no_grad_set: Any = 
     run = current_run()
     if run is None:
         with adding_to(loss.program):
-            return section(gradient_pairs, loss, parameter_list, no_grad_set)
+            return reached_pairs(loss, section(gradient_pairs, loss, parameter_list, no_grad_set))
     call: Any = current_call()
     call.section.takes_gradients, skipped = True, {getattr(p, "name", p) for p in no_grad_set or ()}
     listed = once(lambda: [getattr(p, "name", p) for p in parameter_list or run.program.all_parameters()])
     variables = [v for v in map(run.program.var, listed) if v.name not in skipped]
-    if run.is_example:
-        return [(v, paddle.zeros_like(v)) for v in variables if parameter_list or not v.stop_gradient]
-    variables = [variable for variable in variables if not variable.stop_gradient]
-    gradients = derive(loss, variables, retain_graph=True)
-    pairs = [(v, paddle.zeros_like(v) if g is None else g) for v, g in zip(variables, gradients)]
-    run.values.update({f"{variable.name}@GRAD": gradient for variable, gradient in pairs})
-    return pairs
-
-
-class MovingAverage:
-    """An exponential moving average of the parameters. `update` goes into the program, after `minimize`."""
-
-    def __init__(self, decay: float = 0.999, thres_steps: Tensor = None, name: str | None = None) -> None:
-        self.decay, self.thres_steps, self.name = decay, thres_steps, name or ""
-        program, generate = main_program(), paddle.utils.unique_name.generate
-        parameters = [p.name for p in program.all_parameters() if p.do_model_average is not False]
-        self.averages = once(lambda: {p: generate(f"{self.name}{p}_ema") for p in parameters})
-        self.backups: dict[str, Any] = {}
-
-    @own_section
-    def update(self) -> None:
-        run, decay = current_run(), self.decay
-        if self.thres_steps is not None:
-            steps = self.thres_steps.item()
-            decay = min(decay, (steps + 1) / (steps + 10))
-        assign_to(paddle.full([1], decay), kept_tensor("scheduled_ema_decay_rate", [1], self.decay))
-        step_counter("@EMA_STEP_COUNTER@")
-        for name, average_name in self.averages.items():
-            parameter = run.weights.tensor(name).detach()
-            average = kept_tensor(average_name, parameter.shape, 0.0, parameter.dtype)
-            if run.updates:
-                assign_to(average * decay + parameter * (1 - decay), average)
-
-    @contextlib.contextmanager
-    def apply(self, executor: Any = None, need_restore: bool = True) -> Iterator[None]:
-        """Inside the block, the parameters are their averages."""
-        tensor = current_weights().tensor
-        share = 1 - tensor("scheduled_ema_decay_rate").item() ** tensor("@EMA_STEP_COUNTER@").item()
-        for name, average_name in self.averages.items():
-            self.backups[name] = tensor(name).numpy()
-            overwrite(tensor(name), tensor(average_name).numpy() / (share or 1))
-        try:
-            yield
-        finally:
-            if need_restore:
-                self.restore()
-
-    def restore(self, executor: Any = None) -> None:
-        for name, values in self.backups.items():
-            overwrite(current_weights().tensor(name), values)
+    if not (parameter_list and run.is_example):
+        variables = [variable for variable in variables if not variable.stop_gradient]
+    if run.is_example and (parameter_list or not run.is_tracing):
+        return [named_pair(variable, paddle.zeros_like(variable)) for variable in variables]
+    gradients, reached = derive(loss, variables, retain_graph=True), once(lambda: set())
+    # In a graph, a branch that was not taken gave its parameters a gradient of zeros.
+    reached.update(v.name for v, g in zip(variables, gradients) if g is not None or parameter_list)
+    pairs = [(v, g) for v, g in zip(variables, gradients) if v.name in reached]
+    return [named_pair(v, paddle.zeros_like(v) if g is None else g) for v, g in pairs]

@@ -205,6 +205,14 @@ def host_sequences(data: Any, recursive_seq_lens: Any, place: Any = None) -> Hos
     return HostTensor(np.array(data), recursive_seq_lens)
 
 
+def random_id_sequences(
+    recursive_seq_lens: Any, base_shape: Any, place: Any, low: int, high: int
+) -> HostTensor:
+    """Sequences of random ids, from `low` up to and including `high`."""
+    ids = np.random.randint(low, high + 1, [sum(recursive_seq_lens[-1]), *base_shape])
+    return HostTensor(ids.astype("int64"), recursive_seq_lens)
+
+
 def overwrite(tensor: Tensor, array: Any) -> None:
     """Gives a parameter or a counter other values. Only axes of size 1 may differ."""
     array = np.asarray(array)

@@ -3,8 +3,9 @@
 import ast
 import copy
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
+from operator import add, floordiv, mul, sub
 
 from ...syntax.binder import NOT_LITERAL, literal
 
@@ -17,12 +18,7 @@ _KEEPS_SHAPE = re.compile(
     r"(relu6?|leaky_relu|[sg]?elu|mish|(hard)?swish|hard_swish|(hard|log_)?sigmoid|s?tanh|hardtanh|softplus|softsign"
     r"|(log_)?softmax|dropout|scale|cast|clip|abs|exp|log|sqrt|square|activate|lrn|local_response_norm|normalize)"
 )
-_ARITHMETIC: dict[type, Callable[[int, int], int]] = {
-    ast.Add: int.__add__,
-    ast.Sub: int.__sub__,
-    ast.Mult: int.__mul__,
-    ast.FloorDiv: int.__floordiv__,
-}
+_ARITHMETIC = {ast.Add: add, ast.Sub: sub, ast.Mult: mul, ast.FloorDiv: floordiv}
 
 
 def number(size: Size) -> int | None:

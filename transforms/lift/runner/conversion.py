@@ -7,7 +7,7 @@ from ...analysis.modules import Module
 from ...analysis.values import ARRAY, UNKNOWN, Defined, is_tensor, tensors
 from ...syntax.binder import argument_values, keyword_value
 from ...syntax.code import Code
-from ...syntax.source import walk
+from ...syntax.source import called_word, walk
 from ...syntax.trees import method_call
 from ..counterparts import COUNTERPARTS, HELPER
 from ..editor import BlockEditor
@@ -154,7 +154,7 @@ def _is_operand_nearby(survey: Survey, module: Module, node: ast.expr) -> bool:
             user = module.source.parents[use]
             if isinstance(user, ast.keyword) and user.arg in ("x", "y", "input"):
                 user = module.source.parents[user]
-            elif isinstance(user, ast.Call) and use not in user.args[:2]:
+            elif isinstance(user, ast.Call) and use not in user.args[: 2 + ("operate" in called_word(user))]:
                 continue
             api = survey.called(module, user)
             is_operation = kind_of(api) is Kind.OPERATION or api.startswith(HELPER)

@@ -164,9 +164,7 @@ class Scripts:
             for script in (script for script in self.all if not (script.blockers or script.is_lifted)):
                 for module in (module for module in self._loaded_by(script.module) if module in shared):
                     on_import = (s for s in self._survey.top_code(module) if s not in module.main_guards)
-                    if not self._survey.apis(*(Defined(module, s) for s in on_import)).isdisjoint(
-                        COUNTERPARTS
-                    ):
+                    if COUNTERPARTS.keys() & self._survey.apis(*(Defined(module, s) for s in on_import)):
                         reason = f"{module.path.name} works on a graph on import, and a static script uses it"
                         script.blockers.append(HeldBack(script.module, script.module.source.tree, reason))
 
@@ -247,9 +245,8 @@ class Scripts:
             name = f"{HELPER}.{getattr(unit.node, 'name', '')}"
             is_helper = unit.module in survey.helper_modules and unit.node in unit.module.source.tree.body
             if is_helper and has_eager_form(name) and name not in COUNTERPARTS:
-                if any(
-                    api in LAZY or api in COMPUTING or _OF_A_MODEL.search(api) for api in survey.apis(unit)
-                ):
+                apis = survey.apis(unit)
+                if any(api in LAZY or api in COMPUTING or _OF_A_MODEL.search(api) for api in apis):
                     Conversion(survey, editors(unit.module), is_shared=True).convert(unit.node)
                     run_once(self._effects, editors(unit.module), unit.node)
 
