@@ -111,7 +111,7 @@ class Effects:
             if survey.kinds(module, root) <= {Kind.HARMLESS}:
                 if any(isinstance(a, Instance) and self.keeps_state(a) for a in survey.value(module, root)):
                     raise HeldBack(module, root, "an object can be made only once, and changes as it builds")
-                while (cast := method_call(parents.get(parents[root]), "astype")) and cast[1] is root:
+                while (cast := method_call(parents[parents[root]], "astype")) and cast[1] is root:
                     root = cast[0]
                 return [root]
             if self._is_act(module, root) and survey.computes(module, root):
