@@ -45,7 +45,7 @@ _METHODS = {
     "_set_error_clip": "clips a gradient in the graph",
     "decorate_sample_generator": "belongs to a reader that was not migrated",
 }
-_FIELDS = ("desc", "ops", "op", "blocks")
+_FIELDS = ("desc", "ops", "op")
 _GRAPH_TESTS = {"in_old_graph", "in_unchecked_graph"}
 _OF_A_PROGRAM = ("to_string", "num_blocks", "idx", "current_block_idx")
 _OF_A_VARIABLE = ("name", "block", "lod_level", "error_clip")
@@ -273,7 +273,7 @@ def _static_parts(name: str, outer: tuple[str, ...]) -> bool:
     words = {node.attr for node in attributes if ast.unparse(node) != "paddle.vision.ops"}
     asks_for_mode = "in_dynamic_mode" in words or bool(helper.mentions & _GRAPH_TESTS)
     return not (asks_for_mode or name in _GRAPH_TESTS) and (
-        not words.isdisjoint([*_METHODS, *_FIELDS])
+        not words.isdisjoint([*_METHODS, *_FIELDS, "blocks"])
         or bool(re.search(r"\.block\b(?!\(\))", helper.text))
         or not all(has_eager_form(api) for api in chains if api.startswith("paddle."))
         or any(_static_parts(other, (*outer, name)) for other in helper.mentions)

@@ -84,6 +84,7 @@ NEUTRAL = {
     **_table("paddle.base", create_lod_tensor="host_sequences"),
     **_table("paddle.base", create_random_int_lodtensor="random_id_sequences"),
     **_table("paddle.base.io.DataLoader", from_generator="batch_source"),
+    **_table("paddle.incubate.optimizer", RecomputeOptimizer="without_recomputing"),
     **_table("paddle.framework", Parameter="AnyParameter"),
     **_table("paddle.nn.clip", set_gradient_clip="clip_gradients"),
     **_table("paddle.tensor", create_tensor="empty_tensor"),

@@ -247,6 +247,10 @@ class EagerProgram:
     block = current_block = global_block
     program = property(global_block)
 
+    @property
+    def blocks(self) -> list[EagerProgram]:
+        return [self]
+
     def as_layer(self, inputs: Any, outputs: Any) -> Any:
         """A paddle.nn.Layer from these inputs to these outputs, on the weights that the runner trains."""
         layer = ProgramLayer(self, inputs, outputs)

@@ -178,6 +178,9 @@ class Update:
 
     apply_optimize = _apply_optimize
 
+    def _set_checkpoints(self, checkpoints: Any) -> None:
+        """Nothing is recomputed from them."""
+
     def _optimizer(self, parameters: list[Tensor]) -> Any:
         call: Any = current_call()
         options, (clip, clipped) = dict(self.options), main_program().gradient_clip
@@ -249,6 +252,11 @@ class ClipCopies(paddle.nn.ClipGradByGlobalNorm):
 def deferred(kind: Any) -> Any:
     """`deferred(paddle.optimizer.Adam)(0.001)` makes the optimizer when `minimize` shows its parameters."""
     return functools.partial(Update, kind)
+
+
+def without_recomputing(optimizer: Update) -> Update:
+    """The numbers stay the same, but every result is kept for the gradients, which takes more memory."""
+    return optimizer
 
 
 def clip_gradients(clip: Any, param_list: Any = None, program: Any = None) -> None:
