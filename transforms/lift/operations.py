@@ -41,11 +41,14 @@ RENAMED = {
 AS_IN_A_GRAPH = {
     "paddle.max": "max_of",
     "paddle.min": "min_of",
+    "paddle.nn.functional.binary_cross_entropy_with_logits": "binary_cross_entropy_with_logits",
     "operate_by_row": "operate_by_batch",
     "argsort": "sort_without_gradient",
     "reshape": "reshape_variable",
     "fill_constant_batch_size_like": "full_like_batch",
 }
+# They call what they stand for, so they must not be converted themselves.
+STAND_INS = {name.removeprefix(f"{HELPER}.") for name in (*RENAMED.values(), *AS_IN_A_GRAPH.values())}
 SCHEDULES = {
     f"{LR}.piecewise_decay": f"{LR}.PiecewiseDecay",
     f"{LR}.polynomial_decay": f"{LR}.PolynomialDecay",

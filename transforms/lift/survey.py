@@ -32,7 +32,7 @@ from ..syntax.memo import memoized
 from ..syntax.source import children, walk
 from ..syntax.trees import method_call
 from .counterparts import COUNTERPARTS
-from .operations import EXECUTORS, HELPER, RUNNERS, Kind, is_of_another_package, kind_of
+from .operations import EXECUTORS, HELPER, RUNNERS, STAND_INS, Kind, is_of_another_package, kind_of
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 _NAMES = (ast.Name, ast.Attribute)
@@ -325,7 +325,7 @@ class Survey:
         """Helpers that the lifter knows by name, and those that ask for the mode themselves."""
         if unit.module not in self.helper_modules or not (name := getattr(unit.node, "name", "")):
             return False
-        is_known = kind_of(f"{HELPER}.{name}") is not None or name.startswith("lazy_")
+        is_known = kind_of(f"{HELPER}.{name}") is not None or name.startswith("lazy_") or name in STAND_INS
         return is_known or bool(_ASKS_FOR_MODE.search(unit.module.source.segment(unit.node)))
 
     def _is_unknown(self, module: Module, call: ast.Call) -> bool:

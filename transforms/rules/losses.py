@@ -15,6 +15,10 @@ def _loss_and_softmax(call: Call) -> Value:
     return sequence([loss, loss]) if both is True else loss if both is False else UNKNOWN
 
 
+def _only_in_graphs(call: Call) -> bool:
+    return not call.is_eager
+
+
 def _ignored_labels_note(call: Call) -> str | None:
     if call.is_default("ignore_index") or call.literal("soft_label") is True:
         return None
@@ -61,7 +65,7 @@ RULES = [
     ),
     call(
         "layers.sigmoid_cross_entropy_with_logits",
-        "F.binary_cross_entropy_with_logits(x, label, reduction='none', name=name)",
+        form("F.binary_cross_entropy_with_logits(x, label, reduction='none', name=name)", _only_in_graphs),
         "fluid_compat.sigmoid_cross_entropy_with_logits",
         gives=floating("x"),
     ),

@@ -86,3 +86,11 @@ def case_only_one_part_of_an_unstacked_tensor_is_used():
         parts = layers.unstack(layers.tanh(x), axis=1)
         layers.reduce_sum(parts[1]).backward()
         return parts, x.gradient()
+
+
+def case_logit_of_exactly_zero():
+    with dygraph.guard():
+        x = floats(2, 3)
+        logits = x - x.detach()
+        layers.reduce_sum(layers.sigmoid_cross_entropy_with_logits(logits, layers.ones_like(x))).backward()
+        return x.gradient()

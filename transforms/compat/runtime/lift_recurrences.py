@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import paddle
+import paddle.nn.functional as F
 
 from .activations import activate
 from .basics import Tensor, size_along
@@ -40,6 +41,9 @@ def scan_sequences(
 
 
 def gate_function(name: str) -> Callable[[Tensor], Tensor]:
+    """The operators for whole sequences cut off the argument of a sigmoid at 13."""
+    if name == "sigmoid":
+        return lambda x: F.sigmoid(x.clip(max=13.0))
     return lambda x: activate(x, None if name == "identity" else name)
 
 
@@ -85,7 +89,7 @@ def gru_step(
     weights = maker.create_parameter(param_attr, [size, 3 * size], maker.input_dtype()).flatten()
     for_gates, for_candidate = (part.reshape([size, -1]) for part in weights.split([2 * size * size, -1]))
     bias = maker.create_parameter(bias_attr, [1, 3 * size], maker.input_dtype(), is_bias=True)
-    of_gates, of_candidate = map(gate_function, functions)
+    of_gates, of_candidate = functions
 
     def step(given: Tensor, hidden: Tensor) -> list[Tensor]:
         gates, candidate = (given if bias is None else given + bias).split([2 * size, size], 1)
@@ -110,7 +114,7 @@ def eager_dynamic_gru(
     origin_mode: bool = False,
 ) -> Tensor:
     """The hidden states along sequences. `input` is three times `size` wide."""
-    functions = gate_activation, candidate_activation
+    functions = gate_function(gate_activation), gate_function(candidate_activation)
     step = gru_step(ParameterMaker("gru", input=input), size, param_attr, bias_attr, functions, origin_mode)
     levels = levels_of(input)
     (hidden,) = scan_sequences(
@@ -130,7 +134,7 @@ def eager_gru_unit(
     origin_mode: bool = False,
 ) -> tuple[Tensor, ...]:
     """One step. 1.8.5 ignored both activations, and took a gradient only from the first result."""
-    maker, functions = ParameterMaker("gru_unit", input=input), ("sigmoid", "tanh")
+    maker, functions = ParameterMaker("gru_unit", input=input), (F.sigmoid, paddle.tanh)
     step = gru_step(maker, size // 3, param_attr, bias_attr, functions, origin_mode)
     new, reset, gates = step(input, hidden)
     return new, reset.detach(), gates.detach()

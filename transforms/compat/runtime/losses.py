@@ -2,10 +2,19 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import paddle
 import paddle.nn.functional as F
 
 from .basics import Tensor, as_rows
+
+
+def binary_cross_entropy_with_logits(logit: Tensor, label: Tensor, *args: Any, **options: Any) -> Tensor:
+    """Paddle 3.3.1's gradient is 1 too low where a logit is exactly 0, so such a one is moved a little."""
+    if paddle.in_dynamic_mode():
+        logit = logit + (logit == 0).astype(logit.dtype) * 1e-30
+    return F.binary_cross_entropy_with_logits(logit, label, *args, **options)
 
 
 def sigmoid_cross_entropy_with_logits(
@@ -14,7 +23,7 @@ def sigmoid_cross_entropy_with_logits(
     """A loss for each element, zero where it is ignored. `normalize` divides by how many are not."""
     counted = (label.astype("int32") != ignore_index).astype(x.dtype)
     counted.stop_gradient = True
-    loss = F.binary_cross_entropy_with_logits(x, label, reduction="none", name=name) * counted
+    loss = binary_cross_entropy_with_logits(x, label, reduction="none", name=name) * counted
     return loss / paddle.clip(paddle.sum(counted), min=1e-5) if normalize else loss
 
 
