@@ -44,7 +44,8 @@ def verify(
     from .driver import run_verification
     from .options import Options
 
-    if not is_path(old) or not (new is None or is_path(new)):
+    named = [old] if new is None else [old, new]
+    if not all(isinstance(target, Side) or is_path(target) for target in named):
         raise MigrateError(f"verify() takes one or two paths, not {old!r} and {new!r}")
     options = Options(
         args=args,
