@@ -19,7 +19,7 @@ class Recurrence:
     """`for _ in rnn.step():` runs its body along the first axis of the inputs."""
 
     def __init__(self, name: str | None = None) -> None:
-        self.seq_len, self.time = 1, 0
+        self.seq_len, self.time = -1, 0
         self.outputs: list[list[Tensor]] = []
         self.next_memories: list[Tensor] = []
         self.sources: dict[int, Tensor] = {}
@@ -28,13 +28,15 @@ class Recurrence:
     def step(self) -> Iterator[int]:
         call: Any = running_call()
         before = collections.Counter(call.counts)
-        while self.time < self.seq_len:
+        while self.time < max(self.seq_len, 1):
             call.counts = collections.Counter(before)  # Every step finds the layers of the first.
             self.memories: list[Tensor] = []
             self.outputs.append([])
             self.inputs_taken = 0
             yield self.time
             self.time += 1
+        if self.seq_len < 0:
+            raise NotImplementedError("To export a recurrence, give an input a fixed number of steps.")
 
     def _whole(self, x: Tensor) -> Tensor:
         """What the first step was given here. After `x = rnn.step_input(x)`, later ones are given less."""
@@ -44,11 +46,8 @@ class Recurrence:
 
     def step_input(self, x: Tensor) -> Tensor:
         x = self._whole(x)
-        if x.shape[0] < 0:
-            raise NotImplementedError(
-                "To export a recurrence, declare its inputs with a fixed number of steps."
-            )
-        self.seq_len, current = x.shape[0], x[self.time]
+        # In an export, one input that knows its number of steps is enough.
+        self.seq_len, current = max(self.seq_len, x.shape[0]), x[self.time]
         self.sources[id(current)] = x
         return current
 
