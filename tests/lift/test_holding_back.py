@@ -107,6 +107,7 @@ HELD = {
         "before": "def net(x):\n    assert x.shape[0] == -1\n    return layers.relu(x)",
         "graph": "hidden = net(hidden)",
     },
+    "Inferencer has no eager form": {"after": 'fluid.contrib.inferencer.Inferencer(print, "saved")'},
     "`lazy_mode` needs a graph": {"optimizer": "fluid.optimizer.Adam(lazy_mode=True).minimize(loss)"},
     "looks into the operators": BLOCKS,
     "from a call that runs a program": {"run": "layers.assign(exe.run(fetch_list=[loss])[0])"},

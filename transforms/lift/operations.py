@@ -122,7 +122,7 @@ def kind_of(api: str) -> Kind | None:
         return Kind.SCHEDULE
     if _OPTIMIZER.fullmatch(api) or OLD_OPTIMIZER.fullmatch(api):
         return Kind.OPTIMIZER
-    if api in MODE_SWITCHES:
+    if api in MODE_SWITCHES or re.fullmatch(rf"{HELPER}\.(\w*Trainer|Inferencer)", api):
         return Kind.NEEDS_GRAPH
     if api.startswith(HELPER) and api in COUNTERPARTS and not api.endswith(_ALSO_IN_A_LAYER):
         return Kind.NEEDS_GRAPH

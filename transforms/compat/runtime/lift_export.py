@@ -92,7 +92,7 @@ class ExportedModel:
     def var(self, name: str) -> TensorHandle:
         return self.handles[name]
 
-    def predict(self, feed: dict[str, Any], names: list[str], with_lengths: bool) -> list[HostTensor]:
+    def predict(self, feed: dict[str, Any], names: list[str], needs_lengths: bool) -> list[HostTensor]:
         inputs = self.predictor.get_input_names()
         for name in inputs:
             handle = self.predictor.get_input_handle(name)
@@ -107,7 +107,7 @@ class ExportedModel:
         for handle in map(self.predictor.get_output_handle, names):
             results.append(HostTensor(handle.copy_to_cpu()))
             results[-1].set_lod(handle.lod())
-            if with_lengths and not handle.lod():
+            if needs_lengths and not handle.lod():
                 rows = results[-1].shape()[:1]
                 fed = {name: feed[name].lengths for name in feed if f"{name}.lengths" in inputs}
                 # With one row in each sequence, a pooled result would fit too.

@@ -30,6 +30,7 @@ def batch_sizes_near(call: Any) -> list[int]:
     walk((call, list(vars(sys.modules["__main__"]).values())[-100:]))
     tables = [call[2], *(content for _, content in walk.contents), vars(sys.modules["__main__"])]
     named = [item for table in tables if isinstance(table, dict) for item in table.items()]
+    named += [(slot.__name__, content) for slot, _, content in walk.slots]
     sizes = [size for name, size in named if "batch" in str(name).lower() and type(size) is int]
     return [size for size in sizes + [n for n in call[1] if type(n) is int] if 2 < size <= 1024]
 

@@ -95,7 +95,7 @@ class Runner:
             run.feed(name, paddle.to_tensor(np.atleast_1d(array), stop_gradient=is_constant), levels)
             run.values[name].name = name
 
-    def _fetch(self, run: Run, name: str, with_lengths: bool) -> HostTensor:
+    def _fetch(self, run: Run, name: str, needs_lengths: bool) -> HostTensor:
         handle = run.program.handles.get(name)
         tensor = run.values.get(name, run.weights.tensor(name)) if handle is None else run.value_of(handle)
         if tensor is None and name.endswith("@GRAD"):
@@ -105,7 +105,7 @@ class Runner:
             raise KeyError(
                 f"This run has no value for {name}. Return the tensor from a section, and fetch that."
             )
-        levels = self._levels(run, getattr(handle, "name", name), tensor) if with_lengths else []
+        levels = self._levels(run, getattr(handle, "name", name), tensor) if needs_lengths else []
         return HostTensor(tensor.numpy(), [level.tolist() for level in levels])
 
     def _levels(self, run: Run, name: str, tensor: Any) -> list[Any]:

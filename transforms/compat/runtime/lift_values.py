@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
 import sys
@@ -28,9 +29,16 @@ def is_plain_class(kind: type) -> bool:
         return not (is_standard or is_foreign) and bool(base.__flags__ & 1 << 9)  # Written in Python
 
     usual = "object dict list OrderedDict defaultdict Namespace _AttributeHolder ABC".split()
-    usual += ["BeamSearchDecoder", "Decoder"]
+    usual += ["SimpleNamespace", "BeamSearchDecoder", "Decoder"]
     is_special = any(hasattr(kind, name) for name in ("__del__", "is_shared_by_runs"))
     return not is_special and all(base.__name__ in usual or is_users(base) for base in kind.__mro__)
+
+
+@functools.lru_cache(maxsize=None)
+def slots_of(kind: type) -> list[Any]:
+    """The attributes that lie outside `__dict__`: those of `__slots__`, and a defaultdict's factory."""
+    members = (member for base in kind.__mro__ for member in vars(base).values())
+    return [m for m in members if isinstance(m, types.MemberDescriptorType) and m.__name__ != "__dict__"]
 
 
 def is_bulk_data(items: Any) -> bool:
@@ -51,6 +59,7 @@ class TensorWalk:
         self.swap, self.copies = swap, copies
         self.seen: dict[int, Any] = {}
         self.contents: list[tuple[Any, Any]] = []
+        self.slots: list[tuple[Any, Any, Any]] = []
 
     def __call__(self, value: Any, path: tuple[Any, ...] = ()) -> Any:
         kind: Any = type(value)
@@ -82,10 +91,12 @@ class TensorWalk:
 
     def _go_into(self, value: Any, path: tuple[Any, ...]) -> None:
         kind: Any = type(value)
-        container = next(base for base in kind.__mro__ if base.__module__ in ("builtins", "collections"))
+        container = next(b for b in kind.__mro__ if b.__module__ in ("builtins", "collections", "types"))
         target = self.seen[id(value)] = container.__new__(kind) if self.copies else value
-        if self.copies and hasattr(container, "default_factory"):
-            target.default_factory = value.default_factory
+        for slot in slots_of(kind):
+            with contextlib.suppress(AttributeError):  # It has not been set.
+                self.slots.append((slot, value, slot.__get__(value)))
+                slot.__set__(target, self(slot.__get__(value), (*path, slot.__name__)))
         if isinstance(value, list):
             self.contents.append((value, list(value)))
             target[:] = [self(item, (*path, index)) for index, item in enumerate(value)]
@@ -100,6 +111,8 @@ class TensorWalk:
             vars(target).update({key: self(item, (*path, key)) for key, item in list(vars(value).items())})
 
     def undo(self) -> None:
+        for slot, owner, content in self.slots:
+            slot.__set__(owner, content)
         for container, content in self.contents:
             container.clear()
             container.extend(content) if isinstance(container, list) else container.update(content)
