@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path, PurePath
@@ -223,7 +223,8 @@ class EarlierRuns:
                 self._reviewed.add(family)
                 digests = self._digests(family)
                 pieces = dict(self._pieces(digests))
-                self._outdated.update(outdated_among(pieces, digests, self._originals, self._migrated))
+                migrated = partial(self._migrated, digests)
+                self._outdated.update(outdated_among(pieces, digests, self._originals, migrated))
         return {path: self._outdated[path] for family in near for path in family & self._outdated.keys()}
 
     def _pieces(self, family: Mapping[Path, str]) -> Iterator[tuple[Path, Piece]]:
@@ -236,7 +237,8 @@ class EarlierRuns:
                 basis.among if basis else frozenset(map(family.__getitem__, finished))
             )
             helpers = [h for h in self._helpers if self._is_by_0_1(path) and path.is_relative_to(h.parent)]
-            if writes and any(map(self._is_put_back, [path, *helpers])):
+            is_put_back = bool(writes) and any(map(self._is_put_back, [path, *helpers]))
+            if is_put_back:
                 basis, among = None, frozenset([family[path]])
             if writes and not basis and self._is_by_0_1(path):
                 # The new result may import another helper module, which would not have the user's edits.
@@ -246,7 +248,7 @@ class EarlierRuns:
                 yield path, Piece(file, self._originals[path], None, is_edited, is_cut_off, ignored=ignored)
             elif writes or basis:
                 state = self._is_edited(path), path in self._beside_newer_code, self._other_release(path)
-                yield path, Piece(file, self._originals[path], among, *state)
+                yield path, Piece(file, self._originals[path], among, *state, is_put_back=is_put_back)
 
     @cached_property
     def _beside_newer_code(self) -> set[Path]:
@@ -294,11 +296,18 @@ class EarlierRuns:
             return is_edited(self._writes[path], content)
         return basis is None or basis.own != short_digest(content)
 
-    def _migrated(self, analysed: Collection[Path], taken: Collection[Path], options: Options) -> Outcome:
-        texts = texts_of(self._originals, sorted({*analysed, *taken, *self._helpers}))
-        return self._run(
-            texts, texts_of(self._originals, taken), "static", partial(self._reading, options=options)
-        )
+    def _migrated(
+        self, family: Mapping[Path, str], taken: Collection[Path], among: Set[str], options: Options
+    ) -> Outcome:
+        files = {path: self._originals[path] for path in (*taken, *self._helpers)}
+        replaced = among - {*family.values()}
+        for path in family.keys() - files.keys():
+            if family[path] in among:
+                files[path] = self._originals[path]
+            elif (content := self._history.kept_version(path, replaced)) is not None:
+                files[path] = source_of(path, content)
+        reading = partial(self._reading, options=options)
+        return self._run(texts_of(files, sorted(files)), texts_of(files, taken), "static", reading)
 
     def outdated_beside(self, chosen: Collection[Path]) -> list[Finding]:
         """The finished files that are to change, and that this run may not write."""

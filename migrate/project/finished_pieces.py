@@ -9,7 +9,7 @@ still there. An option never changes what a finished file computes: one that wou
 import ast
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Set
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Literal
@@ -31,8 +31,8 @@ from .sources import SourceFile
 Texts = Mapping[PurePath, str]
 # Those of this run, or with the release that each file was migrated for, or without `--ignore`
 Options = Literal["now", "then", "nothing ignored"]
-# Migrates the originals of the second files, in sight of those of the first.
-Migrated = Callable[[Collection[Path], Collection[Path], Options], Outcome]
+# Migrates the originals of these files, in sight of the old code that has these digests.
+Migrated = Callable[[Collection[Path], Set[str], Options], Outcome]
 # These follow the place of the helper module.
 _LOADS_MODULES = re.compile(r"import |from |sys\.path\.|if __package__:")
 _OUT_OF_SIGHT = (
@@ -61,7 +61,8 @@ class Piece:
     """A finished file. `among` has the digests of the originals it was migrated with. 0.1 kept none.
 
     With `is_cut_off`, those originals no longer show all the code that it runs with. `other_release` and
-    `ignored` are options of this run that it may not have been migrated with.
+    `ignored` are options of this run that it may not have been migrated with. If it `is_put_back`, as by
+    Git, the record is that of a later result.
     """
 
     file: SourceFile
@@ -71,6 +72,7 @@ class Piece:
     is_cut_off: bool
     other_release: SourceVersion | None = None
     ignored: tuple[str, ...] = ()
+    is_put_back: bool = False
 
     @property
     def follows_from_originals(self) -> bool:
@@ -161,7 +163,7 @@ def outdated_among(
         del by_basis[None]
     if not by_basis:
         return
-    now = migrated(family, [path for own in by_basis.values() for path in own], "now")
+    now = migrated([path for own in by_basis.values() for path in own], present, "now")
     failed = {finding.path for finding in now.findings if finding.kind == "error"}
     for among, own in by_basis.items():
         yield from (
@@ -170,11 +172,11 @@ def outdated_among(
         own = {path: piece for path, piece in own.items() if path not in failed}
         if among is None:
             if any(piece.ignored for piece in own.values()):
-                _refuse_taking_back(own, now, migrated(family, own, "nothing ignored"))
+                _refuse_taking_back(own, now, migrated(own, present, "nothing ignored"))
             yield from _by_0_1(own, now)
         elif differing := {path: piece for path, piece in own.items() if not piece.is_as_in(now.texts)}:
             # What differs also without the new code is due to an option, an edit or code that is gone.
-            then = migrated([path for path in family if family[path] in among], own, "then")
+            then = migrated(own, among, "then")
             if {_release(then, path) for path in own} != {_release(now, path) for path in own}:
                 _refuse_other_release(differing, now, then)
             newcomers = [originals[path] for path in sorted(family) if family[path] not in among]
@@ -201,12 +203,13 @@ def _beside_newcomers(
     for user in newcomers if piece.was_lifted else ():
         if name := piece.broken_use(now.texts, user):
             return Outdated(_LIFTED.format(user.path.name, name), False, True, _ALL_AGAIN)
-    if piece.code(now.texts) == piece.code(then.texts):
+    earlier = piece.file.texts if piece.is_put_back else then.texts
+    if piece.code(now.texts) == piece.code(earlier):
         return None
     release = _release(then, piece.file.path)
     is_same_release = release in (None, _release(now, piece.file.path))
     can_be_redone = is_same_release and piece.follows_from_originals and piece.is_as_in(then.texts)
-    return Outdated(_OUT_OF_SIGHT, can_be_redone, bool(piece.lacks(now.texts, then.texts)))
+    return Outdated(_OUT_OF_SIGHT, can_be_redone, bool(piece.lacks(now.texts, earlier)))
 
 
 def _by_0_1(pieces: Mapping[Path, Piece], now: Outcome) -> Iterator[tuple[Path, Outdated]]:

@@ -201,13 +201,16 @@ class Store:
             (self.folder / _MANIFEST).unlink(missing_ok=True)
 
     def sweep(self, disposable: set[str | None]) -> list[Path]:
-        """Clear out the copies that no write needs, and give those that were set aside as the only ones."""
+        """Clear out the copies that nothing needs, and give those that were set aside as the only ones."""
         writes = [write for own in self.history.values() for write in own]
         needed = {self.copy_path(w.name, version) for w in writes for version in (w.before, w.after)}
+        analysed = {f".{old}" for basis in self.bases.values() for old in basis.among} if writes else set()
         originals, set_aside = self.folder / "originals", []
         for folder in [Path(folder) for folder, _, _ in os.walk(originals, topdown=False)]:
             remove_drafts(folder)
-            for copy in sorted(path for path in folder.iterdir() if path.is_file() and path not in needed):
+            for copy in sorted(filter(Path.is_file, folder.iterdir())):
+                if copy in needed or copy.suffix in analysed:
+                    continue
                 name, content = copy.relative_to(originals), copy.read_bytes()
                 file = self.root / name.with_suffix("")
                 if digest(content) in disposable or (file.is_file() and file.read_bytes() == content):
@@ -333,6 +336,17 @@ class History:
                 store.bases[name] = basis
             self._unsaved.add(write.store)
         return store.history.get(name, [])
+
+    def keep_waiting(self, path: Path, content: bytes) -> None:
+        """Old code that finished files were analysed with, and that may be edited before its turn."""
+        for store in self.stores_above(path.parent)[:1]:
+            if not store.copy_path(name := store.name_of(path), digest(content)).exists():
+                store.keep(name, content)
+
+    def kept_version(self, path: Path, digests: Iterable[str]) -> bytes | None:
+        stores = self.stores_above(path.parent)
+        copies = (store.copy_path(store.name_of(path), old) for old in sorted(digests) for store in stores)
+        return next((copy.read_bytes() for copy in copies if copy.is_file()), None)
 
     def gone(self, paths: Iterable[Path]) -> dict[Path, bytes]:
         """The originals that are kept near these files, of those that have been moved or deleted."""

@@ -147,6 +147,9 @@ class Planner:
             if can_be_redone and is_stage and not self.earlier.stays_as_by_0_1(change.path):
                 write.store.keep(write.name, change.after)
         history.save(writes, waiting, self.earlier.bases_after(done))
+        saved = History()
+        for path in set().union(*self.earlier.old_code_tied_to(done)):
+            saved.keep_waiting(path, self.earlier.start_of(path).content)
 
     def _root(self, name: PurePath) -> Path:
         path = self._file_of[name]

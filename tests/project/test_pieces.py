@@ -552,6 +552,32 @@ def test_a_caller_that_was_edited_since_is_looked_at_again(tree, cli):
     assert cli("half.py").status == 1
 
 
+def finished_beside_floats(tree, cli, first):
+    """Its `/` is left, which it would not be if net.py were out of sight."""
+    main = "from paddle import fluid\nimport net\nprint(net.ids(fluid.data('x', [2])) / 2)\n"
+    tree({"net.py": IDS.replace("int64", "float32"), "main.py": main})
+    assert [cli(*run).status for run in first] == [0] * len(first)
+    assert " / 2" in Path("main.py").read_text()
+    tree({"net.py": IDS})
+
+
+@pytest.mark.parametrize("first", [[["main.py"]], [["."], ["undo", "net.py"]]])
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_a_finished_file_follows_an_edit_of_the_old_code_that_it_calls(tree, cli, first, is_edited):
+    finished_beside_floats(tree, cli, first)
+    if is_edited:
+        tree({"main.py": Path("main.py").read_text() + "MINE = 1\n"})
+    assert (cli(".").status, " / 2" in Path("main.py").read_text()) == (is_edited, is_edited)
+
+
+def test_a_result_from_before_that_edit_is_marked_when_git_puts_it_back(tree, cli):
+    finished_beside_floats(tree, cli, [["main.py"]])
+    committed = Path("main.py").read_bytes()
+    assert cli(".").status == 0
+    tree({"main.py": committed})
+    assert [cli(".").status, cli(".", "--check").status] == [1, 1]
+
+
 def test_an_edit_of_a_finished_piece_raises_no_alarm(tree, cli):
     net = tree({"net.py": IDS, "half.py": HALF.format("net") + "from paddle import fluid\n"}) / "net.py"
     assert cli("net.py").status == 0
@@ -1020,7 +1046,8 @@ class Past:
         self.files = dict(project := self.chance.choice([GROWING, GROWING, PROJECT]))
         self.absent = self.chance.sample(COME_LATER, self.chance.randint(0, 2) * (project is GROWING))
         self.release = self.chance.choice([None, None, "1.8", "2.3"])
-        self.oddities, self.edited, self.done = set(), [], []
+        self.oddities, self.edited, self.done, self.has_changed_a_type = set(), [], [], False
+        self.releases, self.forgotten_releases = set(), set()
         # Whether old code has come that no run could list, and that looks like code for 2.x
         self.has_unlisted = False
         if project is GROWING and self.chance.random() < 0.5:
@@ -1031,6 +1058,12 @@ class Past:
     def present(self):
         return [name for name in self.files if not any(name in late for late in self.absent)]
 
+    @property
+    def is_blind_copy(self):
+        """A copy cannot know of unlisted code, nor for which release its finished files were migrated."""
+        has_other_release = bool(self.forgotten_releases - {self.release or "1.8"})
+        return "copy" in self.oddities and (self.has_unlisted or has_other_release)
+
     def do(self, step):
         self.done.append((step.__name__, step()))
 
@@ -1039,6 +1072,7 @@ class Past:
         paths = chance.sample([*self.present, *folders[:2], ".", "."], chance.randint(1, 2))
         excluded = [Path(name).name for name in chance.sample(self.present, chance.randint(0, 2))]
         options = {"exclude": excluded, "from_": self.release, **chance.choice(STAGES)}
+        self.releases.add(self.release or "1.8")
         try:
             migration = plan_with(*run_of(paths, None, None, **options), may_remove=len(self.done) % 2 == 1)
             migration.apply()
@@ -1048,6 +1082,8 @@ class Past:
         return paths, options, migration.exit_code
 
     def run_and_take_it_back(self):
+        if self.has_changed_a_type:
+            self.oddities.add("result put back")
         committed = {path: path.read_bytes() for path in self.folder.rglob("*.py")}
         committed |= {path: path.read_bytes() for path in self.folder.rglob(LIST.name)}
         done = self.run()
@@ -1067,6 +1103,7 @@ class Past:
 
     def change_a_type(self):
         if "lib/ids.py" in self.files and Path("lib/ids.py").read_text() == self.files["lib/ids.py"]:
+            self.has_changed_a_type |= self.files["lib/ids.py"] != IDS
             self.files["lib/ids.py"] = IDS
             return self.tree({"lib/ids.py": IDS})
 
@@ -1093,6 +1130,7 @@ class Past:
         self.oddities.add("0.1")
         self.release = None
         done = self.run()
+        self.has_unlisted |= not {"select", "ignore"}.isdisjoint(done[1])
         for helper in self.folder.rglob("fluid_compat.py"):
             header = RELEASED["after"]["fluid_compat.py"].split('"""')[1]
             helper.write_text(f'"""{header}"""' + helper.read_text().split('"""', 2)[2])
@@ -1102,6 +1140,7 @@ class Past:
 
     def lose_the_store(self):
         self.oddities.add("copy")
+        self.forgotten_releases |= self.releases
         as_a_clone()
 
 
@@ -1127,7 +1166,7 @@ def test_whatever_came_before_a_run_on_the_whole_gives_the_code_of_one_run_or_sa
         past.do(past.add_old_code)
     folder, whole = past.folder, tmp_path / "whole"
     tree({f"../whole/{name}": text for name, text in past.files.items()})
-    originals = code_of(whole, past.files)
+    originals = {name: (whole / name).read_text() for name in past.files}
     (at_once := plan(whole, from_=past.release)).apply()
     assert at_once.exit_code == 0
     try:
@@ -1136,8 +1175,7 @@ def test_whatever_came_before_a_run_on_the_whole_gives_the_code_of_one_run_or_sa
         last = None
     if last is None or last.exit_code:
         assert past.oddities, past.done
-    # A copy cannot know of unlisted code, nor for which release its finished files were migrated.
-    elif "copy" not in past.oddities or not (past.has_unlisted or "release" in past.oddities):
+    elif not past.is_blind_copy:
         assert code_of(folder, past.files) == code_of(whole, past.files), (past.release, past.done)
         assert plan(folder, from_=past.release).changes == (), past.done
         assert not [*folder.rglob(LIST.name)], past.done
@@ -1145,4 +1183,5 @@ def test_whatever_came_before_a_run_on_the_whole_gives_the_code_of_one_run_or_sa
     if "copy" not in past.oddities:
         with suppress(MigrateError):  # A run that was refused may have left nothing to undo.
             undo(folder, force=True)
-        assert code_of(folder, past.files) == originals, past.done
+        undone = {name: Path(name).read_text().replace("MINE = 1\n", "") for name in past.files}
+        assert undone == originals, past.done
