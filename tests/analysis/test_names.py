@@ -136,6 +136,9 @@ def test_lined_up_arguments_follow_their_bracket():
                                 y, 3, 1)
         loader.decorate_sample_list_generator(rows,
                                               places)
+        w = fluid.layers.fc(input=z, size=1,
+                            param_attr=fluid.ParamAttr("v",
+                                                       trainable=False))
     """)
     assert result.text.endswith(
         textwrap.dedent("""
@@ -147,6 +150,9 @@ def test_lined_up_arguments_follow_their_bracket():
                                 y, 3, 1)
         loader.set_sample_list_generator(rows,
                                          places)
+        w = paddle.static.nn.fc(z, size=1,
+                                weight_attr=paddle.ParamAttr("v",
+                                                             trainable=False))
     """)
     )
 

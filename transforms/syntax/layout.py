@@ -82,9 +82,11 @@ class Layout:
         position, end = found.end(), source.end(call)
         self._call_column = source.start(call) - source.line_start(source.start(call))
         self._column = position - source.line_start(position)
+        self._value_columns = []
         skeleton = "f("
         for argument in written_arguments(call):
             value = argument.value if isinstance(argument, ast.keyword | ast.Starred) else argument
+            self._value_columns.append(source.start(value) - source.line_start(source.start(value)))
             # A generator that is the only argument shares the call's brackets.
             skeleton += source.text[position : max(position, source.start(value))] + "_"
             position = min(source.end(value), end - 1)
@@ -100,7 +102,7 @@ class Layout:
         for index, (text, gap) in enumerate(zip(texts, gaps, strict=True)):
             if index and items[index].origin is None and not gaps[index - 1].line_ends:
                 inside = self._break_if_long(inside, text)
-            inside += text + gap.text
+            inside += self._lined_up(items[index], text, inside) + gap.text
         shift = self._call_column + prefix_width + len(callee) + 1 - self._column
         return f"{callee}({inside if self._lead.line_ends else shift_lines(inside, self._column, shift)})"
 
@@ -108,6 +110,14 @@ class Layout:
         old = _Written("=", "", "", Gap()) if item.origin is None else self._written[item.origin]
         text = old.opening + item.text + old.closing if item.keeps_brackets else item.text
         return item.keyword + old.equals + text if item.keyword else text
+
+    def _lined_up(self, item: Item, text: str, before: str) -> str:
+        """An argument of several lines moves as a whole if its keyword or what precedes it changes width."""
+        if item.origin is None or not item.keeps_brackets or "\n" not in item.text:
+            return text
+        ahead = " " * self._column + before + text[: text.rindex(item.text)]
+        old = self._value_columns[item.origin]
+        return shift_lines(text, old, len(ahead.rpartition("\n")[2]) - old)
 
     def _inner_gaps(self, items: Sequence[Item]) -> list[Gap]:
         """Reordered arguments take over the gaps by position, unless a comment has to stay with one."""
