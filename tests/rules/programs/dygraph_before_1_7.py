@@ -169,7 +169,7 @@ def case_weights_load_before_they_exist():
 def write_as_1_6(path, table):
     """The recording shows that the real 1.6.1 reads this."""
     with open(path, "wb") as file:
-        file.write(b"\x87M\xbfZ\x05".ljust(256, b"\0") + b"TNUM" + struct.pack("<Q", len(table)))
+        file.write(bytes(range(256)) + b"TNUM" + struct.pack("<Q", len(table)))
         for name, shape in table.items():
             description = bytes([8, 5, *(byte for size in shape for byte in (16, size))])
             file.write(b"NAME" + struct.pack("<Q", len(name)) + name.encode())

@@ -145,7 +145,7 @@ def load_scoped_dygraph(model_path: str) -> tuple[dict[str, Any], dict[str, Any]
     """load_dygraph, also for the files that 1.6 wrote."""
     weights, moments = f"{model_path}.pdparams", f"{model_path}.pdopt"
     with contextlib.suppress(FileNotFoundError), open(weights, "rb") as file:
-        if file.read(4) == b"\x87M\xbfZ":
+        if file.read(260)[256:] == b"TNUM":  # The header before it is whatever the memory held.
             state = read_tensor_table(moments) if os.path.exists(moments) else {}
             # 1.6 put the optimizer's name into those of its moments.
             renamed = {re.sub(r"_[A-Za-z]+Optimizer_\d+_", "_", name): value for name, value in state.items()}
