@@ -19,6 +19,7 @@ def migrated(code):
 @pytest.mark.parametrize(
     ("older", "on_1_8"),
     [
+        ("layers.detection_map(found, truth, 3)", "layers.detection.detection_map(found, truth, 3)"),
         ("layers.fc(x, 3, is_test=flag, act='relu')", "layers.fc(x, 3, act='relu')"),
         ("layers.conv2d(x, 3, filter_size=1, use_mkldnn=False)", "layers.conv2d(x, 3, filter_size=1)"),
         ("layers.batch_norm(x, fuse_with_relu=False, act='relu')", "layers.batch_norm(x, act='relu')"),

@@ -3,13 +3,14 @@
 from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.values import UNKNOWN, Value, sequence
-from ..engine.rule import Rule, call, form, moved, todo
+from ..engine.rule import Rule, call, form, moved, of_other_release, todo
+from ..signatures import FLUID
 from .results import Gives, floating, has_dtype, list_of, several, tensor
 
 ONLY_IN_GRAPHS = "its operator needs a static graph in 2.x. Write the step with tensor functions."
 _OPS = "paddle.vision.ops"
 _GRID, _ROWS, _BATCHES = tensor("float", 4), tensor("float", 2), tensor("float", 3)
-_INDICES = tensor("int32", 2)
+_INDICES, _SCORE = tensor("int32", 2), tensor("float", 1)
 _BINS = "(pooled_height, pooled_width), spatial_scale=spatial_scale"
 _NMS = (
     "bboxes, scores, score_threshold, nms_top_k, keep_top_k, nms_threshold=nms_threshold, "
@@ -113,11 +114,9 @@ _SINGLE_STAGE = [
     _helper("bipartite_match", several(_INDICES, _ROWS)),
     _helper("target_assign", several(tensor(None, 3), _BATCHES), Mode.LAYER),
     _helper("ssd_loss", _ROWS, Mode.LAYER),
-    moved(
-        "layers.detection.detection_map",
-        "fluid_compat.detection_map",
-        gives=tensor("float", 1),
-        mode=Mode.LAYER,
+    *(
+        of_other_release(f"{FLUID}.{name}", "fluid_compat.detection_map", gives=_SCORE, mode=Mode.LAYER)
+        for name in ("layers.detection.detection_map", "layers.detection_map")
     ),
     _helper("sigmoid_focal_loss", floating("x")),
     _helper("retinanet_target_assign", several(_ROWS, _ROWS, _INDICES, _ROWS, _ROWS, _INDICES), Mode.LAYER),
