@@ -70,13 +70,13 @@ def case_training_with_a_strategy():
     strategy.amp_loss_scaling = 128
     strategy.forward_recompute = True
 
-    def with_checkpoints(optimizer):
+    def with_checkpoints():
         block = fluid.default_main_program().global_block()
         strategy.recompute_checkpoints = None
         strategy.recompute_checkpoints = [block.var("fc_0.tmp_0"), "fc_0.tmp_1"] if block.ops else []
-        return fleet.distributed_optimizer(optimizer, strategy)
+        return strategy
 
-    return trained(with_checkpoints)
+    return trained(lambda optimizer: fleet.distributed_optimizer(optimizer, with_checkpoints()))
 
 
 class Numbers(generators.MultiSlotDataGenerator):

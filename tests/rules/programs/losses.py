@@ -4,6 +4,14 @@ from given import feed, IS_OLD, tensor, floats, ints, options
 from paddle.fluid import layers
 
 
+def case_dice_loss_of_labels_that_are_declared_as_floats():
+    label = layers.data("label", [3, 1], dtype="float32")
+    feed(label, np.array([0, 3, 1, 2, 2, 0]).reshape(2, 3, 1))
+    if IS_OLD:  # Unlike earlier releases, 1.8.5 checks the declared type.
+        label.desc.set_dtype(fluid.core.VarDesc.VarType.INT64)
+    return layers.dice_loss(floats(2, 3, 4, low=0, high=1, batched=True), label)
+
+
 def case_cross_entropy():
     p, labels = layers.softmax(floats(5, 4, batched=True)), ints(5, 1, batched=True)
     return [

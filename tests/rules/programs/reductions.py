@@ -62,12 +62,13 @@ def case_positions():
 
 
 def case_cumsum():
+    counts = fluid.data("counts", [None, 3], "int32")
     x = floats(3, 4)
     return [
         layers.cumsum(x),
         layers.cumsum(x, axis=0),
         layers.cumsum(x, exclusive=True),
-        layers.cumsum(fluid.data("counts", [None, 3], "int32"), exclusive=True),
+        layers.cumsum(counts, exclusive=True),
         layers.cumsum(tensor([0.5, -1e9], batched=True), exclusive=True),
         layers.cumsum(x, axis=0, reverse=True),
         layers.cumsum(x, axis=1, exclusive=True, reverse=True),
