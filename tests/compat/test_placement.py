@@ -159,3 +159,19 @@ def test_a_module_of_a_package_that_nothing_imports_can_be_loaded_from_its_folde
         "    return __import__(name)\nprint(len(load('plugins', 'net').unit(x).shape))\n",
     })  # fmt: skip
     assert printed_on_2(folder, "main.py") == ["1"]
+
+
+def test_the_path_to_the_helpers_is_set_with_what_is_imported_by_then(tree):
+    body = (
+        "import logging\nlogging.getLogger().setLevel(10)\ndef load():\n    import paddle\n"
+        "if __name__ == '__main__':\n    print(os.sep)\n"
+    )
+    folder = tree({
+        "train.py": f"{GRAPH}import tools.late, tools.early\nfluid.optimizer.Adam()\n",
+        "tools/late.py": f"import math\nHALF = math.pi / 2\nimport os\n{body}",
+        "tools/early.py": f"import sys\nimport os.path\n{body}",
+    })  # fmt: skip
+    assert printed_on_2(folder, "tools/late.py") == ["/"]
+    early = (folder / "tools/early.py").read_text()
+    assert "sys.path.append" in early
+    assert (early.count("import os"), early.count("import sys")) == (1, 1)

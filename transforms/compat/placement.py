@@ -1,6 +1,7 @@
 """Which helper module serves a module, and an import that finds it however that module is loaded."""
 
 import ast
+import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,17 +30,28 @@ class HelperHome:
     def may_be_top_level(self) -> bool:
         return self.package is None or self.is_also_top_level
 
-    def import_lines(self, local_name: str) -> list[str]:
+    def import_lines(self, local_name: str, imported: Collection[str]) -> list[str]:
+        """`imported` has the modules that are already imported where the lines go."""
+        repeats = {f"import {module}" for module in imported}
+        setup = [line for line in self.path_setup if line not in repeats]
         name = self.path.stem if local_name == self.path.stem else f"{self.path.stem} as {local_name}"
         plain, member = f"import {name}", f"from {self.package} import {name}"
         if self.is_also_top_level:
-            return [
-                "if __package__:",
-                f"    {member}",
-                "else:",
-                *(f"    {x}" for x in (*self.path_setup, plain)),
-            ]
-        return [*self.path_setup, member if self.package else plain]
+            return ["if __package__:", f"    {member}", "else:", *(f"    {line}" for line in (*setup, plain))]
+        return [*setup, member if self.package else plain]
+
+
+def imported_by_then(module: Module, place: ast.AST | None) -> set[str]:
+    """What plain top-level imports have bound once `place` has run. A function runs after all of them."""
+    if place is None:
+        return set()
+    end = math.inf if module.function_of(place) else module.source.end(place)
+    imports = (
+        s for s in module.source.tree.body if isinstance(s, ast.Import) and module.source.end(s) <= end
+    )
+    return {
+        alias.name.partition(".")[0] for statement in imports for alias in statement.names if not alias.asname
+    }
 
 
 class Placement:
@@ -178,9 +190,6 @@ def _path_setup(module: Module, folder: Location) -> Iterator[str]:
     route = "/".join([*[".."] * (len(own) - len(common)), *folder[len(common) :]])
     literal = repr(route).replace("'", module.source.quote) if "'" not in route else repr(route)
     has_file = not module.is_notebook
-    last = module.paddle_imports[0].lineno if module.paddle_imports else 0
-    early = (s for s in module.source.tree.body if isinstance(s, ast.Import) and s.lineno <= last)
-    bound = {alias.name for statement in early for alias in statement.names if not alias.asname}
-    yield from (f"import {name}" for name in ["os"] * has_file + ["sys"] if name not in bound)
+    yield from ["import os", "import sys"] if has_file else ["import sys"]
     here = "os.path.dirname(os.path.realpath(__file__))"
     yield f"sys.path.append(os.path.join({here}, {literal}))" if has_file else f"sys.path.append({literal})"

@@ -8,7 +8,7 @@ from ..analysis.modules import Module
 from ..analysis.scopes import bound_name
 from ..compat.helper_module import HelperModule, module_text
 from ..compat.helpers import Helper, global_names, runtime_helpers
-from ..compat.placement import HelperHome
+from ..compat.placement import HelperHome, imported_by_then
 from ..syntax.editor import Editor
 from ..syntax.source import after_docstring
 from ..syntax.trees import read_names
@@ -28,9 +28,10 @@ def with_imports(old: Module, text: str, home: HelperHome, is_shared: bool) -> s
     of_paddle = [s for s in top if ast.unparse(s).split()[1].partition(".")[0] == "paddle"]
     early = [s for s in of_paddle if s in leading] or of_paddle[:1]
     for_paddle = [line for name, line in _LINES.items() if name in unbound]
-    for_helpers = home.import_lines(helper) * (helper in unbound)
-    later = [s for s in leading if not early or s.lineno >= early[-1].lineno]
-    for anchors, lines in [(early[:1] or leading, for_paddle), (later or early, for_helpers)]:
+    later = [s for s in leading if not early or s.lineno >= early[-1].lineno] or early
+    imported = imported_by_then(module, later[-1] if later else None)
+    for_helpers = home.import_lines(helper, imported) * (helper in unbound)
+    for anchors, lines in [(early[:1] or leading, for_paddle), (later, for_helpers)]:
         if lines and anchors:
             editor.insert_after(anchors[-1], lines.copy)
         elif lines:

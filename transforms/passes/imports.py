@@ -9,6 +9,7 @@ from ..analysis.names import External
 from ..analysis.scopes import bound_name
 from ..analysis.vocabulary import names_in
 from ..compat.helpers import MODULE
+from ..compat.placement import imported_by_then
 from ..engine.namespace import Need
 from ..engine.rewrite import Rewrite
 from ..syntax.source import Source, after_docstring
@@ -108,8 +109,11 @@ class _Imports:
         actions = (s for s in above if not isinstance(s, ast.FunctionDef | ast.ClassDef))
         if (user := next((s for s in actions if s in users or defined & names_in(s)), None)) is None:
             return
+        imported = imported_by_then(rewrite.module, user)
         for name in {need.local_name for need in needs if need.module == MODULE}:
-            rewrite.editor.insert_first_before(user, partial(rewrite.helper_home.import_lines, name))
+            rewrite.editor.insert_first_before(
+                user, partial(rewrite.helper_home.import_lines, name, imported)
+            )
         rewrite.namespace.needs = {need: None for need in needs if need.module != MODULE}
         self._mark_early_load(user)
 
@@ -214,9 +218,11 @@ class _Imports:
         wanted = [entry for entry in place.imports if not self._is_present(place, entry)]
         members: dict[str, list[str]] = {}
         lines, helper_lines = [], []
+        last = self._last_import(place)
+        imported = imported_by_then(self.rewrite.module, None if needs_helpers_early else last)
         for module, member, name in sorted(wanted, key=lambda entry: (entry[0], entry[1] or "", entry[2])):
             if module == MODULE:
-                helper_lines += self.rewrite.helper_home.import_lines(name)
+                helper_lines += self.rewrite.helper_home.import_lines(name, imported)
             elif member:
                 members.setdefault(module, []).append(member if member == name else f"{member} as {name}")
             else:
@@ -225,11 +231,8 @@ class _Imports:
         if place.statement is None:
             self._write_at_top(lines + helper_lines + place.closing_lines)
             if helper_lines:
-                self._mark_early_load(
-                    _last_leading_import(self.source) or after_docstring(self.source.tree)[0]
-                )
+                self._mark_early_load(last or after_docstring(self.source.tree)[0])
             return
-        last = _end_of_run(self.source, place.statement)
         if needs_helpers_early:
             lines, helper_lines = lines + helper_lines, []
         after = helper_lines + place.closing_lines
@@ -237,7 +240,12 @@ class _Imports:
             kept, after = kept + after, []
         self._replace(place.statement, lines, kept)
         if after:
-            self._insert_after(last, after)
+            self._insert_after(last or place.statement, after)
+
+    def _last_import(self, place: _Place) -> ast.stmt | None:
+        if place.statement is None:
+            return _last_leading_import(self.source)
+        return _end_of_run(self.source, place.statement)
 
     def _insert_after(self, statement: ast.stmt, lines: list[str]) -> None:
         """An `if` cannot follow a semicolon, so it goes after all that the line holds."""
@@ -253,11 +261,7 @@ class _Imports:
     def _is_present(self, place: _Place, entry: tuple[str, str | None, str]) -> bool:
         """Whether an import that stays binds the name already, in time for this place."""
         module, _, name = entry
-        last = (
-            _end_of_run(self.source, place.statement)
-            if place.statement
-            else _last_leading_import(self.source)
-        )
+        last = self._last_import(place)
         block = self.source.block(place.statement) if place.statement else []
         in_function = place.statement and self.rewrite.module.function_of(place.statement)
         for statement in self.rewrite.module.import_statements:

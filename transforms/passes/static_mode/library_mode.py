@@ -10,6 +10,7 @@ from ...analysis.modules import Module
 from ...analysis.source_version import is_conditional
 from ...analysis.values import Defined
 from ...compat.helpers import MODULE
+from ...compat.placement import imported_by_then
 from ...engine.rewrite import Rewrite
 from ...syntax.source import Source
 
@@ -151,7 +152,8 @@ def _head_of_block(rewrite: Rewrite, use: ast.AST) -> list[str]:
     # No import of Paddle is near, which that of the helpers could follow.
     rewrite.namespace.helpers.add("static_mode")
     name = rewrite.helper_home.path.stem
-    return [*rewrite.helper_home.import_lines(name), f"with {name}.static_mode():"]
+    imports = rewrite.helper_home.import_lines(name, imported_by_then(module, use))
+    return [*imports, f"with {name}.static_mode():"]
 
 
 def _build_in_static_mode(rewrite: Rewrite) -> None:
