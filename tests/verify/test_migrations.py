@@ -13,6 +13,17 @@ SPARSE = """
     for step in range(5):
         exe.run(feed={"ids": np.array([step, 1])}, fetch_list=[loss])
 """
+SPARSE_IN_A_LARGE_TABLE = """
+    import numpy as np
+    import paddle.fluid as fluid
+    rows = fluid.embedding(fluid.data("ids", [None, 1], "int64"), [2000, 8], is_sparse=True)
+    fluid.optimizer.Adam(0.05).minimize(fluid.layers.mean(fluid.layers.square(rows - 1)))
+    exe = fluid.Executor(fluid.CPUPlace())
+    exe.run(fluid.default_startup_program())
+    chance = np.random.RandomState(0)
+    for step in range(200):
+        exe.run(feed={"ids": chance.randint(100, 130, (chance.randint(12, 30), 1))})
+"""
 ONE_OPTIMIZER_TWO_PROGRAMS = """
     import numpy as np
     import paddle.fluid as fluid
@@ -125,6 +136,7 @@ ONLY_AN_EXPORT = """
     ("script", "target"),
     [
         (SPARSE, "static"),
+        (SPARSE_IN_A_LARGE_TABLE, "static"),
         (ONE_OPTIMIZER_TWO_PROGRAMS, "static"),
         (FOLDS_WITH_DECAY, "dygraph"),
         (BIAS_BEFORE_A_SOFTMAX, "static"),
@@ -136,6 +148,7 @@ ONLY_AN_EXPORT = """
     ],
     ids=[
         "sparse Adam",
+        "stray rows of sparse Adam",
         "two programs",
         "folds with decay",
         "dead gradient",

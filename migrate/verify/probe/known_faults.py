@@ -13,8 +13,9 @@ from typing import Any, Callable, Iterator, Sequence
 import numpy as np
 
 from .frames import current_stack
+from .programs import Cursor, declare_like, variable
 from .record import Stack
-from .runtime import IS_OLD, base, intercept, overwrite
+from .runtime import IS_OLD, base, core, intercept, overwrite
 from .session import Session
 from .values import Array
 
@@ -80,6 +81,36 @@ def counted_rows(session: Session, attributes: dict[str, Any], stack: Stack, lab
         "ignored labels", stack
     )
     return counted if is_met else None
+
+
+def add_last_row(cursor: Cursor, adam: Any) -> None:
+    """Give a sparse gradient zeros in the table's last row, which changes no right result.
+
+    On a CPU, 1.8.5's Adam reads past the gradient's highest row, and may update a later one with garbage.
+    """
+    (table,), (gradient,) = adam.input("Param"), adam.input("Grad")
+    ids, zeros, row, padded = (f"{gradient}@{part}" for part in ("LAST_ID", "NO_CHANGE", "ROW", "PADDED"))
+    height, width = variable(cursor.block, table).shape()
+    kinds = core.VarDesc.VarType
+    for name in (ids, zeros, row, padded):
+        declare_like(cursor.block, name, table)
+    for name in (row, padded):
+        variable(cursor.block, name).set_type(kinds.SELECTED_ROWS)
+    dtype = variable(cursor.block, table).dtype()
+    for name, size, kind, value in ((ids, 1, kinds.INT64, height - 1), (zeros, width, dtype, 0)):
+        constant = cursor.insert("fill_constant", [], [name])
+        for key, setting in {"shape": [1, size], "dtype": int(kind), "str_value": str(value)}.items():
+            constant._set_attr(key, setting)
+        constant.check_attrs()
+    lookup = cursor.insert("lookup_table", [], [])
+    lookup._set_attr("is_sparse", True)
+    lookup.check_attrs()  # Only the forward operator has defaults for its attributes.
+    lookup.set_type("lookup_table_grad")
+    for slot, name in {"W": table, "Ids": ids, "Out@GRAD": zeros}.items():
+        lookup.set_input(slot, [name])
+    lookup.set_output("W@GRAD", [row])
+    cursor.insert("sum", [gradient, row], [padded]).check_attrs()
+    adam.set_input("Grad", [padded])
 
 
 def watch_averages(session: Session) -> None:

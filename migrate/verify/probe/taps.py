@@ -12,7 +12,7 @@ from .optimizers import Optimizers
 from .programs import Cursor, attribute
 from .randomness import DISTRIBUTIONS
 from .record import Stack
-from .runtime import IS_OLD, lod_tensor
+from .runtime import IS_OLD, core, lod_tensor
 from .session import Session
 from .values import Array
 from .weights import Weights
@@ -239,6 +239,8 @@ class Taps:
                 self._session.note_known_fault("sparse adam", programs.stack_of(op))
             if "sparse adam" in self._session.job.repairs:
                 op._set_attr("epsilon", _NO_EPSILON)
+            if IS_OLD and not op.attr("lazy_mode") and isinstance(self._session.place, core.CPUPlace):
+                known_faults.add_last_row(cursor, op)
         elif is_aligned:
             name = f"{parameter}@EPSILON"
             programs.declare_like(cursor.block, name, op.input("Beta2Pow")[0])
