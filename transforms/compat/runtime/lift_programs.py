@@ -17,6 +17,7 @@ from .lift_handles import TensorHandle
 from .lift_lazy import current_call, is_handle, with_forward
 from .lift_open_sizes import refuse_doubtful_sizes, with_open_sizes
 from .lift_sections import Guess, Run, Section
+from .lift_training import EXAMPLE_SIDE
 from .lift_values import Snapshot, TensorWalk, overwrite
 from .lift_weights import Weights
 
@@ -33,6 +34,16 @@ def batch_sizes_near(call: Any) -> list[int]:
     named += [(slot.__name__, content) for slot, _, content in walk.slots]
     sizes = [size for name, size in named if "batch" in str(name).lower() and type(size) is int]
     return [size for size in sizes + [n for n in call[1] if type(n) is int] if 2 < size <= 1024]
+
+
+def map_sides(inputs: list[Any]) -> list[tuple[tuple[str, int], ...]]:
+    """Guesses for targets that cover the first image at a stride. A number in a name is a pyramid's level."""
+    names = [handle.name for handle in inputs if handle.shape[1:].count(-1) == 2][1:]
+    numbers = [int("".join(filter(str.isdigit, name)) or 0) for name in names]
+    levels = [sorted(set(numbers)).index(number) for number in numbers]
+    pyramids = [[max(EXAMPLE_SIDE // stride >> level, 1) for level in levels] for stride in (8, 4, 2, 16, 32)]
+    pyramids.append([EXAMPLE_SIDE // 32 << level for level in levels])
+    return [tuple(zip(names, sides)) for sides in pyramids if names and max(sides) <= EXAMPLE_SIDE]
 
 
 class EagerProgram:
@@ -161,7 +172,7 @@ class EagerProgram:
         groups = dict.fromkeys([narrow, *((name,) for name in narrow[:4])] if narrow else [])
         factors = dict.fromkeys(size for handle in inputs for size in handle.shape[1:2] if size > 1)
         sizes = list(dict.fromkeys([2, *batch_sizes_near(call)[:6], 1]))
-        plain = [Guess(size, True) for size in sizes]
+        plain = [Guess(size, True) for size in sizes] + [Guess(sides=sides) for sides in map_sides(inputs)]
         return plain + [Guess(size, True, g, f) for size in sizes for g in groups for f in list(factors)[:3]]
 
     def check_names(self) -> None:

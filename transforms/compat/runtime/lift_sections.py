@@ -132,6 +132,7 @@ class Guess(NamedTuple):
     is_even: bool = False  # Sequences are as long in every input.
     stretched: tuple[str, ...] = ()
     factor: int = 1
+    sides: tuple[tuple[str, int], ...] = ()  # Those of the inputs that are smaller maps of an image
 
 
 class Run:
@@ -183,8 +184,10 @@ class Run:
         return self.values.get(handle.name, handle)
 
     def add_example(self, handle: Any) -> None:
-        rows, is_even, stretched, factor = self.guess
+        rows, is_even, stretched, factor, sides = self.guess
         shape = EXAMPLE_SHAPES.get(handle.name, handle.shape)
+        if handle.name in dict(sides):
+            shape = [*shape[:1], *(dict(sides)[handle.name] if size < 0 else size for size in shape[1:])]
         if rows == 1:  # Any product of open sizes is then 1 too.
             shape = [*shape[:1], *map(abs, shape[1:])]
         (more_rows, more), levels = self.growth, []

@@ -22,9 +22,12 @@ class Input:
         self.shape = tuple(-1 if size is None else size for size in shape)
 
 
+EXAMPLE_SIDE = 256
+
+
 def example_input(shape: Any, dtype: Any = "float32", batch_size: int = 2) -> Tensor:
     """Zeros to build a model with. A size that may vary gets a value that most networks accept."""
-    usual = [batch_size] + [256 if len(shape) == 4 else 32] * len(shape)
+    usual = [batch_size] + [EXAMPLE_SIDE if len(shape) == 4 else 32] * len(shape)
     return paddle.zeros(
         [usual[i] if size is None or size < 0 else size for i, size in enumerate(shape)], dtype
     )
