@@ -233,6 +233,11 @@ def test_a_gradient_that_was_wrong_gets_a_note(layer):
     assert [finding.kind for finding in lifted.findings if "wrong gradient" in finding.message] == ["note"]
 
 
+def test_an_estimate_of_memory_gets_a_note():
+    lifted = lift(script(after="print(fluid.contrib.memory_usage(fluid.default_main_program(), 2))"))
+    assert [finding.kind for finding in lifted.findings if "NaN" in finding.message] == ["note"]
+
+
 def test_residual_lines_are_read_once_each():
     net = "def net(h):\n" + "    h = h + layers.fc(h, 4)\n" * 40 + "    return h"
     assert "self.fc40 = " in lift(script(before=net, graph="hidden = net(hidden)")).text

@@ -172,7 +172,7 @@ class Lifting:
                 for module in group:
                     self._check_result(module, lifted.texts.get(module.path))
                 for module in (module for module in survey.own_modules if module.path in lifted.texts):
-                    self._remarks += _gradient_notes(survey, module)
+                    self._remarks += _notes(survey, module)
         except HeldBack as held:
             self._hold(held, group, "todo")
             return None
@@ -266,13 +266,15 @@ class Lifting:
         return Outcome(texts, findings, self._static.references_rewritten, self._static.source_versions)
 
 
-def _gradient_notes(survey: Survey, module: Module) -> list[_Remark]:
+def _notes(survey: Survey, module: Module) -> list[_Remark]:
     calls = partial(survey.calls, module, module.source.tree)
     norms = (call for call in calls("paddle.static.nn.group_norm") if len(call.args) < 4)
     unscaled = [call for call in norms if not any(k.arg in ("param_attr", None) for k in call.keywords)]
     cases = dict.fromkeys(calls("paddle.static.nn.spectral_norm") + unscaled, "")
     cases |= dict.fromkeys(calls(f"{HELPER}.dynamic_lstm"), " on a CPU, if 8 divides its width")
-    return [_Remark("note", module, call, _GRADIENT_NOTE.format(case)) for call, case in cases.items()]
+    notes = {call: _GRADIENT_NOTE.format(case) for call, case in cases.items()}
+    notes |= dict.fromkeys(calls(f"{HELPER}.memory_usage"), "without a graph, this estimate is NaN.")
+    return [_Remark("note", module, call, note) for call, note in notes.items()]
 
 
 def _strands_a_reader(lifted: Lifted, others: list[Module]) -> bool:

@@ -311,8 +311,10 @@ class EagerHooks:
     def _note_read(self, tensor: Any) -> None:
         session, tensors, array = self._session, self._session.recording.tensors, eager_array(tensor)
         # A lifted network reads tensors on its way, for the conditions of its loops.
-        self._pass_is_over |= getattr(threading.current_thread(), "builder_call", None) is None
-        if array is None or not self._is_recording:
+        section = getattr(threading.current_thread(), "builder_call", None)
+        self._pass_is_over |= section is None
+        is_on_zeros = getattr(getattr(section, "run", None), "is_example", False)
+        if array is None or is_on_zeros or not self._is_recording:
             return
         number = self._producers.get(fingerprint(array))
         if tensor is self._last_gradient:

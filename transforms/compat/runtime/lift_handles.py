@@ -124,7 +124,10 @@ def name_to_fetch(tensor: Any) -> str:
     """`tensor.name`, as a name that is the same on every batch and can be fetched."""
     call: Any = current_call()
     if not (current_run() and paddle.is_tensor(tensor) and paddle.in_dynamic_mode()):
-        return str(tensor.name)
+        try:
+            return str(tensor.name)
+        except ValueError:  # While Paddle 3 exports, results have no names, and nothing is fetched.
+            return f"exported_{id(tensor)}"
     run = call.run
     if run.weights.holds(tensor) or run.values.get(tensor.name) is tensor:
         return str(tensor.name)

@@ -1,12 +1,18 @@
-"""An exported StaticRNN, of whose inputs only one shows the number of steps."""
+"""An exported StaticRNN, of whose inputs only one shows the number of steps. A builder reads a name."""
 
 import numpy as np
 import paddle.fluid as fluid
 from paddle.fluid import layers
 from weights import show, started
 
+
+def time_major(x):
+    steps = layers.transpose(x, [1, 0, 2])
+    return steps, steps.name
+
+
 x, length = fluid.data("x", [None, 3, 2]), fluid.data("length", [None], "int64")
-steps = layers.transpose(x, [1, 0, 2])
+steps, _ = time_major(x)
 mask = layers.transpose(layers.sequence_mask(length, layers.shape(steps)[0], "float32"), [1, 0])
 rnn = layers.StaticRNN()
 with rnn.step():
