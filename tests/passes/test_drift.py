@@ -141,6 +141,8 @@ def test_what_is_gone_is_replaced(old, new):
         "try:\n    range = xrange\nexcept NameError:\n    pass",
         "import sys\nif sys.version_info[0] < 3:\n    reload(sys)\n    sys.setdefaultencoding('utf8')",
         "array.sort(0)",
+        "rows = [len(a[slice(n)]) for n in b]\nprint(a[rows])",
+        "parts = [slice(1), slice(2)]\nindex = tuple(parts)\nprint(a[index], a[parts[0]])",
         "import numpy as np\ngrid = np.mgrid[-n / 2 : n / 2, 0 : n / 2]",
         "import time\nnow = time.clock() if hasattr(time, 'clock') else 0",
         "import six\nitems = six.iteritems({})",

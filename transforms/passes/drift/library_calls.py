@@ -4,8 +4,10 @@ import ast
 from collections.abc import Callable
 from functools import partial
 
+from ...analysis.dygraph.lineage import Place
 from ...analysis.dygraph.objects import assigned_values, method_calls
 from ...analysis.modules import Module
+from ...analysis.project import Project
 from ...analysis.python2 import defines, is_guarded
 from ...engine.call_edits import (
     add_keywords,
@@ -19,6 +21,7 @@ from ...engine.rewrite import Rewrite
 from ...syntax.binder import argument_values, keyword_value, literal, passed
 from ...syntax.code import Code
 from ...syntax.source import called_word
+from .file_data import traced
 from .library_names import add_import, callee, calls_of
 from .ragged_arrays import keep_mixed_averages, keep_ragged_arguments, keep_ragged_arrays
 from .tables import update_pandas
@@ -31,6 +34,10 @@ _OLD_PROTOC = (
 _NO_PKG_RESOURCES = (
     "setuptools no longer has pkg_resources. Use importlib.metadata, or install setuptools<81."
 )
+_MAKE_AN_ARRAY = """
+    array_split delete random.choice random.permutation reshape save savez savez_compressed shape size take
+    unique
+"""
 _SHAPES = ("ellipse", "line", "point", "polygon", "rectangle", "text")
 _TEXT_SIZES = {"textsize": "text_size", "getsize": "size_in_font"}
 
@@ -43,6 +50,7 @@ def run(rewrite: Rewrite) -> None:
         _comparison_function(rewrite, call)
     _text_sizes(rewrite)
     _whole_colours(rewrite)
+    _lists_of_slices(rewrite)
     update_pandas(rewrite)
     if field := next(calls_of(rewrite, "google.protobuf.descriptor.FieldDescriptor"), None):
         rewrite.todo(field, _OLD_PROTOC)
@@ -198,6 +206,31 @@ def _whole_colours(rewrite: Rewrite) -> None:
                 rewrite.editor.wrap(levels, lambda code: Code(f"map(int, {code.as_argument})"))
 
 
+def _lists_of_slices(rewrite: Rewrite) -> None:
+    """Until NumPy 1.23, a list of slices picked what a tuple of them does."""
+    project, module = rewrite.project, rewrite.module
+    if "slice" not in project.words_in(module).names:
+        return
+    for index in (subscript.slice for subscript in rewrite.source.nodes(ast.Subscript)):
+        values = assigned_values(module, index)
+        if any(
+            isinstance(v, ast.List | ast.ListComp | ast.BinOp) or called_word(v) == "list" for v in values
+        ):
+            if any(_holds_slice(project, *place) for place in traced(project, Place(module, index, 1))):
+                rewrite.editor.wrap(index, lambda code: Code(f"tuple({code.as_argument})"))
+
+
+def _holds_slice(project: Project, module: Module, node: ast.AST, depth: int) -> bool:
+    match node, depth:
+        case ast.BinOp(left=ast.List(elts=[item]), op=ast.Mult()), 1:
+            node = item
+        case ast.Call(func=ast.Name(id="map"), args=[ast.Lambda(body=item), *_]), 1:
+            node = item
+        case _ if depth:
+            return False
+    return callee(project, module, node) == "builtins.slice"
+
+
 _FIXES: dict[str, Fix] = {
     **dict.fromkeys(["builtins.float", "builtins.int"], _single_draw),
     "builtins.open": _universal_newlines,
@@ -205,10 +238,7 @@ _FIXES: dict[str, Fix] = {
     **dict.fromkeys(["json.dump", "json.dumps", "json.load", "json.loads"], _json_encoding),
     **dict.fromkeys(["numpy.array", "numpy.asarray", "numpy.copy"], keep_ragged_arrays),
     **{f"numpy.{kind}stack": _stack_of_an_iterator for kind in ("", "h", "v", "d", "column_", "row_")},
-    **{
-        f"numpy.{name}": keep_ragged_arguments
-        for name in ("random.choice", "random.permutation", "save", "savez", "savez_compressed", "shape")
-    },
+    **{f"numpy.{name}": keep_ragged_arguments for name in _MAKE_AN_ARRAY.split()},
     **{f"numpy.{name}": keep_mixed_averages for name in ("mean", "average", "sum", "max", "min")},
     "numpy.asscalar": _asscalar,
     "numpy.fromstring": _binary_fromstring,

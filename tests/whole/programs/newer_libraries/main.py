@@ -70,3 +70,15 @@ colour = tuple(palette[0])
 canvas = Image.new("RGB", (4, 4))
 ImageDraw.Draw(canvas).line([(0, 0), (3, 0)], fill=colour)
 print("OUT colour", *canvas.getpixel((1, 0)))
+grid, bounds = np.arange(12).reshape(3, 4), [(0, 2), (1, 4)]
+mapped = list(map(lambda pair: slice(*pair), bounds))
+window = [slice(None)] * 2
+window[1] = 0
+grown = []
+for start, stop in bounds:
+    grown.append(slice(start, stop))
+rows = [0, 1]
+print("OUT slices", grid[mapped].sum(), grid[window].sum(), grid[grown].sum(), grid[rows].sum())
+grid[[slice(*pair) for pair in bounds]] = 0
+words = [line.split() for line in ["a b c", "d", "e f", "g"]]
+print("OUT cleared", grid.sum(), *np.reshape(words, [-1, 2]).shape, len(np.array_split(words, 2)[0]))
