@@ -80,6 +80,7 @@ PLAIN = {
     "no tensor reaches it": "hidden(cfg).steps / 2, hidden(ids.name) / 2, (ids, hidden())[1] / 2",
     "what is fetched is no tensor": "hidden().run(fetch_list=[ids])[0] / 2, len(hidden(ids)) / 2",
     "a layer out of sight gives a tuple": "print(hidden(vector)[0], hidden([ids])[0])",
+    "an item of *args": "def wrapper(*args):\n    print(args[0])\nwrapper(vector)",
     "lengths end in a mean": SEQUENCE
     + "def f(x):\n    return layers.reduce_sum(x, 1)\nlayers.mean(f(words) * 2)",
     "lengths end after the results are unpacked": SEQUENCE

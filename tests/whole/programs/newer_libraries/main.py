@@ -71,7 +71,7 @@ canvas = Image.new("RGB", (4, 4))
 ImageDraw.Draw(canvas).line([(0, 0), (3, 0)], fill=colour)
 print("OUT colour", *canvas.getpixel((1, 0)))
 grid, bounds = np.arange(12).reshape(3, 4), [(0, 2), (1, 4)]
-mapped = list(map(lambda pair: slice(*pair), bounds))
+mapped = list(map(lambda pair: slice(*pair), bounds))  # noqa: C417
 window = [slice(None)] * 2
 window[1] = 0
 grown = []
