@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import cached_property, partial
 
-from ..syntax.binder import argument_values, passed
+from ..syntax.binder import BindError, HiddenArguments, Signature, argument_values, passed
 from ..syntax.memo import memoized
 from .modules import Module, grouped, reachable
 from .names import Definition, External, Names, Package
@@ -81,7 +81,24 @@ class CallGraph:
                 return self._methods_of(self.relatives(owner), func.attr)
             case ast.Call(func=ast.Name(id="super")) if owner := self.class_around(module, func):
                 return self._methods_of(self.bases(owner)[1:], func.attr)[:1]
-        return [] if func.attr.startswith("__") else self.methods_named(module, func.attr)
+        named = [] if func.attr.startswith("__") else self.methods_named(module, func.attr)
+        call = module.source.call_of(func) if named else None
+        return [method for method in named if call is None or self._may_take(method, call)]
+
+    def _may_take(self, method: Defined, call: ast.Call) -> bool:
+        """Whether the arguments fit. `losses.update(more)` is no call of `update(self, inputs, outputs)`."""
+        assert isinstance(method.node, ast.FunctionDef)
+        if method.node.decorator_list or any(getattr(first, "id", None) == "self" for first in call.args[:1]):
+            return True
+        try:
+            self._signature(method.node).bind(call)
+        except BindError as error:
+            return isinstance(error, HiddenArguments)
+        return True
+
+    @memoized
+    def _signature(self, method: ast.FunctionDef) -> Signature:
+        return Signature.of(method.args).without_first()
 
     def called_functions(self, module: Module, call: ast.Call) -> Iterator[Defined]:
         for target in self.targets(module, call.func):

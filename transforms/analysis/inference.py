@@ -225,7 +225,9 @@ class Inference:
         if takes_self(module, function) and parameter in [*arguments.posonlyargs, *arguments.args][:1]:
             owner = self._call_graph.class_around(module, function)
             return one(owner) if owner else UNKNOWN
-        if parameter in (arguments.vararg, arguments.kwarg):
+        if parameter is arguments.vararg:
+            return one(Many(UNKNOWN))
+        if parameter is arguments.kwarg:
             return UNKNOWN
         default = self._defaults(arguments).get(parameter.arg)
         fallback = NOTHING if default is None else self._evaluate(module, default)

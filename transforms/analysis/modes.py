@@ -136,9 +136,12 @@ class Modes:
                 continue
             reached = self._modes_reached(self._run_of(script))
             builds = bool(reached & _GRAPH_ONLY) or any(map(self.sets_own_mode, closure))
-            eager = not builds or self._enters_dygraph(script)
-            programs[script] = {Mode.DRIVER} if builds else set()
-            programs[script] |= {Mode.DYGRAPH} if eager else set()
+            enters = self._enters_dygraph(script)
+            if builds:
+                programs[script] = {Mode.DRIVER, Mode.DYGRAPH} if enters else {Mode.DRIVER}
+            elif enters or is_new or Mode.DRIVER not in present:
+                # Otherwise it loads both kinds of code and visibly runs neither, so it shows nothing.
+                programs[script] = {Mode.DYGRAPH}
         return programs
 
     def _is_switched_over(self, script: Module) -> bool:

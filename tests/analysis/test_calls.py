@@ -1,0 +1,38 @@
+"""Which functions a call can reach, and what follows for their values and their mode."""
+
+import pytest
+
+from paddle_migrate import migrate_source, plan
+
+HEADER = "import paddle.fluid as fluid\nfrom elsewhere import hidden\n"
+IDS = "ids = fluid.data('ids', [None, 1], 'int64')\n"
+
+
+@pytest.mark.parametrize(
+    ("parameters", "is_reached"),
+    [("count", True), ("count, total=1", True), ("count, *more", True), ("count, total", False)],
+)
+def test_a_method_of_an_unknown_object_is_one_that_takes_the_arguments(parameters, is_reached):
+    meter = f"class Meter:\n    def update(self, {parameters}):\n        print(count / 2)\n"
+    text = migrate_source(f"{HEADER}{IDS}{meter}hidden().update(ids)\n").text
+    assert ("divide(count, 2)" in text) == is_reached
+
+
+def test_further_arguments_are_a_tuple_that_can_hold_tensors():
+    text = migrate_source(
+        f"{HEADER}def half(*tensors):\n    first, second = tensors\n    return first / 2\n"
+        "with fluid.dygraph.guard():\n    half(fluid.layers.ones([3], 'int64'), hidden())\n"
+    ).text
+    assert "first, second = tensors\n" in text
+    assert "divide(first, 2)" in text
+
+
+def test_a_script_that_runs_neither_kind_of_code_makes_no_library_eager(tree):
+    folder = tree({
+        "command.py": "import eager, graph\nif __name__ == '__main__':\n    print(graph, eager)\n",
+        "eager.py": f"{HEADER}class Net(fluid.dygraph.Layer):\n    pass\n",
+        "graph.py": f"{HEADER}def error(score, rating):\n    return score - rating\ndef run():\n"
+        "    error(fluid.data('score', [None]), fluid.data('rating', [None, 1]))\n    fluid.Executor()\n",
+    })  # fmt: skip
+    plan(folder).apply()
+    assert "operate_by_row(score, '-', rating)" in (folder / "graph.py").read_text()
