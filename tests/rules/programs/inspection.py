@@ -31,7 +31,8 @@ def case_operators_that_stay():
     layers.sequence_pool(floats(4, 3, lengths=[1, 3]), "sum"), layers.accuracy(x, label)
     layers.elementwise_sub(x, x), layers.elementwise_mul(x, x), layers.elementwise_div(x, x)
     layers.py_func(lambda rows: rows, x, x.block.create_var(name="copy", shape=[4, 2], dtype="float32"))
-    kept = """accuracy auc batch_norm cast concat conv2d conv2d_transpose dropout elementwise_add
+    layers.affine_channel(image, floats(4), floats(4))
+    kept = """accuracy affine_channel auc batch_norm cast concat conv2d conv2d_transpose dropout elementwise_add
         elementwise_div elementwise_mul elementwise_sub fill_constant group_norm instance_norm layer_norm
         leaky_relu mul pool2d prelu py_func relu relu6 reshape2 scale sequence_pool sigmoid softmax split
         tanh transpose2"""

@@ -9,7 +9,7 @@ import paddle
 import paddle.nn.functional as F
 
 from .activations import activate
-from .basics import Tensor
+from .basics import Tensor, in_old_graph, run_operator
 from .dygraph import in_training_mode
 
 
@@ -124,6 +124,11 @@ def affine_channel(
     act: str | None = None,
 ) -> Tensor:
     """`x * scale + bias`, with one scale and one bias for each channel."""
+    if in_old_graph():  # Code that loads batch norm's statistics into it looks for this operator.
+        inputs = {"X": x, "Scale": scale, "Bias": bias}
+        return activate(
+            run_operator("affine_channel", inputs, {"Out": x.dtype}, data_layout=data_layout), act
+        )
     shape = [-1] + [1] * (len(x.shape) - 2 if data_layout == "NCHW" else 0)
     return activate(paddle.add(x * scale.reshape(shape), bias.reshape(shape), name=name), act)
 
