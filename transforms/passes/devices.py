@@ -2,7 +2,6 @@
 
 import ast
 
-from ..analysis.training import is_data_parallel
 from ..compat.helpers import is_helper_module
 from ..engine.rewrite import Rewrite
 from ..signatures import FLUID
@@ -40,6 +39,6 @@ def _nccl_transpiler(rewrite: Rewrite) -> None:
             around = walk(module.function_of(reference.node) or module.source.tree)
             words = {node.arg for node in around if isinstance(node, ast.keyword)}
             words |= {str(node.value) for node in around if isinstance(node, ast.Constant)}
-            if "nccl2" in words and "pservers" not in words and is_data_parallel(project, module):
+            if "nccl2" in words and "pservers" not in words:
                 rewrite.claim(reference.node)
                 rewrite.rename(reference.node, reference.api.replace(FLUID, "fluid_compat"))
