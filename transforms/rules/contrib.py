@@ -37,6 +37,11 @@ _LAYERS = [
 _TRAINING = [
     moved("contrib.distributed_batch_reader", "fluid_compat.distributed_batch_reader"),
     moved("contrib.memory_usage", "fluid_compat.memory_usage"),
+    call(
+        "contrib.model_stat.summary",
+        "paddle.flops(main_prog, None, print_detail=True)",
+        note="2.x prints its own table of operations. 1.8.5 miscounted activations, biases and groups.",
+    ),
     moved(
         "contrib.mixed_precision.AutoMixedPrecisionLists",
         "paddle.static.amp.AutoMixedPrecisionLists",

@@ -260,6 +260,8 @@ RULES = [
         mode=Mode.EITHER,
     ),
     call("dygraph_utils._append_bias_in_dygraph", "fluid_compat.add_bias", mode=Mode.EITHER),
+    # Layers that were modelled on Paddle's Conv2D and Linear call these.
+    *(Rule(f"{FLUID}.core.ops.{name}", (form(f"fluid_compat.raw_{name}"),)) for name in ("conv2d", "matmul")),
     moved("core.VarBase", "paddle.Tensor"),
     moved("framework.dygraph_only", "paddle.base.framework.dygraph_only"),
     todo(

@@ -66,7 +66,7 @@ RULES = [
     *_beside_fluid(
         "incubate.hapi",
         "distributed.DistributedBatchSampler vision.transforms",
-        "this preview became paddle.io.DistributedBatchSampler and paddle.vision.transforms. Use those.",
+        "this preview became paddle.Model, paddle.metric, paddle.vision and paddle.io. Use those.",
     ),
     *_beside_fluid("v2", "", "this interface came before fluid. Rewrite the model with paddle.nn."),
     *_gone(

@@ -117,7 +117,6 @@ _CONTRIB = [
     *_each(
         "contrib.op_freq_statistic", "it needs Python 2. Count `op.type` over program.global_block().ops."
     ),
-    *_each("contrib.model_stat.summary", "2.x summarizes only a Layer. Use paddle.summary and paddle.flops."),
 ]
 
 _INTERNALS = [

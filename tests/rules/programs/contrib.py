@@ -1,10 +1,20 @@
+import contextlib
+import io
 import os
 
 import numpy as np
 import paddle.fluid as fluid
 from given import base, floats, generator, ints, options
 from paddle.fluid import contrib, layers
+from paddle.fluid.contrib import model_stat
 from paddle.fluid.contrib.slim import quantization
+
+
+def case_summary_lists_the_layers():
+    layers.fc(layers.pool2d(layers.conv2d(floats(2, 3, 6, 6), 4, 3), 2), 5)
+    with contextlib.redirect_stdout(io.StringIO()) as table:
+        model_stat.summary(fluid.default_main_program())
+    return [table.getvalue().count(f" {kind} ") for kind in ("conv2d", "pool2d", "mul", "batch_norm")]
 
 
 def case_partial_and_fused():

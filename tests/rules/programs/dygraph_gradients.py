@@ -180,6 +180,19 @@ def own_layer(x, bias):
     )
 
 
+def case_raw_operators_of_home_made_layers():
+    with dygraph.guard():
+        image, filters, weight = floats(2, 4, 5, 5), floats(6, 2, 2, 2), floats(3, 4)
+        window = "strides", [2, 1], "paddings", [1, 0], "dilations", [1, 1], "groups", 2, "use_cudnn", False
+        features = fluid.core.ops.conv2d(image, filters, *window)
+        product = fluid.framework._varbase_creator(dtype=image.dtype)
+        fluid.core.ops.matmul(
+            features, weight, product, "transpose_X", False, "transpose_Y", True, "alpha", 2.0
+        )
+        layers.mean(layers.square(product)).backward()
+        return product, image.gradient(), filters.gradient(), weight.gradient()
+
+
 def case_parts_of_home_made_layers():
     with dygraph.guard():
         return own_layer(floats(2, 3, 3), floats(3)), isinstance(floats(1), fluid.core.VarBase)

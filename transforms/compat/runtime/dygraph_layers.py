@@ -11,7 +11,7 @@ import paddle.nn.functional as F
 from paddle import nn
 
 from .activations import activate
-from .arithmetic import elementwise
+from .arithmetic import elementwise, matmul
 from .basics import Tensor, keep_one_dimension
 from .images import pool
 
@@ -32,6 +32,28 @@ def parameters_of_type(dtype: Any) -> Iterator[None]:
 def add_bias(input: Tensor, bias: Tensor = None, axis: int = 1) -> Tensor:
     """Adds a bias, if there is one, whose dimensions start at `axis`."""
     return input if bias is None else elementwise(paddle.add, input, bias, axis)
+
+
+def raw_conv2d(input: Tensor, weight: Tensor, *attributes: Any) -> Tensor:
+    """The operator itself, whose attributes come as name, value, name, value."""
+    given = dict(zip(attributes[::2], attributes[1::2]))
+    algorithm = given.get("padding_algorithm", "EXPLICIT")
+    return F.conv2d(
+        input,
+        weight,
+        stride=given.get("strides", 1),
+        padding=given.get("paddings", 0) if algorithm == "EXPLICIT" else algorithm,
+        dilation=given.get("dilations", 1),
+        groups=given.get("groups", 1),
+        data_format="NHWC" if given.get("data_format") == "NHWC" else "NCHW",
+    )
+
+
+def raw_matmul(x: Tensor, y: Tensor, out: Tensor, *attributes: Any) -> Tensor:
+    """The operator itself, which writes to `out`. Its attributes come as name, value, name, value."""
+    given = dict(zip(attributes[::2], attributes[1::2]))
+    transposes = given.get("transpose_X", False), given.get("transpose_Y", False)
+    return paddle.assign(matmul(x, y, *transposes, given.get("alpha", 1.0)), out)
 
 
 class Linear(paddle.nn.Linear):
