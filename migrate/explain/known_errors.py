@@ -14,7 +14,8 @@ class KnownError(NamedTuple):
 
 KNOWN_ERRORS = (
     KnownError(
-        r"No module named '?paddle\.fluid|cannot import name '?fluid|'paddle' has no attribute 'fluid'",
+        r"No module named '?paddle\.fluid|cannot import name '?fluid|'paddle' has no attribute 'fluid'"
+        r"|cannot find paddle\.fluid",
         "paddle.fluid was removed in Paddle 2.6. Run paddle-migrate on the code that uses it.",
     ),
     KnownError(
@@ -27,6 +28,10 @@ KNOWN_ERRORS = (
         r"has no attribute '_append_decoupled_weight_decay'",
         "A subclass of AdamW uses a private method that left in Paddle 2.4. paddle.optimizer.AdamW now "
         "decays in its own operator, and takes `lr_ratio` for a rate by layer.",
+    ),
+    KnownError(
+        r"Can't call \w+ when full_graph=False",
+        "Until 2.4, paddle.jit.to_static always built one whole program. Pass it full_graph=True.",
     ),
     KnownError(
         r"should be one of \[str, bytes, Variable\].*received ?: Value\(",
@@ -46,7 +51,7 @@ KNOWN_ERRORS = (
     KnownError(
         r"array is 0-dimensional|starting index 0 of slice is out of bounds|len\(\) of unsized object"
         r"|zero-dimensional arrays cannot be concatenated|iteration over a 0-d",
-        "A loss or other full reduction had shape [1] in Paddle 1.x, and has shape [] in 2.6. "
+        "A loss or other full reduction had shape [1] until Paddle 2.4, and has shape [] in 2.6. "
         "Write float(loss), or reshape([1]) where the value is made.",
     ),
     KnownError(
@@ -60,7 +65,7 @@ KNOWN_ERRORS = (
     ),
     KnownError(
         r"axis is expected to be in range of \[0, 0\)",
-        "concat was given 0-D values, which had shape [1] in 1.x. Use paddle.stack, or reshape each to [1].",
+        "concat got 0-D values, which had shape [1] until 2.4. Use paddle.stack, or reshape each to [1].",
     ),
     KnownError(
         r"(add|subtract|multiply|divide|maximum|minimum|pow)\(\) got an unexpected keyword argument 'axis'"

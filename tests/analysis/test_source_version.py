@@ -105,6 +105,8 @@ def test_the_option_wins_over_the_setting_and_that_over_the_code(tree, cli):
         "wide = paddle.to_tensor(np.ones(3))\nwide = wide + wide * paddle.to_tensor(np.ones(3), 'float32')",
         "def keys(table):\n    for key in table:\n        table[key] = paddle.abs(table[key])",
         "def clip(some):\n    z = paddle.rand([2]).detach()\n    return [p.grad for p in [*some, x, z]]",
+        "paddle.jit.save(paddle.jit.to_static(read_layer(), input_spec=[x]), 'model')",
+        "class Own:\n    def eval_batch(self): ...\nresult = read().eval_batch()\nread().data = x",
         "def load(path):\n    return paddle.create_parameter([2, 3], 'float32')[0] + paddle.arange(3)",
     ],
 )

@@ -60,6 +60,8 @@ def test_nothing_pasted_is_a_bad_call():
             "should be one of [str, bytes, Variable]. but received : Value(define_op_name=pd_op.data",
             "Paddle 3",
         ),
+        ("Import error, cannot find paddle.fluid and a module. Now, back to the basic cut", "was removed"),
+        ("RuntimeError: Can't call main_program when full_graph=False.", "Pass it full_graph=True"),
         ("TypeError: Descriptors cannot be created directly.", "protobuf<3.21"),
         ("AttributeError: 'Clock' object has no attribute 'epoch'", "not Paddle's"),
         ("ImportError: cannot import name 'relu' from 'mine'", "not Paddle's"),

@@ -40,6 +40,10 @@ def test_it_is_found_in_its_new_place(old, new):
         ("_C_ops.layer_norm(x, w, b, 1e-5, 1, False)", "takes (x, scale, bias, epsilon, begin_norm_axis)"),
         ("fluid.core.ops.cos_sim(x, x)", "no raw operator `cos_sim`"),
         ("paddle.stack(x.unbind() if read() else [x.min(), x.max()])", "where they are made"),
+        ("x\nlayer.weight.data = x", "overwrites it now"),
+        ("x\nfor name, p in layer.named_parameters():\n    p.data = x", "overwrites it now"),
+        ("getattr(paddle.optimizer, read('Adadelta'))", "ignored its learning rate"),
+        ("x\nfrom paddle.fluid import layers as L\neval('L.' + kind)(x)", "inside a string"),
         ("paddle.NPUPlace(0)", "CustomPlace"),
         ("paddle.tensor.clamp(x, 0, 1)", "2.6 has no paddle.tensor.clamp"),
         ("paddle.reduce_mean(x)", "2.6 has no paddle.reduce_mean"),
@@ -57,6 +61,12 @@ def test_the_rest_is_marked(code, advice):
 def test_a_name_that_the_project_adds_to_paddle_or_asks_for_is_not_marked():
     code = "paddle.cat = paddle.concat\npaddle.cat([x])\nif hasattr(paddle, 'new'):\n    paddle.new()\n"
     assert migrate_source(f"{HEAD}{code}").findings == ()
+
+
+def test_a_fallback_for_an_import_that_2_6_has_is_not_marked():
+    code = "try:\n    from paddle import _legacy_C_ops as ops\nexcept ImportError:\n"
+    result = migrate_source(f"{HEAD}{code}    from paddle.fluid.core import ops\nops.relu(x)\n")
+    assert ("    ops = paddle._legacy_C_ops\n" in result.text, result.findings) == (True, ())
 
 
 def test_every_name_that_only_moved_is_there_on_2_6(tree):

@@ -14,6 +14,7 @@ from .values import Defined
 _BUILTINS = {"cmp", "execfile", "long", "raw_input", "reduce", "reload", "unichr", "unicode", "xrange"}
 _DICT_METHODS = {"iteritems", "iterkeys", "itervalues"}
 _MODULES = {"ConfigParser", "Queue", "StringIO", "__builtin__", "cPickle", "cStringIO", "urllib2", "urlparse"}
+_IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError"}
 _VERSION_TESTS = {"hexversion", "python_version", "version_info"}
 _FOR_BOTH = {"builtins", "future", "past", "six"}
 _ONLY_IN_3 = (ast.JoinedStr, ast.AnnAssign, ast.Nonlocal, ast.YieldFrom, ast.NamedExpr, ast.AsyncFunctionDef)
@@ -70,6 +71,7 @@ def is_guarded(module: Module, node: ast.AST) -> bool:
         if isinstance(parent, ast.Try) and parent.handlers and len(parent.body) <= 3:
             caught = {getattr(part, "id", "") for h in parent.handlers for part in ast.walk(h.type or h)}
             is_probe = all(isinstance(s, ast.Import | ast.ImportFrom) for s in parent.body)
+            is_probe |= isinstance(node, ast.Import | ast.ImportFrom) and bool(caught & _IMPORT_ERRORS)
             if inner not in parent.finalbody and (is_probe or caught & {"AttributeError", "NameError"}):
                 return True
         inner = parent

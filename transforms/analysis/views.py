@@ -11,7 +11,7 @@ from ..syntax.source import called_word, children, walk
 from .dygraph.lineage import Place, callees, functions_reaching, sources
 from .modules import Module, grouped, reachable
 from .project import Project
-from .public_results import PublicResults, assigned_value, functions_with_tensors
+from .public_results import PublicResults, assigned_value
 from .tensor_uses import TensorUses
 from .values import ARRAY, NOTHING, UNKNOWN, Fields
 from .zero_dim import TENSORS
@@ -211,14 +211,8 @@ class Views:
             return True
         if not value >= UNKNOWN or value & ARRAY:
             return False
-        if project.once(TensorUses).may_be_tensor(module, base):
-            return True
-        function = module.function_of(base)
-        has_only_paddle = bool(module.paddle_imports) and "numpy" not in module.imported_packages
-        if function not in project.once(functions_with_tensors, module) and not has_only_paddle:
-            return False
-        by_axes = (s for s in module.nodes_in(function, ast.Subscript) if isinstance(s.slice, ast.Tuple))
-        return any(module.source.segment(subscript.value) == text for subscript in by_axes)
+        uses = project.once(TensorUses)
+        return uses.may_be_tensor(module, base) or uses.is_sliced_like_tensor(module, base)
 
 
 def _writes_in(module: Module) -> Iterator[_Write]:

@@ -61,6 +61,7 @@ MAY_LACK_AXES = ZERO_DIM | {MAYBE, ITEM, UNSEEN} | UNKNOWN
 _IF_TENSOR = ITEM, CALLED, BARE_IF_TENSOR
 _LOSS_LAYER = Made("loss layer that reduces")
 LAYER = Made("layer")
+_DISTRIBUTION = Made("distribution")
 
 # Each with its parameters up to the axis
 _REDUCTIONS = {
@@ -289,6 +290,8 @@ class ZeroDimInference(Inference):
         if method.attr in ("values", "items") and (tables := containers(receiver)):
             items = elements(tables) | (receiver & UNKNOWN)
             return one(Many(items if method.attr == "values" else sequence([UNKNOWN, items])))
+        if method.attr == "entropy" and _DISTRIBUTION in receiver:
+            return one(MAYBE)
         if not known:
             is_unseen = receiver >= UNKNOWN and not receiver & ARRAY
             if is_unseen and not self._call_graph.targets(module, method) and method.attr in _REDUCTIONS:
@@ -358,6 +361,8 @@ def _outside_result(name: str, module: Module, call: ast.Call) -> Value:
         "LayerDict",
     ):
         return one(LAYER)
+    if name.startswith("paddle.distribution."):
+        return UNKNOWN | {_DISTRIBUTION}
     # The rules keep the shapes of fluid's results.
     return one(TENSOR) if ".fluid.layers." in name else UNKNOWN
 

@@ -20,6 +20,7 @@ from ..syntax.binder import (
     written_arguments,
 )
 from ..syntax.code import Code, literal_code
+from ..syntax.source import called_word
 from .zero_dim import shapes_of
 
 # 2.4.2 took these and did nothing with them.
@@ -30,6 +31,12 @@ _WITH_HELPER = {
     "paddle.io.TensorDataset": "TensorDataset",
     "paddle.to_tensor": "to_tensor_as_before",
 }
+_ADADELTA = {"paddle.optimizer.Adadelta", "paddle.optimizer.adadelta.Adadelta"}
+_OF_WHOLE_GRAPH = ("main_program", "concrete_program", "code")
+_ADADELTA_BY_NAME = (
+    "Adadelta ignored its learning rate until 2.4, and multiplies each step by it now. "
+    "If this names paddle.optimizer's, a rate of 1 comes closest."
+)
 
 
 def run(rewrite: Rewrite) -> None:
@@ -39,9 +46,17 @@ def run(rewrite: Rewrite) -> None:
         return
     _methods(rewrite)
     for node, name in rewrite.project.names.paddle_names(rewrite.module).items():
-        if not (call := rewrite.source.call_of(node)):
+        call = rewrite.source.call_of(node)
+        if name in _ADADELTA and not rewrite.editor.is_replaced(node):
+            rewrite.rename(node, "fluid_compat.AdadeltaAsBefore")
+        elif name == "paddle.optimizer" and called_word(rewrite.source.parents[node]) == "getattr":
+            if "Adadelta" in rewrite.project.words_near(rewrite.module).strings:
+                rewrite.todo(node, _ADADELTA_BY_NAME)
+        elif name == "paddle.jit.to_static":
+            _convert_whole_graph(rewrite, node, call)
+        elif call is None:
             continue
-        if change := LATE.change_of(name):
+        elif change := LATE.change_of(name):
             _keep_meaning(rewrite, call, *change)
         elif name == "paddle.arange" and _may_count_in_floats(rewrite, call):
             _add_keywords(rewrite, call, {"dtype": "int64"})
@@ -63,7 +78,19 @@ def surely_differs(rewrite: Rewrite, name: str, call: ast.Call) -> bool:
         return _keeps_all_axes(call, ["x", "axis", "keepdim"])
     if name == "paddle.nanmedian":
         return not any(keyword.arg == "keepdim" for keyword in call.keywords) and len(call.args) < 3
-    return name in ("paddle.dot", "paddle.linalg.slogdet")
+    return name in ("paddle.dot", "paddle.linalg.slogdet", *_ADADELTA)
+
+
+def _convert_whole_graph(rewrite: Rewrite, callee: ast.expr, call: ast.Call | None) -> None:
+    """By default 2.6 traces bytecode, and then has no program to show. `jit.save` builds its own."""
+    module = rewrite.module
+    saves = (rewrite.project.names.callee(module, save) for save in module.calls_by_name.get("save", ()))
+    if "paddle.jit.save" in saves and not any(module.attributes_named(*_OF_WHOLE_GRAPH)):
+        return
+    if callee in getattr(rewrite.source.parents[callee], "decorator_list", ()):
+        rewrite.wrap(callee, "x(full_graph=True)")
+    elif call and {"full_graph", None}.isdisjoint(keyword.arg for keyword in call.keywords):
+        _add_keywords(rewrite, call, {"full_graph": True})
 
 
 def _helper(rewrite: Rewrite, site: ast.AST, name: str) -> Code:

@@ -75,7 +75,13 @@ def _divides_tensor(rewrite: Rewrite, quotient: ast.AST, left: ast.expr) -> bool
         return bool(value & TENSORS)
     uses = rewrite.project.once(TensorUses)
     is_used_as_tensor = isinstance(quotient, ast.expr) and uses.shows_tensor(rewrite.module, quotient)
-    return is_used_as_tensor or uses.may_be_tensor(rewrite.module, left)
+    if is_used_as_tensor or uses.may_be_tensor(rewrite.module, left):
+        return True
+    # As in `rows[:, None] - columns[None, :]`, which has negative entries
+    match assigned_value(rewrite.module, left) or left:
+        case ast.BinOp(op=ast.Sub(), left=ast.Subscript(value=owner, slice=ast.Tuple(elts=indices))):
+            return ast.Slice in map(type, indices) and uses.is_sliced_like_tensor(rewrite.module, owner)
+    return False
 
 
 def _is_promoted(rewrite: Rewrite, left: ast.expr, right: ast.expr) -> bool:

@@ -12,6 +12,7 @@ from ..compat.helpers import MODULE
 from ..compat.placement import imported_by_then
 from ..engine.namespace import Need
 from ..engine.rewrite import Rewrite
+from ..signatures import NEW
 from ..syntax.source import Source, after_docstring
 from . import re_exports
 
@@ -125,6 +126,19 @@ class _Imports:
         parent = self.source.parents[statement]
         return isinstance(parent, ast.Try) and statement in parent.body
 
+    def _first_choice(self, fallback: ast.stmt, name: str) -> str | None:
+        """For an import in a handler of errors: what the `try` imports under that name, if 2.6 has it."""
+        handler = self.source.parents[fallback]
+        if not isinstance(handler, ast.ExceptHandler):
+            return None
+        match self.source.parents[handler]:
+            case ast.Try(body=[ast.Import(names=[first]) | ast.ImportFrom(names=[first])]):
+                if bound_name(first) == name:
+                    match self.rewrite.project.names.of_binding(self.rewrite.module, first):
+                        case [External(name=new)] if new in NEW or new == "paddle._legacy_C_ops":
+                            return new
+        return None
+
     def _kept_names(self, statement: ImportStatement) -> list[str]:
         rewrite, lines = self.rewrite, list[str]()
         for alias in (rewrite.kept_names | self._exported).intersection(self.legacy[statement]):
@@ -133,7 +147,9 @@ class _Imports:
                 continue
             (symbol,) = rewrite.project.names.of_binding(rewrite.module, alias)
             assert isinstance(symbol, External)
-            value = re_exports.value_of(rewrite, symbol.name)
+            value = re_exports.value_of(rewrite, symbol.name) or self._first_choice(
+                statement, bound_name(alias)
+            )
             is_only_tested = symbol.is_namespace and all(
                 rewrite.project.names.resolve(rewrite.module, use)
                 for use in rewrite.module.scopes.uses[alias]

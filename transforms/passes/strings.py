@@ -2,7 +2,9 @@
 
 import ast
 import re
+from collections.abc import Iterator
 
+from ..analysis.names import External
 from ..compat.helpers import MODULE
 from ..engine.rewrite import Rewrite
 from ..signatures import FLUID, NEW, OLD
@@ -38,11 +40,22 @@ def _evaluated_text(rewrite: Rewrite) -> None:
         if call.args and isinstance(call.func, ast.Name) and rewrite.selection.wants(FLUID):
             texts = (part.value for part in ast.walk(call.args[0]) if isinstance(part, ast.Constant))
             imports_paddle = any("paddle" in name for name in rewrite.module.imported_packages)
-            pattern = r"\bfluid\.|\bpaddle\.fluid\b" if imports_paddle else r"\bpaddle\.fluid\b"
+            owners = ["fluid", *_names_of_fluid_modules(rewrite)] if imports_paddle else []
+            pattern = "|".join([r"\bpaddle\.fluid\b", *(rf"(?<![\w.]){owner}\." for owner in owners)])
             if any(isinstance(text, str) and re.search(pattern, text) for text in texts):
                 rewrite.todo(
                     call, "fluid is named inside a string that is evaluated. Use getattr, and migrate again."
                 )
+
+
+def _names_of_fluid_modules(rewrite: Rewrite) -> Iterator[str]:
+    """Such as the `L` of `import paddle.fluid.layers as L`."""
+    for name, bindings in rewrite.module.scopes.module.bindings.items():
+        symbols = (
+            s for binding in bindings for s in rewrite.project.names.of_binding(rewrite.module, binding)
+        )
+        if any(isinstance(s, External) and s.is_legacy and s.is_namespace for s in symbols):
+            yield name
 
 
 def _may_be_imported(rewrite: Rewrite, node: ast.expr) -> bool:

@@ -132,4 +132,4 @@ class _Shapes:
             if word == "dot" and not all(self.value(operand) == {TENSOR} for operand in call.args):
                 continue
             if changed_arguments.surely_differs(self.rewrite, callee, call) and not self._forgets_axes(call):
-                yield call, f"`{word}` gave another shape or type here until 2.4"
+                yield call, f"`{word}` gave another result here until 2.4"

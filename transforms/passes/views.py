@@ -3,12 +3,17 @@
 import ast
 from collections.abc import Iterator
 
+from ..analysis.modules import Module
 from ..analysis.views import Views
 from ..engine.rewrite import Rewrite
 from .zero_dim import shapes_of
 
 _LOST_WRITE = (
     "2.4 wrote to a copy here, which had no effect, and so does this. `x[i, j] = ...` would change x."
+)
+_IGNORED_STORE = (
+    "this left the parameter as it was until 2.4, and overwrites it now. "
+    "Delete the line to keep the old results, or write set_value(...)."
 )
 
 
@@ -18,6 +23,24 @@ def run(rewrite: Rewrite) -> None:
             rewrite.wrap(view, "x.clone()" if is_tensor else "fluid_compat.unshared(x)")
             if is_tensor and _is_written_at_once(rewrite, view):
                 rewrite.note(view, _LOST_WRITE)
+        for store in stores_to_data(rewrite):
+            rewrite.todo(store, _IGNORED_STORE)
+
+
+def stores_to_data(rewrite: Rewrite) -> Iterator[ast.Attribute]:
+    """Each `layer.weight.data = x`. Tensors had no `data` until 2.4, so this only made a new field."""
+    module = rewrite.module
+    for store in module.attributes.get("data", ()):
+        if isinstance(store.ctx, ast.Store) and "torch" not in module.imported_packages:
+            is_parameter = getattr(store.value, "attr", None) in ("weight", "bias")
+            if is_parameter or _loops_over_parameters(module, store.value):
+                yield store
+
+
+def _loops_over_parameters(module: Module, node: ast.expr) -> bool:
+    bindings = module.scopes.reaching.get(node, ()) if isinstance(node, ast.Name) else ()
+    loops = (loop for loop in map(module.source.statement, bindings) if isinstance(loop, ast.For))
+    return any("parameters(" in module.source.segment(loop.iter) for loop in loops)
 
 
 def sure_copies(rewrite: Rewrite) -> Iterator[ast.expr]:

@@ -27,7 +27,7 @@ from ..analysis.zero_dim import (
     ZERO_DIM,
 )
 from ..engine.rewrite import Rewrite
-from ..syntax.binder import NOT_LITERAL, literal, passed_in_sight
+from ..syntax.binder import NOT_LITERAL, argument_values, literal, passed_in_sight
 from ..syntax.code import Code
 from ..syntax.source import called_word
 from .static_mode.library_mode import libraries_of
@@ -49,6 +49,8 @@ TAKES_VECTOR = {
 _SHAPING = set("reshape unsqueeze flatten transpose tile expand squeeze split chunk unbind".split())
 _GIVES_MASK = re.compile(r"logical_\w+|is(nan|inf|finite)|\w*(equal|than)")
 _TAKES_NUMBER = {f"builtins.{name}" for name in ("float", "int", "bool", "print", "str")} | {"numpy.mean"}
+# These methods of paddle.Model give each loss as an array.
+_STEPS_OF_MODEL = ("train_batch", "eval_batch")
 _DEEPEST = 6
 # The axes along which items of one element could be joined
 _AXES_OF_SINGLES = {"paddle.stack": (0, 1, -1, -2), "paddle.concat": (0, -1)}
@@ -105,6 +107,9 @@ class _ZeroDim:
             self._keep_axis_if_single(loop.iter)
         for call in libraries_of(self.rewrite).executor_runs(self.module):
             self._fetch(call)
+        for step in _STEPS_OF_MODEL:
+            for call in self.module.calls_by_name.get(step, ()):
+                self._model_step(call, step)
 
     def _member(self, member: ast.Attribute) -> None:
         owner, is_array = member.value, member.attr == "numpy"
@@ -140,13 +145,13 @@ class _ZeroDim:
         indices = subscript.slice.elts if isinstance(subscript.slice, ast.Tuple) else [subscript.slice]
         indices = [index for index in indices if not isinstance(index, ast.Slice)]
         indices = [index for index in indices if not self._is_no_single_index(index)]
-        owner = self._value(subscript.value) if indices and not self._is_by_key(subscript) else NOTHING
-        if owner.isdisjoint(TENSORS | UNKNOWN):
+        owner = self._value(subscript.value) if indices else NOTHING
+        if owner.isdisjoint(TENSORS | UNKNOWN) or (not owner <= TENSORS and self._is_by_key(subscript)):
             return False
         is_by_axes = isinstance(subscript.slice, ast.Tuple) and self.shows_tensor(subscript)
         is_tensor = owner <= TENSORS or is_by_axes or self.shows_tensor(subscript.value)
         return any(
-            self._value(index) & {TENSOR, VECTOR, *(ARRAY | UNKNOWN if is_tensor else ())}
+            self._value(index) & {TENSOR, VECTOR, MAYBE, *(ARRAY | UNKNOWN if is_tensor else ())}
             or (self._value(index) >= UNKNOWN and self.uses.may_be_tensor(self.module, index))
             for index in indices
         )
@@ -195,7 +200,10 @@ class _ZeroDim:
             if word == "gather" and (callee or self._is_tensor_method(call)):
                 kinds |= {*ZERO_DIM, MAYBE, ITEM, *(() if self._shows_axes(index) else (UNSEEN, *UNKNOWN))}
             self._keep_axis(index, kinds, is_tensor=word != "tile")
-        if first and (callee.endswith("functional.one_hot") or self._is_layer(call, callee)):
+        if callee.startswith("paddle.distribution."):
+            for parameter in argument_values(call):
+                self._keep_axis(parameter, {RESULT, ELEMENT, MAYBE})
+        elif first and (callee.endswith("functional.one_hot") or self._is_layer(call, callee)):
             self._keep_axis(first, {RESULT, ELEMENT})
         elif callee == "paddle.dot" or (word == "dot" and self._is_tensor_method(call)):
             if getattr(self.parents[call], "attr", None) != "unsqueeze" and not self._is_used_as_number(call):
@@ -327,6 +335,13 @@ class _ZeroDim:
         if (items & ZERO_DIM or not items <= TENSORS) and not self._is_used_as_number(call, depth=1):
             if self._family_reduces:
                 self.rewrite.wrap(call, "fluid_compat.with_one_dimension(x)")
+
+    def _model_step(self, call: ast.Call, step: str) -> None:
+        project = self.rewrite.project
+        if isinstance(self.parents[call], ast.Expr) or project.call_graph.targets(self.module, call.func):
+            return
+        if isinstance(call.func, ast.Attribute) and not project.call_graph.methods_named(self.module, step):
+            self.rewrite.wrap(call, "fluid_compat.with_one_dimension(x)")
 
     @cached_property
     def _family_reduces(self) -> bool:

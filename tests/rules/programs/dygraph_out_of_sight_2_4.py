@@ -155,3 +155,37 @@ def case_float64_from_a_loader():
     for x, noise, weight in loader():
         score = layer(paddle.tanh(x) + noise, x)
         return score, paddle.sum(x, 1) * weight
+
+
+class _Centres(nn.Layer):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("centres", floats(3, 2))
+
+    def forward(self, features, labels):
+        return [self.centres[labels[row]] - features.sum() for row in range(2)]
+
+
+def case_a_buffer_that_labels_index():
+    return hidden(_Centres)()(floats(2, 2), paddle.to_tensor([[0], [2]]))
+
+
+def case_a_tensor_that_its_own_rows_index():
+    order = paddle.to_tensor([[1], [0]])
+    return [order[row] for row in order]
+
+
+def _flipped(boxes, width):
+    left = boxes[:, 0]
+    boxes[:, 0] = width - boxes[:, 2]
+    boxes[:, 2] = width - left
+    return boxes
+
+
+def _buckets(positions, size):
+    offsets = positions[:, None] - positions[None, :]
+    return offsets // size
+
+
+def case_functions_that_only_slice_by_axes():
+    return hidden(_flipped)(floats(2, 4).detach(), 10), hidden(_buckets)(paddle.arange(4), 2)

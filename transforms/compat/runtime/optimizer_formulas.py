@@ -31,11 +31,22 @@ class FormulaOptimizer(Optimizer):
         param, grad = param_and_grad
         state = [self._get_accumulator(slot, param) for slot in self.slots]
         values = self.update(param, grad, self._create_param_lr(param_and_grad), state)
-        for index, target in enumerate([param, *state]):
-            if paddle.in_dynamic_mode():
-                target.set_value(values[index])
-            else:
-                paddle.assign(values[index], target)
+        _store(values, [param, *state])
+
+
+def _store(values: list[Tensor], targets: list[Tensor]) -> None:
+    for index, target in enumerate(targets):
+        if paddle.in_dynamic_mode():
+            target.set_value(values[index])
+        else:
+            paddle.assign(values[index], target)
+
+
+def _adadelta(param: Tensor, grad: Tensor, state: list[Tensor], rho: float, epsilon: float) -> list[Tensor]:
+    grads, steps = state
+    grads = rho * grads + (1 - rho) * grad * grad
+    steps = rho * steps + (1 - rho) * grad * grad * (steps + epsilon) / (grads + epsilon)
+    return [param - grad * paddle.sqrt((steps + epsilon) / (grads + epsilon)), grads, steps]
 
 
 class Adadelta(FormulaOptimizer):
@@ -57,12 +68,18 @@ class Adadelta(FormulaOptimizer):
         self.epsilon, self.rho = epsilon, rho
 
     def update(self, param: Tensor, grad: Tensor, rate: Tensor, state: list[Tensor]) -> list[Tensor]:
-        grads, steps = state
-        grads = self.rho * grads + (1 - self.rho) * grad * grad
-        steps = self.rho * steps + (1 - self.rho) * grad * grad * (steps + self.epsilon) / (
-            grads + self.epsilon
-        )
-        return [param - grad * paddle.sqrt((steps + self.epsilon) / (grads + self.epsilon)), grads, steps]
+        return _adadelta(param, grad, state, self.rho, self.epsilon)
+
+
+class AdadeltaAsBefore(paddle.optimizer.Adadelta):
+    """As until 2.4, it ignores the learning rate, and sizes a step by an average that holds it."""
+
+    def _append_optimize_op(self, block: Any, param_and_grad: Any) -> None:
+        is_group = isinstance(param_and_grad, dict)
+        param, grad = self._update_param_group(param_and_grad) if is_group else param_and_grad
+        slots = self._avg_squared_grad_acc_str, self._avg_squared_update_acc_str
+        state = [self._get_accumulator(slot, param) for slot in slots]
+        _store(_adadelta(param, grad, state, self._rho, self._epsilon), [param, *state])
 
 
 class DecayedAdagrad(FormulaOptimizer):

@@ -12,9 +12,11 @@ import paddle.nn.functional as F
 from .basics import Tensor, is_integer, is_tensor, keep_one_dimension
 
 
-def with_one_dimension(results: list[Any]) -> list[Any]:
-    """What Executor.run fetched, with shape [1] for each array that now has shape []."""
-    return [np.atleast_1d(result) if isinstance(result, np.ndarray) else result for result in results]
+def with_one_dimension(results: Any) -> Any:
+    """What an Executor or a Model returns, with shape [1] for each array that now has shape []."""
+    if isinstance(results, (list, tuple)):
+        return type(results)([with_one_dimension(result) for result in results])
+    return np.atleast_1d(results) if isinstance(results, np.ndarray) else results
 
 
 class OldIndexing:

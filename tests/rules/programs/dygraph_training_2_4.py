@@ -1,0 +1,63 @@
+"""Optimizers, models and distributions whose results changed after 2.4. Recorded on 2.4.2."""
+
+import random
+
+import numpy as np
+import paddle
+from given import builds_a_graph, floats
+from paddle import nn
+from paddle.distribution import Categorical, Normal
+from paddle.optimizer import Adadelta
+
+
+def _linear():
+    return nn.Linear(3, 2, weight_attr=nn.initializer.Assign(np.arange(6).reshape(3, 2) / 6))
+
+
+def _trained(layer, optimizer):
+    x = floats(4, 3).detach()
+    for _ in range(3):
+        layer(x).square().sum().backward()
+        optimizer.step()
+        optimizer.clear_grad()
+    return layer.weight.numpy(), layer.bias.numpy(), paddle.sum(layer.bias).numpy()[0]
+
+
+def case_adadelta_ignores_its_rate():
+    layer = _linear()
+    return _trained(layer, paddle.optimizer.Adadelta(parameters=layer.parameters(), weight_decay=0.1))
+
+
+def case_adadelta_with_groups():
+    layer, kinds = _linear(), {"slow": Adadelta}
+    groups = [{"params": [layer.weight], "epsilon": 0.01}, {"params": [layer.bias], "rho": 0.5}]
+    return _trained(layer, kinds["slow"](paddle.optimizer.lr.StepDecay(0.1, 1), parameters=groups))
+
+
+def case_the_losses_of_a_model():
+    layer = _linear()
+    model = paddle.Model(layer)
+    optimizer = paddle.optimizer.SGD(0.1, parameters=layer.parameters())
+    model.prepare(optimizer, nn.CrossEntropyLoss(), paddle.metric.Accuracy())
+    x, labels = np.eye(3, dtype="float32"), np.array([[0], [1], [1]])
+    losses, _ = model.train_batch([x], [labels])
+    return losses[0], model.eval_batch([x], [labels])[0][0]
+
+
+@paddle.jit.to_static
+def _jittered(x):
+    return x * random.random()
+
+
+@builds_a_graph
+def case_to_static_builds_one_program():
+    random.seed(0)
+    x = floats(2, 3).detach()
+    layer = paddle.jit.to_static(_linear(), input_spec=[paddle.static.InputSpec([None, 3])])
+    return _jittered(x), _jittered(x), np.array(len(layer.forward.main_program.blocks))
+
+
+def case_distributions_of_one_number():
+    out = paddle.exp(floats(2)).detach()
+    entropies = [Categorical(out * step).entropy() for step in (1, 2)]
+    return paddle.stack(entropies), Normal(out[0], out[1]).sample([1]) * 0
