@@ -12,6 +12,8 @@ from .nondeterminism import note_varying, varying_entries
 from .texts import PADDLES_NAMES
 from .updates import update_tolerance
 
+# The automatic name of a result, which is saved if it is marked as persistable. `auc` names its counts alike.
+_RESULT = re.compile(r"(?!auc_).*\.tmp_\d+")
 # Each version counts its steps and keeps its rates in scalars of its own.
 _STEP_COUNTER = re.compile(r"COUNTER@|global_step|step_num|epoch_num|last_epoch")
 _PADDLES_SCALAR = re.compile(_STEP_COUNTER.pattern + r"|pow_acc|learning_rate|LR_Scheduler")
@@ -160,7 +162,10 @@ class _Tensors:
                 comparison.add_divergence(
                     "checkpoint", other.file.stack, f"{other} differs by {difference:.1e}", difference
                 )
-            if self._matters(saved) or saved.is_scripts_scalar:
+            if _RESULT.fullmatch(saved.name.rpartition("/")[2]) and not other:
+                what = f"{saved}, a result of the last batch that no new checkpoint holds"
+                comparison.note_uncompared("names", what, "results")
+            elif self._matters(saved) or saved.is_scripts_scalar:
                 missing.append(saved)
             elif saved.values.size == 1:
                 self._check_counter(saved)

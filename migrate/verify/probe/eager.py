@@ -12,7 +12,7 @@ import numpy as np
 import paddle
 
 from . import adam, eager_ops, known_faults, runtime
-from .frames import current_stack, is_users
+from .frames import current_stack, is_helper, is_users
 from .optimizers import Optimizers
 from .record import Stack
 from .runtime import (
@@ -300,23 +300,25 @@ class EagerHooks:
     def _on_read(self, original: Any, tensor: Any, *args: Any, **kwargs: Any) -> Any:
         if not self._active:
             return original(tensor, *args, **kwargs)
-        session, caller = self._session, sys._getframe(2).f_code.co_filename
+        session, code = self._session, sys._getframe(2).f_code
+        caller = code.co_filename
         # Paddle reads shapes and indices for itself. Its metrics read on the script's behalf.
         in_paddle = not is_users(caller) and f"{os.sep}paddle{os.sep}" in caller and "metric" not in caller
-        if not (in_paddle or self._depth or session.evaluating or isinstance(tensor, EagerParameter)):
+        # A lifted network reads tensors on its way, for its lengths and the conditions of its loops.
+        in_model = self._depth or getattr(threading.current_thread(), "builder_call", None)
+        if not (in_paddle or in_model or session.evaluating or isinstance(tensor, EagerParameter)):
             with session.internal_work():
-                self._note_read(tensor)
+                self._note_read(tensor, is_fetch=code.co_name == "_fetch" and is_helper(caller))
         return self._unrecorded(original, tensor, *args, **kwargs)
 
-    def _note_read(self, tensor: Any) -> None:
+    def _note_read(self, tensor: Any, is_fetch: bool) -> None:
         session, tensors, array = self._session, self._session.recording.tensors, eager_array(tensor)
-        # A lifted network reads tensors on its way, for the conditions of its loops.
-        section = getattr(threading.current_thread(), "builder_call", None)
-        self._pass_is_over |= section is None
-        is_on_zeros = getattr(getattr(section, "run", None), "is_example", False)
-        if array is None or is_on_zeros or not self._is_recording:
+        self._pass_is_over = True
+        if array is None or not self._is_recording:
             return
         number = self._producers.get(fingerprint(array))
+        if number is None and is_fetch:  # A helper has worked it out in NumPy.
+            number = self._add("value", "fetch", array, current_stack())
         if tensor is self._last_gradient:
             session.add("output", "gradient", array, current_stack())
         elif number is not None and number not in self._read and tensors[number].role == "value":

@@ -128,8 +128,19 @@ class Weights:
             if is_later and fresh.number is None and fresh.initial == fingerprint(np.array(weight.storage())):
                 del self.live[other]
                 self.live[key] = replace(fresh, storage=weight.storage, is_trainable=weight.is_trainable)
+                self._keep_partner(weight, self.live[key])
                 return True
         return False
+
+    def _keep_partner(self, earlier: Weight, fresh: Weight) -> None:
+        """If the old side used this name only once, the earlier values only served a run on zeros."""
+        reference, number = self._session.reference, earlier.number
+        if reference is None or number is None or (partner := self._records[number].partner) is None:
+            return
+        if sum(other.used and other.name == earlier.name for other in reference.parameters) == 1:
+            fresh.number = number
+            self._records[number] = replace(self._describe(fresh, np.array(fresh.storage())), partner=partner)
+            self._load_from_reference(fresh, reference.parameters[partner].kept)
 
     def _note_late_start(self, key: Hashable) -> None:
         """A model that is built by a first call gets its checkpoint only afterwards. That is its start."""

@@ -1,0 +1,46 @@
+"""What only the runner does, such as its runs on zeros, is not taken for a difference."""
+
+from pathlib import Path
+
+import pytest
+
+from paddle_migrate import plan, verify
+
+SMALL = Path(__file__).parent.parent / "lift" / "programs" / "small"
+TWO_STARTUPS = """
+import numpy as np
+import paddle.fluid as fluid
+def network():
+    scores = fluid.layers.fc(fluid.data("x", [None, 2]), 3)
+    scores.persistable = True
+    return fluid.layers.mean(fluid.layers.square(scores))
+train, test, startups = fluid.Program(), fluid.Program(), [fluid.Program(), fluid.Program()]
+with fluid.program_guard(train, startups[0]), fluid.unique_name.guard():
+    loss = network()
+    fluid.optimizer.SGD(0.1).minimize(loss)
+with fluid.program_guard(test, startups[1]), fluid.unique_name.guard():
+    network()
+executor = fluid.Executor(fluid.CPUPlace())
+for startup in startups:
+    executor.run(startup)
+for step in range(3):
+    executor.run(train, {"x": np.random.rand(4, 2).astype("float32")}, [loss])
+fluid.io.save_persistables(executor, "saved", train)
+"""
+
+
+def verified(tree, text):
+    plan(tree({"main.py": text, "weights.py": (SMALL / "weights.py").read_text()}), to="dygraph").apply()
+    return verify("main.py", device="cpu")
+
+
+def test_a_second_startup_program_and_a_saved_result(tree):
+    result = verified(tree, TWO_STARTUPS)
+    assert result.verdict == "same", result.reason
+    assert any("a result of the last batch" in str(part) for part in result.uncompared)
+
+
+@pytest.mark.parametrize("name", ["beam_in_a_loop", "cells_and_beams"])
+def test_a_search_that_reads_tensors_in_each_round(tree, name):
+    result = verified(tree, (SMALL / f"{name}.py").read_text())
+    assert (result.verdict, result.finished) == ("same", True), result.reason
