@@ -19,7 +19,10 @@ def migrated(code):
 @pytest.mark.parametrize(
     ("older", "on_1_8"),
     [
-        ("layers.detection_map(found, truth, 3)", "layers.detection.detection_map(found, truth, 3)"),
+        (
+            "layers.detection_map(layers.fc(x, 6), y, 3)",
+            "layers.detection.detection_map(layers.fc(x, 6), y, 3)",
+        ),
         ("layers.fc(x, 3, is_test=flag, act='relu')", "layers.fc(x, 3, act='relu')"),
         ("layers.conv2d(x, 3, filter_size=1, use_mkldnn=False)", "layers.conv2d(x, 3, filter_size=1)"),
         ("layers.batch_norm(x, fuse_with_relu=False, act='relu')", "layers.batch_norm(x, act='relu')"),
@@ -54,6 +57,7 @@ def test_older_code_becomes_what_its_1_8_form_does(older, on_1_8):
         ("import paddle.v2 as old\nold.init(use_gpu=False)", "came before fluid"),
         ("from paddle.fluid.concurrency import *\nmake_channel()", "one by one"),
         ("fluid.Trainer(net, optimizer, parallel=True)", "one device"),
+        ("with fluid.dygraph.guard():\n    layers.detection_map(found, truth, 3)", "static graph"),
         ("layers.open_files(names)", "paddle.io.DataLoader"),
         ("layers.generate_proposal_labels(r, c, k, b, i, is_cascade_rcnn=True)", "cascade"),
         ("s = DistributedStrategy()\nprint(s.amp_loss_scaling)", "`amp_configs"),

@@ -114,9 +114,9 @@ _SINGLE_STAGE = [
     _helper("bipartite_match", several(_INDICES, _ROWS)),
     _helper("target_assign", several(tensor(None, 3), _BATCHES), Mode.LAYER),
     _helper("ssd_loss", _ROWS, Mode.LAYER),
-    *(
-        of_other_release(f"{FLUID}.{name}", "fluid_compat.detection_map", gives=_SCORE, mode=Mode.LAYER)
-        for name in ("layers.detection.detection_map", "layers.detection_map")
+    moved("layers.detection.detection_map", "fluid_compat.detection_map", gives=_SCORE, mode=Mode.LAYER),
+    of_other_release(
+        f"{FLUID}.layers.detection_map", "fluid_compat.detection_map", gives=_SCORE, eager_todo=ONLY_IN_GRAPHS
     ),
     _helper("sigmoid_focal_loss", floating("x")),
     _helper("retinanet_target_assign", several(_ROWS, _ROWS, _INDICES, _ROWS, _ROWS, _INDICES), Mode.LAYER),
