@@ -133,6 +133,23 @@ def case_predictor_with_tensors():
     return first.as_ndarray(), first.shape, second.data.float_data()
 
 
+def case_predictor_uses_onednn_only_if_asked():
+    grid = layers.transpose(layers.conv2d(fluid.data("grid", [None, 1, None, None]), 4, 1), [0, 2, 3, 1])
+    sizes = layers.shape(grid)
+    shape = layers.concat([sizes[0:1], sizes[1:2] * sizes[2:3], sizes[3:4]])
+    rows = layers.reshape(grid, [1, -1, 4], actual_shape=shape)
+    executor = fluid.Executor(fluid.CPUPlace())
+    executor.run(fluid.default_startup_program())
+    fluid.io.save_inference_model("model", ["grid"], [rows], executor)
+    plain = AnalysisConfig("model")
+    asked = AnalysisConfig("model")
+    asked.enable_mkldnn()
+    (result,) = create_paddle_predictor(AnalysisConfig("model")).run(
+        [PaddleTensor(np.ones((1, 1, 2, 3), "f"))]
+    )
+    return result.shape, asked.mkldnn_enabled(), plain.mkldnn_enabled()
+
+
 def case_predictor_with_handles():
     config = exported()
     config.switch_use_feed_fetch_ops(False)

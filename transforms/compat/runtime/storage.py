@@ -87,6 +87,12 @@ def load_inference_model(
     )
 
 
+def without_mkldnn(config: Any) -> Any:
+    """Earlier predictors used oneDNN only if they were asked to."""
+    config.disable_mkldnn()
+    return config
+
+
 class Predictor:
     """A paddle.inference predictor whose `run` also takes and returns lists of PaddleTensor."""
 
