@@ -73,12 +73,14 @@ class Notebook:
         self.shell_lines = [(c.number, c.source) for c in self._cells if self._magics.within(c.code)]
 
     def _cell(self, number: int, source: str) -> _Cell:
-        header = _CELL_MAGIC.match(source)
-        if header and not _BEFORE_PYTHON.match(source):
-            cell = _Cell(number, source, self._magics.mask(source), is_python=False)
-            if program := _BEFORE_PROGRAM.match(source):
-                cell.program, cell.file = source[header.end() :], program["file"]
-            return cell
+        start = 0
+        while header := _CELL_MAGIC.match(source, start):  # `%%capture` may stand before another.
+            if not _BEFORE_PYTHON.match(source, start):
+                cell = _Cell(number, source, self._magics.mask(source), is_python=False)
+                if program := _BEFORE_PROGRAM.match(source, start):
+                    cell.program, cell.file = source[header.end() :], program["file"]
+                return cell
+            start = header.end()
         first = next((line for line in split_lines(source) if line.strip()[:1] not in ("", "#")), "")
         indent = first[: len(first) - len(first.lstrip(" \t"))]
         try:

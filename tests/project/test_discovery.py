@@ -24,7 +24,14 @@ def cells_of(path):
 
 @pytest.mark.parametrize(
     "start",
-    ["%%writefile net.py\n", "%%file models/net.py\n", "%%python\n", "%%script python3\n", "%%timeit -n 3\n"],
+    [
+        "%%capture\n%%writefile net.py\n",
+        "%%writefile net.py\n",
+        "%%file models/net.py\n",
+        "%%python\n",
+        "%%script python3\n",
+        "%%timeit -n 3\n",
+    ],
 )
 def test_code_under_a_cell_magic_is_migrated(tree, cli, start):
     folder = tree({"n.ipynb": notebook(start + NET, kernelspec={"language": "Python"})})
@@ -129,6 +136,14 @@ def test_scripts_are_found_by_their_first_line(tree, cli):
 def test_a_script_needs_no_suffix_of_python(tree, cli, name, start, path):
     script = tree({name: start + NET}) / name
     assert (cli(path).status, script.read_text("utf-8")) == (0, start + MIGRATED)
+
+
+@pytest.mark.parametrize(
+    "start", ["import os, paddle.fluid as fluid", "if True:\n    from paddle import fluid"]
+)
+def test_any_import_of_paddle_shows_a_script(tree, cli, start):
+    script = tree({"train": f"{start}\nfluid.layers.tanh(1)\n"}) / "train"
+    assert (cli(".").status, "fluid" in script.read_text()) == (0, False)
 
 
 def test_a_suffix_in_capitals_is_a_suffix(tree):
