@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import takewhile
 from pathlib import Path, PurePath
 
 from ..errors import MigrateError
@@ -38,6 +39,10 @@ _TAKEN_FOR_1 = SourceVersion("1.8", "an earlier run took it for 1.x code", is_he
 _BLIND = (
     "was changed after an earlier stage, so operators and methods on the results of its migrated calls "
     "were not checked."
+)
+_UNDATED = (
+    "was added or edited beside code that still used fluid, and is taken as 2.x code. If it is 1.x code, it "
+    "has to change: add `import paddle.fluid` to it, and migrate it again."
 )
 _STRANDED = (
     "{} was migrated in part, and the rest needs its original, which is not kept here. Finish in the "
@@ -102,8 +107,12 @@ class EarlierRuns:
         if not self._lineages:
             return untouched
         old = {path for path, stage in self._stages.items() if stage.start}
-        # A file that has writes and no lineage was put back, as by Git.
-        old.update(path for path in untouched if self._is_waiting(path) or self._history.writes(path))
+        old.update(path for path in untouched if self._is_waiting(path) or self._is_put_back(path))
+        for gone in self._history.gone_while_waiting(self._lineages):
+            moved = (
+                p for p in untouched - old if self._is_added(p) and _are_alike(gone, self._files[p].content)
+            )
+            old.update([path for path in moved if not self._shows_2(path)])
         if added := {path for path in untouched - old if self._files[path].names_fluid}:
             # What came with such a file cannot have run on 2.6 either.
             unknown = added | (untouched - old - self._bases.keys())
@@ -112,10 +121,11 @@ class EarlierRuns:
 
     def _is_waiting(self, path: Path) -> bool:
         """After 0.1 that goes by a file's time, which a copy resets. So code for 2.x counts as newer."""
-        if not self._history.is_waiting(path):
-            return False
+        return self._history.is_waiting(path) and not (self._began_with_0_1 and self._shows_2(path))
+
+    def _shows_2(self, path: Path) -> bool:
         texts = self._files[path].texts
-        return not (self._began_with_0_1 and any(source_version_of(name, texts).is_2 for name in texts))
+        return any(source_version_of(name, texts).is_2 for name in texts)
 
     @cached_property
     def _began_with_0_1(self) -> bool:
@@ -237,7 +247,8 @@ class EarlierRuns:
                 basis.among if basis else frozenset(map(family.__getitem__, finished))
             )
             helpers = [h for h in self._helpers if self._is_by_0_1(path) and path.is_relative_to(h.parent)]
-            is_put_back = bool(writes) and any(map(self._is_put_back, [path, *helpers]))
+            results = (result for result in (path, *helpers) if self._writes[result])
+            is_put_back = bool(writes) and any(map(self._is_put_back, results))
             if is_put_back:
                 basis, among = None, frozenset([family[path]])
             if writes and not basis and self._is_by_0_1(path):
@@ -286,9 +297,10 @@ class EarlierRuns:
         return any(write.selection is None for write in self._writes[path])
 
     def _is_put_back(self, path: Path) -> bool:
-        """Whether it is an earlier result again, e.g. from Git. Its basis is then that of a later one."""
-        own, recorded = self._writes[path], self._history.writes(path)
-        return bool(own and recorded) and own[-1] is not recorded[-1]
+        """Whether it is an earlier version again, e.g. from Git. Deleting a TODO does not count."""
+        own = self._writes[path]
+        later = takewhile(lambda write: write not in own, reversed(self._history.writes(path)))
+        return not all(write.only_marks for write in later)
 
     def _is_edited(self, path: Path) -> bool:
         content, basis = self._files[path].content, self._bases.get(path)
@@ -319,6 +331,26 @@ class EarlierRuns:
             for p, why in outdated
             if why.matters and p not in chosen
         ]
+
+    def undated(self, outcome: Outcome) -> list[Finding]:
+        """The newer files that show no release, and would change as part of the old code that has changed.
+
+        They get no comment, since they may be right as they are.
+        """
+        changed = {path for path in self._old_code if outcome.texts.keys() & self._files[path].texts}
+        edited = (p for p in self._code - self._old_code if self._is_edited(p)) if changed else ()
+        newer = {p: self._files[p] for p in edited if not (self._files[p].names_fluid or self._shows_2(p))}
+        found = self._families_of(self._analysed, newer) if newer else []
+        tied = {path for family in found if family & changed for path in family}
+        if not (taken := sorted(tied & newer.keys())):
+            return []
+
+        def reading(path: Path) -> tuple[Selection, SourceVersion | None]:
+            return (self._selection, self._stated_by_now(path)) if path in newer else self._reading(path)
+
+        texts = texts_of(self._originals | newer, sorted(tied | self._helpers))
+        as_old = self._run(texts, texts_of(newer, taken), "static", reading).texts
+        return [Finding("todo", path, 0, _UNDATED) for path in taken if as_old.keys() & newer[path].texts]
 
     def migrate(self, chosen: Collection[Path], to: Target, run: Migrate) -> tuple[Outcome, set[Path]]:
         """The outcome, and the helper modules that it leaves unused."""
@@ -448,6 +480,12 @@ def _held(stated: SourceVersion | None) -> SourceVersion:
     if stated and stated.is_2:
         return stated if stated.is_chosen else _TAKEN_FOR_1
     return replace(stated or _TAKEN_FOR_1, is_held=True)
+
+
+def _are_alike(one: bytes, other: bytes) -> bool:
+    """Whether more than half of their lines are the same, as in a file that was renamed."""
+    first, second = ({*filter(None, map(bytes.strip, content.splitlines()))} for content in (one, other))
+    return 2 * len(first & second) > len(first | second)
 
 
 def _notes_on(redone: Mapping[Path, str]) -> Iterator[Finding]:

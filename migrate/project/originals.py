@@ -5,14 +5,15 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
+from glob import escape
 from pathlib import Path, PurePath
 from typing import Any
 
 from ..errors import MigrateError
-from ..transforms import Selection, SourceVersion
+from ..transforms import TODO_MARK, Selection, SourceVersion
 from .exclusions import FOLDER, is_skipped
 from .files import make_folder, read_if_present, remove_drafts, write_atomically
 from .surroundings import extent_of
@@ -23,6 +24,7 @@ _SHORT = 12
 # A copy of a project gives its files new times, in any order.
 _SECONDS_OF_A_COPY = 60
 IMPORTS_FLUID = re.compile(rb"(import\s[^#]*|from\s+([\w.]+\s+import\s[^#]*|[\w.]*\.))\bfluid\b")
+_MARK_LINE = re.compile(rb"(?m)^.*%s: this file .*\n" % re.escape(TODO_MARK.encode()))
 IS_MIGRATED = re.compile(rb"^[^#]*\b(fluid_compat|F|paddle(?!\.(fluid|batch|reader|dataset)))\.")
 
 
@@ -51,7 +53,8 @@ class Basis:
 class Write:
     """One write of one file, as SHA-256 digests. `before` is None if we created it, `after` if we removed it.
 
-    `selection` is None where 0.1 wrote, which did not record it.
+    `selection` is None where 0.1 wrote, which did not record it. With `only_marks`, it added TODO comments
+    and nothing else.
     """
 
     store: "Store"
@@ -59,6 +62,7 @@ class Write:
     before: str | None
     after: str | None
     selection: Selection | None = None
+    only_marks: bool = False
 
     @property
     def kept_path(self) -> Path:
@@ -71,7 +75,8 @@ class Write:
 
     def as_json(self) -> dict[str, Any]:
         stage = {"select": self.selection.select, "ignore": self.selection.ignore} if self.selection else {}
-        return {"before": self.before, "after": self.after, **stage}
+        marks = {"only_marks": True} if self.only_marks else {}
+        return {"before": self.before, "after": self.after, **stage, **marks}
 
     def replaced(self) -> bytes | None:
         content = read_if_present(self.kept_path) if self.before else None
@@ -115,7 +120,14 @@ class Store:
                 if PurePath(name).anchor or ".." in PurePath(name).parts:
                     raise MigrateError(f"{path} names {name}, which is outside {self.root}")
                 self.history[name] = [
-                    Write(self, name, write["before"], write["after"], _selection_of(write))
+                    Write(
+                        self,
+                        name,
+                        write["before"],
+                        write["after"],
+                        _selection_of(write),
+                        "only_marks" in write,
+                    )
                     for write in writes
                 ]
             for group in manifest.get("finished", ()):
@@ -319,7 +331,8 @@ class History:
         """Keep what is about to be replaced: beside the file's earlier versions, or else in `top`."""
         earlier = self.writes(path) or self._take_over(self.store_in(top), path, before)
         store = earlier[-1].store if earlier else self.store_in(top)
-        write = Write(store, store.name_of(path), digest(before), digest(after), selection)
+        only_marks = bool(before and after and _MARK_LINE.sub(b"", after) == before)
+        write = Write(store, store.name_of(path), digest(before), digest(after), selection, only_marks)
         store.keep(write.name, before)
         store.history.setdefault(write.name, []).append(write)
         return write
@@ -347,6 +360,19 @@ class History:
         stores = self.stores_above(path.parent)
         copies = (store.copy_path(store.name_of(path), old) for old in sorted(digests) for store in stores)
         return next((copy.read_bytes() for copy in copies if copy.is_file()), None)
+
+    def gone_while_waiting(self, paths: Iterable[Path]) -> Iterator[bytes]:
+        """What is kept, near these files, of the waiting ones that have been moved or deleted."""
+        for store in {store for path in paths for store in self.stores_above(path.parent)}:
+            for name in store.waiting:
+                if not (store.root / name).exists():
+                    start = store.copy_path(name, None)
+                    yield from map(Path.read_bytes, start.parent.glob(escape(start.name) + "?" * _SHORT))
+
+    def missing_helper_modules(self, folder: Path) -> list[Path]:
+        files = sorted(store.root / name for store in self.stores_above(folder) for name in store.history)
+        gone = ((file, self.writes(file)) for file in files if not os.path.lexists(file))
+        return [file for file, writes in gone if writes and writes[0].before is None and writes[-1].after]
 
     def gone(self, paths: Iterable[Path]) -> dict[Path, bytes]:
         """The originals that are kept near these files, of those that have been moved or deleted."""
@@ -403,7 +429,8 @@ def _is_before(write: Write, content: bytes | None) -> bool:
     if content is None or replaced is None or content == replaced:
         return content == replaced
     old, new = ({line.strip() for line in version.splitlines()} for version in (replaced, content))
-    return any(map(IMPORTS_FLUID.match, old & new)) and not any(map(IS_MIGRATED.search, new - old))
+    shows_age = old & new if any(map(IMPORTS_FLUID.match, old)) else new
+    return any(map(IMPORTS_FLUID.match, shows_age)) and not any(map(IS_MIGRATED.search, new - old))
 
 
 def first_originals(root: Path) -> dict[str, bytes | None]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ..errors import MigrateError
 from ..transforms import (
+    HELPER_MODULE,
     File,
     Finding,
     Options,
@@ -117,9 +118,11 @@ class Planner:
         return self.settings.source_version or self._pinned.of(Path(name).parent)
 
     def _helper_file(self) -> Path | None:
-        if self.settings.helpers is None:
-            return None
         first = root_of(self.paths[0])
+        if self.settings.helpers is None:
+            # One of the usual name is missed by its importers.
+            missing = [] if self.is_for_copy else self.sources.history.missing_helper_modules(first)
+            return next((path for path in missing if not path.name.startswith(HELPER_MODULE)), None)
         folders = (
             [first] if self.is_for_copy else [self.settings.folder, self.sources.top_of(first), Path.cwd()]
         )
@@ -184,6 +187,7 @@ class Planner:
             self._remainder.to_name(chosen) if outcome.texts and not self.is_for_copy else ([], [])
         )
         outdated = [] if self.is_for_copy else self.earlier.outdated_beside(chosen)
+        findings += [f for f in self.earlier.undated(outcome) if f.path in chosen or not self.is_for_copy]
         failed = {finding.path for finding in outcome.findings if finding.kind == "error"}
         taken = sorted(path for path in chosen - failed if not self.sources.files[path].is_helper_module)
         for path in taken:

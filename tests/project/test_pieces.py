@@ -386,14 +386,15 @@ def test_a_copy_is_marked_where_only_a_third_file_ties_old_code_to_new(tree, cli
     assert cli(".").status == 1
 
 
-def test_a_copy_of_half_a_project_for_2x_is_marked_where_a_helper_shows_it(tree, cli):
+@pytest.mark.parametrize("options", [(), ("--helpers", "compat")])
+def test_a_copy_of_half_a_project_for_2x_is_marked_where_a_helper_shows_it(tree, cli, options):
     tree(
         {
             "scores.py": PROJECT["data/scores.py"],
             "main.py": f"import paddle, scores\n{IDS}paddle.to_tensor(1)\n",
         }
     )
-    assert cli("scores.py", "--from", "2.3").status == 0
+    assert cli("scores.py", "--from", "2.3", *options).status == 0
     as_a_clone(has_list=False)
     assert cli(".", "--from", "2.3").status == 1
 
@@ -578,6 +579,52 @@ def test_a_result_from_before_that_edit_is_marked_when_git_puts_it_back(tree, cl
     assert [cli(".").status, cli(".", "--check").status] == [1, 1]
 
 
+@pytest.mark.parametrize("edit", ["", "MINE = 1\n"])
+def test_a_waiting_file_that_names_no_fluid_is_old_code_under_a_new_name(tree, cli, edit):
+    tree({"net.py": IDS, "half.py": HALF.format("net")})
+    cli("net.py")
+    Path("half.py").unlink()
+    tree({"ratio.py": HALF.format("net") + edit})
+    assert (cli(".").status, " / " in Path("ratio.py").read_text()) == (0, False)
+
+
+def added_in_the_middle(tree, cli):
+    tree({"net.py": IDS, "main.py": "from paddle import fluid\nimport net\n"})
+    cli("main.py")
+
+
+def edited_after_an_undo(tree, cli):
+    tree({"net.py": IDS, "apart.py": IDS, "half.py": "import net\n"})
+    cli(".")
+    cli("undo", "net.py")
+
+
+def edited_on_the_old_branch(tree, cli):
+    tree({"net.py": IDS, "half.py": HALF.format("net").replace("2", "3")})
+    cli(".")
+    tree({"net.py": IDS})
+
+
+@pytest.mark.parametrize("begin", [added_in_the_middle, edited_after_an_undo, edited_on_the_old_branch])
+@pytest.mark.parametrize("path", [".", "net.py"])
+def test_new_code_of_no_release_beside_old_code_is_named_if_its_age_matters(tree, cli, begin, path):
+    begin(tree, cli)
+    half = tree({"half.py": HALF.format("net"), "plain.py": "from net import ids\nIDS = [ids]\n"}) / "half.py"
+    run = cli(path)
+    assert (run.status, "half.py" in run.err, "plain.py" in run.err) == (1, True, False)
+    assert (cli(".").status, half.read_text()) == (0, HALF.format("net"))
+    half.write_text("import paddle.fluid\n" + HALF.format("net"))
+    assert (cli(".").status, " / " in half.read_text()) == (0, False)
+
+
+def test_a_helper_module_of_a_chosen_name_is_missed_without_the_option(tree, cli):
+    helpers = tree({"scores.py": PROJECT["data/scores.py"]}) / "compat.py"
+    cli(".", "--helpers", "compat")
+    written = helpers.read_text()
+    helpers.unlink()
+    assert [cli(".", "--check").status, cli(".").status, helpers.read_text()] == [1, 0, written]
+
+
 def test_an_edit_of_a_finished_piece_raises_no_alarm(tree, cli):
     net = tree({"net.py": IDS, "half.py": HALF.format("net") + "from paddle import fluid\n"}) / "net.py"
     assert cli("net.py").status == 0
@@ -589,6 +636,18 @@ def test_a_finished_caller_is_in_sight_though_it_is_excluded(tree, cli):
     side_by_side(tree)
     assert [cli("half.py").status, cli(".", "--exclude", "half.py").status] == [0, 0]
     assert "a / b" not in Path("net.py").read_text()
+
+
+@pytest.mark.parametrize("names_fluid", [True, False])
+def test_a_mark_that_is_deleted_stays_away_and_the_file_as_it_is(tree, cli, names_fluid):
+    net = side_by_side(tree) / "net.py"
+    if not names_fluid:
+        tree({"net.py": "def ratio(a, b):\n    return a / b\n", "other.py": IDS})
+    assert cli(".", "--exclude", "half.py").status == 0
+    net.write_text(edited := net.read_text() + "MINE = 1\n")
+    assert cli(".").status == 1
+    net.write_text(edited)
+    assert (cli(".").status, net.read_text()) == (0, edited)
 
 
 def test_a_later_stage_keeps_the_mark(tree, cli):

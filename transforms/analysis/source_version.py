@@ -209,15 +209,16 @@ class SourceVersions:
 
     @cached_property
     def _with_helpers(self) -> set[Module]:
-        """A user's own module can have the helper module's name."""
-        named = [module for module in self._modules.all if module.path.stem.startswith("fluid_compat")]
-        own = {m.path.stem for m in named} - {m.path.stem for m in named if HELPER_MARK in m.source.text}
-        return {
+        """A helper module can have any name, or be missing, and the user's own module can have its name."""
+        helpers = {module for module in self._modules.all if HELPER_MARK in module.source.text}
+        own = {module.path.stem for module in self._modules.all if module not in helpers}
+        by_name = {
             module
             for module in self._modules.all
             for name in (dotted.rpartition(".")[2] for dotted in module.imported_names)
             if name.startswith("fluid_compat") and name not in own
         }
+        return by_name.union(*(self._modules.importers[helper] for helper in helpers))
 
 
 def source_version_of(
