@@ -100,7 +100,7 @@ def test_the_option_wins_over_the_setting_and_that_over_the_code(tree, cli):
         "first = read_table()['name'].tolist()[0]\ncorner = read_image().numpy()[0][0]",
         "scaled = read_rows() / x.sum()\nfor row in scaled[:2]:\n    print(len(scaled), scaled.shape[1])",
         "def step(a, b):\n    return paddle.stack([a[:, 0] * b, F.softmax(b)], 1), paddle.stack(a, axis=2)",
-        "picked = x[x > 0], x[paddle.randperm(2)], read_rows()[read_key()], paddle.load('a')[read_key()]",
+        "picked = x[x > 0], x[paddle.randperm(n)], read_rows()[read_key()], paddle.load('a')[read_key()]",
         "column = x[:, 0]\nx[:, 1] = column * 2\nhalf = paddle.argmax(x) // 2\nx += x.mean()",
         "wide = paddle.to_tensor(np.ones(3))\nwide = wide + wide * paddle.to_tensor(np.ones(3), 'float32')",
         "def keys(table):\n    for key in table:\n        table[key] = paddle.abs(table[key])",

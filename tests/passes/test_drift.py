@@ -122,6 +122,10 @@ def migrated(code):
         ("import numpy as np\nrows = map(f, b)\nnp.hstack(rows)", "np.hstack(list(rows))"),
         ("import numpy as np\nnp.row_stack(d.values())", "np.vstack(list(d.values()))"),
         ("print 1\nimport numpy as np\nnp.stack(map(f, b))", "np.stack(list(map(f, b)))"),
+        (
+            "from IPython.core.display import display, HTML",
+            "from IPython.core.display import HTML\nfrom IPython.display import display",
+        ),
         ("import yaml as y\ny.load(text)", "y.load(text, Loader=y.FullLoader)"),
         ("import logging\nlogging.basicConfig(level=20)", "logging.basicConfig(level=20, force=True)"),
         (
@@ -140,6 +144,8 @@ def test_what_is_gone_is_replaced(old, new):
         "try:\n    import cPickle as pickle\nexcept ImportError:\n    import pickle",
         "try:\n    range = xrange\nexcept NameError:\n    pass",
         "import sys\nif sys.version_info[0] < 3:\n    reload(sys)\n    sys.setdefaultencoding('utf8')",
+        "try:\n    import pkg_resources\n    a = pkg_resources.b\nexcept ImportError:\n    pass",
+        "x, index = paddle.ones([2, 2]), [slice(1), slice(2)]\nx = paddle.abs(x)\nx[index] = 0",
         "array.sort(0)",
         "rows = [len(a[slice(n)]) for n in b]\nprint(a[rows])",
         "parts = [slice(1), slice(2)]\nindex = tuple(parts)\nprint(a[index], a[parts[0]])",
@@ -168,7 +174,8 @@ def test_code_that_still_works_stays(code):
     ("line", "advice"),
     [
         ("from google.protobuf import descriptor as d\nd.FieldDescriptor()\nd.FieldDescriptor()", "protoc"),
-        ("import os, pkg_resources", "setuptools<81"),
+        ("import os, pkg_resources\npkg_resources.working_set", "setuptools<81"),
+        ("from pkg_resources import parse_version", "setuptools<81"),
         ("import pandas\ntable.ix[0, 'a']", "iloc"),
         ("import pandas\ntable = pandas.read_csv(f).dropna()\ntable['a'][0] = 1", "copy"),
         ("import cgi; cgi.escape(a)", "html.escape"),

@@ -183,7 +183,9 @@ class _ZeroDim:
                 return self._value(left).union(self._value(right)).isdisjoint(TENSORS)
             case ast.Call(func=ast.Attribute(attr="to_tensor"), args=[ast.List(elts=items), *_]):
                 return len(items) > 1
-            case ast.Call(func=ast.Attribute(attr="arange" | "randperm"), args=[ast.Constant(value=count)]):
+            case ast.Call(func=ast.Attribute(attr="randperm")):
+                return True  # A shuffle is meant to keep the shape.
+            case ast.Call(func=ast.Attribute(attr="arange"), args=[ast.Constant(value=count)]):
                 return count != 1
             case ast.Call(func=ast.Attribute(attr=word), args=arguments):
                 return bool(_GIVES_MASK.fullmatch(word)) or "bool" in map(literal, arguments)

@@ -5,6 +5,7 @@ import ast
 from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.training import (
+    counts_steps,
     derives_by_flagged_inputs,
     is_data_parallel,
     knows_of_trainers,
@@ -27,6 +28,14 @@ def _runs_plainly(call: Call) -> bool:
     return not needs_own_executor(call.project, call.module)
 
 
+def _stops_before_counting(call: Call) -> bool:
+    """2.4 met the end of a loader's data before it moved a schedule on."""
+    project, module = call.project, call.module
+    if project.versions.of(module).release != "2.4":
+        return False
+    return counts_steps(project, module) and "start" in project.words_near(module).called
+
+
 def _has_one_device(call: Call) -> bool:
     return not is_data_parallel(call.project, call.module)
 
@@ -46,6 +55,7 @@ RULES = [
     call(
         "Executor",
         form("paddle.static.Executor", _runs_plainly),
+        form("fluid_compat.Executor(place, counts_last_run=False)", _stops_before_counting),
         "fluid_compat.Executor",
         is_a="paddle.static.Executor",
         mode=Mode.DRIVER,

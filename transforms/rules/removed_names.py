@@ -51,7 +51,7 @@ REMOVED_MODULES = {
     "xmlrpclib": "xmlrpc.client",
 }
 # These have no successor, so their import goes with their last use.
-RETIRED_MODULES = {"imp", "scipy.misc", "urllib2"}
+RETIRED_MODULES = {"imp", "pkg_resources", "scipy.misc", "urllib2"}
 _PYTHON2: dict[str, str | Advice] = {
     **_within("builtins", long="int", raw_input="input", unichr="chr", xrange="range"),
     **_within("builtins", basestring="str", unicode="str", StandardError="Exception"),
@@ -129,7 +129,11 @@ _SCIKITS: dict[str, str | Advice] = {
         "Use np.transpose(scipy.optimize.linear_sum_assignment(costs))."
     ),
 }
-REMOVED_NAMES: dict[str, str | Advice] = _PYTHON2 | _STANDARD_LIBRARY | _NUMPY | _PILLOW | _SCIPY | _SCIKITS
+_TOOLS = {
+    **_moved("IPython.core.display", "IPython.display", "clear_output display update_display"),
+    "pkg_resources.resource_filename": "fluid_compat.resource_filename",
+}
+REMOVED_NAMES = _PYTHON2 | _STANDARD_LIBRARY | _NUMPY | _PILLOW | _SCIPY | _SCIKITS | _TOOLS
 
 # Methods whose names no other library uses. `x` is the receiver, and `y` the one argument.
 REMOVED_METHODS = {

@@ -133,3 +133,21 @@ def case_imports_that_are_found_by_their_name():
     x = floats(2, 3)
     activation = globals()["tan" + "h"]
     return eval("relu6")(x), activation(x), relu6(x)
+
+
+def case_the_end_of_the_data_is_no_step():
+    x = fluid.data("x", [None, 1])
+    loader = fluid.io.DataLoader.from_generator([x], 2, iterable=False)
+    rate = layers.exponential_decay(1.0, 1, 0.5)
+    fluid.optimizer.SGD(rate).minimize(layers.mean(layers.fc(x, 1)))
+    executor, rates = fluid.Executor(fluid.CPUPlace()), []
+    executor.run(fluid.default_startup_program())
+    loader.set_batch_generator(lambda: iter([[np.ones((2, 1), "float32")]] * 2))
+    for _ in range(2):
+        loader.start()
+        try:
+            while True:
+                rates += executor.run(fetch_list=[rate])
+        except fluid.core.EOFException:
+            loader.reset()
+    return rates

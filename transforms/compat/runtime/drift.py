@@ -78,6 +78,14 @@ def getargspec(function: Any) -> Any:
     return spec(*inspect.getfullargspec(function)[:4])
 
 
+def resource_filename(module: str, name: str) -> str:
+    """The path of a file beside a module, as pkg_resources gave it until setuptools 82."""
+    import importlib
+    import os
+
+    return os.path.join(os.path.dirname(str(importlib.import_module(module).__file__)), *name.split("/"))
+
+
 def load_source(name: str, pathname: str) -> Any:
     """`imp.load_source`, which left in Python 3.12."""
     import importlib.machinery

@@ -23,8 +23,8 @@ class Runner:
 
     is_shared_by_runs = True
 
-    def __init__(self, place: Any = None) -> None:
-        self.place = place
+    def __init__(self, place: Any = None, counts_last_run: bool = True) -> None:
+        self.place, self.counts_last_run = place, counts_last_run
         if place is not None and paddle.get_device() != device_of(place):
             paddle.set_device(device_of(place))
             current_weights().move_to(device_of(place))
@@ -57,7 +57,7 @@ class Runner:
         except paddle.base.core.EOFException:
             # In 1.x, the run of a plain program that met the end had moved its schedule on already.
             steps = {name: n for part in program.sections for name, n in part.counter_steps.items()}
-            for name in steps if is_plain else ():
+            for name in steps if is_plain and self.counts_last_run else ():
                 overwrite(weights.tensor(name), weights.tensor(name).numpy() + steps[name])
             raise
         wanted = paddle.utils.flatten([] if fetch_list is None else fetch_list)

@@ -33,9 +33,13 @@ def counting_the_last_run(program: Any, scope: Any) -> Iterator[None]:
 
 
 class Executor(paddle.static.Executor):
-    """Runs loops, sequences, readers and data-parallel programs as 1.x did."""
+    """Runs loops, sequences, readers and data-parallel programs as 1.x did.
 
-    def __init__(self, place: Any = None) -> None:
+    `counts_last_run` is whether the run that meets the end of the data moves a schedule on, as in 1.x.
+    """
+
+    def __init__(self, place: Any = None, counts_last_run: bool = True) -> None:
+        self.counts_last_run = counts_last_run
         # Under the launcher each worker has a GPU of its own, whichever the script names.
         is_launched = isinstance(place, paddle.CUDAPlace) and paddle.distributed.get_world_size() > 1
         super().__init__(paddle.static.cuda_places()[0] if is_launched else place)
@@ -61,7 +65,7 @@ class Executor(paddle.static.Executor):
             results = steps.run(feed, [getattr(fetch, "name", fetch) for fetch in fetches], return_merged)
         else:
             names = {"feed_var_name": feed_var_name, "fetch_var_name": fetch_var_name}
-            with counting_the_last_run(program, scope):
+            with counting_the_last_run(program, scope) if self.counts_last_run else contextlib.nullcontext():
                 results = self._run_once(program, feed, fetches, scope, use_prune=use_prune, **names)
             if not return_merged and isinstance(program, paddle.static.CompiledProgram):
                 results = [[result] for result in results]

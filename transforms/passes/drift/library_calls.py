@@ -31,9 +31,6 @@ _OLD_PROTOC = (
     "protobuf 4 and later cannot load this file. "
     "Generate it again with protoc 3.19 or later, or install protobuf<3.21."
 )
-_NO_PKG_RESOURCES = (
-    "setuptools no longer has pkg_resources. Use importlib.metadata, or install setuptools<81."
-)
 _MAKE_AN_ARRAY = """
     array_split delete random.choice random.permutation reshape save savez savez_compressed shape size take
     unique
@@ -54,17 +51,6 @@ def run(rewrite: Rewrite) -> None:
     update_pandas(rewrite)
     if field := next(calls_of(rewrite, "google.protobuf.descriptor.FieldDescriptor"), None):
         rewrite.todo(field, _OLD_PROTOC)
-    if "pkg_resources" in rewrite.module.imported_packages:
-        _pkg_resources(rewrite)
-
-
-def _pkg_resources(rewrite: Rewrite) -> None:
-    for statement in rewrite.module.import_statements:
-        names = (
-            [statement.module] if isinstance(statement, ast.ImportFrom) else [a.name for a in statement.names]
-        )
-        if "pkg_resources" in names and not is_guarded(rewrite.module, statement):
-            rewrite.todo(statement, _NO_PKG_RESOURCES)
 
 
 def _yaml_loader(rewrite: Rewrite, call: ast.Call) -> None:
@@ -211,7 +197,11 @@ def _lists_of_slices(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
     if "slice" not in project.words_in(module).names:
         return
-    for index in (subscript.slice for subscript in rewrite.source.nodes(ast.Subscript)):
+    for subscript in rewrite.source.nodes(ast.Subscript):
+        index = subscript.slice
+        makers = (project.names.callee(module, made) for made in assigned_values(module, subscript.value))
+        if any(maker and maker.startswith("paddle.") for maker in makers):
+            continue
         values = assigned_values(module, index)
         if any(
             isinstance(v, ast.List | ast.ListComp | ast.BinOp) or called_word(v) == "list" for v in values

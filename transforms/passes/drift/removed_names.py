@@ -22,6 +22,9 @@ from .library_names import add_import
 
 _LAST_WORDS = {name.rpartition(".")[2] for name in REMOVED_NAMES}
 _BUILTINS = {name.removeprefix("builtins.") for name in REMOVED_NAMES if name.startswith("builtins.")}
+_NO_PKG_RESOURCES = (
+    "setuptools no longer has pkg_resources. Use importlib.metadata, or install setuptools<81."
+)
 
 
 def run(rewrite: Rewrite) -> None:
@@ -99,6 +102,8 @@ def _import(rewrite: Rewrite, statement: ast.Import | ast.ImportFrom) -> None:
         elif new:
             heads.setdefault(f"from {home} import ", []).append(name + f" as {local}" * (local != name))
         elif not _is_retired(rewrite, statement, alias):
+            if getattr(statement, "module", alias.name) == "pkg_resources":
+                rewrite.todo(statement, _NO_PKG_RESOURCES)
             continue
         gone.append(alias)
     lines = [head + ", ".join(names) for head, names in heads.items()]

@@ -11,6 +11,7 @@ from fractions import gcd
 
 import numpy as np
 import paddle.fluid as fluid
+import pkg_resources
 from PIL import Image, ImageDraw, ImageFont
 from yaml import load
 
@@ -55,6 +56,7 @@ arguments, _, options, _ = inspect.getargspec(lambda a, **b: a)
 with open("setting.txt", "w") as out:
     out.write("SIZE = 4")
 print("OUT setting", len(arguments), imp.load_source("setting", "setting.txt").SIZE, len(open("setting.txt", "rU").read()))
+assert pkg_resources.resource_filename("json", "__init__.py") == json.__file__
 picture = Image.new("L", (8, 8), 128).resize((4, 4), Image.ANTIALIAS)
 font = ImageFont.load_default()
 print("OUT text", ImageDraw.Draw(picture).textsize("ab", font=font)[0] == font.getsize("ab")[0] > 0)
