@@ -39,6 +39,18 @@ KNOWN_ERRORS = (
         "or migrate it with --to dygraph.",
     ),
     KnownError(
+        r"module 'paddle\.base\.libpaddle\.[\w.]*ops[\w.]*' has no attribute",
+        "This is a raw operator of an earlier Paddle. Those that are left are in paddle._legacy_C_ops.",
+    ),
+    KnownError(
+        r"'_DataLoaderIter\w+' object has no attribute 'next'",
+        "A loader's iterator had a method next() until Paddle 2.4. Write next(iterator).",
+    ),
+    KnownError(
+        r"No module named 'pkg_resources'",
+        "setuptools no longer has pkg_resources. Use importlib.metadata, or install setuptools<81.",
+    ),
+    KnownError(
         r"module 'paddle\.base[\w.]*' has no attribute|cannot import name .* from 'paddle\.base",
         "`fluid` was renamed to `base`, but paddle.base holds only internals. The 1.x layers and "
         "optimizers are now in paddle.static, paddle.nn and paddle.optimizer.",
