@@ -21,13 +21,13 @@ from ..syntax.binder import literal, passed_in_sight
 from ..syntax.editor import Editor
 from ..syntax.line_map import line_map
 from ..syntax.memo import memoized
-from ..syntax.source import Source
+from ..syntax.source import Source, Statement
 from . import branches
 from .editor import BlockEditor, Editors
 from .gradient_flags import set_flags_early
 from .imports import helper_text, helpers_in, helpers_used, with_imports
 from .loops.group import ExplicitLifting, Lifted
-from .marks import NOT_ON_PADDLE_3, STAYS_STATIC, without_marks
+from .marks import NOT_ON_PADDLE_3, STAYS_STATIC, refusal_above, without_marks
 from .operations import HELPER
 from .reader_loops import write_for_loops
 from .runner.scripts import Scripts
@@ -250,7 +250,8 @@ class Lifting:
             for remark, line in reversed([*zip(remarks, lines, strict=True)]):
                 if remark.kind == "todo" and path.suffix != ".ipynb":
                     statement = _statement_at(editor.source, line)
-                    editor.comment_above(statement, f"# {TODO_MARK}: {remark.message}")
+                    anchor = refusal_above(editor.source, statement) or statement
+                    editor.comment_above(anchor, f"# {TODO_MARK}: {remark.message}")
             self._texts[path] = editor.result()
             for remark, line in zip(remarks, lines, strict=True):
                 original = line_of(remark, self._originals[path])
@@ -283,7 +284,7 @@ def _strands_a_reader(lifted: Lifted, others: list[Module]) -> bool:
     return any(m.path.parent in folders and not _READ_CHECKPOINTS.isdisjoint(m.calls_by_name) for m in others)
 
 
-def _statement_at(source: Source, line: int) -> ast.AST:
+def _statement_at(source: Source, line: int) -> Statement:
     """The innermost one there, or else the next."""
     later = [s for s in source.statements if line <= (s.end_lineno or 0)] or source.statements[-1:]
     return [later[0], *(s for s in later if s.lineno <= line)][-1]

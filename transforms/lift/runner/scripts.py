@@ -18,7 +18,7 @@ from ..counterparts import COMPUTING, COUNTERPARTS, HELPER
 from ..editor import BlockEditor, Editors
 from ..effects import Effects, is_outer
 from ..layers.builders import run_once
-from ..marks import NOT_ON_PADDLE_3, STAYS_STATIC
+from ..marks import NOT_ON_PADDLE_3, STAYS_STATIC, refusal_above
 from ..open_sizes import may_use_a_lost_size
 from ..operations import EXECUTORS, EXPORT, LAZY, MODE_SWITCHES, RUNNERS
 from ..survey import DEFINITIONS, HeldBack, Survey
@@ -179,7 +179,7 @@ class Scripts:
                 yield script.module, self._anchor(script.module), f"{STAYS_STATIC}{'; '.join(causes)}."
         for held in self._left_in_options():
             message = f"{held.reason}. Only an option of the script needs this: port it to use that."
-            yield held.module, _refusal_above(held) or held.node, NOT_ON_PADDLE_3 + message
+            yield held.module, held.node, NOT_ON_PADDLE_3 + message
         loaded = self._loaded(are_held=True) | self._loaded(are_held=False)
         for module, call in dict(self._survey.executors).items():
             if module not in loaded and module.path in self._homes:
@@ -274,17 +274,12 @@ class Scripts:
                 editors(module).put_before(first, [line].copy, above_comments=True)
 
 
-def _refusal_above(held: HeldBack) -> ast.AST | None:
-    statement = held.module.source.statement(held.node)
-    block = held.module.source.block(statement)
-    above = block[: block.index(statement)][-1:]
-    return next((n for s in above for n in walk(s) if getattr(n, "attr", "") == "needs_a_graph"), None)
-
-
 def _refuse_to_run(editor: BlockEditor, held: HeldBack) -> None:
     """Static code can also go wrong quietly in eager mode."""
     source, statement = editor.source, editor.source.statement(held.node)
-    if isinstance(statement, ast.stmt) and not (isinstance(statement, DEFINITIONS) or _refusal_above(held)):
+    if isinstance(statement, ast.stmt) and not (
+        isinstance(statement, DEFINITIONS) or refusal_above(source, statement)
+    ):
         if source.stands_alone(statement) and not source.segment(statement).startswith("elif"):
             reason = literal_code(held.reason, source.quote).text
             editor.lead_with(statement, [f"{editor.spell(f'{HELPER}.needs_a_graph')}({reason})"].copy)
