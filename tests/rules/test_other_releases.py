@@ -34,6 +34,7 @@ def migrated(code):
             "layers.yolov3_loss(x, gt_box=b, gt_label=c, anchors=a, anchor_mask=m, class_num=2, "
             "ignore_thresh=0.7, downsample_ratio=32, gt_score=s)",
         ),
+        ("layers.warpctc(x, y, blank=2, use_cudnn=args.gpu)", "layers.warpctc(x, y, blank=2)"),
         ("fluid.initializer.force_init_on_cpu()", "False"),
         ("fluid.initializer.init_on_cpu()", "fluid.device_guard()"),
         ("layers.nn.sequence_pool(x, 'max')", "layers.sequence_pool(x, 'max')"),

@@ -138,7 +138,7 @@ _LOSSES = [
         note=seed_note,
         gives=_ROWS,
     ),
-    moved("layers.warpctc", "fluid_compat.warpctc", gives=_ROWS),
+    moved("layers.warpctc", "fluid_compat.warpctc", gives=_ROWS, former_keywords={"use_cudnn": None}),
     moved("layers.ctc_greedy_decoder", "fluid_compat.ctc_greedy_decoder", gives=_decoded),
     moved("layers.edit_distance", "fluid_compat.edit_distance", gives=several(_ROWS, tensor("int64", 1))),
 ]
