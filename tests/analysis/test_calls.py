@@ -36,3 +36,23 @@ def test_a_script_that_runs_neither_kind_of_code_makes_no_library_eager(tree):
     })  # fmt: skip
     plan(folder).apply()
     assert "operate_by_row(score, '-', rating)" in (folder / "graph.py").read_text()
+
+
+def test_each_branch_has_its_own_kind_of_transpiler():
+    migration = migrate_source(
+        f"{HEADER}if hidden():\n    config = fluid.DistributeTranspilerConfig()\n    config.mode = 'nccl2'\n"
+        "else:\n    fluid.DistributeTranspiler().transpile(0, pservers='')\n"
+    )
+    assert "fluid_compat.DistributeTranspilerConfig()" in migration.text
+    assert [finding.original_line for finding in migration.findings] == [7]
+
+
+def test_programs_that_share_only_the_helper_module_stay_apart_in_a_second_run(tree):
+    folder = tree({
+        "train.py": f"{HEADER}fluid.optimizer.Adam()\nfluid.layers.lstm(hidden())\n",
+        "words.py": "import scipy.misc\nprint(scipy.misc.imread('a.png'))\n",
+        "rival.py": "import tensorflow, words\nprint(xrange(3))\n",
+    })  # fmt: skip
+    plan(folder).apply()
+    assert "import fluid_compat" in (folder / "words.py").read_text()
+    assert plan(folder).changes == ()

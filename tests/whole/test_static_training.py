@@ -83,6 +83,7 @@ def test_what_cannot_match_is_said(line, kind, words):
     "line",
     [
         "fluid.ParallelExecutor(True).run(a, feed=[b, c]); a.sync_batch_norm = False",
+        "fluid.ParallelExecutor(True); s = a.DistributedStrategy(); s.sync_batch_norm = b",
         "fluid.cuda_places()",
         "fluid.ParallelExecutor(True); a.minimize(b); c.minimize(d)",
         "fluid.layers.While(a)",

@@ -19,6 +19,7 @@ from .search_path import PathEdit, imports_by_string, path_edits
 
 # A file of the project with one of these names is not what `import name` finds from elsewhere.
 _INSTALLED = sys.stdlib_module_names | {"paddle", "numpy", "six"}
+HELPER_MARK = "Written by paddle-migrate."
 _DEFS = {ast.FunctionDef, ast.AsyncFunctionDef}
 
 # A path as "." and its parts, which are many times quicker to extend and look up than a PurePath.
@@ -45,6 +46,11 @@ class Module:
     def folders(self) -> list[Location]:
         """The folders that hold it, nearest first."""
         return _folders_above(location_of(self.path))
+
+    @cached_property
+    def stands_for_helpers(self) -> bool:
+        """Only the docstring of a helper module is analysed."""
+        return len(self.source.tree.body) == 1 and HELPER_MARK in self.source.text
 
     @property
     def is_notebook(self) -> bool:
@@ -324,7 +330,7 @@ class Modules:
 
     def groups(self, unit: Callable[[Module], Hashable]) -> dict[Module, list[Module]]:
         """For each module, those that imports or a shared `unit` tie to it."""
-        neighbours = {module: self.imported[module] + self.importers[module] for module in self.all}
+        neighbours = {module: self._tied_to(module) for module in self.all}
         firsts: dict[Hashable, Module] = {}
         for module in self.all:
             first = firsts.setdefault(unit(module), module)
@@ -336,6 +342,11 @@ class Modules:
                 group = reachable([module], neighbours.__getitem__)
                 groups.update(dict.fromkeys(group, group))
         return groups
+
+    def _tied_to(self, module: Module) -> list[Module]:
+        """Programs that only share their helpers stay apart, as they were in the first run."""
+        others = [] if module.stands_for_helpers else self.imported[module] + self.importers[module]
+        return [other for other in others if not other.stands_for_helpers]
 
     def near(self, module: Module) -> list[Module]:
         """The modules that imports tie to this one, itself included."""

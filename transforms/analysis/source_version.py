@@ -12,12 +12,10 @@ from ..signatures import FLUID, LATE, NEW, OLD, is_legacy
 from ..syntax.binder import literal
 from ..syntax.memo import memoized
 from .call_graph import CallGraph
-from .modules import Module, Modules
+from .modules import HELPER_MARK, Module, Modules
 from .names import Names
 from .values import elements
 from .zero_dim import ZeroDimArrays, is_surely_0_d, iterator_steps
-
-HELPER_MARK = "Written by paddle-migrate."
 
 # Each stands for the releases that behave like it: up to 1.6, 1.7 and 1.8, 2.0 to 2.4, and from 2.5 on.
 Release = Literal["1.6", "1.8", "2.4", "2.6"]

@@ -10,7 +10,7 @@ from functools import cache
 from importlib.resources import files
 from itertools import groupby
 
-from ..analysis.source_version import HELPER_MARK
+from ..analysis.modules import HELPER_MARK
 from ..syntax.source import parse, split_lines
 from .helpers import Helper, first_line, global_names, helper_of, runtime_helpers, runtime_imports
 

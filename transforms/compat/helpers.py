@@ -9,7 +9,7 @@ from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from pathlib import PurePath
 
-from ..analysis.source_version import HELPER_MARK
+from ..analysis.modules import HELPER_MARK
 from ..signatures import NEW
 from ..syntax.binder import Signature
 from ..syntax.source import Source, parse

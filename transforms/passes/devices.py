@@ -2,10 +2,9 @@
 
 import ast
 
-from ..compat.helpers import is_helper_module
 from ..engine.rewrite import Rewrite
 from ..signatures import FLUID
-from ..syntax.source import walk
+from ..syntax.source import Source, walk
 
 _TRANSPILER = {f"{FLUID}.DistributeTranspiler", f"{FLUID}.DistributeTranspilerConfig"}
 
@@ -21,9 +20,11 @@ def _programs_of_2(rewrite: Rewrite) -> None:
     calls = [call for name in ("CompiledProgram", "Executor") for call in module.calls_by_name.get(name, ())]
     if not calls or "with_data_parallel" not in project.words_near(module).called:
         return
-    # A helper module ties together the migrated programs that share it.
-    if any(is_helper_module(other.path, other.source.text) for other in project.modules.near(module)):
-        return
+    imported = (
+        other for member in project.modules.near(module) for other in project.modules.imported[member]
+    )
+    if any(other.stands_for_helpers for other in imported):
+        return  # An earlier run has decided which of them need the helpers.
     for call in calls:
         api = project.names.external(module, call.func) or ""
         if api.startswith("paddle.static.") and call.func not in rewrite.claimed:
@@ -36,9 +37,19 @@ def _nccl_transpiler(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
     for reference in project.names.references(module):
         if reference.api in _TRANSPILER and reference.node not in rewrite.claimed:
-            around = walk(module.function_of(reference.node) or module.source.tree)
-            words = {node.arg for node in around if isinstance(node, ast.keyword)}
-            words |= {str(node.value) for node in around if isinstance(node, ast.Constant)}
-            if "nccl2" in words and "pservers" not in words:
+            if _modes_around(rewrite.source, reference.node) == {"nccl2"}:
                 rewrite.claim(reference.node)
                 rewrite.rename(reference.node, reference.api.replace(FLUID, "fluid_compat"))
+
+
+def _modes_around(source: Source, node: ast.AST) -> set[object]:
+    """Those that the nearest block to name any does, within the function."""
+    for statement in source.around(node, ast.stmt):
+        if isinstance(statement, ast.FunctionDef):
+            break
+        parts = [part for other in source.block(statement) for part in walk(other)]
+        words = {part.arg for part in parts if isinstance(part, ast.keyword)}
+        words |= {str(part.value) for part in parts if isinstance(part, ast.Constant)}
+        if modes := words & {"nccl2", "pservers"}:
+            return {*modes}
+    return set()

@@ -2,6 +2,7 @@
 
 import ast
 
+from ..analysis.dygraph.objects import assigned_values
 from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.training import (
@@ -16,6 +17,7 @@ from ..engine.members import Access, member
 from ..engine.rule import Rule, call, form, moved
 from ..signatures import FLUID
 from ..syntax.binder import literal
+from ..syntax.source import called_word
 
 _DTYPES = "BOOL FP16 FP32 FP64 INT8 INT16 INT32 INT64 UINT8"
 
@@ -45,6 +47,9 @@ def _counts_own_devices(call: Call) -> bool:
 
 
 def _synchronizes_devices(access: Access) -> bool:
+    made = assigned_values(access.module, access.node.value)
+    if "DistributedStrategy" in map(called_word, made):
+        return False  # A fleet's strategy has this option in 2.x too.
     match access.module.source.parents[access.node]:
         case ast.Assign(value=value) if isinstance(access.node.ctx, ast.Store):
             return literal(value) is not False and is_data_parallel(access.project, access.module)
