@@ -65,6 +65,10 @@ HELD = {
     },
     "automatic name of a result": {"run": 'exe.run(feed={"x": 0}, fetch_list=["fc_0.tmp_1"])'},
     "named after `hidden.name`": {"graph": 'hidden = layers.fc(hidden, 4, param_attr=hidden.name + "_w")'},
+    "named after `x.name`": {
+        "before": 'def norm(x):\n    name = x.name.split(".")[0]\n    return layers.batch_norm(x, name=name)',
+        "graph": "hidden = norm(hidden)",
+    },
     "is not in this run": {"before": "import other_package", "graph": "hidden = other_package.block(hidden)"},
     "`graph.send` is not in this run": {
         "before": "import graphs\ndef net(graph, h):\n    return layers.relu(graph.send([('h', h)]))",

@@ -9,7 +9,7 @@ from pathlib import PurePath
 from ..analysis.dygraph.objects import assigned_values
 from ..analysis.modules import Module
 from ..analysis.names import Definition
-from ..analysis.values import Defined, Instance, is_tensor, tensors
+from ..analysis.values import Defined, Instance, holds_tensor, is_tensor, tensors
 from ..compat.helpers import runtime_helpers
 from ..syntax.binder import NOT_LITERAL, argument_values, literal
 from ..syntax.memo import memoized
@@ -219,11 +219,14 @@ def _call_around(survey: Survey, module: Module, node: ast.AST) -> str:
 
 
 def _names_a_parameter(survey: Survey, module: Module, attribute: ast.Attribute) -> bool:
-    """Whether it is a tensor's `name`, inside the call of a layer or of ParamAttr."""
+    """Whether it is a tensor's `name` that goes, perhaps by way of a variable, to a layer or a ParamAttr."""
     if attribute.attr != "name" or not tensors(survey.value(module, attribute.value)):
         return False
-    api = _call_around(survey, module, attribute)
-    return api == "paddle.ParamAttr" or kind_of(api) is Kind.LAYER
+    statement = module.source.statement(attribute)
+    is_text = isinstance(statement, ast.Assign) and not holds_tensor(survey.value(module, statement.value))
+    uses = [use for name in stores(statement) for use in module.scopes.uses.get(name, ())] if is_text else []
+    apis = (_call_around(survey, module, node) for node in (attribute, *uses))
+    return any(api == "paddle.ParamAttr" or kind_of(api) is Kind.LAYER for api in apis)
 
 
 def _carried_over(survey: Survey, module: Module, block: ast.With) -> list[ast.Name]:

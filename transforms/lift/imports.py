@@ -1,7 +1,6 @@
 """The imports and the helpers that the new text needs, and none that only the old one did."""
 
 import ast
-from collections.abc import Mapping
 from itertools import takewhile
 
 from ..analysis.modules import Module
@@ -53,9 +52,7 @@ def helpers_in(text: str | None) -> dict[str, Helper]:
     return HelperModule(text, {}).present
 
 
-def helper_text(
-    used: set[str], static: str | None, original: str | None, lifted: Mapping[str, Helper]
-) -> str:
+def helper_text(used: set[str], static: str | None, original: str | None, lifted: dict[str, Helper]) -> str:
     """The user's `original` helper module with what is used. What only the static program needed stays out.
 
     A helper that makes layers has been `lifted` too. A later run then takes it as edited, and leaves it.

@@ -1,5 +1,6 @@
 """Losses and accuracy. 1.x kept one value for each row, where 2.x takes the mean unless told otherwise."""
 
+from ..analysis.dygraph.objects import is_graph_only
 from ..analysis.project import Call
 from ..analysis.training import feeds_arrays_as_they_are
 from ..analysis.values import UNKNOWN, Value, sequence, tensors
@@ -13,10 +14,6 @@ _CROSS_ENTROPY = "F.cross_entropy(input, label, soft_label=soft_label, {}reducti
 def _loss_and_softmax(call: Call) -> Value:
     loss, both = floating("logits")(call), call.literal("return_softmax")
     return sequence([loss, loss]) if both is True else loss if both is False else UNKNOWN
-
-
-def _only_in_graphs(call: Call) -> bool:
-    return not call.is_eager
 
 
 def _ignored_labels_note(call: Call) -> str | None:
@@ -65,7 +62,7 @@ RULES = [
     ),
     call(
         "layers.sigmoid_cross_entropy_with_logits",
-        form("F.binary_cross_entropy_with_logits(x, label, reduction='none', name=name)", _only_in_graphs),
+        form("F.binary_cross_entropy_with_logits(x, label, reduction='none', name=name)", is_graph_only),
         "fluid_compat.sigmoid_cross_entropy_with_logits",
         gives=floating("x"),
     ),

@@ -101,7 +101,8 @@ class EagerProgram:
                 result = self._example.add(part, call)
                 break
             except (ValueError, RuntimeError, IndexError, AssertionError) as error:
-                if not any(handle.role == "input" for handle in self.handles.values()):
+                has_inputs = any(handle.role == "input" for handle in self.handles.values())
+                if isinstance(error, NotImplementedError) or not has_inputs:  # No other size would help.
                     raise
                 errors.append(error)
                 part.layers, part.initializers, part.trained, part.updates = {}, {}, {}, 0

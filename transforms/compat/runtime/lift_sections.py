@@ -88,6 +88,11 @@ class SectionCall(BuilderCall):
                 "did not make at first. If a width depends on an open size, give the real shape of the "
                 "input in fluid_compat.EXAMPLE_SHAPES. Otherwise, make every call reach the same layers."
             )
+        if any("named_result_" in name for name in key[2:]):
+            raise NotImplementedError(
+                f"The parameters {key[2:]} are named after a result of the graph, whose 1.x name is not "
+                "known here, so no checkpoint would fit them. Pass the name to that layer as a string."
+            )
         make = functools.partial(new_layer, kind, dtype, args, kwargs)
         if key not in known:
             self._add(key, self._in_place_of_others(make()))
