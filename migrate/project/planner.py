@@ -29,6 +29,7 @@ from .git import once_imported_fluid
 from .launch_scripts import old_launch_flags
 from .originals import History
 from .pins import old_pins
+from .provenance import Provenance
 from .remainder import Remainder
 from .settings import Settings
 from .stated_version import PinnedVersions
@@ -99,20 +100,13 @@ class Planner:
         for path in [path for path, file in sources.files.items() if file.is_helper_module]:
             if self.is_for_copy and not path.is_relative_to(base):
                 del sources.files[path]
-        self.earlier = EarlierRuns(
-            sources.files,
-            settings.selection,
-            sources.history,
-            self._stated,
-            self._run,
-            sources.top_of,
-            self.may_remove,
-        )
-        self._remainder = Remainder(sources, self.earlier, self._run, settings.selection != Selection())
+        self._past = Provenance(sources.files, settings.selection, sources.history)
+        self._earlier = EarlierRuns(self._past, self._stated, self._run, sources.top_of, self.may_remove)
+        self._remainder = Remainder(sources, self._past, self._earlier, self._run)
         self._file_of = {name: path for path, file in sources.files.items() for name in file.texts}
 
     def _has_original(self, name: PurePath) -> bool:
-        return self.earlier.has_original(self._file_of[name])
+        return self._file_of[name] in self._past.lineages
 
     def _stated(self, name: PurePath) -> SourceVersion | None:
         return self.settings.source_version or self._pinned.of(Path(name).parent)
@@ -140,19 +134,19 @@ class Planner:
         """Record a run that is about to be written, and what it leaves for later ones."""
         sources, selection, history = self.sources, self.settings.selection, History()
         waiting = {path: history.is_waiting(path) for path in sources.passed_over}
-        waiting |= dict.fromkeys(sources.listed_folders, False) | self.earlier.waiting_after(done)
+        waiting |= dict.fromkeys(sources.listed_folders, False) | self._past.waiting_after(done)
         can_be_redone = self.settings.to == "static" and not self.rules and not self.passes
         writes = []
         for change in changes:
             top = sources.top_of(change.path)
             writes.append(write := history.add(top, change.path, change.before, left_by(change), selection))
             is_stage = selection != Selection() and not change.is_helper_module
-            if can_be_redone and is_stage and not self.earlier.stays_as_by_0_1(change.path):
+            if can_be_redone and is_stage and not self._earlier.stays_as_by_0_1(change.path):
                 write.store.keep(write.name, change.after)
-        history.save(writes, waiting, self.earlier.bases_after(done))
+        history.save(writes, waiting, self._earlier.bases_after(done))
         saved = History()
-        for path in set().union(*self.earlier.old_code_tied_to(done)):
-            saved.keep_waiting(path, self.earlier.start_of(path).content)
+        for path in set().union(*self._past.old_code_tied_to(done)):
+            saved.keep_waiting(path, self._past.originals[path].content)
 
     def _root(self, name: PurePath) -> Path:
         path = self._file_of[name]
@@ -182,12 +176,12 @@ class Planner:
         stranded, findings = self._remainder.begun_elsewhere(lists, chosen)
         chosen -= stranded
         run = partial(self._run, progress=progress)
-        outcome, unused = self.earlier.migrate(chosen, self.settings.to, run)
+        outcome, unused = self._earlier.migrate(chosen, self.settings.to, run)
         later, silent = (
             self._remainder.to_name(chosen) if outcome.texts and not self.is_for_copy else ([], [])
         )
-        outdated = [] if self.is_for_copy else self.earlier.outdated_beside(chosen)
-        findings += [f for f in self.earlier.undated(outcome) if f.path in chosen or not self.is_for_copy]
+        outdated = [] if self.is_for_copy else self._earlier.outdated_beside(chosen)
+        findings += [f for f in self._earlier.undated(outcome) if f.path in chosen or not self.is_for_copy]
         failed = {finding.path for finding in outcome.findings if finding.kind == "error"}
         taken = sorted(path for path in chosen - failed if not self.sources.files[path].is_helper_module)
         for path in taken:
@@ -212,14 +206,14 @@ class Planner:
         )
 
     def _finish(self, path: Path, texts: dict[PurePath, str]) -> None:
-        for name, text in self.earlier.start_of(path).texts.items():
+        for name, text in self._earlier.start_of(path).texts.items():
             # A cell that has written its file comes out as that file does, which its importers see.
             written = self.sources.files.get(Path(name).with_suffix(".py")) if name != path else None
             if written and written.path in texts and written.texts[written.path].strip() == text.strip():
                 texts[name] = texts[written.path]
-        self.earlier.sign(path, texts)
+        self._earlier.sign(path, texts)
         for own_pass in self.passes:
-            texts[path] = own_pass(path, texts.get(path, self.earlier.start_of(path).texts[path]))
+            texts[path] = own_pass(path, texts.get(path, self._earlier.start_of(path).texts[path]))
             if not isinstance(texts[path], str):
                 raise MigrateError(
                     f"a pass returns the text to write, but for {path} it gave {texts[path]!r}"
@@ -238,7 +232,7 @@ class Planner:
             raise MigrateError(
                 f"{path} is in the way of the helper module and cannot be read: repair or move it"
             )
-        return Change(path, source.content, self.earlier.start_of(path).with_texts(texts))
+        return Change(path, source.content, self._earlier.start_of(path).with_texts(texts))
 
     def _is_in_the_way(self, path: Path) -> bool:
         """A helper module that another run has made since the project was read is taken in by `apply`."""
@@ -246,7 +240,7 @@ class Planner:
         return os.path.lexists(path) and not is_new
 
     def _findings(self, outcome: Outcome, chosen: Collection[Path]) -> list[Finding]:
-        notebooks = {path: notebook for path in chosen if (notebook := self.earlier.start_of(path).notebook)}
+        notebooks = {path: notebook for path in chosen if (notebook := self._earlier.start_of(path).notebook)}
         found = list(self.sources.findings)
         for finding in outcome.findings:
             path = self._file_of.get(finding.path)

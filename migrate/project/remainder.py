@@ -4,10 +4,11 @@ import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from ..transforms import Finding
+from ..transforms import Finding, Selection
 from .discovery import Sources
 from .earlier_runs import EarlierRuns, Migrate
 from .originals import short_digest
+from .provenance import Provenance
 from .unfinished import NAME, Group, Lists
 
 _LEFT_BEHIND = "names no fluid, but has to change with the code that imports connect it to. Migrate it too."
@@ -20,8 +21,8 @@ _GONE = f"is not here, though {NAME} lists it as waiting. Correct or delete that
 
 
 class Remainder:
-    def __init__(self, sources: Sources, earlier: EarlierRuns, run: Migrate, is_stage: bool) -> None:
-        self._sources, self._earlier, self._run, self._is_stage = sources, earlier, run, is_stage
+    def __init__(self, sources: Sources, past: Provenance, earlier: EarlierRuns, run: Migrate) -> None:
+        self._sources, self._past, self._earlier, self._run = sources, past, earlier, run
         self._would_change: dict[Path, bool] = {}
 
     def begun_elsewhere(self, lists: Lists, chosen: Collection[Path]) -> tuple[set[Path], list[Finding]]:
@@ -43,7 +44,7 @@ class Remainder:
         """Tied to these files: those that name fluid, and those that would fail in silence once none does."""
         with_fluid: list[Path] = []
         others: list[Path] = []
-        for family in self._earlier.old_code_tied_to(chosen):
+        for family in self._past.old_code_tied_to(chosen):
             rest = [path for path in family if not self._sources.is_excluded(path)]
             with_fluid += (found := [path for path in rest if self._sources.files[path].names_fluid])
             others += [] if found else rest
@@ -57,24 +58,24 @@ class Remainder:
 
     def record(self, lists: Lists, taken: set[Path], changed: set[Path], outdated: Iterable[Path]) -> None:
         """Only a run that changes a file adds to the list, so that one that was deleted stays away."""
-        sources, earlier = self._sources, self._earlier
+        sources, past = self._sources, self._past
         # After a stage that does not finish files, the sign in the changed ones speaks for the others.
-        finished = taken - self._ignored(taken - changed) if earlier.finishes_files else changed
+        finished = taken - self._ignored(taken - changed) if past.finishes_files else changed
         listed = {path for group in lists.groups for path in group.waiting}
         found: set[Path] = set()
         unread: dict[Path, str] = {}
         if changed:
-            rest = set().union(*earlier.old_code_tied_to(finished if earlier.finishes_files else taken))
+            rest = set().union(*past.old_code_tied_to(finished if past.finishes_files else taken))
             with_fluid = {path for path in rest if sources.files[path].names_fluid}
             found = (rest & listed) | {p for p in with_fluid if not sources.files[p].has_ignore_comment}
             unread = sources.excluded_importers()
             found.update(self._changing(rest - found), outdated, unread)
-        for family in earlier.families_with(unread) if found or listed else ():
+        for family in past.families_with(unread) if found or listed else ():
             if family & finished:
                 migrated = {
                     path: short_digest(original)
                     for path in family - unread.keys()
-                    if (original := earlier.first_version(path, path in changed)) is not None
+                    if (original := past.first_version(path, path in changed)) is not None
                 }
                 waiting = family & found if family & changed else frozenset()
                 top = sources.top_of(min(waiting or family))
@@ -82,4 +83,5 @@ class Remainder:
 
     def _ignored(self, unchanged: Iterable[Path]) -> set[Path]:
         """Those whose fluid is left for a later stage."""
-        return {path for path in unchanged if self._is_stage and self._sources.files[path].names_fluid}
+        is_stage = self._past.selection != Selection()
+        return {path for path in unchanged if is_stage and self._sources.files[path].names_fluid}

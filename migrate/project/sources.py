@@ -22,6 +22,7 @@ _SHEBANG = re.compile(rb"#![^\n]*\bpython")
 _IMPORTS_PADDLE = re.compile(rb"^[ \t]*(import (.*, *)?|from )paddle\b", re.MULTILINE)
 _VERSIONED = re.compile(r"\d\.\d+$")
 _OPENING = 8192
+_OPENING_COMMENTS = re.compile(r"([ \t\f]*(#.*|\r)?\n)*")
 _ENCODING_ADVICE = "Save it as UTF-8, or declare its encoding in its first line, as in `# coding: gbk`."
 
 
@@ -61,6 +62,14 @@ class SourceFile:
 
 def texts_of(files: Mapping[Path, SourceFile], paths: Iterable[Path]) -> dict[PurePath, str]:
     return {name: text for path in paths for name, text in files[path].texts.items()}
+
+
+def with_comment(text: str, comment: str) -> str:
+    """Below the opening comments, since a shebang and an encoding have to stay in the first lines."""
+    if comment in text:
+        return text
+    line = comment + ("\r\n" if "\r\n" in text else "\n")
+    return _OPENING_COMMENTS.sub(lambda opening: opening[0] + line, text, count=1)
 
 
 def is_source(path: Path) -> bool:
