@@ -19,10 +19,10 @@ from ..transforms import (
 from .clones import mark_copy_of_0_1, refuse_stage_without_original
 from .finished_pieces import BY_HAND, Options, Outdated, Piece, Texts, outdated_among
 from .helpers_of_0_1 import Users
-from .originals import Basis
 from .provenance import Provenance
 from .sources import SourceFile, source_of, texts_of, with_comment
 from .stages import left_by_stage, with_sign
+from .store import Basis
 
 # What to apply to a file's original, and the release that is stated for it
 Reading = Callable[[Path], tuple[Selection, SourceVersion | None]]

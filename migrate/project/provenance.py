@@ -13,9 +13,10 @@ from ..transforms import (
     outline,
     source_version_of,
 )
-from .originals import History, is_edited, short_digest
+from .originals import History, is_edited
 from .sources import SourceFile, source_of, texts_of
 from .stages import next_stage
+from .store import short_digest
 
 
 class Provenance:

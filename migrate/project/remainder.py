@@ -7,8 +7,8 @@ from pathlib import Path
 from ..transforms import Finding, Selection
 from .discovery import Sources
 from .earlier_runs import EarlierRuns, Migrate
-from .originals import short_digest
 from .provenance import Provenance
+from .store import short_digest
 from .unfinished import NAME, Group, Lists
 
 _LEFT_BEHIND = "names no fluid, but has to change with the code that imports connect it to. Migrate it too."

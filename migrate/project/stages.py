@@ -6,9 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ..transforms import Selection, module_of, names_fluid, split_lines
-from .originals import IMPORTS_FLUID, IS_MIGRATED, Write, digest, is_edited
+from .originals import IMPORTS_FLUID, IS_MIGRATED, is_edited
 from .patch import LineMatcher
 from .sources import Refused, SourceFile, source_of
+from .store import Write, digest
 
 # These go by what a 1.x call returns, which a migrated call no longer shows.
 _AFTER_CALLS = ("operators", "methods")

@@ -8,7 +8,8 @@ from ..errors import MigrateError
 from ..transforms import families, imported_among, is_helper_module, outline
 from .files import is_path, put, read_if_present, remove_drafts, sole_writer, write_atomically
 from .installed import installed_paths
-from .originals import History, Store, Write, digest, lineage, short_digest
+from .originals import History, lineage
+from .store import Store, Write, digest, short_digest
 from .surroundings import modules_near, rough_text
 from .unfinished import Group, Lists
 

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from ..errors import MigrateError
 from .files import read_if_present
-from .originals import History, digest
+from .originals import History
+from .store import digest
 
 NAME = "paddle-migrate-unfinished.txt"
 _HEADER = """\
