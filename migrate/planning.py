@@ -125,7 +125,10 @@ class Plan:
         try:
             for path in (*self.paths, *self._earlier_helper_modules()):
                 copy = self.copy_path(path, out)
-                copy_folder(path, copy, out) if path.is_dir() else copy_file(path, copy)
+                if path.is_dir():
+                    copy_folder(path, copy, out)
+                else:
+                    copy_file(path, copy)
             for path, content in changes.items():
                 put(path, content)
         except OSError as error:
@@ -249,7 +252,7 @@ def migrate_source(text: str, *, to: Target = "static", rules: Iterable[Rule] = 
     """Migrate the text of one module that stands alone. No file is read or written."""
     if not isinstance(text, str):
         raise MigrateError(f"migrate_source() takes a module's text as a str, not {type(text).__name__}")
-    path, mark = PurePath("source.py"), "\ufeff" * text.startswith("\ufeff")
+    path, mark = PurePath("source.py"), "\ufeff" if text.startswith("\ufeff") else ""
     if to not in ("static", "dygraph"):
         raise MigrateError(f"`to` is one of static, dygraph, not {to!r}")
     outcome = migrate_part(

@@ -135,7 +135,8 @@ class Sources:
                 self.findings += _found_in(path, read_text(path))
             if is_source(path) or (path in self._paths and not _is_only_searched(path)):
                 self.files[path] = read_source(path)
-                self.taken.update({path: named} if named else {})
+                if named:
+                    self.taken[path] = named
         except OSError as error:
             self._fail(path, named, f"cannot be read: {error.strerror}")
         except Refused as refusal:
@@ -165,10 +166,13 @@ class Sources:
                 subfolders.clear()
                 continue
             self.listed_folders.add(here)
-            self._walked.update([here] * extent.is_deep)
-            self._unentered.update(() if extent.is_deep else map(here.joinpath, subfolders))
-            inner = map(here.joinpath, sorted(subfolders) if extent.is_deep else ())
-            subfolders[:] = [path.name for path in inner if not is_skipped(path) and is_shown(path)]
+            inner = map(here.joinpath, sorted(subfolders))
+            if extent.is_deep:
+                self._walked.add(here)
+                subfolders[:] = [path.name for path in inner if not is_skipped(path) and is_shown(path)]
+            else:
+                self._unentered.update(inner)
+                subfolders.clear()
             for path in (here / name for name in sorted(names) if not name.startswith("._")):
                 if (is_source(path) or (named and _is_only_searched(path))) and is_shown(path):
                     self.read(path, named)

@@ -96,14 +96,15 @@ class EarlierRuns:
     def _stated_earlier(self) -> dict[Path, SourceVersion]:
         past = self._past
         stated = {p: basis.stated for p, basis in past.bases.items() if basis.stated and p in past.lineages}
-        tied = (family for family in (past.families if stated else ()) if family & stated.keys())
-        return {
-            path: first
-            for family in tied
-            for first in [stated[min(family & stated.keys())]]
-            for path in family
-            if first.is_chosen or not first.is_held or not past.is_added(path)
-        } | stated
+        if not stated:
+            return {}
+        inherited: dict[Path, SourceVersion] = {}
+        for family in past.families:
+            if finished := family & stated.keys():
+                first = stated[min(finished)]
+                holds_for_added = first.is_chosen or not first.is_held
+                inherited |= {path: first for path in family if holds_for_added or not past.is_added(path)}
+        return inherited | stated
 
     def _outdated_near(self, chosen: Collection[Path]) -> dict[Path, Outdated]:
         past = self._past
@@ -170,14 +171,12 @@ class EarlierRuns:
 
     def outdated_beside(self, chosen: Collection[Path]) -> list[Finding]:
         """The finished files that are to change, and that this run may not write."""
-        outdated = self._outdated_near(chosen).items()
-        return [
-            Finding(
-                "todo", p, 0, f"{why.reason} {'Migrate it too.' if why.advice == BY_HAND else why.advice}"
-            )
-            for p, why in outdated
-            if why.matters and p not in chosen
-        ]
+        findings = []
+        for path, why in self._outdated_near(chosen).items():
+            if why.matters and path not in chosen:
+                advice = "Migrate it too." if why.advice == BY_HAND else why.advice
+                findings.append(Finding("todo", path, 0, f"{why.reason} {advice}"))
+        return findings
 
     def undated(self, outcome: Outcome) -> list[Finding]:
         """The newer files that show no release, and would change as part of the old code that has changed.
@@ -220,24 +219,14 @@ class EarlierRuns:
         current = texts_of(past.files, past.files)
         if not past.lineages:
             return run(current, texts_of(past.files, chosen), to, None), set()
-        outdated = {path: why for path, why in self._outdated_near(chosen).items() if path in chosen}
-        redone = {*filter(self._is_redone, outdated)}
-        old = past.old_code.intersection(chosen) | redone
+        outdated = self._outdated_near(chosen)
+        redone = {path: outdated[path].reason for path in sorted(filter(self._is_redone, chosen))}
+        old = past.old_code.intersection(chosen) | redone.keys()
         outcome, replaced = self._migrate_old(old, run) if old else (Outcome(), set())
         current = texts_of(past.files, (path for path in past.files if path not in replaced))
-        outcome.findings += _notes_on({path: outdated[path].reason for path in sorted(redone)})
+        outcome.findings += _notes_on(redone)
         is_upgrade = any(map(past.is_by_0_1, old))
-        marks = {
-            path: f"{_BLIND} {BY_HAND}"
-            for path in chosen
-            if path in past.stages and past.stages[path].is_blind
-        }
-        marks |= {
-            path: f"{why.reason} {why.advice}"
-            for path, why in outdated.items()
-            if why.matters and path not in redone
-        }
-        for path, reason in marks.items():
+        for path, reason in self._marks(chosen).items():
             # A notebook may have all its code in cells that write files.
             name = max(past.files[path].texts, key=lambda name: len(current[name].split()))
             outcome.texts[name] = with_comment(current[name], f"# {TODO_MARK}: this file {reason}")
@@ -246,9 +235,18 @@ class EarlierRuns:
             old, outcome.findings = set(), [finding for finding in outcome.findings if finding.kind == "note"]
         if rest := {*chosen} - old - replaced:
             outcome.add(run(current | outcome.texts, texts_of(past.files, rest), to, None))
-        for helper in self._helpers_of_0_1 - replaced if is_upgrade else ():
-            outcome.texts[helper] = self._users.without_unused(helper, current | outcome.texts)
+        if is_upgrade:
+            for helper in self._helpers_of_0_1 - replaced:
+                outcome.texts[helper] = self._users.without_unused(helper, current | outcome.texts)
         return outcome, replaced
+
+    def _marks(self, chosen: Collection[Path]) -> dict[Path, str]:
+        """The TODO for each of these files that has to change, and cannot start from its original again."""
+        marks = {path: f"{_BLIND} {BY_HAND}" for path, stage in self._past.stages.items() if stage.is_blind}
+        for path, why in self._outdated_near(chosen).items():
+            if why.matters and not why.can_be_redone:
+                marks[path] = f"{why.reason} {why.advice}"
+        return {path: mark for path, mark in marks.items() if path in chosen}
 
     def _migrate_old(self, old: set[Path], run: Migrate) -> tuple[Outcome, set[Path]]:
         """As if 0.1 had not written the helper modules that only these files use. Gives those too."""
@@ -277,6 +275,8 @@ class EarlierRuns:
         past = self._past
         bases = {}
         for family in past.families:
+            if family.isdisjoint(done):
+                continue
             digests = past.digests(family)
             among = frozenset(digests.values())
             is_held = not self._in_1_alone.isdisjoint(texts_of(past.originals, family & past.old_code))
@@ -288,7 +288,7 @@ class EarlierRuns:
                 elif before and not among <= before.among:
                     bases[path] = replace(before, among=before.among | among)
             # The finished files have been shown to be right for this release too.
-            for path in family & past.bases.keys() if family.intersection(done) else ():
+            for path in family & past.bases.keys():
                 if stated := self._other_release(path):
                     bases[path] = replace(bases.get(path, past.bases[path]), stated=stated)
         return bases
@@ -306,5 +306,5 @@ def _notes_on(redone: Mapping[Path, str]) -> Iterator[Finding]:
         first, *others = paths = [path for path in redone if redone[path] == reason]
         top = os.path.commonpath([path.parent for path in paths])
         names = ", ".join(path.relative_to(top).as_posix() for path in others)
-        also = f", and so {'are' if others[1:] else 'is'} {names}" * bool(others)
+        also = f", and so {'are' if others[1:] else 'is'} {names}" if others else ""
         yield Finding("note", first, 0, f"{reason} The file is migrated again from its original{also}.")

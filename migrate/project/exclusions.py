@@ -58,8 +58,11 @@ class Exclusions:
         return self._specs[folder]
 
     def _matches_gitignore(self, path: Path) -> bool:
-        for folder, spec in self._specs_over(path.parent) if self._settings.respect_gitignore else ():
-            verdict = spec.check_file(path.relative_to(folder).as_posix() + "/" * os.path.isdir(path)).include
+        if not self._settings.respect_gitignore:
+            return False
+        for folder, spec in self._specs_over(path.parent):
+            name = path.relative_to(folder).as_posix()
+            verdict = spec.check_file(f"{name}/" if os.path.isdir(path) else name).include
             if verdict is not None:
                 return verdict
         return False

@@ -41,7 +41,10 @@ def write_atomically(path: Path, content: bytes, like: Path | None = None) -> No
 
 def put(path: Path, content: bytes | None) -> None:
     """None removes the file."""
-    path.unlink(missing_ok=True) if content is None else write_atomically(path, content)
+    if content is None:
+        path.unlink(missing_ok=True)
+    else:
+        write_atomically(path, content)
 
 
 def make_folder(folder: Path, like: Path | None = None) -> None:

@@ -200,9 +200,10 @@ def _refuse_other_release(pieces: Mapping[Path, Piece], now: Outcome, then: Outc
 def _beside_newcomers(
     piece: Piece, newcomers: list[SourceFile], now: Outcome, then: Outcome
 ) -> Outdated | None:
-    for user in newcomers if piece.was_lifted else ():
-        if name := piece.broken_use(now.texts, user):
-            return Outdated(_LIFTED.format(user.path.name, name), False, True, _ALL_AGAIN)
+    if piece.was_lifted:
+        for user in newcomers:
+            if name := piece.broken_use(now.texts, user):
+                return Outdated(_LIFTED.format(user.path.name, name), False, True, _ALL_AGAIN)
     earlier = piece.file.texts if piece.is_put_back else then.texts
     if piece.code(now.texts) == piece.code(earlier):
         return None

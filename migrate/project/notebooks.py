@@ -112,14 +112,17 @@ class Notebook:
 
     def left_as_it_is(self, path: PurePath) -> Iterator[Finding]:
         """The cells that cannot be parsed, and fluid where no rewrite reaches."""
-        uses_paddle = any("paddle" in cell.source or "fluid" in cell.source for cell in self._cells)
-        for cell in self._cells if uses_paddle else ():
+        if not any("paddle" in cell.source or "fluid" in cell.source for cell in self._cells):
+            return
+        for cell in self._cells:
             if cell.error:
                 message = f"this cell has a syntax error, and is left as it is: {cell.error.msg}"
                 yield Finding(
                     "todo", path, cell.error.lineno or 1, message, None, cell.error.lineno or 1, cell.number
                 )
-            for line, magic in self._magics.within(cell.code) if cell.program is None else ():
+            if cell.program is not None:
+                continue
+            for line, magic in self._magics.within(cell.code):
                 if _USES_FLUID.search(magic) and not _IS_PROSE.match(magic):
                     message = (
                         f"fluid is used under `{magic.split()[0]}`, which is not migrated. Port it by hand."
@@ -163,7 +166,8 @@ class Notebook:
         """The notebook's text with only the sources of changed cells written anew."""
         sources = dict(self._changed_sources(modules[0]))
         for cell, program in zip(self._programs, modules[1:], strict=True):
-            sources |= {cell.number: cell.header + program} if program != cell.program else {}
+            if program != cell.program:
+                sources[cell.number] = cell.header + program
         text, pieces, copied = self._json, [], 0
         cells = _members(text, _members(text, text.index("{"))["cells"][0])
         for number, source in sorted(sources.items()):

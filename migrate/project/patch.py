@@ -49,7 +49,7 @@ def hunks(before: bytes, after: bytes) -> Iterator[bytes]:
 
 def unified_diff(name: str, before: bytes | None, after: bytes | None) -> bytes:
     # A tab ends the name, which may hold spaces.
-    label = name.encode(errors="surrogateescape") + b"\t" * (" " in name)
+    label = (f"{name}\t" if " " in name else name).encode(errors="surrogateescape")
     old = b"/dev/null" if before is None else b"a/" + label
     header = b"--- %s\n+++ %s\n" % (old, b"/dev/null" if after is None else b"b/" + label)
     unfinished = b"\n\\ No newline at end of file\n"

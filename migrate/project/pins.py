@@ -60,7 +60,7 @@ def _as_clauses(versions: str) -> str:
     if found := re.fullmatch(r"([~^])\s*((\d+)(?:\.(\d+))?[\w.]*)", versions):
         is_minor = found[1] == "~" and found[4]
         return f">={found[2]},<" + (f"{found[3]}.{int(found[4]) + 1}" if is_minor else f"{int(found[3]) + 1}")
-    return "==" * versions[0].isdigit() + versions
+    return f"=={versions}" if versions[0].isdigit() else versions
 
 
 def old_pins(path: PurePath, text: str, cell: int | None = None) -> Iterator[Finding]:

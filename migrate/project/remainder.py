@@ -70,7 +70,9 @@ class Remainder:
             found = (rest & listed) | {p for p in with_fluid if not sources.files[p].has_ignore_comment}
             unread = sources.excluded_importers()
             found.update(self._changing(rest - found), outdated, unread)
-        for family in past.families_with(unread) if found or listed else ():
+        if not (found or listed):
+            return
+        for family in past.families_with(unread):
             if family & finished:
                 migrated = {
                     path: short_digest(original)

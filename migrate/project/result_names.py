@@ -28,5 +28,7 @@ def _names_in(path: Path) -> Iterator[tuple[int, re.Match[str]]]:
     with suppress(OSError):
         if path.is_file() and not path.is_symlink() and path.stat().st_size < _LARGEST:
             text = path.read_text("latin-1")
-    for number, line in enumerate(text.split("\n") if ".tmp_" in text else (), 1):
+    if ".tmp_" not in text:
+        return
+    for number, line in enumerate(text.split("\n"), 1):
         yield from ((number, found) for found in _NAME.finditer(line.partition("#")[0]))

@@ -99,7 +99,7 @@ def with_sign(text: str, so_far: Selection) -> str:
         index = (statement.end_lineno or 0) - 1
         line = lines[index].rstrip("\r\n")
         if line.encode(errors="replace")[statement.end_col_offset :].strip()[:1] in (b"", b"#"):
-            sign = f"  {_IN_PART}" + f", without {lacking}" * bool(lacking)
+            sign = f"  {_IN_PART}, without {lacking}" if lacking else f"  {_IN_PART}"
             lines[index] = line + sign + lines[index][len(line) :]
             break
     return "".join(lines)

@@ -208,7 +208,8 @@ class Store:
             "waiting": sorted(self.waiting),
             "finished": self._finished(),
         }
-        manifest |= {"waiting_until": self._unlisted_until} if self._unlisted_until else {}
+        if self._unlisted_until:
+            manifest["waiting_until"] = self._unlisted_until
         if files:
             write_atomically(self.folder / _MANIFEST, json.dumps(manifest, indent=1).encode())
         else:

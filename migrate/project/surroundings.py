@@ -153,7 +153,8 @@ def helper_file(module: str, folders: Iterable[Path]) -> Path:
     """The file of a dotted name, starting from the first of these folders in which its package is."""
     *package, name = module.split(".")
     for folder in folders:
-        for base in (folder, folder / "src", *[folder.parent] * (package[:1] == [folder.name])):
+        around = [folder.parent] if package[:1] == [folder.name] else []
+        for base in (folder, folder / "src", *around):
             if base.joinpath(*package).is_dir():
                 return base.joinpath(*package, f"{name}.py").resolve()
     raise MigrateError(f"`helpers` is {module}, but the project has no folder {'/'.join(package)}")

@@ -89,8 +89,8 @@ class _Undo:
             self._undo(helper)
         for folder in {file.parent for file in self._now_at.values()}:
             remove_drafts(folder)
-        if self._keeps_list:
-            self._list_what_waits({*chosen} - helpers - self._writes.keys())
+        if self._keeps_list and (undone := {*chosen} - helpers - self._writes.keys()):
+            self._list_what_waits(undone)
         set_aside = []
         for store in self._changed_stores:
             store.save()
@@ -108,7 +108,7 @@ class _Undo:
             if (original := write.replaced()) is not None
         }
         lists = Lists(restored)
-        for root in sorted({store.root for store in self._changed_stores} if restored else ()):
+        for root in sorted({store.root for store in self._changed_stores}):
             near = {*restored, *migrated, *(modules_near(root) if migrated else ())}
             texts = {path: rough_text(path) for path in near}
             outlines = (outline(*module) for module in texts.items() if not is_helper_module(*module))
@@ -157,9 +157,10 @@ class _Undo:
             (self._missing if content is None else self._edited).append(path)
         else:
             del self._writes[file]
-            for store in self._history.stores_above(path.parent) if writes[0].before else ():
-                store.update_waiting({path: True})
-                self._changed_stores[store] = None
+            if writes[0].before:
+                for store in self._history.stores_above(path.parent):
+                    store.update_waiting({path: True})
+                    self._changed_stores[store] = None
         # The older writes of a file that stays migrated may be those of another branch.
         for write in writes[writes.index(left[-1]) + 1 :] if left else writes:
             write.store.history[write.name].remove(write)
