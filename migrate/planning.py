@@ -114,7 +114,7 @@ class Plan:
     def write_copy(self, folder: StrPath) -> None:
         """Write the migrated project, with its other files, into a new or empty folder."""
         out = Path(*_checked_paths([folder], "write_copy() takes a path")).resolve()
-        if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        if os.path.exists(out) and (not out.is_dir() or any(out.iterdir())):
             raise MigrateError(
                 f"{folder} is not an empty folder: name a new one, so that nothing is overwritten"
             )

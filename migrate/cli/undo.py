@@ -23,6 +23,8 @@ def undo_command(path: Path | None, package: str | None, python: str | None, for
     for file in undone.missing:
         if file.resolve() != file:
             say(f"{shown(file)} now lies behind a link, which is not followed. Its original is still kept.")
+        elif file.is_dir():
+            say(f"{shown(file)} is a folder now. The original of that file is still kept.")
         else:
             say(f"{shown(file)} is gone. Its original is still kept: --force puts it back.")
     for copy in undone.set_aside:

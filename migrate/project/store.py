@@ -18,7 +18,7 @@ from .files import make_folder, read_if_present, remove_drafts, write_atomically
 
 FORMAT = 1
 _MANIFEST = "manifest.json"
-_SHORT = 12
+SHORT = 12
 # A copy of a project gives its files new times, in any order.
 _SECONDS_OF_A_COPY = 60
 
@@ -28,7 +28,7 @@ def digest(content: bytes | None) -> str | None:
 
 
 def short_digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:_SHORT]
+    return hashlib.sha256(content).hexdigest()[:SHORT]
 
 
 @dataclass(frozen=True)
@@ -177,11 +177,11 @@ class Store:
         ]
 
     def copy_path(self, name: str, content_digest: str | None) -> Path:
-        return self.folder / "originals" / f"{name}.{(content_digest or '')[:_SHORT]}"
+        return self.folder / "originals" / f"{name}.{(content_digest or '')[:SHORT]}"
 
     def copies_of(self, name: str) -> Iterator[Path]:
         start = self.copy_path(name, None)
-        return start.parent.glob(escape(start.name) + "?" * _SHORT)
+        return start.parent.glob(escape(start.name) + "?" * SHORT)
 
     def is_outdated(self) -> bool:
         return read_if_present(self.folder / _MANIFEST) != self._manifest

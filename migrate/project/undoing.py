@@ -6,10 +6,10 @@ from pathlib import Path
 
 from ..errors import MigrateError
 from ..transforms import families, imported_among, is_helper_module, outline
-from .files import is_path, put, read_if_present, remove_drafts, sole_writer, write_atomically
+from .files import is_path, put, remove_drafts, sole_writer, write_atomically
 from .installed import installed_paths
 from .originals import History, lineage
-from .store import Store, Write, digest, short_digest
+from .store import SHORT, Store, Write, digest
 from .surroundings import modules_near, rough_text
 from .unfinished import Group, Lists
 
@@ -101,11 +101,11 @@ class _Undo:
         """What is old code again waits, if it is tied to a file that stays migrated."""
         restored = {*undone, *map(self._now_at.__getitem__, undone)}
         migrated = {
-            path: short_digest(original)
+            path: write.before[:SHORT]
             for file in self._writes
             if (path := self._now_at[file]).is_file() and not self._is_helper_module(file)
             for write in lineage(self._history.writes(file), self._content(file))[:1]
-            if (original := write.replaced()) is not None
+            if write.before
         }
         lists = Lists(restored)
         for root in sorted({store.root for store in self._changed_stores}):
@@ -132,7 +132,8 @@ class _Undo:
         return sorted(helper for helper in helpers if helper not in imported and not is_named(helper))
 
     def _content(self, file: Path) -> bytes | None:
-        return read_if_present(self._now_at[file])
+        path = self._now_at[file]
+        return path.read_bytes() if path.is_file() else None
 
     def _is_helper_module(self, file: Path) -> bool:
         text = (self._content(file) or b"").decode(errors="replace")
@@ -141,7 +142,7 @@ class _Undo:
     def _undo(self, file: Path) -> None:
         path, writes = self._now_at[file], self._writes[file]
         self._changed_stores |= dict.fromkeys(write.store for write in writes)
-        if not path.resolve().is_relative_to(writes[-1].store.root):
+        if path.is_dir() or not path.resolve().is_relative_to(writes[-1].store.root):
             self._missing.append(path)
             return
         content = self._content(file)

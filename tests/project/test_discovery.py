@@ -208,6 +208,7 @@ def test_text_from_a_string_stays_text(tree, cli, name):
         lambda: plan(".").copy_path("../b.py", "copy"),
         lambda: plan(".").write_copy(None),
         lambda: plan(".").write_copy("a\0"),
+        lambda: plan(".").write_copy("a" * 5000),
         lambda: plan(package="a", python=3),
         lambda: paddle_migrate.undo("a\0"),
         lambda: paddle_migrate.verify(3),

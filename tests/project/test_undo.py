@@ -89,6 +89,28 @@ def test_a_fault_at_any_point_leaves_whole_files_that_undo_restores(tree, snapsh
     assert step > 5
 
 
+def test_a_damaged_original_does_not_stop_the_undo_of_another_file(tree, cli):
+    net = "from paddle import fluid\nfluid.CPUPlace()\n"
+    folder = tree({"a.py": net, "b.py": net})
+    cli(".")
+    next(folder.glob(".paddle-migrate/originals/a.py.*")).write_text("damaged")
+    assert (cli("undo", "b.py").status, (folder / "b.py").read_text()) == (0, net)
+
+
+def test_a_script_whose_name_a_folder_has_taken_is_named_and_stops_nothing(tree, cli):
+    net = "from paddle import fluid\nfluid.CPUPlace()\n"
+    folder = tree({"train": net, "utils.py": net})
+    cli(".")
+    (folder / "train").unlink()
+    (folder / "train").mkdir()
+    run = cli("undo", ".", "--force")
+    assert (run.status, "train is a folder now" in run.err, (folder / "utils.py").read_text()) == (
+        1,
+        True,
+        net,
+    )
+
+
 def test_format_1_opens_and_a_later_format_is_refused(tree, cli):
     old, new = (hashlib.sha256(content).hexdigest() for content in (b"old\n", b"new\n"))
     manifest = {"format": 1, "files": {"a.py": [{"before": old, "after": new}]}}
