@@ -38,8 +38,11 @@ def memory_usage(program: Any, batch_size: int) -> tuple[float, float, str]:
         for name, variable in block.vars.items()
         if name in names and variable.type == types.LOD_TENSOR
     )
-    power = (total > 1024) + (total > 1024**2)
-    return total / 1024**power * 1.05, total / 1024**power * 1.1, ["B", "KB", "MB"][power]
+    unit = "B"
+    for larger in ("KB", "MB"):
+        if total > 1024:
+            total, unit = total / 1024, larger
+    return total * 1.05, total * 1.1, unit
 
 
 def fused_elemwise_activation(

@@ -25,7 +25,10 @@ def without_lengths(x: Tensor) -> Tensor:
 
 
 def with_lengths_if_rows_stay(x: Tensor, result: Tensor) -> Tensor:
-    """`result` is `x` reshaped. Only the run can tell its rows where sequences are fed in any width."""
+    """`result`, which is `x` reshaped, with the sequence lengths of `x` only if it has as many rows.
+
+    By the declared shapes it has not. But an input that is not checked may be fed in another width.
+    """
     inputs = [held for held in x.block.program.global_block().vars.values() if held.is_data]
     if not any(
         held.lod_level and math.prod(held.shape[1:]) != 1 and not held.desc.need_check_feed()
@@ -34,7 +37,8 @@ def with_lengths_if_rows_stay(x: Tensor, result: Tensor) -> Tensor:
         return without_lengths(result)
     sizes, count = paddle.shape(result), paddle.numel(result).astype("int32")
     stay = (sizes[0] == paddle.shape(x)[0]).astype("int32")
-    # reshape hands lengths on in any case, and flatten only from a column.
+    # reshape hands lengths on in any case, and flatten only from a column. So the elements pass through
+    # the shape [count, 1] if the rows stay, and through [1, count] if not.
     line = result.reshape([1 + stay * (count - 1), count - stay * (count - 1)])
     return declare_shape(paddle.flatten(line).reshape(sizes), result.shape)
 

@@ -35,7 +35,7 @@ class StackedCell(RNNCell):
 
 def cell_settings(name: str, layer: int, backwards: int, param_attr: Any, bias_attr: Any) -> dict[str, Any]:
     """The names that 1.x gave to one layer of one direction."""
-    settings = {"name": f"{name}{'_reverse' * backwards}_layers_{layer}"}
+    settings = {"name": f"{name}_reverse_layers_{layer}" if backwards else f"{name}_layers_{layer}"}
     for key, attr, letter in (("param_attr", param_attr, "w"), ("bias_attr", bias_attr, "b")):
         settings[key] = own = copy.deepcopy(attr)
         if own and own.name:
@@ -85,7 +85,7 @@ def basic_gru(
 ) -> tuple[Tensor, ...]:
     """All outputs, and the last hidden states."""
     stacks, shared = [], {"gate_activation": gate_activation, "activation": activation, "dtype": dtype}
-    for side in range(1 + bidirectional):
+    for side in range(2 if bidirectional else 1):
         settings = (cell_settings(name, layer, side, param_attr, bias_attr) for layer in range(num_layers))
         cells = [GRUCell(hidden_size, **own, **shared) for own in settings]
         stacks.append(StackedCell(cells, dropout_prob, "downscale_in_infer"))
@@ -112,7 +112,7 @@ def basic_lstm(
 ) -> tuple[Tensor, ...]:
     """All outputs, the last hidden states and the last cells."""
     stacks = []
-    for side in range(1 + bidirectional):
+    for side in range(2 if bidirectional else 1):
         if side and not (bias_attr and bias_attr.name):
             bias_attr = param_attr  # As 1.8.5 did for the backward direction.
         settings = (cell_settings(name, layer, side, param_attr, bias_attr) for layer in range(num_layers))

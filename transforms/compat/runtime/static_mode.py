@@ -13,9 +13,9 @@ import paddle
 
 # A block for each enter_static_mode() that is still open
 _open_blocks: list[Any] = []
-# What names the graphs' parameters, once it is known
+# The counters behind names such as fc_0.w_0, for all graphs. Empty until the first is built.
 _graph_names: list[Any] = []
-# What named dygraph's before the first thread began on a graph, then None for each further thread
+# An entry for each thread that is in static mode. The first has dygraph's counters, and the others None.
 _eager_names: list[Any] = []
 _names_lock = threading.Lock()
 
@@ -28,6 +28,7 @@ def static_mode() -> Iterator[None]:
     with contextlib.ExitStack() as restore:
         if tracer is not None and thread._functional_dygraph_context_manager is None:
             # paddle.enable_static() does nothing in another thread than the one that started dygraph.
+            # Setting the attribute would also switch the tracer of the whole process.
             restore.callback(vars(thread).update, _dygraph_tracer_=tracer)
             vars(thread).update(_dygraph_tracer_=None)
             restore.enter_context(_naming_graphs())
@@ -37,9 +38,7 @@ def static_mode() -> Iterator[None]:
             restore.callback(setattr, thread, "_dygraph_tracer_", tracer)
             restore.callback(_with_same_programs, paddle.disable_static)
             _with_same_programs(paddle.enable_static)
-            names = paddle.utils.unique_name.switch()
-            _graph_names[:] = _graph_names or names
-            paddle.utils.unique_name.switch(*_graph_names)
+            _switch_to_graph_names()
         yield
 
 
@@ -52,15 +51,24 @@ def _with_same_programs(switch_mode: Callable[[], None]) -> None:
         paddle.base.framework.switch_startup_program(startup)
 
 
+def _switch_to_graph_names() -> None:
+    """The counters that are in use at the first call go on numbering the parameters of all graphs."""
+    in_use = paddle.utils.unique_name.switch()
+    if not _graph_names:
+        _graph_names.extend(in_use)
+    paddle.utils.unique_name.switch(*_graph_names)
+
+
 @contextlib.contextmanager
 def _naming_graphs() -> Iterator[None]:
     """All threads number a graph's parameters in one row, apart from those of dygraph."""
     switch = paddle.utils.unique_name.switch
     with _names_lock:
-        _eager_names.append(None if _eager_names else switch())
-        if len(_eager_names) == 1:
-            _graph_names[:] = _graph_names or switch()
-            switch(*_graph_names)
+        if _eager_names:
+            _eager_names.append(None)
+        else:
+            _eager_names.append(switch())
+            _switch_to_graph_names()
     try:
         yield
     finally:

@@ -65,7 +65,9 @@ def save_inference_model(
     targets = [target_vars] if is_tensor(target_vars) else list(target_vars)
     pruned = paddle.static.normalize_program(whole, [whole.global_block().var(n) for n in names], targets)
     program = pruned if export_for_deployment else whole
-    filename = os.path.basename(model_filename or "__model__") + ".main_program" * (not export_for_deployment)
+    filename = os.path.basename(model_filename or "__model__")
+    if not export_for_deployment:
+        filename += ".main_program"
     os.makedirs(os.path.normpath(dirname), exist_ok=True)
     paddle.static.save_to_file(os.path.join(dirname, filename), program.desc.serialize_to_string())
     if not program_only:
