@@ -256,3 +256,19 @@ def test_a_result_may_become_persistable_late_and_an_export_keeps_its_path(tree)
     result = verify("main.py", device="cpu")
     assert "printed" in {row.kind for row in result.rows if row.agrees}, result.reason
     assert headline(result) != "same" and "deploy/model" in result.reason
+
+
+SAVED_EARLY = """
+late = {Linear}(4, 50)
+train(np.ones((2, 3)))
+{save}({{"w": late.weight{change}}}, "early{suffix}")
+train(np.ones((2, 3)), lambda y: late(y)[0][0])
+"""
+
+
+@pytest.mark.parametrize(("change", "differs"), [("", False), (" * 2", True)])
+def test_weights_that_are_saved_before_their_first_use_may_be_other_draws(verified, change, differs):
+    old = SAVED_EARLY.format(Linear="fluid.dygraph.Linear", save="fluid.save_dygraph", change="", suffix="")
+    new = SAVED_EARLY.format(Linear="paddle.nn.Linear", save="paddle.save", change=change, suffix=".pdparams")
+    result = verified(old, "paddle.nn.Linear(4, 50)  # takes the first draw" + new)
+    assert (headline(result) == "differs") == differs, result.reason

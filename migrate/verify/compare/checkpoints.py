@@ -140,6 +140,14 @@ class _Tensors:
             what = f"the counter {saved}, which no new checkpoint holds"
             self._comparison.note_uncompared("counter", what, saved.name)
 
+    def _is_first_value(self, old: _Saved, new: _Saved) -> bool:
+        """Weights are made equal at their first use. Saved before it, each side holds its own draw."""
+        comparison = self._comparison
+        return all(
+            any(p.draw and comparison.agree(p.start, saved.values, FORWARD) for p in side.parameters)
+            for side, saved in ((comparison.old, old), (comparison.new, new))
+        )
+
     def check(self) -> None:
         comparison, lost = self._comparison, []
         for saved in [saved for saved in self._old if not self._take(saved, [saved.key])]:
@@ -157,7 +165,10 @@ class _Tensors:
         extra = {key: saved for alike in self._waiting.values() for key, saved in alike.items()}
         missing = []
         for saved in lost:
-            if other := extra.get(saved.key):
+            if (other := extra.get(saved.key)) and self._is_first_value(saved, other):
+                del extra[saved.key]
+                continue
+            if other:
                 difference = self._row(saved, other, agrees=False)
                 comparison.add_divergence(
                     "checkpoint", other.file.stack, f"{other} differs by {difference:.1e}", difference
