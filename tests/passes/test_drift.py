@@ -98,6 +98,12 @@ def migrated(code):
         ("print 1\nenumerate(set([3, 1])), zip(set(range(3)), a), zip({1, 2}, a)", "(1)\nenumerate("),
         ("import numpy as np\nint(np.random.randint(1, high=4, size=1))", "size=1).item())"),
         (
+            "import json, numpy as np\nrows = []\nfor shape in json.load(f)['shapes']:\n    row = []\n"
+            "    row.append(float(shape['x']))\n    row.append(shape['points'])\n    rows.append(row)\n"
+            "np.array(rows)",
+            "fluid_compat.ragged_array(rows)",
+        ),
+        (
             "import numpy as np\ndef f(rows):\n    rows = np.copy(rows)\n    return max(map(len, rows))",
             "rows = fluid_compat.ragged_array(rows)",
         ),

@@ -99,7 +99,7 @@ _SINGLE_STAGE = [
         form(
             f"{_OPS}.yolo_box(x, img_size.astype('int32'), anchors, class_num, conf_thresh, "
             "downsample_ratio, clip_bbox=clip_bbox, name=name, scale_x_y=scale_x_y)",
-            lambda call: has_dtype(call, "img_size", "int64"),  # 1.x did not check it.
+            lambda call: has_dtype(call, "img_size", "int64", "float"),  # 1.x did not check it.
         ),
         f"{_OPS}.yolo_box",
         gives=several(_BATCHES, _BATCHES),

@@ -43,6 +43,13 @@ def case_yolo_box_with_sizes_declared_as_int64():
     return layers.yolo_box(floats(1, 7, 2, 2), sizes, [10, 13], 2, 0.3, 32, False, scale_x_y=1.2)
 
 
+@options(gradients=False)
+def case_yolo_box_with_sizes_declared_as_floats():
+    sizes = layers.data("sizes", [2], dtype="float32")
+    feed(sizes, np.array([[64, 48]], "int32"))
+    return layers.yolo_box(floats(1, 7, 2, 2), sizes, [10, 13], 2, 0.3, 32)
+
+
 @options(tolerance=1e-4)
 def case_yolo_loss():
     truth = layers.cast(ints(2, 3, 4, low=1, high=9), "float32") / 10

@@ -73,7 +73,16 @@ def _may_be_ragged(rewrite: Rewrite, call: ast.Call, rows: ast.expr) -> bool:
             if depth <= 1
         )
         or _mixes_fetches_with_constants(places)
+        or _mixes_json_with_numbers(traced(rewrite.project, Place(rewrite.module, rows, 2)))
     )
+
+
+def _mixes_json_with_numbers(fields: list[Place]) -> bool:
+    """A record of an annotation, such as a box beside the points of its outline."""
+    has_json = any(
+        ast.unparse(node.func).startswith("json.load") for _, node, _ in fields if isinstance(node, ast.Call)
+    )
+    return has_json and any(not depth and called_word(node) in ("float", "int") for _, node, depth in fields)
 
 
 def _mixes_fetches_with_constants(places: list[Place]) -> bool:
