@@ -129,9 +129,11 @@ class ZeroDimInference(Inference):
             if rows := _rows((iterated := self._evaluate(module, parent.iter)) & TENSORS):
                 return rows if iterated <= TENSORS else rows | super()._bound_value(module, target)
         if isinstance(parent, ast.Tuple | ast.List) and (whole := self._bound_value(module, parent)):
-            if whole - {BARE} == {TENSOR}:
-                # Several results of a layer, or the rows of a tensor
-                return frozenset([TENSOR]) if _is_result_of_call(module, parent) else one(MAYBE)
+            if whole != {VECTOR} and _is_result_of_call(module, parent):
+                # A layer may give several results.
+                return one(TENSOR) if whole - {BARE} == {TENSOR} else super()._bound_value(module, target)
+            if rows := _rows(whole & TENSORS):
+                return rows if whole <= TENSORS else rows | super()._bound_value(module, target)
         return super()._bound_value(module, target)
 
     def _expression(self, module: Module, node: ast.expr) -> Value:

@@ -477,3 +477,14 @@ def _update(model):
 
 def case_a_loss_from_a_function_that_never_names_paddle():
     return _update(hidden(_Mean)())
+
+
+def _sides(box):
+    left, top, right, bottom = box
+    return paddle.stack([right - left, bottom - top])
+
+
+def case_a_vector_that_is_unpacked():
+    x = paddle.tanh(floats(1, 2, 4))
+    count, height, width = paddle.shape(x)
+    return paddle.concat([height, width]).astype("int64"), x.reshape([count, height * width]), _sides(x[0, 0])
