@@ -12,6 +12,11 @@ PROJECTS = {
         "net.py": f"{FLUID}def f(x):\n    fluid.DistributeTranspiler()\n"
         "    return fluid.layers.cos_sim(x, x)\n",
     },
+    "a TODO for a method of a class that 2.6 has elsewhere": {
+        "net.py": f"{FLUID}from paddle.fluid.incubate.fleet.parameter_server.distribute_transpiler"
+        ".distributed_strategy import StrategyFactory\n"
+        "StrategyFactory.create_sync_strategy(), fluid.layers.cos_sim(x, x)\n",
+    },
     "programs that share only the helper module": {
         "infer.py": f"{FLUID}fluid.Executor(fluid.CPUPlace())\n"
         "fluid.io.load_inference_model(a, b)\nimport tools\n",

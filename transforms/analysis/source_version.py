@@ -186,8 +186,11 @@ class SourceVersions:
 
     def may_be_left_over(self, module: Module, node: ast.expr, name: str) -> bool:
         """Whether it looks like what a run leaves of 1.x code: fit for a TODO, with no import of fluid."""
-        if name not in OLD or module.imports_fluid:
+        if module.imports_fluid:
             return False
+        if name not in OLD:  # A member stays with its class.
+            owner = self._may_stay.get(name.rpartition(".")[0])
+            return bool(owner and owner(None))
         call, may_stay = module.source.call_of(node), self._may_stay.get(name)
         return may_stay(call) if may_stay else bool(call and self._may_stay)
 
