@@ -78,8 +78,8 @@ class Piece:
     def follows_from_originals(self) -> bool:
         return not (self.is_edited or self.is_cut_off)
 
-    @property
-    def was_lifted(self) -> bool:
+    def was_lifted(self, static: Texts) -> bool:
+        """`static` is a result without lifting, which may rename methods too."""
         if b"Executor(" in self.original.content and b"Executor" not in self.file.content:
             return True
         # A builder is replaced by a Layer, or gets one beside it that is named after it.
@@ -87,7 +87,7 @@ class Piece:
         builders = {name.replace("_", "").lower() + ending for name in before for ending in ("", "layer")}
         if any(name[0].isupper() and name.lower() in builders for name in now - before):
             return True
-        return not self.is_edited and bool(before - now)
+        return not self.is_edited and bool((before - now) & _definitions(self._texts_in(static)).keys())
 
     def _texts_in(self, migrated: Texts) -> Texts:
         return {name: migrated.get(name, text) for name, text in self.original.texts.items()}
@@ -157,13 +157,13 @@ def outdated_among(
     for path, piece in pieces.items():
         if piece.among is None or piece.other_release or not present <= piece.among:
             by_basis.setdefault(piece.among, {})[path] = piece
-    # A static result says nothing about Layers, and the files round them cannot be replaced alone.
-    if lifted := [path for path, piece in by_basis.get(None, {}).items() if piece.was_lifted]:
-        yield from ((path, Outdated(_LIFTED_BY_0_1, False, True, _LIFT_AGAIN)) for path in lifted)
-        del by_basis[None]
     if not by_basis:
         return
     now = migrated([path for own in by_basis.values() for path in own], present, "now")
+    # A static result says nothing about Layers, and the files round them cannot be replaced alone.
+    if lifted := [path for path, piece in by_basis.get(None, {}).items() if piece.was_lifted(now.texts)]:
+        yield from ((path, Outdated(_LIFTED_BY_0_1, False, True, _LIFT_AGAIN)) for path in lifted)
+        del by_basis[None]
     failed = {finding.path for finding in now.findings if finding.kind == "error"}
     for among, own in by_basis.items():
         yield from (
@@ -200,7 +200,7 @@ def _refuse_other_release(pieces: Mapping[Path, Piece], now: Outcome, then: Outc
 def _beside_newcomers(
     piece: Piece, newcomers: list[SourceFile], now: Outcome, then: Outcome
 ) -> Outdated | None:
-    if piece.was_lifted:
+    if piece.was_lifted(now.texts):
         for user in newcomers:
             if name := piece.broken_use(now.texts, user):
                 return Outdated(_LIFTED.format(user.path.name, name), False, True, _ALL_AGAIN)

@@ -805,6 +805,13 @@ def test_what_0_1_lifted_is_left_and_marked(tree, cli, names):
     assert [cli("undo", ".").status, cli(".", "--to", "dygraph").status] == [0, 0]
 
 
+def test_a_method_that_0_1_renamed_is_no_sign_of_lifting(tree, cli):
+    decay = "class Decay(fluid.dygraph.learning_rate_scheduler.LearningRateDecay):\n    def step(self):\n"
+    plan(folder := tree({"net.py": f"{IDS}{decay}        return 0.1\n"})).apply()
+    as_0_1_kept(folder)
+    assert ("def get_lr" in Path("net.py").read_text(), cli(".").status) == (True, 0)
+
+
 def test_a_plain_run_takes_in_what_0_1_ignored_and_says_so(tree, cli, snapshot, at_once):
     expected = at_once(folder := tree(RATIO))
     plan(folder, ignore=["operators"]).apply()
