@@ -14,7 +14,7 @@ from .lift_handles import section_input
 from .lift_lazy import in_static_program, is_any_tensor, is_handle, once
 from .lift_lengths import agreed_levels
 from .lift_sections import Run
-from .lift_training import device_of
+from .lift_training import OwnIterator, device_of
 from .lift_values import HostTensor, as_fetched, overwrite
 
 
@@ -218,7 +218,7 @@ class SampleFeeder:
         return lambda: ([self.feed(rows)] if multi_devices else self.feed(rows) for rows in reader())
 
 
-class BatchSource:
+class BatchSource(OwnIterator):
     """Makes feeds from a generator. Unless it is `iterable`, runs take them between `start` and `reset`."""
 
     is_shared_by_runs = True
@@ -248,15 +248,13 @@ class BatchSource:
     ) -> BatchSource:
         return self.set_sample_list_generator(paddle.batch(reader, batch_size, drop_last), places)
 
-    def __iter__(self) -> Iterator[Any]:
+    def _batches(self) -> Iterator[Any]:
         """Each batch is a list with one feed, for the one device."""
         for feed in self.feeds():
             feed = {
                 name: v if hasattr(v, "lengths") else HostTensor(np.asarray(v)) for name, v in feed.items()
             }
             yield [list(feed.values()) if self.return_list else feed]
-
-    __call__ = __iter__
 
     def start(self) -> None:
         self.started = self.feeds()
@@ -324,7 +322,7 @@ class NamedBatches:
         self.dataset, self.source = dataset, BatchSource(feed_list, True, False)
         self.source.set_batch_generator(dataset.__iter__)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Any:
         return iter(self.source)
 
 

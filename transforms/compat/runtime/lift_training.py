@@ -49,7 +49,29 @@ class Feeder:
         return {item.name: columns[index] for index, item in enumerate(self.inputs)}
 
 
-class GeneratorLoader:
+class OwnIterator:
+    """As a 1.x loader: a call gives the object itself, and each loop over it starts its `_batches` anew."""
+
+    pending: Any = None
+
+    def _batches(self) -> Any:
+        raise NotImplementedError
+
+    def __call__(self) -> Any:
+        return self
+
+    def __iter__(self) -> Any:
+        self.pending = self._batches()
+        return self
+
+    def __next__(self) -> Any:
+        self.pending = self.pending or self._batches()
+        return next(self.pending)
+
+    next = __next__
+
+
+class GeneratorLoader(OwnIterator):
     """A paddle.io.DataLoader that is given its generator later. Each batch is a list of tensors."""
 
     def __init__(self, inputs: Any) -> None:
@@ -66,10 +88,8 @@ class GeneratorLoader:
     ) -> None:
         self.set_sample_list_generator(paddle.batch(reader, batch_size, drop_last))
 
-    def __iter__(self) -> Any:
+    def _batches(self) -> Any:
         return batches(self.loader)
-
-    __call__ = __iter__
 
 
 def device_of(place: Any) -> str:
