@@ -6,7 +6,7 @@ from functools import partial
 
 from ..analysis.public_results import assigned_value, functions_with_tensors
 from ..analysis.tensor_uses import TensorUses
-from ..analysis.values import ARRAY, NOTHING, UNKNOWN, Value, one
+from ..analysis.values import ARRAY, NOTHING, UNKNOWN, Value, one, tensors
 from ..analysis.wide_floats import WIDE, WIDE_TENSOR, WideFloats
 from ..analysis.zero_dim import ELEMENT, RESULT, TENSOR, TENSORS, VECTOR
 from ..engine.rewrite import Rewrite
@@ -32,6 +32,9 @@ def run(rewrite: Rewrite) -> None:
         if isinstance(node.op, ast.FloorDiv):
             if _divides_tensor(rewrite, node, left) and not _counts(rewrite, left):
                 replace_with_helper(rewrite, node, left, right, "floor_divide")
+        elif isinstance(node.op, ast.Div):
+            if _are_integers_in_graph(rewrite, left, right):
+                replace_with_helper(rewrite, node, left, right, "divide")
         elif isinstance(node.op, ast.Pow):
             _note_power(rewrite, left, right)
         elif isinstance(node.op, ast.Add | ast.Sub | ast.Mult) and _is_promoted(rewrite, left, right):
@@ -82,6 +85,15 @@ def _divides_tensor(rewrite: Rewrite, quotient: ast.AST, left: ast.expr) -> bool
         case ast.BinOp(op=ast.Sub(), left=ast.Subscript(value=owner, slice=ast.Tuple(elts=indices))):
             return ast.Slice in map(type, indices) and uses.is_sliced_like_tensor(rewrite.module, owner)
     return False
+
+
+def _are_integers_in_graph(rewrite: Rewrite, *sides: ast.expr) -> bool:
+    """In a graph of 2.4, `/` between two variables of integers still gave integers."""
+    project, module = rewrite.project, rewrite.module
+    if not project.apis_near(module) or project.modes.may_be_eager(module, sides[0]):
+        return False
+    kinds = [tensors(project.value(module, side)) for side in sides]
+    return all(found and all("int" in (tensor.dtype or "") for tensor in found) for found in kinds)
 
 
 def _is_promoted(rewrite: Rewrite, left: ast.expr, right: ast.expr) -> bool:

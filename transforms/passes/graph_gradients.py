@@ -59,7 +59,7 @@ def run(rewrite: Rewrite) -> None:
 def _keep_gradient_through(rewrite: Rewrite, call: ast.Call, output: ast.expr) -> None:
     """1.x left the output's flag alone. 2.x sets it on all that is made from inputs alone."""
     project, module, statement = rewrite.project, rewrite.module, rewrite.source.parents[call]
-    if project.modes.may_be_eager(module, output) or project.modes.is_written_for_2(module):
+    if not _is_in_old_graph(project, module, output):
         return
     kinds = tensors(project.value(module, output))
     has_no_floats = kinds and all(tensor.dtype and not tensor.is_float for tensor in kinds)
@@ -71,6 +71,12 @@ def _keep_gradient_through(rewrite: Rewrite, call: ast.Call, output: ast.expr) -
         rewrite.editor.insert_after(statement, lambda: [line])
     elif False in flags or flags == {None}:
         rewrite.todo(call, _UNSURE)
+
+
+def _is_in_old_graph(project: Project, module: Module, node: ast.expr) -> bool:
+    """The graphs of 2.4 still treated these flags as those of 1.x did."""
+    is_later = project.modes.is_written_for_2(module) and not project.ran_on_2_4(module)
+    return not is_later and not project.modes.may_be_eager(module, node)
 
 
 def _thaws(project: Project, module: Module) -> list[tuple[ast.Assign, ast.Attribute]]:
@@ -142,7 +148,7 @@ def _stores(
         (statement, target)
         for target in module.stored_fields[flag]
         if isinstance(statement := module.source.parents[target], ast.Assign) and len(statement.targets) == 1
-        if not project.modes.may_be_eager(module, target) and not project.modes.is_written_for_2(module)
+        if _is_in_old_graph(project, module, target)
     ]
 
 

@@ -127,7 +127,8 @@ def _is_written(parent: ast.AST, array: ast.Name) -> bool:
 
 
 def _always_copied(call: Call) -> bool:
-    return is_before_1_7(call.project, call.module)
+    """Only 1.7 and 1.8 shared an array's memory."""
+    return is_before_1_7(call.project, call.module) or call.project.ran_on_2_4(call.module)
 
 
 def _can_be_copied(call: Call) -> bool:

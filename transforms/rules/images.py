@@ -14,6 +14,8 @@ _UNUSED_BY_GLOBAL = "pool_size pool_stride pool_padding ceil_mode exclusive"
 
 def _divides_as_2x(call: Call) -> bool:
     """Without exclusive, 1.x divided by the full window, even past the padding or where that is uneven."""
+    if call.project.ran_on_2_4(call.module):
+        return True
     padding = known(call, "pool_padding")
     is_even = (
         isinstance(padding, int)

@@ -86,9 +86,15 @@ def _clip(name: str, arguments: str, copying: str | None = None) -> Rule:
 
 _ADAM = "beta1 beta2 epsilon lazy_mode"
 ADAM = _optimizer("Adam", _ADAM, ("fluid_compat.Adam", None))
-# These take its place: in code for 2.0 to 2.4, whose Adam already scaled epsilon, and with --stock-adam.
-ADAM_OF_2 = _stock("Adam", _ADAM, "StockAdam")
+# For --stock-adam
 STOCK_ADAM = _stock("Adam", _ADAM, "StockAdam", _STOCK_ADAM_NOTE)
+# For code for 2.0 to 2.4
+RULES_OF_2 = [
+    _stock("Adam", _ADAM, "StockAdam"),
+    moved("optimizer.FtrlOptimizer", "fluid_compat.LaterFtrlOptimizer", mode=Mode.EITHER),
+    moved("optimizer.LambOptimizer", "fluid_compat.StockLambOptimizer", mode=Mode.EITHER),
+    moved("optimizer.LookaheadOptimizer", "fluid_compat.LaterLookahead", mode=Mode.LAYER),
+]
 
 RULES = [
     _stock("SGD"),

@@ -131,8 +131,8 @@ def _may_be_int32(call: Call, parameter: str) -> bool:
 
 
 def _keeps_its_type(call: Call) -> bool:
-    """2.x sums int32 as int64 unless it is told otherwise."""
-    return not _may_be_int32(call, "input")
+    """2.x sums int32 as int64 unless it is told otherwise. So did fluid in 2.4."""
+    return call.project.ran_on_2_4(call.module) or not _may_be_int32(call, "input")
 
 
 def _position(name: str) -> Rule:

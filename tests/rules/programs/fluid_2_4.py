@@ -151,3 +151,49 @@ def case_the_end_of_the_data_is_no_step():
         except fluid.core.EOFException:
             loader.reset()
     return rates
+
+
+def _trained(optimizer):
+    result = layers.fc(floats(4, 3), 2, param_attr=fluid.initializer.Constant(0.5))
+    optimizer.minimize(layers.mean(layers.square(result)))
+    return result
+
+
+def case_lamb_corrects_its_bias():
+    return _trained(fluid.optimizer.Lamb(0.1, 0.2, regularization=fluid.regularizer.L2Decay(0.5)))
+
+
+def case_ftrl_has_two_penalties():
+    return _trained(fluid.optimizer.Ftrl(0.1, l1=0.3, l2=5.0))
+
+
+@options(steps=7)
+def case_lookahead_starts_after_a_step():
+    return _trained(fluid.optimizer.LookaheadOptimizer(fluid.optimizer.SGD(0.1), alpha=0.4, k=3))
+
+
+def case_integers_in_a_graph():
+    x, y = (layers.cast(tensor(values), "int32") for values in ([-7, 7], [2, 2]))
+    quotient = layers.cast(x, "int64") / layers.cast(y, "int64")
+    return quotient, layers.reduce_sum(x)
+
+
+def case_an_average_over_the_edge():
+    return layers.pool2d(floats(1, 1, 7, 6), 3, "avg", 2, 1, ceil_mode=True, exclusive=False)
+
+
+def case_a_frozen_weight_is_thawed():
+    frozen = fluid.ParamAttr("frozen", trainable=False)
+    loss = layers.mean(layers.square(layers.fc(fluid.data("x", [5, 4]), 3, param_attr=frozen)))
+    for parameter in fluid.default_main_program().all_parameters():
+        parameter.trainable = True
+    fluid.optimizer.SGD(0.1).minimize(loss)
+    return loss
+
+
+def case_to_variable_copies():
+    with fluid.dygraph.guard():
+        batch = np.zeros(2, "float32")
+        kept = fluid.dygraph.to_variable(batch)
+        batch[0] = 1
+        return kept.numpy()

@@ -8,7 +8,8 @@ from typing import Any
 import paddle
 
 from .basics import Tensor
-from .optimizer_bases import Optimizer
+from .optimizer_bases import Optimizer, OverridableUpdate
+from .optimizers import SelfStepping
 
 
 class FormulaOptimizer(Optimizer):
@@ -109,6 +110,7 @@ class Ftrl(FormulaOptimizer):
     """Follow the regularized leader. As on 1.8.5, `l1` sets both penalties and `l2` is unused."""
 
     slots = ("squared", "linear")
+    uses_l2 = False
 
     def __init__(
         self,
@@ -122,7 +124,7 @@ class Ftrl(FormulaOptimizer):
         name: str | None = None,
     ) -> None:
         super().__init__(learning_rate, parameter_list, regularization, grad_clip, name)
-        self.l1, self.l2, self.power = l1, l1, -lr_power
+        self.l1, self.l2, self.power = l1, l2 if self.uses_l2 else l1, -lr_power
 
     def update(self, param: Tensor, grad: Tensor, rate: Tensor, state: list[Tensor]) -> list[Tensor]:
         before, linear = state
@@ -130,6 +132,12 @@ class Ftrl(FormulaOptimizer):
         linear = linear + grad - (squared**self.power - before**self.power) / rate * param
         shrunk = (self.l1 * paddle.sign(linear) - linear) / (squared**self.power / rate + 2 * self.l2)
         return [paddle.where(paddle.abs(linear) > self.l1, shrunk, paddle.zeros_like(param)), squared, linear]
+
+
+class LaterFtrlOptimizer(Ftrl):
+    """As in 2.4, where `l2` has its effect."""
+
+    uses_l2 = True
 
 
 def length_of(x: Tensor) -> Tensor:
@@ -170,6 +178,27 @@ class Lamb(FormulaOptimizer):
         step = mean / (paddle.sqrt(square) + self.epsilon) + decay * param
         weights, steps = length_of(param), length_of(step)
         return [param - step * rate * trust_ratio(weights, steps, weights / steps), mean, square]
+
+
+class StockLambOptimizer(OverridableUpdate, SelfStepping, paddle.optimizer.Lamb):
+    """The Lamb of 2.x, with the arguments of fluid's."""
+
+    def __init__(
+        self,
+        learning_rate: Any = 0.001,
+        lamb_weight_decay: float = 0.01,
+        beta1: float = 0.9,
+        beta2: float = 0.999,
+        epsilon: float = 1e-06,
+        parameter_list: Any = None,
+        regularization: Any = None,
+        grad_clip: Any = None,
+        exclude_from_weight_decay_fn: Callable[[Tensor], bool] | None = None,
+        name: str | None = None,
+    ) -> None:
+        settings = lamb_weight_decay, beta1, beta2, epsilon, parameter_list, grad_clip
+        super().__init__(learning_rate, *settings, exclude_from_weight_decay_fn, name=name)
+        self.regularization = regularization
 
 
 class LarsMomentum(FormulaOptimizer):

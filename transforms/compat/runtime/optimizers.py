@@ -154,10 +154,21 @@ class Lookahead:
                     type="assign", inputs={"X": fast.name}, outputs={"Out": first}
                 )
                 slow = loss.block.create_var(persistable=True, **kind)
-                mixed = self.alpha * fast + (1 - self.alpha) * slow
-                for target in (slow, fast):
-                    paddle.assign(paddle.where(is_due, mixed, target), target)
+                self.pull(fast, slow, step, is_due)
         return result
+
+    def pull(self, fast: Tensor, slow: Tensor, step: Tensor, is_due: Tensor) -> None:
+        mixed = self.alpha * fast + (1 - self.alpha) * slow
+        for target in (slow, fast):
+            paddle.assign(paddle.where(is_due, mixed, target), target)
+
+
+class LaterLookahead(Lookahead):
+    """As in 2.4, the slow copy is taken after the first step."""
+
+    def pull(self, fast: Tensor, slow: Tensor, step: Tensor, is_due: Tensor) -> None:
+        paddle.assign(paddle.where(step == 1, fast, slow), slow)
+        super().pull(fast, slow, step, is_due)
 
 
 class ExponentialMovingAverage(paddle.static.ExponentialMovingAverage):
