@@ -31,6 +31,10 @@ def _embedded(added_rank: int) -> Gives:
     return gives
 
 
+_FC = (
+    "paddle.static.nn.fc(input, size, num_flatten_dims=num_flatten_dims, weight_attr=param_attr, "
+    "bias_attr=bias_attr, {}name=name)"
+)
 _EMBEDDING = (
     "paddle.static.nn.embedding({}, size, is_sparse=is_sparse, is_distributed=is_distributed, "
     "padding_idx=padding_idx, param_attr=param_attr, dtype=dtype)"
@@ -39,8 +43,9 @@ _EMBEDDING = (
 RULES = [
     call(
         "layers.fc",
-        "paddle.static.nn.fc(input, size, num_flatten_dims=num_flatten_dims, weight_attr=param_attr, "
-        "bias_attr=bias_attr, activation=act, name=name)",
+        # As a call of its own, it can be lifted.
+        form(f"paddle.static.nn.sequence_softmax({_FC.format('')})", act="sequence_softmax"),
+        _FC.format("activation=act, "),
         former_keywords={"is_test": None, "use_cudnn": None},
         mode=Mode.LAYER,
         gives=_fully_connected,

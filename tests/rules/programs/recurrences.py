@@ -91,6 +91,10 @@ def case_static_rnn_of_known_length():
     return loop()
 
 
+def case_sequence_softmax_as_an_activation():
+    return run(layers.fc(joined(), 1, act="sequence_softmax"))
+
+
 def case_dynamic_rnn_with_attention():
     source, start, loop = layers.fc(joined(), 3), layers.fc(first(), 2), layers.DynamicRNN()
     with loop.block():

@@ -8,7 +8,7 @@ from weights import sequences, show, show_all, started
 
 def attend(encoded, state):
     mixed = layers.concat([encoded, layers.sequence_expand(layers.fc(state, 2), encoded)], 1)
-    weights = layers.reshape(layers.sequence_softmax(layers.fc(mixed, 1)), [-1])
+    weights = layers.reshape(layers.fc(mixed, 1, act="sequence_softmax"), [-1])
     return layers.sequence_pool(layers.elementwise_mul(encoded, weights, axis=0), "sum")
 
 
