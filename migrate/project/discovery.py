@@ -188,7 +188,7 @@ class Sources:
 
     def _read_hidden_results(self) -> None:
         """What an earlier run migrated is part of the project, also if this one excludes it."""
-        stores = {store for path in self._hidden for store in self.history.stores_above(path.parent)}
+        stores = self.history.stores_near(self._hidden)
         for path in sorted(store.root / name for store in stores for name in store.history):
             if not self._hidden.keys().isdisjoint((path, *path.parents)) and path.is_file():
                 self.read(path, None)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
 
@@ -122,7 +122,7 @@ class History:
         return store.history.get(name, [])
 
     def keep_waiting(self, path: Path, content: bytes) -> None:
-        """Old code that finished files were analysed with, and that may be edited before its turn."""
+        """Old code that is tied to finished files, and that may be edited or renamed before its turn."""
         for store in self.stores_above(path.parent)[:1]:
             if not store.copy_path(name := store.name_of(path), digest(content)).exists():
                 store.keep(name, content)
@@ -132,12 +132,8 @@ class History:
         copies = (store.copy_path(store.name_of(path), old) for old in sorted(digests) for store in stores)
         return next((copy.read_bytes() for copy in copies if copy.is_file()), None)
 
-    def gone_while_waiting(self, paths: Iterable[Path]) -> Iterator[bytes]:
-        """What is kept, near these files, of the waiting ones that have been moved or deleted."""
-        for store in {store for path in paths for store in self.stores_above(path.parent)}:
-            for name in store.waiting:
-                if not (store.root / name).exists():
-                    yield from map(Path.read_bytes, store.copies_of(name))
+    def stores_near(self, paths: Iterable[Path]) -> set[Store]:
+        return {store for path in paths for store in self.stores_above(path.parent)}
 
     def missing_helper_modules(self, folder: Path) -> list[Path]:
         files = sorted(store.root / name for store in self.stores_above(folder) for name in store.history)
@@ -146,8 +142,7 @@ class History:
 
     def gone(self, paths: Iterable[Path]) -> dict[Path, bytes]:
         """The originals that are kept near these files, of those that have been moved or deleted."""
-        stores = {store for path in paths for store in self.stores_above(path.parent)}
-        files = (store.root / name for store in stores for name in store.history)
+        files = (store.root / name for store in self.stores_near(paths) for name in store.history)
         firsts = {file: write for file in files if not file.exists() for write in self.writes(file)[:1]}
         return {file: content for file, write in firsts.items() if (content := write.replaced())}
 
@@ -156,7 +151,7 @@ class History:
     ) -> None:
         """Call it before writing any of the files."""
         written = {write.store for write in writes} | self._unsaved
-        for store in written.union(*(self.stores_above(path.parent) for path in waiting)):
+        for store in written | self.stores_near(waiting):
             if store.update_waiting(waiting) | store.update_bases(bases) or store in written:
                 store.save()
 

@@ -144,9 +144,16 @@ class Planner:
             if can_be_redone and is_stage and not self._earlier.stays_as_by_0_1(change.path):
                 write.store.keep(write.name, change.after)
         history.save(writes, waiting, self._earlier.bases_after(done))
-        saved = History()
-        for path in set().union(*self._past.old_code_tied_to(done)):
-            saved.keep_waiting(path, self._past.originals[path].content)
+        self._keep_waiting(done, sources.excluded_importers() if writes else {})
+
+    def _keep_waiting(self, done: Collection[Path], unread: Mapping[Path, str]) -> None:
+        past, history = self._past, History()
+        waiting = past.old_code.difference(done).union(unread)
+        for family in past.families_with(unread):
+            if not family.isdisjoint(done):
+                for path in family & waiting:
+                    content = path.read_bytes() if path in unread else past.originals[path].content
+                    history.keep_waiting(path, content)
 
     def _root(self, name: PurePath) -> Path:
         path = self._file_of[name]

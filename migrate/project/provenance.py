@@ -1,6 +1,6 @@
 """Tells from the kept originals how old each file of a project is."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
@@ -57,16 +57,20 @@ class Provenance:
             return untouched
         old = {path for path, stage in self.stages.items() if stage.start}
         old.update(path for path in untouched if self._is_waiting(path) or self.is_put_back(path))
-        for gone in self.history.gone_while_waiting(self.lineages):
-            moved = (
-                p for p in untouched - old if self.is_added(p) and _are_alike(gone, self.files[p].content)
-            )
-            old.update([path for path in moved if not self.shows_2(path)])
+        old.update(self._renamed(untouched - old))
         if added := {path for path in untouched - old if self.files[path].names_fluid}:
             # What came with such a file cannot have run on 2.6 either.
             unknown = added | (untouched - old - self.bases.keys())
             old.update(added, *(family for family in self.families_of(unknown) if family & added))
         return old
+
+    def _renamed(self, paths: Iterable[Path]) -> Iterator[Path]:
+        """Those that are a waiting file under a new name."""
+        if added := [*filter(self.is_added, paths)]:
+            for store in self.history.stores_near(self.lineages):
+                for gone in store.gone_while_waiting():
+                    alike = (path for path in added if _are_alike(gone, self.files[path].content))
+                    yield from (path for path in alike if not self.shows_2(path))
 
     def _is_waiting(self, path: Path) -> bool:
         """After 0.1 that goes by a file's time, which a copy resets. So code for 2.x counts as newer."""

@@ -7,7 +7,6 @@ import shutil
 from collections.abc import Iterator, Mapping
 from dataclasses import astuple, dataclass
 from functools import cached_property
-from glob import escape
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -179,9 +178,13 @@ class Store:
     def copy_path(self, name: str, content_digest: str | None) -> Path:
         return self.folder / "originals" / f"{name}.{(content_digest or '')[:SHORT]}"
 
-    def copies_of(self, name: str) -> Iterator[Path]:
-        start = self.copy_path(name, None)
-        return start.parent.glob(escape(start.name) + "?" * SHORT)
+    def gone_while_waiting(self) -> Iterator[bytes]:
+        """What is kept of the waiting files that have been moved or deleted."""
+        originals = self.folder / "originals"
+        for copy in filter(Path.is_file, originals.rglob("*." + "?" * SHORT)):
+            name = copy.relative_to(originals).with_suffix("")
+            if name.as_posix() not in self.history and not (self.root / name).exists():
+                yield copy.read_bytes()
 
     def is_outdated(self) -> bool:
         return read_if_present(self.folder / _MANIFEST) != self._manifest

@@ -580,10 +580,11 @@ def test_a_result_from_before_that_edit_is_marked_when_git_puts_it_back(tree, cl
 
 
 @pytest.mark.parametrize("edit", ["", "MINE = 1\n"])
-def test_a_waiting_file_that_names_no_fluid_is_old_code_under_a_new_name(tree, cli, edit):
-    tree({"net.py": IDS, "half.py": HALF.format("net")})
-    cli("net.py")
-    Path("half.py").unlink()
+@pytest.mark.parametrize("first", [["net.py"], [".", "--exclude", "later"]])
+def test_a_waiting_file_that_names_no_fluid_is_old_code_under_a_new_name(tree, cli, edit, first):
+    tree({"net.py": IDS, "later/half.py": HALF.format("net")})
+    cli(*first)
+    shutil.rmtree("later")
     tree({"ratio.py": HALF.format("net") + edit})
     assert (cli(".").status, " / " in Path("ratio.py").read_text()) == (0, False)
 
@@ -888,7 +889,8 @@ def test_a_renamed_file_that_is_migrated_again_keeps_its_original(tree, cli, new
     moved("net.py", new, f"import {new[:-3].replace('/', '.')} as net")
     assert (cli(".").status, "a / b" in Path(new).read_text()) == (0, False)
     assert (cli("undo", ".").status, Path(new).read_text()) == (0, RATIO["net.py"])
-    assert not (folder / ".paddle-migrate").exists()
+    # Only the version of train.py from before its edit is left.
+    assert [path.stem for path in folder.glob(".paddle-migrate/*/*")] == ["train.py"]
 
 
 def test_a_copy_of_a_migrated_script_is_marked_with_advice_that_works(tree, cli):
