@@ -284,3 +284,16 @@ def test_an_unnamed_layer_under_a_varying_branch_is_marked(layer, todos):
     marked = [lifted.text.splitlines()[f.line - 1].strip() for f in lifted.findings if f.kind == "todo"]
     assert marked == ["if is_train:"] * todos
     assert "class Head(fluid_compat.LazyLayer):" in lifted.text
+
+
+def test_what_lifting_wrote_into_a_shared_module_is_no_cause_in_a_second_run(tree):
+    decay = (
+        "import paddle.fluid as fluid\ndef rate():\n"
+        "    with fluid.default_main_program()._lr_schedule_guard():\n"
+        "        return fluid.layers.noam_decay(8, 10) * 2\n"
+    )
+    uses = {"before": "import decay", "optimizer": "fluid.optimizer.SGD(decay.rate()).minimize(loss)"}
+    folder = tree({"decay.py": decay, "train.py": script(**uses), "look.py": script(**uses, **BLOCKS)})
+    paddle_migrate.plan(folder, to="dygraph").apply()
+    assert "part_of_update" in (folder / "decay.py").read_text()
+    assert paddle_migrate.plan(folder, to="dygraph").changes == ()

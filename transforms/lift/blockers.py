@@ -52,7 +52,8 @@ _OF_A_VARIABLE = ("name", "block", "lod_level", "error_clip")
 _AUTOMATIC_NAME = re.compile(r"[\w.]*tmp_\d+(@GRAD)?")
 _WRITTEN_IN_PLACE = {"increment": "x", "assign": "output", "array_write": "array"}
 _READ_ONCE = ("step_input", "static_input", "memory")
-_OF_THE_RUNNER = {*COUNTERPARTS.values(), *(f"{HELPER}.{n}" for n in ("section", "deferred", "NamedBatches"))}
+_WRITTEN_BY_LIFTING = "section deferred NamedBatches part_of_update LazyLayer export_function"
+_OF_THE_RUNNER = {*COUNTERPARTS.values(), *(f"{HELPER}.{name}" for name in _WRITTEN_BY_LIFTING.split())}
 _IMPORTS_BY_NAME = ("importlib.import_module", "builtins.__import__", "imp.load_source")
 
 
