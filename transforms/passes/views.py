@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ..analysis.modules import Module
 from ..analysis.views import Views
 from ..engine.rewrite import Rewrite
+from ..syntax.source import called_word, walk
 from .zero_dim import shapes_of
 
 _LOST_WRITE = (
@@ -40,7 +41,7 @@ def stores_to_data(rewrite: Rewrite) -> Iterator[ast.Attribute]:
 def _loops_over_parameters(module: Module, node: ast.expr) -> bool:
     bindings = module.scopes.reaching.get(node, ()) if isinstance(node, ast.Name) else ()
     loops = (loop for loop in map(module.source.statement, bindings) if isinstance(loop, ast.For))
-    return any("parameters(" in module.source.segment(loop.iter) for loop in loops)
+    return any(called_word(part).endswith("parameters") for loop in loops for part in walk(loop.iter))
 
 
 def sure_copies(rewrite: Rewrite) -> Iterator[ast.expr]:

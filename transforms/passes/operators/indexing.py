@@ -6,7 +6,6 @@ from functools import partial
 from itertools import islice
 
 from ...analysis.arithmetic import has_steps, indices_of
-from ...analysis.modules import Module
 from ...analysis.taint import is_tainted, may_lose_last_axis
 from ...analysis.uses import ignores_rank
 from ...analysis.values import (
@@ -99,19 +98,12 @@ def _may_be_element(rewrite: Rewrite, node: ast.Subscript, indices: list[ast.exp
     is_number = all(kind_of(atom) is int for atom in rewrite.project.value(rewrite.module, indices[0]))
     return (
         is_number
-        and not _is_star_parameter(rewrite.module, node.value)
         and (
             _is_taken_for_vector(rewrite, node)
             or may_lose_last_axis(rewrite.project, rewrite.module, node.value, len(indices))
         )
         and not ignores_rank(rewrite.project, rewrite.module, node)
     )
-
-
-def _is_star_parameter(module: Module, node: ast.expr) -> bool:
-    """As in `def wrapper(*args)`, where `args` is a tuple whatever it holds."""
-    bindings = module.scopes.reaching.get(node, ()) if isinstance(node, ast.Name) else ()
-    return bool(bindings) and all(getattr(module.source.parents[b], "vararg", None) is b for b in bindings)
 
 
 def _subscript(rewrite: Rewrite, node: ast.Subscript, indices: list[ast.expr], value: Value) -> None:
