@@ -215,9 +215,7 @@ class Driver(Runs):
         uses = [source.start(node) for node in (*calls, *names)]
         for call in self._startups:
             around = source.ancestors(call)
-            repeats = any(
-                isinstance(outer, ast.For | ast.While) or outer in self.closures for outer in around
-            )
+            repeats = any(isinstance(node, ast.For | ast.While) or node in self.closures for node in around)
             if repeats or (uses and source.start(call) > min(uses)):
                 raise NeedsRunner("this run sets the parameters back to their start")
         built = self.graph.statements

@@ -84,9 +84,8 @@ class Models:
         survey = self.survey
         calls = (node for s in self.graph.model for node in ast.walk(s) if isinstance(node, ast.Call))
         targets = (target for call in calls for target in survey.call_graph.targets(self.module, call.func))
-        functions = (
-            t for t in targets if type(t.node) is ast.FunctionDef and t.node in t.module.source.tree.body
-        )
+        at_the_top = (target for target in targets if target.node in target.module.source.tree.body)
+        functions = (target for target in at_the_top if isinstance(target.node, ast.FunctionDef))
         builders = {getattr(t.node, "name", "") for t in functions if survey.makes_layers(t.module, t.node)}
         is_whole = len(builders) == 1 and builders != {"build"} and len(self.graph.model) == 1
         return self.editor.unused_name(*([class_name(builders.pop())] if is_whole else []), "Net", "Network")

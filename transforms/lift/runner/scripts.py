@@ -277,9 +277,8 @@ class Scripts:
 def _refuse_to_run(editor: BlockEditor, held: HeldBack) -> None:
     """Static code can also go wrong quietly in eager mode."""
     source, statement = editor.source, editor.source.statement(held.node)
-    if isinstance(statement, ast.stmt) and not (
-        isinstance(statement, DEFINITIONS) or refusal_above(source, statement)
-    ):
+    is_plain = not isinstance(statement, DEFINITIONS)
+    if isinstance(statement, ast.stmt) and is_plain and not refusal_above(source, statement):
         if source.stands_alone(statement) and not source.segment(statement).startswith("elif"):
             reason = literal_code(held.reason, source.quote).text
             editor.lead_with(statement, [f"{editor.spell(f'{HELPER}.needs_a_graph')}({reason})"].copy)
