@@ -25,7 +25,7 @@ from .passes import (
     graph_gradients,
     imports,
     inspection,
-    later_optimizers,
+    later_rules,
     lookups,
     methods,
     migrated_neighbours,
@@ -51,7 +51,7 @@ _FRAMES_PER_LEVEL = 12
 
 PASSES: Passes = [
     (migrated_neighbours.run, None),
-    (later_optimizers.run, None),
+    (later_rules.run, None),
     # These see a pattern round a reference, and claim it before the rules do.
     (aliases.run, None),
     (lookups.run, None),

@@ -32,6 +32,8 @@ _WITH_HELPER = {
     "paddle.to_tensor": "to_tensor_as_before",
 }
 _ADADELTA = {"paddle.optimizer.Adadelta", "paddle.optimizer.adadelta.Adadelta"}
+_LAMB = {"paddle.optimizer.Lamb", "paddle.optimizer.lamb.Lamb"}
+_LAMB_PARAMETERS = ["learning_rate", "lamb_weight_decay"]
 _OF_WHOLE_GRAPH = ("main_program", "concrete_program", "code")
 _ADADELTA_BY_NAME = (
     "Adadelta ignored its learning rate until 2.4, and multiplies each step by it now. "
@@ -56,6 +58,8 @@ def run(rewrite: Rewrite) -> None:
             _convert_whole_graph(rewrite, node, call)
         elif call is None:
             continue
+        elif name in _LAMB and _may_skip_decay(call):
+            _add_keywords(rewrite, call, {"always_adapt": True})
         elif change := LATE.change_of(name):
             _keep_meaning(rewrite, call, *change)
         elif name == "paddle.arange" and _may_count_in_floats(rewrite, call):
@@ -79,6 +83,15 @@ def surely_differs(rewrite: Rewrite, name: str, call: ast.Call) -> bool:
     if name == "paddle.nanmedian":
         return not any(keyword.arg == "keepdim" for keyword in call.keywords) and len(call.args) < 3
     return name in ("paddle.dot", "paddle.linalg.slogdet", *_ADADELTA)
+
+
+def _may_skip_decay(call: ast.Call) -> bool:
+    """2.6's Lamb leaves the trust ratio out for a parameter that it does not decay."""
+    keywords = {keyword.arg for keyword in call.keywords}
+    decay = passed(call, _LAMB_PARAMETERS, "lamb_weight_decay")
+    may_be_zero = decay is not None and literal(decay) in (0, NOT_LITERAL)
+    may_exclude = not keywords.isdisjoint([None, "exclude_from_weight_decay_fn"]) or len(call.args) > 7
+    return (may_be_zero or may_exclude) and "always_adapt" not in keywords
 
 
 def _convert_whole_graph(rewrite: Rewrite, callee: ast.expr, call: ast.Call | None) -> None:

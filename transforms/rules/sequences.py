@@ -98,3 +98,6 @@ RULES = [
     _helper("layers.beam_search", _beam_step),
     _helper("layers.beam_search_decode", several(tensor("int64", 1, counts=True), tensor("float", 1))),
 ]
+
+# For code for 2.0 to 2.4
+RULES_OF_2 = [moved("layers.dynamic_decode", "fluid_compat.later_dynamic_decode", mode=Mode.LAYER)]

@@ -34,6 +34,16 @@ def case_adadelta_with_groups():
     return _trained(layer, kinds["slow"](paddle.optimizer.lr.StepDecay(0.1, 1), parameters=groups))
 
 
+def case_lamb_adapts_what_it_does_not_decay():
+    layer = _linear()
+    return _trained(
+        layer,
+        paddle.optimizer.Lamb(
+            0.1, parameters=layer.parameters(), exclude_from_weight_decay_fn=lambda _: True
+        ),
+    )
+
+
 def case_the_losses_of_a_model():
     layer = _linear()
     model = paddle.Model(layer)

@@ -160,7 +160,7 @@ def _trained(optimizer):
 
 
 def case_lamb_corrects_its_bias():
-    return _trained(fluid.optimizer.Lamb(0.1, 0.2, regularization=fluid.regularizer.L2Decay(0.5)))
+    return _trained(fluid.optimizer.Lamb(0.1, 0.0, regularization=fluid.regularizer.L2Decay(0.5)))
 
 
 def case_ftrl_has_two_penalties():
@@ -197,3 +197,16 @@ def case_to_variable_copies():
         kept = fluid.dygraph.to_variable(batch)
         batch[0] = 1
         return kept.numpy()
+
+
+@options(gradients=False)
+def case_a_beam_search_knows_its_own_ends():
+    def embedded(ids):
+        return fluid.embedding(ids, [4, 3], param_attr="table")
+
+    def scored(x):
+        return layers.fc(x, 4, len(x.shape) - 1, "out", False) * 4
+
+    decoder = layers.BeamSearchDecoder(layers.GRUCell(3), 0, 1, 3, embedded, scored)
+    ids, _, lengths = layers.dynamic_decode(decoder, floats(6, 3, batched=True), 5, return_length=True)
+    return ids, lengths

@@ -121,6 +121,8 @@ def dynamic_decode(
     impute_finished: bool = False,
     is_test: bool = False,
     return_length: bool = False,
+    *,
+    decoder_tracks_ends: bool = False,
     **kwargs: Any,
 ) -> Any:
     """Steps a decoder until all has ended, or `max_step_num + 1` times.
@@ -137,10 +139,14 @@ def dynamic_decode(
         # A decoder may change the lists that it is handed.
         copies = each(lambda x: x, [inputs, states])
         outputs, new_states, new_inputs, finished = decoder.step(loop.time, *copies, **kwargs)
-        if impute_finished:
-            new_states = each(lambda old, new: choose_rows(ended, old, new), states, new_states)
-        paddle.assign(lengths + paddle.logical_not(ended).astype("int64"), lengths)
-        paddle.assign(paddle.logical_or(ended, finished), ended)
+        if decoder_tracks_ends:
+            paddle.assign(getattr(new_states, "lengths", lengths), lengths)
+            paddle.assign(finished, ended)
+        else:
+            if impute_finished:
+                new_states = each(lambda old, new: choose_rows(ended, old, new), states, new_states)
+            paddle.assign(lengths + paddle.logical_not(ended).astype("int64"), lengths)
+            paddle.assign(paddle.logical_or(ended, finished), ended)
         if is_test:  # 1.8.5 then kept a decoder's own record of the ends in the same variable as this one.
             new_states = each(
                 lambda first, new: ended if first is first_ended else new, first_states, new_states
@@ -157,3 +163,21 @@ def dynamic_decode(
         outputs, states = decoder.finalize(outputs, states, lengths)
     outputs = outputs if output_time_major else each(swap_batch_and_time, outputs)
     return (outputs, states, lengths) if return_length else (outputs, states)
+
+
+def later_dynamic_decode(
+    decoder: Any,
+    inits: Any = None,
+    max_step_num: int | None = None,
+    output_time_major: bool = False,
+    impute_finished: bool = False,
+    is_test: bool = False,
+    return_length: bool = False,
+    **kwargs: Any,
+) -> Any:
+    """As in 2.4, where it also ran in dygraph, and a beam search itself said which beams had ended."""
+    settings = inits, max_step_num, output_time_major, impute_finished, is_test, return_length
+    if paddle.in_dynamic_mode():
+        return paddle.nn.dynamic_decode(decoder, *settings, **kwargs)
+    tracks_ends = getattr(decoder, "tracks_own_finished", False)
+    return dynamic_decode(decoder, *settings, decoder_tracks_ends=tracks_ends, **kwargs)

@@ -197,7 +197,7 @@ class StockLambOptimizer(OverridableUpdate, SelfStepping, paddle.optimizer.Lamb)
         name: str | None = None,
     ) -> None:
         settings = lamb_weight_decay, beta1, beta2, epsilon, parameter_list, grad_clip
-        super().__init__(learning_rate, *settings, exclude_from_weight_decay_fn, name=name)
+        super().__init__(learning_rate, *settings, exclude_from_weight_decay_fn, always_adapt=True, name=name)
         self.regularization = regularization
 
 

@@ -1,12 +1,15 @@
-"""By 2.4 some of fluid's optimizers took other steps than in 1.8, so such code gets other classes."""
+"""By 2.4 some of fluid's optimizers and its decoding had changed, and so have other rules."""
 
 from ..engine.rewrite import Rewrite
-from ..rules.optimizers import RULES, RULES_OF_2
+from ..rules import optimizers, sequences
+
+_BUILT_IN = [*optimizers.RULES, *sequences.RULES]
+_LATER = [*optimizers.RULES_OF_2, *sequences.RULES_OF_2]
 
 
 def run(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
     if project.names.references(module) and project.versions.of(module).release == "2.4":
         # A user's own rule, and --stock-adam, still win.
-        later = [rule for rule in RULES_OF_2 if rewrite.rules.get(rule.api) in RULES]
+        later = [rule for rule in _LATER if rewrite.rules.get(rule.api) in _BUILT_IN]
         rewrite.rules = rewrite.rules.with_own(later)
