@@ -130,6 +130,10 @@ def _tiled(call: Call) -> Value:
     return frozenset(replace(t, is_single=False, batched=t.batched or None) for t in found)
 
 
+def _scatters_as_2x(call: Call) -> bool:
+    return call.project.ran_on_2_4(call.module) or _has_no_gradient(call)
+
+
 def _has_no_gradient(call: Call) -> bool:
     return has_dtype(call, "input", "int", "bool")
 
@@ -258,7 +262,7 @@ RULES = [
     ),
     call(
         "layers.scatter",
-        form("paddle.scatter(input, index, updates, overwrite=overwrite, name=name)", _has_no_gradient),
+        form("paddle.scatter(input, index, updates, overwrite=overwrite, name=name)", _scatters_as_2x),
         "fluid_compat.scatter",
         gives=like("input"),
     ),

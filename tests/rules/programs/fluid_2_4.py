@@ -210,3 +210,7 @@ def case_a_beam_search_knows_its_own_ends():
     decoder = layers.BeamSearchDecoder(layers.GRUCell(3), 0, 1, 3, embedded, scored)
     ids, _, lengths = layers.dynamic_decode(decoder, floats(6, 3, batched=True), 5, return_length=True)
     return ids, lengths
+
+
+def case_replaced_rows_get_no_gradient():
+    return layers.scatter(floats(4, 3), tensor([2, 0]), floats(2, 3))
