@@ -192,6 +192,16 @@ def _untranslated(name: str, advice: str) -> MemberRule:
     return member(f"dygraph.ProgramTranslator.{name}", todo=todo, when=_is_translator)
 
 
+def _raw_operator(name: str) -> Rule:
+    def refuse(call: Call) -> str | None:
+        if len(call.node.args) > 2:
+            return None
+        return "in 1.7 a raw operator took dicts of inputs and attributes. Call the public function."
+
+    forms = (form(f"fluid_compat.raw_{name}"),)
+    return Rule(f"{FLUID}.core.ops.{name}", forms, refuse=refuse, parameters="*arguments")
+
+
 RULES = [
     _dygraph(
         "dygraph.guard",
@@ -262,7 +272,7 @@ RULES = [
     ),
     call("dygraph_utils._append_bias_in_dygraph", "fluid_compat.add_bias", mode=Mode.EITHER),
     # Layers that were modelled on Paddle's Conv2D and Linear call these.
-    *(Rule(f"{FLUID}.core.ops.{name}", (form(f"fluid_compat.raw_{name}"),)) for name in ("conv2d", "matmul")),
+    *map(_raw_operator, ("conv2d", "matmul")),
     moved("core.VarBase", "paddle.Tensor"),
     moved("framework.dygraph_only", "paddle.base.framework.dygraph_only"),
     todo(
