@@ -38,6 +38,35 @@ def test_a_script_that_runs_neither_kind_of_code_makes_no_library_eager(tree):
     assert "operate_by_row(score, '-', rating)" in (folder / "graph.py").read_text()
 
 
+@pytest.mark.parametrize("others", [{}, {"export.py": "import graph\ngraph.run()\n"}])
+def test_what_dygraph_code_calls_is_eager_although_its_script_picks_it_out_of_sight(tree, others):
+    folder = tree({
+        "command.py": "import sys, eager, graph\nvars(sys.modules[sys.argv[1]])['run']()\n",
+        "noise.py": f"{HEADER}def add(x):\n    return fluid.layers.dropout(x, 0.5)\n",
+        "blocks.py": "import noise\ndef block(x):\n    return noise.add(x)\n",
+        "eager.py": f"{HEADER}import blocks\nclass Net(fluid.dygraph.Layer):\n    def forward(self, x):\n"
+        "        return blocks.block(x)\ndef run():\n    with fluid.dygraph.guard():\n"
+        "        net = Net()\n        net.eval()\n        net(hidden())\n",
+        "graph.py": f"{HEADER}import blocks\ndef run():\n"
+        "    blocks.block(fluid.data('x', [None]))\n    fluid.Executor()\n",
+        **others,
+    })  # fmt: skip
+    plan(folder).apply()
+    assert "fluid_compat.dropout(x, 0.5)" in (folder / "noise.py").read_text()
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "t = fluid.DistributeTranspiler()\n    t.transpile(0, None, hidden())\n    t.get_trainer_program()",
+        "config = fluid.DistributeTranspilerConfig()\n    config.mode = 'collective'",
+    ],
+)
+def test_a_transpiler_of_another_kind_is_marked_beside_one_for_nccl(other):
+    migration = migrate_source(f"{HEADER}if hidden() != 'nccl2':\n    {other}\n")
+    assert [finding.original_line for finding in migration.findings] == [4]
+
+
 def test_each_branch_has_its_own_kind_of_transpiler():
     migration = migrate_source(
         f"{HEADER}if hidden():\n    config = fluid.DistributeTranspilerConfig()\n    config.mode = 'nccl2'\n"

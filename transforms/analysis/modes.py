@@ -9,7 +9,7 @@ from ..signatures import FLUID
 from ..syntax.memo import memoized
 from ..syntax.source import walk
 from .call_graph import CallGraph, unit_of
-from .modules import Module
+from .modules import Module, reachable
 from .names import Names
 from .source_version import SourceVersions, is_conditional
 from .values import Defined
@@ -199,12 +199,25 @@ class Modes:
         modes = self._modes_in(module)
         return bool(modes & _GRAPH_ONLY) or Mode.DYGRAPH not in modes
 
+    @cached_property
+    def _eager_out_of_sight(self) -> set[ast.AST]:
+        """The units that dygraph code reaches, where its script visibly runs neither kind of code."""
+        undecided = [script for script in self.scripts if script not in self._programs]
+        loaded = reachable(undecided, self._modules.imported.__getitem__)
+        starts = [
+            Defined(module, function)
+            for module in filter(self.has_dygraph, loaded)
+            for function in module.source.nodes(ast.FunctionDef)
+            if _GRAPH_ONLY.isdisjoint(self._modes_by_unit(module).get(function, ()))
+        ]
+        return {unit.node for unit in self._call_graph.reached(starts)}
+
     def may_be_eager(self, module: Module, node: ast.AST) -> bool:
         loaders = [module, *self._modules.importers[module]]
         in_eager_program = any(Mode.DYGRAPH in kinds for kinds in self._run_as[module])
         if not in_eager_program and not self._run_as[module]:
             in_eager_program = any(Mode.DYGRAPH in self._modes_in(loader) for loader in loaders)
-        if not in_eager_program:
+        if not in_eager_program and unit_of(module, node) not in self._eager_out_of_sight:
             return Mode.DYGRAPH in self._modes_in(module) and self.is_in_eager_block(module, node)
         own = self._modes_by_unit(module).get(unit_of(module, node), set())
         return self.is_in_eager_block(module, node) or not own & _GRAPH_ONLY

@@ -7,6 +7,13 @@ from ..signatures import FLUID
 from ..syntax.source import Source, walk
 
 _TRANSPILER = {f"{FLUID}.DistributeTranspiler", f"{FLUID}.DistributeTranspilerConfig"}
+_OF_OTHER_MODES = {
+    "collective",
+    "pservers",
+    "get_pserver_program",
+    "get_pserver_programs",
+    "get_trainer_program",
+}
 
 
 def run(rewrite: Rewrite) -> None:
@@ -20,10 +27,7 @@ def _programs_of_2(rewrite: Rewrite) -> None:
     calls = [call for name in ("CompiledProgram", "Executor") for call in module.calls_by_name.get(name, ())]
     if not calls or "with_data_parallel" not in project.words_near(module).called:
         return
-    imported = (
-        other for member in project.modules.near(module) for other in project.modules.imported[member]
-    )
-    if any(other.stands_for_helpers for other in imported):
+    if project.versions.with_helpers(project.modules.family[module]):
         return  # An earlier run has decided which of them need the helpers.
     for call in calls:
         api = project.names.external(module, call.func) or ""
@@ -37,19 +41,22 @@ def _nccl_transpiler(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
     for reference in project.names.references(module):
         if reference.api in _TRANSPILER and reference.node not in rewrite.claimed:
-            if _modes_around(rewrite.source, reference.node) == {"nccl2"}:
+            if _is_for_nccl(rewrite.source, reference.node):
                 rewrite.claim(reference.node)
                 rewrite.rename(reference.node, reference.api.replace(FLUID, "fluid_compat"))
 
 
-def _modes_around(source: Source, node: ast.AST) -> set[object]:
-    """Those that the nearest block to name any does, within the function."""
+def _is_for_nccl(source: Source, node: ast.AST) -> bool:
+    """The nearest block of the function that shows any mode decides."""
     for statement in source.around(node, ast.stmt):
         if isinstance(statement, ast.FunctionDef):
             break
         parts = [part for other in source.block(statement) for part in walk(other)]
         words = {part.arg for part in parts if isinstance(part, ast.keyword)}
         words |= {str(part.value) for part in parts if isinstance(part, ast.Constant)}
-        if modes := words & {"nccl2", "pservers"}:
-            return {*modes}
-    return set()
+        words |= {part.attr for part in parts if isinstance(part, ast.Attribute)}
+        if not words.isdisjoint(_OF_OTHER_MODES):
+            return False
+        if "nccl2" in words:
+            return True
+    return False

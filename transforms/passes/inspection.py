@@ -33,14 +33,8 @@ _KEPT_OPERATORS = {
     ),
     *("relu", "relu6", "leaky_relu", "prelu", "sigmoid", "tanh", "softmax", "dropout", "scale", "cast"),
     *("concat", "split", "reshape2", "transpose2", "fill_constant", "sequence_pool", "accuracy", "auc"),
-    *(
-        "elementwise_add",
-        "elementwise_sub",
-        "elementwise_mul",
-        "elementwise_div",
-        "py_func",
-        "affine_channel",
-    ),
+    *("elementwise_add", "elementwise_sub", "elementwise_mul", "elementwise_div"),
+    *("py_func", "affine_channel"),
 }
 _LAYER_OF_OPERATOR = {"lookup_table": "embedding", "top_k": "topk"}
 _DROPPED_SLOTS = ("Bias", "ResidualData")
