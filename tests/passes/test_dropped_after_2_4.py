@@ -63,6 +63,15 @@ def test_a_name_that_the_project_adds_to_paddle_or_asks_for_is_not_marked():
     assert migrate_source(f"{HEAD}{code}").findings == ()
 
 
+def test_dygraph_code_that_names_fluid_is_not_taken_for_a_graph():
+    kept = (
+        "    counts.stop_gradient = True\n    (x * 2).sum()\n    x.stop_gradient = False\n"
+        "    return counts / counts\n"
+    )
+    code = f"def share(x):\n    counts = fluid.layers.cast(x, 'int64')\n{kept}share(x)\n"
+    assert kept in migrate_source(HEAD + code).text
+
+
 def test_a_fallback_for_an_import_that_2_6_has_is_not_marked():
     code = "try:\n    from paddle import _legacy_C_ops as ops\nexcept ImportError:\n"
     result = migrate_source(f"{HEAD}{code}    from paddle.fluid.core import ops\nops.relu(x)\n")

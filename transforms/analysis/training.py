@@ -67,6 +67,14 @@ def feeds_arrays_as_they_are(project: Project, module: Module) -> bool:
     return not any(map(_SHAPES_BATCHES.search, project.apis_near(module)))
 
 
+def builds_graphs_on_2_4(project: Project, module: Module) -> bool:
+    """Whether it is fluid's graph code. Any other code for 2.x is dygraph, though nothing in it says so."""
+    modes = project.modes
+    has_graph = modes.has_layers(module) or modes.drives_graph(module)
+    is_eager = not project.words_in(module).names.isdisjoint(["Layer", "to_tensor"])
+    return project.ran_on_2_4(module) and has_graph and not is_eager
+
+
 def is_data_parallel(project: Project, module: Module) -> bool:
     """Whether a step may take one batch for each of several devices."""
     return not project.words_near(module).called.isdisjoint(_SPREADING)

@@ -6,6 +6,7 @@ from functools import partial
 
 from ..analysis.public_results import assigned_value, functions_with_tensors
 from ..analysis.tensor_uses import TensorUses
+from ..analysis.training import builds_graphs_on_2_4
 from ..analysis.values import ARRAY, NOTHING, UNKNOWN, Value, one, tensors
 from ..analysis.wide_floats import WIDE, WIDE_TENSOR, WideFloats
 from ..analysis.zero_dim import ELEMENT, RESULT, TENSOR, TENSORS, VECTOR
@@ -90,7 +91,7 @@ def _divides_tensor(rewrite: Rewrite, quotient: ast.AST, left: ast.expr) -> bool
 def _are_integers_in_graph(rewrite: Rewrite, *sides: ast.expr) -> bool:
     """In a graph of 2.4, `/` between two variables of integers still gave integers."""
     project, module = rewrite.project, rewrite.module
-    if not project.apis_near(module) or project.modes.may_be_eager(module, sides[0]):
+    if not builds_graphs_on_2_4(project, module) or project.modes.may_be_eager(module, sides[0]):
         return False
     kinds = [tensors(project.value(module, side)) for side in sides]
     return all(found and all("int" in (tensor.dtype or "") for tensor in found) for found in kinds)

@@ -13,7 +13,7 @@ from ..analysis.dygraph.lineage import Place, is_parameter, origins
 from ..analysis.dygraph.objects import per_family
 from ..analysis.modules import Module
 from ..analysis.project import Project
-from ..analysis.training import derives_by_flagged_inputs
+from ..analysis.training import builds_graphs_on_2_4, derives_by_flagged_inputs
 from ..analysis.values import is_tensor, operands, tensors
 from ..engine.rewrite import Rewrite
 from ..signatures import FLUID
@@ -75,7 +75,7 @@ def _keep_gradient_through(rewrite: Rewrite, call: ast.Call, output: ast.expr) -
 
 def _is_in_old_graph(project: Project, module: Module, node: ast.expr) -> bool:
     """The graphs of 2.4 still treated these flags as those of 1.x did."""
-    is_later = project.modes.is_written_for_2(module) and not project.ran_on_2_4(module)
+    is_later = project.modes.is_written_for_2(module) and not builds_graphs_on_2_4(project, module)
     return not is_later and not project.modes.may_be_eager(module, node)
 
 
