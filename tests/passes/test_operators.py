@@ -123,6 +123,11 @@ WITH_HELPER = {
         "reduce_sequences",
     ),
     "a table says that there are lengths": (TABLE.format(1), "reduce_sequences"),
+    "a field says that there are no lengths": (
+        "class Config:\n    level = 0\n"
+        "print(layers.reduce_sum(fluid.data('words', [None, 3], lod_level=Config().level), 1))",
+        "reduce_sequences",
+    ),
     "a table has a level out of sight": (TABLE.format("hidden()"), "reduce_sequences"),
     "lengths reach an unseen caller": (
         SEQUENCE + "def f(x):\n    return layers.reduce_sum(x, 1)",

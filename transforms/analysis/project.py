@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from ..signatures import OLD
 from ..syntax.binder import NOT_LITERAL, Argument, BindError, Signature, argument_values, literal, same_value
 from ..syntax.memo import memoized
+from ..syntax.source import walk
 from .call_graph import CallGraph
 from .inference import Inference
 from .modes import Mode, Modes
@@ -134,7 +135,7 @@ class Project:
                 elif reference.api.endswith(("data", "reader", "open_files")):
                     call = self.bind(module, module.source.parents[reference.node])
                     for name in {"lod_level", "lod_levels"}.intersection(call.arguments if call else ()):
-                        if call and not _is_all_zero(call.value(name)):
+                        if call and _may_have_levels(call, name):
                             found.add(module)
         return found
 
@@ -192,9 +193,12 @@ class Project:
         return gives(call) if call else UNKNOWN
 
 
-def _is_all_zero(levels: Value) -> bool:
+def _may_have_levels(call: "Call", parameter: str) -> bool:
+    written, levels = call.written(parameter), call.value(parameter)
+    if written and ast.Attribute in map(type, walk(written)):
+        return True  # Code anywhere can set a field.
     numbers = levels - containers(levels) | elements(containers(levels))
-    return bool(numbers) and all(isinstance(level, Constant) and not level.value for level in numbers)
+    return not numbers or any(not isinstance(level, Constant) or level.value for level in numbers)
 
 
 class Call:

@@ -13,6 +13,8 @@ def case_results_that_keep_their_names():
         layers.conv2d(image, 2, 1, act="relu"),
         layers.conv2d(image, 4, 1, groups=4, use_cudnn=False),
         layers.layer_norm(x),
+        layers.affine_channel(image, floats(4), floats(4), name="scaled"),
+        layers.mul(image, floats(36, 2), name="folded"),
         layers.embedding(ints(4, 1), [4, 2]),
         layers.sequence_pool(floats(4, 3, lengths=[1, 3]), "sum"),
         *layers.auc(floats(4, 2, low=0.1, high=0.9), ints(4, 1, high=2))[:2],

@@ -135,6 +135,7 @@ def matmul(
         "matmul",
         {"X": x, "Y": y},
         {"Out": x.dtype},
+        name,
         transpose_X=transpose_x,
         transpose_Y=transpose_y,
         alpha=float(alpha),
@@ -147,7 +148,7 @@ def mul(
     """The matrix product of two tensors, each folded into a matrix after its first `num_col_dims` axes."""
     if in_old_graph():  # This operator keeps sequence lengths.
         folds = {"x_num_col_dims": x_num_col_dims, "y_num_col_dims": y_num_col_dims}
-        return run_operator("mul", {"X": x, "Y": y}, {"Out": x.dtype}, **folds)
+        return run_operator("mul", {"X": x, "Y": y}, {"Out": x.dtype}, name, **folds)
     columns = y.flatten(y_num_col_dims).flatten(0, y_num_col_dims - 1)
     product = paddle.matmul(x.flatten(x_num_col_dims), columns, name=name)
     return product.reshape([*[0] * x_num_col_dims, *y.shape[y_num_col_dims:]])

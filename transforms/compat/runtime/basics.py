@@ -46,12 +46,15 @@ def keep_one_dimension(value: Any) -> Any:
         return value.reshape([1])
 
 
-def run_operator(name: str, inputs: dict[str, Any], outputs: dict[str, Any], **attributes: Any) -> Any:
+def run_operator(
+    name: str, inputs: dict[str, Any], outputs: dict[str, Any], stem: str | None = None, /, **attributes: Any
+) -> Any:
     """Runs an operator that 2.6 still has, but no function for.
 
     `outputs` gives each result's dtype. One result is returned bare, and several as a list.
+    Their names start with `stem`.
     """
-    helper = paddle.framework.LayerHelper(name, name=paddle.utils.unique_name.generate(f"{name}_op"))
+    helper = paddle.framework.LayerHelper(name, name=stem or paddle.utils.unique_name.generate(f"{name}_op"))
     results = {slot: helper.create_variable_for_type_inference(dtype) for slot, dtype in outputs.items()}
     inputs = {slot: value for slot, value in inputs.items() if value is not None}
     attributes = {key: value for key, value in attributes.items() if value is not None}

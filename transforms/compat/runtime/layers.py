@@ -127,7 +127,7 @@ def affine_channel(
     if in_old_graph():  # Code that loads batch norm's statistics into it looks for this operator.
         inputs = {"X": x, "Scale": scale, "Bias": bias}
         return activate(
-            run_operator("affine_channel", inputs, {"Out": x.dtype}, data_layout=data_layout), act
+            run_operator("affine_channel", inputs, {"Out": x.dtype}, name, data_layout=data_layout), act
         )
     shape = [-1] + [1] * (len(x.shape) - 2 if data_layout == "NCHW" else 0)
     return activate(paddle.add(x * scale.reshape(shape), bias.reshape(shape), name=name), act)
