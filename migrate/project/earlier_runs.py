@@ -130,7 +130,7 @@ class EarlierRuns:
             )
             helpers = [h for h in past.helpers if past.is_by_0_1(path) and path.is_relative_to(h.parent)]
             results = (result for result in (path, *helpers) if past.writes[result])
-            is_put_back = bool(writes) and any(map(past.is_put_back, results))
+            is_put_back = past.has_lost_mark(path) or (bool(writes) and any(map(past.is_put_back, results)))
             if is_put_back:
                 basis, among = None, frozenset([family[path]])
             if writes and not basis and past.is_by_0_1(path):
@@ -139,7 +139,7 @@ class EarlierRuns:
                 is_cut_off = path in past.beside_newer_code or path in past.beside_lost_code
                 ignored = past.selection.ignore
                 yield path, Piece(file, past.originals[path], None, is_edited, is_cut_off, ignored=ignored)
-            elif writes or basis:
+            elif writes or basis or is_put_back:
                 state = past.is_edited(path), path in past.beside_newer_code, self._other_release(path)
                 yield path, Piece(file, past.originals[path], among, *state, is_put_back=is_put_back)
 

@@ -16,7 +16,7 @@ from ..transforms import (
 from .originals import History, is_edited
 from .sources import SourceFile, source_of, texts_of
 from .stages import next_stage
-from .store import short_digest
+from .store import Write, short_digest
 
 
 class Provenance:
@@ -132,9 +132,15 @@ class Provenance:
 
     def is_put_back(self, path: Path) -> bool:
         """Whether it is an earlier version again, e.g. from Git. Deleting a TODO does not count."""
+        return not all(write.only_marks for write in self._taken_back(path))
+
+    def has_lost_mark(self, path: Path) -> bool:
+        """Whether its TODO went when the whole run was taken back, and so was not deleted on purpose."""
+        return bool(self._taken_back(path)) and any(map(self.is_put_back, self.code))
+
+    def _taken_back(self, path: Path) -> list[Write]:
         own = self.writes[path]
-        later = takewhile(lambda write: write not in own, reversed(self.history.writes(path)))
-        return not all(write.only_marks for write in later)
+        return [*takewhile(lambda write: write not in own, reversed(self.history.writes(path)))]
 
     def is_edited(self, path: Path) -> bool:
         content, basis = self.files[path].content, self.bases.get(path)

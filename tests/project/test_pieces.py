@@ -651,6 +651,19 @@ def test_a_mark_that_is_deleted_stays_away_and_the_file_as_it_is(tree, cli, name
     assert (cli(".").status, net.read_text()) == (0, edited)
 
 
+@pytest.mark.parametrize("names_fluid", [True, False])
+def test_a_mark_comes_back_if_git_takes_its_whole_run_back(tree, cli, snapshot, names_fluid):
+    folder = side_by_side(tree)
+    if not names_fluid:
+        tree({"net.py": "def ratio(a, b):\n    return a / b\n", "other.py": IDS})
+    assert cli(".", "--exclude", "half.py").status == 0
+    committed = snapshot(tree({"net.py": Path("net.py").read_text() + "MINE = 1\n"}))
+    assert cli(".").status == 1
+    marked = snapshot(folder)
+    tree(committed)
+    assert (cli(".").status, snapshot(folder)) == (1, marked)
+
+
 def test_a_later_stage_keeps_the_mark(tree, cli):
     side_by_side(tree)
     assert cli(".", "--exclude", "half.py").status == 0
