@@ -63,6 +63,15 @@ def test_a_name_that_the_project_adds_to_paddle_or_asks_for_is_not_marked():
     assert migrate_source(f"{HEAD}{code}").findings == ()
 
 
+def test_a_graph_keeps_its_integer_division_beside_a_call_with_floats():
+    code = (
+        "paddle.enable_static()\ndef ratio(a, b):\n    return a / b\n"
+        "ids, x = fluid.data('ids', [2], 'int64'), fluid.data('x', [2])\n"
+        "fluid.Executor().run(fetch_list=[ratio(ids, ids), ratio(x, x)])\n"
+    )
+    assert "fluid_compat.divide(a, b)" in migrate_source(HEAD + code).text
+
+
 def test_dygraph_code_that_names_fluid_is_not_taken_for_a_graph():
     kept = (
         "    counts.stop_gradient = True\n    (x * 2).sum()\n    x.stop_gradient = False\n"

@@ -94,7 +94,7 @@ def _are_integers_in_graph(rewrite: Rewrite, *sides: ast.expr) -> bool:
     if not builds_graphs_on_2_4(project, module) or project.modes.may_be_eager(module, sides[0]):
         return False
     kinds = [tensors(project.value(module, side)) for side in sides]
-    return all(found and all("int" in (tensor.dtype or "") for tensor in found) for found in kinds)
+    return all(any("int" in (tensor.dtype or "") for tensor in found) for found in kinds)
 
 
 def _is_promoted(rewrite: Rewrite, left: ast.expr, right: ast.expr) -> bool:
