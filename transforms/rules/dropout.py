@@ -6,6 +6,7 @@ from ..analysis.dygraph.objects import is_graph_only, is_only_eager, layer_aroun
 from ..analysis.dygraph.training_mode import layers_share_one_mode, uses_no_grad
 from ..analysis.modes import Mode
 from ..analysis.project import Call
+from ..analysis.training import builds_graphs_on_2_4
 from ..engine.rule import call, form
 from .results import floating, seed_note
 
@@ -24,10 +25,10 @@ def _not_testing(call: Call) -> str:
 
 def _obeys_is_test(call: Call) -> bool:
     """From 2.0 on, dygraph obeyed it too where it was given."""
-    is_new = call.project.modes.is_written_for_2(call.module)
-    return is_graph_only(call) or (
-        is_new and call.literal("is_test") is not None and "is_test" in call.arguments
-    )
+    if not _is_later(call):
+        return is_graph_only(call)
+    is_given = call.literal("is_test") is not None and "is_test" in call.arguments
+    return is_given or (is_graph_only(call) and builds_graphs_on_2_4(call.project, call.module))
 
 
 def _own_mode(call: Call) -> str | None:
@@ -42,7 +43,11 @@ def follows_own_layer(call: Call) -> bool:
 
 
 def _ignores_no_grad(call: Call) -> bool:
-    return call.project.modes.is_written_for_2(call.module) or not uses_no_grad(call.project, call.module)
+    return _is_later(call) or not uses_no_grad(call.project, call.module)
+
+
+def _is_later(call: Call) -> bool:
+    return call.project.modes.is_written_for_2(call.module)
 
 
 def _is_older(call: Call) -> bool:
@@ -67,6 +72,9 @@ RULES = [
         form(_DROPOUT.format(f"not is_test and {_PROCESS_MODE}"), _is_older, drop="seed", derive=_ANY_MODE),
         form(_DROPOUT.format("training"), _ignores_no_grad, drop="seed is_test", derive=_OWN_MODE),
         form(_DROPOUT.format("training and paddle.is_grad_enabled()"), drop="seed is_test", derive=_OWN_MODE),
+        form(
+            _DROPOUT.format("fluid_compat.last_set_mode()"), _is_later, drop="seed is_test", derive=_ANY_MODE
+        ),
         "fluid_compat.dropout",
         note=seed_note,
         gives=floating("x"),

@@ -5,7 +5,7 @@ import random
 import numpy as np
 import paddle
 from given import builds_a_graph, floats
-from paddle import nn
+from paddle import fluid, nn
 from paddle.distribution import Categorical, Normal
 from paddle.optimizer import Adadelta
 
@@ -71,3 +71,16 @@ def case_distributions_of_one_number():
     out = paddle.exp(floats(2)).detach()
     entropies = [Categorical(out * step).entropy() for step in (1, 2)]
     return paddle.stack(entropies), Normal(out[0], out[1]).sample([1]) * 0
+
+
+def _dropped(x):
+    return fluid.layers.dropout(x, 0.5, dropout_implementation="upscale_in_train")
+
+
+def case_dropout_goes_on_without_gradients():
+    layer, ones = _linear(), paddle.ones([2, 100])
+    layer.eval()
+    quiet = _dropped(ones)
+    layer.train()
+    with paddle.no_grad():
+        return quiet, np.unique(_dropped(ones).numpy())

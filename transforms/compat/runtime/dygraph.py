@@ -79,6 +79,12 @@ class TruncatedNormal(paddle.nn.initializer.TruncatedNormal):
         self._a, self._b = mean - 2 * std, mean + 2 * std
 
 
+def last_set_mode() -> bool:
+    """What fluid's dropout went by in 2.x: the last train() or eval() on any layer."""
+    tracer = paddle.framework._dygraph_tracer()
+    return tracer is None or bool(tracer._train_mode)
+
+
 def in_training_mode() -> bool:
     """What 1.x dropout went by: the last train() or eval() on any layer, and no_grad."""
     tracer = paddle.framework._dygraph_tracer()
