@@ -11,8 +11,9 @@ import paddle
 from .basics import Tensor
 from .detection import without_gradient
 from .lift_current import current_run
-from .lift_lazy import once
 from .lift_lengths import as_arrays, is_example, lengths_of, with_levels
+from .lift_state import kept_tensor
+from .lift_values import HostTensor
 
 
 def eager_multiclass_nms(
@@ -90,8 +91,31 @@ def eager_bipartite_match(
 
 
 def eager_detection_counts(names: list[str]) -> list[Any]:
-    """By class: how many boxes there are, and the score of each detection with whether it was right."""
-    return once(lambda: [collections.Counter(), collections.defaultdict(list)])  # type: ignore[no-any-return]
+    """By class: how many boxes there are, and each detection's score with whether it was right, and wrong."""
+    for name in names:
+        current_run().weights.growing.setdefault(name, [])
+    return [kept_tensor(n, [1, 1], 0, dtype) for n, dtype in zip(names, ["int32", "float32", "float32"])]
+
+
+def read_detection_counts(counts: list[Tensor], totals: Any) -> None:
+    boxes, right, _ = (current_run().weights.value(count.name) for count in counts)
+    if not right.lengths:
+        raise ValueError(
+            f"{counts[1].name} was loaded without its classes, which a .pdopt file or an array does not "
+            "hold. Call the evaluator's reset first, or save and load the persistables in a folder."
+        )
+    totals[0].update({kind: count for kind, count in enumerate(boxes.array.ravel().tolist()) if count})
+    for kind, rows in enumerate(np.split(right.array, right.lod()[0][1:-1])):
+        totals[1][kind] = rows.tolist()
+
+
+def write_detection_counts(counts: list[Tensor], totals: Any, class_num: int) -> None:
+    classes = range(class_num)
+    right = np.array([row for kind in classes for row in totals[1][kind]], "float32").reshape(-1, 2)
+    wrong, lengths = np.hstack([right[:, :1], 1 - right[:, 1:]]), [[len(totals[1][kind]) for kind in classes]]
+    boxes = np.array([[totals[0][kind]] for kind in classes], "int32")
+    for count, value in zip(counts, [boxes, HostTensor(right, lengths), HostTensor(wrong, lengths)]):
+        current_run().weights.set_value(count.name, value)
 
 
 def judge_detections(found: Any, truth: Any, least: float, counts_difficult: bool, totals: Any) -> None:
@@ -135,13 +159,15 @@ def eager_detection_map(
     ap_version: str = "integral",
 ) -> Tensor:
     """Mean average precision. With `has_state` set, it goes on from the counts of earlier batches."""
-    totals = out_states or [collections.Counter(), collections.defaultdict(list)]
+    totals: Any = [collections.Counter(), collections.defaultdict(list)]
     images = zip(as_arrays(detect_res, lengths_of(detect_res)), as_arrays(label, lengths_of(label)))
     if is_example():
         return paddle.zeros([1], "float32")
-    for total in totals if has_state is None or not has_state.item() else ():
-        total.clear()
+    if has_state is not None and has_state.item():
+        read_detection_counts(input_states, totals)
     for found, truth in images:
         judge_detections(found, truth, overlap_threshold, evaluate_difficult, totals)
+    if out_states:
+        write_detection_counts(out_states, totals, class_num)
     scores = [average_precision(totals[1][kind], boxes, ap_version) for kind, boxes in totals[0].items()]
     return paddle.full([1], float(np.mean(scores or 0)), "float32")

@@ -32,17 +32,17 @@ def running_auc(
 ) -> tuple[Tensor, Tensor, list[Tensor]]:
     """The area over all batches and over the last `slide_steps`, and the counts that they come from."""
     call: Any = current_call()
-    stem, bins = call.unique("auc") + ".tmp", num_thresholds + 1
+    bins = num_thresholds + 1
     # As in 1.x: a row of bins for each recent batch, a row for their sum, and the number of batches.
-    sizes = [[(slide_steps + 1) * bins + (slide_steps > 0)]] * 2 + [[1, bins]] * 2
-    states = [kept_tensor(call.unique(stem), size, 0, "int64") for size in sizes]
+    sizes = [[(slide_steps + 1) * bins + 1] if slide_steps else [1, bins]] * 2 + [[1, bins]] * 2
+    states = [kept_tensor(call.unique("_generated_var"), size, 0, "int64") for size in sizes]
     if not paddle.in_dynamic_mode():
         return paddle.zeros([1], "float64"), paddle.zeros([1], "float64"), states
     scores = input.numpy().reshape(len(input), -1)[:, -1]
     found, truth = (np.nan_to_num(scores) * num_thresholds).astype("int64"), label.numpy().ravel()
     recent, overall = [], []
     for side, is_counted in enumerate([truth > 0, truth == 0]):
-        counts, window = np.bincount(found[is_counted], minlength=bins), states[side].numpy()
+        counts, window = np.bincount(found[is_counted], minlength=bins), states[side].numpy().ravel()
         rows = window[: (slide_steps + 1) * bins].reshape(-1, bins)
         if slide_steps:
             rows[-1] -= rows[window[-1] % slide_steps]

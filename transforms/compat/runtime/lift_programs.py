@@ -18,7 +18,7 @@ from .lift_lazy import current_call, is_handle, with_forward
 from .lift_open_sizes import refuse_doubtful_sizes, with_open_sizes
 from .lift_sections import Guess, Run, Section
 from .lift_training import EXAMPLE_SIDE
-from .lift_values import Snapshot, TensorWalk, overwrite
+from .lift_values import Snapshot, TensorWalk
 from .lift_weights import Weights
 
 # What sections remember of the zeros, and forget when those turn out to have had the wrong sizes
@@ -207,7 +207,7 @@ class EagerProgram:
             n: make for part in self.started_sections[::-1] for n, make in part.initializers.items()
         }
         for name in first_values.keys() & weights.started:
-            overwrite(weights.tensor(name), first_values[name]().numpy())
+            weights.set_value(name, first_values[name]().numpy())
         weights.started.update(first_values)
 
     def handle_of_state(self, name: str, weights: Weights) -> TensorHandle:

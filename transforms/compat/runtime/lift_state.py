@@ -25,9 +25,8 @@ def kept_variable(
 ) -> Tensor:
     """A tensor that keeps what is assigned to it from run to run, if it is `persistable`."""
     call: Any = current_call()
-    if not persistable:
-        return paddle.full(shape, value, dtype)
-    return kept_tensor(name or call.unique("_generated_var"), shape, value, dtype)
+    name = name or call.unique("_generated_var")
+    return kept_tensor(name, shape, value, dtype) if persistable else paddle.full(shape, value, dtype)
 
 
 @own_section

@@ -12,7 +12,7 @@ import numpy as np
 
 from .lift_current import current_weights, main_program
 from .lift_runner import is_kept, is_parameter
-from .lift_values import overwrite
+from .lift_values import HostTensor
 
 # By their numbers in a variable's file
 FILE_DTYPES = {
@@ -27,8 +27,11 @@ FILE_DTYPES = {
 }
 
 
-def variable_bytes(array: Any) -> bytes:
-    """A header with the type and the shape, as protobuf numbers of seven bits a byte, and then the values."""
+def variable_bytes(value: HostTensor) -> bytes:
+    """Sequence offsets, the type and the shape as protobuf numbers of seven bits a byte, and the values."""
+    array, start = value.array, struct.pack("<IQ", 0, len(value.lengths))
+    for offsets in value.lod():
+        start += struct.pack(f"<Q{len(offsets)}Q", 8 * len(offsets), *offsets)
     header = [8, next(code for code, name in FILE_DTYPES.items() if name == array.dtype.name)]
     for size in array.shape or (1,):
         header.append(16)
@@ -36,28 +39,31 @@ def variable_bytes(array: Any) -> bytes:
             header.append(size & 127 | 128)
             size >>= 7
         header.append(size)
-    return struct.pack("<IQIi", 0, 0, 0, len(header)) + bytes(header) + bytes(array.tobytes())
+    return start + struct.pack("<Ii", 0, len(header)) + bytes(header) + bytes(array.tobytes())
 
 
-def arrays_in(path: str) -> list[Any]:
+def tensors_in(path: str) -> list[HostTensor]:
     """The variables in a file, which follow one another."""
     with open(path, "rb") as opened:
         content = opened.read()
-    file, arrays = io.BytesIO(content), []
+    file, tensors = io.BytesIO(content), []
     while file.tell() < len(content):
         start = file.read(12)
         if len(start) < 12 or start[:4] != bytes(4):
             raise ValueError(f"{path} is not a file of Paddle variables.")
-        for _ in range(struct.unpack("<IQ", start)[1]):  # Sequence offsets
-            file.read(*struct.unpack("<Q", file.read(8)))
+        lengths = [
+            np.diff(np.frombuffer(file.read(*struct.unpack("<Q", file.read(8))), "<i8")).tolist()
+            for _ in range(struct.unpack("<IQ", start)[1])
+        ]
         numbers, shift = [], 0
         for byte in file.read(struct.unpack("<Ii", file.read(8))[1]):
             numbers += [0] * (shift == 0)
             numbers[-1] |= (byte & 127) << shift
             shift = shift + 7 if byte > 127 else 0
         dtype, shape = np.dtype(FILE_DTYPES[numbers[1]]), numbers[3::2]
-        arrays.append(np.frombuffer(file.read(int(np.prod(shape)) * dtype.itemsize), dtype).reshape(shape))
-    return arrays
+        array = np.frombuffer(file.read(int(np.prod(shape)) * dtype.itemsize), dtype).reshape(shape)
+        tensors.append(HostTensor(array, lengths))
+    return tensors
 
 
 def chosen_names(program: Any, variables: Any, predicate: Any) -> list[str]:
@@ -73,7 +79,7 @@ def set_values(names: Any, values: Any, source: Any) -> None:
     weights = current_weights()
     for name in names:
         if name in values:
-            overwrite(weights.tensor(name), values[name])
+            weights.set_value(name, values[name])
             weights.started.add(name)
         elif name not in weights.moments:
             raise KeyError(f"{source} has no value for {name}")
@@ -93,7 +99,7 @@ def write_variables(
         path = os.path.join(dirname, file_name)
         os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
         with open(path, "wb") as file:
-            file.writelines(variable_bytes(current_weights().tensor(name).numpy()) for name in contents)
+            file.writelines(variable_bytes(current_weights().value(name)) for name in contents)
 
 
 def read_variables(
@@ -108,10 +114,10 @@ def read_variables(
     if filename is None:
         paths = {name: os.path.join(dirname, name) for name in names}
         set_values(
-            names, {n: arrays_in(path)[0] for n, path in paths.items() if os.path.isfile(path)}, dirname
+            names, {n: tensors_in(path)[0] for n, path in paths.items() if os.path.isfile(path)}, dirname
         )
         return
-    arrays = arrays_in(os.path.join(dirname, filename))
+    arrays = tensors_in(os.path.join(dirname, filename))
     if len(arrays) != len(names):
         raise ValueError(f"{filename} holds {len(arrays)} variables, and the program asks for {len(names)}.")
     set_values(names, dict(zip(names, arrays)), filename)
@@ -143,8 +149,8 @@ def checkpoint_prefix(model_path: Any) -> str:
     return str(stem if suffix in (".pdparams", ".pdopt", ".pdmodel") else model_path)
 
 
-def saved_state(model_path: str, var_list: Any = None) -> dict[str, Any]:
-    """The arrays of a checkpoint by name. It can be a prefix, a folder, or one file with `var_list`."""
+def saved_values(model_path: str, var_list: Any = None) -> dict[str, Any]:
+    """The values of a checkpoint by name. It can be a prefix, a folder, or one file with `var_list`."""
     prefix, state = checkpoint_prefix(model_path), {}
     if os.path.exists(f"{prefix}.pdparams"):
         for path in filter(os.path.exists, (f"{prefix}.pdparams", f"{prefix}.pdopt")):
@@ -156,13 +162,20 @@ def saved_state(model_path: str, var_list: Any = None) -> dict[str, Any]:
         ):
             with open(path, "rb") as file:
                 if file.read(4) == bytes(4):  # Other files can lie between the variables.
-                    state[os.path.relpath(path, model_path).replace(os.sep, "/")] = arrays_in(path)[0]
+                    state[os.path.relpath(path, model_path).replace(os.sep, "/")] = tensors_in(path)[0]
     else:
-        arrays, names = arrays_in(model_path), sorted(variable.name for variable in var_list or ())
+        arrays, names = tensors_in(model_path), sorted(variable.name for variable in var_list or ())
         if len(arrays) != len(names):
             raise ValueError(f"{model_path} holds {len(arrays)} variables, and var_list names {len(names)}.")
         state = dict(zip(names, arrays))
     return state
+
+
+def saved_state(model_path: str, var_list: Any = None) -> dict[str, Any]:
+    """`saved_values`, as arrays."""
+    return {
+        name: getattr(value, "array", value) for name, value in saved_values(model_path, var_list).items()
+    }
 
 
 def set_state(program: Any, state_dict: dict[str, Any]) -> None:
@@ -173,7 +186,7 @@ def set_state(program: Any, state_dict: dict[str, Any]) -> None:
 
 def read_program_state(program: Any, model_path: str, executor: Any = None, var_list: Any = None) -> None:
     """A `.pdparams` file must have every parameter. From a folder it takes what is there, as 1.x did."""
-    state = saved_state(model_path, var_list)
+    state = saved_values(model_path, var_list)
     if os.path.exists(f"{checkpoint_prefix(model_path)}.pdparams"):
         set_values(chosen_names(program, None, is_parameter), state, model_path)
     set_state(program, state)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import copy
 from typing import Any
 
+import numpy as np
 import paddle
 
 from .basics import Tensor
-from .lift_values import StoredTensor
+from .lift_values import HostTensor, StoredTensor, overwrite
 
 # Programs that share a parameter each have their own value of these.
 PARAMETER_OPTIONS = ("stop_gradient", "optimize_attr", "regularizer")
@@ -29,9 +30,22 @@ class Weights(paddle.nn.Layer):
         self.started: set[str] = set()
         # The parameters that share their memory with a result
         self.viewed: set[str] = set()
+        # The counts that change their size from run to run, with the lengths of their sequences
+        self.growing: dict[str, list[list[int]]] = {}
 
     def tensor(self, name: str) -> Tensor:
         return self.parameters_by_name.get(name, self.other_state.get(name))
+
+    def value(self, name: str) -> HostTensor:
+        return HostTensor(self.tensor(name).numpy(), self.growing.get(name, ()))
+
+    def set_value(self, name: str, value: Any) -> None:
+        if name in self.growing:
+            tensor = self.other_state[name] = paddle.to_tensor(np.asarray(value))
+            tensor.name, tensor.persistable = name, True
+            self.growing[name] = getattr(value, "lengths", [])
+        else:
+            overwrite(self.tensor(name), value)
 
     def for_sections(self, name: str) -> Tensor:
         """In an export, what is no parameter becomes a constant."""
