@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import functools
 import os
@@ -29,7 +30,7 @@ def is_plain_class(kind: type) -> bool:
         return not (is_standard or is_foreign) and bool(base.__flags__ & 1 << 9)  # Written in Python
 
     usual = "object dict list OrderedDict defaultdict Namespace _AttributeHolder ABC".split()
-    usual += ["SimpleNamespace", "BeamSearchDecoder", "Decoder"]
+    usual += ["Counter", "deque", "SimpleNamespace", "BeamSearchDecoder", "Decoder"]
     is_special = any(hasattr(kind, name) for name in ("__del__", "is_shared_by_runs"))
     return not is_special and all(base.__name__ in usual or is_users(base) for base in kind.__mro__)
 
@@ -49,6 +50,10 @@ def is_bulk_data(items: Any) -> bool:
     return not any(map(is_any_tensor, first if isinstance(first, (list, tuple)) else [first]))
 
 
+# Values that hold no others, and never change
+PLAIN_KINDS = frozenset([type(None), str, bytes, int, float, bool])
+
+
 class TensorWalk:
     """Goes through containers and objects, and puts `swap(tensor, path)` in the place of each tensor.
 
@@ -63,7 +68,7 @@ class TensorWalk:
 
     def __call__(self, value: Any, path: tuple[Any, ...] = ()) -> Any:
         kind: Any = type(value)
-        if value is None or kind in (str, int, float, bool):
+        if kind in PLAIN_KINDS:
             return value
         if is_any_tensor(value):
             return self.swap(value, path)
@@ -74,8 +79,14 @@ class TensorWalk:
         if kind is functools.partial:
             function, args, keywords = self((value.func, value.args, value.keywords), path)
             return functools.partial(function, *args, **keywords)
-        if isinstance(value, (list, dict, tuple)) and is_bulk_data(value):
-            return self._copy_of_bulk(value)
+        if isinstance(value, (list, dict, tuple, set, collections.deque)) and is_bulk_data(value):
+            return self._copy_of_bulk(value, path)
+        return self._copy_of_object(value, path)
+
+    def _copy_of_object(self, value: Any, path: tuple[Any, ...]) -> Any:
+        kind: Any = type(value)
+        if kind in (set, bytearray) and self.copies and not any(map(is_any_tensor, value)):
+            return self.seen.setdefault(id(value), value.copy())
         if kind is tuple or hasattr(kind, "_make"):
             items = [self(item, (*path, index)) for index, item in enumerate(value)]
             return getattr(kind, "_make", tuple)(items)
@@ -86,7 +97,7 @@ class TensorWalk:
     def _copy_of_array(self, array: Any) -> Any:
         return array.copy() if array.flags.writeable else array
 
-    def _copy_of_bulk(self, items: Any) -> Any:
+    def _copy_of_bulk(self, items: Any, path: tuple[Any, ...]) -> Any:
         return items
 
     def _go_into(self, value: Any, path: tuple[Any, ...]) -> None:
@@ -100,6 +111,10 @@ class TensorWalk:
         if isinstance(value, list):
             self.contents.append((value, list(value)))
             target[:] = [self(item, (*path, index)) for index, item in enumerate(value)]
+        elif isinstance(value, collections.deque):
+            self.contents.append((value, list(value)))
+            items = [self(item, (*path, index)) for index, item in enumerate(value)]
+            collections.deque.__init__(target, items, value.maxlen)
         elif isinstance(value, dict):
             self.contents.append((value, dict(value)))
             for key, item in list(container.items(value)):
@@ -115,7 +130,7 @@ class TensorWalk:
             slot.__set__(owner, content)
         for container, content in self.contents:
             container.clear()
-            container.extend(content) if isinstance(container, list) else container.update(content)
+            container.update(content) if isinstance(container, dict) else container.extend(content)
 
 
 # The copies of large arrays, by the id of their original
@@ -126,13 +141,15 @@ class Snapshot(TensorWalk):
     """Copies values as they are now. A data set or a table is copied once, and then shared by all batches."""
 
     LARGE = 2**16
+    DEEPEST = 50  # The nodes of a graph can link on beyond Python's recursion limit.
 
     def __init__(self, swap: Callable[[Any, tuple[Any, ...]], Any]) -> None:
         super().__init__(swap, copies=True)
         self.tables: list[tuple[Any, Any]] = []
+        self.is_in_bulk = False
 
     def _copy_of_array(self, array: Any) -> Any:
-        if array.size <= self.LARGE:
+        if array.size <= self.LARGE and not self.is_in_bulk:
             return array.copy()
         table = SHARED_TABLES.get(id(array))
         if table is None or table.dtype != array.dtype or not np.array_equal(table, array):
@@ -141,8 +158,19 @@ class Snapshot(TensorWalk):
         self.tables.append((array, table))
         return table
 
-    def _copy_of_bulk(self, items: Any) -> Any:
-        return items.copy() if type(items) in (list, dict) else items
+    def _copy_of_bulk(self, items: Any, path: tuple[Any, ...]) -> Any:
+        was_in_bulk, self.is_in_bulk = self.is_in_bulk, True
+        copied = self._copy_of_object(items, path)
+        self.is_in_bulk = was_in_bulk
+        return copied
+
+    def _copy_of_object(self, value: Any, path: tuple[Any, ...]) -> Any:
+        if self.is_in_bulk and len(path) > self.DEEPEST:
+            return value
+        entries = value.values() if type(value) is dict else value
+        if type(value) in (list, dict, set) and PLAIN_KINDS.issuperset(map(type, entries)):
+            return self.seen.setdefault(id(value), value.copy())  # Many times faster, for a corpus
+        return super()._copy_of_object(value, path)
 
     def unshare_changed(self) -> None:
         """A table that has changed since is one that the builder writes to, so each batch needs its own."""
