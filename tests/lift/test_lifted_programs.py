@@ -108,6 +108,13 @@ def test_a_graph_that_is_run_in_sight_gets_an_explicit_loop(lifted, name):
     assert ".backward()" in text and "Runner" not in text
 
 
+def test_an_explicit_loop_raises_where_no_batch_has_told_a_width_from_the_batch_size(lifted, tmp_path):
+    script = shutil.copytree(lifted[0] / "width_of_a_last_batch", tmp_path / "project") / "main.py"
+    script.write_text(script.read_text().replace("in 4, 3:", "in 3, 4:"))
+    run_all(new_python(), [script])
+    assert "Write the plain operator here" in script.with_name("printed.txt").read_text()
+
+
 def test_a_script_that_exports_gets_an_explicit_loop(lifted):
     folder = lifted[0] / "export_from_a_loop"
     text = (folder / "main.py").read_text()

@@ -39,10 +39,10 @@ RENAMED = {
 }
 # In eager mode these compute otherwise than a 1.x graph did.
 AS_IN_A_GRAPH = {
-    "paddle.max": "max_of",
-    "paddle.min": "min_of",
+    **{f"paddle.{name}": f"{name}_of" for name in ("max", "min", "maximum", "minimum", "clip")},
     "paddle.nn.functional.binary_cross_entropy_with_logits": "binary_cross_entropy_with_logits",
     "operate_by_row": "operate_by_batch",
+    "sum_by_row": "sum_by_batch",
     "argsort": "sort_without_gradient",
     "reshape": "reshape_variable",
     "fill_constant_batch_size_like": "full_like_batch",

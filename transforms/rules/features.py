@@ -1,5 +1,6 @@
 """The rarer layers for feature maps, sequences and click models."""
 
+from ..analysis.dygraph.objects import is_graph_only
 from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.values import UNKNOWN, Value
@@ -7,6 +8,7 @@ from ..engine.rule import Derivation, call, form, moved
 from .detection import ONLY_IN_GRAPHS, gone_in_3
 from .results import always, floating, has_dtype, seed_note, several, tensor
 
+_RANK_LOSS = "binary_cross_entropy_with_logits(label=label, logit=left - right, reduction='none', name=name)"
 _IMAGE = floating("x", rank=4, via_caller=False)
 _VOLUME = floating("input", rank=5, via_caller=False)
 _ROWS = tensor("float", 2)
@@ -119,7 +121,8 @@ _LOSSES = [
     ),
     call(
         "layers.rank_loss",
-        "F.binary_cross_entropy_with_logits(label=label, logit=left - right, reduction='none', name=name)",
+        form(f"F.{_RANK_LOSS}", is_graph_only),
+        f"fluid_compat.{_RANK_LOSS}",
         gives=floating("left"),
     ),
     moved("layers.bpr_loss", "fluid_compat.bpr_loss", gives=floating("input")),

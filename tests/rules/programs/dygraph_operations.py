@@ -88,6 +88,13 @@ def case_only_one_part_of_an_unstacked_tensor_is_used():
         return parts, x.gradient()
 
 
+def case_ranked_pair_of_equal_scores():
+    with dygraph.guard():
+        x = floats(3, 1)
+        layers.reduce_sum(layers.rank_loss(layers.ones_like(x), x, x.detach())).backward()
+        return x.gradient()
+
+
 def case_logit_of_exactly_zero():
     with dygraph.guard():
         x = floats(2, 3)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ def sort_without_gradient(
 def extreme(reduce: Any, x: Tensor, axis: Any, keepdim: bool) -> Tensor:
     """Each entry that ties gets the whole gradient, as in 1.x. Paddle 3 divides it among them."""
     result = reduce(x, axis, keepdim)
-    if x.stop_gradient or not paddle.in_dynamic_mode() or paddle.version.major == "2":
+    if not is_trained_on_paddle_3(x):
         return result
     ties = (x == reduce(x, axis, True)).astype(x.dtype).sum(axis, keepdim=keepdim)
     result.register_hook(lambda gradient: gradient * ties)
@@ -45,18 +46,80 @@ def min_of(x: Tensor, axis: Any = None, keepdim: bool = False, name: str | None 
     return extreme(paddle.min, x, axis, keepdim)
 
 
+def is_trained_on_paddle_3(*tensors: Any) -> bool:
+    has_gradient = any(is_tensor(x) and not x.stop_gradient for x in tensors)
+    return has_gradient and paddle.in_dynamic_mode() and paddle.version.major != "2"
+
+
+def right_at_ties(result: Tensor, x: Tensor, y: Tensor) -> Tensor:
+    """Of equal operands the right one gets the whole gradient, as in 1.x. Paddle 3 gives each a half."""
+    if not is_trained_on_paddle_3(x, y):
+        return result
+    return paddle.where(x == y, y.astype(result.dtype), result)
+
+
+def maximum_of(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    return right_at_ties(paddle.maximum(x, y), x, y)
+
+
+def minimum_of(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    return right_at_ties(paddle.minimum(x, y), x, y)
+
+
+def clip_of(x: Tensor, min: Any = None, max: Any = None, name: str | None = None) -> Tensor:
+    """An entry at a bound gets no gradient, as in 1.x. Paddle 3 gives it one."""
+    for bound in (min, max):
+        if bound is not None and is_trained_on_paddle_3(x):
+            x = paddle.where(x == float(bound), x.detach(), x)
+    return paddle.clip(x, min, max)
+
+
+# For each place in the code, the axes at which its operands have had to be lined up
+LINED_UP_AT: dict[Any, set[int]] = {}
+
+
+def axis_by_earlier_batches(place: Any, x: Tensor, y: Tensor) -> int:
+    """0 if `y` is a batch, else -1. A width can equal the batch size, and then only other batches tell."""
+    earlier, (short, long) = LINED_UP_AT.setdefault(place, set()), sorted([x.shape, y.shape], key=len)
+    if len(x) == len(y) == 1:
+        return -1 if y.persistable else 0
+    if len(x) != len(y) or y.persistable:
+        earlier.add(-1)
+        return -1
+    if short != long[-len(short) :]:
+        earlier.add(0)
+        return 0
+    if len(earlier) != 1:
+        raise ValueError(
+            f"The shapes {x.shape} and {y.shape} fit at their first axes and at their last. Write the plain "
+            "operator here. If both are batches, first unsqueeze the shorter one at its end."
+        )
+    return min(earlier)
+
+
 def operate_by_batch(x: Any, symbol: str, y: Any) -> Any:
     """`operate_by_row`, for a `y` whose first size has been that of `x` on every batch, and on the zeros."""
     call: Any = current_call()
     are_tensors = is_tensor(x) and is_tensor(y)
-    if not (call and are_tensors and paddle.in_dynamic_mode() and 0 != x.ndim != y.ndim != 0):
+    if not (are_tensors and paddle.in_dynamic_mode() and 0 != x.ndim != y.ndim != 0):
         return operate_by_row(x, symbol, y)
+    if call is None:
+        caller = sys._getframe(1)
+        axis = axis_by_earlier_batches((caller.f_code, caller.f_lasti), x, y)
+        return elementwise(lambda x, y: operate(x, symbol, y), x, y, axis)
     run = getattr(call, "run", None)
     is_batch = call.remembered("lined up", lambda: [run is None or run.program.has_open_batch()])
     is_batch[0] &= len(x) == len(y) and not y.persistable
     if run and is_batch[0]:
         call.section.reads_shapes = True  # Larger zeros tell a batch from a width that equals it.
     return elementwise(lambda x, y: operate(x, symbol, y), x, y, 0 if is_batch[0] else -1)
+
+
+def sum_by_batch(terms: Any, start: Any = 0) -> Any:
+    """Python's `sum`, with the `+` of `operate_by_batch`."""
+    for term in terms:
+        start = operate_by_batch(start, "+", term)
+    return start
 
 
 def operate_in_any_mode(x: Any, symbol: str, y: Any) -> Any:

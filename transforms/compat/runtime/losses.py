@@ -10,11 +10,13 @@ import paddle.nn.functional as F
 from .basics import Tensor, as_rows
 
 
-def binary_cross_entropy_with_logits(logit: Tensor, label: Tensor, *args: Any, **options: Any) -> Tensor:
+def off_zero(logit: Tensor) -> Tensor:
     """Paddle 3.3.1's gradient is 1 too low where a logit is exactly 0, so such a one is moved a little."""
-    if paddle.in_dynamic_mode():
-        logit = logit + (logit == 0).astype(logit.dtype) * 1e-30
-    return F.binary_cross_entropy_with_logits(logit, label, *args, **options)
+    return logit + (logit == 0).astype(logit.dtype) * 1e-30 if paddle.in_dynamic_mode() else logit
+
+
+def binary_cross_entropy_with_logits(logit: Tensor, label: Tensor, *args: Any, **options: Any) -> Tensor:
+    return F.binary_cross_entropy_with_logits(off_zero(logit), label, *args, **options)
 
 
 def sigmoid_cross_entropy_with_logits(

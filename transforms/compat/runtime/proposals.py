@@ -9,6 +9,7 @@ import paddle.nn.functional as F
 
 from .basics import Tensor, run_operator
 from .detection import as_floats, without_gradient
+from .losses import off_zero
 from .shapes import gather
 
 
@@ -234,4 +235,4 @@ def sigmoid_focal_loss(
     classes = paddle.arange(1, x.shape[1] + 1, dtype=label.dtype)
     is_class, is_counted = (label == classes).astype(x.dtype), (label != -1).astype(x.dtype)
     share = without_gradient(is_counted / paddle.clip(fg_num.astype(x.dtype), min=1.0))
-    return F.sigmoid_focal_loss(x, without_gradient(is_class), None, alpha, gamma, "none") * share
+    return F.sigmoid_focal_loss(off_zero(x), without_gradient(is_class), None, alpha, gamma, "none") * share
