@@ -106,3 +106,23 @@ def test_a_reduction_that_only_1_x_got_wrong_has_no_note_in_2_x_code():
     code = "import paddle\nimport paddle.fluid as fluid\ny = fluid.layers.reduce_sum({}, dim=[1, 4])\n"
     old, later = (migrate_source(code.format(x)) for x in ("fluid.data('x', s)", "paddle.to_tensor(a)"))
     assert ([finding.kind for finding in old.findings], later.findings) == (["note"], ())
+
+
+@pytest.mark.parametrize(
+    ("padded", "has_note"),
+    [
+        ("layers.pad(hidden, [0, 0, 1, 1])", True),
+        ("layers.pad(hidden, [0, 0, side, side])", True),
+        ("layers.pad(hidden, sides)", True),
+        ("layers.pad(hidden, [1, 1, side, 0])", False),
+        ("layers.pad(hidden, first_axis)", False),
+        ("layers.pad(layers.reshape(hidden, [-1]), [1, 1])", False),
+        ("layers.pad(x, [0, 0, 1, 1])", False),
+    ],
+)
+def test_a_pad_has_a_note_where_1_x_can_have_given_a_wrong_gradient(padded, has_note):
+    graph = f"{HEAD}x = fluid.data('x', [2, 7])\nfirst_axis = [1, 1, 0, 0]\n"
+    graph += f"hidden = layers.fc(x, 7)\nloss = layers.mean({padded})\n"
+    notes = migrate_source(f"{graph}fluid.optimizer.SGD(0.1).minimize(loss)\n").findings
+    assert any("pad" in note.message for note in notes) == has_note
+    assert not any("pad" in note.message for note in migrate_source(graph).findings)

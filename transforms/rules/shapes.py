@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..analysis.arithmetic import dtypes, without_axes
 from ..analysis.dygraph.lineage import origins
-from ..analysis.dygraph.objects import is_graph_only, is_only_eager
+from ..analysis.dygraph.objects import assigned_values, is_graph_only, is_only_eager
 from ..analysis.lengths import counted_by_lengths, ignores_lengths
 from ..analysis.project import Call
 from ..analysis.training import feeds_arrays_as_they_are
@@ -167,6 +167,30 @@ def _gathered(rank: Callable[[Tensor, Tensor], int | None]) -> Gives:
     return gives
 
 
+def _spares_ends_of_rows(paddings: ast.expr | None) -> bool:
+    if not isinstance(paddings, ast.List | ast.Tuple):
+        return False
+    return len(paddings.elts) <= 2 or literal(paddings.elts[-1]) == 0
+
+
+def _padding_note(call: Call) -> str | None:
+    project, module = call.project, call.module
+    is_trained = any(".optimizer." in api for api in project.apis_near(module))
+    inputs = (
+        project.bind(module, x, _DATA, f"{FLUID}.data")
+        for x in assigned_values(module, call.written("x"))
+        if x
+    )
+    if not is_trained or any(inputs) or project.modes.is_written_for_2(module):
+        return None
+    if all(map(_spares_ends_of_rows, assigned_values(module, call.written("paddings")))):
+        return None
+    return (
+        "with padding at the end of the last axis, 1.8.5 gave `pad` a wrong gradient on a CPU, at some "
+        "widths that 8 does not divide. 2.6 gives the true one, so training can differ."
+    )
+
+
 def _sides_swapped(call: Call) -> str | None:
     """pad2d lists top, bottom, left, right; F.pad lists left, right, top, bottom."""
     listed = call.written("paddings")
@@ -278,7 +302,12 @@ RULES = [
         "paddle.shape(input).astype('int32')",
         gives=_sizes,
     ),
-    call("layers.pad", "F.pad(x, paddings, value=pad_value, name=name)", gives=picked_from("x", same_rank)),
+    call(
+        "layers.pad",
+        "F.pad(x, paddings, value=pad_value, name=name)",
+        note=_padding_note,
+        gives=picked_from("x", same_rank),
+    ),
     call(
         "layers.pad2d",
         form(
