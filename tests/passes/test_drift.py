@@ -132,6 +132,9 @@ def migrated(code):
             "from IPython.core.display import display, HTML",
             "from IPython.core.display import HTML\nfrom IPython.display import display",
         ),
+        ("import numpy as np\nnp.reshape(x, newshape=(2, 3))", "np.reshape(x, (2, 3))"),
+        ("import numpy as np\nnp.reshape(a=x, newshape = (n), order='F')", "np.reshape(x, (n), order='F')"),
+        ("import numpy as np\nnp.reshape(x, order='F', newshape=n)", "NumPy 2.4 has no `newshape`"),
         ("import yaml as y\ny.load(text)", "y.load(text, Loader=y.FullLoader)"),
         ("import logging\nlogging.basicConfig(level=20)", "logging.basicConfig(level=20, force=True)"),
         (

@@ -1,6 +1,7 @@
 """Calls that still exist, but no longer take the arguments that they took."""
 
 import ast
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -32,9 +33,10 @@ _OLD_PROTOC = (
     "Generate it again with protoc 3.19 or later, or install protobuf<3.21."
 )
 _MAKE_AN_ARRAY = """
-    array_split delete random.choice random.permutation reshape save savez savez_compressed shape size take
+    array_split delete random.choice random.permutation save savez savez_compressed shape size take
     unique
 """
+_LABEL = re.compile(r"\w+\s*= *")
 _SHAPES = ("ellipse", "line", "point", "polygon", "rectangle", "text")
 _TEXT_SIZES = {"textsize": "text_size", "getsize": "size_in_font"}
 
@@ -85,6 +87,19 @@ def _asscalar(rewrite: Rewrite, call: ast.Call) -> None:
     if len(call.args) == 1:
         array = partial(rewrite.editor.code, call.args[0])
         rewrite.editor.replace(call, lambda: rewrite.write(call, "x.item()", x=array().standing_alone()))
+
+
+def _shape_by_position(rewrite: Rewrite, call: ast.Call) -> None:
+    """NumPy 1 calls it `newshape`, and NumPy 2.4 only `shape`."""
+    keep_ragged_arguments(rewrite, call)
+    if keyword_value(call, "newshape") is None:
+        return
+    names = ["a", "newshape"][len(call.args) :]
+    if [keyword.arg for keyword in call.keywords[: len(names)]] != names:
+        return rewrite.todo(call, "NumPy 2.4 has no `newshape`. Pass the array and the shape by position.")
+    for keyword in call.keywords[: len(names)]:
+        if label := _LABEL.match(rewrite.source.text, rewrite.source.start(keyword)):
+            rewrite.editor.replace_text(*label.span(), "")
 
 
 def _single_draw(rewrite: Rewrite, call: ast.Call) -> None:
@@ -230,6 +245,7 @@ _FIXES: dict[str, Fix] = {
     **{f"numpy.{kind}stack": _stack_of_an_iterator for kind in ("", "h", "v", "d", "column_", "row_")},
     **{f"numpy.{name}": keep_ragged_arguments for name in _MAKE_AN_ARRAY.split()},
     **{f"numpy.{name}": keep_mixed_averages for name in ("mean", "average", "sum", "max", "min")},
+    "numpy.reshape": _shape_by_position,
     "numpy.asscalar": _asscalar,
     "numpy.fromstring": _binary_fromstring,
     "random.sample": _sample_of_a_set,
