@@ -203,7 +203,10 @@ def conclude(outcome: Outcome, request: Request, runtimes: dict[str, Runtime]) -
                 return result
             earlier = comparison.divergences if comparison else []
             crashed = Divergence("failure", failure.location, f"only the new side fails: {failure.message}")
-            return replace(result, verdict="differs", divergences=(*earlier, crashed))
+            # Before its first update, a lifted script may have computed only on its zeros.
+            is_early = run.recording and not run.recording.updates
+            divergences = (crashed, *earlier) if is_early else (*earlier, crashed)
+            return replace(result, verdict="differs", divergences=divergences)
 
     assert comparison, "both sides left a recording"
     if comparison.divergences:

@@ -118,3 +118,11 @@ def test_no_process_outlives_the_command(tmp_path, stop, status):
     assert command.wait() == status
     wait_until(lambda: not any(map(is_running, processes)))
     assert stop == signal.SIGKILL or not any(scratch.iterdir())
+
+
+def test_a_crash_before_the_first_update_comes_before_other_differences(port):
+    pair = port("same_dygraph").edit("paddle.tanh", "F.sigmoid").edit(UPDATE, f"    1 / 0\n{UPDATE}")
+    result = pair.verify()
+    assert result.verdict == "differs"
+    assert [found.location.source for found in result.divergences[:1]] == ["1 / 0"]
+    assert len(result.divergences) > 1
