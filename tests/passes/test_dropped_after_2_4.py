@@ -42,7 +42,6 @@ def test_it_is_found_in_its_new_place(old, new):
         ("paddle.stack(x.unbind() if read() else [x.min(), x.max()])", "where they are made"),
         ("x\nlayer.weight.data = x", "overwrites it now"),
         ("x\nfor name, p in layer.named_parameters():\n    p.data = x", "overwrites it now"),
-        ("getattr(paddle.optimizer, read('Adadelta'))", "ignored its learning rate"),
         ("x\nfrom paddle.fluid import layers as L\neval('L.' + kind)(x)", "inside a string"),
         ("paddle.NPUPlace(0)", "CustomPlace"),
         ("paddle.tensor.clamp(x, 0, 1)", "2.6 has no paddle.tensor.clamp"),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..syntax.binder import literal
 from ..syntax.memo import memoized
 from ..syntax.source import called_word, children, walk
-from .dygraph.lineage import Place, callees, functions_reaching, sources
+from .dygraph.lineage import Place, callees, functions_reaching, is_parameter, sources
 from .modules import Module, grouped, reachable
 from .project import Project
 from .public_results import PublicResults, assigned_value
@@ -70,11 +70,11 @@ class Views:
         source, function = module.source, module.function_of(view)
         if self._base(module, source.parents[view]) is view or not self._may_outlive_statement(module, view):
             return False
-        wholes = reachable([base], lambda node: filter(None, [self._base(module, node)]))
+        wholes = self._wholes(module, base)
         writes = self._writes_to(module, wholes)
         calls = module.nodes_in(function, ast.Call)
-        is_parameter = source.segment(wholes[-1]).endswith(_PARAMETERS)
-        moments: list[ast.expr] = [call for call in calls if is_parameter and called_word(call) in _UPDATE]
+        updates: list[ast.expr] = [call for call in calls if called_word(call) in _UPDATE]
+        moments = updates if updates and self._looks_into_parameter(module, base) else []
         moments += [write.node for write in writes if write.module.function_of(write.node) is function]
         elsewhere = [write for write in writes if write.node not in moments]
         if not (moments or elsewhere):
@@ -136,6 +136,17 @@ class Views:
             yield from (Place(module, operand, depth) for operand in [self._operand(module, node)] if operand)
         elif not (depth and isinstance(node, ast.expr) and self._is_tensor(module, node)):
             yield from (p for p in sources(self._project, place) if 0 <= p.depth <= _DEEPEST_NESTING)
+
+    def _wholes(self, module: Module, node: ast.expr) -> list[ast.expr]:
+        """For `x[1:][0]`: itself, `x[1:]` and `x`."""
+        return reachable([node], lambda part: filter(None, [self._base(module, part)]))
+
+    def _looks_into_parameter(self, module: Module, node: ast.expr) -> bool:
+        return any(
+            module.source.segment(whole).endswith(_PARAMETERS)
+            or is_parameter(self._project, self._origins(module, whole))
+            for whole in self._wholes(module, node)
+        )
 
     def _is_tensor(self, module: Module, node: ast.expr) -> bool:
         is_read = not isinstance(getattr(node, "ctx", None), ast.Store)
@@ -204,10 +215,10 @@ class Views:
 
     def _may_be_tensor(self, module: Module, base: ast.expr) -> bool:
         """What is out of sight counts by its origin or its use, or if Paddle code slices it by axes."""
-        project, value, text = self._project, self._value(module, base), module.source.segment(base)
+        project, value = self._project, self._value(module, base)
         if any(isinstance(atom, Fields) for atom in value):
             return False
-        if value & TENSORS or text.endswith(_PARAMETERS):
+        if value & TENSORS or self._looks_into_parameter(module, base):
             return True
         if not value >= UNKNOWN or value & ARRAY:
             return False

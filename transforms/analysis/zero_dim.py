@@ -89,6 +89,7 @@ _MAKES_TENSORS = re.compile(
     r"paddle\.((nn\.functional|linalg|tensor(\.\w+)?|metric)\.)?[a-z]\w*|.*static\.accuracy"
 )
 _GIVES_OTHER = re.compile(r"paddle\.(load|batch|summary|flops|get_|set_|in_|is_(compiled|tensor|grad))")
+_GIVES_OLD_TENSOR = re.compile(r"\.fluid\.(layers\.|data$|.*to_variable$)|^paddle\.static\.data$")
 _PICK_ONE = {"builtins.min", "builtins.max", "builtins.abs", "copy.copy", "copy.deepcopy"}
 _LOSS_CLASS = re.compile(r"paddle\.nn\.(layer\.)?(loss\.)?\w+Loss")
 
@@ -294,6 +295,8 @@ class ZeroDimInference(Inference):
             return one(Many(items if method.attr == "values" else sequence([UNKNOWN, items])))
         if method.attr == "entropy" and _DISTRIBUTION in receiver:
             return one(MAYBE)
+        if method.attr == "_global_learning_rate":
+            return one(RESULT_IF_TENSOR)  # It is None before the first step.
         if not known:
             is_unseen = receiver >= UNKNOWN and not receiver & ARRAY
             if is_unseen and not self._call_graph.targets(module, method) and method.attr in _REDUCTIONS:
@@ -366,7 +369,7 @@ def _outside_result(name: str, module: Module, call: ast.Call) -> Value:
     if name.startswith("paddle.distribution."):
         return UNKNOWN | {_DISTRIBUTION}
     # The rules keep the shapes of fluid's results.
-    return one(TENSOR) if ".fluid.layers." in name else UNKNOWN
+    return one(TENSOR) if _GIVES_OLD_TENSOR.search(name) else UNKNOWN
 
 
 def _loss(call: ast.Call, name: str, reduced: Made, whole: Made) -> Value:

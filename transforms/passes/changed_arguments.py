@@ -5,7 +5,7 @@ from functools import partial
 
 from ..analysis.inference import Inference
 from ..analysis.public_results import assigned_value
-from ..analysis.values import ARRAY, UNKNOWN, elements, is_number, join, kind_of
+from ..analysis.values import ARRAY, UNKNOWN, Constant, elements, is_number, join, kind_of
 from ..analysis.wide_floats import ARRAY_ITEM, WideFloats
 from ..analysis.zero_dim import TENSORS, iterator_steps
 from ..engine.rewrite import Rewrite
@@ -35,25 +35,22 @@ _ADADELTA = {"paddle.optimizer.Adadelta", "paddle.optimizer.adadelta.Adadelta"}
 _LAMB = {"paddle.optimizer.Lamb", "paddle.optimizer.lamb.Lamb"}
 _LAMB_PARAMETERS = ["learning_rate", "lamb_weight_decay"]
 _OF_WHOLE_GRAPH = ("main_program", "concrete_program", "code")
-_ADADELTA_BY_NAME = (
-    "Adadelta ignored its learning rate until 2.4, and multiplies each step by it now. "
-    "If this names paddle.optimizer's, a rate of 1 comes closest."
-)
 
 
 def run(rewrite: Rewrite) -> None:
+    if rewrite.project.apis_near(rewrite.module):
+        _iterator_steps(rewrite, rewrite.project.inference)
     if rewrite.project.versions.of(rewrite.module).release != "2.4":
-        if rewrite.project.apis_near(rewrite.module):
-            _iterator_steps(rewrite, rewrite.project.inference)
         return
     _methods(rewrite)
     for node, name in rewrite.project.names.paddle_names(rewrite.module).items():
         call = rewrite.source.call_of(node)
         if name in _ADADELTA and not rewrite.editor.is_replaced(node):
             rewrite.rename(node, "fluid_compat.AdadeltaAsBefore")
-        elif name == "paddle.optimizer" and called_word(rewrite.source.parents[node]) == "getattr":
-            if "Adadelta" in rewrite.project.words_near(rewrite.module).strings:
-                rewrite.todo(node, _ADADELTA_BY_NAME)
+        elif name in _LAMB and call is None and not _is_tested_against(rewrite, node):
+            rewrite.rename(node, "fluid_compat.LambAsBefore")
+        elif name in ("paddle.optimizer", "paddle.optimizer.__dict__"):
+            _optimizer_by_name(rewrite, rewrite.source.parents[node])
         elif name == "paddle.jit.to_static":
             _convert_whole_graph(rewrite, node, call)
         elif call is None:
@@ -83,6 +80,26 @@ def surely_differs(rewrite: Rewrite, name: str, call: ast.Call) -> bool:
     if name == "paddle.nanmedian":
         return not any(keyword.arg == "keepdim" for keyword in call.keywords) and len(call.args) < 3
     return name in ("paddle.dot", "paddle.linalg.slogdet", *_ADADELTA)
+
+
+def _is_tested_against(rewrite: Rewrite, kind: ast.expr) -> bool:
+    """Such a test must also hold for what a plain call of the class makes."""
+    user = next(node for node in rewrite.source.ancestors(kind) if not isinstance(node, ast.Tuple))
+    return isinstance(user, ast.Compare) or called_word(user) in ("isinstance", "issubclass")
+
+
+def _optimizer_by_name(rewrite: Rewrite, lookup: ast.AST) -> None:
+    match lookup:
+        case (
+            ast.Call(func=ast.Name(id="getattr"), args=[_, key, *_])
+            | ast.Subscript(slice=key, ctx=ast.Load())
+        ):
+            names = rewrite.project.value(rewrite.module, key)
+            is_other = names and all(
+                isinstance(name, Constant) and name.value not in ("Adadelta", "Lamb") for name in names
+            )
+            if not is_other and called_word(rewrite.source.parents[lookup]) != "optimizer_as_before":
+                rewrite.wrap(lookup, "fluid_compat.optimizer_as_before(x)")
 
 
 def _may_skip_decay(call: ast.Call) -> bool:

@@ -1,10 +1,10 @@
-"""By 2.4 some of fluid's optimizers and its decoding had changed, and so have other rules."""
+"""By 2.4 some of fluid's optimizers, its remainder and its decoding had changed, and so have other rules."""
 
 from ..engine.rewrite import Rewrite
-from ..rules import optimizers, sequences
+from ..rules import arithmetic, optimizers, sequences
 
-_BUILT_IN = [*optimizers.RULES, *sequences.RULES]
-_LATER = [*optimizers.RULES_OF_2, *sequences.RULES_OF_2]
+_BUILT_IN = [*arithmetic.RULES, *optimizers.RULES, *sequences.RULES]
+_LATER = [*arithmetic.RULES_OF_2, *optimizers.RULES_OF_2, *sequences.RULES_OF_2]
 
 
 def run(rewrite: Rewrite) -> None:

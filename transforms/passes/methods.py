@@ -2,7 +2,7 @@
 
 import ast
 
-from ..analysis.training import is_data_parallel, names_the_rate
+from ..analysis.training import builds_graphs_on_2_4, is_data_parallel, names_the_rate
 from ..engine.call_edits import method_to_helper, rename_keywords, rename_method
 from ..engine.members import Access, MemberRule, calls_paddle
 from ..engine.rewrite import Rewrite
@@ -57,7 +57,8 @@ def _global_learning_rate(rewrite: Rewrite, call: ast.Call, method: ast.Attribut
 
 def _pass_through(rewrite: Rewrite, call: ast.Call, helper: str) -> None:
     is_done = called_word(rewrite.source.parents[call]) == helper
-    if not is_done and not rewrite.project.modes.is_written_for_2(rewrite.module):
+    project, module = rewrite.project, rewrite.module
+    if not is_done and (not project.modes.is_written_for_2(module) or builds_graphs_on_2_4(project, module)):
         rewrite.wrap(call, f"fluid_compat.{helper}(x)")
 
 

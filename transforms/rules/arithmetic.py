@@ -50,8 +50,8 @@ def _elementwise(name: str, new: str, *special: Form) -> Rule:
     )
 
 
-def _as_in_c(name: str, helper: str, *native: str) -> Rule:
-    """Integers were divided as in C, towards zero. And no gradient passed, which one does in Paddle 3."""
+def _without_gradient(name: str, helper: str, *native: str) -> Rule:
+    """No gradient passed, which one does in Paddle 3. The helper also rounds integers as fluid did."""
     return call(
         f"layers.elementwise_{name}",
         *(form(text, lambda call: has_dtype(call, "x", "float") and not call.is_eager) for text in native),
@@ -121,6 +121,8 @@ def _are_dense_matrices(call: Call) -> bool:
 
 _MATMUL = "paddle.matmul(x, y, transpose_x=transpose_x, transpose_y=transpose_y, name=name)"
 
+RULES_OF_2 = [_without_gradient("mod", "later_remainder", "paddle.remainder(x, y, name=name)")]
+
 RULES = [
     _elementwise("add", "paddle.add"),
     _elementwise("sub", "paddle.subtract"),
@@ -129,8 +131,8 @@ RULES = [
     _elementwise("max", "paddle.maximum"),
     _elementwise("min", "paddle.minimum"),
     _elementwise("pow", "paddle.pow"),
-    _as_in_c("floordiv", "floor_divide"),
-    _as_in_c("mod", "remainder", "paddle.remainder(x, y, name=name)"),
+    _without_gradient("floordiv", "floor_divide"),
+    _without_gradient("mod", "remainder", "paddle.remainder(x, y, name=name)"),
     _comparison("less_than", drop="force_cpu"),
     *map(_comparison, ["less_equal", "greater_than", "greater_equal", "equal", "not_equal"]),
     *map(_logical, ["and", "or", "xor"]),

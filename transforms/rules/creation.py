@@ -64,6 +64,16 @@ def _names_no_type(call: Call) -> bool:
 
 _FULL = "paddle.full(shape, value, dtype=dtype)"
 
+
+def _obeys_dtype(call: Call) -> bool:
+    """The uniform_random of 1.8.5 ignored it."""
+    return not call.is_default("dtype") and call.project.ran_on_2_4(call.module)
+
+
+def _uniform(call: Call) -> Value:
+    return made()(call) if _obeys_dtype(call) else one(Tensor("float32", length(call, "shape")))
+
+
 RULES = [
     call(
         "data",
@@ -115,10 +125,10 @@ RULES = [
     call("layers.assign", "paddle.assign(input, output=output)", gives=_assigned),
     call(
         "layers.uniform_random",
-        "paddle.uniform(shape, min=min, max=max, seed=seed)",
-        drop="dtype",  # 1.8.5 ignores it.
+        form("paddle.uniform(shape, dtype=dtype, min=min, max=max, seed=seed)", _obeys_dtype),
+        form("paddle.uniform(shape, min=min, max=max, seed=seed)", drop="dtype"),
         note=seed_note,
-        gives=lambda call: one(Tensor("float32", length(call, "shape"))),
+        gives=_uniform,
     ),
     call(
         "layers.gaussian_random",

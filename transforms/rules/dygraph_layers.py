@@ -74,7 +74,8 @@ def _size(index: int, call: Call) -> str | None:
 
 
 def _pool_divides_as_2x(call: Call) -> bool:
-    return known(call, "ceil_mode") is False or known(call, "exclusive") is True
+    is_alike = known(call, "ceil_mode") is False or known(call, "exclusive") is True
+    return is_alike or call.project.ran_on_2_4(call.module)
 
 
 def _has_plain_activation(call: Call) -> bool:

@@ -67,6 +67,8 @@ def _reduced(operand: Gives) -> Gives:
 
 def _may_keep_lengths(call: Call) -> bool:
     """1.x kept sequence lengths where the rows stayed, and 2.x drops them."""
+    if call.project.ran_on_2_4(call.module):
+        return False
     axes = _axes(call)
     keeps_rows = axes is None or (bool(axes) and 0 not in axes)
     if not (call.may_have_lod and keeps_rows) or may_be_integer(call, "input"):

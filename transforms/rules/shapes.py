@@ -41,7 +41,7 @@ def _copies_rows(call: Call) -> bool:
 def _leaves_lengths_right(call: Call, parameter: str = "x") -> bool:
     """2.6 keeps sequence lengths even where their rows have changed. A batch size or a fetch shows that."""
     project, module = call.project, call.module
-    if not call.may_have_lod or call.is_eager:
+    if not call.may_have_lod or call.is_eager or project.ran_on_2_4(module):
         return True
     shows_here = module in project.modules_with_lod and any(
         name.endswith(("batch_size_like", "Executor")) for name in project.words_in(module).called
@@ -144,6 +144,8 @@ def _gathers_no_lengths(call: Call) -> bool:
 
 def _ends_as_in_2(call: Call) -> bool:
     """Going backwards, 2.6 cannot pass the first element, and counts longer steps from the other end."""
+    if call.project.ran_on_2_4(call.module):
+        return True
     ends, strides = call.literal("ends"), call.literal("strides")
     match call.written("ends"):
         case ast.List(elts=[ast.Subscript(value=ast.Attribute(attr="shape"))]):

@@ -69,7 +69,13 @@ RULES = [
     call("io.save_params", f"paddle.static.save_vars(executor, dirname, {_PARAMETERS})", mode=Mode.LAYER),
     call("io.load_params", f"paddle.static.load_vars(executor, dirname, {_PARAMETERS})", mode=Mode.LAYER),
     moved("save", "paddle.static.save", mode=Mode.LAYER),
-    call("load", form("paddle.static.load", var_list=None), "fluid_compat.load", mode=Mode.LAYER),
+    call(
+        "load",
+        form("paddle.static.load", var_list=None),
+        form("paddle.static.load", lambda c: c.project.ran_on_2_4(c.module)),
+        "fluid_compat.load",
+        mode=Mode.LAYER,
+    ),
     call(
         "io.load_program_state",
         form("paddle.static.load_program_state", lambda c: not c.project.modes.runs_with_dygraph(c.module)),

@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 import paddle
-from given import builds_a_graph, floats
+from given import builds_a_graph, floats, hidden
 from paddle import fluid, nn
 from paddle.distribution import Categorical, Normal
 from paddle.optimizer import Adadelta
@@ -84,3 +84,50 @@ def case_dropout_goes_on_without_gradients():
     layer.train()
     with paddle.no_grad():
         return quiet, np.unique(_dropped(ones).numpy())
+
+
+def case_optimizers_by_name():
+    found = []
+    for name, settings in hidden({"Adadelta": {}, "Lamb": {"lamb_weight_decay": 0.0}, "SGD": {}}).items():
+        for kind in (getattr(paddle.optimizer, name), paddle.optimizer.__dict__[name]):
+            layer = _linear()
+            found.append(_trained(layer, kind(0.1, parameters=layer.parameters(), **settings)))
+    return found
+
+
+class _Undecayed(paddle.optimizer.Lamb):
+    def __init__(self, parameters):
+        paddle.optimizer.Lamb.__init__(self, 0.1, 0.0, parameters=parameters)
+
+
+def case_a_subclass_of_lamb():
+    layer = _linear()
+    plain = paddle.optimizer.Lamb(parameters=layer.parameters())
+    return _trained(layer, _Undecayed(layer.parameters())), isinstance(plain, (paddle.optimizer.Lamb, str))
+
+
+def case_slices_of_parameters_stay_behind():
+    layer = _linear()
+    optimizer, weight = paddle.optimizer.SGD(0.1, parameters=layer.parameters()), layer.weight
+    rows, row = weight[1:], weight[1:][0]
+    firsts = [parameter[:1] for parameter in layer.parameters()]
+    same = layer.parameters()[0]
+    layer(floats(4, 3)).sum().backward()
+    optimizer.step()
+    return rows.numpy(), row.numpy(), [first.numpy() for first in firsts], same.numpy()
+
+
+def case_the_rate_as_a_tensor():
+    layer = _linear()
+    optimizer = paddle.optimizer.SGD(0.1, parameters=layer.parameters())
+    _trained(layer, optimizer)
+    return optimizer._global_learning_rate().numpy()
+
+
+def case_an_average_over_the_edge():
+    return fluid.dygraph.Pool2D(2, "avg", 2, ceil_mode=True, exclusive=False)(floats(1, 1, 5, 5))
+
+
+def case_integers_of_fluid():
+    x = fluid.dygraph.to_variable(np.array([-7, 7]))
+    return x // 2, fluid.layers.elementwise_mod(x, paddle.to_tensor([2, -2]))

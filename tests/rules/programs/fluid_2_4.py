@@ -2,7 +2,7 @@
 
 import numpy as np
 import paddle
-from given import floats, options, tensor
+from given import feed, floats, options, tensor
 from paddle import _C_ops, fluid
 from paddle.fluid import core, framework, layers
 from paddle.fluid.dataloader import TensorDataset
@@ -214,3 +214,46 @@ def case_a_beam_search_knows_its_own_ends():
 
 def case_replaced_rows_get_no_gradient():
     return layers.scatter(floats(4, 3), tensor([2, 0]), floats(2, 3))
+
+
+@options(gradients=False)
+def case_a_remainder_has_the_sign_of_the_divisor():
+    x, y = tensor([[-7, 7], [-8, 9]]), tensor([2, -2])
+    return layers.elementwise_mod(x, y), layers.elementwise_mod(x, y, axis=0)
+
+
+def case_inputs_divide_towards_zero():
+    x, y = fluid.data("x", [2], "int64"), paddle.static.data("y", [2], "int64")
+    feed(x, np.array([-7, 7]))
+    feed(y, np.array([2, -3]))
+    return x // y, y // 2
+
+
+@options(random=True)
+def case_uniform_numbers_have_their_type():
+    return layers.uniform_random([20000], "float64", 2.0, 3.0)
+
+
+def case_backward_strides():
+    x = floats(2, 4, batched=True)
+    return layers.strided_slice(x, [1], [3], [-5], [-1]), layers.strided_slice(x, [1], [-1], [-100], [-2])
+
+
+def case_a_loader_is_its_own_iterator():
+    x = fluid.data("x", [2, 3])
+    loader = fluid.io.DataLoader.from_generator([x], 2)
+    loader.set_batch_generator(lambda: iter([[np.ones([2, 3], "float32")]]), fluid.CPUPlace())
+    iter(loader)
+    return np.array(loader.next()[0]["x"])
+
+
+def case_only_listed_variables_load_from_a_folder():
+    weights = [layers.create_global_var([1], 1.0, "float32", True, name=name) for name in "ab"]
+    executor, program = fluid.Executor(fluid.CPUPlace()), fluid.default_main_program()
+    executor.run(fluid.default_startup_program())
+    fluid.io.save_persistables(executor, "saved")
+    held = [fluid.global_scope().find_var(name).get_tensor() for name in "ab"]
+    for values in held:
+        values.set(np.zeros(1, "float32"), fluid.CPUPlace())
+    fluid.load(program, "saved", executor, var_list=weights[:1])
+    return [np.array(values) for values in held]

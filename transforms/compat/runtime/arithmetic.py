@@ -70,6 +70,12 @@ def remainder(x: Any, y: Any) -> Any:
     return x - y * floor_divide(x, y)
 
 
+def later_remainder(x: Tensor, y: Tensor) -> Tensor:
+    """As in 2.4, it has the sign of `y`, and passes no gradient."""
+    result = paddle.remainder(x, y)
+    return result.detach() if paddle.in_dynamic_mode() else result
+
+
 def operate(x: Any, symbol: str, y: Any) -> Any:
     """A Python operator as 1.x applied it to tensors: the left one sets the type."""
     functions = {

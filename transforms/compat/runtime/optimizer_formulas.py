@@ -83,6 +83,20 @@ class AdadeltaAsBefore(paddle.optimizer.Adadelta):
         _store(_adadelta(param, grad, state, self._rho, self._epsilon), [param, *state])
 
 
+class LambAsBefore(paddle.optimizer.Lamb):
+    """As until 2.4, it uses the trust ratio also for parameters that it does not decay."""
+
+    def _append_optimize_op(self, block: Any, param_and_grad: Any) -> Any:
+        self.always_adapt = True
+        return super()._append_optimize_op(block, param_and_grad)
+
+
+def optimizer_as_before(kind: Any) -> Any:
+    """For a class that is looked up in paddle.optimizer by name: one that takes the steps of 2.4."""
+    changed = {paddle.optimizer.Adadelta: AdadeltaAsBefore, paddle.optimizer.Lamb: LambAsBefore}
+    return changed.get(kind, kind)
+
+
 class DecayedAdagrad(FormulaOptimizer):
     """Adagrad on a moving average of the squared gradients."""
 
