@@ -99,6 +99,17 @@ def counted_by_lengths(project: Project, modules: list[Module]) -> set[ast.AST]:
     return {place.node for place in reachable(counted, partial(_givers, project))}
 
 
+def has_lost_lengths(project: Project, module: Module, node: ast.expr) -> bool:
+    """Whether every way to it visibly starts at a transpose, whose result has no lengths."""
+    for place in reachable([Place(module, node)], partial(_givers, project)):
+        if call := project.bind(place.module, place.node):
+            if not _PASSES_LENGTHS_ON.fullmatch(call.api.removeprefix(_LAYERS)):
+                return False
+        elif not (_givers(project, place) or isinstance(place.node, ast.Constant)):
+            return False
+    return True
+
+
 def _givers(project: Project, place: Place) -> list[Place]:
     module, node, depth = place
     if isinstance(node, ast.BinOp) and not depth:

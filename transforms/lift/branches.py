@@ -105,7 +105,7 @@ def expects_open_size(survey: Survey, module: Module, node: ast.Compare) -> bool
     # Code that takes the size from the tensor for one answer works with every size.
     follows = module.source.block(user) if isinstance(user, ast.If) and type(last) is ast.Return else [user]
     apis = survey.apis(*(Defined(module, part) for part in follows if part.lineno >= user.lineno))
-    return not any(api.endswith((".shape", "batch_size_like", "size_along")) for api in apis)
+    return not any(api.endswith((".shape", "batch_size_like", "_like_rows", "size_along")) for api in apis)
 
 
 def _is_size(survey: Survey, module: Module, node: ast.expr, any_axis: bool) -> bool:

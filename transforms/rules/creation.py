@@ -3,6 +3,7 @@
 import ast
 
 from ..analysis.arithmetic import dtypes
+from ..analysis.lengths import has_lost_lengths
 from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.training import feeds_arrays_as_they_are
@@ -10,6 +11,14 @@ from ..analysis.values import Tensor, Value, one, tensors
 from ..engine.rule import call, form, moved
 from ..syntax.binder import NOT_LITERAL, literal
 from .results import Gives, as_tensors, known, length, like, made, seed_note, starts_with_batch, tensor
+
+
+def _counts_rows(call: Call) -> bool:
+    """Eager code would take a tensor with as many rows as some sequences have for those."""
+    source = call.written("input")
+    if not (source and call.may_have_lod) or call.literal("input_dim_idx") != 0:
+        return False
+    return has_lost_lengths(call.project, call.module, source)
 
 
 def _gains_batch(call: Call) -> bool | None:
@@ -104,6 +113,7 @@ RULES = [
     ),
     call(
         "layers.fill_constant_batch_size_like",
+        form("fluid_compat.full_like_rows", _counts_rows),
         "fluid_compat.fill_constant_batch_size_like",
         gives=made(batched=None, is_single=False),
     ),

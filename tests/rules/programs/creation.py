@@ -54,6 +54,7 @@ def case_batch_size_like():
         layers.fill_constant_batch_size_like(x, [-1, 4], "float32", 0.5),
         layers.fill_constant_batch_size_like(x, [3, 1], x.dtype, 2, input_dim_idx=1, output_dim_idx=1),
         layers.fill_constant_batch_size_like(words, [1, 4], "int64", 3),
+        layers.fill_constant_batch_size_like(layers.transpose(words, [0, 1]), [1, 4], "int64", 3),
     ]
 
 

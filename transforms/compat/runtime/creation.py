@@ -37,6 +37,21 @@ def data(
     return variable
 
 
+def full_like_rows(
+    input: Tensor,
+    shape: Any,
+    dtype: Any,
+    value: float,
+    input_dim_idx: int = 0,
+    output_dim_idx: int = 0,
+    force_cpu: bool = False,
+) -> Tensor:
+    """A constant with one size of `input`."""
+    shape = list(shape)
+    shape[output_dim_idx] = size_along(input, input_dim_idx)
+    return paddle.full(shape, value, dtype)
+
+
 def fill_constant_batch_size_like(
     input: Tensor,
     shape: Any,
@@ -47,15 +62,13 @@ def fill_constant_batch_size_like(
     force_cpu: bool = False,
 ) -> Tensor:
     """A constant with the batch size of `input`: for sequences, that is how many there are."""
-    shape = list(shape)
     if not in_old_graph():
-        shape[output_dim_idx] = size_along(input, input_dim_idx)
-        return paddle.full(shape, value, dtype)
+        return full_like_rows(**locals())
     result = run_operator(
         "fill_constant_batch_size_like",
         {"Input": input},
         {"Out": dtype},
-        shape=shape,
+        shape=list(shape),
         dtype=paddle.framework.convert_np_dtype_to_dtype_(paddle.base.data_feeder.convert_dtype(dtype)),
         value=float(value),
         input_dim_idx=input_dim_idx,
