@@ -3,8 +3,7 @@
 from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.values import UNKNOWN, Value, sequence
-from ..engine.rule import Rule, call, form, moved, of_other_release, todo
-from ..signatures import FLUID
+from ..engine.rule import Rule, call, form, moved, todo
 from .results import Gives, floating, has_dtype, list_of, several, tensor
 
 ONLY_IN_GRAPHS = "its operator needs a static graph in 2.x. Write the step with tensor functions."
@@ -115,9 +114,6 @@ _SINGLE_STAGE = [
     _helper("target_assign", several(tensor(None, 3), _BATCHES), Mode.LAYER),
     _helper("ssd_loss", _ROWS, Mode.LAYER),
     moved("layers.detection.detection_map", "fluid_compat.detection_map", gives=_SCORE, mode=Mode.LAYER),
-    of_other_release(
-        f"{FLUID}.layers.detection_map", "fluid_compat.detection_map", gives=_SCORE, eager_todo=ONLY_IN_GRAPHS
-    ),
     _helper("sigmoid_focal_loss", floating("x")),
     _helper("retinanet_target_assign", several(_ROWS, _ROWS, _INDICES, _ROWS, _ROWS, _INDICES), Mode.LAYER),
 ]

@@ -3,6 +3,8 @@
 from ..analysis.modes import Mode
 from ..engine.rule import Rule, form, of_other_release
 from ..signatures import EARLIER_MODULES, FLUID
+from .detection import ONLY_IN_GRAPHS
+from .results import tensor
 
 # Members of `core` that the snapshot of 2.6.2 lacks, since it is of a build for CPUs
 ONLY_FOR_GPUS = ("default_cuda_generator", "cudnn_version", "cuda_empty_cache", "get_cuda_current_device_id")
@@ -52,6 +54,12 @@ RULES = [
     *_beside_fluid("utils.plot", "", "2.x draws no plots. Import Ploter from it by name, and migrate again."),
     *(of_other_release(f"paddle.utils.{name}", "fluid_compat.Ploter") for name in ("Ploter", "plot.Ploter")),
     of_other_release("paddle.v2.plot.Ploter", "fluid_compat.Ploter"),
+    of_other_release(
+        f"{FLUID}.layers.detection_map",
+        "fluid_compat.detection_map",
+        gives=tensor("float", 1),
+        eager_todo=ONLY_IN_GRAPHS,
+    ),
     *_beside_fluid(
         "dataset.sentiment",
         "train test get_word_dict",
