@@ -29,7 +29,7 @@ from ..compat import helpers
 from ..signatures import NEW
 from ..syntax.binder import NOT_LITERAL, BindError, Signature, argument_values, keyword_value, literal
 from ..syntax.memo import memoized
-from ..syntax.source import children, walk
+from ..syntax.source import children, last_word, walk
 from ..syntax.trees import method_call
 from .counterparts import COUNTERPARTS
 from .operations import EXECUTORS, HELPER, RUNNERS, STAND_INS, Kind, is_of_another_package, kind_of
@@ -38,6 +38,7 @@ DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, 
 _NAMES = (ast.Name, ast.Attribute)
 _TABLES = (ast.Dict, ast.Lambda, ast.Attribute, ast.List, ast.Tuple)
 _BUILT_IN = {*dir(str), *dir(list), *dir(dict), *dir(set), "astype", "reshape", "numpy", "write"}
+_TABLE_OF_LAYERS = re.compile(r"activations|layers_[0-9a-f]{4}")  # What `getattr(layers, name)` searches
 _ASKS_FOR_MODE = re.compile("in_dynamic_mode|in_old_graph")
 IS_STATIC = f"{HELPER}.in_static_program"
 FETCHED = Made("fetched")
@@ -58,9 +59,8 @@ class NeedsRunner(Exception):
 
 def _class_name(atom: Atom) -> str:
     """That of the API or the helper that made an object."""
-    if isinstance(atom, Instance):
-        return f"{HELPER}.{atom.node.name}"
-    return atom.api if isinstance(atom, Made) else ""
+    made = atom.api if isinstance(atom, Made) else ""
+    return f"{HELPER}.{atom.node.name}" if isinstance(atom, Instance) else made
 
 
 def is_program(atom: Atom) -> bool:
@@ -148,7 +148,8 @@ class Survey:
         symbol = self.names.resolve(module, node) if isinstance(node, _NAMES) else None
         if isinstance(symbol, Definition) and symbol.module in self.helper_modules:
             is_top = symbol.module.source.parents[symbol.binding] is symbol.module.source.tree
-            return f"{HELPER}.{getattr(symbol.binding, 'name', '')}" if is_top else ""
+            name = getattr(symbol.binding, "name", "") or last_word(symbol.binding)
+            return f"{HELPER}.{name}" if is_top or _TABLE_OF_LAYERS.fullmatch(name) else ""
         return symbol.name if isinstance(symbol, External) else ""
 
     def called(self, module: Module, node: ast.AST | None) -> str:
@@ -277,8 +278,7 @@ class Survey:
         return [unit for unit in dict.fromkeys(found) if unit.node is not root], calls_unknown
 
     def _called_by(self, module: Module, call: ast.Call) -> Iterable[Defined]:
-        api = self.called(module, call)
-        if api in ("builtins.eval", "builtins.globals"):
+        if (api := self.called(module, call)) in ("builtins.eval", "builtins.globals"):
             return self._everything(module)
         if api in (f"{HELPER}.rnn", f"{HELPER}.dynamic_decode"):
             classes = (Instance(m, node) for m in self.own_modules for node in m.source.nodes(ast.ClassDef))
@@ -317,8 +317,8 @@ class Survey:
         elif isinstance(node, ast.ClassDef):
             yield from self.methods_of(Instance(module, node), "__init__", subclasses=False)
         elif isinstance(statement, ast.Assign) and module.source.parents[statement] is module.source.tree:
-            is_partial = self.called(module, statement.value) == "functools.partial"
-            if is_partial or isinstance(statement.value, _TABLES):
+            is_table = self.called(module, statement.value) in ("functools.partial", "types.SimpleNamespace")
+            if is_table or isinstance(statement.value, _TABLES):
                 yield Defined(module, statement.value)
 
     def _is_opaque(self, unit: Defined) -> bool:
