@@ -107,6 +107,7 @@ WITH_HELPER = {
         "cfg.add_argument('--mask', type=int)\nnamedtuple('Batch', 'ids mask')\nrow * hidden().mask",
         "operate_by_row",
     ),
+    "a term of a sum has an unknown rank": ("sum([image, layers.abs(hidden(vector))])", "sum_by_row"),
     "a tensor went into the call": ("hidden(key=[ids]).result / 2", "divide"),
     "a cast hides the type": ("layers.exp(layers.cast(layers.abs(hidden()) / 2, 'float32'))", "divide"),
     "a dict is filled out of sight": ("inputs = {}\nhidden(inputs)\nlayers.abs(inputs['ids'] / 2)", "divide"),

@@ -62,12 +62,15 @@ def run(rewrite: Rewrite) -> None:
 
 
 def _adds_up_batches(rewrite: Rewrite, call: ast.Call) -> bool:
-    """Whether it is Python's `sum`, in a graph, of batches that visibly differ in rank."""
+    """Whether it is Python's `sum`, in a graph, of batches that may differ in rank."""
     project, module = rewrite.project, rewrite.module
     if not call.args or project.names.external(module, call.func) != "builtins.sum":
         return False
-    items = [t for t in tensors(elements(project.value(module, call.args[0]))) if t.rank and not t.is_single]
-    differ = len({item.rank for item in items}) > 1 and any(item.batched is not False for item in items)
+    items = [t for t in tensors(elements(project.value(module, call.args[0]))) if not t.is_single]
+    ranks = {item.rank for item in items}
+    if len(ranks) > 1 and not project.origins.has_batches_of_several_ranks(module):
+        ranks.discard(None)
+    differ = len(ranks) > 1 and any(item.batched is not False for item in items)
     return differ and not project.modes.may_be_eager(module, call)
 
 
