@@ -9,11 +9,14 @@ from pathlib import Path, PurePath
 from .errors import MigrateError
 from .project.copying import copy_file, copy_folder
 from .project.discovery import resolve_paths, root_of
-from .project.files import is_path, put, read_if_present, sole_writer
+from .project.files import is_path, put, read_if_present
 from .project.installed import installed_paths
+from .project.locking import sole_writer
+from .project.originals import History
 from .project.patch import unified_diff
 from .project.planner import Change, Pass, Planner, common_folder, in_order, left_by
 from .project.settings import Settings, settings_for
+from .project.store import digest
 from .project.unfinished import ListChange
 from .project.workers import Progress
 from .transforms import (
@@ -77,23 +80,20 @@ class Plan:
 
     def apply(self) -> None:
         """Rewrite in place, after keeping every original in `.paddle-migrate/`."""
-        try:
-            with sole_writer():
-                self._up_to_date()._write()
-        except OSError as error:
-            raise MigrateError(
-                f"writing stopped: {error}. `paddle-migrate undo` restores what was written"
-            ) from error
+        applied(self)
 
     def _up_to_date(self) -> "Plan":
         """Another run may have written meanwhile, to the helper module above all."""
-        is_outdated = self._planner.sources.history.is_outdated()
-        is_outdated |= any(read_if_present(change.path) != change.before for change in self._lists)
+        sources, history = self._planner.sources, History()
+        own = {change.path: change.before for change in all_changes(self)}
+        read = {path: file.content for path, file in sources.files.items()} | own
+        now = {path: content for path in read if (content := read_if_present(path)) != read[path]}
+        by_runs = {p for p in now if any(write.after == digest(now[p]) for write in history.writes(p))}
         for change in self.changes:
-            if (content := read_if_present(change.path)) != change.before:
-                if content != change.after and not change.is_helper_module:
-                    raise MigrateError(f"{change.path} has changed since it was read, so nothing was written")
-                is_outdated = True
+            is_edited = now.get(change.path, change.after) != change.after and change.path not in by_runs
+            if is_edited and not change.is_helper_module:
+                raise MigrateError(f"{change.path} has changed since it was read, so nothing was written")
+        is_outdated = by_runs or now.keys() & own.keys() or sources.history.is_outdated()
         return _plan_of(replace(self._planner), self._chosen) if is_outdated else self
 
     def _write(self) -> None:
@@ -143,6 +143,18 @@ class Plan:
         ]
         helpers = (path for path, file in sources.files.items() if file.is_helper_module)
         return [path for path in helpers if any(os.fsencode(path.stem) in content for content in contents)]
+
+
+def applied(migration: Plan) -> Plan:
+    """Writes it, and gives the plan that was written, which takes in what other runs have done since."""
+    try:
+        with sole_writer(extent.folder for extent in migration._planner.sources.extents):
+            (current := migration._up_to_date())._write()
+    except OSError as error:
+        raise MigrateError(
+            f"writing stopped: {error}. `paddle-migrate undo` restores what was written"
+        ) from error
+    return current
 
 
 def _checked_paths(paths: Iterable[StrPath], rule: str) -> list[StrPath]:

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from ..errors import MigrateError
-from ..planning import Plan, modules_of, plan_with, run_of
+from ..planning import Plan, applied, modules_of, plan_with, run_of
 from ..project import originals
 from ..project.discovery import root_of
 from ..project.files import write_atomically
@@ -127,7 +127,7 @@ def rewrite_command(
         if out:
             migration.write_copy(out)
         else:
-            migration.apply()
+            migration = applied(migration)
     status = max(migration.exit_code, int(bool(pending)))
     report = Report(migration, writes, status, partial(migration.copy_path, folder=out) if out else Path)
     _print(report, settings.output_format, dry_run, pending)

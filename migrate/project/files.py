@@ -2,10 +2,8 @@
 
 import os
 import stat
-import tempfile
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 _DRAFT = ".paddle-migrate-{}.tmp"
@@ -72,13 +70,3 @@ def remove_drafts(folder: Path) -> None:
     """Clear away what a killed `write_atomically` left."""
     for draft in folder.glob(_DRAFT.format("*")):
         draft.unlink()
-
-
-@contextmanager
-def sole_writer() -> Iterator[None]:
-    """Runs take turns to write. One lock serves all of a user's projects, since folders can nest."""
-    from filelock import FileLock
-
-    user = os.getuid() if hasattr(os, "getuid") else "user"
-    with FileLock(Path(tempfile.gettempdir(), f"paddle-migrate-{user}.lock")):
-        yield

@@ -117,12 +117,12 @@ def is_distributed_from(folder: Path) -> bool:
     )
 
 
-def _project_folders_above(path: Path) -> list[Path]:
+def project_folders_above(path: Path) -> list[Path]:
     return [*takewhile(lambda folder: not _holds_unrelated_things(folder), path.parents)]
 
 
 def repository_of(path: Path) -> Path | None:
-    folders = (path, *_project_folders_above(path))
+    folders = (path, *project_folders_above(path))
     return next((folder for folder in folders if os.path.exists(folder / ".git")), None)
 
 
@@ -130,7 +130,7 @@ def extent_of(path: Path) -> Extent:
     """Widens from the path for as long as imports or a package lead on, but never out of a repository."""
     read = cache(rough_text)
     part = _Part(Extent(path, True) if path.is_dir() else Extent(path.parent, False), read)
-    above, repository = _project_folders_above(path), repository_of(path)
+    above, repository = project_folders_above(path), repository_of(path)
     for folder in (folder for folder in above if folder.is_relative_to(repository or folder)):
         top = part.extent.folder
         distance = len(top.parts) - len(folder.parts)

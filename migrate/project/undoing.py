@@ -6,8 +6,9 @@ from pathlib import Path
 
 from ..errors import MigrateError
 from ..transforms import families, imported_among, is_helper_module, outline
-from .files import is_path, put, remove_drafts, sole_writer, write_atomically
+from .files import is_path, put, remove_drafts, write_atomically
 from .installed import installed_paths
+from .locking import sole_writer
 from .originals import History, lineage
 from .store import SHORT, Store, Write, digest
 from .surroundings import modules_near, rough_text
@@ -46,7 +47,7 @@ def undo(
     else:
         raise MigrateError("name one file or folder, or else an installed package")
     try:
-        with sole_writer():
+        with sole_writer(path.resolve() for path in paths):
             return _Undo(paths, force, keeps_list=package is None).run()
     except OSError as error:
         raise MigrateError(f"undo stopped, and can be run again: {error}") from error

@@ -4,12 +4,14 @@ import json
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
 
 from paddle_migrate import plan, undo
-from paddle_migrate.project.originals import find_originals
+from paddle_migrate.project.locking import sole_writer
+from paddle_migrate.project.originals import History, find_originals
 
 RELEASED = json.loads(Path(__file__).with_name("migrated_by_0_1_1.json").read_text())
 
@@ -42,6 +44,54 @@ def test_runs_at_once_keep_every_original_and_every_helper(tree, cli, snapshot):
     assert [run.wait() for run in runs] == [0, 0, 0]
     assert all(f"def {name}(" in (folder / "fluid_compat.py").read_text() for name in CALLS)
     assert (cli("undo", ".").status, snapshot(folder)) == (0, before)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "has_store_above", "waits"),
+    [
+        ("one/a.py", "one/deep/b.py", False, True),
+        ("one/deep", "one", False, True),
+        (".", "two", False, True),
+        ("one", "two", True, True),
+        ("one", "two", False, False),
+    ],
+)
+def test_runs_on_one_project_take_turns_whatever_their_temporary_folder(
+    tree, monkeypatch, tmp_path, first, second, has_store_above, waits
+):
+    folder = tree(dict.fromkeys(["top.py", "one/a.py", "one/deep/b.py", "two/c.py"], NET))
+    monkeypatch.setenv("HOME", str(folder))
+    if has_store_above:
+        plan("top.py").apply()
+    other, pool, started, got_through = plan(second), ThreadPoolExecutor(1), [], []
+
+    def save_while_another_starts(history, *arguments):
+        monkeypatch.undo()
+        monkeypatch.setenv("HOME", str(folder))
+        monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+        started.append(pool.submit(other.apply))
+        got_through.append(bool(wait(started, 0.3 if waits else 60).done))
+        history.save(*arguments)
+
+    monkeypatch.setattr(History, "save", save_while_another_starts)
+    plan(first).apply()
+    started[0].result()
+    assert (got_through, [*tmp_path.rglob("*.lock")]) == ([not waits], [])
+    undo(folder)
+    assert {path.read_text() for path in folder.rglob("*.py")} == {NET}
+
+
+def test_a_run_reports_what_it_wrote_after_another_was_quicker(tree, cli, monkeypatch):
+    tree({"net.py": NET})
+
+    def let_another_go_first(paths):
+        monkeypatch.setattr("paddle_migrate.planning.sole_writer", sole_writer)
+        plan("net.py", helpers="compat").apply()
+        return sole_writer(paths)
+
+    monkeypatch.setattr("paddle_migrate.planning.sole_writer", let_another_go_first)
+    run = cli("net.py", "--output-format", "json")
+    assert (run.status, json.loads(run.out)["changes"]) == (0, [])
 
 
 def test_plans_that_were_made_side_by_side_can_be_applied_in_turn(tree, cli):
