@@ -51,6 +51,14 @@ WITH_OPERATIONS = {"activations", "arithmetic", "creation", "detection", "featur
 WITH_OPERATIONS |= {"metrics", "reductions", "sampling", "shapes", "tensors"}
 
 
+def form_key(rule, form):
+    """A form for 2.4 that writes what one for 1.8 does needs no case of its own."""
+    texts = [earlier.template.text for earlier in RULES.get(rule.api, rule).forms]
+    if rule.is_later:
+        return texts.index(form.template.text) if form.template.text in texts else form.template.text
+    return rule.forms.index(form)
+
+
 @cache
 def migrated(topic):
     """The migrated source, and each form that was taken, with its line and the helper that stands for it."""
@@ -58,7 +66,7 @@ def migrated(topic):
 
     def select_form(rule, call, real=calls.select_form):
         if selected := real(rule, call):
-            taken.add((rule.api, rule.forms.index(selected.form), call.node.func.lineno, None))
+            taken.add((rule.api, form_key(rule, selected.form), call.node.func.lineno, None))
         return selected
 
     def migrate_value(rewrite, rule, node, real=calls._migrate_value):
@@ -66,7 +74,7 @@ def migrated(topic):
         helper = value.removeprefix("fluid_compat.")
         # Only a function shows among what ran.
         adapter = None if rewrite.adapters.is_class(value) or helper.isupper() else helper
-        taken.add((rule.api, len(rule.forms) - 1, node.lineno, adapter))
+        taken.add((rule.api, form_key(rule, rule.forms[-1]), node.lineno, adapter))
         return real(rewrite, rule, node)
 
     with mock.patch.multiple(calls, select_form=select_form, _migrate_value=migrate_value):
@@ -187,16 +195,17 @@ def test_every_form_of_every_rule_ran_in_a_case(reports):
         for (topic, _), outcome in report.items():
             ran[topic].update(outcome.get("ran", ()))
     taken = {
-        (api, index)
+        (api, form)
         for topic in TOPICS
-        for api, index, line, adapter in migrated(topic)[1]
+        for api, form, line, adapter in migrated(topic)[1]
         if line in ran[topic] and (adapter is None or adapter in ran[topic])
     }
     untested = [
         f"{api}: {form.template.text}"
-        for api, rule in RULES.items()
-        for index, form in enumerate(rule.forms)
-        if (api, index) not in taken and api not in CANNOT_RUN
+        for api, first in RULES.items()
+        for rule in (first, first.later or first)
+        for form in rule.forms
+        if (api, form_key(rule, form)) not in taken and api not in CANNOT_RUN
     ]
     assert untested == []
 

@@ -46,8 +46,10 @@ class Adapters:
     def _adapter(self, rule: Rule, template: Template) -> str:
         assert rule.signature
         *owners, name = rule.api.split(".")
+        is_shared = self._short_names[name] > 1
+        name = f"later_{name}" if rule.is_later else name
         is_taken = name in runtime_helpers() or name in runtime_imports() or hasattr(builtins, name)
-        if self._short_names[name] > 1 or is_taken:
+        if is_shared or is_taken:
             name = f"{owners[-1]}_{name}"
         usable = {*template.parameters, *rule.drop, *rule.forms[-1].drop}
         parameters: list[str] = []

@@ -65,11 +65,21 @@ class Rule:
     former_keywords: Mapping[str, str | Removed | None] = field(default_factory=dict)
     # For a name that 1.8.5 lacks
     parameters: str | None = None
+    # The rule for code for 2.0 to 2.4, and whether this is such a one
+    later: "Rule | None" = None
+    is_later: bool = False
     place: str = field(default_factory=declaring_line, compare=False)
 
     @property
     def signature(self) -> Signature | None:
         return OLD.signature(self.api) if self.parameters is None else Signature.parse(self.parameters)
+
+    def on_2_4(self, *forms: str | Form, **details: Any) -> "Rule":
+        """For an API that had changed by 2.4: code for 2.x gets these forms and details instead."""
+        options = tuple(option if isinstance(option, Form) else form(option) for option in forms)
+        later = replace(self, forms=options or self.forms, is_later=True, **details)
+        _check(later)
+        return replace(self, later=later)
 
     def spelled_out(self, parameters: Iterable[str]) -> "Rule":
         """A form that is only a name leaves the arguments as they are. This makes it a call with these."""

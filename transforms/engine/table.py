@@ -1,12 +1,12 @@
 """All the rules of a run, by what they are for."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
-from ..analysis.project import Api
-from ..analysis.values import UNKNOWN
+from ..analysis.project import Api, Call
+from ..analysis.values import UNKNOWN, Value
 from ..syntax.binder import BindError
 from .members import MemberRule
 from .rule import Rule
@@ -38,14 +38,28 @@ class RuleTable(dict[str, Rule]):
             table[api] = replace(own, gives=own.gives or known.gives, mode=known.mode)
         return table
 
+    @cached_property
+    def for_2_4(self) -> "RuleTable":
+        table = RuleTable(rule.later or rule for rule in self.values())
+        table.members = self.members
+        return table
+
     def for_analysis(self) -> dict[str, Api]:
-        return {
-            api: Api(rule.mode, (lambda call: UNKNOWN) if rule.todo else rule.gives, partial(_may_stay, rule))
-            for api, rule in self.items()
-        }
+        return {api: Api(rule.mode, _gives(rule), partial(_may_stay, rule)) for api, rule in self.items()}
+
+
+def _gives(rule: Rule) -> Callable[[Call], Value] | None:
+    if rule.todo:
+        return lambda call: UNKNOWN
+    first, later = rule.gives, (rule.later or rule).gives
+    if first is later or not (first and later):
+        return first
+    return lambda call: (later if call.project.ran_on_2_4(call.module) else first)(call)
 
 
 def _may_stay(rule: Rule, call: ast.Call | None) -> bool:
+    if rule.later and _may_stay(rule.later, call):
+        return True
     if rule.todo or call is None or rule.signature is None:
         return bool(rule.todo)
     try:

@@ -17,7 +17,7 @@ from .calls import known_part, leave, migrate_call
 from .other_releases import migrate_former_call
 
 # They name a result or choose a kernel.
-_WITHOUT_EFFECT = {"name", "use_mkldnn", "return_names", "print_tensor_layout", "protocol"}
+_WITHOUT_EFFECT = {"name", "use_mkldnn", "return_names", "print_tensor_layout", "protocol", "clip_extra"}
 # These kept their arguments, but already did in 2.4 what they do in 2.6, and not what they did in 1.8.
 _LOADERS = "paddle.io."
 _PRELU = {"paddle.static.nn.prelu", f"{FLUID}.layers.prelu"}

@@ -100,7 +100,9 @@ def _let_gradient_in(rewrite: Rewrite, statement: ast.Assign, parameter: ast.exp
         rewrite.editor.insert_after(statement, lambda: [rewrite.write(statement, _SET, **values).text])
 
 
-def _flags_in_1(project: Project, module: Module, variable: ast.expr) -> set[bool | None]:
+def _flags_in_1(
+    project: Project, module: Module, variable: ast.expr, follows_casts: bool = True
+) -> set[bool | None]:
     """Each value that its `stop_gradient` can visibly have had. None is one that only the run knows."""
     places = origins(project, module, variable)
     passed = {place.node for place in places if not place.depth}
@@ -109,7 +111,9 @@ def _flags_in_1(project: Project, module: Module, variable: ast.expr) -> set[boo
         if any(owner.node in passed for owner in owners):
             stored.add(value if isinstance(value, bool) else None)
         unseen |= value is not False and any(called_word(owner.node) == "list_vars" for owner in owners)
-    made: set[bool | None] = {flag for place in places for flag in _flag_as_made(project, place)}
+    made: set[bool | None] = {
+        flag for place in places for flag in _flag_as_made(project, place, follows_casts)
+    }
     flags = stored or made
     return flags | {None} if unseen and False in flags else flags
 
@@ -120,8 +124,21 @@ def _sets_flags_by_name(project: Project, modules: list[Module]) -> bool:
     return any("stop_gradient" in map(literal, call.args) for call in calls)
 
 
-def _flag_as_made(project: Project, place: Place) -> list[bool]:
+def _cast_operand(project: Project, module: Module, node: ast.AST) -> ast.expr | None:
+    if call := project.bind(module, node, f"{FLUID}.layers.cast"):
+        return call.written("x")
+    match node:
+        case ast.Call(func=ast.Attribute(attr="astype", value=operand)):
+            return operand
+    return None
+
+
+def _flag_as_made(project: Project, place: Place, follows_casts: bool) -> list[bool | None]:
     module, node, depth = place
+    if not depth and project.ran_on_2_4(module) and (operand := _cast_operand(project, module, node)):
+        # Since 2.0 a cast has the flag of what it is given.
+        flags = _flags_in_1(project, module, operand, follows_casts=False) if follows_casts else None
+        return list(flags or [None])
     if (call := project.bind(module, node)) and (not depth or call.api.endswith((".split", ".unstack"))):
         return [bool(MADE_WITHOUT_GRADIENT.fullmatch(call.api))]
     parent = module.source.parents.get(node)

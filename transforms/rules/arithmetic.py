@@ -120,8 +120,7 @@ def _are_dense_matrices(call: Call) -> bool:
 
 
 _MATMUL = "paddle.matmul(x, y, transpose_x=transpose_x, transpose_y=transpose_y, name=name)"
-
-RULES_OF_2 = [_without_gradient("mod", "later_remainder", "paddle.remainder(x, y, name=name)")]
+_REMAINDER = "paddle.remainder(x, y, name=name)"
 
 RULES = [
     _elementwise("add", "paddle.add"),
@@ -132,7 +131,9 @@ RULES = [
     _elementwise("min", "paddle.minimum"),
     _elementwise("pow", "paddle.pow"),
     _without_gradient("floordiv", "floor_divide"),
-    _without_gradient("mod", "remainder", "paddle.remainder(x, y, name=name)"),
+    _without_gradient("mod", "remainder", _REMAINDER).on_2_4(
+        *_without_gradient("mod", "later_remainder", _REMAINDER).forms
+    ),
     _comparison("less_than", drop="force_cpu"),
     *map(_comparison, ["less_equal", "greater_than", "greater_equal", "equal", "not_equal"]),
     *map(_logical, ["and", "or", "xor"]),

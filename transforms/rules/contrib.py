@@ -31,7 +31,7 @@ _LAYERS = [
         "fluid_compat.ctr_metric_bundle",
         mode=Mode.LAYER,
         gives=several(*[tensor("float32", 1)] * 6),
-    ),
+    ).on_2_4("fluid_compat.ctr_metric_bundle(input, label, weighted_shape=(1, 1))"),
 ]
 
 _TRAINING = [

@@ -74,13 +74,9 @@ def _names_no_type(call: Call) -> bool:
 _FULL = "paddle.full(shape, value, dtype=dtype)"
 
 
-def _obeys_dtype(call: Call) -> bool:
-    """The uniform_random of 1.8.5 ignored it."""
-    return not call.is_default("dtype") and call.project.ran_on_2_4(call.module)
-
-
 def _uniform(call: Call) -> Value:
-    return made()(call) if _obeys_dtype(call) else one(Tensor("float32", length(call, "shape")))
+    """The uniform_random of 1.8.5 ignored `dtype`."""
+    return one(Tensor("float32", length(call, "shape")))
 
 
 RULES = [
@@ -135,10 +131,13 @@ RULES = [
     call("layers.assign", "paddle.assign(input, output=output)", gives=_assigned),
     call(
         "layers.uniform_random",
-        form("paddle.uniform(shape, dtype=dtype, min=min, max=max, seed=seed)", _obeys_dtype),
         form("paddle.uniform(shape, min=min, max=max, seed=seed)", drop="dtype"),
         note=seed_note,
         gives=_uniform,
+    ).on_2_4(
+        "paddle.uniform(shape, min=min, max=max, seed=seed)",
+        "paddle.uniform(shape, dtype=dtype, min=min, max=max, seed=seed)",
+        gives=made(),
     ),
     call(
         "layers.gaussian_random",

@@ -1,5 +1,7 @@
 """Boxes, anchors and regions."""
 
+import ast
+
 from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.values import UNKNOWN, Value, sequence
@@ -38,6 +40,35 @@ def _detections(call: Call) -> Value:
 
 def _proposals(call: Call) -> Value:
     return several(_ROWS, _ROWS)(call) if call.is_default("return_rois_num") else UNKNOWN
+
+
+def _takes_two_results(call: Call) -> bool:
+    """Such a call fails on 2.4, which always gave three. So it was written for an earlier release."""
+    match call.module.source.parents[call.node]:
+        case ast.Assign(targets=[ast.Tuple(elts=[_, _] as targets)]):
+            return ast.Starred not in map(type, targets)
+    return False
+
+
+def _refuse_later_proposals(call: Call) -> str | None:
+    if _takes_two_results(call):
+        return None
+    return (
+        "2.4 gave three results and other boxes than 1.8. Use paddle.vision.ops.generate_proposals, with "
+        "im_info[:, :2] for the sizes. pixel_offset=False is as in 2.4, and True as in 1.8."
+    )
+
+
+def _reads_lengths(call: Call) -> bool:
+    return not call.project.words_near(call.module).called.isdisjoint(["lod", "recursive_sequence_lengths"])
+
+
+def _lost_lengths(call: Call) -> str | None:
+    return (
+        "2.4.2 lost the sequence lengths of the result. They are there, as in 1.8."
+        if _reads_lengths(call)
+        else None
+    )
 
 
 def _refuse_cascade(call: Call) -> str | None:
@@ -87,7 +118,13 @@ _SUPPRESSION = [
         mode=Mode.EITHER,
     ),
     _helper("locality_aware_nms", _ROWS),
-    _helper("matrix_nms", _detections),
+    _helper("matrix_nms", _detections).on_2_4(
+        form("fluid_compat.matrix_nms", _reads_lengths),
+        "fluid_compat.matrix_nms(bboxes, scores, score_threshold, post_threshold, nms_top_k, keep_top_k, "
+        "use_gaussian=use_gaussian, gaussian_sigma=gaussian_sigma, background_label=background_label, "
+        "normalized=normalized, return_index=return_index, name=name, with_lengths=False)",
+        note=_lost_lengths,
+    ),
     _helper("detection_output", _detections),
     _helper("retinanet_detection_output", _ROWS),
 ]
@@ -123,7 +160,7 @@ _TWO_STAGE = [
         "generate_proposals",
         _proposals,
         note="An image that has no proposal of `min_size` gets one box of zeros in 2.x. 1.8.5 gave none.",
-    ),
+    ).on_2_4(form("fluid_compat.generate_proposals", _takes_two_results), refuse=_refuse_later_proposals),
     _helper("rpn_target_assign", several(_ROWS, _ROWS, _INDICES, _ROWS, _ROWS), Mode.LAYER),
     _helper(
         "generate_proposal_labels",
@@ -149,7 +186,9 @@ _TWO_STAGE = [
         gives=_GRID,
         mode=Mode.LAYER,
     ),
-    _helper("prroi_pool", _GRID),
+    _helper("prroi_pool", _GRID).on_2_4(
+        note="2.4.2 had a wrong gradient for `rois`. It is now the true one."
+    ),
     _helper("deformable_roi_pooling", _GRID, Mode.LAYER),
     todo(
         "layers.roi_perspective_transform",

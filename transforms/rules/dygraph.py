@@ -128,7 +128,7 @@ def _is_written(parent: ast.AST, array: ast.Name) -> bool:
 
 def _always_copied(call: Call) -> bool:
     """Only 1.7 and 1.8 shared an array's memory."""
-    return is_before_1_7(call.project, call.module) or call.project.ran_on_2_4(call.module)
+    return is_before_1_7(call.project, call.module)
 
 
 def _can_be_copied(call: Call) -> bool:
@@ -223,6 +223,9 @@ RULES = [
         form("fluid_compat.to_variable(value, name, zero_copy=False)", _always_copied),
         "fluid_compat.to_variable",
         gives=_converted,
+    ).on_2_4(
+        form("paddle.to_tensor(value)", lambda call: _is_data(call, call.written("value")), drop="zero_copy"),
+        form("fluid_compat.to_variable(value, name, zero_copy=False)", drop="zero_copy"),
     ),
     _dygraph(
         "dygraph.no_grad", "paddle.no_grad()", "paddle.no_grad() if func is None else paddle.no_grad()(func)"

@@ -74,8 +74,18 @@ def _size(index: int, call: Call) -> str | None:
 
 
 def _pool_divides_as_2x(call: Call) -> bool:
-    is_alike = known(call, "ceil_mode") is False or known(call, "exclusive") is True
-    return is_alike or call.project.ran_on_2_4(call.module)
+    return known(call, "ceil_mode") is False or known(call, "exclusive") is True
+
+
+def _pool(when_average: Condition | None) -> Rule:
+    return _layer(
+        "Pool2D",
+        form("paddle.nn.AdaptiveAvgPool2D(1)", drop=_UNUSED_BY_GLOBAL, global_pooling=True, pool_type="avg"),
+        form("paddle.nn.AdaptiveMaxPool2D(1)", drop=_UNUSED_BY_GLOBAL, global_pooling=True, pool_type="max"),
+        form(f"paddle.nn.MaxPool2D({_WINDOW})", drop="exclusive", pool_type="max"),
+        form(f"paddle.nn.AvgPool2D({_WINDOW}, exclusive=exclusive)", when_average, pool_type="avg"),
+        drop="use_cudnn",
+    )
 
 
 def _has_plain_activation(call: Call) -> bool:
@@ -128,14 +138,7 @@ RULES = [
     ),
     *map(_convolution, ["Conv2D", "Conv3D", "Conv2DTranspose"]),
     _layer("Conv3DTranspose", is_a="Conv3DTranspose"),
-    _layer(
-        "Pool2D",
-        form("paddle.nn.AdaptiveAvgPool2D(1)", drop=_UNUSED_BY_GLOBAL, global_pooling=True, pool_type="avg"),
-        form("paddle.nn.AdaptiveMaxPool2D(1)", drop=_UNUSED_BY_GLOBAL, global_pooling=True, pool_type="max"),
-        form(f"paddle.nn.MaxPool2D({_WINDOW})", drop="exclusive", pool_type="max"),
-        form(f"paddle.nn.AvgPool2D({_WINDOW}, exclusive=exclusive)", _pool_divides_as_2x, pool_type="avg"),
-        drop="use_cudnn",
-    ),
+    _pool(_pool_divides_as_2x).on_2_4(*_pool(None).forms[:-1], "fluid_compat.LaterPool2D"),
     _layer(
         "BatchNorm",
         _batch_norm_without_is_test(),

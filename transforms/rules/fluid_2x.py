@@ -43,6 +43,17 @@ WITH_NEW_ARGUMENTS = {
             "iou_aware_factor=iou_aware_factor)",
         ),
         _late(
+            old_name("optimizer.LarsMomentumOptimizer"),
+            "fluid_compat.LaterLarsOptimizer(learning_rate, momentum, lars_coeff=lars_coeff, "
+            "lars_weight_decay=lars_weight_decay, parameter_list=parameter_list, "
+            "regularization=regularization, grad_clip=grad_clip, name=name, "
+            "exclude_from_weight_decay=exclude_from_weight_decay, epsilon=epsilon)",
+            unsupported={
+                "multi_precision": "is for float16. Use paddle.incubate.optimizer.LarsMomentumOptimizer.",
+                "rescale_grad": "counted only on a GPU. Use paddle.incubate.optimizer.LarsMomentumOptimizer.",
+            },
+        ),
+        _late(
             old_name("initializer.MSRA"),
             "paddle.nn.initializer.MSRAInitializer(uniform=uniform, fan_in=fan_in, seed=seed, "
             "negative_slope=negative_slope, nonlinearity=nonlinearity)",

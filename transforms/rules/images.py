@@ -14,8 +14,6 @@ _UNUSED_BY_GLOBAL = "pool_size pool_stride pool_padding ceil_mode exclusive"
 
 def _divides_as_2x(call: Call) -> bool:
     """Without exclusive, 1.x divided by the full window, even past the padding or where that is uneven."""
-    if call.project.ran_on_2_4(call.module):
-        return True
     padding = known(call, "pool_padding")
     is_even = (
         isinstance(padding, int)
@@ -26,8 +24,7 @@ def _divides_as_2x(call: Call) -> bool:
 
 
 def _pool(size: int) -> Rule:
-    return call(
-        f"layers.pool{size}d",
+    always = [
         form(
             f"F.adaptive_avg_pool{size}d(input, 1, data_format=data_format, name=name)",
             drop=_UNUSED_BY_GLOBAL,
@@ -45,16 +42,25 @@ def _pool(size: int) -> Rule:
             drop="exclusive",
             pool_type="max",
         ),
-        form(
-            f"F.avg_pool{size}d(input, {_WINDOW}, exclusive=exclusive, data_format=data_format, name=name)",
-            _divides_as_2x,
-            pool_type="avg",
-        ),
+    ]
+    average = f"F.avg_pool{size}d(input, {_WINDOW}, exclusive=exclusive, data_format=data_format, name=name)"
+    helper = (
         "fluid_compat.pool(input, pool_size=pool_size, pool_type=pool_type, pool_stride=pool_stride, "
-        "pool_padding=pool_padding, global_pooling=global_pooling, ceil_mode=ceil_mode, exclusive=exclusive, "
-        "data_format=data_format, name=name)",
+        "pool_padding=pool_padding, global_pooling=global_pooling, ceil_mode=ceil_mode, {}"
+        "data_format=data_format, name=name{})"
+    ).format
+    return call(
+        f"layers.pool{size}d",
+        *always,
+        form(average, _divides_as_2x, pool_type="avg"),
+        helper("exclusive=exclusive, ", ""),
         drop="use_cudnn",
         gives=floating("input", rank=size + 2, via_caller=False),
+    ).on_2_4(
+        *always,
+        form(average, pool_type="avg"),
+        helper("", ""),
+        helper("exclusive=exclusive, ", ", counts_overhang=False"),
     )
 
 

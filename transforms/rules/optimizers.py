@@ -35,10 +35,6 @@ def _hides_gradients(call: Call) -> bool:
     return not may_fetch_gradients(call.project, call.module)
 
 
-def _may_clip_in_place(call: Call) -> bool:
-    return call.project.versions.of(call.module).release == "2.4" or _hides_gradients(call)
-
-
 def _may_fuse_decay(call: Call) -> bool:
     decays = not call.is_default("regularization") or any(
         ".regularizer." in api for api in call.project.apis_near(call.module)
@@ -77,24 +73,22 @@ def _stock(name: str, own: str = "", base: str = "", note: str | None = None) ->
 def _clip(name: str, arguments: str, copying: str | None = None) -> Rule:
     """`copying` is the class to take where the 2.x one would overwrite a gradient that is fetched."""
     new = f"paddle.nn.ClipGradBy{name}"
-    forms = [form(f"{new}({arguments})", _may_clip_in_place if copying else None)]
-    if copying:
-        forms.append(form(f"{copying}({arguments})"))
-    partial = f"fluid_compat.clip_only({copying or new}({arguments}), need_clip)"
-    return call(f"clip.GradientClipBy{name}", *forms, partial, is_a=new)
+    api, plain = f"clip.GradientClipBy{name}", f"{new}({arguments})"
+
+    safe = f"{copying or new}({arguments})"
+    partial = f"fluid_compat.clip_only({safe}, need_clip)"
+    if copying is None:
+        return call(api, plain, partial, is_a=new)
+    return call(api, form(plain, _hides_gradients), safe, partial, is_a=new).on_2_4(plain, partial)
+
+
+def _formula(name: str) -> Rule:
+    return moved(f"optimizer.{name}Optimizer", f"fluid_compat.{name}", mode=Mode.EITHER)
 
 
 _ADAM = "beta1 beta2 epsilon lazy_mode"
-ADAM = _optimizer("Adam", _ADAM, ("fluid_compat.Adam", None))
 # For --stock-adam
 STOCK_ADAM = _stock("Adam", _ADAM, "StockAdam", _STOCK_ADAM_NOTE)
-# For code for 2.0 to 2.4
-RULES_OF_2 = [
-    _stock("Adam", _ADAM, "StockAdam"),
-    moved("optimizer.FtrlOptimizer", "fluid_compat.LaterFtrlOptimizer", mode=Mode.EITHER),
-    moved("optimizer.LambOptimizer", "fluid_compat.StockLambOptimizer", mode=Mode.EITHER),
-    moved("optimizer.LookaheadOptimizer", "fluid_compat.LaterLookahead", mode=Mode.LAYER),
-]
 
 RULES = [
     _stock("SGD"),
@@ -107,14 +101,16 @@ RULES = [
         ("paddle.optimizer.Momentum", _may_fuse_decay),
         ("fluid_compat.Momentum", None),
     ),
-    ADAM,
+    _optimizer("Adam", _ADAM, ("fluid_compat.Adam", None)).on_2_4(*STOCK_ADAM.forms),
     moved("contrib.extend_with_decoupled_weight_decay", "fluid_compat.extend_with_decoupled_weight_decay"),
-    *(
-        moved(f"optimizer.{name}Optimizer", f"fluid_compat.{name}", mode=Mode.EITHER)
-        for name in ("Adadelta", "DecayedAdagrad", "Dpsgd", "Ftrl", "Lamb", "LarsMomentum")
-    ),
+    *map(_formula, ["Adadelta", "DecayedAdagrad", "Dpsgd"]),
+    _formula("Ftrl").on_2_4("fluid_compat.LaterFtrlOptimizer"),
+    _formula("Lamb").on_2_4("fluid_compat.StockLambOptimizer"),
+    _formula("LarsMomentum").on_2_4("fluid_compat.LaterLarsOptimizer"),
     moved("optimizer.Optimizer", "fluid_compat.Optimizer", is_a="paddle.optimizer.Optimizer"),
-    moved("optimizer.LookaheadOptimizer", "fluid_compat.Lookahead", mode=Mode.LAYER),
+    moved("optimizer.LookaheadOptimizer", "fluid_compat.Lookahead", mode=Mode.LAYER).on_2_4(
+        "fluid_compat.LaterLookahead"
+    ),
     moved("optimizer.RecomputeOptimizer", "paddle.incubate.optimizer.RecomputeOptimizer", mode=Mode.LAYER),
     call(
         "optimizer.ExponentialMovingAverage",

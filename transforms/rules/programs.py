@@ -33,8 +33,6 @@ def _runs_plainly(call: Call) -> bool:
 def _stops_before_counting(call: Call) -> bool:
     """2.4 met the end of a loader's data before it moved a schedule on."""
     project, module = call.project, call.module
-    if project.versions.of(module).release != "2.4":
-        return False
     return counts_steps(project, module) and "start" in project.words_near(module).called
 
 
@@ -56,14 +54,25 @@ def _synchronizes_devices(access: Access) -> bool:
     return False
 
 
+def _lengths_of_first_device(call: Call) -> str | None:
+    if call.may_have_lod and not _has_one_device(call):
+        return (
+            "2.4.2 gave a fetched sequence only the first device's lengths. It now has those of all its rows."
+        )
+    return None
+
+
 RULES = [
     call(
         "Executor",
         form("paddle.static.Executor", _runs_plainly),
-        form("fluid_compat.Executor(place, counts_last_run=False)", _stops_before_counting),
         "fluid_compat.Executor",
         is_a="paddle.static.Executor",
         mode=Mode.DRIVER,
+    ).on_2_4(
+        form("paddle.static.Executor", _runs_plainly),
+        form("fluid_compat.Executor(place, counts_last_run=False)", _stops_before_counting),
+        "fluid_compat.Executor",
     ),
     call(
         "CompiledProgram",
@@ -71,7 +80,7 @@ RULES = [
         "fluid_compat.CompiledProgram",
         is_a="paddle.static.CompiledProgram",
         mode=Mode.DRIVER,
-    ),
+    ).on_2_4(note=_lengths_of_first_device),
     *_static(Mode.DRIVER, "Program program_guard"),
     *_static(Mode.EITHER, "default_main_program default_startup_program"),
     *_static(Mode.NEUTRAL, "BuildStrategy ExecutionStrategy Scope Variable global_scope scope_guard"),
@@ -104,7 +113,9 @@ RULES = [
     moved("unique_name.guard", "paddle.utils.unique_name.guard"),
     moved("unique_name.generate", "paddle.utils.unique_name.generate"),
     moved("unique_name.switch", "paddle.utils.unique_name.switch"),
-    moved("ParallelExecutor", "fluid_compat.ParallelExecutor", mode=Mode.DRIVER),
+    moved("ParallelExecutor", "fluid_compat.ParallelExecutor", mode=Mode.DRIVER).on_2_4(
+        note=_lengths_of_first_device
+    ),
     call(
         "memory_optimize",
         "None",

@@ -67,8 +67,6 @@ def _reduced(operand: Gives) -> Gives:
 
 def _may_keep_lengths(call: Call) -> bool:
     """1.x kept sequence lengths where the rows stayed, and 2.x drops them."""
-    if call.project.ran_on_2_4(call.module):
-        return False
     axes = _axes(call)
     keeps_rows = axes is None or (bool(axes) and 0 not in axes)
     if not (call.may_have_lod and keeps_rows) or may_be_integer(call, "input"):
@@ -112,14 +110,18 @@ def _reduction(name: str, *forms: str | Form) -> Rule:
     along_rows = f"fluid_compat.reduce_sequences(paddle.{name}, input, dim=dim, keep_dim=keep_dim)"
     any_rows = f"fluid_compat.reduce_any_rows('{name}', input, dim=dim, keep_dim=keep_dim)"
     helpers = [form(along_rows, _may_keep_lengths, drop="name"), form(any_rows, _may_be_empty, drop="name")]
-    return call(
+    helpers = [] if name in ("all", "any") else helpers
+    forms = forms or (_call_of(name),)
+    rule = call(
         f"layers.reduce_{name}",
-        *([] if name in ("all", "any") else helpers),
-        *(forms or [_call_of(name)]),
+        *helpers,
+        *forms,
         scalar=_removes_every_axis,
         note=_wrong_or_tied if name in ("max", "min") else _wrong_in_1,
         gives=_reduced(_averaged if name == "mean" else like("input")),
     )
+    # 2.4 dropped sequence lengths too, and summed int32 as int64.
+    return rule.on_2_4(*helpers[1:], *([_call_of(name)] if name == "sum" else forms)) if helpers else rule
 
 
 def _call_of(name: str, more: str = "") -> str:
@@ -133,8 +135,8 @@ def _may_be_int32(call: Call, parameter: str) -> bool:
 
 
 def _keeps_its_type(call: Call) -> bool:
-    """2.x sums int32 as int64 unless it is told otherwise. So did fluid in 2.4."""
-    return call.project.ran_on_2_4(call.module) or not _may_be_int32(call, "input")
+    """2.x sums int32 as int64 unless it is told otherwise."""
+    return not _may_be_int32(call, "input")
 
 
 def _position(name: str) -> Rule:

@@ -1,10 +1,10 @@
 """Random tensors and distributions."""
 
 from ..analysis.project import Call
-from ..engine.rule import call, form, moved
+from ..analysis.values import UNKNOWN, tensors
+from ..engine.rule import Rule, call, form, moved
 from .results import like, made, seed_note, tensor
 
-_DISTRIBUTIONS = "Normal Uniform Categorical MultivariateNormalDiag"
 _DELIVERED = "fluid_compat.deliver({}, out=out, stop_gradient=stop_gradient)"
 _PERMUTATION = "paddle.randperm(n, dtype=dtype)"
 _NORMAL = "paddle.randn(shape, dtype=dtype, name=name)"
@@ -13,6 +13,17 @@ _INTEGERS = "paddle.randint(low, high=high, {}dtype=dtype, name=name)"
 
 def _lists_shape(call: Call) -> bool:
     return isinstance(call.literal("shape"), list | tuple)
+
+
+def _distribution(name: str) -> Rule:
+    return moved(f"layers.{name}", f"fluid_compat.{name}Distribution")
+
+
+def _too_many_samples(call: Call) -> str | None:
+    first = call.value(call.signature.names[0])
+    if (tensors(first) or first & UNKNOWN) and "sample" in call.project.words_near(call.module).called:
+        return "For a batch of N tensors, `sample` of 2.4.2 failed or gave N * N rows. It now gives N."
+    return None
 
 
 RULES = [
@@ -43,5 +54,6 @@ RULES = [
             "random_crop": like("x"),
         }.items()
     ),
-    *(moved(f"layers.{name}", f"fluid_compat.{name}Distribution") for name in _DISTRIBUTIONS.split()),
+    *map(_distribution, ["Categorical", "MultivariateNormalDiag"]),
+    *(_distribution(name).on_2_4(note=_too_many_samples) for name in ("Normal", "Uniform")),
 ]

@@ -47,6 +47,15 @@ def _beam_step(call: Call) -> Value:
     return sequence(parts[: 2 + with_parents]) if isinstance(with_parents, bool) else UNKNOWN
 
 
+def _mixed_up_steps(call: Call) -> str | None:
+    is_taught = "TrainingHelper" in call.project.words_near(call.module).called
+    if (is_taught or not call.is_default("impute_finished")) and call.literal("is_test") is not True:
+        return (
+            "In a graph, 2.4.2 mixed up the steps in the gradient of this loop. It is now the true gradient."
+        )
+    return None
+
+
 RULES = [
     *(_native(name, floating("input")) for name in ("pool", "first_step", "last_step", "softmax")),
     *(_native(name, like("x")) for name in ("expand", "expand_as", "reverse")),
@@ -94,10 +103,9 @@ RULES = [
     moved("layers.gather_tree", "F.gather_tree", gives=like("ids")),
     _helper("layers.rnn", lambda call: UNKNOWN),
     moved("layers.BeamSearchDecoder", "paddle.nn.BeamSearchDecoder"),
-    _helper("layers.dynamic_decode", lambda call: UNKNOWN),
+    _helper("layers.dynamic_decode", lambda call: UNKNOWN).on_2_4(
+        "fluid_compat.later_dynamic_decode", note=_mixed_up_steps
+    ),
     _helper("layers.beam_search", _beam_step),
     _helper("layers.beam_search_decode", several(tensor("int64", 1, counts=True), tensor("float", 1))),
 ]
-
-# For code for 2.0 to 2.4
-RULES_OF_2 = [moved("layers.dynamic_decode", "fluid_compat.later_dynamic_decode", mode=Mode.LAYER)]

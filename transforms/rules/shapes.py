@@ -41,7 +41,7 @@ def _copies_rows(call: Call) -> bool:
 def _leaves_lengths_right(call: Call, parameter: str = "x") -> bool:
     """2.6 keeps sequence lengths even where their rows have changed. A batch size or a fetch shows that."""
     project, module = call.project, call.module
-    if not call.may_have_lod or call.is_eager or project.ran_on_2_4(module):
+    if not call.may_have_lod or call.is_eager:
         return True
     shows_here = module in project.modules_with_lod and any(
         name.endswith(("batch_size_like", "Executor")) for name in project.words_in(module).called
@@ -75,8 +75,7 @@ def _sizes(call: Call) -> Value:
 
 def _nobody_sees_it_change(call: Call) -> bool:
     written = call.written("x")
-    is_unseen = written is not None and is_last_sight(call.project, call.module, written)
-    return is_unseen and _leaves_lengths_right(call)
+    return written is not None and is_last_sight(call.project, call.module, written)
 
 
 def _cast(call: Call) -> Value:
@@ -130,10 +129,6 @@ def _tiled(call: Call) -> Value:
     return frozenset(replace(t, is_single=False, batched=t.batched or None) for t in found)
 
 
-def _scatters_as_2x(call: Call) -> bool:
-    return call.project.ran_on_2_4(call.module) or _has_no_gradient(call)
-
-
 def _has_no_gradient(call: Call) -> bool:
     return has_dtype(call, "input", "int", "bool")
 
@@ -144,8 +139,6 @@ def _gathers_no_lengths(call: Call) -> bool:
 
 def _ends_as_in_2(call: Call) -> bool:
     """Going backwards, 2.6 cannot pass the first element, and counts longer steps from the other end."""
-    if call.project.ran_on_2_4(call.module):
-        return True
     ends, strides = call.literal("ends"), call.literal("strides")
     match call.written("ends"):
         case ast.List(elts=[ast.Subscript(value=ast.Attribute(attr="shape"))]):
@@ -209,16 +202,21 @@ def _pad_mode(call: Call) -> str | None:
     return {"constant": "'constant'", "reflect": "'reflect'", "edge": "'replicate'"}.get(mode)
 
 
+_RESHAPE = "paddle.reshape(x, shape, name=name)"
+_OTHER_RESHAPES = (
+    form(_RESHAPE, is_only_eager, drop="inplace actual_shape"),
+    "fluid_compat.reshape(x, shape, actual_shape=actual_shape, inplace=inplace, name=name)",
+)
+
 RULES = [
     call(
         "layers.reshape",
-        form("paddle.reshape(x, shape, name=name)", _leaves_lengths_right),
-        form("paddle.reshape(x, shape, name=name)", _nobody_sees_it_change, drop="inplace"),
-        form("paddle.reshape(x, shape, name=name)", is_only_eager, drop="inplace actual_shape"),
-        "fluid_compat.reshape(x, shape, actual_shape=actual_shape, inplace=inplace, name=name)",
+        form(_RESHAPE, _leaves_lengths_right),
+        form(_RESHAPE, lambda c: _nobody_sees_it_change(c) and _leaves_lengths_right(c), drop="inplace"),
+        *_OTHER_RESHAPES,
         then_act=True,
         gives=_reshaped,
-    ),
+    ).on_2_4(_RESHAPE, form(_RESHAPE, _nobody_sees_it_change, drop="inplace"), *_OTHER_RESHAPES),
     moved("layers.transpose", "paddle.transpose", gives=_transposed),
     moved("layers.cast", "paddle.cast", gives=_cast),
     moved("layers.slice", "paddle.slice", gives=picked_from("input", same_rank, "axes")),
@@ -227,7 +225,7 @@ RULES = [
         form("paddle.strided_slice(input, axes, starts, ends, strides)", _ends_as_in_2),
         "fluid_compat.strided_slice",
         gives=picked_from("input", same_rank, "axes"),
-    ),
+    ).on_2_4("paddle.strided_slice(input, axes, starts, ends, strides)"),
     call("layers.concat", "paddle.concat(input, axis=axis, name=name)", gives=joined("input", along="axis")),
     call(
         "layers.stack",
@@ -280,6 +278,10 @@ RULES = [
         ),
         "fluid_compat.gather",
         gives=_gathered(lambda source, index: source.rank),
+    ).on_2_4(
+        form("paddle.gather(input, index)", overwrite=False),
+        form("paddle.gather(input, index)", _has_no_gradient, drop="overwrite"),
+        "fluid_compat.gather",
     ),
     call(
         "layers.gather_nd",
@@ -288,10 +290,10 @@ RULES = [
     ),
     call(
         "layers.scatter",
-        form("paddle.scatter(input, index, updates, overwrite=overwrite, name=name)", _scatters_as_2x),
+        form("paddle.scatter(input, index, updates, overwrite=overwrite, name=name)", _has_no_gradient),
         "fluid_compat.scatter",
         gives=like("input"),
-    ),
+    ).on_2_4("paddle.scatter(input, index, updates, overwrite=overwrite, name=name)"),
     call(
         "layers.where",
         "paddle.nonzero(condition)",

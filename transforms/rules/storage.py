@@ -72,10 +72,9 @@ RULES = [
     call(
         "load",
         form("paddle.static.load", var_list=None),
-        form("paddle.static.load", lambda c: c.project.ran_on_2_4(c.module)),
         "fluid_compat.load",
         mode=Mode.LAYER,
-    ),
+    ).on_2_4("paddle.static.load"),
     call(
         "io.load_program_state",
         form("paddle.static.load_program_state", lambda c: not c.project.modes.runs_with_dygraph(c.module)),
@@ -93,7 +92,11 @@ RULES = [
     todo(
         "layers.load", "It raises TypeError on 1.8.5. Use paddle.static.load_vars(exe, folder, vars=[out])."
     ),
-    moved("io.save_inference_model", "fluid_compat.save_inference_model", mode=Mode.LAYER),
+    moved("io.save_inference_model", "fluid_compat.save_inference_model", mode=Mode.LAYER).on_2_4(
+        "fluid_compat.save_inference_model(dirname, feeded_var_names, target_vars, executor, "
+        "main_program=main_program, model_filename=model_filename, params_filename=params_filename, "
+        "export_for_deployment=export_for_deployment, program_only=program_only, keeps_names=True)"
+    ),
     call(
         "io.load_inference_model",
         form(

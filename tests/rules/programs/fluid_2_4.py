@@ -2,7 +2,7 @@
 
 import numpy as np
 import paddle
-from given import feed, floats, options, tensor
+from given import feed, floats, hidden, options, tensor
 from paddle import _C_ops, fluid
 from paddle.fluid import core, framework, layers
 from paddle.fluid.dataloader import TensorDataset
@@ -257,3 +257,77 @@ def case_only_listed_variables_load_from_a_folder():
         values.set(np.zeros(1, "float32"), fluid.CPUPlace())
     fluid.load(program, "saved", executor, var_list=weights[:1])
     return [np.array(values) for values in held]
+
+
+@options(random=True)
+def case_a_rule_of_2_4_also_holds_for_a_value():
+    return hidden(layers.uniform_random)([20000], "float64", 2.0, 3.0)
+
+
+def case_an_average_of_a_kind_out_of_sight():
+    kind = "gva"[::-1]
+    return (
+        layers.pool2d(floats(1, 1, 7, 6), 3, kind, 2, 1, ceil_mode=True, exclusive=False),
+        layers.pool2d(floats(1, 1, 7, 6), 3, kind, 2, "SAME", exclusive=False),
+        layers.pool2d(floats(1, 1, 7, 6), 3, kind, 2, 1),
+        layers.pool3d(floats(1, 1, 4, 4, 4), 3, kind, 2, 1),
+        layers.pool3d(floats(1, 1, 4, 4, 4), 3, kind, 2, 1, ceil_mode=True, exclusive=False),
+        fluid.dygraph.Pool2D(3, kind, 2, 1, ceil_mode=True, exclusive=False)(floats(1, 1, 7, 6)),
+    )
+
+
+def case_adam_scales_epsilon():
+    return _trained(fluid.optimizer.Adam(0.1, epsilon=0.5))
+
+
+def case_adam_with_a_schedule():
+    return _trained(fluid.optimizer.Adam(layers.piecewise_decay([1], [0.1, 0.5]), epsilon=0.5))
+
+
+def case_adam_as_a_value():
+    return _trained(hidden(fluid.optimizer.Adam)(0.1, epsilon=0.5))
+
+
+def case_lars_without_decay():
+    return _trained(fluid.optimizer.LarsMomentum(0.1, 0.9, 0.1, 0.0))
+
+
+def case_lars_excludes_by_name():
+    return _trained(
+        fluid.optimizer.LarsMomentum(0.1, 0.9, 0.1, exclude_from_weight_decay=["b_0"], epsilon=0.5)
+    )
+
+
+def case_a_cast_has_the_flag_of_its_operand():
+    x = fluid.data("x", [5, 4])
+    stopped, also_stopped, passing = (
+        x.astype("float32"),
+        layers.cast(x, "float32"),
+        layers.cast(x * 2, "float32"),
+    )
+    layers.assign(layers.fc(x, 4), stopped)
+    layers.assign(layers.fc(x, 4), also_stopped)
+    layers.assign(layers.fc(x, 4), passing)
+    loss = layers.mean(layers.square(stopped + also_stopped + passing))
+    fluid.optimizer.SGD(0.1).minimize(loss)
+    return loss
+
+
+@options(gradients=False, steps=2)
+def case_two_click_sums_have_two_axes():
+    return fluid.contrib.layers.ctr_metric_bundle(floats(3, 1, batched=True), floats(3, 1, batched=True))
+
+
+def case_matrix_nms_has_no_lengths():
+    boxes = tensor([[[0, 0, 1, 1.0], [0, 0, 0.5, 0.5]]] * 2)
+    return layers.matrix_nms(boxes, floats(2, 3, 2, low=0), 0.1, 0.1, 8, 6, return_index=True)
+
+
+def case_exported_outputs_keep_their_names():
+    x = fluid.data("x", [None, 2])
+    result = layers.fc(x, 3, param_attr=fluid.initializer.Constant(0.5), name="head")
+    executor = fluid.Executor(fluid.CPUPlace())
+    executor.run(fluid.default_startup_program())
+    names = fluid.io.save_inference_model("saved", ["x"], [result], executor, clip_extra=False)
+    program, _, targets = fluid.io.load_inference_model("saved", executor)
+    return names, targets[0].name, executor.run(program, {"x": np.ones([1, 2], "float32")}, [result.name])

@@ -198,7 +198,8 @@ def case_beam_search_decoder_for_inference():
 
 
 def case_training_helper():
-    decoder = layers.BasicDecoder(layers.GRUCell(3), layers.TrainingHelper(padded(), lengths()), scored)
+    helper = layers.TrainingHelper(layers.fc(padded(), 3, 2), lengths())
+    decoder = layers.BasicDecoder(layers.GRUCell(3), helper, scored)
     outputs, state = layers.dynamic_decode(decoder, layers.fc(first(), 3), impute_finished=True)
     return run([outputs, state], outputs.cell_outputs)
 

@@ -65,15 +65,17 @@ def fused_elemwise_activation(
     )[0]
 
 
-def ctr_metric_bundle(input: Tensor, label: Tensor) -> tuple[Tensor, ...]:
+def ctr_metric_bundle(input: Tensor, label: Tensor, weighted_shape: Any = (1,)) -> tuple[Tensor, ...]:
     """Running sums of squared error, absolute error, prediction, its sigmoid, positives and examples.
 
-    Each has shape [1]. paddle.static.ctr_metric_bundle gives two of them another.
+    Each has shape [1], but the fourth and the last have `weighted_shape`, which was [1, 1] in 2.4.
     """
     error = input - label
     totals = []
-    for term in (error * error, error.abs(), input, F.sigmoid(input), label, paddle.ones_like(label)):
-        total = paddle.static.create_global_var([1], 0.0, "float32", persistable=True)
+    terms = error * error, error.abs(), input, F.sigmoid(input), label, paddle.ones_like(label)
+    for index, term in enumerate(terms):
+        shape = list(weighted_shape) if index in (3, 5) else [1]
+        total = paddle.static.create_global_var(shape, 0.0, "float32", persistable=True)
         totals.append(paddle.assign(total + term.detach().sum(), total))
     return tuple(totals)
 

@@ -62,8 +62,9 @@ class TrainingHelper(DecodeHelper):
         return F.pad(x, [int(index == 2 * self.axis + 1) for index in range(2 * len(x.shape))])
 
     def _at(self, time: Tensor) -> Any:
+        # On a CPU, paddle.gather has a wrong gradient along any axis but the first.
         return paddle.utils.map_structure(
-            lambda x: paddle.gather(x, time, self.axis).squeeze(self.axis), self.padded
+            lambda x: paddle.index_select(x, time, self.axis).squeeze(self.axis), self.padded
         )
 
     def initialize(self) -> Any:

@@ -204,13 +204,14 @@ def matrix_nms(
     normalized: bool = True,
     return_index: bool = False,
     name: str | None = None,
+    with_lengths: bool = True,
 ) -> Any:
     """paddle.vision.ops.matrix_nms with the results of 1.x: rows with sequence lengths, not with counts."""
     limits = score_threshold, post_threshold, nms_top_k, keep_top_k
     rows, counts, index = paddle.vision.ops.matrix_nms(
         bboxes, scores, *limits, use_gaussian, gaussian_sigma, background_label, normalized, True, name=name
     )
-    if in_old_graph():
+    if with_lengths and in_old_graph():
         offsets = paddle.concat([paddle.zeros([1], "int32"), paddle.cumsum(counts, 0, "int32")])
         rows, index = (
             without_gradient(run_operator("lod_reset", {"X": x, "Y": offsets}, {"Out": x.dtype}))

@@ -192,6 +192,8 @@ class Conv3DTranspose(Convolution, nn.Conv3DTranspose):
 class Pool2D(paddle.nn.Layer):
     """Pooling whose kind is an argument."""
 
+    counts_overhang = True
+
     def __init__(
         self,
         pool_size: Any = -1,
@@ -215,7 +217,14 @@ class Pool2D(paddle.nn.Layer):
 
     def forward(self, input: Tensor) -> Tensor:
         window = (self._pool_size, self._pool_type, self._pool_stride, self._pool_padding)
-        return pool(input, *window, self._global_pooling, self._ceil_mode, self._exclusive)
+        options = self._global_pooling, self._ceil_mode, self._exclusive
+        return pool(input, *window, *options, counts_overhang=self.counts_overhang)
+
+
+class LaterPool2D(Pool2D):
+    """As in 2.4, an average never counts what hangs over the padding."""
+
+    counts_overhang = False
 
 
 class BatchNorm(paddle.nn.BatchNorm):

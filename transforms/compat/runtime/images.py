@@ -29,6 +29,7 @@ def pool(
     exclusive: bool = True,
     data_format: str = "NCHW",
     name: str | None = None,
+    counts_overhang: bool = True,
 ) -> Tensor:
     """Max or average pooling over two or three dimensions."""
     axes = image_axes(input, data_format)
@@ -42,9 +43,9 @@ def pool(
     options = {"ceil_mode": ceil_mode, "data_format": data_format, "name": name}
     if pool_type == "max":
         return function(input, pool_size, pool_stride, pool_padding, **options)
+    if exclusive or not counts_overhang:
+        return function(input, pool_size, pool_stride, pool_padding, exclusive=exclusive, **options)
     result = function(input, pool_size, pool_stride, pool_padding, exclusive=True, **options)
-    if exclusive:
-        return result
     # 1.x divided a window that hangs over the edge by its full size.
     window = paddle.utils.convert_to_list(pool_size, len(axes), "pool_size")
     if isinstance(pool_padding, str):

@@ -26,6 +26,7 @@ def export_model(
     params_filename: str | None = None,
     export_for_deployment: bool = True,
     program_only: bool = False,
+    keeps_names: bool = False,
 ) -> list[str]:
     """Writes `dirname/model.*` with paddle.jit.save, whatever the file names. Returns the outputs' names."""
     program = SameProgram(main_program)._program

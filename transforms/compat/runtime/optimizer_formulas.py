@@ -219,6 +219,7 @@ class LarsMomentum(FormulaOptimizer):
     """Momentum with a rate for each parameter, in proportion to its length."""
 
     slots = ("velocity",)
+    epsilon = 0.0
 
     def __init__(
         self,
@@ -236,8 +237,36 @@ class LarsMomentum(FormulaOptimizer):
 
     def update(self, param: Tensor, grad: Tensor, rate: Tensor, state: list[Tensor]) -> list[Tensor]:
         weights, grads = length_of(param), length_of(grad)
-        ratio = trust_ratio(weights, grads, self.coefficient * weights / (grads + self.decay * weights))
+        scale = grads + self.decay * weights + self.epsilon
+        ratio = trust_ratio(weights, grads, self.coefficient * weights / scale)
         velocity = self.momentum * state[0] + (grad + self.decay * param) * rate * ratio
+        return [param - velocity, velocity]
+
+
+class LaterLarsOptimizer(LarsMomentum):
+    """As in 2.4, where a parameter without decay gets plain momentum."""
+
+    def __init__(
+        self,
+        learning_rate: Any,
+        momentum: float,
+        lars_coeff: float = 0.001,
+        lars_weight_decay: float = 0.0005,
+        parameter_list: Any = None,
+        regularization: Any = None,
+        grad_clip: Any = None,
+        name: str | None = None,
+        exclude_from_weight_decay: list[str] | None = None,
+        epsilon: float = 0,
+    ) -> None:
+        settings = lars_coeff, lars_weight_decay, parameter_list, regularization, grad_clip, name
+        super().__init__(learning_rate, momentum, *settings)
+        self.excluded, self.epsilon = exclude_from_weight_decay or [], epsilon
+
+    def update(self, param: Tensor, grad: Tensor, rate: Tensor, state: list[Tensor]) -> list[Tensor]:
+        if self.decay > 0 and not any(part in param.name for part in self.excluded):
+            return super().update(param, grad, rate, state)
+        velocity = self.momentum * state[0] + grad * rate
         return [param - velocity, velocity]
 
 

@@ -42,6 +42,15 @@ def set_program_state(program: Any, state_dict: dict[str, Any]) -> None:
     paddle.static.set_program_state(program, state)
 
 
+def _fetch_directly(block: Any, targets: list[Any]) -> None:
+    """Takes out the copy that `normalize_program` makes of each output."""
+    for fetch in [op for op in block.ops if op.type == "fetch"]:
+        (copy,), name = fetch.input_arg_names, targets[fetch.attr("col")].name
+        if copy != name:
+            fetch._rename_input(copy, name)
+            block._remove_op(next(at for at, op in enumerate(block.ops) if copy in op.output_arg_names))
+
+
 def save_inference_model(
     dirname: str,
     feeded_var_names: Any,
@@ -52,11 +61,13 @@ def save_inference_model(
     params_filename: str | None = None,
     export_for_deployment: bool = True,
     program_only: bool = False,
+    keeps_names: bool = False,
 ) -> list[str]:
     """Writes a folder with `__model__` and the weights, and returns the names of its outputs.
 
     paddle.static.save_inference_model writes PREFIX.pdmodel and PREFIX.pdiparams instead, which whatever
-    reads this folder would not find.
+    reads this folder would not find. Outputs are named `save_infer_model/scale_0.tmp_0` and so on, or
+    with `keeps_names`, as in 2.4, like their variables.
     """
     whole = main_program or paddle.static.default_main_program()
     if isinstance(whole, paddle.static.CompiledProgram):
@@ -64,6 +75,8 @@ def save_inference_model(
     names = [feeded_var_names] if isinstance(feeded_var_names, str) else feeded_var_names
     targets = [target_vars] if is_tensor(target_vars) else list(target_vars)
     pruned = paddle.static.normalize_program(whole, [whole.global_block().var(n) for n in names], targets)
+    if keeps_names:
+        _fetch_directly(pruned.global_block(), targets)
     program = pruned if export_for_deployment else whole
     filename = os.path.basename(model_filename or "__model__")
     if not export_for_deployment:
