@@ -81,8 +81,12 @@ class Modes:
 
     def may_run(self, module: Module, node: ast.AST) -> bool:
         """Whether a script reaches it, or none is in sight."""
-        starts = [unit for script in self.scripts_loading(module) for unit in self._run_of(script)]
-        return not starts or unit_of(module, node) in {unit.node for unit in self._call_graph.reached(starts)}
+        scripts, unit = self.scripts_loading(module), unit_of(module, node)
+        return not scripts or any(unit in self._units_run_by(script) for script in scripts)
+
+    @memoized
+    def _units_run_by(self, script: Module) -> set[ast.AST]:
+        return {unit.node for unit in self._call_graph.reached(self._run_of(script))}
 
     def sets_own_mode(self, module: Module) -> bool:
         return module in self._setting_own_mode
@@ -151,11 +155,10 @@ class Modes:
 
     def _enters_dygraph(self, script: Module) -> bool:
         # A class statement alone, `class Net(Layer)`, runs nothing eagerly.
-        units = {unit.node for unit in self._call_graph.reached(self._run_of(script))}
         return any(
             reference.api.endswith((".guard", ".enable_dygraph", ".enable_imperative"))
             and self._mode(reference.api) is Mode.DYGRAPH
-            and unit_of(module, reference.node) in units
+            and unit_of(module, reference.node) in self._units_run_by(script)
             for module in self._modules.closure(script)
             for reference in self._names.references(module)
         )

@@ -14,6 +14,7 @@ EDITS_PATH = "sys.path += unknown"
 # Finding too many imports only ties more files together.
 _LISTED = re.compile(r"import\b[ \t]*(\((?:#.*|[^)#])*\)|(?:[\w.,* \t]|\\\s+)+)")
 _ORIGIN = re.compile(r"from\b[ \t]*([\w.]+)[ \t]*(?:\\\s+)?\Z")
+_ALIAS = re.compile(r"\bas[ \t]+\w+")
 _LONGEST_ORIGIN = 300
 _NEEDS_PARSING = re.compile(r"sys\.path|import_module|__import__")
 _MAY_IMPORT = re.compile(r"^.*(?:import|sys\.path)(?:[^\n(]*\([^)]*)?.*", re.MULTILINE)
@@ -37,7 +38,7 @@ def outline(path: PurePath, text: str) -> Module:
             return Module(path, text)
     lines = [EDITS_PATH] * ("sys.path" in text)
     for origin, listed in _imports_in(text):
-        names = [name for name in re.findall(r"[\w.]+", listed) if _is_dotted(name)]
+        names = [name for name in re.findall(r"[\w.]+", _ALIAS.sub("", listed)) if _is_dotted(name)]
         if not origin:
             lines += [f"import {name}" for name in names]
         elif not origin.strip(".") or _is_dotted(origin.lstrip(".")):

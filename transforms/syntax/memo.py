@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 
 Method = TypeVar("Method", bound=Callable[..., Any])
+_NOT_ASKED = object()
 
 
 def memoized(method: Method) -> Method:
@@ -13,8 +14,8 @@ def memoized(method: Method) -> Method:
     @wraps(method)
     def answer(self: object, *arguments: object) -> object:
         known = self.__dict__.get(slot) or self.__dict__.setdefault(slot, {})
-        if arguments not in known:
-            known[arguments] = method(self, *arguments)
-        return known[arguments]
+        if (found := known.get(arguments, _NOT_ASKED)) is _NOT_ASKED:
+            found = known[arguments] = method(self, *arguments)
+        return found
 
     return cast(Method, answer)

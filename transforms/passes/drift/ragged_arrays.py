@@ -73,12 +73,15 @@ def _may_be_ragged(rewrite: Rewrite, call: ast.Call, rows: ast.expr) -> bool:
             if depth <= 1
         )
         or _mixes_fetches_with_constants(places)
-        or _mixes_json_with_numbers(traced(rewrite.project, Place(rewrite.module, rows, 2)))
+        or _mixes_json_with_numbers(rewrite, rows)
     )
 
 
-def _mixes_json_with_numbers(fields: list[Place]) -> bool:
+def _mixes_json_with_numbers(rewrite: Rewrite, rows: ast.expr) -> bool:
     """A record of an annotation, such as a box beside the points of its outline."""
+    if "json" not in rewrite.project.words_near(rewrite.module).names:
+        return False
+    fields = traced(rewrite.project, Place(rewrite.module, rows, 2))
     has_json = any(
         ast.unparse(node.func).startswith("json.load") for _, node, _ in fields if isinstance(node, ast.Call)
     )

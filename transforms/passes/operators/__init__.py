@@ -2,9 +2,9 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product, starmap
 
 from ...analysis.arithmetic import LARGEST_INTEGER, ORDERINGS, same_rank, takes_only_floats
@@ -176,18 +176,24 @@ def operations_in(rewrite: Rewrite, comparisons: tuple[type, ...]) -> list[Opera
 
 
 def _migrate(operation: Operation) -> None:
-    if not operation.is_on_tensors or any(kind_of(atom) is str for atom in operation.x):
+    if any(kind_of(atom) is str for atom in operation.x):
         return
+    # Looking for a tensor out of sight is dear, so it waits for an operation that would need a repair.
+    if (repair := _repair_for(operation)) and operation.is_on_tensors:
+        repair(operation)
+
+
+def _repair_for(operation: Operation) -> Callable[[Operation], None] | None:
     if operation.in_graph and _may_line_up_rows(operation):
-        _line_up_rows(operation)
-    elif operation.is_division and operation.may_be_integer:
-        _divide_integers(operation)
-    elif isinstance(operation.operator, ast.Mod) and _may_pass_gradient(operation):
-        operation.use_helper("remainder")
-    elif _may_be_promoted(operation):
-        _keep_left_type(operation)
-    elif operation.may_be_integer:
-        _keep_integers(operation)
+        return _line_up_rows
+    if operation.is_division and operation.may_be_integer:
+        return _divide_integers
+    if isinstance(operation.operator, ast.Mod) and _may_pass_gradient(operation):
+        return partial(Operation.use_helper, name="remainder")
+    if _may_be_promoted(operation):
+        return _keep_left_type
+    may_meet_float = any(isinstance(a, Tensor) or kind_of(a) is float for a in operation.x | operation.y)
+    return _keep_integers if may_meet_float and operation.may_be_integer else None
 
 
 def _may_pass_gradient(operation: Operation) -> bool:

@@ -45,7 +45,8 @@ def run(rewrite: Rewrite) -> None:
                 _subscript_out_of_sight(rewrite, node, indices, value)
     if rewrite.project.modes.runs_with_dygraph(rewrite.module):
         for iterable in _iterables(rewrite):
-            _loop(rewrite, iterable)
+            if rewrite.project.modes.may_be_eager(rewrite.module, iterable):
+                _loop(rewrite, iterable)
 
 
 def _may_differ(node: ast.Subscript, indices: list[ast.expr]) -> bool:
@@ -235,9 +236,7 @@ def _loop(rewrite: Rewrite, iterable: ast.expr) -> None:
     value = rewrite.project.value(rewrite.module, iterable)
     is_hidden = value == UNKNOWN and _is_taken_for_vector(rewrite, *_loop_results(rewrite, iterable))
     is_hidden = is_hidden or may_lose_last_axis(rewrite.project, rewrite.module, iterable)
-    if (is_hidden or _may_have_rank(value, 1)) and rewrite.project.modes.may_be_eager(
-        rewrite.module, iterable
-    ):
+    if is_hidden or _may_have_rank(value, 1):
         rewrite.wrap(iterable, "x.unsqueeze(1)" if rank_of(value) == 1 else "fluid_compat.iterable(x)")
 
 
