@@ -177,6 +177,7 @@ class ScopedPool2D(ScopedLayer):
         window = Pool2D(*args, **kwargs)
         self.__dict__.update({name: value for name, value in vars(window).items() if name not in vars(self)})
 
+    counts_overhang = Pool2D.counts_overhang
     forward = Pool2D.forward
 
 
