@@ -40,6 +40,31 @@ def case_a_late_stop_gives_zeros_and_so_still_decays():
         return trained(Gate(), hidden)
 
 
+def case_only_a_slice_that_fits_exactly_is_the_tensor_itself():
+    with dygraph.guard():
+        gradients = []
+        for rows in (3, 4, 5):
+            x = floats(4, 3)
+            features = x * 2
+            earlier = layers.reduce_sum(features * features)
+            target = features[:rows]
+            target.stop_gradient = True
+            later = layers.reduce_sum(features) * layers.reduce_sum(target)
+            (earlier + later + layers.reduce_sum(x)).backward()
+            gradients.append(x.gradient())
+        return gradients
+
+
+def case_a_slice_of_colons_is_the_tensor_itself():
+    with dygraph.guard():
+        x = floats(4, 3)
+        features = x * 2
+        same = features[:, :]
+        same.stop_gradient = True
+        layers.reduce_sum(features * x).backward()
+        return x.gradient(), features.stop_gradient
+
+
 def stop(tensors, flag=True):
     for tensor in tensors:
         tensor.stop_gradient = flag

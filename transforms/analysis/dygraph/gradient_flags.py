@@ -7,11 +7,13 @@ parameter the two were separate flags: one stopped its gradient, the other its u
 import ast
 
 from ...signatures import FLUID
-from ...syntax.binder import literal
+from ...syntax.binder import NOT_LITERAL, literal
+from ..arithmetic import indices_of
 from ..modules import Module
 from ..project import Project
-from ..values import ARRAY, UNKNOWN, Instance, Made, is_tensor, tensors
+from ..values import ARRAY, UNKNOWN, Instance, Made, is_tensor, operands, tensors
 from ..vocabulary import Vocabulary
+from .aliasing import flagged_origins
 from .gradients import backward_statements, runs_backward
 from .lineage import Place, callees, callers, is_parameter, origins, sources
 from .objects import DYGRAPH, is_layer, per_family
@@ -71,6 +73,32 @@ def differing_flags(project: Project, modules: list[Module]) -> dict[ast.Attribu
     if not _are_one_flag(project, of_parameters, words):
         found.update(of_parameters, (node for node in flags if node.attr == "trainable" and node in stores))
     return {node: places for node, places in flags.items() if node in found}
+
+
+def flagged_whole_slices(project: Project, module: Module) -> list[ast.Subscript]:
+    """A slice that covers a whole tensor shares its `stop_gradient`. In 1.x, one too long did not."""
+    if "stop_gradient" not in project.words_near(module).stored_attributes:
+        return []
+    return [
+        node
+        for node in module.source.nodes(ast.Subscript)
+        if _may_be_whole(node) and node in flagged_origins(project, module)
+        if project.modes.may_be_eager(module, node) and operands(project.value(module, node.value))
+        if not _has_no_gradient(project, module, node.value)
+    ]
+
+
+def _may_be_whole(node: ast.Subscript) -> bool:
+    def may_cover(index: ast.expr) -> bool:
+        if not isinstance(index, ast.Slice):
+            return False
+        start, stop, step = (
+            literal(part) if part else None for part in (index.lower, index.upper, index.step)
+        )
+        leaves_out = (type(start) is int and start > 0) or (type(stop) is int and stop < 0)
+        return not leaves_out and step in (None, 1, NOT_LITERAL)
+
+    return isinstance(node.ctx, ast.Load) and all(map(may_cover, indices_of(node)))
 
 
 def _is_eager_flag(project: Project, module: Module, node: ast.Attribute) -> bool:
@@ -195,6 +223,8 @@ def _previous_holders(
             return []
         case ast.IfExp():
             return [(module, node.body), (module, node.orelse)]
+        case ast.Subscript() if _may_be_whole(node):
+            return [(module, node.value)]
         case ast.Subscript() if is_tensor(project.value(module, node.value)):
             return []
         case ast.Call():

@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 import paddle
 
 from .basics import Tensor
+from .dygraph import unshared
 
 
 class SeparateFlags(paddle.base.framework.EagerParamBase):
@@ -75,6 +76,24 @@ class GradientFlags:
                 self.tensor._register_grad_hook(gate)
             gate.is_open = not value
         self.tensor.stop_gradient = value
+
+
+class SelfIfWhole:
+    """Slices as 1.x did: a slice that ends exactly at a tensor's edges is that tensor, and any other is new.
+
+    In Paddle 2, one that reaches past the edges shares the tensor's `stop_gradient` too.
+    """
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __getitem__(self, index: Any) -> Any:
+        parts = index if isinstance(index, tuple) else [index]
+        is_whole = isinstance(self.value, paddle.Tensor) and all(
+            part.start in (None, 0, -size) and part.stop in (None, size) and part.step in (None, 1)
+            for part, size in zip(parts, self.value.shape)
+        )
+        return self.value if is_whole else unshared(self.value[index])
 
 
 def minimize(

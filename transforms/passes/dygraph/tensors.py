@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ...analysis.dygraph.aliasing import results_to_copy
 from ...analysis.dygraph.carried_states import carried_states
-from ...analysis.dygraph.gradient_flags import differing_flags
+from ...analysis.dygraph.gradient_flags import differing_flags, flagged_whole_slices
 from ...analysis.dygraph.lineage import callees, is_parameter, origins
 from ...analysis.dygraph.objects import DYGRAPH, method_calls, per_family
 from ...analysis.modules import Module
@@ -44,6 +44,8 @@ def detach_carried_states(rewrite: Rewrite) -> None:
 
 
 def separate_flags(rewrite: Rewrite) -> None:
+    for part in flagged_whole_slices(rewrite.project, rewrite.module):
+        rewrite.wrap(part.value, "fluid_compat.SelfIfWhole(x)")
     for flag in differing_flags(rewrite.project, rewrite.module):
         if flag in rewrite.source.parents:
             rewrite.wrap(flag.value, "fluid_compat.GradientFlags(x)")
