@@ -54,6 +54,11 @@ def appended(table: Any, other: Any, *args: Any, **kwargs: Any) -> Any:
     return pd.concat([table, *parts], **options)
 
 
+def column_or_rows(table: Any, period: str) -> Any:
+    """`table[period]` as before pandas 2: the column of that name, or else the rows of that time."""
+    return table[period] if period in table else table.loc[period]
+
+
 def compare_ssim(
     X: Any,
     Y: Any,

@@ -4,6 +4,7 @@ import ast
 
 from ...analysis.call_graph import unit_of
 from ...analysis.dygraph.objects import assigned_values, method_calls
+from ...analysis.modules import Module, reachable
 from ...analysis.python2 import has_future, python2_units
 from ...analysis.values import Value, kind_of, tensors
 from ...engine.rewrite import Rewrite
@@ -90,7 +91,7 @@ def _has_float_in_it(rewrite: Rewrite, node: ast.expr, depth: int = 3) -> bool:
         case ast.BinOp(op=op, left=left, right=right) if not isinstance(op, ast.Mod):
             return _has_float_in_it(rewrite, left, depth) or _has_float_in_it(rewrite, right, depth)
         case ast.Name() if depth:
-            values = assigned_values(rewrite.module, node)
+            values = _starting_values(rewrite.module, node)
             return all(value and _has_float_in_it(rewrite, value, depth - 1) for value in values)
         case ast.Call(func=ast.Attribute(attr="astype"), args=[dtype]):
             return "float" in ast.unparse(dtype)
@@ -101,3 +102,17 @@ def _has_float_in_it(rewrite: Rewrite, node: ast.expr, depth: int = 3) -> bool:
         case ast.Call(func=func):
             return last_word(func) in _GIVE_FLOATS
     return isinstance(node, ast.Constant) and isinstance(node.value, float)
+
+
+def _starting_values(module: Module, name: ast.Name) -> list[ast.expr | None]:
+    """What a variable was set to before any `+=` or the like, which leaves a float a float."""
+
+    def updates(use: ast.Name) -> list[ast.Name]:
+        bindings = module.scopes.reaching.get(use, ())
+        names = (binding for binding in bindings if isinstance(binding, ast.Name))
+        return [each for each in names if isinstance(module.source.parents[each], ast.AugAssign)]
+
+    bindings = {b for use in reachable([name], updates) for b in module.scopes.reaching.get(use, ())}
+    statements = (module.source.parents[binding] for binding in bindings)
+    starts = (statement for statement in statements if not isinstance(statement, ast.AugAssign))
+    return [start.value if isinstance(start, ast.Assign) else None for start in starts] or [None]

@@ -82,7 +82,9 @@ def _makes_undecoded_text(project: Project, module: Module, node: ast.AST, depth
 
 
 def was_bytes(module: Module, string: ast.Constant) -> bool:
-    return module.was_python2 and string.kind != "u" and not has_future(module, "unicode_literals")
+    if not module.was_python2 or has_future(module, "unicode_literals"):
+        return False
+    return module.source.text[module.source.start(string)] not in "uU"  # `kind` misses the capital.
 
 
 def is_from_pipe(project: Project, module: Module, node: ast.expr) -> bool:

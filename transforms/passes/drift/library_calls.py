@@ -6,22 +6,21 @@ from collections.abc import Callable
 from functools import partial
 
 from ...analysis.dygraph.lineage import Place
-from ...analysis.dygraph.objects import assigned_values, method_calls
+from ...analysis.dygraph.objects import assigned_values
 from ...analysis.modules import Module
 from ...analysis.project import Project
-from ...analysis.python2 import defines, is_guarded
 from ...engine.call_edits import (
     add_keywords,
     drop_argument,
-    method_to_helper,
     rename_keywords,
     rename_method,
     replace_string,
 )
 from ...engine.rewrite import Rewrite
-from ...syntax.binder import argument_values, keyword_value, literal, passed
+from ...syntax.binder import keyword_value, literal, passed
 from ...syntax.code import Code
 from ...syntax.source import called_word
+from .drawing import update_drawing
 from .file_data import traced
 from .library_names import add_import, callee, calls_of
 from .ragged_arrays import keep_mixed_averages, keep_ragged_arguments, keep_ragged_arrays
@@ -37,8 +36,6 @@ _MAKE_AN_ARRAY = """
     unique
 """
 _LABEL = re.compile(r"\w+\s*= *")
-_SHAPES = ("ellipse", "line", "point", "polygon", "rectangle", "text")
-_TEXT_SIZES = {"textsize": "text_size", "getsize": "size_in_font"}
 
 
 def run(rewrite: Rewrite) -> None:
@@ -47,8 +44,7 @@ def run(rewrite: Rewrite) -> None:
             _FIXES[callee(rewrite.project, rewrite.module, call) or ""](rewrite, call)
     for call in rewrite.module.calls_by_name.get("sort", ()):
         _comparison_function(rewrite, call)
-    _text_sizes(rewrite)
-    _whole_colours(rewrite)
+    update_drawing(rewrite)
     _lists_of_slices(rewrite)
     update_pandas(rewrite)
     if field := next(calls_of(rewrite, "google.protobuf.descriptor.FieldDescriptor"), None):
@@ -117,6 +113,25 @@ def _draws_one(rewrite: Rewrite, node: ast.expr | None) -> bool:
     return literal(size) in (1, [1], (1,)) and name.rpartition(".")[0] == "numpy.random"
 
 
+def _density(rewrite: Rewrite, call: ast.Call) -> None:
+    if normed := keyword_value(call, "normed"):
+        if keyword_value(call, "density"):  # That one won.
+            drop_argument(rewrite, call, normed)
+        else:
+            rename_keywords(rewrite, call, normed="density")
+
+
+def _mode_keeps_its_axis(rewrite: Rewrite, call: ast.Call) -> None:
+    """As it did until SciPy 1.11."""
+    if keyword_value(call, "keepdims") or rewrite.project.versions.of(rewrite.module).release == "2.6":
+        return
+    array, axis = (passed(call, ["a", "axis"], name) for name in ("a", "axis"))
+    if array and axis and literal(axis) is None:  # One axis was kept, not all.
+        rewrite.editor.wrap(array, lambda code: Code(f"numpy.ravel({code.as_argument})"))
+        add_import(rewrite, "numpy", call)
+    add_keywords(rewrite, call, keepdims="True")
+
+
 def _sample_of_a_set(rewrite: Rewrite, call: ast.Call) -> None:
     """Until Python 3.11 it made a sequence of a set or of a dict's keys by itself."""
     if population := passed(call, ["population"], "population"):
@@ -183,30 +198,6 @@ def _is_function(rewrite: Rewrite, node: ast.expr) -> bool:
     return isinstance(node, ast.Lambda) or bool(rewrite.project.call_graph.targets(rewrite.module, node))
 
 
-def _text_sizes(rewrite: Rewrite) -> None:
-    """Pillow 10 dropped these methods of drawings and fonts."""
-    project, module = rewrite.project, rewrite.module
-    for method in method_calls([module], *_TEXT_SIZES):
-        near = project.modules.near(module)
-        is_pillows = any("PIL" in m.imported_packages for m in near) and not defines(near, method.method.attr)
-        if is_pillows and not project.names.candidates(module, method.method):
-            if argument_values(method.node) and not is_guarded(module, method.node):
-                method_to_helper(rewrite, method, _TEXT_SIZES[method.method.attr])
-
-
-def _whole_colours(rewrite: Rewrite) -> None:
-    """Until Python 3.10, Pillow cut NumPy's floats down to integers, as in `fill=tuple(palette[n])`."""
-    module = rewrite.module
-    drawings = method_calls([module], *_SHAPES) if "PIL" in module.imported_packages else ()
-    colours = (keyword_value(drawing.node, name) for drawing in drawings for name in ("fill", "outline"))
-    for colour in dict.fromkeys(value for given in colours for value in assigned_values(module, given)):
-        match colour:
-            case ast.Call(
-                func=ast.Name(id="tuple"), args=[ast.Name() | ast.Subscript() | ast.BinOp() as levels]
-            ):
-                rewrite.editor.wrap(levels, lambda code: Code(f"map(int, {code.as_argument})"))
-
-
 def _lists_of_slices(rewrite: Rewrite) -> None:
     """Until NumPy 1.23, a list of slices picked what a tuple of them does."""
     project, module = rewrite.project, rewrite.module
@@ -245,6 +236,9 @@ _FIXES: dict[str, Fix] = {
     **{f"numpy.{kind}stack": _stack_of_an_iterator for kind in ("", "h", "v", "d", "column_", "row_")},
     **{f"numpy.{name}": keep_ragged_arguments for name in _MAKE_AN_ARRAY.split()},
     **{f"numpy.{name}": keep_mixed_averages for name in ("mean", "average", "sum", "max", "min")},
+    **{f"numpy.histogram{kind}": _density for kind in ("", "2d", "dd")},
+    **{f"matplotlib.pyplot.hist{kind}": _density for kind in ("", "2d")},
+    "scipy.stats.mode": _mode_keeps_its_axis,
     "numpy.reshape": _shape_by_position,
     "numpy.asscalar": _asscalar,
     "numpy.fromstring": _binary_fromstring,

@@ -1,6 +1,7 @@
 """What pandas 1 to 3 dropped or changed."""
 
 import ast
+import re
 
 from ...analysis.dygraph.lineage import Place, origins
 from ...analysis.dygraph.objects import MethodCall, method_calls, per_program
@@ -12,11 +13,15 @@ from ...engine.call_edits import add_keywords, drop_argument, method_to_helper, 
 from ...engine.rewrite import Rewrite
 from ...syntax.binder import keyword_value, literal, passed
 from ...syntax.code import Code, is_effect_free
+from .dates import update_dates
 from .library_names import calls_of
 
 _MAKERS = ("pandas.read_", "pandas.DataFrame", "pandas.concat", "pandas.merge", "pandas.get_dummies")
 _KEEP_A_TABLE = {"append", "copy", "drop", "drop_duplicates", "dropna", "fillna", "merge", "reset_index"}
+_KEEP_A_TABLE |= {"rename", "set_index", "sort_index", "sort_values"}
 _FILLS = {"ffill": "ffill", "pad": "ffill", "bfill": "bfill", "backfill": "bfill"}
+_DATE = re.compile(r"(19|20)\d\d([-/]\d\d?){0,2}")
+_MAKE_DATES = {"DatetimeIndex", "date_range", "parse_dates", "period_range", "to_datetime", "to_period"}
 _CHAINED = "in pandas 3 this changes only a copy. Assign to `table[column]` or `table.loc[row, column]`."
 
 
@@ -53,6 +58,8 @@ def update_pandas(rewrite: Rewrite) -> None:
                 rewrite.todo(
                     node, "pandas no longer has `ix`. Use `loc` for labels, or `iloc` for positions."
                 )
+            case ast.Subscript(ctx=ast.Load(), slice=ast.Constant(value=str(key))) if _DATE.fullmatch(key):
+                _rows_of_a_period(rewrite, node)
             case ast.Subscript(
                 ctx=ast.Store(),
                 value=ast.Subscript(value=table)
@@ -61,6 +68,7 @@ def update_pandas(rewrite: Rewrite) -> None:
                 rewrite.todo(node, _CHAINED)
     if is_imported:
         _functions(rewrite)
+        update_dates(rewrite)
 
 
 @per_program
@@ -85,6 +93,22 @@ def _is_table(project: Project, module: Module, node: ast.AST, steps: int = 4) -
         )
 
     return any(map(makes_one, origins(project, module, node)))
+
+
+def _rows_of_a_period(rewrite: Rewrite, node: ast.Subscript) -> None:
+    """Until pandas 2, `table["2020"]` gave that year's rows, unless a column had the name."""
+    project, module, editor = rewrite.project, rewrite.module, rewrite.editor
+    if _has_dates(project, module) and _is_table(project, module, node.value):
+        text = "fluid_compat.column_or_rows(x, y)"
+        editor.replace(
+            node, lambda: rewrite.write(node, text, x=editor.code(node.value), y=editor.code(node.slice))
+        )
+
+
+@per_program
+def _has_dates(project: Project, modules: list[Module]) -> bool:
+    keywords = {keyword.arg for module in modules for keyword in module.source.nodes(ast.keyword)}
+    return not _MAKE_DATES.isdisjoint(keywords.union(*(module.calls_by_name for module in modules)))
 
 
 def _functions(rewrite: Rewrite) -> None:

@@ -9,10 +9,13 @@ import threading
 from collections import Iterable, OrderedDict
 from fractions import gcd
 
+import cv2
 import numpy as np
 import paddle.fluid as fluid
 import pkg_resources
 from PIL import Image, ImageDraw, ImageFont
+from scipy import stats
+from scipy.sparse.linalg.eigen.arpack import eigsh
 from yaml import load
 
 scale = load("scale: 2.0")["scale"] * json.loads("[1.5]", encoding="utf8")[0]
@@ -84,3 +87,15 @@ print("OUT slices", grid[mapped].sum(), grid[window].sum(), grid[grown].sum(), g
 grid[[slice(*pair) for pair in bounds]] = 0
 words = [line.split() for line in ["a b c", "d", "e f", "g"]]
 print("OUT cleared", grid.sum(), *np.reshape(words, [-1, 2]).shape, len(np.array_split(words, 2)[0]))
+sheet = np.zeros((16, 16), "uint8")
+for box in np.array([[1.7, 2.6, 9.9, 8.5]], "float32"):
+    left, top, right, bottom = box
+    corner = (left, top)
+    cv2.rectangle(sheet, corner, (right, box[3]), 1)
+    cv2.circle(sheet, tuple(box[2:]), top, 2)
+for oval in [((8.0, 8.0), (5.5, 3.5), 30.0)]:
+    cv2.ellipse(sheet, oval, 3)
+print("OUT drawn", sheet.ravel().dot(np.arange(256)))
+votes = np.array([[1, 2, 2], [1, 3, 2]])
+print("OUT mode", *stats.mode(votes)[0].shape, stats.mode([4, 4, 5])[0][0], *stats.mode(votes, None)[0])
+print("OUT density", *np.histogram([0, 1, 1, 4], 2, normed=True)[0], eigsh(np.diag([1.0, 2, 5]), 1)[0][0])

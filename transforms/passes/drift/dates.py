@@ -1,0 +1,43 @@
+"""The names for lengths of time that pandas 2 and 3 dropped."""
+
+import ast
+import re
+
+from ...analysis.dygraph.objects import method_calls
+from ...engine.call_edits import rename_method, replace_string
+from ...engine.rewrite import Rewrite
+from ...syntax.binder import keyword_value, passed
+from .library_names import calls_of
+
+_UNITS = {"d": "D", "H": "h", "T": "min", "t": "min", "S": "s", "L": "ms", "U": "us", "N": "ns"}
+# As a step between dates, these meant the last day of each. A period or a duration keeps the letter.
+_STEPS = _UNITS | {"M": "ME", "m": "ME", "BM": "BME", "Q": "QE", "A": "YE", "Y": "YE", "AS": "YS", "w": "W"}
+_LETTERS = re.compile(r"(?<![-A-Za-z])[A-Za-z]+")
+_FIELDS = {
+    **dict.fromkeys(["week", "weekofyear"], "isocalendar().week.astype(int)"),
+    "weekday_name": "day_name()",
+}
+
+
+def update_dates(rewrite: Rewrite) -> None:
+    module = rewrite.module
+    for call in calls_of(rewrite, "pandas.date_range", "pandas.bdate_range", "pandas.Grouper"):
+        _respell(rewrite, passed(call, ["start", "end", "periods", "freq"], "freq"), _STEPS)
+    for call in calls_of(rewrite, "pandas.period_range", "pandas.timedelta_range"):
+        _respell(rewrite, keyword_value(call, "freq"), _UNITS)
+    for call in calls_of(rewrite, "pandas.to_datetime", "pandas.to_timedelta", "pandas.Timedelta"):
+        _respell(rewrite, keyword_value(call, "unit"), _UNITS)
+    for method in method_calls([module], "resample"):
+        _respell(rewrite, passed(method.node, ["rule"], "rule"), _STEPS)
+    for method in method_calls([module], "asfreq", "ceil", "floor", "rolling", "round", "to_period"):
+        _respell(rewrite, passed(method.node, ["freq"], "freq"), _UNITS)
+    for name, successor in _FIELDS.items():
+        for field in module.attributes.get(name, ()):
+            if isinstance(field.value, ast.Attribute) and field.value.attr == "dt":
+                rename_method(rewrite, field, successor)
+
+
+def _respell(rewrite: Rewrite, node: ast.expr | None, names: dict[str, str]) -> None:
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        if (text := _LETTERS.sub(lambda old: names.get(old[0], old[0]), node.value)) != node.value:
+            replace_string(rewrite, node, text)
