@@ -1,10 +1,10 @@
 """Text in, text and findings out. Nothing here reads or writes the user's files."""
 
-from .analysis.source_version import RELEASE_NAMES, SourceVersion, release_of, source_version_of
+from .analysis.modules import HELPER_MODULE, is_helper_module
+from .analysis.source_version import RELEASE_NAMES, Release, SourceVersion, release_of, source_version_of
 from .compat.helper_module import HEADER as EMPTY_HELPER_MODULE
 from .compat.helper_module import cut_down, with_current_header
-from .compat.helpers import MODULE as HELPER_MODULE
-from .compat.helpers import is_helper_module, runtime_helpers
+from .compat.helpers import runtime_helpers
 from .engine.files import File, Options, Outcome
 from .engine.findings import TODO_MARK, Finding
 from .engine.members import MemberRule
@@ -39,6 +39,7 @@ __all__ = [
     "MemberRule",
     "Options",
     "Outcome",
+    "Release",
     "Rule",
     "RuleError",
     "RuleTable",

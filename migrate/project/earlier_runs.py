@@ -12,6 +12,7 @@ from ..transforms import (
     TODO_MARK,
     Finding,
     Outcome,
+    Release,
     Selection,
     SourceVersion,
     Target,
@@ -26,7 +27,7 @@ from .store import Basis
 
 # What to apply to a file's original, and the release that is stated for it
 Reading = Callable[[Path], tuple[Selection, SourceVersion | None]]
-# Is given the text of each module, those to migrate, the target, and a reading if the texts are originals.
+# Is given the text of each module, those to migrate, the target, and a reading unless no run has been before.
 Migrate = Callable[[Texts, Collection[PurePath], Target, Reading | None], Outcome]
 _TAKEN_FOR_1 = SourceVersion("1.8", "an earlier run took it for 1.x code", is_held=True)
 _BLIND = (
@@ -52,7 +53,7 @@ class EarlierRuns:
         self._top_of, self._may_remove = top_of, may_remove
         self._outdated: dict[Path, Outdated] = {}
         self._reviewed: set[frozenset[Path]] = set()
-        self._in_1_alone: set[PurePath] = set()
+        self._versions: dict[PurePath, SourceVersion] = {}
 
     def start_of(self, path: Path) -> SourceFile:
         """The version of a file that this run rewrites."""
@@ -81,6 +82,21 @@ class EarlierRuns:
             stated = past.bases[path].stated if path in past.bases else self._stated_earlier.get(path)
         selection = Selection() if options == "nothing ignored" else self._selection_for(path)
         return selection, _held(stated) if path in past.lineages and past.is_by_0_1(path) else stated
+
+    def _as_it_is(self, path: Path) -> tuple[Selection, SourceVersion | None]:
+        """A result can look like code for 2.4, above all once a call under a TODO has been corrected."""
+        past, stated = self._past, self._stated(path)
+        if path in past.lineages and (release := self.release_of(path)):
+            earlier = SourceVersion(release, "an earlier run took it for that")
+            stated = replace(stated if stated and stated.is_chosen else earlier, is_migrated=True)
+        return past.selection, stated
+
+    def release_of(self, path: Path) -> Release | None:
+        """The one that this run or an earlier one has taken its original for."""
+        past = self._past
+        if path in past.old_code or self._is_redone(path):
+            return self._versions[path].release if path in self._versions else None
+        return past.bases[path].release if path in past.bases else None
 
     def _other_release(self, path: Path) -> SourceVersion | None:
         """What `--from` says, unless the file was migrated with that."""
@@ -204,7 +220,7 @@ class EarlierRuns:
         outcome, replaced = self._migrate(chosen, to, run)
         refuse_stage_without_original(self._past, chosen, outcome)
         mark_copy_of_0_1(self._past, chosen, outcome)
-        self._in_1_alone.update(name for name, found in outcome.source_versions.items() if found.is_held)
+        self._versions = outcome.source_versions | self._versions
         return outcome, {path for path in replaced if path not in outcome.texts}
 
     def sign(self, path: Path, texts: dict[PurePath, str]) -> None:
@@ -234,7 +250,7 @@ class EarlierRuns:
         if to != "static":
             old, outcome.findings = set(), [finding for finding in outcome.findings if finding.kind == "note"]
         if rest := {*chosen} - old - replaced:
-            outcome.add(run(current | outcome.texts, texts_of(past.files, rest), to, None))
+            outcome.add(run(current | outcome.texts, texts_of(past.files, rest), to, self._as_it_is))
         if is_upgrade:
             for helper in self._helpers_of_0_1 - replaced:
                 outcome.texts[helper] = self._users.without_unused(helper, current | outcome.texts)
@@ -279,12 +295,14 @@ class EarlierRuns:
                 continue
             digests = past.digests(family)
             among = frozenset(digests.values())
-            is_held = not self._in_1_alone.isdisjoint(texts_of(past.originals, family & past.old_code))
+            old = self._versions.keys() & texts_of(past.originals, family & past.old_code)
+            is_held = any(self._versions[name].is_held for name in old)
             for path in family.intersection(done):
                 before = past.bases.get(path)
                 if path in past.old_code or self._is_redone(path) or (path in past.lineages and not before):
                     stated = self._stated_by_now(path)
-                    bases[path] = Basis(digests[path], among, _held(stated) if is_held else stated)
+                    stated = _held(stated) if is_held else stated
+                    bases[path] = Basis(digests[path], among, stated, self.release_of(path))
                 elif before and not among <= before.among:
                     bases[path] = replace(before, among=before.among | among)
             # The finished files have been shown to be right for this release too.

@@ -30,7 +30,7 @@ from .launch_scripts import old_launch_flags
 from .originals import History
 from .pins import old_pins
 from .provenance import Provenance
-from .remainder import Remainder
+from .remainder import Remainder, refuse_other_release
 from .settings import Settings
 from .stated_version import PinnedVersions
 from .surroundings import Extent, helper_file, is_distributed_from, rough_text
@@ -180,6 +180,8 @@ class Planner:
     def result(self, files: Collection[Path], progress: Progress | None = None) -> Result:
         chosen = frozenset(file for file in files if file in self.sources.taken)
         lists = Lists(self.sources.files)
+        if self.settings.source_version:
+            refuse_other_release(lists, chosen, self.settings.source_version)
         stranded, findings = self._remainder.begun_elsewhere(lists, chosen)
         chosen -= stranded
         run = partial(self._run, progress=progress)

@@ -4,7 +4,8 @@ import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from ..transforms import Finding, Selection
+from ..errors import MigrateError
+from ..transforms import Finding, Selection, SourceVersion
 from .discovery import Sources
 from .earlier_runs import EarlierRuns, Migrate
 from .provenance import Provenance
@@ -18,6 +19,18 @@ _ELSEWHERE = (
     "them, which can change numbers, delete that list."
 )
 _GONE = f"is not here, though {NAME} lists it as waiting. Correct or delete that line."
+_OTHER_RELEASE = (
+    "{} was migrated as code for Paddle {}, but now {}, and its original is not kept here. Leave that out, "
+    "or put back the files that {} lists as migrated, as from Git"
+)
+
+
+def refuse_other_release(lists: Lists, chosen: Collection[Path], given: SourceVersion) -> None:
+    """Without the originals, nothing can show that the finished files are right for it too."""
+    for group in lists.groups:
+        for path in group.lost() if group.files.intersection(chosen) else ():
+            if (release := group.releases.get(path, given.release)) != given.release:
+                raise MigrateError(_OTHER_RELEASE.format(path, release, given.reason, NAME))
 
 
 class Remainder:
@@ -81,7 +94,8 @@ class Remainder:
                 }
                 waiting = family & found if family & changed else frozenset()
                 top = sources.top_of(min(waiting or family))
-                lists.update(top, Group(migrated, waiting), family & finished)
+                releases = {path: release for path in migrated if (release := self._earlier.release_of(path))}
+                lists.update(top, Group(migrated, waiting, releases), family & finished)
 
     def _ignored(self, unchanged: Iterable[Path]) -> set[Path]:
         """Those whose fluid is left for a later stage."""

@@ -11,7 +11,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from ..errors import MigrateError
-from ..transforms import Selection, SourceVersion
+from ..transforms import Release, Selection, SourceVersion
 from .exclusions import FOLDER
 from .files import make_folder, read_if_present, remove_drafts, write_atomically
 
@@ -36,11 +36,13 @@ class Basis:
 
     `own` is the short digest of its original, and `among` has those of all the old code that imports
     tied to it. `stated` is the release that `--from` or a pin gave, or that all that code was taken for.
+    `release` is the one that the file itself was taken for, if it uses Paddle or changed.
     """
 
     own: str
     among: frozenset[str]
     stated: SourceVersion | None
+    release: Release | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +128,9 @@ class Store:
                 ]
             for group in manifest.get("finished", ()):
                 among, stated = frozenset(group["among"]), group["from"] and SourceVersion(*group["from"])
-                self.bases |= {name: Basis(own, among, stated) for name, own in group["files"].items()}
+                releases = group.get("releases", {})
+                for name, own in group["files"].items():
+                    self.bases[name] = Basis(own, among, stated, releases.get(name))
             if "waiting" in manifest:
                 self.waiting, self._unlisted_until = set(manifest["waiting"]), manifest.get("waiting_until")
             else:
@@ -171,7 +175,12 @@ class Store:
         for name, basis in sorted(self.bases.items()):
             groups.setdefault((basis.among, basis.stated), {})[name] = basis.own
         return [
-            {"files": files, "among": sorted(among), "from": stated and astuple(stated)}
+            {
+                "files": files,
+                "releases": {name: release for name in files if (release := self.bases[name].release)},
+                "among": sorted(among),
+                "from": stated and astuple(stated),
+            }
             for (among, stated), files in groups.items()
         ]
 

@@ -116,7 +116,11 @@ class _Undo:
             for family in families(outlines):
                 if waiting := frozenset(path for path in restored & family if path.is_relative_to(root)):
                     tied = {path: old for path, old in migrated.items() if path in family}
-                    lists.update(root, Group(tied, waiting))
+                    bases = {path: self._history.basis(path, ()) for path in tied}
+                    releases = {
+                        path: basis.release for path, basis in bases.items() if basis and basis.release
+                    }
+                    lists.update(root, Group(tied, waiting, releases))
         for change in lists.changes():
             put(change.path, change.after)
 

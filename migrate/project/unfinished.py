@@ -6,10 +6,11 @@ Without it, what is left can look just like code for 2.x.
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import MigrateError
+from ..transforms import RELEASE_NAMES
 from .files import read_if_present
 from .originals import History
 from .store import digest
@@ -19,15 +20,22 @@ _HEADER = """\
 # paddle-migrate has done only a part of this project. Commit this list with the migrated files: it keeps
 # other checkouts from taking the rest for 2.x code. The run that migrates the last waiting file removes it.
 """
-_ENTRY = re.compile(r"waiting (?P<waiting>.+)|migrated (?P<migrated>.+) from (?P<digest>[0-9a-f]+)")
+_ENTRY = re.compile(
+    r"waiting (?P<waiting>.+)|migrated (?P<migrated>.+) from (?P<digest>[0-9a-f]+)"
+    rf"(?: as code for (?P<release>{'|'.join(map(re.escape, RELEASE_NAMES))}))?"
+)
 
 
 @dataclass(frozen=True)
 class Group:
-    """Files that imports tie together. `migrated` has the short digest of each original."""
+    """Files that imports tie together. `migrated` has the short digest of each original.
+
+    `releases` has the Paddle that each original was taken to be written for.
+    """
 
     migrated: Mapping[Path, str]
     waiting: frozenset[Path]
+    releases: Mapping[Path, str] = field(default_factory=dict)
 
     @property
     def files(self) -> frozenset[Path]:
@@ -78,9 +86,12 @@ class Lists:
         migrated = {path: old for _, group in earlier for path, old in group.migrated.items()}
         migrated = {path: old for path, old in migrated.items() if path not in found.waiting}
         waiting = found.waiting.union(*(group.waiting for _, group in earlier)).difference(finished)
+        migrated = {path: old for path, old in (migrated | {**found.migrated}).items() if path.exists()}
+        releases = (item for group in (*(g for _, g in earlier), found) for item in group.releases.items())
         joined = Group(
-            {path: old for path, old in (migrated | {**found.migrated}).items() if path.exists()},
+            migrated,
             frozenset(filter(Path.exists, waiting)),
+            {path: release for path, release in releases if path in migrated},
         )
         if [group for _, group in earlier] == [joined]:
             return
@@ -105,7 +116,7 @@ def _read(path: Path) -> Iterator[Group]:
     except OSError as error:
         raise MigrateError(f"{path} cannot be read: {error.strerror}") from error
     for block in re.split(r"\n\s*\n", text):
-        migrated, waiting = {}, set()
+        migrated, waiting, releases = {}, set(), dict[Path, str]()
         for line in filter(None, (line.strip() for line in block.split("\n"))):
             if entry := _ENTRY.fullmatch(line):
                 file = Path(os.path.normpath(path.parent / (entry["waiting"] or entry["migrated"])))
@@ -113,18 +124,23 @@ def _read(path: Path) -> Iterator[Group]:
                     waiting.add(file)
                 else:
                     migrated[file] = entry["digest"]
+                    releases |= {file: entry["release"]} if entry["release"] else {}
             elif not line.startswith("#"):
                 raise MigrateError(f"{path} is damaged: correct or delete its line `{line}`")
         if migrated or waiting:
-            yield Group(migrated, frozenset(waiting))
+            yield Group(migrated, frozenset(waiting), releases)
 
 
 def _written(groups: list[Group], folder: Path) -> bytes | None:
     def name(path: Path) -> str:
         return Path(os.path.relpath(path, folder)).as_posix()
 
+    def migrated(group: Group, path: Path) -> str:
+        release = f" as code for {group.releases[path]}" if path in group.releases else ""
+        return f"migrated {name(path)} from {group.migrated[path]}{release}\n"
+
     blocks = sorted(
-        "".join(f"migrated {name(path)} from {old}\n" for path, old in sorted(group.migrated.items()))
+        "".join(migrated(group, path) for path in sorted(group.migrated))
         + "".join(f"waiting {name(path)}\n" for path in sorted(group.waiting))
         for group in groups
     )

@@ -79,7 +79,7 @@ def test_each_branch_has_its_own_kind_of_transpiler():
 def test_programs_that_share_only_the_helper_module_stay_apart_in_a_second_run(tree):
     folder = tree({
         "train.py": f"{HEADER}fluid.optimizer.Adam()\nfluid.layers.lstm(hidden())\n",
-        "words.py": "import scipy.misc\nprint(scipy.misc.imread('a.png'))\n",
+        "words.py": "import paddle, scipy.misc\nprint(scipy.misc.imread('a.png'))\n",
         "rival.py": "import tensorflow, words\nprint(xrange(3))\n",
     })  # fmt: skip
     plan(folder).apply()

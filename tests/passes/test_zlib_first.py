@@ -15,6 +15,8 @@ FLUID = "import paddle.fluid as fluid\nprint(fluid.CPUPlace())\n"
         (f"import paddle\n{FLUID}paddle.dataset.mnist.train()\n", "", 1),
         ("import os\nimport net\nimport numpy\nnet.main()\n", f"{FLUID}import gzip\n", 2),
         (f"if fast:\n    import numpy\n{FLUID}import net\n", "import pyclipper\n", 3),
+        ("import os\ndef main():\n    import net\nmain()\n", f"{FLUID}import gzip\n", 2),
+        ("import os\n\nos.chdir('..')\nimport net\n", f"{FLUID}import gzip\n", 2),
         (f"import numpy\n{FLUID}from PIL import Image\n", "", None),
         (f"import net\n{FLUID}import gzip\n", "import cv2\n", None),
         (f"{FLUID}import numpy, os, net\n", "", None),

@@ -399,6 +399,20 @@ def test_a_copy_of_half_a_project_for_2x_is_marked_where_a_helper_shows_it(tree,
     assert cli(".", "--from", "2.3").status == 1
 
 
+def test_a_copy_of_half_a_project_for_2x_is_marked_where_a_todo_shows_it(tree, cli):
+    scores = PROJECT["data/scores.py"].replace("cos_sim(x, x)", "relu(fluid.layers.relu(x, wrong=1))")
+    tree({"scores.py": scores, "main.py": f"import paddle, scores\n{IDS}paddle.to_tensor(1)\n"})
+    cli("scores.py", "--from", "2.3")
+    as_a_clone(has_list=False)
+    assert "scores.py was migrated, and no original" in cli("main.py", "--from", "2.3").err
+
+
+def test_words_of_the_helper_module_in_a_comment_do_not_make_one(tree):
+    folder = tree({"notes.py": "# Written by paddle-migrate. Not really.\n", "net.py": IDS})
+    tree({"half.py": f"import notes\n{HALF.format('net')}"})
+    assert folder / "half.py" in [change.path for change in plan(folder).changes]
+
+
 def test_a_copy_of_half_a_library_is_marked(tree, cli):
     tree({"net.py": IDS, "half.py": HALF.format("net") + "from paddle import fluid\n"})
     assert cli("net.py").status == 0

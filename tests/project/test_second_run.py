@@ -22,6 +22,43 @@ PROJECTS = {
         "fluid.io.load_inference_model(a, b)\nimport tools\n",
         "train.py": f"{FLUID}fluid.CompiledProgram(fluid.default_main_program()).with_data_parallel()\n",
     },
+    "a line that adds the helper module's folder to the path": {
+        "main.py": f"{FLUID}from lib import net\n",
+        "lib/net.py": f"{FLUID}import tensorflow\nfluid.DistributeTranspiler()\n"
+        "fluid.layers.cos_sim(x, x)\nif __name__ == '__main__':\n    pass\n",
+        "other/tensorflow/__init__.py": "import torch\nfor step in xrange(3):\n    pass\n",
+    },
+    "a module that only 2.x code loaded": {
+        "main.py": f"{FLUID}import paddle, sizes\npaddle.to_tensor(fluid.layers.cos_sim(x, x))\n"
+        "paddle.base.core\n",
+        "sizes.py": "import numpy as np\ndef rows(lines):\n    return np.array([s.split() for s in lines])\n",
+    },
+    "a script that gains its first import of Paddle": {
+        "net.py": f"{FLUID}def run():\n    fluid.DistributeTranspiler()\n"
+        "    fluid.Executor(fluid.CPUPlace()).run()\n",
+        "eager.py": f"{FLUID}import net\nwith fluid.dygraph.guard():\n    pass\n",
+        "main.py": "import gym\nimport numpy as np\nimport net\nnet.run()\nnp.array([[1], [1, 2]])\n",
+    },
+    "a package that holds one of its own name": {
+        "fl/__init__.py": "",
+        "fl/io.py": f"{FLUID}def score(x):\n    return fluid.layers.l2_normalize(x, 0)\n",
+        "fl/fl/__init__.py": f"{FLUID}def score(x):\n    return fluid.layers.cos_sim(x, x)\n",
+        "fl/examples/main.py": f"{FLUID}from fl.io import score\nfluid.layers.cos_sim(x, x)\n",
+        "setup.py": "",
+    },
+    "a TODO beside a script that runs another module's graph": {
+        "net.py": f"{FLUID}def build(x):\n    fluid.contrib.slim.Compressor()\n"
+        "    return fluid.Executor(fluid.CPUPlace()), fluid.layers.cos_sim(x, x)\n",
+        "main.py": "import net\ndef predict(model):\n    return model.exe.run(model.program, fetch_list=[])\n"
+        "if __name__ == '__main__':\n    predict(net.build(1))\n",
+    },
+    "a TODO for a base class that 2.4 had elsewhere": {
+        "net.py": f"{FLUID}class Sampler(fluid.io.BatchSampler):\n    pass\nfluid.layers.cos_sim(x, x)\n",
+    },
+    "a TODO that only code for 2.4 gets": {
+        "net.py": f"{FLUID}import paddle\ndef f(x):\n"
+        "    return paddle.to_tensor(fluid.layers.generate_proposals(x, x, x, x, x))\n",
+    },
     "values that pass through a helper": {
         "main.py": f"""
             {FLUID.strip()}
@@ -45,3 +82,22 @@ def test_a_second_run_changes_nothing(tree, name):
     shutil.rmtree(folder / ".paddle-migrate")
     for second in (with_store, plan(folder), plan(folder, select=["methods"])):
         assert (second.changes, second.exit_code) == ((), first.exit_code)
+
+
+@pytest.mark.parametrize("more", ["", "fluid.layers.cos_sim(x, x)\n"])
+@pytest.mark.parametrize("release", ["1.8", "2.3"])
+@pytest.mark.parametrize("is_clone", [False, True])
+def test_a_call_that_is_corrected_is_migrated_for_the_release_of_its_original(tree, more, release, is_clone):
+    text = f"{FLUID}def f(x):\n    return fluid.layers.relu(x), fluid.optimizer.Adam(0.1, wrong=1)\n"
+    net = tree({"net.py": text.replace(", wrong=1", "") + more}) / "net.py"
+    expected = next(c.after for c in plan(net, from_=release).changes if c.path == net).decode()
+    net.write_text(text + more)
+    plan(net, from_=release).apply()
+    net.write_text(net.read_text().replace(", wrong=1", ""))
+    if is_clone:
+        shutil.rmtree(".paddle-migrate")
+        assert not more or "`--from`" in plan(net).findings[0].message
+    plan(net, from_=release if is_clone else None).apply()
+    assert [line for line in net.read_text().splitlines() if "return" in line] == [
+        line for line in expected.splitlines() if "return" in line
+    ]

@@ -19,7 +19,8 @@ from .search_path import PathEdit, imports_by_string, path_edits
 
 # A file of the project with one of these names is not what `import name` finds from elsewhere.
 _INSTALLED = sys.stdlib_module_names | {"paddle", "numpy", "six"}
-HELPER_MARK = "Written by paddle-migrate."
+HELPER_MODULE = "fluid_compat"
+HELPER_MARK = "\nWritten by paddle-migrate. It needs"
 _DEFS = {ast.FunctionDef, ast.AsyncFunctionDef}
 
 # A path as "." and its parts, which are many times quicker to extend and look up than a PurePath.
@@ -30,6 +31,11 @@ Key = TypeVar("Key")
 
 def location_of(path: PurePath) -> Location:
     return (".", *path.parts)
+
+
+def is_helper_module(path: PurePath, text: str) -> bool:
+    """By its header: it can have any name, and the user's own module can have its usual one."""
+    return path.suffix == ".py" and HELPER_MARK in text
 
 
 def _folders_above(location: Location) -> list[Location]:
@@ -48,9 +54,8 @@ class Module:
         return _folders_above(location_of(self.path))
 
     @cached_property
-    def stands_for_helpers(self) -> bool:
-        """Only the docstring of a helper module is analysed."""
-        return len(self.source.tree.body) == 1 and HELPER_MARK in self.source.text
+    def is_helper_module(self) -> bool:
+        return is_helper_module(self.path, self.source.text)
 
     @property
     def is_notebook(self) -> bool:
@@ -216,10 +221,10 @@ class Modules:
         parts = tuple(dotted.split("."))
         if parts[0] in _INSTALLED and (parts[0] == "paddle" or self.is_package(importer.folders[0])):
             return None
-        homes = self._homes.get(parts, {})
+        homes = self._homes_for(importer, parts)
         own = importer.location[:-1] if importer.location[-1] == parts[0] else None
         nearest, *above = importer.folders
-        for folder in (nearest, *self._added_by(importer), *above) if homes else ():
+        for folder in (nearest, *self._added_by(importer, parts), *above) if homes else ():
             if (
                 folder in homes
                 and folder != own
@@ -241,23 +246,49 @@ class Modules:
             candidates, key=lambda folder: len(shared & {folder, *_folders_above(folder)}), default=None
         )
 
+    def _homes_for(self, importer: Module, parts: tuple[str, ...]) -> dict[Location, None]:
+        """Of two packages with one name, a module means the one that has what else it imports by it."""
+        homes = self._homes.get(parts, {})
+        for name in importer.imported_names if len(homes) > 1 else ():
+            longer = (*name.split("."),)
+            for end in range(len(parts) + 1, len(longer) + 1) if longer[: len(parts)] == parts else ():
+                homes = {home: None for home in homes if home in self._homes.get(longer[:end], ())} or homes
+        return homes
+
     def searched_for(self, importer: Module) -> Iterator[Location]:
         """The folders above it, their `src`, and those that the modules in them add to the path."""
         for folder in importer.folders:
             yield from (folder, *self._added_in.get(folder, ()), (*folder, "src"))
 
-    def _added_by(self, module: Module) -> Iterator[Location]:
+    def _added_by(self, module: Module, imported: tuple[str, ...] = ()) -> Iterator[Location]:
+        for edit in module.path_edits:
+            if not self._is_for_helpers(module, edit) or edit.serves[: len(imported) or 1] == imported:
+                yield from self._folder_of(module, edit)
+
+    def _folder_of(self, module: Module, edit: PathEdit) -> list[Location]:
         """A relative path starts at the current folder, which may be any above the module."""
-        for route in filter(None, (edit.folder for edit in module.path_edits)):
-            parts = posixpath.normpath(route).split("/")
-            up, down = parts.count(".."), [part for part in parts if part not in (".", "..")]
-            places = ((*folder, *down) for folder in module.folders[up:])
-            yield from [place for place in places if place in self._locations][:1]
+        if not edit.folder:
+            return []
+        parts = posixpath.normpath(edit.folder).split("/")
+        up, down = parts.count(".."), [part for part in parts if part not in (".", "..")]
+        places = ((*folder, *down) for folder in module.folders[up:])
+        return [place for place in places if place in self._locations][:1]
+
+    @memoized
+    def _is_for_helpers(self, module: Module, edit: PathEdit) -> bool:
+        """Whether a run added it. The other imports did without, and so are looked up as before."""
+        found = (self.at.get((*folder, *edit.serves)) for folder in self._folder_of(module, edit))
+        return bool(edit.serves) and (
+            edit.serves[-1].startswith(HELPER_MODULE) or any(m and m.is_helper_module for m in found)
+        )
+
+    def edits_path(self, module: Module) -> bool:
+        return not all(self._is_for_helpers(module, edit) for edit in module.path_edits)
 
     @cached_property
     def _added_in(self) -> dict[Location, list[Location]]:
         added: dict[Location, list[Location]] = {}
-        for module in (module for module in self.all if module.path_edits):
+        for module in filter(self.edits_path, self.all):
             added.setdefault(module.folders[0], []).extend(self._added_by(module))
         return added
 
@@ -345,8 +376,8 @@ class Modules:
 
     def _tied_to(self, module: Module) -> list[Module]:
         """Programs that only share their helpers stay apart, as they were in the first run."""
-        others = [] if module.stands_for_helpers else self.imported[module] + self.importers[module]
-        return [other for other in others if not other.stands_for_helpers]
+        others = [] if module.is_helper_module else self.imported[module] + self.importers[module]
+        return [other for other in others if not other.is_helper_module]
 
     def near(self, module: Module) -> list[Module]:
         """The modules that imports tie to this one, itself included."""

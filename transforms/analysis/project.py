@@ -83,7 +83,13 @@ class Project:
     def belongs_to_paddle(self, module: Module) -> bool:
         if self.apis_near(module) or "paddle" in module.imported_packages:
             return True
-        return self.uses_paddle and module.imported_packages.isdisjoint(_OTHER_FRAMEWORKS)
+        is_other = self._serves_another_framework(self.modules.family[module])
+        return self.uses_paddle and not is_other and module.imported_packages.isdisjoint(_OTHER_FRAMEWORKS)
+
+    @memoized
+    def _serves_another_framework(self, family: Module) -> bool:
+        imported = set().union(*(module.imported_packages for module in self.modules.near(family)))
+        return "paddle" not in imported and not imported.isdisjoint(_OTHER_FRAMEWORKS)
 
     def ran_on_2_4(self, module: Module) -> bool:
         return self.versions.of(module).release == "2.4" and self.belongs_to_paddle(module)

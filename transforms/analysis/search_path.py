@@ -2,20 +2,27 @@
 
 import ast
 import posixpath
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..syntax.source import Source, last_word
 
 _SAME_PATH = {"Path", "absolute", "abspath", "as_posix", "normpath", "realpath", "resolve", "str"}
+OWN_FOLDER = "os.path.dirname(os.path.realpath(__file__))"
+_AS_WRITTEN = re.compile(rf"sys\.path\.append\((os\.path\.join\({re.escape(OWN_FOLDER)}, )?'[^']*'\)+")
 _IMPORTERS = {"__import__", "import_module"}
 
 
 class PathEdit(NamedTuple):
-    """`folder` is relative to the module's own, or None if it is only known at run time."""
+    """`folder` is relative to the module's own, or None if it is only known at run time.
+
+    `serves` is the dotted name that the next line imports, if the edit has the form that a run writes.
+    """
 
     line: int
     folder: str | None
+    serves: tuple[str, ...] = ()
 
 
 def path_edits(source: Source) -> Iterator[PathEdit]:
@@ -25,9 +32,20 @@ def path_edits(source: Source) -> Iterator[PathEdit]:
                 case ast.Expr(value=ast.Call(func=ast.Attribute(value=receiver), args=[*_, added])):
                     if receiver is node:
                         for item in getattr(added, "elts", [added]):
-                            yield PathEdit(node.lineno, _folder(source, item))
+                            yield PathEdit(node.lineno, _folder(source, item), _served_by(source, node))
                 case ast.Assign(targets=[target]) | ast.AugAssign(target=target) if node in ast.walk(target):
                     yield PathEdit(node.lineno, None)
+
+
+def _served_by(source: Source, path: ast.Attribute) -> tuple[str, ...]:
+    statement = source.statement(path)
+    block = source.block(statement)
+    match block[block.index(statement) + 1 :][:1] if _AS_WRITTEN.fullmatch(ast.unparse(statement)) else []:
+        case [ast.Import(names=[alias])]:
+            return (*alias.name.split("."),)
+        case [ast.ImportFrom(module=str(package), names=[alias], level=0)]:
+            return (*package.split("."), alias.name)
+    return ()
 
 
 def _folder(source: Source, node: ast.expr) -> str | None:

@@ -12,7 +12,7 @@ from ..signatures import FLUID, LATE, NEW, OLD, is_legacy
 from ..syntax.binder import literal
 from ..syntax.memo import memoized
 from .call_graph import CallGraph
-from .modules import HELPER_MARK, Module, Modules
+from .modules import HELPER_MODULE, Module, Modules
 from .names import Names
 from .values import elements
 from .zero_dim import ZeroDimArrays, is_surely_0_d, iterator_steps
@@ -40,12 +40,14 @@ class SourceVersion:
     """`reason` says what shows it. `is_chosen` is for one that the user gave, which wins over the code.
 
     `is_held` is for 1.x code with nothing of 2.x tied to it. It stays 1.x when 2.x code comes to load it.
+    `is_migrated` is for a file that an earlier run has migrated as code for that release.
     """
 
     release: Release
     reason: str
     is_chosen: bool = False
     is_held: bool = False
+    is_migrated: bool = False
 
     @property
     def is_2(self) -> bool:
@@ -85,11 +87,13 @@ class SourceVersions:
     @memoized
     def of(self, module: Module) -> SourceVersion:
         stated = self._stated.get(module)
-        if module in self._with_helpers:
+        if self._is_result(module):
             return _MIGRATED
         if stated and stated.is_chosen:
             is_done = not stated.is_2 and self.shows_2(module) and not module.imports_fluid
             return _MIGRATED if is_done else stated
+        if self._is_migrated(self._modules.family[module]):
+            return _MIGRATED
         reason = self._own_signs.get(module)
         if not (stated and stated.is_held):
             reason = reason or self._loaded_with_2.get(module)
@@ -127,6 +131,30 @@ class SourceVersions:
     def with_helpers(self, family: Module) -> list[Module]:
         """Its members that import a helper module."""
         return [module for module in self._modules.near(family) if module in self._with_helpers]
+
+    def is_finished(self, module: Module) -> bool:
+        """Whether a run has migrated all that is tied to it, and has left no TODO of 1.x in this module."""
+        is_migrated = self.of(module) is _MIGRATED and self._is_migrated(self._modules.family[module])
+        return is_migrated and not self._names.references(module)
+
+    @memoized
+    def _is_migrated(self, family: Module) -> bool:
+        """Then its modules that needed no change are as migrated as the others."""
+        members = self._modules.near(family)
+        return any(map(self._is_result, members)) and not any(member.imports_fluid for member in members)
+
+    def _is_result(self, module: Module) -> bool:
+        stated = self._stated.get(module)
+        return module in self._with_helpers or bool(
+            stated and stated.is_migrated and not module.imports_fluid
+        )
+
+    def of_fluid_in(self, module: Module) -> SourceVersion | None:
+        """What a run has left under a TODO is as old as the original was. None if nothing says how old."""
+        version, stated = self.of(module), self._stated.get(module)
+        if version not in (_MIGRATED, UNDATED) or module.imports_fluid:
+            return version
+        return stated if stated and stated.release != "2.6" else None
 
     @memoized
     def shows_2_in(self, family: Module) -> bool:
@@ -188,6 +216,8 @@ class SourceVersions:
         """Whether it looks like what a run leaves of 1.x code: fit for a TODO, with no import of fluid."""
         if module.imports_fluid:
             return False
+        if self.with_helpers(self._modules.family[module]):
+            return True
         if name not in OLD:  # A member stays with its class.
             owner = self._may_stay.get(name.rpartition(".")[0])
             return bool(owner and owner(None))
@@ -211,13 +241,13 @@ class SourceVersions:
     @cached_property
     def _with_helpers(self) -> set[Module]:
         """A helper module can have any name, or be missing, and the user's own module can have its name."""
-        helpers = {module for module in self._modules.all if HELPER_MARK in module.source.text}
+        helpers = {module for module in self._modules.all if module.is_helper_module}
         own = {module.path.stem for module in self._modules.all if module not in helpers}
         by_name = {
             module
             for module in self._modules.all
             for name in (dotted.rpartition(".")[2] for dotted in module.imported_names)
-            if name.startswith("fluid_compat") and name not in own
+            if name.startswith(HELPER_MODULE) and name not in own
         }
         return by_name.union(*(self._modules.importers[helper] for helper in helpers))
 

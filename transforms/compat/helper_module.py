@@ -15,8 +15,7 @@ from ..syntax.source import parse, split_lines
 from .helpers import Helper, first_line, global_names, helper_of, runtime_helpers, runtime_imports
 
 _OPENING = f'''"""What this project used from Paddle 1.x and Paddle 2.6 has no single call for.
-
-{HELPER_MARK} It needs nothing from that tool and is yours to edit: a later run'''
+{HELPER_MARK} nothing from that tool and is yours to edit: a later run'''
 HEADER = f'{_OPENING} adds what\nis missing, and corrects only the helpers that you have not edited.\n"""\n'
 _HEADER_OF_0_1 = f'{_OPENING} only adds to it.\n"""\n'
 _CHECKSUMS_TITLE = "# Checksums of the helpers as they were written, by which a later run tells your edits:\n"

@@ -7,14 +7,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from importlib.resources import files
-from pathlib import PurePath
 
-from ..analysis.modules import HELPER_MARK
+from ..analysis.modules import HELPER_MODULE
 from ..signatures import NEW
 from ..syntax.binder import Signature
 from ..syntax.source import Source, parse
 
-MODULE = "fluid_compat"
+MODULE = HELPER_MODULE
 _FOR_OUR_CHECKERS = re.compile(r"  # (type: ignore|noqa|fmt:).*")
 _WRAPPED_SIGNATURE = re.compile(r"^( *def \w+\()\n((?: [^#\n]+\n)+?) *\):$", re.MULTILINE)
 # runtime/ is formatted, so it can be cut up without parsing, which would take a third of a short run.
@@ -168,7 +167,3 @@ def runtime_helpers() -> Mapping[str, Helper]:
 def runtime_imports() -> Mapping[str, str]:
     """The import line behind each name that helpers take from outside."""
     return _runtime()[1]
-
-
-def is_helper_module(path: PurePath, text: str) -> bool:
-    return path.suffix == ".py" and f"\n{HELPER_MARK} It needs" in text

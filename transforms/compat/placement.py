@@ -9,8 +9,9 @@ from pathlib import PurePath
 
 from ..analysis.loading import Loading
 from ..analysis.modules import Location, Module, Modules, location_of
+from ..analysis.search_path import OWN_FOLDER
 from ..syntax.memo import memoized
-from .helpers import MODULE, is_helper_module
+from .helpers import MODULE
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Placement:
     ) -> None:
         self._modules, self._chosen = modules, chosen
         self._distributed_from = set(map(location_of, distributed_from))
-        self._existing = {m: m.path for m in modules.all if is_helper_module(m.path, m.source.text)}
+        self._existing = {m: m.path for m in modules.all if m.is_helper_module}
         self._loading = Loading(modules, ignored=self._existing)
 
     @cached_property
@@ -191,5 +192,5 @@ def _path_setup(module: Module, folder: Location) -> Iterator[str]:
     literal = repr(route).replace("'", module.source.quote) if "'" not in route else repr(route)
     has_file = not module.is_notebook
     yield from ["import os", "import sys"] if has_file else ["import sys"]
-    here = "os.path.dirname(os.path.realpath(__file__))"
-    yield f"sys.path.append(os.path.join({here}, {literal}))" if has_file else f"sys.path.append({literal})"
+    added = f"os.path.join({OWN_FOLDER}, {literal})" if has_file else literal
+    yield f"sys.path.append({added})"

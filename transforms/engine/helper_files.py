@@ -4,11 +4,10 @@ import ast
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
 
-from ..analysis.modules import Module
+from ..analysis.modules import Module, is_helper_module
 from ..analysis.names import External
 from ..analysis.scopes import bound_name
 from ..compat.helper_module import HelperModule
-from ..compat.helpers import is_helper_module
 from ..syntax.source import parse
 from .adapters import Adapters
 from .files import File, Outcome

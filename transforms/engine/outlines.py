@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import PurePath
 
-from ..analysis.modules import Module, Modules
+from ..analysis.modules import Module, Modules, is_helper_module
 from ..analysis.vocabulary import Vocabulary
 from ..syntax.python2 import as_python3
 
@@ -33,7 +33,7 @@ def _imports_in(text: str) -> Iterator[tuple[str, str]]:
 
 def outline(path: PurePath, text: str) -> Module:
     """A module with only what decides where imports lead. For most, that is found without parsing."""
-    if _NEEDS_PARSING.search(text):
+    if _NEEDS_PARSING.search(text) and not is_helper_module(path, text):
         with suppress(*_UNPARSABLE):
             return Module(path, text)
     lines = [EDITS_PATH] * ("sys.path" in text)

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePath
 
 from ..analysis.loading import Loading
-from ..analysis.modules import Module, Modules, grouped
-from ..compat import helpers
+from ..analysis.modules import HELPER_MODULE, Module, Modules, grouped, is_helper_module
 from ..compat.helper_module import merged
 from .files import File, Outcome
 from .findings import ASKS_FOR_RELEASE
@@ -35,21 +34,23 @@ def split(files: Sequence[File]) -> list[list[File]]:
                 room = _PART_SIZE
             parts[-1] += family
             room -= size
-    local, everywhere = _stand_ins(outlines)
+    local, everywhere = _stand_ins(outlines, modules)
     return [[*part, *_context(part, local, everywhere)] for part in parts]
 
 
-def _stand_ins(outlines: Mapping[Module, File]) -> tuple[dict[PurePath, list[File]], list[File]]:
+def _stand_ins(
+    outlines: Mapping[Module, File], modules: Modules
+) -> tuple[dict[PurePath, list[File]], list[File]]:
     """What matters to the modules below each folder, and what matters to all."""
     local: dict[PurePath, list[File]] = {}
     for module, file in outlines.items():
-        edits_path = bool(module.path_edits)
-        if helpers.is_helper_module(file.path, file.text):
+        edits_path = modules.edits_path(module)
+        if is_helper_module(file.path, file.text):
             local.setdefault(file.path.parent, []).append(File(file.path, file.text, None))
         elif edits_path or file.path.stem == "__init__":
             local.setdefault(file.path.parent, []).append(File(file.path, EDITS_PATH * edits_path, None))
-    named = [f for f in outlines.values() if f.path.stem.startswith(helpers.MODULE)]
-    rivals = [File(f.path, "", None) for f in named if not helpers.is_helper_module(f.path, f.text)]
+    named = [f for f in outlines.values() if f.path.stem.startswith(HELPER_MODULE)]
+    rivals = [File(f.path, "", None) for f in named if not is_helper_module(f.path, f.text)]
     chosen = [File(f.path, f.text, None) for f in outlines.values() if f.path == f.options.helpers]
     users = [file for module, file in outlines.items() if module.paddle_imports]
     proof = [File(user.path.with_name("uses paddle.py"), "import paddle", None) for user in users[:1]]

@@ -8,11 +8,10 @@ from functools import partial
 from pathlib import PurePath
 
 from ..analysis.dygraph.name_scopes import is_before_1_7
-from ..analysis.modules import Module, Modules
+from ..analysis.modules import Module, Modules, is_helper_module
 from ..analysis.project import Project
 from ..analysis.python2 import prints_to_files, python2_modules
 from ..analysis.source_version import SourceVersion
-from ..compat import helpers
 from ..compat.helper_module import HEADER
 from ..compat.placement import Placement
 from ..syntax import python2
@@ -50,8 +49,11 @@ def run_passes(
     placement = Placement(project.modules, options.helpers, options.distributed_from)
     rewrites = []
     for module, file in modules.items():
-        is_helper_module = helpers.is_helper_module(file.path, file.text)
-        if file.root is not None and not is_helper_module and _is_ours_to_change(project, module, file):
+        if (
+            file.root is not None
+            and not module.is_helper_module
+            and _is_ours_to_change(project, module, file)
+        ):
             home = placement.home(module, file.root)
             start = partial(Rewrite, project, module, rules, adapters, home, file.selection, file.options)
             if rewrite := _migrated(start, passes, file, outcome):
@@ -68,7 +70,7 @@ def run_passes(
 
 def _parsed(file: File, outcome: Outcome) -> Module | None:
     try:
-        if helpers.is_helper_module(file.path, file.text):
+        if is_helper_module(file.path, file.text):
             check_syntax(file.text)
             # The first run had no helpers to analyse, and a later one is to find the same.
             return Module(file.path, HEADER)
@@ -120,9 +122,13 @@ def _is_ours_to_change(project: Project, module: Module, file: File) -> bool:
 def _after_passes(start: Callable[[], Rewrite], passes: Passes, blocked: dict[Pass, TakesIgnored]) -> Rewrite:
     """A pass that cannot do without an ignored reference is left out, and the module starts again."""
     rewrite = start()
+    # What is left under a TODO in another module has had its effect on this one.
+    is_finished = rewrite.project.versions.is_finished(rewrite.module)
     for run, name in passes:
         rewrite.freeze_for(name)
         if run not in blocked and (name is None or rewrite.selection.wants(name)):
+            if is_finished and name not in (None, "python"):
+                continue
             try:
                 run(rewrite)
             except TakesIgnored as error:

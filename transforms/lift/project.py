@@ -9,9 +9,8 @@ from operator import attrgetter
 from pathlib import PurePath
 from typing import Literal
 
-from ..analysis.modules import Module, Modules, grouped
+from ..analysis.modules import Module, Modules, grouped, is_helper_module
 from ..analysis.names import Names
-from ..compat import helpers
 from ..compat.helpers import Helper
 from ..compat.placement import HelperHome, Placement
 from ..engine.files import File, Options, Outcome
@@ -62,7 +61,7 @@ class Lifting:
         self._static = to_static(unmarked, unchanged=self._unchanged)
         self._static_texts = {**{file.path: file.text for file in unmarked}, **self._static.texts}
         self._texts = dict(self._static_texts)
-        self._helper_paths = {p for p, text in self._texts.items() if helpers.is_helper_module(p, text)}
+        self._helper_paths = {p for p, text in self._texts.items() if is_helper_module(p, text)}
         parsed = (self._parsed(path) for path in self._texts if path not in self._helper_paths)
         self._modules = Modules(module for module in parsed if module)
         options = next((file.options for file in files if file.root), Options())

@@ -96,7 +96,7 @@ def _result(api: str, module: Module, call: ast.Call) -> Value:
 class Survey:
     def __init__(self, modules: Iterable[Module]) -> None:
         self.modules = Modules(modules)
-        self.helper_modules = [m for m in self.modules.all if helpers.is_helper_module(m.path, m.source.text)]
+        self.helper_modules = [m for m in self.modules.all if m.is_helper_module]
         self.own_modules = [m for m in self.modules.all if m not in self.helper_modules]
         self.names = Names(self.modules)
         self.call_graph = CallGraph(self.names, self.modules.all)

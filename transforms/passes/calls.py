@@ -11,6 +11,11 @@ from ..engine.rule import Rule
 from ..signatures import OLD, Snapshot
 from ..syntax.binder import BindError, HiddenArguments
 
+_WHICH_RELEASE = (
+    "it had changed by 2.4, and nothing here says any longer which release this call was written for. "
+    "Migrate again with `--from`."
+)
+
 
 def run(rewrite: Rewrite) -> None:
     for reference in rewrite.project.names.references(rewrite.module):
@@ -77,6 +82,8 @@ def migrate_call(rewrite: Rewrite, rule: Rule, call: Call) -> str | None:
     for parameter, advice in rule.unsupported.items():
         if not call.is_default(parameter):
             return f"`{parameter}` {advice}"
+    if rule.later and not rewrite.project.versions.of_fluid_in(rewrite.module):
+        return (rule.later.refuse and rule.later.refuse(call)) or _WHICH_RELEASE
     selected, site = select_form(rule, call), call.node.func
     if selected is None:
         return _migrate_value(rewrite, rule, site)

@@ -31,7 +31,7 @@ _LOADED_ON_DEMAND = {"paddle.cost_model", "paddle.nn.functional.transformer"}
 def run(rewrite: Rewrite) -> None:
     module, versions = rewrite.module, rewrite.project.versions
     version = versions.of(module)
-    may_be_migrated = version.release == "2.6" and not version.is_chosen
+    original = versions.of_fluid_in(module)
     if version.release == "2.4":
         _prelu_in_dygraph(rewrite)
         _names_that_left_earlier(rewrite)
@@ -39,8 +39,9 @@ def run(rewrite: Rewrite) -> None:
         if reference.node in rewrite.claimed:
             continue
         # What an earlier run left is no code for 2.x, though the rest of its file now is.
+        may_be_migrated = not original or (original.release == "2.6" and not original.is_chosen)
         is_left_over = may_be_migrated and versions.may_be_left_over(module, reference.node, reference.api)
-        is_2 = version.is_2 and not is_left_over
+        is_2 = (original or version).is_2 and not is_left_over
         node, api = known_part(rewrite, reference, LATE)
         rule = rewrite.rules.get(api)
         if rule is None or (is_2 and (rule.todo or (LATE.successor(api) or "").startswith(_LOADERS))):

@@ -222,7 +222,9 @@ class _Imports:
             place.closing_lines = ["", f"{call}()"]
 
     def _first_origin(self) -> ImportStatement | None:
-        origins = (origin for need in self.rewrite.namespace.needs for origin in need.origins)
+        """A helper's may be an import of NumPy, which is to stay before Paddle."""
+        needs = (need for need in self.rewrite.namespace.needs if need.module != MODULE)
+        origins = (origin for need in needs for origin in need.origins)
         at_top = (
             s
             for s in origins
@@ -260,7 +262,7 @@ class _Imports:
 
     def _last_import(self, place: _Place) -> ast.stmt | None:
         if place.statement is None:
-            return _last_leading_import(self.source)
+            return last_leading_import(self.source)
         return _end_of_run(self.source, place.statement)
 
     def _insert_after(self, statement: ast.stmt, lines: list[str]) -> None:
@@ -294,7 +296,7 @@ class _Imports:
         source, editor = self.source, self.rewrite.editor
         if not lines:
             return
-        if last := _last_leading_import(source):
+        if last := last_leading_import(source):
             self._insert_after(last, lines)
         else:
             editor.insert_before(after_docstring(source.tree)[0], lambda: [*lines, ""])
@@ -343,6 +345,6 @@ def _end_of_run(source: Source, statement: ast.stmt) -> ast.stmt:
     return statement
 
 
-def _last_leading_import(source: Source) -> ast.stmt | None:
+def last_leading_import(source: Source) -> ast.stmt | None:
     body = after_docstring(source.tree)
     return _end_of_run(source, body[0]) if body and isinstance(body[0], ImportStatement) else None

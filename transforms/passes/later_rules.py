@@ -4,5 +4,6 @@ from ..engine.rewrite import Rewrite
 
 
 def run(rewrite: Rewrite) -> None:
-    if rewrite.project.versions.of(rewrite.module).release == "2.4":
+    version = rewrite.project.versions.of_fluid_in(rewrite.module)
+    if version and version.release == "2.4":
         rewrite.rules = rewrite.rules.for_2_4

@@ -9,7 +9,6 @@ import ast
 from ..analysis.modules import Module
 from ..analysis.names import Definition
 from ..analysis.project import Project
-from ..compat.helpers import is_helper_module
 from ..engine.files import Options
 from ..engine.findings import TODO_MARK
 from ..engine.rewrite import Rewrite
@@ -60,6 +59,7 @@ def _doubt_about(project: Project, module: Module, options: Options) -> str | No
     ported = [other for other in versions.with_helpers(family) if not options.has_original(other.path)]
     if module in ported:
         return _BETWEEN_STAGES
+    ported += (other for other in project.once(_with_todos, family) if not options.has_original(other.path))
     if stated and stated.is_held:  # The 2.x code came after the first run.
         return None
     if other := next((other for other in ported if _run_together(project, module, other)), None):
@@ -116,11 +116,13 @@ def _mark_lost_imports(rewrite: Rewrite) -> None:
 def _was_ported(project: Project, module: Module, options: Options) -> bool:
     """What needed no helper is the same text as code for 2.x, so only a trace beside it can tell."""
     above = (other for other in project.modules.all if other.folders[0] in module.folders)
-    return (
-        TODO_MARK in module.source.text
-        or any(is_helper_module(other.path, other.source.text) for other in above)
-        or options.once_imported_fluid(module.path)
-    )
+    return any(other.is_helper_module for other in above) or options.once_imported_fluid(module.path)
+
+
+def _with_todos(project: Project, family: Module) -> list[Module]:
+    """The 2.x modules in which a run has written one."""
+    marked = (module for module in project.modules.near(family) if TODO_MARK in module.source.text)
+    return [m for m in marked if project.versions.shows_2(m) and not _uses_fluid(project, m)]
 
 
 def _in_2_alone(project: Project, family: Module) -> list[Module]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ...analysis.modules import Module, Modules
 from ...analysis.project import Project
 from ...engine.rewrite import Rewrite
+from ..imports import last_leading_import
 
 _LINE = "import zlib  # Before Paddle 2.6, or reading a PNG or an archive can crash."
 _UNPACKING = {"zlib", "gzip", "zipfile", "tarfile", "shutil"}
@@ -21,7 +22,7 @@ def run(rewrite: Rewrite) -> None:
     if script.is_notebook or script not in project.modes.scripts:
         return
     loaded = project.modules.closure(script)
-    if not any(map(project.names.references, loaded)):
+    if project.versions.is_finished(script) or not any(map(project.names.references, loaded)):
         return
     seen = {script}
     for statement in script.source.tree.body:
@@ -30,8 +31,17 @@ def run(rewrite: Rewrite) -> None:
                 return
             if package == "paddle":
                 if any(_may_unpack(project, module) for module in loaded):
-                    rewrite.editor.insert_before(statement, lambda: [_LINE])
+                    _insert_before(rewrite, statement)
                 return
+
+
+def _insert_before(rewrite: Rewrite, statement: ast.stmt) -> None:
+    """A script that imports no Paddle at its top may get that import after its first ones."""
+    last = last_leading_import(rewrite.source)
+    if last and last.lineno < statement.lineno and statement not in rewrite.module.paddle_imports:
+        rewrite.editor.insert_after(last, lambda: [_LINE])
+    else:
+        rewrite.editor.insert_before(statement, lambda: [_LINE])
 
 
 def _packages(modules: Modules, module: Module, statement: ast.Import | ast.ImportFrom) -> list[str]:
