@@ -59,6 +59,9 @@ PROJECTS = {
         "net.py": f"{FLUID}import paddle\ndef f(x):\n"
         "    return paddle.to_tensor(fluid.layers.generate_proposals(x, x, x, x, x))\n",
     },
+    "an item of a zip that Python 2 code goes through": {
+        "main.py": f"{FLUID}print fluid.CPUPlace()\nprint sum(zip(*rows)[1])\n",
+    },
     "values that pass through a helper": {
         "main.py": f"""
             {FLUID.strip()}

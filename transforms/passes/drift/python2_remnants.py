@@ -34,13 +34,14 @@ _READS = {"read": 1, "readline": 1, "readlines": 0, "split": -1, "strip": 0, "rs
 
 def run(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
-    if module.was_python2:
-        return
     for call in _lazy_calls(project, module):
+        # The conversion of Python 2 has made the other lists, but overlooks that of `sum(zip(*rows)[1])`.
         if _is_used_as_a_list(project, module, call) or (
-            _may_be_kept(module, call) and _shows_python2(project, module)
+            not module.was_python2 and _may_be_kept(module, call) and _shows_python2(project, module)
         ):
             rewrite.wrap(call, "list(x)")
+    if module.was_python2:
+        return
     for method in _recodings(module, "decode"):
         if _shows_python2(project, module):
             method_to_helper(rewrite, method, "decoded")
@@ -63,7 +64,7 @@ def _shows_python2(project: Project, modules: list[Module]) -> bool:
 
 def _lazy_calls(project: Project, module: Module) -> Iterator[ast.Call]:
     """The calls that gave a list in Python 2, and give an iterator, a range or a view in Python 3."""
-    if has_python3_syntax(module):
+    if has_python3_syntax(module) and not module.was_python2:
         return
     for name in (*_ITERATORS, "range", *_VIEWS):
         for call in module.calls_by_name.get(name, ()):
