@@ -62,6 +62,10 @@ PROJECTS = {
     "an item of a zip that Python 2 code goes through": {
         "main.py": f"{FLUID}print fluid.CPUPlace()\nprint sum(zip(*rows)[1])\n",
     },
+    "a TODO for a layer from before 1.7": {
+        "net.py": f"{FLUID}class Net(fluid.dygraph.Layer):\n    def __init__(self):\n"
+        "        self.conv = fluid.dygraph.Conv2D(self.full_name(), 8, 3, num_channels=1)\n",
+    },
     "values that pass through a helper": {
         "main.py": f"""
             {FLUID.strip()}

@@ -27,7 +27,7 @@ _NO_PARAMETERS = (
 
 def run(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
-    if not is_before_1_7(project, module):
+    if not (is_before_1_7(project, module) or _was_before_1_7(rewrite)):
         return
     _no_operators_to_clear(rewrite)
     for reference in project.names.references(module):
@@ -41,6 +41,16 @@ def run(rewrite: Rewrite) -> None:
             rewrite.rename(node, f"fluid_compat.{_HELPERS[api]}")
         elif api.startswith(f"{FLUID}.optimizer.") and project.modes.is_only_eager(module, node):
             _optimizer(rewrite, reference, parent)
+
+
+def _was_before_1_7(rewrite: Rewrite) -> bool:
+    """For a call that an earlier run left under a TODO. The helpers that it used tell."""
+    project, module = rewrite.project, rewrite.module
+    if module.imports_fluid or not project.names.references(module):
+        return False
+    migrated = set(project.versions.with_helpers(project.modules.family[module]))
+    others = migrated.intersection(project.modes.companions(module))
+    return any(other.attributes_named(*_HELPERS.values()) for other in others)
 
 
 def _other_arguments(rewrite: Rewrite, reference: Reference) -> str | None:
