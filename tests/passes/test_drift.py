@@ -36,6 +36,7 @@ def migrated(code):
             "import numpy as np\nif args.version and hasattr(args, 'w'):\n    np.zeros(3, np.int)",
             "zeros(3, int)",
         ),
+        ("import pickle\nwith open('a', 'w') as f:\n    pickle.dump(1, file=f)", "open('a', 'wb')"),
         ("import pickle\npickle.load(open('a',))", "open('a', mode='rb'"),
         (
             "import numpy as np\nnp.array([list(map(int, line.split()[1:])) for line in lines])",

@@ -62,6 +62,13 @@ def derives_by_flagged_inputs(call: Call) -> bool:
     )
 
 
+@per_family
+def derives_only_once(project: Project, modules: list[Module]) -> bool:
+    """Whether one call alone makes gradients, so that none goes through its result."""
+    derivations = [*project.calls(modules, *_MAKES_GRADIENTS), *method_calls(modules, "minimize", "backward")]
+    return len(derivations) == 1
+
+
 def feeds_arrays_as_they_are(project: Project, module: Module) -> bool:
     """Whether nothing is in sight that gives each batch its declared shape, as a DataFeeder does."""
     return not any(map(_SHAPES_BATCHES.search, project.apis_near(module)))

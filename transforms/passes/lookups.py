@@ -26,6 +26,8 @@ def run(rewrite: Rewrite) -> None:
 def _lookup(rewrite: Rewrite, reference: Reference) -> None:
     node, parent = reference.node, rewrite.source.parents[reference.node]
     owner = reference.api.removesuffix(".__dict__")
+    if owner == f"{FLUID}.core.ops":
+        _raw_convolution(rewrite, reference)
     if not OLD.is_module(owner):
         return
     if isinstance(parent, ast.Subscript) and isinstance(node, ast.Attribute) and owner != reference.api:
@@ -72,6 +74,17 @@ def _lookup(rewrite: Rewrite, reference: Reference) -> None:
             "that work, and any other is not found.",
             owner,
         )
+
+
+def _raw_convolution(rewrite: Rewrite, reference: Reference) -> None:
+    """Layers modelled on Paddle's pick one of two operators, which give the same numbers."""
+    match lookup := rewrite.source.parents[reference.node]:
+        case ast.Call(func=ast.Name(id="getattr"), args=[_, key]):
+            names = {getattr(atom, "value", None) for atom in rewrite.project.value(rewrite.module, key)}
+            call = rewrite.source.call_of(lookup)
+            if call and len(call.args) > 2 and names and names <= {"conv2d", "depthwise_conv2d"}:
+                rewrite.claim(reference.node)
+                rewrite.rename(lookup, "fluid_compat.raw_conv2d")
 
 
 def _pattern(rewrite: Rewrite, key: ast.expr) -> str:

@@ -138,10 +138,7 @@ RULES = [
     moved("clip.set_gradient_clip", "paddle.nn.clip.set_gradient_clip", mode=Mode.EITHER),
     moved("clip.append_gradient_clip_ops", "paddle.nn.clip.append_gradient_clip_ops", mode=Mode.LAYER),
     moved("clip.error_clip_callback", "paddle.nn.clip.error_clip_callback"),
-    todo(
-        "clip.GradientClipBase",
-        "derive from paddle.nn.clip.ClipGradBase, and read `need_clip` from each parameter.",
-    ),
+    call("clip.GradientClipBase", "fluid_compat.GradientClipBase"),
     todo(
         "clip.BaseErrorClipAttr", "derive from paddle.nn.clip.BaseErrorClipAttr, or use Tensor.register_hook."
     ),

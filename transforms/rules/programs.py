@@ -8,6 +8,7 @@ from ..analysis.project import Call
 from ..analysis.training import (
     counts_steps,
     derives_by_flagged_inputs,
+    derives_only_once,
     is_data_parallel,
     knows_of_trainers,
     needs_own_executor,
@@ -24,6 +25,10 @@ _DTYPES = "BOOL FP16 FP32 FP64 INT8 INT16 INT32 INT64 UINT8"
 
 def _static(mode: Mode, names: str) -> list[Rule]:
     return [moved(name, f"paddle.static.{name}", mode=mode) for name in names.split()]
+
+
+def _derives_plainly(call: Call) -> bool:
+    return derives_by_flagged_inputs(call) and derives_only_once(call.project, call.module)
 
 
 def _runs_plainly(call: Call) -> bool:
@@ -89,10 +94,13 @@ RULES = [
     call("cuda_places", form("paddle.static.cuda_places", _counts_own_devices), "fluid_compat.cuda_places"),
     call(
         "gradients",
-        form("paddle.static.gradients", derives_by_flagged_inputs, no_grad_set=None),
+        form("paddle.static.gradients", _derives_plainly, no_grad_set=None),
         "fluid_compat.gradients",
         mode=Mode.LAYER,
         gives=lambda call: one(Many(one(Tensor()))),
+    ).on_2_4(
+        form("paddle.static.gradients", derives_by_flagged_inputs, no_grad_set=None),
+        "fluid_compat.full_gradients",
     ),
     call("backward.calc_gradient", "fluid_compat.calc_gradient", mode=Mode.LAYER),
     moved("backward.append_backward", "paddle.static.append_backward", mode=Mode.LAYER),

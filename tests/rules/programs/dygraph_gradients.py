@@ -184,7 +184,9 @@ def case_raw_operators_of_home_made_layers():
     with dygraph.guard():
         image, filters, weight = floats(2, 4, 5, 5), floats(6, 2, 2, 2), floats(3, 4)
         window = "strides", [2, 1], "paddings", [1, 0], "dilations", [1, 1], "groups", 2, "use_cudnn", False
+        kind = "depthwise_conv2d" if filters.shape[1] == 1 else "conv2d"
         features = fluid.core.ops.conv2d(image, filters, *window)
+        features += getattr(fluid.core.ops, kind)(image, filters, *window)
         product = fluid.framework._varbase_creator(dtype=image.dtype)
         fluid.core.ops.matmul(
             features, weight, product, "transpose_X", False, "transpose_Y", True, "alpha", 2.0

@@ -51,6 +51,17 @@ def case_a_penalty_on_the_gradient():
     return slope
 
 
+def case_a_penalty_stops_where_there_was_no_second_derivative():
+    x = fluid.data("x", [None, 4])
+    mixed = x * 0.5
+    mixed.stop_gradient = False
+    steps = [layers.relu, layers.tanh, layers.softmax, layers.layer_norm, lambda h: layers.concat([h, h], 1)]
+    score = layers.sums([layers.fc(step(layers.fc(mixed, 4)), 1) for step in steps])
+    (slope,) = fluid.gradients(score, mixed)
+    fluid.optimizer.SGD(0.1).minimize(layers.mean(layers.square(slope)) + layers.mean(score))
+    return slope
+
+
 def case_what_is_assigned_to_keeps_its_own_flag():
     x = fluid.data("x", [5, 4])
     a, b, c, d, e = (layers.fc(x, 4) for _ in range(5))

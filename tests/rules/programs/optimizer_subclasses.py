@@ -62,3 +62,11 @@ def case_classes_as_values():
 def case_decoupled_weight_decay():
     decaying = extend_with_decoupled_weight_decay(fluid.optimizer.Adam)
     return trained(decaying(0.1, lambda name: ".w_" in name, learning_rate=0.05, epsilon=0.01))
+
+
+def case_a_clipping_of_ones_own():
+    class Shrink(fluid.clip.GradientClipBase):
+        def _static_clip(self, pairs):
+            return [(p, layers.tanh(g) * 0.1 if self._need_clip_func(p) else g) for p, g in pairs]
+
+    return trained(fluid.optimizer.SGD(0.5, grad_clip=Shrink(lambda weight: len(weight.shape) == 2)))

@@ -9,7 +9,7 @@ import paddle
 from .basics import Tensor
 
 
-def gradients(targets: Any, inputs: Any, target_gradients: Any = None, no_grad_set: Any = None) -> Any:
+def full_gradients(targets: Any, inputs: Any, target_gradients: Any = None, no_grad_set: Any = None) -> Any:
     """paddle.static.gradients, also for frozen weights and for what is computed from them or from data alone.
 
     Weights are left out of `no_grad_set`, since with them the result could not be derived again.
@@ -22,6 +22,32 @@ def gradients(targets: Any, inputs: Any, target_gradients: Any = None, no_grad_s
     names = {getattr(variable, "name", variable) for variable in no_grad_set or ()}
     names -= weights - {variable.name for variable in asked}
     return paddle.static.gradients(targets, inputs, target_gradients, names or None)
+
+
+def gradients(targets: Any, inputs: Any, target_gradients: Any = None, no_grad_set: Any = None) -> Any:
+    """`full_gradients`, for a result that goes into a loss, such as a gradient penalty.
+
+    1.x had second derivatives of a few operators only, and took the gradient of any other for a constant.
+    """
+    derived_twice = """
+        conv2d conv3d elementwise_add elementwise_div elementwise_mul elementwise_sub elu instance_norm
+        leaky_relu mul reduce_mean reduce_sum relu reshape2 slice sqrt square tile
+    """.split()
+    block = (inputs[0] if isinstance(inputs, (list, tuple)) else inputs).block.program.global_block()
+    first = len(block.ops)
+    found = full_gradients(targets, inputs, target_gradients, no_grad_set)
+    for index, op in reversed(list(enumerate(block.ops))[first:]):
+        forward, is_gradient, _ = op.type.partition("_grad")
+        if is_gradient and forward not in derived_twice:
+            # Paddle would take `stop_gradient` on a gradient for that of its variable.
+            for result in map(block.var, filter(block.has_var, op.output_arg_names)):
+                inner = block.create_var(shape=result.shape, dtype=result.dtype, lod_level=result.lod_level)
+                op._rename_output(result.name, inner.name)
+                role = {"op_role": op.attr("op_role")}
+                block._insert_op(
+                    index + 1, type="share_data", inputs={"X": inner}, outputs={"Out": result}, attrs=role
+                )
+    return found
 
 
 def calc_gradient(targets: Any, inputs: Any, target_gradients: Any = None, no_grad_set: Any = None) -> Any:

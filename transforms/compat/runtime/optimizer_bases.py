@@ -107,6 +107,14 @@ class RMSPropOptimizer(FluidArguments, ScheduledRMSProp):
     positions = "learning_rate rho epsilon momentum centered parameters weight_decay grad_clip name"
 
 
+class GradientClipBase(paddle.nn.clip.ClipGradBase):
+    """For a clipping of your own. `need_clip` is a function that says whether a parameter takes part."""
+
+    def __init__(self, need_clip: Any = None) -> None:
+        super().__init__()
+        self._need_clip_func = need_clip
+
+
 def extend_with_decoupled_weight_decay(base_optimizer: Any) -> Any:
     """A subclass that takes `weight_decay` times each weight off it, before the update.
 

@@ -39,6 +39,13 @@ _TAKE_TEXT_FILES = {
 _PARSE_FILES = {"json.load", "yaml.load", "yaml.safe_load"}
 _SOCKETS = {"socket", "socketserver", "SocketServer", "zmq"}
 _READ_BINARY_FILES = ("PIL.Image.open", "numpy.load", "pickle.load")
+# With their parameters as far as the file
+_TAKE_BINARY_FILES = {
+    **{f"numpy.{name}": ["file"] for name in ("load", "save", "savez", "savez_compressed")},
+    **{f"pickle.{name}": ["file"] for name in ("load", "Pickler", "Unpickler")},
+    "PIL.Image.open": ["fp"],
+    "pickle.dump": ["obj", "file"],
+}
 
 
 def mode_of(opening: ast.Call, default: str = "r") -> str | None:
@@ -96,10 +103,10 @@ def _binary_files(project: Project, modules: list[Module]) -> set[ast.Call]:
     for module in modules:
         given = [
             file
-            for call in calls_in(project, module, *_READ_BINARY_FILES, "numpy.save")
-            for file in call.args[:1]
+            for function, parameters in _TAKE_BINARY_FILES.items()
+            for call in calls_in(project, module, function)
+            if (file := passed(call, parameters, parameters[-1]))
         ]
-        given += [file for call in calls_in(project, module, "pickle.dump") for file in call.args[1:2]]
         if not module.was_python2:  # It may work as it is, so only what is plain to see counts.
             for file in given:
                 calls = module.nodes_in(module.function_of(file), ast.Call)
