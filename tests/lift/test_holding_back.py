@@ -49,9 +49,9 @@ HELD = {
         "        x = rnn.step_input(x) + layers.mean(x)\n        rnn.step_output(x)\n    return rnn()",
         "graph": "hidden = unroll(hidden)",
     },
-    "`rows` belongs to a loop": {
-        "graph": 'rows = layers.array_write(hidden, layers.zeros([1], "int64"))\nprint("written")\n'
-        'hidden = layers.array_read(rows, layers.zeros([1], "int64"))'
+    "`loop` belongs to a loop": {
+        "graph": 'loop = layers.While(layers.mean(x) > 9)\nprint("made")\n'
+        "with loop.block():\n    layers.increment(hidden)"
     },
     "several devices": {
         "before": 'import os\nworkers = 2\nos.environ["CPU_NUM"] = str(workers)',
@@ -86,10 +86,10 @@ HELD = {
         "before": "n = 0\ndef deeper(x):\n    global n\n    n += 1\n    return layers.fc(x, n)",
         "graph": "hidden = deeper(hidden)",
     },
-    "takes `row` from a block": {
-        "before": "def with_row(h):\n    return layers.fc(h + row, 4)",
-        "graph": "rnn = layers.StaticRNN()\nwith rnn.step():\n    row = rnn.step_input(hidden)\n"
-        "    rnn.step_output(with_row(row))\nhidden = rnn()",
+    "takes `hidden` from a block": {
+        "before": "def with_row(h):\n    return layers.fc(h + hidden, 4)",
+        "graph": "rnn = layers.StaticRNN()\nwith rnn.step():\n    hidden = rnn.step_input(hidden)\n"
+        "    rnn.step_output(with_row(hidden))\nhidden = rnn()",
     },
     "`Scale` is a dygraph Layer": {
         "before": "class Scale(fluid.dygraph.Layer):\n    def forward(self, x):\n        return x * self.w\n"
@@ -297,3 +297,15 @@ def test_what_lifting_wrote_into_a_shared_module_is_no_cause_in_a_second_run(tre
     paddle_migrate.plan(folder, to="dygraph").apply()
     assert "part_of_update" in (folder / "decay.py").read_text()
     assert paddle_migrate.plan(folder, to="dygraph").changes == ()
+
+
+def test_a_switch_to_static_mode_makes_no_script_of_a_library():
+    lifted = lift("""\
+        import paddle
+
+        paddle.enable_static()
+
+        def head(x):
+            return paddle.static.nn.fc(x, 2)
+        """)
+    assert "class Head(" in lifted.text and "enable_static" not in lifted.text

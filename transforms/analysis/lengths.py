@@ -2,13 +2,14 @@
 
 import ast
 import re
+from collections.abc import Callable
 from functools import partial
 
 from ..signatures import FLUID
 from .dygraph.lineage import Place, sources
 from .dygraph.objects import per_family
 from .modules import Module, reachable
-from .project import Project
+from .project import Call, Project
 from .uses import local_uses
 from .values import Value, kind_of, tensors
 
@@ -21,7 +22,14 @@ _PASSES_LENGTHS_ON = re.compile(
     r"square_error_cost|smooth_l1|\w*cross_entropy\w*|argmax|argmin|one_hot"
 )
 # Their results have lengths of their own, or none.
-_SETS_LENGTHS = re.compile(r"sequence_\w+|dynamic_\w+|lod_\w+|transpose|shape|\w+_batch_size_like")
+_SETS_LENGTHS = re.compile(r"sequence_\w+|dynamic_\w+|lod_\w+|transpose|gather|shape|\w+_batch_size_like")
+_LOSES_LENGTHS = ("transpose", "gather")
+_HAS_SEQUENCES = re.compile(r"sequence_(?!pool|first|last|pad|mask)\w+|dynamic_(lstmp?|gru)|lod_reset")
+# Their results certainly have the lengths of their first input.
+_KEEPS_LENGTHS = re.compile(
+    r"elementwise_\w+|abs|square|r?sqrt|exp|log|tanh|sigmoid|softmax|\w*elu6?|scale|clip|cast|dropout|fc|"
+    r"embedding|(batch|layer)_norm|concat|sums?|one_hot|reshape"
+)
 _COUNTS_SEQUENCES = f"{_LAYERS}fill_constant_batch_size_like"
 _WITHOUT_LENGTHS = {"shape", "dtype", "stop_gradient", "persistable"}
 _Use = tuple[Module, ast.AST]
@@ -100,10 +108,35 @@ def counted_by_lengths(project: Project, modules: list[Module]) -> set[ast.AST]:
 
 
 def has_lost_lengths(project: Project, module: Module, node: ast.expr) -> bool:
-    """Whether every way to it visibly starts at a transpose, whose result has no lengths."""
-    for place in reachable([Place(module, node)], partial(_givers, project)):
+    """Whether every way to it visibly starts at a transpose or a gather, whose result has no lengths."""
+    return _comes_from(project, Place(module, node), _PASSES_LENGTHS_ON, _loses_lengths)
+
+
+def has_kept_lengths(project: Project, module: Module, node: ast.expr) -> bool:
+    """Whether it is computed from sequences, and every operation on the way visibly keeps their lengths."""
+    return _comes_from(project, Place(module, node), _KEEPS_LENGTHS, _makes_sequences)
+
+
+def _loses_lengths(call: Call) -> bool:
+    return call.api.removeprefix(_LAYERS) in _LOSES_LENGTHS
+
+
+def _makes_sequences(call: Call) -> bool:
+    if call.api.endswith(".data"):
+        return bool(call.literal("lod_level") == 1)
+    return bool(_HAS_SEQUENCES.fullmatch(call.api.removeprefix(_LAYERS)))
+
+
+def _comes_from(
+    project: Project, end: Place, through: re.Pattern[str], is_start: Callable[[Call], bool]
+) -> bool:
+    def earlier(place: Place) -> list[Place]:
+        call = project.bind(place.module, place.node)
+        return [] if call and is_start(call) else _givers(project, place)
+
+    for place in reachable([end], earlier):
         if call := project.bind(place.module, place.node):
-            if not _PASSES_LENGTHS_ON.fullmatch(call.api.removeprefix(_LAYERS)):
+            if not (is_start(call) or through.fullmatch(call.api.rpartition(".")[2])):
                 return False
         elif not (_givers(project, place) or isinstance(place.node, ast.Constant)):
             return False

@@ -20,9 +20,8 @@ from .counterparts import COUNTERPARTS, HELPER
 from .effects import Effects, is_setting
 from .gradient_flags import late_flags
 from .layer_helpers import has_eager_helper, is_convolution
-from .open_sizes import shapes_computed_with
+from .open_sizes import may_meet_a_width, shapes_computed_with
 from .operations import (
-    APPLIED_AT_ONCE,
     DYGRAPH_LAYER,
     EXECUTORS,
     GLOBAL_VAR,
@@ -160,6 +159,8 @@ class Blockers:
             inner = ((h.module, *pair) for h in helpers for pair in survey.references(h.module, h.node))
             if any(_needs_program(survey, *found) for found in [(module, node, api), *inner]):
                 yield node, f"{api} works only in a program, and no script in this run builds it into one"
+            elif survey.executors and may_meet_a_width(survey, module, node, api):
+                yield node, "only a program tells a batch from a width that equals its size"
         # Who calls a library is out of sight, so its arguments count as unused.
         for flag in late_flags(survey, module, unit.node, with_arguments=bool(survey.executors)):
             yield flag.owner, "`stop_gradient` may be set after the value was used, which needs a program"
@@ -174,16 +175,11 @@ class Blockers:
 
 
 def _needs_program(survey: Survey, module: Module, node: ast.expr, api: str) -> bool:
-    call = module.source.call_of(node)
-    if api not in (APPLIED_AT_ONCE, GLOBAL_VAR, "paddle.assign"):
+    if api not in (GLOBAL_VAR, "paddle.assign"):
         return kind_of(api) in (Kind.INPUT, Kind.OPTIMIZER, Kind.SCHEDULE, Kind.NEEDS_GRAPH)
-    if call is None:
-        return api != "paddle.assign"
-    if api == APPLIED_AT_ONCE:
-        return module.source.call_of(call) is None
-    given = survey.arguments(module, call)
+    given = survey.arguments(module, call) if (call := module.source.call_of(node)) else {}
     if api == GLOBAL_VAR:
-        return "persistable" in given and literal(given["persistable"]) is not False
+        return not call or ("persistable" in given and literal(given["persistable"]) is not False)
     is_helper = module in survey.helper_modules
     return "output" in given and (is_helper or bool(tensors(survey.value(module, given["x"]))))
 

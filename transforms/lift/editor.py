@@ -15,7 +15,7 @@ from ..compat.placement import HelperHome
 from ..engine.call_edits import argument_items
 from ..syntax.code import Code, is_effect_free
 from ..syntax.editor import _STATEMENT, Editor, Lines
-from ..syntax.layout import Item, Layout, shift_lines
+from ..syntax.layout import Item, Layout, joined_pieces, outdented, shift_lines
 from ..syntax.source import comments_in, has_multiline_string, split_lines
 from .imports import with_imports
 from .operations import HELPER
@@ -163,7 +163,7 @@ class BlockEditor(Editor):
             first, width = self.first_line(statement), len(self.source.indent(statement))
             lines += [""] * (bool(lines) and not self.source.lines[first - 2].strip())
             edited = self._edited_lines(first, statement.end_lineno or 0)
-            own = [_outdented(line.rstrip("\r\n"), width) for line in edited]
+            own = [outdented(line.rstrip("\r\n"), width) for line in edited]
             index = self.source.opening_line(statement) - first
             if statement is returning:
                 head = re.match(r"[^=]*= *", own[index])
@@ -230,7 +230,8 @@ class BlockEditor(Editor):
         self.put_before(statement, lines)
 
     def _is_gone(self, statement: ast.stmt) -> bool:
-        anchors = (anchor for added in self._added.values() for anchor, lines in added if _has_code(lines))
+        added = (pair for pairs in self._added.values() for pair in pairs)
+        anchors = (anchor for anchor, lines in added if any(x[:1] not in ("", "#") for x in lines()))
         if isinstance(statement, ast.With) and statement.lineno in self._dropped_lines:
             return all(map(self._is_gone, statement.body)) and statement not in anchors
         return statement in self._taken and statement not in anchors
@@ -270,8 +271,8 @@ class BlockEditor(Editor):
                 pieces.append("".join((indent + x if x else "") + source.newline for x in lines()))
             if not is_dropped:
                 edited = self._edited_lines(numbers[0], min(numbers[-1], len(source.lines)))
-                pieces.append("".join(_outdented(line, width) for line in edited))
-        return _joined(pieces, source.newline)
+                pieces.append("".join(outdented(line, width) for line in edited))
+        return joined_pieces(pieces, source.newline)
 
     def indented(self, lines: Iterable[str]) -> list[str]:
         return [self.tab + line if line else "" for line in lines]
@@ -318,26 +319,3 @@ class Editors:
         importers = self._survey.modules.importers[module]
         is_shared = module.path.stem == "__init__" or any(other.scopes.stars for other in importers)
         return with_imports(module, text, self._homes[module.path], is_shared)
-
-
-def _has_code(lines: Lines) -> bool:
-    return any(line and not line.startswith("#") for line in lines())
-
-
-def _outdented(line: str, width: int) -> str:
-    return line[min(width, len(line) - len(line.lstrip(" \t"))) :]
-
-
-def _joined(pieces: Iterable[str], newline: str) -> str:
-    """Where two pieces meet, the blank lines of one are enough."""
-    lines: list[str] = []
-    for piece in pieces:
-        new = split_lines(piece)
-        if new and lines and not lines[-1].endswith(("\n", "\r")):
-            lines[-1] += newline
-        code = [line for line in lines[-4:] if line.strip()]
-        present = next((n for n, line in enumerate(reversed(lines)) if line.strip()), 2)
-        opens_block = bool(code) and code[-1].rstrip().endswith(":") and not code[-1].lstrip().startswith("#")
-        leading = next((n for n, line in enumerate(new) if line.strip()), len(new))
-        lines += new[leading if opens_block else min(present, leading) :]
-    return "".join(lines)

@@ -48,19 +48,15 @@ def helpers_used(module: Module, helper_name: str) -> set[str]:
     return {node.attr for node in attributes if getattr(node.value, "id", None) == helper_name}
 
 
-def helpers_in(text: str | None) -> dict[str, Helper]:
-    return HelperModule(text, {}).present
-
-
 def helper_text(used: set[str], static: str | None, original: str | None, lifted: dict[str, Helper]) -> str:
     """The user's `original` helper module with what is used. What only the static program needed stays out.
 
     A helper that makes layers has been `lifted` too. A later run then takes it as edited, and leaves it.
     """
-    available, text, count = {**helpers_in(static), **runtime_helpers()}, "", -1
+    available, text, count = {**HelperModule(static, {}).present, **runtime_helpers()}, "", -1
     while count != (count := len(used)):
         text = module_text((available[name] for name in used & available.keys()), available, original)
-        present = helpers_in(text) if lifted else {}
+        present = HelperModule(text, {}).present if lifted else {}
         used = used.union(*(global_names(lifted[name].text) for name in lifted.keys() & present))
     for name in lifted.keys() & present:
         text = text.replace(present[name].text, lifted[name].text)

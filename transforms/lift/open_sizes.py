@@ -14,6 +14,7 @@ from ..syntax.trees import method_call
 from .operations import HELPER, Kind, kind_of
 from .survey import HeldBack, Survey, gives_tensors
 
+_DATA = "paddle.static.data"
 _OPERATOR = re.compile(rf"{HELPER}\.(operate\w*|(floor_)?divide|remainder)")
 # Any other call may give its arguments back, as they are, in an object or after arithmetic.
 _GIVES_NO_SIZE = re.compile(rf"(paddle|{HELPER})\..*|builtins\.(len|str|repr|format|isinstance)")
@@ -38,6 +39,18 @@ def shapes_computed_with(survey: Survey, unit: Defined) -> Iterator[ast.Attribut
             may_differ = literal(getattr(module.source.parents[node], "slice", node)) not in (0, 1, -1)
             if any(_is_number(survey, place.module, place.node, may_differ) for place in places):
                 yield node
+
+
+def may_meet_a_width(survey: Survey, module: Module, operator: ast.expr, api: str) -> bool:
+    """Whether it lines up a batch on its right, and the source does not show that there is one."""
+    if not re.fullmatch(rf"{HELPER}\.(operate|sum)_by_(row|mode)", api):
+        return False
+    call = module.source.call_of(operator) if api.endswith("operate_by_row") else None
+    inputs = ((m, c) for m in survey.own_modules for c in survey.calls(m, m.source.tree, _DATA))
+    if not call or survey.makers(module, call.args[-1]) not in ({_DATA}, {f"{HELPER}.unchecked"}):
+        return True
+    shapes = (survey.arguments(*declared)["shape"] for declared in inputs)
+    return any(literal(getattr(shape, "elts", [shape])[0]) not in (None, -1) for shape in shapes)
 
 
 def _next_places(survey: Survey, place: Defined) -> Iterator[Defined]:

@@ -29,8 +29,6 @@ LAZY = {
     f"{STATIC}.create_parameter": "lazy_parameter",
     "paddle.base.framework._get_var": "lazy_parameter_named",
 }
-# The static migration writes this one as `Conv2DTranspose(...)(x)`.
-APPLIED_AT_ONCE = "paddle.nn.Conv2DTranspose"
 RENAMED = {
     f"{STATIC}.accuracy": "paddle.metric.accuracy",
     "paddle.nn.initializer.TruncatedNormal": f"{HELPER}.TruncatedNormal",
@@ -40,12 +38,14 @@ RENAMED = {
 # In eager mode these compute otherwise than a 1.x graph did.
 AS_IN_A_GRAPH = {
     **{f"paddle.{name}": f"{name}_of" for name in ("max", "min", "maximum", "minimum", "clip")},
+    **{f"paddle.nn.functional.{name}": f"{name}_of" for name in ("leaky_relu", "hardshrink")},
     "paddle.nn.functional.binary_cross_entropy_with_logits": "binary_cross_entropy_with_logits",
     "operate_by_row": "operate_by_batch",
     "sum_by_row": "sum_by_batch",
     "argsort": "sort_without_gradient",
     "reshape": "reshape_variable",
     "fill_constant_batch_size_like": "full_like_batch",
+    "full_like_sequences": "full_for_each_sequence",
 }
 # They call what they stand for, so they must not be converted themselves.
 STAND_INS = {name.removeprefix(f"{HELPER}.") for name in (*RENAMED.values(), *AS_IN_A_GRAPH.values())}
@@ -114,7 +114,7 @@ def is_of_another_package(api: str) -> bool:
 @cache
 def kind_of(api: str) -> Kind | None:
     """None is for what is not Paddle's, and for helpers whose own code says what they are."""
-    if api in LAZY or api == APPLIED_AT_ONCE:
+    if api in LAZY:
         return Kind.LAYER
     if api in INPUTS:
         return Kind.INPUT

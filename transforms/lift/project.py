@@ -11,6 +11,7 @@ from typing import Literal
 
 from ..analysis.modules import Module, Modules, grouped, is_helper_module
 from ..analysis.names import Names
+from ..compat.helper_module import HelperModule
 from ..compat.helpers import Helper
 from ..compat.placement import HelperHome, Placement
 from ..engine.files import File, Options, Outcome
@@ -24,11 +25,11 @@ from ..syntax.source import Source, Statement
 from . import branches
 from .editor import BlockEditor, Editors
 from .gradient_flags import set_flags_early
-from .imports import helper_text, helpers_in, helpers_used, with_imports
+from .imports import helper_text, helpers_used, with_imports
 from .loops.group import ExplicitLifting, Lifted
 from .marks import NOT_ON_PADDLE_3, STAYS_STATIC, refusal_above, without_marks
 from .operations import HELPER
-from .reader_loops import write_for_loops
+from .rearranging import split_joined_statements, write_for_loops
 from .runner.scripts import Scripts
 from .survey import HeldBack, NeedsRunner, Survey
 
@@ -126,8 +127,7 @@ class Lifting:
         group = self._modules.near(family)
         homes = {self._homes[m.path].path for m in group if m.path in self._homes}
         survey = Survey([*group, *filter(None, map(self._parsed, sorted(homes & self._helper_paths)))])
-        # These rearrange the static program, which stays one, so that more of it can be lifted.
-        for change in (write_for_loops, set_flags_early):
+        for change in (split_joined_statements, write_for_loops, set_flags_early):
             editors = Editors(survey, self._homes)
             for module in survey.own_modules:
                 change(survey, editors, module)
@@ -207,8 +207,8 @@ class Lifting:
     def _accept(self, group: list[Module], lifted: Lifted) -> None:
         for path, text in lifted.texts.items():
             if path in self._helper_paths:
-                before = helpers_in(self._static_texts[path])
-                changed = {n: new for n, new in helpers_in(text).items() if new.text != before[n].text}
+                before, after = (HelperModule(t, {}).present for t in (self._static_texts[path], text))
+                changed = {n: new for n, new in after.items() if new.text != before[n].text}
                 self._lifted_helpers.setdefault(path, {}).update(changed)
             else:
                 self._texts[path] = text

@@ -32,7 +32,16 @@ from ..syntax.memo import memoized
 from ..syntax.source import children, last_word, walk
 from ..syntax.trees import method_call
 from .counterparts import COUNTERPARTS
-from .operations import EXECUTORS, HELPER, RUNNERS, STAND_INS, Kind, is_of_another_package, kind_of
+from .operations import (
+    EXECUTORS,
+    HELPER,
+    MODE_SWITCHES,
+    RUNNERS,
+    STAND_INS,
+    Kind,
+    is_of_another_package,
+    kind_of,
+)
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 _NAMES = (ast.Name, ast.Attribute)
@@ -181,6 +190,7 @@ class Survey:
 
     def is_script(self, module: Module) -> bool:
         parts = (s.value if isinstance(s, ast.Expr) else s for s in module.source.tree.body)
+        parts = (part for part in parts if self.executors or self.called(module, part) not in MODE_SWITCHES)
         acts = any(isinstance(part, ast.For | ast.While | ast.With | ast.Call) for part in parts)
         is_alone = module.path.stem != "__init__" and not self.modules.importers[module]
         return bool(module.main_guards) or (acts and is_alone)

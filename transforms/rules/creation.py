@@ -1,11 +1,13 @@
 """New tensors: inputs, constants, random numbers and parameters."""
 
 import ast
+from collections.abc import Callable
 
 from ..analysis.arithmetic import dtypes
-from ..analysis.lengths import has_lost_lengths
+from ..analysis.lengths import has_kept_lengths, has_lost_lengths
 from ..analysis.modes import Mode
-from ..analysis.project import Call
+from ..analysis.modules import Module
+from ..analysis.project import Call, Project
 from ..analysis.training import feeds_arrays_as_they_are
 from ..analysis.values import Tensor, Value, one, tensors
 from ..engine.rule import call, form, moved
@@ -13,12 +15,16 @@ from ..syntax.binder import NOT_LITERAL, literal
 from .results import Gives, as_tensors, known, length, like, made, seed_note, starts_with_batch, tensor
 
 
-def _counts_rows(call: Call) -> bool:
-    """Eager code would take a tensor with as many rows as some sequences have for those."""
-    source = call.written("input")
-    if not (source and call.may_have_lod) or call.literal("input_dim_idx") != 0:
-        return False
-    return has_lost_lengths(call.project, call.module, source)
+def _input_with(shows: Callable[[Project, Module, ast.expr], bool]) -> Callable[[Call], bool]:
+    """Eager tensors carry no lengths, so lifting needs to be told whether the input has any."""
+
+    def holds(call: Call) -> bool:
+        source = call.written("input")
+        if not (source and call.may_have_lod) or call.literal("input_dim_idx") != 0:
+            return False
+        return shows(call.project, call.module, source)
+
+    return holds
 
 
 def _gains_batch(call: Call) -> bool | None:
@@ -109,7 +115,8 @@ RULES = [
     ),
     call(
         "layers.fill_constant_batch_size_like",
-        form("fluid_compat.full_like_rows", _counts_rows),
+        form("fluid_compat.full_like_rows", _input_with(has_lost_lengths)),
+        form("fluid_compat.full_like_sequences", _input_with(has_kept_lengths)),
         "fluid_compat.fill_constant_batch_size_like",
         gives=made(batched=None, is_single=False),
     ),

@@ -121,6 +121,18 @@ class Editor:
             self._insert(source.end(statement), lambda: "".join(f"; {line}" for line in lines() if line))
         self._edits[-1].is_trailing = True
 
+    def give_own_lines(self, statements: Sequence[Statement], step: str) -> None:
+        """Split the statements of a line, which semicolons join or which follow a header's colon."""
+        source, first = self.source, statements[0]
+        is_inline = not source.starts_line(first)
+        indent = source.indent(source.statement(source.parents[first]) if is_inline else first)
+        for start in map(source.start, statements[not is_inline :]):
+            gap = len(source.text[:start].rstrip("; \t\\\r\n"))
+            self.replace_text(gap, start, source.newline + indent + step * is_inline)
+        end, rest = source.end(statements[-1]), source.rest_of_line(statements[-1])
+        if rest.lstrip().startswith(";"):
+            self.replace_text(end, end + rest.index(";") + 1, "")
+
     def enclose(self, statements: Sequence[ast.stmt], head: Lines) -> None:
         """Put statements under the `with` line that ends `head`. The first of them must start a line."""
         first = statements[0]

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
@@ -182,3 +182,22 @@ def shift_lines(text: str, column: int, shift: int) -> str:
         indent = len(line) - len(line.lstrip(" "))
         moved.append(" " * (indent + shift) + line[indent:] if indent >= column else line)
     return first + "".join(moved)
+
+
+def outdented(line: str, width: int) -> str:
+    return line[min(width, len(line) - len(line.lstrip(" \t"))) :]
+
+
+def joined_pieces(pieces: Iterable[str], newline: str) -> str:
+    """Where two pieces meet, the blank lines of one are enough."""
+    lines: list[str] = []
+    for piece in pieces:
+        new = split_lines(piece)
+        if new and lines and not lines[-1].endswith(("\n", "\r")):
+            lines[-1] += newline
+        code = [line for line in lines[-4:] if line.strip()]
+        present = next((n for n, line in enumerate(reversed(lines)) if line.strip()), 2)
+        opens_block = bool(code) and code[-1].rstrip().endswith(":") and not code[-1].lstrip().startswith("#")
+        leading = next((n for n, line in enumerate(new) if line.strip()), len(new))
+        lines += new[leading if opens_block else min(present, leading) :]
+    return "".join(lines)

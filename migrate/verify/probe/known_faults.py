@@ -68,10 +68,10 @@ def may_have_kink(session: Session, op: str) -> bool:
 
 
 def off_the_kink(session: Session, stack: Stack, given: Array) -> Array:
-    """The input of `leaky_relu`, with each zero moved to where all kernels take the same slope."""
+    """The input of `leaky_relu`, with each zero moved to where all kernels take the slope of 1.8.5."""
     if given.all() or not session.note_known_fault("kink", stack):
         return given
-    return np.where(given, given, 1e-30).astype(given.dtype)
+    return np.where(given, given, -1e-30).astype(given.dtype)
 
 
 def counted_rows(session: Session, attributes: dict[str, Any], stack: Stack, labels: Array) -> Array | None:

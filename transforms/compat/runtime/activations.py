@@ -25,16 +25,28 @@ def selu(
     return paddle.scale(F.elu(x, 1.6732632423543772 if alpha is None else alpha), scale, name=name)
 
 
+def leaky_relu_of(x: Tensor, negative_slope: float = 0.01, name: str | None = None) -> Tensor:
+    """At exactly 0, as in padding, the slope is `negative_slope`, as in 1.x. Later Paddles take 1."""
+    result = F.leaky_relu(x, negative_slope, name)
+    has_gradient = paddle.in_dynamic_mode() and not x.stop_gradient
+    return paddle.where(x == 0, x * negative_slope, result) if has_gradient else result
+
+
+def hardshrink_of(x: Tensor, threshold: float = 0.5, name: str | None = None) -> Tensor:
+    """An entry at the threshold becomes 0, as in 1.x. Paddle 3 keeps it."""
+    return F.hardshrink(x, threshold, name) * (paddle.abs(x) != threshold).astype(x.dtype)
+
+
 def activate(x: Tensor, act: str | None) -> Tensor:
     """Applies the activation that a 1.x `act=` argument names, with its 1.x constants."""
     if act is None:
         return x
     special = {
         "brelu": lambda x: F.hardtanh(x, 0.0, 24.0),
-        "hard_shrink": F.hardshrink,
+        "hard_shrink": hardshrink_of,
         "hard_sigmoid": lambda x: F.hardsigmoid(x, slope=0.2),
         "hard_swish": F.hardswish,
-        "leaky_relu": lambda x: F.leaky_relu(x, 0.02),
+        "leaky_relu": lambda x: leaky_relu_of(x, 0.02),
         "logsigmoid": F.log_sigmoid,
         "soft_relu": soft_relu,
         "tanh_shrink": F.tanhshrink,

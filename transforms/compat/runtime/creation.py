@@ -78,6 +78,19 @@ def fill_constant_batch_size_like(
     return result
 
 
+def full_like_sequences(
+    input: Tensor,
+    shape: Any,
+    dtype: Any,
+    value: float,
+    input_dim_idx: int = 0,
+    output_dim_idx: int = 0,
+    force_cpu: bool = False,
+) -> Tensor:
+    """A constant with one entry for each sequence of `input`."""
+    return fill_constant_batch_size_like(**locals())
+
+
 def one_hot(input: Tensor, depth: Any, allow_out_of_range: bool = False) -> Tensor:
     """With `allow_out_of_range`, an id that is no class gives a row of zeros."""
     if not allow_out_of_range:

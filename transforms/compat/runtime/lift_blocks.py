@@ -10,7 +10,7 @@ import paddle
 
 from .basics import Tensor
 from .lift_lazy import running_call
-from .lift_lengths import noted_levels, with_levels
+from .lift_lengths import as_copy_of, recall_lengths
 
 
 class FirstMatch:
@@ -43,17 +43,21 @@ class Loop:
 
     def __init__(self, cond: Tensor, is_test: bool = False, name: str | None = None) -> None:
         self.cond = cond
+        self.variables: list[Tensor] = []
 
     def block(self) -> Iterator[None]:
         call: Any = running_call()
         after, rounds = call.remembered("loop", dict), 0
-        before, is_example = collections.Counter(call.counts), call.run.is_example
+        before, run, is_example = collections.Counter(call.counts), call.run, call.run.is_example
         call.section.has_branches = True
         while (is_example and not rounds) or (
             self.cond and not (is_example and rounds > self.MOST_EXAMPLE_ROUNDS)
         ):
             call.counts = collections.Counter(before)  # Every round finds the layers of the first.
+            run.loop_depth += 1
             yield None
+            run.loop_depth -= 1
+            recall_lengths("lengths.earlier_round", [*run.assigned.values(), *self.variables])
             after.update(call.counts)
             rounds += 1
         call.counts = collections.Counter(after)
@@ -65,6 +69,7 @@ def repeat_while(cond: Any, body: Any, loop_vars: Any, is_test: bool = False, na
     for _ in loop.block():
         results = body(*loop_vars)
         loop_vars = list(results) if isinstance(results, (list, tuple)) else [results]
+        loop.variables = [as_copy_of(x, x) for x in paddle.utils.flatten(loop_vars) if paddle.is_tensor(x)]
         loop.cond = cond(*loop_vars)
     return loop_vars
 
@@ -117,32 +122,49 @@ def branch(
     return first_branch([(pred, true_fn or (lambda: None))], false_fn or (lambda: None))
 
 
-def eager_create_array(dtype: Any) -> list[Tensor]:
-    return []
+class TensorArray:
+    """A list of tensors that each run has for itself, so that several sections can share it."""
+
+    def __init__(self) -> None:
+        self.name = running_call().unique("tensor_array")
+
+    @property
+    def entries(self) -> Any:
+        call: Any = running_call()
+        call.section.touches_tensors = True
+        return call.run.arrays.setdefault(self.name, [])
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.entries[index]
 
 
-def eager_array_write(x: Tensor, i: Tensor, array: Any = None) -> list[Tensor]:
+def eager_create_array(dtype: Any) -> Any:
+    return TensorArray()
+
+
+def eager_array_write(x: Tensor, i: Tensor, array: Any = None) -> Any:
     """`array[i] = x` on a copy of `x`. The array grows as needed."""
-    entries, index = [] if array is None else array, int(i.item())
-    entries += [None] * (index + 1 - len(entries))
-    entries[index] = with_levels(paddle.assign(x), noted_levels(x))
-    return entries
+    array, index = TensorArray() if array is None else array, int(i.item())
+    array.entries.extend([None] * (index + 1 - len(array.entries)))
+    array.entries[index] = as_copy_of(x, paddle.assign(x))
+    return array
 
 
 def read_entry(array: Any, i: Tensor) -> Tensor:
     entry = array[int(i.item())]
-    return with_levels(paddle.assign(entry), noted_levels(entry))
+    recall_lengths(running_call().unique("lengths.array_read"), [entry])
+    return as_copy_of(entry, paddle.assign(entry))
 
 
 def entry_count(array: Any) -> Tensor:
-    return paddle.full([1], len(array), "int64")
+    return paddle.full([1], len(array.entries), "int64")
 
 
 def eager_tensor_array_to_tensor(
     input: Any, axis: int = 1, name: str | None = None, use_stack: bool = False
 ) -> tuple[Tensor, Tensor]:
     """The entries joined along `axis`, and the size of each."""
-    joined = (paddle.stack if use_stack else paddle.concat)(input, axis)
+    joined = (paddle.stack if use_stack else paddle.concat)(list(input), axis)
     return joined, paddle.to_tensor([entry.shape[axis] for entry in input], "int32")
 
 

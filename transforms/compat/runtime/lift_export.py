@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+import pathlib
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from .lift_lengths import agreed_levels
 from .lift_runner import SameProgram
 from .lift_training import save_export
 from .lift_values import HostTensor
+
+LOST_LENGTHS = "model.without_lengths"
 
 
 def export_model(
@@ -39,7 +42,21 @@ def export_model(
         if handle.lod_level:
             specs.append(paddle.static.InputSpec([-1], "int64", f"{handle.name}.lengths"))
     save_export(layer, dirname, specs)
+    record = pathlib.Path(dirname, LOST_LENGTHS)
+    record.unlink(missing_ok=True)
+    if lost := with_new_lengths(layer):
+        record.write_text(" ".join(map(str, lost)))
     return [handle.name for handle in layer.outputs]
+
+
+def with_new_lengths(layer: Any) -> list[int]:
+    """The places of the outputs whose sequence lengths a layer has made, and an export does not give."""
+    if not any(str(key).startswith("lengths.") for part in layer.sections for key in part.memory):
+        return []
+    run = layer.new_run().through(layer.sections)
+    dense = {key for key, (_, levels) in run.levels_by_id.items() if levels == []}
+    sources: Any = ([] if id(x) in dense else run.sources_for(x) for x in map(run.value_of, layer.outputs))
+    return [i for i, names in enumerate(sources) if names and all(n.startswith("lengths.") for n in names)]
 
 
 class ExportedModel:
@@ -93,6 +110,13 @@ class ExportedModel:
     def var(self, name: str) -> TensorHandle:
         return self.handles[name]
 
+    def _in_declared_rank(self, name: str, array: Any) -> Any:
+        """A 1.x `fc` flattened whatever it was fed. A traced model takes only the rank that it declares."""
+        is_traced = self.path.endswith((".json", ".pdmodel"))
+        sizes = list(self._declared[name][0][1:]) if is_traced else [-1]
+        fits = array.ndim != len(sizes) + 1 and -1 not in sizes and np.prod(sizes) == np.prod(array.shape[1:])
+        return array.reshape([len(array), *sizes]) if fits else array
+
     def predict(self, feed: dict[str, Any], names: list[str], needs_lengths: bool) -> list[HostTensor]:
         inputs = self.predictor.get_input_names()
         for name in inputs:
@@ -100,9 +124,16 @@ class ExportedModel:
             if name not in feed and name.endswith(".lengths"):
                 handle.copy_from_cpu(np.array(feed[name[: -len(".lengths")]].lengths[-1], "int64"))
                 continue
-            handle.copy_from_cpu(np.ascontiguousarray(feed[name]))
+            handle.copy_from_cpu(self._in_declared_rank(name, np.ascontiguousarray(feed[name])))
             if getattr(feed[name], "lengths", None) and f"{name}.lengths" not in inputs:
                 handle.set_lod(feed[name].lod())
+        record, outputs = pathlib.Path(self.path).with_name(LOST_LENGTHS), self.predictor.get_output_names()
+        lost = record.read_text().split() if needs_lengths and record.exists() else []
+        if any(str(outputs.index(name)) in lost for name in names):
+            raise NotImplementedError(
+                "A layer made the sequence lengths of this result, and the export does not hold them. Export "
+                "fluid_compat.lengths_of(result) as one more target, and fetch with return_numpy=True."
+            )
         self.predictor.run()
         results = []
         for handle in map(self.predictor.get_output_handle, names):
@@ -129,7 +160,10 @@ def load_export(
     if not found:
         raise ValueError(f"{dirname} holds no exported model.")
     model = max(found, key=os.path.getmtime)
-    if model in new:
+    if model.endswith(".pdmodel") and not os.path.exists(f"{prefix}.pdiparams"):  # It has no parameters.
+        config = paddle.inference.Config()
+        config.set_prog_file(model)
+    elif model in new:
         config = paddle.inference.Config(model, f"{prefix}.pdiparams")
     elif params_filename:
         config = paddle.inference.Config(old, os.path.join(dirname, os.path.basename(params_filename)))

@@ -140,15 +140,6 @@ def eager_conv3d_transpose(
     return activate(layer(input, output_size), act)
 
 
-def lazy_layer(kind: Any, *args: Any, **kwargs: Any) -> Any:
-    """A `paddle.nn` convolution that the builder makes by itself, as a sublayer."""
-    if in_static_program():
-        return kind(*args, **kwargs)
-    stem = kind.__name__.replace("Transpose", "_transpose").lower()
-    kwargs.update(lazy_weights(stem, None, kwargs.get("weight_attr"), kwargs.get("bias_attr")))
-    return running_call().sublayer(kind, paddle.get_default_dtype(), *args, **kwargs)
-
-
 @or_static("static.nn.deform_conv2d")
 def lazy_deform_conv2d(
     x: Tensor,

@@ -44,13 +44,18 @@ class LazyLayer(paddle.nn.Layer):
         self._first_calls: dict[str, BuilderCall] = {}
         self._sublayer_names: dict[Any, str] = {}
         self.parameters_by_name: dict[str, Any] = {}
+        self.is_building = False
 
     def build(self, *args: Any, method: str = "forward", **kwargs: Any) -> LazyLayer:
         """Makes the sublayers by one call on example inputs, which leaves batch norm statistics alone."""
         was_training = self.training
         self.eval()
-        with paddle.no_grad():
-            getattr(self, method)(*args, **kwargs)
+        self.is_building = True
+        try:
+            with paddle.no_grad():
+                getattr(self, method)(*args, **kwargs)
+        finally:
+            self.is_building = False
         if was_training:
             self.train()
         return self

@@ -30,6 +30,26 @@ def with_levels(x: Tensor, levels: Any, made_by: str | None = None) -> Tensor:
     return x
 
 
+def as_copy_of(x: Tensor, copy: Tensor) -> Tensor:
+    """Gives `copy` the lengths of `x`. In a loop, it keeps them when a later round has others."""
+    run, noted = current_run(), noted_levels(x)
+    if run and run.levels and run.loop_depth and paddle.is_tensor(x) and paddle.in_dynamic_mode():
+        fitting = [run.levels[name] for name in run.sources_for(x)] if noted is None else [noted]
+        distinct = {tuple(levels[-1].tolist()): levels for levels in fitting if levels}
+        run.carried[id(copy)] = copy, list(distinct.values())[:2]  # Two are enough to leave a doubt.
+    return with_levels(copy, noted)
+
+
+def recall_lengths(stem: str, tensors: Any) -> None:
+    """What is computed from these copies can now have the lengths that they got in an earlier round."""
+    run = current_run()
+    for name in [name for name in run.levels if name.startswith(f"{stem}.")]:
+        del run.levels[name]
+    for place, tensor in enumerate(tensors):
+        for index, levels in enumerate(run.carried.get(id(tensor), (tensor, []))[1]):
+            run.levels[f"{stem}.{place}.{index}"] = levels
+
+
 def levels_of(x: Tensor) -> list[Tensor]:
     """Those that are noted for `x`, or else those that have had as many rows as it on every batch."""
     call: Any = running_call()

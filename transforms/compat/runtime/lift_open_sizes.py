@@ -18,6 +18,24 @@ def with_open_sizes(first: Any, other: Any) -> list[int]:
     return [a if a == b else -1 for a, b in zip(first, other)] if len(first) == len(other) else list(first)
 
 
+class ShapeInDoubt(tuple):  # type: ignore[type-arg]
+    """A shape that raises for the sizes at its `axes`, of which the graph may have had -1."""
+
+    axes: set[int]
+
+    def __getitem__(self, index: Any) -> Any:
+        if not self.axes.isdisjoint(np.ravel(np.arange(len(self))[index])):
+            raise RuntimeError(
+                f"The graph may have had -1 at the axes {sorted(self.axes)} of the shape {self}. The network "
+                "fails on inputs of other sizes, which would tell. Replace graph_shape(x) here by x.shape "
+                "for the real sizes, or by those that 1.x printed."
+            )
+        return super().__getitem__(index)
+
+    def __iter__(self) -> Any:
+        return iter(self[:])
+
+
 def graph_shape(x: Any) -> Any:
     """`x.shape` as the graph had it, with -1 for a size that varies. `x.shape` itself has the real sizes."""
     call: Any = current_call()
@@ -37,7 +55,12 @@ def graph_shape(x: Any) -> Any:
     # 1.x let a smaller last batch through, and the graph went on with the declared size.
     if all(a in (-1, b) for h in inputs for a, b in zip(h.shape, run.values[h.name].shape)):
         sizes[:] = with_open_sizes(sizes, x.shape)
-    return tuple(sizes)
+    doubts = {axis for axis in call.section.doubtful_axes.get(id(sizes), ()) if sizes[axis] != -1}
+    if not doubts or run.is_example:
+        return tuple(sizes)
+    shape = ShapeInDoubt(sizes)
+    shape.axes = doubts
+    return shape
 
 
 def graph_reshape(x: Tensor, shape: Any, name: str | None = None) -> Tensor:
@@ -81,12 +104,18 @@ def unknown_size(parameter: str, sizes: Any) -> Any:
 
 
 def refuse_doubtful_sizes(run: Any) -> None:
-    """After a run with other sizes has failed: raises for a `graph_shape` that it should have decided."""
-    for key, shapes in (item for part in run.program.sections for item in part.memory.items()):
-        for sizes in shapes if isinstance(key, tuple) else ():
-            if id(sizes) not in run.seen_shapes and run.lost_sizes.intersection(sizes) - {1}:
+    """After a run with other sizes has failed: each `graph_shape` that it should have decided raises."""
+    inputs = [handle for handle in run.program.handles.values() if handle.role == "input"]
+    sides = {axis for handle in inputs for axis, size in enumerate(handle.shape) if axis and size < 0}
+    for part in run.program.sections:
+        sites = ((key, s) for key, shapes in part.memory.items() if isinstance(key, tuple) for s in shapes)
+        for key, sizes in (site for site in sites if id(site[1]) not in run.seen_shapes):
+            if run.lost_sizes.intersection(sizes) - {1}:
                 raise RuntimeError(
                     f"In {key[1].co_name} of {key[1].co_filename}, the graph may have had -1 in the shape "
                     f"{sizes}, for a size that it took from a tensor. Replace graph_shape(x) there by "
                     "x.shape for the real sizes, or by those that 1.x printed."
                 )
+            grown = {0} if run.growth[0] > 1 or not sides else sides
+            doubts = part.doubtful_axes.setdefault(id(sizes), set())
+            doubts.update(() if run.grows_lost_sizes else grown.intersection(range(len(sizes))))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from .layers import dropout
 from .lift_lazy import current_call, in_static_program, is_training
 from .lift_lengths import Padding, lengths_of
 from .lift_open_sizes import graph_reshape
-from .lift_values import rebind
+from .lift_values import TensorWalk, rebind
 from .shapes import reshape
 
 
@@ -74,45 +73,35 @@ def clip_of(x: Tensor, min: Any = None, max: Any = None, name: str | None = None
     return paddle.clip(x, min, max)
 
 
-# For each place in the code, the axes at which its operands have had to be lined up
-LINED_UP_AT: dict[Any, set[int]] = {}
-
-
-def axis_by_earlier_batches(place: Any, x: Tensor, y: Tensor) -> int:
-    """0 if `y` is a batch, else -1. A width can equal the batch size, and then only other batches tell."""
-    earlier, (short, long) = LINED_UP_AT.setdefault(place, set()), sorted([x.shape, y.shape], key=len)
-    if len(x) == len(y) == 1:
-        return -1 if y.persistable else 0
-    if len(x) != len(y) or y.persistable:
-        earlier.add(-1)
-        return -1
-    if short != long[-len(short) :]:
-        earlier.add(0)
-        return 0
-    if len(earlier) != 1:
-        raise ValueError(
-            f"The shapes {x.shape} and {y.shape} fit at their first axes and at their last. Write the plain "
-            "operator here. If both are batches, first unsqueeze the shorter one at its end."
-        )
-    return min(earlier)
+def fits_at_last_axes(x: Tensor, y: Tensor) -> bool:
+    return all(a == b or 1 in (a, b) for a, b in zip(x.shape[::-1], y.shape[::-1]))
 
 
 def operate_by_batch(x: Any, symbol: str, y: Any) -> Any:
-    """`operate_by_row`, for a `y` whose first size has been that of `x` on every batch, and on the zeros."""
+    """`operate_by_row`, for a `y` whose first size varies, and has always been that of `x`."""
     call: Any = current_call()
     are_tensors = is_tensor(x) and is_tensor(y)
     if not (are_tensors and paddle.in_dynamic_mode() and 0 != x.ndim != y.ndim != 0):
         return operate_by_row(x, symbol, y)
-    if call is None:
-        caller = sys._getframe(1)
-        axis = axis_by_earlier_batches((caller.f_code, caller.f_lasti), x, y)
-        return elementwise(lambda x, y: operate(x, symbol, y), x, y, axis)
     run = getattr(call, "run", None)
-    is_batch = call.remembered("lined up", lambda: [run is None or run.program.has_open_batch()])
-    is_batch[0] &= len(x) == len(y) and not y.persistable
-    if run and is_batch[0]:
-        call.section.reads_shapes = True  # Larger zeros tell a batch from a width that equals it.
-    return elementwise(lambda x, y: operate(x, symbol, y), x, y, 0 if is_batch[0] else -1)
+    # The first sizes that both have had, with None once they have shown that `y` is no batch
+    unseen: Any = set(), set()
+    sizes, growths = call.remembered("lined up", lambda: unseen) if call else unseen
+    may_be_batch = not y.persistable and (run is None or run.program.has_open_batch())
+    sizes.add(len(y) if may_be_batch and len(x) == len(y) else None)
+    if run and run.is_example:
+        call.section.reads_shapes |= None not in sizes  # Larger zeros tell a batch from a width.
+        growths.add(run.growth)
+    elif sizes == {len(y)} and (2, 1) in growths:
+        sizes.add(None)
+    elif sizes == {len(y)} and fits_at_last_axes(x, y) and min(x.size, y.size) > 1:
+        if not (call and not run and call.owner.is_building):
+            raise ValueError(
+                f"The shapes {x.shape} and {y.shape} fit at their first axes and at their last. Write the "
+                "plain operator here. If both are batches, first unsqueeze the shorter one at its end. "
+                "A LazyLayer tells by itself after a `build` with another batch size."
+            )
+    return elementwise(lambda x, y: operate(x, symbol, y), x, y, -1 if None in sizes else 0)
 
 
 def sum_by_batch(terms: Any, start: Any = 0) -> Any:
@@ -125,6 +114,39 @@ def sum_by_batch(terms: Any, start: Any = 0) -> Any:
 def operate_in_any_mode(x: Any, symbol: str, y: Any) -> Any:
     """`operate_by_mode`, where a lifted model counts as a graph."""
     return (operate_by_batch if current_call() else operate_by_mode)(x, symbol, y)
+
+
+class WholeTensor:
+    """What a variable of the graph was to NumPy: one object with operators, and no array."""
+
+    def __init__(self, tensor: Tensor) -> None:
+        self.tensor = tensor
+
+    def _operator(symbol: Any, order: int = 1) -> Any:
+        def apply(self: Any, other: Any) -> Any:
+            x, y = [self.tensor, getattr(other, "tensor", other)][::order]
+            return WholeTensor(operate_by_batch(x, symbol, y))
+
+        return apply
+
+    __add__, __sub__, __mul__, __truediv__, __pow__ = map(_operator, ("+", "-", "*", "/", "**"))
+    __radd__, __rsub__, __rmul__, __rtruediv__ = map(_operator, ("+", "-", "*", "/"), [-1] * 4)
+
+
+def on_whole_tensors(function: Any) -> Any:
+    """A NumPy function as a graph met it: `np.sum([a, b])` is `a + b`, and keeps the gradient."""
+
+    def tensors_in(result: Any) -> Any:
+        if isinstance(result, np.ndarray) and result.dtype == object:
+            for index in np.ndindex(result.shape):
+                result[index] = tensors_in(result[index])
+        return result.tensor if isinstance(result, WholeTensor) else result
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        wrapped = TensorWalk(lambda tensor, _: WholeTensor(tensor), copies=True)((args, kwargs))
+        return tensors_in(function(*wrapped[0], **wrapped[1]))
+
+    return call
 
 
 def dropout_in_any_mode(

@@ -25,6 +25,15 @@ from .lift_weights import Weights
 LEARNED_FROM_SIZES = ("reshaped", "expanded", "lined up")
 
 
+def require_handle(value: Any, path: tuple[Any, ...]) -> Any:
+    if not is_handle(value):
+        raise TypeError(
+            f"A section is given a tensor, at {path[1:]} of its arguments, that was computed outside the "
+            "sections, or put among more than 100 other entries. Return it from a section, and pass that."
+        )
+    return value
+
+
 def batch_sizes_near(call: Any) -> list[int]:
     """The numbers that a section's arguments, their attributes and the script's globals call a batch size."""
     walk = TensorWalk(lambda value, _: value)
@@ -89,7 +98,7 @@ class EagerProgram:
             return self._add(call)
 
     def _add(self, call: Any) -> Any:
-        snapshot = Snapshot(lambda value, _: value)
+        snapshot = Snapshot(require_handle)
         part, weights = Section(self, snapshot(call)), current_weights()
         errors: list[Exception] = []
         guesses = [self.guess]
@@ -116,7 +125,7 @@ class EagerProgram:
                 f"{part.stem} fails on zeros of guessed sizes. If the cause above is a shape, give the real "
                 f"ones of a batch in fluid_compat.EXAMPLE_SHAPES. The inputs are {shapes}."
             ) from errors[0]
-        snapshot.unshare_changed()
+        part.changing = snapshot.unshare_changed()
         if part.touches_tensors or part.initializers:  # Else it only set things up, which is done now.
             self.sections.append(part)
             startup_program().started_sections.append(part)

@@ -60,6 +60,7 @@ class Runner:
             for name in steps if is_plain and self.counts_last_run else ():
                 overwrite(weights.tensor(name), weights.tensor(name).numpy() + steps[name])
             raise
+        fetch_list = list(fetch_list) if isinstance(fetch_list, set) else fetch_list
         wanted = paddle.utils.flatten([] if fetch_list is None else fetch_list)
         names = [getattr(value, "name", value) for value in wanted]
         if hasattr(program, "predict"):
@@ -94,6 +95,8 @@ class Runner:
             levels = [paddle.to_tensor(level, "int64") for level in getattr(value, "lengths", ())]
             run.feed(name, paddle.to_tensor(np.atleast_1d(array), stop_gradient=is_constant), levels)
             run.values[name].name = name
+        else:
+            run.other_feeds[name] = value
 
     def _fetch(self, run: Run, name: str, needs_lengths: bool) -> HostTensor:
         handle = run.program.handles.get(name)

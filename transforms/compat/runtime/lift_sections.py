@@ -29,6 +29,7 @@ class Section:
 
     def __init__(self, program: Any, call: Any) -> None:
         self.program, self.call = program, call
+        self.changing: set[int] = set()  # The ids of the large arguments that it writes to
         self.weights = current_weights()  # Where its sublayers were made, or have moved to
         # Without the prefix, a function called `fc` would take the number of a layer.
         name = getattr(call[0], "__name__", "call").strip("<>")
@@ -49,6 +50,8 @@ class Section:
         # The parameters whose gradients it takes, even if they are frozen
         self.derived: set[str] = set()
         self.takes_gradients = self.touches_tensors = self.has_branches = False
+        # By the id of a remembered shape: the axes of which no run on larger zeros has told
+        self.doubtful_axes: dict[int, set[int]] = {}
         self.reads_shapes = self.loses_sizes = False
 
 
@@ -148,10 +151,16 @@ class Run:
         self.values = dict(values or {})
         self.training = self.updates = not (self.is_example or program.is_test)
         self.unfed: set[str] = set()
+        self.other_feeds: dict[str, Any] = {}  # For the variables that are no inputs
         # The lengths of the sequences in each input or layer that has any, outermost level first
         self.levels: dict[str, list[Tensor]] = {}
         # The tensors of which it is known which they have
         self.levels_by_id: dict[int, tuple[Tensor, list[Tensor] | None]] = {}
+        # What a loop has copied for its later rounds, with the lengths that each copy may have
+        self.carried: dict[int, tuple[Tensor, list[list[Tensor]]]] = {}
+        self.assigned: dict[int, Tensor] = {}
+        self.loop_depth = 0
+        self.arrays: dict[str, list[Tensor]] = {}
         self.moved_counters: set[str] = set()
         self.own_gradients: dict[int, Tensor] = {}
         # The results whose gradients are fetched
@@ -246,7 +255,7 @@ class Run:
 
     def through(self, sections: list[Section]) -> Run:
         for part in sections:
-            call = TensorWalk(lambda value, _: self.value_of(value), copies=True)(part.call)
+            call = TensorWalk(lambda value, _: self.value_of(value), True, part.changing)(part.call)
             result = self.call(part, *call)
 
             def keep(tensor: Any, path: tuple[Any, ...], names: Any = part.result_names) -> Any:
@@ -265,8 +274,6 @@ class Run:
         handles: dict[int, tuple[Any, Any]] = {}
 
         def to_tensor(handle: Any, path: tuple[Any, ...]) -> Any:
-            if not is_handle(handle):
-                raise TypeError(f"{part.stem} is given a tensor that was computed outside the sections.")
             tensor = self.value_of(handle)
             if handle.role == "result" and tensor is not handle:
                 _, levels = self.levels_by_id.get(id(tensor), (tensor, None))
@@ -289,7 +296,7 @@ class Run:
         except BaseException:
             walk.undo()
             raise
-        part.touches_tensors = bool(handles) or len(self.values) > known
+        part.touches_tensors |= bool(handles) or len(self.values) > known
         part.is_new, part.frame = False, None
         parameters = {*options, *part.initializers} & self.weights.parameters_by_name.keys()
         options.update({name: self.weights.options_of(name) for name in parameters})

@@ -10,10 +10,10 @@ import paddle.nn.functional as F
 
 from .activations import activate
 from .basics import Tensor, size_along
-from .creation import fill_constant_batch_size_like
+from .creation import fill_constant_batch_size_like, full_like_rows
 from .lift_current import current_run
 from .lift_layers import ParameterMaker
-from .lift_lazy import current_call, in_static_program, is_any_tensor, once, running_call
+from .lift_lazy import is_any_tensor, running_call
 from .lift_lengths import Padding, is_example, lengths_of, levels_of, noted_levels, rows_where, with_levels
 
 
@@ -32,6 +32,21 @@ def eager_sequence_last_step(input: Tensor) -> Tensor:
     return eager_sequence_pool(input, "last")
 
 
+def full_for_each_sequence(
+    input: Tensor,
+    shape: Any,
+    dtype: Any,
+    value: float,
+    input_dim_idx: int = 0,
+    output_dim_idx: int = 0,
+    force_cpu: bool = False,
+) -> Tensor:
+    """A constant with one entry for each sequence of `input`."""
+    if not current_run():
+        return fill_constant_batch_size_like(**locals())
+    return full_like_rows(lengths_of(input), shape, dtype, value, 0, output_dim_idx)
+
+
 def full_like_batch(
     input: Tensor,
     shape: Any,
@@ -42,15 +57,19 @@ def full_like_batch(
     force_cpu: bool = False,
 ) -> Tensor:
     """A constant with the batch size of `input`: for sequences, that is how many there are."""
-    if in_static_program():
+    if not current_run() or input_dim_idx:
         return fill_constant_batch_size_like(**locals())
-    shape, run = list(shape), getattr(current_call(), "run", None)
-    shape[output_dim_idx] = size_along(input, input_dim_idx)
-    if run and input_dim_idx == 0 and noted_levels(input) != []:
-        # One row of the example fits any input.
-        if noted_levels(input) or once(lambda: len(input) > 1 and run.sources_for(input)):
-            shape[output_dim_idx] = size_along(lengths_of(input), 0)
-    return paddle.full(shape, value, dtype)
+    run, noted = current_run(), noted_levels(input)
+    has_fitted = running_call().remembered("counts sequences", lambda: [True])
+    if noted is None and paddle.in_dynamic_mode():
+        counts = [len(run.levels[name][-1]) for name in run.sources_for(input)]
+        has_fitted[0] &= bool(counts)
+        if has_fitted[0] and set(counts) != {len(input)} and not run.is_example:
+            raise ValueError(
+                f"This tensor has as many rows as {counts[0]} sequences, and may have lost their lengths. "
+                "Call full_for_each_sequence here to count the sequences, or full_like_rows for the rows."
+            )
+    return full_like_rows(noted[-1] if noted else input, shape, dtype, value, 0, output_dim_idx)
 
 
 def eager_sequence_softmax(input: Tensor, use_cudnn: bool = False, name: str | None = None) -> Tensor:

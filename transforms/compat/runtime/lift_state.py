@@ -4,19 +4,26 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
 import paddle
 
 from .arithmetic import operate
 from .basics import Tensor
 from .lift_current import current_run, defaults, own_section
 from .lift_lazy import current_call, running_call
-from .lift_lengths import noted_levels, with_levels
+from .lift_lengths import as_copy_of
 from .lift_values import rebind
 
 
 def kept_tensor(name: str, shape: Any, value: float, dtype: Any = "float32") -> Tensor:
     call: Any = current_call()
     return call.state(name, lambda: paddle.full(shape, value, dtype))
+
+
+def fed_or(name: str | None, usual: Tensor) -> Tensor:
+    """Any variable of a graph could be fed, not only an input."""
+    fed = current_run().other_feeds.get(name)
+    return usual if fed is None else paddle.to_tensor(np.atleast_1d(np.array(fed)), usual.dtype)
 
 
 @own_section
@@ -26,13 +33,15 @@ def kept_variable(
     """A tensor that keeps what is assigned to it from run to run, if it is `persistable`."""
     call: Any = current_call()
     name = name or call.unique("_generated_var")
-    return kept_tensor(name, shape, value, dtype) if persistable else paddle.full(shape, value, dtype)
+    if persistable:
+        return kept_tensor(name, shape, value, dtype)
+    return fed_or(name, paddle.full(shape, value, dtype))
 
 
 @own_section
 def empty_tensor(dtype: Any, name: str | None = None, persistable: bool = False) -> Tensor:
-    """Something to assign to."""
-    tensor = paddle.zeros([1], dtype)
+    """Something to assign to, or to feed by its name."""
+    tensor = fed_or(name, paddle.zeros([1], dtype))
     tensor.stop_gradient = False
     return tensor
 
@@ -52,14 +61,16 @@ def assign_to(x: Any, output: Tensor = None, is_constant: bool | None = None) ->
     """
     run = current_run()
     if run is None or output is None:
-        return with_levels(paddle.assign(x, output), noted_levels(x))
+        return as_copy_of(x, paddle.assign(x, output))
     if not run.weights.holds(output):
         value, stops = paddle.assign(x), output.stop_gradient and is_constant is not False
         if stops and is_constant is None and run.updates and not value.stop_gradient:
             value.register_hook(refuse_gradient)
         else:
             value.stop_gradient = stops
-        return with_levels(rebind(output, value), noted_levels(x))
+        if run.loop_depth:
+            run.assigned[id(output)] = output
+        return as_copy_of(x, rebind(output, value))
     # Outside the update, a test clone wrote to its parameters too.
     writes = run.updates or not (run.is_example or defaults().is_updating)
     if (

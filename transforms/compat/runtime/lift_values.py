@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import copy
 import functools
+import io
+import operator
 import os
+import pickle
 import sys
 import types
 import weakref
@@ -30,7 +34,7 @@ def is_plain_class(kind: type) -> bool:
         return not (is_standard or is_foreign) and bool(base.__flags__ & 1 << 9)  # Written in Python
 
     usual = "object dict list OrderedDict defaultdict Namespace _AttributeHolder ABC".split()
-    usual += ["Counter", "deque", "SimpleNamespace", "BeamSearchDecoder", "Decoder"]
+    usual += ["Counter", "deque", "SimpleNamespace", "BeamSearchDecoder", "Decoder", "ParamAttr"]
     is_special = any(hasattr(kind, name) for name in ("__del__", "is_shared_by_runs"))
     return not is_special and all(base.__name__ in usual or is_users(base) for base in kind.__mro__)
 
@@ -43,11 +47,44 @@ def slots_of(kind: type) -> list[Any]:
 
 
 def is_bulk_data(items: Any) -> bool:
-    """A long list or dict that does not start with a tensor, such as a vocabulary."""
+    """A long list or dict that neither starts nor ends with a tensor, such as a vocabulary."""
     if len(items) <= 100:
         return False
-    first = next(iter(items.values() if isinstance(items, dict) else items))
-    return not any(map(is_any_tensor, first if isinstance(first, (list, tuple)) else [first]))
+    values = items.values() if isinstance(items, dict) else items
+    ends = [next(iter(values)), None if isinstance(values, set) else next(reversed(values))]
+    parts = (part for end in ends for part in (end if isinstance(end, (list, tuple)) else [end]))
+    return not any(map(is_any_tensor, parts))
+
+
+class DataPickler(pickle.Pickler):
+    """Refuses what has to stay one object: Paddle's own, and whatever stands for a file."""
+
+    def reducer_override(self, value: Any) -> Any:
+        homes = (base.__module__.partition(".")[0] for base in type(value).__mro__)
+        is_shared = any(hasattr(type(value), name) for name in ("__del__", "is_shared_by_runs"))
+        if is_shared or "paddle" in homes or is_any_tensor(value) or isinstance(value, np.memmap):
+            raise pickle.PicklingError
+        return NotImplemented
+
+
+def pickled(value: Any) -> bytes | None:
+    """The state of an object that cannot be walked through, such as an `array.array`, if it is data."""
+    file = io.BytesIO()
+    try:
+        DataPickler(file).dump(value)
+    except Exception:  # Each class has its own way to refuse.
+        return None
+    return file.getvalue()
+
+
+def has_changed(container: Any, content: Any) -> bool:
+    """Whether it has other entries than `content`, a shallow copy or a pickle that was made of it."""
+    if isinstance(content, bytes):
+        return pickled(container) != content
+    if isinstance(content, set):
+        return bool(container != content)
+    now, then = ([*part, *part.values()] if isinstance(part, dict) else part for part in (container, content))
+    return len(now) != len(then) or any(map(operator.is_not, now, then))
 
 
 # Values that hold no others, and never change
@@ -57,11 +94,14 @@ PLAIN_KINDS = frozenset([type(None), str, bytes, int, float, bool])
 class TensorWalk:
     """Goes through containers and objects, and puts `swap(tensor, path)` in the place of each tensor.
 
-    With `copies` it leaves them as they are, and works on copies. Otherwise it can be undone.
+    With `copies` it leaves them as they are, and works on copies. Otherwise it can be undone. Bulk data and
+    objects that it cannot go into are copied only if their ids are among the `changing`.
     """
 
-    def __init__(self, swap: Callable[[Any, tuple[Any, ...]], Any], copies: bool = False) -> None:
-        self.swap, self.copies = swap, copies
+    def __init__(
+        self, swap: Callable[[Any, tuple[Any, ...]], Any], copies: bool = False, changing: Any = ()
+    ) -> None:
+        self.swap, self.copies, self.changing = swap, copies, changing
         self.seen: dict[int, Any] = {}
         self.contents: list[tuple[Any, Any]] = []
         self.slots: list[tuple[Any, Any, Any]] = []
@@ -92,13 +132,18 @@ class TensorWalk:
             return getattr(kind, "_make", tuple)(items)
         if id(value) not in self.seen and is_plain_class(kind):
             self._go_into(value, path)
+        elif id(value) not in self.seen and self.copies and not callable(value):
+            self.seen[id(value)] = self._copy_of_other(value)
         return self.seen.get(id(value), value)
+
+    def _copy_of_other(self, value: Any) -> Any:
+        return copy.deepcopy(value) if id(value) in self.changing else value
 
     def _copy_of_array(self, array: Any) -> Any:
         return array.copy() if array.flags.writeable else array
 
     def _copy_of_bulk(self, items: Any, path: tuple[Any, ...]) -> Any:
-        return items
+        return self._copy_of_object(items, path) if id(items) in self.changing else items
 
     def _go_into(self, value: Any, path: tuple[Any, ...]) -> None:
         kind: Any = type(value)
@@ -146,7 +191,17 @@ class Snapshot(TensorWalk):
     def __init__(self, swap: Callable[[Any, tuple[Any, ...]], Any]) -> None:
         super().__init__(swap, copies=True)
         self.tables: list[tuple[Any, Any]] = []
+        # By the id of a copy that batches share: the originals of its parts, each with its content
+        self.shared: dict[int, list[tuple[Any, Any]]] = {}
         self.is_in_bulk = False
+
+    def _copy_of_other(self, value: Any) -> Any:
+        if isinstance(value, np.generic) or (state := pickled(value)) is None:
+            return value
+        copied = copy.deepcopy(value)
+        self.contents.append((value, state))
+        self.shared[id(copied)] = [(value, state)]
+        return copied
 
     def _copy_of_array(self, array: Any) -> Any:
         if array.size <= self.LARGE and not self.is_in_bulk:
@@ -159,9 +214,10 @@ class Snapshot(TensorWalk):
         return table
 
     def _copy_of_bulk(self, items: Any, path: tuple[Any, ...]) -> Any:
-        was_in_bulk, self.is_in_bulk = self.is_in_bulk, True
+        was_in_bulk, self.is_in_bulk, start = self.is_in_bulk, True, len(self.contents)
         copied = self._copy_of_object(items, path)
         self.is_in_bulk = was_in_bulk
+        self.shared.setdefault(id(copied), self.contents[start:])
         return copied
 
     def _copy_of_object(self, value: Any, path: tuple[Any, ...]) -> Any:
@@ -169,13 +225,16 @@ class Snapshot(TensorWalk):
             return value
         entries = value.values() if type(value) is dict else value
         if type(value) in (list, dict, set) and PLAIN_KINDS.issuperset(map(type, entries)):
-            return self.seen.setdefault(id(value), value.copy())  # Many times faster, for a corpus
+            copied = self.seen.setdefault(id(value), value.copy())  # Many times faster, for a corpus
+            self.contents.append((value, copied))
+            return copied
         return super()._copy_of_object(value, path)
 
-    def unshare_changed(self) -> None:
-        """A table that has changed since is one that the builder writes to, so each batch needs its own."""
+    def unshare_changed(self) -> set[int]:
+        """What has changed since, the builder writes to, so each batch needs its own. Returns those ids."""
         for array, table in self.tables:
             table.flags.writeable |= not np.array_equal(table, array)
+        return {key for key, parts in self.shared.items() if any(has_changed(*part) for part in parts)}
 
 
 class FetchedArray(np.ndarray):

@@ -12,21 +12,18 @@ from ...syntax.source import walk
 from ...syntax.trees import method_call
 from ..editor import BlockEditor
 from ..effects import Effects
-from ..operations import APPLIED_AT_ONCE, AS_IN_A_GRAPH, DROPOUT, GLOBAL_VAR, HELPER, LAZY, RENAMED, STATIC
+from ..open_sizes import may_meet_a_width
+from ..operations import AS_IN_A_GRAPH, DROPOUT, GLOBAL_VAR, HELPER, LAZY, RENAMED, STATIC
 from ..survey import HeldBack, Survey
 
 
 def make_lazy(survey: Survey, editor: BlockEditor, root: ast.AST, was_graph: bool = True) -> None:
     module = editor.module
     for node, api in survey.references(module, root):
-        call = module.source.parents[node]
-        if editor.is_replaced(node) or editor.is_replaced(call):
+        if editor.is_replaced(node) or editor.is_replaced(module.source.parents[node]):
             continue  # A nested function is reached twice.
         if api in LAZY:
             editor.call_instead(node, editor.spell(f"{HELPER}.{LAZY[api]}"))
-        elif api == APPLIED_AT_ONCE and isinstance(call, ast.Call):
-            kind = module.source.segment(node)
-            editor.rewrite_call(call, editor.spell(f"{HELPER}.lazy_layer"), first=[kind])
         elif api == DROPOUT:
             follow_mode(survey, editor, node, editor.spell(f"{HELPER}.is_training") + "()")
     make_eager(survey, editor, root, was_graph)
@@ -55,8 +52,9 @@ def make_eager(survey: Survey, editor: BlockEditor, root: ast.AST, was_graph: bo
             continue
         if api in RENAMED:
             editor.call_instead(node, editor.spell(RENAMED[api]))
-        elif was_graph and helper in AS_IN_A_GRAPH and (survey.has_sequences or "batch" not in helper):
-            editor.call_instead(node, editor.spell(f"{HELPER}.{AS_IN_A_GRAPH[helper]}"))
+        elif was_graph and helper in AS_IN_A_GRAPH and (survey.has_sequences or "_like" not in helper):
+            if helper != "operate_by_row" or may_meet_a_width(survey, module, node, api):
+                editor.call_instead(node, editor.spell(f"{HELPER}.{AS_IN_A_GRAPH[helper]}"))
         elif not isinstance(call, ast.Call):
             continue
         elif api == f"{STATIC}.Variable" and survey.called(module, call) == "builtins.isinstance":
@@ -66,6 +64,9 @@ def make_eager(survey: Survey, editor: BlockEditor, root: ast.AST, was_graph: bo
                 lists = frozenset(a for a in survey.value(module, sizes) if isinstance(a, Fields | Many))
                 if operands(elements(lists)) and not survey.called(module, sizes).endswith(".plain_sizes"):
                     editor.wrap_in(sizes, f"{HELPER}.plain_sizes")
+        elif was_graph and api.startswith("numpy.") and call.func is node:
+            if module in survey.own_modules and survey.takes_tensors(module, call):
+                editor.wrap_in(node, f"{HELPER}.on_whole_tensors")
         elif api == GLOBAL_VAR:
             given, full = survey.arguments(module, call), editor.spell("paddle.full")
             unused = [given[name] for name in given.keys() - {"shape", "value", "dtype"}]

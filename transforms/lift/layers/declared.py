@@ -10,7 +10,7 @@ from ...analysis.modules import reachable
 from ...analysis.names import Definition
 from ...analysis.values import is_number
 from ...engine.activations import ACTIVATIONS
-from ...syntax.binder import NOT_LITERAL, default_nodes, literal
+from ...syntax.binder import default_nodes, literal
 from ...syntax.code import Code
 from ...syntax.source import comments_in
 from ...syntax.trees import bound_names, stores
@@ -138,9 +138,10 @@ class Declaration:
         text = f"{callee}({', '.join(inputs)})"
         if layer.act is None:
             return text
-        if literal(layer.act) is NOT_LITERAL or literal(layer.act) not in ACTIVATIONS:
+        if literal(layer.act) not in [*ACTIVATIONS]:
             return f"{editor.spell(f'{HELPER}.activate')}({text}, {editor.text_of(layer.act)})"
         form = ACTIVATIONS[literal(layer.act)]
+        form = re.sub(r"F\.(leaky_relu|hardshrink)", editor.spell(rf"{HELPER}.\1_of"), form)
         spelled = re.sub(r"\bF\.(\w+)", lambda m: editor.spell(f"paddle.nn.functional.{m[1]}"), form)
         return spelled.format(text)
 

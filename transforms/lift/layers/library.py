@@ -11,7 +11,7 @@ from ...syntax.binder import default_nodes
 from ..blockers import Blockers
 from ..editor import BlockEditor
 from ..effects import Effects
-from ..operations import HELPER, LAZY, STATIC
+from ..operations import HELPER, LAZY
 from ..survey import HeldBack, Survey
 from .declared import check_together, class_name
 from .sublayers import NotDeclarable
@@ -34,14 +34,13 @@ def _functions(survey: Survey, module: Module) -> list[ast.FunctionDef]:
     return [function for function in functions if not survey.is_in_layer(module, function)]
 
 
-def _is_static_layer(api: str) -> bool:
-    return api.startswith(f"{STATIC}.nn.") or (api in LAZY and api.startswith(HELPER))
-
-
 def survey_library(survey: Survey, effects: Effects, blockers: Blockers, busy: set[ast.AST]) -> Library:
     """`busy` is the code that the drivers have dealt with."""
     builders, lifted, held_back = list[Defined](), list[Defined](), dict[HeldBack, None]()
-    is_static = cache(lambda unit: any(map(_is_static_layer, survey.apis(unit))))
+    of_helpers = {api for api in LAZY if api.startswith(HELPER)}
+    is_static = cache(
+        lambda unit: any(".static.nn." in api or api in of_helpers for api in survey.apis(unit))
+    )
     blockers_of = cache(lambda unit: [*blockers.in_a_layer(unit), *effects.lasting_changes(unit, None)])
     for module in survey.own_modules:
         for function in (function for function in _functions(survey, module) if function not in busy):

@@ -12,7 +12,7 @@ from ...syntax.code import is_effect_free
 from ...syntax.source import children
 from ...syntax.trees import bound_names, read_names
 from ..effects import Effects
-from ..operations import APPLIED_AT_ONCE, DROPOUT, Kind
+from ..operations import DROPOUT, Kind
 from ..survey import HeldBack
 from . import shapes
 from .shapes import Shape, Size
@@ -185,8 +185,6 @@ class _Planning:
     def _call(self, call: ast.Call) -> Flow | None:
         survey, module = self.survey, self.module
         api = survey.called(module, call)
-        if isinstance(call.func, ast.Call) and survey.called(module, call.func) == APPLIED_AT_ONCE:
-            return self._applied_at_once(call, call.func)
         is_method = isinstance(call.func, ast.Attribute) and not survey.names.candidates(module, call.func)
         receiver = self._flow(call.func.value) if isinstance(call.func, ast.Attribute) and is_method else None
         flows = {value: self._flow(value) for value in argument_values(call)}
@@ -261,14 +259,6 @@ class _Planning:
                 raise NotDeclarable
         elif literal(attr) not in (None, False) and ".nn.initializer." not in survey.called(module, attr):
             raise NotDeclarable
-
-    def _applied_at_once(self, call: ast.Call, made: ast.Call) -> Flow:
-        for value in (call.args[0], *argument_values(made)):
-            self._flow(value)
-        given = self._given(made)
-        widths = [given.pop("in_channels"), given.pop("out_channels")]
-        result = None, widths[1], None, None
-        return self._declare(call, Sublayer("Conv2DTranspose", "deconv", widths, given, call.args, result))
 
     def _builder(self, call: ast.Call, flows: Mapping[ast.expr, Flow | None], is_layer: bool = True) -> Flow:
         targets = self.survey.call_graph.targets(self.module, call.func)

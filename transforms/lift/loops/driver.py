@@ -206,10 +206,9 @@ class Driver(Runs):
     def _check_order(self) -> None:
         """The parameters must be set up once, before anything else is done with them."""
         module, source = self.module, self.module.source
-        if not self.runs and not self.checkpoints:
-            raise NeedsRunner("the code that runs this graph is out of sight")
-        if not self._startups and all(checkpoint.saves for checkpoint in self.checkpoints.values()):
-            raise NeedsRunner("this graph takes its parameters from another one")
+        is_started = self._startups or not all(checkpoint.saves for checkpoint in self.checkpoints.values())
+        if not (is_started and (self.runs or self.checkpoints)):
+            raise NeedsRunner("this graph is run out of sight, or takes its parameters from another one")
         calls = [c for c in (*self.runs, *self.checkpoints) if module.function_of(c) not in self.closures]
         names = [use for function in self.closures for use in module.scopes.uses.get(function, ())]
         uses = [source.start(node) for node in (*calls, *names)]

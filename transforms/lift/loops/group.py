@@ -145,10 +145,9 @@ class ExplicitLifting:
         if is_imported or self._blockers.of(Defined(module, scope), False):
             raise NeedsRunner("other modules import the graph, or a part of the driver needs one")
         for unit in survey.reached(module, driver.graph.statements):
-            if any([*self._blockers.in_a_layer(unit), *self.effects.lasting_changes(unit, graph)]):
-                raise NeedsRunner("a builder cannot be part of a Layer")
-            if unit.node in driver.closures:
-                raise NeedsRunner("a builder takes a tensor from outside")
+            held = [*self._blockers.in_a_layer(unit), *self.effects.lasting_changes(unit, graph)]
+            if held or unit.node in driver.closures:
+                raise NeedsRunner("a builder cannot be part of a Layer, or takes a tensor from outside")
 
     def _reloading(self, seen: set[ast.AST]) -> list[Defined]:
         """The functions that only run an export. Whatever else runs must not need a graph."""

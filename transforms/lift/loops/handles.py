@@ -232,10 +232,11 @@ class Handles:
     def _inputs(self, call: ast.Call) -> Handle:
         given = self._survey.arguments(self._module, call)
         levels = given.get("lod_level") or given.get("lod_levels")
-        if levels and any(literal(level) not in (0, None) for level in getattr(levels, "elts", [levels])):
-            raise NeedsRunner("this input holds LoD sequences")
-        if {"type", "stop_gradient"} & set(given):
-            raise NeedsRunner("this input has a type or a gradient of its own")
+        has_lod = levels and any(
+            literal(level) not in (0, None) for level in getattr(levels, "elts", [levels])
+        )
+        if has_lod or {"type", "stop_gradient"} & set(given):
+            raise NeedsRunner("this input holds LoD sequences, or has a type or a gradient of its own")
         if "shapes" not in given:
             return Input(call, given["name"], given["shape"], given.get("dtype"))
         shapes, dtypes = given["shapes"], given["dtypes"]

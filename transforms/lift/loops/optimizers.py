@@ -37,11 +37,9 @@ class Optimizer:
         found = method_call(getattr(minimize, "value", minimize), "minimize")
         assert found
         receiver = found[1]
-        if not driver.optimizers:
-            raise NeedsRunner("this optimizer is out of sight, or has no eager form")
+        if not driver.optimizers or (isinstance(receiver, ast.Name) and rebinding(module, receiver)):
+            raise NeedsRunner("this optimizer is out of sight, or its variable is given another value")
         if isinstance(receiver, ast.Name):
-            if rebinding(module, receiver):
-                raise NeedsRunner(f"`{receiver.id}` is given another value after `minimize`")
             self.name = receiver.id
             editor.erase(minimize)
             self.statements = [statement for statement in self.statements if statement is not minimize]
@@ -77,10 +75,9 @@ class Optimizer:
     def give_parameters(self, call: ast.Call, model: str) -> None:
         survey, editor, module = self._driver.survey, self._editor, self._driver.module
         api, rate = survey.called(module, call), passed_in_sight(call, "learning_rate")
-        if rate is not None and tensors(survey.value(module, rate)):
-            raise NeedsRunner("the graph computes the learning rate")
-        if {keyword.arg for keyword in call.keywords} & {"parameters", "parameter_list", None}:
-            raise NeedsRunner("this optimizer chooses its parameters, or its arguments are out of sight")
+        is_chosen = {keyword.arg for keyword in call.keywords} & {"parameters", "parameter_list", None}
+        if is_chosen or (rate is not None and tensors(survey.value(module, rate))):
+            raise NeedsRunner("this optimizer may choose its parameters, or the graph computes its rate")
         keywords = (keyword for m in survey.own_modules for keyword in m.source.nodes(ast.keyword))
         options = {keyword.arg for keyword in keywords if literal(keyword.value) is not False}
         clips = "paddle.nn.ClipGradByValue" in survey.apis(*survey.running)

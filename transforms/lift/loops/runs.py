@@ -71,12 +71,10 @@ class Runs:
         if not found:
             return None, ""
         call, statement = found[-1][0], module.source.parents[found[-1][0]]
-        if len(found) > 1:
-            raise NeedsRunner("several optimizers share the parameters")
         is_read = any(map(module.scopes.uses.get, stores(statement)))
         is_unused = isinstance(statement, ast.Assign) and not is_read
-        if statement not in self.graph.body or not (isinstance(statement, ast.Expr) or is_unused):
-            raise NeedsRunner("`minimize` stands under a condition, or what it returns is used")
+        if found[1:] or statement not in self.graph.body or not (type(statement) is ast.Expr or is_unused):
+            raise NeedsRunner("`minimize` is called twice or under a condition, or what it returns is used")
         given = self.survey.arguments(module, call, _MINIMIZE)
         loss = self.handles.of(given["loss"])
         if {"parameters", "no_grad_set"} & set(given):
@@ -114,10 +112,9 @@ class Runs:
     def _run(self, call: ast.Call) -> None:
         given = self.survey.options(self.module, call, RUN)
         as_numpy = literal(given["return_numpy"]) if "return_numpy" in given else True
-        if unknown := set(given) - {"program", "feed", "fetch_list", "return_numpy", "use_program_cache"}:
-            raise NeedsRunner(f"`{min(unknown)}=` of this run has no eager form")
-        if not isinstance(as_numpy, bool):
-            raise NeedsRunner("`return_numpy` of this run is not in sight")
+        others = set(given) - {"program", "feed", "fetch_list", "return_numpy", "use_program_cache"}
+        if others or not isinstance(as_numpy, bool):
+            raise NeedsRunner("an option of this run has no eager form, or is not in sight")
         program, graph = self._program(call, given.get("program")), self.graph
         if not self._is_in(program, graph.model[-1]):
             raise NeedsRunner("this run takes a clone that was made before the last layer")
@@ -156,8 +153,8 @@ class Runs:
 
     def _feed(self, feed: ast.expr | None) -> tuple[tuple[Input, ...] | None, tuple[ast.expr, ...]]:
         graph, handle = self.graph, self._of(feed)
-        if feed is None:
-            raise NeedsRunner("this run is fed by a reader that is out of sight")
+        if feed is None or isinstance(feed, ast.List | ast.ListComp):
+            raise NeedsRunner("this run is fed by a reader that is out of sight, or once for each device")
         if isinstance(handle, Batch):
             by_name = {ast.dump(item.name): item for item in graph.inputs if item.name}
             fed = tuple(by_name.get(ast.dump(i.name), i) if i.name else i for i in handle.inputs)
@@ -176,8 +173,6 @@ class Runs:
             names = filter(None, [*feed.keys, *(item.name for item in graph.inputs)])
             if all(isinstance(literal(name), str) for name in names):
                 raise NeedsRunner("this run feeds a variable that is no input of its program")
-        if isinstance(feed, ast.List | ast.ListComp):
-            raise NeedsRunner("this run is fed once for each device")
         self._kept += [*filter(None, feed.keys), *feed.values] if isinstance(feed, ast.Dict) else [feed]
         return None, ()
 
@@ -215,11 +210,11 @@ class Runs:
     def _checkpoint(self, call: ast.Call, api: str) -> None:
         module, given = self.module, self.survey.options(self.module, call)
         only_parameters = self.survey.api(module, given.get("predicate", call)).endswith(".is_parameter")
-        has_predicate = api.endswith("_vars") and not only_parameters
-        if has_predicate or {"filename", "vars", "var_list"} & set(given):
-            raise NeedsRunner("this checkpoint holds chosen variables, or joins them in one file")
-        if not isinstance(module.source.parents[call], ast.Expr):
-            raise NeedsRunner("this checkpoint call is part of a larger statement")
+        is_chosen = (api.endswith("_vars") and not only_parameters) or {"vars", "var_list"} & set(given)
+        if is_chosen or "filename" in given or not isinstance(module.source.parents[call], ast.Expr):
+            raise NeedsRunner(
+                "this checkpoint is one file, has chosen variables, or is in a larger statement"
+            )
         program = self._program(call, given.get("main_program") or given.get("program"))
         path = given.get("dirname") or given["model_path"]
         self._kept.append(path)

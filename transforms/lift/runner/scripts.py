@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import PurePath
 
 from ...analysis.modules import Module, reachable
@@ -51,12 +52,8 @@ class Script:
 class Scripts:
     def __init__(self, survey: Survey, homes: Mapping[PurePath, HelperHome]) -> None:
         self._survey, self._homes = survey, homes
-        self._effects, self._usage = Effects(survey), GraphUsage(survey)
+        self._effects = Effects(survey)
         self._blockers = Blockers(survey, self._effects, homes)
-        self._sections = self._cut_into_sections()
-        self._repeated = self._called_by_sections()
-        self._loses_sizes = may_use_a_lost_size(survey, self._repeated.values())
-        self._late_reads = self._effects.late_reads(self._repeated.values())
         self.all: list[Script] = []
         for module in filter(survey.is_script, survey.own_modules):
             script = Script(module, self._run_by(module, survey.mentioned_by))
@@ -82,7 +79,12 @@ class Scripts:
         starts = (Defined(m, s) for m in loaded for s in top_code(m) if m is script or s not in m.main_guards)
         return reachable(starts, lambda unit: (other for other in callees(unit) if other.module in loaded))
 
-    def _cut_into_sections(self) -> dict[ast.AST, Sections]:
+    @cached_property
+    def _usage(self) -> GraphUsage:
+        return GraphUsage(self._survey)
+
+    @cached_property
+    def _sections(self) -> dict[ast.AST, Sections]:
         survey = self._survey
         units = [Defined(module, module.source.tree) for module in survey.own_modules]
         units += sorted(self._usage.driving, key=lambda u: (u.module.path, u.module.source.start(u.node)))
@@ -93,7 +95,8 @@ class Scripts:
                 units += found[unit.node].called_bare
         return found
 
-    def _called_by_sections(self) -> dict[ast.AST, Defined]:
+    @cached_property
+    def _repeated(self) -> dict[ast.AST, Defined]:
         survey, starts = self._survey, list[Defined]()
         for sections in self._sections.values():
             for section in sections.all:
@@ -208,6 +211,9 @@ class Scripts:
             functions = (module.source.parents[node] for node in self._mode_switches(module))
             if any(isinstance(f, ast.FunctionDef) and f not in in_use for f in functions):
                 static.update(survey.modules.closure(module))
+        repeated = self._repeated.values() if lifting else ()
+        self._loses_sizes = may_use_a_lost_size(survey, repeated)
+        self._late_reads = self._effects.late_reads(repeated) if repeated else []
         for module in (m for m in survey.own_modules if m in eager and m.path in self._homes):
             self._convert(editors(module), in_use, is_shared=module in static)
         for held in self._left_in_options():

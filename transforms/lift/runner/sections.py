@@ -21,7 +21,8 @@ from ..survey import DEFINITIONS, Survey
 from .usage import GraphUsage, evaluated
 
 SECTION = f"{HELPER}.section"
-_BOUND_TO_A_SECTION = re.compile(rf"{HELPER}\.(\w+RNN|While|create_array|array_write)")
+_BOUND_TO_A_SECTION = re.compile(rf"{HELPER}\.(\w+RNN|While)")
+_REPEATABLE = (*INPUTS, "builtins.len", "builtins.int", "paddle.ParamAttr")
 _BLOCKS = (ast.stmt, ast.ExceptHandler, ast.match_case)
 
 
@@ -67,8 +68,8 @@ class Sections:
             else:
                 run += [*between, statement]
                 between.clear()
-                if self._closure_reads(statement):  # They find only what a section has returned.
-                    close()
+                if self._closure_reads(statement) and not isinstance(statement, ast.With):
+                    close()  # They find only what a section has returned.
         close()
 
     def _is_plain_compound(self, statement: ast.stmt) -> bool:
@@ -111,10 +112,8 @@ class Sections:
         calls = (node for node in walk(statement) if isinstance(node, ast.Call))
         apis = [self._survey.called(self.module, call) for call in calls]
         is_plain = isinstance(statement, ast.Assign | ast.AugAssign) and not self._closure_reads(statement)
-        return is_plain and all(
-            api in (*INPUTS, "builtins.len", "builtins.int", "paddle.ParamAttr") or ".initializer." in api
-            for api in apis
-        )
+        is_pure = all(api in _REPEATABLE or ".initializer." in api for api in apis)
+        return is_plain and is_pure and self.module.source.stands_alone(statement)
 
     def _sole_call(self, call: ast.expr | None, parts: list[ast.expr]) -> ast.Call | None:
         if not isinstance(call, ast.Call) or parts != [call]:
@@ -168,8 +167,8 @@ class Sections:
             for statement in () if section.call else section.statements:
                 if isinstance(statement, ast.stmt) and not module.source.stands_alone(statement):
                     yield statement, "a statement that has to move shares its line with another"
-                elif isinstance(statement, ast.With) and (reads := self._closure_reads(statement)):
-                    yield reads[0], f"a builder takes `{reads[0].id}` from a block, not as an argument"
+                elif names := self._shared([statement]).intersection(self.parameters(section)):
+                    yield statement, f"a builder takes `{min(names)}` from a block that binds it again"
                 elif _BOUND_TO_A_SECTION.fullmatch(survey.called(module, getattr(statement, "value", None))):
                     for name in (name for name in stores(statement) if name.id in self.results(section)):
                         yield name, f"`{name.id}` belongs to a loop of the graph, and is used away from it"
@@ -182,6 +181,10 @@ class Sections:
         reads = (use for use in inner if not method_call(module.source.parents[use], "append"))
         units = ((use, Defined(module, module.function_of(use) or use)) for use in reads)
         return [use for use, unit in units if unit.node is not function and unit not in self._usage.driving]
+
+    def _shared(self, statements: Sequence[ast.AST]) -> set[str]:
+        """The variables of its blocks that other functions read, so that they cannot become local."""
+        return {name.id for s in statements if isinstance(s, ast.With) for name in self._closure_reads(s)}
 
     def taken_from_outside(self, repeated: Collection[ast.AST]) -> list[ast.Name]:
         """The graph's variables in the functions that sections call, where they hold handles."""
@@ -213,6 +216,8 @@ class Sections:
     def _function_lines(self, editor: BlockEditor, section: Section, name: str) -> list[str]:
         parameters, results = self.parameters(section), ", ".join(self.results(section))
         body, last = editor.lines_of(section.statements), section.statements[-1]
+        if shared := ", ".join(sorted(self._shared(section.statements))):
+            body.insert(0, f"{'global' if isinstance(self.unit, ast.Module) else 'nonlocal'} {shared}")
         depth = len(editor.source.indent(last)) // 4
         if isinstance(last, ast.Return):
             target = "return "

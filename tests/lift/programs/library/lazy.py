@@ -36,3 +36,8 @@ class Counting:
         start = fluid.initializer.Constant(self.depth)
         input = fluid.layers.fc(input, 3, param_attr=fluid.initializer.Constant(0), bias_attr=False) + input
         return input * self.depth / 2 * helper.create_parameter(None, [1], helper.input_dtype(), False, start)
+
+
+def gaps(x, axis):
+    column = fluid.layers.fc(x, 1)
+    return column - fluid.layers.reduce_sum(x, axis)

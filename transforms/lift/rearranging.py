@@ -1,14 +1,26 @@
-"""`feeds = batches(reader)` and a `while True` that waits for StopIteration become a `for` loop."""
+"""Changes to the static program, which stays one, after which more of it can be lifted."""
 
 import ast
+from functools import partial
 
-from ..analysis.modules import Module
+from ..analysis.modules import Module, grouped
 from .editor import BlockEditor, Editors
-from .operations import HELPER
+from .operations import HELPER, Kind
 from .survey import Survey
 
 
+def split_joined_statements(survey: Survey, editors: Editors, module: Module) -> None:
+    """A driver is cut into sections between its lines."""
+    source, kinds = module.source, partial(survey.kinds, module)
+    joined = (s for s in source.statements if not (hasattr(s, "body") or source.stands_alone(s)))
+    for statements in grouped(joined, source.opening_line).values():
+        drives = Kind.NEEDS_GRAPH in kinds(module.function_of(statements[0]) or source.tree)
+        if drives and any(kinds(statement) - {Kind.HARMLESS} for statement in statements):
+            editors(module).give_own_lines(statements, editors(module).tab)
+
+
 def write_for_loops(survey: Survey, editors: Editors, module: Module) -> None:
+    """`feeds = batches(reader)` and a `while True` that waits for StopIteration become a `for` loop."""
     for attempt in module.source.nodes(ast.Try):
         block = module.source.block(attempt)
         match block[block.index(attempt) - 1], attempt:
