@@ -57,6 +57,7 @@ def test_older_code_becomes_what_its_1_8_form_does(older, on_1_8):
         ("fluid.core.ops.conv2d(inputs, attrs)['Output'][0]", "dicts"),
         ("fluid.core.ops.matmul(inputs, attrs)['Out'][0]", "dicts"),
         ("import paddle\nwords = paddle.dataset.sentiment.get_word_dict()", "paddle.text.Imdb"),
+        ("from paddle.complex import kron as k\nk(x, y)", "complex tensors"),
         ("import paddle.v2 as old\nold.init(use_gpu=False)", "came before fluid"),
         ("from paddle.fluid.concurrency import *\nmake_channel()", "one by one"),
         ("fluid.Trainer(net, optimizer, parallel=True)", "one device"),

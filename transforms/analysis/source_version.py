@@ -169,6 +169,7 @@ class SourceVersions:
                 is_sign = (member != "fluid" or name in LATE) and not is_conditional(module, node)
             else:
                 is_new = f"paddle.{member}" in NEW and member not in _OF_ANY_VERSION
+                is_new &= not name.startswith("paddle.complex.")  # In 1.8 it was a package.
                 is_sign = is_new or name.startswith("paddle.utils.unique_name")
             if is_sign:
                 yield node, f"{module.path.name} uses {name}"

@@ -101,6 +101,7 @@ NEUTRAL = {
         BasicGRUUnit="LazyGRUUnit",
         BasicLSTMUnit="LazyLSTMUnit",
         gradients="gradients_of",
+        full_gradients="gradients_of",
         set_graph_stop_gradient="set_stop_gradient",
         load_program_state="saved_state",
         ClipCopiesByGlobalNorm="ClipCopies",

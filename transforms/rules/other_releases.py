@@ -19,6 +19,12 @@ def _beside_fluid(module: str, members: str, advice: str) -> list[Rule]:
     return [Rule(f"paddle.{name}", todo=advice) for name in names]
 
 
+_COMPLEX = {
+    "linalg": "matmul",
+    "manipulation": "reshape transpose",
+    "math": "elementwise_add elementwise_div elementwise_mul elementwise_sub kron sum trace",
+}
+_HAS_COMPLEX_TENSORS = "2.x has complex tensors, which its usual functions take. Cast a real operand first."
 _CHECKPOINTS = "Call the trainer's `save_params` in the event handler, and resume with `param_path`."
 _ONE_DEVICE = {"parallel": "is not migrated. Drop it to run on one device."}
 
@@ -75,6 +81,12 @@ RULES = [
         "incubate.hapi",
         "distributed.DistributedBatchSampler vision.transforms",
         "this preview became paddle.Model, paddle.metric, paddle.vision and paddle.io. Use those.",
+    ),
+    *(
+        Rule(f"paddle.complex.{path}{name}", todo=_HAS_COMPLEX_TENSORS)
+        for home, names in _COMPLEX.items()
+        for name in names.split()
+        for path in ("", f"tensor.{home}.")
     ),
     *_beside_fluid("v2", "", "this interface came before fluid. Rewrite the model with paddle.nn."),
     *_gone(

@@ -159,7 +159,8 @@ _GONE = (
     paddle.incubate.hapi paddle.utils.Ploter paddle.utils.plot paddle.v2
     """.split(),
 )
-_INSIDE_GONE = tuple(f"{package}." for package in _GONE)
+# `paddle.complex` itself is a function now.
+_INSIDE_GONE = tuple(f"{package}." for package in (*_GONE, "paddle.complex"))
 
 
 @lru_cache(maxsize=4096)

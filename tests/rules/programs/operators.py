@@ -69,6 +69,15 @@ def case_float64_out_of_sight():
     return x + layers.exp(hidden(y)), layers.exp(hidden(x)) * y
 
 
+def case_float64_for_a_callback():
+    def model(alpha):
+        features = layers.fc(fluid.data("x", [2, 3]), 3)
+        features *= alpha
+        return features
+
+    return hidden(model)(fluid.data("alpha", [1], "double"))
+
+
 def case_index_by_tensor():
     x = floats(2, 4, 3, batched=True)
     last = layers.shape(x)[1] - 1

@@ -40,6 +40,7 @@ class Executor(paddle.static.Executor):
 
     def __init__(self, place: Any = None, counts_last_run: bool = True) -> None:
         self.counts_last_run = counts_last_run
+        self.fed_types: dict[tuple[int, str], Any] = {}
         # Under the launcher each worker has a GPU of its own, whichever the script names.
         is_launched = isinstance(place, paddle.CUDAPlace) and paddle.distributed.get_world_size() > 1
         super().__init__(paddle.static.cuda_places()[0] if is_launched else place)
@@ -61,6 +62,7 @@ class Executor(paddle.static.Executor):
         scope = scope or paddle.static.global_scope()
         fetches = self._check_fetch_list(fetch_list)
         self._tell_place(program)
+        self._follow_types(program, feed if isinstance(feed, dict) else {})
         if steps := hasattr(program, "steps_on") and program.steps_on(self, scope):
             results = steps.run(feed, [getattr(fetch, "name", fetch) for fetch in fetches], return_merged)
         else:
@@ -82,6 +84,13 @@ class Executor(paddle.static.Executor):
                     if "is_on_cpu" in op.output("Out")[0]:
                         op._set_attr("value", is_on_cpu)
                         op._set_attr("str_value", str(is_on_cpu))
+
+    def _follow_types(self, program: Any, feed: dict[str, Any]) -> None:
+        """An unchecked input may come in another type, but 2.6 keeps the kernels of the first run."""
+        types = {(id(program), name): x.dtype for name, x in feed.items() if isinstance(x, np.ndarray)}
+        if any(self.fed_types.get(key, dtype) != dtype for key, dtype in types.items()):
+            self._executor_cache.clear()
+        self.fed_types.update(types)
 
     def _run_once(self, program: Any, feed: Any, fetches: list[Any], scope: Any, **options: Any) -> list[Any]:
         plain = getattr(program, "_program", program)

@@ -34,7 +34,7 @@ _DECIDED_BY_VALUES = re.compile(
     rf"paddle\.static\.nn\.(cond|.*case|while_loop)|{HELPER}\.(While|DynamicRNN|rnn|basic_\w+|dynamic_(decode|lstmp)"
     r"|\w+_nms|[dD]etection\w+|bipartite_match|ssd_loss|ctc_greedy_decoder|edit_distance|\w+Totals)"
 )
-_OF_A_MODEL = re.compile(r"^paddle\.static\.(nn\.|create_global_var)|\.(dropout|gradients)$|Unit$")
+_OF_A_MODEL = re.compile(r"^paddle\.static\.(nn\.|create_global_var)|\.(dropout|(full_)?gradients)$|Unit$")
 
 
 @dataclass

@@ -8,8 +8,9 @@ from functools import cached_property, partial
 from itertools import product, starmap
 
 from ...analysis.arithmetic import LARGEST_INTEGER, ORDERINGS, same_rank, takes_only_floats
-from ...analysis.dygraph.objects import assigned_values
+from ...analysis.dygraph.objects import assigned_values, per_family
 from ...analysis.modules import Module
+from ...analysis.project import Project
 from ...analysis.taint import is_tainted
 from ...analysis.values import (
     ARRAY,
@@ -27,6 +28,7 @@ from ...analysis.values import (
     tensors,
 )
 from ...engine.rewrite import Rewrite
+from ...signatures import FLUID
 from ...syntax.binder import NOT_LITERAL, literal
 from ...syntax.code import Code, is_effect_free
 from ...syntax.source import Source, walk
@@ -341,7 +343,25 @@ def _may_be_promoted(operation: Operation) -> bool:
             operation.in_graph and right.dtype in (None, "float") and origins.has_float64(module)
         )
 
-    return any(starmap(may_be_wider, product(operands(operation.x), tensors(operation.y))))
+    rights = tensors(operation.y) + [Tensor("float64")] * _may_be_handed_float64(operation)
+    return any(starmap(may_be_wider, product(operands(operation.x), rights)))
+
+
+def _may_be_handed_float64(operation: Operation) -> bool:
+    """Whether a tensor meets the argument of a callback, in a project that declares a float64 input."""
+    project, module, name = operation.rewrite.project, operation.rewrite.module, operation.right
+    bindings = module.scopes.reaching.get(name, ()) if isinstance(name, ast.Name) else ()
+    if not (any(isinstance(binding, ast.arg) for binding in bindings) and operation.y >= UNKNOWN):
+        return False
+    return bool(tensors(operation.x)) and operation.in_graph and _declares_float64(project, module)
+
+
+@per_family
+def _declares_float64(project: Project, modules: list[Module]) -> bool:
+    inputs = project.calls(modules, f"{FLUID}.data", f"{FLUID}.layers.data")
+    return any(
+        "dtype" in call.arguments and call.literal("dtype") in ("float64", "double") for call in inputs
+    )
 
 
 def _keep_left_type(operation: Operation) -> None:
