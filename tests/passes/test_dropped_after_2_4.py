@@ -94,3 +94,8 @@ def test_every_name_that_only_moved_is_there_on_2_6(tree):
     migration.apply()
     done = subprocess.run([new_python(), "-B", "main.py"], capture_output=True, text=True)
     assert (len(names) > 1000, migration.findings, done.returncode) == (True, (), 0), done.stderr[-1000:]
+
+
+def test_a_number_beside_a_step_gets_a_note():
+    result = migrate_source(f"{HEAD}fluid.CPUPlace()\ny = x[0, ::2], x[0, 1:], x[:, ::2], read()[0, ::2]\n")
+    assert [(f.kind, "with a step" in f.message) for f in result.findings] == [("note", True)]

@@ -38,6 +38,8 @@ class Namespace:
     needs: dict[Need, None] = field(default_factory=dict)
     needs_static_mode: bool = False
     lines_with_helpers: set[int] = field(default_factory=set)
+    # Assignments that give the names of an import another meaning, once the helpers are imported too
+    rebindings: dict[ast.stmt, list[str]] = field(default_factory=dict)
 
     def spell(self, site: ast.AST, dotted: str) -> str:
         """How to write a 2.x name at this place. The import that it takes is recorded."""

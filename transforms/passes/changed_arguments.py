@@ -5,7 +5,7 @@ from functools import partial
 
 from ..analysis.inference import Inference
 from ..analysis.public_results import assigned_value
-from ..analysis.values import ARRAY, UNKNOWN, Constant, elements, is_number, join, kind_of
+from ..analysis.values import ARRAY, UNKNOWN, elements, is_number, join, kind_of
 from ..analysis.wide_floats import ARRAY_ITEM, WideFloats
 from ..analysis.zero_dim import TENSORS, iterator_steps
 from ..engine.rewrite import Rewrite
@@ -20,7 +20,6 @@ from ..syntax.binder import (
     written_arguments,
 )
 from ..syntax.code import Code, literal_code
-from ..syntax.source import called_word
 from .zero_dim import shapes_of
 
 # 2.4.2 took these and did nothing with them.
@@ -30,10 +29,10 @@ _WITH_HELPER = {
     "paddle.linalg.slogdet": "slogdet",
     "paddle.io.TensorDataset": "TensorDataset",
     "paddle.to_tensor": "to_tensor_as_before",
+    "paddle.nn.utils.weight_norm": "weight_norm_as_before",
+    "paddle.nn.utils.weight_norm_hook.weight_norm": "weight_norm_as_before",
 }
-_ADADELTA = {"paddle.optimizer.Adadelta", "paddle.optimizer.adadelta.Adadelta"}
-_LAMB = {"paddle.optimizer.Lamb", "paddle.optimizer.lamb.Lamb"}
-_LAMB_PARAMETERS = ["learning_rate", "lamb_weight_decay"]
+ADADELTA = {"paddle.optimizer.Adadelta", "paddle.optimizer.adadelta.Adadelta"}
 _OF_WHOLE_GRAPH = ("main_program", "concrete_program", "code")
 
 
@@ -45,22 +44,14 @@ def run(rewrite: Rewrite) -> None:
     _methods(rewrite)
     for node, name in rewrite.project.names.paddle_names(rewrite.module).items():
         call = rewrite.source.call_of(node)
-        if name in _ADADELTA and not rewrite.editor.is_replaced(node):
-            rewrite.rename(node, "fluid_compat.AdadeltaAsBefore")
-        elif name in _LAMB and call is None and not _is_tested_against(rewrite, node):
-            rewrite.rename(node, "fluid_compat.LambAsBefore")
-        elif name in ("paddle.optimizer", "paddle.optimizer.__dict__"):
-            _optimizer_by_name(rewrite, rewrite.source.parents[node])
-        elif name == "paddle.jit.to_static":
+        if name == "paddle.jit.to_static":
             _convert_whole_graph(rewrite, node, call)
         elif call is None:
             continue
-        elif name in _LAMB and _may_skip_decay(call):
-            _add_keywords(rewrite, call, {"always_adapt": True})
         elif change := LATE.change_of(name):
             _keep_meaning(rewrite, call, *change)
         elif name == "paddle.arange" and _may_count_in_floats(rewrite, call):
-            _add_keywords(rewrite, call, {"dtype": "int64"})
+            add_keywords(rewrite, call, {"dtype": "int64"})
         elif name in ("paddle.argmax", "paddle.argmin"):
             _flatten_if_kept(rewrite, call, ["x", "axis", "keepdim"])
         elif name in _WITH_HELPER and not rewrite.editor.is_replaced(node) and _differs(rewrite, name, call):
@@ -79,36 +70,12 @@ def surely_differs(rewrite: Rewrite, name: str, call: ast.Call) -> bool:
         return _keeps_all_axes(call, ["x", "axis", "keepdim"])
     if name == "paddle.nanmedian":
         return not any(keyword.arg == "keepdim" for keyword in call.keywords) and len(call.args) < 3
-    return name in ("paddle.dot", "paddle.linalg.slogdet", *_ADADELTA)
+    return name in ("paddle.dot", "paddle.linalg.slogdet", *ADADELTA)
 
 
-def _is_tested_against(rewrite: Rewrite, kind: ast.expr) -> bool:
-    """Such a test must also hold for what a plain call of the class makes."""
-    user = next(node for node in rewrite.source.ancestors(kind) if not isinstance(node, ast.Tuple))
-    return isinstance(user, ast.Compare) or called_word(user) in ("isinstance", "issubclass")
-
-
-def _optimizer_by_name(rewrite: Rewrite, lookup: ast.AST) -> None:
-    match lookup:
-        case (
-            ast.Call(func=ast.Name(id="getattr"), args=[_, key, *_])
-            | ast.Subscript(slice=key, ctx=ast.Load())
-        ):
-            names = rewrite.project.value(rewrite.module, key)
-            is_other = names and all(
-                isinstance(name, Constant) and name.value not in ("Adadelta", "Lamb") for name in names
-            )
-            if not is_other and called_word(rewrite.source.parents[lookup]) != "optimizer_as_before":
-                rewrite.wrap(lookup, "fluid_compat.optimizer_as_before(x)")
-
-
-def _may_skip_decay(call: ast.Call) -> bool:
-    """2.6's Lamb leaves the trust ratio out for a parameter that it does not decay."""
-    keywords = {keyword.arg for keyword in call.keywords}
-    decay = passed(call, _LAMB_PARAMETERS, "lamb_weight_decay")
-    may_be_zero = decay is not None and literal(decay) in (0, NOT_LITERAL)
-    may_exclude = not keywords.isdisjoint([None, "exclude_from_weight_decay_fn"]) or len(call.args) > 7
-    return (may_be_zero or may_exclude) and "always_adapt" not in keywords
+def _may_norm_whole_weight(call: ast.Call) -> bool:
+    dim = passed(call, ["layer", "name", "dim"], "dim")
+    return dim is not None and literal(dim) in (None, -1, NOT_LITERAL)
 
 
 def _convert_whole_graph(rewrite: Rewrite, callee: ast.expr, call: ast.Call | None) -> None:
@@ -120,7 +87,7 @@ def _convert_whole_graph(rewrite: Rewrite, callee: ast.expr, call: ast.Call | No
     if callee in getattr(rewrite.source.parents[callee], "decorator_list", ()):
         rewrite.wrap(callee, "x(full_graph=True)")
     elif call and {"full_graph", None}.isdisjoint(keyword.arg for keyword in call.keywords):
-        _add_keywords(rewrite, call, {"full_graph": True})
+        add_keywords(rewrite, call, {"full_graph": True})
 
 
 def _helper(rewrite: Rewrite, site: ast.AST, name: str) -> Code:
@@ -141,7 +108,7 @@ def _differs(rewrite: Rewrite, name: str, call: ast.Call) -> bool:
         return ARRAY_ITEM in value or (is_complement and not is_number(value))
     if name == "paddle.io.TensorDataset":
         return join(elements(shapes_of(rewrite).value(module, v)) for v in argument_values(call)) != ARRAY
-    return True
+    return not name.endswith("weight_norm") or _may_norm_whole_weight(call)
 
 
 def _methods(rewrite: Rewrite) -> None:
@@ -159,7 +126,7 @@ def _methods(rewrite: Rewrite) -> None:
             if word != "nanmedian":
                 _flatten_if_kept(rewrite, call, ["axis", "keepdim"])
             elif "torch" not in module.imported_packages and not passed(call, ["axis", "keepdim"], "keepdim"):
-                _add_keywords(rewrite, call, {"keepdim": True})
+                add_keywords(rewrite, call, {"keepdim": True})
 
 
 def _iterator_steps(rewrite: Rewrite, inference: Inference) -> None:
@@ -228,10 +195,10 @@ def _keep_meaning(rewrite: Rewrite, call: ast.Call, old: Signature, new: Signatu
         if value is not NOT_LITERAL and value != new.defaults.get(name, NOT_LITERAL)
     }
     if defaults:
-        _add_keywords(rewrite, call, defaults)
+        add_keywords(rewrite, call, defaults)
 
 
-def _add_keywords(rewrite: Rewrite, call: ast.Call, values: dict[str, object]) -> None:
+def add_keywords(rewrite: Rewrite, call: ast.Call, values: dict[str, object]) -> None:
     source, written = rewrite.source, written_arguments(call)
     keywords = (f"{name}={literal_code(value, source.quote_at(call)).text}" for name, value in values.items())
     end = source.end(call) - 1

@@ -90,6 +90,8 @@ class _Imports:
             self._write(place, kept.pop(place.statement, []) if place.statement else [], needs_helpers_early)
         for statement, lines in kept.items():
             self._replace(statement, [], lines)
+        for origin, lines in rewrite.namespace.rebindings.items():
+            self._insert_after(_end_of_run(self.source, origin), lines)
 
     def _drop_repeats(self) -> None:
         """At the top level, only the first place that needs an import gets it."""

@@ -11,7 +11,18 @@ from ..analysis.modules import Module
 from ..analysis.project import Project
 from ..analysis.public_results import PublicResults, assigned_value, is_collected, items_put_in
 from ..analysis.tensor_uses import TensorUses
-from ..analysis.values import ARRAY, NOTHING, UNKNOWN, Fields, Many, Value, containers, elements
+from ..analysis.values import (
+    ARRAY,
+    NOTHING,
+    UNKNOWN,
+    Fields,
+    Many,
+    Value,
+    containers,
+    elements,
+    is_number,
+    one,
+)
 from ..analysis.zero_dim import (
     BARE,
     BARE_IF_TENSOR,
@@ -29,7 +40,7 @@ from ..analysis.zero_dim import (
 from ..engine.rewrite import Rewrite
 from ..syntax.binder import NOT_LITERAL, argument_values, literal, passed_in_sight
 from ..syntax.code import Code
-from ..syntax.source import called_word
+from ..syntax.source import called_word, walk
 from .static_mode.library_mode import libraries_of
 
 JOINS = {"paddle.stack", "paddle.concat", "paddle.to_tensor"}
@@ -58,6 +69,9 @@ _MAY_BE_RESULTS = ast.Name | ast.Call | ast.BinOp | ast.UnaryOp | ast.Attribute 
 _BOTH_KINDS = (
     "some items here had shape [1] until 2.4 and others had [], and all have [] now. "
     "Put paddle.atleast_1d round the reductions and elements, where they are made."
+)
+_BESIDE_STEP = (
+    "beside a slice with a step, 2.4.2 failed to take away the axis of a number. 2.6 takes it away."
 )
 
 
@@ -139,6 +153,17 @@ class _ZeroDim:
             self._keep_axis_if_single(subscript.value)
         elif isinstance(subscript.ctx, ast.Load) and self._may_have_single_index(subscript):
             self._index_as_before(subscript)
+        if isinstance(subscript.ctx, ast.Load) and self._picks_beside_step(subscript):
+            self.rewrite.note(subscript, _BESIDE_STEP)
+
+    def _picks_beside_step(self, subscript: ast.Subscript) -> bool:
+        indices = subscript.slice.elts if isinstance(subscript.slice, ast.Tuple) else []
+        steps = (index.step for index in indices if isinstance(index, ast.Slice))
+        return (
+            any(step and literal(step) != 1 for step in steps)
+            and any(is_number(self._value(index)) for index in indices if not isinstance(index, ast.Slice))
+            and (NOTHING < self._value(subscript.value) <= TENSORS or self.shows_tensor(subscript.value))
+        )
 
     def _may_have_single_index(self, subscript: ast.Subscript) -> bool:
         """An index tensor of shape [1] took its axis away, as only a 0-D one does now."""
@@ -202,7 +227,11 @@ class _ZeroDim:
             if word == "gather" and (callee or self._is_tensor_method(call)):
                 kinds |= {*ZERO_DIM, MAYBE, ITEM, *(() if self._shows_axes(index) else (UNSEEN, *UNKNOWN))}
             self._keep_axis(index, kinds, is_tensor=word != "tile")
-        if callee.startswith("paddle.distribution."):
+        if word == "register_buffer" and (buffer := passed_in_sight(call, "name tensor")):
+            self._keep_axis_of_state(buffer)
+        elif word == "create_parameter" and isinstance(like := passed_in_sight(call, "shape"), ast.Attribute):
+            self._keep_axis_of_state(like.value)
+        elif callee.startswith("paddle.distribution."):
             for parameter in argument_values(call):
                 self._keep_axis(parameter, {RESULT, ELEMENT, MAYBE})
         elif first and (callee.endswith("functional.one_hot") or self._is_layer(call, callee)):
@@ -216,6 +245,26 @@ class _ZeroDim:
             self._keep_axis_if_single(first)
         elif first:
             self._shape_operation(callee.removeprefix("paddle."), first)
+
+    def _keep_axis_of_state(self, node: ast.expr) -> None:
+        """`set_state_dict` skips what an old checkpoint holds in another shape."""
+        node = assigned_value(self.module, node) or node
+        self._keep_axis(node, {RESULT, ELEMENT})
+        if UNSEEN in self._value(node):
+            for call in walk(node):
+                if isinstance(call, ast.Call) and self._callee(call) == "paddle.to_tensor":
+                    data = passed_in_sight(call, "data")
+                    if data and self._may_be_setting(data) and not self.rewrite.editor.is_replaced(call.func):
+                        self.rewrite.rename(call.func, "fluid_compat.to_tensor_as_before")
+
+    def _may_be_setting(self, node: ast.expr) -> bool:
+        """Whether it is a number that the code is given, such as a temperature, rather than data."""
+        made = assigned_value(self.module, node) or node
+        if isinstance(made, ast.BinOp):
+            return self._may_be_setting(made.left) and self._may_be_setting(made.right)
+        value = self._value(made)
+        is_given = isinstance(made, ast.Name | ast.Attribute) and value == UNKNOWN
+        return is_given or any(is_number(one(atom)) for atom in value)
 
     def _is_layer(self, call: ast.Call, callee: str) -> bool:
         return not callee and self._value(call.func) == {zero_dim.LAYER}

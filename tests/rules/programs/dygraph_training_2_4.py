@@ -1,9 +1,11 @@
 """Optimizers, models and distributions whose results changed after 2.4. Recorded on 2.4.2."""
 
+import importlib
 import random
 
 import numpy as np
 import paddle
+import paddle.optimizer as optim
 from given import builds_a_graph, floats, hidden
 from paddle import fluid, nn
 from paddle.distribution import Categorical, Normal
@@ -131,3 +133,44 @@ def case_an_average_over_the_edge():
 def case_integers_of_fluid():
     x = fluid.dygraph.to_variable(np.array([-7, 7]))
     return x // 2, fluid.layers.elementwise_mod(x, paddle.to_tensor([2, -2]))
+
+
+def _look_up(module, name):
+    return getattr(module, name)
+
+
+def case_optimizers_that_are_searched_for():
+    name, layer = hidden("Adadelta"), _linear()
+    kinds = [
+        eval("paddle.optimizer." + name),
+        eval(f"optim.{name}"),
+        vars(optim)[name],
+        optim.__dict__.get(name),
+        _look_up(optim, name),
+        getattr(importlib.import_module("paddle.optimizer"), name),
+        eval(name),
+        globals()[name],
+        {kind.__name__: kind for kind in [optim.Adadelta]}[name],
+    ]
+    made = eval(f"optim.{name}(0.1, parameters=layer.parameters())")
+    return _trained(layer, made), [
+        _trained(layer, kind(0.1, parameters=layer.parameters())) for kind in kinds
+    ]
+
+
+class _Contrast(nn.Layer):
+    def __init__(self, margin, temperature=0.5):
+        super().__init__()
+        self.register_buffer("steps", paddle.to_tensor(0))
+        self.register_buffer("margin", paddle.to_tensor(margin))
+        self.register_buffer("window", paddle.to_tensor(np.ones(2, "float32")))
+        scale = paddle.log(paddle.to_tensor(1 / temperature))
+        self.scale = self.create_parameter(scale.shape, default_initializer=nn.initializer.Constant(2.0))
+        self.whole = nn.utils.weight_norm(_linear(), dim=None)
+
+
+def case_single_numbers_fit_an_old_checkpoint():
+    layer = hidden(_Contrast)(0.1)
+    layer.set_state_dict({key: np.full([1], 3, "float32") for key in ("margin", "scale", "whole.weight_g")})
+    optimizer = paddle.optimizer.SGD(0.01, parameters=layer.whole.parameters())
+    return _trained(layer.whole, optimizer), {key: value.numpy() for key, value in layer.state_dict().items()}

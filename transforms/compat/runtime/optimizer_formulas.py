@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import types
 from collections.abc import Callable
 from typing import Any
 
@@ -72,6 +73,13 @@ class Adadelta(FormulaOptimizer):
         return _adadelta(param, grad, state, self.rho, self.epsilon)
 
 
+def _named_like_base(kind: Any) -> Any:
+    """Registries know a class by its `__name__`."""
+    kind.__name__ = kind.__base__.__name__
+    return kind
+
+
+@_named_like_base
 class AdadeltaAsBefore(paddle.optimizer.Adadelta):
     """As until 2.4, it ignores the learning rate, and sizes a step by an average that holds it."""
 
@@ -83,6 +91,7 @@ class AdadeltaAsBefore(paddle.optimizer.Adadelta):
         _store(_adadelta(param, grad, state, self._rho, self._epsilon), [param, *state])
 
 
+@_named_like_base
 class LambAsBefore(paddle.optimizer.Lamb):
     """As until 2.4, it uses the trust ratio also for parameters that it does not decay."""
 
@@ -91,10 +100,16 @@ class LambAsBefore(paddle.optimizer.Lamb):
         return super()._append_optimize_op(block, param_and_grad)
 
 
-def optimizer_as_before(kind: Any) -> Any:
-    """For a class that is looked up in paddle.optimizer by name: one that takes the steps of 2.4."""
-    changed = {paddle.optimizer.Adadelta: AdadeltaAsBefore, paddle.optimizer.Lamb: LambAsBefore}
-    return changed.get(kind, kind)
+def optimizer_as_before(found: Any) -> Any:
+    """For paddle.optimizer, or a class or object found there by name: the same, with the steps of 2.4."""
+    if found is paddle.optimizer:
+        return types.SimpleNamespace(**{name: optimizer_as_before(v) for name, v in vars(found).items()})
+    for kind in (AdadeltaAsBefore, LambAsBefore):
+        if found is kind.__base__:
+            return kind
+        if type(found) is kind.__base__:
+            found.__class__ = kind
+    return found
 
 
 class DecayedAdagrad(FormulaOptimizer):

@@ -63,6 +63,14 @@ def to_tensor_as_before(data: Any, *arguments: Any, **options: Any) -> Tensor:
     return paddle.to_tensor([data] if np.isscalar(data) else data, *arguments, **options)
 
 
+def weight_norm_as_before(layer: Any, name: str = "weight", dim: int | None = 0) -> Any:
+    """As until 2.4, the norm of a whole weight has shape [1], which is what old checkpoints hold."""
+    norm = getattr(paddle.nn.utils.weight_norm(layer, name, dim), f"{name}_g")
+    if not norm.shape and paddle.in_dynamic_mode():
+        norm.get_tensor()._set_dims([1])
+    return layer
+
+
 def slogdet(x: Tensor, name: str | None = None) -> Tensor:
     """As until 2.4, the sign and the logarithm have shape [1] for a single matrix."""
     result = paddle.linalg.slogdet(x, name)
