@@ -25,6 +25,7 @@ def releases(folder, **options):
         ("from paddle.fluid.dygraph import FC\nhead = FC('head', 10)\n", "1.6"),
         ("from paddle.fluid.dygraph import Conv2D\nhead = Conv2D('head', 8, 3)\n", "1.6"),
         (MIXED, "2.4"),
+        (f"{OLD}import paddle.distributed.fleet as fleet\nfleet.init()\n", "2.4"),
         (f"{STACKS}paddle.fluid.layers.relu(x)\n", "2.4"),
         ("import paddle\nx = paddle.ones([2])\nprint(paddle.is_compiled_with_npu())\n", "2.4"),
         ("import paddle\nprint(paddle.ones([2]).mean().numpy()[0])\n", "2.4"),

@@ -99,3 +99,24 @@ def test_every_name_that_only_moved_is_there_on_2_6(tree):
 def test_a_number_beside_a_step_gets_a_note():
     result = migrate_source(f"{HEAD}fluid.CPUPlace()\ny = x[0, ::2], x[0, 1:], x[:, ::2], read()[0, ::2]\n")
     assert [(f.kind, "with a step" in f.message) for f in result.findings] == [("note", True)]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "keep = paddle.isfinite(x).all(axis=-1)\ny = x[keep]",
+        "keep = x > 0\nkeep &= x < 1\ny = x[keep.reshape([-1])]",
+        "y = x[:, 1:].numpy()[0]",
+        "x[:, 0] *= 2\nx[:, 0] = x[:, 0] * 2 + x[:, 1]",
+        "with paddle.no_grad():\n    x[:, 0] *= x[:, 1]",
+    ],
+)
+def test_what_gives_the_same_on_2_6_stays(code):
+    assert migrate_source(f"{HEAD}fluid.CPUPlace()\n{code}\n").text.endswith(f"{code}\n")
+
+
+def test_a_copy_of_the_models_for_another_framework_stays(tree):
+    twin = "import torch\nimport shared\ndef loss(x, i):\n    return x.sum().numpy()[0]\n"
+    files = {"shared.py": f"{HEAD}size = fluid.CPUPlace()\n", "twin.py": twin}
+    plan(folder := tree(files)).apply()
+    assert (folder / "twin.py").read_text() == twin

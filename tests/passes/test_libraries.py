@@ -162,3 +162,13 @@ def test_a_block_keeps_the_layout_of_its_file(tree, step, newline):
     assert (
         (folder / "kit/__init__.py").read_bytes().endswith(newline.join(ending).replace(">", step).encode())
     )
+
+
+def test_a_script_stays_in_dygraph_where_its_library_switches_for_a_while(migrated):
+    kit = f"{FLUID}import paddle\nfrom paddle import nn\nclass Net(nn.Layer): pass\ndef features():\n"
+    kit += "    paddle.enable_static()\n    fluid.data('x', [2])\n    paddle.disable_static()\n"
+    script = "import kit.net\nif __name__ == '__main__':\n    kit.net.Net()\n"
+    test = "import paddle, unittest\nimport kit.net\nif __name__ == '__main__':\n    unittest.main()\n"
+    uses = "import paddle\nimport kit.net, run, check\npaddle.ones([1])\n"
+    texts = migrated({"kit/net.py": kit, "run.py": script, "check.py": test, "other.py": uses})
+    assert (texts["run.py"], texts["check.py"]) == (script, test)

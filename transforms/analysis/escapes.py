@@ -14,7 +14,9 @@ from .project import Project
 from .values import UNKNOWN, Defined
 
 # These only show a value, or are Paddle's own.
-_KNOWN_METHODS = re.compile(r"format|scale|minimize|write|log|debug|info|warn\w*|error|add_scalar|set_\w+")
+_KNOWN_METHODS = re.compile(
+    r"format|scale|minimize|write|log|debug|info|warn\w*|error|add_scalar|set_\w+|copy_"
+)
 _KNOWN_PACKAGES = {"paddle", "numpy", "matplotlib", "visualdl", *sys.stdlib_module_names}
 # These of the known packages keep a value, or pass it on.
 _HAND_ON = re.compile(r"builtins\.(dict|setattr|filter|map)|(collections|functools|itertools|types)\.\w+")

@@ -92,7 +92,10 @@ class Project:
         return "paddle" not in imported and not imported.isdisjoint(_OTHER_FRAMEWORKS)
 
     def ran_on_2_4(self, module: Module) -> bool:
-        return self.versions.of(module).release == "2.4" and self.belongs_to_paddle(module)
+        """Not the twin of a model for another framework, even where imports tie the two."""
+        imported = module.imported_packages
+        is_other = "paddle" not in imported and not imported.isdisjoint(_OTHER_FRAMEWORKS)
+        return self.versions.of(module).release == "2.4" and not is_other and self.belongs_to_paddle(module)
 
     @memoized
     def _apis_of(self, family: Module) -> set[str]:

@@ -27,6 +27,10 @@ RELEASE_NAMES: dict[Release, str] = {
 }
 # Members of `paddle` that 1.x had too, though with other contents
 _OF_ANY_VERSION = {"batch", "dataset", "distributed", "reader", "utils", "version"}
+_NEW_IN_OLD_PACKAGES = (
+    "paddle.utils.unique_name",
+    *(f"paddle.distributed.{name}" for name in "fleet init_parallel_env ParallelEnv spawn get_ all_".split()),
+)
 # 1.x code that is kept running on both often has these under a condition.
 _SWITCHES = {"enable_static", "static"}
 _BEFORE_1_7 = {
@@ -170,7 +174,7 @@ class SourceVersions:
             else:
                 is_new = f"paddle.{member}" in NEW and member not in _OF_ANY_VERSION
                 is_new &= not name.startswith("paddle.complex.")  # In 1.8 it was a package.
-                is_sign = is_new or name.startswith("paddle.utils.unique_name")
+                is_sign = is_new or name.startswith(_NEW_IN_OLD_PACKAGES)
             if is_sign:
                 yield node, f"{module.path.name} uses {name}"
 

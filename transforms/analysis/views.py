@@ -21,6 +21,8 @@ _MAKE_VIEWS = {"transpose", "t", "slice", "strided_slice", "diagonal", "moveaxis
 _KEEP_MEMORY = {"reshape", "flatten", "squeeze", "unsqueeze", "detach"}
 _WRITE = {"set_value", "copy_"}
 _ONLY_RESHAPE = {"reshape_", "squeeze_", "unsqueeze_", "flatten_"}
+# Their gradient reads it.
+_KEEP_OPERAND = set("abs clip cos log max maximum min minimum matmul multiply norm pow sin square".split())
 _UPDATE = {"step", "minimize"}
 _PARAMETERS = (".weight", ".bias")
 _DEEPEST_NESTING = 2
@@ -47,7 +49,8 @@ class Views:
             *module.attributes.get("T", ()),
             *sorted(calls, key=source.start),
         ]:
-            if (base := self._base(module, view)) and self._shows(module, view, base):
+            base = self._base(module, view)
+            if base and (self._shows(module, view, base) or self._is_spoilt(module, view, base)):
                 if called_word(view) == "unbind":
                     yield base, True
                 elif self._value(module, base) <= TENSORS and self._may_be_tensor(module, base):
@@ -62,6 +65,59 @@ class Views:
             if Place(module, loop.target) in self._writes and not isinstance(loop.iter, ast.Call):
                 if NOTHING < self._value(module, loop.iter) <= TENSORS:
                     yield loop.iter, True
+
+    def scaled_in_place(self, module: Module) -> Iterator[ast.AugAssign]:
+        """Each `x[i] *= y`. The product keeps the view for its gradient, and the write then spoils that."""
+        for statement in module.source.nodes(ast.AugAssign):
+            match statement:
+                case ast.AugAssign(target=ast.Subscript(value=base), op=ast.Mult(), value=factor):
+                    if self._is_tensor(module, base) or self._project.once(TensorUses).shows_tensor(
+                        module, base
+                    ):
+                        if self._is_factor(module, factor) and _may_have_gradient(module, statement):
+                            yield statement
+
+    def _is_factor(self, module: Module, node: ast.expr) -> bool:
+        """A product with a number keeps nothing."""
+        value = self._value(module, node)
+        return bool(value & TENSORS) or (
+            value >= UNKNOWN and self._project.once(TensorUses).may_be_tensor(module, node)
+        )
+
+    def _is_kept_for_gradient(self, module: Module, view: ast.expr) -> bool:
+        """Only a product keeps any view as it is. The others copy one whose elements lie apart."""
+        parent, is_whole = (
+            module.source.parents[view],
+            not isinstance(getattr(view, "slice", None), ast.Tuple),
+        )
+        match parent:
+            case ast.BinOp(op=ast.Mult(), left=left, right=right):
+                is_kept = self._is_factor(module, right if view is left else left)
+            case ast.BinOp(op=ast.Pow()):
+                is_kept = is_whole
+            case ast.BinOp(op=ast.Div(), right=right):
+                is_kept = is_whole and self._is_factor(module, right)
+            case ast.Attribute(attr=word):
+                is_kept = is_whole and word in _KEEP_OPERAND
+            case _:
+                name = self._project.names.callee(module, parent) or ""
+                is_kept = is_whole and name.startswith("paddle.") and called_word(parent) in _KEEP_OPERAND
+        return is_kept and isinstance(view, ast.Subscript) and _may_have_gradient(module, view)
+
+    def _is_spoilt(self, module: Module, view: ast.expr, base: ast.expr) -> bool:
+        """Whether `backward()` would refuse it, since its function goes on to write to what it looks into."""
+        if not self._is_kept_for_gradient(module, view):
+            return False
+        source, function = module.source, module.function_of(view)
+        return any(
+            write.module.function_of(write.node) is function
+            and write.module is module
+            and (
+                source.end(view) <= source.end(source.statement(write.node))
+                or _share_a_loop(module, view, write.node)
+            )
+            for write in self._writes_to(module, self._wholes(module, base))
+        ) and (self._is_tensor(module, base) or self._project.once(TensorUses).shows_tensor(module, base))
 
     def _shows(self, module: Module, view: ast.expr, base: ast.expr) -> bool:
         """Whether it is written to, or what it looks into is while it is still in use."""
@@ -246,6 +302,11 @@ def _is_kept(parent: ast.AST, node: ast.expr) -> bool:
     if isinstance(parent, ast.Assign):
         return parent.value is node and isinstance(parent.targets[0], ast.Attribute)
     return isinstance(parent, ast.Return | ast.Yield) or called_word(parent) == "append"
+
+
+def _may_have_gradient(module: Module, node: ast.AST) -> bool:
+    decorators = getattr(module.function_of(node), "decorator_list", [])
+    return "no_grad" not in map(called_word, [*module.source.contexts(node), *decorators])
 
 
 def _comes_from_outside(module: Module, node: ast.expr) -> bool:

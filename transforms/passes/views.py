@@ -2,10 +2,12 @@
 
 import ast
 from collections.abc import Iterator
+from functools import partial
 
 from ..analysis.modules import Module
 from ..analysis.views import Views
 from ..engine.rewrite import Rewrite
+from ..syntax.code import is_effect_free
 from ..syntax.source import called_word, walk
 from .zero_dim import shapes_of
 
@@ -24,8 +26,16 @@ def run(rewrite: Rewrite) -> None:
             rewrite.wrap(view, "x.clone()" if is_tensor else "fluid_compat.unshared(x)")
             if is_tensor and _is_written_at_once(rewrite, view):
                 rewrite.note(view, _LOST_WRITE)
+        for statement in _views(rewrite).scaled_in_place(rewrite.module):
+            if is_effect_free(statement.target) and not rewrite.editor.is_replaced(statement):
+                rewrite.editor.replace_statement(statement, partial(_scaled_copy, rewrite, statement))
         for store in stores_to_data(rewrite):
             rewrite.todo(store, _IGNORED_STORE)
+
+
+def _scaled_copy(rewrite: Rewrite, statement: ast.AugAssign) -> list[str]:
+    part, factor = rewrite.editor.code(statement.target), rewrite.editor.code(statement.value)
+    return [f"{part.text} = {rewrite.write(statement, 'x.clone() * y', x=part, y=factor).text}"]
 
 
 def stores_to_data(rewrite: Rewrite) -> Iterator[ast.Attribute]:
@@ -54,5 +64,9 @@ def _is_written_at_once(rewrite: Rewrite, view: ast.expr) -> bool:
 
 
 def _copies(rewrite: Rewrite) -> Iterator[tuple[ast.expr, bool]]:
-    project, module = rewrite.project, rewrite.module
-    return project.once(Views, shapes_of(rewrite), project.modules.family[module]).copies(module)
+    return _views(rewrite).copies(rewrite.module)
+
+
+def _views(rewrite: Rewrite) -> Views:
+    project = rewrite.project
+    return project.once(Views, shapes_of(rewrite), project.modules.family[rewrite.module])

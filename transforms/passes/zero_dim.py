@@ -58,7 +58,7 @@ TAKES_VECTOR = {
 }
 # What they give has axes, whatever they are called on.
 _SHAPING = set("reshape unsqueeze flatten transpose tile expand squeeze split chunk unbind".split())
-_GIVES_MASK = re.compile(r"logical_\w+|is(nan|inf|finite)|\w*(equal|than)")
+_GIVES_MASK = re.compile(r"logical_\w+|is(nan|inf|finite)|\w*(equal|than)|all|any")
 _TAKES_NUMBER = {f"builtins.{name}" for name in ("float", "int", "bool", "print", "str")} | {"numpy.mean"}
 # These methods of paddle.Model give each loss as an array.
 _STEPS_OF_MODEL = ("train_batch", "eval_batch")
@@ -127,6 +127,8 @@ class _ZeroDim:
 
     def _member(self, member: ast.Attribute) -> None:
         owner, is_array = member.value, member.attr == "numpy"
+        if isinstance(owner, ast.Subscript) and self._shows_axes(owner):
+            return
         if zero_dim.first_of_array(self.module, owner):
             # Arrays and tables have `tolist()` too.
             self._keep_axis(
@@ -193,14 +195,37 @@ class _ZeroDim:
                 return is_own or called_word(loop.iter) in ("keys", "items")
         return False
 
-    def _is_no_single_index(self, index: ast.expr) -> bool:
-        match assigned_value(self.module, index) or index:
+    def _is_mask(self, node: ast.expr, depth: int = 0) -> bool:
+        match node:
             case ast.Compare() | ast.UnaryOp(op=ast.Invert()) | ast.BinOp(op=ast.BitAnd() | ast.BitOr()):
                 return True
+            case ast.Call(func=ast.Attribute(attr=word, value=owner)):
+                types = (
+                    getattr(v, "id", None) or getattr(v, "attr", literal(v)) for v in argument_values(node)
+                )
+                is_shaped = word in _SHAPING and self._is_mask(owner, depth)
+                return is_shaped or bool(_GIVES_MASK.fullmatch(word)) or "bool" in types
+            case ast.Subscript(value=owner):
+                return self._is_mask(owner, depth)
+            case ast.Name() if depth < _DEEPEST:
+                sources = [self.parents[binding] for binding in self.module.scopes.reaching.get(node, ())]
+                return bool(sources) and all(
+                    self._is_mask(source.value, depth + 1)
+                    if isinstance(source, ast.Assign)
+                    else isinstance(getattr(source, "op", None), ast.BitAnd | ast.BitOr)
+                    for source in sources
+                )
+        return False
+
+    def _is_no_single_index(self, index: ast.expr) -> bool:
+        made = assigned_value(self.module, index) or index
+        if self._is_mask(made):
+            return True
+        match made:
             case (
                 ast.Constant()
                 | ast.UnaryOp(operand=ast.Constant())
-                | ast.Call(func=ast.Name(id="len" | "int"))
+                | ast.Call(func=ast.Name(id="len" | "int" | "slice"))
             ):
                 return True
             case ast.BinOp(left=left, right=right):
@@ -212,8 +237,6 @@ class _ZeroDim:
                 return True  # A shuffle is meant to keep the shape.
             case ast.Call(func=ast.Attribute(attr="arange"), args=[ast.Constant(value=count)]):
                 return count != 1
-            case ast.Call(func=ast.Attribute(attr=word), args=arguments):
-                return bool(_GIVES_MASK.fullmatch(word)) or "bool" in map(literal, arguments)
         return False
 
     def _call(self, call: ast.Call) -> None:

@@ -488,3 +488,15 @@ def case_a_vector_that_is_unpacked():
     x = paddle.tanh(floats(1, 2, 4))
     count, height, width = paddle.shape(x)
     return paddle.concat([height, width]).astype("int64"), x.reshape([count, height * width]), _sides(x[0, 0])
+
+
+def case_a_slice_that_a_gradient_needs_is_overwritten():
+    weight = floats(3, 4)
+    x, scale = paddle.scale(weight, 0.5), paddle.cos(weight[:, 3])
+    x[:, 0] *= scale + 1
+    x[:, 1] = x[:, 1] * scale
+    x[0] = x[0].clip(-0.5, 0.5)
+    size = paddle.abs(x[1]) ** 2 + x[2] ** 2
+    x[2] = 0.0
+    (x.sum() + size.sum()).backward()
+    return x, weight.grad

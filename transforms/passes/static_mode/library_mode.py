@@ -53,7 +53,11 @@ def run(rewrite: Rewrite) -> None:
             _enclose_graph_code(rewrite, function)
     if modes.builds_on_import(module):
         _build_in_static_mode(rewrite)
-    if module in modes.static_scripts_loading(module):
+    # A script that ran on 2.x started in dygraph, and left it to its libraries to switch.
+    is_switched = modes.is_written_for_2(module) and any(
+        map(modes.sets_own_mode, project.modules.closure(module))
+    )
+    if module in modes.static_scripts_loading(module) and not is_switched:
         for guard in module.main_guards:
             _call_before(rewrite, guard.body[0], "paddle.enable_static")
     elif references and not functions and modes.has_layers(module) and not project.modules.importers[module]:
