@@ -469,3 +469,19 @@ def test_a_far_read_of_gradients_that_nothing_clears_is_marked(clearing, is_mark
 )
 def test_a_result_that_is_assigned_to_a_parameter_before_backward_is_marked(body, count):
     assert len(marked_lines(migrated(program(body)))) == count
+
+
+def test_options_that_are_handed_on_between_training_and_evaluation():
+    code = """
+def train(scale=1):
+    for _ in range(2):
+        loss = net(x) * scale
+        loss.backward()
+        sgd.minimize(loss)
+        net.eval()
+        net(x)
+        net.train()
+
+train(**options)
+"""
+    assert "paddle.nn.Layer" in paddle_migrate.migrate_source(HEADER + NET + START + code).text

@@ -2,7 +2,7 @@
 
 import pytest
 
-from paddle_migrate import migrate_source
+from paddle_migrate import migrate_source, plan
 
 HEAD = "import random\nimport numpy as np\nimport paddle.fluid as fluid\nplace = fluid.CPUPlace()\n"
 SIGN = "first = map(f, a)[0]\n"
@@ -46,3 +46,24 @@ def test_what_python_3_runs_stays(code):
 def test_one_sign_of_python_2_speaks_for_what_is_out_of_sight(old, new):
     assert new not in migrated(old)
     assert new in migrated(SIGN + old)
+
+
+@pytest.mark.parametrize(
+    ("other", "is_relative"),
+    [
+        ({}, True),
+        ({"kit/blocks.py": "HEIGHT = 1\n"}, False),
+        ({"blocks.py": "WIDTH = 3\n"}, False),
+        ({"kit/__init__.py": "import sys\nsys.path.append(here)\n"}, False),
+        ({"main.py": f"import sys\nsys.path.append('kit')\n{HEAD}import kit.net\n"}, False),
+    ],
+)
+def test_an_import_that_only_python_2_found_becomes_relative(tree, other, is_relative):
+    files = {
+        "kit/__init__.py": "",
+        "kit/blocks.py": "WIDTH = 2\n",
+        "kit/net.py": "from blocks import WIDTH\n",
+    }
+    folder = tree({**files, "main.py": f"{HEAD}import kit.net\n", **other})
+    plan(folder).apply()
+    assert ("from .blocks" in (folder / "kit/net.py").read_text()) == is_relative

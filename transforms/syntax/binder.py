@@ -117,7 +117,11 @@ def _matched(call: ast.Call, positional: Sequence[str]) -> Iterator[tuple[str | 
     for index, value in enumerate(call.args):
         yield positional[index] if index < len(positional) else None, None, value
     for keyword in call.keywords:
-        yield keyword.arg, keyword.arg, keyword.value if keyword.arg else ast.Starred(keyword.value)
+        yield (
+            keyword.arg,
+            keyword.arg,
+            keyword.value if keyword.arg else ast.Starred(keyword.value, ast.Load()),
+        )
 
 
 def passed(call: ast.Call, positional: Sequence[str], parameter: str) -> ast.expr | None:

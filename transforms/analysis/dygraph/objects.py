@@ -121,3 +121,11 @@ def assigned_values(module: Module, name: ast.expr | None) -> list[ast.expr | No
         return [name]
     parents = (module.source.parents[binding] for binding in module.scopes.reaching.get(name, ()))
     return [parent.value if isinstance(parent, ast.Assign) else None for parent in parents] or [None]
+
+
+def yielding(project: Project, module: Module, call: ast.Call) -> set[bool]:
+    """Whether the functions of the project that it can call are generators."""
+    return {
+        any(target.module.function_of(node) is target.node for node in target.module.source.nodes(ast.Yield))
+        for target in project.call_graph.targets(module, call.func)
+    }

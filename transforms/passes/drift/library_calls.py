@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from ...analysis.dygraph.lineage import Place
-from ...analysis.dygraph.objects import assigned_values
+from ...analysis.dygraph.objects import assigned_values, yielding
 from ...analysis.modules import Module
 from ...analysis.project import Project
 from ...engine.call_edits import (
@@ -153,18 +153,10 @@ def _stack_of_an_iterator(rewrite: Rewrite, call: ast.Call) -> None:
     elif any(
         isinstance(value, ast.GeneratorExp)
         or called_word(value) in ("map", "zip", "filter", "reversed", "values")
-        or (isinstance(value, ast.Call) and _yields(rewrite, value))
+        or (isinstance(value, ast.Call) and True in yielding(rewrite.project, module, value))
         for value in (assigned_values(module, given))
     ):
         rewrite.wrap(given, "list(x)")
-
-
-def _yields(rewrite: Rewrite, call: ast.Call) -> bool:
-    return any(
-        target.module.function_of(node) is target.node
-        for target in rewrite.project.call_graph.targets(rewrite.module, call.func)
-        for node in target.module.source.nodes(ast.Yield)
-    )
 
 
 def is_set(module: Module, node: ast.expr, *methods: str) -> bool:

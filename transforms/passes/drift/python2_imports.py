@@ -3,7 +3,8 @@
 import ast
 from functools import partial
 
-from ...analysis.python2 import has_future
+from ...analysis.modules import Module, Modules
+from ...analysis.python2 import has_future, has_python3_syntax, is_guarded
 from ...analysis.scopes import bound_name
 from ...engine.rewrite import Rewrite
 from ...rules.removed_names import REMOVED_MODULES
@@ -12,7 +13,10 @@ from ...rules.removed_names import REMOVED_MODULES
 def run(rewrite: Rewrite) -> None:
     module, modules = rewrite.module, rewrite.project.modules
     folder = module.folders[0]
-    if not module.was_python2 or not modules.is_package(folder) or has_future(module, "absolute_import"):
+    if not modules.is_package(folder) or has_future(module, "absolute_import"):
+        return
+    changes = {s: lines for s in module.import_statements if (lines := _relative(rewrite, s))}
+    if not changes or (not module.was_python2 and _may_be_on_the_path(modules, module)):
         return
     outsiders = (other for other in modules.near(module) if other.folders[0] != folder)
     members = (
@@ -28,14 +32,43 @@ def run(rewrite: Rewrite) -> None:
         script.folders[0] == folder and module in modules.closure(script)
         for script in rewrite.project.modes.scripts
     )
-    for statement in module.import_statements:
-        lines = _relative(rewrite, statement)
-        if lines is None or not rewrite.source.stands_alone(statement):
+    for statement, lines in changes.items():
+        if not rewrite.source.stands_alone(statement):
+            continue
+        if not (module.was_python2 or _fails_on_python3(modules, module, statement)):
             continue
         if is_also_top_level:
             inside = [f"    {line}" for line in lines]
             lines = ["if __package__:", *inside, "else:", f"    {ast.unparse(statement)}"]
         rewrite.editor.replace_statement(statement, partial(list, lines))
+
+
+def _may_be_on_the_path(modules: Modules, module: Module) -> bool:
+    """Whether there is a sign that Python 3 found the modules of its folder by their bare names."""
+    folder, package = module.folders[0], modules.top_package(module)
+    return has_python3_syntax(module) or any(
+        (package in other.folders and modules.edits_path(other))
+        or (
+            folder not in other.folders
+            and (folder in modules.searched_for(other) or module.location[-1] in other.imported_packages)
+        )
+        for other in modules.near(module)
+    )
+
+
+def _fails_on_python3(modules: Modules, module: Module, statement: ast.Import | ast.ImportFrom) -> bool:
+    """Whether it can only mean the sibling: that has all that is taken from it, and there is no namesake."""
+    if isinstance(statement, ast.ImportFrom):
+        dotted, taken = statement.module or "", {alias.name for alias in statement.names}
+    else:
+        uses = (module.source.parents[use] for use in module.scopes.uses.get(statement.names[0], ()))
+        dotted, taken = statement.names[0].name, {getattr(use, "attr", "") for use in uses}
+    parts = dotted.split(".")
+    sibling = modules.at.get((*module.folders[0], *parts))
+    if not sibling or not taken or parts[0] in sibling.imported_packages or is_guarded(module, statement):
+        return False
+    has_namesake = any(modules.exists((*above, parts[0])) for above in module.folders[1:])
+    return not has_namesake and taken.issubset(sibling.scopes.by_node[sibling.source.tree].bindings)
 
 
 def _relative(rewrite: Rewrite, statement: ast.Import | ast.ImportFrom) -> list[str] | None:

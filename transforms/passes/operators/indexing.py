@@ -6,6 +6,7 @@ from functools import partial
 from itertools import islice
 
 from ...analysis.arithmetic import has_steps, indices_of
+from ...analysis.dygraph.objects import yielding
 from ...analysis.taint import is_tainted, may_lose_last_axis
 from ...analysis.uses import ignores_rank
 from ...analysis.values import (
@@ -232,6 +233,8 @@ def _iterables(rewrite: Rewrite) -> Iterator[ast.expr]:
 def _loop(rewrite: Rewrite, iterable: ast.expr) -> None:
     """The elements of a vector had shape [1]."""
     if isinstance(iterable, ast.Tuple | ast.List | ast.Starred | ast.ListComp | ast.GeneratorExp):
+        return
+    if isinstance(iterable, ast.Call) and yielding(rewrite.project, rewrite.module, iterable) == {True}:
         return
     value = rewrite.project.value(rewrite.module, iterable)
     is_hidden = value == UNKNOWN and _is_taken_for_vector(rewrite, *_loop_results(rewrite, iterable))
