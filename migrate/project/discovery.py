@@ -3,19 +3,20 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from ..errors import MigrateError
 from ..transforms import HELPER_MODULE, Finding, import_words, imported_among, names_fluid, outline
 from .exclusions import Exclusions, is_skipped
 from .launch_scripts import is_shell_script, old_launch_flags
 from .originals import History
-from .pins import lists_requirements, old_pins
+from .pins import included_in, lists_requirements, old_pins
 from .result_names import CONFIG_SUFFIXES, old_result_names
 from .settings import Settings
 from .sources import (
     MAX_CODE_SIZE,
     MAX_NOTEBOOK_SIZE,
+    SUFFIXES,
     Refused,
     SourceFile,
     is_script,
@@ -35,7 +36,7 @@ def root_of(path: Path) -> Path:
 
 
 def _is_only_searched(path: Path) -> bool:
-    return lists_requirements(path) or is_shell_script(path) or path.suffix == ".pyx"
+    return lists_requirements(path) or is_shell_script(path) or path.suffix in (".pyx", ".ipy")
 
 
 def _is_large_table(path: Path) -> bool:
@@ -44,6 +45,11 @@ def _is_large_table(path: Path) -> bool:
         path.suffix == ".py" and path.is_file() and MAX_CODE_SIZE < path.stat().st_size < MAX_NOTEBOOK_SIZE
     )
     return is_large and not re.search(rb"paddle|fluid", path.read_bytes())
+
+
+def _words_of_imports(text: str) -> set[str]:
+    """What is added to `sys.path` may be spelled out anywhere in the module."""
+    return {*re.findall(r"\w+", text)} if "sys.path" in text else import_words(text)
 
 
 def resolve_paths(paths: Sequence[str | os.PathLike[str]]) -> list[Path]:
@@ -63,13 +69,17 @@ def resolve_paths(paths: Sequence[str | os.PathLike[str]]) -> list[Path]:
 
 
 class Sources:
-    """`files` has all that was read. `taken` has those to migrate, each with the folder that was named."""
+    """`files` has all that was read. `taken` has those to migrate, each with the folder that was named.
+
+    `links` has the symbolic links that imports may lead through, each with its target.
+    """
 
     def __init__(self, paths: Sequence[Path], settings: Settings) -> None:
         self.files: dict[Path, SourceFile] = {}
         self.taken: dict[Path, Path] = {}
         self.findings: list[Finding] = []
         self.extents: list[Extent] = []
+        self.links: dict[PurePath, PurePath] = {}
         self.history = History()
         self._paths, self._settings = sorted(paths, key=lambda path: len(path.parts)), settings
         self.seen: set[Path] = set()
@@ -79,6 +89,8 @@ class Sources:
         self._unentered: set[Path] = set()
         # What was passed over, each with the named folder if only .gitignore was against it
         self._hidden: dict[Path, Path | None] = {}
+        # The links that were met, each with the named folder
+        self._met_links: dict[Path, Path | None] = {}
         for path in self._paths:
             if settings.force_exclude and self.is_excluded(path):
                 self._hidden[path] = None
@@ -153,10 +165,12 @@ class Sources:
         def is_shown(path: Path) -> bool:
             if exclusions.matches_pattern(path):
                 self._hidden.setdefault(path, None)
+            elif os.path.islink(path) and os.path.exists(path) and not self._settings.is_installed:
+                self._met_links[path] = named
+                if not exclusions.git_ignores(path):
+                    self._name_link(path, named)
             elif exclusions.git_ignores(path):
                 self._hidden.setdefault(path, named)
-            elif os.path.islink(path) and os.path.exists(path) and not self._settings.is_installed:
-                self._name_link(path, named)
             else:
                 return True
             return False
@@ -181,10 +195,20 @@ class Sources:
 
     def _name_link(self, link: Path, named: Path | None) -> None:
         target = link.resolve()
-        if named and not any(target.is_relative_to(path) for path in self._paths):
-            files = modules_near(target) if target.is_dir() else [target]
-            if any(names_fluid(rough_text(file)) for file in files):
+        is_named = any(finding.path == link for finding in self.findings)
+        if named and not is_named and not any(target.is_relative_to(path) for path in self._paths):
+            files = modules_near(target, suffixes=("", *SUFFIXES), follows_links=True)
+            code = filter(is_source, files) if target.is_dir() else [target]
+            if any(names_fluid(rough_text(file)) for file in code):
                 self._fail(link, named, _LINKED.format(target))
+
+    def _follow(self, link: Path) -> None:
+        """Its modules are read in their real place, and migrated only if that lies in a named folder."""
+        self.links[link] = target = link.resolve()
+        self._name_link(link, self._met_links.pop(link))
+        named = next(filter(target.is_relative_to, self._paths), None)
+        for path in modules_near(target) if target.is_dir() else [target]:
+            self.read(path, None if path.is_symlink() or self.is_excluded(path) else named)
 
     def _read_hidden_results(self) -> None:
         """What an earlier run migrated is part of the project, also if this one excludes it."""
@@ -199,10 +223,12 @@ class Sources:
             self.read(path, None)
         candidates: dict[Path, Path | None] = {}
         known = 0
-        while self._hidden and known < len(self.files):
+        while (self._hidden or self._met_links) and known < len(self.files):
             known = len(self.files)
             texts = {path: text for file in self.files.values() for path, text in file.texts.items()}
-            words = set().union(*map(import_words, texts.values()))
+            words = set().union(*map(_words_of_imports, texts.values()))
+            for link in [link for link in self._met_links if link.stem in words]:
+                self._follow(link)
             for path, named in self._hidden.items():
                 if path.stem in words:
                     candidates |= dict.fromkeys(modules_near(path) if path.is_dir() else [path], named)
@@ -213,8 +239,11 @@ class Sources:
 
 
 def _found_in(path: Path, text: str) -> Iterator[Finding]:
+    yield from old_pins(path, text)
     if lists_requirements(path):
-        yield from old_pins(path, text)
+        for other in map(path.parent.joinpath, included_in(text)):
+            if os.path.isfile(other) and not lists_requirements(other):
+                yield from old_pins(other, read_text(other))
         return
     yield from old_launch_flags(path, text)
     for number, line in enumerate(text.splitlines(), 1):

@@ -7,6 +7,9 @@ from pathlib import Path, PurePath
 from ..transforms import Finding
 
 _LARGEST = 2**20
+_RUNS_COMMANDS = re.compile(
+    r"\.(sh|bash|zsh|bat|cmd|ps1|slurm|sbatch)$|^(makefile|tox\.ini)$|dockerfile", re.I
+)
 _BLANKS = r"(?:[ \t]|\\\r?\n)+"
 _VALUE = r"""(?:"[^"\n]*"|'[^'\n]*'|\$\([^)\n]*\)|[^\s\\])+"""
 _LAUNCH = re.compile(r"^[^#\n]*?-m\s*paddle\.distributed\.launch\b", re.M)
@@ -27,7 +30,7 @@ _ADVICE = {
 
 def is_shell_script(path: Path) -> bool:
     """Links and installers, which hold an archive, are passed over: they are no reason to fail a run."""
-    is_file = path.suffix in (".sh", ".bash") and path.is_file() and not path.is_symlink()
+    is_file = bool(_RUNS_COMMANDS.search(path.name)) and path.is_file() and not path.is_symlink()
     return is_file and path.stat().st_size < _LARGEST
 
 

@@ -28,7 +28,6 @@ _BEFORE_PROGRAM = re.compile(
     r"\s*%%((script\s+\S*)?python|(writefile|file)\s+['\"]?(?P<file>[^\s'\"-]\S*\.py)\b)"
     r"(?!.*\s(-a|--append)\b)"
 )
-_USES_FLUID = re.compile(r"import\s.*\bfluid\b|from\s+paddle\.fluid|[{(=]\s*fluid\.\w|\bfluid\.[\w.]+\(")
 _IS_PROSE = re.compile(r"\s*%%(markdown|html|latex|svg)\b")
 _SEPARATOR = re.compile(r"[\s,:]*")
 
@@ -68,7 +67,7 @@ class Notebook:
         self._programs = [cell for cell in self._cells if cell.program is not None]
         self.module = _BORDER.join(f"{cell.code}\n" for cell in self._cells)
         with_imports = self._magics.with_runs_as_imports(self.module)
-        if with_imports != self.module and _has_unbound_names(self.module):
+        if with_imports != self.module and unbound_names(self.module) != set():
             self.module = with_imports
         self.shell_lines = [(c.number, c.source) for c in self._cells if self._magics.within(c.code)]
 
@@ -110,8 +109,7 @@ class Notebook:
         """The code cells, for a person to read."""
         return "".join(f"# cell {cell.number}\n{cell.source}\n" for cell in self._cells)
 
-    def left_as_it_is(self, path: PurePath) -> Iterator[Finding]:
-        """The cells that cannot be parsed, and fluid where no rewrite reaches."""
+    def unparsed(self, path: PurePath) -> Iterator[Finding]:
         if not any("paddle" in cell.source or "fluid" in cell.source for cell in self._cells):
             return
         for cell in self._cells:
@@ -120,14 +118,13 @@ class Notebook:
                 yield Finding(
                     "todo", path, cell.error.lineno or 1, message, None, cell.error.lineno or 1, cell.number
                 )
-            if cell.program is not None:
-                continue
-            for line, magic in self._magics.within(cell.code):
-                if _USES_FLUID.search(magic) and not _IS_PROSE.match(magic):
-                    message = (
-                        f"fluid is used under `{magic.split()[0]}`, which is not migrated. Port it by hand."
-                    )
-                    yield Finding("todo", path, line, message, None, line, cell.number)
+
+    def magics(self) -> Iterator[tuple[int, int, str]]:
+        """What no rewrite reaches, with its cell and line."""
+        for cell in self._cells:
+            for line, magic in self._magics.within(cell.code) if cell.program is None else ():
+                if not _IS_PROSE.match(magic):
+                    yield cell.number, line, magic
 
     def placed(self, finding: Finding, path: PurePath, migrated: Mapping[PurePath, str]) -> Finding:
         """A finding in one of its modules, with its cell, and its lines counted from there."""
@@ -201,10 +198,11 @@ class Notebook:
 
 def _is_in_python(metadata: Mapping[str, Any]) -> bool:
     kernel, details = metadata.get("kernelspec") or {}, metadata.get("language_info") or {}
-    return "python" in (kernel.get("language") or details.get("name") or "python").lower()
+    return "py" in (kernel.get("language") or details.get("name") or "python").lower()
 
 
-def _has_unbound_names(module: str) -> bool:
+def unbound_names(module: str) -> set[str] | None:
+    """Those that it reads and never binds, or None for Python 2."""
     with suppress(SyntaxError):
         nodes = [*ast.walk(parse(module))]
         read = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
@@ -212,8 +210,8 @@ def _has_unbound_names(module: str) -> bool:
         bound |= {
             str(getattr(n, field, "")).partition(".")[0] for n in nodes for field in ("name", "asname", "arg")
         }
-        return any(not name.startswith("_notebook_") for name in read - bound - vars(builtins).keys())
-    return True
+        return {name for name in read - bound - vars(builtins).keys() if not name.startswith("_notebook_")}
+    return None
 
 
 def _members(text: str, start: int) -> dict[str | int, tuple[int, int]]:

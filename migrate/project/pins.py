@@ -10,16 +10,25 @@ from ..transforms import Finding
 _FILES = (
     "*requirement*.txt",
     "*requirements*.in",
+    "*requirements*.pip",
+    "requirements",
+    "*constraints*.txt",
     "setup.py",
     "setup.cfg",
     "pyproject.toml",
     "pipfile",
-    "environment.y*ml",
+    "environment*.y*ml",
+    "env.y*ml",
+    "conda*.y*ml",
 )
 _CLAUSE = r"(?:===?|~=|[<>!]=?)\s*\d[\w.*]*"
 _REQUIREMENT = re.compile(
-    rf"\bpaddlepaddle(?:[-_]gpu)?\s*\(?(?P<versions>{_CLAUSE}(?:\s*,\s*{_CLAUSE})*|=\d[\w.]*)", re.I
+    r"\bpaddlepaddle(?:[-_](?:gpu|tiny))?(?:\[[\w, ]*\])?\s*\(?"
+    rf"(?P<versions>{_CLAUSE}(?:\s*,\s*{_CLAUSE})*|=\d[\w.]*)",
+    re.I,
 )
+# A wheel's file and a Docker image have it in their names.
+_IN_A_NAME = re.compile(r"\b(paddlepaddle(?:_gpu)?)(?:-(?=[\w.]+-(?:cp|py)\d)|/paddle:)(\d+\.\d[\w.]*)", re.I)
 # Poetry and Pipenv give the versions as a value: `paddlepaddle = "^1.8"`, or `version = ...` in a table.
 _AS_VALUE = re.compile(
     r"""(?:^|\.)["']?(?P<name>paddlepaddle(?:[-_]gpu)?)["']?"""
@@ -31,6 +40,11 @@ _AS_VALUE = re.compile(
 def lists_requirements(path: PurePath) -> bool:
     in_folder = path.parent.name == "requirements" and path.suffix in (".txt", ".in")
     return in_folder or any(fnmatchcase(path.name.lower(), pattern) for pattern in _FILES)
+
+
+def included_in(text: str) -> list[str]:
+    """The files that a list of requirements takes in."""
+    return re.findall(r"(?m)^\W*?(?:-[rc]|--requirement|--constraint)[ =]*([^\s#]+)", text)
 
 
 def _admits_2_6(versions: str) -> bool:
@@ -47,7 +61,7 @@ def _admits_2_6(versions: str) -> bool:
 
 def requirements_in(text: str) -> Iterator[tuple[int, re.Match[str]]]:
     """Each requirement of a release of Paddle, with its line."""
-    lines = [line.partition("#")[0] for line in text.splitlines()]
+    lines = [_IN_A_NAME.sub(r"\1==\2 ", line.partition("#")[0]) for line in text.splitlines()]
     text = "\n".join(lines)
     for value in _AS_VALUE.finditer(text):
         lines[text.count("\n", 0, value.start("name"))] = value["name"] + _as_clauses(value["versions"])

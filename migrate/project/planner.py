@@ -27,6 +27,7 @@ from .discovery import Sources, root_of
 from .earlier_runs import EarlierRuns, Reading
 from .git import once_imported_fluid
 from .launch_scripts import old_launch_flags
+from .lost_names import lost_names
 from .originals import History
 from .pins import old_pins
 from .provenance import Provenance
@@ -95,12 +96,14 @@ class Planner:
         helper_module = self._helper_file()
         packages = (path.parents[1:3] for path in sources.files if path.name == "__init__.py")
         distributed_from = frozenset(filter(is_distributed_from, set().union(*packages)))
-        self._options = Options(helper_module, distributed_from, once_imported_fluid, self._has_original)
+        self._options = Options(
+            helper_module, distributed_from, once_imported_fluid, self._has_original, sources.links
+        )
         base = common_folder(self.paths)
         for path in [path for path, file in sources.files.items() if file.is_helper_module]:
             if self.is_for_copy and not path.is_relative_to(base):
                 del sources.files[path]
-        self._past = Provenance(sources.files, settings.selection, sources.history)
+        self._past = Provenance(sources.files, settings.selection, sources.history, sources.links)
         self._earlier = EarlierRuns(self._past, self._stated, self._run, sources.top_of, self.may_remove)
         self._remainder = Remainder(sources, self._past, self._earlier, self._run)
         self._file_of = {name: path for path, file in sources.files.items() for name in file.texts}
@@ -256,8 +259,9 @@ class Planner:
             found.append(
                 notebooks[path].placed(finding, path, outcome.texts) if path in notebooks else finding
             )
+        found += lost_names(self._past.originals, self.sources.files, outcome.texts, chosen)
         for path, notebook in notebooks.items():
-            found += notebook.left_as_it_is(path)
+            found += notebook.unparsed(path)
             for cell, text in notebook.shell_lines:
                 found += [*old_pins(path, text, cell), *old_launch_flags(path, text, cell)]
         return found

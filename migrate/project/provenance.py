@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import takewhile
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from ..transforms import (
     PASS_IDS,
@@ -25,8 +25,14 @@ class Provenance:
     `writes` has those that led to each file's content, and `lineages` the same for the migrated code alone.
     """
 
-    def __init__(self, files: Mapping[Path, SourceFile], selection: Selection, history: History) -> None:
-        self.files, self.selection, self.history = files, selection, history
+    def __init__(
+        self,
+        files: Mapping[Path, SourceFile],
+        selection: Selection,
+        history: History,
+        links: Mapping[PurePath, PurePath],
+    ) -> None:
+        self.files, self.selection, self.history, self._links = files, selection, history, links
         self.helpers = {path for path, file in files.items() if file.is_helper_module}
         self.code = files.keys() - self.helpers
         self.writes = writes = {path: history.lineage(path, file.content) for path, file in files.items()}
@@ -48,7 +54,7 @@ class Provenance:
         files = {path: self.originals[path] for path in paths} | {**others}
         file_of = {name: path for path, file in files.items() for name in file.texts}
         outlines = (outline(*module) for module in texts_of(files, sorted(files)).items())
-        return [frozenset(file_of[name] for name in family) for family in families(outlines)]
+        return [frozenset(file_of[name] for name in family) for family in families(outlines, self._links)]
 
     @cached_property
     def old_code(self) -> set[Path]:

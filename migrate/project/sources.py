@@ -99,10 +99,8 @@ def _content(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """A file that is only searched. PowerShell saves what `pip freeze` prints as UTF-16."""
-    content = _content(path, MAX_CODE_SIZE)
-    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return content.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+    """A file that is only searched. PowerShell writes UTF-16, also where it appends to a file in UTF-8."""
+    return _content(path, MAX_CODE_SIZE).replace(b"\0", b"").decode("utf-8-sig", "replace")
 
 
 def read_source(path: Path) -> SourceFile:

@@ -39,6 +39,7 @@ def modules_near(
     depth: float = math.inf,
     names: Container[str] = (),
     suffixes: Container[str] = (".py", ".ipynb"),
+    follows_links: bool = False,
 ) -> Iterator[Path]:
     """Nearest first. Past `depth`, only folders with these `names` are entered."""
     pending, room = [(folder, depth)], _MOST_ENTRIES
@@ -50,7 +51,7 @@ def modules_near(
             ]
             yield from modules
             if modules or len(entries) < _LARGEST_FOLDER:
-                inner = (e for e in entries if e.name[0] != "." and e.is_dir(follow_symlinks=False))
+                inner = (e for e in entries if e.name[0] != "." and e.is_dir(follow_symlinks=follows_links))
                 wanted = (Path(entry.path) for entry in inner if left > 1 or entry.name in names)
                 pending += [(path, left - 1) for path in wanted if not is_skipped(path)]
             if (room := room - len(entries)) < 0:

@@ -7,10 +7,12 @@ import pytest
 
 import paddle_migrate
 from paddle_migrate import MigrateError, migrate_source, plan
+from paddle_migrate.verify.runtimes.build import new_python
 
 NET = "import paddle.fluid as fluid\n\n\ndef f(x):\n    return fluid.layers.tanh(x)\n"
 MIGRATED = "import paddle\n\n\ndef f(x):\n    return paddle.tanh(x)\n"
 IMPORT, IMPORTED = "import paddle.fluid as fluid", "import paddle"
+LAYERS = "from paddle.fluid import layers"
 
 
 def notebook(*sources, **metadata):
@@ -102,6 +104,23 @@ def test_names_from_run_are_followed(tree, cli):
         ({"Pipfile": '[packages]\n"paddlepaddle" = "==1.8.5"\n'}, "Pipfile:2"),
         ({"requirements.txt": "numpy\r\npaddlepaddle==1.8.5\r\n".encode("utf-16")}, "requirements.txt:2"),
         ({"pyproject.toml": '[tool.poetry.dependencies]\npaddlepaddle = "^2.4"\n'}, None),
+        ({"requirements.txt": b"six\n" + "paddlepaddle==1.8.5".encode("utf-16-le")}, "requirements.txt:2"),
+        ({"requirements.txt": "-r deps.txt", "deps.txt": "paddlepaddle[gpu]==1.8.5"}, "deps.txt:1"),
+        ({"constraints.txt": "./paddlepaddle_gpu-1.8.5.post107-cp37-cp37m-any.whl"}, "constraints.txt:1"),
+        ({"environment-gpu.yml": "dependencies:\n- paddlepaddle=1.8.5"}, "environment-gpu.yml:2"),
+        ({"Dockerfile": "FROM paddlepaddle/paddle:1.8.5-gpu"}, "Dockerfile:1"),
+        ({"Dockerfile": "FROM paddlepaddle/paddle:2.6.2-gpu"}, None),
+        ({"install.bat": "pip install paddlepaddle==1.8.5"}, "install.bat:1"),
+        ({"n.ipynb": notebook(LAYERS, "%%snakeviz\nlayers.tanh(x)")}, "n.ipynb:cell 3:1"),
+        ({"n.ipynb": notebook(LAYERS, "%%timeit y = layers.tanh(x)\ny")}, "n.ipynb:cell 3:1"),
+        ({"n.ipynb": notebook(LAYERS, "!cat layers.txt")}, None),
+        (
+            {"n.ipynb": notebook(f"%%writefile b.py\n{LAYERS}", "%%writefile -a b.py\nlayers.tanh(x)")},
+            "n.ipynb:cell 3:1",
+        ),
+        ({"n.ipynb": notebook("%run all.ipynb", "layers.tanh(x)"), "all.ipynb": notebook(LAYERS)}, "n.ipynb"),
+        ({"n.ipynb": notebook(LAYERS, "%run -i part.py"), "part.py": "layers.tanh(x)"}, "part.py"),
+        ({"b.py": f"{LAYERS}\nget_ipython().run_cell_magic('time', '', 'layers.tanh(x)')\n"}, "b.py:"),
         ({"table.py": b"x = 1\n" * 400_000}, None),
         ({"__MACOSX/._a.py": b"\0\5\x16\7\xb0", "._a.py": b"\0\5\x16\7\xb0"}, None),
     ],
@@ -170,6 +189,50 @@ def test_a_linked_folder_is_named_until_it_is_migrated_too(tree, cli):
     run = cli("app")
     assert (run.status, "app/lib: is a link" in run.err, "app/data" in run.err) == (1, True, False)
     assert cli("app", "lib").status == cli("app").status == 0
+
+
+def test_a_link_that_git_ignores_is_no_way_out_of_the_tree(tree, cli):
+    folder = tree({"lib/net.py": NET, "app/train.py": f"from lib import net\n{NET}", "app/.gitignore": "lib"})
+    (folder / "app/lib").symlink_to("../lib")
+    run = cli("app")
+    assert (run.status, "app/lib: is a link" in run.err, (folder / "lib/net.py").read_text()) == (
+        1,
+        True,
+        NET,
+    )
+
+
+@pytest.mark.parametrize("runs", [["."], ["shared", "app", "."], ["app", "shared", "."]])
+@pytest.mark.parametrize(
+    ("link", "target", "statement"),
+    [("lib", "../shared", "from lib import ratio"), ("ratio.py", "../shared/ratio.py", "import ratio")],
+)
+def test_imports_are_followed_through_links(tree, cli, link, target, statement, runs):
+    main = f"""
+        {IMPORT}
+        import numpy as np
+        {statement}
+        with fluid.dygraph.guard():
+            seven, two = (fluid.dygraph.to_variable(np.array([n], "int64")) for n in (7, 2))
+            print(ratio.ratio(seven, two).numpy(), fluid.layers.l2_normalize(two.astype("float32"), 0).shape)
+    """
+    folder = tree({"app/main.py": main, "shared/ratio.py": "def ratio(a, b):\n    return a / b\n"})
+    (folder / "app" / link).symlink_to(target)
+    assert [cli(path).status for path in runs][-1] == cli(".", "--check").status == 0
+    assert " / " not in (folder / "shared/ratio.py").read_text()
+    if runs == ["."]:
+        assert subprocess.check_output([new_python(), "-B", "app/main.py"], text=True) == "[3] [1]\n"
+
+
+def test_fluid_is_known_without_its_import(tree, cli):
+    folder = tree({"part.py": NET.partition("\n")[2]})
+    assert (cli(".").status, "paddle.tanh(x)" in (folder / "part.py").read_text()) == (0, True)
+
+
+def test_a_folder_that_git_ignores_is_found_through_a_variable_for_the_path(tree):
+    main = "import sys\nLIB = 'work'\nsys.path.append(LIB)\nimport net\n"
+    folder = tree({"main.py": main, "work/net.py": NET, ".gitignore": "work/\n"})
+    assert folder / "work/net.py" in [change.path for change in plan(folder).changes]
 
 
 def test_links_in_a_copy_lead_where_they_should(tree, cli, tmp_path):

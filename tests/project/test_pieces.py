@@ -15,6 +15,7 @@ import pytest
 
 from paddle_migrate import MigrateError, call, form, migrate_source, plan, undo
 from paddle_migrate.planning import plan_with, run_of
+from paddle_migrate.transforms import EMPTY_HELPER_MODULE
 
 LIST = Path("paddle-migrate-unfinished.txt")
 SEQ2SEQ = Path(__file__).parents[2] / "samples/seq2seq"
@@ -1034,6 +1035,14 @@ def test_a_plan_of_the_library_removes_nothing(tree, snapshot, tmp_path):
     for change in migration.changes:
         change.path.write_bytes(change.after)
     assert (migration.exit_code, snapshot(folder)) == (0, snapshot(tmp_path / "copy"))
+
+
+def test_a_helper_module_that_a_plain_import_passes_over_is_not_filled(tree):
+    folder = tree(PROJECT)
+    plan(folder).apply()
+    tree({"data/fluid_compat.py": EMPTY_HELPER_MODULE})
+    assert "\nimport fluid_compat" in "\n" + (folder / "data/scores.py").read_text()
+    assert plan(folder).changes == ()
 
 
 def test_a_script_takes_the_helper_module_beside_it_which_would_hide_another(tree, cli):

@@ -14,12 +14,16 @@ _ACTIONS = (ast.For, ast.While, ast.With)
 
 
 class Loading:
-    """Imports of the `ignored` modules show nothing."""
+    """Imports of the `ignored` modules show nothing, and nor do those through a link."""
 
     def __init__(self, modules: Modules, ignored: Collection[Module] = ()) -> None:
         self._modules = modules
         self._imports = {
-            module: [found for found in imports if modules.at.get(found.location) not in ignored]
+            module: [
+                found
+                for found in imports
+                if modules.at.get(found.location) not in ignored and not modules.leads_through_link(found)
+            ]
             for module, imports in modules.imports.items()
         }
         absolute = [i for imports in self._imports.values() for i in imports if self._base(i)]

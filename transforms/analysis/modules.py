@@ -3,7 +3,7 @@
 import ast
 import posixpath
 import sys
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
@@ -194,11 +194,21 @@ class Import:
 
 
 class Modules:
-    def __init__(self, modules: Iterable[Module]) -> None:
+    """`links` has symbolic links to modules and to folders of them, each with its target."""
+
+    def __init__(self, modules: Iterable[Module], links: Mapping[PurePath, PurePath] = {}) -> None:
         self.all = list(modules)
         packages_last = sorted(self.all, key=lambda m: (m.path.stem == "__init__", m.path.suffix == ".py"))
         self.at = {module.location: module for module in packages_last}
-        self._locations = {folder for module in self.all for folder in module.folders} | set(self.at)
+        self._linked = {
+            Module(link / module.path.relative_to(target), "").location: module
+            for link, target in links.items()
+            for module in packages_last
+            if module.path == target or location_of(target) in module.folders
+        }
+        self.at = self._linked | self.at
+        folders = (*(module.folders for module in self.all), *map(_folders_above, self._linked))
+        self._locations = set(self.at).union(*folders)
         # For each dotted name, the folders in which it would be found.
         self._homes: dict[tuple[str, ...], dict[Location, None]] = {}
         for location in sorted(self._locations):
@@ -211,6 +221,16 @@ class Modules:
     def top_package(self, module: Module) -> Location | None:
         """The outermost package whose `__init__.py` runs before it."""
         return [None, *takewhile(self.is_package, module.folders)][-1]
+
+    def leads_through_link(self, found: Import) -> bool:
+        return found.location in self._linked
+
+    @cached_property
+    def imported_through_links(self) -> set[Module]:
+        """With all that they import, which may then bear another name too."""
+        imports = (found for own in self.imports.values() for found in own if self.leads_through_link(found))
+        loaded = reachable([m for found in imports for m in self.loaded_by(found)], self.imported.__getitem__)
+        return set(self._linked.values()).intersection(loaded)
 
     def exists(self, location: Location) -> bool:
         return location in self._locations

@@ -150,8 +150,8 @@ class Names:
             return self.of_binding(module, bindings[0])
         if bindings:
             return tuple(dict.fromkeys(s for binding in bindings for s in self.of_binding(module, binding)))
-        if node.id == "fluid" and scopes.stars and isinstance(module.source.parents[node], ast.Attribute):
-            return (External(FLUID),)  # It came by a star import from a file that is not in this run.
+        if node.id == "fluid" and isinstance(module.source.parents[node], ast.Attribute):
+            return (External(FLUID),)  # It came from a file out of sight, by a star import or `exec`.
         return _outside_member("builtins", node.id)
 
     def star_for(self, module: Module, node: ast.Name) -> ast.alias | None:
@@ -287,9 +287,11 @@ class Names:
         )
 
     def _leads(self, module: Module) -> set[str]:
-        """Without a star import, only a name that an import or an alias binds can lead to 1.x."""
+        """Without a star import, only `fluid` and the names that an import or alias binds lead to 1.x."""
         imported = module.source.nodes(ast.alias)
         leads = {bound_name(alias) for alias in imported if self._may_lead_on(module, alias)}
+        if "fluid." in module.source.text:
+            leads.add("fluid")
         for statement in module.source.nodes(ast.Assign) if leads else ():
             if _may_name_module(statement.value) and _root_name(statement.value) in leads:
                 leads.update(target.id for target in statement.targets if isinstance(target, ast.Name))

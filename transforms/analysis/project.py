@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
+from pathlib import PurePath
 from typing import Any, NamedTuple, TypeVar
 
 from ..signatures import OLD
@@ -44,9 +45,10 @@ class Project:
         modules: Iterable[Module],
         apis: Mapping[str, Api],
         stated: Mapping[Module, SourceVersion | None] = {},
+        links: Mapping[PurePath, PurePath] = {},
     ) -> None:
         self._apis = apis
-        self.modules = Modules(modules)
+        self.modules = Modules(modules, links)
         self.names = Names(self.modules)
         legacy = {self.modules.family[module] for module in self.modules.all if self.names.references(module)}
         # Only these can see a value that 1.x made.

@@ -105,7 +105,7 @@ class Placement:
         """The helper module that an earlier run made it import, even if that has gone missing."""
         for other in self._modules.imported[module]:
             if other in self._existing:
-                return other.path
+                return self._found_in_place_of(other, module, location_of(root)).path
         name = self._chosen.stem if self._chosen else self._name
         for statement in module.import_statements:
             if any(alias.name == name for alias in statement.names):
@@ -117,6 +117,15 @@ class Placement:
                 is_plain = self._reach(module, path, top).may_be_top_level
                 return path if is_plain else module.path.with_name(path.name)
         return None
+
+    def _found_in_place_of(self, helpers: Module, module: Module, top: Location) -> Module:
+        """A plain import in a member of a package passes over the helper module beside it."""
+        own, ways = module.folders[0], self._loading.ways(top)[module]
+        bases = {found.base for found in self._modules.imports[module] if found.location == helpers.location}
+        if bases != {own} or any(own in path for path in ways.values()):
+            return helpers
+        on_path = (self._modules.at.get((*folder, helpers.path.stem)) for folder in sorted(ways))
+        return next((other for other in on_path if other and other in self._existing), helpers)
 
     def _folder_for(self, module: Module, top: Location) -> Location:
         loading = self._loading
@@ -163,6 +172,8 @@ class Placement:
 
     def _reach(self, module: Module, path: PurePath, top: Location) -> HelperHome:
         own, folder = module.folders[0], location_of(path.parent)
+        if module in self._modules.imported_through_links:  # Only its real place is sure.
+            return HelperHome(path, path_setup=(*_path_setup(module, folder),))
         ways = self._loading.ways(top)[module]
         on_path = frozenset.intersection(*ways.values())
         # An installed package is found though the folder of its source is not on the path.
@@ -188,7 +199,7 @@ class Placement:
 def _path_setup(module: Module, folder: Location) -> Iterator[str]:
     own = module.folders[0]
     common = next(above for above in module.folders if folder[: len(above)] == above)
-    route = "/".join([*[".."] * (len(own) - len(common)), *folder[len(common) :]])
+    route = "/".join([*[".."] * (len(own) - len(common)), *folder[len(common) :]]) or "."
     literal = repr(route).replace("'", module.source.quote) if "'" not in route else repr(route)
     has_file = not module.is_notebook
     yield from ["import os", "import sys"] if has_file else ["import sys"]

@@ -2,7 +2,7 @@
 
 import keyword
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import PurePath
 
@@ -69,9 +69,9 @@ def imported_among(importers: Iterable[Module], candidates: Iterable[Module]) ->
     return sorted({other.path for module in own for other in modules.imported[module] if other not in own})
 
 
-def families(outlines: Iterable[Module]) -> list[set[PurePath]]:
+def families(outlines: Iterable[Module], links: Mapping[PurePath, PurePath] = {}) -> list[set[PurePath]]:
     """The files that imports tie together."""
-    return [{module.path for module in members} for members in Modules(outlines).members.values()]
+    return [{module.path for module in members} for members in Modules(outlines, links).members.values()]
 
 
 def module_of(text: str) -> Module:

@@ -19,7 +19,7 @@ def split(files: Sequence[File]) -> list[list[File]]:
     if sum(len(file.text) for file in files) <= _PART_SIZE:
         return [list(files)]
     outlines = {outline(file.path, file.text): file for file in files}
-    modules = Modules(outlines)
+    modules = Modules(outlines, files[0].options.links)
     package_of = Loading(modules).package_of
     # A package has one helper module, so its modules stay together.
     groups = modules.groups(lambda module: package_of(module) or module)

@@ -44,8 +44,8 @@ def run_passes(
     modules = {module: file for file in files if (module := _parsed(file, outcome))}
     modules = _with_python2_marked(modules)
     stated = {module: file.stated_version for module, file in modules.items()}
-    project, adapters = Project(modules, rules.for_analysis(), stated), Adapters(rules)
     options = next((file.options for file in files if file.root), Options())
+    project, adapters = Project(modules, rules.for_analysis(), stated, options.links), Adapters(rules)
     placement = Placement(project.modules, options.helpers, options.distributed_from)
     rewrites = []
     for module, file in modules.items():

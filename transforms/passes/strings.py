@@ -14,6 +14,8 @@ from ..syntax.source import called_word
 _DOTTED_NAME = re.compile(r"paddle\.fluid(\.\w+)*\.?")
 _IMPORT_BY_NAME = {"import_module", "__import__", "locate", "resolve_name", "patch"}
 _EVALUATORS = ("eval", "exec", "__import__")
+# What a magic becomes where a notebook is saved as a script
+_RUN_MAGICS = ("run_cell_magic", "run_line_magic")
 _TAKE_ANY_TEXT = {"getLogger", "print", "startswith", "endswith", "replace"}
 
 
@@ -36,9 +38,13 @@ def run(rewrite: Rewrite) -> None:
 
 def _evaluated_text(rewrite: Rewrite) -> None:
     by_name = rewrite.module.calls_by_name
-    for call in (call for name in _EVALUATORS for call in by_name.get(name, ())):
-        if call.args and isinstance(call.func, ast.Name) and rewrite.selection.wants(FLUID):
-            texts = (part.value for part in ast.walk(call.args[0]) if isinstance(part, ast.Constant))
+    code = [
+        (c, c.args[0]) for n in _EVALUATORS for c in by_name.get(n, ()) if c.args and type(c.func) is ast.Name
+    ]
+    code += [(call, call) for name in _RUN_MAGICS for call in by_name.get(name, ())]
+    for call, evaluated in code:
+        if rewrite.selection.wants(FLUID):
+            texts = (part.value for part in ast.walk(evaluated) if isinstance(part, ast.Constant))
             imports_paddle = any("paddle" in name for name in rewrite.module.imported_packages)
             owners = ["fluid", *_names_of_fluid_modules(rewrite)] if imports_paddle else []
             pattern = "|".join([r"\bpaddle\.fluid\b", *(rf"(?<![\w.]){owner}\." for owner in owners)])
