@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePath
 
 from ..transforms import TODO_MARK, Selection
@@ -74,16 +75,20 @@ class History:
     def places(self, stores: Iterable[Store]) -> dict[Path, Path]:
         """Where each file that was written is now. One that is gone is found again by its bytes."""
         places = {file: file for file in sorted({s.root / name for s in stores for name in s.history})}
-        gone = {w.after: w for file in places if not os.path.lexists(file) for w in self.writes(file)[-1:]}
-        gone.pop(None, None)
-        suffixes = {PurePath(write.name).suffix for write in gone.values()}
-        for root in {write.store.root for write in gone.values()}:
+        last = (w for file in places if not os.path.lexists(file) for w in self.writes(file)[-1:])
+        gone = [write for write in last if write.after]
+        suffixes = {PurePath(write.name).suffix for write in gone}
+        taken = set(places)
+        for root in sorted({write.store.root for write in gone}):
             for folder, subfolders, names in os.walk(root):
                 subfolders[:] = sorted(name for name in subfolders if not is_skipped(Path(folder, name)))
                 for path in map(Path(folder).joinpath, sorted(names)):
-                    if path.suffix in suffixes and path not in places and path.is_file():
-                        if write := gone.pop(digest(path.read_bytes()), None):
+                    if path.suffix in suffixes and path not in taken and path.is_file():
+                        found = digest(path.read_bytes())
+                        if same := [write for write in gone if write.after == found]:
+                            gone.remove(write := max(same, key=partial(_shared_ending, path)))
                             places[write.store.root / write.name] = path
+                            taken.add(path)
         return places
 
     def is_waiting(self, path: Path) -> bool:
@@ -154,6 +159,12 @@ class History:
         for store in written | self.stores_near(waiting):
             if store.update_waiting(waiting) | store.update_bases(bases) or store in written:
                 store.save()
+
+
+def _shared_ending(path: Path, write: Write) -> int:
+    """Tells apart files that came out the same, in a folder that was renamed."""
+    pairs = zip(reversed(path.parts), reversed(PurePath(write.name).parts), strict=False)
+    return sum(now == before for now, before in pairs)
 
 
 def lineage(writes: Sequence[Write], content: bytes | None) -> list[Write]:

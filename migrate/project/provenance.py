@@ -6,6 +6,7 @@ from itertools import takewhile
 from pathlib import Path, PurePath
 
 from ..transforms import (
+    HELPER_MODULE,
     PASS_IDS,
     Selection,
     families,
@@ -94,6 +95,7 @@ class Provenance:
     def analysed(self) -> set[Path]:
         """All but the newer code that no older file loads, which would make 1.x code look like 2.x."""
         newer = self.code - self.old_code - self.lineages.keys() - self.bases.keys()
+        newer = {path for path in newer if not path.name.startswith(HELPER_MODULE)}  # Ours has to give way.
         while newer:
             older = (outline(*module) for module in texts_of(self.originals, self.code - newer).items())
             if not (loaded := imported_among(older, (outline(path, "") for path in newer))):

@@ -127,7 +127,13 @@ class _Undo:
     def _unused(self, helpers: set[Path]) -> list[Path]:
         """A helper module goes with the last file of its project that may import it."""
         texts = {file: rough_text(self._now_at[file]) for file in self._writes.keys() - helpers}
-        outlines = (outline(file, text) for file, text in texts.items())
+        # A copy of a migrated file imports it too, and so may code that was written since.
+        roots = {self._writes[helper][-1].store.root for helper in helpers}
+        near = {
+            path: rough_text(path) for root in roots for path in modules_near(root) if path not in helpers
+        }
+        others = {path: text for path, text in near.items() if any(h.stem in text for h in helpers)}
+        outlines = (outline(file, text) for file, text in (others | texts).items())
         imported = imported_among(outlines, (outline(helper, "") for helper in helpers))
 
         def is_named(helper: Path) -> bool:

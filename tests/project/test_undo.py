@@ -132,3 +132,34 @@ def test_a_helper_module_stays_only_for_files_that_can_import_it(tree, snapshot)
     assert (inner / ".paddle-migrate").is_dir() and (inner / "fluid_compat.py").exists()
     paddle_migrate.undo(inner)
     assert snapshot(folder) == before
+
+
+def test_the_helper_module_stays_for_a_file_that_no_run_wrote(tree, cli):
+    folder = tree({"a.py": NET})
+    cli(".")
+    shutil.copy("a.py", "copy.py")
+    assert (cli("undo", ".").status, (folder / "fluid_compat.py").exists()) == (0, True)
+    os.remove("copy.py")
+    assert (cli("undo", ".").status, os.listdir()) == (0, ["a.py"])
+
+
+def test_files_that_came_out_the_same_are_each_found_in_a_renamed_folder(tree, cli, snapshot):
+    other = NET.replace("paddle.fluid import layers", "paddle.fluid import layers, io")
+    folder = tree({"old/one/net.py": NET, "old/two/net.py": other})
+    before = snapshot(folder / "old")
+    cli(".")
+    assert (folder / "old/one/net.py").read_bytes() == (folder / "old/two/net.py").read_bytes()
+    os.rename("old", "new")
+    assert (cli("undo", ".").status, snapshot(folder / "new")) == (0, before)
+
+
+@pytest.mark.parametrize("docstring", ['"""Our helpers."""', ""])
+@pytest.mark.parametrize("has_checksums", [True, False])
+def test_a_helper_module_without_its_header_is_not_overwritten(tree, cli, docstring, has_checksums):
+    helpers = tree({"a.py": NET}) / "fluid_compat.py"
+    cli(".")
+    text = docstring + helpers.read_text().split('"""', 2)[2].replace("\n\n\ndef", "\nMINE = 1\n\n\ndef", 1)
+    helpers.write_text(text if has_checksums else text.partition("# Checksums")[0])
+    tree({"b.py": NET.replace("l2_normalize", "cos_sim")})
+    assert (cli(".").status, cli(".", "--check").status) == (0, 0)
+    assert ("MINE = 1" in helpers.read_text(), "def cos_sim" in helpers.read_text()) == (True, has_checksums)

@@ -21,6 +21,7 @@ from .search_path import PathEdit, imports_by_string, path_edits
 _INSTALLED = sys.stdlib_module_names | {"paddle", "numpy", "six"}
 HELPER_MODULE = "fluid_compat"
 HELPER_MARK = "\nWritten by paddle-migrate. It needs"
+CHECKSUMS_TITLE = "# Checksums of the helpers as they were written, by which a later run tells your edits:"
 _DEFS = {ast.FunctionDef, ast.AsyncFunctionDef}
 
 # A path as "." and its parts, which are many times quicker to extend and look up than a PurePath.
@@ -34,8 +35,8 @@ def location_of(path: PurePath) -> Location:
 
 
 def is_helper_module(path: PurePath, text: str) -> bool:
-    """By its header: it can have any name, and the user's own module can have its usual one."""
-    return path.suffix == ".py" and HELPER_MARK in text
+    """By its first lines or its last: it can have any name, and the user's own can have its usual one."""
+    return path.suffix == ".py" and (HELPER_MARK in text or f"\n{CHECKSUMS_TITLE}" in text)
 
 
 def _folders_above(location: Location) -> list[Location]:

@@ -10,7 +10,7 @@ from functools import cache
 from importlib.resources import files
 from itertools import groupby
 
-from ..analysis.modules import HELPER_MARK
+from ..analysis.modules import CHECKSUMS_TITLE, HELPER_MARK
 from ..syntax.source import parse, split_lines
 from .helpers import Helper, first_line, global_names, helper_of, runtime_helpers, runtime_imports
 
@@ -18,8 +18,7 @@ _OPENING = f'''"""What this project used from Paddle 1.x and Paddle 2.6 has no s
 {HELPER_MARK} nothing from that tool and is yours to edit: a later run'''
 HEADER = f'{_OPENING} adds what\nis missing, and corrects only the helpers that you have not edited.\n"""\n'
 _HEADER_OF_0_1 = f'{_OPENING} only adds to it.\n"""\n'
-_CHECKSUMS_TITLE = "# Checksums of the helpers as they were written, by which a later run tells your edits:\n"
-_CHECKSUMS = re.compile(rf"^{_CHECKSUMS_TITLE}((?:#[ 0-9a-f]+$\n?)*)", re.MULTILINE)
+_CHECKSUMS = re.compile(rf"^{CHECKSUMS_TITLE}\n((?:#[ 0-9a-f]+$\n?)*)", re.MULTILINE)
 # Later arguments are passed by name.
 _BY_POSITION = 8
 _LINES_WITHOUT_HEADINGS = 200
@@ -98,7 +97,7 @@ class HelperModule:
         kept = [name for name in self.present if name in self._staying or not name.startswith("_")]
         needed = self._with_needs([*wanted, *kept], self._staying)
         names = sorted({*needed, *wanted}, key=lambda name: (topics.get(name, len(topics)), name))
-        others = [s for s in self._statements[1:] if s not in self._by_statement]
+        others = [s for s in self._statements if s not in self._by_statement]
         used = global_names("\n".join(map(ast.unparse, others)))
         helpers = self._with_needs([*names, *sorted(used & self.present.keys())], self._staying)
         texts = {name: h.text if name in self._staying else h.written for name, h in helpers.items()}
@@ -114,7 +113,7 @@ class HelperModule:
             )
         sums = " ".join(checksum(texts[n]) for n in sorted(texts) if n in fresh or n in self._unedited)
         lines = "".join(f"# {line}\n" for line in textwrap.wrap(sums, 100))
-        return f"{body}\n\n{_CHECKSUMS_TITLE}{lines}".replace("\n", self._newline)
+        return f"{body}\n\n{CHECKSUMS_TITLE}\n{lines}".replace("\n", self._newline)
 
     @property
     def _newline(self) -> str:

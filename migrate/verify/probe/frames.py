@@ -14,7 +14,10 @@ from .record import Stack
 PROBE_FOLDER = os.path.dirname(os.path.abspath(__file__)) + os.sep
 _LIBRARY = re.compile(r"[/\\](site-packages|dist-packages|lib(64)?[/\\]python\d\.\d+)[/\\]|^<")
 _PRINTED_FRAME = re.compile(r'File "([^"\n]+)", line (\d+)')
-_HELPER_HEADER = b"\nWritten by paddle-migrate. It needs"
+_HELPER_MARKS = (
+    b"\nWritten by paddle-migrate. It needs",
+    b"\n# Checksums of the helpers as they were written",
+)
 # The helper modules that this process has imported.
 helper_files: set[str] = set()
 
@@ -30,8 +33,8 @@ def is_helper(filename: str) -> bool:
 
 
 def is_helper_module(source: bytes) -> bool:
-    """By its header: `--helpers` can give it any name, and a `fluid_compat.py` can be the user's own."""
-    return _HELPER_HEADER in source
+    """By its marks: `--helpers` can give it any name, and a `fluid_compat.py` can be the user's own."""
+    return any(mark in source for mark in _HELPER_MARKS)
 
 
 @lru_cache(maxsize=None)
