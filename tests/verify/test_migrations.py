@@ -38,6 +38,20 @@ ONE_OPTIMIZER_TWO_PROGRAMS = """
         exe.run(program, {"x": np.ones((1, 2), "float32")})
     fluid.enable_dygraph()
 """
+FOLDS_FROM_ONE_START = """
+    import numpy as np
+    import paddle.fluid as fluid
+    x = fluid.data("x", [None, 3])
+    loss = fluid.layers.mean(fluid.layers.fc(fluid.layers.fc(x, 3, act="tanh"), 3, act="tanh"))
+    fluid.optimizer.SGD(0.1).minimize(loss)
+    exe = fluid.Executor(fluid.CPUPlace())
+    exe.run(fluid.default_startup_program())
+    fluid.io.save_params(exe, "start")
+    for fold in range(2):
+        fluid.io.load_params(exe, "start")
+        for step in range(2):
+            exe.run(feed={"x": np.full((2, 3), fold + step + 1, "float32")}, fetch_list=[loss])
+"""
 FOLDS_WITH_DECAY = """
     import numpy as np
     import paddle.fluid as fluid
@@ -138,6 +152,7 @@ ONLY_AN_EXPORT = """
         (SPARSE, "static"),
         (SPARSE_IN_A_LARGE_TABLE, "static"),
         (ONE_OPTIMIZER_TWO_PROGRAMS, "static"),
+        (FOLDS_FROM_ONE_START, "static"),
         (FOLDS_WITH_DECAY, "dygraph"),
         (BIAS_BEFORE_A_SOFTMAX, "static"),
         (SAMPLED_IDS, "static"),
@@ -150,6 +165,7 @@ ONLY_AN_EXPORT = """
         "sparse Adam",
         "stray rows of sparse Adam",
         "two programs",
+        "folds from one start",
         "folds with decay",
         "dead gradient",
         "options and sampled ids",

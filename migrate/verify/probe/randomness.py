@@ -67,11 +67,14 @@ class Draws:
         self._initial_draws: Counter[int] = Counter()
         self._history: dict[int, list[tuple[Array, Draw]]] = defaultdict(list)
 
-    def draw(self, kind: str, first: float, second: float, like: Array, initial: bool) -> Array:
+    def draw(
+        self, kind: str, first: float, second: float, like: Array, initial: bool, ahead: int = 0
+    ) -> Array:
+        """An initial draw that is made out of turn takes the numbers of the one that is so far `ahead`."""
         size = like.size
         if initial:
             self._initial_draws[size] += 1
-            key = 1, size, self._initial_draws[size]
+            key = 1, size, self._initial_draws[size] + ahead
         else:
             # No counter here: the two sides may reach their random operators in another order.
             key = 2, size, self._recording.updates

@@ -30,6 +30,16 @@ _TRANSFERS = {"feed", "fetch", "read"}
 _NO_EPSILON = 1e-20
 
 
+def _turns_ahead(block: Any, ops: list[Any]) -> dict[int, int]:
+    """1.x initializes the last parameter first. Each is to get the draw that it has in the order of 2.x."""
+    by_size: dict[int, list[int]] = {}
+    for index, op in enumerate(ops):
+        if op.type() in DISTRIBUTIONS:
+            shape = programs.variable(block, op.output("Out")[0]).shape()
+            by_size.setdefault(int(np.prod(shape)), []).append(index)
+    return {index: len(same) - 1 - 2 * turn for same in by_size.values() for turn, index in enumerate(same)}
+
+
 class Taps:
     """`producers` maps a variable to the recorded tensor that last wrote it in the current run."""
 
@@ -58,9 +68,10 @@ class Taps:
             ops = programs.ops_of(block)
             gradients = {} if setup or block.id else self._final_gradients(ops)
             trains = any(map(programs.updated_by, programs.all_ops(description)))
+            ahead = _turns_ahead(block, ops) if setup and IS_OLD else {}
             for index, op in reversed(list(enumerate(ops))):
                 after = Cursor(block, index + 1)
-                self._share_randomness(after, op, setup)
+                self._share_randomness(after, op, setup, ahead.get(index, 0))
                 if setup:
                     continue
                 self._watch_result(after, op)
@@ -81,10 +92,10 @@ class Taps:
             tapped.lr_scheduler = program.lr_scheduler
         return tapped
 
-    def _share_randomness(self, cursor: Cursor, op: Any, setup: bool) -> None:
+    def _share_randomness(self, cursor: Cursor, op: Any, setup: bool, ahead: int) -> None:
         if op.type() in DISTRIBUTIONS:
             kind, first, second = DISTRIBUTIONS[op.type()]
-            draw = self._guarded(self._draw, kind, op.attr(first), op.attr(second), setup)
+            draw = self._guarded(self._draw, kind, op.attr(first), op.attr(second), setup, ahead)
             cursor.call(draw, op.output("Out"), op.output("Out"))
         elif op.type() == "sampling_id":
             pick = partial(self._session.draws.columns, low=op.attr("min"), high=op.attr("max"))
@@ -94,8 +105,10 @@ class Taps:
             drop = self._guarded(self._drop, op.attr("dropout_prob"), mode)
             cursor.call(drop, op.input("X"), op.output("Out") + op.output("Mask"))
 
-    def _draw(self, kind: str, first: float, second: float, initial: bool, own: Any) -> tuple[Any, ...]:
-        drawn = self._session.draws.draw(kind, first, second, np.array(own), initial)
+    def _draw(
+        self, kind: str, first: float, second: float, initial: bool, ahead: int, own: Any
+    ) -> tuple[Any, ...]:
+        drawn = self._session.draws.draw(kind, first, second, np.array(own), initial, ahead)
         return (lod_tensor(drawn, self._session.place, own.lod()),)
 
     def _drop(self, rate: float, mode: str, tensor: Any) -> tuple[Any, ...]:
