@@ -12,7 +12,10 @@ _DRAFT = ".paddle-migrate-{}.tmp"
 def is_path(value: object) -> bool:
     """Whether a caller of the library has given one."""
     name = os.fspath(value) if isinstance(value, os.PathLike) else value
-    return isinstance(name, str) and "\0" not in name
+    try:
+        return isinstance(name, str) and bool(name) and bool(Path(name).resolve())
+    except (OSError, RuntimeError, ValueError):  # A loop of links, or a character that no name can hold
+        return False
 
 
 def write_atomically(path: Path, content: bytes, like: Path | None = None) -> None:

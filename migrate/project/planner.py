@@ -1,6 +1,7 @@
 """Works out what a run changes: reads the project, has its texts migrated, and makes bytes of them again."""
 
 import os
+import sys
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -129,9 +130,22 @@ class Planner:
             path in self.sources.files and self.sources.files[path].is_helper_module
         ):
             raise MigrateError(f"{path} is not a module that paddle-migrate wrote: give `helpers` a new name")
+        if self._is_taken(path, is_top_level="." not in self.settings.helpers):
+            raise MigrateError(
+                f"`helpers` is {self.settings.helpers}, which an import would confuse with another module or "
+                f"folder: give it a new name, such as {HELPER_MODULE} or mypackage.compat"
+            )
         if not self.is_for_copy:  # One store is to hold the module and the files that import it.
             self.sources.extend(Extent(common_folder([self.sources.top_of(first), path]), True))
         return path
+
+    def _is_taken(self, path: Path, is_top_level: bool) -> bool:
+        if path in self.sources.files:
+            return False
+        own = (other for other, file in self.sources.files.items() if not file.is_helper_module)
+        names = {other.parent.name if other.stem == "__init__" else other.stem for other in own}
+        is_known = path.stem in names.union(sys.stdlib_module_names, ["paddle", "numpy"])
+        return os.path.isdir(path.with_suffix("")) or (is_top_level and is_known)
 
     def keep_originals(self, changes: Iterable[Change], done: Collection[Path]) -> None:
         """Record a run that is about to be written, and what it leaves for later ones."""
@@ -233,6 +247,8 @@ class Planner:
 
     def _change(self, path: Path, texts: Mapping[PurePath, str]) -> Change:
         source = self.sources.files.get(path)
+        if source and not source.is_helper_module and is_helper_module(path, texts.get(path, "")):
+            source = None
         if source is None and not self._is_in_the_way(path):
             return Change(path, None, texts[path].encode())
         try:

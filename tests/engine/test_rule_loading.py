@@ -70,3 +70,9 @@ def test_a_rule_without_a_mode_does_not_switch_to_static_mode():
         "from paddle import fluid\nprint(fluid.core.is_compiled_with_brpc())\n", rules=[rule]
     ).text
     assert text.strip() == "print(False)"
+
+
+@pytest.mark.parametrize(("api", "new"), [(None, "paddle.abs(x)"), ("layers.abs", ["paddle.abs(x)"])])
+def test_a_rule_is_made_of_strings(api, new):
+    with pytest.raises(RuleError, match="string"):
+        call(api, new)

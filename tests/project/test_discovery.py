@@ -265,6 +265,11 @@ def test_text_from_a_string_stays_text(tree, cli, name):
         lambda: plan(".", rules=["layers.fc"]),
         lambda: plan(".", helpers="compat.py"),
         lambda: plan(".", helpers="a"),
+        lambda: plan(".", helpers="tools"),
+        lambda: plan(".", helpers="utils"),
+        lambda: plan(".", helpers="types"),
+        lambda: plan(""),
+        lambda: paddle_migrate.undo("\ud800"),
         lambda: plan(".", helpers="no_package.compat"),
         lambda: plan(".").only(["typo.py"]),
         lambda: plan(".").only("a.py"),
@@ -280,7 +285,7 @@ def test_text_from_a_string_stays_text(tree, cli, name):
     ],
 )
 def test_a_wrong_library_call_raises_migrate_error(tree, wrong_call):
-    tree({"a.py": NET})
+    tree({"a.py": NET, "tools/utils.py": ""})
     with pytest.raises(MigrateError):
         wrong_call()
 

@@ -102,10 +102,14 @@ def form(
     **given: object,
 ) -> Form:
     """A template that applies `when` a condition holds and the `given` parameters are these literals."""
+    if not isinstance(text, str):
+        raise RuleError(f"a form is a string, not {text!r}")
     return Form(template(text), when, given, frozenset(drop.split()), derive or {})
 
 
 def old_name(api: str) -> str:
+    if not isinstance(api, str):
+        raise RuleError(f"an API is named by a string, not {api!r}")
     name = OLD.canonical(api if is_legacy(api) else f"{FLUID}.{api}")
     if name not in OLD:
         raise RuleError(f"1.8.5 has no {name}")
