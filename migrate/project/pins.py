@@ -66,7 +66,8 @@ def requirements_in(text: str) -> Iterator[tuple[int, re.Match[str]]]:
     for value in _AS_VALUE.finditer(text):
         lines[text.count("\n", 0, value.start("name"))] = value["name"] + _as_clauses(value["versions"])
     for number, line in enumerate(lines, 1):
-        yield from ((number, found) for found in _REQUIREMENT.finditer(line))
+        # Nightly builds of any release are numbered 0.0.0.
+        yield from ((number, found) for found in _REQUIREMENT.finditer(line) if "=0.0.0" not in found.group())
 
 
 def _as_clauses(versions: str) -> str:

@@ -110,6 +110,7 @@ def test_names_from_run_are_followed(tree, cli):
         ({"environment-gpu.yml": "dependencies:\n- paddlepaddle=1.8.5"}, "environment-gpu.yml:2"),
         ({"Dockerfile": "FROM paddlepaddle/paddle:1.8.5-gpu"}, "Dockerfile:1"),
         ({"Dockerfile": "FROM paddlepaddle/paddle:2.6.2-gpu"}, None),
+        ({"requirements.txt": "paddlepaddle-gpu==0.0.0.post102"}, None),
         ({"install.bat": "pip install paddlepaddle==1.8.5"}, "install.bat:1"),
         ({"n.ipynb": notebook(LAYERS, "%%snakeviz\nlayers.tanh(x)")}, "n.ipynb:cell 3:1"),
         ({"n.ipynb": notebook(LAYERS, "%%timeit y = layers.tanh(x)\ny")}, "n.ipynb:cell 3:1"),
