@@ -69,7 +69,7 @@ class Effects:
     def changes(self, unit: Defined) -> Iterator[tuple[ast.AST, ast.Name]]:
         """Where a function changes something that outlives its call, in a way that adds up."""
         module, function = unit.module, unit.node
-        if not isinstance(function, ast.FunctionDef) or function.name == "__init__":
+        if not isinstance(function, ast.FunctionDef):
             return
         outer_names = module.scopes.by_node[function].declared_outer
         for node in walk(function):
@@ -86,7 +86,8 @@ class Effects:
         module = unit.module
         bindings = module.scopes.reaching[root]
         if root.id == "self" or any(unit.node not in module.source.ancestors(b) for b in bindings):
-            return not self.survey.api(module, root)
+            is_new = root.id == "self" and getattr(unit.node, "name", "") == "__init__"
+            return not (is_new or self.survey.api(module, root))
         if not any(isinstance(binding, ast.arg) for binding in bindings):
             return False
         # A list of tensors that is handed in was made by this same run of the builder.
@@ -108,7 +109,8 @@ class Effects:
         callees = survey.callees(module, root) if isinstance(root, ast.Call) else ()
         if self._is_act(module, root) or any(self.acts(f.module, f.node) for f in callees):
             assert isinstance(root, ast.expr)
-            if survey.kinds(module, root) <= {Kind.HARMLESS}:
+            is_builder = any(survey.computes(f.module, f.node) for f in callees)
+            if survey.kinds(module, root) <= {Kind.HARMLESS} and not is_builder:
                 if any(isinstance(a, Instance) and self.keeps_state(a) for a in survey.value(module, root)):
                     raise HeldBack(module, root, "an object can be made only once, and changes as it builds")
                 while (cast := method_call(parents[parents[root]], "astype")) and cast[1] is root:

@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ..analysis.dygraph.aliasing import input_if_idle
 from ..analysis.dygraph.objects import assigned_values
 from ..analysis.modules import Module
 from ..passes.graph_gradients import MADE_WITHOUT_GRADIENT
 from ..syntax.binder import literal
 from ..syntax.source import after_docstring, walk
 from .editor import BlockEditor, Editors
-from .operations import HELPER, Kind
+from .operations import HELPER, INPUTS, Kind
 from .survey import Survey
 
 # These compute, and pass no gradient on.
@@ -96,6 +97,16 @@ def set_flags_early(survey: Survey, editors: Editors, module: Module) -> None:
         if len(bindings) == len(rivals) == 1 and not survey.is_in_layer(module, flag.statement):
             if any(_uses_before(survey, module, flag)):
                 _move_up(editors(module), flag.statement, bindings[0])
+
+
+def copy_flagged_results(survey: Survey, editors: Editors, module: Module) -> None:
+    """Eagerly, an operation with nothing to do gives a tensor that shares its input's flag."""
+    for flag in _flags(survey, module, module.source.tree):
+        for made in assigned_values(module, flag.owner) if flag.value is not False else ():
+            source = made and input_if_idle(made)
+            if made and source and not survey.is_in_layer(module, made):
+                if not (survey.makers(module, source) <= {*INPUTS} or is_constant(survey, module, source)):
+                    editors(module).wrap_in(made, "paddle.assign")
 
 
 def _move_up(editor: BlockEditor, statement: ast.stmt, binding: ast.AST) -> None:

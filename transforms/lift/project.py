@@ -24,7 +24,7 @@ from ..syntax.memo import memoized
 from ..syntax.source import Source, Statement
 from . import branches
 from .editor import BlockEditor, Editors
-from .gradient_flags import set_flags_early
+from .gradient_flags import copy_flagged_results, set_flags_early
 from .imports import helper_text, helpers_used, with_imports
 from .loops.group import ExplicitLifting, Lifted
 from .marks import NOT_ON_PADDLE_3, STAYS_STATIC, refusal_above, without_marks
@@ -127,7 +127,7 @@ class Lifting:
         group = self._modules.near(family)
         homes = {self._homes[m.path].path for m in group if m.path in self._homes}
         survey = Survey([*group, *filter(None, map(self._parsed, sorted(homes & self._helper_paths)))])
-        for change in (split_joined_statements, write_for_loops, set_flags_early):
+        for change in (split_joined_statements, write_for_loops, copy_flagged_results, set_flags_early):
             editors = Editors(survey, self._homes)
             for module in survey.own_modules:
                 change(survey, editors, module)

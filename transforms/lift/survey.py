@@ -402,7 +402,9 @@ class Survey:
         return any(holds_tensor(self.value(module, value)) for value in argument_values(call))
 
     def computes(self, module: Module, root: ast.AST) -> bool:
-        return bool(self.kinds(module, root) & {Kind.OPERATION, Kind.LAYER, Kind.DROPOUT})
+        exits = module.nodes_in(root, ast.Return) if isinstance(root, ast.FunctionDef) else ()
+        has_operations = bool(self.kinds(module, root) & {Kind.OPERATION, Kind.LAYER, Kind.DROPOUT})
+        return has_operations or any(e.value and holds_tensor(self.value(module, e.value)) for e in exits)
 
     def makes_layers(self, module: Module, root: ast.AST) -> bool:
         """Dropout counts, since it needs the model's mode."""

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from ...signatures import FLUID
-from ...syntax.binder import literal
+from ...syntax.binder import NOT_LITERAL, literal, passed_in_sight
 from ...syntax.source import children
+from ..arithmetic import indices_of
 from ..modules import Module
-from ..project import Call, Project
+from ..project import Project
 from ..uses import local_uses
 from ..values import NOTHING, UNKNOWN, Made, Value, is_tensor, tensors
 from .lineage import Place, makes_parameter, origin_test, origins, sources
@@ -77,7 +78,7 @@ def _may_be_its_input(project: Project, module: Module, node: ast.Call) -> bool:
         rate = call.literal("dropout_prob")
         may_be = not (isinstance(rate, float) and rate > 0)
     elif call := project.bind(module, node, f"{_LAYERS}.reshape"):
-        may_be = call.is_eager and not _leaves_a_size_open(call)
+        may_be = call.is_eager and not _leaves_a_size_open(call.written("shape"))
     elif cast := as_method_call(module, node, "astype"):
         is_eager = project.modes.may_be_eager(module, node)
         may_be = is_eager and _may_have_float_input(project, module, cast.receiver)
@@ -87,8 +88,34 @@ def _may_be_its_input(project: Project, module: Module, node: ast.Call) -> bool:
     return may_be and not (is_tensor(values) and all(tensor.is_integer for tensor in tensors(values)))
 
 
-def _leaves_a_size_open(reshape: Call) -> bool:
-    return any(literal(size) in (-1, 0) for size in getattr(reshape.written("shape"), "elts", ()))
+def input_if_idle(node: ast.expr) -> ast.expr | None:
+    """The `x` of a slice, a reshape or a cast in 2.x code, if that may leave `x` as it is."""
+    match node:
+        case ast.Subscript() if may_be_whole(node):
+            return node.value
+        case ast.Call(func=ast.Attribute(attr="astype", value=tensor)):
+            return tensor
+        case ast.Call(func=ast.Attribute(attr="reshape", value=ast.Name(id="paddle"))):
+            is_open = _leaves_a_size_open(passed_in_sight(node, "x shape"))
+            return None if is_open else passed_in_sight(node, "x")
+    return None
+
+
+def may_be_whole(node: ast.Subscript) -> bool:
+    def may_cover(index: ast.expr) -> bool:
+        if not isinstance(index, ast.Slice):
+            return False
+        start, stop, step = (
+            literal(part) if part else None for part in (index.lower, index.upper, index.step)
+        )
+        leaves_out = (type(start) is int and start > 0) or (type(stop) is int and stop < 0)
+        return not leaves_out and step in (None, 1, NOT_LITERAL)
+
+    return isinstance(node.ctx, ast.Load) and all(map(may_cover, indices_of(node)))
+
+
+def _leaves_a_size_open(shape: ast.expr | None) -> bool:
+    return any(literal(size) in (-1, 0) for size in getattr(shape, "elts", ()))
 
 
 def _may_have_float_input(project: Project, module: Module, node: ast.expr) -> bool:

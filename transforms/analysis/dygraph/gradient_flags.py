@@ -7,13 +7,12 @@ parameter the two were separate flags: one stopped its gradient, the other its u
 import ast
 
 from ...signatures import FLUID
-from ...syntax.binder import NOT_LITERAL, literal
-from ..arithmetic import indices_of
+from ...syntax.binder import literal
 from ..modules import Module
 from ..project import Project
 from ..values import ARRAY, UNKNOWN, Instance, Made, is_tensor, operands, tensors
 from ..vocabulary import Vocabulary
-from .aliasing import flagged_origins
+from .aliasing import flagged_origins, may_be_whole
 from .gradients import backward_statements, runs_backward
 from .lineage import Place, callees, callers, is_parameter, origins, sources
 from .objects import DYGRAPH, is_layer, per_family
@@ -82,23 +81,10 @@ def flagged_whole_slices(project: Project, module: Module) -> list[ast.Subscript
     return [
         node
         for node in module.source.nodes(ast.Subscript)
-        if _may_be_whole(node) and node in flagged_origins(project, module)
+        if may_be_whole(node) and node in flagged_origins(project, module)
         if project.modes.may_be_eager(module, node) and operands(project.value(module, node.value))
         if not _has_no_gradient(project, module, node.value)
     ]
-
-
-def _may_be_whole(node: ast.Subscript) -> bool:
-    def may_cover(index: ast.expr) -> bool:
-        if not isinstance(index, ast.Slice):
-            return False
-        start, stop, step = (
-            literal(part) if part else None for part in (index.lower, index.upper, index.step)
-        )
-        leaves_out = (type(start) is int and start > 0) or (type(stop) is int and stop < 0)
-        return not leaves_out and step in (None, 1, NOT_LITERAL)
-
-    return isinstance(node.ctx, ast.Load) and all(map(may_cover, indices_of(node)))
 
 
 def _is_eager_flag(project: Project, module: Module, node: ast.Attribute) -> bool:
@@ -223,7 +209,7 @@ def _previous_holders(
             return []
         case ast.IfExp():
             return [(module, node.body), (module, node.orelse)]
-        case ast.Subscript() if _may_be_whole(node):
+        case ast.Subscript() if may_be_whole(node):
             return [(module, node.value)]
         case ast.Subscript() if is_tensor(project.value(module, node.value)):
             return []

@@ -255,7 +255,15 @@ def once(compute: Any) -> Any:
     A 1.x builder ran once, and `forward` runs on every step: this keeps it from drawing or printing again.
     """
     call = current_call()
-    return compute() if call is None else call.remembered(compute.__code__, compute)
+    if call is None:
+        return compute()
+    value = call.remembered(compute.__code__, compute)
+    if any(map(paddle.is_tensor, value if isinstance(value, (list, tuple)) else [value])):
+        raise TypeError(
+            "`once` would give the tensor of the first call on every batch. Take it off this call, and put "
+            "it round what that draws, reads or prints."
+        )
+    return value
 
 
 def append_once(items: list[Any], item: Any) -> None:

@@ -290,6 +290,11 @@ class ProgramLayer(paddle.nn.Layer):
             tuple(program.var(getattr(value, "name", value)) for value in given)
             for given in (inputs, outputs)
         )
+        for handle in self.inputs:
+            if handle.role == "result":
+                raise ValueError(
+                    f"{handle.name} is computed by a section, so it cannot be fed. Make it an input."
+                )
         wanted = {handle.name for handle in self.outputs}
         makers = [i for i, part in enumerate(program.sections) if wanted & set(part.result_names.values())]
         is_all_found = wanted <= {name for part in program.sections for name in part.result_names.values()}

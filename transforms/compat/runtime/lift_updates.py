@@ -275,7 +275,24 @@ def gradients_of(targets: Any, inputs: Any, target_gradients: Any = None, no_gra
         call.section.derived.update(x.name for x in inputs if call.run.weights.holds(x))
         return [paddle.zeros_like(x) for x in inputs]
     learns = call.run.updates and any(part.updates for part in call.run.program.sections)
-    return derive(targets, inputs, target_gradients, retain_graph=True, create_graph=learns)
+    gradients = functools.partial(derive, targets, inputs, target_gradients, retain_graph=True)
+    try:
+        return gradients(create_graph=learns)
+    except RuntimeError as error:
+        if "doesn't have any grad" not in str(error):
+            raise
+        return [None if gradient is None else last_derivative(gradient, error) for gradient in gradients()]
+
+
+def last_derivative(gradient: Tensor, error: Exception) -> Tensor:
+    """For a gradient that has none itself. As in a graph, that is an error only if a loss needs one."""
+
+    def refuse(_: Tensor) -> None:
+        raise error
+
+    gradient.stop_gradient = False
+    gradient.register_hook(refuse)
+    return gradient
 
 
 def gradient_pairs(loss: Tensor, parameter_list: Any = None, no_grad_set: Any = None) -> Any:
