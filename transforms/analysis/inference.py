@@ -13,6 +13,7 @@ from typing import Any
 
 from ..syntax.binder import default_nodes, literal, passed_in_sight
 from ..syntax.memo import memoized
+from ..syntax.trees import is_property
 from . import arithmetic
 from .call_graph import CallGraph, is_self, passed_for, takes_self
 from .demands import Demands
@@ -292,8 +293,7 @@ class Inference:
             module, mentions = owner.module, self._self_attributes(owner.module, name).get(owner.node, [])
             found += [self._bound_value(module, node) for node in mentions if isinstance(node.ctx, ast.Store)]
             for binding in module.scopes.by_node[owner.node].bindings.get(name, ()):
-                decorators = [getattr(node, "id", None) for node in getattr(binding, "decorator_list", [])]
-                work_out = self._returned if "property" in decorators else self._variable
+                work_out = self._returned if is_property(binding) else self._variable
                 found.append(self._read(work_out, module, binding))
             if added := self._put_into(module, mentions):
                 found.append(added)

@@ -127,3 +127,12 @@ def is_unused_part(project: Project, module: Module, call: ast.Call, index: int)
         case ast.Assign(targets=[ast.Tuple(elts=targets)]) if len(targets) > index:
             return isinstance(targets[index], ast.Name) and local_uses(project, module, targets[index]) == []
     return False
+
+
+def rebinding(module: Module, name: ast.Name) -> ast.AST | None:
+    """The first place after this use that gives the variable another value."""
+    source, scopes = module.source, module.scopes
+    reaching = scopes.reaching.get(name, ())
+    bindings = scopes.scope_of[reaching[0]].bindings[name.id] if reaching else {}
+    later = [b for b in bindings if source.start(b) > source.end(source.statement(name))]
+    return min(later, key=source.start, default=None)

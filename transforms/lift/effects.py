@@ -12,10 +12,11 @@ from ..analysis.values import UNKNOWN, Defined, Instance, elements, tensors
 from ..syntax.binder import literal
 from ..syntax.memo import memoized
 from ..syntax.source import children, last_word, walk
-from ..syntax.trees import method_call, root_name
+from ..syntax.trees import is_decorated, method_call, root_name
 from .operations import Kind
 from .survey import HeldBack, Survey
 
+_RESTORES = ("contextmanager", "signature_safe_contextmanager")
 _GENERATORS = re.compile(r"(numpy\.)?random\.(RandomState|default_rng|Random)")
 _ACTS = re.compile(
     r"(numpy\.)?random\..*|time\..*|uuid\..*|logging\..*|pickle\.load|numpy\.(load|loadtxt|fromfile)"
@@ -41,7 +42,7 @@ class Effects:
 
     @memoized
     def _acts_itself(self, unit: Defined) -> bool:
-        if unit.module in self.survey.helper_modules or _restores_itself(unit.node):
+        if unit.module in self.survey.helper_modules or is_decorated(unit.node, *_RESTORES):
             return False
         changes = (root.id != "self" for _, root in self.changes(unit))
         return any(self._is_act(unit.module, node) for node in walk(unit.node)) or any(changes)
@@ -75,12 +76,8 @@ class Effects:
         for node in walk(function):
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.id in outer_names:
                 yield node, node
-            elif isinstance(node, ast.AugAssign) and not isinstance(node.target, ast.Name):
-                if (root := root_name(node.target)) and self._outlives(unit, root, node.target):
-                    yield node, root
-            elif (found := method_call(node, *_ADD_UP)) and (root := root_name(found[1])):
-                if self._outlives(unit, root, found[1]):
-                    yield node, root
+            elif (changed := _added_to(node)) and (root := root_name(changed)):
+                yield from [(node, root)] * self._outlives(unit, root, changed)
 
     def _outlives(self, unit: Defined, root: ast.Name, changed: ast.expr) -> bool:
         module = unit.module
@@ -123,7 +120,7 @@ class Effects:
     def lasting_changes(self, unit: Defined, graph: list[Defined] | None) -> Iterator[HeldBack]:
         """`graph` is all the code that will run on each step, or None if no script says."""
         module = unit.module
-        for node, root in () if _restores_itself(unit.node) else self.changes(unit):
+        for node, root in () if is_decorated(unit.node, *_RESTORES) else self.changes(unit):
             if root.id != "self" and not self.survey.computes(module, unit.node):
                 continue  # Its calls are made only once.
             owner = self.survey.call_graph.class_around(module, node)
@@ -173,6 +170,16 @@ class Effects:
         return False
 
 
+def _added_to(node: ast.AST) -> ast.expr | None:
+    match node:
+        case ast.AugAssign(target=ast.Attribute() | ast.Subscript() as target):
+            return target
+        case ast.Assign(targets=[ast.Attribute() as field]) if last_word(root_name(field)) != "self":
+            words = {last_word(part) or getattr(part, "value", None) for part in walk(node.value)}
+            return field if {field.attr, last_word(field.value)} <= words else None
+    return found[1] if (found := method_call(node, *_ADD_UP)) else None
+
+
 def _places(unit: Defined, context: type, builders: Collection[ast.AST]) -> Iterator[tuple[ast.expr, object]]:
     """A variable counts if it is bound twice. An object has many names, so a field goes by its own."""
     scopes, is_new = unit.module.scopes, getattr(unit.node, "name", "") == "__init__"
@@ -202,10 +209,6 @@ def is_outer(module: Module, read: ast.expr, repeated: Collection[ast.AST]) -> b
     is_inside = (any(outer in repeated for outer in module.source.ancestors(b)) for b in bindings)
     is_far = unit_of(module, read) in repeated and not all(is_inside)
     return is_far or any(isinstance(binding, ast.ClassDef | ast.alias) for binding in bindings)
-
-
-def _restores_itself(function: ast.AST) -> bool:
-    return any("contextmanager" in ast.unparse(node) for node in getattr(function, "decorator_list", ()))
 
 
 def _drives(module: Module, function: ast.AST | None) -> bool:

@@ -103,8 +103,7 @@ def copy_flagged_results(survey: Survey, editors: Editors, module: Module) -> No
     """Eagerly, an operation with nothing to do gives a tensor that shares its input's flag."""
     for flag in _flags(survey, module, module.source.tree):
         for made in assigned_values(module, flag.owner) if flag.value is not False else ():
-            source = made and input_if_idle(made)
-            if made and source and not survey.is_in_layer(module, made):
+            if made and (source := input_if_idle(made)) and not survey.is_in_layer(module, made):
                 if not (survey.makers(module, source) <= {*INPUTS} or is_constant(survey, module, source)):
                     editors(module).wrap_in(made, "paddle.assign")
 

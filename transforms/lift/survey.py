@@ -284,7 +284,7 @@ class Survey:
                 found += self._called_by(module, node)
                 calls_unknown = calls_unknown or self._is_unknown(module, node)
             elif isinstance(node, _NAMES) and type(node.ctx) is ast.Load:
-                found += self._named_by(module, node)
+                found += self.named_by(module, node)
         return [unit for unit in dict.fromkeys(found) if unit.node is not root], calls_unknown
 
     def _called_by(self, module: Module, call: ast.Call) -> Iterable[Defined]:
@@ -297,7 +297,7 @@ class Survey:
             return self._looked_up(module, call.args[0], literal(call.args[1]))
         return () if api else filterfalse(self._is_opaque, self.callees(module, call))
 
-    def _named_by(self, module: Module, node: ast.Name | ast.Attribute) -> Iterator[Defined]:
+    def named_by(self, module: Module, node: ast.Name | ast.Attribute) -> Iterator[Defined]:
         symbols = self.names.candidates(module, node)
         if not symbols and isinstance(node, ast.Attribute):
             yield from self._methods(module, node)
@@ -457,12 +457,3 @@ def gives_tensors(api: str) -> bool:
 def _calls_at_once(module: Module, statement: ast.stmt) -> bool:
     calls = (node for node in walk(statement) if isinstance(node, ast.Call))
     return any(module.function_of(c) is None and not ast.unparse(c.func).endswith("partial") for c in calls)
-
-
-def rebinding(module: Module, name: ast.Name) -> ast.AST | None:
-    """The first place after this use that gives the variable another value."""
-    source, scopes = module.source, module.scopes
-    reaching = scopes.reaching.get(name, ())
-    bindings = scopes.scope_of[reaching[0]].bindings[name.id] if reaching else {}
-    later = [b for b in bindings if source.start(b) > source.end(source.statement(name))]
-    return min(later, key=source.start, default=None)

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable
 
-from .source import walk
+from .source import last_word, walk
 
 
 def loads(root: ast.AST) -> list[ast.Name]:
@@ -39,3 +39,12 @@ def method_call(node: ast.AST, *names: str) -> tuple[ast.Call, ast.expr] | None:
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in names:
         return node, node.func.value
     return None
+
+
+def is_decorated(node: ast.AST, *words: str) -> bool:
+    """Whether it has `@word` or `@module.word`."""
+    return any(last_word(decorator) in words for decorator in getattr(node, "decorator_list", ()))
+
+
+def is_property(node: ast.AST) -> bool:
+    return is_decorated(node, "property", "cached_property")

@@ -132,6 +132,7 @@ def name_to_fetch(tensor: Any) -> str:
     if run.weights.holds(tensor) or run.values.get(tensor.name) is tensor:
         return str(tensor.name)
     name: str = call.unique("named_result")
+    name = next((n for n, value in run.values.items() if value is tensor and "named_result" in n), name)
     run.values[name] = tensor
     run.program.handles.setdefault(
         name, TensorHandle(run.program, name, tensor.shape, tensor.dtype, "result")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ...analysis.dygraph.objects import assigned_values
 from ...analysis.modules import Module
+from ...analysis.uses import rebinding
 from ...analysis.values import Instance
 from ...syntax.binder import argument_values, literal
 from ...syntax.code import is_effect_free
@@ -21,7 +22,7 @@ from ..layers.declared import Declaration, class_name
 from ..layers.sublayers import NotDeclarable, known
 from ..layers.widths import LayerPlan, plan_layer
 from ..operations import HELPER, Kind
-from ..survey import NeedsRunner, rebinding
+from ..survey import NeedsRunner
 from .driver import Driver
 from .inputs import Inputs, variable
 

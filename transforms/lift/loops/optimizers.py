@@ -3,6 +3,7 @@
 import ast
 
 from ...analysis.dygraph.objects import assigned_values
+from ...analysis.uses import rebinding
 from ...analysis.values import Defined, tensors
 from ...passes.operators import arithmetic_in
 from ...syntax.binder import keyword_value, literal, passed_in_sight
@@ -10,7 +11,7 @@ from ...syntax.code import Code
 from ...syntax.trees import loads, method_call
 from ..editor import BlockEditor, Editors
 from ..operations import HELPER, OLD_OPTIMIZER, SCHEDULES, Kind, kind_of
-from ..survey import SCHEDULE, NeedsRunner, Survey, rebinding
+from ..survey import SCHEDULE, NeedsRunner, Survey
 from .driver import Driver
 
 _SELF_STEPPING = f"{HELPER}.Scheduled"

@@ -3,12 +3,13 @@
 import ast
 from dataclasses import replace
 
+from ...analysis.uses import rebinding
 from ...syntax.binder import literal
 from ...syntax.code import Code
 from ...syntax.trees import loads, read_names
 from ..editor import BlockEditor
 from ..operations import HELPER
-from ..survey import NeedsRunner, rebinding
+from ..survey import NeedsRunner
 from .handles import Input
 from .inputs import feed_name, variable
 from .models import Model, Models

@@ -4,13 +4,13 @@ import ast
 from collections.abc import Callable, Iterator
 from functools import cache
 
-from ...analysis.modules import Module, grouped, reachable
+from ...analysis.modules import Module, reachable
 from ...analysis.values import Defined, is_tensor, tensors
 from ...compat.helpers import runtime_helpers
 from ...signatures import NEW
 from ...syntax.binder import literal
-from ...syntax.source import children, last_word, walk
-from ...syntax.trees import method_call
+from ...syntax.source import children, walk
+from ...syntax.trees import is_property, method_call
 from ..counterparts import COMPUTING, COUNTERPARTS, DRIVING, HELPER
 from ..operations import Kind, is_of_another_package, kind_of
 from ..survey import Survey, gives_tensors
@@ -44,23 +44,19 @@ def evaluated(root: ast.AST) -> list[ast.AST]:
     return reachable([root], lambda node: (c for c in children(node) if type(c) not in _FUNCTIONS))
 
 
-def _is_property(function: Defined) -> bool:
-    return any(last_word(d).endswith("property") for d in getattr(function.node, "decorator_list", ()))
-
-
 class GraphUsage:
     """A function that drives is cut into sections itself. One that only computes is called from one."""
 
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
-        functions = [Defined(m, f) for m in survey.own_modules for f in m.source.nodes(ast.FunctionDef)]
-        self._properties = grouped(filter(_is_property, functions), lambda f: getattr(f.node, "name", ""))
+        units = [Defined(m, f) for m in survey.own_modules for f in m.source.nodes(ast.FunctionDef)]
+        named = (unit for m in survey.own_modules for unit in survey.mentioned(m, m.source.tree))
+        units += (unit for unit in named if isinstance(unit.node, ast.expr))  # Tables of functions
         self._callers: dict[Defined, list[Defined]] = {}
-        tables = (unit for m in survey.own_modules for unit in survey.mentioned(m, m.source.tree))
-        own_tables = (unit for unit in tables if unit.module in survey.own_modules)
-        self._units = reachable([*functions, *own_tables], self._own_callees)
+        self._units = reachable(units, self._own_callees)
         self.driving = self._reaching(self._drives_itself)
         self.computing = self._reaching(self._computes_itself)
+        self._computing_properties = {f for f in self.computing - self.driving if is_property(f.node)}
 
     def _own_callees(self, unit: Defined) -> Iterator[Defined]:
         for other in self._survey.mentioned_by(unit):
@@ -112,9 +108,8 @@ class GraphUsage:
             return bool(tensors(survey.value(module, node.value)))
         if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq | ast.NotEq):
             return is_tensor(survey.value(module, node.left)) and literal(node.comparators[0]) is not None
-        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
-            getters = (f for f in self._properties.get(node.attr, ()) if f in survey.mentioned(module, node))
-            return any(getter in self.computing and getter not in self.driving for getter in getters)
+        if isinstance(node, ast.Attribute) and self._computing_properties:
+            return not self._computing_properties.isdisjoint(survey.named_by(module, node))
         if not isinstance(node, ast.Call):
             return False
         api, functions = survey.called(module, node), self.run_by(module, node)
