@@ -116,6 +116,8 @@ def _needs_no_lengths(call: Call) -> bool:
 
 
 def _are_dense_matrices(call: Call) -> bool:
+    if "paddle.fluid.gradients" in call.project.apis_near(call.module):
+        return False  # A gradient penalty passed `mul`, and stopped at `matmul`.
     return _needs_no_lengths(call) and own_rank(call, "x") == own_rank(call, "y") == 2
 
 

@@ -56,6 +56,8 @@ def case_a_penalty_stops_where_there_was_no_second_derivative():
     mixed = x * 0.5
     mixed.stop_gradient = False
     steps = [layers.relu, layers.tanh, layers.softmax, layers.layer_norm, lambda h: layers.concat([h, h], 1)]
+    steps.append(lambda h: layers.elementwise_mul(h, layers.reduce_mean(h, 1), axis=0))
+    steps.append(lambda h: layers.mul(layers.reshape(h, [-1, 4]), layers.create_parameter([4, 2], "float32")))
     score = layers.sums([layers.fc(step(layers.fc(mixed, 4)), 1) for step in steps])
     (slope,) = fluid.gradients(score, mixed)
     fluid.optimizer.SGD(0.1).minimize(layers.mean(layers.square(slope)) + layers.mean(score))

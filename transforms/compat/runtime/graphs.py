@@ -33,6 +33,7 @@ def gradients(targets: Any, inputs: Any, target_gradients: Any = None, no_grad_s
         conv2d conv3d elementwise_add elementwise_div elementwise_mul elementwise_sub elu instance_norm
         leaky_relu mul reduce_mean reduce_sum relu reshape2 slice sqrt square tile
     """.split()
+    derived_twice += ["squeeze2", "unsqueeze2"]  # These now do what the `axis` of an operation did.
     block = (inputs[0] if isinstance(inputs, (list, tuple)) else inputs).block.program.global_block()
     first = len(block.ops)
     found = full_gradients(targets, inputs, target_gradients, no_grad_set)

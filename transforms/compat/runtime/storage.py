@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import re
 from typing import Any
@@ -89,6 +90,10 @@ def save_inference_model(
     return list(pruned.desc.get_fetch_target_names())
 
 
+def is_no_advice_on_prefixes(record: logging.LogRecord) -> bool:
+    return "specify path_prefix" not in record.getMessage()
+
+
 def load_inference_model(
     dirname: str | None, executor: Any, model_filename: Any = None, params_filename: Any = None
 ) -> Any:
@@ -97,6 +102,8 @@ def load_inference_model(
         dirname = os.path.normpath(dirname)
         model_filename = os.path.basename(model_filename or "__model__")
         params_filename = params_filename and os.path.basename(params_filename)
+    # It would advise a file prefix, which such a folder does not have.
+    logging.getLogger("paddle.static.io").addFilter(is_no_advice_on_prefixes)
     return paddle.static.load_inference_model(
         dirname, executor, model_filename=model_filename, params_filename=params_filename
     )
