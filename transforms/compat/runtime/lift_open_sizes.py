@@ -63,6 +63,19 @@ def graph_shape(x: Any) -> Any:
     return shape
 
 
+def printed_shape(x: Any) -> Any:
+    """For a builder's `print`, which runs on the zeros: -1 stands at the axes that the inputs leave open."""
+    run = current_run()
+    if not (current_call() and paddle.is_tensor(x)) or x.persistable:
+        return x.shape
+    inputs = (
+        [handle.shape for handle in run.program.handles.values() if handle.role == "input"] if run else []
+    )
+    sides = {axis for shape in inputs if len(shape) == x.ndim for axis, size in enumerate(shape) if size < 0}
+    is_batch = x.ndim and (not run or (run.program.has_open_batch() and len(x) % run.guess.rows == 0))
+    return tuple(-1 if (axis in sides if axis else is_batch) else size for axis, size in enumerate(x.shape))
+
+
 def graph_reshape(x: Tensor, shape: Any, name: str | None = None) -> Tensor:
     """paddle.reshape, which tells `graph_shape` of the sizes that the graph could not work out.
 

@@ -130,7 +130,7 @@ class EagerProgram:
             self.sections.append(part)
             startup_program().started_sections.append(part)
         weights.built.add(part)
-        if part.updates and any(other.has_branches for other in self.sections):
+        if part.needs_tracing or (part.updates and any(other.has_branches for other in self.sections)):
             self.traced()
         if part.reads_shapes:
             self._larger_examples()

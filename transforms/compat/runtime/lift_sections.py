@@ -52,7 +52,7 @@ class Section:
         self.takes_gradients = self.touches_tensors = self.has_branches = False
         # By the id of a remembered shape: the axes of which no run on larger zeros has told
         self.doubtful_axes: dict[int, set[int]] = {}
-        self.reads_shapes = self.loses_sizes = False
+        self.reads_shapes = self.loses_sizes = self.needs_tracing = False
 
 
 class SectionCall(BuilderCall):
@@ -162,6 +162,8 @@ class Run:
         self.loop_depth = 0
         self.arrays: dict[str, list[Tensor]] = {}
         self.moved_counters: set[str] = set()
+        # On zeros: what `gradients_of` has given, each with a flag for whether it is derived again
+        self.earlier_gradients: list[tuple[Tensor, list[bool]]] = []
         self.own_gradients: dict[int, Tensor] = {}
         # The results whose gradients are fetched
         self.watched: set[str] = set()

@@ -271,15 +271,21 @@ def gradients_of(targets: Any, inputs: Any, target_gradients: Any = None, no_gra
     """The gradients as tensors that a loss can depend on. `no_grad_set` only saved work."""
     call: Any = current_call()
     call.section.takes_gradients, inputs = True, paddle.utils.flatten(inputs)
+    is_derived_again = call.remembered("derived again", lambda: [False])
     if call.run.is_example:
         call.section.derived.update(x.name for x in inputs if call.run.weights.holds(x))
-        return [paddle.zeros_like(x) for x in inputs]
+        find_second_derivatives(targets)
+        zeros = [paddle.zeros_like(x) for x in inputs]
+        for gradient in zeros:
+            gradient.stop_gradient = not call.run.is_tracing
+            call.run.earlier_gradients.append((gradient, is_derived_again))
+        return zeros
     learns = call.run.updates and any(part.updates for part in call.run.program.sections)
     gradients = functools.partial(derive, targets, inputs, target_gradients, retain_graph=True)
     try:
-        return gradients(create_graph=learns)
+        return gradients(create_graph=learns or is_derived_again[0])
     except RuntimeError as error:
-        if "doesn't have any grad" not in str(error):
+        if is_derived_again[0] or "doesn't have any grad" not in str(error):
             raise
         return [None if gradient is None else last_derivative(gradient, error) for gradient in gradients()]
 
@@ -295,6 +301,17 @@ def last_derivative(gradient: Tensor, error: Exception) -> Tensor:
     return gradient
 
 
+def find_second_derivatives(targets: Any) -> None:
+    """On zeros: marks the earlier gradients that these targets depend on."""
+    call: Any = current_call()
+    earlier = call.run.earlier_gradients
+    call.section.needs_tracing |= bool(earlier)
+    if earlier and call.run.is_tracing:
+        found = derive(targets, [gradient for gradient, _ in earlier], retain_graph=True)
+        for (_, is_derived_again), gradient in zip(earlier, found):
+            is_derived_again[0] |= gradient is not None
+
+
 def gradient_pairs(loss: Tensor, parameter_list: Any = None, no_grad_set: Any = None) -> Any:
     """Each parameter, or each variable in the list, with its gradient."""
     run = current_run()
@@ -303,6 +320,7 @@ def gradient_pairs(loss: Tensor, parameter_list: Any = None, no_grad_set: Any = 
             return reached_pairs(loss, section(gradient_pairs, loss, parameter_list, no_grad_set))
     call: Any = current_call()
     call.section.takes_gradients, skipped = True, {getattr(p, "name", p) for p in no_grad_set or ()}
+    find_second_derivatives(loss)
     listed = once(lambda: [getattr(p, "name", p) for p in parameter_list or run.program.all_parameters()])
     variables = [v for v in map(run.program.var, listed) if v.name not in skipped]
     if not (parameter_list and run.is_example):

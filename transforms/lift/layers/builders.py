@@ -100,4 +100,8 @@ def run_once(effects: Effects, editor: BlockEditor, root: ast.AST) -> None:
             for use in module.scopes.uses.get(target, ()):
                 if isinstance(module.source.parents[use], ast.AugAssign) and isinstance(use.ctx, ast.Store):
                     raise HeldBack(module, use, f"`{use.id}` is drawn once, and would change on every step")
+        for shape in walk(node) if effects.survey.called(module, node) == "builtins.print" else ():
+            if type(shape) is ast.Attribute and shape.attr == "shape" and not editor.is_replaced(shape):
+                if operands(effects.survey.value(module, shape.value)):
+                    editor.put_helper_call(shape, "printed_shape", shape.value)
         editor.wrap(node, lambda code: Code(f"{once}(lambda: {code.as_argument})"))
