@@ -91,6 +91,11 @@ HELD = {
         "graph": "rnn = layers.StaticRNN()\nwith rnn.step():\n    hidden = rnn.step_input(hidden)\n"
         "    rnn.step_output(with_row(hidden))\nhidden = rnn()",
     },
+    "py_func has no eager form": {
+        "before": "NETS = {}\ndef register(net):\n    NETS[net.__name__] = net\n@register\nclass Net:\n"
+        "    def __init__(self, x):\n        self.out = layers.py_func(print, x, x)",
+        "graph": 'hidden = NETS["Net"](hidden).out',
+    },
     "`Scale` is a dygraph Layer": {
         "before": "class Scale(fluid.dygraph.Layer):\n    def forward(self, x):\n        return x * self.w\n"
         "scale = Scale()\nscale.w = scale.create_parameter([4])",
@@ -203,7 +208,7 @@ def test_a_script_whose_helper_module_is_not_found_is_marked(tree):
         "shared/parts/net.py": "import paddle.fluid as fluid\nnet = fluid.layers.relu\n",
         "job/train.py": script(before=finds),
         "job/other.py": script(
-            before="from parts.net import net\nimport train",
+            before="import train\nimport parts.job",
             options=", lod_level=1",
         ),
     }

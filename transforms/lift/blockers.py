@@ -19,7 +19,7 @@ from .branches import expects_open_size, tests_of_open_sizes
 from .counterparts import COUNTERPARTS, HELPER
 from .effects import Effects, is_setting
 from .gradient_flags import late_flags
-from .layer_helpers import has_eager_helper, is_convolution
+from .layer_helpers import has_eager_helper, is_eager_operator
 from .open_sizes import may_meet_a_width, shapes_computed_with
 from .operations import (
     DYGRAPH_LAYER,
@@ -80,7 +80,7 @@ class Blockers:
                 yield reference, reason
         for node in walk(unit.node):
             if isinstance(node, ast.Attribute) and getattr(node.value, "id", None) != "self":
-                if node.attr in _METHODS and not is_convolution(survey, module, node):
+                if node.attr in _METHODS and not is_eager_operator(survey, module, node):
                     if not survey.names.candidates(module, node):
                         yield node, f"`{node.attr}` {_METHODS[node.attr]}"
                 elif self._looks_into_graph(module, node):

@@ -4,7 +4,6 @@ import ast
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import groupby
 from pathlib import PurePath
 
@@ -39,6 +38,8 @@ class BlockEditor(Editor):
         self._leading: dict[ast.stmt, Lines] = {}
         self._wrapped: set[tuple[ast.expr, str]] = set()
         self._used_names = module.scopes.all_names()
+        bodies = (s.body[0] for s in self.source.tree.body if isinstance(s, ast.FunctionDef | ast.For))
+        self.tab = next(filter(None, map(self.source.indent, bodies)), "    ")
 
     @property
     def is_changed(self) -> bool:
@@ -47,11 +48,6 @@ class BlockEditor(Editor):
     def twin(self) -> "BlockEditor":
         """An editor without edits, for code that is written in two ways."""
         return BlockEditor(self.module, self._names, self._home)
-
-    @cached_property
-    def tab(self) -> str:
-        bodies = (s.body[0] for s in self.source.tree.body if isinstance(s, ast.FunctionDef | ast.For))
-        return next(filter(None, map(self.source.indent, bodies)), "    ")
 
     def spell(self, dotted: str) -> str:
         """How to write a 2.x name here. imports.py later adds what is missing."""

@@ -45,6 +45,7 @@ from .operations import (
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 _NAMES = (ast.Name, ast.Attribute)
+_LOD_OPTIONS = ("lod_level", "lod_levels")
 _TABLES = (ast.Dict, ast.Lambda, ast.Attribute, ast.List, ast.Tuple)
 _BUILT_IN = {*dir(str), *dir(list), *dir(dict), *dir(set), "astype", "reshape", "numpy", "write"}
 _TABLE_OF_LAYERS = re.compile(r"activations|layers_[0-9a-f]{4}")  # What `getattr(layers, name)` searches
@@ -110,39 +111,21 @@ class Survey:
         self.names = Names(self.modules)
         self.call_graph = CallGraph(self.names, self.modules.all)
         self.value = _Inference(self.names, self.call_graph, _result).value
+        self._origins = Inference(self.names, self.call_graph, lambda api, *_: one(Made(api)))
+        self.executors = [(m, c) for m in self.own_modules for c in self.calls(m, m.source.tree, *EXECUTORS)]
+        self.own_apis = {api for module in self.own_modules for api in self.apis_of(module)}
+        # Whether an earlier run has lifted a script of the group onto the runner
+        self.has_runner = not self.own_apis.isdisjoint(RUNNERS)
+        self.uses_other_packages = any(map(is_of_another_package, self.own_apis))
+        options = (k for m in self.own_modules for k in m.source.nodes(ast.keyword) if k.arg in _LOD_OPTIONS)
+        self.has_sequences = any(literal(option.value) != 0 for option in options)
         self._callables: dict[Defined, None] = {}
         self._find_callables()
-
-    @cached_property
-    def _origins(self) -> Inference:
-        return Inference(self.names, self.call_graph, lambda api, *_: one(Made(api)))
 
     def makers(self, module: Module, node: ast.expr) -> set[str]:
         """The APIs whose result an expression can be. An empty name stands for anything else."""
         atoms = self._origins.value(module, node) - constant(None)
         return {atom.api if isinstance(atom, Made) else "" for atom in atoms}
-
-    @cached_property
-    def executors(self) -> list[tuple[Module, ast.Call]]:
-        return [(m, call) for m in self.own_modules for call in self.calls(m, m.source.tree, *EXECUTORS)]
-
-    @cached_property
-    def own_apis(self) -> set[str]:
-        return {api for module in self.own_modules for api in self.apis_of(module)}
-
-    @cached_property
-    def has_runner(self) -> bool:
-        """Whether an earlier run has lifted a script of the group onto the runner."""
-        return not self.own_apis.isdisjoint(RUNNERS)
-
-    @cached_property
-    def uses_other_packages(self) -> bool:
-        return any(map(is_of_another_package, self.own_apis))
-
-    @cached_property
-    def has_sequences(self) -> bool:
-        keywords = (k for m in self.own_modules for k in m.source.nodes(ast.keyword))
-        return any(k.arg in ("lod_level", "lod_levels") and literal(k.value) != 0 for k in keywords)
 
     @cached_property
     def running(self) -> list[Defined]:
@@ -346,7 +329,9 @@ class Survey:
         return not self.callees(module, call) and bool(self.value(module, call.func) & UNKNOWN)
 
     def _find_callables(self) -> None:
-        """Such a call can mean the `__call__` of any class that the running code names."""
+        """Such a call can mean what is in a registry, or the `__call__` of any class that the code names."""
+        top = [Definition(module, node) for module in self.own_modules for node in module.source.tree.body]
+        self._callables = {unit: None for s in top if self._is_registered(s) for unit in self._behind(s)}
         if not any(f.name == "__call__" for m in self.own_modules for f in m.source.nodes(ast.FunctionDef)):
             return
         code = [(m, self.top_code(m) if self.executors else m.source.tree.body) for m in self.own_modules]
@@ -355,6 +340,12 @@ class Survey:
         while count != (count := len(self._callables)):
             for unit in reachable(starts, self.mentioned_by):
                 self._callables |= dict.fromkeys(self._callables_named_in(unit))
+
+    def _is_registered(self, symbol: Definition) -> bool:
+        """Whether a decorator of the project puts it in a table."""
+        decorating = self.reached(symbol.module, getattr(symbol.binding, "decorator_list", ()))
+        parts = (part for unit in decorating if unit.module in self.own_modules for part in walk(unit.node))
+        return any(type(part) is ast.Subscript and type(part.ctx) is ast.Store for part in parts)
 
     @memoized
     def _callables_named_in(self, unit: Defined) -> list[Defined]:

@@ -378,7 +378,12 @@ class ParameterMaker:
         return paddle.zeros([1], dtype)
 
     def append_op(self, type: str, inputs: Any, outputs: Any, attrs: Any) -> None:
-        """A convolution whose filter is a tensor, which 1.x had no function for."""
+        """A convolution or a look-up whose weights are a tensor, which 1.x had no function for."""
+        if type == "lookup_table":
+            ids, table = inputs["Ids"], inputs["W"]
+            rows = paddle.gather(table, ids.flatten()).reshape([-1, *ids.shape[1:-1], table.shape[1]])
+            paddle.assign(rows * (ids != attrs["padding_idx"]).astype(rows.dtype), outputs["Out"])
+            return
         window = attrs["strides"], attrs["paddings"], attrs["dilations"], attrs["groups"] or 1
         paddle.assign(F.conv2d(inputs["Input"], inputs["Filter"], None, *window), outputs["Output"])
 

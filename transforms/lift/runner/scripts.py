@@ -76,7 +76,7 @@ class Scripts:
     def _run_by(self, script: Module, callees: Callable[[Defined], list[Defined]]) -> list[Defined]:
         """From what runs on import, and from the script's own main block."""
         loaded, top_code = dict.fromkeys(self._loaded_by(script)), self._survey.top_code
-        starts = (Defined(m, s) for m in loaded for s in top_code(m) if m is script or s not in m.main_guards)
+        starts = [Defined(m, s) for m in loaded for s in top_code(m) if m is script or s not in m.main_guards]
         return reachable(starts, lambda unit: (other for other in callees(unit) if other.module in loaded))
 
     @cached_property
