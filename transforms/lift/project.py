@@ -35,6 +35,7 @@ from .survey import HeldBack, NeedsRunner, Survey
 
 _GRAPH_WORD = re.compile(r"(paddle\.)?static(\..*)?|\w*(Executor|Runner)|conv2d_transpose|\w*img_conv_\w+")
 _GRADIENT_NOTE = "1.8.5 gave a wrong gradient through this layer{}. With the true one, training differs."
+_SECOND_ORDER_NOTE = "1.8.5 left `tanh` and others out of this gradient's own gradient, which is now whole."
 _RAW_OPERATOR = f"{NOT_ON_PADDLE_3}a Layer appends an operator. Write it with tensor functions."
 _TAGGING_OPERATORS = ("linear_chain_crf", "crf_decoding", "chunk_eval")
 _UNSEEN = f"{STAYS_STATIC}its import of {HELPER} does not lead to that module. Check `sys.path`."
@@ -274,6 +275,7 @@ def _notes(survey: Survey, module: Module) -> list[_Remark]:
     cases |= dict.fromkeys(calls(f"{HELPER}.dynamic_lstm"), " on a CPU, if 8 divides its width")
     notes = {call: _GRADIENT_NOTE.format(case) for call, case in cases.items()}
     notes |= dict.fromkeys(calls(f"{HELPER}.memory_usage"), "without a graph, this estimate is NaN.")
+    notes |= dict.fromkeys(calls(f"{HELPER}.gradients", f"{HELPER}.calc_gradient"), _SECOND_ORDER_NOTE)
     return [_Remark("note", module, call, note) for call, note in notes.items()]
 
 

@@ -229,7 +229,8 @@ class Graph:
 
     def lists_inputs(self, statement: ast.stmt) -> bool:
         """Whether it is a list of inputs, which the graph and a loader may both take."""
-        return isinstance(statement, ast.Assign) and all(inputs_in(self._of(n)) for n in stores(statement))
+        names = stores(statement) if isinstance(statement, ast.Assign) else []
+        return bool(names) and all(inputs_in(self._of(name)) for name in names)
 
     def needed_for(self, names: Iterable[str], statements: Sequence[ast.stmt]) -> list[ast.stmt]:
         """Those of the statements that these variables depend on."""
