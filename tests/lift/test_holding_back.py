@@ -96,6 +96,10 @@ HELD = {
         "    def __init__(self, x):\n        self.out = layers.py_func(print, x, x)",
         "graph": 'hidden = NETS["Net"](hidden).out',
     },
+    "holds only in a graph": {
+        "before": "def net(x):\n    return layers.relu(x) if type(x) is fluid.Variable else x",
+        "graph": "hidden = net(hidden)",
+    },
     "`Scale` is a dygraph Layer": {
         "before": "class Scale(fluid.dygraph.Layer):\n    def forward(self, x):\n        return x * self.w\n"
         "scale = Scale()\nscale.w = scale.create_parameter([4])",

@@ -44,6 +44,7 @@ _METHODS = {
     "_set_error_clip": "clips a gradient in the graph",
     "decorate_sample_generator": "belongs to a reader that was not migrated",
 }
+_VARIABLE = "paddle.static.Variable"
 _FIELDS = ("desc", "ops", "op")
 _GRAPH_TESTS = {"in_old_graph", "in_unchecked_graph"}
 _OF_A_PROGRAM = ("to_string", "num_blocks", "idx", "current_block_idx")
@@ -146,6 +147,8 @@ class Blockers:
             if isinstance(node, ast.Compare) and expects_open_size(survey, module, node):
                 text = ast.unparse(node)
                 yield node, f"`{text}` saw -1 if the size was open, and would now see the real one"
+            elif isinstance(node, ast.Compare) and survey.api(module, node.comparators[0]) == _VARIABLE:
+                yield node, f"`{ast.unparse(node)}` holds only in a graph, unlike a test with `isinstance`"
             elif isinstance(node, ast.Attribute) and _names_a_parameter(survey, module, node):
                 yield node, f"a parameter is named after `{ast.unparse(node)}`, a name in the graph"
             elif isinstance(node, ast.With) and survey.block_method(module, node) in ("step", "block"):

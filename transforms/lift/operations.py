@@ -40,6 +40,7 @@ AS_IN_A_GRAPH = {
     **{f"paddle.{name}": f"{name}_of" for name in ("max", "min", "maximum", "minimum", "clip")},
     **{f"paddle.nn.functional.{name}": f"{name}_of" for name in ("leaky_relu", "hardshrink")},
     "paddle.nn.functional.binary_cross_entropy_with_logits": "binary_cross_entropy_with_logits",
+    "paddle.in_dynamic_mode": "outside_a_graph",
     "operate_by_row": "operate_by_batch",
     "sum_by_row": "sum_by_batch",
     "argsort": "sort_without_gradient",

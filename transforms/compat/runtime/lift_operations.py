@@ -111,6 +111,11 @@ def sum_by_batch(terms: Any, start: Any = 0) -> Any:
     return start
 
 
+def outside_a_graph() -> bool:
+    """paddle.in_dynamic_mode for a builder, which keeps to the branch that it took in the graph."""
+    return bool(paddle.in_dynamic_mode()) and current_call() is None
+
+
 def operate_in_any_mode(x: Any, symbol: str, y: Any) -> Any:
     """`operate_by_mode`, where a lifted model counts as a graph."""
     return (operate_by_batch if current_call() else operate_by_mode)(x, symbol, y)
@@ -144,7 +149,9 @@ def on_whole_tensors(function: Any) -> Any:
 
     def call(*args: Any, **kwargs: Any) -> Any:
         wrapped = TensorWalk(lambda tensor, _: WholeTensor(tensor), copies=True)((args, kwargs))
-        return tensors_in(function(*wrapped[0], **wrapped[1]))
+        result = function(*wrapped[0], **wrapped[1])
+        is_nested = type(result) in (list, tuple, dict)
+        return paddle.utils.map_structure(tensors_in, result) if is_nested else tensors_in(result)
 
     return call
 

@@ -55,6 +55,8 @@ def make_eager(survey: Survey, editor: BlockEditor, root: ast.AST, was_graph: bo
         elif was_graph and helper in AS_IN_A_GRAPH and (survey.has_sequences or "_like" not in helper):
             if helper != "operate_by_row" or may_meet_a_width(survey, module, node, api):
                 editor.call_instead(node, editor.spell(f"{HELPER}.{AS_IN_A_GRAPH[helper]}"))
+        elif api == f"{STATIC}.Variable" and isinstance(call, ast.Tuple):  # Of types, for `isinstance`
+            editor.rename(node, editor.spell(f"{HELPER}.AnyTensor"))
         elif not isinstance(call, ast.Call):
             continue
         elif api == f"{STATIC}.Variable" and survey.called(module, call) == "builtins.isinstance":
@@ -64,7 +66,7 @@ def make_eager(survey: Survey, editor: BlockEditor, root: ast.AST, was_graph: bo
                 lists = frozenset(a for a in survey.value(module, sizes) if isinstance(a, Fields | Many))
                 if operands(elements(lists)) and not survey.called(module, sizes).endswith(".plain_sizes"):
                     editor.wrap_in(sizes, f"{HELPER}.plain_sizes")
-        elif was_graph and api.startswith("numpy.") and call.func is node:
+        elif was_graph and api.startswith(("numpy.", "copy.copy")) and call.func is node:
             if module in survey.own_modules and survey.takes_tensors(module, call):
                 editor.wrap_in(node, f"{HELPER}.on_whole_tensors")
         elif api == GLOBAL_VAR:
