@@ -19,7 +19,6 @@ from .branches import expects_open_size, tests_of_open_sizes
 from .counterparts import COUNTERPARTS, HELPER
 from .effects import Effects, is_setting
 from .gradient_flags import late_flags
-from .layer_helpers import has_eager_helper, is_eager_operator
 from .open_sizes import may_meet_a_width, shapes_computed_with
 from .operations import (
     DYGRAPH_LAYER,
@@ -55,6 +54,12 @@ _READ_ONCE = ("step_input", "static_input", "memory")
 _WRITTEN_BY_LIFTING = "section deferred NamedBatches part_of_update LazyLayer export_function"
 _OF_THE_RUNNER = {*COUNTERPARTS.values(), *(f"{HELPER}.{name}" for name in _WRITTEN_BY_LIFTING.split())}
 _IMPORTS_BY_NAME = ("importlib.import_module", "builtins.__import__", "imp.load_source")
+# The uses of a LayerHelper that have an eager form
+_PARAMETER_METHODS = ("create_parameter", "input_dtype", "param_attr", "bias_attr", "name")
+_OPERATOR_METHODS = ("create_variable_for_type_inference", "append_bias_op", "append_activation")
+_WINDOW = {"Input", "Filter", "Output", "strides", "paddings", "dilations", "groups"}
+_KEYS = {"conv2d": _WINDOW, "depthwise_conv2d": _WINDOW, "lookup_table": {"Ids", "W", "Out", "padding_idx"}}
+_WITHOUT_EFFECT = {"use_cudnn", "use_mkldnn", "is_sparse", "is_distributed", "remote_prefetch"}
 
 
 class Blockers:
@@ -81,7 +86,7 @@ class Blockers:
                 yield reference, reason
         for node in walk(unit.node):
             if isinstance(node, ast.Attribute) and getattr(node.value, "id", None) != "self":
-                if node.attr in _METHODS and not is_eager_operator(survey, module, node):
+                if node.attr in _METHODS and not _is_eager_operator(survey, module, node):
                     if not survey.names.candidates(module, node):
                         yield node, f"`{node.attr}` {_METHODS[node.attr]}"
                 elif self._looks_into_graph(module, node):
@@ -108,7 +113,7 @@ class Blockers:
             return None if is_conditional else f"{api} has not been migrated yet"
         if api in _IMPORTS_BY_NAME and not (type(user) is ast.Call and self._is_known_import(module, user)):
             return "a module that is imported by name may contain layers, and cannot be analysed"
-        if api == LAYER_HELPER and not has_eager_helper(self._survey, module, user):
+        if api == LAYER_HELPER and not _has_eager_helper(self._survey, module, user):
             return "a LayerHelper adds operators to the graph"
         if api.endswith(("roi_align", "roi_pool")) and None in map(literal, getattr(user, "args", [])[2:3]):
             return f"{api} takes the number of boxes in each image from their LoD"
@@ -281,3 +286,23 @@ def _static_parts(name: str, outer: tuple[str, ...]) -> bool:
         or not all(has_eager_form(api) for api in chains if api.startswith("paddle."))
         or any(_static_parts(other, (*outer, name)) for other in helper.mentions)
     )
+
+
+def _has_eager_helper(survey: Survey, module: Module, call: ast.AST) -> bool:
+    match module.source.parents[call]:
+        case ast.Assign(targets=[ast.Name() as helper]) if helper in module.scopes.uses:
+            users = [module.source.parents[use] for use in module.scopes.uses[helper]]
+            others = [user for user in users if not _is_eager_operator(survey, module, user)]
+            allowed = _PARAMETER_METHODS + _OPERATOR_METHODS * (others != users)
+            return all(getattr(user, "attr", None) in allowed for user in others)
+    return False
+
+
+def _is_eager_operator(survey: Survey, module: Module, method: ast.AST) -> bool:
+    found = method_call(module.source.parents[method], "append_op")
+    given = {keyword.arg: keyword.value for keyword in found[0].keywords} if found else {}
+    if not {"type", "inputs", "outputs", "attrs"} <= given.keys():
+        return False
+    keys = {literal(key) for part in given.values() for key in getattr(part, "keys", ())}
+    kinds = [_KEYS.get(getattr(atom, "value", "")) for atom in survey.value(module, given["type"])]
+    return bool(kinds) and all(known == keys - _WITHOUT_EFFECT for known in kinds)

@@ -13,7 +13,7 @@ from ..analysis.modules import Module, Modules, grouped, is_helper_module
 from ..analysis.names import Names
 from ..compat.helper_module import HelperModule
 from ..compat.helpers import Helper
-from ..compat.placement import HelperHome, Placement
+from ..compat.placement import Placement
 from ..engine.files import File, Options, Outcome
 from ..engine.findings import TODO_MARK, Finding, own_fault
 from ..engine.selection import ignored_spans
@@ -70,7 +70,8 @@ class Lifting:
         placement = Placement(self._modules, options.helpers, options.distributed_from)
         roots = {file.path: file.root for file in files}
         homes = {m.path: placement.home(m, root) for m in self._modules.all if (root := roots.get(m.path))}
-        self._homes = {path: self._home_in_use(home) for path, home in homes.items()}
+        in_use = {path.parent: path for path in self._helper_paths}  # Ours can have another name.
+        self._homes = {p: replace(h, path=in_use.get(h.path.parent, h.path)) for p, h in homes.items()}
         self._may_rename = all(_IMPORT_BY_NAME.isdisjoint(m.calls_by_name) for m in self._modules.all)
         self._lifted_helpers: dict[PurePath, dict[str, Helper]] = {}
         self._remarks: list[_Remark] = []
@@ -84,11 +85,6 @@ class Lifting:
             return self._unchanged.get(path) or Module(path, self._static_texts[path])
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             return None  # The static migration has reported it.
-
-    def _home_in_use(self, home: HelperHome) -> HelperHome:
-        """A user's own fluid_compat.py makes ours take another name."""
-        existing = (p for p in self._helper_paths if p.parent == home.path.parent)
-        return replace(home, path=next(existing, home.path))
 
     def outcome(self) -> Outcome:
         groups = [group for group in self._modules.members.values() if any(map(self._has_graph, group))]
@@ -169,8 +165,8 @@ class Lifting:
                 ready = {m.path: m.source.text for m in survey.own_modules if m not in group}
                 changed = {path: text for path, text in ready.items() if text != self._static_texts[path]}
                 lifted.texts = {**changed, **lifted.texts}
-                for module in group:
-                    self._check_result(module, lifted.texts.get(module.path))
+                for module in (module for module in group if module.path in lifted.texts):
+                    _check_result(module, lifted.texts[module.path])
                 for module in (module for module in survey.own_modules if module.path in lifted.texts):
                     self._remarks += _notes(survey, module)
         except HeldBack as held:
@@ -186,15 +182,6 @@ class Lifting:
             for call in module.calls_by_name.get("Executor", ()):
                 if ast.unparse(call.func) == f"{HELPER}.Executor" and not survey.called(module, call):
                     yield _Remark("todo", module, call, _UNSEEN)
-
-    def _check_result(self, module: Module, text: str | None) -> None:
-        if text is None:
-            return
-        source, first = module.source, module.source.tree.body[0]
-        if any(source.text[span.start : span.end] not in text for span in ignored_spans(source)):
-            raise HeldBack(module, first, "code that a comment tells the tool to ignore would have to change")
-        if module.path.suffix == ".ipynb":
-            raise HeldBack(module, first, "code would have to move between the cells of a notebook")
 
     def _hold(self, held: HeldBack, group: list[Module], kind: Literal["todo", "note"]) -> None:
         module, node, reason = held.module, held.node, held.reason
@@ -265,6 +252,14 @@ class Lifting:
                 findings.append(replace(finding, line=mapping(old, new)(finding.line)))
         texts = {path: text for path, text in self._texts.items() if text != self._originals.get(path)}
         return Outcome(texts, findings, self._static.references_rewritten, self._static.source_versions)
+
+
+def _check_result(module: Module, text: str) -> None:
+    source, first = module.source, module.source.tree.body[0]
+    if any(source.text[span.start : span.end] not in text for span in ignored_spans(source)):
+        raise HeldBack(module, first, "code that a comment tells the tool to ignore would have to change")
+    if module.path.suffix == ".ipynb":
+        raise HeldBack(module, first, "code would have to move between the cells of a notebook")
 
 
 def _notes(survey: Survey, module: Module) -> list[_Remark]:

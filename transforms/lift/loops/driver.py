@@ -78,10 +78,9 @@ class Driver(Runs):
                 self._walk(self._kept.pop(0))
             return
         if isinstance(node, ast.expr) and (api := self.survey.api(self.module, node)):
-            if kind_of(api) in (Kind.NEEDS_GRAPH, Kind.INPUT, Kind.LAYER):
+            reached = self.survey.kinds(self.module, node) if "Dataset" not in api else set()
+            if kind_of(api) is Kind.INPUT or {kind_of(api), *reached} & {Kind.NEEDS_GRAPH, Kind.LAYER}:
                 raise NeedsRunner(f"{api} is called under a condition, or away from the rest of the graph")
-            if "Dataset" not in api and self.survey.kinds(self.module, node) & {Kind.NEEDS_GRAPH, Kind.LAYER}:
-                raise NeedsRunner(f"{api} works on a graph")
         elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
             self._check_use(node)
         else:

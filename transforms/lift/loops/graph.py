@@ -35,14 +35,13 @@ class Graph:
         self.declarations: list[ast.Assign] = []
         self.written: dict[ast.stmt, set[str]] = {}
         self._find_statements()
-        if not self.statements:
-            raise NeedsRunner("the graph is built out of sight")
+        name_guards = [g for g in self.guards for item in g.items if survey.calls(module, item, NAME_GUARD)]
+        if not self.statements or name_guards[1:]:
+            raise NeedsRunner("the graph is built out of sight, or counts its unnamed layers several times")
         self._adopt_plain_statements()
         # The statements that the Layer takes, and the rest
         self.model = self._model_statements()
         self.tail = [statement for statement in self.statements if statement not in self.model]
-        if len([g for g in self.guards for item in g.items if survey.calls(module, item, NAME_GUARD)]) > 1:
-            raise NeedsRunner("unnamed layers are counted several times")
 
     def _flattened(self, block: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
         for statement in block:

@@ -124,11 +124,10 @@ class Runs:
         schedules = [s for s in self.graph.body if Kind.SCHEDULE in self.survey.kinds(self.module, s)]
         # A test clone of a program that trains already loses the schedule with the optimizer.
         is_pruned = program.for_test and self._is_in(program, self.minimize)
-        if not (trains or is_pruned) and any(self._is_in(program, statement) for statement in schedules):
-            raise NeedsRunner("a run that does not train moves the schedule on")
+        moves_on = not is_pruned and any(self._is_in(program, statement) for statement in schedules)
         fetches = self._fetches(given.get("fetch_list"))
-        if RATE in fetches and not trains:
-            raise NeedsRunner("a run that does not train fetches the rate of the last one that did")
+        if not trains and (moves_on or RATE in fetches):
+            raise NeedsRunner("a run that does not train moves the schedule on, or fetches the last rate")
         if trains and any(map(self._is_made_of_weights, fetches)):
             raise NeedsRunner("a result may share its memory with a parameter, and change with the update")
         is_positional = isinstance(self._of(feed), Batch)

@@ -52,7 +52,7 @@ class Script:
 class Scripts:
     def __init__(self, survey: Survey, homes: Mapping[PurePath, HelperHome]) -> None:
         self._survey, self._homes = survey, homes
-        self._effects = Effects(survey)
+        self._effects, self._usage = Effects(survey), GraphUsage(survey)
         self._blockers = Blockers(survey, self._effects, homes)
         self.all: list[Script] = []
         for module in filter(survey.is_script, survey.own_modules):
@@ -78,10 +78,6 @@ class Scripts:
         loaded, top_code = dict.fromkeys(self._loaded_by(script)), self._survey.top_code
         starts = [Defined(m, s) for m in loaded for s in top_code(m) if m is script or s not in m.main_guards]
         return reachable(starts, lambda unit: (other for other in callees(unit) if other.module in loaded))
-
-    @cached_property
-    def _usage(self) -> GraphUsage:
-        return GraphUsage(self._survey)
 
     @cached_property
     def _sections(self) -> dict[ast.AST, Sections]:
