@@ -78,7 +78,8 @@ RULES = [
     call(
         "layers.margin_rank_loss",
         form(_MARGIN_RANKING.format("label"), _label_is_input),
-        _MARGIN_RANKING.format("label.detach()"),  # 1.x gave the label no gradient.
+        # 1.x gave the label no gradient. Without the copy, 2.6's executor negates it in place.
+        _MARGIN_RANKING.format("paddle.assign(label).detach()"),
         gives=floating("left"),
     ),
     call(

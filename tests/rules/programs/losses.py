@@ -44,6 +44,12 @@ def case_ranking_label_gets_no_gradient():
     return layers.margin_rank_loss(label, left, right), layers.margin_rank_loss(floats(4, 1), left, right)
 
 
+def case_one_label_serves_two_rankings():
+    left, right = floats(4, 1), floats(4, 1)
+    label = layers.fill_constant_batch_size_like(left, [-1, 1], "float32", 1.0)
+    return [layers.margin_rank_loss(label, left * scale, right) for scale in (1, 2)]
+
+
 @options(gradients=False)
 def case_softmax_is_returned():
     return layers.softmax_with_cross_entropy(floats(5, 4), ints(5, 1), return_softmax=True)
