@@ -66,6 +66,16 @@ PROJECTS = {
         "net.py": f"{FLUID}class Net(fluid.dygraph.Layer):\n    def __init__(self):\n"
         "        self.conv = fluid.dygraph.Conv2D(self.full_name(), 8, 3, num_channels=1)\n",
     },
+    "the interface before fluid": {
+        "main.py": "import paddle.v2 as paddle\nfrom paddle.v2.attr import ParamAttr\n"
+        "ParamAttr(), paddle.dataset.mnist.train()\n",
+    },
+    "a sibling that a script and a package both import": {
+        "main.py": "from nets import cnn\n",
+        "nets/__init__.py": "",
+        "nets/basic.py": f"{FLUID}def f(x):\n    return fluid.layers.relu(x)\n",
+        "nets/cnn.py": "from basic import f\nif __name__ == '__main__':\n    f(1)\n",
+    },
     "values that pass through a helper": {
         "main.py": f"""
             {FLUID.strip()}

@@ -46,7 +46,9 @@ def _migrate(rewrite: Rewrite, reference: Reference) -> str | None:
     node, api = known_part(rewrite, reference)
     rule = rewrite.rules.get(api)
     if rule is None:
-        return _why_no_rule(reference.api)
+        # A name that was imported by itself has no expression for its module.
+        owners = (rewrite.rules.get(api.rsplit(".", cuts)[0]) for cuts in range(1, api.count(".")))
+        return next((owner.todo for owner in owners if owner and owner.todo), _why_no_rule(reference.api))
     if rule.todo:
         return rule.todo
     call = None

@@ -33,7 +33,8 @@ def run(rewrite: Rewrite) -> None:
         for script in rewrite.project.modes.scripts
     )
     for statement, lines in changes.items():
-        if not rewrite.source.stands_alone(statement):
+        is_done = any(ast.unparse(b.test) == "__package__" for b in rewrite.source.around(statement, ast.If))
+        if is_done or not rewrite.source.stands_alone(statement):
             continue
         if not (module.was_python2 or _fails_on_python3(modules, module, statement)):
             continue

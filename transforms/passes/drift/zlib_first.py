@@ -14,7 +14,7 @@ _UNPACKING = {"zlib", "gzip", "zipfile", "tarfile", "shutil"}
 _LOADING_ZLIB = _UNPACKING | {"numpy", "PIL", "cv2", "matplotlib", "pandas", "scipy", "sklearn"}
 # Any other package may unpack something, as compiled ones do when they are imported.
 _HARMLESS = (sys.stdlib_module_names - _UNPACKING) | {"paddle", "numpy", "six"}
-_READING_ARCHIVES = ("paddle.dataset", "paddle.vision", "paddle.text")
+_READING_ARCHIVES = ("paddle.dataset", "paddle.v2.dataset", "paddle.vision", "paddle.text")
 
 
 def run(rewrite: Rewrite) -> None:
