@@ -59,6 +59,11 @@ def column_or_rows(table: Any, period: str) -> Any:
     return table[period] if period in table else table.loc[period]
 
 
+def window_name(window: Any) -> Any:
+    """SciPy now knows the window "hanning" only as "hann"."""
+    return "hann" if isinstance(window, str) and window == "hanning" else window
+
+
 def compare_ssim(
     X: Any,
     Y: Any,

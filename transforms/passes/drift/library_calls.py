@@ -9,6 +9,7 @@ from ...analysis.dygraph.lineage import Place
 from ...analysis.dygraph.objects import assigned_values, yielding
 from ...analysis.modules import Module
 from ...analysis.project import Project
+from ...analysis.values import constant
 from ...engine.call_edits import (
     add_keywords,
     drop_argument,
@@ -35,6 +36,7 @@ _MAKE_AN_ARRAY = """
     array_split delete random.choice random.permutation save savez savez_compressed shape size take
     unique
 """
+_TAKE_A_WINDOW = "firwin get_window istft periodogram spectrogram stft welch windows.get_window"
 _LABEL = re.compile(r"\w+\s*= *")
 
 
@@ -130,6 +132,17 @@ def _mode_keeps_its_axis(rewrite: Rewrite, call: ast.Call) -> None:
         rewrite.editor.wrap(array, lambda code: Code(f"numpy.ravel({code.as_argument})"))
         add_import(rewrite, "numpy", call)
     add_keywords(rewrite, call, keepdims="True")
+
+
+def _hann_window(rewrite: Rewrite, call: ast.Call) -> None:
+    """SciPy 1.9 dropped the name "hanning"."""
+    is_first = called_word(call) == "get_window"
+    if not (window := passed(call, ["window"], "window") if is_first else keyword_value(call, "window")):
+        return
+    if isinstance(window, ast.Constant) and window.value == "hanning":
+        replace_string(rewrite, window, "hann")
+    elif constant("hanning") <= rewrite.project.value(rewrite.module, window):
+        rewrite.wrap(window, "fluid_compat.window_name(x)")
 
 
 def _sample_of_a_set(rewrite: Rewrite, call: ast.Call) -> None:
@@ -230,6 +243,8 @@ _FIXES: dict[str, Fix] = {
     **{f"numpy.{name}": keep_mixed_averages for name in ("mean", "average", "sum", "max", "min")},
     **{f"numpy.histogram{kind}": _density for kind in ("", "2d", "dd")},
     **{f"matplotlib.pyplot.hist{kind}": _density for kind in ("", "2d")},
+    **{f"scipy.signal.{name}": _hann_window for name in _TAKE_A_WINDOW.split()},
+    **{f"librosa.{name}": _hann_window for name in ("filters.get_window", "istft", "stft")},
     "scipy.stats.mode": _mode_keeps_its_axis,
     "numpy.reshape": _shape_by_position,
     "numpy.asscalar": _asscalar,

@@ -14,7 +14,7 @@ import numpy as np
 import paddle.fluid as fluid
 import pkg_resources
 from PIL import Image, ImageDraw, ImageFont
-from scipy import stats
+from scipy import signal, stats
 from scipy.sparse.linalg.eigen.arpack import eigsh
 from yaml import load
 
@@ -99,3 +99,10 @@ print("OUT drawn", sheet.ravel().dot(np.arange(256)))
 votes = np.array([[1, 2, 2], [1, 3, 2]])
 print("OUT mode", *stats.mode(votes)[0].shape, stats.mode([4, 4, 5])[0][0], *stats.mode(votes, None)[0])
 print("OUT density", *np.histogram([0, 1, 1, 4], 2, normed=True)[0], eigsh(np.diag([1.0, 2, 5]), 1)[0][0])
+
+
+def taper(length, window="hanning"):
+    return signal.get_window(window, length)
+
+
+print("OUT window", *taper(4), *signal.get_window("hanning", 3))
