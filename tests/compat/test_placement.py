@@ -102,7 +102,7 @@ def printed_on_2(folder, script):
 
 def test_every_name_that_is_imported_by_itself_can_be_imported_afterwards(tree):
     adapters = Adapters(RULES)
-    apis = [api for api, rule in RULES.items() if not rule.eager_todo and adapters.value_of(rule)]
+    apis = [api for api, rule in RULES.for_2_4.items() if not rule.eager_todo and adapters.value_of(rule)]
     apis = [api for api in apis if not api.endswith(ONLY_FOR_GPUS)]
     lines = [
         "from {} import {} as name_{}".format(*api.rpartition(".")[::2], index)
@@ -175,3 +175,17 @@ def test_the_path_to_the_helpers_is_set_with_what_is_imported_by_then(tree):
     early = (folder / "tools/early.py").read_text()
     assert "sys.path.append" in early
     assert (early.count("import os"), early.count("import sys")) == (1, 1)
+
+
+def test_models_that_a_trainer_loads_by_their_folder_share_its_helpers_and_release(tree):
+    folder = tree({
+        "__init__.py": "",
+        "tools/train.py": "import sys, paddle\nfrom paddle import fluid\n"
+        "def load(folder):\n    sys.path.append(folder)\n    from model import run\n    return run\n"
+        "x = paddle.arange(1, 3)\nprint(load('models/second')(fluid.layers.elementwise_floordiv(x, x)))\n",
+        "models/first/model.py": "import paddle\ndef run(x):\n    return paddle.abs(x)\n",
+        "models/second/model.py": "import paddle\ndef run(x):\n"
+        "    return int(paddle.to_tensor([-3]) // 2)\n",
+    })  # fmt: skip
+    assert printed_on_2(folder, "tools/train.py") == ["-1"]
+    assert [*folder.glob("[!.]*/**/fluid_compat.py")] == []

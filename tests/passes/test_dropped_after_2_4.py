@@ -120,3 +120,19 @@ def test_a_copy_of_the_models_for_another_framework_stays(tree):
     files = {"shared.py": f"{HEAD}size = fluid.CPUPlace()\n", "twin.py": twin}
     plan(folder := tree(files)).apply()
     assert (folder / "twin.py").read_text() == twin
+
+
+@pytest.mark.parametrize(
+    ("code", "kind", "words"),
+    [
+        ("a, b, c = fluid.layers.generate_proposals(x, x, x, x, x)", "todo", "three results"),
+        ("fluid.layers.prroi_pool(x, x)", "note", "wrong gradient"),
+        ("fluid.layers.dynamic_decode(fluid.layers.TrainingHelper(x, x))", "note", "mixed up the steps"),
+        ("fluid.layers.Normal(x, x).sample([2])", "note", "N * N rows"),
+        ("fluid.layers.matrix_nms(x, x, 0.1, 0.1, 8, 6).lod()", "note", "lost the sequence lengths"),
+        ("fluid.optimizer.LarsMomentum(0.1, 0.9, rescale_grad=0.5)", "todo", "only on a GPU"),
+    ],
+)
+def test_what_cannot_follow_2_4_is_reported(code, kind, words):
+    findings = migrate_source(f"{HEAD}paddle.enable_static()\n{code}\n").findings
+    assert [finding.kind for finding in findings if words in finding.message] == [kind]

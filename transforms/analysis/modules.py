@@ -325,8 +325,25 @@ class Modules:
     def imports(self) -> dict[Module, list[Import]]:
         return {module: list(self._imports_of(module)) for module in self.all}
 
+    def loads_plugins(self, module: Module) -> bool:
+        return any(True for statement in module.import_statements for _ in self._plugins(module, statement))
+
+    def _plugins(self, module: Module, statement: ast.Import | ast.ImportFrom) -> Iterator[Import]:
+        """A function that is told a folder, and imports from it, may load any module of that name."""
+        function = module.function_of(statement)
+        edits = (edit for edit in module.path_edits if edit.folder is None)
+        if function and any(function.lineno < edit.line < statement.lineno for edit in edits):
+            is_plain = isinstance(statement, ast.Import)
+            for name in [a.name for a in statement.names] if is_plain else [getattr(statement, "module", "")]:
+                if name and not getattr(statement, "level", 0) and name not in _INSTALLED:
+                    parts = tuple(name.split("."))
+                    homes = self._homes.get(parts, {})
+                    if len(homes) > 1 and homes.keys().isdisjoint(self.searched_for(module)):
+                        yield from (Import(module, (*home, *parts), home, statement) for home in homes)
+
     def _imports_of(self, module: Module) -> Iterator[Import]:
         for statement in module.import_statements:
+            yield from self._plugins(module, statement)
             if isinstance(statement, ast.Import):
                 for alias in statement.names:
                     if base := self.base_of(module, alias.name):

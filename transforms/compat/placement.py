@@ -131,6 +131,9 @@ class Placement:
         loading = self._loading
         inside = [folder for folder in module.folders if len(folder) >= len(top)]
         package, shared = loading.package_of(module), self._shared_package(loading.group[module][0])
+        common = self._folder_with_plugins(loading.group[module][0])
+        if common and not self._is_distributed(package):
+            return max(common, top, key=len)
         is_for_plugins = package and loading.holds_plugins(package) and not self._is_distributed(package)
         if package and is_for_plugins and package[:-1] in inside:
             return package[:-1]  # The program's helper module would hide a second one on the path.
@@ -147,6 +150,14 @@ class Placement:
             library = self._library_beside(tops[-1])
             return library if library and library[: len(top)] == top else tops[-1]
         return next((folder for folder in inside if folder in loading.all_program_folders), inside[0])
+
+    @memoized
+    def _folder_with_plugins(self, module: Module) -> Location | None:
+        """One process holds one `fluid_compat`, so a program and all that it may load share theirs."""
+        group = self._loading.group[module]
+        if not any(map(self._modules.loads_plugins, group)):
+            return None
+        return next(folder for folder in module.folders if all(folder in other.folders for other in group))
 
     @memoized
     def _library_beside(self, program: Location) -> Location | None:
@@ -191,7 +202,8 @@ class Placement:
         if is_member and len(ways) > 1:
             return HelperHome(path, dots, True, (*_path_setup(module, folder),))
         package_around = self._loading.package_among([folder[:depth] for depth in range(len(folder), 0, -1)])
-        base = package_around[:-1] if package_around else folder
+        is_for_plugins = folder == self._folder_with_plugins(self._loading.group[module][0])
+        base = package_around[:-1] if package_around and not is_for_plugins else folder
         setup = () if base in on_path - self._distributed_from else (*_path_setup(module, base),)
         return HelperHome(path, ".".join(folder[len(base) :]) or None, path_setup=setup)
 

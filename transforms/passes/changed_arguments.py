@@ -29,6 +29,8 @@ _WITH_HELPER = {
     "paddle.linalg.slogdet": "slogdet",
     "paddle.io.TensorDataset": "TensorDataset",
     "paddle.to_tensor": "to_tensor_as_before",
+    "paddle.nn.functional.nll_loss": "safe_nll_loss",
+    "paddle.nn.NLLLoss": "SafeNLLLoss",
     "paddle.nn.utils.weight_norm": "weight_norm_as_before",
     "paddle.nn.utils.weight_norm_hook.weight_norm": "weight_norm_as_before",
 }
@@ -106,6 +108,10 @@ def _differs(rewrite: Rewrite, name: str, call: ast.Call) -> bool:
             isinstance(data, ast.BinOp) and isinstance(data.op, ast.Sub) and literal(data.left) == 1
         )
         return ARRAY_ITEM in value or (is_complement and not is_number(value))
+    if name.endswith(("nll_loss", "NLLLoss")):
+        parameters = ["input", "label"] * name.endswith("loss") + ["weight", "ignore_index", "reduction"]
+        ignored, reduction = (passed(call, parameters, word) for word in parameters[-2:])
+        return ignored is not None and (reduction is None or literal(reduction) != "none")
     if name == "paddle.io.TensorDataset":
         return join(elements(shapes_of(rewrite).value(module, v)) for v in argument_values(call)) != ARRAY
     return not name.endswith("weight_norm") or _may_norm_whole_weight(call)

@@ -174,3 +174,14 @@ def case_single_numbers_fit_an_old_checkpoint():
     layer.set_state_dict({key: np.full([1], 3, "float32") for key in ("margin", "scale", "whole.weight_g")})
     optimizer = paddle.optimizer.SGD(0.01, parameters=layer.whole.parameters())
     return _trained(layer.whole, optimizer), {key: value.numpy() for key, value in layer.state_dict().items()}
+
+
+def case_ignored_labels_leave_memory_whole():
+    scores, weight = floats(64, 3), floats(3, low=0.5).detach()
+    labels = paddle.arange(64) % 3
+    for _ in range(200):
+        loss = nn.NLLLoss(weight, ignore_index=0)(scores, labels)
+        total = nn.functional.nll_loss(scores, labels, None, 1, "sum")
+    (loss + total).backward()
+    nothing = nn.functional.nll_loss(scores[:1], labels[:1], ignore_index=0)
+    return loss.numpy()[0], total.numpy()[0], nothing.numpy()[0], scores.grad

@@ -13,6 +13,7 @@ from paddle import nn
 from .activations import activate
 from .arithmetic import elementwise, matmul
 from .basics import Tensor, keep_one_dimension
+from .ignored_labels import SafeNLLLoss
 from .images import pool
 
 
@@ -457,7 +458,7 @@ class BCELoss(OneElementLoss, paddle.nn.BCELoss):
     """The binary cross entropy of probabilities, with shape [1]."""
 
 
-class NLLLoss(OneElementLoss, paddle.nn.NLLLoss):
+class NLLLoss(OneElementLoss, SafeNLLLoss):
     """The negative log likelihood, with shape [1]."""
 
     def __init__(self, weight: Tensor = None, reduction: str = "mean", ignore_index: int = -100) -> None:
