@@ -11,12 +11,11 @@ from .engine.members import MemberRule
 from .engine.outlines import are_tied, families, import_words, imported_among, module_of, names_fluid, outline
 from .engine.partition import joined, split
 from .engine.rule import Form, Rule, call, form, moved
-from .engine.runner import python2_files
 from .engine.selection import PASS_IDS, Selection, full_id
 from .engine.table import RuleTable
 from .engine.template import RuleError
 from .passes.inspection import advice_on_result_name
-from .pipeline import Target, migrate_part
+from .pipeline import Target, migrate_part, python2_files
 from .rules import built_in_rules
 from .signatures import FLUID, LATE, OLD, is_legacy
 from .syntax.binder import NOT_LITERAL, same_value

@@ -10,7 +10,7 @@ from typing import Literal
 from .analysis.values import forget_values
 from .engine.files import File, Outcome
 from .engine.findings import own_fault
-from .engine.runner import Passes, run_passes
+from .engine.runner import Passes, files_in_python2, run_passes
 from .engine.table import RuleTable
 from .passes import (
     aliases,
@@ -88,6 +88,8 @@ PASSES: Passes = [
     (imports.run, None),
     (standing_todos.run, None),
 ]
+
+python2_files = partial(files_in_python2, has_habit=drift.has_python2_habit)
 
 
 @contextmanager

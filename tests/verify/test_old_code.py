@@ -57,6 +57,23 @@ def test_a_python_2_original_runs_with_only_its_python_converted(tree, cli):
     assert "old: Paddle 1.8.5" in run.err
 
 
+SIBLING_AND_PICKLE = {
+    "sizes.py": "from tools import half\nimport pickle\npickle.dump(half.HALF, open('half.pkl', 'w'))\n",
+    "tools/__init__.py": "",
+    "tools/half.py": "import base\nHALF = base.ONE * 0.5\n",
+    "tools/base.py": "ONE = 1\n",
+}
+
+
+@pytest.mark.parametrize("files", [SIBLING_AND_PICKLE, {"sizes.py": "print(map(int, '123')[0])\n"}])
+def test_so_does_one_that_only_a_habit_gives_away(tree, cli, files):
+    script = (HERE / "pairs/same_static_dropout_bn/old/main.py").read_text()
+    tree({"train.py": script + "import sizes\n", **files})
+    run = cli(".", "--verify", "train.py", "--device", "cpu")
+    assert run.status == 0, run.err
+    assert "The original is Python 2" in run.err
+
+
 def test_the_old_side_has_libraries_of_its_time():
     code = "import yaml, PIL.Image; assert yaml.load('a: 1') == {'a': 1} and PIL.Image.ANTIALIAS"
     subprocess.run([old_python(), "-c", code], check=True)

@@ -104,13 +104,18 @@ def _with_python2_marked(modules: dict[Module, File]) -> dict[Module, File]:
     return {converted.get(module, module): file for module, file in modules.items()}
 
 
-def python2_files(script: PurePath, texts: Mapping[PurePath, str]) -> set[PurePath]:
-    """Those that a rewrite takes for Python 2, or none if `script` loads none of them."""
+def files_in_python2(
+    script: PurePath, texts: Mapping[PurePath, str], has_habit: Callable[[Project, Module], bool]
+) -> set[PurePath]:
+    """Those that a rewrite takes for Python 2, if `script` loads one. Else those it loads with a habit."""
     parsed = (_parsed(File(path, text, None), Outcome()) for path, text in texts.items())
     modules = {module.path: module for module in parsed if module}
     found = python2_modules(modules.values())
     loaded = Modules(modules.values()).closure(modules[script]) if script in modules else []
-    return set() if set(found).isdisjoint(loaded) else {module.path for module in found}
+    if set(found).isdisjoint(loaded):
+        project = Project(loaded, {})
+        found = [module for module in loaded if has_habit(project, module)]
+    return {module.path for module in found}
 
 
 def _is_ours_to_change(project: Project, module: Module, file: File) -> bool:

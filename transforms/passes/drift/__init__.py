@@ -1,9 +1,12 @@
 """What changed round Paddle: Python itself, and the libraries that every project uses."""
 
+from ...analysis.modules import Module
+from ...analysis.project import Project
 from ...engine.rewrite import Rewrite
 from . import (
     division,
     library_calls,
+    python2_bytes,
     python2_imports,
     python2_remnants,
     python2_statements,
@@ -27,3 +30,12 @@ def run(rewrite: Rewrite) -> None:
     root_logger.run(rewrite)
     division.run(rewrite)
     zlib_first.run(rewrite)
+
+
+def has_python2_habit(project: Project, module: Module) -> bool:
+    """Whether something fails on Python 3 that does not mark the whole program as Python 2."""
+    return bool(
+        python2_imports.implicit_imports(project.modules, module)
+        or python2_bytes.opens_binary_data_as_text(project, module)
+        or python2_remnants.shows_python2(project, module)
+    )

@@ -143,6 +143,11 @@ def _read_by_lines(project: Project, modules: list[Module]) -> set[ast.AST]:
     return by_lines - whole
 
 
+def opens_binary_data_as_text(project: Project, module: Module) -> bool:
+    calls = calls_in(project, module, *OPEN)
+    return any(_opens_as_text(project, module, c) and c in _binary_files(project, module) for c in calls)
+
+
 def is_binary_data(project: Project, module: Module, node: ast.expr) -> bool:
     """Whether it can come from a file that is read as bytes."""
     return any(

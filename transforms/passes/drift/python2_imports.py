@@ -12,12 +12,24 @@ from ...rules.removed_names import REMOVED_MODULES
 
 def run(rewrite: Rewrite) -> None:
     module, modules = rewrite.module, rewrite.project.modules
-    folder = module.folders[0]
+    for statement, lines in implicit_imports(modules, module).items():
+        if any(
+            script.folders[0] == module.folders[0] and module in modules.closure(script)
+            for script in rewrite.project.modes.scripts
+        ):
+            inside = [f"    {line}" for line in lines]
+            lines = ["if __package__:", *inside, "else:", f"    {ast.unparse(statement)}"]
+        rewrite.editor.replace_statement(statement, partial(list, lines))
+
+
+def implicit_imports(modules: Modules, module: Module) -> dict[ast.Import | ast.ImportFrom, list[str]]:
+    """Each with the lines that say the same on Python 3."""
+    folder, source = module.folders[0], module.source
     if not modules.is_package(folder) or has_future(module, "absolute_import"):
-        return
-    changes = {s: lines for s in module.import_statements if (lines := _relative(rewrite, s))}
+        return {}
+    changes = {s: lines for s in module.import_statements if (lines := _relative(modules, module, s))}
     if not changes or (not module.was_python2 and _may_be_on_the_path(modules, module)):
-        return
+        return {}
     outsiders = (other for other in modules.near(module) if other.folders[0] != folder)
     members = (
         target
@@ -27,21 +39,14 @@ def run(rewrite: Rewrite) -> None:
         for target in modules.loaded_by(found)
     )
     if not any(module in modules.closure(member) for member in members if member.folders[0] == folder):
-        return
-    is_also_top_level = any(
-        script.folders[0] == folder and module in modules.closure(script)
-        for script in rewrite.project.modes.scripts
-    )
-    for statement, lines in changes.items():
-        is_done = any(ast.unparse(b.test) == "__package__" for b in rewrite.source.around(statement, ast.If))
-        if is_done or not rewrite.source.stands_alone(statement):
-            continue
-        if not (module.was_python2 or _fails_on_python3(modules, module, statement)):
-            continue
-        if is_also_top_level:
-            inside = [f"    {line}" for line in lines]
-            lines = ["if __package__:", *inside, "else:", f"    {ast.unparse(statement)}"]
-        rewrite.editor.replace_statement(statement, partial(list, lines))
+        return {}
+    return {
+        statement: lines
+        for statement, lines in changes.items()
+        if source.stands_alone(statement)
+        and all(ast.unparse(block.test) != "__package__" for block in source.around(statement, ast.If))
+        and (module.was_python2 or _fails_on_python3(modules, module, statement))
+    }
 
 
 def _may_be_on_the_path(modules: Modules, module: Module) -> bool:
@@ -72,12 +77,12 @@ def _fails_on_python3(modules: Modules, module: Module, statement: ast.Import | 
     return not has_namesake and taken.issubset(sibling.scopes.by_node[sibling.source.tree].bindings)
 
 
-def _relative(rewrite: Rewrite, statement: ast.Import | ast.ImportFrom) -> list[str] | None:
+def _relative(modules: Modules, module: Module, statement: ast.Import | ast.ImportFrom) -> list[str] | None:
     """The statement with its siblings imported from `.`, or None if it names none."""
 
     def is_sibling(dotted: str) -> bool:
-        location = (*rewrite.module.folders[0], dotted.partition(".")[0])
-        return rewrite.project.modules.at.get(location) not in (None, rewrite.module)
+        location = (*module.folders[0], dotted.partition(".")[0])
+        return modules.at.get(location) not in (None, module)
 
     if isinstance(statement, ast.ImportFrom):
         if statement.level or not is_sibling(statement.module or ""):

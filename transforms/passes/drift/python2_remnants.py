@@ -37,13 +37,13 @@ def run(rewrite: Rewrite) -> None:
     for call in _lazy_calls(project, module):
         # The conversion of Python 2 has made the other lists, but overlooks that of `sum(zip(*rows)[1])`.
         if _is_used_as_a_list(project, module, call) or (
-            not module.was_python2 and _may_be_kept(module, call) and _shows_python2(project, module)
+            not module.was_python2 and _may_be_kept(module, call) and shows_python2(project, module)
         ):
             rewrite.wrap(call, "list(x)")
     if module.was_python2:
         return
     for method in _recodings(module, "decode"):
-        if _shows_python2(project, module):
+        if shows_python2(project, module):
             method_to_helper(rewrite, method, "decoded")
     for method in _recodings(module, "encode"):
         if _is_used_as_text(project, module, method.node):
@@ -51,7 +51,7 @@ def run(rewrite: Rewrite) -> None:
 
 
 @per_program
-def _shows_python2(project: Project, modules: list[Module]) -> bool:
+def shows_python2(project: Project, modules: list[Module]) -> bool:
     """Whether some line, which its author has not guarded, fails on Python 3."""
     return any(
         python2_units(module, modules)
