@@ -333,6 +333,9 @@ class _ZeroDim:
         is_tensor = callee in _AXES_OF_SINGLES
         if is_tensor and axis and literal(axis) not in (*_AXES_OF_SINGLES[callee], NOT_LITERAL):
             return
+        # Beside a plain number, an item with an axis would make the array ragged.
+        if not is_tensor and any(is_number(self._value(item)) for item in self._written_items(joined)):
+            return
         if isinstance(joined, ast.List | ast.Tuple | ast.ListComp):
             for item in [joined.elt] if isinstance(joined, ast.ListComp) else joined.elts:
                 self._keep_axis(item, self._single_items(call, self._value(item), [item]), is_tensor)

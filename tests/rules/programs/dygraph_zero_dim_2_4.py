@@ -500,3 +500,7 @@ def case_a_slice_that_a_gradient_needs_is_overwritten():
     x[2] = 0.0
     (x.sum() + size.sum()).backward()
     return x, weight.grad
+
+
+def case_a_result_beside_a_number_in_an_array():
+    return np.array([0, paddle.mean(floats(3))], "float32")
