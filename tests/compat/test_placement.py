@@ -177,15 +177,20 @@ def test_the_path_to_the_helpers_is_set_with_what_is_imported_by_then(tree):
     assert (early.count("import os"), early.count("import sys")) == (1, 1)
 
 
-def test_models_that_a_trainer_loads_by_their_folder_share_its_helpers_and_release(tree):
+def test_models_that_a_trainer_loads_by_their_folder_share_its_helpers_and_release(tree, monkeypatch):
+    monkeypatch.setattr(partition, "_PART_SIZE", 10)
     folder = tree({
         "__init__.py": "",
         "tools/train.py": "import sys, paddle\nfrom paddle import fluid\n"
         "def load(folder):\n    sys.path.append(folder)\n    from model import run\n    return run\n"
         "x = paddle.arange(1, 3)\nprint(load('models/second')(fluid.layers.elementwise_floordiv(x, x)))\n",
         "models/first/model.py": "import paddle\ndef run(x):\n    return paddle.abs(x)\n",
-        "models/second/model.py": "import paddle\ndef run(x):\n"
-        "    return int(paddle.to_tensor([-3]) // 2)\n",
+        "models/__init__.py": "",
+        "models/second/__init__.py": "",
+        "models/second/model.py": "import paddle\ndef run(x, name='reader'):\n"
+        "    return int(paddle.to_tensor([-3]) // 2), __import__(name).text(b'a')\n",
+        "models/second/reader.py": "import paddle.fluid as fluid\ndef text(x):\n"
+        "    return len(x) or fluid.layers.l2_normalize(x, 0)\n",
     })  # fmt: skip
-    assert printed_on_2(folder, "tools/train.py") == ["-1"]
+    assert printed_on_2(folder, "tools/train.py") == ["(-1,", "1)"]
     assert [*folder.glob("[!.]*/**/fluid_compat.py")] == []

@@ -328,6 +328,11 @@ class Modules:
     def loads_plugins(self, module: Module) -> bool:
         return any(True for statement in module.import_statements for _ in self._plugins(module, statement))
 
+    @cached_property
+    def plugin_folders(self) -> set[Location | None]:
+        imports = ((m, statement) for m in self.all if m.path_edits for statement in m.import_statements)
+        return {found.base for module, statement in imports for found in self._plugins(module, statement)}
+
     def _plugins(self, module: Module, statement: ast.Import | ast.ImportFrom) -> Iterator[Import]:
         """A function that is told a folder, and imports from it, may load any module of that name."""
         function = module.function_of(statement)

@@ -21,8 +21,10 @@ def split(files: Sequence[File]) -> list[list[File]]:
     outlines = {outline(file.path, file.text): file for file in files}
     modules = Modules(outlines, files[0].options.links)
     package_of = Loading(modules).package_of
-    # A package has one helper module, so its modules stay together.
-    groups = modules.groups(lambda module: package_of(module) or module)
+    # A package has one helper module, and so has a folder of plug-ins, so their modules stay together.
+    groups = modules.groups(
+        lambda m: package_of(m) or (m.folders[0] if m.folders[0] in modules.plugin_folders else m)
+    )
     parts: list[list[File]] = [[]]
     room = _PART_SIZE
     for members in grouped(outlines, lambda module: groups[module][0]).values():
