@@ -83,5 +83,7 @@ def l2_normalize(x: Tensor, axis: int, epsilon: float = 1e-12, name: str | None 
 def cos_sim(X: Tensor, Y: Tensor) -> Tensor:
     """The cosine of each row of `X` with that row of `Y`, or with its only row, in shape [N, 1]."""
     x, y = as_rows(X), as_rows(Y)
-    x_length, y_length = (paddle.sqrt(paddle.sum(paddle.square(rows), 1, keepdim=True)) for rows in (x, y))
+    # In float32, paddle.sqrt rounds the last entries in another way, so equal rows would not tie.
+    squares = (paddle.sum(paddle.square(rows), 1, keepdim=True).astype("float64") for rows in (x, y))
+    x_length, y_length = (paddle.sqrt(square).astype(x.dtype) for square in squares)
     return with_lengths_of(X, paddle.sum(x * y, 1, keepdim=True) / (x_length * y_length))
