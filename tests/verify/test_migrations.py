@@ -52,6 +52,17 @@ FOLDS_FROM_ONE_START = """
         for step in range(2):
             exe.run(feed={"x": np.full((2, 3), fold + step + 1, "float32")}, fetch_list=[loss])
 """
+PARSED_PROGRAMS = """
+    import numpy as np
+    import paddle.fluid as fluid
+
+    loss = fluid.layers.mean(fluid.layers.square(fluid.layers.fc(fluid.data("x", [None, 3]), 2)))
+    fluid.optimizer.SGD(0.1).minimize(loss)
+    exe = fluid.Executor(fluid.CPUPlace())
+    exe.run(fluid.default_startup_program())
+    exe.run(feed={"x": np.ones((2, 3), "float32")}, fetch_list=[loss])
+    exe.run(fluid.Program.parse_from_string(fluid.default_startup_program().desc.serialize_to_string()))
+"""
 FOLDS_WITH_DECAY = """
     import numpy as np
     import paddle.fluid as fluid
@@ -153,6 +164,7 @@ ONLY_AN_EXPORT = """
         (SPARSE_IN_A_LARGE_TABLE, "static"),
         (ONE_OPTIMIZER_TWO_PROGRAMS, "static"),
         (FOLDS_FROM_ONE_START, "static"),
+        (PARSED_PROGRAMS, "static"),
         (FOLDS_WITH_DECAY, "dygraph"),
         (BIAS_BEFORE_A_SOFTMAX, "static"),
         (SAMPLED_IDS, "static"),
@@ -166,6 +178,7 @@ ONLY_AN_EXPORT = """
         "stray rows of sparse Adam",
         "two programs",
         "folds from one start",
+        "parsed startup program",
         "folds with decay",
         "dead gradient",
         "options and sampled ids",

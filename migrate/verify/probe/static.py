@@ -6,7 +6,7 @@ import inspect
 import os
 import sys
 from functools import partial
-from typing import Any, Iterator
+from typing import Any, Callable, Iterator
 
 import numpy as np
 
@@ -45,6 +45,10 @@ def _read_names(program: Any) -> list[str]:
 
 def _saved_paths(program: Any) -> list[str]:
     return [op.attr("file_path") for op in programs.all_ops(program.desc) if op.type() in SAVE_OPS]
+
+
+def _is_trainable(parameter: Any) -> bool:
+    return bool(parameter.trainable)
 
 
 def _is_in_training_mode(program: Any) -> bool:
@@ -199,17 +203,19 @@ class StaticHooks:
         results = self._run(executor, runnable, scope=scope)
         with self._session.internal_work():
             written = {name for op in ops if op.type() not in LOAD_OPS for name in op.output_arg_names()}
-            for parameter in program.global_block().all_parameters():
-                if parameter.name in written and self._weights.is_declared(parameter.name):
-                    self._register(parameter, scope)
+            parameters = {parameter.name: parameter for parameter in program.global_block().all_parameters()}
+            for name, parameter in parameters.items():
+                if name in written and self._weights.is_declared(name):
+                    self._register(name, scope, partial(_is_trainable, parameter))
+            # A program that 1.x has parsed from a string no longer knows its parameters.
+            filled = {name for op in ops if not op.input_arg_names() for name in op.output_arg_names()}
+            for name in sorted((filled & written).intersection(self._weights.live).difference(parameters)):
+                self._register(name, scope, self._weights.live[name].is_trainable)
         return results
 
-    def _register(self, parameter: Any, scope: Any) -> None:
-        name = parameter.name
+    def _register(self, name: str, scope: Any, is_trainable: Callable[[], bool]) -> None:
         if scope.find_var(name):
-            self._weights.register(
-                name, name, lambda: scope.find_var(name).get_tensor(), lambda: bool(parameter.trainable)
-            )
+            self._weights.register(name, name, lambda: scope.find_var(name).get_tensor(), is_trainable)
 
     def _read_batch(self, executor: Any, program: Any, scope: Any, is_plain: bool) -> dict[str, Any]:
         """Run the program's readers on their own, so that their batch can be fed like any other."""
@@ -245,7 +251,7 @@ class StaticHooks:
     def _use_parameters(self, program: Any, scope: Any) -> None:
         for parameter in program.global_block().all_parameters():
             if parameter.name not in self._weights.live:
-                self._register(parameter, scope)
+                self._register(parameter.name, scope, partial(_is_trainable, parameter))
         for names in self._copy("inputs", program, lambda: list(_forward_inputs(program.desc))):
             self._weights.use(names)
 
