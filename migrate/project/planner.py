@@ -2,9 +2,10 @@
 
 import os
 import sys
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -203,9 +204,9 @@ class Planner:
         chosen -= stranded
         run = partial(self._run, progress=progress)
         outcome, unused = self._earlier.migrate(chosen, self.settings.to, run)
-        later, silent = (
-            self._remainder.to_name(chosen) if outcome.texts and not self.is_for_copy else ([], [])
-        )
+        later, silent = self._remainder.to_name(chosen) if outcome.texts else ([], [])
+        if self.is_for_copy:  # It stands alone, but for its links.
+            later, silent = [], [*self._behind_links(silent)]
         outdated = [] if self.is_for_copy else self._earlier.outdated_beside(chosen)
         findings += [f for f in self._earlier.undated(outcome) if f.path in chosen or not self.is_for_copy]
         failed = {finding.path for finding in outcome.findings if finding.kind == "error"}
@@ -230,6 +231,12 @@ class Planner:
             tuple(c for c in lists.changes() if not self.is_for_copy or c.path.is_relative_to(base)),
             chosen - failed,
         )
+
+    def _behind_links(self, findings: Iterable[Finding]) -> Iterator[Finding]:
+        """Each under the name that a link in the named folders gives its file."""
+        for found, (link, target) in product(findings, self.sources.links.items()):
+            if found.path.is_relative_to(target) and link.is_relative_to(common_folder(self.paths)):
+                yield replace(found, path=link / found.path.relative_to(target))
 
     def _finish(self, path: Path, texts: dict[PurePath, str]) -> None:
         for name, text in self._earlier.start_of(path).texts.items():

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -223,6 +224,24 @@ def test_imports_are_followed_through_links(tree, cli, link, target, statement, 
     assert " / " not in (folder / "shared/ratio.py").read_text()
     if runs == ["."]:
         assert subprocess.check_output([new_python(), "-B", "app/main.py"], text=True) == "[3] [1]\n"
+
+
+def test_a_network_behind_a_link_is_lifted_with_its_script(tree, cli):
+    sample = Path(__file__).parents[2] / "samples/classifier"
+    places = [("app", "train.py"), ("shared", "network.py")]
+    folder = tree({f"{top}/{name}": (sample / name).read_bytes() for top, name in places})
+    (folder / "app/network.py").symlink_to("../shared/network.py")
+    assert cli(".", "--to", "dygraph").status == 0
+    assert "loss" in subprocess.check_output([new_python(), "-B", "app/train.py"], text=True)
+
+
+@pytest.mark.parametrize("options", [(), ("--out", "copy")])
+def test_a_module_behind_a_link_is_named_if_it_has_to_change(tree, cli, options):
+    main = f"{IMPORT}\nfrom lib import ratio\nratio.ratio(fluid.layers.cast(x, 'int64'), 2)\n"
+    folder = tree({"app/main.py": main, "shared/ratio.py": "def ratio(a, b):\n    return a / b\n"})
+    (folder / "app/lib").symlink_to("../shared")
+    run = cli("app", *options)
+    assert (run.status, "ratio.py: names no fluid" in run.err) == (1, True)
 
 
 def test_fluid_is_known_without_its_import(tree, cli):

@@ -65,8 +65,9 @@ class Lifting:
         self._texts = dict(self._static_texts)
         self._helper_paths = {p for p, text in self._texts.items() if is_helper_module(p, text)}
         parsed = (self._parsed(path) for path in self._texts if path not in self._helper_paths)
-        self._modules = Modules(module for module in parsed if module)
         options = next((file.options for file in files if file.root), Options())
+        self._links = options.links
+        self._modules = Modules(filter(None, parsed), self._links)
         placement = Placement(self._modules, options.helpers, options.distributed_from)
         roots = {file.path: file.root for file in files}
         homes = {m.path: placement.home(m, root) for m in self._modules.all if (root := roots.get(m.path))}
@@ -123,13 +124,15 @@ class Lifting:
     def _survey(self, family: Module) -> Survey:
         group = self._modules.near(family)
         homes = {self._homes[m.path].path for m in group if m.path in self._homes}
-        survey = Survey([*group, *filter(None, map(self._parsed, sorted(homes & self._helper_paths)))])
+        survey = Survey(
+            [*group, *filter(None, map(self._parsed, sorted(homes & self._helper_paths)))], self._links
+        )
         for change in (split_joined_statements, write_for_loops, copy_flagged_results, set_flags_early):
             editors = Editors(survey, self._homes)
             for module in survey.own_modules:
                 change(survey, editors, module)
             if new := {path: Module(path, text) for path, text in editors.texts().items()}:
-                survey = Survey(new.get(module.path, module) for module in survey.modules.all)
+                survey = Survey((new.get(module.path, module) for module in survey.modules.all), self._links)
         self._remarks += self._unseen_executors(survey)
         return survey
 

@@ -2,9 +2,10 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from itertools import filterfalse
+from pathlib import PurePath
 
 from ..analysis.call_graph import CallGraph
 from ..analysis.inference import Inference
@@ -104,8 +105,8 @@ def _result(api: str, module: Module, call: ast.Call) -> Value:
 
 
 class Survey:
-    def __init__(self, modules: Iterable[Module]) -> None:
-        self.modules = Modules(modules)
+    def __init__(self, modules: Iterable[Module], links: Mapping[PurePath, PurePath]) -> None:
+        self.modules = Modules(modules, links)
         self.helper_modules = [m for m in self.modules.all if m.is_helper_module]
         self.own_modules = [m for m in self.modules.all if m not in self.helper_modules]
         self.names = Names(self.modules)
