@@ -102,6 +102,7 @@ NEUTRAL = {
         BasicLSTMUnit="LazyLSTMUnit",
         gradients="gradients_of",
         full_gradients="gradients_of",
+        append_backward="gradient_pairs",
         set_graph_stop_gradient="set_stop_gradient",
         load_program_state="saved_state",
         ClipCopiesByGlobalNorm="ClipCopies",

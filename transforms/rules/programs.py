@@ -13,7 +13,7 @@ from ..analysis.training import (
     knows_of_trainers,
     needs_own_executor,
 )
-from ..analysis.values import Many, Tensor, one
+from ..analysis.values import Many, Tensor, is_tensor, one, tensors
 from ..engine.members import Access, member
 from ..engine.rule import Rule, call, form, moved
 from ..signatures import FLUID
@@ -29,6 +29,11 @@ def _static(mode: Mode, names: str) -> list[Rule]:
 
 def _derives_plainly(call: Call) -> bool:
     return derives_by_flagged_inputs(call) and derives_only_once(call.project, call.module)
+
+
+def _has_single_loss(call: Call) -> bool:
+    loss = call.value("loss")
+    return is_tensor(loss) and all(tensor.is_single for tensor in tensors(loss))
 
 
 def _runs_plainly(call: Call) -> bool:
@@ -103,7 +108,12 @@ RULES = [
         "fluid_compat.full_gradients",
     ),
     call("backward.calc_gradient", "fluid_compat.calc_gradient", mode=Mode.LAYER),
-    moved("backward.append_backward", "paddle.static.append_backward", mode=Mode.LAYER),
+    call(
+        "backward.append_backward",
+        form("paddle.static.append_backward", _has_single_loss),
+        "fluid_compat.append_backward",
+        mode=Mode.LAYER,
+    ).on_2_4("paddle.static.append_backward"),
     *(moved(name, f"paddle.{name}") for name in ("CPUPlace", "CUDAPlace", "CUDAPinnedPlace")),
     moved("is_compiled_with_cuda", "paddle.is_compiled_with_cuda"),
     moved("core.is_compiled_with_cuda", "paddle.is_compiled_with_cuda"),

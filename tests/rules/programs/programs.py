@@ -52,6 +52,12 @@ def case_append_backward():
     return {parameter.name: gradient for parameter, gradient in pairs}
 
 
+@options(gradients=False)
+def case_append_backward_of_a_loss_per_row():
+    pairs = fluid.backward.append_backward(layers.reduce_sum(layers.fc(floats(4, 3), 2), dim=1))
+    return {parameter.name: gradient for parameter, gradient in pairs}
+
+
 def case_without_a_card():
     has_card = fluid.is_compiled_with_cuda() or core.is_compiled_with_cuda()
     if has_card:

@@ -57,6 +57,20 @@ def calc_gradient(targets: Any, inputs: Any, target_gradients: Any = None, no_gr
     return found[0] if len(found) == 1 else found
 
 
+def append_backward(
+    loss: Tensor,
+    parameter_list: Any = None,
+    no_grad_set: Any = None,
+    callbacks: Any = None,
+    checkpoints: Any = None,
+) -> Any:
+    """Derives the sum of a loss with several elements, for which Paddle would read uninitialized memory."""
+    if any(size != 1 for size in loss.shape):
+        with paddle.static.program_guard(loss.block.program):
+            loss = paddle.sum(loss)
+    return paddle.static.append_backward(loss, parameter_list, no_grad_set, callbacks, checkpoints)
+
+
 def set_graph_stop_gradient(variable: Tensor, stop: bool) -> None:
     """Sets the flag in a graph that is already built.
 
