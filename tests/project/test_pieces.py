@@ -1235,6 +1235,7 @@ class Past:
         self.release = None
         done = self.run()
         self.has_unlisted |= not {"select", "ignore"}.isdisjoint(done[1])
+        self.has_unlisted |= not any(self.folder.rglob("fluid_compat.py"))
         for helper in self.folder.rglob("fluid_compat.py"):
             header = RELEASED["after"]["fluid_compat.py"].split('"""')[1]
             helper.write_text(f'"""{header}"""' + helper.read_text().split('"""', 2)[2])
