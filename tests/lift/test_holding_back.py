@@ -86,6 +86,36 @@ HELD = {
         "before": "n = 0\ndef deeper(x):\n    global n\n    n += 1\n    return layers.fc(x, n)",
         "graph": "hidden = deeper(hidden)",
     },
+    **{
+        f"changes the global `{name}`": {
+            "before": f"{start}\ndef deeper(x):\n    {change}\n    return layers.tanh(x) * k",
+            "graph": "hidden = deeper(hidden)",
+        }
+        for name, start, change in [
+            ("deeper", "", "k = deeper.n = getattr(deeper, 'n', 0) + 1"),
+            ("seen", "seen = {}", "k = len(seen)\n    seen[k] = True"),
+            ("met", "met = set()", "k = 1 + ('a' in met)\n    met.add('a')"),
+            ("options", "options = {'k': 1.0}", "k = options['k'] = options['k'] * 2"),
+            ("sizes", "sizes = [1]", "own = sizes\n    own += [2]\n    k = len(own)"),
+            ("rates", "rates = (r for r in [1.0, 2.0])", "k = sum(rates)"),
+            (
+                "namer",
+                "class Namer:\n    n = 0\n    def step(self):\n        self.n += 1\n        return self.n\n"
+                "namer = Namer()",
+                "k = namer.step()",
+            ),
+        ]
+    },
+    "changes the global `depth`": {
+        "before": "def make():\n    depth = [0]\n    def deeper(x):\n        depth[0] += 1\n"
+        "        return layers.tanh(x) * depth[0]\n    return deeper\ndeeper = make()",
+        "graph": "hidden = deeper(hidden)",
+    },
+    "shuffles a list": {
+        "before": "def mixed(x):\n    parts = layers.split(x, 2, 1)\n    np.random.shuffle(parts)\n"
+        "    return layers.concat(parts, 1)",
+        "graph": "hidden = mixed(hidden)",
+    },
     "takes `hidden` from a block": {
         "before": "def with_row(h):\n    return layers.fc(h + hidden, 4)",
         "graph": "rnn = layers.StaticRNN()\nwith rnn.step():\n    hidden = rnn.step_input(hidden)\n"

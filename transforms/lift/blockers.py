@@ -8,6 +8,7 @@ from pathlib import PurePath
 
 from ..analysis.dygraph.objects import assigned_values
 from ..analysis.modules import Module
+from ..analysis.mutations import is_kept_by_closure, is_setting
 from ..analysis.names import Definition
 from ..analysis.values import Defined, Instance, holds_tensor, is_tensor, tensors
 from ..compat.helpers import runtime_helpers
@@ -17,7 +18,7 @@ from ..syntax.source import walk
 from ..syntax.trees import loads, method_call, stores
 from .branches import expects_open_size, tests_of_open_sizes
 from .counterparts import COUNTERPARTS, HELPER
-from .effects import Effects, is_setting
+from .effects import Effects
 from .gradient_flags import late_flags
 from .open_sizes import may_meet_a_width, shapes_computed_with
 from .operations import (
@@ -140,6 +141,7 @@ class Blockers:
         if survey.computes(module, unit.node):
             for node, root in effects.changes(unit):
                 is_global = all(scopes.scope_of[b] is scopes.module for b in scopes.reaching.get(root, ()))
+                is_global |= is_kept_by_closure(module, root)
                 if is_global and not (is_setting(module, node) or effects.only_lists(module, node, root)):
                     yield node, f"a builder changes the global `{root.id}`, and would do so on every batch"
             try:

@@ -8,27 +8,26 @@ from itertools import dropwhile
 from ..analysis.call_graph import unit_of
 from ..analysis.dygraph.objects import assigned_values
 from ..analysis.modules import Module, grouped, reachable
+from ..analysis.mutations import CHANGING_METHODS, changes_self, is_setting, mutations, updated_aliases
 from ..analysis.values import UNKNOWN, Defined, Instance, elements, tensors
 from ..syntax.binder import literal
 from ..syntax.memo import memoized
-from ..syntax.source import children, last_word, walk
-from ..syntax.trees import is_decorated, method_call, root_name
+from ..syntax.source import called_word, children, last_word, walk
+from ..syntax.trees import is_decorated, method_call, root_name, stores
 from .operations import Kind
 from .survey import HeldBack, Survey
 
 _RESTORES = ("contextmanager", "signature_safe_contextmanager")
 _GENERATORS = re.compile(r"(numpy\.)?random\.(RandomState|default_rng|Random)")
 _ACTS = re.compile(
-    r"(numpy\.)?random\..*|time\..*|uuid\..*|logging\..*|pickle\.load|numpy\.(load|loadtxt|fromfile)"
+    r"(numpy\.)?random\..*|time\..*|uuid\..*|scipy\..*\.rvs|logging\..*|pickle\.load|numpy\.(load|loadtxt|fromfile)"
     r"|builtins\.(print|next|open|input)|paddle\.utils\.unique_name\.generate"
 )
-_DRAWS = set(
-    "rand randn randint random random_sample normal standard_normal uniform choice permutation "
-    "shuffle sample gauss binomial integers randrange laplace beta gamma exponential poisson seed".split()
+_ACTING_METHODS = re.compile(
+    r"rand(n|int|om|range|om_sample)?|standard_\w+|(log)?normal|\w+(nomial|variate)|uniform|choices?|gauss"
+    r"|permutation|shuffle|sample|integers|laplace|beta|gamma|exponential|poisson|dirichlet|triangular"
+    r"|gumbel|rvs|seed|debug|info|warning"
 )
-_LOGS = {"debug", "info", "warning"}
-_ADD_UP = ("append", "extend", "pop", "popleft", "popitem", "remove", "reverse", "insert")
-_CHANGES = (*_ADD_UP, "fill", "clear", "sort", "update")
 
 
 class Effects:
@@ -52,7 +51,7 @@ class Effects:
             return False
         if api := self.survey.called(module, node):
             return bool(_ACTS.fullmatch(api)) and not _GENERATORS.fullmatch(api)
-        if found := method_call(node, *_DRAWS, *_LOGS):
+        if _ACTING_METHODS.fullmatch(word := called_word(node)) and (found := method_call(node, word)):
             is_tensor = tensors(self.survey.value(module, found[1]))
             return not (is_tensor or self.survey.callees(module, node) or self._is_fresh(module, found[1]))
         return False
@@ -73,11 +72,21 @@ class Effects:
         if not isinstance(function, ast.FunctionDef):
             return
         outer_names = module.scopes.by_node[function].declared_outer
-        for node in walk(function):
-            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.id in outer_names:
-                yield node, node
-            elif (changed := _added_to(node)) and (root := root_name(changed)):
-                yield from [(node, root)] * self._outlives(unit, root, changed)
+        yield from ((name, name) for name in stores(function) if name.id in outer_names)
+        found = [*mutations(module, function), *updated_aliases(module, function, self.survey.value)]
+        for node, changed in [*found, *self._calls_that_change(module, function)]:
+            if (root := root_name(changed)) and self._outlives(unit, root, changed):
+                yield node, root
+
+    def _calls_that_change(self, module: Module, function: ast.AST) -> Iterator[tuple[ast.AST, ast.expr]]:
+        """Those of a global object. A section keeps a copy only of the objects that it is given."""
+        for method in module.nodes_in(function, ast.Attribute):
+            if not self.survey.names.candidates(module, method) and is_outer(module, method, [function]):
+                owners = (atom for atom in self.survey.value(module, method.value) if type(atom) is Instance)
+                own = {Defined(*m) for owner in owners for m in self.survey.methods(owner, True)}
+                reached = own.intersection(self.survey.reached(module, [method])) if own else ()
+                if any(changes_self(unit.module, unit.node) for unit in reached):
+                    yield method, method.value
 
     def _outlives(self, unit: Defined, root: ast.Name, changed: ast.expr) -> bool:
         module = unit.module
@@ -106,6 +115,8 @@ class Effects:
         callees = survey.callees(module, root) if isinstance(root, ast.Call) else ()
         if self._is_act(module, root) or any(self.acts(f.module, f.node) for f in callees):
             assert isinstance(root, ast.expr)
+            if called_word(root) == "shuffle" and not callees:
+                raise HeldBack(module, root, "a builder shuffles a list, and would do so on every step")
             is_builder = any(survey.computes(f.module, f.node) for f in callees)
             if survey.kinds(module, root) <= {Kind.HARMLESS} and not is_builder:
                 if any(isinstance(a, Instance) and self.keeps_state(a) for a in survey.value(module, root)):
@@ -170,20 +181,10 @@ class Effects:
         return False
 
 
-def _added_to(node: ast.AST) -> ast.expr | None:
-    match node:
-        case ast.AugAssign(target=ast.Attribute() | ast.Subscript() as target):
-            return target
-        case ast.Assign(targets=[ast.Attribute() as field]) if last_word(root_name(field)) != "self":
-            words = {last_word(part) or getattr(part, "value", None) for part in walk(node.value)}
-            return field if {field.attr, last_word(field.value)} <= words else None
-    return found[1] if (found := method_call(node, *_ADD_UP)) else None
-
-
 def _places(unit: Defined, context: type, builders: Collection[ast.AST]) -> Iterator[tuple[ast.expr, object]]:
     """A variable counts if it is bound twice. An object has many names, so a field goes by its own."""
     scopes, is_new = unit.module.scopes, getattr(unit.node, "name", "") == "__init__"
-    filled = {found[1] for node in walk(unit.node) if (found := method_call(node, *_CHANGES))}
+    filled = {found[1] for node in walk(unit.node) if (found := method_call(node, *CHANGING_METHODS))}
     for node in (n for n in walk(unit.node) if type(getattr(n, "ctx", None)) is context or n in filled):
         if isinstance(node, ast.Name):
             yield from [(node, node.id)] * (type(node.ctx) is ast.Load)  # As in `table[i] = x`
@@ -195,12 +196,6 @@ def _places(unit: Defined, context: type, builders: Collection[ast.AST]) -> Iter
             is_own = last_word(node.value) == "self"
             if not (is_new and is_own) and (type(word) is str or context is ast.Store):
                 yield node, (word, is_own) if type(word) is str else ast.unparse(node.value)
-
-
-def is_setting(module: Module, change: ast.AST) -> bool:
-    """Whether it gives a global a constant, which comes to the same however often it is done."""
-    statement = module.source.parents[change]
-    return isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Constant)
 
 
 def is_outer(module: Module, read: ast.expr, repeated: Collection[ast.AST]) -> bool:

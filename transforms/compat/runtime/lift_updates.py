@@ -291,7 +291,7 @@ def gradients_of(targets: Any, inputs: Any, target_gradients: Any = None, no_gra
 
 
 def last_derivative(gradient: Tensor, error: Exception) -> Tensor:
-    """For a gradient that has none itself. As in a graph, that is an error only if a loss needs one."""
+    """For a gradient that has none itself. That is an error only if a loss needs one."""
 
     def refuse(_: Tensor) -> None:
         raise error

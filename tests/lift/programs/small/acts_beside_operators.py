@@ -3,6 +3,7 @@
 import logging
 import random
 
+import numpy as np
 import paddle.fluid as fluid
 from paddle.fluid import layers
 from weights import batches, fixed, show
@@ -14,7 +15,7 @@ def doubled(value):
 
 
 def jittered(value):
-    return value * random.choice([0.5, 1.5, 2.5])
+    return value * random.choice([0.5, 1.5, 2.5]) + float(generator.triangular(0, 1, 2))
 
 
 def network(x):
@@ -22,6 +23,7 @@ def network(x):
 
 
 random.seed(3)
+generator = np.random.RandomState(3)
 x, y = fluid.data("x", [None, 4]), fluid.data("y", [None, 1])
 loss = layers.mean(layers.square_error_cost(network(x), y))
 fluid.optimizer.SGD(0.01).minimize(loss)
