@@ -10,6 +10,8 @@ from .dygraph.objects import assigned_values
 from .modules import Module
 from .values import ARRAY, Value, containers
 
+# The code, and the object that it changes
+Mutation = tuple[ast.AST, ast.expr]
 _ADD_UP = ("append", "extend", "pop", "popleft", "popitem", "remove", "reverse", "insert", "setdefault")
 # A second call of these changes nothing more.
 _SETTLE = ("add", "clear", "discard", "fill", "sort", "update")
@@ -17,15 +19,15 @@ CHANGING_METHODS = (*_ADD_UP, *_SETTLE)
 _MAKE_ITERATORS = ("enumerate", "filter", "iter", "map", "reversed", "zip")
 
 
-def mutations(module: Module, function: ast.AST) -> Iterator[tuple[ast.AST, ast.expr]]:
-    """Each with the object that it changes. Setting a value counts only after the old one was read."""
+def mutations(module: Module, function: ast.AST) -> Iterator[Mutation]:
+    """Setting a value counts only after the old one was read."""
     nodes = walk(function)
     for node in nodes:
         if isinstance(node, ast.AugAssign) and not isinstance(node.target, ast.Name):
             yield node, node.target
         elif found := method_call(node, *_ADD_UP):
             yield found
-        elif isinstance(node, ast.Name) and _uses_up(module, node):
+        elif isinstance(node, ast.Name) and uses_up(module, node):
             yield node, node
         elif (changed := _set_by(node)) and not isinstance(module.source.parents[node], ast.AugAssign):
             end = module.source.end(module.source.statement(node))
@@ -39,11 +41,12 @@ def changes_self(module: Module, method: ast.AST) -> bool:
 
 
 def updated_aliases(
-    module: Module, function: ast.AST, value_of: Callable[[Module, ast.expr], Value]
-) -> Iterator[tuple[ast.AST, ast.expr]]:
+    module: Module, function: ast.FunctionDef, value_of: Callable[[Module, ast.expr], Value]
+) -> Iterator[Mutation]:
     """The `table` of `own = table` and `own += more`, if it is a list or an array."""
     for update in module.nodes_in(function, ast.AugAssign):
-        for source in assigned_values(module, update.target) if isinstance(update.target, ast.Name) else ():
+        sources = assigned_values(module, update.target) if isinstance(update.target, ast.Name) else []
+        for source in (source or update.target for source in sources):  # A parameter has none.
             if isinstance(source, ast.Name | ast.Attribute):
                 if (value := value_of(module, source)) >= ARRAY or containers(value):
                     yield update, source
@@ -83,7 +86,7 @@ def _reads(module: Module, read: ast.AST, write: ast.AST) -> bool:
     return not (len(keys) == 2 and all(isinstance(key, str) for key in keys) and keys[0] != keys[1])
 
 
-def _uses_up(module: Module, name: ast.Name) -> bool:
+def uses_up(module: Module, name: ast.Name) -> bool:
     """Whether it reads an iterator. What `next` takes from one can be remembered instead."""
     values = assigned_values(module, name) if isinstance(name.ctx, ast.Load) else []
     is_iterator = any(isinstance(v, ast.GeneratorExp) or called_word(v) in _MAKE_ITERATORS for v in values)

@@ -8,12 +8,20 @@ from itertools import dropwhile
 from ..analysis.call_graph import unit_of
 from ..analysis.dygraph.objects import assigned_values
 from ..analysis.modules import Module, grouped, reachable
-from ..analysis.mutations import CHANGING_METHODS, changes_self, is_setting, mutations, updated_aliases
+from ..analysis.mutations import (
+    CHANGING_METHODS,
+    Mutation,
+    changes_self,
+    is_setting,
+    mutations,
+    updated_aliases,
+    uses_up,
+)
 from ..analysis.values import UNKNOWN, Defined, Instance, elements, tensors
 from ..syntax.binder import literal
 from ..syntax.memo import memoized
 from ..syntax.source import called_word, children, last_word, walk
-from ..syntax.trees import is_decorated, method_call, root_name, stores
+from ..syntax.trees import is_decorated, loads, method_call, root_name, stores
 from .operations import Kind
 from .survey import HeldBack, Survey
 
@@ -66,19 +74,20 @@ class Effects:
         is_called = self.survey.call_graph.calls_of(function or generator) != []
         return is_seeded and is_called and not _drives(module, function)
 
-    def changes(self, unit: Defined) -> Iterator[tuple[ast.AST, ast.Name]]:
+    def changes(self, unit: Defined, in_doubt: bool = False) -> Iterator[tuple[ast.AST, ast.Name]]:
         """Where a function changes something that outlives its call, in a way that adds up."""
         module, function = unit.module, unit.node
         if not isinstance(function, ast.FunctionDef):
+            yield from ((name, name) for name in loads(function) if uses_up(module, name))
             return
         outer_names = module.scopes.by_node[function].declared_outer
         yield from ((name, name) for name in stores(function) if name.id in outer_names)
         found = [*mutations(module, function), *updated_aliases(module, function, self.survey.value)]
         for node, changed in [*found, *self._calls_that_change(module, function)]:
-            if (root := root_name(changed)) and self._outlives(unit, root, changed):
+            if (root := root_name(changed)) and self._outlives(unit, root, changed, in_doubt):
                 yield node, root
 
-    def _calls_that_change(self, module: Module, function: ast.AST) -> Iterator[tuple[ast.AST, ast.expr]]:
+    def _calls_that_change(self, module: Module, function: ast.FunctionDef) -> Iterator[Mutation]:
         """Those of a global object. A section keeps a copy only of the objects that it is given."""
         for method in module.nodes_in(function, ast.Attribute):
             if not self.survey.names.candidates(module, method) and is_outer(module, method, [function]):
@@ -88,7 +97,7 @@ class Effects:
                 if any(changes_self(unit.module, unit.node) for unit in reached):
                     yield method, method.value
 
-    def _outlives(self, unit: Defined, root: ast.Name, changed: ast.expr) -> bool:
+    def _outlives(self, unit: Defined, root: ast.Name, changed: ast.expr, in_doubt: bool) -> bool:
         module = unit.module
         bindings = module.scopes.reaching[root]
         if root.id == "self" or any(unit.node not in module.source.ancestors(b) for b in bindings):
@@ -98,7 +107,7 @@ class Effects:
             return False
         # A list of tensors that is handed in was made by this same run of the builder.
         value = self.survey.value(module, changed)
-        return not value & UNKNOWN and not tensors(value | elements(value))
+        return (in_doubt or not value & UNKNOWN) and not tensors(value | elements(value))
 
     def only_lists(self, module: Module, change: ast.AST, root: ast.Name) -> bool:
         """Whether it is `names.append(x.name)`, on a list that the function does not read."""
@@ -131,8 +140,9 @@ class Effects:
     def lasting_changes(self, unit: Defined, graph: list[Defined] | None) -> Iterator[HeldBack]:
         """`graph` is all the code that will run on each step, or None if no script says."""
         module = unit.module
-        for node, root in () if is_decorated(unit.node, *_RESTORES) else self.changes(unit):
-            if root.id != "self" and not self.survey.computes(module, unit.node):
+        for node, root in () if is_decorated(unit.node, *_RESTORES) else self.changes(unit, bool(graph)):
+            is_function = isinstance(unit.node, ast.FunctionDef)
+            if root.id != "self" and is_function and not self.survey.computes(module, unit.node):
                 continue  # Its calls are made only once.
             owner = self.survey.call_graph.class_around(module, node)
             if root.id != "self" or owner is None or (graph and not self._is_made_anew(owner, graph)):
