@@ -8,12 +8,10 @@ from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 
-from ..analysis.modules import HELPER_MODULE
 from ..signatures import NEW
 from ..syntax.binder import Signature
 from ..syntax.source import Source, parse
 
-MODULE = HELPER_MODULE
 _FOR_OUR_CHECKERS = re.compile(r"  # (type: ignore|noqa|fmt:).*")
 _WRAPPED_SIGNATURE = re.compile(r"^( *def \w+\()\n((?: [^#\n]+\n)+?) *\):$", re.MULTILINE)
 # runtime/ is formatted, so it can be cut up without parsing, which would take a third of a short run.

@@ -8,10 +8,9 @@ from functools import cached_property
 from pathlib import PurePath
 
 from ..analysis.loading import Loading
-from ..analysis.modules import Location, Module, Modules, location_of
+from ..analysis.modules import HELPER_MODULE, Location, Module, Modules, location_of
 from ..analysis.search_path import OWN_FOLDER
 from ..syntax.memo import memoized
-from .helpers import MODULE
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ class Placement:
     def _name(self) -> str:
         """A user's own fluid_compat.py anywhere could shadow ours, so ours gives way."""
         taken = {module.path.stem for module in self._modules.all if module not in self._existing}
-        name = MODULE
+        name = HELPER_MODULE
         while name in taken:
             name += "_"
         return name

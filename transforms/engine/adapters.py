@@ -9,7 +9,8 @@ import textwrap
 from collections import Counter
 from collections.abc import Mapping
 
-from ..compat.helpers import MODULE, Helper, runtime_helpers, runtime_imports
+from ..analysis.modules import HELPER_MODULE
+from ..compat.helpers import Helper, runtime_helpers, runtime_imports
 from ..signatures import FLUID
 from ..syntax.binder import NOT_LITERAL
 from ..syntax.code import Code
@@ -40,7 +41,7 @@ class Adapters:
 
     def is_class(self, value: str) -> bool:
         """False for our own functions, which cannot be derived from or tested against."""
-        helper = self.helpers.get(value.removeprefix(f"{MODULE}."))
+        helper = self.helpers.get(value.removeprefix(f"{HELPER_MODULE}."))
         return helper is None or isinstance(helper.node, ast.ClassDef)
 
     def _adapter(self, rule: Rule, template: Template) -> str:
@@ -65,18 +66,21 @@ class Adapters:
         doc = f'    """`{rule.api.removeprefix("paddle.")}`, called as in 1.x."""'
         result = _wrapped(f"    return {callee}{bracket}", rest, "")
         self.helpers[name] = Helper(name, f"{header}\n{doc}\n{result}\n")
-        return f"{MODULE}.{name}"
+        return f"{HELPER_MODULE}.{name}"
 
     def namespace(self, name: str, members: Mapping[str, str]) -> str:
         """An object whose attributes are what some members of a 1.x module became."""
-        lines = [f"    {key}={value.removeprefix(MODULE + '.')},\n" for key, value in sorted(members.items())]
+        lines = [
+            f"    {key}={value.removeprefix(HELPER_MODULE + '.')},\n"
+            for key, value in sorted(members.items())
+        ]
         comment = f"# Looked up by name at run time, as they were in {FLUID.partition('.')[2]}.\n"
         self.helpers[name] = Helper(name, f"{comment}{name} = types.SimpleNamespace(\n{''.join(lines)})\n")
-        return f"{MODULE}.{name}"
+        return f"{HELPER_MODULE}.{name}"
 
 
 def _inside_helpers(dotted: str) -> str:
-    return dotted.removeprefix(f"{MODULE}.").replace(f"{FUNCTIONAL}.", "F.")
+    return dotted.removeprefix(f"{HELPER_MODULE}.").replace(f"{FUNCTIONAL}.", "F.")
 
 
 def _passes_through(rule: Rule, template: Template) -> str | None:

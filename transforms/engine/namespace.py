@@ -4,11 +4,10 @@ import ast
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ..analysis.modules import Module
+from ..analysis.modules import HELPER_MODULE, Module
 from ..analysis.names import External
 from ..analysis.project import Project
 from ..analysis.scopes import Scope
-from ..compat.helpers import MODULE
 from ..compat.placement import HelperHome
 from ..signatures import NEW
 from ..syntax.memo import memoized
@@ -49,12 +48,12 @@ class Namespace:
         if isinstance(site, ast.expr):
             origins = tuple(self.project.names.origins(self.module, site))
         home, _, member = dotted.rpartition(".")
-        if dotted.startswith(f"{MODULE}."):
+        if dotted.startswith(f"{HELPER_MODULE}."):
             self.helpers.add(dotted.split(".")[1])
             self.lines_with_helpers.add(getattr(site, "lineno", 0))
-            name = self._name_for(site, MODULE, (self.helper_home.path.stem,))
-            self.needs[Need(MODULE, None, name, origins)] = None
-            return name + dotted.removeprefix(MODULE)
+            name = self._name_for(site, HELPER_MODULE, (self.helper_home.path.stem,))
+            self.needs[Need(HELPER_MODULE, None, name, origins)] = None
+            return name + dotted.removeprefix(HELPER_MODULE)
         if isinstance(site, ast.Name) and self._imported_as(site) == member and NEW.is_module(home):
             self.needs[Need(home, member, site.id, origins)] = None  # The user's way of importing it stays.
             return site.id
@@ -94,7 +93,7 @@ class Namespace:
         for binding in scope.bindings.get(name, ()):
             if not isinstance(binding, ast.alias):
                 return True
-            if target == MODULE and binding.name == self.helper_home.path.stem:
+            if target == HELPER_MODULE and binding.name == self.helper_home.path.stem:
                 continue
             meaning = self.project.names.of_binding(self.module, binding)
             # `import paddle.v2 as paddle` is taken out with the other old imports.

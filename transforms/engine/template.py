@@ -5,7 +5,8 @@ import sys
 from collections.abc import Callable, Collection
 from functools import cache, partial
 
-from ..compat.helpers import MODULE, runtime_helpers
+from ..analysis.modules import HELPER_MODULE
+from ..compat.helpers import runtime_helpers
 from ..signatures import NEW
 from ..syntax.binder import BindError, Signature
 from ..syntax.code import Code, literal_code
@@ -13,7 +14,7 @@ from ..syntax.editor import Editor
 from ..syntax.source import Source
 
 FUNCTIONAL = "paddle.nn.functional"
-_ROOTS = {"paddle": "paddle", "F": FUNCTIONAL, MODULE: MODULE}
+_ROOTS = {"paddle": "paddle", "F": FUNCTIONAL, HELPER_MODULE: HELPER_MODULE}
 _BUILTINS = {"int", "float", "list", "len", "ord"}
 
 # Says how a dotted 2.x name is written at some place.
@@ -37,8 +38,8 @@ class RuleError(ValueError):
 
 
 def new_signature(dotted: str) -> Signature | None:
-    if dotted.startswith(f"{MODULE}."):
-        return runtime_helpers()[dotted.removeprefix(f"{MODULE}.")].signature
+    if dotted.startswith(f"{HELPER_MODULE}."):
+        return runtime_helpers()[dotted.removeprefix(f"{HELPER_MODULE}.")].signature
     return NEW.signature(dotted)
 
 
@@ -77,7 +78,7 @@ class Template:
 
     @property
     def calls_helper(self) -> bool:
-        return self.text.startswith(f"{MODULE}.")
+        return self.text.startswith(f"{HELPER_MODULE}.")
 
     def signature(self, call: ast.Call) -> Signature | None:
         dotted = self.new_names.get(call.func)
@@ -87,8 +88,8 @@ class Template:
         if unknown := self.parameters.difference(parameters):
             raise RuleError(f"`{self.text}` uses `{min(unknown)}`, which is no parameter of the 1.8.5 API")
         for dotted in self.new_names.values():
-            if dotted not in NEW and dotted.removeprefix(f"{MODULE}.") not in runtime_helpers():
-                owner = "compat/runtime" if dotted.startswith(MODULE) else "2.6.2"
+            if dotted not in NEW and dotted.removeprefix(f"{HELPER_MODULE}.") not in runtime_helpers():
+                owner = "compat/runtime" if dotted.startswith(HELPER_MODULE) else "2.6.2"
                 raise RuleError(f"`{self.text}` names {dotted}, which {owner} lacks")
         for call in self.source.nodes(ast.Call):
             try:

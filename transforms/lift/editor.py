@@ -7,9 +7,8 @@ from dataclasses import replace
 from itertools import groupby
 from pathlib import PurePath
 
-from ..analysis.modules import Module
+from ..analysis.modules import HELPER_MODULE, Module
 from ..analysis.names import External, Names
-from ..compat.helpers import MODULE
 from ..compat.placement import HelperHome
 from ..engine.call_edits import argument_items
 from ..syntax.code import Code, is_effect_free
@@ -297,7 +296,7 @@ class Editors:
 
     def __call__(self, module: Module) -> BlockEditor:
         if module not in self._editors:
-            home = self._homes.get(module.path, HelperHome(PurePath(f"{MODULE}.py")))
+            home = self._homes.get(module.path, HelperHome(PurePath(f"{HELPER_MODULE}.py")))
             is_helper = module in self._survey.helper_modules
             self._editors[module] = BlockEditor(module, self._survey.names, None if is_helper else home)
         return self._editors[module]

@@ -8,6 +8,7 @@ from ..analysis.public_results import assigned_value
 from ..analysis.values import ARRAY, UNKNOWN, elements, is_number, join, kind_of
 from ..analysis.wide_floats import ARRAY_ITEM, WideFloats
 from ..analysis.zero_dim import TENSORS, iterator_steps
+from ..engine.call_edits import add_keywords
 from ..engine.rewrite import Rewrite
 from ..signatures import LATE
 from ..syntax.binder import (
@@ -17,7 +18,6 @@ from ..syntax.binder import (
     argument_values,
     literal,
     passed,
-    written_arguments,
 )
 from ..syntax.code import Code, literal_code
 from .zero_dim import shapes_of
@@ -53,7 +53,7 @@ def run(rewrite: Rewrite) -> None:
         elif change := LATE.change_of(name):
             _keep_meaning(rewrite, call, *change)
         elif name == "paddle.arange" and _may_count_in_floats(rewrite, call):
-            add_keywords(rewrite, call, {"dtype": "int64"})
+            add_keywords(rewrite, call, dtype=literal_code("int64", rewrite.source.quote_at(call)).text)
         elif name in ("paddle.argmax", "paddle.argmin"):
             _flatten_if_kept(rewrite, call, ["x", "axis", "keepdim"])
         elif name in _WITH_HELPER and not rewrite.editor.is_replaced(node) and _differs(rewrite, name, call):
@@ -89,7 +89,7 @@ def _convert_whole_graph(rewrite: Rewrite, callee: ast.expr, call: ast.Call | No
     if callee in getattr(rewrite.source.parents[callee], "decorator_list", ()):
         rewrite.wrap(callee, "x(full_graph=True)")
     elif call and {"full_graph", None}.isdisjoint(keyword.arg for keyword in call.keywords):
-        add_keywords(rewrite, call, {"full_graph": True})
+        add_keywords(rewrite, call, full_graph="True")
 
 
 def _helper(rewrite: Rewrite, site: ast.AST, name: str) -> Code:
@@ -132,7 +132,7 @@ def _methods(rewrite: Rewrite) -> None:
             if word != "nanmedian":
                 _flatten_if_kept(rewrite, call, ["axis", "keepdim"])
             elif "torch" not in module.imported_packages and not passed(call, ["axis", "keepdim"], "keepdim"):
-                add_keywords(rewrite, call, {"keepdim": True})
+                add_keywords(rewrite, call, keepdim="True")
 
 
 def _iterator_steps(rewrite: Rewrite, inference: Inference) -> None:
@@ -201,12 +201,5 @@ def _keep_meaning(rewrite: Rewrite, call: ast.Call, old: Signature, new: Signatu
         if value is not NOT_LITERAL and value != new.defaults.get(name, NOT_LITERAL)
     }
     if defaults:
-        add_keywords(rewrite, call, defaults)
-
-
-def add_keywords(rewrite: Rewrite, call: ast.Call, values: dict[str, object]) -> None:
-    source, written = rewrite.source, written_arguments(call)
-    keywords = (f"{name}={literal_code(value, source.quote_at(call)).text}" for name, value in values.items())
-    end = source.end(call) - 1
-    is_closed = not written or "," in source.text[source.end(written[-1]) : end].partition("#")[0]
-    rewrite.editor.replace_text(end, end + 1, ", " * (not is_closed) + ", ".join(keywords) + ")")
+        quote = rewrite.source.quote_at(call)
+        add_keywords(rewrite, call, **{name: literal_code(v, quote).text for name, v in defaults.items()})

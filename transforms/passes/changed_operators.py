@@ -12,7 +12,7 @@ from ..analysis.wide_floats import WIDE, WIDE_TENSOR, WideFloats
 from ..analysis.zero_dim import ELEMENT, RESULT, TENSOR, TENSORS, VECTOR
 from ..engine.rewrite import Rewrite
 from ..syntax.code import Code
-from .operators import arithmetic_in, replace_with_helper
+from .operators.operation import arithmetic_in, replace_with_helper
 from .zero_dim import shapes_of
 
 _COUNTING = set("shape numel argmax argmin argsort arange topk nonzero randperm len".split())

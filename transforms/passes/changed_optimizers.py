@@ -4,10 +4,11 @@ import ast
 import re
 
 from ..analysis.values import Constant
+from ..engine.call_edits import add_keywords
 from ..engine.rewrite import Rewrite
 from ..syntax.binder import NOT_LITERAL, literal, passed
 from ..syntax.source import called_word, walk
-from .changed_arguments import ADADELTA, add_keywords
+from .changed_arguments import ADADELTA
 
 _HOME = "paddle.optimizer"
 _CHANGED = ("Adadelta", "Lamb")
@@ -27,7 +28,7 @@ def run(rewrite: Rewrite) -> None:
         elif name in _LAMB and call is None and not _is_tested_against(rewrite, node):
             rewrite.rename(node, "fluid_compat.LambAsBefore")
         elif name in _LAMB and call and _may_skip_decay(call):
-            add_keywords(rewrite, call, {"always_adapt": True})
+            add_keywords(rewrite, call, always_adapt="True")
         elif name == _HOME or name.startswith(f"{_HOME}.__dict__"):
             _search_of_module(rewrite, node, name)
     _evaluated_names(rewrite)

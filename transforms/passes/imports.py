@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 from ..analysis.environment import first_to_load_paddle, sets_environment_after
+from ..analysis.modules import HELPER_MODULE
 from ..analysis.names import External
 from ..analysis.scopes import bound_name
 from ..analysis.vocabulary import names_in
-from ..compat.helpers import MODULE
 from ..compat.placement import imported_by_then
 from ..engine.namespace import Need
 from ..engine.rewrite import Rewrite
@@ -113,11 +113,11 @@ class _Imports:
         if (user := next((s for s in actions if s in users or defined & names_in(s)), None)) is None:
             return
         imported = imported_by_then(rewrite.module, user)
-        for name in {need.local_name for need in needs if need.module == MODULE}:
+        for name in {need.local_name for need in needs if need.module == HELPER_MODULE}:
             rewrite.editor.insert_first_before(
                 user, partial(rewrite.helper_home.import_lines, name, imported)
             )
-        rewrite.namespace.needs = {need: None for need in needs if need.module != MODULE}
+        rewrite.namespace.needs = {need: None for need in needs if need.module != HELPER_MODULE}
         self._mark_early_load(user)
 
     def _mark_early_load(self, statement: ast.stmt) -> None:
@@ -165,7 +165,7 @@ class _Imports:
 
     def _places_for(self, need: Need) -> list[_Place]:
         places = [self._place_for(origin) for origin in need.origins or [self._own_paddle_import]]
-        later = self._package_import if need.module == MODULE else None
+        later = self._package_import if need.module == HELPER_MODULE else None
         ends = (place.statement and _end_of_run(self.source, place.statement) for place in places)
         if later and all(end and end.lineno < later.lineno for end in ends):
             return [self.places.setdefault(later, _Place(later))]
@@ -225,7 +225,7 @@ class _Imports:
 
     def _first_origin(self) -> ImportStatement | None:
         """A helper's may be an import of NumPy, which is to stay before Paddle."""
-        needs = (need for need in self.rewrite.namespace.needs if need.module != MODULE)
+        needs = (need for need in self.rewrite.namespace.needs if need.module != HELPER_MODULE)
         origins = (origin for need in needs for origin in need.origins)
         at_top = (
             s
@@ -241,7 +241,7 @@ class _Imports:
         last = self._last_import(place)
         imported = imported_by_then(self.rewrite.module, None if needs_helpers_early else last)
         for module, member, name in sorted(wanted, key=lambda entry: (entry[0], entry[1] or "", entry[2])):
-            if module == MODULE:
+            if module == HELPER_MODULE:
                 helper_lines += self.rewrite.helper_home.import_lines(name, imported)
             elif member:
                 members.setdefault(module, []).append(member if member == name else f"{member} as {name}")
@@ -285,7 +285,7 @@ class _Imports:
         block = self.source.block(place.statement) if place.statement else []
         in_function = place.statement and self.rewrite.module.function_of(place.statement)
         for statement in self.rewrite.module.import_statements:
-            is_helper = module == MODULE and self.rewrite.module.function_of(statement) is None
+            is_helper = module == HELPER_MODULE and self.rewrite.module.function_of(statement) is None
             is_visible = self.source.parents[statement] is self.source.tree or statement in block
             is_early = (in_function and statement not in block) or (last and statement.lineno <= last.lineno)
             if is_helper or (is_visible and is_early):

@@ -7,7 +7,7 @@ from ..analysis.demands import KEEP_THE_TYPE
 from ..analysis.values import Tensor, is_number, is_tensor, tensors
 from ..engine.rewrite import Rewrite
 from ..syntax.code import Code
-from .operators import Operation, operations_in
+from .operators.operation import Operation, operations_in
 
 
 def run(rewrite: Rewrite) -> None:

@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Iterator
 
+from ..analysis.modules import HELPER_MODULE
 from ..analysis.names import External
 from ..analysis.scopes import bound_name
-from ..compat.helpers import MODULE
 from ..engine.rewrite import Rewrite
 from ..signatures import FLUID, LATE, OLD
 from .static_mode.library_mode import libraries_of
@@ -71,7 +71,7 @@ def binding_line(rewrite: Rewrite, statement: ast.stmt, alias: ast.alias) -> str
         return None
     spelled = rewrite.spell(statement, value)
     if origin.name in _INPUTS:
-        spelled = f"{rewrite.spell(statement, f'{MODULE}.starts_graph')}({spelled})"
+        spelled = f"{rewrite.spell(statement, f'{HELPER_MODULE}.starts_graph')}({spelled})"
     return f"{bound_name(alias)} = {spelled}"
 
 
@@ -81,7 +81,9 @@ def _namespace(rewrite: Rewrite, statement: ast.stmt, owner: str, members: list[
     for name in members:
         api = OLD.member(owner, name)
         if value := value_of(rewrite, api):
-            values[name] = f"starts_graph({value.removeprefix(f'{MODULE}.')})" if api in _INPUTS else value
+            values[name] = (
+                f"starts_graph({value.removeprefix(f'{HELPER_MODULE}.')})" if api in _INPUTS else value
+            )
         elif api in documented:
             lost.append(name)
     if lost or not values:

@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
+from ..analysis.modules import HELPER_MODULE
 from ..analysis.names import External
-from ..compat.helpers import MODULE
 from ..engine.rewrite import Rewrite
 from ..signatures import FLUID, NEW, OLD
 from ..syntax.code import Code
@@ -89,7 +89,7 @@ def _dotted_name(rewrite: Rewrite, string: ast.Constant, api: str) -> None:
         helpers = rewrite.spell(string, f"{home}.{member}").rpartition(".")[0]
         return Code.parse(f"{helpers}.__name__ + {quote}.{member}{quote}")
 
-    if home == MODULE:
+    if home == HELPER_MODULE:
         rewrite.editor.replace(string, in_helper_module)
     elif NEW.is_module(home):
         rewrite.editor.replace(string, lambda: Code(f"{quote}{value}{quote}"))

@@ -5,7 +5,7 @@ import ast
 from ...analysis.dygraph.objects import assigned_values
 from ...analysis.uses import rebinding
 from ...analysis.values import Defined, tensors
-from ...passes.operators import arithmetic_in
+from ...passes.operators.operation import arithmetic_in
 from ...syntax.binder import keyword_value, literal, passed_in_sight
 from ...syntax.code import Code
 from ...syntax.trees import loads, method_call

@@ -9,7 +9,8 @@ from ...analysis.python2 import has_future, python2_units
 from ...analysis.values import Value, kind_of, tensors
 from ...engine.rewrite import Rewrite
 from ...syntax.source import called_word, last_word
-from ..operators import arithmetic_in, replace_with_helper, write_floor_division
+from ..operators.operand_types import write_floor_division
+from ..operators.operation import arithmetic_in, replace_with_helper
 from .library_names import calls_of
 
 _SLICED_BY_FLOATS = {"c_", "loc", "mgrid", "ogrid", "r_", "s_"}

@@ -3,9 +3,9 @@
 import ast
 from functools import partial
 
+from ...analysis.modules import HELPER_MODULE
 from ...analysis.names import External
 from ...analysis.python2 import defines, is_guarded
-from ...compat.helpers import MODULE
 from ...engine.call_edits import rename_method
 from ...engine.rewrite import Rewrite
 from ...rules.removed_names import (
@@ -70,7 +70,7 @@ def _use(rewrite: Rewrite, node: ast.Name | ast.Attribute, old: str, new: str | 
     owner, (home, _, name) = old.rpartition(".")[0], new.rpartition(".")
     written = name if home == "builtins" else new
     root = written.partition(".")[0]
-    if home == MODULE:
+    if home == HELPER_MODULE:
         rewrite.rename(node, new)
     elif isinstance(node, ast.Attribute) and f"{home}.".startswith(f"{owner}."):
         rename_method(rewrite, node, new.removeprefix(f"{owner}."))
@@ -93,7 +93,7 @@ def _import(rewrite: Rewrite, statement: ast.Import | ast.ImportFrom) -> None:
     for alias in statement.names:
         local, new = alias.asname or alias.name, _new_import(rewrite, statement, alias)
         home, _, name = (new or "").rpartition(".")
-        if new and home == MODULE:
+        if new and home == HELPER_MODULE:
             for use in rewrite.module.scopes.uses.get(alias, ()):
                 rewrite.rename(use, new)
         elif new and isinstance(statement, ast.Import):

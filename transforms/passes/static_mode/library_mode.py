@@ -6,10 +6,9 @@ from functools import partial
 
 from ...analysis.call_graph import unit_of
 from ...analysis.libraries import Libraries
-from ...analysis.modules import Module
+from ...analysis.modules import HELPER_MODULE, Module
 from ...analysis.source_version import is_conditional
 from ...analysis.values import Defined
-from ...compat.helpers import MODULE
 from ...compat.placement import imported_by_then
 from ...engine.rewrite import Rewrite
 from ...syntax.source import Source
@@ -152,7 +151,7 @@ def _parent_statement(source: Source, statement: ast.AST) -> ast.AST | None:
 def _head_of_block(rewrite: Rewrite, use: ast.AST) -> list[str]:
     module = rewrite.module
     if not isinstance(use, ast.Call) or not all(map(module.function_of, module.paddle_imports)):
-        return [f"with {rewrite.spell(use, f'{MODULE}.static_mode')}():"]
+        return [f"with {rewrite.spell(use, f'{HELPER_MODULE}.static_mode')}():"]
     # No import of Paddle is near, which that of the helpers could follow.
     rewrite.namespace.helpers.add("static_mode")
     name = rewrite.helper_home.path.stem
