@@ -181,9 +181,8 @@ class EagerProgram:
         narrow = tuple(handle.name for handle in inputs if handle.shape in ((-1,), (-1, 1)))
         groups = dict.fromkeys([narrow, *((name,) for name in narrow[:4])] if narrow else [])
         factors = dict.fromkeys(size for handle in inputs for size in handle.shape[1:2] if size > 1)
-        sizes = list(
-            dict.fromkeys([2, *batch_sizes_near(call)[:6], 1, 12])
-        )  # 12 makes pairs, triples or fours.
+        # 12 makes pairs, triples or fours.
+        sizes = list(dict.fromkeys([2, *batch_sizes_near(call)[:6], 1, 12]))
         plain = [Guess(size, True) for size in sizes] + [Guess(sides=sides) for sides in map_sides(inputs)]
         return plain + [Guess(size, True, g, f) for size in sizes for g in groups for f in list(factors)[:3]]
 

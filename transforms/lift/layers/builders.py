@@ -80,7 +80,8 @@ def make_eager(survey: Survey, editor: BlockEditor, root: ast.AST, was_graph: bo
                 editor.wrap(call, lambda code: Code(f"{code.text}.astype({editor.quoted('int32')})"))
     for part in (part for part in walk(root) if isinstance(part, ast.BinOp | ast.Compare)):
         sides = [part.left, *([part.right] if isinstance(part, ast.BinOp) else part.comparators)]
-        for operand in sides if any(isinstance(side, ast.Tuple) for side in sides) else ():
+        kinds = (ast.Tuple, *[ast.List] * (was_graph and isinstance(part, ast.Compare)))
+        for operand in sides if any(isinstance(side, kinds) for side in sides) else ():
             if _is_shape(module, operand) and not editor.is_replaced(operand):
                 editor.wrap_in(operand, "tuple")  # It is a list in dygraph.
 

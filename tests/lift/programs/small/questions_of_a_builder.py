@@ -11,6 +11,8 @@ def network(x):
     hidden = layers.fc(x, 3, param_attr=fluid.initializer.Constant(0.1))
     if isinstance(hidden, (list, fluid.Variable)):
         hidden = hidden * copy.copy(hidden)
+    if hidden.shape[1:] != [3]:  # It was a tuple, so this always held.
+        hidden = hidden + 1
     return layers.mean(hidden * (3 if fluid.in_dygraph_mode() else 2))
 
 
