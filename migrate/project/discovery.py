@@ -19,14 +19,16 @@ from .sources import (
     SUFFIXES,
     Refused,
     SourceFile,
+    is_near_python,
     is_script,
     is_source,
     read_source,
     read_text,
 )
+from .started import commands_in, started_by
 from .surroundings import Extent, extent_of, modules_near, rough_text
 
-_NAMES_FLUID = re.compile(r"^[^#\n]*(\bpaddle\.fluid\b|\bfrom paddle import fluid\b)")
+_NAMES_FLUID = re.compile(r"^[^#\n]*(\bpaddle\.fluid\b|\bfrom paddle import [^#]*\bfluid\b)")
 _NOT_PYTHON = "fluid is used here, in a kind of file that is not migrated. Port it by hand."
 _LINKED = "is a link out of the tree to code that uses fluid. To migrate that too, also name {}"
 
@@ -36,7 +38,7 @@ def root_of(path: Path) -> Path:
 
 
 def _is_only_searched(path: Path) -> bool:
-    return lists_requirements(path) or is_shell_script(path) or path.suffix in (".pyx", ".ipy")
+    return lists_requirements(path) or is_shell_script(path) or is_near_python(path)
 
 
 def _is_large_table(path: Path) -> bool:
@@ -85,6 +87,7 @@ class Sources:
         self.seen: set[Path] = set()
         self.listed_folders: set[Path] = set()
         self._configs: list[Path] = []
+        self._shell_scripts: dict[Path, str] = {}
         self._walked: set[Path] = set()
         self._unentered: set[Path] = set()
         # What was passed over, each with the named folder if only .gitignore was against it
@@ -104,7 +107,7 @@ class Sources:
             if not any(extent.holds(path) for extent in self.extents):
                 self.extend(extent_of(path))
         self._read_hidden_results()
-        self._read_hidden_imports()
+        self._read_hidden_needs()
         texts = (text for path in self.taken for text in self.files[path].texts.values())
         self.findings += old_result_names(self._configs, texts)
 
@@ -144,7 +147,8 @@ class Sources:
         self.seen.add(path)
         try:
             if named and _is_only_searched(path):
-                self.findings += _found_in(path, read_text(path))
+                self.findings += _found_in(path, text := read_text(path))
+                self._shell_scripts |= {path: text} if is_shell_script(path) else {}
             if is_source(path) or (path in self._paths and not _is_only_searched(path)):
                 self.files[path] = read_source(path)
                 if named:
@@ -217,6 +221,30 @@ class Sources:
             if not self._hidden.keys().isdisjoint((path, *path.parents)) and path.is_file():
                 self.read(path, None)
 
+    def _read_hidden_needs(self) -> None:
+        """A script that is started can import more, and a module that is imported can start more."""
+        searched: set[Path] = set()
+        self._read_hidden_imports()
+        while starters := {*self.files, *self._shell_scripts} - searched:
+            searched |= starters
+            known = len(self.files)
+            for starter in sorted(starters):
+                self._read_started_by(starter)
+            if known < len(self.files):
+                self._read_hidden_imports()
+
+    def _read_started_by(self, starter: Path) -> None:
+        """What Git ignores is part of the project if that runs it, as with `python out/train.py`."""
+        file, script = self.files.get(starter), self._shell_scripts.get(starter, "")
+        content = file.content if file else script.encode()
+        ignored = {path: named for path, named in self._hidden.items() if named}
+        if any(starter.is_relative_to(path) or os.fsencode(path.stem) in content for path in ignored):
+            for path in started_by(starter, commands_in(file) if file else [script], self.top_of(starter)):
+                named = next(filter(None, map(ignored.get, (path, *path.parents))), None)
+                if named and path == path.resolve() and not self.is_excluded(path):
+                    if is_source(path) or is_shell_script(path):
+                        self.read(path, named)
+
     def _read_hidden_imports(self) -> None:
         """What the project imports is part of it, as `data/reader.py` is where Git ignores `data/`."""
         for path in [path for path in self._hidden if path.name.startswith(HELPER_MODULE)]:
@@ -246,6 +274,8 @@ def _found_in(path: Path, text: str) -> Iterator[Finding]:
                 yield from old_pins(other, read_text(other))
         return
     yield from old_launch_flags(path, text)
+    if is_near_python(path) and not names_fluid(text):
+        return
     for number, line in enumerate(text.splitlines(), 1):
         if _NAMES_FLUID.match(line):
             yield Finding("todo", path, number, _NOT_PYTHON, original_line=number)

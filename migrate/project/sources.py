@@ -16,12 +16,18 @@ from .notebooks import Notebook
 _MB = 1_000_000
 MAX_CODE_SIZE = 2 * _MB
 MAX_NOTEBOOK_SIZE = 100 * _MB
-SUFFIXES = (".py", ".ipynb", ".pyw", ".wsgi", ".pyt", ".tac")
-_MAY_BE_SCRIPT = ("", ".cgi", ".fcgi")
+SUFFIXES = (".py", ".ipynb", ".py2", ".py3", ".pyw", ".wsgi", ".pyt", ".tac")
+_NEAR_PYTHON = re.compile(r"\.(pyi|pyx|pxd|pxi|ipy|py\.(in|j2|jinja2?|mako|template|tm?pl))$", re.IGNORECASE)
+# Documents, logs, patches and copies can be Python throughout. Data is not worth opening.
+_NO_PROGRAM = re.compile(
+    r"~$|\.py[a-z]?(?![a-z])|[._](bak|backup|old|orig)$"
+    r"|\.(md|markdown|rst|txt|tex|html?|log|out|err|diff|patch|rej|save|sample"
+    r"|example|csv|tsv|jsonl?|xml|ya?ml|np[yz]|pkl|jpe?g|png|bmp|gif|tiff?|webp|wav|flac|mp[34]|avi)$",
+    re.IGNORECASE,
+)
 _SHEBANG = re.compile(rb"#![^\n]*\bpython")
-_IMPORTS_PADDLE = re.compile(rb"^[ \t]*(import (.*, *)?|from )paddle\b", re.MULTILINE)
-_VERSIONED = re.compile(r"\d\.\d+$")
-_OPENING = 8192
+_IMPORTS_PADDLE = re.compile(rb"^(\xef\xbb\xbf)?[ \t]*(import (.*, *)?|from )paddle\b", re.MULTILINE)
+_OPENING = 512
 _OPENING_COMMENTS = re.compile(r"([ \t\f]*(#.*|\r)?\n)*")
 _ENCODING_ADVICE = "Save it as UTF-8, or declare its encoding in its first line, as in `# coding: gbk`."
 
@@ -73,18 +79,27 @@ def with_comment(text: str, comment: str) -> str:
 
 
 def is_source(path: Path) -> bool:
-    """By its suffix, or by how a script begins that has none."""
-    may_be_script = path.suffix in _MAY_BE_SCRIPT or _VERSIONED.search(path.name)
-    return is_script(path) if may_be_script else path.suffix.lower() in SUFFIXES
+    """By its suffix, or else by its content."""
+    if path.suffix.lower() in SUFFIXES:
+        return True
+    return not (_NO_PROGRAM.search(path.name) or is_near_python(path)) and is_script(path)
+
+
+def is_near_python(path: Path) -> bool:
+    """Whether it is a stub, a template of a module, or in a dialect."""
+    return bool(_NEAR_PYTHON.search(path.name))
 
 
 def is_script(path: Path) -> bool:
-    """Whether it has a Python shebang, or else imports Paddle and is code throughout, as no README is."""
+    """Whether it has a Python shebang or imports Paddle, and is code throughout, as no README is."""
     with suppress(OSError, Refused), path.open("rb") if path.is_file() else io.BytesIO() as stream:
         start = stream.read(_OPENING).removeprefix(codecs.BOM_UTF8)
-        if _SHEBANG.match(start):
+        has_shebang = bool(_SHEBANG.match(start))
+        if has_shebang and not path.suffix:  # It can be nothing else, so its errors are worth a report.
             return True
-        return bool(_IMPORTS_PADDLE.search(start) and module_of(read_text(path)).paddle_imports)
+        if b"\0" not in start and (has_shebang or _IMPORTS_PADDLE.search(_content(path, MAX_CODE_SIZE))):
+            module = module_of(read_text(path))
+            return bool(module.source.tree.body if has_shebang else module.paddle_imports)
     return False
 
 

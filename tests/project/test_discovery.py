@@ -123,6 +123,10 @@ def test_names_from_run_are_followed(tree, cli):
         ({"n.ipynb": notebook("%run all.ipynb", "layers.tanh(x)"), "all.ipynb": notebook(LAYERS)}, "n.ipynb"),
         ({"n.ipynb": notebook(LAYERS, "%run -i part.py"), "part.py": "layers.tanh(x)"}, "part.py"),
         ({"b.py": f"{LAYERS}\nget_ipython().run_cell_magic('time', '', 'layers.tanh(x)')\n"}, "b.py:"),
+        ({"a.pyi": f"{IMPORT}\ndef f(x: fluid.Variable): ..."}, "a.pyi:1"),
+        ({"a.pyi": '"""No paddle.fluid is left."""'}, None),
+        ({"b.py.in": "SIZE = @SIZE@\nfrom paddle import batch, fluid"}, "b.py.in:2"),
+        ({"b.py.j2": f"{{% if net %}}\n{NET}"}, "b.py.j2:2"),
         ({"table.py": b"x = 1\n" * 400_000}, None),
         ({"__MACOSX/._a.py": b"\0\5\x16\7\xb0", "._a.py": b"\0\5\x16\7\xb0"}, None),
     ],
@@ -152,6 +156,10 @@ def test_scripts_are_found_by_their_first_line(tree, cli):
         ("train", "\ufeff#!/usr/bin/python\n", "."),
         ("train-1.2", "#!/usr/bin/python\n", "."),
         ("train.run", "#!/usr/bin/python\n", "train.run"),
+        ("run.bin", "#!/usr/bin/python\n", "."),
+        ("run.job", "", "."),
+        ("train.py3", "", "."),
+        pytest.param("train", "# Licence\n" * 2000, ".", id="a late import"),
     ],
 )
 def test_a_script_needs_no_suffix_of_python(tree, cli, name, start, path):
@@ -165,6 +173,50 @@ def test_a_script_needs_no_suffix_of_python(tree, cli, name, start, path):
 def test_any_import_of_paddle_shows_a_script(tree, cli, start):
     script = tree({"train": f"{start}\nfluid.layers.tanh(1)\n"}) / "train"
     assert (cli(".").status, "fluid" in script.read_text()) == (0, False)
+
+
+def test_what_only_quotes_or_copies_a_program_is_left_alone(tree):
+    copies = "net.md net.txt run.log a.py.bak a.py.orig a.py~ a.py_old a.py.1 train.bak".split()
+    others = {"fix.patch": f"--- a\n+++ b\n {IMPORT}\n", "nohup.3": f"Traceback (last):\n    {IMPORT}\n"}
+    others |= {"setup.run": "#!/usr/bin/python\n\0(", "weights.bin": f"\0\n{NET}", "rows": NET * 40_000}
+    folder = tree({"a.py": NET, **dict.fromkeys(copies, f"#!/usr/bin/python\n{NET}"), **others})
+    migration = plan(folder)
+    assert ([change.path.name for change in migration.changes], migration.findings) == (["a.py"], ())
+
+
+@pytest.mark.parametrize("name", ["net", "net.bin", "net.py3"])
+def test_a_script_does_not_stand_in_for_the_module_of_its_name(tree, name):
+    ids = f"{IMPORT}\ndef ids(x):\n    return fluid.layers.cast(x, 'int64')\n"
+    half = "from net import ids\ndef half(x):\n    return ids(x) / ids(x)\n"
+    plan(folder := tree({"net.py": ids, name: NET, "half.py": half})).apply()
+    assert (" / " in (folder / "half.py").read_text(), (folder / name).read_text()) == (False, MIGRATED)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "started"),
+    [
+        ("n.ipynb", notebook("!python out/train.py --epochs 1"), "out/train.py"),
+        ("n.ipynb", notebook("%run /home/me/out/train.py"), "out/train.py"),
+        ("n.ipynb", notebook("%cd out", "!python train.py"), "out/train.py"),
+        ("n.ipynb", notebook("%%bash\npython local.py"), "local.py"),
+        ("bin/run.sh", "$PYTHON -u \\\n  $ROOT/out/train.py", "out/train.py"),
+        ("run.sh", "python -m out.train", "out/train.py"),
+        ("run.sh", "sh out/go.sh", "out/train.py"),
+        ("run.bat", "python out\\train.py", "out/train.py"),
+        ("go.py", "import os\nos.system(f'python local.py {1}')", "local.py"),
+        ("go.py", "from subprocess import run\nrun([python, join('out', 'train.py')])", "out/train.py"),
+        ("go.py", "import subprocess\nsubprocess.run([python, '-m', 'out.train'])", "out/train.py"),
+        ("run.sh", "python train.py --to out  # not local.py\nrm out/train.py", None),
+        ("go.py", "'python local.py'\nimport subprocess  # local.py", None),
+        ("go.py", "print('see local.py')", None),
+    ],
+)
+def test_what_git_ignores_is_migrated_if_it_is_started(tree, name, content, started):
+    ignored = {"out/train.py": NET, "out/other.py": NET, "local.py": NET}
+    ignored["out/go.sh"] = "python $(dirname $0)/train.py"
+    folder = tree({**ignored, "train.py": "", ".gitignore": "out/\nlocal.py\n", name: content})
+    assert [change.path for change in plan(folder).changes] == ([folder / started] if started else [])
+    assert plan(folder, exclude=["out", "local.py"]).changes == ()
 
 
 def test_a_suffix_in_capitals_is_a_suffix(tree):
