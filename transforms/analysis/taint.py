@@ -4,14 +4,16 @@ import ast
 import re
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import cast
 
 from ..syntax.binder import argument_values, literal
 from .call_graph import is_self, passed_for
 from .dygraph.lineage import Place, callees, callers, origin_test, sources, stores_of
 from .dygraph.objects import per_family
-from .modules import Module, reachable
+from .modules import Module
 from .project import Project
+from .reach import reach_test
 from .values import (
     NO_TENSOR,
     NOTHING,
@@ -51,7 +53,7 @@ def comes_from(
         if is_local and isinstance(place.node, ast.arg):
             return []
         function = place.module.function_of(place.node)
-        earlier = (Place(home, part) for home, part, _ in _earlier(project, place))
+        earlier = (Place(home, part) for home, part, _ in project.once(_earlier, place.module, place.node))
         return [
             p
             for p in earlier
@@ -63,23 +65,35 @@ def comes_from(
 
 def may_lose_last_axis(project: Project, module: Module, node: ast.expr, picks: int = 1) -> bool:
     """Whether so many indices can pick an element of such a tensor."""
-    if not is_tainted(project, module, node):
-        return False
-
-    def step(place: Place) -> Iterator[Place]:
-        for home, part, more in _earlier(project, place) if _keeps_ranks(project, place) else ():
-            if 0 < place.depth + more <= _MOST_PICKS:
-                yield Place(home, part, place.depth + more)
-
-    places = reachable([Place(module, node, picks)], step)
-    if any(place.depth == picks and containers(_value_at(project, place)) for place in places):
-        return False  # Where lists arrive too, it is one.
-    return any(
-        _has_element(value, place.depth + _may_pick_item(project, place))
-        for place in places
-        if _keeps_ranks(project, place)
-        for value in _lost_values(project, place)
+    place = Place(module, node, picks)
+    return (
+        is_tainted(project, module, node)
+        and project.once(_element_test)(place)
+        and not project.once(_list_test, picks)(place)
     )
+
+
+def _element_test(project: Project) -> Callable[[Place], bool]:
+    def gives_element(place: Place) -> bool:
+        values = _lost_values(project, place) if _keeps_ranks(project, place) else ()
+        return any(_has_element(value, place.depth + _may_pick_item(project, place)) for value in values)
+
+    return reach_test(partial(_picked_from, project), gives_element)
+
+
+def _list_test(project: Project, picks: int) -> Callable[[Place], bool]:
+    """Where lists arrive too, a value is one."""
+    return reach_test(
+        partial(_picked_from, project),
+        lambda place: place.depth == picks and bool(containers(_value_at(project, place))),
+    )
+
+
+def _picked_from(project: Project, place: Place) -> Iterator[Place]:
+    earlier = project.once(_earlier, place.module, place.node) if _keeps_ranks(project, place) else ()
+    for home, part, more in earlier:
+        if 0 < place.depth + more <= _MOST_PICKS:
+            yield Place(home, part, place.depth + more)
 
 
 @per_family
@@ -115,9 +129,9 @@ def _lost_values(project: Project, place: Place) -> Iterator[Value]:
     return (project.value(*given) for given in project.once(_lost_inputs, place.module, place.node))
 
 
-def _earlier(project: Project, place: Place) -> list[Place]:
+def _earlier(project: Project, module: Module, node: ast.AST) -> list[Place]:
     """What it comes from, unless the inference knows all of that. Each `depth` is relative to its own."""
-    module, node, _ = place
+    place = Place(module, node)
     found = [Place(home, part, depth - 1) for home, part, depth in sources(project, Place(module, node, 1))]
     inputs = project.once(_lost_inputs, module, node)
     found += [Place(*given, int(_may_pick_item(project, place))) for given in inputs]

@@ -1,7 +1,7 @@
 """Follows a value back through variables, fields, containers and calls, to the expressions that made it."""
 
 import ast
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from ..call_graph import passed_for
 from ..modules import Module, grouped, reachable
 from ..names import Definition
 from ..project import Project
+from ..reach import reach_test
 from ..values import UNKNOWN, Instance
 from .objects import is_layer, per_family
 
@@ -40,33 +41,17 @@ _Step = Callable[[Place], list[Place]]
 
 def origins(project: Project, module: Module, node: ast.AST) -> list[Place]:
     """Every place in sight that the very same object can have passed through, this one first."""
-    return [*_way_back(Place(module, node), partial(sources, project), ())]
+    return reachable([Place(module, node)], _within_nesting(partial(sources, project)))
 
 
-def _way_back(start: Place, step: _Step, skipped: Container[Place]) -> Iterator[Place]:
-    found, seen = [start], {start}
-    for place in found:
-        yield place
-        for earlier in step(place):
-            if earlier not in seen and 0 <= earlier.depth <= _DEEPEST_NESTING and earlier not in skipped:
-                seen.add(earlier)
-                found.append(earlier)
+def _within_nesting(step: _Step) -> _Step:
+    return lambda place: [earlier for earlier in step(place) if 0 <= earlier.depth <= _DEEPEST_NESTING]
 
 
 def origin_test(step: _Step, is_wanted: Callable[[Place], bool]) -> Callable[[Module, ast.AST], bool]:
-    """Asks of many values whether one of their origins is wanted, and takes no way in vain twice."""
-    in_vain: set[Place] = set()
-
-    def test(module: Module, node: ast.AST) -> bool:
-        passed = []
-        for place in _way_back(Place(module, node), step, in_vain):
-            if is_wanted(place):
-                return True
-            passed.append(place)
-        in_vain.update(passed)
-        return False
-
-    return test
+    """Asks of many values whether one of their origins is wanted."""
+    test = reach_test(_within_nesting(step), is_wanted)
+    return lambda module, node: test(Place(module, node))
 
 
 def sources(project: Project, place: Place) -> list[Place]:
