@@ -6,7 +6,7 @@ from .compat.helper_module import HEADER as EMPTY_HELPER_MODULE
 from .compat.helper_module import cut_down, with_current_header
 from .compat.helpers import runtime_helpers
 from .engine.files import File, Options, Outcome
-from .engine.findings import TODO_MARK, Finding
+from .engine.findings import TODO_MARK, Finding, asks_for_release
 from .engine.members import MemberRule
 from .engine.outlines import are_tied, families, import_words, imported_among, module_of, names_fluid, outline
 from .engine.partition import joined, split
@@ -48,6 +48,7 @@ __all__ = [
     "advice_on_result_name",
     "are_tied",
     "as_python3",
+    "asks_for_release",
     "built_in_rules",
     "call",
     "cut_down",

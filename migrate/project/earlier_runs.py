@@ -16,6 +16,7 @@ from ..transforms import (
     Selection,
     SourceVersion,
     Target,
+    asks_for_release,
 )
 from .clones import mark_copy_of_0_1, refuse_stage_without_original
 from .finished_pieces import BY_HAND, Options, Outdated, Piece, Texts, outdated_among
@@ -248,13 +249,32 @@ class EarlierRuns:
             outcome.texts[name] = with_comment(current[name], f"# {TODO_MARK}: this file {reason}")
         # Lifting starts from the static program, and finds its TODOs again.
         if to != "static":
-            old, outcome.findings = set(), [finding for finding in outcome.findings if finding.kind == "note"]
+            old, outcome.findings = (
+                set(),
+                [
+                    finding
+                    for finding in outcome.findings
+                    if finding.kind == "note" or asks_for_release(finding)
+                ],
+            )
         if rest := {*chosen} - old - replaced:
-            outcome.add(run(current | outcome.texts, texts_of(past.files, rest), to, self._as_it_is))
+            newer = run(current | outcome.texts, texts_of(past.files, rest), to, self._as_it_is)
+            outcome.add(self._without_questions_on_results(newer))
         if is_upgrade:
             for helper in self._helpers_of_0_1 - replaced:
                 outcome.texts[helper] = self._users.without_unused(helper, current | outcome.texts)
         return outcome, replaced
+
+    def _without_questions_on_results(self, outcome: Outcome) -> Outcome:
+        """What a run has made of older code looks like code that shows no release."""
+        past = self._past
+        if any(map(asks_for_release, outcome.findings)):
+            tied = (
+                family for family in past.families_of(past.code, past.files) if family & past.lineages.keys()
+            )
+            dated = texts_of(past.files, set().union(*tied))
+            outcome.findings = [f for f in outcome.findings if not (asks_for_release(f) and f.path in dated)]
+        return outcome
 
     def _marks(self, chosen: Collection[Path]) -> dict[Path, str]:
         """The TODO for each of these files that has to change, and cannot start from its original again."""

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import product
+from itertools import filterfalse, product
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from ..transforms import (
     Selection,
     SourceVersion,
     Target,
+    asks_for_release,
     built_in_rules,
     is_helper_module,
     parse,
@@ -30,11 +31,13 @@ from .earlier_runs import EarlierRuns, Reading
 from .git import once_imported_fluid
 from .launch_scripts import old_launch_flags
 from .lost_names import lost_names
+from .open_questions import open_questions
 from .originals import History
 from .pins import old_pins
 from .provenance import Provenance
 from .remainder import Remainder, refuse_other_release
 from .settings import Settings
+from .sources import texts_of
 from .stated_version import PinnedVersions
 from .surroundings import Extent, helper_file, is_distributed_from, rough_text
 from .unfinished import ListChange, Lists
@@ -204,6 +207,16 @@ class Planner:
         chosen -= stranded
         run = partial(self._run, progress=progress)
         outcome, unused = self._earlier.migrate(chosen, self.settings.to, run)
+        try_out = partial(self._earlier.migrate, to="static", run=self._run)
+        held, question = open_questions(
+            self._past, chosen, outcome, self.sources.is_excluded, lambda paths: try_out(paths)[0]
+        )
+        held &= chosen
+        versions = outcome.source_versions
+        chosen -= held
+        if not outcome.texts.keys().isdisjoint(texts_of(self.sources.files, held)):
+            outcome, unused = self._earlier.migrate(chosen, self.settings.to, self._run)
+        outcome.findings = [*filterfalse(asks_for_release, outcome.findings), *question]
         later, silent = self._remainder.to_name(chosen) if outcome.texts else ([], [])
         if self.is_for_copy:  # It stands alone, but for its links.
             later, silent = [], [*self._behind_links(silent)]
@@ -224,9 +237,9 @@ class Planner:
         return Result(
             tuple(changes),
             in_order([*self._findings(outcome, chosen), *findings, *silent, *outdated]),
-            len(taken),
+            len(taken) + len(held),
             outcome.references_rewritten,
-            {path: version for path, version in outcome.source_versions.items() if path in chosen},
+            {path: version for path, version in versions.items() if path in chosen or path in held},
             tuple(later),
             tuple(c for c in lists.changes() if not self.is_for_copy or c.path.is_relative_to(base)),
             chosen - failed,
@@ -279,9 +292,8 @@ class Planner:
         found = list(self.sources.findings)
         for finding in outcome.findings:
             path = self._file_of.get(finding.path)
-            found.append(
-                notebooks[path].placed(finding, path, outcome.texts) if path in notebooks else finding
-            )
+            notebook = self._earlier.start_of(path).notebook if path else None
+            found.append(notebook.placed(finding, path, outcome.texts) if path and notebook else finding)
         found += lost_names(self._past.originals, self.sources.files, outcome.texts, chosen)
         for path, notebook in notebooks.items():
             found += notebook.unparsed(path)

@@ -150,6 +150,38 @@ def test_where_the_age_matters_and_does_not_show_the_user_is_asked_once(tree, co
     assert (len(older.changes) >= 2, older.exit_code, later.changes, later.exit_code) == (True, 0, (), 0)
 
 
+@pytest.mark.parametrize("paths", [["."], ["tools.py"], ["main.py"], ["tools.py", "apart.py"]])
+@pytest.mark.parametrize("release", ["2.4", "2.6"])
+def test_the_question_stands_until_it_is_answered(tree, snapshot, paths, release):
+    tools = "import numpy as np\nimport paddle\nKIND = np.float\n"
+    main = f"{UNDATED}import tools\ncolumn = x.mean().unsqueeze(0)\n"
+    apart = "from paddle import fluid\nfluid.layers.tanh(x)\n"
+    folder = tree({"tools.py": tools, "main.py": main, "apart.py": apart})
+    changes = *plan("apart.py").changes, *plan("main.py", "tools.py", from_=release).changes
+    expected = snapshot(folder) | {change.path.name: change.after for change in changes}
+    for run in (paths, paths, ["."], ["."]):
+        (migration := plan(*run)).apply()
+        assert (migration.exit_code, [found.path.name for found in migration.findings]) == (1, ["main.py"])
+        assert (folder / "tools.py").read_text() == tools
+    (migration := plan("main.py", "tools.py", from_=release)).apply()
+    assert (migration.exit_code, snapshot(folder), plan(folder).exit_code) == (0, expected, 0)
+    assert expected["tools.py"] != tools.encode()
+
+
+@pytest.mark.parametrize(
+    ("code", "status"),
+    [
+        ("paddle.fluid.optimizer.Adam(0.1)", 1),
+        ("paddle.fluid.layers.tanh(x), paddle.fluid.layers.reduce_sum(paddle.ones([2], 'float32'))", 0),
+        ("paddle.fluid.optimizer.Adam(0.1), x.mean().numpy()[0]", 0),
+        ("from paddle import fluid\nfluid.optimizer.Adam(0.1)", 0),
+    ],
+)
+def test_a_call_that_a_run_may_have_left_is_asked_about_if_it_had_changed(tree, code, status):
+    migration = plan(tree({"main.py": f"{UNDATED}{code}\n"}))
+    assert (migration.exit_code, bool(migration.changes)) == (status, not status)
+
+
 @pytest.mark.parametrize(
     "code",
     [

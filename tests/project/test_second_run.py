@@ -76,6 +76,13 @@ PROJECTS = {
         "nets/basic.py": f"{FLUID}def f(x):\n    return fluid.layers.relu(x)\n",
         "nets/cnn.py": "from basic import f\nif __name__ == '__main__':\n    f(1)\n",
     },
+    "modules that are imported under a condition": {
+        "net.py": "import paddle\nif old():\n    import paddle.fluid.dygraph.nn as nn\n"
+        "    from paddle.fluid.dygraph import Linear\nelse:\n    from paddle.nn import Linear\n"
+        "    import paddle.nn as nn\nnn.Conv2D(1, 1, 1), Linear(1, 1)\n",
+        "tools.py": "if old():\n    from paddle.fluid import DistributeTranspiler as Plan, layers\nelse:\n"
+        "    from mine import Plan, layers\nPlan(), layers.relu(x)\n",
+    },
     "values that pass through a helper": {
         "main.py": f"""
             {FLUID.strip()}
@@ -113,7 +120,10 @@ def test_a_call_that_is_corrected_is_migrated_for_the_release_of_its_original(tr
     net.write_text(net.read_text().replace(", wrong=1", ""))
     if is_clone:
         shutil.rmtree(".paddle-migrate")
-        assert not more or "`--from`" in plan(net).findings[0].message
+        asking = plan(net)
+        assert (asking.exit_code, "`--from" in asking.findings[0].message) == (1, True)
+        asking.apply()
+        assert ("fluid.optimizer.Adam(0.1)" in net.read_text(), plan(net).exit_code) == (True, 1)
     plan(net, from_=release if is_clone else None).apply()
     assert [line for line in net.read_text().splitlines() if "return" in line] == [
         line for line in expected.splitlines() if "return" in line

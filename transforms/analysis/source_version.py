@@ -161,6 +161,16 @@ class SourceVersions:
         return stated if stated and stated.release != "2.6" else None
 
     @memoized
+    def may_be_corrected(self, family: Module) -> bool:
+        """Whether all that dates it could be calls of 1.x that a run left, and someone has corrected."""
+        members = self._modules.near(family)
+        stated = filter(None, map(self._stated.get, members))
+        if any(member.imports_fluid for member in members) or any(s.is_chosen or s.is_2 for s in stated):
+            return False
+        dropped = (n for m in members for n in self._names.paddle_names(m).values() if _left_with_2_5(n))
+        return all(name in OLD for name in dropped) and not any(map(self._fails_on_2_6, members))
+
+    @memoized
     def shows_2_in(self, family: Module) -> bool:
         return any(map(self.shows_2, self._modules.near(family)))
 

@@ -6,10 +6,8 @@ from pathlib import PurePath
 from typing import Literal
 
 TODO_MARK = "TODO(paddle-migrate)"
-ASKS_FOR_RELEASE = (
-    "Nothing shows which release this code is for. If it is 2.0 to 2.4, undo what this run changed and pass "
-    "`--from 2.4`. If it is a later one, pass `--from 2.6`."
-)
+ASKS_FOR_RELEASE = "Nothing shows which release this code is for, so it and the files tied to it wait."
+DEPENDS_ON_BRANCH = "its meaning depends on the branch taken. Port it by hand."
 
 
 @dataclass(frozen=True)
@@ -27,6 +25,10 @@ class Finding:
     api: str | None = None
     original_line: int = 0
     cell: int | None = None
+
+
+def asks_for_release(finding: Finding) -> bool:
+    return ASKS_FOR_RELEASE in finding.message
 
 
 def own_fault(path: PurePath, error: Exception) -> Finding:

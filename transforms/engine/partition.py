@@ -7,7 +7,6 @@ from ..analysis.loading import Loading
 from ..analysis.modules import HELPER_MODULE, Module, Modules, grouped, is_helper_module
 from ..compat.helper_module import merged
 from .files import File, Outcome
-from .findings import ASKS_FOR_RELEASE
 from .outlines import EDITS_PATH, outline
 
 # Small families share a part up to this many characters, which the analysis takes about 40 MB for.
@@ -76,8 +75,4 @@ def joined(outcomes: Iterable[Outcome]) -> Outcome:
         helper_modules = {path: merged(whole.texts[path], outcome.texts[path]) for path in both}
         whole.add(outcome)
         whole.texts |= helper_modules
-    # One answer serves them all.
-    questions = [finding for finding in whole.findings if finding.message.endswith(ASKS_FOR_RELEASE)]
-    repeated = set(sorted(questions, key=lambda finding: finding.path)[1:])
-    whole.findings = [finding for finding in whole.findings if finding not in repeated]
     return whole

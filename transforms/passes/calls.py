@@ -5,6 +5,7 @@ from functools import partial
 
 from ..analysis.names import Reference
 from ..analysis.project import Call
+from ..engine.findings import DEPENDS_ON_BRANCH, TODO_MARK
 from ..engine.form_selection import select_form
 from ..engine.rewrite import Rewrite
 from ..engine.rule import Rule
@@ -27,7 +28,10 @@ def leave(rewrite: Rewrite, reference: Reference, reason: str) -> None:
     """Spelled in full it needs no import of fluid, so the module still loads and a later run can find it."""
     rewrite.claimed.add(reference.node)
     rewrite.rename(reference.node, reference.api)
-    rewrite.todo(reference.node, f"{reference.api}: {reason}", reference.api)
+    # An import that a run has turned into an assignment has its TODO already.
+    is_bound = isinstance(rewrite.source.parents[reference.node], ast.Assign)
+    if not (is_bound and f"{TODO_MARK}: {reference.api}: {DEPENDS_ON_BRANCH}" in rewrite.source.text):
+        rewrite.todo(reference.node, f"{reference.api}: {reason}", reference.api)
 
 
 def known_part(

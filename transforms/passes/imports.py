@@ -10,6 +10,7 @@ from ..analysis.names import External
 from ..analysis.scopes import bound_name
 from ..analysis.vocabulary import names_in
 from ..compat.placement import imported_by_then
+from ..engine.findings import DEPENDS_ON_BRANCH
 from ..engine.namespace import Need
 from ..engine.rewrite import Rewrite
 from ..signatures import NEW
@@ -157,8 +158,7 @@ class _Imports:
                 for use in rewrite.module.scopes.uses[alias]
             )
             if value is None and not is_only_tested:
-                message = f"{symbol.name}: its meaning depends on the branch taken. Port it by hand."
-                rewrite.todo(statement, message, symbol.name)
+                rewrite.todo(statement, f"{symbol.name}: {DEPENDS_ON_BRANCH}", symbol.name)
             new = "paddle" if is_only_tested else value or symbol.name
             lines.append(f"{bound_name(alias)} = {rewrite.spell(statement, new)}")
         return sorted(lines)

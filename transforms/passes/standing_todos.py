@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 
-from ..engine.findings import TODO_MARK
+from ..engine.findings import DEPENDS_ON_BRANCH, TODO_MARK
 from ..engine.rewrite import Rewrite
 
 _PREFIX = f"# {TODO_MARK}: "
@@ -29,7 +29,7 @@ def run(rewrite: Rewrite) -> None:
         below = source.opening_line(statement)
         if (below, message) in open_todos:
             continue
-        if (below, message.partition(":")[0]) in references:
+        if (below, message.partition(":")[0]) in references and not message.endswith(DEPENDS_ON_BRANCH):
             rewrite.editor.replace_text(start, start + len(line), "")
         else:
             rewrite.remarks.append(("todo", statement, message, None))

@@ -18,6 +18,7 @@ from .zero_dim import ADDS_AXIS, JOINS, NEEDS_AXIS, TAKES_VECTOR, shapes_of
 # What these give is the same for shape [N] as for [N, 1], and for [] as for [1].
 _FORGET_AXES = set("sum mean max min std var prod norm argmax argmin flatten reshape squeeze item".split())
 _FORGET_AXES |= {"float", "int", "print", "backward"}
+_ANSWERS = "Migrate them with `--from 2.4` if it is 2.0 to 2.4, or with `--from 2.6` if it is a later one."
 _Found = Iterator[tuple[ast.AST, str]]
 
 
@@ -25,13 +26,10 @@ def run(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
     if project.versions.of(module) is not UNDATED or not module.paddle_imports:
         return
-    # What an earlier run has made of older code looks the same.
-    if any(rewrite.options.has_original(other.path) for other in project.modules.near(module)):
-        return
     for node, reason in _differences(rewrite):
         if not rewrite.editor.is_frozen(rewrite.source.start(node)):
             # No comment is written: the code may well be right as it is.
-            rewrite.remarks.append(("todo", node, f"{reason}. {ASKS_FOR_RELEASE}", None))
+            rewrite.remarks.append(("todo", node, f"{reason}. {ASKS_FOR_RELEASE} {_ANSWERS}", None))
             return
 
 

@@ -22,7 +22,8 @@ def run(rewrite: Rewrite) -> None:
     if script.is_notebook or script not in project.modes.scripts:
         return
     loaded = project.modules.closure(script)
-    if project.versions.is_finished(script) or not any(map(project.names.references, loaded)):
+    is_old = any(module.imports_fluid or project.names.references(module) for module in loaded)
+    if project.versions.is_finished(script) or not is_old:
         return
     seen = {script}
     for statement in script.source.tree.body:
