@@ -81,6 +81,10 @@ class CallGraph:
                 return self._methods_of(self.relatives(owner), func.attr)
             case ast.Call(func=ast.Name(id="super")) if owner := self.class_around(module, func):
                 return self._methods_of(self.bases(owner)[1:], func.attr)[:1]
+        return [*self._methods_that_fit(module, func)]
+
+    @memoized
+    def _methods_that_fit(self, module: Module, func: ast.Attribute) -> list[Defined]:
         named = [] if func.attr.startswith("__") else self.methods_named(module, func.attr)
         call = module.source.call_of(func) if named else None
         return [method for method in named if call is None or self._may_take(method, call)]
