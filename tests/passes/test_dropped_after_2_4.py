@@ -136,3 +136,9 @@ def test_a_copy_of_the_models_for_another_framework_stays(tree):
 def test_what_cannot_follow_2_4_is_reported(code, kind, words):
     findings = migrate_source(f"{HEAD}paddle.enable_static()\n{code}\n").findings
     assert [finding.kind for finding in findings if words in finding.message] == [kind]
+
+
+def test_a_call_that_another_pass_has_wrapped_gains_its_keyword():
+    code = "y = paddle.nanmedian(x * 2)\ny.backward()\nprint(y.gradient())\n"
+    text = migrate_source(f"{HEAD}fluid.CPUPlace()\n{code}").text
+    assert "keep_gradient(paddle.nanmedian(x * 2, keepdim=True))" in text

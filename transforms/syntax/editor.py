@@ -44,6 +44,8 @@ class Editor:
         self.source = source
         self._edits: list[_Edit] = []
         self._by_node: dict[ast.AST, _Edit] = {}
+        # For a node that was wrapped first: what a later pass has put inside the wrapper, if any has
+        self._cores: dict[ast.AST, Render | None] = {}
         self._sorted = 0
         self._comments: dict[int, list[str]] = {}
         # The comments of arguments that an edit drops, which go above its statement
@@ -57,13 +59,17 @@ class Editor:
         """They refer back to the editor, which would keep the syntax tree until a garbage collection."""
         self._edits.clear()
         self._by_node.clear()
+        self._cores.clear()
         self.is_frozen = lambda offset: False
 
     def is_replaced(self, node: ast.AST) -> bool:
         return node in self._by_node
 
     def replace(self, node: ast.expr, render: Render) -> None:
-        self._add(_Edit(self.source.start(node), self.source.end(node), _EXPRESSION, render, node))
+        if node in self._cores and self._cores[node] is None:
+            self._cores[node] = render
+        else:
+            self._add(_Edit(self.source.start(node), self.source.end(node), _EXPRESSION, render, node))
 
     def wrap(self, node: ast.expr, wrapper: Callable[[Code], Code]) -> None:
         """Replace the node by something built around what it has become so far."""
@@ -71,7 +77,11 @@ class Editor:
             inner = edit.render
             edit.render = lambda: wrapper(inner())
         else:
-            self.replace(node, lambda: wrapper(self._with_inner_edits(node)))
+            self.replace(node, lambda: wrapper(self._core_of(node)))
+            self._cores[node] = None
+
+    def _core_of(self, node: ast.expr) -> Code:
+        return render() if (render := self._cores[node]) else self._with_inner_edits(node)
 
     def replace_text(self, start: int, end: int, text: str) -> None:
         """For what is no node of its own, such as an operator or the name of an attribute."""
