@@ -3,11 +3,11 @@
 import ast
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ..analysis.dygraph.aliasing import input_if_idle
+from ..analysis.dygraph.aliasing import input_if_idle, is_only_colons
 from ..analysis.dygraph.objects import assigned_values
-from ..analysis.modules import Module
+from ..analysis.modules import Module, reachable
 from ..passes.graph_gradients import MADE_WITHOUT_GRADIENT
 from ..syntax.binder import literal
 from ..syntax.source import after_docstring, walk
@@ -39,7 +39,12 @@ def late_flags(survey: Survey, module: Module, root: ast.AST, with_arguments: bo
         is_alias = any(isinstance(value, ast.Attribute | ast.Subscript) for value in values)
         return not is_new or is_alias or any(_uses_before(survey, module, flag))
 
-    return [flag for flag in _flags(survey, module, root) if flag.value is not False and may_be_late(flag)]
+    def under_earlier_names(flag: Flag) -> Iterator[Flag]:
+        values = assigned_values(module, flag.owner)
+        return (replace(flag, owner=value) for value in values if isinstance(value, ast.Name))
+
+    stops = (flag for flag in _flags(survey, module, root) if flag.value is not False)
+    return [flag for flag in stops if any(map(may_be_late, reachable([flag], under_earlier_names)))]
 
 
 def is_constant(survey: Survey, module: Module, output: ast.expr) -> bool | None:
@@ -103,9 +108,14 @@ def copy_flagged_results(survey: Survey, editors: Editors, module: Module) -> No
     """Eagerly, an operation with nothing to do gives a tensor that shares its input's flag."""
     for flag in _flags(survey, module, module.source.tree):
         for made in assigned_values(module, flag.owner) if flag.value is not False else ():
-            if made and (source := input_if_idle(made)) and not survey.is_in_layer(module, made):
-                if not (survey.makers(module, source) <= {*INPUTS} or is_constant(survey, module, source)):
-                    editors(module).wrap_in(made, "paddle.assign")
+            if not (made and (source := input_if_idle(made))) or survey.is_in_layer(module, made):
+                continue
+            if survey.makers(module, source) <= {*INPUTS} or is_constant(survey, module, source):
+                continue
+            if not is_only_colons(made):
+                editors(module).wrap_in(made, "paddle.assign")
+            elif not editors(module).is_replaced(made):  # In a graph, `x[:, :]` was `x` itself.
+                editors(module).rename(made, module.source.segment(source))
 
 
 def _move_up(editor: BlockEditor, statement: ast.stmt, binding: ast.AST) -> None:

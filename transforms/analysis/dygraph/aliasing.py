@@ -101,6 +101,11 @@ def input_if_idle(node: ast.expr) -> ast.expr | None:
     return None
 
 
+def is_only_colons(node: ast.expr) -> bool:
+    indices = indices_of(node) if isinstance(node, ast.Subscript) else [node]
+    return all(isinstance(index, ast.Slice) and not children(index) for index in indices)
+
+
 def may_be_whole(node: ast.Subscript) -> bool:
     def may_cover(index: ast.expr) -> bool:
         if not isinstance(index, ast.Slice):
