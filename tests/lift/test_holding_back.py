@@ -98,6 +98,8 @@ HELD = {
             ("options", "options = {'k': 1.0}", "k = options['k'] = options['k'] * 2"),
             ("sizes", "sizes = [1]", "own = sizes\n    own += [2]\n    k = len(own)"),
             ("rates", "rates = (r for r in [1.0, 2.0])", "k = sum(rates)"),
+            ("steps", "def count():\n    yield 2.0\nsteps = count()", "k = sum(steps)"),
+            ("pairs", "import itertools\npairs = itertools.chain([1.0], [2.0])", "k = sum(pairs)"),
             (
                 "namer",
                 "class Namer:\n    n = 0\n    def step(self):\n        self.n += 1\n        return self.n\n"

@@ -1,13 +1,17 @@
 """Where a function changes an object, so that running it a second time would not do the same."""
 
 import ast
+import re
 from collections.abc import Callable, Iterator
 
 from ..syntax.binder import literal
+from ..syntax.memo import memoized
 from ..syntax.source import called_word, last_word, walk
-from ..syntax.trees import method_call, root_name
-from .dygraph.objects import assigned_values
-from .modules import Module
+from ..syntax.trees import is_decorated, method_call, root_name
+from .call_graph import CallGraph
+from .dygraph.objects import assigned_values, yielding
+from .modules import Module, grouped
+from .names import Names
 from .values import ARRAY, Value, containers
 
 # The code, and the object that it changes
@@ -16,40 +20,57 @@ _ADD_UP = ("append", "extend", "pop", "popleft", "popitem", "remove", "reverse",
 # A second call of these changes nothing more.
 _SETTLE = ("add", "clear", "discard", "fill", "sort", "update")
 CHANGING_METHODS = (*_ADD_UP, *_SETTLE)
-_MAKE_ITERATORS = ("enumerate", "filter", "iter", "map", "reversed", "zip")
+_MAKES_ITERATOR = re.compile(r"(builtins|six\.moves)\.(enumerate|filter|iter|map|reversed|zip)|itertools\..*")
 
 
-def mutations(module: Module, function: ast.AST) -> Iterator[Mutation]:
-    """Setting a value counts only after the old one was read."""
-    nodes = walk(function)
-    for node in nodes:
-        if isinstance(node, ast.AugAssign) and not isinstance(node.target, ast.Name):
-            yield node, node.target
-        elif found := method_call(node, *_ADD_UP):
-            yield found
-        elif isinstance(node, ast.Name) and uses_up(module, node):
-            yield node, node
-        elif (changed := _set_by(node)) and not isinstance(module.source.parents[node], ast.AugAssign):
-            end = module.source.end(module.source.statement(node))
-            if any(_reads(module, read, node) and module.source.end(read) <= end for read in nodes):
-                yield node, changed
+class Mutations:
+    def __init__(self, names: Names, graph: CallGraph, value: Callable[[Module, ast.expr], Value]) -> None:
+        self._names, self._graph, self._value = names, graph, value
 
+    @memoized
+    def of(self, module: Module, function: ast.AST) -> list[Mutation]:
+        found: list[Mutation] = []
+        for node in walk(function):
+            if isinstance(node, ast.AugAssign):
+                found += ((node, changed) for changed in self._updated_by(module, node))
+            elif call := method_call(node, *_ADD_UP):
+                found.append(call)
+            elif isinstance(node, ast.Name) and self._uses_up(module, node):
+                found.append((node, node))
+        return [*found, *_set_after_a_read(module, function)]
 
-def changes_self(module: Module, method: ast.AST) -> bool:
-    roots = (last_word(root_name(changed)) for _, changed in mutations(module, method))
-    return getattr(method, "name", "") != "__init__" and "self" in roots
+    def changes_self(self, module: Module, method: ast.AST) -> bool:
+        if getattr(method, "name", "") == "__init__" or restores_itself(method):
+            return False
+        return any(last_word(root_name(changed)) == "self" for _, changed in self.of(module, method))
 
+    def _uses_up(self, module: Module, name: ast.Name) -> bool:
+        """Whether it reads an iterator. What `next` takes from one can be remembered instead."""
+        if not isinstance(name.ctx, ast.Load) or called_word(module.source.parents[name]) == "next":
+            return False
+        return any(self._is_iterator(module, value) for value in assigned_values(module, name))
 
-def updated_aliases(
-    module: Module, function: ast.FunctionDef, value_of: Callable[[Module, ast.expr], Value]
-) -> Iterator[Mutation]:
-    """The `table` of `own = table` and `own += more`, if it is a list or an array."""
-    for update in module.nodes_in(function, ast.AugAssign):
-        sources = assigned_values(module, update.target) if isinstance(update.target, ast.Name) else []
-        for source in (source or update.target for source in sources):  # A parameter has none.
+    @memoized
+    def _is_iterator(self, module: Module, value: ast.expr | None) -> bool:
+        if not isinstance(value, ast.Call):
+            return isinstance(value, ast.GeneratorExp)
+        if api := self._names.external(module, value.func):
+            return bool(_MAKES_ITERATOR.fullmatch(api))
+        return yielding(self._graph, module, value) == {True}
+
+    def _updated_by(self, module: Module, update: ast.AugAssign) -> Iterator[ast.expr]:
+        """For a variable, the `table` of `own = table` and `own += more`, if it is a list or an array."""
+        if not isinstance(update.target, ast.Name):
+            yield update.target
+            return
+        for source in (source or update.target for source in assigned_values(module, update.target)):
             if isinstance(source, ast.Name | ast.Attribute):
-                if (value := value_of(module, source)) >= ARRAY or containers(value):
-                    yield update, source
+                if (value := self._value(module, source)) >= ARRAY or containers(value):
+                    yield source
+
+
+def restores_itself(function: ast.AST) -> bool:
+    return is_decorated(function, "contextmanager", "signature_safe_contextmanager")
 
 
 def is_setting(module: Module, change: ast.AST) -> bool:
@@ -59,43 +80,46 @@ def is_setting(module: Module, change: ast.AST) -> bool:
     return is_one_place and isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Constant)
 
 
+def is_shared_by_calls(module: Module, name: ast.Name) -> bool:
+    """Whether it is a global, or belongs to an outer function that returns the one that it stands in."""
+    function, scopes = module.function_of(name), module.scopes
+    owners = {scopes.scope_of[binding].node for binding in scopes.reaching.get(name, ())}
+    is_returned = any(type(module.source.parents[use]) is ast.Return for use in scopes.uses.get(function, ()))  # type: ignore[arg-type]
+    return owners <= {module.source.tree} or (is_returned and function not in owners)
+
+
+def _set_after_a_read(module: Module, function: ast.AST) -> Iterator[Mutation]:
+    """Setting a field or an entry counts only after its old value was read."""
+    source = module.source
+    plain = (node for node in walk(function) if not isinstance(source.parents.get(node), ast.AugAssign))
+    writes = [(node, changed) for node in plain if (changed := _set_by(node))]
+    reads = grouped(walk(function) if writes else (), lambda node: _place_read_by(module, node))
+    for write, changed in writes:
+        end = source.end(source.statement(write))
+        for read in reads.get(ast.unparse(write.value if isinstance(write, ast.Subscript) else changed), ()):
+            if source.end(read) <= end and not _have_other_keys(source.parents[read], write):
+                yield write, changed
+                break
+
+
 def _set_by(node: ast.AST) -> ast.expr | None:
     if isinstance(node, ast.Attribute | ast.Subscript):
         return None if isinstance(node.ctx, ast.Load) else node
     return found[1] if (found := method_call(node, *_SETTLE)) else None
 
 
-def _reads(module: Module, read: ast.AST, write: ast.AST) -> bool:
-    if isinstance(write, ast.Attribute):
-        match read:
-            case (
-                ast.Attribute(value=owner, attr=field, ctx=ast.Load())
-                | ast.Call(
-                    func=ast.Name(id="getattr" | "hasattr"), args=[owner, ast.Constant(value=field), *_]
-                )
-            ):
-                return field == write.attr and ast.unparse(owner) == ast.unparse(write.value)
-        return False
-    table = write.value if isinstance(write, ast.Subscript) else _set_by(write)
-    if table is None or type(read) is not type(table) or ast.unparse(read) != ast.unparse(table):
-        return False
-    user = module.source.parents[read]
-    if _set_by(user) or _set_by(module.source.parents[user]) is read:
-        return False
-    keys = [literal(part.slice) for part in (user, write) if isinstance(part, ast.Subscript)]
-    return not (len(keys) == 2 and all(isinstance(key, str) for key in keys) and keys[0] != keys[1])
+def _place_read_by(module: Module, node: ast.AST) -> str | None:
+    match node:
+        case ast.Call(func=ast.Name(id="getattr" | "hasattr"), args=[owner, ast.Constant(value=field), *_]):
+            return f"{ast.unparse(owner)}.{field!s}"
+        case ast.Name(ctx=ast.Load()) | ast.Attribute(ctx=ast.Load()) | ast.Subscript(ctx=ast.Load()):
+            user = module.source.parents[node]
+            is_only_filled = getattr(user, "value", None) is node and _set_by(user)
+            if not (is_only_filled or _set_by(module.source.parents[user]) is node):
+                return ast.unparse(node)
+    return None
 
 
-def uses_up(module: Module, name: ast.Name) -> bool:
-    """Whether it reads an iterator. What `next` takes from one can be remembered instead."""
-    values = assigned_values(module, name) if isinstance(name.ctx, ast.Load) else []
-    is_iterator = any(isinstance(v, ast.GeneratorExp) or called_word(v) in _MAKE_ITERATORS for v in values)
-    return is_iterator and called_word(module.source.parents[name]) != "next"
-
-
-def is_kept_by_closure(module: Module, name: ast.Name) -> bool:
-    """Whether it belongs to an outer function that returns the one that it stands in."""
-    function, scopes = module.function_of(name), module.scopes
-    owners = {scopes.scope_of[binding].node for binding in scopes.reaching.get(name, ())}
-    is_returned = any(type(module.source.parents[use]) is ast.Return for use in scopes.uses.get(function, ()))  # type: ignore[arg-type]
-    return is_returned and function not in owners
+def _have_other_keys(*entries: ast.AST) -> bool:
+    keys = [literal(entry.slice) for entry in entries if isinstance(entry, ast.Subscript)]
+    return len({key for key in keys if isinstance(key, str)}) == 2

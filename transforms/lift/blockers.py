@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from ..analysis.dygraph.objects import assigned_values
 from ..analysis.modules import Module
-from ..analysis.mutations import is_kept_by_closure, is_setting
+from ..analysis.mutations import is_setting, is_shared_by_calls
 from ..analysis.names import Definition
 from ..analysis.values import Defined, Instance, holds_tensor, is_tensor, tensors
 from ..compat.helpers import runtime_helpers
@@ -137,12 +137,12 @@ class Blockers:
         return all(path in loaded for path in self._paths if package.path.parent in path.parents)
 
     def _when_repeated(self, unit: Defined) -> Found:
-        survey, effects, module, scopes = self._survey, self._effects, unit.module, unit.module.scopes
+        survey, effects, module = self._survey, self._effects, unit.module
         if survey.computes(module, unit.node):
-            for node, root in effects.changes(unit):
-                is_global = all(scopes.scope_of[b] is scopes.module for b in scopes.reaching.get(root, ()))
-                is_global |= is_kept_by_closure(module, root)
-                if is_global and not (is_setting(module, node) or effects.only_lists(module, node, root)):
+            # A driver's statement becomes a section, which gets its own copies of the variables.
+            for node, root in effects.changes(unit) if type(unit.node) is ast.FunctionDef else ():
+                is_harmless = is_setting(module, node) or effects.only_lists(module, node, root)
+                if is_shared_by_calls(module, root) and not is_harmless:
                     yield node, f"a builder changes the global `{root.id}`, and would do so on every batch"
             try:
                 effects.to_run_once(module, unit.node)

@@ -8,24 +8,15 @@ from itertools import dropwhile
 from ..analysis.call_graph import unit_of
 from ..analysis.dygraph.objects import assigned_values
 from ..analysis.modules import Module, grouped, reachable
-from ..analysis.mutations import (
-    CHANGING_METHODS,
-    Mutation,
-    changes_self,
-    is_setting,
-    mutations,
-    updated_aliases,
-    uses_up,
-)
+from ..analysis.mutations import CHANGING_METHODS, Mutation, Mutations, is_setting, restores_itself
 from ..analysis.values import UNKNOWN, Defined, Instance, elements, tensors
 from ..syntax.binder import literal
 from ..syntax.memo import memoized
 from ..syntax.source import called_word, children, last_word, walk
-from ..syntax.trees import is_decorated, loads, method_call, root_name, stores
+from ..syntax.trees import method_call, root_name, stores
 from .operations import Kind
 from .survey import HeldBack, Survey
 
-_RESTORES = ("contextmanager", "signature_safe_contextmanager")
 _GENERATORS = re.compile(r"(numpy\.)?random\.(RandomState|default_rng|Random)")
 _ACTS = re.compile(
     r"(numpy\.)?random\..*|time\..*|uuid\..*|scipy\..*\.rvs|logging\..*|pickle\.load|numpy\.(load|loadtxt|fromfile)"
@@ -40,7 +31,7 @@ _ACTING_METHODS = re.compile(
 
 class Effects:
     def __init__(self, survey: Survey) -> None:
-        self.survey = survey
+        self.survey, self._mutations = survey, Mutations(survey.names, survey.call_graph, survey.value)
 
     @memoized
     def acts(self, module: Module, root: ast.AST) -> bool:
@@ -49,7 +40,7 @@ class Effects:
 
     @memoized
     def _acts_itself(self, unit: Defined) -> bool:
-        if unit.module in self.survey.helper_modules or is_decorated(unit.node, *_RESTORES):
+        if unit.module in self.survey.helper_modules or restores_itself(unit.node):
             return False
         changes = (root.id != "self" for _, root in self.changes(unit))
         return any(self._is_act(unit.module, node) for node in walk(unit.node)) or any(changes)
@@ -77,12 +68,12 @@ class Effects:
     def changes(self, unit: Defined, in_doubt: bool = False) -> Iterator[tuple[ast.AST, ast.Name]]:
         """Where a function changes something that outlives its call, in a way that adds up."""
         module, function = unit.module, unit.node
+        found = self._mutations.of(module, function)
         if not isinstance(function, ast.FunctionDef):
-            yield from ((name, name) for name in loads(function) if uses_up(module, name))
+            yield from ((name, name) for name, _ in found if isinstance(name, ast.Name))  # Iterators
             return
         outer_names = module.scopes.by_node[function].declared_outer
         yield from ((name, name) for name in stores(function) if name.id in outer_names)
-        found = [*mutations(module, function), *updated_aliases(module, function, self.survey.value)]
         for node, changed in [*found, *self._calls_that_change(module, function)]:
             if (root := root_name(changed)) and self._outlives(unit, root, changed, in_doubt):
                 yield node, root
@@ -94,7 +85,7 @@ class Effects:
                 owners = (atom for atom in self.survey.value(module, method.value) if type(atom) is Instance)
                 own = {Defined(*m) for owner in owners for m in self.survey.methods(owner, True)}
                 reached = own.intersection(self.survey.reached(module, [method])) if own else ()
-                if any(changes_self(unit.module, unit.node) for unit in reached):
+                if any(self._mutations.changes_self(unit.module, unit.node) for unit in reached):
                     yield method, method.value
 
     def _outlives(self, unit: Defined, root: ast.Name, changed: ast.expr, in_doubt: bool) -> bool:
@@ -124,7 +115,8 @@ class Effects:
         callees = survey.callees(module, root) if isinstance(root, ast.Call) else ()
         if self._is_act(module, root) or any(self.acts(f.module, f.node) for f in callees):
             assert isinstance(root, ast.expr)
-            if called_word(root) == "shuffle" and not callees:
+            is_in_builder = survey.computes(module, module.function_of(root) or module.source.tree)
+            if called_word(root) == "shuffle" and is_in_builder and not callees:
                 raise HeldBack(module, root, "a builder shuffles a list, and would do so on every step")
             is_builder = any(survey.computes(f.module, f.node) for f in callees)
             if survey.kinds(module, root) <= {Kind.HARMLESS} and not is_builder:
@@ -140,7 +132,7 @@ class Effects:
     def lasting_changes(self, unit: Defined, graph: list[Defined] | None) -> Iterator[HeldBack]:
         """`graph` is all the code that will run on each step, or None if no script says."""
         module = unit.module
-        for node, root in () if is_decorated(unit.node, *_RESTORES) else self.changes(unit, bool(graph)):
+        for node, root in () if restores_itself(unit.node) else self.changes(unit, bool(graph)):
             is_function = isinstance(unit.node, ast.FunctionDef)
             if root.id != "self" and is_function and not self.survey.computes(module, unit.node):
                 continue  # Its calls are made only once.

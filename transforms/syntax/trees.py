@@ -47,4 +47,5 @@ def is_decorated(node: ast.AST, *words: str) -> bool:
 
 
 def is_property(node: ast.AST) -> bool:
-    return is_decorated(node, "property", "cached_property")
+    """Also under a decorator such as `cached_property` or `lazy_property`."""
+    return any(last_word(decorator).endswith("property") for decorator in getattr(node, "decorator_list", ()))

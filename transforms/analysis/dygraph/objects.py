@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from ...signatures import FLUID, OLD
 from ...syntax.source import walk
+from ..call_graph import CallGraph
 from ..modules import Module
 from ..project import Call, Project
 from ..values import Atom, Instance, Made
@@ -123,9 +124,9 @@ def assigned_values(module: Module, name: ast.expr | None) -> list[ast.expr | No
     return [parent.value if isinstance(parent, ast.Assign) else None for parent in parents] or [None]
 
 
-def yielding(project: Project, module: Module, call: ast.Call) -> set[bool]:
+def yielding(graph: CallGraph, module: Module, call: ast.Call) -> set[bool]:
     """Whether the functions of the project that it can call are generators."""
     return {
         any(target.module.function_of(node) is target.node for node in target.module.source.nodes(ast.Yield))
-        for target in project.call_graph.targets(module, call.func)
+        for target in graph.targets(module, call.func)
     }

@@ -127,6 +127,8 @@ class EagerProgram:
             ) from errors[0]
         part.changing = snapshot.unshare_changed()
         if part.touches_tensors or part.initializers:  # Else it only set things up, which is done now.
+            if not all(generator.gi_frame for generator in snapshot.generators):
+                raise TypeError(f"{part.stem} uses up a generator, and runs on every batch. Pass a list.")
             self.sections.append(part)
             startup_program().started_sections.append(part)
         weights.built.add(part)

@@ -194,8 +194,11 @@ class Snapshot(TensorWalk):
         # By the id of a copy that batches share: the originals of its parts, each with its content
         self.shared: dict[int, list[tuple[Any, Any]]] = {}
         self.is_in_bulk = False
+        self.generators: list[Any] = []
 
     def _copy_of_other(self, value: Any) -> Any:
+        if isinstance(value, types.GeneratorType) and value.gi_frame:
+            self.generators.append(value)
         if isinstance(value, np.generic) or (state := pickled(value)) is None:
             return value
         copied = copy.deepcopy(value)

@@ -166,7 +166,7 @@ def _stack_of_an_iterator(rewrite: Rewrite, call: ast.Call) -> None:
     elif any(
         isinstance(value, ast.GeneratorExp)
         or called_word(value) in ("map", "zip", "filter", "reversed", "values")
-        or (isinstance(value, ast.Call) and True in yielding(rewrite.project, module, value))
+        or (isinstance(value, ast.Call) and True in yielding(rewrite.project.call_graph, module, value))
         for value in (assigned_values(module, given))
     ):
         rewrite.wrap(given, "list(x)")

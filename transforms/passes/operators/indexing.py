@@ -234,7 +234,8 @@ def _loop(rewrite: Rewrite, iterable: ast.expr) -> None:
     """The elements of a vector had shape [1]."""
     if isinstance(iterable, ast.Tuple | ast.List | ast.Starred | ast.ListComp | ast.GeneratorExp):
         return
-    if isinstance(iterable, ast.Call) and yielding(rewrite.project, rewrite.module, iterable) == {True}:
+    graph = rewrite.project.call_graph
+    if isinstance(iterable, ast.Call) and yielding(graph, rewrite.module, iterable) == {True}:
         return
     value = rewrite.project.value(rewrite.module, iterable)
     is_hidden = value == UNKNOWN and _is_taken_for_vector(rewrite, *_loop_results(rewrite, iterable))
