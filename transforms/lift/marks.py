@@ -18,6 +18,5 @@ def without_marks(file: File) -> File:
 
 
 def refusal_above(source: Source, statement: Statement) -> Statement | None:
-    block = source.block(statement)
-    above = block[: block.index(statement)][-1:]
-    return next((s for s in above if called_word(getattr(s, "value", None)) == "needs_a_graph"), None)
+    above = source.previous(statement)
+    return above if called_word(getattr(above, "value", None)) == "needs_a_graph" else None

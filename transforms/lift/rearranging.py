@@ -22,8 +22,7 @@ def split_joined_statements(survey: Survey, editors: Editors, module: Module) ->
 def write_for_loops(survey: Survey, editors: Editors, module: Module) -> None:
     """`feeds = batches(reader)` and a `while True` that waits for StopIteration become a `for` loop."""
     for attempt in module.source.nodes(ast.Try):
-        block = module.source.block(attempt)
-        match block[block.index(attempt) - 1], attempt:
+        match module.source.previous(attempt), attempt:
             case (
                 ast.Assign(targets=[ast.Name() as feeds], value=source) as start,
                 ast.Try(

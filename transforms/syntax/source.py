@@ -268,6 +268,11 @@ class Source:
                     self._blocks.update(dict.fromkeys(value, value))
         return self._blocks[statement]
 
+    def previous(self, statement: Statement) -> Statement | None:
+        """The one before it in its block."""
+        index = self.block(statement).index(statement)
+        return self.block(statement)[index - 1] if index else None
+
     def indent(self, statement: Statement) -> str:
         line = self.lines[statement.lineno - 1]
         return line[: len(line) - len(line.lstrip(" \t"))]

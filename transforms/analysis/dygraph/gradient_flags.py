@@ -216,9 +216,8 @@ def _previous_holders(
         case ast.Call():
             return _results(project, module, node)
         case ast.Attribute() | ast.Subscript():
-            block = source.block(statement := source.statement(node))
-            match block[: block.index(statement)][-1:]:
-                case [ast.Assign(targets=[target], value=value)] if ast.unparse(target) == ast.unparse(node):
+            match source.previous(source.statement(node)):
+                case ast.Assign(targets=[target], value=value) if ast.unparse(target) == ast.unparse(node):
                     return [(module, value)]
         case ast.Name() if bindings := module.scopes.reaching.get(node):
             holders = [_holders_of_variable(project, module, node, binding) for binding in bindings]

@@ -112,3 +112,14 @@ def _mark_entry(editor: BlockEditor, method: ast.FunctionDef) -> None:
         editor.replace_text(start, start + len(method.name), "forward")
     elif method.name != "forward":
         editor.put_after(method, lambda: ["", f"forward = {method.name}"])
+
+
+def wrapper_lines(
+    editor: BlockEditor, kind: str, fields: list[str], parameters: list[str], body: list[str]
+) -> list[str]:
+    """A LazyLayer that is given its `fields`, and builds in `forward`."""
+    setup = ["super().__init__()", *(f"self.{name} = {name}" for name in fields)]
+    constructor = [f"def __init__({', '.join(['self', *fields])}):", *editor.indented(setup), ""]
+    forward = [*editor.call_lines("def forward", ["self", *parameters], 1, ":"), *editor.indented(body)]
+    lines = [*constructor * bool(fields), "@" + editor.spell(f"{HELPER}.builds"), *forward]
+    return [f"class {kind}({editor.spell(f'{HELPER}.LazyLayer')}):", *editor.indented(lines)]

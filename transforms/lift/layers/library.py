@@ -13,7 +13,8 @@ from ..editor import BlockEditor
 from ..effects import Effects
 from ..operations import HELPER, LAZY
 from ..survey import HeldBack, Survey
-from .declared import check_together, class_name
+from .classes import wrapper_lines
+from .declared import class_name
 from .sublayers import NotDeclarable
 from .widths import LayerPlan, plan_layer
 
@@ -56,7 +57,7 @@ def survey_library(survey: Survey, effects: Effects, blockers: Blockers, busy: s
     return Library([*dict.fromkeys(lifted)], [unit for unit in builders if unit not in called], [*held_back])
 
 
-def layer_plans(survey: Survey, effects: Effects, roots: list[Defined]) -> list[LayerPlan]:
+def layer_plans(effects: Effects, roots: list[Defined]) -> list[LayerPlan]:
     """Only a convolution says what rank its input has."""
     plans = []
     for root in roots:
@@ -73,38 +74,32 @@ def layer_plans(survey: Survey, effects: Effects, roots: list[Defined]) -> list[
         if kinds[:1] != ["Conv2D"] or any(parameter.arg not in options for parameter in others):
             raise NotDeclarable
         plans.append(plan)
-    check_together(survey, plans)
     return plans
 
 
 def wrap_function(editor: BlockEditor, function: ast.FunctionDef) -> None:
     """A Layer round a builder function, which stays as it is."""
-    _add_class(editor, function, class_name(function.name), _forward(editor, function, function.name, 0))
+    _add_class(editor, function, class_name(function.name), [], *_forward(editor, function, function.name, 0))
 
 
 def wrap_class(editor: BlockEditor, builder: ast.ClassDef, entry: ast.FunctionDef) -> None:
     """A Layer that is given an object of a class which cannot be a Layer itself."""
     method = "" if entry.name == "__call__" else f".{entry.name}"
     callee = f"{editor.spell(f'{HELPER}.fresh')}(self.builder){method}"
-    setup = editor.indented(["super().__init__()", "self.builder = builder"])
-    constructor = ["def __init__(self, builder):", *setup]
-    _add_class(editor, builder, builder.name, [*constructor, "", *_forward(editor, entry, callee, 1)])
+    _add_class(editor, builder, builder.name, ["builder"], *_forward(editor, entry, callee, 1))
 
 
-def _forward(editor: BlockEditor, function: ast.FunctionDef, callee: str, skipped: int) -> list[str]:
+def _forward(editor: BlockEditor, function: ast.FunctionDef, callee: str, skipped: int) -> list[list[str]]:
+    """Its parameters and its body."""
     arguments = function.args
     passed = [a.arg for a in [*arguments.posonlyargs, *arguments.args]]
     passed += [f"*{a.arg}" for a in [arguments.vararg] if a]
     passed += [f"{a.arg}={a.arg}" for a in arguments.kwonlyargs]
     passed += [f"**{a.arg}" for a in [arguments.kwarg] if a]
     header = re.split(r", (?=\*{0,2}\w+(?:=|:|, |$))", ast.unparse(arguments))
-    return [
-        "@" + editor.spell(f"{HELPER}.builds"),
-        *editor.call_lines("def forward", ["self", *header[skipped:]], 1, ":"),
-        *editor.indented(editor.call_lines(f"return {callee}", passed[skipped:], 2)),
-    ]
+    return [header[skipped:], editor.call_lines(f"return {callee}", passed[skipped:], 2)]
 
 
-def _add_class(editor: BlockEditor, after: ast.stmt, wish: str, body: list[str]) -> None:
-    header = f"class {editor.unused_name(wish, f'{wish}Layer')}({editor.spell(f'{HELPER}.LazyLayer')}):"
-    editor.put_after(after, lambda: ["", "", header, *editor.indented(body)])
+def _add_class(editor: BlockEditor, after: ast.stmt, wish: str, *parts: list[str]) -> None:
+    lines = ["", "", *wrapper_lines(editor, editor.unused_name(wish, f"{wish}Layer"), *parts)]
+    editor.put_after(after, lines.copy)

@@ -189,7 +189,7 @@ class _Planning:
         receiver = self._flow(call.func.value) if isinstance(call.func, ast.Attribute) and is_method else None
         flows = {value: self._flow(value) for value in argument_values(call)}
         if api in SUBLAYERS:
-            given = self._given(call)
+            given = survey.options(module, call)
             first = flows[next(iter(given[name] for name in ("input", "x") if name in given))]
             if first is None or first.parts:
                 raise NotDeclarable
@@ -206,17 +206,11 @@ class _Planning:
             raise NotDeclarable
         try:
             return self._operation(call, api, flows) if api else self._builder(call, flows, is_layer=False)
-        except (NotDeclarable, KeyError, IndexError):
+        except (NotDeclarable, HeldBack, KeyError, IndexError):
             return Flow()
 
-    def _given(self, call: ast.Call) -> dict[str, ast.expr]:
-        try:
-            return self.survey.options(self.module, call)
-        except HeldBack:
-            raise NotDeclarable from None
-
     def _operation(self, call: ast.Call, api: str, flows: Mapping[ast.expr, Flow | None]) -> Flow:
-        name, given = api.rpartition(".")[2], self._given(call)
+        name, given = api.rpartition(".")[2], self.survey.options(self.module, call)
         tensors = [flow for flow in flows.values() if flow]
         axis = shapes.number(given.get("axis", ast.Constant(0)))
         if name == "concat" and tensors[0].parts and axis is not None:

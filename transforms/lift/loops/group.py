@@ -169,12 +169,11 @@ class ExplicitLifting:
     def _layer_plans(self, models: list[Models], rest: library.Library, is_library: bool) -> list[LayerPlan]:
         """One for each driver, or for each builder of a library. None at all, if any width is in doubt."""
         try:
-            if not models:
-                may_declare = is_library and self._may_rename
-                return library.layer_plans(self.survey, self.effects, rest.roots) if may_declare else []
             plans = [maker.layer_plan() for maker in models]
+            if is_library and self._may_rename:
+                plans = library.layer_plans(self.effects, rest.roots)
             check_together(self.survey, plans)
-        except NotDeclarable:
+        except (NotDeclarable, HeldBack):
             return []
         return plans
 

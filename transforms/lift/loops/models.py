@@ -17,11 +17,11 @@ from ...syntax.trees import bound_names, loads, read_names, stores
 from ..editor import BlockEditor
 from ..layers import shapes
 from ..layers.builders import make_eager, make_lazy, run_once
-from ..layers.classes import ModelClass, attribute_for
+from ..layers.classes import ModelClass, attribute_for, wrapper_lines
 from ..layers.declared import Declaration, class_name
 from ..layers.sublayers import NotDeclarable, known
 from ..layers.widths import LayerPlan, plan_layer
-from ..operations import HELPER, Kind
+from ..operations import Kind
 from ..survey import NeedsRunner
 from .driver import Driver
 from .inputs import Inputs, variable
@@ -194,7 +194,8 @@ class Models:
         for statement in self.graph.model:
             make_lazy(self.survey, editor, statement)
             run_once(self.graph.effects, editor, statement)
-        self._define(lambda: self._wrapper_lines(kind, list(attributes.values())))
+        fields, inputs = [*attributes.values()], [variable(self.graph, item) for item in self.arguments]
+        self._define(lambda: wrapper_lines(editor, kind, fields, inputs, self._body(self.graph.model)))
 
         def creation() -> list[str]:
             examples = [*map(self.inputs.example, self.arguments)]
@@ -202,19 +203,6 @@ class Models:
             return made + editor.call_lines(f"{name}.build", examples, 1)
 
         return Model(name, creation, self._call(name))
-
-    def _wrapper_lines(self, kind: str, attributes: list[str]) -> list[str]:
-        editor = self.editor
-        setup = ["super().__init__()", *(f"self.{name} = {name}" for name in attributes)]
-        constructor = [f"def __init__({', '.join(['self', *attributes])}):", *editor.indented(setup), ""]
-        inputs = [variable(self.graph, item) for item in self.arguments]
-        lines = [
-            *constructor * bool(attributes),
-            f"@{editor.spell(f'{HELPER}.builds')}",
-            f"def forward({', '.join(['self', *inputs])}):",
-            *editor.indented(self._body(self.graph.model)),
-        ]
-        return [f"class {kind}({editor.spell(f'{HELPER}.LazyLayer')}):", *editor.indented(lines)]
 
 
 def _is_fixed_size(module: Module, size: ast.expr) -> bool:

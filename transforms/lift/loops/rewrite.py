@@ -70,10 +70,8 @@ def _check_draws(driver: Driver, model: Sequence[ast.stmt]) -> None:
 
 
 def _seed(editor: BlockEditor, statement: ast.Assign) -> None:
-    previous = editor.source.block(statement)[: editor.source.block(statement).index(statement)][-1:]
-    assignments = (statement for statement in previous if isinstance(statement, ast.Assign))
-    seeds = [ast.dump(s.value) for s in assignments if "random_seed" in ast.dump(s)]
-    if ast.dump(statement.value) in seeds:
+    above, seed = editor.source.previous(statement), ast.dump(statement.value)
+    if isinstance(above, ast.Assign) and "random_seed" in ast.dump(above) and ast.dump(above.value) == seed:
         editor.erase(statement)
     else:
         editor.swap(statement, lambda: [f"{editor.spell('paddle.seed')}({editor.text_of(statement.value)})"])
