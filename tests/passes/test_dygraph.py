@@ -484,4 +484,5 @@ def train(scale=1):
 
 train(**options)
 """
-    assert "paddle.nn.Layer" in paddle_migrate.migrate_source(HEADER + NET + START + code).text
+    result = paddle_migrate.migrate_source(HEADER + NET + START + code)
+    assert (result.findings, "fluid.dygraph" in result.text) == ((), False)

@@ -61,16 +61,16 @@ def test_a_clone_leaves_the_waiting_files_until_the_originals_are_back(tree, cli
     assert snapshot(folder) == {name: text.encode() for name, text in FILES.items()} | whole
 
 
-@pytest.mark.parametrize(("first", "later"), [((), "2.3"), (("--from", "2.3"), "1.8")])
+@pytest.mark.parametrize(("first", "later", "same"), [((), "2.3", "1.7"), (("--from", "2.3"), "1.8", "2.3")])
 @pytest.mark.parametrize("is_undone", [False, True])
-def test_a_clone_refuses_another_release_for_what_is_migrated(tree, cli, first, later, is_undone):
+def test_a_clone_refuses_another_release_for_what_is_migrated(tree, cli, first, later, same, is_undone):
     tree(FILES)
     cli("." if is_undone else "net.py", *first)
     cli("undo", "train.py")
     lose_the_originals()
     run = cli("net.py", "--from", later)
     assert (run.status, ".py was migrated as code for Paddle" in run.err) == (2, True)
-    assert cli("net.py", "--from", [*first, "1.7"][bool(first)]).status == 0
+    assert cli("net.py", "--from", same).status == 0
     tree(FILES)
     assert cli(".", "--from", later).status == 0
 
