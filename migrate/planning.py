@@ -16,6 +16,7 @@ from .project.originals import History
 from .project.patch import unified_diff
 from .project.planner import Change, Pass, Planner, common_folder, in_order, left_by
 from .project.settings import Settings, settings_for
+from .project.stated_version import chosen_version
 from .project.store import digest
 from .project.unfinished import ListChange
 from .project.workers import Progress
@@ -26,6 +27,7 @@ from .transforms import (
     Rule,
     SourceVersion,
     Target,
+    asks_for_release,
     built_in_rules,
     migrate_part,
 )
@@ -260,15 +262,19 @@ class MigratedSource:
     findings: tuple[Finding, ...]
 
 
-def migrate_source(text: str, *, to: Target = "static", rules: Iterable[Rule] = ()) -> MigratedSource:
+def migrate_source(
+    text: str, *, to: Target = "static", from_: str | None = None, rules: Iterable[Rule] = ()
+) -> MigratedSource:
     """Migrate the text of one module that stands alone. No file is read or written."""
     if not isinstance(text, str):
         raise MigrateError(f"migrate_source() takes a module's text as a str, not {type(text).__name__}")
     path, mark = PurePath("source.py"), "\ufeff" if text.startswith("\ufeff") else ""
     if to not in ("static", "dygraph"):
         raise MigrateError(f"`to` is one of static, dygraph, not {to!r}")
-    outcome = migrate_part(
-        [File(path, text.removeprefix(mark), path.parent)], to, built_in_rules().with_own(_own_rules(rules))
-    )
+    stated = None if from_ is None else chosen_version(from_)
+    file = File(path, text.removeprefix(mark), path.parent, stated_version=stated)
+    outcome = migrate_part([file], to, built_in_rules().with_own(_own_rules(rules)))
+    if questions := tuple(filter(asks_for_release, outcome.findings)):
+        return MigratedSource(text, None, questions[:1])
     migrated = mark + outcome.texts.pop(path) if path in outcome.texts else text
     return MigratedSource(migrated, next(iter(outcome.texts.values()), None), in_order(outcome.findings))

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from paddle_migrate import plan
+from paddle_migrate import migrate_source, plan
 
 OLD = "import paddle.fluid as fluid\n\ndef half(x):\n    return fluid.layers.argmax(x) / 2\n"
 STACKS = "import paddle\nx = paddle.ones([2, 3])\nterms = paddle.stack([x.mean(), x.max()])\n"
@@ -180,6 +180,8 @@ def test_the_question_stands_until_it_is_answered(tree, snapshot, paths, release
 def test_a_call_that_a_run_may_have_left_is_asked_about_if_it_had_changed(tree, code, status):
     migration = plan(tree({"main.py": f"{UNDATED}{code}\n"}))
     assert (migration.exit_code, bool(migration.changes)) == (status, not status)
+    results = (migrate_source(f"{UNDATED}{code}\n", from_=release) for release in (None, "2.4"))
+    assert ["paddle.fluid" in result.text for result in results] == [status, False]
 
 
 @pytest.mark.parametrize(
