@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from functools import partial
 from pathlib import Path, PurePath
 
 # A repository's own configuration could make Git start a program.
@@ -22,6 +23,10 @@ def tracked_though_ignored(repository: Path) -> list[Path]:
     return [repository / os.fsdecode(name) for name in listed.split(b"\0") if name]
 
 
-def once_imported_fluid(path: PurePath) -> bool:
+def _once_held(pattern: str, path: PurePath) -> bool:
     search = "log -1 --format=%H --follow --no-textconv --no-ext-diff".split()
-    return bool(_output(path.parent, *search, f"-G{_USES_FLUID}", "--", path.name))
+    return bool(_output(path.parent, *search, f"-G{pattern}", "--", path.name))
+
+
+once_imported_fluid = partial(_once_held, _USES_FLUID)
+once_had_todo = partial(_once_held, r"TODO\(paddle-migrate\)")

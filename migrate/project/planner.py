@@ -28,7 +28,7 @@ from ..transforms import (
 )
 from .discovery import Sources, root_of
 from .earlier_runs import EarlierRuns, Reading
-from .git import once_imported_fluid
+from .git import once_had_todo, once_imported_fluid
 from .launch_scripts import old_launch_flags
 from .lost_names import lost_names
 from .open_questions import open_questions
@@ -102,7 +102,12 @@ class Planner:
         packages = (path.parents[1:3] for path in sources.files if path.name == "__init__.py")
         distributed_from = frozenset(filter(is_distributed_from, set().union(*packages)))
         self._options = Options(
-            helper_module, distributed_from, once_imported_fluid, self._has_original, sources.links
+            helper_module,
+            distributed_from,
+            once_imported_fluid,
+            once_had_todo,
+            self._has_original,
+            sources.links,
         )
         base = common_folder(self.paths)
         for path in [path for path, file in sources.files.items() if file.is_helper_module]:

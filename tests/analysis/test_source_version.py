@@ -1,6 +1,7 @@
 """Which release a project is taken for, and what that changes."""
 
 import re
+import subprocess
 
 import pytest
 
@@ -178,9 +179,16 @@ def test_the_question_stands_until_it_is_answered(tree, snapshot, paths, release
     ],
 )
 def test_a_call_that_a_run_may_have_left_is_asked_about_if_it_had_changed(tree, code, status):
-    migration = plan(tree({"main.py": f"{UNDATED}{code}\n"}))
+    text = f"{UNDATED}{code}\n"
+    main = tree({"main.py": text}) / "main.py"
+    assert plan(main).exit_code == 0
+    main.write_text(marked := f"{text}# TODO(paddle-migrate): correct this call.\n")
+    commit = "git init -q . && git add . && git -c user.name=a -c user.email=a@example.com commit -qm a"
+    subprocess.run(commit, shell=True, check=True)
+    main.write_text(text)
+    migration = plan(main)
     assert (migration.exit_code, bool(migration.changes)) == (status, not status)
-    results = (migrate_source(f"{UNDATED}{code}\n", from_=release) for release in (None, "2.4"))
+    results = (migrate_source(marked, from_=release) for release in (None, "2.4"))
     assert ["paddle.fluid" in result.text for result in results] == [status, False]
 
 

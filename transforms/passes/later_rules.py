@@ -4,7 +4,7 @@ import ast
 from contextlib import suppress
 
 from ..analysis.project import Call
-from ..engine.findings import ASKS_FOR_RELEASE
+from ..engine.findings import ASKS_FOR_RELEASE, TODO_MARK
 from ..engine.form_selection import select_form
 from ..engine.rewrite import Rewrite
 from ..engine.rule import Rule
@@ -26,8 +26,10 @@ def _ask_where_it_matters(rewrite: Rewrite) -> None:
     for reference in rewrite.project.names.references(rewrite.module):
         node, rule = reference.node, rewrite.rules.get(reference.api)
         if rule and node not in rewrite.ignored and _has_changed(rewrite, rule, node):
-            message = f"{rule.api} had changed by 2.4. {ASKS_FOR_RELEASE} {_ANSWERS}"
-            rewrite.remarks.append(("todo", node, message, rule.api))
+            # Code for 2.x spells fluid out too, so it takes a trace of a run to raise the doubt.
+            if TODO_MARK in rewrite.source.text or rewrite.options.once_had_todo(rewrite.module.path):
+                message = f"{rule.api} had changed by 2.4. {ASKS_FOR_RELEASE} {_ANSWERS}"
+                rewrite.remarks.append(("todo", node, message, rule.api))
             return
 
 
