@@ -98,6 +98,7 @@ HELD = {
             ("options", "options = {'k': 1.0}", "k = options['k'] = options['k'] * 2"),
             ("sizes", "sizes = [1]", "own = sizes\n    own += [2]\n    k = len(own)"),
             ("rates", "rates = (r for r in [1.0, 2.0])", "k = sum(rates)"),
+            ("table", "table = []\ndef grow(items):\n    items.append(1)", "k = grow(table) or len(table)"),
             ("steps", "def count():\n    yield 2.0\nsteps = count()", "k = sum(steps)"),
             ("pairs", "import itertools\npairs = itertools.chain([1.0], [2.0])", "k = sum(pairs)"),
             (
@@ -113,7 +114,12 @@ HELD = {
         "        return layers.tanh(x) * depth[0]\n    return deeper\ndeeper = make()",
         "graph": "hidden = deeper(hidden)",
     },
-    "shuffles a list": {
+    "may run only once also changes": {
+        "before": "def mix(items):\n    np.random.shuffle(items)\ndef mixed(x):\n    scales = [1.0, 2.0]\n"
+        "    mix(scales)\n    return layers.tanh(x) * scales[0]",
+        "graph": "hidden = mixed(hidden)",
+    },
+    "also changes its argument": {
         "before": "def mixed(x):\n    parts = layers.split(x, 2, 1)\n    np.random.shuffle(parts)\n"
         "    return layers.concat(parts, 1)",
         "graph": "hidden = mixed(hidden)",

@@ -8,11 +8,11 @@ from ..syntax.binder import literal
 from ..syntax.memo import memoized
 from ..syntax.source import called_word, last_word, walk
 from ..syntax.trees import is_decorated, method_call, root_name
-from .call_graph import CallGraph
+from .call_graph import CallGraph, passed_for
 from .dygraph.objects import assigned_values, yielding
 from .modules import Module, grouped
 from .names import Names
-from .values import ARRAY, Value, containers
+from .values import ARRAY, Defined, Value, containers
 
 # The code, and the object that it changes
 Mutation = tuple[ast.AST, ast.expr]
@@ -24,8 +24,15 @@ _MAKES_ITERATOR = re.compile(r"(builtins|six\.moves)\.(enumerate|filter|iter|map
 
 
 class Mutations:
-    def __init__(self, names: Names, graph: CallGraph, value: Callable[[Module, ast.expr], Value]) -> None:
-        self._names, self._graph, self._value = names, graph, value
+    def __init__(
+        self,
+        names: Names,
+        graph: CallGraph,
+        value: Callable[[Module, ast.expr], Value],
+        callees: Callable[[Module, ast.Call], list[Defined]],
+    ) -> None:
+        self._names, self._graph, self._value, self._callees = names, graph, value, callees
+        self._changed_parameters: dict[ast.AST, list[ast.arg]] = {}
 
     @memoized
     def of(self, module: Module, function: ast.AST) -> list[Mutation]:
@@ -38,6 +45,30 @@ class Mutations:
             elif isinstance(node, ast.Name) and self._uses_up(module, node):
                 found.append((node, node))
         return [*found, *_set_after_a_read(module, function)]
+
+    def by_callees(self, module: Module, code: ast.AST) -> Iterator[Mutation]:
+        nodes = module.nodes_in(code, ast.Call) if isinstance(code, ast.FunctionDef) else walk(code)
+        for call in (node for node in nodes if isinstance(node, ast.Call)):
+            yield from ((call, argument) for argument in self.changed_arguments(module, call))
+
+    def changed_arguments(self, module: Module, call: ast.Call) -> list[ast.expr]:
+        """Those that a function of the project, or a shuffle, changes in place."""
+        if not (callees := self._callees(module, call)):
+            return call.args[:1] * (called_word(call) == "shuffle")
+        given = (passed_for(f.module, p, call) for f in callees for p in self._parameters_changed_by(f))
+        return [argument for argument in given if argument]
+
+    def _parameters_changed_by(self, function: Defined) -> list[ast.arg]:
+        module, node = function.module, function.node
+        if node not in self._changed_parameters:
+            self._changed_parameters[node] = []  # For a function that calls itself
+            if isinstance(node, ast.FunctionDef) and not (module.is_helper_module or restores_itself(node)):
+                changes = [*self.of(module, node), *self.by_callees(module, node)]
+                roots = (root for _, changed in changes if (root := root_name(changed)) and root.id != "self")
+                bindings = {binding for root in roots for binding in module.scopes.reaching[root]}
+                parameters = (*node.args.args, *node.args.kwonlyargs)
+                self._changed_parameters[node] = [p for p in parameters if p in bindings]
+        return self._changed_parameters[node]
 
     def changes_self(self, module: Module, method: ast.AST) -> bool:
         if getattr(method, "name", "") == "__init__" or restores_itself(method):
@@ -78,6 +109,12 @@ def is_setting(module: Module, change: ast.AST) -> bool:
     statement = module.source.parents[change]
     is_one_place = not isinstance(change, ast.Subscript) or isinstance(change.slice, ast.Constant)
     return is_one_place and isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Constant)
+
+
+def is_given(module: Module, name: ast.Name) -> bool:
+    """Whether it can be an argument of the function that it stands in."""
+    function, bindings = module.function_of(name), module.scopes.reaching.get(name, ())
+    return any(isinstance(b, ast.arg) and module.scopes.scope_of[b].node is function for b in bindings)
 
 
 def is_shared_by_calls(module: Module, name: ast.Name) -> bool:

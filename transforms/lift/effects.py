@@ -8,8 +8,8 @@ from itertools import dropwhile
 from ..analysis.call_graph import unit_of
 from ..analysis.dygraph.objects import assigned_values
 from ..analysis.modules import Module, grouped, reachable
-from ..analysis.mutations import CHANGING_METHODS, Mutation, Mutations, is_setting, restores_itself
-from ..analysis.values import UNKNOWN, Defined, Instance, elements, tensors
+from ..analysis.mutations import CHANGING_METHODS, Mutation, Mutations, is_given, is_setting, restores_itself
+from ..analysis.values import UNKNOWN, Defined, Instance, elements, holds_tensor, tensors
 from ..syntax.binder import literal
 from ..syntax.memo import memoized
 from ..syntax.source import called_word, children, last_word, walk
@@ -31,7 +31,8 @@ _ACTING_METHODS = re.compile(
 
 class Effects:
     def __init__(self, survey: Survey) -> None:
-        self.survey, self._mutations = survey, Mutations(survey.names, survey.call_graph, survey.value)
+        self.survey = survey
+        self._mutations = Mutations(survey.names, survey.call_graph, survey.value, survey.callees)
 
     @memoized
     def acts(self, module: Module, root: ast.AST) -> bool:
@@ -42,7 +43,7 @@ class Effects:
     def _acts_itself(self, unit: Defined) -> bool:
         if unit.module in self.survey.helper_modules or restores_itself(unit.node):
             return False
-        changes = (root.id != "self" for _, root in self.changes(unit))
+        changes = (not is_given(unit.module, root) and root.id != "self" for _, root in self.changes(unit))
         return any(self._is_act(unit.module, node) for node in walk(unit.node)) or any(changes)
 
     def _is_act(self, module: Module, node: ast.AST) -> bool:
@@ -69,12 +70,16 @@ class Effects:
         """Where a function changes something that outlives its call, in a way that adds up."""
         module, function = unit.module, unit.node
         found = self._mutations.of(module, function)
+        passed = (p for p in self._mutations.by_callees(module, function) if called_word(p[0]) != "shuffle")
         if not isinstance(function, ast.FunctionDef):
             yield from ((name, name) for name, _ in found if isinstance(name, ast.Name))  # Iterators
+            for call, given in passed if in_doubt else ():
+                if (root := root_name(given)) and not holds_tensor(self.survey.value(module, given)):
+                    yield call, root
             return
         outer_names = module.scopes.by_node[function].declared_outer
         yield from ((name, name) for name in stores(function) if name.id in outer_names)
-        for node, changed in [*found, *self._calls_that_change(module, function)]:
+        for node, changed in [*found, *passed, *self._calls_that_change(module, function)]:
             if (root := root_name(changed)) and self._outlives(unit, root, changed, in_doubt):
                 yield node, root
 
@@ -114,12 +119,12 @@ class Effects:
         survey, parents = self.survey, module.source.parents
         callees = survey.callees(module, root) if isinstance(root, ast.Call) else ()
         if self._is_act(module, root) or any(self.acts(f.module, f.node) for f in callees):
-            assert isinstance(root, ast.expr)
-            is_in_builder = survey.computes(module, module.function_of(root) or module.source.tree)
-            if called_word(root) == "shuffle" and is_in_builder and not callees:
-                raise HeldBack(module, root, "a builder shuffles a list, and would do so on every step")
+            assert isinstance(root, ast.Call)
             is_builder = any(survey.computes(f.module, f.node) for f in callees)
             if survey.kinds(module, root) <= {Kind.HARMLESS} and not is_builder:
+                is_in_builder = survey.computes(module, module.function_of(root) or module.source.tree)
+                if is_in_builder and self._mutations.changed_arguments(module, root):
+                    raise HeldBack(module, root, "a call that may run only once also changes its argument")
                 if any(isinstance(a, Instance) and self.keeps_state(a) for a in survey.value(module, root)):
                     raise HeldBack(module, root, "an object can be made only once, and changes as it builds")
                 while (cast := method_call(parents[parents[root]], "astype")) and cast[1] is root:
@@ -135,7 +140,7 @@ class Effects:
         for node, root in () if restores_itself(unit.node) else self.changes(unit, bool(graph)):
             is_function = isinstance(unit.node, ast.FunctionDef)
             if root.id != "self" and is_function and not self.survey.computes(module, unit.node):
-                continue  # Its calls are made only once.
+                continue  # Its calls are made only once, or count as changes of what they are given.
             owner = self.survey.call_graph.class_around(module, node)
             if root.id != "self" or owner is None or (graph and not self._is_made_anew(owner, graph)):
                 yield HeldBack(module, node, f"a builder changes `{root.id}`, and would do so on every step")
