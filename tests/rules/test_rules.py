@@ -207,7 +207,7 @@ def test_every_form_of_every_rule_ran_in_a_case(reports):
         for form in rule.forms
         if (api, form_key(rule, form)) not in taken and api not in CANNOT_RUN
     ]
-    assert untested == []
+    assert not untested, "\n".join(untested)
 
 
 @pytest.mark.parametrize("python", [new_python, paddle3_python])

@@ -1,6 +1,7 @@
 """What an expression can hold, as far as the source shows. A value is the set of its possibilities."""
 
 import ast
+import zlib
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
@@ -8,8 +9,21 @@ from functools import cache, lru_cache
 from .modules import Module
 
 
+@cache
+def _steady_hash(part: Hashable) -> int:
+    """The same in every process, unlike Python's for text, None and nodes.
+
+    Hashes decide the order of a value's atoms, and the inference can come to another end in another order.
+    """
+    if isinstance(part, ast.AST):
+        return hash((getattr(part, "lineno", 0), getattr(part, "col_offset", 0)))
+    if isinstance(part, tuple):
+        return hash(tuple(map(_steady_hash, part)))
+    return zlib.crc32(ascii(part).encode())
+
+
 # No atom is ever changed. They are made so often that `frozen` would cost a twentieth of a run.
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True)
 class Tensor:
     """A result of 1.x code. `dtype` "float" is any floating type. In every field, None is not visible."""
 
@@ -23,6 +37,10 @@ class Tensor:
     lacks_axes: bool = False  # It has fewer axes than the batch that it was made from, or describes.
     has_open_rank: bool = False  # It has the rank of a feed, which nothing checks against the declared one.
     ranked_like: Hashable = None  # A variable or field that has the same rank, whatever that is.
+
+    def __hash__(self) -> int:
+        flags = self.batched or False, self.counts, self.via_caller, self.is_single, self.lacks_axes
+        return hash((_steady_hash(self.dtype), self.rank or 0, flags, _steady_hash(self.ranked_like)))
 
     def __post_init__(self) -> None:
         # Few 1.x operations took more, so a higher rank comes from following a loop round and round.
@@ -54,64 +72,91 @@ class Tensor:
         return self.dtype is not None and self.dtype.startswith("float")
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True)
 class Constant:
     value: object
     kind: type  # Keeps 1, 1.0 and True apart.
 
+    def __hash__(self) -> int:
+        return _steady_hash(repr(self.value))
 
-@dataclass(slots=True, unsafe_hash=True)
+
+@dataclass(slots=True)
 class Plain:
     """Some int, float or str. The kind `object` is anything but a tensor, such as a setting."""
 
     kind: type
 
+    def __hash__(self) -> int:
+        return _steady_hash(self.kind)
 
-@dataclass(slots=True, unsafe_hash=True)
+
+@dataclass(slots=True)
 class Fields:
     """A tuple or list by index, or a dict by key."""
 
     items: tuple[tuple[object, "Value"], ...]
     is_dict: bool = False
 
+    def __hash__(self) -> int:
+        return hash(tuple([(_steady_hash(str(key)), item) for key, item in self.items]))
 
-@dataclass(slots=True, unsafe_hash=True)
+
+@dataclass(slots=True)
 class Many:
     """A container of any length."""
 
     item: "Value"
 
+    def __hash__(self) -> int:
+        return hash((self.item,))
 
-@dataclass(slots=True, unsafe_hash=True)
+
+@dataclass(slots=True)
 class Api:
     """A 1.x function or class as a value."""
 
     name: str
 
+    def __hash__(self) -> int:
+        return _steady_hash(self.name)
 
-@dataclass(slots=True, unsafe_hash=True)
+
+@dataclass(slots=True)
 class Made:
     """An object that a 1.x API returned, such as an optimizer."""
 
     api: str
 
+    def __hash__(self) -> int:
+        return _steady_hash(self.api)
 
-@dataclass(slots=True, unsafe_hash=True)
+
+@dataclass(slots=True)
 class Defined:
     """A function or class of the project as a value."""
 
     module: Module
     node: ast.AST
 
+    def __hash__(self) -> int:
+        return _steady_hash(self.node)
 
-@dataclass(slots=True, unsafe_hash=True)
+
+@dataclass(slots=True)
 class Instance:
     module: Module
     node: ast.ClassDef
 
+    def __hash__(self) -> int:
+        return _steady_hash(self.node)
+
 
 class Unknown:
     """There is only the one in UNKNOWN."""
+
+    def __hash__(self) -> int:
+        return 1
 
 
 Atom = Tensor | Constant | Plain | Fields | Many | Api | Made | Defined | Instance | Unknown
@@ -307,5 +352,5 @@ def _shared(value: Value) -> Value:
 
 def forget_values() -> None:
     """The caches would keep a project's syntax trees alive."""
-    for function in (seen_from_outside, seen_by_callee, widen, _shared):
+    for function in (seen_from_outside, seen_by_callee, widen, _shared, _steady_hash):
         function.cache_clear()

@@ -1,4 +1,5 @@
 import numpy as np
+import paddle.fluid as fluid
 from given import floats, hidden, ints, options, tensor
 from paddle.fluid import layers
 
@@ -163,3 +164,10 @@ def case_looked_up_by_name():
 def case_constants_that_clip():
     x = floats(6, 8, low=-4, high=4)
     return layers.soft_relu(x, 1.5), layers.hard_swish(x, 4.0, 5.0, 2.0)
+
+
+@options(gradients=False)
+def case_the_only_gradient_of_a_program():
+    x = floats(2, 3)
+    x.stop_gradient = False
+    return fluid.gradients(layers.tanh(x), x)

@@ -331,3 +331,11 @@ def case_exported_outputs_keep_their_names():
     names = fluid.io.save_inference_model("saved", ["x"], [result], executor, clip_extra=False)
     program, _, targets = fluid.io.load_inference_model("saved", executor)
     return names, targets[0].name, executor.run(program, {"x": np.ones([1, 2], "float32")}, [result.name])
+
+
+@options(gradients=False)
+def case_gradients_by_an_input_and_by_a_result_of_data():
+    x = floats(2, 3)
+    x.stop_gradient = False
+    squares = layers.square(fluid.data("plain", [2, 3]))
+    return fluid.gradients(layers.tanh(x), x), fluid.gradients(layers.tanh(squares), [squares])

@@ -1,6 +1,6 @@
 import numpy as np
 import paddle.fluid as fluid
-from given import floats, ints, options, tensor
+from given import feed, floats, ints, options, tensor
 from paddle.fluid import layers
 
 LENGTHS = [2, 3, 1]
@@ -193,3 +193,9 @@ def case_sequence_concat_of_data_and_a_result():
     data = floats(6, 3, lengths=[1, 1, 4])
     data.stop_gradient = True
     return layers.sequence_concat([layers.lod_reset(data, target_lod=[0, 1, 2, 6]), rows(3) * 2])
+
+
+def case_a_constant_has_a_row_for_each_sequence():
+    words = fluid.data("words", [None, 3], lod_level=1)
+    feed(words, fluid.create_lod_tensor(np.ones((5, 3), "float32"), [[2, 3]], fluid.CPUPlace()))
+    return layers.fill_constant_batch_size_like(layers.tanh(words), [-1, 2], "float32", 1.0)
