@@ -173,12 +173,12 @@ def test_the_question_stands_until_it_is_answered(tree, snapshot, paths, release
     ("code", "status"),
     [
         ("paddle.fluid.optimizer.Adam(0.1)", 1),
-        ("paddle.fluid.layers.tanh(x), paddle.fluid.layers.reduce_sum(paddle.ones([2], 'float32'))", 0),
+        ("paddle.fluid.layers.tanh(x)", 1),
         ("paddle.fluid.optimizer.Adam(0.1), x.mean().numpy()[0]", 0),
         ("from paddle import fluid\nfluid.optimizer.Adam(0.1)", 0),
     ],
 )
-def test_a_call_that_a_run_may_have_left_is_asked_about_if_it_had_changed(tree, code, status):
+def test_a_call_that_a_run_may_have_left_is_asked_about_if_nothing_else_dates_it(tree, code, status):
     text = f"{UNDATED}{code}\n"
     main = tree({"main.py": text}) / "main.py"
     assert plan(main).exit_code == 0

@@ -10,11 +10,15 @@ from .modules import Module
 
 
 @cache
-def _steady_hash(part: Hashable) -> int:
+def _steady_hash(part: object) -> int:
     """The same in every process, unlike Python's for text, None and nodes.
 
     Hashes decide the order of a value's atoms, and the inference can come to another end in another order.
     """
+    if isinstance(part, int | float):
+        return hash(part) if part == part else 0  # That of NaN is its address.
+    if isinstance(part, ast.Module):
+        return hash(tuple(statement.lineno for statement in part.body))
     if isinstance(part, ast.AST):
         return hash((getattr(part, "lineno", 0), getattr(part, "col_offset", 0)))
     if isinstance(part, tuple):
@@ -78,7 +82,7 @@ class Constant:
     kind: type  # Keeps 1, 1.0 and True apart.
 
     def __hash__(self) -> int:
-        return _steady_hash(repr(self.value))
+        return _steady_hash(self.value)
 
 
 @dataclass(slots=True)
@@ -99,7 +103,7 @@ class Fields:
     is_dict: bool = False
 
     def __hash__(self) -> int:
-        return hash(tuple([(_steady_hash(str(key)), item) for key, item in self.items]))
+        return hash(tuple([(_steady_hash(key), item) for key, item in self.items]))
 
 
 @dataclass(slots=True)

@@ -80,6 +80,8 @@ def make_eager(survey: Survey, editor: BlockEditor, root: ast.AST, was_graph: bo
                 editor.wrap(call, lambda code: Code(f"{code.text}.astype({editor.quoted('int32')})"))
     for part in (part for part in walk(root) if isinstance(part, ast.BinOp | ast.Compare)):
         sides = [part.left, *([part.right] if isinstance(part, ast.BinOp) else part.comparators)]
+        if isinstance(part, ast.Compare) and isinstance(part.ops[0], ast.In | ast.NotIn):
+            sides = [part.left, *getattr(sides[1], "elts", ())]
         kinds = (ast.Tuple, *[ast.List] * (was_graph and isinstance(part, ast.Compare)))
         for operand in sides if any(isinstance(side, kinds) for side in sides) else ():
             if _is_shape(module, operand) and not editor.is_replaced(operand):

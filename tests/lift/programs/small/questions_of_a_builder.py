@@ -13,6 +13,8 @@ def network(x):
         hidden = hidden * copy.copy(hidden)
     if hidden.shape[1:] != [3]:  # It was a tuple, so this always held.
         hidden = hidden + 1
+    if hidden.shape in [x.shape, hidden.shape] and x.shape[1:] in ((2,), (5,)):
+        hidden = hidden * 2
     return layers.mean(hidden * (3 if fluid.in_dygraph_mode() else 2))
 
 
