@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import cast
 
+from ..signatures import FLUID
 from ..syntax.binder import argument_values, literal
 from .call_graph import is_self, passed_for
 from .dygraph.lineage import Place, callees, callers, origin_test, sources, stores_of
@@ -36,12 +37,27 @@ _FILL_LISTS = {"append", "extend", "insert", "update"}
 _READ_ITEMS = {"get", "items", "pop", "values"}  # The inference follows these.
 _KEEP_NESTING = re.compile(r"(copy|collections|itertools|types)\.|builtins\.(dict|filter|map|set)")
 _MOST_PICKS = 4
+_SHAPE = f"{FLUID}.layers.shape"
 _Input = tuple[Module, ast.expr]
 
 
 def is_tainted(project: Project, module: Module, node: ast.expr) -> bool:
     """Whether a tensor can get here by a way that the inference does not follow."""
     return _is_lost(project.value(module, node)) and _test(project, module)(module, node)
+
+
+def may_be_a_size(project: Project, module: Module, node: ast.expr) -> bool:
+    """Whether the int32 result of `layers.shape` can get here, also by a way that is out of sight."""
+    return _SHAPE in project.apis_near(module) and _size_test(project, module)(module, node)
+
+
+@per_family
+def _size_test(project: Project, modules: list[Module]) -> Callable[[Module, ast.AST], bool]:
+    def is_size(place: Place) -> bool:
+        lost = (tensor for value in _lost_values(project, place) for tensor in tensors(value))
+        return any(tensor.dtype == "int32" for tensor in lost)
+
+    return comes_from(project, is_size, is_local=True)
 
 
 def comes_from(

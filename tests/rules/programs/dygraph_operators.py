@@ -95,3 +95,9 @@ def case_elements_of_tensors_that_went_through_python():
             vector[2:-4:-1],
             list(vector),
         )
+
+
+def case_a_size_that_went_out_of_sight_keeps_its_type_in_a_sum():
+    with fluid.dygraph.guard():
+        sizes = hidden(layers.shape(layers.ones([2, 3], "float32")))
+        return layers.reduce_sum(sizes, dim=0, keep_dim=True)
