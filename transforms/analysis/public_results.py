@@ -9,17 +9,8 @@ from .libraries import Libraries
 from .modules import Module
 from .project import Project
 from .values import UNKNOWN, Value
-from .zero_dim import (
-    ELEMENT,
-    MAYBE,
-    RESULT,
-    RESULT_IF_TENSOR,
-    TENSOR,
-    TENSORS,
-    UNSEEN,
-    WITH_OLD_SHAPE,
-    ZeroDimInference,
-)
+from .zero_dim.inference import ZeroDimInference
+from .zero_dim.kinds import ELEMENT, MAYBE, RESULT, RESULT_IF_TENSOR, TENSOR, TENSORS, UNSEEN, WITH_OLD_SHAPE
 
 _CALLED_THROUGH_OBJECT = ("forward", "__call__")
 _SAMPLES = ("__getitem__", "__iter__")

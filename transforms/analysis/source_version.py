@@ -15,7 +15,9 @@ from .call_graph import CallGraph
 from .modules import HELPER_MODULE, Module, Modules
 from .names import Names
 from .values import elements
-from .zero_dim import ZeroDimArrays, is_surely_0_d, iterator_steps
+from .zero_dim.idioms import iterator_steps
+from .zero_dim.inference import ZeroDimArrays
+from .zero_dim.kinds import is_surely_0_d
 
 # Each stands for the releases that behave like it: up to 1.6, 1.7 and 1.8, 2.0 to 2.4, and from 2.5 on.
 Release = Literal["1.6", "1.8", "2.4", "2.6"]

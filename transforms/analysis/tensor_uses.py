@@ -13,7 +13,7 @@ from .project import Project
 from .public_results import assigned_value, functions_with_tensors
 from .taint import comes_from
 from .values import Tensor
-from .zero_dim import makes_tensors
+from .zero_dim.operations import makes_tensors
 
 _MEMBERS = set("unsqueeze cast detach clone expand tile unbind numpy backward stop_gradient".split())
 _REGISTER = ("register_buffer", "add_parameter")

@@ -14,7 +14,7 @@ from .project import Project
 from .public_results import PublicResults, assigned_value
 from .tensor_uses import TensorUses
 from .values import ARRAY, NOTHING, UNKNOWN, Fields
-from .zero_dim import TENSORS
+from .zero_dim.kinds import TENSORS
 
 _MAKE_VIEWS = {"transpose", "t", "slice", "strided_slice", "diagonal", "moveaxis", "unbind"}
 # In 2.4 too

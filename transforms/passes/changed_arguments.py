@@ -7,7 +7,8 @@ from ..analysis.inference import Inference
 from ..analysis.public_results import assigned_value
 from ..analysis.values import ARRAY, UNKNOWN, elements, is_number, join, kind_of
 from ..analysis.wide_floats import ARRAY_ITEM, WideFloats
-from ..analysis.zero_dim import TENSORS, iterator_steps
+from ..analysis.zero_dim.idioms import iterator_steps
+from ..analysis.zero_dim.kinds import TENSORS
 from ..engine.call_edits import add_keywords
 from ..engine.rewrite import Rewrite
 from ..signatures import LATE
@@ -20,7 +21,7 @@ from ..syntax.binder import (
     passed,
 )
 from ..syntax.code import Code, literal_code
-from .zero_dim import shapes_of
+from .zero_dim.axes import shapes_of
 
 # 2.4.2 took these and did nothing with them.
 _NEVER_READ = {"data_format"}

@@ -9,11 +9,11 @@ from ..analysis.tensor_uses import TensorUses
 from ..analysis.training import builds_graphs_on_2_4
 from ..analysis.values import ARRAY, NOTHING, UNKNOWN, Value, one, tensors
 from ..analysis.wide_floats import WIDE, WIDE_TENSOR, WideFloats
-from ..analysis.zero_dim import ELEMENT, RESULT, TENSOR, TENSORS, VECTOR
+from ..analysis.zero_dim.kinds import ELEMENT, RESULT, TENSOR, TENSORS, VECTOR
 from ..engine.rewrite import Rewrite
 from ..syntax.code import Code
 from .operators.operation import arithmetic_in, replace_with_helper
-from .zero_dim import shapes_of
+from .zero_dim.axes import shapes_of
 
 _COUNTING = set("shape numel argmax argmin argsort arange topk nonzero randperm len".split())
 _KEEP_SIGN = set("astype cast reshape flatten squeeze unsqueeze".split())

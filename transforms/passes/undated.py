@@ -8,12 +8,15 @@ from functools import partial
 from ..analysis.public_results import PublicResults, assigned_value
 from ..analysis.source_version import UNDATED
 from ..analysis.values import NOTHING, elements, kind_of
-from ..analysis.zero_dim import ELEMENT, RESULT, TENSOR, TENSORS, VECTOR, ZERO_DIM, first_of_array
+from ..analysis.zero_dim.idioms import first_of_array
+from ..analysis.zero_dim.kinds import ELEMENT, RESULT, TENSOR, TENSORS, VECTOR, ZERO_DIM
 from ..engine.findings import ASKS_FOR_RELEASE
 from ..engine.rewrite import Rewrite
 from ..syntax.binder import literal, passed, passed_in_sight
 from . import changed_arguments, changed_operators, views
-from .zero_dim import ADDS_AXIS, JOINS, NEEDS_AXIS, TAKES_VECTOR, shapes_of
+from .zero_dim.axes import shapes_of
+from .zero_dim.joins import JOINS
+from .zero_dim.operands import ADDS_AXIS, NEEDS_AXIS, TAKES_VECTOR
 
 # What these give is the same for shape [N] as for [N, 1], and for [] as for [1].
 _FORGET_AXES = set("sum mean max min std var prod norm argmax argmin flatten reshape squeeze item".split())

@@ -9,7 +9,7 @@ from ..analysis.views import Views
 from ..engine.rewrite import Rewrite
 from ..syntax.code import is_effect_free
 from ..syntax.source import called_word, walk
-from .zero_dim import shapes_of
+from .zero_dim.axes import shapes_of
 
 _LOST_WRITE = (
     "2.4 wrote to a copy here, which had no effect, and so does this. `x[i, j] = ...` would change x."

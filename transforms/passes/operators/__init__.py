@@ -22,7 +22,7 @@ def run(rewrite: Rewrite) -> None:
     version = project.versions.of(rewrite.module)
     is_1x_style = project.names.references(rewrite.module) and not project.versions.shows_2(rewrite.module)
     if version.release == "2.6" or (version.is_2 and not is_1x_style):
-        return  # zero_dim.py has 2.x code.
+        return  # The zero_dim pass has 2.x code.
     if not project.may_hold_tensors(rewrite.module):
         return
     indexing.run(rewrite)

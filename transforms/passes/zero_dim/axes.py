@@ -1,0 +1,103 @@
+"""The edits that give a value its axis back."""
+
+import ast
+from collections.abc import Collection
+from functools import cached_property, partial
+
+from ...analysis.public_results import PublicResults, assigned_value
+from ...analysis.tensor_uses import TensorUses
+from ...analysis.values import ARRAY, NOTHING, Fields, Many, Value
+from ...analysis.zero_dim.kinds import ELEMENT, ITEM, MAYBE, RESULT, TENSOR, TENSORS, VECTOR
+from ...analysis.zero_dim.operations import ELEMENTWISE
+from ...engine.rewrite import Rewrite
+
+_LARGER = {TENSOR, VECTOR, *ARRAY}
+# What they give has axes, whatever they are called on.
+SHAPING = set("reshape unsqueeze flatten transpose tile expand squeeze split chunk unbind".split())
+DEEPEST = 6
+
+
+def shapes_of(rewrite: Rewrite) -> PublicResults:
+    return rewrite.project.once(PublicResults, rewrite.options.distributed_from)
+
+
+class Axes:
+    """Those of one module. Each expression is wrapped once, however many of its uses ask for that."""
+
+    def __init__(self, rewrite: Rewrite) -> None:
+        self.rewrite = rewrite
+        self.module = rewrite.module
+        self.parents = rewrite.source.parents
+        self.inference = shapes_of(rewrite)
+        self.uses = rewrite.project.once(TensorUses)
+        self.shows_tensor = partial(self.uses.shows_tensor, rewrite.module)
+        self.wrapped: set[ast.AST] = set()
+        self.indexed: set[ast.AST] = set()
+
+    def value(self, node: ast.expr) -> Value:
+        return self.inference.value(self.module, node)
+
+    def callee(self, call: ast.AST) -> str:
+        return self.rewrite.project.names.callee(self.module, call) or ""
+
+    def is_tensor_method(self, call: ast.Call) -> bool:
+        return isinstance(call.func, ast.Attribute) and NOTHING < self.value(call.func.value) <= TENSORS
+
+    def shows_axes(self, node: ast.expr, depth: int = 0) -> bool:
+        """Whether the way that it is made or used shows that it is not 0-D."""
+        match node:
+            case ast.BinOp(left=left, right=right):
+                return self.shows_axes(left, depth) or self.shows_axes(right, depth)
+            case ast.Subscript(slice=index):
+                return any(isinstance(part, ast.Slice) for part in getattr(index, "elts", [index]))
+            case ast.Call(func=ast.Attribute(attr=word, value=owner)):
+                if word in ELEMENTWISE:
+                    operands = node.args[:1] if self.callee(node) else [owner]
+                    return any(self.shows_axes(operand, depth) for operand in operands)
+                if word in SHAPING:
+                    return True
+            case ast.Name() if depth < DEEPEST:
+                bindings = self.module.scopes.reaching.get(node, ())
+                uses = (self.parents[use] for b in bindings for use in self.module.scopes.uses.get(b, ()))
+                if any(isinstance(use, ast.Subscript) and self.shows_axes(use) for use in uses):
+                    return True
+                if (made := assigned_value(self.module, node)) and self.shows_axes(made, depth + 1):
+                    return True
+        return NOTHING < self.value(node) <= {TENSOR, VECTOR}
+
+    def keep_if_single(self, node: ast.expr) -> None:
+        """For uses that are meant for several elements, such as a loop: a mere "perhaps" is then a "no"."""
+        if not any(isinstance(atom, Fields | Many) or atom in _LARGER for atom in self.value(node)):
+            self.keep(node, {RESULT, ELEMENT})
+
+    def keep(self, node: ast.expr, kinds: Collection[object], is_tensor: bool = False) -> None:
+        """`is_tensor` is for a use that takes nothing else."""
+        if isinstance(node, ast.Starred | ast.Constant) or not isinstance(
+            getattr(node, "ctx", ast.Load()), ast.Load
+        ):
+            return
+        value, made = self.inference.value_as_written(self.module, node), assigned_value(self.module, node)
+        if value.isdisjoint(kinds) or "paddle.atleast_1d" in map(self.callee, (node, made or node)):
+            return
+        is_surely_tensor = value <= TENSORS
+        is_tensor = is_surely_tensor or (is_tensor and value.isdisjoint(ARRAY) and self._has_only_paddle)
+        # One edit then serves all the uses. But an index of shape [1] would now keep its axis.
+        if made and value.isdisjoint([ELEMENT, MAYBE, ITEM]) and is_tensor == is_surely_tensor:
+            node = made
+        # Indexing that an earlier pass rewrote, for fluid's sake, has its axis already.
+        is_done = isinstance(node, ast.Subscript) and self.rewrite.editor.is_replaced(node)
+        if self.wrapped.isdisjoint([node, made]) and not is_done:
+            self.wrapped.add(node)
+            self.rewrite.wrap(
+                node, "paddle.atleast_1d(x)" if is_tensor else "fluid_compat.keep_one_dimension(x)"
+            )
+
+    def index_as_before(self, subscript: ast.Subscript) -> None:
+        if subscript not in self.indexed:
+            self.indexed.add(subscript)
+            self.rewrite.wrap(subscript.value, "fluid_compat.OldIndexing(x)")
+
+    @cached_property
+    def _has_only_paddle(self) -> bool:
+        """Other frameworks' tensors have `numpy()` too."""
+        return self.rewrite.project.words_in(self.module).names.isdisjoint(["torch", "tf", "tensorflow"])

@@ -1,0 +1,112 @@
+"""Subscripts: of a value that is 0-D now, and by an index of shape [1]."""
+
+import ast
+import re
+
+from ...analysis.public_results import assigned_value
+from ...analysis.values import ARRAY, NOTHING, UNKNOWN, Fields, Many, is_number
+from ...analysis.zero_dim.kinds import ELEMENT, MAYBE, RESULT, TENSOR, TENSORS, VECTOR
+from ...syntax.binder import argument_values, literal
+from ...syntax.source import called_word
+from .axes import DEEPEST, SHAPING, Axes
+
+_GIVES_MASK = re.compile(r"logical_\w+|is(nan|inf|finite)|\w*(equal|than)|all|any")
+_BESIDE_STEP = (
+    "beside a slice with a step, 2.4.2 failed to take away the axis of a number. 2.6 takes it away."
+)
+
+
+def keep_for_subscript(axes: Axes, subscript: ast.Subscript) -> None:
+    if literal(subscript.slice) in (0, -1):
+        if not any(isinstance(atom, Fields | Many) for atom in axes.value(subscript.value)):
+            axes.keep(subscript.value, {RESULT, ELEMENT})
+    elif isinstance(subscript.slice, ast.Slice):
+        axes.keep_if_single(subscript.value)
+    elif isinstance(subscript.ctx, ast.Load) and _may_have_single_index(axes, subscript):
+        axes.index_as_before(subscript)
+    if isinstance(subscript.ctx, ast.Load) and _picks_beside_step(axes, subscript):
+        axes.rewrite.note(subscript, _BESIDE_STEP)
+
+
+def _picks_beside_step(axes: Axes, subscript: ast.Subscript) -> bool:
+    indices = subscript.slice.elts if isinstance(subscript.slice, ast.Tuple) else []
+    steps = (index.step for index in indices if isinstance(index, ast.Slice))
+    return (
+        any(step and literal(step) != 1 for step in steps)
+        and any(is_number(axes.value(index)) for index in indices if not isinstance(index, ast.Slice))
+        and (NOTHING < axes.value(subscript.value) <= TENSORS or axes.shows_tensor(subscript.value))
+    )
+
+
+def _may_have_single_index(axes: Axes, subscript: ast.Subscript) -> bool:
+    """An index tensor of shape [1] took its axis away, as only a 0-D one does now."""
+    indices = subscript.slice.elts if isinstance(subscript.slice, ast.Tuple) else [subscript.slice]
+    indices = [index for index in indices if not isinstance(index, ast.Slice)]
+    indices = [index for index in indices if not _is_no_single_index(axes, index)]
+    owner = axes.value(subscript.value) if indices else NOTHING
+    if owner.isdisjoint(TENSORS | UNKNOWN) or (not owner <= TENSORS and _is_by_key(axes, subscript)):
+        return False
+    is_by_axes = isinstance(subscript.slice, ast.Tuple) and axes.shows_tensor(subscript)
+    is_tensor = owner <= TENSORS or is_by_axes or axes.shows_tensor(subscript.value)
+    return any(
+        axes.value(index) & {TENSOR, VECTOR, MAYBE, *(ARRAY | UNKNOWN if is_tensor else ())}
+        or (axes.value(index) >= UNKNOWN and axes.uses.may_be_tensor(axes.module, index))
+        for index in indices
+    )
+
+
+def _is_by_key(axes: Axes, subscript: ast.Subscript) -> bool:
+    """As in `for key in table: table[key]`, and in any loop over `keys()` or `items()`."""
+    key = subscript.slice
+    for binding in axes.module.scopes.reaching.get(key, ()) if isinstance(key, ast.Name) else ():
+        loop = axes.parents[binding]
+        if isinstance(loop, ast.Tuple) and loop.elts[0] is binding:
+            loop = axes.parents[loop]
+        if isinstance(loop, ast.For | ast.comprehension):
+            is_own = ast.dump(loop.iter) == ast.dump(subscript.value)
+            return is_own or called_word(loop.iter) in ("keys", "items")
+    return False
+
+
+def _is_mask(axes: Axes, node: ast.expr, depth: int = 0) -> bool:
+    match node:
+        case ast.Compare() | ast.UnaryOp(op=ast.Invert()) | ast.BinOp(op=ast.BitAnd() | ast.BitOr()):
+            return True
+        case ast.Call(func=ast.Attribute(attr=word, value=owner)):
+            types = (getattr(v, "id", None) or getattr(v, "attr", literal(v)) for v in argument_values(node))
+            is_shaped = word in SHAPING and _is_mask(axes, owner, depth)
+            return is_shaped or bool(_GIVES_MASK.fullmatch(word)) or "bool" in types
+        case ast.Subscript(value=owner):
+            return _is_mask(axes, owner, depth)
+        case ast.Name() if depth < DEEPEST:
+            sources = [axes.parents[binding] for binding in axes.module.scopes.reaching.get(node, ())]
+            return bool(sources) and all(
+                _is_mask(axes, source.value, depth + 1)
+                if isinstance(source, ast.Assign)
+                else isinstance(getattr(source, "op", None), ast.BitAnd | ast.BitOr)
+                for source in sources
+            )
+    return False
+
+
+def _is_no_single_index(axes: Axes, index: ast.expr) -> bool:
+    made = assigned_value(axes.module, index) or index
+    if _is_mask(axes, made):
+        return True
+    match made:
+        case (
+            ast.Constant()
+            | ast.UnaryOp(operand=ast.Constant())
+            | ast.Call(func=ast.Name(id="len" | "int" | "slice"))
+        ):
+            return True
+        case ast.BinOp(left=left, right=right):
+            # Sums of what is out of sight are positions.
+            return axes.value(left).union(axes.value(right)).isdisjoint(TENSORS)
+        case ast.Call(func=ast.Attribute(attr="to_tensor"), args=[ast.List(elts=items), *_]):
+            return len(items) > 1
+        case ast.Call(func=ast.Attribute(attr="randperm")):
+            return True  # A shuffle is meant to keep the shape.
+        case ast.Call(func=ast.Attribute(attr="arange"), args=[ast.Constant(value=count)]):
+            return count != 1
+    return False
