@@ -85,3 +85,14 @@ def test_programs_that_share_only_the_helper_module_stay_apart_in_a_second_run(t
     plan(folder).apply()
     assert "import fluid_compat" in (folder / "words.py").read_text()
     assert plan(folder).changes == ()
+
+
+def test_a_layer_that_is_called_with_stars_still_shows_its_result():
+    text = migrate_source(
+        f"{HEADER}def conv(*args, **kwargs):\n    return fluid.layers.conv2d(*args, **kwargs)\n"
+        "def best(x, **kwargs):\n    return fluid.layers.argmax(x, **kwargs)\n"
+        "image, score = fluid.data('image', [None, 3, 8, 8]), fluid.data('score', [None])\n"
+        "both = conv(image, 4, 1) + conv(image, 4, 3, padding=1)\nhalf = best(score) / 2\n"
+    ).text
+    assert "both = conv(image, 4, 1) + conv(image, 4, 3, padding=1)" in text
+    assert "divide(best(score), 2)" in text

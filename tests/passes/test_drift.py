@@ -43,6 +43,11 @@ def migrated(code):
             "fluid_compat.ragged_array([list(",
         ),
         (
+            "import numpy as np\nrecord = {'words': [a.split() for a in b]}\nrecord['ids'] = [[1], [2]]\n"
+            "np.array(record['ids']), np.array(record['words'])",
+            "np.array(record['ids']), fluid_compat.ragged_array(record['words'])",
+        ),
+        (
             "import logging\nif a:\n    pass\nelif logging.getLogger().handlers:\n    pass",
             "release_root_logger()\nif a:",
         ),

@@ -18,8 +18,8 @@ _REDUCES = re.compile(r"mean|reduce_(sum|mean|max|min|prod)")
 # Their numbers do not depend on the lengths, which they at most hand on.
 _PASSES_LENGTHS_ON = re.compile(
     r"elementwise_\w+|reduce_\w+|abs|square|r?sqrt|exp|log|tanh|sigmoid|softmax|\w*elu6?|scale|clip|cast|"
-    r"dropout|fc|conv2d|pool2d|\w+_norm|concat|sums?|stack|(un)?squeeze|reshape|transpose|slice|expand|matmul|"
-    r"square_error_cost|smooth_l1|\w*cross_entropy\w*|argmax|argmin|one_hot"
+    r"dropout|fc|conv2d|pool2d|\w+_norm|concat|sums?|(un)?stack|split|(un)?squeeze|reshape|transpose|slice|"
+    r"expand|matmul|cos_sim|square_error_cost|smooth_l1|\w*cross_entropy\w*|argmax|argmin|one_hot"
 )
 # Their results have lengths of their own, or none.
 _SETS_LENGTHS = re.compile(r"sequence_\w+|dynamic_\w+|lod_\w+|transpose|gather|shape|\w+_batch_size_like")

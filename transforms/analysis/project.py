@@ -8,7 +8,16 @@ from pathlib import PurePath
 from typing import Any, NamedTuple, TypeVar
 
 from ..signatures import OLD
-from ..syntax.binder import NOT_LITERAL, Argument, BindError, Signature, argument_values, literal, same_value
+from ..syntax.binder import (
+    NOT_LITERAL,
+    Argument,
+    BindError,
+    HiddenArguments,
+    Signature,
+    argument_values,
+    literal,
+    same_value,
+)
 from ..syntax.memo import memoized
 from ..syntax.source import walk
 from .call_graph import CallGraph
@@ -165,11 +174,6 @@ class Project:
         family = self.modules.family[module]
         return Vocabulary(self.modules.near(module)) if module is family else self.words_near(family)
 
-    def may_have_int32(self, module: Module) -> bool:
-        """Whether a tensor whose type is not visible could be int32: nothing has that type by default."""
-        words = self.words_near(module)
-        return "int32" in words.strings or not words.attributes.isdisjoint(("int32", "INT32"))
-
     def may_have_lod(self, module: Module) -> bool:
         """Whether tensors here can carry sequence lengths, which several 2.x operations drop."""
         return self.modules.family[module] in self._families_with_lod
@@ -188,10 +192,10 @@ class Project:
                 if found.api.startswith(starts) and (node := module.source.call_of(found.node)):
                     yield from filter(None, [self.bind(module, node)])
 
-    def _bind(self, api: str, module: Module, node: ast.Call) -> "Call | None":
+    def _bind(self, api: str, module: Module, node: ast.Call, past_stars: bool = False) -> "Call | None":
         signature = OLD.signature(api)
         try:
-            return Call(self, module, node, api, signature) if signature else None
+            return Call(self, module, node, api, signature, past_stars=past_stars) if signature else None
         except BindError:
             return None
 
@@ -200,7 +204,7 @@ class Project:
             return UNKNOWN
         if (gives := self._apis[api].gives) is None:
             return one(Made(api))
-        call = self._bind(api, module, node)
+        call = self._bind(api, module, node, past_stars=True)
         return gives(call) if call else UNKNOWN
 
 
@@ -223,13 +227,19 @@ class Call:
         api: str,
         signature: Signature,
         former: Mapping[str, str | None] = {},
+        past_stars: bool = False,
     ) -> None:
         self.project = project
         self.module = module
         self.node = node
         self.api = api
         self.signature = signature
-        self.arguments: dict[str, Argument] = signature.bind(node, former)
+        try:
+            self.arguments: dict[str, Argument] = signature.bind(node, former)
+        except HiddenArguments:
+            if not past_stars:
+                raise
+            self.arguments = signature.bind_past_stars(node)
 
     def written(self, parameter: str) -> ast.expr | None:
         argument = self.arguments.get(parameter)

@@ -46,8 +46,11 @@ def is_tainted(project: Project, module: Module, node: ast.expr) -> bool:
     return _is_lost(project.value(module, node)) and _test(project, module)(module, node)
 
 
-def may_be_a_size(project: Project, module: Module, node: ast.expr) -> bool:
-    """Whether the int32 result of `layers.shape` can get here, also by a way that is out of sight."""
+def may_hide_int32(project: Project, module: Module, node: ast.expr) -> bool:
+    """For a tensor whose type is not visible. Only `layers.shape` gives int32 without being asked to."""
+    words = project.words_near(module)
+    if "int32" in words.strings or not words.attributes.isdisjoint(("int32", "INT32")):
+        return True
     return _SHAPE in project.apis_near(module) and _size_test(project, module)(module, node)
 
 

@@ -14,7 +14,7 @@ from ..analysis.dygraph.objects import per_family
 from ..analysis.modules import Module
 from ..analysis.project import Project
 from ..analysis.training import builds_graphs_on_2_4, derives_by_flagged_inputs
-from ..analysis.values import is_tensor, operands, tensors
+from ..analysis.values import is_tensor, operands
 from ..engine.rewrite import Rewrite
 from ..signatures import FLUID
 from ..syntax.binder import literal
@@ -52,6 +52,8 @@ def run(rewrite: Rewrite) -> None:
     if stores and _clears_late(project, module):
         # The helper must also know of the flags that are set on purpose, to leave them.
         for statement, target in stores:
+            if _has_no_floats(project, module, target.value):
+                continue
             if literal(statement.value) is not False or not _is_before_any_use(project, module, target):
                 rewrite.editor.replace_statement(statement, partial(_call, rewrite, statement, target))
 
@@ -61,9 +63,7 @@ def _keep_gradient_through(rewrite: Rewrite, call: ast.Call, output: ast.expr) -
     project, module, statement = rewrite.project, rewrite.module, rewrite.source.parents[call]
     if not _is_in_old_graph(project, module, output):
         return
-    kinds = tensors(project.value(module, output))
-    has_no_floats = kinds and all(tensor.dtype and not tensor.is_float for tensor in kinds)
-    if has_no_floats or _DERIVES.isdisjoint(project.words_near(module).called):
+    if _has_no_floats(project, module, output) or _DERIVES.isdisjoint(project.words_near(module).called):
         return
     flags = _flags_in_1(project, module, output)
     if flags == {False} and isinstance(statement, ast.Expr | ast.Assign) and is_effect_free(output):
@@ -71,6 +71,11 @@ def _keep_gradient_through(rewrite: Rewrite, call: ast.Call, output: ast.expr) -
         rewrite.editor.insert_after(statement, lambda: [line])
     elif False in flags or flags == {None}:
         rewrite.todo(call, _UNSURE)
+
+
+def _has_no_floats(project: Project, module: Module, node: ast.expr) -> bool:
+    kinds = operands(project.value(module, node))
+    return bool(kinds) and all(tensor.dtype and not tensor.is_float for tensor in kinds)
 
 
 def _is_in_old_graph(project: Project, module: Module, node: ast.expr) -> bool:

@@ -7,7 +7,7 @@ from ..analysis.arithmetic import without_axes
 from ..analysis.dygraph.gradients import backwards
 from ..analysis.lengths import ignores_lengths
 from ..analysis.project import Call
-from ..analysis.taint import may_be_a_size
+from ..analysis.taint import may_hide_int32
 from ..analysis.uses import is_unused_part
 from ..analysis.values import Tensor, Value, holds_tensor
 from ..engine.rule import Form, Rule, call, form
@@ -131,11 +131,8 @@ def _call_of(name: str, more: str = "") -> str:
 
 def _may_be_int32(call: Call, parameter: str) -> bool:
     found = {t.dtype for t in as_tensors(call.value(parameter))}
-    project, module, given = call.project, call.module, call.written(parameter)
-    is_possible = "int32" in found or (
-        None in found
-        and (project.may_have_int32(module) or bool(given and may_be_a_size(project, module, given)))
-    )
+    given = call.written(parameter) or call.node
+    is_possible = "int32" in found or (None in found and may_hide_int32(call.project, call.module, given))
     return is_possible and not call.project.demands.needs_floats(call.module, call.node)
 
 

@@ -111,6 +111,11 @@ class Signature:
                 raise BindError(f"it needs the argument `{name}`")
         return bound
 
+    def bind_past_stars(self, call: ast.Call) -> dict[str, Argument]:
+        """As `bind`, where a parameter that `*args` or `**kwargs` may reach gets a Starred."""
+        given = ((name, passed(call, self.positional, name)) for name in self.names)
+        return {name: Argument(value, name, index) for index, (name, value) in enumerate(given) if value}
+
 
 def _matched(call: ast.Call, positional: Sequence[str]) -> Iterator[tuple[str | None, str | None, ast.expr]]:
     """The parameter that each argument reaches, its keyword and its value. `**x` counts as starred."""

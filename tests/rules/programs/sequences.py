@@ -189,6 +189,15 @@ def case_lengths_go_where_the_rows_change():
     return halves, picked, ones, layers.reshape(x, [-1, 2, 2])
 
 
+def case_parts_of_a_transpose_have_no_lengths():
+    first, _ = layers.unstack(layers.transpose(floats(5, 2, lengths=[2, 3]), [1, 0]))
+    left, _ = layers.split(layers.tanh(floats(5, 4, lengths=[2, 3])), 2, dim=1)
+    return (
+        layers.fill_constant_batch_size_like(first, [-1], "float32", 1.0),
+        layers.fill_constant_batch_size_like(left, [-1], "float32", 1.0),
+    )
+
+
 def case_sequence_concat_of_data_and_a_result():
     data = floats(6, 3, lengths=[1, 1, 4])
     data.stop_gradient = True

@@ -135,8 +135,7 @@ def _views(project: Project, module: Module) -> Iterator[tuple[ast.expr, ast.exp
     found: list[tuple[ast.expr, ast.expr]] = [(c.node, c.receiver) for c in method_calls([module], "detach")]
     for node in module.source.nodes(ast.Subscript):
         # For `x[:]`, 1.x gave the tensor itself.
-        is_whole = isinstance(node.slice, ast.Slice) and not children(node.slice)
-        if isinstance(node.ctx, ast.Load) and not is_whole and not isinstance(literal(node.slice), str):
+        if type(node.ctx) is ast.Load and not is_only_colons(node) and type(literal(node.slice)) is not str:
             found.append((node, node.value))
     views = (call for call in project.calls([module], *_VIEWS) if call.api in _VIEWS)
     found += [(call.node, call.arguments[call.signature.names[0]].value) for call in views]

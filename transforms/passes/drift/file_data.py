@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from ...analysis.dygraph.lineage import Place, sources
 from ...analysis.dygraph.objects import as_method_call
@@ -18,6 +19,14 @@ _READS = {"read": 1, "readline": 1, "readlines": 0}
 _CUTS = {"split": -1, "splitlines": -1, **dict.fromkeys("lower lstrip replace rstrip strip upper".split(), 0)}
 
 
+class _Visit(NamedTuple):
+    """After `record["label"]`, the search passes over what the dict holds under other keys."""
+
+    place: Place
+    key: str | None = None
+    depth_of_dict: int = 0
+
+
 def traced(project: Project, start: Place, methods: Mapping[str, int] = {}) -> list[Place]:
     """Every place in sight that the value can have come through, also by these methods."""
 
@@ -32,7 +41,31 @@ def traced(project: Project, start: Place, methods: Mapping[str, int] = {}) -> l
         else:
             yield from sources(project, place)
 
-    return reachable([start], lambda place: (p for p in earlier(place) if 0 <= p.depth <= _DEEPEST_NESTING))
+    def steps(visit: _Visit) -> Iterator[_Visit]:
+        for place in (p for p in earlier(visit.place) if 0 <= p.depth <= _DEEPEST_NESTING):
+            if key := _key_read_by(visit.place.node):
+                yield _Visit(place, key, place.depth)
+            elif place.depth >= visit.depth_of_dict:
+                yield visit._replace(place=place)
+            elif _key_stored_under(place) in (None, visit.key):
+                yield _Visit(place)
+
+    return [*dict.fromkeys(visit.place for visit in reachable([_Visit(start)], steps))]
+
+
+def _key_read_by(node: ast.AST) -> str | None:
+    return _text(node.slice) if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load) else None
+
+
+def _key_stored_under(item: Place) -> str | None:
+    node, parent = item.node, item.module.source.parents.get(item.node)
+    if isinstance(parent, ast.Dict) and node in parent.values:
+        return _text(parent.keys[parent.values.index(node)])
+    return _text(node.slice) if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store) else None
+
+
+def _text(node: ast.expr | None) -> str | None:
+    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
 
 
 def looped_values(module: Module) -> list[ast.expr]:
