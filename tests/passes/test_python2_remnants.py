@@ -67,3 +67,24 @@ def test_an_import_that_only_python_2_found_becomes_relative(tree, other, is_rel
     folder = tree({**files, "main.py": f"{HEAD}import kit.net\n", **other})
     plan(folder).apply()
     assert ("from .blocks" in (folder / "kit/net.py").read_text()) == is_relative
+
+
+@pytest.mark.parametrize(
+    ("statements", "expected"),
+    [
+        ("import blocks", "from . import blocks"),
+        ("from blocks import *", "from .blocks import *"),
+        ("import os, blocks", "import os\nfrom . import blocks"),
+        ("import parts.door", "from .parts import door as _\nfrom . import parts"),
+        ("from parts import door", "from .parts import door"),
+        ("import random", "import random"),
+        ("import random, blocks", "from . import random\nfrom . import blocks"),
+    ],
+)
+def test_so_does_one_by_which_a_package_only_hands_names_on(tree, statements, expected):
+    files = dict.fromkeys(
+        ["kit/blocks.py", "kit/random.py", "kit/parts/__init__.py", "kit/parts/door.py"], ""
+    )
+    folder = tree({**files, "kit/__init__.py": f"{statements}\n", "main.py": f"{HEAD}import kit\n"})
+    plan(folder).apply()
+    assert (folder / "kit/__init__.py").read_text() == f"{expected}\n"

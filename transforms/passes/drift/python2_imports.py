@@ -1,6 +1,7 @@
 """In Python 2, `import util` in a package found the `util` beside the module."""
 
 import ast
+import sys
 from functools import partial
 
 from ...analysis.modules import Module, Modules
@@ -40,12 +41,14 @@ def implicit_imports(modules: Modules, module: Module) -> dict[ast.Import | ast.
     )
     if not any(module in modules.closure(member) for member in members if member.folders[0] == folder):
         return {}
+    # One such import shows that Python 2 ran the module, and there all the others meant siblings too.
+    if not module.was_python2 and not any(_fails_on_python3(modules, module, s) for s in changes):
+        return {}
     return {
         statement: lines
         for statement, lines in changes.items()
         if source.stands_alone(statement)
         and all(ast.unparse(block.test) != "__package__" for block in source.around(statement, ast.If))
-        and (module.was_python2 or _fails_on_python3(modules, module, statement))
     }
 
 
@@ -56,25 +59,37 @@ def _may_be_on_the_path(modules: Modules, module: Module) -> bool:
         (package in other.folders and modules.edits_path(other))
         or (
             folder not in other.folders
-            and (folder in modules.searched_for(other) or module.location[-1] in other.imported_packages)
+            and (folder in modules.searched_for(other) or module.path.stem in other.imported_packages)
         )
         for other in modules.near(module)
     )
 
 
 def _fails_on_python3(modules: Modules, module: Module, statement: ast.Import | ast.ImportFrom) -> bool:
-    """Whether it can only mean the sibling: that has all that is taken from it, and there is no namesake."""
+    if is_guarded(module, statement):
+        return False
     if isinstance(statement, ast.ImportFrom):
-        dotted, taken = statement.module or "", {alias.name for alias in statement.names}
-    else:
-        uses = (module.source.parents[use] for use in module.scopes.uses.get(statement.names[0], ()))
-        dotted, taken = statement.names[0].name, {getattr(use, "attr", "") for use in uses}
+        taken = {alias.name for alias in statement.names} - {"*"}
+        return _is_only_the_sibling(modules, module, statement.module or "", taken)
+    for alias in statement.names:
+        uses = (module.source.parents[use] for use in module.scopes.uses.get(alias, ()))
+        taken = {use.attr for use in uses if isinstance(use, ast.Attribute)}
+        if _is_only_the_sibling(modules, module, alias.name, set() if "." in alias.name else taken):
+            return True
+    return False
+
+
+def _is_only_the_sibling(modules: Modules, module: Module, dotted: str, taken: set[str]) -> bool:
+    """Whether a sibling of that name has all that is taken from it, and there is no namesake."""
     parts = dotted.split(".")
-    sibling = modules.at.get((*module.folders[0], *parts))
-    if not sibling or not taken or parts[0] in sibling.imported_packages or is_guarded(module, statement):
+    location = (*module.folders[0], *parts)
+    sibling = modules.at.get(location)
+    if not sibling or parts[0] in sibling.imported_packages:
         return False
     has_namesake = any(modules.exists((*above, parts[0])) for above in module.folders[1:])
-    return not has_namesake and taken.issubset(sibling.scopes.by_node[sibling.source.tree].bindings)
+    has_namesake |= not taken and parts[0] in sys.stdlib_module_names
+    bound = sibling.scopes.by_node[sibling.source.tree].bindings
+    return not has_namesake and all(name in bound or modules.exists((*location, name)) for name in taken)
 
 
 def _relative(modules: Modules, module: Module, statement: ast.Import | ast.ImportFrom) -> list[str] | None:
