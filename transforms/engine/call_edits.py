@@ -41,12 +41,13 @@ def _write_anew(rewrite: Rewrite, call: ast.Call, items: Callable[[], list[Item]
     editor.replace(call, lambda: Code(layout().write(editor.code(call.func).as_atom, items())))
 
 
-def method_to_helper(rewrite: Rewrite, call: MethodCall, helper: str) -> None:
-    """`receiver.method(arguments)` becomes `helper(receiver, arguments)`."""
+def method_to_helper(rewrite: Rewrite, call: MethodCall, helper: str, *first: str) -> None:
+    """`receiver.method(arguments)` becomes `helper(receiver, *first, arguments)`."""
 
     def render() -> Code:
         items = [
             Item(None, rewrite.editor.code(call.receiver).as_argument),
+            *(Item(None, text) for text in first),
             *argument_items(rewrite.editor, call.node),
         ]
         callee = rewrite.spell(call.node, f"fluid_compat.{helper}")

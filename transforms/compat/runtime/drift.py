@@ -59,6 +59,14 @@ def column_or_rows(table: Any, period: str) -> Any:
     return table[period] if period in table else table.loc[period]
 
 
+def of_numbers(table: Any, statistic: str, *args: Any, **kwargs: Any) -> Any:
+    """A statistic such as "mean" as before pandas 2, which left out the columns of text."""
+    try:
+        return getattr(table, statistic)(*args, **kwargs)
+    except (TypeError, ValueError):
+        return getattr(table, statistic)(*args, numeric_only=True, **kwargs)
+
+
 def window_name(window: Any) -> Any:
     """SciPy now knows the window "hanning" only as "hann"."""
     return "hann" if isinstance(window, str) and window == "hanning" else window

@@ -4,7 +4,7 @@ import ast
 import re
 
 from ...analysis.dygraph.lineage import Place, origins
-from ...analysis.dygraph.objects import MethodCall, method_calls, per_program
+from ...analysis.dygraph.objects import MethodCall, as_method_call, method_calls, per_program
 from ...analysis.modules import Module
 from ...analysis.project import Project
 from ...analysis.python2 import defines
@@ -20,6 +20,7 @@ _MAKERS = ("pandas.read_", "pandas.DataFrame", "pandas.concat", "pandas.merge", 
 _KEEP_A_TABLE = {"append", "copy", "drop", "drop_duplicates", "dropna", "fillna", "merge", "reset_index"}
 _KEEP_A_TABLE |= {"rename", "set_index", "sort_index", "sort_values"}
 _FILLS = {"ffill": "ffill", "pad": "ffill", "bfill": "bfill", "backfill": "bfill"}
+_STATISTICS = ("corr", "cov", "kurt", "mean", "median", "quantile", "sem", "skew", "std", "var")
 _DATE = re.compile(r"(19|20)\d\d([-/]\d\d?){0,2}")
 _MAKE_DATES = {"DatetimeIndex", "date_range", "parse_dates", "period_range", "to_datetime", "to_period"}
 _CHAINED = "in pandas 3 this changes only a copy. Assign to `table[column]` or `table.loc[row, column]`."
@@ -52,6 +53,8 @@ def update_pandas(rewrite: Rewrite) -> None:
     for call in on_tables("fillna", "replace", "clip", "interpolate"):
         _fill_method(rewrite, call)
         _in_place_on_a_column(rewrite, call)
+    for call in method_calls([module], *_STATISTICS):
+        _without_text(rewrite, call)
     for node in source.nodes(ast.Subscript):
         match node:
             case ast.Subscript(value=ast.Attribute(attr="ix")):
@@ -93,6 +96,15 @@ def _is_table(project: Project, module: Module, node: ast.AST, steps: int = 4) -
         )
 
     return any(map(makes_one, origins(project, module, node)))
+
+
+def _without_text(rewrite: Rewrite, call: MethodCall) -> None:
+    """Until pandas 2, the statistics of a table or of its groups left out the columns of text."""
+    groups = as_method_call(call.module, call.receiver, "groupby", "resample")
+    table = groups.receiver if groups else call.receiver
+    if not keyword_value(call.node, "numeric_only") and _is_table(rewrite.project, call.module, table):
+        name = call.method.attr.join([rewrite.source.quote_at(call.node)] * 2)
+        method_to_helper(rewrite, call, "of_numbers", name)
 
 
 def _rows_of_a_period(rewrite: Rewrite, node: ast.Subscript) -> None:
