@@ -227,6 +227,40 @@ def test_any_other_evaluation_still_turns_gradients_off(body):
     assert "fluid_compat.eval_mode(net)" in migrated(program(body)).text
 
 
+NORMED = NET.replace("Linear(2, 2,", "BatchNorm(2,")
+TEST_IN_A_GUARD = "def test(net):\n    with dygraph.guard():\n        net.eval()\n        print(net(x))\n"
+OTHER = "other = dygraph.Linear(2, 2)\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "classes", "is_marked"),
+    [
+        (f"{TEST_IN_A_GUARD}for _ in range(3):\n    STEP\n    test(net)", NORMED, True),
+        (f"{TEST_IN_A_GUARD}for _ in range(3):\n    STEP\n    test(net)", NET, False),
+        (f"{TEST_IN_A_GUARD}for _ in range(3):\n    net.train()\n    STEP\n    test(net)", NORMED, False),
+        (f"{OTHER}net.eval()\nother.train()\nSTEP", NORMED, True),
+        (f"{OTHER}net.eval()\nother.train()\nother(net(x).detach()).backward()", NORMED, False),
+        (
+            f"{OTHER}net.eval()\nother.train()\ny = net(x)\ny.stop_gradient = True\nother(y).backward()",
+            NORMED,
+            False,
+        ),
+        (
+            "if a:\n    net.eval()\nelse:\n    net.train()\ny = net(x)\nif not a:\n    y.backward()",
+            NORMED,
+            False,
+        ),
+        (
+            "net.eval()\nwith dygraph.no_grad():\n    y = net(x)\nnet.train()\n(net(x) - y).backward()",
+            NORMED,
+            False,
+        ),
+    ],
+)
+def test_a_batch_norm_that_only_1_7_could_train_after_eval_is_marked(body, classes, is_marked):
+    assert marked_lines(migrated(program(body, classes))) == ["net.eval()"] * is_marked
+
+
 def test_a_library_cannot_turn_gradients_off_for_its_callers():
     text = f"{HEADER}{NET}\ndef fit(x):\n    net = Net()\n    net.eval()\n    net(x).backward()\n"
     assert marked_lines(migrated(text)) == ["net.eval()"]

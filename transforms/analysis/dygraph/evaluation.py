@@ -1,20 +1,24 @@
 """In 1.x, eval() on any layer turned gradients off until the next train(): finds where that can be seen."""
 
 import ast
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from ...syntax.source import children, walk
-from ..modules import Module
+from ...syntax.binder import literal
+from ...syntax.source import walk
+from ..modules import Module, reachable
 from ..project import Project
-from ..values import ARRAY, is_number
+from ..values import ARRAY, UNKNOWN, Defined, Instance, Made, is_number
 from .gradients import backwards
-from .lineage import Place, callees, functions_reaching, sources
-from .objects import DYGRAPH, is_layer, method_calls, per_family
+from .lineage import Place, callees, functions_reaching, ingredients, parts_of, sources
+from .objects import DYGRAPH, MethodCall, assigned_values, is_layer, method_calls, per_family
 from .training_mode import NO_GRAD, is_mode_switch
 
 # The eval() that may be in force, or None in training mode
 _Mode = ast.Call | None
 _CUTS_GRADIENT = {"numpy", "detach", "shape", "gradient"}
+_CONTAINERS = (".DataParallel", ".LayerList", ".Sequential")
 _GUARD = f"{DYGRAPH}.guard"
 
 
@@ -29,34 +33,99 @@ def switches_gradients(project: Project, modules: list[Module]) -> bool:
 @per_family
 def evaluations_that_matter(project: Project, modules: list[Module]) -> set[ast.Call]:
     """The eval() calls that may be in force at a backward(), or while what it reaches is computed."""
+    training = _training(project, modules[0])
+    return {since for call, since in training.evaluated.items() if call in training.reached}
+
+
+@per_family
+def evaluations_of_trained_norms(project: Project, modules: list[Module]) -> set[ast.Call]:
+    """The eval() calls of layers that hold a BatchNorm, and are trained again without their own train().
+
+    1.8.5 raised for that. In 1.7, BatchNorm went by the process-wide mode, which any guard or train() set.
+    """
+    training, found = _training(project, modules[0]), set()
+    evaluations = [call for call in training.switches if call.method.attr == "eval"]
+    for layer in {atom for call in evaluations for atom in project.value(call.module, call.receiver)}:
+        if not (isinstance(layer, Instance) and _holds_batch_norm(project, layer)):
+            continue
+        own = {call.node: call.method.attr for call in training.switches if _may_switch(project, call, layer)}
+        flow = _Flow(project, own, training.followed, is_of_one_layer=True)
+        flow.run(modules, [])
+        found.update(
+            flow.evaluated[call]
+            for module in modules
+            for call in module.source.nodes(ast.Call)
+            if call in flow.evaluated and call in training.reached and call not in training.evaluated
+            if layer in project.value(module, call.func) and not _is_flagged(module, call)
+        )
+    return found
+
+
+class _Training(NamedTuple):
+    switches: list[MethodCall]
+    followed: set[ast.AST]
+    evaluated: dict[ast.Call, ast.Call]
+    # The calls that a backward() can reach
+    reached: set[ast.AST]
+
+
+@per_family
+def _training(project: Project, modules: list[Module]) -> _Training:
     trainings = backwards(project, modules[0])
     switches = [
         call for call in method_calls(modules, "train", "eval") if trainings and is_mode_switch(project, call)
     ]
-    evaluations = [call for call in switches if call.method.attr == "eval"]
-    if not evaluations:
-        return set()
+    if not any(call.method.attr == "eval" for call in switches):
+        return _Training([], set(), {}, set())
     grads = [(m, c) for m in modules for c in m.calls_by_name.get("grad", ()) if project.bind(m, c)]
     ends = [*((call.module, call.node) for call in trainings), *grads]
-    flow = _Flow(
-        project,
-        {call.node: call.method.attr for call in switches},
-        functions_reaching(project, [*ends, *((call.module, call.node) for call in switches)]),
+    followed = functions_reaching(project, [*ends, *((call.module, call.node) for call in switches)])
+    flow = _Flow(project, {call.node: call.method.attr for call in switches}, followed)
+    flow.run(modules, [node for _, node in ends])
+    return _Training(switches, followed, flow.evaluated, _computed_for(project, ends, followed))
+
+
+def _parts(project: Project, layer: Instance) -> list[Defined]:
+    """Its classes, and the project's classes and functions that those call in turn."""
+
+    def called(owner: Defined) -> Iterator[Defined]:
+        if isinstance(owner.node, ast.ClassDef):
+            bases = project.call_graph.bases(Instance(owner.module, owner.node))
+            yield from (Defined(base.module, base.node) for base in bases)
+        for node in walk(owner.node):
+            if isinstance(node, ast.Call) and project.names.resolve(owner.module, node.func):
+                yield from project.call_graph.targets(owner.module, node.func)
+
+    return reachable([Defined(layer.module, layer.node)], called)
+
+
+def _holds_batch_norm(project: Project, layer: Instance) -> bool:
+    """One whose statistics depend on its mode."""
+    nodes = ((part.module, node) for part in _parts(project, layer) for node in walk(part.node))
+    norms = (project.bind(module, node, f"{DYGRAPH}.BatchNorm") for module, node in nodes)
+    return any(
+        norm and norm.literal("use_global_stats") is False and norm.literal("trainable_statistics") is False
+        for norm in norms
     )
-    for module in modules:
-        flow.block(module, module.source.tree.body, None, [])
-        for function in flow.followed.intersection(module.source.nodes(ast.FunctionDef)):
-            assert isinstance(function, ast.FunctionDef)
-            left = flow.function(module, function, None)
-            # Whoever calls a function that is handed round is out of sight.
-            if (
-                left
-                and module.scopes.uses.get(function)
-                and project.call_graph.has_hidden_callers(module, function)
-            ):
-                flow.evaluated.update(dict.fromkeys((node for _, node in ends), left))
-    reached = _computed_for(project, ends, flow.followed)
-    return {since for call, since in flow.evaluated.items() if call in reached}
+
+
+def _may_switch(project: Project, call: MethodCall, layer: Instance) -> bool:
+    """An eval() counts where it visibly is the layer's own, and a train() unless it visibly is another's."""
+    receivers = project.value(call.module, call.receiver)
+    if call.method.attr == "eval":
+        return layer in receivers
+    holders = (part.node for r in receivers if isinstance(r, Instance) for part in _parts(project, r))
+    is_container = any(isinstance(r, Made) and r.api.endswith(_CONTAINERS) for r in receivers)
+    return bool(receivers & UNKNOWN) or is_container or layer.node in holders
+
+
+def _is_flagged(module: Module, call: ast.Call) -> bool:
+    """Whether its result gets `stop_gradient`, as that of a fixed teacher does."""
+    flags = module.stored_fields.get("stop_gradient", ())
+    stops = (
+        flag for flag in flags if literal(getattr(module.source.parents[flag], "value", flag)) is not False
+    )
+    return any(call in assigned_values(module, flag.value) for flag in stops)
 
 
 @dataclass
@@ -67,9 +136,25 @@ class _Flow:
     switches: dict[ast.Call, str]
     # The functions that switch the mode or reach a backward()
     followed: set[ast.AST]
+    # A layer's own mode outlasts a guard.
+    is_of_one_layer: bool = False
     # Each call that may run without gradients, with the reason
     evaluated: dict[ast.Call, ast.Call] = field(default_factory=dict)
     _after: dict[tuple[ast.AST, _Mode], _Mode] = field(default_factory=dict)
+
+    def run(self, modules: list[Module], ends: list[ast.Call]) -> None:
+        for module in modules:
+            self.block(module, module.source.tree.body, None, [])
+            for function in self.followed.intersection(module.source.nodes(ast.FunctionDef)):
+                assert isinstance(function, ast.FunctionDef)
+                left = self.function(module, function, None)
+                # Whoever calls a function that is handed round is out of sight.
+                if (
+                    left
+                    and module.scopes.uses.get(function)
+                    and self.project.call_graph.has_hidden_callers(module, function)
+                ):
+                    self.evaluated.update(dict.fromkeys(ends, left))
 
     def function(self, module: Module, node: ast.FunctionDef, mode: _Mode) -> _Mode:
         if NO_GRAD & self._apis(module, node.decorator_list):
@@ -126,6 +211,8 @@ class _Flow:
                 apis = self._apis(module, [item.context_expr for item in node.items])
                 if NO_GRAD & apis:
                     return mode
+                if self.is_of_one_layer:
+                    return self.block(module, node.body, mode, exits)
                 end = self.block(
                     module, node.body, None if _GUARD in apis else mode, [] if _GUARD in apis else exits
                 )
@@ -169,11 +256,6 @@ def _computed_for(
         # The arguments of the call that led here are among the pending already, and other calls do not count.
         if isinstance(node, ast.arg) and module.source.parents[module.source.parents[node]] not in followed:
             continue
-        earlier = [
-            Place(module, part)
-            for part in children(node)
-            if isinstance(part, ast.expr | ast.keyword | ast.comprehension)
-        ]
         if isinstance(node, ast.Call):
             values = project.value(module, node)
             if getattr(node.func, "attr", None) in _CUTS_GRADIENT or values == ARRAY or is_number(values):
@@ -181,11 +263,11 @@ def _computed_for(
             functions = {function for _, function in callees(project, module, node)}
             if _may_run_layer(project, module, node):
                 found.add(node)
+            earlier = parts_of(Place(module, node))
             if functions & followed:
                 earlier += sources(project, Place(module, node))
         else:
-            # At depth 1, what was put into a container counts too.
-            earlier += [*sources(project, Place(module, node, 1)), *sources(project, Place(module, node))]
+            earlier = ingredients(project, Place(module, node))
         fresh = {Place(p.module, p.node) for p in earlier} - seen
         seen |= fresh
         pending += fresh

@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ...signatures import FLUID
+from ...syntax.source import children
 from ..call_graph import passed_for
 from ..modules import Module, grouped, reachable
 from ..names import Definition
@@ -57,6 +58,21 @@ def origin_test(step: _Step, is_wanted: Callable[[Place], bool]) -> Callable[[Mo
 def sources(project: Project, place: Place) -> list[Place]:
     """One step back."""
     return project.once(_listed_sources, place)
+
+
+def ingredients(project: Project, place: Place) -> list[Place]:
+    """One step back to all that a value is computed from."""
+    module, node, _ = place
+    # At depth 1, what was put into a container counts too.
+    earlier = [*sources(project, Place(module, node, 1)), *sources(project, Place(module, node))]
+    if isinstance(module.source.parents.get(node), ast.AugAssign) and isinstance(node, ast.Name):
+        earlier += [Place(module, binding) for binding in module.scopes.reaching.get(node, ())]
+    return parts_of(place) + [Place(source.module, source.node) for source in earlier]
+
+
+def parts_of(place: Place) -> list[Place]:
+    parts = (p for p in children(place.node) if isinstance(p, ast.expr | ast.keyword | ast.comprehension))
+    return [Place(place.module, part) for part in parts]
 
 
 def _listed_sources(project: Project, place: Place) -> list[Place]:

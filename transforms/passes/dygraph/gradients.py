@@ -3,7 +3,11 @@
 import ast
 from functools import partial
 
-from ...analysis.dygraph.evaluation import evaluations_that_matter, switches_gradients
+from ...analysis.dygraph.evaluation import (
+    evaluations_of_trained_norms,
+    evaluations_that_matter,
+    switches_gradients,
+)
 from ...analysis.dygraph.gradient_reads import (
     assigns_in_training,
     inputs_read_elsewhere,
@@ -42,6 +46,10 @@ _UNSURE_VERSION = (
 _EVAL_STAYS = (
     "in 1.x this eval() turned gradients off for every layer until the next train(), and a backward() "
     "reaches what is computed in between. In 2.x that trains. Put it under `with paddle.no_grad():`."
+)
+_NORM_STAYS = (
+    "this layer is trained again without its train(), so its BatchNorm now keeps to its stored statistics. "
+    "In 1.7 it went back to training, and 1.8.5 raised. Call train() on the layer after the evaluation."
 )
 
 
@@ -130,6 +138,8 @@ def _overwrite_after(rewrite: Rewrite, flag: ast.Attribute) -> None:
 def _mode_switches(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
     for call in method_calls([module], "train", "eval"):
+        if call.node in evaluations_of_trained_norms(project, module):
+            rewrite.todo(call.node, _NORM_STAYS)
         if switches_gradients(project, module):
             if is_mode_switch(project, call):
                 method_to_helper(rewrite, call, f"{call.method.attr}_mode")
