@@ -127,3 +127,19 @@ def test_a_pad_has_a_note_where_1_x_can_have_given_a_wrong_gradient(padded, has_
     notes = migrate_source(f"{graph}fluid.optimizer.SGD(0.1).minimize(loss)\n").findings
     assert any("pad" in note.message for note in notes) == has_note
     assert not any("pad" in note.message for note in migrate_source(graph).findings)
+
+
+@pytest.mark.parametrize(
+    ("result", "has_note"),
+    [
+        ("layers.leaky_relu(hidden, 2.0)", True),
+        ("layers.leaky_relu(hidden, 0.2)", False),
+        ("layers.sequence_concat([x, hidden])", True),
+        ("layers.sequence_concat([x, x])", False),
+        ("layers.sequence_concat([hidden, layers.tanh(hidden)])", False),
+    ],
+)
+def test_other_wrong_numbers_of_1_x_have_a_note(result, has_note):
+    graph = f"{HEAD}x = fluid.data('x', [None, 7], lod_level=1)\nhidden = layers.fc(x, 7)\n"
+    graph += f"fluid.optimizer.SGD(0.1).minimize(layers.mean({result}))\n"
+    assert [finding.kind for finding in migrate_source(graph).findings] == ["note"] * has_note

@@ -10,9 +10,9 @@ from functools import partial
 from ..analysis.call_graph import is_self
 from ..analysis.dygraph.aliasing import stop_flags
 from ..analysis.dygraph.lineage import Place, is_parameter, origins
-from ..analysis.dygraph.objects import per_family
+from ..analysis.dygraph.objects import assigned_values, per_family
 from ..analysis.modules import Module
-from ..analysis.project import Project
+from ..analysis.project import Call, Project
 from ..analysis.training import builds_graphs_on_2_4, derives_by_flagged_inputs
 from ..analysis.values import is_tensor, operands
 from ..engine.rewrite import Rewrite
@@ -31,6 +31,10 @@ _MAY_STAY_FROZEN = (
     "2.x also stops the gradient of a parameter that was declared with `trainable=False`. "
     "Unless you stop it on purpose, set its `stop_gradient = False` before any layer uses it."
 )
+_MISPLACED_GRADIENT = (
+    "where one input has no gradient, 1.8.5 gave the others a wrong one. They now get the true one, "
+    "so training can differ."
+)
 _DERIVES = {"minimize", "backward", "append_backward", "gradients", "calc_gradient", "Trainer"}
 # What 1.x gave the flag to, and parameters and rates, which get no gradient from here
 MADE_WITHOUT_GRADIENT = re.compile(
@@ -46,6 +50,9 @@ def run(rewrite: Rewrite) -> None:
         call = project.bind(module, node, _ASSIGN)
         if call and (output := call.written("output")):
             _keep_gradient_through(rewrite, node, output)
+    for node in module.calls_by_name.get("sequence_concat", ()):
+        if call := project.bind(module, node, f"{FLUID}.layers.sequence_concat"):
+            _note_parts_without_gradient(rewrite, call)
     for statement, target in _thaws(project, module):
         _let_gradient_in(rewrite, statement, target.value)
     stores = _stores(project, module)
@@ -76,6 +83,17 @@ def _keep_gradient_through(rewrite: Rewrite, call: ast.Call, output: ast.expr) -
 def _has_no_floats(project: Project, module: Module, node: ast.expr) -> bool:
     kinds = operands(project.value(module, node))
     return bool(kinds) and all(tensor.dtype and not tensor.is_float for tensor in kinds)
+
+
+def _note_parts_without_gradient(rewrite: Rewrite, call: Call) -> None:
+    project, module = rewrite.project, rewrite.module
+    if project.modes.is_written_for_2(module) or _DERIVES.isdisjoint(project.words_near(module).called):
+        return
+    parts = (
+        p for listed in assigned_values(module, call.written("input")) for p in getattr(listed, "elts", ())
+    )
+    if len({True in _flags_in_1(project, module, part) for part in parts}) > 1:
+        rewrite.note(call.node, _MISPLACED_GRADIENT)
 
 
 def _is_in_old_graph(project: Project, module: Module, node: ast.expr) -> bool:

@@ -1,6 +1,7 @@
 """Functions of each element alone."""
 
 from ..analysis.dygraph.objects import is_only_eager
+from ..analysis.project import Call
 from ..analysis.values import ARRAY, is_number
 from ..engine.rule import Rule, call, form, moved
 from .results import floating, like
@@ -22,6 +23,16 @@ def _thresholded(name: str, new: str, parameter: str, default: float) -> Rule:
     )
 
 
+def _steep_leak(call: Call) -> str | None:
+    alpha = call.literal("alpha")
+    if isinstance(alpha, int | float) and alpha > 1 and not call.project.modes.is_written_for_2(call.module):
+        return (
+            "with an `alpha` above 1, 1.8.5 scaled the positive entries, though its gradient was that of "
+            "scaling the negative ones. 2.6 scales the negative ones."
+        )
+    return None
+
+
 RULES = [
     *(moved(f"layers.{name}", f"paddle.{name}", gives=_FLOAT) for name in _IN_PADDLE.split()),
     *(moved(f"layers.{name}", f"F.{name}", gives=_FLOAT) for name in _IN_FUNCTIONAL.split()),
@@ -35,7 +46,12 @@ RULES = [
     moved("layers.logsigmoid", "F.log_sigmoid", gives=_FLOAT),
     moved("layers.tanh_shrink", "F.tanhshrink", gives=_FLOAT),
     call("layers.softplus", "F.softplus(x, name=name)", gives=_FLOAT),
-    call("layers.leaky_relu", "F.leaky_relu(x, negative_slope=alpha, name=name)", gives=_FLOAT),
+    call(
+        "layers.leaky_relu",
+        "F.leaky_relu(x, negative_slope=alpha, name=name)",
+        gives=_FLOAT,
+        note=_steep_leak,
+    ),
     call("layers.brelu", "F.hardtanh(x, min=t_min, max=t_max, name=name)", gives=_FLOAT),
     call("layers.hard_sigmoid", "F.hardsigmoid(x, slope=slope, offset=offset, name=name)", gives=_FLOAT),
     call("layers.relu6", "F.relu6(x, name=name)", "paddle.clip(x, 0.0, threshold, name=name)", gives=_FLOAT),

@@ -64,6 +64,20 @@ def case_a_penalty_stops_where_there_was_no_second_derivative():
     return slope
 
 
+def case_a_penalty_also_stops_where_the_new_operators_would_let_it_through():
+    x = fluid.data("x", [None, 4])
+    mixed = x * 0.5
+    mixed.stop_gradient = False
+    a, b, c, d, e, f, g = (layers.fc(mixed, 4) for _ in range(7))
+    parts = [layers.squeeze(layers.reshape(a, [-1, 1, 4]), [1]), layers.unsqueeze(b, [1])]
+    parts += [layers.l2_normalize(c, 1), layers.dropout(d, 0.0), layers.mean(x=e) * e]
+    parts += [layers.selu(f, 1.2, 1.3), layers.hard_swish(g, 5.0)]
+    score = layers.fc(parts, 1)
+    (slope,) = fluid.gradients(score, mixed)
+    fluid.optimizer.SGD(0.1).minimize(layers.mean(layers.square(slope)) + layers.mean(score))
+    return slope
+
+
 def case_what_is_assigned_to_keeps_its_own_flag():
     x = fluid.data("x", [5, 4])
     a, b, c, d, e = (layers.fc(x, 4) for _ in range(5))

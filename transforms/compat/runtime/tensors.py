@@ -95,3 +95,8 @@ def similarity_focus(input: Tensor, axis: int, indexes: Any, name: str | None = 
     return without_gradient(
         run_operator("similarity_focus", {"X": input}, {"Out": input.dtype}, axis=axis, indexes=indexes)
     )
+
+
+def derived_once(x: Tensor) -> Tensor:
+    """The same values. As in 1.x, a gradient penalty takes the gradient that arrives here for a constant."""
+    return paddle.concat([x])  # `gradients` stops at every concat.
