@@ -43,7 +43,7 @@ def evaluations_of_trained_norms(project: Project, modules: list[Module]) -> set
 
     1.8.5 raised for that. In 1.7, BatchNorm went by the process-wide mode, which any guard or train() set.
     """
-    training, found = _training(project, modules[0]), set()
+    training, found = _training(project, modules[0]), set[ast.Call]()
     evaluations = [call for call in training.switches if call.method.attr == "eval"]
     for layer in {atom for call in evaluations for atom in project.value(call.module, call.receiver)}:
         if not (isinstance(layer, Instance) and _holds_batch_norm(project, layer)):
