@@ -184,3 +184,20 @@ def test_a_reduction_that_1_8_5_got_wrong_has_a_note(call, is_noted):
 )
 def test_only_what_may_have_no_axis_is_given_one(code, count):
     assert paddle_migrate.migrate_source(HEADER + code).text.count("atleast_1d") == count
+
+
+@pytest.mark.parametrize(
+    ("factor", "is_noted"),
+    [
+        ("np.float32(0.5)", True),
+        ("x.numpy()[0]", True),
+        ("np.sqrt(2)", False),
+        ("float(x.numpy()[0])", False),
+    ],
+)
+def test_a_numpy_number_that_dygraph_took_for_an_integer_gets_a_note(factor, is_noted):
+    result = paddle_migrate.migrate_source(
+        "import numpy as np, paddle.fluid as fluid\nwith fluid.dygraph.guard():\n"
+        f"    x = fluid.layers.ones([2], 'float32')\n    print(x * {factor})\n"
+    )
+    assert [finding.kind for finding in result.findings] == ["note"] * is_noted

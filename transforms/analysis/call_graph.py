@@ -6,6 +6,8 @@ from functools import cached_property, partial
 
 from ..syntax.binder import BindError, HiddenArguments, Signature, argument_values, passed
 from ..syntax.memo import memoized
+from ..syntax.source import last_word
+from ..syntax.trees import is_decorated
 from .modules import Module, grouped, reachable
 from .names import Definition, External, Names, Package
 from .scopes import bound_name
@@ -74,8 +76,11 @@ class CallGraph:
                 for symbol in symbols
                 if type(symbol) is Definition and type(symbol.binding) in (ast.FunctionDef, ast.ClassDef)
             ]
-        if isinstance(self._names.resolve(module, func.value), External | Package):
-            return []
+        match self._names.resolve(module, func.value):
+            case External() | Package():
+                return []
+            case Definition(module=home, binding=ast.ClassDef() as named):
+                return self._methods_of(self.bases(Instance(home, named)), func.attr)[:1]
         match func.value:
             case ast.Name() if is_self(module, func.value) and (owner := self.class_around(module, func)):
                 return self._methods_of(self.relatives(owner), func.attr)
@@ -92,7 +97,7 @@ class CallGraph:
     def _may_take(self, method: Defined, call: ast.Call) -> bool:
         """Whether the arguments fit. `losses.update(more)` is no call of `update(self, inputs, outputs)`."""
         assert isinstance(method.node, ast.FunctionDef)
-        if method.node.decorator_list or any(getattr(first, "id", None) == "self" for first in call.args[:1]):
+        if method.node.decorator_list:
             return True
         try:
             self._signature(method.node).bind(call)
@@ -235,4 +240,16 @@ def passed_for(module: Module, parameter: ast.arg, call: ast.Call) -> ast.expr |
     arguments = module.source.parents[parameter]
     assert isinstance(arguments, ast.arguments)
     positional = [each.arg for each in (*arguments.posonlyargs, *arguments.args)]
-    return passed(call, positional[takes_self(module, module.source.parents[arguments]) :], parameter.arg)
+    function = module.source.parents[arguments]
+    is_bound = takes_self(module, function) and not _passes_self(module, function, call)
+    return passed(call, positional[is_bound:], parameter.arg)
+
+
+def _passes_self(module: Module, method: ast.AST, call: ast.Call) -> bool:
+    """As in `Base.__init__(self, size)`."""
+    match call:
+        case ast.Call(func=ast.Attribute(value=owner, attr=name), args=[ast.Name(id="self"), *_]):
+            names_class = last_word(owner) == bound_name(module.source.parents[method])
+            is_on_class = names_class or (name == "__init__" and not isinstance(owner, ast.Call))
+            return is_on_class and not is_decorated(method, "classmethod")
+    return False

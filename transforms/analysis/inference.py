@@ -13,6 +13,7 @@ from typing import Any
 
 from ..syntax.binder import default_nodes, literal, passed_in_sight
 from ..syntax.memo import memoized
+from ..syntax.source import last_word, walk
 from ..syntax.trees import is_property
 from . import arithmetic
 from .call_graph import CallGraph, is_self, passed_for, takes_self
@@ -34,6 +35,7 @@ from .values import (
     Instance,
     Made,
     Many,
+    Partial,
     Plain,
     Tensor,
     Value,
@@ -65,6 +67,10 @@ _LIST_PARAMETERS = {"all_parameters", "iter_parameters"}
 _PARAMETER = one(Tensor("float", batched=False))
 # What an optimizer's minimize() gives: its operators, and each parameter with its gradient.
 _MINIMIZED = sequence([UNKNOWN, one(Many(sequence([_PARAMETER, _PARAMETER])))])
+_REGISTER_HOOKS = ("register_forward_pre_hook", "register_forward_post_hook")
+# The layer, its inputs and its output
+_HOOK_ARGUMENTS = [UNKNOWN, one(Many(one(Tensor()))), one(Tensor())]
+_EMPTY_LIST = sequence([])
 _MOST_GROWTH = 40
 _DEEPEST_CHAIN = 60
 _LAYER_WITH_ONE_RESULT = re.compile(
@@ -194,6 +200,8 @@ class Inference:
                 return arithmetic.binary(left, parent.op, right)
             case ast.For() | ast.comprehension():
                 return _iterated(self._evaluate(module, parent.iter))
+            case ast.Starred():
+                return one(Many(self._bound_value(module, parent)))
             case ast.Tuple(elts=targets) | ast.List(elts=targets):
                 whole = self._bound_value(module, parent)
                 if ast.Starred in map(type, targets):
@@ -233,6 +241,8 @@ class Inference:
         default = self._defaults(arguments).get(parameter.arg)
         fallback = NOTHING if default is None else self._evaluate(module, default)
         found = [UNKNOWN | fallback] if self._is_called_unseen(module, function) else []
+        if parameter in arguments.args and _is_hook(module, function):
+            found += _HOOK_ARGUMENTS[arguments.args.index(parameter) - takes_self(module, function) :][:1]
         for caller, call in self._call_graph.calls_of(function) + self._layer_calls(module, function):
             passed = passed_for(module, parameter, call)
             if isinstance(passed, ast.Starred):
@@ -288,16 +298,37 @@ class Inference:
         return grouped(own, module.class_of)
 
     def _attribute_of_class(self, home: Module, definition: ast.ClassDef, name: str) -> Value:
+        relatives = self._call_graph.relatives(Instance(home, definition))
         found = []
-        for owner in self._call_graph.relatives(Instance(home, definition)):
+        for owner in relatives:
             module, mentions = owner.module, self._self_attributes(owner.module, name).get(owner.node, [])
             found += [self._bound_value(module, node) for node in mentions if isinstance(node.ctx, ast.Store)]
             for binding in module.scopes.by_node[owner.node].bindings.get(name, ()):
                 work_out = self._returned if is_property(binding) else self._variable
                 found.append(self._read(work_out, module, binding))
+                # A dataclass or a named tuple gets this field from its arguments.
+                found += [UNKNOWN] * isinstance(module.source.parents[binding], ast.AnnAssign)
             if added := self._put_into(module, mentions):
                 found.append(added)
-        return ranked_like((definition, name), seen_from_outside(join(found))) if found else UNKNOWN
+        if not found:
+            return UNKNOWN
+        classes = {owner.node for owner in relatives}
+        for module, store in self._stores_from_outside(self._names.modules.family[home]).get(name, ()):
+            if any(getattr(owner, "node", None) in classes for owner in self._evaluate(module, store.value)):
+                found.append(self._bound_value(module, store))
+        return ranked_like((definition, name), seen_from_outside(join(found)))
+
+    @memoized
+    def _stores_from_outside(self, family: Module) -> dict[str, list[tuple[Module, ast.Attribute]]]:
+        """Each `a.name = ...` where `a` is not `self`, by name."""
+        stores = (
+            (module, store)
+            for module in self._names.modules.near(family)
+            for named in module.stored_fields.values()
+            for store in named
+            if not (type(store.value) is ast.Name and is_self(module, store.value))
+        )
+        return grouped(stores, lambda store: store[1].attr)
 
     def _evaluate(self, module: Module, node: ast.expr) -> Value:
         if type(node) is ast.Constant:
@@ -358,7 +389,7 @@ class Inference:
             case ast.Dict() if all(isinstance(key, ast.Constant) for key in node.keys):
                 pairs = zip(node.keys, node.values, strict=True)
                 return one(Fields(tuple((literal(key), of(item)) for key, item in pairs if key), True))
-            case ast.ListComp() | ast.GeneratorExp():
+            case ast.ListComp() | ast.GeneratorExp() | ast.SetComp():
                 return one(Many(of(node.elt)))
             case ast.Lambda():
                 return one(Defined(module, node))
@@ -388,6 +419,8 @@ class Inference:
     def _attribute(self, module: Module, owner: Atom, name: str) -> Value:
         if isinstance(owner, Instance):
             return self._field(owner, name)
+        if isinstance(owner, Defined) and isinstance(owner.node, ast.ClassDef):
+            return self._field(Instance(owner.module, owner.node), name)
         if name == "shape":
             return one(Many(_INT))
         if name == "dtype" and isinstance(owner, Tensor):
@@ -426,7 +459,8 @@ class Inference:
         if method.attr == "minimize" and isinstance(receiver, Made) and ".optimizer." in receiver.api:
             return _MINIMIZED
         if isinstance(receiver, Fields | Many):
-            return _read_from(receiver, method.attr)
+            defaults = call.args[1:] if method.attr in ("get", "pop") else ()
+            return join([_read_from(receiver, method.attr), *(self._evaluate(module, d) for d in defaults)])
         if receiver in ARRAY and method.attr not in ("tolist", "item"):
             return ARRAY
         if isinstance(receiver, Constant | Plain | Made):
@@ -446,6 +480,11 @@ class Inference:
                     found.append(self._builtin_result(module, call, name.removeprefix("builtins.")))
                 case Api(name="collections.OrderedDict") if not (call.args or call.keywords):
                     found.append(one(Fields((), True)))
+                case Api(name="functools.partial") if call.args:
+                    functions = self._evaluate(module, call.args[0])
+                    found.append(
+                        UNKNOWN.union(Partial(each) for each in functions if isinstance(each, Defined))
+                    )
                 case Api(name=name) if name.startswith("numpy."):
                     found.append(ARRAY)
                 case Api(name=name) if name.partition(".")[0] in _WITHOUT_TENSORS:
@@ -469,6 +508,12 @@ class Inference:
         return join(found)
 
     def _builtin_result(self, module: Module, call: ast.Call, name: str) -> Value:
+        match name, call.args:
+            case "zip", [ast.Starred(value=rows)]:
+                return _columns(_iterated(self._evaluate(module, rows)))
+            case "getattr", [owner, field, *_]:
+                owners = (atom for atom in self._evaluate(module, owner) if isinstance(atom, Instance))
+                return join([UNKNOWN, *(self._fields_like(each, field) for each in owners)])
         if name in ("list", "tuple", "iter", "reversed", "sorted", "zip", "enumerate"):
             items = [_iterated(self._evaluate(module, argument)) for argument in call.args]
             if name in ("zip", "enumerate"):
@@ -485,6 +530,19 @@ class Inference:
             return one(Fields(tuple((k.arg, self._evaluate(module, k.value)) for k in call.keywords), True))
         return _BUILTIN_RESULTS.get(name, UNKNOWN)
 
+    def _fields_like(self, owner: Instance, name: ast.expr) -> Value:
+        """Those that a name such as `"conv%d" % i` can mean, going by its first letters."""
+        texts = (part.value for part in walk(name) if type(part) is ast.Constant and type(part.value) is str)
+        if not (start := re.split(r"[%{]", next(texts, ""))[0]):
+            return NOTHING
+        names = {
+            known
+            for each in self._call_graph.relatives(owner)
+            for known in (*each.module.stored_fields, *each.module.scopes.by_node[each.node].bindings)
+            if start in known
+        }
+        return join(self._field(owner, known) for known in sorted(names))
+
     def _mapped(self, function: Atom) -> Value:
         if isinstance(function, Defined) and not isinstance(function.node, ast.ClassDef):
             return self._result_of(function)
@@ -495,13 +553,28 @@ class Inference:
         return UNKNOWN | one(Tensor()) if ".fluid.layers." in function.name else UNKNOWN
 
 
+def _is_hook(module: Module, function: ast.AST) -> bool:
+    calls = (call for word in _REGISTER_HOOKS for call in module.calls_by_name.get(word, ()))
+    hooks = (hook for call in calls for hook in call.args)
+    return any(hook is function or last_word(hook) == getattr(function, "name", None) for hook in hooks)
+
+
 def _iterated(value: Value) -> Value:
     def items(atom: Atom) -> Value:
         if isinstance(atom, Tensor):
             return one(arithmetic.without_axes(atom, 1))
         return UNKNOWN if isinstance(atom, Fields) and atom.is_dict else elements(one(atom))
 
-    return join(map(items, value))
+    return UNKNOWN if value == _EMPTY_LIST else join(map(items, value))  # That is filled out of sight.
+
+
+def _columns(rows: Value) -> Value:
+    def of(row: Atom) -> Value:
+        if isinstance(row, Fields) and not row.is_dict:
+            return sequence(one(Many(item)) for _, item in row.items)
+        return one(Many(one(Many(_iterated(one(row))))))
+
+    return join(map(of, rows))
 
 
 def _read_from(container: Fields | Many, method: str) -> Value:

@@ -8,18 +8,14 @@ from functools import partial
 from typing import cast
 
 from ..signatures import FLUID
-from ..syntax.binder import argument_values, literal
-from .call_graph import is_self, passed_for
-from .dygraph.lineage import Place, callees, callers, origin_test, sources, stores_of
+from .dygraph.lineage import Place, callees, origin_test, sources
 from .dygraph.objects import per_family
+from .hidden_inputs import DESCRIBES, hidden_inputs, is_field_of_unknown, is_lost
 from .modules import Module
 from .project import Project
 from .reach import reach_test
 from .values import (
-    NO_TENSOR,
     NOTHING,
-    UNKNOWN,
-    Defined,
     Instance,
     Value,
     containers,
@@ -27,23 +23,15 @@ from .values import (
     holds_tensor,
     tensors,
 )
-from .vocabulary import names_in
 
-# Members that describe a tensor or fetch its numbers, and calls that make text
-_DESCRIBE = re.compile(r"name|shape|dtype|ndim|size|lod\w*|numpy|gradient|item|tolist|run|format|join|keys")
-_BUILTINS_THAT_HAND_ON = {"abs", "dict", "filter", "getattr", "map", "max", "min", "next", "pow", "set"}
-_FILL = {"add", "appendleft", "put", "put_nowait", "setdefault"}
-_FILL_LISTS = {"append", "extend", "insert", "update"}
-_READ_ITEMS = {"get", "items", "pop", "values"}  # The inference follows these.
 _KEEP_NESTING = re.compile(r"(copy|collections|itertools|types)\.|builtins\.(dict|filter|map|set)")
 _MOST_PICKS = 4
 _SHAPE = f"{FLUID}.layers.shape"
-_Input = tuple[Module, ast.expr]
 
 
 def is_tainted(project: Project, module: Module, node: ast.expr) -> bool:
     """Whether a tensor can get here by a way that the inference does not follow."""
-    return _is_lost(project.value(module, node)) and _test(project, module)(module, node)
+    return is_lost(project.value(module, node)) and _test(project, module)(module, node)
 
 
 def may_hide_int32(project: Project, module: Module, node: ast.expr) -> bool:
@@ -140,38 +128,31 @@ def _has_element(value: Value, picks: int) -> bool:
     return picks > 1 and _has_element(elements(containers(value)), picks - 1)
 
 
-def _is_lost(value: Value) -> bool:
-    return not value or (value >= UNKNOWN and NO_TENSOR not in value)
-
-
 def _lost_values(project: Project, place: Place) -> Iterator[Value]:
-    return (project.value(*given) for given in project.once(_lost_inputs, place.module, place.node))
+    return (project.value(*given) for given in project.once(hidden_inputs, place.module, place.node))
 
 
 def _earlier(project: Project, module: Module, node: ast.AST) -> list[Place]:
     """What it comes from, unless the inference knows all of that. Each `depth` is relative to its own."""
     place = Place(module, node)
-    found = [Place(home, part, depth - 1) for home, part, depth in sources(project, Place(module, node, 1))]
-    inputs = project.once(_lost_inputs, module, node)
+    found = [Place(home, part, depth - 2) for home, part, depth in sources(project, Place(module, node, 2))]
+    inputs = project.once(hidden_inputs, module, node)
     found += [Place(*given, int(_may_pick_item(project, place))) for given in inputs]
     match node:
-        case ast.Attribute(ctx=ast.Load()) if _is_field_of_unknown(project, module, node):
+        case ast.Attribute(ctx=ast.Load()) if is_field_of_unknown(project, module, node):
             # Some other class nearly always has a field of the same name, so only a visible tensor counts.
-            found = [Place(module, node.value)] * (not _DESCRIBE.fullmatch(node.attr))
+            found = [Place(module, node.value)] * (not DESCRIBES.fullmatch(node.attr))
         case ast.BinOp():
             found += [Place(module, node.left), Place(module, node.right)]
         case ast.UnaryOp():
             found.append(Place(module, node.operand))
         case ast.Name() if isinstance(module.source.parents[node], ast.AugAssign):
             found += [Place(module, binding) for binding in module.scopes.reaching.get(node, ())]
-    return [each for each in found if _is_lost(value := _value_at(project, each)) or containers(value)]
+    return [each for each in found if _may_hide_more(_value_at(project, each))]
 
 
-def _is_field_of_unknown(project: Project, module: Module, field: ast.Attribute) -> bool:
-    is_named = project.names.candidates(module, field)
-    return not is_named and not all(
-        isinstance(owner, Instance) for owner in project.value(module, field.value)
-    )
+def _may_hide_more(value: Value) -> bool:
+    return is_lost(value) or bool(containers(value)) or Instance in map(type, value)
 
 
 def _value_at(project: Project, place: Place) -> Value:
@@ -179,130 +160,3 @@ def _value_at(project: Project, place: Place) -> Value:
     module, node, _ = place
     is_read = isinstance(node, ast.expr) and not isinstance(getattr(node, "ctx", None), ast.Store)
     return project.value(module, cast(ast.expr, node)) if is_read else NOTHING
-
-
-def _lost_inputs(project: Project, module: Module, node: ast.AST) -> list[_Input]:
-    """What goes into it without the inference's seeing that come out."""
-    parent = module.source.parents.get(node)
-    parts: list[ast.expr] = []
-    match node:
-        case ast.arg():
-            return [*_given_unseen(project, module, node), *_filled_with(module, node)]
-        case ast.Name(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()):
-            parts = [parent.context_expr] if isinstance(parent, ast.withitem) else []
-            return [
-                *((module, part) for part in parts),
-                *_filled_with(module, node),
-                *_filled_by_callees(project, module, node),
-            ]
-        case ast.Call():
-            return [*_call_inputs(project, module, node)]
-        case ast.Attribute() if not (
-            _DESCRIBE.fullmatch(node.attr) or project.names.candidates(module, node)
-        ):
-            return [*_field_inputs(project, module, node)]
-        case ast.Dict() if not all(isinstance(key, ast.Constant) for key in node.keys):
-            parts = node.values
-        case ast.List() | ast.Tuple() if ast.Starred in map(type, node.elts):
-            parts = [_unstarred(item) for item in node.elts]
-        case ast.DictComp():
-            parts = [node.value]
-    return [(module, part) for part in parts]
-
-
-def _unstarred(node: ast.expr) -> ast.expr:
-    return node.value if isinstance(node, ast.Starred) else node
-
-
-def _arguments(module: Module, call: ast.Call) -> list[_Input]:
-    return [(module, _unstarred(value)) for value in argument_values(call)]
-
-
-def _call_inputs(project: Project, module: Module, call: ast.Call) -> Iterator[_Input]:
-    if functions := callees(project, module, call):
-        for home, function in functions:
-            yield from ((home, item.value) for item in home.nodes_in(function, ast.Yield) if item.value)
-            yield from ((home, items.value) for items in home.nodes_in(function, ast.YieldFrom))
-        return
-    name = project.names.external(module, call.func)
-    if name == "builtins.getattr" and call.args[1:] and isinstance(field := literal(call.args[1]), str):
-        yield from _stored(project, module, ast.Attribute(call.args[0], field), with_own=True)
-    if name and name.startswith("builtins.") and name.split(".")[1] not in _BUILTINS_THAT_HAND_ON:
-        return
-    if not name and _DESCRIBE.fullmatch(getattr(call.func, "attr", "")):
-        return
-    if name == "builtins.map" or _is_lost(project.value(module, call)):
-        yield from _arguments(module, call)
-        if not name and getattr(call.func, "attr", None) not in _READ_ITEMS:
-            yield module, call.func
-
-
-def _field_inputs(project: Project, module: Module, field: ast.Attribute) -> Iterator[_Input]:
-    """The inference sees only what a class stores through `self`, and only on an object of that class."""
-    if is_unknown := _is_field_of_unknown(project, module, field):
-        yield module, field.value
-    yield from _stored(project, module, field, with_own=is_unknown)
-
-
-def _stored(project: Project, module: Module, field: ast.Attribute, with_own: bool) -> Iterator[_Input]:
-    for home, store in stores_of(project, module, field):
-        is_own = isinstance(store.value, ast.Name) and is_self(home, store.value)
-        if (with_own or not is_own) and isinstance(statement := home.source.parents[store], ast.Assign):
-            yield home, statement.value
-    for call in module.calls_by_name.get("setattr", ()):
-        if len(call.args) == 3 and ast.dump(call.args[0]) == ast.dump(field.value):
-            yield module, call.args[2]
-
-
-def _given_unseen(project: Project, module: Module, parameter: ast.arg) -> Iterator[_Input]:
-    """What ends in `*args` or `**kwargs`, and what goes with a callback, as in `map(halve, tensors)`."""
-    arguments = module.source.parents[parameter]
-    assert isinstance(arguments, ast.arguments)
-    function = module.source.parents[arguments]
-    if parameter in (arguments.vararg, arguments.kwarg):
-        for caller, call in callers(project, module, function):
-            named = {passed_for(module, other, call) for other in (*arguments.args, *arguments.kwonlyargs)}
-            given = (
-                call.args if parameter is arguments.vararg else [keyword.value for keyword in call.keywords]
-            )
-            yield from ((caller, _unstarred(v)) for v in given if v not in named or type(v) is ast.Starred)
-    mentions = [function] if isinstance(function, ast.Lambda) else module.scopes.uses.get(function, [])
-    for mention in mentions:
-        holder = module.source.holder(mention)
-        if isinstance(holder, ast.Call):
-            yield from _arguments(module, holder) if holder.func is not mention or mention is function else ()
-        elif isinstance(statement := module.source.statement(mention), ast.Assign):
-            words = names_in(statement.targets[0])
-            for call in (call for word in words for call in module.calls_by_name.get(word, ())):
-                if Defined(module, function) in project.value(module, call.func):
-                    yield from _arguments(module, call)
-
-
-def _mentions(module: Module, binding: ast.AST) -> list[ast.Name] | list[ast.Attribute]:
-    if isinstance(binding, ast.Attribute):
-        return module.attributes[binding.attr]
-    return module.scopes.uses.get(binding, [])
-
-
-def _filled_with(module: Module, container: ast.AST, is_lent: bool = False) -> Iterator[_Input]:
-    """`queue.put(x)`, `table[key].append(x)`, and also a plain `append` to a list that a caller lent."""
-    parents = module.source.parents
-    for mention in _mentions(module, container):
-        part: ast.AST = mention
-        depth = int(is_lent)
-        while isinstance(outer := parents[part], ast.Subscript) and outer.value is part:
-            part, depth = outer, depth + 1
-        match outer:
-            case ast.Assign() if depth > 1 and part is not outer.value:
-                yield module, outer.value
-            case ast.Attribute(attr=method) if method in _FILL or (depth and method in _FILL_LISTS):
-                yield from _arguments(module, call) if (call := module.source.call_of(outer)) else ()
-
-
-def _filled_by_callees(project: Project, module: Module, container: ast.AST) -> Iterator[_Input]:
-    for mention in _mentions(module, container):
-        if isinstance(call := module.source.holder(mention), ast.Call) and call.func is not mention:
-            for home, function in callees(project, module, call):
-                for parameter in function.args.args:
-                    if passed_for(home, parameter, call) is mention:
-                        yield from _filled_with(home, parameter, is_lent=True)

@@ -148,6 +148,16 @@ class Defined:
 
 
 @dataclass(slots=True)
+class Partial:
+    """What `functools.partial` made of a function of the project."""
+
+    function: Defined
+
+    def __hash__(self) -> int:
+        return hash(self.function)
+
+
+@dataclass(slots=True)
 class Instance:
     module: Module
     node: ast.ClassDef
@@ -163,7 +173,7 @@ class Unknown:
         return 1
 
 
-Atom = Tensor | Constant | Plain | Fields | Many | Api | Made | Defined | Instance | Unknown
+Atom = Tensor | Constant | Plain | Fields | Many | Api | Made | Defined | Partial | Instance | Unknown
 Value = frozenset[Atom]
 
 NOTHING: Value = frozenset()
@@ -190,6 +200,9 @@ def constant(value: object) -> Value:
 @lru_cache(maxsize=4096, typed=True)
 def _scalar(value: object) -> Value:
     return one(Constant(value, type(value)))
+
+
+_NONE = constant(None)
 
 
 def sequence(items: Iterable[Value]) -> Value:
@@ -245,9 +258,14 @@ def elements(value: Value) -> Value:
     return join(found)
 
 
+def is_open(value: Value) -> bool:
+    """Whether it can be something out of sight. What is only ever None in sight is set elsewhere."""
+    return value >= UNKNOWN or value == _NONE
+
+
 def operands(value: Value) -> list[Tensor]:
     """The tensors that an operand can be. What is out of sight counts as one, unless it may be a number."""
-    is_hidden = value >= UNKNOWN and not any(kind_of(atom) in (int, float, str, object) for atom in value)
+    is_hidden = is_open(value) and not any(kind_of(atom) in (int, float, str, object) for atom in value)
     return tensors(value) + [Tensor()] * is_hidden
 
 

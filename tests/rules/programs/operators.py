@@ -2,6 +2,7 @@ import collections
 import copy
 import functools
 import json
+import operator
 import queue
 
 import numpy as np
@@ -166,6 +167,18 @@ def case_tensors_that_went_through_python():
         [x / 2 for x in {"ids": ids}.values()],
         functools.reduce(lambda a, b: a / b, [ids, 2]),
         copy.copy(fluid.data("column", [None, 1])) - copy.copy(fluid.data("vector", [None])),
+    )
+
+
+def case_operators_as_functions():
+    column, vector = fluid.data("column", [None, 1]), fluid.data("vector", [None])
+    ids = ints(4)
+    return (
+        operator.sub(vector, column),
+        vector.__mul__(column),
+        functools.reduce(operator.add, [column, vector]),
+        operator.truediv(ids, 2),
+        operator.truediv(layers.shape(ids), 3),
     )
 
 

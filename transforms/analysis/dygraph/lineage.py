@@ -6,14 +6,15 @@ from functools import partial
 from typing import NamedTuple
 
 from ...signatures import FLUID
-from ...syntax.source import children
+from ...syntax.source import called_word, children
 from ..call_graph import passed_for
 from ..modules import Module, grouped, reachable
 from ..names import Definition
 from ..project import Project
 from ..reach import reach_test
-from ..values import UNKNOWN, Instance
-from .objects import is_layer, per_family
+from ..scopes import bound_name
+from ..values import UNKNOWN, Defined, Instance, Partial
+from .objects import as_method_call, is_layer, per_family
 
 _DEEPEST_NESTING = 3
 _SAME_ITEMS = {f"builtins.{name}" for name in "list tuple set dict sorted reversed filter iter".split()}
@@ -118,7 +119,16 @@ def _bindings(
     symbols = project.names.candidates(module, node)
     if symbols or isinstance(node, ast.Name):
         return [(symbol.module, symbol.binding) for symbol in symbols if isinstance(symbol, Definition)]
-    return [*stores_of(project, module, node)]
+    return [*stores_of(project, module, node), *_class_variables(project, module).get(node.attr, ())]
+
+
+@per_family
+def _class_variables(project: Project, modules: list[Module]) -> dict[str, list[tuple[Module, ast.AST]]]:
+    bodies = ((module, s) for module in modules for c in module.source.nodes(ast.ClassDef) for s in c.body)
+    found = (
+        (m, target) for m, s in bodies for target in getattr(s, "targets", ()) if type(target) is ast.Name
+    )
+    return grouped(found, lambda variable: bound_name(variable[1]))
 
 
 def stores_of(project: Project, module: Module, node: ast.Attribute) -> list[tuple[Module, ast.Attribute]]:
@@ -160,12 +170,28 @@ def _bound(project: Project, place: Place) -> Iterator[Place]:
 def _unpacked(project: Project, targets: Place, index: int) -> Iterator[Place]:
     """Where a tuple is in sight, only its item at this index."""
     for whole in _bound(project, targets):
+        if whole.depth == targets.depth + 1 and (columns := _columns(project, whole)):
+            yield from (Place(whole.module, c, targets.depth) for c in columns[index : index + 1] if c)
+            continue
         results = sources(project, whole) if isinstance(whole.node, ast.Call) else []
         for module, node, depth in results if results and whole.depth == targets.depth else [whole]:
             if isinstance(node, ast.Tuple) and depth == targets.depth and index < len(node.elts):
                 yield Place(module, node.elts[index], depth - 1)
             else:
                 yield Place(module, node, depth)
+
+
+def _columns(project: Project, rows: Place) -> list[ast.expr | None]:
+    """For `zip`, `enumerate` and `items`, what each item of a row is taken from."""
+    if pairs := as_method_call(rows.module, rows.node, "items"):
+        return [] if callees(project, rows.module, pairs.node) else [None, pairs.receiver]
+    given: list[ast.expr] = getattr(rows.node, "args", [])
+    match project.names.callee(rows.module, rows.node):
+        case "builtins.zip" if ast.Starred not in map(type, given):
+            return [*given]
+        case "builtins.enumerate":
+            return [None, *given[:1]]
+    return []
 
 
 def _put_into(container: Place) -> Iterator[Place]:
@@ -186,8 +212,9 @@ def _put_into(container: Place) -> Iterator[Place]:
 def _returned(project: Project, module: Module, call: ast.Call, depth: int) -> Iterator[Place]:
     name = project.names.external(module, call.func)
     if name in _SAME_ITEMS and depth:
-        yield from (Place(module, value, depth) for value in call.args)
-        yield from (Place(module, k.value, depth - 1) for k in call.keywords if name.lower().endswith("dict"))
+        is_dict = name.lower().endswith("dict")
+        yield from (Place(module, value, depth + (is_dict and _lists_pairs(value))) for value in call.args)
+        yield from (Place(module, k.value, depth - 1) for k in call.keywords if is_dict)
     elif name in ("builtins.zip", "builtins.enumerate") and depth > 1:
         yield from (Place(module, value, depth - 1) for value in call.args)
     elif name == "builtins.next":
@@ -203,13 +230,23 @@ def _returned(project: Project, module: Module, call: ast.Call, depth: int) -> I
                 yield from [Place(home, result.value, depth - 1)] if result.value else []
 
 
+def _lists_pairs(node: ast.expr) -> bool:
+    return isinstance(node, ast.List | ast.ListComp | ast.GeneratorExp) or called_word(node) == "zip"
+
+
 def callees(project: Project, module: Module, call: ast.Call) -> list[tuple[Module, ast.FunctionDef]]:
     """The project's functions that a call runs: for one of its layers, that is `forward`."""
+    return [(home, node) for home, node in _run_by(project, module, call) if type(node) is ast.FunctionDef]
+
+
+def _run_by(project: Project, module: Module, call: ast.Call) -> list[tuple[Module, ast.AST]]:
     found = [(target.module, target.node) for target in project.call_graph.called_functions(module, call)]
     for atom in project.value(module, call.func) if not found else ():
+        if isinstance(function := atom.function if isinstance(atom, Partial) else atom, Defined):
+            found.append((function.module, function.node))
         for owner in project.call_graph.relatives(atom) if isinstance(atom, Instance) else ():
             found += [(owner.module, node) for node in owner.node.body if _runs_when_called(node)]
-    return [(home, node) for home, node in found if isinstance(node, ast.FunctionDef)]
+    return found
 
 
 def _runs_when_called(method: ast.AST) -> bool:
@@ -217,20 +254,20 @@ def _runs_when_called(method: ast.AST) -> bool:
 
 
 def callers(project: Project, module: Module, function: ast.AST) -> list[tuple[Module, ast.Call]]:
-    by_object = _calls_of_objects(project, module).get(function, []) if _runs_when_called(function) else []
-    return [*dict.fromkeys([*project.call_graph.calls_of(function), *by_object])]
+    """Also the calls of its object, and of a variable, field or table that holds it."""
+    is_a_value = _runs_when_called(function) or project.call_graph.has_hidden_callers(module, function)
+    by_value = _calls_of_values(project, module).get(function, []) if is_a_value else []
+    return [*dict.fromkeys([*project.call_graph.calls_of(function), *by_value])]
 
 
 @per_family
-def _calls_of_objects(
-    project: Project, modules: list[Module]
-) -> dict[ast.AST, list[tuple[Module, ast.Call]]]:
+def _calls_of_values(project: Project, modules: list[Module]) -> dict[ast.AST, list[tuple[Module, ast.Call]]]:
     found: dict[ast.AST, list[tuple[Module, ast.Call]]] = {}
     fields = _stores_by_name(project, modules[0])
     for module in modules:
         for call in module.source.nodes(ast.Call):
             if not isinstance(call.func, ast.Attribute) or call.func.attr in fields:
-                for _, function in callees(project, module, call):
+                for _, function in _run_by(project, module, call):
                     found.setdefault(function, []).append((module, call))
     return found
 

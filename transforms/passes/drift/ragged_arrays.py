@@ -65,6 +65,8 @@ def _may_be_ragged(rewrite: Rewrite, call: ast.Call, rows: ast.expr) -> bool:
     if isinstance(rows, ast.List | ast.Tuple):
         return _is_uneven(rows)
     places = traced(rewrite.project, Place(rewrite.module, rows, 1))
+    if any(called_word(place.node) == "run" and place.depth == 2 for place in places):
+        places = []  # It is one of an executor's results, whatever else their list holds.
     return (
         _has_its_rows_measured(rewrite.module, call)
         or any(

@@ -12,9 +12,9 @@ from ...analysis.values import (
 )
 from ...engine.rewrite import Rewrite
 from . import indexing
-from .operand_types import divide_integers, keep_integers, keep_left_type, may_be_promoted
+from .operand_types import divide_integers, keep_integers, keep_left_type, may_be_promoted, note_lost_fraction
 from .operation import Operation, operations_in
-from .rows import adds_up_batches, line_up_rows, may_line_up_rows
+from .rows import adds_up_batches, line_up_rows, may_line_up_rows, reduce_by_row
 
 
 def run(rewrite: Rewrite) -> None:
@@ -33,11 +33,14 @@ def run(rewrite: Rewrite) -> None:
     for call in rewrite.module.calls_by_name.get("sum", ()):
         if adds_up_batches(rewrite, call):
             rewrite.rename(call.func, "fluid_compat.sum_by_row")
+    for call in rewrite.module.calls_by_name.get("reduce", ()):
+        reduce_by_row(rewrite, call)
 
 
 def _migrate(operation: Operation) -> None:
     if any(kind_of(atom) is str for atom in operation.x):
         return
+    note_lost_fraction(operation)
     # Looking for a tensor out of sight is dear, so it waits for an operation that would need a repair.
     if (repair := _repair_for(operation)) and operation.is_on_tensors:
         repair(operation)

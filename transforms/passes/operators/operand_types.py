@@ -5,6 +5,7 @@ import re
 from itertools import product, starmap
 
 from ...analysis.arithmetic import LARGEST_INTEGER, takes_only_floats
+from ...analysis.dygraph.fetched import may_be_fetched
 from ...analysis.dygraph.objects import per_family
 from ...analysis.modules import Module
 from ...analysis.project import Project
@@ -27,11 +28,13 @@ from ...syntax.code import Code
 from .operation import DIVISIONS, Operation
 
 _LONGEST_SPELLED = 10**6
+_LOST_FRACTION = "1.8.5 cut the fraction off a NumPy float32 or array beside a tensor. It now counts in full."
 
 
 def divide_integers(operation: Operation) -> None:
     # 2.6 has no `number // tensor`.
-    if not (is_tensor(operation.x) and _holds_counts(operation.x) and _holds_counts(operation.y)):
+    is_on_counts = is_tensor(operation.x) and _holds_counts(operation.x) and _holds_counts(operation.y)
+    if not is_on_counts or isinstance(operation.node, ast.Call):
         operation.use_helper(DIVISIONS[type(operation.operator)])
     elif isinstance(operation.operator, ast.Div):
         write_floor_division(operation.rewrite, operation.left, operation.right)
@@ -72,6 +75,17 @@ def _declares_float64(project: Project, modules: list[Module]) -> bool:
     return any(
         "dtype" in call.arguments and call.literal("dtype") in ("float64", "double") for call in inputs
     )
+
+
+def note_lost_fraction(operation: Operation) -> None:
+    """Dygraph took any NumPy value but a float64 number for an integer."""
+    rewrite, right = operation.rewrite, operation.right
+    project, module = rewrite.project, rewrite.module
+    if operation.y >= ARRAY and any(tensor.is_float for tensor in tensors(operation.x)):
+        array = right.value if isinstance(right, ast.Subscript) else right
+        is_narrow = project.names.callee(module, right) == "numpy.float32"
+        if not operation.in_graph and (is_narrow or may_be_fetched(project, module, array)):
+            rewrite.note(operation.node, _LOST_FRACTION)
 
 
 def keep_left_type(operation: Operation) -> None:

@@ -17,13 +17,17 @@ from ...analysis.values import (
 )
 from ...engine.rewrite import Rewrite
 from ...syntax.code import Code, is_effect_free
-from ...syntax.source import Source, walk
+from ...syntax.source import Source, called_word, walk
 from .indexing import is_size
 
 Operator = ast.operator | ast.cmpop
-_SYMBOLS: dict[type, str] = {
+SYMBOLS: dict[type, str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**",
     ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=",
+}  # fmt: skip
+FUNCTIONS: dict[str, type[ast.operator]] = {
+    "add": ast.Add, "sub": ast.Sub, "mul": ast.Mult,
+    "truediv": ast.Div, "floordiv": ast.FloorDiv, "mod": ast.Mod,
 }  # fmt: skip
 DIVISIONS: dict[type, str] = {ast.Div: "divide", ast.FloorDiv: "floor_divide", ast.Mod: "remainder"}
 _LOADER = re.compile(r"DataLoader|PyReader")
@@ -122,12 +126,26 @@ def operations_in(rewrite: Rewrite, comparisons: tuple[type, ...]) -> list[Opera
     for test in rewrite.source.nodes(ast.Compare):
         if len(test.ops) == 1 and isinstance(test.ops[0], comparisons):
             found.append(Operation(rewrite, test, test.left, test.ops[0], test.comparators[0]))
+    found += _spelled_as_calls(rewrite)
     return [
         each
         for each in found
-        if type(each.operator) in _SYMBOLS and not any(map(_is_no_number, (each.left, each.right)))
+        if type(each.operator) in SYMBOLS and not any(map(_is_no_number, (each.left, each.right)))
         if each.is_division or not any(_is_whole_number(rewrite, side) for side in (each.left, each.right))
     ]
+
+
+def _spelled_as_calls(rewrite: Rewrite) -> Iterator[Operation]:
+    """`operator.sub(a, b)` and `a.__sub__(b)`."""
+    module = rewrite.module
+    for word, kind in FUNCTIONS.items():
+        for call in module.calls_by_name.get(word, ()) if "operator" in module.imported_packages else ():
+            if rewrite.project.names.callee(module, call) == f"operator.{word}" and len(call.args) == 2:
+                yield Operation(rewrite, call, call.args[0], kind(), call.args[1])
+        for call in module.calls_by_name.get(f"__{word}__", ()):
+            match call:
+                case ast.Call(func=ast.Attribute(value=left), args=[right]) if called_word(left) != "super":
+                    yield Operation(rewrite, call, left, kind(), right)
 
 
 def _is_input(rewrite: Rewrite, node: ast.expr) -> bool:
@@ -160,7 +178,7 @@ def replace_with_helper(
 ) -> None:
     """The helper gets the symbols of `ops` between the operands."""
     editor, quote = rewrite.editor, rewrite.source.quote_at(node)
-    middle = [quote + _SYMBOLS[type(op)] + quote for op in ops]
+    middle = [quote + SYMBOLS[type(op)] + quote for op in ops]
 
     def call() -> str:
         arguments = [editor.code(left).as_argument, *middle, editor.code(right).as_argument]

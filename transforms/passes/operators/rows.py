@@ -15,23 +15,38 @@ from ...analysis.values import (
 )
 from ...engine.rewrite import Rewrite
 from ...syntax.binder import NOT_LITERAL, literal
+from ...syntax.code import Code
 from .operand_types import may_be_promoted
-from .operation import Operation
+from .operation import FUNCTIONS, SYMBOLS, Operation
 
 _CONDITIONS = (ast.If, ast.While, ast.Assert, ast.BoolOp)
 
 
 def adds_up_batches(rewrite: Rewrite, call: ast.Call) -> bool:
     """Whether it is Python's `sum`, in a graph, of batches that may differ in rank."""
+    is_sum = rewrite.project.names.callee(rewrite.module, call) == "builtins.sum"
+    return is_sum and bool(call.args) and _differ_in_rank(rewrite, call.args[0])
+
+
+def reduce_by_row(rewrite: Rewrite, call: ast.Call) -> None:
+    """The same for `functools.reduce(operator.add, batches)`, and other operators."""
+    names, module = rewrite.project.names, rewrite.module
+    if names.callee(module, call) == "functools.reduce" and len(call.args) > 1:
+        home, _, word = (names.external(module, call.args[0]) or "").partition(".")
+        if home == "operator" and word in FUNCTIONS and _differ_in_rank(rewrite, call.args[1]):
+            symbol = SYMBOLS[FUNCTIONS[word]]
+            text = f"lambda a, b: {rewrite.spell(call, 'fluid_compat.operate_by_row')}(a, {symbol!r}, b)"
+            rewrite.editor.replace(call.args[0], lambda: Code.parse(text))
+
+
+def _differ_in_rank(rewrite: Rewrite, batches: ast.expr) -> bool:
     project, module = rewrite.project, rewrite.module
-    if not call.args or project.names.external(module, call.func) != "builtins.sum":
-        return False
-    items = [t for t in tensors(elements(project.value(module, call.args[0]))) if not t.is_single]
+    items = [t for t in tensors(elements(project.value(module, batches))) if not t.is_single]
     ranks = {item.rank for item in items}
     if len(ranks) > 1 and not project.origins.has_batches_of_several_ranks(module):
         ranks.discard(None)
     differ = len(ranks) > 1 and any(item.batched is not False for item in items)
-    return differ and not project.modes.may_be_eager(module, call)
+    return differ and not project.modes.may_be_eager(module, batches)
 
 
 def may_line_up_rows(operation: Operation) -> bool:
