@@ -22,7 +22,7 @@ _DISPLAYS = (ast.List, ast.Tuple, ast.Dict, ast.Set, ast.ListComp, ast.DictComp)
 
 def hidden_fills(project: Project, module: Module, binding: ast.AST) -> Iterator[Input]:
     """The `x` of `queue.put(x)`, of `table[key].append(x)`, and of `for row in rows: row.append(x)`."""
-    mentions = _mentions(project, module, binding)
+    mentions = dict.fromkeys(_mentions(project, module, binding))
     # Every container is made somewhere, so it is enough to look for its other names from there.
     step = partial(_later, project) if _gets_new_container(project, module, binding) else _items
     for home, holder in reachable(mentions, step):

@@ -1,15 +1,10 @@
-"""Follows values through assignments, containers, calls and attributes, to learn which are tensors.
-
-Each variable, function result and attribute is a cell. A cell is worked out when it is first asked
-for, and again whenever a cell that it read has grown, until nothing changes.
-"""
+"""Follows values through assignments, containers, calls and attributes, to learn which are tensors."""
 
 import ast
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cache, partial
-from typing import Any
 
 from ..syntax.binder import default_nodes, literal, passed_in_sight
 from ..syntax.memo import memoized
@@ -18,6 +13,8 @@ from ..syntax.trees import is_property
 from . import arithmetic
 from .call_graph import CallGraph, is_self, passed_for, takes_self
 from .demands import Demands
+from .fixed_point import FixedPoint
+from .items import columns, item_of, iterated, lacks, read_from
 from .modules import Module, grouped
 from .names import Definition, External, Names, Symbol
 from .scopes import Binding
@@ -50,7 +47,6 @@ from .values import (
     seen_from_outside,
     sequence,
     tensors,
-    widen,
 )
 
 ApiResult = Callable[[str, Module, ast.Call], Value]
@@ -70,97 +66,19 @@ _MINIMIZED = sequence([UNKNOWN, one(Many(sequence([_PARAMETER, _PARAMETER])))])
 _REGISTER_HOOKS = ("register_forward_pre_hook", "register_forward_post_hook")
 # The layer, its inputs and its output
 _HOOK_ARGUMENTS = [UNKNOWN, one(Many(one(Tensor()))), one(Tensor())]
-_EMPTY_LIST = sequence([])
-_MOST_GROWTH = 40
-_DEEPEST_CHAIN = 60
 _LAYER_WITH_ONE_RESULT = re.compile(
     r"paddle\.fluid\.dygraph\.(Linear|(nn\.)?FC|Conv\w+|Pool2D|\w+Norm|Embedding|Dropout|PRelu|\w+Loss|\w+Product)"
 )
 
 
-# One of the methods that work a cell out, and its arguments.
-_Recipe = tuple[Any, ...]
-
-
-@dataclass(eq=False, slots=True)
-class _Cell:
-    recipe: _Recipe
-    value: Value = NOTHING
-    growth: int = 0
-    readers: "dict[_Cell, None]" = field(default_factory=dict)
-
-
-class Inference:
+class Inference(FixedPoint):
     def __init__(self, names: Names, call_graph: CallGraph, api_result: ApiResult) -> None:
+        super().__init__()
         self.demands = Demands(names)
         self._names = names
         self._call_graph = call_graph
         self._api_result = api_result
-        self._cells: dict[_Recipe, _Cell] = {}
-        self._pending: dict[_Cell, None] = {}
-        self._current: _Cell | None = None
         self._defaults = cache(default_nodes)
-        self._depth = 0
-        self._seen: dict[ast.expr, Value] = {}
-        # What each cell saw at its latest turn. Once no cell is pending, that can no longer change.
-        self._seen_by: dict[_Cell, dict[ast.expr, Value]] = {}
-        self._settled: dict[ast.expr, Value] = {}
-
-    def value(self, module: Module, node: ast.expr) -> Value:
-        if self._depth or node in self._settled:
-            return self._evaluate(module, node)
-        self._depth = 1
-        try:
-            while True:
-                value = self._evaluate(module, node)
-                if not self._pending:
-                    for seen in (self._seen, *self._seen_by.values()):
-                        self._settled.update(seen)
-                    return value
-                self._solve()
-        finally:
-            self._depth, self._seen, self._seen_by = 0, {}, {}
-
-    def forget(self) -> None:
-        """Cells refer to each other, and to this object."""
-        for cell in self._cells.values():
-            cell.readers.clear()
-        self._cells.clear()
-
-    def _solve(self) -> None:
-        while self._pending:
-            cells, self._pending = self._pending, {}
-            for cell in cells:
-                self._pending.pop(cell, None)
-                self._update(cell)
-        self._seen = {}
-
-    def _update(self, cell: _Cell) -> None:
-        outer, old = (self._current, self._seen), cell.value
-        self._current = cell
-        self._seen = self._seen_by[cell] = {}
-        self._depth += 1
-        try:
-            found = UNKNOWN if cell.growth > _MOST_GROWTH else cell.recipe[0](*cell.recipe[1:])
-        finally:
-            self._depth -= 1
-            self._current, self._seen = outer
-        if not found <= old and (new := widen(old | found if old else found)) != old:
-            cell.value = new
-            cell.growth += 1
-            self._pending.update(cell.readers)
-
-    def _read(self, *recipe: Any) -> Value:
-        if (cell := self._cells.get(recipe)) is None:
-            cell = self._cells[recipe] = _Cell(recipe)
-            # Working it out at once spares its reader a second turn.
-            if self._depth < _DEEPEST_CHAIN:
-                self._update(cell)
-            else:
-                self._pending[cell] = None
-        if self._current is not None:
-            cell.readers[self._current] = None
-        return cell.value
 
     def _variable(self, module: Module, binding: Binding) -> Value:
         value = self.demands.refined(module, binding, self._bound_value(module, binding))
@@ -199,14 +117,14 @@ class Inference:
                 left, right = self._evaluate(module, parent.target), self._evaluate(module, parent.value)
                 return arithmetic.binary(left, parent.op, right)
             case ast.For() | ast.comprehension():
-                return _iterated(self._evaluate(module, parent.iter))
+                return iterated(self._evaluate(module, parent.iter))
             case ast.Starred():
                 return one(Many(self._bound_value(module, parent)))
             case ast.Tuple(elts=targets) | ast.List(elts=targets):
                 whole = self._bound_value(module, parent)
                 if ast.Starred in map(type, targets):
-                    return _iterated(whole)
-                return _item(whole, [*map(id, targets)].index(id(target)))
+                    return iterated(whole)
+                return item_of(whole, [*map(id, targets)].index(id(target)))
         return UNKNOWN
 
     def _put_into(self, module: Module, uses: list[ast.Name] | list[ast.Attribute]) -> Value:
@@ -263,8 +181,8 @@ class Inference:
         """The tensors that `*values` or `**values` may hand to a parameter."""
         lists = [node.value for node in call.args if isinstance(node, ast.Starred)]
         dicts = [keyword.value for keyword in call.keywords if keyword.arg is None]
-        found = [_iterated(self._evaluate(caller, node)) for node in lists]
-        found += [_item(self._evaluate(caller, node), parameter.arg) for node in dicts]
+        found = [iterated(self._evaluate(caller, node)) for node in lists]
+        found += [item_of(self._evaluate(caller, node), parameter.arg) for node in dicts]
         return seen_by_callee(frozenset(tensors(join(found))))
 
     def _layer_calls(self, module: Module, function: ast.AST) -> list[tuple[Module, ast.Call]]:
@@ -397,7 +315,7 @@ class Inference:
 
     def _subscript(self, module: Module, node: ast.Subscript) -> Value:
         found, containers = [], self._evaluate(module, node.value)
-        if containers and all(_lacks(atom, literal(node.slice)) for atom in containers):
+        if containers and all(lacks(atom, literal(node.slice)) for atom in containers):
             return UNKNOWN  # It is filled out of sight.
         for atom in containers:
             if isinstance(atom, Tensor):
@@ -410,10 +328,12 @@ class Inference:
             elif isinstance(node.slice, ast.Slice) and atom not in ARRAY:
                 found.append(one(Many(elements(one(atom)))) if isinstance(atom, Fields | Many) else UNKNOWN)
             elif not isinstance(atom, Fields):
-                found.append(_item(one(atom), None))
+                found.append(item_of(one(atom), None))
             else:
                 whole, keys = one(atom), self._evaluate(module, node.slice)
-                found += [_item(whole, k.value) if isinstance(k, Constant) else elements(whole) for k in keys]
+                found += [
+                    item_of(whole, k.value) if isinstance(k, Constant) else elements(whole) for k in keys
+                ]
         return join(found)
 
     def _attribute(self, module: Module, owner: Atom, name: str) -> Value:
@@ -442,7 +362,7 @@ class Inference:
 
     def _method_result(self, module: Module, call: ast.Call, method: ast.Attribute, receiver: Atom) -> Value:
         if method.attr == "__iter__" and not isinstance(receiver, Instance):
-            return one(Many(_iterated(one(receiver))))
+            return one(Many(iterated(one(receiver))))
         if isinstance(receiver, Tensor):
             if method.attr == "astype" and len(call.args) == 1:
                 dtypes = arithmetic.dtypes(self._evaluate(module, call.args[0]))
@@ -460,7 +380,7 @@ class Inference:
             return _MINIMIZED
         if isinstance(receiver, Fields | Many):
             defaults = call.args[1:] if method.attr in ("get", "pop") else ()
-            return join([_read_from(receiver, method.attr), *(self._evaluate(module, d) for d in defaults)])
+            return join([read_from(receiver, method.attr), *(self._evaluate(module, d) for d in defaults)])
         if receiver in ARRAY and method.attr not in ("tolist", "item"):
             return ARRAY
         if isinstance(receiver, Constant | Plain | Made):
@@ -510,22 +430,22 @@ class Inference:
     def _builtin_result(self, module: Module, call: ast.Call, name: str) -> Value:
         match name, call.args:
             case "zip", [ast.Starred(value=rows)]:
-                return _columns(_iterated(self._evaluate(module, rows)))
+                return columns(iterated(self._evaluate(module, rows)))
             case "getattr", [owner, field, *_]:
                 owners = (atom for atom in self._evaluate(module, owner) if isinstance(atom, Instance))
                 return join([UNKNOWN, *(self._fields_like(each, field) for each in owners)])
         if name in ("list", "tuple", "iter", "reversed", "sorted", "zip", "enumerate"):
-            items = [_iterated(self._evaluate(module, argument)) for argument in call.args]
+            items = [iterated(self._evaluate(module, argument)) for argument in call.args]
             if name in ("zip", "enumerate"):
                 return one(Many(sequence(items if name == "zip" else [_INT, *items[:1]])))
             return one(Many(join(items[:1])))
         if name == "next" and call.args:
-            return _iterated(self._evaluate(module, call.args[0])) | (UNKNOWN if call.args[1:] else NOTHING)
+            return iterated(self._evaluate(module, call.args[0])) | (UNKNOWN if call.args[1:] else NOTHING)
         if name == "map" and call.args:
             functions = self._evaluate(module, call.args[0])
             return one(Many(join(map(self._mapped, functions))))
         if name == "sum" and call.args:
-            return arithmetic.binary(_iterated(self._evaluate(module, call.args[0])), ast.Add(), constant(0))
+            return arithmetic.binary(iterated(self._evaluate(module, call.args[0])), ast.Add(), constant(0))
         if name == "dict" and not call.args and all(keyword.arg for keyword in call.keywords):
             return one(Fields(tuple((k.arg, self._evaluate(module, k.value)) for k in call.keywords), True))
         return _BUILTIN_RESULTS.get(name, UNKNOWN)
@@ -557,45 +477,3 @@ def _is_hook(module: Module, function: ast.AST) -> bool:
     calls = (call for word in _REGISTER_HOOKS for call in module.calls_by_name.get(word, ()))
     hooks = (hook for call in calls for hook in call.args)
     return any(hook is function or last_word(hook) == getattr(function, "name", None) for hook in hooks)
-
-
-def _iterated(value: Value) -> Value:
-    def items(atom: Atom) -> Value:
-        if isinstance(atom, Tensor):
-            return one(arithmetic.without_axes(atom, 1))
-        return UNKNOWN if isinstance(atom, Fields) and atom.is_dict else elements(one(atom))
-
-    return UNKNOWN if value == _EMPTY_LIST else join(map(items, value))  # That is filled out of sight.
-
-
-def _columns(rows: Value) -> Value:
-    def of(row: Atom) -> Value:
-        if isinstance(row, Fields) and not row.is_dict:
-            return sequence(one(Many(item)) for _, item in row.items)
-        return one(Many(one(Many(_iterated(one(row))))))
-
-    return join(map(of, rows))
-
-
-def _read_from(container: Fields | Many, method: str) -> Value:
-    items = elements(one(container))
-    if method in ("values", "items"):
-        return one(Many(items if method == "values" else sequence([UNKNOWN, items]))) if items else UNKNOWN
-    return items if method in ("pop", "get") else UNKNOWN
-
-
-def _lacks(container: Atom, key: object) -> bool:
-    if not isinstance(container, Fields):
-        return False
-    return not container.items or (isinstance(key, str) and key not in dict(container.items))
-
-
-def _item(value: Value, key: object) -> Value:
-    found = []
-    for atom in value:
-        if isinstance(atom, Fields):
-            index = key + len(atom.items) if isinstance(key, int) and key < 0 and not atom.is_dict else key
-            found += [item for own, item in atom.items if own == index]
-        elif kind_of(atom) is not type(None):
-            found.append(_iterated(one(atom)))
-    return join(found)
