@@ -18,7 +18,6 @@ from .project.planner import Change, Pass, Planner, common_folder, in_order, lef
 from .project.settings import Settings, settings_for
 from .project.stated_version import chosen_version
 from .project.store import digest
-from .project.unfinished import ListChange
 from .project.workers import Progress
 from .transforms import (
     File,
@@ -46,7 +45,7 @@ class Plan:
     references_rewritten: int
     source_versions: Mapping[PurePath, SourceVersion]
     left_for_later: tuple[Path, ...]
-    _lists: tuple[ListChange, ...] = field(repr=False)
+    _signs: tuple[Change, ...] = field(repr=False)
     _done: frozenset[Path] = field(repr=False, compare=False)
     _planner: Planner = field(repr=False, compare=False)
     _chosen: frozenset[Path] = field(repr=False, compare=False)
@@ -100,9 +99,9 @@ class Plan:
 
     def _write(self) -> None:
         self._planner.keep_originals(self.changes, self._done)
-        # Helper modules and lists come first and go last, so that no file is ever without them.
-        files = {change.path for change in self.changes if not change.is_helper_module}
-        for change in sorted(all_changes(self), key=lambda change: (not change.after, change.path in files)):
+        # Helper modules come first and go last, as signs go last, so that no file is ever without them.
+        changes = sorted(self.changes, key=lambda c: (left_by(c) is None, not c.is_helper_module))
+        for change in (*changes, *self._signs):
             put(change.path, left_by(change))
 
     def copy_path(self, file: StrPath, folder: StrPath) -> Path:
@@ -166,17 +165,17 @@ def _checked_paths(paths: Iterable[StrPath], rule: str) -> list[StrPath]:
     return [path for path in listed if path is not None]
 
 
-def patch_of(migration: Plan, change: Change | ListChange) -> str:
+def patch_of(migration: Plan, change: Change) -> str:
     name = change.path.relative_to(migration._base_of_patch).as_posix()
     return unified_diff(name, change.before, left_by(change)).decode(errors="surrogateescape")
 
 
-def all_changes(migration: Plan) -> list[Change | ListChange]:
-    return [*migration.changes, *migration._lists]
+def all_changes(migration: Plan) -> list[Change]:
+    return [*migration.changes, *migration._signs]
 
 
-def lists_of(migration: Plan) -> tuple[ListChange, ...]:
-    return migration._lists
+def signs_of(migration: Plan) -> tuple[Change, ...]:
+    return migration._signs
 
 
 def modules_of(migration: Plan) -> Iterator[str]:

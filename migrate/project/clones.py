@@ -1,19 +1,17 @@
 """What a clone or copy that lacks the kept originals can still tell of earlier runs, from the code itself."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 
-from ..errors import MigrateError
 from ..transforms import TODO_MARK, Finding, Outcome, with_current_header
 from .provenance import Provenance
-from .sources import texts_of, with_comment
-from .stages import left_by_stage
+from .sources import with_comment
 
 _STRANDED = (
-    "{} was migrated in part, and the rest needs its original, which is not kept here. Finish in the "
-    "checkout that has .paddle-migrate/, or put the old files back, e.g. from Git. To have the rest taken as "
-    "2.x code, which can change numbers, delete the comments that say `migrated in part`"
+    "has to be migrated with the original of {}, which was migrated in part and is not kept here. Finish in "
+    "the checkout that has .paddle-migrate/, or put back, as from Git, the files that have the comment "
+    "`migrated in part`. To go on without them, which can change numbers, delete those comments."
 )
 _COPY_OF_0_1 = (
     "paddle-migrate 0.1 wrote this module, and its rewrites have been corrected since. The files that import "
@@ -23,14 +21,25 @@ _COPY_OF_0_1 = (
 )
 
 
-def refuse_stage_without_original(past: Provenance, chosen: Collection[Path], outcome: Outcome) -> None:
-    for path in sorted(past.code):
-        if (lacking := left_by_stage(past.originals[path])) is not None:
-            tied = {other for family in past.families if path in family for other in family}
-            old = (other for other in tied.intersection(chosen) if past.files[other].names_fluid)
-            goes_on = not tied.isdisjoint(chosen) and any(map(past.selection.wants, lacking))
-            if goes_on or outcome.texts.keys() & texts_of(past.files, old):
-                raise MigrateError(_STRANDED.format(path))
+def stranded(
+    past: Provenance, chosen: Collection[Path], changing: Callable[[Collection[Path]], list[Path]]
+) -> tuple[set[Path], list[Finding]]:
+    """The families that this checkout cannot go on with, and an error for each of their files that waits."""
+    files, findings = set[Path](), []
+    for family in past.families_of(past.code) if past.begun_elsewhere else ():
+        signs = {path: sign for path, sign in past.begun_elsewhere.items() if path in family}
+        if not (signs and (own := family.intersection(chosen))):
+            continue
+        places = {place for sign in signs.values() for place in sign.before}
+        waiting = {path for path in own if not places.isdisjoint((path, *path.parents))}
+        if not all(map(os.path.lexists, places)):  # It may be any file now.
+            waiting |= own - signs.keys()
+        if any(past.selection.wants(name) for sign in signs.values() for name in sign.lacking):
+            waiting |= own.intersection(signs) or own
+        waiting.update(changing([path for path in own - waiting if past.files[path].names_fluid]))
+        files |= family if waiting else set()
+        findings += [Finding("error", path, 0, _STRANDED.format(min(signs).name)) for path in waiting]
+    return files, findings
 
 
 def mark_copy_of_0_1(past: Provenance, chosen: Collection[Path], outcome: Outcome) -> None:

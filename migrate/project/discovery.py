@@ -7,18 +7,20 @@ from pathlib import Path, PurePath
 
 from ..errors import MigrateError
 from ..transforms import HELPER_MODULE, Finding, import_words, imported_among, names_fluid, outline
-from .exclusions import Exclusions, is_skipped
+from .exclusions import GitIgnore, is_skipped, lies_in, matches
 from .launch_scripts import is_shell_script, old_launch_flags
 from .originals import History
+from .passed_over import IGNORED, MISNAMED, imports_fluid, note_on, scripts_in
 from .pins import included_in, lists_requirements, old_pins
 from .result_names import CONFIG_SUFFIXES, old_result_names
 from .settings import Settings
+from .signs import sign_in
 from .sources import (
     MAX_CODE_SIZE,
     MAX_NOTEBOOK_SIZE,
-    SUFFIXES,
     Refused,
     SourceFile,
+    is_misnamed_code,
     is_near_python,
     is_script,
     is_source,
@@ -26,7 +28,8 @@ from .sources import (
     read_text,
 )
 from .started import commands_in, started_by
-from .surroundings import Extent, extent_of, modules_near, rough_text
+from .store import digest
+from .surroundings import LARGEST_FOLDER, Extent, extent_of, modules_near, rough_text
 
 _NAMES_FLUID = re.compile(r"^[^#\n]*(\bpaddle\.fluid\b|\bfrom paddle import [^#]*\bfluid\b)")
 _NOT_PYTHON = "fluid is used here, in a kind of file that is not migrated. Port it by hand."
@@ -87,6 +90,7 @@ class Sources:
         self.seen: set[Path] = set()
         self.listed_folders: set[Path] = set()
         self._configs: list[Path] = []
+        self._misnamed: list[Path] = []
         self._shell_scripts: dict[Path, str] = {}
         self._walked: set[Path] = set()
         self._unentered: set[Path] = set()
@@ -98,7 +102,7 @@ class Sources:
             if settings.force_exclude and self.is_excluded(path):
                 self._hidden[path] = None
             elif path.is_dir():
-                self._read_folder(Extent(path, True), path, Exclusions(settings, path))
+                self._read_folder(Extent(path, True), path)
             else:
                 self.read(path, path.parent)
         if not self.files and not self.findings and not self._hidden:
@@ -109,12 +113,22 @@ class Sources:
         self._read_hidden_results()
         self._read_hidden_needs()
         texts = (text for path in self.taken for text in self.files[path].texts.values())
-        self.findings += old_result_names(self._configs, texts)
+        self.findings += [*old_result_names(self._configs, texts), *self._notes_on_unread()]
+
+    def _notes_on_unread(self) -> Iterator[Finding]:
+        scripts = (script for path, named in self._hidden.items() if named for script in scripts_in(path))
+        ignored = [p for p in scripts if p not in self.seen and not self.is_excluded(p) and imports_fluid(p)]
+        misnamed = [path for path in self._misnamed if path not in self.seen]
+        if ignored or misnamed:
+            known = {digest(file.content) for file in self.files.values()}
+            known.update(write.before for path in self.files for write in self.history.writes(path))
+            yield from note_on(ignored, IGNORED, known)
+            yield from note_on(misnamed, MISNAMED, known)
 
     def extend(self, extent: Extent) -> None:
         """Read this too, as part of the project."""
         self.extents.append(extent)
-        self._read_folder(extent, None, Exclusions(self._settings, extent.folder))
+        self._read_folder(extent, None)
 
     @property
     def passed_over(self) -> set[Path]:
@@ -122,11 +136,7 @@ class Sources:
         return {*self._hidden, *self._unentered, *self.seen} - self.files.keys() - self.listed_folders
 
     def is_excluded(self, path: Path) -> bool:
-        return any(map(Exclusions(self._settings, path).matches_pattern, (path, *path.parents)))
-
-    def asks_for(self, path: Path) -> bool:
-        """Whether the run would take this file, if it were there."""
-        return any(map(path.is_relative_to, self._paths)) and not self.is_excluded(path)
+        return lies_in(path, self._settings.exclude)
 
     def excluded_importers(self) -> dict[Path, str]:
         """The rough text of the unread old code that may import what was read."""
@@ -162,18 +172,20 @@ class Sources:
         if named is not None:
             self.findings.append(Finding("error", path, 0, message))
 
-    def _read_folder(self, extent: Extent, named: Path | None, exclusions: Exclusions) -> None:
+    def _read_folder(self, extent: Extent, named: Path | None) -> None:
+        patterns, git = self._settings.exclude, GitIgnore(extent.folder, self._settings.respect_gitignore)
+
         def unreadable(error: OSError) -> None:
             self._fail(Path(error.filename), named, f"cannot be read: {error.strerror}")
 
         def is_shown(path: Path) -> bool:
-            if exclusions.matches_pattern(path):
+            if matches(path, patterns):
                 self._hidden.setdefault(path, None)
             elif os.path.islink(path) and os.path.exists(path) and not self._settings.is_installed:
                 self._met_links[path] = named
-                if not exclusions.git_ignores(path):
+                if not git.hides(path):
                     self._name_link(path, named)
-            elif exclusions.git_ignores(path):
+            elif git.hides(path):
                 self._hidden.setdefault(path, named)
             else:
                 return True
@@ -192,17 +204,19 @@ class Sources:
                 self._unentered.update(inner)
                 subfolders.clear()
             for path in (here / name for name in sorted(names) if not name.startswith("._")):
-                if (is_source(path) or (named and _is_only_searched(path))) and is_shown(path):
-                    self.read(path, named)
-                if named and path.suffix in CONFIG_SUFFIXES and not exclusions.matches_pattern(path):
+                if is_source(path) or (named and _is_only_searched(path)):
+                    if is_shown(path):
+                        self.read(path, named)
+                elif named and len(names) < LARGEST_FOLDER and is_misnamed_code(path):
+                    self._misnamed += [] if matches(path, patterns) or git.hides(path) else [path]
+                if named and path.suffix in CONFIG_SUFFIXES and not matches(path, patterns):
                     self._configs.append(path)
 
     def _name_link(self, link: Path, named: Path | None) -> None:
         target = link.resolve()
         is_named = any(finding.path == link for finding in self.findings)
         if named and not is_named and not any(target.is_relative_to(path) for path in self._paths):
-            files = modules_near(target, suffixes=("", *SUFFIXES), follows_links=True)
-            code = filter(is_source, files) if target.is_dir() else [target]
+            code = scripts_in(target, follows_links=True) if target.is_dir() else [target]
             if any(names_fluid(rough_text(file)) for file in code):
                 self._fail(link, named, _LINKED.format(target))
 
@@ -219,6 +233,9 @@ class Sources:
         stores = self.history.stores_near(self._hidden)
         for path in sorted(store.root / name for store in stores for name in store.history):
             if not self._hidden.keys().isdisjoint((path, *path.parents)) and path.is_file():
+                self.read(path, None)
+        for path, text in self.excluded_importers().items():
+            if sign_in(path, text.encode()):
                 self.read(path, None)
 
     def _read_hidden_needs(self) -> None:
@@ -262,7 +279,7 @@ class Sources:
                     candidates |= dict.fromkeys(modules_near(path) if path.is_dir() else [path], named)
             if unread := [outline(path, "") for path in candidates if path not in self.seen]:
                 for found in map(Path, imported_among((outline(*file) for file in texts.items()), unread)):
-                    is_excluded = Exclusions(self._settings, found).matches_pattern(found)
+                    is_excluded = matches(found, self._settings.exclude)
                     self.read(found, None if is_excluded or found.is_symlink() else candidates[found])
 
 

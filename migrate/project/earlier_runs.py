@@ -18,19 +18,18 @@ from ..transforms import (
     Target,
     asks_for_release,
 )
-from .clones import mark_copy_of_0_1, refuse_stage_without_original
+from .clones import mark_copy_of_0_1
 from .finished_pieces import BY_HAND, Options, Outdated, Piece, Texts, outdated_among
 from .helpers_of_0_1 import Users
 from .provenance import Provenance
+from .releases import Releases, as_migrated, held
 from .sources import SourceFile, source_of, texts_of, with_comment
-from .stages import left_by_stage, with_sign
 from .store import Basis
 
 # What to apply to a file's original, and the release that is stated for it
 Reading = Callable[[Path], tuple[Selection, SourceVersion | None]]
 # Is given the text of each module, those to migrate, the target, and a reading unless no run has been before.
 Migrate = Callable[[Texts, Collection[PurePath], Target, Reading | None], Outcome]
-_TAKEN_FOR_1 = SourceVersion("1.8", "an earlier run took it for 1.x code", is_held=True)
 _BLIND = (
     "was changed after an earlier stage, so operators and methods on the results of its migrated calls "
     "were not checked."
@@ -45,12 +44,12 @@ class EarlierRuns:
     def __init__(
         self,
         past: Provenance,
-        stated: Callable[[PurePath], SourceVersion | None],
+        releases: Releases,
         run: Migrate,
         top_of: Callable[[Path], Path],
         may_remove: bool,
     ) -> None:
-        self._past, self._stated, self._run = past, stated, run
+        self._past, self._releases, self._run = past, releases, run
         self._top_of, self._may_remove = top_of, may_remove
         self._outdated: dict[Path, Outdated] = {}
         self._reviewed: set[frozenset[Path]] = set()
@@ -78,50 +77,27 @@ class EarlierRuns:
 
     def _reading(self, path: Path, options: Options = "now") -> tuple[Selection, SourceVersion | None]:
         past = self._past
-        stated = self._stated_by_now(path)
-        if options == "then" and stated and stated.is_chosen:
-            stated = past.bases[path].stated if path in past.bases else self._stated_earlier.get(path)
+        stated = self._releases.then(path) if options == "then" else self._releases.by_now(path)
         selection = Selection() if options == "nothing ignored" else self._selection_for(path)
-        return selection, _held(stated) if path in past.lineages and past.is_by_0_1(path) else stated
+        return selection, held(stated) if path in past.lineages and past.is_by_0_1(path) else stated
 
     def _as_it_is(self, path: Path) -> tuple[Selection, SourceVersion | None]:
         """A result can look like code for 2.4, above all once a call under a TODO has been corrected."""
-        past, stated = self._past, self._stated(path)
+        past, stated = self._past, self._releases.stated(path)
         if path in past.lineages and (release := self.release_of(path)):
-            earlier = SourceVersion(release, "an earlier run took it for that")
-            stated = replace(stated if stated and stated.is_chosen else earlier, is_migrated=True)
+            stated = (
+                replace(stated, is_migrated=True) if stated and stated.is_chosen else as_migrated(release)
+            )
         return past.selection, stated
 
     def release_of(self, path: Path) -> Release | None:
         """The one that this run or an earlier one has taken its original for."""
         past = self._past
+        if release := self._releases.signed(path):
+            return release
         if path in past.old_code or self._is_redone(path):
             return self._versions[path].release if path in self._versions else None
         return past.bases[path].release if path in past.bases else None
-
-    def _other_release(self, path: Path) -> SourceVersion | None:
-        """What `--from` says, unless the file was migrated with that."""
-        now, then = self._stated(path), self._past.bases[path].stated if path in self._past.bases else None
-        return now if now and now.is_chosen and not (then and then.release == now.release) else None
-
-    def _stated_by_now(self, path: Path) -> SourceVersion | None:
-        """People raise a pin after the first piece, and forget `--from` for the second."""
-        stated, earlier = self._stated(path), self._stated_earlier.get(path)
-        return stated if stated and (stated.is_chosen or not earlier) else earlier
-
-    @cached_property
-    def _stated_earlier(self) -> dict[Path, SourceVersion]:
-        past = self._past
-        stated = {p: basis.stated for p, basis in past.bases.items() if basis.stated and p in past.lineages}
-        if not stated:
-            return {}
-        inherited: dict[Path, SourceVersion] = {}
-        for family in past.families:
-            if finished := family & stated.keys():
-                first = stated[min(finished)]
-                holds_for_added = first.is_chosen or not first.is_held
-                inherited |= {path: first for path in family if holds_for_added or not past.is_added(path)}
-        return inherited | stated
 
     def _outdated_near(self, chosen: Collection[Path]) -> dict[Path, Outdated]:
         past = self._past
@@ -157,7 +133,7 @@ class EarlierRuns:
                 ignored = past.selection.ignore
                 yield path, Piece(file, past.originals[path], None, is_edited, is_cut_off, ignored=ignored)
             elif writes or basis or is_put_back:
-                state = past.is_edited(path), path in past.beside_newer_code, self._other_release(path)
+                state = past.is_edited(path), path in past.beside_newer_code, self._releases.other(path)
                 yield path, Piece(file, past.originals[path], among, *state, is_put_back=is_put_back)
 
     @cached_property
@@ -210,7 +186,7 @@ class EarlierRuns:
             return []
 
         def reading(path: Path) -> tuple[Selection, SourceVersion | None]:
-            return (past.selection, self._stated_by_now(path)) if path in newer else self._reading(path)
+            return (past.selection, self._releases.by_now(path)) if path in newer else self._reading(path)
 
         texts = texts_of(past.originals | newer, sorted(tied | past.helpers))
         as_old = self._run(texts, texts_of(newer, taken), "static", reading).texts
@@ -219,16 +195,9 @@ class EarlierRuns:
     def migrate(self, chosen: Collection[Path], to: Target, run: Migrate) -> tuple[Outcome, set[Path]]:
         """The outcome, and the helper modules that it leaves unused."""
         outcome, replaced = self._migrate(chosen, to, run)
-        refuse_stage_without_original(self._past, chosen, outcome)
         mark_copy_of_0_1(self._past, chosen, outcome)
         self._versions = outcome.source_versions | self._versions
         return outcome, {path for path in replaced if path not in outcome.texts}
-
-    def sign(self, path: Path, texts: dict[PurePath, str]) -> None:
-        """Makes its new texts say whether they are those of a stage."""
-        if left_by_stage(self._past.originals[path]) is None:
-            for name in texts.keys() & self.start_of(path).texts:
-                texts[name] = with_sign(texts[name], self._selection_for(path))
 
     def _migrate(self, chosen: Collection[Path], to: Target, run: Migrate) -> tuple[Outcome, set[Path]]:
         """Old code is analysed among the originals, and then the rest among the files as they will be."""
@@ -320,23 +289,16 @@ class EarlierRuns:
             for path in family.intersection(done):
                 before = past.bases.get(path)
                 if path in past.old_code or self._is_redone(path) or (path in past.lineages and not before):
-                    stated = self._stated_by_now(path)
-                    stated = _held(stated) if is_held else stated
+                    stated = self._releases.by_now(path)
+                    stated = held(stated) if is_held else stated
                     bases[path] = Basis(digests[path], among, stated, self.release_of(path))
                 elif before and not among <= before.among:
                     bases[path] = replace(before, among=before.among | among)
             # The finished files have been shown to be right for this release too.
             for path in family & past.bases.keys():
-                if stated := self._other_release(path):
+                if stated := self._releases.other(path):
                     bases[path] = replace(bases.get(path, past.bases[path]), stated=stated)
         return bases
-
-
-def _held(stated: SourceVersion | None) -> SourceVersion:
-    """For code that was migrated as 1.x. Only `--from` can say otherwise."""
-    if stated and stated.is_2:
-        return stated if stated.is_chosen else _TAKEN_FOR_1
-    return replace(stated or _TAKEN_FOR_1, is_held=True)
 
 
 def _notes_on(redone: Mapping[Path, str]) -> Iterator[Finding]:

@@ -1,6 +1,7 @@
 """Which files and folders a run passes over."""
 
 import os
+from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
 from functools import cached_property
 from glob import escape
@@ -11,8 +12,6 @@ from .git import tracked_though_ignored
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
-
-    from .settings import Settings
 
 FOLDER = ".paddle-migrate"
 INSTALLED = ("site-packages", "dist-packages")
@@ -26,27 +25,31 @@ def is_skipped(folder: Path) -> bool:
     return folder.name in _NEVER_SOURCE or any(os.path.exists(folder / mark) for mark in marks)
 
 
-class Exclusions:
+def matches(path: Path, patterns: Iterable[tuple[Path, str]]) -> bool:
+    """Each pattern comes with the folder that it starts from."""
+    for base, pattern in patterns:
+        full = os.path.normpath(os.path.join(escape(str(base)), pattern))
+        spellings = {full, full.replace("**/", ""), full.removesuffix("/**")}
+        if fnmatchcase(path.name, pattern.rstrip("/")) or any(fnmatchcase(str(path), s) for s in spellings):
+            return True
+    return False
+
+
+def lies_in(path: Path, patterns: Collection[tuple[Path, str]]) -> bool:
+    return any(matches(place, patterns) for place in (path, *path.parents))
+
+
+class GitIgnore:
     """`top` is a path that the user named, which the .gitignore files above it cannot hide as a whole."""
 
-    def __init__(self, settings: "Settings", top: Path) -> None:
-        self._settings = settings
+    def __init__(self, top: Path, is_respected: bool) -> None:
+        self._is_respected = is_respected
         repository = next((folder for folder in (top, *top.parents) if (folder / ".git").exists()), top)
         self._repository = self._highest = repository
         self._specs: dict[Path, list[tuple[Path, GitIgnoreSpec]]] = {}
         on_the_way = (path for path in (top, *top.parents) if repository in path.parents)
         if any(self._matches_gitignore(path) for path in on_the_way):
             self._highest, self._specs = top, {}
-
-    def matches_pattern(self, path: Path) -> bool:
-        for base, pattern in self._settings.exclude:
-            full = os.path.normpath(os.path.join(escape(str(base)), pattern))
-            spellings = {full, full.replace("**/", ""), full.removesuffix("/**")}
-            if fnmatchcase(path.name, pattern.rstrip("/")) or any(
-                fnmatchcase(str(path), s) for s in spellings
-            ):
-                return True
-        return False
 
     def _specs_over(self, folder: Path) -> "list[tuple[Path, GitIgnoreSpec]]":
         """The .gitignore files that rule a folder, nearest first."""
@@ -58,7 +61,7 @@ class Exclusions:
         return self._specs[folder]
 
     def _matches_gitignore(self, path: Path) -> bool:
-        if not self._settings.respect_gitignore:
+        if not self._is_respected:
             return False
         for folder, spec in self._specs_over(path.parent):
             name = path.relative_to(folder).as_posix()
@@ -67,7 +70,7 @@ class Exclusions:
                 return verdict
         return False
 
-    def git_ignores(self, path: Path) -> bool:
+    def hides(self, path: Path) -> bool:
         return self._matches_gitignore(path) and path not in self._tracked
 
     @cached_property

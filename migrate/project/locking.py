@@ -9,7 +9,6 @@ from pathlib import Path
 
 from .store import has_store
 from .surroundings import project_folders_above
-from .unfinished import NAME
 
 
 @contextmanager
@@ -36,7 +35,7 @@ def _lock_down_to(path: Path, locks: ExitStack) -> None:
         if os.access(folder, os.R_OK):
             locks.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
             fcntl.flock(descriptor, fcntl.LOCK_EX if folder in own else fcntl.LOCK_SH)
-            if has_store(folder) or os.path.isfile(folder / NAME):
+            if has_store(folder):
                 fcntl.flock(descriptor, fcntl.LOCK_EX)
 
 

@@ -107,7 +107,7 @@ class History:
         """Keep what is about to be replaced: beside the file's earlier versions, or else in `top`."""
         earlier = self.writes(path) or self._take_over(self.store_in(top), path, before)
         store = earlier[-1].store if earlier else self.store_in(top)
-        only_marks = bool(before and after and _MARK_LINE.sub(b"", after) == before)
+        only_marks = bool(before and after and digest(_MARK_LINE.sub(b"", after)) == digest(before))
         write = Write(store, store.name_of(path), digest(before), digest(after), selection, only_marks)
         store.keep(write.name, before)
         store.history.setdefault(write.name, []).append(write)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from ..errors import MigrateError
 from ..transforms import (
     HELPER_MODULE,
+    TODO_MARK,
     File,
     Finding,
     Options,
@@ -26,21 +27,22 @@ from ..transforms import (
     is_helper_module,
     parse,
 )
+from .clones import stranded
 from .discovery import Sources, root_of
 from .earlier_runs import EarlierRuns, Reading
-from .git import once_had_todo, once_imported_fluid
+from .exclusions import lies_in
 from .launch_scripts import old_launch_flags
 from .lost_names import lost_names
-from .open_questions import open_questions
 from .originals import History
 from .pins import old_pins
 from .provenance import Provenance
-from .remainder import Remainder, refuse_other_release
+from .releases import Releases
+from .remainder import Remainder
 from .settings import Settings
-from .sources import texts_of
-from .stated_version import PinnedVersions
+from .signs import Sign
+from .sources import SourceFile, source_of, texts_of
+from .store import digest
 from .surroundings import Extent, helper_file, is_distributed_from, rough_text
-from .unfinished import ListChange, Lists
 from .workers import Progress, migrate_tree
 
 Pass = Callable[[PurePath, str], str]
@@ -63,7 +65,7 @@ class Removal(Change):
     """Of a helper module. Programs that use the library count on `changes` having none."""
 
 
-def left_by(change: Change | ListChange) -> bytes | None:
+def left_by(change: Change) -> bytes | None:
     return None if isinstance(change, Removal) else change.after
 
 
@@ -74,7 +76,7 @@ class Result(NamedTuple):
     references_rewritten: int
     source_versions: Mapping[PurePath, SourceVersion]
     left_for_later: tuple[Path, ...]
-    lists: tuple[ListChange, ...]
+    signs: tuple[Change, ...]
     done: frozenset[Path]
 
 
@@ -97,32 +99,24 @@ class Planner:
         settings = self.settings
         self.sources = sources = Sources(self.paths, settings)
         self._table: RuleTable = built_in_rules(settings.stock_adam).with_own(self.rules)
-        self._pinned = PinnedVersions()
         helper_module = self._helper_file()
         packages = (path.parents[1:3] for path in sources.files if path.name == "__init__.py")
         distributed_from = frozenset(filter(is_distributed_from, set().union(*packages)))
-        self._options = Options(
-            helper_module,
-            distributed_from,
-            once_imported_fluid,
-            once_had_todo,
-            self._has_original,
-            sources.links,
-        )
+        self._options = Options(helper_module, distributed_from, self._has_original, sources.links)
         base = common_folder(self.paths)
         for path in [path for path, file in sources.files.items() if file.is_helper_module]:
             if self.is_for_copy and not path.is_relative_to(base):
                 del sources.files[path]
         self._past = Provenance(sources.files, settings.selection, sources.history, sources.links)
-        self._earlier = EarlierRuns(self._past, self._stated, self._run, sources.top_of, self.may_remove)
-        self._remainder = Remainder(sources, self._past, self._earlier, self._run)
+        self._releases = Releases(self._past, settings.source_version, sources.taken)
+        self._earlier = EarlierRuns(self._past, self._releases, self._run, sources.top_of, self.may_remove)
+        self._remainder = Remainder(
+            sources, self._past, lambda paths: self._earlier.migrate(paths, "static", self._run)[0]
+        )
         self._file_of = {name: path for path, file in sources.files.items() for name in file.texts}
 
     def _has_original(self, name: PurePath) -> bool:
         return self._file_of[name] in self._past.lineages
-
-    def _stated(self, name: PurePath) -> SourceVersion | None:
-        return self.settings.source_version or self._pinned.of(Path(name).parent)
 
     def _helper_file(self) -> Path | None:
         first = root_of(self.paths[0])
@@ -196,8 +190,9 @@ class Planner:
     ) -> Outcome:
         files = []
         for name, text in texts.items():
-            selection, stated = self.settings.selection, self._stated(name)
-            if reading and (path := self._file_of.get(name)):
+            path = self._file_of.get(name, Path(name))
+            selection, stated = self.settings.selection, self._releases.stated(path)
+            if reading and name in self._file_of:
                 selection, stated = reading(path)
             root = self._root(name) if name in taken else None
             files.append(File(name, text, root, selection, self._options, stated))
@@ -205,18 +200,11 @@ class Planner:
 
     def result(self, files: Collection[Path], progress: Progress | None = None) -> Result:
         chosen = frozenset(file for file in files if file in self.sources.taken)
-        lists = Lists(self.sources.files)
-        if self.settings.source_version:
-            refuse_other_release(lists, chosen, self.settings.source_version)
-        stranded, findings = self._remainder.begun_elsewhere(lists, chosen)
-        chosen -= stranded
+        left, findings = stranded(self._past, chosen, self._remainder.changing)
+        chosen -= left
         run = partial(self._run, progress=progress)
         outcome, unused = self._earlier.migrate(chosen, self.settings.to, run)
-        try_out = partial(self._earlier.migrate, to="static", run=self._run)
-        held, question = open_questions(
-            self._past, chosen, outcome, self.sources.is_excluded, lambda paths: try_out(paths)[0]
-        )
-        held &= chosen
+        held, question = self._remainder.open_questions(chosen, outcome)
         versions = outcome.source_versions
         chosen -= held
         if not outcome.texts.keys().isdisjoint(texts_of(self.sources.files, held)):
@@ -234,21 +222,65 @@ class Planner:
         changed = sorted({self._file_of.get(name, Path(name)) for name in outcome.texts})
         changes = [self._change(path, outcome.texts) for path in changed]
         changes += [Removal(path, self.sources.files[path].content, b"") for path in sorted(unused)]
-        changes = [change for change in changes if change.before != change.after]
-        if not self.settings.is_installed:
-            written = {change.path for change in changes}.intersection(taken)
-            self._remainder.record(lists, {*taken}, written, [Path(found.path) for found in outdated])
-        base = common_folder(self.paths)
+        changes, signs = self._signed(changes, {*taken}, {Path(found.path) for found in outdated})
         return Result(
             tuple(changes),
-            in_order([*self._findings(outcome, chosen), *findings, *silent, *outdated]),
+            in_order(
+                [
+                    *self._findings(outcome, chosen),
+                    *findings,
+                    *silent,
+                    *outdated,
+                    *self._releases.notes(chosen),
+                ]
+            ),
             len(taken) + len(held),
             outcome.references_rewritten,
             {path: version for path, version in versions.items() if path in chosen or path in held},
             tuple(later),
-            tuple(c for c in lists.changes() if not self.is_for_copy or c.path.is_relative_to(base)),
+            tuple(signs),
             chosen - failed,
         )
+
+    def _signed(
+        self, changes: list[Change], taken: set[Path], outdated: set[Path]
+    ) -> tuple[list[Change], list[Change]]:
+        """The changes with their signs, and those of a sign alone, which are no work and are not recorded."""
+        files, start_of = self.sources.files, self._earlier.start_of
+        # A stage counts as done, though it has found nothing to change.
+        again = {path for path in taken if start_of(path) is not files[path]}
+        by_path = {c.path: c for c in changes if c.path in again or digest(c.before) != digest(c.after)}
+        results = {path: source_of(path, by_path[path].after) for path in taken & by_path.keys()}
+        signs = {path: files[path].sign for path in results}
+        signs.update(self._remainder.signs(taken, results, outdated, self._may_wait))
+        helpers = {c.path.stem for c in changes if c.is_helper_module} | {p.stem for p in self._past.helpers}
+        alone = []
+        for path, sign in sorted(signs.items()):
+            file = results.get(path, files[path])
+            if not (sign and sign.is_in_part):
+                sign = self._sign_of_release(file, helpers)
+            change = Change(path, files[path].content, file.with_sign(sign))
+            if path in results:
+                by_path[path] = change
+            elif change.before != change.after and (path in taken or not self.is_for_copy):
+                alone.append(change)
+        ordered = sorted(by_path.values(), key=lambda change: (isinstance(change, Removal), change.path))
+        return [change for change in ordered if change.before != change.after], alone
+
+    def _sign_of_release(self, file: SourceFile, helpers: Iterable[str]) -> Sign | None:
+        """What is left under a TODO looks like code for 2.4, unless it stands beside a helper's import."""
+        release = self._earlier.release_of(file.path)
+        is_left = file.names_fluid and not file.imports_fluid and b"paddle.fluid" in file.content
+        is_ignored = file.has_ignore_comment and TODO_MARK.encode() not in file.content
+        if release in (None, "2.6") or not is_left or is_ignored:
+            return None
+        return None if any(os.fsencode(name) in file.content for name in helpers) else Sign(release)
+
+    def _may_wait(self, path: Path) -> bool:
+        """What is configured as excluded is to stay as it is, and a copy stands alone."""
+        if self.settings.is_installed or lies_in(path, self.settings.always_excluded):
+            return False
+        return not self.is_for_copy or path.is_relative_to(common_folder(self.paths))
 
     def _behind_links(self, findings: Iterable[Finding]) -> Iterator[Finding]:
         """Each under the name that a link in the named folders gives its file."""
@@ -262,7 +294,6 @@ class Planner:
             written = self.sources.files.get(Path(name).with_suffix(".py")) if name != path else None
             if written and written.path in texts and written.texts[written.path].strip() == text.strip():
                 texts[name] = texts[written.path]
-        self._earlier.sign(path, texts)
         for own_pass in self.passes:
             texts[path] = own_pass(path, texts.get(path, self._earlier.start_of(path).texts[path]))
             if not isinstance(texts[path], str):

@@ -15,6 +15,7 @@ from ..transforms import (
     source_version_of,
 )
 from .originals import History, is_edited
+from .signs import Sign
 from .sources import SourceFile, source_of, texts_of
 from .stages import next_stage
 from .store import Write, short_digest
@@ -47,6 +48,23 @@ class Provenance:
             path: self.stages[path].start or source_of(path, writes[0].replaced() or b"")
             for path, writes in self.lineages.items()
         }
+
+    @cached_property
+    def begun_elsewhere(self) -> dict[Path, Sign]:
+        """The files that are migrated in part, and whose originals are not kept here."""
+        signs = {p: file.sign for p, file in self.originals.items() if file.sign and file.sign.is_in_part}
+        # Read after the files, which a run in parallel writes after their originals.
+        history = History()
+        return {
+            path: sign
+            for path, sign in signs.items()
+            if path in self.lineages or not history.lineage(path, self.files[path].content)
+        }
+
+    def selections(self, path: Path, is_taken: bool) -> list[Selection]:
+        """Those of the runs on a file, with this one if it takes the file."""
+        earlier = self.stages[path].selection.earlier if path in self.stages else ()
+        return [*earlier, self.selection] if is_taken else [*earlier]
 
     def families_of(
         self, paths: Collection[Path], others: Mapping[Path, SourceFile] = {}
@@ -116,12 +134,6 @@ class Provenance:
         if not (rest := self.old_code.difference(chosen)):
             return []
         return [family & rest for family in self.families if not family.isdisjoint(chosen)]
-
-    def first_version(self, path: Path, is_changed: bool) -> bytes | None:
-        """The original of a file that this run or an earlier one has changed."""
-        if path in self.lineages:
-            return self.lineages[path][0].replaced()
-        return self.files[path].content if is_changed else None
 
     def digests(self, family: Iterable[Path]) -> dict[Path, str]:
         """What has been typed into a finished file is no part of its original."""

@@ -19,11 +19,15 @@ _KEYS = (*_LISTS, *_CHOICES, *_FLAGS, "jobs", "from", "helpers")
 
 @dataclass(frozen=True)
 class Settings:
-    """`exclude` holds each pattern with the folder that it starts from. `folder` has the pyproject.toml."""
+    """`exclude` holds each pattern with the folder that it starts from.
+
+    `always_excluded` has those of the pyproject.toml, which is in `folder`.
+    """
 
     to: Target
     selection: Selection
     exclude: tuple[tuple[Path, str], ...]
+    always_excluded: tuple[tuple[Path, str], ...]
     respect_gitignore: bool
     force_exclude: bool
     jobs: int | None
@@ -98,10 +102,12 @@ def settings_for(start: Path, **passed: Any) -> Settings:
         *([] if "exclude" in given else configured.get("exclude", [])),
         *configured.get("extend-exclude", []),
     ]
+    always_excluded = tuple((file.parent, pattern) for pattern in kept)
     return Settings(
         options.get("to", "static"),
         Selection(_ids(options.get("select", ["ALL"])), _ids(ignore)),
-        (*((file.parent, p) for p in kept), *((base, p) for p in own for base in (Path.cwd(), start))),
+        (*always_excluded, *((base, p) for p in own for base in (Path.cwd(), start))),
+        always_excluded,
         options.get("respect-gitignore", True),
         options.get("force-exclude", False),
         options.get("jobs"),

@@ -12,22 +12,26 @@ from pathlib import Path, PurePath
 
 from ..transforms import is_helper_module, module_of, names_fluid
 from .notebooks import Notebook
+from .signs import Sign, after_an_import, sign_in, unsigned
 
 _MB = 1_000_000
 MAX_CODE_SIZE = 2 * _MB
 MAX_NOTEBOOK_SIZE = 100 * _MB
 SUFFIXES = (".py", ".ipynb", ".py2", ".py3", ".pyw", ".wsgi", ".pyt", ".tac")
 _NEAR_PYTHON = re.compile(r"\.(pyi|pyx|pxd|pxi|ipy|py\.(in|j2|jinja2?|mako|template|tm?pl))$", re.IGNORECASE)
-# Documents, logs, patches and copies can be Python throughout. Data is not worth opening.
+# Documents, logs, patches and copies can be Python throughout.
 _NO_PROGRAM = re.compile(
     r"~$|\.py[a-z]?(?![a-z])|[._](bak|backup|old|orig)$"
-    r"|\.(md|markdown|rst|txt|tex|html?|log|out|err|diff|patch|rej|save|sample"
-    r"|example|csv|tsv|jsonl?|xml|ya?ml|np[yz]|pkl|jpe?g|png|bmp|gif|tiff?|webp|wav|flac|mp[34]|avi)$",
+    r"|\.(md|markdown|rst|txt|tex|html?|log|out|err|diff|patch|rej|save|sample|example|csv|tsv|jsonl?|xml|ya?ml)$",
     re.IGNORECASE,
+)
+_NOT_WORTH_OPENING = re.compile(
+    r"\.(np[yz]|pkl|jpe?g|png|bmp|gif|tiff?|webp|wav|flac|mp[34]|avi)$", re.IGNORECASE
 )
 _SHEBANG = re.compile(rb"#![^\n]*\bpython")
 _IMPORTS_PADDLE = re.compile(rb"^(\xef\xbb\xbf)?[ \t]*(import (.*, *)?|from )paddle\b", re.MULTILINE)
-_OPENING = 512
+_IMPORTS_FLUID = re.compile(rb"^[ \t]*(import|from) paddle\b.*\bfluid\b(.*\([^)]*\))?.*", re.MULTILINE)
+_OPENING, _IMPORTS_WITHIN = 512, 2**14
 _OPENING_COMMENTS = re.compile(r"([ \t\f]*(#.*|\r)?\n)*")
 _ENCODING_ADVICE = "Save it as UTF-8, or declare its encoding in its first line, as in `# coding: gbk`."
 
@@ -38,7 +42,10 @@ class Refused(Exception):
 
 @dataclass(frozen=True)
 class SourceFile:
-    """`texts` has its modules: a notebook has one more for each cell that holds a file or a program."""
+    """`texts` has its modules: a notebook has one more for each cell that holds a file or a program.
+
+    Only `content` has the sign.
+    """
 
     path: Path
     content: bytes
@@ -54,14 +61,41 @@ class SourceFile:
     def names_fluid(self) -> bool:
         return any(map(names_fluid, self.texts.values()))
 
+    @cached_property
+    def imports_fluid(self) -> bool:
+        return self.names_fluid and any(module_of(text).imports_fluid for text in self.texts.values())
+
+    @cached_property
+    def sign(self) -> Sign | None:
+        return sign_in(self.path, self.content)
+
     @property
     def has_ignore_comment(self) -> bool:
         return b"paddle-migrate: ignore" in self.content
 
-    def with_texts(self, migrated: Mapping[PurePath, str]) -> bytes:
-        texts = {path: migrated.get(path, text) for path, text in self.texts.items()}
-        if texts == self.texts:
+    def differs_in(self, migrated: Mapping[PurePath, str]) -> bool:
+        return any(migrated.get(path, text) != text for path, text in self.texts.items())
+
+    def with_sign(self, sign: Sign | None) -> bytes:
+        if sign == self.sign:
             return self.content
+        if sign is None:
+            return unsigned(self.content)
+        comment = sign.comment(self.path)
+        for name, text in self.texts.items():
+            if signed := after_an_import(text, comment):
+                return self.with_texts({name: signed})
+        code = (text := self.texts[self.path]).rstrip("\r\n")
+        return (
+            self.content
+            if self.notebook
+            else self.with_texts({self.path: code + comment + text[len(code) :]})
+        )
+
+    def with_texts(self, migrated: Mapping[PurePath, str]) -> bytes:
+        if not self.differs_in(migrated):
+            return unsigned(self.content)
+        texts = {path: migrated.get(path, text) for path, text in self.texts.items()}
         text = self.notebook.with_modules([*texts.values()]) if self.notebook else texts[self.path]
         return text.encode(self.encoding, "backslashreplace")
 
@@ -82,7 +116,22 @@ def is_source(path: Path) -> bool:
     """By its suffix, or else by its content."""
     if path.suffix.lower() in SUFFIXES:
         return True
-    return not (_NO_PROGRAM.search(path.name) or is_near_python(path)) and is_script(path)
+    is_named_otherwise = _NO_PROGRAM.search(path.name) or _NOT_WORTH_OPENING.search(path.name)
+    return not (is_named_otherwise or is_near_python(path)) and is_script(path)
+
+
+def is_misnamed_code(path: Path) -> bool:
+    """Whether it is fluid code under the name of a copy, a document or data."""
+    return bool(_NO_PROGRAM.search(path.name)) and opens_with_fluid(path)
+
+
+def opens_with_fluid(path: Path) -> bool:
+    """Whether it is Python from its top to an import of fluid, as no document or log is."""
+    with suppress(OSError), path.open("rb") if path.is_file() else io.BytesIO() as stream:
+        start = stream.read(_IMPORTS_WITHIN).removeprefix(codecs.BOM_UTF8)
+        if found := b"fluid" in start and _IMPORTS_FLUID.search(start):
+            return module_of(start[: found.end()].decode(errors="replace") + "\n").imports_fluid
+    return False
 
 
 def is_near_python(path: Path) -> bool:
@@ -91,7 +140,12 @@ def is_near_python(path: Path) -> bool:
 
 
 def is_script(path: Path) -> bool:
-    """Whether it has a Python shebang or imports Paddle, and is code throughout, as no README is."""
+    """Whether it has a Python shebang or imports Paddle, and is code throughout, as no README is.
+
+    One that opens with fluid counts also if it is too large or does not parse, so that this is reported.
+    """
+    if opens_with_fluid(path):
+        return True
     with suppress(OSError, Refused), path.open("rb") if path.is_file() else io.BytesIO() as stream:
         start = stream.read(_OPENING).removeprefix(codecs.BOM_UTF8)
         has_shebang = bool(_SHEBANG.match(start))
@@ -136,7 +190,7 @@ def decoded(content: bytes) -> tuple[str, str]:
 
 def _module(path: Path, content: bytes) -> SourceFile:
     try:
-        text, encoding = decoded(content)
+        text, encoding = decoded(unsigned(content))
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise Refused(f"is not valid {error.encoding.upper()} in line {line}. {_ENCODING_ADVICE}") from error
@@ -149,7 +203,7 @@ def _module(path: Path, content: bytes) -> SourceFile:
 def _notebook(path: Path, content: bytes) -> SourceFile:
     encoding = "utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8"
     try:
-        notebook = Notebook(content.decode(encoding))
+        notebook = Notebook(unsigned(content).decode(encoding))
     except UnicodeError as error:
         raise Refused("is not UTF-8, as a notebook must be") from error
     except (ValueError, RecursionError, MemoryError) as error:

@@ -1,20 +1,18 @@
 """Migration in stages, by `--select` and `--ignore`. Each stage starts again from a file's original."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from ..transforms import Selection, module_of, names_fluid, split_lines
+from ..transforms import Selection
 from .originals import IMPORTS_FLUID, IS_MIGRATED, is_edited
 from .patch import LineMatcher
+from .signs import Sign, unsigned
 from .sources import Refused, SourceFile, source_of
 from .store import Write, digest
 
 # These go by what a 1.x call returns, which a migrated call no longer shows.
 _AFTER_CALLS = ("operators", "methods")
-_IN_PART = "# paddle-migrate: migrated in part"
-_SIGN = re.compile(rf"  {_IN_PART}(?:, without (?P<ids>\w+(?:, \w+)?))?")
 
 
 @dataclass(frozen=True)
@@ -71,8 +69,9 @@ def _edited_original(writes: Sequence[Write], later: Sequence[bytes]) -> bytes |
 
 def _with_edits(original: bytes, result: bytes, edited: bytes) -> bytes | None:
     """None if an edit changes a line that was migrated, or is 2.x code."""
-    result, edited = (re.sub(_SIGN.pattern.encode(), b"", content) for content in (result, edited))
-    lines, before, after = (content.splitlines(keepends=True) for content in (original, result, edited))
+    lines, before, after = (
+        content.splitlines(keepends=True) for content in (original, *map(unsigned, (result, edited)))
+    )
     unmigrated = LineMatcher(None, before, lines).get_matching_blocks()
     for tag, start, end, new_start, new_end in reversed(LineMatcher(None, before, after).get_opcodes()):
         if tag != "equal":
@@ -85,27 +84,7 @@ def _with_edits(original: bytes, result: bytes, edited: bytes) -> bytes | None:
     return b"".join(lines)
 
 
-def with_sign(text: str, so_far: Selection) -> str:
-    """A file that a later stage must start again from its original says so, since that is not committed.
-
-    The comment ends the line of an import, so that no line moves.
-    """
-    text = _SIGN.sub("", text)
-    lacking = ", ".join(name for name in _AFTER_CALLS if not so_far.wants(name))
-    if not lacking and not ((so_far.ignore or "ALL" not in so_far.select) and names_fluid(text)):
-        return text
-    module, lines = module_of(text), split_lines(text)
-    for statement in (*module.paddle_imports, *module.import_statements):
-        index = (statement.end_lineno or 0) - 1
-        line = lines[index].rstrip("\r\n")
-        if line.encode(errors="replace")[statement.end_col_offset :].strip()[:1] in (b"", b"#"):
-            sign = f"  {_IN_PART}, without {lacking}" if lacking else f"  {_IN_PART}"
-            lines[index] = line + sign + lines[index][len(line) :]
-            break
-    return "".join(lines)
-
-
-def left_by_stage(file: SourceFile) -> list[str] | None:
-    """The ids that its sign lists, or None if it has no sign."""
-    signs = (_SIGN.search(text) for text in file.texts.values() if _IN_PART in text)
-    return next((sign["ids"].split(", ") if sign["ids"] else [] for sign in signs if sign), None)
+def sign_of_stages(result: SourceFile, stages: Sequence[Selection]) -> Sign | None:
+    """For a file that a later stage must start again from its original."""
+    lacking = tuple(name for name in _AFTER_CALLS if not any(stage.wants(name) for stage in stages))
+    return Sign(lacking=lacking) if lacking or (Selection() not in stages and result.names_fluid) else None

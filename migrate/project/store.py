@@ -14,6 +14,7 @@ from ..errors import MigrateError
 from ..transforms import Release, Selection, SourceVersion
 from .exclusions import FOLDER
 from .files import make_folder, read_if_present, remove_drafts, write_atomically
+from .signs import unsigned
 
 FORMAT = 1
 _MANIFEST = "manifest.json"
@@ -23,11 +24,11 @@ _SECONDS_OF_A_COPY = 60
 
 
 def digest(content: bytes | None) -> str | None:
-    return None if content is None else hashlib.sha256(content).hexdigest()
+    return None if content is None else hashlib.sha256(unsigned(content)).hexdigest()
 
 
 def short_digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:SHORT]
+    return hashlib.sha256(unsigned(content)).hexdigest()[:SHORT]
 
 
 @dataclass(frozen=True)

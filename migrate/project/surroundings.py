@@ -19,7 +19,7 @@ from .sources import MAX_CODE_SIZE
 # Outside a repository, importers are looked for this many folders down from each of this many above.
 _REACH = 3
 # A neighbour may hold a million pictures.
-_LARGEST_FOLDER, _MOST_ENTRIES = 2000, 100_000
+LARGEST_FOLDER, _MOST_ENTRIES = 2000, 100_000
 _BUILDS = re.compile(rb"^\[(build-system|project|tool\.poetry)\]", re.MULTILINE)
 
 
@@ -45,12 +45,12 @@ def modules_near(
     pending, room = [(folder, depth)], _MOST_ENTRIES
     for current, left in pending:
         with suppress(OSError), os.scandir(current) as listing:
-            entries = [*islice(listing, _LARGEST_FOLDER)]
+            entries = [*islice(listing, LARGEST_FOLDER)]
             modules = [
                 Path(e.path) for e in entries if os.path.splitext(e.name)[1] in suffixes and e.is_file()
             ]
             yield from modules
-            if modules or len(entries) < _LARGEST_FOLDER:
+            if modules or len(entries) < LARGEST_FOLDER:
                 inner = (e for e in entries if e.name[0] != "." and e.is_dir(follow_symlinks=follows_links))
                 wanted = (Path(entry.path) for entry in inner if left > 1 or entry.name in names)
                 pending += [(path, left - 1) for path in wanted if not is_skipped(path)]

@@ -1,18 +1,20 @@
 """Putting the kept originals back, without destroying the only copy of anything."""
 
 import os
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import MigrateError
-from ..transforms import families, imported_among, is_helper_module, outline
-from .files import is_path, put, remove_drafts, write_atomically
+from ..transforms import families, imported_among, is_helper_module, names_fluid, outline
+from .files import is_path, remove_drafts, write_atomically
 from .installed import installed_paths
 from .locking import sole_writer
 from .originals import History, lineage
-from .store import SHORT, Store, Write, digest
+from .signs import Sign, places_of
+from .sources import Refused, read_source
+from .store import Store, Write, digest
 from .surroundings import modules_near, rough_text
-from .unfinished import Group, Lists
 
 
 @dataclass(frozen=True)
@@ -48,14 +50,14 @@ def undo(
         raise MigrateError("name one file or folder, or else an installed package")
     try:
         with sole_writer(path.resolve() for path in paths):
-            return _Undo(paths, force, keeps_list=package is None).run()
+            return _Undo(paths, force, signs_files=package is None).run()
     except OSError as error:
         raise MigrateError(f"undo stopped, and can be run again: {error}") from error
 
 
 class _Undo:
-    def __init__(self, paths: list[Path], force: bool, keeps_list: bool) -> None:
-        self._keeps_list = keeps_list
+    def __init__(self, paths: list[Path], force: bool, signs_files: bool) -> None:
+        self._signs_files = signs_files
         self._named, self._targets, self._force = paths[0], [path.resolve() for path in paths], force
         self._history = history = History()
         places = history.places(store for target in self._targets for store in history.stores_about(target))
@@ -90,39 +92,33 @@ class _Undo:
             self._undo(helper)
         for folder in {file.parent for file in self._now_at.values()}:
             remove_drafts(folder)
-        if self._keeps_list and (undone := {*chosen} - helpers - self._writes.keys()):
-            self._list_what_waits(undone)
+        if self._signs_files and (undone := {*chosen} - helpers - self._writes.keys()):
+            self._sign_the_rest(undone)
         set_aside = []
         for store in self._changed_stores:
             store.save()
             set_aside += store.sweep(self._disposable)
         return Undone(*map(tuple, (self._restored, self._edited, self._missing, set_aside)))
 
-    def _list_what_waits(self, undone: set[Path]) -> None:
-        """What is old code again waits, if it is tied to a file that stays migrated."""
-        restored = {*undone, *map(self._now_at.__getitem__, undone)}
-        migrated = {
-            path: write.before[:SHORT]
-            for file in self._writes
-            if (path := self._now_at[file]).is_file() and not self._is_helper_module(file)
-            for write in lineage(self._history.writes(file), self._content(file))[:1]
-            if write.before
-        }
-        lists = Lists(restored)
-        for root in sorted({store.root for store in self._changed_stores}):
-            near = {*restored, *migrated, *(modules_near(root) if migrated else ())}
-            texts = {path: rough_text(path) for path in near}
-            outlines = (outline(*module) for module in texts.items() if not is_helper_module(*module))
-            for family in families(outlines):
-                if waiting := frozenset(path for path in restored & family if path.is_relative_to(root)):
-                    tied = {path: old for path, old in migrated.items() if path in family}
-                    bases = {path: self._history.basis(path, ()) for path in tied}
-                    releases = {
-                        path: basis.release for path, basis in bases.items() if basis and basis.release
-                    }
-                    lists.update(root, Group(tied, waiting, releases))
-        for change in lists.changes():
-            put(change.path, change.after)
+    def _sign_the_rest(self, undone: set[Path]) -> None:
+        """A file that stays migrated is so only in part, if it is tied to one that is old code again."""
+        restored = {*map(self._now_at.__getitem__, undone)}
+        own = (file for file in self._writes if not self._is_helper_module(file))
+        migrated = {self._now_at[f] for f in own if lineage(self._history.writes(f), self._content(f))}
+        if not migrated:
+            return
+        near = restored.union(migrated, *(modules_near(store.root) for store in self._changed_stores))
+        texts = {path: rough_text(path) for path in near if path.is_file()}
+        for family in families(outline(*module) for module in texts.items() if not is_helper_module(*module)):
+            waiting, tied = restored & family, migrated & family
+            before = places_of((path for path in waiting if not names_fluid(texts[path])), tied)
+            for path in sorted(tied) if waiting else ():
+                with suppress(Refused):
+                    file = read_source(path)
+                    sign = file.sign or Sign()
+                    sign = replace(sign, release=None, before=sign.before | before)
+                    if sign != file.sign and path == path.resolve():
+                        write_atomically(path, file.with_sign(sign))
 
     def _unused(self, helpers: set[Path]) -> list[Path]:
         """A helper module goes with the last file of its project that may import it."""

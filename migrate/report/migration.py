@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
-from ..planning import Plan, all_changes, lists_of
+from ..planning import Plan, all_changes, signs_of
 from ..project.planner import Change, Removal, left_by
 from ..transforms import RELEASE_NAMES, Finding
 
@@ -90,10 +90,9 @@ class Report:
                 f"Imports connect this code to {', '.join(later[:_NAMES_SHOWN])}{more}, where fluid is "
                 "still used. Migrate the rest in this checkout, since the kept originals are not committed."
             )
-        for made in (change for change in lists_of(self.plan) if change.after and self._is_in_place):
-            lines.append(
-                f"Commit {self.name(made.path)} too. It lists the files that are still to be migrated."
-            )
+        if signed := len(signs_of(self.plan)):
+            changed = "changed" if self.written else "would change"
+            lines.append(f"In {counted(signed, 'more file')}, only paddle-migrate's own comment {changed}.")
         return "\n".join([*lines, self.totals()])
 
     @property

@@ -1,11 +1,11 @@
 """Which release a project is taken for, and what that changes."""
 
 import re
-import subprocess
 
 import pytest
 
 from paddle_migrate import migrate_source, plan
+from paddle_migrate.project.signs import unsigned
 
 OLD = "import paddle.fluid as fluid\n\ndef half(x):\n    return fluid.layers.argmax(x) / 2\n"
 STACKS = "import paddle\nx = paddle.ones([2, 3])\nterms = paddle.stack([x.mean(), x.max()])\n"
@@ -183,11 +183,8 @@ def test_a_call_that_a_run_may_have_left_is_asked_about_if_nothing_else_dates_it
     main = tree({"main.py": text}) / "main.py"
     assert plan(main).exit_code == 0
     main.write_text(marked := f"{text}# TODO(paddle-migrate): correct this call.\n")
-    commit = "git init -q . && git add . && git -c user.name=a -c user.email=a@example.com commit -qm a"
-    subprocess.run(commit, shell=True, check=True)
-    main.write_text(text)
     migration = plan(main)
-    assert (migration.exit_code, bool(migration.changes)) == (status, not status)
+    assert ("`--from" in migration.findings[0].message, bool(migration.changes)) == (status, not status)
     results = (migrate_source(marked, from_=release) for release in (None, "2.4"))
     assert ["paddle.fluid" in result.text for result in results] == [status, False]
 
@@ -284,8 +281,10 @@ def test_a_script_for_2_x_stays_in_dygraph(tree, call):
 def test_what_an_earlier_run_left_does_not_date_the_file(tree, call):
     folder = tree({"main.py": f"import paddle.fluid as fluid\nx = fluid.layers.argmax(y)\nfluid.{call}\n"})
     (change,) = plan(folder).changes
-    assert releases(tree({"main.py": re.sub(r"#.*\n", "", change.after.decode())})) == {"main.py": "2.6"}
-    assert [again.after for again in plan(folder).changes] == [change.after]
+    assert releases(tree({"main.py": re.sub(r"  #.*|#.*\n", "", change.after.decode())})) == {
+        "main.py": "2.6"
+    }
+    assert [again.after for again in plan(folder).changes] == [unsigned(change.after)]
 
 
 def test_a_todo_comment_does_not_date_the_file(tree):

@@ -178,10 +178,14 @@ def test_any_import_of_paddle_shows_a_script(tree, cli, start):
 def test_what_only_quotes_or_copies_a_program_is_left_alone(tree):
     copies = "net.md net.txt run.log a.py.bak a.py.orig a.py~ a.py_old a.py.1 train.bak".split()
     others = {"fix.patch": f"--- a\n+++ b\n {IMPORT}\n", "nohup.3": f"Traceback (last):\n    {IMPORT}\n"}
-    others |= {"setup.run": "#!/usr/bin/python\n\0(", "weights.bin": f"\0\n{NET}", "rows": NET * 40_000}
+    others |= {
+        "setup.run": "#!/usr/bin/python\n\0(",
+        "weights.bin": f"\0\n{NET}",
+        "rows": f"1 2\n{NET}" * 40_000,
+    }
     folder = tree({"a.py": NET, **dict.fromkeys(copies, f"#!/usr/bin/python\n{NET}"), **others})
     migration = plan(folder)
-    assert ([change.path.name for change in migration.changes], migration.findings) == (["a.py"], ())
+    assert ([change.path.name for change in migration.changes], migration.exit_code) == (["a.py"], 0)
 
 
 @pytest.mark.parametrize("name", ["net", "net.bin", "net.py3"])
@@ -366,3 +370,46 @@ def test_the_library_takes_folders_and_relative_paths(tree):
     folder = tree({"models/a.py": NET, "b.py": NET})
     assert [change.path for change in plan(".").only(["models"]).changes] == [folder / "models/a.py"]
     assert plan(".").copy_path("models/a.py", "copy").as_posix() == "copy/models/a.py"
+
+
+OLD_SCRIPT = '"""Trains."""\nimport os\nimport paddle.fluid as fluid\nfluid.layers.tanh(x)\n'
+
+
+@pytest.mark.parametrize("name", ["out/run_2.py", "out/deep/run", "run.txt", "run.py.bak", "run.json"])
+def test_fluid_code_that_is_passed_over_is_named_and_can_be_migrated_by_name(tree, cli, name):
+    tree({".gitignore": "out/\n", "main.py": OLD_SCRIPT + "A = 1\n", name: OLD_SCRIPT})
+    run = cli(".")
+    assert (run.status, f"{name}: " in run.err, Path(name).read_text()) == (0, True, OLD_SCRIPT)
+    assert (cli(".", name).status, "fluid" in Path(name).read_text()) == (0, False)
+    assert "still imports fluid" not in cli(".").err
+
+
+def test_copies_environments_logs_and_documents_are_not_named(tree, cli):
+    other = OLD_SCRIPT + "A = 1\n"
+    tree({".gitignore": "build\nenv\nout\n", "main.py": OLD_SCRIPT, "build/lib/main.py": OLD_SCRIPT})
+    tree(
+        {
+            "env/pyvenv.cfg": "",
+            "env/bin/tool.py": other,
+            "out/own.py": other,
+            "out/new.py": "# paddle.fluid\n",
+        }
+    )
+    tree(
+        {
+            "train.log": f"Traceback (most recent call last):\n{other}",
+            "README.md": f"# Use\n```\n{other}```\n",
+        }
+    )
+    for _ in range(2):
+        assert "0 notes, 0 TODOs" in cli(".", "--exclude", "own.py").err
+
+
+@pytest.mark.parametrize(
+    ("rest", "message"), [("x = (\n", "syntax error"), ("#" * 2_000_000, "too large")], ids=[1, 2]
+)
+@pytest.mark.parametrize("name", ["run", "run.bin"])
+def test_a_script_of_an_odd_name_that_cannot_be_taken_is_reported(tree, cli, name, rest, message):
+    tree({"main.py": OLD_SCRIPT, name: OLD_SCRIPT + rest})
+    run = cli(".")
+    assert (run.status, message in run.err) == (1, True)

@@ -1,6 +1,5 @@
 """A project that is migrated piece by piece comes out as it does at once."""
 
-import hashlib
 import json
 import os
 import random
@@ -15,9 +14,9 @@ import pytest
 
 from paddle_migrate import MigrateError, call, form, migrate_source, plan, undo
 from paddle_migrate.planning import plan_with, run_of
+from paddle_migrate.project.signs import unsigned
 from paddle_migrate.transforms import EMPTY_HELPER_MODULE
 
-LIST = Path("paddle-migrate-unfinished.txt")
 SEQ2SEQ = Path(__file__).parents[2] / "samples/seq2seq"
 RELEASED = json.loads(Path(__file__).with_name("migrated_by_0_1_1.json").read_text())
 IDS = "from paddle import fluid\ndef ids(x):\n    return fluid.layers.cast(x, 'int64')\n"
@@ -124,11 +123,11 @@ def test_lifting_after_a_part_was_migrated_gives_the_code_of_one_run(tree, snaps
     assert all(snapshot(folder)[name] == lifted[name] for name in ("network.py", "train.py"))
 
 
-def as_a_clone(has_list=True):
+def as_a_clone(has_signs=True):
     for store in [*Path().rglob(".paddle-migrate")]:
         shutil.rmtree(store)
-    for path in [] if has_list else [*Path().rglob(LIST.name)]:
-        path.unlink()
+    for path in [] if has_signs else [*Path().rglob("*.py")]:
+        path.write_bytes(unsigned(path.read_bytes()))
 
 
 def without_fluid(folder):
@@ -147,11 +146,11 @@ def test_a_run_says_what_is_left_and_the_last_one_with_fluid_exits_1_for_it(tree
 
 @pytest.mark.parametrize(("first", "pin"), [("models/ids.py", ""), ("data", ""), ("train.py", "==1.8.5")])
 @pytest.mark.parametrize("origin", ["paddle", "common"])
-def test_a_clone_that_was_committed_halfway_without_its_list_is_told_so(tree, cli, first, pin, origin):
+def test_a_clone_that_was_committed_halfway_without_its_signs_is_told_so(tree, cli, first, pin, origin):
     tree({"requirements.txt": f"paddlepaddle{pin}"})
     tree({name: text.replace("from common", f"from {origin}") for name, text in PROJECT.items()})
     assert cli(first).status == 0
-    as_a_clone(has_list=False)
+    as_a_clone(has_signs=False)
     assert cli(".").status == 1
     assert "original of it is kept here" in cli(".").err
 
@@ -207,12 +206,9 @@ def as_0_1_kept(folder):
     files = {
         name: [{k: w[k] for k in ("before", "after")} for w in own] for name, own in manifest["files"].items()
     }
-    for name, writes in files.items():
-        content = re.sub(rb"  # paddle-migrate: migrated in part.*", b"", (folder / name).read_bytes())
-        (folder / name).write_bytes(content)
-        writes[-1]["after"] = hashlib.sha256(content).hexdigest()
+    for name in files:
+        (folder / name).write_bytes(unsigned((folder / name).read_bytes()))
     path.write_text(json.dumps({"format": 1, "files": files}))
-    (folder / LIST).unlink(missing_ok=True)
 
 
 def begun_with_0_1(folder):
@@ -310,43 +306,12 @@ def test_what_is_typed_into_a_file_that_runs_is_2x_code(tree, cli):
     assert (cli(".").status, net.read_text()) == (0, edited)
 
 
-def commit():
-    subprocess.run(["git", "add", "."], check=True)
-    subprocess.run("git -c user.name=a -c user.email=a@example.com commit -qm a".split(), check=True)
-
-
 def notebook(code):
     cell = {"cell_type": "code", "metadata": {}, "outputs": [], "source": code.splitlines(keepends=True)}
     return json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}, indent=1)
 
 
 FOR_2X = "import net, paddle\npaddle.enable_static()\nnet.ids(paddle.static.data('x', [2]))\n"
-
-
-@pytest.mark.parametrize(("name", "saved"), [("main.py", str), ("main.ipynb", notebook)])
-@pytest.mark.parametrize(
-    ("before", "status"),
-    [
-        ("from paddle import fluid\n", 1),
-        ("import paddle\nx = paddle.fluid.data('x', [2])\n", 1),
-        ("import microfluidics, fluid_solver  # no paddle.fluid\n", 0),
-    ],
-)
-def test_history_tells_a_script_that_needed_no_helper_from_one_for_2x(tree, cli, name, saved, before, status):
-    tree({"net.py": IDS, name: saved(before)})
-    subprocess.run(["git", "init", "-q"], check=True)
-    commit()
-    tree({name: saved(FOR_2X)})
-    commit()
-    run = cli(".")
-    assert (run.status, f"{name} is 2.x code" in run.err) == (status, status)
-
-
-def test_a_file_that_a_cell_has_yet_to_write_has_no_history(tree, cli):
-    cell = f"%%writefile work/main.py\nimport sys\nsys.path.append('..')\n{FOR_2X}"
-    tree({"net.py": IDS, "main.ipynb": notebook(cell)})
-    subprocess.run(["git", "init", "-q"], check=True)
-    assert cli(".").status == 0
 
 
 @pytest.mark.parametrize(("name", "saved"), [("net.py", str), ("net.ipynb", notebook)])
@@ -373,7 +338,7 @@ def test_such_a_copy_without_the_comment_is_marked_where_a_helper_shows_it(tree,
 def test_a_copy_in_which_only_the_module_that_passed_fluid_on_is_migrated_is_marked(tree, cli):
     tree(PROJECT)
     assert cli("common.py").status == 0
-    as_a_clone(has_list=False)
+    as_a_clone(has_signs=False)
     run = cli(".")
     assert (run.status, "common.py no longer has `fluid`" in run.err) == (1, True)
 
@@ -383,7 +348,7 @@ def test_a_copy_is_marked_where_only_a_third_file_ties_old_code_to_new(tree, cli
     tree({"ids.py": PROJECT["models/ids.py"].replace("common", "paddle"), "main.py": main})
     tree({"net.py": far_apart()[NET]})
     assert cli("ids.py").status == 0
-    as_a_clone(has_list=False)
+    as_a_clone(has_signs=False)
     assert cli(".").status == 1
 
 
@@ -396,7 +361,7 @@ def test_a_copy_of_half_a_project_for_2x_is_marked_where_a_helper_shows_it(tree,
         }
     )
     assert cli("scores.py", "--from", "2.3", *options).status == 0
-    as_a_clone(has_list=False)
+    as_a_clone(has_signs=False)
     assert cli(".", "--from", "2.3").status == 1
 
 
@@ -404,7 +369,7 @@ def test_a_copy_of_half_a_project_for_2x_is_marked_where_a_todo_shows_it(tree, c
     scores = PROJECT["data/scores.py"].replace("cos_sim(x, x)", "relu(fluid.layers.relu(x, wrong=1))")
     tree({"scores.py": scores, "main.py": f"import paddle, scores\n{IDS}paddle.to_tensor(1)\n"})
     cli("scores.py", "--from", "2.3")
-    as_a_clone(has_list=False)
+    as_a_clone(has_signs=False)
     assert "scores.py was migrated, and no original" in cli("main.py", "--from", "2.3").err
 
 
@@ -417,7 +382,7 @@ def test_words_of_the_helper_module_in_a_comment_do_not_make_one(tree):
 def test_a_copy_of_half_a_library_is_marked(tree, cli):
     tree({"net.py": IDS, "half.py": HALF.format("net") + "from paddle import fluid\n"})
     assert cli("net.py").status == 0
-    as_a_clone(has_list=False)
+    as_a_clone(has_signs=False)
     assert [cli(".").status, cli(".", "--check").status] == [1, 1]
 
 
@@ -663,7 +628,7 @@ def test_a_mark_that_is_deleted_stays_away_and_the_file_as_it_is(tree, cli, name
     net.write_text(edited := net.read_text() + "MINE = 1\n")
     assert cli(".").status == 1
     net.write_text(edited)
-    assert (cli(".").status, net.read_text()) == (0, edited)
+    assert (cli(".").status, net.read_bytes()) == (0, unsigned(edited.encode()))
 
 
 @pytest.mark.parametrize("names_fluid", [True, False])
@@ -879,9 +844,9 @@ def test_a_later_ignore_takes_nothing_back_that_0_1_migrated(tree, cli, snapshot
 )
 def test_another_release_is_refused_if_finished_code_depends_on_it(tree, cli, later, first, second, status):
     plan(tree(RATIO) / "net.py", from_=first).apply()
-    before, run = Path("net.py").read_text(), cli(later, "--from", second)
+    before, run = Path("net.py").read_bytes(), cli(later, "--from", second)
     assert (run.status, "for another release" in run.err) == (status, bool(status))
-    assert Path("net.py").read_text() == before
+    assert unsigned(Path("net.py").read_bytes()) == unsigned(before)
 
 
 def test_a_release_that_the_finished_code_agrees_with_holds_from_then_on(tree):
@@ -925,7 +890,7 @@ def test_a_copy_of_a_migrated_script_is_marked_with_advice_that_works(tree, cli)
     main = "from paddle import fluid\nimport net\nnet.ids(fluid.data('x', [2]))\n"
     tree({"net.py": IDS, "main.py": main, "apart.py": PROJECT["data/scores.py"]})
     assert cli("main.py", "apart.py").status == 0
-    as_a_clone(has_list=False)
+    as_a_clone(has_signs=False)
     run = cli(".")
     assert (run.status, "undo and migrate with `--from 2.4`" in run.err) == (1, True)
     assert [cli("undo", ".").status, cli(".", "--from", "2.4").status] == [0, 0]
@@ -1189,7 +1154,6 @@ class Past:
         if self.has_changed_a_type:
             self.oddities.add("result put back")
         committed = {path: path.read_bytes() for path in self.folder.rglob("*.py")}
-        committed |= {path: path.read_bytes() for path in self.folder.rglob(LIST.name)}
         done = self.run()
         for path, content in committed.items():
             path.write_bytes(content)
@@ -1283,7 +1247,7 @@ def test_whatever_came_before_a_run_on_the_whole_gives_the_code_of_one_run_or_sa
     elif not past.is_blind_copy:
         assert code_of(folder, past.files) == code_of(whole, past.files), (past.release, past.done)
         assert plan(folder, from_=past.release).changes == (), past.done
-        assert not [*folder.rglob(LIST.name)], past.done
+        assert not [name for name in past.files if "migrated in part" in Path(name).read_text()], past.done
     assert all(Path(name).read_text().count("MINE") == past.edited.count(name) for name in past.files)
     if "copy" not in past.oddities:
         with suppress(MigrateError):  # A run that was refused may have left nothing to undo.

@@ -1,5 +1,6 @@
 """A second run changes nothing and finds the same work, also in a clone that lacks the originals."""
 
+import re
 import shutil
 
 import pytest
@@ -117,14 +118,14 @@ def test_a_call_that_is_corrected_is_migrated_for_the_release_of_its_original(tr
     expected = next(c.after for c in plan(net, from_=release).changes if c.path == net).decode()
     net.write_text(text + more)
     plan(net, from_=release).apply()
-    net.write_text(net.read_text().replace(", wrong=1", ""))
+    net.write_text(re.sub(r", wrong=1|.*TODO.*\n", "", net.read_text()))
     if is_clone:
         shutil.rmtree(".paddle-migrate")
+    if must_ask := is_clone and more:
         asking = plan(net)
         assert (asking.exit_code, "`--from" in asking.findings[0].message) == (1, True)
         asking.apply()
         assert ("fluid.optimizer.Adam(0.1)" in net.read_text(), plan(net).exit_code) == (True, 1)
-    plan(net, from_=release if is_clone else None).apply()
-    assert [line for line in net.read_text().splitlines() if "return" in line] == [
-        line for line in expected.splitlines() if "return" in line
-    ]
+    plan(net, from_=release if must_ask else None).apply()
+    assert "# paddle-migrate" not in net.read_text()
+    assert re.findall("return.*", net.read_text()) == re.findall("return.*", expected)

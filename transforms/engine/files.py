@@ -15,14 +15,11 @@ class Options:
 
     `helpers` is the file that the user wants the helper module in. `distributed_from` has the folders
     whose packages are built into a wheel or installed, and so cannot rely on a module beside them.
-    `once_imported_fluid` and `once_had_todo` ask a file's history.
     `has_original` says whether an earlier run has kept one. `links` has the target of each symbolic link.
     """
 
     helpers: PurePath | None = None
     distributed_from: frozenset[PurePath] = frozenset()
-    once_imported_fluid: Callable[[PurePath], bool] = lambda path: False
-    once_had_todo: Callable[[PurePath], bool] = lambda path: False
     has_original: Callable[[PurePath], bool] = lambda path: False
     links: Mapping[PurePath, PurePath] = field(default_factory=dict, compare=False)
 

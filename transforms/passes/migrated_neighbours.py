@@ -1,7 +1,7 @@
 """1.x code beside code that is 2.x already, as in a clone of what 0.1 left halfway, or a merged old branch.
 
 Where the original of that code is kept, it is analysed in its place, and nothing is found here. Nor is it
-where the project lists its waiting files, since those are then left alone.
+where that code says that it is migrated in part, since the rest is then left alone.
 """
 
 import ast
@@ -77,7 +77,7 @@ def _doubt_about(project: Project, module: Module, options: Options) -> str | No
         # Code for 2.0 to 2.4 ran beside fluid, and so does a program that takes an old package as it is.
         if versions.of(other).release == "2.6" or (
             project.modules.top_package(module) in (None, *other.folders)
-            and (is_for_1 or _is_never_static(project, module) or project.once(_was_ported, other, options))
+            and (is_for_1 or _is_never_static(project, module) or project.once(_was_ported, other))
         ):
             return _UNFOLLOWED.format(other.path.name)
     return None
@@ -113,10 +113,10 @@ def _mark_lost_imports(rewrite: Rewrite) -> None:
                     rewrite.todo(statement, _TAKEN_AWAY.format(origin.path.name, alias.name))
 
 
-def _was_ported(project: Project, module: Module, options: Options) -> bool:
+def _was_ported(project: Project, module: Module) -> bool:
     """What needed no helper is the same text as code for 2.x, so only a trace beside it can tell."""
     above = (other for other in project.modules.all if other.folders[0] in module.folders)
-    return any(other.is_helper_module for other in above) or options.once_imported_fluid(module.path)
+    return any(other.is_helper_module for other in above)
 
 
 def _with_todos(project: Project, family: Module) -> list[Module]:

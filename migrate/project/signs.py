@@ -1,0 +1,85 @@
+"""The comment that a migrated file has until its work is finished, since a clone lacks the kept originals.
+
+Without it, a project that is migrated in part can look just like code for 2.x. It is no part of a file's
+text or of its digest, so adding or removing it is no edit.
+"""
+
+import os
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast
+from urllib.parse import quote, unquote
+
+from ..transforms import RELEASE_NAMES, Release, module_of, split_lines
+
+_START = "# paddle-migrate: migrated"
+_NAMES = r"[\w./%~-]+(?: and [\w./%~-]+)*"
+_SIGN = re.compile(
+    rf" {{0,2}}{_START} (?:from (?P<release>{'|'.join(map(re.escape, RELEASE_NAMES))})"
+    rf"|in part(?:, without (?P<lacking>{_NAMES}))?(?:, before (?P<before>{_NAMES}))?)".encode()
+)
+
+
+@dataclass(frozen=True)
+class Sign:
+    """With `release`, all that is left are calls under a TODO, which were written for that release.
+
+    Otherwise the file is migrated in part: it still uses fluid, or is `lacking` these ids, or is tied to old
+    code. `before` has the files and folders with such code that does not show its age by naming fluid.
+    """
+
+    release: Release | None = None
+    lacking: tuple[str, ...] = ()
+    before: frozenset[Path] = frozenset()
+
+    @property
+    def is_in_part(self) -> bool:
+        return self.release is None
+
+    def comment(self, file: Path) -> str:
+        if self.release:
+            return f"  {_START} from {self.release}"
+        names = (Path(os.path.relpath(path, file.parent)).as_posix() for path in sorted(self.before))
+        lists = {"without": self.lacking, "before": [quote(name, errors="surrogateescape") for name in names]}
+        details = (f", {word} {' and '.join(items)}" for word, items in lists.items() if items)
+        return f"  {_START} in part{''.join(details)}"
+
+
+def sign_in(file: Path, content: bytes) -> Sign | None:
+    if not (found := _START.encode() in content and _SIGN.search(content)):
+        return None
+    if found["release"]:
+        return Sign(cast(Release, found["release"].decode()))
+    lacking, names = (
+        found[key].decode().split(" and ") if found[key] else [] for key in ("lacking", "before")
+    )
+    paths = (os.path.normpath(file.parent / unquote(name, errors="surrogateescape")) for name in names)
+    return Sign(None, tuple(lacking), frozenset(map(Path, paths)))
+
+
+def unsigned(content: bytes) -> bytes:
+    return _SIGN.sub(b"", content) if _START.encode() in content else content
+
+
+def after_an_import(text: str, comment: str) -> str | None:
+    """At the end of a line, so that no line moves. None if no line ends with an import."""
+    module, lines = module_of(text), split_lines(text)
+    for statement in (*module.paddle_imports, *module.import_statements):
+        index = (statement.end_lineno or 0) - 1
+        line = lines[index].rstrip("\r\n")
+        rest = line.encode(errors="replace")[statement.end_col_offset :].strip()
+        if not rest or (rest.startswith(b"#") and b"_notebook_magic_" not in rest):  # That is a `%run`.
+            lines[index] = line + comment + lines[index][len(line) :]
+            return "".join(lines)
+    return None
+
+
+def places_of(waiting: Iterable[Path], migrated: Collection[Path]) -> frozenset[Path]:
+    """For a short list, a folder that has no migrated file stands for all its files, if there are several."""
+    begun, places = {folder for path in migrated for folder in path.parents}, dict[Path, list[Path]]()
+    for path in waiting:
+        outermost = next(place for place in (*reversed(path.parents), path) if place not in begun)
+        places.setdefault(outermost, []).append(path)
+    return frozenset(Path(os.path.commonpath(paths)) for paths in places.values())
