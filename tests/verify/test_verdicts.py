@@ -149,6 +149,25 @@ def test_the_error_of_a_long_sum_on_1_8_is_allowed_for_and_no_more(tree):
     assert "3.03" in found.location.source
 
 
+GROUP_NORM = """
+import numpy as np
+import paddle.fluid as fluid
+
+x = fluid.data("x", [1, 2, 240, 320])
+normed = fluid.layers.group_norm(x, 1)
+exe = fluid.Executor(fluid.CPUPlace())
+exe.run(fluid.default_startup_program())
+pixels = np.random.RandomState(0).rand(1, 2, 240, 320).astype("float32")
+exe.run(feed={"x": pixels + 1}, fetch_list=[normed])
+"""
+
+
+def test_so_is_that_of_the_sums_in_group_norm(tree, cli):
+    tree({"main.py": GROUP_NORM})
+    run = cli(".", "--verify", "main.py", "--device", "cpu")
+    assert run.status == 0, run.err
+
+
 def test_a_reduction_that_1_8_gets_wrong_is_named_and_what_follows_is_compared(tree):
     result = verified_sums(tree, (2, 3, 4, 5, 6), ", [1, 2, 3, 4]")
     assert "3.03" in result.divergences[0].location.source

@@ -34,12 +34,19 @@ def _error_of_gates(tensor: Tensor) -> float:
     return min(2**-23 / tensor.values.rms, _MOST_GATE_ERROR) if is_recurrent else 0.0
 
 
+def _error_of_group_norm(tensor: Tensor) -> float:
+    """1.8.5 adds up its mean and variance one float32 at a time, over at most all channels of one sample."""
+    terms = math.prod(tensor.values.shape[1:]) if tensor.op == "group_norm" else 0
+    return 2**-23 * math.sqrt(terms) if terms >= _LONG_SUM else 0.0
+
+
 def errors_of_kernels(recording: Recording) -> list[float]:
     """For each tensor, the largest relative error among the long sums and gates that it was computed from."""
     errors: list[float] = []
     for tensor in recording.tensors:
         inherited = (errors[source] for source in tensor.inputs)
-        errors.append(max([_error_of_sum(tensor, recording), _error_of_gates(tensor), *inherited]))
+        own = _error_of_sum(tensor, recording), _error_of_gates(tensor), _error_of_group_norm(tensor)
+        errors.append(max(*own, *inherited))
     return errors
 
 
