@@ -14,19 +14,21 @@ _GONE_IN_2_6 = {
     **{name: name for name in "funcsigs gast graphviz matplotlib nltk objgraph".split()},
     **{name: name for name in "prettytable rarfile requests scipy six".split()},
 }
-_GONE_IN_3 = {**_GONE_IN_2_6, "astor": "astor", "decorator": "decorator"}
+# pandas 3 changed what indexing, assignment and text columns mean, in ways that no source shows.
+_EXTRAS_FOR_2_6 = {**_GONE_IN_2_6, "pandas": '"pandas<3"'}
+_EXTRAS_FOR_3 = {**_EXTRAS_FOR_2_6, "astor": "astor", "decorator": "decorator"}
 _IMPORTED_BY_PADDLE = {"dataset.image": ["cv2"], "dataset.flowers": ["cv2", "scipy"]}
 
 
 def what_to_install(target: Target, modules: Iterable[str]) -> str:
     imported = _imported(modules)
 
-    def extras(gone: Mapping[str, str]) -> str:
-        return "".join(f" {gone[name]}" for name in sorted(imported & gone.keys()))
+    def extras(packages: Mapping[str, str]) -> str:
+        return "".join(f" {packages[name]}" for name in sorted(imported & packages.keys()))
 
-    lines = [f"To run the result, on Python 3.8 to 3.12: {_FOR_2_6}{extras(_GONE_IN_2_6)}"]
+    lines = [f"To run the result, on Python 3.8 to 3.12: {_FOR_2_6}{extras(_EXTRAS_FOR_2_6)}"]
     if target == "dygraph":
-        command = f"pip install paddlepaddle==3.3.1{extras(_GONE_IN_3)}"
+        command = f"pip install paddlepaddle==3.3.1{extras(_EXTRAS_FOR_3)}"
         lines.append(f"Dygraph code also runs on Python 3.9 to 3.13 with: {command}")
     return "\n".join(lines)
 
@@ -36,7 +38,7 @@ def _imported(modules: Iterable[str]) -> set[str]:
     found: set[str] = set()
     for text in modules:
         users = {user: names for user, names in _IMPORTED_BY_PADDLE.items() if user in text}
-        if any(name in text for name in _GONE_IN_3.keys() - found) or set().union(*users.values()) - found:
+        if any(name in text for name in _EXTRAS_FOR_3.keys() - found) or set().union(*users.values()) - found:
             module = module_of(text)
             uses = [*map(ast.unparse, [*module.paddle_imports, *module.attributes_named("image", "flowers")])]
             found |= module.imported_packages

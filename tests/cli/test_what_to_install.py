@@ -6,6 +6,7 @@ import pytest
     [
         ('"""For plots:\nimport matplotlib\n"""\n# Not paddle.dataset.flowers', ""),
         ("import os; import yaml\nprint 'Python 2'", " PyYAML"),
+        ("import pandas", ' "pandas<3"'),
         ("import paddle\npaddle.dataset.flowers.train()", " opencv-python scipy"),
     ],
 )

@@ -136,6 +136,9 @@ _SCIKITS: dict[str, str | Advice] = {
     ),
 }
 _TOOLS = {
+    **dict.fromkeys(
+        ["matplotlib.cm.get_cmap", "matplotlib.pyplot.cm.get_cmap"], "matplotlib.pyplot.get_cmap"
+    ),
     **_moved("IPython.core.display", "IPython.display", "clear_output display update_display"),
     "pkg_resources.resource_filename": "fluid_compat.resource_filename",
 }
@@ -143,6 +146,7 @@ REMOVED_NAMES = _PYTHON2 | _STANDARD_LIBRARY | _NUMPY | _PILLOW | _SCIPY | _SCIK
 
 # Methods whose names no other library uses. `x` is the receiver, and `y` the one argument.
 REMOVED_METHODS = {
+    "get_feature_names": "x.get_feature_names_out().tolist()",
     "getchildren": "list(x)",
     "has_key": "y in x",
     "isAlive": "x.is_alive()",

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from ...analysis.dygraph.lineage import Place
-from ...analysis.dygraph.objects import assigned_values, yielding
+from ...analysis.dygraph.objects import assigned_values, method_calls, yielding
 from ...analysis.modules import Module
 from ...analysis.project import Project
 from ...analysis.values import constant
@@ -46,6 +46,10 @@ def run(rewrite: Rewrite) -> None:
             _FIXES[callee(rewrite.project, rewrite.module, call) or ""](rewrite, call)
     for call in rewrite.module.calls_by_name.get("sort", ()):
         _comparison_function(rewrite, call)
+    for figure in method_calls([rewrite.module], "gca"):
+        if keyword_value(figure.node, "projection"):  # Since Matplotlib 3.6, gca makes no such axes.
+            is_pyplot = callee(rewrite.project, rewrite.module, figure.node)
+            rename_method(rewrite, figure.method, "subplot" if is_pyplot else "add_subplot")
     update_drawing(rewrite)
     _lists_of_slices(rewrite)
     update_pandas(rewrite)
@@ -143,6 +147,13 @@ def _hann_window(rewrite: Rewrite, call: ast.Call) -> None:
         replace_string(rewrite, window, "hann")
     elif constant("hanning") <= rewrite.project.value(rewrite.module, window):
         rewrite.wrap(window, "fluid_compat.window_name(x)")
+
+
+def _seaborn_style(rewrite: Rewrite, call: ast.Call) -> None:
+    """Matplotlib 3.8 knows these styles only with seaborn's release in their name."""
+    for style in (node for value in call.args for node in getattr(value, "elts", [value])):
+        if isinstance(style, ast.Constant) and re.fullmatch(r"seaborn(-[a-z-]+)?", str(style.value)):
+            replace_string(rewrite, style, str(style.value).replace("seaborn", "seaborn-v0_8"))
 
 
 def _sample_of_a_set(rewrite: Rewrite, call: ast.Call) -> None:
@@ -245,6 +256,8 @@ _FIXES: dict[str, Fix] = {
     **{f"matplotlib.pyplot.hist{kind}": _density for kind in ("", "2d")},
     **{f"scipy.signal.{name}": _hann_window for name in _TAKE_A_WINDOW.split()},
     **{f"librosa.{name}": _hann_window for name in ("filters.get_window", "istft", "stft")},
+    **dict.fromkeys(["matplotlib.pyplot.style.use", "matplotlib.style.use"], _seaborn_style),
+    "sklearn.preprocessing.OneHotEncoder": partial(rename_keywords, sparse="sparse_output"),
     "scipy.stats.mode": _mode_keeps_its_axis,
     "numpy.reshape": _shape_by_position,
     "numpy.asscalar": _asscalar,

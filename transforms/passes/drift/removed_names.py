@@ -75,6 +75,8 @@ def _use(rewrite: Rewrite, node: ast.Name | ast.Attribute, old: str, new: str | 
     elif isinstance(node, ast.Attribute) and f"{home}.".startswith(f"{owner}."):
         rename_method(rewrite, node, new.removeprefix(f"{owner}."))
         return None if home == owner else home
+    elif isinstance(outer := getattr(node, "value", None), ast.Attribute) and owner == f"{home}.{outer.attr}":
+        rewrite.editor.replace(node, lambda: Code(f"{rewrite.editor.code(outer.value).as_atom}.{name}"))
     elif not _is_bound(rewrite, node, root, root):
         rewrite.editor.replace(node, partial(Code, written))
         return None if home == "builtins" else home

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from functools import partial
 
 from ...analysis.dygraph.lineage import Place, origins
 from ...analysis.dygraph.objects import MethodCall, as_method_call, method_calls, per_program
@@ -11,8 +12,9 @@ from ...analysis.python2 import defines
 from ...analysis.vocabulary import names_in
 from ...engine.call_edits import add_keywords, drop_argument, method_to_helper, rename_keywords, rename_method
 from ...engine.rewrite import Rewrite
-from ...syntax.binder import keyword_value, literal, passed
+from ...syntax.binder import argument_values, keyword_value, literal, passed
 from ...syntax.code import Code, is_effect_free
+from ...syntax.source import called_word, last_word, walk
 from .dates import update_dates
 from .library_names import calls_of
 
@@ -21,6 +23,21 @@ _KEEP_A_TABLE = {"append", "copy", "drop", "drop_duplicates", "dropna", "fillna"
 _KEEP_A_TABLE |= {"rename", "set_index", "sort_index", "sort_values"}
 _FILLS = {"ffill": "ffill", "pad": "ffill", "bfill": "bfill", "backfill": "bfill"}
 _STATISTICS = ("corr", "cov", "kurt", "mean", "median", "quantile", "sem", "skew", "std", "var")
+# Since pandas 2 these parameters have no position.
+_ONLY_BY_KEYWORD = {
+    "any": "axis",
+    "drop": "/ axis",
+    "drop_duplicates": "/ keep inplace",
+    "dropna": "axis how",
+    "pivot": "index columns values",
+    "rsplit": "/ n expand",
+    "set_index": "/ drop append inplace",
+    "sort_index": "axis level ascending",
+    "sort_values": "/ axis ascending",
+    "split": "/ n expand",
+}
+_INDEXERS = {"at", "attrs", "columns", "iat", "iloc", "index", "ix", "loc", "values"}
+_SPECIAL = re.compile(r"[][\\.^$*+?{}()|]")
 _DATE = re.compile(r"(19|20)\d\d([-/]\d\d?){0,2}")
 _MAKE_DATES = {"DatetimeIndex", "date_range", "parse_dates", "period_range", "to_datetime", "to_period"}
 _CHAINED = "in pandas 3 this changes only a copy. Assign to `table[column]` or `table.loc[row, column]`."
@@ -47,9 +64,15 @@ def update_pandas(rewrite: Rewrite) -> None:
             rename_method(rewrite, call.method, "to_numpy")
     for call in on_tables("applymap"):
         rename_method(rewrite, call.method, "map")
-    for call in on_tables("drop"):
-        if len(call.node.args) == 2 and _is_table(project, module, call.receiver):
-            _by_keyword(rewrite, call.node, "axis")
+    for call in on_tables(*_ONLY_BY_KEYWORD):
+        if _is_of_pandas(rewrite, call):
+            _by_keyword(rewrite, call.node, _ONLY_BY_KEYWORD[call.method.attr])
+    for call in on_tables("to_csv"):
+        rename_keywords(rewrite, call.node, line_terminator="lineterminator")
+    for call in on_tables("replace"):
+        _pattern(rewrite, call)
+    for call in on_tables("agg", "aggregate", "transform"):
+        _spreads_of_a_sample(rewrite, call)
     for call in on_tables("fillna", "replace", "clip", "interpolate"):
         _fill_method(rewrite, call)
         _in_place_on_a_column(rewrite, call)
@@ -63,6 +86,12 @@ def update_pandas(rewrite: Rewrite) -> None:
                 )
             case ast.Subscript(ctx=ast.Load(), slice=ast.Constant(value=str(key))) if _DATE.fullmatch(key):
                 _rows_of_a_period(rewrite, node)
+            case ast.Subscript(value=groups, slice=ast.Tuple()) if called_word(groups) == "groupby":
+                _as_list(rewrite, node.slice)
+            case ast.Subscript(ctx=ast.Store(), value=ast.Attribute(value=table, attr=column)) if (
+                column not in _INDEXERS and _is_table(project, module, table)
+            ):
+                rewrite.todo(node, _CHAINED)
             case ast.Subscript(
                 ctx=ast.Store(),
                 value=ast.Subscript(value=table)
@@ -126,14 +155,12 @@ def _has_dates(project: Project, modules: list[Module]) -> bool:
 def _functions(rewrite: Rewrite) -> None:
     for read in calls_of(rewrite, "pandas.read_csv", "pandas.read_table"):
         _bad_lines(rewrite, read)
-        if len(read.args) == 2:
-            _by_keyword(rewrite, read, "sep")
+        _by_keyword(rewrite, read, "/ sep delimiter header names")
         if (by_blanks := keyword_value(read, "delim_whitespace")) and literal(by_blanks) is True:
             rename_keywords(rewrite, read, delim_whitespace="sep")
             rewrite.editor.replace(by_blanks, lambda: Code('r"\\s+"'))
     for call in calls_of(rewrite, "pandas.concat"):
-        if len(call.args) == 2:
-            _by_keyword(rewrite, call, "axis")
+        _by_keyword(rewrite, call, "/ axis join")
     for call in calls_of(rewrite, "pandas.get_dummies"):
         is_old = rewrite.project.versions.of(rewrite.module).release != "2.6"
         if is_old and not keyword_value(call, "dtype"):  # Since pandas 2 it gives bool.
@@ -142,10 +169,54 @@ def _functions(rewrite: Rewrite) -> None:
         rewrite.todo(call, "pandas.value_counts is gone. Write `pandas.Series(values).value_counts()`.")
 
 
-def _by_keyword(rewrite: Rewrite, call: ast.Call, keyword: str) -> None:
-    """Names the last positional argument."""
-    if not any(isinstance(argument, ast.Starred) for argument in call.args):
-        rewrite.editor.wrap(call.args[-1], lambda code: Code(f"{keyword}={code.as_argument}"))
+def _is_of_pandas(rewrite: Rewrite, call: MethodCall) -> bool:
+    match call.method.attr:
+        case "split" | "rsplit":
+            return last_word(call.receiver) == "str"
+        case "any" | "drop":
+            return _is_table(rewrite.project, call.module, call.receiver)
+    return not defines(rewrite.project.modules.near(call.module), call.method.attr)
+
+
+def _by_keyword(rewrite: Rewrite, call: ast.Call, parameters: str) -> None:
+    """Names the positional arguments, but for one whose name is given as "/"."""
+    names = parameters.split()
+    if len(call.args) <= len(names) and not any(isinstance(value, ast.Starred) for value in call.args):
+        for name, value in zip(names, call.args, strict=False):
+            if name != "/":
+                rewrite.editor.wrap(value, partial(_named, name))
+
+
+def _named(name: str, code: Code) -> Code:
+    return Code(f"{name}={code.as_argument}")
+
+
+def _as_list(rewrite: Rewrite, columns: ast.expr) -> None:
+    """Until pandas 2, `groups["a", "b"]` took a tuple for a list of columns."""
+    items = [partial(rewrite.editor.code, item) for item in getattr(columns, "elts", ())]
+    rewrite.editor.replace(columns, lambda: Code(f"[{', '.join(item().as_argument for item in items)}]"))
+
+
+def _pattern(rewrite: Rewrite, call: MethodCall) -> None:
+    """Until pandas 2, `column.str.replace` took any text but a single character for a regular expression."""
+    pattern = passed(call.node, ["pat"], "pat")
+    if pattern and last_word(call.receiver) == "str" and not keyword_value(call.node, "regex"):
+        text = literal(pattern)
+        is_plain = isinstance(text, str) and (len(text) == 1 or not _SPECIAL.search(text))
+        if not is_plain and rewrite.project.versions.of(call.module).release != "2.6":
+            add_keywords(rewrite, call.node, regex="True")
+
+
+def _spreads_of_a_sample(rewrite: Rewrite, call: MethodCall) -> None:
+    """Until pandas 3, `agg(np.std)` meant its own "std", which divides by one less."""
+    for node in (part for value in argument_values(call.node) for part in walk(value)):
+        is_listed = not isinstance(rewrite.source.parents[node], ast.Call) or node in argument_values(
+            call.node
+        )
+        if isinstance(node, ast.Attribute) and node.attr in ("std", "var") and is_listed:
+            if rewrite.project.names.external(call.module, node) == f"numpy.{node.attr}":
+                quote = rewrite.source.quote_at(node)
+                rewrite.editor.replace(node, partial(Code, quote + node.attr + quote))
 
 
 def _fill_method(rewrite: Rewrite, call: MethodCall) -> None:
