@@ -14,8 +14,10 @@ from .modules import Module
 from .project import Project
 from .values import NO_TENSOR, UNKNOWN, Defined, Instance, Partial, Value, is_open
 
-# Members that describe a tensor or fetch its numbers, and calls that make text
-DESCRIBES = re.compile(r"name|shape|dtype|ndim|size|lod\w*|numpy|gradient|item|tolist|run|format|join|keys")
+# Members that describe a tensor or its graph or fetch its numbers, and calls that make text
+DESCRIBES = re.compile(
+    r"name|shape|dtype|ndim|size|lod\w*|block|ops?|vars|numpy|gradient|item|tolist|run|format|join|keys"
+)
 _BUILTINS_THAT_HAND_ON = set("abs dict filter getattr map max min next pow set sum".split())
 _READ_ITEMS = {"get", "items", "pop", "values"}  # The inference follows these.
 # Python calls these for an index, a loop, a `with`, a missing field and an operator.

@@ -59,13 +59,20 @@ _SETTING = UNKNOWN | one(NO_TENSOR)
 _WITHOUT_TENSORS = {"argparse", "configparser", "json", "math", "os", "time", "yaml"}
 # Methods of a block or a layer helper
 _MAKE_VARIABLES = {"var", "create_var", "create_variable_for_type_inference", "create_tmp_variable"}
+_VARIABLE = UNKNOWN | one(Tensor())
 _LIST_PARAMETERS = {"all_parameters", "iter_parameters"}
 _PARAMETER = one(Tensor("float", batched=False))
+_PARAMETER_FIELDS = {"weight", "bias", "_mean", "_variance"}
+_GIVE_PARAMETERS = {
+    "parameters": one(Many(_PARAMETER)),
+    "named_parameters": one(Many(sequence([_STR, _PARAMETER]))),
+}
 # What an optimizer's minimize() gives: its operators, and each parameter with its gradient.
 _MINIMIZED = sequence([UNKNOWN, one(Many(sequence([_PARAMETER, _PARAMETER])))])
 _REGISTER_HOOKS = ("register_forward_pre_hook", "register_forward_post_hook")
 # The layer, its inputs and its output
 _HOOK_ARGUMENTS = [UNKNOWN, one(Many(one(Tensor()))), one(Tensor())]
+_SEQUENTIAL = "paddle.fluid.dygraph.Sequential"
 _LAYER_WITH_ONE_RESULT = re.compile(
     r"paddle\.fluid\.dygraph\.(Linear|(nn\.)?FC|Conv\w+|Pool2D|\w+Norm|Embedding|Dropout|PRelu|\w+Loss|\w+Product)"
 )
@@ -315,6 +322,8 @@ class Inference(FixedPoint):
 
     def _subscript(self, module: Module, node: ast.Subscript) -> Value:
         found, containers = [], self._evaluate(module, node.value)
+        if last_word(node.value) == "vars" and containers == UNKNOWN:
+            return _VARIABLE
         if containers and all(lacks(atom, literal(node.slice)) for atom in containers):
             return UNKNOWN  # It is filled out of sight.
         for atom in containers:
@@ -347,8 +356,17 @@ class Inference(FixedPoint):
             return arithmetic.dtype_of(owner)
         family = self._names.modules.family[module]
         if owner == NO_TENSOR or (owner in UNKNOWN and name in self._setting_names(family)):
-            return _SETTING
+            return _SETTING if name in self._setting_names(family) else self._field_of_options(family, name)
+        if name in _PARAMETER_FIELDS and _is_stock_layer(owner):
+            return _PARAMETER
         return NOTHING if kind_of(owner) is type(None) else UNKNOWN
+
+    def _field_of_options(self, family: Module, name: str) -> Value:
+        """Scripts hang more than settings on `args`."""
+        stored = (
+            self._read(self._bound_value, *store) for store in self._stores_from_outside(family).get(name, ())
+        )
+        return _SETTING.union(*map(tensors, stored))
 
     @memoized
     def _setting_names(self, family: Module) -> set[str]:
@@ -371,11 +389,17 @@ class Inference(FixedPoint):
         if isinstance(receiver, Instance):
             if method.attr == "create_parameter" and not self._call_graph.targets(module, method):
                 return self._parameter_made_by(module, call)
+            if method.attr in _GIVE_PARAMETERS and self._field(receiver, method.attr) == UNKNOWN:
+                return _GIVE_PARAMETERS[method.attr]
             return self._result(module, call, self._field(receiver, method.attr))
         if method.attr in _MAKE_VARIABLES and receiver not in ARRAY and call.args:
-            return UNKNOWN | one(Tensor())
+            return _VARIABLE
+        if method.attr == "list_vars":
+            return one(Many(one(Tensor())))
         if method.attr in _LIST_PARAMETERS and not self._call_graph.targets(module, method):
             return one(Many(_PARAMETER))
+        if method.attr in _GIVE_PARAMETERS and _is_stock_layer(receiver):
+            return _GIVE_PARAMETERS[method.attr]
         if method.attr == "minimize" and isinstance(receiver, Made) and ".optimizer." in receiver.api:
             return _MINIMIZED
         if isinstance(receiver, Fields | Many):
@@ -405,6 +429,8 @@ class Inference(FixedPoint):
                     found.append(
                         UNKNOWN.union(Partial(each) for each in functions if isinstance(each, Defined))
                     )
+                case Api(name="argparse.Namespace") if call.keywords:
+                    found.append(UNKNOWN)
                 case Api(name=name) if name.startswith("numpy."):
                     found.append(ARRAY)
                 case Api(name=name) if name.partition(".")[0] in _WITHOUT_TENSORS:
@@ -413,6 +439,8 @@ class Inference(FixedPoint):
                     found.append(self._api_result(callee.name, module, call))
                 case Made(api=api) if _LAYER_WITH_ONE_RESULT.fullmatch(api):
                     found.append(one(Tensor("float")))
+                case Made(api=api) if api == _SEQUENTIAL:
+                    found.append(UNKNOWN | one(Tensor()))
                 case Defined(node=ast.ClassDef() as node):
                     found.append(one(Instance(callee.module, node)))
                 case Defined():
@@ -471,6 +499,12 @@ class Inference(FixedPoint):
         if function.name.endswith(".to_variable"):
             return one(Tensor())
         return UNKNOWN | one(Tensor()) if ".fluid.layers." in function.name else UNKNOWN
+
+
+def _is_stock_layer(atom: Atom) -> bool:
+    return isinstance(atom, Made) and bool(
+        _LAYER_WITH_ONE_RESULT.fullmatch(atom.api) or atom.api == _SEQUENTIAL
+    )
 
 
 def _is_hook(module: Module, function: ast.AST) -> bool:

@@ -17,14 +17,20 @@ from .reach import reach_test
 from .values import (
     NOTHING,
     Instance,
+    Made,
+    Many,
+    Tensor,
     Value,
     containers,
     elements,
     holds_tensor,
+    one,
     tensors,
 )
 
 _KEEP_NESTING = re.compile(r"(copy|collections|itertools|types)\.|builtins\.(dict|filter|map|set)")
+_LOADER = re.compile(r"DataLoader|PyReader")
+_BATCHES = one(Many(one(Many(one(Tensor())))))
 _MOST_PICKS = 4
 _SHAPE = f"{FLUID}.layers.shape"
 
@@ -129,7 +135,15 @@ def _has_element(value: Value, picks: int) -> bool:
 
 
 def _lost_values(project: Project, place: Place) -> Iterator[Value]:
-    return (project.value(*given) for given in project.once(hidden_inputs, place.module, place.node))
+    module, node, _ = place
+    yield from (project.value(*given) for given in project.once(hidden_inputs, module, node))
+    is_loader = not isinstance(node, ast.Call) and _has_loader(_value_at(project, place))
+    if is_loader and project.modes.may_be_eager(module, node):
+        yield _BATCHES
+
+
+def _has_loader(value: Value) -> bool:
+    return any(isinstance(atom, Made) and _LOADER.search(atom.api) for atom in value)
 
 
 def _earlier(project: Project, module: Module, node: ast.AST) -> list[Place]:
@@ -152,7 +166,7 @@ def _earlier(project: Project, module: Module, node: ast.AST) -> list[Place]:
 
 
 def _may_hide_more(value: Value) -> bool:
-    return is_lost(value) or bool(containers(value)) or Instance in map(type, value)
+    return is_lost(value) or bool(containers(value)) or Instance in map(type, value) or _has_loader(value)
 
 
 def _value_at(project: Project, place: Place) -> Value:

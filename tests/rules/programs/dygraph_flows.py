@@ -142,3 +142,36 @@ def case_what_a_hook_is_given():
         layer.register_forward_post_hook(lambda _, inputs, output: seen.append(output))
         layer(fluid.dygraph.to_variable(np.ones((1, 1, 1, 2), "float32")))
         return seen[0][0, 0, 0, 1]
+
+
+def first_of(loader):
+    counts, weights = next(iter(loader()))
+    return counts / 2, weights[1]
+
+
+def case_a_loader_that_is_handed_on():
+    with fluid.dygraph.guard():
+        loader = fluid.io.DataLoader.from_generator(capacity=2, return_list=True)
+        loader.set_batch_generator(lambda: [(np.array([3, 5]), np.ones(2, "float32"))], fluid.CPUPlace())
+        return first_of(loader)
+
+
+def case_elements_of_parameters_and_of_a_sequential():
+    with fluid.dygraph.guard():
+        norm = fluid.dygraph.BatchNorm(2)
+        result = fluid.dygraph.Sequential(norm)(fluid.layers.ones([3, 2], "float32"))
+        return norm.weight[0], [parameter[1] for parameter in norm.parameters()], result[0, 1]
+
+
+def detached(parameter):
+    return parameter.detach()
+
+
+def case_copies_of_parameters_by_map_and_getattr():
+    with fluid.dygraph.guard():
+        norm = fluid.dygraph.LayerNorm(2)
+        kept = list(map(detached, norm.parameters())), getattr(norm, "bi" + "as").detach()
+        loss = fluid.layers.mean(norm(fluid.layers.eye(2)))
+        loss.backward()
+        fluid.optimizer.SGD(0.5, parameter_list=norm.parameters()).minimize(loss)
+        return kept

@@ -1,3 +1,4 @@
+import argparse
 import collections
 import copy
 import functools
@@ -172,7 +173,7 @@ def case_tensors_that_went_through_python():
 
 def case_operators_as_functions():
     column, vector = fluid.data("column", [None, 1]), fluid.data("vector", [None])
-    ids = ints(4)
+    ids = fluid.data("ids", [4], "int64")
     return (
         operator.sub(vector, column),
         vector.__mul__(column),
@@ -180,6 +181,14 @@ def case_operators_as_functions():
         operator.truediv(ids, 2),
         operator.truediv(layers.shape(ids), 3),
     )
+
+
+def case_variables_from_options_and_blocks():
+    options, block = argparse.ArgumentParser().parse_args([]), fluid.default_main_program().global_block()
+    name = "labels"
+    options.labels, counts = fluid.data(name, [4], "int64"), fluid.data("counts", [4], "int64")
+    listed = [v / 2 for v in fluid.default_main_program().list_vars() if v.name == name]
+    return options.labels / 2, argparse.Namespace(counts=counts).counts / 2, block.vars[name] / 2, listed
 
 
 class Sizes:

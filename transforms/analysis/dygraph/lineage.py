@@ -154,6 +154,7 @@ def _bound(project: Project, place: Place) -> Iterator[Place]:
         for caller, call in callers(project, module, module.source.parents[parent]):
             if value := passed_for(module, target, call):
                 yield Place(caller, value, depth)
+        yield from (Place(module, items, depth + 1) for items in _mapped_over(project, module, target))
     match parent:
         case ast.Assign() | ast.AnnAssign() | ast.NamedExpr() if parent.value:
             yield Place(module, parent.value, depth)
@@ -165,6 +166,19 @@ def _bound(project: Project, place: Place) -> Iterator[Place]:
             yield from _unpacked(project, Place(module, parent, depth + 1), parent.elts.index(target))  # type: ignore[arg-type]
     if depth:
         yield from _put_into(place)
+
+
+def _mapped_over(project: Project, module: Module, parameter: ast.arg) -> Iterator[ast.expr]:
+    """The `items` of `map(function, items)`."""
+    arguments = module.source.parents[parameter]
+    function = module.source.parents[arguments]
+    for mention in module.scopes.uses.get(function, [function]):
+        match module.source.parents[mention], arguments:
+            case ast.Call(args=[first, *lists]) as call, ast.arguments(args=parameters) if first is mention:
+                if project.names.callee(module, call) in ("builtins.map", "builtins.filter"):
+                    yield from (
+                        items for items, own in zip(lists, parameters, strict=False) if own is parameter
+                    )
 
 
 def _unpacked(project: Project, targets: Place, index: int) -> Iterator[Place]:
@@ -297,6 +311,8 @@ def makes_parameter(project: Project, place: Place) -> bool:
             return depth == 1
         case ast.Call(func=ast.Attribute(attr=method)) if method in _LISTINGS:
             return depth == _LISTINGS[method]
+        case ast.Call(func=ast.Name(id="getattr"), args=[owner, *_]) if not depth:
+            return any(is_layer(project, atom) for atom in project.value(module, owner))
         case ast.Call() if not depth:
             return project.names.external(module, node.func) == f"{FLUID}.layers.create_parameter"
     return False

@@ -1,14 +1,12 @@
 """One use of an operator, with what the analysis knows of its operands."""
 
 import ast
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from ...analysis.taint import is_tainted
 from ...analysis.values import (
-    Made,
     Tensor,
     Value,
     is_tensor,
@@ -17,7 +15,7 @@ from ...analysis.values import (
 )
 from ...engine.rewrite import Rewrite
 from ...syntax.code import Code, is_effect_free
-from ...syntax.source import Source, called_word, walk
+from ...syntax.source import Source, called_word
 from .indexing import is_size
 
 Operator = ast.operator | ast.cmpop
@@ -30,7 +28,6 @@ FUNCTIONS: dict[str, type[ast.operator]] = {
     "truediv": ast.Div, "floordiv": ast.FloorDiv, "mod": ast.Mod,
 }  # fmt: skip
 DIVISIONS: dict[type, str] = {ast.Div: "divide", ast.FloorDiv: "floor_divide", ast.Mod: "remainder"}
-_LOADER = re.compile(r"DataLoader|PyReader")
 
 
 def arithmetic_in(source: Source) -> Iterator[tuple[ast.BinOp | ast.AugAssign, ast.expr, ast.expr]]:
@@ -149,7 +146,7 @@ def _spelled_as_calls(rewrite: Rewrite) -> Iterator[Operation]:
 
 
 def _is_input(rewrite: Rewrite, node: ast.expr) -> bool:
-    """Whether it is what a layer's `forward` is given, or a part of a batch from a loader."""
+    """Whether it is what a layer's `forward` is given, or a part of that."""
     while isinstance(node, ast.Subscript):
         node = node.value
     module = rewrite.module
@@ -159,11 +156,6 @@ def _is_input(rewrite: Rewrite, node: ast.expr) -> bool:
                 return True
             case ast.Assign(value=ast.Name() | ast.Subscript() as source) if source.lineno < node.lineno:
                 if _is_input(rewrite, source):
-                    return True
-            case ast.For(iter=batches):
-                names = (part for part in walk(batches) if isinstance(part, ast.Name))
-                atoms = (atom for name in names for atom in rewrite.project.value(module, name))
-                if any(isinstance(atom, Made) and _LOADER.search(atom.api) for atom in atoms):
                     return True
     return False
 
