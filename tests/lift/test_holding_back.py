@@ -119,6 +119,11 @@ HELD = {
         "    mix(scales)\n    return layers.tanh(x) * scales[0]",
         "graph": "hidden = mixed(hidden)",
     },
+    "`scales` is drawn once": {
+        "before": "def mixed(x):\n    scales = np.random.rand(2)\n    scales[0] += 1\n"
+        "    return layers.tanh(x) * float(scales[0])",
+        "graph": "hidden = mixed(hidden)",
+    },
     "also changes its argument": {
         "before": "def mixed(x):\n    parts = layers.split(x, 2, 1)\n    np.random.shuffle(parts)\n"
         "    return layers.concat(parts, 1)",
@@ -287,6 +292,13 @@ def test_a_gradient_that_was_wrong_gets_a_note(layer):
 def test_an_estimate_of_memory_gets_a_note():
     lifted = lift(script(after="print(fluid.contrib.memory_usage(fluid.default_main_program(), 2))"))
     assert [finding.kind for finding in lifted.findings if "NaN" in finding.message] == ["note"]
+
+
+def test_a_package_whose_modules_are_imported_by_name_is_lifted(tree):
+    load = 'import importlib\nname = "nets." + input()\nnets = importlib.import_module(name)'
+    files = {"nets/__init__.py": "", "nets/small.py": "import paddle.fluid as fluid\nSIZE = 4\n"}
+    plan = paddle_migrate.plan(tree({**files, "main.py": script(before=load)}), to="dygraph")
+    assert plan.exit_code == 0, plan.findings
 
 
 def test_residual_lines_are_read_once_each():

@@ -8,6 +8,7 @@ from functools import cached_property
 from ..signatures import FLUID
 from ..syntax.memo import memoized
 from ..syntax.source import walk
+from ..syntax.trees import DEFINITIONS
 from .call_graph import CallGraph, unit_of
 from .modules import Module, reachable
 from .names import Names
@@ -312,10 +313,9 @@ def _runs_on_2(module: Module, node: ast.AST) -> bool:
 
 
 def _acts_on_import(module: Module) -> bool:
-    definitions = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
     return any(
         isinstance(node, ast.Call)
         for statement in module.source.tree.body
-        if not isinstance(statement, definitions)
+        if not isinstance(statement, DEFINITIONS)
         for node in walk(statement)
     )

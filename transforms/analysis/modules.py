@@ -3,7 +3,7 @@
 import ast
 import posixpath
 import sys
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
@@ -161,6 +161,17 @@ class Module:
                 return parent  # type: ignore[return-value]
             node = parent
         return None
+
+    def bindings_of(self, name: ast.AST | None) -> Sequence[ast.AST]:
+        """Those that reach a variable. Any other expression has none."""
+        return self.scopes.reaching.get(name, ()) if isinstance(name, ast.Name) else ()
+
+    def binders(self, name: ast.AST) -> list[ast.AST]:
+        """The assignments, loops and the like that a variable can have its value from."""
+        return [self.source.parents[binding] for binding in self.bindings_of(name)]
+
+    def uses_of(self, bindings: Iterable[ast.AST]) -> list[ast.Name]:
+        return [use for binding in bindings for use in self.scopes.uses.get(binding, ())]
 
     def class_of(self, node: ast.AST) -> ast.ClassDef | None:
         """The nearest class round the node."""

@@ -80,11 +80,19 @@ def _folder(source: Source, node: ast.expr) -> str | None:
     return None
 
 
+def _spelled_out(source: Source, value: ast.expr) -> ast.expr:
+    """For a variable that the statement before assigns, what it is given there."""
+    match source.previous(source.statement(value)):
+        case ast.Assign(targets=[ast.Name(id=name)], value=assigned) if name == getattr(value, "id", None):
+            return assigned
+    return value
+
+
 def imports_by_string(source: Source) -> Iterator[tuple[ast.Call, str]]:
     """Each with the dotted name, which ends in a dot where the last part is only known at run time."""
     for call in source.nodes(ast.Call) if any(word in source.text for word in _IMPORTERS) else ():
         if call.args and last_word(call.func) in _IMPORTERS:
-            match call.args[0]:
+            match _spelled_out(source, call.args[0]):
                 case ast.Constant(value=str(name)):
                     yield call, name
                 case (

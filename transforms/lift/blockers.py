@@ -2,11 +2,9 @@
 
 import ast
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import cache
-from pathlib import PurePath
 
-from ..analysis.dygraph.objects import assigned_values
 from ..analysis.modules import Module
 from ..analysis.mutations import is_setting, is_shared_by_calls
 from ..analysis.names import Definition
@@ -15,24 +13,15 @@ from ..compat.helpers import runtime_helpers
 from ..syntax.binder import NOT_LITERAL, argument_values, literal
 from ..syntax.memo import memoized
 from ..syntax.source import walk
-from ..syntax.trees import loads, method_call, stores
+from ..syntax.trees import loads, method_call, parts_of, stores
 from .branches import expects_open_size, tests_of_open_sizes
 from .counterparts import COUNTERPARTS, HELPER
 from .effects import Effects
 from .gradient_flags import late_flags
+from .inference import is_program
 from .open_sizes import may_meet_a_width, shapes_computed_with
-from .operations import (
-    DYGRAPH_LAYER,
-    EXECUTORS,
-    GLOBAL_VAR,
-    LAYER_HELPER,
-    MODE_SWITCHES,
-    Kind,
-    is_of_another_package,
-    kind_of,
-    why_static,
-)
-from .survey import HeldBack, Survey, is_program
+from .operations import EXECUTORS, GLOBAL_VAR, LAYER_HELPER, MODE_SWITCHES, Kind, is_foreign, kind_of
+from .survey import HeldBack, Survey
 
 Found = Iterator[tuple[ast.AST, str]]
 _EDITS = (
@@ -43,6 +32,13 @@ _METHODS = {
     **dict.fromkeys(["train_from_dataset", "infer_from_dataset"], "runs a graph on a Dataset"),
     "_set_error_clip": "clips a gradient in the graph",
     "decorate_sample_generator": "belongs to a reader that was not migrated",
+}
+_DYGRAPH_LAYER = "is a dygraph Layer, which a lifted program would not train"
+_REASONS = {
+    r"sequence_|lod|LoD": "works on LoD sequences",
+    r"IfElse|control_flow": "is control flow in the graph",
+    r"paddle\.nn\.[A-Z]": _DYGRAPH_LAYER,
+    r"distributed|fleet": "trains on several machines",
 }
 _VARIABLE = "paddle.static.Variable"
 _FIELDS = ("desc", "ops", "op")
@@ -64,9 +60,8 @@ _WITHOUT_EFFECT = {"use_cudnn", "use_mkldnn", "is_sparse", "is_distributed", "re
 
 
 class Blockers:
-    def __init__(self, survey: Survey, effects: Effects, paths: Collection[PurePath]) -> None:
-        """`paths` are those of all the modules of the project, also outside this group."""
-        self._survey, self._effects, self._paths = survey, effects, paths
+    def __init__(self, survey: Survey, effects: Effects) -> None:
+        self._survey, self._effects = survey, effects
 
     @memoized
     def of(self, unit: Defined, is_repeated: bool) -> list[HeldBack]:
@@ -108,33 +103,22 @@ class Blockers:
         return not any(node.attr in other.stored_fields for other in survey.own_modules)
 
     def _why_not(self, module: Module, reference: ast.expr, api: str) -> str | None:
-        user = module.source.parents[reference]
+        survey, user = self._survey, module.source.parents[reference]
         if api.startswith("paddle.fluid"):
             is_conditional = any(module.source.around(reference, ast.If, ast.Try))
             return None if is_conditional else f"{api} has not been migrated yet"
-        if api in _IMPORTS_BY_NAME and not (type(user) is ast.Call and self._is_known_import(module, user)):
-            return "a module that is imported by name may contain layers, and cannot be analysed"
-        if api == LAYER_HELPER and not _has_eager_helper(self._survey, module, user):
+        if api in _IMPORTS_BY_NAME and not any(i.node is user for i in survey.modules.imports[module]):
+            if not (isinstance(user, ast.Call) and survey.names.candidates(module, user)):
+                return "a module that is imported by name may contain layers, and cannot be analysed"
+        if api == LAYER_HELPER and not _has_eager_helper(survey, module, user):
             return "a LayerHelper adds operators to the graph"
         if api.endswith(("roi_align", "roi_pool")) and None in map(literal, getattr(user, "args", [])[2:3]):
             return f"{api} takes the number of boxes in each image from their LoD"
         if isinstance(user, ast.ClassDef) and (api in COUNTERPARTS or kind_of(api) is Kind.OPTIMIZER):
             return f"a class derives from {api}"
-        return None if api == "paddle.nn.Layer" or has_eager_form(api) else why_static(api)
-
-    def _is_known_import(self, module: Module, call: ast.Call) -> bool:
-        """Whether the name is spelled out, or starts with a package that imports all its modules anyway."""
-        if self._survey.names.candidates(module, call):
-            return True
-        modules = self._survey.modules
-        name, *others = assigned_values(module, next(iter(call.args), None))
-        start = literal(name.left) if isinstance(name, ast.BinOp) and not others else None
-        dotted = start.rpartition(".")[0] if isinstance(start, str) else ""
-        base = modules.base_of(module, dotted) if dotted else None
-        if not base or not (package := modules.at.get((*base, *dotted.split(".")))):
-            return False
-        loaded = {other.path for other in modules.closure(package)}
-        return all(path in loaded for path in self._paths if package.path.parent in path.parents)
+        found = (reason for pattern, reason in _REASONS.items() if re.search(pattern, api))
+        is_eager = api == "paddle.nn.Layer" or has_eager_form(api)
+        return None if is_eager else f"{api} {next(found, 'has no eager form that runs on Paddle 3')}"
 
     def _when_repeated(self, unit: Defined) -> Found:
         survey, effects, module = self._survey, self._effects, unit.module
@@ -200,8 +184,8 @@ def _why_not_call(survey: Survey, module: Module, call: ast.Call) -> str | None:
         owner, graph = Instance(symbol.module, symbol.binding), survey.call_graph
         is_lazy = any(base.node.name == "LazyLayer" for base in graph.bases(owner))
         is_layer = "paddle.nn.Layer" in graph.outside_bases(owner) and not (api or is_lazy)
-        return f"`{owner.node.name}` {DYGRAPH_LAYER}" if is_layer else None
-    if not _is_foreign(survey, module, call):
+        return f"`{owner.node.name}` {_DYGRAPH_LAYER}" if is_layer else None
+    if not _is_out_of_sight(survey, module, call):
         return None
     atoms = (atom for value in argument_values(call) for atom in survey.value(module, value))
     if any(is_program(atom) or getattr(atom, "api", "") in EXECUTORS for atom in atoms):
@@ -210,15 +194,15 @@ def _why_not_call(survey: Survey, module: Module, call: ast.Call) -> str | None:
     return reason if survey.takes_tensors(module, call) else None
 
 
-def _is_foreign(survey: Survey, module: Module, call: ast.Call) -> bool:
+def _is_out_of_sight(survey: Survey, module: Module, call: ast.Call) -> bool:
     """Whether it runs code that is out of sight: another package's, or that of an object which one made."""
     symbol, api = survey.names.resolve(module, call.func), survey.called(module, call)
     if isinstance(symbol, Definition) and isinstance(symbol.binding, ast.alias):
         return True
     if api or not isinstance(call.func, ast.Attribute) or not survey.uses_other_packages:
-        return is_of_another_package(api)
+        return is_foreign(api)
     makers = survey.makers(module, call.func.value) if survey.takes_tensors(module, call) else ()
-    return any(map(is_of_another_package, makers))
+    return any(map(is_foreign, makers))
 
 
 def _call_around(survey: Survey, module: Module, node: ast.AST) -> str:
@@ -231,7 +215,7 @@ def _names_a_parameter(survey: Survey, module: Module, attribute: ast.Attribute)
         return False
     statement = module.source.statement(attribute)
     is_text = isinstance(statement, ast.Assign) and not holds_tensor(survey.value(module, statement.value))
-    uses = [use for name in stores(statement) for use in module.scopes.uses.get(name, ())] if is_text else []
+    uses = module.uses_of(stores(statement)) if is_text else []
     apis = (_call_around(survey, module, node) for node in (attribute, *uses))
     return any(api == "paddle.ParamAttr" or kind_of(api) is Kind.LAYER for api in apis)
 
@@ -277,7 +261,7 @@ def _static_parts(name: str, outer: tuple[str, ...]) -> bool:
     is_known = name.startswith("lazy_") or api in COUNTERPARTS or kind_of(api) in (Kind.LAYER, Kind.OPTIMIZER)
     if helper is None or is_known or name in outer:
         return False
-    attributes = [node for node in walk(helper.node) if isinstance(node, ast.Attribute)]
+    attributes = parts_of(helper.node, ast.Attribute)
     inner = {node.value for node in attributes}
     chains = [ast.unparse(node).partition("(")[0] for node in attributes if node not in inner]
     words = {node.attr for node in attributes if ast.unparse(node) != "paddle.vision.ops"}

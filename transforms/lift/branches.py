@@ -9,7 +9,7 @@ from ..analysis.modules import Module
 from ..analysis.values import Defined, operands, tensors
 from ..syntax.binder import literal, passed_in_sight
 from ..syntax.source import last_word, walk
-from ..syntax.trees import loads
+from ..syntax.trees import loads, parts_of
 from .operations import Kind, kind_of
 from .survey import Survey
 
@@ -37,8 +37,8 @@ def _decides_on_a_layer(survey: Survey, module: Module, test: ast.expr) -> bool:
 
 
 def _has_unnamed_layer(survey: Survey, unit: Defined) -> bool:
-    for call in walk(unit.node):
-        if isinstance(call, ast.Call) and kind_of(survey.called(unit.module, call)) is Kind.LAYER:
+    for call in parts_of(unit.node, ast.Call):
+        if kind_of(survey.called(unit.module, call)) is Kind.LAYER:
             given = {keyword.arg: keyword.value for keyword in call.keywords}
             attr = given.get("param_attr") or given.get("weight_attr") or given.get("attr")
             if isinstance(attr, ast.Call) and survey.called(unit.module, attr) == "paddle.ParamAttr":
@@ -48,8 +48,8 @@ def _has_unnamed_layer(survey: Survey, unit: Defined) -> bool:
     return False
 
 
-def _sources(
-    survey: Survey, module: Module, value: ast.AST, seen: set[ast.AST]
+def sources(
+    survey: Survey, module: Module, value: ast.AST, seen: set[ast.AST], through_tensors: bool = False
 ) -> Iterator[tuple[Module, ast.AST]]:
     """The expressions and parameters that a value is worked out from."""
     yield module, value
@@ -66,20 +66,21 @@ def _sources(
                 for caller, call in survey.call_graph.calls_of(module.source.parents[statement]):
                     if passed := passed_for(module, binding, call):
                         passed = passed.value if isinstance(passed, ast.Starred) else passed
-                        yield from _sources(survey, caller, passed, seen)
-            elif isinstance(statement, ast.Assign) and not survey.computes(module, statement.value):
-                yield from _sources(survey, module, statement.value, seen)
+                        yield from sources(survey, caller, passed, seen, through_tensors)
+            elif isinstance(statement, ast.Assign):
+                if through_tensors or not survey.computes(module, statement.value):
+                    yield from sources(survey, module, statement.value, seen, through_tensors)
 
 
 def _reads_open_size(value: ast.AST, axes: tuple[int, ...]) -> bool:
-    indexed = (node for node in walk(value) if isinstance(node, ast.Subscript))
+    indexed = parts_of(value, ast.Subscript)
     return any(getattr(n.value, "attr", None) == "shape" and literal(n.slice) in axes for n in indexed)
 
 
 def tests_of_open_sizes(survey: Survey, unit: Defined) -> Iterator[ast.expr]:
     """The conditions round an unnamed layer in which the graph saw -1, and eager code sees a real size."""
     for test in _tests(unit.node) if survey.makes_layers(unit.module, unit.node) else ():
-        if any(_reads_open_size(value, (0,)) for _, value in _sources(survey, unit.module, test, set())):
+        if any(_reads_open_size(value, (0,)) for _, value in sources(survey, unit.module, test, set())):
             if _decides_on_a_layer(survey, unit.module, test):
                 yield test
 
@@ -112,7 +113,7 @@ def _is_size(survey: Survey, module: Module, node: ast.expr, any_axis: bool) -> 
     """Whether it is a tensor's shape, or a size in it."""
     function = module.function_of(node) or module.source.statement(node)
     among = operands if survey.computes(module, function) else tensors
-    for home, value in _sources(survey, module, node, set()):
+    for home, value in sources(survey, module, node, set()):
         axis = literal(value.slice) if isinstance(value, ast.Subscript) else None
         match value:
             case ast.Attribute(owner, "shape") | ast.Subscript(ast.Attribute(owner, "shape")):
@@ -129,7 +130,7 @@ def varying(survey: Survey, entry: Defined) -> Iterator[tuple[Module, ast.expr]]
     given = {node for node in walk(entry.node.args) if isinstance(node, ast.arg) and node.arg != "self"}
     for unit in survey.reached(entry.module, [entry.node]):
         for test in _tests(unit.node) if unit.module in survey.own_modules else ():
-            sources = _sources(survey, unit.module, test, set())
-            if any(value in given or _reads_open_size(value, (0, 2, 3)) for _, value in sources):
+            origins = sources(survey, unit.module, test, set())
+            if any(value in given or _reads_open_size(value, (0, 2, 3)) for _, value in origins):
                 if _decides_on_a_layer(survey, unit.module, test):
                     yield unit.module, test

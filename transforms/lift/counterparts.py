@@ -1,25 +1,24 @@
 """What the runner in fluid_compat.py has in the place of each static name. Both take the same arguments."""
 
+from ..analysis.modules import HELPER_MODULE
 from ..compat.helpers import runtime_helpers
 
-HELPER = "fluid_compat"
+HELPER = HELPER_MODULE  # Short, since it begins so many names
 
 
 def _table(home: str, **helpers: str) -> dict[str, str]:
     return {f"{home}.{name}": f"{HELPER}.{helper}" for name, helper in helpers.items()}
 
 
-_SHARED_BY_HELPERS = {
-    "Executor": "Runner",
-    "CompiledProgram": "SameProgram",
-    "load": "read_program_state",
-    "load_inference_model": "load_export",
-    "set_program_state": "set_state",
-}
+def _with_helpers(**helpers: str) -> dict[str, str]:
+    """Names of paddle.static, and the helpers of the static migration that are called the same."""
+    return _table("paddle.static", **helpers) | _table(HELPER, **helpers)
+
+
 # These make, change, run, save or load programs, so they stay outside the sections.
 DRIVING = {
-    **_table("paddle.static", **_SHARED_BY_HELPERS),
-    **_table(HELPER, **_SHARED_BY_HELPERS),
+    **_with_helpers(Executor="Runner", CompiledProgram="SameProgram", load="read_program_state"),
+    **_with_helpers(load_inference_model="load_export", set_program_state="set_state"),
     **_table(
         "paddle.static",
         Program="EagerProgram",
@@ -50,6 +49,8 @@ _SCHEDULES = ("piecewise", "exponential", "natural_exp", "inverse_time", "polyno
 _REDUCTIONS = ("ReduceStrategy.Reduce", "ReduceStrategy.AllReduce")
 # These work on either side.
 NEUTRAL = {
+    **_with_helpers(append_backward="gradient_pairs", load_program_state="saved_state"),
+    **_with_helpers(ExponentialMovingAverage="MovingAverage"),
     f"{HELPER}.cuda_places": "paddle.static.cuda_places",
     **{f"paddle.static.BuildStrategy.{name}": f"{HELPER}.UnusedOptions.{name}" for name in _REDUCTIONS},
     **_table(
@@ -61,10 +62,7 @@ NEUTRAL = {
         ExecutionStrategy="UnusedOptions",
         Variable="AnyTensor",
         create_global_var="kept_variable",
-        append_backward="gradient_pairs",
         gradients="gradients_of",
-        load_program_state="saved_state",
-        ExponentialMovingAverage="MovingAverage",
     ),
     **_table(
         "paddle.static.io",
@@ -100,13 +98,10 @@ NEUTRAL = {
         ModelAverage="WindowAverage",
         BasicGRUUnit="LazyGRUUnit",
         BasicLSTMUnit="LazyLSTMUnit",
-        gradients="gradients_of",
+        gradients="old_gradients_of",
         full_gradients="gradients_of",
-        append_backward="gradient_pairs",
         set_graph_stop_gradient="set_stop_gradient",
-        load_program_state="saved_state",
         ClipCopiesByGlobalNorm="ClipCopies",
-        ExponentialMovingAverage="MovingAverage",
         unchecked="unchanged",
         rate_in_shape_one="unchanged",
         with_rates_in_shape_one="unchanged",

@@ -7,11 +7,11 @@ from dataclasses import replace
 from itertools import groupby
 from pathlib import PurePath
 
-from ..analysis.modules import HELPER_MODULE, Module
+from ..analysis.modules import Module
 from ..analysis.names import External, Names
 from ..compat.placement import HelperHome
 from ..engine.call_edits import argument_items
-from ..syntax.code import Code, is_effect_free
+from ..syntax.code import Code, is_effect_free, literal_code
 from ..syntax.editor import _STATEMENT, Editor, Lines
 from ..syntax.layout import Item, Layout, joined_pieces, outdented, shift_lines
 from ..syntax.source import comments_in, has_multiline_string, split_lines
@@ -75,7 +75,7 @@ class BlockEditor(Editor):
         return name
 
     def quoted(self, text: str) -> str:
-        return self.source.quote + text + self.source.quote
+        return literal_code(text, self.source.quote).text
 
     def rename(self, node: ast.expr, text: str) -> None:
         self.replace(node, lambda: Code.parse(text))
@@ -86,6 +86,10 @@ class BlockEditor(Editor):
         if (node, name) not in self._wrapped:
             self._wrapped.add((node, name))
             self.wrap(node, lambda code: Code(f"{name}({lead}{code.as_argument})"))
+
+    def wrap_callee(self, call: ast.Call, function: str) -> None:
+        """`f(x)` becomes `function(f)(x)`, whichever name `f` has got by then."""
+        self.wrap(call, lambda code: Code(re.sub(r"^[\w.]+", rf"{self.spell(function)}(\g<0>)", code.text)))
 
     def text_of(self, node: ast.expr) -> str:
         """The expression on one line, or on its own lines where it holds comments."""
@@ -116,8 +120,9 @@ class BlockEditor(Editor):
 
         self.replace(call, render)
 
-    def put_helper_call(self, node: ast.expr, helper: str, argument: ast.expr) -> None:
-        self.replace(node, lambda: Code(f"{self.spell(f'{HELPER}.{helper}')}({self.text_of(argument)})"))
+    def put_helper_call(self, node: ast.expr | ast.stmt, helper: str, *arguments: ast.expr) -> None:
+        name = self.spell(f"{HELPER}.{helper}")
+        self.replace(node, lambda: Code(f"{name}({', '.join(map(self.text_of, arguments))})"))  # type: ignore[arg-type]
 
     def call_instead(self, node: ast.expr, name: str) -> None:
         """Rename it. Where it is called, the arguments stay lined up."""
@@ -296,7 +301,7 @@ class Editors:
 
     def __call__(self, module: Module) -> BlockEditor:
         if module not in self._editors:
-            home = self._homes.get(module.path, HelperHome(PurePath(f"{HELPER_MODULE}.py")))
+            home = self._homes.get(module.path, HelperHome(PurePath(f"{HELPER}.py")))
             is_helper = module in self._survey.helper_modules
             self._editors[module] = BlockEditor(module, self._survey.names, None if is_helper else home)
         return self._editors[module]

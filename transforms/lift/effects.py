@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from itertools import dropwhile
 
 from ..analysis.call_graph import unit_of
-from ..analysis.dygraph.objects import assigned_values
+from ..analysis.dygraph.objects import assigned_values, method_calls_in
 from ..analysis.modules import Module, grouped, reachable
 from ..analysis.mutations import CHANGING_METHODS, Mutation, Mutations, is_given, is_setting, restores_itself
 from ..analysis.values import UNKNOWN, Defined, Instance, elements, holds_tensor, tensors
@@ -17,15 +17,17 @@ from ..syntax.trees import method_call, root_name, stores
 from .operations import Kind
 from .survey import HeldBack, Survey
 
+_DRIVE = ("run", "minimize")
 _GENERATORS = re.compile(r"(numpy\.)?random\.(RandomState|default_rng|Random)")
 _ACTS = re.compile(
-    r"(numpy\.)?random\..*|time\..*|uuid\..*|scipy\..*\.rvs|logging\..*|pickle\.load|numpy\.(load|loadtxt|fromfile)"
+    r"(numpy\.)?random\..*|time\..*|uuid\..*|scipy\..*\.rvs|logging\..*|(pickle|json|yaml)\.\w*load"
+    r"|numpy\.(load|loadtxt|fromfile)"
     r"|builtins\.(print|next|open|input)|paddle\.utils\.unique_name\.generate"
 )
 _ACTING_METHODS = re.compile(
     r"rand(n|int|om|range|om_sample)?|standard_\w+|(log)?normal|\w+(nomial|variate)|uniform|choices?|gauss"
     r"|permutation|shuffle|sample|integers|laplace|beta|gamma|exponential|poisson|dirichlet|triangular"
-    r"|gumbel|rvs|seed|debug|info|warning"
+    r"|gumbel|rvs|seed|debug|info|warning|read(lines?)?|write(lines)?"
 )
 
 
@@ -59,12 +61,11 @@ class Effects:
     def _is_fresh(self, module: Module, generator: ast.expr) -> bool:
         """Whether the function seeds this generator itself, and so draws the same numbers each time."""
         function, made = module.function_of(generator), assigned_values(module, generator)
-        bindings = module.scopes.reaching[generator] if isinstance(generator, ast.Name) else ()
-        if any(module.function_of(binding) is not function for binding in bindings):
+        if any(module.function_of(binding) is not function for binding in module.bindings_of(generator)):
             return False
         is_seeded = all(_GENERATORS.fullmatch(self.survey.called(module, c)) and c.args for c in made)  # type: ignore[union-attr]
         is_called = self.survey.call_graph.calls_of(function or generator) != []
-        return is_seeded and is_called and not _drives(module, function)
+        return is_seeded and is_called and not method_calls_in(module, function or generator, *_DRIVE)
 
     def changes(self, unit: Defined, in_doubt: bool = False) -> Iterator[tuple[ast.AST, ast.Name]]:
         """Where a function changes something that outlives its call, in a way that adds up."""
@@ -110,7 +111,7 @@ class Effects:
         found, parents = method_call(change, "append"), module.source.parents
         if not found or found[1] is not root or [*map(last_word, found[0].args)] != ["name"]:
             return False
-        uses = (use for binding in module.scopes.reaching[root] for use in module.scopes.uses[binding])
+        uses = module.uses_of(module.bindings_of(root))
         readers = (use for use in uses if module.function_of(use) is module.function_of(root))
         return all(method_call(parents[parents[use]], "append") for use in readers)
 
@@ -129,10 +130,19 @@ class Effects:
                     raise HeldBack(module, root, "an object can be made only once, and changes as it builds")
                 while (cast := method_call(parents[parents[root]], "astype")) and cast[1] is root:
                     root = cast[0]
+                if is_in_builder and (name := self._changed_later(module, root)):
+                    raise HeldBack(module, name, f"`{name.id}` is drawn once, and would change on every step")
                 return [root]
             if self._is_act(module, root) and survey.computes(module, root):
                 raise HeldBack(module, root, "a call that has to run only once computes tensors too")
         return [found for child in children(root) for found in self.to_run_once(module, child)]
+
+    def _changed_later(self, module: Module, value: ast.expr) -> ast.Name | None:
+        """A use that changes this very object, by the variable that it is assigned to."""
+        uses = module.uses_of(getattr(module.source.parents[value], "targets", ()))
+        changes = self._mutations.of(module, module.function_of(value) or module.source.tree) if uses else ()
+        changed = {root_name(owner) for _, owner in changes}
+        return next((use for use in uses if use in changed or isinstance(use.ctx, ast.Store)), None)
 
     def lasting_changes(self, unit: Defined, graph: list[Defined] | None) -> Iterator[HeldBack]:
         """`graph` is all the code that will run on each step, or None if no script says."""
@@ -153,7 +163,7 @@ class Effects:
         is_inside = [bool(inside.intersection(module.source.ancestors(call))) for module, call in made]
         # A function that the graph does not reach either runs a builder of its own, or is not run.
         return any(is_inside) and all(
-            is_in or ((f := module.function_of(call)) is not None and not _drives(module, f))
+            is_in or ((f := module.function_of(call)) is not None and not method_calls_in(module, f, *_DRIVE))
             for is_in, (module, call) in zip(is_inside, made, strict=True)
         )
 
@@ -207,11 +217,7 @@ def _places(unit: Defined, context: type, builders: Collection[ast.AST]) -> Iter
 
 def is_outer(module: Module, read: ast.expr, repeated: Collection[ast.AST]) -> bool:
     """Whether it is reached through a global or a closure. A section keeps a copy only of its arguments."""
-    bindings = module.scopes.reaching[root] if (root := root_name(read)) else ()
+    bindings = module.bindings_of(root_name(read))
     is_inside = (any(outer in repeated for outer in module.source.ancestors(b)) for b in bindings)
     is_far = unit_of(module, read) in repeated and not all(is_inside)
     return is_far or any(isinstance(binding, ast.ClassDef | ast.alias) for binding in bindings)
-
-
-def _drives(module: Module, function: ast.AST | None) -> bool:
-    return function is not None and any(method_call(node, "run", "minimize") for node in walk(function))

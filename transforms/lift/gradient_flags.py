@@ -31,10 +31,7 @@ def late_flags(survey: Survey, module: Module, root: ast.AST, with_arguments: bo
     fresh = (ast.Assign, ast.AugAssign, *[ast.arguments] * (not with_arguments))
 
     def may_be_late(flag: Flag) -> bool:
-        if not isinstance(flag.owner, ast.Name):
-            return True
-        makers = (module.source.parents[binding] for binding in module.scopes.reaching[flag.owner])
-        is_new = all(isinstance(maker, fresh) for maker in makers)
+        is_new = all(isinstance(maker, fresh) for maker in module.binders(flag.owner))
         values = assigned_values(module, flag.owner)
         is_alias = any(isinstance(value, ast.Attribute | ast.Subscript) for value in values)
         return not is_new or is_alias or any(_uses_before(survey, module, flag))
@@ -68,10 +65,6 @@ def _flags(survey: Survey, module: Module, root: ast.AST) -> Iterator[Flag]:
                     yield Flag(statement, owner, literal(value))
 
 
-def _bindings(module: Module, flag: Flag) -> list[ast.AST]:
-    return list(module.scopes.reaching[flag.owner]) if isinstance(flag.owner, ast.Name) else []
-
-
 def _uses_before(survey: Survey, module: Module, flag: Flag) -> Iterator[ast.Name]:
     source = module.source
 
@@ -80,7 +73,7 @@ def _uses_before(survey: Survey, module: Module, flag: Flag) -> Iterator[ast.Nam
         is_stopped = MADE_WITHOUT_GRADIENT.fullmatch(api) or _NOT_DERIVABLE.fullmatch(api)
         return flag.value is False or not is_stopped
 
-    for binding in _bindings(module, flag):
+    for binding in module.bindings_of(flag.owner):
         since = source.end(binding if isinstance(binding, ast.arg) else source.statement(binding))
         has_uses = has_gradient(getattr(source.parents[binding], "value", binding))
         for use in module.scopes.uses[binding] if has_uses else ():
@@ -97,8 +90,8 @@ def set_flags_early(survey: Survey, editors: Editors, module: Module) -> None:
     """Moves the only flag of a variable to where that is bound."""
     flags = list(_flags(survey, module, module.source.tree))
     for flag in (flag for flag in flags if isinstance(flag.value, bool)):
-        bindings = _bindings(module, flag)
-        rivals = [other for other in flags if _bindings(module, other) == bindings]
+        bindings = module.bindings_of(flag.owner)
+        rivals = [other for other in flags if module.bindings_of(other.owner) == bindings]
         if len(bindings) == len(rivals) == 1 and not survey.is_in_layer(module, flag.statement):
             if any(_uses_before(survey, module, flag)):
                 _move_up(editors(module), flag.statement, bindings[0])

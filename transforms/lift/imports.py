@@ -43,11 +43,6 @@ def with_imports(old: Module, text: str, home: HelperHome, is_shared: bool) -> s
     return editor.result()
 
 
-def helpers_used(module: Module, helper_name: str) -> set[str]:
-    attributes = module.source.nodes(ast.Attribute)
-    return {node.attr for node in attributes if getattr(node.value, "id", None) == helper_name}
-
-
 def helper_text(used: set[str], static: str | None, original: str | None, lifted: dict[str, Helper]) -> str:
     """The user's `original` helper module with what is used. What only the static program needed stays out.
 

@@ -8,8 +8,9 @@ from ..analysis.values import ARRAY, elements
 from ..syntax.binder import argument_values
 from ..syntax.source import last_word, walk
 from .editor import BlockEditor
+from .inference import FETCHED
 from .operations import HELPER
-from .survey import FETCHED, Survey
+from .survey import Survey
 
 _FORMATTABLE = f"{HELPER}.formattable"
 _REDUCTION = re.compile(r"(nan|arg)?(mean|sum|a?max|a?min|prod|std|var|median)|average|norm|count_nonzero")
@@ -64,7 +65,7 @@ def _may_have_axes(survey: Survey, module: Module, node: ast.expr, seen: set[ast
         case ast.Subscript(ast.Subscript()) | ast.Subscript(slice=ast.Tuple()):
             return any(isinstance(part, ast.Slice) for part in walk(node))
         case ast.Name():
-            for binder in (module.source.parents[binding] for binding in module.scopes.reaching[node]):
+            for binder in module.binders(node):
                 if not isinstance(binder, ast.Assign | ast.AugAssign):
                     return True
                 parts += [binder.value, *([binder.target] if isinstance(binder, ast.AugAssign) else [])]

@@ -7,12 +7,12 @@ from contextlib import suppress
 
 from ..analysis.call_graph import passed_for
 from ..analysis.modules import Module, reachable
-from ..analysis.values import Defined, constant, elements, holds_tensor, operands, tensors
+from ..analysis.values import Defined, Value, constant, elements, holds_tensor, operands, tensors
 from ..syntax.binder import argument_values, literal
 from ..syntax.source import called_word, walk
 from ..syntax.trees import method_call
-from .operations import HELPER, Kind, kind_of
-from .survey import HeldBack, Survey, gives_tensors
+from .operations import HELPER, Kind, kind_given
+from .survey import HeldBack, Survey
 
 _DATA = "paddle.static.data"
 _OPERATOR = re.compile(rf"{HELPER}\.(operate\w*|(floor_)?divide|remainder)")
@@ -20,6 +20,9 @@ _OPERATOR = re.compile(rf"{HELPER}\.(operate\w*|(floor_)?divide|remainder)")
 _GIVES_NO_SIZE = re.compile(rf"(paddle|{HELPER})\..*|builtins\.(len|str|repr|format|isinstance)")
 _CARRIERS = ast.BinOp | ast.UnaryOp | ast.BoolOp | ast.IfExp | ast.Subscript | ast.Starred | ast.Attribute
 _CONTAINERS = ast.List | ast.Tuple | ast.Dict | ast.ListComp | ast.GeneratorExp | ast.DictComp
+_ALIASES = ast.Name | ast.arg | ast.Attribute | ast.IfExp | ast.BoolOp
+_SHOWS_ITS_TYPE = ast.Compare | ast.BinOp | ast.FormattedValue | ast.Dict | ast.Set | ast.List | ast.Tuple
+_TELLS_TUPLES = ("isinstance", "type", "str", "repr", "format", "hash", "get", "setdefault", "add", "append")
 _NUMBERS = re.compile(
     r"[xy]|input|scale|bias|(fill_)?value|alpha|beta|factor|min|max|starts?|ends?|stop|maxlen"
 )
@@ -29,16 +32,46 @@ _WINDOWS = re.compile(r"(kernel_|pool_|output_)?(size|strides?|pad|paddings?)|(o
 _SIZES = re.compile(r"(out_)?shape|(repeat|expand)_times|size|starts|ends?|maxlen|num(_classes)?|depth|pad")
 
 
+def _shapes_in(survey: Survey, unit: Defined) -> Iterator[ast.Attribute]:
+    nodes = walk(unit.node) if unit.module in survey.own_modules else ()
+    shapes = (node for node in nodes if type(node) is ast.Attribute and node.attr == "shape")
+    return (s for s in shapes if type(s.ctx) is ast.Load and operands(survey.value(unit.module, s.value)))
+
+
 def shapes_computed_with(survey: Survey, unit: Defined) -> Iterator[ast.Attribute]:
     """Each `x.shape` of which a size becomes a number in the computation, a bound or a count."""
-    module, value = unit.module, survey.value
-    for node in walk(unit.node) if module in survey.own_modules else ():
-        if type(node) is ast.Attribute and node.attr == "shape" and operands(value(module, node.value)):
-            places = reachable([Defined(module, node)], lambda place: _next_places(survey, place))
-            # A layer took a width, so that was fed as it was declared.
-            may_differ = literal(getattr(module.source.parents[node], "slice", node)) not in (0, 1, -1)
-            if any(_is_number(survey, place.module, place.node, may_differ) for place in places):
-                yield node
+    for shape in _shapes_in(survey, unit):
+        places = reachable([Defined(unit.module, shape)], lambda place: _next_places(survey, place))
+        # A layer took a width, so that was fed as it was declared.
+        may_differ = literal(getattr(unit.module.source.parents[shape], "slice", shape)) not in (0, 1, -1)
+        if any(_is_number(survey, place.module, place.node, may_differ) for place in places):
+            yield shape
+
+
+def shapes_taken_for_tuples(survey: Survey, unit: Defined) -> Iterator[ast.Attribute]:
+    """Each `x.shape` that goes, whole or as a slice, where a list would not do the same."""
+
+    def whole(place: Defined) -> Iterator[Defined]:
+        for other in _next_places(survey, place):
+            node, is_loop = other.node, hasattr(other.module.source.parents[other.node], "iter")
+            is_result = isinstance(node, ast.Call) and survey.callees(other.module, node)
+            is_same = isinstance(node, _ALIASES) or type(getattr(node, "slice", None)) is ast.Slice
+            yield from [other] * bool((is_same or is_result) and not is_loop)
+
+    for shape in _shapes_in(survey, unit):
+        if any(_needs_a_tuple(survey, place) for place in reachable([Defined(unit.module, shape)], whole)):
+            yield shape
+
+
+def _needs_a_tuple(survey: Survey, place: Defined) -> bool:
+    module, node = place.module, place.node
+    user, statement = module.source.holder(node), module.source.statement(node)
+    is_shown = called_word(getattr(statement, "value", None)) == "print" or type(statement) is ast.Raise
+    if is_shown or type(getattr(node, "ctx", None)) is ast.Store:
+        return type(user) is ast.AugAssign
+    if isinstance(user, ast.Call):
+        return called_word(user) in _TELLS_TUPLES
+    return isinstance(user, _SHOWS_ITS_TYPE) or getattr(user, "slice", None) is node
 
 
 def may_meet_a_width(survey: Survey, module: Module, operator: ast.expr, api: str) -> bool:
@@ -46,10 +79,9 @@ def may_meet_a_width(survey: Survey, module: Module, operator: ast.expr, api: st
     if not re.fullmatch(rf"{HELPER}\.(operate|sum)_by_(row|mode)", api):
         return False
     call = module.source.call_of(operator) if api.endswith("operate_by_row") else None
-    inputs = ((m, c) for m in survey.own_modules for c in survey.calls(m, m.source.tree, _DATA))
     if not call or survey.makers(module, call.args[-1]) not in ({_DATA}, {f"{HELPER}.unchecked"}):
         return True
-    shapes = (survey.arguments(*declared)["shape"] for declared in inputs)
+    shapes = (survey.arguments(*declared)["shape"] for declared in survey.all_calls(_DATA))
     return any(literal(getattr(shape, "elts", [shape])[0]) not in (None, -1) for shape in shapes)
 
 
@@ -108,16 +140,14 @@ def lost_sizes(survey: Survey, module: Module, root: ast.AST) -> Iterator[tuple[
 
 def _operation_arguments(survey: Survey, module: Module, node: ast.AST) -> dict[str, ast.expr]:
     api = survey.called(module, node)
-    if isinstance(node, ast.Call) and (kind_of(api) is Kind.OPERATION or gives_tensors(api)):
+    if isinstance(node, ast.Call) and kind_given(api) is Kind.OPERATION:
         with suppress(HeldBack):
             return survey.arguments(module, node)
     return {}
 
 
 def _holders(module: Module, container: ast.expr) -> Sequence[ast.AST]:
-    if isinstance(container, ast.Name):
-        return module.scopes.reaching[container]
-    return module.stored_fields.get(getattr(container, "attr", ""), ())
+    return module.bindings_of(container) or module.stored_fields.get(getattr(container, "attr", ""), ())
 
 
 def _refuses_minus_one(size: ast.AST, user: ast.AST) -> bool:
@@ -128,13 +158,19 @@ def _refuses_minus_one(size: ast.AST, user: ast.AST) -> bool:
     return isinstance(size, ast.Subscript) and (is_power or called_word(user) == "sqrt")
 
 
+def _is_sizes(value: Value) -> bool:
+    """Whether it can be a number that the source spells out, or a tuple or list of those."""
+    return any(type(getattr(atom, "value", None)) is int for atom in value | elements(value))
+
+
 def _is_number(survey: Survey, module: Module, node: ast.AST, may_differ: bool) -> bool:
     user = module.source.holder(node)
     api = survey.called(module, user)
     if isinstance(user, ast.Compare):
         # Widths are compared all the time, and no layer took an open one.
         is_width = isinstance(node, ast.Subscript) and literal(node.slice) in (1, -1)
-        asks = type(literal(user.comparators[0])) is int and not is_width
+        others = [side for side in (user.left, *user.comparators) if side is not node]
+        asks = not is_width and any(_is_sizes(survey.value(module, side)) for side in others)
         is_check = isinstance(module.source.statement(user), ast.Assert)
         return not is_check and (asks or isinstance(user.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE))
     if isinstance(user, ast.BinOp | ast.AugAssign) or _OPERATOR.fullmatch(api):

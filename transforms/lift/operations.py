@@ -1,10 +1,12 @@
 """What each name in a static 2.x program means for lifting it."""
 
+import ast
 import re
 import sys
 from enum import Enum, auto
 from functools import cache
 
+from ..compat.helpers import Helper, runtime_helpers
 from .counterparts import COUNTERPARTS
 from .counterparts import HELPER as HELPER
 
@@ -33,6 +35,7 @@ RENAMED = {
     f"{STATIC}.accuracy": "paddle.metric.accuracy",
     "paddle.nn.initializer.TruncatedNormal": f"{HELPER}.TruncatedNormal",
     f"{HELPER}.dropout": f"{HELPER}.dropout_in_any_mode",
+    f"{HELPER}.derived_once": f"{HELPER}.derived_once_in_any_mode",
     f"{HELPER}.operate_by_mode": f"{HELPER}.operate_in_any_mode",
 }
 # In eager mode these compute otherwise than a 1.x graph did.
@@ -51,9 +54,7 @@ AS_IN_A_GRAPH = {
 # They call what they stand for, so they must not be converted themselves.
 STAND_INS = {name.removeprefix(f"{HELPER}.") for name in (*RENAMED.values(), *AS_IN_A_GRAPH.values())}
 SCHEDULES = {
-    f"{LR}.piecewise_decay": f"{LR}.PiecewiseDecay",
-    f"{LR}.polynomial_decay": f"{LR}.PolynomialDecay",
-    f"{LR}.noam_decay": f"{LR}.NoamDecay",
+    **{f"{LR}.{name}_decay": f"{LR}.{name.title()}Decay" for name in ("piecewise", "polynomial", "noam")},
     f"{LR}.exponential_decay": f"{HELPER}.ExponentialDecay",
     f"{LR}.natural_exp_decay": f"{HELPER}.NaturalExpDecay",
     f"{LR}.inverse_time_decay": f"{HELPER}.InverseTimeDecay",
@@ -65,6 +66,8 @@ PARALLEL_EXECUTOR = f"{HELPER}.ParallelExecutor"
 EXECUTORS = (f"{STATIC}.Executor", f"{HELPER}.Executor", PARALLEL_EXECUTOR)
 
 EXPORT = f"{HELPER}.save_inference_model"
+IS_STATIC = f"{HELPER}.in_static_program"
+FEEDS_A_LOADER = ("set_batch_generator", "set_sample_list_generator", "set_sample_generator")
 RUNNERS = (f"{HELPER}.Runner", f"{HELPER}.ProgramRunner")
 MODE_SWITCHES = ("paddle.enable_static", *(f"{HELPER}.{way}_static_mode" for way in ("in", "enter", "leave")))
 
@@ -87,13 +90,6 @@ _NEEDS_GRAPH = re.compile(
 )
 _WITHOUT_LAYERS = ("numpy", "six", "cv2", "PIL", "scipy", "sklearn", "skimage", "matplotlib", "pandas")
 _ALSO_IN_A_LAYER = (".accuracy", ".increment", "_stop_gradient", "_shape_one")
-DYGRAPH_LAYER = "is a dygraph Layer, which a lifted program would not train"
-_REASONS = {
-    r"sequence_|lod|LoD": "works on LoD sequences",
-    r"IfElse|control_flow": "is control flow in the graph",
-    r"paddle\.nn\.[A-Z]": DYGRAPH_LAYER,
-    r"distributed|fleet": "trains on several machines",
-}
 
 
 class Kind(Enum):
@@ -107,7 +103,7 @@ class Kind(Enum):
     NEEDS_GRAPH = auto()
 
 
-def is_of_another_package(api: str) -> bool:
+def is_foreign(api: str) -> bool:
     package = api.partition(".")[0]
     return package not in sys.stdlib_module_names and package not in ("", "paddle", HELPER, *_WITHOUT_LAYERS)
 
@@ -137,6 +133,14 @@ def kind_of(api: str) -> Kind | None:
     return Kind.NEEDS_GRAPH if _NEEDS_GRAPH.fullmatch(api) and not is_replaced else Kind.OPERATION
 
 
-def why_static(api: str) -> str:
-    found = (reason for pattern, reason in _REASONS.items() if re.search(pattern, api))
-    return f"{api} {next(found, 'has no eager form that runs on Paddle 3')}"
+def helper_named(api: str) -> Helper | None:
+    return runtime_helpers().get(api.removeprefix(f"{HELPER}.")) if api.startswith(HELPER) else None
+
+
+@cache
+def kind_given(api: str) -> Kind | None:
+    """`kind_of`, where a helper goes by its name or by the tensors in its annotation."""
+    returns = getattr((helper := helper_named(api)) and helper.node, "returns", None)
+    gives_tensors = returns is not None and re.search(r"\bTensor", ast.unparse(returns))
+    is_layer = api.startswith(f"{HELPER}.lazy_")
+    return kind_of(api) or (Kind.LAYER if is_layer else Kind.OPERATION if gives_tensors else None)

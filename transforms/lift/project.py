@@ -22,10 +22,11 @@ from ..syntax.editor import Editor
 from ..syntax.line_map import line_map
 from ..syntax.memo import memoized
 from ..syntax.source import Source, Statement
+from ..syntax.trees import attributes_of
 from . import branches
 from .editor import BlockEditor, Editors
 from .gradient_flags import copy_flagged_results, set_flags_early
-from .imports import helper_text, helpers_used, with_imports
+from .imports import helper_text, with_imports
 from .loops.group import ExplicitLifting, Lifted
 from .marks import NOT_ON_PADDLE_3, STAYS_STATIC, refusal_above, without_marks
 from .operations import HELPER
@@ -35,7 +36,6 @@ from .survey import HeldBack, NeedsRunner, Survey
 
 _GRAPH_WORD = re.compile(r"(paddle\.)?static(\..*)?|\w*(Executor|Runner)|conv2d_transpose|\w*img_conv_\w+")
 _GRADIENT_NOTE = "1.8.5 gave a wrong gradient through this layer{}. With the true one, training differs."
-_SECOND_ORDER_NOTE = "1.8.5 left `tanh` and others out of this gradient's own gradient, which is now whole."
 _RAW_OPERATOR = f"{NOT_ON_PADDLE_3}a Layer appends an operator. Write it with tensor functions."
 _TAGGING_OPERATORS = ("linear_chain_crf", "crf_decoding", "chunk_eval")
 _UNSEEN = f"{STAYS_STATIC}its import of {HELPER} does not lead to that module. Check `sys.path`."
@@ -73,6 +73,7 @@ class Lifting:
         homes = {m.path: placement.home(m, root) for m in self._modules.all if (root := roots.get(m.path))}
         in_use = {path.parent: path for path in self._helper_paths}  # Ours can have another name.
         self._homes = {p: replace(h, path=in_use.get(h.path.parent, h.path)) for p, h in homes.items()}
+        self._own = [module for module in self._modules.all if module.path in self._homes]
         self._may_rename = all(_IMPORT_BY_NAME.isdisjoint(m.calls_by_name) for m in self._modules.all)
         self._lifted_helpers: dict[PurePath, dict[str, Helper]] = {}
         self._remarks: list[_Remark] = []
@@ -97,9 +98,8 @@ class Lifting:
                 lifted = self._lift(group, self._with_runner)
             if lifted is not None:
                 self._accept(group, lifted)
-        for module in (module for module in self._modules.all if module.path in self._homes):
-            if "append_op" in module.calls_by_name:
-                self._port_raw_operators(module)
+        for module in (module for module in self._own if "append_op" in module.calls_by_name):
+            self._port_raw_operators(module)
         self._settle_helpers()
         return self._with_findings()
 
@@ -172,13 +172,12 @@ class Lifting:
                     _check_result(module, lifted.texts[module.path])
                 for module in (module for module in survey.own_modules if module.path in lifted.texts):
                     self._remarks += _notes(survey, module)
+            return lifted
         except HeldBack as held:
             self._hold(held, group, "todo")
-            return None
         except Exception as error:  # The static program stands, and so do the other groups.
             self._errors.append(replace(own_fault(group[0].path, error), kind="todo"))
-            return None
-        return lifted
+        return None
 
     def _unseen_executors(self, survey: Survey) -> Iterator[_Remark]:
         for module in (module for module in survey.own_modules if module.path in self._homes):
@@ -213,15 +212,14 @@ class Lifting:
     def _settle_helpers(self) -> None:
         """As in the static migration, the copies that a plain import can confuse hold the same."""
         changed = {path for path in self._homes if self._texts[path] != self._static_texts[path]}
-        own = (module for module in self._modules.all if module.path in self._homes)
-        users = grouped(own, lambda module: self._homes[module.path].path)
-        current = {module: self._current(module) for module in self._modules.all}
+        users = grouped(self._own, lambda module: self._homes[module.path].path)
+        named = cache(lambda module, stem: attributes_of(self._current(module).source.tree, stem))
         for path in dict.fromkeys(self._homes[path].path for path in sorted(changed)):
             modules = users[path]
             used = {"load_checkpoint"} if path in self._library_homes else set()
-            if any(helpers_used(current[module], path.stem) for module in modules):
+            if any(named(module, path.stem) for module in modules):
                 partners = {partner for module in modules for partner in self._modules.near(module)}
-                used = used.union(*(helpers_used(current[partner], path.stem) for partner in partners))
+                used = used.union(*(named(partner, path.stem) for partner in partners))
             static, original = self._static_texts.get(path), self._originals.get(path)
             if used or original:
                 self._texts[path] = helper_text(used, static, original, self._lifted_helpers.get(path, {}))
@@ -273,7 +271,6 @@ def _notes(survey: Survey, module: Module) -> list[_Remark]:
     cases |= dict.fromkeys(calls(f"{HELPER}.dynamic_lstm"), " on a CPU, if 8 divides its width")
     notes = {call: _GRADIENT_NOTE.format(case) for call, case in cases.items()}
     notes |= dict.fromkeys(calls(f"{HELPER}.memory_usage"), "without a graph, this estimate is NaN.")
-    notes |= dict.fromkeys(calls(f"{HELPER}.gradients", f"{HELPER}.calc_gradient"), _SECOND_ORDER_NOTE)
     return [_Remark("note", module, call, note) for call, note in notes.items()]
 
 

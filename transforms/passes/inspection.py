@@ -1,13 +1,19 @@
-"""Code that looks into a program: its operators, and the names that its results got by themselves."""
+"""Code that looks into a program: its operators, and the automatic names of its results and types."""
 
 import ast
 import re
+from collections.abc import Iterator
+from functools import partial
 
+from ..analysis.dygraph.lineage import origins
 from ..analysis.dygraph.objects import is_paddle_method, method_calls
+from ..analysis.modules import Module
+from ..analysis.values import tensors
 from ..analysis.vocabulary import names_in
 from ..engine.call_edits import method_to_helper
 from ..engine.rewrite import Rewrite
-from ..syntax.binder import NOT_LITERAL, literal
+from ..syntax.binder import NOT_LITERAL, argument_values, literal
+from ..syntax.source import called_word
 
 _AUTOMATIC_NAME = re.compile(r"((?P<layer>\w+)_\d+\.)?tmp_\d+(@GRAD)?")
 # tests/rules/programs/inspection.py compares the next two lists with the real Paddles.
@@ -37,6 +43,7 @@ _KEPT_OPERATORS = {
     *("py_func", "affine_channel"),
 }
 _LAYER_OF_OPERATOR = {"lookup_table": "embedding", "top_k": "topk"}
+_SHOW_MESSAGES = ("print", "debug", "info", "warn", "warning", "error")
 _DROPPED_SLOTS = ("Bias", "ResidualData")
 
 
@@ -47,6 +54,9 @@ def run(rewrite: Rewrite) -> None:
     for node in module.strings:
         if "tmp_" in (text := str(node.value)):
             _automatic_name(rewrite, node, text)
+    if "dtype" in project.words_near(module).attributes and not project.modes.is_written_for_2(module):
+        for dtype in filter(partial(_is_a_dtype, rewrite), _made_into_text(module)):
+            rewrite.wrap(dtype, "fluid_compat.dtype_text(x)")
     if project.words_near(module).attributes.isdisjoint({"ops", "op"}):
         return
     for call in method_calls([module], "input"):
@@ -57,6 +67,30 @@ def run(rewrite: Rewrite) -> None:
             method_to_helper(rewrite, call, "operator_input")
     for comparison in rewrite.source.nodes(ast.Compare):
         _operator_types(rewrite, comparison)
+
+
+def _made_into_text(module: Module) -> Iterator[ast.expr]:
+    """What is formatted, and not only for a message."""
+    source = module.source
+    calls = (call for name in ("str", "repr", "format") for call in module.calls_by_name.get(name, ()))
+    found = [value for call in calls for value in argument_values(call)]
+    found += (part.value for part in source.nodes(ast.FormattedValue))
+    for operation in source.nodes(ast.BinOp):
+        if isinstance(operation.op, ast.Mod) and "%s" in str(literal(operation.left)):
+            found += getattr(operation.right, "elts", [operation.right])
+    for node in (node for node in found if isinstance(node, ast.Name | ast.Attribute)):
+        statement = source.statement(node)
+        is_shown = called_word(getattr(statement, "value", None)) in _SHOW_MESSAGES
+        if not (is_shown or isinstance(statement, ast.Raise)):
+            yield node
+
+
+def _is_a_dtype(rewrite: Rewrite, node: ast.expr) -> bool:
+    for module, origin, depth in origins(rewrite.project, rewrite.module, node):
+        if isinstance(origin, ast.Attribute) and origin.attr == "dtype" and not depth:
+            if tensors(rewrite.project.value(module, origin.value)):
+                return True
+    return False
 
 
 def _layers_in_use(rewrite: Rewrite) -> set[str]:
@@ -103,8 +137,8 @@ def _operator_types(rewrite: Rewrite, comparison: ast.Compare) -> None:
 def _is_operator(rewrite: Rewrite, node: ast.expr) -> bool:
     """Whether it comes from `block.ops` or `variable.op`, or is called so."""
     bindings = rewrite.module.scopes.reaching.get(node, ()) if isinstance(node, ast.Name) else ()
-    origins: list[ast.AST] = [node]
+    values: list[ast.AST] = [node]
     for binding in bindings:
         holder = next(a for a in rewrite.source.ancestors(binding) if not isinstance(a, ast.Tuple))
-        origins.append(getattr(holder, "iter", None) or getattr(holder, "value", binding))
-    return any(not names_in(origin).isdisjoint({"ops", "op"}) for origin in origins)
+        values.append(getattr(holder, "iter", None) or getattr(holder, "value", binding))
+    return any(not names_in(origin).isdisjoint({"ops", "op"}) for origin in values)

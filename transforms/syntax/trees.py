@@ -3,7 +3,13 @@
 import ast
 from collections.abc import Iterable
 
-from .source import last_word, walk
+from .source import Node, last_word, walk
+
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+
+
+def parts_of(root: ast.AST, *kinds: type[Node]) -> list[Node]:
+    return [node for node in walk(root) if isinstance(node, kinds)]
 
 
 def loads(root: ast.AST) -> list[ast.Name]:
@@ -25,6 +31,11 @@ def read_names(roots: Iterable[ast.AST]) -> set[str]:
 
 def bound_names(roots: Iterable[ast.AST]) -> set[str]:
     return {name.id for root in roots for name in stores(root)}
+
+
+def attributes_of(root: ast.AST, owner: str) -> set[str]:
+    """The `b` of each `owner.b`."""
+    return {node.attr for node in parts_of(root, ast.Attribute) if getattr(node.value, "id", None) == owner}
 
 
 def root_name(node: ast.AST) -> ast.Name | None:

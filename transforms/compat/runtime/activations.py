@@ -27,9 +27,9 @@ def selu(
 
 def leaky_relu_of(x: Tensor, negative_slope: float = 0.01, name: str | None = None) -> Tensor:
     """At exactly 0, as in padding, the slope is `negative_slope`, as in 1.x. Later Paddles take 1."""
-    result = F.leaky_relu(x, negative_slope, name)
-    has_gradient = paddle.in_dynamic_mode() and not x.stop_gradient
-    return paddle.where(x == 0, x * negative_slope, result) if has_gradient else result
+    if not paddle.in_dynamic_mode() or x.stop_gradient:
+        return F.leaky_relu(x, negative_slope, name)
+    return x * paddle.where(x > 0, paddle.ones_like(x), paddle.full_like(x, negative_slope))
 
 
 def hardshrink_of(x: Tensor, threshold: float = 0.5, name: str | None = None) -> Tensor:

@@ -155,6 +155,8 @@ def mul(
     if in_old_graph():  # This operator keeps sequence lengths.
         folds = {"x_num_col_dims": x_num_col_dims, "y_num_col_dims": y_num_col_dims}
         return run_operator("mul", {"X": x, "Y": y}, {"Out": x.dtype}, name, **folds)
+    if len(x.shape) == len(y.shape) == 2:  # `flatten` has no second derivative.
+        return paddle.matmul(x, y, name=name)
     columns = y.flatten(y_num_col_dims).flatten(0, y_num_col_dims - 1)
     product = paddle.matmul(x.flatten(x_num_col_dims), columns, name=name)
     return product.reshape([*[0] * x_num_col_dims, *y.shape[y_num_col_dims:]])

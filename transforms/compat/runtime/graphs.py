@@ -99,3 +99,9 @@ def operator_input(op: Any, slot: str) -> Any:
     """`op.input(slot)`. 2.x lacks some slots that 1.x left empty, such as a convolution's "Bias"."""
     is_absent = isinstance(op, paddle.base.framework.Operator) and slot not in op.input_names
     return [] if is_absent else op.input(slot)
+
+
+def dtype_text(dtype: Any) -> Any:
+    """A tensor's type as 1.x spelled it in text: "VarType.FP32". Anything else stays as it is."""
+    is_paddles = type(dtype).__name__ in ("VarType", "DataType")
+    return "VarType." + dtype.name.replace("FLOAT", "FP") if is_paddles else dtype

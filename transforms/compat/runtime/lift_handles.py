@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import weakref
 from typing import Any
 
 import paddle
@@ -113,10 +114,16 @@ def batched_input(
 def set_stop_gradient(tensor: Tensor, stop: bool) -> None:
     """`tensor.stop_gradient = stop`. As in a graph, it also holds for what has been computed from it."""
     run = current_run()
-    if run and stop and paddle.in_dynamic_mode() and paddle.is_tensor(tensor) and not tensor.is_leaf:
+    is_computed = paddle.in_dynamic_mode() and paddle.is_tensor(tensor) and not tensor.is_leaf
+    if run and stop and is_computed and not tensor.stop_gradient:
+        index, owner = len(run.stopped), weakref.ref(run)  # A hook that held its tensor would never be freed.
+
+        def gate(gradient: Tensor) -> Tensor:
+            run = owner()
+            return gradient if run and not run.stopped[index].stop_gradient else paddle.zeros_like(gradient)
+
         run.stopped.append(tensor)
-        if not tensor.stop_gradient:
-            tensor.register_hook(lambda _, found=run.stopped_late: found.append(True))
+        tensor.register_hook(gate)
     tensor.stop_gradient = stop
 
 

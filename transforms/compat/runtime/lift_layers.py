@@ -15,6 +15,11 @@ from .lift_lazy import in_static_program, or_static, running_call
 from .lift_lengths import noted_levels, with_levels
 
 
+def activated(x: Tensor, act: str | None) -> Tensor:
+    was_derived_twice = act in (None, "relu", "leaky_relu", "elu", "sqrt", "square")
+    return (activate if was_derived_twice else running_call().first_order(activate))(x, act)
+
+
 def lazy_weights(kind: str, name: str | None, weight_attr: Any, bias_attr: Any) -> dict[str, Any]:
     call = running_call()
     name = call.layer_name(kind, name)
@@ -47,7 +52,7 @@ def lazy_conv2d(
     layer = running_call().sublayer(
         paddle.nn.Conv2D, input.dtype, channels, num_filters, *window, data_format=data_format, **attrs
     )
-    return activate(layer(input), act)
+    return activated(layer(input), act)
 
 
 @or_static("static.nn.conv3d")
@@ -71,7 +76,7 @@ def lazy_conv3d(
     layer = running_call().sublayer(
         paddle.nn.Conv3D, input.dtype, channels, num_filters, *window, data_format=data_format, **attrs
     )
-    return activate(layer(input), act)
+    return activated(layer(input), act)
 
 
 def lazy_conv2d_transpose(
@@ -112,7 +117,7 @@ def lazy_conv2d_transpose(
         data_format=data_format,
         **attrs,
     )
-    return activate(layer(input, output_size), act)
+    return activated(running_call().first_order(layer)(input, output_size), act)
 
 
 def eager_conv3d_transpose(
@@ -137,7 +142,7 @@ def eager_conv3d_transpose(
     attrs.update(dilation=dilation, groups=groups or 1, data_format=data_format)
     sizes = input.shape[data_format.index("C")], num_filters, filter_size, stride, padding
     layer = running_call().sublayer(paddle.nn.Conv3DTranspose, input.dtype, *sizes, **attrs)
-    return activate(layer(input, output_size), act)
+    return activated(running_call().first_order(layer)(input, output_size), act)
 
 
 @or_static("static.nn.deform_conv2d")
@@ -188,7 +193,7 @@ def lazy_fc(
         results.append(
             call.sublayer(paddle.nn.Linear, part.dtype, width, size, weights[index], biases[index])(rows)
         )
-    result = activate(results[0] if len(results) == 1 else paddle.add_n(results), activation)
+    result = activated(results[0] if len(results) == 1 else paddle.add_n(results), activation)
     return with_levels(result, noted_levels(inputs[0]))
 
 
@@ -230,7 +235,7 @@ def lazy_batch_norm(
     layer.training = was_training and not is_test
     layer._is_test = not layer.training  # What paddle.jit.save reads on 2.6
     try:
-        return activate(layer(input), act)
+        return activated(call.first_order(layer)(input), act)
     finally:
         layer.training = was_training
 
@@ -249,9 +254,8 @@ def lazy_layer_norm(
 ) -> Tensor:
     attrs = lazy_weights("layer_norm", name, param_attr if scale else False, bias_attr if shift else False)
     shape = list(input.shape[begin_norm_axis:])
-    return activate(
-        running_call().sublayer(paddle.nn.LayerNorm, input.dtype, shape, epsilon, **attrs)(input), act
-    )
+    layer = running_call().sublayer(paddle.nn.LayerNorm, input.dtype, shape, epsilon, **attrs)
+    return activated(running_call().first_order(layer)(input), act)
 
 
 @or_static("static.nn.group_norm")
@@ -284,7 +288,7 @@ def lazy_group_norm(
         if attrs["bias_attr"]:
             shift = named_parameter(per_channel[:1], x.dtype, attrs["bias_attr"], True, None)
             x = x + shift.reshape(per_channel)
-    return activate(x if data_layout == "NCHW" else paddle.moveaxis(x, 1, -1), act)
+    return activated(x if data_layout == "NCHW" else paddle.moveaxis(x, 1, -1), act)
 
 
 def lazy_instance_norm(
@@ -394,7 +398,7 @@ class ParameterMaker:
         return input_var if bias is None else input_var + bias.reshape([*shape, *ones])
 
     def append_activation(self, input_var: Tensor) -> Tensor:
-        return activate(input_var, self.options.get("act"))
+        return activated(input_var, self.options.get("act"))
 
 
 @or_static("framework.LayerHelper")
@@ -411,7 +415,8 @@ def lazy_prelu(
     shapes = {"all": [1], "channel": [1, x.shape[channels.index(-1)], 1, 1], "element": [1, *x.shape[1:]]}
     attr = call.attr(param_attr, (name or call.unique("prelu")) + ".w")
     slope = named_parameter(shapes[mode], x.dtype, attr, False, paddle.nn.initializer.Constant(0.25))
-    return paddle.where(x > 0, x, x * (slope.reshape(channels) if mode == "channel" else slope))
+    prelu = call.first_order(lambda x, slope: paddle.where(x > 0, x, x * slope))
+    return prelu(x, slope.reshape(channels) if mode == "channel" else slope)
 
 
 @or_static("static.nn.bilinear_tensor_product")
@@ -426,7 +431,7 @@ def lazy_bilinear_tensor_product(
 ) -> Tensor:
     attrs = lazy_weights("bilinear_tensor_product", name, param_attr, bias_attr)
     layer = running_call().sublayer(paddle.nn.Bilinear, x.dtype, x.shape[1], y.shape[1], size, **attrs)
-    return activate(layer(x, y), act)
+    return activated(layer(x, y), act)
 
 
 @or_static("base.framework._get_var")

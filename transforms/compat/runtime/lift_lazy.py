@@ -6,10 +6,12 @@ import collections
 import copy
 import functools
 import inspect
+import io
+import itertools
 import operator
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import paddle
@@ -54,6 +56,11 @@ class LazyLayer(paddle.nn.Layer):
         try:
             with paddle.no_grad():
                 getattr(self, method)(*args, **kwargs)
+        except (ValueError, IndexError) as error:
+            raise ValueError(
+                "The model fails on these example inputs. If the cause above is a shape, such as a batch "
+                "size that is written into the network, give `build` inputs with the shapes of a real batch."
+            ) from error
         finally:
             self.is_building = False
         if was_training:
@@ -128,6 +135,10 @@ class BuilderCall:
                 )
             self._add(key, new_layer(kind, dtype, args, kwargs))
         return self.owner._sub_layers[known[key]]
+
+    def first_order(self, function: Any) -> Any:
+        """An operation that had no second derivative in 1.x. Only a program that takes gradients minds."""
+        return function
 
     def _add(self, key: tuple[str, ...], layer: Any) -> None:
         for slot, parameter in list(layer.named_parameters()):
@@ -249,6 +260,40 @@ def fresh(builder: Any) -> Any:
     return copy.deepcopy(builder)
 
 
+def is_read_once(value: Any) -> bool:
+    """Whether it is a file or one of Python's iterators, which a builder uses up."""
+    is_pythons = type(value).__module__ in ("builtins", "itertools", "codecs", "_csv")
+    return isinstance(value, io.IOBase) or (is_pythons and isinstance(value, Iterator))
+
+
+class AlreadyRead:
+    """Stands for a file or an iterator on the later calls of a builder, which would get other entries."""
+
+    is_shared_by_runs = True
+
+    def __init__(self, source: Any) -> None:
+        self._source = source
+
+    def __next__(self, *_: Any) -> Any:
+        raise TypeError(
+            f"A builder reads from {self._source}, and now runs on every batch. "
+            "Read the entries into a list beforehand, and pass that."
+        )
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "_source":  # `copy` asks before it has set that.
+            raise AttributeError(name)
+        return self.__next__ if name.startswith(("read", "send")) else getattr(self._source, name)
+
+    def __iter__(self) -> Any:
+        return self
+
+    __enter__ = __iter__
+
+    def __exit__(self, *_: Any) -> None:
+        """The first call has closed it."""
+
+
 def once(compute: Any) -> Any:
     """What `compute()` gave at this point of the model's first call.
 
@@ -257,7 +302,9 @@ def once(compute: Any) -> Any:
     call = current_call()
     if call is None:
         return compute()
-    value = call.remembered(compute.__code__, compute)
+    value, earlier_calls = call.remembered(compute.__code__, lambda: (compute(), itertools.count()))
+    if next(earlier_calls) and is_read_once(value):
+        return AlreadyRead(value)
     if any(map(paddle.is_tensor, value if isinstance(value, (list, tuple)) else [value])):
         raise TypeError(
             "`once` would give the tensor of the first call on every batch. Take it off this call, and put "

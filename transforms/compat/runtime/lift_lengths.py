@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import paddle
 
-from .basics import Tensor, size_along
+from .basics import Tensor, is_tensor, size_along
 from .lift_current import current_run
 from .lift_lazy import current_call, running_call
 
@@ -84,6 +84,20 @@ def agreed_levels(fitting: dict[str, Any], shape: Any) -> list[Any]:
     if fitting:
         require_same_lengths(fitting, shape[0])
     return list(next(iter(fitting.values()), []))
+
+
+def lod_level_of(x: Any) -> int:
+    """`x.lod_level`: how many levels of sequences it has."""
+    run, noted = current_run(), noted_levels(x)
+    if not (run and is_tensor(x)):
+        return int(x.lod_level)
+    is_input = any(x is run.values.get(name) for name, h in run.program.handles.items() if h.role == "input")
+    if noted is None and run.levels and not is_input:
+        raise NotImplementedError(
+            "An eager tensor does not show whether it has kept the lengths of its sequences. "
+            "Replace lod_level_of(x) here by the number that 1.x gave."
+        )
+    return len(noted or ())
 
 
 def lengths_of(x: Tensor) -> Tensor:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import functools
 import itertools
+import re
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -45,6 +46,13 @@ def batch_sizes_near(call: Any) -> list[int]:
     return [size for size in sizes + [n for n in call[1] if type(n) is int] if 2 < size <= 1024]
 
 
+def batch_sizes_in(error: Exception, rows: int) -> list[int]:
+    """For a network with a batch size written into it: the sizes that would make two numbers agree."""
+    numbers = [int(word) for word in re.findall(r"(?<![\w.])(?<!cc:|\.h:)[1-9]\d*", str(error))]
+    ratios = (a * rows // b for a in numbers for b in numbers if b % rows == 0 == a * rows % b)
+    return sorted({size for size in ratios if rows < size <= 1024})[:8]
+
+
 def map_sides(inputs: list[Any]) -> list[tuple[tuple[str, int], ...]]:
     """Guesses for targets that cover the first image at a stride. A number in a name is a pyramid's level."""
     names = [handle.name for handle in inputs if handle.shape[1:].count(-1) == 2][1:]
@@ -76,6 +84,8 @@ class EagerProgram:
         self.given_names: frozenset[str] = frozenset()
         self.repeated_names: frozenset[str] = frozenset()
         self.keeps_results_apart = False
+        # What becomes of an operation without a second derivative in 1.x, once gradients are asked for
+        self.first_order: Any = None
         self.guess = Guess()
         self._example: Run | None = None
         self._larger: dict[int, list[Run]] = {}
@@ -117,7 +127,8 @@ class EagerProgram:
                 part.layers, part.initializers, part.trained, part.updates = {}, {}, {}, 0
                 for other, key in itertools.product([*self.sections, part], LEARNED_FROM_SIZES):
                     other.memory.pop(key, None)
-                guesses += [other for other in self._guesses(call) if other not in guesses]
+                others = self._guesses(call, errors[0], guesses[0].rows)
+                guesses += [other for other in others if other not in guesses]
         else:
             self.guess, self._example = guesses[0], None
             shapes = {h.name: list(h.shape) for h in self.handles.values() if h.role == "input"}
@@ -127,8 +138,6 @@ class EagerProgram:
             ) from errors[0]
         part.changing = snapshot.unshare_changed()
         if part.touches_tensors or part.initializers:  # Else it only set things up, which is done now.
-            if not all(generator.gi_frame for generator in snapshot.generators):
-                raise TypeError(f"{part.stem} uses up a generator, and runs on every batch. Pass a list.")
             self.sections.append(part)
             startup_program().started_sections.append(part)
         weights.built.add(part)
@@ -178,7 +187,7 @@ class EagerProgram:
             sizes = with_open_sizes(sizes, run.values[result.name].shape)
         return tuple(sizes)
 
-    def _guesses(self, call: Any) -> list[Guess]:
+    def _guesses(self, call: Any, error: Exception, rows: int) -> list[Guess]:
         inputs = [handle for handle in self.handles.values() if handle.role == "input"]
         narrow = tuple(handle.name for handle in inputs if handle.shape in ((-1,), (-1, 1)))
         groups = dict.fromkeys([narrow, *((name,) for name in narrow[:4])] if narrow else [])
@@ -186,7 +195,8 @@ class EagerProgram:
         # 12 makes pairs, triples or fours.
         sizes = list(dict.fromkeys([2, *batch_sizes_near(call)[:6], 1, 12]))
         plain = [Guess(size, True) for size in sizes] + [Guess(sides=sides) for sides in map_sides(inputs)]
-        return plain + [Guess(size, True, g, f) for size in sizes for g in groups for f in list(factors)[:3]]
+        plain += [Guess(size, True, g, f) for size in sizes for g in groups for f in list(factors)[:3]]
+        return plain + [Guess(size, True) for size in batch_sizes_in(error, rows)]
 
     def check_names(self) -> None:
         if self.repeated_names and not self.keeps_results_apart:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import paddle
 
+from .basics import is_tensor
 from .lift_current import current_run, current_weights, main_program
 from .lift_handles import section_input
 from .lift_lazy import in_static_program, is_any_tensor, is_handle, once
@@ -79,6 +80,10 @@ class Runner:
         learns = any(part.takes_gradients or (part.updates and run.updates) for part in program.sections)
         with paddle.set_grad_enabled(learns):
             run.through(program.sections)
+        for name, handle in program.handles.items():
+            tensor: Any = run.values.get(handle.name)
+            if handle.role == "result" and is_tensor(tensor) and (handle.persistable or tensor.persistable):
+                weights.results[name] = HostTensor(np.atleast_1d(tensor.numpy()))
         return [fetched(self._fetch(run, name, not return_numpy), return_numpy) for name in names]
 
     def _feed(self, run: Run, name: str, value: Any) -> None:

@@ -121,6 +121,10 @@ class SectionCall(BuilderCall):
                 del self.owner.parameters_by_name[parameter.name]
         return layer
 
+    def first_order(self, function: Any) -> Any:
+        wrap = self.run.program.first_order
+        return wrap(function) if wrap else function
+
     def _unused(self, name: str) -> str:
         return name
 
@@ -168,9 +172,9 @@ class Run:
         # The results whose gradients are fetched
         self.watched: set[str] = set()
         self.losses: dict[Section, Tensor] = {}
-        # The tensors that were told to stop their gradient, and whether one got a gradient all the same
+        # The tensors that were told to stop their gradient, perhaps after they had been used
         self.stopped: list[Tensor] = []
-        self.stopped_late: list[bool] = []
+        self.updates_left = sum(part.updates for part in program.sections)
         self.guess = program.guess
         # By what an example multiplies its batch size and its other open sizes
         self.growth = 1, 1
@@ -243,6 +247,10 @@ class Run:
             if self.unfed and ("TensorHandle" in str(error) or "section" in str(error)):
                 raise ValueError(
                     f"The program needs one of the unfed inputs {sorted(self.unfed)}."
+                ) from error
+            if str(error).startswith("'Tensor' object has no attribute"):
+                raise AttributeError(
+                    f"{error}. If a variable of the graph had it, write the value that it had there."
                 ) from error
             if "Type promotion only support" in str(error):
                 raise TypeError(

@@ -12,18 +12,12 @@ import paddle
 
 from .basics import Tensor
 from .lift_current import adding_to, current_run, main_program, own_section, section
+from .lift_gradients import derive, fill_gradients, find_second_derivatives
 from .lift_handles import TensorHandle, set_stop_gradient
 from .lift_lazy import current_call, is_any_tensor, is_handle, once
 from .lift_sections import Run
 from .lift_state import kept_tensor
 from .lift_values import overwrite
-
-
-def derive(targets: Any, inputs: Any, *args: Any, **options: Any) -> Any:
-    """paddle.grad, which stops at the run's stopped tensors. What it does not reach gets None."""
-    return paddle.grad(
-        targets, inputs, *args, allow_unused=True, no_grad_vars=current_run().stopped, **options
-    )
 
 
 def depends_on(parameters: list[Tensor]) -> bool:
@@ -110,7 +104,7 @@ class Update:
             set_stop_gradient(tensor, True)
         names = [getattr(p, "name", p) for p in chosen or everything]
         listed = once(lambda: [n for n in names if n not in skipped and not held[n].stop_gradient])
-        trained, stops_late = [held[name] for name in listed], once(lambda: [])
+        trained = [held[name] for name in listed]
         reached: set[str] = once(lambda: set())
         if run.is_tracing and not loss.stop_gradient:
             reached.update(
@@ -125,17 +119,10 @@ class Update:
             return [named_pair(parameter, paddle.zeros_like(parameter)) for parameter in kept]
         if not run.updates:
             return []
-        is_needed_again = bool(run.stopped) or sum(part.updates for part in run.program.sections) > 1
         for name in everything:
             held[name].clear_gradient(False)
-        if not stops_late:
-            loss.backward(retain_graph=is_needed_again)
-            stops_late += run.stopped_late[:1]
-        if stops_late:  # `backward` goes through a tensor whose flag was set after it was used.
-            for parameter, gradient in zip(trained, derive(loss, trained, retain_graph=True)):
-                parameter.clear_gradient(False)
-                if gradient is not None:
-                    parameter.backward(gradient)
+        run.updates_left -= 1
+        fill_gradients(loss, trained, is_last=run.updates_left == 0)
         # In a graph, a branch that was not taken gave its parameters a gradient of zeros.
         for name in listed if any(part.has_branches for part in run.program.sections) else ():
             if held[name].grad is not None:
@@ -264,52 +251,6 @@ def clip_gradients(clip: Any, param_list: Any = None, program: Any = None) -> No
     program, run = program or main_program(), current_run()
     if run is None or run.is_example:
         program.gradient_clip = clip, [getattr(p, "name", p) for p in param_list or program.all_parameters()]
-
-
-@own_section
-def gradients_of(targets: Any, inputs: Any, target_gradients: Any = None, no_grad_set: Any = None) -> Any:
-    """The gradients as tensors that a loss can depend on. `no_grad_set` only saved work."""
-    call: Any = current_call()
-    call.section.takes_gradients, inputs = True, paddle.utils.flatten(inputs)
-    is_derived_again = call.remembered("derived again", lambda: [False])
-    if call.run.is_example:
-        call.section.derived.update(x.name for x in inputs if call.run.weights.holds(x))
-        find_second_derivatives(targets)
-        zeros = [paddle.zeros_like(x) for x in inputs]
-        for gradient in zeros:
-            gradient.stop_gradient = not call.run.is_tracing
-            call.run.earlier_gradients.append((gradient, is_derived_again))
-        return zeros
-    learns = call.run.updates and any(part.updates for part in call.run.program.sections)
-    gradients = functools.partial(derive, targets, inputs, target_gradients, retain_graph=True)
-    try:
-        return gradients(create_graph=learns or is_derived_again[0])
-    except RuntimeError as error:
-        if is_derived_again[0] or "doesn't have any grad" not in str(error):
-            raise
-        return [None if gradient is None else last_derivative(gradient, error) for gradient in gradients()]
-
-
-def last_derivative(gradient: Tensor, error: Exception) -> Tensor:
-    """For a gradient that has none itself. That is an error only if a loss needs one."""
-
-    def refuse(_: Tensor) -> None:
-        raise error
-
-    gradient.stop_gradient = False
-    gradient.register_hook(refuse)
-    return gradient
-
-
-def find_second_derivatives(targets: Any) -> None:
-    """On zeros: marks the earlier gradients that these targets depend on."""
-    call: Any = current_call()
-    earlier = call.run.earlier_gradients
-    call.section.needs_tracing |= bool(earlier)
-    if earlier and call.run.is_tracing:
-        found = derive(targets, [gradient for gradient, _ in earlier], retain_graph=True)
-        for (_, is_derived_again), gradient in zip(earlier, found):
-            is_derived_again[0] |= gradient is not None
 
 
 def gradient_pairs(loss: Tensor, parameter_list: Any = None, no_grad_set: Any = None) -> Any:

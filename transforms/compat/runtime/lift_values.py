@@ -20,7 +20,7 @@ import numpy as np
 import paddle
 
 from .basics import Tensor
-from .lift_lazy import is_any_tensor
+from .lift_lazy import AlreadyRead, is_any_tensor, is_read_once
 
 
 @functools.lru_cache(maxsize=None)
@@ -194,13 +194,10 @@ class Snapshot(TensorWalk):
         # By the id of a copy that batches share: the originals of its parts, each with its content
         self.shared: dict[int, list[tuple[Any, Any]]] = {}
         self.is_in_bulk = False
-        self.generators: list[Any] = []
 
     def _copy_of_other(self, value: Any) -> Any:
-        if isinstance(value, types.GeneratorType) and value.gi_frame:
-            self.generators.append(value)
         if isinstance(value, np.generic) or (state := pickled(value)) is None:
-            return value
+            return AlreadyRead(value) if is_read_once(value) else value
         copied = copy.deepcopy(value)
         self.contents.append((value, state))
         self.shared[id(copied)] = [(value, state)]
@@ -276,6 +273,9 @@ class HostTensor:
 
     def set(self, array: Any, place: Any = None) -> None:
         self.array = np.array(array)
+
+    def get_tensor(self) -> HostTensor:
+        return self
 
     def set_recursive_sequence_lengths(self, lengths: Any) -> None:
         self.lengths = [list(level) for level in lengths]

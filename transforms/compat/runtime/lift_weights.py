@@ -23,6 +23,8 @@ class Weights(paddle.nn.Layer):
         self._sublayer_names: dict[Any, str] = {}
         self.parameters_by_name: dict[str, Any] = {}
         self.other_state: dict[str, Any] = {}
+        # The results that are marked `persistable`, from the last run that computed them
+        self.results: dict[str, HostTensor] = {}
         self.optimizers: dict[Any, Any] = {}
         self.moments: set[str] = set()
         self.built: set[Any] = set()
@@ -79,10 +81,10 @@ class Weights(paddle.nn.Layer):
             for part in self.built:
                 part.weights = self
 
-    def find_var(self, name: str) -> StoredTensor | None:
-        return None if self.tensor(name) is None else StoredTensor(self.tensor(name))
+    def find_var(self, name: str) -> Any:
+        return self.results.get(name) if self.tensor(name) is None else StoredTensor(self.tensor(name))
 
-    def var(self, name: str) -> StoredTensor:
-        if self.tensor(name) is None:
+    def var(self, name: str) -> Any:
+        if self.find_var(name) is None:
             raise KeyError(f"No program has made {name} here. Run its startup program first.")
-        return StoredTensor(self.tensor(name))
+        return self.find_var(name)

@@ -3,16 +3,14 @@
 import ast
 import re
 
-from ...analysis.dygraph.objects import assigned_values
-from ...analysis.modules import Module
-from ...analysis.values import Fields, Many, elements, operands
+from ...analysis.values import Defined, Fields, Many, elements, operands
 from ...syntax.binder import argument_values, literal
 from ...syntax.code import Code, required_precedence
 from ...syntax.source import walk
 from ...syntax.trees import method_call
 from ..editor import BlockEditor
 from ..effects import Effects
-from ..open_sizes import may_meet_a_width
+from ..open_sizes import may_meet_a_width, shapes_taken_for_tuples
 from ..operations import AS_IN_A_GRAPH, DROPOUT, GLOBAL_VAR, HELPER, LAZY, RENAMED, STATIC
 from ..survey import HeldBack, Survey
 
@@ -78,20 +76,9 @@ def make_eager(survey: Survey, editor: BlockEditor, root: ast.AST, was_graph: bo
             has_int32 = any(constant.value == "int32" for constant in module.source.nodes(ast.Constant))
             if has_int32 and getattr(parents[call], "attr", None) != "astype":
                 editor.wrap(call, lambda code: Code(f"{code.text}.astype({editor.quoted('int32')})"))
-    for part in (part for part in walk(root) if isinstance(part, ast.BinOp | ast.Compare)):
-        sides = [part.left, *([part.right] if isinstance(part, ast.BinOp) else part.comparators)]
-        if isinstance(part, ast.Compare) and isinstance(part.ops[0], ast.In | ast.NotIn):
-            sides = [part.left, *getattr(sides[1], "elts", ())]
-        kinds = (ast.Tuple, *[ast.List] * (was_graph and isinstance(part, ast.Compare)))
-        for operand in sides if any(isinstance(side, kinds) for side in sides) else ():
-            if _is_shape(module, operand) and not editor.is_replaced(operand):
-                editor.wrap_in(operand, "tuple")  # It is a list in dygraph.
-
-
-def _is_shape(module: Module, node: ast.expr) -> bool:
-    if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice):
-        return _is_shape(module, node.value)
-    return any(getattr(value, "attr", None) == "shape" for value in assigned_values(module, node))
+    for shape in shapes_taken_for_tuples(survey, Defined(module, root)) if was_graph else ():
+        if not editor.is_replaced(shape):
+            editor.wrap_in(shape, "tuple")  # It is a list in dygraph.
 
 
 def run_once(effects: Effects, editor: BlockEditor, root: ast.AST) -> None:
@@ -100,11 +87,6 @@ def run_once(effects: Effects, editor: BlockEditor, root: ast.AST) -> None:
         calls = (module.source.parents[a] for a in module.source.around(node, ast.Lambda))
         if editor.is_replaced(node) or any(method_call(call, "once") for call in calls):
             continue
-        statement = module.source.statement(node)
-        for target in getattr(statement, "targets", ()) if getattr(statement, "value", None) is node else ():
-            for use in module.scopes.uses.get(target, ()):
-                if isinstance(module.source.parents[use], ast.AugAssign) and isinstance(use.ctx, ast.Store):
-                    raise HeldBack(module, use, f"`{use.id}` is drawn once, and would change on every step")
         for shape in walk(node) if effects.survey.called(module, node) == "builtins.print" else ():
             if type(shape) is ast.Attribute and shape.attr == "shape" and not editor.is_replaced(shape):
                 if operands(effects.survey.value(module, shape.value)):

@@ -4,8 +4,7 @@ import ast
 from dataclasses import dataclass
 
 from ...analysis.values import Defined, Instance
-from ...syntax.source import walk
-from ...syntax.trees import method_call
+from ...syntax.trees import attributes_of, method_call
 from ..editor import BlockEditor, Editors
 from ..effects import Effects
 from ..operations import HELPER, Kind
@@ -51,7 +50,7 @@ def model_classes(survey: Survey, effects: Effects, lazy: set[ast.AST]) -> list[
 def _entry(survey: Survey, owner: Instance, lazy: set[ast.AST]) -> str | None:
     methods = survey.methods(owner, True)
     building = [m for home, m in methods if Kind.LAYER in survey.kinds(home, m) and m.name != "__init__"]
-    helpers = {name for _, method in methods for name in _own_attributes(method)}
+    helpers = {name for _, method in methods for name in attributes_of(method, "self")}
     entries = {method.name for method in building} - helpers
     usual = entries & {"net", "__call__", "forward"}
     if len(usual or entries) != 1:
@@ -63,7 +62,7 @@ def _entry(survey: Survey, owner: Instance, lazy: set[ast.AST]) -> str | None:
 def _fits(survey: Survey, owner: Instance, entry: str) -> bool:
     for relative in survey.call_graph.relatives(owner):
         node, names = relative.node, set(relative.module.scopes.by_node[relative.node].bindings)
-        names |= _own_attributes(node)
+        names |= attributes_of(node, "self")
         if names - {entry} & LAYER_ATTRIBUTES or node.decorator_list or node.keywords or len(node.bases) > 1:
             return False
         if not all(map(relative.module.source.stands_alone, node.body)):
@@ -79,11 +78,6 @@ def _fits(survey: Survey, owner: Instance, entry: str) -> bool:
 
 def _calls_base(constructor: ast.FunctionDef) -> bool:
     return any(method_call(getattr(s, "value", s), "__init__") for s in constructor.body)
-
-
-def _own_attributes(root: ast.AST) -> set[str]:
-    attributes = (node for node in walk(root) if isinstance(node, ast.Attribute))
-    return {node.attr for node in attributes if getattr(node.value, "id", "") == "self"}
 
 
 def make_layer(survey: Survey, editors: Editors, model: ModelClass) -> None:

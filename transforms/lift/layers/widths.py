@@ -238,7 +238,7 @@ class _Planning:
         """Two Layers cannot have a parameter of one name, so a name must be in sight and used once."""
         survey = self.survey
         if isinstance(attr, ast.Name):
-            for made in (module.source.parents[binding] for binding in module.scopes.reaching[attr]):
+            for made in module.binders(attr):
                 if not isinstance(made, ast.Assign) or _names_in(made.value):
                     raise NotDeclarable
                 self._check_unshared(module, made.value)

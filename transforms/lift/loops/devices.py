@@ -16,7 +16,7 @@ def choose_device(driver: Driver, editor: BlockEditor, before: ast.stmt) -> list
     given = survey.arguments(module, driver.executors[0], "place=None") if driver.executors else {}
     if not (place := given.get("place")):
         return []
-    if isinstance(place, ast.Name) and len(bindings := module.scopes.reaching[place]) == 1:
+    if len(bindings := module.bindings_of(place)) == 1:
         statement = module.source.parents[bindings[0]]
         if isinstance(statement, ast.Assign) and _device(driver, editor, statement.value):
             is_idle = all(map(driver.drops, module.scopes.uses[bindings[0]]))

@@ -3,9 +3,9 @@
 import ast
 
 from ...syntax.binder import literal
-from ...syntax.trees import loads, method_call, read_names
-from ..operations import EXECUTORS, EXPORT, Kind, kind_of
-from ..survey import DEFINITIONS, NeedsRunner
+from ...syntax.trees import DEFINITIONS, loads, method_call, read_names
+from ..operations import EXECUTORS, EXPORT, FEEDS_A_LOADER, Kind, kind_of
+from ..survey import NeedsRunner
 from . import handles
 from .graph import PROGRAM_GUARD, Graph
 from .handles import Handle, Listing, Loader, Program, Rate, Result, Role, inputs_in
@@ -13,7 +13,6 @@ from .runs import CHECKPOINTS, RATE, RUN, Runs, Step
 
 FEEDER = "paddle.base.DataFeeder"
 _SET_CLIP = "paddle.nn.clip.set_gradient_clip"
-_LOADER_METHODS = ("set_batch_generator", "set_sample_list_generator", "set_sample_generator", "close")
 
 
 class Driver(Runs):
@@ -108,7 +107,7 @@ class Driver(Runs):
         if isinstance(user, ast.Attribute):
             if user.attr.startswith("set_") and isinstance(call := parents[user], ast.Call):
                 self.loader_sources.append(call)
-            return user.attr in _LOADER_METHODS
+            return user.attr in (*FEEDS_A_LOADER, "close")
         if isinstance(user, ast.Call) and self.survey.called(module, user) == "builtins.enumerate":
             return isinstance(getattr(parents[user], "target", None), ast.Tuple)
         if isinstance(user, ast.expr):

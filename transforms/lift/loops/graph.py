@@ -3,14 +3,14 @@
 import ast
 from collections.abc import Iterable, Iterator, Sequence
 
-from ...analysis.dygraph.objects import assigned_values
+from ...analysis.dygraph.objects import assigned_values, method_calls_in
 from ...analysis.modules import Module
 from ...analysis.values import Defined, Instance
 from ...syntax.binder import NOT_LITERAL, literal
-from ...syntax.trees import loads, method_call, read_names, root_name, stores
+from ...syntax.trees import DEFINITIONS, loads, method_call, read_names, root_name, stores
 from ..effects import Effects
 from ..operations import NAME_GUARD, NAME_SCOPE, STATIC, Kind
-from ..survey import DEFINITIONS, NeedsRunner, Survey
+from ..survey import NeedsRunner, Survey
 from .handles import Handles, Input, Listing, Program, Rate, Result, inputs_in
 
 PROGRAM_GUARD = f"{STATIC}.program_guard"
@@ -126,8 +126,7 @@ class Graph:
         return isinstance(handle, Listing) or (is_names and isinstance(handle, Input | Result))
 
     def _is_needed(self, listing: ast.stmt) -> bool:
-        uses = [use for name in stores(listing) for use in self.module.scopes.uses.get(name, ())]
-        return any(map(self._holder, uses))
+        return any(map(self._holder, self.module.uses_of(stores(listing))))
 
     def _builds(self, statement: ast.stmt) -> bool:
         survey, module = self.survey, self.module
@@ -148,16 +147,15 @@ class Graph:
 
     def drives(self, statement: ast.stmt) -> bool:
         """Whether it runs, feeds or optimizes a graph, itself or through a function."""
-        for unit in self.survey.reached(self.module, [statement]):
-            if unit.module in self.survey.own_modules:
-                if any(method_call(node, "run", "minimize", "feed") for node in ast.walk(unit.node)):
-                    return True
+        own = (u for u in self.survey.reached(self.module, [statement]) if not u.module.is_helper_module)
+        if any(method_calls_in(unit.module, unit.node, "run", "minimize", "feed") for unit in own):
+            return True
         apis = self.survey.apis(Defined(self.module, statement))
         return any(word in api for api in apis for word in ("DataFeeder", "DataLoader", "Executor", "save_"))
 
     def _is_after_a_run(self, statement: ast.stmt) -> bool:
         earlier = self.body[: self.body.index(statement)]
-        runs = (found[0] for s in earlier for node in ast.walk(s) if (found := method_call(node, "run")))
+        runs = (call.node for s in earlier for call in method_calls_in(self.module, s, "run"))
         return any(len(run.args) + len(run.keywords) > 1 for run in runs)
 
     def _add(self, statement: ast.stmt) -> None:
@@ -207,7 +205,7 @@ class Graph:
         module, start = self.module, self.module.source.start
         for statement in reversed(self.body):
             names = self._own_stores(statement)
-            uses = (use for name in names for use in module.scopes.uses.get(name, ()))
+            uses = module.uses_of(names)
             users = [self._holder(use) for use in uses if statement not in module.source.ancestors(use)]
             if self._is_taken(statement) or not (users and all(users)) or self.drives(statement):
                 continue

@@ -9,6 +9,7 @@ from pathlib import PurePath
 from ...analysis.modules import Module
 from ...analysis.values import Defined, holds_tensor
 from ...compat.placement import HelperHome
+from ...syntax.trees import DEFINITIONS
 from .. import branches
 from ..blockers import Blockers
 from ..editor import Editors
@@ -22,7 +23,7 @@ from ..layers.widths import LayerPlan
 from ..numbers import keep_formattable
 from ..operations import INPUTS, Kind, kind_of
 from ..runner.conversion import Conversion
-from ..survey import DEFINITIONS, HeldBack, NeedsRunner, Survey
+from ..survey import HeldBack, NeedsRunner, Survey
 from . import rewrite
 from .driver import Driver
 from .graph import Graph
@@ -48,7 +49,7 @@ class ExplicitLifting:
     def __init__(self, survey: Survey, homes: Mapping[PurePath, HelperHome], may_rename: bool) -> None:
         """`may_rename` is false where a builder can be looked up by a name that is out of sight."""
         self.survey, self.effects, self._may_rename = survey, Effects(survey), may_rename
-        self.editors, self._blockers = Editors(survey, homes), Blockers(survey, self.effects, homes)
+        self.editors, self._blockers = Editors(survey, homes), Blockers(survey, self.effects)
 
     def lift(self) -> Lifted:
         survey = self.survey
@@ -129,15 +130,11 @@ class ExplicitLifting:
         if not survey.executors:
             return []
         running = {unit.node for unit in survey.running}
-        found: list[tuple[Module, ast.FunctionDef | ast.Module]] = []
-        for module in survey.own_modules:
-            for call in survey.calls(module, module.source.tree, *INPUTS):
-                scope = module.function_of(call) or module.source.tree
-                if isinstance(scope, ast.Module) or scope in running:
-                    if not isinstance(scope, ast.FunctionDef | ast.Module):
-                        raise HeldBack(module, call, "this input is declared in a lambda or a coroutine")
-                    found.append((module, scope))
-        return list(dict.fromkeys(found))
+        found = [(m, m.function_of(call) or m.source.tree) for m, call in survey.all_calls(*INPUTS)]
+        scopes = [(m, scope) for m, scope in found if isinstance(scope, ast.Module) or scope in running]
+        if any(not isinstance(scope, ast.FunctionDef | ast.Module) for _, scope in scopes):
+            raise NeedsRunner("an input is declared in a lambda or a coroutine")
+        return list(dict.fromkeys(scopes))  # type: ignore[arg-type]
 
     def _check(self, driver: Driver, graph: list[Defined]) -> None:
         survey, module, scope = self.survey, driver.module, driver.graph.scope
@@ -179,11 +176,10 @@ class ExplicitLifting:
 
     def _leave_static_mode(self, is_all_eager: bool) -> None:
         survey = self.survey
-        for module in survey.own_modules:
-            for call in survey.calls(module, module.source.tree, "paddle.enable_static"):
-                statement = module.source.parents[call]
-                others = (survey.own_kinds(module, s) for s in survey.top_code(module) if s is not statement)
-                builds = not survey.executors and any(kinds - {Kind.HARMLESS} for kinds in others)
-                if builds or not is_all_eager or not isinstance(statement, ast.Expr):
-                    raise HeldBack(module, call, "this module works on a graph, and no script here runs one")
-                self.editors(module).erase(statement)
+        for module, call in survey.all_calls("paddle.enable_static"):
+            statement = module.source.parents[call]
+            others = (survey.own_kinds(module, s) for s in survey.top_code(module) if s is not statement)
+            builds = not survey.executors and any(kinds - {Kind.HARMLESS} for kinds in others)
+            if builds or not is_all_eager or not isinstance(statement, ast.Expr):
+                raise HeldBack(module, call, "this module works on a graph, and no script here runs one")
+            self.editors(module).erase(statement)

@@ -103,7 +103,8 @@ class Handles:
             case ast.Name():
                 return self._of_name(node)
             case ast.List() | ast.Tuple():
-                return self._listing([self.of(item) for item in node.elts])
+                known = tuple(h for h in map(self.of, node.elts) if isinstance(h, Input | Result | Rate))
+                return Listing(known) if 0 < len(known) == len(node.elts) else None
             case ast.BinOp(op=ast.Add()):
                 left, right = self.of(node.left), self.of(node.right)
                 if isinstance(left, Listing | Result) and isinstance(right, Listing | Result):
@@ -120,11 +121,6 @@ class Handles:
             case ast.Call():
                 return self._of_call(node)
         return None
-
-    @staticmethod
-    def _listing(items: list[Handle | None]) -> Listing | None:
-        known = [item for item in items if isinstance(item, Input | Result | Rate)]
-        return Listing(tuple(known)) if items and len(known) == len(items) else None
 
     def _of_name(self, name: ast.Name) -> Handle | None:
         module = self._module
@@ -232,9 +228,7 @@ class Handles:
     def _inputs(self, call: ast.Call) -> Handle:
         given = self._survey.arguments(self._module, call)
         levels = given.get("lod_level") or given.get("lod_levels")
-        has_lod = levels and any(
-            literal(level) not in (0, None) for level in getattr(levels, "elts", [levels])
-        )
+        has_lod = levels and not all(literal(n) in (0, None) for n in getattr(levels, "elts", [levels]))
         if has_lod or {"type", "stop_gradient"} & set(given):
             raise NeedsRunner("this input holds LoD sequences, or has a type or a gradient of its own")
         if "shapes" not in given:

@@ -13,7 +13,7 @@ from ...syntax.binder import argument_values, literal
 from ...syntax.code import is_effect_free
 from ...syntax.editor import Lines
 from ...syntax.source import last_word
-from ...syntax.trees import bound_names, loads, read_names, stores
+from ...syntax.trees import bound_names, loads, parts_of, read_names, stores
 from ..editor import BlockEditor
 from ..layers import shapes
 from ..layers.builders import make_eager, make_lazy, run_once
@@ -27,6 +27,7 @@ from .driver import Driver
 from .inputs import Inputs, variable
 
 _BATCH_SIZE = re.compile(r"\w*batch_?size|bs", re.IGNORECASE)
+_TAKE_A_SHAPE = [f"paddle.{name}" for name in "reshape full zeros ones uniform randn expand".split()]
 
 
 @dataclass
@@ -74,7 +75,7 @@ class Models:
         """The model is built on a batch of two. The runner tries other sizes too."""
         for unit in self.survey.reached(self.module, self.graph.model):
             words = map(last_word, ast.walk(unit.node))
-            calls = self.survey.calls(unit.module, unit.node, "paddle.reshape")
+            calls = self.survey.calls(unit.module, unit.node, *_TAKE_A_SHAPE)
             given = (n for call in calls for n in ast.walk(call) if isinstance(n, ast.List | ast.Tuple))
             is_fixed = any(_is_fixed_size(unit.module, size) for shape in given for size in shape.elts[:1])
             has_size = is_fixed or any(map(_BATCH_SIZE.fullmatch, words))
@@ -83,7 +84,7 @@ class Models:
 
     def _class_name(self) -> str:
         survey = self.survey
-        calls = (node for s in self.graph.model for node in ast.walk(s) if isinstance(node, ast.Call))
+        calls = (call for statement in self.graph.model for call in parts_of(statement, ast.Call))
         targets = (target for call in calls for target in survey.call_graph.targets(self.module, call.func))
         at_the_top = (target for target in targets if target.node in target.module.source.tree.body)
         functions = (target for target in at_the_top if isinstance(target.node, ast.FunctionDef))
@@ -152,7 +153,7 @@ class Models:
         module, editor = self.module, self.editor
         match self.graph.model:
             case [ast.Assign(targets=[ast.Name() as target, *_]) as made, ast.Assign() as used]:
-                every = (node for node in ast.walk(used) if isinstance(node, ast.Call))
+                every = parts_of(used, ast.Call)
                 calls = [c for c in every if self.survey.kinds_run_by(module, c) & {Kind.LAYER, Kind.DROPOUT}]
             case _:
                 return None

@@ -10,8 +10,9 @@ from ...syntax.binder import keyword_value, literal, passed_in_sight
 from ...syntax.code import Code
 from ...syntax.trees import loads, method_call
 from ..editor import BlockEditor, Editors
+from ..inference import SCHEDULE
 from ..operations import HELPER, OLD_OPTIMIZER, SCHEDULES, Kind, kind_of
-from ..survey import SCHEDULE, NeedsRunner, Survey
+from ..survey import NeedsRunner, Survey
 from .driver import Driver
 
 _SELF_STEPPING = f"{HELPER}.Scheduled"

@@ -115,9 +115,7 @@ class Steps:
         """Whether the results of a run are unused, or it is `loss, = ...` and only `loss[0]` is read."""
         parents, uses = self.editor.source.parents, self.driver.module.scopes.uses
         match parents[call]:
-            case ast.Assign(targets=[ast.Tuple(elts=[ast.Name() as loss])]) if [*step.fetches] == [
-                self.driver.loss
-            ]:
+            case ast.Assign([ast.Tuple([ast.Name() as loss])]) if step.fetches == (self.driver.loss,):
                 return all(literal(getattr(parents[use], "slice", use)) == 0 for use in uses.get(loss, ()))
         return isinstance(parents[call], ast.Expr)
 

@@ -15,9 +15,10 @@ from ..gradient_flags import is_constant, late_flags
 from ..layers.builders import make_eager, make_lazy
 from ..numbers import keep_formattable
 from ..open_sizes import lost_sizes, shapes_computed_with
-from ..operations import Kind, kind_of
-from ..survey import IS_STATIC, Survey
+from ..operations import IS_STATIC, Kind, kind_of
+from ..survey import Survey
 
+_FIELDS = {"name": "name_to_fetch", "lod_level": "lod_level_of"}
 _BOOKKEEPING = ("_lr_schedule_guard", "_optimized_guard", "_backward_role_guard")
 
 
@@ -86,7 +87,10 @@ class Conversion:
             if not isinstance(node, ast.Name | ast.Attribute | ast.Subscript) or editor.is_replaced(node):
                 continue
             user = module.source.parents[node]
-            if _is_tested(module, node):
+            if isinstance(node, ast.Attribute) and node.attr in _FIELDS and type(node.ctx) is ast.Load:
+                if tensors(survey.value(module, node.value)):
+                    editor.put_helper_call(node, _FIELDS[node.attr], node.value)
+            elif _is_tested(module, node):
                 value = survey.value(module, node)
                 if is_tensor(value):
                     editor.wrap(node, lambda code: Code.parse(f"{code.text} is not None"))
@@ -95,9 +99,6 @@ class Conversion:
             elif isinstance(user, ast.BoolOp) and user.values[:-1] == [node]:
                 if tensors(survey.value(module, node)):
                     editor.replace(user, partial(self._choice, user))
-            elif isinstance(node, ast.Attribute) and node.attr == "name" and isinstance(node.ctx, ast.Load):
-                if tensors(survey.value(module, node.value)):
-                    editor.put_helper_call(node, "name_to_fetch", node.value)
         for shape in shapes_computed_with(survey, Defined(module, root)):
             if not editor.is_replaced(shape):
                 editor.put_helper_call(shape, "graph_shape", shape.value)
@@ -109,13 +110,8 @@ class Conversion:
                 editor.rewrite_call(call, editor.spell(f"{HELPER}.graph_reshape"))
         for flag in late_flags(survey, module, root):
             if isinstance(flag.statement, ast.Assign) and not editor.is_replaced(flag.statement):
-                self._set_by_helper(flag.owner, flag.statement)
+                editor.put_helper_call(flag.statement, "set_stop_gradient", flag.owner, flag.statement.value)
         make_eager(survey, editor, root)
-
-    def _set_by_helper(self, owner: ast.expr, statement: ast.Assign) -> None:
-        editor, helper = self._editor, self._editor.spell(f"{HELPER}.set_stop_gradient")
-        parts = owner, statement.value
-        editor.replace_statement(statement, lambda: [f"{helper}({', '.join(map(editor.text_of, parts))})"])
 
     def _choice(self, node: ast.BoolOp) -> Code:
         """`a or b`, where a tensor is true whatever it holds."""

@@ -11,9 +11,9 @@ from pathlib import PurePath
 from ...analysis.modules import Module, reachable
 from ...analysis.values import Defined
 from ...compat.placement import HelperHome
-from ...syntax.code import literal_code
 from ...syntax.memo import memoized
 from ...syntax.source import children, last_word, walk
+from ...syntax.trees import DEFINITIONS
 from ..blockers import Blockers, has_eager_form
 from ..counterparts import COMPUTING, COUNTERPARTS, HELPER
 from ..editor import BlockEditor, Editors
@@ -22,7 +22,8 @@ from ..layers.builders import run_once
 from ..marks import NOT_ON_PADDLE_3, STAYS_STATIC, refusal_above
 from ..open_sizes import may_use_a_lost_size
 from ..operations import EXECUTORS, EXPORT, LAZY, MODE_SWITCHES, RUNNERS
-from ..survey import DEFINITIONS, HeldBack, Survey
+from ..penalties import operations_derived_once
+from ..survey import HeldBack, Survey
 from .conversion import Conversion
 from .sections import Sections
 from .usage import GraphUsage
@@ -53,7 +54,7 @@ class Scripts:
     def __init__(self, survey: Survey, homes: Mapping[PurePath, HelperHome]) -> None:
         self._survey, self._homes = survey, homes
         self._effects, self._usage = Effects(survey), GraphUsage(survey)
-        self._blockers = Blockers(survey, self._effects, homes)
+        self._blockers = Blockers(survey, self._effects)
         self.all: list[Script] = []
         for module in filter(survey.is_script, survey.own_modules):
             script = Script(module, self._run_by(module, survey.mentioned_by))
@@ -132,7 +133,7 @@ class Scripts:
             yield HeldBack(script.module, tree, f"an export would keep only one way through {api}")
         is_parallel = any("with_data_parallel" in m.calls_by_name for m in loaded) or EXECUTORS[-1] in apis
         for module in loaded:
-            source, names = module.source, self._survey.apis_of(module)
+            source, names = module.source, self._survey.apis(Defined(module, module.source.tree))
             needs_change = any(api in COUNTERPARTS or api.startswith("paddle.static.") for api in names)
             if needs_change and module.path not in self._homes:
                 reason = f"{module.path.name} would have to change too, and is not part of this run"
@@ -193,7 +194,7 @@ class Scripts:
         return list(left.values())
 
     def _anchor(self, script: Module) -> ast.AST:
-        executors = self._survey.calls(script, script.source.tree, *EXECUTORS)
+        executors = (call for module, call in self._survey.executors if module is script)
         return [*executors, *script.main_guards, *self._survey.top_code(script)][0]
 
     def lifted_texts(self) -> dict[PurePath, str]:
@@ -212,6 +213,9 @@ class Scripts:
         self._late_reads = self._effects.late_reads(repeated) if repeated else []
         for module in (m for m in survey.own_modules if m in eager and m.path in self._homes):
             self._convert(editors(module), in_use, is_shared=module in static)
+        for module, call in set(operations_derived_once(survey)):
+            if module in eager and module.path in self._homes:
+                editors(module).wrap_callee(call, f"{HELPER}.first_order")
         for held in self._left_in_options():
             _refuse_to_run(editors(held.module), held)
         self._convert_helpers(editors, eager)
@@ -282,8 +286,8 @@ def _refuse_to_run(editor: BlockEditor, held: HeldBack) -> None:
     is_plain = not isinstance(statement, DEFINITIONS)
     if isinstance(statement, ast.stmt) and is_plain and not refusal_above(source, statement):
         if source.stands_alone(statement) and not source.segment(statement).startswith("elif"):
-            reason = literal_code(held.reason, source.quote).text
-            editor.lead_with(statement, [f"{editor.spell(f'{HELPER}.needs_a_graph')}({reason})"].copy)
+            line = f"{editor.spell(f'{HELPER}.needs_a_graph')}({editor.quoted(held.reason)})"
+            editor.lead_with(statement, [line].copy)
 
 
 def _place(held: HeldBack, script: Module) -> str:

@@ -11,13 +11,13 @@ from ...analysis.scopes import bound_name
 from ...analysis.values import Defined
 from ...syntax.binder import NOT_LITERAL, literal
 from ...syntax.code import Code
-from ...syntax.source import children, walk
-from ...syntax.trees import loads, method_call, stores
+from ...syntax.source import children, last_word, walk
+from ...syntax.trees import DEFINITIONS, loads, method_call, parts_of, stores
 from ..blockers import Found
 from ..counterparts import HELPER
 from ..editor import BlockEditor
 from ..operations import INPUTS
-from ..survey import DEFINITIONS, Survey
+from ..survey import Survey
 from .usage import GraphUsage, evaluated
 
 SECTION = f"{HELPER}.section"
@@ -102,15 +102,13 @@ class Sections:
         if not usage.drives(module, statement):
             return parts
         self._in_place(parts)
-        calls = (node for node in evaluated(statement) if isinstance(node, ast.Call))
-        functions = (f for call in calls for f in usage.run_by(module, call))
+        functions = (f for call in evaluated(statement, ast.Call) for f in usage.run_by(module, call))
         self.called_bare += (f for f in functions if f in usage.computing and f not in usage.driving)
         return []
 
     def _can_repeat(self, statement: ast.stmt) -> bool:
         """Whether a statement between two that compute can simply run with them."""
-        calls = (node for node in walk(statement) if isinstance(node, ast.Call))
-        apis = [self._survey.called(self.module, call) for call in calls]
+        apis = [self._survey.called(self.module, call) for call in parts_of(statement, ast.Call)]
         is_plain = isinstance(statement, ast.Assign | ast.AugAssign) and not self._closure_reads(statement)
         is_pure = all(api in _REPEATABLE or ".initializer." in api for api in apis)
         return is_plain and is_pure and self.module.source.stands_alone(statement)
@@ -176,8 +174,8 @@ class Sections:
     def _closure_reads(self, statement: ast.AST) -> list[ast.Name]:
         """Where other functions, which run no program, read what it binds."""
         module, function = self.module, self.module.function_of(statement)
-        uses = (use for name in stores(statement) for use in module.scopes.uses.get(name, ()))
-        inner = (use for use in uses if type(module.function_of(use)) is ast.FunctionDef)
+        uses = module.uses_of(stores(statement))
+        inner = (u for u in uses if type(module.function_of(u)) is ast.FunctionDef)
         reads = (use for use in inner if not method_call(module.source.parents[use], "append"))
         units = ((use, Defined(module, module.function_of(use) or use)) for use in reads)
         return [use for use, unit in units if unit.node is not function and unit not in self._usage.driving]
@@ -189,8 +187,7 @@ class Sections:
     def taken_from_outside(self, repeated: Collection[ast.AST]) -> list[ast.Name]:
         """The graph's variables in the functions that sections call, where they hold handles."""
         module, statements = self.module, [s for section in self.all for s in section.statements]
-        assignments = (node for node in evaluated(self.unit) if isinstance(node, ast.Assign))
-        statements += (s for s in assignments if self._survey.calls(module, s.value, *INPUTS))
+        statements += (s for s in evaluated(self.unit, ast.Assign) if self._survey.calls(module, s, *INPUTS))
         reads = (use for statement in statements for use in self._closure_reads(statement))
         return [use for use in reads if module.function_of(use) in repeated]
 
@@ -208,8 +205,7 @@ class Sections:
 
     def _name_for(self, editor: BlockEditor, section: Section) -> str:
         nodes = (node for statement in section.statements for node in walk(statement))
-        bound = [n for n in nodes if isinstance(n, ast.Name | ast.Attribute) and isinstance(n.ctx, ast.Store)]
-        last = [getattr(node, "id", None) or getattr(node, "attr", "") for node in bound[-1:]]
+        last = [last_word(n) for n in nodes if last_word(n) and type(getattr(n, "ctx", 0)) is ast.Store][-1:]
         stem = [*self.results(section), *last, "step"][0].strip("_")
         return editor.unused_name(f"compute_{stem}")
 

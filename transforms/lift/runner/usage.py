@@ -6,16 +6,14 @@ from functools import cache
 
 from ...analysis.modules import Module, reachable
 from ...analysis.values import Defined, is_tensor, tensors
-from ...compat.helpers import runtime_helpers
 from ...signatures import NEW
 from ...syntax.binder import literal
-from ...syntax.source import children, walk
+from ...syntax.source import Node, children, walk
 from ...syntax.trees import is_property, method_call
 from ..counterparts import COMPUTING, COUNTERPARTS, DRIVING, HELPER
-from ..operations import Kind, is_of_another_package, kind_of
-from ..survey import Survey, gives_tensors
+from ..operations import FEEDS_A_LOADER, Kind, helper_named, is_foreign, kind_given
+from ..survey import Survey
 
-_FEEDS_A_LOADER = ("set_batch_generator", "set_sample_list_generator", "set_sample_generator")
 _TAKES_A_FUNCTION = ("builtins.map", "functools.reduce", "paddle.utils.map_structure")
 _FUNCTIONS = (ast.FunctionDef, ast.Lambda)
 
@@ -25,23 +23,22 @@ def api_computes(api: str) -> bool:
     """A helper goes by its annotations: one that takes anything, such as a division, is no sign."""
     if api in COUNTERPARTS or api in COUNTERPARTS.values():
         return api in COMPUTING or api in COMPUTING.values()
-    if kind := kind_of(api):
+    if kind := kind_given(api):
         return kind in (Kind.OPERATION, Kind.LAYER, Kind.DROPOUT)
-    if not api.startswith(f"{HELPER}."):
-        return False
-    is_adapter = api.removeprefix(f"{HELPER}.") not in runtime_helpers()  # A layer function used as a value
-    return is_adapter or gives_tensors(api) or ".lazy_" in api or api.endswith(("Helper", "Totals", "MAP"))
+    is_adapter = not helper_named(api)  # A layer function used as a value
+    return api.startswith(f"{HELPER}.") and (is_adapter or api.endswith(("Helper", "Totals", "MAP")))
 
 
 def is_operator_helper(api: str) -> bool:
     """One that stands for an operator, and takes numbers and tensors alike."""
-    helper = runtime_helpers().get(api.removeprefix(f"{HELPER}.")) if api.startswith(HELPER) else None
+    helper = helper_named(api)
     return helper is not None and api not in COUNTERPARTS and "is_tensor" in helper.mentions
 
 
-def evaluated(root: ast.AST) -> list[ast.AST]:
+def evaluated(root: ast.AST, kind: type[Node]) -> list[Node]:
     """The nodes that run when `root` does: not the bodies of functions."""
-    return reachable([root], lambda node: (c for c in children(node) if type(c) not in _FUNCTIONS))
+    nodes = reachable([root], lambda node: (c for c in children(node) if type(c) not in _FUNCTIONS))
+    return [node for node in nodes if isinstance(node, kind)]
 
 
 class GraphUsage:
@@ -78,7 +75,7 @@ class GraphUsage:
     def _is_driving_call(self, module: Module, node: ast.Call) -> bool:
         if api := self._survey.called(module, node):
             return api in DRIVING or api in DRIVING.values()
-        if method_call(node, "run", "clone", *_FEEDS_A_LOADER):
+        if method_call(node, "run", "clone", *FEEDS_A_LOADER):
             is_own = any(f.module in self._survey.own_modules for f in self._survey.callees(module, node))
             has_option = any(k.arg in ("feed", "fetch_list", "for_test") for k in node.keywords)
             return has_option or not (is_own or self._survey.is_in_layer(module, node))
@@ -95,12 +92,12 @@ class GraphUsage:
         return survey.may_call(module, call) + (survey.mentioned(module, call.func) if is_looked_up else [])
 
     def drives(self, module: Module, root: ast.AST) -> bool:
-        calls, is_driving = (n for n in evaluated(root) if isinstance(n, ast.Call)), self._is_driving_call
+        calls, is_driving = evaluated(root, ast.Call), self._is_driving_call
         return any(is_driving(module, c) or self.driving.intersection(self.run_by(module, c)) for c in calls)
 
     def computations(self, module: Module, root: ast.AST) -> list[ast.expr]:
         """The parts of `root` that need real tensors, and so have to be in a section."""
-        return [n for n in evaluated(root) if isinstance(n, ast.expr) and self._computes(module, n)]
+        return [node for node in evaluated(root, ast.expr) if self._computes(module, node)]
 
     def _computes(self, module: Module, node: ast.AST) -> bool:
         survey = self._survey
@@ -126,5 +123,5 @@ class GraphUsage:
         if isinstance(node.func, ast.Attribute) and not api:
             is_operation = node.func.attr == "astype" or f"paddle.{node.func.attr}" in NEW
             return is_operation and bool(tensors(survey.value(module, node.func.value)))
-        is_unknown = not api or is_operator_helper(api) or is_of_another_package(api)
+        is_unknown = not api or is_operator_helper(api) or is_foreign(api)
         return is_unknown and survey.takes_tensors(module, node)
