@@ -161,8 +161,15 @@ class CallGraph:
     @memoized
     def has_hidden_callers(self, module: Module, function: ast.AST) -> bool:
         """Whether nothing in sight calls it, or it is also handed around as a value."""
+        module = self._homes.get(function, module)
         uses = module.scopes.uses.get(function, [])
-        return not all(map(module.source.call_of, uses)) or not self.calls_of(function)
+        if not all(map(module.source.call_of, uses)) or not self.calls_of(function):
+            return True
+        return takes_self(module, function) and any(
+            isinstance(field.ctx, ast.Load) and not near.source.call_of(field)
+            for near in (module, *self._names.modules.importers[module])
+            for field in near.attributes.get(bound_name(function), ())
+        )
 
     @memoized
     def possible_object_calls(self, family: Module, class_name: str) -> list[tuple[Module, ast.Call]]:

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, partial
 
@@ -11,11 +11,12 @@ from ..syntax.memo import memoized
 from ..syntax.source import last_word, walk
 from ..syntax.trees import is_property
 from . import arithmetic
-from .call_graph import CallGraph, is_self, passed_for, takes_self
+from .call_graph import CallGraph, passed_for, takes_self
 from .demands import Demands
+from .field_stores import FieldStores, fixed_part
 from .fixed_point import FixedPoint
 from .items import columns, item_of, iterated, lacks, read_from
-from .modules import Module, grouped
+from .modules import Module
 from .names import Definition, External, Names, Symbol
 from .scopes import Binding
 from .settings import setting_names
@@ -85,12 +86,13 @@ class Inference(FixedPoint):
         self._names = names
         self._call_graph = call_graph
         self._api_result = api_result
+        self._stores = FieldStores(names.modules)
         self._defaults = cache(default_nodes)
 
     def _variable(self, module: Module, binding: Binding) -> Value:
         value = self.demands.refined(module, binding, self._bound_value(module, binding))
         value = ranked_like(binding, value)
-        added = self._put_into(module, module.scopes.uses.get(binding, []))
+        added = self._changes(module, module.scopes.uses.get(binding, []), value)
         return value | added if added else value
 
     def _field(self, owner: Instance, name: str) -> Value:
@@ -134,6 +136,28 @@ class Inference(FixedPoint):
                 return item_of(whole, [*map(id, targets)].index(id(target)))
         return UNKNOWN
 
+    def _changes(self, module: Module, uses: list[ast.Name] | list[ast.Attribute], made: Value) -> Value:
+        """What a container can become after it is made, here or in a function that it is passed to."""
+        found = self._put_into(module, uses)
+        if not (displays := [atom for atom in made if type(atom) is Fields]):
+            return found
+        for use in uses:
+            if _moves_items(module, use):
+                found |= {Many(elements(one(display))) for display in displays if not display.is_dict}
+            elif isinstance(call := module.source.holder(use), ast.Call) and call.func is not use:
+                for callee in self._call_graph.called_functions(module, call):
+                    found |= self._put_in_by(callee, call, use)
+        return found
+
+    def _put_in_by(self, callee: Defined, call: ast.Call, container: ast.expr) -> Value:
+        assert isinstance(callee.node, ast.FunctionDef)
+        home, parameters = callee.module, callee.node.args.args
+        lent = (parameter for parameter in parameters if passed_for(home, parameter, call) is container)
+        return join(seen_from_outside(self._read(self._put_into_parameter, home, each)) for each in lent)
+
+    def _put_into_parameter(self, module: Module, parameter: ast.arg) -> Value:
+        return self._put_into(module, module.scopes.uses.get(parameter, []))
+
     def _put_into(self, module: Module, uses: list[ast.Name] | list[ast.Attribute]) -> Value:
         """What is added to a container after it is made."""
         added, parents = [], module.source.parents
@@ -146,9 +170,11 @@ class Inference(FixedPoint):
                 else:
                     added.append(self._bound_value(module, parent))
             elif type(parent) is ast.Attribute and parent.attr in ("append", "insert", "extend", "update"):
-                if isinstance(call := parents[parent], ast.Call) and call.args and call.func is parent:
-                    value = self._evaluate(module, call.args[-1])
+                call = module.source.call_of(parent)
+                for value in (self._evaluate(module, last) for last in (call.args[-1:] if call else ())):
                     added.append(value if parent.attr in ("append", "insert") else elements(value))
+                for named in (keyword for keyword in (call.keywords if call else ()) if keyword.arg):
+                    by_key[named.arg] = by_key.get(named.arg, NOTHING) | self._evaluate(module, named.value)
         keyed = one(Fields(tuple(by_key.items()), True)) if by_key else NOTHING
         return keyed | one(Many(join(added))) if added else keyed
 
@@ -213,47 +239,38 @@ class Inference(FixedPoint):
         if len(module.nodes_in(function, ast.Yield)) + len(module.nodes_in(function, ast.YieldFrom)):
             return UNKNOWN
         results = join(self._evaluate(module, node.value) for node in exits if node.value)
+        results = results.union(*map(tensors, self._results_of_wrappers(module, function)))
         return seen_from_outside(results, *function.args.args) if exits else constant(None)
 
-    @memoized
-    def _self_attributes(self, module: Module, name: str) -> dict[ast.AST | None, list[ast.Attribute]]:
-        """Each `self.name`, by its class."""
-        named = module.attributes.get(name, ())
-        own = (node for node in named if type(node.value) is ast.Name and is_self(module, node.value))
-        return grouped(own, module.class_of)
+    def _results_of_wrappers(self, module: Module, function: ast.FunctionDef) -> Iterator[Value]:
+        """A decorator of the project can return other tensors than the function does."""
+        for decorator in function.decorator_list:
+            for made in self._call_graph.targets(module, getattr(decorator, "func", decorator)):
+                inner = (n for n in walk(made.node)[1:] if isinstance(n, ast.FunctionDef | ast.Lambda))
+                yield from (self._result_of(Defined(made.module, wrapper)) for wrapper in inner)
 
     def _attribute_of_class(self, home: Module, definition: ast.ClassDef, name: str) -> Value:
         relatives = self._call_graph.relatives(Instance(home, definition))
         found = []
         for owner in relatives:
-            module, mentions = owner.module, self._self_attributes(owner.module, name).get(owner.node, [])
+            module, mentions = owner.module, self._stores.on_self(owner.module, name).get(owner.node, [])
             found += [self._bound_value(module, node) for node in mentions if isinstance(node.ctx, ast.Store)]
             for binding in module.scopes.by_node[owner.node].bindings.get(name, ()):
                 work_out = self._returned if is_property(binding) else self._variable
                 found.append(self._read(work_out, module, binding))
                 # A dataclass or a named tuple gets this field from its arguments.
                 found += [UNKNOWN] * isinstance(module.source.parents[binding], ast.AnnAssign)
-            if added := self._put_into(module, mentions):
+            if added := self._changes(module, mentions, join(found)):
                 found.append(added)
         if not found:
             return UNKNOWN
+        if any(self._stores.is_set_by_text(owner.module, owner.node, name) for owner in relatives):
+            found.append(UNKNOWN)
         classes = {owner.node for owner in relatives}
-        for module, store in self._stores_from_outside(self._names.modules.family[home]).get(name, ()):
+        for module, store in self._stores.from_outside(home, name):
             if any(getattr(owner, "node", None) in classes for owner in self._evaluate(module, store.value)):
                 found.append(self._bound_value(module, store))
         return ranked_like((definition, name), seen_from_outside(join(found)))
-
-    @memoized
-    def _stores_from_outside(self, family: Module) -> dict[str, list[tuple[Module, ast.Attribute]]]:
-        """Each `a.name = ...` where `a` is not `self`, by name."""
-        stores = (
-            (module, store)
-            for module in self._names.modules.near(family)
-            for named in module.stored_fields.values()
-            for store in named
-            if not (type(store.value) is ast.Name and is_self(module, store.value))
-        )
-        return grouped(stores, lambda store: store[1].attr)
 
     def _evaluate(self, module: Module, node: ast.expr) -> Value:
         if type(node) is ast.Constant:
@@ -363,9 +380,7 @@ class Inference(FixedPoint):
 
     def _field_of_options(self, family: Module, name: str) -> Value:
         """Scripts hang more than settings on `args`."""
-        stored = (
-            self._read(self._bound_value, *store) for store in self._stores_from_outside(family).get(name, ())
-        )
+        stored = (self._read(self._bound_value, *store) for store in self._stores.from_outside(family, name))
         return _SETTING.union(*map(tensors, stored))
 
     @memoized
@@ -479,9 +494,8 @@ class Inference(FixedPoint):
         return _BUILTIN_RESULTS.get(name, UNKNOWN)
 
     def _fields_like(self, owner: Instance, name: ast.expr) -> Value:
-        """Those that a name such as `"conv%d" % i` can mean, going by its first letters."""
-        texts = (part.value for part in walk(name) if type(part) is ast.Constant and type(part.value) is str)
-        if not (start := re.split(r"[%{]", next(texts, ""))[0]):
+        """Those that a name such as `"conv%d" % i` can mean, going by its fixed part."""
+        if not (start := fixed_part(name)):
             return NOTHING
         names = {
             known
@@ -505,6 +519,15 @@ def _is_stock_layer(atom: Atom) -> bool:
     return isinstance(atom, Made) and bool(
         _LAYER_WITH_ONE_RESULT.fullmatch(atom.api) or atom.api == _SEQUENTIAL
     )
+
+
+def _moves_items(module: Module, container: ast.expr) -> bool:
+    match module.source.parents[container]:
+        case ast.Attribute(attr="pop" | "remove" | "reverse" | "sort" | "insert"):
+            return True
+        case ast.Subscript(ctx=ast.Del()) | ast.Subscript(ctx=ast.Store(), slice=ast.Slice()):
+            return True
+    return False
 
 
 def _is_hook(module: Module, function: ast.AST) -> bool:

@@ -40,6 +40,22 @@ def is_tainted(project: Project, module: Module, node: ast.expr) -> bool:
     return is_lost(project.value(module, node)) and _test(project, module)(module, node)
 
 
+def may_get_integers(project: Project, module: Module, node: ast.expr) -> bool:
+    """Whether Python's own functions and objects can hand it a tensor that visibly holds integers."""
+    return is_lost(project.value(module, node)) and project.once(_integer_test)(Place(module, node, 1))
+
+
+def _integer_test(project: Project) -> Callable[[Place], bool]:
+    def has_integers(value: Value) -> bool:
+        inner = containers(value)
+        return any(t.is_integer for t in tensors(value)) or bool(inner and has_integers(elements(inner)))
+
+    def gives_integers(place: Place) -> bool:
+        return _keeps_ranks(project, place) and any(map(has_integers, _lost_values(project, place)))
+
+    return reach_test(partial(_picked_from, project), gives_integers)
+
+
 def may_hide_int32(project: Project, module: Module, node: ast.expr) -> bool:
     """For a tensor whose type is not visible. Only `layers.shape` gives int32 without being asked to."""
     words = project.words_near(module)

@@ -175,3 +175,23 @@ def case_copies_of_parameters_by_map_and_getattr():
         loss.backward()
         fluid.optimizer.SGD(0.5, parameter_list=norm.parameters()).minimize(loss)
         return kept
+
+
+class Settings:
+    def __init__(self, **overrides):
+        self.rate = 0.1
+        self.__dict__.update(overrides)
+
+
+def case_a_schedule_replaces_a_default_rate():
+    with fluid.dygraph.guard():
+        settings, norm = (
+            Settings(rate=fluid.dygraph.ExponentialDecay(0.1, 1, 0.5)),
+            fluid.dygraph.LayerNorm(2),
+        )
+        optimizer = fluid.optimizer.SGD(settings.rate, parameter_list=norm.parameters())
+        for _ in range(2):
+            loss = fluid.layers.mean(norm(fluid.layers.eye(2)))
+            loss.backward()
+            optimizer.minimize(loss)
+        return norm.bias

@@ -191,6 +191,66 @@ def case_variables_from_options_and_blocks():
     return options.labels / 2, argparse.Namespace(counts=counts).counts / 2, block.vars[name] / 2, listed
 
 
+def add_an_axis(shape):
+    shape.append(1)
+
+
+def case_shapes_that_change_after_they_are_written():
+    popped, cut, longer = [None, 1], [None, 1], [-1]
+    popped.pop()
+    del cut[1]
+    add_an_axis(longer)
+    column, vector = fluid.data("column", [None, 1]), fluid.data("vector", [None])
+    return (
+        column - fluid.data("a", popped),
+        column - fluid.data("b", cut),
+        vector - layers.reshape(vector, longer),
+    )
+
+
+def ask_for_integers(settings):
+    settings["dtype"] = "int64"
+
+
+def case_containers_that_change_after_they_are_written():
+    lent, updated = {"dtype": "float32"}, {"dtype": "float32"}
+    ask_for_integers(lent)
+    updated.update(dtype="int64")
+    both = [fluid.data("floats", [4]), fluid.data("ids", [4], "int64")]
+    both.reverse()
+    return fluid.data("a", [4], lent["dtype"]) / 2, fluid.data("b", [4], updated["dtype"]) / 2, both[0] / 2
+
+
+class Scaler:
+    def third(self, x):
+        return x / 3
+
+
+def quarter(x):
+    return x / 4
+
+
+def case_integers_that_come_by_a_hidden_way_beside_floats():
+    scores, ids = fluid.data("scores", [4]), fluid.data("ids", [4], "int64")
+    feed(ids, np.array([-7, -2, 3, 8]))
+    method = Scaler().third
+    return Scaler().third(scores), method(ids), quarter(scores), list(map(quarter, [ids]))
+
+
+def flattened(function):
+    return lambda x: layers.reshape(function(x), [-1])
+
+
+@flattened
+def squashed(x):
+    return layers.tanh(x)
+
+
+def case_a_decorator_changes_the_rank():
+    column = fluid.data("column", [None, 1])
+    return column - squashed(column)
+
+
 class Sizes:
     def __init__(self, x):
         self.shape = layers.shape(x)

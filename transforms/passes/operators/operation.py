@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...analysis.taint import is_tainted
+from ...analysis.taint import is_tainted, may_get_integers
 from ...analysis.values import (
     Tensor,
     Value,
@@ -108,8 +108,10 @@ class Operation:
         # Dygraph refused two types.
         if is_tensor(self.y) and all(tensor.is_float for tensor in tensors(self.y)) and not self.in_graph:
             return False
-        # One that is visibly a float speaks for those whose way here is lost.
-        is_hidden = not any(tensor.is_float for tensor in operands(self.x) or self.leaders)
+        # One that is visibly a float speaks for those whose way here is lost, unless integers took that way.
+        is_hidden = not any(tensor.is_float for tensor in operands(self.x) or self.leaders) or (
+            self.is_division and may_get_integers(self.rewrite.project, module, self.left)
+        )
         return any(tensor.is_integer or (is_hidden and tensor.dtype is None) for tensor in self.leaders)
 
     def use_helper(self, name: str) -> None:
