@@ -1,17 +1,18 @@
 """What a clone or copy that lacks the kept originals can still tell of earlier runs, from the code itself."""
 
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from ..transforms import TODO_MARK, Finding, Outcome, with_current_header
+from .originals import History
 from .provenance import Provenance
 from .sources import with_comment
 
-_STRANDED = (
-    "has to be migrated with the original of {}, which was migrated in part and is not kept here. Finish in "
-    "the checkout that has .paddle-migrate/, or put back, as from Git, the files that have the comment "
-    "`migrated in part`. To go on without them, which can change numbers, delete those comments."
+_STRANDED = "has to be migrated with the original of {}, which is not kept here."
+_WAYS_ON = (
+    "Finish in the checkout that has .paddle-migrate/, or put back, as from Git, the files that have the "
+    "comment `migrated in part`. To go on without them, which can change numbers, delete those comments."
 )
 _COPY_OF_0_1 = (
     "paddle-migrate 0.1 wrote this module, and its rewrites have been corrected since. The files that import "
@@ -21,25 +22,44 @@ _COPY_OF_0_1 = (
 )
 
 
-def stranded(
-    past: Provenance, chosen: Collection[Path], changing: Callable[[Collection[Path]], list[Path]]
-) -> tuple[set[Path], list[Finding]]:
-    """The families that this checkout cannot go on with, and an error for each of their files that waits."""
-    files, findings = set[Path](), []
-    for family in past.families_of(past.code) if past.begun_elsewhere else ():
-        signs = {path: sign for path, sign in past.begun_elsewhere.items() if path in family}
-        if not (signs and (own := family.intersection(chosen))):
-            continue
+class BegunElsewhere:
+    """The families with a file that is migrated in part, and whose original is not kept here."""
+
+    def __init__(self, past: Provenance) -> None:
+        signs = {p: file.sign for p, file in past.originals.items() if file.sign and file.sign.is_in_part}
+        # Read after the files, which a run in parallel writes after their originals.
+        history, files = History(), past.files
+        lost = {p for p in signs if p in past.lineages or not history.lineage(p, files[p].content)}
+        self._past, self._signs = past, {path: signs[path] for path in lost}
+        self._families = [family for family in (past.families_of(past.code) if lost else ()) if family & lost]
+        self.files = frozenset[Path]().union(*self._families)
+        self._named = {path for family in self._families for path in self._named_in(family)}
+        self.waiting = self._named | {path for path in self.files - lost if files[path].names_fluid}
+
+    def _named_in(self, family: frozenset[Path]) -> Iterator[Path]:
+        """The files that its signs say are waiting. One that has been moved may be any of them."""
+        signs = {path: self._signs[path] for path in family & self._signs.keys()}
         places = {place for sign in signs.values() for place in sign.before}
-        waiting = {path for path in own if not places.isdisjoint((path, *path.parents))}
-        if not all(map(os.path.lexists, places)):  # It may be any file now.
-            waiting |= own - signs.keys()
-        if any(past.selection.wants(name) for sign in signs.values() for name in sign.lacking):
-            waiting |= own.intersection(signs) or own
-        waiting.update(changing([path for path in own - waiting if past.files[path].names_fluid]))
-        files |= family if waiting else set()
-        findings += [Finding("error", path, 0, _STRANDED.format(min(signs).name)) for path in waiting]
-    return files, findings
+        if any(self._past.selection.wants(name) for sign in signs.values() for name in sign.lacking):
+            yield from family
+        elif not all(map(os.path.lexists, places)):
+            yield from family - signs.keys()
+        yield from (path for path in family if not places.isdisjoint((path, *path.parents)))
+
+    def stranded(
+        self, chosen: Collection[Path], changing: Callable[[Collection[Path]], list[Path]]
+    ) -> tuple[set[Path], list[Finding]]:
+        """The families that this checkout cannot go on with, and an error for each file that waits."""
+        own = self.files.intersection(chosen)
+        with_fluid = [path for path in own - self._named if self._past.files[path].names_fluid]
+        waiting = sorted((own & self._named).union(changing(with_fluid)))
+        families = [family for family in self._families if not family.isdisjoint(waiting)]
+        findings = []
+        for path in waiting:
+            signed = min(next(family for family in families if path in family) & self._signs.keys())
+            advice = f" {_WAYS_ON}" if path == waiting[-1] else ""
+            findings.append(Finding("error", path, 0, _STRANDED.format(signed.name) + advice))
+        return set().union(*families), findings
 
 
 def mark_copy_of_0_1(past: Provenance, chosen: Collection[Path], outcome: Outcome) -> None:

@@ -218,16 +218,13 @@ class EarlierRuns:
             outcome.texts[name] = with_comment(current[name], f"# {TODO_MARK}: this file {reason}")
         # Lifting starts from the static program, and finds its TODOs again.
         if to != "static":
-            old, outcome.findings = (
-                set(),
-                [
-                    finding
-                    for finding in outcome.findings
-                    if finding.kind == "note" or asks_for_release(finding)
-                ],
-            )
+            old = set()
+            outcome.findings = [f for f in outcome.findings if f.kind == "note" or asks_for_release(f)]
         if rest := {*chosen} - old - replaced:
-            newer = run(current | outcome.texts, texts_of(past.files, rest), to, self._as_it_is)
+            # Beside the code that waits, the finished files would be taken for fluid or Python 2 again.
+            waiting = texts_of(past.files, past.old_code.difference(chosen) if to == "static" else ())
+            texts = {name: text for name, text in (current | outcome.texts).items() if name not in waiting}
+            newer = run(texts, texts_of(past.files, rest), to, self._as_it_is)
             outcome.add(self._without_questions_on_results(newer))
         if is_upgrade:
             for helper in self._helpers_of_0_1 - replaced:

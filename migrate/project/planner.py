@@ -27,7 +27,7 @@ from ..transforms import (
     is_helper_module,
     parse,
 )
-from .clones import stranded
+from .clones import BegunElsewhere
 from .discovery import Sources, root_of
 from .earlier_runs import EarlierRuns, Reading
 from .exclusions import lies_in
@@ -108,6 +108,7 @@ class Planner:
             if self.is_for_copy and not path.is_relative_to(base):
                 del sources.files[path]
         self._past = Provenance(sources.files, settings.selection, sources.history, sources.links)
+        self._elsewhere = BegunElsewhere(self._past)
         self._releases = Releases(self._past, settings.source_version, sources.taken)
         self._earlier = EarlierRuns(self._past, self._releases, self._run, sources.top_of, self.may_remove)
         self._remainder = Remainder(
@@ -191,6 +192,8 @@ class Planner:
         files = []
         for name, text in texts.items():
             path = self._file_of.get(name, Path(name))
+            if path in self._elsewhere.waiting and name not in taken:
+                continue
             selection, stated = self.settings.selection, self._releases.stated(path)
             if reading and name in self._file_of:
                 selection, stated = reading(path)
@@ -200,7 +203,7 @@ class Planner:
 
     def result(self, files: Collection[Path], progress: Progress | None = None) -> Result:
         chosen = frozenset(file for file in files if file in self.sources.taken)
-        left, findings = stranded(self._past, chosen, self._remainder.changing)
+        left, findings = self._elsewhere.stranded(chosen, self._remainder.changing)
         chosen -= left
         run = partial(self._run, progress=progress)
         outcome, unused = self._earlier.migrate(chosen, self.settings.to, run)
@@ -252,7 +255,8 @@ class Planner:
         by_path = {c.path: c for c in changes if c.path in again or digest(c.before) != digest(c.after)}
         results = {path: source_of(path, by_path[path].after) for path in taken & by_path.keys()}
         signs = {path: files[path].sign for path in results}
-        signs.update(self._remainder.signs(taken, results, outdated, self._may_wait))
+        # With a sign from another checkout, this one cannot tell what waits.
+        signs.update(self._remainder.signs(taken - self._elsewhere.files, results, outdated, self._may_wait))
         helpers = {c.path.stem for c in changes if c.is_helper_module} | {p.stem for p in self._past.helpers}
         alone = []
         for path, sign in sorted(signs.items()):

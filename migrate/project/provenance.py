@@ -15,7 +15,6 @@ from ..transforms import (
     source_version_of,
 )
 from .originals import History, is_edited
-from .signs import Sign
 from .sources import SourceFile, source_of, texts_of
 from .stages import next_stage
 from .store import Write, short_digest
@@ -47,18 +46,6 @@ class Provenance:
         return {**self.files} | {
             path: self.stages[path].start or source_of(path, writes[0].replaced() or b"")
             for path, writes in self.lineages.items()
-        }
-
-    @cached_property
-    def begun_elsewhere(self) -> dict[Path, Sign]:
-        """The files that are migrated in part, and whose originals are not kept here."""
-        signs = {p: file.sign for p, file in self.originals.items() if file.sign and file.sign.is_in_part}
-        # Read after the files, which a run in parallel writes after their originals.
-        history = History()
-        return {
-            path: sign
-            for path, sign in signs.items()
-            if path in self.lineages or not history.lineage(path, self.files[path].content)
         }
 
     def selections(self, path: Path, is_taken: bool) -> list[Selection]:

@@ -76,8 +76,7 @@ class Remainder:
         unread = {path: text for path, text in self._sources.excluded_importers().items() if may_wait(path)}
         for family in past.families_with(unread):
             members = family & files.keys()
-            # With a sign from another checkout, this one cannot tell what waits.
-            if not members or family.isdisjoint(taken) or not family.isdisjoint(past.begun_elsewhere):
+            if not members or family.isdisjoint(taken):
                 continue
             old = {*filter(may_wait, (family & past.old_code) - members)}
             has_fluid, unnamed = self._waiting_among(old, taken)

@@ -323,7 +323,7 @@ def test_a_copy_between_two_stages_does_not_go_on(tree, cli, snapshot, name, sav
     assert cli(".", *stage).status == 0
     shutil.rmtree(folder / ".paddle-migrate")
     before, run = snapshot(folder), cli(".")
-    assert (run.status, "was migrated in part" in run.err, snapshot(folder)) == (2, True, before)
+    assert (run.status, "comment `migrated in part`" in run.err, snapshot(folder)) == (2, True, before)
     assert cli(".", "--check", *stage).status == 0
 
 

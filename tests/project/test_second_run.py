@@ -129,3 +129,16 @@ def test_a_call_that_is_corrected_is_migrated_for_the_release_of_its_original(tr
     plan(net, from_=release if must_ask else None).apply()
     assert "# paddle-migrate" not in net.read_text()
     assert re.findall("return.*", net.read_text()) == re.findall("return.*", expected)
+
+
+@pytest.mark.parametrize("how", ["in place", "in a clone", "in a clone that excludes it for good"])
+@pytest.mark.parametrize("more", ["", "def digest(text):\n    return hashlib.md5(text)\n"])
+def test_a_finished_file_is_not_taken_for_python_2_again_beside_such_code(tree, how, more):
+    net = f"{FLUID}import hashlib, old\nfor line in open('words', 'r'):\n    fluid.layers.relu(line)\n{more}"
+    tree({"net.py": net, "old.py": "print 'old'\n"})
+    if "for good" in how:
+        tree({"pyproject.toml": "[tool.paddle-migrate]\nexclude = ['old.py']\n"})
+    plan("net.py").apply()
+    if "clone" in how:
+        shutil.rmtree(".paddle-migrate")
+    assert plan("net.py").diff() == ""

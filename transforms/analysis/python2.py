@@ -41,6 +41,8 @@ def python2_modules(parsed: Iterable[Module]) -> list[Module]:
     # The shebang of a module that is imported, often a copy from elsewhere, does not choose the Python.
     found = [m for m in found if (m in failing or not modules.importers[m]) and can_run_on_2(m)]
     aware = {m for m in everything if m not in found and (not can_run_on_2(m) or _is_for_both(m))}
+    # One that a run has migrated is converted already.
+    aware.update(m for m in everything if any(other.is_helper_module for other in modules.imported[m]))
 
     def dependants(module: Module) -> Iterator[Module]:
         for other in set(modules.importers[module]) - aware:

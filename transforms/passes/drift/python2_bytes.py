@@ -62,8 +62,9 @@ def _set_mode(rewrite: Rewrite, opening: ast.Call, **keywords: str) -> None:
     if "mode" in keywords and isinstance(old := passed(opening, ["file", "mode"], "mode"), ast.Constant):
         replace_string(rewrite, old, keywords.pop("mode"))
     quote = rewrite.source.quote_at(opening)
+    lacking = {name: value for name, value in keywords.items() if not keyword_value(opening, name)}
     if texts := {
-        name: literal_code(value, quote).text.replace("'", quote) for name, value in keywords.items()
+        name: literal_code(value, quote).text.replace("'", quote) for name, value in lacking.items()
     }:
         add_keywords(rewrite, opening, **texts)
 
