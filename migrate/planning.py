@@ -8,13 +8,13 @@ from pathlib import Path, PurePath
 
 from .errors import MigrateError
 from .project.copying import copy_file, copy_folder
-from .project.discovery import resolve_paths, root_of
+from .project.discovery import common_folder, resolve_paths, root_of
 from .project.files import is_path, put, read_if_present
 from .project.installed import installed_paths
 from .project.locking import sole_writer
 from .project.originals import History
 from .project.patch import unified_diff
-from .project.planner import Change, Pass, Planner, common_folder, in_order, left_by
+from .project.planner import Change, Pass, Planner, in_order, left_by
 from .project.settings import Settings, settings_for
 from .project.stated_version import chosen_version
 from .project.store import digest

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePath
 
 from ..errors import MigrateError
@@ -38,6 +38,10 @@ _LINKED = "is a link out of the tree to code that uses fluid. To migrate that to
 
 def root_of(path: Path) -> Path:
     return path if path.is_dir() else path.parent
+
+
+def common_folder(paths: Iterable[Path]) -> Path:
+    return Path(os.path.commonpath([root_of(path) for path in paths]))
 
 
 def _is_only_searched(path: Path) -> bool:

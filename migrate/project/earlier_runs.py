@@ -130,8 +130,8 @@ class EarlierRuns:
                 # The new result may import another helper module, which would not have the user's edits.
                 is_edited = any(map(past.is_edited, [path, *helpers]))
                 is_cut_off = path in past.beside_newer_code or path in past.beside_lost_code
-                ignored = past.selection.ignore
-                yield path, Piece(file, past.originals[path], None, is_edited, is_cut_off, ignored=ignored)
+                options = self._releases.other(path), past.selection.ignore
+                yield path, Piece(file, past.originals[path], None, is_edited, is_cut_off, *options)
             elif writes or basis or is_put_back:
                 state = past.is_edited(path), path in past.beside_newer_code, self._releases.other(path)
                 yield path, Piece(file, past.originals[path], among, *state, is_put_back=is_put_back)

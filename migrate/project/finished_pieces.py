@@ -219,7 +219,7 @@ def _by_0_1(pieces: Mapping[Path, Piece], now: Outcome) -> Iterator[tuple[Path, 
     for path, piece in pieces.items():
         if not has_mode and "enable_static" in now.texts.get(path, ""):
             yield path, Outdated(_WITHOUT_MODE, False, True)
-        elif (_release(now, path) or "1") >= "2":
+        elif (_release(now, path) or "1") >= "2" or (piece.other_release and piece.other_release.is_2):
             yield path, Outdated(_BY_0_1, False, not piece.is_as_in(now.texts))
         else:
             reason = _AGAIN_AFTER_0_1 if piece.follows_from_originals else _BY_0_1

@@ -1,7 +1,6 @@
 """Works out what a run changes: reads the project, has its texts migrated, and makes bytes of them again."""
 
 import os
-import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,8 +10,6 @@ from typing import NamedTuple
 
 from ..errors import MigrateError
 from ..transforms import (
-    HELPER_MODULE,
-    TODO_MARK,
     File,
     Finding,
     Options,
@@ -28,9 +25,10 @@ from ..transforms import (
     parse,
 )
 from .clones import BegunElsewhere
-from .discovery import Sources, root_of
+from .discovery import Sources, common_folder, root_of
 from .earlier_runs import EarlierRuns, Reading
 from .exclusions import lies_in
+from .helper_choice import chosen_helper_file
 from .launch_scripts import old_launch_flags
 from .lost_names import lost_names
 from .originals import History
@@ -39,10 +37,10 @@ from .provenance import Provenance
 from .releases import Releases
 from .remainder import Remainder
 from .settings import Settings
-from .signs import Sign
-from .sources import SourceFile, source_of, texts_of
+from .signing import Signing, sign_of_release
+from .sources import source_of, texts_of
 from .store import digest
-from .surroundings import Extent, helper_file, is_distributed_from, rough_text
+from .surroundings import is_distributed_from, rough_text
 from .workers import Progress, migrate_tree
 
 Pass = Callable[[PurePath, str], str]
@@ -80,10 +78,6 @@ class Result(NamedTuple):
     done: frozenset[Path]
 
 
-def common_folder(paths: Iterable[Path]) -> Path:
-    return Path(os.path.commonpath([root_of(path) for path in paths]))
-
-
 @dataclass
 class Planner:
     """Reads the project once. A copy must stand alone, so for one all helpers go into the named folders."""
@@ -99,7 +93,7 @@ class Planner:
         settings = self.settings
         self.sources = sources = Sources(self.paths, settings)
         self._table: RuleTable = built_in_rules(settings.stock_adam).with_own(self.rules)
-        helper_module = self._helper_file()
+        helper_module = chosen_helper_file(sources, settings, root_of(self.paths[0]), self.is_for_copy)
         packages = (path.parents[1:3] for path in sources.files if path.name == "__init__.py")
         distributed_from = frozenset(filter(is_distributed_from, set().union(*packages)))
         self._options = Options(helper_module, distributed_from, self._has_original, sources.links)
@@ -114,42 +108,11 @@ class Planner:
         self._remainder = Remainder(
             sources, self._past, lambda paths: self._earlier.migrate(paths, "static", self._run)[0]
         )
+        self._signing = Signing(self._past, self._remainder, self._may_wait)
         self._file_of = {name: path for path, file in sources.files.items() for name in file.texts}
 
     def _has_original(self, name: PurePath) -> bool:
         return self._file_of[name] in self._past.lineages
-
-    def _helper_file(self) -> Path | None:
-        first = root_of(self.paths[0])
-        if self.settings.helpers is None:
-            # One of the usual name is missed by its importers.
-            missing = [] if self.is_for_copy else self.sources.history.missing_helper_modules(first)
-            return next((path for path in missing if not path.name.startswith(HELPER_MODULE)), None)
-        folders = (
-            [first] if self.is_for_copy else [self.settings.folder, self.sources.top_of(first), Path.cwd()]
-        )
-        path = helper_file(self.settings.helpers, filter(None, folders))
-        self.sources.read(path, None)
-        if os.path.lexists(path) and not (
-            path in self.sources.files and self.sources.files[path].is_helper_module
-        ):
-            raise MigrateError(f"{path} is not a module that paddle-migrate wrote: give `helpers` a new name")
-        if self._is_taken(path, is_top_level="." not in self.settings.helpers):
-            raise MigrateError(
-                f"`helpers` is {self.settings.helpers}, which an import would confuse with another module or "
-                f"folder: give it a new name, such as {HELPER_MODULE} or mypackage.compat"
-            )
-        if not self.is_for_copy:  # One store is to hold the module and the files that import it.
-            self.sources.extend(Extent(common_folder([self.sources.top_of(first), path]), True))
-        return path
-
-    def _is_taken(self, path: Path, is_top_level: bool) -> bool:
-        if path in self.sources.files:
-            return False
-        own = (other for other, file in self.sources.files.items() if not file.is_helper_module)
-        names = {other.parent.name if other.stem == "__init__" else other.stem for other in own}
-        is_known = path.stem in names.union(sys.stdlib_module_names, ["paddle", "numpy"])
-        return os.path.isdir(path.with_suffix("")) or (is_top_level and is_known)
 
     def keep_originals(self, changes: Iterable[Change], done: Collection[Path]) -> None:
         """Record a run that is about to be written, and what it leaves for later ones."""
@@ -165,7 +128,7 @@ class Planner:
             if can_be_redone and is_stage and not self._earlier.stays_as_by_0_1(change.path):
                 write.store.keep(write.name, change.after)
         history.save(writes, waiting, self._earlier.bases_after(done))
-        self._keep_waiting(done, sources.excluded_importers() if writes else {})
+        self._keep_waiting(done, self._remainder.unread if writes else {})
 
     def _keep_waiting(self, done: Collection[Path], unread: Mapping[Path, str]) -> None:
         past, history = self._past, History()
@@ -228,15 +191,7 @@ class Planner:
         changes, signs = self._signed(changes, {*taken}, {Path(found.path) for found in outdated})
         return Result(
             tuple(changes),
-            in_order(
-                [
-                    *self._findings(outcome, chosen),
-                    *findings,
-                    *silent,
-                    *outdated,
-                    *self._releases.notes(chosen),
-                ]
-            ),
+            in_order([*self._findings(outcome, chosen), *findings, *silent, *outdated]),
             len(taken) + len(held),
             outcome.references_rewritten,
             {path: version for path, version in versions.items() if path in chosen or path in held},
@@ -256,13 +211,13 @@ class Planner:
         results = {path: source_of(path, by_path[path].after) for path in taken & by_path.keys()}
         signs = {path: files[path].sign for path in results}
         # With a sign from another checkout, this one cannot tell what waits.
-        signs.update(self._remainder.signs(taken - self._elsewhere.files, results, outdated, self._may_wait))
-        helpers = {c.path.stem for c in changes if c.is_helper_module} | {p.stem for p in self._past.helpers}
+        signs.update(self._signing.in_part(taken - self._elsewhere.files, results, outdated))
+        helpers = self._past.helpers.union(change.path for change in changes if change.is_helper_module)
         alone = []
         for path, sign in sorted(signs.items()):
             file = results.get(path, files[path])
             if not (sign and sign.is_in_part):
-                sign = self._sign_of_release(file, helpers)
+                sign = sign_of_release(file, self._earlier.release_of(path), helpers)
             change = Change(path, files[path].content, file.with_sign(sign))
             if path in results:
                 by_path[path] = change
@@ -270,15 +225,6 @@ class Planner:
                 alone.append(change)
         ordered = sorted(by_path.values(), key=lambda change: (isinstance(change, Removal), change.path))
         return [change for change in ordered if change.before != change.after], alone
-
-    def _sign_of_release(self, file: SourceFile, helpers: Iterable[str]) -> Sign | None:
-        """What is left under a TODO looks like code for 2.4, unless it stands beside a helper's import."""
-        release = self._earlier.release_of(file.path)
-        is_left = file.names_fluid and not file.imports_fluid and b"paddle.fluid" in file.content
-        is_ignored = file.has_ignore_comment and TODO_MARK.encode() not in file.content
-        if release in (None, "2.6") or not is_left or is_ignored:
-            return None
-        return None if any(os.fsencode(name) in file.content for name in helpers) else Sign(release)
 
     def _may_wait(self, path: Path) -> bool:
         """What is configured as excluded is to stay as it is, and a copy stands alone."""
@@ -329,7 +275,7 @@ class Planner:
 
     def _findings(self, outcome: Outcome, chosen: Collection[Path]) -> list[Finding]:
         notebooks = {path: notebook for path in chosen if (notebook := self._earlier.start_of(path).notebook)}
-        found = list(self.sources.findings)
+        found = [*self.sources.findings, *self._releases.notes(chosen)]
         for finding in outcome.findings:
             path = self._file_of.get(finding.path)
             notebook = self._earlier.start_of(path).notebook if path else None

@@ -1,14 +1,12 @@
 """The old code that a run leaves, though imports connect it to what the run migrates."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection
+from functools import cached_property
 from pathlib import Path
 
-from ..transforms import Finding, Outcome, Selection, asks_for_release
+from ..transforms import Finding, Outcome, asks_for_release
 from .discovery import Sources
 from .provenance import Provenance
-from .signs import Sign, places_of
-from .sources import SourceFile
-from .stages import sign_of_stages
 
 _LEFT_BEHIND = "names no fluid, but has to change with the code that imports connect it to. Migrate it too."
 
@@ -21,6 +19,11 @@ class Remainder:
     ) -> None:
         self._sources, self._past, self._try_out = sources, past, try_out
         self._would_change: dict[Path, bool] = {}
+
+    @cached_property
+    def unread(self) -> dict[Path, str]:
+        """The rough text of the excluded old code that may import the project."""
+        return self._sources.excluded_importers()
 
     def changing(self, paths: Collection[Path]) -> list[Path]:
         """Those that a run on them would change."""
@@ -57,47 +60,3 @@ class Remainder:
         asking = {path for path, file in past.files.items() if not asked.isdisjoint(file.texts)}
         waiting = asking.union(*(family for family in families if family & asking))
         return waiting.intersection(chosen), sorted(questions, key=lambda question: question.path)[:1]
-
-    def signs(
-        self,
-        taken: Collection[Path],
-        results: Mapping[Path, SourceFile],
-        outdated: Collection[Path],
-        may_wait: Callable[[Path], bool],
-    ) -> Iterator[tuple[Path, Sign | None]]:
-        """Whether each of the changed files and of the signed ones near them is now migrated in part.
-
-        Only a file that changes gains a sign, so that one that was deleted stays away.
-        """
-        past = self._past
-        files = {path: file for path, file in past.files.items() if file.sign} | {**results}
-        if not files:
-            return
-        unread = {path: text for path, text in self._sources.excluded_importers().items() if may_wait(path)}
-        for family in past.families_with(unread):
-            members = family & files.keys()
-            if not members or family.isdisjoint(taken):
-                continue
-            old = {*filter(may_wait, (family & past.old_code) - members)}
-            has_fluid, unnamed = self._waiting_among(old, taken)
-            unnamed += [*family.intersection(unread), *filter(may_wait, family.intersection(outdated))]
-            before = places_of(unnamed, members | (family & past.lineages.keys()))
-            if past.selection != Selection():  # It shows only a part of what has to change.
-                signs = filter(None, (past.files[path].sign for path in members))
-                earlier = {place for sign in signs for place in sign.before}
-                rest = old.difference(taken if past.finishes_files else ())
-                before |= {place for place in earlier if any(p.is_relative_to(place) for p in rest)}
-            for path in members:
-                own = sign_of_stages(files[path], past.selections(path, path in taken))
-                waits = own or has_fluid or before
-                yield path, Sign(None, own.lacking if own else (), before) if waits else None
-
-    def _waiting_among(self, old: set[Path], taken: Collection[Path]) -> tuple[bool, list[Path]]:
-        """Whether one of these has fluid for a later run, and those without any that are to change."""
-        files, rest = self._past.files, old.difference(taken)
-        with_fluid = {path for path in old if files[path].names_fluid}
-        is_stage = self._past.selection != Selection()
-        left = (files[path] for path in with_fluid if is_stage or path in rest)
-        has_fluid = any(file.imports_fluid and not file.has_ignore_comment for file in left)
-        changing = {*self.changing(rest - with_fluid if has_fluid else rest)}
-        return has_fluid or bool(changing & with_fluid), [*changing - with_fluid]

@@ -4,14 +4,13 @@ import math
 import os
 import re
 import stat
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import islice, takewhile
 from pathlib import Path
 
-from ..errors import MigrateError
 from ..transforms import are_tied, import_words, outline
 from .exclusions import FOLDER, INSTALLED, is_skipped
 from .sources import MAX_CODE_SIZE
@@ -148,14 +147,3 @@ def extent_of(path: Path) -> Extent:
         ):
             part = _Part(Extent(folder, True), read)
     return part.extent
-
-
-def helper_file(module: str, folders: Iterable[Path]) -> Path:
-    """The file of a dotted name, starting from the first of these folders in which its package is."""
-    *package, name = module.split(".")
-    for folder in folders:
-        around = [folder.parent] if package[:1] == [folder.name] else []
-        for base in (folder, folder / "src", *around):
-            if base.joinpath(*package).is_dir():
-                return base.joinpath(*package, f"{name}.py").resolve()
-    raise MigrateError(f"`helpers` is {module}, but the project has no folder {'/'.join(package)}")

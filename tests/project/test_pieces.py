@@ -1,5 +1,6 @@
 """A project that is migrated piece by piece comes out as it does at once."""
 
+import hashlib
 import json
 import os
 import random
@@ -206,8 +207,9 @@ def as_0_1_kept(folder):
     files = {
         name: [{k: w[k] for k in ("before", "after")} for w in own] for name, own in manifest["files"].items()
     }
-    for name in files:
-        (folder / name).write_bytes(unsigned((folder / name).read_bytes()))
+    for name, writes in files.items():
+        (folder / name).write_bytes(content := unsigned((folder / name).read_bytes()))
+        writes[-1]["after"] = hashlib.sha256(content).hexdigest()
     path.write_text(json.dumps({"format": 1, "files": files}))
 
 
@@ -847,6 +849,17 @@ def test_another_release_is_refused_if_finished_code_depends_on_it(tree, cli, la
     before, run = Path("net.py").read_bytes(), cli(later, "--from", second)
     assert (run.status, "for another release" in run.err) == (status, bool(status))
     assert unsigned(Path("net.py").read_bytes()) == unsigned(before)
+
+
+def test_another_release_marks_what_0_1_changed_and_would_now_stay(tree, cli):
+    tree(
+        {"ratio.py": "def ratio(a, b):\n    return a / b\n"}
+        | {"main.py": f"import ratio\n{IDS}ratio.ratio(ids(1), ids(2))\n"}
+    )
+    cli("ratio.py")
+    as_0_1_kept(Path())
+    tree({"ratio.py": Path("ratio.py").read_text() + "MINE = 1\n"})
+    assert "ratio.py:2: this file was migrated by paddle-migrate 0.1" in cli(".", "--from", "2.3").err
 
 
 def test_a_release_that_the_finished_code_agrees_with_holds_from_then_on(tree):
