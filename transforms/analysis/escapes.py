@@ -57,12 +57,12 @@ def _unfollowed_arguments(
         functions = [*project.call_graph.called_functions(module, call)]
         return [v for f in functions for v in _beyond_parameters(f, call)] if functions else values
     if isinstance(func, ast.Attribute) and getattr(func.value, "id", None) != "self":
-        return [] if _KNOWN_METHODS.fullmatch(func.attr) or _is_of_tensors(func.attr) else values
+        return [] if _KNOWN_METHODS.fullmatch(func.attr) or is_tensor_method(func.attr) else values
     callees = inference.value(module, func)
     return values if callees >= UNKNOWN or any(isinstance(atom, Defined) for atom in callees) else []
 
 
-def _is_of_tensors(method: str) -> bool:
+def is_tensor_method(method: str) -> bool:
     return NEW.signature(f"paddle.{method.removesuffix('_')}") is not None
 
 

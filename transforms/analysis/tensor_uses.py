@@ -1,4 +1,4 @@
-"""Values out of sight that 2.x code makes from a tensor, or uses as only a tensor can be used."""
+"""Values out of sight that 2.x code uses as only a tensor can be used."""
 
 import ast
 import re
@@ -7,13 +7,10 @@ from ..signatures import NEW
 from ..syntax.binder import literal
 from ..syntax.memo import memoized
 from .demands import Demand, Demands
-from .dygraph.lineage import Place
 from .modules import Module
 from .project import Project
-from .public_results import assigned_value, functions_with_tensors
-from .taint import comes_from
+from .public_results import assigned_value
 from .values import Tensor
-from .zero_dim.operations import makes_tensors
 
 _MEMBERS = set("unsqueeze cast detach clone expand tile unbind numpy backward stop_gradient".split())
 _REGISTER = ("register_buffer", "add_parameter")
@@ -24,38 +21,6 @@ class TensorUses(Demands):
     def __init__(self, project: Project) -> None:
         super().__init__(project.names)
         self._project = project
-        self._comes_from_tensor = comes_from(project, self._is_source, is_local=True)
-
-    def may_be_tensor(self, module: Module, node: ast.expr) -> bool:
-        """Beyond its own function, a tensor has gone into nearly everything: tables, settings and batches."""
-        return self.shows_tensor(module, node) or self._comes_from_tensor(module, node)
-
-    def _is_source(self, place: Place) -> bool:
-        """A result of Paddle's, or the first input of a layer."""
-        module, node, _ = place
-        if isinstance(node, ast.arg):
-            function = module.source.parents[module.source.parents[node]]
-            return (
-                isinstance(function, ast.FunctionDef)
-                and function.name == "forward"
-                and function.args.args[1:2] == [node]
-            )
-        return makes_tensors(self._names.callee(module, node) or "")
-
-    def is_sliced_like_tensor(self, module: Module, node: ast.expr) -> bool:
-        """Whether its function slices it by axes, and is one that deals in tensors rather than arrays."""
-        function, text = module.function_of(node), module.source.segment(node)
-        if function not in self._project.once(functions_with_tensors, module):
-            if not module.paddle_imports or function in self._with_arrays(module):
-                return False
-        by_axes = (s for s in module.nodes_in(function, ast.Subscript) if isinstance(s.slice, ast.Tuple))
-        return any(module.source.segment(subscript.value) == text for subscript in by_axes)
-
-    @memoized
-    def _with_arrays(self, module: Module) -> set[ast.AST | None]:
-        """The functions that name NumPy or OpenCV."""
-        aliases = (alias for alias in module.source.nodes(ast.alias) if alias.name in ("numpy", "cv2"))
-        return {module.function_of(use) for alias in aliases for use in module.scopes.uses.get(alias, ())}
 
     def shows_tensor(self, module: Module, node: ast.expr) -> bool:
         """By what is done with it here or, if it is a variable, by how it is made or used anywhere."""

@@ -12,6 +12,7 @@ from .dygraph.lineage import Place, callees, functions_reaching, is_parameter, s
 from .modules import Module, grouped, reachable
 from .project import Project
 from .public_results import PublicResults, assigned_value
+from .tensor_origins import TensorOrigins
 from .tensor_uses import TensorUses
 from .values import ARRAY, NOTHING, UNKNOWN, Fields
 from .zero_dim.kinds import TENSORS
@@ -39,6 +40,7 @@ class Views:
 
     def __init__(self, project: Project, shapes: PublicResults, family: Module) -> None:
         self._project, self._value, self._family = project, shapes.value, family
+        self._tensors = project.once(TensorOrigins, shapes)
 
     def copies(self, module: Module) -> Iterator[tuple[ast.expr, bool]]:
         """Each expression to copy, and whether it is surely a tensor."""
@@ -79,10 +81,7 @@ class Views:
 
     def _is_factor(self, module: Module, node: ast.expr) -> bool:
         """A product with a number keeps nothing."""
-        value = self._value(module, node)
-        return bool(value & TENSORS) or (
-            value >= UNKNOWN and self._project.once(TensorUses).may_be_tensor(module, node)
-        )
+        return self._tensors.may_be_tensor(module, node)
 
     def _is_kept_for_gradient(self, module: Module, view: ast.expr) -> bool:
         """Only a product keeps any view as it is. The others copy one whose elements lie apart."""
@@ -271,15 +270,14 @@ class Views:
 
     def _may_be_tensor(self, module: Module, base: ast.expr) -> bool:
         """What is out of sight counts by its origin or its use, or if Paddle code slices it by axes."""
-        project, value = self._project, self._value(module, base)
+        value = self._value(module, base)
         if any(isinstance(atom, Fields) for atom in value):
             return False
         if value & TENSORS or self._looks_into_parameter(module, base):
             return True
         if not value >= UNKNOWN or value & ARRAY:
             return False
-        uses = project.once(TensorUses)
-        return uses.may_be_tensor(module, base) or uses.is_sliced_like_tensor(module, base)
+        return self._tensors.may_be_tensor(module, base)
 
 
 def _writes_in(module: Module) -> Iterator[_Write]:

@@ -102,11 +102,7 @@ class WideFloats(Inference):
         wide = one(WIDE_ARRAY if is_array else WIDE_TENSOR)
         if any(_type_word(value) in ("float64", "double") for value in argument_values(call)):
             return wide
-        is_typed = name in ("astype", "cast") or any(k.arg == "dtype" for k in call.keywords)
-        is_typed |= any(
-            _type_word(v).startswith(("float", "int", "uint", "bool", "dtype")) for v in call.args[1:]
-        )
-        if is_typed or name in _NO_FLOATS or name.startswith(("float", "int", "uint")):
+        if sets_type(call, name):
             return other if package or given & WIDE else None
         if package == "numpy" and (
             name in _MAKES_FLOATS or ("array" in name and float in map(kind_of, given))
@@ -121,6 +117,14 @@ class WideFloats(Inference):
             self._field(d, "__getitem__") if isinstance(d, Instance) else UNKNOWN for d in datasets
         )
         return join(self._result_of(m) if isinstance(m, Defined) else UNKNOWN for m in methods)
+
+
+def sets_type(call: ast.Call, name: str) -> bool:
+    """Whether a function or method of this name gives a type that does not go by its operand."""
+    if name in ("astype", "cast", *_NO_FLOATS) or name.startswith(("float", "int", "uint")):
+        return True
+    types = (_type_word(v).startswith(("float", "int", "uint", "bool", "dtype")) for v in call.args[1:])
+    return any(types) or any(keyword.arg == "dtype" for keyword in call.keywords)
 
 
 def _batched(sample: Value) -> Value:

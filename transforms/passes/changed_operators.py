@@ -4,16 +4,18 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from ..analysis.plain_uses import is_used_as_size
 from ..analysis.public_results import assigned_value, functions_with_tensors
 from ..analysis.tensor_uses import TensorUses
 from ..analysis.training import builds_graphs_on_2_4
 from ..analysis.values import ARRAY, NOTHING, UNKNOWN, Value, one, tensors
 from ..analysis.wide_floats import WIDE, WIDE_TENSOR, WideFloats
+from ..analysis.wide_origins import WideOrigins
 from ..analysis.zero_dim.kinds import ELEMENT, RESULT, TENSOR, TENSORS, VECTOR
 from ..engine.rewrite import Rewrite
 from ..syntax.code import Code
 from .operators.operation import arithmetic_in, replace_with_helper
-from .zero_dim.axes import shapes_of
+from .zero_dim.axes import origins_of, shapes_of
 
 _COUNTING = set("shape numel argmax argmin argsort arange topk nonzero randperm len".split())
 _KEEP_SIGN = set("astype cast reshape flatten squeeze unsqueeze".split())
@@ -31,7 +33,7 @@ def run(rewrite: Rewrite) -> None:
         if rewrite.editor.is_replaced(node):
             continue
         if isinstance(node.op, ast.FloorDiv):
-            if _divides_tensor(rewrite, node, left) and not _counts(rewrite, left):
+            if _divides_tensor(rewrite, node, left) and not _is_never_negative(rewrite, node, left):
                 replace_with_helper(rewrite, node, left, right, "floor_divide")
         elif isinstance(node.op, ast.Div):
             if _are_integers_in_graph(rewrite, left, right):
@@ -74,18 +76,11 @@ def sure_differences(rewrite: Rewrite) -> Iterator[tuple[ast.AST, str]]:
 
 
 def _divides_tensor(rewrite: Rewrite, quotient: ast.AST, left: ast.expr) -> bool:
-    value = shapes_of(rewrite).value(rewrite.module, left)
-    if value & TENSORS or not value >= UNKNOWN:
-        return bool(value & TENSORS)
-    uses = rewrite.project.once(TensorUses)
-    is_used_as_tensor = isinstance(quotient, ast.expr) and uses.shows_tensor(rewrite.module, quotient)
-    if is_used_as_tensor or uses.may_be_tensor(rewrite.module, left):
+    if origins_of(rewrite).may_be_tensor(rewrite.module, left):
         return True
-    # As in `rows[:, None] - columns[None, :]`, which has negative entries
-    match assigned_value(rewrite.module, left) or left:
-        case ast.BinOp(op=ast.Sub(), left=ast.Subscript(value=owner, slice=ast.Tuple(elts=indices))):
-            return ast.Slice in map(type, indices) and uses.is_sliced_like_tensor(rewrite.module, owner)
-    return False
+    is_unseen = shapes_of(rewrite).value(rewrite.module, left) >= UNKNOWN
+    uses = rewrite.project.once(TensorUses)
+    return is_unseen and isinstance(quotient, ast.expr) and uses.shows_tensor(rewrite.module, quotient)
 
 
 def _are_integers_in_graph(rewrite: Rewrite, *sides: ast.expr) -> bool:
@@ -104,7 +99,13 @@ def _is_promoted(rewrite: Rewrite, left: ast.expr, right: ast.expr) -> bool:
         return False
     if module.function_of(left) not in project.once(functions_with_tensors, module):
         return False
-    shapes = shapes_of(rewrite)
+    if _is_visibly_promoted(rewrite, left, right):
+        return True
+    return project.once(WideOrigins, shapes_of(rewrite)).may_be_wider(module, left, right)
+
+
+def _is_visibly_promoted(rewrite: Rewrite, left: ast.expr, right: ast.expr) -> bool:
+    project, module, shapes = rewrite.project, rewrite.module, shapes_of(rewrite)
     value, other = shapes.value(module, left), shapes.value(module, right)
     # Beside an array, what is out of sight is taken for an array too.
     if NOTHING < value <= TENSORS and other & (TENSORS | ARRAY):
@@ -115,6 +116,10 @@ def _is_promoted(rewrite: Rewrite, left: ast.expr, right: ast.expr) -> bool:
         return False
     types = project.once(WideFloats)
     return bool(types.value(module, right) & kinds) and types.value(module, left).isdisjoint(WIDE | ARRAY)
+
+
+def _is_never_negative(rewrite: Rewrite, quotient: ast.AST, left: ast.expr) -> bool:
+    return _counts(rewrite, left) or is_used_as_size(rewrite.project.names, rewrite.module, quotient)
 
 
 def _counts(rewrite: Rewrite, node: ast.expr, depth: int = 0) -> bool:

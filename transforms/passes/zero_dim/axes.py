@@ -5,6 +5,7 @@ from collections.abc import Collection
 from functools import cached_property, partial
 
 from ...analysis.public_results import PublicResults, assigned_value
+from ...analysis.tensor_origins import TensorOrigins
 from ...analysis.tensor_uses import TensorUses
 from ...analysis.values import ARRAY, NOTHING, Fields, Many, Value
 from ...analysis.zero_dim.kinds import ELEMENT, ITEM, MAYBE, RESULT, TENSOR, TENSORS, VECTOR
@@ -21,6 +22,10 @@ def shapes_of(rewrite: Rewrite) -> PublicResults:
     return rewrite.project.once(PublicResults, rewrite.options.distributed_from)
 
 
+def origins_of(rewrite: Rewrite) -> TensorOrigins:
+    return rewrite.project.once(TensorOrigins, shapes_of(rewrite))
+
+
 class Axes:
     """Those of one module. Each expression is wrapped once, however many of its uses ask for that."""
 
@@ -29,8 +34,8 @@ class Axes:
         self.module = rewrite.module
         self.parents = rewrite.source.parents
         self.inference = shapes_of(rewrite)
-        self.uses = rewrite.project.once(TensorUses)
-        self.shows_tensor = partial(self.uses.shows_tensor, rewrite.module)
+        self.shows_tensor = partial(rewrite.project.once(TensorUses).shows_tensor, rewrite.module)
+        self.origins = origins_of(rewrite)
         self.wrapped: set[ast.AST] = set()
         self.indexed: set[ast.AST] = set()
 

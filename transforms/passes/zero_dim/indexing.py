@@ -3,6 +3,7 @@
 import ast
 import re
 
+from ...analysis.plain_uses import is_used_as_container
 from ...analysis.public_results import assigned_value
 from ...analysis.values import ARRAY, NOTHING, UNKNOWN, Fields, Many, is_number
 from ...analysis.zero_dim.kinds import ELEMENT, MAYBE, RESULT, TENSOR, TENSORS, VECTOR
@@ -46,13 +47,21 @@ def _may_have_single_index(axes: Axes, subscript: ast.Subscript) -> bool:
     owner = axes.value(subscript.value) if indices else NOTHING
     if owner.isdisjoint(TENSORS | UNKNOWN) or (not owner <= TENSORS and _is_by_key(axes, subscript)):
         return False
-    is_by_axes = isinstance(subscript.slice, ast.Tuple) and axes.shows_tensor(subscript)
-    is_tensor = owner <= TENSORS or is_by_axes or axes.shows_tensor(subscript.value)
-    return any(
-        axes.value(index) & {TENSOR, VECTOR, MAYBE, *(ARRAY | UNKNOWN if is_tensor else ())}
-        or (axes.value(index) >= UNKNOWN and axes.uses.may_be_tensor(axes.module, index))
-        for index in indices
-    )
+    indices = [index for index in indices if _may_have_shape_1(axes, index)]
+    if not indices or is_used_as_container(axes.module, subscript):
+        return False
+    if any(axes.value(index) <= TENSORS or axes.shows_tensor(index) for index in indices):
+        is_tensor = axes.origins.may_be_table(axes.module, subscript.value)
+    else:
+        is_tensor = axes.origins.may_be_tensor(axes.module, subscript.value)
+    return is_tensor or (isinstance(subscript.slice, ast.Tuple) and axes.shows_tensor(subscript))
+
+
+def _may_have_shape_1(axes: Axes, index: ast.expr) -> bool:
+    value = axes.value(index)
+    if value & {TENSOR, VECTOR, MAYBE, *ARRAY}:
+        return True
+    return value >= UNKNOWN and axes.origins.may_be_tensor(axes.module, index)
 
 
 def _is_by_key(axes: Axes, subscript: ast.Subscript) -> bool:
@@ -100,9 +109,6 @@ def _is_no_single_index(axes: Axes, index: ast.expr) -> bool:
             | ast.Call(func=ast.Name(id="len" | "int" | "slice"))
         ):
             return True
-        case ast.BinOp(left=left, right=right):
-            # Sums of what is out of sight are positions.
-            return axes.value(left).union(axes.value(right)).isdisjoint(TENSORS)
         case ast.Call(func=ast.Attribute(attr="to_tensor"), args=[ast.List(elts=items), *_]):
             return len(items) > 1
         case ast.Call(func=ast.Attribute(attr="randperm")):

@@ -1,0 +1,182 @@
+"""Whether a value of 2.x code can be a tensor: it is followed back to Paddle, or to a caller out of sight."""
+
+import ast
+import re
+import sys
+from collections.abc import Iterator
+from typing import TypeGuard
+
+from ..syntax.binder import argument_values
+from ..syntax.memo import memoized
+from ..syntax.source import called_word
+from ..syntax.trees import is_property
+from .dygraph.lineage import Place, callees, sources
+from .escapes import is_tensor_method
+from .modules import Module
+from .plain_uses import holds_no_tensor, is_container, is_setting
+from .project import Project
+from .public_results import PublicResults, functions_with_tensors
+from .reach import reach_test
+from .tensor_uses import TensorUses
+from .values import UNKNOWN, Fields, Instance, Many
+from .zero_dim.kinds import RESULT_IF_TENSOR, TENSORS
+
+# These describe a tensor or fetch its numbers, or give text.
+_GIVES_NO_TENSOR = re.compile(
+    r"_\w*|name|shape|dtype|ndim|dim|size|place|numpy|item|tolist|run|format|join|keys|index|count|read\w*|l?strip"
+)
+_HANDS_ON = re.compile(r"builtins\.(abs|getattr|map|max|min|sum)|(copy|functools|itertools|operator)\..*")
+_WITHOUT_TENSORS = {*"paddle numpy cv2 PIL scipy sklearn pandas yaml".split(), *sys.stdlib_module_names}
+_DEEPEST_NESTING = 3
+
+
+class TensorOrigins:
+    def __init__(self, project: Project, shapes: PublicResults) -> None:
+        self._project, self._value = project, shapes.value
+        self._uses = project.once(TensorUses)
+        self._meets_paddle = reach_test(self._earlier, self._is_source)
+        self._meets_constructor = reach_test(self._earlier, self._is_given_to_constructor)
+
+    def may_be_tensor(self, module: Module, node: ast.expr) -> bool:
+        value = self._value(module, node)
+        if value & TENSORS or not value >= UNKNOWN:
+            return bool(value & TENSORS)
+        return self._meets_paddle(Place(module, node))
+
+    def may_be_table(self, module: Module, node: ast.expr) -> bool:
+        """For what a tensor indexes. That may be one even if it is a setting of its object."""
+        return self.may_be_tensor(module, node) or self._meets_constructor(Place(module, node))
+
+    def _is_given_to_constructor(self, place: Place) -> bool:
+        module, node, _ = place
+        function = module.source.parents[module.source.parents[node]] if isinstance(node, ast.arg) else None
+        return getattr(function, "name", "") == "__init__" and not self._is_plain(place)
+
+    def _is_source(self, place: Place) -> bool:
+        module, node, depth = place
+        if isinstance(node, ast.arg):
+            return depth < _DEEPEST_NESTING and self.is_open(module, node) and not self._is_plain(place)
+        if isinstance(node, ast.Call) and self._project.names.callee(module, node) == "paddle.io.DataLoader":
+            return depth > 0
+        if not is_read(node):
+            return False
+        value = self._value(module, node)
+        return bool(value & {*TENSORS, RESULT_IF_TENSOR}) or (
+            value >= UNKNOWN and not self._is_plain(place) and self._uses.shows_tensor(module, node)
+        )
+
+    def is_open(self, module: Module, parameter: ast.arg) -> bool:
+        """Whether code out of sight may pass a tensor for it. A constructor is taken to get settings."""
+        project, parents = self._project, module.source.parents
+        function = parents[parents[parameter]]
+        name = getattr(function, "name", "")
+        if parameter.arg in ("self", "cls") or (name.startswith("__") and name != "__call__"):
+            return False
+        if getattr(parents[function], "arg", None) == "key" or is_setting(project.names, module, parameter):
+            return False
+        if name != "forward" and parameter is getattr(parents[parameter], "kwarg", None):
+            return False
+        if function not in project.once(functions_with_tensors, module):
+            if not module.paddle_imports or self._works_on_arrays(module, function):
+                return False
+        if name in ("forward", "__call__"):
+            return not self.sure_sources(Place(module, parameter))
+        return project.call_graph.has_hidden_callers(module, function)
+
+    @memoized
+    def _works_on_arrays(self, module: Module, function: ast.AST) -> bool:
+        aliases = (alias for alias in module.source.nodes(ast.alias) if alias.name == "numpy")
+        uses = (use for alias in aliases for use in module.scopes.uses.get(alias, ()))
+        return bool(module.imported_packages & {"cv2", "PIL"}) or function in map(module.function_of, uses)
+
+    @memoized
+    def _is_plain(self, place: Place) -> bool:
+        module, node, depth = place
+        if not self._project.belongs_to_paddle(module):
+            return True
+        if not is_read(node):
+            return holds_no_tensor(module, node) or (not depth and is_container(module, node))
+        value = self._value(module, node)
+        holders = (Fields, Many, Instance) if depth else ()
+        return not (value >= UNKNOWN or value & TENSORS or any(isinstance(atom, holders) for atom in value))
+
+    def _earlier(self, place: Place) -> list[Place]:
+        if self._is_plain(place):
+            return []
+        has_tensors = place.module.function_of(place.node) in self._project.once(
+            functions_with_tensors, place.module
+        )
+        same = sources(self._project, place) if has_tensors else self.sure_sources(place)
+        earlier = (*same, *self._computed_from(place, same))
+        return [
+            Place(module, node, min(depth, _DEEPEST_NESTING)) for module, node, depth in earlier if depth >= 0
+        ]
+
+    def sure_sources(self, place: Place) -> list[Place]:
+        """Without the fields and methods of other modules that merely share a name."""
+        found = sources(self._project, place)
+        return [s for s in found if s.module is place.module or not self._only_shares_name(place, s)]
+
+    def _only_shares_name(self, place: Place, source: Place) -> bool:
+        module, member, _ = place
+        if isinstance(member, ast.arg):
+            call = source.module.source.holder(source.node) if is_read(source.node) else None
+            module, member, method = source.module, getattr(call, "func", member), place
+        else:
+            member, method = getattr(member, "func", member), source
+        if not isinstance(member, ast.Attribute) or self._project.names.candidates(module, member):
+            return False
+        graph, owner = self._project.call_graph, method.module.class_of(method.node)
+        if called_word(member.value) == "super" or len(graph.methods_named(module, member.attr)) == 1:
+            return False
+        kinds = (kind for kind in self._value(module, member.value) if isinstance(kind, Instance))
+        return all(relative.node is not owner for kind in kinds for relative in graph.relatives(kind))
+
+    def _computed_from(self, place: Place, same: list[Place]) -> Iterator[Place]:
+        """`same` has the places that the very same object comes from."""
+        module, node, depth = place
+        parts: list[ast.expr] = []
+        match node:
+            case ast.BinOp():
+                parts = [node.left, node.right]
+            case ast.UnaryOp(op=ast.USub() | ast.Invert()):
+                parts = [node.operand]
+            case ast.Name(ctx=ast.Store()) if isinstance(
+                update := module.source.parents[node], ast.AugAssign
+            ):
+                yield from (Place(module, before, depth) for before in module.scopes.reaching.get(node, ()))
+                parts = [update.value]
+            case ast.Attribute(ctx=ast.Load()) if not _GIVES_NO_TENSOR.fullmatch(node.attr):
+                for method in self._project.call_graph.targets(module, node):
+                    if is_property(method.node):
+                        results = method.module.nodes_in(method.node, ast.Return)
+                        yield from (Place(method.module, r.value, depth) for r in results if r.value)
+                if not same:
+                    yield Place(module, node.value, depth + 1)
+            case ast.Call(func=ast.Attribute(attr=word, value=owner)) if is_tensor_method(word):
+                parts = (
+                    []
+                    if _GIVES_NO_TENSOR.fullmatch(word) or self._project.names.callee(module, node)
+                    else [owner]
+                )
+            case ast.Call() if not same and not callees(self._project, module, node):
+                parts = self._inputs(module, node)
+        yield from (Place(module, part, depth) for part in parts)
+
+    def _inputs(self, module: Module, call: ast.Call) -> list[ast.expr]:
+        """Of a call out of sight."""
+        if name := self._project.names.callee(module, call):
+            hands_on = _HANDS_ON.fullmatch(name) or name.partition(".")[0] not in _WITHOUT_TENSORS
+            return [*argument_values(call)] if hands_on else []
+        match call.func:
+            case ast.Attribute(attr=word) if _GIVES_NO_TENSOR.fullmatch(word):
+                return []
+            case ast.Attribute(value=owner) if getattr(owner, "id", None) != "self":
+                return [owner, *argument_values(call)]
+        return [call.func, *argument_values(call)]
+
+
+def is_read(node: ast.AST) -> TypeGuard[ast.expr]:
+    """Whether the inference can give its value."""
+    is_target = isinstance(getattr(node, "ctx", None), ast.Store)
+    return isinstance(node, ast.expr) and not (is_target or isinstance(node, ast.Starred))

@@ -1,0 +1,227 @@
+"""Whether a tensor of 2.x code can be float64, since its data or a caller out of sight sets its type."""
+
+import ast
+import re
+
+from ..syntax.binder import passed_in_sight
+from ..syntax.memo import memoized
+from ..syntax.source import called_word
+from .call_graph import takes_self
+from .dygraph.lineage import Place, callees, sources
+from .escapes import is_tensor_method
+from .modules import Module, reachable
+from .plain_uses import is_setting
+from .project import Project
+from .public_results import PublicResults
+from .reach import reach_test
+from .tensor_origins import TensorOrigins, is_read
+from .tensor_uses import TensorUses
+from .values import ARRAY, UNKNOWN, Instance, containers, elements, is_number
+from .wide_floats import WIDE, WideFloats, sets_type
+from .zero_dim.kinds import RESULT, RESULT_IF_TENSOR, TENSORS
+from .zero_dim.operations import makes_tensors
+
+# Their result has a type of its own.
+_OWN_TYPE = re.compile(
+    r"zeros|ones|full|empty|eye|arange|linspace|rand\w*|uniform|normal|one_hot|create_parameter|\w*(equal|than)|logical_\w+"
+)
+# In 2.4 they refused a float64 operand beside float32 ones, such as a layer's weights.
+_NEEDS_ONE_TYPE = re.compile(r"add|subtract|multiply|matmul|bmm|linear|conv\w+|concat|stack|\w+_norm")
+_JOINS = ("concat", "concatenate", "stack", "vstack", "hstack", "add_n")
+_EXITS: tuple[type[ast.Return | ast.Yield], ...] = ast.Return, ast.Yield
+_DEEPEST_NESTING = 3
+
+
+class WideOrigins:
+    def __init__(self, project: Project, shapes: PublicResults) -> None:
+        self._project, self._shapes, self._value = project, shapes, shapes.value
+        self._tensors = project.once(TensorOrigins, shapes)
+        self._is_wide_tensor = reach_test(self._earlier, self._is_source)
+        self._is_wide_data = reach_test(self._earlier_data, self._is_source_of_data)
+
+    def may_be_wider(self, module: Module, left: ast.expr, right: ast.expr) -> bool:
+        """Whether the right operand can be float64, while the left is a tensor with a type of its own."""
+        if not (self._tensors.may_be_tensor(module, right) and self._tensors.may_be_tensor(module, left)):
+            return False
+        if not (self.may_be_wide(module, right) and self._is_on_tensors(module, left, right)):
+            return False
+        is_left_wide = self._project.once(WideFloats).value(module, left) <= WIDE
+        return not is_left_wide and self._roots(module, left) != self._roots(module, right)
+
+    def _is_on_tensors(self, module: Module, left: ast.expr, right: ast.expr) -> bool:
+        """Two values of unknown origin are numbers, unless a use shows otherwise."""
+        parts = [left, right]
+        while isinstance(whole := module.source.parents[parts[-1]], ast.BinOp | ast.UnaryOp):
+            parts.append(whole)
+        uses = self._project.once(TensorUses)
+        return any(
+            self._value(module, part) & TENSORS or uses.shows_tensor(module, part) for part in parts
+        ) or (getattr(module.function_of(left), "name", "") == "forward")
+
+    def may_be_wide(self, module: Module, node: ast.expr) -> bool:
+        return self._is_wide_tensor(Place(module, node))
+
+    def _roots(self, module: Module, node: ast.expr) -> set[str]:
+        """Where its function gets the type from. The parts of one argument are taken to have one type."""
+        function = module.function_of(node)
+
+        def step(place: Place) -> list[Place]:
+            earlier = [] if isinstance(place.node, ast.arg) else self._earlier(place)
+            return [
+                p for p in earlier if isinstance(p.node, ast.arg) or p.module.function_of(p.node) is function
+            ]
+
+        return {
+            ast.unparse(place.node) for place in reachable([Place(module, node)], step) if not step(place)
+        }
+
+    def _is_source(self, place: Place) -> bool:
+        module, node, depth = place
+        if isinstance(node, ast.arg):
+            is_open = self._tensors.is_open(module, node) and self._is_label(place)
+            return is_open and not self._meets_float32(place)
+        if not isinstance(node, ast.Call):
+            return False
+        name = self._project.names.callee(module, node) or ""
+        if name == "paddle.io.DataLoader":
+            return depth > 0 and self._loads_wide_data(module, node)
+        if name == "paddle.to_tensor" and (data := passed_in_sight(node, "data")):
+            value = self._value(module, data)
+            is_python = is_number(value - containers(value) | elements(containers(value)))
+            return not (is_python or sets_type(node, name)) and self._is_wide_data(Place(module, data))
+        return False
+
+    def _is_label(self, place: Place) -> bool:
+        """A loss gets the prediction first. Its labels, rewards and weights come from the caller's data."""
+        module, parameter, depth = place
+        function = module.source.parents[module.source.parents[parameter]]
+        if not isinstance(function, ast.FunctionDef):
+            return False
+        is_first = not depth and function.args.args[takes_self(module, function) :][:1] == [parameter]
+        return not is_first and self._computes_loss(module, function)
+
+    @memoized
+    def _computes_loss(self, module: Module, function: ast.FunctionDef) -> bool:
+        """Whether it reduces a tensor to one number."""
+        calls = module.nodes_in(function, ast.Call)
+        return any(self._shapes.value_as_written(module, call) & {RESULT, RESULT_IF_TENSOR} for call in calls)
+
+    def _loads_wide_data(self, module: Module, loader: ast.Call) -> bool:
+        """Paddle's own datasets hold none."""
+        dataset = passed_in_sight(loader, "dataset")
+        made = reachable([Place(module, dataset)], lambda p: sources(self._project, p)) if dataset else []
+        for home, call, _ in (place for place in made if not sources(self._project, place)):
+            if (self._project.names.callee(home, call) or "").startswith(("paddle.vision", "paddle.text")):
+                continue
+            kinds = self._value(home, call) if is_read(call) else UNKNOWN
+            if any(not isinstance(kind, Instance) or self._gives_wide_samples(kind) for kind in kinds):
+                return True
+        return not dataset
+
+    def _gives_wide_samples(self, dataset: Instance) -> bool:
+        samples = [
+            Place(owner.module, result.value)
+            for owner in self._project.call_graph.bases(dataset)
+            for method in owner.node.body
+            if getattr(method, "name", "") in ("__getitem__", "__iter__")
+            for kind in _EXITS
+            for result in owner.module.nodes_in(method, kind)
+            if result.value
+        ]
+        return not samples or any(map(self._is_wide_data, samples))
+
+    @memoized
+    def _meets_float32(self, place: Place) -> bool:
+        """Whether a variable goes into a layer, which would have refused it."""
+        module, binding, depth = place
+        return not depth and any(
+            self._goes_into_layer(module, use) for use in module.scopes.uses.get(binding, ())
+        )
+
+    def _goes_into_layer(self, module: Module, node: ast.expr, room: int = 4) -> bool:
+        match user := module.source.parents[node]:
+            case ast.Attribute(attr=word) if (call := module.source.call_of(user)) and is_tensor_method(word):
+                return not sets_type(call, word) and self._goes_into_layer(module, call, room)
+            case ast.Subscript(value=first) | ast.BinOp(left=first):
+                return first is node and self._goes_into_layer(module, user, room)
+            case ast.Assign(targets=[ast.Name() as target]) if room:
+                return any(
+                    self._goes_into_layer(module, u, room - 1) for u in module.scopes.uses.get(target, ())
+                )
+            case ast.Call(args=[first, *_]):
+                if name := self._project.names.callee(module, user):
+                    if not makes_tensors(name) or sets_type(user, word := called_word(user)):
+                        return False
+                    return bool(_NEEDS_ONE_TYPE.fullmatch(word)) or (
+                        first is node and self._goes_into_layer(module, user, room)
+                    )
+                return first is node and self._is_layer(module, user)
+        return False
+
+    def _is_layer(self, module: Module, call: ast.Call) -> bool:
+        """Whether it calls an object, rather than a function or a method."""
+        if isinstance(call.func, ast.Attribute) and getattr(call.func.value, "id", None) != "self":
+            return False
+        return not self._project.call_graph.targets(module, call.func)
+
+    @memoized
+    def _earlier(self, place: Place) -> list[Place]:
+        """The places that it has its type from."""
+        module, node, depth = place
+        if not is_read(node) and self._meets_float32(place):
+            return []
+        if is_read(node) and not depth and not self._tensors.may_be_tensor(module, node):
+            return []
+        match node:
+            case ast.BinOp(left=left, right=right):
+                return [Place(module, left if self._tensors.may_be_tensor(module, left) else right, depth)]
+            case ast.Call() if name := self._project.names.callee(module, node):
+                if name == "paddle.to_tensor":
+                    return []
+            case ast.Call() if self._is_layer(module, node) and (node.args or node.keywords):
+                return []
+        return self._with_same_type(place)
+
+    def _with_same_type(self, place: Place) -> list[Place]:
+        module, node, depth = place
+        found = self._tensors.sure_sources(place)
+        match node:
+            case ast.UnaryOp(operand=whole) | ast.Attribute(attr="T", value=whole):
+                found = [Place(module, whole, depth)]
+            case ast.Subscript(ctx=ast.Load(), slice=ast.Tuple(), value=whole):
+                found = [Place(module, whole, depth)]
+            case ast.Name(ctx=ast.Store()) if isinstance(module.source.parents[node], ast.AugAssign):
+                found = [Place(module, before, depth) for before in module.scopes.reaching.get(node, ())]
+            case ast.Call(func=func):
+                name, word = self._project.names.callee(module, node) or "", called_word(node)
+                if sets_type(node, word) or _OWN_TYPE.fullmatch(word):
+                    return []
+                if name.startswith(("paddle.", "numpy.")):
+                    found = [Place(module, first, depth + (word in _JOINS)) for first in node.args[:1]]
+                elif not (name or found or callees(self._project, module, node)):
+                    found = [Place(module, getattr(func, "value", func), depth)]
+        return [Place(home, part, min(level, _DEEPEST_NESTING)) for home, part, level in found if level >= 0]
+
+    def _earlier_data(self, place: Place) -> list[Place]:
+        """NumPy takes the wider type. A whole sample is followed, with all that it holds."""
+        module, node, _ = place
+        if isinstance(node, ast.arg) and is_setting(self._project.names, module, node):
+            return []
+        if isinstance(node, ast.BinOp):
+            sides = (side for side in (node.left, node.right) if not is_number(self._value(module, side)))
+            return [Place(module, side) for side in sides]
+        return [Place(p.module, p.node, 1) for p in self._with_same_type(Place(module, node, 1))]
+
+    def _is_source_of_data(self, place: Place) -> bool:
+        """Data that nothing gives a type may have NumPy's default."""
+        module, node, _ = place
+        if not is_read(node):
+            return isinstance(node, ast.arg) and self._tensors.is_open(module, node)
+        if self._project.once(WideFloats).value(module, node) & WIDE:
+            return True
+        if isinstance(node, ast.Call) and (
+            sets_type(node, word := called_word(node)) or _OWN_TYPE.fullmatch(word)
+        ):
+            return word == "float"
+        value = self._value(module, node)
+        return not value.isdisjoint(UNKNOWN | ARRAY) and not self._earlier_data(place)
