@@ -62,14 +62,20 @@ class PublicResults(ZeroDimInference):
     def leaving(self, module: Module, node: ast.expr | None) -> Iterator[tuple[ast.expr, Value]]:
         """The parts of a value that leaves sight, with the kinds that get their axis back there.
 
-        A lone element must stay 0-D, to serve as an index. Those that a loop collects are there to be joined.
+        A row that is passed to a call is taken for a sample, which has axes.
         """
         with_tensors = self._project.once(functions_with_tensors, module)
         for part in self.parts(module, node):
-            kinds = {RESULT, RESULT_IF_TENSOR} if module.function_of(part) in with_tensors else {RESULT}
-            if is_collected(module, part):
-                is_picked = isinstance(assigned_value(module, part) or part, ast.Subscript)
-                kinds |= {ELEMENT, MAYBE} if is_picked else {ELEMENT}
+            kinds = {
+                RESULT,
+                ELEMENT,
+                *([RESULT_IF_TENSOR] if module.function_of(part) in with_tensors else []),
+            }
+            is_picked = isinstance(assigned_value(module, part) or part, ast.Subscript)
+            if is_picked and (
+                is_collected(module, part) or not isinstance(module.source.holder(part), ast.Call)
+            ):
+                kinds.add(MAYBE)
             yield part, frozenset(kinds)
 
     def samples(self, module: Module) -> Iterator[ast.expr]:
@@ -88,7 +94,7 @@ class PublicResults(ZeroDimInference):
     def _is_public(self, module: Module, function: ast.FunctionDef) -> bool:
         """Of what scripts in sight use, that is what they reach only by a registry or the like."""
         if _is_private(function):
-            return False
+            return not all(map(module.source.call_of, module.scopes.uses.get(function, ())))
         if self._libraries.is_only_library(module):
             return True
         owner = module.source.parents[function]

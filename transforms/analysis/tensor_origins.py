@@ -25,8 +25,11 @@ from .zero_dim.kinds import RESULT_IF_TENSOR, TENSORS
 _GIVES_NO_TENSOR = re.compile(
     r"_\w*|name|shape|dtype|ndim|dim|size|place|numpy|item|tolist|run|format|join|keys|index|count|read\w*|l?strip"
 )
-_HANDS_ON = re.compile(r"builtins\.(abs|getattr|map|max|min|sum)|(copy|functools|itertools|operator)\..*")
-_WITHOUT_TENSORS = {*"paddle numpy cv2 PIL scipy sklearn pandas yaml".split(), *sys.stdlib_module_names}
+_HANDS_ON = re.compile(
+    r"builtins\.(abs|getattr|map|max|min|sum)|(copy|functools|itertools|operator|tqdm)\..*"
+)
+_WITHOUT_TENSORS = {*sys.stdlib_module_names, "paddle"}
+_WITHOUT_TENSORS |= set("numpy cv2 PIL scipy sklearn skimage pandas yaml easydict tqdm".split())
 _DEEPEST_NESTING = 3
 
 
@@ -35,7 +38,6 @@ class TensorOrigins:
         self._project, self._value = project, shapes.value
         self._uses = project.once(TensorUses)
         self._meets_paddle = reach_test(self._earlier, self._is_source)
-        self._meets_constructor = reach_test(self._earlier, self._is_given_to_constructor)
 
     def may_be_tensor(self, module: Module, node: ast.expr) -> bool:
         value = self._value(module, node)
@@ -43,26 +45,26 @@ class TensorOrigins:
             return bool(value & TENSORS)
         return self._meets_paddle(Place(module, node))
 
-    def may_be_table(self, module: Module, node: ast.expr) -> bool:
-        """For what a tensor indexes. That may be one even if it is a setting of its object."""
-        return self.may_be_tensor(module, node) or self._meets_constructor(Place(module, node))
-
-    def _is_given_to_constructor(self, place: Place) -> bool:
-        module, node, _ = place
-        function = module.source.parents[module.source.parents[node]] if isinstance(node, ast.arg) else None
-        return getattr(function, "name", "") == "__init__" and not self._is_plain(place)
-
     def _is_source(self, place: Place) -> bool:
         module, node, depth = place
         if isinstance(node, ast.arg):
             return depth < _DEEPEST_NESTING and self.is_open(module, node) and not self._is_plain(place)
-        if isinstance(node, ast.Call) and self._project.names.callee(module, node) == "paddle.io.DataLoader":
-            return depth > 0
+        if name := self._project.names.callee(module, node):
+            if name == "paddle.io.DataLoader":
+                return True
+            # Another library may be built on Paddle.
+            if not depth and name.partition(".")[0] not in _WITHOUT_TENSORS:
+                return self._may_get_tensors(module, module.function_of(node))
         if not is_read(node):
             return False
         value = self._value(module, node)
         return bool(value & {*TENSORS, RESULT_IF_TENSOR}) or (
             value >= UNKNOWN and not self._is_plain(place) and self._uses.shows_tensor(module, node)
+        )
+
+    def _has_tensors(self, place: Place) -> bool:
+        return place.module.function_of(place.node) in self._project.once(
+            functions_with_tensors, place.module
         )
 
     def is_open(self, module: Module, parameter: ast.arg) -> bool:
@@ -76,18 +78,22 @@ class TensorOrigins:
             return False
         if name != "forward" and parameter is getattr(parents[parameter], "kwarg", None):
             return False
-        if function not in project.once(functions_with_tensors, module):
-            if not module.paddle_imports or self._works_on_arrays(module, function):
-                return False
+        if not self._may_get_tensors(module, function):
+            return False
         if name in ("forward", "__call__"):
             return not self.sure_sources(Place(module, parameter))
         return project.call_graph.has_hidden_callers(module, function)
 
     @memoized
-    def _works_on_arrays(self, module: Module, function: ast.AST) -> bool:
+    def _may_get_tensors(self, module: Module, function: ast.AST | None) -> bool:
+        """Unless it names Paddle, not a function that names NumPy, nor one in a module for images."""
+        if function in self._project.once(functions_with_tensors, module):
+            return True
+        if not module.paddle_imports or not module.imported_packages.isdisjoint(["cv2", "PIL"]):
+            return False
         aliases = (alias for alias in module.source.nodes(ast.alias) if alias.name == "numpy")
         uses = (use for alias in aliases for use in module.scopes.uses.get(alias, ()))
-        return bool(module.imported_packages & {"cv2", "PIL"}) or function in map(module.function_of, uses)
+        return all(module.function_of(use) is not function for use in uses)
 
     @memoized
     def _is_plain(self, place: Place) -> bool:
@@ -103,10 +109,7 @@ class TensorOrigins:
     def _earlier(self, place: Place) -> list[Place]:
         if self._is_plain(place):
             return []
-        has_tensors = place.module.function_of(place.node) in self._project.once(
-            functions_with_tensors, place.module
-        )
-        same = sources(self._project, place) if has_tensors else self.sure_sources(place)
+        same = sources(self._project, place) if self._has_tensors(place) else self.sure_sources(place)
         earlier = (*same, *self._computed_from(place, same))
         return [
             Place(module, node, min(depth, _DEEPEST_NESTING)) for module, node, depth in earlier if depth >= 0
@@ -148,7 +151,7 @@ class TensorOrigins:
                 parts = [update.value]
             case ast.Attribute(ctx=ast.Load()) if not _GIVES_NO_TENSOR.fullmatch(node.attr):
                 for method in self._project.call_graph.targets(module, node):
-                    if is_property(method.node):
+                    if isinstance(method.node, ast.FunctionDef) and is_property(method.node):
                         results = method.module.nodes_in(method.node, ast.Return)
                         yield from (Place(method.module, r.value, depth) for r in results if r.value)
                 if not same:
@@ -166,8 +169,7 @@ class TensorOrigins:
     def _inputs(self, module: Module, call: ast.Call) -> list[ast.expr]:
         """Of a call out of sight."""
         if name := self._project.names.callee(module, call):
-            hands_on = _HANDS_ON.fullmatch(name) or name.partition(".")[0] not in _WITHOUT_TENSORS
-            return [*argument_values(call)] if hands_on else []
+            return [*argument_values(call)] if _HANDS_ON.fullmatch(name) else []
         match call.func:
             case ast.Attribute(attr=word) if _GIVES_NO_TENSOR.fullmatch(word):
                 return []

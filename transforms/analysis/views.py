@@ -14,7 +14,7 @@ from .project import Project
 from .public_results import PublicResults, assigned_value
 from .tensor_origins import TensorOrigins
 from .tensor_uses import TensorUses
-from .values import ARRAY, NOTHING, UNKNOWN, Fields
+from .values import ARRAY, NOTHING, UNKNOWN, Fields, is_number
 from .zero_dim.kinds import TENSORS
 
 _MAKE_VIEWS = {"transpose", "t", "slice", "strided_slice", "diagonal", "moveaxis", "unbind"}
@@ -161,13 +161,22 @@ class Views:
         return found
 
     def _may_be_to_tensor(self, write: _Write) -> bool:
-        """Out of sight, `table[key] = x` is taken to fill a dict or a list."""
+        """Out of sight, `table[key] = x` is taken to fill a dict, unless the key is a number."""
         module, node, target = write
         value = self._value(module, target)
         if value & TENSORS or not value >= UNKNOWN:
             return bool(value & TENSORS)
         is_by_key = isinstance(getattr(node, "slice", None), ast.Name | ast.Attribute)
-        return not is_by_key or self._project.once(TensorUses).shows_tensor(module, target)
+        return (
+            not is_by_key
+            or self._project.once(TensorUses).shows_tensor(module, target)
+            or self._is_filled_by_position(write)
+        )
+
+    def _is_filled_by_position(self, write: _Write) -> bool:
+        module, node, target = write
+        position = self._value(module, getattr(node, "slice", node))
+        return is_number(position) and self._tensors.may_be_tensor(module, target)
 
     def _writes_to(self, module: Module, wholes: list[ast.expr]) -> list[_Write]:
         places = (place for whole in wholes for place in self._origins(module, whole) if not place.depth)

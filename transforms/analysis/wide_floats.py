@@ -2,10 +2,11 @@
 
 import ast
 
-from ..syntax.binder import argument_values, passed_in_sight
+from ..syntax.binder import argument_values, literal, passed_in_sight
 from .inference import Inference
 from .modules import Module
 from .project import Project
+from .public_results import assigned_value
 from .scopes import Binding
 from .values import (
     ARRAY,
@@ -20,6 +21,7 @@ from .values import (
     Value,
     containers,
     elements,
+    is_number,
     join,
     kind_of,
     one,
@@ -29,7 +31,9 @@ WIDE_TENSOR, WIDE_ARRAY = Made("float64 tensor"), Made("float64 array")
 WIDE = frozenset([WIDE_TENSOR, WIDE_ARRAY])
 _ARRAYS = ARRAY | {WIDE_ARRAY}
 # It may be one of NumPy's scalars.
-ARRAY_ITEM = Made("item of an array")
+_ARRAY_ITEM = Made("item of an array")
+# Until 2.4, whatever the default type was
+GAVE_FLOAT32 = {f"paddle.{name}" for name in ("zeros", "ones", "full", "eye", "linspace", "logspace")}
 _REDUCES = {"sum", "mean", "std", "var", "max", "min", "prod", "median", "float64", "int32"}
 _MAKES_FLOATS = set("zeros ones empty eye identity linspace logspace hanning hamming loadtxt".split())
 _MAKES_FLOATS |= {f"random.{name}" for name in "rand randn random uniform normal".split()}
@@ -40,13 +44,17 @@ class WideFloats(Inference):
     def __init__(self, project: Project) -> None:
         super().__init__(project.names, project.call_graph, lambda name, module, call: UNKNOWN)
 
+    def may_be_numpy_scalar(self, module: Module, node: ast.expr) -> bool:
+        value = self.value(module, node)
+        return _ARRAY_ITEM in value or (is_complement(module, node) and not is_number(value))
+
     def _bound_value(self, module: Module, target: Binding) -> Value:
         parent = module.source.parents.get(target)
         if isinstance(parent, ast.AugAssign):
             return self._evaluate(module, parent.target)
         if isinstance(parent, ast.For | ast.comprehension):
             if arrays := self._evaluate(module, parent.iter) & _ARRAYS:
-                return arrays | {ARRAY_ITEM}
+                return arrays | {_ARRAY_ITEM}
         return super()._bound_value(module, target)
 
     def _expression(self, module: Module, node: ast.expr) -> Value:
@@ -58,7 +66,7 @@ class WideFloats(Inference):
                 is_item = word in _REDUCES and len(node.args) < 2 and not node.keywords
             case _:
                 return value
-        return value | {ARRAY_ITEM} if is_item else value
+        return value | {_ARRAY_ITEM} if is_item else value
 
     def _typed(self, module: Module, node: ast.expr) -> Value:
         match node:
@@ -108,7 +116,7 @@ class WideFloats(Inference):
             name in _MAKES_FLOATS or ("array" in name and float in map(kind_of, given))
         ):
             return wide
-        if given & WIDE and not (name == "to_tensor" and ARRAY_ITEM in given):
+        if given & WIDE and not (name == "to_tensor" and _ARRAY_ITEM in given):
             return wide
         return (other if given or not operands else NOTHING) if package else None
 
@@ -117,6 +125,18 @@ class WideFloats(Inference):
             self._field(d, "__getitem__") if isinstance(d, Instance) else UNKNOWN for d in datasets
         )
         return join(self._result_of(m) if isinstance(m, Defined) else UNKNOWN for m in methods)
+
+
+def default_types(project: Project, family: Module) -> set[str]:
+    """Those other than float32 that these modules make the default. One that is not spelled out is empty."""
+    calls = (c for m in project.modules.near(family) for c in m.calls_by_name.get("set_default_dtype", ()))
+    return {_type_word(value) for call in calls for value in argument_values(call)} - {"float32"}
+
+
+def is_complement(module: Module, node: ast.expr) -> bool:
+    """As `1 - rate`, which is one number, though often one of NumPy's."""
+    made = assigned_value(module, node) or node
+    return isinstance(made, ast.BinOp) and isinstance(made.op, ast.Sub) and literal(made.left) == 1
 
 
 def sets_type(call: ast.Call, name: str) -> bool:

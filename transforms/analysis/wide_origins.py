@@ -17,7 +17,7 @@ from .reach import reach_test
 from .tensor_origins import TensorOrigins, is_read
 from .tensor_uses import TensorUses
 from .values import ARRAY, UNKNOWN, Instance, containers, elements, is_number
-from .wide_floats import WIDE, WideFloats, sets_type
+from .wide_floats import GAVE_FLOAT32, WIDE, WideFloats, default_types, is_complement, sets_type
 from .zero_dim.kinds import RESULT, RESULT_IF_TENSOR, TENSORS
 from .zero_dim.operations import makes_tensors
 
@@ -37,12 +37,15 @@ class WideOrigins:
         self._project, self._shapes, self._value = project, shapes, shapes.value
         self._tensors = project.once(TensorOrigins, shapes)
         self._is_wide_tensor = reach_test(self._earlier, self._is_source)
+        self._is_float32_by_default = reach_test(self._earlier, self._makes_float32)
         self._is_wide_data = reach_test(self._earlier_data, self._is_source_of_data)
 
     def may_be_wider(self, module: Module, left: ast.expr, right: ast.expr) -> bool:
         """Whether the right operand can be float64, while the left is a tensor with a type of its own."""
         if not (self._tensors.may_be_tensor(module, right) and self._tensors.may_be_tensor(module, left)):
             return False
+        if self._keeps_float32(module, left):
+            return not self._keeps_float32(module, right)
         if not (self.may_be_wide(module, right) and self._is_on_tensors(module, left, right)):
             return False
         is_left_wide = self._project.once(WideFloats).value(module, left) <= WIDE
@@ -57,6 +60,16 @@ class WideOrigins:
         return any(
             self._value(module, part) & TENSORS or uses.shows_tensor(module, part) for part in parts
         ) or (getattr(module.function_of(left), "name", "") == "forward")
+
+    def _keeps_float32(self, module: Module, node: ast.expr) -> bool:
+        """Where float64 is the default type, `paddle.zeros` and the like still gave float32."""
+        is_wide = "float64" in self._project.once(default_types, self._project.modules.family[module])
+        return is_wide and self._is_float32_by_default(Place(module, node))
+
+    def _makes_float32(self, place: Place) -> bool:
+        module, call, _ = place
+        name = self._project.names.callee(module, call)
+        return isinstance(call, ast.Call) and name in GAVE_FLOAT32 and not sets_type(call, name)
 
     def may_be_wide(self, module: Module, node: ast.expr) -> bool:
         return self._is_wide_tensor(Place(module, node))
@@ -88,6 +101,7 @@ class WideOrigins:
         if name == "paddle.to_tensor" and (data := passed_in_sight(node, "data")):
             value = self._value(module, data)
             is_python = is_number(value - containers(value) | elements(containers(value)))
+            is_python |= is_complement(module, data)
             return not (is_python or sets_type(node, name)) and self._is_wide_data(Place(module, data))
         return False
 
@@ -123,7 +137,7 @@ class WideOrigins:
             Place(owner.module, result.value)
             for owner in self._project.call_graph.bases(dataset)
             for method in owner.node.body
-            if getattr(method, "name", "") in ("__getitem__", "__iter__")
+            if isinstance(method, ast.FunctionDef) and method.name in ("__getitem__", "__iter__")
             for kind in _EXITS
             for result in owner.module.nodes_in(method, kind)
             if result.value

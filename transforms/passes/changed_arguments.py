@@ -4,14 +4,13 @@ import ast
 from functools import partial
 
 from ..analysis.inference import Inference
-from ..analysis.public_results import assigned_value
-from ..analysis.values import ARRAY, UNKNOWN, elements, is_number, join, kind_of
-from ..analysis.wide_floats import ARRAY_ITEM, WideFloats
+from ..analysis.values import ARRAY, UNKNOWN, elements, join, kind_of
+from ..analysis.wide_floats import GAVE_FLOAT32, WideFloats, default_types
 from ..analysis.zero_dim.idioms import iterator_steps
 from ..analysis.zero_dim.kinds import TENSORS
 from ..engine.call_edits import add_keywords
 from ..engine.rewrite import Rewrite
-from ..signatures import LATE
+from ..signatures import LATE, NEW
 from ..syntax.binder import (
     NOT_LITERAL,
     BindError,
@@ -30,12 +29,13 @@ _WITH_HELPER = {
     "paddle.linalg.slogdet": "slogdet",
     "paddle.io.TensorDataset": "TensorDataset",
     "paddle.to_tensor": "to_tensor_as_before",
-    "paddle.nn.functional.nll_loss": "safe_nll_loss",
-    "paddle.nn.NLLLoss": "SafeNLLLoss",
     "paddle.nn.utils.weight_norm": "weight_norm_as_before",
     "paddle.nn.utils.weight_norm_hook.weight_norm": "weight_norm_as_before",
 }
 ADADELTA = {"paddle.optimizer.Adadelta", "paddle.optimizer.adadelta.Adadelta"}
+_BATCH_NORMS = {
+    f"paddle.nn.{name}" for name in ("BatchNorm1D", "BatchNorm2D", "BatchNorm3D", "SyncBatchNorm")
+}
 _OF_WHOLE_GRAPH = ("main_program", "concrete_program", "code")
 
 
@@ -53,6 +53,12 @@ def run(rewrite: Rewrite) -> None:
             continue
         elif change := LATE.change_of(name):
             _keep_meaning(rewrite, call, *change)
+        elif name == "paddle.arange" and isinstance(passed(call, _ARANGE, "dtype"), ast.Starred):
+            rewrite.rename(node, "fluid_compat.arange_as_before")
+        elif name in GAVE_FLOAT32 and _follows_other_default(rewrite, call, name):
+            add_keywords(rewrite, call, dtype=literal_code("float32", rewrite.source.quote_at(call)).text)
+        elif name in _BATCH_NORMS:
+            _keep_frozen_parameters(rewrite, call)
         elif name == "paddle.arange" and _may_count_in_floats(rewrite, call):
             add_keywords(rewrite, call, dtype=literal_code("int64", rewrite.source.quote_at(call)).text)
         elif name in ("paddle.argmax", "paddle.argmin"):
@@ -74,6 +80,22 @@ def surely_differs(rewrite: Rewrite, name: str, call: ast.Call) -> bool:
     if name == "paddle.nanmedian":
         return not any(keyword.arg == "keepdim" for keyword in call.keywords) and len(call.args) < 3
     return name in ("paddle.dot", "paddle.linalg.slogdet", *ADADELTA)
+
+
+def _follows_other_default(rewrite: Rewrite, call: ast.Call, name: str) -> bool:
+    """Until 2.4 these took no notice of `set_default_dtype`."""
+    project, signature = rewrite.project, NEW.signature(name)
+    if signature is None or passed(call, signature.positional, "dtype") is not None:
+        return False
+    return bool(project.once(default_types, project.modules.family[rewrite.module]))
+
+
+def _keep_frozen_parameters(rewrite: Rewrite, call: ast.Call) -> None:
+    """With `False`, a batch norm had a parameter that did not learn, and now has none."""
+    for parameter in ("weight_attr", "bias_attr"):
+        given = passed(call, ["num_features", "momentum", "epsilon", "weight_attr", "bias_attr"], parameter)
+        if given is not None and literal(given) is False:
+            rewrite.editor.replace(given, partial(rewrite.write, given, "paddle.ParamAttr(trainable=False)"))
 
 
 def _may_norm_whole_weight(call: ast.Call) -> bool:
@@ -102,17 +124,7 @@ def _differs(rewrite: Rewrite, name: str, call: ast.Call) -> bool:
     if name == "paddle.to_tensor":
         if len(call.args) != 1 or passed(call, ["data", "dtype"], "dtype"):
             return False
-        data = assigned_value(module, call.args[0]) or call.args[0]
-        value = project.once(WideFloats).value(module, call.args[0])
-        # As in `1 - rate`, where the rates come from np.linspace
-        is_complement = (
-            isinstance(data, ast.BinOp) and isinstance(data.op, ast.Sub) and literal(data.left) == 1
-        )
-        return ARRAY_ITEM in value or (is_complement and not is_number(value))
-    if name.endswith(("nll_loss", "NLLLoss")):
-        parameters = ["input", "label"] * name.endswith("loss") + ["weight", "ignore_index", "reduction"]
-        ignored, reduction = (passed(call, parameters, word) for word in parameters[-2:])
-        return ignored is not None and (reduction is None or literal(reduction) != "none")
+        return project.once(WideFloats).may_be_numpy_scalar(module, call.args[0])
     if name == "paddle.io.TensorDataset":
         return join(elements(shapes_of(rewrite).value(module, v)) for v in argument_values(call)) != ARRAY
     return not name.endswith("weight_norm") or _may_norm_whole_weight(call)

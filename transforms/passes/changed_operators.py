@@ -67,7 +67,7 @@ def sure_differences(rewrite: Rewrite) -> Iterator[tuple[ast.AST, str]]:
             made = assigned_value(module, left) or left
             if isinstance(getattr(made, "op", None), ast.Sub | ast.USub) and NOTHING < value(left) <= TENSORS:
                 yield node, "`//` rounded tensors towards zero until 2.4, and rounds down now"
-        elif isinstance(node.op, ast.Add | ast.Sub | ast.Mult) and _is_promoted(rewrite, left, right):
+        elif isinstance(node.op, ast.Add | ast.Sub | ast.Mult) and _is_visibly_promoted(rewrite, left, right):
             if (
                 NOTHING < value(left) <= TENSORS
                 and rewrite.project.once(WideFloats).value(module, right) <= WIDE

@@ -2,8 +2,11 @@
 
 import ast
 import re
+from collections.abc import Sequence
 
+from ..analysis.public_results import assigned_value
 from ..analysis.values import Constant
+from ..analysis.vocabulary import names_in
 from ..engine.call_edits import add_keywords
 from ..engine.rewrite import Rewrite
 from ..syntax.binder import NOT_LITERAL, literal, passed
@@ -81,11 +84,37 @@ def _evaluated_names(rewrite: Rewrite) -> None:
             aliases = (a.asname for a in module.source.nodes(ast.alias) if a.name.endswith("optimizer"))
             owner = "|".join(["optimizer", *filter(None, aliases)])
             texts = (str(part.value) for part in walk(call.args[0]) if isinstance(part, ast.Constant))
-            if any(re.search(rf"\b({owner})\.($|[%{{]|Adadelta|Lamb)", text) for text in texts):
+            is_spelled = any(re.search(rf"\b({owner})\.($|[%{{]|Adadelta|Lamb)", text) for text in texts)
+            if is_spelled or (module.paddle_imports and _may_make_optimizer(rewrite, call)):
                 _as_before(rewrite, call)
     for call in module.calls_by_name.get("import_module", ()):
         if [*map(literal, call.args)] == [_HOME] and names.external(module, call) != _HOME:
             _as_before(rewrite, call)
+    for call in module.calls_by_name.get("getattr", ()) if "import_module" in module.calls_by_name else ():
+        match call.args and (assigned_value(module, call.args[0]) or call.args[0]):
+            case ast.Call(args=[path, *_]) as load if called_word(load) == "import_module":
+                if literal(path) is NOT_LITERAL and _may_make_optimizer(rewrite, call):
+                    _as_before(rewrite, call)
+
+
+def _may_make_optimizer(rewrite: Rewrite, lookup: ast.expr) -> bool:
+    """Whether what it finds is handed on, or is called with what an optimizer needs."""
+    source, module = rewrite.source, rewrite.module
+    match source.parents[lookup]:
+        case ast.Assign(targets=[ast.Name() as name]):
+            uses: Sequence[ast.expr] = module.scopes.uses.get(name, [])
+        case _:
+            uses = [lookup]
+    for use in uses:
+        if call := source.call_of(use):
+            keywords = {keyword.arg for keyword in call.keywords}
+            words = keywords | names_in(module.function_of(call) or call)
+            is_generic = None in keywords and isinstance(source.parents[call], ast.Return)
+            if is_generic or not words.isdisjoint(["parameters", "learning_rate", "minimize"]):
+                return True
+        elif isinstance(source.parents[use], ast.Return):
+            return True
+    return False
 
 
 def _imported_for_lookup(rewrite: Rewrite) -> None:

@@ -13,7 +13,7 @@ from ..analysis.zero_dim.kinds import ELEMENT, RESULT, TENSOR, TENSORS, VECTOR, 
 from ..engine.findings import ASKS_FOR_RELEASE
 from ..engine.rewrite import Rewrite
 from ..syntax.binder import literal, passed, passed_in_sight
-from . import changed_arguments, changed_operators, views
+from . import changed_arguments, changed_losses, changed_operators, views
 from .zero_dim.axes import shapes_of
 from .zero_dim.joins import JOINS
 from .zero_dim.operands import ADDS_AXIS, NEEDS_AXIS, TAKES_VECTOR
@@ -43,6 +43,7 @@ def _differences(rewrite: Rewrite) -> _Found:
     )
     yield from shapes.other_results()
     yield from ((node, "this was a copy until 2.4, and is a view now") for node in views.sure_copies(rewrite))
+    yield from changed_losses.sure_differences(rewrite)
     yield from changed_operators.sure_differences(rewrite)
 
 

@@ -119,6 +119,8 @@ class ZeroDimInference(Inference):
         match node:
             case ast.BinOp(op=ast.MatMult()):
                 return self._product(module, [node.left, node.right])
+            case ast.BinOp(left=ast.List() | ast.Tuple()):
+                pass
             case ast.BinOp(left=left, right=right) | ast.Compare(left=left, comparators=[right]):
                 found = self._broadcast(module, left, right)
                 if found & {*TENSORS, RESULT_IF_TENSOR}:

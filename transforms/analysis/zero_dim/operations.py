@@ -18,6 +18,7 @@ from .kinds import (
     TENSOR,
     UNSEEN,
     VECTOR,
+    ZERO_DIM,
     without_one_axis,
 )
 
@@ -85,6 +86,8 @@ def result_of_operation(word: str, call: ast.Call, skipped: int, operand: Value)
     single = ELEMENT if word in COUNTS else RESULT
     if word in ELEMENTWISE:
         return operand
+    if word == "nanmedian" and NOTHING < operand <= ZERO_DIM:
+        return one(RESULT)
     if word in _ALWAYS:
         return one(single)
     if word in GIVE_BARE or word in INTO_PARTS:
@@ -103,7 +106,7 @@ def result_of_operation(word: str, call: ast.Call, skipped: int, operand: Value)
     parameters = REDUCTIONS[word].split()[skipped:]
     axis, keepdim = (passed(call, parameters, name) for name in ("axis", "keepdim"))
     if keepdim is not None and literal(keepdim) is not False:
-        return one(TENSOR)
+        return operand if NOTHING < operand <= ZERO_DIM else one(TENSOR)
     if axis is None or literal(axis) in (None, []):
         return one(single)
     if literal(axis) in (0, -1, [0], [-1]):

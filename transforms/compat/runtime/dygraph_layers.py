@@ -13,7 +13,7 @@ from paddle import nn
 from .activations import activate
 from .arithmetic import elementwise, matmul
 from .basics import Tensor, keep_one_dimension
-from .ignored_labels import SafeNLLLoss
+from .changed_losses import SafeNLLLoss
 from .images import pool
 
 

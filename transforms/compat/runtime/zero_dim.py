@@ -90,3 +90,10 @@ def prelu_in_any_mode(
     initializer = paddle.nn.initializer.Constant(0.25)
     slopes = paddle.create_parameter(shape, x.dtype, attr=param_attr, default_initializer=initializer)
     return F.relu(x) - slopes * F.relu(-x)
+
+
+def arange_as_before(
+    start: Any = 0, end: Any = None, step: Any = 1, dtype: Any = None, name: str | None = None
+) -> Tensor:
+    """paddle.arange. Until 2.4 it gave integers without a `dtype`, whatever the bounds were."""
+    return paddle.arange(start, end, step, "int64" if dtype is None else dtype, name=name)

@@ -51,9 +51,8 @@ def _may_have_single_index(axes: Axes, subscript: ast.Subscript) -> bool:
     if not indices or is_used_as_container(axes.module, subscript):
         return False
     if any(axes.value(index) <= TENSORS or axes.shows_tensor(index) for index in indices):
-        is_tensor = axes.origins.may_be_table(axes.module, subscript.value)
-    else:
-        is_tensor = axes.origins.may_be_tensor(axes.module, subscript.value)
+        return True
+    is_tensor = axes.origins.may_be_tensor(axes.module, subscript.value)
     return is_tensor or (isinstance(subscript.slice, ast.Tuple) and axes.shows_tensor(subscript))
 
 

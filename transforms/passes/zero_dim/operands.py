@@ -93,7 +93,7 @@ def _may_be_setting(axes: Axes, node: ast.expr) -> bool:
     if isinstance(made, ast.BinOp):
         return _may_be_setting(axes, made.left) and _may_be_setting(axes, made.right)
     value = axes.value(made)
-    is_given = isinstance(made, ast.Name | ast.Attribute) and value == UNKNOWN
+    is_given = isinstance(made, ast.Name | ast.Attribute | ast.Call | ast.Subscript) and value >= UNKNOWN
     return is_given or any(is_number(one(atom)) for atom in value)
 
 

@@ -1,0 +1,163 @@
+"""Code for 2.0 to 2.4 whose tensors, types and settings come from out of sight. Recorded on 2.4.2."""
+
+import importlib
+
+import numpy as np
+import paddle
+import paddle.nn.functional as F
+from given import floats, hidden, ints
+from paddle import nn
+
+
+def _pick(table, index):
+    return table[index], table[index - 1]
+
+
+def _halve(offsets, step):
+    return offsets // step
+
+
+def _swap(batch):
+    first = batch[0]
+    batch[0] = batch[1]
+    return first
+
+
+def _swap_at(batch, count):
+    for position in range(count):
+        old = batch[position]
+        batch[position] = 0.0
+    return old
+
+
+def case_an_index_of_a_caller_out_of_sight():
+    return hidden(_pick)(floats(3, 2), paddle.to_tensor([1])), floats(2).sum().numpy()[0]
+
+
+def case_a_quotient_of_a_caller_out_of_sight():
+    return hidden(_halve)(paddle.to_tensor([-3, 3]), 2), hidden(_halve)(-3, 2)
+
+
+def case_rows_of_a_caller_out_of_sight():
+    return hidden(_swap)(floats(2, 2).detach()), hidden(_swap_at)(floats(2, 2).detach(), 2)
+
+
+class _Samples(paddle.io.Dataset):
+    def __init__(self, rows):
+        self.rows = rows
+
+    def __len__(self):
+        return len(self.rows)
+
+    def __getitem__(self, index):
+        return self.rows[index][:2].astype("float32"), self.rows[index][2:]
+
+
+def case_a_label_that_a_loader_has_from_a_file():
+    rows, layer = (
+        np.frombuffer(np.arange(6.0).tobytes()).reshape(2, 3),
+        nn.Linear(2, 1, nn.initializer.Constant(0.5)),
+    )
+    for features, label in paddle.io.DataLoader(_Samples(hidden(rows)), batch_size=2):
+        prediction = layer(features)
+        return prediction - label, label - prediction
+
+
+def _weighted_error(prediction, label, weight):
+    return paddle.mean((prediction - label) * weight)
+
+
+def case_the_labels_of_a_loss_out_of_sight():
+    return hidden(_weighted_error)(floats(3), floats(3, dtype="float64"), floats(3, dtype="float64"))
+
+
+def case_data_of_an_unknown_type():
+    return floats(2) * paddle.to_tensor(hidden(np.ones(2)))
+
+
+class Graph:
+    def __init__(self, edges):
+        self.edges = edges
+
+    @property
+    def edge_count(self):
+        return paddle.shape(self.edges)[0].astype("int64")
+
+    @property
+    def first(self):
+        return paddle.abs(self.edges)[0]
+
+
+def case_a_size_and_an_element_that_leave_sight():
+    graph = hidden(Graph)(ints(3))
+    count, first = (getattr(graph, name) for name in ("edge_count", "first"))
+    return count, first, floats(4, 2)[graph.edge_count]
+
+
+def case_a_number_keeps_its_axis_in_a_reduction():
+    total = floats(3).detach().sum()
+    return [hidden(paddle.nanmedian(total)), hidden(total.sum(keepdim=True))]
+
+
+def case_a_buffer_from_a_call():
+    layer = nn.Layer()
+    layer.register_buffer("scale", paddle.to_tensor(hidden(0.5)))
+    return [*layer.state_dict().values()]
+
+
+def case_a_range_with_hidden_arguments():
+    bounds, options = [0.0, 3.0], {"step": 2.0}
+    return paddle.arange(*bounds), paddle.arange(0, 5, **options), paddle.arange(3, **{"dtype": "float64"})
+
+
+def case_ignored_labels_count_in_the_mean():
+    scores, marked = floats(3, 4), paddle.to_tensor([0, -1, 2])
+    by_default = paddle.to_tensor([0, -100, 2])
+    return (
+        F.cross_entropy(scores, marked, ignore_index=-1).reshape([1]),
+        nn.CrossEntropyLoss(ignore_index=hidden(-1))(scores, marked).reshape([1]),
+        F.cross_entropy(scores, marked + 1, ignore_index=hidden(0)).reshape([1]),
+        F.cross_entropy(scores, by_default).reshape([1]),
+        F.nll_loss(scores, by_default).reshape([1]),
+    )
+
+
+def case_a_weight_for_positive_labels():
+    logits, weight = floats(3, 2), paddle.to_tensor([3.0, 0.5])
+    labels = paddle.to_tensor([[1.0, 0.0], [0.3, 1.0], [0.0, 1.0]])
+    return (
+        F.binary_cross_entropy_with_logits(logits, labels, pos_weight=weight).reshape([1]),
+        nn.BCEWithLogitsLoss(weight, "none", pos_weight=weight)(logits, labels),
+    )
+
+
+def case_a_batch_norm_without_learning():
+    layer = nn.BatchNorm1D(2, weight_attr=False, bias_attr=False)
+    flags = [parameter.stop_gradient for parameter in layer.parameters()]
+    return layer(floats(3, 2)), [*layer.state_dict()], flags
+
+
+def _steps(make):
+    layer = nn.Linear(2, 1, nn.initializer.Constant(0.5))
+    optimizer = make(layer)
+    layer(paddle.ones([1, 2])).sum().backward()
+    optimizer.step()
+    return layer.weight
+
+
+def _by_text(name, layer):
+    return eval(name)(learning_rate=0.1, parameters=layer.parameters())
+
+
+def _by_path(path, **options):
+    home, name = path.rsplit(".", 1)
+    kind = getattr(importlib.import_module(home), name)
+    return kind(**options)
+
+
+def case_an_optimizer_whose_whole_name_is_a_setting():
+    name = hidden("paddle.optimizer.Adadelta")
+    return (
+        _steps(lambda layer: _by_text(name, layer)),
+        _steps(lambda layer: _by_path(name, learning_rate=0.1, parameters=layer.parameters())),
+    )
