@@ -520,3 +520,22 @@ train(**options)
 """
     result = paddle_migrate.migrate_source(HEADER + NET + START + code)
     assert (result.findings, "fluid.dygraph" in result.text) == ((), False)
+
+
+@pytest.mark.parametrize("other", ["Net()", "Frozen()"])
+def test_clearing_counts_only_for_the_same_network_and_paddles_own_method(other):
+    owner = "net" if other == "Net()" else "model"
+    body = f"""
+        class Frozen(Net):
+            def clear_gradients(self):
+                pass
+        model = {other}
+        adam = fluid.optimizer.Adam(parameter_list={owner}.parameters())
+        net = Net()
+        for _ in range(3):
+            loss = model(x)
+            loss.backward()
+            adam.minimize(loss)
+            {owner}.clear_gradients()
+    """
+    assert f"overwrite_gradients({owner}.parameters())" in migrated(program(body)).text

@@ -34,6 +34,7 @@ _OTHER_FRAMEWORKS = {"tensorflow", "torch", "keras", "mxnet", "jax"}
 _NEEDS_LOD = re.compile(
     r"\.(sequence_(?!mask)|lod_|create_\w*lod|dynamic_(gru|lstm)|DynamicRNN|im2sequence|generate_proposal)"
 )
+_SET_LENGTHS = {"set_lod", "set_recursive_sequence_lengths"}
 Analysis = TypeVar("Analysis")
 
 
@@ -146,9 +147,11 @@ class Project:
 
     @cached_property
     def modules_with_lod(self) -> set[Module]:
-        """Those that declare sequences, or call what needs them."""
+        """Those that declare or feed sequences, or call what needs them."""
         found = set()
         for module in self.legacy_modules:
+            if not _SET_LENGTHS.isdisjoint(module.calls_by_name):
+                found.add(module)
             for reference in self.names.references(module):
                 if _NEEDS_LOD.search(reference.api):
                     found.add(module)

@@ -2,6 +2,7 @@
 
 import ast
 
+from ..analysis.dygraph.aliasing import is_written_later
 from ..analysis.dygraph.evaluation import switches_gradients
 from ..analysis.dygraph.name_scopes import is_before_1_7
 from ..analysis.dygraph.objects import DYGRAPH, assigned_values, is_layer, is_optimizer, layer_around
@@ -98,41 +99,13 @@ def _unpacks_batch(call: Call, statement: ast.AST) -> bool:
     return False
 
 
-def _is_written_later(call: Call) -> bool:
-    """Whether the array can change while its tensor is in use. On the CPU, the tensor changed with it."""
-    node, source = call.written("value"), call.module.source
-    loops = [outer for outer in source.ancestors(call.node) if isinstance(outer, ast.For | ast.While)]
-    for binding in call.module.scopes.reaching.get(node, ()) if isinstance(node, ast.Name) else ():
-        # An array that outlives a round of a loop is written again by the next.
-        since = min(
-            source.start(n)
-            for n in (call.node, *loops)
-            if source.start(n) > source.start(binding) or n is call.node
-        )
-        for use in call.module.scopes.uses.get(binding, ()):
-            if source.start(use) > since and _is_written(source.parents[use], use):
-                return True
-    return False
-
-
-def _is_written(parent: ast.AST, array: ast.Name) -> bool:
-    match parent:
-        case ast.Subscript(ctx=ast.Store(), value=target) | ast.AugAssign(target=target):
-            return target is array
-        case ast.Attribute(attr="fill" | "sort") | ast.keyword(arg="out"):
-            return True
-        case ast.Call(func=ast.Attribute(attr="shuffle" | "copyto"), args=[first, *_]):
-            return first is array
-    return False
-
-
 def _always_copied(call: Call) -> bool:
     """Only 1.7 and 1.8 shared an array's memory."""
     return is_before_1_7(call.project, call.module)
 
 
 def _can_be_copied(call: Call) -> bool:
-    return _is_data(call, call.written("value")) and (_always_copied(call) or not _is_written_later(call))
+    return _is_data(call, call.written("value")) and (_always_copied(call) or not is_written_later(call))
 
 
 def _converted(call: Call) -> Value:

@@ -301,3 +301,11 @@ def case_gradient_that_another_function_reads():
             layers.reduce_sum(layers.pow(x, power)).backward()
             found.append(gradient_of(x))
         return found
+
+
+def case_a_view_of_an_array_that_is_filled_again():
+    with dygraph.guard():
+        state = np.ones(3, "float32")
+        kept = layers.unsqueeze(dygraph.to_variable(state), [0])
+        state[0] = 5
+        return kept

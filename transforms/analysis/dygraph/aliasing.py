@@ -9,7 +9,7 @@ from ...syntax.binder import NOT_LITERAL, literal, passed_in_sight
 from ...syntax.source import children
 from ..arithmetic import indices_of
 from ..modules import Module
-from ..project import Project
+from ..project import Call, Project
 from ..uses import local_uses
 from ..values import NOTHING, UNKNOWN, Made, Value, is_tensor, tensors
 from .lineage import Place, makes_parameter, origin_test, origins, sources
@@ -148,12 +148,43 @@ def _may_be_tensor(values: Value) -> bool:
 
 @per_family
 def _changing(project: Project, modules: list[Module]) -> Callable[[Module, ast.AST], bool]:
-    """The test for a tensor that is updated or written in place."""
+    """The test for a tensor that is updated or written in place, or whose array is."""
     written = _written(project, modules[0])
+    written = written | {
+        c.node for c in project.calls(modules, f"{DYGRAPH}.to_variable") if is_written_later(c)
+    }
     return origin_test(
         partial(sources, project),
         lambda place: makes_parameter(project, place) or (not place.depth and place.node in written),
     )
+
+
+def is_written_later(call: Call) -> bool:
+    """Whether the array can change while its tensor is in use. On the CPU, the tensor changed with it."""
+    node, source = call.written("value"), call.module.source
+    loops = [outer for outer in source.ancestors(call.node) if isinstance(outer, ast.For | ast.While)]
+    for binding in call.module.scopes.reaching.get(node, ()) if isinstance(node, ast.Name) else ():
+        # An array that outlives a round of a loop is written again by the next.
+        since = min(
+            source.start(n)
+            for n in (call.node, *loops)
+            if source.start(n) > source.start(binding) or n is call.node
+        )
+        for use in call.module.scopes.uses.get(binding, ()):
+            if source.start(use) > since and _is_written(source.parents[use], use):
+                return True
+    return False
+
+
+def _is_written(parent: ast.AST, array: ast.Name) -> bool:
+    match parent:
+        case ast.Subscript(ctx=ast.Store(), value=target) | ast.AugAssign(target=target):
+            return target is array
+        case ast.Attribute(attr="fill" | "sort") | ast.keyword(arg="out"):
+            return True
+        case ast.Call(func=ast.Attribute(attr="shuffle" | "copyto"), args=[first, *_]):
+            return first is array
+    return False
 
 
 def _is_kept(project: Project, module: Module, node: ast.expr, depth: int = 0) -> bool:

@@ -128,8 +128,8 @@ def _step(project: Project, backward: MethodCall) -> Step:
             else []
         )
         step.updates.extend(call for other in after for call in method_calls_in(module, other, *_UPDATES))
-        step.cleared_before.extend(_clearing_calls(module, before))
-        step.cleared_after.extend(_clearing_calls(module, certain))
+        step.cleared_before.extend(_clearing_calls(project, module, before))
+        step.cleared_after.extend(_clearing_calls(project, module, certain))
         is_first &= len(before) == len(earlier)
         is_last &= after == later
         is_certain &= certain == later
@@ -139,9 +139,10 @@ def _step(project: Project, backward: MethodCall) -> Step:
     return step
 
 
-def _clearing_calls(module: Module, statements: Sequence[ast.AST]) -> list[MethodCall]:
+def _clearing_calls(project: Project, module: Module, statements: Sequence[ast.AST]) -> list[MethodCall]:
     bare = (statement.value for statement in statements if isinstance(statement, ast.Expr))
-    return [call for node in bare if (call := as_method_call(module, node, "clear_gradients"))]
+    calls = filter(None, (as_method_call(module, node, "clear_gradients") for node in bare))
+    return [call for call in calls if is_paddle_method(project, call)]
 
 
 def _may_be_retried(project: Project, module: Module, node: ast.AST, depth: int = 0) -> bool:
@@ -217,15 +218,18 @@ def _clears(project: Project, clears: list[MethodCall], update: MethodCall, opti
         for module, owner in parameter_owners(optimizer):
             if owner is None:
                 return False
-            # A model that is handed to the function which makes the optimizer goes by another name there.
-            made = _makers(project, module, owner)
-            if not any(
-                holds(clear.receiver, owner)
-                or (made and made == _makers(project, clear.module, clear.receiver))
-                for clear in clears
-            ):
+            if not any(_reaches(project, clear, module, owner) for clear in clears):
                 return False
     return bool(candidates)
+
+
+def _reaches(project: Project, clear: MethodCall, module: Module, layer: ast.expr) -> bool:
+    """One model can go by two names, and one name can mean two models."""
+    made, cleared = _makers(project, module, layer), _makers(project, clear.module, clear.receiver)
+    if made and made == cleared:
+        return True
+    is_namesake = made and cleared and made.isdisjoint(cleared) and clear.receiver_text == ast.unparse(layer)
+    return holds(clear.receiver, layer) and not is_namesake
 
 
 def holds(layer: ast.expr, part: ast.expr) -> bool:
