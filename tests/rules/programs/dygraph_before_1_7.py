@@ -152,6 +152,14 @@ def case_optimizers_update_every_parameter():
         return found, state_of(earlier), len(earlier.sublayers(False)), len(earlier.sublayers())
 
 
+def case_weight_decay_is_given_before_any_weight_exists():
+    decay = fluid.regularizer.L2Decay(0.1)
+    with dygraph.guard():
+        found = [train(Net("net"), fluid.optimizer.Adam(0.1, regularization=decay))]
+    with dygraph.guard():
+        return found, train(Net("net"), fluid.optimizer.SGD(0.1, decay))
+
+
 def case_weights_load_before_they_exist():
     with dygraph.guard():
         model, optimizer = Net("net"), fluid.optimizer.Adam(layers.noam_decay(4, 2))

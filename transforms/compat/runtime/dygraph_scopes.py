@@ -105,6 +105,11 @@ def is_true(value: Any) -> bool:
     return is_tensor(value) or bool(value)
 
 
+def no_parameters_yet() -> list[Tensor]:
+    """A placeholder until `minimize_all` runs: an optimizer with weight decay refuses an empty list."""
+    return [paddle.zeros([1])]
+
+
 def minimize_all(
     optimizer: Any,
     loss: Tensor,

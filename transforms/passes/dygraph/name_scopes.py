@@ -1,6 +1,7 @@
 """Dygraph code from before 1.7, where a name that 1.8.5 also has means something else."""
 
 import ast
+import re
 from dataclasses import replace
 
 from ...analysis.dygraph.name_scopes import SCOPED_LAYERS, is_before_1_7
@@ -10,6 +11,8 @@ from ...analysis.project import Call
 from ...analysis.values import is_number
 from ...compat.helpers import runtime_helpers
 from ...engine.rewrite import Rewrite
+from ...engine.rule import Form
+from ...engine.template import template
 from ...signatures import FLUID
 from ...syntax.binder import BindError, HiddenArguments
 from ..calls import leave, migrate_call
@@ -95,8 +98,16 @@ def _optimizer(rewrite: Rewrite, reference: Reference, node: ast.AST) -> None:
         call = Call(rewrite.project, rewrite.module, node, reference.api, signature)
     except BindError:
         return leave(rewrite, reference, _NO_PARAMETERS)
-    if migrate_call(rewrite, rule.spelled_out([*call.arguments, "parameter_list"]), call) is None:
+    rule = rule.spelled_out([*call.arguments, "parameter_list"])
+    if call.literal("regularization") is not None:
+        rule = replace(rule, forms=tuple(map(_with_a_placeholder, rule.forms)))
+    if migrate_call(rewrite, rule, call) is None:
         rewrite.claim(reference.node)
+
+
+def _with_a_placeholder(form: Form) -> Form:
+    text = re.sub(r"\bparameter_list\b(?!=)", "fluid_compat.no_parameters_yet()", form.template.text)
+    return replace(form, template=template(text))
 
 
 def _no_operators_to_clear(rewrite: Rewrite) -> None:
