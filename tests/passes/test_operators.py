@@ -201,3 +201,8 @@ def test_a_numpy_number_that_dygraph_took_for_an_integer_gets_a_note(factor, is_
         f"    x = fluid.layers.ones([2], 'float32')\n    print(x * {factor})\n"
     )
     assert [finding.kind for finding in result.findings] == ["note"] * is_noted
+
+
+def test_an_assigned_array_is_no_batch():
+    code = f"{HEADER}import numpy as np\nscaled = hidden() * layers.assign(np.ones((3, 1, 1), 'float32'))\n"
+    assert "operate_by_row" not in paddle_migrate.migrate_source(code).text

@@ -5,6 +5,7 @@ import re
 
 from ..signatures import FLUID
 from ..syntax.binder import literal
+from ..syntax.source import last_word
 from .dygraph.objects import method_calls, per_family, per_program
 from .modules import Module
 from .project import Call, Project
@@ -120,12 +121,27 @@ def needs_own_executor(project: Project, companions: list[Module]) -> bool:
         not project.modules_with_lod.isdisjoint(modules)
         or any(map(_USES_ARRAYS.search, apis))
         or not words.called.isdisjoint(_SPREADING)
+        or any(_takes_any_type(call) for call in project.calls(modules, f"{FLUID}.layers.data"))
         # Its sparse update depends on the executor's place.
         or (f"{FLUID}.optimizer.Adam" in apis and _has_sparse_gradients(project, modules))
         or (bool(schedules) and "start" in words.called)
         # One program may be asked for a rate or counter that only another declares.
         or (holds_state and ("clone" in words.called or f"{FLUID}.Program" in apis))
     )
+
+
+def _takes_any_type(data: Call) -> bool:
+    """Whether nothing after an unchecked input ties it to one type: it is cast at once, or is float64.
+
+    An array of Python's numbers is float64 or int64, as they happen to be.
+    """
+    project, module = data.project, data.module
+    if not feeds_arrays_as_they_are(project, module):
+        return False
+    names = getattr(module.source.parents[data.node], "targets", ())
+    users = [module.source.holder(use) for name in names for use in module.scopes.uses.get(name, ())]
+    conversions = [user for user in users if last_word(getattr(user, "func", user)) in ("astype", "cast")]
+    return data.literal("dtype") == "float64" or bool(conversions)
 
 
 def _sources_of_graphs(project: Project, companions: list[Module]) -> list[Module]:

@@ -9,7 +9,7 @@ from ..analysis.modes import Mode
 from ..analysis.modules import Module
 from ..analysis.project import Call, Project
 from ..analysis.training import feeds_arrays_as_they_are
-from ..analysis.values import Tensor, Value, one, tensors
+from ..analysis.values import ARRAY, Tensor, Value, one, tensors
 from ..engine.rule import call, form, moved
 from ..syntax.binder import NOT_LITERAL, literal
 from .results import Gives, as_tensors, known, length, like, made, seed_note, starts_with_batch, tensor
@@ -60,7 +60,8 @@ def _layers_data(call: Call) -> Value:
 
 
 def _assigned(call: Call) -> Value:
-    return frozenset(tensors(call.value("input"))) or one(Tensor())
+    given = call.value("input")
+    return frozenset(tensors(given)) or one(Tensor(batched=False) if given == ARRAY else Tensor())
 
 
 def _one_hot(added_rank: int) -> Gives:
