@@ -9,7 +9,7 @@ from ..transforms import Target, module_of
 _FOR_2_6 = 'pip install paddlepaddle==2.6.2 setuptools "numpy<2" "protobuf<7"'
 # An old Paddle installed these, so its users had no need to list them. Each is given by its module.
 _GONE_IN_2_6 = {
-    "cv2": "opencv-python",
+    "cv2": '"opencv-python<5"',  # 5 lacks CascadeClassifier.
     "yaml": "PyYAML",
     **{name: name for name in "funcsigs gast graphviz matplotlib nltk objgraph".split()},
     **{name: name for name in "prettytable rarfile requests scipy six".split()},

@@ -130,7 +130,7 @@ _SCIKITS: dict[str, str | Advice] = {
     "skimage.measure.compare_psnr": "skimage.metrics.peak_signal_noise_ratio",
     "skimage.measure.compare_ssim": "fluid_compat.compare_ssim",
     **_moved("sklearn.cross_validation", "sklearn.model_selection", "cross_val_score train_test_split"),
-    "sklearn.externals.joblib": Advice("Import the joblib package."),
+    **{f"sklearn.externals.{package}": package for package in ("joblib", "six")},
     "sklearn.utils.linear_assignment_.linear_assignment": Advice(
         "Use np.transpose(scipy.optimize.linear_sum_assignment(costs))."
     ),

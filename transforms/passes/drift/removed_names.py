@@ -79,7 +79,7 @@ def _use(rewrite: Rewrite, node: ast.Name | ast.Attribute, old: str, new: str | 
         rewrite.editor.replace(node, lambda: Code(f"{rewrite.editor.code(outer.value).as_atom}.{name}"))
     elif not _is_bound(rewrite, node, root, root):
         rewrite.editor.replace(node, partial(Code, written))
-        return None if home == "builtins" else home
+        return None if home == "builtins" else home or new
     elif isinstance(node, ast.Attribute) and owner == "numpy" and name in NUMPY_SCALARS:
         rename_method(rewrite, node, NUMPY_SCALARS[name])
     else:
@@ -101,6 +101,8 @@ def _import(rewrite: Rewrite, statement: ast.Import | ast.ImportFrom) -> None:
         elif new and isinstance(statement, ast.Import):
             keeps_name = local != new and not _renamed_everywhere(rewrite, alias, new)
             heads[f"import {new}"] = [f" as {local}" * keeps_name]
+        elif new and not home:
+            heads[f"import {new}"] = [f" as {local}" * (local != new)]
         elif new:
             heads.setdefault(f"from {home} import ", []).append(name + f" as {local}" * (local != name))
         elif not _is_retired(rewrite, statement, alias):
@@ -147,7 +149,7 @@ def _new_import(rewrite: Rewrite, statement: ast.Import | ast.ImportFrom, alias:
         rewrite.todo(statement, f"{origin}.{alias.name} is gone. {new.text}")
         return None
     home, _, name = new.rpartition(".")
-    new = f"{REMOVED_MODULES.get(home, home)}.{name}"
+    new = f"{REMOVED_MODULES.get(home, home)}.{name}" if home else name
     return None if new == f"{origin}.{alias.name}" else new
 
 
