@@ -12,7 +12,8 @@ import numpy as np
 import paddle.fluid as fluid
 def network():
     scores = fluid.layers.fc(fluid.data("x", [None, 2]), 3)
-    scores.persistable = True
+    doubled = scores + scores
+    scores.persistable = doubled.persistable = True
     return fluid.layers.mean(fluid.layers.square(scores))
 train, test, startups = fluid.Program(), fluid.Program(), [fluid.Program(), fluid.Program()]
 with fluid.program_guard(train, startups[0]), fluid.unique_name.guard():

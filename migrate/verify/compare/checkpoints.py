@@ -13,7 +13,7 @@ from .texts import PADDLES_NAMES
 from .updates import update_tolerance
 
 # The automatic name of a result, which is saved if it is marked as persistable.
-_RESULT = re.compile(r".*\.tmp_\d+")
+_RESULT = re.compile(r"(.*\.)?tmp_\d+")
 # Each version counts its steps and keeps its rates in scalars of its own.
 _STEP_COUNTER = re.compile(r"COUNTER@|global_step|step_num|epoch_num|last_epoch")
 _PADDLES_SCALAR = re.compile(_STEP_COUNTER.pattern + r"|pow_acc|learning_rate|LR_Scheduler")
