@@ -29,5 +29,7 @@ def undo_command(path: Path | None, package: str | None, python: str | None, for
             say(f"{shown(file)} is gone. Its original is still kept: --force puts it back.")
     for copy in undone.set_aside:
         say(f"A version that is nowhere else was set aside as {shown(copy)}.")
+    if signed := len(undone.in_part):
+        say(f"The comment `migrated in part` was put into {counted(signed, 'connected file')}.")
     say(f"{counted(len(undone.restored), 'file')} restored.")
     sys.exit(int(bool(undone.edited or undone.missing)))

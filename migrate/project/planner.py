@@ -221,10 +221,14 @@ class Planner:
             change = Change(path, files[path].content, file.with_sign(sign))
             if path in results:
                 by_path[path] = change
-            elif change.before != change.after and (path in taken or not self.is_for_copy):
+            elif change.before != change.after and (path in taken or self._is_in_project(path)):
                 alone.append(change)
         ordered = sorted(by_path.values(), key=lambda change: (isinstance(change, Removal), change.path))
         return [change for change in ordered if change.before != change.after], alone
+
+    def _is_in_project(self, path: Path) -> bool:
+        """Not behind a link that leads out of it, nor left out of a copy."""
+        return not self.is_for_copy and any(extent.holds(path) for extent in self.sources.extents)
 
     def _may_wait(self, path: Path) -> bool:
         """What is configured as excluded is to stay as it is, and a copy stands alone."""

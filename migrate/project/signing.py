@@ -40,10 +40,8 @@ class Signing:
                 before |= self._named_earlier(members, old - taken if past.finishes_files else old)
             for path in members:
                 own = sign_of_stages(files[path], past.selections(path, path in taken))
-                yield (
-                    path,
-                    Sign(None, own.lacking if own else (), before) if own or has_fluid or before else None,
-                )
+                sign = Sign(lacking=own.lacking if own else (), before=before)
+                yield path, sign if own or has_fluid or before else None
 
     def _waiting_among(self, old: set[Path], taken: set[Path]) -> tuple[bool, list[Path]]:
         """Whether one of these has fluid for a later run, and those without any that are to change."""
@@ -66,8 +64,5 @@ def sign_of_release(file: SourceFile, release: Release | None, helpers: Collecti
     is_left = b"paddle.fluid" in file.content and file.names_fluid and not file.imports_fluid
     is_ignored = file.has_ignore_comment and TODO_MARK.encode() not in file.content
     has_helpers = any(os.fsencode(helper.stem) in file.content for helper in helpers)
-    return (
-        Sign(release)
-        if release not in (None, "2.6") and is_left and not (is_ignored or has_helpers)
-        else None
-    )
+    is_needed = is_left and not (is_ignored or has_helpers)
+    return Sign(release) if is_needed and release not in (None, "2.6") else None

@@ -23,12 +23,14 @@ class Undone:
 
     `edited` files were changed after the migration, and still hold those edits. `missing` ones are gone, or
     now lie behind a link that leads out of the project. `set_aside` are the copies of discarded versions.
+    `in_part` are files that stay migrated, and now say in a comment that connected code is old again.
     """
 
     restored: tuple[Path, ...]
     edited: tuple[Path, ...]
     missing: tuple[Path, ...] = ()
     set_aside: tuple[Path, ...] = ()
+    in_part: tuple[Path, ...] = ()
 
 
 def undo(
@@ -69,6 +71,7 @@ class _Undo:
         self._restored: list[Path] = []
         self._edited: list[Path] = []
         self._missing: list[Path] = []
+        self._signed: list[Path] = []
 
     def run(self) -> Undone:
         chosen = [
@@ -98,7 +101,7 @@ class _Undo:
         for store in self._changed_stores:
             store.save()
             set_aside += store.sweep(self._disposable)
-        return Undone(*map(tuple, (self._restored, self._edited, self._missing, set_aside)))
+        return Undone(*map(tuple, (self._restored, self._edited, self._missing, set_aside, self._signed)))
 
     def _sign_the_rest(self, undone: set[Path]) -> None:
         """A file that stays migrated is so only in part, if it is tied to one that is old code again."""
@@ -119,6 +122,7 @@ class _Undo:
                     sign = replace(sign, release=None, before=sign.before | before)
                     if sign != file.sign and path == path.resolve():
                         write_atomically(path, file.with_sign(sign))
+                        self._signed.append(path)
 
     def _unused(self, helpers: set[Path]) -> list[Path]:
         """A helper module goes with the last file of its project that may import it."""

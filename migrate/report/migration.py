@@ -8,10 +8,15 @@ from pathlib import Path, PurePath
 
 from ..planning import Plan, all_changes, signs_of
 from ..project.planner import Change, Removal, left_by
+from ..project.signs import sign_in
 from ..transforms import RELEASE_NAMES, Finding
 
 HEADINGS = {"note": "Notes, which need no action", "todo": "TODO", "error": "Left as they were"}
 _NAMES_SHOWN = 3
+_IN_PART = (
+    "The run that finishes the work removes the comments `migrated in part`. If some old code is to stay, "
+    "list it under `exclude` in pyproject.toml."
+)
 _GITHUB_LEVELS = {"note": "notice", "todo": "warning", "error": "error"}
 
 
@@ -90,6 +95,9 @@ class Report:
                 f"Imports connect this code to {', '.join(later[:_NAMES_SHOWN])}{more}, where fluid is "
                 "still used. Migrate the rest in this checkout, since the kept originals are not committed."
             )
+        signs = (sign_in(change.path, change.after) for change in self.plan.changes)
+        if self.written and any(sign and sign.is_in_part for sign in signs):
+            lines.append(_IN_PART)
         if signed := len(signs_of(self.plan)):
             changed = "changed" if self.written else "would change"
             lines.append(f"In {counted(signed, 'more file')}, only paddle-migrate's own comment {changed}.")

@@ -116,7 +116,7 @@ def test_what_is_not_to_change_is_not_waited_for(tree, cli, more, options):
 
 def test_the_signs_go_once_the_rest_is_excluded_for_good(tree, cli):
     tree(FILES)
-    cli(".", "--exclude", "train.py")
+    assert "under `exclude` in pyproject.toml" in cli(".", "--exclude", "train.py").err
     assert sorted(signs()) == ["half.py", "net.py"]
     tree({"pyproject.toml": "[tool.paddle-migrate]\nexclude = ['train.py']\n"})
     assert (cli(".", "--check").status, cli(".").status, signs()) == (0, 0, {})
@@ -128,6 +128,17 @@ def test_a_sign_that_was_deleted_stays_away_and_is_no_edit(tree, cli):
     tree({"net.py": Path("net.py").read_text().replace(f"  # paddle-migrate: migrated {BEFORE_HALF}", "")})
     assert (cli("net.py").status, signs()) == (0, {})
     assert (cli("undo", ".").status, Path("net.py").read_text()) == (0, FILES["net.py"])
+
+
+def test_a_sign_behind_a_link_out_of_the_tree_stays(tree, cli):
+    folder = tree({f"../lib/{name}": text for name, text in FILES.items() if name != "half.py"})
+    cli("../lib/net.py")
+    Path("../lib/train.py").unlink()
+    (folder / ".git").mkdir()
+    (folder / "lib").symlink_to("../lib")
+    tree({"main.py": FILES["train.py"].replace("import names", "from lib import names")})
+    cli("main.py")
+    assert (signs(Path("../lib")), "fluid" in Path("main.py").read_text()) == ({"net.py": "in part"}, False)
 
 
 def notebook(*sources):
@@ -162,7 +173,8 @@ def test_undo_signs_what_stays_migrated_beside_what_is_old_again(tree, cli, snap
     before = snapshot(folder)
     cli(".")
     assert (cli("undo", "apart.py").status, signs()) == (0, {})
-    assert (cli("undo", "half.py").status, signs()) == (0, dict.fromkeys(["net.py", "train.py"], BEFORE_HALF))
+    assert "was put into 2 connected files" in cli("undo", "half.py").err
+    assert signs() == dict.fromkeys(["net.py", "train.py"], BEFORE_HALF)
     Path("net.py").rename(renamed)
     assert cli("undo", ".").status == 0
     Path(renamed).rename("net.py")
