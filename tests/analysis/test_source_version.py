@@ -138,6 +138,8 @@ DATASET = (
         "steps = paddle.arange(0, 8, 2.0)",
         "wide = x + paddle.to_tensor(np.ones(3))",
         "products = paddle.dot(x, x) * x[:, 0]",
+        "loss = paddle.nn.CrossEntropyLoss(ignore_index=-1)",
+        "loss = paddle.nn.BCEWithLogitsLoss(pos_weight=x)",
         DATASET.format("float(i)"),
     ],
 )

@@ -109,6 +109,14 @@ def test_a_number_beside_a_step_gets_a_note():
         "y = x[:, 1:].numpy()[0]",
         "x[:, 0] *= 2\nx[:, 0] = x[:, 0] * 2 + x[:, 1]",
         "with paddle.no_grad():\n    x[:, 0] *= x[:, 1]",
+        "def look_up(table, word):\n    return table[word] if word in table else 0",
+        "def column(rows, at=0):\n    return paddle.abs(rows)[:, at].numpy()",
+        "def heads(rows, width, count):\n    return rows.reshape([count, width // count])",
+        "class Head:\n    def __init__(self, width, count):\n        self.scale = width // count",
+        "import numpy as np\ndef shuffled(rows, order):\n    return np.array(rows[order])",
+        "class Block(paddle.nn.Layer):\n    def forward(self, a, b):\n        return self.fc(a) + b",
+        "def scaled(a, b):\n    print(paddle.mean(a * paddle.to_tensor(b, dtype='float32')))",
+        "loss = paddle.nn.CrossEntropyLoss(ignore_index=255), paddle.nn.BCEWithLogitsLoss()",
     ],
 )
 def test_what_gives_the_same_on_2_6_stays(code):

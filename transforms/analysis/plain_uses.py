@@ -48,11 +48,10 @@ def is_used_as_size(names: Names, module: Module, node: ast.AST, room: int = _LO
             uses: Sequence[ast.expr] = module.scopes.uses.get(target, [])
         case ast.Assign(targets=[ast.Attribute(attr=field)]):
             uses = [use for use in module.attributes[field] if isinstance(use.ctx, ast.Load)]
+        case ast.List() | ast.Tuple():
+            return bool(_TAKE_SHAPES.fullmatch(called_word(module.source.holder(parent))))
         case _:
-            taker = module.source.holder(node)
-            if isinstance(parent, ast.List | ast.Tuple) and _TAKE_SHAPES.fullmatch(called_word(taker)):
-                return True
-            return bool(_TAKE_NUMBERS.fullmatch(names.callee(module, taker) or ""))
+            return bool(_TAKE_NUMBERS.fullmatch(names.callee(module, module.source.holder(node)) or ""))
     return room > 0 and any(is_used_as_size(names, module, use, room - 1) for use in uses)
 
 

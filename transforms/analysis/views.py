@@ -2,14 +2,16 @@
 
 import ast
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
-from ..syntax.binder import literal
+from ..syntax.binder import literal, passed_in_sight
 from ..syntax.memo import memoized
 from ..syntax.source import called_word, children, walk
+from .call_graph import passed_for
 from .dygraph.lineage import Place, callees, functions_reaching, is_parameter, sources
 from .modules import Module, grouped, reachable
+from .names import Names
 from .project import Project
 from .public_results import PublicResults, assigned_value
 from .tensor_origins import TensorOrigins
@@ -24,9 +26,11 @@ _WRITE = {"set_value", "copy_"}
 _ONLY_RESHAPE = {"reshape_", "squeeze_", "unsqueeze_", "flatten_"}
 # Their gradient reads it.
 _KEEP_OPERAND = set("abs clip cos log max maximum min minimum matmul multiply norm pow sin square".split())
-_UPDATE = {"step", "minimize"}
+_UPDATE = {"step", "minimize", "set_state_dict", "set_dict", "load_dict"}
+_COLLECT = {"append", "appendleft", "insert", "extend", "put", "setdefault"}
 _PARAMETERS = (".weight", ".bias")
 _DEEPEST_NESTING = 2
+_DEEPEST_CALL = 3
 
 
 class _Write(NamedTuple):
@@ -52,21 +56,23 @@ class Views:
             *sorted(calls, key=source.start),
         ]:
             base = self._base(module, view)
-            if base and (self._shows(module, view, base) or self._is_spoilt(module, view, base)):
+            if not base or not (called_word(view) == "unbind" or self._may_be_tensor(module, base)):
+                continue
+            if self._shows(module, view, base) or self._is_spoilt(module, view, base):
                 if called_word(view) == "unbind":
                     yield base, True
-                elif self._value(module, base) <= TENSORS and self._may_be_tensor(module, base):
+                elif self._value(module, base) <= TENSORS:
                     yield view, True
-                elif self._may_be_tensor(module, base):
+                else:
                     # An item of a list must stay the tensor that it is.
                     is_item = isinstance(view, ast.Subscript) and not isinstance(
                         view.slice, ast.Tuple | ast.Slice
                     )
                     yield base if is_item else view, False
-        for loop in source.nodes(ast.For):
-            if Place(module, loop.target) in self._writes and not isinstance(loop.iter, ast.Call):
-                if NOTHING < self._value(module, loop.iter) <= TENSORS:
-                    yield loop.iter, True
+        for target, whole in _taken_apart(module):
+            if not isinstance(whole, ast.Call) and self._is_tensor(module, whole):
+                if Place(module, target) in self._writes or self._sees_later_write(module, whole, whole):
+                    yield whole, True
 
     def scaled_in_place(self, module: Module) -> Iterator[ast.AugAssign]:
         """Each `x[i] *= y`. The product keeps the view for its gradient, and the write then spoils that."""
@@ -122,20 +128,24 @@ class Views:
         """Whether it is written to, or what it looks into is while it is still in use."""
         if Place(module, view, int(called_word(view) == "unbind")) in self._writes:
             return not self._is_used_up(module, base)
+        is_whole = self._base(module, module.source.parents[view]) is not view
+        return is_whole and self._sees_later_write(module, view, base)
+
+    def _sees_later_write(self, module: Module, view: ast.expr, base: ast.expr) -> bool:
         source, function = module.source, module.function_of(view)
-        if self._base(module, source.parents[view]) is view or not self._may_outlive_statement(module, view):
+        if not self._may_outlive_statement(module, view):
             return False
         wholes = self._wholes(module, base)
         writes = self._writes_to(module, wholes)
         calls = module.nodes_in(function, ast.Call)
-        updates: list[ast.expr] = [call for call in calls if called_word(call) in _UPDATE]
-        moments = updates if updates and self._looks_into_parameter(module, base) else []
-        moments += [write.node for write in writes if write.module.function_of(write.node) is function]
+        if self._looks_into_parameter(module, base):
+            writes += self._updates
+        moments = [w.node for w in writes if w.module is module and module.function_of(w.node) is function]
         elsewhere = [write for write in writes if write.node not in moments]
         if not (moments or elsewhere):
             return False
         uses = reachable([view], lambda node: self._passed_on(module, node))
-        is_kept = any(_is_kept(source.parents[use], use) for use in uses)
+        is_kept = any(self._is_kept(module, use) for use in uses)
         if is_kept and _comes_from_outside(module, wholes[-1]):
             if any(getattr(w.module.function_of(w.node), "name", "") != "__init__" for w in elsewhere):
                 return True
@@ -154,11 +164,21 @@ class Views:
         """The writes in place, under each place that what they write to has passed through."""
         found: dict[Place, list[_Write]] = {}
         for module in filter(self._project.belongs_to_paddle, self._project.modules.near(self._family)):
-            for write in _writes_in(module):
+            for write in _writes_in(self._project.names, module):
                 if self._may_be_to_tensor(write):
                     for place in self._origins(module, write.target):
                         found.setdefault(place, []).append(write)
         return found
+
+    @cached_property
+    def _updates(self) -> list[_Write]:
+        """The calls that write to parameters."""
+        return [
+            _Write(module, call, call.func)
+            for module in self._project.modules.near(self._family)
+            for word in sorted(_UPDATE)
+            for call in module.calls_by_name.get(word, ())
+        ]
 
     def _may_be_to_tensor(self, write: _Write) -> bool:
         """Out of sight, `table[key] = x` is taken to fill a dict, unless the key is a number."""
@@ -193,13 +213,15 @@ class Views:
     def _origins(self, module: Module, node: ast.expr) -> list[Place]:
         return reachable([Place(module, node)], self._with_same_memory)
 
-    def _with_same_memory(self, place: Place) -> Iterator[Place]:
+    @memoized
+    def _with_same_memory(self, place: Place) -> list[Place]:
         """One step back, as it was in 2.4."""
         module, node, depth = place
         if isinstance(node, ast.Call) and called_word(node) in _KEEP_MEMORY:
-            yield from (Place(module, operand, depth) for operand in [self._operand(module, node)] if operand)
-        elif not (depth and isinstance(node, ast.expr) and self._is_tensor(module, node)):
-            yield from (p for p in sources(self._project, place) if 0 <= p.depth <= _DEEPEST_NESTING)
+            return [Place(module, operand, depth) for operand in [self._operand(module, node)] if operand]
+        if depth and isinstance(node, ast.expr) and self._is_tensor(module, node):
+            return []
+        return [p for p in sources(self._project, place) if 0 <= p.depth <= _DEEPEST_NESTING]
 
     def _wholes(self, module: Module, node: ast.expr) -> list[ast.expr]:
         """For `x[1:][0]`: itself, `x[1:]` and `x`."""
@@ -217,7 +239,37 @@ class Views:
         return is_read and NOTHING < self._value(module, node) <= TENSORS
 
     def _may_outlive_statement(self, module: Module, view: ast.expr) -> bool:
-        return bool(self._passed_on(module, view)) or _is_kept(module.source.parents[view], view)
+        return bool(self._passed_on(module, view)) or self._is_kept(module, view)
+
+    def _is_kept(self, module: Module, node: ast.expr, room: int = _DEEPEST_CALL) -> bool:
+        """Whether it outlives its variables: as a result, in a field or a container, or in a callee."""
+        match user := module.source.holder(node):
+            case ast.Assign(targets=[ast.Subscript(value=table, slice=key), *_]):
+                return isinstance(literal(key), str) or (
+                    isinstance(table, ast.Name)
+                    and isinstance(assigned_value(module, table), ast.Dict | ast.List)
+                )
+            case ast.Assign(targets=[first, *_]):
+                return isinstance(first, ast.Attribute)
+            case ast.Call() if user.func is not node:
+                return called_word(user) in _COLLECT or (
+                    room > 0 and self._callee_keeps(module, user, node, room)
+                )
+        return isinstance(user, ast.Return | ast.Yield)
+
+    def _callee_keeps(self, module: Module, call: ast.Call, argument: ast.expr, room: int) -> bool:
+        for function in self._project.call_graph.called_functions(module, call):
+            home = function.module
+            assert isinstance(function.node, ast.FunctionDef)
+            for parameter in function.node.args.args:
+                if passed_for(home, parameter, call) is argument:
+                    uses: list[ast.expr] = [*home.scopes.uses.get(parameter, ())]
+                    if any(
+                        self._is_kept(home, u, room - 1)
+                        for u in reachable(uses, partial(self._passed_on, home))
+                    ):
+                        return True
+        return False
 
     def _passed_on(self, module: Module, node: ast.expr) -> list[ast.expr]:
         """The next expressions of its function that have its memory, or hold it."""
@@ -228,8 +280,12 @@ class Views:
                 return [parent] if self._operand(module, parent) is node else []
             case ast.Subscript(value=owner) | ast.ListComp(elt=owner) if owner is node:
                 return [parent]
-            case ast.List() | ast.Tuple() | ast.Dict():
+            case ast.List() | ast.Tuple() | ast.Dict() | ast.BoolOp():
                 return [parent]
+            case ast.IfExp(test=test) if test is not node:
+                return [parent]
+            case ast.comprehension(target=target, iter=given) if given is node:
+                return [use for name in walk(target) for use in module.scopes.uses.get(name, ())]
             case ast.Assign(targets=[target], value=given) | ast.For(target=target, iter=given) if (
                 given is node
             ):
@@ -289,26 +345,36 @@ class Views:
         return self._tensors.may_be_tensor(module, base)
 
 
-def _writes_in(module: Module) -> Iterator[_Write]:
+def _writes_in(names: Names, module: Module) -> Iterator[_Write]:
     for node in module.source.nodes(ast.Subscript):
         if isinstance(node.ctx, ast.Store) and not isinstance(literal(node.slice), str):
             yield _Write(module, node, node.value)
     for word, calls in module.calls_by_name.items():
         if word in _WRITE or (word.endswith("_") and not word.startswith("_") and word not in _ONLY_RESHAPE):
-            yield from (_Write(module, c, c.func.value) for c in calls if isinstance(c.func, ast.Attribute))
+            for call in calls:
+                if not names.callee(module, call) and isinstance(call.func, ast.Attribute):
+                    yield _Write(module, call, call.func.value)
+                elif call.args and (names.callee(module, call) or "").startswith("paddle."):
+                    yield _Write(module, call, call.args[0])
+    for call in module.calls_by_name.get("assign", ()):
+        if names.callee(module, call) == "paddle.assign" and (output := passed_in_sight(call, "x output")):
+            yield _Write(module, call, output)
 
 
 def _writes_by_text(project: Project, module: Module) -> dict[tuple[ast.AST | None, str], list[_Write]]:
     return grouped(
-        _writes_in(module), lambda w: (module.function_of(w.node), module.source.segment(w.target))
+        _writes_in(project.names, module),
+        lambda w: (module.function_of(w.node), module.source.segment(w.target)),
     )
 
 
-def _is_kept(parent: ast.AST, node: ast.expr) -> bool:
-    """Whether it outlives its variables: as a result, in a field, or in a list."""
-    if isinstance(parent, ast.Assign):
-        return parent.value is node and isinstance(parent.targets[0], ast.Attribute)
-    return isinstance(parent, ast.Return | ast.Yield) or called_word(parent) == "append"
+def _taken_apart(module: Module) -> Iterator[tuple[ast.expr, ast.expr]]:
+    """Each loop's variable, and each tuple that is assigned to, with what it gets the items of."""
+    yield from ((loop.target, loop.iter) for loop in module.source.nodes(ast.For))
+    yield from ((loop.target, loop.iter) for loop in module.source.nodes(ast.comprehension))
+    for statement in module.source.nodes(ast.Assign):
+        if isinstance(statement.targets[0], ast.Tuple):
+            yield statement.targets[0], statement.value
 
 
 def _may_have_gradient(module: Module, node: ast.AST) -> bool:

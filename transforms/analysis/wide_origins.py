@@ -46,10 +46,15 @@ class WideOrigins:
             return False
         if self._keeps_float32(module, left):
             return not self._keeps_float32(module, right)
-        if not (self.may_be_wide(module, right) and self._is_on_tensors(module, left, right)):
+        if not self._is_wide_tensor(Place(module, right)):
             return False
-        is_left_wide = self._project.once(WideFloats).value(module, left) <= WIDE
-        return not is_left_wide and self._roots(module, left) != self._roots(module, right)
+        if self._project.once(WideFloats).value(module, left) <= WIDE:
+            return False
+        own, other = self._roots(module, left), self._roots(module, right)
+        if {*map(ast.unparse, own)} == {*map(ast.unparse, other)}:
+            return False
+        is_loaded = any(_is_field_of_batch(module, root) for root in other)
+        return is_loaded or self._is_on_tensors(module, left, right)
 
     def _is_on_tensors(self, module: Module, left: ast.expr, right: ast.expr) -> bool:
         """Two values of unknown origin are numbers, unless a use shows otherwise."""
@@ -71,22 +76,18 @@ class WideOrigins:
         name = self._project.names.callee(module, call)
         return isinstance(call, ast.Call) and name in GAVE_FLOAT32 and not sets_type(call, name)
 
-    def may_be_wide(self, module: Module, node: ast.expr) -> bool:
-        return self._is_wide_tensor(Place(module, node))
-
-    def _roots(self, module: Module, node: ast.expr) -> set[str]:
+    def _roots(self, module: Module, node: ast.expr) -> list[ast.AST]:
         """Where its function gets the type from. The parts of one argument are taken to have one type."""
         function = module.function_of(node)
 
-        def step(place: Place) -> list[Place]:
-            earlier = [] if isinstance(place.node, ast.arg) else self._earlier(place)
-            return [
-                p for p in earlier if isinstance(p.node, ast.arg) or p.module.function_of(p.node) is function
-            ]
+        def is_local(place: Place) -> bool:
+            return isinstance(place.node, ast.arg) or place.module.function_of(place.node) is function
 
-        return {
-            ast.unparse(place.node) for place in reachable([Place(module, node)], step) if not step(place)
-        }
+        def step(place: Place) -> list[Place]:
+            is_root = isinstance(place.node, ast.arg) or _is_field_of_batch(place.module, place.node)
+            return [] if is_root else [*filter(is_local, self._earlier(place))]
+
+        return [place.node for place in reachable([Place(module, node)], step) if not step(place)]
 
     def _is_source(self, place: Place) -> bool:
         module, node, depth = place
@@ -239,3 +240,21 @@ class WideOrigins:
             return word == "float"
         value = self._value(module, node)
         return not value.isdisjoint(UNKNOWN | ARRAY) and not self._earlier_data(place)
+
+
+def _is_field_of_batch(module: Module, node: ast.AST) -> bool:
+    """As `label` in `for image, label in loader`, `batch[1]` in such a loop, and any `batch["label"]`."""
+    if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant):
+        batches = module.scopes.reaching.get(node.value, ()) if isinstance(node.value, ast.Name) else ()
+        return isinstance(node.slice.value, str) or any(_is_field_of_batch(module, b) for b in batches)
+    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+        statement = module.source.statement(node)
+        if isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Tuple):
+            batches = (
+                module.scopes.reaching.get(statement.value, ())
+                if isinstance(statement.value, ast.Name)
+                else ()
+            )
+            return any(isinstance(module.source.statement(batch), ast.For) for batch in batches)
+        return isinstance(statement, ast.For)
+    return False

@@ -33,7 +33,7 @@ def run(rewrite: Rewrite) -> None:
         if rewrite.editor.is_replaced(node):
             continue
         if isinstance(node.op, ast.FloorDiv):
-            if _divides_tensor(rewrite, node, left) and not _is_never_negative(rewrite, node, left):
+            if _divides_tensor(rewrite, node, left) and not _is_never_negative(rewrite, node, left, right):
                 replace_with_helper(rewrite, node, left, right, "floor_divide")
         elif isinstance(node.op, ast.Div):
             if _are_integers_in_graph(rewrite, left, right):
@@ -98,7 +98,8 @@ def _is_promoted(rewrite: Rewrite, left: ast.expr, right: ast.expr) -> bool:
     if isinstance(left, ast.Constant) or isinstance(right, ast.Constant):
         return False
     if module.function_of(left) not in project.once(functions_with_tensors, module):
-        return False
+        if not module.paddle_imports or not NOTHING < shapes_of(rewrite).value(module, left) <= TENSORS:
+            return False
     if _is_visibly_promoted(rewrite, left, right):
         return True
     return project.once(WideOrigins, shapes_of(rewrite)).may_be_wider(module, left, right)
@@ -118,7 +119,9 @@ def _is_visibly_promoted(rewrite: Rewrite, left: ast.expr, right: ast.expr) -> b
     return bool(types.value(module, right) & kinds) and types.value(module, left).isdisjoint(WIDE | ARRAY)
 
 
-def _is_never_negative(rewrite: Rewrite, quotient: ast.AST, left: ast.expr) -> bool:
+def _is_never_negative(rewrite: Rewrite, quotient: ast.AST, left: ast.expr, right: ast.expr) -> bool:
+    if isinstance(assigned_value(rewrite.module, right) or right, ast.UnaryOp):
+        return False
     return _counts(rewrite, left) or is_used_as_size(rewrite.project.names, rewrite.module, quotient)
 
 

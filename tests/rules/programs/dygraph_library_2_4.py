@@ -1,5 +1,6 @@
 """Code for 2.0 to 2.4 whose tensors, types and settings come from out of sight. Recorded on 2.4.2."""
 
+import collections
 import importlib
 
 import numpy as np
@@ -40,6 +41,62 @@ def case_a_quotient_of_a_caller_out_of_sight():
 
 def case_rows_of_a_caller_out_of_sight():
     return hidden(_swap)(floats(2, 2).detach()), hidden(_swap_at)(floats(2, 2).detach(), 2)
+
+
+class _Box:
+    def __init__(self, row):
+        self.row = row
+
+
+def _same(row):
+    return row
+
+
+def case_rows_that_are_kept_elsewhere():
+    table, by_name, queue = paddle.abs(floats(4, 2)).detach(), {}, collections.deque()
+    box, passed = _Box(table[0]), _same(table[1])
+    by_name["row"] = table[2]
+    queue.appendleft(table[3])
+    chosen = table[0] if by_name else None
+    table[:] = 7.0
+    return box.row, passed, by_name["row"], queue[0], chosen
+
+
+def case_rows_of_a_tensor_that_is_taken_apart():
+    table = paddle.abs(floats(2, 2)).detach()
+    rows = [row.detach() for row in table]
+    first, _ = table
+    table[0] = 7.0
+    return rows, first
+
+
+def case_functions_that_write():
+    one, other = paddle.tanh(floats(2, 2)).detach(), paddle.tanh(floats(2, 2)).detach()
+    rows = one[0], other[0]
+    paddle.assign(one + 1, one)
+    paddle.tanh_(other)
+    return rows
+
+
+def _first_row(layer):
+    return layer.weight[0]
+
+
+def case_a_parameter_that_another_function_updates():
+    layer = nn.Linear(2, 1, nn.initializer.Constant(0.5))
+    before, turned = _first_row(layer), layer.weight.T
+    layer.set_state_dict(nn.Linear(2, 1, nn.initializer.Constant(2.0)).state_dict())
+    return before.numpy(), turned.numpy()
+
+
+def case_a_negative_divisor():
+    return paddle.arange(5) // -2
+
+
+def case_two_fields_of_a_batch():
+    fields = [paddle.ones([2, 1]), paddle.to_tensor(np.frombuffer(np.ones(2).tobytes()).reshape(2, 1))]
+    for guess, label in paddle.io.DataLoader(paddle.io.TensorDataset(fields), batch_size=2):
+        return guess * 2 - label
 
 
 class _Samples(paddle.io.Dataset):

@@ -21,7 +21,7 @@ def run(rewrite: Rewrite) -> None:
         return
     axes = Axes(rewrite)
     for result, kinds in axes.inference.results(module).items():
-        axes.keep(result, kinds)
+        axes.keep_on_leaving(result, kinds)
     for member in source.nodes(ast.Attribute):
         keep_for_member(axes, member)
     for subscript in source.nodes(ast.Subscript):
@@ -31,7 +31,7 @@ def run(rewrite: Rewrite) -> None:
     for value in escaping(project, axes.inference, module):
         for part, kinds in axes.inference.leaving(module, value):
             if isinstance(part, _MAY_BE_RESULTS):
-                axes.keep(part, kinds)
+                axes.keep_on_leaving(part, kinds)
     loops: list[ast.For | ast.comprehension] = [*source.nodes(ast.For), *source.nodes(ast.comprehension)]
     for loop in loops:
         axes.keep_if_single(loop.iter)

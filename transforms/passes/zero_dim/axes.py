@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from ...analysis.public_results import PublicResults, assigned_value
 from ...analysis.tensor_origins import TensorOrigins
 from ...analysis.tensor_uses import TensorUses
-from ...analysis.values import ARRAY, NOTHING, Fields, Many, Value
+from ...analysis.values import ARRAY, NOTHING, UNKNOWN, Fields, Many, Value, containers
 from ...analysis.zero_dim.kinds import ELEMENT, ITEM, MAYBE, RESULT, TENSOR, TENSORS, VECTOR
 from ...analysis.zero_dim.operations import ELEMENTWISE
 from ...engine.rewrite import Rewrite
@@ -74,6 +74,11 @@ class Axes:
         """For uses that are meant for several elements, such as a loop: a mere "perhaps" is then a "no"."""
         if not any(isinstance(atom, Fields | Many) or atom in _LARGER for atom in self.value(node)):
             self.keep(node, {RESULT, ELEMENT})
+
+    def keep_on_leaving(self, node: ast.expr, kinds: Value) -> None:
+        """What may be anything, even a container, is a batch whose fields the inference has mixed up."""
+        value = self.inference.value_as_written(self.module, node)
+        self.keep(node, kinds - {ELEMENT, MAYBE} if value >= UNKNOWN and containers(value) else kinds)
 
     def keep(self, node: ast.expr, kinds: Collection[object], is_tensor: bool = False) -> None:
         """`is_tensor` is for a use that takes nothing else."""
