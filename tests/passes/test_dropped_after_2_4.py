@@ -110,6 +110,7 @@ def test_a_number_beside_a_step_gets_a_note():
         "x[:, 0] *= 2\nx[:, 0] = x[:, 0] * 2 + x[:, 1]",
         "with paddle.no_grad():\n    x[:, 0] *= x[:, 1]",
         "def look_up(table, word):\n    return table[word] if word in table else 0",
+        "def find(table, word):\n    return table[word], word.lower(), lambda: word",
         "def column(rows, at=0):\n    return paddle.abs(rows)[:, at].numpy()",
         "def heads(rows, width, count):\n    return rows.reshape([count, width // count])",
         "class Head:\n    def __init__(self, width, count):\n        self.scale = width // count",

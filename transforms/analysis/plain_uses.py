@@ -75,10 +75,8 @@ def _declared_type(parameter: ast.arg) -> str:
 def _untested_uses(module: Module, binding: ast.AST) -> list[ast.Name]:
     """None where the code asks for its type: it can then be of several."""
     uses = module.scopes.uses.get(binding, [])
-    takers = (module.source.parents[use] for use in uses)
-    tests = (
-        called_word(t) for t, use in zip(takers, uses, strict=True) if getattr(t, "args", [])[:1] == [use]
-    )
+    calls = ((module.source.parents[use], use) for use in uses)
+    tests = (called_word(call) for call, use in calls if isinstance(call, ast.Call) and use in call.args[:1])
     return uses if {"isinstance", "is_tensor", "type", "hasattr"}.isdisjoint(tests) else []
 
 
