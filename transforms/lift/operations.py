@@ -13,7 +13,7 @@ from .counterparts import HELPER as HELPER
 STATIC = "paddle.static"
 DROPOUT = "paddle.nn.functional.dropout"
 GLOBAL_VAR = f"{STATIC}.create_global_var"
-NAME_GUARD = "paddle.utils.unique_name.guard"
+NAME_GUARDS = ("paddle.utils.unique_name.guard", f"{HELPER}.name_guard")
 LAYER_HELPER = "paddle.framework.LayerHelper"
 NAME_SCOPE = f"{STATIC}.name_scope"
 LR = "paddle.optimizer.lr"

@@ -7,6 +7,7 @@ from ..analysis.modes import Mode
 from ..analysis.project import Call
 from ..analysis.training import (
     counts_steps,
+    covers_part_of_a_program,
     derives_by_flagged_inputs,
     derives_only_once,
     is_data_parallel,
@@ -128,7 +129,11 @@ RULES = [
         moved(f"core.VarDesc.VarType.{name}", f"paddle.{name.lower().replace('fp', 'float')}")
         for name in _DTYPES.split()
     ),
-    moved("unique_name.guard", "paddle.utils.unique_name.guard"),
+    call(
+        "unique_name.guard",
+        form("fluid_compat.name_guard()", covers_part_of_a_program),
+        "paddle.utils.unique_name.guard",
+    ),
     moved("unique_name.generate", "paddle.utils.unique_name.generate"),
     moved("unique_name.switch", "paddle.utils.unique_name.switch"),
     moved("ParallelExecutor", "fluid_compat.ParallelExecutor", mode=Mode.DRIVER).on_2_4(

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 import paddle
@@ -93,6 +95,26 @@ def set_graph_stop_gradient(variable: Tensor, stop: bool) -> None:
                 if result.stop_gradient and not is_kept and paddle.is_floating_point(result):
                     result.stop_gradient = False
                     cleared.add(result.name)
+
+
+@contextlib.contextmanager
+def name_guard(new_generator: Any = None) -> Iterator[None]:
+    """`unique_name.guard` round a part of a program. The names of weights start again, and no others do.
+
+    2.x makes more temporary variables than 1.x did, and two with one name would overwrite each other.
+    """
+    with paddle.utils.unique_name.guard(new_generator):
+        _skip_taken_names()
+        yield
+    _skip_taken_names()
+
+
+def _skip_taken_names() -> None:
+    counts = paddle.base.unique_name.generator.ids
+    for variable in paddle.static.default_main_program().list_vars():
+        stem, _, number = variable.name.rpartition("_")
+        if number.isdigit() and not (variable.persistable or variable.is_data):
+            counts[stem] = max(counts[stem], int(number) + 1)
 
 
 def operator_input(op: Any, slot: str) -> Any:

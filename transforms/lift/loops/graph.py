@@ -9,12 +9,12 @@ from ...analysis.values import Defined, Instance
 from ...syntax.binder import NOT_LITERAL, literal
 from ...syntax.trees import DEFINITIONS, loads, method_call, read_names, root_name, stores
 from ..effects import Effects
-from ..operations import NAME_GUARD, NAME_SCOPE, STATIC, Kind
+from ..operations import NAME_GUARDS, NAME_SCOPE, STATIC, Kind
 from ..survey import NeedsRunner, Survey
 from .handles import Handles, Input, Listing, Program, Rate, Result, inputs_in
 
 PROGRAM_GUARD = f"{STATIC}.program_guard"
-GUARDS = (PROGRAM_GUARD, NAME_GUARD, NAME_SCOPE)
+GUARDS = (PROGRAM_GUARD, *NAME_GUARDS, NAME_SCOPE)
 _CONTAINERS = (ast.List, ast.Dict, ast.ListComp)
 
 
@@ -35,7 +35,7 @@ class Graph:
         self.declarations: list[ast.Assign] = []
         self.written: dict[ast.stmt, set[str]] = {}
         self._find_statements()
-        name_guards = [g for g in self.guards for item in g.items if survey.calls(module, item, NAME_GUARD)]
+        name_guards = [g for g in self.guards for item in g.items if survey.calls(module, item, *NAME_GUARDS)]
         if not self.statements or name_guards[1:]:
             raise NeedsRunner("the graph is built out of sight, or counts its unnamed layers several times")
         self._adopt_plain_statements()
@@ -60,7 +60,7 @@ class Graph:
         for item in guard.items:
             call, api = item.context_expr, self.survey.called(self.module, item.context_expr)
             assert isinstance(call, ast.Call)
-            if api == NAME_GUARD and (call.args or call.keywords):
+            if api in NAME_GUARDS and (call.args or call.keywords):
                 raise NeedsRunner("this guard gives the parameters a prefix")
             if api == PROGRAM_GUARD:
                 program = self._of(self.survey.arguments(self.module, call)["main_program"])
