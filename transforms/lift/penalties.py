@@ -19,11 +19,12 @@ _DERIVED_TWICE = re.compile(
 
 
 def operations_derived_once(survey: Survey) -> Iterator[tuple[Module, ast.Call]]:
-    """Those that the source shows between the inputs and the targets. The run raises for any other."""
+    """Those that the source shows between inputs and targets, and all that a run would take for an `fc`."""
     for module, call in survey.all_calls(f"{HELPER}.gradients", f"{HELPER}.calc_gradient"):
         given = survey.arguments(module, call)
         inputs = {b for name in loads(given["inputs"]) for b in module.bindings_of(name)}
         steps = sources(survey, module, given["targets"], inputs, through_tensors=True)
+        yield from survey.all_calls("paddle.matmul", f"{HELPER}.matmul", f"{HELPER}.affine_channel")
         for unit in (unit for home, step in steps for unit in survey.reached(home, [step])):
             for node, api in survey.references(unit.module, unit.node):
                 is_cut = not (_DERIVED_TWICE.fullmatch(api) or MADE_WITHOUT_GRADIENT.fullmatch(api))

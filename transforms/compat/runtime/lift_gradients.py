@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import re
 from typing import Any
 
@@ -28,26 +29,32 @@ def nodes_behind(targets: Any, ends: Any) -> dict[Any, list[Any]]:
 
 
 def stopped_nodes() -> set[Any]:
-    """Those of the run's stopped tensors. A node with several results goes on for the other ones."""
-    nodes = (tensor.grad_fn for tensor in current_run().stopped if tensor.stop_gradient)
-    return {node for node in nodes if not re.search("Split|Unstack|Unbind", node.name())}
+    return {tensor.grad_fn for tensor in current_run().stopped if tensor.stop_gradient}
 
 
-def are_reached(targets: Any, tensors: list[Tensor]) -> list[bool]:
-    """Whether each can get a gradient past the stopped tensors, from which it would only get zeros."""
-    if not current_run().stopped:
-        return [True] * len(tensors)
-    nodes = nodes_behind(targets, stopped_nodes())
-    return [tensor.grad_fn in nodes for tensor in tensors]
+def are_stopped(targets: Any, tensors: list[Tensor], gradients: list[Any]) -> list[bool]:
+    """Whether each got its gradient only through stopped tensors, which pass zeros on."""
+    stopped = stopped_nodes()
+    if not stopped:
+        return [False] * len(tensors)
+    splits = {node for node in stopped if re.search("Split|Unstack|Unbind", node.name())}
+    reached, past_splits = nodes_behind(targets, stopped), nodes_behind(targets, stopped - splits)
+
+    def is_stopped(tensor: Tensor, gradient: Any) -> bool:
+        if tensor.grad_fn in reached or tensor.grad_fn not in past_splits:
+            return tensor.grad_fn not in reached
+        return gradient is None or not gradient.numpy().any()  # The other parts of a split may go on.
+
+    return list(map(is_stopped, tensors, gradients))
 
 
 def derive(targets: Any, inputs: Any, *args: Any, **options: Any) -> list[Any]:
     """paddle.grad, which stops at the run's stopped tensors. What it does not reach gets None."""
     if not inputs or all(target.stop_gradient for target in paddle.utils.flatten(targets)):
         return [None] * len(inputs)
-    reached = are_reached(targets, inputs)
     gradients = paddle.grad(targets, inputs, *args, allow_unused=True, **options)
-    return [gradient if is_reached else None for gradient, is_reached in zip(gradients, reached)]
+    stopped = are_stopped(targets, inputs, gradients)
+    return [None if is_stopped else gradient for gradient, is_stopped in zip(gradients, stopped)]
 
 
 def fill_gradients(loss: Tensor, parameters: list[Tensor], is_last: bool) -> None:
@@ -57,9 +64,9 @@ def fill_gradients(loss: Tensor, parameters: list[Tensor], is_last: bool) -> Non
             if gradient is not None:
                 parameter.backward(gradient)
         return
-    reached = are_reached(loss, parameters)
     loss.backward()
-    for parameter in (parameter for parameter, is_reached in zip(parameters, reached) if not is_reached):
+    stopped = are_stopped(loss, parameters, [parameter.grad for parameter in parameters])
+    for parameter in itertools.compress(parameters, stopped):
         parameter.clear_gradient(False)  # With a gradient of zeros, momentum and weight decay would move it.
 
 

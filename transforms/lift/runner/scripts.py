@@ -213,8 +213,7 @@ class Scripts:
         self._late_reads = self._effects.late_reads(repeated) if repeated else []
         for module in (m for m in survey.own_modules if m in eager and m.path in self._homes):
             self._convert(editors(module), in_use, is_shared=module in static)
-        for module, call in set(operations_derived_once(survey)):
-            if module in eager and module.path in self._homes:
+            for call in {call for home, call in operations_derived_once(survey) if home is module}:
                 editors(module).wrap_callee(call, f"{HELPER}.first_order")
         for held in self._left_in_options():
             _refuse_to_run(editors(held.module), held)

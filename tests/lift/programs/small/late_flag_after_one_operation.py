@@ -7,7 +7,9 @@ from weights import batches, fixed, show
 
 def network(x, kept):
     kept += [layers.fc(x, 4, param_attr=fixed(name, 4, 4)) for name in "ab"]
-    return layers.fc(layers.tanh(kept[0]) + kept[1] * 2, 1, param_attr=fixed("c", 4, 1))
+    halves = [layers.split(layers.fc(x, 8, param_attr=fixed(name, 4, 8)), 2) for name in "de"]
+    kept += [*halves[0], halves[1][0]]
+    return layers.fc(layers.tanh(kept[0]) + kept[1] * 2 + layers.sums([*halves[0], *halves[1]]), 1, param_attr=fixed("c", 4, 1))
 
 
 x, y = fluid.data("x", [None, 4]), fluid.data("y", [None, 1])
