@@ -2,7 +2,7 @@ import os
 
 import numpy as np
 import paddle.fluid as fluid
-from given import floats, ints, options
+from given import floats, options
 from paddle.fluid import core, layers
 from paddle.fluid.layer_helper import LayerHelper
 
@@ -89,17 +89,10 @@ def case_types():
     return [int(kind) for kind in types], tests, isinstance(x.desc, core.VarDesc)
 
 
-def network_under_a_guard(words):
-    with fluid.unique_name.guard():
-        vectors = layers.embedding(words, [5, 3])
-        scores = layers.reduce_sum(vectors, 1, keep_dim=True)
-        return layers.reduce_mean(
-            layers.tanh(layers.elementwise_mul(scores, layers.embedding(words, [5, 1])))
-        )
-
-
 def case_a_program_goes_on_after_a_name_guard():
-    loss = network_under_a_guard(ints(3, 1, lengths=[2, 1]))
+    with fluid.unique_name.guard():
+        hidden = layers.fc(floats(3, 4), 4)
+        loss = layers.reduce_mean(layers.square(layers.fc(layers.l2_normalize(hidden, 1), 1)))
     fluid.optimizer.SGD(layers.exponential_decay(1.0, 100, 0.9, staircase=True)).minimize(loss)
     return loss
 
