@@ -206,3 +206,11 @@ def test_a_numpy_number_that_dygraph_took_for_an_integer_gets_a_note(factor, is_
 def test_an_assigned_array_is_no_batch():
     code = f"{HEADER}import numpy as np\nscaled = hidden() * layers.assign(np.ones((3, 1, 1), 'float32'))\n"
     assert "operate_by_row" not in paddle_migrate.migrate_source(code).text
+
+
+@pytest.mark.parametrize(("shape", "differs"), [("[3]", True), ("[1, 3, 1, 1]", False)])
+def test_a_tensor_that_python_hands_on_shows_its_rank(shape, differs):
+    header = "import copy\nimport paddle.fluid as fluid\nimage = fluid.data('image', [None, 3, 8, 3])\n"
+    code = f"gain = fluid.layers.create_parameter({shape}, 'float32')\n"
+    code += "held = copy.copy([gain])[0]\nprint(held * image, fluid.layers.sin(held))\n"
+    assert ("operate_by_row" in helpers_in(code, header)) == differs

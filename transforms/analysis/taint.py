@@ -25,6 +25,7 @@ from .values import (
     elements,
     holds_tensor,
     one,
+    operands,
     tensors,
 )
 
@@ -41,19 +42,34 @@ def is_tainted(project: Project, module: Module, node: ast.expr) -> bool:
 
 
 def may_get_integers(project: Project, module: Module, node: ast.expr) -> bool:
-    """Whether Python's own functions and objects can hand it a tensor that visibly holds integers."""
-    return is_lost(project.value(module, node)) and project.once(_integer_test)(Place(module, node, 1))
+    is_unseen = is_lost(project.value(module, node))
+    return is_unseen and project.once(_handing_test, _is_integer)(Place(module, node, 1))
 
 
-def _integer_test(project: Project) -> Callable[[Place], bool]:
-    def has_integers(value: Value) -> bool:
+def may_get_another_rank(project: Project, module: Module, node: ast.expr, rank: int) -> bool:
+    is_unseen = {tensor.rank for tensor in operands(project.value(module, node))} == {None}
+    return is_unseen and project.once(_handing_test, _has_another_rank, rank)(Place(module, node, 1))
+
+
+def _is_integer(tensor: Tensor) -> bool:
+    return tensor.is_integer
+
+
+def _has_another_rank(rank: int, tensor: Tensor) -> bool:
+    return tensor.rank not in (None, rank) and not tensor.is_single
+
+
+def _handing_test(project: Project, question: Callable[..., bool], *given: object) -> Callable[[Place], bool]:
+    """Whether Python's own functions and objects can hand on a tensor for which the question holds."""
+
+    def holds_one(value: Value) -> bool:
         inner = containers(value)
-        return any(t.is_integer for t in tensors(value)) or bool(inner and has_integers(elements(inner)))
+        return any(question(*given, t) for t in tensors(value)) or bool(inner and holds_one(elements(inner)))
 
-    def gives_integers(place: Place) -> bool:
-        return _keeps_ranks(project, place) and any(map(has_integers, _lost_values(project, place)))
+    def gives_one(place: Place) -> bool:
+        return _keeps_ranks(project, place) and any(map(holds_one, _lost_values(project, place)))
 
-    return reach_test(partial(_picked_from, project), gives_integers)
+    return reach_test(partial(_picked_from, project), gives_one)
 
 
 def may_hide_int32(project: Project, module: Module, node: ast.expr) -> bool:

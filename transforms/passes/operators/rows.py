@@ -6,6 +6,7 @@ from itertools import product
 from ...analysis.arithmetic import same_rank
 from ...analysis.dygraph.objects import assigned_values
 from ...analysis.modules import Module
+from ...analysis.taint import may_get_another_rank
 from ...analysis.values import (
     Tensor,
     elements,
@@ -72,7 +73,14 @@ def may_line_up_rows(operation: Operation) -> bool:
         _are_set_apart(lefts, rights)
         or rewrite.project.origins.has_batches_of_several_ranks(rewrite.module)
         or _reads_entry_of_unknown_rank(operation, lefts + rights)
+        or _is_handed_another_rank(operation)
     )
+
+
+def _is_handed_another_rank(operation: Operation) -> bool:
+    project, module = operation.rewrite.project, operation.rewrite.module
+    sides = (operation.left, rank_of(operation.y)), (operation.right, rank_of(operation.x))
+    return any(may_get_another_rank(project, module, side, rank) for side, rank in sides if rank)
 
 
 def _cut_from(module: Module, node: ast.expr, depth: int = 3) -> tuple[object, int] | None:
