@@ -38,6 +38,7 @@ from .values import (
     Tensor,
     Value,
     constant,
+    containers,
     elements,
     join,
     kind_of,
@@ -168,7 +169,8 @@ class Inference(FixedPoint):
                 if isinstance(key := literal(parent.slice), str):
                     by_key[key] = by_key.get(key, NOTHING) | self._bound_value(module, parent)
                 else:
-                    added.append(self._bound_value(module, parent))
+                    stored = self._bound_value(module, parent)
+                    added.append(elements(containers(stored)) if type(parent.slice) is ast.Slice else stored)
             elif type(parent) is ast.Attribute and parent.attr in ("append", "insert", "extend", "update"):
                 call = module.source.call_of(parent)
                 for value in (self._evaluate(module, last) for last in (call.args[-1:] if call else ())):
@@ -338,12 +340,12 @@ class Inference(FixedPoint):
         return UNKNOWN
 
     def _subscript(self, module: Module, node: ast.Subscript) -> Value:
-        found, containers = [], self._evaluate(module, node.value)
-        if last_word(node.value) == "vars" and containers == UNKNOWN:
+        found, owners = [], self._evaluate(module, node.value)
+        if last_word(node.value) == "vars" and owners == UNKNOWN:
             return _VARIABLE
-        if containers and all(lacks(atom, literal(node.slice)) for atom in containers):
+        if owners and all(lacks(atom, literal(node.slice)) for atom in owners):
             return UNKNOWN  # It is filled out of sight.
-        for atom in containers:
+        for atom in owners:
             if isinstance(atom, Tensor):
                 indices = arithmetic.indices_of(node)
                 result = arithmetic.indexed(atom, indices)

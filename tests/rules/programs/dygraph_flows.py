@@ -115,7 +115,9 @@ def case_unpacking():
     with fluid.dygraph.guard():
         _, *rest = ids(), ids()
         _, labels = zip(*[(1, ids()), (2, ids())])
-        return rest[0] / 2, rest[0][1], labels[0] / 2, {}.get("missing", ids()) / 2
+        replaced = [0, 0]
+        replaced[:] = ids(), ids()
+        return replaced[0] / 2, rest[0] / 2, rest[0][1], labels[0] / 2, {}.get("missing", ids()) / 2
 
 
 def by_table(x):
