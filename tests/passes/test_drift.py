@@ -147,6 +147,10 @@ def migrated(code):
         ("lambda counter: counter.get_feature_names()", "counter.get_feature_names_out().tolist()"),
         ("import matplotlib.pyplot as plt\nplt.cm.get_cmap('jet')", "plt.get_cmap('jet')"),
         ("from matplotlib import cm\ncm.get_cmap('jet')", "matplotlib.pyplot.get_cmap('jet')"),
+        (
+            "def draw():\n    from matplotlib import cm\n    cm.get_cmap('jet')",
+            "def draw():\n    import matplotlib.pyplot\n",
+        ),
         ("import matplotlib.pyplot as plt\nplt.style.use('seaborn-dark')", "'seaborn-v0_8-dark'"),
         ("import matplotlib.pyplot as plt\nplt.figure().gca(projection=p)", ".add_subplot(projection=p)"),
         ("from sklearn.externals import joblib\njoblib.dump(a, b)", "\nimport joblib\njoblib.dump"),

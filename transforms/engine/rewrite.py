@@ -38,7 +38,7 @@ class Rewrite:
     # Names that came from an import of 1.x and must stay bound
     kept_names: set[ast.AST] = field(default_factory=set)
     # Modules other than Paddle whose import is already queued
-    added_imports: set[str] = field(default_factory=set)
+    added_imports: set[tuple[str, ast.stmt]] = field(default_factory=set)
     remarks: list[tuple[Literal["todo", "note"], ast.AST, str, str | None]] = field(default_factory=list)
 
     def __post_init__(self) -> None:

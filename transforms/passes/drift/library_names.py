@@ -44,11 +44,25 @@ def calls_of(rewrite: Rewrite, *names: str) -> Iterator[ast.Call]:
 
 
 def add_import(rewrite: Rewrite, dotted: str, site: ast.expr) -> None:
-    """Imports a module at the top, unless that is done before the site."""
+    """Imports a module at the top, or where the code loads its library. Not if that is done already."""
     tree = rewrite.source.tree
     earlier = (s for s in tree.body if isinstance(s, ast.Import) and s.lineno < site.lineno)
     present = (alias.name for statement in earlier for alias in statement.names if not alias.asname)
-    if dotted not in rewrite.added_imports and dotted not in present:
-        rewrite.added_imports.add(dotted)
-        first = next(s for s in after_docstring(tree) if getattr(s, "module", None) != "__future__")
-        rewrite.editor.insert_before(first, lambda: [f"import {dotted}"])
+    first = next(s for s in after_docstring(tree) if getattr(s, "module", None) != "__future__")
+    for place in [] if dotted in present else _late_imports(rewrite, dotted, site) or [first]:
+        if (dotted, place) not in rewrite.added_imports:
+            rewrite.added_imports.add((dotted, place))
+            rewrite.editor.insert_before(place, lambda: [f"import {dotted}"])
+
+
+def _late_imports(rewrite: Rewrite, dotted: str, site: ast.expr) -> list[ast.stmt]:
+    """Those that the site relies on, if only functions or branches import the library: it may be missing."""
+    package = dotted.partition(".")[0]
+    own = [
+        statement
+        for statement in rewrite.module.import_statements
+        if (getattr(statement, "module", None) or statement.names[0].name).partition(".")[0] == package
+    ]
+    if any(rewrite.source.parents[statement] is rewrite.source.tree for statement in own):
+        return []
+    return [origin for origin in rewrite.project.names.origins(rewrite.module, site) if origin in own]
