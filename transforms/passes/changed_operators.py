@@ -111,7 +111,7 @@ def _is_visibly_promoted(rewrite: Rewrite, left: ast.expr, right: ast.expr) -> b
     # Beside an array, what is out of sight is taken for an array too.
     if NOTHING < value <= TENSORS and other & (TENSORS | ARRAY):
         kinds: Value = WIDE
-    elif value & (TENSORS | UNKNOWN) and other & (TENSORS | UNKNOWN):
+    elif value & (TENSORS | UNKNOWN) and origins_of(rewrite).may_be_tensor(module, right):
         kinds = one(WIDE_TENSOR)
     else:
         return False
