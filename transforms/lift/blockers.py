@@ -185,7 +185,8 @@ def _why_not_call(survey: Survey, module: Module, call: ast.Call) -> str | None:
         is_lazy = any(base.node.name == "LazyLayer" for base in graph.bases(owner))
         is_layer = "paddle.nn.Layer" in graph.outside_bases(owner) and not (api or is_lazy)
         return f"`{owner.node.name}` {_DYGRAPH_LAYER}" if is_layer else None
-    if not _is_out_of_sight(survey, module, call):
+    is_imported = isinstance(symbol, Definition) and isinstance(symbol.binding, ast.alias)
+    if not (is_imported or _is_out_of_sight(survey, module, call, api)):
         return None
     atoms = (atom for value in argument_values(call) for atom in survey.value(module, value))
     if any(is_program(atom) or getattr(atom, "api", "") in EXECUTORS for atom in atoms):
@@ -194,11 +195,8 @@ def _why_not_call(survey: Survey, module: Module, call: ast.Call) -> str | None:
     return reason if survey.takes_tensors(module, call) else None
 
 
-def _is_out_of_sight(survey: Survey, module: Module, call: ast.Call) -> bool:
+def _is_out_of_sight(survey: Survey, module: Module, call: ast.Call, api: str) -> bool:
     """Whether it runs code that is out of sight: another package's, or that of an object which one made."""
-    symbol, api = survey.names.resolve(module, call.func), survey.called(module, call)
-    if isinstance(symbol, Definition) and isinstance(symbol.binding, ast.alias):
-        return True
     if api or not isinstance(call.func, ast.Attribute) or not survey.uses_other_packages:
         return is_foreign(api)
     makers = survey.makers(module, call.func.value) if survey.takes_tensors(module, call) else ()

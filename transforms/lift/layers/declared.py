@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from ...analysis.dygraph.objects import assigned_values
-from ...analysis.modules import reachable
+from ...analysis.modules import Module, reachable
 from ...analysis.names import Definition
 from ...analysis.values import is_number
 from ...engine.activations import ACTIVATIONS
@@ -48,22 +48,19 @@ def check_together(survey: Survey, roots: Sequence[LayerPlan]) -> None:
         ranks = [(name, shape and len(shape)) for name, shape in plan.inputs.items()]
         text = ranks, [*plan.needed_sizes], [ast.dump(plan.stated.get(p) or p) for p in parts]
         is_known = all(call in calls for _, call in survey.call_graph.calls_of(plan.function))
-        if texts.setdefault(plan.function, text) != text or not is_known or _is_handed_on(survey, plan):
+        if texts.setdefault(plan.function, text) != text or not is_known:
             raise NotDeclarable
+        name, builder = plan.function.name, Definition(plan.module, plan.function)
         for module in survey.own_modules:
-            if class_name(plan.function.name) in module.scopes.all_names() - {plan.function.name}:
+            is_taken = class_name(name) in module.scopes.all_names() - {name}
+            if is_taken or _is_handed_on(survey, module, builder, name):
                 raise NotDeclarable
 
 
-def _is_handed_on(survey: Survey, plan: LayerPlan) -> bool:
-    assert plan.function
-    for module in survey.own_modules:
-        names = (node for node in module.source.nodes(ast.Name) if node.id == plan.function.name)
-        for node in (*names, *module.attributes.get(plan.function.name, ())):
-            is_ours = Definition(plan.module, plan.function) in survey.names.candidates(module, node)
-            if is_ours and not module.source.call_of(node):
-                return True
-    return False
+def _is_handed_on(survey: Survey, module: Module, builder: Definition, name: str) -> bool:
+    names = (node for node in module.source.nodes(ast.Name) if node.id == name)
+    bare = (node for node in (*names, *module.attributes_named(name)) if not module.source.call_of(node))
+    return any(builder in survey.names.candidates(module, node) for node in bare)
 
 
 def _plain_parameters(plan: LayerPlan) -> list[str]:
