@@ -97,12 +97,26 @@ def _is_promoted(rewrite: Rewrite, left: ast.expr, right: ast.expr) -> bool:
     project, module = rewrite.project, rewrite.module
     if isinstance(left, ast.Constant) or isinstance(right, ast.Constant):
         return False
+    if _is_written_into_tensor(rewrite, rewrite.source.parents[left]):
+        return False
     if module.function_of(left) not in project.once(functions_with_tensors, module):
         if not module.paddle_imports or not NOTHING < shapes_of(rewrite).value(module, left) <= TENSORS:
             return False
     if _is_visibly_promoted(rewrite, left, right):
         return True
     return project.once(WideOrigins, shapes_of(rewrite)).may_be_wider(module, left, right)
+
+
+def _is_written_into_tensor(rewrite: Rewrite, operation: ast.AST) -> bool:
+    """The result then takes that tensor's type."""
+    match operation if isinstance(operation, ast.AugAssign) else rewrite.source.parents[operation]:
+        case (
+            ast.AugAssign(target=ast.Subscript(value=whole))
+            | ast.Assign(targets=[ast.Subscript(value=whole)])
+        ):
+            is_tensor = NOTHING < shapes_of(rewrite).value(rewrite.module, whole) <= TENSORS
+            return is_tensor or rewrite.project.once(TensorUses).shows_tensor(rewrite.module, whole)
+    return False
 
 
 def _is_visibly_promoted(rewrite: Rewrite, left: ast.expr, right: ast.expr) -> bool:

@@ -128,6 +128,14 @@ def case_the_labels_of_a_loss_out_of_sight():
     return hidden(_weighted_error)(floats(3), floats(3, dtype="float64"), floats(3, dtype="float64"))
 
 
+def case_a_column_scaled_by_data_of_an_unknown_type():
+    table, scale = paddle.tanh(floats(2, 2)), paddle.to_tensor(hidden(np.full(2, 2.0, "float32")))
+    table[:, 0] *= scale * paddle.tanh(floats(2))
+    sums = paddle.zeros([2, 2])
+    sums[:, 1] += paddle.to_tensor(hidden(np.ones(2)))
+    return table, sums
+
+
 def case_data_of_an_unknown_type():
     return floats(2) * paddle.to_tensor(hidden(np.ones(2)))
 
