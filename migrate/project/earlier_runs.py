@@ -24,6 +24,7 @@ from .helpers_of_0_1 import Users
 from .provenance import Provenance
 from .releases import Releases, as_migrated, held
 from .sources import SourceFile, source_of, texts_of, with_comment
+from .stages import without_python
 from .store import Basis
 
 # What to apply to a file's original, and the release that is stated for it
@@ -88,7 +89,7 @@ class EarlierRuns:
             stated = (
                 replace(stated, is_migrated=True) if stated and stated.is_chosen else as_migrated(release)
             )
-        return past.selection, stated
+        return without_python(past.selection) if past.has_had(path, "python") else past.selection, stated
 
     def release_of(self, path: Path) -> Release | None:
         """The one that this run or an earlier one has taken its original for."""

@@ -39,6 +39,7 @@ from .remainder import Remainder
 from .settings import Settings
 from .signing import Signing, sign_of_release
 from .sources import source_of, texts_of
+from .stages import without_python
 from .store import digest
 from .surroundings import is_distributed_from, rough_text
 from .workers import Progress, migrate_tree
@@ -160,6 +161,7 @@ class Planner:
             selection, stated = self.settings.selection, self._releases.stated(path)
             if reading and name in self._file_of:
                 selection, stated = reading(path)
+            selection = without_python(selection) if path in self._elsewhere.files else selection
             root = self._root(name) if name in taken else None
             files.append(File(name, text, root, selection, self._options, stated))
         return migrate_tree(files, to, self._table, self.settings.jobs, progress)

@@ -53,6 +53,15 @@ class Provenance:
         earlier = self.stages[path].selection.earlier if path in self.stages else ()
         return [*earlier, self.selection] if is_taken else [*earlier]
 
+    def has_had(self, path: Path, name: str) -> bool:
+        """Whether it is the unedited result of a run that had this pass."""
+        is_result = path in self.lineages and path not in self.old_code and not self.is_by_0_1(path)
+        return (
+            is_result
+            and not self.is_edited(path)
+            and any(s.wants(name) for s in self.selections(path, False))
+        )
+
     def families_of(
         self, paths: Collection[Path], others: Mapping[Path, SourceFile] = {}
     ) -> list[frozenset[Path]]:

@@ -1,10 +1,9 @@
 """Decides which sign each file has after a run."""
 
-import os
 from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 
-from ..transforms import TODO_MARK, Release, Selection
+from ..transforms import TODO_MARK, Release, Selection, module_of
 from .provenance import Provenance
 from .remainder import Remainder
 from .signs import Sign, places_of
@@ -63,6 +62,8 @@ def sign_of_release(file: SourceFile, release: Release | None, helpers: Collecti
     """What is left under a TODO looks like code for 2.4, unless the file imports a helper module."""
     is_left = b"paddle.fluid" in file.content and file.names_fluid and not file.imports_fluid
     is_ignored = file.has_ignore_comment and TODO_MARK.encode() not in file.content
-    has_helpers = any(os.fsencode(helper.stem) in file.content for helper in helpers)
-    is_needed = is_left and not (is_ignored or has_helpers)
-    return Sign(release) if is_needed and release not in (None, "2.6") else None
+    if not is_left or is_ignored or release in (None, "2.6"):
+        return None
+    imported = (name for text in file.texts.values() for name in module_of(text).imported_names)
+    helper_names = {helper.stem for helper in helpers}
+    return Sign(release) if helper_names.isdisjoint(name.rpartition(".")[2] for name in imported) else None

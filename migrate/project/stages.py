@@ -88,3 +88,8 @@ def sign_of_stages(result: SourceFile, stages: Sequence[Selection]) -> Sign | No
     """For a file that a later stage must start again from its original."""
     lacking = tuple(name for name in _AFTER_CALLS if not any(stage.wants(name) for stage in stages))
     return Sign(lacking=lacking) if lacking or (Selection() not in stages and result.names_fluid) else None
+
+
+def without_python(selection: Selection) -> Selection:
+    """For a result. That pass goes by a whole program, and decides otherwise while a part is out of sight."""
+    return replace(selection, ignore=(*selection.ignore, "python"))

@@ -204,7 +204,8 @@ class Store:
         copy = self.copy_path(name, digest(content))
         if not (self.folder / ".gitignore").exists():
             write_atomically(self.folder / ".gitignore", b"*\n")
-        if content is not None:
+        # A result that differs from the original only by its sign has the same name, and must not replace it.
+        if content is not None and not (content != unsigned(content) and copy.exists()):
             make_folder(self.folder / "originals")
             make_folder(copy.parent, like=(self.root / name).parent)
             write_atomically(copy, content, like=self.root / name)

@@ -163,7 +163,7 @@ class _Undo:
         while left and (self._force or left[-1].after == wanted):
             last_undone = left.pop()
             wanted = last_undone.before
-        if last_undone and wanted != digest(content):
+        if last_undone and content != last_undone.replaced():
             self._restore(path, content, last_undone)
         if left:
             (self._missing if content is None else self._edited).append(path)

@@ -142,3 +142,13 @@ def test_a_finished_file_is_not_taken_for_python_2_again_beside_such_code(tree, 
     if "clone" in how:
         shutil.rmtree(".paddle-migrate")
     assert plan("net.py").diff() == ""
+
+
+@pytest.mark.parametrize("is_clone", [False, True])
+def test_a_finished_file_does_not_miss_what_the_code_that_waits_does(tree, is_clone):
+    net = f"{FLUID}import logging, setup\nlog.addHandler(h)\nfluid.DistributeTranspiler()\n"
+    tree({"net.py": net, "setup.py": f"{FLUID}import logging\nlogging.basicConfig()\n"})
+    plan("net.py").apply()
+    if is_clone:
+        shutil.rmtree(".paddle-migrate")
+    assert plan("net.py").diff() == ""

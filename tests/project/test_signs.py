@@ -229,3 +229,15 @@ def test_from_on_a_whole_folder_leaves_a_program_that_is_finished(tree, cli, sna
     for run in (cli(".", "--from", "2.3"), cli(".", "--from", "2.3", "--check")):
         assert (run.status, "one/half.py: was migrated as code for Paddle 1.7" in run.err) == (0, True)
     assert (snapshot(folder / "one"), Path("two/half.py").read_text()) == (finished, FILES["half.py"])
+
+
+def test_undo_takes_the_sign_from_a_file_that_came_out_as_its_original(tree, cli, snapshot):
+    main = "from paddle import fluid\nimport net, ratio\nratio.ratio(net.ids(x), net.ids(x))\n"
+    before = snapshot(
+        folder := tree({**FILES, "ratio.py": "def ratio(a, b):\n    return a / b\n", "main.py": main})
+    )
+    cli("ratio.py", "--select", "operators")
+    tree({"main.py": main.replace("net.ids(x)", "1.5")})
+    cli("ratio.py")
+    assert Path("ratio.py").read_text().count("a / b  # paddle-migrate") == 1
+    assert (cli("undo", ".").status, snapshot(folder)["ratio.py"]) == (0, before["ratio.py"])
