@@ -214,3 +214,16 @@ def test_a_tensor_that_python_hands_on_shows_its_rank(shape, differs):
     code = f"gain = fluid.layers.create_parameter({shape}, 'float32')\n"
     code += "held = copy.copy([gain])[0]\nprint(held * image, fluid.layers.sin(held))\n"
     assert ("operate_by_row" in helpers_in(code, header)) == differs
+
+
+@pytest.mark.parametrize(
+    ("code", "helper"),
+    [
+        ("fluid.optimizer.Momentum(0.1, 0.9, regularization=fluid.regularizer.L2Decay(0.1))\n"
+         "fetches = [name for name in hidden() if name.endswith('GRAD')]", "Momentum"),
+        ("spread = fluid.CompiledProgram(hidden()).with_data_parallel", "CompiledProgram"),
+        ("hidden().set_lod([[0, 2]])\nprint(layers.reduce_sum(row, 1))", "reduce_sequences"),
+    ],
+)  # fmt: skip
+def test_an_indirect_sign_of_gradients_devices_or_sequences_counts(code, helper):
+    assert helper in helpers_in(code)

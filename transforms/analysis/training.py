@@ -17,7 +17,6 @@ _USES_ARRAYS = re.compile(
 )
 _SHAPES_BATCHES = re.compile(r"DataFeeder|DataLoader|PyReader|py_reader|DatasetFactory")
 _DECLARES_INPUTS = re.compile(r"data|read")
-_SPREADING = {"with_data_parallel", "ParallelExecutor"}
 _MAKES_GRADIENTS = {
     f"{FLUID}.{name}" for name in ("gradients", "backward.append_backward", "backward.calc_gradient")
 }
@@ -37,7 +36,7 @@ def may_fetch_gradients(project: Project, modules: list[Module]) -> bool:
     words = project.words_near(modules[0])
     calls = method_calls(modules, "minimize", "backward")
     return (
-        any("@GRAD" in text for text in words.strings)
+        any("@GRAD" in text or text == "GRAD" for text in words.strings)
         or not words.names.isdisjoint({"grad_name", "grad_var_name", "grad_var_suffix"})
         or not _MAKES_GRADIENTS.isdisjoint(project.apis_near(modules[0]))
         or any(
@@ -115,7 +114,8 @@ def builds_graphs_on_2_4(project: Project, module: Module) -> bool:
 
 def is_data_parallel(project: Project, module: Module) -> bool:
     """Whether a step may take one batch for each of several devices."""
-    return not project.words_near(module).called.isdisjoint(_SPREADING)
+    words = project.words_near(module)
+    return "with_data_parallel" in words.attributes or "ParallelExecutor" in words.called
 
 
 def knows_of_trainers(project: Project, module: Module) -> bool:
@@ -150,7 +150,7 @@ def needs_own_executor(project: Project, companions: list[Module]) -> bool:
     return (
         not project.modules_with_lod.isdisjoint(modules)
         or any(map(_USES_ARRAYS.search, apis))
-        or not words.called.isdisjoint(_SPREADING)
+        or is_data_parallel(project, modules[0])
         or any(_takes_any_type(call) for call in project.calls(modules, f"{FLUID}.layers.data"))
         # Its sparse update depends on the executor's place.
         or (f"{FLUID}.optimizer.Adam" in apis and _has_sparse_gradients(project, modules))

@@ -25,7 +25,7 @@ def _programs_of_2(rewrite: Rewrite) -> None:
     """Code for 2.0 to 2.4 took data-parallel programs from `paddle.static`, where 2.6 no longer has them."""
     project, module = rewrite.project, rewrite.module
     calls = [call for name in ("CompiledProgram", "Executor") for call in module.calls_by_name.get(name, ())]
-    if not calls or "with_data_parallel" not in project.words_near(module).called:
+    if not calls or "with_data_parallel" not in project.words_near(module).attributes:
         return
     if project.versions.with_helpers(project.modules.family[module]):
         return  # An earlier run has decided which of them need the helpers.
