@@ -180,7 +180,7 @@ class Notebook:
             if not cell.is_python:
                 carried += new.replace(old, "", 1)
             elif carried + new != old:
-                lines = split_lines(self._magics.unmasked(carried + new).removesuffix("\n"))
+                lines = split_lines(re.sub(r"\r?\n\Z", "", self._magics.unmasked(carried + new)))
                 if _BEFORE_PYTHON.match(cell.source):
                     lines.insert(0, lines.pop(next(i for i, x in enumerate(lines) if x.startswith("%%"))))
                 carried = ""
