@@ -416,7 +416,7 @@ def test_a_script_of_an_odd_name_that_cannot_be_taken_is_reported(tree, cli, nam
 
 
 def test_a_cell_with_windows_line_ends_gains_no_stray_carriage_return(tree, cli):
-    cells = "import os\r\nimport paddle.fluid as fluid", "fluid.layers.relu(fluid.data('x', [2]))"
+    cells = "import paddle.fluid as fluid\r\nimport sys", "fluid.layers.relu(fluid.data('x', [2]))"
     path = tree({"net.ipynb": notebook(*cells)}) / "net.ipynb"
     assert cli(".").status == 0
     assert cells_of(path)[0].endswith("\r\npaddle.enable_static()")

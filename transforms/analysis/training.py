@@ -76,6 +76,8 @@ def covers_part_of_a_program(guard: Call) -> bool:
     block = source.statement(guard.node)
     if not isinstance(block, ast.With) or project.modes.may_be_eager(module, guard.node):
         return False
+    if _is_entered_again(module, guard.node):
+        return True
     inside = set(walk(block))
     if any(map(_is_program_guard, inside)):
         return False
@@ -87,6 +89,25 @@ def covers_part_of_a_program(guard: Call) -> bool:
     return any(_adds_operators(project, module, node) for node in others) or any(
         update.node not in inside for update in updates
     )
+
+
+def _is_entered_again(module: Module, guard: ast.Call) -> bool:
+    """Whether the program that the guard stands in has a second `program_guard` in the same function."""
+    source, function = module.source, module.function_of(guard)
+    entries = [
+        c
+        for c in module.calls_by_name.get("program_guard", ())
+        if c.args and module.function_of(c) is function
+    ]
+    around = {entry for entry in source.contexts(guard) if source.start(entry) < source.start(guard)}
+    programs = [(entry in around, _holders(module, entry.args[0])) for entry in entries]
+    return any(
+        own == other for is_own, own in programs if is_own for is_around, other in programs if not is_around
+    )
+
+
+def _holders(module: Module, program: ast.expr) -> object:
+    return module.scopes.reaching.get(program) if isinstance(program, ast.Name) else ast.dump(program)
 
 
 def _is_program_guard(node: ast.AST) -> bool:

@@ -177,3 +177,12 @@ def case_no_places_without_a_card():
         return len(fluid.cuda_places())
     except AssertionError as error:
         return "CUDA" in str(error)
+
+
+def case_a_program_is_entered_again_under_a_new_name_guard():
+    main, x = fluid.default_main_program(), fluid.data("x", [None, 3])
+    with fluid.program_guard(main), fluid.unique_name.guard():
+        first = fluid.layers.mean(x)
+    with fluid.program_guard(main), fluid.unique_name.guard():
+        second = fluid.layers.reduce_max(x)
+    return first, second
