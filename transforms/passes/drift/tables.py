@@ -6,15 +6,15 @@ from functools import partial
 
 from ...analysis.dygraph.lineage import Place, origins
 from ...analysis.dygraph.objects import MethodCall, as_method_call, method_calls, per_program
-from ...analysis.modules import Module
+from ...analysis.modules import Module, reachable
 from ...analysis.project import Project
 from ...analysis.python2 import defines
 from ...analysis.vocabulary import names_in
 from ...engine.call_edits import add_keywords, drop_argument, method_to_helper, rename_keywords, rename_method
 from ...engine.rewrite import Rewrite
 from ...syntax.binder import argument_values, keyword_value, literal, passed
-from ...syntax.code import Code, is_effect_free
-from ...syntax.source import called_word, last_word, walk
+from ...syntax.code import Code, is_effect_free, literal_code
+from ...syntax.source import called_word, last_word
 from .dates import update_dates
 from .library_names import calls_of
 
@@ -132,7 +132,7 @@ def _without_text(rewrite: Rewrite, call: MethodCall) -> None:
     groups = as_method_call(call.module, call.receiver, "groupby", "resample")
     table = groups.receiver if groups else call.receiver
     if not keyword_value(call.node, "numeric_only") and _is_table(rewrite.project, call.module, table):
-        name = call.method.attr.join([rewrite.source.quote_at(call.node)] * 2)
+        name = literal_code(call.method.attr, rewrite.source.quote_at(call.node)).text
         method_to_helper(rewrite, call, "of_numbers", name)
 
 
@@ -161,6 +161,8 @@ def _functions(rewrite: Rewrite) -> None:
             rewrite.editor.replace(by_blanks, lambda: Code('r"\\s+"'))
     for call in calls_of(rewrite, "pandas.concat"):
         _by_keyword(rewrite, call, "/ axis join")
+    for call in calls_of(rewrite, "pandas.pivot"):
+        _by_keyword(rewrite, call, f"/ {_ONLY_BY_KEYWORD['pivot']}")
     for call in calls_of(rewrite, "pandas.get_dummies"):
         is_old = rewrite.project.versions.of(rewrite.module).release != "2.6"
         if is_old and not keyword_value(call, "dtype"):  # Since pandas 2 it gives bool.
@@ -172,10 +174,23 @@ def _functions(rewrite: Rewrite) -> None:
 def _is_of_pandas(rewrite: Rewrite, call: MethodCall) -> bool:
     match call.method.attr:
         case "split" | "rsplit":
-            return last_word(call.receiver) == "str"
+            return _is_text_of_column(call.receiver)
         case "any" | "drop":
             return _is_table(rewrite.project, call.module, call.receiver)
+    # A function, a method called on its class, and a method of an index have other parameters.
+    name = rewrite.project.names.external(call.module, call.method) or ""
+    if name.startswith("pandas.") or _is_index(call.receiver):
+        return False
     return not defines(rewrite.project.modules.near(call.module), call.method.attr)
+
+
+def _is_index(node: ast.expr) -> bool:
+    return isinstance(node, ast.Attribute) and node.attr in ("index", "columns")
+
+
+def _is_text_of_column(node: ast.expr) -> bool:
+    """`column.str`, but not Python's `str`, nor a variable or an own field of that name."""
+    return isinstance(node, ast.Attribute) and node.attr == "str" and last_word(node.value) != "self"
 
 
 def _by_keyword(rewrite: Rewrite, call: ast.Call, parameters: str) -> None:
@@ -200,23 +215,30 @@ def _as_list(rewrite: Rewrite, columns: ast.expr) -> None:
 def _pattern(rewrite: Rewrite, call: MethodCall) -> None:
     """Until pandas 2, `column.str.replace` took any text but a single character for a regular expression."""
     pattern = passed(call.node, ["pat"], "pat")
-    if pattern and last_word(call.receiver) == "str" and not keyword_value(call.node, "regex"):
-        text = literal(pattern)
-        is_plain = isinstance(text, str) and (len(text) == 1 or not _SPECIAL.search(text))
-        if not is_plain and rewrite.project.versions.of(call.module).release != "2.6":
+    if not pattern or not _is_text_of_column(call.receiver) or keyword_value(call.node, "regex"):
+        return
+    if isinstance(pattern, ast.Starred) or rewrite.project.versions.of(call.module).release == "2.6":
+        return
+    if isinstance(text := literal(pattern), str):
+        if len(text) > 1 and _SPECIAL.search(text):
             add_keywords(rewrite, call.node, regex="True")
+    elif isinstance(pattern, ast.Name | ast.Attribute | ast.Subscript) and is_effect_free(pattern):
+        # `str` lets a compiled pattern count as a long one.
+        add_keywords(rewrite, call.node, regex=f"len(str({rewrite.source.segment(pattern)})) > 1")
+    else:
+        add_keywords(rewrite, call.node, regex="True")
 
 
 def _spreads_of_a_sample(rewrite: Rewrite, call: MethodCall) -> None:
     """Until pandas 3, `agg(np.std)` meant its own "std", which divides by one less."""
-    for node in (part for value in argument_values(call.node) for part in walk(value)):
-        is_listed = not isinstance(rewrite.source.parents[node], ast.Call) or node in argument_values(
-            call.node
-        )
-        if isinstance(node, ast.Attribute) and node.attr in ("std", "var") and is_listed:
+    for node in reachable(argument_values(call.node), _listed_in):
+        if isinstance(node, ast.Attribute) and node.attr in ("std", "var"):
             if rewrite.project.names.external(call.module, node) == f"numpy.{node.attr}":
-                quote = rewrite.source.quote_at(node)
-                rewrite.editor.replace(node, partial(Code, quote + node.attr + quote))
+                rewrite.editor.replace(node, partial(literal_code, node.attr, rewrite.source.quote_at(node)))
+
+
+def _listed_in(node: ast.expr) -> list[ast.expr]:
+    return node.values if isinstance(node, ast.Dict) else getattr(node, "elts", [])
 
 
 def _fill_method(rewrite: Rewrite, call: MethodCall) -> None:
