@@ -156,6 +156,15 @@ def test_a_module_of_another_framework_changes_only_if_it_is_handed_a_tensor(tre
     assert ("fluid_compat.divide" in (folder / "other.py").read_text()) == is_changed
 
 
+@pytest.mark.parametrize(
+    ("base", "keep"), [("torch.nn.Module", "keep_one_dimension"), ("fluid.dygraph.Layer", "atleast_1d")]
+)
+def test_only_the_parameters_of_paddles_layers_go_straight_to_paddle(base, keep):
+    code = f"import torch\nimport paddle.fluid as fluid\nclass Net({base}): pass\n"
+    code += "with fluid.dygraph.guard():\n    for weight in Net().parameters():\n        print(weight[0])\n"
+    assert f"{keep}(weight[0])" in paddle_migrate.migrate_source(code).text
+
+
 def test_a_layer_can_have_a_method_that_builds_a_graph():
     code = """
         class Module(fluid.dygraph.Layer):

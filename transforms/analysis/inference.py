@@ -407,7 +407,10 @@ class Inference(FixedPoint):
             if method.attr == "create_parameter" and not self._call_graph.targets(module, method):
                 return self._parameter_made_by(module, call)
             if method.attr in _GIVE_PARAMETERS and self._field(receiver, method.attr) == UNKNOWN:
-                return _GIVE_PARAMETERS[method.attr]
+                # The base class of another library may be built on Paddle, or be PyTorch's.
+                bases = self._call_graph.outside_bases(receiver)
+                is_paddles = any((base or "").startswith("paddle.") for base in bases)
+                return _GIVE_PARAMETERS[method.attr] | (NOTHING if is_paddles else UNKNOWN)
             return self._result(module, call, self._field(receiver, method.attr))
         if method.attr in _MAKE_VARIABLES and receiver not in ARRAY and call.args:
             return _VARIABLE
