@@ -16,7 +16,6 @@ from ..values import (
     UNKNOWN,
     Api,
     Atom,
-    Fields,
     Instance,
     Many,
     Value,
@@ -203,8 +202,6 @@ class ZeroDimInference(Inference):
             given = join(self._evaluate(module, value) for value in call.args)
             found = given | elements(containers(given))
             return found - containers(given) if found & ZERO_DIM else None
-        if name == "builtins.zip" and call.args and isinstance(call.args[0], ast.Starred):
-            return _columns(elements(self._evaluate(module, call.args[0].value)))
         if name == "functools.partial" and call.args:
             return self._evaluate(module, call.args[0]) | UNKNOWN
         if name is not None:
@@ -309,13 +306,6 @@ class ZeroDimArrays(ZeroDimInference):
             is_tensor = method.attr == "numpy"
             return frozenset(RESULT if atom == RESULT_IF_TENSOR and is_tensor else atom for atom in receiver)
         return super()._method(module, call, method)
-
-
-def _columns(rows: Value) -> Value | None:
-    """What `zip(*rows)` gives, where the fields of the rows are in sight."""
-    tuples = [row for row in rows if isinstance(row, Fields)]
-    columns = (Fields(tuple((at, one(Many(item))) for at, item in row.items)) for row in tuples)
-    return frozenset(columns) | (UNKNOWN if len(tuples) < len(rows) else NOTHING) if tuples else None
 
 
 def _is_differentiated(module: Module, binding: Binding) -> bool:

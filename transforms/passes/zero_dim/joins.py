@@ -67,7 +67,7 @@ def _written_items(axes: Axes, joined: ast.expr) -> list[ast.expr]:
 
 
 def _single_items(axes: Axes, call: ast.Call, value: Value, written: list[ast.expr]) -> Value:
-    """The kinds of items that get an axis at the join itaxes."""
+    """The kinds of items that get an axis at the join itself."""
     callee = axes.callee(call)
     if callee not in _AXES_OF_SINGLES:
         return frozenset([RESULT, ELEMENT])
