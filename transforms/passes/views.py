@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from ..analysis.modules import Module
-from ..analysis.views import Views
+from ..analysis.views.copies import Copies
+from ..analysis.views.gradients import ViewsForGradients
 from ..engine.rewrite import Rewrite
 from ..syntax.code import is_effect_free
 from ..syntax.source import called_word, walk
@@ -26,7 +27,7 @@ def run(rewrite: Rewrite) -> None:
             rewrite.wrap(view, "x.clone()" if is_tensor else "fluid_compat.unshared(x)")
             if is_tensor and _is_written_at_once(rewrite, view):
                 rewrite.note(view, _LOST_WRITE)
-        for statement in _views(rewrite).scaled_in_place(rewrite.module):
+        for statement in _scaled_in_place(rewrite):
             if is_effect_free(statement.target) and not rewrite.editor.is_replaced(statement):
                 rewrite.editor.replace_statement(statement, partial(_scaled_copy, rewrite, statement))
         for store in stores_to_data(rewrite):
@@ -64,9 +65,11 @@ def _is_written_at_once(rewrite: Rewrite, view: ast.expr) -> bool:
 
 
 def _copies(rewrite: Rewrite) -> Iterator[tuple[ast.expr, bool]]:
-    return _views(rewrite).copies(rewrite.module)
+    project, module = rewrite.project, rewrite.module
+    return project.once(Copies, shapes_of(rewrite), project.modules.family[module]).needed_in(module)
 
 
-def _views(rewrite: Rewrite) -> Views:
-    project = rewrite.project
-    return project.once(Views, shapes_of(rewrite), project.modules.family[rewrite.module])
+def _scaled_in_place(rewrite: Rewrite) -> Iterator[ast.AugAssign]:
+    project, module = rewrite.project, rewrite.module
+    views = project.once(ViewsForGradients, shapes_of(rewrite), project.modules.family[module])
+    return views.scaled_in_place(module)
