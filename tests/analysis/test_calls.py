@@ -96,3 +96,20 @@ def test_a_layer_that_is_called_with_stars_still_shows_its_result():
     ).text
     assert "both = conv(image, 4, 1) + conv(image, 4, 3, padding=1)" in text
     assert "divide(best(score), 2)" in text
+
+
+def test_an_inherited_method_that_is_called_on_a_class_gets_self_first():
+    text = migrate_source(
+        f"{HEADER}class Base:\n    def half(self, x):\n        return x / 2\nclass Middle(Base):\n    pass\n"
+        "class Last(Middle):\n    def run(self):\n"
+        "        return Middle.half(self, fluid.data('ids', [3], 'int64'))\n"
+    ).text
+    assert "divide(x, 2)" in text
+
+
+def test_a_method_of_the_project_is_not_taken_for_that_of_a_program():
+    text = migrate_source(
+        f"{HEADER}class Table:\n    def list_vars(self):\n        return ['ab']\nfluid.CPUPlace()\n"
+        "def initials(table):\n    return [name[0] for name in table.list_vars()]\n"
+    ).text
+    assert "[name[0] for" in text

@@ -256,7 +256,7 @@ def _passes_self(module: Module, method: ast.AST, call: ast.Call) -> bool:
     """As in `Base.__init__(self, size)`."""
     match call:
         case ast.Call(func=ast.Attribute(value=owner, attr=name), args=[ast.Name(id="self"), *_]):
-            names_class = last_word(owner) == bound_name(module.source.parents[method])
+            names_class = any(each.name == last_word(owner) for each in module.source.nodes(ast.ClassDef))
             is_on_class = names_class or (name == "__init__" and not isinstance(owner, ast.Call))
             return is_on_class and not is_decorated(method, "classmethod")
     return False

@@ -62,8 +62,9 @@ _WITHOUT_TENSORS = {"argparse", "configparser", "json", "math", "os", "time", "y
 # Methods of a block or a layer helper
 _MAKE_VARIABLES = {"var", "create_var", "create_variable_for_type_inference", "create_tmp_variable"}
 _VARIABLE = UNKNOWN | one(Tensor())
-_LIST_PARAMETERS = {"all_parameters", "iter_parameters"}
 _PARAMETER = one(Tensor("float", batched=False))
+# Methods of a program or a block, each with its items
+_LIST_VARIABLES = {"all_parameters": _PARAMETER, "iter_parameters": _PARAMETER, "list_vars": one(Tensor())}
 _PARAMETER_FIELDS = {"weight", "bias", "_mean", "_variance"}
 _GIVE_PARAMETERS = {
     "parameters": one(Many(_PARAMETER)),
@@ -414,10 +415,8 @@ class Inference(FixedPoint):
             return self._result(module, call, self._field(receiver, method.attr))
         if method.attr in _MAKE_VARIABLES and receiver not in ARRAY and call.args:
             return _VARIABLE
-        if method.attr == "list_vars":
-            return one(Many(one(Tensor())))
-        if method.attr in _LIST_PARAMETERS and not self._call_graph.targets(module, method):
-            return one(Many(_PARAMETER))
+        if method.attr in _LIST_VARIABLES and not self._call_graph.targets(module, method):
+            return one(Many(_LIST_VARIABLES[method.attr]))
         if method.attr in _GIVE_PARAMETERS and _is_stock_layer(receiver):
             return _GIVE_PARAMETERS[method.attr]
         if method.attr == "minimize" and isinstance(receiver, Made) and ".optimizer." in receiver.api:
