@@ -1,6 +1,7 @@
 """What cannot run on a CPU, or has no form in 2.6. rules/programs/fluid_2_4.py runs the rest."""
 
 import subprocess
+import time
 
 import pytest
 
@@ -122,6 +123,20 @@ def test_a_number_beside_a_step_gets_a_note():
 )
 def test_what_gives_the_same_on_2_6_stays(code):
     assert migrate_source(f"{HEAD}fluid.CPUPlace()\n{code}\n").text.endswith(f"{code}\n")
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "    self.width = self.depth // 2\n    self.depth = self.width // count\n",
+        "    if count:\n        label = label * 2\n",
+    ],
+)
+def test_many_ways_from_one_assignment_to_the_next_take_little_time(step):
+    code = f"def loss(self, guess, label, count):\n    self.depth = paddle.mean(guess - label)\n{step * 60}"
+    start = time.process_time()
+    assert "in_left_type(guess" in migrate_source(HEAD + code, from_="2.4").text
+    assert time.process_time() - start < 5
 
 
 def test_a_copy_of_the_models_for_another_framework_stays(tree):

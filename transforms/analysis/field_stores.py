@@ -10,7 +10,7 @@ from .call_graph import is_self
 from .modules import Module, Modules, grouped
 
 
-def _is_on_self(module: Module, field: ast.Attribute) -> bool:
+def is_on_self(module: Module, field: ast.Attribute) -> bool:
     return type(field.value) is ast.Name and is_self(module, field.value)
 
 
@@ -28,7 +28,7 @@ class FieldStores:
     def on_self(self, module: Module, name: str) -> dict[ast.AST | None, list[ast.Attribute]]:
         """Each `self.name`, also where it is only read, by its class."""
         named = module.attributes.get(name, ())
-        return grouped((field for field in named if _is_on_self(module, field)), module.class_of)
+        return grouped((field for field in named if is_on_self(module, field)), module.class_of)
 
     def from_outside(self, module: Module, name: str) -> list[tuple[Module, ast.Attribute]]:
         """Each `a.name = ...` near the module, where `a` is not `self`."""
@@ -41,7 +41,7 @@ class FieldStores:
             for module in self._modules.near(family)
             for named in module.stored_fields.values()
             for store in named
-            if not _is_on_self(module, store)
+            if not is_on_self(module, store)
         )
         return grouped(stores, lambda store: store[1].attr)
 

@@ -7,8 +7,9 @@ from functools import partial
 from ..syntax.binder import argument_values
 from ..syntax.source import called_word
 from ..syntax.trees import stores
-from .call_graph import is_self, passed_for
+from .call_graph import passed_for
 from .dygraph.lineage import callees, callers
+from .field_stores import is_on_self
 from .modules import Module, reachable
 from .project import Project
 
@@ -48,8 +49,7 @@ def _mentions(project: Project, module: Module, binding: ast.AST) -> list[Input]
 
 
 def _is_variable_or_own_field(module: Module, node: ast.expr) -> bool:
-    owner = getattr(node, "value", None)
-    return isinstance(node, ast.Name) or (isinstance(owner, ast.Name) and is_self(module, owner))
+    return isinstance(node, ast.Name) or (isinstance(node, ast.Attribute) and is_on_self(module, node))
 
 
 def _gets_new_container(project: Project, module: Module, binding: ast.AST) -> bool:

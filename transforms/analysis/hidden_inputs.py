@@ -9,6 +9,7 @@ from ..syntax.source import called_word, last_word
 from ..syntax.trees import is_decorated
 from .call_graph import is_self, passed_for
 from .dygraph.lineage import callees, callers, stores_of
+from .field_stores import is_on_self
 from .fills import Input, hidden_fills
 from .modules import Module
 from .project import Project
@@ -142,7 +143,7 @@ def _field_inputs(project: Project, module: Module, field: ast.Attribute) -> Ite
 
 def _stored(project: Project, module: Module, field: ast.Attribute, with_own: bool) -> Iterator[Input]:
     for home, store in stores_of(project, module, field):
-        is_own = isinstance(store.value, ast.Name) and is_self(home, store.value)
+        is_own = is_on_self(home, store)
         if (with_own or not is_own) and isinstance(statement := home.source.parents[store], ast.Assign):
             yield home, statement.value
     for call in module.calls_by_name.get("setattr", ()):

@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections.abc import Sequence
 
 from ..syntax.binder import NOT_LITERAL, default_nodes, literal
 from ..syntax.source import called_word, last_word
@@ -39,20 +38,32 @@ def is_setting(names: Names, module: Module, parameter: ast.arg) -> bool:
     return any(is_used_as_size(names, module, use) for use in module.scopes.uses.get(parameter, ()))
 
 
-def is_used_as_size(names: Names, module: Module, node: ast.AST, room: int = _LONGEST_CHAIN) -> bool:
-    """In a shape, a range or the making of a layer, at once or by way of a variable or a field."""
-    match parent := module.source.parents[node]:
-        case ast.BinOp(op=ast.Mult() | ast.FloorDiv()):
-            return is_used_as_size(names, module, parent, room)
-        case ast.Assign(targets=[ast.Name() as target]):
-            uses: Sequence[ast.expr] = module.scopes.uses.get(target, [])
-        case ast.Assign(targets=[ast.Attribute(attr=field)]):
-            uses = [use for use in module.attributes[field] if isinstance(use.ctx, ast.Load)]
-        case ast.List() | ast.Tuple():
-            return bool(_TAKE_SHAPES.fullmatch(called_word(module.source.holder(parent))))
-        case _:
-            return bool(_TAKE_NUMBERS.fullmatch(names.callee(module, module.source.holder(node)) or ""))
-    return room > 0 and any(is_used_as_size(names, module, use, room - 1) for use in uses)
+def is_used_as_size(names: Names, module: Module, node: ast.AST) -> bool:
+    """In a shape, a range or the making of a layer, at once or by way of a few variables or fields."""
+    values = {node}
+    for _ in range(_LONGEST_CHAIN + 1):
+        products = [_whole_product(module, value) for value in values]
+        if any(_is_taken_as_size(names, module, product) for product in products):
+            return True
+        users = (module.source.parents[product] for product in products)
+        targets = {user.targets[0] for user in users if isinstance(user, ast.Assign)}
+        fields = {target.attr for target in targets if isinstance(target, ast.Attribute)}
+        reads = (use for field in fields for use in module.attributes[field] if isinstance(use.ctx, ast.Load))
+        values = {*module.uses_of(targets), *reads}
+    return False
+
+
+def _whole_product(module: Module, factor: ast.AST) -> ast.AST:
+    match module.source.parents[factor]:
+        case ast.BinOp(op=ast.Mult() | ast.FloorDiv()) as product:
+            return _whole_product(module, product)
+    return factor
+
+
+def _is_taken_as_size(names: Names, module: Module, node: ast.AST) -> bool:
+    if isinstance(shape := module.source.parents[node], ast.List | ast.Tuple):
+        return bool(_TAKE_SHAPES.fullmatch(called_word(module.source.holder(shape))))
+    return bool(_TAKE_NUMBERS.fullmatch(names.callee(module, module.source.holder(node)) or ""))
 
 
 def is_container(module: Module, binding: ast.AST) -> bool:
@@ -73,7 +84,7 @@ def _declared_type(parameter: ast.arg) -> str:
 
 
 def _untested_uses(module: Module, binding: ast.AST) -> list[ast.Name]:
-    """None where the code asks for its type: it can then be of several."""
+    """Its uses, unless the code asks for its type: it can then be of several."""
     uses = module.scopes.uses.get(binding, [])
     calls = ((module.source.parents[use], use) for use in uses)
     tests = (called_word(call) for call, use in calls if isinstance(call, ast.Call) and use in call.args[:1])

@@ -30,6 +30,7 @@ _NEEDS_ONE_TYPE = re.compile(r"add|subtract|multiply|matmul|bmm|linear|conv\w+|c
 _JOINS = ("concat", "concatenate", "stack", "vstack", "hstack", "add_n")
 _EXITS: tuple[type[ast.Return | ast.Yield], ...] = ast.Return, ast.Yield
 _DEEPEST_NESTING = 3
+_LONGEST_CHAIN = 4
 
 
 class WideOrigins:
@@ -150,10 +151,11 @@ class WideOrigins:
         """Whether a variable goes into a layer, which would have refused it."""
         module, binding, depth = place
         return not depth and any(
-            self._goes_into_layer(module, use) for use in module.scopes.uses.get(binding, ())
+            self._goes_into_layer(module, use, _LONGEST_CHAIN) for use in module.scopes.uses.get(binding, ())
         )
 
-    def _goes_into_layer(self, module: Module, node: ast.expr, room: int = 4) -> bool:
+    @memoized
+    def _goes_into_layer(self, module: Module, node: ast.expr, room: int) -> bool:
         match user := module.source.parents[node]:
             case ast.Attribute(attr=word) if (call := module.source.call_of(user)) and is_tensor_method(word):
                 return not sets_type(call, word) and self._goes_into_layer(module, call, room)
@@ -245,16 +247,12 @@ class WideOrigins:
 def _is_field_of_batch(module: Module, node: ast.AST) -> bool:
     """As `label` in `for image, label in loader`, `batch[1]` in such a loop, and any `batch["label"]`."""
     if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant):
-        batches = module.scopes.reaching.get(node.value, ()) if isinstance(node.value, ast.Name) else ()
+        batches = module.bindings_of(node.value)
         return isinstance(node.slice.value, str) or any(_is_field_of_batch(module, b) for b in batches)
     if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
         statement = module.source.statement(node)
         if isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Tuple):
-            batches = (
-                module.scopes.reaching.get(statement.value, ())
-                if isinstance(statement.value, ast.Name)
-                else ()
-            )
+            batches = module.bindings_of(statement.value)
             return any(isinstance(module.source.statement(batch), ast.For) for batch in batches)
         return isinstance(statement, ast.For)
     return False

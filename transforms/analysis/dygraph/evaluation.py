@@ -101,7 +101,7 @@ def _parts(project: Project, layer: Instance) -> list[Defined]:
 
 def _holds_batch_norm(project: Project, layer: Instance) -> bool:
     """One whose statistics depend on its mode."""
-    nodes = ((part.module, node) for part in _parts(project, layer) for node in walk(part.node))
+    nodes = ((part.module, node) for part in project.once(_parts, layer) for node in walk(part.node))
     norms = (project.bind(module, node, f"{DYGRAPH}.BatchNorm") for module, node in nodes)
     return any(
         norm and norm.literal("use_global_stats") is False and norm.literal("trainable_statistics") is False
@@ -114,7 +114,7 @@ def _may_switch(project: Project, call: MethodCall, layer: Instance) -> bool:
     receivers = project.value(call.module, call.receiver)
     if call.method.attr == "eval":
         return layer in receivers
-    holders = (part.node for r in receivers if isinstance(r, Instance) for part in _parts(project, r))
+    holders = (part.node for r in receivers if isinstance(r, Instance) for part in project.once(_parts, r))
     is_container = any(isinstance(r, Made) and r.api.endswith(_CONTAINERS) for r in receivers)
     return bool(receivers & UNKNOWN) or is_container or layer.node in holders
 

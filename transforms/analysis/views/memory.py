@@ -120,6 +120,7 @@ class Memory:
                 )
         return isinstance(user, ast.Return | ast.Yield)
 
+    @memoized
     def _callee_keeps(self, module: Module, call: ast.Call, argument: ast.expr, room: int) -> bool:
         for function in self._project.call_graph.called_functions(module, call):
             home = function.module

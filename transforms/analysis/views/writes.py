@@ -59,10 +59,8 @@ class Writes:
 
     def to(self, module: Module, wholes: list[ast.expr]) -> list[Write]:
         """Those to any of these tensors."""
-        places = (
-            place for whole in wholes for place in self._memory.origins(module, whole) if not place.depth
-        )
-        found = [write for place in places for write in self.by_place.get(place, ())]
+        places = (place for whole in wholes for place in self._memory.origins(module, whole))
+        found = [write for place in places if not place.depth for write in self.by_place.get(place, ())]
         # No assignment in sight connects two mentions of `layer.weight`.
         texts = {module.source.segment(whole) for whole in wholes if not isinstance(whole, ast.Name)}
         function = module.function_of(wholes[0])
