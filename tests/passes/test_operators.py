@@ -236,3 +236,11 @@ def test_a_tensor_that_python_hands_on_shows_its_rank(shape, differs):
 )  # fmt: skip
 def test_an_indirect_sign_of_gradients_devices_or_sequences_counts(code, helper):
     assert helper in helpers_in(code)
+
+
+@pytest.mark.parametrize(("program", "is_shared"), [("Program", False), ("default_main_program", True)])
+def test_two_new_programs_need_no_helper_for_their_names(program, is_shared):
+    block = (
+        f"with fluid.program_guard(fluid.{program}()), fluid.unique_name.guard():\n    layers.fc(row, 2)\n"
+    )
+    assert ("name_guard" in helpers_in(block * 2)) == is_shared

@@ -94,20 +94,18 @@ def covers_part_of_a_program(guard: Call) -> bool:
 def _is_entered_again(module: Module, guard: ast.Call) -> bool:
     """Whether the program that the guard stands in has a second `program_guard` in the same function."""
     source, function = module.source, module.function_of(guard)
-    entries = [
-        c
-        for c in module.calls_by_name.get("program_guard", ())
-        if c.args and module.function_of(c) is function
-    ]
-    around = {entry for entry in source.contexts(guard) if source.start(entry) < source.start(guard)}
-    programs = [(entry in around, _holders(module, entry.args[0])) for entry in entries]
-    return any(
-        own == other for is_own, own in programs if is_own for is_around, other in programs if not is_around
-    )
+    guards = module.calls_by_name.get("program_guard", ())
+    programs = {call: call.args[0] for call in guards if call.args and module.function_of(call) is function}
+    around = {call for call in source.contexts(guard) if source.start(call) < source.start(guard)}
+    own = [program for call, program in programs.items() if call in around]
+    others = [program for call, program in programs.items() if call not in around]
+    return any(_is_same_program(module, one, other) for one in own for other in others)
 
 
-def _holders(module: Module, program: ast.expr) -> object:
-    return module.scopes.reaching.get(program) if isinstance(program, ast.Name) else ast.dump(program)
+def _is_same_program(module: Module, one: ast.expr, other: ast.expr) -> bool:
+    is_new = called_word(one) in ("Program", "clone")
+    is_spelled_alike = ast.dump(one) == ast.dump(other)
+    return not is_new and is_spelled_alike and module.bindings_of(one) == module.bindings_of(other)
 
 
 def _is_program_guard(node: ast.AST) -> bool:
