@@ -238,6 +238,9 @@ OTHER = "other = dygraph.Linear(2, 2)\n"
         (f"{TEST_IN_A_GUARD}for _ in range(3):\n    STEP\n    test(net)", NORMED, True),
         (f"{TEST_IN_A_GUARD}for _ in range(3):\n    STEP\n    test(net)", NET, False),
         (f"{TEST_IN_A_GUARD}for _ in range(3):\n    net.train()\n    STEP\n    test(net)", NORMED, False),
+        (f"{TEST_IN_A_GUARD}for _ in range(3):\n    STEP\n    test(Net())", NORMED, False),
+        (f"{TEST_IN_A_GUARD}for _ in range(3):\n    net = Net()\n    STEP\n    test(net)", NORMED, False),
+        (f"{TEST_IN_A_GUARD}for _ in range(3):\n    STEP\n    test(net)\n    other = Net()", NORMED, True),
         (f"{OTHER}net.eval()\nother.train()\nSTEP", NORMED, True),
         (f"{OTHER}net.eval()\nother.train()\nother(net(x).detach()).backward()", NORMED, False),
         (

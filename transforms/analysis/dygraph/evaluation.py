@@ -11,7 +11,7 @@ from ..modules import Module, reachable
 from ..project import Project
 from ..values import ARRAY, UNKNOWN, Defined, Instance, Made, is_number
 from .gradients import backwards
-from .lineage import Place, callees, functions_reaching, ingredients, parts_of, sources
+from .lineage import Place, callees, functions_reaching, ingredients, origins, parts_of, sources
 from .objects import DYGRAPH, MethodCall, assigned_values, is_layer, method_calls, per_family
 from .training_mode import NO_GRAD, is_mode_switch
 
@@ -45,20 +45,45 @@ def evaluations_of_trained_norms(project: Project, modules: list[Module]) -> set
     """
     training, found = _training(project, modules[0]), set[ast.Call]()
     evaluations = [call for call in training.switches if call.method.attr == "eval"]
-    for layer in {atom for call in evaluations for atom in project.value(call.module, call.receiver)}:
-        if not (isinstance(layer, Instance) and _holds_batch_norm(project, layer)):
-            continue
+    layers = {layer for call in evaluations for layer in _layers(project, call.module, call.receiver)}
+    for layer in (layer for layer in layers if _holds_batch_norm(project, layer.kind)):
         own = {call.node: call.method.attr for call in training.switches if _may_switch(project, call, layer)}
-        flow = _Flow(project, own, training.followed, is_of_one_layer=True)
+        # A new layer is in training mode.
+        own |= {call: "train" for _, call in layer.made_by}
+        followed = training.followed | functions_reaching(project, [*layer.made_by])
+        flow = _Flow(project, own, followed, is_of_one_layer=True)
         flow.run(modules, [])
         found.update(
             flow.evaluated[call]
             for module in modules
             for call in module.source.nodes(ast.Call)
             if call in flow.evaluated and call in training.reached and call not in training.evaluated
-            if layer in project.value(module, call.func) and not _is_flagged(module, call)
+            if _may_be(project, module, call.func, layer) and not _is_flagged(module, call)
         )
     return found
+
+
+class _Layer(NamedTuple):
+    kind: Instance
+    # The calls of its class that it can come from, as far as they are in sight
+    made_by: frozenset[tuple[Module, ast.Call]]
+
+
+def _layers(project: Project, module: Module, node: ast.expr) -> list[_Layer]:
+    """The objects of the project's classes that an expression can be."""
+    kinds = [atom for atom in project.value(module, node) if isinstance(atom, Instance)]
+    places = origins(project, module, node) if kinds else []
+    calls = [(home, call) for home, call, depth in places if isinstance(call, ast.Call) and not depth]
+
+    def makes(kind: Instance, home: Module, call: ast.Call) -> bool:
+        return Defined(kind.module, kind.node) in project.value(home, call.func)
+
+    return [_Layer(kind, frozenset(call for call in calls if makes(kind, *call))) for kind in kinds]
+
+
+def _may_be(project: Project, module: Module, node: ast.expr, layer: _Layer) -> bool:
+    alike = (other for other in project.once(_layers, module, node) if other.kind == layer.kind)
+    return any(other.made_by & layer.made_by or not (other.made_by and layer.made_by) for other in alike)
 
 
 class _Training(NamedTuple):
@@ -109,14 +134,14 @@ def _holds_batch_norm(project: Project, layer: Instance) -> bool:
     )
 
 
-def _may_switch(project: Project, call: MethodCall, layer: Instance) -> bool:
+def _may_switch(project: Project, call: MethodCall, layer: _Layer) -> bool:
     """An eval() counts where it visibly is the layer's own, and a train() unless it visibly is another's."""
-    receivers = project.value(call.module, call.receiver)
     if call.method.attr == "eval":
-        return layer in receivers
+        return _may_be(project, call.module, call.receiver, layer)
+    receivers = project.value(call.module, call.receiver)
     holders = (part.node for r in receivers if isinstance(r, Instance) for part in project.once(_parts, r))
     is_container = any(isinstance(r, Made) and r.api.endswith(_CONTAINERS) for r in receivers)
-    return bool(receivers & UNKNOWN) or is_container or layer.node in holders
+    return bool(receivers & UNKNOWN) or is_container or layer.kind.node in holders
 
 
 def _is_flagged(module: Module, call: ast.Call) -> bool:
