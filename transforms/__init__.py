@@ -20,7 +20,7 @@ from .rules import built_in_rules
 from .signatures import FLUID, LATE, OLD, is_legacy
 from .syntax.binder import NOT_LITERAL, same_value
 from .syntax.python2 import as_python3
-from .syntax.source import last_word, parse, split_lines
+from .syntax.source import comment_spans, last_word, parse, split_lines
 
 __all__ = [
     "EMPTY_HELPER_MODULE",
@@ -51,6 +51,7 @@ __all__ = [
     "asks_for_release",
     "built_in_rules",
     "call",
+    "comment_spans",
     "cut_down",
     "families",
     "form",

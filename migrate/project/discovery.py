@@ -14,7 +14,7 @@ from .passed_over import IGNORED, MISNAMED, imports_fluid, note_on, scripts_in
 from .pins import included_in, lists_requirements, old_pins
 from .result_names import CONFIG_SUFFIXES, old_result_names
 from .settings import Settings
-from .signs import sign_in
+from .signs import may_be_signed
 from .sources import (
     MAX_CODE_SIZE,
     MAX_NOTEBOOK_SIZE,
@@ -239,7 +239,7 @@ class Sources:
             if not self._hidden.keys().isdisjoint((path, *path.parents)) and path.is_file():
                 self.read(path, None)
         for path, text in self.excluded_importers().items():
-            if sign_in(path, text.encode()):
+            if may_be_signed(text.encode()):
                 self.read(path, None)
 
     def _read_hidden_needs(self) -> None:

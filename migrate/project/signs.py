@@ -12,13 +12,18 @@ from pathlib import Path
 from typing import cast
 from urllib.parse import quote, unquote
 
-from ..transforms import RELEASE_NAMES, Release, module_of, split_lines
+from ..transforms import RELEASE_NAMES, Release, comment_spans, module_of, split_lines
 
-_START = "# paddle-migrate: migrated"
+_WORDS = "paddle-migrate: migrated"
 _NAMES = r"[\w./%~-]+(?: and [\w./%~-]+)*"
+# Another comment, or the end of a line, also in a notebook's JSON
+_END = r'[ \t]*(?:[#\r\n]|\\[rn]|\Z)|"'
+# isort joins comments with a semicolon. `more` matches where other words follow in the same comment.
 _SIGN = re.compile(
-    rf" {{0,2}}{_START} (?:from (?P<release>{'|'.join(map(re.escape, RELEASE_NAMES))})"
-    rf"|in part(?:, without (?P<lacking>{_NAMES}))?(?:, before (?P<before>{_NAMES}))?)".encode()
+    rf"(?P<start> {{0,2}}#|;) {_WORDS} (?:from (?P<release>{'|'.join(map(re.escape, RELEASE_NAMES))})"
+    rf"|in part(?:, without (?P<lacking>{_NAMES}))?(?:, before (?P<before>{_NAMES}))?)"
+    rf"[.,;:]?(?P<more> ?(?!{_END}))?",
+    re.ASCII,
 )
 
 
@@ -40,27 +45,49 @@ class Sign:
 
     def comment(self, file: Path) -> str:
         if self.release:
-            return f"  {_START} from {self.release}"
+            return f"  # {_WORDS} from {self.release}"
         names = (Path(os.path.relpath(path, file.parent)).as_posix() for path in sorted(self.before))
         lists = {"without": self.lacking, "before": [quote(name, errors="surrogateescape") for name in names]}
         details = (f", {word} {' and '.join(items)}" for word, items in lists.items() if items)
-        return f"  {_START} in part{''.join(details)}"
+        return f"  # {_WORDS} in part{''.join(details)}"
 
 
-def sign_in(file: Path, content: bytes) -> Sign | None:
-    if not (found := _START.encode() in content and _SIGN.search(content)):
+def may_be_signed(content: bytes) -> bool:
+    return _WORDS.encode() in content
+
+
+def _signs_in(text: str) -> list[re.Match[str]]:
+    """A string may quote one."""
+    comments = comment_spans(text) if _WORDS in text else []
+    return [found for found in _SIGN.finditer(text) if any(a <= found.end("start") < b for a, b in comments)]
+
+
+def sign_in(file: Path, text: str) -> Sign | None:
+    if not (found := next(iter(_signs_in(text)), None)):
         return None
     if found["release"]:
-        return Sign(cast(Release, found["release"].decode()))
-    lacking, names = (
-        found[key].decode().split(" and ") if found[key] else [] for key in ("lacking", "before")
-    )
+        return Sign(cast(Release, found["release"]))
+    lacking, names = (found[key].split(" and ") if found[key] else [] for key in ("lacking", "before"))
     paths = (os.path.normpath(file.parent / unquote(name, errors="surrogateescape")) for name in names)
     return Sign(None, tuple(lacking), frozenset(map(Path, paths)))
 
 
+def without_signs(text: str) -> str:
+    for found in reversed(_signs_in(text)):
+        text = text[: found.start()] + _left_of(found) + text[found.end() :]
+    return text
+
+
 def unsigned(content: bytes) -> bytes:
-    return _SIGN.sub(b"", content) if _START.encode() in content else content
+    """For comparing versions of any kind of file. It drops quoted signs too, so it is not for writing."""
+    if not may_be_signed(content):
+        return content
+    return _SIGN.sub(_left_of, content.decode("latin-1")).encode("latin-1")
+
+
+def _left_of(sign: re.Match[str]) -> str:
+    """The words after it have to stay a comment."""
+    return "" if sign["more"] is None else f"{sign['start']} "
 
 
 def after_an_import(text: str, comment: str) -> str | None:

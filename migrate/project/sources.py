@@ -6,13 +6,13 @@ import re
 import tokenize
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path, PurePath
 
 from ..transforms import is_helper_module, module_of, names_fluid
 from .notebooks import Notebook
-from .signs import Sign, after_an_import, sign_in, unsigned
+from .signs import Sign, after_an_import, may_be_signed, sign_in, without_signs
 
 _MB = 1_000_000
 MAX_CODE_SIZE = 2 * _MB
@@ -52,6 +52,8 @@ class SourceFile:
     encoding: str
     texts: Mapping[PurePath, str]
     notebook: Notebook | None = None
+    sign: Sign | None = None
+    content_without_sign: bytes | None = None
 
     @property
     def is_helper_module(self) -> bool:
@@ -65,10 +67,6 @@ class SourceFile:
     def imports_fluid(self) -> bool:
         return self.names_fluid and any(module_of(text).imports_fluid for text in self.texts.values())
 
-    @cached_property
-    def sign(self) -> Sign | None:
-        return sign_in(self.path, self.content)
-
     @property
     def has_ignore_comment(self) -> bool:
         return b"paddle-migrate: ignore" in self.content
@@ -80,7 +78,7 @@ class SourceFile:
         if sign == self.sign:
             return self.content
         if sign is None:
-            return unsigned(self.content)
+            return self.with_texts({})
         comment = sign.comment(self.path)
         for name, text in self.texts.items():
             if signed := after_an_import(text, comment):
@@ -94,7 +92,7 @@ class SourceFile:
 
     def with_texts(self, migrated: Mapping[PurePath, str]) -> bytes:
         if not self.differs_in(migrated):
-            return unsigned(self.content)
+            return self.content if self.content_without_sign is None else self.content_without_sign
         texts = {path: migrated.get(path, text) for path, text in self.texts.items()}
         text = self.notebook.with_modules([*texts.values()]) if self.notebook else texts[self.path]
         return text.encode(self.encoding, "backslashreplace")
@@ -179,7 +177,13 @@ def read_source(path: Path) -> SourceFile:
 
 
 def source_of(path: Path, content: bytes) -> SourceFile:
-    return _notebook(path, content) if path.suffix.lower() == ".ipynb" else _module(path, content)
+    read = _notebook if path.suffix.lower() == ".ipynb" else _module
+    file = read(path, content)
+    signs = (sign_in(path, text) for text in file.texts.values()) if may_be_signed(content) else ()
+    if not (sign := next(filter(None, signs), None)):
+        return file
+    plain = file.with_texts({name: without_signs(text) for name, text in file.texts.items()})
+    return replace(read(path, plain), content=content, sign=sign, content_without_sign=plain)
 
 
 def decoded(content: bytes) -> tuple[str, str]:
@@ -190,7 +194,7 @@ def decoded(content: bytes) -> tuple[str, str]:
 
 def _module(path: Path, content: bytes) -> SourceFile:
     try:
-        text, encoding = decoded(unsigned(content))
+        text, encoding = decoded(content)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise Refused(f"is not valid {error.encoding.upper()} in line {line}. {_ENCODING_ADVICE}") from error
@@ -203,7 +207,7 @@ def _module(path: Path, content: bytes) -> SourceFile:
 def _notebook(path: Path, content: bytes) -> SourceFile:
     encoding = "utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8"
     try:
-        notebook = Notebook(unsigned(content).decode(encoding))
+        notebook = Notebook(content.decode(encoding))
     except UnicodeError as error:
         raise Refused("is not UTF-8, as a notebook must be") from error
     except (ValueError, RecursionError, MemoryError) as error:

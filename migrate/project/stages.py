@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from ..transforms import Selection
 from .originals import IMPORTS_FLUID, IS_MIGRATED, is_edited
 from .patch import LineMatcher
-from .signs import Sign, unsigned
+from .signs import Sign
 from .sources import Refused, SourceFile, source_of
 from .store import Write, digest
 
@@ -36,7 +37,7 @@ def next_stage(file: SourceFile, writes: Sequence[Write], selection: Selection) 
     # Once a file runs on 2.6, what is typed into it is meant as 2.x.
     if _imports_fluid(file.content) or needs_original or not is_edited(writes, file.content):
         with suppress(Refused):
-            if (content := _edited_original(writes, later)) is not None:
+            if (content := _edited_original(file.path, writes, later)) is not None:
                 return Stage(so_far, source_of(file.path, content))
     return Stage(so_far, is_blind=needs_original)
 
@@ -56,22 +57,21 @@ def _imports_fluid(content: bytes) -> bool:
     return any(IMPORTS_FLUID.match(line.strip(b' \t"')) for line in content.splitlines())
 
 
-def _edited_original(writes: Sequence[Write], later: Sequence[bytes]) -> bytes | None:
+def _edited_original(path: Path, writes: Sequence[Write], later: Sequence[bytes]) -> bytes | None:
     """`later` has what each write's result had become by the next run."""
     original = writes[0].replaced()
     for write, edited in zip(writes, later, strict=True):
         result = edited if write.selection is None and digest(edited) == write.after else write.result()
         if original is None or result is None:
             return None
+        result, edited = (source_of(path, content).with_sign(None) for content in (result, edited))
         original = _with_edits(original, result, edited)
     return original
 
 
 def _with_edits(original: bytes, result: bytes, edited: bytes) -> bytes | None:
     """None if an edit changes a line that was migrated, or is 2.x code."""
-    lines, before, after = (
-        content.splitlines(keepends=True) for content in (original, *map(unsigned, (result, edited)))
-    )
+    lines, before, after = (content.splitlines(keepends=True) for content in (original, result, edited))
     unmigrated = LineMatcher(None, before, lines).get_matching_blocks()
     for tag, start, end, new_start, new_end in reversed(LineMatcher(None, before, after).get_opcodes()):
         if tag != "equal":

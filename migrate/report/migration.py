@@ -8,7 +8,8 @@ from pathlib import Path, PurePath
 
 from ..planning import Plan, all_changes, signs_of
 from ..project.planner import Change, Removal, left_by
-from ..project.signs import sign_in
+from ..project.signs import may_be_signed
+from ..project.sources import source_of
 from ..transforms import RELEASE_NAMES, Finding
 
 HEADINGS = {"note": "Notes, which need no action", "todo": "TODO", "error": "Left as they were"}
@@ -95,7 +96,7 @@ class Report:
                 f"Imports connect this code to {', '.join(later[:_NAMES_SHOWN])}{more}, where fluid is "
                 "still used. Migrate the rest in this checkout, since the kept originals are not committed."
             )
-        signs = (sign_in(change.path, change.after) for change in self.plan.changes)
+        signs = (source_of(c.path, c.after).sign for c in self.plan.changes if may_be_signed(c.after))
         if self.written and any(sign and sign.is_in_part for sign in signs):
             lines.append(_IN_PART)
         if signed := len(signs_of(self.plan)):

@@ -241,3 +241,39 @@ def test_undo_takes_the_sign_from_a_file_that_came_out_as_its_original(tree, cli
     cli("ratio.py")
     assert Path("ratio.py").read_text().count("a / b  # paddle-migrate") == 1
     assert (cli("undo", ".").status, snapshot(folder)["ratio.py"]) == (0, before["ratio.py"])
+
+
+SIGN = "paddle-migrate: migrated in part"
+QUOTED = f"import paddle  # {SIGN}"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("main.py", f"{FILES['train.py']}MARK = '{QUOTED}'\n"),
+        ("main.py", f'"""Look for:\n{QUOTED}\n"""\n{FILES["train.py"]}'),
+        ("main.ipynb", notebook(FILES["train.py"]).replace('"source"', f'"outputs": ["{QUOTED}"], "source"')),
+    ],
+)
+def test_a_string_or_an_output_that_quotes_a_sign_is_none(tree, cli, snapshot, name, text):
+    before = snapshot(folder := tree({**FILES, name: text}))
+    assert (cli(name).status, cli(".").status) == (0, 0)
+    assert (Path(name).read_text().count("migrated in part"), QUOTED in Path(name).read_text()) == (1, True)
+    assert (cli("undo", ".").status, snapshot(folder)) == (0, before)
+
+
+@pytest.mark.parametrize(
+    ("comment", "left"),
+    [
+        ("# {}, Ann", "# Ann"),
+        ("# {} (Ann goes on)", "# (Ann goes on)"),
+        ("# {}  # noqa", "# noqa"),
+        ("# {}; noqa", "# noqa"),
+        ("# noqa; {}", "# noqa"),
+    ],
+)
+def test_what_its_owner_or_isort_joins_to_a_sign_stays_a_comment(tree, cli, comment, left):
+    net = tree({name: FILES[name] for name in ("net.py", "names.py", "train.py")}) / "net.py"
+    cli("net.py")
+    net.write_text(net.read_text().replace(f"# {SIGN}", comment.format(SIGN)))
+    assert (cli("train.py").status, net.read_text().splitlines()[0]) == (0, f"import paddle  {left}")
