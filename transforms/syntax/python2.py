@@ -84,6 +84,8 @@ def asks_for_python2(text: str) -> bool:
 
 def as_python3(text: str, *, parses: bool = False, kept_lines: frozenset[int] = frozenset()) -> str | None:
     """None if the text is no Python 2 either. With `parses`, its syntax is already that of Python 3."""
+    from fissix.pgen2.tokenize import TokenError  # type: ignore[import-untyped]
+
     ending = "" if text.endswith("\n") else "\n"
     try:
         tool = _tool(_HABITS if parses else _SYNTAX + _HABITS, kept_lines)
@@ -98,7 +100,7 @@ def as_python3(text: str, *, parses: bool = False, kept_lines: frozenset[int] = 
             parse(converted)
         except TabError:
             parse(converted := _without_tabs(tree, converted))
-    except (SyntaxError, ValueError, RecursionError):
+    except (SyntaxError, TokenError, ValueError, RecursionError):
         return None
     return converted
 
