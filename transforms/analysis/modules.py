@@ -205,6 +205,16 @@ class Import:
     node: ast.stmt | ast.Call
 
 
+def _under_links(names: Mapping[Module, Module], links: Mapping[PurePath, PurePath]) -> dict[Module, Module]:
+    """The names that links add. Each is an empty module at that path, and maps to the real one."""
+    return {
+        Module(link / name.path.relative_to(target), ""): module
+        for link, target in links.items()
+        for name, module in names.items()
+        if name.path == target or location_of(target) in name.folders
+    }
+
+
 class Modules:
     """`links` has symbolic links to modules and to folders of them, each with its target."""
 
@@ -212,12 +222,9 @@ class Modules:
         self.all = list(modules)
         packages_last = sorted(self.all, key=lambda m: (m.path.stem == "__init__", m.path.suffix == ".py"))
         self.at = {module.location: module for module in packages_last}
-        self._linked = {
-            Module(link / module.path.relative_to(target), "").location: module
-            for link, target in links.items()
-            for module in packages_last
-            if module.path == target or location_of(target) in module.folders
-        }
+        linked = _under_links({module: module for module in packages_last}, links)
+        linked = _under_links(linked, links) | linked  # A linked folder can hold links.
+        self._linked = {alias.location: module for alias, module in linked.items()}
         self.at = self._linked | self.at
         folders = (*(module.folders for module in self.all), *map(_folders_above, self._linked))
         self._locations = set(self.at).union(*folders)
