@@ -99,8 +99,13 @@ class Plan:
 
     def _write(self) -> None:
         self._planner.keep_originals(self.changes, self._done)
-        # Helper modules come first and go last, as signs go last, so that no file is ever without them.
-        changes = sorted(self.changes, key=lambda c: (left_by(c) is None, not c.is_helper_module))
+        # In case the run is killed: a helper module is there whenever a file imports it, and fluid or a
+        # sign is left for as long as any work is.
+        files = self._planner.sources.files
+        with_fluid = {c.path for c in self.changes if c.before and files[c.path].names_fluid}
+        changes = sorted(
+            self.changes, key=lambda c: (left_by(c) is None, not c.is_helper_module, c.path in with_fluid)
+        )
         for change in (*changes, *self._signs):
             put(change.path, left_by(change))
 

@@ -95,6 +95,7 @@ class Sources:
         self.listed_folders: set[Path] = set()
         self._configs: list[Path] = []
         self._misnamed: list[Path] = []
+        self._refused: list[Path] = []
         self._shell_scripts: dict[Path, str] = {}
         self._walked: set[Path] = set()
         self._unentered: set[Path] = set()
@@ -142,10 +143,11 @@ class Sources:
     def is_excluded(self, path: Path) -> bool:
         return lies_in(path, self._settings.exclude)
 
-    def excluded_importers(self) -> dict[Path, str]:
-        """The rough text of the unread old code that may import what was read."""
+    def unread_importers(self) -> dict[Path, str]:
+        """The rough text of the old code that is excluded or was refused, and may import what was read."""
         tops = [path for path in self._hidden if self.is_excluded(path)]
-        found = (path for top in tops for path in (modules_near(top) if top.is_dir() else [top]))
+        found = [path for top in tops for path in (modules_near(top) if top.is_dir() else [top])]
+        found += filter(Path.is_file, self._refused)
         texts = {p: rough_text(p) for p in found if p not in self.files and self.history.is_waiting(p)}
         names = {name for path in (self.files if texts else ()) for name in path.with_suffix("").parts}
         return {path: text for path, text in texts.items() if not names.isdisjoint(import_words(text))}
@@ -170,7 +172,9 @@ class Sources:
         except OSError as error:
             self._fail(path, named, f"cannot be read: {error.strerror}")
         except Refused as refusal:
-            self._fail(path, None if _is_large_table(path) else named, str(refusal))
+            if not _is_large_table(path):
+                self._refused += [path] if is_source(path) else []
+                self._fail(path, named, str(refusal))
 
     def _fail(self, path: Path, named: Path | None, message: str) -> None:
         if named is not None:
@@ -211,7 +215,7 @@ class Sources:
                 if is_source(path) or (named and _is_only_searched(path)):
                     if is_shown(path):
                         self.read(path, named)
-                elif named and len(names) < LARGEST_FOLDER and is_misnamed_code(path):
+                elif named and is_misnamed_code(path, is_among_data=len(names) >= LARGEST_FOLDER):
                     self._misnamed += [] if matches(path, patterns) or git.hides(path) else [path]
                 if named and path.suffix in CONFIG_SUFFIXES and not matches(path, patterns):
                     self._configs.append(path)
@@ -224,13 +228,19 @@ class Sources:
             if any(names_fluid(rough_text(file)) for file in code):
                 self._fail(link, named, _LINKED.format(target))
 
-    def _follow(self, link: Path) -> None:
+    def _follow(self, link: Path, met_in: Path | None) -> None:
         """Its modules are read in their real place, and migrated only if that lies in a named folder."""
         self.links[link] = target = link.resolve()
-        self._name_link(link, self._met_links.pop(link))
+        self._name_link(link, met_in)
         named = next(filter(target.is_relative_to, self._paths), None)
         for path in modules_near(target) if target.is_dir() else [target]:
-            self.read(path, None if path.is_symlink() or self.is_excluded(path) else named)
+            self._read_or_follow(path, None if self.is_excluded(path) else named)
+
+    def _read_or_follow(self, path: Path, named: Path | None) -> None:
+        if not path.is_symlink():
+            self.read(path, named)
+        elif path not in self.links:
+            self._follow(path, named)
 
     def _read_hidden_results(self) -> None:
         """What an earlier run migrated is part of the project, also if this one excludes it."""
@@ -238,7 +248,7 @@ class Sources:
         for path in sorted(store.root / name for store in stores for name in store.history):
             if not self._hidden.keys().isdisjoint((path, *path.parents)) and path.is_file():
                 self.read(path, None)
-        for path, text in self.excluded_importers().items():
+        for path, text in self.unread_importers().items():
             if may_be_signed(text.encode()):
                 self.read(path, None)
 
@@ -277,14 +287,14 @@ class Sources:
             texts = {path: text for file in self.files.values() for path, text in file.texts.items()}
             words = set().union(*map(_words_of_imports, texts.values()))
             for link in [link for link in self._met_links if link.stem in words]:
-                self._follow(link)
+                self._follow(link, self._met_links.pop(link))
             for path, named in self._hidden.items():
                 if path.stem in words:
                     candidates |= dict.fromkeys(modules_near(path) if path.is_dir() else [path], named)
             if unread := [outline(path, "") for path in candidates if path not in self.seen]:
                 for found in map(Path, imported_among((outline(*file) for file in texts.items()), unread)):
                     is_excluded = matches(found, self._settings.exclude)
-                    self.read(found, None if is_excluded or found.is_symlink() else candidates[found])
+                    self._read_or_follow(found, None if is_excluded else candidates[found])
 
 
 def _found_in(path: Path, text: str) -> Iterator[Finding]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from ..transforms import Finding, Outcome, asks_for_release
 from .discovery import Sources
@@ -19,18 +19,24 @@ class Remainder:
     ) -> None:
         self._sources, self._past, self._try_out = sources, past, try_out
         self._would_change: dict[Path, bool] = {}
+        self._failed: set[PurePath] = set()
 
     @cached_property
     def unread(self) -> dict[Path, str]:
-        """The rough text of the excluded old code that may import the project."""
-        return self._sources.excluded_importers()
+        """The rough text of the old code that is excluded or cannot be read, and may import the project."""
+        return self._sources.unread_importers()
 
     def changing(self, paths: Collection[Path]) -> list[Path]:
         """Those that a run on them would change."""
         if untried := [path for path in paths if path not in self._would_change]:
-            texts = self._try_out(untried).texts
-            self._would_change |= {p: self._past.files[p].differs_in(texts) for p in untried}
+            outcome = self._try_out(untried)
+            self._would_change |= {p: self._past.files[p].differs_in(outcome.texts) for p in untried}
+            self._failed.update(finding.path for finding in outcome.findings if finding.kind == "error")
         return [path for path in paths if self._would_change[path]]
+
+    def unfinished(self, paths: Collection[Path]) -> set[Path]:
+        """Those that would change, and those that may once they have been repaired."""
+        return {*self.changing(paths)}.union(path for path in paths if path in self._failed)
 
     def to_name(self, chosen: Collection[Path]) -> tuple[list[Path], list[Finding]]:
         """Tied to these files: those that name fluid, and those that would fail in silence once none does."""

@@ -48,7 +48,7 @@ class Signing:
         with_fluid = {path for path in old if files[path].names_fluid}
         left = (files[path] for path in with_fluid if self._is_stage or path in rest)
         has_fluid = any(file.imports_fluid and not file.has_ignore_comment for file in left)
-        changing = {*self._remainder.changing(rest - with_fluid if has_fluid else rest)}
+        changing = self._remainder.unfinished(rest - with_fluid if has_fluid else rest)
         return has_fluid or bool(changing & with_fluid), [*changing - with_fluid]
 
     def _named_earlier(self, signed: Collection[Path], rest: Collection[Path]) -> set[Path]:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path, PurePath
 
 from ..transforms import is_helper_module, module_of, names_fluid
@@ -20,9 +21,9 @@ MAX_NOTEBOOK_SIZE = 100 * _MB
 SUFFIXES = (".py", ".ipynb", ".py2", ".py3", ".pyw", ".wsgi", ".pyt", ".tac")
 _NEAR_PYTHON = re.compile(r"\.(pyi|pyx|pxd|pxi|ipy|py\.(in|j2|jinja2?|mako|template|tm?pl))$", re.IGNORECASE)
 # Documents, logs, patches and copies can be Python throughout.
-_NO_PROGRAM = re.compile(
-    r"~$|\.py[a-z]?(?![a-z])|[._](bak|backup|old|orig)$"
-    r"|\.(md|markdown|rst|txt|tex|html?|log|out|err|diff|patch|rej|save|sample|example|csv|tsv|jsonl?|xml|ya?ml)$",
+_COPY = re.compile(r"~$|\.py[a-z]?(?![a-z])|[._](bak|backup|old|orig)$", re.IGNORECASE)
+_DOCUMENT = re.compile(
+    r"\.(md|markdown|rst|txt|tex|html?|log|out|err|diff|patch|rej|save|sample|example|csv|tsv|jsonl?|xml|ya?ml)$",
     re.IGNORECASE,
 )
 _NOT_WORTH_OPENING = re.compile(
@@ -31,7 +32,9 @@ _NOT_WORTH_OPENING = re.compile(
 _SHEBANG = re.compile(rb"#![^\n]*\bpython")
 _IMPORTS_PADDLE = re.compile(rb"^(\xef\xbb\xbf)?[ \t]*(import (.*, *)?|from )paddle\b", re.MULTILINE)
 _IMPORTS_FLUID = re.compile(rb"^[ \t]*(import|from) paddle\b.*\bfluid\b(.*\([^)]*\))?.*", re.MULTILINE)
-_OPENING, _IMPORTS_WITHIN = 512, 2**14
+_OPENING, _START_OF_DATA = 512, 2**14
+# The first ones may be quoted in a docstring.
+_IMPORTS_TRIED = 5
 _OPENING_COMMENTS = re.compile(r"([ \t\f]*(#.*|\r)?\n)*")
 _ENCODING_ADVICE = "Save it as UTF-8, or declare its encoding in its first line, as in `# coding: gbk`."
 
@@ -114,21 +117,27 @@ def is_source(path: Path) -> bool:
     """By its suffix, or else by its content."""
     if path.suffix.lower() in SUFFIXES:
         return True
-    is_named_otherwise = _NO_PROGRAM.search(path.name) or _NOT_WORTH_OPENING.search(path.name)
+    is_named_otherwise = any(name.search(path.name) for name in (_COPY, _DOCUMENT, _NOT_WORTH_OPENING))
     return not (is_named_otherwise or is_near_python(path)) and is_script(path)
 
 
-def is_misnamed_code(path: Path) -> bool:
-    """Whether it is fluid code under the name of a copy, a document or data."""
-    return bool(_NO_PROGRAM.search(path.name)) and opens_with_fluid(path)
+def is_misnamed_code(path: Path, is_among_data: bool) -> bool:
+    """Whether it is fluid code under the name of a copy, a document or data. Data can be vast."""
+    if _COPY.search(path.name):
+        return opens_with_fluid(path)
+    return not is_among_data and bool(_DOCUMENT.search(path.name)) and opens_with_fluid(path, _START_OF_DATA)
 
 
-def opens_with_fluid(path: Path) -> bool:
+def opens_with_fluid(path: Path, within: int = MAX_CODE_SIZE) -> bool:
     """Whether it is Python from its top to an import of fluid, as no document or log is."""
     with suppress(OSError), path.open("rb") if path.is_file() else io.BytesIO() as stream:
-        start = stream.read(_IMPORTS_WITHIN).removeprefix(codecs.BOM_UTF8)
-        if found := b"fluid" in start and _IMPORTS_FLUID.search(start):
-            return module_of(start[: found.end()].decode(errors="replace") + "\n").imports_fluid
+        start = stream.read(_OPENING).removeprefix(codecs.BOM_UTF8)
+        start += b"" if b"\0" in start else stream.read(within)
+        imports = islice(_IMPORTS_FLUID.finditer(start), _IMPORTS_TRIED) if b"fluid" in start else ()
+        heads = (start[: found.end()].decode(errors="replace") for found in imports)
+        return any(
+            module_of(head + end).imports_fluid for head in heads for end in ("\n", "\nfinally: pass\n")
+        )
     return False
 
 

@@ -420,3 +420,29 @@ def test_a_cell_with_windows_line_ends_gains_no_stray_carriage_return(tree, cli)
     path = tree({"net.ipynb": notebook(*cells)}) / "net.ipynb"
     assert cli(".").status == 0
     assert cells_of(path)[0].endswith("\r\npaddle.enable_static()")
+
+
+LONG_OPENING = "A = 1\n" * 4000
+STARTS = [
+    "try:\n    import paddle.fluid as fluid\nexcept ImportError:\n    fluid = None\n",
+    f"{LONG_OPENING}import paddle.fluid as fluid\n",
+    '"""Use:\nimport paddle.fluid\n"""\nimport paddle.fluid as fluid\n',
+]
+
+
+@pytest.mark.parametrize("start", STARTS, ids=["try", "late", "quoted"])
+def test_fluid_is_found_wherever_a_script_or_its_copy_imports_it(tree, cli, start):
+    tree({"main.py": OLD_SCRIPT, "run": f"{start}x = (\n", "run.py.bak": start})
+    run = cli(".")
+    assert (run.status, "syntax error" in run.err, "run.py.bak: " in run.err) == (1, True, True)
+
+
+def test_a_copy_is_named_also_in_a_folder_of_data(tree, cli):
+    tree({"main.py": OLD_SCRIPT, "data/run.py.bak": STARTS[0], **{f"data/{n}.txt": "" for n in range(2000)}})
+    assert "run.py.bak: " in cli(".").err
+
+
+def test_a_docstring_that_is_never_closed_is_a_syntax_error(tree, cli):
+    tree({"main.py": OLD_SCRIPT, "run.py": OLD_SCRIPT.replace('."""', ".")})
+    run = cli(".")
+    assert (run.status, "run.py:1: has a syntax error" in run.err) == (1, True)

@@ -19,7 +19,7 @@ BEFORE_HALF = "in part, before half.py"
 
 
 def signs(folder=Path()):
-    texts = {path.relative_to(folder).as_posix(): path.read_text() for path in folder.rglob("*.py")}
+    texts = {path.relative_to(folder).as_posix(): path.read_text("latin-1") for path in folder.rglob("*.py")}
     found = {name: text.partition("# paddle-migrate: migrated ")[2] for name, text in texts.items()}
     return {name: rest.splitlines()[0] for name, rest in found.items() if rest}
 
@@ -277,3 +277,39 @@ def test_what_its_owner_or_isort_joins_to_a_sign_stays_a_comment(tree, cli, comm
     cli("net.py")
     net.write_text(net.read_text().replace(f"# {SIGN}", comment.format(SIGN)))
     assert (cli("train.py").status, net.read_text().splitlines()[0]) == (0, f"import paddle  {left}")
+
+
+@pytest.mark.parametrize("first", [["."], ["net.py", "train.py"]])
+@pytest.mark.parametrize("flaw", [b"x = (\n", "# 一半\n".encode("gbk")])
+def test_a_file_that_has_to_be_repaired_first_is_waited_for(tree, cli, first, flaw):
+    tree({**FILES, "half.py": FILES["half.py"].encode() + flaw, "apart.py": flaw})
+    cli(*first)
+    assert signs() == dict.fromkeys(["net.py", "train.py"], BEFORE_HALF)
+    tree({"half.py": FILES["half.py"], "apart.py": ""})
+    assert (cli(".").status, signs(), " / " in Path("half.py").read_text()) == (0, {}, False)
+
+
+@pytest.mark.parametrize(("ignored", "folder"), [("", "real"), ("lib\n", "lib")])
+def test_a_link_to_a_signed_file_is_that_file(tree, cli, ignored, folder):
+    tree({**FILES, ".gitignore": ignored, "half.py": FILES["half.py"].replace("net", "lib.alias")})
+    Path(folder).mkdir()
+    Path(folder, "alias.py").symlink_to("../net.py")
+    if folder != "lib":
+        Path("lib").symlink_to(folder)
+    assert [cli("net.py").status, cli(".").status] == [0, 0]
+    assert (signs(), " / " in Path("half.py").read_text()) == ({}, False)
+    assert Path("lib/alias.py").is_symlink()
+
+
+def test_a_run_that_is_cut_short_leaves_fluid_to_show_it(tree, monkeypatch):
+    tree({"net.py": FILES["net.py"], "ratio.py": FILES["half.py"]})
+
+    def put(path, content):
+        if path.name == "ratio.py":
+            raise KeyboardInterrupt
+        path.write_bytes(content)
+
+    monkeypatch.setattr("paddle_migrate.planning.put", put)
+    with pytest.raises(KeyboardInterrupt):
+        plan(".").apply()
+    assert Path("net.py").read_text() == FILES["net.py"]
