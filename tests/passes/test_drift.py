@@ -159,6 +159,14 @@ def migrated(code):
         ("from sklearn.externals import joblib\njoblib.dump(a, b)", "\nimport joblib\njoblib.dump"),
         ("from sklearn.externals import joblib as jl, six", "import joblib as jl\nimport six\n"),
         ("import sklearn.externals\nsklearn.externals.joblib.dump(a, b)", "\njoblib.dump(a, b)"),
+        (
+            "import pandas\npandas.read_csv(f).groupby('k').sum()",
+            "sum_of_numbers(pandas.read_csv(f).groupby(",
+        ),
+        (
+            "import pandas\nt = f()\nn = t.k.value_counts()\nn.reset_index(), t.k.value_counts()['a']",
+            "n = fluid_compat.value_counts(t.k)\nn.reset_index(), t.k.value_counts()['a']",
+        ),
         ("import pandas\ntable.as_matrix()", "table.to_numpy()"),
         ("import pandas\nt['a'].fillna(0, inplace=True)", "t['a'] = t['a'].fillna(0)"),
         ("import pandas\nt.fillna(method='pad', inplace=True)", "t.ffill(inplace=True)"),

@@ -67,6 +67,21 @@ def of_numbers(table: Any, statistic: str, *args: Any, **kwargs: Any) -> Any:
         return getattr(table, statistic)(*args, numeric_only=True, **kwargs)
 
 
+def sum_of_numbers(groups: Any) -> Any:
+    """`groups.sum()` as before pandas 2, which joined columns of text only where there were no others."""
+    sums = groups.sum(numeric_only=True)
+    return groups.sum() if sums.empty else sums
+
+
+def value_counts(values: Any, *args: Any, **kwargs: Any) -> Any:
+    """Before pandas 2 the counts of a column had its name, and their index had none."""
+    counts = values.value_counts(*args, **kwargs)
+    if hasattr(values, "columns"):
+        return counts.rename(None)
+    named = counts.rename(counts.index.names[-1])
+    return named if counts.index.nlevels > 1 else named.rename_axis(None)
+
+
 def window_name(window: Any) -> Any:
     """SciPy now knows the window "hanning" only as "hann"."""
     return "hann" if isinstance(window, str) and window == "hanning" else window

@@ -3,6 +3,7 @@
 import ast
 import re
 from functools import partial
+from itertools import takewhile
 
 from ...analysis.dygraph.lineage import Place, origins
 from ...analysis.dygraph.objects import MethodCall, as_method_call, method_calls, per_program
@@ -36,6 +37,7 @@ _ONLY_BY_KEYWORD = {
     "sort_values": "/ axis ascending",
     "split": "/ n expand",
 }
+_MAKE_A_COLUMN = {"DataFrame", "concat", "join", "merge", "reset_index", "to_csv", "to_frame"}
 _INDEXERS = {"at", "attrs", "columns", "iat", "iloc", "index", "ix", "loc", "values"}
 _SPECIAL = re.compile(r"[][\\.^$*+?{}()|]")
 _DATE = re.compile(r"(19|20)\d\d([-/]\d\d?){0,2}")
@@ -78,6 +80,11 @@ def update_pandas(rewrite: Rewrite) -> None:
         _in_place_on_a_column(rewrite, call)
     for call in method_calls([module], *_STATISTICS):
         _without_text(rewrite, call)
+    for call in method_calls([module], "sum"):
+        _sum_of_groups(rewrite, call)
+    for call in on_tables("value_counts"):
+        if not project.names.external(module, call.method) and _becomes_a_table(module, call.node):
+            method_to_helper(rewrite, call, "value_counts")
     for node in source.nodes(ast.Subscript):
         match node:
             case ast.Subscript(value=ast.Attribute(attr="ix")):
@@ -134,6 +141,25 @@ def _without_text(rewrite: Rewrite, call: MethodCall) -> None:
     if not keyword_value(call.node, "numeric_only") and _is_table(rewrite.project, call.module, table):
         name = literal_code(call.method.attr, rewrite.source.quote_at(call.node)).text
         method_to_helper(rewrite, call, "of_numbers", name)
+
+
+def _sum_of_groups(rewrite: Rewrite, call: MethodCall) -> None:
+    groups = as_method_call(call.module, call.receiver, "groupby")
+    if groups and not argument_values(call.node) and _is_table(rewrite.project, call.module, groups.receiver):
+        method_to_helper(rewrite, call, "sum_of_numbers")
+
+
+def _becomes_a_table(module: Module, column: ast.expr) -> bool:
+    """There its name and that of its index are seen."""
+    match module.source.holder(column):
+        case ast.Assign(targets=[ast.Name() as name]):
+            return any(_is_given_to_a_table(module, use) for use in module.scopes.uses.get(name, ()))
+    return _is_given_to_a_table(module, column)
+
+
+def _is_given_to_a_table(module: Module, column: ast.expr) -> bool:
+    around = takewhile(lambda node: not isinstance(node, ast.stmt), module.source.ancestors(column))
+    return any(called_word(node) in _MAKE_A_COLUMN for node in around)
 
 
 def _rows_of_a_period(rewrite: Rewrite, node: ast.Subscript) -> None:
