@@ -143,14 +143,13 @@ class Sources:
     def is_excluded(self, path: Path) -> bool:
         return lies_in(path, self._settings.exclude)
 
-    def unread_importers(self) -> dict[Path, str]:
-        """The rough text of the old code that is excluded or was refused, and may import what was read."""
-        tops = [path for path in self._hidden if self.is_excluded(path)]
-        found = [path for top in tops for path in (modules_near(top) if top.is_dir() else [top])]
-        found += filter(Path.is_file, self._refused)
-        texts = {p: rough_text(p) for p in found if p not in self.files and self.history.is_waiting(p)}
+    def unread_code(self) -> dict[Path, str]:
+        """The rough text of the old code that was refused, or is excluded and may import what was read."""
+        excluded = (path for top in self._hidden if self.is_excluded(top) for path in scripts_in(top))
+        unread = (path for path in (*excluded, *self._refused) if path not in self.files and path.is_file())
+        texts = {path: rough_text(path) for path in unread if self.history.is_waiting(path)}
         names = {name for path in (self.files if texts else ()) for name in path.with_suffix("").parts}
-        return {path: text for path, text in texts.items() if not names.isdisjoint(import_words(text))}
+        return {p: text for p, text in texts.items() if p in self._refused or names & import_words(text)}
 
     def top_of(self, path: Path) -> Path:
         """The folder of the project that it is part of."""
@@ -248,7 +247,7 @@ class Sources:
         for path in sorted(store.root / name for store in stores for name in store.history):
             if not self._hidden.keys().isdisjoint((path, *path.parents)) and path.is_file():
                 self.read(path, None)
-        for path, text in self.unread_importers().items():
+        for path, text in self.unread_code().items():
             if may_be_signed(text.encode()):
                 self.read(path, None)
 

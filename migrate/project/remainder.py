@@ -23,8 +23,7 @@ class Remainder:
 
     @cached_property
     def unread(self) -> dict[Path, str]:
-        """The rough text of the old code that is excluded or cannot be read, and may import the project."""
-        return self._sources.unread_importers()
+        return self._sources.unread_code()
 
     def changing(self, paths: Collection[Path]) -> list[Path]:
         """Those that a run on them would change."""

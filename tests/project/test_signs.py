@@ -313,3 +313,16 @@ def test_a_run_that_is_cut_short_leaves_fluid_to_show_it(tree, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         plan(".").apply()
     assert Path("net.py").read_text() == FILES["net.py"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "options"),
+    [
+        ("names.py", "NAME = 'net'  # 一半\n".encode("gbk"), ["net.py", "train.py"]),
+        ("tools/half", f"#!/usr/bin/env python\n{FILES['half.py']}", [".", "--exclude", "tools"]),
+    ],
+)
+def test_an_unread_module_or_script_is_waited_for(tree, cli, name, text, options):
+    tree({**FILES, "half.py": "", name: text})
+    cli(*options)
+    assert signs()["net.py"] == f"in part, before {name}"

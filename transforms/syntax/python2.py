@@ -84,7 +84,7 @@ def asks_for_python2(text: str) -> bool:
 
 def as_python3(text: str, *, parses: bool = False, kept_lines: frozenset[int] = frozenset()) -> str | None:
     """None if the text is no Python 2 either. With `parses`, its syntax is already that of Python 3."""
-    from fissix.pgen2.tokenize import TokenError  # type: ignore[import-untyped]
+    from fissix.pgen2.tokenize import TokenError
 
     ending = "" if text.endswith("\n") else "\n"
     try:
