@@ -542,3 +542,8 @@ def test_clearing_counts_only_for_the_same_network_and_paddles_own_method(other)
             {owner}.clear_gradients()
     """
     assert f"overwrite_gradients({owner}.parameters())" in migrated(program(body)).text
+
+
+def test_a_wrapper_that_takes_the_name_of_its_network_clears_that():
+    body = "net = dygraph.parallel.DataParallel(net, strategy)\nfor _ in range(3):\n    STEP"
+    assert "overwrite_gradients" not in migrated(program(body)).text

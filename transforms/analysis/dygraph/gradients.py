@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from ...signatures import FLUID
+from ...syntax.binder import argument_values
 from ...syntax.source import walk
 from ..call_graph import passed_for
 from ..modules import Module
@@ -229,7 +230,17 @@ def _reaches(project: Project, clear: MethodCall, module: Module, layer: ast.exp
     if made and made == cleared:
         return True
     is_namesake = made and cleared and made.isdisjoint(cleared) and clear.receiver_text == ast.unparse(layer)
-    return holds(clear.receiver, layer) and not is_namesake
+    return holds(clear.receiver, layer) and (not is_namesake or _wraps(project, clear, made))
+
+
+def _wraps(project: Project, clear: MethodCall, made: set[ast.AST]) -> bool:
+    """Whether its receiver was given the layer that these calls make, as in `net = DataParallel(net)`."""
+    return any(
+        not made.isdisjoint(_makers(project, module, given))
+        for module, maker, _ in origins(project, clear.module, clear.receiver)
+        if isinstance(maker, ast.Call)
+        for given in argument_values(maker)
+    )
 
 
 def holds(layer: ast.expr, part: ast.expr) -> bool:
