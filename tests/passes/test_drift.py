@@ -220,6 +220,7 @@ def test_what_is_gone_is_replaced(old, new):
         "text = data.decode('utf8').encode('utf8')",
         "import logging\nlog = logging.getLogger(__name__)",
         "import pandas\nrows.append(1)",
+        "import pandas\nt = f()\n''.join(t.k.value_counts().index), pandas.concat(t.k.value_counts().values)",
         "import pandas\nstr.split(line, ','), str.replace(line, a, b), lambda self: self.str.split(a, 1)",
         "import pandas\npandas.DataFrame.dropna(t), t.index.dropna('any'), pandas.pivot(t, columns='a')",
         "import pandas, numpy\ngroups.agg(lambda x: [f(x) for f in (numpy.std, numpy.var)])",
@@ -382,3 +383,10 @@ def test_a_tab_inside_a_string_stays_where_tabs_and_spaces_mix():
 )
 def test_the_order_of_a_dict_and_methods_that_python3_ignores_are_marked(code, count):
     assert len(migrated(f"print 1\ncounts = {{}}\n{code}\n").findings) == count
+
+
+@pytest.mark.parametrize("code", ["t.k.value_counts().reset_index()['count']", "t.groupby('k').sum()"])
+@pytest.mark.parametrize(("release", "is_changed"), [("2.4", True), ("2.6", False)])
+def test_code_for_a_later_pandas_keeps_its_results(code, release, is_changed):
+    text = f"import paddle, pandas\nt = pandas.read_csv(f)\n{code}\n"
+    assert (code not in migrate_source(text, from_=release).text) == is_changed

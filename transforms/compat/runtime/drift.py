@@ -70,7 +70,8 @@ def of_numbers(table: Any, statistic: str, *args: Any, **kwargs: Any) -> Any:
 def sum_of_numbers(groups: Any) -> Any:
     """`groups.sum()` as before pandas 2, which joined columns of text only where there were no others."""
     sums = groups.sum(numeric_only=True)
-    return groups.sum() if sums.empty else sums
+    keys = 0 if groups.as_index else groups.size().shape[1] - 1
+    return sums if len(sums.columns) > keys else groups.sum()
 
 
 def value_counts(values: Any, *args: Any, **kwargs: Any) -> Any:
@@ -78,8 +79,9 @@ def value_counts(values: Any, *args: Any, **kwargs: Any) -> Any:
     counts = values.value_counts(*args, **kwargs)
     if hasattr(values, "columns"):
         return counts.rename(None)
-    named = counts.rename(counts.index.names[-1])
-    return named if counts.index.nlevels > 1 else named.rename_axis(None)
+    if counts.index.nlevels > 1:
+        return counts.rename(counts.index.names[-1])
+    return counts.rename(values.name).rename_axis(None)
 
 
 def window_name(window: Any) -> Any:

@@ -80,11 +80,12 @@ def update_pandas(rewrite: Rewrite) -> None:
         _in_place_on_a_column(rewrite, call)
     for call in method_calls([module], *_STATISTICS):
         _without_text(rewrite, call)
-    for call in method_calls([module], "sum"):
-        _sum_of_groups(rewrite, call)
-    for call in on_tables("value_counts"):
-        if not project.names.external(module, call.method) and _becomes_a_table(module, call.node):
-            method_to_helper(rewrite, call, "value_counts")
+    if _is_for_old_pandas(rewrite):
+        for call in method_calls([module], "sum"):
+            _sum_of_groups(rewrite, call)
+        for call in on_tables("value_counts"):
+            if not project.names.external(module, call.method) and _becomes_a_table(module, call.node):
+                method_to_helper(rewrite, call, "value_counts")
     for node in source.nodes(ast.Subscript):
         match node:
             case ast.Subscript(value=ast.Attribute(attr="ix")):
@@ -108,6 +109,11 @@ def update_pandas(rewrite: Rewrite) -> None:
     if is_imported:
         _functions(rewrite)
         update_dates(rewrite)
+
+
+def _is_for_old_pandas(rewrite: Rewrite) -> bool:
+    """Code for Paddle 2.5 or later may count on what pandas 2 gives."""
+    return rewrite.project.versions.of(rewrite.module).release != "2.6"
 
 
 @per_program
@@ -158,6 +164,8 @@ def _becomes_a_table(module: Module, column: ast.expr) -> bool:
 
 
 def _is_given_to_a_table(module: Module, column: ast.expr) -> bool:
+    if getattr(module.source.parents[column], "attr", None) in ("index", "values"):
+        return False
     around = takewhile(lambda node: not isinstance(node, ast.stmt), module.source.ancestors(column))
     return any(called_word(node) in _MAKE_A_COLUMN for node in around)
 
@@ -190,8 +198,7 @@ def _functions(rewrite: Rewrite) -> None:
     for call in calls_of(rewrite, "pandas.pivot"):
         _by_keyword(rewrite, call, f"/ {_ONLY_BY_KEYWORD['pivot']}")
     for call in calls_of(rewrite, "pandas.get_dummies"):
-        is_old = rewrite.project.versions.of(rewrite.module).release != "2.6"
-        if is_old and not keyword_value(call, "dtype"):  # Since pandas 2 it gives bool.
+        if _is_for_old_pandas(rewrite) and not keyword_value(call, "dtype"):  # Since pandas 2 it gives bool.
             add_keywords(rewrite, call, dtype="uint8".join([rewrite.source.quote_at(call)] * 2))
     for call in calls_of(rewrite, "pandas.value_counts"):
         rewrite.todo(call, "pandas.value_counts is gone. Write `pandas.Series(values).value_counts()`.")
@@ -243,7 +250,7 @@ def _pattern(rewrite: Rewrite, call: MethodCall) -> None:
     pattern = passed(call.node, ["pat"], "pat")
     if not pattern or not _is_text_of_column(call.receiver) or keyword_value(call.node, "regex"):
         return
-    if isinstance(pattern, ast.Starred) or rewrite.project.versions.of(call.module).release == "2.6":
+    if isinstance(pattern, ast.Starred) or not _is_for_old_pandas(rewrite):
         return
     if isinstance(text := literal(pattern), str):
         if len(text) > 1 and _SPECIAL.search(text):
