@@ -28,6 +28,21 @@ for step in range(3):
     executor.run(train, {"x": np.random.rand(4, 2).astype("float32")}, [loss])
 fluid.io.save_persistables(executor, "saved", train)
 """
+GRADIENTS_WITHOUT_AN_UPDATE = """
+import numpy as np
+import paddle.fluid as fluid
+def network():
+    scores = fluid.layers.fc(fluid.data("x", [None, 2]), 3, param_attr="w", bias_attr=False)
+    return fluid.layers.mean(fluid.layers.square(scores))
+loss, other = network(), fluid.Program()
+fluid.optimizer.SGD(0.1).backward(loss)
+with fluid.program_guard(other):
+    slopes = fluid.gradients(network(), other.all_parameters())
+executor = fluid.Executor(fluid.CPUPlace())
+executor.run(fluid.default_startup_program())
+executor.run(feed={"x": np.random.rand(4, 2).astype("float32")}, fetch_list=[loss])
+executor.run(other, {"x": np.random.rand(4, 2).astype("float32")}, slopes)
+"""
 
 
 def verified(tree, text):
@@ -39,6 +54,11 @@ def test_a_second_startup_program_and_a_saved_result(tree):
     result = verified(tree, TWO_STARTUPS)
     assert result.verdict == "same", result.reason
     assert any("a result of the last batch" in str(part) for part in result.uncompared)
+
+
+def test_gradients_of_two_programs_that_make_no_update(tree):
+    result = verified(tree, GRADIENTS_WITHOUT_AN_UPDATE)
+    assert result.verdict == "same", result.reason
 
 
 @pytest.mark.parametrize("name", ["beam_in_a_loop", "cells_and_beams"])

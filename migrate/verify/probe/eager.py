@@ -344,7 +344,15 @@ class EagerHooks:
             gradients = original(*args, **kwargs)
             return gradients, list(eager_ops.tensors_in(gradients))
 
-        return self._on_op("grad", {}, list(eager_ops.tensors_in([args, kwargs])), run)
+        gradients = self._on_op("grad", {}, list(eager_ops.tensors_in([args, kwargs])), run)
+        if self._active and self._is_recording:
+            # A graph has one gradient for a parameter, whether an optimizer or `gradients` asked for it.
+            inputs = eager_ops.tensors_in([args[1] if args[1:] else kwargs["inputs"]])
+            with self._session.internal_work():
+                for tensor, gradient in zip(inputs, gradients):
+                    if id(tensor) in self._parameters and gradient is not None:
+                        self._weights.note_gradient(id(tensor), eager_array(gradient))
+        return gradients
 
     def _gradients(self, only: int | None = None) -> list[tuple[int, Any, Array]]:
         found = [(key, p._grad_ivar()) for key, p in self._parameters.items() if only in (None, key)]
