@@ -23,6 +23,13 @@ for step in range(3):
     {run}
 {after}
 """
+LIBRARY = """\
+from paddle.fluid import layers
+
+def net(x):
+    n, _, _, _ = x.shape
+    return layers.conv2d(x, 3, 1) * (2 if {} else 3)
+"""
 USUAL = {
     "before": "",
     "options": "",
@@ -119,11 +126,6 @@ HELD = {
         "    mix(scales)\n    return layers.tanh(x) * scales[0]",
         "graph": "hidden = mixed(hidden)",
     },
-    "`scales` is drawn once": {
-        "before": "def mixed(x):\n    scales = np.random.rand(2)\n    scales[0] += 1\n"
-        "    return layers.tanh(x) * float(scales[0])",
-        "graph": "hidden = mixed(hidden)",
-    },
     "also changes its argument": {
         "before": "def mixed(x):\n    parts = layers.split(x, 2, 1)\n    np.random.shuffle(parts)\n"
         "    return layers.concat(parts, 1)",
@@ -151,17 +153,6 @@ HELD = {
     "size that the graph left open": {
         "before": "def maybe(x):\n    if x.shape[0] > 0:\n        x = layers.fc(x, 4)\n    return x",
         "graph": "hidden = maybe(hidden)",
-    },
-    **{
-        f"`{test}` saw -1": {
-            "before": f"def net(x):\n    n, _ = x.shape\n    return layers.relu(x) * (2 if {test} else 3)",
-            "graph": "hidden = net(hidden)",
-        }
-        for test in ("x.shape[0] == -1", "n < 0", "1 < x.shape[0]", "-1 in x.shape", "x.shape == (-1, 4)")
-    },
-    "`x.shape[0] == -1` saw -1 if": {
-        "before": "def net(x):\n    assert x.shape[0] == -1\n    return layers.relu(x)",
-        "graph": "hidden = net(hidden)",
     },
     "Inferencer has no eager form": {"after": 'fluid.contrib.inferencer.Inferencer(print, "saved")'},
     "`lazy_mode` needs a graph": {"optimizer": "fluid.optimizer.Adam(lazy_mode=True).minimize(loss)"},
@@ -215,6 +206,23 @@ def test_the_size_of_an_array_or_of_an_input_may_be_tested():
     )
     graph = "if x.shape[0] == -1:\n    hidden = net(hidden)"
     assert lift(script(before=before, graph=graph)).findings == ()
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        *("x.shape[0] == -1", "n < 0", "1 < x.shape[0]", "-1 in x.shape", "x.shape == (-1, 4)"),
+        *("x.shape[2] < 1", "min(x.shape) < 0", "any(size < 0 for size in x.shape)"),
+    ],
+)
+def test_a_library_that_tests_for_an_open_size_stays_static(test):
+    (finding,) = lift(LIBRARY.format(test)).findings
+    assert finding.kind == "todo" and "saw -1" in finding.message
+
+
+@pytest.mark.parametrize("test", ["x.shape[2] > 8", "x.shape[1] - 4 > 0", "len(x.shape) > 0"])
+def test_a_library_may_compare_its_sizes(test):
+    assert [finding.kind for finding in lift(LIBRARY.format(test)).findings] == ["note"]
 
 
 def test_a_todo_names_every_blocker():

@@ -19,7 +19,7 @@ from .counterparts import COUNTERPARTS, HELPER
 from .effects import Effects
 from .gradient_flags import late_flags
 from .inference import is_program
-from .open_sizes import may_meet_a_width, shapes_computed_with
+from .open_sizes import compared_sizes, may_meet_a_width, shapes_computed_with
 from .operations import EXECUTORS, GLOBAL_VAR, LAYER_HELPER, MODE_SWITCHES, Kind, is_foreign, kind_of
 from .survey import HeldBack, Survey
 
@@ -34,6 +34,7 @@ _METHODS = {
     "decorate_sample_generator": "belongs to a reader that was not migrated",
 }
 _DYGRAPH_LAYER = "is a dygraph Layer, which a lifted program would not train"
+_SAW_MINUS_ONE = "saw -1 if the size was open, and would now see the real one"
 _REASONS = {
     r"sequence_|lod|LoD": "works on LoD sequences",
     r"IfElse|control_flow": "is control flow in the graph",
@@ -73,7 +74,9 @@ class Blockers:
         """Without the runner. A helper is checked where it is called, which is where its owner can act."""
         if unit.module in self._survey.helper_modules:
             return []
-        return self.of(unit, True) + [HeldBack(unit.module, *pair) for pair in self._without_program(unit)]
+        held = self.of(unit, True) + [HeldBack(unit.module, *pair) for pair in self._without_program(unit)]
+        tests = (t for t in compared_sizes(self._survey, unit) if expects_open_size(self._survey, *t))
+        return held + [HeldBack(m, test, f"`{ast.unparse(test)}` {_SAW_MINUS_ONE}") for m, test, _ in tests]
 
     def _anywhere(self, unit: Defined) -> Found:
         survey, module = self._survey, unit.module
@@ -135,10 +138,7 @@ class Blockers:
         for test in tests_of_open_sizes(survey, unit):
             yield test, "an unnamed layer depends on a size that the graph left open"
         for node in walk(unit.node):
-            if isinstance(node, ast.Compare) and expects_open_size(survey, module, node):
-                text = ast.unparse(node)
-                yield node, f"`{text}` saw -1 if the size was open, and would now see the real one"
-            elif isinstance(node, ast.Compare) and survey.api(module, node.comparators[0]) == _VARIABLE:
+            if isinstance(node, ast.Compare) and survey.api(module, node.comparators[0]) == _VARIABLE:
                 yield node, f"`{ast.unparse(node)}` holds only in a graph, unlike a test with `isinstance`"
             elif isinstance(node, ast.Attribute) and _names_a_parameter(survey, module, node):
                 yield node, f"a parameter is named after `{ast.unparse(node)}`, a name in the graph"

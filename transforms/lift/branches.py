@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from ..analysis.call_graph import passed_for
 from ..analysis.modules import Module
-from ..analysis.values import Defined, operands, tensors
+from ..analysis.values import Defined
 from ..syntax.binder import literal, passed_in_sight
-from ..syntax.source import last_word, walk
+from ..syntax.source import walk
 from ..syntax.trees import loads, parts_of
 from .operations import Kind, kind_of
 from .survey import Survey
@@ -85,20 +85,17 @@ def tests_of_open_sizes(survey: Survey, unit: Defined) -> Iterator[ast.expr]:
                 yield test
 
 
-def expects_open_size(survey: Survey, module: Module, node: ast.Compare) -> bool:
+def expects_open_size(survey: Survey, module: Module, node: ast.Compare, is_batch: bool) -> bool:
     """Whether a real size answers it otherwise than -1 did, and the code does not serve both answers."""
-    size, number = node.left, literal(node.comparators[0])
-    if isinstance(literal(size), int):
-        size, number = node.comparators[0], literal(size)
-    if any(isinstance(n, ast.Tuple | ast.List) and -1 in map(literal, n.elts) for n in walk(node)):
-        return any(_is_size(survey, module, side, True) for side in (size, node.comparators[0]))
-    if type(number) is not int or not _is_size(survey, module, size, number <= 0):
-        return False
+    is_reversed = type(literal(node.left)) is int
+    number = literal(node.left if is_reversed else node.comparators[0])
+    if type(number) is not int:
+        return any(-1 in map(literal, getattr(side, "elts", ())) for side in (node.left, *node.comparators))
     holds = _COMPARISONS.get(type(node.ops[0]), operator.eq)
-    answers = [holds(*(n, number)[:: 1 if size is node.left else -1]) for n in (-1, max(number, 1), 2**31)]
+    answers = [holds(*(n, number)[:: -1 if is_reversed else 1]) for n in (-1, max(number, 1), 2**31)]
     user = next(a for a in module.source.ancestors(node) if isinstance(a, ast.stmt | ast.IfExp))
     last = user.body[-1] if isinstance(user, ast.If) else user
-    if len(set(answers)) == 1:
+    if len(set(answers)) == 1 or (answers[0] in answers[1:] and not is_batch):  # Such as `height > 8`
         return False
     if isinstance(user, ast.Assert) or isinstance(last, ast.Raise):
         # A check that -1 failed is of a fixed size.
@@ -107,21 +104,6 @@ def expects_open_size(survey: Survey, module: Module, node: ast.Compare) -> bool
     follows = module.source.block(user) if isinstance(user, ast.If) and type(last) is ast.Return else [user]
     apis = survey.apis(*(Defined(module, part) for part in follows if part.lineno >= user.lineno))
     return not any(api.endswith((".shape", "batch_size_like", "_like_rows", "size_along")) for api in apis)
-
-
-def _is_size(survey: Survey, module: Module, node: ast.expr, any_axis: bool) -> bool:
-    """Whether it is a tensor's shape, or a size in it."""
-    function = module.function_of(node) or module.source.statement(node)
-    among = operands if survey.computes(module, function) else tensors
-    for home, value in sources(survey, module, node, set()):
-        axis = literal(value.slice) if isinstance(value, ast.Subscript) else None
-        match value:
-            case ast.Attribute(owner, "shape") | ast.Subscript(ast.Attribute(owner, "shape")):
-                if (any_axis or axis == 0) and among(survey.value(home, owner)):
-                    return True
-            case ast.Call(func) | ast.BinOp(func) if last_word(func) not in ("list", "tuple"):
-                break
-    return False
 
 
 def varying(survey: Survey, entry: Defined) -> Iterator[tuple[Module, ast.expr]]:

@@ -130,19 +130,10 @@ class Effects:
                     raise HeldBack(module, root, "an object can be made only once, and changes as it builds")
                 while (cast := method_call(parents[parents[root]], "astype")) and cast[1] is root:
                     root = cast[0]
-                if is_in_builder and (name := self._changed_later(module, root)):
-                    raise HeldBack(module, name, f"`{name.id}` is drawn once, and would change on every step")
                 return [root]
             if self._is_act(module, root) and survey.computes(module, root):
                 raise HeldBack(module, root, "a call that has to run only once computes tensors too")
         return [found for child in children(root) for found in self.to_run_once(module, child)]
-
-    def _changed_later(self, module: Module, value: ast.expr) -> ast.Name | None:
-        """A use that changes this very object, by the variable that it is assigned to."""
-        uses = module.uses_of(getattr(module.source.parents[value], "targets", ()))
-        changes = self._mutations.of(module, module.function_of(value) or module.source.tree) if uses else ()
-        changed = {root_name(owner) for _, owner in changes}
-        return next((use for use in uses if use in changed or isinstance(use.ctx, ast.Store)), None)
 
     def lasting_changes(self, unit: Defined, graph: list[Defined] | None) -> Iterator[HeldBack]:
         """`graph` is all the code that will run on each step, or None if no script says."""

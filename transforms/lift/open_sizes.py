@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 from ..analysis.call_graph import passed_for
 from ..analysis.modules import Module, reachable
@@ -23,6 +24,7 @@ _CONTAINERS = ast.List | ast.Tuple | ast.Dict | ast.ListComp | ast.GeneratorExp 
 _ALIASES = ast.Name | ast.arg | ast.Attribute | ast.IfExp | ast.BoolOp
 _SHOWS_ITS_TYPE = ast.Compare | ast.BinOp | ast.FormattedValue | ast.Dict | ast.Set | ast.List | ast.Tuple
 _TELLS_TUPLES = ("isinstance", "type", "str", "repr", "format", "hash", "get", "setdefault", "add", "append")
+_KEEP_A_SIGN = ("int", "min", "prod", "list", "tuple")
 _NUMBERS = re.compile(
     r"[xy]|input|scale|bias|(fill_)?value|alpha|beta|factor|min|max|starts?|ends?|stop|maxlen"
 )
@@ -46,6 +48,16 @@ def shapes_computed_with(survey: Survey, unit: Defined) -> Iterator[ast.Attribut
         may_differ = literal(getattr(unit.module.source.parents[shape], "slice", shape)) not in (0, 1, -1)
         if any(_is_number(survey, place.module, place.node, may_differ) for place in places):
             yield shape
+
+
+def compared_sizes(survey: Survey, unit: Defined) -> Iterator[tuple[Module, ast.Compare, bool]]:
+    """The comparisons that a size of -1 would reach as a negative number, and whether it is a batch size."""
+    module, among = unit.module, operands if survey.computes(unit.module, unit.node) else tensors
+    for shape in (shape for shape in _shapes_in(survey, unit) if among(survey.value(module, shape.value))):
+        is_batch = literal(getattr(module.source.parents[shape], "slice", shape)) == 0
+        for place in reachable([Defined(module, shape)], partial(_next_with_sign, survey)):
+            if isinstance(user := place.module.source.holder(place.node), ast.Compare):
+                yield place.module, user, is_batch
 
 
 def shapes_taken_for_tuples(survey: Survey, unit: Defined) -> Iterator[ast.Attribute]:
@@ -113,6 +125,13 @@ def _next_places(survey: Survey, place: Defined) -> Iterator[Defined]:
     yield from (Defined(module, other) for other in found if not _refuses_minus_one(node, other))
 
 
+def _next_with_sign(survey: Survey, place: Defined) -> Iterator[Defined]:
+    for other in _next_places(survey, place):
+        is_other_call = type(other.node) is ast.Call and called_word(other.node) not in _KEEP_A_SIGN
+        if not is_other_call and type(getattr(other.node, "op", ast.Mult())) is ast.Mult:
+            yield other
+
+
 def _takers(callee: Defined, call: ast.Call, argument: ast.AST) -> list[ast.arg]:
     """The parameters that can get it, also through a `*` or `**` on either side."""
     args: ast.arguments = callee.node.args  # type: ignore[attr-defined]
@@ -171,8 +190,11 @@ def _is_number(survey: Survey, module: Module, node: ast.AST, may_differ: bool) 
         is_width = isinstance(node, ast.Subscript) and literal(node.slice) in (1, -1)
         others = [side for side in (user.left, *user.comparators) if side is not node]
         asks = not is_width and any(_is_sizes(survey.value(module, side)) for side in others)
+        is_order = isinstance(user.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE)
+        numbers = [literal(part) for side in others for part in getattr(side, "elts", [side])]
         is_check = isinstance(module.source.statement(user), ast.Assert)
-        return not is_check and (asks or isinstance(user.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE))
+        expects_minus_one = -1 in numbers or (numbers == [0] and isinstance(user.ops[0], ast.Lt | ast.LtE))
+        return expects_minus_one or (not is_check and (asks or is_order))
     if isinstance(user, ast.BinOp | ast.AugAssign) or _OPERATOR.fullmatch(api):
         sides = argument_values(user) if isinstance(user, ast.Call) else ast.iter_child_nodes(user)
         values = [survey.value(module, side) for side in sides if isinstance(side, ast.expr)]
@@ -181,4 +203,5 @@ def _is_number(survey: Survey, module: Module, node: ast.AST, may_differ: bool) 
     for name in (name for name, value in _operation_arguments(survey, module, user).items() if value is node):
         is_declared = may_differ and _WINDOWS.fullmatch(name) and _UNCHECKED & survey.own_apis
         return bool(_NUMBERS.fullmatch(name) or is_declared)
-    return isinstance(user, ast.Slice) or api.endswith((".range", ".arange", ".xrange"))
+    is_searched = getattr(user, "attr", "") in ("count", "index")
+    return is_searched or isinstance(user, ast.Slice) or api.endswith((".range", ".arange", ".xrange"))

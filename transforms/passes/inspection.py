@@ -8,7 +8,7 @@ from functools import partial
 from ..analysis.dygraph.lineage import origins
 from ..analysis.dygraph.objects import is_paddle_method, method_calls
 from ..analysis.modules import Module
-from ..analysis.values import tensors
+from ..analysis.values import operands, tensors
 from ..analysis.vocabulary import names_in
 from ..engine.call_edits import method_to_helper
 from ..engine.rewrite import Rewrite
@@ -88,7 +88,8 @@ def _made_into_text(module: Module) -> Iterator[ast.expr]:
 def _is_a_dtype(rewrite: Rewrite, node: ast.expr) -> bool:
     for module, origin, depth in origins(rewrite.project, rewrite.module, node):
         if isinstance(origin, ast.Attribute) and origin.attr == "dtype" and not depth:
-            if tensors(rewrite.project.value(module, origin.value)):
+            among = operands if rewrite.project.may_hold_tensors(module) else tensors
+            if among(rewrite.project.value(module, origin.value)):
                 return True
     return False
 

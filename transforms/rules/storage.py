@@ -71,7 +71,7 @@ RULES = [
     moved("save", "paddle.static.save", mode=Mode.LAYER),
     call(
         "load",
-        form("paddle.static.load", var_list=None),
+        form("paddle.static.load", _marks_nothing, var_list=None),
         "fluid_compat.load",
         mode=Mode.LAYER,
     ).on_2_4("paddle.static.load"),

@@ -11,7 +11,7 @@ import paddle
 
 from .basics import Tensor
 from .lift_current import current_run, current_weights, main_program, own_section
-from .lift_lazy import once
+from .lift_once import once
 from .lift_state import assign_to, kept_tensor, step_counter
 from .lift_values import overwrite
 

@@ -7,6 +7,7 @@ import itertools
 import re
 from typing import Any
 
+import numpy as np
 import paddle
 
 from .basics import Tensor
@@ -32,6 +33,16 @@ def stopped_nodes() -> set[Any]:
     return {tensor.grad_fn for tensor in current_run().stopped if tensor.stop_gradient}
 
 
+def refuse_spoiled_zeros(targets: Any, gradients: list[Any]) -> None:
+    """Zero times an infinite slope is NaN, where a graph computed no gradient at all."""
+    has_nan = any(np.isnan(gradient.numpy()).any() for gradient in gradients if gradient is not None)
+    if has_nan and all(np.isfinite(target.numpy()).all() for target in paddle.utils.flatten(targets)):
+        raise FloatingPointError(
+            "A gradient is NaN. A tensor got `stop_gradient` after it was used, and so passes zeros back, "
+            "which `sqrt` or `log` at 0 turns into NaN. Set that flag on the line after the tensor is made."
+        )
+
+
 def are_stopped(targets: Any, tensors: list[Tensor], gradients: list[Any]) -> list[bool]:
     """Whether each got its gradient only through stopped tensors, which pass zeros on."""
     stopped = stopped_nodes()
@@ -39,6 +50,9 @@ def are_stopped(targets: Any, tensors: list[Tensor], gradients: list[Any]) -> li
         return [False] * len(tensors)
     splits = {node for node in stopped if re.search("Split|Unstack|Unbind", node.name())}
     reached, past_splits = nodes_behind(targets, stopped), nodes_behind(targets, stopped - splits)
+    is_late = any(other in stopped for node in reached for other in node.next_functions)
+    if is_late and not current_run().is_example:
+        refuse_spoiled_zeros(targets, [g for t, g in zip(tensors, gradients) if t.grad_fn in reached])
 
     def is_stopped(tensor: Tensor, gradient: Any) -> bool:
         if tensor.grad_fn in reached or tensor.grad_fn not in past_splits:
@@ -52,13 +66,19 @@ def derive(targets: Any, inputs: Any, *args: Any, **options: Any) -> list[Any]:
     """paddle.grad, which stops at the run's stopped tensors. What it does not reach gets None."""
     if not inputs or all(target.stop_gradient for target in paddle.utils.flatten(targets)):
         return [None] * len(inputs)
-    gradients = paddle.grad(targets, inputs, *args, allow_unused=True, **options)
+    # paddle.grad leaves out what leads to none of its inputs, and would not meet their hooks.
+    ends = [(tensor, advice) for tensor, advice in current_run().last_derivatives if not tensor.stop_gradient]
+    found = paddle.grad(targets, [*inputs, *(end for end, _ in ends)], *args, allow_unused=True, **options)
+    gradients = found[: len(inputs)]
+    for (_, advice), gradient in zip(ends, found[len(inputs) :]):
+        if gradient is not None:
+            raise NotImplementedError(advice)
     stopped = are_stopped(targets, inputs, gradients)
     return [None if is_stopped else gradient for gradient, is_stopped in zip(gradients, stopped)]
 
 
 def fill_gradients(loss: Tensor, parameters: list[Tensor], is_last: bool) -> None:
-    """`loss.backward()`. That overwrites what cross entropy has saved, so only a run's last loss uses it."""
+    """`loss.backward()` spoils what the operations have saved, so it only serves a run's last gradients."""
     if not is_last:
         for parameter, gradient in zip(parameters, derive(loss, parameters, retain_graph=True)):
             if gradient is not None:
@@ -78,6 +98,7 @@ def gradients_of(targets: Any, inputs: Any, target_gradients: Any = None, no_gra
     is_derived_again = call.remembered("derived again", lambda: [False])
     if call.run.is_example:
         call.section.derived.update(x.name for x in inputs if call.run.weights.holds(x))
+        call.run.program.derives_after_updates |= bool(call.run.losses)
         find_second_derivatives(targets)
         zeros = [paddle.zeros_like(x) for x in inputs]
         for gradient in zeros:
@@ -137,6 +158,7 @@ def last_derivative(gradient: Tensor, advice: str) -> Tensor:
     if gradient is not None:
         gradient.stop_gradient = False
         gradient.register_hook(refuse)
+        current_run().last_derivatives.append((gradient, advice))
     return gradient
 
 

@@ -7,7 +7,6 @@ import copy
 import functools
 import inspect
 import io
-import itertools
 import operator
 import re
 import threading
@@ -186,10 +185,22 @@ def running_call() -> BuilderCall:
     return call
 
 
+def unmark_results() -> None:
+    """Paddle 2.6 would export a result that is marked `persistable` as a weight, and fail."""
+    if paddle.framework.in_pir_mode() or not paddle.base.dygraph.base.in_to_static_mode():
+        return
+    block = paddle.static.default_main_program().global_block()
+    for op in block.ops:
+        for name in set(op.output_arg_names) - set(op.input_arg_names):
+            if block.has_var(name) and not isinstance(block.var(name), paddle.base.framework.Parameter):
+                block.var(name).persistable = False
+
+
 def safe_to_export(results: Any) -> Any:
     """Paddle 3.3.1 takes a last `x + 1` for a copy of `x`, and exports `x` in its place."""
     if paddle.in_dynamic_mode():
         return results
+    unmark_results()
     return paddle.utils.map_structure(lambda x: paddle.assign(x) if is_any_tensor(x) else x, results)
 
 
@@ -292,29 +303,6 @@ class AlreadyRead:
 
     def __exit__(self, *_: Any) -> None:
         """The first call has closed it."""
-
-
-def once(compute: Any) -> Any:
-    """What `compute()` gave at this point of the model's first call.
-
-    A 1.x builder ran once, and `forward` runs on every step: this keeps it from drawing or printing again.
-    """
-    call = current_call()
-    if call is None:
-        return compute()
-    value, earlier_calls = call.remembered(compute.__code__, lambda: (compute(), itertools.count()))
-    if next(earlier_calls) and is_read_once(value):
-        return AlreadyRead(value)
-    if any(map(paddle.is_tensor, value if isinstance(value, (list, tuple)) else [value])):
-        raise TypeError(
-            "`once` would give the tensor of the first call on every batch. Take it off this call, and put "
-            "it round what that draws, reads or prints."
-        )
-    return value
-
-
-def append_once(items: list[Any], item: Any) -> None:
-    once(lambda: items.append(item))
 
 
 def in_static_program() -> bool:

@@ -86,6 +86,7 @@ class EagerProgram:
         self.keeps_results_apart = False
         # What becomes of an operation without a second derivative in 1.x, once gradients are asked for
         self.first_order: Any = None
+        self.derives_after_updates = False
         self.guess = Guess()
         self._example: Run | None = None
         self._larger: dict[int, list[Run]] = {}

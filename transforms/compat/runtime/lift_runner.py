@@ -12,8 +12,9 @@ import paddle
 from .basics import is_tensor
 from .lift_current import current_run, current_weights, main_program
 from .lift_handles import section_input
-from .lift_lazy import in_static_program, is_any_tensor, is_handle, once
+from .lift_lazy import in_static_program, is_any_tensor, is_handle
 from .lift_lengths import agreed_levels
+from .lift_once import once
 from .lift_sections import Run
 from .lift_training import OwnIterator, device_of
 from .lift_values import HostTensor, as_fetched, overwrite

@@ -168,6 +168,8 @@ class Run:
         self.moved_counters: set[str] = set()
         # On zeros: what `gradients_of` has given, each with a flag for whether it is derived again
         self.earlier_gradients: list[tuple[Tensor, list[bool]]] = []
+        # The gradients that cannot be derived again, each with the advice for one who tries
+        self.last_derivatives: list[tuple[Tensor, str]] = []
         self.own_gradients: dict[int, Tensor] = {}
         # The results whose gradients are fetched
         self.watched: set[str] = set()

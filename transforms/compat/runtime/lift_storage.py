@@ -94,7 +94,10 @@ def write_variables(
     filename: Any = None,
 ) -> None:
     """One file for each variable, or all of them in `filename`."""
+    vars = None if vars is None else list(vars)
     names = chosen_names(main_program, vars, predicate)
+    if filename is None:  # A single file is read by position, and a result no longer has its 1.x name.
+        names += [variable.name for variable in vars or () if variable.name in current_weights().results]
     for file_name, contents in {filename: names}.items() if filename else ((name, [name]) for name in names):
         path = os.path.join(dirname, file_name)
         os.makedirs(os.path.dirname(path) or ".", exist_ok=True)

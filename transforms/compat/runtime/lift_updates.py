@@ -14,7 +14,8 @@ from .basics import Tensor
 from .lift_current import adding_to, current_run, main_program, own_section, section
 from .lift_gradients import derive, fill_gradients, find_second_derivatives
 from .lift_handles import TensorHandle, set_stop_gradient
-from .lift_lazy import current_call, is_any_tensor, is_handle, once
+from .lift_lazy import current_call, is_any_tensor, is_handle
+from .lift_once import once
 from .lift_sections import Run
 from .lift_state import kept_tensor
 from .lift_values import overwrite
@@ -105,7 +106,7 @@ class Update:
         names = [getattr(p, "name", p) for p in chosen or everything]
         listed = once(lambda: [n for n in names if n not in skipped and not held[n].stop_gradient])
         trained = [held[name] for name in listed]
-        reached: set[str] = once(lambda: set())
+        reached: set[str] = call.remembered("reached by a loss", set)
         if run.is_tracing and not loss.stop_gradient:
             reached.update(
                 n for n, g in zip(listed, derive(loss, trained, retain_graph=True)) if g is not None
@@ -122,7 +123,7 @@ class Update:
         for name in everything:
             held[name].clear_gradient(False)
         run.updates_left -= 1
-        fill_gradients(loss, trained, is_last=run.updates_left == 0)
+        fill_gradients(loss, trained, is_last=run.updates_left == 0 and not run.program.derives_after_updates)
         # In a graph, a branch that was not taken gave its parameters a gradient of zeros.
         for name in listed if any(part.has_branches for part in run.program.sections) else ():
             if held[name].grad is not None:
@@ -261,6 +262,7 @@ def gradient_pairs(loss: Tensor, parameter_list: Any = None, no_grad_set: Any = 
             return reached_pairs(loss, section(gradient_pairs, loss, parameter_list, no_grad_set))
     call: Any = current_call()
     call.section.takes_gradients, skipped = True, {getattr(p, "name", p) for p in no_grad_set or ()}
+    run.program.derives_after_updates |= bool(run.losses)
     find_second_derivatives(loss)
     listed = once(lambda: [getattr(p, "name", p) for p in parameter_list or run.program.all_parameters()])
     variables = [v for v in map(run.program.var, listed) if v.name not in skipped]
@@ -268,7 +270,7 @@ def gradient_pairs(loss: Tensor, parameter_list: Any = None, no_grad_set: Any = 
         variables = [variable for variable in variables if not variable.stop_gradient]
     if run.is_example and (parameter_list or not run.is_tracing):
         return [named_pair(variable, paddle.zeros_like(variable)) for variable in variables]
-    gradients, reached = derive(loss, variables, retain_graph=True), once(lambda: set())
+    gradients, reached = derive(loss, variables, retain_graph=True), call.remembered("reached", set)
     # In a graph, a branch that was not taken gave its parameters a gradient of zeros.
     reached.update(v.name for v, g in zip(variables, gradients) if g is not None or parameter_list)
     pairs = [(v, g) for v, g in zip(variables, gradients) if v.name in reached]

@@ -39,6 +39,8 @@ class Weights(paddle.nn.Layer):
         return self.parameters_by_name.get(name, self.other_state.get(name))
 
     def value(self, name: str) -> HostTensor:
+        if name in self.results:
+            return self.results[name]
         return HostTensor(self.tensor(name).numpy(), self.growing.get(name, ()))
 
     def set_value(self, name: str, value: Any) -> None:

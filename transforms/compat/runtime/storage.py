@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+import pickle
 import re
 from typing import Any
 
@@ -13,9 +14,28 @@ import paddle
 from .basics import is_tensor
 
 
+def is_result_name(name: str) -> bool:
+    return bool(re.search(r"(^|[._])tmp_\d+$", name))
+
+
 def load(program: Any, model_path: str, executor: Any = None, var_list: Any = None) -> None:
-    """paddle.static.load, where `var_list` only describes a single file: a folder is loaded whole."""
-    paddle.static.load(program, model_path, executor, None if os.path.isdir(model_path) else var_list)
+    """paddle.static.load, where `var_list` only describes a single file: a folder is loaded whole.
+
+    A result that is marked as persistable may be missing, as in `load_persistables`.
+    """
+    results = [v for v in program.list_vars() if v.persistable and is_result_name(v.name)]
+    path, missing = re.sub(r"\.pd(params|opt|model)$", "", str(model_path)) + ".pdopt", []
+    if results and os.path.exists(path):
+        with open(path, "rb") as file:
+            saved = pickle.load(file, encoding="latin1")
+        missing = [result for result in results if result.name not in saved]
+    for result in missing:
+        result.persistable = False
+    try:
+        paddle.static.load(program, model_path, executor, None if os.path.isdir(model_path) else var_list)
+    finally:
+        for result in missing:
+            result.persistable = True
 
 
 def load_persistables(
@@ -24,7 +44,7 @@ def load_persistables(
     """Also for a program that marks results as persistable: 1.x saved those under other automatic names."""
 
     def is_needed(variable: Any) -> bool:
-        is_result = filename is None and re.search(r"(^|[._])tmp_\d+$", variable.name)
+        is_result = filename is None and is_result_name(variable.name)
         may_be_missing = is_result and not os.path.exists(os.path.join(dirname, variable.name))
         return bool(paddle.static.is_persistable(variable) and not may_be_missing)
 

@@ -18,6 +18,7 @@ def warming_rate():
 def network():
     x, y = fluid.data("x", [None, 3]), fluid.data("y", [None, 1])
     guess = layers.fc(layers.dropout(layers.batch_norm(layers.fc(x, 4)), 0.2), 1)
+    guess.persistable = True
     return guess, layers.reduce_mean(layers.square(guess - y), name=guess.name + "_error")
 
 

@@ -7,4 +7,5 @@ if __name__ == "__main__":
     for _ in range(3):
         exe.run(main, feed=net.FEED)
     fluid.io.save_persistables(exe, "saved", main)
+    fluid.save(main, "state")
     print("%.7f" % exe.run(test, feed=net.FEED, fetch_list=[loss])[0])

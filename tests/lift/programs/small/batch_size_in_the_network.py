@@ -1,5 +1,7 @@
 """The network fits only a batch of five, reads a file, and keeps a result in the scope."""
 
+import tempfile
+
 import numpy as np
 import paddle.fluid as fluid
 from paddle.fluid import layers
@@ -25,3 +27,6 @@ exe.run(fluid.default_startup_program())
 for feed in batches():
     show("loss", *exe.run(feed=feed, fetch_list=[loss]))
     show("kept", np.array(fluid.global_scope().find_var(out.name).get_tensor()))
+with tempfile.TemporaryDirectory() as folder:
+    fluid.io.save_vars(exe, folder, vars=[out])
+    show("saved", *fluid.load_program_state(folder).values())

@@ -10,6 +10,10 @@ def is_tuple(value):
     return isinstance(value, tuple)
 
 
+def spelled(layer):
+    return str(layer.dtype)
+
+
 def network(x, widths, declared):
     h = layers.fc(x, 4, param_attr=fixed("a", 4, 4))
     kind = h.dtype
@@ -22,6 +26,7 @@ def network(x, widths, declared):
         h.shape == (5, 4),
         {(4,): True}.get(h.shape[1:]),
         h.lod_level == 0,
+        spelled(eval("h")) == "VarType.FP32",
     ]
     pair = [h * sum(bool(answer) / 2**index for index, answer in enumerate(answers)), x]
     return layers.fc(np.add(*pair), 1, param_attr=fixed("b", 4, 1))
