@@ -244,3 +244,7 @@ def test_two_new_programs_need_no_helper_for_their_names(program, is_shared):
         f"with fluid.program_guard(fluid.{program}()), fluid.unique_name.guard():\n    layers.fc(row, 2)\n"
     )
     assert ("name_guard" in helpers_in(block * 2)) == is_shared
+
+
+def test_a_type_is_spelled_as_before_in_a_test_but_not_in_its_message():
+    assert helpers_in("assert str(row.dtype) == cfg.kind, 'got %s' % row.dtype") == ["dtype_text"]

@@ -43,7 +43,7 @@ _KEPT_OPERATORS = {
     *("py_func", "affine_channel"),
 }
 _LAYER_OF_OPERATOR = {"lookup_table": "embedding", "top_k": "topk"}
-_SHOW_MESSAGES = ("print", "debug", "info", "warn", "warning", "error")
+_SHOW_MESSAGES = ("print", "debug", "info", "warn", "warning", "error", "critical", "exception")
 _DROPPED_SLOTS = ("Bias", "ResidualData")
 
 
@@ -81,7 +81,8 @@ def _made_into_text(module: Module) -> Iterator[ast.expr]:
     for node in (node for node in found if isinstance(node, ast.Name | ast.Attribute)):
         statement = source.statement(node)
         is_shown = called_word(getattr(statement, "value", None)) in _SHOW_MESSAGES
-        if not (is_shown or isinstance(statement, ast.Raise)):
+        is_reason = isinstance(statement, ast.Assert) and source.start(node) >= source.end(statement.test)
+        if not (is_shown or is_reason or isinstance(statement, ast.Raise)):
             yield node
 
 

@@ -18,7 +18,6 @@ def run(rewrite: Rewrite) -> None:
 def _ask_if_a_run_was_here(rewrite: Rewrite) -> None:
     """Code for 2.x spells fluid out too, so it takes a trace of a run to raise the doubt."""
     found = (r for r in rewrite.project.names.references(rewrite.module) if r.node not in rewrite.ignored)
-    if first := next(found, None):
-        if TODO_MARK in rewrite.source.text:
-            message = f"{first.api} may be left from 1.x code. {ASKS_FOR_RELEASE} {_ANSWERS}"
-            rewrite.remarks.append(("todo", first.node, message, first.api))
+    if TODO_MARK in rewrite.source.text and (first := next(found, None)):
+        message = f"{first.api} may be left from 1.x code. {ASKS_FOR_RELEASE} {_ANSWERS}"
+        rewrite.remarks.append(("todo", first.node, message, first.api))
