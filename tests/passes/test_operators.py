@@ -248,3 +248,12 @@ def test_two_new_programs_need_no_helper_for_their_names(program, is_shared):
 
 def test_a_type_is_spelled_as_before_in_a_test_but_not_in_its_message():
     assert helpers_in("assert str(row.dtype) == cfg.kind, 'got %s' % row.dtype") == ["dtype_text"]
+
+
+def test_a_name_that_travels_beside_a_type_is_not_spelled_as_one():
+    code = """
+        def described():
+            return [(name, value.dtype) for name, value in cfg.features.items()]
+        keys = ["feature:%s" % name for name, kind in described()]
+    """
+    assert helpers_in(code) == []

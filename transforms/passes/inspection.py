@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from ..analysis.dygraph.lineage import origins
-from ..analysis.dygraph.objects import is_paddle_method, method_calls
+from ..analysis.dygraph.objects import assigned_values, is_paddle_method, method_calls
 from ..analysis.modules import Module
 from ..analysis.values import operands, tensors
 from ..analysis.vocabulary import names_in
@@ -87,10 +87,13 @@ def _made_into_text(module: Module) -> Iterator[ast.expr]:
 
 
 def _is_a_dtype(rewrite: Rewrite, node: ast.expr) -> bool:
-    for module, origin, depth in origins(rewrite.project, rewrite.module, node):
+    """A value out of sight counts as a tensor only close by: further on, the items of tuples get mixed up."""
+    project = rewrite.project
+    close_by = assigned_values(rewrite.module, node) if project.may_hold_tensors(rewrite.module) else []
+    for module, origin, depth in origins(project, rewrite.module, node):
         if isinstance(origin, ast.Attribute) and origin.attr == "dtype" and not depth:
-            among = operands if rewrite.project.may_hold_tensors(module) else tensors
-            if among(rewrite.project.value(module, origin.value)):
+            among = operands if origin in close_by else tensors
+            if among(project.value(module, origin.value)):
                 return True
     return False
 
