@@ -43,11 +43,21 @@ executor.run(fluid.default_startup_program())
 executor.run(feed={"x": np.random.rand(4, 2).astype("float32")}, fetch_list=[loss])
 executor.run(other, {"x": np.random.rand(4, 2).astype("float32")}, slopes)
 """
+WEIGHT_BY_KEYWORD = """
+import numpy as np
+import paddle.fluid as fluid
+weight = fluid.layers.create_parameter([2, 3], "float32")
+loss = fluid.layers.mean(fluid.layers.matmul(x=fluid.data("x", [None, 2]), y=weight))
+fluid.optimizer.SGD(0.1).minimize(loss)
+executor = fluid.Executor(fluid.CPUPlace())
+executor.run(fluid.default_startup_program())
+executor.run(feed={"x": np.random.rand(4, 2).astype("float32")}, fetch_list=[loss])
+"""
 
 
-def verified(tree, text):
+def verified(tree, text, **options):
     plan(tree({"main.py": text, "weights.py": (SMALL / "weights.py").read_text()}), to="dygraph").apply()
-    return verify("main.py", device="cpu")
+    return verify("main.py", device="cpu", **options)
 
 
 def test_a_second_startup_program_and_a_saved_result(tree):
@@ -58,6 +68,11 @@ def test_a_second_startup_program_and_a_saved_result(tree):
 
 def test_gradients_of_two_programs_that_make_no_update(tree):
     result = verified(tree, GRADIENTS_WITHOUT_AN_UPDATE)
+    assert result.verdict == "same", result.reason
+
+
+def test_a_weight_that_paddle_3_hands_to_an_operator_by_keyword(tree):
+    result = verified(tree, WEIGHT_BY_KEYWORD, new_paddle="3.3")
     assert result.verdict == "same", result.reason
 
 

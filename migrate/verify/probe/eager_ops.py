@@ -76,7 +76,7 @@ def install(hook: OpHook) -> None:
             results = list(tensors_in(args[0] if name == "__setitem__" else returned))
             return returned, results[:1] if op in _ONE_RESULT else results
 
-        return hook(op, attributes, list(tensors_in(args)), run)
+        return hook(op, attributes, list(tensors_in([args, kwargs])), run)
 
     def trace(
         original: Any, tracer: Any, type: str, inputs: Any, outputs: Any, attrs: Any, *rest: Any, **more: Any
