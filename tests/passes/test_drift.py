@@ -206,6 +206,8 @@ def test_what_is_gone_is_replaced(old, new):
         "try:\n    import pkg_resources\n    a = pkg_resources.b\nexcept ImportError:\n    pass",
         "x, index = paddle.ones([2, 2]), [slice(1), slice(2)]\nx = paddle.abs(x)\nx[index] = 0",
         "array.sort(0)",
+        "import catboost\ncatboost.Pool(rows).get_feature_names()",
+        "import pandas\nlambda column: column.sort_values(0, False)",
         "rows = [len(a[slice(n)]) for n in b]\nprint(a[rows])",
         "parts = [slice(1), slice(2)]\nindex = tuple(parts)\nprint(a[index], a[parts[0]])",
         "import numpy as np\ngrid = np.mgrid[-n / 2 : n / 2, 0 : n / 2]",

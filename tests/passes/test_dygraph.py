@@ -547,3 +547,15 @@ def test_clearing_counts_only_for_the_same_network_and_paddles_own_method(other)
 def test_a_wrapper_that_takes_the_name_of_its_network_clears_that():
     body = "net = dygraph.parallel.DataParallel(net, strategy)\nfor _ in range(3):\n    STEP"
     assert "overwrite_gradients" not in migrated(program(body)).text
+
+
+@pytest.mark.parametrize(("between", "is_copied"), [("pass", False), ("sgd.minimize(loss)", True)])
+def test_a_view_of_a_parameter_is_copied_only_if_an_update_can_follow(between, is_copied):
+    body = f"""
+        def norm(weight, loss):
+            flat = fluid.layers.reshape(weight, [-1])
+            {between}
+            return fluid.layers.reduce_max(flat)
+        norm(net.fc.weight, net(x))
+    """
+    assert ("[-1]).clone()" in migrated(program(body)).text) == is_copied

@@ -42,6 +42,8 @@ def run(rewrite: Rewrite) -> None:
         if not getattr(statement, "level", 0):
             _import(rewrite, statement)
     for name in REMOVED_METHODS.keys() & module.calls_by_name.keys():
+        if name == "get_feature_names" and "catboost" in rewrite.project.words_near(module).names:
+            continue  # Its Pool still has that method.
         for call in module.calls_by_name[name]:
             _method(rewrite, call, REMOVED_METHODS[name])
 

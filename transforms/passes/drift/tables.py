@@ -208,6 +208,8 @@ def _is_of_pandas(rewrite: Rewrite, call: MethodCall) -> bool:
     match call.method.attr:
         case "split" | "rsplit":
             return _is_text_of_column(call.receiver)
+        case "sort_values" if type(literal(next(iter(call.node.args), call.node))) is int:
+            return _is_table(rewrite.project, call.module, call.receiver)  # A column's has no `by`.
         case "any" | "drop":
             return _is_table(rewrite.project, call.module, call.receiver)
     # A function, a method called on its class, and a method of an index have other parameters.
