@@ -133,7 +133,10 @@ def builds_graphs_on_2_4(project: Project, module: Module) -> bool:
 
 def is_data_parallel(project: Project, module: Module) -> bool:
     """Whether a step may take one batch for each of several devices."""
-    words = project.words_near(module)
+    return _spreads_batches(project.words_near(module))
+
+
+def _spreads_batches(words: Vocabulary) -> bool:
     return "with_data_parallel" in words.attributes or "ParallelExecutor" in words.called
 
 
@@ -169,7 +172,7 @@ def needs_own_executor(project: Project, companions: list[Module]) -> bool:
     return (
         not project.modules_with_lod.isdisjoint(modules)
         or any(map(_USES_ARRAYS.search, apis))
-        or is_data_parallel(project, modules[0])
+        or _spreads_batches(words)
         or any(_takes_any_type(call) for call in project.calls(modules, f"{FLUID}.layers.data"))
         # Its sparse update depends on the executor's place.
         or (f"{FLUID}.optimizer.Adam" in apis and _has_sparse_gradients(project, modules))
