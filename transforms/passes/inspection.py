@@ -2,13 +2,14 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
-from ..analysis.dygraph.lineage import origins
+from ..analysis.dygraph.lineage import Place, origin_test, sources
 from ..analysis.dygraph.objects import assigned_values, is_paddle_method, method_calls
 from ..analysis.modules import Module
-from ..analysis.values import operands, tensors
+from ..analysis.project import Project
+from ..analysis.values import NOTHING, Value, operands, tensors
 from ..analysis.vocabulary import names_in
 from ..engine.call_edits import method_to_helper
 from ..engine.rewrite import Rewrite
@@ -88,14 +89,23 @@ def _made_into_text(module: Module) -> Iterator[ast.expr]:
 
 def _is_a_dtype(rewrite: Rewrite, node: ast.expr) -> bool:
     """A value out of sight counts as a tensor only close by: further on, the items of tuples get mixed up."""
-    project = rewrite.project
-    close_by = assigned_values(rewrite.module, node) if project.may_hold_tensors(rewrite.module) else []
-    for module, origin, depth in origins(project, rewrite.module, node):
-        if isinstance(origin, ast.Attribute) and origin.attr == "dtype" and not depth:
-            among = operands if origin in close_by else tensors
-            if among(project.value(module, origin.value)):
-                return True
-    return False
+    project, module = rewrite.project, rewrite.module
+    close_by = assigned_values(module, node) if project.may_hold_tensors(module) else []
+    is_close = any(operands(_owner_of_dtype(project, Place(module, value))) for value in close_by if value)
+    return is_close or project.once(_dtype_test)(module, node)
+
+
+def _dtype_test(project: Project) -> Callable[[Module, ast.AST], bool]:
+    return origin_test(
+        partial(sources, project), lambda place: bool(tensors(_owner_of_dtype(project, place)))
+    )
+
+
+def _owner_of_dtype(project: Project, place: Place) -> Value:
+    module, node, depth = place
+    if isinstance(node, ast.Attribute) and node.attr == "dtype" and not depth:
+        return project.value(module, node.value)
+    return NOTHING
 
 
 def _layers_in_use(rewrite: Rewrite) -> set[str]:

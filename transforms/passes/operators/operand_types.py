@@ -81,10 +81,10 @@ def note_lost_fraction(operation: Operation) -> None:
     """Dygraph took any NumPy value but a float64 number for an integer."""
     rewrite, right = operation.rewrite, operation.right
     project, module = rewrite.project, rewrite.module
-    if operation.y >= ARRAY and any(tensor.is_float for tensor in tensors(operation.x)):
+    if not operation.in_graph and any(t.is_float for t in tensors(operation.x)) and operation.y >= ARRAY:
         array = right.value if isinstance(right, ast.Subscript) else right
         is_narrow = project.names.callee(module, right) == "numpy.float32"
-        if not operation.in_graph and (is_narrow or may_be_fetched(project, module, array)):
+        if is_narrow or may_be_fetched(project, module, array):
             rewrite.note(operation.node, _LOST_FRACTION)
 
 
