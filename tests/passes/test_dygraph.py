@@ -549,13 +549,11 @@ def test_a_wrapper_that_takes_the_name_of_its_network_clears_that():
     assert "overwrite_gradients" not in migrated(program(body)).text
 
 
-@pytest.mark.parametrize(("between", "is_copied"), [("pass", False), ("sgd.minimize(loss)", True)])
-def test_a_view_of_a_parameter_is_copied_only_if_an_update_can_follow(between, is_copied):
-    body = f"""
-        def norm(weight, loss):
-            flat = fluid.layers.reshape(weight, [-1])
-            {between}
-            return fluid.layers.reduce_max(flat)
-        norm(net.fc.weight, net(x))
+def test_a_view_of_a_parameter_that_a_closure_keeps_is_copied():
+    body = """
+        def watch(weight):
+            before = fluid.layers.reshape(weight, [-1])
+            return lambda: fluid.layers.reduce_max(before)
+        largest = watch(net.fc.weight)
     """
-    assert ("[-1]).clone()" in migrated(program(body)).text) == is_copied
+    assert "[-1]).clone()" in migrated(program(body)).text

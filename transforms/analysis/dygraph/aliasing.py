@@ -12,8 +12,8 @@ from ..modules import Module
 from ..project import Call, Project
 from ..uses import local_uses
 from ..values import NOTHING, UNKNOWN, Made, Value, is_tensor, tensors
-from .lineage import Place, functions_reaching, makes_parameter, origin_test, origins, sources
-from .objects import DYGRAPH, MethodCall, as_method_call, is_layer, layer_around, method_calls, per_family
+from .lineage import Place, makes_parameter, origin_test, origins, sources
+from .objects import DYGRAPH, as_method_call, is_layer, layer_around, method_calls, per_family
 
 _LAYERS = f"{FLUID}.layers"
 # In dygraph, their results share the memory of their input.
@@ -21,7 +21,6 @@ _VIEWS = [
     f"{_LAYERS}.{name}" for name in "reshape flatten squeeze unsqueeze transpose slice strided_slice".split()
 ]
 _WRITERS = {f"{_LAYERS}.assign": "output", f"{_LAYERS}.increment": "x", f"{_LAYERS}.fill_constant": "out"}
-_UPDATE = "minimize apply_gradients apply_optimize set_value set_dict load_dict set".split()
 _COPYING_ATTRIBUTES = {"numpy", "shape", "dtype", "clone", "astype", "name"}
 
 
@@ -188,29 +187,8 @@ def _is_written(parent: ast.AST, array: ast.Name) -> bool:
     return False
 
 
-@per_family
-def _functions_that_update(project: Project, modules: list[Module]) -> set[ast.AST]:
-    writes: list[MethodCall | Call] = [*method_calls(modules, *_UPDATE), *project.calls(modules, *_WRITERS)]
-    return functions_reaching(project, [(call.module, call.node) for call in writes])
-
-
-def _is_between_updates(project: Project, module: Module, node: ast.expr) -> bool:
-    """Whether its function runs to its end before any tensor changes in place."""
-    if layer_around(project, module, node):
-        return True
-    function = module.function_of(node)
-    if function is None or module.nodes_in(function, ast.Yield):
-        return False
-    calls = module.nodes_in(function, ast.Call)
-    has_array = any(project.bind(module, call, f"{DYGRAPH}.to_variable") for call in calls)
-    calls_unseen = any(
-        isinstance(call.func, ast.Name) and project.value(module, call.func) >= UNKNOWN for call in calls
-    )
-    return not (has_array or calls_unseen or function in _functions_that_update(project, module))
-
-
 def _is_kept(project: Project, module: Module, node: ast.expr, depth: int = 0) -> bool:
-    """False where it is visibly used up at once, or within a function that updates nothing."""
+    """False where it is visibly used up at once, or within a layer's method."""
     parents = module.source.parents
     holder = parents[node]
     match holder:
@@ -220,9 +198,7 @@ def _is_kept(project: Project, module: Module, node: ast.expr, depth: int = 0) -
             return False
         case ast.Attribute():
             return holder.attr not in _COPYING_ATTRIBUTES
-        case ast.Assign(targets=[ast.Name() as name]) if depth < 4 and _is_between_updates(
-            project, module, node
-        ):
+        case ast.Assign(targets=[ast.Name() as name]) if layer_around(project, module, node) and depth < 4:
             uses = local_uses(project, module, name)
             return uses is None or any(_is_kept(project, module, use, depth + 1) for use in uses)
         case ast.keyword() | ast.List() | ast.Tuple() if isinstance(parents[holder], ast.Call):
