@@ -252,6 +252,12 @@ def passed_for(module: Module, parameter: ast.arg, call: ast.Call) -> ast.expr |
     return passed(call, positional[is_bound:], parameter.arg)
 
 
+def parameters_given(module: Module, function: ast.AST, call: ast.Call, argument: ast.expr) -> list[ast.arg]:
+    """Those of the project's own function that this argument of a call reaches."""
+    assert isinstance(function, ast.FunctionDef)
+    return [each for each in function.args.args if passed_for(module, each, call) is argument]
+
+
 def _passes_self(module: Module, method: ast.AST, call: ast.Call) -> bool:
     """As in `Base.__init__(self, size)`."""
     match call:

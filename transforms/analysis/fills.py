@@ -7,7 +7,7 @@ from functools import partial
 from ..syntax.binder import argument_values
 from ..syntax.source import called_word
 from ..syntax.trees import stores
-from .call_graph import passed_for
+from .call_graph import parameters_given
 from .dygraph.lineage import callees, callers
 from .field_stores import is_on_self
 from .modules import Module, reachable
@@ -86,9 +86,8 @@ def _later(project: Project, place: Input) -> Iterator[Input]:
             yield module, call
         case ast.Call() as call if call.func is not container:
             for home, function in callees(project, module, call):
-                for parameter in function.args.args:
-                    if passed_for(home, parameter, call) is container:
-                        yield from _mentions(project, home, parameter)
+                for parameter in parameters_given(home, function, call, container):
+                    yield from _mentions(project, home, parameter)
 
 
 def _added_to(project: Project, module: Module, container: ast.expr, is_followed: bool) -> list[ast.expr]:

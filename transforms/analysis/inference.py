@@ -11,7 +11,7 @@ from ..syntax.memo import memoized
 from ..syntax.source import last_word, walk
 from ..syntax.trees import is_property
 from . import arithmetic
-from .call_graph import CallGraph, passed_for, takes_self
+from .call_graph import CallGraph, parameters_given, passed_for, takes_self
 from .demands import Demands
 from .field_stores import FieldStores, fixed_part
 from .fixed_point import FixedPoint
@@ -65,7 +65,7 @@ _VARIABLE = UNKNOWN | one(Tensor())
 _PARAMETER = one(Tensor("float", batched=False))
 # Methods of a program or a block, each with its items
 _LIST_VARIABLES = {"all_parameters": _PARAMETER, "iter_parameters": _PARAMETER, "list_vars": one(Tensor())}
-_PARAMETER_FIELDS = {"weight", "bias", "_mean", "_variance"}
+PARAMETER_FIELDS = {"weight", "bias", "_mean", "_variance"}
 _GIVE_PARAMETERS = {
     "parameters": one(Many(_PARAMETER)),
     "named_parameters": one(Many(sequence([_STR, _PARAMETER]))),
@@ -152,9 +152,8 @@ class Inference(FixedPoint):
         return found
 
     def _put_in_by(self, callee: Defined, call: ast.Call, container: ast.expr) -> Value:
-        assert isinstance(callee.node, ast.FunctionDef)
-        home, parameters = callee.module, callee.node.args.args
-        lent = (parameter for parameter in parameters if passed_for(home, parameter, call) is container)
+        home = callee.module
+        lent = parameters_given(home, callee.node, call, container)
         return join(seen_from_outside(self._read(self._put_into_parameter, home, each)) for each in lent)
 
     def _put_into_parameter(self, module: Module, parameter: ast.arg) -> Value:
@@ -377,7 +376,7 @@ class Inference(FixedPoint):
         family = self._names.modules.family[module]
         if owner == NO_TENSOR or (owner in UNKNOWN and name in self._setting_names(family)):
             return _SETTING if name in self._setting_names(family) else self._field_of_options(family, name)
-        if name in _PARAMETER_FIELDS and _is_stock_layer(owner):
+        if name in PARAMETER_FIELDS and _is_stock_layer(owner):
             return _PARAMETER
         return NOTHING if kind_of(owner) is type(None) else UNKNOWN
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ...signatures import FLUID
 from ...syntax.source import called_word, children
 from ..call_graph import passed_for
+from ..inference import PARAMETER_FIELDS
 from ..modules import Module, grouped, reachable
 from ..names import Definition
 from ..project import Project
@@ -27,7 +28,7 @@ _LISTINGS = {
     "state_dict": 1,
     "named_parameters": 2,
 }
-_PARAMETER_FIELDS = {"weight", "bias", "_mean", "_variance", "weight_u", "weight_v"}
+_PARAMETER_FIELDS = PARAMETER_FIELDS | {"weight_u", "weight_v"}
 
 
 class Place(NamedTuple):

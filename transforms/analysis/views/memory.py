@@ -6,7 +6,7 @@ from functools import partial
 from ...syntax.binder import literal
 from ...syntax.memo import memoized
 from ...syntax.source import called_word, children, walk
-from ..call_graph import passed_for
+from ..call_graph import parameters_given
 from ..dygraph.lineage import Place, is_parameter, sources
 from ..modules import Module, reachable
 from ..project import Project
@@ -124,15 +124,12 @@ class Memory:
     def _callee_keeps(self, module: Module, call: ast.Call, argument: ast.expr, room: int) -> bool:
         for function in self._project.call_graph.called_functions(module, call):
             home = function.module
-            assert isinstance(function.node, ast.FunctionDef)
-            for parameter in function.node.args.args:
-                if passed_for(home, parameter, call) is argument:
-                    uses: list[ast.expr] = [*home.scopes.uses.get(parameter, ())]
-                    if any(
-                        self.is_kept(home, u, room - 1)
-                        for u in reachable(uses, partial(self.passed_on, home))
-                    ):
-                        return True
+            for parameter in parameters_given(home, function.node, call, argument):
+                uses: list[ast.expr] = [*home.scopes.uses.get(parameter, ())]
+                if any(
+                    self.is_kept(home, u, room - 1) for u in reachable(uses, partial(self.passed_on, home))
+                ):
+                    return True
         return False
 
     def is_used_up(self, module: Module, base: ast.expr) -> bool:
