@@ -44,7 +44,8 @@ def lost_names(
 
 def _sharing_names(files: Mapping[Path, SourceFile]) -> Iterator[tuple[Path, Path]]:
     for path, file in files.items():
-        for name in {*_RUNS_FILE.findall(file.content)}:
+        may_run = b"exec" in file.content or b"%run" in file.content
+        for name in {*_RUNS_FILE.findall(file.content)} if may_run else ():
             yield from ((path, other) for other in files if other.name == name.decode() and other != path)
 
 

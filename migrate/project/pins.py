@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
+from fnmatch import translate
 from pathlib import PurePath
 
 from ..transforms import Finding
@@ -21,6 +21,7 @@ _FILES = (
     "env.y*ml",
     "conda*.y*ml",
 )
+_FILE = re.compile("|".join(map(translate, _FILES)))
 _CLAUSE = r"(?:===?|~=|[<>!]=?)\s*\d[\w.*]*"
 _REQUIREMENT = re.compile(
     r"\bpaddlepaddle(?:[-_](?:gpu|tiny))?(?:\[[\w, ]*\])?\s*\(?"
@@ -39,7 +40,7 @@ _AS_VALUE = re.compile(
 
 def lists_requirements(path: PurePath) -> bool:
     in_folder = path.parent.name == "requirements" and path.suffix in (".txt", ".in")
-    return in_folder or any(fnmatchcase(path.name.lower(), pattern) for pattern in _FILES)
+    return in_folder or bool(_FILE.match(path.name.lower()))
 
 
 def included_in(text: str) -> list[str]:

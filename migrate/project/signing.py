@@ -28,7 +28,9 @@ class Signing:
         past = self._past
         files = {path: file for path, file in past.files.items() if file.sign} | {**results}
         unread = self._remainder.unread if files else {}
-        for family in past.families_with(unread) if files else ():
+        # Where nothing is left to wait for, it does not matter what is tied to what.
+        is_complete = not (self._is_stage or unread or outdated) and past.old_code.union(files) <= taken
+        for family in [frozenset(past.analysed)] if is_complete or not files else past.families_with(unread):
             if family.isdisjoint(taken) or not (members := family & files.keys()):
                 continue
             old = {*filter(self._may_wait, (family & past.old_code) - members)}
@@ -45,8 +47,8 @@ class Signing:
     def _waiting_among(self, old: set[Path], taken: set[Path]) -> tuple[bool, list[Path]]:
         """Whether one of these has fluid for a later run, and those without any that are to change."""
         files, rest = self._past.files, old - taken
-        with_fluid = {path for path in old if files[path].names_fluid}
-        left = (files[path] for path in with_fluid if self._is_stage or path in rest)
+        with_fluid = {path for path in (old if self._is_stage else rest) if files[path].names_fluid}
+        left = (files[path] for path in with_fluid)
         has_fluid = any(file.imports_fluid and not file.has_ignore_comment for file in left)
         changing = self._remainder.unfinished(rest - with_fluid if has_fluid else rest)
         return has_fluid or bool(changing & with_fluid), [*changing - with_fluid]

@@ -58,7 +58,7 @@ class SourceFile:
     sign: Sign | None = None
     content_without_sign: bytes | None = None
 
-    @property
+    @cached_property
     def is_helper_module(self) -> bool:
         return is_helper_module(self.path, self.texts[self.path])
 

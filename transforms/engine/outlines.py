@@ -16,7 +16,8 @@ _LISTED = re.compile(r"import\b[ \t]*(\((?:#.*|[^)#])*\)|(?:[\w.,* \t]|\\\s+)+)"
 _ORIGIN = re.compile(r"from\b[ \t]*([\w.]+)[ \t]*(?:\\\s+)?\Z")
 _ALIAS = re.compile(r"\bas[ \t]+\w+")
 _LONGEST_ORIGIN = 300
-_NEEDS_PARSING = re.compile(r"sys\.path|import_module|__import__")
+_NEED_PARSING = ("sys.path", "import_module", "__import__")
+_FLUID = re.compile(r"fluid\b(?<!\wfluid).*")  # A pattern that starts with a word is found much sooner.
 _MAY_IMPORT = re.compile(r"^.*(?:import|sys\.path)(?:[^\n(]*\([^)]*)?.*", re.MULTILINE)
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
@@ -33,7 +34,7 @@ def _imports_in(text: str) -> Iterator[tuple[str, str]]:
 
 def outline(path: PurePath, text: str) -> Module:
     """A module with only what decides where imports lead. For most, that is found without parsing."""
-    if _NEEDS_PARSING.search(text) and not is_helper_module(path, text):
+    if any(word in text for word in _NEED_PARSING) and not is_helper_module(path, text):
         with suppress(*_UNPARSABLE):
             return Module(path, text)
     lines = [EDITS_PATH] * ("sys.path" in text)
@@ -82,8 +83,16 @@ def module_of(text: str) -> Module:
 
 
 def names_fluid(text: str) -> bool:
-    if re.search(r"\bfluid\b", text) is None:
+    """True also for a text that has the word and does not parse."""
+    if not (first := _FLUID.search(text)):
         return False
+    with suppress(*_UNPARSABLE):  # As a rule that is an import, and the rest need not be parsed.
+        if _has_fluid_as_name(text[: first.end()]):
+            return True
     with suppress(*_UNPARSABLE):
-        return "fluid" in Vocabulary([Module(PurePath(), text)]).names
+        return _has_fluid_as_name(text)
     return True
+
+
+def _has_fluid_as_name(text: str) -> bool:
+    return "fluid" in Vocabulary([Module(PurePath(), text)]).names
