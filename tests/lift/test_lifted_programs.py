@@ -24,7 +24,8 @@ FOLDERS = {
 SMALL = {file.stem: file for file in sorted(HERE.glob("programs/small/*.py")) if file.stem != "weights"}
 LIBRARY = HERE / "programs" / "library"
 IN_SIGHT = (
-    "lift_class lift_functions reader_loop old_checkpoint fetches_as_numbers_in_a_loop column_beside_a_label"
+    "lift_class lift_functions reader_loop old_checkpoint fetches_as_numbers_in_a_loop column_beside_a_label "
+    "flat_state_in_a_loop"
 )
 NUMBER = re.compile(r"(?<![\w.])[-+]?\d+\.?\d*(?:[eE][-+]?\d+)?")
 ENVIRONMENT = {**os.environ, "OMP_NUM_THREADS": "1", "CPU_NUM": "1", "PYTHONDONTWRITEBYTECODE": "1"}

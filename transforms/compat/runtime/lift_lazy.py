@@ -15,6 +15,8 @@ from typing import Any
 
 import paddle
 
+from .lift_fitting import SIZE_ERRORS, Guess, SizeSearch, example_input
+
 
 def current_call() -> BuilderCall | None:
     """It is kept on the thread, where every copy of this module in a project finds the same one."""
@@ -43,23 +45,41 @@ class LazyLayer(paddle.nn.Layer):
         super().__init__()
         self.__dict__["_parameters"] = UnbuiltParameters()
         self._first_calls: dict[str, BuilderCall] = {}
+        # What `once` gave in calls that then failed, as those on zeros of the wrong size do
+        self._drawn_already: dict[Any, list[Any]] = {}
         self._sublayer_names: dict[Any, str] = {}
         self.parameters_by_name: dict[str, Any] = {}
         self.is_building = False
 
     def build(self, *args: Any, method: str = "forward", **kwargs: Any) -> LazyLayer:
-        """Makes the sublayers by one call on example inputs, which leaves batch norm statistics alone."""
+        """Makes the sublayers by one call on example inputs, which leaves batch norm statistics alone.
+
+        An `Input` stands for zeros. If the model fails on the examples, it gets zeros of other open sizes.
+        """
+        given: dict[Any, Any] = {**dict(enumerate(args)), **kwargs}
+        declared = {key: x.shape for key, x in given.items() if type(x).__name__ == "Input"}
+        given.update({key: example_input(shape, given[key].dtype) for key, shape in declared.items()})
+        examples = {key: x for key, x in given.items() if paddle.is_tensor(x) and x.ndim}
+        declared = {key: declared.get(key, (-1, *x.shape[1:])) for key, x in examples.items()}
+
+        def attempt(guess: Guess) -> None:
+            zeros = {key: paddle.zeros(shape, given[key].dtype) for key, shape in guess.shapes.items()}
+            values = {**given, **zeros}
+            guess.shapes.update({key: values[key].shape for key in examples})
+            with paddle.no_grad():
+                getattr(self, method)(*map(values.get, range(len(args))), **{k: values[k] for k in kwargs})
+
         was_training = self.training
         self.eval()
         self.is_building = True
         try:
-            with paddle.no_grad():
-                getattr(self, method)(*args, **kwargs)
-        except (ValueError, IndexError) as error:
-            raise ValueError(
-                "The model fails on these example inputs. If the cause above is a shape, such as a batch "
-                "size that is written into the network, give `build` inputs with the shapes of a real batch."
-            ) from error
+            attempt(Guess(2, {}))
+        except SIZE_ERRORS as error:
+            if not SizeSearch(attempt, lambda: declared).succeeds([Guess(2, {})]):
+                raise ValueError(
+                    "The model fails on these example inputs. If the cause above is a shape, give `build` "
+                    "inputs with the shapes of a real batch."
+                ) from error
         finally:
             self.is_building = False
         if was_training:
@@ -102,7 +122,8 @@ class BuilderCall:
 
     def remembered(self, key: Any, compute: Callable[[], Any]) -> Any:
         """What `compute()` gave when the first call came to this key as often as this one has."""
-        seen, recorded = self.values[key], self.first.values[key]
+        earlier = self.owner._drawn_already if self.first is self else self.first.values
+        seen, recorded = self.values[key], earlier.get(key, [])
         seen.append(recorded[len(seen)] if len(seen) < len(recorded) else compute())
         return seen[-1]
 
@@ -217,6 +238,10 @@ def builds(method: Any, restarts_names: bool = False) -> Any:
         thread["builder_call"] = call
         try:
             result = method(self, *args, **kwargs)
+        except SIZE_ERRORS:
+            drawn = {key: values for key, values in call.values.items() if inspect.iscode(key)}
+            self._drawn_already = {**self._drawn_already, **drawn}
+            raise
         finally:
             thread["builder_call"] = outer
         call.finish(method.__name__)

@@ -68,11 +68,9 @@ def printed_shape(x: Any) -> Any:
     run = current_run()
     if not (current_call() and paddle.is_tensor(x)) or x.persistable:
         return x.shape
-    inputs = (
-        [handle.shape for handle in run.program.handles.values() if handle.role == "input"] if run else []
-    )
+    inputs = run.program.input_shapes().values() if run else []
     sides = {axis for shape in inputs if len(shape) == x.ndim for axis, size in enumerate(shape) if size < 0}
-    is_batch = x.ndim and (not run or (run.program.has_open_batch() and len(x) % run.guess.rows == 0))
+    is_batch = x.ndim and (not run or (run.program.has_open_batch() and len(x) % run.rows == 0))
     return tuple(-1 if (axis in sides if axis else is_batch) else size for axis, size in enumerate(x.shape))
 
 
@@ -118,8 +116,8 @@ def unknown_size(parameter: str, sizes: Any) -> Any:
 
 def refuse_doubtful_sizes(run: Any) -> None:
     """After a run with other sizes has failed: each `graph_shape` that it should have decided raises."""
-    inputs = [handle for handle in run.program.handles.values() if handle.role == "input"]
-    sides = {axis for handle in inputs for axis, size in enumerate(handle.shape) if axis and size < 0}
+    shapes = run.program.input_shapes().values()
+    sides = {axis for shape in shapes for axis, size in enumerate(shape) if axis and size < 0}
     for part in run.program.sections:
         sites = ((key, s) for key, shapes in part.memory.items() if isinstance(key, tuple) for s in shapes)
         for key, sizes in (site for site in sites if id(site[1]) not in run.seen_shapes):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import functools
 import itertools
-import re
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -14,11 +13,11 @@ import paddle
 
 from .basics import Tensor
 from .lift_current import current_run, current_weights, startup_program, using_weights
+from .lift_fitting import EXAMPLE_SIDE, SIZE_ERRORS, Guess, SizeSearch
 from .lift_handles import TensorHandle
 from .lift_lazy import current_call, is_handle, with_forward
 from .lift_open_sizes import refuse_doubtful_sizes, with_open_sizes
-from .lift_sections import Guess, Run, Section
-from .lift_training import EXAMPLE_SIDE
+from .lift_sections import Run, Section
 from .lift_values import Snapshot, TensorWalk
 from .lift_weights import Weights
 
@@ -46,21 +45,16 @@ def batch_sizes_near(call: Any) -> list[int]:
     return [size for size in sizes + [n for n in call[1] if type(n) is int] if 2 < size <= 1024]
 
 
-def batch_sizes_in(error: Exception, rows: int) -> list[int]:
-    """For a network with a batch size written into it: the sizes that would make two numbers agree."""
-    numbers = [int(word) for word in re.findall(r"(?<![\w.])(?<!cc:|\.h:)[1-9]\d*", str(error))]
-    ratios = (a * rows // b for a in numbers for b in numbers if b % rows == 0 == a * rows % b)
-    return sorted({size for size in ratios if rows < size <= 1024})[:8]
-
-
-def map_sides(inputs: list[Any]) -> list[tuple[tuple[str, int], ...]]:
-    """Guesses for targets that cover the first image at a stride. A number in a name is a pyramid's level."""
-    names = [handle.name for handle in inputs if handle.shape[1:].count(-1) == 2][1:]
+def guesses_of_maps(declared: dict[str, Any]) -> Iterator[Guess]:
+    """For targets that cover the first image at a stride. A number in a name is a pyramid's level."""
+    names = [name for name, shape in declared.items() if shape[1:].count(-1) == 2][1:]
     numbers = [int("".join(filter(str.isdigit, name)) or 0) for name in names]
     levels = [sorted(set(numbers)).index(number) for number in numbers]
     pyramids = [[max(EXAMPLE_SIDE // stride >> level, 1) for level in levels] for stride in (8, 4, 2, 16, 32)]
     pyramids.append([EXAMPLE_SIDE // 32 << level for level in levels])
-    return [tuple(zip(names, sides)) for sides in pyramids if names and max(sides) <= EXAMPLE_SIDE]
+    for sides in (sides for sides in pyramids if names and max(sides) <= EXAMPLE_SIDE):
+        maps = ([side if n < 0 else n for n in declared[name][1:]] for name, side in zip(names, sides))
+        yield Guess(2, {name: [declared[name][0], *sizes] for name, sizes in zip(names, maps)})
 
 
 class EagerProgram:
@@ -87,7 +81,7 @@ class EagerProgram:
         # What becomes of an operation without a second derivative in 1.x, once gradients are asked for
         self.first_order: Any = None
         self.derives_after_updates = False
-        self.guess = Guess()
+        self.guess, self.has_searched = Guess(2, {}), False
         self._example: Run | None = None
         self._larger: dict[int, list[Run]] = {}
 
@@ -111,32 +105,14 @@ class EagerProgram:
     def _add(self, call: Any) -> Any:
         snapshot = Snapshot(require_handle)
         part, weights = Section(self, snapshot(call)), current_weights()
-        errors: list[Exception] = []
-        guesses = [self.guess]
-        for guess in guesses:
-            self.guess = guess
-            try:
-                if errors or self._example is None or self._example.weights is not weights:
-                    self._example = Run(self, weights).through(self.sections)
-                result = self._example.add(part, call)
-                break
-            except (ValueError, RuntimeError, IndexError, AssertionError) as error:
-                has_inputs = any(handle.role == "input" for handle in self.handles.values())
-                if isinstance(error, NotImplementedError) or not has_inputs:  # No other size would help.
-                    raise
-                errors.append(error)
-                part.layers, part.initializers, part.trained, part.updates = {}, {}, {}, 0
-                for other, key in itertools.product([*self.sections, part], LEARNED_FROM_SIZES):
-                    other.memory.pop(key, None)
-                others = self._guesses(call, errors[0], guesses[0].rows)
-                guesses += [other for other in others if other not in guesses]
-        else:
-            self.guess, self._example = guesses[0], None
-            shapes = {h.name: list(h.shape) for h in self.handles.values() if h.role == "input"}
-            raise RuntimeError(
-                f"{part.stem} fails on zeros of guessed sizes. If the cause above is a shape, give the real "
-                f"ones of a batch in fluid_compat.EXAMPLE_SHAPES. The inputs are {shapes}."
-            ) from errors[0]
+        try:
+            if self._example is None or self._example.weights is not weights:
+                self._example = Run(self, weights).through(self.sections)
+            result = self._example.add(part, call)
+        except SIZE_ERRORS as error:
+            if isinstance(error, NotImplementedError) or not self.input_shapes():  # No other size would help.
+                raise
+            result = self._add_on_other_sizes(part, call, error)
         part.changing = snapshot.unshare_changed()
         if part.touches_tensors or part.initializers:  # Else it only set things up, which is done now.
             self.sections.append(part)
@@ -147,6 +123,34 @@ class EagerProgram:
         if part.reads_shapes:
             self._larger_examples()
         return result
+
+    def _add_on_other_sizes(self, part: Section, call: Any, error: Exception) -> Any:
+        def attempt(guess: Guess) -> Any:
+            part.layers, part.initializers, part.trained, part.updates = {}, {}, {}, 0
+            for other, key in itertools.product([*self.sections, part], LEARNED_FROM_SIZES):
+                other.memory.pop(key, None)
+            self.guess = guess
+            run = self._example = Run(self, part.weights)
+            try:
+                return run.through(self.sections).add(part, call)
+            except SIZE_ERRORS:
+                guess.shapes.update({n: run.values[n].shape for n in self.input_shapes() if n in run.values})
+                raise
+
+        first, search, self.has_searched = self.guess, SizeSearch(attempt, self.input_shapes), True
+        # 12 makes pairs, triples or fours.
+        sizes = dict.fromkeys([2, *batch_sizes_near(call)[:6], 1, 12])
+        usual = [*(Guess(size, {}) for size in sizes), *guesses_of_maps(self.input_shapes())]
+        if search.succeeds([copy.deepcopy(first), *(guess for guess in usual if guess != first)]):
+            return search.result
+        self.guess, self._example = first, None
+        raise RuntimeError(
+            f"{part.stem} fails on zeros of guessed sizes. If the cause above is a shape, give the real "
+            f"ones of a batch in fluid_compat.EXAMPLE_SHAPES. The inputs are {self.input_shapes()}."
+        ) from error
+
+    def input_shapes(self) -> dict[str, Any]:
+        return {handle.name: handle.shape for handle in self.handles.values() if handle.role == "input"}
 
     def traced(self) -> Run:
         """A run on zeros that finds the parameters which each loss reaches, through any branch."""
@@ -170,12 +174,12 @@ class EagerProgram:
         run.growth, run.grows_lost_sizes = growth, with_lost_sizes
         try:
             return [run.through(self.sections)]
-        except (ValueError, RuntimeError, IndexError, AssertionError):
+        except SIZE_ERRORS:
             refuse_doubtful_sizes(run)
             return []  # The network may work with one size only.
 
     def has_open_batch(self) -> bool:
-        return any(handle.role == "input" and handle.shape[:1] == (-1,) for handle in self.handles.values())
+        return any(shape[:1] == (-1,) for shape in self.input_shapes().values())
 
     def open_shape(self, result: TensorHandle) -> tuple[int, ...]:
         sizes = list(result.example_shape)
@@ -187,17 +191,6 @@ class EagerProgram:
         for run in runs:
             sizes = with_open_sizes(sizes, run.values[result.name].shape)
         return tuple(sizes)
-
-    def _guesses(self, call: Any, error: Exception, rows: int) -> list[Guess]:
-        inputs = [handle for handle in self.handles.values() if handle.role == "input"]
-        narrow = tuple(handle.name for handle in inputs if handle.shape in ((-1,), (-1, 1)))
-        groups = dict.fromkeys([narrow, *((name,) for name in narrow[:4])] if narrow else [])
-        factors = dict.fromkeys(size for handle in inputs for size in handle.shape[1:2] if size > 1)
-        # 12 makes pairs, triples or fours.
-        sizes = list(dict.fromkeys([2, *batch_sizes_near(call)[:6], 1, 12]))
-        plain = [Guess(size, True) for size in sizes] + [Guess(sides=sides) for sides in map_sides(inputs)]
-        plain += [Guess(size, True, g, f) for size in sizes for g in groups for f in list(factors)[:3]]
-        return plain + [Guess(size, True) for size in batch_sizes_in(error, rows)]
 
     def check_names(self) -> None:
         if self.repeated_names and not self.keeps_results_apart:
@@ -329,7 +322,8 @@ class ProgramLayer(paddle.nn.Layer):
         if self.inputs:
             # What only the loss needs, such as labels, is zeros.
             rows = next(iter(run.levels.values()), tensors)[0].shape[0]
-            run.guess = run.guess._replace(rows=rows, is_even=True) if rows > 0 else run.guess
+            if rows > 0:
+                run.rows, run.has_even_lengths = rows, True
         for handle in run.program.handles.values():
             if handle.role == "input" and handle.name not in run.values:
                 run.add_example(handle)

@@ -8,15 +8,15 @@ import functools
 import threading
 import traceback
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import paddle
 
 from .basics import Tensor
 from .lift_current import current_run, current_weights, defaults, part_of_update
+from .lift_fitting import example_input
 from .lift_handles import TensorHandle
 from .lift_lazy import BuilderCall, current_call, is_handle, new_layer, sublayer_key
-from .lift_training import example_input
 from .lift_values import Snapshot, TensorWalk, overwrite
 from .lift_weights import PARAMETER_OPTIONS, Weights
 
@@ -137,16 +137,6 @@ class SectionCall(BuilderCall):
         return self.owner.for_sections(name)
 
 
-class Guess(NamedTuple):
-    """The sizes of the zeros. `stretched` inputs, such as labels of steps, have `factor` rows a sample."""
-
-    rows: int = 2
-    is_even: bool = False  # Sequences are as long in every input.
-    stretched: tuple[str, ...] = ()
-    factor: int = 1
-    sides: tuple[tuple[str, int], ...] = ()  # Those of the inputs that are smaller maps of an image
-
-
 class Run:
     """One pass through a program. Without `values` it works on zeros, only to make the sublayers."""
 
@@ -177,7 +167,7 @@ class Run:
         # The tensors that were told to stop their gradient, perhaps after they had been used
         self.stopped: list[Tensor] = []
         self.updates_left = sum(part.updates for part in program.sections)
-        self.guess = program.guess
+        self.rows, self.has_even_lengths = program.guess.rows, program.has_searched
         # By what an example multiplies its batch size and its other open sizes
         self.growth = 1, 1
         # Whether the sizes that the graph lost grow too
@@ -206,20 +196,24 @@ class Run:
         return self.values.get(handle.name, handle)
 
     def add_example(self, handle: Any) -> None:
-        rows, is_even, stretched, factor, sides = self.guess
-        shape = EXAMPLE_SHAPES.get(handle.name, handle.shape)
-        if handle.name in dict(sides):
-            shape = [*shape[:1], *(dict(sides)[handle.name] if size < 0 else size for size in shape[1:])]
+        rows, (usual_rows, shapes) = self.rows, self.program.guess
+        shape = list(EXAMPLE_SHAPES.get(handle.name) or shapes.get(handle.name) or handle.shape)
+        if handle.name in shapes and handle.shape[0] < 0 < shape[0]:
+            shape[0] = shape[0] * rows // usual_rows
         if rows == 1:  # Any product of open sizes is then 1 too.
             shape = [*shape[:1], *map(abs, shape[1:])]
         (more_rows, more), levels = self.growth, []
         if handle.lod_level:
-            length = 1 if rows == 1 or handle.lod_level > 1 else 2 if is_even else 2 + len(self.levels)
-            length = EXAMPLE_SHAPES[handle.name][0] // rows if handle.name in EXAMPLE_SHAPES else length
+            # Unequal lengths show whose sequences a result has.
+            length = 2 + len(self.levels) * (not self.has_even_lengths)
+            length = 1 if rows == 1 or handle.lod_level > 1 else length
+            if shape[0] > 0 and handle.shape[0] < 0:
+                length = max(shape[0] // rows, 1)
+                shape[0] = rows * length
             sizes = [1] * (handle.lod_level - 1) + [length * more]
             levels = [paddle.full([rows * more_rows], size, "int64") for size in sizes]
             rows, more_rows = rows * length, more_rows * more
-        zeros = example_input(shape, handle.dtype, rows * factor ** (handle.name in stretched))
+        zeros = example_input(shape, handle.dtype, rows)
         times = [(more if axis else more_rows) if size < 0 else 1 for axis, size in enumerate(handle.shape)]
         if max(times, default=1) > 1:
             zeros = paddle.zeros([size * n for size, n in zip(zeros.shape, times)], handle.dtype)

@@ -172,7 +172,7 @@ def lengths_between(offsets: Any, x: Tensor) -> Tensor:
         )
     run = current_run()
     # An input of open size has an entry for each sample, and lacks the last offset.
-    count = len(offsets) - (len(offsets) != run.guess.rows * run.growth[0])
+    count = len(offsets) - (len(offsets) != run.rows * run.growth[0])
     return paddle.to_tensor([len(part) for part in np.array_split(range(len(x)), count)], "int64")
 
 

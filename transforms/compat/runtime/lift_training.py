@@ -10,27 +10,9 @@ import numpy as np
 import paddle
 
 from .basics import Tensor
+from .lift_fitting import Input
 from .lift_lazy import with_forward
 from .readers import BatchDataset, SampleListDataset, batches
-
-
-class Input:
-    """The name, shape and type of one input of a model. A size that may vary is -1."""
-
-    def __init__(self, name: str, shape: Any, dtype: Any = "float32") -> None:
-        self.name, self.dtype = name, dtype
-        self.shape = tuple(-1 if size is None else size for size in shape)
-
-
-EXAMPLE_SIDE = 256
-
-
-def example_input(shape: Any, dtype: Any = "float32", batch_size: int = 2) -> Tensor:
-    """Zeros to build a model with. A size that may vary gets a value that most networks accept."""
-    usual = [batch_size] + [EXAMPLE_SIDE if len(shape) == 4 else 32] * len(shape)
-    return paddle.zeros(
-        [usual[i] if size is None or size < 0 else size for i, size in enumerate(shape)], dtype
-    )
 
 
 def with_batch_axis(shape: Any) -> list[Any]:

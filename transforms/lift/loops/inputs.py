@@ -63,8 +63,7 @@ class Inputs:
             sizes = [self._editor.text_of(size) if size else "2" for size in shape]
             given = ", ".join([f"[{', '.join(sizes)}]", *typed])
             return f"{self._editor.spell('paddle.zeros')}({given})"
-        arguments = [self._shape_text(item), *typed]
-        return f"{self._editor.spell(f'{HELPER}.example_input')}({', '.join(arguments)})"
+        return self.description(item)
 
     def description(self, item: Input) -> str:
         editor = self._editor

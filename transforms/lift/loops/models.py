@@ -1,18 +1,14 @@
 """The model object of a driver: which class it has, where it is made, and how a step calls it."""
 
 import ast
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...analysis.dygraph.objects import assigned_values
-from ...analysis.modules import Module
 from ...analysis.uses import rebinding
 from ...analysis.values import Instance
-from ...syntax.binder import argument_values, literal
+from ...syntax.binder import argument_values
 from ...syntax.code import is_effect_free
 from ...syntax.editor import Lines
-from ...syntax.source import last_word
 from ...syntax.trees import bound_names, loads, parts_of, read_names, stores
 from ..editor import BlockEditor
 from ..layers import shapes
@@ -25,9 +21,6 @@ from ..operations import Kind
 from ..survey import NeedsRunner
 from .driver import Driver
 from .inputs import Inputs, variable
-
-_BATCH_SIZE = re.compile(r"\w*batch_?size|bs", re.IGNORECASE)
-_TAKE_A_SHAPE = [f"paddle.{name}" for name in "reshape full zeros ones uniform randn expand".split()]
 
 
 @dataclass
@@ -70,17 +63,6 @@ class Models:
             if later and module.source.start(later) < module.source.start(self.graph.model[-1]):
                 raise NeedsRunner(f"`{name.id}` changes while the graph is being built")
         return found
-
-    def _check_batch_size(self) -> None:
-        """The model is built on a batch of two. The runner tries other sizes too."""
-        for unit in self.survey.reached(self.module, self.graph.model):
-            words = map(last_word, ast.walk(unit.node))
-            calls = self.survey.calls(unit.module, unit.node, *_TAKE_A_SHAPE)
-            given = (n for call in calls for n in ast.walk(call) if isinstance(n, ast.List | ast.Tuple))
-            is_fixed = any(_is_fixed_size(unit.module, size) for shape in given for size in shape.elts[:1])
-            has_size = is_fixed or any(map(_BATCH_SIZE.fullmatch, words))
-            if has_size and unit.module in self.survey.own_modules:
-                raise NeedsRunner("the network has a batch size written into it")
 
     def _class_name(self) -> str:
         survey = self.survey
@@ -145,7 +127,6 @@ class Models:
         return Model(name, lambda: editor.call_lines(f"{name} = {kind}", arguments, 1), call_model)
 
     def lazy(self, classes: Sequence[ModelClass]) -> Model:
-        self._check_batch_size()
         return self._own_object(classes) or self._wrapper()
 
     def _own_object(self, classes: Sequence[ModelClass]) -> Model | None:
@@ -204,9 +185,3 @@ class Models:
             return made + editor.call_lines(f"{name}.build", examples, 1)
 
         return Model(name, creation, self._call(name))
-
-
-def _is_fixed_size(module: Module, size: ast.expr) -> bool:
-    """Whether it is more than 1, and is not taken from a tensor."""
-    values = [size, *(value for name in loads(size) for value in assigned_values(module, name) if value)]
-    return literal(size) not in (-1, 0, 1) and not any("shape" in ast.unparse(value) for value in values)
