@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Literal
 
+from .analysis.arithmetic import forget_results
 from .analysis.values import forget_values
 from .engine.files import File, Outcome
 from .engine.findings import own_fault
@@ -106,6 +107,7 @@ def _room_for_syntax_trees() -> Iterator[None]:
         yield
     finally:
         forget_values()
+        forget_results()
         sys.setrecursionlimit(limit)
         if was_collecting:
             gc.enable()

@@ -2,6 +2,7 @@
 
 import ast
 from dataclasses import replace
+from functools import cache
 
 from .values import (
     ARRAY,
@@ -54,7 +55,18 @@ def binary(left: Value, operator: ast.operator | ast.cmpop, right: Value) -> Val
         right -= UNKNOWN
     elif tensors(right) and not operands(left):
         left -= UNKNOWN
-    return join(_binary(a, operator, b) for a in left for b in right)
+    return join(_with_each(atom, operator, right) for atom in left)
+
+
+@cache
+def _with_each(left: Atom, operator: ast.operator | ast.cmpop, right: Value) -> Value:
+    """In generic code each side holds dozens of atoms, and the solver asks again whenever one is added."""
+    return join(_binary(left, operator, atom) for atom in right)
+
+
+def forget_results() -> None:
+    """The cache would keep a project's syntax trees alive."""
+    _with_each.cache_clear()
 
 
 def _binary(left: Atom, operator: ast.operator | ast.cmpop, right: Atom) -> Value:
