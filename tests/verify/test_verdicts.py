@@ -155,14 +155,17 @@ import paddle.fluid as fluid
 
 x = fluid.data("x", [1, 2, 240, 320])
 normed = fluid.layers.group_norm(x, 1)
+shifted = normed * fluid.layers.create_parameter([1], "float32") + normed * 3
+loss = fluid.layers.mean(fluid.layers.relu(shifted - 1) * fluid.layers.sin(x * 1000))
+fluid.optimizer.SGD(0.1).minimize(loss)
 exe = fluid.Executor(fluid.CPUPlace())
 exe.run(fluid.default_startup_program())
 pixels = np.random.RandomState(0).rand(1, 2, 240, 320).astype("float32")
-exe.run(feed={"x": pixels + 1}, fetch_list=[normed])
+exe.run(feed={"x": pixels + 1}, fetch_list=[loss])
 """
 
 
-def test_so_is_that_of_the_sums_in_group_norm(tree, cli):
+def test_so_is_that_of_the_sums_in_group_norm_and_the_relus_that_it_flips(tree, cli):
     tree({"main.py": GROUP_NORM})
     run = cli(".", "--verify", "main.py", "--device", "cpu")
     assert run.status == 0, run.err

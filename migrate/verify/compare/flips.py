@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from typing import Literal
 
+from ..probe.record import Tensor
 from .matching import Matching
 
 Flip = Literal["no", "maybe", "yes"]
@@ -23,9 +24,13 @@ _SMOOTH = re.compile(
 _VERSION = re.compile(r"(_v)?2$")
 
 
+def may_have_kink(tensor: Tensor) -> bool:
+    return tensor.role == "value" and not _SMOOTH.fullmatch(_VERSION.sub("", tensor.op))
+
+
 def _flip(matching: Matching, number: int) -> Flip:
     old, new, tensor = matching.old, matching.new, matching.old[number]
-    if tensor.role != "value" or _SMOOTH.fullmatch(_VERSION.sub("", tensor.op)):
+    if not may_have_kink(tensor):
         return "no"
     if signs := {new[other].signs for other in old.partners.get(number, ())} - {None}:
         if tensor.signs is not None:

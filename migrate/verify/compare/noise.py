@@ -7,6 +7,7 @@ from collections.abc import Hashable
 from ..probe.record import Recording, Tensor
 from ..probe.values import Values
 from .comparison import distance
+from .flips import may_have_kink
 
 # However unstable the old side is, no more than this share of a tensor is put down to rounding.
 _MOST_NOISE = 0.01
@@ -50,6 +51,20 @@ def errors_of_kernels(recording: Recording) -> list[float]:
     return errors
 
 
+def _errors_of_flips(recording: Recording, errors: list[float]) -> dict[int, float]:
+    """The relative error of the gradients, at the steps where the kernels' errors must flip something.
+
+    An error of `e` moves about that share of the values across a kink. Each of them changes by its whole size
+    in the backward pass, so the gradient's error is the root of `e`.
+    """
+    flips, worst = defaultdict[int, float](float), defaultdict[int, float](float)
+    for tensor, error in zip(recording.tensors, errors, strict=True):
+        if error and may_have_kink(tensor):
+            flips[tensor.step] += error * tensor.values.size
+            worst[tensor.step] = max(worst[tensor.step], error)
+    return {step: math.sqrt(worst[step]) for step, count in flips.items() if count >= 1}
+
+
 def _place(tensor: Tensor) -> Hashable:
     """Without file names: each run has its own copy of the project."""
     return tensor.step, tensor.op, *(line for _, line in tensor.stack)
@@ -67,7 +82,7 @@ def measure_noise(old: Recording, jittered: Recording) -> dict[Hashable, float]:
         return min(_movement(original, repeat) + error * original.norm, _MOST_NOISE * original.norm)
 
     noise: dict[Hashable, float] = {}
-    errors, of_loss = errors_of_kernels(old), dict[int, float]()
+    errors, of_gradients = errors_of_kernels(old), dict[int, float]()
     # The second run may record more passes of a test loop, so positions do not line up.
     repeats: dict[Hashable, deque[Tensor]] = defaultdict(deque)
     for tensor in jittered.tensors:
@@ -76,10 +91,12 @@ def measure_noise(old: Recording, jittered: Recording) -> dict[Hashable, float]:
         if waiting := repeats[_place(original)]:
             noise[number] = bounded(original.values, waiting.popleft().values, errors[number])
         if original.role == "loss":
-            of_loss[original.step] = errors[number]
+            of_gradients[original.step] = errors[number]
+    for number, error in _errors_of_flips(old, errors).items():
+        of_gradients[number] = max(of_gradients.get(number, 0.0), error)
     for number, (step, other) in enumerate(zip(old.steps, jittered.steps, strict=False)):
         for kind, first, second, error in (
-            ("gradient", step.gradients, other.gradients, of_loss.get(number, 0.0)),
+            ("gradient", step.gradients, other.gradients, of_gradients.get(number, 0.0)),
             ("statistics", step.changes, other.changes, 0.0),
         ):
             for parameter in first.keys() & second.keys():
