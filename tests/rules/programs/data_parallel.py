@@ -154,6 +154,12 @@ def case_a_loop_in_the_graph():
     return [executor.run(train, {"x": feed}, [loss]) for feed in feeds], weights()
 
 
+def case_a_feed_that_is_no_dict_or_list_is_ignored():
+    total, main = layers.fill_constant([1], "float32", 2), fluid.default_main_program()
+    programs = [fluid.CompiledProgram(main).with_data_parallel(places=fluid.cpu_places(n)) for n in (1, 2)]
+    return [started().run(program, main, [total]) for program in programs]
+
+
 def case_the_gradient_of_the_loss_is_fed():
     _, loss = network(fluid.data("x", [None, 3]))
     fluid.optimizer.SGD(0.1).minimize(loss)

@@ -55,6 +55,26 @@ def case_py_reader_driven_elsewhere():
     return drained(reader, [x * 2, label])
 
 
+def case_two_programs_give_their_slots_the_same_names():
+    """Scripts fetch from one program by the names that they took from the other."""
+    for name in "train", "test":
+        program = fluid.default_main_program() if name == "train" else fluid.Program()
+        with fluid.program_guard(program), fluid.unique_name.guard():
+            made = layers.py_reader(4, [[-1, 2], [-1, 1]], ["float32", "int64"], name=name)
+            names = [slot.name for slot in layers.read_file(made)]
+        if name == "train":
+            reader = made
+    reader.decorate_tensor_provider(batches)
+    return names, drained(reader, names)
+
+
+def case_readers_on_both_sides_of_a_name_guard():
+    outer = layers.py_reader(4, [[-1, 2]], ["float32"])
+    with fluid.unique_name.guard():
+        inner = layers.py_reader(4, [[-1, 3]], ["float32"])
+        return [(slot.name, slot.shape) for slot in map(layers.read_file, (outer, inner))]
+
+
 def case_reader_by_data():
     x, label = layers.data("x", [2]), layers.data("label", [1], dtype="int64")
     reader = layers.create_py_reader_by_data(4, [x, label])

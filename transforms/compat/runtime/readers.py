@@ -12,14 +12,19 @@ from .creation import unchecked
 from .workers import cuda_places
 
 
+def slot_names(count: int) -> list[str]:
+    """As `read_file` named them, whatever the reader's name: a training and a test program can share them."""
+    stem = paddle.utils.unique_name.generate("read_file")
+    return [f"{stem}.tmp_{index}" for index in range(count)]
+
+
 def reader_inputs(shapes: Any, dtypes: Any, lod_levels: Any = None, name: str | None = None) -> list[Tensor]:
     """One input variable for each slot of a reader."""
-    inputs = []
-    for index, shape in enumerate(shapes):
-        slot = paddle.utils.unique_name.generate(f"{name or 'reader'}_slot")
-        lod_level = lod_levels[index] if lod_levels else 0
-        inputs.append(unchecked(paddle.static.data(slot, shape, dtypes[index], lod_level)))
-    return inputs
+    names = slot_names(len(shapes))
+    while paddle.static.default_main_program().global_block().has_var(names[0]):
+        names = slot_names(len(shapes))  # A name guard has started the numbers again.
+    slots = zip(names, shapes, dtypes, lod_levels or [0] * len(shapes))
+    return [unchecked(paddle.static.data(*slot)) for slot in slots]
 
 
 def py_reader(

@@ -61,6 +61,8 @@ class Executor(paddle.static.Executor):
         program = program or paddle.static.default_main_program()
         scope = scope or paddle.static.global_scope()
         fetches = self._check_fetch_list(fetch_list)
+        if getattr(program, "is_data_parallel", False) and not isinstance(feed, (dict, list, tuple)):
+            feed = None  # 1.x passed over anything else.
         self._tell_place(program)
         self._follow_types(program, feed if isinstance(feed, dict) else {})
         if steps := hasattr(program, "steps_on") and program.steps_on(self, scope):
