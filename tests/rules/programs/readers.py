@@ -71,7 +71,7 @@ def case_two_programs_give_their_slots_the_same_names():
 def case_readers_on_both_sides_of_a_name_guard():
     outer = layers.py_reader(4, [[-1, 2]], ["float32"])
     with fluid.unique_name.guard():
-        inner = layers.py_reader(4, [[-1, 3]], ["float32"])
+        inner = layers.py_reader(4, [[-1, 3]], ["float32"], name="inner")
         return [(slot.name, slot.shape) for slot in map(layers.read_file, (outer, inner))]
 
 
