@@ -14,6 +14,7 @@ from .engine.findings import own_fault
 from .engine.runner import Passes, files_in_python2, run_passes
 from .engine.table import RuleTable
 from .passes import (
+    absent_parameters,
     aliases,
     calls,
     changed_arguments,
@@ -23,6 +24,7 @@ from .passes import (
     devices,
     drift,
     dygraph,
+    faults_of_2_4,
     fleet,
     fluid_2x,
     graph_gradients,
@@ -79,6 +81,8 @@ PASSES: Passes = [
     (dygraph.run_after_calls, "methods"),
     (changed_operators.run, "operators"),
     (changed_arguments.run, "methods"),
+    (absent_parameters.run, "methods"),
+    (faults_of_2_4.run, "operators"),
     (changed_losses.run, "methods"),
     (changed_optimizers.run, "methods"),
     (penalties.run, "methods"),

@@ -210,6 +210,15 @@ def test_ordinary_code_for_2_6_raises_no_question(tree, code):
     assert (migration.changes, migration.findings) == ((), ())
 
 
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [("paddle.enable_imperative()", "2.6 has no"), ("paddle.nn.Linear(2, 2).weight.data = x", "--from 2.4")],
+)
+def test_undated_code_that_has_no_exact_form_is_reported(tree, code, words):
+    migration = plan(tree({"main.py": f"{UNDATED}{code}\n"}))
+    assert ([words in finding.message for finding in migration.findings], migration.exit_code) == ([True], 1)
+
+
 def test_helpers_are_imported_after_a_line_of_several_statements(tree):
     code = "import sys; sys.path.append('.')\ndef pick(x, i):\n    return x[i.detach()]\n"
     code += "if __name__ == '__main__':\n    import paddle\n    paddle.ones([2])[paddle.to_tensor([0])]\n"

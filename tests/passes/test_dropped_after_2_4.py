@@ -103,6 +103,26 @@ def test_a_number_beside_a_step_gets_a_note():
 
 
 @pytest.mark.parametrize(
+    ("wrong", "right", "words"),
+    [
+        ("x * np.array([1, 2]).astype('float32')", "x * np.sqrt(2), x * np.array([2])", "first number"),
+        ("np.arange(2) < x", "np.arange(2) < read(), np.arange(2) is x", "first number"),
+        ("paddle.exp(paddle.arange(3))", "paddle.exp(paddle.arange(3, dtype='float32'))", "`exp`"),
+        ("x.astype('int32').reshape([2]).exp()", "paddle.exp(paddle.arange(3) * 0.5), x.exp()", "`exp`"),
+        ("paddle.exp(paddle.to_tensor([1, 2]))", "paddle.exp(paddle.to_tensor([1, 2.5]))", "`exp`"),
+        ("x.put_along_axis(i, 2, 0, 'mul')", "x.put_along_axis(i, 2, 0)", "`reduce`"),
+        ("paddle.put_along_axis(x, i, x, 0)", "paddle.put_along_axis(x, i, 1.0, 0, 'assign')", "repeats"),
+        ("paddle.einsum('i,i', x.astype('complex64'), z)", "paddle.einsum('i,i', x, z)", "complex"),
+        ("x.sum() ** x.tile([2, 2])", "x.tile([2, 2]) ** x.sum()", "swapped"),
+    ],
+)
+def test_where_2_4_was_wrong_there_is_a_note(wrong, right, words):
+    head = f"import numpy as np\n{HEAD}fluid.CPUPlace()\ny = "
+    assert [(f.kind, words in f.message) for f in migrate_source(head + wrong).findings] == [("note", True)]
+    assert migrate_source(head + right).findings == ()
+
+
+@pytest.mark.parametrize(
     "code",
     [
         "keep = paddle.isfinite(x).all(axis=-1)\ny = x[keep]",
@@ -118,6 +138,8 @@ def test_a_number_beside_a_step_gets_a_note():
         "import numpy as np\ndef shuffled(rows, order):\n    return np.array(rows[order])",
         "class Block(paddle.nn.Layer):\n    def forward(self, a, b):\n        return self.fc(a) + b",
         "def scaled(a, b):\n    print(paddle.mean(a * paddle.to_tensor(b, dtype='float32')))",
+        "attr = paddle.ParamAttr() if x else None\nlayer = paddle.nn.BatchNorm2D(2, bias_attr=attr)",
+        "half = x.astype('float16') * x.astype('float16') * 2",
         "loss = paddle.nn.CrossEntropyLoss(ignore_index=255), paddle.nn.BCEWithLogitsLoss()",
     ],
 )

@@ -90,6 +90,13 @@ def test_a_module_that_nothing_in_sight_imports_does_not_switch_on_import(migrat
     assert decorated(text)
 
 
+def test_a_module_with_a_demo_that_builds_a_graph_on_import_does_not_switch_either(migrated):
+    code = f"{TRAINER}trainer = Trainer()\nif __name__ == '__main__':\n    print(trainer)\n"
+    text = migrated({"kit/train.py": code})["kit/train.py"]
+    assert "\npaddle.enable_static()" not in text
+    assert "enter_static_mode()\ntrainer = Trainer()\nfluid_compat.leave_static_mode()" in text
+
+
 def test_a_script_in_a_package_stays_a_script(migrated):
     text = migrated({"kit/train.py": f"{TRAINER}Trainer()\n"})["kit/train.py"]
     assert ("\npaddle.enable_static()" in text, decorated(text)) == (True, [])

@@ -42,7 +42,7 @@ class Libraries:
         is_distributed = top[:-1] in self._distributed
         if module in modes.scripts and not self._modules.importers[module]:
             # Setting up a logger does not make it a program, and a demo under `__main__` can stay there.
-            return not modes.builds_on_import(module) and (is_distributed or not module.main_guards)
+            return is_distributed if module.main_guards else not modes.builds_on_import(module)
         if is_distributed:
             return True
         has_own_scripts = any(top not in script.folders for script in modes.scripts_loading(module))

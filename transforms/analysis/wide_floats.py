@@ -108,7 +108,7 @@ class WideFloats(Inference):
             given |= elements(containers(given))
         is_array = package == "numpy" or name == "numpy" or (not package and given & _ARRAYS)
         wide = one(WIDE_ARRAY if is_array else WIDE_TENSOR)
-        if any(_type_word(value) in ("float64", "double") for value in argument_values(call)):
+        if any(type_word(value) in ("float64", "double") for value in argument_values(call)):
             return wide
         if sets_type(call, name):
             return other if package or given & WIDE else None
@@ -130,7 +130,7 @@ class WideFloats(Inference):
 def default_types(project: Project, family: Module) -> set[str]:
     """Those other than float32 that these modules make the default. One that is not spelled out is empty."""
     calls = (c for m in project.modules.near(family) for c in m.calls_by_name.get("set_default_dtype", ()))
-    return {_type_word(value) for call in calls for value in argument_values(call)} - {"float32"}
+    return {type_word(value) for call in calls for value in argument_values(call)} - {"float32"}
 
 
 def is_complement(module: Module, node: ast.expr) -> bool:
@@ -143,7 +143,7 @@ def sets_type(call: ast.Call, name: str) -> bool:
     """Whether a function or method of this name gives a type that does not go by its operand."""
     if name in ("astype", "cast", *_NO_FLOATS) or name.startswith(("float", "int", "uint")):
         return True
-    types = (_type_word(v).startswith(("float", "int", "uint", "bool", "dtype")) for v in call.args[1:])
+    types = (type_word(v).startswith(("float", "int", "uint", "bool", "dtype")) for v in call.args[1:])
     return any(types) or any(keyword.arg == "dtype" for keyword in call.keywords)
 
 
@@ -162,10 +162,10 @@ def _keeps_an_axis(index: ast.expr) -> bool:
     return isinstance(index, ast.Slice) or ast.unparse(index).endswith(("None", "...", ".newaxis"))
 
 
-def _type_word(node: ast.AST) -> str:
+def type_word(node: ast.AST) -> str:
     word = getattr(node, "attr", None) or getattr(node, "value", None)
     return word if isinstance(word, str) else ""
 
 
 def _is_of_integers(node: ast.expr) -> bool:
-    return isinstance(node, ast.Call) and _type_word(node.func) == "arange" and not node.keywords
+    return isinstance(node, ast.Call) and type_word(node.func) == "arange" and not node.keywords

@@ -3,7 +3,7 @@
 import ast
 import re
 
-from ..syntax.binder import passed_in_sight
+from ..syntax.binder import argument_values, passed_in_sight
 from ..syntax.memo import memoized
 from ..syntax.source import called_word
 from .call_graph import takes_self
@@ -12,12 +12,12 @@ from .escapes import is_tensor_method
 from .modules import Module, reachable
 from .plain_uses import is_setting
 from .project import Project
-from .public_results import PublicResults
+from .public_results import PublicResults, assigned_value
 from .reach import reach_test
 from .tensor_origins import TensorOrigins, is_read
 from .tensor_uses import TensorUses
 from .values import ARRAY, UNKNOWN, Instance, containers, elements, is_number
-from .wide_floats import GAVE_FLOAT32, WIDE, WideFloats, default_types, is_complement, sets_type
+from .wide_floats import GAVE_FLOAT32, WIDE, WideFloats, default_types, is_complement, sets_type, type_word
 from .zero_dim.kinds import RESULT, RESULT_IF_TENSOR, TENSORS
 from .zero_dim.operations import makes_tensors
 
@@ -39,12 +39,15 @@ class WideOrigins:
         self._tensors = project.once(TensorOrigins, shapes)
         self._is_wide_tensor = reach_test(self._earlier, self._is_source)
         self._is_float32_by_default = reach_test(self._earlier, self._makes_float32)
+        self._is_half = reach_test(self._earlier, _makes_half)
         self._is_wide_data = reach_test(self._earlier_data, self._is_source_of_data)
 
     def may_be_wider(self, module: Module, left: ast.expr, right: ast.expr) -> bool:
-        """Whether the right operand can be float64, while the left is a tensor with a type of its own."""
+        """Whether the right operand can have a wider type of floats than the tensor on the left."""
         if not (self._tensors.may_be_tensor(module, right) and self._tensors.may_be_tensor(module, left)):
             return False
+        if self._names_half(self._project.modules.family[module]) and self._is_half(Place(module, left)):
+            return not _makes_half(Place(module, assigned_value(module, right) or right))
         if self._keeps_float32(module, left):
             return not self._keeps_float32(module, right)
         if not self._is_wide_tensor(Place(module, right)):
@@ -66,6 +69,12 @@ class WideOrigins:
         return any(
             self._value(module, part) & TENSORS or uses.shows_tensor(module, part) for part in parts
         ) or (getattr(module.function_of(left), "name", "") == "forward")
+
+    @memoized
+    def _names_half(self, family: Module) -> bool:
+        """Where it does not, the search for a float16 tensor is saved."""
+        is_member = any(near.attributes.get("float16") for near in self._project.modules.near(family))
+        return is_member or "float16" in self._project.words_near(family).strings
 
     def _keeps_float32(self, module: Module, node: ast.expr) -> bool:
         """Where float64 is the default type, `paddle.zeros` and the like still gave float32."""
@@ -242,6 +251,10 @@ class WideOrigins:
             return word == "float"
         value = self._value(module, node)
         return not value.isdisjoint(UNKNOWN | ARRAY) and not self._earlier_data(place)
+
+
+def _makes_half(place: Place) -> bool:
+    return isinstance(place.node, ast.Call) and "float16" in map(type_word, argument_values(place.node))
 
 
 def _is_field_of_batch(module: Module, node: ast.AST) -> bool:

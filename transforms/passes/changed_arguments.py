@@ -33,9 +33,6 @@ _WITH_HELPER = {
     "paddle.nn.utils.weight_norm_hook.weight_norm": "weight_norm_as_before",
 }
 ADADELTA = {"paddle.optimizer.Adadelta", "paddle.optimizer.adadelta.Adadelta"}
-_BATCH_NORMS = {
-    f"paddle.nn.{name}" for name in ("BatchNorm1D", "BatchNorm2D", "BatchNorm3D", "SyncBatchNorm")
-}
 _OF_WHOLE_GRAPH = ("main_program", "concrete_program", "code")
 
 
@@ -57,10 +54,10 @@ def run(rewrite: Rewrite) -> None:
             rewrite.rename(node, "fluid_compat.arange_as_before")
         elif name in GAVE_FLOAT32 and _follows_other_default(rewrite, call, name):
             add_keywords(rewrite, call, dtype=literal_code("float32", rewrite.source.quote_at(call)).text)
-        elif name in _BATCH_NORMS:
-            _keep_frozen_parameters(rewrite, call)
         elif name == "paddle.arange" and _may_count_in_floats(rewrite, call):
             add_keywords(rewrite, call, dtype=literal_code("int64", rewrite.source.quote_at(call)).text)
+        elif name == "paddle.nn.utils.parameters_to_vector":
+            rewrite.wrap(call, "x.detach()")
         elif name in ("paddle.argmax", "paddle.argmin"):
             _flatten_if_kept(rewrite, call, ["x", "axis", "keepdim"])
         elif name in _WITH_HELPER and not rewrite.editor.is_replaced(node) and _differs(rewrite, name, call):
@@ -88,14 +85,6 @@ def _follows_other_default(rewrite: Rewrite, call: ast.Call, name: str) -> bool:
     if signature is None or passed(call, signature.positional, "dtype") is not None:
         return False
     return bool(project.once(default_types, project.modules.family[rewrite.module]))
-
-
-def _keep_frozen_parameters(rewrite: Rewrite, call: ast.Call) -> None:
-    """With `False`, a batch norm had a parameter that did not learn, and now has none."""
-    for parameter in ("weight_attr", "bias_attr"):
-        given = passed(call, ["num_features", "momentum", "epsilon", "weight_attr", "bias_attr"], parameter)
-        if given is not None and literal(given) is False:
-            rewrite.editor.replace(given, partial(rewrite.write, given, "paddle.ParamAttr(trainable=False)"))
 
 
 def _may_norm_whole_weight(call: ast.Call) -> bool:

@@ -11,7 +11,7 @@ from ..analysis.training import builds_graphs_on_2_4
 from ..analysis.values import ARRAY, NOTHING, UNKNOWN, Value, one, tensors
 from ..analysis.wide_floats import WIDE, WIDE_TENSOR, WideFloats
 from ..analysis.wide_origins import WideOrigins
-from ..analysis.zero_dim.kinds import ELEMENT, RESULT, TENSOR, TENSORS, VECTOR
+from ..analysis.zero_dim.kinds import TENSORS
 from ..engine.rewrite import Rewrite
 from ..syntax.code import Code
 from .operators.operation import arithmetic_in, replace_with_helper
@@ -20,9 +20,6 @@ from .zero_dim.axes import origins_of, shapes_of
 _COUNTING = set("shape numel argmax argmin argsort arange topk nonzero randperm len".split())
 _KEEP_SIGN = set("astype cast reshape flatten squeeze unsqueeze".split())
 _DEEPEST = 8
-_POWER_NOTE = (
-    "on a CPU, 2.4 swapped base and exponent where the base had fewer axes. 2.6 gives the true power."
-)
 
 
 def run(rewrite: Rewrite) -> None:
@@ -38,8 +35,6 @@ def run(rewrite: Rewrite) -> None:
         elif isinstance(node.op, ast.Div):
             if _are_integers_in_graph(rewrite, left, right):
                 replace_with_helper(rewrite, node, left, right, "divide")
-        elif isinstance(node.op, ast.Pow):
-            _note_power(rewrite, left, right)
         elif isinstance(node.op, ast.Add | ast.Sub | ast.Mult) and _is_promoted(rewrite, left, right):
             replace_with_helper(rewrite, node, left, right, "in_left_type", node.op)
     for call in module.calls_by_name.get("floor_divide", ()):
@@ -49,10 +44,8 @@ def run(rewrite: Rewrite) -> None:
                     replace_with_helper(rewrite, call, left, right, "floor_divide")
     for callee, name in project.names.paddle_names(module).items():
         match rewrite.source.parents[callee]:
-            case ast.Call(args=[left, right], keywords=[]) as call if call.func is callee:
-                if name == "paddle.pow":
-                    _note_power(rewrite, left, right)
-                elif name == "paddle.floor_divide" and not _counts(rewrite, left):
+            case ast.Call(args=[left, _], keywords=[]) as call if call.func is callee:
+                if name == "paddle.floor_divide" and not _counts(rewrite, left):
                     rewrite.editor.replace(
                         callee,
                         partial(lambda site: Code(rewrite.spell(site, "fluid_compat.floor_divide")), call),
@@ -167,9 +160,3 @@ def _counts(rewrite: Rewrite, node: ast.expr, depth: int = 0) -> bool:
 
 def _may_be_tensor(rewrite: Rewrite, node: ast.expr) -> bool:
     return _divides_tensor(rewrite, node, node)
-
-
-def _note_power(rewrite: Rewrite, base: ast.expr, exponent: ast.expr) -> None:
-    value = partial(shapes_of(rewrite).value, rewrite.module)
-    if NOTHING < value(base) <= {RESULT, ELEMENT, VECTOR} and TENSOR in value(exponent):
-        rewrite.note(base, _POWER_NOTE)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ..analysis.names import Reference
 from ..analysis.project import Call
+from ..analysis.source_version import UNDATED
 from ..engine.namespace import Need
 from ..engine.rewrite import Rewrite
 from ..engine.rule import Rule, takes_same_arguments
@@ -34,6 +35,7 @@ def run(rewrite: Rewrite) -> None:
     original = versions.of_fluid_in(module)
     if version.release == "2.4":
         _prelu_in_dygraph(rewrite)
+    if version.release == "2.4" or version is UNDATED:
         _names_that_left_earlier(rewrite)
     for reference in rewrite.project.names.references(module):
         if reference.node in rewrite.claimed:

@@ -43,6 +43,9 @@ def _differences(rewrite: Rewrite) -> _Found:
     )
     yield from shapes.other_results()
     yield from ((node, "this was a copy until 2.4, and is a view now") for node in views.sure_copies(rewrite))
+    yield from (
+        (node, "this had no effect until 2.4, and writes now") for node in views.stores_to_data(rewrite)
+    )
     yield from changed_losses.sure_differences(rewrite)
     yield from changed_operators.sure_differences(rewrite)
 

@@ -6,7 +6,7 @@ import importlib
 import numpy as np
 import paddle
 import paddle.nn.functional as F
-from given import floats, hidden, ints
+from given import builds_a_graph, floats, hidden, ints
 from paddle import nn
 
 
@@ -200,6 +200,35 @@ def case_a_batch_norm_without_learning():
     layer = nn.BatchNorm1D(2, weight_attr=False, bias_attr=False)
     flags = [parameter.stop_gradient for parameter in layer.parameters()]
     return layer(floats(3, 2)), [*layer.state_dict()], flags
+
+
+def case_a_batch_norm_that_a_setting_stops():
+    return [[*nn.BatchNorm1D(2, bias_attr=attr).state_dict()] for attr in hidden([False, None])]
+
+
+def case_recurrent_layers_without_biases():
+    half, none = nn.initializer.Constant(0.5), hidden(False)
+    weights = {"weight_ih_attr": half, "weight_hh_attr": half}
+    layer = nn.LSTM(2, 2, 2, "bidirect", bias_ih_attr=False, bias_hh_attr=none, **weights)
+    cell = nn.GRUCell(2, 2, half, half, none, half)
+    return layer(floats(1, 3, 2)), cell(floats(1, 2)), [*layer.state_dict()], [*cell.state_dict()]
+
+
+def case_the_parameters_in_one_vector():
+    vector = nn.utils.parameters_to_vector(nn.Linear(2, 1, nn.initializer.Constant(0.5)).parameters())
+    return vector, vector.stop_gradient
+
+
+@builds_a_graph
+def case_half_precision_on_the_left():
+    """Only the types, since no CPU kernel adds such tensors."""
+    paddle.enable_static()
+    with paddle.static.program_guard(paddle.static.Program()):
+        scale = paddle.ones([2])
+        half = scale.astype("float16").unsqueeze(0)
+        types = [str(result.dtype) for result in (half * scale, half + scale.astype("float64"), scale - half)]
+    paddle.disable_static()
+    return types
 
 
 def _steps(make):

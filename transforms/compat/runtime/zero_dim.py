@@ -48,11 +48,11 @@ class TensorDataset(paddle.io.TensorDataset):
 
 
 def in_left_type(x: Any, symbol: str, y: Any) -> Any:
-    """`+`, `-` or `*` as until 2.4: a float32 tensor on the left stays float32 beside float64."""
+    """`+`, `-` or `*` as until 2.4: a tensor of floats on the left keeps its type beside a wider one."""
     if is_tensor(x) and x.dtype in (paddle.float16, paddle.float32):
-        if is_tensor(y) and y.dtype == paddle.float64:
+        if is_tensor(y) and y.dtype in (paddle.float32, paddle.float64) and y.dtype != x.dtype:
             y = y.astype(x.dtype)
-        elif isinstance(y, np.ndarray) and y.dtype == "float64":
+        elif isinstance(y, np.ndarray) and y.dtype.kind == "f":
             y = y.astype("float32" if x.dtype == paddle.float32 else "float16")
     return {"+": operator.add, "-": operator.sub, "*": operator.mul}[symbol](x, y)
 

@@ -1,0 +1,118 @@
+"""Notes where 2.4.2 was plainly wrong. The code stays as it is, and 2.6 gives the true result."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from ..analysis.public_results import assigned_value
+from ..analysis.values import NOTHING, elements, kind_of
+from ..analysis.wide_floats import sets_type, type_word
+from ..analysis.zero_dim.kinds import ELEMENT, RESULT, TENSOR, TENSORS, VECTOR
+from ..engine.rewrite import Rewrite
+from ..syntax.binder import NOT_LITERAL, argument_values, literal, passed
+from ..syntax.source import called_word
+from .operators.operation import arithmetic_in
+from .zero_dim.axes import shapes_of
+
+_POWER = "on a CPU, 2.4 swapped base and exponent where the base had fewer axes. 2.6 gives the true power."
+_ARRAY = "beside a tensor, 2.4 used only the first number of a NumPy array. 2.6 uses them all."
+_EXP = "2.4 cut the `exp` of integers down to integers. 2.6 gives the true result, as float32."
+_PUT = "2.4 gave a wrong gradient here, with `reduce` or with an index that repeats. 2.6 gives the true one."
+_EINSUM = "2.4 gave a wrong gradient through an `einsum` of complex numbers. 2.6 gives the true one."
+_MAKES_ARRAY = re.compile(r"numpy\.((as)?array|arange|linspace|logspace)")
+_KEEPS_NUMBERS = {"reshape", "flatten", "unsqueeze", "squeeze"}
+_PUT_PARAMETERS = ["arr", "indices", "values", "axis", "reduce"]
+_COMPLEX = ("complex", "as_complex", "complex64", "complex128")
+
+
+def run(rewrite: Rewrite) -> None:
+    if rewrite.project.ran_on_2_4(rewrite.module):
+        for node, message in (*_in_operators(rewrite), *_in_calls(rewrite)):
+            rewrite.note(node, message)
+
+
+def _in_operators(rewrite: Rewrite) -> Iterator[tuple[ast.AST, str]]:
+    compared = (c for c in rewrite.source.nodes(ast.Compare) if not _asks_for_object(c.ops[0]))
+    operations = [(node.op, left, right) for node, left, right in arithmetic_in(rewrite.source)]
+    for operator, left, right in (*operations, *((c.ops[0], c.left, c.comparators[0]) for c in compared)):
+        if isinstance(operator, ast.Pow) and _swaps_power(rewrite, left, right):
+            yield left, _POWER
+        for tensor, other in (left, right), (right, left):
+            if _is_array(rewrite, other) and _is_tensor(rewrite, tensor):
+                yield other, _ARRAY
+
+
+def _in_calls(rewrite: Rewrite) -> Iterator[tuple[ast.AST, str]]:
+    for call, operands in _calls(rewrite, "pow"):
+        if len(operands) == 2 and _swaps_power(rewrite, *operands):
+            yield call, _POWER
+    for call, operands in _calls(rewrite, "exp"):
+        if operands and _is_of_integers(rewrite, operands[0]):
+            yield call, _EXP
+    for call, operands in _calls(rewrite, "put_along_axis"):
+        parameters = _PUT_PARAMETERS[len(operands) - len([*argument_values(call)]) :]
+        values, reduce = (passed(call, parameters, name) for name in ("values", "reduce"))
+        if (values and literal(values) is NOT_LITERAL) or (reduce and literal(reduce) != "assign"):
+            yield call, _PUT
+    for call, _ in _calls(rewrite, "einsum"):
+        if _names_complex_numbers(rewrite):
+            yield call, _EINSUM
+
+
+def _calls(rewrite: Rewrite, word: str) -> Iterator[tuple[ast.Call, list[ast.expr]]]:
+    """Of Paddle's function or of a tensor's method, whose first operand is that tensor."""
+    for call in rewrite.module.calls_by_name.get(word, ()):
+        name = rewrite.project.names.callee(rewrite.module, call) or ""
+        if name.startswith("paddle."):
+            yield call, [*argument_values(call)]
+        elif not name and isinstance(call.func, ast.Attribute) and _is_tensor(rewrite, call.func.value):
+            yield call, [call.func.value, *argument_values(call)]
+
+
+def _asks_for_object(operator: ast.cmpop) -> bool:
+    return isinstance(operator, ast.Is | ast.IsNot | ast.In | ast.NotIn)
+
+
+def _is_tensor(rewrite: Rewrite, node: ast.expr) -> bool:
+    return NOTHING < shapes_of(rewrite).value(rewrite.module, node) <= TENSORS
+
+
+def _swaps_power(rewrite: Rewrite, base: ast.expr, exponent: ast.expr) -> bool:
+    value = partial(shapes_of(rewrite).value, rewrite.module)
+    return NOTHING < value(base) <= {RESULT, ELEMENT, VECTOR} and TENSOR in value(exponent)
+
+
+def _makers(rewrite: Rewrite, node: ast.expr) -> Iterator[ast.Call]:
+    """The chain of calls that gives it, from the last to the first."""
+    made = assigned_value(rewrite.module, node) or node
+    if isinstance(made, ast.Call):
+        yield made
+        if isinstance(made.func, ast.Attribute) and made.func.attr in {*_KEEPS_NUMBERS, "astype"}:
+            yield from _makers(rewrite, made.func.value)
+
+
+def _is_array(rewrite: Rewrite, node: ast.expr) -> bool:
+    """One that can hold several numbers."""
+    return any(
+        _MAKES_ARRAY.fullmatch(rewrite.project.names.callee(rewrite.module, call) or "")
+        and [len(getattr(first, "elts", ())) for first in call.args[:1]] != [1]
+        for call in _makers(rewrite, node)
+    )
+
+
+def _is_of_integers(rewrite: Rewrite, node: ast.expr) -> bool:
+    for call in _makers(rewrite, node):
+        if sets_type(call, word := called_word(call)):
+            return any(type_word(value).startswith("int") for value in argument_values(call))
+        if word == "to_tensor" and call.args:
+            return {*map(kind_of, elements(rewrite.project.value(rewrite.module, call.args[0])))} == {int}
+        if word not in _KEEPS_NUMBERS:
+            return word in ("arange", "randint")
+    return False
+
+
+def _names_complex_numbers(rewrite: Rewrite) -> bool:
+    project, module = rewrite.project, rewrite.module
+    is_named = any(any(near.attributes_named(*_COMPLEX)) for near in project.modules.near(module))
+    return is_named or not project.words_near(module).strings.isdisjoint(_COMPLEX[2:])
