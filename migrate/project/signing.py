@@ -28,9 +28,7 @@ class Signing:
         past = self._past
         files = {path: file for path, file in past.files.items() if file.sign} | {**results}
         unread = self._remainder.unread if files else {}
-        # Where nothing is left to wait for, it does not matter what is tied to what.
-        is_complete = not (self._is_stage or unread or outdated) and past.old_code.union(files) <= taken
-        for family in [frozenset(past.analysed)] if is_complete or not files else past.families_with(unread):
+        for family in past.families_with(unread) if files else ():
             if family.isdisjoint(taken) or not (members := family & files.keys()):
                 continue
             old = {*filter(self._may_wait, (family & past.old_code) - members)}

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 from functools import cached_property, partial
+from itertools import repeat
 
 from ..syntax.binder import BindError, HiddenArguments, Signature, argument_values, passed
 from ..syntax.memo import memoized
@@ -10,7 +11,7 @@ from ..syntax.source import last_word
 from ..syntax.trees import is_decorated
 from .modules import Module, grouped, reachable
 from .names import Definition, External, Names, Package
-from .scopes import bound_name
+from .scopes import Function, bound_name
 from .values import Defined, Instance
 
 
@@ -19,6 +20,7 @@ class CallGraph:
         self._names = names
         self._modules = modules
         self._calls: dict[ast.AST, list[tuple[Module, ast.Call]]] = {}
+        self._called: dict[ast.Call, list[Defined]] = {}
 
     @memoized
     def bases(self, owner: Instance) -> list[Instance]:
@@ -109,12 +111,16 @@ class CallGraph:
     def _signature(self, method: ast.FunctionDef) -> Signature:
         return Signature.of(method.args).without_first()
 
-    def called_functions(self, module: Module, call: ast.Call) -> Iterator[Defined]:
-        for target in self.targets(module, call.func):
-            if isinstance(target.node, ast.ClassDef):
-                yield from self._methods_of(self.bases(Instance(target.module, target.node)), "__init__")[:1]
-            else:
-                yield target
+    def called_functions(self, module: Module, call: ast.Call) -> list[Defined]:
+        if (found := self._called.get(call)) is None:
+            found = self._called[call] = []
+            for target in self.targets(module, call.func):
+                if type(target.node) is ast.ClassDef:
+                    classes = self.bases(Instance(target.module, target.node))
+                    found += self._methods_of(classes, "__init__")[:1]
+                else:
+                    found.append(target)
+        return found
 
     @cached_property
     def _by_word(self) -> dict[tuple[Module, str], list[tuple[Module, ast.Call]]]:
@@ -123,7 +129,7 @@ class CallGraph:
         for module in self._modules:
             family = self._names.modules.family[module]
             for word, calls in module.calls_by_name.items():
-                found.setdefault((family, word), []).extend((module, call) for call in calls)
+                found.setdefault((family, word), []).extend(zip(repeat(module), calls))
         return found
 
     @cached_property
@@ -203,7 +209,7 @@ class CallGraph:
             for value in argument_values(call):
                 if type(value) is ast.Name:
                     found += self.targets(unit.module, value)
-        return found
+        return [*dict.fromkeys(found)]
 
     def reached(self, starts: list[Defined]) -> list[Defined]:
         """The units that can run once these do."""
@@ -222,12 +228,10 @@ def unit_of(module: Module, node: ast.AST) -> ast.AST:
 
 
 def takes_self(module: Module, function: ast.AST) -> bool:
-    decorators: list[ast.expr] = getattr(function, "decorator_list", [])
-    is_static = any(getattr(decorator, "id", None) == "staticmethod" for decorator in decorators)
-    is_method = isinstance(function, ast.FunctionDef) and isinstance(
-        module.source.parents[function], ast.ClassDef
-    )
-    return is_method and not is_static
+    if type(function) is not ast.FunctionDef or type(module.source.parents[function]) is not ast.ClassDef:
+        return False
+    decorators = function.decorator_list
+    return not decorators or all(getattr(each, "id", None) != "staticmethod" for each in decorators)
 
 
 def is_self(module: Module, name: ast.Name) -> bool:
@@ -244,25 +248,29 @@ def is_self(module: Module, name: ast.Name) -> bool:
 
 def passed_for(module: Module, parameter: ast.arg, call: ast.Call) -> ast.expr | None:
     """What a call gives a parameter of the project's own function: None if nothing, a Starred if hidden."""
-    arguments = module.source.parents[parameter]
-    assert isinstance(arguments, ast.arguments)
-    positional = [each.arg for each in (*arguments.posonlyargs, *arguments.args)]
-    function = module.source.parents[arguments]
-    is_bound = takes_self(module, function) and not _passes_self(module, function, call)
-    return passed(call, positional[is_bound:], parameter.arg)
+    parents = module.source.parents
+    return passed(call, _by_position(module, parents[parents[parameter]], call), parameter.arg)
 
 
 def parameters_given(module: Module, function: ast.AST, call: ast.Call, argument: ast.expr) -> list[ast.arg]:
     """Those of the project's own function that this argument of a call reaches."""
     assert isinstance(function, ast.FunctionDef)
-    return [each for each in function.args.args if passed_for(module, each, call) is argument]
+    positional = _by_position(module, function, call)
+    return [each for each in function.args.args if passed(call, positional, each.arg) is argument]
+
+
+def _by_position(module: Module, function: ast.AST, call: ast.Call) -> list[str]:
+    """The parameters that this call can pass by position."""
+    assert isinstance(function, Function)
+    is_bound = takes_self(module, function) and not _passes_self(module, function, call)
+    return [each.arg for each in function.args.posonlyargs + function.args.args][is_bound:]
 
 
 def _passes_self(module: Module, method: ast.AST, call: ast.Call) -> bool:
     """As in `Base.__init__(self, size)`."""
-    match call:
-        case ast.Call(func=ast.Attribute(value=owner, attr=name), args=[ast.Name(id="self"), *_]):
-            names_class = any(each.name == last_word(owner) for each in module.source.nodes(ast.ClassDef))
-            is_on_class = names_class or (name == "__init__" and not isinstance(owner, ast.Call))
-            return is_on_class and not is_decorated(method, "classmethod")
-    return False
+    if not call.args or getattr(call.args[0], "id", None) != "self" or type(call.func) is not ast.Attribute:
+        return False
+    owner = call.func.value
+    names_class = any(each.name == last_word(owner) for each in module.source.nodes(ast.ClassDef))
+    is_on_class = names_class or (call.func.attr == "__init__" and not isinstance(owner, ast.Call))
+    return is_on_class and not is_decorated(method, "classmethod")

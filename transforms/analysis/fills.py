@@ -1,8 +1,8 @@
 """What is put into a container where the inference misses it: deep inside, or through another name."""
 
 import ast
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cache
 
 from ..syntax.binder import argument_values
 from ..syntax.source import called_word
@@ -25,12 +25,18 @@ def hidden_fills(project: Project, module: Module, binding: ast.AST) -> Iterator
     """The `x` of `queue.put(x)`, of `table[key].append(x)`, and of `for row in rows: row.append(x)`."""
     mentions = dict.fromkeys(_mentions(project, module, binding))
     # Every container is made somewhere, so it is enough to look for its other names from there.
-    step = partial(_later, project) if _gets_new_container(project, module, binding) else _items
+    step = project.once(_remembered_later) if _gets_new_container(project, module, binding) else _items
     for home, holder in reachable(mentions, step):
         is_followed = (
-            (home, holder) in mentions and home is module and _is_variable_or_own_field(home, holder)
+            home is module and (home, holder) in mentions and _is_variable_or_own_field(home, holder)
         )
-        yield from ((home, value) for value in _added_to(project, home, holder, is_followed))
+        for value in _added_to(project, home, holder, is_followed):
+            yield home, value
+
+
+def _remembered_later(project: Project) -> Callable[[Input], list[Input]]:
+    """The ways of many containers meet."""
+    return cache(lambda place: [*_later(project, place)])
 
 
 def _mentions(project: Project, module: Module, binding: ast.AST) -> list[Input]:
@@ -99,13 +105,13 @@ def _added_to(project: Project, module: Module, container: ast.expr, is_followed
             return (
                 [statement.value] if is_hidden and isinstance(statement, ast.Assign | ast.AugAssign) else []
             )
-        case ast.Attribute(attr=name) as method if name in _FILL | _FILL_LISTS:
+        case ast.Attribute(attr=name) as method if name in _FILL or name in _FILL_LISTS:
             if call := source.call_of(method):
                 is_hidden = not is_followed or name in _FILL or bool(call.keywords)
                 return argument_values(call) if is_hidden else []
             names = getattr(source.parents[method], "targets", ())  # As in `add = rows.append`
             calls = (source.call_of(use) for name in names for use in module.scopes.uses.get(name, ()))
             return [value for call in calls if call for value in call.args]
-        case ast.Call(args=[first, *others]) as call if first is container:
+        case ast.Call(args=[first, *others]) as call if others and first is container:
             return others if project.names.callee(module, call) in _FILL_THEIR_ARGUMENT else []
     return []

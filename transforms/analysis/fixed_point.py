@@ -42,14 +42,17 @@ class FixedPoint(ABC):
         """The value as far as the cells show it now. It reads them through `_read`."""
 
     def value(self, module: Module, node: ast.expr) -> Value:
-        if self._depth or node in self._settled:
+        if (value := self._settled.get(node)) is not None:
+            return value
+        if self._depth:
             return self._evaluate(module, node)
         self._depth = 1
         try:
             while True:
                 value = self._evaluate(module, node)
                 if not self._pending:
-                    for seen in (self._seen, *self._seen_by.values()):
+                    self._settled.update(self._seen)
+                    for seen in self._seen_by.values():
                         self._settled.update(seen)
                     return value
                 self._solve()

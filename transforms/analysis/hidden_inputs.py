@@ -20,6 +20,7 @@ DESCRIBES = re.compile(
     r"name|shape|dtype|ndim|size|lod\w*|block|ops?|vars|numpy|gradient|item|tolist|run|format|join|keys"
 )
 _BUILTINS_THAT_HAND_ON = set("abs dict filter getattr map max min next pow set sum".split())
+_CAN_GIVE_OBJECTS = (ast.Name, ast.Attribute, ast.Call)
 _READ_ITEMS = {"get", "items", "pop", "values"}  # The inference follows these.
 # Python calls these for an index, a loop, a `with`, a missing field and an operator.
 _GIVES_CONTENTS = re.compile(r"__(getitem|iter|next|enter|getattr|neg|[ir]?(add|sub|mul|truediv))__|next")
@@ -31,15 +32,13 @@ def is_lost(value: Value) -> bool:
 
 def hidden_inputs(project: Project, module: Module, node: ast.AST) -> list[Input]:
     found = [
-        (home, part.value if isinstance(part, ast.Starred) else part)
+        (home, part.value if type(part) is ast.Starred else part)
         for home, part in _by_syntax(project, module, node)
     ]
-    if (
-        isinstance(node, ast.Name | ast.Attribute | ast.Call)
-        and type(getattr(node, "ctx", 0)) is not ast.Store
-    ):
-        objects = (atom for atom in project.value(module, node) if isinstance(atom, Instance))
-        found += (given for owner in objects for given in project.once(_contents, owner))
+    if isinstance(node, _CAN_GIVE_OBJECTS) and type(getattr(node, "ctx", None)) is not ast.Store:
+        for atom in project.value(module, node):
+            if type(atom) is Instance:
+                found += project.once(_contents, atom)
     return found
 
 
@@ -48,7 +47,7 @@ def _by_syntax(project: Project, module: Module, node: ast.AST) -> Iterator[Inpu
         case ast.arg():
             yield from _given_unseen(project, module, node)
             yield from hidden_fills(project, module, node)
-        case ast.Name(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()):
+        case ast.Name() | ast.Attribute() if type(node.ctx) is ast.Store:
             if isinstance(item := module.source.parents[node], ast.withitem):
                 yield module, item.context_expr
             yield from hidden_fills(project, module, node)

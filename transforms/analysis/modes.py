@@ -179,6 +179,7 @@ class Modes:
             m: [self._programs[script] for script in scripts] for m, scripts in self._loading_scripts.items()
         }
 
+    @memoized
     def companions(self, module: Module) -> tuple[Module, ...]:
         """The modules that can run in one process with this one."""
         return self._loaded_by(self._modules.family[module], *self._loading_scripts[module])
@@ -217,14 +218,17 @@ class Modes:
         return {unit.node for unit in self._call_graph.reached(starts)}
 
     def may_be_eager(self, module: Module, node: ast.AST) -> bool:
-        loaders = [module, *self._modules.importers[module]]
-        in_eager_program = any(Mode.DYGRAPH in kinds for kinds in self._run_as[module])
-        if not in_eager_program and not self._run_as[module]:
-            in_eager_program = any(Mode.DYGRAPH in self._modes_in(loader) for loader in loaders)
-        if not in_eager_program and unit_of(module, node) not in self._eager_out_of_sight:
-            return Mode.DYGRAPH in self._modes_in(module) and self.is_in_eager_block(module, node)
-        own = self._modes_by_unit(module).get(unit_of(module, node), set())
-        return self.is_in_eager_block(module, node) or not own & _GRAPH_ONLY
+        unit = unit_of(module, node)
+        if not self._is_in_eager_program(module) and unit not in self._eager_out_of_sight:
+            return self.has_dygraph(module) and self.is_in_eager_block(module, node)
+        own = self._modes_by_unit(module).get(unit, ())
+        return _GRAPH_ONLY.isdisjoint(own) or self.is_in_eager_block(module, node)
+
+    @memoized
+    def _is_in_eager_program(self, module: Module) -> bool:
+        if programs := self._run_as[module]:
+            return any(Mode.DYGRAPH in kinds for kinds in programs)
+        return any(map(self.has_dygraph, [module, *self._modules.importers[module]]))
 
     def is_only_eager(self, module: Module, node: ast.AST) -> bool:
         if not self.may_be_eager(module, node):

@@ -131,6 +131,11 @@ class Module:
         return grouped(self.source.nodes(ast.Call), lambda call: last_word(call.func))
 
     @cached_property
+    def variables(self) -> set[str]:
+        """The names that it reads or assigns."""
+        return {node.id for node in self.source.nodes(ast.Name)}
+
+    @cached_property
     def attributes(self) -> dict[str, list[ast.Attribute]]:
         """Each `a.b` by its `b`."""
         return grouped(self.source.nodes(ast.Attribute), attrgetter("attr"))
@@ -226,6 +231,7 @@ class Modules:
         linked = _under_links(linked, links) | linked  # A linked folder can hold links.
         self._linked = {alias.location: module for alias, module in linked.items()}
         self.at = self._linked | self.at
+        self._packages = {folder for folder, module in self.at.items() if module.path.stem == "__init__"}
         folders = (*(module.folders for module in self.all), *map(_folders_above, self._linked))
         self._locations = set(self.at).union(*folders)
         # For each dotted name, the folders in which it would be found.
@@ -235,7 +241,7 @@ class Modules:
                 self._homes.setdefault(location[depth:], {})[location[:depth]] = None
 
     def is_package(self, folder: Location) -> bool:
-        return folder in self.at and self.at[folder].path.stem == "__init__"
+        return folder in self._packages
 
     def top_package(self, module: Module) -> Location | None:
         """The outermost package whose `__init__.py` runs before it."""
@@ -353,8 +359,8 @@ class Modules:
 
     def _plugins(self, module: Module, statement: ast.Import | ast.ImportFrom) -> Iterator[Import]:
         """A function that is told a folder, and imports from it, may load any module of that name."""
-        function = module.function_of(statement)
-        edits = (edit for edit in module.path_edits if edit.folder is None)
+        edits = [edit for edit in module.path_edits if edit.folder is None]
+        function = module.function_of(statement) if edits else None
         if function and any(function.lineno < edit.line < statement.lineno for edit in edits):
             is_plain = isinstance(statement, ast.Import)
             for name in [a.name for a in statement.names] if is_plain else [getattr(statement, "module", "")]:

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import PurePath
 from typing import Any, NamedTuple, TypeVar
 
@@ -58,6 +58,7 @@ class Project:
         links: Mapping[PurePath, PurePath] = {},
     ) -> None:
         self._apis = apis
+        self.once = cache(self.once)  # type: ignore[method-assign]  # Quicker than `memoized`. See `close`.
         self.modules = Modules(modules, links)
         self.names = Names(self.modules)
         legacy = {self.modules.family[module] for module in self.modules.all if self.names.references(module)}
@@ -83,7 +84,6 @@ class Project:
         self.inference.forget()
         vars(self).clear()
 
-    @memoized
     def once(self, analysis: Callable[..., Analysis], *arguments: Hashable) -> Analysis:
         """`analysis(project, *arguments)`, made at the first call and shared by all modules."""
         return analysis(self, *arguments)

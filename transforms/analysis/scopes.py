@@ -162,11 +162,14 @@ class Scopes:
 
     def _walk_block(self, nodes: Iterable[ast.AST | None]) -> None:
         for node in nodes:
-            if type(node) is ast.Name:
-                self._bind(node) if type(node.ctx) is ast.Store else self._load(node)
+            names = (node,) if type(node) is ast.Name else self._names_in.get(node)  # type: ignore[arg-type]
+            if names is not None:
+                for name in names:
+                    self._bind(name) if type(name.ctx) is ast.Store else self._load(name)
+            elif type(node) is ast.Assign:
+                self._walk_block([node.value, *node.targets])
             elif node is not None and type(node) is not ast.Constant:
-                names = self._names_in.get(node)
-                self._walk(node) if names is None else self._walk_block(names)
+                self._walk(node)
 
     def _branch(self, start: _Live | None, nodes: Sequence[ast.AST | None]) -> _Live | None:
         self._live, self._unreachable = dict(self._live if start is None else start), False
@@ -180,8 +183,6 @@ class Scopes:
 
     def _walk(self, node: ast.AST) -> None:
         match node:
-            case ast.Assign():
-                self._walk_block([node.value, *node.targets])
             case ast.Expr():
                 self._walk_block([node.value])
             case ast.If():

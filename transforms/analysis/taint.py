@@ -5,17 +5,17 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import cast
+from itertools import starmap
 
 from ..signatures import FLUID
-from .dygraph.lineage import Place, callees, origin_test, sources
-from .dygraph.objects import per_family
+from .dygraph.lineage import Place, callees, sources
 from .hidden_inputs import DESCRIBES, hidden_inputs, is_field_of_unknown, is_lost
 from .modules import Module
 from .project import Project
 from .reach import reach_test
 from .values import (
     NOTHING,
+    Fields,
     Instance,
     Made,
     Many,
@@ -32,13 +32,14 @@ from .values import (
 _KEEP_NESTING = re.compile(r"(copy|collections|itertools|types)\.|builtins\.(dict|filter|map|set)")
 _LOADER = re.compile(r"DataLoader|PyReader")
 _BATCHES = one(Many(one(Many(one(Tensor())))))
+_HOLDERS = {Fields, Many, Instance}
 _MOST_PICKS = 4
 _SHAPE = f"{FLUID}.layers.shape"
 
 
 def is_tainted(project: Project, module: Module, node: ast.expr) -> bool:
     """Whether a tensor can get here by a way that the inference does not follow."""
-    return is_lost(project.value(module, node)) and _test(project, module)(module, node)
+    return is_lost(project.value(module, node)) and project.once(_tensor_test)(Place(module, node))
 
 
 def may_get_integers(project: Project, module: Module, node: ast.expr) -> bool:
@@ -77,42 +78,41 @@ def may_hide_int32(project: Project, module: Module, node: ast.expr) -> bool:
     words = project.words_near(module)
     if "int32" in words.strings or not words.attributes.isdisjoint(("int32", "INT32")):
         return True
-    return _SHAPE in project.apis_near(module) and _size_test(project, module)(module, node)
+    return _SHAPE in project.apis_near(module) and project.once(_size_test)(Place(module, node))
 
 
-@per_family
-def _size_test(project: Project, modules: list[Module]) -> Callable[[Module, ast.AST], bool]:
+def _size_test(project: Project) -> Callable[[Place], bool]:
+    """It keeps to the value's function."""
+
+    def step(place: Place) -> list[Place]:
+        if isinstance(place.node, ast.arg):
+            return []
+        function = place.module.function_of(place.node)
+        earlier = _at_any_depth(project, place)
+        return [p for p in earlier if isinstance(p.node, ast.arg) or p.module.function_of(p.node) is function]
+
     def is_size(place: Place) -> bool:
         lost = (tensor for value in _lost_values(project, place) for tensor in tensors(value))
         return any(tensor.dtype == "int32" for tensor in lost)
 
-    return comes_from(project, is_size, is_local=True)
+    return reach_test(step, is_size)
 
 
-def comes_from(
-    project: Project, is_wanted: Callable[[Place], bool], is_local: bool = False
-) -> Callable[[Module, ast.AST], bool]:
-    """A test of whether something wanted went into a value. `is_local` keeps to the value's function."""
+def _tensor_test(project: Project) -> Callable[[Place], bool]:
+    return reach_test(
+        partial(_at_any_depth, project), lambda place: any(map(holds_tensor, _lost_values(project, place)))
+    )
 
-    def step(place: Place) -> list[Place]:
-        if is_local and isinstance(place.node, ast.arg):
-            return []
-        function = place.module.function_of(place.node)
-        earlier = (Place(home, part) for home, part, _ in project.once(_earlier, place.module, place.node))
-        return [
-            p
-            for p in earlier
-            if not is_local or isinstance(p.node, ast.arg) or p.module.function_of(p.node) is function
-        ]
 
-    return origin_test(step, is_wanted)
+def _at_any_depth(project: Project, place: Place) -> list[Place]:
+    return [Place(home, part) for home, part, _ in project.once(_earlier, place.module, place.node)]
 
 
 def may_lose_last_axis(project: Project, module: Module, node: ast.expr, picks: int = 1) -> bool:
     """Whether so many indices can pick an element of such a tensor."""
     place = Place(module, node, picks)
     return (
-        is_tainted(project, module, node)
+        is_lost(project.value(module, node))
         and project.once(_element_test)(place)
         and not project.once(_list_test, picks)(place)
     )
@@ -121,7 +121,8 @@ def may_lose_last_axis(project: Project, module: Module, node: ast.expr, picks: 
 def _element_test(project: Project) -> Callable[[Place], bool]:
     def gives_element(place: Place) -> bool:
         values = _lost_values(project, place) if _keeps_ranks(project, place) else ()
-        return any(_has_element(value, place.depth + _may_pick_item(project, place)) for value in values)
+        holders = filter(holds_tensor, values)
+        return any(_has_element(value, place.depth + _may_pick_item(project, place)) for value in holders)
 
     return reach_test(partial(_picked_from, project), gives_element)
 
@@ -139,11 +140,6 @@ def _picked_from(project: Project, place: Place) -> Iterator[Place]:
     for home, part, more in earlier:
         if 0 < place.depth + more <= _MOST_PICKS:
             yield Place(home, part, place.depth + more)
-
-
-@per_family
-def _test(project: Project, modules: list[Module]) -> Callable[[Module, ast.AST], bool]:
-    return comes_from(project, lambda place: any(map(holds_tensor, _lost_values(project, place))))
 
 
 def _keeps_ranks(project: Project, place: Place) -> bool:
@@ -168,41 +164,41 @@ def _has_element(value: Value, picks: int) -> bool:
 
 def _lost_values(project: Project, place: Place) -> Iterator[Value]:
     module, node, _ = place
-    yield from (project.value(*given) for given in project.once(hidden_inputs, module, node))
+    yield from starmap(project.value, project.once(hidden_inputs, module, node))
     is_loader = not isinstance(node, ast.Call) and _has_loader(_value_at(project, place))
     if is_loader and project.modes.may_be_eager(module, node):
         yield _BATCHES
 
 
 def _has_loader(value: Value) -> bool:
-    return any(isinstance(atom, Made) and _LOADER.search(atom.api) for atom in value)
+    return Made in map(type, value) and any(type(a) is Made and _LOADER.search(a.api) for a in value)
 
 
 def _earlier(project: Project, module: Module, node: ast.AST) -> list[Place]:
     """What it comes from, unless the inference knows all of that. Each `depth` is relative to its own."""
-    place = Place(module, node)
     found = [Place(home, part, depth - 2) for home, part, depth in sources(project, Place(module, node, 2))]
-    inputs = project.once(hidden_inputs, module, node)
-    found += [Place(*given, int(_may_pick_item(project, place))) for given in inputs]
+    for given in project.once(hidden_inputs, module, node):
+        found.append(Place(*given, int(_may_pick_item(project, Place(module, node)))))
     match node:
-        case ast.Attribute(ctx=ast.Load()) if is_field_of_unknown(project, module, node):
+        case ast.Name():
+            if type(module.source.parents[node]) is ast.AugAssign:
+                found += [Place(module, binding) for binding in module.bindings_of(node)]
+        case ast.Attribute() if type(node.ctx) is ast.Load and is_field_of_unknown(project, module, node):
             # Some other class nearly always has a field of the same name, so only a visible tensor counts.
             found = [Place(module, node.value)] * (not DESCRIBES.fullmatch(node.attr))
         case ast.BinOp():
             found += [Place(module, node.left), Place(module, node.right)]
         case ast.UnaryOp():
             found.append(Place(module, node.operand))
-        case ast.Name() if isinstance(module.source.parents[node], ast.AugAssign):
-            found += [Place(module, binding) for binding in module.scopes.reaching.get(node, ())]
     return [each for each in found if _may_hide_more(_value_at(project, each))]
 
 
 def _may_hide_more(value: Value) -> bool:
-    return is_lost(value) or bool(containers(value)) or Instance in map(type, value) or _has_loader(value)
+    return is_lost(value) or not _HOLDERS.isdisjoint(map(type, value)) or _has_loader(value)
 
 
 def _value_at(project: Project, place: Place) -> Value:
     """Nothing for a binding, which is no expression to evaluate."""
     module, node, _ = place
-    is_read = isinstance(node, ast.expr) and not isinstance(getattr(node, "ctx", None), ast.Store)
-    return project.value(module, cast(ast.expr, node)) if is_read else NOTHING
+    is_read = type(getattr(node, "ctx", None)) is not ast.Store
+    return project.value(module, node) if is_read and isinstance(node, ast.expr) else NOTHING

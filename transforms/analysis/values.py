@@ -180,7 +180,9 @@ NOTHING: Value = frozenset()
 UNKNOWN: Value = frozenset([Unknown()])
 ARRAY: Value = frozenset([Made("numpy")])
 NO_TENSOR = Plain(object)
-_HOLD_TENSORS = {Tensor, Fields, Many}
+_SCALARS = (int, str, float, type(None))
+_CONTAINERS = (Fields, Many)
+_HOLD_TENSORS = {Tensor, *_CONTAINERS}
 _MOST_ALTERNATIVES = 12
 _MOST_TENSORS = 4
 _DEEPEST_NESTING = 3
@@ -192,9 +194,9 @@ def one(atom: Atom) -> Value:
 
 
 def constant(value: object) -> Value:
-    if isinstance(value, list | tuple):
-        return sequence([constant(item) for item in value])
-    return _scalar(value) if isinstance(value, int | float | str | None) else UNKNOWN
+    if isinstance(value, _SCALARS):
+        return _scalar(value)
+    return sequence(map(constant, value)) if isinstance(value, list | tuple) else UNKNOWN
 
 
 @lru_cache(maxsize=4096, typed=True)
@@ -220,11 +222,13 @@ def tensors(value: Value) -> list[Tensor]:
 
 
 def containers(value: Value) -> Value:
-    return frozenset(atom for atom in value if isinstance(atom, Fields | Many))
+    return frozenset([atom for atom in value if type(atom) in _CONTAINERS])
 
 
 def holds_tensor(value: Value) -> bool:
-    return bool(tensors(value)) or (bool(found := containers(value)) and holds_tensor(elements(found)))
+    if _HOLD_TENSORS.isdisjoint(map(type, value)):
+        return False
+    return Tensor in map(type, value) or holds_tensor(elements(containers(value)))
 
 
 def is_tensor(value: Value) -> bool:
@@ -235,7 +239,7 @@ def is_tensor(value: Value) -> bool:
 
 
 def kind_of(atom: Atom) -> type | None:
-    return atom.kind if isinstance(atom, Constant | Plain) else None
+    return getattr(atom, "kind", None)
 
 
 def is_number(value: Value) -> bool:
@@ -272,7 +276,7 @@ def operands(value: Value) -> list[Tensor]:
 def ranked_like(holder: Hashable, value: Value) -> Value:
     """Where the rank is not visible or goes by the call, it is still that of the variable or field."""
     found = tensors(value)
-    if not found or (type(holder) is not ast.arg and rank_of(frozenset(found))):
+    if not found or (type(holder) is not ast.arg and found[0].rank and len({t.rank for t in found}) == 1):
         return value
     return value.difference(found).union(
         t if t.ranked_like else replace(t, ranked_like=holder) for t in found

@@ -37,9 +37,8 @@ class Vocabulary:
     @cached_property
     def names(self) -> set[str]:
         """Variables, attributes, and each part of what is imported."""
-        found = set(self.attributes)
+        found = self.attributes.union(*(module.variables for module in self._modules))
         for source in (module.source for module in self._modules):
-            found |= {node.id for node in source.nodes(ast.Name)}
             found.update(part for alias in source.nodes(ast.alias) for part in alias.name.split("."))
             found.update(part for s in source.nodes(ast.ImportFrom) for part in (s.module or "").split("."))
         return found

@@ -4,6 +4,7 @@ import keyword
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import PurePath
 
 from ..analysis.modules import Module, Modules, is_helper_module
@@ -17,7 +18,8 @@ _ORIGIN = re.compile(r"from\b[ \t]*([\w.]+)[ \t]*(?:\\\s+)?\Z")
 _ALIAS = re.compile(r"\bas[ \t]+\w+")
 _LONGEST_ORIGIN = 300
 _NEED_PARSING = ("sys.path", "import_module", "__import__")
-_FLUID = re.compile(r"fluid\b(?<!\wfluid).*")  # A pattern that starts with a word is found much sooner.
+_FLUID = re.compile(r"fluid\b(?<!\wfluid)")  # A pattern that starts with a word is found much sooner.
+_IMPORT_OF_FLUID = re.compile(r"\n(?:import|from) .*fluid.*")
 _MAY_IMPORT = re.compile(r"^.*(?:import|sys\.path)(?:[^\n(]*\([^)]*)?.*", re.MULTILINE)
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
@@ -37,6 +39,11 @@ def outline(path: PurePath, text: str) -> Module:
     if any(word in text for word in _NEED_PARSING) and not is_helper_module(path, text):
         with suppress(*_UNPARSABLE):
             return Module(path, text)
+    return Module(path, _import_lines(text))
+
+
+@lru_cache(maxsize=4096)  # A run asks again when it records what was tied to what.
+def _import_lines(text: str) -> str:
     lines = [EDITS_PATH] * ("sys.path" in text)
     for origin, listed in _imports_in(text):
         names = [name for name in re.findall(r"[\w.]+", _ALIAS.sub("", listed)) if _is_dotted(name)]
@@ -44,7 +51,7 @@ def outline(path: PurePath, text: str) -> Module:
             lines += [f"import {name}" for name in names]
         elif not origin.strip(".") or _is_dotted(origin.lstrip(".")):
             lines.append(f"from {origin} import {', '.join(n for n in names if '.' not in n) or '*'}")
-    return Module(path, "\n".join(dict.fromkeys(lines)))
+    return "\n".join(dict.fromkeys(lines))
 
 
 def import_words(text: str) -> set[str]:
@@ -75,24 +82,24 @@ def families(outlines: Iterable[Module], links: Mapping[PurePath, PurePath] = {}
     return [{module.path for module in members} for members in Modules(outlines, links).members.values()]
 
 
-def module_of(text: str) -> Module:
-    """To ask what its code holds, as against its strings and comments. Empty if it is no Python 2 either."""
+@lru_cache(maxsize=1)  # Several questions about one text come in a row.
+def _parsed(text: str) -> Module | None:
     with suppress(*_UNPARSABLE):
         return Module(PurePath(), text)
-    return Module(PurePath(), as_python3(text) or "")
+    return None
+
+
+def module_of(text: str) -> Module:
+    """To ask what its code holds, as against its strings and comments. Empty if it is no Python 2 either."""
+    return _parsed(text) or Module(PurePath(), as_python3(text) or "")
 
 
 def names_fluid(text: str) -> bool:
     """True also for a text that has the word and does not parse."""
-    if not (first := _FLUID.search(text)):
+    if not _FLUID.search(text):
         return False
-    with suppress(*_UNPARSABLE):  # As a rule that is an import, and the rest need not be parsed.
-        if _has_fluid_as_name(text[: first.end()]):
+    # As a rule the text up to an import shows it, and the rest need not be parsed.
+    if (first := _IMPORT_OF_FLUID.search(text)) and (head := _parsed(text[: first.end()])):
+        if "fluid" in Vocabulary([head]).names:
             return True
-    with suppress(*_UNPARSABLE):
-        return _has_fluid_as_name(text)
-    return True
-
-
-def _has_fluid_as_name(text: str) -> bool:
-    return "fluid" in Vocabulary([Module(PurePath(), text)]).names
+    return (whole := _parsed(text)) is None or "fluid" in Vocabulary([whole]).names

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from itertools import chain, repeat
 from typing import Any, Final
 
 # Stands for a value that the source does not spell out.
@@ -50,7 +51,7 @@ def written_arguments(call: ast.Call) -> list[ast.expr | ast.keyword]:
 
 
 def argument_values(call: ast.Call) -> list[ast.expr]:
-    return [*call.args, *(keyword.value for keyword in call.keywords)]
+    return call.args + [keyword.value for keyword in call.keywords]
 
 
 def keyword_value(call: ast.Call, name: str) -> ast.expr | None:
@@ -92,13 +93,15 @@ class Signature:
 
         `former` gives the parameter that took the place of an earlier one, or None to pass over that.
         """
-        arguments = list(_matched(call, self.positional))
-        if any(type(value) is ast.Starred for _, _, value in arguments):
+        if ast.Starred in map(type, call.args) or any(keyword.arg is None for keyword in call.keywords):
             raise HiddenArguments("its arguments are passed with * or **")
         if len(call.args) > len(self.positional) and not self.takes_args:
             raise BindError(f"it takes at most {len(self.positional)} positional arguments")
+        arguments = [(name, None, value) for name, value in _by_position(call, self.positional)]
         bound: dict[str, Argument] = {}
-        for index, (written, keyword, value) in enumerate(arguments):
+        for index, (written, keyword, value) in enumerate(
+            [*arguments, *((keyword.arg, keyword.arg, keyword.value) for keyword in call.keywords)]
+        ):
             name = written and former.get(written, written)
             if name in bound:
                 raise BindError(f"it is given `{name}` twice")
@@ -117,26 +120,25 @@ class Signature:
         return {name: Argument(value, name, index) for index, (name, value) in enumerate(given) if value}
 
 
-def _matched(call: ast.Call, positional: Sequence[str]) -> Iterator[tuple[str | None, str | None, ast.expr]]:
-    """The parameter that each argument reaches, its keyword and its value. `**x` counts as starred."""
-    for index, value in enumerate(call.args):
-        yield positional[index] if index < len(positional) else None, None, value
-    for keyword in call.keywords:
-        yield (
-            keyword.arg,
-            keyword.arg,
-            keyword.value if keyword.arg else ast.Starred(keyword.value, ast.Load()),
-        )
+def _by_position(call: ast.Call, positional: Sequence[str]) -> Iterator[tuple[str | None, ast.expr]]:
+    """Each argument without a keyword, after the parameter in whose place it stands."""
+    return zip(chain(positional, repeat(None)), call.args, strict=False)
 
 
 def passed(call: ast.Call, positional: Sequence[str], parameter: str) -> ast.expr | None:
     """What a call that may not fit gives one parameter: None if nothing, a Starred if that is hidden."""
     hidden = None
-    for name, keyword, value in _matched(call, positional):
-        if name == parameter and (keyword or not hidden):
-            return value
-        if type(value) is ast.Starred and (parameter in positional or value not in call.args):
-            hidden = hidden or value
+    if parameter in positional:
+        for name, value in _by_position(call, positional):
+            if name == parameter and not hidden:
+                return value
+            if type(value) is ast.Starred:
+                hidden = hidden or value
+    for keyword in call.keywords:
+        if keyword.arg == parameter:
+            return keyword.value
+        if keyword.arg is None:
+            hidden = hidden or ast.Starred(keyword.value, ast.Load())
     return hidden
 
 

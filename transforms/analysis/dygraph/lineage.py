@@ -59,7 +59,7 @@ def origin_test(step: _Step, is_wanted: Callable[[Place], bool]) -> Callable[[Mo
 
 def sources(project: Project, place: Place) -> list[Place]:
     """One step back."""
-    return project.once(_listed_sources, place)
+    return project.once(_sources, place)
 
 
 def ingredients(project: Project, place: Place) -> list[Place]:
@@ -77,20 +77,16 @@ def parts_of(place: Place) -> list[Place]:
     return [Place(place.module, part) for part in parts]
 
 
-def _listed_sources(project: Project, place: Place) -> list[Place]:
-    return [*_sources(project, place)]
-
-
-def _sources(project: Project, place: Place) -> Iterator[Place]:
+def _sources(project: Project, place: Place) -> list[Place]:
     module, node, depth = place
-    if isinstance(node, ast.arg) or isinstance(getattr(node, "ctx", None), ast.Store):
-        yield from _bound(project, place)
-        return
+    if type(node) is ast.arg or type(getattr(node, "ctx", None)) is ast.Store:
+        return [*_bound(project, place)]
     parts: list[ast.expr] = []
     match node:
         case ast.Name() | ast.Attribute():
-            for home, binding in _bindings(project, module, node):
-                yield Place(home, binding, depth)
+            return [Place(home, binding, depth) for home, binding in _bindings(project, module, node)]
+        case ast.Call():
+            return [*_returned(project, module, node, depth)]
         case ast.Subscript():
             parts, depth = [node.value], depth + (not (depth and isinstance(node.slice, ast.Slice)))
         case ast.List() | ast.Tuple() | ast.Set():
@@ -109,9 +105,7 @@ def _sources(project: Project, place: Place) -> Iterator[Place]:
             parts = node.values
         case ast.BinOp(op=ast.Add()) if depth:
             parts = [node.left, node.right]
-        case ast.Call():
-            yield from _returned(project, module, node, depth)
-    yield from (Place(module, part, depth) for part in parts)
+    return [Place(module, part, depth) for part in parts]
 
 
 def _bindings(
@@ -216,12 +210,12 @@ def _put_into(container: Place) -> Iterator[Place]:
     if isinstance(binding, ast.Attribute):
         mentions = [*module.attributes[binding.attr]]
     for mention in mentions:
-        match parents[mention]:
-            case ast.Subscript(ctx=ast.Store()) as item if item.value is mention:
-                yield Place(module, item, depth - 1)
-            case ast.Attribute(attr="append" | "insert" | "add" | "extend" | "update") as method:
-                for value in getattr(parents[method], "args", [])[-1:]:
-                    yield Place(module, value, depth - (method.attr not in ("extend", "update")))
+        user = parents[mention]
+        if type(user) is ast.Subscript and type(user.ctx) is ast.Store and user.value is mention:
+            yield Place(module, user, depth - 1)
+        elif type(user) is ast.Attribute and user.attr in ("append", "insert", "add", "extend", "update"):
+            for value in getattr(parents[user], "args", [])[-1:]:
+                yield Place(module, value, depth - (user.attr not in ("extend", "update")))
 
 
 def _returned(project: Project, module: Module, call: ast.Call, depth: int) -> Iterator[Place]:

@@ -30,7 +30,8 @@ _NO_PKG_RESOURCES = (
 def run(rewrite: Rewrite) -> None:
     source, names, module = rewrite.source, rewrite.project.names, rewrite.module
     uses: list[ast.Name | ast.Attribute] = [*module.attributes_named(*_LAST_WORDS)]
-    uses += [name for name in source.nodes(ast.Name) if name.id in _BUILTINS and not _is_probe(rewrite, name)]
+    if not _BUILTINS.isdisjoint(module.variables):
+        uses += [n for n in source.nodes(ast.Name) if n.id in _BUILTINS and not _is_probe(rewrite, n)]
     for node in uses:
         if isinstance(node.ctx, ast.Load) and node not in rewrite.claimed:
             old = names.external(module, node) or ""
