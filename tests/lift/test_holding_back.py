@@ -71,10 +71,12 @@ HELD = {
         "kind(0.1, learning_rate=0.1).minimize(loss)"
     },
     "automatic name of a result": {"run": 'exe.run(feed={"x": 0}, fetch_list=["fc_0.tmp_1"])'},
-    "named after `hidden.name`": {"graph": 'hidden = layers.fc(hidden, 4, param_attr=hidden.name + "_w")'},
+    "named after `hidden.name`": {
+        "graph": 'hidden = hidden + 1\nhidden = layers.fc(hidden, 4, param_attr=hidden.name + "_w")'
+    },
     "named after `x.name`": {
         "before": 'def norm(x):\n    name = x.name.split(".")[0]\n    return layers.batch_norm(x, name=name)',
-        "graph": "hidden = norm(hidden)",
+        "graph": "hidden = norm(layers.relu(norm(hidden)))",
     },
     "is not in this run": {"before": "import other_package", "graph": "hidden = other_package.block(hidden)"},
     "`graph.send` is not in this run": {
@@ -376,3 +378,10 @@ def test_a_switch_to_static_mode_makes_no_script_of_a_library():
             return paddle.static.nn.fc(x, 2)
         """)
     assert "class Head(" in lifted.text and "enable_static" not in lifted.text
+
+
+def test_a_network_that_is_built_twice_under_one_name_gets_a_note():
+    net = "def net(h):\n    with fluid.unique_name.guard():\n        return layers.fc(h, 4)"
+    lifted = lift(script(before=net, graph="hidden = net(x) + net(hidden)"))
+    assert [finding.kind for finding in lifted.findings if "overwrite" in finding.message] == ["note"]
+    assert "with fluid_compat.restarting_names():" in lifted.text

@@ -20,7 +20,7 @@ from .effects import Effects
 from .gradient_flags import late_flags
 from .inference import is_program
 from .open_sizes import compared_sizes, may_meet_a_width, shapes_computed_with
-from .operations import EXECUTORS, GLOBAL_VAR, LAYER_HELPER, MODE_SWITCHES, Kind, is_foreign, kind_of
+from .operations import EXECUTORS, GLOBAL_VAR, INPUTS, LAYER_HELPER, MODE_SWITCHES, Kind, is_foreign, kind_of
 from .survey import HeldBack, Survey
 
 Found = Iterator[tuple[ast.AST, str]]
@@ -43,6 +43,8 @@ _REASONS = {
 }
 _VARIABLE = "paddle.static.Variable"
 _FIELDS = ("desc", "ops", "op")
+# The runner knows what 1.x called the results of these.
+_KEEP_THEIR_NAMES = {*INPUTS, *(f"paddle.static.nn.{name}" for name in ("fc", "conv2d", "batch_norm"))}
 _GRAPH_TESTS = {"in_old_graph", "in_unchecked_graph"}
 _OF_A_PROGRAM = ("to_string", "num_blocks", "idx", "current_block_idx")
 _OF_A_VARIABLE = ("name", "block", "lod_level", "error_clip")
@@ -208,8 +210,10 @@ def _call_around(survey: Survey, module: Module, node: ast.AST) -> str:
 
 
 def _names_a_parameter(survey: Survey, module: Module, attribute: ast.Attribute) -> bool:
-    """Whether it is a tensor's `name` that goes, perhaps by way of a variable, to a layer or a ParamAttr."""
+    """Whether a tensor's unknown `name` goes, perhaps by way of a variable, to a layer or a ParamAttr."""
     if attribute.attr != "name" or not tensors(survey.value(module, attribute.value)):
+        return False
+    if survey.makers(module, attribute.value) <= _KEEP_THEIR_NAMES:
         return False
     statement = module.source.statement(attribute)
     is_text = isinstance(statement, ast.Assign) and not holds_tensor(survey.value(module, statement.value))

@@ -52,7 +52,7 @@ NEUTRAL = {
     **_with_helpers(append_backward="gradient_pairs", load_program_state="saved_state"),
     **_with_helpers(ExponentialMovingAverage="MovingAverage"),
     f"{HELPER}.cuda_places": "paddle.static.cuda_places",
-    f"{HELPER}.name_guard": "paddle.utils.unique_name.guard",
+    f"{HELPER}.name_guard": f"{HELPER}.restarting_names",
     **{f"paddle.static.BuildStrategy.{name}": f"{HELPER}.UnusedOptions.{name}" for name in _REDUCTIONS},
     **_table(
         "paddle.static",

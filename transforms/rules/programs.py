@@ -73,6 +73,15 @@ def _lengths_of_first_device(call: Call) -> str | None:
     return None
 
 
+def _overwritten_results(guard: Call) -> str | None:
+    if not guard.arguments and covers_part_of_a_program(guard):
+        return (
+            "where this guard repeats a name, 1.8.5 let the second result overwrite the first. "
+            "Only weights are shared now, so a network that is built twice gives other numbers."
+        )
+    return None
+
+
 RULES = [
     call(
         "Executor",
@@ -133,6 +142,7 @@ RULES = [
         "unique_name.guard",
         form("fluid_compat.name_guard()", covers_part_of_a_program),
         "paddle.utils.unique_name.guard",
+        note=_overwritten_results,
     ),
     moved("unique_name.generate", "paddle.utils.unique_name.generate"),
     moved("unique_name.switch", "paddle.utils.unique_name.switch"),

@@ -128,11 +128,12 @@ def set_stop_gradient(tensor: Tensor, stop: bool) -> None:
 
 
 def name_to_fetch(tensor: Any) -> str:
-    """`tensor.name`, as a name that is the same on every batch and can be fetched."""
+    """`tensor.name`, the same on every batch and fit to fetch. The usual layers give the name of 1.x."""
     call: Any = current_call()
+    known = current_run() and call.remembered("layer result", lambda: call.run.name_of_result(tensor))
     if not (current_run() and paddle.is_tensor(tensor) and paddle.in_dynamic_mode()):
         try:
-            return str(tensor.name)
+            return str(known or tensor.name)
         except ValueError:  # While Paddle 3 exports, results have no names, and nothing is fetched.
             return f"exported_{id(tensor)}"
     run = call.run
@@ -140,6 +141,7 @@ def name_to_fetch(tensor: Any) -> str:
         return str(tensor.name)
     name: str = call.unique("named_result")
     name = next((n for n, value in run.values.items() if value is tensor and "named_result" in n), name)
+    name = known or name
     run.values[name] = tensor
     run.program.handles.setdefault(
         name, TensorHandle(run.program, name, tensor.shape, tensor.dtype, "result")

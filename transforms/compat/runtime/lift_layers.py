@@ -20,9 +20,9 @@ def activated(x: Tensor, act: str | None) -> Tensor:
     return (activate if was_derived_twice else running_call().first_order(activate))(x, act)
 
 
-def lazy_weights(kind: str, name: str | None, weight_attr: Any, bias_attr: Any) -> dict[str, Any]:
+def lazy_weights(kind: str, name: str | None, weight_attr: Any, bias_attr: Any, act: Any = None) -> Any:
     call = running_call()
-    name = call.layer_name(kind, name)
+    name = call.layer_name(kind, name, 1 + (bias_attr is not False) + bool(act))
     return {
         "weight_attr": call.attr(weight_attr, f"{name}.w"),
         "bias_attr": call.attr(bias_attr, f"{name}.b"),
@@ -47,12 +47,12 @@ def lazy_conv2d(
 ) -> Tensor:
     channels = input.shape[data_format.index("C")]
     is_depthwise = channels == groups and num_filters % channels == 0 and not use_cudnn
-    attrs = lazy_weights("depthwise_" * is_depthwise + "conv2d", name, param_attr, bias_attr)
+    attrs = lazy_weights("depthwise_" * is_depthwise + "conv2d", name, param_attr, bias_attr, act)
     window = filter_size, stride, padding, dilation, groups or 1
     layer = running_call().sublayer(
         paddle.nn.Conv2D, input.dtype, channels, num_filters, *window, data_format=data_format, **attrs
     )
-    return activated(layer(input), act)
+    return running_call().as_result(activated(layer(input), act))
 
 
 @or_static("static.nn.conv3d")
@@ -180,7 +180,8 @@ def lazy_fc(
 ) -> Tensor:
     """Several inputs get a Linear each, and the last of those holds the bias."""
     call, inputs = running_call(), list(x) if isinstance(x, (list, tuple)) else [x]
-    name = call.layer_name("fc", name)
+    steps = len(inputs) + (len(inputs) > 1) + (bias_attr is not False) + bool(activation)
+    name = call.layer_name("fc", name, steps)
     given = list(weight_attr) if isinstance(weight_attr, (list, tuple)) else [weight_attr]
     weights = [call.attr(attr, f"{name}.w") for attr in given * (len(inputs) // len(given))]
     biases = [False] * (len(inputs) - 1) + [call.attr(bias_attr, f"{name}.b")]
@@ -194,7 +195,7 @@ def lazy_fc(
             call.sublayer(paddle.nn.Linear, part.dtype, width, size, weights[index], biases[index])(rows)
         )
     result = activated(results[0] if len(results) == 1 else paddle.add_n(results), activation)
-    return with_levels(result, noted_levels(inputs[0]))
+    return with_levels(call.as_result(result), noted_levels(inputs[0]))
 
 
 @or_static("static.nn.batch_norm")
@@ -215,7 +216,8 @@ def lazy_batch_norm(
     use_global_stats: bool = False,
 ) -> Tensor:
     call = running_call()
-    name = call.layer_name("batch_norm", name)
+    steps = 2 + (not in_place) + bool(act)  # The batch's mean and variance came first.
+    name = call.layer_name("batch_norm", name, steps)
     layer = call.sublayer(
         paddle.nn.BatchNorm,
         input.dtype,
@@ -235,7 +237,8 @@ def lazy_batch_norm(
     layer.training = was_training and not is_test
     layer._is_test = not layer.training  # What paddle.jit.save reads on 2.6
     try:
-        return activated(call.first_order(layer)(input), act)
+        result = activated(call.first_order(layer)(input), act)
+        return result if in_place and not act else call.as_result(result)
     finally:
         layer.training = was_training
 

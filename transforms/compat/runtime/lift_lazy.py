@@ -131,10 +131,15 @@ class BuilderCall:
         self.counts[stem] = self.counts.get(stem, 0) + 1
         return f"{stem}_{self.counts[stem] - 1}"
 
-    def layer_name(self, kind: str, name: str | None) -> str:
-        """A layer that has a name was counted too, for the names of its results."""
-        numbered = self.unique(f"{name}.tmp" if name else kind)
-        return name or numbered
+    def layer_name(self, kind: str, name: str | None, steps: int = 1) -> str:
+        """1.x numbered the result of each of its `steps` too, such as the product, the bias and the act."""
+        name = name or self.unique(kind)
+        self.last_result = [self.unique(f"{name}.tmp") for _ in range(steps)][-1]
+        return name
+
+    def as_result(self, x: Any) -> Any:
+        """Takes note of what the layer that was last named has computed. Only a program asks for that."""
+        return x
 
     def attr(self, given: Any, stem: str) -> Any:
         """A ParamAttr with the name that 1.x gave its parameter, or False for no parameter."""

@@ -2,38 +2,35 @@
 
 from __future__ import annotations
 
-import copy
-import pickle
 from typing import Any
 
-import paddle
+from .lift_lazy import current_call, is_handle
+from .lift_values import Snapshot, TensorWalk
 
-from .lift_lazy import AlreadyRead, current_call, is_read_once
-from .lift_values import has_changed, pickled
+
+def refuse_result(tensor: Any, path: tuple[Any, ...]) -> Any:
+    if not (is_handle(tensor) or tensor.persistable):
+        raise TypeError(
+            "`once` would give the tensor of the first call on every batch. Take it off this call, and put "
+            "it round what that draws, reads or prints."
+        )
+    return tensor
 
 
 class FirstResult:
     """A value that each call of a builder gets as it was at first, even if the builder changes it."""
 
-    LARGE = 2**16
-
     def __init__(self, value: Any) -> None:
-        self.value, self.is_new = value, True
-        self.content: Any = pickled(value)
-        if self.content is None and isinstance(value, (list, dict, set)):
-            self.content = copy.copy(value)
+        self.snapshot: Any = Snapshot(refuse_result)
+        self.unused, self.kept = [value], self.snapshot(value)
+        self.changing: set[int] = set()
 
     def take(self) -> Any:
-        if self.is_new:
-            self.is_new = False
-        elif is_read_once(self.value):
-            return AlreadyRead(self.value)
-        elif self.content is not None and has_changed(self.value, self.content):
-            is_pickle = isinstance(self.content, bytes)
-            self.value = pickle.loads(self.content) if is_pickle else copy.copy(self.content)
-        elif len(self.content or ()) > self.LARGE:
-            self.content = None  # The builder leaves it alone, and comparing on every step would be slow.
-        return self.value
+        if self.unused:
+            return self.unused.pop()
+        if self.snapshot:
+            self.changing, self.snapshot = self.snapshot.unshare_changed(), None
+        return TensorWalk(refuse_result, True, self.changing)(self.kept)
 
 
 def once(compute: Any) -> Any:
@@ -44,13 +41,7 @@ def once(compute: Any) -> Any:
     call = current_call()
     if call is None:
         return compute()
-    value = call.remembered(compute.__code__, lambda: FirstResult(compute())).take()
-    if any(map(paddle.is_tensor, value if isinstance(value, (list, tuple)) else [value])):
-        raise TypeError(
-            "`once` would give the tensor of the first call on every batch. Take it off this call, and put "
-            "it round what that draws, reads or prints."
-        )
-    return value
+    return call.remembered(compute.__code__, lambda: FirstResult(compute())).take()
 
 
 def append_once(items: list[Any], item: Any) -> None:

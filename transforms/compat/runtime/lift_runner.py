@@ -341,8 +341,8 @@ def is_parameter(variable: Any) -> bool:
 
 
 def is_kept(variable: Any) -> bool:
-    """Whether it is a parameter, a counter or a moment."""
-    return variable.role in ("parameter", "state") if is_handle(variable) else bool(variable.persistable)
+    """Whether it is a parameter, a counter, a moment, or a result that is marked to be kept."""
+    return bool(variable.persistable)
 
 
 def is_given(value: Any) -> bool:

@@ -125,6 +125,11 @@ class SectionCall(BuilderCall):
         wrap = self.run.program.first_order
         return wrap(function) if wrap else function
 
+    def as_result(self, x: Tensor) -> Tensor:
+        if self.run.is_example:
+            self.run.layer_results[id(x)] = x, self.last_result
+        return x
+
     def _unused(self, name: str) -> str:
         return name
 
@@ -152,6 +157,8 @@ class Run:
         self.levels_by_id: dict[int, tuple[Tensor, list[Tensor] | None]] = {}
         # What a loop has copied for its later rounds, with the lengths that each copy may have
         self.carried: dict[int, tuple[Tensor, list[list[Tensor]]]] = {}
+        # On zeros: the results of layers, with their 1.x names
+        self.layer_results: dict[int, tuple[Tensor, str]] = {}
         self.assigned: dict[int, Tensor] = {}
         self.loop_depth = 0
         self.arrays: dict[str, list[Tensor]] = {}
@@ -226,6 +233,9 @@ class Run:
         if levels:
             self.levels[name], self.levels_by_id[id(tensor)] = levels, (tensor, levels)
 
+    def name_of_result(self, tensor: Tensor) -> str | None:
+        return self.layer_results.get(id(tensor), (tensor, None))[1]
+
     def sources_for(self, tensor: Tensor) -> list[str]:
         """The inputs and layers whose sequences have as many rows as it."""
         return [name for name, levels in self.levels.items() if [int(levels[-1].sum())] == tensor.shape[:1]]
@@ -283,8 +293,11 @@ class Run:
             tensor = self.value_of(handle)
             if handle.role == "result" and tensor is not handle:
                 _, levels = self.levels_by_id.get(id(tensor), (tensor, None))
+                name = self.name_of_result(tensor)
                 tensor = tensor.detach()  # Results of two programs can have one name.
                 self.levels_by_id[id(tensor)] = tensor, levels
+                if name is not None:
+                    self.layer_results[id(tensor)] = tensor, name
             handles[id(tensor)] = tensor, handle
             return tensor
 
@@ -320,6 +333,7 @@ class Run:
         variables = [name for name, value in getattr(part.frame, "f_locals", {}).items() if value is tensor]
         name = part.result_names[path] = ".".join([part.stem, *(variables[:1] or map(str, path[1:]))])
         handle = TensorHandle(self.program, name, tensor.shape, tensor.dtype, "result")
+        handle.persistable = tensor.persistable
         # The section may have noted `tensor.name`, to fetch it by.
         self.program.handles[name] = self.program.handles[own_name] = handle
         self.values[name] = tensor

@@ -74,14 +74,23 @@ def chosen_names(program: Any, variables: Any, predicate: Any) -> list[str]:
     return sorted({variable.name for variable in variables if is_kept(variable)})
 
 
+def with_values(names: list[str], has_names: bool = True) -> list[str]:
+    """Without the results that no run has computed yet.
+
+    A file that has no names is in the order of those of 1.x, which are not known for results.
+    """
+    weights = current_weights()
+    return [n for n in names if weights.tensor(n) is not None or (has_names and n in weights.results)]
+
+
 def set_values(names: Any, values: Any, source: Any) -> None:
-    """A parameter that is missing raises. A moment may be: 1.x kept none where no gradient arrived."""
+    """A parameter that is missing raises. A result may be, or a moment, which needed a gradient in 1.x."""
     weights = current_weights()
     for name in names:
         if name in values:
             weights.set_value(name, values[name])
             weights.started.add(name)
-        elif name not in weights.moments:
+        elif name not in weights.moments and weights.tensor(name) is not None:
             raise KeyError(f"{source} has no value for {name}")
 
 
@@ -94,10 +103,7 @@ def write_variables(
     filename: Any = None,
 ) -> None:
     """One file for each variable, or all of them in `filename`."""
-    vars = None if vars is None else list(vars)
-    names = chosen_names(main_program, vars, predicate)
-    if filename is None:  # A single file is read by position, and a result no longer has its 1.x name.
-        names += [variable.name for variable in vars or () if variable.name in current_weights().results]
+    names = with_values(chosen_names(main_program, vars, predicate), has_names=filename is None)
     for file_name, contents in {filename: names}.items() if filename else ((name, [name]) for name in names):
         path = os.path.join(dirname, file_name)
         os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
@@ -120,7 +126,7 @@ def read_variables(
             names, {n: tensors_in(path)[0] for n, path in paths.items() if os.path.isfile(path)}, dirname
         )
         return
-    arrays = tensors_in(os.path.join(dirname, filename))
+    arrays, names = tensors_in(os.path.join(dirname, filename)), with_values(names, has_names=False)
     if len(arrays) != len(names):
         raise ValueError(f"{filename} holds {len(arrays)} variables, and the program asks for {len(names)}.")
     set_values(names, dict(zip(names, arrays)), filename)
@@ -138,10 +144,10 @@ def write_program_state(program: Any, model_path: str, protocol: int = 2) -> Non
     """The parameters in `model_path.pdparams`, and moments and counters in `model_path.pdopt`."""
     os.makedirs(os.path.dirname(model_path) or ".", exist_ok=True)
     parameters = chosen_names(program, None, is_parameter)
-    others = chosen_names(program, None, lambda variable: not is_parameter(variable))
+    others = with_values(chosen_names(program, None, is_moment))
     for suffix, names in ((".pdparams", parameters), (".pdopt", others)):
         with open(f"{model_path}{suffix}", "wb") as file:
-            pickle.dump({name: current_weights().tensor(name).numpy() for name in names}, file, protocol)
+            pickle.dump({name: current_weights().value(name).array for name in names}, file, protocol)
     # 1.x also wrote the graph. Nothing reads it back, but scripts look for the file.
     with open(f"{model_path}.pdmodel", "ab"):
         pass
@@ -167,7 +173,8 @@ def saved_values(model_path: str, var_list: Any = None) -> dict[str, Any]:
                 if file.read(4) == bytes(4):  # Other files can lie between the variables.
                     state[os.path.relpath(path, model_path).replace(os.sep, "/")] = tensors_in(path)[0]
     else:
-        arrays, names = tensors_in(model_path), sorted(variable.name for variable in var_list or ())
+        listed = (variable for variable in var_list or () if getattr(variable, "role", "") != "result")
+        arrays, names = tensors_in(model_path), sorted(variable.name for variable in listed)
         if len(arrays) != len(names):
             raise ValueError(f"{model_path} holds {len(arrays)} variables, and var_list names {len(names)}.")
         state = dict(zip(names, arrays))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import uuid
 import warnings
 from typing import Any
 
@@ -142,7 +143,7 @@ class Update:
 
     @own_section
     def apply_gradients(self, params_grads: Any) -> list[Any]:
-        run, rate, token = current_run(), self._global_learning_rate(), once(lambda: object())
+        run, rate, token = current_run(), self._global_learning_rate(), once(lambda: uuid.uuid4().hex)
         if run.is_example:
             run.weights.optimizers[token] = self._optimizer([parameter for parameter, _ in params_grads])
         elif run.updates:

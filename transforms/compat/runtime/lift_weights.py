@@ -44,7 +44,9 @@ class Weights(paddle.nn.Layer):
         return HostTensor(self.tensor(name).numpy(), self.growing.get(name, ()))
 
     def set_value(self, name: str, value: Any) -> None:
-        if name in self.growing:
+        if self.tensor(name) is None:
+            self.results[name] = HostTensor(np.asarray(value), getattr(value, "lengths", ()))
+        elif name in self.growing:
             tensor = self.other_state[name] = paddle.to_tensor(np.asarray(value))
             tensor.name, tensor.persistable = name, True
             self.growing[name] = getattr(value, "lengths", [])

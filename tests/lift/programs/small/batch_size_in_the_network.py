@@ -30,3 +30,9 @@ for feed in batches():
 with tempfile.TemporaryDirectory() as folder:
     fluid.io.save_vars(exe, folder, vars=[out])
     show("saved", *fluid.load_program_state(folder).values())
+    fluid.io.save_persistables(exe, folder + "/all")
+    fluid.save(fluid.default_main_program(), folder + "/state")
+    show("counts", [len(fluid.load_program_state(folder + path)) for path in ("/all", "/state")])
+    exe.run(feed=feed, fetch_list=[loss])
+    fluid.io.load_persistables(exe, folder + "/all")
+    show("loaded", np.array(fluid.global_scope().find_var(out.name).get_tensor()))

@@ -12,7 +12,13 @@ def scaled(h, scales):
     return h * scales.pop()
 
 
+def read_schedule():
+    return {"steps": np.loadtxt("shifts.txt").tolist() * 3, "scale": lambda step: 0.5 * step}
+
+
 def network(x):
+    schedule = read_schedule()
+    x = x * schedule["scale"](schedule["steps"].pop())
     with open("settings.json") as file:
         settings = json.load(file)
     shifts = np.loadtxt("shifts.txt")
