@@ -48,6 +48,11 @@ def migrated(code):
             "np.array(record['ids']), fluid_compat.ragged_array(record['words'])",
         ),
         (
+            "import numpy as np\nkept = []\nfor pair in zip(images, labels): kept.append(pair)\n"
+            "np.array(list(zip([1, 2], range(2)))), np.array(kept)",
+            "np.array(list(zip([1, 2], range(2)))), fluid_compat.ragged_array(kept)",
+        ),
+        (
             "import logging\nif a:\n    pass\nelif logging.getLogger().handlers:\n    pass",
             "release_root_logger()\nif a:",
         ),

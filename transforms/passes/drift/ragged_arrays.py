@@ -5,6 +5,8 @@ import ast
 from ...analysis.dygraph.lineage import Place
 from ...analysis.dygraph.objects import assigned_values
 from ...analysis.modules import Module
+from ...analysis.project import Project
+from ...analysis.values import elements, is_number
 from ...engine.rewrite import Rewrite
 from ...syntax.source import called_word, last_word
 from .file_data import traced
@@ -74,9 +76,20 @@ def _may_be_ragged(rewrite: Rewrite, call: ast.Call, rows: ast.expr) -> bool:
             for module, node, depth in places
             if depth <= 1
         )
+        or any(_zips_records(rewrite.project, place) for place in places)
         or _mixes_fetches_with_constants(places)
         or _mixes_json_with_numbers(rewrite, rows)
     )
+
+
+def _zips_records(project: Project, rows: Place) -> bool:
+    """Samples beside their labels. Columns that visibly hold only numbers make a rectangle."""
+    module, node, depth = rows
+    if depth != 1 or project.names.callee(module, node) != "builtins.zip":
+        return False
+    columns = [column for column in getattr(node, "args", ()) if called_word(column) != "range"]
+    items = (elements(project.value(module, column)) for column in columns)
+    return len(getattr(node, "args", ())) > 1 and not all(map(is_number, items))
 
 
 def _mixes_json_with_numbers(rewrite: Rewrite, rows: ast.expr) -> bool:
