@@ -71,12 +71,6 @@ def _lost_lengths(call: Call) -> str | None:
     )
 
 
-def _refuse_cascade(call: Call) -> str | None:
-    if call.is_default("is_cascade_rcnn"):
-        return None
-    return "2.x samples the later stages of a cascade differently. Port the stage to NumPy, in a py_func."
-
-
 def _region_pool(name: str, rest: str) -> Rule:
     """Without counts, a graph takes the image of each region from the sequence lengths."""
     return call(
@@ -162,12 +156,7 @@ _TWO_STAGE = [
         note="An image that has no proposal of `min_size` gets one box of zeros in 2.x. 1.8.5 gave none.",
     ).on_2_4(form("fluid_compat.generate_proposals", _takes_two_results), refuse=_refuse_later_proposals),
     _helper("rpn_target_assign", several(_ROWS, _ROWS, _INDICES, _ROWS, _ROWS), Mode.LAYER),
-    _helper(
-        "generate_proposal_labels",
-        several(_ROWS, _INDICES, _ROWS, _ROWS, _ROWS),
-        Mode.LAYER,
-        refuse=_refuse_cascade,
-    ),
+    _helper("generate_proposal_labels", several(_ROWS, _INDICES, _ROWS, _ROWS, _ROWS), Mode.LAYER),
     _helper("generate_mask_labels", several(_ROWS, _INDICES, _INDICES), Mode.LAYER),
     _helper("collect_fpn_proposals", _ROWS, Mode.LAYER),
     call(

@@ -271,6 +271,15 @@ def case_faster_rcnn_head():
     return sampled, layers.smooth_l1(layers.fc(features, 16), *sampled[2:])
 
 
+def case_a_later_stage_of_a_cascade():
+    truth, labels, _ = ground_truth()
+    crowd = tensor([[0], [1], [0], [0], [1]], "int32", lengths=[2, 3])
+    given, options = (labels, crowd, truth, image_info(), 16), {"class_nums": 2, "is_cls_agnostic": True}
+    first = layers.generate_proposal_labels(proposals()[0], *given, use_random=False, **options)[0]
+    moved = layers.lod_reset(first * 0.9 + layers.fc(first, 4) * 0.01, first)
+    return layers.generate_proposal_labels(moved, *given, fg_thresh=0.5, is_cascade_rcnn=True, **options)
+
+
 def case_mask_targets():
     truth, labels, crowd = ground_truth()
     sampled = layers.generate_proposal_labels(

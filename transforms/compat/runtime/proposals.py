@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
 import paddle
 import paddle.nn.functional as F
 
@@ -148,6 +149,27 @@ def retinanet_target_assign(
     )
 
 
+def _cascade_inputs(rois: Tensor, is_crowd: Tensor, im_info: Tensor) -> dict[str, Tensor]:
+    """What makes the operator take the regions of an earlier stage as 1.x did.
+
+    It added no true boxes to them. It took each image's first regions for those, and did not rescale them.
+    """
+
+    def mark(rois: Any, is_crowd: Any, im_info: Any) -> Any:
+        factors, crowded = np.ones_like(np.array(rois)), np.zeros(rois.shape()[0])
+        starts, truths = rois.lod()[-1], np.split(np.array(is_crowd).ravel(), is_crowd.lod()[-1][1:-1])
+        for start, end, flags, (*_, scale) in zip(starts, starts[1:], truths, np.array(im_info)):
+            first = slice(start, min(start + len(flags), end))
+            factors[first], crowded[first] = scale, flags[: end - start] != 0
+        return factors, crowded.astype(factors.dtype)
+
+    block = paddle.static.default_main_program().current_block()
+    factors, crowded = (block.create_var(dtype=rois.dtype, shape=shape) for shape in ([-1, 4], [-1]))
+    paddle.static.py_func(mark, [rois, is_crowd, im_info], [factors, crowded])
+    # The operator drops a region whose overlap is 1, and a true box that it adds if that is a crowd.
+    return {"RpnRois": rois * factors, "MaxOverlap": crowded, "IsCrowd": paddle.scale(is_crowd, 0, 1)}
+
+
 def generate_proposal_labels(
     rpn_rois: Tensor,
     gt_classes: Tensor,
@@ -166,8 +188,6 @@ def generate_proposal_labels(
     is_cascade_rcnn: bool = False,
 ) -> Any:
     """Sampled regions, with their labels, box targets, inside weights and outside weights."""
-    if is_cascade_rcnn:
-        raise NotImplementedError("Paddle 2.6 samples the later stages of a cascade differently from 1.x")
     real = rpn_rois.dtype
     results = run_operator(
         "generate_proposal_labels",
@@ -177,6 +197,7 @@ def generate_proposal_labels(
             "IsCrowd": is_crowd,
             "GtBoxes": gt_boxes,
             "ImInfo": im_info,
+            **(_cascade_inputs(rpn_rois, is_crowd, im_info) if is_cascade_rcnn else {}),
         },
         {
             "Rois": real,
@@ -195,7 +216,7 @@ def generate_proposal_labels(
         class_nums=class_nums,
         use_random=use_random,
         is_cls_agnostic=is_cls_agnostic,
-        is_cascade_rcnn=False,
+        is_cascade_rcnn=bool(is_cascade_rcnn),
     )
     return without_gradient(results)[:5]
 
