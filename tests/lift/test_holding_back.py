@@ -156,6 +156,12 @@ HELD = {
         "before": "def maybe(x):\n    if x.shape[0] > 0:\n        x = layers.fc(x, 4)\n    return x",
         "graph": "hidden = maybe(hidden)",
     },
+    "sets a global for layers": {
+        "before": "import contextlib\n@contextlib.contextmanager\ndef wide():\n    global width\n"
+        "    width = 8\n    yield\n    width = 4",
+        "graph": "with wide():\n    hidden = layers.fc(hidden, width)\n"
+        "    test = fluid.default_main_program().clone(for_test=True)",
+    },
     "Inferencer has no eager form": {"after": 'fluid.contrib.inferencer.Inferencer(print, "saved")'},
     "`lazy_mode` needs a graph": {"optimizer": "fluid.optimizer.Adam(lazy_mode=True).minimize(loss)"},
     "looks into the operators": BLOCKS,

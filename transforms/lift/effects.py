@@ -8,7 +8,15 @@ from itertools import dropwhile
 from ..analysis.call_graph import unit_of
 from ..analysis.dygraph.objects import assigned_values, method_calls_in
 from ..analysis.modules import Module, grouped, reachable
-from ..analysis.mutations import CHANGING_METHODS, Mutation, Mutations, is_given, is_setting, restores_itself
+from ..analysis.mutations import (
+    CHANGING_METHODS,
+    Mutation,
+    Mutations,
+    is_given,
+    is_setting,
+    is_shared_by_calls,
+    restores_itself,
+)
 from ..analysis.values import UNKNOWN, Defined, Instance, elements, holds_tensor, tensors
 from ..syntax.binder import literal
 from ..syntax.memo import memoized
@@ -105,6 +113,17 @@ class Effects:
         # A list of tensors that is handed in was made by this same run of the builder.
         value = self.survey.value(module, changed)
         return (in_doubt or not value & UNKNOWN) and not tensors(value | elements(value))
+
+    def is_scope(self, module: Module, item: ast.withitem) -> bool:
+        """Whether it is a context manager of the project that sets a global, such as a prefix for names."""
+        survey, manager = self.survey, item.context_expr
+        owners = (atom for atom in survey.value(module, manager) if type(atom) is Instance)
+        units = [method for owner in owners for method in survey.methods_of(owner, "__enter__")]
+        units += survey.callees(module, manager) if isinstance(manager, ast.Call) else ()
+        roots = (
+            (u.module, root) for u in units if not u.module.is_helper_module for _, root in self.changes(u)
+        )
+        return any(root.id != "self" and is_shared_by_calls(home, root) for home, root in roots)
 
     def only_lists(self, module: Module, change: ast.AST, root: ast.Name) -> bool:
         """Whether it is `names.append(x.name)`, on a list that the function does not read."""

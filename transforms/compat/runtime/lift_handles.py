@@ -6,6 +6,7 @@ import operator
 import weakref
 from typing import Any
 
+import numpy as np
 import paddle
 
 from .arithmetic import operate
@@ -91,6 +92,7 @@ def section_input(
     program, run = main_program(), current_run()
     if run is None or (run.is_example and run.growth == (1, 1)):
         sizes = [-1 if size is None else size for size in shape]
+        dtype = np.dtype(dtype).name if isinstance(dtype, (str, type)) else dtype  # "int" is int64.
         program.handles[name] = TensorHandle(program, name, sizes, dtype or "float32", "input", lod_level)
     return run.value_of(program.handles[name]) if run else program.handles[name]
 

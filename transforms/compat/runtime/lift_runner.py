@@ -298,7 +298,8 @@ def batch_source(
 
 
 def slot_inputs(shapes: Any, dtypes: Any, lod_levels: Any = None, name: str | None = None) -> list[Any]:
-    """One input for each slot of a reader."""
+    """One input for each slot of a reader. Its "float" only described what it was fed, which is float32."""
+    dtypes = ["float32" if str(dtype) == "float" else dtype for dtype in dtypes]
     names = once(lambda: [paddle.utils.unique_name.generate(f"{name or 'reader'}_slot") for _ in shapes])
     return list(map(section_input, names, shapes, dtypes, lod_levels or [0] * len(shapes)))
 

@@ -88,7 +88,7 @@ class Scripts:
         found: dict[ast.AST, Sections] = {}
         for unit in units:
             if unit.node not in found and isinstance(unit.node, ast.Module | ast.FunctionDef):
-                found[unit.node] = Sections(survey, self._usage, unit)
+                found[unit.node] = Sections(self._effects, self._usage, unit)
                 units += found[unit.node].called_bare
         return found
 

@@ -16,8 +16,8 @@ from ...syntax.trees import DEFINITIONS, loads, method_call, parts_of, stores
 from ..blockers import Found
 from ..counterparts import HELPER
 from ..editor import BlockEditor
+from ..effects import Effects
 from ..operations import INPUTS
-from ..survey import Survey
 from .usage import GraphUsage, evaluated
 
 SECTION = f"{HELPER}.section"
@@ -37,10 +37,11 @@ class Section:
 class Sections:
     """Those of one function, or of a module's own code. `misplaced` computes where no section can go."""
 
-    def __init__(self, survey: Survey, usage: GraphUsage, unit: Defined) -> None:
-        self._survey, self._usage, self.module, self.unit = survey, usage, unit.module, unit.node
+    def __init__(self, effects: Effects, usage: GraphUsage, unit: Defined) -> None:
+        self._survey, self._effects, self._usage = effects.survey, effects, usage
+        self.module, self.unit = unit.module, unit.node
         self.all: list[Section] = []
-        self.misplaced: list[ast.AST] = []
+        self.misplaced: list[tuple[ast.AST, str]] = []
         # Functions that only compute, and are called by a statement that may also mean one that drives
         self.called_bare: list[Defined] = []
         self._cut(getattr(unit.node, "body", []))
@@ -73,9 +74,17 @@ class Sections:
         close()
 
     def _is_plain_compound(self, statement: ast.stmt) -> bool:
-        """Its condition is Python's, so each branch gets its own sections. A `Switch` stays whole."""
-        if any(self._usage.computations(self.module, item) for item in getattr(statement, "items", ())):
+        """Its condition is Python's, so each branch gets its own sections. Switches and scopes stay whole."""
+        usage, module, items = self._usage, self.module, getattr(statement, "items", ())
+        if any(usage.computations(module, item) for item in items):
             return False
+        if any(self._effects.is_scope(module, item) for item in items):
+            if not usage.drives(module, statement):
+                return False
+            if self._survey.makes_layers(module, statement):
+                self.misplaced.append(
+                    (statement, "a `with` sets a global for layers, and also drives a program")
+                )
         return any(isinstance(child, _BLOCKS) for child in children(statement))
 
     def _go_into(self, statement: ast.AST) -> None:
@@ -91,7 +100,7 @@ class Sections:
         """Where the statement cannot move, each outermost expression that computes is a section."""
         for part in (p for p in parts if not any(a in parts for a in self.module.source.ancestors(p))):
             if self._usage.drives(self.module, part):
-                self.misplaced.append(part)
+                self.misplaced.append((part, "a tensor is computed from a call that runs a program"))
             else:
                 inner = self._usage.computations(self.module, part)
                 self.all.append(Section((part,), self._sole_call(part, inner)))
@@ -159,8 +168,7 @@ class Sections:
 
     def blockers(self) -> Found:
         survey, module = self._survey, self.module
-        for node in self.misplaced:
-            yield node, "a tensor is computed from a call that runs a program"
+        yield from self.misplaced
         for section in self.all:
             for statement in () if section.call else section.statements:
                 if isinstance(statement, ast.stmt) and not module.source.stands_alone(statement):
