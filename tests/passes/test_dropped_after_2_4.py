@@ -58,6 +58,13 @@ def test_the_rest_is_marked(code, advice):
     assert (finding.kind, advice in finding.message) == ("todo", True)
 
 
+def test_a_name_from_a_preview_of_2_does_not_date_its_file():
+    start = "import paddle\nfrom paddle import fluid\ndef f(x, y):\n    return fluid.layers.argmax(x) / y"
+    plain, with_preview = migrate_source(start), migrate_source(f"{start}, paddle.tensor.clamp(x, 0, 1)")
+    assert plain.text.splitlines()[-1] in with_preview.text
+    assert ["paddle.tensor.clamp" in finding.message for finding in with_preview.findings] == [True]
+
+
 def test_a_name_that_the_project_adds_to_paddle_or_asks_for_is_not_marked():
     code = "paddle.cat = paddle.concat\npaddle.cat([x])\nif hasattr(paddle, 'new'):\n    paddle.new()\n"
     assert migrate_source(f"{HEAD}{code}").findings == ()

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import Literal
 
-from ..signatures import FLUID, LATE, NEW, OLD, is_legacy
+from ..signatures import FLUID, LATE, NEW, OLD, is_legacy, part_that_no_release_has
 from ..syntax.binder import literal
 from ..syntax.memo import memoized
 from .call_graph import CallGraph
@@ -186,6 +186,7 @@ class SourceVersions:
             else:
                 is_new = f"paddle.{member}" in NEW and member not in _OF_ANY_VERSION
                 is_new &= not name.startswith("paddle.complex.")  # In 1.8 it was a package.
+                is_new = is_new and not part_that_no_release_has(name)  # Early 1.8 releases had previews.
                 is_sign = is_new or name.startswith(_NEW_IN_OLD_PACKAGES)
             if is_sign:
                 yield node, f"{module.path.name} uses {name}"

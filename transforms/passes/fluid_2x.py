@@ -1,7 +1,6 @@
 """Fluid as it was from 2.0 to 2.4: the names that 1.8.5 lacks, and the calls that took other arguments."""
 
 import ast
-import re
 from dataclasses import replace
 
 from ..analysis.names import Reference
@@ -11,7 +10,7 @@ from ..engine.namespace import Need
 from ..engine.rewrite import Rewrite
 from ..engine.rule import Rule, takes_same_arguments
 from ..rules.fluid_2x import WITH_NEW_ARGUMENTS
-from ..signatures import FLUID, LATE, NEW, OLD, is_legacy
+from ..signatures import FLUID, LATE, OLD, part_that_no_release_has
 from ..syntax.binder import BindError, Signature, literal, same_value
 from ..syntax.code import Code, is_effect_free
 from .calls import known_part, leave, migrate_call
@@ -22,11 +21,6 @@ _WITHOUT_EFFECT = {"name", "use_mkldnn", "return_names", "print_tensor_layout", 
 # These kept their arguments, but already did in 2.4 what they do in 2.6, and not what they did in 1.8.
 _LOADERS = "paddle.io."
 _PRELU = {"paddle.static.nn.prelu", f"{FLUID}.layers.prelu"}
-_LISTED_IN_FULL = re.compile(
-    r"paddle(\.(nn(\.(functional|initializer))?|optimizer|static(\.nn)?|io|metric|tensor))?"
-    r"\.(?P<member>[^\W_]\w*)"
-)
-_LOADED_ON_DEMAND = {"paddle.cost_model", "paddle.nn.functional.transformer"}
 
 
 def run(rewrite: Rewrite) -> None:
@@ -35,7 +29,7 @@ def run(rewrite: Rewrite) -> None:
     original = versions.of_fluid_in(module)
     if version.release == "2.4":
         _prelu_in_dygraph(rewrite)
-    if version.release == "2.4" or version is UNDATED:
+    if version.release != "2.6" or version is UNDATED:
         _names_that_left_earlier(rewrite)
     for reference in rewrite.project.names.references(module):
         if reference.node in rewrite.claimed:
@@ -73,11 +67,9 @@ def _names_that_left_earlier(rewrite: Rewrite) -> None:
             unused = (a for a in statement.names if a.name != "*" and not module.scopes.uses.get(a))
             found |= {alias: f"{statement.module}.{alias.name}" for alias in unused}
     for node, name in found.items():
-        if not (listed := _LISTED_IN_FULL.match(name)) or listed[0] in NEW or is_legacy(name):
+        if not (api := part_that_no_release_has(name)):
             continue
-        word, api = listed["member"], listed[0]
-        if word in NEW.public_members(api.rpartition(".")[0]) or api in _LOADED_ON_DEMAND:
-            continue
+        word = api.rpartition(".")[2]
         # A project may add its own, or test whether it is there.
         near = rewrite.project.modules.near(module)
         is_set = any(isinstance(use.ctx, ast.Store) for m in near for use in m.attributes.get(word, ()))

@@ -1,6 +1,7 @@
 """What the real 1.8.5, 2.4.2 and 2.6.2 contain, from the snapshots that the scripts in scripts/ write."""
 
 import json
+import re
 from functools import cached_property, lru_cache
 from importlib.resources import files
 
@@ -167,3 +168,26 @@ _INSIDE_GONE = tuple(f"{package}." for package in (*_GONE, "paddle.complex"))
 def is_legacy(name: str) -> bool:
     """Whether it is a name of an earlier release that 2.6.2 lacks."""
     return name in _GONE or name.startswith(_INSIDE_GONE) or LATE.drops(name)
+
+
+_LISTED_IN_FULL = re.compile(
+    r"paddle(\.(nn(\.(functional|initializer))?|optimizer|static(\.nn)?|io|metric|tensor))?"
+    r"\.[^\W_]\w*"
+)
+_LOADED_ON_DEMAND = {"paddle.cost_model", "paddle.nn.functional.transformer"}
+
+
+@lru_cache(maxsize=4096)
+def part_that_no_release_has(name: str) -> str | None:
+    """The start of a name, if no snapshot has it. It is then from a preview of 2.0, or from 2.0 to 2.3."""
+    listed = _LISTED_IN_FULL.match(name)
+    if (
+        not listed
+        or listed[0] in NEW
+        or listed[0] in OLD
+        or listed[0] in _LOADED_ON_DEMAND
+        or is_legacy(name)
+    ):
+        return None
+    owner, _, member = listed[0].rpartition(".")
+    return None if member in NEW.public_members(owner) else listed[0]
