@@ -22,6 +22,7 @@ from .magics import Magics
 
 _BORDER = "_notebook_cell_\n"
 _BORDERS = re.compile(r"^_notebook_cell_(?:\r?\n|\Z)", re.MULTILINE)
+_LINE_END = re.compile(r"\r?\n")
 _CELL_MAGIC = re.compile(r"\s*%%.*\n?")
 _BEFORE_PYTHON = re.compile(r"\s*%%(time|timeit|capture|prun|debug|memit)\b")
 _BEFORE_PROGRAM = re.compile(
@@ -183,8 +184,10 @@ class Notebook:
                 lines = split_lines(re.sub(r"\r?\n\Z", "", self._magics.unmasked(carried + new)))
                 if _BEFORE_PYTHON.match(cell.source):
                     lines.insert(0, lines.pop(next(i for i, x in enumerate(lines) if x.startswith("%%"))))
-                carried = ""
-                yield cell.number, textwrap.indent("".join(lines), cell.indent)
+                carried, source = "", "".join(lines)
+                if len(ends := set(_LINE_END.findall(cell.source))) == 1:  # Each cell can have its own.
+                    source = _LINE_END.sub(ends.pop(), source)
+                yield cell.number, textwrap.indent(source, cell.indent)
 
     def _written_like(self, old: str, source: str) -> str:
         escapes = self._json.isascii()

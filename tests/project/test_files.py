@@ -185,6 +185,13 @@ def test_a_notebook_is_one_module_and_keeps_all_else(tree, cli):
     assert cli(".", "--check").status == 0
 
 
+def test_new_lines_in_a_cell_end_as_its_others_do(tree, cli):
+    folder = tree({"n.ipynb": notebook("a = 1", "from paddle import fluid\r\nfluid.data('x', [a])").encode()})
+    cli(".")
+    lines = json.loads((folder / "n.ipynb").read_bytes())["cells"][-1]["source"]
+    assert len(lines) > 2 and all(line.endswith("\r\n") for line in lines[:-1])
+
+
 def test_findings_in_a_notebook_name_their_cell(tree, cli):
     cells = (
         "!pip install paddlepaddle==1.8.5\nfrom paddle import fluid",
