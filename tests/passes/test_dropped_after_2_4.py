@@ -60,7 +60,10 @@ def test_the_rest_is_marked(code, advice):
 
 def test_a_name_from_a_preview_of_2_does_not_date_its_file():
     start = "import paddle\nfrom paddle import fluid\ndef f(x, y):\n    return fluid.layers.argmax(x) / y"
-    plain, with_preview = migrate_source(start), migrate_source(f"{start}, paddle.tensor.clamp(x, 0, 1)")
+    plain, with_preview = (
+        migrate_source(start),
+        migrate_source(f"{start}, paddle.tensor.clamp(paddle.abs(x))"),
+    )
     assert plain.text.splitlines()[-1] in with_preview.text
     assert ["paddle.tensor.clamp" in finding.message for finding in with_preview.findings] == [True]
 

@@ -129,7 +129,7 @@ class SourceVersions:
         """The unconditional ones, apart from `enable_static`. None in code for 1.8's previews of 2.x."""
         names = self._names.paddle_names(module)
         signs = [node for node, _ in self._signs_of_2(module)] if module in self._own_signs else []
-        if not all(names[node] in NEW for node in signs):
+        if self._uses_previews(module) or not all(names[node] in NEW for node in signs):
             return []
         return [n for n in signs if names[n] != "paddle.enable_static" and not is_conditional(module, n)]
 
@@ -186,10 +186,15 @@ class SourceVersions:
             else:
                 is_new = f"paddle.{member}" in NEW and member not in _OF_ANY_VERSION
                 is_new &= not name.startswith("paddle.complex.")  # In 1.8 it was a package.
-                is_new = is_new and not part_that_no_release_has(name)  # Early 1.8 releases had previews.
                 is_sign = is_new or name.startswith(_NEW_IN_OLD_PACKAGES)
-            if is_sign:
+            if is_sign and not (self._uses_previews(module) and module.function_of(node)):
                 yield node, f"{module.path.name} uses {name}"
+
+    @memoized
+    def _uses_previews(self, module: Module) -> bool:
+        """The first releases of 1.8 had previews of 2.x beside fluid. Some of those names stayed."""
+        names = self._names.paddle_names(module).values()
+        return module.imports_fluid and any(map(part_that_no_release_has, names))
 
     @cached_property
     def _own_signs(self) -> dict[Module, str]:
