@@ -60,6 +60,7 @@ class SizeSearch:
     def __init__(self, attempt: Callable[[Guess], Any], declared: Callable[[], dict[Any, Any]]) -> None:
         self.attempt, self.declared = attempt, declared
         self.result: Any = None
+        self.first_error: Exception | None = None
         self.attempts_left = 300
 
     def succeeds(self, guesses: list[Guess]) -> bool:
@@ -87,6 +88,7 @@ class SizeSearch:
             self.result = self.attempt(guess)
             return None
         except SIZE_ERRORS as error:
+            self.first_error = self.first_error or error
             places = [frame.f_lasti for frame, _ in traceback.walk_tb(error.__traceback__)]
             return Failure(guess, error, [calls, *places])
         finally:

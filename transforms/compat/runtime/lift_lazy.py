@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import copy
 import functools
 import inspect
@@ -11,11 +12,12 @@ import operator
 import re
 import threading
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 from typing import Any
 
 import paddle
 
-from .lift_fitting import SIZE_ERRORS, Guess, SizeSearch, example_input
+from .lift_fitting import SIZE_ERRORS, Guess, Input, SizeSearch, example_input, scaled
 
 
 def current_call() -> BuilderCall | None:
@@ -49,37 +51,42 @@ class LazyLayer(paddle.nn.Layer):
         self._drawn_already: dict[Any, list[Any]] = {}
         self._sublayer_names: dict[Any, str] = {}
         self.parameters_by_name: dict[str, Any] = {}
-        self.is_building = False
+        self.is_building = self.reads_shapes = False
 
     def build(self, *args: Any, method: str = "forward", **kwargs: Any) -> LazyLayer:
         """Makes the sublayers by one call on example inputs, which leaves batch norm statistics alone.
 
-        An `Input` stands for zeros. If the model fails on the examples, it gets zeros of other open sizes.
+        An `Input` stands for zeros, and says which sizes are open. If the model fails on the examples, it
+        gets zeros of other sizes.
         """
         given: dict[Any, Any] = {**dict(enumerate(args)), **kwargs}
-        declared = {key: x.shape for key, x in given.items() if type(x).__name__ == "Input"}
+        declared = {key: x.shape for key, x in given.items() if type(x).__name__ == Input.__name__}
         given.update({key: example_input(shape, given[key].dtype) for key, shape in declared.items()})
-        examples = {key: x for key, x in given.items() if paddle.is_tensor(x) and x.ndim}
-        declared = {key: declared.get(key, (-1, *x.shape[1:])) for key, x in examples.items()}
+        examples = {key: (-1, *x.shape[1:]) for key, x in given.items() if paddle.is_tensor(x) and x.ndim}
 
-        def attempt(guess: Guess) -> None:
+        def attempt(guess: Guess) -> Guess:
             zeros = {key: paddle.zeros(shape, given[key].dtype) for key, shape in guess.shapes.items()}
             values = {**given, **zeros}
             guess.shapes.update({key: values[key].shape for key in examples})
             with paddle.no_grad():
                 getattr(self, method)(*map(values.get, range(len(args))), **{k: values[k] for k in kwargs})
+            return guess
 
         was_training = self.training
         self.eval()
         self.is_building = True
         try:
-            attempt(Guess(2, {}))
-        except SIZE_ERRORS as error:
-            if not SizeSearch(attempt, lambda: declared).succeeds([Guess(2, {})]):
+            search = SizeSearch(attempt, lambda: {**examples, **declared})
+            if not search.succeeds([Guess(2, {})]):
                 raise ValueError(
                     "The model fails on these example inputs. If the cause above is a shape, give `build` "
                     "inputs with the shapes of a real batch."
-                ) from error
+                ) from search.first_error
+            places = [(key, a) for key, shape in declared.items() for a, size in enumerate(shape) if size < 0]
+            for group in ([p for p in places if not p[1]], [p for p in places if p[1]]):
+                if group and self.reads_shapes:  # `graph_shape` sees which sizes follow the open ones.
+                    with contextlib.suppress(*SIZE_ERRORS):
+                        attempt(scaled(search.result, group, Fraction(2)) or search.result)
         finally:
             self.is_building = False
         if was_training:

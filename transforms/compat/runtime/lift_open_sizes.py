@@ -10,7 +10,7 @@ import paddle
 
 from .basics import Tensor
 from .lift_current import current_run
-from .lift_lazy import current_call
+from .lift_lazy import current_call, is_any_tensor, running_call
 
 
 def with_open_sizes(first: Any, other: Any) -> list[int]:
@@ -22,13 +22,14 @@ class ShapeInDoubt(tuple):  # type: ignore[type-arg]
     """A shape that raises for the sizes at its `axes`, of which the graph may have had -1."""
 
     axes: set[int]
+    advice: str
 
     def __getitem__(self, index: Any) -> Any:
         if not self.axes.isdisjoint(np.ravel(np.arange(len(self))[index])):
             raise RuntimeError(
-                f"The graph may have had -1 at the axes {sorted(self.axes)} of the shape {self}. The network "
-                "fails on inputs of other sizes, which would tell. Replace graph_shape(x) here by x.shape "
-                "for the real sizes, or by those that 1.x printed."
+                f"The graph may have had -1 at the axes {sorted(self.axes)} of the shape {self}. "
+                f"{self.advice} Or replace graph_shape(x) here by x.shape for the real sizes, or by those "
+                "that 1.x printed."
             )
         return super().__getitem__(index)
 
@@ -36,13 +37,33 @@ class ShapeInDoubt(tuple):  # type: ignore[type-arg]
         return iter(self[:])
 
 
+def in_doubt(sizes: Any, axes: set[int], advice: str) -> Any:
+    shape = ShapeInDoubt(sizes)
+    shape.axes, shape.advice = axes, advice
+    return shape if axes else tuple(sizes)
+
+
+def shape_in_a_model(x: Tensor, key: Any) -> Any:
+    """A LazyLayer stands for a graph that was declared with the inputs of its `build` or its first call."""
+    call = running_call()
+    sizes = call.remembered(key, lambda: list(x.shape))
+    call.owner.reads_shapes = True
+    if call.owner.is_building:
+        sizes[:] = with_open_sizes(sizes, x.shape)
+    changed = {axis for axis, (size, real) in enumerate(zip(sizes, x.shape)) if -1 != size != real != -1}
+    advice = f"It is now {x.shape}. Give `build` a fluid_compat.Input with the shape that 1.x declared."
+    return in_doubt(sizes, changed, advice)
+
+
 def graph_shape(x: Any) -> Any:
     """`x.shape` as the graph had it, with -1 for a size that varies. `x.shape` itself has the real sizes."""
     call: Any = current_call()
-    if not (current_run() and paddle.is_tensor(x) and paddle.in_dynamic_mode()):
-        return x.shape
-    caller, run = sys._getframe(1), call.run
+    caller, run = sys._getframe(1), current_run()
     key = "shape", caller.f_code, caller.f_lasti
+    if call and not run and is_any_tensor(x):
+        return shape_in_a_model(x, key)
+    if not (run and paddle.is_tensor(x) and paddle.in_dynamic_mode()):
+        return x.shape
     # A loop of the graph may go round more often than it did on the zeros.
     earlier = [] if call.section.is_new else call.section.memory[key]
     sizes = call.remembered(key, lambda: earlier[-1] if earlier else list(x.shape))
@@ -56,11 +77,8 @@ def graph_shape(x: Any) -> Any:
     if all(a in (-1, b) for h in inputs for a, b in zip(h.shape, run.values[h.name].shape)):
         sizes[:] = with_open_sizes(sizes, x.shape)
     doubts = {axis for axis in call.section.doubtful_axes.get(id(sizes), ()) if sizes[axis] != -1}
-    if not doubts or run.is_example:
-        return tuple(sizes)
-    shape = ShapeInDoubt(sizes)
-    shape.axes = doubts
-    return shape
+    advice = "Make the network work on inputs of other sizes, which would tell."
+    return in_doubt(sizes, set() if run.is_example else doubts, advice)
 
 
 def printed_shape(x: Any) -> Any:

@@ -10,7 +10,7 @@ from ...syntax.source import walk
 from ...syntax.trees import method_call
 from ..editor import BlockEditor
 from ..effects import Effects
-from ..open_sizes import may_meet_a_width, shapes_taken_for_tuples
+from ..open_sizes import may_meet_a_width, shapes_computed_with, shapes_taken_for_tuples
 from ..operations import AS_IN_A_GRAPH, DROPOUT, GLOBAL_VAR, HELPER, LAZY, RENAMED, STATIC
 from ..survey import HeldBack, Survey
 
@@ -79,6 +79,12 @@ def make_eager(survey: Survey, editor: BlockEditor, root: ast.AST, was_graph: bo
     for shape in shapes_taken_for_tuples(survey, Defined(module, root)) if was_graph else ():
         if not editor.is_replaced(shape):
             editor.wrap_in(shape, "tuple")  # It is a list in dygraph.
+
+
+def keep_open_sizes(survey: Survey, editor: BlockEditor, root: ast.AST) -> None:
+    for shape in shapes_computed_with(survey, Defined(editor.module, root)):
+        if not editor.is_replaced(shape):
+            editor.put_helper_call(shape, "graph_shape", shape.value)
 
 
 def run_once(effects: Effects, editor: BlockEditor, root: ast.AST) -> None:

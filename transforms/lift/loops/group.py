@@ -15,12 +15,13 @@ from ..blockers import Blockers
 from ..editor import Editors
 from ..effects import Effects
 from ..layers import library
-from ..layers.builders import make_lazy, run_once
+from ..layers.builders import keep_open_sizes, make_lazy, run_once
 from ..layers.classes import ModelClass, make_layer, model_classes
 from ..layers.declared import check_together, declare_functions, with_children
 from ..layers.sublayers import NotDeclarable
 from ..layers.widths import LayerPlan
 from ..numbers import keep_formattable
+from ..open_sizes import shapes_computed_with
 from ..operations import INPUTS, Kind, kind_of
 from ..runner.conversion import Conversion
 from ..survey import HeldBack, NeedsRunner, Survey
@@ -98,6 +99,7 @@ class ExplicitLifting:
         lazy = [unit for unit in dict.fromkeys(units) if unit.node not in done]
         in_models = {*self._reached_by(drivers, lambda own: own.model), *rest.units}
         for unit in lazy:
+            keep_open_sizes(survey, self.editors(unit.module), unit.node)
             make_lazy(survey, self.editors(unit.module), unit.node)
             if unit in in_models and survey.computes(unit.module, unit.node):
                 run_once(self.effects, self.editors(unit.module), unit.node)
@@ -167,7 +169,8 @@ class ExplicitLifting:
         """One for each driver, or for each builder of a library. None at all, if any width is in doubt."""
         try:
             plans = [maker.layer_plan() for maker in models]
-            if is_library and self._may_rename:
+            reads_sizes = any(any(shapes_computed_with(self.survey, unit)) for unit in rest.units)
+            if is_library and self._may_rename and not reads_sizes:
                 plans = library.layer_plans(self.effects, rest.roots)
             check_together(self.survey, plans)
         except (NotDeclarable, HeldBack):

@@ -4,7 +4,7 @@ import ast
 from functools import partial
 
 from ...analysis.modules import Module
-from ...analysis.values import ARRAY, UNKNOWN, Defined, is_tensor, tensors
+from ...analysis.values import ARRAY, UNKNOWN, is_tensor, tensors
 from ...syntax.binder import argument_values, keyword_value
 from ...syntax.code import Code
 from ...syntax.source import called_word, walk
@@ -12,9 +12,9 @@ from ...syntax.trees import method_call
 from ..counterparts import COUNTERPARTS, HELPER
 from ..editor import BlockEditor
 from ..gradient_flags import is_constant, late_flags
-from ..layers.builders import make_eager, make_lazy
+from ..layers.builders import keep_open_sizes, make_eager, make_lazy
 from ..numbers import keep_formattable
-from ..open_sizes import lost_sizes, shapes_computed_with
+from ..open_sizes import lost_sizes
 from ..operations import IS_STATIC, Kind, kind_of
 from ..survey import Survey
 
@@ -99,9 +99,7 @@ class Conversion:
             elif isinstance(user, ast.BoolOp) and user.values[:-1] == [node]:
                 if tensors(survey.value(module, node)):
                     editor.replace(user, partial(self._choice, user))
-        for shape in shapes_computed_with(survey, Defined(module, root)):
-            if not editor.is_replaced(shape):
-                editor.put_helper_call(shape, "graph_shape", shape.value)
+        keep_open_sizes(survey, editor, root)
         for name, sizes in lost_sizes(survey, module, root) if loses_sizes else ():
             if "reshape" not in survey.called(module, module.source.holder(sizes)):
                 editor.wrap_in(sizes, f"{HELPER}.unknown_size", f"{editor.quoted(name)}, ")

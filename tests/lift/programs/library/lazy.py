@@ -41,3 +41,9 @@ class Counting:
 def gaps(x, axis):
     column = fluid.layers.fc(x, 1)
     return column - fluid.layers.reduce_sum(x, axis)
+
+
+def gained(image):
+    features = fluid.layers.conv2d(image, 2, 1)
+    factor = 2 if features.shape[2] > 8 else -1
+    return features, fluid.layers.reduce_mean(image) * factor * features.shape[3]
