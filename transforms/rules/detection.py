@@ -107,6 +107,7 @@ _SUPPRESSION = [
     _helper("multiclass_nms", _ROWS),
     call(
         "contrib.multiclass_nms2",
+        f"fluid_compat.multiclass_nms({_NMS}, return_index=True)[0]",  # With no box, it had no row.
         f"fluid_compat.multiclass_nms({_NMS}, return_index=return_index)",
         gives=_detections,
         mode=Mode.EITHER,

@@ -114,6 +114,7 @@ def case_multiclass_nms():
         any_rows(layers.multiclass_nms(found, scores, 2.0, 8, 6)),
         layers.multiclass_nms(*by_class, score_threshold=0.3, nms_top_k=-1, keep_top_k=5, normalized=False),
         any_rows(fluid.contrib.multiclass_nms2(found, scores, 0.3, 8, 6, return_index=True)),
+        layers.shape(fluid.contrib.multiclass_nms2(found, scores, 2.0, 8, 6))[:1],
     )
 
 
