@@ -76,6 +76,11 @@ KNOWN_ERRORS = (
         "operand to the type of the left one: write x * y.astype(x.dtype) there.",
     ),
     KnownError(
+        r"'begin_norm_axis' in Op\(LayerNorm\) should be ?greater than zero",
+        "A layer norm got a tensor without a batch axis, which it took until 2.4. Pass it x.unsqueeze(0). "
+        "For F.layer_norm, `paddle-migrate --from 2.4` does that.",
+    ),
+    KnownError(
         r"axis is expected to be in range of \[0, 0\)",
         "concat got 0-D values, which had shape [1] until 2.4. Use paddle.stack, or reshape each to [1].",
     ),

@@ -107,6 +107,14 @@ def test_every_name_that_only_moved_is_there_on_2_6(tree):
     assert (len(names) > 1000, migration.findings, done.returncode) == (True, (), 0), done.stderr[-1000:]
 
 
+def test_the_extreme_of_one_number_gets_the_true_gradient_and_a_note(tree):
+    code = "column = x.unsqueeze(1)\ncolumn.stop_gradient = False\n"
+    code += "(paddle.amax(column, 1) * 3 + column.amin(-1)).sum().backward()\nprint(column.grad.tolist())\n"
+    (migration := plan(tree({"main.py": HEAD + code}))).apply()
+    done = subprocess.run([new_python(), "-B", "main.py"], capture_output=True, text=True)
+    assert (done.stdout, {f.kind for f in migration.findings}) == ("[[4.0], [4.0]]\n", {"note"})
+
+
 def test_a_number_beside_a_step_gets_a_note():
     result = migrate_source(f"{HEAD}fluid.CPUPlace()\ny = x[0, ::2], x[0, 1:], x[:, ::2], read()[0, ::2]\n")
     assert [(f.kind, "with a step" in f.message) for f in result.findings] == [("note", True)]
@@ -123,6 +131,7 @@ def test_a_number_beside_a_step_gets_a_note():
         ("x.put_along_axis(i, 2, 0, 'mul')", "x.put_along_axis(i, 2, 0)", "`reduce`"),
         ("paddle.put_along_axis(x, i, x, 0)", "paddle.put_along_axis(x, i, 1.0, 0, 'assign')", "repeats"),
         ("paddle.einsum('i,i', x.astype('complex64'), z)", "paddle.einsum('i,i', x, z)", "complex"),
+        ("paddle.nanmedian(x)", "paddle.median(x)", "wrong gradient"),
         ("x.sum() ** x.tile([2, 2])", "x.tile([2, 2]) ** x.sum()", "swapped"),
     ],
 )
@@ -150,6 +159,9 @@ def test_where_2_4_was_wrong_there_is_a_note(wrong, right, words):
         "def scaled(a, b):\n    print(paddle.mean(a * paddle.to_tensor(b, dtype='float32')))",
         "attr = paddle.ParamAttr() if x else None\nlayer = paddle.nn.BatchNorm2D(2, bias_attr=attr)",
         "half = x.astype('float16') * x.astype('float16') * 2",
+        "loss = paddle.nn.CrossEntropyLoss()\nloss(x, paddle.randint(0, 2, [2]).reshape([-1])).backward()",
+        "digits = paddle.io.DataLoader(paddle.vision.MNIST())\nfor step, batch in enumerate(digits()):\n"
+        "    paddle.nn.functional.cross_entropy(x, paddle.to_tensor(batch[1], 'int64')).backward()",
         "loss = paddle.nn.CrossEntropyLoss(ignore_index=255), paddle.nn.BCEWithLogitsLoss()",
     ],
 )

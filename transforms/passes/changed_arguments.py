@@ -3,12 +3,13 @@
 import ast
 from functools import partial
 
+from ..analysis.dygraph.objects import as_method_call
 from ..analysis.inference import Inference
 from ..analysis.values import ARRAY, UNKNOWN, elements, join, kind_of
 from ..analysis.wide_floats import GAVE_FLOAT32, WideFloats, default_types
 from ..analysis.zero_dim.idioms import iterator_steps
 from ..analysis.zero_dim.kinds import TENSORS
-from ..engine.call_edits import add_keywords
+from ..engine.call_edits import add_keywords, method_to_helper
 from ..engine.rewrite import Rewrite
 from ..signatures import LATE, NEW
 from ..syntax.binder import (
@@ -20,13 +21,17 @@ from ..syntax.binder import (
     passed,
 )
 from ..syntax.code import Code, literal_code
-from .zero_dim.axes import shapes_of
+from .zero_dim.axes import origins_of, shapes_of
 
 # 2.4.2 took these and did nothing with them.
 _NEVER_READ = {"data_format"}
 _ARANGE = ["start", "end", "step", "dtype"]
 _WITH_HELPER = {
     "paddle.linalg.slogdet": "slogdet",
+    "paddle.linalg.triangular_solve": "safe_triangular_solve",
+    "paddle.amax": "safe_amax",
+    "paddle.amin": "safe_amin",
+    "paddle.nn.functional.layer_norm": "layer_norm_as_before",
     "paddle.io.TensorDataset": "TensorDataset",
     "paddle.to_tensor": "to_tensor_as_before",
     "paddle.nn.utils.weight_norm": "weight_norm_as_before",
@@ -125,6 +130,13 @@ def _methods(rewrite: Rewrite) -> None:
         return
     inference = shapes_of(rewrite)
     _iterator_steps(rewrite, inference)
+    for word in "amax", "amin":
+        for call in module.calls_by_name.get(word, ()):
+            if (method := as_method_call(module, call, word)) and not project.names.candidates(
+                module, call.func
+            ):
+                if origins_of(rewrite).may_be_tensor(module, method.receiver):
+                    method_to_helper(rewrite, method, f"safe_{word}")
     for word in ("nanmedian", "argmax", "argmin"):
         for call in module.calls_by_name.get(word, ()):
             if not isinstance(call.func, ast.Attribute) or project.names.candidates(module, call.func):

@@ -3,12 +3,14 @@
 import ast
 from collections.abc import Iterator
 
+from ..analysis.labels import Labels
 from ..analysis.modules import Module
-from ..analysis.project import Project
+from ..analysis.tensor_origins import is_read
 from ..analysis.values import Constant
 from ..engine.rewrite import Rewrite
 from ..signatures import NEW
-from ..syntax.binder import literal, passed
+from ..syntax.binder import literal, passed, passed_in_sight
+from .zero_dim.axes import shapes_of
 
 _HELPERS = {
     "nll_loss": "safe_nll_loss",
@@ -18,7 +20,6 @@ _HELPERS = {
     "binary_cross_entropy_with_logits": "safe_bce_with_logits",
     "BCEWithLogitsLoss": "SafeBCEWithLogitsLoss",
 }
-_IGNORED_BY_DEFAULT = -100
 
 
 def run(rewrite: Rewrite) -> None:
@@ -38,7 +39,7 @@ class _Loss:
     """One that is called, made, or a base class."""
 
     def __init__(self, rewrite: Rewrite, node: ast.expr, word: str) -> None:
-        self._project, self._module = rewrite.project, rewrite.module
+        self._project, self._module, self._shapes = rewrite.project, rewrite.module, shapes_of(rewrite)
         self.node, self.word = node, word
         self._call = rewrite.source.call_of(node)
 
@@ -61,21 +62,40 @@ class _Loss:
         return self._may_ignore_negative_label()
 
     def surely_differs(self) -> bool:
-        if self._call is None or self.word.lower().startswith("nll") or not self.may_differ():
+        if self._call is None or self.word.lower().startswith("nll"):
             return False
         if "logits" in self.word.lower():
-            return not isinstance(self._given("pos_weight"), ast.Starred)
+            return self.may_differ() and not isinstance(self._given("pos_weight"), ast.Starred)
         ignored = self._given("ignore_index")
-        return ignored is not None and isinstance(literal(ignored), int) and self._given("weight") is None
+        is_written = ignored is not None and isinstance(literal(ignored), int)
+        return is_written and self._given("weight") is None and self.may_differ()
 
     def _may_ignore_negative_label(self) -> bool:
         ignored = self._given("ignore_index")
         if ignored is None:
-            return self._project.once(_names_default_label, self._project.modules.family[self._module])
+            labels = self._project.once(Labels, self._shapes)
+            return any(given is None or labels.may_be_negative(*given) for given in self._labels())
         if isinstance(ignored, ast.Starred):
             return True
-        labels = self._project.value(self._module, ignored)
-        return not all(isinstance(n, Constant) and isinstance(n.value, int) and n.value >= 0 for n in labels)
+        numbers = self._project.value(self._module, ignored)
+        return not all(isinstance(n, Constant) and isinstance(n.value, int) and n.value >= 0 for n in numbers)
+
+    def _labels(self) -> Iterator[tuple[Module, ast.expr] | None]:
+        """Those of each call. None stands for those of a call out of sight."""
+        for module, call in [(self._module, self._call)] if self.word.islower() else self._calls_of_layer():
+            labels = passed_in_sight(call, "input label") if call else None
+            yield (module, labels) if labels else None
+
+    def _calls_of_layer(self) -> list[tuple[Module, ast.Call | None]]:
+        """For each use of the layer its call, or None where it is handed on."""
+        module, uses = self._module, list[tuple[Module, ast.expr]]()
+        match self._call and module.source.parents[self._call]:
+            case ast.Assign(targets=[ast.Name() as name]):
+                uses = [(module, use) for use in module.uses_of([name])]
+            case ast.Assign(targets=[ast.Attribute(attr=field)]):
+                for near in self._project.modules.near(module):
+                    uses += [(near, use) for use in near.attributes.get(field, ()) if is_read(use)]
+        return [(home, home.source.call_of(use)) for home, use in uses or [(module, self._call or self.node)]]
 
 
 def _losses(rewrite: Rewrite) -> Iterator[_Loss]:
@@ -85,9 +105,3 @@ def _losses(rewrite: Rewrite) -> Iterator[_Loss]:
             user = rewrite.source.parents[node]
             if word.islower() or rewrite.source.call_of(node) or isinstance(user, ast.ClassDef):
                 yield _Loss(rewrite, node, word)
-
-
-def _names_default_label(project: Project, family: Module) -> bool:
-    """Code that marks labels as ignored has to write the mark."""
-    numbers = (node for module in project.modules.near(family) for node in module.source.nodes(ast.UnaryOp))
-    return any(isinstance(n.operand, ast.Constant) and literal(n) == _IGNORED_BY_DEFAULT for n in numbers)

@@ -1,4 +1,4 @@
-"""Notes where 2.4.2 was plainly wrong. The code stays as it is, and 2.6 gives the true result."""
+"""Notes where 2.4.2 was plainly wrong. Migrated code gives the true result."""
 
 import ast
 import re
@@ -20,6 +20,13 @@ _ARRAY = "beside a tensor, 2.4 used only the first number of a NumPy array. 2.6 
 _EXP = "2.4 cut the `exp` of integers down to integers. 2.6 gives the true result, as float32."
 _PUT = "2.4 gave a wrong gradient here, with `reduce` or with an index that repeats. 2.6 gives the true one."
 _EINSUM = "2.4 gave a wrong gradient through an `einsum` of complex numbers. 2.6 gives the true one."
+_WRONG_GRADIENTS = {
+    "nanmedian": "2.4 gave a wrong gradient here. Migrated code gives the true one.",
+    **dict.fromkeys(
+        ["amax", "amin"],
+        "over an axis of size 1, 2.4 gave a wrong gradient. Migrated code gives the true one.",
+    ),
+}
 _MAKES_ARRAY = re.compile(r"numpy\.((as)?array|arange|linspace|logspace)")
 _KEEPS_NUMBERS = {"reshape", "flatten", "unsqueeze", "squeeze"}
 _PUT_PARAMETERS = ["arr", "indices", "values", "axis", "reduce"]
@@ -55,6 +62,8 @@ def _in_calls(rewrite: Rewrite) -> Iterator[tuple[ast.AST, str]]:
         values, reduce = (passed(call, parameters, name) for name in ("values", "reduce"))
         if (values and literal(values) is NOT_LITERAL) or (reduce and literal(reduce) != "assign"):
             yield call, _PUT
+    for word, message in _WRONG_GRADIENTS.items():
+        yield from ((call, message) for call, _ in _calls(rewrite, word))
     for call, _ in _calls(rewrite, "einsum"):
         if _names_complex_numbers(rewrite):
             yield call, _EINSUM

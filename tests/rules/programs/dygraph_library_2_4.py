@@ -177,7 +177,7 @@ def case_a_range_with_hidden_arguments():
 
 def case_ignored_labels_count_in_the_mean():
     scores, marked = floats(3, 4), paddle.to_tensor([0, -1, 2])
-    by_default = paddle.to_tensor([0, -100, 2])
+    by_default = paddle.to_tensor([0, 1 - 101, 2])
     return (
         F.cross_entropy(scores, marked, ignore_index=-1).reshape([1]),
         nn.CrossEntropyLoss(ignore_index=hidden(-1))(scores, marked).reshape([1]),
@@ -185,6 +185,32 @@ def case_ignored_labels_count_in_the_mean():
         F.cross_entropy(scores, by_default).reshape([1]),
         F.nll_loss(scores, by_default).reshape([1]),
     )
+
+
+def case_ignored_labels_from_a_file():
+    labels = paddle.to_tensor(np.array([int(word) for word in "0 -100 2".split()]))
+    layer, handed_on = nn.CrossEntropyLoss(), nn.CrossEntropyLoss()
+    scores, masked = floats(3, 4), paddle.arange(3)
+    masked[1] = hidden(labels)[1]
+    losses = layer(scores, labels), hidden(handed_on)(scores, labels), F.cross_entropy(scores, masked)
+    return [loss.reshape([1]) for loss in losses]
+
+
+def case_a_norm_without_a_batch_axis():
+    return (
+        F.layer_norm(floats(4), 4, floats(4)),
+        F.layer_norm(floats(2, 3), [2, 3]),
+        F.layer_norm(floats(2, 3), 3),
+    )
+
+
+def case_a_triangular_system_with_a_fixed_right_side():
+    return paddle.linalg.triangular_solve(floats(2, 2) + 3, floats(2, 1).detach())
+
+
+def case_extremes():
+    column, table = floats(3, 1).detach(), floats(2, 3) * 1
+    return paddle.amax(column, -1), column.amin([1], True), table.amax(0), paddle.amin(table, 1)
 
 
 def case_a_weight_for_positive_labels():
