@@ -141,11 +141,9 @@ class Inference(FixedPoint):
     def _changes(self, module: Module, uses: list[ast.Name] | list[ast.Attribute], made: Value) -> Value:
         """What a container can become after it is made, here or in a function that it is passed to."""
         found = self._put_into(module, uses)
-        if not (displays := [atom for atom in made if type(atom) is Fields]):
-            return found
-        for use in uses:
+        for use in uses if Fields in map(type, made) else ():
             if _moves_items(module, use):
-                found |= {Many(elements(one(display))) for display in displays if not display.is_dict}
+                found |= {Many(elements(one(a))) for a in made if type(a) is Fields and not a.is_dict}
             elif isinstance(call := module.source.holder(use), ast.Call) and call.func is not use:
                 for callee in self._call_graph.called_functions(module, call):
                     found |= self._put_in_by(callee, call, use)
@@ -343,7 +341,7 @@ class Inference(FixedPoint):
         found, owners = [], self._evaluate(module, node.value)
         if last_word(node.value) == "vars" and owners == UNKNOWN:
             return _VARIABLE
-        if owners and all(lacks(atom, literal(node.slice)) for atom in owners):
+        if Fields in map(type, owners) and all(lacks(atom, literal(node.slice)) for atom in owners):
             return UNKNOWN  # It is filled out of sight.
         for atom in owners:
             if isinstance(atom, Tensor):
@@ -525,12 +523,10 @@ def _is_stock_layer(atom: Atom) -> bool:
 
 
 def _moves_items(module: Module, container: ast.expr) -> bool:
-    match module.source.parents[container]:
-        case ast.Attribute(attr="pop" | "remove" | "reverse" | "sort" | "insert"):
-            return True
-        case ast.Subscript(ctx=ast.Del()) | ast.Subscript(ctx=ast.Store(), slice=ast.Slice()):
-            return True
-    return False
+    user = module.source.parents[container]
+    if type(user) is ast.Subscript:
+        return type(user.ctx) is ast.Del or (type(user.ctx) is ast.Store and type(user.slice) is ast.Slice)
+    return type(user) is ast.Attribute and user.attr in ("pop", "remove", "reverse", "sort", "insert")
 
 
 def _is_hook(module: Module, function: ast.AST) -> bool:

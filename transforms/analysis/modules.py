@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from ..signatures import FLUID
 from ..syntax.memo import memoized
-from ..syntax.source import Node, Source, last_word
+from ..syntax.source import Node, Source, called_word
 from .scopes import Function, Scope, Scopes
 from .search_path import PathEdit, imports_by_string, path_edits
 
@@ -46,8 +46,19 @@ def _folders_above(location: Location) -> list[Location]:
 class Module:
     def __init__(self, path: PurePath, text: str, was_python2: bool = False) -> None:
         self.path = path
-        self.source = Source(text)
+        self.source = source = Source(text)
         self.was_python2 = was_python2
+        # These are several times quicker to make now, while the tree is in the processor's cache.
+        fields, parents = source.nodes(ast.Attribute), source.parents
+        self.variables = {name.id for name in source.nodes(ast.Name)}
+        # By the last word: the `f` of `f()` and of `x.f()`, and the `b` of `a.b` and of `a.b = c`
+        self.calls_by_name = grouped(source.nodes(ast.Call), called_word)
+        self.attributes = grouped(fields, attrgetter("attr"))
+        self.stored_fields = grouped([f for f in fields if type(f.ctx) is ast.Store], attrgetter("attr"))
+        # Apart from docstrings and any other that stands as a statement
+        self.strings = [
+            n for n in source.nodes(ast.Constant) if type(n.value) is str and type(parents[n]) is not ast.Expr
+        ]
 
     @cached_property
     def folders(self) -> list[Location]:
@@ -125,37 +136,10 @@ class Module:
             if isinstance(statement, ast.If) and "__name__" in ast.unparse(statement.test)
         ]
 
-    @cached_property
-    def calls_by_name(self) -> dict[str, list[ast.Call]]:
-        """By the last word of what is called: the `f` of `f()` and of `x.f()`."""
-        return grouped(self.source.nodes(ast.Call), lambda call: last_word(call.func))
-
-    @cached_property
-    def variables(self) -> set[str]:
-        """The names that it reads or assigns."""
-        return {node.id for node in self.source.nodes(ast.Name)}
-
-    @cached_property
-    def attributes(self) -> dict[str, list[ast.Attribute]]:
-        """Each `a.b` by its `b`."""
-        return grouped(self.source.nodes(ast.Attribute), attrgetter("attr"))
-
     def attributes_named(self, *names: str) -> list[ast.Attribute]:
         """Outer and earlier ones first."""
         found = [node for name in self.attributes.keys() & names for node in self.attributes[name]]
         return sorted(found, key=lambda node: (self.source.start(node), -self.source.end(node)))
-
-    @cached_property
-    def stored_fields(self) -> dict[str, list[ast.Attribute]]:
-        """The attributes that it assigns to, by name."""
-        stores = (node for node in self.source.nodes(ast.Attribute) if type(node.ctx) is ast.Store)
-        return grouped(stores, attrgetter("attr"))
-
-    @cached_property
-    def strings(self) -> list[ast.Constant]:
-        """String literals, apart from docstrings and any other that stands as a statement."""
-        parents, constants = self.source.parents, self.source.nodes(ast.Constant)
-        return [n for n in constants if type(n.value) is str and type(parents[n]) is not ast.Expr]
 
     def function_of(self, node: ast.AST) -> Function | None:
         """The function whose call runs this node: decorators and defaults belong to the one outside."""

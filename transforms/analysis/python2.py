@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from operator import attrgetter
 
 from ..syntax.python2 import asks_for_python2
 from ..syntax.source import last_word, walk
@@ -107,9 +108,9 @@ def has_python3_syntax(module: Module) -> bool:
     source = module.source
     prints = (c for c in module.calls_by_name.get("print", ()) if c.keywords and type(c.func) is ast.Name)
     return (
-        any(source.nodes(kind) for kind in _ONLY_IN_3)
-        or any(argument.annotation for argument in source.nodes(ast.arg))
-        or any(function.returns for function in source.nodes(ast.FunctionDef))
+        any(map(source.nodes, _ONLY_IN_3))
+        or any(map(attrgetter("annotation"), source.nodes(ast.arg)))
+        or any(map(attrgetter("returns"), source.nodes(ast.FunctionDef)))
         or (any(prints) and not has_future(module, "print_function"))
     )
 

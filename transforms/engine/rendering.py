@@ -11,7 +11,7 @@ from ..syntax.binder import NOT_LITERAL, Signature, same_value
 from ..syntax.code import Code, is_effect_free, is_plain, literal_code
 from ..syntax.editor import Editor
 from ..syntax.layout import Item, Layout
-from ..syntax.source import children, walk
+from ..syntax.source import children
 from .template import Speller, Template
 
 
@@ -66,7 +66,11 @@ class CallRenderer:
         for index, (name, value) in enumerate(pairs):
             if signature and name and self._says_default(value, signature.defaults.get(name, NOT_LITERAL)):
                 continue
-            held = [self._call.arguments[p] for p in self._parameters_in(value) if p in self._call.arguments]
+            held = [
+                self._call.arguments[p]
+                for p in self._template.parameters_in(value)
+                if p in self._call.arguments
+            ]
             first = min(held, key=lambda argument: argument.index, default=None)
             by_position = index < len(node.args)
             if first is None:
@@ -86,14 +90,11 @@ class CallRenderer:
             return self._derived[value.id] == repr(new_default)
         return value.id not in self._call.arguments and same_value(self._call.literal(value.id), new_default)
 
-    def _parameters_in(self, node: ast.AST) -> list[str]:
-        return [name.id for name in walk(node) if name in self._template.placeholders]
-
     def _has_effect(self, parameter: str) -> bool:
         return parameter in self._with_effect
 
     def _effects(self, slots: list[_Slot]) -> list[str]:
-        return [p for slot in slots for p in self._parameters_in(slot.value) if self._has_effect(p)]
+        return [p for slot in slots for p in self._template.parameters_in(slot.value) if self._has_effect(p)]
 
     def _evaluated(self, node: ast.AST) -> Iterator[str]:
         if isinstance(node, ast.Name) and node in self._template.placeholders:

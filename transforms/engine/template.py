@@ -11,7 +11,8 @@ from ..signatures import NEW
 from ..syntax.binder import BindError, Signature
 from ..syntax.code import Code, literal_code
 from ..syntax.editor import Editor
-from ..syntax.source import Source
+from ..syntax.memo import memoized
+from ..syntax.source import Source, walk
 
 FUNCTIONAL = "paddle.nn.functional"
 _ROOTS = {"paddle": "paddle", "F": FUNCTIONAL, HELPER_MODULE: HELPER_MODULE}
@@ -79,6 +80,10 @@ class Template:
     @property
     def calls_helper(self) -> bool:
         return self.text.startswith(f"{HELPER_MODULE}.")
+
+    @memoized
+    def parameters_in(self, node: ast.AST) -> list[str]:
+        return [name.id for name in walk(node) if name in self.placeholders]
 
     def signature(self, call: ast.Call) -> Signature | None:
         dotted = self.new_names.get(call.func)

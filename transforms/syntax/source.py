@@ -49,7 +49,8 @@ def check_syntax(text: str) -> None:
 
 
 _WITH_OWN_BINDINGS = {ast.Lambda, ast.NamedExpr, ast.comprehension}
-_NOT_CHILDREN = (ast.expr_context, ast.operator, ast.boolop, ast.unaryop, ast.cmpop)
+_MARKS = (ast.expr_context, ast.operator, ast.boolop, ast.unaryop, ast.cmpop)
+_NOT_CHILDREN = {str, int, bool, type(None), *(kind for mark in _MARKS for kind in mark.__subclasses__())}
 # The commonest types, spelled out for speed.
 _CHILDREN: dict[type, Callable[[Any], list[ast.AST]]] = {
     ast.Name: lambda node: [],
@@ -82,7 +83,7 @@ def _any_children(node: ast.AST) -> list[ast.AST]:
     for name in node._fields:
         value = getattr(node, name)
         for item in value if type(value) is list else (value,):
-            if isinstance(item, ast.AST) and not isinstance(item, _NOT_CHILDREN):
+            if type(item) not in _NOT_CHILDREN:
                 found.append(item)
     return found
 
@@ -96,7 +97,7 @@ def walk(node: ast.AST) -> list[ast.AST]:
     """As `ast.walk`, in the same order."""
     found = [node]
     for part in found:
-        found += children(part)
+        found += _CHILDREN.get(type(part), _any_children)(part)
     return found
 
 
@@ -191,11 +192,9 @@ class Source:
     @cached_property
     def quote(self) -> str:
         """The quote that most of the module's short strings use."""
-        strings = [
-            token for token in _STRING_OR_COMMENT.findall(self.text) if token[:3] not in ('"""', "'''")
-        ]
-        singles = sum(token[0] == "'" for token in strings)
-        return "'" if singles > sum(token[0] == '"' for token in strings) else '"'
+        tokens = _STRING_OR_COMMENT.findall(self.text)
+        starts = [token[0] for token in tokens if token[:3] not in ('"""', "'''")]
+        return "'" if starts.count("'") > starts.count('"') else '"'
 
     @cached_property
     def lined_up_calls(self) -> dict[int, tuple[int, int]]:
@@ -228,9 +227,8 @@ class Source:
         return self.quote
 
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
-        while node in self.parents:
-            node = self.parents[node]
-            yield node
+        while parent := self.parents.get(node):
+            yield (node := parent)
 
     def around(self, node: ast.AST, *kinds: type[Node]) -> Iterator[Node]:
         """Its ancestors of these types, nearest first."""

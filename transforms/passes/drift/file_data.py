@@ -1,7 +1,8 @@
 """Follows a value back to the file that it was read from, or the list that it was put in."""
 
 import ast
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from functools import partial
 from typing import NamedTuple
 
 from ...analysis.dygraph.lineage import Place, sources
@@ -29,28 +30,32 @@ class _Visit(NamedTuple):
 
 def traced(project: Project, start: Place, methods: Mapping[str, int] = {}) -> list[Place]:
     """Every place in sight that the value can have come through, also by these methods."""
+    steps = partial(project.once, _steps, tuple(methods.items()))
+    return [*dict.fromkeys([visit.place for visit in reachable([_Visit(start)], steps)])]
 
-    def earlier(place: Place) -> Iterator[Place]:
-        module, node, depth = place
-        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in methods:
-            yield Place(module, node.func.value, depth + methods[node.func.attr])
-        elif isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice):
-            yield Place(module, node.value, depth)
-        elif isinstance(item := module.source.parents.get(node), ast.withitem) and node is item.optional_vars:
-            yield Place(module, item.context_expr, depth)
-        else:
-            yield from sources(project, place)
 
-    def steps(visit: _Visit) -> Iterator[_Visit]:
-        for place in (p for p in earlier(visit.place) if 0 <= p.depth <= _DEEPEST_NESTING):
-            if key := _key_read_by(visit.place.node):
-                yield _Visit(place, key, place.depth)
-            elif place.depth >= visit.depth_of_dict:
-                yield visit._replace(place=place)
-            elif _key_stored_under(place) in (None, visit.key):
-                yield _Visit(place)
+def _steps(project: Project, methods: tuple[tuple[str, int], ...], visit: _Visit) -> list[_Visit]:
+    earlier = (p for p in _earlier(project, visit.place, dict(methods)) if 0 <= p.depth <= _DEEPEST_NESTING)
+    if key := _key_read_by(visit.place.node):
+        return [_Visit(place, key, place.depth) for place in earlier]
+    found = []
+    for place in earlier:
+        if place.depth >= visit.depth_of_dict:
+            found.append(_Visit(place, visit.key, visit.depth_of_dict))
+        elif _key_stored_under(place) in (None, visit.key):
+            found.append(_Visit(place))
+    return found
 
-    return [*dict.fromkeys(visit.place for visit in reachable([_Visit(start)], steps))]
+
+def _earlier(project: Project, place: Place, methods: Mapping[str, int]) -> list[Place]:
+    module, node, depth = place
+    if type(node) is ast.Call and type(node.func) is ast.Attribute and node.func.attr in methods:
+        return [Place(module, node.func.value, depth + methods[node.func.attr])]
+    if type(node) is ast.Subscript and type(node.slice) is ast.Slice:
+        return [Place(module, node.value, depth)]
+    if isinstance(item := module.source.parents.get(node), ast.withitem) and node is item.optional_vars:
+        return [Place(module, item.context_expr, depth)]
+    return sources(project, place)
 
 
 def _key_read_by(node: ast.AST) -> str | None:

@@ -51,14 +51,16 @@ def update_pandas(rewrite: Rewrite) -> None:
     if not is_imported and not _has_pandas(project, module):
         return
 
-    def on_tables(*names: str) -> list[MethodCall]:
-        calls = method_calls([module], *names)
-        return [call for call in calls if is_imported or _is_table(project, module, call.receiver)]
+    def is_on_table(call: MethodCall) -> bool:
+        return is_imported or _is_table(project, module, call.receiver)
 
-    for call in on_tables("append"):
+    def on_tables(*names: str) -> list[MethodCall]:
+        return [*filter(is_on_table, method_calls([module], *names))]
+
+    for call in method_calls([module], "append"):
         # A list's append gives nothing to keep.
         is_kept = isinstance(source.parents[call.node], ast.Assign | ast.Attribute | ast.Return | ast.Call)
-        if is_kept and not project.names.external(module, call.method):
+        if is_kept and not project.names.external(module, call.method) and is_on_table(call):
             method_to_helper(rewrite, call, "appended")
     for call in on_tables("as_matrix"):
         is_other = "Rotation" in names_in(source.tree) or defines(project.modules.near(module), "as_matrix")
@@ -66,8 +68,8 @@ def update_pandas(rewrite: Rewrite) -> None:
             rename_method(rewrite, call.method, "to_numpy")
     for call in on_tables("applymap"):
         rename_method(rewrite, call.method, "map")
-    for call in on_tables(*_ONLY_BY_KEYWORD):
-        if _is_of_pandas(rewrite, call):
+    for call in method_calls([module], *_ONLY_BY_KEYWORD):
+        if _is_of_pandas(rewrite, call) and is_on_table(call):
             _by_keyword(rewrite, call.node, _ONLY_BY_KEYWORD[call.method.attr])
     for call in on_tables("to_csv"):
         rename_keywords(rewrite, call.node, line_terminator="lineterminator")
