@@ -20,6 +20,16 @@ def fixed_part(name: ast.expr) -> str:
     return re.split(r"[%{]", next(texts, ""))[0]
 
 
+def computed_field(module: Module, call: ast.Call) -> str | None:
+    """For `setattr(self, name, x)` and an update of `__dict__`, the fixed part of the names that it sets."""
+    match call.func, call.args:
+        case ast.Name(id="setattr"), [ast.Name() as owner, name, _] if is_self(module, owner):
+            return fixed_part(name)
+        case ast.Attribute(attr="update", value=table), _ if last_word(table) == "__dict__":
+            return ""
+    return None
+
+
 class FieldStores:
     def __init__(self, modules: Modules) -> None:
         self._modules = modules
@@ -54,11 +64,8 @@ class FieldStores:
     def _computed_names(self, module: Module) -> dict[ast.AST | None, list[str]]:
         found: dict[ast.AST | None, list[str]] = {}
         for call in (call for word in ("setattr", "update") for call in module.calls_by_name.get(word, ())):
-            match call:
-                case ast.Call(func=ast.Name(), args=[ast.Name() as owner, name, _]) if is_self(module, owner):
-                    found.setdefault(module.class_of(call), []).append(fixed_part(name))
-                case ast.Call(func=ast.Attribute(value=table)) if last_word(table) == "__dict__":
-                    found.setdefault(module.class_of(call), []).append("")
+            if (part := computed_field(module, call)) is not None:
+                found.setdefault(module.class_of(call), []).append(part)
         return found
 
     @memoized

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from ..syntax.binder import argument_values, literal
 from ..syntax.source import called_word, last_word
 from ..syntax.trees import is_decorated
-from .call_graph import is_self, passed_for
+from .call_graph import passed_for
 from .dygraph.lineage import callees, callers, stores_of
-from .field_stores import is_on_self
+from .dygraph.objects import as_method_call
+from .field_stores import computed_field, is_on_self
 from .fills import Input, hidden_fills
 from .modules import Module
 from .project import Project
@@ -107,22 +108,15 @@ def _contents(project: Project, owner: Instance) -> list[Input]:
         if _GIVES_CONTENTS.fullmatch(method.name):
             found += _results(module, method)
         for call in module.nodes_in(method, ast.Call):
-            found += _arguments(module, call) if _sets_fields(module, call) else []
+            update = as_method_call(module, call, "update")
+            if (update and last_word(update.receiver) == "self") or computed_field(module, call) is not None:
+                found += _arguments(module, call)
     if all(method.name != "__init__" for _, method in methods):  # A dataclass, a named tuple or a dict
         for module in project.modules.near(owner.module):
             found += (
                 a for call in module.calls_by_name.get(owner.node.name, ()) for a in _arguments(module, call)
             )
     return found
-
-
-def _sets_fields(module: Module, call: ast.Call) -> bool:
-    match call:
-        case ast.Call(func=ast.Name(id="setattr"), args=[ast.Name() as owner, _, _]):
-            return is_self(module, owner)
-        case ast.Call(func=ast.Attribute(attr="update", value=table)):
-            return last_word(table) in ("self", "__dict__")
-    return False
 
 
 def is_field_of_unknown(project: Project, module: Module, field: ast.Attribute) -> bool:

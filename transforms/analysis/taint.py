@@ -8,7 +8,7 @@ from functools import partial
 from itertools import starmap
 
 from ..signatures import FLUID
-from .dygraph.lineage import Place, callees, sources
+from .dygraph.lineage import Place, before_update, callees, is_read, sources
 from .hidden_inputs import DESCRIBES, hidden_inputs, is_field_of_unknown, is_lost
 from .modules import Module
 from .project import Project
@@ -181,8 +181,7 @@ def _earlier(project: Project, module: Module, node: ast.AST) -> list[Place]:
         found.append(Place(*given, int(_may_pick_item(project, Place(module, node)))))
     match node:
         case ast.Name():
-            if type(module.source.parents[node]) is ast.AugAssign:
-                found += [Place(module, binding) for binding in module.bindings_of(node)]
+            found += before_update(Place(module, node))
         case ast.Attribute() if type(node.ctx) is ast.Load and is_field_of_unknown(project, module, node):
             # Some other class nearly always has a field of the same name, so only a visible tensor counts.
             found = [Place(module, node.value)] * (not DESCRIBES.fullmatch(node.attr))
@@ -200,5 +199,4 @@ def _may_hide_more(value: Value) -> bool:
 def _value_at(project: Project, place: Place) -> Value:
     """Nothing for a binding, which is no expression to evaluate."""
     module, node, _ = place
-    is_read = type(getattr(node, "ctx", None)) is not ast.Store
-    return project.value(module, node) if is_read and isinstance(node, ast.expr) else NOTHING
+    return project.value(module, node) if is_read(node) else NOTHING

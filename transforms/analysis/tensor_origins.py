@@ -4,13 +4,12 @@ import ast
 import re
 import sys
 from collections.abc import Iterator
-from typing import TypeGuard
 
 from ..syntax.binder import argument_values
 from ..syntax.memo import memoized
 from ..syntax.source import called_word
 from ..syntax.trees import is_property
-from .dygraph.lineage import Place, callees, sources
+from .dygraph.lineage import DEEPEST_NESTING, Place, before_update, callees, is_read, sources, up_to_nesting
 from .escapes import is_tensor_method
 from .modules import Module
 from .plain_uses import holds_no_tensor, is_container, is_setting
@@ -30,7 +29,6 @@ _HANDS_ON = re.compile(
 )
 _WITHOUT_TENSORS = {*sys.stdlib_module_names, "paddle"}
 _WITHOUT_TENSORS |= set("numpy cv2 PIL scipy sklearn skimage pandas yaml easydict tqdm".split())
-_DEEPEST_NESTING = 3
 
 
 class TensorOrigins:
@@ -48,7 +46,7 @@ class TensorOrigins:
     def _is_source(self, place: Place) -> bool:
         module, node, depth = place
         if isinstance(node, ast.arg):
-            return depth < _DEEPEST_NESTING and self.is_open(module, node) and not self._is_plain(place)
+            return depth < DEEPEST_NESTING and self.is_open(module, node) and not self._is_plain(place)
         if name := self._project.names.callee(module, node):
             if name == "paddle.io.DataLoader":
                 return True
@@ -110,10 +108,7 @@ class TensorOrigins:
         if self._is_plain(place):
             return []
         same = sources(self._project, place) if self._has_tensors(place) else self.sure_sources(place)
-        earlier = (*same, *self._computed_from(place, same))
-        return [
-            Place(module, node, min(depth, _DEEPEST_NESTING)) for module, node, depth in earlier if depth >= 0
-        ]
+        return up_to_nesting([*same, *self._computed_from(place, same)])
 
     def sure_sources(self, place: Place) -> list[Place]:
         """Without the fields and methods of other modules that merely share a name."""
@@ -147,7 +142,7 @@ class TensorOrigins:
             case ast.Name(ctx=ast.Store()) if isinstance(
                 update := module.source.parents[node], ast.AugAssign
             ):
-                yield from (Place(module, before, depth) for before in module.scopes.reaching.get(node, ()))
+                yield from before_update(place)
                 parts = [update.value]
             case ast.Attribute(ctx=ast.Load()) if not _GIVES_NO_TENSOR.fullmatch(node.attr):
                 for method in self._project.call_graph.targets(module, node):
@@ -176,9 +171,3 @@ class TensorOrigins:
             case ast.Attribute(value=owner) if getattr(owner, "id", None) != "self":
                 return [owner, *argument_values(call)]
         return [call.func, *argument_values(call)]
-
-
-def is_read(node: ast.AST) -> TypeGuard[ast.expr]:
-    """Whether the inference can give its value."""
-    is_target = isinstance(getattr(node, "ctx", None), ast.Store)
-    return isinstance(node, ast.expr) and not (is_target or isinstance(node, ast.Starred))

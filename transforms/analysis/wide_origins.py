@@ -7,14 +7,14 @@ from ..syntax.binder import argument_values, passed_in_sight
 from ..syntax.memo import memoized
 from ..syntax.source import called_word
 from .call_graph import takes_self
-from .dygraph.lineage import Place, callees, sources
+from .dygraph.lineage import Place, before_update, callees, is_read, sources, up_to_nesting
 from .escapes import is_tensor_method
 from .modules import Module, reachable
 from .plain_uses import is_setting
 from .project import Project
 from .public_results import PublicResults, assigned_value
 from .reach import reach_test
-from .tensor_origins import TensorOrigins, is_read
+from .tensor_origins import TensorOrigins
 from .tensor_uses import TensorUses
 from .values import ARRAY, UNKNOWN, Instance, containers, elements, is_number
 from .wide_floats import GAVE_FLOAT32, WIDE, WideFloats, default_types, is_complement, sets_type, type_word
@@ -29,7 +29,6 @@ _OWN_TYPE = re.compile(
 _NEEDS_ONE_TYPE = re.compile(r"add|subtract|multiply|matmul|bmm|linear|conv\w+|concat|stack|\w+_norm")
 _JOINS = ("concat", "concatenate", "stack", "vstack", "hstack", "add_n")
 _EXITS: tuple[type[ast.Return | ast.Yield], ...] = ast.Return, ast.Yield
-_DEEPEST_NESTING = 3
 _LONGEST_CHAIN = 4
 
 
@@ -217,7 +216,7 @@ class WideOrigins:
             case ast.Subscript(ctx=ast.Load(), slice=ast.Tuple(), value=whole):
                 found = [Place(module, whole, depth)]
             case ast.Name(ctx=ast.Store()) if isinstance(module.source.parents[node], ast.AugAssign):
-                found = [Place(module, before, depth) for before in module.scopes.reaching.get(node, ())]
+                found = before_update(place)
             case ast.Call(func=func):
                 name, word = self._project.names.callee(module, node) or "", called_word(node)
                 if sets_type(node, word) or _OWN_TYPE.fullmatch(word):
@@ -226,7 +225,7 @@ class WideOrigins:
                     found = [Place(module, first, depth + (word in _JOINS)) for first in node.args[:1]]
                 elif not (name or found or callees(self._project, module, node)):
                     found = [Place(module, getattr(func, "value", func), depth)]
-        return [Place(home, part, min(level, _DEEPEST_NESTING)) for home, part, level in found if level >= 0]
+        return up_to_nesting(found)
 
     def _earlier_data(self, place: Place) -> list[Place]:
         """NumPy takes the wider type. A whole sample is followed, with all that it holds."""

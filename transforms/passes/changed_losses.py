@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Iterator
 
+from ..analysis.dygraph.lineage import is_read
 from ..analysis.labels import Labels
 from ..analysis.modules import Module
-from ..analysis.tensor_origins import is_read
 from ..analysis.values import Constant
 from ..engine.rewrite import Rewrite
 from ..signatures import NEW

@@ -1,9 +1,8 @@
 """Follows a value back through variables, fields, containers and calls, to the expressions that made it."""
 
 import ast
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeGuard
 
 from ...signatures import FLUID
 from ...syntax.source import called_word, children
@@ -17,7 +16,7 @@ from ..scopes import bound_name
 from ..values import UNKNOWN, Defined, Instance, Partial
 from .objects import as_method_call, is_layer, per_family
 
-_DEEPEST_NESTING = 3
+DEEPEST_NESTING = 3
 _SAME_ITEMS = {f"builtins.{name}" for name in "list tuple set dict sorted reversed filter iter".split()}
 _SAME_ITEMS |= {"itertools.chain", "collections.OrderedDict"}
 # How many containers deep these methods hold their parameters
@@ -44,16 +43,28 @@ _Step = Callable[[Place], list[Place]]
 
 def origins(project: Project, module: Module, node: ast.AST) -> list[Place]:
     """Every place in sight that the very same object can have passed through, this one first."""
-    return reachable([Place(module, node)], _within_nesting(partial(sources, project)))
+    return reachable([Place(module, node)], lambda place: within_nesting(sources(project, place)))
 
 
-def _within_nesting(step: _Step) -> _Step:
-    return lambda place: [earlier for earlier in step(place) if 0 <= earlier.depth <= _DEEPEST_NESTING]
+def within_nesting(places: Iterable[Place]) -> list[Place]:
+    """Without those that lie too deep."""
+    return [place for place in places if 0 <= place.depth <= DEEPEST_NESTING]
+
+
+def up_to_nesting(places: Iterable[Place]) -> list[Place]:
+    """Those that lie too deep count as lying at the limit."""
+    return [Place(module, node, min(depth, DEEPEST_NESTING)) for module, node, depth in places if depth >= 0]
+
+
+def is_read(node: ast.AST) -> TypeGuard[ast.expr]:
+    """Whether the inference can give its value."""
+    is_target = type(getattr(node, "ctx", None)) is ast.Store
+    return not is_target and isinstance(node, ast.expr) and type(node) is not ast.Starred
 
 
 def origin_test(step: _Step, is_wanted: Callable[[Place], bool]) -> Callable[[Module, ast.AST], bool]:
     """Asks of many values whether one of their origins is wanted."""
-    test = reach_test(_within_nesting(step), is_wanted)
+    test = reach_test(lambda place: within_nesting(step(place)), is_wanted)
     return lambda module, node: test(Place(module, node))
 
 
@@ -67,9 +78,15 @@ def ingredients(project: Project, place: Place) -> list[Place]:
     module, node, _ = place
     # At depth 1, what was put into a container counts too.
     earlier = [*sources(project, Place(module, node, 1)), *sources(project, Place(module, node))]
-    if isinstance(module.source.parents.get(node), ast.AugAssign) and isinstance(node, ast.Name):
-        earlier += [Place(module, binding) for binding in module.scopes.reaching.get(node, ())]
-    return parts_of(place) + [Place(source.module, source.node) for source in earlier]
+    return parts_of(place) + [Place(source.module, source.node) for source in earlier + before_update(place)]
+
+
+def before_update(place: Place) -> list[Place]:
+    """For the `x` of `x += y`, the bindings that it starts from."""
+    module, node, depth = place
+    update = module.source.parents.get(node)
+    is_updated = type(update) is ast.AugAssign and update.target is node
+    return [Place(module, binding, depth) for binding in module.bindings_of(node)] if is_updated else []
 
 
 def parts_of(place: Place) -> list[Place]:

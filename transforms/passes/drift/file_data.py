@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple
 
-from ...analysis.dygraph.lineage import Place, sources
+from ...analysis.dygraph.lineage import Place, sources, within_nesting
 from ...analysis.dygraph.objects import as_method_call
 from ...analysis.modules import Module, reachable
 from ...analysis.project import Project
@@ -14,7 +14,6 @@ from ...syntax.source import called_word, last_word
 from .library_names import callee
 
 OPEN = ("builtins.open", "builtins.file")
-_DEEPEST_NESTING = 3
 # How many containers deeper the text lies in the receiver. A file counts as the container of its lines.
 _READS = {"read": 1, "readline": 1, "readlines": 0}
 _CUTS = {"split": -1, "splitlines": -1, **dict.fromkeys("lower lstrip replace rstrip strip upper".split(), 0)}
@@ -35,7 +34,7 @@ def traced(project: Project, start: Place, methods: Mapping[str, int] = {}) -> l
 
 
 def _steps(project: Project, methods: tuple[tuple[str, int], ...], visit: _Visit) -> list[_Visit]:
-    earlier = (p for p in _earlier(project, visit.place, dict(methods)) if 0 <= p.depth <= _DEEPEST_NESTING)
+    earlier = within_nesting(_earlier(project, visit.place, dict(methods)))
     if key := _key_read_by(visit.place.node):
         return [_Visit(place, key, place.depth) for place in earlier]
     found = []
