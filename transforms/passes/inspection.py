@@ -17,6 +17,7 @@ from ..syntax.binder import NOT_LITERAL, argument_values, literal
 from ..syntax.source import called_word
 
 _AUTOMATIC_NAME = re.compile(r"((?P<layer>\w+)_\d+\.)?tmp_\d+(@GRAD)?")
+_NAMED_RESULT = re.compile(r"(?P<prefix>\S+)\.tmp_\d+(@GRAD)?")
 # tests/rules/programs/inspection.py compares the next two lists with the real Paddles.
 _LAYERS_THAT_KEEP_NAMES = {
     "fc",
@@ -117,13 +118,31 @@ def _layers_in_use(rewrite: Rewrite) -> set[str]:
 def _automatic_name(rewrite: Rewrite, node: ast.Constant, name: str) -> None:
     if (advice := advice_on_result_name(name)) and _layers_in_use(rewrite):
         rewrite.todo(node, advice)
+    elif (found := _NAMED_RESULT.fullmatch(name)) and found["prefix"].endswith(_dropped_names(rewrite)):
+        rewrite.todo(node, _advice_on(name))
+
+
+def _dropped_names(rewrite: Rewrite) -> tuple[str, ...]:
+    """How the names end that were given to elementwise layers, as in `name=block + ".add"`."""
+    given = (
+        keyword.value.right if isinstance(keyword.value, ast.BinOp) else keyword.value
+        for module in rewrite.project.modules.near(rewrite.module)
+        for word, calls in module.calls_by_name.items()
+        if word.startswith("elementwise_")
+        for call in calls
+        for keyword in call.keywords
+        if keyword.arg == "name"
+    )
+    return tuple(text for text in map(literal, given) if isinstance(text, str) and text)
 
 
 def advice_on_result_name(name: str) -> str | None:
     """None unless it is a name that 1.x gave to a result, and 2.x may not."""
     found = _AUTOMATIC_NAME.fullmatch(name)
-    if not found or found["layer"] in _LAYERS_THAT_KEEP_NAMES:
-        return None
+    return _advice_on(name) if found and found["layer"] not in _LAYERS_THAT_KEEP_NAMES else None
+
+
+def _advice_on(name: str) -> str:
     return (
         f"2.x names results differently, so `{name}` may be missing or name another result. "
         "Keep the variable that the layer returns, and use its `name`."

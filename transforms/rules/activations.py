@@ -2,7 +2,8 @@
 
 from ..analysis.dygraph.objects import is_only_eager
 from ..analysis.project import Call
-from ..analysis.values import ARRAY, is_number
+from ..analysis.taint import is_tainted
+from ..analysis.values import ARRAY, is_number, tensors
 from ..engine.rule import Rule, call, form, moved
 from .results import floating, like
 
@@ -21,6 +22,13 @@ def _thresholded(name: str, new: str, parameter: str, default: float) -> Rule:
         f"{new}(x, threshold={default} if {parameter} is None else {parameter})",
         gives=_FLOAT,
     )
+
+
+def _may_be_tensor(call: Call, parameter: str) -> bool:
+    node, value = call.written(parameter), call.value(parameter)
+    if node is None or is_number(value):
+        return False
+    return bool(tensors(value)) or is_tainted(call.project, call.module, node)
 
 
 def _steep_leak(call: Call) -> str | None:
@@ -78,7 +86,13 @@ RULES = [
         gives=floating("input"),
         former_keywords={"param_attr": None, "bias_attr": None},
     ),
-    call("layers.pow", "paddle.pow(x, factor, name=name)", gives=_SAME),
+    call(
+        "layers.pow",
+        form("paddle.pow(x, factor)", lambda call: not _may_be_tensor(call, "factor")),
+        "fluid_compat.power(x, factor)",
+        drop="name",
+        gives=_SAME,
+    ),
     call("layers.clip", "paddle.clip(x, min, max, name=name)", gives=_FLOAT),
     call(
         "layers.scale",

@@ -37,12 +37,13 @@ def _may_divide_integers(call: Call) -> bool:
 
 
 def _elementwise(name: str, new: str, *special: Form) -> Rule:
+    """`name` was a prefix. In 2.x it is the whole name, so a second call would overwrite the first result."""
     return call(
         f"layers.elementwise_{name}",
         *special,
-        f"{new}(x, y, name=name)",
-        form(f"{new}(x, y, name=name)", _lines_up_at_the_end, drop="axis"),
-        form(f"{new}(x, y, name=name)", drop="axis", derive={"y": _unsqueezed}),
+        f"{new}(x, y)",
+        form(f"{new}(x, y)", _lines_up_at_the_end, drop="axis"),
+        form(f"{new}(x, y)", drop="axis", derive={"y": _unsqueezed}),
         f"fluid_compat.elementwise({new}, x, y, axis=axis)",
         drop="name",
         then_act=True,
@@ -122,7 +123,7 @@ def _are_dense_matrices(call: Call) -> bool:
 
 
 _MATMUL = "paddle.matmul(x, y, transpose_x=transpose_x, transpose_y=transpose_y, name=name)"
-_REMAINDER = "paddle.remainder(x, y, name=name)"
+_REMAINDER = "paddle.remainder(x, y)"
 
 RULES = [
     _elementwise("add", "paddle.add"),

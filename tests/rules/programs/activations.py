@@ -94,6 +94,11 @@ def case_own_constants():
     ]
 
 
+def case_an_exponent_does_not_learn():
+    factor = layers.create_parameter([1], "float32", default_initializer=fluid.initializer.Constant(1.5))
+    return layers.pow(floats(2, 3, low=0.5), factor) * factor
+
+
 def case_softmax_pow_clip_scale():
     x = floats(2, 3, 4)
     return [

@@ -22,6 +22,26 @@ def case_results_that_keep_their_names():
     return [result.name for result in results]
 
 
+def case_layers_that_are_built_twice_under_one_name():
+    def branch(x):
+        y = floats(2, 4, 3, 3, low=0.5, high=1.5)
+        return [
+            layers.elementwise_add(x, y, act="relu", name="block" + ".add"),
+            layers.elementwise_sub(x, y, name="sub"),
+            layers.elementwise_mul(x, floats(4), axis=1, name="mul"),
+            layers.elementwise_div(x, y, name="div"),
+            layers.elementwise_max(x, y, name="max"),
+            layers.elementwise_min(x, y, name="min"),
+            layers.elementwise_pow(y, x, name="power"),
+            layers.pow(y, layers.fill_constant([1], "float32", 1.5), name="raised"),
+            layers.hard_swish(x, threshold=5.0, name="swish"),
+            layers.lrn(x, n=3, name="lrn"),
+            layers.l2_normalize(x, 1, name="unit"),
+        ]
+
+    return branch(floats(2, 4, 3, 3)) + branch(floats(2, 4, 3, 3))
+
+
 def case_operators_that_stay():
     x, image, label = floats(4, 2, low=0.1, high=0.9), floats(2, 4, 4, 4), ints(4, 1, high=2)
     layers.fc(x, 2), layers.conv2d(image, 2, 1), layers.conv2d_transpose(image, 2, filter_size=2)

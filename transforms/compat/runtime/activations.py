@@ -5,7 +5,14 @@ from __future__ import annotations
 import paddle
 import paddle.nn.functional as F
 
-from .basics import Tensor
+from .basics import Tensor, is_tensor
+
+
+def power(x: Tensor, factor: Tensor | float) -> Tensor:
+    """Unlike `x ** factor`, fluid's `pow` froze an exponent that is a tensor, so that it never learned."""
+    if is_tensor(factor):
+        factor.stop_gradient = True
+    return paddle.pow(x, factor)
 
 
 def soft_relu(x: Tensor, threshold: float = 40.0, name: str | None = None) -> Tensor:
@@ -15,7 +22,7 @@ def soft_relu(x: Tensor, threshold: float = 40.0, name: str | None = None) -> Te
 def hard_swish(
     x: Tensor, threshold: float = 6.0, scale: float = 6.0, offset: float = 3.0, name: str | None = None
 ) -> Tensor:
-    return paddle.multiply(x, paddle.clip(x + offset, 0.0, threshold) / scale, name=name)
+    return paddle.multiply(x, paddle.clip(x + offset, 0.0, threshold) / scale)
 
 
 def selu(

@@ -40,7 +40,7 @@ def iou_similarity(x: Tensor, y: Tensor, box_normalized: bool = True, name: str 
     low, high = paddle.maximum(a[..., :2], b[..., :2]), paddle.minimum(a[..., 2:], b[..., 2:])
     shared = paddle.prod(paddle.clip(high - low + pixel, min=0.0), axis=-1)
     union = area(a[..., :2], a[..., 2:]) + area(b[..., :2], b[..., 2:]) - shared
-    return paddle.divide(shared, union + 1e-10, name=name).detach()
+    return paddle.divide(shared, union + 1e-10).detach()
 
 
 def anchor_generator(

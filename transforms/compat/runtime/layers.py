@@ -130,7 +130,7 @@ def affine_channel(
             run_operator("affine_channel", inputs, {"Out": x.dtype}, name, data_layout=data_layout), act
         )
     shape = [-1] + [1] * (len(x.shape) - 2 if data_layout == "NCHW" else 0)
-    return activate(paddle.add(x * scale.reshape(shape), bias.reshape(shape), name=name), act)
+    return activate(paddle.add(x * scale.reshape(shape), bias.reshape(shape)), act)
 
 
 def lrn(
@@ -146,4 +146,4 @@ def lrn(
     window = [n, 1, 1] if data_format == "NCHW" else [1, 1, n]
     squares = paddle.square(input).unsqueeze(1)
     means = F.avg_pool3d(squares, window, 1, [size // 2 for size in window], exclusive=False).squeeze(1)
-    return paddle.divide(input, paddle.pow(paddle.scale(means, alpha * n, k), beta), name=name)
+    return paddle.divide(input, paddle.pow(paddle.scale(means, alpha * n, k), beta))

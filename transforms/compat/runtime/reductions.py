@@ -77,7 +77,7 @@ def argsort(
 def l2_normalize(x: Tensor, axis: int, epsilon: float = 1e-12, name: str | None = None) -> Tensor:
     """Unlike F.normalize, it adds `epsilon` under the root."""
     squares = paddle.sum(paddle.square(x), axis if len(x.shape) > 1 else 0, keepdim=True)
-    return paddle.divide(x, paddle.sqrt(squares + epsilon), name=name)
+    return paddle.divide(x, paddle.sqrt(squares + epsilon))
 
 
 def cos_sim(X: Tensor, Y: Tensor) -> Tensor:
