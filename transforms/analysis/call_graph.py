@@ -14,6 +14,8 @@ from .names import Definition, External, Names, Package
 from .scopes import Function, bound_name
 from .values import Defined, Instance
 
+_CALL_NOTHING = ("paddle", "builtins", "abc", "typing", "collections")
+
 
 class CallGraph:
     def __init__(self, names: Names, modules: list[Module]) -> None:
@@ -176,6 +178,21 @@ class CallGraph:
             for near in (module, *self._names.modules.importers[module])
             for field in near.attributes.get(bound_name(function), ())
         )
+
+    @memoized
+    def called_by_frameworks(self, module: Module) -> list[Defined]:
+        """Such as a function under `@app.route(...)`, or a method of a `TestCase` or a `Thread`."""
+
+        def is_foreign(name: str | None) -> bool:
+            return name is not None and name.partition(".")[0] not in _CALL_NOTHING
+
+        def is_handed_over(function: ast.FunctionDef) -> bool:
+            if owner := self.class_around(module, function):
+                return any(map(is_foreign, self.outside_bases(owner)))
+            return any(isinstance(decorator, ast.Call) for decorator in function.decorator_list)
+
+        functions = filter(is_handed_over, module.source.nodes(ast.FunctionDef))
+        return [Defined(module, function) for function in functions if not self.calls_of(function)]
 
     @memoized
     def possible_object_calls(self, family: Module, class_name: str) -> list[tuple[Module, ast.Call]]:

@@ -78,7 +78,8 @@ class Modes:
 
     def _run_of(self, script: Module) -> list[Defined]:
         imported = [Defined(module, module.source.tree) for module in self._modules.closure(script)]
-        return imported + [Defined(script, guard) for guard in script.main_guards]
+        guards = [Defined(script, guard) for guard in script.main_guards]
+        return [*imported, *guards, *self._call_graph.called_by_frameworks(script)]
 
     def may_run(self, module: Module, node: ast.AST) -> bool:
         """Whether a script reaches it, or none is in sight."""
