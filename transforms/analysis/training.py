@@ -9,6 +9,7 @@ from ..syntax.source import called_word, last_word, walk
 from .dygraph.objects import method_calls, per_family, per_program
 from .modules import Module
 from .project import Call, Project
+from .values import is_number
 from .vocabulary import Vocabulary
 
 _COUNTS_STEPS = re.compile(r"\.layers\..*(_decay|_warmup|_step_counter)$")
@@ -174,12 +175,30 @@ def needs_own_executor(project: Project, companions: list[Module]) -> bool:
         or any(map(_USES_ARRAYS.search, apis))
         or _spreads_batches(words)
         or any(_takes_any_type(call) for call in project.calls(modules, f"{FLUID}.layers.data"))
+        or _may_feed_numbers(project, modules)
         # Its sparse update depends on the executor's place.
         or (f"{FLUID}.optimizer.Adam" in apis and _has_sparse_gradients(project, modules))
         or (bool(schedules) and "start" in words.called)
         # One program may be asked for a rate or counter that only another declares.
         or (holds_state and ("clone" in words.called or f"{FLUID}.Program" in apis))
     )
+
+
+def _may_feed_numbers(project: Project, modules: list[Module]) -> bool:
+    """A number was fed in shape [1], and now is in []. It suits an input of one element, such as a rate."""
+    inputs = [*project.calls(modules, f"{FLUID}.data", f"{FLUID}.layers.data")]
+    names = {name for data in inputs if isinstance(name := data.literal("name"), str)}
+    return any(map(_has_one_element, inputs)) or any(
+        isinstance(key, ast.Constant) and key.value in names and is_number(project.value(module, value))
+        for module in modules
+        for feed in module.source.nodes(ast.Dict)
+        for key, value in zip(feed.keys, feed.values, strict=True)
+    )
+
+
+def _has_one_element(data: Call) -> bool:
+    gains_batch = "append_batch_size" in data.signature.names and data.is_default("append_batch_size")
+    return not gains_batch and data.literal("shape") in ([1], (1,))
 
 
 def _takes_any_type(data: Call) -> bool:

@@ -79,6 +79,14 @@ def case_an_array_that_is_filled_again():
         return [tensor.numpy() for tensor in kept]
 
 
+def case_an_array_that_is_written_through_a_row():
+    with dygraph.guard():
+        board = np.zeros([2, 2], "float32")
+        state = dygraph.to_variable(board)
+        board[0][1] = 3
+        return state.numpy()
+
+
 def case_an_item_of_an_unseen_container_is_the_tensor_itself():
     with dygraph.guard():
         model = Net()

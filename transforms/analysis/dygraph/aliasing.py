@@ -6,7 +6,7 @@ from functools import partial
 
 from ...signatures import FLUID
 from ...syntax.binder import NOT_LITERAL, literal, passed_in_sight
-from ...syntax.source import children
+from ...syntax.source import Source, children
 from ..arithmetic import indices_of
 from ..modules import Module
 from ..project import Call, Project
@@ -171,15 +171,17 @@ def is_written_later(call: Call) -> bool:
             if source.start(n) > source.start(binding) or n is call.node
         )
         for use in call.module.scopes.uses.get(binding, ()):
-            if source.start(use) > since and _is_written(source.parents[use], use):
+            if source.start(use) > since and _is_written(source, use):
                 return True
     return False
 
 
-def _is_written(parent: ast.AST, array: ast.Name) -> bool:
-    match parent:
+def _is_written(source: Source, array: ast.expr) -> bool:
+    match parent := source.parents[array]:
         case ast.Subscript(ctx=ast.Store(), value=target) | ast.AugAssign(target=target):
             return target is array
+        case ast.Subscript(value=target) | ast.Attribute(attr="flat" | "T", value=target):
+            return target is array and _is_written(source, parent)
         case ast.Attribute(attr="fill" | "sort") | ast.keyword(arg="out"):
             return True
         case ast.Call(func=ast.Attribute(attr="shuffle" | "copyto"), args=[first, *_]):

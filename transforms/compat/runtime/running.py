@@ -63,6 +63,8 @@ class Executor(paddle.static.Executor):
         fetches = self._check_fetch_list(fetch_list)
         if getattr(program, "is_data_parallel", False) and not isinstance(feed, (dict, list, tuple)):
             feed = None  # 1.x passed over anything else.
+        if isinstance(feed, dict):  # 2.6 would give a number no axis.
+            feed = {name: [value] if np.isscalar(value) else value for name, value in feed.items()}
         self._tell_place(program)
         self._follow_types(program, feed if isinstance(feed, dict) else {})
         if steps := hasattr(program, "steps_on") and program.steps_on(self, scope):
