@@ -8,7 +8,7 @@ import paddle.nn.functional as F
 from .basics import Tensor, is_tensor
 
 
-def power(x: Tensor, factor: Tensor | float) -> Tensor:
+def power(x: Tensor, factor: Tensor) -> Tensor:
     """Unlike `x ** factor`, fluid's `pow` froze an exponent that is a tensor, so that it never learned."""
     if is_tensor(factor):
         factor.stop_gradient = True
