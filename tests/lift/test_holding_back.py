@@ -391,3 +391,26 @@ def test_a_network_that_is_built_twice_under_one_name_gets_a_note():
     lifted = lift(script(before=net, graph="hidden = net(x) + net(hidden)"))
     assert [finding.kind for finding in lifted.findings if "overwrite" in finding.message] == ["note"]
     assert "with fluid_compat.restarting_names():" in lifted.text
+
+
+def test_a_partial_is_not_taken_for_an_object_that_runs_a_program():
+    before = (
+        "import functools\nwide = functools.partial(layers.fc, size=4)\n"
+        "def net(h):\n    return layers.relu(wide(h) + layers.tanh(wide(h)))\n"
+        "class Step:\n    def __call__(self):\n        exe.run(fetch_list=[loss])"
+    )
+    assert lift(script(before=before, graph="hidden = net(hidden)", run="Step()()")).findings == ()
+
+
+def test_a_class_that_a_lifted_script_uses_loses_its_static_mode(tree):
+    nets = (
+        "import paddle.fluid as fluid\nclass Net:\n    def __init__(self, x):\n"
+        "        self.out = fluid.layers.fc(x, 4)\n    def save(self, exe):\n"
+        "        fluid.io.save_persistables(exe, 'saved')\n"
+    )
+    main = script(before="from nets.net import Net", graph="hidden = Net(hidden).out")
+    folder = tree({"nets/__init__.py": "", "nets/net.py": nets, "setup.py": "", "main.py": main})
+    paddle_migrate.plan(folder).apply()
+    assert "@fluid_compat.in_static_mode\nclass" in (folder / "nets/net.py").read_text()
+    paddle_migrate.plan(folder, to="dygraph").apply()
+    assert "static_mode" not in (folder / "nets/net.py").read_text()

@@ -27,9 +27,13 @@ Found = Iterator[tuple[ast.AST, str]]
 _EDITS = (
     "append_op _insert_op _prepend_op _remove_op create_var _clone_variable _rename_var _remove_var _prune"
 )
+_OF_A_DATASET = (
+    "set_hdfs_config set_download_cmd global_shuffle slots_shuffle preload_into_memory set_queue_num "
+    "set_feed_type set_parse_ins_id set_parse_content set_parse_logkey set_merge_by_lineid"
+)
 _METHODS = {
     **dict.fromkeys([*_EDITS.split(), "_prune_with_input"], "edits the operators of a graph"),
-    **dict.fromkeys(["train_from_dataset", "infer_from_dataset"], "runs a graph on a Dataset"),
+    **dict.fromkeys(_OF_A_DATASET.split(), "is an option of a Dataset that the runner lacks"),
     "_set_error_clip": "clips a gradient in the graph",
     "decorate_sample_generator": "belongs to a reader that was not migrated",
 }
@@ -150,7 +154,8 @@ class Blockers:
 
     def _without_program(self, unit: Defined) -> Found:
         survey, module = self._survey, unit.module
-        for node, api in survey.references(module, unit.node):
+        roots = unit.node, *getattr(module.class_of(unit.node), "decorator_list", ())
+        for node, api in (found for root in roots for found in survey.references(module, root)):
             helpers = survey.reached(module, [node])[1:] if api.startswith(HELPER) else ()
             inner = ((h.module, *pair) for h in helpers for pair in survey.references(h.module, h.node))
             if any(_needs_program(survey, *found) for found in [(module, node, api), *inner]):

@@ -30,6 +30,7 @@ DRIVING = {
         save_vars="write_variables",
         load_vars="read_variables",
     ),
+    **_table("paddle.base", DatasetFactory="SampleFiles"),
     **_table("paddle.distributed.io", save_persistables="write_all_variables"),
     **_table("paddle.distributed.io", load_persistables="read_all_variables"),
     **_table(HELPER, load_persistables="read_all_variables"),

@@ -145,8 +145,6 @@ class Effects:
                 is_in_builder = survey.computes(module, module.function_of(root) or module.source.tree)
                 if is_in_builder and self._mutations.changed_arguments(module, root):
                     raise HeldBack(module, root, "a call that may run only once also changes its argument")
-                if any(isinstance(a, Instance) and self.keeps_state(a) for a in survey.value(module, root)):
-                    raise HeldBack(module, root, "an object can be made only once, and changes as it builds")
                 while (cast := method_call(parents[parents[root]], "astype")) and cast[1] is root:
                     root = cast[0]
                 return [root]

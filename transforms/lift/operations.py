@@ -82,7 +82,8 @@ _HARMLESS = re.compile(
     r"|base\.core\.(is_compiled|get_cuda)\w+|ParamAttr|nn\.(initializer|ClipGrad\w+)|regularizer|\w+Place|batch"
     r"|reader|dataset|device|is_\w*(compiled|tensor)\w*|seed|in_dynamic_mode|version|__version__|set_device"
     r"|[sg]et_flags|io|utils\.(?!unique_name\.(guard|switch))\w+|profiler|framework\.(convert_\w+|Parameter)"
-    r"|u?int\d+|float\d+|bool|Tensor|optimizer\.lr\.[A-Z]\w+|disable_signal_handler|get_device|inference)(\..*)?"
+    r"|distributed\.fleet\.MultiSlot\w+|u?int\d+|float\d+|bool|Tensor|optimizer\.lr\.[A-Z]\w+|disable_signal_handler|get_device"
+    r"|inference)(\..*)?"
 )
 _NEEDS_GRAPH = re.compile(
     r"paddle\.(static|base|incubate|distributed|framework|optimizer|utils|enable_static|disable_static"

@@ -36,6 +36,7 @@ from .survey import HeldBack, NeedsRunner, Survey
 
 _GRAPH_WORD = re.compile(r"(paddle\.)?static(\..*)?|\w*(Executor|Runner)|conv2d_transpose|\w*img_conv_\w+")
 _GRADIENT_NOTE = "1.8.5 gave a wrong gradient through this layer{}. With the true one, training differs."
+_THREADS_NOTE = "the runner takes the batches one by one, where several threads updated the weights at once."
 _RAW_OPERATOR = f"{NOT_ON_PADDLE_3}a Layer appends an operator. Write it with tensor functions."
 _TAGGING_OPERATORS = ("linear_chain_crf", "crf_decoding", "chunk_eval")
 _UNSEEN = f"{STAYS_STATIC}its import of {HELPER} does not lead to that module. Check `sys.path`."
@@ -271,6 +272,8 @@ def _notes(survey: Survey, module: Module) -> list[_Remark]:
     cases |= dict.fromkeys(calls(f"{HELPER}.dynamic_lstm"), " on a CPU, if 8 divides its width")
     notes = {call: _GRADIENT_NOTE.format(case) for call, case in cases.items()}
     notes |= dict.fromkeys(calls(f"{HELPER}.memory_usage"), "without a graph, this estimate is NaN.")
+    threads = module.calls_by_name.get("set_thread", ())
+    notes |= {call: _THREADS_NOTE for call in threads if [*map(literal, call.args)] != [1]}
     return [_Remark("note", module, call, note) for call, note in notes.items()]
 
 

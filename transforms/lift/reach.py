@@ -186,6 +186,9 @@ class Reach:
         is_method = isinstance(call.func, ast.Attribute) and getattr(call.func.value, "id", "") != "self"
         if is_method or module in self.helper_modules or self.called(module, call):
             return False
+        named = self.named_by(module, call.func) if isinstance(call.func, ast.Name) else ()
+        if any(self.called(unit.module, unit.node) == "functools.partial" for unit in named):
+            return False
         return not self.callees(module, call) and bool(self.value(module, call.func) & UNKNOWN)
 
     def _find_callables(self, has_driver: bool) -> None:

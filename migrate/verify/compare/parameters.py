@@ -68,6 +68,8 @@ def _unpaired(recording: Recording, paired: set[int]) -> list[Parameter]:
 def check_partners(comparison: Comparison) -> None:
     old = _unpaired(comparison.old, {old for old, _ in comparison.pairs})
     new = _unpaired(comparison.new, {new for _, new in comparison.pairs})
+    if not (any(parameter.used for parameter in comparison.old.parameters) or comparison.new.updates):
+        return  # The old script only built its network, which a lifted one does by running it on zeros.
     # A run that ended early has not come to all of its parameters.
     if not (new or (old and not comparison.new.crash)):
         return

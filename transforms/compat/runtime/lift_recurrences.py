@@ -12,14 +12,17 @@ from .activations import activate
 from .basics import Tensor, size_along
 from .lift_layers import ParameterMaker
 from .lift_lengths import Padding, levels_of, with_levels
+from .recurrent_layers import lstmp_step
 
 
 def scan_sequences(
-    step: Callable[..., Any], x: Tensor, padding: Padding, states: Any, width: int, is_reverse: bool = False
+    step: Callable[..., Any], x: Tensor, padding: Padding, states: Any, widths: Any, is_reverse: bool = False
 ) -> Any:
     """Calls `states = step(row, *states)` along each sequence, and gives each state for every row."""
     steps = padding.padded(padding.reversed(x) if is_reverse else x).transpose([1, 0, 2])
-    states = [paddle.zeros([size_along(steps, 1), width], x.dtype) if s is None else s for s in states]
+    states = [
+        paddle.zeros([size_along(steps, 1), n], x.dtype) if s is None else s for s, n in zip(states, widths)
+    ]
     if paddle.in_dynamic_mode():
         history = []
         for row in steps.unbind(0):
@@ -29,15 +32,15 @@ def scan_sequences(
     else:  # An export has to hold the loop itself.
 
         def advance(time: Tensor, joined: Tensor, stacked: Tensor) -> list[Tensor]:
-            joined = paddle.concat(step(paddle.gather(steps, time)[0], *joined.split(len(states), 1)), 1)
+            joined = paddle.concat(step(paddle.gather(steps, time)[0], *joined.split(widths, 1)), 1)
             return [time + 1, joined, paddle.scatter(stacked, time, joined.unsqueeze(0))]
 
         count = paddle.shape(steps)[:1].astype("int64")
-        empty = paddle.zeros([size_along(steps, 0), size_along(steps, 1), width * len(states)], x.dtype)
+        empty = paddle.zeros([size_along(steps, 0), size_along(steps, 1), sum(widths)], x.dtype)
         start = [paddle.zeros([1], "int64"), paddle.concat(states, 1), empty]
         stacked = paddle.static.nn.while_loop(lambda time, *_: time < count, advance, start)[2]
     rows = padding.rows(stacked.transpose([1, 0, 2]))
-    return (padding.reversed(rows) if is_reverse else rows).split(len(states), 1)
+    return (padding.reversed(rows) if is_reverse else rows).split(widths, 1)
 
 
 def gate_function(name: str) -> Callable[[Tensor], Tensor]:
@@ -76,8 +79,46 @@ def eager_dynamic_lstm(
         return [gate(show + cell * peepholes[2]) * of_cell(cell), cell]
 
     levels, gates = levels_of(input), input + bias[0, : 4 * width]
-    hidden, cell = scan_sequences(step, gates, Padding(levels[-1]), [h_0, c_0], width, is_reverse)
+    hidden, cell = scan_sequences(step, gates, Padding(levels[-1]), [h_0, c_0], [width] * 2, is_reverse)
     # 1.x took no gradient from the cells.
+    return with_levels(hidden, levels), with_levels(cell.detach(), levels)
+
+
+def eager_dynamic_lstmp(
+    input: Tensor,
+    size: int,
+    proj_size: int,
+    param_attr: Any = None,
+    bias_attr: Any = None,
+    use_peepholes: bool = True,
+    is_reverse: bool = False,
+    gate_activation: str = "sigmoid",
+    cell_activation: str = "tanh",
+    candidate_activation: str = "tanh",
+    proj_activation: str = "tanh",
+    dtype: Any = "float32",
+    name: str | None = None,
+    h_0: Tensor = None,
+    c_0: Tensor = None,
+    cell_clip: float | None = None,
+    proj_clip: float | None = None,
+) -> tuple[Tensor, Tensor]:
+    """Like `eager_dynamic_lstm`, with the hidden state projected to `proj_size` after each step."""
+    maker, width = ParameterMaker("lstmp", name=name), size // 4
+    activations = gate_activation, cell_activation, candidate_activation, proj_activation
+    step, bias = lstmp_step(
+        maker,
+        (width, proj_size),
+        (param_attr, bias_attr),
+        use_peepholes,
+        activations,
+        (cell_clip, proj_clip),
+        dtype,
+    )
+    levels = levels_of(input)
+    hidden, cell = scan_sequences(
+        step, input + bias, Padding(levels[-1]), [h_0, c_0], [proj_size, width], is_reverse
+    )
     return with_levels(hidden, levels), with_levels(cell.detach(), levels)
 
 
@@ -118,7 +159,7 @@ def eager_dynamic_gru(
     step = gru_step(ParameterMaker("gru", input=input), size, param_attr, bias_attr, functions, origin_mode)
     levels = levels_of(input)
     (hidden,) = scan_sequences(
-        lambda *pair: step(*pair)[:1], input, Padding(levels[-1]), [h_0], size, is_reverse
+        lambda *pair: step(*pair)[:1], input, Padding(levels[-1]), [h_0], [size], is_reverse
     )
     return with_levels(hidden, levels)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import types
 from collections.abc import Iterator
 from typing import Any
@@ -18,6 +19,7 @@ from .lift_once import once
 from .lift_sections import Run
 from .lift_training import OwnIterator, device_of
 from .lift_values import HostTensor, as_fetched, overwrite
+from .readers import slot_names
 
 
 class Runner:
@@ -52,7 +54,8 @@ class Runner:
         is_plain, weights = not hasattr(program, "_program"), scope or current_weights()
         program = getattr(program, "_program", program) or main_program()
         require_one_device(feed)
-        fed = dict(feed[0] if isinstance(feed, (list, tuple)) else feed or {})
+        feed = feed[0] if isinstance(feed, (list, tuple)) else feed
+        fed = dict(feed or {}) if is_plain or isinstance(feed, dict) else {}  # A compiled one took anything.
         try:
             for loader in program.loaders:
                 fed.update(loader.next_batch())
@@ -86,6 +89,25 @@ class Runner:
             if handle.role == "result" and is_tensor(tensor) and (handle.persistable or tensor.persistable):
                 weights.results[name] = HostTensor(np.atleast_1d(tensor.numpy()))
         return [fetched(self._fetch(run, name, not return_numpy), return_numpy) for name in names]
+
+    def train_from_dataset(
+        self,
+        program: Any = None,
+        dataset: Any = None,
+        scope: Any = None,
+        thread: int = 0,
+        debug: bool = False,
+        fetch_list: Any = None,
+        fetch_info: Any = None,
+        print_period: int = 100,
+    ) -> None:
+        """Runs the program on each batch, and now and then logs what is fetched."""
+        for step, feed in enumerate(dataset.feeds(), 1):
+            values = self.run(program, feed, fetch_list if step % print_period == 0 else None, scope=scope)
+            for label, value in zip(fetch_info or (), values):
+                print(f"{label}: {value}", file=sys.stderr)
+
+    infer_from_dataset = train_from_dataset  # In 1.x it made the program's updates too.
 
     def _feed(self, run: Run, name: str, value: Any) -> None:
         handle = run.program.handles.get(name)
@@ -300,7 +322,7 @@ def batch_source(
 def slot_inputs(shapes: Any, dtypes: Any, lod_levels: Any = None, name: str | None = None) -> list[Any]:
     """One input for each slot of a reader. Its "float" only described what it was fed, which is float32."""
     dtypes = ["float32" if str(dtype) == "float" else dtype for dtype in dtypes]
-    names = once(lambda: [paddle.utils.unique_name.generate(f"{name or 'reader'}_slot") for _ in shapes])
+    names = once(lambda: slot_names(len(shapes), main_program().handles.__contains__))
     return list(map(section_input, names, shapes, dtypes, lod_levels or [0] * len(shapes)))
 
 

@@ -12,17 +12,17 @@ from .creation import unchecked
 from .workers import cuda_places
 
 
-def slot_names(count: int) -> list[str]:
+def slot_names(count: int, is_taken: Any) -> list[str]:
     """As `read_file` named them, whatever the reader's name: a training and a test program can share them."""
     stem = paddle.utils.unique_name.generate("read_file")
+    while is_taken(f"{stem}.tmp_0"):  # A name guard has started the numbers again.
+        stem = paddle.utils.unique_name.generate("read_file")
     return [f"{stem}.tmp_{index}" for index in range(count)]
 
 
 def reader_inputs(shapes: Any, dtypes: Any, lod_levels: Any = None, name: str | None = None) -> list[Tensor]:
     """One input variable for each slot of a reader."""
-    names = slot_names(len(shapes))
-    while paddle.static.default_main_program().global_block().has_var(names[0]):
-        names = slot_names(len(shapes))  # A name guard has started the numbers again.
+    names = slot_names(len(shapes), paddle.static.default_main_program().global_block().has_var)
     slots = zip(names, shapes, dtypes, lod_levels or [0] * len(shapes))
     return [unchecked(paddle.static.data(*slot)) for slot in slots]
 

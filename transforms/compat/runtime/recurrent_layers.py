@@ -44,6 +44,34 @@ def dynamic_lstm(
     return hidden, cell
 
 
+def lstmp_step(
+    maker: Any, sizes: Any, attrs: Any, use_peepholes: bool, activations: Any, clips: Any, dtype: Any
+) -> tuple[Any, Tensor]:
+    """Makes the weights. Gives a function for the next projection and cell, and the bias of the gates."""
+    (width, proj_size), (param_attr, bias_attr), (cell_clip, proj_clip) = sizes, attrs, clips
+    of_gates, of_cell, of_candidate, of_projection = activations
+    # 1.8.5 used the cell's activation on the projection, unless that was to have none.
+    of_projection = "identity" if of_projection == "identity" else of_cell
+    weight = maker.create_parameter(param_attr, [proj_size, 4 * width], dtype)
+    projection = maker.create_parameter(param_attr, [width, proj_size], dtype)
+    bias = maker.create_parameter(bias_attr, [1, (7 if use_peepholes else 4) * width], dtype, is_bias=True)
+    peepholes = paddle.split(bias[0, 4 * width :], 3) if use_peepholes else [0.0] * 3
+
+    def through(x: Tensor, activation: str, limit: float | None = None) -> Tensor:
+        x = x if activation == "identity" else activate(x, activation)
+        return paddle.clip(x, -limit, limit) if limit else x
+
+    def step(given: Tensor, hidden: Tensor, cell: Tensor) -> list[Tensor]:
+        candidate, write, keep, show = paddle.split(given + paddle.matmul(hidden, weight), 4, axis=1)
+        write = through(write + cell * peepholes[0], of_gates)
+        keep = through(keep + cell * peepholes[1], of_gates)
+        cell = through(write * through(candidate, of_candidate) + keep * cell, "identity", cell_clip)
+        shown = through(show + cell * peepholes[2], of_gates) * through(cell, of_cell)
+        return [through(paddle.matmul(shown, projection), of_projection, proj_clip), cell]
+
+    return step, bias[0, : 4 * width]
+
+
 def dynamic_lstmp(
     input: Tensor,
     size: int,
@@ -65,33 +93,26 @@ def dynamic_lstmp(
 ) -> tuple[Tensor, Tensor]:
     """Like `dynamic_lstm`, with the hidden state projected to `proj_size` after each step."""
     layer, width = paddle.framework.LayerHelper("lstmp", name=name), size // 4
-    weight = layer.create_parameter(param_attr, [proj_size, 4 * width], dtype)
-    projection = layer.create_parameter(param_attr, [width, proj_size], dtype)
-    bias = layer.create_parameter(bias_attr, [1, (7 if use_peepholes else 4) * width], dtype, is_bias=True)
-    peepholes = paddle.split(bias[0, 4 * width :], 3) if use_peepholes else [0.0] * 3
+    activations = gate_activation, cell_activation, candidate_activation, proj_activation
+    step, bias = lstmp_step(
+        layer,
+        (width, proj_size),
+        (param_attr, bias_attr),
+        use_peepholes,
+        activations,
+        (cell_clip, proj_clip),
+        dtype,
+    )
 
     def in_order(x: Tensor) -> Tensor:
         return paddle.static.nn.sequence_reverse(x) if is_reverse else x
 
-    def through(x: Tensor, activation: str, limit: float | None = None) -> Tensor:
-        x = x if activation == "identity" else activate(x, activation)
-        return paddle.clip(x, -limit, limit) if limit else x
-
-    # 1.8.5 used the cell's activation on the projection, unless that was to have none.
-    proj_activation = "identity" if proj_activation == "identity" else cell_activation
-    gates, loop = in_order(input + bias[0, : 4 * width]), DynamicRNN()
+    gates, loop = in_order(input + bias), DynamicRNN()
     with loop.block():
         given = loop.step_input(gates)
         hidden = loop.memory(h_0, [proj_size], need_reorder=True, dtype=dtype)
         cell = loop.memory(c_0, [width], need_reorder=True, dtype=dtype)
-        candidate, write, keep, show = paddle.split(given + paddle.matmul(hidden, weight), 4, axis=1)
-        write = through(write + cell * peepholes[0], gate_activation)
-        keep = through(keep + cell * peepholes[1], gate_activation)
-        new_cell = through(
-            write * through(candidate, candidate_activation) + keep * cell, "identity", cell_clip
-        )
-        shown = through(show + new_cell * peepholes[2], gate_activation) * through(new_cell, cell_activation)
-        new_hidden = through(paddle.matmul(shown, projection), proj_activation, proj_clip)
+        new_hidden, new_cell = step(given, hidden, cell)
         loop.update_memory(hidden, new_hidden)
         loop.update_memory(cell, new_cell)
         loop.output(new_hidden, new_cell)

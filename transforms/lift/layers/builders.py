@@ -44,6 +44,9 @@ def follow_mode(survey: Survey, editor: BlockEditor, dropout: ast.expr, mode: st
 def make_eager(survey: Survey, editor: BlockEditor, root: ast.AST, was_graph: bool = True) -> None:
     """What has no parameters, and still differs between the modes. `was_graph` if it all built a graph."""
     module, parents = editor.module, editor.source.parents
+    for shape in shapes_computed_with(survey, Defined(module, root)) if was_graph else ():
+        if not editor.is_replaced(shape):
+            editor.put_helper_call(shape, "graph_shape", shape.value)
     for node, api in survey.references(module, root):
         call, helper = parents[node], api.removeprefix(f"{HELPER}.")
         if editor.is_replaced(node) or editor.is_replaced(call):
@@ -79,12 +82,6 @@ def make_eager(survey: Survey, editor: BlockEditor, root: ast.AST, was_graph: bo
     for shape in shapes_taken_for_tuples(survey, Defined(module, root)) if was_graph else ():
         if not editor.is_replaced(shape):
             editor.wrap_in(shape, "tuple")  # It is a list in dygraph.
-
-
-def keep_open_sizes(survey: Survey, editor: BlockEditor, root: ast.AST) -> None:
-    for shape in shapes_computed_with(survey, Defined(editor.module, root)):
-        if not editor.is_replaced(shape):
-            editor.put_helper_call(shape, "graph_shape", shape.value)
 
 
 def run_once(effects: Effects, editor: BlockEditor, root: ast.AST) -> None:

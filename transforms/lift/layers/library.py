@@ -79,27 +79,24 @@ def layer_plans(effects: Effects, roots: list[Defined]) -> list[LayerPlan]:
 
 def wrap_function(editor: BlockEditor, function: ast.FunctionDef) -> None:
     """A Layer round a builder function, which stays as it is."""
-    _add_class(editor, function, class_name(function.name), [], *_forward(editor, function, function.name, 0))
+    _add_class(editor, function, class_name(function.name), function, function.name)
 
 
 def wrap_class(editor: BlockEditor, builder: ast.ClassDef, entry: ast.FunctionDef) -> None:
     """A Layer that is given an object of a class which cannot be a Layer itself."""
     method = "" if entry.name == "__call__" else f".{entry.name}"
     callee = f"{editor.spell(f'{HELPER}.fresh')}(self.builder){method}"
-    _add_class(editor, builder, builder.name, ["builder"], *_forward(editor, entry, callee, 1))
+    _add_class(editor, builder, builder.name, entry, callee)
 
 
-def _forward(editor: BlockEditor, function: ast.FunctionDef, callee: str, skipped: int) -> list[list[str]]:
-    """Its parameters and its body."""
-    arguments = function.args
+def _add_class(editor: BlockEditor, after: ast.stmt, wish: str, entry: ast.FunctionDef, callee: str) -> None:
+    """Its `forward` has the parameters of `entry`. For a method, a field takes the place of `self`."""
+    arguments, fields = entry.args, [] if after is entry else ["builder"]
     passed = [a.arg for a in [*arguments.posonlyargs, *arguments.args]]
     passed += [f"*{a.arg}" for a in [arguments.vararg] if a]
     passed += [f"{a.arg}={a.arg}" for a in arguments.kwonlyargs]
     passed += [f"**{a.arg}" for a in [arguments.kwarg] if a]
     header = re.split(r", (?=\*{0,2}\w+(?:=|:|, |$))", ast.unparse(arguments))
-    return [header[skipped:], editor.call_lines(f"return {callee}", passed[skipped:], 2)]
-
-
-def _add_class(editor: BlockEditor, after: ast.stmt, wish: str, *parts: list[str]) -> None:
-    lines = ["", "", *wrapper_lines(editor, editor.unused_name(wish, f"{wish}Layer"), *parts)]
-    editor.put_after(after, lines.copy)
+    body = editor.call_lines(f"return {callee}", passed[len(fields) :], 2)
+    name = editor.unused_name(wish, f"{wish}Layer")
+    editor.put_after(after, ["", "", *wrapper_lines(editor, name, fields, header[len(fields) :], body)].copy)

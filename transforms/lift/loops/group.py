@@ -15,7 +15,7 @@ from ..blockers import Blockers
 from ..editor import Editors
 from ..effects import Effects
 from ..layers import library
-from ..layers.builders import keep_open_sizes, make_lazy, run_once
+from ..layers.builders import make_lazy, run_once
 from ..layers.classes import ModelClass, make_layer, model_classes
 from ..layers.declared import check_together, declare_functions, with_children
 from ..layers.sublayers import NotDeclarable
@@ -99,7 +99,6 @@ class ExplicitLifting:
         lazy = [unit for unit in dict.fromkeys(units) if unit.node not in done]
         in_models = {*self._reached_by(drivers, lambda own: own.model), *rest.units}
         for unit in lazy:
-            keep_open_sizes(survey, self.editors(unit.module), unit.node)
             make_lazy(survey, self.editors(unit.module), unit.node)
             if unit in in_models and survey.computes(unit.module, unit.node):
                 run_once(self.effects, self.editors(unit.module), unit.node)

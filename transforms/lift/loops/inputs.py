@@ -1,10 +1,10 @@
-"""The graph's inputs as they are written in eager code: tensors, examples to build with, and descriptions."""
+"""The graph's inputs as they are written in eager code: tensors, and their descriptions."""
 
 import ast
 import keyword
 import re
 
-from ...syntax.binder import NOT_LITERAL, literal
+from ...syntax.binder import literal
 from ..editor import BlockEditor
 from ..layers import shapes
 from ..operations import HELPER
@@ -55,15 +55,6 @@ class Inputs:
         text = self._editor.text_of(_part(item, item.dtype))
         # A reader's "float" and "int" only described what it was fed.
         return re.sub(r"""^(['"])float\1$""", r"\1float32\1", text) if item.slot is not None else text
-
-    def example(self, item: Input) -> str:
-        shape, dtype = self.shape(item), self.dtype(item)
-        typed = [dtype] * (dtype.strip("'\"") != "float32")
-        if shape and all(shape[1:]) and (shape[0] is None or literal(shape[0]) is not NOT_LITERAL):
-            sizes = [self._editor.text_of(size) if size else "2" for size in shape]
-            given = ", ".join([f"[{', '.join(sizes)}]", *typed])
-            return f"{self._editor.spell('paddle.zeros')}({given})"
-        return self.description(item)
 
     def description(self, item: Input) -> str:
         editor = self._editor

@@ -158,7 +158,7 @@ class Models:
 
         def example(value: ast.expr) -> str:
             item = inputs.get(getattr(value, "id", ""))
-            return self.inputs.example(item) if item else editor.text_of(value)
+            return self.inputs.description(item) if item else editor.text_of(value)
 
         def creation() -> list[str]:
             arguments = [*map(example, call.args), *(f"{k.arg}={example(k.value)}" for k in call.keywords)]
@@ -180,7 +180,7 @@ class Models:
         self._define(lambda: wrapper_lines(editor, kind, fields, inputs, self._body(self.graph.model)))
 
         def creation() -> list[str]:
-            examples = [*map(self.inputs.example, self.arguments)]
+            examples = [*map(self.inputs.description, self.arguments)]
             made = editor.call_lines(f"{name} = {kind}", list(attributes), 1)
             return made + editor.call_lines(f"{name}.build", examples, 1)
 

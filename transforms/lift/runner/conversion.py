@@ -12,7 +12,7 @@ from ...syntax.trees import method_call
 from ..counterparts import COUNTERPARTS, HELPER
 from ..editor import BlockEditor
 from ..gradient_flags import is_constant, late_flags
-from ..layers.builders import keep_open_sizes, make_eager, make_lazy
+from ..layers.builders import make_eager, make_lazy
 from ..numbers import keep_formattable
 from ..open_sizes import lost_sizes
 from ..operations import IS_STATIC, Kind, kind_of
@@ -99,7 +99,6 @@ class Conversion:
             elif isinstance(user, ast.BoolOp) and user.values[:-1] == [node]:
                 if tensors(survey.value(module, node)):
                     editor.replace(user, partial(self._choice, user))
-        keep_open_sizes(survey, editor, root)
         for name, sizes in lost_sizes(survey, module, root) if loses_sizes else ():
             if "reshape" not in survey.called(module, module.source.holder(sizes)):
                 editor.wrap_in(sizes, f"{HELPER}.unknown_size", f"{editor.quoted(name)}, ")

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import PurePath
 
 from ...analysis.modules import Module, reachable
-from ...analysis.values import Defined
+from ...analysis.values import Defined, Instance
 from ...compat.placement import HelperHome
 from ...syntax.memo import memoized
 from ...syntax.source import children, last_word, walk
@@ -32,7 +32,7 @@ _OTHER_SETUP = re.compile(
     r"fp16|float16|(^|_)(amp|ema|dali|dgc|hub)($|_)|distribut|num_trainers|trainer_count|nccl"
 )
 _DECIDED_BY_VALUES = re.compile(
-    rf"paddle\.static\.nn\.(cond|.*case|while_loop)|{HELPER}\.(While|DynamicRNN|rnn|basic_\w+|dynamic_(decode|lstmp)"
+    rf"paddle\.static\.nn\.(cond|.*case|while_loop)|{HELPER}\.(While|DynamicRNN|rnn|basic_\w+|dynamic_decode"
     r"|\w+_nms|[dD]etection\w+|bipartite_match|ssd_loss|ctc_greedy_decoder|edit_distance|\w+Totals)"
 )
 _OF_A_MODEL = re.compile(r"^paddle\.static\.(nn\.|create_global_var)|\.(dropout|(full_)?gradients)$|Unit$")
@@ -203,10 +203,10 @@ class Scripts:
         eager = {module for script in lifting for module in self._loaded_by(script.module)}
         in_use = {unit.node for script in lifting for unit in script.units}
         static = self._loaded(are_held=True)
-        # A library function that keeps its static mode has callers that are out of sight.
+        # A library function or class that keeps its static mode has callers that are out of sight.
         for module in eager:
-            functions = (module.source.parents[node] for node in self._mode_switches(module))
-            if any(isinstance(f, ast.FunctionDef) and f not in in_use for f in functions):
+            owners = (module.source.parents[node] for node in self._mode_switches(module))
+            if any(isinstance(o, DEFINITIONS) and not self._is_run(module, o, in_use) for o in owners):
                 static.update(survey.modules.closure(module))
         repeated = self._repeated.values() if lifting else ()
         self._loses_sizes = may_use_a_lost_size(survey, repeated)
@@ -258,17 +258,19 @@ class Scripts:
     def _mode_switches(self, module: Module) -> list[ast.expr]:
         return [n for n, api in self._survey.references(module, module.source.tree) if api in MODE_SWITCHES]
 
+    def _is_run(self, module: Module, node: ast.AST, in_use: set[ast.AST]) -> bool:
+        methods = self._survey.methods(Instance(module, node), True) if type(node) is ast.ClassDef else []
+        return not in_use.isdisjoint([node, *module.source.ancestors(node), *(m for _, m in methods)])
+
     def _switch_modes(self, editors: Editors, eager: set[Module], in_use: set[ast.AST]) -> None:
         """A static script that left the switch to a module which is now eager makes it itself."""
         survey, switching = self._survey, set()
         for module in survey.own_modules:
-            source = module.source
             for node in self._mode_switches(module):
-                statement = source.statement(node)
-                is_run = not in_use.isdisjoint([statement, *source.ancestors(statement)])
-                if module not in eager or not is_run:
+                statement = module.source.statement(node)
+                if module not in eager or not self._is_run(module, statement, in_use):
                     switching.add(module)
-                elif isinstance(statement, ast.FunctionDef):
+                elif isinstance(statement, DEFINITIONS):
                     editors(module).drop_line(node.lineno)
                 else:
                     editors(module).erase(statement)  # type: ignore[arg-type]

@@ -75,7 +75,7 @@ class GraphUsage:
     def _is_driving_call(self, module: Module, node: ast.Call) -> bool:
         if api := self._survey.called(module, node):
             return api in DRIVING or api in DRIVING.values()
-        if method_call(node, "run", "clone", *FEEDS_A_LOADER):
+        if method_call(node, "run", "clone", "train_from_dataset", "infer_from_dataset", *FEEDS_A_LOADER):
             is_own = any(f.module in self._survey.own_modules for f in self._survey.callees(module, node))
             has_option = any(k.arg in ("feed", "fetch_list", "for_test") for k in node.keywords)
             return has_option or not (is_own or self._survey.is_in_layer(module, node))

@@ -16,7 +16,18 @@ def read_schedule():
     return {"steps": np.loadtxt("shifts.txt").tolist() * 3, "scale": lambda step: 0.5 * step}
 
 
+class Gains:
+    def __init__(self):
+        self.gain = float(np.loadtxt("shifts.txt")[1])
+
+    def halved(self):
+        self.gain /= 2
+        return self.gain
+
+
 def network(x):
+    gains = Gains()
+    x = x * gains.halved() * gains.halved()
     schedule = read_schedule()
     x = x * schedule["scale"](schedule["steps"].pop())
     with open("settings.json") as file:
