@@ -186,3 +186,17 @@ def case_a_program_is_entered_again_under_a_new_name_guard():
     with fluid.program_guard(main), fluid.unique_name.guard():
         second = fluid.layers.reduce_max(x)
     return first, second
+
+
+def case_lengths_that_say_that_nothing_was_found_are_fetched():
+    def nothing(x):
+        found = fluid.LoDTensor()
+        found.set_lod([[0, 0]])
+        found.set(np.ones((1, 1), "float32"), fluid.CPUPlace())
+        return found
+
+    found = (
+        fluid.default_main_program().global_block().create_var(name="found", dtype="float32", shape=[-1, 1])
+    )
+    layers.py_func(nothing, layers.ones([1], "float32"), found)
+    return fluid.Executor(fluid.CPUPlace()).run(fetch_list=[found], return_numpy=False)[0].lod()

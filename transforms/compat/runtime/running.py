@@ -125,7 +125,7 @@ class Executor(paddle.static.Executor):
         if isinstance(result, list):
             return list(map(self._without_stale_lengths, result))
         if isinstance(result, paddle.base.LoDTensor) and result.lod() and result.shape():
-            if result.lod()[-1][-1] != result.shape()[0]:
+            if result.lod()[-1][-1] not in (0, result.shape()[0]):  # Code sets 0 for "nothing found".
                 result.set_lod([])
         return result
 
