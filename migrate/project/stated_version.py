@@ -15,7 +15,9 @@ def chosen_version(text: object) -> SourceVersion:
     found = re.fullmatch(r"([0-3])\.(\d+)(\.\w+)*", str(text))
     if not found:
         raise MigrateError(f"`from` is a release of Paddle, such as 1.8 or 2.3.2, not {text!r}")
-    return SourceVersion(release_of(int(found[1]), int(found[2])), f"`from` is {text}", is_chosen=True)
+    version = int(found[1]), int(found[2])
+    is_early = (2, 0) <= version < (2, 3)
+    return SourceVersion(release_of(*version), f"`from` is {text}", is_chosen=True, is_before_2_3=is_early)
 
 
 class PinnedVersions:
@@ -67,6 +69,8 @@ def _meaning(clauses: str, reason: str) -> SourceVersion | None:
             highest = version
     if lowest >= (2, 5):
         return None
+    if lowest >= (2, 0) and highest and highest <= (2, 5):
+        return SourceVersion("2.4", reason, is_before_2_3=highest < (2, 3))
     if lowest >= (2, 0):
-        return SourceVersion("2.4" if highest and highest <= (2, 5) else "2.6", reason)
+        return SourceVersion("2.6", reason)
     return SourceVersion(release_of(*min(highest, (1, 8))), reason) if highest and highest <= (2, 0) else None

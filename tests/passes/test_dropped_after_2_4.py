@@ -115,6 +115,24 @@ def test_the_extreme_of_one_number_gets_the_true_gradient_and_a_note(tree):
     assert (done.stdout, {f.kind for f in migration.findings}) == ("[[4.0], [4.0]]\n", {"note"})
 
 
+@pytest.mark.parametrize(("release", "pin"), [("2.2", ""), (None, "paddlepaddle==2.2.2")])
+def test_code_for_2_2_keeps_the_means_of_that_release(tree, release, pin):
+    """The numbers are those that 2.2.2 printed."""
+    code = (
+        "scores = paddle.to_tensor([[1, 2], [0.5, 0.1], [0, 1]])\n"
+        "plain = paddle.nn.CrossEntropyLoss(None, -1)\n"
+        "for mark in map(int, ['-1', '-100']):\n    loss = paddle.nn.CrossEntropyLoss(ignore_index=mark)\n"
+        "    print(round(float(loss(scores, paddle.to_tensor([0, mark, 1]))), 3))\n"
+        "paddle.optimizer.Lamb(parameters=[x])\n"
+    )
+    folder = tree({"main.py": HEAD + code, "requirements.txt": pin})
+    (migration := plan(folder, from_=release)).apply()
+    assert "plain = paddle.nn.CrossEntropyLoss(" in (folder / "main.py").read_text()
+    assert [f.kind for f in migration.findings if "bias correction" in f.message] == ["note"]
+    if release:
+        assert subprocess.check_output([new_python(), "-B", "main.py"], text=True) == "0.813\n0.542\n"
+
+
 def test_a_number_beside_a_step_gets_a_note():
     result = migrate_source(f"{HEAD}fluid.CPUPlace()\ny = x[0, ::2], x[0, 1:], x[:, ::2], read()[0, ::2]\n")
     assert [(f.kind, "with a step" in f.message) for f in result.findings] == [("note", True)]
@@ -146,6 +164,11 @@ def test_where_2_4_was_wrong_there_is_a_note(wrong, right, words):
     [
         "keep = paddle.isfinite(x).all(axis=-1)\ny = x[keep]",
         "keep = x > 0\nkeep &= x < 1\ny = x[keep.reshape([-1])]",
+        "def kept(a, keep):\n    return a[keep].tile([2])\nboth = [x > 0]\nkept(x, both[0]).backward()",
+        "def union(a, b):\n    low = paddle.minimum(a[:, 0], b[:, 0])\n"
+        "    print(paddle.mean(a * a + b * b - low))",
+        "def error(a, b):\n    print(paddle.mean(a.astype(b.dtype) - b))",
+        "order = paddle.argsort(x)\nprint(x[order].reshape([-1, 1]), float(x[order].sum()))",
         "y = x[:, 1:].numpy()[0]",
         "x[:, 0] *= 2\nx[:, 0] = x[:, 0] * 2 + x[:, 1]",
         "with paddle.no_grad():\n    x[:, 0] *= x[:, 1]",

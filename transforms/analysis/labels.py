@@ -5,7 +5,7 @@ import re
 
 from ..syntax.binder import argument_values
 from ..syntax.source import called_word
-from .dygraph.lineage import Place, sources
+from .dygraph.lineage import DEEPEST_NESTING, Place, sources
 from .modules import Module
 from .project import Project
 from .public_results import PublicResults
@@ -22,7 +22,6 @@ _KEEPS_NUMBERS = re.compile(
     r"to_tensor|(as)?array|astype|cast|reshape|flatten|(un)?squeeze|transpose|tile|expand|detach|clone|cuda|cpu"
     r"|concat|concatenate|stack|DataLoader"
 )
-_DEEPEST_NESTING = 3
 
 
 class Labels:
@@ -61,7 +60,7 @@ class Labels:
             case ast.Call():
                 found = [Place(module, part, depth) for part in self._parts(module, node)] or found
         # The numbers count, however deep they lie. Looking one level in also finds what was stored there.
-        return [Place(home, part, min(max(level, 1), _DEEPEST_NESTING)) for home, part, level in found]
+        return [Place(home, part, min(max(level, 1), DEEPEST_NESTING)) for home, part, level in found]
 
     def _parts(self, module: Module, call: ast.Call) -> list[ast.expr]:
         """What a library's function or a tensor's method takes the numbers from."""

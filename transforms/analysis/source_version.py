@@ -47,6 +47,7 @@ class SourceVersion:
 
     `is_held` is for 1.x code with nothing of 2.x tied to it. It stays 1.x when 2.x code comes to load it.
     `is_migrated` is for a file that an earlier run has migrated as code for that release.
+    `is_before_2_3` is for 2.0 to 2.2, which no code shows, but `--from` or a pin can name.
     """
 
     release: Release
@@ -54,6 +55,7 @@ class SourceVersion:
     is_chosen: bool = False
     is_held: bool = False
     is_migrated: bool = False
+    is_before_2_3: bool = False
 
     @property
     def is_2(self) -> bool:

@@ -28,6 +28,7 @@ _OWN_TYPE = re.compile(
 # In 2.4 they refused a float64 operand beside float32 ones, such as a layer's weights.
 _NEEDS_ONE_TYPE = re.compile(r"add|subtract|multiply|matmul|bmm|linear|conv\w+|concat|stack|\w+_norm")
 _JOINS = ("concat", "concatenate", "stack", "vstack", "hstack", "add_n")
+_CASTS = ("astype", "cast")
 _EXITS: tuple[type[ast.Return | ast.Yield], ...] = ast.Return, ast.Yield
 _LONGEST_CHAIN = 4
 
@@ -46,18 +47,34 @@ class WideOrigins:
         if not (self._tensors.may_be_tensor(module, right) and self._tensors.may_be_tensor(module, left)):
             return False
         if self._names_half(self._project.modules.family[module]) and self._is_half(Place(module, left)):
-            return not _makes_half(Place(module, assigned_value(module, right) or right))
+            is_half = _makes_half(Place(module, assigned_value(module, right) or right))
+            return not (is_half or self._have_one_type(module, left, right))
         if self._keeps_float32(module, left):
             return not self._keeps_float32(module, right)
         if not self._is_wide_tensor(Place(module, right)):
             return False
-        if self._project.once(WideFloats).value(module, left) <= WIDE:
+        if self._project.once(WideFloats).value(module, left) <= WIDE or self._have_one_type(
+            module, left, right
+        ):
             return False
-        own, other = self._roots(module, left), self._roots(module, right)
-        if {*map(ast.unparse, own)} == {*map(ast.unparse, other)}:
-            return False
-        is_loaded = any(_is_field_of_batch(module, root) for root in other)
+        is_loaded = any(_is_field_of_batch(module, root) for root in self._roots(module, right))
         return is_loaded or self._is_on_tensors(module, left, right)
+
+    def _have_one_type(self, module: Module, left: ast.expr, right: ast.expr) -> bool:
+        """They come from the same values, or from two that meet in a `maximum`, which took only one type."""
+        function = module.function_of(left)
+        pairs = (
+            {self._root_names(module, operand) for operand in call.args}
+            for word in ("maximum", "minimum")
+            for call in module.calls_by_name.get(word, ())
+            if self._project.names.callee(module, call) == f"paddle.{word}"
+            if module.source.parents[module.source.statement(call)] is function
+        )
+        both = {self._root_names(module, left), self._root_names(module, right)}
+        return len(both) == 1 or (all(len(names) == 1 for names in both) and both in pairs)
+
+    def _root_names(self, module: Module, node: ast.expr) -> frozenset[str]:
+        return frozenset(map(ast.unparse, self._roots(module, node)))
 
     def _is_on_tensors(self, module: Module, left: ast.expr, right: ast.expr) -> bool:
         """Two values of unknown origin are numbers, unless a use shows otherwise."""
@@ -217,6 +234,8 @@ class WideOrigins:
                 found = [Place(module, whole, depth)]
             case ast.Name(ctx=ast.Store()) if isinstance(module.source.parents[node], ast.AugAssign):
                 found = before_update(place)
+            case ast.Call(args=[*_, ast.Attribute(attr="dtype", value=model)]) if called_word(node) in _CASTS:
+                found = [Place(module, model)]
             case ast.Call(func=func):
                 name, word = self._project.names.callee(module, node) or "", called_word(node)
                 if sets_type(node, word) or _OWN_TYPE.fullmatch(word):

@@ -7,9 +7,11 @@ from ..analysis.dygraph.lineage import is_read
 from ..analysis.labels import Labels
 from ..analysis.modules import Module
 from ..analysis.values import Constant
+from ..engine.call_edits import add_keywords
 from ..engine.rewrite import Rewrite
 from ..signatures import NEW
 from ..syntax.binder import literal, passed, passed_in_sight
+from ..syntax.code import literal_code
 from .zero_dim.axes import shapes_of
 
 _HELPERS = {
@@ -20,13 +22,18 @@ _HELPERS = {
     "binary_cross_entropy_with_logits": "safe_bce_with_logits",
     "BCEWithLogitsLoss": "SafeBCEWithLogitsLoss",
 }
+_HELPERS_BEFORE_2_3 = {
+    "cross_entropy": "cross_entropy_before_2_3",
+    "CrossEntropyLoss": "CrossEntropyLossBefore23",
+}
+_IGNORED_BY_DEFAULT = -100
 
 
 def run(rewrite: Rewrite) -> None:
     if rewrite.project.versions.of(rewrite.module).release == "2.4":
         for loss in _losses(rewrite):
             if loss.may_differ() and not rewrite.editor.is_replaced(loss.node):
-                rewrite.rename(loss.node, f"fluid_compat.{_HELPERS[loss.word]}")
+                loss.keep_result()
 
 
 def sure_differences(rewrite: Rewrite) -> Iterator[tuple[ast.AST, str]]:
@@ -40,7 +47,8 @@ class _Loss:
 
     def __init__(self, rewrite: Rewrite, node: ast.expr, word: str) -> None:
         self._project, self._module, self._shapes = rewrite.project, rewrite.module, shapes_of(rewrite)
-        self.node, self.word = node, word
+        self._rewrite, self.node, self.word = rewrite, node, word
+        self._is_before_2_3 = rewrite.project.versions.of(rewrite.module).is_before_2_3
         self._call = rewrite.source.call_of(node)
 
     def _given(self, parameter: str) -> ast.expr | None:
@@ -51,6 +59,19 @@ class _Loss:
     def _is(self, parameter: str, *values: object) -> bool:
         given = self._given(parameter)
         return given is not None and literal(given) in values
+
+    def keep_result(self) -> None:
+        has_defaults = not any(map(self._given, ("weight", "ignore_index", "reduction")))
+        if self._call and self.word == "cross_entropy" and has_defaults:
+            add_keywords(
+                self._rewrite,
+                self._call,
+                reduction=literal_code("none", self._rewrite.source.quote_at(self._call)).text,
+            )
+            self._rewrite.wrap(self._call, "x.mean()")
+        else:
+            helpers = _HELPERS | _HELPERS_BEFORE_2_3 if self._is_before_2_3 else _HELPERS
+            self._rewrite.rename(self.node, f"fluid_compat.{helpers[self.word]}")
 
     def may_differ(self) -> bool:
         if "logits" in self.word.lower():
@@ -78,7 +99,13 @@ class _Loss:
         if isinstance(ignored, ast.Starred):
             return True
         numbers = self._project.value(self._module, ignored)
-        return not all(isinstance(n, Constant) and isinstance(n.value, int) and n.value >= 0 for n in numbers)
+        return not all(isinstance(n, Constant) and self._was_left_out(n.value) for n in numbers)
+
+    def _was_left_out(self, label: object) -> bool:
+        """Whether the mean did not count the labels that it ignored, as in 2.6."""
+        return isinstance(label, int) and (
+            label != _IGNORED_BY_DEFAULT if self._is_before_2_3 else label >= 0
+        )
 
     def _labels(self) -> Iterator[tuple[Module, ast.expr] | None]:
         """Those of each call. None stands for those of a call out of sight."""

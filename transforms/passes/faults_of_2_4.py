@@ -20,6 +20,7 @@ _ARRAY = "beside a tensor, 2.4 used only the first number of a NumPy array. 2.6 
 _EXP = "2.4 cut the `exp` of integers down to integers. 2.6 gives the true result, as float32."
 _PUT = "2.4 gave a wrong gradient here, with `reduce` or with an index that repeats. 2.6 gives the true one."
 _EINSUM = "2.4 gave a wrong gradient through an `einsum` of complex numbers. 2.6 gives the true one."
+_LAMB = "2.2 advanced the bias correction of some parameters twice a step. 2.6 takes the true steps."
 _WRONG_GRADIENTS = {
     "nanmedian": "2.4 gave a wrong gradient here. Migrated code gives the true one.",
     **dict.fromkeys(
@@ -37,6 +38,10 @@ def run(rewrite: Rewrite) -> None:
     if rewrite.project.ran_on_2_4(rewrite.module):
         for node, message in (*_in_operators(rewrite), *_in_calls(rewrite)):
             rewrite.note(node, message)
+    if rewrite.project.versions.of(rewrite.module).is_before_2_3:
+        for call in rewrite.module.calls_by_name.get("Lamb", ()):
+            if (rewrite.project.names.callee(rewrite.module, call) or "").startswith("paddle."):
+                rewrite.note(call, _LAMB)
 
 
 def _in_operators(rewrite: Rewrite) -> Iterator[tuple[ast.AST, str]]:

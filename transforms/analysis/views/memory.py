@@ -8,6 +8,7 @@ from ...syntax.memo import memoized
 from ...syntax.source import called_word, children, walk
 from ..call_graph import parameters_given
 from ..dygraph.lineage import Place, is_parameter, sources
+from ..masks import Masks
 from ..modules import Module, reachable
 from ..project import Project
 from ..public_results import PublicResults, assigned_value
@@ -26,6 +27,7 @@ _DEEPEST_CALL = 3
 class Memory:
     def __init__(self, project: Project, shapes: PublicResults) -> None:
         self._project, self._value = project, shapes.value
+        self._masks = project.once(Masks, shapes)
 
     def is_tensor(self, module: Module, node: ast.expr) -> bool:
         is_read = not isinstance(getattr(node, "ctx", None), ast.Store)
@@ -49,7 +51,7 @@ class Memory:
         """A mask or a range of positions still gives a copy."""
         made = assigned_value(module, index) or index
         is_range = self._project.names.callee(module, made) == "paddle.arange"
-        return is_range or isinstance(made, ast.Compare | ast.List)
+        return is_range or isinstance(made, ast.List) or self._masks.is_mask(module, index)
 
     def _operand(self, module: Module, call: ast.Call) -> ast.expr | None:
         """Of one of Paddle's functions, or of the method of that name."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import paddle
 import paddle.nn.functional as F
 
@@ -57,6 +59,29 @@ class CrossEntropyLossAsBefore(paddle.nn.CrossEntropyLoss):
     def forward(self, input: Tensor, label: Tensor) -> Tensor:
         options = self.reduction, self.soft_label, self.axis, self.use_softmax, self.name
         return cross_entropy_as_before(input, label, self.weight, self.ignore_index, *options)
+
+
+def cross_entropy_before_2_3(
+    input: Tensor,
+    label: Tensor,
+    weight: Tensor | None = None,
+    ignore_index: int = -100,
+    *arguments: Any,
+    **options: Any,
+) -> Tensor:
+    """F.cross_entropy. Until 2.2, the ignored labels counted in the mean only if they were -100."""
+    loss = cross_entropy_as_before if ignore_index == -100 else F.cross_entropy
+    return loss(input, label, weight, ignore_index, *arguments, **options)
+
+
+class CrossEntropyLossBefore23(paddle.nn.CrossEntropyLoss):
+    """Computed by `cross_entropy_before_2_3`."""
+
+    def forward(self, input: Tensor, label: Tensor) -> Tensor:
+        options = self.reduction, self.soft_label, self.axis, self.use_softmax
+        return cross_entropy_before_2_3(
+            input, label, self.weight, self.ignore_index, *options, name=self.name
+        )
 
 
 def safe_bce_with_logits(

@@ -1,17 +1,17 @@
 """Subscripts: of a value that is 0-D now, and by an index of shape [1]."""
 
 import ast
-import re
 
+from ...analysis.masks import Masks
 from ...analysis.plain_uses import is_used_as_container
 from ...analysis.public_results import assigned_value
 from ...analysis.values import ARRAY, NOTHING, UNKNOWN, Fields, Many, is_number
 from ...analysis.zero_dim.kinds import ELEMENT, MAYBE, RESULT, TENSOR, TENSORS, VECTOR
-from ...syntax.binder import argument_values, literal
+from ...syntax.binder import literal
 from ...syntax.source import called_word
-from .axes import DEEPEST, SHAPING, Axes
+from .axes import Axes
 
-_GIVES_MASK = re.compile(r"logical_\w+|is(nan|inf|finite)|\w*(equal|than)|all|any")
+_OF_ALL_ELEMENTS = {"item", "flatten", "sum", "mean", "max", "min", "any", "all"}
 _BESIDE_STEP = (
     "beside a slice with a step, 2.4.2 failed to take away the axis of a number. 2.6 takes it away."
 )
@@ -48,7 +48,9 @@ def _may_have_single_index(axes: Axes, subscript: ast.Subscript) -> bool:
     if owner.isdisjoint(TENSORS | UNKNOWN) or (not owner <= TENSORS and _is_by_key(axes, subscript)):
         return False
     indices = [index for index in indices if _may_have_shape_1(axes, index)]
-    if not indices or is_used_as_container(axes.module, subscript):
+    masks = axes.rewrite.project.once(Masks, axes.inference)
+    indices = [index for index in indices if not masks.is_mask(axes.module, index)]
+    if not indices or is_used_as_container(axes.module, subscript) or _forgets_axes(axes, subscript):
         return False
     if any(axes.value(index) <= TENSORS or axes.shows_tensor(index) for index in indices):
         return True
@@ -76,32 +78,21 @@ def _is_by_key(axes: Axes, subscript: ast.Subscript) -> bool:
     return False
 
 
-def _is_mask(axes: Axes, node: ast.expr, depth: int = 0) -> bool:
-    match node:
-        case ast.Compare() | ast.UnaryOp(op=ast.Invert()) | ast.BinOp(op=ast.BitAnd() | ast.BitOr()):
-            return True
-        case ast.Call(func=ast.Attribute(attr=word, value=owner)):
-            types = (getattr(v, "id", None) or getattr(v, "attr", literal(v)) for v in argument_values(node))
-            is_shaped = word in SHAPING and _is_mask(axes, owner, depth)
-            return is_shaped or bool(_GIVES_MASK.fullmatch(word)) or "bool" in types
-        case ast.Subscript(value=owner):
-            return _is_mask(axes, owner, depth)
-        case ast.Name() if depth < DEEPEST:
-            sources = [axes.parents[binding] for binding in axes.module.scopes.reaching.get(node, ())]
-            return bool(sources) and all(
-                _is_mask(axes, source.value, depth + 1)
-                if isinstance(source, ast.Assign)
-                else isinstance(getattr(source, "op", None), ast.BitAnd | ast.BitOr)
-                for source in sources
-            )
+def _forgets_axes(axes: Axes, node: ast.expr) -> bool:
+    """Whether its one use gives the same with or without an axis of size 1."""
+    method = axes.parents[node]
+    match axes.rewrite.source.call_of(method) if isinstance(method, ast.Attribute) else None:
+        case ast.Call(
+            func=ast.Attribute(attr="reshape"), args=[ast.List(elts=sizes) | ast.Tuple(elts=sizes)]
+        ):
+            return 0 not in map(literal, sizes)
+        case ast.Call(func=ast.Attribute(attr=word), args=[], keywords=[]):
+            return word in _OF_ALL_ELEMENTS
     return False
 
 
 def _is_no_single_index(axes: Axes, index: ast.expr) -> bool:
-    made = assigned_value(axes.module, index) or index
-    if _is_mask(axes, made):
-        return True
-    match made:
+    match assigned_value(axes.module, index) or index:
         case (
             ast.Constant()
             | ast.UnaryOp(operand=ast.Constant())
