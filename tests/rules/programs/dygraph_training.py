@@ -60,6 +60,21 @@ def case_two_networks_through_one_function():
         return maker.parameters(), judge.parameters()
 
 
+def case_an_optimizer_from_a_table_takes_a_dict():
+    with dygraph.guard():
+        first, second, x = seeded(dygraph.Linear(3, 2)), seeded(dygraph.Linear(2, 1)), floats(4, 3)
+        written, filled = {"learning_rate": 0.1, "parameter_list": first.parameters()}, {"learning_rate": 0.2}
+        filled["parameter_list"] = second.parameters()
+        kinds = {"plain": fluid.optimizer.SGD}
+        optimizers = [kinds["plain"](**options) for options in (written, filled)]
+        for _ in range(3):
+            loss = layers.mean(second(first(x)))
+            loss.backward()
+            for optimizer in optimizers:
+                optimizer.minimize(loss)
+        return first.parameters(), second.parameters()
+
+
 def case_two_networks_that_each_clear_themselves():
     with dygraph.guard():
         maker = seeded(dygraph.Linear(3, 3))

@@ -1,6 +1,7 @@
 """The training loop: gradients that 1.x overwrote, kept, or never computed."""
 
 import ast
+from collections.abc import Iterator
 from functools import partial
 
 from ...analysis.dygraph.evaluation import (
@@ -101,7 +102,18 @@ def _parameter_lists(project: Project, modules: list[Module]) -> list[ast.expr]:
                     isinstance(t.node, ast.FunctionDef) for t in project.call_graph.targets(module, call.func)
                 )
                 found += [keyword.value] * (not is_update and not (is_handed_on and found))
-    return found
+    return found + [value for module in modules for value in _stored_under(module, "parameter_list")]
+
+
+def _stored_under(module: Module, key: str) -> Iterator[ast.expr]:
+    """What dicts are given for a key, such as those of keyword arguments."""
+    parents = module.source.parents
+    for text in (node for node in module.strings if node.value == key):
+        match parents[text], parents[parents[text]]:
+            case ast.Dict(keys=keys, values=values), _ if text in keys:
+                yield values[keys.index(text)]
+            case ast.Subscript(ctx=ast.Store()), ast.Assign(value=value):
+                yield value
 
 
 def _gradient_reads(rewrite: Rewrite) -> None:
