@@ -8,7 +8,16 @@ from .compat.helpers import runtime_helpers
 from .engine.files import File, Options, Outcome
 from .engine.findings import TODO_MARK, Finding, asks_for_release
 from .engine.members import MemberRule
-from .engine.outlines import are_tied, families, import_words, imported_among, module_of, names_fluid, outline
+from .engine.outlines import (
+    are_tied,
+    families,
+    import_words,
+    imported_among,
+    module_of,
+    names_fluid,
+    outline,
+    packages_imported_by,
+)
 from .engine.partition import joined, split
 from .engine.rule import Form, Rule, call, form, moved
 from .engine.selection import PASS_IDS, Selection, full_id
@@ -67,6 +76,7 @@ __all__ = [
     "moved",
     "names_fluid",
     "outline",
+    "packages_imported_by",
     "parse",
     "python2_files",
     "release_of",

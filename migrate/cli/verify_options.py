@@ -66,7 +66,7 @@ _OPTIONS = [
     click.option(
         "--requirements/--no-requirements",
         default=True,
-        help="Install what the project's requirements.txt lists. [default: yes]",
+        help="Install what requirements.txt lists, and well-known imports. [default: yes]",
     ),
     click.option("--yes", is_flag=True, help="Download a runtime of several gigabytes without asking."),
     click.option(

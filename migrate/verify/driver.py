@@ -20,11 +20,11 @@ from .result import Verification
 from .runner import Request, Runner
 from .runtimes import devices
 from .runtimes.devices import Needs
-from .runtimes.packages import Packages, listed_in
+from .runtimes.packages import Packages, listed_in, with_well_known
 from .sides import Side, Target, as_script, resolve, split_model
 
 
-def _packages(sides: Iterable[Side], options: Options) -> Packages:
+def _packages(sides: Iterable[Side], imports: set[str], options: Options) -> Packages:
     """For both sides alike. A project's list is the nearest one above its script."""
     listed: list[str] = []
     for side in sides:
@@ -33,6 +33,8 @@ def _packages(sides: Iterable[Side], options: Options) -> Packages:
             listed += listed_in(file)
         if side.notebook and needs_ipython(side.notebook):
             listed.append("ipython")
+    if options.requirements:
+        listed = with_well_known(listed, imports)
     return Packages(tuple(options.packages), tuple(dict.fromkeys(listed)))
 
 
@@ -73,7 +75,7 @@ def run_verification(old: Target, new: Target | None, options: Options) -> Verif
             old_code = examine(old_side, folder / "old code")
             old_paddle = old_code.paddle if options.old_paddle == "auto" else options.old_paddle
             sides = {"old": as_script(old_code.side), "new": as_script(new_side)}
-            packages = _packages(sides.values(), options)
+            packages = _packages(sides.values(), old_code.imports, options)
             needs = [
                 Needs("old", old_paddle, old_python, packages),
                 Needs("new", options.new_paddle, new_python, packages),

@@ -8,7 +8,7 @@ from ..planning import plan_with
 from ..project.discovery import Sources
 from ..project.settings import Settings, settings_for
 from ..project.stated_version import PinnedVersions
-from ..transforms import python2_files, source_version_of
+from ..transforms import packages_imported_by, python2_files, source_version_of
 from .runtimes.recipes import RUNTIME_FOR
 from .sides import Side
 
@@ -21,6 +21,7 @@ class OldCode:
 
     side: Side
     paddle: str
+    imports: set[str]
     notes: tuple[str, ...] = ()
 
 
@@ -44,9 +45,9 @@ def examine(side: Side, scratch: Path) -> OldCode:
     }
     stated = settings.source_version or PinnedVersions().of((side.root / side.script).parent)
     paddle = RUNTIME_FOR[source_version_of(script, texts, stated).release]
-    in_python2 = python2_files(script, texts)
+    imports, in_python2 = packages_imported_by(script, texts), python2_files(script, texts)
     if not in_python2:
-        return OldCode(side, paddle)
+        return OldCode(side, paddle, imports)
     changes = [c for c in plan_with([copy], settings).changes if c.path in in_python2 or c.before is None]
     converted = {change.path.relative_to(copy).as_posix(): change.after for change in changes}
     names = [name for name in converted if copy / name in in_python2]
@@ -55,4 +56,5 @@ def examine(side: Side, scratch: Path) -> OldCode:
         f"The original is Python 2 ({shown}). The old side ran with its Python converted as a rewrite "
         "does it, and its Paddle code as it was, so that conversion itself is not verified."
     )
-    return OldCode(replace(side, overlay={**side.overlay, **converted}), paddle, (note,) if names else ())
+    ready = replace(side, overlay={**side.overlay, **converted})
+    return OldCode(ready, paddle, imports, (note,) if names else ())

@@ -6,15 +6,18 @@ import subprocess
 import sys
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from paddle_migrate import MigrateError
+from paddle_migrate.verify.old_code import examine
 from paddle_migrate.verify.runtimes import pythons
 from paddle_migrate.verify.runtimes.build import build, folder_of
 from paddle_migrate.verify.runtimes.devices import Needs, choose
-from paddle_migrate.verify.runtimes.packages import Packages, add_packages, listed_in
+from paddle_migrate.verify.runtimes.packages import Packages, add_packages, listed_in, with_well_known
 from paddle_migrate.verify.runtimes.recipes import NEW
+from paddle_migrate.verify.sides import Side
 
 HERE = f"{sys.version_info.major}.{sys.version_info.minor}"
 TINY = replace(NEW, paddle="engine==1", needs=("pinned==1",), pythons=(HERE,))
@@ -138,3 +141,15 @@ def test_a_named_package_wins_or_stops_the_run():
     assert versions(python, "pinned") == ["1"]
     with pytest.raises(MigrateError, match="could not add absent"):
         add_packages(python, Packages(("absent",)))
+
+
+def test_well_known_packages_that_a_script_loads_are_added(tree):
+    files = {
+        "train.py": "import net, tqdm, unheard_of\nfrom sklearn import metrics",
+        "net.py": "import pandas, matplotlib.pyplot",
+        "tqdm.py": "",
+        "unused.py": "import jieba",
+    }
+    root = tree({f"project/{name}": text for name, text in files.items()})
+    imports = examine(Side(root / "project", Path("train.py")), root / "scratch").imports
+    assert with_well_known(["Matplotlib==3.1"], imports) == ["Matplotlib==3.1", "pandas<3", "scikit-learn"]

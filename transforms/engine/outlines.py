@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import PurePath
 
-from ..analysis.modules import Module, Modules, is_helper_module
+from ..analysis.modules import Module, Modules, is_helper_module, reachable
 from ..analysis.vocabulary import Vocabulary
 from ..syntax.python2 import as_python3
 
@@ -75,6 +75,15 @@ def imported_among(importers: Iterable[Module], candidates: Iterable[Module]) ->
     own = set(importers)
     modules = Modules([*own, *candidates])
     return sorted({other.path for module in own for other in modules.imported[module] if other not in own})
+
+
+def packages_imported_by(script: PurePath, texts: Mapping[PurePath, str]) -> set[str]:
+    """What a script and the modules that it loads import from outside these files."""
+    outlines = {path: outline(path, text) for path, text in texts.items()}
+    imported = Modules(outlines.values()).imported
+    loaded = reachable([outlines[script]] if script in outlines else [], imported.__getitem__)
+    own = {name for path in texts for name in (path.stem, path.parent.name)}
+    return {package for module in loaded for package in module.imported_packages} - own
 
 
 def families(outlines: Iterable[Module], links: Mapping[PurePath, PurePath] = {}) -> list[set[PurePath]]:

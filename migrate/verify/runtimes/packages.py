@@ -17,6 +17,13 @@ from .installer import InstallError, uv
 _NEVER_ADDED = ("paddlepaddle", "paddlepaddle-gpu", "paddlepaddle-tiny", "opencv-python")
 # Paddle was compiled against these.
 _FIXED = ("numpy", "protobuf")
+# By their modules. Any other import may name a stranger's package, or none.
+_WELL_KNOWN = {
+    **{name: name for name in "easydict h5py jieba matplotlib pycocotools seaborn tqdm".split()},
+    "pandas": "pandas<3",
+    "skimage": "scikit-image",
+    "sklearn": "scikit-learn",
+}
 _INCLUDE = re.compile(r"(?:-r|--requirement)[\s=]*(.+)")
 
 
@@ -48,6 +55,12 @@ def listed_in(file: Path, seen: frozenset[Path] = frozenset()) -> Iterator[str]:
             yield from listed_in(file.parent / included[1], seen | {file.resolve()})
         elif _name(line) and not Requirement(line).url:
             yield line
+
+
+def with_well_known(listed: list[str], imports: set[str]) -> list[str]:
+    """Few projects list all that they import."""
+    needed = (package for module, package in _WELL_KNOWN.items() if module in imports)
+    return listed + [package for package in needed if _name(package) not in map(_name, listed)]
 
 
 def _without_version(requirement: str) -> str:
