@@ -178,16 +178,10 @@ class BlockEditor(Editor):
         self._require_own_lines(statement)
         self._taken.add(statement)
         first = self.first_line(statement) if with_comments else statement.lineno
-        self._dropped_lines.update(range(first, (statement.end_lineno or 0) + 1))
+        self.drop_lines(first, statement.end_lineno or 0)
 
-    def take_all(self, statements: Sequence[ast.stmt]) -> None:
-        """Statements that follow one another, with the lines between them."""
-        for statement in statements:
-            self.take(statement)
-        self._dropped_lines.update(range(statements[0].lineno, statements[-1].lineno))
-
-    def drop_line(self, line: int) -> None:
-        self._dropped_lines.add(line)
+    def drop_lines(self, first: int, last: int) -> None:
+        self._dropped_lines.update(range(first, last + 1))
 
     def erase(self, statement: ast.stmt) -> None:
         """Delete a statement. Its comments stay."""
@@ -197,7 +191,7 @@ class BlockEditor(Editor):
             self._drop_code(statement, self.source.opening_line(statement), statement.end_lineno or 0)
 
     def _drop_code(self, statement: ast.stmt, first: int, last: int) -> None:
-        self._dropped_lines.update(range(first, last + 1))
+        self.drop_lines(first, last)
         if comments := comments_in("".join(self.source.lines[first - 1 : last])):
             self._added.setdefault(first, []).append((statement, lambda: comments))
 

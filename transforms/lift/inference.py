@@ -6,7 +6,7 @@ import re
 from ..analysis.inference import Inference
 from ..analysis.modules import Module
 from ..analysis.scopes import Binding
-from ..analysis.values import ARRAY, UNKNOWN, Atom, Instance, Made, Many, Tensor, Value, one
+from ..analysis.values import ARRAY, UNKNOWN, Atom, Defined, Instance, Made, Many, Tensor, Value, one
 from ..syntax.binder import keyword_value
 from .operations import EXECUTORS, HELPER, Kind, kind_of
 
@@ -33,6 +33,10 @@ class LiftInference(Inference):
         if isinstance(receiver, Tensor) and method.attr == "reshape":
             return one(Tensor())
         return super()._method_result(module, call, method, receiver)
+
+    def _result_in(self, module: Module, call: ast.Call, function: Defined) -> Value:
+        is_input = function.module.is_helper_module and getattr(function.node, "name", "") == "unchecked"
+        return one(Tensor()) if is_input else super()._result_in(module, call, function)
 
     def _bound_value(self, module: Module, target: Binding) -> Value:
         value, parent = super()._bound_value(module, target), module.source.parents[target]

@@ -7,7 +7,7 @@ import math
 import re
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -60,17 +60,16 @@ class SizeSearch:
     def __init__(self, attempt: Callable[[Guess], Any], declared: Callable[[], dict[Any, Any]]) -> None:
         self.attempt, self.declared = attempt, declared
         self.result: Any = None
-        self.first_error: Exception | None = None
+        self.furthest: Any = None
         self.attempts_left = 300
 
-    def succeeds(self, guesses: list[Guess]) -> bool:
-        furthest: list[Failure] = []
+    def succeeds(self, guesses: Iterable[Guess]) -> bool:
+        starts: list[Failure] = []
         for guess in guesses:
             if (failure := self._try(guess)) is None:
                 return True
-            if not furthest or failure.progress > furthest[-1].progress:
-                furthest.append(failure)
-        return any(map(self._mends, furthest))
+            starts += [failure] * (failure is self.furthest)
+        return any(map(self._mends, starts))
 
     def _try(self, guess: Guess) -> Failure | None:
         calls, is_free = 0, sys.getprofile() is None
@@ -87,10 +86,14 @@ class SizeSearch:
         try:
             self.result = self.attempt(guess)
             return None
+        except NotImplementedError:  # No other size would help.
+            raise
         except SIZE_ERRORS as error:
-            self.first_error = self.first_error or error
             places = [frame.f_lasti for frame, _ in traceback.walk_tb(error.__traceback__)]
-            return Failure(guess, error, [calls, *places])
+            failure = Failure(guess, error, [calls, *places])
+            if self.furthest is None or failure.progress > self.furthest.progress:
+                self.furthest = failure
+            return failure
         finally:
             if is_free:
                 sys.setprofile(None)
@@ -111,10 +114,14 @@ class SizeSearch:
                 setbacks[group] += 3 if is_unrelated else other.progress < failure.progress
         return False
 
+    def open_sizes(self, guess: Guess) -> dict[tuple[Any, int], int]:
+        """By input and axis."""
+        declared = self.declared()
+        return {(n, a): s for n in guess.shapes for a, s in enumerate(guess.shapes[n]) if declared[n][a] < 0}
+
     def _groups(self, guess: Guess) -> list[tuple[Any, ...]]:
         """The open sizes that may change together: equal lengths, each alone, inputs alike, and the batch."""
-        declared = self.declared()
-        sizes = {(n, a): s for n in guess.shapes for a, s in enumerate(guess.shapes[n]) if declared[n][a] < 0}
+        declared, sizes = self.declared(), self.open_sizes(guess)
         equal = [tuple(p for p in sizes if p[1] and sizes[p] == size) for size in sizes.values()]
         alike = [tuple(p for p in sizes if (declared[p[0]], p[1]) == (declared[n], a)) for n, a in sizes]
         batch = ("rows", *(place for place in sizes if place[1] == 0))

@@ -81,7 +81,7 @@ class LazyLayer(paddle.nn.Layer):
                 raise ValueError(
                     "The model fails on these example inputs. If the cause above is a shape, give `build` "
                     "inputs with the shapes of a real batch."
-                ) from search.first_error
+                ) from search.furthest.error
             places = [(key, a) for key, shape in declared.items() for a, size in enumerate(shape) if size < 0]
             for group in ([p for p in places if not p[1]], [p for p in places if p[1]]):
                 if group and self.reads_shapes:  # `graph_shape` sees which sizes follow the open ones.

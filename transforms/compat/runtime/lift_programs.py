@@ -7,13 +7,14 @@ import functools
 import itertools
 import sys
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any
 
 import paddle
 
 from .basics import Tensor
 from .lift_current import current_run, current_weights, startup_program, using_weights
-from .lift_fitting import EXAMPLE_SIDE, SIZE_ERRORS, Guess, SizeSearch
+from .lift_fitting import EXAMPLE_SIDE, SIZE_ERRORS, Guess, SizeSearch, scaled
 from .lift_handles import TensorHandle
 from .lift_lazy import current_call, is_handle, with_forward
 from .lift_open_sizes import refuse_doubtful_sizes, with_open_sizes
@@ -109,10 +110,11 @@ class EagerProgram:
             if self._example is None or self._example.weights is not weights:
                 self._example = Run(self, weights).through(self.sections)
             result = self._example.add(part, call)
-        except SIZE_ERRORS as error:
-            if isinstance(error, NotImplementedError) or not self.input_shapes():  # No other size would help.
+        except Exception as error:
+            is_of_sizes = isinstance(error, SIZE_ERRORS) or part.reads_shapes
+            if isinstance(error, NotImplementedError) or not (is_of_sizes and self.input_shapes()):
                 raise
-            result = self._add_on_other_sizes(part, call, error)
+            result = self._add_on_other_sizes(part, call)
         part.changing = snapshot.unshare_changed()
         if part.touches_tensors or part.initializers:  # Else it only set things up, which is done now.
             self.sections.append(part)
@@ -124,7 +126,7 @@ class EagerProgram:
             self._larger_examples()
         return result
 
-    def _add_on_other_sizes(self, part: Section, call: Any, error: Exception) -> Any:
+    def _add_on_other_sizes(self, part: Section, call: Any) -> Any:
         def attempt(guess: Guess) -> Any:
             part.layers, part.initializers, part.trained, part.updates = {}, {}, {}, 0
             for other, key in itertools.product([*self.sections, part], LEARNED_FROM_SIZES):
@@ -133,21 +135,32 @@ class EagerProgram:
             run = self._example = Run(self, part.weights)
             try:
                 return run.through(self.sections).add(part, call)
-            except SIZE_ERRORS:
+            except Exception as failure:
                 guess.shapes.update({n: run.values[n].shape for n in self.input_shapes() if n in run.values})
+                if part.reads_shapes and not isinstance(failure, SIZE_ERRORS):
+                    raise ValueError("The section may have needed a size of -1.") from failure
                 raise
 
+        def guesses() -> Iterator[Guess]:
+            """`graph_shape` gives -1 once it has seen two sizes, and the code after it may need that."""
+            usual, count = copy.deepcopy(first), 0
+            yield usual
+            while count != (count := sum(len(part.memory[k]) for k in part.memory if isinstance(k, tuple))):
+                yield from filter(
+                    None, [scaled(usual, ["rows", *search.open_sizes(usual)], Fraction(2)), usual]
+                )
+            # 12 makes pairs, triples or fours.
+            yield from (Guess(size, {}) for size in dict.fromkeys([2, *batch_sizes_near(call)[:6], 1, 12]))
+            yield from guesses_of_maps(self.input_shapes())
+
         first, search, self.has_searched = self.guess, SizeSearch(attempt, self.input_shapes), True
-        # 12 makes pairs, triples or fours.
-        sizes = dict.fromkeys([2, *batch_sizes_near(call)[:6], 1, 12])
-        usual = [*(Guess(size, {}) for size in sizes), *guesses_of_maps(self.input_shapes())]
-        if search.succeeds([copy.deepcopy(first), *(guess for guess in usual if guess != first)]):
+        if search.succeeds(guesses()):
             return search.result
         self.guess, self._example = first, None
         raise RuntimeError(
             f"{part.stem} fails on zeros of guessed sizes. If the cause above is a shape, give the real "
             f"ones of a batch in fluid_compat.EXAMPLE_SHAPES. The inputs are {self.input_shapes()}."
-        ) from error
+        ) from search.furthest.error
 
     def input_shapes(self) -> dict[str, Any]:
         return {handle.name: handle.shape for handle in self.handles.values() if handle.role == "input"}

@@ -70,6 +70,13 @@ class Update:
         self._learning_rate = args[0] if args else options.pop("learning_rate", 0.001)
         # The rate and each moment get their 1.x name once, however often `minimize` is called.
         self.name_for = once(lambda: functools.lru_cache(None)(paddle.utils.unique_name.generate))
+        self.programs: dict[str, Any] = {}  # By the key of each optimizer that it has made for one
+
+    def get_opti_var_name_list(self) -> list[str]:
+        """The names of the moments, for the parameters that a gradient reaches."""
+        optimizers = (program.traced().weights.optimizers[key] for key, program in self.programs.items())
+        moments = (pair for one in optimizers for slot in one._accumulators.values() for pair in slot.items())
+        return list(dict.fromkeys(moment.name for _, moment in sorted(moments, key=lambda pair: pair[0])))
 
     def _global_learning_rate(self, program: Any = None) -> Tensor:
         if is_any_tensor(self._learning_rate):
@@ -145,6 +152,7 @@ class Update:
     def apply_gradients(self, params_grads: Any) -> list[Any]:
         run, rate, token = current_run(), self._global_learning_rate(), once(lambda: uuid.uuid4().hex)
         if run.is_example:
+            self.programs[token] = run.program
             run.weights.optimizers[token] = self._optimizer([parameter for parameter, _ in params_grads])
         elif run.updates:
             optimizer, rate = run.weights.optimizers[token], float(rate.item())

@@ -271,7 +271,7 @@ class Scripts:
                 if module not in eager or not self._is_run(module, statement, in_use):
                     switching.add(module)
                 elif isinstance(statement, DEFINITIONS):
-                    editors(module).drop_line(node.lineno)
+                    editors(module).drop_lines(node.lineno, node.lineno)
                 else:
                     editors(module).erase(statement)  # type: ignore[arg-type]
         for module in (script.module for script in self.all if script.blockers):

@@ -207,7 +207,9 @@ class Sections:
             elif isinstance(first := section.statements[0], ast.expr):
                 editor.wrap(first, partial(_as_lambda, editor, self.parameters(section)))
             else:
-                editor.take_all(section.statements)
+                for statement in section.statements:
+                    editor.take(statement)
+                editor.drop_lines(first.lineno, section.statements[-1].lineno)
                 lines = partial(self._function_lines, editor, section, self._name_for(editor, section))
                 editor.put_before(first, lines, above_comments=True)
 
