@@ -63,14 +63,10 @@ def downloaded(scratch: Path) -> Path:
     return scratch / "packages"
 
 
-def python_with(venv: Path, *packages: str) -> Path:
-    subprocess.run([sys.executable, "-m", "venv", venv], check=True)
-    subprocess.run([venv / "bin/python", "-m", "pip", "install", "-qq", *packages], check=True)
-    return venv / "bin/python"
-
-
 def peer_cost(tree: Path, scratch: Path) -> Cost:
-    python = python_with(scratch / "peer", PEER, "setuptools")
+    python = scratch / "peer/bin/python"
+    subprocess.run([sys.executable, "-m", "venv", scratch / "peer"], check=True)
+    subprocess.run([python, "-m", "pip", "install", "-qq", PEER, "setuptools"], check=True)
     copy = shutil.copytree(tree, scratch / "for-peer")
     for file in copy.rglob("*.py"):  # It gives up on a whole tree for one CRLF file.
         file.write_bytes(file.read_bytes().replace(b"\r\n", b"\n"))
@@ -118,7 +114,7 @@ def growth(scratch: Path) -> None:
 def start_up(scratch: Path) -> None:
     alone = as_repository(SAMPLE, scratch / "alone")
     ours = measured(*OURS, "--dry-run", alone / "model.py", repeats=5).cpu
-    bare = measured(python_with(scratch / "libcst", "libcst"), "-c", "import libcst", repeats=5).cpu
+    bare = measured(sys.executable, "-c", "import libcst", repeats=5).cpu
     print(f"one small file: {ours:.2f} s CPU, {ours / bare:.1f}x a bare import of libcst")
 
 

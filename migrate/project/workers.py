@@ -40,6 +40,8 @@ def _work(index: int) -> tuple[int, Outcome]:
 
 
 def _forked(tasks: Mapping[int, Task], jobs: int) -> Iterator[tuple[int, Outcome]]:
+    import libcst  # noqa: F401  # Once for all workers
+
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start_worker, (tasks,))
     try:
         for done in as_completed([pool.submit(_work, index) for index in tasks]):

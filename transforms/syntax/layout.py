@@ -11,13 +11,6 @@ from .binder import written_arguments
 from .source import Source, has_multiline_string, split_lines
 
 _OPENING_BRACKET = re.compile(r"(?:[\s)\\]|#[^\r\n]*)*\(")
-_SPACE = r"(?:[\s\\]|#[^\r\n]*[\r\n])*"
-_LEAD = re.compile(_SPACE)
-_ARGUMENT = re.compile(
-    rf"(?:\*+{_SPACE}|[^\s\\#(),=]+(?P<equals>{_SPACE}={_SPACE}))?"
-    rf"(?P<opening>(?:\({_SPACE})*)_(?P<closing>(?:{_SPACE}\))*)"
-    rf"(?P<before>{_SPACE})(?P<comma>,?)(?P<after>{_SPACE})"
-)
 _LONG_LINE = 100
 
 
@@ -59,15 +52,26 @@ class Item:
 
 @lru_cache(maxsize=4096)
 def _read_skeleton(skeleton: str) -> tuple[Gap, tuple[_Written, ...]]:
-    """What is between a call's brackets, with `_` for each value."""
-    lead = _LEAD.match(skeleton)
-    assert lead
+    """LibCST sees only the call's punctuation, so its cost does not grow with the arguments' depth."""
+    import libcst
+
+    module = libcst.parse_module(skeleton)
+    call = libcst.ensure_type(module.body[0].children[0].children[0], libcst.Call)
+    text = module.code_for_node
     written = []
-    for found in _ARGUMENT.finditer(skeleton, lead.end()):
-        before, comma, after = found.group("before", "comma", "after")
-        gap = Gap.of(before.rstrip(" ") + after, True) if comma else Gap.of(before)
-        written.append(_Written(found["equals"] or "=", found["opening"], found["closing"], gap))
-    return Gap.of(lead[0]), tuple(written)
+    for argument in call.args:
+        after, comma = text(argument.whitespace_after_arg), argument.comma
+        if isinstance(comma, libcst.Comma):
+            after = text(comma.whitespace_before).rstrip(" ") + text(comma.whitespace_after) + after
+        written.append(
+            _Written(
+                text(argument.equal) if isinstance(argument.equal, libcst.AssignEqual) else "=",
+                "".join(map(text, argument.value.lpar)),
+                "".join(map(text, argument.value.rpar)),
+                Gap.of(after, isinstance(comma, libcst.Comma)),
+            )
+        )
+    return Gap.of(text(call.whitespace_before_args)), tuple(written)
 
 
 class Layout:
@@ -79,14 +83,14 @@ class Layout:
         self._call_column = source.start(call) - source.line_start(source.start(call))
         self._column = position - source.line_start(position)
         self._value_columns = []
-        skeleton = ""
+        skeleton = "f("
         for argument in written_arguments(call):
             value = argument.value if isinstance(argument, ast.keyword | ast.Starred) else argument
             self._value_columns.append(source.start(value) - source.line_start(source.start(value)))
             # A generator that is the only argument shares the call's brackets.
             skeleton += source.text[position : max(position, source.start(value))] + "_"
             position = min(source.end(value), end - 1)
-        self._lead, self._written = _read_skeleton(skeleton + source.text[position : end - 1])
+        self._lead, self._written = _read_skeleton(skeleton + source.text[position:end])
 
     def write(self, callee: str, items: Sequence[Item], prefix_width: int = 0) -> str:
         """The new call, which starts `prefix_width` columns to the right of where the old one did."""
