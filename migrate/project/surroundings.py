@@ -106,11 +106,11 @@ def _holds_unrelated_things(folder: Path) -> bool:
 
 def is_distributed_from(folder: Path) -> bool:
     """Whether the packages in it are installed, or built into a wheel."""
-    if (
-        folder.name in INSTALLED
-        or os.path.isfile(folder / "setup.py")
-        or os.path.isfile(folder / "setup.cfg")
-    ):
+    return folder.name in INSTALLED or _builds_wheel(folder) or any(folder.glob("*.dist-info"))
+
+
+def _builds_wheel(folder: Path) -> bool:
+    if os.path.isfile(folder / "setup.py") or os.path.isfile(folder / "setup.cfg"):
         return True
     return os.path.isfile(folder / "pyproject.toml") and bool(
         _BUILDS.search(rough_text(folder / "pyproject.toml").encode())
@@ -140,7 +140,7 @@ def extent_of(path: Path) -> Extent:
         # The kept originals go beside a package that is built, so that they stay out of its wheel.
         # A package can have a folder without `__init__.py` on the way to one of its own.
         is_enclosing = distance <= 2 and (
-            is_distributed_from(folder) or (_is_package(folder) and (distance <= 1 or _is_package(top)))
+            _builds_wheel(folder) or (_is_package(folder) and (distance <= 1 or _is_package(top)))
         )
         if ((_is_package(top) or not part.extent.is_deep) and is_enclosing) or part.is_tied_within(
             folder, depth

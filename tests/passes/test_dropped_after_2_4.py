@@ -169,6 +169,7 @@ def test_where_2_4_was_wrong_there_is_a_note(wrong, right, words):
         "    print(paddle.mean(a * a + b * b - low))",
         "def error(a, b):\n    print(paddle.mean(a.astype(b.dtype) - b))",
         "order = paddle.argsort(x)\nprint(x[order].reshape([-1, 1]), float(x[order].sum()))",
+        "with paddle.no_grad():\n    y = x.amax(0) + paddle.amin(x, 0)",
         "y = x[:, 1:].numpy()[0]",
         "x[:, 0] *= 2\nx[:, 0] = x[:, 0] * 2 + x[:, 1]",
         "with paddle.no_grad():\n    x[:, 0] *= x[:, 1]",

@@ -47,6 +47,14 @@ def test_a_package_is_migrated_and_undone_and_the_cache_keeps_its_bytes(install,
     assert (snapshot(site), snapshot(folder / "cache")) == (before, cache)
 
 
+def test_a_package_in_a_folder_of_pips_target_option_is_a_library(tree, cli, monkeypatch):
+    server = "from paddle import fluid\nx = fluid.data('x', [2])\nif __name__ == '__main__':\n    print(x)\n"
+    files = {"kit/__init__.py": "", "kit/server.py": server, "kit-1.dist-info/METADATA": "Name: kit\n"}
+    monkeypatch.setenv("PYTHONPATH", str(folder := tree(files)))
+    assert cli("--package", "kit", "--python", sys.executable).status == 0
+    assert "\nfluid_compat.leave_static_mode()" in (folder / "kit/server.py").read_text()
+
+
 def test_all_modules_of_a_distribution_go_with_the_one_of_its_name(install, cli, monkeypatch):
     _, site, python = install(os.link)
     (site / "other-1.dist-info").mkdir()

@@ -6,6 +6,7 @@ from functools import partial
 from ..analysis.dygraph.objects import as_method_call
 from ..analysis.inference import Inference
 from ..analysis.values import ARRAY, UNKNOWN, elements, join, kind_of
+from ..analysis.views.gradients import may_have_gradient
 from ..analysis.wide_floats import GAVE_FLOAT32, WideFloats, default_types
 from ..analysis.zero_dim.idioms import iterator_steps
 from ..analysis.zero_dim.kinds import TENSORS
@@ -26,11 +27,14 @@ from .zero_dim.axes import origins_of, shapes_of
 # 2.4.2 took these and did nothing with them.
 _NEVER_READ = {"data_format"}
 _ARANGE = ["start", "end", "step", "dtype"]
-_WITH_HELPER = {
-    "paddle.linalg.slogdet": "slogdet",
+_WITH_WRONG_GRADIENT = {
     "paddle.linalg.triangular_solve": "safe_triangular_solve",
     "paddle.amax": "safe_amax",
     "paddle.amin": "safe_amin",
+}
+_WITH_HELPER = {
+    "paddle.linalg.slogdet": "slogdet",
+    **_WITH_WRONG_GRADIENT,
     "paddle.nn.functional.layer_norm": "layer_norm_as_before",
     "paddle.io.TensorDataset": "TensorDataset",
     "paddle.to_tensor": "to_tensor_as_before",
@@ -119,6 +123,8 @@ def _differs(rewrite: Rewrite, name: str, call: ast.Call) -> bool:
         if len(call.args) != 1 or passed(call, ["data", "dtype"], "dtype"):
             return False
         return project.once(WideFloats).may_be_numpy_scalar(module, call.args[0])
+    if name in _WITH_WRONG_GRADIENT:
+        return may_have_gradient(module, call)
     if name == "paddle.io.TensorDataset":
         return join(elements(shapes_of(rewrite).value(module, v)) for v in argument_values(call)) != ARRAY
     return not name.endswith("weight_norm") or _may_norm_whole_weight(call)
@@ -135,7 +141,9 @@ def _methods(rewrite: Rewrite) -> None:
             if (method := as_method_call(module, call, word)) and not project.names.candidates(
                 module, call.func
             ):
-                if origins_of(rewrite).may_be_tensor(module, method.receiver):
+                if may_have_gradient(module, call) and origins_of(rewrite).may_be_tensor(
+                    module, method.receiver
+                ):
                     method_to_helper(rewrite, method, f"safe_{word}")
     for word in ("nanmedian", "argmax", "argmin"):
         for call in module.calls_by_name.get(word, ()):

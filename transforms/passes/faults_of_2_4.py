@@ -7,6 +7,7 @@ from functools import partial
 
 from ..analysis.public_results import assigned_value
 from ..analysis.values import NOTHING, elements, kind_of
+from ..analysis.views.gradients import may_have_gradient
 from ..analysis.wide_floats import sets_type, type_word
 from ..analysis.zero_dim.kinds import ELEMENT, RESULT, TENSOR, TENSORS, VECTOR
 from ..engine.rewrite import Rewrite
@@ -38,6 +39,9 @@ def run(rewrite: Rewrite) -> None:
     if rewrite.project.ran_on_2_4(rewrite.module):
         for node, message in (*_in_operators(rewrite), *_in_calls(rewrite)):
             rewrite.note(node, message)
+        for node, message in _in_gradients(rewrite):
+            if may_have_gradient(rewrite.module, node):
+                rewrite.note(node, message)
     if rewrite.project.versions.of(rewrite.module).is_before_2_3:
         for call in rewrite.module.calls_by_name.get("Lamb", ()):
             if (rewrite.project.names.callee(rewrite.module, call) or "").startswith("paddle."):
@@ -62,6 +66,9 @@ def _in_calls(rewrite: Rewrite) -> Iterator[tuple[ast.AST, str]]:
     for call, operands in _calls(rewrite, "exp"):
         if operands and _is_of_integers(rewrite, operands[0]):
             yield call, _EXP
+
+
+def _in_gradients(rewrite: Rewrite) -> Iterator[tuple[ast.AST, str]]:
     for call, operands in _calls(rewrite, "put_along_axis"):
         parameters = _PUT_PARAMETERS[len(operands) - len([*argument_values(call)]) :]
         values, reduce = (passed(call, parameters, name) for name in ("values", "reduce"))

@@ -30,7 +30,7 @@ class ViewsForGradients:
         for statement in module.source.nodes(ast.AugAssign):
             match statement:
                 case ast.AugAssign(target=ast.Subscript(value=base), op=ast.Mult(), value=factor):
-                    if self._is_surely_tensor(module, base) and _may_have_gradient(module, statement):
+                    if self._is_surely_tensor(module, base) and may_have_gradient(module, statement):
                         # A product with a number keeps nothing.
                         if self._tensors.may_be_tensor(module, factor):
                             yield statement
@@ -68,13 +68,13 @@ class ViewsForGradients:
             case _:
                 name = self._project.names.callee(module, parent) or ""
                 is_kept = is_whole and name.startswith("paddle.") and called_word(parent) in _KEEP_OPERAND
-        return is_kept and isinstance(view, ast.Subscript) and _may_have_gradient(module, view)
+        return is_kept and isinstance(view, ast.Subscript) and may_have_gradient(module, view)
 
     def _is_surely_tensor(self, module: Module, node: ast.expr) -> bool:
         uses = self._project.once(TensorUses)
         return self._memory.is_tensor(module, node) or uses.shows_tensor(module, node)
 
 
-def _may_have_gradient(module: Module, node: ast.AST) -> bool:
+def may_have_gradient(module: Module, node: ast.AST) -> bool:
     decorators = getattr(module.function_of(node), "decorator_list", [])
     return "no_grad" not in map(called_word, [*module.source.contexts(node), *decorators])
