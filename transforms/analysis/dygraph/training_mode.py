@@ -6,7 +6,7 @@ from ...signatures import FLUID
 from ...syntax.source import walk
 from ..modules import Module
 from ..project import Project
-from ..values import UNKNOWN, Instance
+from ..values import Instance, is_open
 from ..vocabulary import names_in
 from .objects import (
     DYGRAPH,
@@ -28,9 +28,20 @@ def is_mode_switch(project: Project, call: MethodCall) -> bool:
     values = project.value(call.module, call.receiver)
     if any(is_layer(project, atom) for atom in values):
         return is_paddle_method(project, call)
+    # What is out of sight can be a layer, also where a trainer of the project has a method of that name.
     # A metric has eval() and a reader has train(), but they are called for their results.
+    return _is_bare(call) and (is_open(values) or not values)
+
+
+def is_own_train(project: Project, call: MethodCall) -> bool:
+    """A layer's own train(), which can reach Paddle's in any way, as by `Layer.train(self)`."""
+    receivers = project.value(call.module, call.receiver)
+    return call.method.attr == "train" and _is_bare(call) and any(is_layer(project, r) for r in receivers)
+
+
+def _is_bare(call: MethodCall) -> bool:
     is_statement = isinstance(call.module.source.parents[call.node], ast.Expr)
-    return is_statement and values <= UNKNOWN and is_paddle_method(project, call)
+    return is_statement and not (call.node.args or call.node.keywords)
 
 
 @per_program

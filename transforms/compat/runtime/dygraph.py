@@ -94,13 +94,15 @@ def in_training_mode() -> bool:
 def train_mode(layer: Any) -> None:
     """layer.train(), which in 1.x also turned gradients back on for the whole process."""
     layer.train()
-    paddle.set_grad_enabled(True)
+    if hasattr(layer, "sublayers"):  # A trainer has such a method too.
+        paddle.set_grad_enabled(True)
 
 
 def eval_mode(layer: Any) -> None:
     """layer.eval(), which in 1.x also turned gradients off for the whole process."""
     layer.eval()
-    paddle.set_grad_enabled(False)
+    if hasattr(layer, "sublayers"):
+        paddle.set_grad_enabled(False)
 
 
 def unshared(value: Any) -> Any:

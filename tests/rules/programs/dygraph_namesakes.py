@@ -1,0 +1,59 @@
+"""Paddle's methods on objects that are out of sight, in a project that has methods of the same names."""
+
+import paddle.fluid as fluid
+from given import floats, hidden
+from paddle.fluid import dygraph, layers
+
+
+class Net(dygraph.Layer):
+    def __init__(self):
+        super().__init__()
+        self.line = dygraph.Linear(3, 1, param_attr=fluid.initializer.Constant(0.5))
+
+    def forward(self, x):
+        return self.line(x)
+
+
+class FrozenInPart(Net):
+    def train(self):
+        dygraph.Layer.train(self)
+        self.line.bias.stop_gradient = True
+
+
+class Trainer:
+    def __init__(self, net):
+        self.net, self.optimizer = net, fluid.optimizer.SGD(0.1, parameter_list=net.parameters())
+
+    def eval(self):
+        self.net.eval()
+        self.goal = self.net(floats(4, 3)) * 2
+
+    def train(self):
+        self.net.train()
+        loss = layers.mean(layers.square(self.net(floats(4, 3)) - self.goal))
+        loss.backward()
+        self.optimizer.minimize(loss)
+        self.net.clear_gradients()
+
+
+def case_a_trainer_switches_its_network():
+    with dygraph.guard():
+        trainer = hidden(Trainer)(hidden(Net()))
+        for _ in range(2):
+            trainer.eval()
+            trainer.train()
+        return trainer.net.parameters()
+
+
+def case_a_layers_own_train_turns_gradients_on():
+    with dygraph.guard():
+        net = FrozenInPart()
+        net.eval()
+        goal = net(floats(4, 3))
+        net.train()
+        layers.mean(net(floats(4, 3)) - goal * 2).backward()
+        return net.line.weight.gradient()
+
+
+if __name__ == "__main__":  # A library gets TODOs, since its users may call train() too.
+    case_a_trainer_switches_its_network()
