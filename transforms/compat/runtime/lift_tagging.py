@@ -34,7 +34,7 @@ def path_scores(scores: Tensor, transition: Tensor, padding: Padding, combine: A
         return [own + goes_on * combine(before.unsqueeze(2) + moves, 1) + (1 - goes_on) * start]
 
     rows = paddle.concat([scores, padding.shifted(paddle.ones_like(scores[:, :1]), -1)], 1)
-    return scan_sequences(step, rows, padding, [None], tags)[0]
+    return scan_sequences(step, rows, padding, [None], [tags])[0]
 
 
 def crf_loss(input: Tensor, transition: Tensor, label: Tensor, length: Tensor = None) -> Tensor:
