@@ -62,7 +62,7 @@ def likeliest_tags(input: Tensor, transition: Tensor, label: Tensor = None, leng
         return [F.one_hot(chosen, tags).astype(best.dtype)]
 
     best = path_scores(rows_of(input), transition, padding, paddle.max)
-    path = scan_sequences(step_back, best, padding, [None], tags, is_reverse=True)[0].argmax(1)
+    path = scan_sequences(step_back, best, padding, [None], [tags], is_reverse=True)[0].argmax(1)
     if label is not None:
         path = (path == rows_of(label).flatten()).astype("int64")
     if length is None:
