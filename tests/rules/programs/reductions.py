@@ -103,6 +103,11 @@ def case_norms():
     ]
 
 
+def case_cosine_of_a_row_of_zeros():
+    x, y = tensor([[0.0, 0.0], [1.0, 2.0], [3.0, -1.0]]), tensor([[1.0, 3.0], [0.0, 0.0], [2.0, 1.0]])
+    return layers.cos_sim(x, y), layers.cos_sim(x, tensor([[0.0, 0.0]])), layers.cos_sim(y, x * 2e-5)
+
+
 def case_sum_of_picked_rows():
     x, scores = floats(3, 4, batched=True), tensor([0.1, 0.2, 0.7], batched=True)
     rows = layers.gather_nd(x, layers.where(scores > 0.15))

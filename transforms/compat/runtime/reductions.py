@@ -81,9 +81,13 @@ def l2_normalize(x: Tensor, axis: int, epsilon: float = 1e-12, name: str | None 
 
 
 def cos_sim(X: Tensor, Y: Tensor) -> Tensor:
-    """The cosine of each row of `X` with that row of `Y`, or with its only row, in shape [N, 1]."""
+    """The cosine of each row of `X` with that row of `Y`, or with its only row, in shape [N, 1].
+
+    A length counts as 1e-4 at least, so that a row of zeros gives 0.
+    """
     x, y = as_rows(X), as_rows(Y)
     # In float32, paddle.sqrt rounds the last entries in another way, so equal rows would not tie.
     squares = (paddle.sum(paddle.square(rows), 1, keepdim=True).astype("float64") for rows in (x, y))
+    squares = (square + paddle.clip(1e-8 - square, min=0.0).detach() for square in squares)
     x_length, y_length = (paddle.sqrt(square).astype(x.dtype) for square in squares)
     return with_lengths_of(X, paddle.sum(x * y, 1, keepdim=True) / (x_length * y_length))
