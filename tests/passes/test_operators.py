@@ -33,6 +33,16 @@ def helpers_in(code, header=HEADER):
 
 PLAIN = {
     "a result has the rank of its argument": NORM + "image + norm(layers.conv2d(image, 3, 1))",
+    "operands of one rank need no axis": """
+        def centred(x):
+            return layers.elementwise_sub(x, layers.reduce_mean(x, 1, keep_dim=True), axis=0)
+        centred(hidden())
+    """,
+    "what has keys is no tensor": """
+        def last_level(features):
+            return print(features[sorted(features.keys())[-1]])
+        last_level(vector if cfg.is_flat else {cfg.level: image})
+    """,
     "cuts of one variable have one rank": """
         def area(boxes):
             height = boxes[:, 3] - boxes[:, 1]

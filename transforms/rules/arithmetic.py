@@ -20,7 +20,9 @@ def _trailing_axes(call: Call) -> list[int] | None:
 
 
 def _lines_up_at_the_end(call: Call) -> bool:
-    return _trailing_axes(call) == []
+    patterns = {tensor.ranked_like for side in "xy" for tensor in as_tensors(call.value(side)) or [Tensor()]}
+    have_one_rank = len(patterns) == 1 and None not in patterns
+    return _trailing_axes(call) == [] or (call.literal("axis") == 0 and have_one_rank)
 
 
 def _unsqueezed(call: Call) -> str | None:

@@ -166,3 +166,11 @@ def case_increment():
     copy = layers.increment(counter, 2, in_place=False)
     other = layers.increment(counter, 5, hidden(False))
     return counter, copy, other
+
+
+def centred(x):
+    return layers.elementwise_sub(x, layers.reduce_mean(x, dim=1, keep_dim=True), axis=0)
+
+
+def case_operands_of_one_unknown_rank_from_the_first_axis():
+    return centred(floats(3, 3)), centred(floats(2, 3, 2))

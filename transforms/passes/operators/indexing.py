@@ -7,6 +7,7 @@ from itertools import islice
 
 from ...analysis.arithmetic import has_steps, indices_of
 from ...analysis.dygraph.objects import yielding
+from ...analysis.plain_uses import is_container
 from ...analysis.taint import is_tainted, may_lose_last_axis
 from ...analysis.uses import ignores_rank
 from ...analysis.values import (
@@ -183,7 +184,7 @@ def _single_element(rewrite: Rewrite, node: ast.Subscript, indices: list[ast.exp
     if is_indexed and len(indices) not in {tensor.rank for tensor in tensors(value)}:
         return
     is_key = any(kind_of(atom) is str for index in indices for atom in project.value(module, index))
-    if is_key or ignores_rank(project, module, node):
+    if is_key or _shows_to_be_container(rewrite, node.value, value) or ignores_rank(project, module, node):
         return
     if rank_of(value) == len(indices) and type(position := literal(indices[-1])) is int:
         rewrite.editor.replace(indices[-1], lambda: Code(f"{position}:{position + 1 or ''}"))
@@ -204,6 +205,13 @@ def _is_unpacked(rewrite: Rewrite, node: ast.Subscript, value: Value) -> bool:
         and source.statement(use) in source.block(source.statement(node))
         for use in uses
     )
+
+
+def _shows_to_be_container(rewrite: Rewrite, node: ast.expr, value: Value) -> bool:
+    """As `features.keys()` does for the result of a backbone that gives either a tensor or a dict."""
+    bindings = rewrite.module.scopes.reaching.get(node, ()) if isinstance(node, ast.Name) else ()
+    is_used_so = bool(bindings) and all(is_container(rewrite.module, binding) for binding in bindings)
+    return is_used_so and _may_be_container(value)
 
 
 def _may_be_container(value: Value) -> bool:
