@@ -414,3 +414,12 @@ def test_a_class_that_a_lifted_script_uses_loses_its_static_mode(tree):
     assert "@fluid_compat.in_static_mode\nclass" in (folder / "nets/net.py").read_text()
     paddle_migrate.plan(folder, to="dygraph").apply()
     assert "static_mode" not in (folder / "nets/net.py").read_text()
+
+
+def test_a_builder_may_have_the_name_of_its_module_and_of_their_folder(tree):
+    net = "from paddle.fluid import layers\ndef net(x):\n    print('built')\n    return layers.fc(x, 4)\n"
+    after = "print(fluid.global_scope(), fluid.DatasetFactory())"
+    main = script(before="from net import net", graph="hidden = net(hidden)", after=after)
+    folder = tree({"net/net.py": net, "net/train.py": main})
+    paddle_migrate.plan(folder, to="dygraph").apply()
+    assert "once(lambda: print" in (folder / "net/net.py").read_text()

@@ -278,6 +278,9 @@ class Modules:
     def _homes_for(self, importer: Module, parts: tuple[str, ...]) -> dict[Location, None]:
         """Of two packages with one name, a module means the one that has what else it imports by it."""
         homes = self._homes.get(parts, {})
+        folder, sibling = importer.folders[0], (*importer.folders[0], *parts)
+        if sibling in self.at and not (self.is_package(sibling) or self.is_package(folder)):
+            return homes  # In net/train.py, `from net import net` takes a function of net/net.py.
         for name in importer.imported_names if len(homes) > 1 else ():
             longer = (*name.split("."),)
             for end in range(len(parts) + 1, len(longer) + 1) if longer[: len(parts)] == parts else ():

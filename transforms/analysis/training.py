@@ -16,6 +16,7 @@ _COUNTS_STEPS = re.compile(r"\.layers\..*(_decay|_warmup|_step_counter)$")
 _USES_ARRAYS = re.compile(
     r"\.(create_array|array_write|StaticRNN|DynamicRNN|rnn|dynamic_(decode|lstmp)|basic_(gru|lstm))$"
 )
+_INPUTS = (f"{FLUID}.data", f"{FLUID}.layers.data")
 _SHAPES_BATCHES = re.compile(r"DataFeeder|DataLoader|PyReader|py_reader|DatasetFactory")
 _DECLARES_INPUTS = re.compile(r"data|read")
 _MAKES_GRADIENTS = {
@@ -186,7 +187,7 @@ def needs_own_executor(project: Project, companions: list[Module]) -> bool:
 
 def _may_feed_numbers(project: Project, modules: list[Module]) -> bool:
     """A number was fed in shape [1], and now is in []. It suits an input of one element, such as a rate."""
-    inputs = [*project.calls(modules, f"{FLUID}.data", f"{FLUID}.layers.data")]
+    inputs = [call for call in project.calls(modules, *_INPUTS) if call.api in _INPUTS]
     names = {name for data in inputs if isinstance(name := data.literal("name"), str)}
     return any(map(_has_one_element, inputs)) or any(
         isinstance(key, ast.Constant) and key.value in names and is_number(project.value(module, value))
