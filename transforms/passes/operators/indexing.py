@@ -211,7 +211,7 @@ def _shows_to_be_container(rewrite: Rewrite, node: ast.expr, value: Value) -> bo
     """As `features.keys()` does for the result of a backbone that gives either a tensor or a dict."""
     bindings = rewrite.module.scopes.reaching.get(node, ()) if isinstance(node, ast.Name) else ()
     is_used_so = bool(bindings) and all(is_container(rewrite.module, binding) for binding in bindings)
-    return is_used_so and _may_be_container(value)
+    return is_used_so and not is_tensor(value)
 
 
 def _may_be_container(value: Value) -> bool:
