@@ -411,3 +411,13 @@ for _ in range(2): train(x, loss_of)
     old = script.format(norm="fluid.dygraph.BatchNorm", excess=0)
     result = verified(old, script.format(norm="paddle.nn.BatchNorm1D", excess=0.1 / (3 - 1)))
     assert result.verdict == verdict, result.reason
+
+
+def test_an_optimizer_that_comes_after_compiling_trains_on_neither_side(tree, cli):
+    lines = TWO_DEVICES.splitlines()
+    (minimize,) = [line for line in lines if ".minimize(" in line]
+    lines.remove(minimize)
+    lines.insert(-2, minimize)
+    tree({"main.py": "\n".join(lines)})
+    run = cli(".", "--verify", "main.py", "--device", "cpu")
+    assert "the script does not train" in run.err.splitlines()[-1], run.err

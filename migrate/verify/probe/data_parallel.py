@@ -15,6 +15,24 @@ from .runtime import CPUPlace, base, core, lod_tensor, overwrite
 from .values import Array
 
 
+def has_gradients(program: Any) -> bool:
+    return any(map(programs.is_backward, programs.all_ops(program.desc)))
+
+
+def on_compiling(original: Any, compiled: Any, *args: Any, **kwargs: Any) -> None:
+    original(compiled, *args, **kwargs)
+    program = compiled._program
+    if isinstance(program, base.Program) and not has_gradients(program):
+        compiled._before_training = program.clone()
+
+
+def program_of(compiled: Any) -> Any:
+    """What a run of it computes. An optimizer that is added after compiling is no part of that."""
+    program = getattr(compiled, "_program", compiled)
+    is_outdated = hasattr(compiled, "_before_training") and has_gradients(program)
+    return compiled._before_training if is_outdated else program
+
+
 def device_count(compiled: Any, gpu: bool) -> int:
     """A script is shown one GPU."""
     if not getattr(compiled, "_is_data_parallel", False):
@@ -104,7 +122,7 @@ class Devices:
         if (compiled, count) not in self._programs:
             scale = 1.0 if str(strategy).endswith(".One") else 1 / count
             self._programs[compiled, count] = [
-                _for_device(compiled._program, k, count, scale) for k in range(count)
+                _for_device(program_of(compiled), k, count, scale) for k in range(count)
             ]
         first, *others = self._programs[compiled, count]
         results = []

@@ -83,6 +83,7 @@ class StaticHooks:
         self._devices = data_parallel.Devices(session.place)
         intercept(base.Executor, "run", self._on_run)
         intercept(base.Program, "clone", _on_clone)
+        intercept(base.CompiledProgram, "__init__", data_parallel.on_compiling)
         if IS_OLD:
             intercept(base.Executor, "_add_feed_fetch_ops", self._on_feed_ops)
         session.evaluators.append(self._evaluate)
@@ -95,7 +96,7 @@ class StaticHooks:
             self._session.note_unobserved_model()
         call = self._signature.bind(*args, **kwargs).arguments
         executor, compiled = call["self"], call.get("program") or base.default_main_program()
-        program, scope = getattr(compiled, "_program", compiled), call.get("scope") or base.global_scope()
+        program, scope = data_parallel.program_of(compiled), call.get("scope") or base.global_scope()
         feed: Any = call.get("feed") or {}
         fetches = call.get("fetch_list")
         count = data_parallel.device_count(compiled, self._session.job.gpu) if IS_OLD else 1
@@ -113,7 +114,7 @@ class StaticHooks:
             program = executor._prune_program(program, feed, fetches, update_ops)
             feed = executor._update_feed(program, feed)
         names = [_name(variable) for variable in fetches]
-        if not (names or feed or self._trains(program) or self._has_gradients(program)):
+        if not (names or feed or self._trains(program) or data_parallel.has_gradients(program)):
             return self._run_setup(executor, program, scope)
 
         for path in self._copy("saves", program, lambda: _saved_paths(program)):
@@ -132,9 +133,6 @@ class StaticHooks:
     def _trains(self, program: Any) -> Any:
         ops = programs.all_ops(program.desc)
         return self._copy("trains", program, lambda: any(map(programs.updated_by, ops)))
-
-    def _has_gradients(self, program: Any) -> bool:
-        return any(map(programs.is_backward, programs.all_ops(program.desc)))
 
     def _shares(self, executor: Any, program: Any, scope: Any, feeds: list[Any]) -> list[Any]:
         """Each device reads a batch of its own. Only a test goes on with fewer than all."""
