@@ -61,11 +61,16 @@ def levels_of(x: Tensor) -> list[Tensor]:
         fitting = call.run.sources_for(x)
         if not fitting and call.run.is_example:
             return [paddle.ones([len(x)], "int64")]
-        ruled_out.update(known.keys() - fitting)
+        ruled_out.update({*known, *call.run.program.input_shapes()}.difference(fitting))
     # In a loop, the rows may come from another place in each round.
     fitting = [name for name in fitting if name not in ruled_out] or fitting
     if paddle.in_dynamic_mode() and not (fitting and call.run.is_example):
         require_same_lengths({name: known[name] for name in fitting}, len(x))
+    elif not paddle.in_dynamic_mode() and fitting[1:] and any(".lod_reset" in name for name in fitting):
+        raise ValueError(
+            f"An export cannot tell which of the lengths {fitting} a tensor has. "
+            "Say whose they are: with_levels(x, levels_of(input))."
+        )
     return list(known[fitting[0]])
 
 
