@@ -2,8 +2,10 @@
 
 import ast
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import repeat
+from types import NoneType
 
 from ..syntax.binder import BindError, HiddenArguments, Signature, argument_values, passed
 from ..syntax.memo import memoized
@@ -15,6 +17,17 @@ from .scopes import Function, bound_name
 from .values import Defined, Instance
 
 _CALL_NOTHING = ("paddle", "builtins", "abc", "typing", "collections")
+
+_MANY_NAMESAKES = 8
+# A `Defined` as a pair, which is faster to look up: copies of a file give their functions one hash.
+_Unit = tuple[Module, ast.AST]
+
+
+@dataclass(eq=False)
+class SharedArguments:
+    """What many calls pass at one position. Methods of one name have the same calls, and share this."""
+
+    values: tuple[tuple[Module, ast.expr], ...]
 
 
 class CallGraph:
@@ -218,19 +231,40 @@ class CallGraph:
         return grouped(module.source.nodes(ast.Call), partial(unit_of, module))
 
     @memoized
-    def _mentioned_by(self, unit: Defined) -> list[Defined]:
+    def arguments_for(
+        self, module: Module, parameter: ast.arg
+    ) -> tuple[SharedArguments | None, list[tuple[Module, ast.Call, ast.expr | None]]]:
+        """What its calls pass: those that it shares with its namesakes, and each other one with its call."""
+        function = module.source.parents[module.source.parents[parameter]]
+        given = [
+            (caller, call, passed_for(module, parameter, call)) for caller, call in self.calls_of(function)
+        ]
+        if len(self.methods_named(module, getattr(function, "name", ""))) < _MANY_NAMESAKES:
+            return None, given
+        plain = tuple(
+            (caller, value) for caller, _, value in given if value and type(value) is not ast.Starred
+        )
+        return self._shared(plain), [each for each in given if type(each[2]) in (NoneType, ast.Starred)]
+
+    @memoized
+    def _shared(self, values: tuple[tuple[Module, ast.expr], ...]) -> SharedArguments:
+        return SharedArguments(values)
+
+    @memoized
+    def _mentioned_by(self, unit: _Unit) -> list[_Unit]:
         """The functions that it calls, or hands to a call."""
-        found: list[Defined] = []
-        for call in self.calls_in(unit):
-            found += self.called_functions(unit.module, call)
+        module, found = unit[0], list[Defined]()
+        for call in self.calls_in(Defined(*unit)):
+            found += self.called_functions(module, call)
             for value in argument_values(call):
                 if type(value) is ast.Name:
-                    found += self.targets(unit.module, value)
-        return [*dict.fromkeys(found)]
+                    found += self.targets(module, value)
+        return [*dict.fromkeys((target.module, target.node) for target in found)]
 
     def reached(self, starts: list[Defined]) -> list[Defined]:
         """The units that can run once these do."""
-        return reachable(starts, self._mentioned_by)
+        found = reachable([(start.module, start.node) for start in starts], self._mentioned_by)
+        return [Defined(module, node) for module, node in found]
 
 
 def unit_of(module: Module, node: ast.AST) -> ast.AST:

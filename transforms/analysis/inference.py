@@ -11,7 +11,7 @@ from ..syntax.memo import memoized
 from ..syntax.source import last_word, walk
 from ..syntax.trees import is_property
 from . import arithmetic
-from .call_graph import CallGraph, parameters_given, passed_for, takes_self
+from .call_graph import CallGraph, SharedArguments, parameters_given, passed_for, takes_self
 from .demands import Demands
 from .field_stores import FieldStores, fixed_part
 from .fixed_point import FixedPoint
@@ -145,14 +145,22 @@ class Inference(FixedPoint):
             if _moves_items(module, use):
                 found |= {Many(elements(one(a))) for a in made if type(a) is Fields and not a.is_dict}
             elif isinstance(call := module.source.holder(use), ast.Call) and call.func is not use:
-                for callee in self._call_graph.called_functions(module, call):
-                    found |= self._put_in_by(callee, call, use)
+                if lent := self._lent_to(module, call, use):
+                    found |= self._read(self._put_in_by, lent)
         return found
 
-    def _put_in_by(self, callee: Defined, call: ast.Call, container: ast.expr) -> Value:
-        home = callee.module
-        lent = parameters_given(home, callee.node, call, container)
-        return join(seen_from_outside(self._read(self._put_into_parameter, home, each)) for each in lent)
+    @memoized
+    def _lent_to(
+        self, module: Module, call: ast.Call, container: ast.expr
+    ) -> tuple[tuple[Module, ast.arg], ...]:
+        return tuple(
+            (callee.module, parameter)
+            for callee in self._call_graph.called_functions(module, call)
+            for parameter in parameters_given(callee.module, callee.node, call, container)
+        )
+
+    def _put_in_by(self, parameters: tuple[tuple[Module, ast.arg], ...]) -> Value:
+        return join(seen_from_outside(self._read(self._put_into_parameter, *each)) for each in parameters)
 
     def _put_into_parameter(self, module: Module, parameter: ast.arg) -> Value:
         return self._put_into(module, module.scopes.uses.get(parameter, []))
@@ -194,13 +202,18 @@ class Inference(FixedPoint):
         found = [UNKNOWN | fallback] if self._is_called_unseen(module, function) else []
         if parameter in arguments.args and _is_hook(module, function):
             found += _HOOK_ARGUMENTS[arguments.args.index(parameter) - takes_self(module, function) :][:1]
-        for caller, call in self._call_graph.calls_of(function) + self._layer_calls(module, function):
-            passed = passed_for(module, parameter, call)
+        shared, others = self._call_graph.arguments_for(module, parameter)
+        found += [self._read(self._passed, shared)] if shared else []
+        by_object = [(m, c, passed_for(module, parameter, c)) for m, c in self._layer_calls(module, function)]
+        for caller, call, passed in others + by_object:
             if isinstance(passed, ast.Starred):
                 found.append(UNKNOWN | fallback | self._unpacked(caller, call, parameter))
             else:
                 found.append(seen_by_callee(self._evaluate(caller, passed)) if passed else fallback)
         return join(found)
+
+    def _passed(self, arguments: SharedArguments) -> Value:
+        return join(seen_by_callee(self._evaluate(caller, value)) for caller, value in arguments.values)
 
     def _is_called_unseen(self, module: Module, function: ast.AST) -> bool:
         """Any `x.forward()` counts as a caller of every `forward`, even of a class that a registry makes."""

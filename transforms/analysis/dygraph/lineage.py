@@ -300,11 +300,21 @@ def _calls_of_values(project: Project, modules: list[Module]) -> dict[ast.AST, l
 
 def functions_reaching(project: Project, places: Sequence[tuple[Module, ast.AST]]) -> set[ast.AST]:
     """The functions that hold one of these nodes, and those that call them in turn."""
+    return {*project.once(_functions_reaching, tuple(_holders(places)))}
 
-    def holders(calls: Sequence[tuple[Module, ast.AST]]) -> list[tuple[Module, ast.AST]]:
-        return [(module, function) for module, call in calls if (function := module.function_of(call))]
 
-    return {function for _, function in reachable(holders(places), lambda f: holders(callers(project, *f)))}
+def _functions_reaching(project: Project, functions: tuple[tuple[Module, ast.AST], ...]) -> list[ast.AST]:
+    found = reachable(functions, lambda function: project.once(_calling_functions, *function))
+    return [function for _, function in found]
+
+
+def _calling_functions(project: Project, module: Module, function: ast.AST) -> list[tuple[Module, ast.AST]]:
+    return _holders(callers(project, module, function))
+
+
+def _holders(places: Sequence[tuple[Module, ast.AST]]) -> list[tuple[Module, ast.AST]]:
+    found = ((module, function) for module, node in places if (function := module.function_of(node)))
+    return [*dict.fromkeys(found)]
 
 
 def is_parameter(project: Project, places: list[Place]) -> bool:
