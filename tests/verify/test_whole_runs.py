@@ -421,3 +421,13 @@ def test_an_optimizer_that_comes_after_compiling_trains_on_neither_side(tree, cl
     tree({"main.py": "\n".join(lines)})
     run = cli(".", "--verify", "main.py", "--device", "cpu")
     assert "the script does not train" in run.err.splitlines()[-1], run.err
+
+
+def test_a_test_on_two_devices_has_the_current_statistics_on_both_sides(tree):
+    test = "test = fluid.CompiledProgram(fluid.default_main_program().clone(True)).with_data_parallel()\n"
+    script = TWO_DEVICES.replace("fluid.optimizer.", f"{test}fluid.optimizer.")
+    plan(
+        tree({"main.py": script + '    executor.run(test, {"ids": np.ones((2, 1), "int64")}, [loss.name])'})
+    ).apply()
+    result = verify("main.py", device="cpu")
+    assert result.verdict == "same", result.reason

@@ -73,6 +73,11 @@ def test_the_attention_model_translates_as_it_did(cli, tmp_path):
         ("fluid.layers.elementwise_add(a, b, name=c + '.add'); d = 'r5.add.tmp_0'", "todo", "r5.add.tmp_0"),
         ("fluid.layers.embedding(a, b); [o.type == 'lookup_table' for o in c.ops]", "todo", "lookup_table"),
         ("fluid.layers.While(a), fluid.optimizer.SGD(0.1)", "note", "wrong gradient"),
+        (
+            "a.with_data_parallel(loss); fluid.ParallelExecutor(True, main_program=b)",
+            "note",
+            "share_vars_from",
+        ),
     ],
 )
 def test_what_cannot_match_is_said(line, kind, words):
@@ -85,6 +90,8 @@ def test_what_cannot_match_is_said(line, kind, words):
     [
         "fluid.ParallelExecutor(True).run(a, feed=[b, c]); a.sync_batch_norm = False",
         "fluid.ParallelExecutor(True); s = a.DistributedStrategy(); s.sync_batch_norm = b",
+        "a = fluid.ParallelExecutor(True); fluid.ParallelExecutor(True, share_vars_from=a)",
+        "if a: fluid.ParallelExecutor(True)\nelse: fluid.ParallelExecutor(False)",
         "fluid.cuda_places()",
         "fluid.ParallelExecutor(True); a.minimize(b); c.minimize(d)",
         "fluid.layers.While(a)",

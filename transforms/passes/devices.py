@@ -4,7 +4,8 @@ import ast
 
 from ..engine.rewrite import Rewrite
 from ..signatures import FLUID
-from ..syntax.source import Source, walk
+from ..syntax.binder import passed_in_sight
+from ..syntax.source import Source, called_word, walk
 
 _TRANSPILER = {f"{FLUID}.DistributeTranspiler", f"{FLUID}.DistributeTranspilerConfig"}
 _OF_OTHER_MODES = {
@@ -14,11 +15,21 @@ _OF_OTHER_MODES = {
     "get_pserver_programs",
     "get_trainer_program",
 }
+# With their parameters, up to the one that is looked for
+_SPREADING = {
+    "with_data_parallel": "loss_name build_strategy exec_strategy share_vars_from",
+    "ParallelExecutor": "use_cuda loss_name main_program share_vars_from",
+}
+_UNSHARED = (
+    "without `share_vars_from`, this program and the one before did not see each other's updates on 1.8.5, "
+    "except on the first device. All devices now have the current weights."
+)
 
 
 def run(rewrite: Rewrite) -> None:
     _programs_of_2(rewrite)
     _nccl_transpiler(rewrite)
+    _unshared_weights(rewrite)
 
 
 def _programs_of_2(rewrite: Rewrite) -> None:
@@ -34,6 +45,26 @@ def _programs_of_2(rewrite: Rewrite) -> None:
         if api.startswith("paddle.static.") and call.func not in rewrite.claimed:
             rewrite.claim(call.func)
             rewrite.rename(call.func, api.replace("paddle.static.", "fluid_compat."))
+
+
+def _unshared_weights(rewrite: Rewrite) -> None:
+    """Without `share_vars_from`, each data-parallel program of 1.x copied the weights to its devices once."""
+    module, source = rewrite.module, rewrite.source
+    calls = sorted((c for name in _SPREADING for c in module.calls_by_name.get(name, ())), key=source.start)
+    for index, call in enumerate(calls):
+        earlier = [c for c in calls[:index] if module.function_of(c) is module.function_of(call)]
+        if passed_in_sight(call, _SPREADING[str(called_word(call))]) is None:
+            if any(not _are_alternatives(source, other, call) for other in earlier):
+                rewrite.note(call, _UNSHARED)
+
+
+def _are_alternatives(source: Source, first: ast.AST, second: ast.AST) -> bool:
+    around_first, around_second = set(source.ancestors(first)), set(source.ancestors(second))
+    return any(
+        around_first.intersection(choice.body) and around_second.intersection(choice.orelse)
+        for choice in around_first
+        if isinstance(choice, ast.If)
+    )
 
 
 def _nccl_transpiler(rewrite: Rewrite) -> None:

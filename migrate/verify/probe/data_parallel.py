@@ -127,7 +127,12 @@ class Devices:
         first, *others = self._programs[compiled, count]
         results = []
         for device, program in enumerate(others, 1):
-            written = {name for op in programs.all_ops(program.desc) for name in op.output_arg_names()}
+            ops = list(programs.all_ops(program.desc))
+            written = {name for op in ops for name in op.output_arg_names()}
+            # Batch norm lists its statistics as results even in a test.
+            changed = {
+                n for op in ops if not programs.attribute(op, "is_test") for n in op.output_arg_names()
+            }
             own = [
                 name for name in names if name in feeds[device] or (name in written and "@GRAD" not in name)
             ]
@@ -135,7 +140,7 @@ class Devices:
             changing = [
                 v.name
                 for v in program.list_vars()
-                if v.persistable and (v.name in written or v.name in state) and "@GRAD@" not in v.name
+                if v.persistable and (v.name in changed or v.name in state) and "@GRAD@" not in v.name
                 if programs.is_dense(program.desc.block(0), v.name) and scope.find_var(v.name)
             ]
             tensors = {name: scope.find_var(name).get_tensor() for name in changing}
