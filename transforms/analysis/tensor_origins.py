@@ -66,11 +66,12 @@ class TensorOrigins:
         )
 
     def is_open(self, module: Module, parameter: ast.arg) -> bool:
-        """Whether code out of sight may pass a tensor for it. A constructor is taken to get settings."""
+        """Whether code out of sight may pass a tensor for it."""
         project, parents = self._project, module.source.parents
         function = parents[parents[parameter]]
         name = getattr(function, "name", "")
-        if parameter.arg in ("self", "cls") or (name.startswith("__") and name != "__call__"):
+        is_special = name.startswith("__") and name != "__call__" and not self._selects_data(module, function)
+        if parameter.arg in ("self", "cls") or is_special:
             return False
         if getattr(parents[function], "arg", None) == "key" or is_setting(project.names, module, parameter):
             return False
@@ -81,6 +82,19 @@ class TensorOrigins:
         if name in ("forward", "__call__"):
             return not self.sure_sources(Place(module, parameter))
         return project.call_graph.has_hidden_callers(module, function)
+
+    @memoized
+    def _selects_data(self, module: Module, function: ast.AST) -> bool:
+        """A constructor gets settings, unless it is a plain class's and indexes one argument with another."""
+        if not isinstance(function, ast.FunctionDef) or function.name != "__init__":
+            return False
+        owner = self._project.call_graph.class_around(module, function)
+        if owner is None or not self._project.call_graph.outside_bases(owner) <= {None, "builtins.object"}:
+            return False
+        return any(
+            all(ast.arg in map(type, module.bindings_of(part)) for part in (subscript.value, subscript.slice))
+            for subscript in module.nodes_in(function, ast.Subscript)
+        )
 
     @memoized
     def _may_get_tensors(self, module: Module, function: ast.AST | None) -> bool:

@@ -35,6 +35,15 @@ def case_an_index_of_a_caller_out_of_sight():
     return hidden(_pick)(floats(3, 2), paddle.to_tensor([1])), floats(2).sum().numpy()[0]
 
 
+class _Selection:
+    def __init__(self, boxes, chosen):
+        self.boxes = boxes[chosen]
+
+
+def case_an_index_for_a_constructor_out_of_sight():
+    return hidden(_Selection)(floats(3, 2), paddle.to_tensor([1])).boxes
+
+
 def case_a_quotient_of_a_caller_out_of_sight():
     return hidden(_halve)(paddle.to_tensor([-3, 3]), 2), hidden(_halve)(-3, 2)
 
@@ -205,7 +214,10 @@ def case_a_norm_without_a_batch_axis():
 
 
 def case_a_triangular_system_with_a_fixed_right_side():
-    return paddle.linalg.triangular_solve(floats(2, 2) + 3, floats(2, 1).detach())
+    matrix = paddle.to_tensor([[2.0, 1.0], [0.0, 3.0]], stop_gradient=False)
+    solution = paddle.linalg.triangular_solve(matrix, paddle.to_tensor([[1.0, 2.0], [3.0, 4.0]]))
+    (solution * solution).sum().backward()
+    return solution.detach(), matrix.grad
 
 
 def case_extremes():
