@@ -37,6 +37,7 @@ _LAYERS = [
 _TRAINING = [
     moved("contrib.distributed_batch_reader", "fluid_compat.distributed_batch_reader"),
     moved("contrib.memory_usage", "fluid_compat.memory_usage"),
+    moved("transpiler.details.program_utils.program_to_code", "fluid_compat.program_to_code"),
     call(
         "contrib.model_stat.summary",
         "paddle.flops(main_prog, None, print_detail=True)",

@@ -1,5 +1,5 @@
-import contextlib
 import io
+import contextlib
 import os
 
 import numpy as np
@@ -110,3 +110,10 @@ def case_quantizable_operators():
         quantization.AddQuantDequantPass._supported_quantizable_op_type,
         quantization.AddQuantDequantPass._activation_type,
     ]
+
+
+def case_a_program_is_listed():
+    layers.relu(fluid.data("rows", [2, 3]))
+    listing = io.StringIO()
+    fluid.transpiler.details.program_to_code(fluid.default_main_program(), listing)
+    return [word in listing.getvalue() for word in ("rows", "relu(", "op_callstack")]

@@ -45,6 +45,11 @@ def memory_usage(program: Any, batch_size: int) -> tuple[float, float, str]:
     return total * 1.05, total * 1.1, unit
 
 
+def program_to_code(prog: Any, fout: Any = None, skip_op_callstack: bool = True) -> None:
+    """Prints the variables and operators of each block, in the layout of 2.x."""
+    print(prog._to_readable_code(skip_op_callstack), file=fout)
+
+
 def fused_elemwise_activation(
     x: Tensor,
     y: Tensor,
