@@ -107,12 +107,18 @@ def test_every_name_that_only_moved_is_there_on_2_6(tree):
     assert (len(names) > 1000, migration.findings, done.returncode) == (True, (), 0), done.stderr[-1000:]
 
 
-def test_the_extreme_of_one_number_gets_the_true_gradient_and_a_note(tree):
-    code = "column = x.unsqueeze(1)\ncolumn.stop_gradient = False\n"
-    code += "(paddle.amax(column, 1) * 3 + column.amin(-1)).sum().backward()\nprint(column.grad.tolist())\n"
+def test_where_both_releases_give_a_wrong_gradient_it_is_the_true_one_with_a_note(tree):
+    code = (
+        "column = paddle.to_tensor([[1.0], [2.0]], stop_gradient=False)\n"
+        "(paddle.amax(column, 1) * 3 + column.amin(-1)).sum().backward()\n"
+        "matrix = paddle.to_tensor([[2.0, 0.0], [0.0, 4.0]], stop_gradient=False)\n"
+        "paddle.linalg.triangular_solve(matrix, paddle.full([2, 1], 8.0)).sum().backward()\n"
+        "print(column.grad.tolist(), matrix.grad.tolist())\n"
+    )
     (migration := plan(tree({"main.py": HEAD + code}))).apply()
-    done = subprocess.run([new_python(), "-B", "main.py"], capture_output=True, text=True)
-    assert (done.stdout, {f.kind for f in migration.findings}) == ("[[4.0], [4.0]]\n", {"note"})
+    printed = subprocess.check_output([new_python(), "-B", "main.py"], text=True)
+    assert printed == "[[4.0], [4.0]] [[-2.0, -1.0], [0.0, -0.5]]\n"
+    assert [finding.kind for finding in migration.findings] == ["note", "note"]
 
 
 @pytest.mark.parametrize(("release", "pin"), [("2.2", ""), (None, "paddlepaddle==2.2.2")])

@@ -22,12 +22,12 @@ _EXP = "2.4 cut the `exp` of integers down to integers. 2.6 gives the true resul
 _PUT = "2.4 gave a wrong gradient here, with `reduce` or with an index that repeats. 2.6 gives the true one."
 _EINSUM = "2.4 gave a wrong gradient through an `einsum` of complex numbers. 2.6 gives the true one."
 _LAMB = "2.2 advanced the bias correction of some parameters twice a step. 2.6 takes the true steps."
-_WRONG_GRADIENTS = {
-    "nanmedian": "2.4 gave a wrong gradient here. Migrated code gives the true one.",
-    **dict.fromkeys(
-        ["amax", "amin"],
-        "over an axis of size 1, 2.4 gave a wrong gradient. Migrated code gives the true one.",
-    ),
+_WRONG_GRADIENT = "2.4 gave a wrong gradient {}. Migrated code gives the true one."
+_WHERE_WRONG = {
+    "nanmedian": "here",
+    "triangular_solve": "unless the right side had one too",
+    "amax": "over an axis of size 1",
+    "amin": "over an axis of size 1",
 }
 _MAKES_ARRAY = re.compile(r"numpy\.((as)?array|arange|linspace|logspace)")
 _KEEPS_NUMBERS = {"reshape", "flatten", "unsqueeze", "squeeze"}
@@ -74,8 +74,8 @@ def _in_gradients(rewrite: Rewrite) -> Iterator[tuple[ast.AST, str]]:
         values, reduce = (passed(call, parameters, name) for name in ("values", "reduce"))
         if (values and literal(values) is NOT_LITERAL) or (reduce and literal(reduce) != "assign"):
             yield call, _PUT
-    for word, message in _WRONG_GRADIENTS.items():
-        yield from ((call, message) for call, _ in _calls(rewrite, word))
+    for word, where in _WHERE_WRONG.items():
+        yield from ((call, _WRONG_GRADIENT.format(where)) for call, _ in _calls(rewrite, word))
     for call, _ in _calls(rewrite, "einsum"):
         if _names_complex_numbers(rewrite):
             yield call, _EINSUM

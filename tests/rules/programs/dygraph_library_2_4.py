@@ -213,11 +213,8 @@ def case_a_norm_without_a_batch_axis():
     )
 
 
-def case_a_triangular_system_with_a_fixed_right_side():
-    matrix = paddle.to_tensor([[2.0, 1.0], [0.0, 3.0]], stop_gradient=False)
-    solution = paddle.linalg.triangular_solve(matrix, paddle.to_tensor([[1.0, 2.0], [3.0, 4.0]]))
-    (solution * solution).sum().backward()
-    return solution.detach(), matrix.grad
+def case_a_triangular_system():
+    return paddle.linalg.triangular_solve(floats(2, 2) + 3, floats(2, 1))
 
 
 def case_extremes():

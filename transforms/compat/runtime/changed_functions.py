@@ -1,4 +1,4 @@
-"""Functions that 2.6.2 refuses an input of, or gives a wrong gradient for, where 2.4 did not."""
+"""Functions that 2.6.2 gets wrong: it refuses an input that 2.4 took, or gives a wrong gradient."""
 
 from __future__ import annotations
 
