@@ -34,6 +34,7 @@ def case_transposed_conv_keeps_its_names():
         layers.conv2d_transpose(x, 2, [6, 6], 3, 1, 2, param_attr="own"),
         layers.conv2d_transpose(x, 4, filter_size=3, groups=4, act="relu"),
         layers.conv2d_transpose(x, 2, filter_size=3, data_format="NHWC"),
+        layers.conv2d_transpose(layers.cast(x, "float64"), 2, filter_size=3),
     ]
 
 

@@ -12,6 +12,7 @@ def power(x: Tensor, factor: Tensor) -> Tensor:
     """Unlike `x ** factor`, fluid's `pow` froze an exponent that is a tensor, so that it never learned."""
     if is_tensor(factor):
         factor.stop_gradient = True
+        factor = factor.astype(x.dtype)
     return paddle.pow(x, factor)
 
 

@@ -1,7 +1,10 @@
 """What many helpers share."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import paddle
 
 Tensor = Any  # A paddle.Tensor, or a variable of a static program.
@@ -23,6 +26,18 @@ def in_old_graph() -> bool:
 def in_unchecked_graph() -> bool:
     """Whether the graph has an input that can be fed in another shape than it declares."""
     return not paddle.in_dynamic_mode() and hasattr(paddle.static.default_main_program(), "is_unchecked")
+
+
+@contextlib.contextmanager
+def parameters_of_type(dtype: Any) -> Iterator[None]:
+    """Layers in paddle.nn take no `dtype`: their parameters have the default type."""
+    before = paddle.get_default_dtype()
+    spelled = np.dtype(dtype) if isinstance(dtype, str) else dtype
+    paddle.set_default_dtype(paddle.base.data_feeder.convert_dtype(spelled))
+    try:
+        yield
+    finally:
+        paddle.set_default_dtype(before)
 
 
 def as_rows(x: Tensor) -> Tensor:

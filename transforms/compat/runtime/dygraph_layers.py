@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Iterator
 from typing import Any
 
 import paddle
@@ -12,22 +10,9 @@ from paddle import nn
 
 from .activations import activate
 from .arithmetic import elementwise, matmul
-from .basics import Tensor, keep_one_dimension
+from .basics import Tensor, keep_one_dimension, parameters_of_type
 from .changed_losses import SafeNLLLoss
 from .images import pool
-
-
-@contextlib.contextmanager
-def parameters_of_type(dtype: Any) -> Iterator[None]:
-    """Layers in paddle.nn take no `dtype`: their parameters have the default type."""
-    before = paddle.get_default_dtype()
-    paddle.set_default_dtype(
-        str(paddle.zeros([1], dtype).dtype).lower().rpartition(".")[2].replace("fp", "float")
-    )
-    try:
-        yield
-    finally:
-        paddle.set_default_dtype(before)
 
 
 def add_bias(input: Tensor, bias: Tensor = None, axis: int = 1) -> Tensor:

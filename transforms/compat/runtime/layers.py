@@ -9,7 +9,7 @@ import paddle
 import paddle.nn.functional as F
 
 from .activations import activate
-from .basics import Tensor, in_old_graph, run_operator
+from .basics import Tensor, in_old_graph, parameters_of_type, run_operator
 from .dygraph import in_training_mode
 
 
@@ -52,7 +52,8 @@ def conv2d_transpose(
     is_depthwise = channels == groups == num_filters and not use_cudnn
     name = name or paddle.utils.unique_name.generate("depthwise_" * is_depthwise + "conv2d_transpose")
     weight, bias = named_attr(param_attr, f"{name}.w"), named_attr(bias_attr, f"{name}.b")
-    with paddle.utils.unique_name.guard(paddle.utils.unique_name.generate(f"{name}.call") + "."):
+    prefix = paddle.utils.unique_name.generate(f"{name}.call") + "."
+    with paddle.utils.unique_name.guard(prefix), parameters_of_type(input.dtype):
         layer = paddle.nn.Conv2DTranspose(
             channels,
             num_filters,
