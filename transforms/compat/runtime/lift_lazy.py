@@ -17,6 +17,7 @@ from typing import Any
 
 import paddle
 
+from .basics import parameters_of_type
 from .lift_fitting import SIZE_ERRORS, Guess, Input, SizeSearch, example_input, scaled
 
 
@@ -103,13 +104,8 @@ def sublayer_key(kind: Any, args: Any, kwargs: Any) -> tuple[str, ...]:
 
 
 def new_layer(kind: Any, dtype: Any, args: Any, kwargs: Any) -> Any:
-    usual_dtype = paddle.get_default_dtype()
-    paddle.set_default_dtype(paddle.base.data_feeder.convert_dtype(dtype))
-    try:
-        with paddle.utils.unique_name.guard():  # Paddle would refuse a name that is shared.
-            return kind(*args, **kwargs)
-    finally:
-        paddle.set_default_dtype(usual_dtype)
+    with parameters_of_type(dtype), paddle.utils.unique_name.guard():  # Paddle would refuse a shared name.
+        return kind(*args, **kwargs)
 
 
 class BuilderCall:
