@@ -149,6 +149,11 @@ def test_a_number_beside_a_step_gets_a_note():
     [
         ("x * np.array([1, 2]).astype('float32')", "x * np.sqrt(2), x * np.array([2])", "first number"),
         ("np.arange(2) < x", "np.arange(2) < read(), np.arange(2) is x", "first number"),
+        (
+            "x - np.arange(2)",
+            "0\ndef f(a):\n    a.astype(float) - np.arange(2)\nf(x or read())",
+            "first number",
+        ),
         ("paddle.exp(paddle.arange(3))", "paddle.exp(paddle.arange(3, dtype='float32'))", "`exp`"),
         ("x.astype('int32').reshape([2]).exp()", "paddle.exp(paddle.arange(3) * 0.5), x.exp()", "`exp`"),
         ("paddle.exp(paddle.to_tensor([1, 2]))", "paddle.exp(paddle.to_tensor([1, 2.5]))", "`exp`"),

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from ..analysis.public_results import assigned_value
+from ..analysis.public_results import assigned_value, functions_with_tensors
 from ..analysis.values import NOTHING, elements, kind_of
 from ..analysis.views.gradients import may_have_gradient
 from ..analysis.wide_floats import sets_type, type_word
@@ -55,7 +55,11 @@ def _in_operators(rewrite: Rewrite) -> Iterator[tuple[ast.AST, str]]:
         if isinstance(operator, ast.Pow) and _swaps_power(rewrite, left, right):
             yield left, _POWER
         for tensor, other in (left, right), (right, left):
-            if _is_array(rewrite, other) and _is_tensor(rewrite, tensor):
+            if (
+                _is_array(rewrite, other)
+                and _is_tensor(rewrite, tensor)
+                and _is_among_tensors(rewrite, tensor)
+            ):
                 yield other, _ARRAY
 
 
@@ -97,6 +101,11 @@ def _asks_for_object(operator: ast.cmpop) -> bool:
 
 def _is_tensor(rewrite: Rewrite, node: ast.expr) -> bool:
     return NOTHING < shapes_of(rewrite).value(rewrite.module, node) <= TENSORS
+
+
+def _is_among_tensors(rewrite: Rewrite, node: ast.expr) -> bool:
+    """A function that only uses NumPy is meant for arrays, though a tensor may seem to reach it."""
+    return rewrite.module.function_of(node) in rewrite.project.once(functions_with_tensors, rewrite.module)
 
 
 def _swaps_power(rewrite: Rewrite, base: ast.expr, exponent: ast.expr) -> bool:
