@@ -98,6 +98,8 @@ def graph_reshape(x: Tensor, shape: Any, name: str | None = None) -> Tensor:
     One run on zeros doubles those, which shows all that follows from them.
     """
     call: Any = current_call()
+    if paddle.in_dynamic_mode() and 0 in x.shape:  # For an empty tensor, Paddle 3 takes a 0 for the size 0.
+        shape = [x.shape[axis] if type(n) is int and n == 0 else n for axis, n in enumerate(shape)]
     if not (current_run() and call.run.is_example and paddle.in_dynamic_mode()):
         return paddle.reshape(x, shape, name)
     call.section.loses_sizes = True

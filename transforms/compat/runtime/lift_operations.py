@@ -181,7 +181,8 @@ def reshape_variable(
     is_zeros = run is not None and run.is_example and is_tensor(actual_shape) and not actual_shape.any()
     is_overridden = actual_shape is not None and not any(map(is_tensor, paddle.utils.flatten(shape)))
     result = graph_reshape(x, actual_shape if is_overridden and not is_zeros else shape)
-    return rebind(x, result) if inplace and not x.persistable else result
+    stays_empty = 0 in x.shape and result.shape == x.shape  # Paddle cannot assign an empty tensor.
+    return rebind(x, result) if inplace and not (x.persistable or stays_empty) else result
 
 
 def plain_sizes(sizes: Any) -> Any:

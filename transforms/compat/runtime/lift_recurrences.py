@@ -43,10 +43,15 @@ def scan_sequences(
     return (padding.reversed(rows) if is_reverse else rows).split(widths, 1)
 
 
+def cut_sigmoid(x: Tensor) -> Tensor:
+    """The operators for whole sequences cut off its argument at 13, and keep the slope that it has there."""
+    cut = x.clip(max=13.0)
+    return F.sigmoid(cut.detach() + (x - x.detach()) if paddle.in_dynamic_mode() else cut)
+
+
 def gate_function(name: str) -> Callable[[Tensor], Tensor]:
-    """The operators for whole sequences cut off the argument of a sigmoid at 13."""
     if name == "sigmoid":
-        return lambda x: F.sigmoid(x.clip(max=13.0))
+        return cut_sigmoid
     return lambda x: activate(x, None if name == "identity" else name)
 
 

@@ -249,7 +249,7 @@ class Run:
         try:
             with gradients(), part_of_update() if section.is_updating else contextlib.nullcontext():
                 return function(*args, **kwargs)
-        except (TypeError, ValueError, AttributeError, RuntimeError) as error:
+        except (TypeError, ValueError, AttributeError, RuntimeError, AssertionError) as error:
             if self.unfed and ("TensorHandle" in str(error) or "section" in str(error)):
                 raise ValueError(
                     f"The program needs one of the unfed inputs {sorted(self.unfed)}."
@@ -257,6 +257,10 @@ class Run:
             if str(error).startswith("'Tensor' object has no attribute"):
                 raise AttributeError(
                     f"{error}. If a variable of the graph had it, write the value that it had there."
+                ) from error
+            if "used as the condition of if/while" in str(error):
+                raise TypeError(
+                    "A variable of the graph counted as true, whatever it held. Write `x is not None` above."
                 ) from error
             if "Type promotion only support" in str(error):
                 raise TypeError(

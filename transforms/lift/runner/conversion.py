@@ -5,7 +5,7 @@ from functools import partial
 
 from ...analysis.modules import Module
 from ...analysis.values import ARRAY, UNKNOWN, is_tensor, tensors
-from ...syntax.binder import argument_values, keyword_value
+from ...syntax.binder import argument_values, keyword_value, literal
 from ...syntax.code import Code
 from ...syntax.source import called_word, walk
 from ...syntax.trees import method_call
@@ -140,9 +140,8 @@ def _is_tested(module: Module, node: ast.expr) -> bool:
 
 
 def _is_operand_nearby(survey: Survey, module: Module, node: ast.expr) -> bool:
-    """Whether the statement that tests a variable also adds it to a tensor, or hands it to an operation."""
-    statement = module.source.statement(node)
-    for use in walk(statement):
+    """Whether the statement that tests a variable also computes with it, or gives it or else None."""
+    for use in walk(module.source.statement(node)):
         if isinstance(use, ast.Name) and use.id == getattr(node, "id", None) and use is not node:
             user = module.source.parents[use]
             if isinstance(user, ast.keyword) and user.arg in ("x", "y", "input"):
@@ -150,7 +149,8 @@ def _is_operand_nearby(survey: Survey, module: Module, node: ast.expr) -> bool:
             elif isinstance(user, ast.Call) and use not in user.args[: 2 + ("operate" in called_word(user))]:
                 continue
             api = survey.called(module, user)
+            is_optional = isinstance(user, ast.IfExp) and literal(user.orelse) is None
             is_operation = kind_of(api) is Kind.OPERATION or api.startswith(HELPER)
-            if is_operation or isinstance(user, ast.BinOp | ast.AugAssign):
+            if is_optional or is_operation or isinstance(user, ast.BinOp | ast.AugAssign):
                 return True
     return False

@@ -1,5 +1,7 @@
 """Builders insist on an open size, and ask whether an input of `layers.data` is given."""
 
+import types
+
 import paddle.fluid as fluid
 from paddle.fluid import layers
 from weights import batches, fixed, show
@@ -8,9 +10,10 @@ from weights import batches, fixed, show
 def column(x, mask=None):
     x = layers.reduce_sum(x, 1, keep_dim=True)
     assert x.shape == (-1, 1), x.shape()
-    factor = 2.0
+    factor, unseen = 2.0, vars(types.SimpleNamespace(mask=mask))["mask"]
     if mask:
         factor = 3.0
+    factor += (unseen if unseen else None) is None
     return x * factor
 
 
