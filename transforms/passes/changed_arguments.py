@@ -3,8 +3,11 @@
 import ast
 from functools import partial
 
-from ..analysis.dygraph.objects import as_method_call
+from ..analysis.dygraph.lineage import origins
+from ..analysis.dygraph.objects import as_method_call, method_calls, per_family
 from ..analysis.inference import Inference
+from ..analysis.modules import Module
+from ..analysis.project import Project
 from ..analysis.values import ARRAY, UNKNOWN, elements, join, kind_of
 from ..analysis.views.gradients import may_have_gradient
 from ..analysis.wide_floats import GAVE_FLOAT32, WideFloats, default_types
@@ -37,6 +40,7 @@ _WITH_HELPER = {
     **_WITH_WRONG_GRADIENT,
     "paddle.nn.functional.layer_norm": "layer_norm_as_before",
     "paddle.io.TensorDataset": "TensorDataset",
+    "paddle.jit.load": "load_trainable",
     "paddle.to_tensor": "to_tensor_as_before",
     "paddle.nn.utils.weight_norm": "weight_norm_as_before",
     "paddle.nn.utils.weight_norm_hook.weight_norm": "weight_norm_as_before",
@@ -123,11 +127,20 @@ def _differs(rewrite: Rewrite, name: str, call: ast.Call) -> bool:
         if len(call.args) != 1 or passed(call, ["data", "dtype"], "dtype"):
             return False
         return project.once(WideFloats).may_be_numpy_scalar(module, call.args[0])
+    if name == "paddle.jit.load":
+        return call in _put_into_training(project, module)
     if name in _WITH_WRONG_GRADIENT:
         return may_have_gradient(module, call)
     if name == "paddle.io.TensorDataset":
         return join(elements(shapes_of(rewrite).value(module, v)) for v in argument_values(call)) != ARRAY
     return not name.endswith("weight_norm") or _may_norm_whole_weight(call)
+
+
+@per_family
+def _put_into_training(project: Project, modules: list[Module]) -> set[ast.AST]:
+    """The origins of what `train()` is called on. A loaded layer starts in evaluation mode."""
+    switches = (call for call in method_calls(modules, "train") if not call.node.args)
+    return {place.node for call in switches for place in origins(project, call.module, call.receiver)}
 
 
 def _methods(rewrite: Rewrite) -> None:

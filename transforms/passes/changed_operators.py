@@ -1,6 +1,7 @@
 """Python's operators on tensors, where 2.6 computes something else than 2.0 to 2.4 did."""
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -13,12 +14,14 @@ from ..analysis.wide_floats import WIDE, WIDE_TENSOR, WideFloats
 from ..analysis.wide_origins import WideOrigins
 from ..analysis.zero_dim.kinds import TENSORS
 from ..engine.rewrite import Rewrite
+from ..syntax.binder import literal
 from ..syntax.code import Code
 from .operators.operation import arithmetic_in, replace_with_helper
 from .zero_dim.axes import origins_of, shapes_of
 
 _COUNTING = set("shape numel argmax argmin argsort arange topk nonzero randperm len".split())
 _KEEP_SIGN = set("astype cast reshape flatten squeeze unsqueeze".split())
+_BUILDS_GRAPH = re.compile(r"paddle\.static\.(data|program_guard|nn\.)")
 _DEEPEST = 8
 
 
@@ -37,6 +40,8 @@ def run(rewrite: Rewrite) -> None:
                 replace_with_helper(rewrite, node, left, right, "divide")
         elif isinstance(node.op, ast.Add | ast.Sub | ast.Mult) and _is_promoted(rewrite, left, right):
             replace_with_helper(rewrite, node, left, right, "in_left_type", node.op)
+    for variable in _written_in_graph(rewrite):
+        rewrite.wrap(variable, "fluid_compat.Writable(x)")
     for call in module.calls_by_name.get("floor_divide", ()):
         match call:
             case ast.Call(func=ast.Attribute(value=left), args=[right], keywords=[]):
@@ -66,6 +71,24 @@ def sure_differences(rewrite: Rewrite) -> Iterator[tuple[ast.AST, str]]:
                 and rewrite.project.once(WideFloats).value(module, right) <= WIDE
             ):
                 yield node, "float32 beside float64 gave float32 until 2.4, and gives float64 now"
+
+
+def _written_in_graph(rewrite: Rewrite) -> Iterator[ast.expr]:
+    """The `x` of each `x[i] = value` in a module that builds a static program, outside its Layers."""
+    project, module = rewrite.project, rewrite.module
+    names = project.names.paddle_names(module).values()
+    if project.modes.has_graph_code(module) or any(map(_BUILDS_GRAPH.match, names)):
+        for item in rewrite.source.nodes(ast.Subscript):
+            is_written = isinstance(item.ctx, ast.Store) and not isinstance(literal(item.slice), str)
+            if is_written and _may_be_variable(rewrite, item.value):
+                yield item.value
+
+
+def _may_be_variable(rewrite: Rewrite, node: ast.expr) -> bool:
+    project, module = rewrite.project, rewrite.module
+    value = shapes_of(rewrite).value(module, node)
+    is_tensor = value & TENSORS or (value >= UNKNOWN and project.once(TensorUses).shows_tensor(module, node))
+    return bool(is_tensor) and not project.modes.is_in_eager_block(module, node)
 
 
 def _divides_tensor(rewrite: Rewrite, quotient: ast.AST, left: ast.expr) -> bool:

@@ -62,6 +62,12 @@ WITH_NEW_ARGUMENTS = {
 }
 
 RULES = [
+    _late(f"{FLUID}.layers.unbind", "paddle.unbind(input, axis=axis)"),
+    _late(
+        f"{FLUID}.layers.resize_linear",
+        "fluid_compat.image_resize(input, out_shape, scale, name, 'LINEAR', actual_shape, "
+        "align_corners, align_mode, data_format)",
+    ),
     _late(f"{FLUID}.framework._in_legacy_dygraph", "False"),
     _late(f"{FLUID}.framework._in_eager_without_dygraph_check", "True"),
     *(

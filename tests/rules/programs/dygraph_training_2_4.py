@@ -185,3 +185,16 @@ def case_ignored_labels_leave_memory_whole():
     (loss + total).backward()
     nothing = nn.functional.nll_loss(scores[:1], labels[:1], ignore_index=0)
     return loss.numpy()[0], total.numpy()[0], nothing.numpy()[0], scores.grad
+
+
+def case_a_loaded_layer_is_fine_tuned():
+    paddle.jit.save(_linear(), "saved", [paddle.static.InputSpec([None, 3])])
+    layer = paddle.jit.load("saved")
+    layer.train()
+    optimizer, x = paddle.optimizer.SGD(0.01, parameters=layer.parameters()), floats(4, 3).detach()
+    for _ in range(2):
+        layer(x).square().sum().backward()
+        optimizer.step()
+        optimizer.clear_grad()
+    layer.eval()
+    return layer(x).numpy()

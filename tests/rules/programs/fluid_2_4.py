@@ -339,3 +339,28 @@ def case_gradients_by_an_input_and_by_a_result_of_data():
     x.stop_gradient = False
     squares = layers.square(fluid.data("plain", [2, 3]))
     return fluid.gradients(layers.tanh(x), x), fluid.gradients(layers.tanh(squares), [squares])
+
+
+def _with_first_row(x, row):
+    x[0] = row
+    return x
+
+
+def case_items_are_assigned_in_a_graph():
+    x, row = paddle.static.data("x", [3, 2]), floats(2)
+    x.stop_gradient = False
+    scaled = paddle.scale(x, 2.0)
+    same = scaled
+    scaled[1:, 0] = 5.0
+    scaled[2] += row
+    return same * 3, _with_first_row(paddle.tanh(x), row)
+
+
+def case_layers_that_came_with_2_0():
+    x = floats(2, 3, 5)
+    return (
+        layers.unbind(x, 1),
+        layers.resize_linear(x, [8]),
+        layers.resize_linear(x, out_shape=[3], align_corners=False, align_mode=0),
+        layers.resize_linear(x, scale=1.5, align_corners=False),
+    )

@@ -188,3 +188,16 @@ def trace(layer: Any, inputs: Any) -> tuple[Any, TracedLayer]:
     """The layer's result for these inputs, and the layer in a form that can be exported."""
     inputs = list(inputs) if isinstance(inputs, (list, tuple)) else [inputs]
     return layer(*inputs), TracedLayer(layer, inputs)
+
+
+def load_trainable(path: Any, **configs: Any) -> Any:
+    """paddle.jit.load for fine-tuning. In 2.6 the results of the loaded layer stop the gradient."""
+
+    def pass_gradients(layer: Any, inputs: Any, results: Any) -> None:
+        if layer.training and paddle.is_grad_enabled():
+            for result in filter(paddle.is_floating_point, paddle.utils.flatten(results)):
+                result.stop_gradient = False
+
+    layer = paddle.jit.load(path, **configs)
+    layer.register_forward_post_hook(pass_gradients)
+    return layer

@@ -127,3 +127,23 @@ def dtype_text(dtype: Any) -> Any:
     """A tensor's type as 1.x spelled it in text: "VarType.FP32". Anything else stays as it is."""
     is_paddles = type(dtype).__name__ in ("VarType", "DataType")
     return "VarType." + dtype.name.replace("FLOAT", "FP") if is_paddles else dtype
+
+
+class Writable:
+    """`Writable(x)[i] = value` is `x[i] = value`, which 2.6 refuses for a variable of a static program."""
+
+    def __init__(self, target: Any) -> None:
+        self.target = target
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.target[index]
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        is_converted = paddle.base.dygraph.base.in_to_static_mode()
+        if isinstance(self.target, paddle.static.Variable) and not is_converted:
+            # The operator writes in place again. Through an `assign`, the gradient would count twice.
+            result = paddle.static.setitem(self.target, index, value)
+            result.op._rename_output(result.name, self.target.name)
+            self.target.stop_gradient = result.stop_gradient
+        else:
+            self.target[index] = value
