@@ -87,6 +87,8 @@ def surely_differs(rewrite: Rewrite, name: str, call: ast.Call) -> bool:
         return has_float and (step is None or literal(step) is not NOT_LITERAL)
     if name in ("paddle.argmax", "paddle.argmin"):
         return _keeps_all_axes(call, ["x", "axis", "keepdim"])
+    if name == "paddle.jit.load":
+        return _differs(rewrite, name, call)
     if name == "paddle.nanmedian":
         return not any(keyword.arg == "keepdim" for keyword in call.keywords) and len(call.args) < 3
     return name in ("paddle.dot", "paddle.linalg.slogdet", *ADADELTA)

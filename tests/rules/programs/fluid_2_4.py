@@ -356,6 +356,11 @@ def case_items_are_assigned_in_a_graph():
     return same * 3, _with_first_row(paddle.tanh(x), row)
 
 
+def case_items_are_assigned_in_dygraph_too():
+    paddle.disable_static()
+    return _with_first_row(paddle.zeros([2, 2]), 3.0)
+
+
 def case_layers_that_came_with_2_0():
     x = floats(2, 3, 5)
     return (

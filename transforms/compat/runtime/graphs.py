@@ -139,8 +139,8 @@ class Writable:
         return self.target[index]
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        is_converted = paddle.base.dygraph.base.in_to_static_mode()
-        if isinstance(self.target, paddle.static.Variable) and not is_converted:
+        is_allowed = paddle.in_dynamic_mode() or paddle.base.dygraph.base.in_to_static_mode()
+        if isinstance(self.target, paddle.static.Variable) and not is_allowed:
             # The operator writes in place again. Through an `assign`, the gradient would count twice.
             result = paddle.static.setitem(self.target, index, value)
             result.op._rename_output(result.name, self.target.name)
