@@ -15,7 +15,8 @@ from typing import Any
 
 from .compare.checks import run_checks
 from .compare.comparison import Comparison, Tolerance, distance
-from .compare.noise import errors_of_kernels, measure_noise
+from .compare.gradients import GROSS_ERROR
+from .compare.noise import error_that_flips, errors_of_kernels, measure_noise, with_flips
 from .compare.parameters import other_pairings
 from .guard.child import Child, Run
 from .guard.sandbox import Isolation, Sandbox
@@ -74,6 +75,11 @@ def _mismatch_score(comparison: Comparison | None) -> tuple[int, ...]:
         return (2,)
     agreeing = sum(row.agrees for row in comparison.rows.values())
     return int(bool(comparison.divergences or comparison.doubts)), -agreeing, -comparison.matched
+
+
+def _has_near_gradient(comparison: Comparison | None) -> bool:
+    divergences = comparison.divergences if comparison else ()
+    return any(d.kind == "gradient" and (d.difference or 1) < GROSS_ERROR for d in divergences)
 
 
 def _fails_after_jumping(outcome: Outcome) -> bool:
@@ -294,6 +300,10 @@ class Runner:
                     break
         return outcome
 
+    def _jittered(self, old: Run, jitter: float) -> Recording | None:
+        recording = self._run("old", None, old, jitter=jitter).recording
+        return None if recording and recording.crash else recording
+
     def _allow_for_rounding(self, outcome: Outcome) -> Outcome:
         """After a small difference, measure how much the old model amplifies rounding, and allow for it."""
         first = outcome.comparison
@@ -301,14 +311,16 @@ class Runner:
             return outcome
         limit = _MAY_BE_NOISE + 4 * max(errors_of_kernels(first.old), default=0.0)
         small = [d.kind for d in first.divergences if (d.difference or 1) < limit]
-        is_gradient_near = any(d.kind == "gradient" and (d.difference or 1) < 0.1 for d in first.divergences)
-        if not (is_gradient_near or {"forward", "evaluation", "statistics"} & set(small)):
+        if not (_has_near_gradient(first) or {"forward", "evaluation", "statistics"} & set(small)):
             return outcome
-        jittered = self._run("old", None, outcome.old, jitter=True).recording
-        if not jittered or jittered.crash:
+        if not (jittered := self._jittered(outcome.old, 0.0)):
             return outcome
-        tolerance = replace(self._request.tolerance, noise=measure_noise(first.old, jittered))
-        widened = self._compare(outcome.old, outcome.new, tolerance)
+        noise = measure_noise(first.old, jittered)
+        widened = self._compare(outcome.old, outcome.new, replace(self._request.tolerance, noise=noise))
+        if _has_near_gradient(widened.comparison) and (error := error_that_flips(first.old)):
+            if jittered := self._jittered(outcome.old, error):
+                tolerance = replace(self._request.tolerance, noise=with_flips(noise, first.old, jittered))
+                widened = self._compare(outcome.old, outcome.new, tolerance)
         if widened.comparison and widened.comparison.divergences != first.divergences:
             self._alignments.add("noise")
         return widened

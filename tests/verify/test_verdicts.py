@@ -171,6 +171,29 @@ def test_so_is_that_of_the_sums_in_group_norm_and_the_relus_that_it_flips(tree, 
     assert run.status == 0, run.err
 
 
+WITH_A_CUT_GRADIENT = """
+import numpy as np
+import paddle.fluid as fluid
+
+x = fluid.data("x", [1, 3, 96, 96])
+features = fluid.layers.relu(fluid.layers.group_norm(fluid.layers.conv2d(x, 16, 1), 4))
+side = features * 0.01
+side.stop_gradient = False
+loss = fluid.layers.mean(fluid.layers.square(features + side))
+fluid.optimizer.SGD(0.1).minimize(loss)
+exe = fluid.Executor(fluid.CPUPlace())
+exe.run(fluid.default_startup_program())
+exe.run(feed={"x": np.random.RandomState(0).rand(1, 3, 96, 96).astype("float32")}, fetch_list=[loss])
+"""
+
+
+def test_flips_do_not_excuse_a_gradient_that_they_hardly_move(tree, cli):
+    script = tree({"main.py": WITH_A_CUT_GRADIENT}) / "main.py"
+    cli(".")
+    script.write_text(script.read_text().replace("stop_gradient = False", "stop_gradient = True"))
+    assert [found.kind for found in verify("main.py", device="cpu").divergences] == ["gradient"]
+
+
 def test_a_reduction_that_1_8_gets_wrong_is_named_and_what_follows_is_compared(tree):
     result = verified_sums(tree, (2, 3, 4, 5, 6), ", [1, 2, 3, 4]")
     assert "3.03" in result.divergences[0].location.source

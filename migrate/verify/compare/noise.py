@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 
 from ..probe.record import Recording, Tensor
 from ..probe.values import Values
@@ -51,18 +51,11 @@ def errors_of_kernels(recording: Recording) -> list[float]:
     return errors
 
 
-def _errors_of_flips(recording: Recording, errors: list[float]) -> dict[int, float]:
-    """The relative error of the gradients, at the steps where the kernels' errors must flip something.
-
-    An error of `e` moves about that share of the values across a kink. Each of them changes by its whole size
-    in the backward pass, so the gradient's error is the root of `e`.
-    """
-    flips, worst = defaultdict[int, float](float), defaultdict[int, float](float)
-    for tensor, error in zip(recording.tensors, errors, strict=True):
-        if error and may_have_kink(tensor):
-            flips[tensor.step] += error * tensor.values.size
-            worst[tensor.step] = max(worst[tensor.step], error)
-    return {step: math.sqrt(worst[step]) for step, count in flips.items() if count >= 1}
+def error_that_flips(recording: Recording) -> float:
+    """The largest error of the kernels at any kink, or 0 if it reaches too few values to flip one."""
+    errors = zip(recording.tensors, errors_of_kernels(recording), strict=True)
+    at_kinks = [(error, tensor.values.size) for tensor, error in errors if may_have_kink(tensor)]
+    return max(error for error, _ in at_kinks) if sum(error * size for error, size in at_kinks) >= 1 else 0.0
 
 
 def _place(tensor: Tensor) -> Hashable:
@@ -82,7 +75,7 @@ def measure_noise(old: Recording, jittered: Recording) -> dict[Hashable, float]:
         return min(_movement(original, repeat) + error * original.norm, _MOST_NOISE * original.norm)
 
     noise: dict[Hashable, float] = {}
-    errors, of_gradients = errors_of_kernels(old), dict[int, float]()
+    errors, of_loss = errors_of_kernels(old), dict[int, float]()
     # The second run may record more passes of a test loop, so positions do not line up.
     repeats: dict[Hashable, deque[Tensor]] = defaultdict(deque)
     for tensor in jittered.tensors:
@@ -91,12 +84,10 @@ def measure_noise(old: Recording, jittered: Recording) -> dict[Hashable, float]:
         if waiting := repeats[_place(original)]:
             noise[number] = bounded(original.values, waiting.popleft().values, errors[number])
         if original.role == "loss":
-            of_gradients[original.step] = errors[number]
-    for number, error in _errors_of_flips(old, errors).items():
-        of_gradients[number] = max(of_gradients.get(number, 0.0), error)
+            of_loss[original.step] = errors[number]
     for number, (step, other) in enumerate(zip(old.steps, jittered.steps, strict=False)):
         for kind, first, second, error in (
-            ("gradient", step.gradients, other.gradients, of_gradients.get(number, 0.0)),
+            ("gradient", step.gradients, other.gradients, of_loss.get(number, 0.0)),
             ("statistics", step.changes, other.changes, 0.0),
         ):
             for parameter in first.keys() & second.keys():
@@ -107,3 +98,14 @@ def measure_noise(old: Recording, jittered: Recording) -> dict[Hashable, float]:
                     amount = max(amount, from_flips)
                 noise[kind, number, parameter] = amount
     return noise
+
+
+def with_flips(noise: Mapping[Hashable, float], old: Recording, jittered: Recording) -> dict[Hashable, float]:
+    """Lets each gradient differ by twice as much as a jitter of `error_that_flips` moved it."""
+    widened = dict(noise)
+    for number, (step, other) in enumerate(zip(old.steps, jittered.steps, strict=False)):
+        for parameter in step.gradients.keys() & other.gradients.keys():
+            before, key = step.gradients[parameter], ("gradient", number, parameter)
+            amount = min(_movement(before, other.gradients[parameter]) / 2, _MOST_NOISE * before.norm)
+            widened[key] = max(noise.get(key, 0.0), amount)
+    return widened

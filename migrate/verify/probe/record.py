@@ -54,7 +54,8 @@ class Job:
     seed: int = 0
     inject_data: bool = False
     keep_order: bool = False
-    jitter: bool = False
+    # The share by which the weights that it takes over are changed, which is at least their last bit.
+    jitter: float | None = None
     # A repeat of the old side, which shows what changes from run to run.
     is_control: bool = False
     # Where an earlier run began to cut its loops, and whether a range loop jumps to its last value.

@@ -203,9 +203,9 @@ class Weights:
         if kept is None:
             return
         array = self._session.kept(kept)
-        if self._session.job.jitter and array.dtype.kind == "f":
+        if (jitter := self._session.job.jitter) is not None and array.dtype.kind == "f":
             signs = np.random.RandomState(weight.number).randint(-1, 2, array.shape)
-            array = array * (1 + signs * np.finfo(array.dtype).eps).astype(array.dtype)
+            array = array * (1 + signs * max(jitter, np.finfo(array.dtype).eps)).astype(array.dtype)
         overwrite(weight.storage(), array, self._session.place)
         weight.before = np.array(weight.storage())
 
