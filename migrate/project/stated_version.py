@@ -60,17 +60,18 @@ def _installed_with(package: Path) -> SourceVersion | None:
 
 def _meaning(clauses: str, reason: str) -> SourceVersion | None:
     """A pin of 2.5 or later says nothing: people raise it before they migrate. Nor does `>=1.6`."""
-    lowest, highest = (0, 0), None
-    for operator, major, minor in re.findall(r"([<>=~!]+)\s*(\d+)(?:\.(\d+))?", clauses):
+    lowest, highest, is_before_2_3 = (0, 0), None, False
+    for operator, major, minor, patch in re.findall(r"([<>=~!]+)\s*(\d+)(?:\.(\d+))?(?:\.(\d+))?", clauses):
         version = int(major), int(minor or 0)
         if operator[0] in ">=~":
             lowest = version
         if operator[0] in "<=":
             highest = version
+            is_before_2_3 = version < (2, 3) or (operator, version, int(patch or 0)) == ("<", (2, 3), 0)
     if lowest >= (2, 5):
         return None
     if lowest >= (2, 0) and highest and highest <= (2, 5):
-        return SourceVersion("2.4", reason, is_before_2_3=highest < (2, 3))
+        return SourceVersion("2.4", reason, is_before_2_3=is_before_2_3)
     if lowest >= (2, 0):
         return SourceVersion("2.6", reason)
     return SourceVersion(release_of(*min(highest, (1, 8))), reason) if highest and highest <= (2, 0) else None

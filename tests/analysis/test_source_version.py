@@ -200,6 +200,7 @@ def test_a_call_that_a_run_may_have_left_is_asked_about_if_nothing_else_dates_it
         "x[0][1] = 2\nscaler, grid = paddle.amp.GradScaler(), paddle.arange(0, 1, 0.25)",
         "length = paddle.dot(x.flatten(), x.flatten()) ** 0.5\npaddle.stack([x.min(), x.max()])",
         "part = paddle.zeros_like(x)[:, :2]\npart[0] = 1",
+        "of_paddle_3 = paddle.sinc(x), paddle.optimizer.RAdam, paddle.nn.functional.lp_pool2d",
         "column = x.mean().unsqueeze(0)\npaddle.atleast_1d(x)",
         "column = x.mean().unsqueeze(0)  # paddle-migrate: ignore",
         DATASET.format("i, dtype='int64'"),

@@ -121,7 +121,9 @@ def test_where_both_releases_give_a_wrong_gradient_it_is_the_true_one_with_a_not
     assert [finding.kind for finding in migration.findings] == ["note", "note"]
 
 
-@pytest.mark.parametrize(("release", "pin"), [("2.2", ""), (None, "paddlepaddle==2.2.2")])
+@pytest.mark.parametrize(
+    ("release", "pin"), [("2.2", ""), (None, "paddlepaddle==2.2.2"), (None, "paddlepaddle>=2.1,<2.3.0")]
+)
 def test_code_for_2_2_keeps_the_means_of_that_release(tree, release, pin):
     """The numbers are those that 2.2.2 printed."""
     code = (
@@ -137,6 +139,20 @@ def test_code_for_2_2_keeps_the_means_of_that_release(tree, release, pin):
     assert [f.kind for f in migration.findings if "bias correction" in f.message] == ["note"]
     if release:
         assert subprocess.check_output([new_python(), "-B", "main.py"], text=True) == "0.813\n0.542\n"
+
+
+@pytest.mark.parametrize("mean", ["{}.mean()", "paddle.mean({})"])
+def test_a_mean_that_the_code_takes_is_not_added_again(mean):
+    loss = "paddle.nn.functional.cross_entropy(x, read(){})"
+    text = migrate_source(f"{HEAD}fluid.CPUPlace()\n{mean.format(loss.format(''))}.backward()\n").text
+    assert mean.format(loss.format(', reduction="none"')) + ".backward()" in text
+
+
+@pytest.mark.parametrize("count", [2, 9])
+def test_an_argument_reaches_every_method_of_the_name_however_many_there_are(count):
+    kinds = (f"class C{n}:\n    def show(self, loss):\n        print(loss[0])\n" for n in range(count))
+    text = migrate_source(f"{HEAD}fluid.CPUPlace()\n{''.join(kinds)}read().show(x.mean())\n").text
+    assert text.count("paddle.atleast_1d(loss)[0]") == count
 
 
 def test_a_number_beside_a_step_gets_a_note():
@@ -157,9 +173,19 @@ def test_a_number_beside_a_step_gets_a_note():
         ("paddle.exp(paddle.arange(3))", "paddle.exp(paddle.arange(3, dtype='float32'))", "`exp`"),
         ("x.astype('int32').reshape([2]).exp()", "paddle.exp(paddle.arange(3) * 0.5), x.exp()", "`exp`"),
         ("paddle.exp(paddle.to_tensor([1, 2]))", "paddle.exp(paddle.to_tensor([1, 2.5]))", "`exp`"),
+        (
+            "paddle.to_tensor([1]).exp()",
+            "paddle.to_tensor([1], t).exp(), paddle.arange(0, 2, 1, t).exp()",
+            "`exp`",
+        ),
         ("x.put_along_axis(i, 2, 0, 'mul')", "x.put_along_axis(i, 2, 0)", "`reduce`"),
         ("paddle.put_along_axis(x, i, x, 0)", "paddle.put_along_axis(x, i, 1.0, 0, 'assign')", "repeats"),
         ("paddle.einsum('i,i', x.astype('complex64'), z)", "paddle.einsum('i,i', x, z)", "complex"),
+        (
+            "paddle.fft.rfft(x) * 2\npaddle.einsum('i,i', y, y)",
+            "paddle.complex(x, x), paddle.einsum('i,i', x, x)",
+            "complex",
+        ),
         ("paddle.nanmedian(x)", "paddle.median(x)", "wrong gradient"),
         ("x.sum() ** x.tile([2, 2])", "x.tile([2, 2]) ** x.sum()", "swapped"),
     ],
@@ -193,6 +219,7 @@ def test_where_2_4_was_wrong_there_is_a_note(wrong, right, words):
         "class Block(paddle.nn.Layer):\n    def forward(self, a, b):\n        return self.fc(a) + b",
         "def scaled(a, b):\n    print(paddle.mean(a * paddle.to_tensor(b, dtype='float32')))",
         "attr = paddle.ParamAttr() if x else None\nlayer = paddle.nn.BatchNorm2D(2, bias_attr=attr)",
+        "def f(attr=None):\n    paddle.nn.BatchNorm2D(2, bias_attr=attr)\nf(), f(paddle.ParamAttr())",
         "half = x.astype('float16') * x.astype('float16') * 2",
         "loss = paddle.nn.CrossEntropyLoss()\nloss(x, paddle.randint(0, 2, [2]).reshape([-1])).backward()",
         "digits = paddle.io.DataLoader(paddle.vision.MNIST())\nfor step, batch in enumerate(digits()):\n"

@@ -19,7 +19,7 @@ from .values import Defined, Instance
 _CALL_NOTHING = ("paddle", "builtins", "abc", "typing", "collections")
 
 _MANY_NAMESAKES = 8
-# A `Defined` as a pair, which is faster to look up: copies of a file give their functions one hash.
+# A function with its module. A `Defined` is hashed by its position, so those in copies of a file collide.
 _Unit = tuple[Module, ast.AST]
 
 
@@ -234,7 +234,10 @@ class CallGraph:
     def arguments_for(
         self, module: Module, parameter: ast.arg
     ) -> tuple[SharedArguments | None, list[tuple[Module, ast.Call, ast.expr | None]]]:
-        """What its calls pass: those that it shares with its namesakes, and each other one with its call."""
+        """What is passed for it: the values that many methods of its name share, then the other calls.
+
+        Each of those comes with its value, which is None where the default applies.
+        """
         function = module.source.parents[module.source.parents[parameter]]
         given = [
             (caller, call, passed_for(module, parameter, call)) for caller, call in self.calls_of(function)

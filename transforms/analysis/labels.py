@@ -3,7 +3,8 @@
 import ast
 import re
 
-from ..syntax.binder import argument_values
+from ..syntax.binder import argument_values, literal
+from ..syntax.memo import memoized
 from ..syntax.source import called_word
 from .dygraph.lineage import DEEPEST_NESTING, Place, sources
 from .modules import Module
@@ -12,6 +13,7 @@ from .public_results import PublicResults
 from .reach import reach_test
 from .tensor_origins import TensorOrigins
 
+IGNORED_BY_DEFAULT = -100
 _GIVES_CLASSES = re.compile(
     r"builtins\.(len|range)|paddle\.(vision|text)\.(datasets\.)?[A-Z]\w+"
     r"|(paddle|numpy)\.((zeros|ones)(_like)?|arg(max|min|sort)|randperm|one_hot)"
@@ -31,7 +33,14 @@ class Labels:
 
     def may_be_negative(self, module: Module, labels: ast.expr) -> bool:
         """They are not if they are counted, drawn or written out in sight, or come from Paddle's datasets."""
-        return self._leaves_sight(Place(module, labels, 1))
+        is_marked = self._names_ignored_label(self._project.modules.family[module])
+        return is_marked or self._leaves_sight(Place(module, labels, 1))
+
+    @memoized
+    def _names_ignored_label(self, family: Module) -> bool:
+        """Then it may be written into the labels in place, or be a default, which the search misses."""
+        numbers = (node for m in self._project.modules.near(family) for node in m.source.nodes(ast.UnaryOp))
+        return any(isinstance(n.operand, ast.Constant) and literal(n) == IGNORED_BY_DEFAULT for n in numbers)
 
     def _is_unknown(self, place: Place) -> bool:
         module, node, _ = place
@@ -59,7 +68,7 @@ class Labels:
                 found = [Place(module, node.left, depth), Place(module, node.right, depth)]
             case ast.Call():
                 found = [Place(module, part, depth) for part in self._parts(module, node)] or found
-        # The numbers count, however deep they lie. Looking one level in also finds what was stored there.
+        # A depth of at least 1 keeps a list's items in the search, and finds a store such as `labels[i] = x`.
         return [Place(home, part, min(max(level, 1), DEEPEST_NESTING)) for home, part, level in found]
 
     def _parts(self, module: Module, call: ast.Call) -> list[ast.expr]:
@@ -67,7 +76,7 @@ class Labels:
         name, word = self._project.names.callee(module, call) or "", called_word(call)
         if name in _COUNTS:
             return [*argument_values(call)][:1]
-        if not (_KEEPS_NUMBERS.fullmatch(word)):
+        if not _KEEPS_NUMBERS.fullmatch(word):
             is_loader = isinstance(call.func, ast.Name) and not (name or call.args or call.keywords)
             return [call.func] if is_loader else []
         if name.startswith(("paddle.", "numpy.")):

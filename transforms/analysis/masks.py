@@ -11,6 +11,7 @@ from .project import Project
 from .public_results import PublicResults
 from .reach import reach_test
 from .tensor_origins import TensorOrigins
+from .values import is_number
 
 _GIVES_MASK = re.compile(r"logical_\w+|is(nan|inf|finite)|\w*(equal|than)|all|any")
 _KEEPS_TYPE = set("reshape unsqueeze flatten transpose tile expand squeeze split chunk unbind".split())
@@ -31,34 +32,42 @@ class Masks:
             return True
         if isinstance(node, ast.arg) and self._tensors.is_open(module, node):
             return True
-        return not (_makes_mask(module, node) or self._earlier(place))
+        return not (self._makes_mask(module, node) or self._earlier(place))
 
     def _earlier(self, place: Place) -> list[Place]:
         module, node, depth = place
-        if _makes_mask(module, node):
+        if self._makes_mask(module, node):
             return []
         match node:
             case ast.Call(func=ast.Attribute(attr=word, value=owner)) if word in _KEEPS_TYPE:
-                is_function = self._project.names.callee(module, node)
                 if word == "to_tensor" and len(node.args) + len(node.keywords) > 1:
                     return []
-                return [
-                    Place(module, operand, depth) for operand in (node.args[:1] if is_function else [owner])
-                ]
+                operands = node.args[:1] if self._project.names.callee(module, node) else [owner]
+                return [Place(module, operand, depth) for operand in operands]
             case ast.Name(ctx=ast.Store()) if isinstance(module.source.parents[node], ast.AugAssign):
                 return []
         return sources(self._project, place)
 
+    def _makes_mask(self, module: Module, node: ast.AST) -> bool:
+        match node:
+            case ast.Compare():
+                return True
+            case ast.UnaryOp(op=ast.Invert()):
+                return not self._has_number(module, node.operand)
+            case ast.BinOp(op=ast.BitAnd() | ast.BitOr()):
+                return not self._has_number(module, node.left, node.right)
+            case ast.Constant(value=value):
+                return isinstance(value, bool)
+            case ast.Call(func=ast.Attribute()):
+                types = (last_word(value) or literal(value) for value in argument_values(node))
+                return bool(_GIVES_MASK.fullmatch(called_word(node))) or "bool" in types
+            case ast.Name(ctx=ast.Store()) if isinstance(
+                update := module.source.parents[node], ast.AugAssign
+            ):
+                is_of_bits = isinstance(update.op, ast.BitAnd | ast.BitOr)
+                return is_of_bits and not self._has_number(module, update.value)
+        return False
 
-def _makes_mask(module: Module, node: ast.AST) -> bool:
-    match node:
-        case ast.Compare() | ast.UnaryOp(op=ast.Invert()) | ast.BinOp(op=ast.BitAnd() | ast.BitOr()):
-            return True
-        case ast.Constant(value=value):
-            return isinstance(value, bool)
-        case ast.Call(func=ast.Attribute()):
-            types = (last_word(value) or literal(value) for value in argument_values(node))
-            return bool(_GIVES_MASK.fullmatch(called_word(node))) or "bool" in types
-        case ast.Name(ctx=ast.Store()):
-            return isinstance(getattr(module.source.parents[node], "op", None), ast.BitAnd | ast.BitOr)
-    return False
+    def _has_number(self, module: Module, *operands: ast.expr) -> bool:
+        """With one, `&`, `|` and `~` give a position, as in `rows[step & 1]`."""
+        return any(is_number(self._project.value(module, operand)) for operand in operands)

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from ..analysis.dygraph.lineage import is_read
-from ..analysis.labels import Labels
+from ..analysis.labels import IGNORED_BY_DEFAULT, Labels
 from ..analysis.modules import Module
 from ..analysis.values import Constant
 from ..engine.call_edits import add_keywords
@@ -26,7 +26,6 @@ _HELPERS_BEFORE_2_3 = {
     "cross_entropy": "cross_entropy_before_2_3",
     "CrossEntropyLoss": "CrossEntropyLossBefore23",
 }
-_IGNORED_BY_DEFAULT = -100
 
 
 def run(rewrite: Rewrite) -> None:
@@ -63,15 +62,23 @@ class _Loss:
     def keep_result(self) -> None:
         has_defaults = not any(map(self._given, ("weight", "ignore_index", "reduction")))
         if self._call and self.word == "cross_entropy" and has_defaults:
-            add_keywords(
-                self._rewrite,
-                self._call,
-                reduction=literal_code("none", self._rewrite.source.quote_at(self._call)).text,
-            )
-            self._rewrite.wrap(self._call, "x.mean()")
+            none = literal_code("none", self._module.source.quote_at(self._call))
+            add_keywords(self._rewrite, self._call, reduction=none.text)
+            if not self._is_averaged(self._call):
+                self._rewrite.wrap(self._call, "x.mean()")
         else:
             helpers = _HELPERS | _HELPERS_BEFORE_2_3 if self._is_before_2_3 else _HELPERS
             self._rewrite.rename(self.node, f"fluid_compat.{helpers[self.word]}")
+
+    def _is_averaged(self, loss: ast.Call) -> bool:
+        """Whether it goes straight into a mean of all its numbers."""
+        match self._module.source.parents[loss]:
+            case ast.Attribute(attr="mean") as method:
+                call = self._module.source.call_of(method)
+                return call is not None and not (call.args or call.keywords)
+            case ast.Call(args=[_], keywords=[]) as call:
+                return self._project.names.callee(self._module, call) == "paddle.mean"
+        return False
 
     def may_differ(self) -> bool:
         if "logits" in self.word.lower():
@@ -103,9 +110,9 @@ class _Loss:
 
     def _was_left_out(self, label: object) -> bool:
         """Whether the mean did not count the labels that it ignored, as in 2.6."""
-        return isinstance(label, int) and (
-            label != _IGNORED_BY_DEFAULT if self._is_before_2_3 else label >= 0
-        )
+        if not isinstance(label, int):
+            return False
+        return label != IGNORED_BY_DEFAULT if self._is_before_2_3 else label >= 0
 
     def _labels(self) -> Iterator[tuple[Module, ast.expr] | None]:
         """Those of each call. None stands for those of a call out of sight."""

@@ -2,9 +2,12 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
+from ..analysis.dygraph.lineage import Place, ingredients, origin_test
+from ..analysis.modules import Module
+from ..analysis.project import Project
 from ..analysis.public_results import assigned_value, functions_with_tensors
 from ..analysis.values import NOTHING, elements, kind_of
 from ..analysis.views.gradients import may_have_gradient
@@ -31,8 +34,9 @@ _WHERE_WRONG = {
 }
 _MAKES_ARRAY = re.compile(r"numpy\.((as)?array|arange|linspace|logspace)")
 _KEEPS_NUMBERS = {"reshape", "flatten", "unsqueeze", "squeeze"}
+_POSITION_OF_DTYPE = {"to_tensor": 1, "arange": 3}
 _PUT_PARAMETERS = ["arr", "indices", "values", "axis", "reduce"]
-_COMPLEX = ("complex", "as_complex", "complex64", "complex128")
+_MAKES_COMPLEX = re.compile(r"paddle\.((as_)?complex|signal\.stft|fft\.(i|r|ih)?fft[2n]?)")
 
 
 def run(rewrite: Rewrite) -> None:
@@ -80,8 +84,9 @@ def _in_gradients(rewrite: Rewrite) -> Iterator[tuple[ast.AST, str]]:
             yield call, _PUT
     for word, where in _WHERE_WRONG.items():
         yield from ((call, _WRONG_GRADIENT.format(where)) for call, _ in _calls(rewrite, word))
-    for call, _ in _calls(rewrite, "einsum"):
-        if _names_complex_numbers(rewrite):
+    for call, operands in _calls(rewrite, "einsum"):
+        is_complex = rewrite.project.once(_complex_test)
+        if any(is_complex(rewrite.module, operand) for operand in operands):
             yield call, _EINSUM
 
 
@@ -135,6 +140,8 @@ def _is_of_integers(rewrite: Rewrite, node: ast.expr) -> bool:
     for call in _makers(rewrite, node):
         if sets_type(call, word := called_word(call)):
             return any(type_word(value).startswith("int") for value in argument_values(call))
+        if word in _POSITION_OF_DTYPE and len(call.args) > _POSITION_OF_DTYPE[word]:
+            return False
         if word == "to_tensor" and call.args:
             return {*map(kind_of, elements(rewrite.project.value(rewrite.module, call.args[0])))} == {int}
         if word not in _KEEPS_NUMBERS:
@@ -142,7 +149,11 @@ def _is_of_integers(rewrite: Rewrite, node: ast.expr) -> bool:
     return False
 
 
-def _names_complex_numbers(rewrite: Rewrite) -> bool:
-    project, module = rewrite.project, rewrite.module
-    is_named = any(any(near.attributes_named(*_COMPLEX)) for near in project.modules.near(module))
-    return is_named or not project.words_near(module).strings.isdisjoint(_COMPLEX[2:])
+def _complex_test(project: Project) -> Callable[[Module, ast.AST], bool]:
+    """Whether a value is computed from complex numbers."""
+
+    def makes_complex(place: Place) -> bool:
+        name = project.names.callee(place.module, place.node) or ""
+        return type_word(place.node) in ("complex64", "complex128") or bool(_MAKES_COMPLEX.fullmatch(name))
+
+    return origin_test(partial(ingredients, project), makes_complex)

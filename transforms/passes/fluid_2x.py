@@ -10,7 +10,7 @@ from ..engine.namespace import Need
 from ..engine.rewrite import Rewrite
 from ..engine.rule import Rule, takes_same_arguments
 from ..rules.fluid_2x import WITH_NEW_ARGUMENTS
-from ..signatures import FLUID, LATE, OLD, part_that_no_release_has
+from ..signatures import ADDED_IN_3, FLUID, LATE, OLD, part_that_no_release_has
 from ..syntax.binder import BindError, Signature, literal, same_value
 from ..syntax.code import Code, is_effect_free
 from .calls import known_part, leave, migrate_call
@@ -66,6 +66,7 @@ def _names_that_left_earlier(rewrite: Rewrite) -> None:
         if isinstance(statement, ast.ImportFrom):
             unused = (a for a in statement.names if a.name != "*" and not module.scopes.uses.get(a))
             found |= {alias: f"{statement.module}.{alias.name}" for alias in unused}
+    missing: dict[ast.AST, str] = {}
     for node, name in found.items():
         if not (api := part_that_no_release_has(name)):
             continue
@@ -75,6 +76,10 @@ def _names_that_left_earlier(rewrite: Rewrite) -> None:
         is_set = any(isinstance(use.ctx, ast.Store) for m in near for use in m.attributes.get(word, ()))
         is_tried = any(isinstance(outer, ast.Try) for outer in rewrite.source.ancestors(node))
         if not (is_set or is_tried or word in rewrite.project.words_near(module).strings):
+            missing[node] = api
+    is_for_3 = rewrite.project.versions.of(module) is UNDATED and ADDED_IN_3.issuperset(missing.values())
+    if not is_for_3:
+        for node, api in missing.items():
             rewrite.todo(node, f"2.6 has no {api}, and nor had 2.4. Port it by hand.", api)
 
 

@@ -151,6 +151,7 @@ class LateSnapshot(Snapshot):
 OLD = Snapshot("1.8.5")
 LATE = LateSnapshot("2.4.2")
 NEW = Snapshot("2.6.2")
+ADDED_IN_3 = frozenset(json.loads(files(__name__).joinpath("added-in-3.json").read_bytes()))
 
 # Packages of 1.8.5 that 2.6.2 lacks
 _GONE = (
@@ -179,7 +180,7 @@ _LOADED_ON_DEMAND = {"paddle.cost_model", "paddle.nn.functional.transformer"}
 
 @lru_cache(maxsize=4096)
 def part_that_no_release_has(name: str) -> str | None:
-    """The start of a name, if no snapshot has it. It is then from a preview of 2.0, or from 2.0 to 2.3."""
+    """The start of a name, if no snapshot has it. It is from a preview of 2.0, 2.0 to 2.3, or Paddle 3."""
     listed = _LISTED_IN_FULL.match(name)
     if (
         not listed

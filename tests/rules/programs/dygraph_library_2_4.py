@@ -205,6 +205,14 @@ def case_ignored_labels_from_a_file():
     return [loss.reshape([1]) for loss in losses]
 
 
+def case_a_row_whose_number_comes_from_bits():
+    table = paddle.zeros([3, 2])
+    for step in range(2):
+        turn, from_end = table[step & 1], table[~step]
+        turn[0], from_end[1] = 1.0, 2.0
+    return table
+
+
 def case_a_norm_without_a_batch_axis():
     return (
         F.layer_norm(floats(4), 4, floats(4)),
@@ -247,6 +255,25 @@ def case_recurrent_layers_without_biases():
     layer = nn.LSTM(2, 2, 2, "bidirect", bias_ih_attr=False, bias_hh_attr=none, **weights)
     cell = nn.GRUCell(2, 2, half, half, none, half)
     return layer(floats(1, 3, 2)), cell(floats(1, 2)), [*layer.state_dict()], [*cell.state_dict()]
+
+
+class _PlainLSTM(nn.LSTM):
+    def __init__(self, weights):
+        super().__init__(2, 2, weight_ih_attr=weights, weight_hh_attr=weights, bias_ih_attr=False)
+
+
+class _FixedNorm(nn.BatchNorm1D):
+    def __init__(self, attr=False):
+        super().__init__(2, bias_attr=attr)
+
+
+class _OwnNorm(nn.BatchNorm1D):
+    pass
+
+
+def case_subclasses_that_pass_false():
+    layers = _PlainLSTM(nn.initializer.Constant(0.5)), _FixedNorm(), _OwnNorm(2, weight_attr=False)
+    return [[*layer.state_dict()] for layer in layers]
 
 
 def case_the_parameters_in_one_vector():

@@ -189,3 +189,17 @@ def _buckets(positions, size):
 
 def case_functions_that_only_slice_by_axes():
     return hidden(_flipped)(floats(2, 4).detach(), 10), hidden(_buckets)(paddle.arange(4), 2)
+
+
+def _ignore_second(labels):
+    labels[1] = -100
+
+
+def case_labels_that_are_marked_where_they_lie():
+    by_callee, by_row = paddle.zeros([3], "int64"), np.zeros([1, 3], "int64")
+    _ignore_second(by_callee)
+    by_row[0][1] = -100
+    scores, flat = floats(3, 4), paddle.to_tensor(by_row).flatten()
+    return nn.functional.cross_entropy(scores, by_callee).reshape([1]), nn.functional.cross_entropy(
+        scores, flat
+    ).mean().reshape([1])

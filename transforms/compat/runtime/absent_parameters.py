@@ -15,7 +15,10 @@ def frozen_if_false(attr: Any) -> Any:
 
 
 def with_optional_biases(kind: Any) -> Callable[..., Any]:
-    """Makes recurrent layers without the biases that get `False`. 2.6.2 adds frozen ones, and can crash."""
+    """Makes recurrent layers without the biases that get `False`. 2.6.2 adds frozen ones, and can crash.
+
+    `kind` is a class, or the `super().__init__` of a subclass.
+    """
 
     def make(*arguments: Any, **options: Any) -> Any:
         given = inspect.signature(kind).bind(*arguments, **options)
@@ -24,12 +27,13 @@ def with_optional_biases(kind: Any) -> Callable[..., Any]:
         )
         for name in absent:
             given.arguments[f"{name}_attr"] = paddle.nn.initializer.Constant(0.0)
-        layer = kind(*given.args, **given.kwargs)
+        made = kind(*given.args, **given.kwargs)
+        layer = kind.__self__ if made is None else made
         for part in layer.sublayers(include_self=True):
             for name in [name for name in part._parameters if name.startswith(absent)]:
                 setattr(part, name, None)
         if absent:
             layer.could_use_cudnn = False  # The fused kernel needs every bias.
-        return layer
+        return made
 
     return make
