@@ -53,6 +53,15 @@ executor = fluid.Executor(fluid.CPUPlace())
 executor.run(fluid.default_startup_program())
 executor.run(feed={"x": np.random.rand(4, 2).astype("float32")}, fetch_list=[loss])
 """
+ONLY_EXPORTS = """
+import paddle.fluid as fluid
+def network():
+    return fluid.layers.fc(fluid.data("x", [None, 2]), 3)
+scores = network()
+executor = fluid.Executor(fluid.CPUPlace())
+executor.run(fluid.default_startup_program())
+fluid.io.save_inference_model("exported", ["x"], [scores], executor)
+"""
 
 
 def verified(tree, text, **options):
@@ -73,6 +82,17 @@ def test_gradients_of_two_programs_that_make_no_update(tree):
 
 def test_a_weight_that_paddle_3_hands_to_an_operator_by_keyword(tree):
     result = verified(tree, WEIGHT_BY_KEYWORD, new_paddle="3.3")
+    assert result.verdict == "same", result.reason
+
+
+def test_the_weights_of_a_network_that_never_runs_need_no_partners(tree):
+    result = verified(tree, ONLY_EXPORTS)
+    assert result.verdict == "same", result.reason
+
+
+def test_a_dataset_that_is_shuffled_and_that_trains_in_infer_from_dataset(tree):
+    text = (SMALL / "datasets_of_files.py").read_text()
+    result = verified(tree, text.replace("load_into_memory()", "load_into_memory(); dataset.local_shuffle()"))
     assert result.verdict == "same", result.reason
 
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import inspect
+import random
 from functools import partial
 from typing import Any
 
-from . import programs
-from .frames import current_stack
+from .frames import current_stack, is_helper
 from .loops import Loops
 from .runtime import CPUPlace, base, core, intercept
 from .session import Session
@@ -28,15 +28,11 @@ def _batches(dataset: Any) -> Any:
             return
 
 
-def _run(loops: Loops, trains: bool, original: Any, *args: Any, **kwargs: Any) -> None:
+def _run(loops: Loops, original: Any, *args: Any, **kwargs: Any) -> None:
     call = inspect.signature(original).bind(*args, **kwargs).arguments
     executor, dataset = call["self"], call["dataset"]
     program = call.get("program") or base.default_main_program()
     program = getattr(program, "_program", program)
-    if not trains:
-        description = programs.copy_of(program)
-        programs.keep_ops(description.block(0), lambda _, op: programs.is_forward(op))
-        program = programs.program_from(description)
     dataset._prepare_to_run()
     for feed in loops.over(_batches(dataset), current_stack()[0], False):
         executor.run(program, feed, call.get("fetch_list"), scope=call.get("scope"), return_numpy=False)
@@ -48,10 +44,16 @@ def install(session: Session, loops: Loops) -> None:
         session.recording.aligned.add("dataset")
         original(dataset, 1)
 
-    intercept(base.Executor, "train_from_dataset", partial(_run, loops, True))
-    intercept(base.Executor, "infer_from_dataset", partial(_run, loops, False))
+    def on_shuffle(original: Any, *args: Any, **kwargs: Any) -> None:
+        if not any(is_helper(file) for file, _ in current_stack()[:1]):
+            original(*args, **kwargs)
+
+    # On one machine, `infer_from_dataset` makes the program's updates too.
+    for name in ("train_from_dataset", "infer_from_dataset"):
+        intercept(base.Executor, name, partial(_run, loops))
     for name in ("set_thread_num", "set_queue_num"):
         intercept(core.Dataset, name, on_threads)
-    # C++ shuffles with a seed from the clock.
+    # C++ shuffles with a seed from the clock, and so does the helper that stands for a lifted Dataset.
+    intercept(random.Random, "shuffle", on_shuffle)
     for name in ("local_shuffle", "global_shuffle"):
         intercept(core.Dataset, name, lambda original, *args: None)
