@@ -29,7 +29,8 @@ _EDITS = (
 )
 _OF_A_DATASET = (
     "set_hdfs_config set_download_cmd global_shuffle slots_shuffle preload_into_memory set_queue_num "
-    "set_feed_type set_parse_ins_id set_parse_content set_parse_logkey set_merge_by_lineid"
+    "set_feed_type set_parse_ins_id set_parse_content set_parse_logkey set_merge_by_lineid "
+    "set_merge_by_sid set_enable_pv_merge set_fea_eval set_fleet_send_batch_size get_shuffle_data_size"
 )
 _METHODS = {
     **dict.fromkeys([*_EDITS.split(), "_prune_with_input"], "edits the operators of a graph"),

@@ -120,9 +120,8 @@ class Effects:
         owners = (atom for atom in survey.value(module, manager) if type(atom) is Instance)
         units = [method for owner in owners for method in survey.methods_of(owner, "__enter__")]
         units += survey.callees(module, manager) if isinstance(manager, ast.Call) else ()
-        roots = (
-            (u.module, root) for u in units if not u.module.is_helper_module for _, root in self.changes(u)
-        )
+        own = (unit for unit in units if not unit.module.is_helper_module)
+        roots = ((unit.module, root) for unit in own for _, root in self.changes(unit))
         return any(root.id != "self" and is_shared_by_calls(home, root) for home, root in roots)
 
     def only_lists(self, module: Module, change: ast.AST, root: ast.Name) -> bool:

@@ -17,7 +17,7 @@ from ..compat.placement import Placement
 from ..engine.files import File, Options, Outcome
 from ..engine.findings import TODO_MARK, Finding, own_fault
 from ..engine.selection import ignored_spans
-from ..syntax.binder import literal, passed_in_sight
+from ..syntax.binder import argument_values, keyword_value, literal, passed_in_sight
 from ..syntax.editor import Editor
 from ..syntax.line_map import line_map
 from ..syntax.memo import memoized
@@ -272,8 +272,9 @@ def _notes(survey: Survey, module: Module) -> list[_Remark]:
     cases |= dict.fromkeys(calls(f"{HELPER}.dynamic_lstm"), " on a CPU, if 8 divides its width")
     notes = {call: _GRADIENT_NOTE.format(case) for call, case in cases.items()}
     notes |= dict.fromkeys(calls(f"{HELPER}.memory_usage"), "without a graph, this estimate is NaN.")
-    threads = module.calls_by_name.get("set_thread", ())
-    notes |= {call: _THREADS_NOTE for call in threads if [*map(literal, call.args)] != [1]}
+    threads = {c: keyword_value(c, "thread") for c in module.calls_by_name.get("train_from_dataset", ())}
+    threads |= {c: count for c in module.calls_by_name.get("set_thread", ()) for count in argument_values(c)}
+    notes |= {call: _THREADS_NOTE for call, n in threads.items() if n and literal(n) not in (0, 1)}
     return [_Remark("note", module, call, note) for call, note in notes.items()]
 
 

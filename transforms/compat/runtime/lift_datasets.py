@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import random
 import shlex
+import signal
 import subprocess
 from collections.abc import Iterator
 from typing import Any
@@ -44,7 +45,7 @@ class FileSamples:
             command = f"{'zcat' if path.endswith('.gz') else 'cat'} {shlex.quote(path)} | ({self.command})"
             with subprocess.Popen(["bash", "-o", "pipefail", "-c", command], stdout=subprocess.PIPE) as pipe:
                 yield from map(self._sample, pipe.stdout or ())
-            if pipe.returncode:
+            if pipe.returncode not in (0, 128 + signal.SIGPIPE):  # `head` leaves the rest of a file unread.
                 raise subprocess.CalledProcessError(pipe.returncode, command)
 
     def _sample(self, line: bytes) -> list[Any]:

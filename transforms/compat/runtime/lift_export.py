@@ -122,12 +122,10 @@ class ExportedModel:
         for name in inputs:
             handle = self.predictor.get_input_handle(name)
             if name not in feed and name.endswith(".lengths"):
-                rows = feed[
-                    name[: -len(".lengths")]
-                ]  # A network may set the lengths of a plain array itself.
-                handle.copy_from_cpu(
-                    np.array((getattr(rows, "lengths", ()) or [np.shape(rows)[:1]])[-1], "int64")
-                )
+                rows = feed[name[: -len(".lengths")]]
+                # A plain array counts as one sequence, since the network may set its lengths itself.
+                levels = getattr(rows, "lengths", ()) or [np.shape(rows)[:1]]
+                handle.copy_from_cpu(np.array(levels[-1], "int64"))
                 continue
             handle.copy_from_cpu(self._in_declared_rank(name, np.ascontiguousarray(feed[name])))
             if getattr(feed[name], "lengths", None) and f"{name}.lengths" not in inputs:

@@ -45,8 +45,11 @@ def scan_sequences(
 
 def cut_sigmoid(x: Tensor) -> Tensor:
     """The operators for whole sequences cut off its argument at 13, and keep the slope that it has there."""
-    cut = x.clip(max=13.0)
-    return F.sigmoid(cut.detach() + (x - x.detach()) if paddle.in_dynamic_mode() else cut)
+    if not paddle.in_dynamic_mode():
+        return F.sigmoid(x.clip(max=13.0))
+    finite = x.clip(-1e30, 1e30)
+    fixed = finite.detach()
+    return F.sigmoid(fixed.clip(max=13.0) + (finite - fixed))
 
 
 def gate_function(name: str) -> Callable[[Tensor], Tensor]:

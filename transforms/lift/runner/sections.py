@@ -82,9 +82,8 @@ class Sections:
             if not usage.drives(module, statement):
                 return False
             if self._survey.makes_layers(module, statement):
-                self.misplaced.append(
-                    (statement, "a `with` sets a global for layers, and also drives a program")
-                )
+                reason = "a `with` sets a global for layers, and also drives a program"
+                self.misplaced.append((statement, reason))
         return any(isinstance(child, _BLOCKS) for child in children(statement))
 
     def _go_into(self, statement: ast.AST) -> None:

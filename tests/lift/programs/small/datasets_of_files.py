@@ -7,7 +7,7 @@ from weights import sequences, show, started
 
 FILES = {
     "part0": "#2 3 0 2 0.5 1.5 1 1\n#1 0 2 0 -1 1 0\n#3 1 2 4 2 1 1 1 1\n",
-    "part1": "#2 4 4 2 0.1 0.2 1 0\n#1 2 2 -1 0.3 1 1\n",
+    "part1": "#2 4 4 2 0.1 0.2 1 0\n#1 2 2 -1 0.3 1 1\n" * 10000,  # More than a pipe holds
 }
 for name, text in FILES.items():
     with open(name, "w") as file:
@@ -26,12 +26,13 @@ feed = {"ids": sequences(np.array([[1], [0], [3]]), [2, 1]), "dense": np.ones([2
 for kind in ("QueueDataset", "InMemoryDataset"):
     dataset = fluid.DatasetFactory().create_dataset(kind)
     dataset.set_use_var([ids, dense, label])
-    dataset.set_pipe_command("cut -c2-")
+    dataset.set_pipe_command("head -n 3 | cut -c2-")
     dataset.set_batch_size(2)
     dataset.set_thread(1)
     dataset.set_filelist(sorted(FILES))
     if kind == "InMemoryDataset":
         dataset.load_into_memory()
+        show("size", dataset.get_memory_data_size())
     exe.train_from_dataset(main, dataset, fetch_list=[loss], fetch_info=["loss"], print_period=2)
     exe.infer_from_dataset(main, dataset)
     show(kind, *exe.run(test, dict(feed, label=np.ones([2, 1], "int64")), [scores]))
