@@ -140,6 +140,7 @@ DATASET = (
         "products = paddle.dot(x, x) * x[:, 0]",
         "loss = paddle.nn.CrossEntropyLoss(ignore_index=-1)",
         "loss = paddle.nn.BCEWithLogitsLoss(pos_weight=x)",
+        "tuned = paddle.jit.load('saved')\ntuned.train()",
         DATASET.format("float(i)"),
     ],
 )
@@ -203,6 +204,7 @@ def test_a_call_that_a_run_may_have_left_is_asked_about_if_nothing_else_dates_it
         "of_paddle_3 = paddle.sinc(x), paddle.optimizer.RAdam, paddle.nn.functional.lp_pool2d",
         "column = x.mean().unsqueeze(0)\npaddle.atleast_1d(x)",
         "column = x.mean().unsqueeze(0)  # paddle-migrate: ignore",
+        "frozen = paddle.jit.load('saved')\nfrozen.eval()",
         DATASET.format("i, dtype='int64'"),
     ],
 )

@@ -77,7 +77,7 @@ _REGISTER_HOOKS = ("register_forward_pre_hook", "register_forward_post_hook")
 _HOOK_ARGUMENTS = [UNKNOWN, one(Many(one(Tensor()))), one(Tensor())]
 _SEQUENTIAL = "paddle.fluid.dygraph.Sequential"
 _LAYER_WITH_ONE_RESULT = re.compile(
-    r"paddle\.fluid\.dygraph\.(Linear|(nn\.)?FC|Conv\w+|Pool2D|\w+Norm|Embedding|Dropout|PRelu|\w+Loss|\w+Product)"
+    r"paddle\.fluid\.dygraph\.(Linear|FC|Conv\w+|Pool2D|\w+Norm|Embedding|Dropout|PRelu|\w+Loss|\w+Product)"
 )
 
 

@@ -35,9 +35,7 @@ _NEW_IN_OLD_PACKAGES = (
 )
 # 1.x code that is kept running on both often has these under a condition.
 _SWITCHES = {"enable_static", "static"}
-_BEFORE_1_7 = {
-    f"{FLUID}.dygraph.{name}" for name in ("FC", "nn.FC", "save_persistables", "load_persistables")
-}
+_BEFORE_1_7 = {f"{FLUID}.dygraph.{name}" for name in ("FC", "save_persistables", "load_persistables")}
 _CONDITIONS = (ast.If, ast.IfExp, ast.BoolOp, ast.Try, ast.While)
 
 

@@ -7,10 +7,7 @@ from ..signatures import FLUID
 _CLIP = f"{FLUID}.dygraph_grad_clip.GradClipBy"
 
 RULES = [
-    *(
-        of_other_release(f"{FLUID}.dygraph.{name}", "fluid_compat.FC", mode=Mode.DYGRAPH)
-        for name in ("FC", "nn.FC")
-    ),
+    of_other_release(f"{FLUID}.dygraph.FC", "fluid_compat.FC", mode=Mode.DYGRAPH),
     of_other_release(
         f"{FLUID}.dygraph.save_persistables",
         "fluid_compat.save_tensor_files(model_dict, dirname)",

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from importlib.resources import files
 
@@ -18,14 +19,20 @@ EARLIER_MODULES = {
     for package in ("", "contrib.")
     for module, names in {"trainer": _OF_TRAINER, "inferencer": "Inferencer"}.items()
 }
+# Other paths to names that left before 1.8
+_EARLIER_ALIASES = {
+    f"{FLUID}.FC": f"{FLUID}.dygraph.FC",
+    f"{FLUID}.dygraph.nn.FC": f"{FLUID}.dygraph.FC",
+    f"{FLUID}.layers.force_init_on_cpu": f"{FLUID}.initializer.force_init_on_cpu",
+}
 
 
 class Snapshot:
-    def __init__(self, version: str) -> None:
+    def __init__(self, version: str, more_aliases: Mapping[str, str] = {}) -> None:
         self.version = version
         data = self._data = json.loads(files(__name__).joinpath(f"paddle-{version}.json").read_bytes())
         self._modules: dict[str, str | None] = data["modules"]
-        self._aliases: dict[str, str] = data["aliases"]
+        self._aliases: dict[str, str] = {**data["aliases"], **more_aliases}
         self._signatures: dict[str, str | None] = data["signatures"]
         self._operators: dict[str, str] = data["operators"]
 
@@ -148,7 +155,7 @@ class LateSnapshot(Snapshot):
         return set(self._data["legacy_operators"].split())
 
 
-OLD = Snapshot("1.8.5")
+OLD = Snapshot("1.8.5", _EARLIER_ALIASES)
 LATE = LateSnapshot("2.4.2")
 NEW = Snapshot("2.6.2")
 ADDED_IN_3 = frozenset(json.loads(files(__name__).joinpath("added-in-3.json").read_bytes()))
