@@ -98,6 +98,7 @@ NEUTRAL = {
         memory_usage="unknown_memory_usage",
         auc="running_auc",
         ModelAverage="WindowAverage",
+        RecomputeOptimizer="without_recomputing",
         BasicGRUUnit="LazyGRUUnit",
         BasicLSTMUnit="LazyLSTMUnit",
         gradients="old_gradients_of",

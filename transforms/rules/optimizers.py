@@ -111,7 +111,16 @@ RULES = [
     moved("optimizer.LookaheadOptimizer", "fluid_compat.Lookahead", mode=Mode.LAYER).on_2_4(
         "fluid_compat.LaterLookahead"
     ),
-    moved("optimizer.RecomputeOptimizer", "paddle.incubate.optimizer.RecomputeOptimizer", mode=Mode.LAYER),
+    call(
+        "optimizer.RecomputeOptimizer",
+        form(
+            "paddle.incubate.optimizer.RecomputeOptimizer",
+            lambda call: "parameter_list" not in call.project.words_near(call.module).keywords,
+        ),
+        "fluid_compat.RecomputeOptimizer",
+        is_a="paddle.incubate.optimizer.RecomputeOptimizer",
+        mode=Mode.LAYER,
+    ),
     call(
         "optimizer.ExponentialMovingAverage",
         "paddle.static.ExponentialMovingAverage(decay, name=name)",

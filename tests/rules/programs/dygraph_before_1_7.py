@@ -59,6 +59,7 @@ def case_linear_layers():
             compared(FC("fc", 3, act="softmax"), images()),
             compared(dygraph.FC(name_scope="fc", size=2, num_flatten_dims=2, param_attr="own"), images()),
             compared(fluid.FC("both", 2, bias_attr=False), [floats(2, 3), floats(2, 4)]),
+            stepped(FC("array", 2), np.ones([2, 3], "float32")),
             # On 1.6.1 it fails after eval().
             stepped(dygraph.BilinearTensorProduct("pair", 2, act="tanh"), floats(2, 3), floats(2, 2)),
             compared(dygraph.Embedding("words", [4, 3], padding_idx=1), ints(2, 3, 1)),

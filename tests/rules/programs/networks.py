@@ -128,3 +128,12 @@ def case_transposed_conv_with_a_channel_left_over():
     side = 3
     x = fluid.data("x", [2, 3, side, side])
     return layers.conv2d_transpose(x, 2, filter_size=4, padding=1, stride=2, groups=2)
+
+
+def case_layers_that_are_computed_again_for_the_gradient():
+    kept = layers.fc(floats(4, 3), 4, act="tanh")
+    result = layers.fc(layers.fc(kept, 4, act="tanh"), 1)
+    optimizer = fluid.optimizer.RecomputeOptimizer(fluid.optimizer.SGD(0.1))
+    optimizer._set_checkpoints([kept])
+    optimizer.minimize(layers.mean(result))
+    return result

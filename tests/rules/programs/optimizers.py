@@ -192,7 +192,8 @@ def case_recompute():
     second = layers.fc(first, 4, act="tanh")
     optimizer = fluid.optimizer.RecomputeOptimizer(fluid.optimizer.SGD(0.1))
     optimizer._set_checkpoints([first, second])
-    optimizer.minimize(layers.mean(layers.fc(second, 1)))
+    loss = layers.mean(layers.fc(second, 1))
+    optimizer.minimize(loss, parameter_list=fluid.default_main_program().all_parameters()[2:])
     return second
 
 

@@ -11,7 +11,7 @@ from paddle.nn.initializer import Constant, Normal
 
 from .activations import activate
 from .basics import Tensor
-from .dygraph import in_training_mode
+from .dygraph import in_training_mode, to_variable
 from .dygraph_layers import GroupNorm, GRUUnit, Pool2D, PRelu
 from .dygraph_scopes import ScopedLayer
 
@@ -44,7 +44,7 @@ class WeightedLayer(ScopedLayer):
 
 
 class FC(WeightedLayer):
-    """Flattens its input from `num_flatten_dims` on. A list of inputs has a weight for each."""
+    """Flattens its input from `num_flatten_dims` on. It takes arrays too, and a list has a weight for each."""
 
     def __init__(
         self,
@@ -69,7 +69,7 @@ class FC(WeightedLayer):
         self.bias = self.create_parameter(self._bias_attr, [self._size], self._dtype, is_bias=True)
 
     def forward(self, input: Any) -> Tensor:
-        inputs = [x.flatten(self._num_flatten_dims) for x in paddle.utils.flatten(input)]
+        inputs = [to_variable(x).flatten(self._num_flatten_dims) for x in paddle.utils.flatten(input)]
         result = F.linear(inputs[0], self.weight, self.bias)
         for index, x in enumerate(inputs[1:], 1):
             result = result + x @ getattr(self, f"weight{index}")

@@ -135,6 +135,18 @@ class Momentum(SelfStepping, paddle.optimizer.Momentum):
             param.regularizer = own
 
 
+class RecomputeOptimizer(paddle.incubate.optimizer.RecomputeOptimizer):
+    """Takes `parameters` like the other optimizers of 2.x. Paddle's own still calls them `parameter_list`."""
+
+    def minimize(self, loss: Tensor, *args: Any, parameters: Any = None, **kwargs: Any) -> Any:
+        chosen = {} if parameters is None else {"parameter_list": parameters}
+        return super().minimize(loss, *args, **chosen, **kwargs)
+
+    def backward(self, loss: Tensor, *args: Any, parameters: Any = None, **kwargs: Any) -> Any:
+        chosen = {} if parameters is None else {"parameter_list": parameters}
+        return super().backward(loss, *args, **chosen, **kwargs)
+
+
 class Lookahead:
     """Every `k` runs of a static program, pulls the weights back towards a slow copy of them."""
 
