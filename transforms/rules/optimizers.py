@@ -117,7 +117,7 @@ RULES = [
             "paddle.incubate.optimizer.RecomputeOptimizer",
             lambda call: "parameter_list" not in call.project.words_near(call.module).keywords,
         ),
-        "fluid_compat.RecomputeOptimizer",
+        "fluid_compat.Recompute",
         is_a="paddle.incubate.optimizer.RecomputeOptimizer",
         mode=Mode.LAYER,
     ),

@@ -44,7 +44,7 @@ class WeightedLayer(ScopedLayer):
 
 
 class FC(WeightedLayer):
-    """Flattens its input from `num_flatten_dims` on. It takes arrays too, and a list has a weight for each."""
+    """Flattens its input from `num_flatten_dims` on. It takes arrays too. A list has a weight for each."""
 
     def __init__(
         self,

@@ -135,7 +135,7 @@ class Momentum(SelfStepping, paddle.optimizer.Momentum):
             param.regularizer = own
 
 
-class RecomputeOptimizer(paddle.incubate.optimizer.RecomputeOptimizer):
+class Recompute(paddle.incubate.optimizer.RecomputeOptimizer):
     """Takes `parameters` like the other optimizers of 2.x. Paddle's own still calls them `parameter_list`."""
 
     def minimize(self, loss: Tensor, *args: Any, parameters: Any = None, **kwargs: Any) -> Any:
