@@ -78,7 +78,12 @@ KNOWN_ERRORS = (
     KnownError(
         r"'begin_norm_axis' in Op\(LayerNorm\) should be ?greater than zero",
         "A layer norm got a tensor without a batch axis, which it took until 2.4. Pass it x.unsqueeze(0). "
-        "For F.layer_norm, `paddle-migrate --from 2.4` does that.",
+        "`paddle-migrate --from 2.4` does that for F.layer_norm, and for a layer that visibly gets a vector.",
+    ),
+    KnownError(
+        r"The rank \(\d+\) of X shall be same as rank|of elements of X shall not greater than count",
+        "atan2 got two shapes. Until 2.4 it paired their numbers in order, and did not broadcast. "
+        "Give both operands one shape, with reshape or paddle.broadcast_tensors.",
     ),
     KnownError(
         r"axis is expected to be in range of \[0, 0\)",

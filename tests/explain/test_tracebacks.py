@@ -62,6 +62,7 @@ def test_nothing_pasted_is_a_bad_call():
         ),
         ("Import error, cannot find paddle.fluid and a module. Now, back to the basic cut", "was removed"),
         ("ValueError: 'begin_norm_axis' in Op(LayerNorm) should begreater than zero.", "batch axis"),
+        ("ValueError: (InvalidArgument) The rank (2) of X shall be same as rank (1) of Y.", "atan2"),
         ("RuntimeError: Can't call main_program when full_graph=False.", "Pass it full_graph=True"),
         ("AttributeError: module 'paddle.base.libpaddle.pir.ops' has no attribute 'mul'", "_legacy_C_ops"),
         ("AttributeError: '_DataLoaderIterSingleProcess' object has no attribute 'next'", "next(iterator)"),

@@ -1,50 +1,23 @@
-"""Public functions that 2.6 still has, but with other parameters, defaults or results."""
+"""Public functions that need other arguments on 2.6, or a method on their result, to do what 2.4 did."""
 
 import ast
 from functools import partial
 
-from ..analysis.dygraph.lineage import origins
-from ..analysis.dygraph.objects import as_method_call, method_calls, per_family
 from ..analysis.inference import Inference
-from ..analysis.modules import Module
-from ..analysis.project import Project
-from ..analysis.values import ARRAY, UNKNOWN, elements, join, kind_of
-from ..analysis.views.gradients import may_have_gradient
-from ..analysis.wide_floats import GAVE_FLOAT32, WideFloats, default_types
+from ..analysis.values import UNKNOWN, kind_of
+from ..analysis.wide_floats import GAVE_FLOAT32, default_types
 from ..analysis.zero_dim.idioms import iterator_steps
 from ..analysis.zero_dim.kinds import TENSORS
-from ..engine.call_edits import add_keywords, method_to_helper
+from ..engine.call_edits import add_keywords
 from ..engine.rewrite import Rewrite
 from ..signatures import LATE, NEW
-from ..syntax.binder import (
-    NOT_LITERAL,
-    BindError,
-    Signature,
-    argument_values,
-    literal,
-    passed,
-)
+from ..syntax.binder import NOT_LITERAL, BindError, Signature, argument_values, literal, passed
 from ..syntax.code import Code, literal_code
-from .zero_dim.axes import origins_of, shapes_of
+from .zero_dim.axes import shapes_of
 
 # 2.4.2 took these and did nothing with them.
 _NEVER_READ = {"data_format"}
 _ARANGE = ["start", "end", "step", "dtype"]
-_WITH_WRONG_GRADIENT = {
-    "paddle.linalg.triangular_solve": "safe_triangular_solve",
-    "paddle.amax": "safe_amax",
-    "paddle.amin": "safe_amin",
-}
-_WITH_HELPER = {
-    "paddle.linalg.slogdet": "slogdet",
-    **_WITH_WRONG_GRADIENT,
-    "paddle.nn.functional.layer_norm": "layer_norm_as_before",
-    "paddle.io.TensorDataset": "TensorDataset",
-    "paddle.jit.load": "load_trainable",
-    "paddle.to_tensor": "to_tensor_as_before",
-    "paddle.nn.utils.weight_norm": "weight_norm_as_before",
-    "paddle.nn.utils.weight_norm_hook.weight_norm": "weight_norm_as_before",
-}
 ADADELTA = {"paddle.optimizer.Adadelta", "paddle.optimizer.adadelta.Adadelta"}
 _OF_WHOLE_GRAPH = ("main_program", "concrete_program", "code")
 
@@ -73,8 +46,6 @@ def run(rewrite: Rewrite) -> None:
             rewrite.wrap(call, "x.detach()")
         elif name in ("paddle.argmax", "paddle.argmin"):
             _flatten_if_kept(rewrite, call, ["x", "axis", "keepdim"])
-        elif name in _WITH_HELPER and not rewrite.editor.is_replaced(node) and _differs(rewrite, name, call):
-            rewrite.editor.replace(node, partial(_helper, rewrite, call, _WITH_HELPER[name]))
 
 
 def surely_differs(rewrite: Rewrite, name: str, call: ast.Call) -> bool:
@@ -87,11 +58,9 @@ def surely_differs(rewrite: Rewrite, name: str, call: ast.Call) -> bool:
         return has_float and (step is None or literal(step) is not NOT_LITERAL)
     if name in ("paddle.argmax", "paddle.argmin"):
         return _keeps_all_axes(call, ["x", "axis", "keepdim"])
-    if name == "paddle.jit.load":
-        return _differs(rewrite, name, call)
     if name == "paddle.nanmedian":
         return not any(keyword.arg == "keepdim" for keyword in call.keywords) and len(call.args) < 3
-    return name in ("paddle.dot", "paddle.linalg.slogdet", *ADADELTA)
+    return name in ("paddle.dot", *ADADELTA)
 
 
 def _follows_other_default(rewrite: Rewrite, call: ast.Call, name: str) -> bool:
@@ -100,11 +69,6 @@ def _follows_other_default(rewrite: Rewrite, call: ast.Call, name: str) -> bool:
     if signature is None or passed(call, signature.positional, "dtype") is not None:
         return False
     return bool(project.once(default_types, project.modules.family[rewrite.module]))
-
-
-def _may_norm_whole_weight(call: ast.Call) -> bool:
-    dim = passed(call, ["layer", "name", "dim"], "dim")
-    return dim is not None and literal(dim) in (None, -1, NOT_LITERAL)
 
 
 def _convert_whole_graph(rewrite: Rewrite, callee: ast.expr, call: ast.Call | None) -> None:
@@ -119,47 +83,12 @@ def _convert_whole_graph(rewrite: Rewrite, callee: ast.expr, call: ast.Call | No
         add_keywords(rewrite, call, full_graph="True")
 
 
-def _helper(rewrite: Rewrite, site: ast.AST, name: str) -> Code:
-    return Code(rewrite.spell(site, f"fluid_compat.{name}"))
-
-
-def _differs(rewrite: Rewrite, name: str, call: ast.Call) -> bool:
-    project, module = rewrite.project, rewrite.module
-    if name == "paddle.to_tensor":
-        if len(call.args) != 1 or passed(call, ["data", "dtype"], "dtype"):
-            return False
-        return project.once(WideFloats).may_be_numpy_scalar(module, call.args[0])
-    if name == "paddle.jit.load":
-        return call in _put_into_training(project, module)
-    if name in _WITH_WRONG_GRADIENT:
-        return may_have_gradient(module, call)
-    if name == "paddle.io.TensorDataset":
-        return join(elements(shapes_of(rewrite).value(module, v)) for v in argument_values(call)) != ARRAY
-    return not name.endswith("weight_norm") or _may_norm_whole_weight(call)
-
-
-@per_family
-def _put_into_training(project: Project, modules: list[Module]) -> set[ast.AST]:
-    """The origins of what `train()` is called on. A loaded layer starts in evaluation mode."""
-    switches = (call for call in method_calls(modules, "train") if not call.node.args)
-    return {place.node for call in switches for place in origins(project, call.module, call.receiver)}
-
-
 def _methods(rewrite: Rewrite) -> None:
     project, module = rewrite.project, rewrite.module
     if not project.belongs_to_paddle(module):
         return
     inference = shapes_of(rewrite)
     _iterator_steps(rewrite, inference)
-    for word in "amax", "amin":
-        for call in module.calls_by_name.get(word, ()):
-            if (method := as_method_call(module, call, word)) and not project.names.candidates(
-                module, call.func
-            ):
-                if may_have_gradient(module, call) and origins_of(rewrite).may_be_tensor(
-                    module, method.receiver
-                ):
-                    method_to_helper(rewrite, method, f"safe_{word}")
     for word in ("nanmedian", "argmax", "argmin"):
         for call in module.calls_by_name.get(word, ()):
             if not isinstance(call.func, ast.Attribute) or project.names.candidates(module, call.func):

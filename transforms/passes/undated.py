@@ -13,7 +13,7 @@ from ..analysis.zero_dim.kinds import ELEMENT, RESULT, TENSOR, TENSORS, VECTOR, 
 from ..engine.findings import ASKS_FOR_RELEASE
 from ..engine.rewrite import Rewrite
 from ..syntax.binder import literal, passed, passed_in_sight
-from . import changed_arguments, changed_losses, changed_operators, views
+from . import changed_arguments, changed_functions, changed_losses, changed_operators, views
 from .zero_dim.axes import shapes_of
 from .zero_dim.joins import JOINS
 from .zero_dim.operands import ADDS_AXIS, NEEDS_AXIS, TAKES_VECTOR
@@ -136,5 +136,7 @@ class _Shapes:
             # Of two vectors it is one number, like any sum.
             if word == "dot" and not all(self.value(operand) == {TENSOR} for operand in call.args):
                 continue
-            if changed_arguments.surely_differs(self.rewrite, callee, call) and not self._forgets_axes(call):
+            differs = changed_arguments.surely_differs(self.rewrite, callee, call)
+            differs = differs or changed_functions.surely_differs(self.rewrite, callee, call)
+            if differs and not self._forgets_axes(call):
                 yield call, f"`{word}` gave another result here until 2.4"

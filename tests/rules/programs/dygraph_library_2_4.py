@@ -221,6 +221,20 @@ def case_a_norm_without_a_batch_axis():
     )
 
 
+class _Normed(nn.Layer):
+    def __init__(self):
+        super().__init__()
+        self.norm = nn.LayerNorm(4)
+
+    def forward(self, x):
+        return self.norm(x)
+
+
+def case_a_norm_layer_without_a_batch_axis():
+    layer = _Normed()
+    return layer(paddle.flatten(floats(2, 2))), layer(floats(2, 4))
+
+
 def case_a_triangular_system():
     return paddle.linalg.triangular_solve(floats(2, 2) + 3, floats(2, 1))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,16 @@ def layer_norm_as_before(x: Tensor, normalized_shape: Any, *arguments: Any, **op
     if len(x.shape) > np.size(normalized_shape):
         return F.layer_norm(x, normalized_shape, *arguments, **options)
     return F.layer_norm(x.unsqueeze(0), normalized_shape, *arguments, **options).squeeze(0)
+
+
+def with_optional_batch(layer: Any) -> Callable[[Tensor], Tensor]:
+    """Lets a LayerNorm layer take a tensor with one axis, as it did until 2.4."""
+
+    def call(x: Tensor) -> Tensor:
+        lacks_batch = isinstance(layer, paddle.nn.LayerNorm) and len(x.shape) == 1
+        return layer(x.unsqueeze(0)).squeeze(0) if lacks_batch else layer(x)
+
+    return call
 
 
 def safe_triangular_solve(x: Tensor, y: Tensor, *arguments: Any, **options: Any) -> Tensor:

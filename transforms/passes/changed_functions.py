@@ -1,0 +1,106 @@
+"""Public functions that only a helper can make do on 2.6 what they did in 2.4."""
+
+import ast
+from collections.abc import Callable, Iterator
+
+from ..analysis.dygraph.lineage import is_read, origins
+from ..analysis.dygraph.objects import MethodCall, as_method_call, method_calls, per_family
+from ..analysis.modules import Module
+from ..analysis.project import Project
+from ..analysis.values import ARRAY, elements, join
+from ..analysis.views.gradients import may_have_gradient
+from ..analysis.wide_floats import WideFloats
+from ..analysis.zero_dim.kinds import VECTOR
+from ..engine.call_edits import method_to_helper
+from ..engine.rewrite import Rewrite
+from ..syntax.binder import NOT_LITERAL, argument_values, literal, passed
+from .zero_dim.axes import origins_of, shapes_of
+
+
+def _may_get_gradient(rewrite: Rewrite, call: ast.Call) -> bool:
+    return may_have_gradient(rewrite.module, call)
+
+
+def _may_hold_tensors(rewrite: Rewrite, call: ast.Call) -> bool:
+    given = (shapes_of(rewrite).value(rewrite.module, value) for value in argument_values(call))
+    return join(map(elements, given)) != ARRAY
+
+
+def _may_convert_numpy_scalar(rewrite: Rewrite, call: ast.Call) -> bool:
+    if len(call.args) != 1 or passed(call, ["data", "dtype"], "dtype"):
+        return False
+    return rewrite.project.once(WideFloats).may_be_numpy_scalar(rewrite.module, call.args[0])
+
+
+def _may_norm_whole_weight(rewrite: Rewrite, call: ast.Call) -> bool:
+    dim = passed(call, ["layer", "name", "dim"], "dim")
+    return dim is not None and literal(dim) in (None, -1, NOT_LITERAL)
+
+
+def _is_trained(rewrite: Rewrite, call: ast.Call) -> bool:
+    return call in _put_into_training(rewrite.project, rewrite.module)
+
+
+@per_family
+def _put_into_training(project: Project, modules: list[Module]) -> set[ast.AST]:
+    """The origins of what `train()` is called on. A loaded layer starts in evaluation mode."""
+    switches = (call for call in method_calls(modules, "train") if not call.node.args)
+    return {place.node for call in switches for place in origins(project, call.module, call.receiver)}
+
+
+# Each function's helper, and which calls need it. With None, all do.
+_HELPERS: dict[str, tuple[str, Callable[[Rewrite, ast.Call], bool] | None]] = {
+    "paddle.linalg.slogdet": ("slogdet", None),
+    "paddle.linalg.triangular_solve": ("safe_triangular_solve", _may_get_gradient),
+    "paddle.amax": ("safe_amax", _may_get_gradient),
+    "paddle.amin": ("safe_amin", _may_get_gradient),
+    "paddle.nn.functional.layer_norm": ("layer_norm_as_before", None),
+    "paddle.io.TensorDataset": ("TensorDataset", _may_hold_tensors),
+    "paddle.jit.load": ("load_trainable", _is_trained),
+    "paddle.to_tensor": ("to_tensor_as_before", _may_convert_numpy_scalar),
+    "paddle.nn.utils.weight_norm": ("weight_norm_as_before", _may_norm_whole_weight),
+    "paddle.nn.utils.weight_norm_hook.weight_norm": ("weight_norm_as_before", _may_norm_whole_weight),
+}
+
+
+def run(rewrite: Rewrite) -> None:
+    project, module = rewrite.project, rewrite.module
+    if project.versions.of(module).release != "2.4":
+        return
+    for node, name in project.names.paddle_names(module).items():
+        call = rewrite.source.call_of(node)
+        if call and name in _HELPERS and not rewrite.editor.is_replaced(node):
+            helper, is_needed = _HELPERS[name]
+            if is_needed is None or is_needed(rewrite, call):
+                rewrite.rename(node, f"fluid_compat.{helper}")
+    if project.belongs_to_paddle(module):
+        for word in "amax", "amin":
+            for method in _tensor_methods(rewrite, word):
+                if _may_get_gradient(rewrite, method.node):
+                    method_to_helper(rewrite, method, f"safe_{word}")
+        for call in _layer_norms_of_vectors(rewrite):
+            rewrite.wrap(call.func, "fluid_compat.with_optional_batch(x)")
+
+
+def surely_differs(rewrite: Rewrite, name: str, call: ast.Call) -> bool:
+    return name == "paddle.linalg.slogdet" or (name == "paddle.jit.load" and _is_trained(rewrite, call))
+
+
+def _tensor_methods(rewrite: Rewrite, word: str) -> Iterator[MethodCall]:
+    module = rewrite.module
+    for call in module.calls_by_name.get(word, ()):
+        method = as_method_call(module, call, word)
+        if method and not rewrite.project.names.candidates(module, call.func):
+            if origins_of(rewrite).may_be_tensor(module, method.receiver):
+                yield method
+
+
+def _layer_norms_of_vectors(rewrite: Rewrite) -> Iterator[ast.Call]:
+    """The calls of a `LayerNorm` layer that a tensor with one axis is seen to reach."""
+    project, module = rewrite.project, rewrite.module
+    for home, call in project.call_graph.possible_object_calls(project.modules.family[module], "LayerNorm"):
+        if home is module and len(call.args) == 1 and is_read(call.args[0]):
+            if VECTOR in shapes_of(rewrite).value(module, call.args[0]):
+                makers = (project.names.callee(m, node) for m, node, _ in origins(project, module, call.func))
+                if "paddle.nn.LayerNorm" in makers:
+                    yield call
