@@ -3,7 +3,7 @@
 import ast
 import re
 
-from ..syntax.binder import argument_values, literal
+from ..syntax.binder import argument_values, default_nodes, literal
 from ..syntax.source import called_word, last_word
 from .dygraph.lineage import DEEPEST_NESTING, Place, sources
 from .modules import Module
@@ -30,7 +30,7 @@ class Masks:
         module, node, depth = place
         if not 0 <= depth <= DEEPEST_NESTING:
             return True
-        if isinstance(node, ast.arg) and self._tensors.is_open(module, node):
+        if isinstance(node, ast.arg) and (self._tensors.is_open(module, node) or _has_default(module, node)):
             return True
         return not (self._makes_mask(module, node) or self._earlier(place))
 
@@ -71,3 +71,10 @@ class Masks:
     def _has_number(self, module: Module, *operands: ast.expr) -> bool:
         """With one, `&`, `|` and `~` give a position, as in `rows[step & 1]`."""
         return any(is_number(self._project.value(module, operand)) for operand in operands)
+
+
+def _has_default(module: Module, parameter: ast.arg) -> bool:
+    """One other than None. The search follows only what calls pass."""
+    arguments = module.source.parents[parameter]
+    default = default_nodes(arguments).get(parameter.arg) if isinstance(arguments, ast.arguments) else None
+    return default is not None and literal(default) is not None

@@ -213,6 +213,18 @@ def case_a_row_whose_number_comes_from_bits():
     return table
 
 
+def _overwrite_copy(table, rows=0):
+    part = table[rows]
+    part[0] = 9.0
+
+
+def case_a_default_position_where_another_call_passes_a_mask():
+    table = paddle.ones([3, 2])
+    _overwrite_copy(table, table[:, 0] > 0)
+    _overwrite_copy(table)
+    return table
+
+
 def case_a_norm_without_a_batch_axis():
     return (
         F.layer_norm(floats(4), 4, floats(4)),
