@@ -15,6 +15,7 @@ from paddle_migrate.verify.old_code import examine
 from paddle_migrate.verify.runtimes import pythons
 from paddle_migrate.verify.runtimes.build import build, folder_of
 from paddle_migrate.verify.runtimes.devices import Needs, choose
+from paddle_migrate.verify.runtimes.installer import uv
 from paddle_migrate.verify.runtimes.packages import Packages, add_packages, listed_in, with_well_known
 from paddle_migrate.verify.runtimes.recipes import NEW
 from paddle_migrate.verify.sides import Side
@@ -132,6 +133,12 @@ def test_a_projects_packages_are_added_beside_the_shared_runtime(tmp_path, capsy
     assert versions(python, "extra", "model", "pinned", path=added) == ["1", "3", "1"]
     assert "absent is left out" in capsys.readouterr().err
     assert not any(folder_of(TINY).glob("lib/*/site-packages/extra.py"))
+
+
+def test_a_package_that_came_from_a_file_as_in_conda_keeps_its_version(tmp_path):
+    python = build(TINY)
+    uv("pip", "install", "--python", python, tmp_path / "index/extra/extra-1-py3-none-any.whl")
+    assert add_packages(python, Packages(listed=("extra",))) is None
 
 
 def test_a_named_package_wins_or_stops_the_run():

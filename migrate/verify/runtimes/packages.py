@@ -104,7 +104,8 @@ def add_packages(python: Path, packages: Packages) -> Path | None:
     """A folder for the interpreter's path. What the runtime has already wins over the project's list."""
     if not (packages.named or packages.listed):
         return None
-    pins = [line for line in uv("pip", "freeze", "--python", python).splitlines() if "==" in line]
+    # `pip freeze` would give a path, and no version, for what conda installed.
+    pins = uv("pip", "list", "--format", "freeze", "--python", python).splitlines()
     present = {_name(pin): pin for pin in pins}
     settled = {*present, *_NEVER_ADDED, *map(_name, packages.named)}
     packages = Packages(packages.named, tuple(r for r in packages.listed if _name(r) not in settled))
