@@ -274,9 +274,13 @@ def operands(value: Value) -> list[Tensor]:
 
 
 def ranked_like(holder: Hashable, value: Value) -> Value:
-    """Where the rank is not visible or goes by the call, it is still that of the variable or field."""
+    """Where the rank is not visible or goes by the call, it is still that of the variable or field.
+
+    If several ranks are visible, only a parameter keeps one: the others can change by round or by object.
+    """
     found = tensors(value)
-    if not found or (type(holder) is not ast.arg and found[0].rank and len({t.rank for t in found}) == 1):
+    ranks = {tensor.rank for tensor in found}
+    if not found or (type(holder) is not ast.arg and (None not in ranks or len(ranks) > 2)):
         return value
     return value.difference(found).union(
         t if t.ranked_like else replace(t, ranked_like=holder) for t in found

@@ -1,5 +1,7 @@
 """Operations on two tensors: element by element, comparisons and matrix products."""
 
+import ast
+
 from ..analysis.lengths import ignores_lengths
 from ..analysis.project import Call
 from ..analysis.values import Tensor, Value
@@ -21,7 +23,8 @@ def _trailing_axes(call: Call) -> list[int] | None:
 
 def _lines_up_at_the_end(call: Call) -> bool:
     patterns = {tensor.ranked_like for side in "xy" for tensor in as_tensors(call.value(side)) or [Tensor()]}
-    have_one_rank = len(patterns) == 1 and None not in patterns
+    # Only a parameter is sure to keep its rank: a variable can change by round, and a field by object.
+    have_one_rank = len(patterns) == 1 and isinstance(patterns.pop(), ast.arg)
     return _trailing_axes(call) == [] or (call.literal("axis") == 0 and have_one_rank)
 
 

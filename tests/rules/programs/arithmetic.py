@@ -174,3 +174,15 @@ def centred(x):
 
 def case_operands_of_one_unknown_rank_from_the_first_axis():
     return centred(floats(3, 3)), centred(floats(2, 3, 2))
+
+
+def total_of(terms):
+    total = None
+    for x in terms:
+        term = layers.relu(x)
+        total = term if total is None else layers.elementwise_add(total, term, axis=0)
+    return total
+
+
+def case_terms_of_a_loop_differ_in_rank():
+    return hidden(total_of)([floats(3, 3), floats(3)])

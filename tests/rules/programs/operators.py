@@ -100,6 +100,24 @@ def case_a_shared_function_keeps_the_rank_of_each_argument():
     return grid + squash(grid), grid + squash(row), squash(row) - squash(hidden(grid))
 
 
+class Branch:
+    def __init__(self, x):
+        self.output = layers.relu(x)
+
+
+def case_a_field_has_another_rank_in_each_object():
+    column, vector = Branch(fluid.data("column", [None, 1])), Branch(fluid.data("vector", [None]))
+    return vector.output - column.output
+
+
+def case_a_variable_has_another_rank_in_each_round():
+    total = None
+    for x in fluid.data("vector", [None]), fluid.data("column", [None, 1]):
+        term = layers.relu(x)
+        total = term if total is None else total - term
+    return total
+
+
 def halved_or_squashed(x, is_raw):
     if is_raw:
         return x / 2
