@@ -317,15 +317,13 @@ def test_one_sign_shows_a_program_to_be_from_before_1_7(sign):
         ("super().train(); self.steps = 0", True),
         ("if not self.is_frozen: super().train()", True),
         ("super().train(); self.training = True", False),
+        ("dygraph.Layer.train(self)", False),
         ("for layer in [self, *self.sublayers()]: layer.training = True", False),
     ],
 )
 def test_a_sublayer_whose_train_does_more_than_set_the_mode_is_marked(body, is_marked):
     classes = f"""
         class Frozen(dygraph.Layer):
-            def __init__(self):
-                super().__init__()
-
             def train(self):
                 {body}
 

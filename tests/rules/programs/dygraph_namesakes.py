@@ -20,6 +20,26 @@ class FrozenInPart(Net):
         self.line.bias.stop_gradient = True
 
 
+class Averaged(Net):
+    def eval(self):
+        dygraph.Layer.eval(self)
+        self.goal = self(floats(4, 3)) * 2
+
+
+class Reporting(Net):
+    def eval(self):
+        self.is_reported = True
+
+    def train(self):
+        self.is_reported = False
+
+
+class Scripted(Net):
+    @staticmethod
+    def train(epochs):
+        return epochs + 1
+
+
 class Trainer:
     def __init__(self, net):
         self.net, self.optimizer = net, fluid.optimizer.SGD(0.1, parameter_list=net.parameters())
@@ -53,6 +73,28 @@ def case_a_layers_own_train_turns_gradients_on():
         net.train()
         layers.mean(net(floats(4, 3)) - goal * 2).backward()
         return net.line.weight.gradient()
+
+
+def case_a_layers_own_eval_turns_gradients_off():
+    with dygraph.guard():
+        net = Averaged()
+        net.eval()
+        net.train()
+        layers.mean(net(floats(4, 3)) - net.goal).backward()
+        return net.line.weight.gradient()
+
+
+def case_methods_that_never_reach_paddles_switch_nothing():
+    with dygraph.guard():
+        net = Reporting()
+        net.line.eval()
+        net.train()
+        hidden(net).train()
+        goal = net(floats(4, 3))
+        net.line.train()
+        hidden(net).eval()
+        layers.mean(net(floats(4, 3)) - goal * 2).backward()
+        return net.line.weight.gradient(), Scripted.train(2)
 
 
 if __name__ == "__main__":  # A library gets TODOs, since its users may call train() too.

@@ -74,7 +74,7 @@ def method_calls_in(module: Module, root: ast.AST, *names: str) -> list[MethodCa
     return [call for node in walk(root) if (call := as_method_call(module, node, *names))]
 
 
-def _is_layer_class(name: str | None) -> bool:
+def is_layer_class(name: str | None) -> bool:
     if name and name.startswith(DYGRAPH):
         return name.endswith(("List", ".FC")) or OLD.signature(f"{name}.forward") is not None
     return bool(name and name.startswith("paddle.nn."))
@@ -82,8 +82,8 @@ def _is_layer_class(name: str | None) -> bool:
 
 def is_layer(project: Project, atom: Atom) -> bool:
     if isinstance(atom, Instance):
-        return any(map(_is_layer_class, project.call_graph.outside_bases(atom)))
-    return isinstance(atom, Made) and _is_layer_class(atom.api)
+        return any(map(is_layer_class, project.call_graph.outside_bases(atom)))
+    return isinstance(atom, Made) and is_layer_class(atom.api)
 
 
 def is_optimizer(atom: Atom) -> bool:
@@ -100,17 +100,20 @@ def layer_around(project: Project, module: Module, node: ast.AST) -> Instance | 
     return owner if is_bound else None
 
 
+def defines_method(project: Project, kind: Instance, name: str) -> bool:
+    """Whether its class has it, or one of that class's bases in the project."""
+    return any(
+        name in base.module.scopes.by_node[base.node].bindings for base in project.call_graph.bases(kind)
+    )
+
+
 def is_paddle_method(project: Project, call: MethodCall) -> bool:
     """Whether the method can be Paddle's own: the project does not define it for this receiver."""
     if project.names.candidates(call.module, call.method):
         return False
     values = project.value(call.module, call.receiver)
     if instances := [atom for atom in values if isinstance(atom, Instance)]:
-        return not any(
-            call.method.attr in base.module.scopes.by_node[base.node].bindings
-            for instance in instances
-            for base in project.call_graph.bases(instance)
-        )
+        return not any(defines_method(project, instance, call.method.attr) for instance in instances)
     return any(isinstance(atom, Made) for atom in values) or not project.call_graph.targets(
         call.module, call.method
     )

@@ -6,12 +6,14 @@ from ...signatures import FLUID
 from ...syntax.source import walk
 from ..modules import Module
 from ..project import Project
-from ..values import Instance, is_open
+from ..values import Defined, Instance, is_open
 from ..vocabulary import names_in
 from .objects import (
     DYGRAPH,
     MethodCall,
+    defines_method,
     is_layer,
+    is_layer_class,
     is_paddle_method,
     method_calls,
     per_program,
@@ -23,6 +25,8 @@ NO_GRAD = {f"{DYGRAPH}.no_grad", f"{DYGRAPH}.base._switch_tracer_mode_guard_"}
 
 
 def is_mode_switch(project: Project, call: MethodCall) -> bool:
+    if len(call.node.args) == 1:
+        return _is_on_layer_class(project, call)
     if call.node.args or call.node.keywords or project.names.candidates(call.module, call.method):
         return False
     values = project.value(call.module, call.receiver)
@@ -30,18 +34,17 @@ def is_mode_switch(project: Project, call: MethodCall) -> bool:
         return is_paddle_method(project, call)
     # What is out of sight can be a layer, also where a trainer of the project has a method of that name.
     # A metric has eval() and a reader has train(), but they are called for their results.
-    return _is_bare(call) and (is_open(values) or not values)
-
-
-def is_own_train(project: Project, call: MethodCall) -> bool:
-    """A layer's own train(), which can reach Paddle's in any way, as by `Layer.train(self)`."""
-    receivers = project.value(call.module, call.receiver)
-    return call.method.attr == "train" and _is_bare(call) and any(is_layer(project, r) for r in receivers)
-
-
-def _is_bare(call: MethodCall) -> bool:
     is_statement = isinstance(call.module.source.parents[call.node], ast.Expr)
-    return is_statement and not (call.node.args or call.node.keywords)
+    return is_statement and (is_open(values) or not values)
+
+
+def _is_on_layer_class(project: Project, call: MethodCall) -> bool:
+    """As in `Layer.eval(self)`, by which a layer's own eval() reaches Paddle's."""
+    named = (atom for atom in project.value(call.module, call.receiver) if isinstance(atom, Defined))
+    own = (Instance(each.module, each.node) for each in named if isinstance(each.node, ast.ClassDef))
+    return is_layer_class(project.names.external(call.module, call.receiver)) or any(
+        is_layer(project, kind) and not defines_method(project, kind, call.method.attr) for kind in own
+    )
 
 
 @per_program

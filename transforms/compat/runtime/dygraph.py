@@ -91,17 +91,17 @@ def in_training_mode() -> bool:
     return tracer is None or bool(tracer._train_mode and paddle.is_grad_enabled())
 
 
-def train_mode(layer: Any) -> None:
+def train_mode(layer: Any, *args: Any) -> None:
     """layer.train(), which in 1.x also turned gradients back on for the whole process."""
-    layer.train()
-    if hasattr(layer, "sublayers"):  # A trainer has such a method too.
+    layer.train(*args)
+    if hasattr(layer, "sublayers") and last_set_mode():  # A method of that name need not reach Paddle's.
         paddle.set_grad_enabled(True)
 
 
-def eval_mode(layer: Any) -> None:
+def eval_mode(layer: Any, *args: Any) -> None:
     """layer.eval(), which in 1.x also turned gradients off for the whole process."""
-    layer.eval()
-    if hasattr(layer, "sublayers"):
+    layer.eval(*args)
+    if hasattr(layer, "sublayers") and not last_set_mode():  # A method of that name need not reach Paddle's.
         paddle.set_grad_enabled(False)
 
 

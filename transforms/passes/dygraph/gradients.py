@@ -19,7 +19,7 @@ from ...analysis.dygraph.gradient_reads import (
 from ...analysis.dygraph.gradients import backwards, may_add_up, optimizers_in
 from ...analysis.dygraph.name_scopes import is_before_1_7
 from ...analysis.dygraph.objects import method_calls, per_program
-from ...analysis.dygraph.training_mode import is_mode_switch, is_own_train
+from ...analysis.dygraph.training_mode import is_mode_switch
 from ...analysis.modules import Module
 from ...analysis.project import Project
 from ...engine.call_edits import drop_argument, method_to_helper
@@ -153,7 +153,7 @@ def _mode_switches(rewrite: Rewrite) -> None:
         if call.node in evaluations_of_trained_norms(project, module):
             rewrite.todo(call.node, _NORM_STAYS)
         if switches_gradients(project, module):
-            if is_mode_switch(project, call) or is_own_train(project, call):
+            if is_mode_switch(project, call):
                 method_to_helper(rewrite, call, f"{call.method.attr}_mode")
         elif call.node in evaluations_that_matter(project, module):
             rewrite.todo(call.node, _EVAL_STAYS)

@@ -26,7 +26,7 @@ from ...engine.form_selection import select_form
 from ...engine.rewrite import Rewrite
 from ...syntax.binder import NOT_LITERAL, literal, passed_in_sight
 from ...syntax.code import Code
-from ...syntax.source import after_docstring, called_word
+from ...syntax.source import after_docstring, called_word, last_word
 
 _DECORATORS = {f"{DYGRAPH}.no_grad": "paddle.no_grad()", f"{DYGRAPH}.declarative": "paddle.jit.to_static"}
 
@@ -183,6 +183,10 @@ def _own_mode_switches(rewrite: Rewrite) -> None:
             continue
         constructors = (m for m in node.body if getattr(m, "name", None) == "__init__")
         calls = [call for constructor in constructors for call in project.call_graph.calls_of(constructor)]
+        # A class without a constructor of its own is only found by its name.
+        calls += [
+            (m, call) for m in project.modules.near(module) for call in m.calls_by_name.get(node.name, ())
+        ]
         if any(layer_around(project, *call) and "__init__" not in names_in(call[1].func) for call in calls):
             for method in methods:
                 rewrite.todo(
@@ -203,8 +207,8 @@ def _only_sets_mode(statement: ast.stmt, method: str) -> bool:
     match statement:
         case ast.Assign(targets=[ast.Attribute(attr="training")], value=flag):
             return literal(flag) is (method == "train")
-        case ast.Expr(value=ast.Call(func=ast.Attribute(value=owner, attr=name))):
-            return name == method and called_word(owner) == "super"
+        case ast.Expr(value=ast.Call(func=ast.Attribute(value=owner, attr=name), args=args)):
+            return name == method and (called_word(owner) == "super" or [*map(last_word, args)] == ["self"])
         case ast.If() | ast.For():
             return all(_only_sets_mode(inner, method) for inner in [*statement.body, *statement.orelse])
     return False
