@@ -71,6 +71,7 @@ def test_the_attention_model_translates_as_it_did(cli, tmp_path):
         ("a.persistable = True; fluid.io.load_persistables(b, c, filename=d)", "todo", "as a folder"),
         ("fluid.layers.mean(a); fetch = 'mean_0.tmp_0'", "todo", "mean_0.tmp_0"),
         ("fluid.layers.elementwise_add(a, b, name=c + '.add'); d = 'r5.add.tmp_0'", "todo", "r5.add.tmp_0"),
+        ("n = 'sum'; fluid.layers.elementwise_add(a, b, name=n); d = 'sum.tmp_0'", "todo", "sum.tmp_0"),
         ("fluid.layers.embedding(a, b); [o.type == 'lookup_table' for o in c.ops]", "todo", "lookup_table"),
         ("fluid.layers.While(a), fluid.optimizer.SGD(0.1)", "note", "wrong gradient"),
         (
@@ -92,6 +93,7 @@ def test_what_cannot_match_is_said(line, kind, words):
         "fluid.ParallelExecutor(True); s = a.DistributedStrategy(); s.sync_batch_norm = b",
         "a = fluid.ParallelExecutor(True); fluid.ParallelExecutor(True, share_vars_from=a)",
         "if a: fluid.ParallelExecutor(True)\nelse: fluid.ParallelExecutor(False)",
+        "def f():\n    if a: return fluid.ParallelExecutor(True)\n    return fluid.ParallelExecutor(False)",
         "fluid.cuda_places()",
         "fluid.ParallelExecutor(True); a.minimize(b); c.minimize(d)",
         "fluid.layers.While(a)",

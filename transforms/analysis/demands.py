@@ -158,16 +158,9 @@ def _always_follows(module: Module, binding: Binding, use: ast.Name) -> bool:
         return False
     function, start = module.function_of(use), getattr(binding, "lineno", 0)
     for other in module.scopes.reaching.get(use, ()):
-        if start < getattr(other, "lineno", 0) <= use.lineno and not _are_alternatives(
-            module, binding, other
+        if start < getattr(other, "lineno", 0) <= use.lineno and not module.source.are_alternatives(
+            binding, other
         ):
             return False
     exits = (node for kind in _EXITS for node in module.nodes_in(function, kind))
     return not any(start <= node.lineno and (node.end_lineno or 0) < use.lineno for node in exits)
-
-
-def _are_alternatives(module: Module, first: Binding, second: Binding) -> bool:
-    """Whether one is in the body of an `if`, and the other in its `else`."""
-    ways = [{node, *module.source.ancestors(node)} for node in (first, second)]
-    branches = (node for node in ways[0] if isinstance(node, ast.If))
-    return any(ways[0] & {*branch.body} and ways[1] & {*branch.orelse} for branch in branches)

@@ -54,16 +54,17 @@ def _unshared_weights(rewrite: Rewrite) -> None:
     for index, call in enumerate(calls):
         earlier = [c for c in calls[:index] if module.function_of(c) is module.function_of(call)]
         if passed_in_sight(call, _SPREADING[str(called_word(call))]) is None:
-            if any(not _are_alternatives(source, other, call) for other in earlier):
+            if any(not _excludes(source, other, call) for other in earlier):
                 rewrite.note(call, _UNSHARED)
 
 
-def _are_alternatives(source: Source, first: ast.AST, second: ast.AST) -> bool:
-    around_first, around_second = set(source.ancestors(first)), set(source.ancestors(second))
-    return any(
-        around_first.intersection(choice.body) and around_second.intersection(choice.orelse)
-        for choice in around_first
-        if isinstance(choice, ast.If)
+def _excludes(source: Source, first: ast.AST, second: ast.AST) -> bool:
+    """Whether the second cannot run once the first has."""
+    returns = (
+        each.body[-1] for each in source.around(first, ast.If) if isinstance(each.body[-1], ast.Return)
+    )
+    return source.are_alternatives(first, second) or any(
+        source.end(first) <= source.end(last) <= source.start(second) for last in returns
     )
 
 

@@ -9,11 +9,11 @@ from ..analysis.dygraph.lineage import Place, origin_test, sources
 from ..analysis.dygraph.objects import assigned_values, is_paddle_method, method_calls
 from ..analysis.modules import Module
 from ..analysis.project import Project
-from ..analysis.values import NOTHING, Value, operands, tensors
+from ..analysis.values import NOTHING, Constant, Value, operands, tensors
 from ..analysis.vocabulary import names_in
 from ..engine.call_edits import method_to_helper
 from ..engine.rewrite import Rewrite
-from ..syntax.binder import NOT_LITERAL, argument_values, literal
+from ..syntax.binder import NOT_LITERAL, argument_values, keyword_value, literal
 from ..syntax.source import called_word
 
 _AUTOMATIC_NAME = re.compile(r"((?P<layer>\w+)_\d+\.)?tmp_\d+(@GRAD)?")
@@ -124,16 +124,16 @@ def _automatic_name(rewrite: Rewrite, node: ast.Constant, name: str) -> None:
 
 def _dropped_names(rewrite: Rewrite) -> tuple[str, ...]:
     """How the names end that were given to elementwise layers, as in `name=block + ".add"`."""
-    given = (
-        keyword.value.right if isinstance(keyword.value, ast.BinOp) else keyword.value
+    values = (
+        rewrite.project.value(module, given.right if isinstance(given, ast.BinOp) else given)
         for module in rewrite.project.modules.near(rewrite.module)
         for word, calls in module.calls_by_name.items()
         if word.startswith("elementwise_")
         for call in calls
-        for keyword in call.keywords
-        if keyword.arg == "name"
+        if (given := keyword_value(call, "name"))
     )
-    return tuple(text for text in map(literal, given) if isinstance(text, str) and text)
+    constants = (atom.value for value in values for atom in value if isinstance(atom, Constant))
+    return tuple(text for text in constants if isinstance(text, str) and text)
 
 
 def advice_on_result_name(name: str) -> str | None:

@@ -234,6 +234,11 @@ class Source:
         """Its ancestors of these types, nearest first."""
         return (outer for outer in self.ancestors(node) if isinstance(outer, kinds))
 
+    def are_alternatives(self, first: ast.AST, second: ast.AST) -> bool:
+        """Whether the first is in the body of an `if`, and the second in its `else`."""
+        ways = [{node, *self.ancestors(node)} for node in (first, second)]
+        return any(ways[0] & {*each.body} and ways[1] & {*each.orelse} for each in self.around(first, ast.If))
+
     def contexts(self, node: ast.AST) -> Iterator[ast.expr]:
         """What the `with` statements round it have entered."""
         return (item.context_expr for outer in self.around(node, ast.With) for item in outer.items)

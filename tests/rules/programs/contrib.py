@@ -1,5 +1,5 @@
-import io
 import contextlib
+import io
 import os
 
 import numpy as np
