@@ -13,10 +13,6 @@ _OPS = "paddle.vision.ops"
 _GRID, _ROWS, _BATCHES = tensor("float", 4), tensor("float", 2), tensor("float", 3)
 _INDICES, _SCORE = tensor("int32", 2), tensor("float", 1)
 _BINS = "(pooled_height, pooled_width), spatial_scale=spatial_scale"
-_NMS = (
-    "bboxes, scores, score_threshold, nms_top_k, keep_top_k, nms_threshold=nms_threshold, "
-    "normalized=normalized, nms_eta=nms_eta, background_label=background_label, name=name"
-)
 
 
 def _helper(name: str, gives: Gives, mode: Mode = Mode.EITHER, **details: object) -> Rule:
@@ -105,13 +101,7 @@ _ANCHORS = [
 
 _SUPPRESSION = [
     _helper("multiclass_nms", _ROWS),
-    call(
-        "contrib.multiclass_nms2",
-        f"fluid_compat.multiclass_nms({_NMS}, return_index=True)[0]",  # With no box, it had no row.
-        f"fluid_compat.multiclass_nms({_NMS}, return_index=return_index)",
-        gives=_detections,
-        mode=Mode.EITHER,
-    ),
+    moved("contrib.multiclass_nms2", "fluid_compat.multiclass_nms2", gives=_detections, mode=Mode.EITHER),
     _helper("locality_aware_nms", _ROWS),
     _helper("matrix_nms", _detections).on_2_4(
         form("fluid_compat.matrix_nms", _reads_lengths),

@@ -160,6 +160,13 @@ def case_a_feed_that_is_no_dict_or_list_is_ignored():
     return [started().run(program, main, [total]) for program in programs]
 
 
+def case_a_result_that_is_empty_on_some_devices():
+    found, main = layers.where(fluid.data("x", [None]) > 5), fluid.default_main_program()
+    programs = [fluid.CompiledProgram(main).with_data_parallel(places=fluid.cpu_places(n)) for n in (1, 2)]
+    feeds = [{"x": np.array(values, "float32")} for values in ([1, 9], [1, 1])]
+    return [started().run(program, feed, [found])[0].ndim for program in programs for feed in feeds]
+
+
 def case_the_gradient_of_the_loss_is_fed():
     _, loss = network(fluid.data("x", [None, 3]))
     fluid.optimizer.SGD(0.1).minimize(loss)

@@ -1,6 +1,6 @@
 import numpy as np
 import paddle.fluid as fluid
-from given import base, feed, floats, generator, ints, options, tensor
+from given import base, feed, floats, generator, hidden, ints, options, tensor
 from paddle.fluid import layers
 
 
@@ -115,6 +115,7 @@ def case_multiclass_nms():
         layers.multiclass_nms(*by_class, score_threshold=0.3, nms_top_k=-1, keep_top_k=5, normalized=False),
         any_rows(fluid.contrib.multiclass_nms2(found, scores, 0.3, 8, 6, return_index=True)),
         layers.shape(fluid.contrib.multiclass_nms2(found, scores, 2.0, 8, 6))[:1],
+        layers.shape(fluid.contrib.multiclass_nms2(found, scores, 2.0, 8, 6, return_index=hidden(False)))[:1],
     )
 
 

@@ -177,6 +177,7 @@ class DeviceSteps:
     def _run(self, program: Any, feed: Any, fetches: list[str]) -> Any:
         if program not in self.executors:
             self.executors[program] = Executor(self.place)
+            self.executors[program].flattens_empty_results = False  # They are still to be joined.
         return self.executors[program].run(program, feed, fetches, scope=self.scope, return_numpy=False)
 
     def _own_state(self, device: int, shared: DeviceSteps | None) -> dict[str, str]:

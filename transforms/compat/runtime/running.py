@@ -38,6 +38,8 @@ class Executor(paddle.static.Executor):
     `counts_last_run` is whether the run that meets the end of the data moves a schedule on, as in 1.x.
     """
 
+    flattens_empty_results = True
+
     def __init__(self, place: Any = None, counts_last_run: bool = True) -> None:
         self.counts_last_run = counts_last_run
         self.fed_types: dict[tuple[int, str], Any] = {}
@@ -61,7 +63,8 @@ class Executor(paddle.static.Executor):
         program = program or paddle.static.default_main_program()
         scope = scope or paddle.static.global_scope()
         fetches = self._check_fetch_list(fetch_list)
-        if getattr(program, "is_data_parallel", False) and not isinstance(feed, (dict, list, tuple)):
+        is_parallel = getattr(program, "is_data_parallel", False)
+        if is_parallel and not isinstance(feed, (dict, list, tuple)):
             feed = None  # 1.x passed over anything else.
         if isinstance(feed, dict):  # 2.6 would give a number no axis.
             feed = {name: [value] if np.isscalar(value) else value for name, value in feed.items()}
@@ -75,6 +78,8 @@ class Executor(paddle.static.Executor):
                 results = self._run_once(program, feed, fetches, scope, use_prune=use_prune, **names)
             if not return_merged and isinstance(program, paddle.static.CompiledProgram):
                 results = [[result] for result in results]
+        if self.flattens_empty_results:
+            results = [self._flat_if_empty(result, return_numpy and not is_parallel) for result in results]
         # 2.6 hands sequence lengths on through more operations, and then refuses to make the result an array.
         return list(map(self._as_numpy if return_numpy else self._without_stale_lengths, results))
 
@@ -114,6 +119,13 @@ class Executor(paddle.static.Executor):
                 copy._copy_from(scope.find_var(name).get_tensor(), paddle.CPUPlace())
                 results.insert(index, copy)
         return results
+
+    def _flat_if_empty(self, result: Any, as_none: bool) -> Any:
+        """1.x fetched an empty result in shape [0]. A plain run then made None of it, and no array."""
+        if isinstance(result, paddle.base.LoDTensor) and 0 in result.shape():
+            result = paddle.base.LoDTensor() if as_none else result
+            result._set_dims([0])
+        return result
 
     def _as_numpy(self, result: Any) -> Any:
         if isinstance(result, (list, paddle.base.LoDTensorArray)):
