@@ -110,8 +110,8 @@ class Sections:
         if not usage.drives(module, statement):
             return parts
         self._in_place(parts)
-        functions = (f for call in evaluated(statement, ast.Call) for f in usage.run_by(module, call))
-        self.called_bare += (f for f in functions if f in usage.computing and f not in usage.driving)
+        bare = (f for c in evaluated(statement, ast.Call) if c not in parts for f in usage.run_by(module, c))
+        self.called_bare += (f for f in bare if f in usage.computing and f not in usage.driving)
         return []
 
     def _can_repeat(self, statement: ast.stmt) -> bool:
