@@ -256,6 +256,33 @@ def test_two_new_programs_need_no_helper_for_their_names(program, is_shared):
     assert ("name_guard" in helpers_in(block * 2)) == is_shared
 
 
+GUARDED = "def net(x):\n    with fluid.unique_name.guard():\n        return layers.fc(x, 2)\n"
+IN_MAIN = "with fluid.program_guard(main), fluid.unique_name.guard():"
+UPDATE = "\nfluid.optimizer.SGD(0.1).minimize(loss)"
+
+
+@pytest.mark.parametrize(
+    ("code", "has_note"),
+    [
+        (GUARDED + "loss = net(row) - net(row * 2)", True),
+        (GUARDED + "for _ in range(2):\n    loss = net(row)", True),
+        (GUARDED + "loss = net(layers.fc(row, 2))", True),
+        (f"{IN_MAIN}\n    loss = layers.fc(row, 2)\n" * 2, True),
+        (GUARDED + "loss = net(row)", False),
+        (GUARDED + "with fluid.program_guard(fluid.Program()):\n    net(row)\nloss = net(row)", False),
+        (
+            "def log(x): print(x)\nwith fluid.unique_name.guard():\n    loss = layers.fc(row, 2)\nlog(1)",
+            False,
+        ),
+        (f"if cfg:\n  {IN_MAIN}\n    layers.fc(row, 2)\nelse:\n  {IN_MAIN}\n    layers.fc(row, 3)", False),
+        (f"{IN_MAIN}\n  {IN_MAIN}\n    x = layers.data('x', [3])\n  loss = layers.fc(x, 2)", False),
+    ],
+)
+def test_a_name_guard_gets_a_note_only_beside_other_layers(code, has_note):
+    findings = paddle_migrate.migrate_source(f"{HEADER}main = fluid.Program()\n{code}{UPDATE}").findings
+    assert any("overwrite" in finding.message for finding in findings) == has_note
+
+
 def test_a_type_is_spelled_as_before_in_a_test_but_not_in_its_message():
     assert helpers_in("assert str(row.dtype) == cfg.kind, 'got %s' % row.dtype") == ["dtype_text"]
 

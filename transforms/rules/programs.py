@@ -5,9 +5,9 @@ import ast
 from ..analysis.dygraph.objects import assigned_values
 from ..analysis.modes import Mode
 from ..analysis.project import Call
+from ..analysis.name_guards import covers_part_of_a_program, may_repeat_a_layer
 from ..analysis.training import (
     counts_steps,
-    covers_part_of_a_program,
     derives_by_flagged_inputs,
     derives_only_once,
     is_data_parallel,
@@ -74,7 +74,7 @@ def _lengths_of_first_device(call: Call) -> str | None:
 
 
 def _overwritten_results(guard: Call) -> str | None:
-    if not guard.arguments and covers_part_of_a_program(guard):
+    if not guard.arguments and may_repeat_a_layer(guard):
         return (
             "where this guard repeats a name, 1.8.5 let the second result overwrite the first. "
             "Only weights are shared now, so a network that is built twice gives other numbers."
