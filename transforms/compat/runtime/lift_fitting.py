@@ -68,13 +68,15 @@ class SizeSearch:
         for guess in guesses:
             if (failure := self._try(guess)) is None:
                 return True
-            starts += [failure] * (failure is self.furthest)
+            if failure is self.furthest:
+                starts.append(failure)
         return any(map(self._mends, starts))
 
     def _try(self, guess: Guess) -> Failure | None:
         calls, is_free = 0, sys.getprofile() is None
 
         def count(frame: Any, event: str, _: Any) -> None:
+            """The calls from modules that import Paddle, and are not its own, show how far a network got."""
             nonlocal calls
             caller = frame.f_back.f_globals if event == "call" else {}
             if "paddle" in caller and caller is not globals():
@@ -99,6 +101,7 @@ class SizeSearch:
                 sys.setprofile(None)
 
     def _mends(self, failure: Failure) -> bool:
+        """A group is given up once it leaves the error as it was, or has three times failed sooner."""
         groups = self._groups(failure.guess)
         setbacks = dict.fromkeys(groups, 0)
         numbers = {int(word) for word in re.findall(r"(?<![\w.])(?<!cc:|\.h:)[1-9]\d*", str(failure.error))}

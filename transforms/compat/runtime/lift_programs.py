@@ -141,14 +141,18 @@ class EagerProgram:
                     raise ValueError("The section may have needed a size of -1.") from failure
                 raise
 
+        def shapes_read() -> int:
+            return sum(len(shapes) for key, shapes in part.memory.items() if isinstance(key, tuple))
+
         def guesses() -> Iterator[Guess]:
-            """`graph_shape` gives -1 once it has seen two sizes, and the code after it may need that."""
-            usual, count = copy.deepcopy(first), 0
+            usual, settled = copy.deepcopy(first), 0
             yield usual
-            while count != (count := sum(len(part.memory[k]) for k in part.memory if isinstance(k, tuple))):
-                yield from filter(
-                    None, [scaled(usual, ["rows", *search.open_sizes(usual)], Fraction(2)), usual]
-                )
+            # `graph_shape` gives -1 once it has seen two sizes, and the code after it may insist on that.
+            while shapes_read() != settled:
+                settled = shapes_read()
+                if doubled := scaled(usual, ["rows", *search.open_sizes(usual)], Fraction(2)):
+                    yield doubled
+                yield usual
             # 12 makes pairs, triples or fours.
             yield from (Guess(size, {}) for size in dict.fromkeys([2, *batch_sizes_near(call)[:6], 1, 12]))
             yield from guesses_of_maps(self.input_shapes())

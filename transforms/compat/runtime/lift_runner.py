@@ -55,7 +55,8 @@ class Runner:
         program = getattr(program, "_program", program) or main_program()
         require_one_device(feed)
         feed = feed[0] if isinstance(feed, (list, tuple)) else feed
-        fed = dict(feed or {}) if is_plain or isinstance(feed, dict) else {}  # A compiled one took anything.
+        # A compiled program of 1.x ignored a feed that was no dict, such as a program passed by mistake.
+        fed = dict(feed or {}) if is_plain or isinstance(feed, dict) else {}
         try:
             for loader in program.loaders:
                 fed.update(loader.next_batch())
