@@ -5,7 +5,7 @@ import re
 
 from ..signatures import FLUID
 from ..syntax.binder import literal
-from ..syntax.source import called_word, last_word, walk
+from ..syntax.source import last_word
 from .dygraph.objects import method_calls, per_family, per_program
 from .modules import Module
 from .project import Call, Project
@@ -19,7 +19,6 @@ _USES_ARRAYS = re.compile(
 _MAY_KEEP_NO_BOX = {f"{FLUID}.layers.matrix_nms", f"{FLUID}.contrib.multiclass_nms2"}
 _INPUTS = (f"{FLUID}.data", f"{FLUID}.layers.data")
 _SHAPES_BATCHES = re.compile(r"DataFeeder|DataLoader|PyReader|py_reader|DatasetFactory")
-_DECLARES_INPUTS = re.compile(r"data|read")
 _MAKES_GRADIENTS = {
     f"{FLUID}.{name}" for name in ("gradients", "backward.append_backward", "backward.calc_gradient")
 }
@@ -71,54 +70,6 @@ def derives_only_once(project: Project, modules: list[Module]) -> bool:
     """Whether one call alone makes gradients, so that none goes through its result."""
     derivations = [*project.calls(modules, *_MAKES_GRADIENTS), *method_calls(modules, "minimize", "backward")]
     return len(derivations) == 1
-
-
-def covers_part_of_a_program(guard: Call) -> bool:
-    """For `unique_name.guard()`: whether operators may go into the same program both under it and outside."""
-    project, module, source = guard.project, guard.module, guard.module.source
-    block = source.statement(guard.node)
-    if not isinstance(block, ast.With) or project.modes.may_be_eager(module, guard.node):
-        return False
-    if _is_entered_again(module, guard.node):
-        return True
-    inside = set(walk(block))
-    if any(map(_is_program_guard, inside)):
-        return False
-    outer = (w for w in source.around(block, ast.With) if any(map(_is_program_guard, w.items)))
-    whole = next(outer, None)
-    nodes = walk(whole) if whole else module.nodes_in(module.function_of(block), ast.Call)
-    others = (node for node in nodes if isinstance(node, ast.Call) and node not in inside)
-    updates = () if whole else method_calls(project.modules.near(module), "minimize")
-    return any(_adds_operators(project, module, node) for node in others) or any(
-        update.node not in inside for update in updates
-    )
-
-
-def _is_entered_again(module: Module, guard: ast.Call) -> bool:
-    """Whether the program that the guard stands in has a second `program_guard` in the same function."""
-    source, function = module.source, module.function_of(guard)
-    guards = module.calls_by_name.get("program_guard", ())
-    programs = {call: call.args[0] for call in guards if call.args and module.function_of(call) is function}
-    around = {call for call in source.contexts(guard) if source.start(call) < source.start(guard)}
-    own = [program for call, program in programs.items() if call in around]
-    others = [program for call, program in programs.items() if call not in around]
-    return any(_is_same_program(module, one, other) for one in own for other in others)
-
-
-def _is_same_program(module: Module, one: ast.expr, other: ast.expr) -> bool:
-    is_new = called_word(one) in ("Program", "clone")
-    is_spelled_alike = ast.dump(one) == ast.dump(other)
-    return not is_new and is_spelled_alike and module.bindings_of(one) == module.bindings_of(other)
-
-
-def _is_program_guard(node: ast.AST) -> bool:
-    return called_word(getattr(node, "context_expr", node)) == "program_guard"
-
-
-def _adds_operators(project: Project, module: Module, node: ast.Call) -> bool:
-    if call := project.bind(module, node):
-        return ".layers." in call.api and not _DECLARES_INPUTS.search(call.api)
-    return called_word(node) == "minimize" or any(project.call_graph.called_functions(module, node))
 
 
 def feeds_arrays_as_they_are(project: Project, module: Module) -> bool:

@@ -4,8 +4,8 @@ import ast
 
 from ..analysis.dygraph.objects import assigned_values
 from ..analysis.modes import Mode
-from ..analysis.project import Call
 from ..analysis.name_guards import covers_part_of_a_program, may_repeat_a_layer
+from ..analysis.project import Call
 from ..analysis.training import (
     counts_steps,
     derives_by_flagged_inputs,
