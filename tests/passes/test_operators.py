@@ -100,6 +100,16 @@ PLAIN = {
 }
 WITH_HELPER = {
     "a result has the rank of its argument": (NORM + "image + norm(row)", "operate_by_row"),
+    "keys are asked for in another branch": (
+        """
+        def first(features, is_named):
+            if is_named:
+                return list(features.keys())
+            print(features[0])
+        first(vector, False), first(hidden(), True)
+        """,
+        "keep_one_dimension",
+    ),
     "an early return comes before the use": (
         """
         def scale(x):

@@ -13,7 +13,7 @@ from ..syntax.trees import is_property
 from . import arithmetic
 from .call_graph import CallGraph, SharedArguments, parameters_given, passed_for, takes_self
 from .demands import Demands
-from .field_stores import FieldStores, fixed_part
+from .field_stores import FieldStores, fixed_part, is_on_self
 from .fixed_point import FixedPoint
 from .items import columns, item_of, iterated, lacks, read_from
 from .modules import Module
@@ -322,7 +322,9 @@ class Inference(FixedPoint):
             case ast.Call():
                 return self._call(module, node)
             case ast.Attribute():
-                return join([self._attribute(module, owner, node.attr) for owner in of(node.value)])
+                value = join([self._attribute(module, owner, node.attr) for owner in of(node.value)])
+                # Two objects can hold other ranks in one field.
+                return value if is_on_self(module, node) else seen_from_outside(value)
             case ast.Subscript():
                 return self._subscript(module, node)
             case ast.UnaryOp(op=ast.USub(), operand=ast.Constant()):

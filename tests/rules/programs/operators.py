@@ -106,7 +106,8 @@ class Branch:
 
 
 def case_a_field_has_another_rank_in_each_object():
-    column, vector = Branch(fluid.data("column", [None, 1])), Branch(fluid.data("vector", [None]))
+    column = Branch(hidden(fluid.data("column", [None, 1])))
+    vector = Branch(hidden(fluid.data("vector", [None])))
     return vector.output - column.output
 
 

@@ -7,7 +7,7 @@ from itertools import islice
 
 from ...analysis.arithmetic import has_steps, indices_of
 from ...analysis.dygraph.objects import yielding
-from ...analysis.plain_uses import is_container
+from ...analysis.plain_uses import is_container, is_used_as_container
 from ...analysis.taint import is_tainted, may_lose_last_axis
 from ...analysis.uses import ignores_rank
 from ...analysis.values import (
@@ -209,9 +209,14 @@ def _is_unpacked(rewrite: Rewrite, node: ast.Subscript, value: Value) -> bool:
 
 def _shows_to_be_container(rewrite: Rewrite, node: ast.expr, value: Value) -> bool:
     """As `features.keys()` does for the result of a backbone that gives either a tensor or a dict."""
-    bindings = rewrite.module.scopes.reaching.get(node, ()) if isinstance(node, ast.Name) else ()
-    is_used_so = bool(bindings) and all(is_container(rewrite.module, binding) for binding in bindings)
-    return is_used_so and not is_tensor(value)
+    module, source = rewrite.module, rewrite.source
+    bindings = module.scopes.reaching.get(node, ()) if isinstance(node, ast.Name) else ()
+    if not bindings or is_tensor(value) or not all(is_container(module, binding) for binding in bindings):
+        return False
+    # A use in another branch shows nothing of this one.
+    around = {*source.ancestors(node)}
+    uses = (u for binding in bindings for u in module.scopes.uses[binding] if is_used_as_container(module, u))
+    return any(around.intersection(source.block(source.statement(use))) for use in uses)
 
 
 def _may_be_container(value: Value) -> bool:
