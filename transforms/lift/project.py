@@ -125,9 +125,8 @@ class Lifting:
     def _survey(self, family: Module) -> Survey:
         group = self._modules.near(family)
         homes = {self._homes[m.path].path for m in group if m.path in self._homes}
-        survey = Survey(
-            [*group, *filter(None, map(self._parsed, sorted(homes & self._helper_paths)))], self._links
-        )
+        helper_modules = filter(None, map(self._parsed, sorted(homes & self._helper_paths)))
+        survey = Survey([*group, *helper_modules], self._links)
         for change in (split_joined_statements, write_for_loops, copy_flagged_results, set_flags_early):
             editors = Editors(survey, self._homes)
             for module in survey.own_modules:
