@@ -2,12 +2,11 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
-from ..analysis.dygraph.lineage import Place, ingredients, origin_test
-from ..analysis.modules import Module
-from ..analysis.project import Project
+from ..analysis.dygraph.lineage import Place, ingredients
+from ..analysis.modules import reachable
 from ..analysis.public_results import assigned_value, functions_with_tensors
 from ..analysis.values import NOTHING, elements, kind_of
 from ..analysis.views.gradients import may_have_gradient
@@ -36,7 +35,7 @@ _MAKES_ARRAY = re.compile(r"numpy\.((as)?array|arange|linspace|logspace)")
 _KEEPS_NUMBERS = {"reshape", "flatten", "unsqueeze", "squeeze"}
 _POSITION_OF_DTYPE = {"to_tensor": 1, "arange": 3}
 _PUT_PARAMETERS = ["arr", "indices", "values", "axis", "reduce"]
-_MAKES_COMPLEX = re.compile(r"paddle\.((as_)?complex|signal\.stft|fft\.(i|r|ih)?fft[2n]?)")
+_MAKES_COMPLEX = re.compile(r"paddle\.((as_)?complex(64|128)?|signal\.stft|fft\.(i|r|ih)?fft[2n]?)")
 
 
 def run(rewrite: Rewrite) -> None:
@@ -85,8 +84,7 @@ def _in_gradients(rewrite: Rewrite) -> Iterator[tuple[ast.AST, str]]:
     for word, where in _WHERE_WRONG.items():
         yield from ((call, _WRONG_GRADIENT.format(where)) for call, _ in _calls(rewrite, word))
     for call, operands in _calls(rewrite, "einsum"):
-        is_complex = rewrite.project.once(_complex_test)
-        if any(is_complex(rewrite.module, operand) for operand in operands):
+        if any(_is_complex(rewrite, operand) for operand in operands):
             yield call, _EINSUM
 
 
@@ -149,11 +147,21 @@ def _is_of_integers(rewrite: Rewrite, node: ast.expr) -> bool:
     return False
 
 
-def _complex_test(project: Project) -> Callable[[Module, ast.AST], bool]:
-    """Whether a value is computed from complex numbers."""
+def _is_complex(rewrite: Rewrite, node: ast.expr) -> bool:
+    """Whether it is computed from complex numbers that its own module makes."""
+    project, module = rewrite.project, rewrite.module
+    makers: set[ast.AST] = {
+        *(
+            name
+            for name, dotted in project.names.paddle_names(module).items()
+            if _MAKES_COMPLEX.fullmatch(dotted)
+        ),
+        *(word for word in rewrite.source.nodes(ast.Constant) if word.value in ("complex64", "complex128")),
+    }
+    if not makers:
+        return False
 
-    def makes_complex(place: Place) -> bool:
-        name = project.names.callee(place.module, place.node) or ""
-        return type_word(place.node) in ("complex64", "complex128") or bool(_MAKES_COMPLEX.fullmatch(name))
+    def earlier(place: Place) -> list[Place]:
+        return [part for part in ingredients(project, place) if part.module is module]
 
-    return origin_test(partial(ingredients, project), makes_complex)
+    return any(place.node in makers for place in reachable([Place(module, node)], earlier))
