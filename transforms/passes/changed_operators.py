@@ -1,7 +1,6 @@
 """Python's operators on tensors, where 2.6 computes something else than 2.0 to 2.4 did."""
 
 import ast
-import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -21,7 +20,7 @@ from .zero_dim.axes import origins_of, shapes_of
 
 _COUNTING = set("shape numel argmax argmin argsort arange topk nonzero randperm len".split())
 _KEEP_SIGN = set("astype cast reshape flatten squeeze unsqueeze".split())
-_BUILDS_GRAPH = re.compile(r"paddle\.static\.(data|program_guard|nn\.)")
+_STARTS_GRAPH = {"paddle.enable_static", "paddle.static.data", "paddle.static.program_guard"}
 _DEEPEST = 8
 
 
@@ -74,13 +73,18 @@ def sure_differences(rewrite: Rewrite) -> Iterator[tuple[ast.AST, str]]:
 
 
 def _written_in_graph(rewrite: Rewrite) -> Iterator[ast.expr]:
-    """The `x` of each `x[i] = value` in a module that builds a static program, outside its Layers."""
+    """The `x` of each `x[i] = value` in a module that builds a static program."""
     project, module = rewrite.project, rewrite.module
     names = project.names.paddle_names(module).values()
-    if project.modes.has_graph_code(module) or any(map(_BUILDS_GRAPH.match, names)):
+    if builds_graphs_on_2_4(project, module) or not _STARTS_GRAPH.isdisjoint(names):
         for item in rewrite.source.nodes(ast.Subscript):
             is_written = isinstance(item.ctx, ast.Store) and not isinstance(literal(item.slice), str)
-            if is_written and _may_be_variable(rewrite, item.value):
+            # `x[i][j] = value` only wrote to a copy.
+            if (
+                is_written
+                and not isinstance(item.value, ast.Subscript)
+                and _may_be_variable(rewrite, item.value)
+            ):
                 yield item.value
 
 
