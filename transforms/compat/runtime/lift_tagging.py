@@ -84,19 +84,21 @@ def eager_crf_decoding(input: Tensor, param_attr: Any, label: Tensor = None, len
     return likeliest_tags(input, lazy_parameter_named(param_attr.name), label, length)
 
 
-def chunks_in(labels: Any, scheme: str, types: int) -> set[tuple[int, int, int]]:
-    """The first and last place and the type of each chunk."""
+def chunk_starts(tags: Tensor, padding: Padding, scheme: str) -> tuple[Tensor, Tensor]:
+    """For each tag, 1 if a chunk starts there, and the type of its chunk."""
     letters = {"IOB": "BI", "IOE": "IE", "IOBES": "BIES", "plain": "I"}[scheme]
-    chunks: list[list[int]] = []
-    open_type = None
-    for place, label in enumerate(labels.ravel().tolist()):
-        kind, letter = label // len(letters), letters[label % len(letters)]
-        if kind == open_type and letter in "IE":
-            chunks[-1][1] = place
-        else:
-            chunks.append([place, place, kind])
-        open_type = None if letter in "ES" else kind
-    return {(first, last, kind) for first, last, kind in chunks if kind != types}
+    kinds, places = tags // len(letters), tags % len(letters)
+
+    def is_among(wanted: str) -> Tensor:
+        return count_equal(places, [place for place, letter in enumerate(letters) if letter in wanted])
+
+    open_kinds = kinds - is_among("ES") * (kinds + 1)  # -1 where the tag closes its chunk
+    goes_on = (kinds == padding.shifted(open_kinds, -1, fill=-1)).astype("int64") * is_among("IE")
+    return 1 - goes_on, kinds
+
+
+def count_equal(x: Tensor, numbers: Any) -> Tensor:
+    return sum(((x == number).astype("int64") for number in set(numbers)), paddle.zeros_like(x))
 
 
 def eager_chunk_eval(
@@ -108,15 +110,22 @@ def eager_chunk_eval(
     seq_length: Tensor = None,
 ) -> tuple[Tensor, ...]:
     """Precision, recall and F1, then how many chunks were predicted, labelled and right."""
-    (padding, rows_of), counts = tagged_rows(input, seq_length), np.zeros(3, "int64")
-    sides = [as_arrays(rows_of(x), padding.lengths) for x in (input, label) if paddle.in_dynamic_mode()]
-    for pair in zip(*sides):
-        chunks = (chunks_in(labels, chunk_scheme, num_chunk_types) for labels in pair)
-        found, true = ({c for c in side if c[2] not in (excluded_chunk_types or ())} for side in chunks)
-        counts += len(found), len(true), len(found & true)
-    shares = counts[2] / np.maximum([counts[0], counts[1], counts[:2].mean()], 0.5)
-    as_shares = (paddle.full([1], share if sides else np.nan, "float32") for share in shares.tolist())
-    return (*as_shares, *(paddle.full([1], count, "int64") for count in counts.tolist()))
+    padding, rows_of = tagged_rows(input, seq_length)
+    tags = (rows_of(x).reshape([-1, 1]).astype("int64") for x in (input, label))
+    (starts, kinds), (true_starts, true_kinds) = (chunk_starts(x, padding, chunk_scheme) for x in tags)
+    ignored = [num_chunk_types, *(excluded_chunk_types or ())]
+    found, true = (
+        starts * (1 - count_equal(kinds, ignored)),
+        true_starts * (1 - count_equal(true_kinds, ignored)),
+    )
+    # A chunk is right if both sides start it, and both start the one that comes next on either side.
+    on_either = starts + true_starts > 0
+    begins_right = paddle.masked_select(found * true * (kinds == true_kinds).astype("int64"), on_either)
+    on_both = paddle.masked_select(starts * true_starts, on_either)
+    right = begins_right * paddle.concat([on_both, paddle.ones([1], "int64")])[1:]
+    counts = [x.sum().reshape([1]) for x in (found, true, right)]
+    n_found, n_true, n_right = (count.astype("float32") for count in counts)
+    return (*(n_right / total.clip(min=0.5) for total in (n_found, n_true, (n_found + n_true) / 2)), *counts)
 
 
 def apply_tagging_operator(type: str, inputs: Any, outputs: Any, attrs: Any = None) -> None:
