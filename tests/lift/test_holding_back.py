@@ -50,6 +50,10 @@ HELD = {
         "graph": "boxes = layers.multiclass_nms(hidden, hidden, 0.5, 5, 5)",
         "after": 'fluid.io.save_inference_model("out", ["x"], [boxes], exe)',
     },
+    "through fluid_compat.multiclass_nms2": {
+        "graph": "boxes = fluid.contrib.multiclass_nms2(hidden, hidden, 0.5, 5, 5)",
+        "after": 'fluid.io.save_inference_model("out", ["x"], [boxes], exe)',
+    },
     "`.current_block_idx` looks": {"graph": "fluid.default_main_program().current_block_idx = 0"},
     "`x` is bound again": {
         "before": "def unroll(x):\n    rnn = layers.StaticRNN()\n    with rnn.step():\n"

@@ -43,6 +43,27 @@ def eager_multiclass_nms(
     return (rows, with_levels(index, levels)) if return_index else rows
 
 
+def eager_multiclass_nms2(
+    bboxes: Tensor,
+    scores: Tensor,
+    score_threshold: float,
+    nms_top_k: int,
+    keep_top_k: int,
+    nms_threshold: float = 0.3,
+    normalized: bool = True,
+    nms_eta: float = 1.0,
+    background_label: int = 0,
+    return_index: bool = False,
+    name: str | None = None,
+) -> Any:
+    """As `eager_multiclass_nms`, but the result has no row if no image has a box."""
+    limits = score_threshold, nms_top_k, keep_top_k, nms_threshold
+    rows, index = eager_multiclass_nms(
+        bboxes, scores, *limits, normalized, nms_eta, background_label, name, True
+    )
+    return (rows, index) if return_index else rows
+
+
 def eager_matrix_nms(
     bboxes: Tensor,
     scores: Tensor,

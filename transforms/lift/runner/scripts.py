@@ -33,7 +33,7 @@ _OTHER_SETUP = re.compile(
 )
 _DECIDED_BY_VALUES = re.compile(
     rf"paddle\.static\.nn\.(cond|.*case|while_loop)|{HELPER}\.(While|DynamicRNN|rnn|basic_\w+|dynamic_decode"
-    r"|\w+_nms|[dD]etection\w+|bipartite_match|ssd_loss|ctc_greedy_decoder|edit_distance|\w+Totals)"
+    r"|\w+_nms2?|[dD]etection\w+|bipartite_match|ssd_loss|ctc_greedy_decoder|edit_distance|\w+Totals)"
 )
 _OF_A_MODEL = re.compile(r"^paddle\.static\.(nn\.|create_global_var)|\.(dropout|(full_)?gradients)$|Unit$")
 

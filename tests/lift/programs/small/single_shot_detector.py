@@ -14,6 +14,7 @@ places, scores, priors, variances = layers.multi_box_head(
 costs = layers.ssd_loss(places, scores, box, label, priors, variances)
 found = layers.detection_output(places, scores, priors, variances, keep_top_k=3)
 nothing = layers.multiclass_nms(places, layers.transpose(scores, [0, 2, 1]), 99.0, 5, 5)
+likely = fluid.contrib.multiclass_nms2(places, layers.transpose(scores, [0, 2, 1]), -99.0, 5, 2)
 fluid.optimizer.SGD(0.1).minimize(layers.reduce_sum(costs))
 exe, random = started(fluid.Executor(fluid.CPUPlace())), np.random.RandomState(0)
 for counts in [2, 1], [1, 3, 2], [2, 2]:
@@ -23,5 +24,5 @@ for counts in [2, 1], [1, 3, 2], [2, 2]:
         "box": sequences(np.hstack([corners, corners + 0.45]).astype("float32"), counts),
         "label": sequences(random.randint(1, 3, (sum(counts), 1)).astype("int32"), counts),
     }
-    loss, *boxes = exe.run(feed=feed, fetch_list=[costs, found, nothing], return_numpy=False)
+    loss, *boxes = exe.run(feed=feed, fetch_list=[costs, found, nothing, likely], return_numpy=False)
     show_all("result", np.array(loss), *boxes)
