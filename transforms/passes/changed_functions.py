@@ -43,9 +43,14 @@ def _is_trained(rewrite: Rewrite, call: ast.Call) -> bool:
 
 @per_family
 def _put_into_training(project: Project, modules: list[Module]) -> set[ast.AST]:
-    """The origins of what `train()` is called on. A loaded layer starts in evaluation mode."""
-    switches = (call for call in method_calls(modules, "train") if not call.node.args)
-    return {place.node for call in switches for place in origins(project, call.module, call.receiver)}
+    """The origins of what `train()` or a `Model` trains. A loaded layer starts in evaluation mode."""
+    layers = [(call.module, call.receiver) for call in method_calls(modules, "train") if not call.node.args]
+    for call in method_calls(modules, "fit", "train_batch"):
+        for module, made, _ in origins(project, call.module, call.receiver):
+            if isinstance(made, ast.Call) and project.names.callee(module, made) == "paddle.Model":
+                if network := passed(made, ["network"], "network"):
+                    layers.append((module, network))
+    return {place.node for module, layer in layers for place in origins(project, module, layer)}
 
 
 # Each function's helper, and which calls need it. With None, all do.

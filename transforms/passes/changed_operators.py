@@ -21,6 +21,7 @@ from .zero_dim.axes import origins_of, shapes_of
 _COUNTING = set("shape numel argmax argmin argsort arange topk nonzero randperm len".split())
 _KEEP_SIGN = set("astype cast reshape flatten squeeze unsqueeze".split())
 _STARTS_GRAPH = {"paddle.enable_static", "paddle.static.data", "paddle.static.program_guard"}
+_MAKES_VARIABLE = ("paddle.static.nn.", "paddle.static.create_")
 _DEEPEST = 8
 
 
@@ -90,6 +91,8 @@ def _written_in_graph(rewrite: Rewrite) -> Iterator[ast.expr]:
 
 def _may_be_variable(rewrite: Rewrite, node: ast.expr) -> bool:
     project, module = rewrite.project, rewrite.module
+    if (project.names.callee(module, assigned_value(module, node) or node) or "").startswith(_MAKES_VARIABLE):
+        return True
     value = shapes_of(rewrite).value(module, node)
     is_tensor = value & TENSORS or (value >= UNKNOWN and project.once(TensorUses).shows_tensor(module, node))
     return bool(is_tensor) and not project.modes.is_in_eager_block(module, node)

@@ -26,6 +26,11 @@ class Averaged(Net):
         self.goal = self(floats(4, 3)) * 2
 
 
+class Returning(Net):
+    def eval(self):
+        return super(Returning, self).eval()
+
+
 class Reporting(Net):
     def eval(self):
         self.is_reported = True
@@ -81,6 +86,16 @@ def case_a_layers_own_eval_turns_gradients_off():
         net.eval()
         net.train()
         layers.mean(net(floats(4, 3)) - net.goal).backward()
+        return net.line.weight.gradient()
+
+
+def case_so_does_one_that_returns_the_result_of_paddles():
+    with dygraph.guard():
+        net = Returning()
+        net.eval()
+        goal = net(floats(4, 3)) * 2
+        net.train()
+        layers.mean(net(floats(4, 3)) - goal).backward()
         return net.line.weight.gradient()
 
 

@@ -198,3 +198,11 @@ def case_a_loaded_layer_is_fine_tuned():
         optimizer.clear_grad()
     layer.eval()
     return layer(x).numpy()
+
+
+def case_a_loaded_layer_is_fine_tuned_by_a_model():
+    paddle.jit.save(_linear(), "saved", [paddle.static.InputSpec([None, 3])])
+    layer, x = paddle.jit.load("saved"), floats(4, 3).numpy()
+    goal, model = layer(paddle.to_tensor(x)).numpy() + 1, paddle.Model(layer)
+    model.prepare(paddle.optimizer.SGD(0.01, parameters=layer.parameters()), nn.MSELoss())
+    return [model.train_batch([x], [goal]) for _ in range(2)]

@@ -356,6 +356,22 @@ def case_items_are_assigned_in_a_graph():
     return same * 3, _with_first_row(paddle.tanh(x), row)
 
 
+def case_an_assigned_item_does_not_start_a_gradient():
+    x = paddle.static.data("x", [3, 2])
+    x.stop_gradient = False
+    goal = paddle.scale(x, 2.0)
+    goal.stop_gradient = True
+    goal[0] = x[1] * 3
+    return goal * x, goal.stop_gradient
+
+
+def case_items_are_assigned_to_what_paddle_static_makes():
+    scores = paddle.static.nn.fc(floats(3, 2), 2)
+    counts = paddle.static.create_global_var([2], 1.0, "float32", persistable=True)
+    scores[0], counts[1] = 0.0, 3.0
+    return scores * counts
+
+
 def case_items_are_assigned_in_dygraph_too():
     paddle.disable_static()
     return _with_first_row(paddle.zeros([2, 2]), 3.0)

@@ -3,7 +3,7 @@
 import ast
 
 from ...signatures import FLUID
-from ...syntax.source import walk
+from ...syntax.source import called_word, walk
 from ..modules import Module
 from ..project import Project
 from ..values import Defined, Instance, is_open
@@ -15,6 +15,7 @@ from .objects import (
     is_layer,
     is_layer_class,
     is_paddle_method,
+    layer_around,
     method_calls,
     per_program,
 )
@@ -32,6 +33,9 @@ def is_mode_switch(project: Project, call: MethodCall) -> bool:
     values = project.value(call.module, call.receiver)
     if any(is_layer(project, atom) for atom in values):
         return is_paddle_method(project, call)
+    if called_word(call.receiver) == "super" and layer_around(project, call.module, call.node):
+        if not project.call_graph.targets(call.module, call.method):
+            return True
     # What is out of sight can be a layer, also where a trainer of the project has a method of that name.
     # A metric has eval() and a reader has train(), but they are called for their results.
     is_statement = isinstance(call.module.source.parents[call.node], ast.Expr)

@@ -144,6 +144,5 @@ class Writable:
             # The operator writes in place again. Through an `assign`, the gradient would count twice.
             result = paddle.static.setitem(self.target, index, value)
             result.op._rename_output(result.name, self.target.name)
-            self.target.stop_gradient = result.stop_gradient
         else:
             self.target[index] = value
