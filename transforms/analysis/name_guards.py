@@ -70,20 +70,17 @@ def _is_entered_again(guard: Call) -> bool:
     others = [
         program
         for call, program in programs.items()
-        if call not in around and not _are_alternatives(module, call, guard.node)
+        if call not in around and not _only_one_runs(module, call, guard.node)
         if not _only_declares_inputs(project, module, source.statement(call))
     ]
     return any(_is_same_program(module, one, other) for one in own for other in others)
 
 
-def _are_alternatives(module: Module, one: ast.AST, other: ast.AST) -> bool:
+def _only_one_runs(module: Module, one: ast.AST, other: ast.AST) -> bool:
     """Whether they are in the two branches of an `if` that no loop repeats."""
-    paths = [set(module.source.ancestors(node)) for node in (one, other)]
-    shared = paths[0] & paths[1]
-    choices = (node for node in shared if isinstance(node, ast.If))
-    return not any(isinstance(node, ast.For | ast.While) for node in shared) and any(
-        paths[0].isdisjoint(choice.body) != paths[1].isdisjoint(choice.body) for choice in choices
-    )
+    source = module.source
+    is_choice = source.are_alternatives(one, other) or source.are_alternatives(other, one)
+    return is_choice and not source.share_a_loop(one, other)
 
 
 def _only_declares_inputs(project: Project, module: Module, block: ast.AST) -> bool:

@@ -239,6 +239,10 @@ class Source:
         ways = [{node, *self.ancestors(node)} for node in (first, second)]
         return any(ways[0] & {*each.body} and ways[1] & {*each.orelse} for each in self.around(first, ast.If))
 
+    def share_a_loop(self, one: ast.AST, other: ast.AST) -> bool:
+        loops = {node for node in self.ancestors(one) if isinstance(node, ast.For | ast.While)}
+        return not loops.isdisjoint(self.ancestors(other))
+
     def contexts(self, node: ast.AST) -> Iterator[ast.expr]:
         """What the `with` statements round it have entered."""
         return (item.context_expr for outer in self.around(node, ast.With) for item in outer.items)

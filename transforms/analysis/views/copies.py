@@ -13,7 +13,7 @@ from ..values import ARRAY, UNKNOWN, Fields
 from ..zero_dim.kinds import TENSORS
 from .gradients import ViewsForGradients
 from .memory import MAKE_VIEWS, Memory
-from .writes import Writes, share_a_loop
+from .writes import Writes
 
 
 class Copies:
@@ -86,7 +86,7 @@ class Copies:
         return any(
             (source.end(view) <= source.start(statement) and source.end(statement) <= last)
             or (isinstance(source.parents[moment], ast.Tuple) and statement is source.statement(view))
-            or (is_kept and share_a_loop(module, view, moment))
+            or (is_kept and module.source.share_a_loop(view, moment))
             for moment, statement in zip(moments, map(source.statement, moments), strict=True)
         )
 

@@ -10,7 +10,7 @@ from ..public_results import PublicResults
 from ..tensor_origins import TensorOrigins
 from ..tensor_uses import TensorUses
 from .memory import Memory
-from .writes import Writes, share_a_loop
+from .writes import Writes
 
 # Their gradient reads it.
 _KEEP_OPERAND = set("abs clip cos log max maximum min minimum matmul multiply norm pow sin square".split())
@@ -45,7 +45,7 @@ class ViewsForGradients:
             and write.module is module
             and (
                 source.end(view) <= source.end(source.statement(write.node))
-                or share_a_loop(module, view, write.node)
+                or module.source.share_a_loop(view, write.node)
             )
             for write in self._writes.to(module, self._memory.wholes(module, base))
         ) and self._is_surely_tensor(module, base)

@@ -109,8 +109,3 @@ def _writes_by_text(project: Project, module: Module) -> dict[tuple[ast.AST | No
         _writes_in(project.names, module),
         lambda w: (module.function_of(w.node), module.source.segment(w.target)),
     )
-
-
-def share_a_loop(module: Module, one: ast.AST, other: ast.AST) -> bool:
-    loops = {node for node in module.source.ancestors(one) if isinstance(node, ast.For | ast.While)}
-    return not loops.isdisjoint(module.source.ancestors(other))
