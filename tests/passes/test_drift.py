@@ -280,6 +280,13 @@ def test_what_has_no_stand_in_is_marked(line, advice):
     assert [advice in finding.message for finding in migrated(line + "\n").findings] == [True]
 
 
+def test_what_is_written_to_is_not_cut_as_text():
+    shift = "def shift(label, n):\n    label[n:] = label[:-n]\n"
+    assert not migrated(
+        f"print 1\n{shift}for line in open('a'):\n    shift(line if raw else parse(), 5)\n"
+    ).findings
+
+
 @pytest.mark.parametrize(
     ("files", "is_python2"),
     [

@@ -33,7 +33,7 @@ def keep_counting_bytes(rewrite: Rewrite) -> None:
         if is_undecoded_text(project, module, text):
             rewrite.todo(text, _BY_BYTES.format("went through"))
     for part in source.nodes(ast.Subscript):
-        if _cuts_at_a_count(rewrite, part) and is_text(part.value):
+        if _cuts_at_a_count(rewrite, part) and not _is_mutable(rewrite, part.value) and is_text(part.value):
             rewrite.todo(part, _BY_BYTES.format("cut"))
     for call in calls_of(rewrite, "builtins.len"):
         if len(call.args) == 1 and not _only_tests_for_empty(rewrite, call) and is_text(call.args[0]):
@@ -41,6 +41,16 @@ def keep_counting_bytes(rewrite: Rewrite) -> None:
                 rewrite.todo(call, _BY_BYTES.format("went through"))
             elif not _may_give_a_position(rewrite, call):
                 rewrite.wrap(call.args[0], "fluid_compat.to_bytes(x)")
+
+
+def _is_mutable(rewrite: Rewrite, node: ast.expr) -> bool:
+    """Whether an item or a slice of it is assigned, which shows it to be no text."""
+    uses = [node, *rewrite.module.uses_of(rewrite.module.bindings_of(node))]
+    items = ((use, rewrite.source.parents[use]) for use in uses)
+    return any(
+        isinstance(item, ast.Subscript) and item.value is use and isinstance(item.ctx, ast.Store)
+        for use, item in items
+    )
 
 
 def _cuts_at_a_count(rewrite: Rewrite, part: ast.Subscript) -> bool:
