@@ -6,7 +6,7 @@ import re
 from ..syntax.binder import argument_values, literal
 from ..syntax.memo import memoized
 from ..syntax.source import called_word
-from .dygraph.lineage import DEEPEST_NESTING, Place, sources
+from .dygraph.lineage import DEEPEST_NESTING, Place, is_updated, sources
 from .modules import Module
 from .project import Project
 from .public_results import PublicResults
@@ -62,7 +62,7 @@ class Labels:
         match node:
             case _ if self._gives_classes(place):
                 return []
-            case ast.Name() | ast.Subscript() | ast.Attribute() if _is_updated(module, node):
+            case ast.Name() | ast.Subscript() | ast.Attribute() if is_updated(module, node):
                 return []
             case ast.BinOp(op=ast.Add() | ast.Mult() | ast.FloorDiv()):
                 found = [Place(module, node.left, depth), Place(module, node.right, depth)]
@@ -82,8 +82,3 @@ class Labels:
         if name.startswith(("paddle.", "numpy.")):
             return [] if "collate_fn" in {keyword.arg for keyword in call.keywords} else call.args[:1]
         return [call.func.value] if isinstance(call.func, ast.Attribute) and not name else []
-
-
-def _is_updated(module: Module, target: ast.expr) -> bool:
-    update = module.source.parents[target]
-    return isinstance(update, ast.AugAssign) and update.target is target

@@ -5,7 +5,7 @@ import re
 
 from ..syntax.binder import argument_values, default_nodes, literal
 from ..syntax.source import called_word, last_word
-from .dygraph.lineage import DEEPEST_NESTING, Place, sources
+from .dygraph.lineage import DEEPEST_NESTING, Place, is_updated, sources
 from .modules import Module
 from .project import Project
 from .public_results import PublicResults
@@ -44,7 +44,7 @@ class Masks:
                     return []
                 operands = node.args[:1] if self._project.names.callee(module, node) else [owner]
                 return [Place(module, operand, depth) for operand in operands]
-            case ast.Name(ctx=ast.Store()) if isinstance(module.source.parents[node], ast.AugAssign):
+            case ast.Name() if is_updated(module, node):
                 return []
         return sources(self._project, place)
 

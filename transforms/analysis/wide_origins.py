@@ -7,7 +7,7 @@ from ..syntax.binder import argument_values, passed_in_sight
 from ..syntax.memo import memoized
 from ..syntax.source import called_word
 from .call_graph import takes_self
-from .dygraph.lineage import Place, before_update, callees, is_read, sources, up_to_nesting
+from .dygraph.lineage import Place, before_update, callees, is_read, is_updated, sources, up_to_nesting
 from .escapes import is_tensor_method
 from .modules import Module, reachable
 from .plain_uses import is_setting
@@ -232,7 +232,7 @@ class WideOrigins:
                 found = [Place(module, whole, depth)]
             case ast.Subscript(ctx=ast.Load(), slice=ast.Tuple(), value=whole):
                 found = [Place(module, whole, depth)]
-            case ast.Name(ctx=ast.Store()) if isinstance(module.source.parents[node], ast.AugAssign):
+            case ast.Name() if is_updated(module, node):
                 found = before_update(place)
             case ast.Call(args=[*_, ast.Attribute(attr="dtype", value=model)]) if called_word(node) in _CASTS:
                 found = [Place(module, model)]

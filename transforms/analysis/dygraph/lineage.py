@@ -81,12 +81,17 @@ def ingredients(project: Project, place: Place) -> list[Place]:
     return parts_of(place) + [Place(source.module, source.node) for source in earlier + before_update(place)]
 
 
+def is_updated(module: Module, node: ast.AST) -> bool:
+    """Whether it is the `x` of `x += y`."""
+    update = module.source.parents.get(node)
+    return type(update) is ast.AugAssign and update.target is node
+
+
 def before_update(place: Place) -> list[Place]:
     """For the `x` of `x += y`, the bindings that it starts from."""
     module, node, depth = place
-    update = module.source.parents.get(node)
-    is_updated = type(update) is ast.AugAssign and update.target is node
-    return [Place(module, binding, depth) for binding in module.bindings_of(node)] if is_updated else []
+    bindings = module.bindings_of(node) if is_updated(module, node) else ()
+    return [Place(module, binding, depth) for binding in bindings]
 
 
 def parts_of(place: Place) -> list[Place]:
