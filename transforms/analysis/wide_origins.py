@@ -46,7 +46,7 @@ class WideOrigins:
         """Whether the right operand can have a wider type of floats than the tensor on the left."""
         if not (self._tensors.may_be_tensor(module, right) and self._tensors.may_be_tensor(module, left)):
             return False
-        if self._names_half(self._project.modules.family[module]) and self._is_half(Place(module, left)):
+        if self._names_half(module) and self._is_half(Place(module, left)):
             is_half = _makes_half(Place(module, assigned_value(module, right) or right))
             return not (is_half or self._have_one_type(module, left, right))
         if self._keeps_float32(module, left):
@@ -86,11 +86,10 @@ class WideOrigins:
             self._value(module, part) & TENSORS or uses.shows_tensor(module, part) for part in parts
         ) or (getattr(module.function_of(left), "name", "") == "forward")
 
-    @memoized
-    def _names_half(self, family: Module) -> bool:
+    def _names_half(self, module: Module) -> bool:
         """Where it does not, the search for a float16 tensor is saved."""
-        is_member = any(near.attributes.get("float16") for near in self._project.modules.near(family))
-        return is_member or "float16" in self._project.words_near(family).strings
+        words = self._project.words_near(module)
+        return "float16" in words.attributes or "float16" in words.strings
 
     def _keeps_float32(self, module: Module, node: ast.expr) -> bool:
         """Where float64 is the default type, `paddle.zeros` and the like still gave float32."""
